@@ -1,0 +1,79 @@
+# `make` builds ./vmm and ./guest.elf and installs nothing. docs/development.md lists the targets.
+
+VERSION := $(shell sed -n 's/.*EXITBENCH_VERSION "\(.*\)"/\1/p' bench/result/record.h)
+B := build
+NASM ?= nasm
+CFLAGS ?= -O2 -g
+# CI sets WERROR=-Werror; a newer compiler's new warning should not stop a user's build.
+WERROR ?=
+
+LANGUAGE := -std=gnu11 -I. -D_GNU_SOURCE
+COMPILE = $(CC) $(LANGUAGE) -Wall -Wextra -Wconversion -Wshadow -Wmissing-prototypes $(WERROR) -MMD -MP
+FREESTANDING := -O2 -ffreestanding -fno-stack-protector -fcf-protection=none -U_FORTIFY_SOURCE
+GUEST_FLAGS := $(FREESTANDING) -fno-pie -mno-red-zone -mgeneral-regs-only \
+	-fno-asynchronous-unwind-tables --param=min-pagesize=0
+LIBS := -ljansson -lmd -lm
+
+# Sorted, so that registrations come in the same order in every build.
+sources = $(sort $(filter-out %/offsets.c,$(shell find $(1) -name '*.c' -o -name '*.asm')))
+objects = $(patsubst %.c,$(B)/$(1)/%.o,$(patsubst %.asm,$(B)/nasm/%.o,$(2)))
+
+PRELOAD_SOURCES := $(call sources,host-vmm/preload/library)
+HOST_SOURCES := $(filter-out $(PRELOAD_SOURCES),$(call sources,asm host-vmm bench))
+HOST_OBJECTS := $(call objects,host,$(HOST_SOURCES))
+GUEST_OBJECTS := $(call objects,guest,$(call sources,boot asm guest))
+OFFSETS := $(patsubst %,$(B)/gen/%/offsets.inc,asm guest host-vmm)
+
+.PHONY: all run clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: vmm guest.elf
+
+vmm: $(HOST_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -no-pie -o $@ $^ $(LIBS)
+
+guest.elf: linker/guest.ld $(GUEST_OBJECTS)
+	$(LD) -T $< -n --build-id=none -z noexecstack $(shell $(LD) --help | grep -o -m1 -e --no-warn-rwx-segments) \
+		-o $@ $(GUEST_OBJECTS)
+
+$(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES))
+	$(CC) -shared -nostdlib -s -Wl,-z,now -o $@ $^
+
+$(B)/nasm/bench/report/page_style.o: bench/report/page.css
+$(B)/nasm/host-vmm/loader/embedded.o: guest.elf
+$(B)/nasm/host-vmm/preload/embedded.o: $(B)/preload.so
+
+$(B)/host/%.o: %.c | $(B)/ready
+	@mkdir -p $(@D)
+	$(COMPILE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(B)/guest/%.o: %.c | $(B)/ready
+	@mkdir -p $(@D)
+	$(COMPILE) $(GUEST_FLAGS) -c -o $@ $<
+
+$(B)/preload/%.o: %.c | $(B)/ready
+	@mkdir -p $(@D)
+	$(COMPILE) $(FREESTANDING) -fPIC -fvisibility=hidden -ftls-model=initial-exec -c -o $@ $<
+
+$(B)/nasm/%.o: %.asm $(OFFSETS) $(wildcard asm/*.inc guest/exits/*.inc)
+	@mkdir -p $(@D)
+	$(NASM) -f elf64 $(WERROR) -I ./ -I $(B)/gen/ -I $(B)/ -o $@ $<
+
+$(B)/gen/%/offsets.inc: %/offsets.c | $(B)/ready
+	@mkdir -p $(@D)
+	$(COMPILE) -MT $@ -S -o $(@:.inc=.s) $<
+	sed -n 's/^[[:space:]]*#export \([^ ]*\) \(.*\)/\1 equ \2/p' $(@:.inc=.s) > $@
+
+$(B)/ready:
+	@scripts/packages check build
+	@mkdir -p $(B) && touch $@
+
+run:
+	@scripts/run
+
+clean:
+	rm -rf $(B) dist vmm guest.elf exitbench.iso
+
+include scripts/checks.mk scripts/release.mk
+-include $(shell find $(B) -name '*.d' 2>/dev/null)

@@ -1,0 +1,9 @@
+; The flush itself. In userspace, host-vmm/mitigations/l1d_flush.c asks KVM for it.
+%include "asm/sequence.inc"
+
+SEQUENCE "l1d-flush", "L1 data cache flush (L1TF)"
+%assign NEEDS FEATURE_FLUSH_L1D
+%assign PROBE PROBE_CACHE
+    MSR_COMMAND MSR_FLUSH_CMD
+    ret
+END_SEQUENCE

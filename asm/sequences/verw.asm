@@ -1,0 +1,8 @@
+; Only the memory form of VERW is specified to clear buffers.
+%include "asm/sequence.inc"
+
+SEQUENCE "verw", "VERW buffer clear (MDS, MMIO stale data, TSA)"
+IDLE_UNLESS FEATURE_VERW_CLEARS, "this CPU enumerates neither MD_CLEAR nor VERW_CLEAR, so VERW is not promised to clear anything"
+    verw [rdi + sequence_context.selector]
+    ret
+END_SEQUENCE

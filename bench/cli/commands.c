@@ -1,0 +1,51 @@
+/* Connects each command to the layer that does its work. */
+#include "bench/cli/commands.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "bench/run/jobs.h"
+#include "host-vmm/base/text.h"
+
+#define COMMAND(name) static int name(struct options *options, struct outcome *outcome, struct error *error)
+
+static int check_launches(const struct request *request, struct error *error)
+{
+    if (request->launches == 1)
+        return FAIL(error, STATUS_USAGE, "bad --launches=1: an interval needs 2 launches, and a verdict 10");
+    return STATUS_OK;
+}
+
+COMMAND(run_measure)
+{
+    const char *path = options->operands[0];
+    if (path && !strpbrk(path, "./") && access(path, F_OK) != 0) {
+        struct suggestion nearest = {0};
+        for (const struct command *command = commands + 1; command->name; command++)
+            suggest(&nearest, path, command->name);
+        if (!nearest.distance)
+            return FAIL(error, STATUS_USAGE, "the command '%s' must come before its options", path);
+        return FAIL(error, STATUS_USAGE, "'%s' is neither a command nor a guest image; did you mean '%s'?", path, nearest.name);
+    }
+    TRY(check_launches(&options->request, error));
+    options->request.guest_path = path;
+    return measure(&options->request, &outcome->record, error);
+}
+
+COMMAND(run_list)
+{
+    options->request.guest_path = options->operands[0];
+    return survey_list(&options->request, &outcome->record, error);
+}
+
+COMMAND(run_doctor)
+{
+    return survey_doctor(&options->request, &outcome->record, error);
+}
+
+const struct command commands[] = {
+    {"", FOR_MEASURE, "[OPTIONS] [guest.elf]", "measure each mitigation's cost per exit", 0, 1, true, run_measure},
+    {"list", FOR_LIST, "list [--show=NAME]", "exits and mitigations, and what runs here", 0, 1, false, run_list},
+    {"doctor", FOR_DOCTOR, "doctor", "host state that would distort a result", 0, 0, false, run_doctor},
+    {0},
+};

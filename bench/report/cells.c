@@ -1,0 +1,99 @@
+/* How numbers, figures and commands read, the same in every format for people. */
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "bench/report/document.h"
+
+/* scale is the size of the figure that this number belongs to, which sets the decimals. */
+void format_number(char *buffer, size_t size, double value, double scale, bool with_sign)
+{
+    scale = fabs(scale);
+    int decimals = scale >= 100 || scale == 0 ? 0 : scale >= 0.1 ? 1 : scale >= 0.01 ? 3 : 5;
+    if (!isfinite(value))
+        buffer[0] = '\0';
+    else if (fabs(value) >= 1e15)
+        snprintf(buffer, size, "%.3g", value);
+    else
+        snprintf(buffer, size, with_sign ? "%+.*f" : "%.*f", with_sign ? LEAST(decimals, 1) : decimals, value);
+}
+
+static void format_interval(char *buffer, struct interval figure, bool with_sign)
+{
+    char value[20], low[20], high[20];
+    double below = figure.value - figure.low, above = figure.high - figure.value;
+    /* No more digits than the interval supports. */
+double scale = fmax(fmax(fabs(figure.value) / 10, above * 10), with_sign || figure.value > 1);
+    format_number(value, sizeof(value), figure.value, scale, with_sign);
+    if (!isfinite(below + above)) {
+        snprintf(buffer, CELL_SIZE, "%s", value);
+    } else if (fabs(above - below) <= 0.1 * above + 1e-6 * scale) {
+        format_number(high, sizeof(high), fmax(above, below), scale, false);
+        snprintf(buffer, CELL_SIZE, "%s +-%s", value, high);
+    } else {
+        format_number(low, sizeof(low), figure.low, scale, with_sign);
+        format_number(high, sizeof(high), figure.high, scale, with_sign);
+        snprintf(buffer, CELL_SIZE, "%s (%s..%s)", value, low, high);
+    }
+}
+
+const char *cell_text(const json_t *row, const struct column *column, char buffer[CELL_SIZE])
+{
+    const json_t *value = get(row, column->path);
+    double number = get_number(json_is_object(value) ? value : row, json_is_object(value) ? "value" : column->path);
+    buffer[0] = '\0';
+    if (json_is_string(value))
+        return as_text(value);
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "yes" : "no";
+    if (json_is_integer(value))
+        snprintf(buffer, CELL_SIZE, "%lld", json_integer_value(value));
+    else if (column->kind == COLUMN_INTERVAL && json_is_object(value))
+        format_interval(buffer, get_interval(row, column->path), column->is_change);
+    else
+        format_number(buffer, CELL_SIZE, number, column->is_change ? fmax(fabs(number), 1) : number, column->is_change);
+    return buffer;
+}
+
+bool column_is_numeric(const struct column *column)
+{
+    return column->kind >= COLUMN_NUMBER;
+}
+
+const char *row_excuse(const json_t *row)
+{
+    return get(row, "status") && !row_is_ok(row) ? get_text(row, "status") : NULL;
+}
+
+/* Backslashes and not quotes, because a quoted word could not continue on the next line. */
+static size_t quote(char *quoted, size_t size, unsigned char c)
+{
+    bool plain = isalnum(c) || strchr("-_=+,./:@%", c);
+    return (size_t)snprintf(quoted, size, plain ? "%c" : isprint(c) ? "\\%c" : "$'\\x%02x'", c);
+}
+
+void write_command(FILE *out, const json_t *words, size_t width)
+{
+    size_t column = 0;
+    FOR_EACH(word, words) {
+        const char *text = as_text(word);
+        if (column) {
+            bool fits = column + strlen(text) + 5 <= width;
+            fputs(fits ? " " : " \\\n  ", out);
+            column = fits ? column + 1 : 2;
+        }
+        if (!*text)
+            column += (size_t)fprintf(out, "''");
+        for (; *text; text++) {
+            char quoted[12];
+            size_t length = quote(quoted, sizeof(quoted), (unsigned char)*text);
+            if (column + length + 2 > width) {
+                fputs("\\\n", out);
+                column = 0;
+            }
+            fputs(quoted, out);
+            column += length;
+        }
+    }
+    fputc('\n', out);
+}

@@ -1,0 +1,75 @@
+/* The one model behind every format: facts, tables and notes, with no layout and no arithmetic. */
+#pragma once
+
+#include <stdio.h>
+
+#include "bench/result/record.h"
+
+enum column_kind {
+    COLUMN_TEXT,
+    COLUMN_PROSE, /* text that may wrap; the last column */
+    COLUMN_VERDICT,
+    COLUMN_NUMBER,
+    COLUMN_VALUE,    /* a figure, which people see without its interval */
+    COLUMN_INTERVAL, /* a figure with it */
+};
+
+struct column {
+    const char *path;    /* into a row; with '_' for '.', also its CSV name */
+    const char *heading; /* NULL: in CSV only */
+    enum column_kind kind;
+    bool is_change; /* shown with its sign */
+};
+
+/* A column without a path ends a list. People are not shown one that no row fills. */
+enum { MAX_COLUMNS = 72 };
+
+struct table {
+    json_t *title;
+    struct column columns[MAX_COLUMNS];
+    size_t column_count;
+    json_t *rows;
+    bool charted; /* its rows have costs, and perhaps distributions, worth drawing */
+};
+
+struct document {
+    const json_t *record;
+    const char *title;
+    json_t *facts, *details; /* label to text; mail has no room for the details */
+    struct table *tables;
+    size_t table_count;
+    const struct column *data_columns; /* CSV is the record's rows under these */
+    json_t *notes;
+    const char *listing;
+};
+
+void document_build(struct document *document, const json_t *record);
+void document_free(struct document *document);
+
+/* Takes title and rows. The table is valid until the next one is added. */
+struct table *document_add_table(struct document *document, json_t *title, const struct column *columns, json_t *rows);
+
+/* cells.c */
+enum { CELL_SIZE = 64 };
+
+/* A cell as people read it. The answer is in buffer or in the row. */
+const char *cell_text(const json_t *row, const struct column *column, char buffer[CELL_SIZE]);
+void format_number(char *buffer, size_t size, double value, double scale, bool with_sign);
+bool column_is_numeric(const struct column *column);
+
+/* The status that stands in for a row's figures, or NULL. */
+const char *row_excuse(const json_t *row);
+
+/* The recorded command as a shell line, continued with backslashes within width columns. */
+void write_command(FILE *out, const json_t *words, size_t width);
+
+/* One file each. */
+void render_text(const struct document *document, FILE *out);
+void render_csv(const struct document *document, FILE *out);
+void render_markdown(const struct document *document, FILE *out);
+void render_html(const struct document *document, FILE *out);
+
+/* formats.c */
+struct format;
+int format_find(const char *name, const struct format **format, struct error *error);
+void format_write(const struct format *format, const json_t *record, FILE *out);

@@ -1,0 +1,77 @@
+/* The few lines of host state that head every report, and the long form behind them. */
+#include <math.h>
+
+#include "bench/report/view.h"
+#include "host-vmm/base/text.h"
+
+/* Adds label and the field's text to the line, if the field is known. */
+static void mention(char line[512], const char *label, const json_t *object, const char *path)
+{
+    char buffer[CELL_SIZE];
+    const char *text = cell_text(object, &(struct column)TEXT(path, ""), buffer);
+    if (text[0] && !text_is(object, path, "unknown"))
+        append(line, 512, ", ", "%s%s", label, text);
+}
+
+static void flush(struct document *document, const char *label, char *line)
+{
+    if (line[0])
+        SET_TEXT(document->facts, label, "%s", line);
+    line[0] = '\0';
+}
+
+static void add_details(struct document *document, const json_t *host)
+{
+    const char *key, *name;
+    json_t *value, *item;
+    json_object_foreach((json_t *)host, key, value) {
+        char buffer[CELL_SIZE], list[512] = "";
+        json_object_foreach(value, name, item) {
+            SET_TEXT(document->details, name, "%s", as_text(item));
+        }
+        FOR_EACH(element, value) {
+            APPEND(list, " ", "%s", as_text(element));
+        }
+        const char *text = list[0] ? list : cell_text(host, &(struct column)TEXT(key, ""), buffer);
+        if (text[0])
+            SET_TEXT(document->details, key, "%s", text);
+    }
+}
+
+void add_host_facts(struct document *document)
+{
+    const json_t *record = document->record, *host = get(record, "host");
+    char line[512] = "";
+    mention(line, "", host, "cpu");
+    mention(line, "microcode ", host, "microcode");
+    mention(line, "CPU ", host, "cpu_number");
+    mention(line, "", host, "core_type");
+    mention(line, "SMT ", host, "smt");
+    flush(document, "CPU", line);
+
+    if (get_number(host, "tsc_hz") > 0)
+        APPEND(line, "", "TSC %.0f MHz", get_number(host, "tsc_hz") / 1e6);
+    mention(line, "step ", host, "tsc_step");
+    mention(line, "governor ", host, "governor");
+    mention(line, "turbo ", host, "turbo");
+    flush(document, "Clock", line);
+
+    mention(line, "", host, "kernel");
+    mention(line, "", host, "boot_options");
+    flush(document, "Kernel", line);
+
+    mention(line, "", host, "backend");
+    if (text_is(host, "backend", "emulated"))
+        mention(line, "", host, "kvm_module");
+    if (get_flag(host, "nested"))
+        APPEND(line, ", ", "nested");
+    mention(line, "SPEC_CTRL guest ", record, "guest.spec_ctrl");
+    mention(line, "host ", host, "spec_ctrl");
+    if (text_is(host, "spec_ctrl_source", "inferred"))
+        APPEND(line, " ", "(inferred)");
+    flush(document, "Back end", line);
+
+    mention(line, "", host, "vulnerabilities.vmscape");
+    flush(document, "VMSCAPE", line);
+    add_details(document, host);
+}

@@ -1,0 +1,119 @@
+/* One self-contained page, with no script. */
+#include "bench/report/html.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+extern const char page_style[], page_style_end[];
+
+void html_text(FILE *out, const char *before, const char *text, const char *after)
+{
+    fputs(before, out);
+    for (; *text; text++) {
+        if (*text == '<' || *text == '>')
+            fputs(*text == '<' ? "&lt;" : "&gt;", out);
+        else if (strchr("&\"'", *text))
+            fprintf(out, "&#%d;", *text);
+        else
+            fputc((unsigned char)*text < ' ' && *text != '\n' ? ' ' : *text, out);
+    }
+    fputs(after, out);
+}
+
+static const char *cell_class(const struct column *column, const char *text)
+{
+    if (column->kind == COLUMN_VERDICT)
+        return strcmp(text, "slower") == 0 ? "slower" : strcmp(text, "faster") == 0 ? "faster" : "";
+    return column_is_numeric(column) ? "number" : column->kind == COLUMN_PROSE ? "prose" : "";
+}
+
+static void write_row(FILE *out, const struct table *table, const json_t *row)
+{
+    char buffer[CELL_SIZE];
+    fputs("<tr>", out);
+    for (size_t c = 0; c < table->column_count; c++) {
+        const char *text = cell_text(row, &table->columns[c], buffer);
+        if (!text[0] && row_excuse(row)) {
+            fprintf(out, "<td class=\"excuse\" colspan=\"%zu\">", table->column_count - c);
+            html_text(out, "", row_excuse(row), "</td>");
+            break;
+        }
+        fprintf(out, "<td class=\"%s\">", cell_class(&table->columns[c], text));
+        html_text(out, "", text, "</td>");
+    }
+    fputs("</tr>\n", out);
+}
+
+static void write_table(FILE *out, const struct table *table)
+{
+    if (table->title)
+        html_text(out, "<h2>", as_text(table->title), "</h2>\n");
+    if (table->charted)
+        chart_costs(out, table);
+    fputs("<div class=\"scroll\"><table><thead><tr>", out);
+    for (size_t c = 0; c < table->column_count; c++) {
+        fprintf(out, "<th class=\"%s\">", cell_class(&table->columns[c], ""));
+        html_text(out, "", table->columns[c].heading, "</th>");
+    }
+    fputs("</tr></thead><tbody>\n", out);
+    FOR_EACH(row, table->rows) {
+        write_row(out, table, row);
+    }
+    fputs("</tbody></table></div>\n", out);
+    if (table->charted) {
+        chart_sweep(out, table);
+        chart_distributions(out, table);
+    }
+}
+
+static void write_facts(FILE *out, const char *before, json_t *facts, const char *after)
+{
+    const char *label;
+    json_t *fact;
+    if (!json_object_size(facts))
+        return;
+    fprintf(out, "%s<dl>\n", before);
+    json_object_foreach(facts, label, fact) {
+        html_text(out, "<dt>", label, "</dt>");
+        html_text(out, "<dd>", as_text(fact), "</dd>\n");
+    }
+    fprintf(out, "</dl>%s\n", after);
+}
+
+static void write_repeat(FILE *out, const json_t *command)
+{
+    char *line = NULL;
+    size_t size;
+    FILE *memory = json_array_size(command) ? open_memstream(&line, &size) : NULL;
+    if (!memory)
+        return;
+    write_command(memory, command, 100);
+    fclose(memory);
+    html_text(out, "<h2>Repeat with</h2>\n<pre>", line, "</pre>\n");
+    free(line);
+}
+
+void render_html(const struct document *document, FILE *out)
+{
+    fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
+          out);
+    html_text(out, "<title>", document->title, "</title>\n<style>\n");
+    fwrite(page_style, 1, (size_t)(page_style_end - page_style), out);
+    html_text(out, "</style></head><body>\n<h1>", document->title, "</h1>\n");
+    FOR_EACH(warning, get(document->record, "warnings")) {
+        html_text(out, "<p class=\"warning\">", as_text(warning), "</p>\n");
+    }
+    write_facts(out, "", document->facts, "");
+    for (size_t i = 0; i < document->table_count; i++)
+        write_table(out, &document->tables[i]);
+    if (document->listing)
+        html_text(out, "<pre>", document->listing, "</pre>\n");
+    FOR_EACH(note, document->notes) {
+        html_text(out, note_index ? "<li>" : "<h2>Notes</h2>\n<ul><li>", as_text(note), note_index + 1 < json_array_size(document->notes) ? "</li>\n" : "</li></ul>\n");
+    }
+    write_repeat(out, get(document->record, "command"));
+    write_facts(out, "<details><summary>Host state in full</summary>", document->details, "</details>");
+    fputs("</body></html>\n", out);
+}

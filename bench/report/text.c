@@ -1,0 +1,207 @@
+/* Plain ASCII within 72 columns, fit for a kernel mailing list. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bench/report/document.h"
+
+enum { WIDTH = 72, WIDEST_CELL = 26, NARROWEST_NAME = 11, LABEL_WIDTH = 11 };
+
+#define BOLD "1"
+#define RED "31"
+#define GREEN "32"
+#define YELLOW "33"
+
+struct page {
+    FILE *out;
+    bool colour;
+    size_t column;
+};
+
+static void paint(const struct page *page, const char *code)
+{
+    if (page->colour)
+        fprintf(page->out, "\033[%sm", code);
+}
+
+static void end_line(struct page *page)
+{
+    fputc('\n', page->out);
+    page->column = 0;
+}
+
+static void move_to(struct page *page, size_t column)
+{
+    for (; page->column < column; page->column++)
+        fputc(' ', page->out);
+}
+
+/* Each byte takes one column, and none can be a terminal's control code. */
+static void put(struct page *page, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        fputc(text[i] >= ' ' && text[i] <= '~' ? text[i] : '?', page->out);
+    page->column += length;
+}
+
+/* Continues the line with text, wrapped to lines that start at indent, and ends it. */
+static void flow(struct page *page, const char *text, size_t indent)
+{
+    while (*(text += strspn(text, " \n"))) {
+        size_t length = LEAST(strcspn(text, " \n"), WIDTH - indent);
+        size_t start = page->column < indent || !page->column ? indent : page->column + 1;
+        if (start + length > WIDTH) {
+            end_line(page);
+            start = indent;
+        }
+        move_to(page, start);
+        put(page, text, length);
+        text += length;
+    }
+    end_line(page);
+}
+
+static void heading(struct page *page, const char *text)
+{
+    paint(page, BOLD);
+    flow(page, text, 0);
+    paint(page, "");
+}
+
+static const char *short_text(const json_t *row, const struct column *column, char *buffer)
+{
+    if (!row)
+        return column->heading;
+    const char *text = cell_text(row, column, buffer);
+    if (column->kind != COLUMN_VERDICT)
+        return text;
+    return strcmp(text, "indistinguishable") == 0 ? "~" : strcmp(text, "too-few-runs") == 0 ? "too few" : text;
+}
+
+/* The first column, and as many of the others as one line holds. */
+struct band {
+    const size_t *widths;
+    size_t first, end, gap;
+};
+
+/* A NULL row is the headings. */
+static void write_row(struct page *page, const struct table *table, const struct band *band, const json_t *row)
+{
+    char buffer[CELL_SIZE];
+    size_t start = 0;
+    for (size_t c = 0; c < band->end; start += band->widths[c] + band->gap, c = c ? c + 1 : band->first) {
+        const struct column *column = &table->columns[c];
+        if (c && column->kind != COLUMN_PROSE && row_excuse(row) && !get(row, column->path)) {
+            flow(page, row_excuse(row), start);
+            return;
+        }
+        const char *text = short_text(row, column, buffer);
+        size_t length = strlen(text);
+        if (column->kind == COLUMN_PROSE || length > band->widths[c]) {
+            flow(page, text, LEAST(start, WIDTH / 2));
+            continue;
+        }
+        if (length)
+            move_to(page, start + (column_is_numeric(column) ? band->widths[c] - length : 0));
+        bool coloured = row && column->kind == COLUMN_VERDICT && (strcmp(text, "slower") == 0 || strcmp(text, "faster") == 0);
+        if (coloured)
+            paint(page, text[0] == 's' ? RED : GREEN);
+        put(page, text, length);
+        if (coloured)
+            paint(page, "");
+    }
+    if (page->column)
+        end_line(page);
+}
+
+static size_t band_end(const struct table *table, const size_t *widths, size_t first, size_t gap)
+{
+    size_t used = widths[0], end = first;
+    while (end < table->column_count && (used += gap + widths[end]) <= WIDTH)
+        end++;
+    return end;
+}
+
+static void write_table(struct page *page, const struct table *table)
+{
+    size_t widths[MAX_COLUMNS] = {0};
+    char buffer[CELL_SIZE];
+    for (size_t c = 0; c < table->column_count; c++) {
+        const struct column *column = &table->columns[c];
+        size_t limit = column_is_numeric(column) ? WIDTH - WIDEST_CELL - 2 : WIDEST_CELL;
+        widths[c] = LEAST(strlen(column->heading), limit);
+        FOR_EACH(row, table->rows) {
+            size_t length = strlen(short_text(row, column, buffer));
+            /* A longer text gets a line of its own. */
+            if (length <= limit)
+                widths[c] = MOST(widths[c], length);
+        }
+        if (column->kind == COLUMN_PROSE)
+            widths[c] = WIDEST_CELL;
+    }
+    /* Rather than split the table, give its longest names a line of their own. */
+    size_t rest = table->column_count - 1;
+    for (size_t c = 1; c < table->column_count; c++)
+        rest += widths[c];
+    if (rest + NARROWEST_NAME <= WIDTH)
+        widths[0] = LEAST(widths[0], WIDTH - rest);
+    end_line(page);
+    if (table->title)
+        heading(page, as_text(table->title));
+    for (struct band band = {widths, 1, 0, 0}; band.end < table->column_count; band.first = band.end) {
+        band.gap = band_end(table, widths, band.first, 2) < table->column_count && band_end(table, widths, band.first, 1) == table->column_count ? 1 : 2;
+        band.end = band_end(table, widths, band.first, band.gap);
+        if (band.first > 1)
+            end_line(page);
+        write_row(page, table, &band, NULL);
+        FOR_EACH(row, table->rows) {
+            write_row(page, table, &band, row);
+        }
+    }
+}
+
+static void write_list(struct page *page, const json_t *items, const char *mark)
+{
+    if (json_array_size(items))
+        end_line(page);
+    FOR_EACH(item, items) {
+        put(page, mark, strlen(mark));
+        flow(page, as_text(item), 2);
+    }
+}
+
+static void write_listing(struct page *page, const char *text)
+{
+    end_line(page);
+    while (*text) {
+        size_t length = LEAST(strcspn(text, "\n"), (size_t)WIDTH);
+        put(page, text, length);
+        end_line(page);
+        text += length + (text[length] == '\n');
+    }
+}
+
+void render_text(const struct document *document, FILE *out)
+{
+    const char *label, *terminal = getenv("TERM");
+    json_t *fact;
+    struct page page = {out, isatty(fileno(out)) && !getenv("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0, 0};
+    heading(&page, document->title);
+    json_object_foreach(document->facts, label, fact) {
+        put(&page, label, strnlen(label, WIDEST_CELL));
+        flow(&page, as_text(fact), LABEL_WIDTH);
+    }
+    paint(&page, YELLOW);
+    write_list(&page, get(document->record, "warnings"), "!");
+    paint(&page, "");
+    for (size_t i = 0; i < document->table_count; i++)
+        write_table(&page, &document->tables[i]);
+    if (document->listing)
+        write_listing(&page, document->listing);
+    write_list(&page, document->notes, "-");
+    if (json_array_size(get(document->record, "command"))) {
+        end_line(&page);
+        flow(&page, "Repeat with:", 0);
+        write_command(out, get(document->record, "command"), WIDTH);
+    }
+}

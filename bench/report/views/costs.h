@@ -1,0 +1,18 @@
+/* What the views of measured costs share. */
+#pragma once
+
+#include "bench/report/view.h"
+
+#define COST_IDENTITY TEXT("exit", NULL), TEXT("mitigation", "mitigation"), TEXT("site", NULL), TEXT("status", NULL)
+#define COST_EVIDENCE \
+    NUMBER("counts.iterations", NULL), NUMBER("counts.user_exits", NULL), NUMBER("counts.mitigation_runs", NULL), \
+    VALUE("versus", NULL), TEXT("versus.verdict", NULL), TEXT("route", NULL), TEXT("unverified", NULL), TEXT("note", NULL), TEXT("reason", NULL)
+
+/* Copies of the rows as people see them: none has no cost, and an unverified name has a star. */
+json_t *cost_rows(const json_t *rows);
+
+/* The comparison with --baseline, if these rows have one. */
+void add_versus_table(struct document *document, const json_t *rows);
+
+/* What the intervals rest on and what ran, then each row's remarks. */
+void add_cost_notes(struct document *document);

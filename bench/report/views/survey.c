@@ -1,0 +1,61 @@
+/* `list` and `doctor`. */
+#include "bench/report/view.h"
+
+static const struct column list_columns[] = {
+    TEXT("exit", NULL), TEXT("mitigation", NULL), TEXT("reaches", NULL), TEXT("status", NULL), TEXT("summary", NULL), TEXT("note", NULL), TEXT("reason", NULL), {0},
+};
+
+static json_t *explained(const json_t *rows, const char *key)
+{
+    json_t *shown = json_array();
+    FOR_EACH(row, rows) {
+        if (!get(row, key))
+            continue;
+        json_t *copy = json_copy(row);
+        const char *aside = get_text(row, row_is_ok(row) ? "note" : "reason");
+        if (aside[0])
+            SET_TEXT(copy, "summary", "%s. %s: %s", get_text(row, "summary"), row_is_ok(row) ? "Note" : "UNAVAILABLE", aside);
+        json_array_append_new(shown, copy);
+    }
+    return shown;
+}
+
+static void build_list(struct document *document)
+{
+    static const struct column exits[] = {TEXT("exit", "exit"), TEXT("reaches", "reaches"), PROSE("summary", "what it is"), {0}};
+    static const struct column mitigations[] = {TEXT("mitigation", "mitigation"), PROSE("summary", "what it is"), {0}};
+    document_add_table(document, NULL, exits, explained(record_rows(document->record), "exit"));
+    document_add_table(document, NULL, mitigations, explained(record_rows(document->record), "mitigation"));
+}
+
+static const struct column doctor_columns[] = {TEXT("check", "check"), TEXT("serious", NULL), PROSE("detail", "what it does to a result"), {0}};
+
+static void add_settings(struct document *document, const char *title, const char *path)
+{
+    static const struct column pairs[] = {TEXT("name", "name"), PROSE("state", "state"), {0}};
+    json_t *rows = json_array(), *value;
+    const char *name;
+    json_object_foreach(get(document->record, path), name, value) {
+        json_array_append_new(rows, json_pack("{ss sO}", "name", name, "state", value));
+    }
+    document_add_table(document, json_string(title), pairs, rows);
+}
+
+static void build_doctor(struct document *document)
+{
+    json_t *minor = json_array();
+    FOR_EACH(row, record_rows(document->record)) {
+        if (!get_flag(row, "serious"))
+            json_array_append(minor, row);
+    }
+    if (json_array_size(minor))
+        document_add_table(document, json_string("Sources of noise"), doctor_columns, json_incref(minor));
+    json_decref(minor);
+    add_settings(document, "Vulnerability files", "host.vulnerabilities");
+    if (!json_array_size(record_rows(document->record)) && !get_flag(document->record, "functional_only"))
+        ADD_TEXT(document->notes, "Nothing was found that would distort a result.");
+    ADD_TEXT(document->notes, "exitbench reads these settings and never changes them. KVM's parameters are in the JSON and HTML forms.");
+}
+
+VIEW(list, "list", "exitbench: exits and mitigations on this host", list_columns, build_list);
+VIEW(doctor, "doctor", "exitbench: host state", doctor_columns, build_doctor);

@@ -1,0 +1,93 @@
+/* Saves through a temporary file and a rename. */
+#include "bench/result/save.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct target {
+    char path[PATH_MAX], temporary[PATH_MAX + 32];
+    bool special; /* a device or pipe, which must be written in place */
+    mode_t mode;
+};
+
+void record_write(const json_t *record, FILE *out)
+{
+    json_dumpf(record, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
+    fputc('\n', out);
+}
+
+/* Leaves the reason in errno when it fails. */
+static bool find_target(const char *path, struct target *target)
+{
+    struct stat info;
+    mode_t mask = umask(0);
+    umask(mask);
+    *target = (struct target){.mode = 0666 & ~mask};
+    snprintf(target->path, sizeof(target->path), "%s", path);
+    if (stat(path, &info) == 0) {
+        errno = EISDIR;
+        if (S_ISDIR(info.st_mode) || access(path, W_OK) != 0)
+            return false;
+        target->special = !S_ISREG(info.st_mode);
+        target->mode = info.st_mode & 0777;
+        /* Replace what a symbolic link points to, and not the link. */
+        if (!target->special && !realpath(path, target->path))
+            return false;
+    } else if (errno != ENOENT) {
+        return false;
+    }
+    const char *slash = strrchr(target->path, '/');
+    snprintf(target->temporary, sizeof(target->temporary), "%.*s.exitbench-XXXXXX", slash ? (int)(slash + 1 - target->path) : 0, target->path);
+    return true;
+}
+
+int save_check(const char *path, struct error *error)
+{
+    struct target target;
+    if (find_target(path, &target)) {
+        if (target.special)
+            return STATUS_OK;
+        int fd = mkstemp(target.temporary);
+        if (fd >= 0) {
+            close(fd);
+            unlink(target.temporary);
+            return STATUS_OK;
+        }
+    }
+    return FAIL(error, STATUS_USAGE, "cannot save to %s: %s; give --save a file in a folder that you can write", path, strerror(errno));
+}
+
+static bool write_and_close(const json_t *record, FILE *file, bool sync)
+{
+    if (!file)
+        return false;
+    record_write(record, file);
+    bool written = fflush(file) == 0 && !ferror(file) && (!sync || fsync(fileno(file)) == 0);
+    return fclose(file) == 0 && written;
+}
+
+static bool replace(const json_t *record, struct target *target)
+{
+    int fd = mkstemp(target->temporary);
+    if (fd < 0)
+        return false;
+    fchmod(fd, target->mode);
+    if (write_and_close(record, fdopen(fd, "w"), true) && rename(target->temporary, target->path) == 0)
+        return true;
+    int reason = errno;
+    unlink(target->temporary);
+    errno = reason;
+    return false;
+}
+
+int record_save(const json_t *record, const char *path, struct error *error)
+{
+    struct target target;
+    if (find_target(path, &target) && (target.special ? write_and_close(record, fopen(path, "we"), false) : replace(record, &target)))
+        return STATUS_OK;
+    return FAIL(error, STATUS_FAILED, "cannot save to %s: %s. Any earlier file is unchanged; free some space or save elsewhere", path, strerror(errno));
+}

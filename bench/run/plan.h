@@ -1,0 +1,33 @@
+/* The mitigations of a run, and the cells that its rounds shuffle: each one and each control. */
+#pragma once
+
+#include "bench/result/record.h"
+#include "bench/run/request.h"
+
+struct plan_entry {
+    struct mitigation mitigation;
+    bool named; /* asked for by name, so that its absence is status 77 */
+    size_t cell, control;
+};
+
+struct plan {
+    const struct request *request;
+    struct setting setting;
+    size_t count, cell_count;
+    struct plan_entry entries[MAX_MITIGATIONS + 1]; /* none is first, and so is its cell */
+    struct action cells[ARENA_SLOTS];
+    bool own_guest[ARENA_SLOTS]; /* the cell is a guest configuration, in a VM of its own */
+};
+
+/* Reads the host and the image. With needs_kvm, also proves that the guest boots. */
+int plan_open(struct plan **plan, const struct request *request, bool needs_kvm, struct error *error);
+void plan_close(struct plan *plan);
+
+/* Resolves the request's mitigations, or the NULL-terminated defaults (NULL: every built-in one). */
+int plan_resolve(struct plan *plan, const char *const *defaults, struct error *error);
+
+/* For a VMM that is not ours, whose guest we cannot configure. */
+void plan_drop_guest_configs(struct plan *plan);
+
+/* Summarises the record, and returns the run's status with a message if it is not 0. */
+int plan_conclude(const struct plan *plan, json_t *record, struct error *error);

@@ -1,0 +1,87 @@
+/* `list` and `doctor`: what can run here, and what would distort it. */
+#include <unistd.h>
+
+#include "bench/run/jobs.h"
+#include "bench/run/launch.h"
+
+static void add_item(json_t *record, const char *key, const char *name, const char *summary, const char *obstacle)
+{
+    json_t *row = record_add_row(record);
+    SET_TEXT(row, key, "%s", name);
+    SET_TEXT(row, "summary", "%s", summary);
+    SET_TEXT(row, "status", "ok");
+    if (obstacle)
+        row_withdraw(row, "unavailable", obstacle);
+}
+
+static json_t *last_row(const json_t *record)
+{
+    return json_array_get(record_rows(record), json_array_size(record_rows(record)) - 1);
+}
+
+static int list_everything(struct plan *plan, json_t *record, struct error *error)
+{
+    const struct image *image = &plan->setting.image;
+    struct catalogue_entry all[MAX_MITIGATIONS];
+    size_t count = mitigation_catalogue(plan->setting.site, all);
+    for (const struct abi_exit *exit = image->exits; exit < image->exits + image->exit_count; exit++) {
+        int fd, status = kvm_open(&fd, error);
+        if (!status) {
+            close(fd);
+            status = launch_probe(plan, exit, error);
+        }
+        if (status && status != STATUS_UNAVAILABLE)
+            return status;
+        add_item(record, "exit", exit->name, exit->summary, status ? error->text : NULL);
+        SET_TEXT(last_row(record), "reaches", "%s", exit_reaches_userspace(exit) ? "userspace" : exit->kind == EXIT_KIND_KERNEL ? "kernel" : "nothing");
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct mitigation mitigation = {.available = true};
+        if (!all[i].is_pattern)
+            TRY(mitigation_resolve(&mitigation, all[i].name, &plan->setting, error));
+        add_item(record, "mitigation", all[i].name, all[i].summary, mitigation.available ? NULL : mitigation.reason);
+        if (!all[i].is_pattern)
+            row_describe_mitigation(last_row(record), &mitigation);
+        mitigation_release(&mitigation);
+    }
+    return STATUS_OK;
+}
+
+int survey_list(const struct request *request, json_t **record, struct error *error)
+{
+    struct plan *plan;
+    struct request bare = *request;
+    bare.mitigations = (struct names){1, {"none"}};
+    int status = plan_open(&plan, &bare, false, error);
+    if (!status)
+        status = plan_resolve(plan, NULL, error);
+    if (!status) {
+        json_t *list = describe_run("list", plan);
+        json_array_clear(get(list, "warnings"));
+        status = list_everything(plan, list, error);
+        *record = status ? NULL : json_incref(list);
+        json_decref(list);
+    }
+    plan_close(plan);
+    return status;
+}
+
+int survey_doctor(const struct request *request, json_t **record, struct error *error)
+{
+    struct plan *plan;
+    int status = plan_open(&plan, request, false, error);
+    if (!status) {
+        struct cpu guest;
+        uint64_t capabilities;
+        json_t *concerns = host_concerns(&plan->setting.host);
+        *record = describe_run("doctor", plan);
+        describe_guest(*record, &plan->setting);
+        if (kvm_describe(&guest, &capabilities, error) || trial_config(NULL, &plan->setting, error)) {
+            record_warn(*record, "Nothing can be measured: %s.", error->text);
+            json_array_insert_new(concerns, 0, json_pack("{ss sb so}", "check", "kvm", "serious", true, "detail", new_text("%s", error->text)));
+        }
+        json_object_set_new(*record, "results", concerns);
+    }
+    plan_close(plan);
+    return status;
+}

@@ -1,0 +1,35 @@
+/* Order statistics. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/stats/stats.h"
+
+static int ascending(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+void sort_values(double *values, size_t count)
+{
+    if (count > 1)
+        qsort(values, count, sizeof(*values), ascending);
+}
+
+double quantile(const double *sorted, size_t count, double fraction)
+{
+    if (!count)
+        return NAN;
+    double position = fraction * (double)(count - 1);
+    size_t below = (size_t)position, above = LEAST(below + 1, count - 1);
+    return sorted[below] + (sorted[above] - sorted[below]) * (position - (double)below);
+}
+
+double trimmed_mean(const double *sorted, size_t count, double cut)
+{
+    size_t dropped = (size_t)((double)count * cut);
+    double sum = 0;
+    for (size_t i = dropped; i < count - dropped; i++)
+        sum += sorted[i];
+    return count ? sum / (double)(count - 2 * dropped) : NAN;
+}

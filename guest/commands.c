@@ -1,0 +1,74 @@
+/* Carries out mailbox commands, for the host or for the guest's own standalone mode. */
+#include "guest/guest.h"
+
+static sequence_fn placed(uint32_t entry)
+{
+    return (sequence_fn)(uintptr_t)(arena + entry);
+}
+
+static void stream(void *unused)
+{
+    (void)unused;
+    ((void (*)(void))(uintptr_t)exits_start[mailbox.index].stream)();
+}
+
+static void time_block(void *unused)
+{
+    (void)unused;
+    const struct abi_loop *loop = &exits_start[mailbox.index].timed[mailbox.uses_rdtscp][mailbox.command == COMMAND_DIRECT];
+    branch_patch((uint8_t *)(uintptr_t)loop->call_end, arena + mailbox.entry);
+    ((void (*)(struct sequence_context *))(uintptr_t)loop->entry)(&context);
+}
+
+static void trial(void *unused)
+{
+    (void)unused;
+    mailbox.value = trial_call(&context, mailbox.runs, placed(mailbox.entry));
+}
+
+static void check_effect(void *unused)
+{
+    (void)unused;
+    mailbox.effect = effect_measure(mailbox.index, (struct arm){placed(mailbox.entry), &context}, (struct arm){placed(mailbox.control), &context}, mailbox.runs);
+}
+
+static bool write_msr(void)
+{
+    if (!try_wrmsr(mailbox.index, mailbox.value))
+        return false;
+    if (mailbox.index == MSR_SPEC_CTRL)
+        context.spec_ctrl = mailbox.value;
+    return true;
+}
+
+void command_run(void)
+{
+    bool done;
+    switch (mailbox.command) {
+    case COMMAND_STREAM:
+        done = guarded(stream, NULL);
+        break;
+    case COMMAND_BLOCK:
+    case COMMAND_DIRECT:
+        done = guarded(time_block, NULL);
+        break;
+    case COMMAND_RDMSR:
+        done = try_rdmsr(mailbox.index, &mailbox.value);
+        break;
+    case COMMAND_WRMSR:
+        done = write_msr();
+        break;
+    case COMMAND_TRIAL:
+        done = guarded(trial, NULL);
+        break;
+    case COMMAND_EFFECT:
+        done = guarded(check_effect, NULL);
+        break;
+    default:
+        mailbox.status = ABI_UNSUPPORTED;
+        return;
+    }
+    mailbox.fault_vector = last_fault.vector;
+    mailbox.fault_address = last_fault.address;
+    mailbox.status = done ? ABI_DONE : ABI_FAULT;
+}

@@ -1,0 +1,13 @@
+; Always exits, and KVM answers from a table.
+%include "guest/exits/exit.inc"
+
+%macro SET_UP 0
+%endmacro
+
+%macro EXIT_ONCE 0
+    xor eax, eax
+    cpuid
+%endmacro
+
+EXIT "cpuid", "", "CPUID leaf 0", \
+    EXIT_KIND_KERNEL, 0, 0

@@ -1,0 +1,13 @@
+; KVM has no hypercall 0, so it returns an error and does nothing else.
+%include "guest/exits/exit.inc"
+
+%macro SET_UP 0
+%endmacro
+
+%macro EXIT_ONCE 0
+    xor eax, eax
+    HYPERCALL
+%endmacro
+
+EXIT "vmcall", "", "hypercall that KVM answers itself", \
+    EXIT_KIND_KERNEL, 0, 0

@@ -1,0 +1,13 @@
+; A filter sends the write to userspace: which MSRs KVM calls unknown varies by kernel.
+%include "guest/exits/exit.inc"
+
+%macro SET_UP 0
+    mov ecx, ABI_FILTERED_MSR
+%endmacro
+
+%macro EXIT_ONCE 0
+    wrmsr
+%endmacro
+
+EXIT "wrmsr", "", "filtered MSR write that the VMM handles", \
+    EXIT_KIND_WRMSR, ABI_FILTERED_MSR, FACILITY_MSR_FILTER

@@ -1,0 +1,40 @@
+/* The ABI's constants for NASM. */
+#include "asm/lib/export.h"
+#include "guest/abi.h"
+
+void export_constants(void)
+{
+    EXPORT(ABI_EVENTFD_PORT);
+    EXPORT(ABI_FILTERED_MSR);
+    EXPORT(ABI_MAP_GPA_RANGE);
+    EXPORT(ABI_MMIO_ADDRESS);
+    EXPORT(ABI_NOTE_TYPE);
+    EXPORT(ABI_USER_PORT);
+    EXPORT(ABI_VERSION);
+    EXPORT(EXIT_KIND_HYPERCALL);
+    EXPORT(EXIT_KIND_KERNEL);
+    EXPORT(EXIT_KIND_MMIO);
+    EXPORT(EXIT_KIND_NONE);
+    EXPORT(EXIT_KIND_PORT_IN);
+    EXPORT(EXIT_KIND_PORT_OUT);
+    EXPORT(EXIT_KIND_WRMSR);
+    EXPORT(FACILITY_HYPERCALL);
+    EXPORT(FACILITY_IOEVENTFD);
+    EXPORT(FACILITY_IRQCHIP);
+    EXPORT(FACILITY_MSR_FILTER);
+    EXPORT(IO_MAX_VCPUS);
+    EXPORT_FIELD(abi_exit, address);
+    EXPORT_FIELD(abi_exit, alias);
+    EXPORT_FIELD(abi_exit, facilities);
+    EXPORT_FIELD(abi_exit, kind);
+    EXPORT_FIELD(abi_exit, name);
+    EXPORT_FIELD(abi_exit, stream);
+    EXPORT_FIELD(abi_exit, summary);
+    EXPORT_FIELD(abi_exit, timed);
+    EXPORT_SIZE(abi_exit);
+    EXPORT_FIELD(abi_mailbox, iterations);
+    EXPORT_FIELD(abi_mailbox, runs);
+    EXPORT_FIELD(abi_mailbox, stamps);
+    EXPORT_FIELD(abi_mailbox, stop);
+    EXPORT_SIZE(abi_note);
+}

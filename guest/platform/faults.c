@@ -1,0 +1,67 @@
+/* The IDT, and MSR accesses that survive a #GP. */
+#include "guest/platform/platform.h"
+
+enum { VECTORS = 32, STUB_SIZE = 16, CODE64 = 0x08, INTERRUPT_GATE = 0x8e00 };
+
+/* traps.asm */
+extern const uint8_t trap_stubs[];
+_Noreturn void unguarded_fault(void);
+
+struct fault last_fault;
+static void (*fault_handler)(void);
+static uint64_t idt[VECTORS][2];
+
+void traps_install(void (*on_fault)(void))
+{
+    fault_handler = on_fault;
+    for (size_t i = 0; i < VECTORS; i++) {
+        uint64_t stub = (uintptr_t)(trap_stubs + i * STUB_SIZE);
+        idt[i][0] = (stub & 0xffff) | CODE64 << 16 | (uint64_t)INTERRUPT_GATE << 32 | (stub >> 16) << 48;
+    }
+    struct __attribute__((packed)) {
+        uint16_t limit;
+        const void *base;
+    } pointer = {sizeof(idt) - 1, idt};
+    __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
+}
+
+void unguarded_fault(void)
+{
+    fault_handler();
+    halt();
+}
+
+void halt(void)
+{
+    for (;;)
+        __asm__ volatile("cli; hlt");
+}
+
+struct msr {
+    uint32_t index, low, high;
+};
+
+static void read_msr(void *argument)
+{
+    struct msr *msr = argument;
+    __asm__ volatile("rdmsr" : "=a"(msr->low), "=d"(msr->high) : "c"(msr->index));
+}
+
+static void write_msr(void *argument)
+{
+    const struct msr *msr = argument;
+    __asm__ volatile("wrmsr" : : "a"(msr->low), "d"(msr->high), "c"(msr->index));
+}
+
+bool try_rdmsr(uint32_t index, uint64_t *value)
+{
+    struct msr msr = {.index = index};
+    bool done = guarded(read_msr, &msr);
+    *value = (uint64_t)msr.high << 32 | msr.low;
+    return done;
+}
+
+bool try_wrmsr(uint32_t index, uint64_t value)
+{
+    return guarded(write_msr, &(struct msr){index, (uint32_t)value, (uint32_t)(value >> 32)});
+}

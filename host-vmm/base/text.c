@@ -1,0 +1,84 @@
+/* Small string helpers. */
+#include "host-vmm/base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+char *trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    for (size_t n = strlen(text); n > 0 && isspace((unsigned char)text[n - 1]); n--)
+        text[n - 1] = '\0';
+    return text;
+}
+
+void append(char *buffer, size_t size, const char *separator, const char *format, ...)
+{
+    size_t used = strlen(buffer);
+    if (used) {
+        snprintf(buffer + used, size - used, "%s", separator);
+        used = strlen(buffer);
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(buffer + used, size - used, format, arguments);
+    va_end(arguments);
+}
+
+static bool scan_in_base(const char **cursor, int base, uint64_t *value)
+{
+    char *end;
+    if (!(base == 16 ? isxdigit((unsigned char)**cursor) : isdigit((unsigned char)**cursor)))
+        return false;
+    errno = 0;
+    *value = strtoull(*cursor, &end, base);
+    *cursor = end;
+    return errno == 0;
+}
+
+bool scan_unsigned(const char **cursor, uint64_t *value)
+{
+    return scan_in_base(cursor, 10, value);
+}
+
+bool parse_unsigned(const char *text, uint64_t *value)
+{
+    bool hexadecimal = starts_with(text, "0x") || starts_with(text, "0X");
+    text += hexadecimal ? 2 : 0;
+    return scan_in_base(&text, hexadecimal ? 16 : 10, value) && !*text;
+}
+
+void suggest(struct suggestion *best, const char *typed, const char *candidate)
+{
+    enum { LONGEST = 63 };
+    size_t row[LONGEST + 1], length = strnlen(candidate, LONGEST);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (size_t i = 0; typed[i] && i < LONGEST; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replace = diagonal + (tolower((unsigned char)typed[i]) != candidate[j - 1]);
+            size_t insert = LEAST(row[j], row[j - 1]) + 1;
+            diagonal = row[j];
+            row[j] = LEAST(replace, insert);
+        }
+    }
+    if (!best->name || row[length] < best->distance)
+        *best = (struct suggestion){candidate, row[length]};
+}

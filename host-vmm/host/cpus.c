@@ -1,0 +1,69 @@
+/* Chooses the CPU that measures, and pins to it. */
+#include <errno.h>
+#include <string.h>
+
+#include "host-vmm/base/text.h"
+#include "host-vmm/host/host.h"
+
+/* Reads a list such as "0-3,8". */
+static bool read_set(const struct host *host, const char *path, cpu_set_t *set)
+{
+    char line[4096];
+    uint64_t first, last;
+    CPU_ZERO(set);
+    host_line(host, line, sizeof(line), "%s", path);
+    for (const char *cursor = line; scan_unsigned(&cursor, &first); cursor += *cursor == ',') {
+        last = first;
+        if (*cursor == '-' && (cursor++, !scan_unsigned(&cursor, &last)))
+            break;
+        for (uint64_t n = first; n <= last && n < CPU_SETSIZE; n++)
+            CPU_SET(n, set);
+    }
+    return CPU_COUNT(set) > 0;
+}
+
+/* The last one: CPU 0 takes most interrupts. */
+static int last_in_both(const cpu_set_t *a, const cpu_set_t *b)
+{
+    for (size_t n = CPU_SETSIZE; n-- > 0;)
+        if (CPU_ISSET(n, a) && CPU_ISSET(n, b))
+            return (int)n;
+    return -1;
+}
+
+int cpus_choose(struct host *host, int number, struct error *error)
+{
+    cpu_set_t online, performance, efficient;
+    if (sched_getaffinity(0, sizeof(host->allowed), &host->allowed) != 0)
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot read the CPU affinity: %s; the limit is %d CPUs", strerror(errno), CPU_SETSIZE);
+    if (!read_set(host, "/sys/devices/system/cpu/online", &online))
+        online = host->allowed;
+    host->hybrid = read_set(host, "/sys/devices/cpu_core/cpus", &performance) &&
+                   read_set(host, "/sys/devices/cpu_atom/cpus", &efficient);
+    if (number < 0 && host->hybrid)
+        number = last_in_both(&host->allowed, &performance);
+    if (number < 0)
+        number = last_in_both(&host->allowed, &online);
+    if (number < 0 || number >= CPU_SETSIZE || !CPU_ISSET((size_t)number, &online))
+        return FAIL(error, STATUS_USAGE, "CPU %d is offline or does not exist; choose one that /sys/devices/system/cpu/online lists", number);
+    host->number = number;
+    host->peers = online;
+    if (host->hybrid)
+        host->peers = CPU_ISSET((size_t)number, &performance) ? performance : efficient;
+    return STATUS_OK;
+}
+
+int cpu_pin(int number, struct error *error)
+{
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET((size_t)number, &set);
+    if (sched_setaffinity(0, sizeof(set), &set) != 0)
+        return FAIL(error, STATUS_USAGE, "cannot run on CPU %d: it is offline or outside this process's cpuset; choose another with --cpu", number);
+    return STATUS_OK;
+}
+
+void cpus_use(const cpu_set_t *set)
+{
+    sched_setaffinity(0, sizeof(*set), set);
+}

@@ -1,0 +1,196 @@
+/* Reads the host's state from /proc, /sys and CPUID. */
+#include "host-vmm/host/host.h"
+
+#include <dirent.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "asm/lib/block.h"
+#include "host-vmm/base/child.h"
+#include "host-vmm/base/text.h"
+
+#define CPUS "/sys/devices/system/cpu"
+
+static FILE *open_under_root(const struct host *host, const char *path)
+{
+    char full[2 * PATH_MAX];
+    snprintf(full, sizeof(full), "%s%s", host->root, path);
+    return fopen(full, "re");
+}
+
+bool host_line(const struct host *host, char *line, size_t size, const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path, sizeof(path), format, arguments);
+    va_end(arguments);
+    FILE *file = open_under_root(host, path);
+    bool found = file && fgets(line, (int)size, file);
+    line[found ? strcspn(line, "\n") : 0] = '\0';
+    if (file)
+        fclose(file);
+    return found;
+}
+
+void host_field(const struct host *host, const char *path, const char *key, char *value, size_t size)
+{
+    char line[8192];
+    bool ours = true;
+    FILE *file = open_under_root(host, path);
+    value[0] = '\0';
+    while (file && !value[0] && fgets(line, sizeof(line), file)) {
+        char *rest = line, *name = trim(strsep(&rest, ":"));
+        uint64_t number;
+        if (rest && strcmp(name, "processor") == 0)
+            ours = parse_unsigned(trim(rest), &number) && number == (uint64_t)host->number;
+        else if (rest && ours && strcmp(name, key) == 0)
+            snprintf(value, size, "%s", trim(rest));
+    }
+    if (file)
+        fclose(file);
+}
+
+const char *host_vulnerability(const struct host *host, const char *name)
+{
+    for (size_t i = 0; i < host->vulnerabilities.count; i++)
+        if (strcmp(host->vulnerabilities.items[i].name, name) == 0)
+            return host->vulnerabilities.items[i].value;
+    return "";
+}
+
+static void read_folder(const struct host *host, const char *folder, const char *prefix, struct host_settings *into)
+{
+    char path[PATH_MAX];
+    struct dirent **entries;
+    snprintf(path, sizeof(path), "%s%s", host->root, folder);
+    int count = scandir(path, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        struct host_setting *item = &into->items[into->count];
+        if (entries[i]->d_name[0] != '.' && into->count < COUNT(into->items) &&
+            host_line(host, item->value, sizeof(item->value), "%s/%s", folder, entries[i]->d_name)) {
+            APPEND(item->name, "", "%s%s", prefix, entries[i]->d_name);
+            into->count++;
+        }
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free(entries);
+}
+
+/* A replaced root brings its own CPUID, as lines of "leaf subleaf eax ebx ecx edx" in hex. */
+static struct cpuid recorded_cpuid(const void *host, uint32_t leaf, uint32_t subleaf)
+{
+    char line[128];
+    struct cpuid found = {0};
+    FILE *file = open_under_root(host, "/cpuid");
+    while (file && fgets(line, sizeof(line), file)) {
+        uint32_t words[6];
+        char *cursor = line;
+        for (size_t i = 0; i < COUNT(words); i++)
+            words[i] = (uint32_t)strtoul(cursor, &cursor, 16);
+        if (words[0] == leaf && words[1] == subleaf)
+            found = (struct cpuid){words[2], words[3], words[4], words[5]};
+    }
+    if (file)
+        fclose(file);
+    return found;
+}
+
+/* The rest of a kernel command line can hold disk UUIDs and host names. */
+static void read_boot_options(struct host *host)
+{
+    static const char *const relevant[] = {
+        "mitigations=", "vmscape=", "spectre_", "nospectre_", "spec_", "nospec_", "retbleed=", "l1tf=", "mds=",
+        "tsx", "tsa=", "mmio_stale_data=", "reg_file_data_sampling=", "indirect_target_selection=", "srbds=",
+        "gather_data_sampling=", "pti=", "nopti", "nosmt", "isolcpus=", "nohz_full=", "tsc=", "idle=", "kvm"};
+    char line[4096], *rest = line;
+    host_line(host, line, sizeof(line), "/proc/cmdline");
+    for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;)
+        for (size_t i = 0; i < COUNT(relevant); i++)
+            if (starts_with(word, relevant[i]))
+                APPEND(host->boot_options, " ", "%s", word);
+}
+
+static void read_backend(struct host *host)
+{
+    static const char *const modules[][2] = {{"kvm_intel", "vmx"}, {"kvm_amd", "svm"}, {"kvm_pvm", "pvm"}};
+    read_folder(host, "/sys/module/kvm/parameters", "kvm.", &host->kvm_parameters);
+    host->module = "none";
+    /* A kernel with both vendors built in lists both, and only one of them started. */
+    size_t other_vendor = host->cpu.features & FEATURE_AMD ? 0 : 1;
+    for (size_t i = 0; i < COUNT(modules); i++) {
+        char folder[64], prefix[16];
+        size_t before = host->kvm_parameters.count;
+        snprintf(folder, sizeof(folder), "/sys/module/%s/parameters", modules[i][0]);
+        snprintf(prefix, sizeof(prefix), "%s.", modules[i][0]);
+        if (i != other_vendor)
+            read_folder(host, folder, prefix, &host->kvm_parameters);
+        if (host->kvm_parameters.count > before)
+            host->module = modules[i][1];
+    }
+    host->emulated = cpu_is_emulated(&host->cpu);
+    host->backend = host->emulated ? "emulated" : host->module;
+    host->nested = (host->cpu.features & FEATURE_HYPERVISOR) != 0;
+    host->patience = host->emulated ? 60 : 3;
+}
+
+static void read_clocks(struct host *host)
+{
+    char flag[8];
+    host_line(host, host->governor, sizeof(host->governor), CPUS "/cpu%d/cpufreq/scaling_governor", host->number);
+    host_line(host, host->clocksource, sizeof(host->clocksource), "/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    if (host_line(host, flag, sizeof(flag), CPUS "/intel_pstate/no_turbo"))
+        APPEND(host->turbo, "", "%s", flag[0] == '0' ? "on" : "off");
+    else if (host_line(host, flag, sizeof(flag), CPUS "/cpufreq/boost"))
+        APPEND(host->turbo, "", "%s", flag[0] == '0' ? "off" : "on");
+
+    /* Each end is the tightest of several readings, in case we are preempted within one. */
+    double time[2];
+    uint64_t tsc[2];
+    for (int end = 0; end < 2; end++) {
+        uint64_t tightest = UINT64_MAX;
+        for (int attempt = 0; attempt < 5; attempt++) {
+            uint64_t before = fenced_tsc();
+            double now = seconds_now();
+            uint64_t span = fenced_tsc() - before;
+            if (attempt == 0 || span < tightest) {
+                tightest = span;
+                time[end] = now;
+                tsc[end] = before + span / 2;
+            }
+        }
+        while (end == 0 && seconds_now() < time[0] + 0.005) {
+        }
+    }
+    host->tsc_hz = (double)(tsc[1] - tsc[0]) / (time[1] - time[0]);
+    host->tsc_step = tsc_step_measure();
+}
+
+int host_read(struct host *host, int number, struct error *error)
+{
+    const char *root = getenv("EXITBENCH_ROOT");
+    char features[128];
+    memset(host, 0, sizeof(*host));
+    host->root = root ? root : "";
+    TRY(cpus_choose(host, number, error));
+    /* CPUID describes the CPU that executes it. */
+    TRY(cpu_pin(host->number, error));
+    cpu_describe(&host->cpu, host->root[0] ? recorded_cpuid : cpuid_native, host);
+    host_field(host, "/proc/cpuinfo", "model name", host->model, sizeof(host->model));
+    host_field(host, "/proc/cpuinfo", "vendor_id", host->vendor, sizeof(host->vendor));
+    host_field(host, "/proc/cpuinfo", "microcode", host->microcode, sizeof(host->microcode));
+    host_field(host, "/proc/self/status", "x86_Thread_features", features, sizeof(features));
+    host->shadow_stack = strstr(features, "shstk") != NULL;
+    host_line(host, host->kernel, sizeof(host->kernel), "/proc/sys/kernel/osrelease");
+    host_line(host, host->smt, sizeof(host->smt), CPUS "/smt/control");
+    read_boot_options(host);
+    read_folder(host, CPUS "/vulnerabilities", "", &host->vulnerabilities);
+    read_backend(host);
+    read_clocks(host);
+    cpus_use(&host->allowed);
+    return STATUS_OK;
+}

@@ -1,0 +1,60 @@
+/* The machine that we run on. Everything here only reads. */
+#pragma once
+
+#include <limits.h>
+#include <sched.h>
+
+#include "asm/lib/cpu.h"
+#include "host-vmm/base/error.h"
+
+struct host_setting {
+    char name[64], value[256];
+};
+
+struct host_settings {
+    size_t count;
+    struct host_setting items[128];
+};
+
+struct host {
+    const char *root; /* "" or $EXITBENCH_ROOT, which stands in for /proc, /sys and /dev/cpu */
+    int number;       /* of the CPU that measures */
+    struct cpu cpu;
+    cpu_set_t allowed; /* for this process */
+    cpu_set_t peers;   /* online CPUs of the same core type */
+    bool hybrid;
+    char model[96], vendor[32], microcode[32], kernel[96];
+    char boot_options[512]; /* only those that bear on speculation or timing */
+    char smt[32], governor[32], turbo[16], clocksource[32];
+    const char *module;  /* "vmx", "svm", "pvm" or "none" */
+    const char *backend; /* module, or "emulated" */
+    bool emulated, nested, shadow_stack;
+    double tsc_hz;
+    uint32_t tsc_step;
+    double patience; /* seconds without progress that mean a hang */
+    struct host_settings vulnerabilities, kvm_parameters;
+};
+
+/* Describes the host as seen from CPU number, or from a CPU of our choice if that is negative. */
+int host_read(struct host *host, int number, struct error *error);
+
+/* A vulnerability file's text, or "" if the kernel has none of that name. */
+const char *host_vulnerability(const struct host *host, const char *name);
+
+/* The first line of a file under the root, or false and "". */
+bool host_line(const struct host *host, char *line, size_t size, const char *format, ...) PRINTF(4, 5);
+
+/* The value of "key: value" in a file such as /proc/cpuinfo, within the measuring CPU's part. */
+void host_field(const struct host *host, const char *path, const char *key, char *value, size_t size);
+
+/* cpus.c */
+int cpus_choose(struct host *host, int number, struct error *error);
+int cpu_pin(int number, struct error *error);
+void cpus_use(const cpu_set_t *set);
+
+/* msr.c. Opening for writing also finds what would refuse a write, without trying one. */
+int msr_open(const struct host *host, int number, bool writing, int *fd, struct error *error);
+int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value, struct error *error);
+
+/* The kernel's SPEC_CTRL. True if read from the msr device, false if inferred from sysfs. */
+bool host_spec_ctrl(const struct host *host, uint64_t *value);

@@ -1,0 +1,73 @@
+/* The msr device: reading it, and explaining why a write would be refused. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host-vmm/host/host.h"
+
+/* Both refusals give EPERM, so only these files tell them apart. */
+static int check_writes_allowed(const struct host *host, struct error *error)
+{
+    char line[128];
+    if (host_line(host, line, sizeof(line), "/sys/kernel/security/lockdown") && !strstr(line, "[none]"))
+        return FAIL(error, STATUS_UNAVAILABLE, "kernel lockdown forbids MSR writes; --ibpb-route=kvm works under it");
+    if (host_line(host, line, sizeof(line), "/sys/module/msr/parameters/allow_writes") && strcmp(line, "off") == 0)
+        return FAIL(error, STATUS_UNAVAILABLE, "the msr module has allow_writes=off; --ibpb-route=kvm does not need it");
+    return STATUS_OK;
+}
+
+int msr_open(const struct host *host, int number, bool writing, int *fd, struct error *error)
+{
+    char path[PATH_MAX];
+    if (writing)
+        TRY(check_writes_allowed(host, error));
+    snprintf(path, sizeof(path), "%s/dev/cpu/%d/msr", host->root, number);
+    *fd = open(path, (writing ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+    if (*fd >= 0)
+        return STATUS_OK;
+    if (errno == ENOENT)
+        return FAIL(error, STATUS_UNAVAILABLE, "there is no msr device (modprobe msr)");
+    return FAIL(error, STATUS_UNAVAILABLE, "the msr device needs root: %s", strerror(errno));
+}
+
+int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value, struct error *error)
+{
+    int fd;
+    TRY(msr_open(host, number, false, &fd, error));
+    ssize_t got = pread(fd, value, sizeof(*value), index);
+    close(fd);
+    if (got != sizeof(*value))
+        return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no MSR %#x", index);
+    return STATUS_OK;
+}
+
+bool host_spec_ctrl(const struct host *host, uint64_t *value)
+{
+    struct error ignored;
+    /* STIBP and SSBD follow the task, so the read must run on the CPU that it reads. */
+    bool read = cpu_pin(host->number, &ignored) == STATUS_OK && msr_read(host, host->number, MSR_SPEC_CTRL, value, &ignored) == STATUS_OK;
+    cpus_use(&host->allowed);
+    if (read)
+        return true;
+
+    const char *v2 = host_vulnerability(host, "spectre_v2");
+    char bypass[64], indirect[64];
+    host_field(host, "/proc/self/status", "Speculation_Store_Bypass", bypass, sizeof(bypass));
+    host_field(host, "/proc/self/status", "SpeculationIndirectBranch", indirect, sizeof(indirect));
+    *value = 0;
+    /* AMD's Automatic IBRS has the same words in sysfs but lives in EFER. */
+    if (host->cpu.features & FEATURE_INTEL && (strstr(v2, "Mitigation: Enhanced") || strstr(v2, "Mitigation: IBRS")))
+        *value |= SPEC_CTRL_IBRS;
+    if (strstr(v2, "BHI_DIS_S"))
+        *value |= SPEC_CTRL_BHI_DIS_S;
+    if (strstr(v2, "Retpolines") && host->cpu.features & FEATURE_RRSBA_CTRL)
+        *value |= SPEC_CTRL_RRSBA_DIS_S;
+    if (strstr(v2, "STIBP: always-on") || strstr(v2, "STIBP: forced") || (strstr(v2, "STIBP: conditional") && strstr(indirect, "disabled")))
+        *value |= SPEC_CTRL_STIBP;
+    if (strstr(bypass, "mitigated"))
+        *value |= SPEC_CTRL_SSBD;
+    *value &= host->cpu.spec_ctrl_bits;
+    return false;
+}

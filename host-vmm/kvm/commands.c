@@ -1,0 +1,109 @@
+/* Talks to the guest through the mailbox. Nothing here is inside the host's timing. */
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "host-vmm/kvm/machine.h"
+
+struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit)
+{
+    /* An exit without an answer gets a harmless place for one, so that loops need no branch. */
+    uint64_t *unused = (uint64_t *)&run->padding[128];
+    const uint32_t *first_word = (const uint32_t *)run->padding;
+    switch (exit->kind) {
+    case EXIT_KIND_PORT_OUT:
+    case EXIT_KIND_PORT_IN: {
+        uint32_t direction = exit->kind == EXIT_KIND_PORT_OUT ? KVM_EXIT_IO_OUT : KVM_EXIT_IO_IN;
+        return (struct exit_shape){first_word, unused, KVM_EXIT_IO, direction | 4 << 8 | exit->address << 16};
+    }
+    case EXIT_KIND_MMIO:
+        return (struct exit_shape){first_word, unused, KVM_EXIT_MMIO, exit->address};
+    case EXIT_KIND_HYPERCALL:
+        return (struct exit_shape){first_word, (uint64_t *)&run->hypercall.ret, KVM_EXIT_HYPERCALL, exit->address};
+    default:
+        return (struct exit_shape){&run->msr.index, (uint64_t *)&run->msr.error, KVM_EXIT_X86_WRMSR, exit->address};
+    }
+}
+
+static bool at_doorbell(const struct kvm_run *run)
+{
+    return run->exit_reason == KVM_EXIT_IO && run->io.port == ABI_DOORBELL_PORT;
+}
+
+int machine_surprise(const struct machine *machine, struct error *error)
+{
+    const struct abi_mailbox *mailbox = machine->mailbox;
+    const struct kvm_run *run = machine->run;
+    if (at_doorbell(run) && mailbox->status == ABI_FAULT) {
+        uint64_t vector = mailbox->fault_vector;
+        const char *name = vector == 3 ? " (#BP)" : vector == 6 ? " (#UD)" : vector == 13 ? " (#GP)" : vector == 14 ? " (#PF)" : "";
+        return FAIL(error, STATUS_FAILED, "the guest faults with exception %lu%s at %#lx", vector, name, mailbox->fault_address);
+    }
+    if (at_doorbell(run))
+        return FAIL(error, STATUS_FAILED, "the guest stopped before its work was done");
+    switch (run->exit_reason) {
+    case KVM_EXIT_SHUTDOWN:
+        return FAIL(error, STATUS_FAILED, "the guest triple-faults");
+    case KVM_EXIT_HLT:
+        return FAIL(error, STATUS_FAILED, "the guest halts");
+    case KVM_EXIT_INTERNAL_ERROR:
+        return FAIL(error, STATUS_FAILED, "this KVM cannot run one of the guest's instructions");
+    case KVM_EXIT_FAIL_ENTRY:
+        return FAIL(error, STATUS_FAILED, "the CPU refused to enter the guest (reason %#llx)", run->fail_entry.hardware_entry_failure_reason);
+    default:
+        return FAIL(error, STATUS_FAILED, "the guest made an unexpected exit (KVM exit reason %u)", run->exit_reason);
+    }
+}
+
+int machine_resume(struct machine *machine, const struct abi_exit *expected, struct error *error)
+{
+    struct kvm_run *run = machine->run;
+    struct exit_shape shape = {0};
+    if (expected && exit_reaches_userspace(expected))
+        shape = exit_shape(run, expected);
+    for (;;) {
+        if (ioctl(machine->vcpu, KVM_RUN, 0) != 0) {
+            if (errno != EINTR)
+                return FAIL(error, STATUS_FAILED, "KVM_RUN failed: %s", strerror(errno));
+            machine->interruptions++;
+        } else if (shape.key && run->exit_reason == shape.reason && *shape.key == shape.key_value) {
+            *shape.reply = 0;
+            machine->user_exits++;
+        } else {
+            return at_doorbell(run) && machine->mailbox->status == ABI_DONE ? STATUS_OK : machine_surprise(machine, error);
+        }
+    }
+}
+
+void machine_post(struct machine *machine, enum abi_command command, const struct abi_exit *exit)
+{
+    machine->mailbox->command = command;
+    machine->mailbox->status = ABI_PENDING;
+    machine->mailbox->stop = 0;
+    if (exit)
+        machine->mailbox->index = (uint32_t)(exit - machine->image->exits);
+}
+
+int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit, struct error *error)
+{
+    machine_post(machine, command, exit);
+    return machine_resume(machine, exit, error);
+}
+
+int machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value, struct error *error)
+{
+    machine->mailbox->index = index;
+    if (machine_command(machine, COMMAND_RDMSR, NULL, error))
+        return FAIL(error, STATUS_UNAVAILABLE, "reading MSR %#x, %s", index, error->text);
+    *value = machine->mailbox->value;
+    return STATUS_OK;
+}
+
+int machine_wrmsr(struct machine *machine, uint32_t index, uint64_t value, struct error *error)
+{
+    machine->mailbox->index = index;
+    machine->mailbox->value = value;
+    if (machine_command(machine, COMMAND_WRMSR, NULL, error))
+        return FAIL(error, STATUS_UNAVAILABLE, "writing %#lx to MSR %#x, %s", value, index, error->text);
+    return STATUS_OK;
+}

@@ -1,0 +1,99 @@
+/* Creates a VM and boots the guest. */
+#include "host-vmm/kvm/machine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Intel needs these four pages, below 4 GiB and clear of RAM and MMIO (KVM API, 4.36 and 4.40). */
+#define IDENTITY_MAP 0xfffbc000UL
+#define TSS_PAGES 0xfffbd000UL
+
+int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer, struct error *error)
+{
+    int result;
+    while ((result = ioctl(fd, request, argument)) < 0 && errno == EINTR) {
+    }
+    if (result < 0)
+        return FAIL(error, STATUS_UNAVAILABLE, "KVM refused %s: %s", name, strerror(errno));
+    if (answer)
+        *answer = result;
+    return STATUS_OK;
+}
+
+int kvm_open(int *fd, struct error *error)
+{
+    *fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
+    if (*fd < 0 && (errno == EACCES || errno == EPERM))
+        return FAIL(error, STATUS_UNAVAILABLE, "no permission to open /dev/kvm; join the group that owns it (sudo usermod -aG kvm $USER) and log in again");
+    if (*fd < 0)
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot open /dev/kvm: %s; enable virtualisation in the firmware and load kvm_intel or kvm_amd", strerror(errno));
+    if (ioctl(*fd, KVM_GET_API_VERSION, 0) == KVM_API_VERSION)
+        return STATUS_OK;
+    close(*fd);
+    return FAIL(error, STATUS_UNAVAILABLE, "/dev/kvm does not answer as KVM; in a container, pass the host's device in");
+}
+
+static int add_memory(struct machine *machine, struct error *error)
+{
+    machine->ram = mmap(NULL, GUEST_RAM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (machine->ram == MAP_FAILED)
+        return FAIL(error, STATUS_FAILED, "cannot map guest memory: %s; raise `ulimit -v`", strerror(errno));
+    multiboot2_load(machine->image, machine->ram);
+    machine->mailbox = (struct abi_mailbox *)(machine->ram + machine->image->note.mailbox);
+    struct kvm_userspace_memory_region region = {.memory_size = GUEST_RAM, .userspace_addr = (uintptr_t)machine->ram};
+    return KVM_DO(machine->vm, KVM_SET_USER_MEMORY_REGION, &region, error);
+}
+
+static int write_spec_ctrl(struct machine *machine, uint64_t value, struct error *error)
+{
+    uint32_t bits = machine->cpu.spec_ctrl_bits;
+    uint64_t kept;
+    if (!bits)
+        return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no SPEC_CTRL");
+    /* KVM traps the MSR until the first write that is not 0, and passes it through from then on. */
+    TRY(machine_wrmsr(machine, MSR_SPEC_CTRL, bits & -bits, error));
+    TRY(machine_rdmsr(machine, MSR_SPEC_CTRL, &kept, error));
+    if (kept != (bits & -bits))
+        return FAIL(error, STATUS_UNAVAILABLE, "the guest's SPEC_CTRL accepts a write and does not keep it");
+    TRY(machine_wrmsr(machine, MSR_SPEC_CTRL, value, error));
+    TRY(machine_rdmsr(machine, MSR_SPEC_CTRL, &kept, error));
+    if (kept != value)
+        return FAIL(error, STATUS_UNAVAILABLE, "the guest wrote %#lx to SPEC_CTRL and read back %#lx", value, kept);
+    return STATUS_OK;
+}
+
+static int apply_config(struct machine *machine, const struct guest_config *config, struct error *error)
+{
+    uint64_t seen;
+    if (config->writes_spec_ctrl)
+        TRY(write_spec_ctrl(machine, config->spec_ctrl, error));
+    if (!config->has_capabilities)
+        return STATUS_OK;
+    TRY(machine_rdmsr(machine, MSR_ARCH_CAPABILITIES, &seen, error));
+    if (seen != config->capabilities)
+        return FAIL(error, STATUS_UNAVAILABLE, "the guest was given ARCH_CAPABILITIES %#lx and sees %#lx", config->capabilities, seen);
+    return STATUS_OK;
+}
+
+int machine_open(struct machine *machine, const struct image *image, uint32_t facilities, const struct guest_config *config, struct error *error)
+{
+    static const struct guest_config plain;
+    uint64_t identity_map = IDENTITY_MAP;
+    config = config ? config : &plain;
+    *machine = (struct machine){.image = image, .event = -1, .stats = -1};
+    TRY(kvm_open(&machine->kvm, error));
+    TRY(KVM_GET(machine->kvm, KVM_CREATE_VM, &machine->vm, error));
+    TRY(KVM_DO(machine->vm, KVM_SET_IDENTITY_MAP_ADDR, &identity_map, error));
+    TRY(KVM_DO(machine->vm, KVM_SET_TSS_ADDR, TSS_PAGES, error));
+    TRY(add_memory(machine, error));
+    TRY(facilities_enable(machine, facilities, error));
+    TRY(vcpu_create(machine, config, error));
+    counters_open(machine);
+    if (machine_resume(machine, NULL, error))
+        return FAIL(error, STATUS_FAILED, "%s while booting; rebuild the image with `make`, or name no file to use the built-in guest", error->text);
+    return apply_config(machine, config, error);
+}

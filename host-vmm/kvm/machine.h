@@ -1,0 +1,76 @@
+/* One VM with one vCPU, running our guest. It lives in a child process and ends with it. */
+#pragma once
+
+#include <linux/kvm.h>
+
+#include "asm/lib/cpu.h"
+#include "host-vmm/loader/image.h"
+
+/* What the guest is made to see or do before it is measured. */
+struct guest_config {
+    bool writes_spec_ctrl, has_capabilities;
+    uint64_t spec_ctrl, capabilities;
+};
+
+struct machine {
+    const struct image *image;
+    int kvm, vm, vcpu;
+    int event;           /* the ioeventfd, or -1 */
+    int stats;           /* KVM's statistics for the vCPU, or -1 */
+    uint32_t exits_stat; /* the offset of its "exits" */
+    struct kvm_run *run;
+    uint8_t *ram;
+    struct abi_mailbox *mailbox;
+    struct cpu cpu; /* as the guest sees it */
+    /* Since it was opened: */
+    uint64_t user_exits, interruptions;
+};
+
+/* Opens /dev/kvm, or says what to do about it with STATUS_UNAVAILABLE. */
+int kvm_open(int *fd, struct error *error);
+
+/* What this KVM offers guests. capabilities is its ARCH_CAPABILITIES, or 0. */
+int kvm_describe(struct cpu *cpu, uint64_t *capabilities, struct error *error);
+
+/* An ioctl whose failure is reported under the request's name. */
+#define KVM_DO(fd, request, argument, error) kvm_do(fd, request, #request, (uintptr_t)(argument), NULL, error)
+#define KVM_GET(fd, request, answer, error) kvm_do(fd, request, #request, 0, answer, error)
+int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer, struct error *error);
+
+/* Creates the VM and boots the guest to its first doorbell. config may be NULL. */
+int machine_open(struct machine *machine, const struct image *image, uint32_t facilities, const struct guest_config *config, struct error *error);
+
+/* vcpu.c */
+int vcpu_create(struct machine *machine, const struct guest_config *config, struct error *error);
+
+/* facilities.c. Before the vCPU exists. */
+int facilities_enable(struct machine *machine, uint32_t facilities, struct error *error);
+
+/* commands.c */
+
+/* Runs to the next doorbell, serving and counting exits of the expected kind (or NULL: none). */
+int machine_resume(struct machine *machine, const struct abi_exit *expected, struct error *error);
+
+/* Carries out a command on the exit, whose other arguments are already in the mailbox. */
+int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit, struct error *error);
+void machine_post(struct machine *machine, enum abi_command command, const struct abi_exit *exit);
+int machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value, struct error *error);
+int machine_wrmsr(struct machine *machine, uint32_t index, uint64_t value, struct error *error);
+
+/* How a userspace exit of some kind shows in kvm_run, and where its answer goes. */
+struct exit_shape {
+    const uint32_t *key;
+    uint64_t *reply;
+    uint32_t reason, key_value;
+};
+
+struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit);
+
+/* Explains why the vCPU stopped where another exit was due. */
+int machine_surprise(const struct machine *machine, struct error *error);
+
+/* counters.c: KVM's own view, as a cross-check. Each gives 0 where KVM does not say. */
+void counters_open(struct machine *machine);
+uint64_t counted_exits(const struct machine *machine);
+uint64_t counted_events(const struct machine *machine); /* since the last call */
+uint64_t tsc_offset(const struct machine *machine);

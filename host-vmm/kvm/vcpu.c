@@ -1,0 +1,90 @@
+/* Gives the vCPU its CPUID and the state in which a Multiboot2 loader enters a kernel. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "host-vmm/kvm/machine.h"
+
+enum { CPUID_ENTRIES = 256 };
+
+union cpuid_table {
+    struct kvm_cpuid2 head;
+    uint8_t room[sizeof(struct kvm_cpuid2) + CPUID_ENTRIES * sizeof(struct kvm_cpuid_entry2)];
+};
+
+static struct cpuid table_cpuid(const void *from, uint32_t leaf, uint32_t subleaf)
+{
+    const struct kvm_cpuid2 *table = from;
+    for (const struct kvm_cpuid_entry2 *e = table->entries; e < table->entries + table->nent; e++)
+        if (e->function == leaf && e->index == subleaf)
+            return (struct cpuid){e->eax, e->ebx, e->ecx, e->edx};
+    return (struct cpuid){0};
+}
+
+static int supported_cpuid(int kvm, union cpuid_table *table, struct cpu *cpu, struct error *error)
+{
+    memset(table, 0, sizeof(*table));
+    table->head.nent = CPUID_ENTRIES;
+    TRY(KVM_DO(kvm, KVM_GET_SUPPORTED_CPUID, table, error));
+    cpu_describe(cpu, table_cpuid, table);
+    return STATUS_OK;
+}
+
+static bool transfer_capabilities(int fd, unsigned long request, uint64_t *value)
+{
+    struct {
+        uint32_t count, padding;
+        struct kvm_msr_entry entry;
+    } msrs = {1, 0, {.index = MSR_ARCH_CAPABILITIES, .data = *value}};
+    if (ioctl(fd, request, &msrs) != 1)
+        return false;
+    *value = msrs.entry.data;
+    return true;
+}
+
+int kvm_describe(struct cpu *cpu, uint64_t *capabilities, struct error *error)
+{
+    union cpuid_table table;
+    int kvm;
+    TRY(kvm_open(&kvm, error));
+    int status = supported_cpuid(kvm, &table, cpu, error);
+    *capabilities = 0;
+    transfer_capabilities(kvm, KVM_GET_MSRS, capabilities);
+    close(kvm);
+    return status;
+}
+
+static int set_entry_state(const struct machine *machine, struct error *error)
+{
+    struct kvm_sregs system;
+    struct kvm_segment flat = {.limit = 0xffffffff, .selector = 0x10, .type = 3, .present = 1, .db = 1, .s = 1, .g = 1};
+    TRY(KVM_DO(machine->vcpu, KVM_GET_SREGS, &system, error));
+    system.cs = system.ds = system.es = system.fs = system.gs = system.ss = flat;
+    system.cs.selector = 0x08;
+    system.cs.type = 11;
+    system.idt.limit = 0; /* so that a fault before the guest has an IDT ends at once */
+    system.cr0 = 0x11;    /* protected mode, with the caches that reset leaves off */
+    TRY(KVM_DO(machine->vcpu, KVM_SET_SREGS, &system, error));
+    struct kvm_regs general = {.rax = MULTIBOOT2_MAGIC, .rbx = MULTIBOOT2_INFO, .rip = machine->image->entry, .rflags = 2};
+    return KVM_DO(machine->vcpu, KVM_SET_REGS, &general, error);
+}
+
+int vcpu_create(struct machine *machine, const struct guest_config *config, struct error *error)
+{
+    union cpuid_table table;
+    uint64_t capabilities = config->capabilities;
+    int size;
+    TRY(KVM_GET(machine->vm, KVM_CREATE_VCPU, &machine->vcpu, error));
+    TRY(KVM_GET(machine->kvm, KVM_GET_VCPU_MMAP_SIZE, &size, error));
+    machine->run = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, machine->vcpu, 0);
+    if (machine->run == MAP_FAILED)
+        return FAIL(error, STATUS_FAILED, "cannot map the vCPU: %s", strerror(errno));
+    TRY(supported_cpuid(machine->kvm, &table, &machine->cpu, error));
+    TRY(KVM_DO(machine->vcpu, KVM_SET_CPUID2, &table, error));
+    if (config->has_capabilities && !transfer_capabilities(machine->vcpu, KVM_SET_MSRS, &capabilities))
+        return FAIL(error, STATUS_UNAVAILABLE, "KVM refused ARCH_CAPABILITIES %#lx for the guest", capabilities);
+    return set_entry_state(machine, error);
+}

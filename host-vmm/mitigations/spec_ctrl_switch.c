@@ -1,0 +1,28 @@
+/* A guest whose SPEC_CTRL differs from the host's makes KVM write the MSR at each entry and exit. */
+#include "host-vmm/base/text.h"
+#include "host-vmm/mitigations/mitigation.h"
+
+static int resolve(struct mitigation *mitigation, const struct setting *setting, struct error *error)
+{
+    uint32_t bits = setting->guest.spec_ctrl_bits;
+    uint64_t own, other;
+    if (!bits)
+        return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no SPEC_CTRL");
+    bool read = host_spec_ctrl(&setting->host, &own);
+    if (setting->config.writes_spec_ctrl && setting->config.spec_ctrl != own)
+        other = setting->config.spec_ctrl;
+    else if (own)
+        other = 0;
+    else /* the bit least likely to slow the guest's own loop */
+        other = bits & SPEC_CTRL_STIBP ? SPEC_CTRL_STIBP : bits & -bits;
+
+    mitigation->kind = MITIGATION_CONFIG;
+    mitigation->control_name = "a guest with the host's SPEC_CTRL";
+    mitigation->action.config = (struct guest_config){.writes_spec_ctrl = true, .spec_ctrl = other};
+    mitigation->control.config = (struct guest_config){.writes_spec_ctrl = true, .spec_ctrl = own};
+    APPEND(mitigation->note, "; ", "guest SPEC_CTRL 0x%lx against the host's 0x%lx (%s)", other, own, read ? "read from the msr device" : "inferred from sysfs; run as root with the msr module to read it");
+    TRY(trial_config(&mitigation->action.config, setting, error));
+    return trial_config(&mitigation->control.config, setting, error);
+}
+
+MITIGATION_TYPE(.name = "spec-ctrl-switch", .summary = "a guest SPEC_CTRL that differs from the host's", .by_default = true, .resolve = resolve);

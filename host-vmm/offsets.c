@@ -1,0 +1,31 @@
+/* The host's constants for NASM. */
+#include <errno.h>
+#include <sys/syscall.h>
+
+#include "asm/lib/export.h"
+#include "host-vmm/kvm/stream.h"
+#include "host-vmm/mitigations/route.h"
+
+_Static_assert(offsetof(struct hot_block, shape) == 0, "loop.asm addresses both from one register");
+
+void export_constants(void)
+{
+    EXPORT_AS("EINTR", EINTR);
+    EXPORT_AS("KVM_RUN", KVM_RUN);
+    EXPORT_AS("SYS_ioctl", SYS_ioctl);
+    EXPORT_FIELD(exit_shape, key);
+    EXPORT_FIELD(exit_shape, key_value);
+    EXPORT_FIELD(exit_shape, reason);
+    EXPORT_FIELD(exit_shape, reply);
+    EXPORT_FIELD(hot_block, context);
+    EXPORT_FIELD(hot_block, exit_reason);
+    EXPORT_FIELD(hot_block, result);
+    EXPORT_FIELD(hot_block, runs);
+    EXPORT_FIELD(hot_block, stamps);
+    EXPORT_FIELD(hot_block, vcpu);
+    EXPORT_FIELD(route, answer);
+    EXPORT_FIELD(route, arguments);
+    EXPORT_FIELD(route, expected);
+    EXPORT_FIELD(route, number);
+    EXPORT_FIELD(route, refusals);
+}
