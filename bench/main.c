@@ -110,7 +110,11 @@ static int run(const struct command *command, struct options *options, struct ou
     if (command->repeatable)
         record_command(outcome->record, command, options);
     if (deliver(outcome->record, options, command->flag == FOR_WRAP ? stderr : stdout, &late))
+        {
+        /* A lost report must not pass for success. */
+        outcome->wrapped = outcome->wrapped ? outcome->wrapped : -1;
         return FAIL(error, STATUS_FAILED, "%s", late.text);
+    }
     return status;
 }
 
@@ -148,8 +152,7 @@ int main(int argc, char **argv)
 
     if (status == STATUS_INTERRUPTED)
         return die_of(interrupt_pending());
-    /* A wrapped program's own failure comes before ours. */
-    if (outcome.wrapped > 0)
+    if (outcome.wrapped >= 0)
         return WIFSIGNALED(outcome.wrapped) ? die_of(WTERMSIG(outcome.wrapped)) : WEXITSTATUS(outcome.wrapped);
     return status;
 }

@@ -101,7 +101,11 @@ enum {
     IO_PAYLOAD_SIZE = 1024,
 };
 
-enum abi_io_state { IO_BOOTING, IO_RUNNING, IO_NO_DEVICE, IO_DEVICE_ERROR, IO_BAD_DATA, IO_FAULT };
+/* vCPU n sends from 198.18.n.15 to 198.18.n.2, in the range set aside for benchmarks (RFC 2544). */
+#define IO_NETWORK 198, 18
+#define IO_HOST_MAC 0x52, 0x55, 0x0a, 0x00, 0x02, 0x02
+
+enum abi_io_state { IO_RUNNING, IO_NO_DEVICE, IO_DEVICE_ERROR, IO_BAD_DATA, IO_FAULT };
 
 struct abi_io_status {
     _Alignas(64) uint64_t operations;

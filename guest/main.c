@@ -5,7 +5,6 @@ struct abi_mailbox mailbox;
 _Alignas(4096) uint8_t arena[ARENA_SIZE];
 struct sequence_context context;
 struct cpu cpu;
-struct abi_io_status io_status[IO_MAX_VCPUS];
 
 void guest_main(uint32_t magic, uintptr_t information)
 {
@@ -17,11 +16,7 @@ void guest_main(uint32_t magic, uintptr_t information)
 
     if (option_find(boot.command_line, "exitbench-hosted"))
         hosted_main();
-    halt();
-}
-
-void secondary_main(uint32_t index)
-{
-    (void)index;
+    if (option_find(boot.command_line, "exitbench-io"))
+        io_main(boot.command_line);
     halt();
 }

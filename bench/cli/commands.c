@@ -43,9 +43,23 @@ COMMAND(run_doctor)
     return survey_doctor(&options->request, &outcome->record, error);
 }
 
+COMMAND(run_wrap)
+{
+    return wrap(&options->request, options->operands, &outcome->wrapped, &outcome->record, error);
+}
+
+COMMAND(run_io)
+{
+    TRY(check_launches(&options->request, error));
+    options->request.guest_path = options->operands[0];
+    return io_measure(&options->request, &outcome->record, error);
+}
+
 const struct command commands[] = {
     {"", FOR_MEASURE, "[OPTIONS] [guest.elf]", "measure each mitigation's cost per exit", 0, 1, true, run_measure},
     {"list", FOR_LIST, "list [--show=NAME]", "exits and mitigations, and what runs here", 0, 1, false, run_list},
     {"doctor", FOR_DOCTOR, "doctor", "host state that would distort a result", 0, 0, false, run_doctor},
+    {"wrap", FOR_WRAP, "wrap [OPTIONS] -- COMMAND...", "measure inside a real VMM such as QEMU", 1, SIZE_MAX, true, run_wrap},
+    {"io", FOR_IO, "io [OPTIONS]", "disk and network rates through QEMU", 0, 1, true, run_io},
     {0},
 };

@@ -34,6 +34,7 @@ void document_free(struct document *document)
     for (size_t i = 0; i < document->table_count; i++) {
         json_decref(document->tables[i].title);
         json_decref(document->tables[i].rows);
+        json_decref(document->tables[i].column_strings);
     }
     free(document->tables);
     json_decref(document->facts);

@@ -29,6 +29,7 @@ struct table {
     struct column columns[MAX_COLUMNS];
     size_t column_count;
     json_t *rows;
+    json_t *column_strings; /* keeps alive the text of columns that were made at run time */
     bool charted; /* its rows have costs, and perhaps distributions, worth drawing */
 };
 

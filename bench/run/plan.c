@@ -174,6 +174,14 @@ void plan_drop_guest_configs(struct plan *plan)
     assign_cells(plan);
 }
 
+int plan_preload(const struct plan *plan, struct preload *preload, uint64_t seed, struct error *error)
+{
+    TRY(preload_open(preload, plan->cells, plan->cell_count, seed, error));
+    for (const struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
+        preload->shared->unbalanced |= entry->mitigation.available && entry->mitigation.flags & SEQUENCE_UNBALANCED;
+    return STATUS_OK;
+}
+
 static bool asked_by_name(const struct plan *plan, const json_t *row)
 {
     if (get_flag(row, "subject_unavailable"))

@@ -3,6 +3,7 @@
 
 #include "bench/result/record.h"
 #include "bench/run/request.h"
+#include "host-vmm/preload/preload.h"
 
 struct plan_entry {
     struct mitigation mitigation;
@@ -28,6 +29,9 @@ int plan_resolve(struct plan *plan, const char *const *defaults, struct error *e
 
 /* For a VMM that is not ours, whose guest we cannot configure. */
 void plan_drop_guest_configs(struct plan *plan);
+
+/* Hands the cells to the preloaded library. The caller closes preload, even on failure. */
+int plan_preload(const struct plan *plan, struct preload *preload, uint64_t seed, struct error *error);
 
 /* Summarises the record, and returns the run's status with a message if it is not 0. */
 int plan_conclude(const struct plan *plan, json_t *record, struct error *error);

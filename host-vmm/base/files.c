@@ -77,15 +77,21 @@ int memory_file(const void *data, size_t size, int *fd, struct error *error)
     return STATUS_FAILED;
 }
 
-bool program_exists(const char *name)
+const char *temporary_folder(void)
 {
+    const char *folder = getenv("TMPDIR");
+    return folder && folder[0] ? folder : "/tmp";
+}
+
+bool program_find(const char *name, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s", name);
     if (strchr(name, '/'))
         return access(name, X_OK) == 0;
     const char *folders = getenv("PATH");
     for (folders = folders ? folders : "/usr/bin:/bin"; *folders;) {
-        char path[PATH_MAX];
         size_t length = strcspn(folders, ":");
-        snprintf(path, sizeof(path), "%.*s/%s", (int)length, folders, name);
+        snprintf(path, PATH_MAX, "%.*s/%s", (int)length, folders, name);
         if (access(path, X_OK) == 0)
             return true;
         folders += length + (folders[length] == ':');

@@ -1,6 +1,8 @@
 /* Whole-file reads with a limit, and files that live only in memory. */
 #pragma once
 
+#include <limits.h>
+
 #include "host-vmm/base/error.h"
 
 struct bytes {
@@ -16,5 +18,7 @@ bool write_all(int fd, const void *data, size_t size);
 /* A close-on-exec descriptor of a nameless file with these contents (zeros if data is NULL). */
 int memory_file(const void *data, size_t size, int *fd, struct error *error);
 
-/* Finds an executable on PATH. */
-bool program_exists(const char *name);
+/* Finds an executable as a shell would. */
+bool program_find(const char *name, char path[PATH_MAX]);
+
+const char *temporary_folder(void);

@@ -36,7 +36,7 @@ json_t *cost_rows(const json_t *rows)
     return shown;
 }
 
-static void add_side_table(struct document *document, const json_t *rows, const struct column *wanted, json_t *title)
+void add_side_table(struct document *document, const json_t *rows, const struct column *wanted, json_t *title)
 {
     json_t *found = rows_having(rows, wanted[1].path);
     if (json_array_size(found))

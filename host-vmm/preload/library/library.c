@@ -1,0 +1,206 @@
+/*
+ * Preloaded into a VMM: applies a mitigation each time KVM_RUN returns. It binds to no version of
+ * the C library, so that one build works in any dynamically linked program.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/kvm.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "asm/lib/block.h"
+#include "asm/lib/random.h"
+#include "host-vmm/preload/shared.h"
+
+#pragma weak dlsym
+
+enum { PAGE = 4096 };
+
+struct vcpu_thread {
+    struct preload_thread *slot;
+    const volatile struct kvm_run *run;
+    int vcpu, msr, msr_cpu;
+    
+    uint32_t generation;
+    uint64_t random;
+    uint32_t order[ARENA_SLOTS], block, position, round, cell;
+};
+
+__attribute__((visibility("default"))) int ioctl(int fd, unsigned long request, void *argument);
+
+static struct preload_shared *shared;
+static const uint8_t *arena;
+static uint32_t generation; /* of vCPUs: a new one may reuse an old one's descriptor */
+static __thread struct vcpu_thread self;
+
+static int plain_ioctl(int fd, unsigned long request, void *argument)
+{
+    return (int)syscall(SYS_ioctl, fd, request, argument);
+}
+
+static int (*next_ioctl)(int, unsigned long, void *) = plain_ioctl;
+
+/* At load time, because the program may later drop privileges or install a seccomp filter. */
+static __attribute__((constructor)) void attach(void)
+{
+    int saved = errno;
+    void *next = dlsym ? dlsym(RTLD_NEXT, "ioctl") : NULL;
+    const char *path = getenv(PRELOAD_VARIABLE);
+    int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (next)
+        next_ioctl = (int (*)(int, unsigned long, void *))(uintptr_t)next;
+    if (fd >= 0) {
+        struct preload_shared *memory = mmap(NULL, sizeof(*memory), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        /* Private, since a user's sequence may write to its own data. */
+        arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE, fd, 0);
+        if (memory != MAP_FAILED) {
+            shared = memory;
+            __atomic_add_fetch(&shared->loads, 1, __ATOMIC_RELAXED);
+            if (arena == MAP_FAILED)
+                shared->problem = PRELOAD_NO_CODE;
+        }
+        close(fd);
+    }
+    errno = saved;
+}
+
+static inline uint64_t timestamp(uint32_t *cpu)
+{
+    uint32_t low, high;
+    __asm__ volatile("rdtscp; lfence" : "=a"(low), "=d"(high), "=c"(*cpu) : : "memory");
+    return (uint64_t)high << 32 | low;
+}
+
+static bool has_shadow_stack(void)
+{
+    uint64_t pointer = 0;
+    __asm__ volatile("rdsspq %0" : "+r"(pointer)); /* a no-op without one */
+    return pointer != 0;
+}
+
+static enum preload_problem claim_slot(void)
+{
+    uint32_t index = __atomic_fetch_add(&shared->thread_count, 1, __ATOMIC_RELAXED);
+    if (index >= PRELOAD_THREADS)
+        return PRELOAD_TOO_MANY_THREADS;
+    if (shared->unbalanced && has_shadow_stack())
+        return PRELOAD_SHADOW_STACK;
+    self = (struct vcpu_thread){.slot = &shared->threads[index], .msr = -1, .msr_cpu = -1, .random = shared->seed + index};
+    self.slot->id = (pid_t)syscall(SYS_gettid);
+    random_order(&self.random, self.order, shared->cell_count);
+    for (uint32_t cell = 0; cell < shared->cell_count; cell++) {
+        self.slot->routes[cell] = shared->routes[cell];
+        /* Our control would switch off a protection that the program asked for. */
+        if (shared->routes[cell].kind == ROUTE_PRCTL && prctl(PR_GET_SPECULATION_CTRL, PR_SPEC_INDIRECT_BRANCH, 0UL, 0UL, 0UL) > (int)(PR_SPEC_PRCTL | PR_SPEC_ENABLE))
+            return PRELOAD_OWN_PRCTL;
+    }
+    return PRELOAD_FINE;
+}
+
+static enum preload_problem bind_vcpu(int fd)
+{
+    /* After a fork the slot is still the parent's. */
+    enum preload_problem problem = self.slot && self.slot->id == syscall(SYS_gettid) ? PRELOAD_FINE : claim_slot();
+    if (problem)
+        return problem;
+    if (self.run)
+        munmap((void *)self.run, PAGE);
+    self.vcpu = fd;
+    self.generation = generation;
+    self.run = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0);
+    if (self.run == MAP_FAILED) {
+        self.run = NULL;
+        return errno == EBADF ? PRELOAD_FINE : PRELOAD_NO_VCPU;
+    }
+    for (uint32_t cell = 0; cell < shared->cell_count; cell++)
+        route_bind(&self.slot->routes[cell], fd, self.msr);
+    return PRELOAD_FINE;
+}
+
+/* A write to another CPU's device would be an IPI, with the barrier on that CPU. */
+static void follow_cpu(struct route *route, int cpu)
+{
+    if (cpu != self.msr_cpu) {
+        char room[] = "/dev/cpu/0000/msr", *path = room + sizeof("/dev/cpu/0000") - 1;
+        self.msr_cpu = cpu;
+        do
+            *--path = (char)('0' + cpu % 10);
+        while (cpu /= 10);
+        for (size_t i = sizeof("/dev/cpu/") - 1; i-- > 0;)
+            *--path = "/dev/cpu/"[i];
+        if (self.msr >= 0)
+            close(self.msr);
+        self.msr = open(path, O_WRONLY | O_CLOEXEC);
+    }
+    route_bind(route, self.vcpu, self.msr);
+}
+
+static void next_block(void)
+{
+    self.position = 0;
+    if (++self.block < shared->cell_count)
+        return;
+    self.block = 0;
+    self.round++;
+    random_order(&self.random, self.order, shared->cell_count);
+}
+
+static int run_and_apply(int fd, unsigned long request, void *argument)
+{
+    struct preload_thread *slot = self.slot;
+    struct preload_event *event = &slot->events[slot->head % PRELOAD_EVENTS];
+    int32_t held = shared->held;
+    uint32_t cell = held == PRELOAD_INTERLEAVE ? self.order[self.block] : (uint32_t)held, cpu;
+    bool direct = self.round % PRELOAD_DIRECT_EVERY == 1;
+    struct route *route = &slot->routes[cell];
+    if (cell != self.cell)
+        route_restore(&slot->routes[self.cell]);
+    self.cell = cell;
+    if (direct)
+        event->entered = (uint32_t)timestamp(&cpu);
+
+    int result = next_ioctl(fd, request, argument), saved = errno;
+    uint32_t reason = result < 0 ? KVM_EXIT_INTR : self.run->exit_reason;
+    reason = LEAST(reason, PRELOAD_REASONS - 1);
+    event->returned = timestamp(&cpu);
+    cpu &= 0xfff; /* Linux keeps the NUMA node above */
+    if (route->kind == ROUTE_MSR)
+        follow_cpu(route, (int)cpu);
+    ((sequence_fn)(uintptr_t)(arena + shared->entries[cell]))(&route->context, slot->runs[reason]);
+    if (direct)
+        event->done = (uint32_t)timestamp(&(uint32_t){0});
+
+    slot->exits[reason][cell]++;
+    event->cpu = (uint16_t)cpu;
+    event->round = (uint16_t)self.round;
+    event->cell = (uint8_t)cell;
+    event->reason = (uint8_t)reason;
+    event->position = (uint8_t)self.position;
+    event->direct = direct;
+    __atomic_store_n(&slot->head, slot->head + 1, __ATOMIC_RELEASE);
+    if (++self.position == BLOCK_EXITS)
+        next_block();
+    errno = saved;
+    return result;
+}
+
+int ioctl(int fd, unsigned long request, void *argument)
+{
+    if ((uint32_t)request == KVM_CREATE_VCPU)
+        __atomic_add_fetch(&generation, 1, __ATOMIC_RELAXED);
+    if ((uint32_t)request != KVM_RUN || !shared || shared->stopped || shared->problem)
+        return next_ioctl(fd, request, argument);
+    if (!self.run || self.vcpu != fd || self.generation != generation) {
+        int saved = errno;
+        enum preload_problem problem = bind_vcpu(fd);
+        errno = saved;
+        if (problem)
+            shared->problem = problem;
+        if (problem || !self.run)
+            return next_ioctl(fd, request, argument);
+    }
+    return run_and_apply(fd, request, argument);
+}

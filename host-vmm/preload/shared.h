@@ -1,0 +1,56 @@
+/*
+ * The memory that exitbench shares with its library inside another VMM. The library only applies
+ * and records; all arithmetic happens outside, where it survives the VMM being killed.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "asm/lib/arena.h"
+#include "host-vmm/mitigations/route.h"
+
+#define PRELOAD_VARIABLE "EXITBENCH_SHARED"
+
+enum {
+    PRELOAD_THREADS = 1024,
+    PRELOAD_EVENTS = 1 << 14,
+    PRELOAD_REASONS = 48, /* KVM exit reasons; the last also takes any later ones */
+    PRELOAD_DIRECT_EVERY = 4,
+    PRELOAD_INTERLEAVE = -1,
+};
+
+/* One return from KVM_RUN. */
+struct preload_event {
+    uint64_t returned;
+    /* In a direct round, the low half of the TSC before this KVM_RUN and after the mitigation. */
+    uint32_t entered, done;
+    uint16_t cpu, round;
+    uint8_t cell, reason, position;
+    bool direct;
+};
+
+struct preload_thread {
+    _Alignas(4096) uint64_t head; /* events written so far; the ring overwrites old ones */
+    pid_t id;
+    struct route routes[ARENA_SLOTS];
+    uint64_t exits[PRELOAD_REASONS][ARENA_SLOTS], runs[PRELOAD_REASONS][ARENA_SLOTS];
+    struct preload_event events[PRELOAD_EVENTS];
+};
+
+enum preload_problem { PRELOAD_FINE, PRELOAD_NO_CODE, PRELOAD_NO_VCPU, PRELOAD_SHADOW_STACK, PRELOAD_OWN_PRCTL, PRELOAD_TOO_MANY_THREADS };
+
+struct preload_shared {
+    uint8_t arena[ARENA_SIZE];
+    /* Set before the program starts: */
+    uint64_t seed;
+    uint32_t cell_count, entries[ARENA_SLOTS];
+    struct route routes[ARENA_SLOTS];
+    bool unbalanced;
+    /* Set while it runs: */
+    _Alignas(64) volatile int32_t held; /* the cell to apply, or PRELOAD_INTERLEAVE */
+    volatile bool stopped;
+    /* Set by the library: */
+    _Alignas(64) uint32_t loads, thread_count;
+    enum preload_problem problem;
+    struct preload_thread threads[PRELOAD_THREADS];
+};
