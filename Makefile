@@ -41,7 +41,7 @@ $(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES))
 	$(CC) -shared -nostdlib -s -Wl,-z,now -o $@ $^
 
 $(B)/nasm/bench/report/page_style.o: bench/report/page.css
-$(B)/nasm/host-vmm/loader/embedded.o: guest.elf
+$(B)/nasm/host-vmm/loader/embedded.o: guest.elf host-vmm/loader/kernel_macros.inc
 $(B)/nasm/host-vmm/preload/embedded.o: $(B)/preload.so
 
 $(B)/host/%.o: %.c | $(B)/ready

@@ -68,6 +68,7 @@ enum abi_command {
     COMMAND_DIRECT,     /* the same, timing only the call */
     COMMAND_RDMSR,
     COMMAND_WRMSR,
+    COMMAND_SPEC_CTRL, /* write value; read it back at once, and again after in-kernel exits */
     COMMAND_TRIAL,  /* value = trial_call(entry) */
     COMMAND_EFFECT, /* probe number index, entry against control */
 };
@@ -81,7 +82,7 @@ struct abi_mailbox {
     uint32_t entry, control; /* offsets into the arena */
     uint32_t stop;
     uint32_t status;
-    uint64_t value;
+    uint64_t value, value_after_exits;
     uint64_t iterations; /* of any exit loop since boot */
     uint64_t fault_vector, fault_address;
     uint32_t uses_rdtscp;
@@ -142,5 +143,5 @@ static inline bool io_intact(const uint64_t *words, size_t count)
 
 _Static_assert(sizeof(struct abi_note) == 24, "ABI layout");
 _Static_assert(sizeof(struct abi_exit) == 160, "ABI layout");
-_Static_assert(offsetof(struct abi_mailbox, stamps) == 72, "ABI layout");
-_Static_assert(sizeof(struct abi_mailbox) == 1672, "ABI layout");
+_Static_assert(offsetof(struct abi_mailbox, stamps) == 80, "ABI layout");
+_Static_assert(sizeof(struct abi_mailbox) == 1680, "ABI layout");

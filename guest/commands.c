@@ -41,6 +41,16 @@ static bool write_msr(void)
     return true;
 }
 
+static bool exercise_spec_ctrl(void)
+{
+    /* A write that is not 0 comes first, after which KVM lets the guest at the real register. */
+    if (!try_wrmsr(MSR_SPEC_CTRL, cpu.spec_ctrl_bits & -cpu.spec_ctrl_bits) || !try_wrmsr(MSR_SPEC_CTRL, mailbox.value) || !try_rdmsr(MSR_SPEC_CTRL, &mailbox.value))
+        return false;
+    for (int i = 0; i < 8; i++)
+        cpuid_native(NULL, 0, 0);
+    return try_rdmsr(MSR_SPEC_CTRL, &mailbox.value_after_exits);
+}
+
 void command_run(void)
 {
     bool done;
@@ -57,6 +67,9 @@ void command_run(void)
         break;
     case COMMAND_WRMSR:
         done = write_msr();
+        break;
+    case COMMAND_SPEC_CTRL:
+        done = exercise_spec_ctrl();
         break;
     case COMMAND_TRIAL:
         done = guarded(trial, NULL);

@@ -18,5 +18,5 @@ void guest_main(uint32_t magic, uintptr_t information)
         hosted_main();
     if (option_find(boot.command_line, "exitbench-io"))
         io_main(boot.command_line);
-    halt();
+    standalone_main(&boot);
 }

@@ -17,7 +17,7 @@ enum sequence_flag {
 };
 
 /* What a mitigation is meant to make the CPU forget. */
-enum probe { PROBE_NONE, PROBE_INDIRECT, PROBE_CACHE, PROBE_HISTORY, PROBE_RETURNS };
+enum probe { PROBE_NONE, PROBE_INDIRECT, PROBE_CACHE, PROBE_HISTORY, PROBE_RETURNS, PROBE_BUFFERS };
 
 struct code {
     const uint8_t *bytes;

@@ -35,12 +35,19 @@ COMMAND(run_measure)
 COMMAND(run_list)
 {
     options->request.guest_path = options->operands[0];
+    if (options->show)
+        return survey_code(&options->request, options->show, &outcome->record, error);
     return survey_list(&options->request, &outcome->record, error);
 }
 
 COMMAND(run_doctor)
 {
     return survey_doctor(&options->request, &outcome->record, error);
+}
+
+COMMAND(run_verify)
+{
+    return verify(&options->request, &outcome->record, error);
 }
 
 COMMAND(run_wrap)
@@ -55,11 +62,18 @@ COMMAND(run_io)
     return io_measure(&options->request, &outcome->record, error);
 }
 
+COMMAND(run_isolation)
+{
+    return isolation(&options->request, &outcome->record, error);
+}
+
 const struct command commands[] = {
     {"", FOR_MEASURE, "[OPTIONS] [guest.elf]", "measure each mitigation's cost per exit", 0, 1, true, run_measure},
     {"list", FOR_LIST, "list [--show=NAME]", "exits and mitigations, and what runs here", 0, 1, false, run_list},
     {"doctor", FOR_DOCTOR, "doctor", "host state that would distort a result", 0, 0, false, run_doctor},
+    {"verify", FOR_VERIFY, "verify [OPTIONS]", "does each mitigation do what it is for?", 0, 0, true, run_verify},
     {"wrap", FOR_WRAP, "wrap [OPTIONS] -- COMMAND...", "measure inside a real VMM such as QEMU", 1, SIZE_MAX, true, run_wrap},
     {"io", FOR_IO, "io [OPTIONS]", "disk and network rates through QEMU", 0, 1, true, run_io},
+    {"isolation", FOR_ISOLATION, "isolation", "does SPEC_CTRL leak between guest and host?", 0, 0, false, run_isolation},
     {0},
 };

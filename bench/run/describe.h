@@ -24,4 +24,5 @@ json_t *row_open(json_t *record, const struct plan *plan, const struct plan_entr
 /* The exit or workload cannot run here, whatever the mitigation. */
 void row_subject_unavailable(json_t *row, const char *reason, bool named);
 void row_describe_mitigation(json_t *row, const struct mitigation *mitigation);
+void row_describe_code(json_t *row, const struct code *code, bool with_bytes);
 void row_set_tally(json_t *row, const struct tally *tally);

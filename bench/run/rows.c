@@ -7,16 +7,15 @@
 
 enum { MAX_BINS = 32 };
 
-static void describe_code(json_t *row, const struct mitigation *mitigation)
+void row_describe_code(json_t *row, const struct code *code, bool with_bytes)
 {
-    const struct code *code = &mitigation->action.code;
     char hash[SHA256_DIGEST_STRING_LENGTH];
     json_t *object = child_object(row, "code");
     set_count(object, "size", code->size);
     set_count(object, "entry", code->entry);
     set_count(object, "alignment", code->alignment);
     SET_TEXT(object, "sha256", "%s", SHA256Data(code->bytes, code->size, hash));
-    if (!mitigation->from_file)
+    if (!with_bytes)
         return;
     char *hex = allocate(2 * (size_t)code->size + 1, 1);
     for (size_t i = 0; i < code->size; i++)
@@ -46,7 +45,7 @@ void row_describe_mitigation(json_t *row, const struct mitigation *mitigation)
     if (mitigation->unverified)
         set_flag(row, "unverified", true);
     if (mitigation->kind == MITIGATION_SEQUENCE)
-        describe_code(row, mitigation);
+        row_describe_code(row, &mitigation->action.code, mitigation->from_file);
     if (mitigation->kind != MITIGATION_CONFIG)
         return;
     const struct guest_config *sides[] = {&mitigation->action.config, &mitigation->control.config};

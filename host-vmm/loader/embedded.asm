@@ -1,4 +1,5 @@
-; The guest travels inside the program, so that one file is enough on a server.
+; The guest and the assembler macros travel inside the program: one file is enough on a server.
 %include "asm/routine.inc"
 
 EMBED embedded_guest, "guest.elf"
+EMBED kernel_macros, "host-vmm/loader/kernel_macros.inc"
