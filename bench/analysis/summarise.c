@@ -26,15 +26,12 @@ static struct interval across_launches(const json_t *a, const json_t *b, size_t 
     return interval;
 }
 
-static struct interval scaled(struct interval interval, double factor)
-{
-    return (struct interval){interval.value * factor, interval.low * factor, interval.high * factor, interval.p};
-}
+
 
 static struct interval centred_on(struct interval interval, double value)
 {
     double shift = value - interval.value;
-    return (struct interval){value + 0 * shift, interval.low + shift, interval.high + shift, NAN};
+    return isnan(shift) ? no_interval : (struct interval){value, interval.low + shift, interval.high + shift, NAN};
 }
 
 static const json_t *sibling(const json_t *record, const json_t *row, const char *mitigation)
@@ -106,23 +103,28 @@ static void check_drift(json_t *record, const json_t *row)
     free(levels);
 }
 
-static void summarise_row(json_t *record, json_t *row)
+void summarise_series(json_t *row, json_t *series)
 {
     const char *name;
-    json_t *series;
-    size_t count, launches;
-    json_object_foreach(get(row, "launches"), name, series) {
-        set_interval(row, name, across_launches(series, NULL, &count));
+    json_t *values;
+    size_t count;
+    json_object_foreach(series, name, values) {
+        set_interval(row, name, across_launches(values, NULL, &count));
     }
+    /* Trimmed means do not add up exactly, and the two parts must. */
+    if (get(series, "direct"))
+        set_interval(row, "induced", centred_on(across_launches(get(series, "cost"), get(series, "direct"), &count), get_number(row, "cost.value") - get_number(row, "direct.value")));
+}
+
+static void summarise_row(json_t *record, json_t *row)
+{
+    size_t launches;
+    summarise_series(row, get(row, "launches"));
     if (!get(row, "cycles")) {
         row_withdraw(row, "failed", "too few undisturbed samples were left; measure for longer or on a quieter CPU");
         return;
     }
-    const json_t *costs = get(row, "launches.cost");
-    struct interval cost = across_launches(costs, NULL, &launches), cycles = get_interval(row, "cycles");
-    /* Trimmed means do not add up exactly, and the two parts must. */
-    if (costs && get(row, "direct"))
-        set_interval(row, "induced", centred_on(across_launches(costs, get(row, "launches.direct"), &count), cost.value - get_number(row, "direct.value")));
+    struct interval cost = across_launches(get(row, "launches.cost"), NULL, &launches), cycles = get_interval(row, "cycles");
     if (get(row, "verw_saving"))
         weigh_toggle(row);
     json_object_del(row, "allow_unverified");
@@ -132,9 +134,9 @@ static void summarise_row(json_t *record, json_t *row)
     /* A route's control includes its system call, which no real exit pays. */
     double baseline = get(row, "route") ? get_number(sibling(record, row, "none"), "cycles.value") : cycles.value - cost.value;
     double nanoseconds = 1e9 / get_number(record, "host.tsc_hz");
-    set_interval(row, "percent", scaled(cost, 100 / baseline));
-    set_interval(row, "cycles_ns", scaled(cycles, nanoseconds));
-    set_interval(row, "cost_ns", scaled(cost, nanoseconds));
+    set_interval(row, "percent", interval_scaled(cost, 100 / baseline));
+    set_interval(row, "cycles_ns", interval_scaled(cycles, nanoseconds));
+    set_interval(row, "cost_ns", interval_scaled(cost, nanoseconds));
     if (text_is(row, "mitigation", "none")) {
         SET_TEXT(row, "verdict", "indistinguishable");
         check_drift(record, row);
@@ -152,6 +154,33 @@ void summarise(json_t *record)
     assign_verdicts(record_rows(record), VERDICT_LEVEL);
     if (get(record, "drifted"))
         record_warn(record, "The baseline drifted by more than %.0f%% between launches. Costs are differences within a round and bear this better than the round trips do; a quieter machine narrows both.", DRIFT_LIMIT * 100);
+}
+
+static void summarise_runs(json_t *row)
+{
+    const char *metric = get(row, "runs.rate") ? "rate" : "cycles";
+    const json_t *values = get(get(row, "runs"), metric);
+    set_count(row, "results", json_array_size(values));
+    set_interval(row, metric, (struct interval){json_number_value(json_array_get(values, 0)), NAN, NAN, NAN});
+    summarise_series(row, get(row, "runs"));
+}
+
+void summarise_loaded(json_t *record)
+{
+    bool from_log = false;
+    FOR_EACH(row, record_rows(record)) {
+        if (!row_is_ok(row) || !record_is_measured(record) || get(row, "cycles") || get(row, "cost") || get(row, "rate"))
+            continue;
+        if (get(row, "runs"))
+            summarise_runs(row);
+        else
+            from_log = true;
+    }
+    if (from_log)
+        summarise(record);
+    /* Even a record with only the fixed fields must say so in every format. */
+    if (text_is(record, "host.backend", "emulated") && !get(record, "functional_only"))
+        record_mark_functional(record, "the CPU is emulated");
 }
 
 int compare_with_baseline(json_t *record, const char *baseline, struct error *error)

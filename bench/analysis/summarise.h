@@ -7,6 +7,12 @@ enum { ENOUGH_LAUNCHES = 10 };
 
 void summarise(json_t *record);
 
+/* Gives figures to a record that came from a log or another tool. A saved one is left as it is. */
+void summarise_loaded(json_t *record);
+
+/* Sets the figure of each name in series, an object of arrays, and the induced cost. */
+void summarise_series(json_t *row, json_t *series);
+
 /* Adds to each row its cost minus that of the mitigation called baseline, launch by launch. */
 int compare_with_baseline(json_t *record, const char *baseline, struct error *error);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/cli/saved.h"
 #include "bench/run/jobs.h"
 #include "host-vmm/base/text.h"
 
@@ -75,5 +76,8 @@ const struct command commands[] = {
     {"wrap", FOR_WRAP, "wrap [OPTIONS] -- COMMAND...", "measure inside a real VMM such as QEMU", 1, SIZE_MAX, true, run_wrap},
     {"io", FOR_IO, "io [OPTIONS]", "disk and network rates through QEMU", 0, 1, true, run_io},
     {"isolation", FOR_ISOLATION, "isolation", "does SPEC_CTRL leak between guest and host?", 0, 0, false, run_isolation},
+    {"report", FOR_REPORT, "report FILE...", "render saved or imported results", 1, SIZE_MAX, false, run_report},
+    {"compare", FOR_COMPARE, "compare OLD... --vs NEW...", "across boots, kernels or machines", 2, SIZE_MAX, false, run_compare},
+    {"estimate", FOR_ESTIMATE, "estimate FILE --rate=N", "the share of a core at N exits a second", 1, 2, false, run_estimate},
     {0},
 };

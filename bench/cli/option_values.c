@@ -146,6 +146,7 @@ OPTION(fail_above)
 OPTION(rate)
 {
     const char *rest = decimal(value, &options->rate);
+    options->rates_given++;
     if (rest && *rest && !rest[1] && strchr("kKM", *rest))
         options->rate *= *rest++ == 'M' ? 1e6 : 1e3;
     if (!rest || *rest || options->rate <= 0)

@@ -29,6 +29,7 @@ struct options {
     double limit, rate;
     const char *rate_file;
     bool rate_is_total;
+    int rates_given;
     /* The words that are no options, ending in NULL; --vs stood before number vs_at. */
     char **operands;
     size_t operand_count, vs_at;

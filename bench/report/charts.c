@@ -38,7 +38,7 @@ static void draw_cost(FILE *out, const json_t *row, struct range range)
     char buffer[CELL_SIZE];
     struct interval cost = get_interval(row, "cost");
     double direct = get_number(row, "direct.value"), low = place(range, cost.low), high = place(range, cost.high);
-    html_text(out, "<span>", get_text(row, "mitigation"), "</span><svg aria-hidden=\"true\">");
+    html_text(out, "<span>", get_text(row, get(row, "name") ? "name" : "mitigation"), "</span><svg aria-hidden=\"true\">");
     if (isfinite(direct)) {
         /* Where a round trip hides some of the direct time, the bar still ends at the cost. */
         double split = fmin(fmax(direct, fmin(cost.value, 0)), fmax(cost.value, 0));

@@ -76,7 +76,8 @@ json_t *rows_grouped(const json_t *rows, const char *key)
 {
     json_t *groups = json_object();
     FOR_EACH(row, rows) {
-        json_array_append(child_array(groups, get_text(row, key)), row);
+        char buffer[CELL_SIZE];
+        json_array_append(child_array(groups, cell_text(row, &(struct column)TEXT(key, ""), buffer)), row);
     }
     return groups;
 }

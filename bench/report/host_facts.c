@@ -66,7 +66,7 @@ void add_host_facts(struct document *document)
     if (get_flag(host, "nested"))
         APPEND(line, ", ", "nested");
     mention(line, "SPEC_CTRL guest ", record, "guest.spec_ctrl");
-    mention(line, "host ", host, "spec_ctrl");
+    mention(line, get(record, "guest.spec_ctrl") ? "host " : "SPEC_CTRL ", host, "spec_ctrl");
     if (text_is(host, "spec_ctrl_source", "inferred"))
         APPEND(line, " ", "(inferred)");
     flush(document, "Back end", line);

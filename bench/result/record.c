@@ -17,6 +17,15 @@ json_t *record_rows(const json_t *record)
     return json_object_get(record, "results");
 }
 
+bool record_is_measured(const json_t *record)
+{
+    static const char *const kinds[] = {"", "measure", "standalone", "wrap", "io", "import"};
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (text_is(record, "kind", kinds[i]))
+            return true;
+    return false;
+}
+
 json_t *record_add_row(json_t *record)
 {
     json_t *row = json_object();

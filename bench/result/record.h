@@ -20,6 +20,9 @@ enum { FORMAT_VERSION = 1 };
 json_t *record_new(const char *kind);
 json_t *record_rows(const json_t *record);
 
+/* Whether its rows are measurements, as opposed to checks or figures derived from others. */
+bool record_is_measured(const json_t *record);
+
 /* Appends an empty row, which the record owns. */
 json_t *record_add_row(json_t *record);
 

@@ -8,6 +8,12 @@ struct interval {
     double value, low, high, p;
 };
 
+/* factor is not negative. */
+static inline struct interval interval_scaled(struct interval interval, double factor)
+{
+    return (struct interval){interval.value * factor, interval.low * factor, interval.high * factor, interval.p};
+}
+
 /* quantile.c */
 void sort_values(double *values, size_t count);
 

@@ -23,7 +23,7 @@ static const struct column columns[] = {
 
 json_t *cost_rows(const json_t *rows)
 {
-    static const char *const differences[] = {"cost", "percent", "cost_ns", "direct", "induced", "vmm_cost", "verdict"};
+    static const char *const differences[] = {"cost", "percent", "cost_ns", "direct", "induced", "vmm_cost", "rate_change", "verdict"};
     json_t *shown = json_array();
     FOR_EACH(row, rows) {
         json_t *copy = json_copy(row);
@@ -34,6 +34,18 @@ json_t *cost_rows(const json_t *rows)
         json_array_append_new(shown, copy);
     }
     return shown;
+}
+
+json_t *named_rows(const json_t *rows)
+{
+    json_t *named = json_array();
+    FOR_EACH(row, rows) {
+        json_t *copy = json_copy(row);
+        bool plain = text_is(row, "mitigation", "none");
+        SET_TEXT(copy, "name", "%s%s%s%s", row_subject(row), plain ? "" : " ", plain ? "" : get_text(row, "mitigation"), text_is(row, "site", "guest") ? " (guest)" : "");
+        json_array_append_new(named, copy);
+    }
+    return named;
 }
 
 void add_side_table(struct document *document, const json_t *rows, const struct column *wanted, json_t *title)

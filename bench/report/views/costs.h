@@ -11,6 +11,9 @@
 /* Copies of the rows as people see them: none has no cost, and an unverified name has a star. */
 json_t *cost_rows(const json_t *rows);
 
+/* Copies of the rows with a "name" that tells each from the others in a table of mixed ones. */
+json_t *named_rows(const json_t *rows);
+
 /* A table of the rows that fill the second column, if there are any. Takes title. */
 void add_side_table(struct document *document, const json_t *rows, const struct column *wanted, json_t *title);
 
