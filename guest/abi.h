@@ -69,8 +69,8 @@ enum abi_command {
     COMMAND_RDMSR,
     COMMAND_WRMSR,
     COMMAND_SPEC_CTRL, /* write value; read it back at once, and again after in-kernel exits */
-    COMMAND_TRIAL,  /* value = trial_call(entry) */
-    COMMAND_EFFECT, /* probe number index, entry against control */
+    COMMAND_TRIAL,     /* value = trial_call(entry) */
+    COMMAND_EFFECT,    /* probe number index, entry against control */
 };
 
 enum abi_status { ABI_PENDING, ABI_DONE, ABI_UNSUPPORTED, ABI_FAULT };

@@ -15,7 +15,8 @@ static void stream(void *unused)
 static void time_block(void *unused)
 {
     (void)unused;
-    const struct abi_loop *loop = &exits_start[mailbox.index].timed[mailbox.uses_rdtscp][mailbox.command == COMMAND_DIRECT];
+    const struct abi_loop *loop =
+        &exits_start[mailbox.index].timed[mailbox.uses_rdtscp][mailbox.command == COMMAND_DIRECT];
     branch_patch((uint8_t *)(uintptr_t)loop->call_end, arena + mailbox.entry);
     ((void (*)(struct sequence_context *))(uintptr_t)loop->entry)(&context);
 }
@@ -29,7 +30,8 @@ static void trial(void *unused)
 static void check_effect(void *unused)
 {
     (void)unused;
-    mailbox.effect = effect_measure(mailbox.index, (struct arm){placed(mailbox.entry), &context}, (struct arm){placed(mailbox.control), &context}, mailbox.runs);
+    mailbox.effect = effect_measure(mailbox.index, (struct arm){placed(mailbox.entry), &context},
+                                    (struct arm){placed(mailbox.control), &context}, mailbox.runs);
 }
 
 static bool write_msr(void)
@@ -44,7 +46,8 @@ static bool write_msr(void)
 static bool exercise_spec_ctrl(void)
 {
     /* A write that is not 0 comes first, after which KVM lets the guest at the real register. */
-    if (!try_wrmsr(MSR_SPEC_CTRL, cpu.spec_ctrl_bits & -cpu.spec_ctrl_bits) || !try_wrmsr(MSR_SPEC_CTRL, mailbox.value) || !try_rdmsr(MSR_SPEC_CTRL, &mailbox.value))
+    if (!try_wrmsr(MSR_SPEC_CTRL, cpu.spec_ctrl_bits & -cpu.spec_ctrl_bits) ||
+        !try_wrmsr(MSR_SPEC_CTRL, mailbox.value) || !try_rdmsr(MSR_SPEC_CTRL, &mailbox.value))
         return false;
     for (int i = 0; i < 8; i++)
         cpuid_native(NULL, 0, 0);

@@ -1,0 +1,78 @@
+# Tests, linters, fuzzers and benchmarks.
+
+.PHONY: test test-programs lint fuzz bench
+
+# The system's Python, which is the one that has the distribution's pytest and SciPy.
+PYTHON ?= /usr/bin/python3
+JOBS := -j$(shell nproc)
+SANITISE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-pie
+LIBRARY_SOURCES := $(filter-out bench/main.c,$(HOST_SOURCES))
+FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzzers/%,$(filter-out %/exercise.c,$(wildcard tests/fuzz/*.c)))
+UNITS := $(patsubst tests/unit/%.c,$(B)/units/%,$(wildcard tests/unit/*.c))
+HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty mini-vmm stepper restricted statistics exit-loop.rom)
+BENCHES := $(patsubst tests/bench/%.c,$(B)/benches/%,$(wildcard tests/bench/*.c))
+
+test:
+	@scripts/packages install build lab iso test
+	@$(MAKE) --no-print-directory -s $(JOBS) test-programs
+	@$(PYTHON) -m pytest $(PYTEST_ARGS)
+
+test-programs: all $(UNITS) $(HELPERS) $(FUZZERS)
+
+lint: $(OFFSETS)
+	@scripts/packages install lint
+	@scripts/lint
+
+fuzz: all $(FUZZERS)
+	$(PYTHON) tests/fuzzing.py $(or $(SECONDS),600) $(TARGETS)
+
+bench:
+	@scripts/packages install build lab
+	@$(MAKE) --no-print-directory -s $(JOBS) all $(BENCHES) $(B)/helpers/exit-loop.rom
+	@$(PYTHON) tests/bench/bench.py $(ONLY)
+
+$(B)/asan/%.o: %.c | $(B)/ready
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) -Wall -Wextra $(WERROR) -MMD -MP $(SANITISE) -c -o $@ $<
+
+$(B)/fuzz/%.o: %.c | $(B)/ready
+	@mkdir -p $(@D)
+	clang $(LANGUAGE) -MMD -MP $(SANITISE) -fsanitize=fuzzer-no-link -c -o $@ $<
+
+# Without PIE, because older sanitisers fail under a newer kernel's address randomisation.
+$(B)/units/%: $(B)/asan/tests/unit/%.o $(call objects,asan,$(LIBRARY_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) $(SANITISE) -no-pie -o $@ $^ -lcmocka $(LIBS)
+
+$(B)/fuzzers/%: $(B)/fuzz/tests/fuzz/%.o $(call objects,fuzz,tests/fuzz/exercise.c $(LIBRARY_SOURCES))
+	@mkdir -p $(@D)
+	clang $(SANITISE) -fsanitize=fuzzer -no-pie -o $@ $^ $(LIBS)
+
+$(B)/benches/%: $(B)/host/tests/bench/%.o $(call objects,host,$(LIBRARY_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) -no-pie -o $@ $^ $(LIBS)
+
+$(HELPERS): | $(B)/helpers
+$(B)/helpers:
+	mkdir -p $@
+
+$(B)/helpers/vmm-asan: $(call objects,asan,$(HOST_SOURCES))
+	$(CC) $(SANITISE) -no-pie -o $@ $^ $(LIBS)
+
+$(B)/helpers/vmm-faulty: $(B)/host/tests/support/faulty_kvm.o $(HOST_OBJECTS)
+	$(CC) -static -no-pie -Wl,--wrap=ioctl -o $@ $^ $(LIBS)
+
+$(B)/helpers/statistics: $(call objects,asan,tests/support/statistics.c $(LIBRARY_SOURCES))
+	$(CC) $(SANITISE) -no-pie -o $@ $^ $(LIBS)
+
+$(B)/helpers/stepper: $(call objects,host,tests/support/stepper.c $(call sources,asm))
+	$(CC) -no-pie -o $@ $^
+
+$(B)/helpers/restricted: $(B)/host/tests/support/restricted.o
+	$(CC) -static -o $@ $^
+
+$(B)/helpers/mini-vmm: $(B)/host/tests/support/mini_vmm.o
+	$(CC) -o $@ $^
+
+$(B)/helpers/exit-loop.rom: tests/support/exit_loop.asm
+	$(NASM) -f bin -o $@ $<

@@ -16,7 +16,8 @@ static void write_counter(uint8_t *at, uint32_t slot, const uint8_t *target)
     branch_patch(at + sizeof(counter), target);
 }
 
-bool arena_fill(uint8_t *arena, const struct code *codes, uint32_t count, uint64_t *random, uint32_t *entries)
+bool arena_fill(uint8_t *arena, const struct code *codes, uint32_t count, uint64_t *random,
+                uint32_t *entries)
 {
     uint32_t order[ARENA_SLOTS];
     if (count > ARENA_SLOTS)
@@ -25,7 +26,8 @@ bool arena_fill(uint8_t *arena, const struct code *codes, uint32_t count, uint64
     uint64_t next = (uint64_t)random_below(random, 1024) * LINE;
     for (uint32_t i = 0; i < count; i++) {
         const struct code *code = &codes[order[i]];
-        uint64_t start = align_up(next + LINE + (uint64_t)random_below(random, 4) * LINE, MOST(code->alignment, LINE));
+        uint64_t start = align_up(next + LINE + (uint64_t)random_below(random, 4) * LINE,
+                                  MOST(code->alignment, LINE));
         /* The spare INT3s catch code that runs off its end. */
         next = align_up(start + code->size + 16, LINE);
         if (next > ARENA_SIZE)

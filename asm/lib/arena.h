@@ -15,7 +15,8 @@ enum {
  * offset to call in entries. That entry counts the call in runs[its index] and jumps to the code,
  * so the count is made by the code that ran and not by its caller. False if they do not fit.
  */
-bool arena_fill(uint8_t *arena, const struct code *codes, uint32_t count, uint64_t *random, uint32_t *entries);
+bool arena_fill(uint8_t *arena, const struct code *codes, uint32_t count, uint64_t *random,
+                uint32_t *entries);
 
 /* Points the direct CALL or JMP that ends at branch_end to target. */
 static inline void branch_patch(uint8_t *branch_end, const uint8_t *target)

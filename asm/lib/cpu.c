@@ -35,12 +35,15 @@ struct cpuid cpuid_native(const void *unused, uint32_t leaf, uint32_t subleaf)
 {
     struct cpuid r;
     (void)unused;
-    __asm__ volatile("cpuid" : "=a"(r.eax), "=b"(r.ebx), "=c"(r.ecx), "=d"(r.edx) : "a"(leaf), "c"(subleaf));
+    __asm__ volatile("cpuid"
+                     : "=a"(r.eax), "=b"(r.ebx), "=c"(r.ecx), "=d"(r.edx)
+                     : "a"(leaf), "c"(subleaf));
     return r;
 }
 
 /* Past its last leaf an Intel CPU repeats another leaf's data instead of giving zeros. */
-static struct cpuid read_leaf(cpuid_source source, const void *from, uint32_t leaf, uint32_t subleaf)
+static struct cpuid read_leaf(cpuid_source source, const void *from, uint32_t leaf,
+                              uint32_t subleaf)
 {
     if (source(from, leaf & 0x80000000, 0).eax < leaf)
         return (struct cpuid){0};
@@ -83,8 +86,9 @@ void cpu_describe(struct cpu *cpu, cpuid_source source, const void *from)
 const char *feature_name(uint32_t features)
 {
     static const char *const names[] = {
-        "Intel", "AMD", "hypervisor", "RDTSCP", "INVARIANT_TSC", "IBPB", "SPEC_CTRL", "L1D_FLUSH",
-        "MD_CLEAR", "RTM", "BHI_CTRL", "ARCH_CAPABILITIES", "FB_CLEAR_CTRL", "RRSBA_CTRL", "TCG"};
+        "Intel",         "AMD",        "hypervisor", "RDTSCP", "INVARIANT_TSC", "IBPB",
+        "SPEC_CTRL",     "L1D_FLUSH",  "MD_CLEAR",   "RTM",    "BHI_CTRL",      "ARCH_CAPABILITIES",
+        "FB_CLEAR_CTRL", "RRSBA_CTRL", "TCG"};
     _Static_assert(BIT(COUNT(names)) == FEATURE_END, "one name for each feature");
     return names[__builtin_ctz(features)];
 }
@@ -93,7 +97,8 @@ bool cpu_is_emulated(const struct cpu *cpu)
 {
     if (cpu->features & FEATURE_TCG)
         return true;
-    /* Dependent multiplies take three cycles each on silicon and one tick under Bochs, as adds do. */
+    /* Dependent multiplies take three cycles each on silicon and one tick under Bochs, as adds do.
+     */
     uint64_t adds = UINT64_MAX, multiplies = UINT64_MAX, x = 3;
     for (int i = 0; i < 16; i++) {
         uint64_t start = fenced_tsc();

@@ -5,7 +5,15 @@
 #include "asm/lib/cpu.h"
 #include "asm/lib/random.h"
 
-enum { TRIALS = 41, TRAINING = 8, JUMPS = 64, JUMP_STRIDE = 32, LINES = 48, LINE = 64, PAGE = 4096 };
+enum {
+    TRIALS = 41,
+    TRAINING = 8,
+    JUMPS = 64,
+    JUMP_STRIDE = 32,
+    LINES = 48,
+    LINE = 64,
+    PAGE = 4096
+};
 
 /* jumps.asm */
 void jump_chain(const uint8_t *const *targets);
@@ -52,7 +60,8 @@ static void spoil(enum probe probe, uint64_t *random)
             eviction[i]++;
 }
 
-struct effect effect_measure(enum probe probe, struct arm barrier, struct arm control, uint64_t *runs)
+struct effect effect_measure(enum probe probe, struct arm barrier, struct arm control,
+                             uint64_t *runs)
 {
     enum { NEGATIVE, TREATED, POSITIVE, ARMS };
     uint32_t times[ARMS][TRIALS];
@@ -74,7 +83,8 @@ struct effect effect_measure(enum probe probe, struct arm barrier, struct arm co
     }
     for (uint32_t arm = 0; arm < ARMS; arm++)
         sort_samples(times[arm], TRIALS);
-    return (struct effect){times[NEGATIVE][TRIALS / 2], times[TREATED][TRIALS / 2], times[POSITIVE][TRIALS / 2]};
+    return (struct effect){times[NEGATIVE][TRIALS / 2], times[TREATED][TRIALS / 2],
+                           times[POSITIVE][TRIALS / 2]};
 }
 
 enum effect_verdict effect_judge(const struct effect *effect)

@@ -18,7 +18,8 @@ struct arm {
 };
 
 /* probe is PROBE_INDIRECT or PROBE_CACHE. */
-struct effect effect_measure(enum probe probe, struct arm barrier, struct arm control, uint64_t *runs);
+struct effect effect_measure(enum probe probe, struct arm barrier, struct arm control,
+                             uint64_t *runs);
 
 /* Inconclusive unless the two controls are well apart and the barrier lies near one of them. */
 enum effect_verdict effect_judge(const struct effect *effect);

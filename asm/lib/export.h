@@ -7,8 +7,8 @@
 #define EXPORT(constant) EXPORT_AS(#constant, constant)
 #define EXPORT_FIELD(type, field) EXPORT_AS(#type "." #field, offsetof(struct type, field))
 /* With the base symbol that NASM's istruc needs. */
-#define EXPORT_SIZE(type) \
- EXPORT_AS(#type, 0); \
- EXPORT_AS(#type "_size", sizeof(struct type))
+#define EXPORT_SIZE(type)                                                                          \
+    EXPORT_AS(#type, 0);                                                                           \
+    EXPORT_AS(#type "_size", sizeof(struct type))
 
 void export_constants(void);

@@ -12,6 +12,7 @@ const struct sequence *sequence_find(const char *name)
 
 const char *trial_clobbered(uint32_t answer)
 {
-    static const char *const names[] = {"rsp", "rbx", "rbp", "r12", "r13", "r14", "r15", "the direction flag"};
+    static const char *const names[] = {"rsp", "rbx", "rbp", "r12",
+                                        "r13", "r14", "r15", "the direction flag"};
     return answer >= 1 && answer <= COUNT(names) ? names[answer - 1] : "its caller's state";
 }

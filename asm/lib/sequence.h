@@ -37,7 +37,8 @@ struct sequence {
 extern const struct sequence sequences_start[] __asm__("__start_sequences");
 extern const struct sequence sequences_end[] __asm__("__stop_sequences");
 
-#define FOR_EACH_SEQUENCE(s) for (const struct sequence *s = sequences_start; s < sequences_end; s++)
+#define FOR_EACH_SEQUENCE(s)                                                                       \
+    for (const struct sequence *s = sequences_start; s < sequences_end; s++)
 
 const struct sequence *sequence_find(const char *name);
 

@@ -14,7 +14,8 @@ static void add_state(json_t *side, const char *group, const char *name, json_t 
 {
     json_t *key = new_text("%s%s%s", group, group[0] ? "." : "", name);
     char *text = json_is_string(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY);
-    json_object_set_new(child_object(child_object(side, "state"), as_text(key)), text ? text : as_text(value), json_true());
+    json_object_set_new(child_object(child_object(side, "state"), as_text(key)),
+                        text ? text : as_text(value), json_true());
     free(text);
     json_decref(key);
 }
@@ -28,7 +29,9 @@ static void add_states(json_t *side, const char *group, json_t *object)
             add_state(side, name, inner, item);
         }
         /* The TSC's rate is measured, so its last digit moves from run to run. */
-        json_t *rounded = strcmp(name, "tsc_hz") == 0 ? new_text("%.2f GHz", json_number_value(value) / 1e9) : NULL;
+        json_t *rounded = strcmp(name, "tsc_hz") == 0
+                              ? new_text("%.2f GHz", json_number_value(value) / 1e9)
+                              : NULL;
         if (!json_is_object(value) && strcmp(name, "tsc_step") != 0)
             add_state(side, group, name, rounded ? rounded : value);
         json_decref(rounded);
@@ -47,7 +50,8 @@ void side_add(json_t *side, const json_t *record, json_t *file)
 }
 
 /* A rank test where it could reach significance among so many rows, and Welch's where not. */
-static struct interval test_change(const json_t *old, const json_t *new, size_t rows, const char **test)
+static struct interval test_change(const json_t *old, const json_t *new, size_t rows,
+                                   const char **test)
 {
     size_t n, m;
     double *a = get_numbers(old, &n), *b = get_numbers(new, &m);
@@ -82,15 +86,21 @@ static void compare_row(json_t *record, const json_t *old, const json_t *new, si
     static const char *const identity[] = {"workload", "exit", "mitigation", "site", "unit", NULL};
     const char *metric = pool_metric(old), *test;
     json_t *row = record_add_row(record);
-    size_t old_runs = json_array_size(get(old, "files")), new_runs = json_array_size(get(new, "files"));
-    const char *evidence = old_runs == 1 && new_runs == 1 && get(old, "launches") && get(new, "launches") ? "launches" : "runs";
+    size_t old_runs = json_array_size(get(old, "files")),
+           new_runs = json_array_size(get(new, "files"));
+    const char *evidence =
+        old_runs == 1 && new_runs == 1 && get(old, "launches") && get(new, "launches") ? "launches"
+                                                                                       : "runs";
     copy_fields(row, get(new, "row"), identity);
     if (get_flag(old, "row.unverified") || get_flag(new, "row.unverified"))
         set_flag(row, "unverified", true);
     if (old_runs == 1 || new_runs == 1)
-        record_warn(record, "With one run on a side, boot-to-boot variation is unknown, and a change may be only that. Give several files a side, from separate boots.");
+        record_warn(record,
+                    "With one run on a side, boot-to-boot variation is unknown, and a change may "
+                    "be only that. Give several files a side, from separate boots.");
 
-    struct interval change = test_change(get(get(old, evidence), metric), get(get(new, evidence), metric), rows, &test);
+    struct interval change =
+        test_change(get(get(old, evidence), metric), get(get(new, evidence), metric), rows, &test);
     double before = median_of(get(get(old, "runs"), metric));
     SET_TEXT(row, "metric", "%s", metric);
     set_number(row, "old", before);
@@ -108,7 +118,9 @@ static void compare_row(json_t *record, const json_t *old, const json_t *new, si
         set_number(row, "slowdown", strcmp(metric, "rate") == 0 ? -change.value : change.value);
     }
     if (!text_is(row, "mitigation", "none") && strcmp(metric, "cycles") == 0)
-        set_interval(row, "cost_change", test_change(get(get(old, evidence), "cost"), get(get(new, evidence), "cost"), rows, &test));
+        set_interval(row, "cost_change",
+                     test_change(get(get(old, evidence), "cost"), get(get(new, evidence), "cost"),
+                                 rows, &test));
 }
 
 static bool are_comparable(const json_t *a, const json_t *b)
@@ -116,7 +128,8 @@ static bool are_comparable(const json_t *a, const json_t *b)
     return get(get(a, "runs"), pool_metric(a)) && get(get(b, "runs"), pool_metric(a));
 }
 
-static void list_unmatched(json_t *record, const json_t *side, const json_t *other, const char *name)
+static void list_unmatched(json_t *record, const json_t *side, const json_t *other,
+                           const char *name)
 {
     static const char *const identity[] = {"workload", "exit", "mitigation", "site", NULL};
     const char *key;
@@ -150,16 +163,24 @@ static void list_differences(json_t *record, const json_t *old, const json_t *ne
     json_object_update(names, get(old, "state"));
     json_object_update(names, get(new, "state"));
     json_object_foreach(names, name, unused) {
-        json_t *before = json_object_get(get(old, "state"), name), *after = json_object_get(get(new, "state"), name);
+        json_t *before = json_object_get(get(old, "state"), name),
+               *after = json_object_get(get(new, "state"), name);
         bool mixed = json_object_size(before) > 1 || json_object_size(after) > 1;
         if (mixed || !json_equal(before, after))
-            json_array_append_new(differences, json_pack("{ss so so}", "name", name, "old", joined(before), "new", joined(after)));
+            json_array_append_new(differences, json_pack("{ss so so}", "name", name, "old",
+                                                         joined(before), "new", joined(after)));
         else
             json_object_set_new(child_object(record, "host_in_common"), name, joined(before));
-        if (mixed && (strcmp(name, "cpu") == 0 || strcmp(name, "kernel") == 0 || strcmp(name, "microcode") == 0 || strcmp(name, "backend") == 0 || strcmp(name, "core_type") == 0))
-            record_warn(record, "One side mixes results with different values of %s; they are not repeats of one experiment.", name);
+        if (mixed && (strcmp(name, "cpu") == 0 || strcmp(name, "kernel") == 0 ||
+                      strcmp(name, "microcode") == 0 || strcmp(name, "backend") == 0 ||
+                      strcmp(name, "core_type") == 0))
+            record_warn(record,
+                        "One side mixes results with different values of %s; they are not repeats "
+                        "of one experiment.",
+                        name);
         if (strcmp(name, "measured_by") == 0 && (mixed || !json_equal(before, after)))
-            record_warn(record, "The files come from different tools, whose loops and VMMs differ; a change may be only that.");
+            record_warn(record, "The files come from different tools, whose loops and VMMs differ; "
+                                "a change may be only that.");
     }
     json_decref(names);
 }
@@ -194,17 +215,24 @@ int compare_gate(json_t *comparison, double limit, bool is_percent, struct error
     int status = STATUS_OK;
     size_t judged = 0;
     FOR_EACH(row, record_rows(comparison)) {
-        if (text_is(row, "verdict", "too-few-runs") || (!is_percent && text_is(row, "metric", "rate")))
+        if (text_is(row, "verdict", "too-few-runs") ||
+            (!is_percent && text_is(row, "metric", "rate")))
             continue;
         double size = fabs(get_number(row, is_percent ? "percent.value" : "change.value"));
         judged++;
         set_flag(row, "regression", text_is(row, "verdict", "slower") && size > limit);
         if (!status && get_flag(row, "regression"))
-            status = FAIL(error, STATUS_FINDING, "regression: %s with %s is slower by %.1f%s, above the limit of %g", row_subject(row), get_text(row, "mitigation"), size, is_percent ? "%" : " cycles", limit);
+            status = FAIL(error, STATUS_FINDING,
+                          "regression: %s with %s is slower by %.1f%s, above the limit of %g",
+                          row_subject(row), get_text(row, "mitigation"), size,
+                          is_percent ? "%" : " cycles", limit);
     }
     if (!judged)
-        return FAIL(error, STATUS_USAGE, "--fail-above could judge no row, which is not a pass; give more runs a side%s", is_percent ? "" : ", or a percentage for rates");
+        return FAIL(error, STATUS_USAGE,
+                    "--fail-above could judge no row, which is not a pass; give more runs a side%s",
+                    is_percent ? "" : ", or a percentage for rates");
     if (judged < json_array_size(record_rows(comparison)))
-        record_warn(comparison, "--fail-above judged only %zu of %zu rows.", judged, json_array_size(record_rows(comparison)));
+        record_warn(comparison, "--fail-above judged only %zu of %zu rows.", judged,
+                    json_array_size(record_rows(comparison)));
     return status;
 }

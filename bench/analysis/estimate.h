@@ -3,4 +3,5 @@
 
 #include "bench/result/read/read.h"
 
-int estimate(const json_t *measured, const struct exit_rate *rate, json_t **record, struct error *error);
+int estimate(const json_t *measured, const struct exit_rate *rate, json_t **record,
+             struct error *error);

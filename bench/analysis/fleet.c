@@ -15,7 +15,10 @@ enum { OUTLIERS_NEED = 4 };
 
 void fleet_add(json_t *fleet, json_t *groups, const json_t *record, json_t *file)
 {
-    static const char *const paths[] = {"host.cpu", "host.microcode", "host.kernel", "host.backend", "host.core_type", "host.vulnerabilities.vmscape", "guest.spec_ctrl", "kind", "source"};
+    static const char *const paths[] = {
+        "host.cpu",        "host.microcode", "host.kernel",
+        "host.backend",    "host.core_type", "host.vulnerabilities.vmscape",
+        "guest.spec_ctrl", "kind",           "source"};
     json_t *traits = json_object();
     for (size_t i = 0; i < COUNT(paths); i++) {
         const char *dot = strrchr(paths[i], '.');
@@ -44,10 +47,13 @@ static void find_outliers(json_t *row, const json_t *values, const json_t *files
     for (size_t i = 0; i < count; i++)
         sorted[i] = fabs(sorted[i] - median);
     sort_values(sorted, count);
-    double reach = fmax(OUTLIER_DEVIATIONS * MAD_TO_DEVIATION * quantile(sorted, count, 0.5), fmax(OUTLIER_SHARE * fabs(median), least));
+    double reach = fmax(OUTLIER_DEVIATIONS * MAD_TO_DEVIATION * quantile(sorted, count, 0.5),
+                        fmax(OUTLIER_SHARE * fabs(median), least));
     FOR_EACH(value, count >= OUTLIERS_NEED && count == json_array_size(files) ? values : NULL) {
         if (fabs(json_number_value(value) - median) > reach)
-            json_array_append_new(child_array(row, "outliers"), json_pack("{sO sO}", "file", json_array_get(files, value_index), "value", value));
+            json_array_append_new(
+                child_array(row, "outliers"),
+                json_pack("{sO sO}", "file", json_array_get(files, value_index), "value", value));
     }
     free(sorted);
 }
@@ -62,12 +68,16 @@ static void add_row(json_t *fleet, const json_t *entry, size_t group)
     if (!row_is_ok(row))
         return;
     if (get(entry, "without_figure"))
-        SET_TEXT(row, "note", "%.0f results of group %zu gave no figure", get_number(entry, "without_figure"), group);
+        SET_TEXT(row, "note", "%.0f results of group %zu gave no figure",
+                 get_number(entry, "without_figure"), group);
     /* A lone result keeps its own interval. */
     if (count < 2)
         return;
     summarise_series(row, runs);
-    const char *metric = !get(runs, "rate") && get(runs, "cost") && !text_is(row, "mitigation", "none") ? "cost" : pool_metric(entry);
+    const char *metric =
+        !get(runs, "rate") && get(runs, "cost") && !text_is(row, "mitigation", "none")
+            ? "cost"
+            : pool_metric(entry);
     SET_TEXT(row, "metric", "%s", metric);
     find_outliers(row, get(runs, metric), get(entry, "files"), OUTLIER_CYCLES);
 }
@@ -81,7 +91,8 @@ void fleet_finish(json_t *fleet, json_t *groups)
         json_array_append(list, traits);
         set_count(traits, "group", json_array_size(list));
         json_object_set(traits, "results", get(group, "results"));
-        backend = !backend || text_is(traits, "backend", backend) ? get_text(traits, "backend") : "mixed";
+        backend =
+            !backend || text_is(traits, "backend", backend) ? get_text(traits, "backend") : "mixed";
         json_object_foreach(get(group, "pool"), name, entry) {
             add_row(fleet, entry, json_array_size(list));
         }

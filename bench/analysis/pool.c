@@ -7,11 +7,16 @@ static const char *const figures[] = {"cycles", "cost", "direct", "rate", "rate_
 
 static json_t *entry_for(json_t *pool, const json_t *record, const json_t *row, bool strict)
 {
-    static const char *const kept[] = {"workload", "exit", "mitigation", "site", "status", "reason", "route", "unit", "cycles", "cost", "direct", "induced", "rate", "rate_change", NULL};
+    static const char *const kept[] = {"workload", "exit",    "mitigation", "site",        "status",
+                                       "reason",   "route",   "unit",       "cycles",      "cost",
+                                       "direct",   "induced", "rate",       "rate_change", NULL};
     /* Two runs that each held one mitigation are meant to be set against each other. */
     bool held = !strict && get_flag(record, "method.hold");
-    json_t *key = new_text("%d\n%s\n%s\n%s\n%.0f\n%s\n%s", text_is(record, "kind", "wrap"), row_subject(row), held ? "" : get_text(row, "mitigation"), text_is(row, "site", "guest") ? "guest" : "vmm",
-                           get_number(row, "depth"), strict ? get_text(row, "route") : "", strict && get(row, "code.bytes") ? get_text(row, "code.sha256") : "");
+    json_t *key = new_text("%d\n%s\n%s\n%s\n%.0f\n%s\n%s", text_is(record, "kind", "wrap"),
+                           row_subject(row), held ? "" : get_text(row, "mitigation"),
+                           text_is(row, "site", "guest") ? "guest" : "vmm",
+                           get_number(row, "depth"), strict ? get_text(row, "route") : "",
+                           strict && get(row, "code.bytes") ? get_text(row, "code.sha256") : "");
     json_t *entry = child_object(pool, as_text(key));
     json_decref(key);
     if (!get(entry, "row") || (row_is_ok(row) && !row_is_ok(get(entry, "row")))) {
@@ -27,7 +32,8 @@ static void add_runs(json_t *entry, const json_t *row, json_t *file)
 {
     size_t runs = 1;
     for (size_t i = 0; i < COUNT(figures); i++) {
-        json_t *several = get(get(row, "runs"), figures[i]), *one = get(get(row, figures[i]), "value");
+        json_t *several = get(get(row, "runs"), figures[i]),
+               *one = get(get(row, figures[i]), "value");
         if (json_array_size(several)) {
             json_array_extend(child_array(child_object(entry, "runs"), figures[i]), several);
             runs = json_array_size(several);
@@ -44,7 +50,8 @@ void pool_add(json_t *pool, const json_t *record, json_t *file, bool strict)
     FOR_EACH(row, record_rows(record)) {
         json_t *entry = entry_for(pool, record, row, strict);
         if (!row_is_ok(row)) {
-            set_count(entry, "without_figure", (uint64_t)json_integer_value(get(entry, "without_figure")) + 1);
+            set_count(entry, "without_figure",
+                      (uint64_t)json_integer_value(get(entry, "without_figure")) + 1);
             continue;
         }
         add_runs(entry, row, file);

@@ -26,18 +26,19 @@ static struct interval across_launches(const json_t *a, const json_t *b, size_t 
     return interval;
 }
 
-
-
 static struct interval centred_on(struct interval interval, double value)
 {
     double shift = value - interval.value;
-    return isnan(shift) ? no_interval : (struct interval){value, interval.low + shift, interval.high + shift, NAN};
+    return isnan(shift)
+               ? no_interval
+               : (struct interval){value, interval.low + shift, interval.high + shift, NAN};
 }
 
 static const json_t *sibling(const json_t *record, const json_t *row, const char *mitigation)
 {
     FOR_EACH(other, record_rows(record)) {
-        if (text_is(other, "mitigation", mitigation) && strcmp(row_subject(other), row_subject(row)) == 0)
+        if (text_is(other, "mitigation", mitigation) &&
+            strcmp(row_subject(other), row_subject(row)) == 0)
             return other;
     }
     return NULL;
@@ -64,7 +65,10 @@ void assign_verdicts(const json_t *objects, double level)
     FOR_EACH(object, objects) {
         if (get(object, "slowdown") && get(object, "p")) {
             double slowdown = get_number(object, "slowdown");
-            SET_TEXT(object, "verdict", "%s", p[next] >= level || slowdown == 0 ? "indistinguishable" : slowdown > 0 ? "slower" : "faster");
+            SET_TEXT(object, "verdict", "%s",
+                     p[next] >= level || slowdown == 0 ? "indistinguishable"
+                     : slowdown > 0                    ? "slower"
+                                                       : "faster");
             set_number(object, "p", p[next++]);
         }
         json_object_del(object, "slowdown");
@@ -76,7 +80,8 @@ struct interval break_even(struct interval cost, struct interval saving)
 {
     if (!(saving.low > 0))
         return no_interval;
-    return (struct interval){fmax(cost.value, 0) / saving.value, fmax(cost.low, 0) / saving.high, fmax(cost.high, 0) / saving.low, NAN};
+    return (struct interval){fmax(cost.value, 0) / saving.value, fmax(cost.low, 0) / saving.high,
+                             fmax(cost.high, 0) / saving.low, NAN};
 }
 
 /* For fb-clear-dis, cheaper VERWs are the only evidence that KVM toggled the bit. */
@@ -89,7 +94,9 @@ static void weigh_toggle(json_t *row)
     if (get_flag(row, "allow_unverified"))
         set_flag(row, "unverified", true);
     else
-        row_withdraw(row, "unavailable", "hiding FB_CLEAR did not make the guest's VERW cheaper, so KVM did not toggle FB_CLEAR_DIS; --unverified times it anyway");
+        row_withdraw(row, "unavailable",
+                     "hiding FB_CLEAR did not make the guest's VERW cheaper, so KVM did not toggle "
+                     "FB_CLEAR_DIS; --unverified times it anyway");
 }
 
 static void check_drift(json_t *record, const json_t *row)
@@ -97,7 +104,8 @@ static void check_drift(json_t *record, const json_t *row)
     size_t count;
     double *levels = get_numbers(get(row, "launches.cycles"), &count);
     sort_values(levels, count);
-    double spread = (quantile(levels, count, 0.9) - quantile(levels, count, 0.1)) / quantile(levels, count, 0.5);
+    double spread = (quantile(levels, count, 0.9) - quantile(levels, count, 0.1)) /
+                    quantile(levels, count, 0.5);
     if (spread > DRIFT_LIMIT)
         ADD_TEXT(child_array(record, "drifted"), "%s", row_subject(row));
     free(levels);
@@ -113,7 +121,9 @@ void summarise_series(json_t *row, json_t *series)
     }
     /* Trimmed means do not add up exactly, and the two parts must. */
     if (get(series, "direct"))
-        set_interval(row, "induced", centred_on(across_launches(get(series, "cost"), get(series, "direct"), &count), get_number(row, "cost.value") - get_number(row, "direct.value")));
+        set_interval(row, "induced",
+                     centred_on(across_launches(get(series, "cost"), get(series, "direct"), &count),
+                                get_number(row, "cost.value") - get_number(row, "direct.value")));
 }
 
 static void summarise_row(json_t *record, json_t *row)
@@ -121,10 +131,13 @@ static void summarise_row(json_t *record, json_t *row)
     size_t launches;
     summarise_series(row, get(row, "launches"));
     if (!get(row, "cycles")) {
-        row_withdraw(row, "failed", "too few undisturbed samples were left; measure for longer or on a quieter CPU");
+        row_withdraw(
+            row, "failed",
+            "too few undisturbed samples were left; measure for longer or on a quieter CPU");
         return;
     }
-    struct interval cost = across_launches(get(row, "launches.cost"), NULL, &launches), cycles = get_interval(row, "cycles");
+    struct interval cost = across_launches(get(row, "launches.cost"), NULL, &launches),
+                    cycles = get_interval(row, "cycles");
     if (get(row, "verw_saving"))
         weigh_toggle(row);
     json_object_del(row, "allow_unverified");
@@ -132,7 +145,8 @@ static void summarise_row(json_t *record, json_t *row)
         return;
 
     /* A route's control includes its system call, which no real exit pays. */
-    double baseline = get(row, "route") ? get_number(sibling(record, row, "none"), "cycles.value") : cycles.value - cost.value;
+    double baseline = get(row, "route") ? get_number(sibling(record, row, "none"), "cycles.value")
+                                        : cycles.value - cost.value;
     double nanoseconds = 1e9 / get_number(record, "host.tsc_hz");
     set_interval(row, "percent", interval_scaled(cost, 100 / baseline));
     set_interval(row, "cycles_ns", interval_scaled(cycles, nanoseconds));
@@ -153,7 +167,11 @@ void summarise(json_t *record)
     }
     assign_verdicts(record_rows(record), VERDICT_LEVEL);
     if (get(record, "drifted"))
-        record_warn(record, "The baseline drifted by more than %.0f%% between launches. Costs are differences within a round and bear this better than the round trips do; a quieter machine narrows both.", DRIFT_LIMIT * 100);
+        record_warn(record,
+                    "The baseline drifted by more than %.0f%% between launches. Costs are "
+                    "differences within a round and bear this better than the round trips do; a "
+                    "quieter machine narrows both.",
+                    DRIFT_LIMIT * 100);
 }
 
 static void summarise_runs(json_t *row)
@@ -161,7 +179,8 @@ static void summarise_runs(json_t *row)
     const char *metric = get(row, "runs.rate") ? "rate" : "cycles";
     const json_t *values = get(get(row, "runs"), metric);
     set_count(row, "results", json_array_size(values));
-    set_interval(row, metric, (struct interval){json_number_value(json_array_get(values, 0)), NAN, NAN, NAN});
+    set_interval(row, metric,
+                 (struct interval){json_number_value(json_array_get(values, 0)), NAN, NAN, NAN});
     summarise_series(row, get(row, "runs"));
 }
 
@@ -169,7 +188,8 @@ void summarise_loaded(json_t *record)
 {
     bool from_log = false;
     FOR_EACH(row, record_rows(record)) {
-        if (!row_is_ok(row) || !record_is_measured(record) || get(row, "cycles") || get(row, "cost") || get(row, "rate"))
+        if (!row_is_ok(row) || !record_is_measured(record) || get(row, "cycles") ||
+            get(row, "cost") || get(row, "rate"))
             continue;
         if (get(row, "runs"))
             summarise_runs(row);
@@ -202,7 +222,9 @@ int compare_with_baseline(json_t *record, const char *baseline, struct error *er
     assign_verdicts(tests, VERDICT_LEVEL);
     json_decref(tests);
     if (!known)
-        return FAIL(error, STATUS_USAGE, "the result has no mitigation '%s' to use as --baseline; name one of its rows", baseline);
+        return FAIL(error, STATUS_USAGE,
+                    "the result has no mitigation '%s' to use as --baseline; name one of its rows",
+                    baseline);
     SET_TEXT(record, "baseline", "%s", baseline);
     return STATUS_OK;
 }

@@ -8,12 +8,14 @@
 #include "bench/run/jobs.h"
 #include "host-vmm/base/text.h"
 
-#define COMMAND(name) static int name(struct options *options, struct outcome *outcome, struct error *error)
+#define COMMAND(name)                                                                              \
+    static int name(struct options *options, struct outcome *outcome, struct error *error)
 
 static int check_launches(const struct request *request, struct error *error)
 {
     if (request->launches == 1)
-        return FAIL(error, STATUS_USAGE, "bad --launches=1: an interval needs 2 launches, and a verdict 10");
+        return FAIL(error, STATUS_USAGE,
+                    "bad --launches=1: an interval needs 2 launches, and a verdict 10");
     return STATUS_OK;
 }
 
@@ -26,7 +28,9 @@ COMMAND(run_measure)
             suggest(&nearest, path, command->name);
         if (!nearest.distance)
             return FAIL(error, STATUS_USAGE, "the command '%s' must come before its options", path);
-        return FAIL(error, STATUS_USAGE, "'%s' is neither a command nor a guest image; did you mean '%s'?", path, nearest.name);
+        return FAIL(error, STATUS_USAGE,
+                    "'%s' is neither a command nor a guest image; did you mean '%s'?", path,
+                    nearest.name);
     }
     TRY(check_launches(&options->request, error));
     options->request.guest_path = path;
@@ -69,15 +73,24 @@ COMMAND(run_isolation)
 }
 
 const struct command commands[] = {
-    {"", FOR_MEASURE, "[OPTIONS] [guest.elf]", "measure each mitigation's cost per exit", 0, 1, true, run_measure},
-    {"list", FOR_LIST, "list [--show=NAME]", "exits and mitigations, and what runs here", 0, 1, false, run_list},
-    {"doctor", FOR_DOCTOR, "doctor", "host state that would distort a result", 0, 0, false, run_doctor},
-    {"verify", FOR_VERIFY, "verify [OPTIONS]", "does each mitigation do what it is for?", 0, 0, true, run_verify},
-    {"wrap", FOR_WRAP, "wrap [OPTIONS] -- COMMAND...", "measure inside a real VMM such as QEMU", 1, SIZE_MAX, true, run_wrap},
+    {"", FOR_MEASURE, "[OPTIONS] [guest.elf]", "measure each mitigation's cost per exit", 0, 1,
+     true, run_measure},
+    {"list", FOR_LIST, "list [--show=NAME]", "exits and mitigations, and what runs here", 0, 1,
+     false, run_list},
+    {"doctor", FOR_DOCTOR, "doctor", "host state that would distort a result", 0, 0, false,
+     run_doctor},
+    {"verify", FOR_VERIFY, "verify [OPTIONS]", "does each mitigation do what it is for?", 0, 0,
+     true, run_verify},
+    {"wrap", FOR_WRAP, "wrap [OPTIONS] -- COMMAND...", "measure inside a real VMM such as QEMU", 1,
+     SIZE_MAX, true, run_wrap},
     {"io", FOR_IO, "io [OPTIONS]", "disk and network rates through QEMU", 0, 1, true, run_io},
-    {"isolation", FOR_ISOLATION, "isolation", "does SPEC_CTRL leak between guest and host?", 0, 0, false, run_isolation},
-    {"report", FOR_REPORT, "report FILE...", "render saved or imported results", 1, SIZE_MAX, false, run_report},
-    {"compare", FOR_COMPARE, "compare OLD... --vs NEW...", "across boots, kernels or machines", 2, SIZE_MAX, false, run_compare},
-    {"estimate", FOR_ESTIMATE, "estimate FILE --rate=N", "the share of a core at N exits a second", 1, 2, false, run_estimate},
+    {"isolation", FOR_ISOLATION, "isolation", "does SPEC_CTRL leak between guest and host?", 0, 0,
+     false, run_isolation},
+    {"report", FOR_REPORT, "report FILE...", "render saved or imported results", 1, SIZE_MAX, false,
+     run_report},
+    {"compare", FOR_COMPARE, "compare OLD... --vs NEW...", "across boots, kernels or machines", 2,
+     SIZE_MAX, false, run_compare},
+    {"estimate", FOR_ESTIMATE, "estimate FILE --rate=N", "the share of a core at N exits a second",
+     1, 2, false, run_estimate},
     {0},
 };

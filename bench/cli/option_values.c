@@ -14,13 +14,15 @@ static int split(struct names *names, char *list, struct error *error)
     for (char *item; (item = strsep(&list, ","));) {
         item = trim(item);
         if (!item[0] || names->count == COUNT(names->items))
-            return FAIL(error, STATUS_USAGE, "give up to %d names with one comma between them", MAX_MITIGATIONS);
+            return FAIL(error, STATUS_USAGE, "give up to %d names with one comma between them",
+                        MAX_MITIGATIONS);
         names->items[names->count++] = item;
     }
     return STATUS_OK;
 }
 
-static int whole(const char *text, uint64_t lowest, uint64_t highest, uint64_t *value, struct error *error)
+static int whole(const char *text, uint64_t lowest, uint64_t highest, uint64_t *value,
+                 struct error *error)
 {
     if (!parse_unsigned(text, value) || *value < lowest || *value > highest)
         return FAIL(error, STATUS_USAGE, "give a whole number from %lu to %lu", lowest, highest);
@@ -58,7 +60,8 @@ OPTION(time_budget)
     double *seconds = &options->request.seconds;
     const char *rest = decimal(value, seconds);
     if (!rest || (*rest && strcmp(rest, "s") != 0) || *seconds <= 0 || *seconds > 86400)
-        return FAIL(error, STATUS_USAGE, "give a number of seconds above 0 and up to 86400, such as 2 or 0.5");
+        return FAIL(error, STATUS_USAGE,
+                    "give a number of seconds above 0 and up to 86400, such as 2 or 0.5");
     return STATUS_OK;
 }
 
@@ -84,7 +87,8 @@ OPTION(seed)
 
 OPTION(ibpb_route)
 {
-    static const char *const names[] = {[ROUTE_NONE] = "auto", [ROUTE_KVM] = "kvm", [ROUTE_PRCTL] = "prctl", [ROUTE_MSR] = "msr"};
+    static const char *const names[] = {
+        [ROUTE_NONE] = "auto", [ROUTE_KVM] = "kvm", [ROUTE_PRCTL] = "prctl", [ROUTE_MSR] = "msr"};
     for (enum route_kind kind = 0; kind < COUNT(names); kind++) {
         if (strcmp(value, names[kind]) == 0) {
             options->request.ibpb_route = kind;
@@ -137,7 +141,8 @@ OPTION(fail_above)
 {
     const char *rest = decimal(value, &options->limit);
     if (!rest || (*rest && strcmp(rest, "%") != 0 && strcmp(rest, "cycles") != 0))
-        return FAIL(error, STATUS_USAGE, "give a percentage such as 3%% or a number of cycles such as 50");
+        return FAIL(error, STATUS_USAGE,
+                    "give a percentage such as 3%% or a number of cycles such as 50");
     options->has_limit = true;
     options->limit_is_percent = *rest == '%';
     return STATUS_OK;
@@ -150,7 +155,8 @@ OPTION(rate)
     if (rest && *rest && !rest[1] && strchr("kKM", *rest))
         options->rate *= *rest++ == 'M' ? 1e6 : 1e3;
     if (!rest || *rest || options->rate <= 0)
-        return FAIL(error, STATUS_USAGE, "give exits a second as a number above 0, such as 50000 or 50k");
+        return FAIL(error, STATUS_USAGE,
+                    "give exits a second as a number above 0, such as 50000 or 50k");
     return STATUS_OK;
 }
 
@@ -166,12 +172,12 @@ OPTION(format)
 }
 
 /* Options whose value needs no check. */
-#define PLAIN(name, assignment) \
-    OPTION(name) \
-    { \
-        (void)value, (void)error; \
-        options->assignment; \
-        return STATUS_OK; \
+#define PLAIN(name, assignment)                                                                    \
+    OPTION(name)                                                                                   \
+    {                                                                                              \
+        (void)value, (void)error;                                                                  \
+        options->assignment;                                                                       \
+        return STATUS_OK;                                                                          \
     }
 
 PLAIN(baseline, request.baseline = value)
@@ -182,6 +188,7 @@ PLAIN(show, show = value)
 PLAIN(rate_file, rate_file = value)
 PLAIN(save, save = value)
 PLAIN(help, help = true)
+PLAIN(help_names, help_names = value)
 PLAIN(version, version = true)
 
 #define TIMING (FOR_MEASURE | FOR_WRAP | FOR_IO)
@@ -193,11 +200,14 @@ const struct option_spec option_specs[] = {
     {"baseline", "NAME", TIMING | FOR_REPORT, "also compare each row with this one", baseline},
     {"time", "SECONDS", FOR_MEASURE | FOR_IO, "the whole measuring budget", time_budget},
     {"launches", "N", TIMING, "fresh processes; a verdict needs 10", launches},
-    {"cpu", "N", TIMING | FOR_LIST | FOR_DOCTOR | FOR_VERIFY | FOR_ISOLATION, "the CPU to use", cpu},
+    {"cpu", "N", TIMING | FOR_LIST | FOR_DOCTOR | FOR_VERIFY | FOR_ISOLATION, "the CPU to use",
+     cpu},
     {"seed", "N", TIMING | FOR_VERIFY, "repeats a run's order and placement", seed},
-    {"ibpb-route", "ROUTE", TIMING | FOR_LIST | FOR_VERIFY, "kvm, prctl, or msr (root; taints the kernel)", ibpb_route},
+    {"ibpb-route", "ROUTE", TIMING | FOR_LIST | FOR_VERIFY,
+     "kvm, prctl, or msr (root; taints the kernel)", ibpb_route},
     {"unverified", NULL, TIMING | FOR_LIST, "give figures whose effect was not shown", unverified},
-    {"guest-spec-ctrl", "N|host", FOR_MEASURE, "the guest's SPEC_CTRL (default untouched)", guest_spec_ctrl},
+    {"guest-spec-ctrl", "N|host", FOR_MEASURE, "the guest's SPEC_CTRL (default untouched)",
+     guest_spec_ctrl},
     {"show", "NAME", FOR_LIST, "print the code of one mitigation", show},
     {"hold", NULL, FOR_WRAP, "keep one mitigation on for the whole run", hold},
     {"workload", "LIST", FOR_IO, "disk-read, disk-write, net-user, net-tap, net-vhost", workload},
@@ -212,6 +222,7 @@ const struct option_spec option_specs[] = {
     {"format", "FORMAT", FOR_ALL, "text, json, csv, markdown or html", format},
     {"save", "FILE", FOR_ALL, "also write the JSON record to FILE", save},
     {"help", NULL, FOR_ALL, "this text", help},
+    {"help-names", "KIND", FOR_ALL, "names of kind exit or mitigation, one a line", help_names},
     {"version", NULL, FOR_ALL, "the program's version", version},
     {0},
 };

@@ -6,24 +6,28 @@
 #include "bench/cli/option_values.h"
 #include "host-vmm/base/text.h"
 
-static int find_option(const char *name, unsigned command, const struct option_spec **found, struct error *error)
+static int find_option(const char *name, unsigned command, const struct option_spec **found,
+                       struct error *error)
 {
     struct suggestion nearest = {0};
     for (const struct option_spec *spec = option_specs; spec->name; spec++) {
         if (strcmp(spec->name, name) == 0) {
             *found = spec;
             if (!(spec->commands & command))
-                return FAIL(error, STATUS_USAGE, "--%s does not apply to this command; --help lists what does", name);
+                return FAIL(error, STATUS_USAGE,
+                            "--%s does not apply to this command; --help lists what does", name);
             return STATUS_OK;
         }
         if (spec->commands & command)
             suggest(&nearest, name, spec->name);
     }
-    return FAIL(error, STATUS_USAGE, "unknown option '--%s'; did you mean '--%s'?", name, nearest.name);
+    return FAIL(error, STATUS_USAGE, "unknown option '--%s'; did you mean '--%s'?", name,
+                nearest.name);
 }
 
 /* Moves *cursor on to the value if that is the next word. */
-static int parse_option(struct options *options, unsigned command, char ***cursor, struct error *error)
+static int parse_option(struct options *options, unsigned command, char ***cursor,
+                        struct error *error)
 {
     const struct option_spec *spec;
     char *value = **cursor + strspn(**cursor, "-"), *name = strsep(&value, "=");
@@ -49,7 +53,9 @@ int options_parse(struct options *options, unsigned command, char **arguments, s
     size_t count = 0;
     while (arguments[count])
         count++;
-    *options = (struct options){.request = {.cpu = -1, .seed = fenced_tsc() % 999983}, .operands = allocate(count + 1, sizeof(char *)), .repeat = json_array()};
+    *options = (struct options){.request = {.cpu = -1, .seed = fenced_tsc() % 999983},
+                                .operands = allocate(count + 1, sizeof(char *)),
+                                .repeat = json_array()};
     TRY(format_find("text", &options->format, error));
     for (bool only_operands = false; *arguments; arguments++) {
         char *word = *arguments;
@@ -80,7 +86,8 @@ void options_explain(unsigned command, FILE *out)
     fputs("\nOptions:\n", out);
     for (const struct option_spec *spec = option_specs; spec->name; spec++) {
         char usage[40] = "";
-        APPEND(usage, "", "--%s%s%s", spec->name, spec->value ? "=" : "", spec->value ? spec->value : "");
+        APPEND(usage, "", "--%s%s%s", spec->name, spec->value ? "=" : "",
+               spec->value ? spec->value : "");
         if (spec->commands & command)
             fprintf(out, "  %-25s%s\n", usage, spec->help);
     }

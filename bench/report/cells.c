@@ -15,7 +15,8 @@ void format_number(char *buffer, size_t size, double value, double scale, bool w
     else if (fabs(value) >= 1e15)
         snprintf(buffer, size, "%.3g", value);
     else
-        snprintf(buffer, size, with_sign ? "%+.*f" : "%.*f", with_sign ? LEAST(decimals, 1) : decimals, value);
+        snprintf(buffer, size, with_sign ? "%+.*f" : "%.*f",
+                 with_sign ? LEAST(decimals, 1) : decimals, value);
 }
 
 static void format_interval(char *buffer, struct interval figure, bool with_sign)
@@ -23,7 +24,7 @@ static void format_interval(char *buffer, struct interval figure, bool with_sign
     char value[20], low[20], high[20];
     double below = figure.value - figure.low, above = figure.high - figure.value;
     /* No more digits than the interval supports. */
-double scale = fmax(fmax(fabs(figure.value) / 10, above * 10), with_sign || figure.value > 1);
+    double scale = fmax(fmax(fabs(figure.value) / 10, above * 10), with_sign || figure.value > 1);
     format_number(value, sizeof(value), figure.value, scale, with_sign);
     if (!isfinite(below + above)) {
         snprintf(buffer, CELL_SIZE, "%s", value);
@@ -40,7 +41,8 @@ double scale = fmax(fmax(fabs(figure.value) / 10, above * 10), with_sign || figu
 const char *cell_text(const json_t *row, const struct column *column, char buffer[CELL_SIZE])
 {
     const json_t *value = get(row, column->path);
-    double number = get_number(json_is_object(value) ? value : row, json_is_object(value) ? "value" : column->path);
+    double number = get_number(json_is_object(value) ? value : row,
+                               json_is_object(value) ? "value" : column->path);
     buffer[0] = '\0';
     if (json_is_string(value))
         return as_text(value);
@@ -51,7 +53,8 @@ const char *cell_text(const json_t *row, const struct column *column, char buffe
     else if (column->kind == COLUMN_INTERVAL && json_is_object(value))
         format_interval(buffer, get_interval(row, column->path), column->is_change);
     else
-        format_number(buffer, CELL_SIZE, number, column->is_change ? fmax(fabs(number), 1) : number, column->is_change);
+        format_number(buffer, CELL_SIZE, number, column->is_change ? fmax(fabs(number), 1) : number,
+                      column->is_change);
     return buffer;
 }
 

@@ -54,7 +54,8 @@ static void write_cell(FILE *out, const json_t *row, const struct column *column
     bool figure = column->kind >= COLUMN_VALUE;
     for (size_t i = 0; i < (figure ? COUNT(parts) : 1); i++) {
         if (row) {
-            write_value(out, figure ? get(get(row, column->path), parts[i][0]) : get(row, column->path));
+            write_value(out,
+                        figure ? get(get(row, column->path), parts[i][0]) : get(row, column->path));
         } else {
             for (const char *c = column->path; *c; c++)
                 fputc(*c == '.' ? '_' : *c, out);

@@ -24,7 +24,12 @@ static const struct view *find_view(const char *kind)
 void document_build(struct document *document, const json_t *record)
 {
     const struct view *view = find_view(get_text(record, "kind"));
-    *document = (struct document){.record = record, .title = view->title, .facts = json_object(), .details = json_object(), .data_columns = view->columns, .notes = json_array()};
+    *document = (struct document){.record = record,
+                                  .title = view->title,
+                                  .facts = json_object(),
+                                  .details = json_object(),
+                                  .data_columns = view->columns,
+                                  .notes = json_array()};
     add_host_facts(document);
     view->build(document);
 }
@@ -51,7 +56,8 @@ static bool is_filled(const struct column *column, const json_t *rows)
     return false;
 }
 
-struct table *document_add_table(struct document *document, json_t *title, const struct column *columns, json_t *rows)
+struct table *document_add_table(struct document *document, json_t *title,
+                                 const struct column *columns, json_t *rows)
 {
     size_t count = document->table_count++;
     if (!(count & (count - 1))) {
@@ -77,7 +83,8 @@ json_t *rows_grouped(const json_t *rows, const char *key)
     json_t *groups = json_object();
     FOR_EACH(row, rows) {
         char buffer[CELL_SIZE];
-        json_array_append(child_array(groups, cell_text(row, &(struct column)TEXT(key, ""), buffer)), row);
+        json_array_append(
+            child_array(groups, cell_text(row, &(struct column)TEXT(key, ""), buffer)), row);
     }
     return groups;
 }
@@ -96,9 +103,12 @@ json_t *rows_having(const json_t *rows, const char *key)
 static void remark(json_t *remarks, const json_t *row, json_t *text)
 {
     json_t *entry = child_object(remarks, as_text(text));
-    json_object_set_new(child_object(entry, "mitigations"), get_text(row, "mitigation"), json_true());
+    json_object_set_new(child_object(entry, "mitigations"), get_text(row, "mitigation"),
+                        json_true());
     json_object_set_new(child_object(entry, "subjects"), row_subject(row), json_true());
-    set_flag(entry, "of_subject", get_flag(entry, "of_subject") || text_is(row, "mitigation", "none") || !get(row, "mitigation"));
+    set_flag(entry, "of_subject",
+             get_flag(entry, "of_subject") || text_is(row, "mitigation", "none") ||
+                 !get(row, "mitigation"));
     json_decref(text);
 }
 
@@ -109,12 +119,19 @@ static void gather_remarks(json_t *remarks, const json_t *row)
     if (row_excuse(row))
         return;
     if (get(row, "route") && get(row, "control"))
-        remark(remarks, row, new_text("by the %s route, against %s", get_text(row, "route"), get_text(row, "control")));
+        remark(remarks, row,
+               new_text("by the %s route, against %s", get_text(row, "route"),
+                        get_text(row, "control")));
     if (get_flag(row, "unverified"))
-        remark(remarks, row, new_text("UNVERIFIED: %s, so this may be the cost of doing nothing",
-                        text_is(row, "effect_check.effect", "inconclusive") ? "the effect check cannot discriminate here" : "no effect was shown"));
+        remark(remarks, row,
+               new_text("UNVERIFIED: %s, so this may be the cost of doing nothing",
+                        text_is(row, "effect_check.effect", "inconclusive")
+                            ? "the effect check cannot discriminate here"
+                            : "no effect was shown"));
     if (text_is(row, "verdict", "faster") && get_number(row, "direct.low") > 0)
-        remark(remarks, row, new_text("takes time itself, but leaves the predictors in a state that happens to suit this exit path; do not expect the gain elsewhere"));
+        remark(remarks, row,
+               new_text("takes time itself, but leaves the predictors in a state that happens to "
+                        "suit this exit path; do not expect the gain elsewhere"));
     if (get(row, "note"))
         remark(remarks, row, new_text("%s", get_text(row, "note")));
 }
@@ -128,7 +145,8 @@ void note_rows(struct document *document)
     }
     json_object_foreach(remarks, text, entry) {
         char names[2048] = "";
-        json_object_foreach(get(entry, get_flag(entry, "of_subject") ? "subjects" : "mitigations"), name, unused) {
+        json_object_foreach(get(entry, get_flag(entry, "of_subject") ? "subjects" : "mitigations"),
+                            name, unused) {
             APPEND(names, ", ", "%s", name);
         }
         ADD_TEXT(document->notes, "%s%s%s.", names, names[0] ? ": " : "", text);

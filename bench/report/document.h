@@ -30,7 +30,7 @@ struct table {
     size_t column_count;
     json_t *rows;
     json_t *column_strings; /* keeps alive the text of columns that were made at run time */
-    bool charted; /* its rows have costs, and perhaps distributions, worth drawing */
+    bool charted;           /* its rows have costs, and perhaps distributions, worth drawing */
 };
 
 struct document {
@@ -48,7 +48,8 @@ void document_build(struct document *document, const json_t *record);
 void document_free(struct document *document);
 
 /* Takes title and rows. The table is valid until the next one is added. */
-struct table *document_add_table(struct document *document, json_t *title, const struct column *columns, json_t *rows);
+struct table *document_add_table(struct document *document, json_t *title,
+                                 const struct column *columns, json_t *rows);
 
 /* cells.c */
 enum { CELL_SIZE = 64 };

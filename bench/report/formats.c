@@ -11,11 +11,8 @@ struct format {
 };
 
 static const struct format formats[] = {
-    {"text", render_text},
-    {"json", NULL},
-    {"csv", render_csv},
-    {"markdown", render_markdown},
-    {"html", render_html},
+    {"text", render_text},         {"json", NULL},        {"csv", render_csv},
+    {"markdown", render_markdown}, {"html", render_html},
 };
 
 int format_find(const char *name, const struct format **format, struct error *error)
@@ -28,7 +25,8 @@ int format_find(const char *name, const struct format **format, struct error *er
         suggest(&nearest, name, (*format)->name);
         APPEND(all, ", ", "%s", (*format)->name);
     }
-    return FAIL(error, STATUS_USAGE, "unknown format '%s'; did you mean '%s'? There are %s", name, nearest.name, all);
+    return FAIL(error, STATUS_USAGE, "unknown format '%s'; did you mean '%s'? There are %s", name,
+                nearest.name, all);
 }
 
 void format_write(const struct format *format, const json_t *record, FILE *out)

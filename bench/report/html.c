@@ -97,7 +97,8 @@ void render_html(const struct document *document, FILE *out)
 {
     fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
+          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
+          "'unsafe-inline'\">\n",
           out);
     html_text(out, "<title>", document->title, "</title>\n<style>\n");
     fwrite(page_style, 1, (size_t)(page_style_end - page_style), out);
@@ -111,9 +112,11 @@ void render_html(const struct document *document, FILE *out)
     if (document->listing)
         html_text(out, "<pre>", document->listing, "</pre>\n");
     FOR_EACH(note, document->notes) {
-        html_text(out, note_index ? "<li>" : "<h2>Notes</h2>\n<ul><li>", as_text(note), note_index + 1 < json_array_size(document->notes) ? "</li>\n" : "</li></ul>\n");
+        html_text(out, note_index ? "<li>" : "<h2>Notes</h2>\n<ul><li>", as_text(note),
+                  note_index + 1 < json_array_size(document->notes) ? "</li>\n" : "</li></ul>\n");
     }
     write_repeat(out, get(document->record, "command"));
-    write_facts(out, "<details><summary>Host state in full</summary>", document->details, "</details>");
+    write_facts(out, "<details><summary>Host state in full</summary>", document->details,
+                "</details>");
     fputs("</body></html>\n", out);
 }

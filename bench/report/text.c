@@ -75,7 +75,9 @@ static const char *short_text(const json_t *row, const struct column *column, ch
     const char *text = cell_text(row, column, buffer);
     if (column->kind != COLUMN_VERDICT)
         return text;
-    return strcmp(text, "indistinguishable") == 0 ? "~" : strcmp(text, "too-few-runs") == 0 ? "too few" : text;
+    return strcmp(text, "indistinguishable") == 0 ? "~"
+           : strcmp(text, "too-few-runs") == 0    ? "too few"
+                                                  : text;
 }
 
 /* The first column, and as many of the others as one line holds. */
@@ -85,11 +87,13 @@ struct band {
 };
 
 /* A NULL row is the headings. */
-static void write_row(struct page *page, const struct table *table, const struct band *band, const json_t *row)
+static void write_row(struct page *page, const struct table *table, const struct band *band,
+                      const json_t *row)
 {
     char buffer[CELL_SIZE];
     size_t start = 0;
-    for (size_t c = 0; c < band->end; start += band->widths[c] + band->gap, c = c ? c + 1 : band->first) {
+    for (size_t c = 0; c < band->end;
+         start += band->widths[c] + band->gap, c = c ? c + 1 : band->first) {
         const struct column *column = &table->columns[c];
         if (c && column->kind != COLUMN_PROSE && row_excuse(row) && !get(row, column->path)) {
             flow(page, row_excuse(row), start);
@@ -103,7 +107,8 @@ static void write_row(struct page *page, const struct table *table, const struct
         }
         if (length)
             move_to(page, start + (column_is_numeric(column) ? band->widths[c] - length : 0));
-        bool coloured = row && column->kind == COLUMN_VERDICT && (strcmp(text, "slower") == 0 || strcmp(text, "faster") == 0);
+        bool coloured = row && column->kind == COLUMN_VERDICT &&
+                        (strcmp(text, "slower") == 0 || strcmp(text, "faster") == 0);
         if (coloured)
             paint(page, text[0] == 's' ? RED : GREEN);
         put(page, text, length);
@@ -148,8 +153,12 @@ static void write_table(struct page *page, const struct table *table)
     end_line(page);
     if (table->title)
         heading(page, as_text(table->title));
-    for (struct band band = {widths, 1, 0, 0}; band.end < table->column_count; band.first = band.end) {
-        band.gap = band_end(table, widths, band.first, 2) < table->column_count && band_end(table, widths, band.first, 1) == table->column_count ? 1 : 2;
+    for (struct band band = {widths, 1, 0, 0}; band.end < table->column_count;
+         band.first = band.end) {
+        band.gap = band_end(table, widths, band.first, 2) < table->column_count &&
+                           band_end(table, widths, band.first, 1) == table->column_count
+                       ? 1
+                       : 2;
         band.end = band_end(table, widths, band.first, band.gap);
         if (band.first > 1)
             end_line(page);
@@ -185,7 +194,9 @@ void render_text(const struct document *document, FILE *out)
 {
     const char *label, *terminal = getenv("TERM");
     json_t *fact;
-    struct page page = {out, isatty(fileno(out)) && !getenv("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0, 0};
+    struct page page = {
+        out,
+        isatty(fileno(out)) && !getenv("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0, 0};
     heading(&page, document->title);
     json_object_foreach(document->facts, label, fact) {
         put(&page, label, strnlen(label, WIDEST_CELL));

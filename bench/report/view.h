@@ -10,18 +10,43 @@ struct view {
 };
 
 /* See MITIGATION_TYPE for why these are pointers. */
-#define VIEW(name, ...) \
-    static const struct view name##_view = {__VA_ARGS__}; \
-    static const struct view *const name##_registered __attribute__((used, section("views"))) = &name##_view
+#define VIEW(name, ...)                                                                            \
+    static const struct view name##_view = {__VA_ARGS__};                                          \
+    static const struct view *const name##_registered __attribute__((used, section("views"))) =    \
+        &name##_view
 
-#define TEXT(path, heading) {path, heading, COLUMN_TEXT, false}
-#define PROSE(path, heading) {path, heading, COLUMN_PROSE, false}
-#define VERDICT(path, heading) {path, heading, COLUMN_VERDICT, false}
-#define NUMBER(path, heading) {path, heading, COLUMN_NUMBER, false}
-#define VALUE(path, heading) {path, heading, COLUMN_VALUE, false}
-#define INTERVAL(path, heading) {path, heading, COLUMN_INTERVAL, false}
-#define SIGNED_VALUE(path, heading) {path, heading, COLUMN_VALUE, true}
-#define SIGNED_INTERVAL(path, heading) {path, heading, COLUMN_INTERVAL, true}
+#define TEXT(path, heading)                                                                        \
+    {                                                                                              \
+        path, heading, COLUMN_TEXT, false                                                          \
+    }
+#define PROSE(path, heading)                                                                       \
+    {                                                                                              \
+        path, heading, COLUMN_PROSE, false                                                         \
+    }
+#define VERDICT(path, heading)                                                                     \
+    {                                                                                              \
+        path, heading, COLUMN_VERDICT, false                                                       \
+    }
+#define NUMBER(path, heading)                                                                      \
+    {                                                                                              \
+        path, heading, COLUMN_NUMBER, false                                                        \
+    }
+#define VALUE(path, heading)                                                                       \
+    {                                                                                              \
+        path, heading, COLUMN_VALUE, false                                                         \
+    }
+#define INTERVAL(path, heading)                                                                    \
+    {                                                                                              \
+        path, heading, COLUMN_INTERVAL, false                                                      \
+    }
+#define SIGNED_VALUE(path, heading)                                                                \
+    {                                                                                              \
+        path, heading, COLUMN_VALUE, true                                                          \
+    }
+#define SIGNED_INTERVAL(path, heading)                                                             \
+    {                                                                                              \
+        path, heading, COLUMN_INTERVAL, true                                                       \
+    }
 
 /* A new object that maps each value of key to the array of rows that have it, in their order. */
 json_t *rows_grouped(const json_t *rows, const char *key);

@@ -9,7 +9,9 @@
 
 json_t *record_new(const char *kind)
 {
-    return json_pack("{ss si ss ss s{} s[] s[]}", "format", "exitbench", "version", FORMAT_VERSION, "kind", kind, "tool_version", EXITBENCH_VERSION, "host", "warnings", "results");
+    return json_pack("{ss si ss ss s{} s[] s[]}", "format", "exitbench", "version", FORMAT_VERSION,
+                     "kind", kind, "tool_version", EXITBENCH_VERSION, "host", "warnings",
+                     "results");
 }
 
 json_t *record_rows(const json_t *record)
@@ -69,7 +71,10 @@ void record_warn(json_t *record, const char *format, ...)
 void record_mark_functional(json_t *record, const char *why)
 {
     set_flag(record, "functional_only", true);
-    record_warn(record, "Functional only: %s, so the figures show that the code ran and say nothing about cost on hardware.", why);
+    record_warn(record,
+                "Functional only: %s, so the figures show that the code ran and say nothing about "
+                "cost on hardware.",
+                why);
 }
 
 json_t *get(const json_t *object, const char *path)
@@ -115,7 +120,8 @@ bool text_is(const json_t *object, const char *path, const char *text)
 struct interval get_interval(const json_t *object, const char *path)
 {
     const json_t *figure = get(object, path);
-    return (struct interval){get_number(figure, "value"), get_number(figure, "low"), get_number(figure, "high"), NAN};
+    return (struct interval){get_number(figure, "value"), get_number(figure, "low"),
+                             get_number(figure, "high"), NAN};
 }
 
 double *get_numbers(const json_t *array, size_t *count)
@@ -209,7 +215,8 @@ void row_withdraw(json_t *row, const char *status, const char *reason)
     const char *key;
     json_t *value;
     void *next;
-    json_object_foreach_safe(row, next, key, value) {
+    json_object_foreach_safe(row, next, key, value)
+    {
         if (get(value, "value"))
             json_object_del(row, key);
     }
@@ -222,7 +229,8 @@ void row_withdraw(json_t *row, const char *status, const char *reason)
 void row_add_launch(json_t *row, const char *series, double value)
 {
     /* A gap stays in place, so that series remain paired launch by launch. */
-    json_array_append_new(child_array(child_object(row, "launches"), series), isfinite(value) ? new_number(value) : json_null());
+    json_array_append_new(child_array(child_object(row, "launches"), series),
+                          isfinite(value) ? new_number(value) : json_null());
 }
 
 const char *row_subject(const json_t *row)

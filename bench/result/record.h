@@ -13,9 +13,11 @@
 enum { FORMAT_VERSION = 1 };
 
 /* Visits each element of an array as json_t *item. Anything else counts as empty. */
-#define FOR_EACH(item, array) \
-    for (json_t *item, *item##_array = (json_t *)(array), *item##_once = item##_array; item##_once; item##_once = NULL) \
-        for (size_t item##_index = 0; ((item) = json_array_get(item##_array, item##_index)); item##_index++)
+#define FOR_EACH(item, array)                                                                      \
+    for (json_t * item, *item##_array = (json_t *)(array), *item##_once = item##_array;            \
+         item##_once; item##_once = NULL)                                                          \
+        for (size_t item##_index = 0; ((item) = json_array_get(item##_array, item##_index));       \
+             item##_index++)
 
 json_t *record_new(const char *kind);
 json_t *record_rows(const json_t *record);

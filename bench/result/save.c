@@ -41,7 +41,8 @@ static bool find_target(const char *path, struct target *target)
         return false;
     }
     const char *slash = strrchr(target->path, '/');
-    snprintf(target->temporary, sizeof(target->temporary), "%.*s.exitbench-XXXXXX", slash ? (int)(slash + 1 - target->path) : 0, target->path);
+    snprintf(target->temporary, sizeof(target->temporary), "%.*s.exitbench-XXXXXX",
+             slash ? (int)(slash + 1 - target->path) : 0, target->path);
     return true;
 }
 
@@ -58,7 +59,9 @@ int save_check(const char *path, struct error *error)
             return STATUS_OK;
         }
     }
-    return FAIL(error, STATUS_USAGE, "cannot save to %s: %s; give --save a file in a folder that you can write", path, strerror(errno));
+    return FAIL(error, STATUS_USAGE,
+                "cannot save to %s: %s; give --save a file in a folder that you can write", path,
+                strerror(errno));
 }
 
 static bool write_and_close(const json_t *record, FILE *file, bool sync)
@@ -76,7 +79,8 @@ static bool replace(const json_t *record, struct target *target)
     if (fd < 0)
         return false;
     fchmod(fd, target->mode);
-    if (write_and_close(record, fdopen(fd, "w"), true) && rename(target->temporary, target->path) == 0)
+    if (write_and_close(record, fdopen(fd, "w"), true) &&
+        rename(target->temporary, target->path) == 0)
         return true;
     int reason = errno;
     unlink(target->temporary);
@@ -87,7 +91,12 @@ static bool replace(const json_t *record, struct target *target)
 int record_save(const json_t *record, const char *path, struct error *error)
 {
     struct target target;
-    if (find_target(path, &target) && (target.special ? write_and_close(record, fopen(path, "we"), false) : replace(record, &target)))
+    if (find_target(path, &target) &&
+        (target.special ? write_and_close(record, fopen(path, "we"), false)
+                        : replace(record, &target)))
         return STATUS_OK;
-    return FAIL(error, STATUS_FAILED, "cannot save to %s: %s. Any earlier file is unchanged; free some space or save elsewhere", path, strerror(errno));
+    return FAIL(
+        error, STATUS_FAILED,
+        "cannot save to %s: %s. Any earlier file is unchanged; free some space or save elsewhere",
+        path, strerror(errno));
 }

@@ -7,52 +7,89 @@
 
 static void add(json_t *list, const char *check, bool serious, json_t *detail)
 {
-    json_array_append_new(list, json_pack("{ss sb so}", "check", check, "serious", serious, "detail", detail));
+    json_array_append_new(
+        list, json_pack("{ss sb so}", "check", check, "serious", serious, "detail", detail));
 }
 
 static void check_baseline(json_t *list, const struct host *host)
 {
     const char *vmscape = host_vulnerability(host, "vmscape");
     if (starts_with(vmscape, "Mitigation"))
-        add(list, "vmscape", true, new_text("The baseline is already mitigated (%s): every figure is on top of the kernel's. For a clean one, boot a test machine with vmscape=off%s.", vmscape,
-                     strstr(vmscape, "VMEXIT") ? " and without the retbleed or SRSO option that asks for IBPB" : ""));
+        add(list, "vmscape", true,
+            new_text("The baseline is already mitigated (%s): every figure is on top of the "
+                     "kernel's. For a clean one, boot a test machine with vmscape=off%s.",
+                     vmscape,
+                     strstr(vmscape, "VMEXIT")
+                         ? " and without the retbleed or SRSO option that asks for IBPB"
+                         : ""));
     if (strstr(host_vulnerability(host, "spectre_v2"), "KVM: SW loop"))
-        add(list, "bhi", true, new_text("The kernel already runs a BHB clear on every VM exit, so that is part of the baseline."));
+        add(list, "bhi", true,
+            new_text("The kernel already runs a BHB clear on every VM exit, so that is part of the "
+                     "baseline."));
     if (strstr(host_vulnerability(host, "l1tf"), "cache flushes"))
-        add(list, "l1tf", true, new_text("KVM already flushes the L1D before it re-enters the guest, so that is part of the baseline."));
+        add(list, "l1tf", true,
+            new_text("KVM already flushes the L1D before it re-enters the guest, so that is part "
+                     "of the baseline."));
 }
 
 static void check_platform(json_t *list, const struct host *host)
 {
     if (host->root[0])
-        add(list, "root", true, new_text("EXITBENCH_ROOT is set: the host state shown is a recorded one and not this machine's."));
+        add(list, "root", true,
+            new_text("EXITBENCH_ROOT is set: the host state shown is a recorded one and not this "
+                     "machine's."));
     if (strcmp(host->backend, "pvm") == 0)
-        add(list, "backend", true, new_text("This is a software KVM (PVM): its exits are not hardware VM exits, so the figures are not a hardware result."));
+        add(list, "backend", true,
+            new_text("This is a software KVM (PVM): its exits are not hardware VM exits, so the "
+                     "figures are not a hardware result."));
     else if (host->nested && !host->emulated)
-        add(list, "nesting", true, new_text("This host is itself a VM: each exit also passes through the outer hypervisor, and 'Not affected' says nothing about the silicon."));
+        add(list, "nesting", true,
+            new_text("This host is itself a VM: each exit also passes through the outer "
+                     "hypervisor, and 'Not affected' says nothing about the silicon."));
     if (!(host->cpu.features & FEATURE_INVARIANT_TSC) && !host->emulated && !host->nested)
-        add(list, "tsc", true, new_text("The TSC is not invariant, so cycles do not convert to time."));
+        add(list, "tsc", true,
+            new_text("The TSC is not invariant, so cycles do not convert to time."));
 }
 
 static void check_noise(json_t *list, const struct host *host)
 {
     char line[128];
     if (host->hybrid)
-        add(list, "hybrid", false, new_text("The CPU is hybrid. Figures hold for one core type, here the %s of CPU %d; choose the other with --cpu.", host->cpu.core_type, host->number));
+        add(list, "hybrid", false,
+            new_text("The CPU is hybrid. Figures hold for one core type, here the %s of CPU %d; "
+                     "choose the other with --cpu.",
+                     host->cpu.core_type, host->number));
     if (strcmp(host->smt, "on") == 0)
-        add(list, "smt", false, new_text("SMT is on: work on CPU %d's sibling shares its predictors and widens intervals.", host->number));
+        add(list, "smt", false,
+            new_text(
+                "SMT is on: work on CPU %d's sibling shares its predictors and widens intervals.",
+                host->number));
     if (host->governor[0] && strcmp(host->governor, "performance") != 0)
-        add(list, "governor", false, new_text("The %s governor moves the core clock, and with it the TSC cycles that a fixed job takes.", host->governor));
+        add(list, "governor", false,
+            new_text("The %s governor moves the core clock, and with it the TSC cycles that a "
+                     "fixed job takes.",
+                     host->governor));
     if (strcmp(host->turbo, "on") == 0)
-        add(list, "turbo", false, new_text("Turbo is on: a TSC cycle is a unit of time, and the core runs more or fewer cycles in it."));
+        add(list, "turbo", false,
+            new_text("Turbo is on: a TSC cycle is a unit of time, and the core runs more or fewer "
+                     "cycles in it."));
     if (host->clocksource[0] && !strstr("tsc kvm-clock", host->clocksource))
-        add(list, "clocksource", false, new_text("The clock source is %s: if the kernel distrusts the TSC, guest-timed rows fail.", host->clocksource));
+        add(list, "clocksource", false,
+            new_text(
+                "The clock source is %s: if the kernel distrusts the TSC, guest-timed rows fail.",
+                host->clocksource));
     if (host->tsc_step > 4)
-        add(list, "tsc-step", false, new_text("The TSC moves in steps of %u cycles; smaller costs show only as averages.", host->tsc_step));
-    if (host_line(host, line, sizeof(line), "/proc/loadavg") && strtod(line, NULL) > CPU_COUNT(&host->allowed) / 2.0)
-        add(list, "load", false, new_text("The load average is %.1f: other work widens intervals.", strtod(line, NULL)));
-    if (host_line(host, line, sizeof(line), "/sys/kernel/tracing/events/kvm/enable") && line[0] != '0')
-        add(list, "tracing", true, new_text("KVM tracepoints are on, and every exit pays for them."));
+        add(list, "tsc-step", false,
+            new_text("The TSC moves in steps of %u cycles; smaller costs show only as averages.",
+                     host->tsc_step));
+    if (host_line(host, line, sizeof(line), "/proc/loadavg") &&
+        strtod(line, NULL) > CPU_COUNT(&host->allowed) / 2.0)
+        add(list, "load", false,
+            new_text("The load average is %.1f: other work widens intervals.", strtod(line, NULL)));
+    if (host_line(host, line, sizeof(line), "/sys/kernel/tracing/events/kvm/enable") &&
+        line[0] != '0')
+        add(list, "tracing", true,
+            new_text("KVM tracepoints are on, and every exit pays for them."));
 }
 
 json_t *host_concerns(const struct host *host)

@@ -70,7 +70,8 @@ void describe_guest(json_t *record, const struct setting *setting)
     uint64_t own;
     bool read = host_spec_ctrl(&setting->host, &own);
     set_count(guest, "abi", ABI_VERSION);
-    SET_TEXT(guest, "clock", "%s", setting->guest.features & FEATURE_RDTSCP ? "rdtscp" : "lfence-rdtsc");
+    SET_TEXT(guest, "clock", "%s",
+             setting->guest.features & FEATURE_RDTSCP ? "rdtscp" : "lfence-rdtsc");
     SET_TEXT(guest, "spec_ctrl", "0x%lx", setting->config.spec_ctrl);
     set_flag(guest, "spec_ctrl_written", setting->config.writes_spec_ctrl);
     SET_TEXT(get(record, "host"), "spec_ctrl", "0x%lx", own);

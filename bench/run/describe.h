@@ -19,7 +19,8 @@ struct tally {
 };
 
 /* rows.c. Appends a mitigation's row: ok and as yet without figures, or unavailable. */
-json_t *row_open(json_t *record, const struct plan *plan, const struct plan_entry *entry, const char *exit);
+json_t *row_open(json_t *record, const struct plan *plan, const struct plan_entry *entry,
+                 const char *exit);
 
 /* The exit or workload cannot run here, whatever the mitigation. */
 void row_subject_unavailable(json_t *row, const char *reason, bool named);

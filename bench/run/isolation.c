@@ -9,7 +9,9 @@
 
 enum { TO_HOST, TO_GUEST, DIRECTIONS, BITS = 11 };
 
-static const char *const bit_names[BITS] = {"IBRS", "STIBP", "SSBD", "IPRED_DIS_U", "IPRED_DIS_S", "RRSBA_DIS_U", "RRSBA_DIS_S", "PSFD", "DDPD_U", "bit 9", "BHI_DIS_S"};
+static const char *const bit_names[BITS] = {
+    "IBRS",        "STIBP", "SSBD",   "IPRED_DIS_U", "IPRED_DIS_S", "RRSBA_DIS_U",
+    "RRSBA_DIS_S", "PSFD",  "DDPD_U", "bit 9",       "BHI_DIS_S"};
 
 struct finding {
     enum { NOT_CHECKED, PASS, LEAK } result;
@@ -56,7 +58,8 @@ static void observe(struct finding *finding, uint64_t expected, uint64_t found, 
         APPEND(finding->detail, "", "%s", after);
 }
 
-static int observe_guest(struct machine *machine, struct finding *finding, uint64_t expected, const char *after, struct error *error)
+static int observe_guest(struct machine *machine, struct finding *finding, uint64_t expected,
+                         const char *after, struct error *error)
 {
     uint64_t found;
     TRY(machine_rdmsr(machine, MSR_SPEC_CTRL, &found, error));
@@ -68,18 +71,24 @@ static int set_guest(struct machine *machine, uint64_t value, struct error *erro
 {
     machine->mailbox->value = value;
     if (machine_command(machine, COMMAND_SPEC_CTRL, NULL, error))
-        return FAIL(error, STATUS_UNAVAILABLE, "the guest may not write this value: %s", error->text);
+        return FAIL(error, STATUS_UNAVAILABLE, "the guest may not write this value: %s",
+                    error->text);
     if (machine->mailbox->value != value)
-        return FAIL(error, STATUS_UNAVAILABLE, "the guest's SPEC_CTRL accepts a write and does not keep it, so there is nothing to leak");
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the guest's SPEC_CTRL accepts a write and does not keep it, so there is "
+                    "nothing to leak");
     return STATUS_OK;
 }
 
 /* host is the register as it was before any guest ran, or NULL if it cannot be read. */
-static int check_bit(struct check *check, struct machine *machines, uint32_t bit, const uint64_t *host, struct error *error)
+static int check_bit(struct check *check, struct machine *machines, uint32_t bit,
+                     const uint64_t *host, struct error *error)
 {
-    struct finding *to_host = &check->findings[bit][TO_HOST], *to_guest = &check->findings[bit][TO_GUEST];
+    struct finding *to_host = &check->findings[bit][TO_HOST],
+                   *to_guest = &check->findings[bit][TO_GUEST];
     /* A value that equals the host's could leak unseen. */
-    uint64_t value = ((host ? *host : check->inferred) & machines->cpu.spec_ctrl_bits) ^ BIT(bit), now;
+    uint64_t value = ((host ? *host : check->inferred) & machines->cpu.spec_ctrl_bits) ^ BIT(bit),
+             now;
     TRY(set_guest(machines, value, error));
     observe(to_guest, value, machines->mailbox->value_after_exits, "exits that stay in the kernel");
     if (host) {
@@ -104,7 +113,8 @@ static int check_job(void *argument, struct error *error)
     uint64_t host;
     /* STIBP and SSBD follow the task, so this thread reads its own CPU, before and after. */
     TRY(cpu_pin(check->cpu, error));
-    bool readable = msr_read(&check->setting->host, check->cpu, MSR_SPEC_CTRL, &host, &no_device) == STATUS_OK;
+    bool readable =
+        msr_read(&check->setting->host, check->cpu, MSR_SPEC_CTRL, &host, &no_device) == STATUS_OK;
     check->job_before = time_host_job();
     for (size_t i = 0; i < COUNT(machines); i++)
         TRY(machine_open(&machines[i], &check->setting->image, 0, NULL, error));
@@ -137,7 +147,8 @@ static void add_rows(json_t *record, const struct check *check)
         json_t *row = record_add_row(record);
         set_count(row, "cpu", (uint64_t)check->cpu);
         SET_TEXT(row, "bit", "%s", bit_names[n / DIRECTIONS]);
-        SET_TEXT(row, "direction", "%s", n % DIRECTIONS == TO_HOST ? "guest-to-host" : "host-to-guest");
+        SET_TEXT(row, "direction", "%s",
+                 n % DIRECTIONS == TO_HOST ? "guest-to-host" : "host-to-guest");
         SET_TEXT(row, "result", "%s", results[finding->result]);
         if (finding->result == NOT_CHECKED) {
             SET_TEXT(row, "reason", "%s", finding->detail);
@@ -146,10 +157,16 @@ static void add_rows(json_t *record, const struct check *check)
         SET_TEXT(row, "expected", "0x%lx", finding->expected);
         SET_TEXT(row, "found", "0x%lx", finding->found);
         if (finding->result == LEAK)
-            SET_TEXT(row, "reason", "CPU %d, %s, %s: the %s's SPEC_CTRL was 0x%lx and is 0x%lx after %s", check->cpu, get_text(row, "bit"), get_text(row, "direction"),
-                     n % DIRECTIONS == TO_HOST ? "host" : "guest", finding->expected, finding->found, finding->detail);
+            SET_TEXT(row, "reason",
+                     "CPU %d, %s, %s: the %s's SPEC_CTRL was 0x%lx and is 0x%lx after %s",
+                     check->cpu, get_text(row, "bit"), get_text(row, "direction"),
+                     n % DIRECTIONS == TO_HOST ? "host" : "guest", finding->expected,
+                     finding->found, finding->detail);
     }
-    json_array_append_new(child_array(record, "host_job"), json_pack("{si so so}", "cpu", check->cpu, "before", new_number(check->job_before), "after", new_number(check->job_after)));
+    json_array_append_new(child_array(record, "host_job"),
+                          json_pack("{si so so}", "cpu", check->cpu, "before",
+                                    new_number(check->job_before), "after",
+                                    new_number(check->job_after)));
 }
 
 static int next_cpu(const cpu_set_t *set, int after)
@@ -168,13 +185,21 @@ static int check_cpus(const struct plan *plan, json_t *record, struct error *err
     int status = STATUS_OK, done = 0;
     host_spec_ctrl(host, &inferred);
     for (int cpu = 0; cpu < CPU_SETSIZE && !status; cpu++) {
-        if (plan->request->cpu >= 0 ? cpu != plan->request->cpu : !CPU_ISSET((size_t)cpu, &host->allowed))
+        if (plan->request->cpu >= 0 ? cpu != plan->request->cpu
+                                    : !CPU_ISSET((size_t)cpu, &host->allowed))
             continue;
         progress_show("isolation", (double)done++ / CPU_COUNT(&host->allowed));
-        *check = (struct check){.setting = &plan->setting, .cpu = cpu, .other_cpu = next_cpu(&host->allowed, cpu), .inferred = inferred};
+        *check = (struct check){.setting = &plan->setting,
+                                .cpu = cpu,
+                                .other_cpu = next_cpu(&host->allowed, cpu),
+                                .inferred = inferred};
         if (check->other_cpu < 0)
             record_warn(record, "Migration was not checked: this process may use only one CPU.");
-        status = child_run(&(struct child){.what = "the guest", .job = check_job, .argument = check, .patience = host->patience}, error);
+        status = child_run(&(struct child){.what = "the guest",
+                                           .job = check_job,
+                                           .argument = check,
+                                           .patience = host->patience},
+                           error);
         if (!status)
             add_rows(record, check);
     }
@@ -187,14 +212,21 @@ static int conclude(json_t *record, struct error *error)
 {
     const json_t *leak = NULL, *skipped = NULL, *passed = NULL;
     FOR_EACH(row, record_rows(record)) {
-        const json_t **kind = text_is(row, "result", "leak") ? &leak : text_is(row, "result", "pass") ? &passed : &skipped;
+        const json_t **kind = text_is(row, "result", "leak")   ? &leak
+                              : text_is(row, "result", "pass") ? &passed
+                                                               : &skipped;
         *kind = *kind ? *kind : row;
     }
-    SET_TEXT(record, "outcome", "%s", leak ? "leak" : !passed ? "not-checked" : skipped ? "partial" : "pass");
+    SET_TEXT(record, "outcome", "%s",
+             leak      ? "leak"
+             : !passed ? "not-checked"
+             : skipped ? "partial"
+                       : "pass");
     if (leak)
         return FAIL(error, STATUS_FINDING, "SPEC_CTRL leaks: %s", get_text(leak, "reason"));
     if (!passed)
-        return FAIL(error, STATUS_UNAVAILABLE, "nothing could be checked: %s", skipped ? get_text(skipped, "reason") : "this KVM gives guests no SPEC_CTRL");
+        return FAIL(error, STATUS_UNAVAILABLE, "nothing could be checked: %s",
+                    skipped ? get_text(skipped, "reason") : "this KVM gives guests no SPEC_CTRL");
     return STATUS_OK;
 }
 

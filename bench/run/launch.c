@@ -41,13 +41,17 @@ static int add_guest(struct bench *bench, const struct guest_config *config, str
 {
     const struct plan *plan = bench->launch->plan;
     if (bench->guest_count == MAX_GUESTS)
-        return FAIL(error, STATUS_FAILED, "more than %d guest configurations in one run; measure fewer at once", MAX_GUESTS);
+        return FAIL(error, STATUS_FAILED,
+                    "more than %d guest configurations in one run; measure fewer at once",
+                    MAX_GUESTS);
     struct guest *guest = &bench->guests[bench->guest_count++];
-    TRY(machine_open(&guest->machine, &plan->setting.image, bench->launch->exit->facilities, config, error));
+    TRY(machine_open(&guest->machine, &plan->setting.image, bench->launch->exit->facilities, config,
+                     error));
     guest->tsc_offset = tsc_offset(&guest->machine);
     /* Every guest gets the same placement, so that it cancels between two of them. */
     uint64_t placement = ~bench->launch->seed;
-    return stage_fill(guest->machine.ram + plan->setting.image.note.arena, plan->cells, plan->cell_count, &placement, guest->entries, error);
+    return stage_fill(guest->machine.ram + plan->setting.image.note.arena, plan->cells,
+                      plan->cell_count, &placement, guest->entries, error);
 }
 
 static int set_up(struct bench *bench, struct error *error)
@@ -72,12 +76,14 @@ static int set_up(struct bench *bench, struct error *error)
     if (!bench->streaming)
         return STATUS_OK;
     struct machine *machine = &bench->guests[0].machine;
-    TRY(stage_open(&bench->stage, plan->cells, plan->cell_count, host, machine->vcpu, &bench->random, error));
+    TRY(stage_open(&bench->stage, plan->cells, plan->cell_count, host, machine->vcpu,
+                   &bench->random, error));
     stream_begin(&bench->stream, machine, launch->exit, bench->stage.loops, bench->stage.runs);
     return STATUS_OK;
 }
 
-static int host_timed(struct bench *bench, uint32_t cell, bool direct, struct stamp *stamps, uint64_t *runs, struct error *error)
+static int host_timed(struct bench *bench, uint32_t cell, bool direct, struct stamp *stamps,
+                      uint64_t *runs, struct error *error)
 {
     struct stage *stage = &bench->stage;
     struct route *route = &stage->routes[cell];
@@ -88,7 +94,8 @@ static int host_timed(struct bench *bench, uint32_t cell, bool direct, struct st
     return STATUS_OK;
 }
 
-static int guest_timed(struct bench *bench, uint32_t cell, bool direct, struct stamp *stamps, uint64_t *runs, struct error *error)
+static int guest_timed(struct bench *bench, uint32_t cell, bool direct, struct stamp *stamps,
+                       uint64_t *runs, struct error *error)
 {
     const struct plan *plan = bench->launch->plan;
     struct machine *machine = &bench->guest_of[cell]->machine;
@@ -96,7 +103,8 @@ static int guest_timed(struct bench *bench, uint32_t cell, bool direct, struct s
     uint64_t interruptions = machine->interruptions;
     machine->mailbox->entry = bench->guest_of[cell]->entries[slot];
     machine->mailbox->runs[slot] = 0;
-    TRY(machine_command(machine, direct ? COMMAND_DIRECT : COMMAND_BLOCK, bench->launch->exit, error));
+    TRY(machine_command(machine, direct ? COMMAND_DIRECT : COMMAND_BLOCK, bench->launch->exit,
+                        error));
     *runs = machine->mailbox->runs[slot];
     memcpy(stamps, machine->mailbox->stamps, sizeof(machine->mailbox->stamps));
     /* The guest cannot tell which sample was hit, so the whole block goes. */
@@ -106,7 +114,8 @@ static int guest_timed(struct bench *bench, uint32_t cell, bool direct, struct s
     return STATUS_OK;
 }
 
-static int run_block(struct bench *bench, uint32_t cell, bool direct, bool keep, double *level, struct error *error)
+static int run_block(struct bench *bench, uint32_t cell, bool direct, bool keep, double *level,
+                     struct error *error)
 {
     const struct plan *plan = bench->launch->plan;
     struct machine *machine = &bench->guest_of[cell]->machine;
@@ -115,10 +124,12 @@ static int run_block(struct bench *bench, uint32_t cell, bool direct, bool keep,
     uint32_t samples[BLOCK_EXITS];
     uint64_t iterations = machine->mailbox->iterations, user_exits = machine->user_exits, runs;
     uint64_t kvm_exits = bench->counts_exits ? counted_exits(machine) : 0;
-    TRY((bench->streaming && !plan->own_guest[cell] ? host_timed : guest_timed)(bench, cell, direct, stamps, &runs, error));
+    TRY((bench->streaming && !plan->own_guest[cell] ? host_timed : guest_timed)(
+        bench, cell, direct, stamps, &runs, error));
     child_alive();
     if (machine->event >= 0 && counted_events(machine) != BLOCK_EXITS)
-        return FAIL(error, STATUS_FAILED, "the counts disagree: the eventfd was not signalled once for each iteration");
+        return FAIL(error, STATUS_FAILED,
+                    "the counts disagree: the eventfd was not signalled once for each iteration");
     tally->planned += BLOCK_EXITS;
     tally->iterations += machine->mailbox->iterations - iterations;
     tally->user_exits += machine->user_exits - user_exits;
@@ -129,13 +140,17 @@ static int run_block(struct bench *bench, uint32_t cell, bool direct, bool keep,
     tally->dropped += BLOCK_EXITS - BLOCK_WARM_UP - count;
     if (keep && !direct)
         histogram_add(&tally->histogram, samples, count);
-    *level = count >= BLOCK_EXITS / 2 ? (double)block_level(samples, count, plan->setting.host.tsc_step) / 100 : NAN;
+    *level = count >= BLOCK_EXITS / 2
+                 ? (double)block_level(samples, count, plan->setting.host.tsc_step) / 100
+                 : NAN;
     return STATUS_OK;
 }
 
-static int run_rounds(struct bench *bench, struct rounds *trips, struct rounds *directs, struct error *error)
+static int run_rounds(struct bench *bench, struct rounds *trips, struct rounds *directs,
+                      struct error *error)
 {
-    for (uint64_t round = 0; round < LEAST_ROUNDS || seconds_now() < bench->launch->deadline; round++) {
+    for (uint64_t round = 0; round < LEAST_ROUNDS || seconds_now() < bench->launch->deadline;
+         round++) {
         uint32_t order[ARENA_SLOTS];
         double levels[ARENA_SLOTS] = {0};
         bool direct = round % DIRECT_EVERY == 2;
@@ -151,7 +166,9 @@ static int run_rounds(struct bench *bench, struct rounds *trips, struct rounds *
         TRY(stream_end(&bench->stream, error));
     for (size_t i = bench->streaming; i < bench->guest_count; i++)
         if (tsc_offset(&bench->guests[i].machine) != bench->guests[i].tsc_offset)
-            return FAIL(error, STATUS_FAILED, "KVM moved the guest's TSC during the run, as it does when the host's is unstable; see the doctor command");
+            return FAIL(error, STATUS_FAILED,
+                        "KVM moved the guest's TSC during the run, as it does when the host's is "
+                        "unstable; see the doctor command");
     return STATUS_OK;
 }
 
@@ -177,7 +194,10 @@ static int launch_job(void *argument, struct error *error)
 
 int launch_run(struct launch *launch, enum child_fate *fate, struct error *error)
 {
-    struct child child = {.what = "the guest", .job = launch_job, .argument = launch, .patience = launch->plan->setting.host.patience};
+    struct child child = {.what = "the guest",
+                          .job = launch_job,
+                          .argument = launch,
+                          .patience = launch->plan->setting.host.patience};
     int status = child_run(&child, error);
     *fate = child.fate;
     return status;

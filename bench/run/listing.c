@@ -13,7 +13,8 @@ static void write_hex(FILE *out, const uint8_t *bytes, size_t from, size_t to)
 {
     for (size_t at = from; at < to; at += 16) {
         size_t count = LEAST(to - at, 16);
-        if (at >= from + 16 && count == 16 && at + 16 < to && memcmp(bytes + at, bytes + at - 16, 16) == 0 && bytes[at] == 0xcc)
+        if (at >= from + 16 && count == 16 && at + 16 < to &&
+            memcmp(bytes + at, bytes + at - 16, 16) == 0 && bytes[at] == 0xcc)
             continue;
         fprintf(out, "%4zx:", at);
         for (size_t i = 0; i < count; i++)
@@ -42,9 +43,12 @@ static bool disassemble(FILE *out, const uint8_t *bytes, size_t size)
     char path[PATH_MAX], *output = allocate(OUTPUT_LIMIT, 1);
     struct error ignored;
     int fd = -1;
-    bool done = program_find("objdump", path) && memory_file(bytes, size, &fd, &ignored) == STATUS_OK;
+    bool done =
+        program_find("objdump", path) && memory_file(bytes, size, &fd, &ignored) == STATUS_OK;
     snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), fd);
-    done = done && program_run((const char *[]){"objdump", "-Dz", "-b", "binary", "-m", "i386:x86-64", "--insn-width=15", path, NULL}, output, OUTPUT_LIMIT, &ignored) == STATUS_OK;
+    done = done && program_run((const char *[]){"objdump", "-Dz", "-b", "binary", "-m",
+                                                "i386:x86-64", "--insn-width=15", path, NULL},
+                               output, OUTPUT_LIMIT, &ignored) == STATUS_OK;
     if (done)
         write_instructions(out, output);
     close(fd);
@@ -76,16 +80,25 @@ static int show(const struct plan *plan, const char *name, json_t **record, stru
 {
     struct mitigation mitigation;
     int status = mitigation_resolve(&mitigation, name, &plan->setting, error);
-    if (!status && !mitigation.from_file && mitigation.action.code.bytes == sequence_find("none")->code.bytes && strcmp(name, "none") != 0)
-        status = mitigation.available ? FAIL(error, STATUS_USAGE, "%s has no code of ours to show: it configures the guest, and KVM does the work", name)
-                                      : FAIL(error, STATUS_UNAVAILABLE, "%s has no code to show here: %s", name, mitigation.reason);
+    if (!status && !mitigation.from_file &&
+        mitigation.action.code.bytes == sequence_find("none")->code.bytes &&
+        strcmp(name, "none") != 0)
+        status = mitigation.available
+                     ? FAIL(error, STATUS_USAGE,
+                            "%s has no code of ours to show: it configures the guest, and KVM does "
+                            "the work",
+                            name)
+                     : FAIL(error, STATUS_UNAVAILABLE, "%s has no code to show here: %s", name,
+                            mitigation.reason);
     if (!status) {
         json_t *row = record_add_row(*record = record_new("code"));
         SET_TEXT(row, "mitigation", "%s", name);
         row_describe_code(row, &mitigation.action.code, true);
         add_listing(row, &mitigation);
         if (mitigation.kind == MITIGATION_ROUTE)
-            SET_TEXT(row, "note", "this makes the route's system call, in which the kernel writes the MSR; --site=guest shows the bare write");
+            SET_TEXT(row, "note",
+                     "this makes the route's system call, in which the kernel writes the MSR; "
+                     "--site=guest shows the bare write");
         if (!mitigation.available)
             record_warn(*record, "It cannot run here: %s.", mitigation.reason);
     }
@@ -93,7 +106,8 @@ static int show(const struct plan *plan, const char *name, json_t **record, stru
     return status;
 }
 
-int survey_code(const struct request *request, const char *name, json_t **record, struct error *error)
+int survey_code(const struct request *request, const char *name, json_t **record,
+                struct error *error)
 {
     struct plan *plan;
     int status = plan_open(&plan, request, false, error);

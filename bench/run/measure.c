@@ -61,12 +61,16 @@ static int open_series(struct job *job, struct series *series, struct error *err
     if (status && status != STATUS_UNAVAILABLE)
         return FAIL(error, status, "on exit %s, %s", series->exit->name, error->text);
     for (size_t i = 0; i < plan->count; i++) {
-        json_t *row = series->rows[i] = row_open(job->record, plan, &plan->entries[i], series->exit->name);
+        json_t *row = series->rows[i] =
+            row_open(job->record, plan, &plan->entries[i], series->exit->name);
         if (status)
             row_subject_unavailable(row, error->text, series->named);
         else if (row_is_ok(row) && !cell_applies(plan, plan->entries[i].cell, series->exit))
-            row_withdraw(row, "not-applicable", series->exit->kind == EXIT_KIND_NONE ? "the loop makes no exit, so only a sequence at --site=guest can run"
-                                 : "the exit stays in the kernel, so a mitigation in the VMM never runs; try --site=guest");
+            row_withdraw(row, "not-applicable",
+                         series->exit->kind == EXIT_KIND_NONE
+                             ? "the loop makes no exit, so only a sequence at --site=guest can run"
+                             : "the exit stays in the kernel, so a mitigation in the VMM never "
+                               "runs; try --site=guest");
     }
     if (status)
         return STATUS_OK;
@@ -134,10 +138,15 @@ static int run_launches(struct job *job, double seconds, uint64_t launches, stru
 static bool counts_agree(const struct tally *tally, const struct abi_exit *exit, struct error *why)
 {
     uint64_t planned = tally->planned;
-    if (tally->iterations != planned || tally->runs != planned || tally->user_exits != (exit_reaches_userspace(exit) ? planned : 0))
-        error_set(why, "the counts disagree: %lu exits were planned, and there were %lu iterations, %lu userspace exits and %lu mitigation runs", planned, tally->iterations, tally->user_exits, tally->runs);
+    if (tally->iterations != planned || tally->runs != planned ||
+        tally->user_exits != (exit_reaches_userspace(exit) ? planned : 0))
+        error_set(why,
+                  "the counts disagree: %lu exits were planned, and there were %lu iterations, %lu "
+                  "userspace exits and %lu mitigation runs",
+                  planned, tally->iterations, tally->user_exits, tally->runs);
     else if (tally->kvm_exits && exit->kind != EXIT_KIND_NONE && tally->kvm_exits < planned)
-        error_set(why, "the counts disagree: KVM saw %lu exits in %lu iterations", tally->kvm_exits, planned);
+        error_set(why, "the counts disagree: KVM saw %lu exits in %lu iterations", tally->kvm_exits,
+                  planned);
     else
         return true;
     return false;
@@ -147,15 +156,18 @@ static void check_counts(const struct job *job, const struct series *series)
 {
     for (size_t i = 0; series->launch && i < job->plan->count; i++) {
         const struct plan_entry *entry = &job->plan->entries[i];
-        const struct tally *own = &series->launch->tallies[entry->cell], *control = &series->launch->tallies[entry->control];
+        const struct tally *own = &series->launch->tallies[entry->cell],
+                           *control = &series->launch->tallies[entry->control];
         struct error why;
         if (!row_is_ok(series->rows[i]))
             continue;
         row_set_tally(series->rows[i], own);
         if (!counts_agree(own, series->exit, &why) || !counts_agree(control, series->exit, &why))
             row_withdraw(series->rows[i], "failed", why.text);
-        else if (job->plan->setting.site == SITE_GUEST && own->kvm_exits > control->kvm_exits + own->planned * 9 / 10)
-            record_warn(job->record, "%s itself exits to KVM here, so its cost includes a VM exit.", entry->mitigation.name);
+        else if (job->plan->setting.site == SITE_GUEST &&
+                 own->kvm_exits > control->kvm_exits + own->planned * 9 / 10)
+            record_warn(job->record, "%s itself exits to KVM here, so its cost includes a VM exit.",
+                        entry->mitigation.name);
     }
 }
 
@@ -170,8 +182,13 @@ static int run_job(struct job *job, struct error *error)
         TRY(open_series(job, &job->series[i], error));
 
     double exits = (double)MOST(job->working, 1);
-    double seconds = request->seconds > 0 ? request->seconds : fmin(fmax(3, (double)job->plan->cell_count * exits), 20);
-    uint64_t launches = request->launches ? request->launches : (uint64_t)fmin(fmax(seconds / exits / LAUNCH_SECONDS, ENOUGH_LAUNCHES), MOST_DEFAULT_LAUNCHES);
+    double seconds = request->seconds > 0
+                         ? request->seconds
+                         : fmin(fmax(3, (double)job->plan->cell_count * exits), 20);
+    uint64_t launches =
+        request->launches ? request->launches
+                          : (uint64_t)fmin(fmax(seconds / exits / LAUNCH_SECONDS, ENOUGH_LAUNCHES),
+                                           MOST_DEFAULT_LAUNCHES);
     describe_method(job->record, job->plan, seconds, launches);
     TRY(run_launches(job, seconds, launches, error));
     for (size_t i = 0; i < job->count; i++)

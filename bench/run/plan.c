@@ -8,7 +8,8 @@
 #include "bench/analysis/summarise.h"
 #include "host-vmm/base/text.h"
 
-static int read_setting(struct setting *setting, const struct request *request, bool needs_kvm, struct error *error)
+static int read_setting(struct setting *setting, const struct request *request, bool needs_kvm,
+                        struct error *error)
 {
     setting->site = request->site;
     setting->ibpb_route = request->ibpb_route;
@@ -24,11 +25,13 @@ static int read_setting(struct setting *setting, const struct request *request, 
         return STATUS_OK;
     TRY(status);
     if (!(setting->host.cpu.features & FEATURE_RDTSCP))
-        return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
     return trial_config(&setting->config, setting, error);
 }
 
-int plan_open(struct plan **plan, const struct request *request, bool needs_kvm, struct error *error)
+int plan_open(struct plan **plan, const struct request *request, bool needs_kvm,
+              struct error *error)
 {
     *plan = allocate(1, sizeof(**plan));
     (*plan)->request = request;
@@ -54,9 +57,12 @@ static int add_name(struct plan *plan, const char *name, bool named, struct erro
         }
     }
     if (plan->count == COUNT(plan->entries))
-        return FAIL(error, STATUS_USAGE, "more than %d mitigations in one run; shorten the list or the sweep", MAX_MITIGATIONS);
+        return FAIL(error, STATUS_USAGE,
+                    "more than %d mitigations in one run; shorten the list or the sweep",
+                    MAX_MITIGATIONS);
     plan->entries[plan->count].named = named;
-    plan->entries[plan->count++].mitigation.name = memcpy(allocate(strlen(name) + 1, 1), name, strlen(name));
+    plan->entries[plan->count++].mitigation.name =
+        memcpy(allocate(strlen(name) + 1, 1), name, strlen(name));
     return STATUS_OK;
 }
 
@@ -75,8 +81,11 @@ static int add_sweep(struct plan *plan, const char *sweep, struct error *error)
 {
     const char *cursor = sweep + strlen("bhb:");
     uint64_t outer, last_outer, first_inner, last_inner;
-    if (!scan_range(&cursor, &outer, &last_outer) || *cursor++ != 'x' || !scan_range(&cursor, &first_inner, &last_inner) || *cursor || last_outer > UINT32_MAX || last_inner > UINT32_MAX)
-        return FAIL(error, STATUS_USAGE, "bad sweep '%s'; write the lower count first, as in bhb:1..16x7", sweep);
+    if (!scan_range(&cursor, &outer, &last_outer) || *cursor++ != 'x' ||
+        !scan_range(&cursor, &first_inner, &last_inner) || *cursor || last_outer > UINT32_MAX ||
+        last_inner > UINT32_MAX)
+        return FAIL(error, STATUS_USAGE,
+                    "bad sweep '%s'; write the lower count first, as in bhb:1..16x7", sweep);
     for (; outer <= last_outer; outer++) {
         for (uint64_t inner = first_inner; inner <= last_inner; inner++) {
             char name[64];
@@ -114,7 +123,8 @@ static int gather_names(struct plan *plan, const char *const *defaults, struct e
         else
             TRY(add_name(plan, name, true, error));
     }
-    return plan->request->baseline ? add_name(plan, plan->request->baseline, true, error) : STATUS_OK;
+    return plan->request->baseline ? add_name(plan, plan->request->baseline, true, error)
+                                   : STATUS_OK;
 }
 
 static size_t add_cell(struct plan *plan, const struct action *action, bool own_guest)
@@ -128,10 +138,13 @@ static size_t add_cell(struct plan *plan, const struct action *action, bool own_
 static size_t control_cell(struct plan *plan, const struct plan_entry *entry)
 {
     const struct mitigation *m = &entry->mitigation;
-    for (const struct plan_entry *earlier = plan->entries; m->kind == MITIGATION_SEQUENCE && earlier < entry; earlier++)
-        if (earlier->mitigation.available && strcmp(earlier->mitigation.control_name, m->control_name) == 0)
+    for (const struct plan_entry *earlier = plan->entries;
+         m->kind == MITIGATION_SEQUENCE && earlier < entry; earlier++)
+        if (earlier->mitigation.available &&
+            strcmp(earlier->mitigation.control_name, m->control_name) == 0)
             return earlier->control;
-    return entry == plan->entries ? entry->cell : add_cell(plan, &m->control, m->kind == MITIGATION_CONFIG);
+    return entry == plan->entries ? entry->cell
+                                  : add_cell(plan, &m->control, m->kind == MITIGATION_CONFIG);
 }
 
 static void assign_cells(struct plan *plan)
@@ -157,7 +170,8 @@ int plan_resolve(struct plan *plan, const char *const *defaults, struct error *e
         TRY(mitigation_resolve(mitigation, mitigation->name, &plan->setting, error));
     }
     if (!plan->entries[0].mitigation.available)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot run even the baseline: %s", plan->entries[0].mitigation.reason);
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot run even the baseline: %s",
+                    plan->entries[0].mitigation.reason);
     assign_cells(plan);
     return STATUS_OK;
 }
@@ -168,17 +182,21 @@ void plan_drop_guest_configs(struct plan *plan)
         struct mitigation *mitigation = &plan->entries[i].mitigation;
         if (mitigation->available && mitigation->kind == MITIGATION_CONFIG) {
             mitigation->available = false;
-            APPEND(mitigation->reason, "", "it configures the guest, which only exitbench's own VMM can do");
+            APPEND(mitigation->reason, "",
+                   "it configures the guest, which only exitbench's own VMM can do");
         }
     }
     assign_cells(plan);
 }
 
-int plan_preload(const struct plan *plan, struct preload *preload, uint64_t seed, struct error *error)
+int plan_preload(const struct plan *plan, struct preload *preload, uint64_t seed,
+                 struct error *error)
 {
     TRY(preload_open(preload, plan->cells, plan->cell_count, seed, error));
-    for (const struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
-        preload->shared->unbalanced |= entry->mitigation.available && entry->mitigation.flags & SEQUENCE_UNBALANCED;
+    for (const struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count;
+         entry++)
+        preload->shared->unbalanced |=
+            entry->mitigation.available && entry->mitigation.flags & SEQUENCE_UNBALANCED;
     return STATUS_OK;
 }
 
@@ -201,9 +219,11 @@ int plan_conclude(const struct plan *plan, json_t *record, struct error *error)
     FOR_EACH(row, record_rows(record)) {
         const char *name = get_text(row, "mitigation"), *reason = get_text(row, "reason");
         if (status != STATUS_FAILED && text_is(row, "status", "failed"))
-            status = FAIL(error, STATUS_FAILED, "measuring %s on %s failed: %s", name, row_subject(row), reason);
+            status = FAIL(error, STATUS_FAILED, "measuring %s on %s failed: %s", name,
+                          row_subject(row), reason);
         if (!status && text_is(row, "status", "unavailable") && asked_by_name(plan, row))
-            status = FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s", get_flag(row, "subject_unavailable") ? row_subject(row) : name, reason);
+            status = FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s",
+                          get_flag(row, "subject_unavailable") ? row_subject(row) : name, reason);
         json_object_del(row, "subject_unavailable");
         json_object_del(row, "subject_named");
     }

@@ -21,17 +21,20 @@ struct plan {
 };
 
 /* Reads the host and the image. With needs_kvm, also proves that the guest boots. */
-int plan_open(struct plan **plan, const struct request *request, bool needs_kvm, struct error *error);
+int plan_open(struct plan **plan, const struct request *request, bool needs_kvm,
+              struct error *error);
 void plan_close(struct plan *plan);
 
-/* Resolves the request's mitigations, or the NULL-terminated defaults (NULL: every built-in one). */
+/* Resolves the request's mitigations, or the NULL-terminated defaults (NULL: every built-in one).
+ */
 int plan_resolve(struct plan *plan, const char *const *defaults, struct error *error);
 
 /* For a VMM that is not ours, whose guest we cannot configure. */
 void plan_drop_guest_configs(struct plan *plan);
 
 /* Hands the cells to the preloaded library. The caller closes preload, even on failure. */
-int plan_preload(const struct plan *plan, struct preload *preload, uint64_t seed, struct error *error);
+int plan_preload(const struct plan *plan, struct preload *preload, uint64_t seed,
+                 struct error *error);
 
 /* Summarises the record, and returns the run's status with a message if it is not 0. */
 int plan_conclude(const struct plan *plan, json_t *record, struct error *error);

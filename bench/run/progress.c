@@ -9,7 +9,8 @@ void progress_show(const char *label, double fraction)
     static const char bar[] = "##############################";
     int width = (int)sizeof(bar) - 1;
     if (isatty(STDERR_FILENO))
-        fprintf(stderr, "\r[%-*.*s] %3.0f%% %.30s\033[K", width, (int)(fraction * width), bar, fraction * 100, label);
+        fprintf(stderr, "\r[%-*.*s] %3.0f%% %.30s\033[K", width, (int)(fraction * width), bar,
+                fraction * 100, label);
 }
 
 void progress_clear(void)

@@ -57,7 +57,8 @@ void row_describe_mitigation(json_t *row, const struct mitigation *mitigation)
     }
 }
 
-json_t *row_open(json_t *record, const struct plan *plan, const struct plan_entry *entry, const char *exit)
+json_t *row_open(json_t *record, const struct plan *plan, const struct plan_entry *entry,
+                 const char *exit)
 {
     const struct mitigation *mitigation = &entry->mitigation;
     json_t *row = record_add_row(record);

@@ -4,7 +4,8 @@
 #include "bench/run/jobs.h"
 #include "bench/run/launch.h"
 
-static void add_item(json_t *record, const char *key, const char *name, const char *summary, const char *obstacle)
+static void add_item(json_t *record, const char *key, const char *name, const char *summary,
+                     const char *obstacle)
 {
     json_t *row = record_add_row(record);
     SET_TEXT(row, key, "%s", name);
@@ -24,7 +25,8 @@ static int list_everything(struct plan *plan, json_t *record, struct error *erro
     const struct image *image = &plan->setting.image;
     struct catalogue_entry all[MAX_MITIGATIONS];
     size_t count = mitigation_catalogue(plan->setting.site, all);
-    for (const struct abi_exit *exit = image->exits; exit < image->exits + image->exit_count; exit++) {
+    for (const struct abi_exit *exit = image->exits; exit < image->exits + image->exit_count;
+         exit++) {
         int fd, status = kvm_open(&fd, error);
         if (!status) {
             close(fd);
@@ -33,13 +35,17 @@ static int list_everything(struct plan *plan, json_t *record, struct error *erro
         if (status && status != STATUS_UNAVAILABLE)
             return status;
         add_item(record, "exit", exit->name, exit->summary, status ? error->text : NULL);
-        SET_TEXT(last_row(record), "reaches", "%s", exit_reaches_userspace(exit) ? "userspace" : exit->kind == EXIT_KIND_KERNEL ? "kernel" : "nothing");
+        SET_TEXT(last_row(record), "reaches", "%s",
+                 exit_reaches_userspace(exit)     ? "userspace"
+                 : exit->kind == EXIT_KIND_KERNEL ? "kernel"
+                                                  : "nothing");
     }
     for (size_t i = 0; i < count; i++) {
         struct mitigation mitigation = {.available = true};
         if (!all[i].is_pattern)
             TRY(mitigation_resolve(&mitigation, all[i].name, &plan->setting, error));
-        add_item(record, "mitigation", all[i].name, all[i].summary, mitigation.available ? NULL : mitigation.reason);
+        add_item(record, "mitigation", all[i].name, all[i].summary,
+                 mitigation.available ? NULL : mitigation.reason);
         if (!all[i].is_pattern)
             row_describe_mitigation(last_row(record), &mitigation);
         mitigation_release(&mitigation);
@@ -76,9 +82,12 @@ int survey_doctor(const struct request *request, json_t **record, struct error *
         json_t *concerns = host_concerns(&plan->setting.host);
         *record = describe_run("doctor", plan);
         describe_guest(*record, &plan->setting);
-        if (kvm_describe(&guest, &capabilities, error) || trial_config(NULL, &plan->setting, error)) {
+        if (kvm_describe(&guest, &capabilities, error) ||
+            trial_config(NULL, &plan->setting, error)) {
             record_warn(*record, "Nothing can be measured: %s.", error->text);
-            json_array_insert_new(concerns, 0, json_pack("{ss sb so}", "check", "kvm", "serious", true, "detail", new_text("%s", error->text)));
+            json_array_insert_new(concerns, 0,
+                                  json_pack("{ss sb so}", "check", "kvm", "serious", true, "detail",
+                                            new_text("%s", error->text)));
         }
         json_object_set_new(*record, "results", concerns);
     }

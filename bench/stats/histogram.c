@@ -31,7 +31,8 @@ double histogram_quantile(const struct histogram *histogram, double fraction)
     for (size_t b = 0; b < HISTOGRAM_BUCKETS; b++) {
         double here = (double)histogram->buckets[b];
         if (here > 0 && left <= here)
-            return (double)histogram_edge(b) + (double)(histogram_edge(b + 1) - 1 - histogram_edge(b)) * left / here;
+            return (double)histogram_edge(b) +
+                   (double)(histogram_edge(b + 1) - 1 - histogram_edge(b)) * left / here;
         left -= here;
     }
     return NAN;

@@ -23,7 +23,8 @@ struct interval trimmed_interval(double *values, size_t count)
 {
     size_t dropped = count / 5, kept = count - 2 * dropped;
     sort_values(values, count);
-    double winsorised = moments(values, count, values[dropped], values[count - 1 - dropped]).variance;
+    double winsorised =
+        moments(values, count, values[dropped], values[count - 1 - dropped]).variance;
     /* Yuen's form of the standard error, which allows for the fraction really trimmed. */
     double error = sqrt(winsorised * (double)(count - 1) / ((double)kept * (double)(kept - 1)));
     return student_interval(trimmed_mean(values + dropped, kept, 0), error, (double)(kept - 1));
@@ -31,8 +32,10 @@ struct interval trimmed_interval(double *values, size_t count)
 
 struct interval welch_interval(const double *a, size_t a_count, const double *b, size_t b_count)
 {
-    struct moments x = moments(a, a_count, -INFINITY, INFINITY), y = moments(b, b_count, -INFINITY, INFINITY);
+    struct moments x = moments(a, a_count, -INFINITY, INFINITY),
+                   y = moments(b, b_count, -INFINITY, INFINITY);
     double u = x.variance / (double)a_count, v = y.variance / (double)b_count;
-    double freedom = (u + v) * (u + v) / (u * u / (double)(a_count - 1) + v * v / (double)(b_count - 1));
+    double freedom =
+        (u + v) * (u + v) / (u * u / (double)(a_count - 1) + v * v / (double)(b_count - 1));
     return student_interval(y.mean - x.mean, sqrt(u + v), freedom);
 }

@@ -84,7 +84,8 @@ static void exact_distribution(size_t n, size_t m, double *cumulative)
 struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_count)
 {
     const struct samples s = {a, b, a_count, b_count};
-    double pairs = (double)a_count * (double)b_count, total = (double)(a_count + b_count), ties, outside = 0, p;
+    double pairs = (double)a_count * (double)b_count, total = (double)(a_count + b_count), ties,
+           outside = 0, p;
     sort_values(a, a_count);
     sort_values(b, b_count);
     double u = statistic(&s, &ties), smaller = fmin(u, pairs - u);
@@ -100,11 +101,14 @@ struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_cou
         outside = floor(pairs / 2 + 0.5 - Z_95 * spread);
     }
     outside = fmax(outside, 1);
-    double shift = (nth_difference(&s, floor((pairs + 1) / 2)) + nth_difference(&s, floor(pairs / 2) + 1)) / 2;
-    return (struct interval){shift, nth_difference(&s, outside), nth_difference(&s, pairs + 1 - outside), fmin(p, 1)};
+    double shift =
+        (nth_difference(&s, floor((pairs + 1) / 2)) + nth_difference(&s, floor(pairs / 2) + 1)) / 2;
+    return (struct interval){shift, nth_difference(&s, outside),
+                             nth_difference(&s, pairs + 1 - outside), fmin(p, 1)};
 }
 
 double rank_smallest_p(size_t a_count, size_t b_count)
 {
-    return 2 * exp(lgamma((double)a_count + 1) + lgamma((double)b_count + 1) - lgamma((double)(a_count + b_count) + 1));
+    return 2 * exp(lgamma((double)a_count + 1) + lgamma((double)b_count + 1) -
+                   lgamma((double)(a_count + b_count) + 1));
 }

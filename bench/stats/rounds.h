@@ -23,4 +23,5 @@ void rounds_add(struct rounds *rounds, const double *levels);
  * The interquartile mean of cell minus control within each round, or of cell alone if control is
  * NO_CELL, over the part-th of parts consecutive stretches. NAN if no round has both.
  */
-double rounds_level(const struct rounds *rounds, size_t cell, size_t control, size_t part, size_t parts);
+double rounds_level(const struct rounds *rounds, size_t cell, size_t control, size_t part,
+                    size_t parts);

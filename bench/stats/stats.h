@@ -11,7 +11,8 @@ struct interval {
 /* factor is not negative. */
 static inline struct interval interval_scaled(struct interval interval, double factor)
 {
-    return (struct interval){interval.value * factor, interval.low * factor, interval.high * factor, interval.p};
+    return (struct interval){interval.value * factor, interval.low * factor, interval.high * factor,
+                             interval.p};
 }
 
 /* quantile.c */

@@ -29,7 +29,8 @@ static double critical_value(double freedom)
     double scale = exp(lgamma((freedom + 1) / 2) - lgamma(freedom / 2)) / sqrt(freedom * M_PI);
     double t = 1.959963, step = 1;
     for (int i = 0; i < 50 && step > 1e-10; i++) {
-        step = (student_p(t, freedom) - 0.05) / (2 * scale * pow(1 + t * t / freedom, -(freedom + 1) / 2));
+        step = (student_p(t, freedom) - 0.05) /
+               (2 * scale * pow(1 + t * t / freedom, -(freedom + 1) / 2));
         t += step;
     }
     return t;
@@ -40,5 +41,6 @@ struct interval student_interval(double value, double standard_error, double fre
     if (!(standard_error > 0))
         return (struct interval){value, value, value, value == 0};
     double reach = critical_value(freedom) * standard_error;
-    return (struct interval){value, value - reach, value + reach, student_p(value / standard_error, freedom)};
+    return (struct interval){value, value - reach, value + reach,
+                             student_p(value / standard_error, freedom)};
 }

@@ -13,7 +13,8 @@ static void set_up(struct device *device, uint32_t slot, bool writing)
 {
     device->headers[slot][TYPE] = writing;
     virtio_describe(device, slot, 0, device->headers[slot], 16, 0);
-    virtio_describe(device, slot, 1, device->data[slot], IO_BLOCK_SIZE, writing ? 0 : DEVICE_WRITES);
+    virtio_describe(device, slot, 1, device->data[slot], IO_BLOCK_SIZE,
+                    writing ? 0 : DEVICE_WRITES);
     virtio_describe(device, slot, 2, &device->headers[slot][ANSWER], 1, DEVICE_WRITES);
     if (writing)
         io_fill(device->data[slot], WORDS);
@@ -35,10 +36,12 @@ static inline bool read_is_right(const struct device *device, uint32_t count, ui
 {
     const uint64_t *words = device->data[slot];
     uint64_t tag = io_tag(device->headers[slot][SECTOR] / SECTORS, false), inner = count % WORDS;
-    return words[0] == tag && words[WORDS - 1] == tag && (words[inner] == io_word(inner) || inner == 0 || inner == WORDS - 1);
+    return words[0] == tag && words[WORDS - 1] == tag &&
+           (words[inner] == io_word(inner) || inner == 0 || inner == WORDS - 1);
 }
 
-static inline __attribute__((always_inline)) enum abi_io_state run(struct device *device, uint32_t depth, volatile uint64_t *operations, bool writing)
+static inline __attribute__((always_inline)) enum abi_io_state
+run(struct device *device, uint32_t depth, volatile uint64_t *operations, bool writing)
 {
     for (uint32_t slot = 0; slot < depth; slot++) {
         set_up(device, slot, writing);
@@ -54,12 +57,14 @@ static inline __attribute__((always_inline)) enum abi_io_state run(struct device
     }
 }
 
-static enum abi_io_state run_reads(struct device *device, uint32_t depth, volatile uint64_t *operations)
+static enum abi_io_state run_reads(struct device *device, uint32_t depth,
+                                   volatile uint64_t *operations)
 {
     return run(device, depth, operations, false);
 }
 
-static enum abi_io_state run_writes(struct device *device, uint32_t depth, volatile uint64_t *operations)
+static enum abi_io_state run_writes(struct device *device, uint32_t depth,
+                                    volatile uint64_t *operations)
 {
     return run(device, depth, operations, true);
 }

@@ -3,7 +3,8 @@
 
 /* Beyond the image, in RAM that QEMU has zeroed, so that no other mode has to carry it. */
 #define DEVICES ((struct device *)(16 << 20))
-_Static_assert((16 << 20) + IO_MAX_VCPUS * sizeof(struct device) <= IO_RAM_MIB << 20, "devices fit in RAM");
+_Static_assert((16 << 20) + IO_MAX_VCPUS * sizeof(struct device) <= IO_RAM_MIB << 20,
+               "devices fit in RAM");
 
 #define APIC ((volatile uint32_t *)0xfee00000)
 enum { APIC_SPURIOUS = 0xf0 / 4, APIC_COMMAND = 0x300 / 4, TRAMPOLINE = 0x8000 };
@@ -23,7 +24,8 @@ static void report_fault(void)
 
 static _Noreturn void drive(uint32_t vcpu)
 {
-    io_status[vcpu].state = workload->run(&DEVICES[vcpu], (uint32_t)depth, &io_status[vcpu].operations);
+    io_status[vcpu].state =
+        workload->run(&DEVICES[vcpu], (uint32_t)depth, &io_status[vcpu].operations);
     halt();
 }
 
@@ -51,8 +53,10 @@ void io_main(const char *command_line)
     for (size_t i = 0; i < COUNT(workloads); i++)
         if (option_find(command_line, workloads[i]->name))
             workload = workloads[i];
-    bool ready = workload && option_number(command_line, "vcpus", &vcpus) && option_number(command_line, "depth", &depth) &&
-                 option_number(command_line, "port", &receiver_port) && vcpus <= IO_MAX_VCPUS && depth <= IO_MAX_DEPTH;
+    bool ready = workload && option_number(command_line, "vcpus", &vcpus) &&
+                 option_number(command_line, "depth", &depth) &&
+                 option_number(command_line, "port", &receiver_port) && vcpus <= IO_MAX_VCPUS &&
+                 depth <= IO_MAX_DEPTH;
     for (uint32_t vcpu = 0; ready && vcpu < vcpus; vcpu++)
         ready = virtio_open(&DEVICES[vcpu], vcpu, workload);
     if (!ready) {

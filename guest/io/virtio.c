@@ -1,9 +1,30 @@
 /* Finds a device and starts its queue. */
 #include "guest/io/virtio.h"
 
-enum { CONFIG_ADDRESS = 0xcf8, CONFIG_DATA = 0xcfc, PCI_ID = 0, PCI_COMMAND = 4, PCI_BAR0 = 0x10, PCI_IO_AND_MASTER = 5 };
-enum { GUEST_FEATURES = 4, QUEUE_PAGE = 8, QUEUE_LENGTH = 12, QUEUE_SELECT = 14, QUEUE_NOTIFY = 16, DEVICE_STATUS = 18 };
-enum { VIRTIO_VENDOR = 0x1af4, FIRST_PORT = 0xc000, DRIVER_FOUND = 3, DRIVER_READY = 7, NO_INTERRUPT = 1, CHAINED = 1 };
+enum {
+    CONFIG_ADDRESS = 0xcf8,
+    CONFIG_DATA = 0xcfc,
+    PCI_ID = 0,
+    PCI_COMMAND = 4,
+    PCI_BAR0 = 0x10,
+    PCI_IO_AND_MASTER = 5
+};
+enum {
+    GUEST_FEATURES = 4,
+    QUEUE_PAGE = 8,
+    QUEUE_LENGTH = 12,
+    QUEUE_SELECT = 14,
+    QUEUE_NOTIFY = 16,
+    DEVICE_STATUS = 18
+};
+enum {
+    VIRTIO_VENDOR = 0x1af4,
+    FIRST_PORT = 0xc000,
+    DRIVER_FOUND = 3,
+    DRIVER_READY = 7,
+    NO_INTERRUPT = 1,
+    CHAINED = 1
+};
 
 static void select_register(uint32_t vcpu, uint32_t offset)
 {
@@ -14,7 +35,7 @@ bool virtio_open(struct device *device, uint32_t vcpu, const struct workload *wo
 {
     uint16_t port = (uint16_t)(FIRST_PORT + vcpu * 0x100);
     device->vcpu = vcpu;
-    
+
     device->notify_port = port + QUEUE_NOTIFY;
     device->queue = workload->queue;
     device->available.flags = NO_INTERRUPT;
@@ -38,7 +59,8 @@ bool virtio_open(struct device *device, uint32_t vcpu, const struct workload *wo
     return true;
 }
 
-void virtio_describe(struct device *device, uint32_t slot, uint32_t part, const void *buffer, uint32_t length, uint16_t flags)
+void virtio_describe(struct device *device, uint32_t slot, uint32_t part, const void *buffer,
+                     uint32_t length, uint16_t flags)
 {
     uint32_t index = slot * SLOT_STRIDE + part;
     device->descriptors[index].address = (uintptr_t)buffer;

@@ -23,7 +23,7 @@ struct device {
     } used;
     _Alignas(4096) uint64_t data[IO_MAX_DEPTH][IO_BLOCK_SIZE / 8];
     uint64_t headers[IO_MAX_DEPTH][8];
-    
+
     uint32_t vcpu;
     uint16_t notify_port, queue;
 };
@@ -43,7 +43,8 @@ extern uint64_t receiver_port;
 /* Configuration space is one pair of ports, so only the boot CPU calls this. */
 bool virtio_open(struct device *device, uint32_t vcpu, const struct workload *workload);
 
-void virtio_describe(struct device *device, uint32_t slot, uint32_t part, const void *buffer, uint32_t length, uint16_t flags);
+void virtio_describe(struct device *device, uint32_t slot, uint32_t part, const void *buffer,
+                     uint32_t length, uint16_t flags);
 
 /*
  * These two are inlined into each workload's loop: on a software KVM every guest instruction costs

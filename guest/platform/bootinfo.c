@@ -19,7 +19,9 @@ void boot_info_read(struct boot_info *info, uint32_t magic, uintptr_t address)
             info->module = (const uint8_t *)(uintptr_t)tag[2];
             info->module_size = tag[3] - tag[2];
         } else if (tag[0] == TAG_FRAMEBUFFER) {
-            info->framebuffer = (struct framebuffer){(uint64_t)tag[3] << 32 | tag[2], tag[4], tag[5], tag[6], (uint8_t)tag[7], (uint8_t)(tag[7] >> 8)};
+            info->framebuffer = (struct framebuffer){
+                (uint64_t)tag[3] << 32 | tag[2], tag[4], tag[5], tag[6], (uint8_t)tag[7],
+                (uint8_t)(tag[7] >> 8)};
         }
     }
 }

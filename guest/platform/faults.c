@@ -16,7 +16,8 @@ void traps_install(void (*on_fault)(void))
     fault_handler = on_fault;
     for (size_t i = 0; i < VECTORS; i++) {
         uint64_t stub = (uintptr_t)(trap_stubs + i * STUB_SIZE);
-        idt[i][0] = (stub & 0xffff) | CODE64 << 16 | (uint64_t)INTERRUPT_GATE << 32 | (stub >> 16) << 48;
+        idt[i][0] =
+            (stub & 0xffff) | CODE64 << 16 | (uint64_t)INTERRUPT_GATE << 32 | (stub >> 16) << 48;
     }
     struct __attribute__((packed)) {
         uint16_t limit;

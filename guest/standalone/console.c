@@ -6,7 +6,14 @@
 #include "asm/lib/log_record.h"
 
 enum { DATA = 0, INTERRUPTS = 1, FIFO = 2, LINE_CONTROL = 3, MODEM_CONTROL = 4, LINE_STATUS = 5 };
-enum { COM1 = 0x3f8, FASTEST_BAUD = 115200, DIVISOR_LATCH = 0x80, EIGHT_N_ONE = 3, READY = 0x20, LINE = 200 };
+enum {
+    COM1 = 0x3f8,
+    FASTEST_BAUD = 115200,
+    DIVISOR_LATCH = 0x80,
+    EIGHT_N_ONE = 3,
+    READY = 0x20,
+    LINE = 200
+};
 
 static uint16_t port;
 
@@ -14,7 +21,9 @@ void console_open(const struct boot_info *boot)
 {
     uint64_t address = COM1, baud = FASTEST_BAUD;
     screen_open(boot);
-    if (!option_number(boot->command_line, "serial", &address) || !option_number(boot->command_line, "baud", &baud) || address > UINT16_MAX || baud < 300 || baud > FASTEST_BAUD) {
+    if (!option_number(boot->command_line, "serial", &address) ||
+        !option_number(boot->command_line, "baud", &baud) || address > UINT16_MAX || baud < 300 ||
+        baud > FASTEST_BAUD) {
         print("exitbench: bad option; write serial=0x2f8 (or 0 for none) and baud=300..115200\n");
         halt();
     }
@@ -79,7 +88,9 @@ static size_t format_list(char *buffer, size_t size, const char *format, va_list
         for (format += left; *format >= '0' && *format <= '9'; format++)
             width = width * 10 + (size_t)(*format - '0');
         format += *format == 'l';
-        const char *text = *format == 's' ? va_arg(arguments, const char *) : digits_of(va_arg(arguments, uint64_t), *format, digits + sizeof(digits) - 1);
+        const char *text = *format == 's' ? va_arg(arguments, const char *)
+                                          : digits_of(va_arg(arguments, uint64_t), *format,
+                                                      digits + sizeof(digits) - 1);
         while (text[length])
             length++;
         size_t lead = left || width < length ? 0 : width - length;
@@ -90,10 +101,10 @@ static size_t format_list(char *buffer, size_t size, const char *format, va_list
     return used;
 }
 
-#define FORMAT(buffer, size) \
-    va_list arguments; \
-    va_start(arguments, format); \
-    format_list(buffer, size, format, arguments); \
+#define FORMAT(buffer, size)                                                                       \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    format_list(buffer, size, format, arguments);                                                  \
     va_end(arguments)
 
 void format_into(char *buffer, size_t size, const char *format, ...)
@@ -119,6 +130,7 @@ void log_record(const char *format, ...)
     format_into(line, sizeof(line), LOG_MARK "%lu %lu %s", (uint64_t)LOG_VERSION, number++, text);
     while (line[length])
         length++;
-    format_into(line + length, sizeof(line) - length, " *%08lx\n", (uint64_t)log_checksum(line, length));
+    format_into(line + length, sizeof(line) - length, " *%08lx\n",
+                (uint64_t)log_checksum(line, length));
     serial_write(line);
 }

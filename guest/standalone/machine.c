@@ -2,7 +2,14 @@
 #include "guest/standalone/standalone.h"
 
 enum { MSR_MICROCODE = 0x8b };
-enum { PIT_CHANNEL2 = 0x42, PIT_MODE = 0x43, PIT_GATE = 0x61, PIT_HZ = 1193182, PIT_TICKS = 59659, PIT_DONE = 0x20 };
+enum {
+    PIT_CHANNEL2 = 0x42,
+    PIT_MODE = 0x43,
+    PIT_GATE = 0x61,
+    PIT_HZ = 1193182,
+    PIT_TICKS = 59659,
+    PIT_DONE = 0x20
+};
 
 static void read_model(char *model)
 {
@@ -50,7 +57,8 @@ void machine_describe(struct session *session)
     session->tsc_step = tsc_step_measure();
     if (try_rdmsr(MSR_MICROCODE, &value))
         session->microcode = cpu.features & FEATURE_INTEL ? value >> 32 : (uint32_t)value;
-    if (cpu.features & FEATURE_ARCH_CAPABILITIES && try_rdmsr(MSR_ARCH_CAPABILITIES, &value) && value & CAPABILITY_FB_CLEAR_CTRL)
+    if (cpu.features & FEATURE_ARCH_CAPABILITIES && try_rdmsr(MSR_ARCH_CAPABILITIES, &value) &&
+        value & CAPABILITY_FB_CLEAR_CTRL)
         cpu.features |= FEATURE_FB_CLEAR_CTRL;
     if (cpu.features & FEATURE_SPEC_CTRL && try_rdmsr(MSR_SPEC_CTRL, &value))
         context.spec_ctrl = value;

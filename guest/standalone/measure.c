@@ -33,7 +33,11 @@ static bool attempt(struct row *row, enum abi_command command, uint32_t index, u
     mailbox.entry = entry;
     command_run();
     if (mailbox.status != ABI_DONE)
-        format_into(row->reason, sizeof(row->reason), "it faults with exception %lu%s", last_fault.vector, last_fault.vector == 13 ? " (#GP)" : last_fault.vector == 6 ? " (#UD)" : "");
+        format_into(row->reason, sizeof(row->reason), "it faults with exception %lu%s",
+                    last_fault.vector,
+                    last_fault.vector == 13  ? " (#GP)"
+                    : last_fault.vector == 6 ? " (#UD)"
+                                             : "");
     return mailbox.status == ABI_DONE;
 }
 
@@ -45,14 +49,16 @@ static void vet(const struct session *session, struct row *row, uint32_t entry)
         return;
     }
     row->unverified = missing != 0;
-    if (!attempt(row, COMMAND_TRIAL, 0, entry) || !(row->sequence->flags & SEQUENCE_GATED) || !attempt(row, COMMAND_EFFECT, row->sequence->probe, entry))
+    if (!attempt(row, COMMAND_TRIAL, 0, entry) || !(row->sequence->flags & SEQUENCE_GATED) ||
+        !attempt(row, COMMAND_EFFECT, row->sequence->probe, entry))
         return;
     row->checked = true;
     row->effect = mailbox.effect;
     row->verdict = session->emulated ? EFFECT_INCONCLUSIVE : effect_judge(&row->effect);
     row->unverified |= row->verdict != EFFECT_SHOWN;
     if (row->unverified && !session->unverified && !session->emulated)
-        format_into(row->reason, sizeof(row->reason), "its effect is %s; boot with 'unverified'", effect_name(row->verdict));
+        format_into(row->reason, sizeof(row->reason), "its effect is %s; boot with 'unverified'",
+                    effect_name(row->verdict));
 }
 
 void rows_vet(struct session *session)
@@ -76,7 +82,8 @@ static int64_t run_block(struct session *session, uint32_t slot, uint32_t entry,
         return 0;
     row->iterations += mailbox.iterations;
     row->runs += mailbox.runs[slot];
-    return (int64_t)block_level(samples, block_samples(mailbox.stamps, direct, samples), session->tsc_step);
+    return (int64_t)block_level(samples, block_samples(mailbox.stamps, direct, samples),
+                                session->tsc_step);
 }
 
 static void run_launch(struct session *session, uint64_t launch, uint64_t *random)

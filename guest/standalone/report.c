@@ -3,14 +3,17 @@
 
 static const char *backend(const struct session *session)
 {
-    return session->emulated ? "emulated" : cpu.features & FEATURE_HYPERVISOR ? "guest" : "bare-metal";
+    return session->emulated                   ? "emulated"
+           : cpu.features & FEATURE_HYPERVISOR ? "guest"
+                                               : "bare-metal";
 }
 
 void report_header(const struct session *session)
 {
     print("\nexitbench: cost of each sequence with no VMM, in TSC cycles\n");
     print("%s, microcode 0x%lx %s\n", session->model, session->microcode, cpu.core_type);
-    print("%s, TSC %lu MHz, %lu launches, seed %lu\n", backend(session), session->tsc_hz / 1000000, session->launches, session->seed);
+    print("%s, TSC %lu MHz, %lu launches, seed %lu\n", backend(session), session->tsc_hz / 1000000,
+          session->launches, session->seed);
     if (session->emulated)
         print("FUNCTIONAL ONLY: the CPU is emulated, so these are not real costs.\n");
 }
@@ -37,7 +40,8 @@ void report_table(const struct session *session)
         print_hundredths(trimmed_average(costs, session->launches, 5));
         print_hundredths(costs[0]);
         print_hundredths(costs[session->launches - 1]);
-        print("%s%s\n", row->unverified ? "  UNVERIFIED" : "", row->sequence->idle_unless & ~cpu.features ? "  not a mitigation here" : "");
+        print("%s%s\n", row->unverified ? "  UNVERIFIED" : "",
+              row->sequence->idle_unless & ~cpu.features ? "  not a mitigation here" : "");
     }
     print("\nDone. For 95 percent intervals, give the serial log to `exitbench report`.\n");
 }
@@ -46,7 +50,9 @@ static void log_row(const struct session *session, const struct row *row)
 {
     log_record("row %s", row->sequence->name);
     if (row->checked)
-        log_record("effect %lu %lu %lu %s", (uint64_t)row->effect.negative, (uint64_t)row->effect.treated, (uint64_t)row->effect.positive, effect_name(row->verdict));
+        log_record("effect %lu %lu %lu %s", (uint64_t)row->effect.negative,
+                   (uint64_t)row->effect.treated, (uint64_t)row->effect.positive,
+                   effect_name(row->verdict));
     if (row->reason[0]) {
         log_record("unavailable %s", row->reason);
         return;
@@ -57,7 +63,8 @@ static void log_row(const struct session *session, const struct row *row)
         log_record("idle");
     for (uint64_t i = 0; i < session->launches; i++)
         log_record("launch %ld %ld %ld", row->cycles[i], row->cost[i], row->direct[i]);
-    log_record("counts %lu %lu %lu", session->launches * (session->rounds + 1) * BLOCK_EXITS, row->iterations, row->runs);
+    log_record("counts %lu %lu %lu", session->launches * (session->rounds + 1) * BLOCK_EXITS,
+               row->iterations, row->runs);
 }
 
 void report_records(const struct session *session)

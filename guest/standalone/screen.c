@@ -1,7 +1,14 @@
 /* The screen that the loader set up: VGA text, or a framebuffer with GRUB's own PF2 font. */
 #include "guest/standalone/console.h"
 
-enum { TYPE_RGB = 1, TYPE_TEXT = 2, CELL_WIDTH = 8, CELL_HEIGHT = 16, ASCENT = 13, GLYPH_HEADER = 10 };
+enum {
+    TYPE_RGB = 1,
+    TYPE_TEXT = 2,
+    CELL_WIDTH = 8,
+    CELL_HEIGHT = 16,
+    ASCENT = 13,
+    GLYPH_HEADER = 10
+};
 enum { LARGE_PAGE_SIZE = 2 << 20, TABLE = 0x23, LARGE_PAGE = 0xe3, WINDOW_GIB = 4 };
 
 extern uint64_t level4[]; /* boot/entry.asm */
@@ -37,7 +44,9 @@ static volatile uint8_t *map_window(uint64_t address)
 {
     static _Alignas(4096) uint64_t table[512];
     uint64_t *level3 = (uint64_t *)(level4[0] & ~0xfffULL), offset = address % LARGE_PAGE_SIZE;
-    for (uint64_t i = 0; i * LARGE_PAGE_SIZE < offset + (uint64_t)screen.pitch * screen.height && i < COUNT(table); i++)
+    for (uint64_t i = 0;
+         i * LARGE_PAGE_SIZE < offset + (uint64_t)screen.pitch * screen.height && i < COUNT(table);
+         i++)
         table[i] = (address - offset + i * LARGE_PAGE_SIZE) | LARGE_PAGE;
     level3[WINDOW_GIB] = (uintptr_t)table | TABLE;
     __asm__ volatile("" : : : "memory");
@@ -50,19 +59,22 @@ static bool glyph_has(const uint8_t *glyph, int x, int y)
     x -= (int16_t)big_endian(glyph + 4, 2);
     y -= ASCENT - height - (int16_t)big_endian(glyph + 6, 2);
     int bit = y * width + x;
-    return x >= 0 && x < width && y >= 0 && y < height && glyph[GLYPH_HEADER + bit / 8] & 0x80 >> bit % 8;
+    return x >= 0 && x < width && y >= 0 && y < height &&
+           glyph[GLYPH_HEADER + bit / 8] & 0x80 >> bit % 8;
 }
 
 static void draw(uint64_t at_column, uint64_t at_row, char c)
 {
     if (screen.type == TYPE_TEXT) {
-        *(volatile uint16_t *)(pixels + at_row * screen.pitch + at_column * 2) = (uint16_t)(0x0700 | c);
+        *(volatile uint16_t *)(pixels + at_row * screen.pitch + at_column * 2) =
+            (uint16_t)(0x0700 | c);
         return;
     }
     const uint8_t *glyph = c == ' ' ? NULL : glyphs[c & 127];
     uint64_t depth = (screen.bits + 7U) / 8;
     for (int y = 0; y < CELL_HEIGHT; y++) {
-        volatile uint8_t *line = pixels + (at_row * CELL_HEIGHT + (uint64_t)y) * screen.pitch + at_column * CELL_WIDTH * depth;
+        volatile uint8_t *line = pixels + (at_row * CELL_HEIGHT + (uint64_t)y) * screen.pitch +
+                                 at_column * CELL_WIDTH * depth;
         /* All bits set is white in every pixel layout. */
         for (uint64_t byte = 0; byte < CELL_WIDTH * depth; byte++)
             line[byte] = glyph && glyph_has(glyph, (int)(byte / depth), y) ? 0xff : 0;

@@ -35,7 +35,10 @@ static void check_option_names(const char *line)
             line++;
         line = take_word(line, '=', word, sizeof(word));
         /* Some loaders put the image's own path first. */
-        if (word[0] && word[0] != '/' && !option_find("mitigation launches rounds seed unverified serial baud guest.elf ./guest.elf", word)) {
+        if (word[0] && word[0] != '/' &&
+            !option_find(
+                "mitigation launches rounds seed unverified serial baud guest.elf ./guest.elf",
+                word)) {
             format_into(message, sizeof(message), "unknown option '%s'", word);
             refuse(message);
         }
@@ -79,8 +82,10 @@ void standalone_main(const struct boot_info *boot)
     check_option_names(line);
     session.seed = fenced_tsc() % 999983;
     session.unverified = option_find(line, "unverified") != NULL;
-    if (!option_number(line, "launches", &session.launches) || session.launches < 2 || session.launches > MAX_LAUNCHES ||
-        !option_number(line, "rounds", &session.rounds) || session.rounds < DIRECT_EVERY || session.rounds > MAX_ROUNDS || !option_number(line, "seed", &session.seed))
+    if (!option_number(line, "launches", &session.launches) || session.launches < 2 ||
+        session.launches > MAX_LAUNCHES || !option_number(line, "rounds", &session.rounds) ||
+        session.rounds < DIRECT_EVERY || session.rounds > MAX_ROUNDS ||
+        !option_number(line, "seed", &session.seed))
         refuse("an option's number is bad or out of range");
     choose_rows(list ? list : "all");
     machine_describe(&session);

@@ -123,7 +123,8 @@ static int reap(pid_t pid)
     return state;
 }
 
-static int explain(struct child *child, const struct report *report, bool ended, int state, struct error *error)
+static int explain(struct child *child, const struct report *report, bool ended, int state,
+                   struct error *error)
 {
     child->fate = CHILD_RETURNED;
     if (interrupt)
@@ -134,12 +135,15 @@ static int explain(struct child *child, const struct report *report, bool ended,
     }
     if (!ended) {
         child->fate = CHILD_HUNG;
-        return FAIL(error, STATUS_FAILED, "%s hangs: it made no progress for %.0f s and was stopped", child->what, child->patience);
+        return FAIL(error, STATUS_FAILED,
+                    "%s hangs: it made no progress for %.0f s and was stopped", child->what,
+                    child->patience);
     }
     if (WIFSIGNALED(state)) {
         child->fate = CHILD_KILLED;
         child->signal = WTERMSIG(state);
-        return FAIL(error, STATUS_FAILED, "%s died of signal %d (%s)", child->what, child->signal, strsignal(child->signal));
+        return FAIL(error, STATUS_FAILED, "%s died of signal %d (%s)", child->what, child->signal,
+                    strsignal(child->signal));
     }
     child->fate = CHILD_VANISHED;
     return FAIL(error, STATUS_FAILED, "%s does not return: it ended the process", child->what);
@@ -149,7 +153,8 @@ int child_run(struct child *child, struct error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return FAIL(error, STATUS_FAILED, "cannot make a pipe: %s; raise `ulimit -n`", strerror(errno));
+        return FAIL(error, STATUS_FAILED, "cannot make a pipe: %s; raise `ulimit -n`",
+                    strerror(errno));
     struct report *report = shared_allocate(sizeof(*report));
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t parent = getpid(), pid = fork();
@@ -205,7 +210,10 @@ int program_run(const char *const *argv, char *output, size_t size, struct error
     struct program program = {argv, -1};
     output[0] = '\0';
     TRY(memory_file(NULL, 0, &program.output_fd, error));
-    int status = child_run(&(struct child){.what = argv[0], .job = await_program, .argument = &program, .patience = 10}, error);
+    int status = child_run(
+        &(struct child){
+            .what = argv[0], .job = await_program, .argument = &program, .patience = 10},
+        error);
     ssize_t got = pread(program.output_fd, output, size - 1, 0);
     output[MOST(got, 0)] = '\0';
     close(program.output_fd);

@@ -19,7 +19,8 @@ static void from_utf16(struct bytes *text)
     for (size_t i = 0; i + 1 < text->size; i += 2) {
         uint32_t code = (uint32_t)in[i + little] << 8 | in[i + big];
         if (code >= 0xdc00 && code < 0xe000 && i >= 2 && (in[i - 2 + little] & 0xfc) == 0xd8)
-            code = 0x10000 + (((in[i - 2 + little] & 3U) << 8 | in[i - 2 + big]) << 10) + (code - 0xdc00);
+            code = 0x10000 + (((in[i - 2 + little] & 3U) << 8 | in[i - 2 + big]) << 10) +
+                   (code - 0xdc00);
         else if (code >= 0xd800 && code < 0xe000)
             continue;
         unsigned extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
@@ -44,12 +45,14 @@ static size_t escape_length(const char *text)
 
 void text_decode(struct bytes *text)
 {
-    static const char *const replacements[][2] = {{"\xef\xbb\xbf", ""}, {"\xe2\x80\x8b", ""}, {"\xc2\xa0", " "}, {"\xe2\x80\xaf", " "}};
+    static const char *const replacements[][2] = {
+        {"\xef\xbb\xbf", ""}, {"\xe2\x80\x8b", ""}, {"\xc2\xa0", " "}, {"\xe2\x80\xaf", " "}};
     from_utf16(text);
     char *out = (char *)text->data;
     for (const char *in = out, *end = in + text->size; in < end;) {
         size_t r = *in & 0x80 ? 0 : COUNT(replacements);
-        while (r < COUNT(replacements) && strncmp(in, replacements[r][0], strlen(replacements[r][0])) != 0)
+        while (r < COUNT(replacements) &&
+               strncmp(in, replacements[r][0], strlen(replacements[r][0])) != 0)
             r++;
         if (r < COUNT(replacements)) {
             in += strlen(replacements[r][0]);

@@ -1,4 +1,5 @@
-/* Functions return a status and leave one message, naming cause and remedy. Only main() prints it. */
+/* Functions return a status and leave one message, naming cause and remedy. Only main() prints it.
+ */
 #pragma once
 
 #include "asm/lib/base.h"
@@ -22,11 +23,11 @@ void error_set(struct error *error, const char *format, ...) PRINTF(2, 3);
 
 #define FAIL(error, status, ...) (error_set(error, __VA_ARGS__), (status))
 
-#define TRY(call) \
-    do { \
-        int failure = (call); \
-        if (failure) \
-            return failure; \
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        int failure = (call);                                                                      \
+        if (failure)                                                                               \
+            return failure;                                                                        \
     } while (0)
 
 /* Zeroed memory. Running out is not something that a caller could mend, so it ends the program. */

@@ -35,7 +35,8 @@ int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct er
     *bytes = (struct bytes){0};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return FAIL(error, STATUS_USAGE, "cannot open %s: %s; check the name and its permissions", path, strerror(errno));
+        return FAIL(error, STATUS_USAGE, "cannot open %s: %s; check the name and its permissions",
+                    path, strerror(errno));
     int problem = read_up_to(fd, limit_mib << 20, bytes);
     close(fd);
     if (!problem && bytes->size)
@@ -45,7 +46,9 @@ int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct er
     if (problem == EISDIR)
         return FAIL(error, STATUS_USAGE, "%s is a directory; name a file in it", path);
     if (problem == EFBIG)
-        return FAIL(error, STATUS_USAGE, "%s is larger than the limit of %zu MiB; check that it is the right file", path, limit_mib);
+        return FAIL(error, STATUS_USAGE,
+                    "%s is larger than the limit of %zu MiB; check that it is the right file", path,
+                    limit_mib);
     if (problem)
         return FAIL(error, STATUS_USAGE, "cannot read %s: %s", path, strerror(problem));
     return FAIL(error, STATUS_USAGE, "%s is empty; make or copy it again", path);
@@ -70,7 +73,9 @@ int memory_file(const void *data, size_t size, int *fd, struct error *error)
     *fd = memfd_create("exitbench", MFD_CLOEXEC);
     if (*fd >= 0 && (data ? write_all(*fd, data, size) : ftruncate(*fd, (off_t)size) == 0))
         return STATUS_OK;
-    error_set(error, "cannot make a file of %zu bytes in memory: %s; check free memory and `ulimit -f`", size, strerror(errno));
+    error_set(error,
+              "cannot make a file of %zu bytes in memory: %s; check free memory and `ulimit -f`",
+              size, strerror(errno));
     if (*fd >= 0)
         close(*fd);
     *fd = -1;

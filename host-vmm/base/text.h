@@ -9,7 +9,8 @@ bool ends_with(const char *text, const char *suffix);
 /* Removes white space from both ends, in place. */
 char *trim(char *text);
 
-/* Adds to the string in buffer, after the separator if it is not empty. Cuts at the buffer's end. */
+/* Adds to the string in buffer, after the separator if it is not empty. Cuts at the buffer's end.
+ */
 void append(char *buffer, size_t size, const char *separator, const char *format, ...) PRINTF(4, 5);
 
 #define APPEND(array, ...) append(array, sizeof(array), __VA_ARGS__)

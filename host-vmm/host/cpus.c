@@ -35,7 +35,9 @@ int cpus_choose(struct host *host, int number, struct error *error)
 {
     cpu_set_t online, performance, efficient;
     if (sched_getaffinity(0, sizeof(host->allowed), &host->allowed) != 0)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot read the CPU affinity: %s; the limit is %d CPUs", strerror(errno), CPU_SETSIZE);
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "cannot read the CPU affinity: %s; the limit is %d CPUs", strerror(errno),
+                    CPU_SETSIZE);
     if (!read_set(host, "/sys/devices/system/cpu/online", &online))
         online = host->allowed;
     host->hybrid = read_set(host, "/sys/devices/cpu_core/cpus", &performance) &&
@@ -45,7 +47,10 @@ int cpus_choose(struct host *host, int number, struct error *error)
     if (number < 0)
         number = last_in_both(&host->allowed, &online);
     if (number < 0 || number >= CPU_SETSIZE || !CPU_ISSET((size_t)number, &online))
-        return FAIL(error, STATUS_USAGE, "CPU %d is offline or does not exist; choose one that /sys/devices/system/cpu/online lists", number);
+        return FAIL(error, STATUS_USAGE,
+                    "CPU %d is offline or does not exist; choose one that "
+                    "/sys/devices/system/cpu/online lists",
+                    number);
     host->number = number;
     host->peers = online;
     if (host->hybrid)
@@ -59,7 +64,10 @@ int cpu_pin(int number, struct error *error)
     CPU_ZERO(&set);
     CPU_SET((size_t)number, &set);
     if (sched_setaffinity(0, sizeof(set), &set) != 0)
-        return FAIL(error, STATUS_USAGE, "cannot run on CPU %d: it is offline or outside this process's cpuset; choose another with --cpu", number);
+        return FAIL(error, STATUS_USAGE,
+                    "cannot run on CPU %d: it is offline or outside this process's cpuset; choose "
+                    "another with --cpu",
+                    number);
     return STATUS_OK;
 }
 

@@ -36,7 +36,8 @@ bool host_line(const struct host *host, char *line, size_t size, const char *for
     return found;
 }
 
-void host_field(const struct host *host, const char *path, const char *key, char *value, size_t size)
+void host_field(const struct host *host, const char *path, const char *key, char *value,
+                size_t size)
 {
     char line[8192];
     bool ours = true;
@@ -62,7 +63,8 @@ const char *host_vulnerability(const struct host *host, const char *name)
     return "";
 }
 
-static void read_folder(const struct host *host, const char *folder, const char *prefix, struct host_settings *into)
+static void read_folder(const struct host *host, const char *folder, const char *prefix,
+                        struct host_settings *into)
 {
     char path[PATH_MAX];
     struct dirent **entries;
@@ -71,7 +73,8 @@ static void read_folder(const struct host *host, const char *folder, const char 
     for (int i = 0; i < count; i++) {
         struct host_setting *item = &into->items[into->count];
         if (entries[i]->d_name[0] != '.' && into->count < COUNT(into->items) &&
-            host_line(host, item->value, sizeof(item->value), "%s/%s", folder, entries[i]->d_name)) {
+            host_line(host, item->value, sizeof(item->value), "%s/%s", folder,
+                      entries[i]->d_name)) {
             APPEND(item->name, "", "%s%s", prefix, entries[i]->d_name);
             into->count++;
         }
@@ -103,10 +106,30 @@ static struct cpuid recorded_cpuid(const void *host, uint32_t leaf, uint32_t sub
 /* The rest of a kernel command line can hold disk UUIDs and host names. */
 static void read_boot_options(struct host *host)
 {
-    static const char *const relevant[] = {
-        "mitigations=", "vmscape=", "spectre_", "nospectre_", "spec_", "nospec_", "retbleed=", "l1tf=", "mds=",
-        "tsx", "tsa=", "mmio_stale_data=", "reg_file_data_sampling=", "indirect_target_selection=", "srbds=",
-        "gather_data_sampling=", "pti=", "nopti", "nosmt", "isolcpus=", "nohz_full=", "tsc=", "idle=", "kvm"};
+    static const char *const relevant[] = {"mitigations=",
+                                           "vmscape=",
+                                           "spectre_",
+                                           "nospectre_",
+                                           "spec_",
+                                           "nospec_",
+                                           "retbleed=",
+                                           "l1tf=",
+                                           "mds=",
+                                           "tsx",
+                                           "tsa=",
+                                           "mmio_stale_data=",
+                                           "reg_file_data_sampling=",
+                                           "indirect_target_selection=",
+                                           "srbds=",
+                                           "gather_data_sampling=",
+                                           "pti=",
+                                           "nopti",
+                                           "nosmt",
+                                           "isolcpus=",
+                                           "nohz_full=",
+                                           "tsc=",
+                                           "idle=",
+                                           "kvm"};
     char line[4096], *rest = line;
     host_line(host, line, sizeof(line), "/proc/cmdline");
     for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;)
@@ -117,7 +140,8 @@ static void read_boot_options(struct host *host)
 
 static void read_backend(struct host *host)
 {
-    static const char *const modules[][2] = {{"kvm_intel", "vmx"}, {"kvm_amd", "svm"}, {"kvm_pvm", "pvm"}};
+    static const char *const modules[][2] = {
+        {"kvm_intel", "vmx"}, {"kvm_amd", "svm"}, {"kvm_pvm", "pvm"}};
     read_folder(host, "/sys/module/kvm/parameters", "kvm.", &host->kvm_parameters);
     host->module = "none";
     /* A kernel with both vendors built in lists both, and only one of them started. */
@@ -141,8 +165,10 @@ static void read_backend(struct host *host)
 static void read_clocks(struct host *host)
 {
     char flag[8];
-    host_line(host, host->governor, sizeof(host->governor), CPUS "/cpu%d/cpufreq/scaling_governor", host->number);
-    host_line(host, host->clocksource, sizeof(host->clocksource), "/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    host_line(host, host->governor, sizeof(host->governor), CPUS "/cpu%d/cpufreq/scaling_governor",
+              host->number);
+    host_line(host, host->clocksource, sizeof(host->clocksource),
+              "/sys/devices/system/clocksource/clocksource0/current_clocksource");
     if (host_line(host, flag, sizeof(flag), CPUS "/intel_pstate/no_turbo"))
         APPEND(host->turbo, "", "%s", flag[0] == '0' ? "on" : "off");
     else if (host_line(host, flag, sizeof(flag), CPUS "/cpufreq/boost"))

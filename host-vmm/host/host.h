@@ -42,10 +42,12 @@ int host_read(struct host *host, int number, struct error *error);
 const char *host_vulnerability(const struct host *host, const char *name);
 
 /* The first line of a file under the root, or false and "". */
-bool host_line(const struct host *host, char *line, size_t size, const char *format, ...) PRINTF(4, 5);
+bool host_line(const struct host *host, char *line, size_t size, const char *format, ...)
+    PRINTF(4, 5);
 
 /* The value of "key: value" in a file such as /proc/cpuinfo, within the measuring CPU's part. */
-void host_field(const struct host *host, const char *path, const char *key, char *value, size_t size);
+void host_field(const struct host *host, const char *path, const char *key, char *value,
+                size_t size);
 
 /* cpus.c */
 int cpus_choose(struct host *host, int number, struct error *error);
@@ -54,7 +56,8 @@ void cpus_use(const cpu_set_t *set);
 
 /* msr.c. Opening for writing also finds what would refuse a write, without trying one. */
 int msr_open(const struct host *host, int number, bool writing, int *fd, struct error *error);
-int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value, struct error *error);
+int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value,
+             struct error *error);
 
 /* The kernel's SPEC_CTRL. True if read from the msr device, false if inferred from sysfs. */
 bool host_spec_ctrl(const struct host *host, uint64_t *value);

@@ -11,10 +11,14 @@
 static int check_writes_allowed(const struct host *host, struct error *error)
 {
     char line[128];
-    if (host_line(host, line, sizeof(line), "/sys/kernel/security/lockdown") && !strstr(line, "[none]"))
-        return FAIL(error, STATUS_UNAVAILABLE, "kernel lockdown forbids MSR writes; --ibpb-route=kvm works under it");
-    if (host_line(host, line, sizeof(line), "/sys/module/msr/parameters/allow_writes") && strcmp(line, "off") == 0)
-        return FAIL(error, STATUS_UNAVAILABLE, "the msr module has allow_writes=off; --ibpb-route=kvm does not need it");
+    if (host_line(host, line, sizeof(line), "/sys/kernel/security/lockdown") &&
+        !strstr(line, "[none]"))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "kernel lockdown forbids MSR writes; --ibpb-route=kvm works under it");
+    if (host_line(host, line, sizeof(line), "/sys/module/msr/parameters/allow_writes") &&
+        strcmp(line, "off") == 0)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the msr module has allow_writes=off; --ibpb-route=kvm does not need it");
     return STATUS_OK;
 }
 
@@ -32,7 +36,8 @@ int msr_open(const struct host *host, int number, bool writing, int *fd, struct 
     return FAIL(error, STATUS_UNAVAILABLE, "the msr device needs root: %s", strerror(errno));
 }
 
-int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value, struct error *error)
+int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value,
+             struct error *error)
 {
     int fd;
     TRY(msr_open(host, number, false, &fd, error));
@@ -47,7 +52,8 @@ bool host_spec_ctrl(const struct host *host, uint64_t *value)
 {
     struct error ignored;
     /* STIBP and SSBD follow the task, so the read must run on the CPU that it reads. */
-    bool read = cpu_pin(host->number, &ignored) == STATUS_OK && msr_read(host, host->number, MSR_SPEC_CTRL, value, &ignored) == STATUS_OK;
+    bool read = cpu_pin(host->number, &ignored) == STATUS_OK &&
+                msr_read(host, host->number, MSR_SPEC_CTRL, value, &ignored) == STATUS_OK;
     cpus_use(&host->allowed);
     if (read)
         return true;
@@ -58,13 +64,15 @@ bool host_spec_ctrl(const struct host *host, uint64_t *value)
     host_field(host, "/proc/self/status", "SpeculationIndirectBranch", indirect, sizeof(indirect));
     *value = 0;
     /* AMD's Automatic IBRS has the same words in sysfs but lives in EFER. */
-    if (host->cpu.features & FEATURE_INTEL && (strstr(v2, "Mitigation: Enhanced") || strstr(v2, "Mitigation: IBRS")))
+    if (host->cpu.features & FEATURE_INTEL &&
+        (strstr(v2, "Mitigation: Enhanced") || strstr(v2, "Mitigation: IBRS")))
         *value |= SPEC_CTRL_IBRS;
     if (strstr(v2, "BHI_DIS_S"))
         *value |= SPEC_CTRL_BHI_DIS_S;
     if (strstr(v2, "Retpolines") && host->cpu.features & FEATURE_RRSBA_CTRL)
         *value |= SPEC_CTRL_RRSBA_DIS_S;
-    if (strstr(v2, "STIBP: always-on") || strstr(v2, "STIBP: forced") || (strstr(v2, "STIBP: conditional") && strstr(indirect, "disabled")))
+    if (strstr(v2, "STIBP: always-on") || strstr(v2, "STIBP: forced") ||
+        (strstr(v2, "STIBP: conditional") && strstr(indirect, "disabled")))
         *value |= SPEC_CTRL_STIBP;
     if (strstr(bypass, "mitigated"))
         *value |= SPEC_CTRL_SSBD;

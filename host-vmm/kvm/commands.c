@@ -14,14 +14,17 @@ struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit)
     case EXIT_KIND_PORT_OUT:
     case EXIT_KIND_PORT_IN: {
         uint32_t direction = exit->kind == EXIT_KIND_PORT_OUT ? KVM_EXIT_IO_OUT : KVM_EXIT_IO_IN;
-        return (struct exit_shape){first_word, unused, KVM_EXIT_IO, direction | 4 << 8 | exit->address << 16};
+        return (struct exit_shape){first_word, unused, KVM_EXIT_IO,
+                                   direction | 4 << 8 | exit->address << 16};
     }
     case EXIT_KIND_MMIO:
         return (struct exit_shape){first_word, unused, KVM_EXIT_MMIO, exit->address};
     case EXIT_KIND_HYPERCALL:
-        return (struct exit_shape){first_word, (uint64_t *)&run->hypercall.ret, KVM_EXIT_HYPERCALL, exit->address};
+        return (struct exit_shape){first_word, (uint64_t *)&run->hypercall.ret, KVM_EXIT_HYPERCALL,
+                                   exit->address};
     default:
-        return (struct exit_shape){&run->msr.index, (uint64_t *)&run->msr.error, KVM_EXIT_X86_WRMSR, exit->address};
+        return (struct exit_shape){&run->msr.index, (uint64_t *)&run->msr.error, KVM_EXIT_X86_WRMSR,
+                                   exit->address};
     }
 }
 
@@ -36,8 +39,13 @@ int machine_surprise(const struct machine *machine, struct error *error)
     const struct kvm_run *run = machine->run;
     if (at_doorbell(run) && mailbox->status == ABI_FAULT) {
         uint64_t vector = mailbox->fault_vector;
-        const char *name = vector == 3 ? " (#BP)" : vector == 6 ? " (#UD)" : vector == 13 ? " (#GP)" : vector == 14 ? " (#PF)" : "";
-        return FAIL(error, STATUS_FAILED, "the guest faults with exception %lu%s at %#lx", vector, name, mailbox->fault_address);
+        const char *name = vector == 3    ? " (#BP)"
+                           : vector == 6  ? " (#UD)"
+                           : vector == 13 ? " (#GP)"
+                           : vector == 14 ? " (#PF)"
+                                          : "";
+        return FAIL(error, STATUS_FAILED, "the guest faults with exception %lu%s at %#lx", vector,
+                    name, mailbox->fault_address);
     }
     if (at_doorbell(run))
         return FAIL(error, STATUS_FAILED, "the guest stopped before its work was done");
@@ -49,9 +57,11 @@ int machine_surprise(const struct machine *machine, struct error *error)
     case KVM_EXIT_INTERNAL_ERROR:
         return FAIL(error, STATUS_FAILED, "this KVM cannot run one of the guest's instructions");
     case KVM_EXIT_FAIL_ENTRY:
-        return FAIL(error, STATUS_FAILED, "the CPU refused to enter the guest (reason %#llx)", run->fail_entry.hardware_entry_failure_reason);
+        return FAIL(error, STATUS_FAILED, "the CPU refused to enter the guest (reason %#llx)",
+                    run->fail_entry.hardware_entry_failure_reason);
     default:
-        return FAIL(error, STATUS_FAILED, "the guest made an unexpected exit (KVM exit reason %u)", run->exit_reason);
+        return FAIL(error, STATUS_FAILED, "the guest made an unexpected exit (KVM exit reason %u)",
+                    run->exit_reason);
     }
 }
 
@@ -70,7 +80,9 @@ int machine_resume(struct machine *machine, const struct abi_exit *expected, str
             *shape.reply = 0;
             machine->user_exits++;
         } else {
-            return at_doorbell(run) && machine->mailbox->status == ABI_DONE ? STATUS_OK : machine_surprise(machine, error);
+            return at_doorbell(run) && machine->mailbox->status == ABI_DONE
+                       ? STATUS_OK
+                       : machine_surprise(machine, error);
         }
     }
 }
@@ -84,7 +96,8 @@ void machine_post(struct machine *machine, enum abi_command command, const struc
         machine->mailbox->index = (uint32_t)(exit - machine->image->exits);
 }
 
-int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit, struct error *error)
+int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit,
+                    struct error *error)
 {
     machine_post(machine, command, exit);
     return machine_resume(machine, exit, error);
@@ -104,6 +117,7 @@ int machine_wrmsr(struct machine *machine, uint32_t index, uint64_t value, struc
     machine->mailbox->index = index;
     machine->mailbox->value = value;
     if (machine_command(machine, COMMAND_WRMSR, NULL, error))
-        return FAIL(error, STATUS_UNAVAILABLE, "writing %#lx to MSR %#x, %s", value, index, error->text);
+        return FAIL(error, STATUS_UNAVAILABLE, "writing %#lx to MSR %#x, %s", value, index,
+                    error->text);
     return STATUS_OK;
 }

@@ -15,7 +15,8 @@ void counters_open(struct machine *machine)
     size_t stride = sizeof(struct kvm_stats_desc) + header.name_size;
     struct kvm_stats_desc *stat = allocate(stride + 1, 1);
     for (size_t i = 0; i < header.num_desc && machine->stats < 0; i++) {
-        if (pread(fd, stat, stride, (off_t)(header.desc_offset + i * stride)) > 0 && strcmp(stat->name, "exits") == 0) {
+        if (pread(fd, stat, stride, (off_t)(header.desc_offset + i * stride)) > 0 &&
+            strcmp(stat->name, "exits") == 0) {
             machine->stats = fd;
             machine->exits_stat = header.data_offset + stat->offset;
         }
@@ -26,19 +27,25 @@ void counters_open(struct machine *machine)
 uint64_t counted_exits(const struct machine *machine)
 {
     uint64_t count;
-    return machine->stats >= 0 && pread(machine->stats, &count, sizeof(count), machine->exits_stat) == sizeof(count) ? count : 0;
+    return machine->stats >= 0 && pread(machine->stats, &count, sizeof(count),
+                                        machine->exits_stat) == sizeof(count)
+               ? count
+               : 0;
 }
 
 uint64_t counted_events(const struct machine *machine)
 {
     uint64_t count;
-    return machine->event >= 0 && read(machine->event, &count, sizeof(count)) == sizeof(count) ? count : 0;
+    return machine->event >= 0 && read(machine->event, &count, sizeof(count)) == sizeof(count)
+               ? count
+               : 0;
 }
 
 uint64_t tsc_offset(const struct machine *machine)
 {
     uint64_t offset = 0;
-    struct kvm_device_attr attribute = {.group = KVM_VCPU_TSC_CTRL, .attr = KVM_VCPU_TSC_OFFSET, .addr = (uintptr_t)&offset};
+    struct kvm_device_attr attribute = {
+        .group = KVM_VCPU_TSC_CTRL, .attr = KVM_VCPU_TSC_OFFSET, .addr = (uintptr_t)&offset};
     ioctl(machine->vcpu, KVM_GET_DEVICE_ATTR, &attribute);
     return offset;
 }

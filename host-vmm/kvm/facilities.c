@@ -15,21 +15,25 @@ static int ioeventfd(struct machine *machine, struct error *error)
     machine->event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (machine->event < 0)
         return FAIL(error, STATUS_FAILED, "cannot make an eventfd: %s", strerror(errno));
-    struct kvm_ioeventfd port = {.addr = ABI_EVENTFD_PORT, .len = 4, .fd = machine->event, .flags = KVM_IOEVENTFD_FLAG_PIO};
+    struct kvm_ioeventfd port = {
+        .addr = ABI_EVENTFD_PORT, .len = 4, .fd = machine->event, .flags = KVM_IOEVENTFD_FLAG_PIO};
     return KVM_DO(machine->vm, KVM_IOEVENTFD, &port, error);
 }
 
 static int hypercall(struct machine *machine, struct error *error)
 {
-    struct kvm_enable_cap capability = {.cap = KVM_CAP_EXIT_HYPERCALL, .args = {BIT(ABI_MAP_GPA_RANGE)}};
+    struct kvm_enable_cap capability = {.cap = KVM_CAP_EXIT_HYPERCALL,
+                                        .args = {BIT(ABI_MAP_GPA_RANGE)}};
     return KVM_DO(machine->vm, KVM_ENABLE_CAP, &capability, error);
 }
 
 static int msr_filter(struct machine *machine, struct error *error)
 {
-    struct kvm_enable_cap capability = {.cap = KVM_CAP_X86_USER_SPACE_MSR, .args = {KVM_MSR_EXIT_REASON_FILTER}};
+    struct kvm_enable_cap capability = {.cap = KVM_CAP_X86_USER_SPACE_MSR,
+                                        .args = {KVM_MSR_EXIT_REASON_FILTER}};
     uint64_t denied = 0; /* KVM copies the bitmap in whole longs */
-    struct kvm_msr_filter filter = {.ranges = {{KVM_MSR_FILTER_WRITE, 1, ABI_FILTERED_MSR, (uint8_t *)&denied}}};
+    struct kvm_msr_filter filter = {
+        .ranges = {{KVM_MSR_FILTER_WRITE, 1, ABI_FILTERED_MSR, (uint8_t *)&denied}}};
     TRY(KVM_DO(machine->vm, KVM_ENABLE_CAP, &capability, error));
     return KVM_DO(machine->vm, KVM_X86_SET_MSR_FILTER, &filter, error);
 }

@@ -12,7 +12,8 @@
 #define IDENTITY_MAP 0xfffbc000UL
 #define TSS_PAGES 0xfffbd000UL
 
-int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer, struct error *error)
+int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer,
+           struct error *error)
 {
     int result;
     while ((result = ioctl(fd, request, argument)) < 0 && errno == EINTR) {
@@ -28,23 +29,32 @@ int kvm_open(int *fd, struct error *error)
 {
     *fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
     if (*fd < 0 && (errno == EACCES || errno == EPERM))
-        return FAIL(error, STATUS_UNAVAILABLE, "no permission to open /dev/kvm; join the group that owns it (sudo usermod -aG kvm $USER) and log in again");
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "no permission to open /dev/kvm; join the group that owns it (sudo usermod -aG "
+                    "kvm $USER) and log in again");
     if (*fd < 0)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot open /dev/kvm: %s; enable virtualisation in the firmware and load kvm_intel or kvm_amd", strerror(errno));
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "cannot open /dev/kvm: %s; enable virtualisation in the firmware and load "
+                    "kvm_intel or kvm_amd",
+                    strerror(errno));
     if (ioctl(*fd, KVM_GET_API_VERSION, 0) == KVM_API_VERSION)
         return STATUS_OK;
     close(*fd);
-    return FAIL(error, STATUS_UNAVAILABLE, "/dev/kvm does not answer as KVM; in a container, pass the host's device in");
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "/dev/kvm does not answer as KVM; in a container, pass the host's device in");
 }
 
 static int add_memory(struct machine *machine, struct error *error)
 {
-    machine->ram = mmap(NULL, GUEST_RAM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    machine->ram =
+        mmap(NULL, GUEST_RAM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (machine->ram == MAP_FAILED)
-        return FAIL(error, STATUS_FAILED, "cannot map guest memory: %s; raise `ulimit -v`", strerror(errno));
+        return FAIL(error, STATUS_FAILED, "cannot map guest memory: %s; raise `ulimit -v`",
+                    strerror(errno));
     multiboot2_load(machine->image, machine->ram);
     machine->mailbox = (struct abi_mailbox *)(machine->ram + machine->image->note.mailbox);
-    struct kvm_userspace_memory_region region = {.memory_size = GUEST_RAM, .userspace_addr = (uintptr_t)machine->ram};
+    struct kvm_userspace_memory_region region = {.memory_size = GUEST_RAM,
+                                                 .userspace_addr = (uintptr_t)machine->ram};
     return KVM_DO(machine->vm, KVM_SET_USER_MEMORY_REGION, &region, error);
 }
 
@@ -58,15 +68,18 @@ static int write_spec_ctrl(struct machine *machine, uint64_t value, struct error
     TRY(machine_wrmsr(machine, MSR_SPEC_CTRL, bits & -bits, error));
     TRY(machine_rdmsr(machine, MSR_SPEC_CTRL, &kept, error));
     if (kept != (bits & -bits))
-        return FAIL(error, STATUS_UNAVAILABLE, "the guest's SPEC_CTRL accepts a write and does not keep it");
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the guest's SPEC_CTRL accepts a write and does not keep it");
     TRY(machine_wrmsr(machine, MSR_SPEC_CTRL, value, error));
     TRY(machine_rdmsr(machine, MSR_SPEC_CTRL, &kept, error));
     if (kept != value)
-        return FAIL(error, STATUS_UNAVAILABLE, "the guest wrote %#lx to SPEC_CTRL and read back %#lx", value, kept);
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the guest wrote %#lx to SPEC_CTRL and read back %#lx", value, kept);
     return STATUS_OK;
 }
 
-static int apply_config(struct machine *machine, const struct guest_config *config, struct error *error)
+static int apply_config(struct machine *machine, const struct guest_config *config,
+                        struct error *error)
 {
     uint64_t seen;
     if (config->writes_spec_ctrl)
@@ -75,11 +88,14 @@ static int apply_config(struct machine *machine, const struct guest_config *conf
         return STATUS_OK;
     TRY(machine_rdmsr(machine, MSR_ARCH_CAPABILITIES, &seen, error));
     if (seen != config->capabilities)
-        return FAIL(error, STATUS_UNAVAILABLE, "the guest was given ARCH_CAPABILITIES %#lx and sees %#lx", config->capabilities, seen);
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the guest was given ARCH_CAPABILITIES %#lx and sees %#lx",
+                    config->capabilities, seen);
     return STATUS_OK;
 }
 
-int machine_open(struct machine *machine, const struct image *image, uint32_t facilities, const struct guest_config *config, struct error *error)
+int machine_open(struct machine *machine, const struct image *image, uint32_t facilities,
+                 const struct guest_config *config, struct error *error)
 {
     static const struct guest_config plain;
     uint64_t identity_map = IDENTITY_MAP;
@@ -94,6 +110,9 @@ int machine_open(struct machine *machine, const struct image *image, uint32_t fa
     TRY(vcpu_create(machine, config, error));
     counters_open(machine);
     if (machine_resume(machine, NULL, error))
-        return FAIL(error, STATUS_FAILED, "%s while booting; rebuild the image with `make`, or name no file to use the built-in guest", error->text);
+        return FAIL(error, STATUS_FAILED,
+                    "%s while booting; rebuild the image with `make`, or name no file to use the "
+                    "built-in guest",
+                    error->text);
     return apply_config(machine, config, error);
 }

@@ -33,12 +33,15 @@ int kvm_open(int *fd, struct error *error);
 int kvm_describe(struct cpu *cpu, uint64_t *capabilities, struct error *error);
 
 /* An ioctl whose failure is reported under the request's name. */
-#define KVM_DO(fd, request, argument, error) kvm_do(fd, request, #request, (uintptr_t)(argument), NULL, error)
+#define KVM_DO(fd, request, argument, error)                                                       \
+    kvm_do(fd, request, #request, (uintptr_t)(argument), NULL, error)
 #define KVM_GET(fd, request, answer, error) kvm_do(fd, request, #request, 0, answer, error)
-int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer, struct error *error);
+int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer,
+           struct error *error);
 
 /* Creates the VM and boots the guest to its first doorbell. config may be NULL. */
-int machine_open(struct machine *machine, const struct image *image, uint32_t facilities, const struct guest_config *config, struct error *error);
+int machine_open(struct machine *machine, const struct image *image, uint32_t facilities,
+                 const struct guest_config *config, struct error *error);
 
 /* vcpu.c */
 int vcpu_create(struct machine *machine, const struct guest_config *config, struct error *error);
@@ -52,7 +55,8 @@ int facilities_enable(struct machine *machine, uint32_t facilities, struct error
 int machine_resume(struct machine *machine, const struct abi_exit *expected, struct error *error);
 
 /* Carries out a command on the exit, whose other arguments are already in the mailbox. */
-int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit, struct error *error);
+int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit,
+                    struct error *error);
 void machine_post(struct machine *machine, enum abi_command command, const struct abi_exit *exit);
 int machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value, struct error *error);
 int machine_wrmsr(struct machine *machine, uint32_t index, uint64_t value, struct error *error);

@@ -4,25 +4,35 @@
 #include <string.h>
 
 /* loop.asm */
-extern const uint8_t hot_trip[], hot_trip_call_end[], hot_direct[], hot_direct_call_end[], hot_end[];
+extern const uint8_t hot_trip[], hot_trip_call_end[], hot_direct[], hot_direct_call_end[],
+    hot_end[];
 typedef uint32_t (*hot_loop)(struct hot_block *block);
 
-void stream_begin(struct stream *stream, struct machine *machine, const struct abi_exit *exit, uint8_t *loops, uint64_t *runs)
+void stream_begin(struct stream *stream, struct machine *machine, const struct abi_exit *exit,
+                  uint8_t *loops, uint64_t *runs)
 {
-    *stream = (struct stream){machine, exit, loops, {.shape = exit_shape(machine->run, exit), .exit_reason = &machine->run->exit_reason, .vcpu = machine->vcpu}};
+    *stream = (struct stream){machine,
+                              exit,
+                              loops,
+                              {.shape = exit_shape(machine->run, exit),
+                               .exit_reason = &machine->run->exit_reason,
+                               .vcpu = machine->vcpu}};
     stream->block.runs = runs;
     memcpy(loops, hot_trip, (size_t)(hot_end - hot_trip));
     machine_post(machine, COMMAND_STREAM, exit);
 }
 
-int stream_block(struct stream *stream, struct arm arm, bool direct, struct stamp *stamps, struct error *error)
+int stream_block(struct stream *stream, struct arm arm, bool direct, struct stamp *stamps,
+                 struct error *error)
 {
     /* Every mitigation runs from the same loop at the same address: only this target differs. */
-    branch_patch(stream->loops + ((direct ? hot_direct_call_end : hot_trip_call_end) - hot_trip), (const uint8_t *)(uintptr_t)arm.run);
+    branch_patch(stream->loops + ((direct ? hot_direct_call_end : hot_trip_call_end) - hot_trip),
+                 (const uint8_t *)(uintptr_t)arm.run);
     memset(stamps, 0, BLOCK_EXITS * sizeof(*stamps));
     stream->block.stamps = stamps;
     stream->block.context = arm.context;
-    uint32_t exits = ((hot_loop)(uintptr_t)(stream->loops + (direct ? hot_direct - hot_trip : 0)))(&stream->block);
+    uint32_t exits = ((hot_loop)(uintptr_t)(stream->loops + (direct ? hot_direct - hot_trip : 0)))(
+        &stream->block);
     stream->machine->user_exits += exits;
     if (stream->block.result < 0)
         return FAIL(error, STATUS_FAILED, "KVM_RUN failed: %s", strerror(-stream->block.result));
@@ -35,6 +45,9 @@ int stream_end(struct stream *stream, struct error *error)
     stream->machine->mailbox->stop = 1;
     TRY(machine_resume(stream->machine, stream->exit, error));
     if (stream->machine->user_exits != counted)
-        return FAIL(error, STATUS_FAILED, "the counts disagree: the guest had %lu exits left when the host had seen them all", stream->machine->user_exits - counted);
+        return FAIL(
+            error, STATUS_FAILED,
+            "the counts disagree: the guest had %lu exits left when the host had seen them all",
+            stream->machine->user_exits - counted);
     return STATUS_OK;
 }

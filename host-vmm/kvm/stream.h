@@ -22,10 +22,13 @@ struct stream {
 };
 
 /* loops is a writable, executable page within 2 GiB of every sequence that will be called. */
-void stream_begin(struct stream *stream, struct machine *machine, const struct abi_exit *exit, uint8_t *loops, uint64_t *runs);
+void stream_begin(struct stream *stream, struct machine *machine, const struct abi_exit *exit,
+                  uint8_t *loops, uint64_t *runs);
 
 /* Runs BLOCK_EXITS exits with the arm after each. */
-int stream_block(struct stream *stream, struct arm arm, bool direct, struct stamp *stamps, struct error *error);
+int stream_block(struct stream *stream, struct arm arm, bool direct, struct stamp *stamps,
+                 struct error *error);
 
-/* Stops the guest. Fails unless it stands exactly at the end of a block, as the host's count says. */
+/* Stops the guest. Fails unless it stands exactly at the end of a block, as the host's count says.
+ */
 int stream_end(struct stream *stream, struct error *error);

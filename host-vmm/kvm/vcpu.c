@@ -60,7 +60,8 @@ int kvm_describe(struct cpu *cpu, uint64_t *capabilities, struct error *error)
 static int set_entry_state(const struct machine *machine, struct error *error)
 {
     struct kvm_sregs system;
-    struct kvm_segment flat = {.limit = 0xffffffff, .selector = 0x10, .type = 3, .present = 1, .db = 1, .s = 1, .g = 1};
+    struct kvm_segment flat = {
+        .limit = 0xffffffff, .selector = 0x10, .type = 3, .present = 1, .db = 1, .s = 1, .g = 1};
     TRY(KVM_DO(machine->vcpu, KVM_GET_SREGS, &system, error));
     system.cs = system.ds = system.es = system.fs = system.gs = system.ss = flat;
     system.cs.selector = 0x08;
@@ -68,7 +69,8 @@ static int set_entry_state(const struct machine *machine, struct error *error)
     system.idt.limit = 0; /* so that a fault before the guest has an IDT ends at once */
     system.cr0 = 0x11;    /* protected mode, with the caches that reset leaves off */
     TRY(KVM_DO(machine->vcpu, KVM_SET_SREGS, &system, error));
-    struct kvm_regs general = {.rax = MULTIBOOT2_MAGIC, .rbx = MULTIBOOT2_INFO, .rip = machine->image->entry, .rflags = 2};
+    struct kvm_regs general = {
+        .rax = MULTIBOOT2_MAGIC, .rbx = MULTIBOOT2_INFO, .rip = machine->image->entry, .rflags = 2};
     return KVM_DO(machine->vcpu, KVM_SET_REGS, &general, error);
 }
 
@@ -84,7 +86,9 @@ int vcpu_create(struct machine *machine, const struct guest_config *config, stru
         return FAIL(error, STATUS_FAILED, "cannot map the vCPU: %s", strerror(errno));
     TRY(supported_cpuid(machine->kvm, &table, &machine->cpu, error));
     TRY(KVM_DO(machine->vcpu, KVM_SET_CPUID2, &table, error));
-    if (config->has_capabilities && !transfer_capabilities(machine->vcpu, KVM_SET_MSRS, &capabilities))
-        return FAIL(error, STATUS_UNAVAILABLE, "KVM refused ARCH_CAPABILITIES %#lx for the guest", capabilities);
+    if (config->has_capabilities &&
+        !transfer_capabilities(machine->vcpu, KVM_SET_MSRS, &capabilities))
+        return FAIL(error, STATUS_UNAVAILABLE, "KVM refused ARCH_CAPABILITIES %#lx for the guest",
+                    capabilities);
     return set_entry_state(machine, error);
 }

@@ -18,7 +18,9 @@ enum { SOURCE, MACROS, OBJECT, FILES };
 /* Annotations emit no code, and new ones appear with every kernel, so they go by their prefix. */
 static bool is_annotation(const char *statement)
 {
-    static const char *const prefixes[] = {"ANNOTATE", "UNWIND_HINT", "EXPORT_SYMBOL", "STACK_FRAME_NON_STANDARD", "_ASM_NOKPROBE", "VALIDATE_UNRET"};
+    static const char *const prefixes[] = {"ANNOTATE",      "UNWIND_HINT",
+                                           "EXPORT_SYMBOL", "STACK_FRAME_NON_STANDARD",
+                                           "_ASM_NOKPROBE", "VALIDATE_UNRET"};
     for (size_t i = 0; i < COUNT(prefixes); i++)
         if (starts_with(statement, prefixes[i]))
             return true;
@@ -48,32 +50,58 @@ static bool looks_like_intel(const char *text)
 }
 
 /* The assembler knows the source only by its descriptor. */
-static int quote_errors(const char *output, const char *alias, const char *path, struct error *error)
+static int quote_errors(const char *output, const char *alias, const char *path,
+                        struct error *error)
 {
     char text[sizeof(error->text)] = "";
     for (const char *found; (found = strstr(output, alias)); output = found + strlen(alias))
         APPEND(text, "", "%.*s%s", (int)(found - output), output, path);
     APPEND(text, "", "%s", output);
-    return FAIL(error, STATUS_USAGE, "it does not assemble:\n%s", text[0] ? trim(text) : error->text);
+    return FAIL(error, STATUS_USAGE, "it does not assemble:\n%s",
+                text[0] ? trim(text) : error->text);
 }
 
-static int run_assembler(const char *path, const char *text, char names[FILES][64], struct error *error)
+static int run_assembler(const char *path, const char *text, char names[FILES][64],
+                         struct error *error)
 {
     char copy[PATH_MAX], folder[PATH_MAX + 4], found[PATH_MAX], output[1500];
     snprintf(copy, sizeof(copy), "%s", path);
     snprintf(folder, sizeof(folder), "%s%s/", path[0] == '/' ? "" : "./", dirname(copy));
     bool intel = looks_like_intel(text);
-    const char *nasm[] = {"nasm", "-f", "elf64", "-I", folder, "-o", names[OBJECT], names[SOURCE], NULL};
-    const char *gas[] = {"as", "--64", "-I", folder, "-o", names[OBJECT], names[SOURCE], intel ? "-msyntax=intel" : NULL, "-mnaked-reg", NULL};
-    const char *cc[] = {"cc", "-c", "-pipe", "-x", "assembler-with-cpp", "-include", names[MACROS], "-I", folder, "-o", names[OBJECT], names[SOURCE], intel ? "-Wa,-msyntax=intel,-mnaked-reg" : NULL, NULL};
-    const char *const *argv = ends_with(path, ".asm") ? nasm : ends_with(path, ".S") || strstr(text, "SYM_") ? cc : gas;
+    const char *nasm[] = {"nasm", "-f",          "elf64",       "-I", folder,
+                          "-o",   names[OBJECT], names[SOURCE], NULL};
+    const char *gas[] = {
+        "as",          "--64",        "-I",          folder,
+        "-o",          names[OBJECT], names[SOURCE], intel ? "-msyntax=intel" : NULL,
+        "-mnaked-reg", NULL};
+    const char *cc[] = {"cc",
+                        "-c",
+                        "-pipe",
+                        "-x",
+                        "assembler-with-cpp",
+                        "-include",
+                        names[MACROS],
+                        "-I",
+                        folder,
+                        "-o",
+                        names[OBJECT],
+                        names[SOURCE],
+                        intel ? "-Wa,-msyntax=intel,-mnaked-reg" : NULL,
+                        NULL};
+    const char *const *argv = ends_with(path, ".asm")                         ? nasm
+                              : ends_with(path, ".S") || strstr(text, "SYM_") ? cc
+                                                                              : gas;
     if (!program_find(argv[0], found))
-        return FAIL(error, STATUS_USAGE, "assembling it needs %s, which is not on PATH; install it, or assemble elsewhere and give the .o file", argv[0]);
+        return FAIL(error, STATUS_USAGE,
+                    "assembling it needs %s, which is not on PATH; install it, or assemble "
+                    "elsewhere and give the .o file",
+                    argv[0]);
     int status = program_run(argv, output, sizeof(output), error);
     return status == STATUS_FAILED ? quote_errors(output, names[SOURCE], path, error) : status;
 }
 
-static int assemble(const char *path, struct bytes *source, struct bytes *object, struct error *error)
+static int assemble(const char *path, struct bytes *source, struct bytes *object,
+                    struct error *error)
 {
     int fds[FILES] = {-1, -1, -1}, status = STATUS_OK;
     char names[FILES][64];
@@ -88,7 +116,9 @@ static int assemble(const char *path, struct bytes *source, struct bytes *object
     if (!status)
         status = run_assembler(path, (const char *)source->data, names, error);
     if (!status && file_read(names[OBJECT], SEQUENCE_FILE_LIMIT_MIB, object, error))
-        status = FAIL(error, STATUS_USAGE, "it assembles to nothing, or to more than the limit of %d MiB", SEQUENCE_FILE_LIMIT_MIB);
+        status = FAIL(error, STATUS_USAGE,
+                      "it assembles to nothing, or to more than the limit of %d MiB",
+                      SEQUENCE_FILE_LIMIT_MIB);
     for (size_t i = 0; i < FILES; i++)
         close(fds[i]);
     return status;

@@ -33,7 +33,8 @@ void image_close(struct image *image);
 int image_parse(struct image *image, struct error *error);
 
 /* By its own name or kvm-unit-tests'. */
-int image_find_exit(const struct image *image, const char *name, const struct abi_exit **exit, struct error *error);
+int image_find_exit(const struct image *image, const char *name, const struct abi_exit **exit,
+                    struct error *error);
 
 static inline bool exit_reaches_userspace(const struct abi_exit *exit)
 {

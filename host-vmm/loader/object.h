@@ -12,7 +12,8 @@ struct linked {
 };
 
 /* symbol may be NULL if the object holds one function. */
-int object_link(const struct bytes *object, const char *symbol, struct linked *linked, struct error *error);
+int object_link(const struct bytes *object, const char *symbol, struct linked *linked,
+                struct error *error);
 
 /* assemble.c. Reads a .o file, or assembles a .S, .s or .asm one. */
 int object_obtain(const char *path, struct bytes *object, struct error *error);

@@ -2,17 +2,22 @@
 #include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/mitigation.h"
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting, struct error *error)
+static int resolve(struct mitigation *mitigation, const struct setting *setting,
+                   struct error *error)
 {
     uint32_t features = setting->host.cpu.features;
     if (!(features & (FEATURE_BHI_CTRL | FEATURE_IBPB)))
-        return FAIL(error, STATUS_UNAVAILABLE, "the CPU has neither BHI_CTRL nor IBPB, so the VMSCAPE series would pick nothing");
+        return FAIL(
+            error, STATUS_UNAVAILABLE,
+            "the CPU has neither BHI_CTRL nor IBPB, so the VMSCAPE series would pick nothing");
     mitigation->stands_for = features & FEATURE_BHI_CTRL ? "bhb-long-nofence" : "ibpb";
     int status = mitigation_resolve_as(mitigation, mitigation->stands_for, setting, error);
     if (status)
-        return FAIL(error, status, "it stands for %s here: %s", mitigation->stands_for, error->text);
+        return FAIL(error, status, "it stands for %s here: %s", mitigation->stands_for,
+                    error->text);
     APPEND(mitigation->note, "; ", "stands for %s on this CPU", mitigation->stands_for);
     return STATUS_OK;
 }
 
-MITIGATION_TYPE(.name = "auto", .summary = "what the VMSCAPE series would pick on this CPU", .resolve = resolve);
+MITIGATION_TYPE(.name = "auto", .summary = "what the VMSCAPE series would pick on this CPU",
+                .resolve = resolve);

@@ -11,12 +11,17 @@ static bool matches(const char *name)
     return starts_with(name, "bhb:");
 }
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting, struct error *error)
+static int resolve(struct mitigation *mitigation, const struct setting *setting,
+                   struct error *error)
 {
     const char *cursor = mitigation->name + strlen("bhb:");
     uint64_t outer, inner;
-    if (!scan_unsigned(&cursor, &outer) || *cursor++ != 'x' || !scan_unsigned(&cursor, &inner) || *cursor || outer < 1 || outer > MAX_COUNT || inner < 1 || inner > MAX_COUNT)
-        return FAIL(error, STATUS_USAGE, "bad loop counts in '%s'; write bhb:OUTERxINNER with each from 1 to %d, as in bhb:12x7", mitigation->name, MAX_COUNT);
+    if (!scan_unsigned(&cursor, &outer) || *cursor++ != 'x' || !scan_unsigned(&cursor, &inner) ||
+        *cursor || outer < 1 || outer > MAX_COUNT || inner < 1 || inner > MAX_COUNT)
+        return FAIL(
+            error, STATUS_USAGE,
+            "bad loop counts in '%s'; write bhb:OUTERxINNER with each from 1 to %d, as in bhb:12x7",
+            mitigation->name, MAX_COUNT);
     const struct sequence *model = sequence_find("bhb-long");
     uint8_t *bytes = memcpy(allocate(model->code.size, 1), model->code.bytes, model->code.size);
     memcpy(bytes + model->outer_at, &(uint32_t){(uint32_t)outer}, 4);
@@ -26,4 +31,6 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     return trial_run(mitigation, setting, error);
 }
 
-MITIGATION_TYPE(.name = "bhb:OUTERxINNER", .summary = "BHB clear with your counts; bhb:1..16x7 sweeps", .matches = matches, .resolve = resolve);
+MITIGATION_TYPE(.name = "bhb:OUTERxINNER",
+                .summary = "BHB clear with your counts; bhb:1..16x7 sweeps", .matches = matches,
+                .resolve = resolve);

@@ -7,7 +7,7 @@
 enum { MAX_ADDS = 20000 };
 
 /* Register adds: recent Intel cores fold a chain of immediate ones into no time at all. */
-static const uint8_t add[] = {0x48, 0x01, 0xd0}; /* add rax, rdx */
+static const uint8_t add[] = {0x48, 0x01, 0xd0};                           /* add rax, rdx */
 static const uint8_t empty[] = {0x0f, 0xae, 0xe8, 0x0f, 0xae, 0xe8, 0xc3}; /* lfence; lfence; ret */
 enum { FENCE = 3 };
 
@@ -16,11 +16,13 @@ static bool matches(const char *name)
     return starts_with(name, "delay:");
 }
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting, struct error *error)
+static int resolve(struct mitigation *mitigation, const struct setting *setting,
+                   struct error *error)
 {
     uint64_t adds;
     if (!parse_unsigned(mitigation->name + strlen("delay:"), &adds) || adds > MAX_ADDS)
-        return FAIL(error, STATUS_USAGE, "bad count in '%s'; write delay:N with N from 0 to %d", mitigation->name, MAX_ADDS);
+        return FAIL(error, STATUS_USAGE, "bad count in '%s'; write delay:N with N from 0 to %d",
+                    mitigation->name, MAX_ADDS);
     size_t size = sizeof(empty) + adds * sizeof(add);
     uint8_t *bytes = memcpy(allocate(size, 1), empty, FENCE);
     for (size_t i = 0; i < adds; i++)
@@ -33,4 +35,5 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     return trial_run(mitigation, setting, error);
 }
 
-MITIGATION_TYPE(.name = "delay:N", .summary = "calibration: N dependent adds between fences", .matches = matches, .resolve = resolve);
+MITIGATION_TYPE(.name = "delay:N", .summary = "calibration: N dependent adds between fences",
+                .matches = matches, .resolve = resolve);

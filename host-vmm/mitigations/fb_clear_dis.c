@@ -1,4 +1,5 @@
-/* Hiding FB_CLEAR from a guest makes KVM set FB_CLEAR_DIS around every entry, to cheapen its VERWs. */
+/* Hiding FB_CLEAR from a guest makes KVM set FB_CLEAR_DIS around every entry, to cheapen its VERWs.
+ */
 #include <string.h>
 
 #include "host-vmm/base/text.h"
@@ -21,20 +22,23 @@ const char *fb_clear_obstacle(const struct host *host, uint64_t guest_capabiliti
         return "only Intel CPUs have FB_CLEAR_DIS";
     /* KVM hides this bit. Without the msr device, the saving per VERW is the evidence instead. */
     if (!(host->cpu.features & FEATURE_ARCH_CAPABILITIES) ||
-        (msr_read(host, host->number, MSR_ARCH_CAPABILITIES, &raw, &ignored) == STATUS_OK && !(raw & CAPABILITY_FB_CLEAR_CTRL)))
+        (msr_read(host, host->number, MSR_ARCH_CAPABILITIES, &raw, &ignored) == STATUS_OK &&
+         !(raw & CAPABILITY_FB_CLEAR_CTRL)))
         return "the CPU has no FB_CLEAR_CTRL";
     if (affected(host, "mds"))
         return "KVM does not toggle FB_CLEAR_DIS on a host with the MDS bug";
     if (affected(host, "tsx_async_abort"))
         return "KVM does not toggle FB_CLEAR_DIS on a host with the TAA bug";
     if (starts_with(host_vulnerability(host, "reg_file_data_sampling"), "Mitigation"))
-        return "KVM does not toggle FB_CLEAR_DIS while the host itself clears buffers with VERW (for RFDS)";
+        return "KVM does not toggle FB_CLEAR_DIS while the host itself clears buffers with VERW "
+               "(for RFDS)";
     if (!(guest_capabilities & CAPABILITY_FB_CLEAR))
         return "KVM offers guests no FB_CLEAR, so there is nothing to hide";
     return NULL;
 }
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting, struct error *error)
+static int resolve(struct mitigation *mitigation, const struct setting *setting,
+                   struct error *error)
 {
     const char *obstacle = fb_clear_obstacle(&setting->host, setting->guest_capabilities);
     if (obstacle && !setting->unverified)
@@ -46,11 +50,14 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     mitigation->control_name = "a guest that sees FB_CLEAR";
     mitigation->action.probe_code = sequence_find("verw")->code;
     mitigation->action.config.has_capabilities = true;
-    mitigation->action.config.capabilities = setting->guest_capabilities & ~(uint64_t)(CAPABILITY_FB_CLEAR | CAPABILITY_FBSDP_NO);
+    mitigation->action.config.capabilities =
+        setting->guest_capabilities & ~(uint64_t)(CAPABILITY_FB_CLEAR | CAPABILITY_FBSDP_NO);
     mitigation->control = mitigation->action;
     mitigation->control.config.capabilities |= CAPABILITY_FB_CLEAR;
     TRY(trial_config(&mitigation->action.config, setting, error));
     return trial_config(&mitigation->control.config, setting, error);
 }
 
-MITIGATION_TYPE(.name = "fb-clear-dis", .summary = "KVM's FB_CLEAR_DIS toggle on each entry and exit", .by_default = true, .resolve = resolve);
+MITIGATION_TYPE(.name = "fb-clear-dis",
+                .summary = "KVM's FB_CLEAR_DIS toggle on each entry and exit", .by_default = true,
+                .resolve = resolve);

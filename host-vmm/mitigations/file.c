@@ -9,7 +9,8 @@
 
 static bool has_suffix(const char *path)
 {
-    return ends_with(path, ".S") || ends_with(path, ".s") || ends_with(path, ".asm") || ends_with(path, ".o");
+    return ends_with(path, ".S") || ends_with(path, ".s") || ends_with(path, ".asm") ||
+           ends_with(path, ".o");
 }
 
 /* Returns the symbol, or NULL. A colon in the file's own name is no separator. */
@@ -30,14 +31,17 @@ static bool matches(const char *name)
     return has_suffix(path) || strchr(name, '/');
 }
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting, struct error *error)
+static int resolve(struct mitigation *mitigation, const struct setting *setting,
+                   struct error *error)
 {
     char path[PATH_MAX];
     const char *symbol = split(mitigation->name, path);
     struct bytes object = {0};
     struct linked linked;
     if (!has_suffix(path))
-        return FAIL(error, STATUS_USAGE, "cannot use %s: a sequence's file must end in .S, .s, .asm or .o", mitigation->name);
+        return FAIL(error, STATUS_USAGE,
+                    "cannot use %s: a sequence's file must end in .S, .s, .asm or .o",
+                    mitigation->name);
     int status = object_obtain(path, &object, error);
     if (!status)
         status = object_link(&object, symbol, &linked, error);
@@ -51,4 +55,5 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     return trial_run(mitigation, setting, error);
 }
 
-MITIGATION_TYPE(.name = "FILE[:SYMBOL]", .summary = "your own sequence: .S, .s, .asm or .o", .matches = matches, .resolve = resolve);
+MITIGATION_TYPE(.name = "FILE[:SYMBOL]", .summary = "your own sequence: .S, .s, .asm or .o",
+                .matches = matches, .resolve = resolve);

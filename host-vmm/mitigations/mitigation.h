@@ -62,13 +62,15 @@ struct mitigation_type {
     bool by_default;
     bool (*matches)(const char *name);
     /* STATUS_UNAVAILABLE makes the message the row's reason; other failures end the run. */
-    int (*resolve)(struct mitigation *mitigation, const struct setting *setting, struct error *error);
+    int (*resolve)(struct mitigation *mitigation, const struct setting *setting,
+                   struct error *error);
 };
 
 /* Pointers, because a sanitiser pads structures and would break the section's stride. */
-#define MITIGATION_TYPE(...) \
-    static const struct mitigation_type type = {__VA_ARGS__}; \
-    static const struct mitigation_type *const registered __attribute__((used, section("mitigations"))) = &type
+#define MITIGATION_TYPE(...)                                                                       \
+    static const struct mitigation_type type = {__VA_ARGS__};                                      \
+    static const struct mitigation_type *const registered                                          \
+        __attribute__((used, section("mitigations"))) = &type
 
 /* registry.c */
 struct catalogue_entry {
@@ -82,21 +84,27 @@ enum { MAX_MITIGATIONS = 64 };
 size_t mitigation_catalogue(enum site site, struct catalogue_entry *entries);
 
 /* Returns STATUS_OK for a known name even if it cannot run here: see available and reason. */
-int mitigation_resolve(struct mitigation *mitigation, const char *name, const struct setting *setting, struct error *error);
-int mitigation_resolve_as(struct mitigation *mitigation, const char *name, const struct setting *setting, struct error *error);
+int mitigation_resolve(struct mitigation *mitigation, const char *name,
+                       const struct setting *setting, struct error *error);
+int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
+                          const struct setting *setting, struct error *error);
 void mitigation_release(struct mitigation *mitigation);
 
 /* sequence.c. Take a built-in sequence as the action; try action.code where it will run. */
-void sequence_adopt(struct mitigation *mitigation, const struct sequence *sequence, const struct setting *setting);
-int sequence_resolve(struct mitigation *mitigation, const struct sequence *sequence, const struct setting *setting, struct error *error);
+void sequence_adopt(struct mitigation *mitigation, const struct sequence *sequence,
+                    const struct setting *setting);
+int sequence_resolve(struct mitigation *mitigation, const struct sequence *sequence,
+                     const struct setting *setting, struct error *error);
 
 /* route.c. Uses the first of the routes, ending in ROUTE_NONE, that shows the command's effect. */
-int route_choose(struct mitigation *mitigation, const char *sequence, uint32_t msr, const enum route_kind *kinds, const struct setting *setting, struct error *error);
+int route_choose(struct mitigation *mitigation, const char *sequence, uint32_t msr,
+                 const enum route_kind *kinds, const struct setting *setting, struct error *error);
 
 /* trial.c. Each works in a child process. */
 int trial_run(struct mitigation *mitigation, const struct setting *setting, struct error *error);
 int trial_effect(struct mitigation *mitigation, const struct setting *setting, struct error *error);
-int trial_config(const struct guest_config *config, const struct setting *setting, struct error *error);
+int trial_config(const struct guest_config *config, const struct setting *setting,
+                 struct error *error);
 
 /* Whether the effect check's outcome allows a figure, which it may mark as unverified. */
 int effect_gate(struct mitigation *mitigation, const struct setting *setting, struct error *error);

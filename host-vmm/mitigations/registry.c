@@ -20,7 +20,9 @@ static int by_name(const void *a, const void *b)
 {
     const struct catalogue_entry *x = a, *y = b;
     int first = (strcmp(y->name, "none") == 0) - (strcmp(x->name, "none") == 0);
-    return first ? first : x->is_pattern != y->is_pattern ? x->is_pattern - y->is_pattern : strcmp(x->name, y->name);
+    return first                            ? first
+           : x->is_pattern != y->is_pattern ? x->is_pattern - y->is_pattern
+                                            : strcmp(x->name, y->name);
 }
 
 size_t mitigation_catalogue(enum site site, struct catalogue_entry *entries)
@@ -29,15 +31,19 @@ size_t mitigation_catalogue(enum site site, struct catalogue_entry *entries)
     FOR_EACH_SEQUENCE(s) {
         uint32_t elsewhere = SEQUENCE_BARE_METAL | (site == SITE_VMM ? SEQUENCE_RING0 : 0);
         if (!find_type(s->name) && count < MAX_MITIGATIONS)
-            entries[count++] = (struct catalogue_entry){s->name, s->summary, false, !(s->flags & elsewhere)};
+            entries[count++] =
+                (struct catalogue_entry){s->name, s->summary, false, !(s->flags & elsewhere)};
     }
-    for (const struct mitigation_type *const *type = types_start; type < types_end && count < MAX_MITIGATIONS; type++)
-        entries[count++] = (struct catalogue_entry){(*type)->name, (*type)->summary, (*type)->matches != NULL, (*type)->by_default};
+    for (const struct mitigation_type *const *type = types_start;
+         type < types_end && count < MAX_MITIGATIONS; type++)
+        entries[count++] = (struct catalogue_entry){(*type)->name, (*type)->summary,
+                                                    (*type)->matches != NULL, (*type)->by_default};
     qsort(entries, count, sizeof(*entries), by_name);
     return count;
 }
 
-int mitigation_resolve_as(struct mitigation *mitigation, const char *name, const struct setting *setting, struct error *error)
+int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
+                          const struct setting *setting, struct error *error)
 {
     const struct mitigation_type *type = find_type(name);
     const struct sequence *sequence = sequence_find(name);
@@ -50,10 +56,13 @@ int mitigation_resolve_as(struct mitigation *mitigation, const char *name, const
     struct suggestion nearest = {0};
     for (size_t i = mitigation_catalogue(setting->site, entries); i-- > 0;)
         suggest(&nearest, name, entries[i].name);
-    return FAIL(error, STATUS_USAGE, "unknown mitigation '%s'; did you mean '%s'? The list command shows them all", name, nearest.name);
+    return FAIL(error, STATUS_USAGE,
+                "unknown mitigation '%s'; did you mean '%s'? The list command shows them all", name,
+                nearest.name);
 }
 
-int mitigation_resolve(struct mitigation *mitigation, const char *name, const struct setting *setting, struct error *error)
+int mitigation_resolve(struct mitigation *mitigation, const char *name,
+                       const struct setting *setting, struct error *error)
 {
     *mitigation = (struct mitigation){.name = name, .control_name = "none"};
     mitigation->action.code = sequence_find("none")->code;

@@ -22,11 +22,22 @@ static struct route build(enum route_kind kind, uint32_t msr, bool on)
 {
     switch (kind) {
     case ROUTE_KVM: /* the payload is a struct kvm_msrs with one entry */
-        return (struct route){.kind = kind, .number = SYS_ioctl, .arguments = {0, KVM_SET_MSRS}, .expected = 1, .payload = {1, msr, on}};
+        return (struct route){.kind = kind,
+                              .number = SYS_ioctl,
+                              .arguments = {0, KVM_SET_MSRS},
+                              .expected = 1,
+                              .payload = {1, msr, on}};
     case ROUTE_MSR:
-        return (struct route){.kind = kind, .number = SYS_pwrite64, .arguments = {0, 0, 8, msr}, .expected = 8, .payload = {on}};
+        return (struct route){.kind = kind,
+                              .number = SYS_pwrite64,
+                              .arguments = {0, 0, 8, msr},
+                              .expected = 8,
+                              .payload = {on}};
     default:
-        return (struct route){.kind = kind, .number = SYS_prctl, .arguments = {PR_SET_SPECULATION_CTRL, PR_SPEC_INDIRECT_BRANCH, on ? PR_SPEC_DISABLE : PR_SPEC_ENABLE}};
+        return (struct route){.kind = kind,
+                              .number = SYS_prctl,
+                              .arguments = {PR_SET_SPECULATION_CTRL, PR_SPEC_INDIRECT_BRANCH,
+                                            on ? PR_SPEC_DISABLE : PR_SPEC_ENABLE}};
     }
 }
 
@@ -35,16 +46,21 @@ static int vet_prctl(struct mitigation *mitigation, const struct host *host, str
     /* In always-on mode the call succeeds and does nothing. */
     int mode = prctl(PR_GET_SPECULATION_CTRL, PR_SPEC_INDIRECT_BRANCH, 0, 0, 0);
     if (mode < 0 || !((unsigned long)mode & PR_SPEC_PRCTL))
-        return FAIL(error, STATUS_UNAVAILABLE, "the kernel offers no per-task control (spectre_v2 lacks 'IBPB: conditional')");
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the kernel offers no per-task control (spectre_v2 lacks 'IBPB: conditional')");
     if (strstr(host_vulnerability(host, "spectre_v2"), "STIBP: conditional"))
-        APPEND(mitigation->note, "; ", "this route also turns STIBP on until the end of each block, which the induced cost includes");
+        APPEND(mitigation->note, "; ",
+               "this route also turns STIBP on until the end of each block, which the induced cost "
+               "includes");
     const char *srso = host_vulnerability(host, "spec_rstack_overflow");
-    if (host->cpu.features & FEATURE_AMD && host->cpu.family >= 0x19 && !starts_with(srso, "Mitigation"))
+    if (host->cpu.features & FEATURE_AMD && host->cpu.family >= 0x19 &&
+        !starts_with(srso, "Mitigation"))
         APPEND(mitigation->note, "; ", "the kernel may issue the lighter SBPB here");
     return STATUS_OK;
 }
 
-static int try_route(struct mitigation *mitigation, enum route_kind kind, uint32_t msr, const struct setting *setting, struct error *error)
+static int try_route(struct mitigation *mitigation, enum route_kind kind, uint32_t msr,
+                     const struct setting *setting, struct error *error)
 {
     mitigation->route_name = names[kind].name;
     mitigation->control_name = names[kind].control;
@@ -56,7 +72,8 @@ static int try_route(struct mitigation *mitigation, enum route_kind kind, uint32
     return effect_gate(mitigation, setting, error);
 }
 
-int route_choose(struct mitigation *mitigation, const char *sequence, uint32_t msr, const enum route_kind *kinds, const struct setting *setting, struct error *error)
+int route_choose(struct mitigation *mitigation, const char *sequence, uint32_t msr,
+                 const enum route_kind *kinds, const struct setting *setting, struct error *error)
 {
     const struct sequence *bare = sequence_find(sequence);
     if (setting->site == SITE_GUEST)
@@ -66,7 +83,8 @@ int route_choose(struct mitigation *mitigation, const char *sequence, uint32_t m
     uint32_t missing = bare->needs & ~setting->host.cpu.features;
     mitigation->kind = MITIGATION_ROUTE;
     mitigation->probe = bare->probe;
-    mitigation->action.code = mitigation->control.code = (struct code){route_call, (uint32_t)(route_call_end - route_call), 0, 64};
+    mitigation->action.code = mitigation->control.code =
+        (struct code){route_call, (uint32_t)(route_call_end - route_call), 0, 64};
     if (missing)
         APPEND(reasons, "", "the CPU has no %s", feature_name(missing));
     /* On silicon the effect check decides; an emulator has only CPUID to go by. */
@@ -89,5 +107,6 @@ int route_choose(struct mitigation *mitigation, const char *sequence, uint32_t m
     }
     if (found)
         return STATUS_OK;
-    return FAIL(error, STATUS_UNAVAILABLE, "%s%s", reasons, mitigation->checked && !missing ? "; --unverified times it anyway" : "");
+    return FAIL(error, STATUS_UNAVAILABLE, "%s%s", reasons,
+                mitigation->checked && !missing ? "; --unverified times it anyway" : "");
 }

@@ -7,7 +7,8 @@
 
 enum route_kind { ROUTE_NONE, ROUTE_KVM, ROUTE_PRCTL, ROUTE_MSR };
 
-/* Also the context of every host-side sequence, with kind ROUTE_NONE. Holds no pointer until bound. */
+/* Also the context of every host-side sequence, with kind ROUTE_NONE. Holds no pointer until bound.
+ */
 struct route {
     struct sequence_context context;
     uint64_t number, arguments[5], expected;
@@ -30,7 +31,8 @@ static inline void route_bind(struct route *route, int vcpu, int msr)
     }
 }
 
-/* At the end of a block: PR_SPEC_DISABLE may have left STIBP on, which the next block must not pay. */
+/* At the end of a block: PR_SPEC_DISABLE may have left STIBP on, which the next block must not pay.
+ */
 static inline void route_restore(const struct route *route)
 {
     if (route->kind == ROUTE_PRCTL)

@@ -1,8 +1,10 @@
-/* A guest whose SPEC_CTRL differs from the host's makes KVM write the MSR at each entry and exit. */
+/* A guest whose SPEC_CTRL differs from the host's makes KVM write the MSR at each entry and exit.
+ */
 #include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/mitigation.h"
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting, struct error *error)
+static int resolve(struct mitigation *mitigation, const struct setting *setting,
+                   struct error *error)
 {
     uint32_t bits = setting->guest.spec_ctrl_bits;
     uint64_t own, other;
@@ -20,9 +22,14 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     mitigation->control_name = "a guest with the host's SPEC_CTRL";
     mitigation->action.config = (struct guest_config){.writes_spec_ctrl = true, .spec_ctrl = other};
     mitigation->control.config = (struct guest_config){.writes_spec_ctrl = true, .spec_ctrl = own};
-    APPEND(mitigation->note, "; ", "guest SPEC_CTRL 0x%lx against the host's 0x%lx (%s)", other, own, read ? "read from the msr device" : "inferred from sysfs; run as root with the msr module to read it");
+    APPEND(mitigation->note, "; ", "guest SPEC_CTRL 0x%lx against the host's 0x%lx (%s)", other,
+           own,
+           read ? "read from the msr device"
+                : "inferred from sysfs; run as root with the msr module to read it");
     TRY(trial_config(&mitigation->action.config, setting, error));
     return trial_config(&mitigation->control.config, setting, error);
 }
 
-MITIGATION_TYPE(.name = "spec-ctrl-switch", .summary = "a guest SPEC_CTRL that differs from the host's", .by_default = true, .resolve = resolve);
+MITIGATION_TYPE(.name = "spec-ctrl-switch",
+                .summary = "a guest SPEC_CTRL that differs from the host's", .by_default = true,
+                .resolve = resolve);

@@ -7,7 +7,8 @@
 
 enum { PAGE = 4096 };
 
-int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random, uint32_t *entries, struct error *error)
+int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random,
+               uint32_t *entries, struct error *error)
 {
     struct code codes[ARENA_SLOTS];
     size_t total = count;
@@ -19,18 +20,24 @@ int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint6
         }
     }
     if (!arena_fill(arena, codes, (uint32_t)total, random, entries))
-        return FAIL(error, STATUS_USAGE, "the sequences together pass the limit of %d KiB; measure fewer at once", ARENA_SIZE >> 10);
+        return FAIL(error, STATUS_USAGE,
+                    "the sequences together pass the limit of %d KiB; measure fewer at once",
+                    ARENA_SIZE >> 10);
     return STATUS_OK;
 }
 
-int stage_open(struct stage *stage, const struct action *actions, size_t count, const struct host *host, int vcpu, uint64_t *random, struct error *error)
+int stage_open(struct stage *stage, const struct action *actions, size_t count,
+               const struct host *host, int vcpu, uint64_t *random, struct error *error)
 {
     uint32_t entries[ARENA_SLOTS];
     int msr = -1;
     memset(stage, 0, sizeof(*stage));
-    stage->loops = mmap(NULL, PAGE + ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    stage->loops = mmap(NULL, PAGE + ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (stage->loops == MAP_FAILED)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot map writable code: %s; allow execmem for this program", strerror(errno));
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "cannot map writable code: %s; allow execmem for this program",
+                    strerror(errno));
     uint8_t *arena = stage->loops + PAGE;
     TRY(stage_fill(arena, actions, count, random, entries, error));
     for (size_t i = 0; i < count; i++) {
@@ -38,7 +45,8 @@ int stage_open(struct stage *stage, const struct action *actions, size_t count, 
             TRY(msr_open(host, host->number, true, &msr, error));
         stage->routes[i] = actions[i].route;
         route_bind(&stage->routes[i], vcpu, msr);
-        stage->arms[i] = (struct arm){(sequence_fn)(uintptr_t)(arena + entries[i]), &stage->routes[i].context};
+        stage->arms[i] =
+            (struct arm){(sequence_fn)(uintptr_t)(arena + entries[i]), &stage->routes[i].context};
     }
     return STATUS_OK;
 }

@@ -11,7 +11,10 @@ struct stage {
 };
 
 /* vcpu is for the kvm route, and may be -1 without it. The caller is pinned. */
-int stage_open(struct stage *stage, const struct action *actions, size_t count, const struct host *host, int vcpu, uint64_t *random, struct error *error);
+int stage_open(struct stage *stage, const struct action *actions, size_t count,
+               const struct host *host, int vcpu, uint64_t *random, struct error *error);
 
-/* Lays the actions' code out in an arena: entries[i] is action i, and entries[count] its probe code. */
-int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random, uint32_t *entries, struct error *error);
+/* Lays the actions' code out in an arena: entries[i] is action i, and entries[count] its probe
+ * code. */
+int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random,
+               uint32_t *entries, struct error *error);

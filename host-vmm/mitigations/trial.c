@@ -18,7 +18,8 @@ struct trial {
 static int check_registers(uint32_t answer, struct error *error)
 {
     if (answer)
-        return FAIL(error, STATUS_FAILED, "it clobbers %s, which a function must preserve", trial_clobbered(answer));
+        return FAIL(error, STATUS_FAILED, "it clobbers %s, which a function must preserve",
+                    trial_clobbered(answer));
     return STATUS_OK;
 }
 
@@ -54,12 +55,17 @@ static int try_here(struct trial *trial, const struct action *sides, struct erro
     TRY(stage_open(&stage, sides, SIDES, &trial->setting->host, machine.vcpu, &random, error));
     for (int i = 0; i < TRIAL_CALLS * SIDES; i++) {
         const struct route *route = &stage.routes[i % SIDES];
-        TRY(check_registers(trial_call(stage.arms[i % SIDES].context, stage.runs, stage.arms[i % SIDES].run), error));
+        TRY(check_registers(
+            trial_call(stage.arms[i % SIDES].context, stage.runs, stage.arms[i % SIDES].run),
+            error));
         if (route->refusals)
-            return FAIL(error, STATUS_UNAVAILABLE, "the kernel refuses it (%s)", route->answer < 0 ? strerror((int)-route->answer) : "KVM does not take this MSR");
+            return FAIL(error, STATUS_UNAVAILABLE, "the kernel refuses it (%s)",
+                        route->answer < 0 ? strerror((int)-route->answer)
+                                          : "KVM does not take this MSR");
     }
     if (trial->wants_effect)
-        trial->effect = effect_measure(trial->mitigation->probe, stage.arms[ACTION], stage.arms[CONTROL], stage.runs);
+        trial->effect = effect_measure(trial->mitigation->probe, stage.arms[ACTION],
+                                       stage.arms[CONTROL], stage.runs);
     trial->runs = stage.runs[ACTION];
     return STATUS_OK;
 }
@@ -76,16 +82,23 @@ static void explain_death(int signal, struct error *error)
 {
     /* The arena is padded with INT3. */
     if (signal == SIGTRAP)
-        error_set(error, "it does not return: it runs into an INT3 or off its end; finish it with RET");
+        error_set(error,
+                  "it does not return: it runs into an INT3 or off its end; finish it with RET");
     else
-        error_set(error, "it faults (%s): check its memory accesses and stack; a privileged instruction needs --site=guest", strsignal(signal));
+        error_set(error,
+                  "it faults (%s): check its memory accesses and stack; a privileged instruction "
+                  "needs --site=guest",
+                  strsignal(signal));
 }
 
-static int attempt(struct mitigation *mitigation, const struct setting *setting, bool wants_effect, struct error *error)
+static int attempt(struct mitigation *mitigation, const struct setting *setting, bool wants_effect,
+                   struct error *error)
 {
     struct trial *trial = shared_allocate(sizeof(*trial));
-    *trial = (struct trial){.mitigation = mitigation, .setting = setting, .wants_effect = wants_effect};
-    struct child child = {.what = "it", .job = trial_job, .argument = trial, .patience = setting->host.patience};
+    *trial =
+        (struct trial){.mitigation = mitigation, .setting = setting, .wants_effect = wants_effect};
+    struct child child = {
+        .what = "it", .job = trial_job, .argument = trial, .patience = setting->host.patience};
     int status = child_run(&child, error);
     if (child.fate == CHILD_KILLED)
         explain_death(child.signal, error);
@@ -108,8 +121,10 @@ int trial_effect(struct mitigation *mitigation, const struct setting *setting, s
 {
     TRY(attempt(mitigation, setting, true, error));
     mitigation->checked = true;
-    /* An emulator's timing follows its own caches, and whatever it shows is not about the barrier. */
-    mitigation->verdict = setting->host.emulated ? EFFECT_INCONCLUSIVE : effect_judge(&mitigation->effect);
+    /* An emulator's timing follows its own caches, and whatever it shows is not about the barrier.
+     */
+    mitigation->verdict =
+        setting->host.emulated ? EFFECT_INCONCLUSIVE : effect_judge(&mitigation->effect);
     return STATUS_OK;
 }
 
@@ -119,8 +134,10 @@ int effect_gate(struct mitigation *mitigation, const struct setting *setting, st
     mitigation->unverified = mitigation->verdict != EFFECT_SHOWN;
     if (!mitigation->unverified || setting->unverified || setting->host.emulated)
         return STATUS_OK;
-    return FAIL(error, STATUS_UNAVAILABLE, "%s (probe: %u cycles after it, %u after its control, %u untrained)",
-                mitigation->verdict == EFFECT_ABSENT ? "the write is accepted and has no effect" : "the effect check is inconclusive",
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "%s (probe: %u cycles after it, %u after its control, %u untrained)",
+                mitigation->verdict == EFFECT_ABSENT ? "the write is accepted and has no effect"
+                                                     : "the effect check is inconclusive",
                 effect->treated, effect->negative, effect->positive);
 }
 
@@ -136,7 +153,12 @@ static int boot_job(void *argument, struct error *error)
     return machine_open(&machine, &boot->setting->image, 0, boot->config, error);
 }
 
-int trial_config(const struct guest_config *config, const struct setting *setting, struct error *error)
+int trial_config(const struct guest_config *config, const struct setting *setting,
+                 struct error *error)
 {
-    return child_run(&(struct child){.what = "the guest", .job = boot_job, .argument = &(struct boot){config, setting}, .patience = setting->host.patience}, error);
+    return child_run(&(struct child){.what = "the guest",
+                                     .job = boot_job,
+                                     .argument = &(struct boot){config, setting},
+                                     .patience = setting->host.patience},
+                     error);
 }

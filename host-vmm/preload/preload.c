@@ -12,15 +12,19 @@
 
 extern const uint8_t embedded_library[], embedded_library_end[];
 
-int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed, struct error *error)
+int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed,
+                 struct error *error)
 {
     *preload = (struct preload){.shared_fd = -1, .library_fd = -1, .owner = getpid()};
-    TRY(memory_file(embedded_library, (size_t)(embedded_library_end - embedded_library), &preload->library_fd, error));
+    TRY(memory_file(embedded_library, (size_t)(embedded_library_end - embedded_library),
+                    &preload->library_fd, error));
     /* Large but sparse: a thread's part takes memory only once that thread runs a vCPU. */
     TRY(memory_file(NULL, sizeof(struct preload_shared), &preload->shared_fd, error));
-    struct preload_shared *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, preload->shared_fd, 0);
+    struct preload_shared *shared =
+        mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, preload->shared_fd, 0);
     if (shared == MAP_FAILED)
-        return FAIL(error, STATUS_FAILED, "cannot map shared memory: %s; raise `ulimit -v`", strerror(errno));
+        return FAIL(error, STATUS_FAILED, "cannot map shared memory: %s; raise `ulimit -v`",
+                    strerror(errno));
     preload->shared = shared;
     shared->seed = seed;
     shared->held = PRELOAD_INTERLEAVE;
@@ -48,7 +52,8 @@ void preload_export(const struct preload *preload)
     char path[64], *list;
     snprintf(path, sizeof(path), "/proc/%d/fd/%d", preload->owner, preload->shared_fd);
     setenv(PRELOAD_VARIABLE, path, 1);
-    if (asprintf(&list, "/proc/%d/fd/%d%s%s", preload->owner, preload->library_fd, others ? " " : "", others ? others : "") < 0)
+    if (asprintf(&list, "/proc/%d/fd/%d%s%s", preload->owner, preload->library_fd,
+                 others ? " " : "", others ? others : "") < 0)
         return;
     setenv("LD_PRELOAD", list, 1);
     free(list);
@@ -60,7 +65,8 @@ size_t preload_threads(const struct preload *preload)
     return LEAST(count, (uint32_t)PRELOAD_THREADS);
 }
 
-void preload_count(const struct preload *preload, size_t reason, size_t cell, uint64_t *exits, uint64_t *runs)
+void preload_count(const struct preload *preload, size_t reason, size_t cell, uint64_t *exits,
+                   uint64_t *runs)
 {
     bool all = reason == PRELOAD_REASONS;
     *exits = *runs = 0;
@@ -77,9 +83,12 @@ int preload_check(const struct preload *preload, size_t cell, struct error *erro
     static const char *const problems[] = {
         [PRELOAD_NO_CODE] = "the program may not map executable memory; allow execmem for it",
         [PRELOAD_NO_VCPU] = "the library could not map the vCPU; a seccomp filter may forbid mmap",
-        [PRELOAD_SHADOW_STACK] = "the program has a CET shadow stack, which an RSB sequence would break; leave those out",
-        [PRELOAD_OWN_PRCTL] = "the program has restricted its own indirect branches, which the prctl route would undo; use --ibpb-route=kvm",
-        [PRELOAD_TOO_MANY_THREADS] = "the program ran vCPUs on more than 1024 threads, which is the limit",
+        [PRELOAD_SHADOW_STACK] = "the program has a CET shadow stack, which an RSB sequence would "
+                                 "break; leave those out",
+        [PRELOAD_OWN_PRCTL] = "the program has restricted its own indirect branches, which the "
+                              "prctl route would undo; use --ibpb-route=kvm",
+        [PRELOAD_TOO_MANY_THREADS] =
+            "the program ran vCPUs on more than 1024 threads, which is the limit",
     };
     size_t problem = preload->shared->problem;
     if (problem && problem < COUNT(problems))
@@ -87,8 +96,11 @@ int preload_check(const struct preload *preload, size_t cell, struct error *erro
     for (size_t t = 0; t < preload_threads(preload); t++) {
         const struct route *route = &preload->shared->threads[t].routes[cell];
         if (route->refusals)
-            return FAIL(error, STATUS_FAILED, "the route's system call was refused inside the program (%s), most likely by its seccomp filter; "
-                        "turn the filter off or choose another --ibpb-route", strerror(route->answer < 0 ? (int)-route->answer : EPERM));
+            return FAIL(error, STATUS_FAILED,
+                        "the route's system call was refused inside the program (%s), most likely "
+                        "by its seccomp filter; "
+                        "turn the filter off or choose another --ibpb-route",
+                        strerror(route->answer < 0 ? (int)-route->answer : EPERM));
     }
     return STATUS_OK;
 }

@@ -37,7 +37,14 @@ struct preload_thread {
     struct preload_event events[PRELOAD_EVENTS];
 };
 
-enum preload_problem { PRELOAD_FINE, PRELOAD_NO_CODE, PRELOAD_NO_VCPU, PRELOAD_SHADOW_STACK, PRELOAD_OWN_PRCTL, PRELOAD_TOO_MANY_THREADS };
+enum preload_problem {
+    PRELOAD_FINE,
+    PRELOAD_NO_CODE,
+    PRELOAD_NO_VCPU,
+    PRELOAD_SHADOW_STACK,
+    PRELOAD_OWN_PRCTL,
+    PRELOAD_TOO_MANY_THREADS
+};
 
 struct preload_shared {
     uint8_t arena[ARENA_SIZE];

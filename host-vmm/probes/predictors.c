@@ -5,7 +5,8 @@
 #include "host-vmm/probes/probes.h"
 
 /* timing.asm */
-uint32_t time_second_branch(struct sequence_context *context, uint64_t *runs, sequence_fn sequence, uint32_t bits);
+uint32_t time_second_branch(struct sequence_context *context, uint64_t *runs, sequence_fn sequence,
+                            uint32_t bits);
 uint32_t time_returns(struct sequence_context *context, uint64_t *runs, sequence_fn sequence);
 
 enum { BATCHES = 8, TRAINING = 400, TIMED = 600, JUMP_STRIDE = 16 };
@@ -69,4 +70,5 @@ struct code jumps_code(uint32_t count)
     return (struct code){bytes, size, 0, 64};
 }
 
-const struct code skewed_return = {(const uint8_t[]){0x58, 0xff, 0xe0}, 3, 0, 64}; /* pop rax; jmp rax */
+const struct code skewed_return = {(const uint8_t[]){0x58, 0xff, 0xe0}, 3, 0,
+                                   64}; /* pop rax; jmp rax */

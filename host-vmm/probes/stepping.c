@@ -21,7 +21,8 @@ static struct {
 
 static void count_step(const uint8_t *from, const uint8_t *to)
 {
-    while (*from == 0x2e || *from == 0x3e || *from == 0x66 || *from == 0x67 || *from == 0xf2 || *from == 0xf3 || (*from & 0xf0) == 0x40)
+    while (*from == 0x2e || *from == 0x3e || *from == 0x66 || *from == 0x67 || *from == 0xf2 ||
+           *from == 0xf3 || (*from & 0xf0) == 0x40)
         from++;
     unsigned operation = from[0] == 0xff ? from[1] >> 3 & 7 : 0;
     bool call = from[0] == 0xe8 || operation == 2, ret = from[0] == 0xc3 || from[0] == 0xc2;
@@ -40,11 +41,13 @@ static void on_step(int number, siginfo_t *info, void *context)
     const uint8_t *now = (const uint8_t *)registers[REG_RIP];
     (void)number, (void)info;
     child_alive();
-    if (walk.stack && registers[REG_RSP] > walk.stack && (now < walk.counter - ARENA_SIZE || now > walk.counter + ARENA_SIZE))
+    if (walk.stack && registers[REG_RSP] > walk.stack &&
+        (now < walk.counter - ARENA_SIZE || now > walk.counter + ARENA_SIZE))
         registers[REG_EFL] &= ~TRAP_FLAG;
     else if (walk.stack)
         count_step(walk.previous, now);
-    else if (walk.previous > walk.counter && walk.previous < walk.counter + 16) /* the counter's JMP */
+    else if (walk.previous > walk.counter &&
+             walk.previous < walk.counter + 16) /* the counter's JMP */
         walk.stack = registers[REG_RSP];
     walk.previous = now;
 }

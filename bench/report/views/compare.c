@@ -28,9 +28,13 @@ static void note_tests(struct document *document)
     json_t *said = json_object(), *unused;
     const char *text;
     FOR_EACH(row, record_rows(document->record)) {
-        json_t *line = new_text("Evidence: %.0f old and %.0f new runs%s; %s.", get_number(row, "old_runs"), get_number(row, "new_runs"),
-                                text_is(row, "evidence", "launches") ? ", by their launches" : "",
-                                text_is(row, "test", "welch") ? "too few for a rank test, so Welch's t-test" : get(row, "test") ? "Mann-Whitney test" : "too few for any test");
+        json_t *line =
+            new_text("Evidence: %.0f old and %.0f new runs%s; %s.", get_number(row, "old_runs"),
+                     get_number(row, "new_runs"),
+                     text_is(row, "evidence", "launches") ? ", by their launches" : "",
+                     text_is(row, "test", "welch") ? "too few for a rank test, so Welch's t-test"
+                     : get(row, "test")            ? "Mann-Whitney test"
+                                                   : "too few for any test");
         json_object_set_new(said, as_text(line), json_true());
         json_decref(line);
     }
@@ -38,28 +42,45 @@ static void note_tests(struct document *document)
         ADD_TEXT(document->notes, "%s", text);
     }
     json_decref(said);
-    ADD_TEXT(document->notes, "Old and new are medians; change is new minus old, with its 95%% interval. Verdicts are corrected for the number of rows, and ~ means indistinguishable.");
+    ADD_TEXT(document->notes,
+             "Old and new are medians; change is new minus old, with its 95%% interval. Verdicts "
+             "are corrected for the number of rows, and ~ means indistinguishable.");
 }
 
 static void build(struct document *document)
 {
-    static const struct column costs[] = {TEXT("name", "row"), SIGNED_INTERVAL("cost_change", "change"), {0}};
-    static const struct column unmatched[] = {TEXT("name", "row"), TEXT("only_in", "measured in"), TEXT("other_side", "on the other side"), {0}};
-    static const struct column differences[] = {TEXT("name", "setting"), PROSE("both", "old -> new"), {0}};
+    static const struct column costs[] = {
+        TEXT("name", "row"), SIGNED_INTERVAL("cost_change", "change"), {0}};
+    static const struct column unmatched[] = {TEXT("name", "row"),
+                                              TEXT("only_in", "measured in"),
+                                              TEXT("other_side", "on the other side"),
+                                              {0}};
+    static const struct column differences[] = {
+        TEXT("name", "setting"), PROSE("both", "old -> new"), {0}};
     const json_t *record = document->record;
-    json_t *rows = named_rows(record_rows(record)), *metrics = rows_grouped(rows, "metric"), *left = named_rows(get(record, "unmatched")), *changes = json_array(), *group;
+    json_t *rows = named_rows(record_rows(record)), *metrics = rows_grouped(rows, "metric"),
+           *left = named_rows(get(record, "unmatched")), *changes = json_array(), *group;
     const char *metric;
     json_object_foreach(metrics, metric, group) {
-        document_add_table(document, json_string(text_is(json_array_get(group, 0), "metric", "rate") ? "Rate: higher is better" : "Round trip, in TSC cycles"), columns, json_incref(group));
+        document_add_table(document,
+                           json_string(text_is(json_array_get(group, 0), "metric", "rate")
+                                           ? "Rate: higher is better"
+                                           : "Round trip, in TSC cycles"),
+                           columns, json_incref(group));
     }
     add_side_table(document, rows, costs, json_string("The mitigation's own cost, in TSC cycles"));
     add_side_table(document, left, unmatched, json_string("Unmatched rows"));
     FOR_EACH(item, get(record, "host_differences")) {
-        json_array_append_new(changes, json_pack("{ss so}", "name", get_text(item, "name"), "both", new_text("%s -> %s", get_text(item, "old"), get_text(item, "new"))));
+        json_array_append_new(
+            changes, json_pack("{ss so}", "name", get_text(item, "name"), "both",
+                               new_text("%s -> %s", get_text(item, "old"), get_text(item, "new"))));
     }
     add_side_table(document, changes, differences, json_string("Differences in host state"));
     if (!json_array_size(changes))
-        ADD_TEXT(document->notes, "%s", get(record, "host_in_common.kernel") ? "The recorded host state is the same on both sides." : "These files record no host state.");
+        ADD_TEXT(document->notes, "%s",
+                 get(record, "host_in_common.kernel")
+                     ? "The recorded host state is the same on both sides."
+                     : "These files record no host state.");
     note_tests(document);
     note_rows(document);
     json_decref(rows);

@@ -23,7 +23,8 @@ static const struct column columns[] = {
 
 json_t *cost_rows(const json_t *rows)
 {
-    static const char *const differences[] = {"cost", "percent", "cost_ns", "direct", "induced", "vmm_cost", "rate_change", "verdict"};
+    static const char *const differences[] = {"cost",    "percent",  "cost_ns",     "direct",
+                                              "induced", "vmm_cost", "rate_change", "verdict"};
     json_t *shown = json_array();
     FOR_EACH(row, rows) {
         json_t *copy = json_copy(row);
@@ -42,13 +43,16 @@ json_t *named_rows(const json_t *rows)
     FOR_EACH(row, rows) {
         json_t *copy = json_copy(row);
         bool plain = text_is(row, "mitigation", "none");
-        SET_TEXT(copy, "name", "%s%s%s%s", row_subject(row), plain ? "" : " ", plain ? "" : get_text(row, "mitigation"), text_is(row, "site", "guest") ? " (guest)" : "");
+        SET_TEXT(copy, "name", "%s%s%s%s", row_subject(row), plain ? "" : " ",
+                 plain ? "" : get_text(row, "mitigation"),
+                 text_is(row, "site", "guest") ? " (guest)" : "");
         json_array_append_new(named, copy);
     }
     return named;
 }
 
-void add_side_table(struct document *document, const json_t *rows, const struct column *wanted, json_t *title)
+void add_side_table(struct document *document, const json_t *rows, const struct column *wanted,
+                    json_t *title)
 {
     json_t *found = rows_having(rows, wanted[1].path);
     if (json_array_size(found))
@@ -59,8 +63,13 @@ void add_side_table(struct document *document, const json_t *rows, const struct 
 
 void add_versus_table(struct document *document, const json_t *rows)
 {
-    static const struct column versus[] = {TEXT("mitigation", "mitigation"), SIGNED_INTERVAL("versus", "cycles"), VERDICT("versus.verdict", "verdict"), {0}};
-    add_side_table(document, rows, versus, new_text("%s: cost against that of %s", row_subject(json_array_get(rows, 0)), get_text(document->record, "baseline")));
+    static const struct column versus[] = {TEXT("mitigation", "mitigation"),
+                                           SIGNED_INTERVAL("versus", "cycles"),
+                                           VERDICT("versus.verdict", "verdict"),
+                                           {0}};
+    add_side_table(document, rows, versus,
+                   new_text("%s: cost against that of %s", row_subject(json_array_get(rows, 0)),
+                            get_text(document->record, "baseline")));
 }
 
 void add_cost_notes(struct document *document)
@@ -75,20 +84,32 @@ void add_cost_notes(struct document *document)
         }
     }
     if (get(record, "method.interval_basis"))
-        ADD_TEXT(document->notes, "Intervals are 95%%, across %s. A verdict of ~ means indistinguishable from the control.", get_text(record, "method.interval_basis"));
+        ADD_TEXT(document->notes,
+                 "Intervals are 95%%, across %s. A verdict of ~ means indistinguishable from the "
+                 "control.",
+                 get_text(record, "method.interval_basis"));
     if (iterations > 0 && isfinite(user_exits + runs))
-        ADD_TEXT(document->notes, "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.", iterations, user_exits, runs);
+        ADD_TEXT(document->notes,
+                 "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.",
+                 iterations, user_exits, runs);
     note_rows(document);
 }
 
 static void build(struct document *document)
 {
-    static const struct column toggle[] = {TEXT("mitigation", "mitigation"), SIGNED_INTERVAL("verw_saving", "saving per VERW"), INTERVAL("break_even", "break-even VERWs/exit"), {0}};
+    static const struct column toggle[] = {TEXT("mitigation", "mitigation"),
+                                           SIGNED_INTERVAL("verw_saving", "saving per VERW"),
+                                           INTERVAL("break_even", "break-even VERWs/exit"),
+                                           {0}};
     json_t *groups = rows_grouped(record_rows(document->record), "exit"), *group;
     const char *exit;
     json_object_foreach(groups, exit, group) {
         json_t *rows = cost_rows(group);
-        document_add_table(document, new_text("Exit %s, site %s", exit, get_text(json_array_get(group, 0), "site")), columns, rows)->charted = true;
+        document_add_table(
+            document,
+            new_text("Exit %s, site %s", exit, get_text(json_array_get(group, 0), "site")), columns,
+            rows)
+            ->charted = true;
         add_versus_table(document, rows);
         add_side_table(document, rows, toggle, new_text("%s: when the toggle pays", exit));
     }
@@ -97,4 +118,5 @@ static void build(struct document *document)
 }
 
 VIEW(measure, "measure", "exitbench: cost per VM exit, in TSC cycles", columns, build);
-VIEW(standalone, "standalone", "exitbench: cost of each sequence with no VMM, in TSC cycles", columns, build);
+VIEW(standalone, "standalone", "exitbench: cost of each sequence with no VMM, in TSC cycles",
+     columns, build);

@@ -3,10 +3,13 @@
 
 #include "bench/report/view.h"
 
-#define COST_IDENTITY TEXT("exit", NULL), TEXT("mitigation", "mitigation"), TEXT("site", NULL), TEXT("status", NULL)
-#define COST_EVIDENCE \
-    NUMBER("counts.iterations", NULL), NUMBER("counts.user_exits", NULL), NUMBER("counts.mitigation_runs", NULL), \
-    VALUE("versus", NULL), TEXT("versus.verdict", NULL), TEXT("route", NULL), TEXT("unverified", NULL), TEXT("note", NULL), TEXT("reason", NULL)
+#define COST_IDENTITY                                                                              \
+    TEXT("exit", NULL), TEXT("mitigation", "mitigation"), TEXT("site", NULL), TEXT("status", NULL)
+#define COST_EVIDENCE                                                                              \
+    NUMBER("counts.iterations", NULL), NUMBER("counts.user_exits", NULL),                          \
+        NUMBER("counts.mitigation_runs", NULL), VALUE("versus", NULL),                             \
+        TEXT("versus.verdict", NULL), TEXT("route", NULL), TEXT("unverified", NULL),               \
+        TEXT("note", NULL), TEXT("reason", NULL)
 
 /* Copies of the rows as people see them: none has no cost, and an unverified name has a star. */
 json_t *cost_rows(const json_t *rows);
@@ -15,7 +18,8 @@ json_t *cost_rows(const json_t *rows);
 json_t *named_rows(const json_t *rows);
 
 /* A table of the rows that fill the second column, if there are any. Takes title. */
-void add_side_table(struct document *document, const json_t *rows, const struct column *wanted, json_t *title);
+void add_side_table(struct document *document, const json_t *rows, const struct column *wanted,
+                    json_t *title);
 
 /* The comparison with --baseline, if these rows have one. */
 void add_versus_table(struct document *document, const json_t *rows);

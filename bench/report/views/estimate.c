@@ -20,10 +20,14 @@ static void build(struct document *document)
 {
     const json_t *record = document->record;
     bool bound = get_flag(record, "upper_bound");
-    SET_TEXT(document->facts, "Rate", "%.0f %s a second", get_number(record, "exit_rate"), bound ? "exits of all kinds" : "userspace exits");
+    SET_TEXT(document->facts, "Rate", "%.0f %s a second", get_number(record, "exit_rate"),
+             bound ? "exits of all kinds" : "userspace exits");
     if (get(record, "peak_exit_rate"))
         SET_TEXT(document->facts, "Peak", "%.0f a second", get_number(record, "peak_exit_rate"));
-    document_add_table(document, json_string(bound ? "Upper bound on each mitigation's share" : "Each mitigation's share"), columns, named_rows(record_rows(record)));
+    document_add_table(
+        document,
+        json_string(bound ? "Upper bound on each mitigation's share" : "Each mitigation's share"),
+        columns, named_rows(record_rows(record)));
     FOR_EACH(assumption, get(record, "assumptions")) {
         ADD_TEXT(document->notes, "%s", as_text(assumption));
     }

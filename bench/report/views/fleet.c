@@ -25,17 +25,30 @@ static const struct column columns[] = {
 
 static json_t *group_title(const json_t *traits)
 {
-    static const char *const parts[][2] = {{"cpu", ""}, {"core_type", ""}, {"microcode", "microcode "}, {"kernel", "kernel "}, {"backend", "back end "}, {"vmscape", "VMSCAPE "}, {"spec_ctrl", "guest SPEC_CTRL "}, {"source", "from "}, {"kind", ""}};
+    static const char *const parts[][2] = {{"cpu", ""},
+                                           {"core_type", ""},
+                                           {"microcode", "microcode "},
+                                           {"kernel", "kernel "},
+                                           {"backend", "back end "},
+                                           {"vmscape", "VMSCAPE "},
+                                           {"spec_ctrl", "guest SPEC_CTRL "},
+                                           {"source", "from "},
+                                           {"kind", ""}};
     char text[1024] = "";
     for (size_t i = 0; i < COUNT(parts); i++)
         if (get(traits, parts[i][0]) && !text_is(traits, parts[i][0], "measure"))
             APPEND(text, ", ", "%s%s", parts[i][1], get_text(traits, parts[i][0]));
-    return new_text("Group %.0f, n = %.0f: %s", get_number(traits, "group"), get_number(traits, "results"), text);
+    return new_text("Group %.0f, n = %.0f: %s", get_number(traits, "group"),
+                    get_number(traits, "results"), text);
 }
 
 static void add_group(struct document *document, const json_t *traits, const json_t *members)
 {
-    static const struct column outlier_columns[] = {TEXT("name", "row"), NUMBER("value", "its figure"), NUMBER("typical", "typical"), PROSE("file", "file"), {0}};
+    static const struct column outlier_columns[] = {TEXT("name", "row"),
+                                                    NUMBER("value", "its figure"),
+                                                    NUMBER("typical", "typical"),
+                                                    PROSE("file", "file"),
+                                                    {0}};
     json_t *shown = cost_rows(members), *rows = named_rows(shown), *outliers = json_array();
     document_add_table(document, group_title(traits), columns, rows)->charted = true;
     FOR_EACH(row, rows) {
@@ -46,7 +59,8 @@ static void add_group(struct document *document, const json_t *traits, const jso
             json_array_append_new(outliers, line);
         }
     }
-    add_side_table(document, outliers, outlier_columns, new_text("Outliers in group %.0f", get_number(traits, "group")));
+    add_side_table(document, outliers, outlier_columns,
+                   new_text("Outliers in group %.0f", get_number(traits, "group")));
     json_decref(outliers);
     json_decref(shown);
 }
@@ -56,10 +70,12 @@ static void build_fleet(struct document *document)
     json_t *by_group = rows_grouped(record_rows(document->record), "group");
     FOR_EACH(traits, get(document->record, "groups")) {
         char number[CELL_SIZE];
-        add_group(document, traits, json_object_get(by_group, cell_text(traits, &columns[1], number)));
+        add_group(document, traits,
+                  json_object_get(by_group, cell_text(traits, &columns[1], number)));
     }
     json_decref(by_group);
-    ADD_TEXT(document->notes, "Groups are never pooled. Intervals are 95%%, across the n results of a row; a lone result keeps its own.");
+    ADD_TEXT(document->notes, "Groups are never pooled. Intervals are 95%%, across the n results "
+                              "of a row; a lone result keeps its own.");
     note_rows(document);
 }
 
@@ -67,9 +83,11 @@ static void build_import(struct document *document)
 {
     SET_TEXT(document->facts, "Source", "%s", get_text(document->record, "source"));
     document_add_table(document, NULL, columns, named_rows(record_rows(document->record)));
-    ADD_TEXT(document->notes, "Intervals are 95%%, across the n runs in the file; one run has none. The file does not say what host it came from.");
+    ADD_TEXT(document->notes, "Intervals are 95%%, across the n runs in the file; one run has "
+                              "none. The file does not say what host it came from.");
     note_rows(document);
 }
 
-VIEW(fleet, "fleet", "exitbench: many results, by CPU, microcode and kernel", columns + 1, build_fleet);
+VIEW(fleet, "fleet", "exitbench: many results, by CPU, microcode and kernel", columns + 1,
+     build_fleet);
 VIEW(import, "import", "exitbench: imported runs", columns + 2, build_import);

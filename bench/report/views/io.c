@@ -23,7 +23,8 @@ static const char *slot_path(size_t index, json_t *paths)
     return as_text(json_array_get(paths, index));
 }
 
-static json_t *pivot_row(const char *workload, const json_t *group, const struct column *figure, json_t *paths)
+static json_t *pivot_row(const char *workload, const json_t *group, const struct column *figure,
+                         json_t *paths)
 {
     json_t *line = json_pack("{ss}", "workload", workload), *first = json_array_get(group, 0);
     char buffer[CELL_SIZE];
@@ -34,16 +35,21 @@ static json_t *pivot_row(const char *workload, const json_t *group, const struct
     if (!figure->is_change && get(first, "exits_per_op"))
         SET_TEXT(line, "exits", "%.2f", get_number(first, "exits_per_op.value"));
     FOR_EACH(row, group) {
-        const char *mark = !figure->is_change ? "" : text_is(row, "verdict", "indistinguishable") ? " ~" : text_is(row, "verdict", "too-few-runs") ? " ?" : " !";
+        const char *mark = !figure->is_change                             ? ""
+                           : text_is(row, "verdict", "indistinguishable") ? " ~"
+                           : text_is(row, "verdict", "too-few-runs")      ? " ?"
+                                                                          : " !";
         if (row_excuse(row))
             SET_TEXT(line, slot_path(row_index, paths), "%s", row_excuse(row));
         else if (row_index || !figure->is_change)
-            SET_TEXT(line, slot_path(row_index, paths), "%s%s", cell_text(row, figure, buffer), mark);
+            SET_TEXT(line, slot_path(row_index, paths), "%s%s", cell_text(row, figure, buffer),
+                     mark);
     }
     return line;
 }
 
-static void add_pivot(struct document *document, json_t *groups, const char *title, const struct column *figure)
+static void add_pivot(struct document *document, json_t *groups, const char *title,
+                      const struct column *figure)
 {
     struct column wanted[MAX_COLUMNS] = {TEXT("workload", "workload")};
     json_t *lines = json_array(), *paths = json_array(), *headings = NULL, *group;
@@ -56,10 +62,12 @@ static void add_pivot(struct document *document, json_t *groups, const char *tit
     }
     FOR_EACH(row, headings) {
         if (count < MAX_COLUMNS - 2)
-            wanted[count++] = (struct column)NUMBER(slot_path(row_index, paths), get_text(row, "mitigation"));
+            wanted[count++] =
+                (struct column)NUMBER(slot_path(row_index, paths), get_text(row, "mitigation"));
     }
     wanted[count] = (struct column)NUMBER("exits", "exits/op");
-    document_add_table(document, json_string(title), wanted, lines)->column_strings = json_pack("[o o?]", paths, headings);
+    document_add_table(document, json_string(title), wanted, lines)->column_strings =
+        json_pack("[o o?]", paths, headings);
 }
 
 static void build(struct document *document)
@@ -67,12 +75,15 @@ static void build(struct document *document)
     json_t *groups = rows_grouped(record_rows(document->record), "workload"), *group;
     const char *workload;
     add_pivot(document, groups, "Operations a second", &(struct column)VALUE("rate", ""));
-    add_pivot(document, groups, "Change in rate against the control, in percent", &(struct column)SIGNED_INTERVAL("rate_change", ""));
+    add_pivot(document, groups, "Change in rate against the control, in percent",
+              &(struct column)SIGNED_INTERVAL("rate_change", ""));
     json_object_foreach(groups, workload, group) {
         add_versus_table(document, group);
     }
     json_decref(groups);
-    ADD_TEXT(document->notes, "! marks a change that was told from none, and ? too few launches. evfd is ioeventfd: with it on, a request makes no userspace exit, so no mitigation runs.");
+    ADD_TEXT(document->notes,
+             "! marks a change that was told from none, and ? too few launches. evfd is ioeventfd: "
+             "with it on, a request makes no userspace exit, so no mitigation runs.");
     add_cost_notes(document);
 }
 

@@ -2,7 +2,8 @@
 #include "bench/report/view.h"
 
 static const struct column list_columns[] = {
-    TEXT("exit", NULL), TEXT("mitigation", NULL), TEXT("reaches", NULL), TEXT("status", NULL), TEXT("summary", NULL), TEXT("note", NULL), TEXT("reason", NULL), {0},
+    TEXT("exit", NULL),    TEXT("mitigation", NULL), TEXT("reaches", NULL), TEXT("status", NULL),
+    TEXT("summary", NULL), TEXT("note", NULL),       TEXT("reason", NULL),  {0},
 };
 
 static json_t *explained(const json_t *rows, const char *key)
@@ -14,7 +15,8 @@ static json_t *explained(const json_t *rows, const char *key)
         json_t *copy = json_copy(row);
         const char *aside = get_text(row, row_is_ok(row) ? "note" : "reason");
         if (aside[0])
-            SET_TEXT(copy, "summary", "%s. %s: %s", get_text(row, "summary"), row_is_ok(row) ? "Note" : "UNAVAILABLE", aside);
+            SET_TEXT(copy, "summary", "%s. %s: %s", get_text(row, "summary"),
+                     row_is_ok(row) ? "Note" : "UNAVAILABLE", aside);
         json_array_append_new(shown, copy);
     }
     return shown;
@@ -22,13 +24,19 @@ static json_t *explained(const json_t *rows, const char *key)
 
 static void build_list(struct document *document)
 {
-    static const struct column exits[] = {TEXT("exit", "exit"), TEXT("reaches", "reaches"), PROSE("summary", "what it is"), {0}};
-    static const struct column mitigations[] = {TEXT("mitigation", "mitigation"), PROSE("summary", "what it is"), {0}};
+    static const struct column exits[] = {
+        TEXT("exit", "exit"), TEXT("reaches", "reaches"), PROSE("summary", "what it is"), {0}};
+    static const struct column mitigations[] = {
+        TEXT("mitigation", "mitigation"), PROSE("summary", "what it is"), {0}};
     document_add_table(document, NULL, exits, explained(record_rows(document->record), "exit"));
-    document_add_table(document, NULL, mitigations, explained(record_rows(document->record), "mitigation"));
+    document_add_table(document, NULL, mitigations,
+                       explained(record_rows(document->record), "mitigation"));
 }
 
-static const struct column doctor_columns[] = {TEXT("check", "check"), TEXT("serious", NULL), PROSE("detail", "what it does to a result"), {0}};
+static const struct column doctor_columns[] = {TEXT("check", "check"),
+                                               TEXT("serious", NULL),
+                                               PROSE("detail", "what it does to a result"),
+                                               {0}};
 
 static void add_settings(struct document *document, const char *title, const char *path)
 {
@@ -49,12 +57,15 @@ static void build_doctor(struct document *document)
             json_array_append(minor, row);
     }
     if (json_array_size(minor))
-        document_add_table(document, json_string("Sources of noise"), doctor_columns, json_incref(minor));
+        document_add_table(document, json_string("Sources of noise"), doctor_columns,
+                           json_incref(minor));
     json_decref(minor);
     add_settings(document, "Vulnerability files", "host.vulnerabilities");
-    if (!json_array_size(record_rows(document->record)) && !get_flag(document->record, "functional_only"))
+    if (!json_array_size(record_rows(document->record)) &&
+        !get_flag(document->record, "functional_only"))
         ADD_TEXT(document->notes, "Nothing was found that would distort a result.");
-    ADD_TEXT(document->notes, "exitbench reads these settings and never changes them. KVM's parameters are in the JSON and HTML forms.");
+    ADD_TEXT(document->notes, "exitbench reads these settings and never changes them. KVM's "
+                              "parameters are in the JSON and HTML forms.");
 }
 
 VIEW(list, "list", "exitbench: exits and mitigations on this host", list_columns, build_list);

@@ -19,11 +19,13 @@ static void add_history_fact(struct document *document)
 {
     const json_t *history = get(document->record, "history");
     if (text_is(history, "effect", "shown"))
-        SET_TEXT(document->facts, "History", "survives %.0f taken branches, and is gone after %.0f", get_number(history, "survives"), get_number(history, "gone_after"));
+        SET_TEXT(document->facts, "History", "survives %.0f taken branches, and is gone after %.0f",
+                 get_number(history, "survives"), get_number(history, "gone_after"));
     else
         SET_TEXT(document->facts, "History", "its length is inconclusive");
     if (get(history, "gone_from"))
-        SET_TEXT(document->facts, "Sweep", "history is gone from %s on", get_text(history, "gone_from"));
+        SET_TEXT(document->facts, "Sweep", "history is gone from %s on",
+                 get_text(history, "gone_from"));
 }
 
 static void build(struct document *document)
@@ -38,24 +40,31 @@ static void build(struct document *document)
     add_history_fact(document);
     for (size_t i = 0; i < COUNT(probes); i++)
         if (get(groups, probes[i][0]))
-            document_add_table(document, json_string(probes[i][1]), columns, json_incref(get(groups, probes[i][0])));
+            document_add_table(document, json_string(probes[i][1]), columns,
+                               json_incref(get(groups, probes[i][0])));
     json_decref(groups);
-    ADD_TEXT(document->notes, "This is evidence of an effect, timed inside one process, and no proof of security.");
-    ADD_TEXT(document->notes, "'if shown' and 'if absent' are each probe's two controls; 'taken' counts taken branches by single-stepping.");
+    ADD_TEXT(document->notes,
+             "This is evidence of an effect, timed inside one process, and no proof of security.");
+    ADD_TEXT(document->notes, "'if shown' and 'if absent' are each probe's two controls; 'taken' "
+                              "counts taken branches by single-stepping.");
     if (get_flag(document->record, "functional_only"))
-        ADD_TEXT(document->notes, "An emulator has no predictors to probe, so every effect is inconclusive.");
+        ADD_TEXT(document->notes,
+                 "An emulator has no predictors to probe, so every effect is inconclusive.");
     note_rows(document);
 }
 
 static const struct column code_columns[] = {
-    TEXT("mitigation", NULL), NUMBER("code.size", NULL), NUMBER("code.entry", NULL), TEXT("code.sha256", NULL), TEXT("code.bytes", NULL), {0},
+    TEXT("mitigation", NULL),  NUMBER("code.size", NULL), NUMBER("code.entry", NULL),
+    TEXT("code.sha256", NULL), TEXT("code.bytes", NULL),  {0},
 };
 
 static void build_code(struct document *document)
 {
     const json_t *row = json_array_get(record_rows(document->record), 0);
     SET_TEXT(document->facts, "Name", "%s", get_text(row, "mitigation"));
-    SET_TEXT(document->facts, "Size", "%.0f bytes, entered at byte %.0f; address 0 starts a 64-byte line", get_number(row, "code.size"), get_number(row, "code.entry"));
+    SET_TEXT(document->facts, "Size",
+             "%.0f bytes, entered at byte %.0f; address 0 starts a 64-byte line",
+             get_number(row, "code.size"), get_number(row, "code.entry"));
     ADD_TEXT(document->notes, "SHA-256: %s", get_text(row, "code.sha256"));
     document->listing = get_text(row, "listing");
     note_rows(document);

@@ -19,19 +19,29 @@ static const struct column columns[] = {
 
 static void build(struct document *document)
 {
-    static const struct column own[] = {TEXT("mitigation", "mitigation"), INTERVAL("vmm_cycles", "cycles"), SIGNED_INTERVAL("vmm_cost", "induced there"), {0}};
-    static const struct column rates[] = {TEXT("exit", "reason"), NUMBER("exits_per_second", "exits/s"), {0}};
-    json_t *groups = rows_grouped(record_rows(document->record), "exit"), *firsts = json_array(), *group;
+    static const struct column own[] = {TEXT("mitigation", "mitigation"),
+                                        INTERVAL("vmm_cycles", "cycles"),
+                                        SIGNED_INTERVAL("vmm_cost", "induced there"),
+                                        {0}};
+    static const struct column rates[] = {
+        TEXT("exit", "reason"), NUMBER("exits_per_second", "exits/s"), {0}};
+    json_t *groups = rows_grouped(record_rows(document->record), "exit"), *firsts = json_array(),
+           *group;
     const char *reason;
     json_object_foreach(groups, reason, group) {
         json_array_append(firsts, json_array_get(group, 0));
     }
-    document_add_table(document, json_string("Userspace exits, on all vCPUs over the whole run"), rates, firsts);
+    document_add_table(document, json_string("Userspace exits, on all vCPUs over the whole run"),
+                       rates, firsts);
     json_object_foreach(groups, reason, group) {
         json_t *timed = rows_having(group, "cycles"), *rows = cost_rows(group);
         if (json_array_size(timed)) {
-            document_add_table(document, new_text("Reason %s: from one exit to the next", reason), columns, json_incref(rows))->charted = true;
-            add_side_table(document, rows, own, new_text("Reason %s: the VMM's own time, without the mitigation", reason));
+            document_add_table(document, new_text("Reason %s: from one exit to the next", reason),
+                               columns, json_incref(rows))
+                ->charted = true;
+            add_side_table(
+                document, rows, own,
+                new_text("Reason %s: the VMM's own time, without the mitigation", reason));
             add_versus_table(document, rows);
         }
         json_decref(timed);
@@ -39,8 +49,10 @@ static void build(struct document *document)
     }
     json_decref(groups);
     if (get_flag(document->record, "method.hold"))
-        ADD_TEXT(document->notes, "One mitigation was held, so this run has no control and no cost. Compare it with a run that holds none.");
+        ADD_TEXT(document->notes, "One mitigation was held, so this run has no control and no "
+                                  "cost. Compare it with a run that holds none.");
     add_cost_notes(document);
 }
 
-VIEW(wrap, "wrap", "exitbench: cost per userspace exit in a wrapped VMM, in TSC cycles", columns, build);
+VIEW(wrap, "wrap", "exitbench: cost per userspace exit in a wrapped VMM, in TSC cycles", columns,
+     build);

@@ -21,28 +21,36 @@ static double runtime_ms(const json_t *document)
     return longest;
 }
 
-/* --status-interval prints one run again and again: the next report then began before this ended. */
+/* --status-interval prints one run again and again: the next report then began before this ended.
+ */
 static bool is_superseded(const json_t *document, const json_t *next)
 {
     double gap = get_number(next, "timestamp_ms") - get_number(document, "timestamp_ms");
-    return gap >= 0 && runtime_ms(next) >= runtime_ms(document) && gap <= runtime_ms(next) - runtime_ms(document) / 2;
+    return gap >= 0 && runtime_ms(next) >= runtime_ms(document) &&
+           gap <= runtime_ms(next) - runtime_ms(document) / 2;
 }
 
 /* Jobs of one name are one workload (numjobs, or several clients), so their rates add. */
-static int add_job(json_t *totals, json_t *failures, const json_t *job, size_t index, struct error *error)
+static int add_job(json_t *totals, json_t *failures, const json_t *job, size_t index,
+                   struct error *error)
 {
     if (!get(job, "read") && !get(job, "mixed"))
-        return FAIL(error, STATUS_USAGE, "jobs[%zu] has no figures; give fio's output unedited", index);
+        return FAIL(error, STATUS_USAGE, "jobs[%zu] has no figures; give fio's output unedited",
+                    index);
     if (get_number(job, "error") > 0)
-        SET_TEXT(failures, get_text(job, "jobname"), "fio reported error %.0f", get_number(job, "error"));
+        SET_TEXT(failures, get_text(job, "jobname"), "fio reported error %.0f",
+                 get_number(job, "error"));
     for (size_t i = 0; i <= COUNT(directions); i++) {
         const char *direction = i < COUNT(directions) ? directions[i] : "mixed";
         double iops = get_number(get(job, direction), "iops");
         if (get(job, direction) && !(iops >= 0 && iops < 1e15))
-            return FAIL(error, STATUS_USAGE, "jobs[%zu].%s.iops is not a number; give fio's output unedited", index, direction);
+            return FAIL(error, STATUS_USAGE,
+                        "jobs[%zu].%s.iops is not a number; give fio's output unedited", index,
+                        direction);
         if (iops > 0) {
             json_t *sums = child_object(totals, get_text(job, "jobname"));
-            json_object_set_new(sums, direction, json_real(json_number_value(get(sums, direction)) + iops));
+            json_object_set_new(sums, direction,
+                                json_real(json_number_value(get(sums, direction)) + iops));
         }
     }
     return STATUS_OK;
@@ -58,7 +66,8 @@ static void add_rows(struct import *import, json_t *totals, json_t *failures)
     }
     json_object_foreach(totals, job, sums) {
         json_object_foreach(sums, direction, value) {
-            json_t *name = new_text("%s/%s", job, direction), *row = import_row(import, "fio", as_text(name));
+            json_t *name = new_text("%s/%s", job, direction),
+                   *row = import_row(import, "fio", as_text(name));
             import_add_run(row, "rate", json_number_value(value));
             SET_TEXT(row, "unit", "IOPS");
             json_decref(name);
@@ -75,7 +84,8 @@ static int add_run(struct import *import, const json_t *document, struct error *
             status = add_job(totals, failures, job, job_index, error);
     }
     if (!status && !json_object_size(totals) && !json_object_size(failures))
-        status = FAIL(error, STATUS_USAGE, "field \"jobs\": no job did any I/O; check fio's own messages");
+        status = FAIL(error, STATUS_USAGE,
+                      "field \"jobs\": no job did any I/O; check fio's own messages");
     add_rows(import, totals, failures);
     json_decref(totals);
     json_decref(failures);

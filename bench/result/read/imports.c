@@ -10,7 +10,8 @@ void import_open(struct import *import, const char *source)
 
 json_t *import_row(struct import *import, const char *exit, const char *workload)
 {
-    json_t *name = new_text("%s", workload ? workload : exit), *row = json_object_get(import->rows_by_name, as_text(name));
+    json_t *name = new_text("%s", workload ? workload : exit),
+           *row = json_object_get(import->rows_by_name, as_text(name));
     if (!row) {
         json_object_set(import->rows_by_name, as_text(name), row = record_add_row(import->record));
         SET_TEXT(row, "exit", "%s", exit);

@@ -7,7 +7,10 @@
 static json_t *row_for(struct import *import, const json_t *start, const char *direction)
 {
     char name[80] = "";
-    APPEND(name, "", "%s", text_is(start, "test_start.protocol", "UDP") ? "udp" : text_is(start, "test_start.protocol", "SCTP") ? "sctp" : "tcp");
+    APPEND(name, "", "%s",
+           text_is(start, "test_start.protocol", "UDP")    ? "udp"
+           : text_is(start, "test_start.protocol", "SCTP") ? "sctp"
+                                                           : "tcp");
     if (get_number(start, "test_start.num_streams") > 1)
         APPEND(name, "/", "%.0f-streams", get_number(start, "test_start.num_streams"));
     if (direction)
@@ -22,13 +25,16 @@ static void add_rate(struct import *import, const json_t *start, const char *dir
     if (rate > 0 && rate < 1e15)
         import_add_run(row_for(import, start, direction), "rate", rate);
     else
-        import_skip_run(row_for(import, start, direction), "failed", "it holds no rate at the receiver; use the client's output");
+        import_skip_run(row_for(import, start, direction), "failed",
+                        "it holds no rate at the receiver; use the client's output");
 }
 
 /* Older versions give UDP only the sender's rate and the share that was lost. */
 static double udp_received(const json_t *sum)
 {
-    return get_number(sum, "bits_per_second") * (get(sum, "sender") && !get_flag(sum, "sender") ? 1 : 1 - get_number(sum, "lost_percent") / 100);
+    return get_number(sum, "bits_per_second") * (get(sum, "sender") && !get_flag(sum, "sender")
+                                                     ? 1
+                                                     : 1 - get_number(sum, "lost_percent") / 100);
 }
 
 static void add_run(struct import *import, const json_t *start, const json_t *end)
@@ -40,16 +46,20 @@ static void add_run(struct import *import, const json_t *start, const json_t *en
         const json_t *udp = get(stream, "udp");
         bool sends = get_flag(udp ? udp : get(stream, "sender"), "sender");
         streams[sends]++;
-        by_sender[sends] += udp ? udp_received(udp) : get_number(stream, "receiver.bits_per_second");
+        by_sender[sends] +=
+            udp ? udp_received(udp) : get_number(stream, "receiver.bits_per_second");
     }
     if (get(end, "sum_received_bidir_reverse")) {
         add_rate(import, start, "bidir-forward", get_number(end, "sum_received.bits_per_second"));
-        add_rate(import, start, "bidir-reverse", get_number(end, "sum_received_bidir_reverse.bits_per_second"));
+        add_rate(import, start, "bidir-reverse",
+                 get_number(end, "sum_received_bidir_reverse.bits_per_second"));
     } else if (streams[0] && streams[1]) {
         add_rate(import, start, "bidir-forward", by_sender[1]);
         add_rate(import, start, "bidir-reverse", by_sender[0]);
     } else {
-        add_rate(import, start, get_number(start, "test_start.reverse") > 0 ? "reverse" : NULL, get(end, "sum_received") ? get_number(end, "sum_received.bits_per_second") : udp_received(get(end, "sum")));
+        add_rate(import, start, get_number(start, "test_start.reverse") > 0 ? "reverse" : NULL,
+                 get(end, "sum_received") ? get_number(end, "sum_received.bits_per_second")
+                                          : udp_received(get(end, "sum")));
     }
 }
 
@@ -57,9 +67,11 @@ static int add_runs(struct import *import, const json_t *documents, struct error
 {
     const json_t *start = NULL; /* of a --json-stream run that has not ended */
     FOR_EACH(document, documents) {
-        const char *problem = get_text(document, text_is(document, "event", "error") ? "data" : "error");
+        const char *problem =
+            get_text(document, text_is(document, "event", "error") ? "data" : "error");
         if (problem[0]) {
-            import_skip_run(row_for(import, start ? start : get(document, "start"), NULL), "failed", problem);
+            import_skip_run(row_for(import, start ? start : get(document, "start"), NULL), "failed",
+                            problem);
             start = NULL;
         } else if (text_is(document, "event", "start")) {
             if (start)
@@ -71,11 +83,16 @@ static int add_runs(struct import *import, const json_t *documents, struct error
         } else if (get(document, "start.test_start") && get(document, "end")) {
             add_run(import, get(document, "start"), get(document, "end"));
         } else if (!get(document, "event")) {
-            return FAIL(error, STATUS_USAGE, "JSON document %zu lacks iperf3's \"start\" or \"end\"; give its output unedited", document_index + 1);
+            return FAIL(
+                error, STATUS_USAGE,
+                "JSON document %zu lacks iperf3's \"start\" or \"end\"; give its output unedited",
+                document_index + 1);
         }
     }
     if (start || !json_array_size(record_rows(import->record)))
-        return FAIL(error, STATUS_USAGE, "a run's events stop before its \"end\", so the file is cut short; copy it again");
+        return FAIL(
+            error, STATUS_USAGE,
+            "a run's events stop before its \"end\", so the file is cut short; copy it again");
     return STATUS_OK;
 }
 

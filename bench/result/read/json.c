@@ -39,7 +39,10 @@ static int delimit(const char *text, char *start, size_t *length, struct error *
         else if (!in_string && (*c == '}' || *c == ']'))
             depth--;
         else if (!in_string && (*c == '{' || *c == '[') && ++depth > NESTING_LIMIT)
-            return FAIL(error, STATUS_USAGE, "line %zu: the JSON nests deeper than the limit of %d levels; check that it is the right file", line_of(text, c), NESTING_LIMIT);
+            return FAIL(error, STATUS_USAGE,
+                        "line %zu: the JSON nests deeper than the limit of %d levels; check that "
+                        "it is the right file",
+                        line_of(text, c), NESTING_LIMIT);
     }
     *length = (size_t)(c - start);
     return STATUS_OK;
@@ -54,9 +57,13 @@ int json_documents(char *text, json_t *documents, struct error *error)
         json_t *document = json_loadb(start, length, 0, &problem);
         size_t line = document ? 0 : line_of(text, start) + (size_t)problem.line - 1;
         if (!document && json_error_code(&problem) == json_error_premature_end_of_input)
-            return FAIL(error, STATUS_USAGE, "line %zu: the JSON is cut short; copy the whole file again", line);
+            return FAIL(error, STATUS_USAGE,
+                        "line %zu: the JSON is cut short; copy the whole file again", line);
         if (!document)
-            return FAIL(error, STATUS_USAGE, "line %zu, column %d: the JSON is damaged or cut short (%s); copy the file again as it was written", line, problem.column, problem.text);
+            return FAIL(error, STATUS_USAGE,
+                        "line %zu, column %d: the JSON is damaged or cut short (%s); copy the file "
+                        "again as it was written",
+                        line, problem.column, problem.text);
         json_array_append_new(documents, document);
     }
     return STATUS_OK;

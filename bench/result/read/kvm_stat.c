@@ -35,7 +35,8 @@ static void count_interval(struct reader *reader, double exits, double seconds)
 static int add_timed(struct reader *reader, double time, double exits, struct error *error)
 {
     if (reader->timed && time < reader->time)
-        return FAIL(error, STATUS_USAGE, "the time goes backwards; give one unbroken, unsorted recording");
+        return FAIL(error, STATUS_USAGE,
+                    "the time goes backwards; give one unbroken, unsorted recording");
     if (reader->timed && time > reader->time) {
         count_interval(reader, reader->span > 0 ? reader->pending : 0, reader->span);
         reader->span = time - reader->time;
@@ -50,7 +51,9 @@ static int add_timed(struct reader *reader, double time, double exits, struct er
 static int read_count(const char *word, double *count, struct error *error)
 {
     if (!parse_plain_number(word, count))
-        return FAIL(error, STATUS_USAGE, "'%.40s' is not a count%s; give the log as kvm_stat wrote it", word, word[0] == '-' ? " (counters fall when a VM ends)" : "");
+        return FAIL(error, STATUS_USAGE,
+                    "'%.40s' is not a count%s; give the log as kvm_stat wrote it", word,
+                    word[0] == '-' ? " (counters fall when a VM ends)" : "");
     return STATUS_OK;
 }
 
@@ -61,12 +64,20 @@ static int read_row(struct reader *reader, char **words, size_t count, struct er
     double exits;
     size_t stamp_words = strpbrk(words[0], "-/:.") ? (strchr(words[0], 'T') ? 1 : 2) : 0;
     if (stamp_words) {
-        APPEND(both, "", "%s%s%s", words[0], stamp_words == 2 ? "T" : "", stamp_words == 2 && count > 1 ? words[1] : "");
-        if (strspn(both, "0123456789") != 4 || (!strptime(both, "%Y-%m-%dT%H:%M:%S", &stamp) && !strptime(both, "%Y/%m/%dT%H:%M:%S", &stamp)))
-            return FAIL(error, STATUS_USAGE, "the time '%.40s' is not YYYY-MM-DD HH:MM:SS; give the log as kvm_stat wrote it, not as a spreadsheet saved it", both);
+        APPEND(both, "", "%s%s%s", words[0], stamp_words == 2 ? "T" : "",
+               stamp_words == 2 && count > 1 ? words[1] : "");
+        if (strspn(both, "0123456789") != 4 || (!strptime(both, "%Y-%m-%dT%H:%M:%S", &stamp) &&
+                                                !strptime(both, "%Y/%m/%dT%H:%M:%S", &stamp)))
+            return FAIL(error, STATUS_USAGE,
+                        "the time '%.40s' is not YYYY-MM-DD HH:MM:SS; give the log as kvm_stat "
+                        "wrote it, not as a spreadsheet saved it",
+                        both);
     }
     if (count != stamp_words + reader->columns)
-        return FAIL(error, STATUS_USAGE, "it has %zu values under a header of %zu, so it is cut or wrapped; remove or mend the line", count - LEAST(count, stamp_words), reader->columns);
+        return FAIL(error, STATUS_USAGE,
+                    "it has %zu values under a header of %zu, so it is cut or wrapped; remove or "
+                    "mend the line",
+                    count - LEAST(count, stamp_words), reader->columns);
     TRY(read_count(words[stamp_words + reader->column], &exits, error));
     if (stamp_words)
         return add_timed(reader, (double)timegm(&stamp), exits, error);
@@ -80,7 +91,8 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     size_t count = split_words(line, " \t,;\"", words, MAX_WORDS), at = 0;
     double rate;
     if (count > MAX_WORDS)
-        return FAIL(error, STATUS_USAGE, "it has more than the limit of %d columns; record fewer with -f", MAX_WORDS);
+        return FAIL(error, STATUS_USAGE,
+                    "it has more than the limit of %d columns; record fewer with -f", MAX_WORDS);
     if (count && reader->columns && isdigit((unsigned char)words[0][0]))
         return read_row(reader, words, count, error);
     while (at < count && strcasecmp(words[at], events[reader->event]) != 0)
@@ -90,7 +102,8 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     if (at == 0 && count > 1 && isdigit((unsigned char)words[1][0])) {
         /* A screen: name, total, perhaps a percentage, and the rate. */
         if (count != 3 && !(count == 4 && strchr(words[2], '.')))
-            return FAIL(error, STATUS_USAGE, "it does not hold a total and then a rate; record with: kvm_stat -l -c");
+            return FAIL(error, STATUS_USAGE,
+                        "it does not hold a total and then a rate; record with: kvm_stat -l -c");
         TRY(read_count(words[count - 1], &rate, error));
         if (count == 3 && strchr(words[2], '.'))
             rate = 0; /* the screen leaves a rate of 0 blank */
@@ -115,19 +128,27 @@ int kvm_stat_parse(struct bytes *text, struct exit_rate *rate, struct error *err
 {
     struct reader reader = {.lines.rest = readable_text(text)};
     if (strstr(reader.lines.rest, "VM-EXIT") || strstr(reader.lines.rest, "Analyze events for"))
-        return FAIL(error, STATUS_USAGE, "perf kvm stat says neither how long it recorded nor which exits reached userspace; divide its total by the duration and give --total-rate");
+        return FAIL(error, STATUS_USAGE,
+                    "perf kvm stat says neither how long it recorded nor which exits reached "
+                    "userspace; divide its total by the duration and give --total-rate");
     while (reader.event < COUNT(events) && !mentions(reader.lines.rest, events[reader.event]))
         reader.event++;
     if (reader.event == COUNT(events))
-        return FAIL(error, STATUS_USAGE, "no line names kvm_userspace_exit, kvm_exit or exits; record with: kvm_stat -l -c");
+        return FAIL(
+            error, STATUS_USAGE,
+            "no line names kvm_userspace_exit, kvm_exit or exits; record with: kvm_stat -l -c");
     for (char *line; (line = next_line(&reader.lines));)
         if (read_line(&reader, line, error))
             return FAIL(error, STATUS_USAGE, "line %zu: %s", reader.lines.number, error->text);
     if (reader.span > 0)
         count_interval(&reader, reader.pending, reader.span);
     if (!(reader.seconds > 0))
-        return FAIL(error, STATUS_USAGE, "line %zu: it ends before a whole interval has been logged; record for several seconds", reader.lines.number);
-    *rate = (struct exit_rate){reader.sum / reader.seconds, reader.peak, reader.seconds, reader.event > 0};
+        return FAIL(
+            error, STATUS_USAGE,
+            "line %zu: it ends before a whole interval has been logged; record for several seconds",
+            reader.lines.number);
+    *rate = (struct exit_rate){reader.sum / reader.seconds, reader.peak, reader.seconds,
+                               reader.event > 0};
     return STATUS_OK;
 }
 

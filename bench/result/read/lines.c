@@ -20,7 +20,8 @@ char *next_line(struct lines *lines)
 
 static bool is_hex_pair(const char *text)
 {
-    return text[0] && strchr("0123456789ABCDEF", text[0]) && text[1] && strchr("0123456789ABCDEF", text[1]);
+    return text[0] && strchr("0123456789ABCDEF", text[0]) && text[1] &&
+           strchr("0123456789ABCDEF", text[1]);
 }
 
 /* An encoder leaves no = bare, so one bare = means that the text is not encoded. */
@@ -30,7 +31,9 @@ static bool is_quoted_printable(const char *text)
     for (const char *mark = text; (mark = strchr(mark, '=')); mark++) {
         if (mark[1] != '\n' && !is_hex_pair(mark + 1))
             return false;
-        telling |= mark[1] == '\n' || starts_with(mark, "=3D") || starts_with(mark, "=20\n") || starts_with(mark, "=09") || starts_with(mark, "=0D") || starts_with(mark, "=C2=A0");
+        telling |= mark[1] == '\n' || starts_with(mark, "=3D") || starts_with(mark, "=20\n") ||
+                   starts_with(mark, "=09") || starts_with(mark, "=0D") ||
+                   starts_with(mark, "=C2=A0");
     }
     return telling;
 }
@@ -66,7 +69,9 @@ size_t split_words(char *line, const char *separators, char **words, size_t room
 
 bool parse_plain_number(const char *text, double *value)
 {
-    size_t whole = strspn(text, "0123456789"), fraction = text[whole] == '.' ? strspn(text + whole + 1, "0123456789") : 0;
+    size_t whole = strspn(text, "0123456789"),
+           fraction = text[whole] == '.' ? strspn(text + whole + 1, "0123456789") : 0;
     *value = strtod(text, NULL);
-    return whole > 0 && whole <= 15 && !text[whole + (fraction ? fraction + 1 : 0)] && (fraction != 3 || whole > 3);
+    return whole > 0 && whole <= 15 && !text[whole + (fraction ? fraction + 1 : 0)] &&
+           (fraction != 3 || whole > 3);
 }

@@ -30,12 +30,17 @@ static bool is_serial_log(const char *text)
 
 int results_parse(struct bytes *bytes, json_t *records, struct error *error)
 {
-    if (bytes->size >= 4 && (memcmp(bytes->data, "\177ELF", 4) == 0 || memcmp(bytes->data, "\037\213", 2) == 0 || memcmp(bytes->data, "PK\003\004", 4) == 0))
-        return FAIL(error, STATUS_USAGE, "byte 0: it is a program or a compressed file; unpack it, and give the text or JSON");
+    if (bytes->size >= 4 &&
+        (memcmp(bytes->data, "\177ELF", 4) == 0 || memcmp(bytes->data, "\037\213", 2) == 0 ||
+         memcmp(bytes->data, "PK\003\004", 4) == 0))
+        return FAIL(
+            error, STATUS_USAGE,
+            "byte 0: it is a program or a compressed file; unpack it, and give the text or JSON");
     char *text = readable_text(bytes);
     const char *json = json_start(text);
     /* Firmware prints all sorts of things, so a log may hold what looks like JSON. */
-    if (is_serial_log(text) && !(json && (strstr(json, "\"exitbench\"") || strstr(json, "\"fio version\""))))
+    if (is_serial_log(text) &&
+        !(json && (strstr(json, "\"exitbench\"") || strstr(json, "\"fio version\""))))
         return serial_parse(text, records, error);
     if (json) {
         json_t *documents = json_array();
@@ -45,10 +50,15 @@ int results_parse(struct bytes *bytes, json_t *records, struct error *error)
         json_decref(documents);
         return status;
     }
-    if (strstr(text, "kvm_exit") || strstr(text, "kvm_userspace_exit") || strstr(text, "halt_exits"))
-        return FAIL(error, STATUS_USAGE, "it is kvm_stat's output, which holds rates and no costs; use: estimate RESULT --kvm-stat=LOG");
+    if (strstr(text, "kvm_exit") || strstr(text, "kvm_userspace_exit") ||
+        strstr(text, "halt_exits"))
+        return FAIL(error, STATUS_USAGE,
+                    "it is kvm_stat's output, which holds rates and no costs; use: estimate RESULT "
+                    "--kvm-stat=LOG");
     if (strstr(text, "exitbench: ") || strstr(text, "counts_mitigation_runs"))
-        return FAIL(error, STATUS_USAGE, "it is a report for people and not the record; give the JSON file that --save writes");
+        return FAIL(
+            error, STATUS_USAGE,
+            "it is a report for people and not the record; give the JSON file that --save writes");
     return vmexit_parse(text, records, error);
 }
 

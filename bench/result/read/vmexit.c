@@ -17,7 +17,8 @@ struct reader {
 /* Our name for the same exit, with hyphens whichever a version of the test used. */
 static void our_name(const char *theirs, char name[MAX_NAME])
 {
-    static const char *const renamed[][2] = {{"inl-from-qemu", "inl"}, {"outl-to-qemu", "outl"}, {"ipi+halt", "ipi-halt"}};
+    static const char *const renamed[][2] = {
+        {"inl-from-qemu", "inl"}, {"outl-to-qemu", "outl"}, {"ipi+halt", "ipi-halt"}};
     snprintf(name, MAX_NAME, "%s", theirs);
     for (char *c = name; (c = strchr(c, '_'));)
         *c = '-';
@@ -29,7 +30,9 @@ static void our_name(const char *theirs, char name[MAX_NAME])
 static bool is_known(const char *name)
 {
     static const char *const whole[] = {"cpuid", "vmcall", "inl", "outl", "ipi", "nop", "last"};
-    static const char *const starts[] = {"inl-", "outl-", "mov-", "self-ipi", "x2apic-", "tscdeadline", "ipi-", "ple-round", "wr-", "rd-", "toggle-c", "mmio-", "portio-"};
+    static const char *const starts[] = {"inl-",        "outl-", "mov-",      "self-ipi", "x2apic-",
+                                         "tscdeadline", "ipi-",  "ple-round", "wr-",      "rd-",
+                                         "toggle-c",    "mmio-", "portio-"};
     bool known = false;
     for (size_t i = 0; i < COUNT(whole); i++)
         known |= strcmp(name, whole[i]) == 0;
@@ -41,12 +44,15 @@ static bool is_known(const char *name)
 /* A mail usually holds both sides of a comparison, and they must not become one sample. */
 static void note_label(struct reader *reader, const char *line)
 {
-    static const char *const labels[][2] = {{"before", "after"}, {"without", "with "}, {"old", "new"}, {"unpatched", "patched"}, {"w/o", "w/ "}, {"base", "patch:"}};
+    static const char *const labels[][2] = {{"before", "after"}, {"without", "with "},
+                                            {"old", "new"},      {"unpatched", "patched"},
+                                            {"w/o", "w/ "},      {"base", "patch:"}};
     size_t *places[] = {&reader->before_line, &reader->after_line};
     bool is_heading = strlen(line) < 40 || strchr(line, ':');
     line += strspn(line, "#*-=[ ");
     for (size_t i = 0; is_heading && i < COUNT(labels) * 2; i++)
-        if (!*places[i % 2] && strncasecmp(line, labels[i / 2][i % 2], strlen(labels[i / 2][i % 2])) == 0)
+        if (!*places[i % 2] &&
+            strncasecmp(line, labels[i / 2][i % 2], strlen(labels[i / 2][i % 2])) == 0)
             *places[i % 2] = reader->lines.number;
 }
 
@@ -54,12 +60,20 @@ static int add_run(struct reader *reader, const char *name, double cycles, struc
 {
     json_t *row = import_row(&reader->import, name, NULL);
     const json_t *earlier = json_array_get(get(row, "runs.cycles"), 0);
-    bool surely_exits = strcmp(name, "cpuid") == 0 || strcmp(name, "vmcall") == 0 || strstr(name, "inl") == name || strstr(name, "outl") == name;
+    bool surely_exits = strcmp(name, "cpuid") == 0 || strcmp(name, "vmcall") == 0 ||
+                        strstr(name, "inl") == name || strstr(name, "outl") == name;
     /* Without a final newline, a number that is far too small has lost its last digits. */
-    if (!reader->lines.rest && (earlier ? cycles * 5 < json_number_value(earlier) : surely_exits && cycles < 400))
-        return FAIL(error, STATUS_USAGE, "line %zu: the file ends in '%s %.0f', which looks cut short; copy it again, or end the line if it is right", reader->lines.number, name, cycles);
+    if (!reader->lines.rest &&
+        (earlier ? cycles * 5 < json_number_value(earlier) : surely_exits && cycles < 400))
+        return FAIL(error, STATUS_USAGE,
+                    "line %zu: the file ends in '%s %.0f', which looks cut short; copy it again, "
+                    "or end the line if it is right",
+                    reader->lines.number, name, cycles);
     if (reader->rows++ && reader->depth != reader->lines.depth)
-        return FAIL(error, STATUS_USAGE, "line %zu: figures stand at two levels of mail quoting, so they may be different people's; keep one set to a file", reader->lines.number);
+        return FAIL(error, STATUS_USAGE,
+                    "line %zu: figures stand at two levels of mail quoting, so they may be "
+                    "different people's; keep one set to a file",
+                    reader->lines.number);
     reader->depth = reader->lines.depth;
     import_add_run(row, "cycles", cycles);
     return STATUS_OK;
@@ -74,9 +88,11 @@ static int read_line(struct reader *reader, char *line, struct error *error)
         line = strchr(line, ']') + 1;
     size_t count = split_words(line, " \t|", words, MAX_WORDS);
     char **word = words;
-    if (count == 1 && parse_plain_number(word[0], &cycles) && reader->rows == reader->lines.number - 1)
+    if (count == 1 && parse_plain_number(word[0], &cycles) &&
+        reader->rows == reader->lines.number - 1)
         return add_run(reader, "unnamed", cycles, error);
-    if (count >= 3 && count <= MAX_WORDS && ends_with(word[0], ":") && !isdigit((unsigned char)word[1][0]))
+    if (count >= 3 && count <= MAX_WORDS && ends_with(word[0], ":") &&
+        !isdigit((unsigned char)word[1][0]))
         word++, count--;
     if (count == 3 && strcmp(word[2], "cycles") == 0)
         count--;
@@ -88,12 +104,16 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     our_name(word[0], name);
     bool known = is_known(name), is_row = count == 2 && parse_plain_number(word[1], &cycles);
     if (count == 2 && strcmp(word[1], "(skipped)") == 0 && name[0]) {
-        import_skip_run(import_row(&reader->import, name, NULL), "unavailable", "the test skipped it");
+        import_skip_run(import_row(&reader->import, name, NULL), "unavailable",
+                        "the test skipped it");
     } else if (is_row && name[0] && (known || (!had_colon && word == words))) {
         TRY(add_run(reader, name, cycles, error));
     } else if (known && strchr("0123456789-+", word[1][0]) && strpbrk(word[1], "0123456789")) {
-        return FAIL(error, STATUS_USAGE, "line %zu: after '%s' there must be one whole number and there is '%.40s%s'; put each side of a comparison in a file of its own, without separators in numbers",
-                    reader->lines.number, word[0], word[1], count > 2 ? " ..." : "");
+        return FAIL(
+            error, STATUS_USAGE,
+            "line %zu: after '%s' there must be one whole number and there is '%.40s%s'; put each "
+            "side of a comparison in a file of its own, without separators in numbers",
+            reader->lines.number, word[0], word[1], count > 2 ? " ..." : "");
     } else {
         return STATUS_OK;
     }
@@ -107,9 +127,14 @@ static int read_all(struct reader *reader, struct error *error)
     for (char *line; (line = next_line(&reader->lines));)
         TRY(read_line(reader, line, error));
     if (!reader->known && (!reader->rows || reader->other_lines))
-        return FAIL(error, STATUS_USAGE, "no line of it is a result; give a file from --save, a serial log, kvm-unit-tests' vmexit output, or JSON from fio or iperf3");
+        return FAIL(error, STATUS_USAGE,
+                    "no line of it is a result; give a file from --save, a serial log, "
+                    "kvm-unit-tests' vmexit output, or JSON from fio or iperf3");
     if (reader->before_line && reader->after_line)
-        return FAIL(error, STATUS_USAGE, "lines %zu and %zu: it holds both sides of a comparison; put each in a file of its own", reader->before_line, reader->after_line);
+        return FAIL(
+            error, STATUS_USAGE,
+            "lines %zu and %zu: it holds both sides of a comparison; put each in a file of its own",
+            reader->before_line, reader->after_line);
     return STATUS_OK;
 }
 

@@ -31,7 +31,10 @@ int disks_open(struct backends *backends, const struct io_case *what, struct err
         snprintf(path, sizeof(path), "%s/exitbench-XXXXXX", temporary_folder());
         backends->device[i] = mkstemp(path);
         if (backends->device[i] < 0 || unlink(path) != 0 || !fill(backends->device[i]))
-            return FAIL(error, STATUS_FAILED, "cannot make a %d MiB disk file in the temporary folder: %s; free some space or set TMPDIR", IO_DISK_BLOCKS * IO_BLOCK_SIZE >> 20, strerror(errno));
+            return FAIL(error, STATUS_FAILED,
+                        "cannot make a %d MiB disk file in the temporary folder: %s; free some "
+                        "space or set TMPDIR",
+                        IO_DISK_BLOCKS * IO_BLOCK_SIZE >> 20, strerror(errno));
     }
     return STATUS_OK;
 }
@@ -42,9 +45,12 @@ int disks_check(const struct backends *backends, const struct io_case *what, str
     for (uint32_t i = 0; i < what->vcpus; i++) {
         uint64_t words[WORDS], written = 0;
         for (uint64_t block = 0; block < IO_DISK_BLOCKS; block++) {
-            if (pread(backends->device[i], words, sizeof(words), (off_t)(block * IO_BLOCK_SIZE)) != sizeof(words) || !io_intact(words, WORDS) ||
+            if (pread(backends->device[i], words, sizeof(words), (off_t)(block * IO_BLOCK_SIZE)) !=
+                    sizeof(words) ||
+                !io_intact(words, WORDS) ||
                 (words[0] != io_tag(block, false) && words[0] != io_tag(block, writing)))
-                return FAIL(error, STATUS_FAILED, "block %lu of vCPU %u's disk holds wrong data", block, i);
+                return FAIL(error, STATUS_FAILED, "block %lu of vCPU %u's disk holds wrong data",
+                            block, i);
             written += words[0] == io_tag(block, true);
         }
         if (writing && !written)

@@ -13,10 +13,8 @@
 enum { DEFAULT_DEPTH = 8, DEFAULT_SECONDS = 20, MAX_CASES = 160 };
 
 static const struct workload workloads[] = {
-    {"disk-read", "disk-read", BACKEND_DISK},
-    {"disk-write", "disk-write", BACKEND_DISK},
-    {"net-user", "net", BACKEND_USER},
-    {"net-tap", "net", BACKEND_TAP},
+    {"disk-read", "disk-read", BACKEND_DISK}, {"disk-write", "disk-write", BACKEND_DISK},
+    {"net-user", "net", BACKEND_USER},        {"net-tap", "net", BACKEND_TAP},
     {"net-vhost", "net", BACKEND_VHOST},
 };
 
@@ -31,7 +29,8 @@ struct job {
 static void add_case(struct job *job, struct io_case what, bool named)
 {
     for (size_t i = 0; i < job->count; i++)
-        if (job->cases[i].workload == what.workload && job->cases[i].vcpus == what.vcpus && job->cases[i].ioeventfd == what.ioeventfd)
+        if (job->cases[i].workload == what.workload && job->cases[i].vcpus == what.vcpus &&
+            job->cases[i].ioeventfd == what.ioeventfd)
             return;
     job->named[job->count] = named;
     job->cases[job->count++] = what;
@@ -47,8 +46,13 @@ static void add_workload(struct job *job, const struct workload *workload, bool 
         uint64_t count = 1;
         parse_unsigned(vcpus->items[i / modes->count], &count);
         /* vhost always takes its kicks through an ioeventfd. */
-        bool ioeventfd = workload->backend == BACKEND_VHOST || strcmp(modes->items[i % modes->count], "on") == 0;
-        add_case(job, (struct io_case){workload, (uint32_t)count, request->depth ? (uint32_t)request->depth : DEFAULT_DEPTH, ioeventfd}, named);
+        bool ioeventfd =
+            workload->backend == BACKEND_VHOST || strcmp(modes->items[i % modes->count], "on") == 0;
+        add_case(job,
+                 (struct io_case){workload, (uint32_t)count,
+                                  request->depth ? (uint32_t)request->depth : DEFAULT_DEPTH,
+                                  ioeventfd},
+                 named);
     }
 }
 
@@ -60,14 +64,16 @@ static int choose_cases(struct job *job, struct error *error)
         const char *name = asked->count ? asked->items[i] : "all";
         struct suggestion nearest = {0};
         bool all = strcmp(name, "all") == 0, known = all;
-        for (const struct workload *workload = workloads; workload < workloads + COUNT(workloads); workload++) {
+        for (const struct workload *workload = workloads; workload < workloads + COUNT(workloads);
+             workload++) {
             suggest(&nearest, name, workload->name);
             known |= strcmp(name, workload->name) == 0;
             if (all || strcmp(name, workload->name) == 0)
                 add_workload(job, workload, !all);
         }
         if (!known)
-            return FAIL(error, STATUS_USAGE, "unknown workload '%s'; did you mean '%s'?", name, nearest.name);
+            return FAIL(error, STATUS_USAGE, "unknown workload '%s'; did you mean '%s'?", name,
+                        nearest.name);
     }
     return STATUS_OK;
 }
@@ -95,10 +101,14 @@ static void open_rows(struct job *job, const struct io_case *what, json_t **rows
 {
     cpu_set_t cpus = io_cpus(job->plan);
     if (what->vcpus > (uint32_t)CPU_COUNT(&cpus))
-        record_warn(job->record, "The %u-vCPU rows have more vCPUs than the %d CPUs available, so they mostly measure the scheduler.", what->vcpus, CPU_COUNT(&cpus));
+        record_warn(job->record,
+                    "The %u-vCPU rows have more vCPUs than the %d CPUs available, so they mostly "
+                    "measure the scheduler.",
+                    what->vcpus, CPU_COUNT(&cpus));
     for (size_t i = 0; i < job->plan->count; i++) {
         rows[i] = row_open(job->record, job->plan, &job->plan->entries[i], "virtio-notify");
-        SET_TEXT(rows[i], "workload", "%s/%uvcpu/%s", what->workload->name, what->vcpus, what->ioeventfd ? "evfd" : "no-evfd");
+        SET_TEXT(rows[i], "workload", "%s/%uvcpu/%s", what->workload->name, what->vcpus,
+                 what->ioeventfd ? "evfd" : "no-evfd");
         set_count(rows[i], "vcpus", what->vcpus);
         set_count(rows[i], "depth", what->depth);
         set_flag(rows[i], "ioeventfd", what->ioeventfd);
@@ -107,7 +117,8 @@ static void open_rows(struct job *job, const struct io_case *what, json_t **rows
 
 static void keep_launch(const struct io_launch *launch, json_t *row, size_t index)
 {
-    double rate = launch->figures[index].rate, control = launch->figures[index].control_rate, hz = launch->plan->setting.host.tsc_hz;
+    double rate = launch->figures[index].rate, control = launch->figures[index].control_rate,
+           hz = launch->plan->setting.host.tsc_hz;
     row_add_launch(row, "rate", rate);
     row_add_launch(row, "rate_change", 100 * (rate / control - 1));
     row_add_launch(row, "exits_per_op", launch->figures[index].exits_per_op);
@@ -116,13 +127,15 @@ static void keep_launch(const struct io_launch *launch, json_t *row, size_t inde
     row_set_tally(row, &launch->tallies[launch->plan->entries[index].cell]);
 }
 
-static int run_case(struct job *job, size_t index, struct io_launch *launch, uint64_t launches, uint64_t *random, struct error *error)
+static int run_case(struct job *job, size_t index, struct io_launch *launch, uint64_t launches,
+                    uint64_t *random, struct error *error)
 {
     json_t *rows[MAX_MITIGATIONS + 1] = {0};
     int status = STATUS_OK;
     open_rows(job, &launch->what, rows);
     for (uint64_t n = 0; n < launches && !status; n++) {
-        progress_show(get_text(rows[0], "workload"), (double)(index * launches + n) / (double)(job->count * launches));
+        progress_show(get_text(rows[0], "workload"),
+                      (double)(index * launches + n) / (double)(job->count * launches));
         launch->seed = random_next(random);
         status = io_launch_run(launch, error);
         for (size_t i = 0; i < job->plan->count; i++) {
@@ -135,7 +148,9 @@ static int run_case(struct job *job, size_t index, struct io_launch *launch, uin
         }
     }
     if (!status && launch->received < launch->sent / 10 * 9)
-        record_warn(job->record, "%s lost over a tenth of its packets, so its rate is the receiver's limit.", get_text(rows[0], "workload"));
+        record_warn(job->record,
+                    "%s lost over a tenth of its packets, so its rate is the receiver's limit.",
+                    get_text(rows[0], "workload"));
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
 }
 
@@ -146,14 +161,18 @@ static int run_job(struct job *job, struct error *error)
     char path[PATH_MAX];
     TRY(choose_cases(job, error));
     if (!program_find(qemu_program(request), path))
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot find %s; install QEMU (Debian: qemu-system-x86) or name it with --qemu", qemu_program(request));
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "cannot find %s; install QEMU (Debian: qemu-system-x86) or name it with --qemu",
+                    qemu_program(request));
     TRY(plan_resolve(job->plan, defaults, error));
     plan_drop_guest_configs(job->plan);
     job->record = describe_run("io", job->plan);
     double seconds = request->seconds > 0 ? request->seconds : DEFAULT_SECONDS;
-    uint64_t launches = request->launches ? request->launches : ENOUGH_LAUNCHES, random = request->seed;
+    uint64_t launches = request->launches ? request->launches : ENOUGH_LAUNCHES,
+             random = request->seed;
     describe_method(job->record, job->plan, seconds, launches);
-    SET_TEXT(get(job->record, "method"), "interval_basis", "%lu%s launches of QEMU", launches, request->launches ? "" : " or more");
+    SET_TEXT(get(job->record, "method"), "interval_basis", "%lu%s launches of QEMU", launches,
+             request->launches ? "" : " or more");
     int status = STATUS_OK;
     bool slow_firmware = false;
     double weights = 0;

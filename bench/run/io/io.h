@@ -48,7 +48,8 @@ struct qemu {
 };
 
 const char *qemu_program(const struct request *request);
-int qemu_start(struct qemu *qemu, const struct plan *plan, const struct io_case *what, const struct backends *backends, bool quick_firmware, struct error *error);
+int qemu_start(struct qemu *qemu, const struct plan *plan, const struct io_case *what,
+               const struct backends *backends, bool quick_firmware, struct error *error);
 
 /* Fails if QEMU has ended or the guest has reported an error. */
 int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error *error);

@@ -20,7 +20,8 @@ static bool bring_up(int socket, struct ifreq *interface)
     return ioctl(socket, SIOCSIFFLAGS, interface) == 0;
 }
 
-static bool set_address(int socket, struct ifreq *interface, unsigned long request, const uint8_t bytes[4])
+static bool set_address(int socket, struct ifreq *interface, unsigned long request,
+                        const uint8_t bytes[4])
 {
     struct sockaddr_in address = {.sin_family = AF_INET};
     memcpy(&address.sin_addr, bytes, 4);
@@ -33,24 +34,32 @@ static int add_tap(struct backends *backends, uint32_t vcpu, struct error *error
     struct ifreq tap = {.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR};
     int socket = backends->receiver, fd = backends->device[vcpu] = open("/dev/net/tun", O_RDWR);
     if (fd < 0)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot open /dev/net/tun: %s; load the tun module and allow access to it", strerror(errno));
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "cannot open /dev/net/tun: %s; load the tun module and allow access to it",
+                    strerror(errno));
     snprintf(tap.ifr_name, sizeof(tap.ifr_name), "tap%u", vcpu);
     bool made = ioctl(fd, TUNSETIFF, &tap) == 0;
     tap.ifr_hwaddr = (struct sockaddr){ARPHRD_ETHER, {IO_HOST_MAC}};
-    if (!made || ioctl(socket, SIOCSIFHWADDR, &tap) != 0 || !set_address(socket, &tap, SIOCSIFADDR, (uint8_t[]){IO_NETWORK, (uint8_t)vcpu, 2}) ||
-        !set_address(socket, &tap, SIOCSIFNETMASK, (uint8_t[]){255, 255, 255, 0}) || !bring_up(socket, &tap))
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot set up a tap device: %s; run as root", strerror(errno));
+    if (!made || ioctl(socket, SIOCSIFHWADDR, &tap) != 0 ||
+        !set_address(socket, &tap, SIOCSIFADDR, (uint8_t[]){IO_NETWORK, (uint8_t)vcpu, 2}) ||
+        !set_address(socket, &tap, SIOCSIFNETMASK, (uint8_t[]){255, 255, 255, 0}) ||
+        !bring_up(socket, &tap))
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot set up a tap device: %s; run as root",
+                    strerror(errno));
     return STATUS_OK;
 }
 
 static bool open_receiver(struct backends *backends, bool isolated)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(isolated ? INADDR_ANY : INADDR_LOOPBACK)}};
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_addr = {htonl(isolated ? INADDR_ANY : INADDR_LOOPBACK)}};
     socklen_t size = sizeof(address);
     int room = 8 << 20, fd = backends->receiver = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)) != 0)
         setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &room, sizeof(room));
-    if ((isolated && !bring_up(fd, &(struct ifreq){.ifr_name = "lo"})) || bind(fd, (struct sockaddr *)&address, size) != 0 || getsockname(fd, (struct sockaddr *)&address, &size) != 0)
+    if ((isolated && !bring_up(fd, &(struct ifreq){.ifr_name = "lo"})) ||
+        bind(fd, (struct sockaddr *)&address, size) != 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) != 0)
         return false;
     backends->port = ntohs(address.sin_port);
     return true;
@@ -61,14 +70,21 @@ int network_open(struct backends *backends, const struct io_case *what, struct e
     enum backend backend = what->workload->backend;
     for (uint32_t i = 0; backend == BACKEND_VHOST && i < what->vcpus; i++)
         if ((backends->vhost[i] = open("/dev/vhost-net", O_RDWR)) < 0)
-            return FAIL(error, STATUS_UNAVAILABLE, "cannot open /dev/vhost-net: %s; load the vhost_net module and allow access to it", strerror(errno));
+            return FAIL(
+                error, STATUS_UNAVAILABLE,
+                "cannot open /dev/vhost-net: %s; load the vhost_net module and allow access to it",
+                strerror(errno));
     /* User-net needs only loopback, so it does without a namespace where that takes a user one. */
-    bool isolated = unshare(CLONE_NEWNET) == 0 || (backend != BACKEND_USER && unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0);
+    bool isolated = unshare(CLONE_NEWNET) == 0 ||
+                    (backend != BACKEND_USER && unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0);
     if (!isolated && backend != BACKEND_USER)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot make a network namespace: %s; run as root or allow user namespaces", strerror(errno));
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "cannot make a network namespace: %s; run as root or allow user namespaces",
+                    strerror(errno));
     die_with_parent();
     if (!open_receiver(backends, isolated))
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot open the receiver's socket: %s; run as root", strerror(errno));
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot open the receiver's socket: %s; run as root",
+                    strerror(errno));
     for (uint32_t i = 0; backend != BACKEND_USER && i < what->vcpus; i++)
         TRY(add_tap(backends, i, error));
     return STATUS_OK;
@@ -86,10 +102,12 @@ int network_receive(struct backends *backends, double until, struct error *error
     for (double left; (left = until - seconds_now()) > 0;) {
         int count = recvmmsg(backends->receiver, messages, BATCH, MSG_DONTWAIT, NULL);
         if (count <= 0)
-            ppoll(&(struct pollfd){backends->receiver, POLLIN, 0}, 1, &(struct timespec){0, (long)(LEAST(left, 0.1) * 1e9)}, NULL);
+            ppoll(&(struct pollfd){backends->receiver, POLLIN, 0}, 1,
+                  &(struct timespec){0, (long)(LEAST(left, 0.1) * 1e9)}, NULL);
         for (int i = 0; i < count; i++) {
             uint64_t sender = packets[i][0] - io_tag(0, true);
-            if (messages[i].msg_len != IO_PAYLOAD_SIZE || sender >= IO_MAX_VCPUS || !io_intact(packets[i], WORDS))
+            if (messages[i].msg_len != IO_PAYLOAD_SIZE || sender >= IO_MAX_VCPUS ||
+                !io_intact(packets[i], WORDS))
                 return FAIL(error, STATUS_FAILED, "a packet arrived with wrong data");
             backends->received++;
             backends->received_from[sender]++;

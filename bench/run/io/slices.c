@@ -50,15 +50,18 @@ static int await_traffic(struct session *session, struct error *error)
 {
     const struct io_case *what = &session->launch->what;
     for (uint32_t i = 0; i < what->vcpus; i++)
-        while ((session->network ? session->backends.received_from[i] : session->qemu.status[i].operations) < 2 * (uint64_t)what->depth)
+        while ((session->network ? session->backends.received_from[i]
+                                 : session->qemu.status[i].operations) < 2 * (uint64_t)what->depth)
             TRY(let_run(session, 0.002, error));
     if (!preload_threads(&session->preload))
-        return FAIL(error, STATUS_UNAVAILABLE, "this QEMU did not load the library; use a dynamically linked one");
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "this QEMU did not load the library; use a dynamically linked one");
     return STATUS_OK;
 }
 
 /* The level is the logarithm of the rate, so that a difference within a round is a ratio. */
-static int run_slice(struct session *session, uint32_t cell, double seconds, double *level, struct error *error)
+static int run_slice(struct session *session, uint32_t cell, double seconds, double *level,
+                     struct error *error)
 {
     uint64_t exits_before, exits, runs;
     session->preload.shared->held = (int32_t)cell;
@@ -83,7 +86,9 @@ static int run_rounds(struct session *session, struct rounds *rounds, struct err
     uint32_t cells = (uint32_t)launch->plan->cell_count;
     uint64_t random = launch->seed;
     double start = seconds_now();
-    for (uint64_t enough = operations(session) + (uint64_t)QUEUES_TIMED * launch->what.depth * launch->what.vcpus; operations(session) < enough;)
+    for (uint64_t enough =
+             operations(session) + (uint64_t)QUEUES_TIMED * launch->what.depth * launch->what.vcpus;
+         operations(session) < enough;)
         TRY(let_run(session, SHORTEST_SLICE / 2, error));
     double slice = fmax((seconds_now() - start) / QUEUES_TIMED * QUEUES_A_SLICE, SHORTEST_SLICE);
     for (long round = MOST(lround(launch->seconds / (slice * cells)), 2); round > 0; round--) {
@@ -104,9 +109,12 @@ static int keep_results(struct session *session, const struct rounds *rounds, st
         uint64_t exits, runs;
         TRY(preload_check(&session->preload, cell, error));
         preload_count(&session->preload, PRELOAD_REASONS, cell, &exits, &runs);
-        /* Each vCPU may have been stopped between its last mitigation and the count of that exit. */
+        /* Each vCPU may have been stopped between its last mitigation and the count of that exit.
+         */
         if (runs - exits > launch->what.vcpus)
-            return FAIL(error, STATUS_FAILED, "the counts disagree: %lu userspace exits and %lu mitigation runs", exits, runs);
+            return FAIL(error, STATUS_FAILED,
+                        "the counts disagree: %lu userspace exits and %lu mitigation runs", exits,
+                        runs);
         launch->tallies[cell].iterations += session->operations[cell];
         launch->tallies[cell].runs = launch->tallies[cell].user_exits += session->exits[cell];
     }
@@ -114,8 +122,10 @@ static int keep_results(struct session *session, const struct rounds *rounds, st
         const struct plan_entry *entry = &launch->plan->entries[i];
         double level = rounds_level(rounds, entry->cell, NO_CELL, 0, 1);
         launch->figures[i].rate = exp(level);
-        launch->figures[i].control_rate = exp(level - rounds_level(rounds, entry->cell, entry->control, 0, 1));
-        launch->figures[i].exits_per_op = (double)session->exits[entry->cell] / (double)session->operations[entry->cell];
+        launch->figures[i].control_rate =
+            exp(level - rounds_level(rounds, entry->cell, entry->control, 0, 1));
+        launch->figures[i].exits_per_op =
+            (double)session->exits[entry->cell] / (double)session->operations[entry->cell];
     }
     return STATUS_OK;
 }
@@ -128,7 +138,8 @@ static uint32_t divide_cpus(const struct io_launch *launch, size_t *own)
 {
     cpu_set_t rest = io_cpus(launch->plan);
     uint32_t count = 0;
-    for (size_t n = CPU_SETSIZE; n-- > 0 && count < launch->what.vcpus && io_has_room(launch->plan, &launch->what);) {
+    for (size_t n = CPU_SETSIZE;
+         n-- > 0 && count < launch->what.vcpus && io_has_room(launch->plan, &launch->what);) {
         if (CPU_ISSET(n, &rest)) {
             CPU_CLR(n, &rest);
             own[count++] = n;
@@ -151,7 +162,8 @@ static void pin_vcpus(const struct preload *preload, const size_t *own, uint32_t
 static int launch_job(void *argument, struct error *error)
 {
     struct io_launch *launch = argument;
-    struct session session = {.launch = launch, .network = launch->what.workload->backend != BACKEND_DISK};
+    struct session session = {.launch = launch,
+                              .network = launch->what.workload->backend != BACKEND_DISK};
     struct rounds rounds;
     size_t own[IO_MAX_VCPUS];
     uint32_t pinned = divide_cpus(launch, own);
@@ -159,7 +171,8 @@ static int launch_job(void *argument, struct error *error)
     TRY(plan_preload(launch->plan, &session.preload, launch->seed, error));
     session.preload.shared->held = 0;
     preload_export(&session.preload);
-    TRY(qemu_start(&session.qemu, launch->plan, &launch->what, &session.backends, !launch->slow_firmware, error));
+    TRY(qemu_start(&session.qemu, launch->plan, &launch->what, &session.backends,
+                   !launch->slow_firmware, error));
     TRY(await_traffic(&session, error));
     pin_vcpus(&session.preload, own, pinned);
 
@@ -177,7 +190,10 @@ static int launch_job(void *argument, struct error *error)
 int io_launch_run(struct io_launch *launch, struct error *error)
 {
     /* The default firmware takes seconds to start on a software KVM. */
-    struct child child = {.what = "the guest under QEMU", .job = launch_job, .argument = launch, .patience = launch->plan->setting.host.patience * 5};
+    struct child child = {.what = "the guest under QEMU",
+                          .job = launch_job,
+                          .argument = launch,
+                          .patience = launch->plan->setting.host.patience * 5};
     int status = child_run(&child, error);
     if (status != STATUS_FAILED || launch->slow_firmware || !strstr(error->text, "qboot.rom"))
         return status;

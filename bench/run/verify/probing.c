@@ -4,7 +4,8 @@
 #include "bench/run/progress.h"
 #include "host-vmm/mitigations/stage.h"
 
-const uint32_t probe_depths[DEPTHS] = {0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 176, 192, 208, 256, 320, 400};
+const uint32_t probe_depths[DEPTHS] = {0,  8,   16,  24,  32,  40,  48,  56,  64,  80,
+                                       96, 112, 128, 160, 176, 192, 208, 256, 320, 400};
 
 /* The slots after those of the depths; the plan's sequences follow. */
 enum { SKEWED = DEPTHS, PLAIN, FIRST_ENTRY };
@@ -16,7 +17,10 @@ static void probe_entry(struct probing *probing, size_t index, struct stage *sta
     if (probing->launch == 0) {
         probing->entries[index].counts = count_branches(arm, stage->runs);
         /* A user's sequence says what it is for by whether it leaves calls unmatched. */
-        probing->entries[index].probe = mitigation->probe ? mitigation->probe : probing->entries[index].counts.unmatched_calls > 0 ? PROBE_RETURNS : PROBE_HISTORY;
+        probing->entries[index].probe = mitigation->probe ? mitigation->probe
+                                        : probing->entries[index].counts.unmatched_calls > 0
+                                            ? PROBE_RETURNS
+                                            : PROBE_HISTORY;
     }
     double *value = &probing->entries[index].values[probing->launch];
     if (probing->entries[index].probe == PROBE_RETURNS)
@@ -36,10 +40,12 @@ static int launch_job(void *argument, struct error *error)
         if (i >= FIRST_ENTRY)
             actions[i].code = plan->entries[i - FIRST_ENTRY].mitigation.action.code;
         else
-            actions[i].code = i == SKEWED ? skewed_return : jumps_code(i < DEPTHS ? probe_depths[i] : 0);
+            actions[i].code =
+                i == SKEWED ? skewed_return : jumps_code(i < DEPTHS ? probe_depths[i] : 0);
     }
     TRY(cpu_pin(plan->setting.host.number, error));
-    TRY(stage_open(&stage, actions, FIRST_ENTRY + plan->count, &plan->setting.host, -1, &probing->random, error));
+    TRY(stage_open(&stage, actions, FIRST_ENTRY + plan->count, &plan->setting.host, -1,
+                   &probing->random, error));
 
     for (size_t i = 0; i < plan->count; i++) {
         const struct mitigation *mitigation = &plan->entries[i].mitigation;
@@ -49,11 +55,15 @@ static int launch_job(void *argument, struct error *error)
     }
     /* An emulator has no predictors to find, and would take minutes over it. */
     for (size_t depth = 0; depth < (plan->setting.host.emulated ? 1 : DEPTHS); depth++)
-        probing->depth_gain[depth][launch] = history_gain(stage.arms[depth], stage.runs, true, &probing->random);
-    probing->unlinked_gain[launch] = history_gain(stage.arms[0], stage.runs, false, &probing->random);
+        probing->depth_gain[depth][launch] =
+            history_gain(stage.arms[depth], stage.runs, true, &probing->random);
+    probing->unlinked_gain[launch] =
+        history_gain(stage.arms[0], stage.runs, false, &probing->random);
     if (!plan->setting.host.shadow_stack)
-        probing->skewed_delay[launch] = returns_time(stage.arms[SKEWED], stage.runs) - returns_time(stage.arms[0], stage.runs);
-    probing->plain_delay[launch] = returns_time(stage.arms[PLAIN], stage.runs) - returns_time(stage.arms[0], stage.runs);
+        probing->skewed_delay[launch] =
+            returns_time(stage.arms[SKEWED], stage.runs) - returns_time(stage.arms[0], stage.runs);
+    probing->plain_delay[launch] =
+        returns_time(stage.arms[PLAIN], stage.runs) - returns_time(stage.arms[0], stage.runs);
     return STATUS_OK;
 }
 
@@ -64,7 +74,11 @@ int probing_run(struct probing *probing, struct error *error)
     probing->launches = host->emulated ? 2 : PROBE_LAUNCHES;
     for (probing->launch = 0; !status && probing->launch < probing->launches; probing->launch++) {
         progress_show("verify", (double)probing->launch / (double)probing->launches);
-        status = child_run(&(struct child){.what = "a probe", .job = launch_job, .argument = probing, .patience = host->patience * 3}, error);
+        status = child_run(&(struct child){.what = "a probe",
+                                           .job = launch_job,
+                                           .argument = probing,
+                                           .patience = host->patience * 3},
+                           error);
     }
     progress_clear();
     return status;

@@ -1,4 +1,5 @@
-/* `verify`: judges each probe against its controls. What is shown is an effect, and not security. */
+/* `verify`: judges each probe against its controls. What is shown is an effect, and not security.
+ */
 #include <math.h>
 #include <string.h>
 
@@ -15,11 +16,14 @@ struct controls {
     bool discriminate;
 };
 
-static struct controls read_controls(const struct probing *probing, double *positive, double *negative, double least)
+static struct controls read_controls(const struct probing *probing, double *positive,
+                                     double *negative, double least)
 {
-    struct controls controls = {trimmed_interval(positive, probing->launches), trimmed_interval(negative, probing->launches), false};
-    controls.discriminate = !probing->plan->setting.host.emulated && controls.positive.low > least &&
-                            fmax(-controls.negative.low, controls.negative.high) < NEAR_ZERO * controls.positive.value;
+    struct controls controls = {trimmed_interval(positive, probing->launches),
+                                trimmed_interval(negative, probing->launches), false};
+    controls.discriminate =
+        !probing->plan->setting.host.emulated && controls.positive.low > least &&
+        fmax(-controls.negative.low, controls.negative.high) < NEAR_ZERO * controls.positive.value;
     return controls;
 }
 
@@ -34,7 +38,8 @@ static int presence(const struct controls *controls, struct interval signal)
 }
 
 /* History counts as ended at the first depth where the gain is gone and stays gone at the next. */
-static void describe_history(json_t *record, struct probing *probing, const struct controls *controls)
+static void describe_history(json_t *record, struct probing *probing,
+                             const struct controls *controls)
 {
     json_t *history = child_object(record, "history");
     int states[DEPTHS + 1] = {[DEPTHS] = -1};
@@ -65,15 +70,22 @@ static json_t *add_row(json_t *record, const struct mitigation *mitigation, cons
     if (probe)
         SET_TEXT(row, "probe", "%s", probe);
     else
-        row_withdraw(row, "unavailable", mitigation->available ? "there is no probe for it: showing its effect would mean reading stale data or another context's state" : mitigation->reason);
+        row_withdraw(row, "unavailable",
+                     mitigation->available ? "there is no probe for it: showing its effect would "
+                                             "mean reading stale data or another context's state"
+                                           : mitigation->reason);
     return row;
 }
 
-static void add_sequence(json_t *record, struct probing *probing, size_t index, const struct controls *history, const struct controls *returns)
+static void add_sequence(json_t *record, struct probing *probing, size_t index,
+                         const struct controls *history, const struct controls *returns)
 {
     const struct mitigation *mitigation = &probing->plan->entries[index].mitigation;
     enum probe probe = probing->entries[index].probe;
-    json_t *row = add_row(record, mitigation, probe == PROBE_HISTORY ? "history" : probe == PROBE_RETURNS ? "returns" : NULL);
+    json_t *row = add_row(record, mitigation,
+                          probe == PROBE_HISTORY   ? "history"
+                          : probe == PROBE_RETURNS ? "returns"
+                                                   : NULL);
     if (probe != PROBE_NONE)
         set_count(row, "taken_branches", probing->entries[index].counts.taken);
     if (!row_is_ok(row))
@@ -82,17 +94,24 @@ static void add_sequence(json_t *record, struct probing *probing, size_t index, 
     struct interval signal = trimmed_interval(probing->entries[index].values, probing->launches);
     /* A clear works if the history's gain is gone, and a fill if the returns' delay is there. */
     int works = presence(controls, signal) * (probe == PROBE_HISTORY ? -1 : 1);
-    SET_TEXT(row, "effect", "%s", effect_name(works > 0 ? EFFECT_SHOWN : works < 0 ? EFFECT_ABSENT : EFFECT_INCONCLUSIVE));
+    SET_TEXT(row, "effect", "%s",
+             effect_name(works > 0   ? EFFECT_SHOWN
+                         : works < 0 ? EFFECT_ABSENT
+                                     : EFFECT_INCONCLUSIVE));
     set_interval(row, "measured", signal);
     set_interval(row, "if_shown", probe == PROBE_HISTORY ? controls->negative : controls->positive);
-    set_interval(row, "if_absent", probe == PROBE_HISTORY ? controls->positive : controls->negative);
+    set_interval(row, "if_absent",
+                 probe == PROBE_HISTORY ? controls->positive : controls->negative);
     row_describe_mitigation(row, mitigation);
     json_object_del(row, "control");
 }
 
 static void add_barrier(json_t *record, const struct mitigation *mitigation)
 {
-    json_t *row = add_row(record, mitigation, !mitigation->checked ? NULL : mitigation->probe == PROBE_CACHE ? "cache" : "indirect");
+    json_t *row = add_row(record, mitigation,
+                          !mitigation->checked               ? NULL
+                          : mitigation->probe == PROBE_CACHE ? "cache"
+                                                             : "indirect");
     if (mitigation->route_name)
         SET_TEXT(row, "route", "%s", mitigation->route_name);
     if (!mitigation->checked)
@@ -125,23 +144,29 @@ static void find_sweep_threshold(json_t *record)
     double longest_failure = -1;
     size_t loops = 0;
     FOR_EACH(row, record_rows(record)) {
-        if (starts_with(get_text(row, "mitigation"), "bhb:") && (loops++, !text_is(row, "effect", "shown")))
+        if (starts_with(get_text(row, "mitigation"), "bhb:") &&
+            (loops++, !text_is(row, "effect", "shown")))
             longest_failure = fmax(longest_failure, get_number(row, "taken_branches"));
     }
     FOR_EACH(row, record_rows(record)) {
         double taken = get_number(row, "taken_branches");
-        if (starts_with(get_text(row, "mitigation"), "bhb:") && taken > longest_failure && !(taken >= get_number(first, "taken_branches")))
+        if (starts_with(get_text(row, "mitigation"), "bhb:") && taken > longest_failure &&
+            !(taken >= get_number(first, "taken_branches")))
             first = row;
     }
     if (loops > 1 && first)
         SET_TEXT(get(record, "history"), "gone_from", "%s", get_text(first, "mitigation"));
 }
 
-static int build_record(json_t *record, struct plan *plan, struct probing *probing, struct error *error)
+static int build_record(json_t *record, struct plan *plan, struct probing *probing,
+                        struct error *error)
 {
-    /* A misprediction costs ten cycles or more: half of one for a branch, sixteen for the returns. */
-    struct controls history = read_controls(probing, probing->depth_gain[0], probing->unlinked_gain, 2);
-    struct controls returns = read_controls(probing, probing->skewed_delay, probing->plain_delay, 40);
+    /* A misprediction costs ten cycles or more: half of one for a branch, sixteen for the returns.
+     */
+    struct controls history =
+        read_controls(probing, probing->depth_gain[0], probing->unlinked_gain, 2);
+    struct controls returns =
+        read_controls(probing, probing->skewed_delay, probing->plain_delay, 40);
     describe_history(record, probing, &history);
     set_count(child_object(record, "method"), "launches", probing->launches);
     for (size_t i = !plan->entries[0].named; i < plan->count; i++) {
@@ -161,7 +186,8 @@ static int build_record(json_t *record, struct plan *plan, struct probing *probi
 static int conclude(const struct plan *plan, const json_t *record, struct error *error)
 {
     int status = STATUS_OK;
-    for (const struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
+    for (const struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count;
+         entry++) {
         const char *name = entry->mitigation.name, *reason = "";
         bool shown = false, absent = false, probed = false;
         FOR_EACH(row, record_rows(record)) {
@@ -175,14 +201,17 @@ static int conclude(const struct plan *plan, const json_t *record, struct error 
         if (entry->named && absent && !shown)
             return FAIL(error, STATUS_FINDING, "the effect of %s is absent on this CPU", name);
         if (entry->named && !probed)
-            status = FAIL(error, STATUS_UNAVAILABLE, "%s cannot be verified on this host: %s", name, reason);
+            status = FAIL(error, STATUS_UNAVAILABLE, "%s cannot be verified on this host: %s", name,
+                          reason);
     }
     return status;
 }
 
 int verify(const struct request *request, json_t **record, struct error *error)
 {
-    static const char *const defaults[] = {"bhb-short", "bhb-long", "bhb-long-nofence", "bhb-tsx", "rsb-one", "rsb-fill", "ibpb", "l1d-flush", NULL};
+    static const char *const defaults[] = {"bhb-short", "bhb-long",  "bhb-long-nofence",
+                                           "bhb-tsx",   "rsb-one",   "rsb-fill",
+                                           "ibpb",      "l1d-flush", NULL};
     struct probing *probing = shared_allocate(sizeof(*probing));
     struct plan *plan;
     int status = plan_open(&plan, request, false, error);

@@ -43,18 +43,22 @@ static void close_block(struct collector *collector, struct thread_data *thread,
         if (!pending)
             continue;
         struct reason_data *data = collector_reason(collector, reason);
-        for (size_t span = last->direct ? SPAN_DIRECT : SPAN_TRIP; span < (last->direct ? SPANS : SPAN_DIRECT); span++) {
+        for (size_t span = last->direct ? SPAN_DIRECT : SPAN_TRIP;
+             span < (last->direct ? SPANS : SPAN_DIRECT); span++) {
             double *levels = pending->levels[span];
             bool any = false;
             if (pending->count)
-                levels[last->cell] = (double)block_level(pending->samples[span], pending->count, collector->plan->setting.host.tsc_step) / 100;
+                levels[last->cell] = (double)block_level(pending->samples[span], pending->count,
+                                                         collector->plan->setting.host.tsc_step) /
+                                     100;
             for (size_t cell = 0; ends_round && cell < collector->plan->cell_count; cell++)
                 any |= !isnan(levels[cell]);
             if (any)
                 rounds_add(&data->rounds[span], levels);
         }
         if (!last->direct)
-            histogram_add(&data->tallies[last->cell].histogram, pending->samples[SPAN_TRIP], pending->count);
+            histogram_add(&data->tallies[last->cell].histogram, pending->samples[SPAN_TRIP],
+                          pending->count);
         pending->count = 0;
         if (ends_round)
             clear_levels(pending);
@@ -62,12 +66,14 @@ static void close_block(struct collector *collector, struct thread_data *thread,
 }
 
 /* The last event's sample, which ends where the next event begins. */
-static void add_sample(struct collector *collector, struct thread_data *thread, const struct preload_event *next)
+static void add_sample(struct collector *collector, struct thread_data *thread,
+                       const struct preload_event *next)
 {
     const struct preload_event *last = &thread->last;
     if (last->position < BLOCK_WARM_UP || next->position == 0)
         return;
-    bool our_type = last->cpu < CPU_SETSIZE && CPU_ISSET(last->cpu, &collector->plan->setting.host.peers);
+    bool our_type =
+        last->cpu < CPU_SETSIZE && CPU_ISSET(last->cpu, &collector->plan->setting.host.peers);
     collector->other_core_type += !our_type;
     if (!our_type || next->cpu != last->cpu || next->reason == KVM_EXIT_INTR) {
         collector_reason(collector, last->reason)->tallies[last->cell].dropped++;
@@ -78,19 +84,24 @@ static void add_sample(struct collector *collector, struct thread_data *thread, 
         clear_levels(pending = thread->pending[last->reason] = allocate(1, sizeof(*pending)));
     if (pending->count == BLOCK_EXITS)
         return;
-    pending->samples[SPAN_TRIP][pending->count] = (uint32_t)LEAST(next->returned - last->returned, UINT32_MAX);
+    pending->samples[SPAN_TRIP][pending->count] =
+        (uint32_t)LEAST(next->returned - last->returned, UINT32_MAX);
     pending->samples[SPAN_DIRECT][pending->count] = last->done - (uint32_t)last->returned;
     pending->samples[SPAN_VMM][pending->count++] = next->entered - last->done;
 }
 
-static void drain_thread(struct collector *collector, struct thread_data *thread, const struct preload_thread *slot)
+static void drain_thread(struct collector *collector, struct thread_data *thread,
+                         const struct preload_thread *slot)
 {
-    for (uint64_t end = __atomic_load_n(&slot->head, __ATOMIC_ACQUIRE); thread->tail < end; thread->tail++) {
+    for (uint64_t end = __atomic_load_n(&slot->head, __ATOMIC_ACQUIRE); thread->tail < end;
+         thread->tail++) {
         struct preload_event event = slot->events[thread->tail % PRELOAD_EVENTS];
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         /* The thread never waits for us, so it may have overwritten what we have not read. */
-        bool overrun = __atomic_load_n(&slot->head, __ATOMIC_ACQUIRE) - thread->tail >= PRELOAD_EVENTS;
-        if (overrun || event.cell >= collector->plan->cell_count || event.reason >= PRELOAD_REASONS) {
+        bool overrun =
+            __atomic_load_n(&slot->head, __ATOMIC_ACQUIRE) - thread->tail >= PRELOAD_EVENTS;
+        if (overrun || event.cell >= collector->plan->cell_count ||
+            event.reason >= PRELOAD_REASONS) {
             close_block(collector, thread, true);
             thread->has_last = false;
             thread->tail = end;

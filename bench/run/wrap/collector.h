@@ -9,7 +9,7 @@
 enum span { SPAN_TRIP, SPAN_DIRECT, SPAN_VMM, SPANS };
 
 struct reason_data {
-    struct rounds rounds[SPANS];        /* of the current launch */
+    struct rounds rounds[SPANS];       /* of the current launch */
     struct tally tallies[ARENA_SLOTS]; /* of all launches */
 };
 

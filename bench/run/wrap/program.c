@@ -38,7 +38,8 @@ static pid_t start(char *const *command, const struct preload *preload, const si
     return pid;
 }
 
-int program_watch(char *const *command, const struct preload *preload, struct collector *collector, int *state, bool *signalled, struct error *error)
+int program_watch(char *const *command, const struct preload *preload, struct collector *collector,
+                  int *state, bool *signalled, struct error *error)
 {
     sigset_t watched, before;
     sigemptyset(&watched);
@@ -47,7 +48,9 @@ int program_watch(char *const *command, const struct preload *preload, struct co
         sigaddset(&watched, forwarded[i]);
     sigprocmask(SIG_BLOCK, &watched, &before);
     pid_t pid = start(command, preload, &before);
-    int status = pid < 0 ? FAIL(error, STATUS_USAGE, "cannot run %s: %s; check its name and PATH", command[0], strerror(errno)) : STATUS_OK;
+    int status = pid < 0 ? FAIL(error, STATUS_USAGE, "cannot run %s: %s; check its name and PATH",
+                                command[0], strerror(errno))
+                         : STATUS_OK;
     while (!status && waitpid(pid, state, WNOHANG) == 0) {
         siginfo_t sent;
         int number = sigtimedwait(&watched, &sent, &(struct timespec){0, DRAIN_EVERY_NS});
@@ -68,11 +71,16 @@ void program_explain_silence(const char *name, const struct preload *preload, st
 {
     char path[PATH_MAX];
     struct stat info;
-    const char *cause = "never called KVM_RUN through ioctl(): it may be emulating (give QEMU -accel kvm), have ended first, "
-                        "gone into the background (-daemonize), or started the VMM statically linked or through sudo";
+    const char *cause = "never called KVM_RUN through ioctl(): it may be emulating (give QEMU "
+                        "-accel kvm), have ended first, "
+                        "gone into the background (-daemonize), or started the VMM statically "
+                        "linked or through sudo";
     if (!preload->shared->loads)
-        cause = program_find(name, path) && stat(path, &info) == 0 && info.st_mode & (S_ISUID | S_ISGID)
-                    ? "is setuid or setgid, so the loader ignores LD_PRELOAD; wrap the VMM itself, as the user that it needs"
-                    : "did not load the library: it is statically linked or has file capabilities; use a dynamically linked build";
+        cause =
+            program_find(name, path) && stat(path, &info) == 0 && info.st_mode & (S_ISUID | S_ISGID)
+                ? "is setuid or setgid, so the loader ignores LD_PRELOAD; wrap the VMM itself, as "
+                  "the user that it needs"
+                : "did not load the library: it is statically linked or has file capabilities; use "
+                  "a dynamically linked build";
     error_set(error, "nothing was measured: %s %s", name, cause);
 }

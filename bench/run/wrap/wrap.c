@@ -46,27 +46,37 @@ struct job {
 static json_t *row_of(struct job *job, size_t reason, size_t index)
 {
     if (!job->rows[reason][index]) {
-        json_t *name = reasons[reason].name ? json_string(reasons[reason].name) : new_text("reason-%zu", reason);
-        json_t *row = job->rows[reason][index] = row_open(job->record, job->plan, &job->plan->entries[index], as_text(name));
+        json_t *name = reasons[reason].name ? json_string(reasons[reason].name)
+                                            : new_text("reason-%zu", reason);
+        json_t *row = job->rows[reason][index] =
+            row_open(job->record, job->plan, &job->plan->entries[index], as_text(name));
         json_decref(name);
         if (row_is_ok(row) && reasons[reason].blocks)
-            row_withdraw(row, "not-applicable", "the thread may sleep after this exit, so it is counted and not timed");
+            row_withdraw(row, "not-applicable",
+                         "the thread may sleep after this exit, so it is counted and not timed");
     }
     return job->rows[reason][index];
 }
 
 /* With one launch, stretches of it stand in for launches. */
-static void add_figures(const struct job *job, json_t *row, const struct plan_entry *entry, const struct rounds *rounds)
+static void add_figures(const struct job *job, json_t *row, const struct plan_entry *entry,
+                        const struct rounds *rounds)
 {
     size_t parts = job->launches > 1 ? 1 : LEAST(rounds[SPAN_TRIP].count, (size_t)STRETCHES);
     for (size_t part = 0; part < parts; part++) {
-        row_add_launch(row, "cycles", rounds_level(&rounds[SPAN_TRIP], entry->cell, NO_CELL, part, parts));
-        row_add_launch(row, "vmm_cycles", rounds_level(&rounds[SPAN_VMM], entry->cell, NO_CELL, part, parts));
+        row_add_launch(row, "cycles",
+                       rounds_level(&rounds[SPAN_TRIP], entry->cell, NO_CELL, part, parts));
+        row_add_launch(row, "vmm_cycles",
+                       rounds_level(&rounds[SPAN_VMM], entry->cell, NO_CELL, part, parts));
         if (job->held)
             continue;
-        row_add_launch(row, "cost", rounds_level(&rounds[SPAN_TRIP], entry->cell, entry->control, part, parts));
-        row_add_launch(row, "direct", rounds_level(&rounds[SPAN_DIRECT], entry->cell, entry->control, part, parts));
-        row_add_launch(row, "vmm_cost", rounds_level(&rounds[SPAN_VMM], entry->cell, entry->control, part, parts));
+        row_add_launch(row, "cost",
+                       rounds_level(&rounds[SPAN_TRIP], entry->cell, entry->control, part, parts));
+        row_add_launch(
+            row, "direct",
+            rounds_level(&rounds[SPAN_DIRECT], entry->cell, entry->control, part, parts));
+        row_add_launch(row, "vmm_cost",
+                       rounds_level(&rounds[SPAN_VMM], entry->cell, entry->control, part, parts));
     }
 }
 
@@ -90,11 +100,13 @@ static void keep_launch(struct job *job, const struct preload *preload)
 {
     job->threads += preload_threads(preload);
     for (size_t reason = 0; reason < PRELOAD_REASONS; reason++) {
-        for (size_t i = 0, seen = count_reason(job, preload, reason); seen && i < job->plan->count; i++) {
+        for (size_t i = 0, seen = count_reason(job, preload, reason); seen && i < job->plan->count;
+             i++) {
             const struct plan_entry *entry = &job->plan->entries[i];
             json_t *row = !job->held || entry == job->held ? row_of(job, reason, i) : NULL;
             struct error why;
-            if (row_is_ok(row) && (preload_check(preload, entry->cell, &why) || preload_check(preload, entry->control, &why)))
+            if (row_is_ok(row) && (preload_check(preload, entry->cell, &why) ||
+                                   preload_check(preload, entry->control, &why)))
                 row_withdraw(row, "failed", why.text);
             if (row_is_ok(row))
                 add_figures(job, row, entry, job->collector.reasons[reason]->rounds);
@@ -103,7 +115,8 @@ static void keep_launch(struct job *job, const struct preload *preload)
     collector_next_launch(&job->collector);
 }
 
-static void finish_row(const struct job *job, json_t *row, const struct plan_entry *entry, const struct reason_data *data)
+static void finish_row(const struct job *job, json_t *row, const struct plan_entry *entry,
+                       const struct reason_data *data)
 {
     const struct tally *tally = &data->tallies[entry->cell];
     double exits = 0;
@@ -130,29 +143,43 @@ static void finish_record(struct job *job)
     set_count(get(job->record, "method"), "vcpu_threads", job->threads);
     set_flag(get(job->record, "method"), "hold", job->held);
     if (job->launches == 1)
-        SET_TEXT(get(job->record, "method"), "interval_basis", "up to %d consecutive stretches of one launch. They share one code placement, so another launch may fall outside; --launches=10 runs the command ten times", STRETCHES);
+        SET_TEXT(get(job->record, "method"), "interval_basis",
+                 "up to %d consecutive stretches of one launch. They share one code placement, so "
+                 "another launch may fall outside; --launches=10 runs the command ten times",
+                 STRETCHES);
     if (job->collector.other_core_type)
-        record_warn(job->record, "%lu samples from the other core type were left out; pin the VMM, or choose the type with --cpu.", job->collector.other_core_type);
+        record_warn(job->record,
+                    "%lu samples from the other core type were left out; pin the VMM, or choose "
+                    "the type with --cpu.",
+                    job->collector.other_core_type);
     for (size_t reason = 0; reason < PRELOAD_REASONS; reason++)
         for (size_t i = 0; i < job->plan->count; i++)
             if (job->rows[reason][i])
-                finish_row(job, job->rows[reason][i], &job->plan->entries[i], job->collector.reasons[reason]);
+                finish_row(job, job->rows[reason][i], &job->plan->entries[i],
+                           job->collector.reasons[reason]);
 }
 
 /* Before the program starts: nobody wants to learn after a long run that a row was missing. */
 static int check_plan(struct job *job, struct error *error)
 {
     const struct plan *plan = job->plan;
-    if (plan->request->hold && (plan->request->mitigations.count != 1 || plan->count > 2 || plan->request->baseline))
-        return FAIL(error, STATUS_USAGE, "--hold keeps one mitigation on; name exactly one with --mitigation, and no --baseline");
+    if (plan->request->hold &&
+        (plan->request->mitigations.count != 1 || plan->count > 2 || plan->request->baseline))
+        return FAIL(error, STATUS_USAGE,
+                    "--hold keeps one mitigation on; name exactly one with --mitigation, and no "
+                    "--baseline");
     job->held = plan->request->hold ? &plan->entries[plan->count - 1] : NULL;
-    for (const struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
+    for (const struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count;
+         entry++)
         if (entry->named && !entry->mitigation.available)
-            return FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host, so the command was not started: %s", entry->mitigation.name, entry->mitigation.reason);
+            return FAIL(error, STATUS_UNAVAILABLE,
+                        "%s cannot run on this host, so the command was not started: %s",
+                        entry->mitigation.name, entry->mitigation.reason);
     return STATUS_OK;
 }
 
-static int run_once(struct job *job, char *const *command, struct preload *preload, int *state, bool *last, struct error *error)
+static int run_once(struct job *job, char *const *command, struct preload *preload, int *state,
+                    bool *last, struct error *error)
 {
     double start = seconds_now();
     if (job->held)
@@ -162,7 +189,10 @@ static int run_once(struct job *job, char *const *command, struct preload *prelo
     keep_launch(job, preload);
     *last |= WIFSIGNALED(*state);
     if (WIFSIGNALED(*state) && WTERMSIG(*state) == SIGSYS)
-        return FAIL(error, STATUS_FAILED, "%s was killed by its seccomp filter, which forbids a system call of the route or the library; turn the filter off or choose another --ibpb-route", command[0]);
+        return FAIL(error, STATUS_FAILED,
+                    "%s was killed by its seccomp filter, which forbids a system call of the route "
+                    "or the library; turn the filter off or choose another --ibpb-route",
+                    command[0]);
     if (json_array_size(record_rows(job->record)))
         return STATUS_OK;
     TRY(preload_check(preload, 0, error));
@@ -183,7 +213,8 @@ static int run_job(struct job *job, char *const *command, int *state, struct err
     uint64_t done = 0;
     for (bool last = false; !status && !last && done < job->launches; done++) {
         struct preload preload;
-        status = plan_preload(job->plan, &preload, job->plan->request->seed + done * PRELOAD_THREADS, error);
+        status = plan_preload(job->plan, &preload,
+                              job->plan->request->seed + done * PRELOAD_THREADS, error);
         if (!status)
             status = run_once(job, command, &preload, state, &last, error);
         preload_close(&preload);
@@ -194,7 +225,8 @@ static int run_job(struct job *job, char *const *command, int *state, struct err
     return status;
 }
 
-int wrap(const struct request *request, char *const *command, int *state, json_t **record, struct error *error)
+int wrap(const struct request *request, char *const *command, int *state, json_t **record,
+         struct error *error)
 {
     struct job *job = allocate(1, sizeof(*job));
     struct error concluded;

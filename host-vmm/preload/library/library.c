@@ -23,7 +23,7 @@ struct vcpu_thread {
     struct preload_thread *slot;
     const volatile struct kvm_run *run;
     int vcpu, msr, msr_cpu;
-    
+
     uint32_t generation;
     uint64_t random;
     uint32_t order[ARENA_SLOTS], block, position, round, cell;
@@ -53,7 +53,8 @@ static __attribute__((constructor)) void attach(void)
     if (next)
         next_ioctl = (int (*)(int, unsigned long, void *))(uintptr_t)next;
     if (fd >= 0) {
-        struct preload_shared *memory = mmap(NULL, sizeof(*memory), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        struct preload_shared *memory =
+            mmap(NULL, sizeof(*memory), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         /* Private, since a user's sequence may write to its own data. */
         arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE, fd, 0);
         if (memory != MAP_FAILED) {
@@ -88,13 +89,16 @@ static enum preload_problem claim_slot(void)
         return PRELOAD_TOO_MANY_THREADS;
     if (shared->unbalanced && has_shadow_stack())
         return PRELOAD_SHADOW_STACK;
-    self = (struct vcpu_thread){.slot = &shared->threads[index], .msr = -1, .msr_cpu = -1, .random = shared->seed + index};
+    self = (struct vcpu_thread){
+        .slot = &shared->threads[index], .msr = -1, .msr_cpu = -1, .random = shared->seed + index};
     self.slot->id = (pid_t)syscall(SYS_gettid);
     random_order(&self.random, self.order, shared->cell_count);
     for (uint32_t cell = 0; cell < shared->cell_count; cell++) {
         self.slot->routes[cell] = shared->routes[cell];
         /* Our control would switch off a protection that the program asked for. */
-        if (shared->routes[cell].kind == ROUTE_PRCTL && prctl(PR_GET_SPECULATION_CTRL, PR_SPEC_INDIRECT_BRANCH, 0UL, 0UL, 0UL) > (int)(PR_SPEC_PRCTL | PR_SPEC_ENABLE))
+        if (shared->routes[cell].kind == ROUTE_PRCTL &&
+            prctl(PR_GET_SPECULATION_CTRL, PR_SPEC_INDIRECT_BRANCH, 0UL, 0UL, 0UL) >
+                (int)(PR_SPEC_PRCTL | PR_SPEC_ENABLE))
             return PRELOAD_OWN_PRCTL;
     }
     return PRELOAD_FINE;
@@ -103,7 +107,8 @@ static enum preload_problem claim_slot(void)
 static enum preload_problem bind_vcpu(int fd)
 {
     /* After a fork the slot is still the parent's. */
-    enum preload_problem problem = self.slot && self.slot->id == syscall(SYS_gettid) ? PRELOAD_FINE : claim_slot();
+    enum preload_problem problem =
+        self.slot && self.slot->id == syscall(SYS_gettid) ? PRELOAD_FINE : claim_slot();
     if (problem)
         return problem;
     if (self.run)

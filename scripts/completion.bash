@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Completion for bash, and for zsh after `autoload -U bashcompinit && bashcompinit`.
+# Names come from the program itself, so that they cannot go stale.
+
+_exitbench_values() {
+    case $2 in
+    --mitigation | --baseline | --show) "$1" --help-names=mitigation ;;
+    --exit) "$1" --help-names=exit ;;
+    --workload) echo all disk-read disk-write net-user net-tap net-vhost ;;
+    --format) echo text json csv markdown html ;;
+    --site) echo vmm guest ;;
+    --ibpb-route) echo kvm prctl msr ;;
+    --ioeventfd) echo on off ;;
+    esac
+}
+
+_exitbench() {
+    local program=${COMP_WORDS[0]} line=${COMP_LINE:0:COMP_POINT} words word before='' choices command=()
+    read -ra words <<<"$line"
+    word=${line##* }
+    local commands
+    commands=$("$program" --help | sed -n 's/^  [^ -][^ ]* \([a-z][a-z]*\).*/\1/p' | tr '\n' ' ')
+    [[ " $commands" != *" ${words[1]:-.} "* ]] || command=("${words[1]}")
+
+    if [[ $word == --*=* ]]; then
+        choices=$(_exitbench_values "$program" "${word%%=*}")
+        word=${word#*=}
+        [[ $word != *,* ]] || before=${word%,*},
+        word=${word##*,}
+    elif [[ $word == -* ]]; then
+        choices=$("$program" "${command[@]}" --help | grep -o '^  --[a-z-]*=\?')
+    elif [ "$COMP_CWORD" -eq 1 ]; then
+        choices=$commands
+    fi
+    mapfile -t COMPREPLY < <(compgen -P "$before" -W "${choices:-}" -- "$word")
+    [[ ${COMPREPLY[0]:-} != *= ]] || compopt -o nospace 2>/dev/null || true
+}
+
+complete -o default -F _exitbench exitbench vmm

@@ -1,0 +1,43 @@
+# Copies the static binary to every host, runs it once, and brings the results back.
+#   ansible-playbook -i INVENTORY scripts/fleet.yml [-b] [-e exitbench_options=--time=10]
+#   exitbench report results/*.json
+- name: Measure mitigation costs with exitbench
+  hosts: all
+  gather_facts: false
+  vars:
+    here: "{{ lookup('env', 'PWD') }}"
+    exitbench_binary: "{{ here }}/dist/exitbench"
+    exitbench_results: "{{ here }}/results"
+    exitbench_options: ""
+  tasks:
+    - name: Make a working folder
+      ansible.builtin.tempfile:
+        state: directory
+        suffix: .exitbench
+      register: work
+
+    - block:
+        - name: Copy the binary
+          ansible.builtin.copy:
+            src: "{{ exitbench_binary }}"
+            dest: "{{ work.path }}/exitbench"
+            mode: "0755"
+
+        - name: Measure
+          ansible.builtin.command:
+            argv: "{{ [work.path + '/exitbench'] + exitbench_options.split() + ['--save=' + work.path + '/result.json'] }}"
+          register: run
+          changed_when: false
+          # With status 77 a named row cannot run on this host; a report means that the others did.
+          failed_when: run.rc != 0 and not (run.rc == 77 and run.stdout)
+
+        - name: Collect the result
+          ansible.builtin.fetch:
+            src: "{{ work.path }}/result.json"
+            dest: "{{ exitbench_results }}/{{ inventory_hostname }}.json"
+            flat: true
+      always:
+        - name: Remove the working folder
+          ansible.builtin.file:
+            path: "{{ work.path }}"
+            state: absent

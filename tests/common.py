@@ -1,0 +1,123 @@
+"""Running the program, and the checks that hold for every result."""
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+TOP = Path(__file__).resolve().parent.parent
+VMM = TOP / "vmm"
+HELPERS = TOP / "build/helpers"
+FIXTURES = TOP / "tests/fixtures"
+QUICK = ("--launches=2", "--time=0.05")
+FORMATS = ["text", "json", "csv", "markdown", "html"]
+USER_EXITS = {"outl", "inl", "mmio-write", "mmio-read", "hypercall", "wrmsr"}
+KERNEL_EXITS = {"cpuid", "vmcall", "outl-to-kernel", "inl-from-kernel", "ioeventfd", "no-exit"}
+FIGURES = {"cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}
+
+needs_kvm = pytest.mark.skipif(not os.access("/dev/kvm", os.R_OK | os.W_OK), reason="/dev/kvm cannot be opened")
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing user or mounting needs root")
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    errors: str
+
+    @property
+    def record(self):
+        assert self.out, self.errors
+        return json.loads(self.out)
+
+    @property
+    def rows(self):
+        return self.record["results"]
+
+    def row(self, **wanted):
+        (found,) = [row for row in self.rows if wanted.items() <= row.items()]
+        return found
+
+    def refused(self, status, *words):
+        """One message, the right status, and no figure."""
+        assert (self.status, self.out) == (status, ""), self.errors
+        assert sum(line.startswith("vmm") for line in self.errors.splitlines()) == 1, self.errors
+        for word in words:
+            assert word in self.errors
+
+
+def run(*command, env=None, **options):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, errors="replace",
+                          env={**os.environ, **(env or {})}, timeout=300, **options)
+    return Run(done.returncode, done.stdout, done.stderr)
+
+
+def vmm(*arguments, **options):
+    return run(VMM, *arguments, **options)
+
+
+def checked(*arguments, **options):
+    """The sanitised build. A finding ends it with status 99."""
+    return run(HELPERS / "vmm-asan", *arguments, env={"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"},
+               **options)
+
+
+def measure(*arguments, **options):
+    return vmm(*QUICK, "--format=json", *arguments, **options)
+
+
+def assert_exact(row):
+    counts = row["counts"]
+    assert row["status"] == "ok"
+    assert counts["iterations"] == counts["mitigation_runs"] > 0
+    assert counts["user_exits"] == (counts["iterations"] if row["exit"] in USER_EXITS else 0)
+
+
+def assert_no_figure(row, status):
+    assert row["status"] == status and row["reason"]
+    assert not FIGURES & row.keys()
+
+
+def assert_fits_mail(text):
+    assert text.isascii() and "\033" not in text
+    assert max(len(line) for line in text.splitlines()) <= 72
+
+
+def children(pid):
+    try:
+        return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    except OSError:
+        return []
+
+
+def processes_with(variable):
+    """Every live process that inherited this NAME=value from a test."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        try:
+            if variable.encode() in path.read_bytes():
+                found.append(int(path.parent.name))
+        except OSError:
+            pass
+    return found
+
+
+def wait_for(condition):
+    for _ in range(6000):
+        if found := condition():
+            return found
+        time.sleep(0.01)
+    pytest.fail("it never happened")
+
+
+def in_full_folder(folder, *command, **options):
+    """Runs a command while folder is a full file system holding one file, which is printed afterwards."""
+    script = ('mount -t tmpfs -o size=8k none "$0" && echo earlier > "$0/old.json" || exit 88\n'
+              'cat /dev/zero > "$0/filler" 2> /dev/null; "$@"; status=$?\n'
+              'echo "left: $(ls -A "$0" | xargs) $(cat "$0/old.json")"; exit $status')
+    if run("unshare", "-rm", "true").status:
+        pytest.skip("a full disk is made in a mount namespace, which this user may not create")
+    return run("unshare", "-rm", "sh", "-c", script, folder, *command, **options)

@@ -1,0 +1,26 @@
+/* The linker of users' object files. */
+#include <stdlib.h>
+
+#include "asm/lib/arena.h"
+#include "host-vmm/loader/object.h"
+#include "tests/fuzz/exercise.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static uint8_t arena[ARENA_SIZE];
+    struct bytes file = copy_of(data, size);
+    for (int named = 0; named < 2; named++) {
+        struct linked linked;
+        struct error error;
+        uint64_t random = 1;
+        uint32_t entry;
+        if (object_link(&file, named ? "wipe_history" : NULL, &linked, &error) != STATUS_OK)
+            continue;
+        if (linked.code.entry >= linked.text_size ||
+            !arena_fill(arena, &linked.code, 1, &random, &entry))
+            abort();
+        free((void *)linked.code.bytes);
+    }
+    free(file.data);
+    return 0;
+}

@@ -1,0 +1,66 @@
+/* Linked into vmm-faulty in place of ioctl(): a KVM with the bug that $FAULT names. */
+#include <fcntl.h>
+#include <linux/kvm.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "asm/lib/cpu.h"
+#include "guest/abi.h"
+
+int __real_ioctl(int fd, unsigned long request, void *argument);
+int __wrap_ioctl(int fd, unsigned long request, void *argument);
+
+static uint64_t guest_spec_ctrl(int vcpu, unsigned long request, uint64_t value)
+{
+    struct {
+        uint32_t count, padding;
+        struct kvm_msr_entry entry;
+    } msrs = {1, 0, {.index = MSR_SPEC_CTRL, .data = value}};
+    __real_ioctl(vcpu, request, &msrs);
+    return msrs.entry.data;
+}
+
+/* This writes the real MSR, so it refuses to run outside the lab. */
+static void leave_guest_value_in_host(uint64_t value)
+{
+    struct cpu cpu;
+    char path[32];
+    cpu_describe(&cpu, cpuid_native, NULL);
+    if (!cpu_is_emulated(&cpu))
+        abort();
+    snprintf(path, sizeof(path), "/dev/cpu/%d/msr", sched_getcpu());
+    int fd = open(path, O_WRONLY);
+    if (pwrite(fd, &value, sizeof(value), MSR_SPEC_CTRL) != sizeof(value))
+        abort();
+    close(fd);
+}
+
+static bool at_measured_port(int vcpu)
+{
+    struct kvm_run *run = mmap(NULL, 4096, PROT_READ, MAP_SHARED, vcpu, 0);
+    bool found = run->exit_reason == KVM_EXIT_IO && run->io.port == ABI_USER_PORT;
+    munmap(run, 4096);
+    return found;
+}
+
+int __wrap_ioctl(int fd, unsigned long request, void *argument)
+{
+    static int exits;
+    const char *fault = getenv("FAULT");
+    int result = __real_ioctl(fd, request, argument);
+    if (request != KVM_RUN || result != 0 || !fault)
+        return result;
+    if (strcmp(fault, "lose-exit") == 0)
+        return at_measured_port(fd) && ++exits == 200 ? __real_ioctl(fd, request, argument)
+                                                      : result;
+    uint64_t value = guest_spec_ctrl(fd, KVM_GET_MSRS, 0);
+    if (strcmp(fault, "guest-loses-stibp") == 0 && value & SPEC_CTRL_STIBP)
+        guest_spec_ctrl(fd, KVM_SET_MSRS, value & ~(uint64_t)SPEC_CTRL_STIBP);
+    if (strcmp(fault, "host-keeps-ssbd") == 0 && value & SPEC_CTRL_SSBD)
+        leave_guest_value_in_host(value);
+    return result;
+}

@@ -1,0 +1,125 @@
+"""The ISO under QEMU and Bochs, and the serial logs that it writes."""
+import os
+import re
+import signal
+import subprocess
+import zlib
+
+import pytest
+
+from common import FIXTURES, TOP, assert_exact, assert_no_figure, checked, run, wait_for
+
+WITH_MSRS = "max,+ibpb,+spec-ctrl,x-force-features=on"
+LOG = (FIXTURES / "serial.log").read_bytes()
+
+
+def make_iso(folder, options):
+    assert run(TOP / "scripts/make-iso", folder / "e.iso", options).status == 0
+    return folder / "e.iso"
+
+
+def boot(command, log, last=rb" end \*\w{8}", then=None):
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                               start_new_session=True)
+    try:
+        wait_for(lambda: log.exists() and re.search(last, log.read_bytes()))
+        if then:
+            process.communicate(then)
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def qemu(folder, *options):
+    return ["qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-display", "none", "-monitor", "stdio", "-m", "256",
+            "-serial", f"file:{folder}/com1", *options]
+
+
+def test_it_is_a_multiboot2_image():
+    assert run("grub-file", "--is-x86-multiboot2", TOP / "guest.elf").status == 0
+
+
+@pytest.mark.parametrize("firmware, medium, cpu", [
+    ("bios", "-cdrom", "qemu64"), ("bios", "-hda", WITH_MSRS), ("uefi", "-cdrom", WITH_MSRS), ("uefi", "-hda", "qemu64")])
+def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
+    extra = ["-bios", "/usr/share/ovmf/OVMF.fd"] if firmware == "uefi" else []
+    boot(qemu(tmp_path, "-cpu", cpu, medium, make_iso(tmp_path, ""), *extra), tmp_path / "com1",
+         then=f"screendump {tmp_path}/screen.ppm\nquit\n".encode())
+    done = checked("report", tmp_path / "com1", "--format=json")
+    assert done.record["functional_only"] and done.record["host"]["backend"] == "emulated"
+    for name in "bhb-long", "rsb-fill", "verw":
+        assert_exact(done.row(mitigation=name))
+    for name in "ibpb", "wrmsr-spec-ctrl":
+        assert done.row(mitigation=name)["status"] == ("ok" if cpu == WITH_MSRS else "unavailable")
+
+    # The screen's table is the same figure, and it has a line of lit pixels for each row.
+    printed = re.search(rb"\nbhb-long +([-+][\d.]+)", (tmp_path / "com1").read_bytes())
+    assert float(printed[1]) == pytest.approx(done.row(mitigation="bhb-long")["cost"]["value"], abs=0.07)
+    _, size, _, pixels = (tmp_path / "screen.ppm").read_bytes().split(b"\n", 3)
+    text_line = int(size.split()[0]) * 3 * 16
+    assert sum(any(pixels[at:at + text_line]) for at in range(0, len(pixels), text_line)) == len(done.rows) + 5
+
+
+@pytest.mark.parametrize("cpu, options", [
+    ("model=tigerlake, ignore_bad_msrs=1", "unverified"),
+    ("model=tigerlake, ignore_bad_msrs=0", "unverified"),
+    ("model=corei7_haswell_4770, ignore_bad_msrs=0", "")])
+def test_bochs_boots_it_and_it_survives_faults(tmp_path, cpu, options):
+    iso = make_iso(tmp_path, f"launches=2 rounds=8 {options}")
+    boot([TOP / "scripts/bochs", iso, tmp_path, "120", cpu], tmp_path / "com1")
+    done = checked("report", tmp_path / "com1", "--format=json")
+    assert done.record["host"]["backend"] == "emulated"
+    # Bochs's TSC counts instructions: 1 + 16 * 5 + 1 of them.
+    assert done.row(mitigation="rsb-fill")["cost"]["value"] == pytest.approx(82, abs=0.5)
+    toggle = done.row(mitigation="mcu-opt-ctrl")
+    if "haswell" in cpu:
+        assert done.row(mitigation="ibpb")["reason"] == "the CPU has no IBPB"
+        assert toggle["reason"] == "the CPU has no FB_CLEAR_CTRL"
+        return
+    assert_exact(done.row(mitigation="wrmsr-spec-ctrl"))
+    assert "#UD" in done.row(mitigation="bhb-tsx")["reason"]
+    if cpu.endswith("0"):
+        assert_no_figure(toggle, "unavailable")
+        assert "#GP" in toggle["reason"]
+    else:
+        assert toggle["unverified"] and toggle["cost"]["value"] == pytest.approx(7, abs=0.5)
+
+
+@pytest.mark.parametrize("options, answer", [
+    ("mitigation=bhb-lnog", b"unknown mitigation 'bhb-lnog'"), ("launchs=3", b"unknown option 'launchs'"),
+    ("launches=1", b"out of range"), ("mitigation=lfence,null seed=5", b"begin 5 10 64")])
+def test_options(tmp_path, options, answer):
+    boot(qemu(tmp_path, "-kernel", TOP / "guest.elf", "-append", options), tmp_path / "com1", rb"Press e| end \*")
+    assert answer in (tmp_path / "com1").read_bytes()
+
+
+def report(folder, log):
+    (folder / "s.log").write_bytes(log)
+    return checked("report", folder / "s.log", "--format=json")
+
+
+def test_checksums_are_crc32():
+    records = re.findall(rb"(@eb1 .*) \*(\w{8})", LOG)
+    assert len(records) > 20 and all(zlib.crc32(text) == int(crc, 16) for text, crc in records)
+
+
+def test_chatter_and_line_ends_change_nothing(tmp_path):
+    clean = report(tmp_path, LOG).record
+    for log in (b"\xff\x00\x1b[2J\x1b[01;01HBdsDxe: {\"x\": loading\r\n" + LOG + b"\x1b[0mlogout",
+                LOG.replace(b"\r\n", b"\n"), LOG.replace(b"\r\n", b"\r\r\n"), LOG.replace(b"@eb", b"[ 1.5] \x1b[1m@eb")):
+        assert report(tmp_path, log).record == clean
+    assert report(tmp_path, LOG + LOG).record["groups"][0]["results"] == 2
+
+
+@pytest.mark.parametrize("damage, words", [
+    (lambda log: log[:log.rindex(b"@eb")], "cut short"),
+    (lambda log: log[:log.index(b"@eb")], "cut short"),
+    (lambda log: log[:-8], "checksum"),
+    (lambda log: log[log.index(b"@eb1 3 "):], "missing"),
+    (lambda log: re.sub(rb"@eb1 20 .*\n", b"", log), "missing"),
+    (lambda log: log.replace(b"launch ", b"launch 1", 1), "corrupted"),
+    (lambda log: log[:log.index(b"@eb1 20 ")] + log, "missing"),
+])
+def test_a_cut_or_corrupted_log_is_reported(tmp_path, damage, words):
+    report(tmp_path, damage(LOG)).refused(2, "s.log: line ", words)

@@ -1,0 +1,83 @@
+"""`io` on this machine's KVM. The lab covers vhost-net."""
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from common import (FIXTURES, QUICK, VMM, assert_fits_mail, assert_no_figure, in_full_folder, needs_kvm,
+                    processes_with, vmm, wait_for)
+
+pytestmark = needs_kvm
+ONE_ROW = ["--mitigation=null", "--workload=disk-write", "--vcpus=1", "--ioeventfd=off"]
+
+
+def test_default_rows(tmp_path):
+    interfaces = os.listdir("/sys/class/net")
+    done = vmm("io", "--launches=2", "--time=1", f"--mitigation={FIXTURES}/sequences/kernel_style.S", "--format=json",
+               f"--save={tmp_path}/io.json")
+    assert done.status == 0, done.errors
+    assert len({(row["workload"], row["mitigation"]) for row in done.rows}) == len(done.rows) == 36
+    for row in done.rows:
+        if row["status"] != "ok":
+            assert_no_figure(row, "unavailable")
+            assert row["workload"].startswith(("net-tap", "net-vhost"))
+            continue
+        assert row["rate"]["low"] <= row["rate"]["value"] <= row["rate"]["high"] and "rate_change" in row
+        assert row["counts"]["user_exits"] == row["counts"]["mitigation_runs"]
+        if row["ioeventfd"]:
+            assert row["exits_per_op"]["value"] < 0.05
+        elif row["workload"].startswith("disk") and row["vcpus"] == 1:
+            assert row["exits_per_op"]["value"] == pytest.approx(1, abs=0.3)
+    assert ("more vCPUs than" in done.errors) == (len(os.sched_getaffinity(0)) < 4)
+    assert os.listdir("/sys/class/net") == interfaces
+    assert_fits_mail(vmm("report", tmp_path / "io.json").out)
+
+
+def test_no_qemu():
+    vmm("io", env={"PATH": "/nonexistent"}).refused(77, "qemu-system-x86_64", "install")
+
+
+def test_qemu_that_does_not_start():
+    done = vmm("io", *QUICK, *ONE_ROW, "--qemu=false", "--format=json")
+    assert done.status == 3 and "QEMU ended early with status 1" in done.errors
+    assert_no_figure(done.row(mitigation="null"), "failed")
+
+
+def test_wrong_data_from_the_device_fails_the_row(tmp_path):
+    """This QEMU serves the disk from one block further on."""
+    qemu = tmp_path / "qemu"
+    qemu.write_text('#!/bin/bash\nexec qemu-system-x86_64 "${@/format=raw/format=raw,offset=4096}"\n')
+    qemu.chmod(0o755)
+    done = vmm("io", *QUICK, "--mitigation=null", "--workload=disk-read", "--vcpus=1", "--ioeventfd=on", f"--qemu={qemu}")
+    assert done.status == 3 and "read wrong data" in done.errors
+
+
+@pytest.mark.parametrize("victim", ["qemu", "vmm"])
+def test_ending_midway_leaves_nothing(tmp_path, victim):
+    mark = f"TMPDIR={tmp_path}"
+    process = subprocess.Popen([VMM, "io", *ONE_ROW, "--time=100", "--launches=2"], stdout=subprocess.PIPE,
+                               stderr=subprocess.PIPE, text=True, env={**os.environ, "TMPDIR": str(tmp_path)},
+                               preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+
+    def running_qemu():
+        for pid in processes_with(mark):
+            try:
+                if "qemu" in Path(f"/proc/{pid}/comm").read_text() and len(os.listdir(f"/proc/{pid}/task")) > 3:
+                    return pid
+            except OSError:
+                pass
+
+    qemu = wait_for(running_qemu)
+    os.kill(*((qemu, signal.SIGKILL) if victim == "qemu" else (process.pid, signal.SIGINT)))
+    errors = process.communicate()[1]
+    assert process.returncode == (3 if victim == "qemu" else -signal.SIGINT)
+    assert ("QEMU died of signal 9" if victim == "qemu" else "interrupted") in errors
+    assert not processes_with(mark) and not os.path.exists(f"/proc/{qemu}") and not os.listdir(tmp_path)
+
+
+def test_full_disk(tmp_path):
+    done = in_full_folder(tmp_path, VMM, "io", *QUICK, *ONE_ROW, env={"TMPDIR": str(tmp_path)})
+    assert done.status == 3 and "No space left" in done.errors and "TMPDIR" in done.errors
+    assert "left: filler old.json earlier" in done.out

@@ -1,0 +1,166 @@
+"""What only an emulated SVM or VMX host can show."""
+import pytest
+
+from common import KERNEL_EXITS, USER_EXITS, assert_exact, assert_no_figure
+
+
+def check_every_exit(step, module):
+    assert step.status == 0, step.errors
+    assert (step.record["host"]["backend"], step.record["host"]["kvm_module"]) == ("emulated", module)
+    assert step.record["functional_only"] and step.record["guest"]["clock"] == "rdtscp"
+    assert {row["exit"] for row in step.rows} == USER_EXITS | KERNEL_EXITS
+    for row in step.rows:
+        if row["exit"] in KERNEL_EXITS and row["site"] == "vmm" and row["mitigation"] != "none":
+            assert_no_figure(row, "not-applicable")
+            continue
+        assert_exact(row)
+        if row["exit"] != "no-exit":
+            assert row["counts"]["kvm_exits"] >= row["counts"]["iterations"]
+
+
+def check_traced_writes(lab):
+    row = lab["msr"].row(mitigation="ibpb")
+    assert_exact(row)
+    assert row["route"] == "msr" and "taints the kernel" in lab["msr"].errors
+    assert int(lab["msr-trace"].out) == row["counts"]["mitigation_runs"] + row["effect_check"]["runs"]
+
+
+@pytest.mark.parametrize("step", ["exits", "guest"])
+def test_svm_runs_every_exit_with_exact_counts(amd, step):
+    check_every_exit(amd[step], "svm")
+
+
+def test_svm_tracepoint_sees_the_claimed_writes(amd):
+    check_traced_writes(amd)
+
+
+def test_unprivileged_routes_run_marked_and_do_not_taint(amd):
+    for step, route in ("exits", "kvm"), ("prctl", "prctl"), ("lockdown-kvm", "kvm"):
+        row = amd[step].row(exit="outl", mitigation="ibpb")
+        assert_exact(row)
+        assert (row["route"], row["unverified"], row["effect_check"]["effect"]) == (route, True, "inconclusive")
+    assert amd["auto"].row(mitigation="auto")["stands_for"] == "ibpb"
+    assert int(amd["untainted"].out) & 4 == 0
+
+
+def test_lockdown_and_allow_writes_are_told_apart(amd):
+    for step, named, other in ("lockdown", "lockdown", "allow_writes"), ("writes-off", "allow_writes=off", "lockdown"):
+        row = amd[step].row(mitigation="ibpb")
+        assert_no_figure(row, "unavailable")
+        assert amd[step].status == 77 and named in row["reason"] and other not in row["reason"]
+
+
+def test_isolation_does_not_pass_where_the_msr_keeps_nothing(amd):
+    assert amd["isolation"].status == 77
+    assert {row["result"] for row in amd["isolation"].rows} == {"not-checked"}
+
+
+def test_verify_is_inconclusive_in_an_emulator(amd):
+    assert amd["verify"].status == 0
+    assert [row["effect"] for row in amd["verify"].rows] == ["inconclusive"] * 4
+    assert amd["verify"].row(mitigation="bhb-long")["taken_branches"] == 194
+
+
+def test_vhost_and_four_vcpus_move_checked_data(amd):
+    for step, workload in ("vhost", "net-vhost/1vcpu/evfd"), ("smp", "disk-write/4vcpu/no-evfd"):
+        assert amd[step].status == 0, amd[step].errors
+        assert all(row["workload"] == workload and row["rate"]["value"] > 0 for row in amd[step].rows)
+    assert amd["vhost"].row(mitigation="bhb-long")["exits_per_op"]["value"] < 0.1
+    assert amd["smp"].row(mitigation="ibpb", route="msr")["counts"]["mitigation_runs"] > 0
+    assert amd["interfaces"].out.split() == ["lo"]
+
+
+def test_a_mitigated_baseline_is_announced(amd, mitigated):
+    record = mitigated["mitigated"].record
+    assert record["host"]["vulnerabilities"]["vmscape"] == "Mitigation: IBPB before exit to userspace"
+    assert any("on top of the kernel's" in text and "vmscape=off" in text for text in record["warnings"])
+    assert "on top of" not in amd["exits"].errors
+
+
+def test_missing_devices_name_their_remedy(mitigated):
+    assert "modprobe msr" in mitigated["no-device"].row(mitigation="ibpb")["reason"]
+    mitigated["no-kvm"].refused(77, "/dev/kvm", "kvm_amd")
+
+
+def test_vmx_runs_every_exit_with_exact_counts(intel):
+    check_every_exit(intel["exits"], "vmx")
+
+
+def test_vmx_tracepoint_sees_the_claimed_writes(intel):
+    check_traced_writes(intel)
+    assert_exact(intel["kvm"].row(mitigation="ibpb", route="kvm"))
+
+
+def bhb_instructions(outer, inner):
+    """Entry 5, a level 6 with its return, a pass 3, the tail 2; its last RET is in the control too."""
+    return 5 + outer * (6 + 3 * inner) + 2 - outer + 1
+
+
+def test_costs_equal_instruction_counts_where_the_tsc_counts_instructions(intel):
+    expected = [(intel["exits"].row(exit=name, mitigation="bhb-long"), bhb_instructions(12, 7)) for name in USER_EXITS]
+    expected += [(intel["kvm"].row(mitigation="bhb-short"), bhb_instructions(5, 5)),
+                 (intel["kvm"].row(mitigation="delay:18"), 18),
+                 (intel["pbrsb"].row(exit="outl-to-kernel", mitigation="rsb-one"), 3),
+                 (intel["pbrsb"].row(exit="outl-to-kernel", mitigation="rsb-fill"), 1 + 16 * 5 + 1)]
+    for row, instructions in expected:
+        assert row["cost"]["value"] == pytest.approx(instructions, abs=1.5)
+        assert row["direct"]["value"] == pytest.approx(instructions, abs=1.5)
+
+
+def test_guest_site_runs_privileged_sequences_without_exiting(intel):
+    step = intel["pbrsb"]
+    assert step.status == 0 and len(step.rows) == 10 and "itself exits" not in step.errors
+    for row in step.rows:
+        assert_exact(row)
+    assert step.record["guest"]["spec_ctrl"] == step.record["host"]["spec_ctrl"] == "0x1"
+    assert step.record["host"]["spec_ctrl_source"] == "read"
+
+
+def test_spec_ctrl_switch_sees_kvms_extra_writes(intel):
+    row = intel["switch"].row(mitigation="spec-ctrl-switch")
+    assert_exact(row)
+    assert (row["guest"]["spec_ctrl"], row["control_guest"]["spec_ctrl"]) == ("0x0", "0x1")
+    assert 4 < row["cost"]["value"] < 60
+    intel["bad-value"].refused(77, "0x80000000", "#GP")
+
+
+def test_fb_clear_dis_runs_two_guests(intel):
+    row = intel["switch"].row(mitigation="fb-clear-dis")
+    assert_exact(row)
+    hidden, shown = (int(row[side]["arch_capabilities"], 16) for side in ("guest", "control_guest"))
+    assert shown - hidden == 1 << 17
+    assert row["unverified"] and "no FB_CLEAR_CTRL" in row["note"]
+
+
+def test_isolation_passes_with_both_halves(intel):
+    step = intel["isolation"]
+    assert (step.status, step.record["outcome"]) == (0, "pass") and "Migration" not in step.errors
+    assert {(row["cpu"], row["bit"], row["direction"]) for row in step.rows} == {
+        (cpu, bit, direction) for cpu in (0, 1) for bit in ("IBRS", "STIBP", "SSBD")
+        for direction in ("guest-to-host", "host-to-guest")}
+
+
+def test_isolation_allows_for_the_tasks_own_bits(intel):
+    step = intel["restricted"]
+    assert (step.status, step.record["outcome"]) == (0, "pass")
+    assert int(step.row(bit="IBRS", direction="guest-to-host")["expected"], 16) & 4
+
+
+def test_isolation_finds_a_guest_that_loses_its_value(intel):
+    step = intel["guest-leak"]
+    assert step.status == 1 and "CPU 1, STIBP, host-to-guest" in step.errors
+    assert [(row["bit"], row["direction"]) for row in step.rows if row["result"] == "leak"] == [
+        ("STIBP", "host-to-guest")]
+
+
+def test_isolation_finds_a_guest_value_left_in_the_host(intel):
+    step = intel["host-leak"]
+    assert step.status == 1 and "CPU 0, SSBD, guest-to-host" in step.errors
+    assert "0    ok    ok     LEAK" in step.out
+
+
+def test_isolation_without_the_msr_device_is_only_half_a_check(intel):
+    step = intel["half"]
+    assert (step.status, step.record["outcome"]) == (0, "partial")
+    assert {(row["direction"], row["result"]) for row in step.rows} == {
+        ("guest-to-host", "not-checked"), ("host-to-guest", "pass")}

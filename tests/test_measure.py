@@ -1,0 +1,204 @@
+"""The main job, on this machine's KVM."""
+import json
+import os
+import pty
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+
+import pytest
+
+from common import (FORMATS, HELPERS, KERNEL_EXITS, QUICK, TOP, USER_EXITS, VMM, assert_exact, assert_fits_mail,
+                    assert_no_figure, checked, children, in_full_folder, measure, needs_kvm, needs_root,
+                    processes_with, run, vmm, wait_for)
+
+pytestmark = needs_kvm
+
+
+def test_headline_command():
+    done = vmm("--mitigation=bhb-long", "--time=0.3", "--format=json", "guest.elf", cwd=TOP)
+    assert done.status == 0
+    assert (done.record["format"], done.record["version"]) == ("exitbench", 1)
+    assert [(row["exit"], row["mitigation"], row["site"]) for row in done.rows] == [
+        ("outl", "none", "vmm"), ("outl", "bhb-long", "vmm")]
+    for row in done.rows:
+        assert_exact(row)
+        assert len(row["launches"]["cost"]) >= 10 and row["verdict"] != "too-few-runs"
+        for name in "cycles", "cost", "direct", "induced":
+            assert row[name]["low"] <= row[name]["value"] <= row[name]["high"]
+        assert row["direct"]["value"] + row["induced"]["value"] == pytest.approx(row["cost"]["value"], abs=0.01)
+        shape = row["distribution"]
+        assert sum(shape["counts"]) + shape["above"] == shape["samples"] and shape["p50"] <= shape["p99"]
+    assert socket.gethostname() not in re.findall(r'"([^"]*)"', done.out)
+
+
+@pytest.mark.parametrize("site", ["vmm", "guest"])
+def test_every_row_has_exact_counts_or_a_reason(site):
+    done = measure("--exit=all", f"--site={site}", "--mitigation=lfence,rsb-one")
+    assert done.status == 0 and {row["exit"] for row in done.rows} == USER_EXITS | KERNEL_EXITS
+    for row in done.rows:
+        if row["status"] == "unavailable":
+            assert_no_figure(row, "unavailable")
+            assert row["exit"] in ("hypercall", "vmcall")
+        elif site == "vmm" and row["exit"] in KERNEL_EXITS and row["mitigation"] != "none":
+            assert_no_figure(row, "not-applicable")
+        else:
+            assert_exact(row)
+
+
+@pytest.mark.parametrize("site", ["vmm", "guest"])
+def test_default_run_agrees_with_list(site):
+    listed = {row["mitigation"]: row["status"] for row in vmm("list", f"--site={site}", "--format=json").rows
+              if "mitigation" in row}
+    done = measure(f"--site={site}")
+    assert done.status == 0 and len(done.rows) >= 14
+    for row in done.rows:
+        if "effect_check" not in row and row["mitigation"] != "fb-clear-dis":
+            assert row["status"] == listed[row["mitigation"]]
+        if row["status"] == "ok":
+            assert_exact(row)
+        else:
+            assert_no_figure(row, "unavailable")
+
+
+@pytest.mark.parametrize("route", ["kvm", "prctl"])
+def test_ibpb_has_a_figure_only_with_an_effect(route):
+    done = measure("--mitigation=ibpb", f"--ibpb-route={route}")
+    row = done.row(mitigation="ibpb")
+    if row.get("effect_check", {}).get("effect") == "shown" or done.record["host"]["backend"] == "emulated":
+        assert_exact(row)
+        assert done.status == 0 and "direct" in row and "induced" in row
+    else:
+        assert_no_figure(row, "unavailable")
+        assert done.status == 77
+
+
+def test_unverified_is_marked_in_every_format(tmp_path):
+    done = measure("--mitigation=ibpb", "--ibpb-route=kvm", "--unverified", f"--save={tmp_path}/r.json")
+    row = done.row(mitigation="ibpb")
+    if row["status"] != "ok" or row["effect_check"]["effect"] == "shown":
+        pytest.skip("this KVM refuses the write or really issues the barrier")
+    assert_exact(row)
+    for name in FORMATS:
+        out = vmm("report", tmp_path / "r.json", f"--format={name}").out
+        assert {"json": '"unverified": true', "csv": '"kvm",true'}.get(name, "UNVERIFIED") in out
+
+
+def test_names_as_typed_aliases_sweeps_and_baseline():
+    done = measure("--exit=inl_from_qemu,inl", "--mitigation=bhb:2..4x7, delay:5", "--baseline=bhb:3x7")
+    assert [row["mitigation"] for row in done.rows] == ["none", "bhb:2x7", "bhb:3x7", "bhb:4x7", "delay:5"]
+    assert {row["exit"] for row in done.rows} == {"inl"}
+    assert done.row(mitigation="delay:5")["control"] == "delay:0"
+    assert done.row(mitigation="bhb:4x7")["verdict"] == "too-few-runs"
+    own, base = (done.row(mitigation=name) for name in ("bhb:4x7", "bhb:3x7"))
+    assert own["versus"]["value"] == pytest.approx(own["cost"]["value"] - base["cost"]["value"], abs=0.01)
+
+
+def test_a_named_row_that_cannot_run_is_77_and_the_rest_is_kept():
+    done = measure("--mitigation=wrmsr-spec-ctrl,lfence")
+    assert done.status == 77
+    assert_no_figure(done.row(mitigation="wrmsr-spec-ctrl"), "unavailable")
+    assert_exact(done.row(mitigation="lfence"))
+
+
+def test_text_fits_mail_and_its_command_repeats_the_run(tmp_path):
+    done = vmm(*QUICK, "--mitigation=all,bhb:1x1,bhb:2x2,bhb:3x3,bhb:4x4,bhb:5x5,bhb:6x6,bhb:7x7,bhb:8x8",
+               f"--save={tmp_path}/first.json")
+    assert_fits_mail(done.out)
+    assert "\r" not in done.errors
+    command = done.out.split("Repeat with:\n")[1].rstrip()
+    again = run("sh", "-c", f"{command} --format=json", env={"PATH": f"{TOP}:{os.environ['PATH']}"}).record
+    first = json.loads((tmp_path / "first.json").read_text())
+    assert again["command"] == first["command"] and again["method"] == first["method"]
+
+
+def test_a_terminal_gets_progress_and_colour():
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen([VMM, *QUICK, "--mitigation=lfence"], stdout=theirs, stderr=theirs, env={"TERM": "xterm"})
+    seen = b""
+    while b"Repeat with" not in seen:
+        seen += os.read(ours, 4096)
+    assert process.wait() == 0 and b"[###" in seen and b"\033[1m" in seen
+
+
+def test_a_lost_exit_fails_the_row():
+    done = run(HELPERS / "vmm-faulty", *QUICK, "--site=guest", "--mitigation=lfence", "--format=json",
+               env={"FAULT": "lose-exit"})
+    assert done.status == 3 and "counts disagree" in done.errors
+    assert_no_figure(done.row(mitigation="lfence"), "failed")
+
+
+def test_signals_cost_samples_and_never_counts():
+    process = subprocess.Popen([VMM, "--mitigation=null", "--time=1", "--launches=2", "--format=json"],
+                               stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        for child in children(process.pid):
+            try:
+                os.kill(child, signal.SIGSTOP)
+                wait_for(lambda: not re.search(r"\) R ", open(f"/proc/{child}/stat").read()))
+                os.kill(child, signal.SIGCONT)
+            except OSError:
+                pass
+        try:
+            process.wait(0.005)
+        except subprocess.TimeoutExpired:
+            pass
+    rows = json.load(process.stdout)["results"]
+    for row in rows:
+        assert_exact(row)
+    assert sum(row["counts"]["dropped"] for row in rows) > 0
+
+
+def test_sanitised_build_measures_cleanly():
+    for arguments in [*QUICK, "--exit=outl,cpuid"], ["list"], ["doctor"], ["verify"]:
+        done = checked(*arguments, "--format=html")
+        assert done.status == 0, done.errors
+
+
+@needs_root
+@pytest.mark.parametrize("mode, status", [("666", 0), ("600", 77)])
+def test_another_user(mode, status):
+    """The test's own device node, in its own mount namespace, stands in for /dev/kvm."""
+    script = (f'mount -t tmpfs none node && mknod -m {mode} node/kvm c $(stat -c "0x%t 0x%T" /dev/kvm) && '
+              'mount --bind node/kvm /dev/kvm && exec setpriv --reuid=65534 --regid=65534 --clear-groups "$@"')
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        os.mkdir(f"{folder}/node")
+        for name in "vmm", "guest.elf":
+            shutil.copy(TOP / name, folder)
+        done = run("unshare", "-m", "sh", "-c", script, "sh", "./vmm", *QUICK, "--mitigation=bhb-long", "--format=json",
+                   "guest.elf", cwd=folder)
+    if status:
+        done.refused(77, "no permission", "usermod")
+    else:
+        assert_exact(done.row(mitigation="bhb-long"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_interruption_leaves_no_child_and_the_earlier_file(tmp_path, number):
+    (tmp_path / "r.json").write_text("earlier")
+    mark = f"MARK={tmp_path}"
+    process = subprocess.Popen([VMM, "--mitigation=null", "--time=60", "--launches=2", f"--save={tmp_path}/r.json"],
+                               stdout=subprocess.PIPE, stderr=subprocess.PIPE, env={"MARK": str(tmp_path)},
+                               preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    wait_for(lambda: len(processes_with(mark)) == 2)
+    process.send_signal(number)
+    out, errors = process.communicate()
+    assert (process.returncode, out) == (-number, b"")
+    assert number == signal.SIGKILL or (b"nothing was saved" in errors and not processes_with(mark))
+    wait_for(lambda: not processes_with(mark))
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("r.json", "earlier")]
+
+
+def test_a_full_disk_keeps_the_earlier_file_and_still_shows_the_result(tmp_path):
+    done = in_full_folder(tmp_path, VMM, *QUICK, "--mitigation=lfence", f"--save={tmp_path}/old.json")
+    assert done.status == 3 and "No space left" in done.errors
+    assert "lfence" in done.out and "left: filler old.json earlier" in done.out
+
+
+def test_a_report_that_cannot_be_written_is_a_failure():
+    done = run("sh", "-c", '"$@" > /dev/full', "sh", VMM, *QUICK, "--mitigation=lfence")
+    assert done.status == 3 and "cannot write the report" in done.errors

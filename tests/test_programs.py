@@ -1,0 +1,24 @@
+"""The cmocka programs under ASan and UBSan, short seeded fuzzing, and the layer check."""
+import pytest
+
+import fuzzing
+from common import TOP, run
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in TOP.glob("tests/unit/*.c")))
+def test_unit(name):
+    done = run(TOP / "build/units" / name)
+    assert done.status == 0 and "PASSED" in done.errors, done.out + done.errors
+
+
+@pytest.mark.parametrize("target", fuzzing.TARGETS)
+def test_fuzz(tmp_path, target):
+    done = fuzzing.fuzz(target, tmp_path, "-seed=1", "-runs=3000")
+    assert done.returncode == 0 and "Done 3000 runs" in done.stderr, done.stderr[-3000:]
+
+
+def test_layer_check_can_fail(tmp_path):
+    (tmp_path / "bench/report").mkdir(parents=True)
+    (tmp_path / "bench/report/x.c").write_text('#include "host-vmm/kvm/machine.h"\n')
+    done = run(TOP / "scripts/check-layers", tmp_path)
+    assert done.status == 1 and "x.c" in done.out

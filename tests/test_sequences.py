@@ -1,0 +1,148 @@
+"""Built-in sequences as they run, users' own, and `verify`."""
+import hashlib
+import re
+
+import pytest
+
+from common import FIXTURES, HELPERS, assert_exact, assert_fits_mail, checked, measure, needs_kvm, run, vmm
+
+KERNEL_STYLE = FIXTURES / "sequences/kernel_style.S"
+
+
+@pytest.mark.parametrize("name, taken, calls, fence", [
+    ("bhb-short", 62, 6, 1), ("bhb-long", 194, 13, 1), ("bhb-long-nofence", 194, 13, 0),
+    ("rsb-one", 1, 1, 1), ("rsb-fill", 47, 32, 1)])
+def test_single_stepping(tmp_path, name, taken, calls, fence):
+    """ptrace says where it went, and objdump what each instruction is and where it ends."""
+    start, code, *trace = run(HELPERS / "stepper", name).out.split()
+    (tmp_path / "code").write_bytes(bytes.fromhex(code))
+    listing = run("objdump", "-D", "-b", "binary", "-m", "i386:x86-64", "--insn-width=15", f"--adjust-vma=0x{start}",
+                  tmp_path / "code").out
+    decoded = {int(at, 16): (len(raw.split()), text) for at, raw, text in re.findall(r"(\w+):\t(.*)\t(\w+)", listing)}
+    path = [int(word, 16) for word in trace]
+    names = [decoded[at][1] for at in path]
+    assert sum(after != at + decoded[at][0] for at, after in zip(path, path[1:])) == taken
+    assert (names.count("call"), names.count("lfence"), names.count("int3")) == (calls, fence, 0)
+    if name.startswith("bhb"):
+        inner_returns = {at for at in path[:-1] if decoded[at][1] == "ret"}
+        assert [at % 64 for at in inner_returns] == [32, 32] and names.count("ret") == calls + 1
+    assert shown(name)["code"]["bytes"] == code
+
+
+def shown(name, **options):
+    done = checked("list", f"--show={name}", "--format=json", **options)
+    assert done.status == 0, done.errors
+    return done.rows[0]
+
+
+def test_counts_are_patched_into_the_long_loop():
+    assert shown("bhb:5x5")["code"] == shown("bhb-short")["code"]
+    assert shown("delay:2")["code"]["bytes"] == "0faee8" + "4801d0" * 2 + "0faee8c3"
+    assert re.search(r"xbegin.*\n.*xabort", shown("bhb-tsx")["listing"])
+    assert_fits_mail(vmm("list", "--show=bhb-long").out)
+    assert "0: 0f ae e8 c3" in vmm("list", "--show=lfence", env={"PATH": "/nonexistent"}).out
+
+
+SAME_CODE = {
+    "att.S": "#define N 5\n.globl f\nf: movl $N, %ecx\n lfence\n ret\n",
+    "att.s": "# if this were C, it would be a directive\nf: movl $5, %ecx; lfence; ret\n",
+    "intel.S": ".intel_syntax noprefix\nf: mov ecx, 5\n lfence\n ret\n",
+    "undeclared-intel.s": "mov ecx, 5\nlfence\nret",
+    "nasm.asm": "bits 64\nglobal f\nf: mov ecx, 5\n lfence\n ret\n",
+    "kernel.s": "SYM_FUNC_START(f)\n\tUNWIND_HINT_REGS offset=8\n\tmovl $5, %ecx\n\tlfence\n\tRET\nSYM_FUNC_END(f)\n",
+}
+SAVED_AS = {
+    "plain": lambda text: text.encode(),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0").encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+@pytest.mark.parametrize("name", SAME_CODE)
+def test_every_syntax_gives_the_same_bytes(tmp_path, name, form):
+    (tmp_path / name).write_bytes(SAVED_AS[form](SAME_CODE[name]))
+    assert shown(tmp_path / name)["code"]["bytes"] == "b9050000000faee8c3"
+
+
+@pytest.mark.parametrize("name", ["a b 'c' \"d\".S", "$(touch hit);`touch hit`.s", "-o.asm", "@list.S", "a:b.s"])
+def test_awkward_file_names_reach_no_shell(tmp_path, name):
+    (tmp_path / name).write_text("ret\n")
+    assert shown(name, cwd=tmp_path)["code"]["bytes"] == "c3"
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_object_symbols_alignment_and_includes(tmp_path):
+    (tmp_path / "two.h").write_text("#define WIDE 256\n")
+    (tmp_path / "two.S").write_text('#include "two.h"\n.globl one, two\none: ret\n.balign WIDE\ntwo: lfence; ret\n')
+    assert run("cc", "-c", "-g", "two.S", cwd=tmp_path).status == 0
+    for name in "two.S", "two.o":
+        code = shown(f"{tmp_path / name}:two")["code"]
+        assert (code["entry"], code["alignment"]) == (256, 256)
+        checked("list", f"--show={tmp_path / name}").refused(2, "several functions (one, two)", "FILE:SYMBOL")
+        checked("list", f"--show={tmp_path / name}:three").refused(2, "no function 'three'")
+
+
+BAD = {
+    "faults.s": ("movq 0, %rax; ret", "it faults (Segmentation fault)"),
+    "illegal.s": ("ud2", "it faults (Illegal instruction)"),
+    "privileged.s": ("cli; ret", "--site=guest"),
+    "hangs.s": ("1: jmp 1b", "hangs"),
+    "no-return.s": ("lfence", "does not return"),
+    "exits.s": ("movl $60, %eax; syscall", "does not return"),
+    **{f"{name}.s": (f"incq %{name}; ret", f"clobbers {name}") for name in ("rbx", "rbp", "r12", "r13", "r14", "r15")},
+    "stack.s": ("ret $8", "clobbers rsp"),
+    "direction.s": ("std; ret", "direction flag"),
+    "unresolved.S": ("movzbl outer_count(%rip), %ecx; ret", "unresolved symbol 'outer_count'"),
+    "absolute.s": ("movabs $here, %rax; here: ret", "relative to RIP"),
+    "typo.S": ("/* a\ncomment */\nANNOTATE_NOENDBR\nmvol %eax, %ecx\n", "typo.S:4"),
+    "typo.asm": ("nop\nmvo eax, ecx\n", "typo.asm:2"),
+    "data.s": (".data\n.byte 1", "no code"),
+    "huge.s": (".fill 70000, 1, 0x90; ret", "limit of 64 KiB"),
+    "empty.S": ("", "is empty"),
+    "text.o": ("hello", "not an ELF file"),
+    "code.c": ("int x;", "must end in"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_bad_sequence(tmp_path, name):
+    (tmp_path / name).write_text(BAD[name][0] and BAD[name][0] + "\n")
+    vmm("verify", f"--mitigation=./{name}", cwd=tmp_path).refused(2, name, BAD[name][1])
+
+
+@needs_kvm
+@pytest.mark.parametrize("name", ["hangs.s", "r12.s"])
+def test_bad_sequence_in_the_guest(tmp_path, name):
+    (tmp_path / name).write_text(BAD[name][0] + "\n")
+    measure("--site=guest", f"--mitigation=./{name}", cwd=tmp_path).refused(2, name, BAD[name][1])
+
+
+@needs_kvm
+@pytest.mark.parametrize("site", ["vmm", "guest"])
+def test_own_sequence_is_measured_and_recorded(site):
+    row = measure(f"--site={site}", f"--mitigation={KERNEL_STYLE}").row(mitigation=str(KERNEL_STYLE))
+    assert_exact(row)
+    assert row["code"]["sha256"] == hashlib.sha256(bytes.fromhex(row["code"]["bytes"])).hexdigest()
+
+
+def test_verify_counts_branches_and_picks_probes(tmp_path):
+    (tmp_path / "stuff.s").write_text("call 1f; int3; 1: addq $8, %rsp; lfence; ret\n")
+    expected = {f"bhb:{outer}x7": (2 * outer * 7 + 2 * outer + 2, "history") for outer in (1, 2, 3)}
+    expected.update({str(KERNEL_STYLE): (194, "history"), "lfence": (0, "history"), "rsb-fill": (47, "returns"),
+                     "./stuff.s": (1, "returns")})
+    done = vmm("verify", f"--mitigation=bhb:1..3x7,{KERNEL_STYLE},lfence,rsb-fill,./stuff.s", "--format=json",
+               cwd=tmp_path)
+    assert {row["mitigation"]: (row["taken_branches"], row["probe"]) for row in done.rows} == expected
+    assert done.status == any(row["effect"] == "absent" for row in done.rows)
+    assert all({"measured", "if_shown", "if_absent"} <= row.keys() for row in done.rows)
+
+
+def test_verify_says_what_it_is_not():
+    done = vmm("verify")
+    assert done.status == 0 and "no proof of security" in " ".join(done.out.split())
+    assert_fits_mail(done.out)
+    done = vmm("verify", "--mitigation=verw", "--format=json")
+    assert done.status == 77 and done.rows[0]["effect"] == "inconclusive"
