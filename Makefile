@@ -11,7 +11,7 @@ LANGUAGE := -std=gnu11 -I. -D_GNU_SOURCE
 COMPILE = $(CC) $(LANGUAGE) -Wall -Wextra -Wconversion -Wshadow -Wmissing-prototypes $(WERROR) -MMD -MP
 FREESTANDING := -O2 -ffreestanding -fno-stack-protector -fcf-protection=none -U_FORTIFY_SOURCE
 GUEST_FLAGS := $(FREESTANDING) -fno-pie -mno-red-zone -mgeneral-regs-only \
-	-fno-asynchronous-unwind-tables --param=min-pagesize=0
+	-fno-asynchronous-unwind-tables
 LIBS := -ljansson -lmd -lm
 
 # Sorted, so that registrations come in the same order in every build.

@@ -9,7 +9,7 @@ running = {}
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: "intel" in item.fixturenames)
+    items.sort(key=lambda item: bool({"intel", "retpoline"} & set(item.fixturenames)))
 
 
 def pytest_collection_finish(session):
@@ -29,7 +29,7 @@ def lab_fixture(name):
     return steps
 
 
-amd, mitigated, intel = map(lab_fixture, ("amd", "mitigated", "intel"))
+amd, mitigated, intel, retpoline = map(lab_fixture, ("amd", "mitigated", "intel", "retpoline"))
 
 
 def pytest_unconfigure(config):

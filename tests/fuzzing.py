@@ -16,7 +16,7 @@ def seeds(target, scratch):
     if target == "object":
         subprocess.run(["cc", "-c", "-include", TOP / "host-vmm/loader/kernel_macros.inc", "-x", "assembler-with-cpp",
                         "-o", scratch / "seed.o", "-"], check=True,
-                       input=re.sub(rb"(?m)^\s*(ANNOTATE|UNWIND|EXPORT|STACK|#include).*", b"",
+                       input=re.sub(rb"(ANNOTATE|UNWIND|EXPORT|STACK|#include)[^;\n]*", b"",
                                     (FIXTURES / "sequences/kernel_style.S").read_bytes()))
         return [(scratch / "seed.o").read_bytes()]
     if target == "json":
@@ -33,8 +33,8 @@ def fuzz(target, scratch, *limits):
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds(target, scratch)):
         (corpus / f"seed{number}").write_bytes(seed)
-    return subprocess.run([TOP / "build/fuzzers" / target, "-timeout=20", f"-artifact_prefix={scratch}/", *limits, corpus],
-                          capture_output=True, text=True, errors="replace")
+    return subprocess.run([TOP / "build/fuzzers" / target, "-timeout=20", f"-artifact_prefix={scratch}/", *limits,
+                           corpus], capture_output=True, text=True, errors="replace")
 
 
 if __name__ == "__main__":

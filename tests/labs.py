@@ -8,8 +8,9 @@ from common import HELPERS, TOP, Run
 OPTIONS = {
     "amd": ["--qemu", "--append=vmscape=off"],
     "mitigated": [],
-    "intel": ["--intel", "--append=spectre_v2_user=prctl",
-              f"--add={HELPERS}/vmm-faulty", f"--add={HELPERS}/restricted"],
+    "intel": ["--intel", f"--add={HELPERS}/vmm-faulty"],
+    "retpoline": ["--intel", "--append=spectre_v2=retpoline spectre_v2_user=prctl spec_store_bypass_disable=prctl",
+                  f"--add={HELPERS}/restricted"],
 }
 
 

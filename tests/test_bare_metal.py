@@ -41,7 +41,8 @@ def test_it_is_a_multiboot2_image():
 
 
 @pytest.mark.parametrize("firmware, medium, cpu", [
-    ("bios", "-cdrom", "qemu64"), ("bios", "-hda", WITH_MSRS), ("uefi", "-cdrom", WITH_MSRS), ("uefi", "-hda", "qemu64")])
+    ("bios", "-cdrom", "qemu64"), ("bios", "-hda", WITH_MSRS), ("uefi", "-cdrom", WITH_MSRS),
+    ("uefi", "-hda", "qemu64")])
 def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
     extra = ["-bios", "/usr/share/ovmf/OVMF.fd"] if firmware == "uefi" else []
     boot(qemu(tmp_path, "-cpu", cpu, medium, make_iso(tmp_path, ""), *extra), tmp_path / "com1",
@@ -107,7 +108,8 @@ def test_checksums_are_crc32():
 def test_chatter_and_line_ends_change_nothing(tmp_path):
     clean = report(tmp_path, LOG).record
     for log in (b"\xff\x00\x1b[2J\x1b[01;01HBdsDxe: {\"x\": loading\r\n" + LOG + b"\x1b[0mlogout",
-                LOG.replace(b"\r\n", b"\n"), LOG.replace(b"\r\n", b"\r\r\n"), LOG.replace(b"@eb", b"[ 1.5] \x1b[1m@eb")):
+                LOG.replace(b"\r\n", b"\n"), LOG.replace(b"\r\n", b"\r\r\n"), LOG.replace(b"@eb",
+                                                                                          b"[ 1.5] \x1b[1m@eb")):
         assert report(tmp_path, log).record == clean
     assert report(tmp_path, LOG + LOG).record["groups"][0]["results"] == 2
 

@@ -19,7 +19,8 @@ def make_root(folder, name, *changes):
     if "msr" in files:
         index, value = (int(word, 16) for word in files.pop("msr").split())
         (folder / "dev/cpu/0").mkdir(parents=True)
-        (folder / "dev/cpu/0/msr").write_bytes(struct.pack("<72xQ", 0x401).ljust(index, b"\0") + struct.pack("<Q", value))
+        spec_ctrl = struct.pack("<72xQ", 0x401)
+        (folder / "dev/cpu/0/msr").write_bytes(spec_ctrl.ljust(index, b"\0") + struct.pack("<Q", value))
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)

@@ -50,7 +50,8 @@ def test_wrong_data_from_the_device_fails_the_row(tmp_path):
     qemu = tmp_path / "qemu"
     qemu.write_text('#!/bin/bash\nexec qemu-system-x86_64 "${@/format=raw/format=raw,offset=4096}"\n')
     qemu.chmod(0o755)
-    done = vmm("io", *QUICK, "--mitigation=null", "--workload=disk-read", "--vcpus=1", "--ioeventfd=on", f"--qemu={qemu}")
+    done = vmm("io", *QUICK, "--mitigation=null", "--workload=disk-read", "--vcpus=1", "--ioeventfd=on",
+               f"--qemu={qemu}")
     assert done.status == 3 and "read wrong data" in done.errors
 
 

@@ -104,7 +104,8 @@ def test_costs_equal_instruction_counts_where_the_tsc_counts_instructions(intel)
                  (intel["pbrsb"].row(exit="outl-to-kernel", mitigation="rsb-fill"), 1 + 16 * 5 + 1)]
     for row, instructions in expected:
         assert row["cost"]["value"] == pytest.approx(instructions, abs=1.5)
-        assert row["direct"]["value"] == pytest.approx(instructions, abs=1.5)
+        # With two CPUs Bochs advances the TSC in quanta, and a quick run has one direct round.
+        assert row["direct"]["value"] == pytest.approx(instructions, abs=5)
 
 
 def test_guest_site_runs_privileged_sequences_without_exiting(intel):
@@ -140,10 +141,16 @@ def test_isolation_passes_with_both_halves(intel):
         for direction in ("guest-to-host", "host-to-guest")}
 
 
-def test_isolation_allows_for_the_tasks_own_bits(intel):
-    step = intel["restricted"]
+def test_isolation_allows_for_the_tasks_own_ssbd_and_stibp(retpoline):
+    step = retpoline["restricted"]
     assert (step.status, step.record["outcome"]) == (0, "pass")
-    assert int(step.row(bit="IBRS", direction="guest-to-host")["expected"], 16) & 4
+    assert step.row(bit="IBRS", direction="guest-to-host")["expected"] == "0x6"
+
+
+def test_inferred_spec_ctrl_is_what_the_register_holds(intel, retpoline):
+    for lab, value in (intel, "0x1"), (retpoline, "0x6"):
+        host = lab["inferred"].record["host"]
+        assert (host["spec_ctrl"], host["spec_ctrl_source"]) == (value, "inferred")
 
 
 def test_isolation_finds_a_guest_that_loses_its_value(intel):

@@ -117,7 +117,8 @@ def test_text_fits_mail_and_its_command_repeats_the_run(tmp_path):
 
 def test_a_terminal_gets_progress_and_colour():
     ours, theirs = pty.openpty()
-    process = subprocess.Popen([VMM, *QUICK, "--mitigation=lfence"], stdout=theirs, stderr=theirs, env={"TERM": "xterm"})
+    process = subprocess.Popen([VMM, *QUICK, "--mitigation=lfence"], stdout=theirs, stderr=theirs,
+                               env={"TERM": "xterm"})
     seen = b""
     while b"Repeat with" not in seen:
         seen += os.read(ours, 4096)

@@ -96,7 +96,8 @@ def test_setuid(tmp_path):
 @needs_kvm
 @pytest.mark.parametrize("action", ["errno", "kill"])
 def test_seccomp(tmp_path, action):
-    done = vmm("wrap", "--mitigation=ibpb", "--ibpb-route=kvm", "--unverified", "--format=json", "--", MINI, 500, action)
+    done = vmm("wrap", "--mitigation=ibpb", "--ibpb-route=kvm", "--unverified", "--format=json", "--", MINI, 500,
+               action)
     if done.status == 77:
         pytest.skip("this KVM does not take PRED_CMD from userspace")
     assert "seccomp filter" in done.errors.splitlines()[-1]

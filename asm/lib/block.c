@@ -38,7 +38,7 @@ uint64_t block_level(uint32_t *samples, uint32_t count, uint32_t tsc_step)
     uint64_t sum = 0;
     for (uint32_t i = first; i <= last; i++)
         sum += samples[i];
-    return sum * 100 / (last - first + 1);
+    return sum * 100 / ((uint64_t)(last - first) + 1);
 }
 
 uint32_t tsc_step_measure(void)

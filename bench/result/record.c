@@ -81,10 +81,11 @@ json_t *get(const json_t *object, const char *path)
 {
     for (;;) {
         size_t length = strcspn(path, ".");
-        json_t *value = json_object_getn(object, path, length);
-        if (!value || !path[length])
-            return value;
-        object = value;
+        char key[64];
+        if (!path[length] || length >= sizeof(key))
+            return json_object_get(object, path);
+        *(char *)mempcpy(key, path, length) = '\0';
+        object = json_object_get(object, key);
         path += length + 1;
     }
 }

@@ -6,6 +6,12 @@
 
 #include "host-vmm/kvm/machine.h"
 
+/* Kernel headers before 5.16 lack these. */
+#ifndef KVM_VCPU_TSC_CTRL
+#define KVM_VCPU_TSC_CTRL 0
+#define KVM_VCPU_TSC_OFFSET 0
+#endif
+
 void counters_open(struct machine *machine)
 {
     struct kvm_stats_header header;

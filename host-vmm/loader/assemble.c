@@ -15,6 +15,11 @@ extern const char kernel_macros[], kernel_macros_end[];
 
 enum { SOURCE, MACROS, OBJECT, FILES };
 
+bool is_nasm_source(const char *path)
+{
+    return ends_with(path, ".asm") || ends_with(path, ".ASM");
+}
+
 /* Annotations emit no code, and new ones appear with every kernel, so they go by their prefix. */
 static bool is_annotation(const char *statement)
 {
@@ -88,7 +93,7 @@ static int run_assembler(const char *path, const char *text, char names[FILES][6
                         names[SOURCE],
                         intel ? "-Wa,-msyntax=intel,-mnaked-reg" : NULL,
                         NULL};
-    const char *const *argv = ends_with(path, ".asm")                         ? nasm
+    const char *const *argv = is_nasm_source(path)                            ? nasm
                               : ends_with(path, ".S") || strstr(text, "SYM_") ? cc
                                                                               : gas;
     if (!program_find(argv[0], found))

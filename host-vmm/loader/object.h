@@ -15,5 +15,8 @@ struct linked {
 int object_link(const struct bytes *object, const char *symbol, struct linked *linked,
                 struct error *error);
 
-/* assemble.c. Reads a .o file, or assembles a .S, .s or .asm one. */
+/* assemble.c */
+bool is_nasm_source(const char *path);
+
+/* Reads a .o file, or assembles a .S, .s or .asm one. */
 int object_obtain(const char *path, struct bytes *object, struct error *error);

@@ -9,7 +9,7 @@
 
 static bool has_suffix(const char *path)
 {
-    return ends_with(path, ".S") || ends_with(path, ".s") || ends_with(path, ".asm") ||
+    return ends_with(path, ".S") || ends_with(path, ".s") || is_nasm_source(path) ||
            ends_with(path, ".o");
 }
 

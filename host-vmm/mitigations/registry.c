@@ -28,7 +28,8 @@ static int by_name(const void *a, const void *b)
 size_t mitigation_catalogue(enum site site, struct catalogue_entry *entries)
 {
     size_t count = 0;
-    FOR_EACH_SEQUENCE(s) {
+    for (size_t i = 0; i < (size_t)(sequences_end - sequences_start); i++) {
+        const struct sequence *s = &sequences_start[i];
         uint32_t elsewhere = SEQUENCE_BARE_METAL | (site == SITE_VMM ? SEQUENCE_RING0 : 0);
         if (!find_type(s->name) && count < MAX_MITIGATIONS)
             entries[count++] =

@@ -11,8 +11,8 @@ measure pbrsb --exit=outl-to-kernel,outl --site=guest --guest-spec-ctrl=host \
 measure switch --exit=cpuid --mitigation=spec-ctrl-switch,fb-clear-dis --unverified
 measure bad-value --exit=cpuid --mitigation=none --guest-spec-ctrl=0x80000000
 step isolation ./vmm isolation --format=json
-step restricted ./restricted ./vmm isolation --cpu=1 --format=json
 step guest-leak env FAULT=guest-loses-stibp ./vmm-faulty isolation --cpu=1 --format=json
 step host-leak env FAULT=host-keeps-ssbd ./vmm-faulty isolation --cpu=0
 rmmod msr
 step half ./vmm isolation --cpu=1 --format=json
+step inferred ./vmm doctor --format=json

@@ -49,8 +49,10 @@ static void build(struct document *document)
     }
     json_decref(groups);
     if (get_flag(document->record, "method.hold"))
-        ADD_TEXT(document->notes, "One mitigation was held, so this run has no control and no "
-                                  "cost. Compare it with a run that holds none.");
+        ADD_TEXT(
+            document->notes,
+            "One mitigation was held, so this run has no control and no cost, and its figures "
+            "include any system call that the route makes. Compare it with a run that holds none.");
     add_cost_notes(document);
 }
 

@@ -1,16 +1,22 @@
 /* iperf3 --json: bits a second at the receiver. A UDP sender's rate can exceed the link's. */
-#include <math.h>
+#include <strings.h>
 
 #include "bench/result/read/readers.h"
 #include "host-vmm/base/text.h"
 
+static const char *protocol(const json_t *start)
+{
+    static const char *const known[] = {"tcp", "udp", "sctp"};
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (strcasecmp(get_text(start, "test_start.protocol"), known[i]) == 0)
+            return known[i];
+    return NULL;
+}
+
 static json_t *row_for(struct import *import, const json_t *start, const char *direction)
 {
     char name[80] = "";
-    APPEND(name, "", "%s",
-           text_is(start, "test_start.protocol", "UDP")    ? "udp"
-           : text_is(start, "test_start.protocol", "SCTP") ? "sctp"
-                                                           : "tcp");
+    APPEND(name, "", "%s", protocol(start) ? protocol(start) : "unstarted");
     if (get_number(start, "test_start.num_streams") > 1)
         APPEND(name, "/", "%.0f-streams", get_number(start, "test_start.num_streams"));
     if (direction)
@@ -37,8 +43,13 @@ static double udp_received(const json_t *sum)
                                                      : 1 - get_number(sum, "lost_percent") / 100);
 }
 
-static void add_run(struct import *import, const json_t *start, const json_t *end)
+static int add_run(struct import *import, const json_t *start, const json_t *end,
+                   struct error *error)
 {
+    if (!protocol(start))
+        return FAIL(
+            error, STATUS_USAGE,
+            "field \"test_start.protocol\" is not TCP, UDP or SCTP; give iperf3's output unedited");
     /* By stream, because some versions repeat the totals' keys for the second direction. */
     double by_sender[2] = {0, 0};
     size_t streams[2] = {0, 0};
@@ -61,6 +72,7 @@ static void add_run(struct import *import, const json_t *start, const json_t *en
                  get(end, "sum_received") ? get_number(end, "sum_received.bits_per_second")
                                           : udp_received(get(end, "sum")));
     }
+    return STATUS_OK;
 }
 
 static int add_runs(struct import *import, const json_t *documents, struct error *error)
@@ -78,10 +90,10 @@ static int add_runs(struct import *import, const json_t *documents, struct error
                 break;
             start = get(document, "data");
         } else if (text_is(document, "event", "end") && start) {
-            add_run(import, start, get(document, "data"));
+            TRY(add_run(import, start, get(document, "data"), error));
             start = NULL;
         } else if (get(document, "start.test_start") && get(document, "end")) {
-            add_run(import, get(document, "start"), get(document, "end"));
+            TRY(add_run(import, get(document, "start"), get(document, "end"), error));
         } else if (!get(document, "event")) {
             return FAIL(
                 error, STATUS_USAGE,

@@ -84,7 +84,8 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     char *words[MAX_WORDS], name[MAX_NAME];
     double cycles;
     note_label(reader, line);
-    if (line[0] == '[' && strchr(line, ']')) /* a capture's timestamp */
+    if (line[0] == '[' && line[1] && strchr(" 0123456789", line[1]) &&
+        strchr(line, ']')) /* a capture's timestamp */
         line = strchr(line, ']') + 1;
     size_t count = split_words(line, " \t|", words, MAX_WORDS);
     char **word = words;

@@ -91,13 +91,21 @@ static int run_rounds(struct session *session, struct rounds *rounds, struct err
          operations(session) < enough;)
         TRY(let_run(session, SHORTEST_SLICE / 2, error));
     double slice = fmax((seconds_now() - start) / QUEUES_TIMED * QUEUES_A_SLICE, SHORTEST_SLICE);
-    for (long round = MOST(lround(launch->seconds / (slice * cells)), 2); round > 0; round--) {
+    for (double end = seconds_now() + launch->seconds;
+         rounds->total < 2 || seconds_now() + slice * cells / 2 < end;) {
+        double sum = 0;
         uint32_t order[ARENA_SLOTS];
         double levels[ARENA_SLOTS];
         random_order(&random, order, cells);
-        for (uint32_t i = 0; i < cells; i++)
+        for (uint32_t i = 0; i < cells; i++) {
             TRY(run_slice(session, order[i], slice, &levels[order[i]], error));
-        rounds_add(rounds, levels);
+            sum += levels[order[i]];
+        }
+        /* A slice in which nothing finished has no rate, and means that slices are too short. */
+        if (isnan(sum))
+            slice *= 1.5;
+        else
+            rounds_add(rounds, levels);
     }
     return STATUS_OK;
 }
@@ -165,7 +173,7 @@ static int launch_job(void *argument, struct error *error)
     struct session session = {.launch = launch,
                               .network = launch->what.workload->backend != BACKEND_DISK};
     struct rounds rounds;
-    size_t own[IO_MAX_VCPUS];
+    size_t own[IO_MAX_VCPUS] = {0};
     uint32_t pinned = divide_cpus(launch, own);
     TRY((session.network ? network_open : disks_open)(&session.backends, &launch->what, error));
     TRY(plan_preload(launch->plan, &session.preload, launch->seed, error));

@@ -1,0 +1,155 @@
+"""`make bench`: the targets that depend on timing, each as a ratio or a count within one run."""
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+VMM = TOP / "vmm"
+missed = []
+
+
+def show(label, figure, target, met):
+    print(f"{'ok  ' if met else 'MISS'} {label}: {figure} (target: {target})", flush=True)
+    if not met:
+        missed.append(label)
+
+
+def program(name, *arguments):
+    return subprocess.check_output([TOP / "build/benches" / name, *arguments], text=True).split()
+
+
+def spend(*arguments, **options):
+    """The record, the seconds and the peak MiB of one run."""
+    start = time.monotonic()
+    process = subprocess.Popen([VMM, *arguments, "--format=json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                               **options)
+    record = json.load(process.stdout)
+    usage = os.wait4(process.pid, 0)[2]
+    return record, time.monotonic() - start, usage.ru_maxrss / 1024
+
+
+def rows(*arguments, **options):
+    return {row["mitigation"]: row for row in spend(*arguments, **options)[0]["results"]}
+
+
+def count(runs, condition):
+    return sum(bool(condition()) for _ in range(runs))
+
+
+def floor():
+    bare, extra = map(float, program("floor"))
+    show("none against a bare KVM_RUN loop", f"{1 + extra / bare:.3f}x of {bare:.0f} cycles", "1.05x",
+         extra < 0.05 * bare)
+
+
+def calibration():
+    found = count(10, lambda: rows("--mitigation=delay:18", "--time=2")["delay:18"]["verdict"] == "slower")
+    show("delay:18 called slower", f"{found} of 10", "9", found >= 9)
+    found = count(20, lambda: rows("--mitigation=null", "--time=1")["null"]["verdict"] != "indistinguishable")
+    show("null called different", f"{found} of 20", "at most 1", found <= 1)
+
+
+def precision():
+    runs = [rows("--mitigation=bhb-long", "--time=2") for _ in range(9)]
+    reaches = sorted(run["bhb-long"]["cost"]["high"] - run["bhb-long"]["cost"]["value"] for run in runs)
+    levels = [level for run in runs for level in run["none"]["launches"]["cycles"]]
+    tenth, *_, ninetieth = statistics.quantiles(levels, n=10)
+    show("bhb-long's interval, median of 9", f"+-{reaches[4]:.1f} (best {reaches[0]:.1f}; the baseline ran from "
+         f"{tenth:.0f} to {ninetieth:.0f})", "+-5 on a quiet machine", reaches[4] <= 5)
+    both = rows("--mitigation=bhb-long,bhb-short")
+    long, short = both["bhb-long"]["cost"], both["bhb-short"]["cost"]
+    show("bhb-long, bhb-short", f"{long['value']:.0f}, {short['value']:.0f} cycles", "long > short > 0",
+         long["low"] > short["high"] and short["low"] > 0)
+
+
+def budget():
+    _, seconds, short = spend("--mitigation=bhb-long")
+    show("one mitigation", f"{seconds:.1f} s", "10 s", seconds < 10)
+    _, seconds, peak = spend()
+    show("the default run", f"{seconds:.1f} s, {peak:.0f} MiB", "30 s, 64 MiB", seconds < 30 and peak < 64)
+    long = spend("--mitigation=bhb-long", "--time=30")[2]
+    show("peak memory at --time=3 and 30", f"{short:.1f}, {long:.1f} MiB", "no growth", long < short + 1)
+
+
+def effect_check():
+    verdicts = [program("stand_in") for _ in range(20)]
+    found = [sum(run[i] == "shown" for run in verdicts) for i in range(4)]
+    show("effect shown for a flood of jumps, of lines, and twice for nothing", f"{found} of 20", "18, 18, 0, 0",
+         min(found[:2]) >= 18 and not any(found[2:]))
+
+
+def library():
+    plain, extra = map(float, program("library", TOP / "build/helpers/exit-loop.rom"))
+    show("the library with none, on QEMU's round trip", f"{100 * extra / plain:+.2f}% of {plain:.0f} ns", "2%",
+         extra < 0.02 * plain)
+
+
+def throughput():
+    # Where the host has no IBPB, a delay of about its size stands in for it.
+    dear = "ibpb" if rows("--mitigation=ibpb", "--time=0.1")["ibpb"]["status"] == "ok" else "delay:20000"
+    record, seconds, _ = spend("io", f"--mitigation={dear},bhb-long,null", "--time=20")
+    show("io's default rows", f"{seconds:.0f} s", "60 s", seconds < 60)
+    for workload in "disk-read/1vcpu/no-evfd", "disk-write/1vcpu/no-evfd":
+        line = {row["mitigation"]: row for row in record["results"] if row["workload"] == workload}
+        change = {name: row["rate_change"] for name, row in line.items() if name != "none"}
+        figures = ", ".join(f"{name} {c['value']:+.1f}% +-{c['high'] - c['value']:.1f}" for name, c in change.items())
+        show(workload, figures, f"{dear} below bhb-long, null indistinguishable",
+             change[dear]["high"] < change["bhb-long"]["low"] and line["null"]["verdict"] == "indistinguishable")
+
+
+def own_sequences():
+    with tempfile.TemporaryDirectory() as folder:
+        for name, adds in ("a.S", 20), ("copy.S", 20), ("more.S", 60):
+            Path(folder, name).write_text(f"lfence\n.rept {adds}\naddq %rdx, %rax\n.endr\nlfence\nret\n")
+
+        def versus(name):
+            return rows(f"--mitigation=a.S,{name}", "--baseline=a.S", "--time=2", cwd=folder)[name]["versus"]["verdict"]
+
+        found = count(5, lambda: versus("more.S") == "slower")
+        show("40 more adds called slower", f"{found} of 5", "5", found == 5)
+        found = count(20, lambda: versus("copy.S") == "indistinguishable")
+        show("two copies not told apart", f"{found} of 20", "19", found >= 19)
+    own = str(TOP / "tests/fixtures/sequences/kernel_style.S")
+    both = rows(f"--mitigation={own},bhb-long")
+    ratio = both[own]["cost"]["value"] / both["bhb-long"]["cost"]["value"]
+    show("a kernel-style 12x7 loop against bhb-long", f"{ratio:.3f}x", "within 10%", 0.9 <= ratio <= 1.1)
+
+
+def verify():
+    runs = [spend("verify", "--mitigation=bhb-long,bhb:1x1,lfence") for _ in range(10)]
+    found = sum([row["effect"] for row in run[0]["results"]] == ["shown", "absent", "absent"] for run in runs)
+    slowest = max(run[1] for run in runs)
+    show("verify: shown, absent, absent", f"{found} of 10, in at most {slowest:.1f} s", "9, 15 s",
+         found >= 9 and slowest < 15)
+
+
+def fleet():
+    record = spend("--time=3", "--launches=60")[0]
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(10000):
+            record["host"]["microcode"] = hex(number % 7)
+            if number < 70:
+                Path(folder, str(number)).write_text(json.dumps(record, indent=1))
+            else:
+                os.link(Path(folder, str(number % 70)), Path(folder, str(number)))
+        _, few, few_peak = spend("report", *map(str, range(1000)), cwd=folder)
+        _, many, many_peak = spend("report", *map(str, range(10000)), cwd=folder)
+    show("report on 1,000 default results", f"{few:.1f} s, {few_peak:.0f} MiB", "5 s, 256 MiB",
+         few < 5 and few_peak < 256)
+    show("on 10,000", f"{many / few:.1f}x the time, {many_peak:.0f} MiB", "linear", many < 13 * few)
+
+
+ALL = [floor, calibration, precision, budget, effect_check, library, throughput, own_sequences, verify, fleet]
+
+if __name__ == "__main__":
+    host = spend("doctor")[0]["host"]
+    print(f"{host['cpu']} (family {host['family']:#x}), back end {host['backend']}, kernel {host['kernel']}")
+    for bench in ALL:
+        if bench.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            bench()
+    sys.exit(bool(missed))

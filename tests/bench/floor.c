@@ -1,0 +1,54 @@
+/* The hot loop with `none` against a bare KVM_RUN loop, taking turns on one vCPU. Prints both. */
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "bench/stats/rounds.h"
+#include "host-vmm/kvm/stream.h"
+#include "host-vmm/mitigations/stage.h"
+
+static double bare_block(int vcpu)
+{
+    for (int i = 0; i < BLOCK_WARM_UP; i++)
+        ioctl(vcpu, KVM_RUN, 0);
+    uint64_t start = fenced_tsc();
+    for (int i = BLOCK_WARM_UP; i < BLOCK_EXITS; i++)
+        ioctl(vcpu, KVM_RUN, 0);
+    return (double)(fenced_tsc() - start) / (BLOCK_EXITS - BLOCK_WARM_UP);
+}
+
+static int compare(struct error *error)
+{
+    static struct setting setting;
+    static struct stage stage;
+    struct action none = {.code = sequence_find("none")->code};
+    const struct abi_exit *exit;
+    struct machine machine;
+    struct stream stream;
+    struct rounds rounds;
+    uint64_t random = 1;
+    TRY(host_read(&setting.host, -1, error));
+    TRY(cpu_pin(setting.host.number, error));
+    TRY(image_open(&setting.image, NULL, error));
+    TRY(image_find_exit(&setting.image, "outl", &exit, error));
+    TRY(machine_open(&machine, &setting.image, 0, NULL, error));
+    TRY(stage_open(&stage, &none, 1, &setting.host, machine.vcpu, &random, error));
+    stream_begin(&stream, &machine, exit, stage.loops, stage.runs);
+    rounds_open(&rounds, 2);
+    for (int round = 0; round < 2000; round++) {
+        struct stamp stamps[BLOCK_EXITS];
+        double bare = bare_block(machine.vcpu);
+        TRY(stream_block(&stream, stage.arms[0], false, stamps, error));
+        /* A mean, as the bare loop's is. */
+        rounds_add(&rounds, (double[]){bare, (double)(stamps[BLOCK_EXITS - 1].at -
+                                                      stamps[BLOCK_WARM_UP - 1].at) /
+                                                 (BLOCK_EXITS - BLOCK_WARM_UP)});
+    }
+    printf("%f %f\n", rounds_level(&rounds, 0, NO_CELL, 0, 1), rounds_level(&rounds, 1, 0, 0, 1));
+    return stream_end(&stream, error);
+}
+
+int main(void)
+{
+    struct error error;
+    return compare(&error) && fprintf(stderr, "%s\n", error.text);
+}

@@ -1,0 +1,73 @@
+/*
+ * QEMU's round trip with the library applying `none` against the library passing calls straight
+ * through, in alternating slices of one run. Prints the round trip and the difference, in ns.
+ */
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "asm/lib/random.h"
+#include "bench/stats/rounds.h"
+#include "host-vmm/preload/preload.h"
+
+enum { RAM = 16 << 20, COUNTER = 0x1000 / 4, KEEP_GOING, EXITS_A_COUNT = 4 };
+
+static double slice(volatile uint32_t *ram)
+{
+    uint32_t first = ram[COUNTER] + 2;
+    while (ram[COUNTER] < first) {
+    }
+    double start = seconds_now();
+    first = ram[COUNTER];
+    while (ram[COUNTER] < first + 16) {
+    }
+    return (seconds_now() - start) * 1e9 / ((ram[COUNTER] - first) * EXITS_A_COUNT);
+}
+
+static int compare(void *rom, struct error *error)
+{
+    struct action none = {.code = sequence_find("none")->code};
+    struct preload preload;
+    struct rounds rounds;
+    uint64_t random = 1;
+    char memory[128];
+    int fd;
+    TRY(memory_file(NULL, RAM, &fd, error));
+    TRY(preload_open(&preload, &none, 1, 1, error));
+    volatile uint32_t *ram = mmap(NULL, RAM, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    ram[KEEP_GOING] = 1;
+    snprintf(memory, sizeof(memory),
+             "memory-backend-file,id=ram,size=16M,share=on,mem-path=/proc/%d/fd/%d", getpid(), fd);
+    preload_export(&preload);
+    program_start((const char *[]){"qemu-system-x86_64", "-accel", "kvm", "-nodefaults", "-display",
+                                   "none", "-m", "16", "-object", memory, "-machine",
+                                   "pc,memory-backend=ram", "-bios", rom, NULL},
+                  STDERR_FILENO);
+    rounds_open(&rounds, 2);
+    for (int round = 0; round < 2000; round++) {
+        uint32_t order[2];
+        double levels[2];
+        random_order(&random, order, 2);
+        for (size_t i = 0; i < 2; i++) {
+            preload.shared->stopped = order[i] == 0;
+            levels[order[i]] = slice(ram);
+        }
+        rounds_add(&rounds, levels);
+        child_alive();
+    }
+    dprintf(STDOUT_FILENO, "%f %f\n", rounds_level(&rounds, 0, NO_CELL, 0, 1),
+            rounds_level(&rounds, 1, 0, 0, 1));
+    return preload_threads(&preload) ? STATUS_OK
+                                     : FAIL(error, STATUS_FAILED, "QEMU did not load the library");
+}
+
+int main(int argc, char **argv)
+{
+    struct error error;
+    return child_run(
+               &(struct child){
+                   .what = "QEMU", .job = compare, .argument = argv[argc - 1], .patience = 10},
+               &error) &&
+           fprintf(stderr, "%s\n", error.text);
+}

@@ -1,0 +1,138 @@
+"""`compare`, `estimate`, and `report` on a fleet."""
+import json
+import random
+
+import pytest
+
+from common import FIXTURES, assert_fits_mail, checked
+
+RESULT = FIXTURES / "results/v1-measure.json"
+
+
+def vmexit(path, mean, count, seed, name="outl_to_kernel"):
+    draw = random.Random(seed)
+    path.write_text("".join(f"enabling apic\n{name} {draw.gauss(mean, 15):.0f}\n" for _ in range(count)))
+    return path
+
+
+def compare(old, new, *options):
+    return checked("compare", *old, "--vs", *new, "--format=json", *options)
+
+
+def machine(path, cycles=0, cost=0, **host):
+    """The saved result, with other host state and with bhb-long moved."""
+    record = json.loads(RESULT.read_text())
+    record["host"].update(host)
+    row = record["results"][1]
+    for name, shift in ("cycles", cycles), ("cost", cost):
+        row[name] = {part: value + shift for part, value in row[name].items()}
+        row["launches"][name] = [value + shift for value in row["launches"][name]]
+    path.write_text(json.dumps(record))
+    return path
+
+
+def test_the_pbrsb_thread(tmp_path):
+    old, new = [vmexit(tmp_path / "old", 2026, 200, 1)], [vmexit(tmp_path / "new", 2008, 200, 2)]
+    (row,) = compare(old, new).rows
+    assert (row["exit"], row["mitigation"], row["verdict"]) == ("outl-to-kernel", "none", "faster")
+    assert row["change"]["low"] < -18 < row["change"]["high"] and row["change"]["value"] == pytest.approx(-18, abs=3)
+    assert compare(old, [vmexit(tmp_path / "same", 2026, 200, 3)]).rows[0]["verdict"] == "indistinguishable"
+    assert [compare(new, old, f"--fail-above={limit}").status for limit in ("0.5%", "3%", "10", "30")] == [1, 0, 1, 0]
+    assert compare(old, new, "--fail-above=0").status == 0
+
+
+def test_one_run_a_side(tmp_path):
+    old, new = [vmexit(tmp_path / "old", 2026, 1, 1)], [vmexit(tmp_path / "new", 3000, 1, 2)]
+    done = compare(old, new)
+    assert done.status == 0 and "boot-to-boot variation is unknown" in done.errors
+    assert done.rows[0]["verdict"] == "too-few-runs" and list(done.rows[0]["change"]) == ["value"]
+    gate = compare(old, new, "--fail-above=3%")
+    assert gate.status == 2 and "not a pass" in gate.errors
+
+
+def test_saved_results_with_host_differences_and_unmatched_rows(tmp_path):
+    new = machine(tmp_path / "new", cycles=90000, kernel="9.9", microcode="0x99", backend="vmx",
+                  vulnerabilities={"vmscape": "Vulnerable"}, kvm_parameters={"kvm.halt_poll_ns": "0"})
+    record = json.loads(new.read_text())
+    record["results"][2]["mitigation"] = "renamed"
+    new.write_text(json.dumps(record))
+    done = compare([RESULT], [new])
+    assert done.row(mitigation="bhb-long")["verdict"] == "slower" and "boot-to-boot" in done.errors
+    assert done.row(mitigation="bhb-long")["change"]["value"] == pytest.approx(90000)
+    assert done.row(mitigation="none")["verdict"] == "indistinguishable"
+    assert {(row["mitigation"], row["only_in"]) for row in done.record["unmatched"]} == {
+        ("bhb-short", "old"), ("renamed", "new")}
+    changed = {item["name"]: item["new"] for item in done.record["host_differences"]}
+    assert {"kernel": "9.9", "microcode": "0x99", "backend": "vmx", "vulnerabilities.vmscape": "Vulnerable",
+            "vulnerabilities.mds": "(not recorded)", "kvm_parameters.kvm.halt_poll_ns": "0"}.items() <= changed.items()
+    assert "cpu" not in changed
+    assert_fits_mail(checked("compare", RESULT, "--vs", new).out)
+
+
+def test_with_several_files_the_files_are_the_evidence(tmp_path):
+    old = [machine(tmp_path / f"o{n}", cycles=shift) for n, shift in enumerate([0, 90000, 180000])]
+    new = [machine(tmp_path / f"n{n}", cycles=shift) for n, shift in enumerate([50000, 140000, 230000])]
+    done = compare(old, new)
+    row = done.row(mitigation="bhb-long")
+    assert (row["verdict"], row["test"], row["old_runs"]) == ("indistinguishable", "welch", 3)
+    assert "boot-to-boot" not in done.errors
+
+
+def test_a_lower_rate_is_slower(tmp_path):
+    text = (FIXTURES / "imports/iperf3-stream.json").read_text()
+    for name, rate in ("old", 940000000), ("new", 800000000):
+        (tmp_path / name).write_text("".join(text.replace("940000000", str(rate + n)) for n in range(6)))
+    done = compare([tmp_path / "old"], [tmp_path / "new"], "--fail-above=3%")
+    assert done.status == 1 and done.rows[0]["verdict"] == "slower"
+    assert done.rows[0]["change"]["value"] == pytest.approx(-140e6)
+
+
+def estimate(*arguments):
+    return checked("estimate", RESULT, *arguments, "--format=json")
+
+
+def test_estimate_is_cost_times_rate_over_the_clock():
+    source, done = json.loads(RESULT.read_text()), estimate("--rate=50k")
+    for part, cost in source["results"][1]["cost"].items():
+        share = 100 * cost * 5e4 / source["host"]["tsc_hz"]
+        assert done.row(mitigation="bhb-long")["share"][part] == pytest.approx(share)
+    assert done.record["assumptions"] and not done.record["upper_bound"]
+    assert "share" not in done.row(mitigation="bhb-tsx")
+    assert "UPPER BOUND" in estimate("--total-rate=1000").errors
+
+
+@pytest.mark.parametrize("name, peak", [
+    ("kvm_stat.csv", 30000), ("kvm_stat.log", 12000), ("kvm_stat-screen.txt", None)])
+def test_only_userspace_exits_count(tmp_path, name, peak):
+    log = FIXTURES / "imports" / name
+    record = estimate(log).record
+    assert (record["exit_rate"], record.get("peak_exit_rate"), record["upper_bound"]) == (10000, peak, False)
+    (tmp_path / "total").write_text(log.read_text().replace("kvm_userspace_exit", "kvm_other"))
+    total = estimate(f"--kvm-stat={tmp_path}/total")
+    assert total.record["upper_bound"] and total.record["exit_rate"] >= 30000 and "UPPER BOUND" in total.errors
+
+
+@pytest.mark.parametrize("old, new, words", [
+    (",60000,9000", ",-60000,9000", "line 4: '-60000' is not a count"),
+    (",20000,9000\n2026-01-05 10:00:04", "\n2026-01-05 10:00:04", "line 3: it has 3 values"),
+    ("2026-01-05 10:00:04", "1/5/2026 10:00", "line 4: the time"),
+    ("10:00:04", "09:00:04", "backwards"),
+    ("timestamp", "Analyze events for all VMs", "--total-rate"),
+])
+def test_bad_kvm_stat_log(tmp_path, old, new, words):
+    (tmp_path / "log").write_text((FIXTURES / "imports/kvm_stat.csv").read_text().replace(old, new))
+    estimate(tmp_path / "log").refused(2, f"{tmp_path}/log", words)
+
+
+def test_a_fleet_is_grouped_and_its_outliers_named(tmp_path):
+    base = json.loads(RESULT.read_text())["results"][1]["cost"]["value"]
+    files = [machine(tmp_path / f"a{n}", cost=shift) for n, shift in enumerate([-2, -1, 0, 1, 2, 900])]
+    files += [machine(tmp_path / f"b{n}", cost=5000 + n, microcode="0x2") for n in range(2)]
+    files += [machine(tmp_path / "c", cost=9000, kernel="9.9"), machine(tmp_path / "d", cost=7000, cpu="Other")]
+    done = checked("report", *files, "--format=json")
+    assert [group["results"] for group in done.record["groups"]] == [6, 2, 1, 1]
+    rows = [done.row(mitigation="bhb-long", group=number) for number in (1, 2, 3, 4)]
+    assert [row["cost"]["value"] - base for row in rows] == pytest.approx([0.5, 5000.5, 9000, 7000], abs=0.01)
+    assert [[outlier["file"] for outlier in row.get("outliers", [])] for row in rows] == [[str(files[5])], [], [], []]
+    assert "Outliers in group 1" in checked("report", *files).out
+    checked("report", RESULT, FIXTURES / "results/v1-verify.json").refused(2, "by itself")

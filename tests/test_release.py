@@ -1,0 +1,119 @@
+"""Installed copies, the fleet playbook, and the documented commands."""
+import json
+import re
+import shutil
+
+import pytest
+
+from common import FIXTURES, HELPERS, QUICK, TOP, VMM, assert_exact, needs_kvm, run, vmm
+
+
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    done = run("make", "-s", "dist", f"DIST={folder}", cwd=TOP)
+    assert done.status == 0, done.errors
+    return folder
+
+
+def from_binary(dist, folder):
+    return shutil.copy(dist / "exitbench", folder)
+
+
+def from_deb(dist, folder):
+    assert run("dpkg-deb", "-x", *dist.glob("*.deb"), folder).status == 0
+    assert "jansson" in (folder / "usr/share/doc/exitbench/copyright").read_text()
+    assert "bhb-long" in run("man", "-l", folder / "usr/share/man/man1/exitbench.1.gz").out
+    return folder / "usr/bin/exitbench"
+
+
+def from_clone(dist, folder):
+    if not (TOP / ".git").exists():
+        pytest.skip("this tree is not a git checkout")
+    assert run("git", "clone", "-q", f"file://{TOP}", folder / "clone").status == 0
+    done = run("make", "-s", "-j2", "install", f"DESTDIR={folder}", "PREFIX=/opt/e", cwd=folder / "clone")
+    assert done.status == 0, done.errors
+    shutil.rmtree(folder / "clone")
+    return folder / "opt/e/bin/exitbench"
+
+
+@needs_kvm
+@pytest.mark.parametrize("install", [from_binary, from_deb, from_clone])
+def test_installed_copy_runs(dist, tmp_path, install):
+    program = install(dist, tmp_path)
+    assert_exact(run(program, "--mitigation=bhb-long", *QUICK, "--format=json", cwd="/").row(mitigation="bhb-long"))
+    wrapped = run(program, "wrap", "--", HELPERS / "mini-vmm", 2000, cwd="/")
+    assert wrapped.status == 0 and "Reason io" in wrapped.errors
+
+
+def test_release_files(dist):
+    assert run("sha256sum", "-c", "SHA256SUMS", cwd=dist).status == 0
+    assert "INTERP" not in run("readelf", "-l", dist / "exitbench").out
+    assert str(TOP).encode() not in (dist / "exitbench").read_bytes()
+
+
+@needs_kvm
+def test_playbook_collects_a_result_from_each_host(dist, tmp_path):
+    settings = {"exitbench_binary": f"{dist}/exitbench", "exitbench_results": str(tmp_path / "results"),
+                "exitbench_options": "--mitigation=bhb-long,wrmsr-spec-ctrl --time=0.1",
+                "ansible_python_interpreter": "/usr/bin/python3"}
+    done = run("ansible-playbook", "-i", "one,two", "-c", "local", "-e", json.dumps(settings),
+               TOP / "scripts/fleet.yml",
+               input="", env={"LC_ALL": "C.UTF-8", "ANSIBLE_HOME": str(tmp_path / "ansible")})
+    assert done.status == 0, done.out + done.errors
+    files = sorted((tmp_path / "results").iterdir())
+    assert [path.name for path in files] == ["one.json", "two.json"]
+    assert vmm("report", *files, "--format=json").record["groups"][0]["results"] == 2
+
+
+@pytest.mark.parametrize("line, expected", [
+    ("ver", ["verify"]), ("wrap --ho", ["--hold"]), ("--exit=mmio", ["mmio-read", "mmio-write"]),
+    ("--mitigation=ibpb,rsb", ["ibpb,rsb-fill", "ibpb,rsb-one"])])
+def test_completion(line, expected):
+    script = ('. "$0"; COMP_LINE="$1"; COMP_POINT=${#1}; read -ra COMP_WORDS <<<"$1"; COMP_CWORD=1; _exitbench; '
+              'echo "${COMPREPLY[@]}"')
+    assert run("bash", "-c", script, TOP / "scripts/completion.bash", f"{VMM} {line}").out.split() == expected
+
+
+def test_manual_names_every_option_and_mitigation():
+    commands = re.findall(r"(?m)^  vmm ([a-z]+)", vmm("--help").out)
+    helps = vmm("--help").out + "".join(vmm(command, "--help").out for command in commands)
+    names = re.findall(r"(?m)^  (--[a-z-]+)", helps) + commands
+    names += vmm("--help-names=mitigation").out.split() + vmm("--help-names=exit").out.split()
+    manual = (TOP / "docs/exitbench.1").read_text().replace("\\-", "-")
+    assert len(commands) == 9 and [name for name in names if name not in manual] == []
+
+
+PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/**/*.md"))]
+
+
+def documented_commands(page):
+    blocks = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", page.read_text())).replace("\\\n", " ")
+    return [line for line in blocks.splitlines() if line.startswith("./vmm")]
+
+
+@needs_kvm
+@pytest.mark.parametrize("page", [page for page in PAGES if documented_commands(page)], ids=lambda page: page.name)
+def test_documented_commands_run(tmp_path, page):
+    """Each runs as written, with a short budget and with stand-ins for the reader's own files."""
+    files = {"vmm": VMM, "guest.elf": TOP / "guest.elf", "serial.log": FIXTURES / "serial.log",
+             "kvm_stat.csv": FIXTURES / "imports/kvm_stat.csv", "start-vm.sh": HELPERS / "mini-vmm"}
+    files.update({name: FIXTURES / "sequences/kernel_style.S" for name in ("old.S", "new.S")})
+    files.update({name: FIXTURES / "imports/vmexit.txt" for name in ("before.txt", "after.txt")})
+    files.update({f"{side}-{n}.json": FIXTURES / "results/v1-measure.json" for side in ("old", "new") for n in (1, 2)})
+    files.update({f"{side}.json": FIXTURES / "imports/iperf3-stream.json" for side in ("none-tcp", "bhb-long-tcp")})
+    for name, source in files.items():
+        shutil.copy(source, tmp_path / name)
+    for command in documented_commands(page):
+        command = command.split(" #")[0].replace("./start-vm.sh", "./start-vm.sh 2000")
+        if re.match(r"\./vmm( io| --| *$)", command):
+            command += " --launches=2 --time=0.1"
+        done = run("sh", "-c", command, cwd=tmp_path)
+        assert done.status in ((0, 1, 77) if "verify" in command else (0, 77)), (command, done.errors)
+        assert done.out or done.errors or ">" in command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists()
