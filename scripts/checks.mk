@@ -27,7 +27,7 @@ fuzz: all $(FUZZERS)
 	$(PYTHON) tests/fuzzing.py $(or $(SECONDS),600) $(TARGETS)
 
 bench:
-	@scripts/packages install build lab
+	@scripts/packages install build lab bench
 	@$(MAKE) --no-print-directory -s $(JOBS) all $(BENCHES) $(B)/helpers/exit-loop.rom
 	@$(PYTHON) tests/bench/bench.py $(ONLY)
 

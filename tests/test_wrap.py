@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from common import FIXTURES, HELPERS, VMM, Run, assert_fits_mail, assert_no_figure, checked, needs_kvm, needs_root, vmm
+from common import (FIXTURES, HELPERS, VMM, Run, assert_fits_mail, assert_no_figure, checked, needs_kvm, needs_root,
+                    run, vmm)
 
 MINI = HELPERS / "mini-vmm"
 QEMU = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-bios", HELPERS / "exit-loop.rom",
@@ -55,6 +56,15 @@ def test_qemu(tmp_path):
     assert done.status == 7 and exits_by_reason(done)["io"] == 80001
     assert done.row(exit="io", mitigation="bhb-long")["status"] == "ok"
     assert str(HELPERS) not in done.out
+
+
+@needs_kvm
+def test_a_library_that_the_user_preloads_still_sees_kvm_run(tmp_path):
+    source = ('#include <unistd.h>\nint ioctl(int fd, long request, long argument) {\n'
+              'if (request == 0xae80) write(1, "r", 1); return syscall(16, fd, request, argument); }')
+    assert run("cc", "-shared", "-fPIC", "-x", "c", "-o", tmp_path / "own.so", "-", input=source).status == 0
+    done = vmm("wrap", "--mitigation=lfence", "--", MINI, 10, env={"LD_PRELOAD": f"{tmp_path}/own.so"})
+    assert (done.status, done.out.count("r")) == (0, 52) and "exits/s" in done.errors
 
 
 def test_input_output_and_status_pass_through():

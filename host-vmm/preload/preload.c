@@ -72,8 +72,8 @@ void preload_count(const struct preload *preload, size_t reason, size_t cell, ui
     *exits = *runs = 0;
     for (size_t t = 0; t < preload_threads(preload); t++) {
         for (size_t r = all ? 0 : reason; r < (all ? PRELOAD_REASONS : reason + 1); r++) {
-            *exits += preload->shared->threads[t].exits[r][cell];
-            *runs += preload->shared->threads[t].runs[r][cell];
+            *exits += preload->shared->threads[t].by_reason[r].exits[cell];
+            *runs += preload->shared->threads[t].by_reason[r].runs[cell];
         }
     }
 }

@@ -15,7 +15,7 @@ enum {
     PRELOAD_THREADS = 1024,
     PRELOAD_EVENTS = 1 << 14,
     PRELOAD_REASONS = 48, /* KVM exit reasons; the last also takes any later ones */
-    PRELOAD_DIRECT_EVERY = 4,
+
     PRELOAD_INTERLEAVE = -1,
 };
 
@@ -33,7 +33,11 @@ struct preload_thread {
     _Alignas(4096) uint64_t head; /* events written so far; the ring overwrites old ones */
     pid_t id;
     struct route routes[ARENA_SLOTS];
-    uint64_t exits[PRELOAD_REASONS][ARENA_SLOTS], runs[PRELOAD_REASONS][ARENA_SLOTS];
+    /* Side by side: after an exit the TLB may be cold, and each further page shows in the cost. */
+    struct {
+        _Alignas(4096) uint64_t exits[ARENA_SLOTS];
+        uint64_t runs[ARENA_SLOTS];
+    } by_reason[PRELOAD_REASONS];
     struct preload_event events[PRELOAD_EVENTS];
 };
 
@@ -48,16 +52,16 @@ enum preload_problem {
 
 struct preload_shared {
     uint8_t arena[ARENA_SIZE];
-    /* Set before the program starts: */
-    uint64_t seed;
-    uint32_t cell_count, entries[ARENA_SLOTS];
-    struct route routes[ARENA_SLOTS];
-    bool unbalanced;
-    /* Set while it runs: */
+    /* Set while the program runs: */
     _Alignas(64) volatile int32_t held; /* the cell to apply, or PRELOAD_INTERLEAVE */
     volatile bool stopped;
     /* Set by the library: */
     _Alignas(64) uint32_t loads, thread_count;
     enum preload_problem problem;
+    /* Set before the program starts: */
+    uint64_t seed;
+    uint32_t cell_count, entries[ARENA_SLOTS];
+    bool unbalanced;
+    struct route routes[ARENA_SLOTS];
     struct preload_thread threads[PRELOAD_THREADS];
 };

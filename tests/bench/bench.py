@@ -26,11 +26,9 @@ def program(name, *arguments):
 def spend(*arguments, **options):
     """The record, the seconds and the peak MiB of one run."""
     start = time.monotonic()
-    process = subprocess.Popen([VMM, *arguments, "--format=json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                               **options)
-    record = json.load(process.stdout)
-    usage = os.wait4(process.pid, 0)[2]
-    return record, time.monotonic() - start, usage.ru_maxrss / 1024
+    # Through GNU time, because a child of ours would report Python's own peak.
+    done = subprocess.run(["time", "-f", "%M", VMM, *arguments, "--format=json"], capture_output=True, **options)
+    return json.loads(done.stdout), time.monotonic() - start, int(done.stderr.split()[-1]) / 1024
 
 
 def rows(*arguments, **options):

@@ -40,9 +40,9 @@ static int compare(void *rom, struct error *error)
     snprintf(memory, sizeof(memory),
              "memory-backend-file,id=ram,size=16M,share=on,mem-path=/proc/%d/fd/%d", getpid(), fd);
     preload_export(&preload);
-    program_start((const char *[]){"qemu-system-x86_64", "-accel", "kvm", "-nodefaults", "-display",
-                                   "none", "-m", "16", "-object", memory, "-machine",
-                                   "pc,memory-backend=ram", "-bios", rom, NULL},
+    program_start((const char *[]){"qemu-system-x86_64", "-accel", "kvm", "-cpu", "host",
+                                   "-nodefaults", "-display", "none", "-m", "16", "-object", memory,
+                                   "-machine", "pc,memory-backend=ram", "-bios", rom, NULL},
                   STDERR_FILENO);
     rounds_open(&rounds, 2);
     for (int round = 0; round < 2000; round++) {

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <linux/kvm.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -36,22 +37,34 @@ static const uint8_t *arena;
 static uint32_t generation; /* of vCPUs: a new one may reuse an old one's descriptor */
 static __thread struct vcpu_thread self;
 
-static int plain_ioctl(int fd, unsigned long request, void *argument)
-{
-    return (int)syscall(SYS_ioctl, fd, request, argument);
-}
+/* Set only if the user preloads something too, which may have an ioctl() of its own. */
+static int (*chained_ioctl)(int, unsigned long, void *);
 
-static int (*next_ioctl)(int, unsigned long, void *) = plain_ioctl;
+/* Inline, because after an exit each further return is a misprediction. */
+static inline __attribute__((always_inline)) int next_ioctl(int fd, unsigned long request,
+                                                            void *argument)
+{
+    long result = SYS_ioctl;
+    if (chained_ioctl)
+        return chained_ioctl(fd, request, argument);
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"((long)fd), "S"(request), "d"(argument)
+                     : "rcx", "r11", "memory");
+    if ((unsigned long)result < -4095UL)
+        return (int)result;
+    errno = (int)-result;
+    return -1;
+}
 
 /* At load time, because the program may later drop privileges or install a seccomp filter. */
 static __attribute__((constructor)) void attach(void)
 {
     int saved = errno;
-    void *next = dlsym ? dlsym(RTLD_NEXT, "ioctl") : NULL;
-    const char *path = getenv(PRELOAD_VARIABLE);
+    const char *path = getenv(PRELOAD_VARIABLE), *preloads = getenv("LD_PRELOAD");
     int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    if (next)
-        next_ioctl = (int (*)(int, unsigned long, void *))(uintptr_t)next;
+    if (dlsym && preloads && strpbrk(preloads, " :"))
+        chained_ioctl = (int (*)(int, unsigned long, void *))(uintptr_t)dlsym(RTLD_NEXT, "ioctl");
     if (fd >= 0) {
         struct preload_shared *memory =
             mmap(NULL, sizeof(*memory), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -104,7 +117,7 @@ static enum preload_problem claim_slot(void)
     return PRELOAD_FINE;
 }
 
-static enum preload_problem bind_vcpu(int fd)
+static __attribute__((cold, noinline)) enum preload_problem bind_vcpu(int fd)
 {
     /* After a fork the slot is still the parent's. */
     enum preload_problem problem =
@@ -126,10 +139,11 @@ static enum preload_problem bind_vcpu(int fd)
 }
 
 /* A write to another CPU's device would be an IPI, with the barrier on that CPU. */
-static void follow_cpu(struct route *route, int cpu)
+static __attribute__((cold, noinline)) void follow_cpu(struct route *route, int cpu)
 {
     if (cpu != self.msr_cpu) {
         char room[] = "/dev/cpu/0000/msr", *path = room + sizeof("/dev/cpu/0000") - 1;
+        int saved = errno;
         self.msr_cpu = cpu;
         do
             *--path = (char)('0' + cpu % 10);
@@ -139,6 +153,7 @@ static void follow_cpu(struct route *route, int cpu)
         if (self.msr >= 0)
             close(self.msr);
         self.msr = open(path, O_WRONLY | O_CLOEXEC);
+        errno = saved;
     }
     route_bind(route, self.vcpu, self.msr);
 }
@@ -159,7 +174,7 @@ static int run_and_apply(int fd, unsigned long request, void *argument)
     struct preload_event *event = &slot->events[slot->head % PRELOAD_EVENTS];
     int32_t held = shared->held;
     uint32_t cell = held == PRELOAD_INTERLEAVE ? self.order[self.block] : (uint32_t)held, cpu;
-    bool direct = self.round % PRELOAD_DIRECT_EVERY == 1;
+    bool direct = self.round % DIRECT_EVERY == 1;
     struct route *route = &slot->routes[cell];
     if (cell != self.cell)
         route_restore(&slot->routes[self.cell]);
@@ -167,18 +182,19 @@ static int run_and_apply(int fd, unsigned long request, void *argument)
     if (direct)
         event->entered = (uint32_t)timestamp(&cpu);
 
-    int result = next_ioctl(fd, request, argument), saved = errno;
+    int result = next_ioctl(fd, request, argument);
     uint32_t reason = result < 0 ? KVM_EXIT_INTR : self.run->exit_reason;
     reason = LEAST(reason, PRELOAD_REASONS - 1);
     event->returned = timestamp(&cpu);
     cpu &= 0xfff; /* Linux keeps the NUMA node above */
     if (route->kind == ROUTE_MSR)
         follow_cpu(route, (int)cpu);
-    ((sequence_fn)(uintptr_t)(arena + shared->entries[cell]))(&route->context, slot->runs[reason]);
+    ((sequence_fn)(uintptr_t)(arena + shared->entries[cell]))(&route->context,
+                                                              slot->by_reason[reason].runs);
     if (direct)
         event->done = (uint32_t)timestamp(&(uint32_t){0});
 
-    slot->exits[reason][cell]++;
+    slot->by_reason[reason].exits[cell]++;
     event->cpu = (uint16_t)cpu;
     event->round = (uint16_t)self.round;
     event->cell = (uint8_t)cell;
@@ -188,7 +204,6 @@ static int run_and_apply(int fd, unsigned long request, void *argument)
     __atomic_store_n(&slot->head, slot->head + 1, __ATOMIC_RELEASE);
     if (++self.position == BLOCK_EXITS)
         next_block();
-    errno = saved;
     return result;
 }
 
