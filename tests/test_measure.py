@@ -104,6 +104,23 @@ def test_a_named_row_that_cannot_run_is_77_and_the_rest_is_kept():
     assert_exact(done.row(mitigation="lfence"))
 
 
+def test_the_pbrsb_comparison_gives_what_this_kvm_can():
+    done = measure("--exit=outl-to-kernel", "--site=guest", "--mitigation=rsb-one,wrmsr-spec-ctrl,rsb-fill",
+                   "--guest-spec-ctrl=0")
+    assert_exact(done.row(mitigation="rsb-one"))
+    assert_exact(done.row(mitigation="rsb-fill"))
+    written = done.record["guest"]["spec_ctrl_written"]
+    assert (done.status, done.row(mitigation="wrmsr-spec-ctrl")["status"]) == ((0, "ok") if written else
+                                                                               (77, "unavailable"))
+
+
+@needs_root
+def test_make_run_falls_back_to_the_lab():
+    done = run("unshare", "-m", "sh", "-c", "mount --bind /dev/null /dev/kvm && exec make -s run", cwd=TOP)
+    assert done.status == 0 and "/dev/kvm does not answer" in done.errors
+    assert "Functional only" in done.out and "bhb-long" in done.out
+
+
 def test_text_fits_mail_and_its_command_repeats_the_run(tmp_path):
     done = vmm(*QUICK, "--mitigation=all,bhb:1x1,bhb:2x2,bhb:3x3,bhb:4x4,bhb:5x5,bhb:6x6,bhb:7x7,bhb:8x8",
                f"--save={tmp_path}/first.json")

@@ -34,42 +34,43 @@ COMMAND(run_measure)
     }
     TRY(check_launches(&options->request, error));
     options->request.guest_path = path;
-    return measure(&options->request, &outcome->record, error);
+    return plan_run(&options->request, true, measure, &outcome->record, error);
 }
 
 COMMAND(run_list)
 {
     options->request.guest_path = options->operands[0];
-    if (options->show)
-        return survey_code(&options->request, options->show, &outcome->record, error);
-    return survey_list(&options->request, &outcome->record, error);
+    return plan_run(&options->request, false, options->request.show ? survey_code : survey_list,
+                    &outcome->record, error);
 }
 
 COMMAND(run_doctor)
 {
-    return survey_doctor(&options->request, &outcome->record, error);
+    return plan_run(&options->request, false, survey_doctor, &outcome->record, error);
 }
 
 COMMAND(run_verify)
 {
-    return verify(&options->request, &outcome->record, error);
+    return plan_run(&options->request, false, verify, &outcome->record, error);
 }
 
 COMMAND(run_wrap)
 {
-    return wrap(&options->request, options->operands, &outcome->wrapped, &outcome->record, error);
+    options->request.command = options->operands;
+    options->request.command_state = &outcome->wrapped;
+    return plan_run(&options->request, false, wrap, &outcome->record, error);
 }
 
 COMMAND(run_io)
 {
     TRY(check_launches(&options->request, error));
     options->request.guest_path = options->operands[0];
-    return io_measure(&options->request, &outcome->record, error);
+    return plan_run(&options->request, true, io_measure, &outcome->record, error);
 }
 
 COMMAND(run_isolation)
 {
-    return isolation(&options->request, &outcome->record, error);
+    return plan_run(&options->request, true, isolation, &outcome->record, error);
 }
 
 const struct command commands[] = {

@@ -22,7 +22,7 @@ enum {
 struct options {
     struct request request;
     const struct format *format;
-    const char *save, *show, *help_names;
+    const char *save, *help_names;
     bool help, version, seed_given;
     /* compare and estimate */
     bool has_limit, limit_is_percent;

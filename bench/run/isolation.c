@@ -203,7 +203,6 @@ static int check_cpus(const struct plan *plan, json_t *record, struct error *err
         if (!status)
             add_rows(record, check);
     }
-    progress_clear();
     shared_free(check, sizeof(*check));
     return status;
 }
@@ -230,17 +229,10 @@ static int conclude(json_t *record, struct error *error)
     return STATUS_OK;
 }
 
-int isolation(const struct request *request, json_t **record, struct error *error)
+int isolation(struct plan *plan, struct error *error)
 {
-    struct plan *plan;
-    int status = plan_open(&plan, request, true, error);
-    if (!status) {
-        json_t *made = describe_run("isolation", plan);
-        status = check_cpus(plan, made, error);
-        if (!status)
-            status = conclude(*record = json_incref(made), error);
-        json_decref(made);
-    }
-    plan_close(plan);
-    return status;
+    plan->record = describe_run("isolation", plan);
+    TRY(check_cpus(plan, plan->record, error));
+    plan->complete = true;
+    return conclude(plan->record, error);
 }

@@ -76,8 +76,9 @@ static void add_listing(json_t *row, const struct mitigation *mitigation)
     free(listing);
 }
 
-static int show(const struct plan *plan, const char *name, json_t **record, struct error *error)
+int survey_code(struct plan *plan, struct error *error)
 {
+    const char *name = plan->request->show;
     struct mitigation mitigation;
     int status = mitigation_resolve(&mitigation, name, &plan->setting, error);
     if (!status && !mitigation.from_file &&
@@ -91,7 +92,8 @@ static int show(const struct plan *plan, const char *name, json_t **record, stru
                      : FAIL(error, STATUS_UNAVAILABLE, "%s has no code to show here: %s", name,
                             mitigation.reason);
     if (!status) {
-        json_t *row = record_add_row(*record = record_new("code"));
+        json_t *row = record_add_row(plan->record = record_new("code"));
+        plan->complete = true;
         SET_TEXT(row, "mitigation", "%s", name);
         row_describe_code(row, &mitigation.action.code, true);
         add_listing(row, &mitigation);
@@ -100,19 +102,8 @@ static int show(const struct plan *plan, const char *name, json_t **record, stru
                      "this makes the route's system call, in which the kernel writes the MSR; "
                      "--site=guest shows the bare write");
         if (!mitigation.available)
-            record_warn(*record, "It cannot run here: %s.", mitigation.reason);
+            record_warn(plan->record, "It cannot run here: %s.", mitigation.reason);
     }
     mitigation_release(&mitigation);
-    return status;
-}
-
-int survey_code(const struct request *request, const char *name, json_t **record,
-                struct error *error)
-{
-    struct plan *plan;
-    int status = plan_open(&plan, request, false, error);
-    if (!status)
-        status = show(plan, name, record, error);
-    plan_close(plan);
     return status;
 }

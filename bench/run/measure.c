@@ -21,7 +21,6 @@ struct series {
 
 struct job {
     struct plan *plan;
-    json_t *record;
     size_t count, working;
     struct series series[MAX_EXITS];
 };
@@ -62,7 +61,7 @@ static int open_series(struct job *job, struct series *series, struct error *err
         return FAIL(error, status, "on exit %s, %s", series->exit->name, error->text);
     for (size_t i = 0; i < plan->count; i++) {
         json_t *row = series->rows[i] =
-            row_open(job->record, plan, &plan->entries[i], series->exit->name);
+            row_open(job->plan->record, plan, &plan->entries[i], series->exit->name);
         if (status)
             row_subject_unavailable(row, error->text, series->named);
         else if (row_is_ok(row) && !cell_applies(plan, plan->entries[i].cell, series->exit))
@@ -74,6 +73,10 @@ static int open_series(struct job *job, struct series *series, struct error *err
     }
     if (status)
         return STATUS_OK;
+    if (!exit_reaches_userspace(series->exit) && strcmp(plan->setting.host.backend, "pvm") == 0)
+        record_warn(plan->record,
+                    "Exits that stay in the kernel are timed by a loop that this KVM emulates, and "
+                    "it is most of their round trip: see --exit=no-exit.");
     series->launch = shared_allocate(sizeof(struct launch));
     series->launch->plan = plan;
     series->launch->exit = series->exit;
@@ -166,7 +169,8 @@ static void check_counts(const struct job *job, const struct series *series)
             row_withdraw(series->rows[i], "failed", why.text);
         else if (job->plan->setting.site == SITE_GUEST &&
                  own->kvm_exits > control->kvm_exits + own->planned * 9 / 10)
-            record_warn(job->record, "%s itself exits to KVM here, so its cost includes a VM exit.",
+            record_warn(job->plan->record,
+                        "%s itself exits to KVM here, so its cost includes a VM exit.",
                         entry->mitigation.name);
     }
 }
@@ -176,8 +180,8 @@ static int run_job(struct job *job, struct error *error)
     const struct request *request = job->plan->request;
     TRY(choose_exits(job, error));
     TRY(plan_resolve(job->plan, NULL, error));
-    job->record = describe_run("measure", job->plan);
-    describe_guest(job->record, &job->plan->setting);
+    job->plan->record = describe_run("measure", job->plan);
+    describe_guest(job->plan->record, &job->plan->setting);
     for (size_t i = 0; i < job->count; i++)
         TRY(open_series(job, &job->series[i], error));
 
@@ -189,27 +193,18 @@ static int run_job(struct job *job, struct error *error)
         request->launches ? request->launches
                           : (uint64_t)fmin(fmax(seconds / exits / LAUNCH_SECONDS, ENOUGH_LAUNCHES),
                                            MOST_DEFAULT_LAUNCHES);
-    describe_method(job->record, job->plan, seconds, launches);
+    describe_method(job->plan->record, job->plan, seconds, launches);
     TRY(run_launches(job, seconds, launches, error));
     for (size_t i = 0; i < job->count; i++)
         check_counts(job, &job->series[i]);
     return STATUS_OK;
 }
 
-int measure(const struct request *request, json_t **record, struct error *error)
+int measure(struct plan *plan, struct error *error)
 {
-    struct job job = {0};
-    int status = plan_open(&job.plan, request, true, error);
-    if (!status)
-        status = run_job(&job, error);
-    progress_clear();
-    if (!status) {
-        *record = json_incref(job.record);
-        status = plan_conclude(job.plan, job.record, error);
-    }
-    json_decref(job.record);
+    struct job job = {.plan = plan};
+    int status = run_job(&job, error);
     for (size_t i = 0; i < job.count; i++)
         end_series(&job.series[i]);
-    plan_close(job.plan);
-    return status;
+    return status ? status : plan_conclude(plan, error);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "bench/analysis/summarise.h"
+#include "bench/run/progress.h"
 #include "host-vmm/base/text.h"
 
 static int read_setting(struct setting *setting, const struct request *request, bool needs_kvm,
@@ -27,25 +28,33 @@ static int read_setting(struct setting *setting, const struct request *request, 
     if (!(setting->host.cpu.features & FEATURE_RDTSCP))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
+    status = trial_config(&setting->config, setting, error);
+    if (status != STATUS_UNAVAILABLE || !setting->config.writes_spec_ctrl ||
+        setting->config.spec_ctrl)
+        return status;
+    /* A guest with no working SPEC_CTRL has the 0 that was asked for. */
+    setting->config.writes_spec_ctrl = false;
     return trial_config(&setting->config, setting, error);
 }
 
-int plan_open(struct plan **plan, const struct request *request, bool needs_kvm,
-              struct error *error)
+int plan_run(const struct request *request, bool needs_kvm,
+             int (*job)(struct plan *, struct error *), json_t **record, struct error *error)
 {
-    *plan = allocate(1, sizeof(**plan));
-    (*plan)->request = request;
-    return read_setting(&(*plan)->setting, request, needs_kvm, error);
-}
-
-void plan_close(struct plan *plan)
-{
+    struct plan *plan = allocate(1, sizeof(*plan));
+    plan->request = request;
+    int status = read_setting(&plan->setting, request, needs_kvm, error);
+    if (!status)
+        status = job(plan, error);
+    progress_clear();
+    *record = plan->complete ? json_incref(plan->record) : NULL;
+    json_decref(plan->record);
     for (size_t i = 0; i < plan->count; i++) {
         free((char *)plan->entries[i].mitigation.name);
         mitigation_release(&plan->entries[i].mitigation);
     }
     image_close(&plan->setting.image);
     free(plan);
+    return status;
 }
 
 static int add_name(struct plan *plan, const char *name, bool named, struct error *error)
@@ -210,8 +219,10 @@ static bool asked_by_name(const struct plan *plan, const json_t *row)
     return false;
 }
 
-int plan_conclude(const struct plan *plan, json_t *record, struct error *error)
+int plan_conclude(struct plan *plan, struct error *error)
 {
+    json_t *record = plan->record;
+    plan->complete = true;
     int status = STATUS_OK;
     summarise(record);
     if (plan->request->baseline && json_array_size(record_rows(record)))

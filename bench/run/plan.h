@@ -14,16 +14,20 @@ struct plan_entry {
 struct plan {
     const struct request *request;
     struct setting setting;
+    json_t *record;
+    bool complete;
     size_t count, cell_count;
     struct plan_entry entries[MAX_MITIGATIONS + 1]; /* none is first, and so is its cell */
     struct action cells[ARENA_SLOTS];
     bool own_guest[ARENA_SLOTS]; /* the cell is a guest configuration, in a VM of its own */
 };
 
-/* Reads the host and the image. With needs_kvm, also proves that the guest boots. */
-int plan_open(struct plan **plan, const struct request *request, bool needs_kvm,
-              struct error *error);
-void plan_close(struct plan *plan);
+/*
+ * Reads the host and the image, with needs_kvm proves that the guest boots, and runs the job.
+ * Leaves the job's record if it is complete, which it can be with a status other than 0.
+ */
+int plan_run(const struct request *request, bool needs_kvm,
+             int (*job)(struct plan *, struct error *), json_t **record, struct error *error);
 
 /* Resolves the request's mitigations, or the NULL-terminated defaults (NULL: every built-in one).
  */
@@ -36,5 +40,5 @@ void plan_drop_guest_configs(struct plan *plan);
 int plan_preload(const struct plan *plan, struct preload *preload, uint64_t seed,
                  struct error *error);
 
-/* Summarises the record, and returns the run's status with a message if it is not 0. */
-int plan_conclude(const struct plan *plan, json_t *record, struct error *error);
+/* Completes a record of measurements, and returns the run's status. */
+int plan_conclude(struct plan *plan, struct error *error);

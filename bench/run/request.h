@@ -21,8 +21,11 @@ struct request {
     int cpu; /* negative: our choice */
     enum { SPEC_CTRL_UNTOUCHED, SPEC_CTRL_GIVEN, SPEC_CTRL_AS_HOST } spec_ctrl_mode;
     uint64_t spec_ctrl;
+    const char *show; /* list */
     /* wrap */
     bool hold;
+    char *const *command;
+    int *command_state; /* gets its wait status, if it starts */
     /* io */
     struct names workloads, vcpus, ioeventfd;
     uint64_t depth;

@@ -53,44 +53,32 @@ static int list_everything(struct plan *plan, json_t *record, struct error *erro
     return STATUS_OK;
 }
 
-int survey_list(const struct request *request, json_t **record, struct error *error)
+int survey_list(struct plan *plan, struct error *error)
 {
-    struct plan *plan;
-    struct request bare = *request;
-    bare.mitigations = (struct names){1, {"none"}};
-    int status = plan_open(&plan, &bare, false, error);
-    if (!status)
-        status = plan_resolve(plan, NULL, error);
-    if (!status) {
-        json_t *list = describe_run("list", plan);
-        json_array_clear(get(list, "warnings"));
-        status = list_everything(plan, list, error);
-        *record = status ? NULL : json_incref(list);
-        json_decref(list);
-    }
-    plan_close(plan);
-    return status;
+    /* Trying an exit takes a plan with the baseline in it. */
+    TRY(plan_resolve(plan, (const char *[]){NULL}, error));
+    plan->record = describe_run("list", plan);
+    json_array_clear(get(plan->record, "warnings"));
+    TRY(list_everything(plan, plan->record, error));
+    plan->complete = true;
+    return STATUS_OK;
 }
 
-int survey_doctor(const struct request *request, json_t **record, struct error *error)
+int survey_doctor(struct plan *plan, struct error *error)
 {
-    struct plan *plan;
-    int status = plan_open(&plan, request, false, error);
-    if (!status) {
-        struct cpu guest;
-        uint64_t capabilities;
-        json_t *concerns = host_concerns(&plan->setting.host);
-        *record = describe_run("doctor", plan);
-        describe_guest(*record, &plan->setting);
-        if (kvm_describe(&guest, &capabilities, error) ||
-            trial_config(NULL, &plan->setting, error)) {
-            record_warn(*record, "Nothing can be measured: %s.", error->text);
-            json_array_insert_new(concerns, 0,
-                                  json_pack("{ss sb so}", "check", "kvm", "serious", true, "detail",
-                                            new_text("%s", error->text)));
-        }
-        json_object_set_new(*record, "results", concerns);
+    json_t *concerns = host_concerns(&plan->setting.host);
+    plan->record = describe_run("doctor", plan);
+    json_object_set_new(plan->record, "results", concerns);
+    describe_guest(plan->record, &plan->setting);
+    int status = trial_config(NULL, &plan->setting, error);
+    if (status == STATUS_INTERRUPTED)
+        return status;
+    if (status) {
+        record_warn(plan->record, "Nothing can be measured: %s.", error->text);
+        json_array_insert_new(concerns, 0,
+                              json_pack("{ss sb so}", "check", "kvm", "serious", true, "detail",
+                                        new_text("%s", error->text)));
     }
-    plan_close(plan);
-    return status;
+    plan->complete = true;
+    return STATUS_OK;
 }

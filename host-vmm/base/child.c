@@ -36,6 +36,7 @@ static void note_interrupt(int number)
 void interrupts_catch(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    signal(SIGCHLD, SIG_DFL); /* inherited as ignored, it would discard our children's statuses */
     for (size_t i = 0; i < COUNT(numbers); i++) {
         struct sigaction old, new = {.sa_handler = note_interrupt};
         /* Under nohup a signal is ignored on purpose. */

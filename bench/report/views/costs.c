@@ -5,12 +5,7 @@
 
 static const struct column columns[] = {
     COST_IDENTITY,
-    VALUE("cycles", "cycles"),
-    SIGNED_INTERVAL("cost", "cost"),
-    SIGNED_VALUE("percent", "%"),
-    SIGNED_VALUE("cost_ns", "ns"),
-    SIGNED_VALUE("direct", "direct"),
-    SIGNED_VALUE("induced", "induced"),
+    COST_FIGURES,
     VERDICT("verdict", "verdict"),
     NUMBER("distribution.mean", NULL),
     NUMBER("distribution.p50", NULL),

@@ -5,6 +5,10 @@
 
 #define COST_IDENTITY                                                                              \
     TEXT("exit", NULL), TEXT("mitigation", "mitigation"), TEXT("site", NULL), TEXT("status", NULL)
+#define COST_FIGURES                                                                               \
+    VALUE("cycles", "cycles"), SIGNED_INTERVAL("cost", "cost"), SIGNED_VALUE("percent", "%"),      \
+        SIGNED_VALUE("cost_ns", "ns"), SIGNED_VALUE("direct", "direct"),                           \
+        SIGNED_VALUE("induced", "induced")
 #define COST_EVIDENCE                                                                              \
     NUMBER("counts.iterations", NULL), NUMBER("counts.user_exits", NULL),                          \
         NUMBER("counts.mitigation_runs", NULL), VALUE("versus", NULL),                             \

@@ -4,12 +4,7 @@
 static const struct column columns[] = {
     COST_IDENTITY,
     NUMBER("exits_per_second", NULL),
-    VALUE("cycles", "cycles"),
-    SIGNED_INTERVAL("cost", "cost"),
-    SIGNED_VALUE("percent", "%"),
-    SIGNED_VALUE("cost_ns", "ns"),
-    SIGNED_VALUE("direct", "direct"),
-    SIGNED_VALUE("induced", "induced"),
+    COST_FIGURES,
     VALUE("vmm_cycles", NULL),
     VALUE("vmm_cost", NULL),
     VERDICT("verdict", "verdict"),

@@ -20,7 +20,6 @@ static const struct workload workloads[] = {
 
 struct job {
     struct plan *plan;
-    json_t *record;
     size_t count;
     struct io_case cases[MAX_CASES];
     bool named[MAX_CASES];
@@ -101,12 +100,12 @@ static void open_rows(struct job *job, const struct io_case *what, json_t **rows
 {
     cpu_set_t cpus = io_cpus(job->plan);
     if (what->vcpus > (uint32_t)CPU_COUNT(&cpus))
-        record_warn(job->record,
+        record_warn(job->plan->record,
                     "The %u-vCPU rows have more vCPUs than the %d CPUs available, so they mostly "
                     "measure the scheduler.",
                     what->vcpus, CPU_COUNT(&cpus));
     for (size_t i = 0; i < job->plan->count; i++) {
-        rows[i] = row_open(job->record, job->plan, &job->plan->entries[i], "virtio-notify");
+        rows[i] = row_open(job->plan->record, job->plan, &job->plan->entries[i], "virtio-notify");
         SET_TEXT(rows[i], "workload", "%s/%uvcpu/%s", what->workload->name, what->vcpus,
                  what->ioeventfd ? "evfd" : "no-evfd");
         set_count(rows[i], "vcpus", what->vcpus);
@@ -148,7 +147,7 @@ static int run_case(struct job *job, size_t index, struct io_launch *launch, uin
         }
     }
     if (!status && launch->received < launch->sent / 10 * 9)
-        record_warn(job->record,
+        record_warn(job->plan->record,
                     "%s lost over a tenth of its packets, so its rate is the receiver's limit.",
                     get_text(rows[0], "workload"));
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
@@ -166,12 +165,12 @@ static int run_job(struct job *job, struct error *error)
                     qemu_program(request));
     TRY(plan_resolve(job->plan, defaults, error));
     plan_drop_guest_configs(job->plan);
-    job->record = describe_run("io", job->plan);
+    job->plan->record = describe_run("io", job->plan);
     double seconds = request->seconds > 0 ? request->seconds : DEFAULT_SECONDS;
     uint64_t launches = request->launches ? request->launches : ENOUGH_LAUNCHES,
              random = request->seed;
-    describe_method(job->record, job->plan, seconds, launches);
-    SET_TEXT(get(job->record, "method"), "interval_basis", "%lu%s launches of QEMU", launches,
+    describe_method(job->plan->record, job->plan, seconds, launches);
+    SET_TEXT(get(job->plan->record, "method"), "interval_basis", "%lu%s launches of QEMU", launches,
              request->launches ? "" : " or more");
     int status = STATUS_OK;
     bool slow_firmware = false;
@@ -192,18 +191,8 @@ static int run_job(struct job *job, struct error *error)
     return status;
 }
 
-int io_measure(const struct request *request, json_t **record, struct error *error)
+int io_measure(struct plan *plan, struct error *error)
 {
-    struct job job = {0};
-    int status = plan_open(&job.plan, request, true, error);
-    if (!status)
-        status = run_job(&job, error);
-    progress_clear();
-    if (!status) {
-        *record = json_incref(job.record);
-        status = plan_conclude(job.plan, job.record, error);
-    }
-    json_decref(job.record);
-    plan_close(job.plan);
-    return status;
+    TRY(run_job(&(struct job){.plan = plan}, error));
+    return plan_conclude(plan, error);
 }

@@ -80,6 +80,5 @@ int probing_run(struct probing *probing, struct error *error)
                                            .patience = host->patience * 3},
                            error);
     }
-    progress_clear();
     return status;
 }

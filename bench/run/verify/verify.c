@@ -207,28 +207,20 @@ static int conclude(const struct plan *plan, const json_t *record, struct error 
     return status;
 }
 
-int verify(const struct request *request, json_t **record, struct error *error)
+int verify(struct plan *plan, struct error *error)
 {
     static const char *const defaults[] = {"bhb-short", "bhb-long",  "bhb-long-nofence",
                                            "bhb-tsx",   "rsb-one",   "rsb-fill",
                                            "ibpb",      "l1d-flush", NULL};
+    TRY(plan_resolve(plan, defaults, error));
+    plan->record = describe_run("verify", plan);
     struct probing *probing = shared_allocate(sizeof(*probing));
-    struct plan *plan;
-    int status = plan_open(&plan, request, false, error);
     probing->plan = plan;
-    probing->random = request->seed;
+    probing->random = plan->request->seed;
+    int status = probing_run(probing, error);
     if (!status)
-        status = plan_resolve(plan, defaults, error);
-    if (!status)
-        status = probing_run(probing, error);
-    if (!status) {
-        json_t *made = describe_run("verify", plan);
-        status = build_record(made, plan, probing, error);
-        if (!status)
-            status = conclude(plan, *record = json_incref(made), error);
-        json_decref(made);
-    }
-    plan_close(plan);
+        status = build_record(plan->record, plan, probing, error);
     shared_free(probing, sizeof(*probing));
-    return status;
+    plan->complete = !status;
+    return status ? status : conclude(plan, plan->record, error);
 }

@@ -35,7 +35,6 @@ static const struct {
 
 struct job {
     struct plan *plan;
-    json_t *record;
     struct collector collector;
     const struct plan_entry *held;
     uint64_t launches, threads;
@@ -49,7 +48,7 @@ static json_t *row_of(struct job *job, size_t reason, size_t index)
         json_t *name = reasons[reason].name ? json_string(reasons[reason].name)
                                             : new_text("reason-%zu", reason);
         json_t *row = job->rows[reason][index] =
-            row_open(job->record, job->plan, &job->plan->entries[index], as_text(name));
+            row_open(job->plan->record, job->plan, &job->plan->entries[index], as_text(name));
         json_decref(name);
         if (row_is_ok(row) && reasons[reason].blocks)
             row_withdraw(row, "not-applicable",
@@ -139,16 +138,16 @@ static void finish_row(const struct job *job, json_t *row, const struct plan_ent
 
 static void finish_record(struct job *job)
 {
-    describe_method(job->record, job->plan, job->seconds, job->launches);
-    set_count(get(job->record, "method"), "vcpu_threads", job->threads);
-    set_flag(get(job->record, "method"), "hold", job->held);
+    describe_method(job->plan->record, job->plan, job->seconds, job->launches);
+    set_count(get(job->plan->record, "method"), "vcpu_threads", job->threads);
+    set_flag(get(job->plan->record, "method"), "hold", job->held);
     if (job->launches == 1)
-        SET_TEXT(get(job->record, "method"), "interval_basis",
+        SET_TEXT(get(job->plan->record, "method"), "interval_basis",
                  "up to %d consecutive stretches of one launch. They share one code placement, so "
                  "another launch may fall outside; --launches=10 runs the command ten times",
                  STRETCHES);
     if (job->collector.other_core_type)
-        record_warn(job->record,
+        record_warn(job->plan->record,
                     "%lu samples from the other core type were left out; pin the VMM, or choose "
                     "the type with --cpu.",
                     job->collector.other_core_type);
@@ -193,7 +192,7 @@ static int run_once(struct job *job, char *const *command, struct preload *prelo
                     "%s was killed by its seccomp filter, which forbids a system call of the route "
                     "or the library; turn the filter off or choose another --ibpb-route",
                     command[0]);
-    if (json_array_size(record_rows(job->record)))
+    if (json_array_size(record_rows(job->plan->record)))
         return STATUS_OK;
     TRY(preload_check(preload, 0, error));
     program_explain_silence(command[0], preload, error);
@@ -206,7 +205,7 @@ static int run_job(struct job *job, char *const *command, int *state, struct err
     TRY(plan_resolve(job->plan, defaults, error));
     plan_drop_guest_configs(job->plan);
     TRY(check_plan(job, error));
-    job->record = describe_run("wrap", job->plan);
+    job->plan->record = describe_run("wrap", job->plan);
     job->collector.plan = job->plan;
     job->launches = MOST(job->plan->request->launches, 1);
     int status = STATUS_OK;
@@ -221,26 +220,19 @@ static int run_job(struct job *job, char *const *command, int *state, struct err
     }
     finish_record(job);
     if (job->launches > 1)
-        describe_method(job->record, job->plan, job->seconds, done);
+        describe_method(job->plan->record, job->plan, job->seconds, done);
     return status;
 }
 
-int wrap(const struct request *request, char *const *command, int *state, json_t **record,
-         struct error *error)
+int wrap(struct plan *plan, struct error *error)
 {
     struct job *job = allocate(1, sizeof(*job));
     struct error concluded;
-    int status = plan_open(&job->plan, request, false, error);
-    if (!status)
-        status = run_job(job, command, state, error);
-    if (json_array_size(record_rows(job->record))) {
-        *record = json_incref(job->record);
-        if (plan_conclude(job->plan, job->record, &concluded) && !status)
-            status = FAIL(error, STATUS_FAILED, "%s", concluded.text);
-    }
+    job->plan = plan;
+    int status = run_job(job, plan->request->command, plan->request->command_state, error);
+    if (json_array_size(record_rows(plan->record)) && plan_conclude(plan, &concluded) && !status)
+        status = FAIL(error, STATUS_FAILED, "%s", concluded.text);
     collector_close(&job->collector);
-    json_decref(job->record);
-    plan_close(job->plan);
     free(job);
     return status;
 }
