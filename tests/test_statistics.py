@@ -27,6 +27,7 @@ def test_student(t, freedom):
     assert found[3] == pytest.approx(2 * stats.t.sf(t, freedom), rel=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Precision loss")
 @pytest.mark.parametrize("n", [2, 4, 10, 13, 60])
 def test_trimmed_mean_and_yuens_error(n):
     a, _ = samples(n, n, 0)
@@ -40,11 +41,12 @@ def test_trimmed_mean_and_yuens_error(n):
 
 
 @pytest.mark.parametrize("n, m", [(2, 2), (3, 5), (30, 12)])
-def test_welch(n, m):
+@pytest.mark.parametrize("kind, trim", [("welch", 0), ("yuen", 0.2)])
+def test_two_samples(n, m, kind, trim):
     a, b = samples(n, n, m)
-    (found,) = ask(["welch", a, b])
-    assert found[0] == pytest.approx(b.mean() - a.mean())
-    assert found[3] == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
+    (found,) = ask([kind, a, b])
+    assert found[0] == pytest.approx(stats.trim_mean(b, trim) - stats.trim_mean(a, trim))
+    assert found[3] == pytest.approx(stats.ttest_ind(a, b, equal_var=False, trim=trim).pvalue)
 
 
 @pytest.mark.parametrize("n, m, digits", [(5, 6, 9), (10, 10, 9), (20, 7, 9), (12, 15, -1), (200, 200, 0), (40, 25, 9)])

@@ -49,48 +49,51 @@ void side_add(json_t *side, const json_t *record, json_t *file)
     inherit_caveats(side, record);
 }
 
-/* A rank test where it could reach significance among so many rows, and Welch's where not. */
-static struct interval test_change(const json_t *old, const json_t *new, size_t rows,
-                                   const char **test)
+struct change {
+    double old, new; /* each side's centre, of the kind that the test compares */
+    struct interval shift;
+    const char *test; /* NULL: too few runs */
+};
+
+/*
+ * Launches are compared by the trimmed means that their rows show. Runs get a rank test where that
+ * could reach significance among so many rows, and Welch's test where it could not.
+ */
+static struct change test_change(const json_t *old, const json_t *new, const char *metric,
+                                 size_t rows)
 {
     size_t n, m;
-    double *a = get_numbers(old, &n), *b = get_numbers(new, &m);
+    bool lone = json_array_size(get(old, "files")) == 1 && json_array_size(get(new, "files")) == 1;
+    bool by_launch = lone &&
+                     json_array_size(get(get(old, "launches"), metric)) >= ENOUGH_LAUNCHES &&
+                     json_array_size(get(get(new, "launches"), metric)) >= ENOUGH_LAUNCHES;
+    double *a = get_numbers(get(get(old, by_launch ? "launches" : "runs"), metric), &n),
+           *b = get_numbers(get(get(new, by_launch ? "launches" : "runs"), metric), &m);
     sort_values(a, n);
     sort_values(b, m);
-    struct interval change = {quantile(b, m, 0.5) - quantile(a, n, 0.5), NAN, NAN, NAN};
-    *test = NULL;
-    if (n >= 2 && m >= 2 && rank_smallest_p(n, m) * (double)rows < LEVEL / 4) {
-        change = rank_interval(a, n, b, m);
-        *test = "mann-whitney";
+    struct change change = {quantile(a, n, 0.5), quantile(b, m, 0.5), {NAN, NAN, NAN, NAN}, NULL};
+    change.shift.value = change.new - change.old;
+    if (n >= 2 && m >= 2 && !by_launch && rank_smallest_p(n, m) * (double)rows < LEVEL / 4) {
+        change.shift = rank_interval(a, n, b, m);
+        change.test = "mann-whitney";
     } else if (n >= 2 && m >= 2 && (a[0] != a[n - 1] || b[0] != b[m - 1])) {
-        change = welch_interval(a, n, b, m);
-        *test = "welch";
+        double cut = by_launch ? 0.2 : 0;
+        change =
+            (struct change){trimmed_mean(a, n, cut), trimmed_mean(b, m, cut),
+                            welch_interval(a, n, b, m, by_launch), by_launch ? "yuen" : "welch"};
     }
     free(a);
     free(b);
     return change;
 }
 
-static double median_of(const json_t *values)
-{
-    size_t count;
-    double *sorted = get_numbers(values, &count);
-    sort_values(sorted, count);
-    double median = quantile(sorted, count, 0.5);
-    free(sorted);
-    return median;
-}
-
 static void compare_row(json_t *record, const json_t *old, const json_t *new, size_t rows)
 {
     static const char *const identity[] = {"workload", "exit", "mitigation", "site", "unit", NULL};
-    const char *metric = pool_metric(old), *test;
+    const char *metric = pool_metric(old);
     json_t *row = record_add_row(record);
     size_t old_runs = json_array_size(get(old, "files")),
            new_runs = json_array_size(get(new, "files"));
-    const char *evidence =
-        old_runs == 1 && new_runs == 1 && get(old, "launches") && get(new, "launches") ? "launches"
-                                                                                       : "runs";
     copy_fields(row, get(new, "row"), identity);
     if (get_flag(old, "row.unverified") || get_flag(new, "row.unverified"))
         set_flag(row, "unverified", true);
@@ -99,28 +102,24 @@ static void compare_row(json_t *record, const json_t *old, const json_t *new, si
                     "With one run on a side, boot-to-boot variation is unknown, and a change may "
                     "be only that. Give several files a side, from separate boots.");
 
-    struct interval change =
-        test_change(get(get(old, evidence), metric), get(get(new, evidence), metric), rows, &test);
-    double before = median_of(get(get(old, "runs"), metric));
+    struct change change = test_change(old, new, metric, rows);
     SET_TEXT(row, "metric", "%s", metric);
-    set_number(row, "old", before);
-    set_number(row, "new", median_of(get(get(new, "runs"), metric)));
+    set_number(row, "old", change.old);
+    set_number(row, "new", change.new);
     set_count(row, "old_runs", old_runs);
     set_count(row, "new_runs", new_runs);
-    set_interval(row, "change", change);
-    if (before > 0)
-        set_interval(row, "percent", interval_scaled(change, 100 / before));
+    set_interval(row, "change", change.shift);
+    if (change.old > 0)
+        set_interval(row, "percent", interval_scaled(change.shift, 100 / change.old));
     SET_TEXT(row, "verdict", "too-few-runs");
-    if (test) {
-        SET_TEXT(row, "test", "%s", test);
-        SET_TEXT(row, "evidence", "%s", evidence);
-        set_number(row, "p", change.p);
-        set_number(row, "slowdown", strcmp(metric, "rate") == 0 ? -change.value : change.value);
+    if (change.test) {
+        SET_TEXT(row, "test", "%s", change.test);
+        set_number(row, "p", change.shift.p);
+        set_number(row, "slowdown",
+                   strcmp(metric, "rate") == 0 ? -change.shift.value : change.shift.value);
     }
     if (!text_is(row, "mitigation", "none") && strcmp(metric, "cycles") == 0)
-        set_interval(row, "cost_change",
-                     test_change(get(get(old, evidence), "cost"), get(get(new, evidence), "cost"),
-                                 rows, &test));
+        set_interval(row, "cost_change", test_change(old, new, "cost", rows).shift);
 }
 
 static bool are_comparable(const json_t *a, const json_t *b)

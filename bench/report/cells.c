@@ -9,7 +9,11 @@
 void format_number(char *buffer, size_t size, double value, double scale, bool with_sign)
 {
     scale = fabs(scale);
-    int decimals = scale >= 100 || scale == 0 ? 0 : scale >= 0.1 ? 1 : scale >= 0.01 ? 3 : 5;
+    int decimals = scale >= 100 || scale == 0 ? 0
+                   : scale >= 1               ? 1
+                   : scale >= 0.1             ? 2
+                   : scale >= 0.01            ? 3
+                                              : 5;
     if (!isfinite(value))
         buffer[0] = '\0';
     else if (fabs(value) >= 1e15)

@@ -31,8 +31,9 @@ struct interval student_interval(double value, double standard_error, double fre
 /* interval.c. The 20% trimmed mean with Tukey and McLaughlin's interval. Sorts; needs 2 values. */
 struct interval trimmed_interval(double *values, size_t count);
 
-/* Welch's interval for mean(b) - mean(a). Needs 2 values a side. */
-struct interval welch_interval(const double *a, size_t a_count, const double *b, size_t b_count);
+/* Welch's interval for mean(b) - mean(a), or Yuen's for 20% trimmed means. Sorts; needs 2 a side.
+ */
+struct interval welch_interval(double *a, size_t a_count, double *b, size_t b_count, bool trimmed);
 
 /* ranktest.c. The Hodges-Lehmann shift b - a with the Mann-Whitney p-value. Sorts both. */
 struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_count);

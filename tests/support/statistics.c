@@ -37,7 +37,8 @@ static void answer(const json_t *request)
     } else {
         struct interval r = strcmp(kind, "trimmed") == 0   ? trimmed_interval(a, n)
                             : strcmp(kind, "student") == 0 ? student_interval(a[0], a[1], a[2])
-                            : strcmp(kind, "welch") == 0   ? welch_interval(a, n, b, m)
+                            : strcmp(kind, "welch") == 0   ? welch_interval(a, n, b, m, false)
+                            : strcmp(kind, "yuen") == 0    ? welch_interval(a, n, b, m, true)
                             : strcmp(kind, "rank") == 0    ? rank_interval(a, n, b, m)
                                                         : whole_method(json_array_get(request, 1));
         printf("%.17g %.17g %.17g %.17g", r.value, r.low, r.high, r.p);

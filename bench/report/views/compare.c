@@ -28,13 +28,14 @@ static void note_tests(struct document *document)
     json_t *said = json_object(), *unused;
     const char *text;
     FOR_EACH(row, record_rows(document->record)) {
-        json_t *line =
-            new_text("Evidence: %.0f old and %.0f new runs%s; %s.", get_number(row, "old_runs"),
-                     get_number(row, "new_runs"),
-                     text_is(row, "evidence", "launches") ? ", by their launches" : "",
-                     text_is(row, "test", "welch") ? "too few for a rank test, so Welch's t-test"
-                     : get(row, "test")            ? "Mann-Whitney test"
-                                                   : "too few for any test");
+        json_t *line = new_text(
+            "Runs: %.0f old and %.0f new; %s.", get_number(row, "old_runs"),
+            get_number(row, "new_runs"),
+            text_is(row, "test", "yuen") ? "trimmed means of their launches, by Yuen's test"
+            : text_is(row, "test", "welch")
+                ? "means, by Welch's test, as they are too few for a rank test"
+            : get(row, "test") ? "medians, and the Mann-Whitney test with its shift"
+                               : "too few for any test");
         json_object_set_new(said, as_text(line), json_true());
         json_decref(line);
     }
@@ -43,7 +44,7 @@ static void note_tests(struct document *document)
     }
     json_decref(said);
     ADD_TEXT(document->notes,
-             "Old and new are medians; change is new minus old, with its 95%% interval. Verdicts "
+             "Change is new minus old, with its 95%% interval. Verdicts "
              "are corrected for the number of rows, and ~ means indistinguishable.");
 }
 
