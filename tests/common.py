@@ -1,7 +1,9 @@
 """Running the program, and the checks that hold for every result."""
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -111,6 +113,21 @@ def wait_for(condition):
             return found
         time.sleep(0.01)
     pytest.fail("it never happened")
+
+
+def as_another_user(mode, devices, *arguments):
+    """Runs vmm unprivileged. Nodes with that mode, in a mount namespace of ours, stand in for the devices."""
+    script = "mount -t tmpfs none nodes"
+    for number, path in enumerate(devices):
+        script += f' && mknod -m {mode} nodes/{number} c $(stat -c "0x%t 0x%T" {path})'
+        script += f" && mount --bind nodes/{number} {path}"
+    script += ' && exec setpriv --reuid=65534 --regid=65534 --clear-groups ./vmm "$@"'
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        os.mkdir(f"{folder}/nodes")
+        for name in "vmm", "guest.elf":
+            shutil.copy(TOP / name, folder)
+        return run("unshare", "-m", "sh", "-c", script, "sh", *arguments, cwd=folder)
 
 
 def in_full_folder(folder, *command, **options):

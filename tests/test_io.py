@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from common import (FIXTURES, QUICK, VMM, assert_fits_mail, assert_no_figure, in_full_folder, needs_kvm,
-                    processes_with, vmm, wait_for)
+from common import (FIXTURES, QUICK, VMM, as_another_user, assert_fits_mail, assert_no_figure, in_full_folder,
+                    needs_kvm, needs_root, processes_with, vmm, wait_for)
 
 pytestmark = needs_kvm
 ONE_ROW = ["--mitigation=null", "--workload=disk-write", "--vcpus=1", "--ioeventfd=off"]
@@ -34,6 +34,16 @@ def test_default_rows(tmp_path):
     assert ("more vCPUs than" in done.errors) == (len(os.sched_getaffinity(0)) < 4)
     assert os.listdir("/sys/class/net") == interfaces
     assert_fits_mail(vmm("report", tmp_path / "io.json").out)
+
+
+@needs_root
+@pytest.mark.skipif(not os.path.exists("/dev/net/tun"), reason="there is no /dev/net/tun")
+def test_tap_without_root():
+    done = as_another_user("666", ["/dev/kvm", "/dev/net/tun"], "io", *QUICK, "--mitigation=null", "--format=json",
+                           "--workload=net-tap,net-user", "--vcpus=1", "--ioeventfd=off")
+    if "run as root" in done.errors:
+        pytest.skip("this system gives users no network namespace")
+    assert done.status == 0 and all(row["rate"]["value"] > 0 for row in done.rows), done.errors
 
 
 def test_no_qemu():

@@ -3,17 +3,15 @@ import json
 import os
 import pty
 import re
-import shutil
 import signal
 import socket
 import subprocess
-import tempfile
 
 import pytest
 
-from common import (FORMATS, HELPERS, KERNEL_EXITS, QUICK, TOP, USER_EXITS, VMM, assert_exact, assert_fits_mail,
-                    assert_no_figure, checked, children, in_full_folder, measure, needs_kvm, needs_root,
-                    processes_with, run, vmm, wait_for)
+from common import (FORMATS, HELPERS, KERNEL_EXITS, QUICK, TOP, USER_EXITS, VMM, as_another_user, assert_exact,
+                    assert_fits_mail, assert_no_figure, checked, children, in_full_folder, measure, needs_kvm,
+                    needs_root, processes_with, run, vmm, wait_for)
 
 pytestmark = needs_kvm
 
@@ -177,22 +175,16 @@ def test_sanitised_build_measures_cleanly():
 
 
 @needs_root
-@pytest.mark.parametrize("mode, status", [("666", 0), ("600", 77)])
-def test_another_user(mode, status):
-    """The test's own device node, in its own mount namespace, stands in for /dev/kvm."""
-    script = (f'mount -t tmpfs none node && mknod -m {mode} node/kvm c $(stat -c "0x%t 0x%T" /dev/kvm) && '
-              'mount --bind node/kvm /dev/kvm && exec setpriv --reuid=65534 --regid=65534 --clear-groups "$@"')
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        os.mkdir(f"{folder}/node")
-        for name in "vmm", "guest.elf":
-            shutil.copy(TOP / name, folder)
-        done = run("unshare", "-m", "sh", "-c", script, "sh", "./vmm", *QUICK, "--mitigation=bhb-long", "--format=json",
-                   "guest.elf", cwd=folder)
-    if status:
-        done.refused(77, "no permission", "usermod")
-    else:
-        assert_exact(done.row(mitigation="bhb-long"))
+def test_another_user():
+    command = *QUICK, "--mitigation=bhb-long", "--format=json", "guest.elf"
+    assert_exact(as_another_user("666", ["/dev/kvm"], *command).row(mitigation="bhb-long"))
+    as_another_user("600", ["/dev/kvm"], *command).refused(77, "no permission", "usermod")
+
+
+def test_a_forced_mitigation_that_cannot_run_spares_the_other_rows():
+    done = measure("--exit=cpuid", "--mitigation=fb-clear-dis", "--unverified")
+    assert_exact(done.row(mitigation="none"))
+    assert done.row(mitigation="fb-clear-dis")["status"] in ("ok", "unavailable")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -54,7 +54,12 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
         setting->guest_capabilities & ~(uint64_t)(CAPABILITY_FB_CLEAR | CAPABILITY_FBSDP_NO);
     mitigation->control = mitigation->action;
     mitigation->control.config.capabilities |= CAPABILITY_FB_CLEAR;
-    TRY(trial_config(&mitigation->action.config, setting, error));
+    /* Whatever the site, it is the guest that runs the VERWs. */
+    struct setting in_guest = *setting;
+    struct mitigation verw = *mitigation;
+    in_guest.site = SITE_GUEST;
+    verw.action.code = mitigation->action.probe_code;
+    TRY(trial_run(&verw, &in_guest, error));
     return trial_config(&mitigation->control.config, setting, error);
 }
 

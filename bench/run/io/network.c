@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/if_tun.h>
 #include <net/if.h>
 #include <net/if_arp.h>
@@ -9,6 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "bench/run/io/io.h"
 
@@ -75,8 +78,9 @@ int network_open(struct backends *backends, const struct io_case *what, struct e
                 "cannot open /dev/vhost-net: %s; load the vhost_net module and allow access to it",
                 strerror(errno));
     /* User-net needs only loopback, so it does without a namespace where that takes a user one. */
-    bool isolated = unshare(CLONE_NEWNET) == 0 ||
-                    (backend != BACKEND_USER && unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0);
+    bool privileged = unshare(CLONE_NEWNET) == 0;
+    bool isolated =
+        privileged || (backend != BACKEND_USER && unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0);
     if (!isolated && backend != BACKEND_USER)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "cannot make a network namespace: %s; run as root or allow user namespaces",
@@ -87,6 +91,11 @@ int network_open(struct backends *backends, const struct io_case *what, struct e
                     strerror(errno));
     for (uint32_t i = 0; backend != BACKEND_USER && i < what->vcpus; i++)
         TRY(add_tap(backends, i, error));
+    /* QEMU will lack a user namespace's capabilities, and could not open our files if we kept them.
+     */
+    if (isolated && !privileged)
+        syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3, 0},
+                (struct __user_cap_data_struct[2]){0});
     return STATUS_OK;
 }
 
