@@ -35,10 +35,10 @@ uint64_t block_level(uint32_t *samples, uint32_t count, uint32_t tsc_step)
         first--;
     while (last + 1 < count && samples[last + 1] - upper <= margin)
         last++;
-    uint64_t sum = 0;
-    for (uint32_t i = first; i <= last; i++)
+    uint64_t sum = samples[first], kept = 1;
+    for (uint32_t i = first + 1; i <= last; i++, kept++)
         sum += samples[i];
-    return sum * 100 / ((uint64_t)(last - first) + 1);
+    return sum * 100 / kept;
 }
 
 uint32_t tsc_step_measure(void)

@@ -28,17 +28,16 @@ static int by_name(const void *a, const void *b)
 size_t mitigation_catalogue(enum site site, struct catalogue_entry *entries)
 {
     size_t count = 0;
-    for (size_t i = 0; i < (size_t)(sequences_end - sequences_start); i++) {
-        const struct sequence *s = &sequences_start[i];
+    for (const struct mitigation_type *const *type = types_start;
+         type < types_end && count < MAX_MITIGATIONS; type++)
+        entries[count++] = (struct catalogue_entry){(*type)->name, (*type)->summary,
+                                                    (*type)->matches != NULL, (*type)->by_default};
+    FOR_EACH_SEQUENCE(s) {
         uint32_t elsewhere = SEQUENCE_BARE_METAL | (site == SITE_VMM ? SEQUENCE_RING0 : 0);
         if (!find_type(s->name) && count < MAX_MITIGATIONS)
             entries[count++] =
                 (struct catalogue_entry){s->name, s->summary, false, !(s->flags & elsewhere)};
     }
-    for (const struct mitigation_type *const *type = types_start;
-         type < types_end && count < MAX_MITIGATIONS; type++)
-        entries[count++] = (struct catalogue_entry){(*type)->name, (*type)->summary,
-                                                    (*type)->matches != NULL, (*type)->by_default};
     qsort(entries, count, sizeof(*entries), by_name);
     return count;
 }
