@@ -1,18 +1,28 @@
 /* The hot loop with `none` against a bare KVM_RUN loop, taking turns on one vCPU. Prints both. */
 #include <stdio.h>
-#include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 #include "bench/stats/rounds.h"
 #include "host-vmm/kvm/stream.h"
 #include "host-vmm/mitigations/stage.h"
 
+/* Not libc's ioctl(): its RET mispredicts after an exit, which would raise the floor. */
+static inline __attribute__((always_inline)) void run_vcpu(long vcpu)
+{
+    long number = SYS_ioctl;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(vcpu), "S"((long)KVM_RUN), "d"(0L)
+                     : "rcx", "r11", "memory");
+}
+
 static double bare_block(int vcpu)
 {
     for (int i = 0; i < BLOCK_WARM_UP; i++)
-        ioctl(vcpu, KVM_RUN, 0);
+        run_vcpu(vcpu);
     uint64_t start = fenced_tsc();
     for (int i = BLOCK_WARM_UP; i < BLOCK_EXITS; i++)
-        ioctl(vcpu, KVM_RUN, 0);
+        run_vcpu(vcpu);
     return (double)(fenced_tsc() - start) / (BLOCK_EXITS - BLOCK_WARM_UP);
 }
 
