@@ -92,7 +92,7 @@ int qemu_start(struct qemu *qemu, const struct plan *plan, const struct io_case 
                          : FAIL(error, STATUS_FAILED, "cannot start QEMU: %s", strerror(errno));
 }
 
-static int explain_end(const struct qemu *qemu, int state, struct error *error)
+static int explain_end(const struct qemu *qemu, const siginfo_t *end, struct error *error)
 {
     char output[600] = "";
     off_t size = lseek(qemu->output, 0, SEEK_END);
@@ -100,12 +100,11 @@ static int explain_end(const struct qemu *qemu, int state, struct error *error)
         0)
         output[0] = '\0';
     const char *said = trim(output);
-    if (WIFSIGNALED(state))
+    if (end->si_code != CLD_EXITED)
         return FAIL(error, STATUS_FAILED, "QEMU died of signal %d (%s) during the run%s%s",
-                    WTERMSIG(state), strsignal(WTERMSIG(state)), said[0] ? ": " : "", said);
+                    end->si_status, strsignal(end->si_status), said[0] ? ": " : "", said);
     return FAIL(error, strstr(said, "not compiled") ? STATUS_UNAVAILABLE : STATUS_FAILED,
-                "QEMU ended early with status %d%s%s", WEXITSTATUS(state), said[0] ? ": " : "",
-                said);
+                "QEMU ended early with status %d%s%s", end->si_status, said[0] ? ": " : "", said);
 }
 
 int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error *error)
@@ -116,9 +115,10 @@ int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error
         [IO_BAD_DATA] = "read wrong data",
         [IO_FAULT] = "took an exception",
     };
-    int state;
-    if (waitpid(qemu->pid, &state, WNOHANG) == qemu->pid)
-        return explain_end(qemu, state, error);
+    siginfo_t end = {0};
+    /* Left unreaped, so that the pid which qemu_stop kills is still QEMU's. */
+    if (waitid(P_PID, (id_t)qemu->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid)
+        return explain_end(qemu, &end, error);
     for (uint32_t i = 0; i < what->vcpus; i++) {
         uint32_t trouble = qemu->status[i].state;
         if (trouble > IO_RUNNING)
