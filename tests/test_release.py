@@ -100,10 +100,13 @@ def test_documented_commands_run(tmp_path, page):
              "kvm_stat.csv": FIXTURES / "imports/kvm_stat.csv", "start-vm.sh": HELPERS / "mini-vmm"}
     files.update({name: FIXTURES / "sequences/kernel_style.S" for name in ("old.S", "new.S")})
     files.update({name: FIXTURES / "imports/vmexit.txt" for name in ("before.txt", "after.txt")})
-    files.update({f"{side}-{n}.json": FIXTURES / "results/v1-measure.json" for side in ("old", "new") for n in (1, 2)})
     files.update({f"{side}.json": FIXTURES / "imports/iperf3-stream.json" for side in ("none-tcp", "bhb-long-tcp")})
     for name, source in files.items():
         shutil.copy(source, tmp_path / name)
+    # Each side's runs must differ to be judged; equal sides cannot trip --fail-above.
+    for n in 1, 2:
+        assert vmm(*QUICK, "--mitigation=bhb-long", f"--save={tmp_path}/old-{n}.json").status == 0
+        shutil.copy(tmp_path / f"old-{n}.json", tmp_path / f"new-{n}.json")
     for command in documented_commands(page):
         command = command.split(" #")[0].replace("./start-vm.sh", "./start-vm.sh 2000")
         if re.match(r"\./vmm( io| --| *$)", command):
