@@ -49,6 +49,8 @@ static int add_tap(struct backends *backends, uint32_t vcpu, struct error *error
         !bring_up(socket, &tap))
         return FAIL(error, STATUS_UNAVAILABLE, "cannot set up a tap device: %s; run as root",
                     strerror(errno));
+    /* Now it goes with the namespace. Going with its descriptor makes each close wait for RCU. */
+    ioctl(fd, TUNSETPERSIST, 1UL);
     return STATUS_OK;
 }
 
