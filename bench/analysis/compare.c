@@ -157,6 +157,8 @@ static json_t *joined(json_t *values)
 
 static void list_differences(json_t *record, const json_t *old, const json_t *new)
 {
+    static const char *const defining[] = {"cpu",     "kernel",    "microcode",
+                                           "backend", "core_type", NULL};
     json_t *names = json_object(), *differences = child_array(record, "host_differences"), *unused;
     const char *name;
     json_object_update(names, get(old, "state"));
@@ -165,19 +167,18 @@ static void list_differences(json_t *record, const json_t *old, const json_t *ne
         json_t *before = json_object_get(get(old, "state"), name),
                *after = json_object_get(get(new, "state"), name);
         bool mixed = json_object_size(before) > 1 || json_object_size(after) > 1;
-        if (mixed || !json_equal(before, after))
+        bool differs = mixed || !json_equal(before, after);
+        if (differs)
             json_array_append_new(differences, json_pack("{ss so so}", "name", name, "old",
                                                          joined(before), "new", joined(after)));
         else
             json_object_set_new(child_object(record, "host_in_common"), name, joined(before));
-        if (mixed && (strcmp(name, "cpu") == 0 || strcmp(name, "kernel") == 0 ||
-                      strcmp(name, "microcode") == 0 || strcmp(name, "backend") == 0 ||
-                      strcmp(name, "core_type") == 0))
+        if (mixed && is_one_of(name, defining))
             record_warn(record,
                         "One side mixes results with different values of %s; they are not repeats "
                         "of one experiment.",
                         name);
-        if (strcmp(name, "measured_by") == 0 && (mixed || !json_equal(before, after)))
+        if (strcmp(name, "measured_by") == 0 && differs)
             record_warn(record, "The files come from different tools, whose loops and VMMs differ; "
                                 "a change may be only that.");
     }

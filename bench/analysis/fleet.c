@@ -36,7 +36,7 @@ void fleet_add(json_t *fleet, json_t *groups, const json_t *record, json_t *file
     inherit_caveats(fleet, record);
 }
 
-static void find_outliers(json_t *row, const json_t *values, const json_t *files, double least)
+static void find_outliers(json_t *row, const json_t *values, const json_t *files)
 {
     size_t count;
     double *sorted = get_numbers(values, &count);
@@ -48,7 +48,7 @@ static void find_outliers(json_t *row, const json_t *values, const json_t *files
         sorted[i] = fabs(sorted[i] - median);
     sort_values(sorted, count);
     double reach = fmax(OUTLIER_DEVIATIONS * MAD_TO_DEVIATION * quantile(sorted, count, 0.5),
-                        fmax(OUTLIER_SHARE * fabs(median), least));
+                        fmax(OUTLIER_SHARE * fabs(median), OUTLIER_CYCLES));
     FOR_EACH(value, count >= OUTLIERS_NEED && count == json_array_size(files) ? values : NULL) {
         if (fabs(json_number_value(value) - median) > reach)
             json_array_append_new(
@@ -79,7 +79,7 @@ static void add_row(json_t *fleet, const json_t *entry, size_t group)
             ? "cost"
             : pool_metric(entry);
     SET_TEXT(row, "metric", "%s", metric);
-    find_outliers(row, get(runs, metric), get(entry, "files"), OUTLIER_CYCLES);
+    find_outliers(row, get(runs, metric), get(entry, "files"));
 }
 
 void fleet_finish(json_t *fleet, json_t *groups)

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/analysis/pool.h"
+
 /* Stricter than the interval: at 5%, one run in twenty would call two equal things different. */
 #define VERDICT_LEVEL 0.01
 #define DRIFT_LIMIT 0.10
@@ -176,7 +178,7 @@ void summarise(json_t *record)
 
 static void summarise_runs(json_t *row)
 {
-    const char *metric = get(row, "runs.rate") ? "rate" : "cycles";
+    const char *metric = pool_metric(row);
     const json_t *values = get(get(row, "runs"), metric);
     set_count(row, "results", json_array_size(values));
     set_interval(row, metric,

@@ -15,38 +15,16 @@ struct view {
     static const struct view *const name##_registered __attribute__((used, section("views"))) =    \
         &name##_view
 
-#define TEXT(path, heading)                                                                        \
-    {                                                                                              \
-        path, heading, COLUMN_TEXT, false                                                          \
-    }
-#define PROSE(path, heading)                                                                       \
-    {                                                                                              \
-        path, heading, COLUMN_PROSE, false                                                         \
-    }
-#define VERDICT(path, heading)                                                                     \
-    {                                                                                              \
-        path, heading, COLUMN_VERDICT, false                                                       \
-    }
-#define NUMBER(path, heading)                                                                      \
-    {                                                                                              \
-        path, heading, COLUMN_NUMBER, false                                                        \
-    }
-#define VALUE(path, heading)                                                                       \
-    {                                                                                              \
-        path, heading, COLUMN_VALUE, false                                                         \
-    }
-#define INTERVAL(path, heading)                                                                    \
-    {                                                                                              \
-        path, heading, COLUMN_INTERVAL, false                                                      \
-    }
-#define SIGNED_VALUE(path, heading)                                                                \
-    {                                                                                              \
-        path, heading, COLUMN_VALUE, true                                                          \
-    }
-#define SIGNED_INTERVAL(path, heading)                                                             \
-    {                                                                                              \
-        path, heading, COLUMN_INTERVAL, true                                                       \
-    }
+/* clang-format off */
+#define TEXT(path, heading) {path, heading, COLUMN_TEXT, false}
+#define PROSE(path, heading) {path, heading, COLUMN_PROSE, false}
+#define VERDICT(path, heading) {path, heading, COLUMN_VERDICT, false}
+#define NUMBER(path, heading) {path, heading, COLUMN_NUMBER, false}
+#define VALUE(path, heading) {path, heading, COLUMN_VALUE, false}
+#define INTERVAL(path, heading) {path, heading, COLUMN_INTERVAL, false}
+#define SIGNED_VALUE(path, heading) {path, heading, COLUMN_VALUE, true}
+#define SIGNED_INTERVAL(path, heading) {path, heading, COLUMN_INTERVAL, true}
+/* clang-format on */
 
 /* A new object that maps each value of key to the array of rows that have it, in their order. */
 json_t *rows_grouped(const json_t *rows, const char *key);

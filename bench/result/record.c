@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host-vmm/base/text.h"
+
 json_t *record_new(const char *kind)
 {
     return json_pack("{ss si ss ss s{} s[] s[]}", "format", "exitbench", "version", FORMAT_VERSION,
@@ -21,11 +23,8 @@ json_t *record_rows(const json_t *record)
 
 bool record_is_measured(const json_t *record)
 {
-    static const char *const kinds[] = {"", "measure", "standalone", "wrap", "io", "import"};
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        if (text_is(record, "kind", kinds[i]))
-            return true;
-    return false;
+    static const char *const kinds[] = {"", "measure", "standalone", "wrap", "io", "import", NULL};
+    return is_one_of(get_text(record, "kind"), kinds);
 }
 
 json_t *record_add_row(json_t *record)

@@ -11,36 +11,13 @@ uint64_t receiver_port;
 static void set_up(struct device *device, uint32_t slot)
 {
     uint8_t subnet = (uint8_t)device->vcpu, *header = (uint8_t *)device->headers[slot];
-    uint8_t frame[ETHERNET + IP + UDP] = {IO_HOST_MAC,
-                                          0x52,
-                                          0x54,
-                                          0,
-                                          0,
-                                          0,
-                                          subnet,
-                                          BIG16(0x0800),
-                                          0x45,
-                                          0,
-                                          BIG16(IP + UDP + IO_PAYLOAD_SIZE),
-                                          0,
-                                          0,
-                                          0x40,
-                                          0,
-                                          64,
-                                          17,
-                                          0,
-                                          0,
-                                          IO_NETWORK,
-                                          subnet,
-                                          15,
-                                          IO_NETWORK,
-                                          subnet,
-                                          2,
-                                          BIG16(9),
-                                          BIG16(receiver_port),
-                                          BIG16(UDP + IO_PAYLOAD_SIZE),
-                                          0,
-                                          0};
+    /* clang-format off */
+    uint8_t frame[ETHERNET + IP + UDP] = {
+        IO_HOST_MAC, 0x52, 0x54, 0, 0, 0, subnet, BIG16(0x0800),
+        0x45, 0, BIG16(IP + UDP + IO_PAYLOAD_SIZE), 0, 0, 0x40, 0, 64, 17, 0, 0,
+        IO_NETWORK, subnet, 15, IO_NETWORK, subnet, 2,
+        BIG16(9), BIG16(receiver_port), BIG16(UDP + IO_PAYLOAD_SIZE), 0, 0};
+    /* clang-format on */
     uint32_t sum = 0;
     for (size_t i = ETHERNET; i < ETHERNET + IP; i += 2)
         sum += (uint32_t)frame[i] << 8 | frame[i + 1];

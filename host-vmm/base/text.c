@@ -19,6 +19,13 @@ bool ends_with(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+bool is_one_of(const char *text, const char *const *choices)
+{
+    while (*choices && strcmp(text, *choices) != 0)
+        choices++;
+    return *choices;
+}
+
 char *trim(char *text)
 {
     while (isspace((unsigned char)*text))

@@ -6,6 +6,9 @@
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 
+/* choices ends in NULL. */
+bool is_one_of(const char *text, const char *const *choices);
+
 /* Removes white space from both ends, in place. */
 char *trim(char *text);
 

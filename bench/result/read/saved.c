@@ -1,16 +1,8 @@
 /* Checks the fixed fields of a saved result. Any others pass through untouched. */
-#include <string.h>
-
 #include "bench/result/read/readers.h"
+#include "host-vmm/base/text.h"
 
 #define BAD(error, ...) FAIL(error, STATUS_USAGE, __VA_ARGS__)
-
-static bool is_one_of(const char *text, const char *const *choices)
-{
-    while (*choices && strcmp(text, *choices) != 0)
-        choices++;
-    return *choices;
-}
 
 static int check_row(const json_t *row, size_t index, bool measured, struct error *error)
 {

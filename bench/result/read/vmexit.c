@@ -29,13 +29,12 @@ static void our_name(const char *theirs, char name[MAX_NAME])
 
 static bool is_known(const char *name)
 {
-    static const char *const whole[] = {"cpuid", "vmcall", "inl", "outl", "ipi", "nop", "last"};
+    static const char *const whole[] = {"cpuid", "vmcall", "inl",  "outl",
+                                        "ipi",   "nop",    "last", NULL};
     static const char *const starts[] = {"inl-",        "outl-", "mov-",      "self-ipi", "x2apic-",
                                          "tscdeadline", "ipi-",  "ple-round", "wr-",      "rd-",
                                          "toggle-c",    "mmio-", "portio-"};
-    bool known = false;
-    for (size_t i = 0; i < COUNT(whole); i++)
-        known |= strcmp(name, whole[i]) == 0;
+    bool known = is_one_of(name, whole);
     for (size_t i = 0; i < COUNT(starts); i++)
         known |= starts_with(name, starts[i]);
     return known;

@@ -136,9 +136,9 @@ static void finish_row(const struct job *job, json_t *row, const struct plan_ent
         json_object_del(row, "distribution");
 }
 
-static void finish_record(struct job *job)
+static void finish_record(struct job *job, uint64_t launches_done)
 {
-    describe_method(job->plan->record, job->plan, job->seconds, job->launches);
+    describe_method(job->plan->record, job->plan, job->seconds, launches_done);
     set_count(get(job->plan->record, "method"), "vcpu_threads", job->threads);
     set_flag(get(job->plan->record, "method"), "hold", job->held);
     if (job->launches == 1)
@@ -218,9 +218,7 @@ static int run_job(struct job *job, char *const *command, int *state, struct err
             status = run_once(job, command, &preload, state, &last, error);
         preload_close(&preload);
     }
-    finish_record(job);
-    if (job->launches > 1)
-        describe_method(job->plan->record, job->plan, job->seconds, done);
+    finish_record(job, done);
     return status;
 }
 
