@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from common import FIXTURES, assert_fits_mail, checked
+from common import FIXTURES, FORMATS, assert_fits_mail, checked
 
 RESULT = FIXTURES / "results/v1-measure.json"
 
@@ -136,3 +136,19 @@ def test_a_fleet_is_grouped_and_its_outliers_named(tmp_path):
     assert [[outlier["file"] for outlier in row.get("outliers", [])] for row in rows] == [[str(files[5])], [], [], []]
     assert "Outliers in group 1" in checked("report", *files).out
     checked("report", RESULT, FIXTURES / "results/v1-verify.json").refused(2, "by itself")
+
+
+def test_a_rows_caveat_follows_its_figure(tmp_path):
+    record = json.loads(RESULT.read_text())
+    caveat = record["results"][1].pop("note")
+    for command in ("report", RESULT, RESULT), ("compare", RESULT, "--vs", RESULT), ("estimate", RESULT, "--rate=9"):
+        for name in FORMATS:
+            assert caveat in " ".join(checked(*command, f"--format={name}").out.split()), (command[0], name)
+    plain, refused = tmp_path / "plain", tmp_path / "refused"
+    plain.write_text(json.dumps(record))
+    assert compare([RESULT], [plain]).row(mitigation="bhb-long")["note"] == f"old: {caveat}; new: no note"
+    assert "note" not in compare([plain], [plain]).row(mitigation="bhb-long")
+    record["results"][1] = {**record["results"][4], "mitigation": "bhb-long"}
+    refused.write_text(json.dumps(record))
+    row = checked("report", RESULT, refused, "--format=json").row(mitigation="bhb-long")
+    assert row["note"] == f"{caveat}; 1 results of group 1 gave no figure"

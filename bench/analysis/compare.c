@@ -87,6 +87,15 @@ static struct change test_change(const json_t *old, const json_t *new, const cha
     return change;
 }
 
+static void inherit_notes(json_t *row, const char *old, const char *new)
+{
+    if (strcmp(old, new) != 0)
+        SET_TEXT(row, "note", "old: %s; new: %s", old[0] ? old : "no note",
+                 new[0] ? new : "no note");
+    else if (old[0])
+        SET_TEXT(row, "note", "%s", old);
+}
+
 static void compare_row(json_t *record, const json_t *old, const json_t *new, size_t rows)
 {
     static const char *const identity[] = {"workload", "exit", "mitigation", "site", "unit", NULL};
@@ -97,6 +106,7 @@ static void compare_row(json_t *record, const json_t *old, const json_t *new, si
     copy_fields(row, get(new, "row"), identity);
     if (get_flag(old, "row.unverified") || get_flag(new, "row.unverified"))
         set_flag(row, "unverified", true);
+    inherit_notes(row, get_text(old, "row.note"), get_text(new, "row.note"));
     if (old_runs == 1 || new_runs == 1)
         record_warn(record,
                     "With one run on a side, boot-to-boot variation is unknown, and a change may "

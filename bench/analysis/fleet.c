@@ -68,8 +68,8 @@ static void add_row(json_t *fleet, const json_t *entry, size_t group)
     if (!row_is_ok(row))
         return;
     if (get(entry, "without_figure"))
-        SET_TEXT(row, "note", "%.0f results of group %zu gave no figure",
-                 get_number(entry, "without_figure"), group);
+        SET_TEXT(row, "note", "%s%s%.0f results of group %zu gave no figure", get_text(row, "note"),
+                 get(row, "note") ? "; " : "", get_number(entry, "without_figure"), group);
     /* A lone result keeps its own interval. */
     if (count < 2)
         return;

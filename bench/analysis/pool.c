@@ -7,9 +7,9 @@ static const char *const figures[] = {"cycles", "cost", "direct", "rate", "rate_
 
 static json_t *entry_for(json_t *pool, const json_t *record, const json_t *row, bool strict)
 {
-    static const char *const kept[] = {"workload", "exit",    "mitigation", "site",        "status",
-                                       "reason",   "route",   "unit",       "cycles",      "cost",
-                                       "direct",   "induced", "rate",       "rate_change", NULL};
+    static const char *const kept[] = {
+        "workload", "exit", "mitigation", "site",    "status", "reason",      "route", "unit",
+        "cycles",   "cost", "direct",     "induced", "rate",   "rate_change", "note",  NULL};
     /* Two runs that each held one mitigation are meant to be set against each other. */
     bool held = !strict && get_flag(record, "method.hold");
     json_t *key = new_text("%d\n%s\n%s\n%s\n%.0f\n%s\n%s", text_is(record, "kind", "wrap"),

@@ -20,6 +20,7 @@ static const struct column columns[] = {
     NUMBER("p", NULL),
     TEXT("regression", NULL),
     TEXT("unverified", NULL),
+    TEXT("note", NULL),
     {0},
 };
 

@@ -13,6 +13,7 @@ static const struct column columns[] = {
     TEXT("upper_bound", NULL),
     TEXT("unverified", NULL),
     TEXT("reason", NULL),
+    TEXT("note", NULL),
     {0},
 };
 

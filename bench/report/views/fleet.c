@@ -20,6 +20,7 @@ static const struct column columns[] = {
     SIGNED_INTERVAL("rate_change", "change %"),
     TEXT("unverified", NULL),
     TEXT("reason", NULL),
+    TEXT("note", NULL),
     {0},
 };
 
