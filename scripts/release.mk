@@ -14,6 +14,7 @@ install: vmm
 	install -D -m 644 scripts/completion.bash "$(ROOT)/share/bash-completion/completions/exitbench"
 	install -D -m 644 -t "$(ROOT)/share/doc/exitbench" LICENSE README.md scripts/fleet.yml
 	install -D -m 644 -t "$(ROOT)/share/doc/exitbench/docs" docs/*.md
+	install -D -m 644 -t "$(ROOT)/share/doc/exitbench/docs/recipes" docs/recipes/*.md
 
 uninstall:
 	rm -f "$(ROOT)/bin/exitbench" "$(ROOT)/share/man/man1/exitbench.1" \
