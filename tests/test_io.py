@@ -26,12 +26,13 @@ def test_default_rows(tmp_path):
             continue
         assert row["rate"]["low"] <= row["rate"]["value"] <= row["rate"]["high"] and "rate_change" in row
         assert row["counts"]["iterations"] > 0
+        assert row["counts"]["user_exits"] == row["counts"]["mitigation_runs"]
         if row["ioeventfd"]:
-            assert row["exits_per_op"]["value"] < 0.2
+            assert row["exits_per_op"]["value"] < 0.05
         elif row["workload"].startswith("disk") and row["vcpus"] == 1:
             # One exit a request, counted over slices whose edges a busy machine blurs.
-            assert 0.4 < row["exits_per_op"]["value"] < 2.5
-            assert 0.4 < row["counts"]["mitigation_runs"] / row["counts"]["iterations"] < 2.5
+            assert row["exits_per_op"]["value"] == pytest.approx(1, abs=0.3)
+            assert row["counts"]["mitigation_runs"] / row["counts"]["iterations"] == pytest.approx(1, abs=0.3)
     assert ("more vCPUs than" in done.errors) == (len(os.sched_getaffinity(0)) < 4)
     assert os.listdir("/sys/class/net") == interfaces
     assert_fits_mail(vmm("report", tmp_path / "io.json").out)
