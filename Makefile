@@ -19,10 +19,10 @@ sources = $(sort $(filter-out %/offsets.c,$(shell find $(1) -name '*.c' -o -name
 objects = $(patsubst %.c,$(B)/$(1)/%.o,$(patsubst %.asm,$(B)/nasm/%.o,$(2)))
 
 PRELOAD_SOURCES := $(call sources,host-vmm/preload/library)
-HOST_SOURCES := $(filter-out $(PRELOAD_SOURCES),$(call sources,asm host-vmm bench))
+HOST_SOURCES := $(filter-out $(PRELOAD_SOURCES),$(call sources,asm guest/shared host-vmm bench))
 HOST_OBJECTS := $(call objects,host,$(HOST_SOURCES))
 GUEST_OBJECTS := $(call objects,guest,$(call sources,boot asm guest))
-OFFSETS := $(patsubst %,$(B)/gen/%/offsets.inc,asm guest host-vmm)
+OFFSETS := $(patsubst %,$(B)/gen/%/offsets.inc,guest/shared guest host-vmm)
 
 .PHONY: all run clean
 .DELETE_ON_ERROR:
@@ -41,7 +41,7 @@ $(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES))
 	$(CC) -shared -nostdlib -s -Wl,-z,now -o $@ $^
 
 $(B)/nasm/bench/report/page_style.o: bench/report/page.css
-$(B)/nasm/host-vmm/loader/embedded.o: guest.elf host-vmm/loader/kernel_macros.inc
+$(B)/nasm/host-vmm/image/embedded.o: guest.elf host-vmm/toolchain/kernel_macros.inc
 $(B)/nasm/host-vmm/preload/embedded.o: $(B)/preload.so
 
 $(B)/host/%.o: %.c | $(B)/ready

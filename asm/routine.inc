@@ -1,5 +1,5 @@
 ; What every NASM file starts from: the shared constants, routines and the timestamp.
-%include "asm/offsets.inc"
+%include "guest/shared/offsets.inc"
 
 bits 64
 default rel

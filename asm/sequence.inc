@@ -1,4 +1,4 @@
-; Wraps a function as a built-in sequence (struct sequence in asm/lib/sequence.h):
+; Wraps a function as a built-in sequence (struct sequence in guest/shared/sequence.h):
 ;
 ;     SEQUENCE "name", "summary"
 ;     %assign NEEDS FEATURE_RTM       ; optional, as are FLAGS, PROBE and IDLE_UNLESS

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "asm/lib/arena.h"
-#include "asm/lib/block.h"
-#include "asm/lib/effect.h"
+#include "guest/shared/arena.h"
+#include "guest/shared/block.h"
+#include "guest/shared/effect.h"
 
 #define ABI_NOTE_NAME "exitbench"
 #define ABI_MMIO_ADDRESS 0xd0000000u

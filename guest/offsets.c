@@ -1,6 +1,6 @@
 /* The ABI's constants for NASM. */
-#include "asm/lib/export.h"
 #include "guest/abi.h"
+#include "guest/shared/export.h"
 
 void export_constants(void)
 {

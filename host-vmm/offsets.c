@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-#include "asm/lib/export.h"
+#include "guest/shared/export.h"
 #include "host-vmm/kvm/stream.h"
 #include "host-vmm/mitigations/route.h"
 

@@ -65,7 +65,7 @@ $(B)/helpers/vmm-faulty: $(B)/host/tests/support/faulty_kvm.o $(HOST_OBJECTS)
 $(B)/helpers/statistics: $(call objects,asan,tests/support/statistics.c $(LIBRARY_SOURCES))
 	$(CC) $(SANITISE) -no-pie -o $@ $^ $(LIBS)
 
-$(B)/helpers/stepper: $(call objects,host,tests/support/stepper.c $(call sources,asm))
+$(B)/helpers/stepper: $(call objects,host,tests/support/stepper.c $(call sources,asm guest/shared))
 	$(CC) -no-pie -o $@ $^
 
 $(B)/helpers/restricted: $(B)/host/tests/support/restricted.o

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "asm/lib/cpu.h"
 #include "bench/cli/option_values.h"
+#include "guest/shared/cpu.h"
 #include "host-vmm/base/text.h"
 
 static int find_option(const char *name, unsigned command, const struct option_spec **found,

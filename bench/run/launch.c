@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "asm/lib/random.h"
 #include "bench/stats/rounds.h"
+#include "guest/shared/random.h"
 #include "host-vmm/kvm/stream.h"
 #include "host-vmm/mitigations/stage.h"
 

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "asm/lib/random.h"
 #include "bench/analysis/summarise.h"
 #include "bench/run/jobs.h"
 #include "bench/run/launch.h"
 #include "bench/run/progress.h"
+#include "guest/shared/random.h"
 
 /* Shorter launches would spend most of the budget making and destroying VMs. */
 #define LAUNCH_SECONDS 0.05

@@ -1,7 +1,7 @@
 /* Each round's level for each cell, in memory that does not grow however long a launch runs. */
 #pragma once
 
-#include "asm/lib/base.h"
+#include "guest/shared/base.h"
 
 enum { ROUNDS_KEPT = 2048, NO_CELL = 1 << 30 };
 

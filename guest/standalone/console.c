@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-#include "asm/lib/log_record.h"
+#include "guest/shared/log_record.h"
 
 enum { DATA = 0, INTERRUPTS = 1, FIFO = 2, LINE_CONTROL = 3, MODEM_CONTROL = 4, LINE_STATUS = 5 };
 enum {

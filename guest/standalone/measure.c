@@ -1,5 +1,5 @@
 /* The host's blocks and shuffled rounds, in integers. A launch here is a fresh placement. */
-#include "asm/lib/random.h"
+#include "guest/shared/random.h"
 #include "guest/standalone/standalone.h"
 
 int64_t trimmed_average(int64_t *values, uint64_t count, uint64_t cut)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "asm/lib/base.h"
+#include "guest/shared/base.h"
 
 /* These are the program's exit statuses. */
 enum status {

@@ -1,7 +1,7 @@
 /* Small string helpers. */
 #pragma once
 
-#include "asm/lib/base.h"
+#include "guest/shared/base.h"
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "asm/lib/block.h"
+#include "guest/shared/block.h"
 #include "host-vmm/base/child.h"
 #include "host-vmm/base/text.h"
 

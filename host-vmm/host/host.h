@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <sched.h>
 
-#include "asm/lib/cpu.h"
+#include "guest/shared/cpu.h"
 #include "host-vmm/base/error.h"
 
 struct host_setting {

@@ -3,8 +3,8 @@
 
 #include <linux/kvm.h>
 
-#include "asm/lib/cpu.h"
-#include "host-vmm/loader/image.h"
+#include "guest/shared/cpu.h"
+#include "host-vmm/image/image.h"
 
 /* What the guest is made to see or do before it is measured. */
 struct guest_config {

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "host-vmm/base/text.h"
-#include "host-vmm/loader/object.h"
 #include "host-vmm/mitigations/mitigation.h"
+#include "host-vmm/toolchain/object.h"
 
 static bool has_suffix(const char *path)
 {

@@ -3,7 +3,7 @@
 
 #include <sys/prctl.h>
 
-#include "asm/lib/sequence.h"
+#include "guest/shared/sequence.h"
 
 enum route_kind { ROUTE_NONE, ROUTE_KVM, ROUTE_PRCTL, ROUTE_MSR };
 

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "asm/lib/arena.h"
+#include "guest/shared/arena.h"
 #include "host-vmm/mitigations/route.h"
 
 #define PRELOAD_VARIABLE "EXITBENCH_SHARED"

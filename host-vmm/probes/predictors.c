@@ -1,7 +1,7 @@
 /* Times our own branches and returns around a sequence. */
 #include <string.h>
 
-#include "asm/lib/random.h"
+#include "guest/shared/random.h"
 #include "host-vmm/probes/probes.h"
 
 /* timing.asm */

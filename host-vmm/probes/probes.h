@@ -1,7 +1,7 @@
 /* What `verify` times and counts. All of it stays inside one process of ours. For children only. */
 #pragma once
 
-#include "asm/lib/effect.h"
+#include "guest/shared/effect.h"
 #include "host-vmm/base/error.h"
 
 /* stepping.c. Neither count includes the call to the sequence or its final return. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <ucontext.h>
 
-#include "asm/lib/arena.h"
+#include "guest/shared/arena.h"
 #include "host-vmm/base/child.h"
 #include "host-vmm/probes/probes.h"
 

@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "asm/lib/random.h"
 #include "bench/stats/rounds.h"
+#include "guest/shared/random.h"
 #include "host-vmm/preload/preload.h"
 
 enum { RAM = 16 << 20, COUNTER = 0x1000 / 4, KEEP_GOING, EXITS_A_COUNT = 4 };

@@ -1,7 +1,7 @@
 /* The guest image's loader. */
 #include <stdlib.h>
 
-#include "host-vmm/loader/image.h"
+#include "host-vmm/image/image.h"
 #include "tests/fuzz/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* Other tools' output. */
 #include <stdlib.h>
 
-#include "bench/result/read/read.h"
+#include "bench/import/read.h"
 #include "tests/fuzz/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,8 +1,8 @@
 /* The linker of users' object files. */
 #include <stdlib.h>
 
-#include "asm/lib/arena.h"
-#include "host-vmm/loader/object.h"
+#include "guest/shared/arena.h"
+#include "host-vmm/toolchain/object.h"
 #include "tests/fuzz/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

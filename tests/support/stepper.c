@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "asm/lib/arena.h"
+#include "guest/shared/arena.h"
 
 int main(int argc, char **argv)
 {

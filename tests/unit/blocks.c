@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-#include "asm/lib/arena.h"
-#include "asm/lib/block.h"
-#include "asm/lib/random.h"
 #include "bench/stats/histogram.h"
 #include "bench/stats/rounds.h"
+#include "guest/shared/arena.h"
+#include "guest/shared/block.h"
+#include "guest/shared/random.h"
 
 TEST(warm_up_interruptions_and_migrations_are_dropped)
 {

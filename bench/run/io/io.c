@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "asm/lib/random.h"
 #include "bench/analysis/summarise.h"
 #include "bench/run/jobs.h"
 #include "bench/run/progress.h"
+#include "guest/shared/random.h"
 #include "host-vmm/base/text.h"
 
 enum { DEFAULT_DEPTH = 8, DEFAULT_SECONDS = 20, MAX_CASES = 160 };

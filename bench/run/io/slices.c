@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "asm/lib/random.h"
 #include "bench/run/io/io.h"
 #include "bench/stats/rounds.h"
+#include "guest/shared/random.h"
 
 /* Short slices cancel more drift, but each must hold a couple of queues' worth of operations. */
 #define SHORTEST_SLICE 0.001

@@ -12,8 +12,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "asm/lib/block.h"
-#include "asm/lib/random.h"
+#include "guest/shared/block.h"
+#include "guest/shared/random.h"
 #include "host-vmm/preload/shared.h"
 
 #pragma weak dlsym

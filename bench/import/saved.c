@@ -1,0 +1,54 @@
+/* Checks the fixed fields of a saved result. Any others pass through untouched. */
+#include "bench/import/readers.h"
+#include "host-vmm/base/text.h"
+
+#define BAD(error, ...) FAIL(error, STATUS_USAGE, __VA_ARGS__)
+
+static int check_row(const json_t *row, size_t index, bool measured, struct error *error)
+{
+    static const char *const statuses[] = {"ok", "unavailable", "not-applicable", "failed", NULL};
+    static const char *const names[] = {"exit", "mitigation", "status"};
+    static const char *const figures[] = {"cycles", "cost", "direct", "induced", "rate", "change"};
+    if (!json_is_object(row))
+        return BAD(error, "results[%zu] is not an object", index);
+    for (size_t i = 0; measured && i < COUNT(names); i++)
+        if (!get_text(row, names[i])[0])
+            return BAD(error, "results[%zu].%s is missing or is not text", index, names[i]);
+    if (get(row, "status") && !is_one_of(get_text(row, "status"), statuses))
+        return BAD(error, "results[%zu].status is '%.40s', which is no status", index,
+                   get_text(row, "status"));
+    if (measured && row_is_ok(row) && !get(row, "cycles") && !get(row, "cost") && !get(row, "rate"))
+        return BAD(error, "results[%zu] is ok and has no figure", index);
+    for (size_t i = 0; i < COUNT(figures); i++) {
+        const json_t *figure = get(row, figures[i]);
+        struct interval parts = get_interval(row, figures[i]);
+        if (figure && (!(parts.value > -1e18 && parts.value < 1e18) ||
+                       (get(figure, "low") && !(parts.low <= parts.value)) ||
+                       (get(figure, "high") && !(parts.high >= parts.value))))
+            return BAD(error, "results[%zu].%s is not a number between its low and high", index,
+                       figures[i]);
+    }
+    return STATUS_OK;
+}
+
+int saved_check(const json_t *record, struct error *error)
+{
+    double version = get_number(record, "version");
+    if (!text_is(record, "format", "exitbench"))
+        return BAD(error, "the JSON has no \"format\": \"exitbench\" and is not fio's or iperf3's; "
+                          "check that it is the right file, whole");
+    if (version > FORMAT_VERSION)
+        return BAD(error,
+                   "field \"version\": it has result format %g, and this release reads up to %d; "
+                   "upgrade exitbench",
+                   version, FORMAT_VERSION);
+    if (version != FORMAT_VERSION || !json_is_array(record_rows(record)))
+        return BAD(error,
+                   "field \"%s\" is missing or damaged; copy the file again as it was written",
+                   version != FORMAT_VERSION ? "version" : "results");
+    FOR_EACH(row, record_rows(record)) {
+        if (check_row(row, row_index, record_is_measured(record), error))
+            return BAD(error, "%s; copy the file again as it was written", error->text);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,163 @@
+/* Checks a guest image. Nothing in the file is trusted. */
+#include "host-vmm/image/image.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host-vmm/base/text.h"
+#include "host-vmm/image/elf.h"
+
+/* embedded.asm */
+extern const uint8_t embedded_guest[], embedded_guest_end[];
+
+static int add_segment(struct image *image, const Elf64_Phdr *header, struct error *error)
+{
+    if (!span_fits(header->p_offset, header->p_filesz, image->file.size))
+        return FAIL(error, STATUS_USAGE, "it is truncated: a segment runs past its %zu bytes",
+                    image->file.size);
+    if (header->p_filesz > header->p_memsz || header->p_paddr < GUEST_LOWEST ||
+        !span_fits(header->p_paddr, header->p_memsz, GUEST_RAM))
+        return FAIL(error, STATUS_USAGE,
+                    "a segment does not fit in guest memory between 1 and %d MiB", GUEST_RAM >> 20);
+    if (image->segment_count == MAX_SEGMENTS)
+        return FAIL(error, STATUS_USAGE, "it has more than %d segments", MAX_SEGMENTS);
+    image->segments[image->segment_count++] =
+        (struct segment){header->p_paddr, header->p_offset, header->p_filesz, header->p_memsz};
+    return STATUS_OK;
+}
+
+/* The segment that holds the range, in its file-backed part if in_file. */
+static const struct segment *segment_of(const struct image *image, uint64_t address, uint64_t size,
+                                        bool in_file)
+{
+    for (const struct segment *s = image->segments; s < image->segments + image->segment_count; s++)
+        if (address >= s->address &&
+            span_fits(address - s->address, size, in_file ? s->file_size : s->memory_size))
+            return s;
+    return NULL;
+}
+
+/* Returns the file offset of our note's payload within a note segment, or 0. */
+static uint64_t find_note(const struct bytes *file, const Elf64_Phdr *segment)
+{
+    Elf64_Nhdr note;
+    char name[sizeof(ABI_NOTE_NAME)];
+    for (uint64_t at = segment->p_offset;
+         at - segment->p_offset < segment->p_filesz && elf_copy(file, at, &note, sizeof(note));) {
+        uint64_t payload = at + sizeof(note) + align_up(note.n_namesz, 4);
+        if (note.n_type == ABI_NOTE_TYPE && note.n_namesz == sizeof(name) &&
+            elf_copy(file, at + sizeof(note), name, sizeof(name)) &&
+            memcmp(name, ABI_NOTE_NAME, sizeof(name)) == 0)
+            return payload;
+        at = payload + align_up(note.n_descsz, 4);
+    }
+    return 0;
+}
+
+static bool exit_is_sound(const struct abi_exit *exit)
+{
+    return exit->name[0] && !exit->name[sizeof(exit->name) - 1] &&
+           !exit->alias[sizeof(exit->alias) - 1] && !exit->summary[sizeof(exit->summary) - 1] &&
+           exit->kind < EXIT_KIND_COUNT;
+}
+
+static int read_catalogue(struct image *image, uint64_t note_at, struct error *error)
+{
+    struct abi_note *note = &image->note;
+    if (!note_at || !elf_copy(&image->file, note_at, note, sizeof(*note)))
+        return FAIL(error, STATUS_USAGE, "it is not an exitbench guest (it has no ABI note)");
+    if (note->version != ABI_VERSION)
+        return FAIL(error, STATUS_USAGE, "it has ABI version %u and this program needs %d",
+                    note->version, ABI_VERSION);
+    size_t size = note->exits_end - note->exits_start;
+    const struct segment *holder = segment_of(image, note->exits_start, size, true);
+    if (!holder || !size || size % sizeof(struct abi_exit) || size > sizeof(image->exits) ||
+        note->mailbox % 8 || note->io_status % 64 || note->arena % 4096 ||
+        !segment_of(image, note->mailbox, sizeof(struct abi_mailbox), false) ||
+        !segment_of(image, note->arena, ARENA_SIZE, false) ||
+        !segment_of(image, note->io_status, IO_MAX_VCPUS * sizeof(struct abi_io_status), false))
+        return FAIL(error, STATUS_USAGE, "its ABI note is damaged");
+    memcpy(image->exits, image->file.data + holder->offset + (note->exits_start - holder->address),
+           size);
+    image->exit_count = size / sizeof(struct abi_exit);
+    for (size_t i = 0; i < image->exit_count; i++)
+        if (!exit_is_sound(&image->exits[i]))
+            return FAIL(error, STATUS_USAGE, "its catalogue of exits is damaged");
+    return STATUS_OK;
+}
+
+int image_parse(struct image *image, struct error *error)
+{
+    Elf64_Ehdr header;
+    uint64_t note_at = 0;
+    TRY(elf_header(&image->file, ET_EXEC, &header, error));
+    if (!multiboot2_has_header(&image->file))
+        return FAIL(error, STATUS_USAGE,
+                    "it has no Multiboot2 header, so it is truncated or not a guest");
+    if (header.e_phentsize != sizeof(Elf64_Phdr) || header.e_phoff > image->file.size)
+        return FAIL(error, STATUS_USAGE, "its program headers are damaged");
+    for (uint64_t i = 0; i < header.e_phnum; i++) {
+        Elf64_Phdr segment;
+        if (!elf_copy(&image->file, header.e_phoff + i * sizeof(segment), &segment,
+                      sizeof(segment)))
+            return FAIL(error, STATUS_USAGE, "it is truncated within its program headers");
+        if (segment.p_type == PT_LOAD)
+            TRY(add_segment(image, &segment, error));
+        else if (segment.p_type == PT_NOTE && !note_at && i < MAX_SEGMENTS)
+            note_at = find_note(&image->file, &segment);
+    }
+    if (!span_fits(header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize, image->file.size))
+        return FAIL(error, STATUS_USAGE,
+                    "it is truncated: its section table runs past its %zu bytes", image->file.size);
+    if (!segment_of(image, header.e_entry, 1, true))
+        return FAIL(error, STATUS_USAGE, "its entry point lies outside its code");
+    image->entry = (uint32_t)header.e_entry;
+    return read_catalogue(image, note_at, error);
+}
+
+int image_open(struct image *image, const char *path, struct error *error)
+{
+    memset(image, 0, sizeof(*image));
+    if (path) {
+        TRY(file_read(path, IMAGE_LIMIT_MIB, &image->file, error));
+    } else {
+        image->file.size = (size_t)(embedded_guest_end - embedded_guest);
+        image->file.data =
+            memcpy(allocate(image->file.size + 1, 1), embedded_guest, image->file.size);
+    }
+    if (image_parse(image, error) == STATUS_OK)
+        return STATUS_OK;
+    image_close(image);
+    return FAIL(
+        error, STATUS_USAGE,
+        "cannot load %s: %s. Rebuild it with `make`, or name no file to use the built-in guest",
+        path ? path : "the guest", error->text);
+}
+
+void image_close(struct image *image)
+{
+    free(image->file.data);
+    image->file = (struct bytes){0};
+}
+
+static bool same_but_for_underscores(const char *typed, const char *name)
+{
+    for (; *typed && (*typed == *name || (*typed == '_' && *name == '-')); typed++)
+        name++;
+    return !*typed && !*name;
+}
+
+int image_find_exit(const struct image *image, const char *name, const struct abi_exit **exit,
+                    struct error *error)
+{
+    struct suggestion nearest = {0};
+    for (*exit = image->exits; *exit < image->exits + image->exit_count; ++*exit) {
+        if (same_but_for_underscores(name, (*exit)->name) ||
+            (name[0] && strcmp(name, (*exit)->alias) == 0))
+            return STATUS_OK;
+        suggest(&nearest, name, (*exit)->name);
+    }
+    return FAIL(error, STATUS_USAGE,
+                "unknown exit '%s'; did you mean '%s'? The list command shows them all", name,
+                nearest.name);
+}

@@ -1,5 +1,0 @@
-; The guest and the assembler macros travel inside the program: one file is enough on a server.
-%include "asm/routine.inc"
-
-EMBED embedded_guest, "guest.elf"
-EMBED kernel_macros, "host-vmm/loader/kernel_macros.inc"
