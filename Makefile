@@ -1,6 +1,6 @@
 # `make` builds ./vmm and ./guest.elf and installs nothing. docs/development.md lists the targets.
 
-VERSION := $(shell sed -n 's/.*EXITBENCH_VERSION "\(.*\)"/\1/p' bench/result/record.h)
+VERSION := $(shell sed -n 's/.*EXITBENCH_VERSION "\(.*\)"/\1/p' bench/result/result.h)
 B := build
 NASM ?= nasm
 CFLAGS ?= -O2 -g
@@ -37,7 +37,7 @@ guest.elf: linker/guest.ld $(GUEST_OBJECTS)
 	$(LD) -T $< -n --build-id=none -z noexecstack $(shell $(LD) --help | grep -o -m1 -e --no-warn-rwx-segments) \
 		-o $@ $(GUEST_OBJECTS)
 
-$(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES))
+$(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) guest/shared/schedule.c)
 	$(CC) -shared -nostdlib -s -Wl,-z,now -o $@ $^
 
 $(B)/nasm/bench/report/page_style.o: bench/report/page.css

@@ -1,4 +1,4 @@
-/* Runs one command, shows and saves its record, and turns its status into ours. */
+/* Runs one command, shows and saves its result, and turns its status into ours. */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -7,50 +7,43 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench/cli/commands.h"
+#include "bench/cli/command.h"
+#include "bench/engine/progress.h"
+#include "bench/report/formats.h"
+#include "bench/result/json.h"
 #include "bench/result/save.h"
+#include "host-vmm/base/child.h"
 
 /* A message may quote a file, and a file must not be able to drive the terminal. */
 static void say(const char *prefix, const char *text)
 {
     fprintf(stderr, "%s: %s", program_invocation_short_name, prefix);
-    for (; *text; text++)
-        fputc((unsigned char)*text >= ' ' || *text == '\n' || *text == '\t' ? *text : '?', stderr);
+    for (; *text; text++) {
+        size_t control = control_length(text);
+        bool shown = !control || *text == '\n' || *text == '\t';
+        fputc(shown ? *text : '?', stderr);
+        text += MOST(control, 1) - 1;
+    }
     fputc('\n', stderr);
 }
 
-static void show_help(const struct command *chosen)
-{
-    const char *program = program_invocation_short_name;
-    puts("Usage:");
-    for (const struct command *command = commands; command->name; command++)
-        if (chosen == commands || chosen == command)
-            printf("  %s %s\n      %s\n", program, command->usage, command->summary);
-    options_explain(chosen->flag, stdout);
-    if (chosen == commands)
-        printf("\nEach command has its own --help. For example:\n  %s --mitigation=bhb-long,ibpb\n",
-               program);
-    puts("\nExit status: 0 done, 1 a finding, 2 bad usage or input,\n3 the measurement failed, 77 "
-         "cannot run on this host.");
-}
-
 /* For shell completion, which must not start a VM as `list` does. */
-static int show_names(const char *kind, struct error *error)
+static int show_names(const struct call *call, struct error *error)
 {
     struct catalogue_entry all[MAX_MITIGATIONS];
-    struct image image;
-    if (strcmp(kind, "mitigation") == 0) {
-        for (size_t i = 0, count = mitigation_catalogue(SITE_VMM, all);
-             i < count && !all[i].is_pattern; i++)
+    struct image *image = &call->session->setting.image;
+    if (same_text(call->help_names, "mitigation")) {
+        size_t count = mitigation_catalogue(call->request.site, all);
+        for (size_t i = 0; i < count && !all[i].is_pattern; i++)
             puts(all[i].name);
         return STATUS_OK;
     }
-    if (strcmp(kind, "exit") != 0)
-        return FAIL(error, STATUS_USAGE, "bad --help-names=%s: give exit or mitigation", kind);
-    TRY(image_open(&image, NULL, error));
-    for (size_t i = 0; i < image.exit_count; i++)
-        puts(image.exits[i].name);
-    image_close(&image);
+    if (!same_text(call->help_names, "exit"))
+        return FAIL(error, STATUS_USAGE, "bad --help-names=%s: give exit or mitigation",
+                    call->help_names);
+    TRY(image_open(image, NULL, error));
+    for (size_t i = 0; i < image->exit_count; i++)
+        puts(image->exits[i].name);
     return STATUS_OK;
 }
 
@@ -59,71 +52,71 @@ static bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static int refuse_overwrite(const char *save, const char *input, struct error *error)
+static int check_before_work(const struct call *call, struct error *error)
 {
-    struct stat a, b;
-    if (input && stat(save, &a) == 0 && stat(input, &b) == 0 && S_ISREG(a.st_mode) &&
-        same_file(&a, &b))
-        return FAIL(error, STATUS_USAGE,
-                    "--save would overwrite the input %s; give it another name", input);
-    return STATUS_OK;
-}
-
-static int check_before_work(const struct command *command, const struct options *options,
-                             struct error *error)
-{
-    if (options->operand_count < command->least_operands ||
-        options->operand_count > command->most_operands)
+    const struct command *command = call->command;
+    size_t count = call->operands.count;
+    struct stat saved, read;
+    if (count < command->least_operands || count > command->most_operands)
         return FAIL(error, STATUS_USAGE, "too %s arguments; usage: %s %s",
-                    options->operand_count < command->least_operands ? "few" : "many",
-                    program_invocation_short_name, command->usage);
-    if (!options->save)
+                    count < command->least_operands ? "few" : "many", program_invocation_short_name,
+                    command->usage);
+    if (call->request.launches == 1 && !(command->traits & COMMAND_WRAPS))
+        return FAIL(error, STATUS_USAGE,
+                    "bad --launches=1: an interval needs 2 launches, and a verdict 10");
+    if (!call->save)
         return STATUS_OK;
-    for (size_t i = 0; i < options->operand_count; i++)
-        TRY(refuse_overwrite(options->save, options->operands[i], error));
-    for (size_t i = 0; i < options->request.mitigations.count; i++)
-        TRY(refuse_overwrite(options->save, options->request.mitigations.items[i], error));
-    TRY(refuse_overwrite(options->save, options->rate_file, error));
-    return save_check(options->save, error);
+    bool replaces = stat(call->save, &saved) == 0 && S_ISREG(saved.st_mode);
+    EACH(input, call->inputs) {
+        if (replaces && stat(input, &read) == 0 && same_file(&saved, &read))
+            return FAIL(error, STATUS_USAGE,
+                        "--save would overwrite the input %s; give it another name", input);
+    }
+    return save_check(call->save, error);
 }
 
 /* Folders and a wrapped program's arguments stay out: they hold user names, UUIDs and secrets. */
-static void record_command(json_t *record, const struct command *command,
-                           const struct options *options)
+static void record_command(struct texts *words, const struct call *call)
 {
-    json_t *words = child_array(record, "command");
-    const char *operand = options->operands[0];
-    ADD_TEXT(words, "%s",
-             strcmp(program_invocation_name, "./vmm") == 0 ? "./vmm"
-                                                           : program_invocation_short_name);
-    if (command->name[0])
-        ADD_TEXT(words, "%s", command->name);
-    json_array_extend(words, options->repeat);
-    if (!options->seed_given)
-        ADD_TEXT(words, "--seed=%lu", options->request.seed);
-    if (command->flag == FOR_WRAP)
-        ADD_TEXT(words, "--");
+    const char *operand = call->operands.items[0];
+    bool in_checkout = same_text(program_invocation_name, "./vmm");
+    PUSH(*words, in_checkout ? "./vmm" : program_invocation_short_name);
+    if (!(call->command->traits & COMMAND_DEFAULT))
+        PUSH(*words, call->command->name);
+    EACH(word, call->repeat) {
+        PUSH(*words, word);
+    }
+    if (!call->seed_given)
+        PUSH(*words, keep("--seed=%lu", call->request.seed));
+    if (call->command->traits & COMMAND_WRAPS)
+        PUSH(*words, "--");
     if (operand)
-        ADD_TEXT(words, "%s", operand[0] == '/' ? basename(operand) : operand);
-    if (options->operand_count > 1)
-        ADD_TEXT(words, "...");
+        PUSH(*words, operand[0] == '/' ? basename(operand) : operand);
+    if (call->operands.count > 1)
+        PUSH(*words, "...");
 }
 
-/* Shows the record even if it cannot be saved, and the other way round. */
-static int deliver(const json_t *record, const struct options *options, FILE *out,
-                   struct error *error)
+/* The report holds the warnings too, so one screen or file need not get them twice. */
+static void repeat_warnings(const struct result *result, FILE *out)
 {
     struct stat shown, errors;
-    signal(SIGXFSZ, SIG_IGN);
-    int status = options->save ? record_save(record, options->save, error) : STATUS_OK;
-    /* The report holds the warnings too, so one screen need not get them twice. */
-    if (fstat(fileno(out), &shown) != 0 || fstat(STDERR_FILENO, &errors) != 0 ||
-        !same_file(&shown, &errors)) {
-        FOR_EACH(warning, get(record, "warnings")) {
-            say("warning: ", as_text(warning));
-        }
+    if (fstat(fileno(out), &shown) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+        same_file(&shown, &errors))
+        return;
+    EACH(warning, result->warnings) {
+        say("warning: ", warning);
     }
-    format_write(options->format, record, out);
+}
+
+/* Shows the result even if it cannot be saved, and the other way round. */
+static int deliver(const struct call *call, struct error *error)
+{
+    const struct result *result = call->session->result;
+    FILE *out = call->command->traits & COMMAND_WRAPS ? stderr : stdout;
+    signal(SIGXFSZ, SIG_IGN);
+    int status = call->save ? result_save(result, call->save, error) : STATUS_OK;
+    repeat_warnings(result, out);
+    format_write(call->format, result, out);
     if ((fflush(out) != 0 || ferror(out)) && !status)
         return FAIL(error, STATUS_FAILED,
                     "cannot write the report: %s; free some space or send it elsewhere",
@@ -131,27 +124,56 @@ static int deliver(const json_t *record, const struct options *options, FILE *ou
     return status;
 }
 
-static int run(const struct command *command, struct options *options, struct outcome *outcome,
-               struct error *error)
+static void explain_interrupt(struct call *call, struct error *error)
+{
+    struct stat earlier;
+    if (!call->session->complete || !call->save) {
+        error_set(error, "interrupted; nothing was saved");
+        return;
+    }
+    /* Part of a run must not take the place of a whole one. */
+    if (stat(call->save, &earlier) == 0 && S_ISREG(earlier.st_mode) && earlier.st_size)
+        call->save = keep("%s.partial", call->save);
+    error_set(error, "interrupted; the partial result is in %s", call->save);
+}
+
+static int run(struct call *call, struct error *error)
 {
     struct error late;
-    TRY(check_before_work(command, options, error));
-    if (options->request.ibpb_route == ROUTE_MSR && options->request.site == SITE_VMM)
+    TRY(check_before_work(call, error));
+    if (call->request.ibpb_route == ROUTE_MSR && !(call->request.site->offers & OFFERS_RING0))
         say("warning: ", "the msr route writes MSR 0x49 through the msr device, which taints the "
                          "kernel until it reboots");
-    if (command->flag < FOR_REPORT)
+    if (call->command->traits & COMMAND_STARTS_PROCESSES)
         interrupts_catch();
-    int status = command->run(options, outcome, error);
-    if (!outcome->record)
+    int status = call->command->run(call, error);
+    progress_clear();
+    if (status == STATUS_INTERRUPTED)
+        explain_interrupt(call, error);
+    if (!call->session->complete)
         return status;
-    if (command->repeatable)
-        record_command(outcome->record, command, options);
-    if (deliver(outcome->record, options, command->flag == FOR_WRAP ? stderr : stdout, &late)) {
-        /* A lost report must not pass for success. */
-        outcome->wrapped = outcome->wrapped ? outcome->wrapped : -1;
-        return FAIL(error, STATUS_FAILED, "%s", late.text);
-    }
-    return status;
+    if (call->command->traits & COMMAND_SEEDED)
+        record_command(&call->session->result->command, call);
+    if (!deliver(call, &late))
+        return status;
+    /* A lost report must not pass for the wrapped program's success. */
+    if (call->wrapped == 0)
+        call->wrapped = -1;
+    return FAIL(error, STATUS_FAILED, "%s", late.text);
+}
+
+static int carry_out(struct call *call, struct error *error)
+{
+    if (call->help)
+        call_explain(call);
+    else if (call->help_names)
+        return show_names(call, error);
+    else if (call->version)
+        printf("exitbench %s (result format %d, guest ABI %d)\n", EXITBENCH_VERSION, FORMAT_VERSION,
+               ABI_VERSION);
+    else
+        return run(call, error);
+    return STATUS_OK;
 }
 
 /* So that a calling shell sees the signal, and stops its loop. */
@@ -165,35 +187,20 @@ static int die_of(int number)
 
 int main(int argc, char **argv)
 {
-    const struct command *command = commands;
-    struct options options;
-    struct outcome outcome = {NULL, -1};
+    struct call call;
     struct error error = {""};
     setvbuf(stderr, NULL, _IOLBF, 0);
-    for (const struct command *named = commands + 1; argc > 1 && named->name; named++)
-        if (strcmp(argv[1], named->name) == 0)
-            command = named;
-
-    int status =
-        options_parse(&options, command->flag, argv + (argc > 0) + (command != commands), &error);
-    if (!status && options.help)
-        show_help(command);
-    else if (!status && options.help_names)
-        status = show_names(options.help_names, &error);
-    else if (!status && options.version)
-        printf("exitbench %s (result format %d, guest ABI %d)\n", EXITBENCH_VERSION, FORMAT_VERSION,
-               ABI_VERSION);
-    else if (!status)
-        status = run(command, &options, &outcome, &error);
+    json_must_allocate();
+    int status = call_parse(&call, argv + LEAST(argc, 1), &error);
+    if (!status)
+        status = carry_out(&call, &error);
     if (status)
-        say("", status == STATUS_INTERRUPTED ? "interrupted; nothing was saved" : error.text);
-    options_free(&options);
-    json_decref(outcome.record);
-
+        say("", error.text);
+    int wrapped = call.wrapped;
+    call_free(&call);
     if (status == STATUS_INTERRUPTED)
         return die_of(interrupt_pending());
-    if (outcome.wrapped >= 0)
-        return WIFSIGNALED(outcome.wrapped) ? die_of(WTERMSIG(outcome.wrapped))
-                                            : WEXITSTATUS(outcome.wrapped);
-    return status;
+    if (wrapped < 0)
+        return status;
+    return WIFSIGNALED(wrapped) ? die_of(WTERMSIG(wrapped)) : WEXITSTATUS(wrapped);
 }

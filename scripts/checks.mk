@@ -1,10 +1,12 @@
 # Tests, linters, fuzzers and benchmarks.
 
-.PHONY: test test-programs lint fuzz bench
+.PHONY: check test test-programs lint fuzz bench
 
 # The system's Python, which is the one that has the distribution's pytest and SciPy.
 PYTHON ?= /usr/bin/python3
 JOBS := -j$(shell nproc)
+# Tests marked lab form one group, so that only one emulator runs at a time.
+PYTEST = $(PYTHON) -m pytest -n auto --maxprocesses=4 --dist=loadgroup
 SANITISE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-pie
 LIBRARY_SOURCES := $(filter-out bench/main.c,$(HOST_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzzers/%,$(filter-out %/exercise.c,$(wildcard tests/fuzz/*.c)))
@@ -15,7 +17,12 @@ BENCHES := $(patsubst tests/bench/%.c,$(B)/benches/%,$(wildcard tests/bench/*.c)
 test:
 	@scripts/packages install build lab iso test
 	@$(MAKE) --no-print-directory -s $(JOBS) test-programs
-	@$(PYTHON) -m pytest $(PYTEST_ARGS)
+	@$(PYTEST) $(PYTEST_ARGS)
+
+check:
+	@scripts/packages install build lab iso test
+	@$(MAKE) --no-print-directory -s $(JOBS) test-programs
+	@$(PYTEST) -m 'not lab' $(PYTEST_ARGS)
 
 test-programs: all $(UNITS) $(HELPERS) $(FUZZERS)
 
@@ -60,10 +67,10 @@ $(B)/helpers/vmm-asan: $(call objects,asan,$(HOST_SOURCES))
 	$(CC) $(SANITISE) -no-pie -o $@ $^ $(LIBS)
 
 $(B)/helpers/vmm-faulty: $(B)/host/tests/support/faulty_kvm.o $(HOST_OBJECTS)
-	$(CC) -static -no-pie -Wl,--wrap=ioctl -o $@ $^ $(LIBS)
+	$(CC) -static -no-pie -Wl,--wrap=ioctl,--wrap=stream_block -o $@ $^ $(LIBS)
 
-$(B)/helpers/statistics: $(call objects,asan,tests/support/statistics.c $(LIBRARY_SOURCES))
-	$(CC) $(SANITISE) -no-pie -o $@ $^ $(LIBS)
+$(B)/helpers/statistics: $(call objects,host,tests/support/statistics.c $(LIBRARY_SOURCES))
+	$(CC) -no-pie -o $@ $^ $(LIBS)
 
 $(B)/helpers/stepper: $(call objects,host,tests/support/stepper.c $(call sources,asm guest/shared))
 	$(CC) -no-pie -o $@ $^

@@ -21,6 +21,8 @@ KERNEL_EXITS = {"cpuid", "vmcall", "outl-to-kernel", "inl-from-kernel", "ioevent
 FIGURES = {"cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}
 
 needs_kvm = pytest.mark.skipif(not os.access("/dev/kvm", os.R_OK | os.W_OK), reason="/dev/kvm cannot be opened")
+SOFTWARE_KVM = os.path.exists("/sys/module/kvm_pvm")
+needs_software_kvm = pytest.mark.skipif(not SOFTWARE_KVM, reason="it holds only on the software KVM")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing user or mounting needs root")
 
 

@@ -1,42 +1,31 @@
-import os
-import signal
-
 import pytest
 
-from labs import Lab
+from labs import OPTIONS, run_lab
 
-running = {}
+LAB_SECONDS = 1200
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: bool({"intel", "retpoline"} & set(item.fixturenames)))
-
-
-def pytest_collection_finish(session):
-    """The Intel lab takes minutes on one core, so it runs beside the other tests."""
-    if any("intel" in item.fixturenames for item in session.items) and not session.config.option.collectonly:
-        running["intel"] = Lab("intel")
+    for item in items:
+        if OPTIONS.keys() & set(item.fixturenames):
+            item.add_marker(pytest.mark.lab)
+        if item.get_closest_marker("lab"):
+            item.add_marker(pytest.mark.xdist_group("emulator"))
+            item.add_marker(pytest.mark.timeout(LAB_SECONDS))
+    # The labs take longest, so they start first.
+    items.sort(key=lambda item: not item.get_closest_marker("lab"))
 
 
 def lab_fixture(name):
-    @pytest.fixture(scope="session", name=name)
-    def steps():
-        if name not in running:
-            running[name] = Lab(name)
-        if running[name].process.wait() == 77:
-            pytest.skip("the labs take their kernel from apt, which this system lacks")
-        return running[name].steps()
-    return steps
+    return pytest.fixture(scope="session", name=name)(lambda: run_lab(name))
 
 
-amd, mitigated, intel, retpoline = map(lab_fixture, ("amd", "mitigated", "intel", "retpoline"))
+globals().update({f"{name}_lab": lab_fixture(name) for name in OPTIONS})
 
 
 def pytest_unconfigure(config):
-    for lab in running.values():
-        if lab.process.poll() is None:
-            os.killpg(lab.process.pid, signal.SIGKILL)
     reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter:
+    if reporter and not hasattr(config, "workerinput"):
         count = {kind: len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")}
         print(f"{count['passed']} passed, {count['failed'] + count['error']} failed, {count['skipped']} skipped")

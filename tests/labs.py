@@ -1,7 +1,8 @@
-"""Boots a lab in the background and reads back each step that its script ran."""
+"""Boots a lab and reads back each step that its script ran."""
 import re
 import subprocess
-import tempfile
+
+import pytest
 
 from common import HELPERS, TOP, Run
 
@@ -14,18 +15,13 @@ OPTIONS = {
 }
 
 
-class Lab:
-    def __init__(self, name):
-        self.output = tempfile.TemporaryFile("w+", errors="replace")
-        scripts = [f"--add={TOP}/tests/lab/{file}.sh" for file in ("steps", name)]
-        self.process = subprocess.Popen([TOP / "scripts/lab", *OPTIONS[name], *scripts, "sh", f"{name}.sh"],
-                                        stdin=subprocess.DEVNULL, stdout=self.output, stderr=self.output,
-                                        start_new_session=True)
-
-    def steps(self):
-        self.process.wait()
-        self.output.seek(0)
-        text = self.output.read()
-        assert self.process.returncode == 0, text[-3000:]
-        found = re.findall(r"@@step (\S+) (\d+)\n(.*?)@@errors\n(.*?)(?=@@step|\Z)", text, re.S)
-        return {name: Run(int(status), out, errors) for name, status, out, errors in found}
+def run_lab(name):
+    scripts = [f"--add={TOP}/tests/lab/{file}.sh" for file in ("steps", name)]
+    done = subprocess.run([TOP / "scripts/lab", *OPTIONS[name], *scripts, "sh", f"{name}.sh"], text=True,
+                          errors="replace", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if done.returncode == 77:
+        pytest.skip("the labs take their kernel from apt, which this system lacks")
+    (TOP / f"build/lab-{name}.log").write_text(done.stdout)
+    assert done.returncode == 0, done.stdout[-3000:]
+    found = re.findall(r"@@step (\S+) (\d+)\n(.*?)@@errors\n(.*?)(?=@@step|\Z)", done.stdout, re.S)
+    return {step: Run(int(status), out, errors) for step, status, out, errors in found}

@@ -43,6 +43,7 @@ def test_it_is_a_multiboot2_image():
 @pytest.mark.parametrize("firmware, medium, cpu", [
     ("bios", "-cdrom", "qemu64"), ("bios", "-hda", WITH_MSRS), ("uefi", "-cdrom", WITH_MSRS),
     ("uefi", "-hda", "qemu64")])
+@pytest.mark.lab
 def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
     extra = ["-bios", "/usr/share/ovmf/OVMF.fd"] if firmware == "uefi" else []
     boot(qemu(tmp_path, "-cpu", cpu, medium, make_iso(tmp_path, ""), *extra), tmp_path / "com1",
@@ -66,6 +67,7 @@ def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
     ("model=tigerlake, ignore_bad_msrs=1", "unverified"),
     ("model=tigerlake, ignore_bad_msrs=0", "unverified"),
     ("model=corei7_haswell_4770, ignore_bad_msrs=0", "")])
+@pytest.mark.lab
 def test_bochs_boots_it_and_it_survives_faults(tmp_path, cpu, options):
     iso = make_iso(tmp_path, f"launches=2 rounds=8 {options}")
     boot([TOP / "scripts/bochs", iso, tmp_path, "120", cpu], tmp_path / "com1")
@@ -90,6 +92,7 @@ def test_bochs_boots_it_and_it_survives_faults(tmp_path, cpu, options):
 @pytest.mark.parametrize("options, answer", [
     ("mitigation=bhb-lnog", b"unknown mitigation 'bhb-lnog'"), ("launchs=3", b"unknown option 'launchs'"),
     ("launches=1", b"out of range"), ("mitigation=lfence,null seed=5", b"begin 5 10 64")])
+@pytest.mark.lab
 def test_options(tmp_path, options, answer):
     boot(qemu(tmp_path, "-kernel", TOP / "guest.elf", "-append", options), tmp_path / "com1", rb"Press e| end \*")
     assert answer in (tmp_path / "com1").read_bytes()
@@ -111,7 +114,8 @@ def test_chatter_and_line_ends_change_nothing(tmp_path):
                 LOG.replace(b"\r\n", b"\n"), LOG.replace(b"\r\n", b"\r\r\n"), LOG.replace(b"@eb",
                                                                                           b"[ 1.5] \x1b[1m@eb")):
         assert report(tmp_path, log).record == clean
-    assert report(tmp_path, LOG + LOG).record["groups"][0]["results"] == 2
+    twice = report(tmp_path, LOG + LOG)
+    assert twice.record["groups"][0]["results"] == 1 and "counts once" in twice.errors
 
 
 @pytest.mark.parametrize("damage, words", [

@@ -2,16 +2,15 @@
 import json
 import os
 import pty
-import re
 import signal
-import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from common import (FORMATS, HELPERS, KERNEL_EXITS, QUICK, TOP, USER_EXITS, VMM, as_another_user, assert_exact,
-                    assert_fits_mail, assert_no_figure, checked, children, in_full_folder, measure, needs_kvm,
-                    needs_root, processes_with, run, vmm, wait_for)
+from common import (FIXTURES, FORMATS, HELPERS, KERNEL_EXITS, QUICK, TOP, USER_EXITS, VMM, as_another_user,
+                    assert_exact, assert_fits_mail, assert_no_figure, checked, children, in_full_folder, measure,
+                    needs_kvm, needs_root, needs_software_kvm, processes_with, run, vmm, wait_for)
 
 pytestmark = needs_kvm
 
@@ -30,7 +29,13 @@ def test_headline_command():
         assert row["direct"]["value"] + row["induced"]["value"] == pytest.approx(row["cost"]["value"], abs=0.01)
         shape = row["distribution"]
         assert sum(shape["counts"]) + shape["above"] == shape["samples"] and shape["p50"] <= shape["p99"]
-    assert socket.gethostname() not in re.findall(r'"([^"]*)"', done.out)
+
+
+@needs_root
+def test_a_result_does_not_name_its_host():
+    done = run("unshare", "-u", "sh", "-c", 'hostname wombat-17 && exec "$@"', "sh", VMM, *QUICK, "--mitigation=null",
+               "--format=json")
+    assert done.rows and "wombat" not in done.out
 
 
 @pytest.mark.parametrize("site", ["vmm", "guest"])
@@ -62,16 +67,18 @@ def test_default_run_agrees_with_list(site):
             assert_no_figure(row, "unavailable")
 
 
-@pytest.mark.parametrize("route", ["kvm", "prctl"])
-def test_ibpb_has_a_figure_only_with_an_effect(route):
-    done = measure("--mitigation=ibpb", f"--ibpb-route={route}")
+@needs_software_kvm
+def test_a_barrier_that_does_nothing_has_no_figure():
+    done = measure("--mitigation=ibpb", "--ibpb-route=kvm")
+    assert_no_figure(done.row(mitigation="ibpb"), "unavailable")
+    assert done.status == 77
+
+
+def test_the_prctl_route_has_a_figure_where_the_kernel_offers_it():
+    offered = "IBPB: conditional" in Path("/sys/devices/system/cpu/vulnerabilities/spectre_v2").read_text()
+    done = measure("--mitigation=ibpb", "--ibpb-route=prctl", "--unverified")
     row = done.row(mitigation="ibpb")
-    if row.get("effect_check", {}).get("effect") == "shown" or done.record["host"]["backend"] == "emulated":
-        assert_exact(row)
-        assert done.status == 0 and "direct" in row and "induced" in row
-    else:
-        assert_no_figure(row, "unavailable")
-        assert done.status == 77
+    assert (done.status, row["status"], "induced" in row) == ((0, "ok", True) if offered else (77, "unavailable", False))
 
 
 def test_unverified_is_marked_in_every_format(tmp_path):
@@ -102,17 +109,18 @@ def test_a_named_row_that_cannot_run_is_77_and_the_rest_is_kept():
     assert_exact(done.row(mitigation="lfence"))
 
 
+@needs_software_kvm
 def test_the_pbrsb_comparison_gives_what_this_kvm_can():
     done = measure("--exit=outl-to-kernel", "--site=guest", "--mitigation=rsb-one,wrmsr-spec-ctrl,rsb-fill",
                    "--guest-spec-ctrl=0")
     assert_exact(done.row(mitigation="rsb-one"))
     assert_exact(done.row(mitigation="rsb-fill"))
-    written = done.record["guest"]["spec_ctrl_written"]
-    assert (done.status, done.row(mitigation="wrmsr-spec-ctrl")["status"]) == ((0, "ok") if written else
-                                                                               (77, "unavailable"))
+    assert_no_figure(done.row(mitigation="wrmsr-spec-ctrl"), "unavailable")
+    assert done.status == 77 and not done.record["guest"]["spec_ctrl_written"]
 
 
 @needs_root
+@pytest.mark.lab
 def test_make_run_falls_back_to_the_lab():
     done = run("unshare", "-m", "sh", "-c", "mount --bind /dev/null /dev/kvm && exec make -s run", cwd=TOP)
     assert done.status == 0 and "/dev/kvm does not answer" in done.errors
@@ -134,35 +142,24 @@ def test_a_terminal_gets_progress_and_colour():
     ours, theirs = pty.openpty()
     process = subprocess.Popen([VMM, *QUICK, "--mitigation=lfence"], stdout=theirs, stderr=theirs,
                                env={"TERM": "xterm"})
+    os.close(theirs)
     seen = b""
     while b"Repeat with" not in seen:
         seen += os.read(ours, 4096)
     assert process.wait() == 0 and b"[###" in seen and b"\033[1m" in seen
 
 
-def test_a_lost_exit_fails_the_row():
-    done = run(HELPERS / "vmm-faulty", *QUICK, "--site=guest", "--mitigation=lfence", "--format=json",
-               env={"FAULT": "lose-exit"})
+@pytest.mark.parametrize("site, fault", [("guest", "lose-exit"), ("vmm", "lose-streamed-exit")])
+def test_a_lost_exit_fails_the_row(site, fault):
+    done = run(HELPERS / "vmm-faulty", *QUICK, f"--site={site}", "--mitigation=lfence", "--format=json",
+               env={"FAULT": fault})
     assert done.status == 3 and "counts disagree" in done.errors
     assert_no_figure(done.row(mitigation="lfence"), "failed")
 
 
 def test_signals_cost_samples_and_never_counts():
-    process = subprocess.Popen([VMM, "--mitigation=null", "--time=1", "--launches=2", "--format=json"],
-                               stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        for child in children(process.pid):
-            try:
-                os.kill(child, signal.SIGSTOP)
-                wait_for(lambda: not re.search(r"\) R ", open(f"/proc/{child}/stat").read()))
-                os.kill(child, signal.SIGCONT)
-            except OSError:
-                pass
-        try:
-            process.wait(0.005)
-        except subprocess.TimeoutExpired:
-            pass
-    rows = json.load(process.stdout)["results"]
+    rows = run(HELPERS / "vmm-faulty", "--mitigation=null", "--time=0.4", "--launches=2", "--format=json",
+               env={"FAULT": "interrupt"}).rows
     for row in rows:
         assert_exact(row)
     assert sum(row["counts"]["dropped"] for row in rows) > 0
@@ -201,6 +198,34 @@ def test_interruption_leaves_no_child_and_the_earlier_file(tmp_path, number):
     assert number == signal.SIGKILL or (b"nothing was saved" in errors and not processes_with(mark))
     wait_for(lambda: not processes_with(mark))
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("r.json", "earlier")]
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+def test_an_interrupted_run_saves_its_finished_launches(tmp_path, earlier):
+    path = tmp_path / "r.json"
+    if earlier:
+        path.write_text("earlier")
+    process = subprocess.Popen([VMM, "--mitigation=null", "--time=50", "--launches=500", f"--save={path}"],
+                               stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    seen = set()
+    # Four trials come before the launches.
+    wait_for(lambda: seen.update(children(process.pid)) or len(seen) > 8)
+    process.terminate()
+    out, errors = process.communicate()
+    saved = f"{path}.partial" if earlier else path
+    record = json.loads(Path(saved).read_text())
+    assert process.returncode == -signal.SIGTERM and "PARTIAL" in out and str(saved) in errors
+    assert record["partial"] and 2 <= record["method"]["launches"] < 500
+    assert_exact(record["results"][1])
+    assert not earlier or path.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("name", ["late.S", "lateloop.S"])
+def test_a_sequence_that_fails_late_takes_the_blame_alone(name):
+    done = measure(f"--mitigation=./{name},lfence", "--time=0.6", cwd=FIXTURES / "stress")
+    assert done.status == 3 and f"measuring ./{name} on outl failed" in done.errors
+    assert_no_figure(done.row(mitigation=f"./{name}"), "failed")
+    assert_exact(done.row(mitigation="lfence"))
 
 
 def test_a_full_disk_keeps_the_earlier_file_and_still_shows_the_result(tmp_path):

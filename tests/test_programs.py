@@ -22,3 +22,11 @@ def test_layer_check_can_fail(tmp_path):
     (tmp_path / "bench/report/x.c").write_text('#include "host-vmm/kvm/machine.h"\n')
     done = run(TOP / "scripts/check-layers", tmp_path)
     assert done.status == 1 and "x.c" in done.out
+
+
+def test_layer_check_finds_jansson_behind_another_header(tmp_path):
+    (tmp_path / "bench/engine").mkdir(parents=True)
+    (tmp_path / "bench/engine/y.h").write_text("#include <jansson.h>\n")
+    (tmp_path / "bench/engine/x.c").write_text('#include "bench/engine/y.h"\n')
+    done = run(TOP / "scripts/check-layers", tmp_path)
+    assert done.status == 1 and "x.c includes Jansson" in done.out

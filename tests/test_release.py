@@ -1,4 +1,5 @@
 """Installed copies, the fleet playbook, and the documented commands."""
+import functools
 import json
 import re
 import shutil
@@ -31,7 +32,10 @@ def from_deb(dist, folder):
 def from_clone(dist, folder):
     if not (TOP / ".git").exists():
         pytest.skip("this tree is not a git checkout")
-    assert run("git", "clone", "-q", f"file://{TOP}", folder / "clone").status == 0
+    for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=TOP).out.splitlines():
+        if (TOP / name).exists():
+            (folder / "clone" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(TOP / name, folder / "clone" / name)
     done = run("make", "-s", "-j2", "install", f"DESTDIR={folder}", "PREFIX=/opt/e", cwd=folder / "clone")
     assert done.status == 0, done.errors
     shutil.rmtree(folder / "clone")
@@ -39,7 +43,7 @@ def from_clone(dist, folder):
 
 
 @needs_kvm
-@pytest.mark.parametrize("install", [from_binary, from_deb, from_clone])
+@pytest.mark.parametrize("install", [from_binary, from_deb, pytest.param(from_clone, marks=pytest.mark.lab)])
 def test_installed_copy_runs(dist, tmp_path, install):
     program = install(dist, tmp_path)
     assert_exact(run(program, "--mitigation=bhb-long", *QUICK, "--format=json", cwd="/").row(mitigation="bhb-long"))
@@ -93,6 +97,18 @@ def documented_commands(page):
     return [line for line in blocks.splitlines() if line.startswith("./vmm")]
 
 
+@functools.cache
+def unavailable():
+    listed = vmm("list", "--format=json").rows + vmm("list", "--site=guest", "--format=json").rows
+    return {row.get("mitigation", row.get("exit")) for row in listed if row["status"] != "ok"}
+
+
+def allowed_statuses(command):
+    """77 only for a command that names something which `list` says cannot run here."""
+    named = set(re.findall(r"[\w-]+", command)) | ({"spec-ctrl-switch"} if "isolation" in command else set())
+    return {0} | ({77} if named & unavailable() else set()) | ({1} if "verify" in command else set())
+
+
 @needs_kvm
 @pytest.mark.parametrize("page", [page for page in PAGES if documented_commands(page)], ids=lambda page: page.name)
 def test_documented_commands_run(tmp_path, page):
@@ -113,8 +129,9 @@ def test_documented_commands_run(tmp_path, page):
         if re.match(r"\./vmm( io| --| *$)", command):
             command += " --launches=2 --time=0.1"
         done = run("sh", "-c", command, cwd=tmp_path)
-        assert done.status in ((0, 1, 77) if "verify" in command else (0, 77)), (command, done.errors)
-        assert done.out or done.errors or ">" in command
+        assert done.status in allowed_statuses(command), (command, done.errors)
+        report = (tmp_path / command.split("> ")[1].split()[0]).read_text() if "> " in command else done.out + done.errors
+        assert "exitbench: " in report or done.status == 77 and "was not started" in report, (command, done.errors)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

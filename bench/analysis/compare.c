@@ -1,248 +1,272 @@
-/* Old against new: each row's change, and each difference between the hosts. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
+/* Finds which rows answer to which, and says how what they ran differs. */
+#include "bench/analysis/compare.h"
 
-#include "bench/analysis/pool.h"
+#include <stdlib.h>
+
+#include "bench/analysis/boots.h"
 #include "bench/analysis/summarise.h"
-#include "host-vmm/base/text.h"
+#include "bench/result/identity.h"
 
 #define LEVEL 0.05
 
-/* Notes one of the values that a setting has on this side. */
-static void add_state(json_t *side, const char *group, const char *name, json_t *value)
-{
-    json_t *key = new_text("%s%s%s", group, group[0] ? "." : "", name);
-    char *text = json_is_string(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY);
-    json_object_set_new(child_object(child_object(side, "state"), as_text(key)),
-                        text ? text : as_text(value), json_true());
-    free(text);
-    json_decref(key);
-}
-
-static void add_states(json_t *side, const char *group, json_t *object)
-{
-    const char *name, *inner;
-    json_t *value, *item;
-    json_object_foreach(object, name, value) {
-        json_object_foreach(value, inner, item) {
-            add_state(side, name, inner, item);
-        }
-        /* The TSC's rate is measured, so its last digit moves from run to run. */
-        json_t *rounded = strcmp(name, "tsc_hz") == 0
-                              ? new_text("%.2f GHz", json_number_value(value) / 1e9)
-                              : NULL;
-        if (!json_is_object(value) && strcmp(name, "tsc_step") != 0)
-            add_state(side, group, name, rounded ? rounded : value);
-        json_decref(rounded);
-    }
-}
-
-void side_add(json_t *side, const json_t *record, json_t *file)
-{
-    pool_add(child_object(side, "pool"), record, file, false);
-    add_states(side, "", get(record, "host"));
-    add_states(side, "guest", get(record, "guest"));
-    json_t *source = json_string(get(record, "source") ? get_text(record, "source") : "exitbench");
-    add_state(side, "", "measured_by", source);
-    json_decref(source);
-    inherit_caveats(side, record);
-}
-
-struct change {
-    double old, new; /* each side's centre, of the kind that the test compares */
-    struct interval shift;
-    const char *test; /* NULL: too few runs */
+/* What one side has under one key. */
+struct holding {
+    const char *key;
+    const struct row *first;
+    struct strand *strands;
+    size_t failures;
 };
 
-/*
- * Launches are compared by the trimmed means that their rows show. Runs get a rank test where that
- * could reach significance among so many rows, and Welch's test where it could not.
- */
-static struct change test_change(const json_t *old, const json_t *new, const char *metric,
-                                 size_t rows)
+struct catalogue {
+    LIST(struct holding *) holdings;
+    struct index by_key;
+};
+
+static bool is_held(const struct member *member)
 {
-    size_t n, m;
-    bool lone = json_array_size(get(old, "files")) == 1 && json_array_size(get(new, "files")) == 1;
-    bool by_launch = lone &&
-                     json_array_size(get(get(old, "launches"), metric)) >= ENOUGH_LAUNCHES &&
-                     json_array_size(get(get(new, "launches"), metric)) >= ENOUGH_LAUNCHES;
-    double *a = get_numbers(get(get(old, by_launch ? "launches" : "runs"), metric), &n),
-           *b = get_numbers(get(get(new, by_launch ? "launches" : "runs"), metric), &m);
-    sort_values(a, n);
-    sort_values(b, m);
-    struct change change = {quantile(a, n, 0.5), quantile(b, m, 0.5), {NAN, NAN, NAN, NAN}, NULL};
-    change.shift.value = change.new - change.old;
-    if (n >= 2 && m >= 2 && !by_launch && rank_smallest_p(n, m) * (double)rows < LEVEL / 4) {
-        change.shift = rank_interval(a, n, b, m);
-        change.test = "mann-whitney";
-    } else if (n >= 2 && m >= 2 && (a[0] != a[n - 1] || b[0] != b[m - 1])) {
-        double cut = by_launch ? 0.2 : 0;
-        change =
-            (struct change){trimmed_mean(a, n, cut), trimmed_mean(b, m, cut),
-                            welch_interval(a, n, b, m, by_launch), by_launch ? "yuen" : "welch"};
+    return member->result->method.hold == FLAG_YES;
+}
+
+static const char *match_key(const struct member *member)
+{
+    struct row_key key = member->row->key;
+    const char *kind = member->result->kind;
+    /* Two runs that each held one mitigation are meant to be set against each other. */
+    if (is_held(member))
+        key.mitigation = NULL;
+    /* These two share their sites' labels with our own VMM, whose exits they are not. */
+    bool stands_apart = same_text(kind, "wrap") || same_text(kind, "standalone");
+    return keep("%s\n%s", stands_apart ? kind : "", key_text(&key));
+}
+
+static void file_member(struct catalogue *catalogue, struct member member)
+{
+    const char *key = match_key(&member);
+    struct holding **place = (struct holding **)index_slot(&catalogue->by_key, key);
+    if (!*place) {
+        *place = duplicate(&(struct holding){.key = key, .first = member.row}, sizeof(**place));
+        PUSH(catalogue->holdings, *place);
     }
-    free(a);
-    free(b);
-    return change;
+    if (member.row->status == ROW_FAILED)
+        (*place)->failures++;
+    if (member.row->status != ROW_OK)
+        return;
+    const char *variant = keep("%s\n%s", member.row->key.mitigation, variant_text(member.row));
+    struct strand **strand = &(*place)->strands;
+    while (*strand && (*strand)->variant != variant)
+        strand = &(*strand)->next;
+    if (!*strand)
+        *strand = duplicate(&(struct strand){.variant = variant}, sizeof(**strand));
+    PUSH((*strand)->members, member);
 }
 
-static void inherit_notes(json_t *row, const char *old, const char *new)
+static struct catalogue catalogue_of(const struct side *side)
 {
-    if (strcmp(old, new) != 0)
-        SET_TEXT(row, "note", "old: %s; new: %s", old[0] ? old : "no note",
-                 new[0] ? new : "no note");
-    else if (old[0])
-        SET_TEXT(row, "note", "%s", old);
-}
-
-static void compare_row(json_t *record, const json_t *old, const json_t *new, size_t rows)
-{
-    static const char *const identity[] = {"workload", "exit", "mitigation", "site", "unit", NULL};
-    const char *metric = pool_metric(old);
-    json_t *row = record_add_row(record);
-    size_t old_runs = json_array_size(get(old, "files")),
-           new_runs = json_array_size(get(new, "files"));
-    copy_fields(row, get(new, "row"), identity);
-    if (get_flag(old, "row.unverified") || get_flag(new, "row.unverified"))
-        set_flag(row, "unverified", true);
-    inherit_notes(row, get_text(old, "row.note"), get_text(new, "row.note"));
-    if (old_runs == 1 || new_runs == 1)
-        record_warn(record,
-                    "With one run on a side, boot-to-boot variation is unknown, and a change may "
-                    "be only that. Give several files a side, from separate boots.");
-
-    struct change change = test_change(old, new, metric, rows);
-    SET_TEXT(row, "metric", "%s", metric);
-    set_number(row, "old", change.old);
-    set_number(row, "new", change.new);
-    set_count(row, "old_runs", old_runs);
-    set_count(row, "new_runs", new_runs);
-    set_interval(row, "change", change.shift);
-    if (change.old > 0)
-        set_interval(row, "percent", interval_scaled(change.shift, 100 / change.old));
-    SET_TEXT(row, "verdict", "too-few-runs");
-    if (change.test) {
-        SET_TEXT(row, "test", "%s", change.test);
-        set_number(row, "p", change.shift.p);
-        set_number(row, "slowdown",
-                   strcmp(metric, "rate") == 0 ? -change.shift.value : change.shift.value);
+    struct catalogue catalogue = {0};
+    EACH(result, side->results) {
+        EACH(row, result->rows) {
+            file_member(&catalogue, (struct member){result, row});
+        }
     }
-    if (!text_is(row, "mitigation", "none") && strcmp(metric, "cycles") == 0)
-        set_interval(row, "cost_change", test_change(old, new, "cost", rows).shift);
+    return catalogue;
 }
 
-static bool are_comparable(const json_t *a, const json_t *b)
+static void catalogue_free(struct catalogue *catalogue)
 {
-    return get(get(a, "runs"), pool_metric(a)) && get(get(b, "runs"), pool_metric(a));
+    EACH(holding, catalogue->holdings) {
+        while (holding->strands) {
+            struct strand *strand = holding->strands;
+            holding->strands = strand->next;
+            free(strand->members.items);
+            free(strand);
+        }
+        free(holding);
+    }
+    free(catalogue->holdings.items);
+    index_free(&catalogue->by_key);
 }
 
-static void list_unmatched(json_t *record, const json_t *side, const json_t *other,
-                           const char *name)
+static void say_if_differs(struct change_row *row, const char *what, const char *old,
+                           const char *new)
 {
-    static const char *const identity[] = {"workload", "exit", "mitigation", "site", NULL};
-    const char *key;
-    json_t *entry;
-    json_object_foreach(get(side, "pool"), key, entry) {
-        const json_t *twin = json_object_get(get(other, "pool"), key);
-        if (!get(entry, "runs") || are_comparable(entry, twin))
+    if (!same_text(old, new))
+        PUSH(row->differences,
+             keep("%s: %s -> %s", what, or_else(old, "none"), or_else(new, "none")));
+}
+
+static const char *code_name(const struct row *row)
+{
+    return keep("%.0f bytes (SHA-256 %.8s)", row->code.size, row->code.sha256);
+}
+
+static void describe_differences(struct change_row *row, const struct row *old,
+                                 const struct row *new)
+{
+    const struct row_variant *a = &old->variant, *b = &new->variant;
+    say_if_differs(row, "held", old->key.mitigation, new->key.mitigation);
+    say_if_differs(row, "route", a->route, b->route);
+    say_if_differs(row, "auto stands for", a->stands_for, b->stands_for);
+    /* Another mitigation's code differs as a matter of course. */
+    if (!row->differences.count && old->code.sha256 && new->code.sha256)
+        say_if_differs(row, "code", code_name(old), code_name(new));
+    say_if_differs(row, "effect", a->unverified ? "unverified" : "verified",
+                   b->unverified ? "unverified" : "verified");
+    row->unverified = a->unverified || b->unverified;
+    row->note = old->note;
+    if (!same_text(old->note, new->note))
+        row->note =
+            keep("old: %s; new: %s", or_else(old->note, "no note"), or_else(new->note, "no note"));
+}
+
+struct match {
+    struct strand *old, *new;
+    bool newly_fails;
+};
+
+struct column {
+    struct result *result;
+    const char *label;
+    LIST(struct match) matches;
+};
+
+static void add_match(struct column *column, struct match match)
+{
+    const struct row *old = match.old->members.items[0].row, *new = match.new->members.items[0].row;
+    if (row_main_metric(old) != row_main_metric(new) || !same_text(old->unit, new->unit))
+        return;
+    match.old->matched = true;
+    match.new->matched = true;
+    PUSH(column->matches, match);
+}
+
+/* The one strand that is left, or NULL if there are none or several. */
+static struct strand *only_unmatched(struct strand *strands)
+{
+    struct strand *found = NULL;
+    for (; strands; strands = strands->next) {
+        if (!strands->matched && found)
+            return NULL;
+        found = strands->matched ? found : strands;
+    }
+    return found;
+}
+
+/* Like goes with like. What then remains is compared only if there is no choice about it. */
+static void match_strands(struct column *column, const struct holding *old,
+                          const struct holding *new)
+{
+    bool newly_fails = new->failures && !old->failures;
+    for (struct strand *a = old->strands; a; a = a->next)
+        for (struct strand *b = new->strands; b; b = b->next)
+            if (a->variant == b->variant)
+                add_match(column, (struct match){a, b, newly_fails});
+    struct match rest = {only_unmatched(old->strands), only_unmatched(new->strands), newly_fails};
+    if (rest.old && rest.new)
+        add_match(column, rest);
+}
+
+static const char *other_side_of(const struct holding *twin)
+{
+    if (!twin)
+        return "absent";
+    if (twin->strands)
+        return "ran something else";
+    return row_status_names[twin->failures ? ROW_FAILED : twin->first->status];
+}
+
+static void list_unmatched(const struct column *column, const struct catalogue *own,
+                           struct catalogue *other, const char *name)
+{
+    struct comparison *comparison = column->result->body;
+    EACH(holding, own->holdings) {
+        for (const struct strand *strand = holding->strands; strand; strand = strand->next) {
+            struct unmatched_row item = {strand->members.items[0].row->key, column->label, name,
+                                         other_side_of(*index_slot(&other->by_key, holding->key))};
+            if (!strand->matched)
+                PUSH(comparison->unmatched, duplicate(&item, sizeof(item)));
+        }
+    }
+}
+
+static void put_to_test(struct family *family, struct change *change, bool higher_is_better)
+{
+    double slowdown = higher_is_better ? -change->shift.value : change->shift.value;
+    if (change->test_name)
+        family_add(family, &change->test, slowdown, change->shift.p);
+}
+
+static void add_row(const struct column *column, struct match match, struct family *family)
+{
+    struct comparison *comparison = column->result->body;
+    const struct row *old = match.old->members.items[0].row, *new = match.new->members.items[0].row;
+    struct change_row *row = schema_new(&change_row_schema);
+    PUSH(comparison->rows, row);
+    row->key = new->key;
+    row->column = column->label;
+    row->newly_fails = match.newly_fails;
+    describe_differences(row, old, new);
+    change_measure(row, match.old, match.new, column->matches.count);
+    put_to_test(family, &row->main, row_main_metric(old) == RATE);
+    put_to_test(family, &row->cost, false);
+    if (row->old_boots < 2 || row->new_boots < 2)
+        result_warn(column->result,
+                    "With one %s on a side, boot-to-boot variation is unknown, and a change may "
+                    "be only that. Give several files a side, from separate boots.",
+                    LEAST(row->old_runs, row->new_runs) < 2 ? "run" : "boot");
+}
+
+static void add_column(struct result *result, const struct side *old_side,
+                       const struct side *new_side)
+{
+    struct catalogue old = catalogue_of(old_side), new = catalogue_of(new_side);
+    struct column column = {.result = result, .label = new_side->label};
+    struct family family = {0};
+    EACH(holding, old.holdings) {
+        const struct holding *twin = *index_slot(&new.by_key, holding->key);
+        if (twin)
+            match_strands(&column, holding, twin);
+    }
+    EACH(match, column.matches) {
+        add_row(&column, match, &family);
+    }
+    family_judge(&family, LEVEL);
+    list_unmatched(&column, &old, &new, "old");
+    list_unmatched(&column, &new, &old, "new");
+    free(column.matches.items);
+    catalogue_free(&old);
+    catalogue_free(&new);
+}
+
+static void drop_repeats(struct side *side, struct index *on_any_side, struct result *into)
+{
+    struct index seen = {0};
+    size_t kept = 0;
+    EACH(result, side->results) {
+        if (!run_is_new(&seen, result, into)) {
+            result_free(result);
             continue;
-        json_t *item = json_pack("{ss}", "only_in", name);
-        copy_fields(item, get(entry, "row"), identity);
-        SET_TEXT(item, "other_side", "%s", twin ? get_text(twin, "row.status") : "absent");
-        json_array_append_new(child_array(record, "unmatched"), item);
+        }
+        if (index_repeats(on_any_side, run_identity(result)))
+            result_warn(into, "The same run stands on more than one side, which hides any change.");
+        result_inherit(into, result);
+        side->results.items[kept++] = result;
     }
+    side->results.count = kept;
+    index_free(&seen);
 }
 
-static json_t *joined(json_t *values)
+struct result *compare_sides(struct side *sides, size_t count)
 {
-    char text[1024] = "";
-    const char *value;
-    json_t *unused;
-    json_object_foreach(values, value, unused) {
-        APPEND(text, " | ", "%s", value[0] ? value : "(empty)");
+    struct result *result = result_new("compare");
+    struct comparison *comparison = result_add_body(result, &comparison_schema);
+    struct index on_any_side = {0};
+    for (size_t i = 0; i < count; i++) {
+        PUSH(comparison->labels, sides[i].label);
+        drop_repeats(&sides[i], &on_any_side, result);
     }
-    return new_text("%s", values ? text : "(not recorded)");
-}
-
-static void list_differences(json_t *record, const json_t *old, const json_t *new)
-{
-    static const char *const defining[] = {"cpu",     "kernel",    "microcode",
-                                           "backend", "core_type", NULL};
-    json_t *names = json_object(), *differences = child_array(record, "host_differences"), *unused;
-    const char *name;
-    json_object_update(names, get(old, "state"));
-    json_object_update(names, get(new, "state"));
-    json_object_foreach(names, name, unused) {
-        json_t *before = json_object_get(get(old, "state"), name),
-               *after = json_object_get(get(new, "state"), name);
-        bool mixed = json_object_size(before) > 1 || json_object_size(after) > 1;
-        bool differs = mixed || !json_equal(before, after);
-        if (differs)
-            json_array_append_new(differences, json_pack("{ss so so}", "name", name, "old",
-                                                         joined(before), "new", joined(after)));
-        else
-            json_object_set_new(child_object(record, "host_in_common"), name, joined(before));
-        if (mixed && is_one_of(name, defining))
-            record_warn(record,
-                        "One side mixes results with different values of %s; they are not repeats "
-                        "of one experiment.",
-                        name);
-        if (strcmp(name, "measured_by") == 0 && differs)
-            record_warn(record, "The files come from different tools, whose loops and VMMs differ; "
-                                "a change may be only that.");
-    }
-    json_decref(names);
-}
-
-json_t *compare_sides(const json_t *old, const json_t *new)
-{
-    json_t *record = record_new("compare"), *entry;
-    const char *key;
-    size_t rows = 0;
-    set_flag(record, "functional_only", false);
-    inherit_caveats(record, old);
-    inherit_caveats(record, new);
-    json_object_foreach(get(old, "pool"), key, entry) {
-        rows += are_comparable(entry, json_object_get(get(new, "pool"), key));
-    }
-    json_object_foreach(get(old, "pool"), key, entry) {
-        if (are_comparable(entry, json_object_get(get(new, "pool"), key)))
-            compare_row(record, entry, json_object_get(get(new, "pool"), key), rows);
-    }
-    assign_verdicts(record_rows(record), LEVEL);
-    child_array(record, "unmatched");
-    list_unmatched(record, old, new, "old");
-    list_unmatched(record, new, old, "new");
-    list_differences(record, old, new);
-    const char *backend = get_text(record, "host_in_common.backend");
-    SET_TEXT(get(record, "host"), "backend", "%s", backend[0] ? backend : "mixed");
-    return record;
-}
-
-int compare_gate(json_t *comparison, double limit, bool is_percent, struct error *error)
-{
-    int status = STATUS_OK;
-    size_t judged = 0;
-    FOR_EACH(row, record_rows(comparison)) {
-        if (text_is(row, "verdict", "too-few-runs") ||
-            (!is_percent && text_is(row, "metric", "rate")))
-            continue;
-        double size = fabs(get_number(row, is_percent ? "percent.value" : "change.value"));
-        judged++;
-        set_flag(row, "regression", text_is(row, "verdict", "slower") && size > limit);
-        if (!status && get_flag(row, "regression"))
-            status = FAIL(error, STATUS_FINDING,
-                          "regression: %s with %s is slower by %.1f%s, above the limit of %g",
-                          row_subject(row), get_text(row, "mitigation"), size,
-                          is_percent ? "%" : " cycles", limit);
-    }
-    if (!judged)
-        return FAIL(error, STATUS_USAGE,
-                    "--fail-above could judge no row, which is not a pass; give more runs a side%s",
-                    is_percent ? "" : ", or a percentage for rates");
-    if (judged < json_array_size(record_rows(comparison)))
-        record_warn(comparison, "--fail-above judged only %zu of %zu rows.", judged,
-                    json_array_size(record_rows(comparison)));
-    return status;
+    index_free(&on_any_side);
+    for (size_t i = 1; i < count; i++)
+        add_column(result, &sides[0], &sides[i]);
+    compare_hosts(result, sides, count);
+    return result;
 }

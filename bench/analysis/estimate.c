@@ -1,85 +1,87 @@
 /* share of a core = cycles per exit x exits a second / TSC cycles a second. */
 #include "bench/analysis/estimate.h"
 
-#include "bench/analysis/pool.h"
-#include "bench/analysis/summarise.h"
+struct estimate_body {
+    double exit_rate, peak_exit_rate;
+    enum flag upper_bound;
+    struct texts assumptions;
+};
 
-static void add_assumptions(json_t *record, const json_t *measured, const struct exit_rate *rate)
+#define SCHEMA_OF struct estimate_body
+SCHEMA(estimate_schema, SCHEMA_OF, FIELD(NUMBER, exit_rate), FIELD(NUMBER, peak_exit_rate),
+       FIELD(FLAG, upper_bound), FIELD(TEXTS, assumptions));
+
+static void add_assumptions(struct result *result, const struct result *measured,
+                            const struct exit_rate *rate)
 {
-    json_t *list = child_array(record, "assumptions");
+    struct estimate_body *body = result_add_body(result, &estimate_schema);
+    body->exit_rate = rate->mean;
+    if (rate->peak > rate->mean)
+        body->peak_exit_rate = rate->peak;
+    body->upper_bound = flag_of(rate->is_total);
     if (rate->is_total)
-        record_warn(record, "UPPER BOUND: the rate counts all exits, and only those that reach "
+        result_warn(result, "UPPER BOUND: the rate counts all exits, and only those that reach "
                             "userspace pay. The true share can be many times smaller.");
-    ADD_TEXT(list, "The VM runs on a host like the measured one, and each userspace exit pays the "
-                   "measured cost once.");
-    ADD_TEXT(list, "The range is the cost's 95%% interval, with the rate taken as exact and as "
-                   "unchanged by the mitigation.");
-    if (!text_is(measured, "kind", "wrap"))
-        ADD_TEXT(list, "The cost is that in a tiny VMM. A real one has more branches to relearn, "
-                       "so IBPB costs it more; the wrap command measures that.");
+    PUSH(body->assumptions, "The VM runs on a host like the measured one, and each userspace exit "
+                            "pays the measured cost once.");
+    PUSH(body->assumptions,
+         "The range is the cost's 95% interval, with the rate taken as exact and "
+         "as unchanged by the mitigation.");
+    if (!same_text(measured->kind, "wrap"))
+        PUSH(body->assumptions, "The cost is that in a tiny VMM. A real one has more branches to "
+                                "relearn, so IBPB costs it more; the wrap command measures that.");
     if (rate->seconds > 0)
-        ADD_TEXT(list,
-                 "The rate is the log's mean over %.0f s, summed over the VMs that it covers; gaps "
-                 "count as idle time.",
-                 rate->seconds);
+        PUSH(body->assumptions, keep("The rate is the log's mean over %.0f s, summed over the VMs "
+                                     "that it covers; gaps count as idle time.",
+                                     rate->seconds));
 }
 
-static bool add_row(json_t *record, const json_t *measured, const struct exit_rate *rate,
-                    double tsc_hz)
+static bool add_row(struct result *result, const struct row *measured, const struct exit_rate *rate)
 {
-    static const char *const kept[] = {"exit", "mitigation", "site",       "status", "reason",
-                                       "cost", "verdict",    "unverified", "note",   NULL};
-    json_t *row = record_add_row(record);
-    copy_fields(row, measured, kept);
-    if (!row_is_ok(row))
+    struct row *row = result_add_row(result);
+    struct interval cost = measured->figures[COST];
+    row->key = measured->key;
+    row->status = measured->status;
+    row->reason = measured->reason;
+    row->note = measured->note;
+    row->variant = measured->variant;
+    if (row->status == ROW_OK && (!row_has(measured, COST) || !row_is_per_user_exit(measured)))
+        row_withdraw(row, ROW_NOT_APPLICABLE, "it is not a cost per userspace exit");
+    if (row->status != ROW_OK)
         return false;
-    /* A guest configuration or a guest-site sequence is paid on every exit, of whatever kind. */
-    if (!get(row, "cost") || get_number(measured, "counts.user_exits") == 0 ||
-        text_is(row, "site", "guest") || get(measured, "control_guest")) {
-        row_withdraw(row, "not-applicable", "it is not a cost per userspace exit");
-        return false;
-    }
-    set_interval(row, "share",
-                 interval_scaled(get_interval(row, "cost"), 100 * rate->mean / tsc_hz));
+    row->test.verdict = measured->test.verdict;
+    row->figures[COST] = cost;
+    row->figures[SHARE] = interval_scaled(cost, 100 * rate->mean / result->host.tsc_hz);
     if (rate->peak > rate->mean)
-        set_interval(row, "peak_share",
-                     interval_scaled(get_interval(row, "cost"), 100 * rate->peak / tsc_hz));
-    set_flag(row, "upper_bound", rate->is_total);
+        row->figures[PEAK_SHARE] = interval_scaled(cost, 100 * rate->peak / result->host.tsc_hz);
+    row->upper_bound = flag_of(rate->is_total);
     return true;
 }
 
-int estimate(const json_t *measured, const struct exit_rate *rate, json_t **record,
+int estimate(const struct result *measured, const struct exit_rate *rate, struct result **made,
              struct error *error)
 {
-    double tsc_hz = get_number(measured, "host.tsc_hz");
     bool any = false;
-    if (get(measured, "kind") && !text_is(measured, "kind", "measure") &&
-        !text_is(measured, "kind", "wrap"))
+    if (!is_one_of(or_else(measured->kind, ""), (const char *[]){"", "measure", "wrap", NULL}))
         return FAIL(error, STATUS_USAGE,
-                    "it is a result of kind '%s', with no cost per exit; give one saved by the "
-                    "main job or by wrap",
-                    get_text(measured, "kind"));
-    if (!(tsc_hz > 0))
+                    "it is a result of kind '%s', with no cost per exit; give one saved by measure "
+                    "or by wrap",
+                    measured->kind);
+    if (!(measured->host.tsc_hz > 0))
         return FAIL(error, STATUS_USAGE,
                     "field \"host.tsc_hz\" is missing, so cycles cannot become time; give the file "
                     "as --save wrote it");
-    json_t *made = record_new("estimate");
-    json_object_set(made, "host", get(measured, "host"));
-    set_flag(made, "functional_only", false);
-    set_number(made, "exit_rate", rate->mean);
-    if (rate->peak > rate->mean)
-        set_number(made, "peak_exit_rate", rate->peak);
-    set_flag(made, "upper_bound", rate->is_total);
-    add_assumptions(made, measured, rate);
-    inherit_caveats(made, measured);
-    FOR_EACH(row, record_rows(measured)) {
-        if (!text_is(row, "mitigation", "none"))
-            any |= add_row(made, row, rate, tsc_hz);
+    *made = result_new("estimate");
+    result_copy_host(*made, measured);
+    add_assumptions(*made, measured, rate);
+    result_inherit(*made, measured);
+    EACH(row, measured->rows) {
+        if (!row_is_baseline(row))
+            any |= add_row(*made, row, rate);
     }
-    *record = any ? json_incref(made) : NULL;
-    json_decref(made);
-    return any ? STATUS_OK
-               : FAIL(error, STATUS_USAGE,
-                      "no row of it has a cost per userspace exit; measure a mitigation at "
-                      "--site=vmm on an exit such as outl");
+    if (any)
+        return STATUS_OK;
+    return FAIL(error, STATUS_USAGE,
+                "no row of it has a cost per userspace exit; measure a mitigation at --site=vmm on "
+                "an exit such as outl");
 }

@@ -1,7 +1,7 @@
 /* What a cost per exit comes to at a given rate of exits. */
 #pragma once
 
-#include "bench/import/read.h"
+#include "bench/result/rates.h"
 
-int estimate(const json_t *measured, const struct exit_rate *rate, json_t **record,
+int estimate(const struct result *measured, const struct exit_rate *rate, struct result **made,
              struct error *error);

@@ -1,9 +1,9 @@
-/* Many machines' results: summarised within groups of like machines, and never across them. */
+/* Pools each row across the results of a group. */
+#include "bench/analysis/fleet.h"
+
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "bench/analysis/pool.h"
 #include "bench/analysis/summarise.h"
 
 /* An outlier is this many robust deviations from its group's median, and far enough to matter. */
@@ -13,89 +13,197 @@
 #define MAD_TO_DEVIATION 1.4826
 enum { OUTLIERS_NEED = 4 };
 
-void fleet_add(json_t *fleet, json_t *groups, const json_t *record, json_t *file)
+#define SCHEMA_OF struct group
+SCHEMA(group_schema, SCHEMA_OF, FIELDS_OF(key, &host_key_schema), FIELD(INTEGER, tsc_hz),
+       FIELD_AS("group", INTEGER, number, NULL), FIELD(INTEGER, results));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct fleet_body
+SCHEMA(fleet_schema, SCHEMA_OF, FIELD_ALWAYS("groups", LIST, groups, &group_schema));
+
+struct pooled_row {
+    struct row *row; /* starts as the first one seen, without its bulk */
+    struct readings readings[METRICS];
+    struct texts files; /* one for each run */
+    size_t without_figure;
+};
+
+void fleet_open(struct fleet *fleet)
 {
-    static const char *const paths[] = {
-        "host.cpu",        "host.microcode", "host.kernel",
-        "host.backend",    "host.core_type", "host.vulnerabilities.vmscape",
-        "guest.spec_ctrl", "kind",           "source"};
-    json_t *traits = json_object();
-    for (size_t i = 0; i < COUNT(paths); i++) {
-        const char *dot = strrchr(paths[i], '.');
-        if (get_text(record, paths[i])[0])
-            json_object_set(traits, dot ? dot + 1 : paths[i], get(record, paths[i]));
-    }
-    /* Cloud CPUs of different generations can share one brand string. */
-    copy_fields(traits, get(record, "host"), (const char *[]){"family", "model", "nested", NULL});
-    char *key = json_dumps(traits, 0);
-    json_t *group = child_object(groups, key ? key : "");
-    free(key);
-    json_object_set_new(group, "traits", traits);
-    set_count(group, "results", (uint64_t)json_integer_value(get(group, "results")) + 1);
-    pool_add(child_object(group, "pool"), record, file, true);
-    inherit_caveats(fleet, record);
+    *fleet = (struct fleet){.result = result_new("fleet")};
+    result_add_body(fleet->result, &fleet_schema);
 }
 
-static void find_outliers(json_t *row, const json_t *values, const json_t *files)
+static struct group *group_of(struct fleet *fleet, const struct result *result)
 {
-    size_t count;
-    double *sorted = get_numbers(values, &count);
-    sort_values(sorted, count);
-    double median = quantile(sorted, count, 0.5);
-    set_number(row, "lowest", quantile(sorted, count, 0));
-    set_number(row, "highest", quantile(sorted, count, 1));
+    struct fleet_body *body = fleet->result->body;
+    struct host_key key = host_key_of(result);
+    struct group **place = (struct group **)index_slot(&fleet->groups, host_key_text(&key));
+    while (*place && tsc_rates_differ((*place)->tsc_hz, result->host.tsc_hz))
+        place = &(*place)->next;
+    if (!*place) {
+        *place = schema_new(&group_schema);
+        PUSH(body->groups, *place);
+        (*place)->key = key;
+        (*place)->tsc_hz = result->host.tsc_hz;
+        (*place)->number = (double)body->groups.count;
+        (*place)->results = 0;
+    }
+    return *place;
+}
+
+static void take_description(struct row *into, const struct row *row)
+{
+    into->key = row->key;
+    into->status = row->status;
+    into->reason = row->reason;
+    into->variant = row->variant;
+    into->code.sha256 = row->code.bytes ? row->code.sha256 : NULL;
+    into->unit = row->unit;
+    into->note = row->note;
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        if (metrics[metric].traits & METRIC_POOLED || metric == INDUCED)
+            into->figures[metric] = row->figures[metric];
+}
+
+static struct pooled_row *add_pooled(struct group *group, const struct row *row)
+{
+    struct pooled_row *pooled = allocate(1, sizeof(*pooled));
+    pooled->row = schema_new(&row_schema);
+    take_description(pooled->row, row);
+    PUSH(group->rows, pooled);
+    return pooled;
+}
+
+/* A row without a figure has no variant, and goes with the first of its key. */
+static struct pooled_row *pooled_for(struct group *group, const struct row *row)
+{
+    const char *key = key_text(&row->key);
+    struct pooled_row **first = (struct pooled_row **)index_slot(&group->by_key, key);
+    if (!*first)
+        *first = add_pooled(group, row);
+    if (row->status != ROW_OK)
+        return *first;
+    const char *whole_key = keep("%s\n%s", key, variant_text(row));
+    struct pooled_row **own = (struct pooled_row **)index_slot(&group->by_key, whole_key);
+    if (*own)
+        return *own;
+    *own = (*first)->files.count ? add_pooled(group, row) : *first;
+    take_description((*own)->row, row);
+    return *own;
+}
+
+static void pool_row(struct group *group, const struct result *result, const struct row *row)
+{
+    struct pooled_row *pooled = pooled_for(group, row);
+    if (row->status != ROW_OK) {
+        pooled->without_figure++;
+        return;
+    }
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        if (metrics[metric].traits & METRIC_POOLED)
+            readings_add(&pooled->readings[metric], result, row, metric, 1);
+    size_t runs = MOST(row->runs[row_main_metric(row)].count, 1);
+    for (size_t i = 0; i < runs; i++)
+        PUSH(pooled->files, result->file);
+}
+
+void fleet_add(struct fleet *fleet, const struct result *result)
+{
+    if (!run_is_new(&fleet->runs, result, fleet->result))
+        return;
+    struct group *group = group_of(fleet, result);
+    group->results++;
+    EACH(row, result->rows) {
+        pool_row(group, result, row);
+    }
+    result_inherit(fleet->result, result);
+}
+
+static void find_outliers(struct spread *spread, const struct series *values,
+                          const struct texts *files)
+{
+    struct series sorted = without_gaps(values, NULL);
+    size_t count = sorted.count;
+    sort_values(sorted.items, count);
+    double median = quantile(sorted.items, count, 0.5);
+    spread->lowest = quantile(sorted.items, count, 0);
+    spread->highest = quantile(sorted.items, count, 1);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = fabs(sorted[i] - median);
-    sort_values(sorted, count);
-    double reach = fmax(OUTLIER_DEVIATIONS * MAD_TO_DEVIATION * quantile(sorted, count, 0.5),
-                        fmax(OUTLIER_SHARE * fabs(median), OUTLIER_CYCLES));
-    FOR_EACH(value, count >= OUTLIERS_NEED && count == json_array_size(files) ? values : NULL) {
-        if (fabs(json_number_value(value) - median) > reach)
-            json_array_append_new(
-                child_array(row, "outliers"),
-                json_pack("{sO sO}", "file", json_array_get(files, value_index), "value", value));
+        sorted.items[i] = fabs(sorted.items[i] - median);
+    sort_values(sorted.items, count);
+    double deviation = MAD_TO_DEVIATION * quantile(sorted.items, count, 0.5);
+    double reach =
+        fmax(OUTLIER_DEVIATIONS * deviation, fmax(OUTLIER_SHARE * fabs(median), OUTLIER_CYCLES));
+    free(sorted.items);
+    if (count < OUTLIERS_NEED || count != files->count)
+        return;
+    EACH(value, *values) {
+        struct outlier outlier = {files->items[value_at], value};
+        if (fabs(value - median) > reach)
+            PUSH(spread->outliers, duplicate(&outlier, sizeof(outlier)));
     }
-    free(sorted);
 }
 
-static void add_row(json_t *fleet, const json_t *entry, size_t group)
+/* The interval is across boots, or across the runs where there is only one boot. */
+static void summarise_pooled(struct pooled_row *pooled)
 {
-    json_t *row = json_incref(get(entry, "row")), *runs = get(entry, "runs");
-    size_t count = json_array_size(get(entry, "files"));
-    json_array_append_new(record_rows(fleet), row);
-    set_count(row, "group", group);
-    set_count(row, "results", count);
-    if (!row_is_ok(row))
-        return;
-    if (get(entry, "without_figure"))
-        SET_TEXT(row, "note", "%s%s%.0f results of group %zu gave no figure", get_text(row, "note"),
-                 get(row, "note") ? "; " : "", get_number(entry, "without_figure"), group);
+    struct row *row = pooled->row;
+    struct series set[METRICS];
+    enum metric metric = row_main_metric(row);
+    for (enum metric m = 0; m < METRICS; m++)
+        set[m] = readings_by_boot(&pooled->readings[m]);
+    row->spread.boots = (double)set[metric].count;
+    for (enum metric m = 0; m < METRICS && row->spread.boots < 2; m++) {
+        free(set[m].items);
+        set[m] = without_gaps(&pooled->readings[m].values, NULL);
+    }
+    summarise_series(row, set);
+    if (row->spread.boots < row->spread.results)
+        remark(&row->note, "the %.0f results of group %.0f are from %.0f boot%s",
+               row->spread.results, row->spread.group, row->spread.boots,
+               row->spread.boots > 1 ? "s" : "");
+    if (metric == CYCLES && row_has(row, COST) && !row_is_baseline(row))
+        metric = COST;
+    row->spread.metric = metrics[metric].name;
+    find_outliers(&row->spread, &pooled->readings[metric].values, &pooled->files);
+    for (enum metric m = 0; m < METRICS; m++)
+        free(set[m].items);
+}
+
+static void finish_row(struct result *result, const struct group *group, struct pooled_row *pooled)
+{
+    struct row *row = pooled->row;
+    PUSH(result->rows, row);
+    row->spread.group = group->number;
+    row->spread.results = (double)pooled->files.count;
+    if (row->status == ROW_OK && pooled->without_figure)
+        remark(&row->note, "%zu results of group %.0f gave no figure", pooled->without_figure,
+               group->number);
     /* A lone result keeps its own interval. */
-    if (count < 2)
-        return;
-    summarise_series(row, runs);
-    const char *metric =
-        !get(runs, "rate") && get(runs, "cost") && !text_is(row, "mitigation", "none")
-            ? "cost"
-            : pool_metric(entry);
-    SET_TEXT(row, "metric", "%s", metric);
-    find_outliers(row, get(runs, metric), get(entry, "files"));
+    if (pooled->files.count >= 2)
+        summarise_pooled(pooled);
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        readings_free(&pooled->readings[metric]);
+    free(pooled->files.items);
+    free(pooled);
 }
 
-void fleet_finish(json_t *fleet, json_t *groups)
+struct result *fleet_finish(struct fleet *fleet)
 {
-    json_t *list = child_array(fleet, "groups"), *group, *entry;
-    const char *key, *name, *backend = NULL;
-    json_object_foreach(groups, key, group) {
-        json_t *traits = get(group, "traits");
-        json_array_append(list, traits);
-        set_count(traits, "group", json_array_size(list));
-        json_object_set(traits, "results", get(group, "results"));
-        backend =
-            !backend || text_is(traits, "backend", backend) ? get_text(traits, "backend") : "mixed";
-        json_object_foreach(get(group, "pool"), name, entry) {
-            add_row(fleet, entry, json_array_size(list));
+    struct result *result = fleet->result;
+    const struct fleet_body *body = result->body;
+    result->host.backend = "unknown";
+    EACH(group, body->groups) {
+        bool alike = group_at == 0 || same_text(group->key.backend, result->host.backend);
+        result->host.backend = alike ? or_else(group->key.backend, "unknown") : "mixed";
+        EACH(pooled, group->rows) {
+            finish_row(result, group, pooled);
         }
+        free(group->rows.items);
+        index_free(&group->by_key);
     }
-    SET_TEXT(get(fleet, "host"), "backend", "%s", backend ? backend : "unknown");
+    index_free(&fleet->groups);
+    index_free(&fleet->runs);
+    return result;
 }

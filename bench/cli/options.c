@@ -1,94 +1,201 @@
 /* Splits a command line. Abbreviations are refused, so that a new option never breaks a script. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/cli/option_values.h"
-#include "guest/shared/cpu.h"
-#include "host-vmm/base/text.h"
+#include "bench/cli/shared_options.h"
+#include "bench/report/formats.h"
 
-static int find_option(const char *name, unsigned command, const struct option_spec **found,
+REGISTRY(struct command, commands);
+
+enum { MAX_OPTIONS = 40, DEFAULT_SEEDS = 999983 };
+
+static int by_rank(const void *a, const void *b)
+{
+    return (*(const struct command *const *)a)->rank - (*(const struct command *const *)b)->rank;
+}
+
+void commands_list(const struct command *list[MAX_COMMANDS])
+{
+    size_t count = LEAST((size_t)(commands_end - commands_start), MAX_COMMANDS - 1);
+    memcpy(list, commands_start, count * sizeof(const struct command *));
+    qsort(list, count, sizeof(const struct command *), by_rank);
+    list[count] = NULL;
+}
+
+static bool is_listed(const char *name, const char *names)
+{
+    return strstr(keep(" %s ", or_else(names, "")), keep(" %s ", name)) != NULL;
+}
+
+/* An option that a command takes, and whether it is the command's own. */
+struct offer {
+    const struct option_spec *spec;
+    bool own;
+};
+
+static size_t offers_of(const struct command *command, struct offer offers[MAX_OPTIONS])
+{
+    size_t count = 0;
+    for (const struct option_spec *spec = command->options; spec && spec->name; spec++)
+        offers[count++] = (struct offer){spec, true};
+    for (const struct option_spec *spec = shared_options; spec->name; spec++)
+        if (is_listed(spec->name, command->shared_options) || is_listed(spec->name, OUTPUT_OPTIONS))
+            offers[count++] = (struct offer){spec, false};
+    return count;
+}
+
+static bool find_offer(const struct command *command, const char *name, struct offer *found,
+                       struct suggestion *nearest)
+{
+    struct offer offers[MAX_OPTIONS];
+    size_t count = offers_of(command, offers);
+    for (size_t i = 0; i < count; i++) {
+        *found = offers[i];
+        if (same_text(found->spec->name, name))
+            return true;
+        suggest(nearest, name, found->spec->name);
+    }
+    return false;
+}
+
+static int find_option(const struct command *command, const char *name, struct offer *found,
                        struct error *error)
 {
-    struct suggestion nearest = {0};
-    for (const struct option_spec *spec = option_specs; spec->name; spec++) {
-        if (strcmp(spec->name, name) == 0) {
-            *found = spec;
-            if (!(spec->commands & command))
-                return FAIL(error, STATUS_USAGE,
-                            "--%s does not apply to this command; --help lists what does", name);
-            return STATUS_OK;
-        }
-        if (spec->commands & command)
-            suggest(&nearest, name, spec->name);
-    }
+    struct suggestion nearest = {0}, elsewhere = {0};
+    if (find_offer(command, name, found, &nearest))
+        return STATUS_OK;
+    for (const struct command *const *other = commands_start; other < commands_end; other++)
+        if (find_offer(*other, name, found, &elsewhere))
+            return FAIL(error, STATUS_USAGE,
+                        "--%s does not apply to this command; --help lists what does", name);
     return FAIL(error, STATUS_USAGE, "unknown option '--%s'; did you mean '--%s'?", name,
                 nearest.name);
 }
 
-/* Moves *cursor on to the value if that is the next word. */
-static int parse_option(struct options *options, unsigned command, char ***cursor,
-                        struct error *error)
+static int apply(struct call *call, struct offer offer, char *value, struct error *error)
 {
-    const struct option_spec *spec;
-    char *value = **cursor + strspn(**cursor, "-"), *name = strsep(&value, "=");
-    TRY(find_option(strcmp(name, "h") == 0 ? "help" : name, command, &spec, error));
-    if (spec->value && !value && (*cursor)[1] && !starts_with((*cursor)[1], "--"))
-        value = *++*cursor;
-    if (spec->value && (!value || !value[0]))
-        return FAIL(error, STATUS_USAGE, "--%s needs a value: --%s=%s", name, name, spec->value);
-    if (!spec->value && value)
-        return FAIL(error, STATUS_USAGE, "--%s takes no value", name);
-    json_t *word = new_text("--%s%s%s", spec->name, value ? "=" : "", value ? value : "");
-    int status = spec->apply(options, value, error);
-    if (status)
-        error_set(error, "bad %s: %s", as_text(word), error->text);
-    if (spec->commands != FOR_ALL)
-        json_array_append(options->repeat, word);
-    json_decref(word);
-    return status;
+    const struct option_spec *spec = offer.spec;
+    const char *word = value ? keep("--%s=%s", spec->name, value) : keep("--%s", spec->name);
+    char *owner = offer.own ? call->own : (char *)call;
+    if (spec->parse(spec, owner + spec->offset, value, error))
+        return FAIL(error, STATUS_USAGE, "bad %s: %s", word, error->text);
+    if (!is_listed(spec->name, OUTPUT_OPTIONS))
+        PUSH(call->repeat, word);
+    if (offer.own && value)
+        PUSH(call->inputs, value);
+    call->seed_given |= same_text(spec->name, "seed");
+    return STATUS_OK;
 }
 
-int options_parse(struct options *options, unsigned command, char **arguments, struct error *error)
+/* Moves *cursor on to the value if that is the next word. */
+static int parse_option(struct call *call, char ***cursor, struct error *error)
 {
-    size_t count = 0;
-    while (arguments[count])
-        count++;
-    *options = (struct options){.request = {.cpu = -1, .seed = fenced_tsc() % 999983},
-                                .operands = allocate(count + 1, sizeof(char *)),
-                                .repeat = json_array()};
-    TRY(format_find("text", &options->format, error));
+    struct offer offer;
+    char *value = **cursor + strspn(**cursor, "-"), *next = (*cursor)[1];
+    const char *name = strsep(&value, "=");
+    TRY(find_option(call->command, same_text(name, "h") ? "help" : name, &offer, error));
+    const char *wanted = offer.spec->value;
+    if (wanted && !value && next && !starts_with(next, "--")) {
+        value = next;
+        *cursor += 1;
+    }
+    if (wanted && same_text(value, ""))
+        return FAIL(error, STATUS_USAGE, "--%s needs a value: --%s=%s", name, name, wanted);
+    if (!wanted && value)
+        return FAIL(error, STATUS_USAGE, "--%s takes no value", name);
+    return apply(call, offer, value, error);
+}
+
+static const struct command *choose_command(const char *word)
+{
+    const struct command *chosen = *commands_start;
+    for (const struct command *const *command = commands_start; command < commands_end; command++) {
+        if (same_text(word, (*command)->name))
+            return *command;
+        if ((*command)->traits & COMMAND_DEFAULT)
+            chosen = *command;
+    }
+    return chosen;
+}
+
+static int parse_words(struct call *call, char **arguments, struct error *error)
+{
+    unsigned traits = call->command->traits;
     for (bool only_operands = false; *arguments; arguments++) {
-        char *word = *arguments;
-        if (only_operands || word[0] != '-' || !word[1]) {
-            options->operands[options->operand_count++] = word;
+        const char *word = *arguments;
+        bool divides_sides = traits & COMMAND_SIDES && same_text(word, "--vs");
+        if (only_operands || word[0] != '-' || !word[1] || divides_sides) {
+            PUSH(call->operands, word);
+            PUSH(call->inputs, word);
             /* What follows a wrapped program's name is that program's. */
-            only_operands |= command == FOR_WRAP;
-        } else if (strcmp(word, "--") == 0) {
+            if (traits & COMMAND_WRAPS)
+                only_operands = true;
+        } else if (same_text(word, "--")) {
             only_operands = true;
-        } else if (command == FOR_COMPARE && strcmp(word, "--vs") == 0 && !options->has_vs) {
-            options->has_vs = true;
-            options->vs_at = options->operand_count;
         } else {
-            TRY(parse_option(options, command, &arguments, error));
+            TRY(parse_option(call, &arguments, error));
         }
     }
     return STATUS_OK;
 }
 
-void options_free(struct options *options)
+int call_parse(struct call *call, char **arguments, struct error *error)
 {
-    free(options->operands);
-    json_decref(options->repeat);
+    const struct command *command = choose_command(*arguments);
+    *call = (struct call){.command = command, .own = allocate(1, command->options_size)};
+    call->wrapped = -1;
+    call->request.site = site_find(or_else(command->site, "vmm"));
+    call->request.cpu = -1;
+    call->request.seed = fenced_tsc() % DEFAULT_SEEDS;
+    call->session = allocate(1, sizeof(struct session));
+    call->session->request = &call->request;
+    TRY(format_find("text", &call->format, error));
+    if (same_text(*arguments, command->name))
+        arguments++;
+    TRY(parse_words(call, arguments, error));
+    PUSH(call->operands, NULL);
+    call->operands.count--;
+    EACH(name, call->request.mitigations) {
+        PUSH(call->inputs, name);
+    }
+    return STATUS_OK;
 }
 
-void options_explain(unsigned command, FILE *out)
+void call_free(struct call *call)
 {
-    fputs("\nOptions:\n", out);
-    for (const struct option_spec *spec = option_specs; spec->name; spec++) {
-        char usage[40] = "";
-        APPEND(usage, "", "--%s%s%s", spec->name, spec->value ? "=" : "",
-               spec->value ? spec->value : "");
-        if (spec->commands & command)
-            fprintf(out, "  %-25s%s\n", usage, spec->help);
+    if (call->command->release)
+        call->command->release(call->own);
+    session_close(call->session);
+    free(call->session);
+    free(call->own);
+    free(call->request.mitigations.items);
+    free(call->operands.items);
+    free(call->inputs.items);
+    free(call->repeat.items);
+}
+
+void call_explain(const struct call *call)
+{
+    const char *program = program_invocation_short_name;
+    const struct command *list[MAX_COMMANDS];
+    struct offer offers[MAX_OPTIONS];
+    bool overview = call->command->traits & COMMAND_DEFAULT;
+    size_t count = offers_of(call->command, offers);
+    commands_list(list);
+    puts("Usage:");
+    for (const struct command **command = list; *command; command++)
+        if (overview || *command == call->command)
+            printf("  %s %s\n      %s\n", program, (*command)->usage, (*command)->summary);
+    puts("\nOptions:");
+    for (size_t i = 0; i < count; i++) {
+        const struct option_spec *spec = offers[i].spec;
+        const char *usage = spec->value ? keep("%s=%s", spec->name, spec->value) : spec->name;
+        printf("  --%-23s%s\n", usage, spec->help);
     }
+    if (overview)
+        printf("\nEach command has its own --help. For example:\n  %s --mitigation=bhb-long,ibpb\n",
+               program);
+    puts("\nExit status: 0 done, 1 a finding, 2 bad usage or input,\n3 the measurement failed, 77 "
+         "cannot run on this host.");
 }

@@ -8,7 +8,7 @@ static const char *const directions[] = {"read", "write", "trim"};
 
 static const json_t *jobs_of(const json_t *document)
 {
-    return get(document, get(document, "jobs") ? "jobs" : "client_stats");
+    return get_field(document, get_field(document, "jobs") ? "jobs" : "client_stats");
 }
 
 static double runtime_ms(const json_t *document)
@@ -16,7 +16,7 @@ static double runtime_ms(const json_t *document)
     double longest = 0;
     FOR_EACH(job, jobs_of(document)) {
         for (size_t i = 0; i < COUNT(directions); i++)
-            longest = fmax(longest, get_number(get(job, directions[i]), "runtime"));
+            longest = fmax(longest, get_number(get_field(job, directions[i]), "runtime"));
     }
     return longest;
 }
@@ -34,7 +34,7 @@ static bool is_superseded(const json_t *document, const json_t *next)
 static int add_job(json_t *totals, json_t *failures, const json_t *job, size_t index,
                    struct error *error)
 {
-    if (!get(job, "read") && !get(job, "mixed"))
+    if (!get_field(job, "read") && !get_field(job, "mixed"))
         return FAIL(error, STATUS_USAGE, "jobs[%zu] has no figures; give fio's output unedited",
                     index);
     if (get_number(job, "error") > 0)
@@ -42,15 +42,15 @@ static int add_job(json_t *totals, json_t *failures, const json_t *job, size_t i
                  get_number(job, "error"));
     for (size_t i = 0; i <= COUNT(directions); i++) {
         const char *direction = i < COUNT(directions) ? directions[i] : "mixed";
-        double iops = get_number(get(job, direction), "iops");
-        if (get(job, direction) && !(iops >= 0 && iops < 1e15))
+        double iops = get_number(get_field(job, direction), "iops");
+        if (get_field(job, direction) && !(iops >= 0 && iops < 1e15))
             return FAIL(error, STATUS_USAGE,
                         "jobs[%zu].%s.iops is not a number; give fio's output unedited", index,
                         direction);
         if (iops > 0) {
             json_t *sums = child_object(totals, get_text(job, "jobname"));
             json_object_set_new(sums, direction,
-                                json_real(json_number_value(get(sums, direction)) + iops));
+                                json_real(json_number_value(get_field(sums, direction)) + iops));
         }
     }
     return STATUS_OK;
@@ -61,16 +61,14 @@ static void add_rows(struct import *import, json_t *totals, json_t *failures)
     const char *job, *direction;
     json_t *sums, *value;
     json_object_foreach(failures, job, value) {
-        import_skip_run(import_row(import, "fio", job), "failed", as_text(value));
+        import_skip_run(import_row(import, "fio", job), ROW_FAILED, as_text(value));
         json_object_del(totals, job);
     }
     json_object_foreach(totals, job, sums) {
         json_object_foreach(sums, direction, value) {
-            json_t *name = new_text("%s/%s", job, direction),
-                   *row = import_row(import, "fio", as_text(name));
-            import_add_run(row, "rate", json_number_value(value));
-            SET_TEXT(row, "unit", "IOPS");
-            json_decref(name);
+            struct row *row = import_row(import, "fio", keep("%s/%s", job, direction));
+            import_add_run(row, RATE, json_number_value(value));
+            row->unit = "IOPS";
         }
     }
 }
@@ -92,7 +90,7 @@ static int add_run(struct import *import, const json_t *document, struct error *
     return status;
 }
 
-int fio_import(const json_t *documents, json_t *records, struct error *error)
+int fio_import(const json_t *documents, struct results *records, struct error *error)
 {
     struct import import;
     int status = STATUS_OK;

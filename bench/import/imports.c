@@ -1,51 +1,51 @@
-/* Builds the record of another tool's output. */
+/* Builds the result of another tool's output. */
 #include "bench/import/readers.h"
 
 void import_open(struct import *import, const char *source)
 {
-    *import = (struct import){record_new("import"), json_object()};
-    SET_TEXT(import->record, "source", "%s", source);
-    SET_TEXT(get(import->record, "host"), "backend", "unknown");
+    *import = (struct import){.result = result_new("import")};
+    import->result->source = source;
+    import->result->functional_only = FLAG_UNKNOWN;
+    import->result->host.backend = "unknown";
 }
 
-json_t *import_row(struct import *import, const char *exit, const char *workload)
+struct row *import_row(struct import *import, const char *exit, const char *workload)
 {
-    json_t *name = new_text("%s", workload ? workload : exit),
-           *row = json_object_get(import->rows_by_name, as_text(name));
-    if (!row) {
-        json_object_set(import->rows_by_name, as_text(name), row = record_add_row(import->record));
-        SET_TEXT(row, "exit", "%s", exit);
-        if (workload)
-            json_object_set(row, "workload", name);
-        SET_TEXT(row, "mitigation", "none");
-        SET_TEXT(row, "site", "vmm");
+    const char *name = keep("%s", workload ? workload : exit);
+    struct row **place = (struct row **)index_slot(&import->rows_by_name, name);
+    if (!*place) {
+        *place = result_add_row(import->result);
+        (*place)->key.exit = keep("%s", exit);
+        (*place)->key.workload = workload ? name : NULL;
+        (*place)->key.mitigation = "none";
+        (*place)->key.site = "vmm";
     }
-    json_decref(name);
-    return row;
+    return *place;
 }
 
-void import_add_run(json_t *row, const char *series, double value)
+void import_add_run(struct row *row, enum metric metric, double value)
 {
-    json_array_append_new(child_array(child_object(row, "runs"), series), json_real(value));
-    SET_TEXT(row, "status", "ok");
-    if (get(row, "reason"))
-        SET_TEXT(row, "note", "not every run gave a figure: %s", get_text(row, "reason"));
-    json_object_del(row, "reason");
+    PUSH(row->runs[metric], value);
+    row->status = ROW_OK;
+    if (row->reason)
+        row->note = keep("not every run gave a figure: %s", row->reason);
+    row->reason = NULL;
 }
 
-void import_skip_run(json_t *row, const char *status, const char *reason)
+void import_skip_run(struct row *row, enum row_status status, const char *reason)
 {
-    if (row_is_ok(row))
-        SET_TEXT(row, "note", "not every run gave a figure: %s", reason);
+    if (row->status == ROW_OK)
+        row->note = keep("not every run gave a figure: %s", reason);
     else
         row_withdraw(row, status, reason);
 }
 
-int import_close(struct import *import, json_t *records, int status)
+int import_close(struct import *import, struct results *results, int status)
 {
-    if (!status)
-        json_array_append(records, import->record);
-    json_decref(import->record);
-    json_decref(import->rows_by_name);
+    if (status)
+        result_free(import->result);
+    else
+        PUSH(*results, import->result);
+    index_free(&import->rows_by_name);
     return status;
 }

@@ -13,7 +13,7 @@ static const char *protocol(const json_t *start)
     return NULL;
 }
 
-static json_t *row_for(struct import *import, const json_t *start, const char *direction)
+static struct row *row_for(struct import *import, const json_t *start, const char *direction)
 {
     char name[80] = "";
     APPEND(name, "", "%s", protocol(start) ? protocol(start) : "unstarted");
@@ -21,26 +21,27 @@ static json_t *row_for(struct import *import, const json_t *start, const char *d
         APPEND(name, "/", "%.0f-streams", get_number(start, "test_start.num_streams"));
     if (direction)
         APPEND(name, "/", "%s", direction);
-    json_t *row = import_row(import, "iperf3", name);
-    SET_TEXT(row, "unit", "bit/s");
+    struct row *row = import_row(import, "iperf3", name);
+    row->unit = "bit/s";
     return row;
 }
 
 static void add_rate(struct import *import, const json_t *start, const char *direction, double rate)
 {
     if (rate > 0 && rate < 1e15)
-        import_add_run(row_for(import, start, direction), "rate", rate);
+        import_add_run(row_for(import, start, direction), RATE, rate);
     else
-        import_skip_run(row_for(import, start, direction), "failed",
+        import_skip_run(row_for(import, start, direction), ROW_FAILED,
                         "it holds no rate at the receiver; use the client's output");
 }
 
 /* Older versions give UDP only the sender's rate and the share that was lost. */
 static double udp_received(const json_t *sum)
 {
-    return get_number(sum, "bits_per_second") * (get(sum, "sender") && !get_flag(sum, "sender")
-                                                     ? 1
-                                                     : 1 - get_number(sum, "lost_percent") / 100);
+    return get_number(sum, "bits_per_second") *
+           (get_field(sum, "sender") && !get_flag(sum, "sender")
+                ? 1
+                : 1 - get_number(sum, "lost_percent") / 100);
 }
 
 static int add_run(struct import *import, const json_t *start, const json_t *end,
@@ -53,14 +54,14 @@ static int add_run(struct import *import, const json_t *start, const json_t *end
     /* By stream, because some versions repeat the totals' keys for the second direction. */
     double by_sender[2] = {0, 0};
     size_t streams[2] = {0, 0};
-    FOR_EACH(stream, get(end, "streams")) {
-        const json_t *udp = get(stream, "udp");
-        bool sends = get_flag(udp ? udp : get(stream, "sender"), "sender");
+    FOR_EACH(stream, get_field(end, "streams")) {
+        const json_t *udp = get_field(stream, "udp");
+        bool sends = get_flag(udp ? udp : get_field(stream, "sender"), "sender");
         streams[sends]++;
         by_sender[sends] +=
             udp ? udp_received(udp) : get_number(stream, "receiver.bits_per_second");
     }
-    if (get(end, "sum_received_bidir_reverse")) {
+    if (get_field(end, "sum_received_bidir_reverse")) {
         add_rate(import, start, "bidir-forward", get_number(end, "sum_received.bits_per_second"));
         add_rate(import, start, "bidir-reverse",
                  get_number(end, "sum_received_bidir_reverse.bits_per_second"));
@@ -69,8 +70,8 @@ static int add_run(struct import *import, const json_t *start, const json_t *end
         add_rate(import, start, "bidir-reverse", by_sender[0]);
     } else {
         add_rate(import, start, get_number(start, "test_start.reverse") > 0 ? "reverse" : NULL,
-                 get(end, "sum_received") ? get_number(end, "sum_received.bits_per_second")
-                                          : udp_received(get(end, "sum")));
+                 get_field(end, "sum_received") ? get_number(end, "sum_received.bits_per_second")
+                                                : udp_received(get_field(end, "sum")));
     }
     return STATUS_OK;
 }
@@ -82,33 +83,33 @@ static int add_runs(struct import *import, const json_t *documents, struct error
         const char *problem =
             get_text(document, text_is(document, "event", "error") ? "data" : "error");
         if (problem[0]) {
-            import_skip_run(row_for(import, start ? start : get(document, "start"), NULL), "failed",
-                            problem);
+            import_skip_run(row_for(import, start ? start : get_field(document, "start"), NULL),
+                            ROW_FAILED, problem);
             start = NULL;
         } else if (text_is(document, "event", "start")) {
             if (start)
                 break;
-            start = get(document, "data");
+            start = get_field(document, "data");
         } else if (text_is(document, "event", "end") && start) {
-            TRY(add_run(import, start, get(document, "data"), error));
+            TRY(add_run(import, start, get_field(document, "data"), error));
             start = NULL;
-        } else if (get(document, "start.test_start") && get(document, "end")) {
-            TRY(add_run(import, get(document, "start"), get(document, "end"), error));
-        } else if (!get(document, "event")) {
+        } else if (get_field(document, "start.test_start") && get_field(document, "end")) {
+            TRY(add_run(import, get_field(document, "start"), get_field(document, "end"), error));
+        } else if (!get_field(document, "event")) {
             return FAIL(
                 error, STATUS_USAGE,
                 "JSON document %zu lacks iperf3's \"start\" or \"end\"; give its output unedited",
                 document_index + 1);
         }
     }
-    if (start || !json_array_size(record_rows(import->record)))
+    if (start || !import->result->rows.count)
         return FAIL(
             error, STATUS_USAGE,
             "a run's events stop before its \"end\", so the file is cut short; copy it again");
     return STATUS_OK;
 }
 
-int iperf_import(const json_t *documents, json_t *records, struct error *error)
+int iperf_import(const json_t *documents, struct results *records, struct error *error)
 {
     struct import import;
     import_open(&import, "iperf3");

@@ -15,7 +15,7 @@ char *next_line(struct lines *lines)
     lines->number++;
     for (lines->depth = 0; *line == '>' || *line == ' ' || *line == '\t'; line++)
         lines->depth += *line == '>';
-    return trim(line);
+    return text_trim(line);
 }
 
 static bool is_hex_pair(const char *text)

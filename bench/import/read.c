@@ -5,16 +5,15 @@
 #include "bench/import/readers.h"
 #include "guest/shared/log_record.h"
 
-static int take_documents(const json_t *documents, json_t *records, struct error *error)
+static int take_documents(const json_t *documents, struct results *records, struct error *error)
 {
     const json_t *first = json_array_get(documents, 0);
-    if (get(first, "fio version"))
+    if (get_field(first, "fio version"))
         return fio_import(documents, records, error);
-    if (get(first, "start") || get(first, "event"))
+    if (get_field(first, "start") || get_field(first, "event"))
         return iperf_import(documents, records, error);
     FOR_EACH(record, documents) {
-        TRY(saved_check(record, error));
-        json_array_append(records, record);
+        TRY(saved_read(record, records, error));
     }
     return STATUS_OK;
 }
@@ -28,7 +27,7 @@ static bool is_serial_log(const char *text)
     return strstr(text, "exitbench: cost of each sequence with no VMM") != NULL;
 }
 
-int results_parse(struct bytes *bytes, json_t *records, struct error *error)
+int results_parse(struct bytes *bytes, struct results *records, struct error *error)
 {
     if (bytes->size >= 4 &&
         (memcmp(bytes->data, "\177ELF", 4) == 0 || memcmp(bytes->data, "\037\213", 2) == 0 ||
@@ -62,7 +61,7 @@ int results_parse(struct bytes *bytes, json_t *records, struct error *error)
     return vmexit_parse(text, records, error);
 }
 
-int results_read(const char *path, json_t *records, struct error *error)
+int results_read(const char *path, struct results *records, struct error *error)
 {
     struct bytes text;
     TRY(file_read(strcmp(path, "-") == 0 ? "/dev/stdin" : path, INPUT_LIMIT_MIB, &text, error));

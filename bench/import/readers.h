@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/import/read.h"
+#include "bench/result/json.h"
 
 /* lines.c */
 struct lines {
@@ -24,22 +25,23 @@ bool parse_plain_number(const char *text, double *value);
 
 /* imports.c. An import's rows keep each run's figure; bench/analysis summarises them. */
 struct import {
-    json_t *record, *rows_by_name;
+    struct result *result;
+    struct index rows_by_name;
 };
 
 void import_open(struct import *import, const char *source);
-json_t *import_row(struct import *import, const char *exit, const char *workload);
-void import_add_run(json_t *row, const char *series, double value);
-void import_skip_run(json_t *row, const char *status, const char *reason);
+struct row *import_row(struct import *import, const char *exit, const char *workload);
+void import_add_run(struct row *row, enum metric metric, double value);
+void import_skip_run(struct row *row, enum row_status status, const char *reason);
 
 /* Appends the record, unless status is a failure. Returns status. */
-int import_close(struct import *import, json_t *records, int status);
+int import_close(struct import *import, struct results *records, int status);
 
 /* One file each. The JSON ones take an array of every document in the file. */
 int json_documents(char *text, json_t *documents, struct error *error);
 const char *json_start(const char *text);
-int saved_check(const json_t *record, struct error *error);
-int serial_parse(char *text, json_t *records, struct error *error);
-int vmexit_parse(char *text, json_t *records, struct error *error);
-int fio_import(const json_t *documents, json_t *records, struct error *error);
-int iperf_import(const json_t *documents, json_t *records, struct error *error);
+int saved_read(json_t *record, struct results *results, struct error *error);
+int serial_parse(char *text, struct results *records, struct error *error);
+int vmexit_parse(char *text, struct results *records, struct error *error);
+int fio_import(const json_t *documents, struct results *records, struct error *error);
+int iperf_import(const json_t *documents, struct results *records, struct error *error);

@@ -1,6 +1,6 @@
 /* Checks the fixed fields of a saved result. Any others pass through untouched. */
 #include "bench/import/readers.h"
-#include "host-vmm/base/text.h"
+#include "bench/result/convert.h"
 
 #define BAD(error, ...) FAIL(error, STATUS_USAGE, __VA_ARGS__)
 
@@ -14,24 +14,25 @@ static int check_row(const json_t *row, size_t index, bool measured, struct erro
     for (size_t i = 0; measured && i < COUNT(names); i++)
         if (!get_text(row, names[i])[0])
             return BAD(error, "results[%zu].%s is missing or is not text", index, names[i]);
-    if (get(row, "status") && !is_one_of(get_text(row, "status"), statuses))
+    if (get_field(row, "status") && !is_one_of(get_text(row, "status"), statuses))
         return BAD(error, "results[%zu].status is '%.40s', which is no status", index,
                    get_text(row, "status"));
-    if (measured && row_is_ok(row) && !get(row, "cycles") && !get(row, "cost") && !get(row, "rate"))
+    if (measured && row_is_ok(row) && !get_field(row, "cycles") && !get_field(row, "cost") &&
+        !get_field(row, "rate"))
         return BAD(error, "results[%zu] is ok and has no figure", index);
     for (size_t i = 0; i < COUNT(figures); i++) {
-        const json_t *figure = get(row, figures[i]);
+        const json_t *figure = get_field(row, figures[i]);
         struct interval parts = get_interval(row, figures[i]);
         if (figure && (!(parts.value > -1e18 && parts.value < 1e18) ||
-                       (get(figure, "low") && !(parts.low <= parts.value)) ||
-                       (get(figure, "high") && !(parts.high >= parts.value))))
+                       (get_field(figure, "low") && !(parts.low <= parts.value)) ||
+                       (get_field(figure, "high") && !(parts.high >= parts.value))))
             return BAD(error, "results[%zu].%s is not a number between its low and high", index,
                        figures[i]);
     }
     return STATUS_OK;
 }
 
-int saved_check(const json_t *record, struct error *error)
+static int check(const json_t *record, bool measured, struct error *error)
 {
     double version = get_number(record, "version");
     if (!text_is(record, "format", "exitbench"))
@@ -47,8 +48,16 @@ int saved_check(const json_t *record, struct error *error)
                    "field \"%s\" is missing or damaged; copy the file again as it was written",
                    version != FORMAT_VERSION ? "version" : "results");
     FOR_EACH(row, record_rows(record)) {
-        if (check_row(row, row_index, record_is_measured(record), error))
+        if (check_row(row, row_index, measured, error))
             return BAD(error, "%s; copy the file again as it was written", error->text);
     }
+    return STATUS_OK;
+}
+
+int saved_read(json_t *record, struct results *results, struct error *error)
+{
+    struct result header = {.kind = get_text(record, "kind")};
+    TRY(check(record, result_is_measured(&header), error));
+    PUSH(*results, result_from_json(record));
     return STATUS_OK;
 }

@@ -1,4 +1,5 @@
 /* The standalone guest's records (guest/standalone/report.c), picked out of a captured log. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,8 +8,10 @@
 #include "host-vmm/base/text.h"
 
 struct reader {
-    json_t *records, *record, *row; /* record is NULL between boots */
-    uint64_t expected;              /* the next record's number */
+    struct results done;
+    struct result *result; /* NULL between boots */
+    struct row *row;
+    uint64_t expected; /* the next record's number */
 };
 
 static bool read_numbers(char *text, double *values, size_t count)
@@ -25,60 +28,70 @@ static bool read_numbers(char *text, double *values, size_t count)
 
 static void begin(struct reader *reader, const double *numbers)
 {
-    json_t *method = child_object(reader->record = record_new("standalone"), "method");
-    set_flag(reader->record, "functional_only", false);
-    json_object_set_new(method, "seed", json_integer((json_int_t)LEAST(numbers[0], 1e18)));
-    json_object_set_new(method, "launches", json_integer((json_int_t)LEAST(numbers[1], 1e18)));
-    SET_TEXT(method, "interval_basis", "%.0f placements within one boot", numbers[1]);
+    reader->result = result_new("standalone");
+    reader->result->method.seed = numbers[0];
+    reader->result->method.launches = numbers[1];
+    reader->result->method.interval_basis = keep("%.0f placements within one boot", numbers[1]);
     reader->row = NULL;
 }
 
 static void finish(struct reader *reader)
 {
-    if (text_is(reader->record, "host.backend", "emulated"))
-        record_mark_functional(reader->record, "the CPU is emulated");
-    else if (!text_is(reader->record, "host.backend", "bare-metal"))
-        record_warn(reader->record,
+    const char *backend = reader->result->host.backend;
+    if (same_text(backend, "emulated"))
+        result_mark_functional(reader->result, "the CPU is emulated");
+    else if (!same_text(backend, "bare-metal"))
+        result_warn(reader->result,
                     "The image ran under a hypervisor, which may trap or emulate what it timed.");
-    json_array_append_new(reader->records, reader->record);
-    reader->record = NULL;
+    PUSH(reader->done, reader->result);
+    reader->result = NULL;
 }
 
-static void set_counts(json_t *row, const char *const *keys, const double *numbers, size_t count)
+static void add_counts(struct row *row, const double *numbers)
 {
-    for (size_t i = 0; i < count; i++)
-        set_count(row, keys[i], (uint64_t)LEAST(MOST(numbers[i], 0), 1e18));
+    struct counts counts = {.planned = (uint64_t)fmax(numbers[0], 0),
+                            .iterations = (uint64_t)fmax(numbers[1], 0),
+                            .runs = (uint64_t)fmax(numbers[2], 0)};
+    row->counts.iterations = (double)counts.iterations;
+    row->counts.mitigation_runs = (double)counts.runs;
+    row->counts.user_exits = 0;
+    if (!counts_agree(&counts, (struct expectation){.planned = true}))
+        row_withdraw(row, ROW_FAILED,
+                     "the counts of iterations and mitigation runs disagree with the plan");
 }
 
-static bool add_to_row(json_t *row, const char *kind, char *text)
+static bool add_to_row(struct row *row, const char *kind, char *text)
 {
     double numbers[3];
     bool numeric = read_numbers(text, numbers, COUNT(numbers));
-    if (strcmp(kind, "launch") == 0 && numeric) {
-        row_add_launch(row, "cycles", numbers[0] / 100);
-        row_add_launch(row, "cost", numbers[1] / 100);
-        row_add_launch(row, "direct", numbers[2] / 100);
-    } else if (strcmp(kind, "counts") == 0 && numeric) {
-        set_counts(child_object(row, "counts"),
-                   (const char *[]){"iterations", "mitigation_runs", "user_exits"},
-                   (double[]){numbers[1], numbers[2], 0}, 3);
-        if (numbers[1] != numbers[0] || numbers[2] != numbers[0])
-            row_withdraw(row, "failed",
-                         "the counts of iterations and mitigation runs disagree with the plan");
-    } else if (strcmp(kind, "effect") == 0 && numeric && strchr(text, ' ')) {
-        set_counts(child_object(row, "effect_check"),
-                   (const char *[]){"negative", "treated", "positive"}, numbers, 3);
-        SET_TEXT(get(row, "effect_check"), "effect", "%s", strrchr(text, ' ') + 1);
-    } else if (strcmp(kind, "unavailable") == 0) {
-        row_withdraw(row, "unavailable", text);
-    } else if (strcmp(kind, "unverified") == 0) {
-        set_flag(row, "unverified", true);
-    } else if (strcmp(kind, "idle") == 0) {
-        SET_TEXT(row, "note", "on this CPU it is a cost with no promised protection");
+    if (same_text(kind, "launch") && numeric) {
+        PUSH(row->launches[CYCLES], numbers[0] / HUNDREDTHS);
+        PUSH(row->launches[COST], numbers[1] / HUNDREDTHS);
+        PUSH(row->launches[DIRECT], numbers[2] / HUNDREDTHS);
+    } else if (same_text(kind, "counts") && numeric) {
+        add_counts(row, numbers);
+    } else if (same_text(kind, "effect") && numeric && strchr(text, ' ')) {
+        row->effect_check = (struct effect_record){keep("%s", strrchr(text, ' ') + 1), numbers[0],
+                                                   numbers[1], numbers[2], NAN};
+    } else if (same_text(kind, "unavailable")) {
+        row_withdraw(row, ROW_UNAVAILABLE, text);
+    } else if (same_text(kind, "unverified")) {
+        row->variant.unverified = true;
+    } else if (same_text(kind, "idle")) {
+        row->note = "on this CPU it is a cost with no promised protection";
     } else {
         return false;
     }
     return true;
+}
+
+static void add_row(struct reader *reader, const char *name)
+{
+    reader->row = result_add_row(reader->result);
+    reader->row->key.exit = "no-exit";
+    reader->row->key.mitigation = keep("%s", name);
+    reader->row->key.site = site_find("native")->label;
+    reader->row->status = ROW_OK;
 }
 
 static bool take(struct reader *reader, char *text)
@@ -87,20 +100,16 @@ static bool take(struct reader *reader, char *text)
     char none[] = "";
     double numbers[3];
     text = text ? text : none;
-    if (!reader->record) {
-        if (strcmp(kind, "begin") != 0 || !read_numbers(text, numbers, 3))
+    if (!reader->result) {
+        if (!same_text(kind, "begin") || !read_numbers(text, numbers, 3))
             return false;
         begin(reader, numbers);
-    } else if (strcmp(kind, "text") == 0 || strcmp(kind, "number") == 0) {
+    } else if (same_text(kind, "text") || same_text(kind, "number")) {
         const char *key = strsep(&text, " ");
-        json_object_set_new(get(reader->record, "host"), key,
-                            kind[0] == 't' ? new_text("%s", text ? text : "")
-                                           : json_integer(text ? strtoll(text, NULL, 10) : 0));
-    } else if (strcmp(kind, "row") == 0) {
-        reader->row = json_pack("{ss so ss ss}", "exit", "no-exit", "mitigation",
-                                new_text("%s", text), "site", "guest", "status", "ok");
-        json_array_append_new(record_rows(reader->record), reader->row);
-    } else if (strcmp(kind, "end") == 0) {
+        schema_set(&host_schema, &reader->result->host, key, or_else(text, ""));
+    } else if (same_text(kind, "row")) {
+        add_row(reader, text);
+    } else if (same_text(kind, "end")) {
         finish(reader);
     } else {
         return reader->row && add_to_row(reader->row, kind, text);
@@ -125,7 +134,7 @@ static int read_record(struct reader *reader, char *line, struct error *error)
                     version, LOG_VERSION);
     *star = '\0';
     if (!scan_unsigned(&cursor, &number) || *cursor++ != ' ' ||
-        number != (reader->record ? reader->expected : 0))
+        number != (reader->result ? reader->expected : 0))
         return FAIL(
             error, STATUS_USAGE,
             "records are missing or repeated before this one, so the log is cut or corrupted");
@@ -135,25 +144,26 @@ static int read_record(struct reader *reader, char *line, struct error *error)
     return STATUS_OK;
 }
 
-int serial_parse(char *text, json_t *records, struct error *error)
+int serial_parse(char *text, struct results *records, struct error *error)
 {
-    struct reader reader = {.records = json_array()};
+    struct reader reader = {0};
     struct lines lines = {0};
     int status = STATUS_OK;
     lines.rest = text;
     for (char *line; !status && (line = next_line(&lines));)
         if ((line = strstr(line, LOG_MARK)))
             status = read_record(&reader, line, error);
-    if (!status && (reader.record || !json_array_size(reader.records)))
+    if (!status && (reader.result || !reader.done.count))
         status = FAIL(error, STATUS_USAGE,
                       "the log is cut short: it stops before the guest's last record");
     if (status)
         error_set(error,
                   "line %zu: %s; capture the serial port again, up to the record that says 'end'",
                   lines.number, error->text);
-    else
-        json_array_extend(records, reader.records);
-    json_decref(reader.records);
-    json_decref(reader.record);
+    EACH(result, reader.done) {
+        PUSH(*records, result);
+    }
+    free(reader.done.items);
+    result_free(reader.result);
     return status;
 }

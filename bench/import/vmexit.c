@@ -57,13 +57,12 @@ static void note_label(struct reader *reader, const char *line)
 
 static int add_run(struct reader *reader, const char *name, double cycles, struct error *error)
 {
-    json_t *row = import_row(&reader->import, name, NULL);
-    const json_t *earlier = json_array_get(get(row, "runs.cycles"), 0);
+    struct row *row = import_row(&reader->import, name, NULL);
+    const double *earlier = row->runs[CYCLES].items;
     bool surely_exits = strcmp(name, "cpuid") == 0 || strcmp(name, "vmcall") == 0 ||
                         strstr(name, "inl") == name || strstr(name, "outl") == name;
     /* Without a final newline, a number that is far too small has lost its last digits. */
-    if (!reader->lines.rest &&
-        (earlier ? cycles * 5 < json_number_value(earlier) : surely_exits && cycles < 400))
+    if (!reader->lines.rest && (earlier ? cycles * 5 < *earlier : surely_exits && cycles < 400))
         return FAIL(error, STATUS_USAGE,
                     "line %zu: the file ends in '%s %.0f', which looks cut short; copy it again, "
                     "or end the line if it is right",
@@ -74,7 +73,7 @@ static int add_run(struct reader *reader, const char *name, double cycles, struc
                     "different people's; keep one set to a file",
                     reader->lines.number);
     reader->depth = reader->lines.depth;
-    import_add_run(row, "cycles", cycles);
+    import_add_run(row, CYCLES, cycles);
     return STATUS_OK;
 }
 
@@ -104,7 +103,7 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     our_name(word[0], name);
     bool known = is_known(name), is_row = count == 2 && parse_plain_number(word[1], &cycles);
     if (count == 2 && strcmp(word[1], "(skipped)") == 0 && name[0]) {
-        import_skip_run(import_row(&reader->import, name, NULL), "unavailable",
+        import_skip_run(import_row(&reader->import, name, NULL), ROW_UNAVAILABLE,
                         "the test skipped it");
     } else if (is_row && name[0] && (known || (!had_colon && word == words))) {
         TRY(add_run(reader, name, cycles, error));
@@ -138,7 +137,7 @@ static int read_all(struct reader *reader, struct error *error)
     return STATUS_OK;
 }
 
-int vmexit_parse(char *text, json_t *records, struct error *error)
+int vmexit_parse(char *text, struct results *records, struct error *error)
 {
     struct reader reader = {0};
     reader.lines.rest = text;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/report/document.h"
+#include "host-vmm/base/text.h"
 
 /* scale is the size of the figure that this number belongs to, which sets the decimals. */
 void format_number(char *buffer, size_t size, double value, double scale, bool with_sign)
@@ -44,7 +45,7 @@ static void format_interval(char *buffer, struct interval figure, bool with_sign
 
 const char *cell_text(const json_t *row, const struct column *column, char buffer[CELL_SIZE])
 {
-    const json_t *value = get(row, column->path);
+    const json_t *value = get_field(row, column->path);
     double number = get_number(json_is_object(value) ? value : row,
                                json_is_object(value) ? "value" : column->path);
     buffer[0] = '\0';
@@ -62,6 +63,13 @@ const char *cell_text(const json_t *row, const struct column *column, char buffe
     return buffer;
 }
 
+size_t write_printable(FILE *out, const char *text)
+{
+    size_t control = control_length(text);
+    fputc(control ? ' ' : *text, out);
+    return MOST(control, 1);
+}
+
 bool column_is_numeric(const struct column *column)
 {
     return column->kind >= COLUMN_NUMBER;
@@ -69,7 +77,7 @@ bool column_is_numeric(const struct column *column)
 
 const char *row_excuse(const json_t *row)
 {
-    return get(row, "status") && !row_is_ok(row) ? get_text(row, "status") : NULL;
+    return get_field(row, "status") && !row_is_ok(row) ? get_text(row, "status") : NULL;
 }
 
 /* Backslashes and not quotes, because a quoted word could not continue on the next line. */

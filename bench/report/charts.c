@@ -41,7 +41,7 @@ static void draw_cost(FILE *out, const json_t *row, struct range range)
     struct interval cost = get_interval(row, "cost");
     double direct = get_number(row, "direct.value"), low = place(range, cost.low),
            high = place(range, cost.high);
-    html_text(out, "<span>", get_text(row, get(row, "name") ? "name" : "mitigation"),
+    html_text(out, "<span>", get_text(row, get_field(row, "name") ? "name" : "mitigation"),
               "</span><svg aria-hidden=\"true\">");
     if (isfinite(direct)) {
         /* Where a round trip hides some of the direct time, the bar still ends at the cost. */
@@ -80,7 +80,7 @@ void chart_costs(FILE *out, const struct table *table)
         "class=\"induced\"></i>induced</div>\n<div class=\"bars\">\n",
         out);
     FOR_EACH(row, table->rows) {
-        if (get(row, "cost.value"))
+        if (get_field(row, "cost.value"))
             draw_cost(out, row, range);
     }
     fputs("</div>\n", out);
@@ -89,7 +89,7 @@ void chart_costs(FILE *out, const struct table *table)
 static bool loop_counts(const json_t *row, uint64_t counts[2])
 {
     const char *cursor = get_text(row, "mitigation");
-    if (!starts_with(cursor, "bhb:") || !get(row, "cost.value"))
+    if (!starts_with(cursor, "bhb:") || !get_field(row, "cost.value"))
         return false;
     cursor += strlen("bhb:");
     return scan_unsigned(&cursor, &counts[0]) && *cursor++ == 'x' &&
@@ -141,7 +141,7 @@ void chart_sweep(FILE *out, const struct table *table)
 
 static double element(const json_t *row, const char *path, size_t index)
 {
-    return json_number_value(json_array_get(get(row, path), index));
+    return json_number_value(json_array_get(get_field(row, path), index));
 }
 
 /* Bins differ in width, so a bar's height is its count for each cycle of it. */
@@ -155,7 +155,7 @@ static double density(const json_t *row, size_t bin)
 
 static void draw_distribution(FILE *out, const json_t *row, struct range cycles)
 {
-    size_t bins = json_array_size(get(row, "distribution.counts"));
+    size_t bins = json_array_size(get_field(row, "distribution.counts"));
     struct range heights = {0, 0};
     for (size_t bin = 0; bin < bins; bin++)
         widen(&heights, density(row, bin));
@@ -179,7 +179,7 @@ void chart_distributions(FILE *out, const struct table *table)
 {
     struct range cycles = {INFINITY, 0};
     FOR_EACH(row, table->rows) {
-        FOR_EACH(edge, get(row, "distribution.edges")) {
+        FOR_EACH(edge, get_field(row, "distribution.edges")) {
             widen(&cycles, json_number_value(edge));
         }
     }
@@ -187,7 +187,7 @@ void chart_distributions(FILE *out, const struct table *table)
         return;
     fputs("<h3>Round trips, up to the 99th percentile</h3>\n<div class=\"shapes\">\n", out);
     FOR_EACH(row, table->rows) {
-        if (get(row, "distribution.counts"))
+        if (get_field(row, "distribution.counts"))
             draw_distribution(out, row, cycles);
     }
     fputs("</div>\n", out);

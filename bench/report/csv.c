@@ -8,6 +8,7 @@
 static const struct column context[] = {
     {"host.backend", NULL, COLUMN_TEXT, false},
     {"functional_only", NULL, COLUMN_TEXT, false},
+    {"warnings", NULL, COLUMN_TEXT, false},
 };
 
 static void write_escaped(FILE *out, const char *text)
@@ -15,7 +16,7 @@ static void write_escaped(FILE *out, const char *text)
     for (; *text; text++) {
         if (*text == '"')
             fputc('"', out);
-        fputc((unsigned char)*text < ' ' ? ' ' : *text, out);
+        text += write_printable(out, text) - 1;
     }
 }
 
@@ -52,28 +53,43 @@ static void write_cell(FILE *out, const json_t *row, const struct column *column
 {
     static const char *const parts[][2] = {{"value", ""}, {"low", "_low"}, {"high", "_high"}};
     bool figure = column->kind >= COLUMN_VALUE;
-    for (size_t i = 0; i < (figure ? COUNT(parts) : 1); i++) {
+    size_t count = figure ? COUNT(parts) : 1;
+    const json_t *value = get_field(row, column->path);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? "," : "", out);
         if (row) {
-            write_value(out,
-                        figure ? get(get(row, column->path), parts[i][0]) : get(row, column->path));
-        } else {
-            for (const char *c = column->path; *c; c++)
-                fputc(*c == '.' ? '_' : *c, out);
-            fputs(parts[i][1], out);
+            write_value(out, figure ? get_field(value, parts[i][0]) : value);
+            continue;
         }
+        for (const char *c = column->path; *c; c++)
+            fputc(*c == '.' ? '_' : *c, out);
+        fputs(parts[i][1], out);
+    }
+}
+
+static void write_context(FILE *out, const struct document *document, const json_t *row)
+{
+    for (size_t i = 0; i < COUNT(context); i++) {
         fputc(',', out);
+        write_cell(out, row ? document->record : NULL, &context[i]);
     }
 }
 
 static void write_line(FILE *out, const struct document *document, const json_t *row)
 {
-    for (const struct column *column = document->data_columns; column->path; column++)
+    bool has_context = false;
+    for (const struct column *column = document->data_columns; column->path; column++) {
+        if (column->kind == COLUMN_CONTEXT) {
+            write_context(out, document, row);
+            has_context = true;
+            continue;
+        }
+        fputs(column == document->data_columns ? "" : ",", out);
         write_cell(out, row, column);
-    for (size_t i = 0; i < COUNT(context); i++)
-        write_cell(out, row ? document->record : NULL, &context[i]);
-    if (row)
-        write_value(out, get(document->record, "warnings"));
-    fputs(row ? "\r\n" : "warnings\r\n", out);
+    }
+    if (!has_context)
+        write_context(out, document, row);
+    fputs("\r\n", out);
 }
 
 void render_csv(const struct document *document, FILE *out)

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "bench/report/view.h"
+#include "host-vmm/base/list.h"
 #include "host-vmm/base/text.h"
 
-extern const struct view *const views_start[] __asm__("__start_views");
-extern const struct view *const views_end[] __asm__("__stop_views");
+REGISTRY(struct view, views);
 
 static const struct view *find_view(const char *kind)
 {
@@ -39,7 +39,6 @@ void document_free(struct document *document)
     for (size_t i = 0; i < document->table_count; i++) {
         json_decref(document->tables[i].title);
         json_decref(document->tables[i].rows);
-        json_decref(document->tables[i].column_strings);
     }
     free(document->tables);
     json_decref(document->facts);
@@ -50,7 +49,7 @@ void document_free(struct document *document)
 static bool is_filled(const struct column *column, const json_t *rows)
 {
     FOR_EACH(row, rows) {
-        if (get(row, column->path))
+        if (get_field(row, column->path))
             return true;
     }
     return false;
@@ -60,13 +59,7 @@ struct table *document_add_table(struct document *document, json_t *title,
                                  const struct column *columns, json_t *rows)
 {
     size_t count = document->table_count++;
-    if (!(count & (count - 1))) {
-        struct table *larger = allocate(MOST(2 * count, 1), sizeof(*larger));
-        if (count)
-            memcpy(larger, document->tables, count * sizeof(*larger));
-        free(document->tables);
-        document->tables = larger;
-    }
+    document->tables = list_grow(document->tables, count, sizeof(struct table));
     struct table *table = &document->tables[count];
     *table = (struct table){.title = title, .rows = rows};
     for (; columns->path && table->column_count < MAX_COLUMNS - 1; columns++)
@@ -93,14 +86,14 @@ json_t *rows_having(const json_t *rows, const char *key)
 {
     json_t *found = json_array();
     FOR_EACH(row, rows) {
-        if (get(row, key))
+        if (get_field(row, key))
             json_array_append(found, row);
     }
     return found;
 }
 
 /* Files the row under a remark, by both of its names. Takes the remark. */
-static void remark(json_t *remarks, const json_t *row, json_t *text)
+static void file_remark(json_t *remarks, const json_t *row, json_t *text)
 {
     json_t *entry = child_object(remarks, as_text(text));
     json_object_set_new(child_object(entry, "mitigations"), get_text(row, "mitigation"),
@@ -108,32 +101,33 @@ static void remark(json_t *remarks, const json_t *row, json_t *text)
     json_object_set_new(child_object(entry, "subjects"), row_subject(row), json_true());
     set_flag(entry, "of_subject",
              get_flag(entry, "of_subject") || text_is(row, "mitigation", "none") ||
-                 !get(row, "mitigation"));
+                 !get_field(row, "mitigation"));
     json_decref(text);
 }
 
 static void gather_remarks(json_t *remarks, const json_t *row)
 {
-    if (get(row, "reason"))
-        remark(remarks, row, new_text("%s", get_text(row, "reason")));
+    if (get_field(row, "reason"))
+        file_remark(remarks, row, new_text("%s", get_text(row, "reason")));
     if (row_excuse(row))
         return;
-    if (get(row, "route") && get(row, "control"))
-        remark(remarks, row,
-               new_text("by the %s route, against %s", get_text(row, "route"),
-                        get_text(row, "control")));
+    if (get_field(row, "route") && get_field(row, "control"))
+        file_remark(remarks, row,
+                    new_text("by the %s route, against %s", get_text(row, "route"),
+                             get_text(row, "control")));
     if (get_flag(row, "unverified"))
-        remark(remarks, row,
-               new_text("UNVERIFIED: %s, so this may be the cost of doing nothing",
-                        text_is(row, "effect_check.effect", "inconclusive")
-                            ? "the effect check cannot discriminate here"
-                            : "no effect was shown"));
+        file_remark(remarks, row,
+                    new_text("UNVERIFIED: %s, so this may be the cost of doing nothing",
+                             text_is(row, "effect_check.effect", "inconclusive")
+                                 ? "the effect check cannot discriminate here"
+                                 : "no effect was shown"));
     if (text_is(row, "verdict", "faster") && get_number(row, "direct.low") > 0)
-        remark(remarks, row,
-               new_text("takes time itself, but leaves the predictors in a state that happens to "
-                        "suit this exit path; do not expect the gain elsewhere"));
-    if (get(row, "note"))
-        remark(remarks, row, new_text("%s", get_text(row, "note")));
+        file_remark(
+            remarks, row,
+            new_text("takes time itself, but leaves the predictors in a state that happens to "
+                     "suit this exit path; do not expect the gain elsewhere"));
+    if (get_field(row, "note"))
+        file_remark(remarks, row, new_text("%s", get_text(row, "note")));
 }
 
 void note_rows(struct document *document)
@@ -145,8 +139,9 @@ void note_rows(struct document *document)
     }
     json_object_foreach(remarks, text, entry) {
         char names[2048] = "";
-        json_object_foreach(get(entry, get_flag(entry, "of_subject") ? "subjects" : "mitigations"),
-                            name, unused) {
+        json_object_foreach(
+            get_field(entry, get_flag(entry, "of_subject") ? "subjects" : "mitigations"), name,
+            unused) {
             APPEND(names, ", ", "%s", name);
         }
         ADD_TEXT(document->notes, "%s%s%s.", names, names[0] ? ": " : "", text);

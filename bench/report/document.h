@@ -3,9 +3,10 @@
 
 #include <stdio.h>
 
-#include "bench/result/record.h"
+#include "bench/result/json.h"
 
 enum column_kind {
+    COLUMN_CONTEXT, /* in CSV: where the back end and the warnings stand, if not at the end */
     COLUMN_TEXT,
     COLUMN_PROSE, /* text that may wrap; the last column */
     COLUMN_VERDICT,
@@ -24,13 +25,14 @@ struct column {
 /* A column without a path ends a list. People are not shown one that no row fills. */
 enum { MAX_COLUMNS = 72 };
 
+/* A row's "aside" is a remark that must stay beside its figures. */
 struct table {
     json_t *title;
     struct column columns[MAX_COLUMNS];
     size_t column_count;
     json_t *rows;
-    json_t *column_strings; /* keeps alive the text of columns that were made at run time */
-    bool charted;           /* its rows have costs, and perhaps distributions, worth drawing */
+
+    bool charted; /* its rows have costs, and perhaps distributions, worth drawing */
 };
 
 struct document {
@@ -57,6 +59,8 @@ enum { CELL_SIZE = 64 };
 /* A cell as people read it. The answer is in buffer or in the row. */
 const char *cell_text(const json_t *row, const struct column *column, char buffer[CELL_SIZE]);
 void format_number(char *buffer, size_t size, double value, double scale, bool with_sign);
+/* Writes the next byte, or a space for a control character. Returns the bytes that it took. */
+size_t write_printable(FILE *out, const char *text);
 bool column_is_numeric(const struct column *column);
 
 /* The status that stands in for a row's figures, or NULL. */
@@ -70,8 +74,3 @@ void render_text(const struct document *document, FILE *out);
 void render_csv(const struct document *document, FILE *out);
 void render_markdown(const struct document *document, FILE *out);
 void render_html(const struct document *document, FILE *out);
-
-/* formats.c */
-struct format;
-int format_find(const char *name, const struct format **format, struct error *error);
-void format_write(const struct format *format, const json_t *record, FILE *out);

@@ -1,9 +1,11 @@
 /* The output formats. */
+#include "bench/report/formats.h"
+
 #include <string.h>
 
 #include "bench/report/document.h"
+#include "bench/result/convert.h"
 #include "bench/result/save.h"
-#include "host-vmm/base/text.h"
 
 struct format {
     const char *name;
@@ -29,14 +31,16 @@ int format_find(const char *name, const struct format **format, struct error *er
                 nearest.name, all);
 }
 
-void format_write(const struct format *format, const json_t *record, FILE *out)
+void format_write(const struct format *format, const struct result *result, FILE *out)
 {
     struct document document;
     if (!format->render) {
-        record_write(record, out);
+        result_write(result, out);
         return;
     }
+    json_t *record = result_to_json(result);
     document_build(&document, record);
     format->render(&document, out);
     document_free(&document);
+    json_decref(record);
 }

@@ -10,7 +10,7 @@ static void mention(char line[512], const char *label, const json_t *object, con
     char buffer[CELL_SIZE];
     const char *text = cell_text(object, &(struct column)TEXT(path, ""), buffer);
     if (text[0] && !text_is(object, path, "unknown"))
-        append(line, 512, ", ", "%s%s", label, text);
+        text_append(line, 512, ", ", "%s%s", label, text);
 }
 
 static void flush(struct document *document, const char *label, char *line)
@@ -40,7 +40,7 @@ static void add_details(struct document *document, const json_t *host)
 
 void add_host_facts(struct document *document)
 {
-    const json_t *record = document->record, *host = get(record, "host");
+    const json_t *record = document->record, *host = get_field(record, "host");
     char line[512] = "";
     mention(line, "", host, "cpu");
     mention(line, "microcode ", host, "microcode");
@@ -66,7 +66,7 @@ void add_host_facts(struct document *document)
     if (get_flag(host, "nested"))
         APPEND(line, ", ", "nested");
     mention(line, "SPEC_CTRL guest ", record, "guest.spec_ctrl");
-    mention(line, get(record, "guest.spec_ctrl") ? "host " : "SPEC_CTRL ", host, "spec_ctrl");
+    mention(line, get_field(record, "guest.spec_ctrl") ? "host " : "SPEC_CTRL ", host, "spec_ctrl");
     if (text_is(host, "spec_ctrl_source", "inferred"))
         APPEND(line, " ", "(inferred)");
     flush(document, "Back end", line);

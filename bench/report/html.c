@@ -12,10 +12,12 @@ void html_text(FILE *out, const char *before, const char *text, const char *afte
     for (; *text; text++) {
         if (*text == '<' || *text == '>')
             fputs(*text == '<' ? "&lt;" : "&gt;", out);
+        else if (*text == '\n')
+            fputc('\n', out);
         else if (strchr("&\"'", *text))
             fprintf(out, "&#%d;", *text);
         else
-            fputc((unsigned char)*text < ' ' && *text != '\n' ? ' ' : *text, out);
+            text += write_printable(out, text) - 1;
     }
     fputs(after, out);
 }
@@ -39,7 +41,10 @@ static void write_row(FILE *out, const struct table *table, const json_t *row)
             break;
         }
         fprintf(out, "<td class=\"%s\">", cell_class(&table->columns[c], text));
-        html_text(out, "", text, "</td>");
+        html_text(out, "", text, "");
+        if (c == 0 && get_field(row, "aside"))
+            html_text(out, "<small>", get_text(row, "aside"), "</small>");
+        fputs("</td>", out);
     }
     fputs("</tr>\n", out);
 }
@@ -103,7 +108,7 @@ void render_html(const struct document *document, FILE *out)
     html_text(out, "<title>", document->title, "</title>\n<style>\n");
     fwrite(page_style, 1, (size_t)(page_style_end - page_style), out);
     html_text(out, "</style></head><body>\n<h1>", document->title, "</h1>\n");
-    FOR_EACH(warning, get(document->record, "warnings")) {
+    FOR_EACH(warning, get_field(document->record, "warnings")) {
         html_text(out, "<p class=\"warning\">", as_text(warning), "</p>\n");
     }
     write_facts(out, "", document->facts, "");
@@ -115,7 +120,7 @@ void render_html(const struct document *document, FILE *out)
         html_text(out, note_index ? "<li>" : "<h2>Notes</h2>\n<ul><li>", as_text(note),
                   note_index + 1 < json_array_size(document->notes) ? "</li>\n" : "</li></ul>\n");
     }
-    write_repeat(out, get(document->record, "command"));
+    write_repeat(out, get_field(document->record, "command"));
     write_facts(out, "<details><summary>Host state in full</summary>", document->details,
                 "</details>");
     fputs("</body></html>\n", out);

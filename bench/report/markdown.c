@@ -13,7 +13,7 @@ static void write_escaped(FILE *out, const char *text)
         else if (opens_block || makes_link || strchr("\\`*_[]|~#!$", *c))
             fprintf(out, "\\%c", *c);
         else
-            fputc((unsigned char)*c < ' ' ? ' ' : *c, out);
+            c += write_printable(out, c) - 1;
     }
 }
 
@@ -40,7 +40,10 @@ static void write_table(FILE *out, const struct table *table)
         fputs("\n|", out);
         for (size_t c = 0; c < table->column_count; c++) {
             const char *text = cell_text(row, &table->columns[c], buffer);
-            write_line(out, " ", text[0] || !excuse ? text : excuse, " |");
+            write_line(out, " ", text[0] || !excuse ? text : excuse, "");
+            if (c == 0 && get_field(row, "aside"))
+                write_line(out, " (", get_text(row, "aside"), ")");
+            fputs(" |", out);
             excuse = text[0] ? excuse : NULL;
         }
     }
@@ -66,7 +69,7 @@ static void write_listing(FILE *out, const char *text)
         if (*text == '\n')
             fputs(text[1] ? "\n    " : "", out);
         else
-            fputc((unsigned char)*text < ' ' ? ' ' : *text, out);
+            text += write_printable(out, text) - 1;
     }
     fputc('\n', out);
 }
@@ -74,7 +77,7 @@ static void write_listing(FILE *out, const char *text)
 void render_markdown(const struct document *document, FILE *out)
 {
     write_line(out, "# ", document->title, "\n");
-    FOR_EACH(warning, get(document->record, "warnings")) {
+    FOR_EACH(warning, get_field(document->record, "warnings")) {
         write_line(out, "\n> **Warning:** ", as_text(warning), "\n");
     }
     write_facts(out, document->facts);
@@ -87,9 +90,9 @@ void render_markdown(const struct document *document, FILE *out)
     FOR_EACH(note, document->notes) {
         write_line(out, note_index ? "- " : "\n## Notes\n\n- ", as_text(note), "\n");
     }
-    if (json_array_size(get(document->record, "command"))) {
+    if (json_array_size(get_field(document->record, "command"))) {
         fputs("\nRepeat with:\n\n```sh\n", out);
-        write_command(out, get(document->record, "command"), 100);
+        write_command(out, get_field(document->record, "command"), 100);
         fputs("```\n", out);
     }
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "bench/report/document.h"
+#include "host-vmm/base/text.h"
 
 enum { WIDTH = 72, WIDEST_CELL = 26, NARROWEST_NAME = 11, LABEL_WIDTH = 11 };
 
@@ -95,7 +96,7 @@ static void write_row(struct page *page, const struct table *table, const struct
     for (size_t c = 0; c < band->end;
          start += band->widths[c] + band->gap, c = c ? c + 1 : band->first) {
         const struct column *column = &table->columns[c];
-        if (c && column->kind != COLUMN_PROSE && row_excuse(row) && !get(row, column->path)) {
+        if (c && column->kind != COLUMN_PROSE && row_excuse(row) && !get_field(row, column->path)) {
             flow(page, row_excuse(row), start);
             return;
         }
@@ -165,6 +166,8 @@ static void write_table(struct page *page, const struct table *table)
         write_row(page, table, &band, NULL);
         FOR_EACH(row, table->rows) {
             write_row(page, table, &band, row);
+            if (band.first == 1 && get_field(row, "aside"))
+                flow(page, keep("(%s)", get_text(row, "aside")), 2);
         }
     }
 }
@@ -203,16 +206,16 @@ void render_text(const struct document *document, FILE *out)
         flow(&page, as_text(fact), LABEL_WIDTH);
     }
     paint(&page, YELLOW);
-    write_list(&page, get(document->record, "warnings"), "!");
+    write_list(&page, get_field(document->record, "warnings"), "!");
     paint(&page, "");
     for (size_t i = 0; i < document->table_count; i++)
         write_table(&page, &document->tables[i]);
     if (document->listing)
         write_listing(&page, document->listing);
     write_list(&page, document->notes, "-");
-    if (json_array_size(get(document->record, "command"))) {
+    if (json_array_size(get_field(document->record, "command"))) {
         end_line(&page);
         flow(&page, "Repeat with:", 0);
-        write_command(out, get(document->record, "command"), WIDTH);
+        write_command(out, get_field(document->record, "command"), WIDTH);
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/report/document.h"
+#include "host-vmm/base/text.h"
 
 struct view {
     const char *kind, *title;
@@ -9,11 +10,9 @@ struct view {
     void (*build)(struct document *document);
 };
 
-/* See MITIGATION_TYPE for why these are pointers. */
 #define VIEW(name, ...)                                                                            \
     static const struct view name##_view = {__VA_ARGS__};                                          \
-    static const struct view *const name##_registered __attribute__((used, section("views"))) =    \
-        &name##_view
+    REGISTER(struct view, views, name##_view)
 
 /* clang-format off */
 #define TEXT(path, heading) {path, heading, COLUMN_TEXT, false}
@@ -24,6 +23,8 @@ struct view {
 #define INTERVAL(path, heading) {path, heading, COLUMN_INTERVAL, false}
 #define SIGNED_VALUE(path, heading) {path, heading, COLUMN_VALUE, true}
 #define SIGNED_INTERVAL(path, heading) {path, heading, COLUMN_INTERVAL, true}
+/* New CSV columns go after this, so that those of earlier releases keep their places. */
+#define CONTEXT {"", NULL, COLUMN_CONTEXT, false}
 /* clang-format on */
 
 /* A new object that maps each value of key to the array of rows that have it, in their order. */

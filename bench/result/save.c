@@ -8,15 +8,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bench/result/convert.h"
+
 struct target {
     char path[PATH_MAX], temporary[PATH_MAX + 32];
     bool special; /* a device or pipe, which must be written in place */
     mode_t mode;
 };
 
-void record_write(const json_t *record, FILE *out)
+void result_write(const struct result *result, FILE *out)
 {
+    json_t *record = result_to_json(result);
     json_dumpf(record, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
+    json_decref(record);
     fputc('\n', out);
 }
 
@@ -64,22 +68,22 @@ int save_check(const char *path, struct error *error)
                 strerror(errno));
 }
 
-static bool write_and_close(const json_t *record, FILE *file, bool sync)
+static bool write_and_close(const struct result *result, FILE *file, bool sync)
 {
     if (!file)
         return false;
-    record_write(record, file);
+    result_write(result, file);
     bool written = fflush(file) == 0 && !ferror(file) && (!sync || fsync(fileno(file)) == 0);
     return fclose(file) == 0 && written;
 }
 
-static bool replace(const json_t *record, struct target *target)
+static bool replace(const struct result *result, struct target *target)
 {
     int fd = mkstemp(target->temporary);
     if (fd < 0)
         return false;
     fchmod(fd, target->mode);
-    if (write_and_close(record, fdopen(fd, "w"), true) &&
+    if (write_and_close(result, fdopen(fd, "w"), true) &&
         rename(target->temporary, target->path) == 0)
         return true;
     int reason = errno;
@@ -88,12 +92,12 @@ static bool replace(const json_t *record, struct target *target)
     return false;
 }
 
-int record_save(const json_t *record, const char *path, struct error *error)
+int result_save(const struct result *result, const char *path, struct error *error)
 {
     struct target target;
     if (find_target(path, &target) &&
-        (target.special ? write_and_close(record, fopen(path, "we"), false)
-                        : replace(record, &target)))
+        (target.special ? write_and_close(result, fopen(path, "we"), false)
+                        : replace(result, &target)))
         return STATUS_OK;
     return FAIL(
         error, STATUS_FAILED,

@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "bench/result/record.h"
+#include "bench/result/result.h"
 
-void record_write(const json_t *record, FILE *out);
+void result_write(const struct result *result, FILE *out);
 
-/* Finds out, before any work is done, whether record_save() could write there. */
+/* Finds out, before any work is done, whether result_save() could write there. */
 int save_check(const char *path, struct error *error);
-int record_save(const json_t *record, const char *path, struct error *error);
+int result_save(const struct result *result, const char *path, struct error *error);

@@ -25,6 +25,14 @@ void histogram_add(struct histogram *histogram, const uint32_t *samples, size_t 
     }
 }
 
+void histogram_merge(struct histogram *sum, const struct histogram *more)
+{
+    sum->count += more->count;
+    sum->sum += more->sum;
+    for (size_t b = 0; more->count && b < HISTOGRAM_BUCKETS; b++)
+        sum->buckets[b] += more->buckets[b];
+}
+
 double histogram_quantile(const struct histogram *histogram, double fraction)
 {
     double left = fraction * (double)histogram->count;

@@ -17,4 +17,5 @@ size_t histogram_bucket(uint32_t value);
 uint64_t histogram_edge(size_t bucket);
 
 void histogram_add(struct histogram *histogram, const uint32_t *samples, size_t count);
+void histogram_merge(struct histogram *sum, const struct histogram *more);
 double histogram_quantile(const struct histogram *histogram, double fraction);

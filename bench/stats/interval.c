@@ -1,48 +1,54 @@
 /* Intervals that rest on Student's t. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "bench/stats/stats.h"
+#include "host-vmm/base/error.h"
 
-/* Of the values clamped to [lowest, highest]. */
-static double clamped_variance(const double *values, size_t count, double lowest, double highest)
+enum { TRIMMED_ONE_IN = 5 };
+
+struct centre mean_centre(const double *values, size_t count)
 {
-    double mean = 0, squares = 0;
+    double mean = 0, squares = 0, n = (double)count;
     for (size_t i = 0; i < count; i++) {
-        double value = fmin(fmax(values[i], lowest), highest), step = value - mean;
+        double step = values[i] - mean;
         mean += step / (double)(i + 1);
-        squares += step * (value - mean);
+        squares += step * (values[i] - mean);
     }
-    return squares / (double)(count - 1);
+    return (struct centre){mean, squares / (n - 1) / n, n - 1};
 }
-
-/* An estimate of a sample's centre, with its squared standard error. */
-struct centre {
-    double value, variance, freedom;
-};
 
 /* Yuen's form of the standard error, which allows for the fraction really trimmed. */
-static struct centre trimmed_centre(double *values, size_t count, size_t dropped)
+struct centre trimmed_centre(const double *values, size_t count)
 {
-    double kept = (double)(count - 2 * dropped);
-    sort_values(values, count);
-    double winsorised =
-        clamped_variance(values, count, values[dropped], values[count - 1 - dropped]);
-    return (struct centre){trimmed_mean(values + dropped, count - 2 * dropped, 0),
-                           winsorised * (double)(count - 1) / (kept * (kept - 1)), kept - 1};
+    size_t dropped = count / TRIMMED_ONE_IN;
+    double *sorted = duplicate(values, count * sizeof(*values));
+    double n = (double)count, kept = (double)(count - 2 * dropped);
+    sort_values(sorted, count);
+    double value = trimmed_mean(sorted + dropped, count - 2 * dropped, 0);
+    for (size_t i = 0; i < dropped; i++) {
+        sorted[i] = sorted[dropped];
+        sorted[count - 1 - i] = sorted[count - 1 - dropped];
+    }
+    double winsorised = mean_centre(sorted, count).variance;
+    free(sorted);
+    return (struct centre){value, winsorised * n * (n - 1) / (kept * (kept - 1)), kept - 1};
 }
 
-struct interval trimmed_interval(double *values, size_t count)
+struct interval centre_interval(struct centre centre)
 {
-    struct centre centre = trimmed_centre(values, count, count / 5);
     return student_interval(centre.value, sqrt(centre.variance), centre.freedom);
 }
 
-struct interval welch_interval(double *a, size_t a_count, double *b, size_t b_count, bool trimmed)
+struct interval trimmed_interval(const double *values, size_t count)
 {
-    struct centre x = trimmed_centre(a, a_count, trimmed ? a_count / 5 : 0),
-                  y = trimmed_centre(b, b_count, trimmed ? b_count / 5 : 0);
-    double sum = x.variance + y.variance;
-    return student_interval(
-        y.value - x.value, sqrt(sum),
-        sum * sum / (x.variance * x.variance / x.freedom + y.variance * y.variance / y.freedom));
+    return centre_interval(trimmed_centre(values, count));
+}
+
+struct interval difference_interval(struct centre a, struct centre b)
+{
+    double sum = a.variance + b.variance;
+    double freedom =
+        sum * sum / (a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom);
+    return student_interval(b.value - a.value, sqrt(sum), freedom);
 }

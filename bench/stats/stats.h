@@ -8,6 +8,17 @@ struct interval {
     double value, low, high, p;
 };
 
+#define NO_FIGURE                                                                                  \
+    ((struct interval){__builtin_nan(""), __builtin_nan(""), __builtin_nan(""), __builtin_nan("")})
+
+/* A figure that rests on one number. */
+static inline struct interval lone_value(double value)
+{
+    struct interval figure = NO_FIGURE;
+    figure.value = value;
+    return figure;
+}
+
 /* factor is not negative. */
 static inline struct interval interval_scaled(struct interval interval, double factor)
 {
@@ -28,12 +39,18 @@ double trimmed_mean(const double *sorted, size_t count, double cut);
 double student_p(double t, double freedom); /* two-sided */
 struct interval student_interval(double value, double standard_error, double freedom);
 
-/* interval.c. The 20% trimmed mean with Tukey and McLaughlin's interval. Sorts; needs 2 values. */
-struct interval trimmed_interval(double *values, size_t count);
+/* interval.c. An estimate of a sample's centre, with its squared standard error. */
+struct centre {
+    double value, variance, freedom;
+};
 
-/* Welch's interval for mean(b) - mean(a), or Yuen's for 20% trimmed means. Sorts; needs 2 a side.
- */
-struct interval welch_interval(double *a, size_t a_count, double *b, size_t b_count, bool trimmed);
+/* Each needs 2 values. The second is the 20% trimmed mean, with Tukey and McLaughlin's error. */
+struct centre mean_centre(const double *values, size_t count);
+struct centre trimmed_centre(const double *values, size_t count);
+struct interval centre_interval(struct centre centre);
+struct interval trimmed_interval(const double *values, size_t count);
+/* For b - a: Welch's interval given means, and Yuen's given trimmed means. */
+struct interval difference_interval(struct centre a, struct centre b);
 
 /* ranktest.c. The Hodges-Lehmann shift b - a with the Mann-Whitney p-value. Sorts both. */
 struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_count);

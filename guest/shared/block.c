@@ -35,10 +35,20 @@ uint64_t block_level(uint32_t *samples, uint32_t count, uint32_t tsc_step)
         first--;
     while (last + 1 < count && samples[last + 1] - upper <= margin)
         last++;
-    uint64_t sum = samples[first], kept = 1;
-    for (uint32_t i = first + 1; i <= last; i++, kept++)
+    uint64_t sum = 0;
+    for (uint32_t i = first; i <= last; i++)
         sum += samples[i];
-    return sum * 100 / kept;
+    return sum * HUNDREDTHS / (last - first + 1ULL);
+}
+
+struct block block_from_stamps(struct turn turn, const struct stamp *stamps, uint32_t tsc_step,
+                               uint32_t *samples)
+{
+    struct block block = {.turn = turn, .samples = block_samples(stamps, turn.direct, samples)};
+    if (block.samples)
+        block_set(&block, turn.direct ? CHANNEL_DIRECT : CHANNEL_TRIP,
+                  (int64_t)block_level(samples, block.samples, tsc_step));
+    return block;
 }
 
 uint32_t tsc_step_measure(void)

@@ -1,13 +1,48 @@
 /* A block: the run of exits under one mitigation that every way of measuring is built from. */
 #pragma once
 
-#include "guest/shared/base.h"
+#include "guest/shared/schedule.h"
 
 enum {
     BLOCK_EXITS = 32,
-    BLOCK_WARM_UP = 4, /* these still carry the previous block's predictor state */
-    DIRECT_EVERY = 8,  /* one round in this many times the mitigation itself */
+    BLOCK_WARM_UP = 4,  /* these still carry the previous block's predictor state */
+    LEAST_SAMPLES = 16, /* with fewer, the quartiles would not keep an outlier out of the level */
+    HUNDREDTHS = 100,   /* levels are integers in this fraction of their unit */
+    MAX_COUNTERS = 8,
 };
+
+/* What a block can have a level of. */
+enum channel {
+    CHANNEL_TRIP,    /* cycles from one exit to the next */
+    CHANNEL_DIRECT,  /* cycles in the mitigation */
+    CHANNEL_VMM,     /* cycles from the end of the mitigation to the next entry */
+    CHANNEL_CLOCK,   /* cycles that the latency reference took */
+    CHANNEL_COUNTER, /* the first of the perf events, for each exit */
+    CHANNELS = CHANNEL_COUNTER + MAX_COUNTERS,
+};
+
+/* Whether the core's other thread was at work. Every round counts towards STATE_ALL. */
+enum core_state { STATE_ALL, STATE_ALONE, STATE_SHARED, STATES };
+
+/* The proof of work. Each is read from a counter of its own, and never copied from another. */
+struct counts {
+    uint64_t planned, iterations, user_exits, runs, kvm_exits, dropped;
+};
+
+/* All that a producer hands to the ledger. */
+struct block {
+    struct turn turn;
+    enum core_state state; /* STATE_ALL if unknown */
+    uint32_t samples;
+    uint32_t present; /* a bit for each channel that has a level */
+    int64_t levels[CHANNELS];
+};
+
+static inline void block_set(struct block *block, enum channel channel, int64_t level)
+{
+    block->present |= 1U << channel;
+    block->levels[channel] = level;
+}
 
 /* Low halves of the TSC: differences stay right across a wrap. */
 struct stamp {
@@ -28,6 +63,10 @@ void sort_samples(uint32_t *samples, uint32_t count);
  * step. Sorts the samples, of which there is at least one.
  */
 uint64_t block_level(uint32_t *samples, uint32_t count, uint32_t tsc_step);
+
+/* The block of a turn that a timed loop has stamped. samples has room for BLOCK_EXITS. */
+struct block block_from_stamps(struct turn turn, const struct stamp *stamps, uint32_t tsc_step,
+                               uint32_t *samples);
 
 /* The smallest amount by which the TSC is seen to move: 1 or 2 on Intel, 20 or more on Zen. */
 uint32_t tsc_step_measure(void);

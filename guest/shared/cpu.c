@@ -93,12 +93,18 @@ const char *feature_name(uint32_t features)
     return names[__builtin_ctz(features)];
 }
 
+const char *exception_name(uint64_t vector)
+{
+    static const char *const names[] = {
+        [0] = " (#DE)", [3] = " (#BP)", [6] = " (#UD)", [13] = " (#GP)", [14] = " (#PF)"};
+    return vector < COUNT(names) && names[vector] ? names[vector] : "";
+}
+
 bool cpu_is_emulated(const struct cpu *cpu)
 {
     if (cpu->features & FEATURE_TCG)
         return true;
-    /* Dependent multiplies take three cycles each on silicon and one tick under Bochs, as adds do.
-     */
+    /* A dependent multiply takes three adds' time on silicon, and one add's under Bochs. */
     uint64_t adds = UINT64_MAX, multiplies = UINT64_MAX, x = 3;
     for (int i = 0; i < 16; i++) {
         uint64_t start = fenced_tsc();

@@ -61,6 +61,9 @@ void cpu_describe(struct cpu *cpu, cpuid_source source, const void *from);
 /* The name of the lowest feature in the mask. */
 const char *feature_name(uint32_t features);
 
+/* " (#GP)" and the like, or "". */
+const char *exception_name(uint64_t vector);
+
 /* Whether the executing CPU is QEMU's TCG, or an emulator whose TSC counts instructions. */
 bool cpu_is_emulated(const struct cpu *cpu);
 

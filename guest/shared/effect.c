@@ -102,3 +102,12 @@ const char *effect_name(enum effect_verdict verdict)
 {
     return verdict == EFFECT_SHOWN ? "shown" : verdict == EFFECT_ABSENT ? "absent" : "inconclusive";
 }
+
+enum gate effect_gate(const struct effect *effect, struct gate_terms terms,
+                      enum effect_verdict *verdict)
+{
+    *verdict = terms.emulated ? EFFECT_INCONCLUSIVE : effect_judge(effect);
+    if (*verdict == EFFECT_SHOWN)
+        return GATE_OPEN;
+    return terms.emulated || terms.forced ? GATE_UNVERIFIED : GATE_SHUT;
+}

@@ -25,3 +25,15 @@ struct effect effect_measure(enum probe probe, struct arm barrier, struct arm co
 enum effect_verdict effect_judge(const struct effect *effect);
 
 const char *effect_name(enum effect_verdict verdict);
+
+/* The gate: no figure without an effect, unless it is marked as unverified. */
+enum gate { GATE_OPEN, GATE_UNVERIFIED, GATE_SHUT };
+
+struct gate_terms {
+    bool emulated; /* an emulator's timing follows its own caches, and says nothing of a barrier */
+    bool forced;   /* the user asked for unverified figures */
+};
+
+/* Also gives the verdict. */
+enum gate effect_gate(const struct effect *effect, struct gate_terms terms,
+                      enum effect_verdict *verdict);

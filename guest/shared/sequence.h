@@ -1,7 +1,7 @@
 /* Instruction sequences: position-independent functions that each side copies and calls. */
 #pragma once
 
-#include "guest/shared/base.h"
+#include "guest/shared/site.h"
 
 /* A sequence finds this in RDI. */
 struct sequence_context {
@@ -15,6 +15,13 @@ enum sequence_flag {
     SEQUENCE_BARE_METAL = 1 << 2, /* KVM gives guests no such MSR */
     SEQUENCE_GATED = 1 << 3,      /* may be accepted and do nothing, so its effect must show */
 };
+
+/* What a sequence with these flags needs its site to offer. */
+static inline uint32_t sequence_needs(uint32_t flags)
+{
+    uint32_t ring0 = flags & SEQUENCE_RING0 ? OFFERS_RING0 : 0;
+    return ring0 | (flags & SEQUENCE_BARE_METAL ? OFFERS_REAL_MSRS : 0);
+}
 
 /* What a mitigation is meant to make the CPU forget. */
 enum probe { PROBE_NONE, PROBE_INDIRECT, PROBE_CACHE, PROBE_HISTORY, PROBE_RETURNS, PROBE_BUFFERS };

@@ -1,28 +1,16 @@
-/* The host's blocks and shuffled rounds, in integers. A launch here is a fresh placement. */
+/* Runs the schedule in the bare loop. A launch here is a fresh placement. */
 #include "guest/shared/random.h"
 #include "guest/standalone/standalone.h"
 
-int64_t trimmed_average(int64_t *values, uint64_t count, uint64_t cut)
-{
-    int64_t sum = 0;
-    for (uint64_t i = 1; i < count; i++) {
-        for (uint64_t j = i; j > 0 && values[j - 1] > values[j]; j--) {
-            int64_t larger = values[j - 1];
-            values[j - 1] = values[j];
-            values[j] = larger;
-        }
-    }
-    for (uint64_t i = count / cut; i < count - count / cut; i++)
-        sum += values[i];
-    return count ? sum / (int64_t)(count - count / cut * 2) : 0;
-}
+enum { CHANNELS_HERE = CHANNEL_DIRECT + 1, LEDGER_ROOM = 2 << 20 };
 
 static void place(const struct session *session, uint64_t *random, uint32_t *entries)
 {
     struct code codes[MAX_ROWS];
     for (uint32_t i = 0; i < session->count; i++)
         codes[i] = session->rows[i].sequence->code;
-    arena_fill(arena, codes, session->count, random, entries);
+    if (!arena_fill(arena, codes, session->count, random, entries))
+        refuse("the sequences do not fit in memory together; name fewer");
 }
 
 /* A fault takes the row out of the run, and says so. */
@@ -34,10 +22,7 @@ static bool attempt(struct row *row, enum abi_command command, uint32_t index, u
     command_run();
     if (mailbox.status != ABI_DONE)
         format_into(row->reason, sizeof(row->reason), "it faults with exception %lu%s",
-                    last_fault.vector,
-                    last_fault.vector == 13  ? " (#GP)"
-                    : last_fault.vector == 6 ? " (#UD)"
-                                             : "");
+                    last_fault.vector, exception_name(last_fault.vector));
     return mailbox.status == ABI_DONE;
 }
 
@@ -49,14 +34,16 @@ static void vet(const struct session *session, struct row *row, uint32_t entry)
         return;
     }
     row->unverified = missing != 0;
-    if (!attempt(row, COMMAND_TRIAL, 0, entry) || !(row->sequence->flags & SEQUENCE_GATED) ||
-        !attempt(row, COMMAND_EFFECT, row->sequence->probe, entry))
+    if (!attempt(row, COMMAND_TRIAL, 0, entry) || !(row->sequence->flags & SEQUENCE_GATED))
         return;
+    if (!attempt(row, COMMAND_EFFECT, row->sequence->probe, entry))
+        return;
+    struct gate_terms terms = {.emulated = session->emulated, .forced = session->unverified};
     row->checked = true;
     row->effect = mailbox.effect;
-    row->verdict = session->emulated ? EFFECT_INCONCLUSIVE : effect_judge(&row->effect);
-    row->unverified |= row->verdict != EFFECT_SHOWN;
-    if (row->unverified && !session->unverified && !session->emulated)
+    enum gate gate = effect_gate(&row->effect, terms, &row->verdict);
+    row->unverified |= gate != GATE_OPEN;
+    if (gate == GATE_SHUT)
         format_into(row->reason, sizeof(row->reason), "its effect is %s; boot with 'unverified'",
                     effect_name(row->verdict));
 }
@@ -71,51 +58,65 @@ void rows_vet(struct session *session)
         vet(session, &session->rows[i], entries[i]);
 }
 
-static int64_t run_block(struct session *session, uint32_t slot, uint32_t entry, bool direct)
+static struct block run_block(struct session *session, struct turn turn, uint32_t entry)
 {
-    struct row *row = &session->rows[slot];
+    struct row *row = &session->rows[turn.cell];
     uint32_t samples[BLOCK_EXITS], loop = 0;
     while (exits_start[loop].kind != EXIT_KIND_NONE)
         loop++;
-    mailbox.iterations = mailbox.runs[slot] = 0;
-    if (row->reason[0] || !attempt(row, direct ? COMMAND_DIRECT : COMMAND_BLOCK, loop, entry))
-        return 0;
-    row->iterations += mailbox.iterations;
-    row->runs += mailbox.runs[slot];
-    return (int64_t)block_level(samples, block_samples(mailbox.stamps, direct, samples),
-                                session->tsc_step);
+    mailbox.iterations = 0;
+    mailbox.runs[turn.cell] = 0;
+    if (row->reason[0] || !attempt(row, turn.direct ? COMMAND_DIRECT : COMMAND_BLOCK, loop, entry))
+        return (struct block){.turn = turn};
+    counts_add(&row->counts, (struct counts){.planned = BLOCK_EXITS,
+                                             .iterations = mailbox.iterations,
+                                             .runs = mailbox.runs[turn.cell]});
+    return block_from_stamps(turn, mailbox.stamps, session->tsc_step, samples);
 }
 
-static void run_launch(struct session *session, uint64_t launch, uint64_t *random)
+static int64_t figure(const struct ledger *ledger, uint32_t pair, enum channel channel,
+                      enum form form)
 {
-    static int64_t cycles[MAX_ROWS][MAX_ROUNDS], costs[2][MAX_ROWS][MAX_ROUNDS];
-    uint32_t entries[MAX_ROWS], order[MAX_ROWS];
-    uint64_t kept[2] = {0, 0};
+    int64_t value = 0;
+    ledger_figure(ledger, (struct ledger_query){pair, channel, form, STATE_ALL, 0, 1}, &value);
+    return value;
+}
+
+static void run_launch(struct session *session, struct ledger *ledger, uint64_t launch,
+                       uint64_t *random)
+{
+    uint32_t entries[MAX_ROWS];
+    bool in_play[MAX_ROWS];
+    struct schedule schedule;
     place(session, random, entries);
-    /* Round 0 is warm-up, and is overwritten. */
-    for (uint64_t round = 0; round <= session->rounds; round++) {
-        int64_t levels[MAX_ROWS] = {0};
-        bool direct = round % DIRECT_EVERY == 2;
-        random_order(random, order, session->count);
-        for (uint32_t i = 0; i < session->count; i++)
-            levels[order[i]] = run_block(session, order[i], entries[order[i]], direct);
-        for (uint32_t i = 0; i < session->count; i++) {
-            costs[direct][i][kept[direct]] = levels[i] - levels[0];
-            if (!direct)
-                cycles[i][kept[0]] = levels[i];
-        }
-        kept[direct] += round > 0;
+    for (uint32_t i = 0; i < session->count; i++)
+        in_play[i] = !session->rows[i].reason[0];
+    schedule_open(&schedule, in_play, session->count, true, random_next(random));
+    ledger_clear(ledger);
+    while (schedule.round <= session->rounds) {
+        struct turn turn = schedule_next(&schedule);
+        struct block block = run_block(session, turn, entries[turn.cell]);
+        ledger_add(ledger, &block);
     }
     for (uint32_t i = 0; i < session->count; i++) {
-        session->rows[i].cycles[launch] = trimmed_average(cycles[i], kept[0], 4);
-        session->rows[i].cost[launch] = trimmed_average(costs[0][i], kept[0], 4);
-        session->rows[i].direct[launch] = trimmed_average(costs[1][i], kept[1], 4);
+        session->rows[i].cycles[launch] = figure(ledger, i, CHANNEL_TRIP, FORM_LEVEL);
+        session->rows[i].cost[launch] = figure(ledger, i, CHANNEL_TRIP, FORM_CHANGE);
+        session->rows[i].direct[launch] = figure(ledger, i, CHANNEL_DIRECT, FORM_CHANGE);
     }
 }
 
 void rows_measure(struct session *session)
 {
+    static uint64_t room[LEDGER_ROOM / sizeof(uint64_t)];
+    static struct ledger ledger;
+    struct ledger_shape shape = {session->count, CHANNELS_HERE, MAX_ROUNDS};
+    struct pair pairs[MAX_ROWS];
     uint64_t random = session->seed;
+    for (uint32_t i = 0; i < session->count; i++)
+        pairs[i] = (struct pair){i, 0};
+    if (ledger_room(shape) > sizeof(room))
+        refuse("too many mitigations for one boot; name fewer");
+    ledger_open(&ledger, shape, pairs, room);
     for (uint64_t launch = 0; launch < session->launches; launch++)
-        run_launch(session, launch, &random);
+        run_launch(session, &ledger, launch, &random);
 }

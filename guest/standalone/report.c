@@ -37,7 +37,8 @@ void report_table(const struct session *session)
             continue;
         }
         __builtin_memcpy(costs, row->cost, sizeof(costs));
-        print_hundredths(trimmed_average(costs, session->launches, 5));
+        print_hundredths(
+            trimmed_average(costs, (uint32_t)session->launches, (uint32_t)session->launches / 5));
         print_hundredths(costs[0]);
         print_hundredths(costs[session->launches - 1]);
         print("%s%s\n", row->unverified ? "  UNVERIFIED" : "",
@@ -63,8 +64,7 @@ static void log_row(const struct session *session, const struct row *row)
         log_record("idle");
     for (uint64_t i = 0; i < session->launches; i++)
         log_record("launch %ld %ld %ld", row->cycles[i], row->cost[i], row->direct[i]);
-    log_record("counts %lu %lu %lu", session->launches * (session->rounds + 1) * BLOCK_EXITS,
-               row->iterations, row->runs);
+    log_record("counts %lu %lu %lu", row->counts.planned, row->counts.iterations, row->counts.runs);
 }
 
 void report_records(const struct session *session)

@@ -8,7 +8,7 @@ static void report_fault(void)
     print("\nexitbench: exception %lu at %lx; stopping\n", last_fault.vector, last_fault.address);
 }
 
-static _Noreturn void refuse(const char *what)
+void refuse(const char *what)
 {
     print("exitbench: %s\n", what);
     print("Options: mitigation=LIST launches=2..100 rounds=8..256 seed=N unverified\n");
@@ -51,8 +51,9 @@ static void add_row(const struct sequence *sequence)
     for (uint32_t i = 0; i < session.count; i++)
         if (session.rows[i].sequence == sequence)
             return;
-    if (session.count < MAX_ROWS)
-        session.rows[session.count++].sequence = sequence;
+    if (session.count == MAX_ROWS)
+        refuse("too many mitigations for one boot; name fewer");
+    session.rows[session.count++].sequence = sequence;
 }
 
 static void choose_rows(const char *list)

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "guest/guest.h"
+#include "guest/shared/ledger.h"
 #include "guest/standalone/console.h"
 
-enum { MAX_ROWS = 32, MAX_LAUNCHES = 100, MAX_ROUNDS = 256 };
+enum { MAX_ROWS = 65, MAX_LAUNCHES = 100, MAX_ROUNDS = 256 };
 
 /* Figures are in hundredths of a cycle. */
 struct row {
@@ -13,7 +14,7 @@ struct row {
     bool checked, unverified;
     enum effect_verdict verdict;
     struct effect effect;
-    uint64_t iterations, runs;
+    struct counts counts;
     int64_t cycles[MAX_LAUNCHES], cost[MAX_LAUNCHES], direct[MAX_LAUNCHES];
 };
 
@@ -26,15 +27,15 @@ struct session {
     struct row rows[MAX_ROWS]; /* none is first */
 };
 
+/* standalone.c. Says what is wrong with the options, and halts. */
+_Noreturn void refuse(const char *what);
+
 /* machine.c */
 void machine_describe(struct session *session);
 
 /* measure.c */
 void rows_vet(struct session *session);
 void rows_measure(struct session *session);
-
-/* Sorts values, and gives their mean without count / cut of them at each end. */
-int64_t trimmed_average(int64_t *values, uint64_t count, uint64_t cut);
 
 /* report.c */
 void report_header(const struct session *session);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 void error_set(struct error *error, const char *format, ...)
@@ -16,12 +17,21 @@ void error_set(struct error *error, const char *format, ...)
     *error = fresh;
 }
 
-void *allocate(size_t count, size_t size)
+void *allocated(void *memory)
 {
-    void *memory = calloc(MOST(count, 1), MOST(size, 1));
     if (!memory) {
-        fputs("exitbench: out of memory\n", stderr);
+        fputs("exitbench: out of memory; give it smaller files or raise `ulimit -v`\n", stderr);
         _exit(STATUS_FAILED);
     }
     return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return allocated(calloc(MOST(count, 1), MOST(size, 1)));
+}
+
+void *duplicate(const void *data, size_t size)
+{
+    return memcpy(allocate(size + 1, 1), data, size);
 }

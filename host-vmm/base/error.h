@@ -1,5 +1,4 @@
-/* Functions return a status and leave one message, naming cause and remedy. Only main() prints it.
- */
+/* Functions return a status and leave one message of cause and remedy. Only main() prints it. */
 #pragma once
 
 #include "guest/shared/base.h"
@@ -32,3 +31,7 @@ void error_set(struct error *error, const char *format, ...) PRINTF(2, 3);
 
 /* Zeroed memory. Running out is not something that a caller could mend, so it ends the program. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+/* The same rule for what a library allocated. */
+void *allocated(void *memory) __attribute__((returns_nonnull));
+/* A copy, with a NUL after it. */
+void *duplicate(const void *data, size_t size) __attribute__((returns_nonnull, malloc));

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Reads at most one byte past the limit. Returns 0 or an errno. */
+/* Returns 0 or an errno. */
 static int read_up_to(int fd, size_t limit, struct bytes *bytes)
 {
     struct stat info;
@@ -19,15 +19,23 @@ static int read_up_to(int fd, size_t limit, struct bytes *bytes)
         return errno;
     if ((uint64_t)info.st_size > limit)
         return EFBIG;
-    size_t room = info.st_size > 0 ? (size_t)info.st_size : limit;
-    bytes->data = allocate(room + 2, 1);
-    while (bytes->size <= room) {
-        ssize_t got = read(fd, bytes->data + bytes->size, room + 1 - bytes->size);
-        if (got <= 0)
-            return got < 0 ? errno : 0;
+    size_t room = (size_t)info.st_size + 1;
+    bytes->data = allocate(room + 1, 1);
+    while (bytes->size <= limit) {
+        if (bytes->size == room) {
+            room *= 2;
+            bytes->data = allocated(realloc(bytes->data, room + 1));
+        }
+        ssize_t got = read(fd, bytes->data + bytes->size, room - bytes->size);
+        if (got < 0)
+            return errno;
+        if (got == 0) {
+            bytes->data[bytes->size] = '\0';
+            return 0;
+        }
         bytes->size += (size_t)got;
     }
-    return bytes->size > limit ? EFBIG : 0;
+    return EFBIG;
 }
 
 int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error)

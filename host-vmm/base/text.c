@@ -3,10 +3,72 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdarg.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "host-vmm/base/error.h"
+
+static void *kept_texts;
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+const char *keep_list(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
+    char **found = allocated(tsearch(allocated(text), &kept_texts, by_text));
+    if (*found != text)
+        free(text);
+    return *found;
+}
+
+const char *keep(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = keep_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void forget_kept_texts(void)
+{
+    tdestroy(kept_texts, free);
+    kept_texts = NULL;
+}
+
+void remark(const char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *addition = keep_list(format, arguments);
+    va_end(arguments);
+    *text = same_text(*text, "") ? addition : keep("%s; %s", *text, addition);
+}
+
+bool same_text(const char *a, const char *b)
+{
+    return strcmp(or_else(a, ""), or_else(b, "")) == 0;
+}
+
+const char *or_else(const char *text, const char *fallback)
+{
+    return text && text[0] ? text : fallback;
+}
+
+size_t control_length(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] < 0xa0)
+        return 2;
+    return bytes[0] < ' ' || bytes[0] == 0x7f ? 1 : 0;
+}
 
 bool starts_with(const char *text, const char *prefix)
 {
@@ -26,7 +88,7 @@ bool is_one_of(const char *text, const char *const *choices)
     return *choices;
 }
 
-char *trim(char *text)
+char *text_trim(char *text)
 {
     while (isspace((unsigned char)*text))
         text++;
@@ -35,7 +97,7 @@ char *trim(char *text)
     return text;
 }
 
-void append(char *buffer, size_t size, const char *separator, const char *format, ...)
+void text_append(char *buffer, size_t size, const char *separator, const char *format, ...)
 {
     size_t used = strlen(buffer);
     if (used) {

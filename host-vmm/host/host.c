@@ -44,12 +44,12 @@ void host_field(const struct host *host, const char *path, const char *key, char
     FILE *file = open_under_root(host, path);
     value[0] = '\0';
     while (file && !value[0] && fgets(line, sizeof(line), file)) {
-        char *rest = line, *name = trim(strsep(&rest, ":"));
+        char *rest = line, *name = text_trim(strsep(&rest, ":"));
         uint64_t number;
         if (rest && strcmp(name, "processor") == 0)
-            ours = parse_unsigned(trim(rest), &number) && number == (uint64_t)host->number;
+            ours = parse_unsigned(text_trim(rest), &number) && number == (uint64_t)host->number;
         else if (rest && ours && strcmp(name, key) == 0)
-            snprintf(value, size, "%s", trim(rest));
+            snprintf(value, size, "%s", text_trim(rest));
     }
     if (file)
         fclose(file);

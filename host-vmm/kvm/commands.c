@@ -37,16 +37,10 @@ int machine_surprise(const struct machine *machine, struct error *error)
 {
     const struct abi_mailbox *mailbox = machine->mailbox;
     const struct kvm_run *run = machine->run;
-    if (at_doorbell(run) && mailbox->status == ABI_FAULT) {
-        uint64_t vector = mailbox->fault_vector;
-        const char *name = vector == 3    ? " (#BP)"
-                           : vector == 6  ? " (#UD)"
-                           : vector == 13 ? " (#GP)"
-                           : vector == 14 ? " (#PF)"
-                                          : "";
-        return FAIL(error, STATUS_FAILED, "the guest faults with exception %lu%s at %#lx", vector,
-                    name, mailbox->fault_address);
-    }
+    if (at_doorbell(run) && mailbox->status == ABI_FAULT)
+        return FAIL(error, STATUS_FAILED, "the guest faults with exception %lu%s at %#lx",
+                    mailbox->fault_vector, exception_name(mailbox->fault_vector),
+                    mailbox->fault_address);
     if (at_doorbell(run))
         return FAIL(error, STATUS_FAILED, "the guest stopped before its work was done");
     switch (run->exit_reason) {

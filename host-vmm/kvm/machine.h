@@ -1,4 +1,10 @@
-/* One VM with one vCPU, running our guest. It lives in a child process and ends with it. */
+/*
+ * One VM running our guest. It lives in a child process and ends with it.
+ *
+ * The guest is a server. machine_open() boots it to its first doorbell, a write to a port of its
+ * own. From then on, put a command's arguments in the mailbox and call machine_command(), which
+ * runs the vCPU until the next doorbell. Touch the mailbox only while the vCPU is not running.
+ */
 #pragma once
 
 #include <linux/kvm.h>
@@ -6,11 +12,7 @@
 #include "guest/shared/cpu.h"
 #include "host-vmm/image/image.h"
 
-/* What the guest is made to see or do before it is measured. */
-struct guest_config {
-    bool writes_spec_ctrl, has_capabilities;
-    uint64_t spec_ctrl, capabilities;
-};
+#include "host-vmm/kvm/config.h"
 
 struct machine {
     const struct image *image;

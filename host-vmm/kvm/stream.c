@@ -26,13 +26,14 @@ int stream_block(struct stream *stream, struct arm arm, bool direct, struct stam
                  struct error *error)
 {
     /* Every mitigation runs from the same loop at the same address: only this target differs. */
-    branch_patch(stream->loops + ((direct ? hot_direct_call_end : hot_trip_call_end) - hot_trip),
-                 (const uint8_t *)(uintptr_t)arm.run);
+    const uint8_t *start = direct ? hot_direct : hot_trip;
+    const uint8_t *call_end = direct ? hot_direct_call_end : hot_trip_call_end;
+    hot_loop loop = (hot_loop)(uintptr_t)(stream->loops + (start - hot_trip));
+    branch_patch(stream->loops + (call_end - hot_trip), (const uint8_t *)(uintptr_t)arm.run);
     memset(stamps, 0, BLOCK_EXITS * sizeof(*stamps));
     stream->block.stamps = stamps;
     stream->block.context = arm.context;
-    uint32_t exits = ((hot_loop)(uintptr_t)(stream->loops + (direct ? hot_direct - hot_trip : 0)))(
-        &stream->block);
+    uint32_t exits = loop(&stream->block);
     stream->machine->user_exits += exits;
     if (stream->block.result < 0)
         return FAIL(error, STATUS_FAILED, "KVM_RUN failed: %s", strerror(-stream->block.result));

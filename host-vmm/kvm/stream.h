@@ -29,6 +29,5 @@ void stream_begin(struct stream *stream, struct machine *machine, const struct a
 int stream_block(struct stream *stream, struct arm arm, bool direct, struct stamp *stamps,
                  struct error *error);
 
-/* Stops the guest. Fails unless it stands exactly at the end of a block, as the host's count says.
- */
+/* Stops the guest. Fails unless it stands at the end of a block, as the host's count says. */
 int stream_end(struct stream *stream, struct error *error);

@@ -1,5 +1,4 @@
 /* The VMSCAPE series' choice: the unfenced long loop given BHI_CTRL, else IBPB, else nothing. */
-#include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/mitigation.h"
 
 static int resolve(struct mitigation *mitigation, const struct setting *setting,
@@ -11,11 +10,8 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
             error, STATUS_UNAVAILABLE,
             "the CPU has neither BHI_CTRL nor IBPB, so the VMSCAPE series would pick nothing");
     mitigation->stands_for = features & FEATURE_BHI_CTRL ? "bhb-long-nofence" : "ibpb";
-    int status = mitigation_resolve_as(mitigation, mitigation->stands_for, setting, error);
-    if (status)
-        return FAIL(error, status, "it stands for %s here: %s", mitigation->stands_for,
-                    error->text);
-    APPEND(mitigation->note, "; ", "stands for %s on this CPU", mitigation->stands_for);
+    TRY(mitigation_resolve_as(mitigation, mitigation->stands_for, setting, error));
+    remark(&mitigation->note, "stands for %s on this CPU", mitigation->stands_for);
     return STATUS_OK;
 }
 

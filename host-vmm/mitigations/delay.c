@@ -1,7 +1,6 @@
 /* delay:N is a known cost, for checking the method: N dependent adds between fences. */
 #include <string.h>
 
-#include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/mitigation.h"
 
 enum { MAX_ADDS = 20000 };
@@ -20,6 +19,7 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
                    struct error *error)
 {
     uint64_t adds;
+    (void)setting;
     if (!parse_unsigned(mitigation->name + strlen("delay:"), &adds) || adds > MAX_ADDS)
         return FAIL(error, STATUS_USAGE, "bad count in '%s'; write delay:N with N from 0 to %d",
                     mitigation->name, MAX_ADDS);
@@ -32,7 +32,7 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     mitigation->action.code = (struct code){bytes, (uint32_t)size, 0, 64};
     mitigation->control.code = (struct code){empty, sizeof(empty), 0, 64};
     mitigation->control_name = "delay:0";
-    return trial_run(mitigation, setting, error);
+    return STATUS_OK;
 }
 
 MITIGATION_TYPE(.name = "delay:N", .summary = "calibration: N dependent adds between fences",

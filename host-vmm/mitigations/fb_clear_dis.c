@@ -1,8 +1,6 @@
-/* Hiding FB_CLEAR from a guest makes KVM set FB_CLEAR_DIS around every entry, to cheapen its VERWs.
- */
+/* Hiding FB_CLEAR from a guest makes KVM set FB_CLEAR_DIS on every entry, for cheaper VERWs. */
 #include <string.h>
 
-#include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/mitigation.h"
 
 /* KVM leaves the bit alone for a guest that is told it is immune to everything VERW is for. */
@@ -44,7 +42,7 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     if (obstacle && !setting->unverified)
         return FAIL(error, STATUS_UNAVAILABLE, "%s", obstacle);
     if (obstacle)
-        APPEND(mitigation->note, "; ", "%s", obstacle);
+        remark(&mitigation->note, "%s", obstacle);
     mitigation->kind = MITIGATION_CONFIG;
     mitigation->unverified = obstacle != NULL;
     mitigation->control_name = "a guest that sees FB_CLEAR";
@@ -54,13 +52,7 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
         setting->guest_capabilities & ~(uint64_t)(CAPABILITY_FB_CLEAR | CAPABILITY_FBSDP_NO);
     mitigation->control = mitigation->action;
     mitigation->control.config.capabilities |= CAPABILITY_FB_CLEAR;
-    /* Whatever the site, it is the guest that runs the VERWs. */
-    struct setting in_guest = *setting;
-    struct mitigation verw = *mitigation;
-    in_guest.site = SITE_GUEST;
-    verw.action.code = mitigation->action.probe_code;
-    TRY(trial_run(&verw, &in_guest, error));
-    return trial_config(&mitigation->control.config, setting, error);
+    return STATUS_OK;
 }
 
 MITIGATION_TYPE(.name = "fb-clear-dis",

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/mitigation.h"
 #include "host-vmm/toolchain/object.h"
 
@@ -38,6 +37,7 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     const char *symbol = split(mitigation->name, path);
     struct bytes object = {0};
     struct linked linked;
+    (void)setting;
     if (!has_suffix(path))
         return FAIL(error, STATUS_USAGE,
                     "cannot use %s: a sequence's file must end in .S, .s, .asm or .o",
@@ -52,7 +52,7 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     mitigation->text_size = linked.text_size;
     mitigation->action.code = linked.code;
     mitigation->owned = (void *)linked.code.bytes;
-    return trial_run(mitigation, setting, error);
+    return STATUS_OK;
 }
 
 MITIGATION_TYPE(.name = "FILE[:SYMBOL]", .summary = "your own sequence: .S, .s, .asm or .o",

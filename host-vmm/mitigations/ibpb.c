@@ -4,11 +4,16 @@
 static int resolve(struct mitigation *mitigation, const struct setting *setting,
                    struct error *error)
 {
-    /* The msr route taints the kernel, so it is never tried unless named. */
-    const enum route_kind unprivileged[] = {ROUTE_KVM, ROUTE_PRCTL, ROUTE_NONE};
-    const enum route_kind named[] = {setting->ibpb_route, ROUTE_NONE};
-    return route_choose(mitigation, "ibpb", MSR_PRED_CMD,
-                        setting->ibpb_route ? named : unprivileged, setting, error);
+    (void)error;
+    if (setting->ibpb_route) {
+        mitigation->routes[0] = setting->ibpb_route;
+    } else {
+        /* The msr route taints the kernel, so it is never tried unless named. */
+        mitigation->routes[0] = ROUTE_KVM;
+        mitigation->routes[1] = ROUTE_PRCTL;
+    }
+    barrier_adopt(mitigation, "ibpb", MSR_PRED_CMD, setting);
+    return STATUS_OK;
 }
 
 MITIGATION_TYPE(.name = "ibpb", .summary = "indirect branch prediction barrier", .by_default = true,

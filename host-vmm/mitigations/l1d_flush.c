@@ -4,8 +4,10 @@
 static int resolve(struct mitigation *mitigation, const struct setting *setting,
                    struct error *error)
 {
-    const enum route_kind routes[] = {ROUTE_KVM, ROUTE_NONE};
-    return route_choose(mitigation, "l1d-flush", MSR_FLUSH_CMD, routes, setting, error);
+    (void)error;
+    mitigation->routes[0] = ROUTE_KVM;
+    barrier_adopt(mitigation, "l1d-flush", MSR_FLUSH_CMD, setting);
+    return STATUS_OK;
 }
 
 MITIGATION_TYPE(.name = "l1d-flush", .summary = "L1 data cache flush (L1TF)", .by_default = true,

@@ -1,24 +1,11 @@
-/* Turns a name into something that has been tried and can be timed, with its control. */
+/*
+ * Turns a name into code and its control. Nothing here runs that code: host-vmm/sites does, and
+ * fills in what its trials showed.
+ */
 #pragma once
 
-#include "host-vmm/base/child.h"
-#include "host-vmm/host/host.h"
-#include "host-vmm/kvm/machine.h"
-#include "host-vmm/mitigations/route.h"
-
-enum site { SITE_VMM, SITE_GUEST };
-
-/* Where and how mitigations will run. */
-struct setting {
-    struct host host;
-    struct image image;
-    enum site site;
-    enum route_kind ibpb_route; /* ROUTE_NONE: the first unprivileged one that works */
-    bool unverified;
-    struct guest_config config;
-    struct cpu guest; /* what KVM offers; all zero without KVM */
-    uint64_t guest_capabilities;
-};
+#include "host-vmm/base/text.h"
+#include "host-vmm/mitigations/setting.h"
 
 /* One side of a comparison: what runs after each exit, in which guest. */
 struct action {
@@ -40,19 +27,24 @@ struct mitigation {
     struct action action, control;
     const char *control_name;
     const char *stands_for; /* what auto chose */
-    const char *route_name;
+    const char *note;
+    uint32_t needs; /* enum feature */
     uint32_t flags; /* enum sequence_flag */
     enum probe probe;
     bool from_file;
     uint32_t text_size; /* the part of a file's code that is not data */
-    bool available;
-    char reason[1024], note[512];
-    /* From the effect check of a gated mitigation: */
+    void *owned;
+
+    /* Of a barrier: its command MSR, and the routes to try, ending in ROUTE_NONE. */
+    uint32_t msr;
+    enum route_kind routes[ROUTE_KINDS];
+
+    const char *reason; /* why it cannot run here, or NULL */
+    /* From vetting: */
     bool checked, unverified;
     enum effect_verdict verdict;
     struct effect effect;
-    uint64_t trial_runs; /* runs before measuring, so that an outside count can be reconciled */
-    void *owned;
+    uint64_t trial_runs; /* so that a count from outside can be reconciled */
 };
 
 /* A mitigation that is more than a file in asm/sequences. */
@@ -66,48 +58,35 @@ struct mitigation_type {
                    struct error *error);
 };
 
-/* Pointers, because a sanitiser pads structures and would break the section's stride. */
 #define MITIGATION_TYPE(...)                                                                       \
     static const struct mitigation_type type = {__VA_ARGS__};                                      \
-    static const struct mitigation_type *const registered                                          \
-        __attribute__((used, section("mitigations"))) = &type
+    REGISTER(struct mitigation_type, mitigations, type)
 
 /* registry.c */
 struct catalogue_entry {
     const char *name, *summary;
     bool is_pattern, by_default;
 };
-
 enum { MAX_MITIGATIONS = 64 };
-
 /* Every built-in name, none first, in room for MAX_MITIGATIONS. */
-size_t mitigation_catalogue(enum site site, struct catalogue_entry *entries);
-
-/* Returns STATUS_OK for a known name even if it cannot run here: see available and reason. */
+size_t mitigation_catalogue(const struct site *site, struct catalogue_entry *entries);
+/* Returns STATUS_OK for a known name even if it cannot run here: see reason. */
 int mitigation_resolve(struct mitigation *mitigation, const char *name,
                        const struct setting *setting, struct error *error);
 int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
                           const struct setting *setting, struct error *error);
 void mitigation_release(struct mitigation *mitigation);
 
-/* sequence.c. Take a built-in sequence as the action; try action.code where it will run. */
+/* sequence.c. Takes a built-in sequence as the action. */
 void sequence_adopt(struct mitigation *mitigation, const struct sequence *sequence,
                     const struct setting *setting);
-int sequence_resolve(struct mitigation *mitigation, const struct sequence *sequence,
-                     const struct setting *setting, struct error *error);
 
-/* route.c. Uses the first of the routes, ending in ROUTE_NONE, that shows the command's effect. */
-int route_choose(struct mitigation *mitigation, const char *sequence, uint32_t msr,
-                 const enum route_kind *kinds, const struct setting *setting, struct error *error);
-
-/* trial.c. Each works in a child process. */
-int trial_run(struct mitigation *mitigation, const struct setting *setting, struct error *error);
-int trial_effect(struct mitigation *mitigation, const struct setting *setting, struct error *error);
-int trial_config(const struct guest_config *config, const struct setting *setting,
-                 struct error *error);
-
-/* Whether the effect check's outcome allows a figure, which it may mark as unverified. */
-int effect_gate(struct mitigation *mitigation, const struct setting *setting, struct error *error);
+/* route.c. The bare sequence in ring 0; elsewhere a system call, by one of mitigation->routes. */
+void barrier_adopt(struct mitigation *mitigation, const char *sequence, uint32_t msr,
+                   const struct setting *setting);
+/* Sets the action and its control to that route's. Fails if the kernel plainly lacks it. */
+int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struct host *host,
+                struct error *error);
 
 /* fb_clear_dis.c. Why KVM would not toggle FB_CLEAR_DIS on this host, or NULL. */
 const char *fb_clear_obstacle(const struct host *host, uint64_t guest_capabilities);

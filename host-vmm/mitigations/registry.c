@@ -2,41 +2,44 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/mitigation.h"
 
-extern const struct mitigation_type *const types_start[] __asm__("__start_mitigations");
-extern const struct mitigation_type *const types_end[] __asm__("__stop_mitigations");
+REGISTRY(struct mitigation_type, mitigations);
 
 static const struct mitigation_type *find_type(const char *name)
 {
-    for (const struct mitigation_type *const *type = types_start; type < types_end; type++)
+    for (const struct mitigation_type *const *type = mitigations_start; type < mitigations_end;
+         type++)
         if ((*type)->matches ? (*type)->matches(name) : strcmp((*type)->name, name) == 0)
             return *type;
     return NULL;
 }
 
+/* The baseline comes first, and the patterns last. */
+static int rank(const struct catalogue_entry *entry)
+{
+    if (same_text(entry->name, "none"))
+        return 0;
+    return entry->is_pattern ? 2 : 1;
+}
+
 static int by_name(const void *a, const void *b)
 {
     const struct catalogue_entry *x = a, *y = b;
-    int first = (strcmp(y->name, "none") == 0) - (strcmp(x->name, "none") == 0);
-    return first                            ? first
-           : x->is_pattern != y->is_pattern ? x->is_pattern - y->is_pattern
-                                            : strcmp(x->name, y->name);
+    return rank(x) != rank(y) ? rank(x) - rank(y) : strcmp(x->name, y->name);
 }
 
-size_t mitigation_catalogue(enum site site, struct catalogue_entry *entries)
+size_t mitigation_catalogue(const struct site *site, struct catalogue_entry *entries)
 {
     size_t count = 0;
-    for (const struct mitigation_type *const *type = types_start;
-         type < types_end && count < MAX_MITIGATIONS; type++)
+    for (const struct mitigation_type *const *type = mitigations_start;
+         type < mitigations_end && count < MAX_MITIGATIONS; type++)
         entries[count++] = (struct catalogue_entry){(*type)->name, (*type)->summary,
                                                     (*type)->matches != NULL, (*type)->by_default};
     FOR_EACH_SEQUENCE(s) {
-        uint32_t elsewhere = SEQUENCE_BARE_METAL | (site == SITE_VMM ? SEQUENCE_RING0 : 0);
+        bool runs_here = !site_refuses(site, sequence_needs(s->flags));
         if (!find_type(s->name) && count < MAX_MITIGATIONS)
-            entries[count++] =
-                (struct catalogue_entry){s->name, s->summary, false, !(s->flags & elsewhere)};
+            entries[count++] = (struct catalogue_entry){s->name, s->summary, false, runs_here};
     }
     qsort(entries, count, sizeof(*entries), by_name);
     return count;
@@ -49,8 +52,10 @@ int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
     const struct sequence *sequence = sequence_find(name);
     if (type)
         return type->resolve(mitigation, setting, error);
-    if (sequence)
-        return sequence_resolve(mitigation, sequence, setting, error);
+    if (sequence) {
+        sequence_adopt(mitigation, sequence, setting);
+        return STATUS_OK;
+    }
 
     struct catalogue_entry entries[MAX_MITIGATIONS];
     struct suggestion nearest = {0};
@@ -69,10 +74,10 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
     mitigation->action.config = setting->config;
     mitigation->control = mitigation->action;
     int status = mitigation_resolve_as(mitigation, name, setting, error);
-    mitigation->available = status == STATUS_OK;
+
     if (status != STATUS_UNAVAILABLE)
         return status;
-    APPEND(mitigation->reason, "", "%s", error->text);
+    mitigation->reason = keep("%s", error->text);
     return STATUS_OK;
 }
 

@@ -1,9 +1,9 @@
-/* Builds the routes by which userspace gets a barrier, and picks one that demonstrably works. */
+/* Builds the routes by which userspace gets a barrier. */
+#include <linux/kvm.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/mitigation.h"
 
 /* route_call.asm */
@@ -16,6 +16,11 @@ static const struct {
     [ROUTE_PRCTL] = {"prctl", "PR_SPEC_ENABLE"},
     [ROUTE_MSR] = {"msr", "an msr device write of 0"},
 };
+
+const char *route_name(enum route_kind kind)
+{
+    return names[kind].name;
+}
 
 /* With on false, the same call without the command: the control. */
 static struct route build(enum route_kind kind, uint32_t msr, bool on)
@@ -41,7 +46,8 @@ static struct route build(enum route_kind kind, uint32_t msr, bool on)
     }
 }
 
-static int vet_prctl(struct mitigation *mitigation, const struct host *host, struct error *error)
+static int describe_prctl(struct mitigation *mitigation, const struct host *host,
+                          struct error *error)
 {
     /* In always-on mode the call succeeds and does nothing. */
     int mode = prctl(PR_GET_SPECULATION_CTRL, PR_SPEC_INDIRECT_BRANCH, 0, 0, 0);
@@ -49,64 +55,35 @@ static int vet_prctl(struct mitigation *mitigation, const struct host *host, str
         return FAIL(error, STATUS_UNAVAILABLE,
                     "the kernel offers no per-task control (spectre_v2 lacks 'IBPB: conditional')");
     if (strstr(host_vulnerability(host, "spectre_v2"), "STIBP: conditional"))
-        APPEND(mitigation->note, "; ",
+        remark(&mitigation->note,
                "this route also turns STIBP on until the end of each block, which the induced cost "
                "includes");
     const char *srso = host_vulnerability(host, "spec_rstack_overflow");
     if (host->cpu.features & FEATURE_AMD && host->cpu.family >= 0x19 &&
         !starts_with(srso, "Mitigation"))
-        APPEND(mitigation->note, "; ", "the kernel may issue the lighter SBPB here");
+        remark(&mitigation->note, "the kernel may issue the lighter SBPB here");
     return STATUS_OK;
 }
 
-static int try_route(struct mitigation *mitigation, enum route_kind kind, uint32_t msr,
-                     const struct setting *setting, struct error *error)
+int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struct host *host,
+                struct error *error)
 {
-    mitigation->route_name = names[kind].name;
     mitigation->control_name = names[kind].control;
-    mitigation->action.route = build(kind, msr, true);
-    mitigation->control.route = build(kind, msr, false);
-    if (kind == ROUTE_PRCTL)
-        TRY(vet_prctl(mitigation, &setting->host, error));
-    TRY(trial_effect(mitigation, setting, error));
-    return effect_gate(mitigation, setting, error);
+    mitigation->action.route = build(kind, mitigation->msr, true);
+    mitigation->control.route = build(kind, mitigation->msr, false);
+    return kind == ROUTE_PRCTL ? describe_prctl(mitigation, host, error) : STATUS_OK;
 }
 
-int route_choose(struct mitigation *mitigation, const char *sequence, uint32_t msr,
-                 const enum route_kind *kinds, const struct setting *setting, struct error *error)
+void barrier_adopt(struct mitigation *mitigation, const char *sequence, uint32_t msr,
+                   const struct setting *setting)
 {
-    const struct sequence *bare = sequence_find(sequence);
-    if (setting->site == SITE_GUEST)
-        return sequence_resolve(mitigation, bare, setting, error);
-
-    char reasons[sizeof(mitigation->reason)] = "";
-    uint32_t missing = bare->needs & ~setting->host.cpu.features;
+    sequence_adopt(mitigation, sequence_find(sequence), setting);
+    if (setting->site->offers & OFFERS_RING0)
+        return;
+    struct code call = {route_call, (uint32_t)(route_call_end - route_call), 0, 64};
     mitigation->kind = MITIGATION_ROUTE;
-    mitigation->probe = bare->probe;
-    mitigation->action.code = mitigation->control.code =
-        (struct code){route_call, (uint32_t)(route_call_end - route_call), 0, 64};
-    if (missing)
-        APPEND(reasons, "", "the CPU has no %s", feature_name(missing));
-    /* On silicon the effect check decides; an emulator has only CPUID to go by. */
-    if (missing && (setting->host.emulated || kinds[0] == ROUTE_MSR) && !setting->unverified)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s", reasons);
-
-    const struct mitigation fresh = *mitigation;
-    bool found = false;
-    for (; *kinds != ROUTE_NONE && !(found && !mitigation->unverified); kinds++) {
-        struct mitigation candidate = fresh;
-        int status = try_route(&candidate, *kinds, msr, setting, error);
-        if (status == STATUS_UNAVAILABLE)
-            APPEND(reasons, "; ", "%s route: %s", names[*kinds].name, error->text);
-        else if (status)
-            return status;
-        /* A route without a figure is kept too, for `verify` to show its measurements. */
-        if (found ? !status && !candidate.unverified : !status || candidate.checked)
-            *mitigation = candidate;
-        found |= !status;
-    }
-    if (found)
-        return STATUS_OK;
-    return FAIL(error, STATUS_UNAVAILABLE, "%s%s", reasons,
-                mitigation->checked && !missing ? "; --unverified times it anyway" : "");
+    mitigation->flags &= ~(uint32_t)SEQUENCE_RING0;
+    mitigation->msr = msr;
+    mitigation->action.code = call;
+    mitigation->control.code = call;
 }

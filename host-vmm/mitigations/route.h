@@ -5,10 +5,12 @@
 
 #include "guest/shared/sequence.h"
 
-enum route_kind { ROUTE_NONE, ROUTE_KVM, ROUTE_PRCTL, ROUTE_MSR };
+enum route_kind { ROUTE_NONE, ROUTE_KVM, ROUTE_PRCTL, ROUTE_MSR, ROUTE_KINDS };
 
-/* Also the context of every host-side sequence, with kind ROUTE_NONE. Holds no pointer until bound.
- */
+/* NULL for ROUTE_NONE. */
+const char *route_name(enum route_kind kind);
+
+/* With ROUTE_NONE, also the context of every sequence on the host. No pointer until it is bound. */
 struct route {
     struct sequence_context context;
     uint64_t number, arguments[5], expected;
@@ -31,8 +33,7 @@ static inline void route_bind(struct route *route, int vcpu, int msr)
     }
 }
 
-/* At the end of a block: PR_SPEC_DISABLE may have left STIBP on, which the next block must not pay.
- */
+/* After a block: PR_SPEC_DISABLE may have left STIBP on, which the next block must not pay for. */
 static inline void route_restore(const struct route *route)
 {
     if (route->kind == ROUTE_PRCTL)

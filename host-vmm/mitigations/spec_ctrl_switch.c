@@ -1,6 +1,4 @@
-/* A guest whose SPEC_CTRL differs from the host's makes KVM write the MSR at each entry and exit.
- */
-#include "host-vmm/base/text.h"
+/* A guest SPEC_CTRL that differs from the host's makes KVM write the MSR at each entry and exit. */
 #include "host-vmm/mitigations/mitigation.h"
 
 static int resolve(struct mitigation *mitigation, const struct setting *setting,
@@ -22,12 +20,10 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     mitigation->control_name = "a guest with the host's SPEC_CTRL";
     mitigation->action.config = (struct guest_config){.writes_spec_ctrl = true, .spec_ctrl = other};
     mitigation->control.config = (struct guest_config){.writes_spec_ctrl = true, .spec_ctrl = own};
-    APPEND(mitigation->note, "; ", "guest SPEC_CTRL 0x%lx against the host's 0x%lx (%s)", other,
-           own,
+    remark(&mitigation->note, "guest SPEC_CTRL 0x%lx against the host's 0x%lx (%s)", other, own,
            read ? "read from the msr device"
                 : "inferred from sysfs; run as root with the msr module to read it");
-    TRY(trial_config(&mitigation->action.config, setting, error));
-    return trial_config(&mitigation->control.config, setting, error);
+    return STATUS_OK;
 }
 
 MITIGATION_TYPE(.name = "spec-ctrl-switch",

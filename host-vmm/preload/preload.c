@@ -8,12 +8,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "host-vmm/mitigations/stage.h"
+#include "host-vmm/sites/stage.h"
 
 extern const uint8_t embedded_library[], embedded_library_end[];
 
-int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed,
-                 struct error *error)
+int preload_open(struct preload *preload, const struct action *actions, const bool *in_play,
+                 size_t count, uint64_t seed, struct error *error)
 {
     *preload = (struct preload){.shared_fd = -1, .library_fd = -1, .owner = getpid()};
     TRY(memory_file(embedded_library, (size_t)(embedded_library_end - embedded_library),
@@ -27,10 +27,12 @@ int preload_open(struct preload *preload, const struct action *actions, size_t c
                     strerror(errno));
     preload->shared = shared;
     shared->seed = seed;
-    shared->held = PRELOAD_INTERLEAVE;
+    shared->held = PRELOAD_SCHEDULED;
     shared->cell_count = (uint32_t)count;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         shared->routes[i] = actions[i].route;
+        shared->in_play[i] = in_play[i];
+    }
     return stage_fill(shared->arena, actions, count, &seed, shared->entries, error);
 }
 
@@ -49,14 +51,9 @@ void preload_export(const struct preload *preload)
 {
     /* Through our own descriptors, so that the program inherits none and may close all it has. */
     const char *others = getenv("LD_PRELOAD");
-    char path[64], *list;
-    snprintf(path, sizeof(path), "/proc/%d/fd/%d", preload->owner, preload->shared_fd);
-    setenv(PRELOAD_VARIABLE, path, 1);
-    if (asprintf(&list, "/proc/%d/fd/%d%s%s", preload->owner, preload->library_fd,
-                 others ? " " : "", others ? others : "") < 0)
-        return;
-    setenv("LD_PRELOAD", list, 1);
-    free(list);
+    setenv(PRELOAD_VARIABLE, keep("/proc/%d/fd/%d", preload->owner, preload->shared_fd), 1);
+    const char *library = keep("/proc/%d/fd/%d", preload->owner, preload->library_fd);
+    setenv("LD_PRELOAD", others ? keep("%s %s", library, others) : library, 1);
 }
 
 size_t preload_threads(const struct preload *preload)
@@ -65,17 +62,18 @@ size_t preload_threads(const struct preload *preload)
     return LEAST(count, (uint32_t)PRELOAD_THREADS);
 }
 
-void preload_count(const struct preload *preload, size_t reason, size_t cell, uint64_t *exits,
-                   uint64_t *runs)
+struct counts preload_counts(const struct preload *preload, size_t reason, size_t cell)
 {
-    bool all = reason == PRELOAD_REASONS;
-    *exits = *runs = 0;
+    struct counts counts = {0};
+    size_t first = reason == PRELOAD_REASONS ? 0 : reason;
+    size_t end = LEAST(reason + 1, (size_t)PRELOAD_REASONS);
     for (size_t t = 0; t < preload_threads(preload); t++) {
-        for (size_t r = all ? 0 : reason; r < (all ? PRELOAD_REASONS : reason + 1); r++) {
-            *exits += preload->shared->threads[t].by_reason[r].exits[cell];
-            *runs += preload->shared->threads[t].by_reason[r].runs[cell];
+        for (size_t r = first; r < end; r++) {
+            counts.user_exits += preload->shared->threads[t].by_reason[r].exits[cell];
+            counts.runs += preload->shared->threads[t].by_reason[r].runs[cell];
         }
     }
+    return counts;
 }
 
 int preload_check(const struct preload *preload, size_t cell, struct error *error)

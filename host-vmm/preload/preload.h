@@ -10,8 +10,8 @@ struct preload {
     pid_t owner;
 };
 
-int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed,
-                 struct error *error);
+int preload_open(struct preload *preload, const struct action *actions, const bool *in_play,
+                 size_t count, uint64_t seed, struct error *error);
 void preload_close(struct preload *preload);
 
 /* Sets the environment so that programs started from here load the library. */
@@ -19,9 +19,8 @@ void preload_export(const struct preload *preload);
 
 size_t preload_threads(const struct preload *preload);
 
-/* Totals over all threads. reason may be PRELOAD_REASONS, for all of them. */
-void preload_count(const struct preload *preload, size_t reason, size_t cell, uint64_t *exits,
-                   uint64_t *runs);
+/* Exits and runs on all threads. reason may be PRELOAD_REASONS, for all of them. */
+struct counts preload_counts(const struct preload *preload, size_t reason, size_t cell);
 
 /* Fails if the library gave up, or if the kernel refused the cell's route. */
 int preload_check(const struct preload *preload, size_t cell, struct error *error);

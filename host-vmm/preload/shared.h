@@ -1,12 +1,18 @@
 /*
  * The memory that exitbench shares with its library inside another VMM. The library only applies
  * and records; all arithmetic happens outside, where it survives the VMM being killed.
+ *
+ * exitbench fills in the cells before the program starts, and afterwards writes only held and
+ * stopped. Each vCPU thread claims a slot, and is its only writer. For each return of KVM_RUN it
+ * fills in the event at head, and then raises head with a release store. It never waits. So a
+ * reader copies an event, reads head again, and throws the copy away if the ring has lapped it.
+ * The program can write all of this memory, so a reader trusts none of it.
  */
 #pragma once
 
 #include <sys/types.h>
 
-#include "guest/shared/arena.h"
+#include "guest/shared/schedule.h"
 #include "host-vmm/mitigations/route.h"
 
 #define PRELOAD_VARIABLE "EXITBENCH_SHARED"
@@ -16,17 +22,21 @@ enum {
     PRELOAD_EVENTS = 1 << 14,
     PRELOAD_REASONS = 48, /* KVM exit reasons; the last also takes any later ones */
 
-    PRELOAD_INTERLEAVE = -1,
+    PRELOAD_SCHEDULED = -1, /* each thread follows a schedule of the cells in play */
+    PRELOAD_IDLE = -2,      /* nothing is applied or counted */
 };
+
+/* What the schedule said of an event's turn. */
+enum { MARK_WARM_UP = 1 << 0, MARK_DIRECT = 1 << 1, MARK_LAST = 1 << 2 };
 
 /* One return from KVM_RUN. */
 struct preload_event {
     uint64_t returned;
     /* In a direct round, the low half of the TSC before this KVM_RUN and after the mitigation. */
     uint32_t entered, done;
-    uint16_t cpu, round;
+    uint16_t cpu;
     uint8_t cell, reason, position;
-    bool direct;
+    uint8_t marks;
 };
 
 struct preload_thread {
@@ -53,7 +63,7 @@ enum preload_problem {
 struct preload_shared {
     uint8_t arena[ARENA_SIZE];
     /* Set while the program runs: */
-    _Alignas(64) volatile int32_t held; /* the cell to apply, or PRELOAD_INTERLEAVE */
+    _Alignas(64) volatile int32_t held; /* the cell to apply, or one of the two values above */
     volatile bool stopped;
     /* Set by the library: */
     _Alignas(64) uint32_t loads, thread_count;
@@ -61,6 +71,7 @@ struct preload_shared {
     /* Set before the program starts: */
     uint64_t seed;
     uint32_t cell_count, entries[ARENA_SLOTS];
+    bool in_play[ARENA_SLOTS];
     bool unbalanced;
     struct route routes[ARENA_SLOTS];
     struct preload_thread threads[PRELOAD_THREADS];

@@ -63,7 +63,7 @@ static int quote_errors(const char *output, const char *alias, const char *path,
         APPEND(text, "", "%.*s%s", (int)(found - output), output, path);
     APPEND(text, "", "%s", output);
     return FAIL(error, STATUS_USAGE, "it does not assemble:\n%s",
-                text[0] ? trim(text) : error->text);
+                text[0] ? text_trim(text) : error->text);
 }
 
 static int run_assembler(const char *path, const char *text, char names[FILES][64],

@@ -92,6 +92,12 @@ def throughput():
     dear = "ibpb" if rows("--mitigation=ibpb", "--time=0.1")["ibpb"]["status"] == "ok" else "delay:20000"
     record, seconds, _ = spend("io", f"--mitigation={dear},bhb-long,null", "--time=20")
     show("io's default rows", f"{seconds:.0f} s", "60 s", seconds < 60)
+    per_op = [(row["workload"], row["exits_per_op"]["value"]) for row in record["results"] if row["status"] == "ok"]
+    kicked = [value for name, value in per_op if name.endswith("/evfd")]
+    plain = [value for name, value in per_op if name.startswith("disk") and name.endswith("1vcpu/no-evfd")]
+    show("exits an operation with ioeventfd; on a 1-vCPU disk without",
+         f"at most {max(kicked):.2f}; {min(plain):.2f} to {max(plain):.2f}", "below 0.05; 0.7 to 1.3",
+         max(kicked) < 0.05 and 0.7 <= min(plain) and max(plain) <= 1.3)
     for workload in "disk-read/1vcpu/no-evfd", "disk-write/1vcpu/no-evfd":
         line = {row["mitigation"]: row for row in record["results"] if row["workload"] == workload}
         change = {name: row["rate_change"] for name, row in line.items() if name != "none"}
@@ -131,10 +137,8 @@ def fleet():
     with tempfile.TemporaryDirectory() as folder:
         for number in range(10000):
             record["host"]["microcode"] = hex(number % 7)
-            if number < 70:
-                Path(folder, str(number)).write_text(json.dumps(record, indent=1))
-            else:
-                os.link(Path(folder, str(number % 70)), Path(folder, str(number)))
+            record["run_id"] = record["boot_id"] = str(number)
+            Path(folder, str(number)).write_text(json.dumps(record, indent=1))
         _, few, few_peak = spend("report", *map(str, range(1000)), cwd=folder)
         _, many, many_peak = spend("report", *map(str, range(10000)), cwd=folder)
     show("report on 1,000 default results", f"{few:.1f} s, {few_peak:.0f} MiB", "5 s, 256 MiB",

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
-#include "bench/stats/rounds.h"
 #include "host-vmm/kvm/stream.h"
-#include "host-vmm/mitigations/stage.h"
+#include "host-vmm/sites/stage.h"
+#include "tests/support/levels.h"
 
 /* Not libc's ioctl(): its RET mispredicts after an exit, which would raise the floor. */
 static inline __attribute__((always_inline)) void run_vcpu(long vcpu)
@@ -34,7 +34,7 @@ static int compare(struct error *error)
     const struct abi_exit *exit;
     struct machine machine;
     struct stream stream;
-    struct rounds rounds;
+    struct ledger *ledger = pair_ledger(2048);
     uint64_t random = 1;
     TRY(host_read(&setting.host, -1, error));
     TRY(cpu_pin(setting.host.number, error));
@@ -43,17 +43,16 @@ static int compare(struct error *error)
     TRY(machine_open(&machine, &setting.image, 0, NULL, error));
     TRY(stage_open(&stage, &none, 1, &setting.host, machine.vcpu, &random, error));
     stream_begin(&stream, &machine, exit, stage.loops, stage.runs);
-    rounds_open(&rounds, 2);
+
     for (int round = 0; round < 2000; round++) {
         struct stamp stamps[BLOCK_EXITS];
         double bare = bare_block(machine.vcpu);
         TRY(stream_block(&stream, stage.arms[0], false, stamps, error));
         /* A mean, as the bare loop's is. */
-        rounds_add(&rounds, (double[]){bare, (double)(stamps[BLOCK_EXITS - 1].at -
-                                                      stamps[BLOCK_WARM_UP - 1].at) /
-                                                 (BLOCK_EXITS - BLOCK_WARM_UP)});
+        uint32_t span = stamps[BLOCK_EXITS - 1].at - stamps[BLOCK_WARM_UP - 1].at;
+        add_round(ledger, bare, (double)span / (BLOCK_EXITS - BLOCK_WARM_UP), STATE_ALL);
     }
-    printf("%f %f\n", rounds_level(&rounds, 0, NO_CELL, 0, 1), rounds_level(&rounds, 1, 0, 0, 1));
+    print_control_and_change(ledger);
     return stream_end(&stream, error);
 }
 

@@ -7,9 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "bench/stats/rounds.h"
 #include "guest/shared/random.h"
+#include "host-vmm/base/child.h"
 #include "host-vmm/preload/preload.h"
+#include "tests/support/levels.h"
 
 enum { RAM = 16 << 20, COUNTER = 0x1000 / 4, KEEP_GOING, EXITS_A_COUNT = 4 };
 
@@ -29,12 +30,12 @@ static int compare(void *rom, struct error *error)
 {
     struct action none = {.code = sequence_find("none")->code};
     struct preload preload;
-    struct rounds rounds;
+    struct ledger *ledger = pair_ledger(2048);
     uint64_t random = 1;
     char memory[128];
     int fd;
     TRY(memory_file(NULL, RAM, &fd, error));
-    TRY(preload_open(&preload, &none, 1, 1, error));
+    TRY(preload_open(&preload, &none, (bool[]){true}, 1, 1, error));
     volatile uint32_t *ram = mmap(NULL, RAM, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     ram[KEEP_GOING] = 1;
     snprintf(memory, sizeof(memory),
@@ -44,7 +45,7 @@ static int compare(void *rom, struct error *error)
                                    "-nodefaults", "-display", "none", "-m", "16", "-object", memory,
                                    "-machine", "pc,memory-backend=ram", "-bios", rom, NULL},
                   STDERR_FILENO);
-    rounds_open(&rounds, 2);
+
     for (int round = 0; round < 2000; round++) {
         uint32_t order[2];
         double levels[2];
@@ -53,11 +54,10 @@ static int compare(void *rom, struct error *error)
             preload.shared->stopped = order[i] == 0;
             levels[order[i]] = slice(ram);
         }
-        rounds_add(&rounds, levels);
+        add_round(ledger, levels[0], levels[1], STATE_ALL);
         child_alive();
     }
-    dprintf(STDOUT_FILENO, "%f %f\n", rounds_level(&rounds, 0, NO_CELL, 0, 1),
-            rounds_level(&rounds, 1, 0, 0, 1));
+    print_control_and_change(ledger);
     return preload_threads(&preload) ? STATUS_OK
                                      : FAIL(error, STATUS_FAILED, "QEMU did not load the library");
 }

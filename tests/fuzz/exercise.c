@@ -4,17 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/analysis/compare.h"
 #include "bench/analysis/estimate.h"
-#include "bench/analysis/pool.h"
+#include "bench/analysis/fleet.h"
 #include "bench/analysis/summarise.h"
-#include "bench/report/document.h"
+#include "bench/import/read.h"
+#include "bench/report/formats.h"
 
 struct bytes copy_of(const void *data, size_t size)
 {
-    return (struct bytes){memcpy(allocate(size + 1, 1), data, size), size};
+    return (struct bytes){duplicate(data, size), size};
 }
 
-static void render(const json_t *record)
+static void render(const struct result *record)
 {
     static const char *const names[] = {"text", "json", "csv", "markdown", "html"};
     for (size_t i = 0; record && i < COUNT(names); i++) {
@@ -38,38 +40,59 @@ static void render(const json_t *record)
     }
 }
 
-static void derive(json_t *record)
+/* Each copy gets an identity of its own, or it would count once. */
+static struct results read_copies(const void *data, size_t size, size_t copies)
 {
-    json_t *side = json_object(), *groups = json_object(), *fleet = record_new("fleet"),
-           *file = json_string("f"), *share = NULL;
+    struct results results = {0};
     struct error error;
-    for (int i = 0; i < 4; i++) {
-        side_add(side, record, file);
-        fleet_add(fleet, groups, record, file);
+    for (size_t i = 0; i < copies; i++) {
+        struct bytes text = copy_of(data, size);
+        int status = results_parse(&text, &results, &error);
+        free(text.data);
+        if (status)
+            results_free(&results);
     }
-    json_t *comparison = compare_sides(side, side);
-    compare_gate(comparison, 3, true, &error);
-    fleet_finish(fleet, groups);
-    estimate(record, &(struct exit_rate){1000, 2000, 5, false}, &share, &error);
-    json_t *made[] = {comparison, fleet, share, side, groups, file};
+    EACH(result, results) {
+        result->run_id = keep("%zu", result_at);
+        result->file = "f";
+        summarise_loaded(result);
+    }
+    return results;
+}
+
+static void derive(struct results *results)
+{
+    struct side sides[] = {{"old", *results}, {"new", *results}};
+    struct result *made[3] = {0};
+    struct fleet fleet;
+    struct error error;
+    fleet_open(&fleet);
+    EACH(result, *results) {
+        fleet_add(&fleet, result);
+    }
+    made[0] = fleet_finish(&fleet);
+    made[1] = compare_sides(sides, COUNT(sides));
+    compare_gate(made[1], 3, true, &error);
+    estimate(results->items[0], &(struct exit_rate){1000, 2000, 5, false}, &made[2], &error);
     for (size_t i = 0; i < COUNT(made); i++) {
-        render(i < 3 ? made[i] : NULL);
-        json_decref(made[i]);
+        render(made[i]);
+        result_free(made[i]);
     }
 }
 
 void exercise_results(const void *data, size_t size)
 {
-    struct bytes text = copy_of(data, size);
-    json_t *records = json_array();
+    struct results results = read_copies(data, size, 1 + size % 4);
     struct error error;
-    FOR_EACH(record, results_parse(&text, records, &error) == STATUS_OK ? records : NULL) {
-        summarise_loaded(record);
-        compare_with_baseline(record, "none", &error);
-        render(record);
-        if (record_is_measured(record))
-            derive(record);
+    bool measured = results.count > 0;
+    EACH(result, results) {
+        compare_with_baseline(result, "none", &error);
+        measured &= result_is_measured(result);
     }
-    json_decref(records);
-    free(text.data);
+    if (results.count)
+        render(results.items[results.count - 1]);
+    if (measured)
+        derive(&results);
+    results_free(&results);
+    forget_kept_texts();
 }

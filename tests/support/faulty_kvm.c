@@ -2,14 +2,16 @@
 #include <fcntl.h>
 #include <linux/kvm.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
-#include "guest/abi.h"
 #include "guest/shared/cpu.h"
+#include "host-vmm/kvm/stream.h"
 
 int __real_ioctl(int fd, unsigned long request, void *argument);
 int __wrap_ioctl(int fd, unsigned long request, void *argument);
@@ -30,7 +32,7 @@ static void leave_guest_value_in_host(uint64_t value)
     struct cpu cpu;
     char path[32];
     cpu_describe(&cpu, cpuid_native, NULL);
-    if (!cpu_is_emulated(&cpu))
+    if (!getenv("EXITBENCH_LAB") || !cpu_is_emulated(&cpu))
         abort();
     snprintf(path, sizeof(path), "/dev/cpu/%d/msr", sched_getcpu());
     int fd = open(path, O_WRONLY);
@@ -45,6 +47,31 @@ static bool at_measured_port(int vcpu)
     bool found = run->exit_reason == KVM_EXIT_IO && run->io.port == ABI_USER_PORT;
     munmap(run, 4096);
     return found;
+}
+
+int __real_stream_block(struct stream *, struct arm, bool, struct stamp *, struct error *);
+int __wrap_stream_block(struct stream *, struct arm, bool, struct stamp *, struct error *);
+
+static void ignore(int number)
+{
+    (void)number;
+}
+
+/* The hot loop makes its own system calls, so its faults come in from here. */
+int __wrap_stream_block(struct stream *stream, struct arm arm, bool direct, struct stamp *stamps,
+                        struct error *error)
+{
+    static int blocks;
+    const char *fault = getenv("FAULT");
+    blocks++;
+    /* The trial of an exit has only four blocks. */
+    if (fault && blocks == 6 && strcmp(fault, "lose-streamed-exit") == 0)
+        __real_ioctl(stream->machine->vcpu, KVM_RUN, NULL);
+    if (fault && blocks == 1 && strcmp(fault, "interrupt") == 0) {
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore}, NULL);
+        setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+    }
+    return __real_stream_block(stream, arm, direct, stamps, error);
 }
 
 int __wrap_ioctl(int fd, unsigned long request, void *argument)

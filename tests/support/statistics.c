@@ -1,57 +1,92 @@
-/* Answers one request a line, such as ["rank", [1, 2], [3, 4]], so that SciPy can check
- * bench/stats. */
+/* Answers one request a line, such as ["rank", [1, 2], [3, 4]], for SciPy to check. */
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "bench/result/record.h"
-#include "bench/stats/rounds.h"
+#include "bench/result/json.h"
+#include "tests/support/levels.h"
+#include "tests/support/made_up_session.h"
 
-/* Launches of rounds of [control, mitigation] levels, as a run would produce them. */
-static struct interval whole_method(const json_t *launches)
+static struct series numbers(const json_t *array)
 {
-    double costs[100];
-    FOR_EACH(launch, launches) {
-        struct rounds rounds;
-        rounds_open(&rounds, 2);
-        FOR_EACH(round, launch) {
-            rounds_add(&rounds, (double[]){json_number_value(json_array_get(round, 0)),
-                                           json_number_value(json_array_get(round, 1))});
-        }
-        costs[launch_index] = rounds_level(&rounds, 1, 0, 0, 1);
-        rounds_close(&rounds);
+    struct series values = {0};
+    FOR_EACH(item, array) {
+        PUSH(values, json_number_value(item));
     }
-    return trimmed_interval(costs, json_array_size(launches));
+    return values;
+}
+
+/* A launch is rounds of [control, mitigation] levels, each perhaps followed by a core state. */
+static int replay_launch(struct source *source, struct launch *launch, struct error *error)
+{
+    (void)error;
+    FOR_EACH(round, json_array_get(source->self, launch->number)) {
+        add_round(&source->subjects.items[0]->sheet->ledger,
+                  json_number_value(json_array_get(round, 0)),
+                  json_number_value(json_array_get(round, 1)),
+                  (enum core_state)json_number_value(json_array_get(round, 2)));
+    }
+    return STATUS_OK;
+}
+
+/* Through the very runner, ledger and summary that a run uses. */
+static struct interval whole_method(json_t *launches)
+{
+    struct request request = {0};
+    struct session *session = made_up_session(&request);
+    struct error error;
+    struct source source = {.launch = replay_launch,
+                            .self = launches,
+                            .weight = 1,
+                            .launches = json_array_size(launches)};
+    PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
+    session_conclude(session, launches_run(session, &source, 1, (struct budget){0}, &error),
+                     &error);
+    struct interval cost = session->result->rows.items[1]->figures[COST];
+    free(source.subjects.items);
+    end_session(session);
+    return cost;
+}
+
+static struct interval interval_for(const char *kind, struct series a, struct series b)
+{
+    if (same_text(kind, "trimmed"))
+        return trimmed_interval(a.items, a.count);
+    if (same_text(kind, "welch"))
+        return difference_interval(mean_centre(a.items, a.count), mean_centre(b.items, b.count));
+    if (same_text(kind, "yuen"))
+        return difference_interval(trimmed_centre(a.items, a.count),
+                                   trimmed_centre(b.items, b.count));
+    if (same_text(kind, "student") && a.count == 3)
+        return student_interval(a.items[0], a.items[1], a.items[2]);
+    return rank_interval(a.items, a.count, b.items, b.count);
 }
 
 static void answer(const json_t *request)
 {
     const char *kind = as_text(json_array_get(request, 0));
-    size_t n, m;
-    double *a = get_numbers(json_array_get(request, 1), &n),
-           *b = get_numbers(json_array_get(request, 2), &m);
-    if (strcmp(kind, "holm") == 0) {
-        holm_adjust(a, n);
-        for (size_t i = 0; i < n; i++)
-            printf("%.17g ", a[i]);
+    json_t *first = json_array_get(request, 1);
+    struct series a = numbers(first), b = numbers(json_array_get(request, 2));
+    if (same_text(kind, "holm")) {
+        holm_adjust(a.items, a.count);
+        EACH(p, a) {
+            printf("%.17g ", p);
+        }
     } else {
-        struct interval r = strcmp(kind, "trimmed") == 0   ? trimmed_interval(a, n)
-                            : strcmp(kind, "student") == 0 ? student_interval(a[0], a[1], a[2])
-                            : strcmp(kind, "welch") == 0   ? welch_interval(a, n, b, m, false)
-                            : strcmp(kind, "yuen") == 0    ? welch_interval(a, n, b, m, true)
-                            : strcmp(kind, "rank") == 0    ? rank_interval(a, n, b, m)
-                                                        : whole_method(json_array_get(request, 1));
+        struct interval r =
+            same_text(kind, "method") ? whole_method(first) : interval_for(kind, a, b);
         printf("%.17g %.17g %.17g %.17g", r.value, r.low, r.high, r.p);
     }
     puts("");
-    free(a);
-    free(b);
+    free(a.items);
+    free(b.items);
 }
 
 int main(void)
 {
-    for (json_t *request; (request = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL));
-         json_decref(request))
+    for (;;) {
+        json_t *request = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL);
+        if (!request)
+            return 0;
         answer(request);
-    return 0;
+        json_decref(request);
+    }
 }

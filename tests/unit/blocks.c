@@ -1,10 +1,10 @@
-/* Blocks, rounds, histograms and placement. */
+/* Blocks, histograms and placement. */
 #include "tests/unit/unit.h"
 
 #include <math.h>
 
 #include "bench/stats/histogram.h"
-#include "bench/stats/rounds.h"
+
 #include "guest/shared/arena.h"
 #include "guest/shared/block.h"
 #include "guest/shared/random.h"
@@ -31,23 +31,6 @@ TEST(level_ignores_outliers_and_sees_through_a_coarse_tsc)
     /* A true 62 on a TSC that steps by 20 reads 60 nine times in ten. */
     assert_int_equal(
         block_level((uint32_t[]){60, 60, 60, 80, 60, 60, 60, 60, 60, 60, 9000}, 11, 20), 6200);
-}
-
-TEST(rounds_stay_bounded_and_paired)
-{
-    struct rounds rounds;
-    rounds_open(&rounds, 2);
-    for (int i = 0; i < 20 * ROUNDS_KEPT; i++)
-        rounds_add(&rounds, (double[]){1024 + i % 64, 1042 + i % 64});
-    assert_true(rounds.count < ROUNDS_KEPT);
-    assert_true(fabs(rounds_level(&rounds, 1, 0, 0, 1) - 18) < 0.01);
-    rounds_close(&rounds);
-
-    rounds_open(&rounds, 2);
-    rounds_add(&rounds, (double[]){NAN, 5});
-    assert_true(isnan(rounds_level(&rounds, 1, 0, 0, 1)));
-    assert_near(rounds_level(&rounds, 1, NO_CELL, 0, 1), 5);
-    rounds_close(&rounds);
 }
 
 TEST(histogram_buckets_hold_their_values)
@@ -104,7 +87,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(warm_up_interruptions_and_migrations_are_dropped),
         cmocka_unit_test(level_ignores_outliers_and_sees_through_a_coarse_tsc),
-        cmocka_unit_test(rounds_stay_bounded_and_paired),
+
         cmocka_unit_test(histogram_buckets_hold_their_values),
         cmocka_unit_test(every_order_is_equally_likely),
         cmocka_unit_test(placement_varies_and_keeps_alignment),

@@ -4,17 +4,19 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
-#include "bench/run/io/io.h"
+#include "bench/drive/io/io.h"
 
 TEST(a_wrong_byte_on_disk_is_found)
 {
-    struct io_case what = {&(struct workload){"disk-read", "", BACKEND_DISK}, 1, 1, false};
+    struct io_case what = {.workload = &(struct workload){"disk-read", "", BACKEND_DISK},
+                           .vcpus = 1};
     struct backends backends = {0};
     struct error error;
     assert_int_equal(disks_open(&backends, &what, &error), STATUS_OK);
     assert_int_equal(disks_check(&backends, &what, &error), STATUS_OK);
 
-    struct io_case writing = {&(struct workload){"disk-write", "", BACKEND_DISK}, 1, 1, false};
+    struct io_case writing = {.workload = &(struct workload){"disk-write", "", BACKEND_DISK},
+                              .vcpus = 1};
     assert_int_equal(disks_check(&backends, &writing, &error), STATUS_FAILED);
     assert_non_null(strstr(error.text, "none of vCPU 0's writes"));
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "bench/analysis/probes.h"
 #include "bench/analysis/summarise.h"
 #include "host-vmm/mitigations/mitigation.h"
 
@@ -16,57 +17,83 @@ TEST(effect_needs_controls_that_differ)
 
 TEST(no_figure_without_an_effect)
 {
-    static struct setting setting;
-    struct mitigation mitigation = {.verdict = EFFECT_SHOWN};
-    struct error error;
-    assert_int_equal(effect_gate(&mitigation, &setting, &error), STATUS_OK);
-    assert_false(mitigation.unverified);
-    for (mitigation.verdict = EFFECT_INCONCLUSIVE; mitigation.verdict <= EFFECT_ABSENT;
-         mitigation.verdict++) {
-        setting.unverified = false;
-        assert_int_equal(effect_gate(&mitigation, &setting, &error), STATUS_UNAVAILABLE);
-        setting.unverified = true;
-        assert_int_equal(effect_gate(&mitigation, &setting, &error), STATUS_OK);
-        assert_true(mitigation.unverified);
-    }
+    const struct effect shown = {260, 1260, 760}, absent = {240, 240, 760},
+                        unclear = {240, 440, 760};
+    const struct gate_terms plain = {0}, forced = {.forced = true}, emulated = {.emulated = true};
+    enum effect_verdict verdict;
+    assert_int_equal(effect_gate(&shown, plain, &verdict), GATE_OPEN);
+    assert_int_equal(effect_gate(&absent, plain, &verdict), GATE_SHUT);
+    assert_int_equal(effect_gate(&unclear, plain, &verdict), GATE_SHUT);
+    assert_int_equal(effect_gate(&absent, forced, &verdict), GATE_UNVERIFIED);
+    assert_int_equal(effect_gate(&unclear, forced, &verdict), GATE_UNVERIFIED);
+    assert_int_equal(effect_gate(&shown, emulated, &verdict), GATE_UNVERIFIED);
+    assert_int_equal(verdict, EFFECT_INCONCLUSIVE);
 }
 
-static json_t *add_row(json_t *record, const char *name, double cycles, double cost,
-                       size_t launches)
+static struct interval about(double value, double reach)
 {
-    json_t *row = record_add_row(record);
-    SET_TEXT(row, "exit", "outl");
-    SET_TEXT(row, "mitigation", "%s", name);
-    SET_TEXT(row, "status", "ok");
+    return (struct interval){value, value - reach, value + reach, 0};
+}
+
+TEST(a_probe_claims_only_what_its_controls_allow)
+{
+    struct controls good = controls_judge(about(12, 1), about(0, 1), 2);
+    struct controls weak = controls_judge(about(2, 1), about(0, 0.1), 2);
+    struct controls leaky = controls_judge(about(12, 1), about(5, 1), 2);
+    assert_int_equal(signal_presence(&good, about(0.5, 1)), SIGNAL_GONE);
+    assert_int_equal(signal_presence(&good, about(11, 1)), SIGNAL_THERE);
+    assert_int_equal(signal_presence(&good, about(3, 2)), SIGNAL_UNCLEAR);
+    assert_int_equal(signal_presence(&weak, about(0, 0.1)), SIGNAL_UNCLEAR);
+    assert_int_equal(signal_presence(&leaky, about(11, 1)), SIGNAL_UNCLEAR);
+}
+
+TEST(history_ends_where_the_gain_stays_gone)
+{
+    const enum presence depths[] = {SIGNAL_THERE,   SIGNAL_GONE, SIGNAL_THERE,
+                                    SIGNAL_UNCLEAR, SIGNAL_GONE, SIGNAL_GONE};
+    size_t survives, gone_after;
+    assert_true(history_end(depths, COUNT(depths), &survives, &gone_after));
+    assert_int_equal(survives, 2);
+    assert_int_equal(gone_after, 4);
+    assert_false(history_end(depths, 4, &survives, &gone_after));
+}
+
+static struct row *add_row(struct result *result, const char *name, double cycles, double cost,
+                           size_t launches)
+{
+    struct row *row = result_add_row(result);
+    row->key.exit = "outl";
+    row->key.mitigation = name;
+    row->status = ROW_OK;
     for (size_t i = 0; i < launches; i++) {
-        row_add_launch(row, "cycles", cycles);
-        row_add_launch(row, "cost", cost + (i % 2 ? 1 : -1));
-        row_add_launch(row, "direct", cost * 0.75);
+        PUSH(row->launches[CYCLES], cycles);
+        PUSH(row->launches[COST], cost + (i % 2 ? 1 : -1));
+        PUSH(row->launches[DIRECT], cost * 0.75);
     }
     return row;
 }
 
 TEST(rows_get_figures_and_verdicts)
 {
-    json_t *record = record_new("measure");
-    set_count(get(record, "host"), "tsc_hz", 2000000000);
-    add_row(record, "none", 4000, 0, 10);
-    json_t *slow = add_row(record, "bhb-long", 4200, 200, 10),
-           *same = add_row(record, "null", 4000, 0.2, 10);
-    json_t *few = add_row(record, "lfence", 4020, 20, 9),
-           *routed = add_row(record, "ibpb", 9000, 2000, 10);
-    SET_TEXT(routed, "route", "kvm");
-    summarise(record);
-    assert_string_equal(get_text(slow, "verdict"), "slower");
-    assert_string_equal(get_text(same, "verdict"), "indistinguishable");
-    assert_string_equal(get_text(few, "verdict"), "too-few-runs");
-    assert_near(get_number(slow, "direct.value"), 150);
-    assert_near(get_number(slow, "induced.value"), 50);
-    assert_near(get_number(slow, "cost_ns.value"), 100);
-    assert_near(get_number(slow, "percent.value"), 5);
+    struct result *result = result_new("measure");
+    result->host.tsc_hz = 2e9;
+    add_row(result, "none", 4000, 0, 10);
+    struct row *slow = add_row(result, "bhb-long", 4200, 200, 10);
+    struct row *same = add_row(result, "null", 4000, 0.2, 10);
+    struct row *few = add_row(result, "lfence", 4020, 20, 9);
+    struct row *routed = add_row(result, "ibpb", 9000, 2000, 10);
+    routed->variant.route = "kvm";
+    summarise(result, false);
+    assert_int_equal(slow->test.verdict, VERDICT_SLOWER);
+    assert_int_equal(same->test.verdict, VERDICT_INDISTINGUISHABLE);
+    assert_int_equal(few->test.verdict, VERDICT_TOO_FEW);
+    assert_near(slow->figures[DIRECT].value, 150);
+    assert_near(slow->figures[INDUCED].value, 50);
+    assert_near(slow->figures[COST_NS].value, 100);
+    assert_near(slow->figures[PERCENT].value, 5);
     /* Of the plain exit, and not of the control with its 3000 cycles of system call. */
-    assert_near(get_number(routed, "percent.value"), 50);
-    json_decref(record);
+    assert_near(routed->figures[PERCENT].value, 50);
+    result_free(result);
 }
 
 TEST(break_even_on_known_values)
@@ -82,18 +109,18 @@ TEST(break_even_on_known_values)
 
 TEST(the_toggle_needs_a_cheaper_verw)
 {
-    json_t *record = record_new("measure");
-    json_t *works = add_row(record, "fb-clear-dis", 2300, 300, 10),
-           *idle = add_row(record, "fb-clear-dis", 2000, 0, 10);
+    struct result *result = result_new("measure");
+    struct row *works = add_row(result, "fb-clear-dis", 2300, 300, 10);
+    struct row *idle = add_row(result, "fb-clear-dis", 2000, 0, 10);
     for (int i = 0; i < 10; i++) {
-        row_add_launch(works, "verw_saving", 100);
-        row_add_launch(idle, "verw_saving", i % 2 ? 1 : -1);
+        PUSH(works->launches[VERW_SAVING], 100);
+        PUSH(idle->launches[VERW_SAVING], i % 2 ? 1 : -1);
     }
-    summarise(record);
-    assert_near(get_number(works, "break_even.value"), 3);
-    assert_string_equal(get_text(idle, "status"), "unavailable");
-    assert_null(get(idle, "cost"));
-    json_decref(record);
+    summarise(result, false);
+    assert_near(works->figures[BREAK_EVEN].value, 3);
+    assert_int_equal(idle->status, ROW_UNAVAILABLE);
+    assert_false(row_has(idle, COST));
+    result_free(result);
 }
 
 TEST(the_toggle_needs_fb_clear_to_hide)
@@ -109,7 +136,7 @@ TEST(names_are_unique)
     struct catalogue_entry all[MAX_MITIGATIONS];
     struct image image;
     struct error error;
-    size_t count = mitigation_catalogue(SITE_VMM, all);
+    size_t count = mitigation_catalogue(site_find("vmm"), all);
     assert_in_range(count, 15, MAX_MITIGATIONS - 1);
     for (size_t i = 1; i < count; i++)
         assert_string_not_equal(all[i].name, all[i - 1].name);
@@ -127,6 +154,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(effect_needs_controls_that_differ),
         cmocka_unit_test(no_figure_without_an_effect),
+        cmocka_unit_test(a_probe_claims_only_what_its_controls_allow),
+        cmocka_unit_test(history_ends_where_the_gain_stays_gone),
         cmocka_unit_test(rows_get_figures_and_verdicts),
         cmocka_unit_test(break_even_on_known_values),
         cmocka_unit_test(the_toggle_needs_a_cheaper_verw),

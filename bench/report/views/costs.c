@@ -1,7 +1,9 @@
-/* The main job's result, and bare metal's: a table for each exit. */
+/* The result of `measure`, and bare metal's: a table for each exit. */
 #include "bench/report/views/costs.h"
 
 #include <math.h>
+
+#include "bench/result/metric.h"
 
 static const struct column columns[] = {
     COST_IDENTITY,
@@ -16,15 +18,22 @@ static const struct column columns[] = {
     {0},
 };
 
+static void drop_differences(json_t *row)
+{
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        if (metrics[metric].traits & METRIC_DIFFERENCE)
+            json_object_del(row, metrics[metric].name);
+    json_object_del(row, "verdict");
+}
+
 json_t *cost_rows(const json_t *rows)
 {
-    static const char *const differences[] = {"cost",    "percent",  "cost_ns",     "direct",
-                                              "induced", "vmm_cost", "rate_change", "verdict"};
+
     json_t *shown = json_array();
     FOR_EACH(row, rows) {
         json_t *copy = json_copy(row);
-        for (size_t i = 0; text_is(row, "mitigation", "none") && i < COUNT(differences); i++)
-            json_object_del(copy, differences[i]);
+        if (text_is(row, "mitigation", "none"))
+            drop_differences(copy);
         if (get_flag(row, "unverified") && row_is_ok(row))
             SET_TEXT(copy, "mitigation", "%s*", get_text(row, "mitigation"));
         json_array_append_new(shown, copy);
@@ -44,6 +53,13 @@ json_t *named_rows(const json_t *rows)
         json_array_append_new(named, copy);
     }
     return named;
+}
+
+void add_aside(json_t *row, const char *text)
+{
+    const char *aside = get_text(row, "aside");
+    remark(&aside, "%s", text);
+    SET_TEXT(row, "aside", "%s", aside);
 }
 
 void add_side_table(struct document *document, const json_t *rows, const struct column *wanted,
@@ -78,7 +94,7 @@ void add_cost_notes(struct document *document)
             runs += get_number(row, "counts.mitigation_runs");
         }
     }
-    if (get(record, "method.interval_basis"))
+    if (get_field(record, "method.interval_basis"))
         ADD_TEXT(document->notes,
                  "Intervals are 95%%, across %s. A verdict of ~ means indistinguishable from the "
                  "control.",

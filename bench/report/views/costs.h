@@ -21,6 +21,8 @@ json_t *cost_rows(const json_t *rows);
 /* Copies of the rows with a "name" that tells each from the others in a table of mixed ones. */
 json_t *named_rows(const json_t *rows);
 
+/* Adds to what is said beside a row. */
+void add_aside(json_t *row, const char *text);
 /* A table of the rows that fill the second column, if there are any. Takes title. */
 void add_side_table(struct document *document, const json_t *rows, const struct column *wanted,
                     json_t *title);

@@ -23,13 +23,13 @@ static void build(struct document *document)
     bool bound = get_flag(record, "upper_bound");
     SET_TEXT(document->facts, "Rate", "%.0f %s a second", get_number(record, "exit_rate"),
              bound ? "exits of all kinds" : "userspace exits");
-    if (get(record, "peak_exit_rate"))
+    if (get_field(record, "peak_exit_rate"))
         SET_TEXT(document->facts, "Peak", "%.0f a second", get_number(record, "peak_exit_rate"));
     document_add_table(
         document,
         json_string(bound ? "Upper bound on each mitigation's share" : "Each mitigation's share"),
         columns, named_rows(record_rows(record)));
-    FOR_EACH(assumption, get(record, "assumptions")) {
+    FOR_EACH(assumption, get_field(record, "assumptions")) {
         ADD_TEXT(document->notes, "%s", as_text(assumption));
     }
     note_rows(document);

@@ -21,15 +21,21 @@ static const struct column columns[] = {
     TEXT("unverified", NULL),
     TEXT("reason", NULL),
     TEXT("note", NULL),
+    CONTEXT,
+    TEXT("route", NULL),
+    TEXT("stands_for", NULL),
+    NUMBER("boots", NULL),
+    VALUE("vmm_cost", NULL),
     {0},
 };
 
-static json_t *group_title(const json_t *traits)
+static json_t *group_title(const json_t *traits, const json_t *groups)
 {
     static const char *const parts[][2] = {{"cpu", ""},
                                            {"core_type", ""},
                                            {"microcode", "microcode "},
                                            {"kernel", "kernel "},
+                                           {"boot_options", ""},
                                            {"backend", "back end "},
                                            {"vmscape", "VMSCAPE "},
                                            {"spec_ctrl", "guest SPEC_CTRL "},
@@ -37,10 +43,28 @@ static json_t *group_title(const json_t *traits)
                                            {"kind", ""}};
     char text[1024] = "";
     for (size_t i = 0; i < COUNT(parts); i++)
-        if (get(traits, parts[i][0]) && !text_is(traits, parts[i][0], "measure"))
+        if (get_field(traits, parts[i][0]) && !text_is(traits, parts[i][0], "measure"))
             APPEND(text, ", ", "%s%s", parts[i][1], get_text(traits, parts[i][0]));
+    if (!text_is(traits, "mitigations", get_text(json_array_get(groups, 0), "mitigations")) &&
+        text_is(traits, "kernel", get_text(json_array_get(groups, 0), "kernel")) &&
+        get_field(traits, "mitigations"))
+        APPEND(text, ", ", "other vulnerability states than group 1");
     return new_text("Group %.0f, n = %.0f: %s", get_number(traits, "group"),
                     get_number(traits, "results"), text);
+}
+
+/* Rows of one name that ran different things stand apart, so each says what it ran. */
+static void say_variant(json_t *row)
+{
+    const char *variant = NULL;
+    if (get_field(row, "stands_for"))
+        remark(&variant, "%s", get_text(row, "stands_for"));
+    if (get_field(row, "route"))
+        remark(&variant, "%s route", get_text(row, "route"));
+    if (get_field(row, "code.sha256"))
+        remark(&variant, "code %.8s", get_text(row, "code.sha256"));
+    if (variant)
+        add_aside(row, variant);
 }
 
 static void add_group(struct document *document, const json_t *traits, const json_t *members)
@@ -51,12 +75,15 @@ static void add_group(struct document *document, const json_t *traits, const jso
                                                     PROSE("file", "file"),
                                                     {0}};
     json_t *shown = cost_rows(members), *rows = named_rows(shown), *outliers = json_array();
-    document_add_table(document, group_title(traits), columns, rows)->charted = true;
+    json_t *title = group_title(traits, get_field(document->record, "groups"));
+    document_add_table(document, title, columns, rows)->charted = true;
     FOR_EACH(row, rows) {
-        FOR_EACH(outlier, get(row, "outliers")) {
-            json_t *line = json_pack("{sO}", "name", get(row, "name"));
+        say_variant(row);
+        FOR_EACH(outlier, get_field(row, "outliers")) {
+            json_t *line = json_pack("{sO}", "name", get_field(row, "name"));
             json_object_update(line, outlier);
-            json_object_set(line, "typical", get(get(row, get_text(row, "metric")), "value"));
+            json_object_set(line, "typical",
+                            get_field(get_field(row, get_text(row, "metric")), "value"));
             json_array_append_new(outliers, line);
         }
     }
@@ -69,7 +96,7 @@ static void add_group(struct document *document, const json_t *traits, const jso
 static void build_fleet(struct document *document)
 {
     json_t *by_group = rows_grouped(record_rows(document->record), "group");
-    FOR_EACH(traits, get(document->record, "groups")) {
+    FOR_EACH(traits, get_field(document->record, "groups")) {
         char number[CELL_SIZE];
         add_group(document, traits,
                   json_object_get(by_group, cell_text(traits, &columns[1], number)));

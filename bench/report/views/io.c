@@ -16,15 +16,12 @@ static const struct column columns[] = {
 };
 
 /* Paths into a pivoted row: a mitigation's own name may hold dots. */
-static const char *slot_path(size_t index, json_t *paths)
+static const char *slot_path(size_t index)
 {
-    while (json_array_size(paths) <= index)
-        ADD_TEXT(paths, "m%zu", json_array_size(paths));
-    return as_text(json_array_get(paths, index));
+    return keep("m%zu", index);
 }
 
-static json_t *pivot_row(const char *workload, const json_t *group, const struct column *figure,
-                         json_t *paths)
+static json_t *pivot_row(const char *workload, const json_t *group, const struct column *figure)
 {
     json_t *line = json_pack("{ss}", "workload", workload), *first = json_array_get(group, 0);
     char buffer[CELL_SIZE];
@@ -32,7 +29,7 @@ static json_t *pivot_row(const char *workload, const json_t *group, const struct
         SET_TEXT(line, "status", "%s", row_excuse(first));
         return line;
     }
-    if (!figure->is_change && get(first, "exits_per_op"))
+    if (!figure->is_change && get_field(first, "exits_per_op"))
         SET_TEXT(line, "exits", "%.2f", get_number(first, "exits_per_op.value"));
     FOR_EACH(row, group) {
         const char *mark = !figure->is_change                             ? ""
@@ -40,10 +37,9 @@ static json_t *pivot_row(const char *workload, const json_t *group, const struct
                            : text_is(row, "verdict", "too-few-runs")      ? " ?"
                                                                           : " !";
         if (row_excuse(row))
-            SET_TEXT(line, slot_path(row_index, paths), "%s", row_excuse(row));
+            SET_TEXT(line, slot_path(row_index), "%s", row_excuse(row));
         else if (row_index || !figure->is_change)
-            SET_TEXT(line, slot_path(row_index, paths), "%s%s", cell_text(row, figure, buffer),
-                     mark);
+            SET_TEXT(line, slot_path(row_index), "%s%s", cell_text(row, figure, buffer), mark);
     }
     return line;
 }
@@ -52,22 +48,22 @@ static void add_pivot(struct document *document, json_t *groups, const char *tit
                       const struct column *figure)
 {
     struct column wanted[MAX_COLUMNS] = {TEXT("workload", "workload")};
-    json_t *lines = json_array(), *paths = json_array(), *headings = NULL, *group;
+    json_t *lines = json_array(), *headings = NULL, *group;
     const char *workload;
     size_t count = 1;
     json_object_foreach(groups, workload, group) {
-        json_array_append_new(lines, pivot_row(workload, group, figure, paths));
+        json_array_append_new(lines, pivot_row(workload, group, figure));
         if (!headings && row_is_ok(json_array_get(group, 0)))
             headings = cost_rows(group);
     }
     FOR_EACH(row, headings) {
         if (count < MAX_COLUMNS - 2)
-            wanted[count++] =
-                (struct column)NUMBER(slot_path(row_index, paths), get_text(row, "mitigation"));
+            wanted[count++] = (struct column)NUMBER(slot_path(row_index),
+                                                    keep("%s", get_text(row, "mitigation")));
     }
     wanted[count] = (struct column)NUMBER("exits", "exits/op");
-    document_add_table(document, json_string(title), wanted, lines)->column_strings =
-        json_pack("[o o?]", paths, headings);
+    document_add_table(document, json_string(title), wanted, lines);
+    json_decref(headings);
 }
 
 static void build(struct document *document)

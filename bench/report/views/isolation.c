@@ -42,17 +42,17 @@ static void add_map(struct document *document, const json_t *rows, const char *t
     size_t count = 1;
     json_object_foreach(bits, bit, group) {
         if (count < MAX_COLUMNS - 1)
-            wanted[count++] = (struct column)TEXT(bit, bit);
+            wanted[count++] = (struct column)TEXT(keep("%s", bit), keep("%s", bit));
     }
-    document_add_table(document, json_string(title), wanted, map_lines(rows))->column_strings =
-        bits;
+    document_add_table(document, json_string(title), wanted, map_lines(rows));
+    json_decref(bits);
 }
 
 static void note_host_job(struct document *document)
 {
     const json_t *worst = NULL;
     double ratio = 0;
-    FOR_EACH(job, get(document->record, "host_job")) {
+    FOR_EACH(job, get_field(document->record, "host_job")) {
         if (get_number(job, "after") / get_number(job, "before") > ratio) {
             ratio = get_number(job, "after") / get_number(job, "before");
             worst = job;

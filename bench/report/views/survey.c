@@ -10,7 +10,7 @@ static json_t *explained(const json_t *rows, const char *key)
 {
     json_t *shown = json_array();
     FOR_EACH(row, rows) {
-        if (!get(row, key))
+        if (!get_field(row, key))
             continue;
         json_t *copy = json_copy(row);
         const char *aside = get_text(row, row_is_ok(row) ? "note" : "reason");
@@ -43,7 +43,7 @@ static void add_settings(struct document *document, const char *title, const cha
     static const struct column pairs[] = {TEXT("name", "name"), PROSE("state", "state"), {0}};
     json_t *rows = json_array(), *value;
     const char *name;
-    json_object_foreach(get(document->record, path), name, value) {
+    json_object_foreach(get_field(document->record, path), name, value) {
         json_array_append_new(rows, json_pack("{ss sO}", "name", name, "state", value));
     }
     document_add_table(document, json_string(title), pairs, rows);

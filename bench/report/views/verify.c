@@ -17,13 +17,13 @@ static const struct column columns[] = {
 
 static void add_history_fact(struct document *document)
 {
-    const json_t *history = get(document->record, "history");
+    const json_t *history = get_field(document->record, "history");
     if (text_is(history, "effect", "shown"))
         SET_TEXT(document->facts, "History", "survives %.0f taken branches, and is gone after %.0f",
                  get_number(history, "survives"), get_number(history, "gone_after"));
     else
         SET_TEXT(document->facts, "History", "its length is inconclusive");
-    if (get(history, "gone_from"))
+    if (get_field(history, "gone_from"))
         SET_TEXT(document->facts, "Sweep", "history is gone from %s on",
                  get_text(history, "gone_from"));
 }
@@ -39,9 +39,9 @@ static void build(struct document *document)
     json_t *groups = rows_grouped(record_rows(document->record), "probe");
     add_history_fact(document);
     for (size_t i = 0; i < COUNT(probes); i++)
-        if (get(groups, probes[i][0]))
+        if (get_field(groups, probes[i][0]))
             document_add_table(document, json_string(probes[i][1]), columns,
-                               json_incref(get(groups, probes[i][0])));
+                               json_incref(get_field(groups, probes[i][0])));
     json_decref(groups);
     ADD_TEXT(document->notes,
              "This is evidence of an effect, timed inside one process, and no proof of security.");

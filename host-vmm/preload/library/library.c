@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "guest/shared/block.h"
-#include "guest/shared/random.h"
+
 #include "host-vmm/preload/shared.h"
 
 #pragma weak dlsym
@@ -26,8 +26,10 @@ struct vcpu_thread {
     int vcpu, msr, msr_cpu;
 
     uint32_t generation;
-    uint64_t random;
-    uint32_t order[ARENA_SLOTS], block, position, round, cell;
+    uint32_t position, cell;
+    struct turn turn;
+    uint8_t marks;
+    struct schedule schedule;
 };
 
 __attribute__((visibility("default"))) int ioctl(int fd, unsigned long request, void *argument);
@@ -95,6 +97,15 @@ static bool has_shadow_stack(void)
     return pointer != 0;
 }
 
+static void next_block(void)
+{
+    self.position = 0;
+    self.turn = schedule_next(&self.schedule);
+    self.marks = self.turn.warm_up ? MARK_WARM_UP : 0;
+    self.marks |= self.turn.direct ? MARK_DIRECT : 0;
+    self.marks |= self.turn.last ? MARK_LAST : 0;
+}
+
 static enum preload_problem claim_slot(void)
 {
     uint32_t index = __atomic_fetch_add(&shared->thread_count, 1, __ATOMIC_RELAXED);
@@ -102,10 +113,10 @@ static enum preload_problem claim_slot(void)
         return PRELOAD_TOO_MANY_THREADS;
     if (shared->unbalanced && has_shadow_stack())
         return PRELOAD_SHADOW_STACK;
-    self = (struct vcpu_thread){
-        .slot = &shared->threads[index], .msr = -1, .msr_cpu = -1, .random = shared->seed + index};
+    self = (struct vcpu_thread){.slot = &shared->threads[index], .msr = -1, .msr_cpu = -1};
     self.slot->id = (pid_t)syscall(SYS_gettid);
-    random_order(&self.random, self.order, shared->cell_count);
+    schedule_open(&self.schedule, shared->in_play, shared->cell_count, true, shared->seed + index);
+    next_block();
     for (uint32_t cell = 0; cell < shared->cell_count; cell++) {
         self.slot->routes[cell] = shared->routes[cell];
         /* Our control would switch off a protection that the program asked for. */
@@ -158,23 +169,15 @@ static __attribute__((cold, noinline)) void follow_cpu(struct route *route, int 
     route_bind(route, self.vcpu, self.msr);
 }
 
-static void next_block(void)
-{
-    self.position = 0;
-    if (++self.block < shared->cell_count)
-        return;
-    self.block = 0;
-    self.round++;
-    random_order(&self.random, self.order, shared->cell_count);
-}
-
 static int run_and_apply(int fd, unsigned long request, void *argument)
 {
     struct preload_thread *slot = self.slot;
     struct preload_event *event = &slot->events[slot->head % PRELOAD_EVENTS];
     int32_t held = shared->held;
-    uint32_t cell = held == PRELOAD_INTERLEAVE ? self.order[self.block] : (uint32_t)held, cpu;
-    bool direct = self.round % DIRECT_EVERY == 1;
+    if (held == PRELOAD_IDLE)
+        return next_ioctl(fd, request, argument);
+    uint32_t cell = held == PRELOAD_SCHEDULED ? self.turn.cell : (uint32_t)held, cpu;
+    bool direct = self.turn.direct;
     struct route *route = &slot->routes[cell];
     if (cell != self.cell)
         route_restore(&slot->routes[self.cell]);
@@ -196,13 +199,14 @@ static int run_and_apply(int fd, unsigned long request, void *argument)
 
     slot->by_reason[reason].exits[cell]++;
     event->cpu = (uint16_t)cpu;
-    event->round = (uint16_t)self.round;
+
     event->cell = (uint8_t)cell;
     event->reason = (uint8_t)reason;
     event->position = (uint8_t)self.position;
-    event->direct = direct;
+    event->marks = self.marks;
     __atomic_store_n(&slot->head, slot->head + 1, __ATOMIC_RELEASE);
-    if (++self.position == BLOCK_EXITS)
+    self.position++;
+    if (self.position == BLOCK_EXITS)
         next_block();
     return result;
 }

@@ -1,0 +1,190 @@
+/* One row's change between two sides, tested at the highest level that both have repeats of. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/analysis/boots.h"
+#include "bench/analysis/compare.h"
+#include "bench/analysis/summarise.h"
+#include "bench/result/identity.h"
+
+/* The rank test is used only where it could reach well below the level of a verdict. */
+#define RANK_TEST_REACH (0.05 / 4)
+
+/* How a member's figure is read, the same on both sides. */
+struct lens {
+    enum metric metric;
+    bool in_time;       /* nanoseconds, because the TSC rates differ */
+    bool without_route; /* the plain round trip plus the cost, which has no system call in it */
+};
+
+static double scale_of(const struct member *member, struct lens lens)
+{
+    return lens.in_time ? 1e9 / member->result->host.tsc_hz : 1;
+}
+
+/* The none row beside one that makes a route's system call, if there is one to go by. */
+static const struct row *plain_row(const struct member *member)
+{
+    const struct row *none = result_sibling(member->result, member->row, "none");
+    bool usable = member->row->variant.route && row_has(member->row, COST);
+    return usable && none && row_has(none, CYCLES) ? none : NULL;
+}
+
+static struct readings runs_of(const struct strand *strand, struct lens lens)
+{
+    struct readings readings = {0};
+    EACH(member, strand->members) {
+        const struct row *none = lens.without_route ? plain_row(&member) : NULL;
+        double scale = scale_of(&member, lens);
+        if (none)
+            readings_add_value(&readings, member.result,
+                               (none->figures[CYCLES].value + member.row->figures[COST].value) *
+                                   scale);
+        else
+            readings_add(&readings, member.result, member.row, lens.metric, scale);
+    }
+    return readings;
+}
+
+static struct series launches_of(const struct member *member, struct lens lens)
+{
+    const struct row *none = lens.without_route ? plain_row(member) : NULL;
+    const struct series *base = none ? &none->launches[CYCLES] : NULL;
+    struct series values = {0};
+    EACH(value, member->row->launches[none ? COST : lens.metric]) {
+        if (base)
+            value += value_at < base->count ? base->items[value_at] : NAN;
+        if (isfinite(value))
+            PUSH(values, value * scale_of(member, lens));
+    }
+    return values;
+}
+
+static double median_of(struct series *values)
+{
+    sort_values(values->items, values->count);
+    return quantile(values->items, values->count, 0.5);
+}
+
+static void test_centres(struct change *change, struct centre old, struct centre new,
+                         const char *name)
+{
+    change->old = old.value;
+    change->new = new.value;
+    change->shift = difference_interval(old, new);
+    change->test_name = name;
+}
+
+static void test_runs(struct change *change, struct series *old, struct series *new, size_t among)
+{
+    change->old = median_of(old);
+    change->new = median_of(new);
+    change->shift = lone_value(change->new - change->old);
+    if (old->count < 2 || new->count < 2)
+        return;
+    if (rank_smallest_p(old->count, new->count) * (double)among >= RANK_TEST_REACH) {
+        test_centres(change, mean_centre(old->items, old->count),
+                     mean_centre(new->items, new->count), "welch");
+        return;
+    }
+    change->shift = rank_interval(old->items, old->count, new->items, new->count);
+    change->test_name = "mann-whitney";
+}
+
+/* One result a side is compared by its launches, in the way that its own row was made. */
+static void test_launches(struct change *change, const struct member *old, const struct member *new,
+                          struct lens lens)
+{
+    struct series a = launches_of(old, lens), b = launches_of(new, lens);
+    if (LEAST(a.count, b.count) >= ENOUGH_LAUNCHES)
+        test_centres(change, trimmed_centre(a.items, a.count), trimmed_centre(b.items, b.count),
+                     "yuen");
+    free(a.items);
+    free(b.items);
+}
+
+static void test_change(struct change_row *row, struct change *change, const struct strand *old,
+                        const struct strand *new, struct lens lens, size_t among)
+{
+    struct readings a = runs_of(old, lens), b = runs_of(new, lens);
+    struct series a_boots = readings_by_boot(&a), b_boots = readings_by_boot(&b);
+    if (change == &row->main) {
+        row->old_runs = (double)a.values.count;
+        row->new_runs = (double)b.values.count;
+        row->old_boots = (double)a_boots.count;
+        row->new_boots = (double)b_boots.count;
+    }
+    if (LEAST(a_boots.count, b_boots.count) >= 2)
+        test_runs(change, &a_boots, &b_boots, among);
+    else
+        test_runs(change, &a.values, &b.values, among);
+    if (a.values.count == 1 && b.values.count == 1)
+        test_launches(change, old->members.items, new->members.items, lens);
+    change->test.verdict = isnan(change->shift.value) ? VERDICT_NONE : VERDICT_TOO_FEW;
+    if (change->old > 0)
+        change->percent = interval_scaled(change->shift, 100 / change->old);
+    free(a_boots.items);
+    free(b_boots.items);
+    readings_free(&a);
+    readings_free(&b);
+}
+
+static bool rates_differ(const struct strand *old, const struct strand *new)
+{
+    const struct strand *sides[] = {old, new};
+    double lowest = INFINITY, highest = 0;
+    for (size_t i = 0; i < COUNT(sides); i++) {
+        EACH(member, sides[i]->members) {
+            if (!(member.result->host.tsc_hz > 0))
+                return false;
+            lowest = fmin(lowest, member.result->host.tsc_hz);
+            highest = fmax(highest, member.result->host.tsc_hz);
+        }
+    }
+    return tsc_rates_differ(lowest, highest);
+}
+
+static void explain_route(struct change_row *row, const struct member *old,
+                          const struct member *new)
+{
+    const char *old_route = old->row->variant.route, *new_route = new->row->variant.route;
+    bool left_in = (old_route && !plain_row(old)) || (new_route && !plain_row(new));
+    if (!old_route && !new_route)
+        return;
+    if (!left_in) {
+        remark(&row->note, "the round trip leaves out the route's system call");
+        return;
+    }
+    row->has_route_call = !same_text(old_route, new_route);
+    if (row->has_route_call)
+        PUSH(row->differences,
+             "the round trip includes a route's system call, so it has no verdict");
+}
+
+void change_measure(struct change_row *row, const struct strand *old, const struct strand *new,
+                    size_t among)
+{
+    const struct member *first = old->members.items;
+    struct lens lens = {.metric = row_main_metric(first->row)};
+    bool in_cycles = lens.metric == CYCLES;
+    lens.in_time = in_cycles && rates_differ(old, new);
+    lens.without_route = in_cycles;
+    row->metric = metrics[lens.in_time ? CYCLES_NS : lens.metric].name;
+    row->unit = lens.in_time ? "ns" : first->row->unit;
+    row->tsc_hz = first->result->host.tsc_hz;
+    row->per_user_exit = flag_of(in_cycles && row_is_per_user_exit(first->row));
+    if (lens.in_time)
+        PUSH(row->differences, "the TSC rates differ, so it is judged on time");
+    if (in_cycles)
+        explain_route(row, first, new->members.items);
+    test_change(row, &row->main, old, new, lens, among);
+    if (row->has_route_call) {
+        row->main.test_name = NULL;
+        row->main.test.verdict = VERDICT_TOO_FEW;
+    }
+    if (!in_cycles || row_is_baseline(first->row))
+        return;
+    lens.metric = COST;
+    lens.without_route = false;
+    test_change(row, &row->cost, old, new, lens, among);
+}

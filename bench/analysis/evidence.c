@@ -1,0 +1,64 @@
+/* Series of launches, and verdicts. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/analysis/summarise.h"
+
+size_t known_values(const struct series *series)
+{
+    size_t count = 0;
+    EACH(value, *series) {
+        if (isfinite(value))
+            count++;
+    }
+    return count;
+}
+
+struct series without_gaps(const struct series *a, const struct series *b)
+{
+    struct series known = {0};
+    EACH(value, *a) {
+        if (b)
+            value -= value_at < b->count ? b->items[value_at] : NAN;
+        if (isfinite(value))
+            PUSH(known, value);
+    }
+    return known;
+}
+
+struct interval across_launches(const struct series *a, const struct series *b)
+{
+    struct series known = without_gaps(a, b);
+    struct interval figure = NO_FIGURE;
+    if (known.count >= 2)
+        figure = trimmed_interval(known.items, known.count);
+    free(known.items);
+    return figure;
+}
+
+void family_add(struct family *family, struct test *test, double slowdown, double p)
+{
+    test->p = p;
+    PUSH(family->tests, test);
+    PUSH(family->slowdowns, slowdown);
+}
+
+void family_judge(struct family *family, double level)
+{
+    double *p = allocate(family->tests.count, sizeof(*p));
+    EACH(test, family->tests) {
+        p[test_at] = isnan(test->p) ? 1 : test->p;
+    }
+    holm_adjust(p, family->tests.count);
+    EACH(test, family->tests) {
+        double slowdown = family->slowdowns.items[test_at];
+        test->p = p[test_at];
+        test->verdict = slowdown > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+        if (test->p >= level || slowdown == 0)
+            test->verdict = VERDICT_INDISTINGUISHABLE;
+    }
+    free(p);
+    free(family->tests.items);
+    free(family->slowdowns.items);
+    *family = (struct family){0};
+}

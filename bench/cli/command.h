@@ -1,0 +1,87 @@
+/* A command is one file in bench/commands, which ends in COMMAND(). */
+#pragma once
+
+#include "bench/engine/session.h"
+
+struct option_spec {
+    const char *name;
+    const char *value; /* its name in the help, or NULL for a flag */
+    const char *help;
+    /* On failure the message says what the value must be. value may be changed. */
+    int (*parse)(const struct option_spec *spec, void *field, char *value, struct error *error);
+    size_t offset;            /* of its field, in the command's own options or in struct call */
+    uint64_t lowest, highest; /* of a number */
+};
+
+/* One use of a command. */
+struct call {
+    const struct command *command;
+    struct request request;
+    void *own;             /* the command's own options, zeroed */
+    struct texts operands; /* the words that are no options; a NULL follows the last */
+    struct texts inputs;   /* whatever was named that may be a file to read */
+    const struct format *format;
+    const char *save, *help_names;
+    bool help, version, seed_given;
+    struct texts repeat; /* the option words that matter for repeating the run */
+
+    struct session *session; /* where the command leaves its result */
+    int wrapped;             /* the wait status of a wrapped program, or -1 */
+};
+
+enum command_trait {
+    COMMAND_DEFAULT = 1 << 0, /* it runs when none is named */
+    COMMAND_SEEDED = 1 << 1,  /* it draws on a seed, so its result says how to run it again */
+    COMMAND_STARTS_PROCESSES = 1 << 2, /* it must clean up after an interrupt */
+    COMMAND_WRAPS = 1 << 3,            /* its operands are a program, which keeps standard output */
+    COMMAND_SIDES = 1 << 4,            /* --vs stays among its operands */
+};
+
+struct command {
+    const char *name, *usage, *summary;
+    int rank; /* its place in the help */
+    unsigned traits;
+    size_t least_operands, most_operands;
+    const char *site;                  /* where its mitigations run; by default vmm */
+    const char *shared_options;        /* those of options.c that it takes, with spaces between */
+    const struct option_spec *options; /* its own, ending in one without a name; or NULL */
+    size_t options_size;
+    int (*run)(struct call *call, struct error *error);
+    void (*release)(void *own); /* frees what its options hold; may be NULL */
+};
+
+#define COMMAND(...)                                                                               \
+    static const struct command command = {__VA_ARGS__};                                           \
+    REGISTER(struct command, commands, command)
+
+/* What every command that times something takes. */
+#define TIMING_OPTIONS "mitigation baseline launches cpu seed ibpb-route unverified"
+
+/* options.c */
+enum { MAX_COMMANDS = 32 };
+/* In the order of the help, ending in NULL. */
+void commands_list(const struct command *list[MAX_COMMANDS]);
+/* arguments ends in NULL. Lists are split in place. */
+int call_parse(struct call *call, char **arguments, struct error *error);
+void call_free(struct call *call);
+void call_explain(const struct call *call);
+
+/* values.c. Parsers for struct option_spec, with the type of the field that each fills. */
+#define PARSER(name)                                                                               \
+    int name(const struct option_spec *spec, void *field, char *value, struct error *error)
+PARSER(parse_flag);    /* bool */
+PARSER(parse_text);    /* const char * */
+PARSER(parse_list);    /* struct texts */
+PARSER(parse_whole);   /* uint64_t, from lowest to highest */
+PARSER(parse_wholes);  /* struct texts, each such a number */
+PARSER(parse_seconds); /* double */
+PARSER(parse_amount);  /* struct amount */
+
+/* A number of cycles, or a percentage. */
+struct amount {
+    bool given, is_percent;
+    double value;
+};
+
+/* The text after a number without a sign, or NULL. */
+const char *scan_decimal(const char *text, double *value);

@@ -1,0 +1,11 @@
+/* What the commands that work on files share. */
+#pragma once
+
+#include "bench/result/result.h"
+
+/* Appends the file's results, each with its figures. */
+int results_load(const char *path, struct results *results, struct error *error);
+/* Refuses a kind of result that has no measurements to combine with others. */
+int require_measured(const struct result *result, struct error *error);
+/* Both of these, for results that are kept together. It lets their saved documents go. */
+int measurements_load(const char *path, struct results *results, struct error *error);

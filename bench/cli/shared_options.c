@@ -1,0 +1,78 @@
+/* The options that several commands take. */
+#include "bench/cli/shared_options.h"
+
+#include "bench/report/formats.h"
+#include "host-vmm/sites/driver.h"
+
+static PARSER(parse_site)
+{
+    const struct site *site = site_find(value);
+    const struct site_driver *driver = site ? site_driver(site) : NULL;
+    (void)spec;
+    if (!driver || !driver->time_block)
+        return FAIL(error, STATUS_USAGE, "give vmm or guest");
+    *(const struct site **)field = site;
+    return STATUS_OK;
+}
+
+static PARSER(parse_cpu)
+{
+    uint64_t number;
+    TRY(parse_whole(spec, &number, value, error));
+    *(int *)field = (int)number;
+    return STATUS_OK;
+}
+
+static PARSER(parse_route)
+{
+    enum route_kind *kind = field;
+    (void)spec;
+    for (*kind = ROUTE_NONE; *kind < ROUTE_KINDS; *kind += 1)
+        if (same_text(value, or_else(route_name(*kind), "auto")))
+            return STATUS_OK;
+    return FAIL(error, STATUS_USAGE, "give kvm, prctl or msr");
+}
+
+static PARSER(parse_spec_ctrl)
+{
+    struct spec_ctrl_request *request = field;
+    (void)spec;
+    request->mode = same_text(value, "host") ? SPEC_CTRL_AS_HOST : SPEC_CTRL_GIVEN;
+    if (request->mode == SPEC_CTRL_GIVEN && !parse_unsigned(value, &request->value))
+        return FAIL(error, STATUS_USAGE, "give host, or a number such as 0x401");
+    return STATUS_OK;
+}
+
+static PARSER(parse_format)
+{
+    (void)spec;
+    return format_find(value, field, error);
+}
+
+#define AT(member) .offset = offsetof(struct call, member)
+
+const struct option_spec shared_options[] = {
+    {"mitigation", "LIST", "names, files of your own, or all", parse_list, AT(request.mitigations)},
+    {"site", "vmm|guest", "where the mitigation runs (default vmm)", parse_site, AT(request.site)},
+    {"baseline", "NAME", "also compare each row with this one", parse_text, AT(request.baseline)},
+    {"time", "SECONDS", "the whole measuring budget", parse_seconds, AT(request.seconds)},
+    {"launches", "N", "fresh processes; a verdict needs 10", parse_whole, AT(request.launches), 1,
+     MAX_LAUNCHES},
+    {"cpu", "N", "the CPU to use", parse_cpu, AT(request.cpu), 0, INT32_MAX},
+    /* Larger integers do not survive every JSON reader. */
+    {"seed", "N", "repeats a run's order and placement", parse_whole, AT(request.seed), 0,
+     BIT(53) - 1},
+    {"ibpb-route", "ROUTE", "kvm, prctl, or msr (root; taints the kernel)", parse_route,
+     AT(request.ibpb_route)},
+    {"unverified", NULL, "give figures whose effect was not shown", parse_flag,
+     AT(request.unverified)},
+    {"guest-spec-ctrl", "N|host", "the guest's SPEC_CTRL (default untouched)", parse_spec_ctrl,
+     AT(request.spec_ctrl)},
+    {"format", "FORMAT", "text, json, csv, markdown or html", parse_format, AT(format)},
+    {"save", "FILE", "also write the JSON record to FILE", parse_text, AT(save)},
+    {"help", NULL, "this text", parse_flag, AT(help)},
+    {"help-names", "KIND", "names of kind exit or mitigation, one a line", parse_text,
+     AT(help_names)},
+    {"version", NULL, "the program's version", parse_flag, AT(version)},
+    {0},
+};

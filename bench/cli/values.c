@@ -1,0 +1,92 @@
+/* Checks the values of options. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/cli/command.h"
+
+enum { MOST_SECONDS = 86400 };
+
+PARSER(parse_flag)
+{
+    (void)spec, (void)value, (void)error;
+    *(bool *)field = true;
+    return STATUS_OK;
+}
+
+PARSER(parse_text)
+{
+    (void)spec, (void)error;
+    *(const char **)field = value;
+    return STATUS_OK;
+}
+
+PARSER(parse_list)
+{
+    struct texts *list = field;
+    size_t limit = spec->parse == parse_list && spec->highest ? spec->highest : MAX_MITIGATIONS;
+    while (value) {
+        const char *item = text_trim(strsep(&value, ","));
+        if (!item[0] || list->count == limit)
+            return FAIL(error, STATUS_USAGE, "give up to %zu names with one comma between them",
+                        limit);
+        PUSH(*list, item);
+    }
+    return STATUS_OK;
+}
+
+static int whole(const struct option_spec *spec, const char *text, uint64_t *number,
+                 struct error *error)
+{
+    if (!parse_unsigned(text, number) || *number < spec->lowest || *number > spec->highest)
+        return FAIL(error, STATUS_USAGE, "give a whole number from %lu to %lu", spec->lowest,
+                    spec->highest);
+    return STATUS_OK;
+}
+
+PARSER(parse_whole)
+{
+    return whole(spec, value, field, error);
+}
+
+PARSER(parse_wholes)
+{
+    uint64_t number;
+    TRY(parse_list(spec, field, value, error));
+    EACH(item, *(struct texts *)field) {
+        TRY(whole(spec, item, &number, error));
+    }
+    return STATUS_OK;
+}
+
+const char *scan_decimal(const char *text, double *value)
+{
+    char *end;
+    *value = strtod(text, &end);
+    bool plain = end > text && end <= text + strspn(text, "0123456789.eE+");
+    return plain && *value < 1e15 ? end : NULL;
+}
+
+PARSER(parse_seconds)
+{
+    double *seconds = field;
+    const char *unit = scan_decimal(value, seconds);
+    (void)spec;
+    if (!unit || (*unit && !same_text(unit, "s")) || *seconds <= 0 || *seconds > MOST_SECONDS)
+        return FAIL(error, STATUS_USAGE,
+                    "give a number of seconds above 0 and up to %d, such as 2 or 0.5",
+                    MOST_SECONDS);
+    return STATUS_OK;
+}
+
+PARSER(parse_amount)
+{
+    struct amount *amount = field;
+    const char *unit = scan_decimal(value, &amount->value);
+    (void)spec;
+    if (!unit || !is_one_of(unit, (const char *[]){"", "%", "cycles", NULL}))
+        return FAIL(error, STATUS_USAGE,
+                    "give a percentage such as 3%% or a number of cycles such as 50");
+    amount->given = true;
+    amount->is_percent = *unit == '%';
+    return STATUS_OK;
+}

@@ -1,0 +1,113 @@
+/* `compare`: old results against one or more sets of new ones. */
+#include "bench/analysis/compare.h"
+
+#include <stdlib.h>
+
+#include "bench/cli/command.h"
+#include "bench/cli/files.h"
+
+enum { MAX_SIDES = 9 };
+
+struct options {
+    struct amount limit;
+    struct texts labels;
+};
+
+/* Gives each operand its side, or MAX_SIDES for a --vs. Two files need no --vs between them. */
+static int divide(const struct texts *operands, size_t *side_of, size_t *count, struct error *error)
+{
+    bool has_files = false;
+    *count = 1;
+    EACH(word, *operands) {
+        bool divides = same_text(word, "--vs");
+        if (divides && (!has_files || *count == MAX_SIDES))
+            return FAIL(error, STATUS_USAGE,
+                        "compare needs files on both sides of each --vs, and takes up to %d sides",
+                        MAX_SIDES);
+        side_of[word_at] = divides ? MAX_SIDES : *count - 1;
+        has_files = !divides;
+        if (divides)
+            *count += 1;
+    }
+    if (*count == 1 && operands->count == 2) {
+        side_of[1] = 1;
+        *count = 2;
+    }
+    if (*count == 1 || !has_files)
+        return FAIL(error, STATUS_USAGE,
+                    "compare needs files on both sides: compare OLD... --vs NEW...");
+    return STATUS_OK;
+}
+
+static int label_sides(const struct texts *labels, struct side *sides, size_t count,
+                       struct error *error)
+{
+    if (labels->count && labels->count != count)
+        return FAIL(error, STATUS_USAGE, "--labels has %zu names for %zu sides; give one for each",
+                    labels->count, count);
+    for (size_t i = 0; i < count; i++) {
+        sides[i].label = count == 2 ? "new" : keep("new%zu", i);
+        if (labels->count)
+            sides[i].label = labels->items[i];
+        else if (i == 0)
+            sides[i].label = "old";
+        for (size_t j = 0; j < i; j++)
+            if (same_text(sides[j].label, sides[i].label))
+                return FAIL(error, STATUS_USAGE, "--labels has '%s' twice; give each side its own",
+                            sides[i].label);
+    }
+    return STATUS_OK;
+}
+
+static int compare(struct call *call, struct side *sides, size_t *side_of, struct error *error)
+{
+    const struct options *own = call->own;
+    size_t count;
+    TRY(divide(&call->operands, side_of, &count, error));
+    TRY(label_sides(&own->labels, sides, count, error));
+    EACH(path, call->operands) {
+        if (side_of[path_at] < MAX_SIDES)
+            TRY(measurements_load(path, &sides[side_of[path_at]].results, error));
+    }
+    struct result *result = compare_sides(sides, count);
+    const struct comparison *comparison = result->body;
+    call->session->result = result;
+    call->session->complete = true;
+    int status = STATUS_OK;
+    if (own->limit.given)
+        status = compare_gate(result, own->limit.value, own->limit.is_percent, error);
+    if (comparison->rows.count || status == STATUS_FINDING)
+        return status;
+    return FAIL(
+        error, STATUS_USAGE,
+        "the two sides have no row in common; measure the same exits and mitigations on both");
+}
+
+static int run(struct call *call, struct error *error)
+{
+    struct side sides[MAX_SIDES] = {0};
+    size_t *side_of = allocate(call->operands.count, sizeof(*side_of));
+    int status = compare(call, sides, side_of, error);
+    for (size_t i = 0; i < MAX_SIDES; i++)
+        results_free(&sides[i].results);
+    free(side_of);
+    return status;
+}
+
+static void release(void *own)
+{
+    free(((struct options *)own)->labels.items);
+}
+
+static const struct option_spec options[] = {
+    {"fail-above", "N[%]", "status 1 if a row or a cost rises by more", parse_amount,
+     .offset = offsetof(struct options, limit)},
+    {"labels", "LIST", "a name for each side, the old one first", parse_list,
+     .offset = offsetof(struct options, labels)},
+    {0},
+};
+
+COMMAND(.name = "compare", .usage = "compare OLD... --vs NEW... [--vs NEW...]",
+        .summary = "across boots, kernels or machines", .rank = 90, .traits = COMMAND_SIDES,
+        .least_operands = 2, .most_operands = SIZE_MAX, .options = options,
+        .options_size = sizeof(struct options), .run = run, .release = release);

@@ -1,0 +1,289 @@
+/* `isolation`: does each side's SPEC_CTRL survive the other? It only ever reads the host's. */
+#include <math.h>
+#include <string.h>
+
+#include "bench/cli/command.h"
+#include "bench/engine/describe.h"
+#include "bench/engine/progress.h"
+#include "host-vmm/base/child.h"
+#include "host-vmm/kvm/machine.h"
+
+enum { TO_HOST, TO_GUEST, DIRECTIONS, BITS = 11 };
+
+static const char *const bit_names[BITS] = {
+    "IBRS",        "STIBP", "SSBD",   "IPRED_DIS_U", "IPRED_DIS_S", "RRSBA_DIS_U",
+    "RRSBA_DIS_S", "PSFD",  "DDPD_U", "bit 9",       "BHI_DIS_S"};
+
+enum outcome { UNSTATED, NOT_CHECKED, PASS, LEAK, PARTIAL, OUTCOMES };
+
+static const char *const outcome_names[] = {"", "not-checked", "pass", "leak", "partial", NULL};
+
+struct bit_row {
+    double cpu;
+    const char *bit, *direction;
+    enum outcome result;
+    const char *expected, *found, *reason;
+};
+
+struct job_times {
+    double cpu, before, after;
+};
+
+struct map {
+    enum outcome outcome;
+    LIST(struct bit_row *) rows;
+    LIST(struct job_times *) host_job;
+};
+
+#define SCHEMA_OF struct bit_row
+SCHEMA(bit_row_schema, SCHEMA_OF, FIELD(INTEGER, cpu), FIELD(TEXT, bit), FIELD(TEXT, direction),
+       FIELD_OF(CHOICE, result, outcome_names), FIELD(TEXT, expected), FIELD(TEXT, found),
+       FIELD(TEXT, reason));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct job_times
+SCHEMA(job_times_schema, SCHEMA_OF, FIELD(INTEGER, cpu), FIELD(NUMBER, before),
+       FIELD(NUMBER, after));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct map
+SCHEMA(map_schema, SCHEMA_OF, FIELD_OF(CHOICE, outcome, outcome_names),
+       FIELD_ALWAYS("results", LIST, rows, &bit_row_schema),
+       FIELD_OF(LIST, host_job, &job_times_schema));
+
+struct finding {
+    enum outcome result;
+    uint64_t expected, found;
+    char detail[200]; /* why it was not checked, or after what it leaked */
+};
+
+/* One CPU's check, in shared memory. */
+struct check {
+    const struct setting *setting;
+    int cpu, other_cpu; /* the second is negative if there is none to migrate to */
+    uint64_t inferred;
+    double job_before, job_after;
+    struct finding findings[BITS][DIRECTIONS];
+};
+
+static __attribute__((noinline)) void job_step(volatile uint64_t *cells, uint64_t i)
+{
+    cells[i % 8] += cells[(i * 5) % 8];
+}
+
+/* Indirect calls and loads behind stores: what IBRS, STIBP and SSBD slow down. */
+static double time_host_job(void)
+{
+    void (*volatile step)(volatile uint64_t *, uint64_t) = job_step;
+    volatile uint64_t cells[8] = {0};
+    double fastest = INFINITY;
+    for (int attempt = 0; attempt < 10; attempt++) {
+        uint64_t start = fenced_tsc();
+        for (uint64_t i = 0; i < 20000; i++)
+            step(cells, i);
+        fastest = fmin(fastest, (double)(fenced_tsc() - start));
+    }
+    return fastest;
+}
+
+/* The first leak stands. */
+static void observe(struct finding *finding, uint64_t expected, uint64_t found, const char *after)
+{
+    if (finding->result == LEAK)
+        return;
+    *finding = (struct finding){expected == found ? PASS : LEAK, expected, found, ""};
+    if (expected != found)
+        APPEND(finding->detail, "", "%s", after);
+}
+
+static int observe_guest(struct machine *machine, struct finding *finding, uint64_t expected,
+                         const char *after, struct error *error)
+{
+    uint64_t found;
+    TRY(machine_rdmsr(machine, MSR_SPEC_CTRL, &found, error));
+    observe(finding, expected, found, after);
+    return STATUS_OK;
+}
+
+static int set_guest(struct machine *machine, uint64_t value, struct error *error)
+{
+    machine->mailbox->value = value;
+    if (machine_command(machine, COMMAND_SPEC_CTRL, NULL, error))
+        return FAIL(error, STATUS_UNAVAILABLE, "the guest may not write this value: %s",
+                    error->text);
+    if (machine->mailbox->value != value)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the guest's SPEC_CTRL accepts a write and does not keep it, so there is "
+                    "nothing to leak");
+    return STATUS_OK;
+}
+
+/* host is the register as it was before any guest ran, or NULL if it cannot be read. */
+static int check_bit(struct check *check, struct machine *machines, uint32_t bit,
+                     const uint64_t *host, struct error *error)
+{
+    struct finding *to_host = &check->findings[bit][TO_HOST],
+                   *to_guest = &check->findings[bit][TO_GUEST];
+    /* A value that equals the host's could leak unseen. */
+    uint64_t value = ((host ? *host : check->inferred) & machines->cpu.spec_ctrl_bits) ^ BIT(bit),
+             now;
+    TRY(set_guest(machines, value, error));
+    observe(to_guest, value, machines->mailbox->value_after_exits, "exits that stay in the kernel");
+    if (host) {
+        TRY(msr_read(&check->setting->host, check->cpu, MSR_SPEC_CTRL, &now, error));
+        observe(to_host, *host, now, "the guest ran");
+    }
+    TRY(observe_guest(machines, to_guest, value, "an exit to userspace", error));
+    if (check->other_cpu >= 0) {
+        TRY(cpu_pin(check->other_cpu, error));
+        TRY(observe_guest(machines, to_guest, value, "migration to another CPU", error));
+        TRY(cpu_pin(check->cpu, error));
+    }
+    TRY(set_guest(machines + 1, value ^ BIT(bit), error));
+    return observe_guest(machines, to_guest, value, "another VM ran", error);
+}
+
+static int check_job(void *argument, struct error *error)
+{
+    struct check *check = argument;
+    struct machine machines[2];
+    struct error no_device;
+    uint64_t host;
+    /* STIBP and SSBD follow the task, so this thread reads its own CPU, before and after. */
+    TRY(cpu_pin(check->cpu, error));
+    bool readable =
+        msr_read(&check->setting->host, check->cpu, MSR_SPEC_CTRL, &host, &no_device) == STATUS_OK;
+    check->job_before = time_host_job();
+    for (size_t i = 0; i < COUNT(machines); i++)
+        TRY(machine_open(&machines[i], &check->setting->image, 0, NULL, error));
+    for (uint32_t bit = 0; bit < BITS; bit++) {
+        if (!(machines->cpu.spec_ctrl_bits & BIT(bit)))
+            continue;
+        int status = check_bit(check, machines, bit, readable ? &host : NULL, error);
+        if (status && status != STATUS_UNAVAILABLE)
+            return status;
+        for (struct finding *f = check->findings[bit]; f < check->findings[bit] + DIRECTIONS; f++) {
+            /* Half a check is no pass. */
+            if (f->result != LEAK && (status || f->result == UNSTATED)) {
+                *f = (struct finding){NOT_CHECKED, 0, 0, ""};
+                APPEND(f->detail, "", "%s", status ? error->text : no_device.text);
+            }
+        }
+        child_alive();
+    }
+    check->job_after = time_host_job();
+    return STATUS_OK;
+}
+
+static void add_row(struct map *map, const struct check *check, uint32_t bit, int direction)
+{
+    const struct finding *finding = &check->findings[bit][direction];
+    struct bit_row *row = schema_new(&bit_row_schema);
+    PUSH(map->rows, row);
+    row->cpu = check->cpu;
+    row->bit = bit_names[bit];
+    row->direction = direction == TO_HOST ? "guest-to-host" : "host-to-guest";
+    row->result = MOST(finding->result, NOT_CHECKED);
+    if (row->result == NOT_CHECKED) {
+        row->reason = keep("%s", finding->detail);
+        return;
+    }
+    row->expected = keep("0x%lx", finding->expected);
+    row->found = keep("0x%lx", finding->found);
+    if (row->result == LEAK)
+        row->reason =
+            keep("CPU %d, %s, %s: the %s's SPEC_CTRL was %s and is %s after %s", check->cpu,
+                 row->bit, row->direction, direction == TO_HOST ? "host" : "guest", row->expected,
+                 row->found, finding->detail);
+}
+
+static void add_rows(struct map *map, const struct check *check)
+{
+    struct job_times times = {check->cpu, check->job_before, check->job_after};
+    for (uint32_t bit = 0; bit < BITS; bit++) {
+        if (check->setting->guest.spec_ctrl_bits & BIT(bit)) {
+            add_row(map, check, bit, TO_HOST);
+            add_row(map, check, bit, TO_GUEST);
+        }
+    }
+    PUSH(map->host_job, duplicate(&times, sizeof(times)));
+}
+
+static int next_cpu(const cpu_set_t *set, int after)
+{
+    for (size_t step = 1; step < CPU_SETSIZE; step++)
+        if (CPU_ISSET(((size_t)after + step) % CPU_SETSIZE, set))
+            return (int)(((size_t)after + step) % CPU_SETSIZE);
+    return -1;
+}
+
+static int check_cpus(const struct session *session, struct map *map, struct error *error)
+{
+    const struct host *host = &session->setting.host;
+    struct check *check = shared_allocate(sizeof(*check));
+    uint64_t inferred;
+    int status = STATUS_OK, done = 0;
+    cpu_set_t chosen = host->allowed;
+    if (session->request->cpu >= 0) {
+        CPU_ZERO(&chosen);
+        CPU_SET((size_t)session->request->cpu, &chosen);
+    }
+    host_spec_ctrl(host, &inferred);
+    for (int cpu = 0; cpu < CPU_SETSIZE && !status; cpu++) {
+        if (!CPU_ISSET((size_t)cpu, &chosen))
+            continue;
+        progress_show("isolation", (double)done / CPU_COUNT(&chosen));
+        done++;
+        *check = (struct check){.setting = &session->setting,
+                                .cpu = cpu,
+                                .other_cpu = next_cpu(&host->allowed, cpu),
+                                .inferred = inferred};
+        if (check->other_cpu < 0)
+            result_warn(session->result,
+                        "Migration was not checked: this process may use only one CPU.");
+        status = child_run(&(struct child){.what = "the guest",
+                                           .job = check_job,
+                                           .argument = check,
+                                           .patience = host->patience},
+                           error);
+        if (!status)
+            add_rows(map, check);
+    }
+    shared_free(check, sizeof(*check));
+    return status;
+}
+
+static int conclude(struct map *map, struct error *error)
+{
+    const struct bit_row *first[OUTCOMES] = {0};
+    EACH(row, map->rows) {
+        if (!first[row->result])
+            first[row->result] = row;
+    }
+    if (first[LEAK]) {
+        map->outcome = LEAK;
+        return FAIL(error, STATUS_FINDING, "SPEC_CTRL leaks: %s", first[LEAK]->reason);
+    }
+    const struct bit_row *skipped = first[NOT_CHECKED];
+    if (!first[PASS]) {
+        map->outcome = NOT_CHECKED;
+        return FAIL(error, STATUS_UNAVAILABLE, "nothing could be checked: %s",
+                    skipped ? skipped->reason : "this KVM gives guests no SPEC_CTRL");
+    }
+    map->outcome = skipped ? PARTIAL : PASS;
+    return STATUS_OK;
+}
+
+static int run(struct call *call, struct error *error)
+{
+    struct session *session = call->session;
+    TRY(session_open(session, NEEDS_KVM, error));
+    struct map *map = result_add_body(describe_run(session, "isolation"), &map_schema);
+    TRY(check_cpus(session, map, error));
+    session->complete = true;
+    return conclude(map, error);
+}
+
+COMMAND(.name = "isolation", .usage = "isolation",
+        .summary = "does SPEC_CTRL leak between guest and host?", .rank = 60,
+        .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu", .run = run);

@@ -1,0 +1,58 @@
+/* `report`: one result as it is, or many as a fleet. Those are read one at a time. */
+#include "bench/analysis/fleet.h"
+#include "bench/analysis/summarise.h"
+#include "bench/cli/command.h"
+#include "bench/cli/files.h"
+
+static int add_to_fleet(struct fleet *fleet, const struct results *results, struct error *error)
+{
+    EACH(result, *results) {
+        TRY(require_measured(result, error));
+        fleet_add(fleet, result);
+    }
+    return STATUS_OK;
+}
+
+/* results holds those of the first file. */
+static int report_many(struct call *call, struct results *results, struct error *error)
+{
+    struct fleet fleet;
+    if (call->request.baseline)
+        return FAIL(error, STATUS_USAGE,
+                    "--baseline pairs the launches of one result; give one file");
+    fleet_open(&fleet);
+    int status = add_to_fleet(&fleet, results, error);
+    for (size_t i = 1; i < call->operands.count && !status; i++) {
+        results_free(results);
+        status = results_load(call->operands.items[i], results, error);
+        if (!status)
+            status = add_to_fleet(&fleet, results, error);
+    }
+    call->session->result = fleet_finish(&fleet);
+    return status;
+}
+
+static int report(struct call *call, struct results *results, struct error *error)
+{
+    TRY(results_load(call->operands.items[0], results, error));
+    if (call->operands.count > 1 || results->count > 1)
+        return report_many(call, results, error);
+    call->session->result = results->items[0];
+    results->count = 0;
+    if (!call->request.baseline)
+        return STATUS_OK;
+    return compare_with_baseline(call->session->result, call->request.baseline, error);
+}
+
+static int run(struct call *call, struct error *error)
+{
+    struct results results = {0};
+    int status = report(call, &results, error);
+    results_free(&results);
+    call->session->complete = status == STATUS_OK;
+    return status;
+}
+
+COMMAND(.name = "report", .usage = "report FILE...", .summary = "render saved or imported results",
+        .rank = 80, .least_operands = 1, .most_operands = SIZE_MAX, .shared_options = "baseline",
+        .run = run);

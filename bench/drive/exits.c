@@ -1,0 +1,163 @@
+/* Runs the schedule on a rig. */
+#include "bench/drive/exits.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "host-vmm/sites/rig.h"
+
+static int run_turn(struct subject *subject, struct rig *rig, struct turn turn, struct error *error)
+{
+    struct stamp stamps[BLOCK_EXITS];
+    uint32_t samples[BLOCK_EXITS];
+    struct counts counts;
+    TRY(rig_block(rig, turn, stamps, &counts, error));
+    if (exit_reaches_userspace(rig->exit) && !counts.user_exits)
+        return FAIL(error, STATUS_UNAVAILABLE, "this KVM does not pass it to userspace");
+    if (!subject)
+        return STATUS_OK;
+    struct block block = block_from_stamps(turn, stamps, rig->setting->host.tsc_step, samples);
+    counts.dropped = BLOCK_EXITS - BLOCK_WARM_UP - block.samples;
+    ledger_count(&subject->sheet->ledger, turn.cell, counts);
+    subject_add(subject, &block, samples);
+    return STATUS_OK;
+}
+
+static int launch_exit(struct source *source, struct launch *launch, struct error *error)
+{
+    const struct plan *plan = &launch->session->plan;
+    struct subject *subject = source->subjects.count ? source->subjects.items[0] : NULL;
+    struct rig rig = {.setting = &launch->session->setting,
+                      .config = &plan->config,
+                      .exit = source->self,
+                      .cells = plan->cells,
+                      .in_play = launch->in_play,
+                      .own_guest = plan->own_guest,
+                      .cell_count = plan->cell_count,
+                      .cpu = launch->cpu,
+                      .random = ~launch->seed};
+    struct schedule schedule;
+    struct turn turn;
+    TRY(rig_open(&rig, error));
+    launch_begin(launch, &schedule, true);
+    do {
+        turn = schedule_next(&schedule);
+        launch->running = turn.cell;
+        TRY(run_turn(subject, &rig, turn, error));
+    } while (launch_goes_on(launch, turn));
+    return rig_close(&rig, error);
+}
+
+struct source exit_source(const struct session *session, const struct abi_exit *exit)
+{
+    return (struct source){.label = exit->name,
+                           .launch = launch_exit,
+                           .self = (void *)exit,
+                           .what = "the launch",
+                           .patience = session->setting.host.patience,
+                           .weight = 1};
+}
+
+int exit_try(const struct session *session, const struct abi_exit *exit, struct error *error)
+{
+    struct source source = exit_source(session, exit);
+    source.what = "the guest";
+    return launch_try(session, &source, error);
+}
+
+/* KVM does the work of a guest configuration, so its direct rounds time its probe or nothing. */
+static void derive(const struct subject *subject, size_t entry)
+{
+    const struct mitigation *mitigation = &subject->session->plan.entries[entry].mitigation;
+    struct series *launches = subject->rows[entry]->launches;
+    if (mitigation->kind != MITIGATION_CONFIG)
+        return;
+    launches[DIRECT].count--;
+    if (mitigation->action.probe_code.size)
+        PUSH(launches[VERW_SAVING], -launches[DIRECT].items[launches[DIRECT].count]);
+}
+
+/* Why the mitigation can never run on this exit, or NULL. */
+static const char *misfit(const struct session *session, size_t entry, const struct abi_exit *exit)
+{
+    if (entry == 0)
+        return NULL;
+    if (session->plan.entries[entry].mitigation.kind != MITIGATION_CONFIG)
+        return site_refuses(session->setting.site, exit_needs(exit));
+    return exit->kind == EXIT_KIND_NONE ? "the loop makes no exit, so KVM has nothing to do" : NULL;
+}
+
+static int open_exit(struct session *session, struct source *source, struct error *error)
+{
+    const struct abi_exit *exit = source->self;
+    int status = exit_try(session, exit, error);
+    if (status && status != STATUS_UNAVAILABLE)
+        return FAIL(error, status, "on exit %s, %s", exit->name, error->text);
+    struct subject *subject = subject_open(
+        session, (struct subject_spec){.exit = keep("%s", exit->name), .channels = CHANNEL_VMM});
+    PUSH(source->subjects, subject);
+    subject->derive = derive;
+    subject->expected = (struct expectation){.planned = true,
+                                             .user_exits = exit_reaches_userspace(exit),
+                                             .kvm_exits = exit->kind != EXIT_KIND_NONE};
+    source->over = status != STATUS_OK;
+    if (source->over) {
+        subject_withdraw(subject, ROW_UNAVAILABLE, error->text, source->named);
+        return STATUS_OK;
+    }
+    for (size_t i = 0; i < session->plan.count; i++)
+        if (subject->rows[i]->status == ROW_OK && misfit(session, i, exit))
+            row_withdraw(subject->rows[i], ROW_NOT_APPLICABLE, misfit(session, i, exit));
+    if (!exit_reaches_userspace(exit) && same_text(session->setting.host.backend, "pvm"))
+        result_warn(session->result,
+                    "Exits that stay in the kernel are timed by a loop that this KVM emulates, and "
+                    "it is most of their round trip: see --exit=no-exit.");
+    return STATUS_OK;
+}
+
+static void warn_of_trapped_sequences(struct session *session, const struct subject *subject)
+{
+    for (size_t i = 0; i < session->plan.count; i++) {
+        const struct plan_entry *entry = &session->plan.entries[i];
+        if (subject->rows[i]->status != ROW_OK)
+            continue;
+        const struct counts *own = &subject->counts[entry->pair.cell];
+        if (own->kvm_exits > subject->counts[entry->pair.control].kvm_exits + own->planned * 9 / 10)
+            result_warn(session->result,
+                        "%s itself exits to KVM here, so its cost includes a VM exit.",
+                        entry->mitigation.name);
+    }
+}
+
+static int run_sources(struct session *session, struct source *sources, size_t count,
+                       struct error *error)
+{
+    size_t working = 0;
+    for (size_t i = 0; i < count; i++) {
+        TRY(open_exit(session, &sources[i], error));
+        if (!sources[i].over)
+            working++;
+    }
+    working = MOST(working, 1);
+    struct budget budget = default_budget(session, working);
+    for (size_t i = 0; i < count; i++)
+        sources[i].launches = default_launches(session, budget.seconds / (double)working);
+    TRY(launches_run(session, sources, count, budget, error));
+    for (size_t i = 0; i < count && session->setting.site->offers & OFFERS_GUEST_CPU; i++)
+        warn_of_trapped_sequences(session, sources[i].subjects.items[0]);
+    return STATUS_OK;
+}
+
+int exits_measure(struct session *session, const struct abi_exit *const *exits, const bool *named,
+                  size_t count, struct error *error)
+{
+    struct source sources[MAX_EXITS];
+    for (size_t i = 0; i < count; i++) {
+        sources[i] = exit_source(session, exits[i]);
+        sources[i].named = named[i];
+    }
+    int status = run_sources(session, sources, count, error);
+    for (size_t i = 0; i < count; i++)
+        free(sources[i].subjects.items);
+    return status;
+}

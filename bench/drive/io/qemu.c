@@ -1,0 +1,165 @@
+/* Starts QEMU with our guest, and watches both. Every file that it gets is an open descriptor. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "bench/drive/io/io.h"
+#include "host-vmm/base/text.h"
+
+const char *qemu_quick_firmware(const char *program)
+{
+    char folders[PATH_MAX], *rest = folders;
+    struct error ignored;
+    program_run((const char *[]){program, "-L", "help", NULL}, folders, sizeof(folders), &ignored);
+    while (rest)
+        if (access(keep("%s/qboot.rom", strsep(&rest, "\n")), R_OK) == 0)
+            return "qboot.rom";
+    return NULL;
+}
+
+void qemu_option(struct texts *words, const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    PUSH(*words, name);
+    PUSH(*words, keep_list(format, arguments));
+    va_end(arguments);
+}
+
+struct texts qemu_command(const char *program)
+{
+    struct texts words = {0};
+    PUSH(words, program);
+    PUSH(words, "-nodefaults");
+    PUSH(words, "-no-user-config");
+    PUSH(words, "-no-reboot");
+    qemu_option(&words, "-display", "none");
+    qemu_option(&words, "-accel", "kvm");
+    qemu_option(&words, "-cpu", "host");
+    return words;
+}
+
+bool qemu_has_user_net(const char *program)
+{
+    char kinds[1024];
+    struct error ignored;
+    /* One that does not answer will say why when it is started. */
+    if (program_run((const char *[]){program, "-machine", "none", "-netdev", "help", NULL}, kinds,
+                    sizeof(kinds), &ignored))
+        return true;
+    return strstr(kinds, "\nuser\n") != NULL;
+}
+
+static void add_device(struct texts *words, const struct io_case *what,
+                       const struct backends *backends, uint32_t n)
+{
+    static const uint8_t network[] = {IO_NETWORK};
+    enum backend backend = what->workload->backend;
+    if (backend == BACKEND_DISK)
+        qemu_option(words, "-drive",
+                    "if=none,id=b%u,format=raw,file=/proc/self/fd/"
+                    "%d,file.locking=off,cache=unsafe,werror=report,rerror=report",
+                    n, backends->device[n]);
+    else if (backend == BACKEND_USER)
+        qemu_option(words, "-netdev", "user,id=b%u,ipv6=off,net=%u.%u.%u.0/24", n, network[0],
+                    network[1], n);
+    else if (backend == BACKEND_TAP)
+        qemu_option(words, "-netdev", "tap,id=b%u,fd=%d,vhost=off", n, backends->device[n]);
+    else /* forced, because the guest polls and so has no MSI-X */
+        qemu_option(words, "-netdev", "tap,id=b%u,fd=%d,vhost=on,vhostforce=on,vhostfd=%d", n,
+                    backends->device[n], backends->vhost[n]);
+    qemu_option(words, "-device", "%s=b%u,addr=%x,disable-modern=on,romfile=,ioeventfd=%s",
+                backend == BACKEND_DISK ? "virtio-blk-pci,num-queues=1,queue-size=256,drive"
+                                        : "virtio-net-pci,netdev",
+                n, IO_FIRST_SLOT + n, what->ioeventfd ? "on" : "off");
+}
+
+static int inherited_file(const void *data, size_t size, int *fd, struct error *error)
+{
+    TRY(memory_file(data, size, fd, error));
+    fcntl(*fd, F_SETFD, 0);
+    return STATUS_OK;
+}
+
+int qemu_start(struct qemu *qemu, const struct image *image, const struct io_case *what,
+               const struct backends *backends, struct error *error)
+{
+
+    int ram_fd, kernel_fd;
+    TRY(inherited_file(NULL, IO_RAM_MIB << 20, &ram_fd, error));
+    TRY(inherited_file(image->file.data, image->file.size, &kernel_fd, error));
+    TRY(memory_file(NULL, 0, &qemu->output, error));
+    /* Reading the guest's counters from its RAM costs it no exit. */
+    const uint8_t *ram = mmap(NULL, IO_RAM_MIB << 20, PROT_READ, MAP_SHARED, ram_fd, 0);
+    if (ram == MAP_FAILED)
+        return FAIL(error, STATUS_FAILED, "cannot map the guest's memory: %s", strerror(errno));
+    qemu->status = (const struct abi_io_status *)(ram + image->note.io_status);
+
+    struct texts line = qemu_command(what->qemu), *words = &line;
+    qemu_option(words, "-machine", "pc,memory-backend=ram,smm=off,acpi=off");
+    qemu_option(words, "-smp", "%u", what->vcpus);
+    qemu_option(words, "-m", "%d", IO_RAM_MIB);
+    qemu_option(words, "-object",
+                "memory-backend-file,id=ram,size=%dM,mem-path=/proc/self/fd/%d,share=on",
+                IO_RAM_MIB, ram_fd);
+    qemu_option(words, "-kernel", "/proc/self/fd/%d", kernel_fd);
+    qemu_option(words, "-append", "exitbench-io %s vcpus=%u depth=%u port=%u",
+                what->workload->guest_name, what->vcpus, what->depth, backends->port);
+    if (what->firmware)
+        qemu_option(words, "-bios", "%s", what->firmware);
+    for (uint32_t n = 0; n < what->vcpus; n++)
+        add_device(words, what, backends, n);
+
+    PUSH(line, NULL);
+    qemu->pid = program_start(line.items, qemu->output);
+    free(line.items);
+    return qemu->pid > 0 ? STATUS_OK
+                         : FAIL(error, STATUS_FAILED, "cannot start QEMU: %s", strerror(errno));
+}
+
+static int explain_end(const struct qemu *qemu, const siginfo_t *end, struct error *error)
+{
+    char output[600] = "";
+    off_t size = lseek(qemu->output, 0, SEEK_END);
+    off_t from = MOST(size - (off_t)sizeof(output) + 1, 0);
+    if (pread(qemu->output, output, sizeof(output) - 1, from) < 0)
+        output[0] = '\0';
+    const char *said = text_trim(output);
+    if (end->si_code != CLD_EXITED)
+        return FAIL(error, STATUS_FAILED, "QEMU died of signal %d (%s) during the run%s%s",
+                    end->si_status, strsignal(end->si_status), said[0] ? ": " : "", said);
+    return FAIL(error, STATUS_FAILED, "QEMU ended early with status %d%s%s", end->si_status,
+                said[0] ? ": " : "", said);
+}
+
+int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error *error)
+{
+    static const char *const troubles[] = {
+        [IO_NO_DEVICE] = "found no legacy virtio device",
+        [IO_DEVICE_ERROR] = "got an I/O error; check the space in the temporary folder",
+        [IO_BAD_DATA] = "read wrong data",
+        [IO_FAULT] = "took an exception",
+    };
+    siginfo_t end = {0};
+    /* Left unreaped, so that the pid which qemu_stop kills is still QEMU's. */
+    if (waitid(P_PID, (id_t)qemu->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid)
+        return explain_end(qemu, &end, error);
+    for (uint32_t i = 0; i < what->vcpus; i++) {
+        uint32_t trouble = qemu->status[i].state;
+        if (trouble > IO_RUNNING)
+            return FAIL(error, STATUS_FAILED, "the guest's vCPU %u %s", i,
+                        troubles[LEAST(trouble, (uint32_t)IO_FAULT)]);
+    }
+    return STATUS_OK;
+}
+
+void qemu_stop(const struct qemu *qemu)
+{
+    kill(qemu->pid, SIGKILL);
+    waitpid(qemu->pid, NULL, 0);
+}

@@ -1,0 +1,154 @@
+/*
+ * Drains each thread's ring of events (host-vmm/preload/shared.h).
+ *
+ * A thread's block mixes exit reasons, so a reason may have too few samples in it for a level. Its
+ * samples then gather over several rounds, until every cell has enough.
+ */
+#include "bench/drive/wrap/collector.h"
+
+#include <linux/kvm.h>
+#include <stdlib.h>
+
+struct gathered {
+    uint32_t count;
+    uint32_t samples[CHANNEL_VMM + 1][BLOCK_EXITS];
+};
+
+enum round_kind { TRIP_ROUND, DIRECT_ROUND, ROUND_KINDS };
+
+struct thread_data {
+    uint64_t tail;
+    bool has_last;
+    struct preload_event last;
+    struct gathered *gathered[PRELOAD_REASONS][ROUND_KINDS]; /* by cell; NULL until seen */
+};
+
+static enum round_kind kind_of(const struct preload_event *event)
+{
+    return event->marks & MARK_DIRECT ? DIRECT_ROUND : TRIP_ROUND;
+}
+
+static void set_level(struct block *block, enum channel channel, struct gathered *gathered,
+                      uint32_t tsc_step)
+{
+    block_set(block, channel,
+              (int64_t)block_level(gathered->samples[channel], gathered->count, tsc_step));
+}
+
+static void hand_over(const struct collector *collector, size_t reason, enum round_kind kind,
+                      struct gathered *cells)
+{
+    uint32_t count = collector->session->plan.cell_count, last = 0;
+    uint32_t tsc_step = collector->session->setting.host.tsc_step;
+    for (uint32_t cell = 0; cell < count; cell++) {
+        if (collector->in_play[cell] && cells[cell].count < LEAST_SAMPLES)
+            return;
+        last = collector->in_play[cell] ? cell : last;
+    }
+    for (uint32_t cell = 0; cell <= last; cell++) {
+        struct turn turn = {.cell = cell, .direct = kind == DIRECT_ROUND, .last = cell == last};
+        struct block block = {.turn = turn, .samples = cells[cell].count};
+        if (!collector->in_play[cell])
+            continue;
+        set_level(&block, turn.direct ? CHANNEL_DIRECT : CHANNEL_TRIP, &cells[cell], tsc_step);
+        if (turn.direct)
+            set_level(&block, CHANNEL_VMM, &cells[cell], tsc_step);
+        subject_add(collector->subject_of(collector->self, reason), &block,
+                    cells[cell].samples[CHANNEL_TRIP]);
+        cells[cell].count = 0;
+    }
+}
+
+static void end_round(const struct collector *collector, struct thread_data *thread)
+{
+    enum round_kind kind = kind_of(&thread->last);
+    for (size_t reason = 0; reason < PRELOAD_REASONS; reason++)
+        if (thread->gathered[reason][kind])
+            hand_over(collector, reason, kind, thread->gathered[reason][kind]);
+}
+
+static void count(const struct collector *collector, const struct preload_event *event,
+                  struct counts counts)
+{
+    struct subject *subject = collector->subject_of(collector->self, event->reason);
+    ledger_count(&subject->sheet->ledger, event->cell, counts);
+}
+
+/* The last event's sample, which ends where the next event begins. */
+static void add_sample(struct collector *collector, struct thread_data *thread,
+                       const struct preload_event *next)
+{
+    const struct preload_event *last = &thread->last;
+    const cpu_set_t *peers = &collector->session->setting.host.peers;
+    if (last->marks & MARK_WARM_UP || last->position < BLOCK_WARM_UP || next->position == 0)
+        return;
+    bool our_type = last->cpu < CPU_SETSIZE && CPU_ISSET(last->cpu, peers);
+    if (!our_type)
+        collector->other_core_type++;
+    if (!our_type || next->cpu != last->cpu || next->reason == KVM_EXIT_INTR) {
+        count(collector, last, (struct counts){.dropped = 1});
+        return;
+    }
+    struct gathered **cells = &thread->gathered[last->reason][kind_of(last)];
+    if (!*cells)
+        *cells = allocate(collector->session->plan.cell_count, sizeof(**cells));
+    struct gathered *own = &(*cells)[last->cell];
+    if (own->count == BLOCK_EXITS)
+        return;
+    own->samples[CHANNEL_TRIP][own->count] =
+        (uint32_t)LEAST(next->returned - last->returned, UINT32_MAX);
+    own->samples[CHANNEL_DIRECT][own->count] = last->done - (uint32_t)last->returned;
+    own->samples[CHANNEL_VMM][own->count] = next->entered - last->done;
+    own->count++;
+}
+
+static void take_event(struct collector *collector, struct thread_data *thread,
+                       const struct preload_event *event)
+{
+    count(collector, event, (struct counts){.iterations = 1});
+    if (thread->has_last)
+        add_sample(collector, thread, event);
+    if (thread->has_last && event->position == 0 && thread->last.marks & MARK_LAST)
+        end_round(collector, thread);
+    thread->last = *event;
+    thread->has_last = true;
+}
+
+static void drain_thread(struct collector *collector, struct thread_data *thread,
+                         const struct preload_thread *slot)
+{
+    uint64_t end = __atomic_load_n(&slot->head, __ATOMIC_ACQUIRE);
+    for (; thread->tail < end; thread->tail++) {
+        struct preload_event event = slot->events[thread->tail % PRELOAD_EVENTS];
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        uint64_t ahead = __atomic_load_n(&slot->head, __ATOMIC_ACQUIRE) - thread->tail;
+        if (ahead >= PRELOAD_EVENTS || event.cell >= collector->session->plan.cell_count ||
+            event.reason >= PRELOAD_REASONS) {
+            thread->has_last = false;
+            thread->tail = end;
+            return;
+        }
+        take_event(collector, thread, &event);
+    }
+}
+
+void collector_drain(struct collector *collector, const struct preload *preload)
+{
+    for (size_t t = 0; t < preload_threads(preload); t++) {
+        if (!collector->threads[t])
+            collector->threads[t] = allocate(1, sizeof(struct thread_data));
+        drain_thread(collector, collector->threads[t], &preload->shared->threads[t]);
+    }
+}
+
+void collector_clear(struct collector *collector)
+{
+    for (size_t t = 0; t < PRELOAD_THREADS && collector->threads[t]; t++) {
+        for (size_t reason = 0; reason < PRELOAD_REASONS; reason++) {
+            free(collector->threads[t]->gathered[reason][TRIP_ROUND]);
+            free(collector->threads[t]->gathered[reason][DIRECT_ROUND]);
+        }
+        free(collector->threads[t]);
+        collector->threads[t] = NULL;
+    }
+}

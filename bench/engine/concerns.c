@@ -1,0 +1,96 @@
+/* What in a host's state would distort a result. Serious concerns go into every result. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/engine/describe.h"
+static void add(struct concerns *list, const char *check, bool serious, const char *detail)
+{
+    PUSH(*list, ((struct concern){check, serious, detail}));
+}
+
+static void check_baseline(struct concerns *list, const struct host *host)
+{
+    const char *vmscape = host_vulnerability(host, "vmscape");
+    if (starts_with(vmscape, "Mitigation"))
+        add(list, "vmscape", true,
+            keep("The baseline is already mitigated (%s): every figure is on top of the "
+                 "kernel's. For a clean one, boot a test machine with vmscape=off%s.",
+                 vmscape,
+                 strstr(vmscape, "VMEXIT")
+                     ? " and without the retbleed or SRSO option that asks for IBPB"
+                     : ""));
+    if (strstr(host_vulnerability(host, "spectre_v2"), "KVM: SW loop"))
+        add(list, "bhi", true,
+            keep("The kernel already runs a BHB clear on every VM exit, so that is part of the "
+                 "baseline."));
+    if (strstr(host_vulnerability(host, "l1tf"), "cache flushes"))
+        add(list, "l1tf", true,
+            keep("KVM already flushes the L1D before it re-enters the guest, so that is part "
+                 "of the baseline."));
+}
+
+static void check_platform(struct concerns *list, const struct host *host)
+{
+    if (host->root[0])
+        add(list, "root", true,
+            keep("EXITBENCH_ROOT is set: the host state shown is a recorded one and not this "
+                 "machine's."));
+    if (strcmp(host->backend, "pvm") == 0)
+        add(list, "backend", true,
+            keep("This is a software KVM (PVM): its exits are not hardware VM exits, so the "
+                 "figures are not a hardware result."));
+    else if (host->nested && !host->emulated)
+        add(list, "nesting", true,
+            keep("This host is itself a VM: each exit also passes through the outer "
+                 "hypervisor, and 'Not affected' says nothing about the silicon."));
+    if (!(host->cpu.features & FEATURE_INVARIANT_TSC) && !host->emulated && !host->nested)
+        add(list, "tsc", true, keep("The TSC is not invariant, so cycles do not convert to time."));
+}
+
+static void check_noise(struct concerns *list, const struct host *host)
+{
+    char line[128];
+    if (host->hybrid)
+        add(list, "hybrid", false,
+            keep("The CPU is hybrid. Figures hold for one core type, here the %s of CPU %d; "
+                 "choose the other with --cpu.",
+                 host->cpu.core_type, host->number));
+    if (strcmp(host->smt, "on") == 0)
+        add(list, "smt", false,
+            keep("SMT is on: work on CPU %d's sibling shares its predictors and widens intervals.",
+                 host->number));
+    if (host->governor[0] && strcmp(host->governor, "performance") != 0)
+        add(list, "governor", false,
+            keep("The %s governor moves the core clock, and with it the TSC cycles that a "
+                 "fixed job takes.",
+                 host->governor));
+    if (strcmp(host->turbo, "on") == 0)
+        add(list, "turbo", false,
+            keep("Turbo is on: a TSC cycle is a unit of time, and the core runs more or fewer "
+                 "cycles in it."));
+    if (host->clocksource[0] &&
+        !is_one_of(host->clocksource, (const char *[]){"tsc", "kvm-clock", NULL}))
+        add(list, "clocksource", false,
+            keep("The clock source is %s: if the kernel distrusts the TSC, guest-timed rows fail.",
+                 host->clocksource));
+    if (host->tsc_step > 4)
+        add(list, "tsc-step", false,
+            keep("The TSC moves in steps of %u cycles; smaller costs show only as averages.",
+                 host->tsc_step));
+    if (host_line(host, line, sizeof(line), "/proc/loadavg") &&
+        strtod(line, NULL) > CPU_COUNT(&host->allowed) / 2.0)
+        add(list, "load", false,
+            keep("The load average is %.1f: other work widens intervals.", strtod(line, NULL)));
+    if (host_line(host, line, sizeof(line), "/sys/kernel/tracing/events/kvm/enable") &&
+        line[0] != '0')
+        add(list, "tracing", true, keep("KVM tracepoints are on, and every exit pays for them."));
+}
+
+struct concerns host_concerns(const struct host *host)
+{
+    struct concerns list = {0};
+    check_platform(&list, host);
+    check_baseline(&list, host);
+    check_noise(&list, host);
+    return list;
+}

@@ -1,0 +1,101 @@
+/* A result's header. It holds nothing that names the machine or its user. */
+#include "bench/engine/describe.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <time.h>
+
+#include "bench/result/identity.h"
+
+static const char *known(const char *text)
+{
+    return keep("%s", or_else(text, "unknown"));
+}
+
+static void copy_settings(struct properties *into, const struct host_settings *settings)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct host_setting *item = &settings->items[i];
+        PUSH(*into, ((struct property){keep("%s", item->name), keep("%s", item->value)}));
+    }
+}
+
+static void describe_host(struct host_record *record, const struct host *host)
+{
+    record->backend = host->backend;
+    record->kvm_module = host->module;
+    record->nested = flag_of(host->nested);
+    record->cpu = known(host->model);
+    record->vendor = known(host->vendor);
+    record->family = host->cpu.family;
+    record->model = host->cpu.model;
+    record->stepping = host->cpu.stepping;
+    record->microcode = known(host->microcode);
+    record->cpu_number = host->number;
+    record->hybrid = flag_of(host->hybrid);
+    record->core_type = host->cpu.core_type;
+    record->kernel = known(host->kernel);
+    record->boot_options = keep("%s", host->boot_options);
+    record->smt = known(host->smt);
+    record->governor = known(host->governor);
+    record->turbo = known(host->turbo);
+    record->clocksource = known(host->clocksource);
+    record->tsc_hz = round(host->tsc_hz / 1e5) * 1e5;
+    record->tsc_step = host->tsc_step;
+    for (uint32_t feature = FEATURE_RDTSCP; feature < FEATURE_END; feature <<= 1)
+        if (host->cpu.features & feature)
+            PUSH(record->features, feature_name(feature));
+    copy_settings(&record->vulnerabilities, &host->vulnerabilities);
+    copy_settings(&record->kvm_parameters, &host->kvm_parameters);
+}
+
+static void describe_identity(struct result *result, const struct host *host)
+{
+    char line[64];
+    uint64_t run = fenced_tsc();
+    time_t now = time(NULL);
+    if (getrandom(&run, sizeof(run), 0) == sizeof(run))
+        result->run_id = keep("%016lx", run);
+    /* A digest, because the kernel's own id also stands in that machine's logs. */
+    if (host_line(host, line, sizeof(line), "/proc/sys/kernel/random/boot_id"))
+        result->boot_id = short_digest(keep("exitbench %s", line));
+    if (strftime(line, sizeof(line), "%FT%TZ", gmtime(&now)))
+        result->time = keep("%s", line);
+}
+
+struct result *describe_run(struct session *session, const char *kind)
+{
+    const struct host *host = &session->setting.host;
+    struct result *result = result_new(kind);
+    struct concerns concerns = host_concerns(host);
+    session->result = result;
+    describe_identity(result, host);
+    describe_host(&result->host, host);
+    if (host->emulated)
+        result_mark_functional(result, "the CPU is emulated");
+    else if (session->setting.site->offers & OFFERS_GUEST_CPU && same_text(host->backend, "pvm"))
+        result_mark_functional(result, "this KVM emulates guest ring 0 one instruction at a time");
+    EACH(concern, concerns) {
+        if (concern.serious)
+            result_warn(result, "%s", concern.detail);
+    }
+    free(concerns.items);
+    return result;
+}
+
+void describe_guest(struct session *session)
+{
+    const struct setting *setting = &session->setting;
+    const struct guest_config *config = &session->plan.config;
+    struct result *result = session->result;
+    uint64_t own;
+    bool read = host_spec_ctrl(&setting->host, &own);
+    result->guest = (struct guest_record){
+        .abi = ABI_VERSION,
+        .clock = setting->guest.features & FEATURE_RDTSCP ? "rdtscp" : "lfence-rdtsc",
+        .spec_ctrl = keep("0x%lx", config->spec_ctrl),
+        .spec_ctrl_written = flag_of(config->writes_spec_ctrl)};
+    result->host.spec_ctrl = keep("0x%lx", own);
+    result->host.spec_ctrl_source = read ? "read" : "inferred";
+}

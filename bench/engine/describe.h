@@ -1,0 +1,30 @@
+/* Puts the host and each mitigation into a result. */
+#pragma once
+
+#include "bench/engine/session.h"
+#include "bench/stats/histogram.h"
+
+/* Starts the session's result, with the host's state and the warnings that it calls for. */
+struct result *describe_run(struct session *session, const char *kind);
+void describe_guest(struct session *session);
+
+/* concerns.c. What would distort a result. The serious ones become warnings in every result. */
+struct concern {
+    const char *check;
+    bool serious;
+    const char *detail;
+};
+
+struct concerns {
+    struct concern *items;
+    size_t count;
+};
+
+struct concerns host_concerns(const struct host *host);
+
+/* rows.c. Appends a mitigation's row: ok and as yet without figures, or unavailable. */
+struct row *describe_entry(struct session *session, const struct plan_entry *entry);
+void describe_mitigation(struct row *row, const struct mitigation *mitigation);
+void describe_code(struct code_record *record, const struct code *code, bool with_bytes);
+void describe_counts(struct row *row, const struct counts *counts);
+void describe_distribution(struct row *row, const struct histogram *histogram);

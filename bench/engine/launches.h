@@ -1,0 +1,63 @@
+/*
+ * The launch runner: how many launches there are, how long each may take, and what becomes of one
+ * that fails.
+ *
+ * A source makes blocks for its subjects. Sources take turns, so that a slow spell on the machine
+ * does not fall on one of them alone. A source's launch() runs rounds until launch_goes_on() says
+ * no, and returns:
+ *   STATUS_OK           the counts are checked, and the figures join the rows;
+ *   STATUS_FAILED       the launch is lost and the others stand (so too if it dies or hangs);
+ *   STATUS_UNAVAILABLE  its subjects cannot run here;
+ *   anything else       the run ends.
+ */
+#pragma once
+
+#include "bench/engine/subject.h"
+
+/* In shared memory. */
+struct launch {
+    const struct session *session;
+    uint64_t number, seed;
+    double seconds; /* to spend on rounds */
+    int cpu;
+    bool in_play[ARENA_SLOTS];
+    /* Kept by the functions below: */
+    double started, finished;
+    uint32_t running; /* the cell whose block is under way, or NO_CELL */
+};
+
+struct source {
+    const char *label; /* for the progress bar */
+    int (*launch)(struct source *source, struct launch *launch, struct error *error);
+    void *self;
+    LIST(struct subject *) subjects;
+    bool named;
+    const char *what; /* runs in a child process, and in messages; NULL to run in this one */
+    double patience;  /* for the child, in seconds */
+    double weight;    /* its part of the time */
+    uint64_t launches;
+    bool over; /* launch() sets it if there must be no further one */
+
+    /* Kept by the runner: */
+    uint64_t done, lost, lost_in_a_row;
+    const char *last_failure;
+};
+
+struct budget {
+    double seconds;
+    bool covers_start_up; /* or else only the rounds count against it */
+};
+
+/* The time and the launches for so many exits, where the user has not chosen them. */
+struct budget default_budget(const struct session *session, size_t exits);
+uint64_t default_launches(const struct session *session, double seconds_each);
+
+/* Sets the result's method too. Returns STATUS_OK even if rows have failed. */
+int launches_run(struct session *session, struct source *sources, size_t count,
+                 struct budget budget, struct error *error);
+/* One launch of the baseline that is not kept, to learn whether the source works at all. */
+int launch_try(const struct session *session, struct source *source, struct error *error);
+
+/* For launch(): call the first when set-up is over, and the second after each block. */
+void launch_begin(struct launch *launch, struct schedule *schedule, bool has_direct);
+bool launch_goes_on(struct launch *launch, struct turn turn);

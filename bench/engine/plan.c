@@ -1,0 +1,150 @@
+/* Builds a plan from a request. */
+#include "bench/engine/plan.h"
+
+#include <string.h>
+
+#include "host-vmm/sites/driver.h"
+
+static int add_name(struct plan *plan, const char *name, bool named, struct error *error)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        if (same_text(plan->entries[i].mitigation.name, name)) {
+            plan->entries[i].named |= named;
+            return STATUS_OK;
+        }
+    }
+    if (plan->count == COUNT(plan->entries))
+        return FAIL(error, STATUS_USAGE,
+                    "more than %d mitigations in one run; shorten the list or the sweep",
+                    MAX_MITIGATIONS);
+    plan->entries[plan->count++] = (struct plan_entry){.mitigation.name = name, .named = named};
+    return STATUS_OK;
+}
+
+struct range {
+    uint64_t first, last;
+};
+
+/* A count or FIRST..LAST, followed by the character end. */
+static bool scan_range(const char **cursor, char end, struct range *range)
+{
+    if (!scan_unsigned(cursor, &range->first))
+        return false;
+    range->last = range->first;
+    if (starts_with(*cursor, "..")) {
+        *cursor += 2;
+        if (!scan_unsigned(cursor, &range->last))
+            return false;
+    }
+    char next = **cursor;
+    *cursor += 1;
+    return next == end && range->first <= range->last && range->last <= UINT32_MAX;
+}
+
+static int add_sweep(struct plan *plan, const char *sweep, struct error *error)
+{
+    const char *cursor = sweep + strlen("bhb:");
+    struct range outer, inner;
+    if (!scan_range(&cursor, 'x', &outer) || !scan_range(&cursor, '\0', &inner))
+        return FAIL(error, STATUS_USAGE,
+                    "bad sweep '%s'; write the lower count first, as in bhb:1..16x7", sweep);
+    for (uint64_t o = outer.first; o <= outer.last; o++)
+        for (uint64_t i = inner.first; i <= inner.last; i++)
+            TRY(add_name(plan, keep("bhb:%lux%lu", o, i), true, error));
+    return STATUS_OK;
+}
+
+static int add_built_in(struct plan *plan, const struct site *site, struct error *error)
+{
+    struct catalogue_entry all[MAX_MITIGATIONS];
+    size_t count = mitigation_catalogue(site, all);
+    for (size_t i = 0; i < count; i++)
+        if (all[i].by_default)
+            TRY(add_name(plan, all[i].name, false, error));
+    return STATUS_OK;
+}
+
+int plan_name(struct plan *plan, const struct request *request, const char *const *defaults,
+              struct error *error)
+{
+    TRY(add_name(plan, "none", false, error));
+    if (!request->mitigations.count && !defaults)
+        TRY(add_built_in(plan, request->site, error));
+    for (; !request->mitigations.count && defaults && *defaults; defaults++)
+        TRY(add_name(plan, *defaults, false, error));
+    EACH(name, request->mitigations) {
+        if (same_text(name, "all"))
+            TRY(add_built_in(plan, request->site, error));
+        else if (starts_with(name, "bhb:") && strstr(name, ".."))
+            TRY(add_sweep(plan, name, error));
+        else
+            TRY(add_name(plan, name, true, error));
+    }
+    return request->baseline ? add_name(plan, request->baseline, true, error) : STATUS_OK;
+}
+
+static uint32_t add_cell(struct plan *plan, const struct action *action, bool own_guest)
+{
+    plan->cells[plan->cell_count] = *action;
+    plan->own_guest[plan->cell_count] = own_guest;
+    return plan->cell_count++;
+}
+
+/* Sequences with the same control share its cell, so that each gets more of the time. */
+static uint32_t control_cell(struct plan *plan, const struct plan_entry *entry)
+{
+    const struct mitigation *own = &entry->mitigation;
+    if (entry == plan->entries)
+        return entry->pair.cell;
+    for (const struct plan_entry *earlier = plan->entries; earlier < entry; earlier++)
+        if (own->kind == MITIGATION_SEQUENCE && !earlier->mitigation.reason &&
+            same_text(earlier->mitigation.control_name, own->control_name))
+            return earlier->pair.control;
+    return add_cell(plan, &own->control, own->kind == MITIGATION_CONFIG);
+}
+
+static void assign_cells(struct plan *plan, struct plan_entry *entry)
+{
+    const struct mitigation *mitigation = &entry->mitigation;
+    entry->pair = (struct pair){NO_CELL, NO_CELL};
+    if (mitigation->reason)
+        return;
+    entry->pair.cell = add_cell(plan, &mitigation->action, mitigation->kind == MITIGATION_CONFIG);
+    entry->pair.control = control_cell(plan, entry);
+    /* All sequences run in one guest, so what one of them needs of it holds for all. */
+    if (mitigation->kind == MITIGATION_SEQUENCE)
+        plan->config.writes_spec_ctrl |= mitigation->action.config.writes_spec_ctrl;
+}
+
+int plan_build(struct plan *plan, const struct request *request, const struct setting *setting,
+               const char *const *defaults, struct error *error)
+{
+    TRY(plan_name(plan, request, defaults, error));
+    plan->config = setting->config;
+    for (struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
+        TRY(mitigation_prepare(&entry->mitigation, entry->mitigation.name, setting, error));
+        assign_cells(plan, entry);
+    }
+    if (plan->entries[0].mitigation.reason)
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot run even the baseline: %s",
+                    plan->entries[0].mitigation.reason);
+    return STATUS_OK;
+}
+
+void plan_release(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        mitigation_release(&plan->entries[i].mitigation);
+}
+
+int plan_preload(const struct plan *plan, const bool *in_play, uint64_t seed,
+                 struct preload *preload, struct error *error)
+{
+    TRY(preload_open(preload, plan->cells, in_play, plan->cell_count, seed, error));
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct mitigation *mitigation = &plan->entries[i].mitigation;
+        if (!mitigation->reason && mitigation->flags & SEQUENCE_UNBALANCED)
+            preload->shared->unbalanced = true;
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,22 @@
+/* The progress bar. */
+#include "bench/engine/progress.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+void progress_show(const char *label, double fraction)
+{
+    static const char bar[] = "##############################";
+    int width = (int)sizeof(bar) - 1;
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "\r[%-*.*s] %3.0f%% %.30s\033[K", width, (int)(fraction * width), bar,
+                fraction * 100, label);
+    fflush(stderr); /* it is line-buffered, and the bar ends no line */
+}
+
+void progress_clear(void)
+{
+    if (isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+    fflush(stderr);
+}

@@ -1,0 +1,24 @@
+/* What the commands that run something have in common. Zero means "not given". */
+#pragma once
+
+#include "host-vmm/base/list.h"
+#include "host-vmm/mitigations/route.h"
+
+enum { MAX_LAUNCHES = 500 };
+
+struct spec_ctrl_request {
+    enum { SPEC_CTRL_UNTOUCHED, SPEC_CTRL_GIVEN, SPEC_CTRL_AS_HOST } mode;
+    uint64_t value;
+};
+
+struct request {
+    struct texts mitigations;
+    const char *baseline, *guest_path;
+    const struct site *site;
+    enum route_kind ibpb_route;
+    bool unverified;
+    double seconds;
+    uint64_t launches, seed;
+    int cpu; /* negative: our choice */
+    struct spec_ctrl_request spec_ctrl;
+};

@@ -1,0 +1,110 @@
+/* A row's description, counts and distribution. Its figures come from bench/analysis. */
+#include <sha2.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "bench/engine/describe.h"
+
+enum { MAX_BINS = 32 };
+
+void describe_code(struct code_record *record, const struct code *code, bool with_bytes)
+{
+    char hash[SHA256_DIGEST_STRING_LENGTH];
+    record->size = code->size;
+    record->entry = code->entry;
+    record->alignment = code->alignment;
+    record->sha256 = keep("%s", SHA256Data(code->bytes, code->size, hash));
+    if (!with_bytes)
+        return;
+    char *hex = allocate(2 * (size_t)code->size + 1, 1);
+    for (size_t i = 0; i < code->size; i++)
+        snprintf(hex + 2 * i, 3, "%02x", code->bytes[i]);
+    record->bytes = keep("%s", hex);
+    free(hex);
+}
+
+static struct config_record describe_config(const struct guest_config *config)
+{
+    struct config_record record = {keep("0x%lx", config->spec_ctrl), NULL};
+    if (config->has_capabilities)
+        record.arch_capabilities = keep("0x%lx", config->capabilities);
+    return record;
+}
+
+void describe_mitigation(struct row *row, const struct mitigation *mitigation)
+{
+    const struct effect *effect = &mitigation->effect;
+    if (mitigation->checked)
+        row->effect_check = (struct effect_record){
+            effect_name(mitigation->verdict), effect->negative, effect->treated, effect->positive,
+            (double)mitigation->trial_runs};
+    if (mitigation->reason)
+        return;
+    row->control = mitigation->control_name;
+    row->note = mitigation->note;
+    row->variant.stands_for = mitigation->stands_for;
+    row->variant.route = route_name(mitigation->action.route.kind);
+    row->variant.unverified = mitigation->unverified;
+    if (mitigation->kind == MITIGATION_SEQUENCE)
+        describe_code(&row->code, &mitigation->action.code, mitigation->from_file);
+    if (mitigation->kind == MITIGATION_CONFIG) {
+        row->guest = describe_config(&mitigation->action.config);
+        row->control_guest = describe_config(&mitigation->control.config);
+    }
+}
+
+struct row *describe_entry(struct session *session, const struct plan_entry *entry)
+{
+    const struct mitigation *mitigation = &entry->mitigation;
+    struct row *row = result_add_row(session->result);
+    row->key.mitigation = mitigation->name;
+    row->key.site = session->setting.site->label;
+    row->demanded = entry->named ? mitigation->name : NULL;
+    row->status = ROW_OK;
+    if (mitigation->reason)
+        row_withdraw(row, ROW_UNAVAILABLE, mitigation->reason);
+    describe_mitigation(row, mitigation);
+    return row;
+}
+
+void describe_counts(struct row *row, const struct counts *counts)
+{
+    row->counts.iterations = (double)counts->iterations;
+    row->counts.user_exits = (double)counts->user_exits;
+    row->counts.mitigation_runs = (double)counts->runs;
+    row->counts.dropped = (double)counts->dropped;
+    if (counts->kvm_exits)
+        row->counts.kvm_exits = (double)counts->kvm_exits;
+}
+
+/* Bins up to p99; what lies above is one count, so that a few huge samples do not flatten it. */
+static void describe_bins(struct distribution *shape, const struct histogram *histogram)
+{
+    size_t bucket = 0, last = histogram_bucket((uint32_t)shape->p99);
+    while (!histogram->buckets[bucket])
+        bucket++;
+    size_t width = (last - bucket) / MAX_BINS + 1;
+    shape->above = shape->samples;
+    PUSH(shape->edges, (double)histogram_edge(bucket));
+    while (bucket <= last) {
+        size_t end = LEAST(bucket + width, (size_t)HISTOGRAM_BUCKETS);
+        double count = 0;
+        for (; bucket < end; bucket++)
+            count += (double)histogram->buckets[bucket];
+        shape->above -= count;
+        PUSH(shape->counts, count);
+        PUSH(shape->edges, (double)histogram_edge(bucket));
+    }
+}
+
+void describe_distribution(struct row *row, const struct histogram *histogram)
+{
+    struct distribution *shape = &row->distribution;
+    if (!histogram->count)
+        return;
+    shape->samples = (double)histogram->count;
+    shape->mean = (double)histogram->sum / shape->samples;
+    shape->p50 = histogram_quantile(histogram, 0.5);
+    shape->p99 = histogram_quantile(histogram, 0.99);
+    describe_bins(shape, histogram);
+}

@@ -1,0 +1,106 @@
+/* The start and the end of a run. */
+#include "bench/engine/session.h"
+
+#include <stdlib.h>
+
+#include "bench/analysis/summarise.h"
+#include "bench/engine/subject.h"
+#include "host-vmm/kvm/machine.h"
+#include "host-vmm/sites/driver.h"
+
+static int prove_guest_boots(struct setting *setting, struct error *error)
+{
+    struct guest_config *config = &setting->config;
+    if (!(setting->host.cpu.features & FEATURE_RDTSCP))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
+    int status = trial_config(config, setting, error);
+    if (status != STATUS_UNAVAILABLE || !config->writes_spec_ctrl || config->spec_ctrl)
+        return status;
+    /* A guest with no working SPEC_CTRL has the 0 that was asked for. */
+    config->writes_spec_ctrl = false;
+    return trial_config(config, setting, error);
+}
+
+int session_open(struct session *session, enum session_need need, struct error *error)
+{
+    const struct request *request = session->request;
+    struct setting *setting = &session->setting;
+    setting->site = request->site;
+    setting->ibpb_route = request->ibpb_route;
+    setting->unverified = request->unverified;
+    TRY(image_open(&setting->image, request->guest_path, error));
+    TRY(host_read(&setting->host, request->cpu, error));
+    setting->config.writes_spec_ctrl = request->spec_ctrl.mode != SPEC_CTRL_UNTOUCHED;
+    setting->config.spec_ctrl = request->spec_ctrl.value;
+    if (request->spec_ctrl.mode == SPEC_CTRL_AS_HOST)
+        host_spec_ctrl(&setting->host, &setting->config.spec_ctrl);
+    int status = kvm_describe(&setting->guest, &setting->guest_capabilities, error);
+    if (need == NEEDS_HOST)
+        return STATUS_OK;
+    return status ? status : prove_guest_boots(setting, error);
+}
+
+int session_plan(struct session *session, const char *const *defaults, struct error *error)
+{
+    return plan_build(&session->plan, session->request, &session->setting, defaults, error);
+}
+
+static int status_of_rows(const struct result *result, struct error *error)
+{
+    EACH(row, result->rows) {
+        if (row->status == ROW_FAILED)
+            return FAIL(error, STATUS_FAILED, "measuring %s on %s failed: %s", row->key.mitigation,
+                        key_subject(&row->key), row->reason);
+    }
+    EACH(row, result->rows) {
+        if (row->status == ROW_UNAVAILABLE && row->demanded)
+            return FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s", row->demanded,
+                        row->reason);
+    }
+    return STATUS_OK;
+}
+
+/* Whether anything is left to show. */
+static bool keep_finished_rows(struct result *result)
+{
+    bool any = false;
+    EACH(row, result->rows) {
+        if (row->status == ROW_OK && known_values(&row->launches[CYCLES]) < 2)
+            row_withdraw(row, ROW_NOT_APPLICABLE,
+                         "the run was interrupted before its second launch");
+        any |= row->status == ROW_OK;
+    }
+    result->partial = true;
+    result_warn(result, "PARTIAL: the run was interrupted, and this holds the launches that had "
+                        "finished.");
+    return any;
+}
+
+int session_conclude(struct session *session, int status, struct error *error)
+{
+    struct result *result = session->result;
+    if (status && status != STATUS_INTERRUPTED)
+        return status;
+    EACH(subject, session->subjects) {
+        subject_finish(subject);
+    }
+    if (status && !keep_finished_rows(result))
+        return status;
+    summarise(result, session->request->unverified);
+    session->complete = true;
+    if (session->request->baseline && result->rows.count)
+        TRY(compare_with_baseline(result, session->request->baseline, error));
+    return status ? status : status_of_rows(result, error);
+}
+
+void session_close(struct session *session)
+{
+    EACH(subject, session->subjects) {
+        subject_free(subject);
+    }
+    free(session->subjects.items);
+    result_free(session->result);
+    plan_release(&session->plan);
+    image_close(&session->setting.image);
+}

@@ -1,0 +1,179 @@
+/* From each launch's ledger to the rows. */
+#include "bench/engine/subject.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/engine/describe.h"
+#include "host-vmm/base/child.h"
+
+enum { ROUNDS_KEPT = 1024 };
+
+static void open_sheet(struct subject *subject, struct subject_spec spec)
+{
+    const struct plan *plan = &subject->session->plan;
+    struct ledger_shape shape = {plan->count, spec.channels, ROUNDS_KEPT};
+    struct pair pairs[ARENA_SLOTS];
+    for (size_t i = 0; i < plan->count; i++) {
+        pairs[i] = plan->entries[i].pair;
+        if (spec.held)
+            pairs[i] = (struct pair){subject->rows[i] ? spec.held_cell : NO_CELL, NO_CELL};
+    }
+    size_t head = sizeof(struct sheet) + plan->cell_count * sizeof(struct histogram);
+    subject->sheet_size = head + ledger_room(shape);
+    subject->sheet = shared_allocate(subject->sheet_size);
+    ledger_open(&subject->sheet->ledger, shape, pairs, (char *)subject->sheet + head);
+    subject->trips = allocate(plan->cell_count, sizeof(struct histogram));
+}
+
+struct subject *subject_open(struct session *session, struct subject_spec spec)
+{
+    const struct plan *plan = &session->plan;
+    struct subject *subject = allocate(1, sizeof(*subject));
+    subject->session = session;
+    subject->stretches = 1;
+    for (size_t i = 0; i < plan->count; i++) {
+        if (spec.held && spec.held != &plan->entries[i])
+            continue;
+        struct row *row = describe_entry(session, &plan->entries[i]);
+        row->key.exit = spec.exit;
+        row->key.workload = spec.workload;
+        subject->rows[i] = row;
+    }
+    open_sheet(subject, spec);
+    PUSH(session->subjects, subject);
+    return subject;
+}
+
+void subject_free(struct subject *subject)
+{
+    shared_free(subject->sheet, subject->sheet_size);
+    free(subject->trips);
+    free(subject);
+}
+
+static bool is_live(const struct row *row)
+{
+    return row && row->status == ROW_OK;
+}
+
+void subject_withdraw(struct subject *subject, enum row_status status, const char *reason,
+                      bool demanded)
+{
+    for (size_t i = 0; i < subject->session->plan.count; i++) {
+        struct row *row = subject->rows[i];
+        /* That the subject cannot run is the first thing to know of every row. */
+        if (!row || (!is_live(row) && status != ROW_UNAVAILABLE))
+            continue;
+        row_withdraw(row, status, reason);
+        row->demanded = demanded ? key_subject(&row->key) : NULL;
+    }
+}
+
+bool subject_mark_cells(const struct subject *subject, bool *in_play)
+{
+    bool any = false;
+    for (size_t i = 0; i < subject->session->plan.count; i++) {
+        struct pair pair = subject->sheet->ledger.pairs[i];
+        if (!is_live(subject->rows[i]))
+            continue;
+        in_play[pair.cell] = true;
+        if (pair.control != NO_CELL)
+            in_play[pair.control] = true;
+        any = true;
+    }
+    return any;
+}
+
+void subject_add(struct subject *subject, const struct block *block, const uint32_t *trips)
+{
+    ledger_add(&subject->sheet->ledger, block);
+    if (trips && !block->turn.warm_up && !block->turn.direct)
+        histogram_add(&subject->sheet->trips[block->turn.cell], trips, block->samples);
+}
+
+/* Why a cell's counts prove that something else ran than was meant, or NULL. */
+static const char *discrepancy(const struct subject *subject, uint32_t cell)
+{
+    if (cell == NO_CELL)
+        return NULL;
+    const struct counts *counts = &subject->sheet->ledger.counts[cell];
+    if (counts_agree(counts, subject->expected))
+        return NULL;
+    if (!subject->expected.planned)
+        return keep("the counts disagree: %lu userspace exits and %lu mitigation runs",
+                    counts->user_exits, counts->runs);
+    return keep("the counts disagree: %lu exits were planned, and there were %lu iterations, %lu "
+                "userspace exits, %lu mitigation runs and %lu exits counted by KVM",
+                counts->planned, counts->iterations, counts->user_exits, counts->runs,
+                counts->kvm_exits);
+}
+
+static double figure_of(const struct ledger *ledger, struct ledger_query query)
+{
+    int64_t hundredths;
+    return ledger_figure(ledger, query, &hundredths) ? (double)hundredths / HUNDREDTHS : NAN;
+}
+
+static void harvest_row(struct subject *subject, uint32_t entry)
+{
+    const struct ledger *ledger = &subject->sheet->ledger;
+    struct row *row = subject->rows[entry];
+    /* The baseline's rounds decide, so that every row has the same number of stretches. */
+    uint64_t rounds = ledger_rounds(ledger, subject->rows[0] ? 0 : entry, STATE_ALL);
+    uint32_t parts = (uint32_t)LEAST(MOST(rounds, 1), subject->stretches);
+    for (uint32_t part = 0; part < parts; part++) {
+        for (enum metric metric = 0; metric < METRICS; metric++) {
+            const struct metric_info *info = &metrics[metric];
+            struct ledger_query query = {entry, info->channel, info->form, STATE_ALL, part, parts};
+            if (info->traits & METRIC_MEASURED)
+                PUSH(row->launches[metric], figure_of(ledger, query));
+        }
+    }
+    if (subject->derive)
+        subject->derive(subject, entry);
+}
+
+void subject_harvest(struct subject *subject)
+{
+    const struct plan *plan = &subject->session->plan;
+    const struct ledger *ledger = &subject->sheet->ledger;
+    for (uint32_t i = 0; i < plan->count; i++) {
+        if (!is_live(subject->rows[i]))
+            continue;
+        const char *why = discrepancy(subject, ledger->pairs[i].cell);
+        if (!why)
+            why = discrepancy(subject, ledger->pairs[i].control);
+        if (why)
+            row_withdraw(subject->rows[i], ROW_FAILED, why);
+        else
+            harvest_row(subject, i);
+    }
+    for (size_t cell = 0; cell < plan->cell_count; cell++) {
+        counts_add(&subject->counts[cell], ledger->counts[cell]);
+        histogram_merge(&subject->trips[cell], &subject->sheet->trips[cell]);
+    }
+    subject_clear(subject);
+}
+
+void subject_clear(struct subject *subject)
+{
+    ledger_clear(&subject->sheet->ledger);
+    memset(subject->sheet->trips, 0, subject->session->plan.cell_count * sizeof(struct histogram));
+}
+
+void subject_finish(struct subject *subject)
+{
+    for (size_t i = 0; i < subject->session->plan.count; i++) {
+        uint32_t cell = subject->sheet->ledger.pairs[i].cell;
+        struct row *row = subject->rows[i];
+        if (!row || cell == NO_CELL)
+            continue;
+        if (subject->counts[cell].planned ||
+            (!subject->expected.planned && row->status != ROW_UNAVAILABLE))
+            describe_counts(row, &subject->counts[cell]);
+        if (is_live(row))
+            describe_distribution(row, &subject->trips[cell]);
+    }
+}

@@ -1,0 +1,11 @@
+/* The output formats. */
+#pragma once
+
+#include <stdio.h>
+
+#include "bench/result/result.h"
+
+struct format;
+
+int format_find(const char *name, const struct format **format, struct error *error);
+void format_write(const struct format *format, const struct result *result, FILE *out);

@@ -1,0 +1,290 @@
+/* The one converter between described structures and JSON. */
+#include "bench/result/convert.h"
+
+#include <math.h>
+#include <string.h>
+
+#define LARGEST_INTEGER 9e18
+
+static void write_fields(const struct schema *schema, const void *object, json_t *into);
+
+static json_t *new_integer(double value)
+{
+    return fabs(value) < LARGEST_INTEGER ? json_integer((json_int_t)value) : NULL;
+}
+
+static json_t *new_figure(struct interval figure)
+{
+    if (!isfinite(figure.value))
+        return NULL;
+    json_t *object = json_object();
+    set_number(object, "value", figure.value);
+    set_number(object, "low", figure.low);
+    set_number(object, "high", figure.high);
+    return object;
+}
+
+static json_t *new_series(const struct series *series, json_t *(*new_item)(double))
+{
+    json_t *array = json_array();
+    EACH(value, *series) {
+        json_t *item = new_item(value);
+        json_array_append_new(array, item ? item : json_null());
+    }
+    return array;
+}
+
+static json_t *new_object(const struct schema *schema, const void *object)
+{
+    json_t *made = json_object();
+    write_fields(schema, object, made);
+    return made;
+}
+
+static json_t *new_collection(const struct field *field, const void *member)
+{
+    bool is_array = field->type == FIELD_TEXTS || field->type == FIELD_LIST;
+    json_t *made = is_array ? json_array() : json_object();
+    const struct series *set = member;
+    switch (field->type) {
+    case FIELD_TEXTS:
+        EACH(text, *(const struct texts *)member) {
+            ADD_TEXT(made, "%s", text);
+        }
+        break;
+    case FIELD_PROPERTIES:
+        EACH(property, *(const struct properties *)member) {
+            SET_TEXT(made, property.name, "%s", property.value);
+        }
+        break;
+    case FIELD_SERIES_SET:
+        for (size_t i = 0; i < METRICS; i++)
+            if (set[i].count)
+                json_object_set_new(made, metrics[i].name, new_series(&set[i], new_number));
+        break;
+    case FIELD_LIST:
+        EACH(item, *(const struct pointers *)member) {
+            json_array_append_new(made, new_object(field->detail, item));
+        }
+        break;
+    default:
+        EACH(item, *(const struct pointers *)member) {
+            json_object_set_new(made, *(const char **)item, new_object(field->detail, item));
+        }
+    }
+    return made;
+}
+
+/* NULL if the value is unknown. */
+static json_t *new_value(const struct field *field, const void *member)
+{
+    const char *const *text = member, *const *names = field->detail;
+    const unsigned *choice = member;
+    const bool *mark = member;
+    switch (field->type) {
+    case FIELD_TEXT:
+        return *text ? new_text("%s", *text) : NULL;
+    case FIELD_NUMBER:
+        return new_number(*(const double *)member);
+    case FIELD_INTEGER:
+        return new_integer(*(const double *)member);
+    case FIELD_MARK:
+        return *mark || field->always ? json_boolean(*mark) : NULL;
+    case FIELD_FLAG:
+        return *choice ? json_boolean(*choice == FLAG_YES) : NULL;
+    case FIELD_CHOICE:
+        return *choice ? json_string(names[*choice]) : NULL;
+    case FIELD_FIGURE:
+        return new_figure(*(const struct interval *)member);
+    case FIELD_SERIES:
+        return new_series(member, new_number);
+    case FIELD_INTEGERS:
+        return new_series(member, new_integer);
+    case FIELD_GROUP:
+        return new_object(field->detail, member);
+    default:
+        return new_collection(field, member);
+    }
+}
+
+static void write_field(const struct field *field, const void *member, json_t *into)
+{
+    const struct interval *figures = member;
+    if (!field->name) {
+        write_fields(field->detail, member, into);
+    } else if (field->type == FIELD_FIGURES) {
+        for (size_t i = 0; i < METRICS; i++)
+            json_object_set_new(into, metrics[i].name, new_figure(figures[i]));
+    } else {
+        json_t *value = new_value(field, member);
+        bool holds_values = json_is_array(value) || json_is_object(value);
+        if (!holds_values || json_array_size(value) || json_object_size(value) || field->always)
+            json_object_set(into, field->name, value);
+        json_decref(value);
+    }
+}
+
+static void write_fields(const struct schema *schema, const void *object, json_t *into)
+{
+    for (const struct field *field = schema->fields; !field_is_last(field); field++)
+        write_field(field, (const char *)object + field->offset, into);
+}
+
+/* A saved result gains only these from being read. */
+static json_t *amended(json_t *document, const json_t *fresh)
+{
+    json_t *copy = json_deep_copy(document);
+    if (get_flag(fresh, "functional_only") && !get_field(copy, "functional_only"))
+        copy_fields(copy, fresh, (const char *[]){"functional_only", "warnings", NULL});
+    copy_fields(copy, fresh, (const char *[]){"baseline", NULL});
+    FOR_EACH(row, record_rows(copy)) {
+        json_t *versus = get_field(json_array_get(record_rows(fresh), row_index), "versus");
+        if (versus)
+            json_object_set(row, "versus", versus);
+        else if (!json_equal(get_field(document, "baseline"), get_field(fresh, "baseline")))
+            json_object_del(row, "versus");
+    }
+    return copy;
+}
+
+json_t *result_to_json(const struct result *result)
+{
+    json_t *record = json_pack("{ss si}", "format", "exitbench", "version", FORMAT_VERSION);
+    write_fields(&result_schema, result, record);
+    if (result->body)
+        write_fields(result->body_schema, result->body, record);
+    if (!result->document)
+        return record;
+    json_t *whole = amended(result->document, record);
+    json_decref(record);
+    return whole;
+}
+
+static void read_fields(const struct schema *schema, void *object, const json_t *from);
+
+static double as_number(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static void read_series(struct series *series, const json_t *array)
+{
+    FOR_EACH(item, array) {
+        PUSH(*series, as_number(item));
+    }
+}
+
+static void *read_item(const struct field *field, struct pointers *list, const json_t *from)
+{
+    void *item = schema_new(field->detail);
+    read_fields(field->detail, item, from);
+    PUSH(*list, item);
+    return item;
+}
+
+static void read_collection(const struct field *field, void *member, json_t *value)
+{
+    struct series *set = member;
+    const char *name;
+    json_t *inner;
+    switch (field->type) {
+    case FIELD_TEXTS:
+        FOR_EACH(item, value) {
+            PUSH(*(struct texts *)member, keep("%s", as_text(item)));
+        }
+        break;
+    case FIELD_PROPERTIES:
+        json_object_foreach(value, name, inner) {
+            struct property property = {keep("%s", name), keep("%s", as_text(inner))};
+            PUSH(*(struct properties *)member, property);
+        }
+        break;
+    case FIELD_SERIES_SET:
+        for (size_t i = 0; i < METRICS; i++)
+            read_series(&set[i], json_object_get(value, metrics[i].name));
+        break;
+    case FIELD_LIST:
+        FOR_EACH(item, value) {
+            read_item(field, member, item);
+        }
+        break;
+    default:
+        json_object_foreach(value, name, inner) {
+            *(const char **)read_item(field, member, inner) = keep("%s", name);
+        }
+    }
+}
+
+static void read_value(const struct field *field, void *member, json_t *value)
+{
+    const char *const *names = field->detail;
+    unsigned *choice = member;
+    switch (field->type) {
+    case FIELD_TEXT:
+        *(const char **)member = json_is_string(value) ? keep("%s", as_text(value)) : NULL;
+        break;
+    case FIELD_NUMBER:
+    case FIELD_INTEGER:
+        *(double *)member = as_number(value);
+        break;
+    case FIELD_MARK:
+        *(bool *)member = json_is_true(value);
+        break;
+    case FIELD_FLAG:
+        *choice = flag_of(json_is_true(value));
+        break;
+    case FIELD_CHOICE:
+        for (unsigned i = 0; names[i]; i++)
+            if (strcmp(names[i], as_text(value)) == 0)
+                *choice = i;
+        break;
+    case FIELD_FIGURE:
+        *(struct interval *)member = as_interval(value);
+        break;
+    case FIELD_SERIES:
+    case FIELD_INTEGERS:
+        read_series(member, value);
+        break;
+    case FIELD_GROUP:
+        read_fields(field->detail, member, value);
+        break;
+    default:
+        read_collection(field, member, value);
+    }
+}
+
+static void read_fields(const struct schema *schema, void *object, const json_t *from)
+{
+    for (const struct field *field = schema->fields; !field_is_last(field); field++) {
+        void *member = (char *)object + field->offset;
+        struct interval *figures = member;
+        if (!field->name) {
+            read_fields(field->detail, member, from);
+        } else if (field->type == FIELD_FIGURES) {
+            for (size_t i = 0; i < METRICS; i++)
+                figures[i] = as_interval(json_object_get(from, metrics[i].name));
+        } else if (json_object_get(from, field->name)) {
+            read_value(field, member, json_object_get(from, field->name));
+        }
+    }
+}
+
+struct result *result_from_json(json_t *document)
+{
+    struct result *result = schema_new(&result_schema);
+    read_fields(&result_schema, result, document);
+    result->document = json_incref(document);
+    return result;
+}
+
+void *result_read_body(struct result *result, const struct schema *schema)
+{
+    if (!result->body)
+        read_fields(schema, result_add_body(result, schema), result->document);
+    return result->body;
+}
+
+void document_release(json_t *document)
+{
+    json_decref(document);
+}

@@ -1,0 +1,12 @@
+/* Results to JSON and back, by their schemas. Nothing else knows how a field is written. */
+#pragma once
+
+#include "bench/result/json.h"
+#include "bench/result/result.h"
+
+/* A result that was read comes out as it went in, with only what analysis has added to it. */
+json_t *result_to_json(const struct result *result);
+/* The result keeps a reference to the document. A field of the wrong type counts as unknown. */
+struct result *result_from_json(json_t *document);
+/* Reads the fields of a kind that has a body of its own, from a result that was read. */
+void *result_read_body(struct result *result, const struct schema *schema);

@@ -1,0 +1,143 @@
+/* Null-safe access to JSON. */
+#include "bench/result/json.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *allocate_or_die(size_t size)
+{
+    return allocated(malloc(size));
+}
+
+void json_must_allocate(void)
+{
+    json_set_alloc_funcs(allocate_or_die, free);
+}
+
+json_t *record_rows(const json_t *record)
+{
+    return json_object_get(record, "results");
+}
+
+json_t *new_text(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
+    va_end(arguments);
+    json_t *value = json_string(allocated(text));
+    if (!value) {
+        for (char *c = text; *c; c++)
+            if (*c & 0x80)
+                *c = '?';
+        value = json_string(text);
+    }
+    free(text);
+    return value;
+}
+
+json_t *get_field(const json_t *object, const char *path)
+{
+    for (;;) {
+        size_t length = strcspn(path, ".");
+        char key[64];
+        if (!path[length] || length >= sizeof(key))
+            return json_object_get(object, path);
+        *(char *)mempcpy(key, path, length) = '\0';
+        object = json_object_get(object, key);
+        path += length + 1;
+    }
+}
+
+const char *as_text(const json_t *value)
+{
+    const char *text = json_string_value(value);
+    return text ? text : "";
+}
+
+const char *get_text(const json_t *object, const char *path)
+{
+    return as_text(get_field(object, path));
+}
+
+double get_number(const json_t *object, const char *path)
+{
+    const json_t *value = get_field(object, path);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+bool get_flag(const json_t *object, const char *path)
+{
+    const json_t *value = get_field(object, path);
+    return json_is_true(value);
+}
+
+bool text_is(const json_t *object, const char *path, const char *text)
+{
+    return strcmp(get_text(object, path), text) == 0;
+}
+
+struct interval as_interval(const json_t *figure)
+{
+    if (!figure)
+        return NO_FIGURE;
+    return (struct interval){get_number(figure, "value"), get_number(figure, "low"),
+                             get_number(figure, "high"), NAN};
+}
+
+struct interval get_interval(const json_t *object, const char *path)
+{
+    return as_interval(get_field(object, path));
+}
+
+json_t *new_number(double value)
+{
+    char digits[32];
+    snprintf(digits, sizeof(digits), "%.7g", value);
+    return json_real(strtod(digits, NULL) + 0.0); /* adding 0 turns -0 into 0 */
+}
+
+json_t *child_object(json_t *object, const char *key)
+{
+    if (!json_is_object(json_object_get(object, key)))
+        json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+json_t *child_array(json_t *object, const char *key)
+{
+    if (!json_is_array(json_object_get(object, key)))
+        json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
+}
+
+void set_number(json_t *object, const char *key, double value)
+{
+    json_object_set_new(object, key, new_number(value));
+}
+
+void set_flag(json_t *object, const char *key, bool flag)
+{
+    json_object_set_new(object, key, json_boolean(flag));
+}
+
+void copy_fields(json_t *to, const json_t *from, const char *const *keys)
+{
+    for (; *keys; keys++)
+        json_object_set(to, *keys, json_object_get(from, *keys));
+}
+
+bool row_is_ok(const json_t *row)
+{
+    return text_is(row, "status", "ok");
+}
+
+const char *row_subject(const json_t *row)
+{
+    return get_text(row, get_field(row, "workload") ? "workload" : "exit");
+}

@@ -1,0 +1,45 @@
+/* Null-safe access to JSON, for the converter, the readers and the views. Getters take any type. */
+#pragma once
+
+#include <jansson.h>
+
+#include "bench/stats/stats.h"
+#include "host-vmm/base/error.h"
+
+/* Visits each element of an array as json_t *item. Anything else counts as empty. */
+#define FOR_EACH(item, array)                                                                      \
+    for (json_t * item, *item##_array = (json_t *)(array), *item##_once = item##_array;            \
+         item##_once; item##_once = NULL)                                                          \
+        for (size_t item##_index = 0; ((item) = json_array_get(item##_array, item##_index));       \
+             item##_index++)
+
+/* Jansson would otherwise go on without whatever it had no memory for. */
+void json_must_allocate(void);
+
+/* path is a key, or keys joined by dots. */
+json_t *get_field(const json_t *object, const char *path);
+const char *get_text(const json_t *object, const char *path); /* or "" */
+double get_number(const json_t *object, const char *path);    /* or NAN */
+bool get_flag(const json_t *object, const char *path);
+bool text_is(const json_t *object, const char *path, const char *text);
+struct interval get_interval(const json_t *object, const char *path);
+const char *as_text(const json_t *value);
+struct interval as_interval(const json_t *figure);
+
+/* A new string. Bytes that are not UTF-8 become '?'. */
+json_t *new_text(const char *format, ...) PRINTF(1, 2);
+/* Seven significant digits. NULL if value is not finite. */
+json_t *new_number(double value);
+/* The object or array under key, which is made if it is missing. */
+json_t *child_object(json_t *object, const char *key);
+json_t *child_array(json_t *object, const char *key);
+#define SET_TEXT(object, key, ...) json_object_set_new(object, key, new_text(__VA_ARGS__))
+#define ADD_TEXT(array, ...) json_array_append_new(array, new_text(__VA_ARGS__))
+void set_number(json_t *object, const char *key, double value);
+void set_flag(json_t *object, const char *key, bool flag);
+void copy_fields(json_t *to, const json_t *from, const char *const *keys);
+
+/* A record's rows, and of one row, whether it is ok and its workload or else its exit. */
+json_t *record_rows(const json_t *record);
+bool row_is_ok(const json_t *row);
+const char *row_subject(const json_t *row);

@@ -1,0 +1,144 @@
+/* A result's fields, and its warnings. */
+#include "bench/result/result.h"
+
+#include <stdlib.h>
+
+enum { MAX_INHERITED_WARNINGS = 40 };
+
+#define SCHEMA_OF struct host_record
+SCHEMA(host_schema, SCHEMA_OF, FIELD(TEXT, backend), FIELD(TEXT, kvm_module), FIELD(FLAG, nested),
+       FIELD(TEXT, cpu), FIELD(TEXT, vendor), FIELD(INTEGER, family), FIELD(INTEGER, model),
+       FIELD(INTEGER, stepping), FIELD(TEXT, microcode), FIELD(INTEGER, cpu_number),
+       FIELD(FLAG, hybrid), FIELD(TEXT, core_type), FIELD(TEXT, kernel), FIELD(TEXT, boot_options),
+       FIELD(TEXT, smt), FIELD(TEXT, governor), FIELD(TEXT, turbo), FIELD(TEXT, clocksource),
+       FIELD(INTEGER, tsc_hz), FIELD(INTEGER, tsc_step), FIELD(TEXTS, features),
+       FIELD(PROPERTIES, vulnerabilities), FIELD(PROPERTIES, kvm_parameters),
+       FIELD(TEXT, spec_ctrl), FIELD(TEXT, spec_ctrl_source));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct guest_record
+SCHEMA(guest_schema, SCHEMA_OF, FIELD(INTEGER, abi), FIELD(TEXT, clock), FIELD(TEXT, spec_ctrl),
+       FIELD(FLAG, spec_ctrl_written));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct method
+SCHEMA(method_schema, SCHEMA_OF, FIELD(INTEGER, seed), FIELD(NUMBER, seconds),
+       FIELD(INTEGER, launches), FIELD(INTEGER, lost_launches), FIELD(INTEGER, block_exits),
+       FIELD(INTEGER, block_warm_up), FIELD(TEXT, interval_basis), FIELD(INTEGER, vcpu_threads),
+       FIELD(FLAG, hold));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct result
+SCHEMA(result_schema, SCHEMA_OF, FIELD(TEXT, kind), FIELD(TEXT, tool_version), FIELD(TEXT, run_id),
+       FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, source), FIELD(FLAG, functional_only),
+       FIELD(MARK, partial), FIELD_ALWAYS("warnings", TEXTS, warnings, NULL),
+       FIELD_ALWAYS("host", GROUP, host, &host_schema), FIELD_OF(GROUP, guest, &guest_schema),
+       FIELD_OF(GROUP, method, &method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
+       FIELD(TEXTS, drifted), FIELD_ALWAYS("results", LIST, rows, &row_schema));
+
+struct result *result_new(const char *kind)
+{
+    struct result *result = schema_new(&result_schema);
+    result->kind = kind;
+    result->tool_version = EXITBENCH_VERSION;
+    result->functional_only = FLAG_NO;
+    return result;
+}
+
+void *result_add_body(struct result *result, const struct schema *schema)
+{
+    result->body_schema = schema;
+    result->body = schema_new(schema);
+    return result->body;
+}
+
+struct row *result_add_row(struct result *result)
+{
+    struct row *row = schema_new(&row_schema);
+    PUSH(result->rows, row);
+    return row;
+}
+
+void result_free(struct result *result)
+{
+    if (!result)
+        return;
+    document_release(result->document);
+    schema_free(result->body_schema, result->body);
+    schema_free(&result_schema, result);
+}
+
+void results_free(struct results *results)
+{
+    EACH(result, *results) {
+        result_free(result);
+    }
+    free(results->items);
+    *results = (struct results){0};
+}
+
+bool result_is_measured(const struct result *result)
+{
+    /* A record may hold no more than the fixed fields, and then it has no kind. */
+    static const char *const kinds[] = {"", "measure", "standalone", "wrap", "io", "import", NULL};
+    return is_one_of(or_else(result->kind, ""), kinds);
+}
+
+struct row *result_sibling(const struct result *result, const struct row *row,
+                           const char *mitigation)
+{
+    EACH(other, result->rows) {
+        if (same_text(other->key.mitigation, mitigation) &&
+            same_text(key_subject(&other->key), key_subject(&row->key)) &&
+            same_text(other->key.site, row->key.site))
+            return other;
+    }
+    return NULL;
+}
+
+void result_warn(struct result *result, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    texts_add_once(&result->warnings, keep_list(format, arguments));
+    va_end(arguments);
+}
+
+void result_mark_functional(struct result *result, const char *why)
+{
+    result->functional_only = FLAG_YES;
+    result_warn(result,
+                "Functional only: %s, so the figures show that the code ran and say nothing about "
+                "cost on hardware.",
+                why);
+}
+
+void result_inherit(struct result *result, const struct result *source)
+{
+    if (same_text(source->host.backend, "emulated"))
+        result_mark_functional(result, "the CPU is emulated");
+    if (source->functional_only == FLAG_YES)
+        result->functional_only = FLAG_YES;
+    EACH(warning, source->warnings) {
+        if (result->warnings.count < MAX_INHERITED_WARNINGS)
+            texts_add_once(&result->warnings, warning);
+    }
+}
+
+void result_copy_host(struct result *result, const struct result *source)
+{
+    struct host_record *host = &result->host;
+    schema_release(&host_schema, host);
+    *host = source->host;
+    host->features = (struct texts){0};
+    host->vulnerabilities = host->kvm_parameters = (struct properties){0};
+    EACH(feature, source->host.features) {
+        PUSH(host->features, feature);
+    }
+    EACH(state, source->host.vulnerabilities) {
+        PUSH(host->vulnerabilities, state);
+    }
+    EACH(parameter, source->host.kvm_parameters) {
+        PUSH(host->kvm_parameters, parameter);
+    }
+}

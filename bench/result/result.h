@@ -1,0 +1,89 @@
+/*
+ * What a command finds: the host, the method, and its rows (docs/result-format.md).
+ *
+ * A kind of result whose rows are no measurements describes its own structure, and puts it in body.
+ * Only convert.c turns a result into JSON and back.
+ */
+#pragma once
+
+#include "bench/result/row.h"
+
+#define EXITBENCH_VERSION "1.1.0"
+enum { FORMAT_VERSION = 1 };
+
+struct host_record {
+    const char *backend, *kvm_module;
+    enum flag nested, hybrid;
+    const char *cpu, *vendor, *microcode, *core_type, *kernel, *boot_options;
+    double family, model, stepping, cpu_number;
+    const char *smt, *governor, *turbo, *clocksource;
+    double tsc_hz, tsc_step;
+    struct texts features;
+    struct properties vulnerabilities, kvm_parameters;
+    const char *spec_ctrl, *spec_ctrl_source;
+};
+
+struct guest_record {
+    double abi;
+    const char *clock, *spec_ctrl;
+    enum flag spec_ctrl_written;
+};
+
+struct method {
+    double seed, seconds, launches, lost_launches, block_exits, block_warm_up, vcpu_threads;
+    const char *interval_basis;
+    enum flag hold;
+};
+
+struct result {
+    const char *kind, *tool_version;
+    const char *run_id, *boot_id, *time;
+    const char *source; /* the tool whose output this is, if not ours */
+    enum flag functional_only;
+    bool partial;
+    struct texts warnings;
+    struct host_record host;
+    struct guest_record guest;
+    struct method method;
+    struct texts command;
+    const char *baseline;
+    struct texts drifted; /* the exits whose baseline moved */
+    LIST(struct row *) rows;
+
+    const struct schema *body_schema;
+    void *body;
+
+    /* Of a result that was read: */
+    const char *file;
+    struct json_t *document; /* as it was saved, with any fields that this release does not know */
+};
+
+struct results {
+    struct result **items;
+    size_t count;
+};
+
+extern const struct schema result_schema, host_schema, guest_schema;
+
+struct result *result_new(const char *kind) __attribute__((returns_nonnull));
+/* Gives the result a blank body, and returns it. */
+void *result_add_body(struct result *result, const struct schema *schema);
+struct row *result_add_row(struct result *result) __attribute__((returns_nonnull));
+void result_free(struct result *result);
+void results_free(struct results *results);
+
+/* Whether its rows are measurements, as opposed to checks or figures derived from others. */
+bool result_is_measured(const struct result *result);
+/* The row of that mitigation on the same exit or workload, or NULL. */
+struct row *result_sibling(const struct result *result, const struct row *row,
+                           const char *mitigation);
+/* Adds a warning unless the result has it already. */
+void result_warn(struct result *result, const char *format, ...) PRINTF(2, 3);
+/* Marks figures that say nothing about hardware, and warns with why. */
+void result_mark_functional(struct result *result, const char *why);
+/* Passes on what a reader must know of a source: its warnings, and whether it was emulated. */
+void result_inherit(struct result *result, const struct result *source);
+void result_copy_host(struct result *result, const struct result *source);
+
+/* convert.c */
+void document_release(struct json_t *document);

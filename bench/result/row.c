@@ -1,0 +1,130 @@
+/* A row's fields (docs/result-format.md), and what makes two rows alike. */
+#include "bench/result/row.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char *const row_status_names[] = {"", "ok", "unavailable", "not-applicable", "failed", NULL};
+const char *const verdict_names[] = {"",       "too-few-runs", "indistinguishable",
+                                     "slower", "faster",       NULL};
+
+#define SCHEMA_OF struct row_key
+SCHEMA(row_key_schema, SCHEMA_OF, FIELD(TEXT, workload), FIELD(TEXT, exit), FIELD(TEXT, mitigation),
+       FIELD(TEXT, site), FIELD(INTEGER, depth));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct row_variant
+SCHEMA(variant_schema, SCHEMA_OF, FIELD(TEXT, route), FIELD(TEXT, stands_for),
+       FIELD(MARK, unverified));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct code_record
+SCHEMA(code_schema, SCHEMA_OF, FIELD(INTEGER, size), FIELD(INTEGER, entry),
+       FIELD(INTEGER, alignment), FIELD(TEXT, sha256), FIELD(TEXT, bytes));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct effect_record
+SCHEMA(effect_schema, SCHEMA_OF, FIELD(TEXT, effect), FIELD(INTEGER, negative),
+       FIELD(INTEGER, treated), FIELD(INTEGER, positive), FIELD(INTEGER, runs));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct config_record
+SCHEMA(config_schema, SCHEMA_OF, FIELD(TEXT, spec_ctrl), FIELD(TEXT, arch_capabilities));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct counts_record
+SCHEMA(counts_schema, SCHEMA_OF, FIELD(INTEGER, iterations), FIELD(INTEGER, user_exits),
+       FIELD(INTEGER, mitigation_runs), FIELD(INTEGER, dropped), FIELD(INTEGER, kvm_exits));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct distribution
+SCHEMA(distribution_schema, SCHEMA_OF, FIELD(INTEGER, samples), FIELD(NUMBER, mean),
+       FIELD(NUMBER, p50), FIELD(NUMBER, p99), FIELD(INTEGERS, edges), FIELD(INTEGERS, counts),
+       FIELD(INTEGER, above));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct test
+SCHEMA(test_schema, SCHEMA_OF, FIELD_OF(CHOICE, verdict, verdict_names), FIELD(NUMBER, p));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct versus
+SCHEMA(versus_schema, SCHEMA_OF, FIELD(NUMBER, value), FIELD(NUMBER, low), FIELD(NUMBER, high),
+       FIELDS_OF(test, &test_schema));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct outlier
+SCHEMA(outlier_schema, SCHEMA_OF, FIELD(TEXT, file), FIELD(NUMBER, value));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct spread
+SCHEMA(spread_schema, SCHEMA_OF, FIELD(INTEGER, group), FIELD(INTEGER, results),
+       FIELD(INTEGER, boots), FIELD(TEXT, metric), FIELD(NUMBER, lowest), FIELD(NUMBER, highest),
+       FIELD_OF(LIST, outliers, &outlier_schema));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct row
+SCHEMA(row_schema, SCHEMA_OF, FIELDS_OF(key, &row_key_schema),
+       FIELD_OF(CHOICE, status, row_status_names), FIELD(TEXT, reason),
+       FIELDS_OF(test, &test_schema), FIELD(FIGURES, figures), FIELD(TEXT, unit),
+       FIELD_OF(GROUP, versus, &versus_schema), FIELD(TEXT, control),
+       FIELDS_OF(variant, &variant_schema), FIELD(TEXT, note),
+       FIELD_OF(GROUP, counts, &counts_schema), FIELD_OF(GROUP, code, &code_schema),
+       FIELD_OF(GROUP, effect_check, &effect_schema), FIELD_OF(GROUP, guest, &config_schema),
+       FIELD_OF(GROUP, control_guest, &config_schema), FIELD(INTEGER, vcpus),
+       FIELD(FLAG, ioeventfd), FIELD(NUMBER, exits_per_second), FIELD(FLAG, upper_bound),
+       FIELDS_OF(spread, &spread_schema), FIELD(TEXT, summary), FIELD(TEXT, reaches),
+       FIELD(TEXT, listing), FIELD(SERIES_SET, launches), FIELD(SERIES_SET, runs),
+       FIELD_OF(GROUP, distribution, &distribution_schema));
+
+void row_withdraw(struct row *row, enum row_status status, const char *reason)
+{
+    for (size_t i = 0; i < METRICS; i++) {
+        row->figures[i] = NO_FIGURE;
+        free(row->launches[i].items);
+        row->launches[i] = (struct series){0};
+    }
+    schema_release(&distribution_schema, &row->distribution);
+    schema_blank(&versus_schema, &row->versus);
+    schema_blank(&test_schema, &row->test);
+    row->status = status;
+    row->reason = keep("%s", reason);
+}
+
+bool row_has(const struct row *row, enum metric metric)
+{
+    return isfinite(row->figures[metric].value);
+}
+
+bool row_is_baseline(const struct row *row)
+{
+    return same_text(row->key.mitigation, "none");
+}
+
+const char *key_subject(const struct row_key *key)
+{
+    return or_else(key->workload, or_else(key->exit, ""));
+}
+
+const char *key_text(const struct row_key *key)
+{
+    return keep("%s\n%s\n%s\n%.0f", key_subject(key), or_else(key->mitigation, ""),
+                or_else(key->site, "vmm"), key->depth);
+}
+
+const char *variant_text(const struct row *row)
+{
+    const struct row_variant *variant = &row->variant;
+    return keep("%s\n%s\n%d\n%s", or_else(variant->route, ""), or_else(variant->stands_for, ""),
+                variant->unverified, or_else(row->code.sha256, ""));
+}
+
+enum metric row_main_metric(const struct row *row)
+{
+    return row_has(row, RATE) ? RATE : CYCLES;
+}
+
+bool row_is_per_user_exit(const struct row *row)
+{
+    return row->counts.user_exits != 0 && same_text(or_else(row->key.site, "vmm"), "vmm") &&
+           !row->control_guest.spec_ctrl;
+}

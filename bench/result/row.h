@@ -1,0 +1,120 @@
+/* One mitigation on one exit or workload: what ran, what it cost, and the proof. */
+#pragma once
+
+#include "bench/result/metric.h"
+#include "bench/result/schema.h"
+
+enum row_status { ROW_UNSTATED, ROW_OK, ROW_UNAVAILABLE, ROW_NOT_APPLICABLE, ROW_FAILED };
+enum verdict {
+    VERDICT_NONE,
+    VERDICT_TOO_FEW,
+    VERDICT_INDISTINGUISHABLE,
+    VERDICT_SLOWER,
+    VERDICT_FASTER
+};
+extern const char *const row_status_names[], *const verdict_names[];
+
+/* What was asked for. Rows with equal keys can be set against each other. */
+struct row_key {
+    const char *workload, *exit, *mitigation, *site;
+    double depth;
+};
+
+/* What that came to on the host. Rows are pooled only if this is equal too. */
+struct row_variant {
+    const char *route, *stands_for;
+    bool unverified;
+};
+
+struct code_record {
+    double size, entry, alignment;
+    const char *sha256;
+    const char *bytes; /* in hexadecimal, for a user's own file */
+};
+
+struct effect_record {
+    const char *effect;
+    double negative, treated, positive, runs;
+};
+
+struct config_record {
+    const char *spec_ctrl, *arch_capabilities;
+};
+
+struct counts_record {
+    double iterations, user_exits, mitigation_runs, dropped, kvm_exits;
+};
+
+struct distribution {
+    double samples, mean, p50, p99, above;
+    struct series edges, counts;
+};
+
+/* A difference that is put to the test. */
+struct test {
+    enum verdict verdict;
+    double p;
+};
+
+struct versus {
+    double value, low, high;
+    struct test test;
+};
+
+struct outlier {
+    const char *file;
+    double value;
+};
+
+/* How a row stands among the results or runs that it sums up. */
+struct spread {
+    double group, results, boots;
+    const char *metric;
+    double lowest, highest;
+    LIST(struct outlier *) outliers;
+};
+
+struct row {
+    struct row_key key;
+    enum row_status status;
+    const char *reason;
+    struct row_variant variant;
+    const char *control, *note, *unit;
+    struct code_record code;
+    struct effect_record effect_check;
+    struct config_record guest, control_guest;
+
+    struct interval figures[METRICS];
+    struct series launches[METRICS]; /* a NAN keeps a gap's place, so that they stay paired */
+    struct series runs[METRICS];     /* of another tool */
+    struct test test;
+    struct versus versus;
+    struct counts_record counts;
+    struct distribution distribution;
+
+    double vcpus, exits_per_second;
+    enum flag ioeventfd, upper_bound;
+    struct spread spread;
+
+    /* For the list command: */
+    const char *summary, *reaches, *listing;
+
+    /* Never saved: */
+    const char *demanded; /* what the user named, if its absence here is status 77 */
+};
+
+extern const struct schema row_schema, row_key_schema, outlier_schema, test_schema;
+
+/* Gives a row another status than ok, and takes its figures away. */
+void row_withdraw(struct row *row, enum row_status status, const char *reason);
+bool row_has(const struct row *row, enum metric metric);
+bool row_is_baseline(const struct row *row);
+/* What rows are compared within: the workload if there is one, else the exit. */
+const char *key_subject(const struct row_key *key);
+/* Kept texts that are equal just when the keys, or what ran, are. */
+const char *key_text(const struct row_key *key);
+const char *variant_text(const struct row *row);
+/* The rate if the row has one, else the round trip. */
+enum metric row_main_metric(const struct row *row);
+/* A guest configuration or a sequence in ring 0 is paid on every exit, of whatever kind. */
+bool row_is_per_user_exit(const struct row *row);

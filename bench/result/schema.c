@@ -1,0 +1,140 @@
+/* What can be done to any described structure without JSON. */
+#include "bench/result/schema.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/result/metric.h"
+
+const char *property_find(const struct properties *properties, const char *name)
+{
+    EACH(property, *properties) {
+        if (same_text(property.name, name))
+            return property.value;
+    }
+    return NULL;
+}
+
+void schema_blank(const struct schema *schema, void *object)
+{
+    memset(object, 0, schema->size);
+    for (const struct field *field = schema->fields; !field_is_last(field); field++) {
+        void *member = (char *)object + field->offset;
+        struct interval *figures = member;
+        if (field->type == FIELD_NUMBER || field->type == FIELD_INTEGER)
+            *(double *)member = NAN;
+        else if (field->type == FIELD_FIGURE)
+            *figures = NO_FIGURE;
+        else if (field->type == FIELD_GROUP)
+            schema_blank(field->detail, member);
+        for (size_t i = 0; field->type == FIELD_FIGURES && i < METRICS; i++)
+            figures[i] = NO_FIGURE;
+    }
+}
+
+void *schema_new(const struct schema *schema)
+{
+    void *object = allocate(1, schema->size);
+    schema_blank(schema, object);
+    return object;
+}
+
+static void release_field(const struct field *field, void *member)
+{
+    struct pointers *list = member;
+    struct series *set = member;
+    switch (field->type) {
+    case FIELD_GROUP:
+        schema_release(field->detail, member);
+        break;
+    case FIELD_SERIES_SET:
+        for (size_t i = 0; i < METRICS; i++)
+            free(set[i].items);
+        break;
+    case FIELD_LIST:
+    case FIELD_MAP:
+        EACH(item, *list) {
+            schema_free(field->detail, item);
+        }
+        free(list->items);
+        break;
+    case FIELD_TEXTS:
+    case FIELD_SERIES:
+    case FIELD_INTEGERS:
+    case FIELD_PROPERTIES:
+        free(list->items);
+        break;
+    default:
+        break;
+    }
+}
+
+void schema_release(const struct schema *schema, void *object)
+{
+    for (const struct field *field = schema->fields; !field_is_last(field); field++)
+        release_field(field, (char *)object + field->offset);
+    schema_blank(schema, object);
+}
+
+void schema_free(const struct schema *schema, void *object)
+{
+    if (object)
+        schema_release(schema, object);
+    free(object);
+}
+
+static const char *as_words(const struct field *field, const void *member)
+{
+    const double *number = member;
+    const enum flag *flag = member;
+    const struct texts *texts = member;
+    switch (field->type) {
+    case FIELD_TEXT:
+        return *(const char *const *)member;
+    case FIELD_NUMBER:
+    case FIELD_INTEGER:
+        return isnan(*number) ? NULL : keep("%.15g", *number);
+    case FIELD_FLAG:
+        if (*flag == FLAG_UNKNOWN)
+            return NULL;
+        return *flag == FLAG_YES ? "true" : "false";
+    case FIELD_TEXTS:
+        return texts->count ? keep("[\"%s\"]", texts_join(texts, "\", \"")) : NULL;
+    default:
+        return NULL;
+    }
+}
+
+void schema_flatten(const struct schema *schema, const void *object, const char *prefix,
+                    struct properties *into)
+{
+    for (const struct field *field = schema->fields; !field_is_last(field); field++) {
+        const void *member = (const char *)object + field->offset;
+        const char *words = as_words(field, member);
+        if (words)
+            PUSH(*into, ((struct property){keep("%s%s", prefix, field->name), words}));
+        if (field->type != FIELD_PROPERTIES)
+            continue;
+        EACH(inner, *(const struct properties *)member) {
+            PUSH(*into, ((struct property){keep("%s.%s", field->name, inner.name), inner.value}));
+        }
+    }
+}
+
+bool schema_set(const struct schema *schema, void *object, const char *name, const char *text)
+{
+    for (const struct field *field = schema->fields; !field_is_last(field); field++) {
+        void *member = (char *)object + field->offset;
+        if (!same_text(field->name, name))
+            continue;
+        if (field->type == FIELD_TEXT)
+            *(const char **)member = keep("%s", text);
+        else if (field->type == FIELD_INTEGER)
+            *(double *)member = (double)strtoll(text, NULL, 10);
+        else
+            return false;
+        return true;
+    }
+    return false;
+}

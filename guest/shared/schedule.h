@@ -1,0 +1,34 @@
+/*
+ * The order of blocks within a launch, for every way of measuring.
+ *
+ * A cell is one mitigation or one control. A round gives each cell one block, in a shuffled order.
+ * Call schedule_next() for each block, and stop only after a turn that says that you may.
+ */
+#pragma once
+
+#include "guest/shared/arena.h"
+
+enum {
+    DIRECT_EVERY = 8, /* one round in this many times the mitigation itself */
+    LEAST_ROUNDS = 4, /* the warm-up, two of round trips and a direct one */
+};
+
+struct turn {
+    uint32_t round, cell;
+    bool warm_up;  /* counted, and not timed */
+    bool direct;   /* time the mitigation and not the round trip */
+    bool last;     /* of its round */
+    bool may_stop; /* it ends a round, and there have been enough */
+};
+
+struct schedule {
+    uint64_t random;
+    uint32_t round, position, count;
+    bool has_direct;
+    uint32_t cells[ARENA_SLOTS];
+};
+
+/* in_play has cell_count flags, of which at least one is set. */
+void schedule_open(struct schedule *schedule, const bool *in_play, uint32_t cell_count,
+                   bool has_direct, uint64_t seed);
+struct turn schedule_next(struct schedule *schedule);

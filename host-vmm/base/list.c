@@ -1,0 +1,82 @@
+/* Lists and indexes. */
+#include "host-vmm/base/list.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host-vmm/base/text.h"
+
+void *list_grow(void *items, size_t count, size_t size)
+{
+    /* The room is the next power of two, so it need not be stored. */
+    if (count & (count - 1))
+        return items;
+    return allocated(reallocarray(items, MOST(2 * count, 1), size));
+}
+
+bool texts_have(const struct texts *texts, const char *text)
+{
+    EACH(item, *texts) {
+        if (same_text(item, text))
+            return true;
+    }
+    return false;
+}
+
+void texts_add_once(struct texts *texts, const char *text)
+{
+    if (!texts_have(texts, text))
+        PUSH(*texts, text);
+}
+
+const char *texts_join(const struct texts *texts, const char *separator)
+{
+    size_t size = 1;
+    EACH(item, *texts) {
+        size += strlen(separator) + strlen(item);
+    }
+    char *joined = allocate(size, 1), *end = joined;
+    EACH(item, *texts) {
+        if (item_at)
+            end = stpcpy(end, separator);
+        end = stpcpy(end, item);
+    }
+    const char *kept = keep("%s", joined);
+    free(joined);
+    return kept;
+}
+
+struct filed {
+    const char *name;
+    void *value;
+};
+
+static int by_name(const void *a, const void *b)
+{
+    const struct filed *x = a, *y = b;
+    return strcmp(x->name, y->name);
+}
+
+void **index_slot(struct index *index, const char *name)
+{
+    struct filed wanted = {name, NULL};
+    struct filed **found = allocated(tsearch(&wanted, &index->root, by_name));
+    if (*found == &wanted)
+        *found = duplicate(&wanted, sizeof(wanted));
+    return &(*found)->value;
+}
+
+bool index_repeats(struct index *index, const char *name)
+{
+    void **slot = index_slot(index, name);
+    bool repeats = *slot != NULL;
+    *slot = index;
+    return repeats;
+}
+
+void index_free(struct index *index)
+{
+    tdestroy(index->root, free);
+    index->root = NULL;
+}

@@ -1,0 +1,45 @@
+/* How this program runs code at a site (guest/shared/site.c). One file a site. */
+#pragma once
+
+#include "host-vmm/mitigations/mitigation.h"
+
+enum { SIDE_ACTION, SIDE_CONTROL, SIDES, TRIAL_CALLS = 3 };
+
+/* A few calls of a mitigation and its control, in a throwaway process. In shared memory. */
+struct trial {
+    const struct setting *setting;
+    struct action sides[SIDES];
+    enum probe probe; /* of the effect check, or PROBE_NONE for none */
+    /* Out: */
+    struct effect effect;
+    uint64_t runs;
+};
+
+struct rig;
+
+struct site_driver {
+    const char *site;
+    int (*try)(struct trial *trial, struct error *error);
+    /* The rest is for a site that --site can name, and that runs in our own VM (rig.h). */
+    int (*open)(struct rig *rig, struct error *error); /* may be NULL */
+    int (*time_block)(struct rig *rig, struct turn turn, struct stamp *stamps, uint64_t *runs,
+                      struct error *error);
+};
+
+#define SITE_DRIVER(name, ...)                                                                     \
+    static const struct site_driver name##_driver = {#name, __VA_ARGS__};                          \
+    REGISTER(struct site_driver, site_drivers, name##_driver)
+
+/* trial.c. NULL for a site that only the boot image has. */
+const struct site_driver *site_driver(const struct site *site);
+/* For a driver's trial: what trial_call() answered, as a status. */
+int trial_check_registers(uint32_t answer, struct error *error);
+/* Each works in a child process. The first fills in the effect if it is given a probe. */
+int trial_run(struct mitigation *mitigation, const struct site *site, enum probe probe,
+              const struct setting *setting, struct error *error);
+int trial_config(const struct guest_config *config, const struct setting *setting,
+                 struct error *error);
+
+/* vet.c. Resolves a name and tries it at the setting's site. See mitigation_resolve(). */
+int mitigation_prepare(struct mitigation *mitigation, const char *name,
+                       const struct setting *setting, struct error *error);

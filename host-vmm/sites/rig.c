@@ -1,0 +1,98 @@
+/* Makes a launch's VMs, and counts around each of its blocks. */
+#include "host-vmm/sites/rig.h"
+
+#include "guest/shared/random.h"
+#include "host-vmm/base/child.h"
+
+uint32_t exit_needs(const struct abi_exit *exit)
+{
+    if (exit->kind == EXIT_KIND_NONE)
+        return OFFERS_NO_EXIT;
+    return exit_reaches_userspace(exit) ? 0 : OFFERS_KERNEL_EXITS;
+}
+
+static int add_guest(struct rig *rig, const struct guest_config *config, struct error *error)
+{
+    if (rig->guest_count == MAX_GUESTS)
+        return FAIL(error, STATUS_FAILED,
+                    "more than %d guest configurations in one run; measure fewer at once",
+                    MAX_GUESTS);
+    struct rig_guest *guest = &rig->guests[rig->guest_count++];
+    TRY(machine_open(&guest->machine, &rig->setting->image, rig->exit->facilities, config, error));
+    guest->tsc_offset = tsc_offset(&guest->machine);
+    child_alive();
+    return STATUS_OK;
+}
+
+static int place_in_guests(struct rig *rig, struct error *error)
+{
+    uint64_t seed = random_next(&rig->random);
+    for (struct rig_guest *guest = rig->guests; guest < rig->guests + rig->guest_count; guest++) {
+        /* Every guest gets the same placement, so that it cancels between two of them. */
+        uint64_t placement = seed;
+        TRY(stage_fill(guest->machine.ram + rig->setting->image.note.arena, rig->cells,
+                       rig->cell_count, &placement, guest->entries, error));
+    }
+    return STATUS_OK;
+}
+
+int rig_open(struct rig *rig, struct error *error)
+{
+    const char *module = rig->setting->host.module;
+    rig->driver = site_driver(rig->setting->site);
+    /* A software KVM handles many of the guest's exits inside one of its own. */
+    rig->counts_exits = same_text(module, "vmx") || same_text(module, "svm");
+    TRY(cpu_pin(rig->cpu, error));
+    TRY(add_guest(rig, rig->config, error));
+    for (uint32_t cell = 0; cell < rig->cell_count; cell++) {
+        rig->guest_of[cell] = &rig->guests[0];
+        if (rig->in_play[cell] && rig->own_guest[cell]) {
+            rig->guest_of[cell] = &rig->guests[rig->guest_count];
+            TRY(add_guest(rig, &rig->cells[cell].config, error));
+        }
+    }
+    TRY(place_in_guests(rig, error));
+    return rig->driver->open ? rig->driver->open(rig, error) : STATUS_OK;
+}
+
+static struct counts read_counters(const struct rig *rig, const struct machine *machine)
+{
+    return (struct counts){.iterations = machine->mailbox->iterations,
+                           .user_exits = machine->user_exits,
+                           .kvm_exits = rig->counts_exits ? counted_exits(machine) : 0};
+}
+
+int rig_block(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
+              struct error *error)
+{
+    const struct machine *machine = &rig->guest_of[turn.cell]->machine;
+    struct counts before = read_counters(rig, machine);
+    uint64_t runs;
+    TRY(rig->driver->time_block(rig, turn, stamps, &runs, error));
+    child_alive();
+    if (machine->event >= 0 && counted_events(machine) != BLOCK_EXITS)
+        return FAIL(error, STATUS_FAILED,
+                    "the counts disagree: the eventfd was not signalled once for each iteration");
+    struct counts after = read_counters(rig, machine);
+    *counts = (struct counts){.planned = BLOCK_EXITS,
+                              .iterations = after.iterations - before.iterations,
+                              .user_exits = after.user_exits - before.user_exits,
+                              .runs = runs,
+                              .kvm_exits = after.kvm_exits - before.kvm_exits};
+    return STATUS_OK;
+}
+
+int rig_close(struct rig *rig, struct error *error)
+{
+    size_t first_with_clock = 0;
+    if (rig->streaming) {
+        TRY(stream_end(&rig->stream, error));
+        first_with_clock = 1;
+    }
+    for (size_t i = first_with_clock; i < rig->guest_count; i++)
+        if (tsc_offset(&rig->guests[i].machine) != rig->guests[i].tsc_offset)
+            return FAIL(error, STATUS_FAILED,
+                        "KVM moved the guest's TSC during the run, as it does when the host's is "
+                        "unstable; see the doctor command");
+    return STATUS_OK;
+}

@@ -1,0 +1,52 @@
+/* Places actions in executable memory. */
+#include "host-vmm/sites/stage.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096 };
+
+int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random,
+               uint32_t *entries, struct error *error)
+{
+    struct code codes[ARENA_SLOTS];
+    size_t total = count;
+    for (size_t i = 0; i < count; i++) {
+        codes[i] = actions[i].code;
+        if (actions[i].probe_code.size) {
+            codes[count] = actions[i].probe_code;
+            total = count + 1;
+        }
+    }
+    if (!arena_fill(arena, codes, (uint32_t)total, random, entries))
+        return FAIL(error, STATUS_USAGE,
+                    "the sequences together pass the limit of %d KiB; measure fewer at once",
+                    ARENA_SIZE >> 10);
+    return STATUS_OK;
+}
+
+int stage_open(struct stage *stage, const struct action *actions, size_t count,
+               const struct host *host, int vcpu, uint64_t *random, struct error *error)
+{
+    uint32_t entries[ARENA_SLOTS];
+    int msr = -1;
+    memset(stage, 0, sizeof(*stage));
+    stage->loops = mmap(NULL, PAGE + ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (stage->loops == MAP_FAILED)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "cannot map writable code: %s; allow execmem for this program",
+                    strerror(errno));
+    uint8_t *arena = stage->loops + PAGE;
+    TRY(stage_fill(arena, actions, count, random, entries, error));
+    for (size_t i = 0; i < count; i++) {
+        if (actions[i].route.kind == ROUTE_MSR && msr < 0)
+            TRY(msr_open(host, sched_getcpu(), true, &msr, error));
+        stage->routes[i] = actions[i].route;
+        route_bind(&stage->routes[i], vcpu, msr);
+        stage->arms[i] =
+            (struct arm){(sequence_fn)(uintptr_t)(arena + entries[i]), &stage->routes[i].context};
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,95 @@
+/* Tries a mitigation in a throwaway process, and in a throwaway VM if it needs one. */
+#include <signal.h>
+#include <string.h>
+
+#include "host-vmm/base/child.h"
+#include "host-vmm/kvm/machine.h"
+#include "host-vmm/sites/driver.h"
+
+REGISTRY(struct site_driver, site_drivers);
+
+const struct site_driver *site_driver(const struct site *site)
+{
+    for (const struct site_driver *const *d = site_drivers_start; d < site_drivers_end; d++)
+        if (same_text((*d)->site, site->name))
+            return *d;
+    return NULL;
+}
+
+int trial_check_registers(uint32_t answer, struct error *error)
+{
+    if (answer)
+        return FAIL(error, STATUS_FAILED, "it clobbers %s, which a function must preserve",
+                    trial_clobbered(answer));
+    return STATUS_OK;
+}
+
+struct errand {
+    const struct site_driver *driver;
+    struct trial trial;
+};
+
+static int trial_job(void *argument, struct error *error)
+{
+    struct errand *errand = argument;
+    TRY(cpu_pin(errand->trial.setting->host.number, error));
+    return errand->driver->try(&errand->trial, error);
+}
+
+static void explain_death(int signal, struct error *error)
+{
+    /* The arena is padded with INT3. */
+    if (signal == SIGTRAP)
+        error_set(error,
+                  "it does not return: it runs into an INT3 or off its end; finish it with RET");
+    else
+        error_set(error,
+                  "it faults (%s): check its memory accesses and stack; a privileged instruction "
+                  "needs --site=guest",
+                  strsignal(signal));
+}
+
+int trial_run(struct mitigation *mitigation, const struct site *site, enum probe probe,
+              const struct setting *setting, struct error *error)
+{
+    struct errand *errand = shared_allocate(sizeof(*errand));
+    errand->driver = site_driver(site);
+    errand->trial = (struct trial){
+        .setting = setting, .sides = {mitigation->action, mitigation->control}, .probe = probe};
+    struct child child = {
+        .what = "it", .job = trial_job, .argument = errand, .patience = setting->host.patience};
+    int status = child_run(&child, error);
+    if (child.fate == CHILD_KILLED)
+        explain_death(child.signal, error);
+    mitigation->effect = errand->trial.effect;
+    mitigation->trial_runs += errand->trial.runs;
+    shared_free(errand, sizeof(*errand));
+    if (status != STATUS_FAILED)
+        return status;
+    if (mitigation->from_file)
+        return FAIL(error, STATUS_USAGE, "cannot use %s: %s", mitigation->name, error->text);
+    return STATUS_UNAVAILABLE;
+}
+
+struct boot {
+    const struct guest_config *config;
+    const struct setting *setting;
+};
+
+static int boot_job(void *argument, struct error *error)
+{
+    const struct boot *boot = argument;
+    struct machine machine;
+    return machine_open(&machine, &boot->setting->image, 0, boot->config, error);
+}
+
+int trial_config(const struct guest_config *config, const struct setting *setting,
+                 struct error *error)
+{
+    struct boot boot = {config, setting};
+    struct child child = {.what = "the guest",
+                          .job = boot_job,
+                          .argument = &boot,
+                          .patience = setting->host.patience};
+    return child_run(&child, error);
+}

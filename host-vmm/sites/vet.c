@@ -1,0 +1,131 @@
+/* Decides whether a mitigation may have a figure: it must fit the site, run, and show its effect.
+ */
+#include "host-vmm/sites/driver.h"
+
+static int check_effect(struct mitigation *mitigation, const struct setting *setting,
+                        struct error *error)
+{
+    const struct effect *effect = &mitigation->effect;
+    struct gate_terms terms = {.emulated = setting->host.emulated, .forced = setting->unverified};
+    TRY(trial_run(mitigation, setting->site, mitigation->probe, setting, error));
+    enum gate gate = effect_gate(effect, terms, &mitigation->verdict);
+    mitigation->checked = true;
+    mitigation->unverified = gate != GATE_OPEN;
+    if (gate != GATE_SHUT)
+        return STATUS_OK;
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "%s (probe: %u cycles after it, %u after its control, %u untrained)",
+                mitigation->verdict == EFFECT_ABSENT ? "the write is accepted and has no effect"
+                                                     : "the effect check is inconclusive",
+                effect->treated, effect->negative, effect->positive);
+}
+
+static int vet_sequence(struct mitigation *mitigation, const struct setting *setting,
+                        struct error *error)
+{
+    const struct site *site = setting->site;
+    const char *refusal = site_refuses(site, sequence_needs(mitigation->flags));
+    uint32_t missing = mitigation->needs & ~setting->host.cpu.features;
+    uint32_t hidden = mitigation->needs & ~setting->guest.features;
+    /* Advice to change the site is no use on a CPU that lacks the feature. */
+    if (missing && !(mitigation->flags & SEQUENCE_BARE_METAL))
+        return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no %s", feature_name(missing));
+    if (refusal)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s", refusal);
+    if (site->offers & OFFERS_GUEST_CPU && hidden)
+        return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no %s", feature_name(hidden));
+    if (mitigation->flags & SEQUENCE_UNBALANCED && !(site->offers & OFFERS_RING0) &&
+        setting->host.shadow_stack)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "its unmatched CALLs would fault under this process's CET shadow stack; use "
+                    "--site=guest");
+    if (mitigation->flags & SEQUENCE_GATED)
+        return check_effect(mitigation, setting, error);
+    return trial_run(mitigation, site, PROBE_NONE, setting, error);
+}
+
+static int vet_config(struct mitigation *mitigation, const struct setting *setting,
+                      struct error *error)
+{
+    const char *refusal = site_refuses(setting->site, OFFERS_GUEST_CONFIG);
+    if (refusal)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s", refusal);
+    if (mitigation->action.probe_code.size) {
+        /* Whatever the site, it is the guest that runs this code. */
+        struct mitigation probe = *mitigation;
+        probe.action.code = mitigation->action.probe_code;
+        TRY(trial_run(&probe, site_find("guest"), PROBE_NONE, setting, error));
+    }
+    TRY(trial_config(&mitigation->action.config, setting, error));
+    return trial_config(&mitigation->control.config, setting, error);
+}
+
+/* A route without a figure is still worth keeping, for `verify` to show its measurements. */
+enum merit { MERIT_NONE, MERIT_CHECKED, MERIT_UNVERIFIED, MERIT_SHOWN };
+
+static enum merit merit_of(const struct mitigation *candidate, int status)
+{
+    if (status)
+        return candidate->checked ? MERIT_CHECKED : MERIT_NONE;
+    return candidate->unverified ? MERIT_UNVERIFIED : MERIT_SHOWN;
+}
+
+static int vet_routes(struct mitigation *mitigation, const struct setting *setting,
+                      struct error *error)
+{
+    const struct mitigation fresh = *mitigation;
+    uint32_t missing = mitigation->needs & ~setting->host.cpu.features;
+    const char *reasons = NULL;
+    enum merit best = MERIT_NONE;
+    /* On silicon the effect check decides, since a hypervisor may hide a feature that works. */
+    bool must_be_listed = setting->host.emulated || fresh.routes[0] == ROUTE_MSR;
+    if (missing && must_be_listed && !setting->unverified)
+        return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no %s", feature_name(missing));
+    for (const enum route_kind *kind = fresh.routes; *kind && best < MERIT_SHOWN; kind++) {
+        struct mitigation candidate = fresh;
+        int status = route_adopt(&candidate, *kind, &setting->host, error);
+        if (!status)
+            status = check_effect(&candidate, setting, error);
+        if (status == STATUS_UNAVAILABLE)
+            remark(&reasons, "%s route: %s", route_name(*kind), error->text);
+        else if (status)
+            return status;
+        if (merit_of(&candidate, status) > best) {
+            best = merit_of(&candidate, status);
+            *mitigation = candidate;
+        }
+    }
+    if (best >= MERIT_UNVERIFIED)
+        return STATUS_OK;
+    if (missing)
+        return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no %s", feature_name(missing));
+    return FAIL(error, STATUS_UNAVAILABLE, "%s%s", reasons,
+                best == MERIT_CHECKED ? "; --unverified times it anyway" : "");
+}
+
+static int vet(struct mitigation *mitigation, const struct setting *setting, struct error *error)
+{
+    switch (mitigation->kind) {
+    case MITIGATION_ROUTE:
+        return vet_routes(mitigation, setting, error);
+    case MITIGATION_CONFIG:
+        return vet_config(mitigation, setting, error);
+    default:
+        return vet_sequence(mitigation, setting, error);
+    }
+}
+
+int mitigation_prepare(struct mitigation *mitigation, const char *name,
+                       const struct setting *setting, struct error *error)
+{
+    TRY(mitigation_resolve(mitigation, name, setting, error));
+    if (mitigation->reason)
+        return STATUS_OK;
+    int status = vet(mitigation, setting, error);
+    if (status != STATUS_UNAVAILABLE)
+        return status;
+    if (mitigation->stands_for)
+        error_set(error, "it stands for %s here: %s", mitigation->stands_for, error->text);
+    mitigation->reason = keep("%s", error->text);
+    return STATUS_OK;
+}

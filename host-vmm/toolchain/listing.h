@@ -1,0 +1,7 @@
+/* Code as people read it: disassembled if objdump is installed. */
+#pragma once
+
+#include "guest/shared/sequence.h"
+
+/* A kept text. What follows the first text_size bytes is data. */
+const char *code_listing(const struct code *code, size_t text_size);

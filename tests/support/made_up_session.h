@@ -1,0 +1,32 @@
+/* A session of none and one mitigation that needs no host, for driving the engine with made-up
+ * blocks. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "bench/engine/launches.h"
+
+static inline struct session *made_up_session(const struct request *request)
+{
+    struct session *session = allocate(1, sizeof(*session));
+    session->request = request;
+    session->setting.site = site_find("vmm");
+    session->setting.host.tsc_step = 1;
+    CPU_SET(0, &session->setting.host.peers);
+    session->result = result_new("measure");
+    session->plan.count = 2;
+    session->plan.cell_count = 2;
+    for (uint32_t i = 0; i < 2; i++) {
+        struct plan_entry *entry = &session->plan.entries[i];
+        entry->mitigation.name = i ? "own" : "none";
+        entry->mitigation.action.code = sequence_find("none")->code;
+        entry->pair = (struct pair){i, 0};
+    }
+    return session;
+}
+
+static inline void end_session(struct session *session)
+{
+    session_close(session);
+    free(session);
+}
