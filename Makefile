@@ -37,8 +37,8 @@ guest.elf: linker/guest.ld $(GUEST_OBJECTS)
 	$(LD) -T $< -n --build-id=none -z noexecstack $(shell $(LD) --help | grep -o -m1 -e --no-warn-rwx-segments) \
 		-o $@ $(GUEST_OBJECTS)
 
-$(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) guest/shared/schedule.c)
-	$(CC) -shared -nostdlib -s -Wl,-z,now -o $@ $^
+$(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) guest/shared/schedule.c guest/shared/core.c asm/core.asm)
+	$(CC) -shared -nostdlib -s -Wl,-z,now,-Bsymbolic -o $@ $^
 
 $(B)/nasm/bench/report/page_style.o: bench/report/page.css
 $(B)/nasm/host-vmm/image/embedded.o: guest.elf host-vmm/toolchain/kernel_macros.inc

@@ -97,11 +97,15 @@ static void record_command(struct texts *words, const struct call *call)
 }
 
 /* The report holds the warnings too, so one screen or file need not get them twice. */
-static void repeat_warnings(const struct result *result, FILE *out)
+static void repeat_warnings(const struct result *result, const struct format *format, FILE *out)
 {
     struct stat shown, errors;
-    if (fstat(fileno(out), &shown) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
-        same_file(&shown, &errors))
+    if (fstat(fileno(out), &shown) != 0 || fstat(STDERR_FILENO, &errors) != 0)
+        return;
+    /* Text that is piped, to a pager or tee, ends up on the terminal too. */
+    bool reaches_screen =
+        isatty(fileno(out)) || (S_ISFIFO(shown.st_mode) && format_is_text(format));
+    if (same_file(&shown, &errors) || (reaches_screen && isatty(STDERR_FILENO)))
         return;
     EACH(warning, result->warnings) {
         say("warning: ", warning);
@@ -115,7 +119,7 @@ static int deliver(const struct call *call, struct error *error)
     FILE *out = call->command->traits & COMMAND_WRAPS ? stderr : stdout;
     signal(SIGXFSZ, SIG_IGN);
     int status = call->save ? result_save(result, call->save, error) : STATUS_OK;
-    repeat_warnings(result, out);
+    repeat_warnings(result, call->format, out);
     format_write(call->format, result, out);
     if ((fflush(out) != 0 || ferror(out)) && !status)
         return FAIL(error, STATUS_FAILED,

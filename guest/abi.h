@@ -12,7 +12,7 @@
 #define ABI_MMIO_ADDRESS 0xd0000000u
 
 enum {
-    ABI_VERSION = 1,
+    ABI_VERSION = 2,
     ABI_NOTE_TYPE = 1,
     ABI_DOORBELL_PORT = 0x1230, /* never a measured port */
     ABI_USER_PORT = 0x1234,
@@ -71,6 +71,7 @@ enum abi_command {
     COMMAND_SPEC_CTRL, /* write value; read it back at once, and again after in-kernel exits */
     COMMAND_TRIAL,     /* value = trial_call(entry) */
     COMMAND_EFFECT,    /* probe number index, entry against control */
+    COMMAND_NOTHING,
 };
 
 enum abi_status { ABI_PENDING, ABI_DONE, ABI_UNSUPPORTED, ABI_FAULT };

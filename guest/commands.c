@@ -80,6 +80,9 @@ void command_run(void)
     case COMMAND_EFFECT:
         done = guarded(check_effect, NULL);
         break;
+    case COMMAND_NOTHING:
+        done = true;
+        break;
     default:
         mailbox.status = ABI_UNSUPPORTED;
         return;

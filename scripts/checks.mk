@@ -51,6 +51,11 @@ $(B)/units/%: $(B)/asan/tests/unit/%.o $(call objects,asan,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) $(SANITISE) -no-pie -o $@ $^ -lcmocka $(LIBS)
 
+# The simulations take minutes under a sanitiser, and the other units cover the same code.
+$(B)/units/two_states: $(call objects,host,tests/unit/two_states.c $(LIBRARY_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) -no-pie -o $@ $^ -lcmocka $(LIBS)
+
 $(B)/fuzzers/%: $(B)/fuzz/tests/fuzz/%.o $(call objects,fuzz,tests/fuzz/exercise.c $(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
 	clang $(SANITISE) -fsanitize=fuzzer -no-pie -o $@ $^ $(LIBS)

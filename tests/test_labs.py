@@ -30,6 +30,12 @@ def test_svm_runs_every_exit_with_exact_counts(amd, step):
     check_every_exit(amd[step], "svm")
 
 
+def test_a_tracepoint_counts_userspace_exits_only(amd):
+    counted = {name: amd["counters"].row(exit=name, mitigation="none")["counters"] for name in ("outl", "cpuid")}
+    assert [counters["kvm:kvm_userspace_exit"]["per_exit"]["value"] for counters in counted.values()] == [1, 0]
+    assert "cycles is left out" in amd["counters"].errors
+
+
 def test_svm_tracepoint_sees_the_claimed_writes(amd):
     check_traced_writes(amd)
 

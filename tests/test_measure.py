@@ -78,7 +78,8 @@ def test_the_prctl_route_has_a_figure_where_the_kernel_offers_it():
     offered = "IBPB: conditional" in Path("/sys/devices/system/cpu/vulnerabilities/spectre_v2").read_text()
     done = measure("--mitigation=ibpb", "--ibpb-route=prctl", "--unverified")
     row = done.row(mitigation="ibpb")
-    assert (done.status, row["status"], "induced" in row) == ((0, "ok", True) if offered else (77, "unavailable", False))
+    assert (done.status, row["status"]) == ((0, "ok") if offered else (77, "unavailable"))
+    assert ("induced" in row) == offered
 
 
 def test_unverified_is_marked_in_every_format(tmp_path):

@@ -130,7 +130,8 @@ def test_documented_commands_run(tmp_path, page):
             command += " --launches=2 --time=0.1"
         done = run("sh", "-c", command, cwd=tmp_path)
         assert done.status in allowed_statuses(command), (command, done.errors)
-        report = (tmp_path / command.split("> ")[1].split()[0]).read_text() if "> " in command else done.out + done.errors
+        sent_to = re.search(r"> (\S+)", command)
+        report = (tmp_path / sent_to[1]).read_text() if sent_to else done.out + done.errors
         assert "exitbench: " in report or done.status == 77 and "was not started" in report, (command, done.errors)
 
 

@@ -28,7 +28,7 @@ void readings_add(struct readings *readings, const struct result *result, const 
 
 struct series readings_by_boot(const struct readings *readings)
 {
-    struct series means = {0};
+    struct series means = {allocate(readings->values.count, sizeof(double)), 0};
     size_t *sizes = allocate(readings->values.count, sizeof(*sizes));
     struct index places = {0};
     EACH(value, readings->values) {
@@ -36,7 +36,7 @@ struct series readings_by_boot(const struct readings *readings)
         void *own_place = NULL, **place = boot ? index_slot(&places, boot) : &own_place;
         if (!*place) {
             *place = &sizes[means.count];
-            PUSH(means, 0);
+            means.count++;
         }
         size_t *size = *place;
         double *mean = &means.items[size - sizes];

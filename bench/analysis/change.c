@@ -13,6 +13,7 @@
 /* How a member's figure is read, the same on both sides. */
 struct lens {
     enum metric metric;
+    enum core_state state;
     bool in_time;       /* nanoseconds, because the TSC rates differ */
     bool without_route; /* the plain round trip plus the cost, which has no system call in it */
 };
@@ -20,6 +21,18 @@ struct lens {
 static double scale_of(const struct member *member, struct lens lens)
 {
     return lens.in_time ? 1e9 / member->result->host.tsc_hz : 1;
+}
+
+static bool leads_with(const struct row *row, enum core_state state)
+{
+    return state == (row->state == ROW_ALONE ? STATE_ALONE : STATE_ALL);
+}
+
+static struct interval figure_in(const struct row *row, enum metric metric, enum core_state state)
+{
+    if (leads_with(row, state))
+        return row->figures[metric];
+    return metric == COST ? row->states[state].cost : row->states[state].cycles;
 }
 
 /* The none row beside one that makes a route's system call, if there is one to go by. */
@@ -36,12 +49,14 @@ static struct readings runs_of(const struct strand *strand, struct lens lens)
     EACH(member, strand->members) {
         const struct row *none = lens.without_route ? plain_row(&member) : NULL;
         double scale = scale_of(&member, lens);
+        double value = figure_in(member.row, lens.metric, lens.state).value;
         if (none)
-            readings_add_value(&readings, member.result,
-                               (none->figures[CYCLES].value + member.row->figures[COST].value) *
-                                   scale);
-        else
+            value = figure_in(none, CYCLES, lens.state).value +
+                    figure_in(member.row, COST, lens.state).value;
+        if (member.result->source)
             readings_add(&readings, member.result, member.row, lens.metric, scale);
+        else
+            readings_add_value(&readings, member.result, value * scale);
     }
     return readings;
 }
@@ -91,16 +106,76 @@ static void test_runs(struct change *change, struct series *old, struct series *
     change->test_name = "mann-whitney";
 }
 
-/* One result a side is compared by its launches, in the way that its own row was made. */
+/* As the result's own row was made. False if it has too few launches for a verdict. */
+static bool centre_of_launches(const struct member *member, struct lens lens, double shown,
+                               struct centre *centre)
+{
+    const struct row *row = member->row;
+    double launches =
+        fmax(row->states[STATE_ALL].launch_count, (double)row->launches[CYCLES].count);
+    if (leads_with(row, lens.state)) {
+        struct series values = launches_of(member, lens);
+        if (values.count >= 2)
+            *centre = serial_centre(values.items, values.count);
+        free(values.items);
+        if (row->state != ROW_STATELESS)
+            centre->value = shown;
+        return values.count >= (row->state == ROW_ALONE ? 2 : ENOUGH_LAUNCHES) &&
+               launches >= ENOUGH_LAUNCHES;
+    }
+    struct interval figure = figure_in(row, lens.metric, lens.state);
+    double count = row->states[lens.state].launch_count;
+    if (!(count >= 2 && count <= launches && isfinite(figure.high)))
+        return false;
+    *centre = centre_behind(interval_scaled(figure, scale_of(member, lens)), (size_t)count);
+    centre->value = shown;
+    return launches >= ENOUGH_LAUNCHES;
+}
+
 static void test_launches(struct change *change, const struct member *old, const struct member *new,
                           struct lens lens)
 {
-    struct series a = launches_of(old, lens), b = launches_of(new, lens);
-    if (LEAST(a.count, b.count) >= ENOUGH_LAUNCHES)
-        test_centres(change, trimmed_centre(a.items, a.count), trimmed_centre(b.items, b.count),
-                     "yuen");
-    free(a.items);
-    free(b.items);
+    struct centre a, b;
+    if (centre_of_launches(old, lens, change->old, &a) &&
+        centre_of_launches(new, lens, change->new, &b))
+        test_centres(change, a, b, "yuen");
+}
+
+static bool all_have(const struct strand *old, const struct strand *new, enum core_state state)
+{
+    const struct strand *sides[] = {old, new};
+    for (size_t i = 0; i < COUNT(sides); i++) {
+        EACH(member, sides[i]->members) {
+            bool has = state == STATE_ALONE
+                           ? member.row->state == ROW_ALONE
+                           : member.row->states[state].launch_count >= ENOUGH_LAUNCHES;
+            if (!has)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Like with like: a result that knows no states has only all its rounds. */
+static enum core_state choose_state(struct change_row *row, const struct strand *old,
+                                    const struct strand *new)
+{
+    bool neither_knows = leads_with(old->members.items[0].row, STATE_ALL) &&
+                         leads_with(new->members.items[0].row, STATE_ALL);
+    if (all_have(old, new, STATE_ALONE)) {
+        row->state = "alone";
+        return STATE_ALONE;
+    }
+    if (all_have(old, new, STATE_SHARED)) {
+        row->state = "shared";
+        PUSH(row->differences, "with the core shared, since it was not alone in every run");
+        return STATE_SHARED;
+    }
+    if (!neither_knows) {
+        row->state = "all";
+        PUSH(row->differences, "over all rounds, since not every run has the core alone");
+    }
+    return STATE_ALL;
 }
 
 static void test_change(struct change_row *row, struct change *change, const struct strand *old,
@@ -169,6 +244,7 @@ void change_measure(struct change_row *row, const struct strand *old, const stru
     bool in_cycles = lens.metric == CYCLES;
     lens.in_time = in_cycles && rates_differ(old, new);
     lens.without_route = in_cycles;
+    lens.state = in_cycles ? choose_state(row, old, new) : STATE_ALL;
     row->metric = metrics[lens.in_time ? CYCLES_NS : lens.metric].name;
     row->unit = lens.in_time ? "ns" : first->row->unit;
     row->tsc_hz = first->result->host.tsc_hz;

@@ -190,9 +190,11 @@ static void list_unmatched(const struct column *column, const struct catalogue *
 
 static void put_to_test(struct family *family, struct change *change, bool higher_is_better)
 {
-    double slowdown = higher_is_better ? -change->shift.value : change->shift.value;
+    struct interval slowdown = change->shift;
+    if (higher_is_better)
+        slowdown.value = -slowdown.value;
     if (change->test_name)
-        family_add(family, &change->test, slowdown, change->shift.p);
+        family_add(family, &change->test, slowdown);
 }
 
 static void add_row(const struct column *column, struct match match, struct family *family)

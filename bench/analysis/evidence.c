@@ -26,19 +26,24 @@ struct series without_gaps(const struct series *a, const struct series *b)
     return known;
 }
 
-struct interval across_launches(const struct series *a, const struct series *b)
+struct interval across_values(const struct series *a, const struct series *b, centre_of *centre)
 {
     struct series known = without_gaps(a, b);
     struct interval figure = NO_FIGURE;
     if (known.count >= 2)
-        figure = trimmed_interval(known.items, known.count);
+        figure = centre_interval(centre(known.items, known.count));
     free(known.items);
     return figure;
 }
 
-void family_add(struct family *family, struct test *test, double slowdown, double p)
+struct interval across_launches(const struct series *a, const struct series *b)
 {
-    test->p = p;
+    return across_values(a, b, serial_centre);
+}
+
+void family_add(struct family *family, struct test *test, struct interval slowdown)
+{
+    test->p = slowdown.p;
     PUSH(family->tests, test);
     PUSH(family->slowdowns, slowdown);
 }
@@ -51,11 +56,13 @@ void family_judge(struct family *family, double level)
     }
     holm_adjust(p, family->tests.count);
     EACH(test, family->tests) {
-        double slowdown = family->slowdowns.items[test_at];
+        struct interval slowdown = family->slowdowns.items[test_at];
         test->p = p[test_at];
-        test->verdict = slowdown > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-        if (test->p >= level || slowdown == 0)
-            test->verdict = VERDICT_INDISTINGUISHABLE;
+        test->verdict = slowdown.value > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+        if (test->p < level && slowdown.value != 0)
+            continue;
+        test->verdict = VERDICT_INDISTINGUISHABLE;
+        test->detectable = detectable_difference(slowdown, level / (double)family->tests.count);
     }
     free(p);
     free(family->tests.items);

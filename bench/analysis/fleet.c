@@ -59,6 +59,7 @@ static void take_description(struct row *into, const struct row *row)
     into->reason = row->reason;
     into->variant = row->variant;
     into->code.sha256 = row->code.bytes ? row->code.sha256 : NULL;
+    into->state = row->state;
     into->unit = row->unit;
     into->note = row->note;
     for (enum metric metric = 0; metric < METRICS; metric++)
@@ -84,7 +85,7 @@ static struct pooled_row *pooled_for(struct group *group, const struct row *row)
         *first = add_pooled(group, row);
     if (row->status != ROW_OK)
         return *first;
-    const char *whole_key = keep("%s\n%s", key, variant_text(row));
+    const char *whole_key = keep("%s\n%s\n%d", key, variant_text(row), row->state == ROW_ALONE);
     struct pooled_row **own = (struct pooled_row **)index_slot(&group->by_key, whole_key);
     if (*own)
         return *own;
@@ -158,7 +159,7 @@ static void summarise_pooled(struct pooled_row *pooled)
         free(set[m].items);
         set[m] = without_gaps(&pooled->readings[m].values, NULL);
     }
-    summarise_series(row, set);
+    summarise_series(row, set, trimmed_centre);
     if (row->spread.boots < row->spread.results)
         remark(&row->note, "the %.0f results of group %.0f are from %.0f boot%s",
                row->spread.results, row->spread.group, row->spread.boots,

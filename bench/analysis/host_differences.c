@@ -38,6 +38,8 @@ static void add_result(struct states *states, size_t side, const struct result *
         /* These are measured, so their last digits move from run to run. */
         if (same_text(property.name, "tsc_hz"))
             property.value = keep("%.2f GHz", result->host.tsc_hz / 1e9);
+        if (same_text(property.name, "core_hz"))
+            property.value = keep("%.1f GHz", result->host.core_hz / 1e9);
         if (!same_text(property.name, "tsc_step"))
             add_value(states, side, property);
     }

@@ -4,9 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "bench/analysis/states.h"
+
 /* Stricter than the interval: at 5%, one run in twenty would call two equal things different. */
 #define VERDICT_LEVEL 0.01
 #define DRIFT_LIMIT 0.10
+#define CARRY_OVER_LIMIT 0.05
 
 static struct interval centred_on(struct interval interval, double value)
 {
@@ -21,7 +24,7 @@ static void put_to_test(struct family *family, struct test *test, struct interva
 {
     test->verdict = VERDICT_TOO_FEW;
     if (launches >= ENOUGH_LAUNCHES)
-        family_add(family, test, difference.value, difference.p);
+        family_add(family, test, difference);
 }
 
 struct interval break_even(struct interval cost, struct interval saving)
@@ -57,28 +60,47 @@ static bool has_drifted(const struct row *row)
     return high - low > DRIFT_LIMIT * median;
 }
 
-void summarise_series(struct row *row, const struct series *set)
+void summarise_series(struct row *row, const struct series *set, centre_of *centre)
 {
     struct interval *figures = row->figures;
     for (enum metric metric = 0; metric < METRICS; metric++)
         if (known_values(&set[metric]) >= 2)
-            figures[metric] = across_launches(&set[metric], NULL);
+            figures[metric] = across_values(&set[metric], NULL, centre);
     /* Trimmed means do not add up exactly, and the two parts must. */
-    figures[INDUCED] = centred_on(across_launches(&set[COST], &set[DIRECT]),
+    figures[INDUCED] = centred_on(across_values(&set[COST], &set[DIRECT], centre),
                                   figures[COST].value - figures[DIRECT].value);
 }
 
-static void drop_empty_series(struct row *row)
+static void drop_working_series(struct row *row)
 {
     for (enum metric metric = 0; metric < METRICS; metric++)
-        if (!known_values(&row->launches[metric]))
+        if (!known_values(&row->launches[metric]) || metrics[metric].traits & METRIC_WORKING)
             row->launches[metric].count = 0;
+}
+
+/* Each row's round trip is the baseline's plus the differences, which are known far better. */
+static void make_columns_add_up(struct row *row, const struct row *none)
+{
+    struct interval *figures = row->figures;
+    if (row->state == ROW_STATELESS || !none || none == row || row_has(row, RATE))
+        return;
+    double control = none->figures[CYCLES].value;
+    if (row_has(row, CONTROL_COST)) {
+        control += figures[CONTROL_COST].value;
+        figures[CONTROL_CYCLES] = centred_on(figures[CYCLES], control);
+    } else if (!same_text(or_else(row->control, "none"), "none")) {
+        return;
+    }
+    if (isfinite(control + figures[COST].value))
+        figures[CYCLES] = centred_on(figures[CYCLES], control + figures[COST].value);
+    row->states[row->state == ROW_ALONE ? STATE_ALONE : STATE_ALL].cycles = figures[CYCLES];
 }
 
 static void add_other_units(const struct result *result, struct row *row)
 {
     struct interval *figures = row->figures;
     const struct row *none = result_sibling(result, row, "none");
+    make_columns_add_up(row, none);
     double baseline = figures[CYCLES].value - figures[COST].value;
     double nanoseconds = 1e9 / result->host.tsc_hz;
     /* A route's control includes its system call, which no real exit pays. */
@@ -92,8 +114,12 @@ static void add_other_units(const struct result *result, struct row *row)
 static void summarise_row(struct result *result, struct row *row, struct family *family,
                           bool keep_unverified)
 {
-    drop_empty_series(row);
-    summarise_series(row, row->launches);
+    size_t launches;
+    drop_working_series(row);
+    summarise_series(row, row->launches, serial_centre);
+    /* The figures say all that these would. */
+    row->launches[COST_CORE].count = 0;
+    row->launches[CONTROL_COST].count = 0;
     if (!row_has(row, CYCLES))
         row_withdraw(
             row, ROW_FAILED,
@@ -104,7 +130,9 @@ static void summarise_row(struct result *result, struct row *row, struct family 
         return;
     add_other_units(result, row);
     if (!row_is_baseline(row)) {
-        put_to_test(family, &row->test, row->figures[COST], known_values(&row->launches[COST]));
+        struct interval evidence = cost_evidence(row, &launches);
+        put_to_test(family, &row->test, evidence, row_has(row, COST) ? launches : 0);
+        find_split(row);
         return;
     }
     row->test.verdict = VERDICT_INDISTINGUISHABLE;
@@ -115,6 +143,7 @@ static void summarise_row(struct result *result, struct row *row, struct family 
 void summarise(struct result *result, bool keep_unverified)
 {
     struct family family = {0};
+    states_settle(result);
     EACH(row, result->rows) {
         if (row->status == ROW_OK)
             summarise_row(result, row, &family, keep_unverified);
@@ -123,9 +152,27 @@ void summarise(struct result *result, bool keep_unverified)
     if (result->drifted.count)
         result_warn(result,
                     "The baseline drifted by more than %.0f%% between launches. Costs are "
-                    "differences within a round and bear this better than the round trips do; a "
-                    "quieter machine narrows both.",
+                    "differences within a round, and bear this far better than the round trips do.",
                     DRIFT_LIMIT * 100);
+}
+
+void judge_carry_over(struct result *result, const struct row *before, const struct row *after)
+{
+    /* A change in the core's state must not pass for one that the barrier made. */
+    if (before->status != ROW_OK || before->state != after->state || before->state == ROW_SHARED)
+        return;
+    struct carry_over levels = {before->figures[CYCLES], after->figures[CYCLES]};
+    struct interval change =
+        difference_interval(centre_behind(levels.before, known_values(&before->launches[CYCLES])),
+                            centre_behind(levels.after, known_values(&after->launches[CYCLES])));
+    result->carry_over = levels;
+    if (change.p < VERDICT_LEVEL && change.value > CARRY_OVER_LIMIT * levels.before.value)
+        result_warn(
+            result,
+            "A plain exit took %.0f cycles before the first barrier and %.0f after the last. "
+            "A slowdown that outlasts a block is in no row's cost; if it recurs, compare "
+            "separate boots.",
+            levels.before.value, levels.after.value);
 }
 
 static void summarise_runs(struct row *row)
@@ -135,7 +182,7 @@ static void summarise_runs(struct row *row)
         return;
     row->spread.results = (double)row->runs[metric].count;
     row->figures[metric] = lone_value(row->runs[metric].items[0]);
-    summarise_series(row, row->runs);
+    summarise_series(row, row->runs, trimmed_centre);
 }
 
 void summarise_loaded(struct result *result)
@@ -159,7 +206,7 @@ int compare_with_baseline(struct result *result, const char *baseline, struct er
     EACH(row, result->rows) {
         const struct row *other = result_sibling(result, row, baseline);
         known |= other != NULL;
-        row->versus = (struct versus){NAN, NAN, NAN, {VERDICT_NONE, NAN}};
+        row->versus = (struct versus){NAN, NAN, NAN, {VERDICT_NONE, NAN, NAN}};
         if (!other || other == row)
             continue;
         struct series gaps = without_gaps(&row->launches[COST], &other->launches[COST]);
@@ -170,7 +217,9 @@ int compare_with_baseline(struct result *result, const char *baseline, struct er
         row->versus.value = difference.value;
         row->versus.low = difference.low;
         row->versus.high = difference.high;
-        put_to_test(&family, &row->versus.test, difference, gaps.count);
+        /* Few quiet launches give a wide interval, and still a sound test. */
+        size_t launches = (size_t)fmax((double)gaps.count, row->states[STATE_ALL].launch_count);
+        put_to_test(&family, &row->versus.test, difference, launches);
     }
     family_judge(&family, VERDICT_LEVEL);
     if (!known)

@@ -77,11 +77,5 @@ PARSER(parse_wholes);  /* struct texts, each such a number */
 PARSER(parse_seconds); /* double */
 PARSER(parse_amount);  /* struct amount */
 
-/* A number of cycles, or a percentage. */
-struct amount {
-    bool given, is_percent;
-    double value;
-};
-
 /* The text after a number without a sign, or NULL. */
 const char *scan_decimal(const char *text, double *value);

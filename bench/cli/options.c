@@ -170,6 +170,7 @@ void call_free(struct call *call)
     free(call->session);
     free(call->own);
     free(call->request.mitigations.items);
+    free(call->request.counters.items);
     free(call->operands.items);
     free(call->inputs.items);
     free(call->repeat.items);

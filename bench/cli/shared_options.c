@@ -43,6 +43,13 @@ static PARSER(parse_spec_ctrl)
     return STATUS_OK;
 }
 
+static PARSER(parse_precision)
+{
+    const struct amount *amount = field;
+    TRY(parse_amount(spec, field, value, error));
+    return amount->value > 0 ? STATUS_OK : FAIL(error, STATUS_USAGE, "give a number above 0");
+}
+
 static PARSER(parse_format)
 {
     (void)spec;
@@ -55,7 +62,12 @@ const struct option_spec shared_options[] = {
     {"mitigation", "LIST", "names, files of your own, or all", parse_list, AT(request.mitigations)},
     {"site", "vmm|guest", "where the mitigation runs (default vmm)", parse_site, AT(request.site)},
     {"baseline", "NAME", "also compare each row with this one", parse_text, AT(request.baseline)},
-    {"time", "SECONDS", "the whole measuring budget", parse_seconds, AT(request.seconds)},
+    {"time", "SECONDS", "time to measure (io: plus QEMU's start-up)", parse_seconds,
+     AT(request.seconds)},
+    {"precision", "N[%]", "measure until intervals are this narrow", parse_precision,
+     AT(request.precision)},
+    {"counters", "LIST", "perf events to count for each exit", parse_list, AT(request.counters),
+     .highest = MAX_COUNTERS},
     {"launches", "N", "fresh processes; a verdict needs 10", parse_whole, AT(request.launches), 1,
      MAX_LAUNCHES},
     {"cpu", "N", "the CPU to use", parse_cpu, AT(request.cpu), 0, INT32_MAX},

@@ -132,7 +132,7 @@ static int run_cases(struct job *job, const char *qemu, struct error *error)
                              "this QEMU was built without user-mode networking", source->named);
     }
     int status =
-        launches_run(session, job->sources, job->count, (struct budget){seconds, false}, error);
+        launches_run(session, job->sources, job->count, (struct budget){.seconds = seconds}, error);
     struct method *method = &session->result->method;
     method->interval_basis = keep("%s of QEMU", method->interval_basis);
     for (size_t i = 0; i < job->count; i++)

@@ -232,7 +232,7 @@ static int check_cpus(const struct session *session, struct map *map, struct err
     for (int cpu = 0; cpu < CPU_SETSIZE && !status; cpu++) {
         if (!CPU_ISSET((size_t)cpu, &chosen))
             continue;
-        progress_show("isolation", (double)done / CPU_COUNT(&chosen));
+        progress_show("isolation", (double)done / CPU_COUNT(&chosen), 0);
         done++;
         *check = (struct check){.setting = &session->setting,
                                 .cpu = cpu,

@@ -3,7 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/analysis/summarise.h"
 #include "bench/cli/command.h"
+#include "bench/drive/carry_over.h"
 #include "bench/drive/exits.h"
 #include "bench/engine/describe.h"
 
@@ -58,6 +60,32 @@ static int check_operand(const char *word, struct error *error)
                 nearest.name);
 }
 
+static int measure(struct session *session, const struct choice *choice, struct error *error)
+{
+    TRY(session_plan(session, NULL, error));
+    describe_run(session, "measure");
+    describe_guest(session);
+    int status = exits_measure(session, choice->exits, choice->named, choice->count, error);
+    return session_conclude(session, status, error);
+}
+
+static int measure_between_plain_exits(struct session *session, const struct choice *choice,
+                                       struct error *error)
+{
+    struct session *plain[] = {time_plain_exit(session, choice->exits[0]), NULL};
+    int status = measure(session, choice, error);
+    if (session->complete && status != STATUS_INTERRUPTED)
+        plain[1] = time_plain_exit(session, choice->exits[0]);
+    if (plain[1] && plain[0]->complete && plain[1]->complete)
+        judge_carry_over(session->result, plain[0]->result->rows.items[0],
+                         plain[1]->result->rows.items[0]);
+    for (size_t i = 0; i < COUNT(plain) && plain[i]; i++) {
+        session_close(plain[i]);
+        free(plain[i]);
+    }
+    return status;
+}
+
 static int run(struct call *call, struct error *error)
 {
     struct options *own = call->own;
@@ -71,11 +99,9 @@ static int run(struct call *call, struct error *error)
     EACH(name, own->exits) {
         TRY(choose_exit(&choice, &session->setting.image, name, error));
     }
-    TRY(session_plan(session, NULL, error));
-    describe_run(session, "measure");
-    describe_guest(session);
-    int status = exits_measure(session, choice.exits, choice.named, choice.count, error);
-    return session_conclude(session, status, error);
+    if (carry_over_matters(session))
+        return measure_between_plain_exits(session, &choice, error);
+    return measure(session, &choice, error);
 }
 
 static void release(void *own)
@@ -92,5 +118,5 @@ static const struct option_spec options[] = {
 COMMAND(.name = "measure", .usage = "[measure] [OPTIONS] [guest.elf]",
         .summary = "measure each mitigation's cost per exit", .rank = 0,
         .traits = COMMAND_DEFAULT | COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1,
-        .shared_options = TIMING_OPTIONS " site time guest-spec-ctrl", .options = options,
-        .options_size = sizeof(struct options), .run = run, .release = release);
+        .shared_options = TIMING_OPTIONS " site time precision counters guest-spec-ctrl",
+        .options = options, .options_size = sizeof(struct options), .run = run, .release = release);

@@ -119,6 +119,9 @@ static int launch_command(struct source *source, struct launch *launch, struct e
     (void)error;
     job->status =
         plan_preload(&launch->session->plan, job->in_play, launch->seed, &preload, &job->error);
+    /* A held run is there for a benchmark of the user's, which the references would slow. */
+    if (!job->status && !job->spec.held)
+        preload.shared->core_probe = launch->session->setting.host.core_probe;
     if (!job->status)
         job->status = run_command(job, &preload, &job->error);
     preload_close(&preload);

@@ -4,48 +4,92 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "host-vmm/sites/rig.h"
+#include "bench/drive/counters.h"
+#include "guest/shared/random.h"
 
-static int run_turn(struct subject *subject, struct rig *rig, struct turn turn, struct error *error)
+enum { STACK_SHIFTS = 512, STACK_ALIGNMENT = 16 };
+
+struct driver {
+    struct launch *launch;
+    struct subject *subject; /* NULL in a trial */
+    struct rig rig;
+    struct meter meter;
+    enum core_state state; /* as last read */
+};
+
+static void read_references(struct driver *driver, struct block *block)
 {
+    const struct host *host = &driver->rig.setting->host;
+    enum core_state before = driver->state;
+    driver->state = core_state_now(host->core_probe);
+    block->state = core_state_between(before, driver->state);
+    if (!host->emulated)
+        block_set(block, CHANNEL_CLOCK, core_clock(block->turn.round));
+    launch_saw(driver->launch, block->state);
+}
+
+static int run_turn(struct driver *driver, struct turn turn, struct error *error)
+{
+    struct rig *rig = &driver->rig;
     struct stamp stamps[BLOCK_EXITS];
     uint32_t samples[BLOCK_EXITS];
+    struct block counted = {.turn = turn};
     struct counts counts;
+    if (turn.moves)
+        TRY(rig_move(rig, error));
+    driver->launch->running = turn.cell;
+    meter_start(&driver->meter);
     TRY(rig_block(rig, turn, stamps, &counts, error));
+    meter_stop(&driver->meter, &counted);
+    read_references(driver, &counted);
     if (exit_reaches_userspace(rig->exit) && !counts.user_exits)
         return FAIL(error, STATUS_UNAVAILABLE, "this KVM does not pass it to userspace");
-    if (!subject)
+    if (!driver->subject)
         return STATUS_OK;
-    struct block block = block_from_stamps(turn, stamps, rig->setting->host.tsc_step, samples);
-    counts.dropped = BLOCK_EXITS - BLOCK_WARM_UP - block.samples;
-    ledger_count(&subject->sheet->ledger, turn.cell, counts);
-    subject_add(subject, &block, samples);
+    block_add_stamps(&counted, stamps, rig->setting->host.tsc_step, samples);
+    counts.dropped = BLOCK_EXITS - BLOCK_WARM_UP - counted.samples;
+    ledger_count(&driver->subject->sheet->ledger, turn.cell, counts);
+    subject_add(driver->subject, &counted, samples);
     return STATUS_OK;
 }
 
-static int launch_exit(struct source *source, struct launch *launch, struct error *error)
+static __attribute__((noinline)) int run_rounds(struct source *source, struct launch *launch,
+                                                struct error *error)
 {
     const struct plan *plan = &launch->session->plan;
-    struct subject *subject = source->subjects.count ? source->subjects.items[0] : NULL;
-    struct rig rig = {.setting = &launch->session->setting,
-                      .config = &plan->config,
-                      .exit = source->self,
-                      .cells = plan->cells,
-                      .in_play = launch->in_play,
-                      .own_guest = plan->own_guest,
-                      .cell_count = plan->cell_count,
-                      .cpu = launch->cpu,
-                      .random = ~launch->seed};
+    struct driver driver = {.launch = launch,
+                            .subject = source->subjects.count ? source->subjects.items[0] : NULL,
+                            .rig = {.setting = &launch->session->setting,
+                                    .config = &plan->config,
+                                    .exit = source->self,
+                                    .cells = plan->cells,
+                                    .in_play = launch->in_play,
+                                    .own_guest = plan->own_guest,
+                                    .cell_count = plan->cell_count,
+                                    .cpu = launch->cpu,
+                                    .random = ~launch->seed}};
     struct schedule schedule;
     struct turn turn;
-    TRY(rig_open(&rig, error));
-    launch_begin(launch, &schedule, true);
+    TRY(rig_open(&driver.rig, error));
+    TRY(meter_open(&driver.meter, launch->session, &driver.rig, error));
+    launch_begin(launch, &schedule, SCHEDULE_DIRECT | SCHEDULE_MOVES);
     do {
         turn = schedule_next(&schedule);
-        launch->running = turn.cell;
-        TRY(run_turn(subject, &rig, turn, error));
+        TRY(run_turn(&driver, turn, error));
     } while (launch_goes_on(launch, turn));
-    return rig_close(&rig, error);
+    return rig_close(&driver.rig, error);
+}
+
+/*
+ * Each cell's counter and context are on the stack, which a forked launch shares the address of
+ * with its whole run. Unless that moves, one cell keeps its luck in every launch.
+ */
+static int launch_exit(struct source *source, struct launch *launch, struct error *error)
+{
+    volatile char *shift =
+        __builtin_alloca((random_below(&launch->seed, STACK_SHIFTS) + 1) * STACK_ALIGNMENT);
+    shift[0] = 0;
+    return run_rounds(source, launch, error);
 }
 
 struct source exit_source(const struct session *session, const struct abi_exit *exit)
@@ -66,10 +110,10 @@ int exit_try(const struct session *session, const struct abi_exit *exit, struct 
 }
 
 /* KVM does the work of a guest configuration, so its direct rounds time its probe or nothing. */
-static void derive(const struct subject *subject, size_t entry)
+static void derive(const struct subject *subject, size_t entry, struct series *launches)
 {
     const struct mitigation *mitigation = &subject->session->plan.entries[entry].mitigation;
-    struct series *launches = subject->rows[entry]->launches;
+
     if (mitigation->kind != MITIGATION_CONFIG)
         return;
     launches[DIRECT].count--;
@@ -93,8 +137,9 @@ static int open_exit(struct session *session, struct source *source, struct erro
     int status = exit_try(session, exit, error);
     if (status && status != STATUS_UNAVAILABLE)
         return FAIL(error, status, "on exit %s, %s", exit->name, error->text);
-    struct subject *subject = subject_open(
-        session, (struct subject_spec){.exit = keep("%s", exit->name), .channels = CHANNEL_VMM});
+    struct subject_spec spec = {.exit = keep("%s", exit->name),
+                                .channels = CHANNEL_COUNTER + session->counter_count};
+    struct subject *subject = subject_open(session, spec);
     PUSH(source->subjects, subject);
     subject->derive = derive;
     subject->expected = (struct expectation){.planned = true,
@@ -133,6 +178,7 @@ static int run_sources(struct session *session, struct source *sources, size_t c
                        struct error *error)
 {
     size_t working = 0;
+    TRY(counters_choose(session, error));
     for (size_t i = 0; i < count; i++) {
         TRY(open_exit(session, &sources[i], error));
         if (!sources[i].over)
@@ -141,7 +187,7 @@ static int run_sources(struct session *session, struct source *sources, size_t c
     working = MOST(working, 1);
     struct budget budget = default_budget(session, working);
     for (size_t i = 0; i < count; i++)
-        sources[i].launches = default_launches(session, budget.seconds / (double)working);
+        choose_launches(session, &sources[i], budget.seconds / (double)working);
     TRY(launches_run(session, sources, count, budget, error));
     for (size_t i = 0; i < count && session->setting.site->offers & OFFERS_GUEST_CPU; i++)
         warn_of_trapped_sequences(session, sources[i].subjects.items[0]);

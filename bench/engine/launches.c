@@ -4,14 +4,18 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "bench/analysis/precision.h"
 #include "bench/analysis/summarise.h"
 #include "bench/engine/progress.h"
 #include "guest/shared/random.h"
 #include "host-vmm/base/child.h"
 
-/* Shorter launches would spend most of the budget making and destroying VMs. */
+/* While the core is busy, shorter launches would spend the budget on making and destroying VMs. */
 #define LAUNCH_SECONDS 0.05
-enum { LEAST_SECONDS = 3, MOST_SECONDS = 20, MOST_DEFAULT_LAUNCHES = 60, MOST_LOST_IN_A_ROW = 3 };
+/* When the core is seldom alone, each quiet spell is spread over more launches, down to this. */
+#define LEAST_QUIET_SHARE 0.25
+enum { LEAST_SECONDS = 3, MOST_SECONDS = 20, PRECISION_SECONDS = 60, MOST_LOST_IN_A_ROW = 3 };
+enum { MOST_BUSY_LAUNCHES = 60, MOST_QUIET_LAUNCHES = 120 };
 
 struct runner {
     struct session *session;
@@ -21,38 +25,71 @@ struct runner {
     uint64_t random;
     double spent;
     double overhead; /* of the last launch, outside its rounds */
+    double began;
+    uint64_t blocks, quiet_blocks;
+    int cpu;
+    cpu_set_t used;
+    struct precision_rule rule;
+    bool precise;
 };
 
 struct budget default_budget(const struct session *session, size_t exits)
 {
     double one_each = (double)(session->plan.cell_count * exits);
-    double seconds = session->request->seconds;
-    return (struct budget){
-        seconds > 0 ? seconds : fmin(fmax(one_each, LEAST_SECONDS), MOST_SECONDS), true};
+    double seconds = fmin(fmax(one_each, LEAST_SECONDS), MOST_SECONDS);
+    if (session->request->precision.given)
+        seconds = PRECISION_SECONDS;
+    if (session->request->seconds > 0)
+        seconds = session->request->seconds;
+    return (struct budget){.seconds = seconds, .covers_start_up = true};
 }
 
-uint64_t default_launches(const struct session *session, double seconds_each)
+void choose_launches(const struct session *session, struct source *source, double seconds)
 {
-    if (session->request->launches)
-        return session->request->launches;
-    return (uint64_t)fmin(fmax(seconds_each / LAUNCH_SECONDS, ENOUGH_LAUNCHES),
-                          MOST_DEFAULT_LAUNCHES);
+    const struct request *request = session->request;
+    double while_busy = fmin(fmax(seconds / LAUNCH_SECONDS, ENOUGH_LAUNCHES), MOST_BUSY_LAUNCHES);
+    source->launches = request->launches ? request->launches : ENOUGH_LAUNCHES;
+    if (request->launches && !request->precision.given)
+        return;
+    source->most_launches = (uint64_t)fmin(while_busy * 3, MOST_QUIET_LAUNCHES);
+    source->longest_launch = seconds / while_busy;
+    if (!request->precision.given)
+        return;
+    source->most_launches = MAX_LAUNCHES;
+    source->longest_launch =
+        fmin(source->longest_launch, fmax(LAUNCH_SECONDS, 2 * seconds / MAX_LAUNCHES));
 }
 
-void launch_begin(struct launch *launch, struct schedule *schedule, bool has_direct)
+void launch_begin(struct launch *launch, struct schedule *schedule, uint32_t traits)
 {
-    schedule_open(schedule, launch->in_play, launch->session->plan.cell_count, has_direct,
+    schedule_open(schedule, launch->in_play, launch->session->plan.cell_count, traits,
                   launch->seed);
     launch->started = seconds_now();
 }
 
+void launch_saw(struct launch *launch, enum core_state state)
+{
+    launch->blocks++;
+    if (state == STATE_ALONE)
+        launch->quiet_blocks++;
+    if (state == STATE_SHARED)
+        launch->busy_blocks++;
+}
+
+/* A busy core is waited out by running on, which gives the shared figure and misses no quiet. */
 bool launch_goes_on(struct launch *launch, struct turn turn)
 {
     launch->running = NO_CELL;
     if (!turn.may_stop)
         return true;
     launch->finished = seconds_now();
-    return launch->finished - launch->started < launch->seconds;
+    double spent = launch->finished - launch->started;
+    double quiet = spent * (double)launch->quiet_blocks / (double)MOST(launch->blocks, 1);
+    uint64_t quiet_rounds = turn.round * launch->quiet_blocks / MOST(launch->blocks, 1);
+    if (launch->quiet_seconds > 0 && quiet >= launch->quiet_seconds &&
+        quiet_rounds >= 3 * LEAST_ROUNDS_OF_A_STATE)
+        return false;
+    return spent < launch->seconds;
 }
 
 struct errand {
@@ -102,7 +139,15 @@ int launch_try(const struct session *session, struct source *source, struct erro
 static uint64_t launches_left(const struct runner *runner, const struct source *source)
 {
     uint64_t used = source->done + (runner->session->request->launches ? source->lost : 0);
-    return source->over ? 0 : source->launches - LEAST(used, source->launches);
+    if (source->over)
+        return 0;
+    if (used < source->launches)
+        return source->launches - used;
+    /* A launch that is cut short by the end of the budget would be the noisiest of all. */
+    double left = runner->budget.seconds - runner->spent;
+    return used < source->most_launches && left > source->longest_launch / 2 && !runner->precise
+               ? 1
+               : 0;
 }
 
 static double weight_left(const struct runner *runner)
@@ -117,7 +162,28 @@ static double seconds_for(const struct runner *runner, const struct source *sour
 {
     double part = source->weight / (double)source->launches / weight_left(runner);
     double share = (runner->budget.seconds - runner->spent) * part;
+    if (source->most_launches)
+        share = fmin(share, source->longest_launch);
     return runner->budget.covers_start_up ? fmax(share - runner->overhead, share / 2) : share;
+}
+
+static double quiet_seconds_for(const struct runner *runner, const struct source *source)
+{
+    double share = (double)runner->quiet_blocks / (double)MOST(runner->blocks, 1);
+    if (!source->most_launches)
+        return 0;
+    double if_all_quiet = runner->budget.seconds / (double)(source->most_launches * runner->count);
+    return if_all_quiet * fmax(share, LEAST_QUIET_SHARE);
+}
+
+/* Another core of the same type may be quiet while this one is not. */
+static void follow_quiet(struct runner *runner, const struct launch *launch)
+{
+    runner->blocks += launch->blocks;
+    runner->quiet_blocks += launch->quiet_blocks;
+    CPU_SET((size_t)launch->cpu, &runner->used);
+    if (runner->session->request->cpu < 0 && launch->busy_blocks > launch->blocks * 9 / 10)
+        runner->cpu = cpu_alternative(&runner->session->setting.host, runner->cpu);
 }
 
 /* A user's sequence can pass its trial and fail later. Then it goes, and the rest carry on. */
@@ -193,7 +259,10 @@ static int take_turn(struct runner *runner, struct source *source, struct error 
         launch->number = source->done;
         launch->seed = random_next(&runner->random);
         launch->seconds = seconds_for(runner, source);
+        launch->quiet_seconds = quiet_seconds_for(runner, source);
+        launch->cpu = runner->cpu;
         status = launch_once(source, launch, &fate, error);
+        follow_quiet(runner, launch);
         double whole = seconds_now() - start,
                in_rounds = fmax(launch->finished - launch->started, 0);
         runner->spent += runner->budget.covers_start_up ? whole : in_rounds;
@@ -237,21 +306,48 @@ static void describe_method(const struct runner *runner)
     method->block_exits = BLOCK_EXITS;
     method->block_warm_up = BLOCK_WARM_UP;
     method->interval_basis = keep("%lu%s launches", fewest, fewest < most ? " or more" : "");
+    for (size_t cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&runner->used) > 1; cpu++)
+        if (CPU_ISSET(cpu, &runner->used))
+            PUSH(result->cpus, (double)cpu);
+}
+
+static void show_progress(const struct runner *runner, const struct source *source, double whole)
+{
+    double elapsed = seconds_now() - runner->began;
+    double fraction = 1 - weight_left(runner) / whole;
+    if (source->most_launches)
+        fraction = fmax(runner->spent / runner->budget.seconds, runner->rule.progress);
+    fraction = fmin(fraction, 1);
+    progress_show(source->label, fraction, fraction > 0 ? elapsed / fraction - elapsed : 0);
 }
 
 int launches_run(struct session *session, struct source *sources, size_t count,
                  struct budget budget, struct error *error)
 {
-    struct runner runner = {session, sources, count, budget, session->request->seed, 0, 0};
+    const struct request *request = session->request;
+    struct runner runner = {
+        .session = session,
+        .sources = sources,
+        .count = count,
+        .budget = budget,
+        .random = request->seed,
+        .began = seconds_now(),
+        .cpu = session->setting.host.number,
+        .rule = {.target = request->precision.value, .is_percent = request->precision.is_percent}};
     double whole = weight_left(&runner);
     int status = STATUS_OK;
-    for (size_t n = 0; !status && weight_left(&runner) > 0; n++) {
-        struct source *source = &sources[n % count];
-        if (!launches_left(&runner, source))
+    for (size_t next = 0; !status && weight_left(&runner) > 0;) {
+        struct source *source = &sources[next % count];
+        bool wanted = launches_left(&runner, source) > 0;
+        if (!wanted || !budget.in_order)
+            next++;
+        if (!wanted)
             continue;
         if (source->what)
-            progress_show(source->label, 1 - weight_left(&runner) / whole);
+            show_progress(&runner, source, whole);
         status = take_turn(&runner, source, error);
+        if (request->precision.given)
+            runner.precise = precision_reached(&runner.rule, session->result);
     }
     progress_clear();
     describe_method(&runner);

@@ -18,11 +18,13 @@
 struct launch {
     const struct session *session;
     uint64_t number, seed;
-    double seconds; /* to spend on rounds */
+    double seconds;       /* to spend on rounds, at most */
+    double quiet_seconds; /* with the core alone, after which it ends early; 0 for never */
     int cpu;
     bool in_play[ARENA_SLOTS];
     /* Kept by the functions below: */
     double started, finished;
+    uint64_t blocks, quiet_blocks, busy_blocks;
     uint32_t running; /* the cell whose block is under way, or NO_CELL */
 };
 
@@ -36,6 +38,9 @@ struct source {
     double patience;  /* for the child, in seconds */
     double weight;    /* its part of the time */
     uint64_t launches;
+    /* If set, launches go on while there is time, up to so many of at most so many seconds. */
+    uint64_t most_launches;
+    double longest_launch;
     bool over; /* launch() sets it if there must be no further one */
 
     /* Kept by the runner: */
@@ -46,11 +51,13 @@ struct source {
 struct budget {
     double seconds;
     bool covers_start_up; /* or else only the rounds count against it */
+    bool in_order; /* each source finishes before the next starts, so an interrupt leaves whole rows
+                    */
 };
 
 /* The time and the launches for so many exits, where the user has not chosen them. */
 struct budget default_budget(const struct session *session, size_t exits);
-uint64_t default_launches(const struct session *session, double seconds_each);
+void choose_launches(const struct session *session, struct source *source, double seconds);
 
 /* Sets the result's method too. Returns STATUS_OK even if rows have failed. */
 int launches_run(struct session *session, struct source *sources, size_t count,
@@ -58,6 +65,7 @@ int launches_run(struct session *session, struct source *sources, size_t count,
 /* One launch of the baseline that is not kept, to learn whether the source works at all. */
 int launch_try(const struct session *session, struct source *source, struct error *error);
 
-/* For launch(): call the first when set-up is over, and the second after each block. */
-void launch_begin(struct launch *launch, struct schedule *schedule, bool has_direct);
+/* For launch(): call the first when set-up is over, and the others after each block. */
+void launch_begin(struct launch *launch, struct schedule *schedule, uint32_t traits);
+void launch_saw(struct launch *launch, enum core_state state);
 bool launch_goes_on(struct launch *launch, struct turn turn);

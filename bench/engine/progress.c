@@ -4,13 +4,17 @@
 #include <stdio.h>
 #include <unistd.h>
 
-void progress_show(const char *label, double fraction)
+void progress_show(const char *label, double fraction, double seconds_left)
 {
-    static const char bar[] = "##############################";
+    static const char bar[] = "####################";
     int width = (int)sizeof(bar) - 1;
-    if (isatty(STDERR_FILENO))
-        fprintf(stderr, "\r[%-*.*s] %3.0f%% %.30s\033[K", width, (int)(fraction * width), bar,
-                fraction * 100, label);
+    if (!isatty(STDERR_FILENO))
+        return;
+    fprintf(stderr, "\r[%-*.*s] %3.0f%% %.34s", width, (int)(fraction * width), bar, fraction * 100,
+            label);
+    if (seconds_left > 0)
+        fprintf(stderr, ", %.0f s left", seconds_left + 0.5);
+    fputs("\033[K", stderr);
     fflush(stderr); /* it is line-buffered, and the bar ends no line */
 }
 

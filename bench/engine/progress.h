@@ -1,5 +1,6 @@
 /* A progress bar on standard error, if that is a terminal. */
 #pragma once
 
-void progress_show(const char *label, double fraction);
+/* seconds_left is left out unless it is above 0. */
+void progress_show(const char *label, double fraction, double seconds_left);
 void progress_clear(void);

@@ -11,8 +11,15 @@ struct spec_ctrl_request {
     uint64_t value;
 };
 
+/* A number of cycles, or a percentage. */
+struct amount {
+    bool given, is_percent;
+    double value;
+};
+
 struct request {
-    struct texts mitigations;
+    struct texts mitigations, counters;
+    struct amount precision;
     const char *baseline, *guest_path;
     const struct site *site;
     enum route_kind ibpb_route;

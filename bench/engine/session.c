@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "bench/analysis/precision.h"
 #include "bench/analysis/summarise.h"
 #include "bench/engine/subject.h"
 #include "host-vmm/kvm/machine.h"
@@ -88,6 +89,9 @@ int session_conclude(struct session *session, int status, struct error *error)
     if (status && !keep_finished_rows(result))
         return status;
     summarise(result, session->request->unverified);
+    const struct amount *precision = &session->request->precision;
+    if (precision->given)
+        precision_report(result, precision->value, precision->is_percent);
     session->complete = true;
     if (session->request->baseline && result->rows.count)
         TRY(compare_with_baseline(result, session->request->baseline, error));

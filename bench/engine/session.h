@@ -4,10 +4,19 @@
 #include "bench/engine/plan.h"
 #include "bench/result/result.h"
 
+#include "host-vmm/observe/perf.h"
+
+struct counter {
+    const char *name;
+    struct perf_event event;
+};
+
 struct session {
     const struct request *request;
     struct setting setting;
     struct plan plan;
+    struct counter counters[MAX_COUNTERS];
+    uint32_t counter_count;
     struct result *result;
     bool complete; /* the result is fit to show, which it can be with a status other than 0 */
     LIST(struct subject *) subjects;

@@ -13,10 +13,13 @@ enum { ROUNDS_KEPT = 1024 };
 static void open_sheet(struct subject *subject, struct subject_spec spec)
 {
     const struct plan *plan = &subject->session->plan;
-    struct ledger_shape shape = {plan->count, spec.channels, ROUNDS_KEPT};
+    struct ledger_shape shape = {2 * plan->count, spec.channels, ROUNDS_KEPT};
     struct pair pairs[ARENA_SLOTS];
+    /* Each entry's cell against its control, and then each control of its own against none. */
     for (size_t i = 0; i < plan->count; i++) {
+        uint32_t control = plan->entries[i].pair.control;
         pairs[i] = plan->entries[i].pair;
+        pairs[plan->count + i] = (struct pair){control && !spec.held ? control : NO_CELL, 0};
         if (spec.held)
             pairs[i] = (struct pair){subject->rows[i] ? spec.held_cell : NO_CELL, NO_CELL};
     }
@@ -39,6 +42,10 @@ struct subject *subject_open(struct session *session, struct subject_spec spec)
         struct row *row = describe_entry(session, &plan->entries[i]);
         row->key.exit = spec.exit;
         row->key.workload = spec.workload;
+        for (size_t c = 0; c < session->counter_count && row->status == ROW_OK; c++) {
+            PUSH(row->counters, schema_new(&counter_schema));
+            row->counters.items[c]->name = session->counters[c].name;
+        }
         subject->rows[i] = row;
     }
     open_sheet(subject, spec);
@@ -116,23 +123,53 @@ static double figure_of(const struct ledger *ledger, struct ledger_query query)
     return ledger_figure(ledger, query, &hundredths) ? (double)hundredths / HUNDREDTHS : NAN;
 }
 
+static void harvest_metrics(const struct subject *subject, struct ledger_query query,
+                            struct series *launches)
+{
+    uint32_t entry = query.pair;
+    for (enum metric metric = 0; metric < METRICS; metric++) {
+        const struct metric_info *info = &metrics[metric];
+        query.pair = entry + (info->traits & METRIC_OF_CONTROL ? subject->session->plan.count : 0);
+        query.channel = info->channel;
+        query.form = info->form;
+        if (info->traits & METRIC_MEASURED)
+            PUSH(launches[metric], figure_of(&subject->sheet->ledger, query));
+    }
+    if (subject->derive)
+        subject->derive(subject, entry, launches);
+}
+
+static void harvest_counters(const struct ledger *ledger, struct ledger_query query,
+                             struct row *row)
+{
+    EACH(counter, row->counters) {
+        query.channel = CHANNEL_COUNTER + (uint32_t)counter_at;
+        for (query.form = 0; query.form < FORMS; query.form++) {
+            query.state = STATE_ALL;
+            PUSH(counter->all[query.form], figure_of(ledger, query));
+            query.state = STATE_ALONE;
+            PUSH(counter->alone[query.form], figure_of(ledger, query));
+        }
+    }
+}
+
+/* The row's own launches are those of all rounds, until analysis picks a state for it. */
 static void harvest_row(struct subject *subject, uint32_t entry)
 {
     const struct ledger *ledger = &subject->sheet->ledger;
     struct row *row = subject->rows[entry];
     /* The baseline's rounds decide, so that every row has the same number of stretches. */
     uint64_t rounds = ledger_rounds(ledger, subject->rows[0] ? 0 : entry, STATE_ALL);
-    uint32_t parts = (uint32_t)LEAST(MOST(rounds, 1), subject->stretches);
-    for (uint32_t part = 0; part < parts; part++) {
-        for (enum metric metric = 0; metric < METRICS; metric++) {
-            const struct metric_info *info = &metrics[metric];
-            struct ledger_query query = {entry, info->channel, info->form, STATE_ALL, part, parts};
-            if (info->traits & METRIC_MEASURED)
-                PUSH(row->launches[metric], figure_of(ledger, query));
-        }
+    struct ledger_query query = {.pair = entry,
+                                 .parts = (uint32_t)LEAST(MOST(rounds, 1), subject->stretches)};
+    for (query.part = 0; query.part < query.parts; query.part++) {
+        for (query.state = 0; query.state < STATES; query.state++)
+            harvest_metrics(subject, query,
+                            query.state ? row->states[query.state].launches : row->launches);
+        harvest_counters(ledger, query, row);
     }
-    if (subject->derive)
-        subject->derive(subject, entry);
+    for (enum core_state state = 0; state < STATES; state++)
+        row->states[state].rounds += (double)ledger_rounds(ledger, entry, state);
 }
 
 void subject_harvest(struct subject *subject)

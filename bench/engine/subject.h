@@ -27,7 +27,7 @@ struct subject {
     uint32_t stretches; /* parts of a launch that stand in for launches; 1 unless there is one */
 
     /* Adds values that follow from the ledger's for this launch. May be NULL. */
-    void (*derive)(const struct subject *subject, size_t entry);
+    void (*derive)(const struct subject *subject, size_t entry, struct series *launches);
 
     /* By cell, over all launches that counted: */
     struct counts counts[ARENA_SLOTS];

@@ -43,24 +43,82 @@ static void format_interval(char *buffer, struct interval figure, bool with_sign
     }
 }
 
+const char *with_prefix(double value, double scale, bool with_sign)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T"};
+    size_t step = 0;
+    for (scale = fabs(scale); scale >= 1000 && step + 1 < COUNT(prefixes); step++) {
+        scale /= 1000;
+        value /= 1000;
+    }
+    int decimals = scale >= 100 ? 0 : 1;
+    if (scale < 10)
+        decimals = 2;
+    if (!isfinite(value) || fabs(value) >= 1e6)
+        return isfinite(value) ? keep("%.3g", value) : "";
+    return keep(with_sign ? "%+.*f%s" : "%.*f%s", decimals, value, prefixes[step]);
+}
+
+static bool is_a_rate(const json_t *row, const struct column *column)
+{
+    static const char *const paths[] = {"old", "new", "change", NULL};
+    if (same_text(column->path, "rate") || same_text(column->path, "detectable"))
+        return get_field(row, "unit") && !text_is(row, "unit", "ns");
+    return text_is(row, "metric", "rate") && get_field(row, "unit") &&
+           is_one_of(column->path, paths);
+}
+
+static const char *rate_text(struct interval figure, const struct column *column)
+{
+    double reach = fmax(figure.high - figure.value, figure.value - figure.low);
+    double scale = fmax(fabs(figure.value), reach);
+    const char *value = with_prefix(figure.value, scale, column->is_change);
+    if (column->kind != COLUMN_INTERVAL || isnan(reach))
+        return value;
+    return keep("%s +-%s", value, with_prefix(reach, scale, false));
+}
+
+/* The two parts of a cost get its decimals, so that they are seen to add up. */
+static double scale_of_change(const json_t *row, const struct column *column, double number)
+{
+    struct interval cost = get_interval(row, "cost");
+    bool is_part = same_text(column->path, "direct") || same_text(column->path, "induced");
+    if (is_part && isfinite(cost.high))
+        return fmax(fmax(fabs(cost.value) / 10, (cost.high - cost.value) * 10), 1);
+    return fmax(fabs(number), 1);
+}
+
 const char *cell_text(const json_t *row, const struct column *column, char buffer[CELL_SIZE])
 {
     const json_t *value = get_field(row, column->path);
-    double number = get_number(json_is_object(value) ? value : row,
-                               json_is_object(value) ? "value" : column->path);
-    buffer[0] = '\0';
+    struct interval figure =
+        json_is_object(value) ? as_interval(value) : lone_value(get_number(row, column->path));
     if (json_is_string(value))
         return as_text(value);
     if (json_is_boolean(value))
         return json_is_true(value) ? "yes" : "no";
+    if (is_a_rate(row, column))
+        return rate_text(figure, column);
     if (json_is_integer(value))
         snprintf(buffer, CELL_SIZE, "%lld", json_integer_value(value));
     else if (column->kind == COLUMN_INTERVAL && json_is_object(value))
-        format_interval(buffer, get_interval(row, column->path), column->is_change);
+        format_interval(buffer, figure, column->is_change);
+    else if (column->is_change)
+        format_number(buffer, CELL_SIZE, figure.value, scale_of_change(row, column, figure.value),
+                      true);
     else
-        format_number(buffer, CELL_SIZE, number, column->is_change ? fmax(fabs(number), 1) : number,
-                      column->is_change);
+        format_number(buffer, CELL_SIZE, figure.value, figure.value, false);
     return buffer;
+}
+
+const char *verdict_reach(const json_t *row, const struct column *column)
+{
+    char buffer[CELL_SIZE];
+    if (column->kind != COLUMN_VERDICT || !text_is(row, column->path, "indistinguishable"))
+        return "";
+    int stem = (int)(strlen(column->path) - strlen("verdict"));
+    struct column reach = {keep("%.*sdetectable", stem, column->path), "", COLUMN_NUMBER, false};
+    return keep("%s", cell_text(row, &reach, buffer));
 }
 
 size_t write_printable(FILE *out, const char *text)
@@ -102,7 +160,9 @@ void write_command(FILE *out, const json_t *words, size_t width)
         for (; *text; text++) {
             char quoted[12];
             size_t length = quote(quoted, sizeof(quoted), (unsigned char)*text);
-            if (column + length + 2 > width) {
+            /* A list too long for a line breaks after a comma, and a name only if it must. */
+            size_t item = text > as_text(word) && text[-1] == ',' ? strcspn(text, ",") + 1 : length;
+            if (column + MOST(item, length) + 2 > width && column > 2) {
                 fputs("\\\n", out);
                 column = 0;
             }

@@ -1,30 +1,13 @@
 /* The HTML report's charts. Labels are HTML where they can be, so that they wrap on a phone. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/report/html.h"
-#include "host-vmm/base/text.h"
-
-struct range {
-    double low, high;
-};
-
-static void widen(struct range *range, double value)
-{
-    range->low = fmin(range->low, value);
-    range->high = fmax(range->high, value);
-}
-
-/* From 0 to 100. */
-static double place(struct range range, double value)
-{
-    double percent = 100 * (value - range.low) / (range.high - range.low);
-    return isfinite(percent) ? percent : 0;
-}
-
+#include "host-vmm/base/list.h"
 static void draw_bar(FILE *out, const char *class, struct range range, double from, double to)
 {
-    double a = place(range, from), b = place(range, to);
+    double a = range_place(range, from), b = range_place(range, to);
     fprintf(out, "<rect class=\"%s\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"2\" height=\"16\"/>", class,
             fmin(a, b), fabs(b - a));
 }
@@ -35,12 +18,12 @@ static void draw_line(FILE *out, const char *class, double x1, double x2, int y1
             x2, y1, y2);
 }
 
-static void draw_cost(FILE *out, const json_t *row, struct range range)
+static void draw_cost(FILE *out, const json_t *row, const char *path, struct range range)
 {
     char buffer[CELL_SIZE];
-    struct interval cost = get_interval(row, "cost");
-    double direct = get_number(row, "direct.value"), low = place(range, cost.low),
-           high = place(range, cost.high);
+    struct interval cost = get_interval(row, path);
+    double direct = get_number(row, "direct.value"), low = range_place(range, cost.low),
+           high = range_place(range, cost.high);
     html_text(out, "<span>", get_text(row, get_field(row, "name") ? "name" : "mitigation"),
               "</span><svg aria-hidden=\"true\">");
     if (isfinite(direct)) {
@@ -51,39 +34,104 @@ static void draw_cost(FILE *out, const json_t *row, struct range range)
     } else {
         draw_bar(out, "whole", range, 0, cost.value);
     }
-    draw_line(out, "axis", place(range, 0), place(range, 0), -2, 22);
-    draw_line(out, "interval", low, high, 10, 10);
-    draw_line(out, "interval", low, low, 5, 15);
-    draw_line(out, "interval", high, high, 5, 15);
+    draw_line(out, "axis", range_place(range, 0), range_place(range, 0), -2, 22);
+    if (isfinite(cost.high)) {
+        draw_line(out, "interval", low, high, 10, 10);
+        draw_line(out, "interval", low, low, 5, 15);
+        draw_line(out, "interval", high, high, 5, 15);
+    }
     html_text(out, "</svg><span class=\"number\">",
-              cell_text(row, &(struct column){"cost", "", COLUMN_INTERVAL, true}, buffer),
+              cell_text(row, &(struct column){path, "", COLUMN_INTERVAL, true}, buffer),
               "</span>\n");
 }
 
-static bool cost_range(const struct table *table, struct range *range)
+static void widen_to_figures(struct range *range, const json_t *rows, const char *path)
 {
-    *range = (struct range){0, 0};
-    FOR_EACH(row, table->rows) {
-        widen(range, get_number(row, "cost.low"));
-        widen(range, get_number(row, "cost.high"));
+    FOR_EACH(row, rows) {
+        struct interval figure = get_interval(row, path);
+        range_widen(range, figure.value);
+        range_widen(range, figure.low);
+        range_widen(range, figure.high);
     }
-    return range->high > range->low;
 }
 
-void chart_costs(FILE *out, const struct table *table)
+void chart_bars(FILE *out, const struct document *document, const struct table *table)
 {
-    struct range range;
-    if (!cost_range(table, &range))
+    const struct chart *chart = table->chart;
+    struct range range = {0, 0};
+    bool has_parts = false;
+    widen_to_figures(&range, table->rows, chart->path);
+    if (range.high == range.low)
         return;
-    fputs(
-        "<div class=\"key\">Cost in cycles, with its 95% interval:<i class=\"direct\"></i>direct<i "
-        "class=\"induced\"></i>induced</div>\n<div class=\"bars\">\n",
-        out);
+    for (size_t i = 0; i < document->table_count && document->one_scale; i++)
+        if (document->tables[i].chart == chart)
+            widen_to_figures(&range, document->tables[i].rows, chart->path);
     FOR_EACH(row, table->rows) {
-        if (get_field(row, "cost.value"))
-            draw_cost(out, row, range);
+        has_parts |= get_field(row, "direct") != NULL;
     }
-    fputs("</div>\n", out);
+    fprintf(out, "<div class=\"key\">%s, with its 95%% interval%s</div>\n<div class=\"bars\">\n",
+            chart->caption,
+            has_parts ? ":<i class=\"direct\"></i>direct<i class=\"induced\"></i>induced" : "");
+    FOR_EACH(row, table->rows) {
+        if (isfinite(get_interval(row, chart->path).value))
+            draw_cost(out, row, chart->path, range);
+    }
+    fputs("<span></span>", out);
+    draw_ticks(out, range);
+    fputs("<span></span></div>\n", out);
+}
+
+static void draw_launches(FILE *out, const struct plot *plot, const json_t *costs,
+                          const char *class)
+{
+    FOR_EACH(cost, costs) {
+        if (json_is_number(cost))
+            fprintf(out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"2\"/>", class,
+                    plot_x(plot, (double)cost_index + 1), plot_y(plot, json_number_value(cost)));
+    }
+}
+
+/* Wide enough for nine launches in ten. The rest are drawn at the edge. */
+static void widen_to_launches(struct range *range, const json_t *costs)
+{
+    struct series values = {0};
+    FOR_EACH(cost, costs) {
+        if (json_is_number(cost))
+            PUSH(values, json_number_value(cost));
+    }
+    sort_values(values.items, values.count);
+    range_widen(range, quantile(values.items, values.count, 0.05));
+    range_widen(range, quantile(values.items, values.count, 0.95));
+    free(values.items);
+}
+
+void chart_launches(FILE *out, const struct table *table)
+{
+    bool any = false;
+    FOR_EACH(row, table->rows) {
+        const json_t *own = get_field(row, "launches.cost");
+        const json_t *shared = get_field(row, "states.shared.launches.cost");
+        struct plot plot = {
+            {1, (double)json_array_size(own)}, {0, 0}, "launch, in order of time", "cycles"};
+        if (!get_field(row, "state") || text_is(row, "mitigation", "none") || !own)
+            continue;
+        if (!any)
+            fputs("<h3>Cost against time</h3>\n<div class=\"key\">The core:<i "
+                  "class=\"direct\"></i>alone<i "
+                  "class=\"induced\"></i>shared<i class=\"whole\"></i>all rounds</div>\n<div "
+                  "class=\"shapes\">\n",
+                  out);
+        any = true;
+        widen_to_launches(&plot.y, own);
+        widen_to_launches(&plot.y, shared);
+        html_text(out, "<figure><figcaption>", get_text(row, "mitigation"), "</figcaption>");
+        plot_open(out, &plot, "Each launch's cost");
+        draw_launches(out, &plot, shared, "induced");
+        draw_launches(out, &plot, own, text_is(row, "state", "alone") ? "direct" : "whole");
+        plot_close(out);
+        fputs("</figure>\n", out);
+    }
+    fputs(any ? "</div>\n" : "", out);
 }
 
 static bool loop_counts(const json_t *row, uint64_t counts[2])
@@ -92,8 +140,10 @@ static bool loop_counts(const json_t *row, uint64_t counts[2])
     if (!starts_with(cursor, "bhb:") || !get_field(row, "cost.value"))
         return false;
     cursor += strlen("bhb:");
-    return scan_unsigned(&cursor, &counts[0]) && *cursor++ == 'x' &&
-           scan_unsigned(&cursor, &counts[1]);
+    if (!scan_unsigned(&cursor, &counts[0]) || *cursor != 'x')
+        return false;
+    cursor++;
+    return scan_unsigned(&cursor, &counts[1]);
 }
 
 void chart_sweep(FILE *out, const struct table *table)
@@ -106,37 +156,33 @@ void chart_sweep(FILE *out, const struct table *table)
         if (!loop_counts(row, counts))
             continue;
         points++;
-        widen(&axes[0], (double)counts[0]);
-        widen(&axes[1], (double)counts[1]);
-        widen(&axes[2], (double)counts[0] * (double)counts[1]);
-        widen(&costs, get_number(row, "cost.low"));
-        widen(&costs, get_number(row, "cost.high"));
+        range_widen(&axes[0], (double)counts[0]);
+        range_widen(&axes[1], (double)counts[1]);
+        range_widen(&axes[2], (double)counts[0] * (double)counts[1]);
+        range_widen(&costs, get_number(row, "cost.low"));
+        range_widen(&costs, get_number(row, "cost.high"));
     }
     if (points < 3)
         return;
-    size_t axis = axes[1].low == axes[1].high ? 0 : axes[0].low == axes[0].high ? 1 : 2;
-    fprintf(out,
-            "<h3>Cost against loop count</h3>\n<svg class=\"sweep\" viewBox=\"0 0 370 200\" "
-            "role=\"img\" aria-label=\"Cost against loop count\">"
-            "<path class=\"axis\" d=\"M48 8V166H366\"/><g text-anchor=\"end\"><text x=\"44\" "
-            "y=\"18\">%.0f</text><text x=\"44\" y=\"92\">cycles</text><text x=\"44\" "
-            "y=\"166\">%.0f</text></g>"
-            "<g text-anchor=\"middle\"><text x=\"56\" y=\"182\">%.0f</text><text x=\"356\" "
-            "y=\"182\">%.0f</text><text x=\"206\" y=\"190\">%s</text></g>\n",
-            costs.high, costs.low, axes[axis].low, axes[axis].high, labels[axis]);
+    size_t axis = axes[0].low == axes[0].high ? 1 : 2;
+    if (axes[1].low == axes[1].high)
+        axis = 0;
+    struct plot plot = {axes[axis], costs, labels[axis], "cycles"};
+    fputs("<h3>Cost against loop count</h3>\n", out);
+    plot_open(out, &plot, "Cost against loop count");
     FOR_EACH(row, table->rows) {
         if (!loop_counts(row, counts))
             continue;
         struct interval cost = get_interval(row, "cost");
-        double x = 56 + 3 * place(axes[axis], axis < 2 ? (double)counts[axis]
-                                                       : (double)counts[0] * (double)counts[1]);
+        const double along[] = {(double)counts[0], (double)counts[1],
+                                (double)counts[0] * (double)counts[1]};
+        double x = plot_x(&plot, along[axis]);
         fprintf(out,
                 "<circle class=\"direct\" cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/><path "
                 "class=\"interval\" d=\"M%.1f %.1fV%.1f\"/>\n",
-                x, 164 - 1.5 * place(costs, cost.value), x, 164 - 1.5 * place(costs, cost.low),
-                164 - 1.5 * place(costs, cost.high));
+                x, plot_y(&plot, cost.value), x, plot_y(&plot, cost.low), plot_y(&plot, cost.high));
     }
-    fputs("</svg>\n", out);
+    plot_close(out);
 }
 
 static double element(const json_t *row, const char *path, size_t index)
@@ -158,21 +204,21 @@ static void draw_distribution(FILE *out, const json_t *row, struct range cycles)
     size_t bins = json_array_size(get_field(row, "distribution.counts"));
     struct range heights = {0, 0};
     for (size_t bin = 0; bin < bins; bin++)
-        widen(&heights, density(row, bin));
+        range_widen(&heights, density(row, bin));
     html_text(out, "<figure><figcaption>", get_text(row, "mitigation"), "<br>");
     fprintf(
         out,
         "<span>mean %.0f, p50 %.0f, p99 %.0f</span></figcaption><svg viewBox=\"0 0 100 100\" "
         "preserveAspectRatio=\"none\" aria-hidden=\"true\"><path class=\"direct\" d=\"M%.2f 100",
         get_number(row, "distribution.mean"), get_number(row, "distribution.p50"),
-        get_number(row, "distribution.p99"), place(cycles, element(row, "distribution.edges", 0)));
+        get_number(row, "distribution.p99"),
+        range_place(cycles, element(row, "distribution.edges", 0)));
     for (size_t bin = 0; bin < bins; bin++)
-        fprintf(out, "V%.1fH%.2f", 100 - place(heights, density(row, bin)),
-                place(cycles, element(row, "distribution.edges", bin + 1)));
-    fprintf(out,
-            "V100Z\"/></svg><div class=\"ends\"><span>%.0f</span><span>%.0f "
-            "cycles</span></div></figure>\n",
-            cycles.low, cycles.high);
+        fprintf(out, "V%.1fH%.2f", 100 - range_place(heights, density(row, bin)),
+                range_place(cycles, element(row, "distribution.edges", bin + 1)));
+    fputs("V100Z\"/></svg>", out);
+    draw_ticks(out, cycles);
+    fputs("</figure>\n", out);
 }
 
 void chart_distributions(FILE *out, const struct table *table)
@@ -180,12 +226,13 @@ void chart_distributions(FILE *out, const struct table *table)
     struct range cycles = {INFINITY, 0};
     FOR_EACH(row, table->rows) {
         FOR_EACH(edge, get_field(row, "distribution.edges")) {
-            widen(&cycles, json_number_value(edge));
+            range_widen(&cycles, json_number_value(edge));
         }
     }
     if (cycles.low > cycles.high)
         return;
-    fputs("<h3>Round trips, up to the 99th percentile</h3>\n<div class=\"shapes\">\n", out);
+    fputs("<h3>Round trips in cycles, up to the 99th percentile</h3>\n<div class=\"shapes\">\n",
+          out);
     FOR_EACH(row, table->rows) {
         if (get_field(row, "distribution.counts"))
             draw_distribution(out, row, cycles);

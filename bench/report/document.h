@@ -25,6 +25,11 @@ struct column {
 /* A column without a path ends a list. People are not shown one that no row fills. */
 enum { MAX_COLUMNS = 72 };
 
+/* A bar for each row's figure. */
+struct chart {
+    const char *path, *caption;
+};
+
 /* A row's "aside" is a remark that must stay beside its figures. */
 struct table {
     json_t *title;
@@ -32,7 +37,9 @@ struct table {
     size_t column_count;
     json_t *rows;
 
-    bool charted; /* its rows have costs, and perhaps distributions, worth drawing */
+    const char *footer;        /* a line below it, or NULL */
+    const struct chart *chart; /* what is worth drawing of its rows, or NULL */
+    bool chart_only;
 };
 
 struct document {
@@ -44,6 +51,7 @@ struct document {
     const struct column *data_columns; /* CSV is the record's rows under these */
     json_t *notes;
     const char *listing;
+    bool one_scale; /* charts of one figure share it, so that their tables can be compared */
 };
 
 void document_build(struct document *document, const json_t *record);
@@ -61,6 +69,10 @@ const char *cell_text(const json_t *row, const struct column *column, char buffe
 void format_number(char *buffer, size_t size, double value, double scale, bool with_sign);
 /* Writes the next byte, or a space for a control character. Returns the bytes that it took. */
 size_t write_printable(FILE *out, const char *text);
+/* With an SI prefix from a thousand up, as in 9.41G. */
+const char *with_prefix(double value, double scale, bool with_sign);
+/* What an indistinguishable verdict could have found, or "". */
+const char *verdict_reach(const json_t *row, const struct column *column);
 bool column_is_numeric(const struct column *column);
 
 /* The status that stands in for a row's figures, or NULL. */

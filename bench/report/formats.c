@@ -44,3 +44,8 @@ void format_write(const struct format *format, const struct result *result, FILE
     document_free(&document);
     json_decref(record);
 }
+
+bool format_is_text(const struct format *format)
+{
+    return format->render == render_text;
+}

@@ -43,15 +43,27 @@ void add_host_facts(struct document *document)
     const json_t *record = document->record, *host = get_field(record, "host");
     char line[512] = "";
     mention(line, "", host, "cpu");
+    if (get_field(host, "family"))
+        APPEND(line, " ", "(family %.0f, model %.0f)", get_number(host, "family"),
+               get_number(host, "model"));
     mention(line, "microcode ", host, "microcode");
-    mention(line, "CPU ", host, "cpu_number");
+    FOR_EACH(number, get_field(record, "cpus")) {
+        APPEND(line, number_index ? "," : ", CPUs ", "%.0f", json_number_value(number));
+    }
+    if (!get_field(record, "cpus"))
+        mention(line, "CPU ", host, "cpu_number");
     mention(line, "", host, "core_type");
-    mention(line, "SMT ", host, "smt");
+    if (text_is(host, "smt", "notsupported") || text_is(host, "smt", "notimplemented"))
+        APPEND(line, ", ", "%s", get_flag(host, "nested") ? "SMT hidden or absent" : "no SMT");
+    else
+        mention(line, "SMT ", host, "smt");
     flush(document, "CPU", line);
 
     if (get_number(host, "tsc_hz") > 0)
         APPEND(line, "", "TSC %.0f MHz", get_number(host, "tsc_hz") / 1e6);
     mention(line, "step ", host, "tsc_step");
+    if (get_number(host, "core_hz") > 0)
+        APPEND(line, ", ", "core %.0f MHz", get_number(host, "core_hz") / 1e6);
     mention(line, "governor ", host, "governor");
     mention(line, "turbo ", host, "turbo");
     flush(document, "Clock", line);

@@ -44,17 +44,15 @@ static void write_row(FILE *out, const struct table *table, const json_t *row)
         html_text(out, "", text, "");
         if (c == 0 && get_field(row, "aside"))
             html_text(out, "<small>", get_text(row, "aside"), "</small>");
+        if (verdict_reach(row, &table->columns[c])[0])
+            html_text(out, " (below ", verdict_reach(row, &table->columns[c]), ")");
         fputs("</td>", out);
     }
     fputs("</tr>\n", out);
 }
 
-static void write_table(FILE *out, const struct table *table)
+static void write_cells(FILE *out, const struct table *table)
 {
-    if (table->title)
-        html_text(out, "<h2>", as_text(table->title), "</h2>\n");
-    if (table->charted)
-        chart_costs(out, table);
     fputs("<div class=\"scroll\"><table><thead><tr>", out);
     for (size_t c = 0; c < table->column_count; c++) {
         fprintf(out, "<th class=\"%s\">", cell_class(&table->columns[c], ""));
@@ -65,8 +63,23 @@ static void write_table(FILE *out, const struct table *table)
         write_row(out, table, row);
     }
     fputs("</tbody></table></div>\n", out);
-    if (table->charted) {
+}
+
+static void write_table(FILE *out, const struct document *document, const struct table *table)
+{
+    if (table->title)
+        html_text(out, "<h2>", as_text(table->title), "</h2>\n");
+    if (table->chart)
+        chart_bars(out, document, table);
+    if (table->chart_only)
+        return;
+    if (json_array_size(table->rows))
+        write_cells(out, table);
+    if (table->footer)
+        html_text(out, "<p class=\"excuse\">", table->footer, "</p>\n");
+    if (table->chart) {
         chart_sweep(out, table);
+        chart_launches(out, table);
         chart_distributions(out, table);
     }
 }
@@ -89,9 +102,9 @@ static void write_repeat(FILE *out, const json_t *command)
 {
     char *line = NULL;
     size_t size;
-    FILE *memory = json_array_size(command) ? open_memstream(&line, &size) : NULL;
-    if (!memory)
+    if (!json_array_size(command))
         return;
+    FILE *memory = allocated(open_memstream(&line, &size));
     write_command(memory, command, 100);
     fclose(memory);
     html_text(out, "<h2>Repeat with</h2>\n<pre>", line, "</pre>\n");
@@ -113,7 +126,7 @@ void render_html(const struct document *document, FILE *out)
     }
     write_facts(out, "", document->facts, "");
     for (size_t i = 0; i < document->table_count; i++)
-        write_table(out, &document->tables[i]);
+        write_table(out, document, &document->tables[i]);
     if (document->listing)
         html_text(out, "<pre>", document->listing, "</pre>\n");
     FOR_EACH(note, document->notes) {

@@ -24,11 +24,9 @@ static void write_line(FILE *out, const char *before, const char *text, const ch
     fputs(after, out);
 }
 
-static void write_table(FILE *out, const struct table *table)
+static void write_cells(FILE *out, const struct table *table)
 {
     char buffer[CELL_SIZE];
-    if (table->title)
-        write_line(out, "\n## ", as_text(table->title), "\n");
     fputs("\n|", out);
     for (size_t c = 0; c < table->column_count; c++)
         write_line(out, " ", table->columns[c].heading, " |");
@@ -43,11 +41,25 @@ static void write_table(FILE *out, const struct table *table)
             write_line(out, " ", text[0] || !excuse ? text : excuse, "");
             if (c == 0 && get_field(row, "aside"))
                 write_line(out, " (", get_text(row, "aside"), ")");
+            if (verdict_reach(row, &table->columns[c])[0])
+                write_line(out, " (below ", verdict_reach(row, &table->columns[c]), ")");
             fputs(" |", out);
             excuse = text[0] ? excuse : NULL;
         }
     }
     fputc('\n', out);
+}
+
+static void write_table(FILE *out, const struct table *table)
+{
+    if (table->chart_only)
+        return;
+    if (table->title)
+        write_line(out, "\n## ", as_text(table->title), "\n");
+    if (json_array_size(table->rows))
+        write_cells(out, table);
+    if (table->footer)
+        write_line(out, "\n", table->footer, "\n");
 }
 
 static void write_facts(FILE *out, json_t *facts)

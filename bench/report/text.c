@@ -76,45 +76,63 @@ static const char *short_text(const json_t *row, const struct column *column, ch
     const char *text = cell_text(row, column, buffer);
     if (column->kind != COLUMN_VERDICT)
         return text;
-    return strcmp(text, "indistinguishable") == 0 ? "~"
-           : strcmp(text, "too-few-runs") == 0    ? "too few"
-                                                  : text;
+    const char *reach = verdict_reach(row, column);
+    if (same_text(text, "indistinguishable"))
+        return reach[0] ? keep("~ <%s", reach) : "~";
+    return same_text(text, "too-few-runs") ? "too few" : text;
+}
+
+/* The interval at the end of a cell. A column lines its figures up where those begin. */
+static size_t tail_length(const char *text, const struct column *column)
+{
+    const char *tail = column_is_numeric(column) ? strstr(text, " +-") : NULL;
+    return tail ? strlen(tail) : 0;
 }
 
 /* The first column, and as many of the others as one line holds. */
 struct band {
-    const size_t *widths;
+    const size_t *widths, *tails;
     size_t first, end, gap;
 };
+
+static void write_cell(struct page *page, const json_t *row, const struct column *column,
+                       const char *text)
+{
+    bool coloured = row && column->kind == COLUMN_VERDICT &&
+                    (same_text(text, "slower") || same_text(text, "faster"));
+    if (coloured)
+        paint(page, text[0] == 's' ? RED : GREEN);
+    put(page, text, strlen(text));
+    if (coloured)
+        paint(page, "");
+}
 
 /* A NULL row is the headings. */
 static void write_row(struct page *page, const struct table *table, const struct band *band,
                       const json_t *row)
 {
     char buffer[CELL_SIZE];
-    size_t start = 0;
-    for (size_t c = 0; c < band->end;
-         start += band->widths[c] + band->gap, c = c ? c + 1 : band->first) {
+    size_t end = 0;
+    for (size_t c = 0; c < band->end; c = MOST(c + 1, band->first)) {
         const struct column *column = &table->columns[c];
+        size_t start = c ? end + band->gap : 0;
+        end = start + band->widths[c];
         if (c && column->kind != COLUMN_PROSE && row_excuse(row) && !get_field(row, column->path)) {
             flow(page, row_excuse(row), start);
             return;
         }
         const char *text = short_text(row, column, buffer);
-        size_t length = strlen(text);
+        size_t length = strlen(text), tail = tail_length(text, column);
         if (column->kind == COLUMN_PROSE || length > band->widths[c]) {
             flow(page, text, LEAST(start, WIDTH / 2));
             continue;
         }
+        size_t margin =
+            tail ? LEAST(band->tails[c] - LEAST(tail, band->tails[c]), band->widths[c] - length)
+                 : 0;
         if (length)
-            move_to(page, start + (column_is_numeric(column) ? band->widths[c] - length : 0));
-        bool coloured = row && column->kind == COLUMN_VERDICT &&
-                        (strcmp(text, "slower") == 0 || strcmp(text, "faster") == 0);
-        if (coloured)
-            paint(page, text[0] == 's' ? RED : GREEN);
-        put(page, text, length);
-        if (coloured)
-            paint(page, "");
+            move_to(page, column_is_numeric(column) ? end - length - margin : start);
+        write_cell(page, row, column, text);
     }
     if (page->column)
         end_line(page);
@@ -123,38 +141,43 @@ static void write_row(struct page *page, const struct table *table, const struct
 static size_t band_end(const struct table *table, const size_t *widths, size_t first, size_t gap)
 {
     size_t used = widths[0], end = first;
-    while (end < table->column_count && (used += gap + widths[end]) <= WIDTH)
-        end++;
+    for (; end < table->column_count && used + gap + widths[end] <= WIDTH; end++)
+        used += gap + widths[end];
     return end;
 }
 
-static void write_table(struct page *page, const struct table *table)
+static size_t measure_column(const struct table *table, const struct column *column, size_t *tail)
 {
-    size_t widths[MAX_COLUMNS] = {0};
     char buffer[CELL_SIZE];
-    for (size_t c = 0; c < table->column_count; c++) {
-        const struct column *column = &table->columns[c];
-        size_t limit = column_is_numeric(column) ? WIDTH - WIDEST_CELL - 2 : WIDEST_CELL;
-        widths[c] = LEAST(strlen(column->heading), limit);
-        FOR_EACH(row, table->rows) {
-            size_t length = strlen(short_text(row, column, buffer));
-            /* A longer text gets a line of its own. */
-            if (length <= limit)
-                widths[c] = MOST(widths[c], length);
-        }
-        if (column->kind == COLUMN_PROSE)
-            widths[c] = WIDEST_CELL;
+    size_t limit = column_is_numeric(column) ? WIDTH - WIDEST_CELL - 2 : WIDEST_CELL;
+    size_t width = LEAST(strlen(column->heading), limit), head = 0;
+    if (column->kind == COLUMN_PROSE)
+        return WIDEST_CELL;
+    FOR_EACH(row, table->rows) {
+        const char *text = short_text(row, column, buffer);
+        size_t length = strlen(text), own_tail = tail_length(text, column);
+        /* A longer text gets a line of its own. */
+        if (length > limit)
+            continue;
+        width = MOST(width, length);
+        *tail = MOST(*tail, own_tail);
+        head = own_tail ? MOST(head, length - own_tail) : head;
     }
+    return LEAST(MOST(width, head + *tail), limit);
+}
+
+static void write_bands(struct page *page, const struct table *table)
+{
+    size_t widths[MAX_COLUMNS] = {0}, tails[MAX_COLUMNS] = {0};
+    for (size_t c = 0; c < table->column_count; c++)
+        widths[c] = measure_column(table, &table->columns[c], &tails[c]);
     /* Rather than split the table, give its longest names a line of their own. */
     size_t rest = table->column_count - 1;
     for (size_t c = 1; c < table->column_count; c++)
         rest += widths[c];
     if (rest + NARROWEST_NAME <= WIDTH)
         widths[0] = LEAST(widths[0], WIDTH - rest);
-    end_line(page);
-    if (table->title)
-        heading(page, as_text(table->title));
-    for (struct band band = {widths, 1, 0, 0}; band.end < table->column_count;
+    for (struct band band = {widths, tails, 1, 0, 0}; band.end < table->column_count;
          band.first = band.end) {
         band.gap = band_end(table, widths, band.first, 2) < table->column_count &&
                            band_end(table, widths, band.first, 1) == table->column_count
@@ -170,6 +193,19 @@ static void write_table(struct page *page, const struct table *table)
                 flow(page, keep("(%s)", get_text(row, "aside")), 2);
         }
     }
+}
+
+static void write_table(struct page *page, const struct table *table)
+{
+    if (table->chart_only)
+        return;
+    end_line(page);
+    if (table->title)
+        heading(page, as_text(table->title));
+    if (json_array_size(table->rows))
+        write_bands(page, table);
+    if (table->footer)
+        flow(page, table->footer, 0);
 }
 
 static void write_list(struct page *page, const json_t *items, const char *mark)

@@ -38,3 +38,21 @@ void note_rows(struct document *document);
 
 /* host_facts.c */
 void add_host_facts(struct document *document);
+
+/* pivot.c. Open one, set cells on its lines in any order, and close it to add it as a table. */
+struct pivot {
+    struct column columns[MAX_COLUMNS];
+    size_t count;
+    json_t *lines;
+};
+
+struct pivot pivot_open(const char *first_heading);
+json_t *pivot_line(struct pivot *pivot, const char *name);
+void pivot_set(struct pivot *pivot, json_t *line, const char *heading, const char *text);
+void pivot_close(struct pivot *pivot, struct document *document, const char *title);
+/* A figure and its verdict in one cell. */
+const char *change_with_mark(const json_t *row, const char *path, const char *verdict);
+#define MARKS_EXPLAINED                                                                            \
+    "After a change, ! means that it is real, ~ that it cannot be told from none, and ? that "     \
+    "there "                                                                                       \
+    "are too few runs to say."

@@ -9,16 +9,18 @@ SCHEMA(cost_change_schema, SCHEMA_OF, FIELD_AS("cost_old", NUMBER, old, NULL),
        FIELD_AS("cost_new", NUMBER, new, NULL), FIELD_AS("cost_change", FIGURE, shift, NULL),
        FIELD_AS("cost_percent", FIGURE, percent, NULL),
        FIELD_AS("cost_verdict", CHOICE, test.verdict, verdict_names),
+       FIELD_AS("cost_detectable", NUMBER, test.detectable, NULL),
        FIELD_AS("cost_p", NUMBER, test.p, NULL));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct change_row
 SCHEMA(change_row_schema, SCHEMA_OF, FIELDS_OF(key, &row_key_schema), FIELD(TEXT, column),
-       FIELD(TEXT, metric), FIELD(TEXT, unit), FIELDS_OF(main, &main_change_schema),
-       FIELDS_OF(cost, &cost_change_schema), FIELD(INTEGER, old_runs), FIELD(INTEGER, new_runs),
-       FIELD(INTEGER, old_boots), FIELD(INTEGER, new_boots), FIELD(INTEGER, tsc_hz),
-       FIELD(FLAG, per_user_exit), FIELD(FLAG, regression), FIELD(MARK, unverified),
-       FIELD(TEXTS, differences), FIELD(TEXT, note));
+       FIELD(TEXT, metric), FIELD(TEXT, unit), FIELD(TEXT, state),
+       FIELDS_OF(main, &main_change_schema), FIELDS_OF(cost, &cost_change_schema),
+       FIELD(INTEGER, old_runs), FIELD(INTEGER, new_runs), FIELD(INTEGER, old_boots),
+       FIELD(INTEGER, new_boots), FIELD(INTEGER, tsc_hz), FIELD(FLAG, per_user_exit),
+       FIELD(FLAG, regression), FIELD(MARK, unverified), FIELD(TEXTS, differences),
+       FIELD(TEXT, note));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct unmatched_row

@@ -89,7 +89,7 @@ static json_t *new_value(const struct field *field, const void *member)
     case FIELD_INTEGER:
         return new_integer(*(const double *)member);
     case FIELD_MARK:
-        return *mark || field->always ? json_boolean(*mark) : NULL;
+        return *mark || field->written == WRITTEN_ALWAYS ? json_boolean(*mark) : NULL;
     case FIELD_FLAG:
         return *choice ? json_boolean(*choice == FLAG_YES) : NULL;
     case FIELD_CHOICE:
@@ -115,10 +115,11 @@ static void write_field(const struct field *field, const void *member, json_t *i
     } else if (field->type == FIELD_FIGURES) {
         for (size_t i = 0; i < METRICS; i++)
             json_object_set_new(into, metrics[i].name, new_figure(figures[i]));
-    } else {
+    } else if (field->written != WRITTEN_NEVER) {
         json_t *value = new_value(field, member);
         bool holds_values = json_is_array(value) || json_is_object(value);
-        if (!holds_values || json_array_size(value) || json_object_size(value) || field->always)
+        bool is_empty = holds_values && !json_array_size(value) && !json_object_size(value);
+        if (!is_empty || field->written == WRITTEN_ALWAYS)
             json_object_set(into, field->name, value);
         json_decref(value);
     }
@@ -263,7 +264,7 @@ static void read_fields(const struct schema *schema, void *object, const json_t 
         } else if (field->type == FIELD_FIGURES) {
             for (size_t i = 0; i < METRICS; i++)
                 figures[i] = as_interval(json_object_get(from, metrics[i].name));
-        } else if (json_object_get(from, field->name)) {
+        } else if (field->written != WRITTEN_NEVER && json_object_get(from, field->name)) {
             read_value(field, member, json_object_get(from, field->name));
         }
     }

@@ -30,7 +30,8 @@ json_t *new_text(const char *format, ...)
     if (vasprintf(&text, format, arguments) < 0)
         text = NULL;
     va_end(arguments);
-    json_t *value = json_string(allocated(text));
+    text = allocated(text);
+    json_t *value = json_string(text);
     if (!value) {
         for (char *c = text; *c; c++)
             if (*c & 0x80)

@@ -9,6 +9,7 @@ enum metric_trait {
     METRIC_POOLED = 1 << 2,     /* averaged across the results of a fleet */
     METRIC_DIFFERENCE = 1 << 3, /* against a control, so it says nothing of none itself */
     METRIC_RATE = 1 << 4,       /* higher is better, and it is no number of cycles */
+    METRIC_WORKING = 1 << 5,    /* others are worked out from it, and it is not saved */
 };
 
 /* clang-format off */
@@ -19,6 +20,10 @@ enum metric_trait {
     X(COST, "cost", FROM_LEDGER | METRIC_DIFFERENCE, CHANNEL_TRIP, FORM_CHANGE) \
     X(DIRECT, "direct", FROM_LEDGER | METRIC_DIFFERENCE, CHANNEL_DIRECT, FORM_CHANGE) \
     X(INDUCED, "induced", METRIC_DIFFERENCE, 0, 0) \
+    X(CONTROL_COST, "control_cost", METRIC_MEASURED | METRIC_OF_CONTROL, CHANNEL_TRIP, FORM_CHANGE) \
+    X(CONTROL_CYCLES, "control_cycles", 0, 0, 0) \
+    X(CLOCK, "clock", METRIC_MEASURED | METRIC_WORKING, CHANNEL_CLOCK, FORM_LEVEL) \
+    X(COST_CORE, "cost_core", METRIC_POOLED | METRIC_DIFFERENCE, 0, 0) \
     X(VMM_CYCLES, "vmm_cycles", FROM_LEDGER, CHANNEL_VMM, FORM_LEVEL) \
     X(VMM_COST, "vmm_cost", FROM_LEDGER | METRIC_DIFFERENCE, CHANNEL_VMM, FORM_CHANGE) \
     X(RATE, "rate", METRIC_POOLED | METRIC_RATE, 0, 0) \

@@ -11,9 +11,9 @@ SCHEMA(host_schema, SCHEMA_OF, FIELD(TEXT, backend), FIELD(TEXT, kvm_module), FI
        FIELD(INTEGER, stepping), FIELD(TEXT, microcode), FIELD(INTEGER, cpu_number),
        FIELD(FLAG, hybrid), FIELD(TEXT, core_type), FIELD(TEXT, kernel), FIELD(TEXT, boot_options),
        FIELD(TEXT, smt), FIELD(TEXT, governor), FIELD(TEXT, turbo), FIELD(TEXT, clocksource),
-       FIELD(INTEGER, tsc_hz), FIELD(INTEGER, tsc_step), FIELD(TEXTS, features),
-       FIELD(PROPERTIES, vulnerabilities), FIELD(PROPERTIES, kvm_parameters),
-       FIELD(TEXT, spec_ctrl), FIELD(TEXT, spec_ctrl_source));
+       FIELD(INTEGER, tsc_hz), FIELD(INTEGER, tsc_step), FIELD(INTEGER, core_hz),
+       FIELD(TEXTS, features), FIELD(PROPERTIES, vulnerabilities),
+       FIELD(PROPERTIES, kvm_parameters), FIELD(TEXT, spec_ctrl), FIELD(TEXT, spec_ctrl_source));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct guest_record
@@ -25,7 +25,12 @@ SCHEMA(guest_schema, SCHEMA_OF, FIELD(INTEGER, abi), FIELD(TEXT, clock), FIELD(T
 SCHEMA(method_schema, SCHEMA_OF, FIELD(INTEGER, seed), FIELD(NUMBER, seconds),
        FIELD(INTEGER, launches), FIELD(INTEGER, lost_launches), FIELD(INTEGER, block_exits),
        FIELD(INTEGER, block_warm_up), FIELD(TEXT, interval_basis), FIELD(INTEGER, vcpu_threads),
-       FIELD(FLAG, hold));
+       FIELD(FLAG, hold), FIELD(NUMBER, precision), FIELD(TEXT, precision_unit),
+       FIELD(FLAG, precision_met));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct carry_over
+SCHEMA(carry_over_schema, SCHEMA_OF, FIELD(FIGURE, before), FIELD(FIGURE, after));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct result
@@ -34,7 +39,8 @@ SCHEMA(result_schema, SCHEMA_OF, FIELD(TEXT, kind), FIELD(TEXT, tool_version), F
        FIELD(MARK, partial), FIELD_ALWAYS("warnings", TEXTS, warnings, NULL),
        FIELD_ALWAYS("host", GROUP, host, &host_schema), FIELD_OF(GROUP, guest, &guest_schema),
        FIELD_OF(GROUP, method, &method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
-       FIELD(TEXTS, drifted), FIELD_ALWAYS("results", LIST, rows, &row_schema));
+       FIELD(TEXTS, drifted), FIELD_OF(GROUP, carry_over, &carry_over_schema),
+       FIELD(INTEGERS, cpus), FIELD_ALWAYS("results", LIST, rows, &row_schema));
 
 struct result *result_new(const char *kind)
 {

@@ -17,7 +17,7 @@ struct host_record {
     const char *cpu, *vendor, *microcode, *core_type, *kernel, *boot_options;
     double family, model, stepping, cpu_number;
     const char *smt, *governor, *turbo, *clocksource;
-    double tsc_hz, tsc_step;
+    double tsc_hz, tsc_step, core_hz;
     struct texts features;
     struct properties vulnerabilities, kvm_parameters;
     const char *spec_ctrl, *spec_ctrl_source;
@@ -32,7 +32,14 @@ struct guest_record {
 struct method {
     double seed, seconds, launches, lost_launches, block_exits, block_warm_up, vcpu_threads;
     const char *interval_basis;
-    enum flag hold;
+    double precision;
+    const char *precision_unit;
+    enum flag hold, precision_met;
+};
+
+/* The plain round trip before the first barrier of a run, and after the last. */
+struct carry_over {
+    struct interval before, after;
 };
 
 struct result {
@@ -48,6 +55,8 @@ struct result {
     struct texts command;
     const char *baseline;
     struct texts drifted; /* the exits whose baseline moved */
+    struct carry_over carry_over;
+    struct series cpus; /* those that were measured on, if it was more than one */
     LIST(struct row *) rows;
 
     const struct schema *body_schema;

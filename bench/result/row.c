@@ -8,6 +8,33 @@ const char *const row_status_names[] = {"", "ok", "unavailable", "not-applicable
 const char *const verdict_names[] = {"",       "too-few-runs", "indistinguishable",
                                      "slower", "faster",       NULL};
 
+const char *const row_state_names[] = {"", "alone", "shared", "unknown", NULL};
+
+#define SCHEMA_OF struct state_figures
+SCHEMA(state_schema, SCHEMA_OF, FIELD(NUMBER, share), FIELD(FIGURE, cycles), FIELD(FIGURE, cost),
+       FIELD(INTEGER, launch_count), FIELD(SERIES_SET, launches));
+#undef SCHEMA_OF
+
+struct state_set {
+    struct state_figures of[STATES];
+};
+
+#define SCHEMA_OF struct state_set
+SCHEMA(states_schema, SCHEMA_OF, FIELD_AS("alone", GROUP, of[STATE_ALONE], &state_schema),
+       FIELD_AS("shared", GROUP, of[STATE_SHARED], &state_schema),
+       FIELD_AS("all", GROUP, of[STATE_ALL], &state_schema));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct mode
+SCHEMA(mode_schema, SCHEMA_OF, FIELD(NUMBER, share), FIELD(FIGURE, cost));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct counter_figures
+SCHEMA(counter_schema, SCHEMA_OF, FIELD(FIGURE, per_exit), FIELD(FIGURE, change),
+       FIELD_UNSAVED(SERIES, all[FORM_LEVEL]), FIELD_UNSAVED(SERIES, all[FORM_CHANGE]),
+       FIELD_UNSAVED(SERIES, alone[FORM_LEVEL]), FIELD_UNSAVED(SERIES, alone[FORM_CHANGE]));
+#undef SCHEMA_OF
+
 #define SCHEMA_OF struct row_key
 SCHEMA(row_key_schema, SCHEMA_OF, FIELD(TEXT, workload), FIELD(TEXT, exit), FIELD(TEXT, mitigation),
        FIELD(TEXT, site), FIELD(INTEGER, depth));
@@ -44,7 +71,8 @@ SCHEMA(distribution_schema, SCHEMA_OF, FIELD(INTEGER, samples), FIELD(NUMBER, me
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct test
-SCHEMA(test_schema, SCHEMA_OF, FIELD_OF(CHOICE, verdict, verdict_names), FIELD(NUMBER, p));
+SCHEMA(test_schema, SCHEMA_OF, FIELD_OF(CHOICE, verdict, verdict_names), FIELD(NUMBER, p),
+       FIELD(NUMBER, detectable));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct versus
@@ -66,6 +94,8 @@ SCHEMA(spread_schema, SCHEMA_OF, FIELD(INTEGER, group), FIELD(INTEGER, results),
 SCHEMA(row_schema, SCHEMA_OF, FIELDS_OF(key, &row_key_schema),
        FIELD_OF(CHOICE, status, row_status_names), FIELD(TEXT, reason),
        FIELDS_OF(test, &test_schema), FIELD(FIGURES, figures), FIELD(TEXT, unit),
+       FIELD_OF(CHOICE, state, row_state_names), FIELD_OF(GROUP, states, &states_schema),
+       FIELD_OF(LIST, split, &mode_schema), FIELD_OF(MAP, counters, &counter_schema),
        FIELD_OF(GROUP, versus, &versus_schema), FIELD(TEXT, control),
        FIELDS_OF(variant, &variant_schema), FIELD(TEXT, note),
        FIELD_OF(GROUP, counts, &counts_schema), FIELD_OF(GROUP, code, &code_schema),
@@ -83,6 +113,16 @@ void row_withdraw(struct row *row, enum row_status status, const char *reason)
         free(row->launches[i].items);
         row->launches[i] = (struct series){0};
     }
+    EACH(counter, row->counters) {
+        schema_free(&counter_schema, counter);
+    }
+    EACH(mode, row->split) {
+        free(mode);
+    }
+    row->counters.count = 0;
+    row->split.count = 0;
+    row->state = ROW_STATELESS;
+    schema_release(&states_schema, row->states);
     schema_release(&distribution_schema, &row->distribution);
     schema_blank(&versus_schema, &row->versus);
     schema_blank(&test_schema, &row->test);

@@ -12,7 +12,9 @@ enum verdict {
     VERDICT_SLOWER,
     VERDICT_FASTER
 };
-extern const char *const row_status_names[], *const verdict_names[];
+/* With ROW_SHARED and ROW_STATE_UNKNOWN, a row's own figures are those of all its rounds. */
+enum row_state { ROW_STATELESS, ROW_ALONE, ROW_SHARED, ROW_STATE_UNKNOWN };
+extern const char *const row_state_names[], *const row_status_names[], *const verdict_names[];
 
 /* What was asked for. Rows with equal keys can be set against each other. */
 struct row_key {
@@ -24,6 +26,26 @@ struct row_key {
 struct row_variant {
     const char *route, *stands_for;
     bool unverified;
+};
+
+/* The rounds in one state of the core. */
+struct state_figures {
+    double share, launch_count;
+    struct interval cycles, cost;
+    struct series launches[METRICS];
+    double rounds; /* never saved */
+};
+
+/* Where launches fall into two groups, one of them. */
+struct mode {
+    double share;
+    struct interval cost;
+};
+
+struct counter_figures {
+    const char *name;
+    struct interval per_exit, change;
+    struct series all[FORMS], alone[FORMS]; /* by launch; never saved */
 };
 
 struct code_record {
@@ -54,6 +76,7 @@ struct distribution {
 struct test {
     enum verdict verdict;
     double p;
+    double detectable; /* if indistinguishable: what would have been found four times in five */
 };
 
 struct versus {
@@ -87,6 +110,10 @@ struct row {
     struct interval figures[METRICS];
     struct series launches[METRICS]; /* a NAN keeps a gap's place, so that they stay paired */
     struct series runs[METRICS];     /* of another tool */
+    enum row_state state;            /* of the figures above */
+    struct state_figures states[STATES];
+    LIST(struct mode *) split;
+    LIST(struct counter_figures *) counters;
     struct test test;
     struct versus versus;
     struct counts_record counts;
@@ -103,7 +130,7 @@ struct row {
     const char *demanded; /* what the user named, if its absence here is status 77 */
 };
 
-extern const struct schema row_schema, row_key_schema, outlier_schema, test_schema;
+extern const struct schema row_schema, row_key_schema, outlier_schema, test_schema, counter_schema;
 
 /* Gives a row another status than ok, and takes its figures away. */
 void row_withdraw(struct row *row, enum row_status status, const char *reason);

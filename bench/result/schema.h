@@ -55,7 +55,7 @@ struct field {
     enum field_type type;
     size_t offset;
     const void *detail; /* a schema, or a choice's names ending in NULL */
-    bool always;        /* written even if it is empty or false */
+    enum { WRITTEN_IF_KNOWN, WRITTEN_ALWAYS, WRITTEN_NEVER } written;
 };
 
 struct schema {
@@ -69,10 +69,11 @@ struct schema {
 
 /* clang-format off */
 /* Each takes the structure from SCHEMA_OF, which the file defines before a table. */
-#define FIELD_AS(name, kind, member, detail) {name, FIELD_##kind, offsetof(SCHEMA_OF, member), detail, false}
+#define FIELD_AS(name, kind, member, detail) {name, FIELD_##kind, offsetof(SCHEMA_OF, member), detail, WRITTEN_IF_KNOWN}
 #define FIELD(kind, member) FIELD_AS(#member, kind, member, NULL)
 #define FIELD_OF(kind, member, detail) FIELD_AS(#member, kind, member, detail)
-#define FIELD_ALWAYS(name, kind, member, detail) {name, FIELD_##kind, offsetof(SCHEMA_OF, member), detail, true}
+#define FIELD_ALWAYS(name, kind, member, detail) {name, FIELD_##kind, offsetof(SCHEMA_OF, member), detail, WRITTEN_ALWAYS}
+#define FIELD_UNSAVED(kind, member) {#member, FIELD_##kind, offsetof(SCHEMA_OF, member), NULL, WRITTEN_NEVER}
 #define FIELDS_OF(member, schema) FIELD_AS(NULL, GROUP, member, schema)
 /* clang-format on */
 

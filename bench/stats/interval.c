@@ -5,7 +5,9 @@
 #include "bench/stats/stats.h"
 #include "host-vmm/base/error.h"
 
-enum { TRIMMED_ONE_IN = 5 };
+enum { TRIMMED_ONE_IN = 5, BATCHES = 6, LEAST_IN_A_BATCH = 3 };
+/* Independent values pass this ratio of variances about one time in ten. */
+#define BATCHES_DIFFER 2.0
 
 struct centre mean_centre(const double *values, size_t count)
 {
@@ -33,6 +35,39 @@ struct centre trimmed_centre(const double *values, size_t count)
     double winsorised = mean_centre(sorted, count).variance;
     free(sorted);
     return (struct centre){value, winsorised * n * (n - 1) / (kept * (kept - 1)), kept - 1};
+}
+
+struct centre serial_centre(const double *values, size_t count)
+{
+    struct centre plain = trimmed_centre(values, count);
+    if (count < BATCHES * LEAST_IN_A_BATCH)
+        return plain;
+    double *clamped = duplicate(values, count * sizeof(*values)), means[BATCHES], within = 0;
+    sort_values(clamped, count);
+    double lowest = clamped[count / TRIMMED_ONE_IN];
+    double highest = clamped[count - 1 - count / TRIMMED_ONE_IN];
+    for (size_t i = 0; i < count; i++)
+        clamped[i] = fmin(fmax(values[i], lowest), highest);
+    for (size_t b = 0; b < BATCHES; b++) {
+        size_t first = count * b / BATCHES, end = count * (b + 1) / BATCHES;
+        struct centre batch = mean_centre(clamped + first, end - first);
+        means[b] = batch.value;
+        within += batch.variance / BATCHES / BATCHES;
+    }
+    double between = mean_centre(means, BATCHES).variance;
+    double overall = mean_centre(clamped, count).variance;
+    free(clamped);
+    if (!(between > BATCHES_DIFFER * within))
+        return plain;
+    return (struct centre){plain.value, plain.variance * between / overall, BATCHES - 1};
+}
+
+struct centre centre_behind(struct interval interval, size_t count)
+{
+    size_t kept = count - count / TRIMMED_ONE_IN * 2;
+    double freedom = (double)kept - 1;
+    double error = (interval.high - interval.value) / student_interval(0, 1, freedom).high;
+    return (struct centre){interval.value, error * error, freedom};
 }
 
 struct interval centre_interval(struct centre centre)

@@ -37,6 +37,8 @@ double trimmed_mean(const double *sorted, size_t count, double cut);
 
 /* student.c */
 double student_p(double t, double freedom); /* two-sided */
+/* The true difference that a test with this interval finds at that level four times in five. */
+double detectable_difference(struct interval interval, double level);
 struct interval student_interval(double value, double standard_error, double freedom);
 
 /* interval.c. An estimate of a sample's centre, with its squared standard error. */
@@ -47,6 +49,10 @@ struct centre {
 /* Each needs 2 values. The second is the 20% trimmed mean, with Tukey and McLaughlin's error. */
 struct centre mean_centre(const double *values, size_t count);
 struct centre trimmed_centre(const double *values, size_t count);
+/* For values in time order: across batches of them instead, where neighbours are alike. */
+struct centre serial_centre(const double *values, size_t count);
+/* What an interval of so many launches was made from. */
+struct centre centre_behind(struct interval interval, size_t count);
 struct interval centre_interval(struct centre centre);
 struct interval trimmed_interval(const double *values, size_t count);
 /* For b - a: Welch's interval given means, and Yuen's given trimmed means. */
@@ -57,6 +63,10 @@ struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_cou
 
 /* The smallest p-value that the rank test can give with so many values. */
 double rank_smallest_p(size_t a_count, size_t b_count);
+
+/* groups.c. Sorts the values. Returns how many are in the lower of two groups, or 0 for one group.
+ */
+size_t two_groups(double *values, size_t count);
 
 /* holm.c. Adjusts p-values in place for their number. */
 void holm_adjust(double *p, size_t count);

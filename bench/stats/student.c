@@ -44,3 +44,12 @@ struct interval student_interval(double value, double standard_error, double fre
     return (struct interval){value, value - reach, value + reach,
                              student_p(value / standard_error, freedom)};
 }
+
+double detectable_difference(struct interval interval, double level)
+{
+    const double z_95 = 1.96, z_power = 0.84;
+    double z = z_95;
+    while (erfc(z / M_SQRT2) > level)
+        z += 0.01;
+    return (interval.high - interval.low) / 2 * (z + z_power) / z_95;
+}

@@ -41,14 +41,13 @@ uint64_t block_level(uint32_t *samples, uint32_t count, uint32_t tsc_step)
     return sum * HUNDREDTHS / (last - first + 1ULL);
 }
 
-struct block block_from_stamps(struct turn turn, const struct stamp *stamps, uint32_t tsc_step,
-                               uint32_t *samples)
+void block_add_stamps(struct block *block, const struct stamp *stamps, uint32_t tsc_step,
+                      uint32_t *samples)
 {
-    struct block block = {.turn = turn, .samples = block_samples(stamps, turn.direct, samples)};
-    if (block.samples)
-        block_set(&block, turn.direct ? CHANNEL_DIRECT : CHANNEL_TRIP,
-                  (int64_t)block_level(samples, block.samples, tsc_step));
-    return block;
+    block->samples = block_samples(stamps, block->turn.direct, samples);
+    if (block->samples)
+        block_set(block, block->turn.direct ? CHANNEL_DIRECT : CHANNEL_TRIP,
+                  (int64_t)block_level(samples, block->samples, tsc_step));
 }
 
 uint32_t tsc_step_measure(void)

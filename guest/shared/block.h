@@ -64,9 +64,9 @@ void sort_samples(uint32_t *samples, uint32_t count);
  */
 uint64_t block_level(uint32_t *samples, uint32_t count, uint32_t tsc_step);
 
-/* The block of a turn that a timed loop has stamped. samples has room for BLOCK_EXITS. */
-struct block block_from_stamps(struct turn turn, const struct stamp *stamps, uint32_t tsc_step,
-                               uint32_t *samples);
+/* Gives a block the level of what a timed loop stamped. samples has room for BLOCK_EXITS. */
+void block_add_stamps(struct block *block, const struct stamp *stamps, uint32_t tsc_step,
+                      uint32_t *samples);
 
 /* The smallest amount by which the TSC is seen to move: 1 or 2 on Intel, 20 or more on Zen. */
 uint32_t tsc_step_measure(void);

@@ -1,6 +1,8 @@
 /* A column holds one value a round, for one pair, channel, form and state. */
 #include "guest/shared/ledger.h"
 
+#include "guest/shared/core.h"
+
 struct column_head {
     uint64_t rounds;
     int64_t pending_sum; /* of rounds that do not yet make up a value */
@@ -73,14 +75,6 @@ static void enter(struct ledger *ledger, struct ledger_query place, enum core_st
         column_add(ledger, column_of(ledger, place), value);
 }
 
-/* By the references alone. Nothing that was measured has a say in which rounds count. */
-static enum core_state state_of_both(const struct block *a, const struct block *b)
-{
-    if (a->state == STATE_ALL || b->state == STATE_ALL)
-        return STATE_ALL;
-    return a->state == STATE_ALONE && b->state == STATE_ALONE ? STATE_ALONE : STATE_SHARED;
-}
-
 static void settle_pair(struct ledger *ledger, uint32_t pair)
 {
     bool has_control = ledger->pairs[pair].control != NO_CELL;
@@ -88,7 +82,8 @@ static void settle_pair(struct ledger *ledger, uint32_t pair)
         return;
     const struct block *own = &ledger->round[ledger->pairs[pair].cell];
     const struct block *control = has_control ? &ledger->round[ledger->pairs[pair].control] : own;
-    enum core_state state = state_of_both(own, control);
+    /* By the references alone. Nothing that was measured has a say in which rounds count. */
+    enum core_state state = core_state_between(own->state, control->state);
     for (enum channel channel = 0; channel < ledger->shape.channels; channel++) {
         struct ledger_query place = {.pair = pair, .channel = channel, .form = FORM_LEVEL};
         if (!(own->present & control->present & BIT(channel)))

@@ -1,6 +1,6 @@
 /* The constants that asm/ shares between C and NASM. */
 #include "guest/shared/block.h"
-#include "guest/shared/cpu.h"
+#include "guest/shared/core.h"
 #include "guest/shared/export.h"
 #include "guest/shared/sequence.h"
 
@@ -19,6 +19,7 @@ void export_constants(void)
     EXPORT(MSR_PRED_CMD);
     EXPORT(MSR_SPEC_CTRL);
     EXPORT(OPT_CTRL_FB_CLEAR_DIS);
+    EXPORT(MULTIPLIES_A_PASS);
     EXPORT(PROBE_BUFFERS);
     EXPORT(PROBE_CACHE);
     EXPORT(PROBE_HISTORY);

@@ -6,9 +6,9 @@
 enum { FIRST_DIRECT_ROUND = 2 };
 
 void schedule_open(struct schedule *schedule, const bool *in_play, uint32_t cell_count,
-                   bool has_direct, uint64_t seed)
+                   uint32_t traits, uint64_t seed)
 {
-    *schedule = (struct schedule){.random = seed, .has_direct = has_direct};
+    *schedule = (struct schedule){.random = seed, .traits = traits};
     for (uint32_t cell = 0; cell < cell_count; cell++)
         if (in_play[cell])
             schedule->cells[schedule->count++] = cell;
@@ -23,8 +23,11 @@ struct turn schedule_next(struct schedule *schedule)
     rest[pick] = rest[0];
     rest[0] = turn.cell;
 
-    turn.warm_up = turn.round == 0;
-    turn.direct = schedule->has_direct && turn.round % DIRECT_EVERY == FIRST_DIRECT_ROUND;
+    bool new_place = schedule->traits & SCHEDULE_MOVES && turn.round % ROUNDS_A_PLACEMENT == 0;
+    turn.moves = new_place && schedule->position == 0;
+    turn.warm_up = turn.round == 0 || new_place;
+    turn.direct =
+        schedule->traits & SCHEDULE_DIRECT && turn.round % DIRECT_EVERY == FIRST_DIRECT_ROUND;
     schedule->position++;
     turn.last = schedule->position == schedule->count;
     if (turn.last) {

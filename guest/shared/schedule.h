@@ -10,25 +10,32 @@
 
 enum {
     DIRECT_EVERY = 8, /* one round in this many times the mitigation itself */
+    ROUNDS_A_PLACEMENT = 16,
     LEAST_ROUNDS = 4, /* the warm-up, two of round trips and a direct one */
 };
 
 struct turn {
     uint32_t round, cell;
+    bool moves;    /* place the code afresh before this block */
     bool warm_up;  /* counted, and not timed */
     bool direct;   /* time the mitigation and not the round trip */
     bool last;     /* of its round */
     bool may_stop; /* it ends a round, and there have been enough */
 };
 
+enum schedule_trait {
+    SCHEDULE_DIRECT = 1 << 0,
+    SCHEDULE_MOVES = 1 << 1, /* where code lies changes its cost, so a launch tries many places */
+};
+
 struct schedule {
     uint64_t random;
     uint32_t round, position, count;
-    bool has_direct;
+    uint32_t traits;
     uint32_t cells[ARENA_SLOTS];
 };
 
 /* in_play has cell_count flags, of which at least one is set. */
 void schedule_open(struct schedule *schedule, const bool *in_play, uint32_t cell_count,
-                   bool has_direct, uint64_t seed);
+                   uint32_t traits, uint64_t seed);
 struct turn schedule_next(struct schedule *schedule);

@@ -71,7 +71,9 @@ static struct block run_block(struct session *session, struct turn turn, uint32_
     counts_add(&row->counts, (struct counts){.planned = BLOCK_EXITS,
                                              .iterations = mailbox.iterations,
                                              .runs = mailbox.runs[turn.cell]});
-    return block_from_stamps(turn, mailbox.stamps, session->tsc_step, samples);
+    struct block block = {.turn = turn};
+    block_add_stamps(&block, mailbox.stamps, session->tsc_step, samples);
+    return block;
 }
 
 static int64_t figure(const struct ledger *ledger, uint32_t pair, enum channel channel,
@@ -91,7 +93,7 @@ static void run_launch(struct session *session, struct ledger *ledger, uint64_t 
     place(session, random, entries);
     for (uint32_t i = 0; i < session->count; i++)
         in_play[i] = !session->rows[i].reason[0];
-    schedule_open(&schedule, in_play, session->count, true, random_next(random));
+    schedule_open(&schedule, in_play, session->count, SCHEDULE_DIRECT, random_next(random));
     ledger_clear(ledger);
     while (schedule.round <= session->rounds) {
         struct turn turn = schedule_next(&schedule);

@@ -1,5 +1,6 @@
 /* Chooses the CPU that measures, and pins to it. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "host-vmm/base/text.h"
@@ -12,10 +13,13 @@ static bool read_set(const struct host *host, const char *path, cpu_set_t *set)
     uint64_t first, last;
     CPU_ZERO(set);
     host_line(host, line, sizeof(line), "%s", path);
-    for (const char *cursor = line; scan_unsigned(&cursor, &first); cursor += *cursor == ',') {
-        last = first;
-        if (*cursor == '-' && (cursor++, !scan_unsigned(&cursor, &last)))
+    for (char *rest = line; rest;) {
+        const char *cursor = strsep(&rest, ",");
+        if (!scan_unsigned(&cursor, &first))
             break;
+        last = first;
+        if (*cursor == '-')
+            last = strtoull(cursor + 1, NULL, 10);
         for (uint64_t n = first; n <= last && n < CPU_SETSIZE; n++)
             CPU_SET(n, set);
     }
@@ -56,6 +60,15 @@ int cpus_choose(struct host *host, int number, struct error *error)
     if (host->hybrid)
         host->peers = CPU_ISSET((size_t)number, &performance) ? performance : efficient;
     return STATUS_OK;
+}
+
+int cpu_alternative(const struct host *host, int number)
+{
+    enum { CANDIDATES = 4 };
+    for (int other = number - 1; other >= 0 && other > host->number - CANDIDATES; other--)
+        if (CPU_ISSET((size_t)other, &host->allowed) && CPU_ISSET((size_t)other, &host->peers))
+            return other;
+    return host->number;
 }
 
 int cpu_pin(int number, struct error *error)

@@ -196,6 +196,25 @@ static void read_clocks(struct host *host)
     host->tsc_step = tsc_step_measure();
 }
 
+static void choose_core_probe(struct host *host)
+{
+    enum { READINGS = 50 };
+    struct cpu real;
+    if (host->emulated)
+        return;
+    cpu_describe(&real, cpuid_native, NULL);
+    host->core_probe = core_probe_for(&real);
+    if (host->nested || same_text(host->smt, "on"))
+        return;
+    /* With no other thread the core is alone. A probe that says otherwise does not fit it. */
+    int alone = 0;
+    for (int i = 0; i < READINGS; i++)
+        if (core_state_now(host->core_probe) == STATE_ALONE)
+            alone++;
+    if (alone < READINGS / 2)
+        host->core_probe = CORE_PROBE_NONE;
+}
+
 int host_read(struct host *host, int number, struct error *error)
 {
     const char *root = getenv("EXITBENCH_ROOT");
@@ -217,6 +236,7 @@ int host_read(struct host *host, int number, struct error *error)
     read_folder(host, CPUS "/vulnerabilities", "", &host->vulnerabilities);
     read_backend(host);
     read_clocks(host);
+    choose_core_probe(host);
     cpus_use(&host->allowed);
     return STATUS_OK;
 }

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <sched.h>
 
-#include "guest/shared/cpu.h"
+#include "guest/shared/core.h"
 #include "host-vmm/base/error.h"
 
 struct host_setting {
@@ -31,6 +31,7 @@ struct host {
     bool emulated, nested, shadow_stack;
     double tsc_hz;
     uint32_t tsc_step;
+    enum core_probe core_probe;
     double patience; /* seconds without progress that mean a hang */
     struct host_settings vulnerabilities, kvm_parameters;
 };
@@ -51,6 +52,8 @@ void host_field(const struct host *host, const char *path, const char *key, char
 
 /* cpus.c */
 int cpus_choose(struct host *host, int number, struct error *error);
+/* The next lower CPU of the same type that this process may use, among the last few. */
+int cpu_alternative(const struct host *host, int number);
 int cpu_pin(int number, struct error *error);
 void cpus_use(const cpu_set_t *set);
 

@@ -12,7 +12,7 @@
 
 #include <sys/types.h>
 
-#include "guest/shared/schedule.h"
+#include "guest/shared/core.h"
 #include "host-vmm/mitigations/route.h"
 
 #define PRELOAD_VARIABLE "EXITBENCH_SHARED"
@@ -37,6 +37,7 @@ struct preload_event {
     uint16_t cpu;
     uint8_t cell, reason, position;
     uint8_t marks;
+    uint8_t state; /* enum core_state, read before the block's first KVM_RUN */
 };
 
 struct preload_thread {
@@ -72,6 +73,7 @@ struct preload_shared {
     uint64_t seed;
     uint32_t cell_count, entries[ARENA_SLOTS];
     bool in_play[ARENA_SLOTS];
+    enum core_probe core_probe;
     bool unbalanced;
     struct route routes[ARENA_SLOTS];
     struct preload_thread threads[PRELOAD_THREADS];

@@ -51,8 +51,21 @@ int rig_open(struct rig *rig, struct error *error)
             TRY(add_guest(rig, &rig->cells[cell].config, error));
         }
     }
-    TRY(place_in_guests(rig, error));
     return rig->driver->open ? rig->driver->open(rig, error) : STATUS_OK;
+}
+
+int rig_move(struct rig *rig, struct error *error)
+{
+    if (rig->streaming)
+        TRY(stage_move(&rig->stage, rig->cells, rig->cell_count, &rig->random, error));
+    return place_in_guests(rig, error);
+}
+
+int rig_idle(struct rig *rig, uint32_t cell, struct error *error)
+{
+    if (rig->streaming && !rig->own_guest[cell])
+        return STATUS_OK;
+    return machine_command(&rig->guest_of[cell]->machine, COMMAND_NOTHING, NULL, error);
 }
 
 static struct counts read_counters(const struct rig *rig, const struct machine *machine)

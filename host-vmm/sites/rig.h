@@ -39,9 +39,13 @@ struct rig {
 };
 
 int rig_open(struct rig *rig, struct error *error);
+/* Places all code afresh. Call it before the first block, and whenever a turn says so. */
+int rig_move(struct rig *rig, struct error *error);
 /* Runs BLOCK_EXITS iterations, and leaves their stamps and what each counter saw of them. */
 int rig_block(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
               struct error *error);
+/* The exits that surround a block of this cell, and none of its own. */
+int rig_idle(struct rig *rig, uint32_t cell, struct error *error);
 int rig_close(struct rig *rig, struct error *error);
 
 /* guest.c. The guest times every block that the host cannot, whatever the site. */

@@ -5,7 +5,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096 };
+#include "guest/shared/random.h"
+
+enum { PAGE = 4096, WISH_PAGES = 1 << 28 };
+#define LOWEST_WISH 0x500000000000UL
 
 int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random,
                uint32_t *entries, struct error *error)
@@ -26,27 +29,36 @@ int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint6
     return STATUS_OK;
 }
 
+int stage_move(struct stage *stage, const struct action *actions, size_t count, uint64_t *random,
+               struct error *error)
+{
+    uint32_t entries[ARENA_SLOTS];
+    uint8_t *arena = stage->loops + PAGE;
+    TRY(stage_fill(arena, actions, count, random, entries, error));
+    for (size_t i = 0; i < count; i++)
+        stage->arms[i] =
+            (struct arm){(sequence_fn)(uintptr_t)(arena + entries[i]), &stage->routes[i].context};
+    return STATUS_OK;
+}
+
 int stage_open(struct stage *stage, const struct action *actions, size_t count,
                const struct host *host, int vcpu, uint64_t *random, struct error *error)
 {
-    uint32_t entries[ARENA_SLOTS];
+    /* A forked launch would otherwise get the same address as every other of its run. */
+    uintptr_t wish = LOWEST_WISH + (uintptr_t)random_below(random, WISH_PAGES) * PAGE;
     int msr = -1;
     memset(stage, 0, sizeof(*stage));
-    stage->loops = mmap(NULL, PAGE + ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+    stage->loops = mmap((void *)wish, PAGE + ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (stage->loops == MAP_FAILED)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "cannot map writable code: %s; allow execmem for this program",
                     strerror(errno));
-    uint8_t *arena = stage->loops + PAGE;
-    TRY(stage_fill(arena, actions, count, random, entries, error));
     for (size_t i = 0; i < count; i++) {
         if (actions[i].route.kind == ROUTE_MSR && msr < 0)
             TRY(msr_open(host, sched_getcpu(), true, &msr, error));
         stage->routes[i] = actions[i].route;
         route_bind(&stage->routes[i], vcpu, msr);
-        stage->arms[i] =
-            (struct arm){(sequence_fn)(uintptr_t)(arena + entries[i]), &stage->routes[i].context};
     }
-    return STATUS_OK;
+    return stage_move(stage, actions, count, random, error);
 }

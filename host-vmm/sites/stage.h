@@ -14,6 +14,9 @@ struct stage {
 int stage_open(struct stage *stage, const struct action *actions, size_t count,
                const struct host *host, int vcpu, uint64_t *random, struct error *error);
 
+/* Lays the same actions out again, somewhere else in the stage. */
+int stage_move(struct stage *stage, const struct action *actions, size_t count, uint64_t *random,
+               struct error *error);
 /* Lays code out in an arena: entries[i] is action i, and entries[count] any probe code. */
 int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random,
                uint32_t *entries, struct error *error);

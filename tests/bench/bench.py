@@ -1,42 +1,14 @@
-"""`make bench`: the targets that depend on timing, each as a ratio or a count within one run."""
+"""`make bench`: the targets that depend on timing. It writes their figures into docs/status.md."""
 import json
-import os
-import statistics
-import subprocess
+import re
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-TOP = Path(__file__).resolve().parents[2]
-VMM = TOP / "vmm"
-missed = []
+import repeats
+from harness import TOP, count, figures, program, rows, show, spend
 
-
-def show(label, figure, target, met):
-    print(f"{'ok  ' if met else 'MISS'} {label}: {figure} (target: {target})", flush=True)
-    if not met:
-        missed.append(label)
-
-
-def program(name, *arguments):
-    return subprocess.check_output([TOP / "build/benches" / name, *arguments], text=True).split()
-
-
-def spend(*arguments, **options):
-    """The record, the seconds and the peak MiB of one run."""
-    start = time.monotonic()
-    # Through GNU time, because a child of ours would report Python's own peak.
-    done = subprocess.run(["time", "-f", "%M", VMM, *arguments, "--format=json"], capture_output=True, **options)
-    return json.loads(done.stdout), time.monotonic() - start, int(done.stderr.split()[-1]) / 1024
-
-
-def rows(*arguments, **options):
-    return {row["mitigation"]: row for row in spend(*arguments, **options)[0]["results"]}
-
-
-def count(runs, condition):
-    return sum(bool(condition()) for _ in range(runs))
+STATUS = TOP / "docs/status.md"
 
 
 def floor():
@@ -45,20 +17,7 @@ def floor():
          extra < 0.05 * bare)
 
 
-def calibration():
-    found = count(10, lambda: rows("--mitigation=delay:18", "--time=2")["delay:18"]["verdict"] == "slower")
-    show("delay:18 called slower", f"{found} of 10", "9", found >= 9)
-    found = count(20, lambda: rows("--mitigation=null", "--time=1")["null"]["verdict"] != "indistinguishable")
-    show("null called different", f"{found} of 20", "at most 1", found <= 1)
-
-
-def precision():
-    runs = [rows("--mitigation=bhb-long", "--time=2") for _ in range(9)]
-    reaches = sorted(run["bhb-long"]["cost"]["high"] - run["bhb-long"]["cost"]["value"] for run in runs)
-    levels = [level for run in runs for level in run["none"]["launches"]["cycles"]]
-    tenth, *_, ninetieth = statistics.quantiles(levels, n=10)
-    show("bhb-long's interval, median of 9", f"+-{reaches[4]:.1f} (best {reaches[0]:.1f}; the baseline ran from "
-         f"{tenth:.0f} to {ninetieth:.0f})", "+-5 on a quiet machine", reaches[4] <= 5)
+def loop_lengths():
     both = rows("--mitigation=bhb-long,bhb-short")
     long, short = both["bhb-long"]["cost"], both["bhb-short"]["cost"]
     show("bhb-long, bhb-short", f"{long['value']:.0f}, {short['value']:.0f} cycles", "long > short > 0",
@@ -146,12 +105,28 @@ def fleet():
     show("on 10,000", f"{many / few:.1f}x the time, {many_peak:.0f} MiB", "linear", many < 13 * few)
 
 
-ALL = [floor, calibration, precision, budget, effect_check, library, throughput, own_sequences, verify, fleet]
+ALL = [floor, *repeats.ALL, loop_lengths, budget, effect_check, library, throughput, own_sequences, verify, fleet]
+
+
+def publish(machine):
+    """Rows that this run did not measure stay, unless they are from another machine."""
+    before, table, after = re.split(r"<!-- (?:start|end) of make bench -->\n", STATUS.read_text())
+    lines = dict(re.findall(r"(?m)^\| (.*?) \| (.*) \|$", table)[1:]) if machine in table and sys.argv[1:] else {}
+    for label, figure, target, met in figures:
+        lines[label] = f"{figure} | {target}{': **missed**' if met is False else ''}"
+    table = "".join(f"| {label} | {rest} |\n" for label, rest in lines.items())
+    STATUS.write_text(f"{before}<!-- start of make bench -->\n{machine}\n\n| What | Figure | Target |\n|---|---|---|\n"
+                      f"{table}\n<!-- end of make bench -->\n{after}")
+
 
 if __name__ == "__main__":
     host = spend("doctor")[0]["host"]
-    print(f"{host['cpu']} (family {host['family']:#x}), back end {host['backend']}, kernel {host['kernel']}")
+    machine = (f"Measured on {host['cpu']} (family {host['family']}, model {host['model']}) with back end "
+               f"`{host['backend']}`{' inside a VM' if host['nested'] else ''}, under Linux "
+               f"{host['kernel'].split('-')[0]}.")
+    print(machine)
     for bench in ALL:
         if bench.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             bench()
-    sys.exit(bool(missed))
+    publish(machine)
+    sys.exit(any(met is False for *_, met in figures))

@@ -6,6 +6,7 @@
 measure exits --exit=all --mitigation=ibpb,bhb-long
 measure guest --exit=all --site=guest --mitigation=rsb-one,ibpb
 measure prctl --mitigation=ibpb --ibpb-route=prctl
+measure counters --exit=outl,cpuid --mitigation=lfence --counters=kvm:kvm_userspace_exit,cycles
 measure auto --mitigation=auto
 step untainted cat /proc/sys/kernel/tainted
 trace_ibpb msr --mitigation=ibpb --ibpb-route=msr

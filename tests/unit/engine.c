@@ -31,7 +31,7 @@ static struct session *run_script(const char *script, uint64_t given_launches, i
     struct source source = {
         .label = "x", .launch = scripted_launch, .self = &script, .weight = 1, .launches = 10};
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
-    int status = launches_run(session, &source, 1, (struct budget){1, true}, &error);
+    int status = launches_run(session, &source, 1, (struct budget){.seconds = 1}, &error);
     assert_int_equal(session_conclude(session, status, &error), expected);
     free(source.subjects.items);
     return session;
@@ -84,16 +84,16 @@ static void write_events(struct preload_thread *thread, const bool *in_play, uin
 {
     struct schedule schedule;
     uint64_t now = 0;
-    schedule_open(&schedule, in_play, 2, false, 1);
+    schedule_open(&schedule, in_play, 2, 0, 1);
     for (uint32_t block = 0; block < blocks; block++) {
         struct turn turn = schedule_next(&schedule);
-        for (uint8_t position = 0; position < BLOCK_EXITS; position++) {
+        for (uint32_t position = 0; position < BLOCK_EXITS; position++) {
             bool rare = position == 9;
             thread->events[thread->head++] =
                 (struct preload_event){.returned = now,
                                        .cell = (uint8_t)turn.cell,
                                        .reason = rare ? KVM_EXIT_MMIO : KVM_EXIT_IO,
-                                       .position = position,
+                                       .position = (uint8_t)position,
                                        .marks = turn.last ? MARK_LAST : 0};
             now += (rare ? 5000 : 1000) + 30 * turn.cell;
             now += rare && turn.cell && turn.round % 8 == 0 ? 500000 : 0;

@@ -10,7 +10,7 @@ TEST(each_round_has_each_cell_once_in_any_order)
     const bool in_play[] = {true, false, true, true};
     uint32_t seen[4][4] = {0};
     struct schedule schedule;
-    schedule_open(&schedule, in_play, COUNT(in_play), true, 1);
+    schedule_open(&schedule, in_play, COUNT(in_play), SCHEDULE_DIRECT, 1);
     for (uint32_t round = 0; round < 60000; round++) {
         struct turn turns[3];
         for (size_t i = 0; i < COUNT(turns); i++) {

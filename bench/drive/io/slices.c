@@ -90,7 +90,7 @@ static int run_rounds(struct vm *vm, struct subject *subject, struct launch *lau
     struct schedule schedule;
     struct turn turn;
     double slice = SHORTEST_SLICE;
-    launch_begin(launch, &schedule, false);
+    launch_begin(launch, &schedule, 0);
     do {
         turn = schedule_next(&schedule);
         TRY(run_slice(vm, subject, turn, &slice, error));
@@ -126,11 +126,11 @@ int io_launch(struct source *source, struct launch *launch, struct error *error)
     return qemu_count_exits(&vm.preload, subject, error);
 }
 
-void io_derive(const struct subject *subject, size_t entry)
+void io_derive(const struct subject *subject, size_t entry, struct series *launches)
 {
     const struct ledger *ledger = &subject->sheet->ledger;
     const struct counts *counts = &ledger->counts[ledger->pairs[entry].cell];
-    struct series *launches = subject->rows[entry]->launches;
+
     size_t last = launches[CYCLES].count - 1;
     double cycles = launches[CYCLES].items[last], cost = launches[COST].items[last];
     PUSH(launches[RATE], subject->session->setting.host.tsc_hz / cycles);

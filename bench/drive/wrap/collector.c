@@ -11,6 +11,8 @@
 
 struct gathered {
     uint32_t count;
+    uint32_t judged;       /* samples whose block has ended */
+    enum core_state state; /* of all those blocks together */
     uint32_t samples[CHANNEL_VMM + 1][BLOCK_EXITS];
 };
 
@@ -47,7 +49,8 @@ static void hand_over(const struct collector *collector, size_t reason, enum rou
     }
     for (uint32_t cell = 0; cell <= last; cell++) {
         struct turn turn = {.cell = cell, .direct = kind == DIRECT_ROUND, .last = cell == last};
-        struct block block = {.turn = turn, .samples = cells[cell].count};
+        struct block block = {
+            .turn = turn, .state = cells[cell].state, .samples = cells[cell].count};
         if (!collector->in_play[cell])
             continue;
         set_level(&block, turn.direct ? CHANNEL_DIRECT : CHANNEL_TRIP, &cells[cell], tsc_step);
@@ -56,6 +59,7 @@ static void hand_over(const struct collector *collector, size_t reason, enum rou
         subject_add(collector->subject_of(collector->self, reason), &block,
                     cells[cell].samples[CHANNEL_TRIP]);
         cells[cell].count = 0;
+        cells[cell].judged = 0;
     }
 }
 
@@ -65,6 +69,20 @@ static void end_round(const struct collector *collector, struct thread_data *thr
     for (size_t reason = 0; reason < PRELOAD_REASONS; reason++)
         if (thread->gathered[reason][kind])
             hand_over(collector, reason, kind, thread->gathered[reason][kind]);
+}
+
+static void end_block(struct thread_data *thread, const struct preload_event *next)
+{
+    const struct preload_event *last = &thread->last;
+    enum core_state state = core_state_between(last->state, next->state);
+    for (size_t reason = 0; reason < PRELOAD_REASONS; reason++) {
+        struct gathered *cells = thread->gathered[reason][kind_of(last)];
+        struct gathered *own = cells ? &cells[last->cell] : NULL;
+        if (!own || own->judged == own->count)
+            continue;
+        own->state = own->judged ? core_state_between(own->state, state) : state;
+        own->judged = own->count;
+    }
 }
 
 static void count(const struct collector *collector, const struct preload_event *event,
@@ -108,6 +126,8 @@ static void take_event(struct collector *collector, struct thread_data *thread,
     count(collector, event, (struct counts){.iterations = 1});
     if (thread->has_last)
         add_sample(collector, thread, event);
+    if (thread->has_last && event->position == 0)
+        end_block(thread, event);
     if (thread->has_last && event->position == 0 && thread->last.marks & MARK_LAST)
         end_round(collector, thread);
     thread->last = *event;

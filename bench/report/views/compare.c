@@ -31,6 +31,7 @@ static const struct column columns[] = {
     TEXT("column", NULL),
     NUMBER("old_boots", NULL),
     NUMBER("new_boots", NULL),
+    TEXT("state", NULL),
     {0},
 };
 
@@ -80,6 +81,8 @@ static void add_tables(struct document *document, const char *metric, json_t *ro
                                           {0}};
     const char *unit = same_text(metric, "cycles_ns") ? "ns" : "TSC cycles";
     FOR_EACH(row, rows) {
+        if (text_is(row, "metric", "rate") && get_field(row, "unit"))
+            SET_TEXT(row, "name", "%s, %s", get_text(row, "name"), get_text(row, "unit"));
         FOR_EACH(difference, get_field(row, "differences")) {
             add_aside(row, as_text(difference));
         }
@@ -88,6 +91,56 @@ static void add_tables(struct document *document, const char *metric, json_t *ro
                                               : new_text("Round trip, in %s", unit);
     document_add_table(document, title, columns, json_incref(rows));
     add_side_table(document, rows, costs, new_text("The mitigation's own cost, in %s", unit));
+}
+
+static const char *old_level(const json_t *row)
+{
+    char buffer[CELL_SIZE];
+    const char *level = cell_text(row, &(struct column)NUMBER("old", ""), buffer);
+    const char *unit = text_is(row, "metric", "rate") ? "/s" : "cycles";
+    return keep("%s %s", level, or_else(get_text(row, "unit"), unit));
+}
+
+/* The cover letter's shape: the old side's level, and a column of percentages for each other. */
+static void add_labelled_tables(struct document *document, const json_t *rows)
+{
+    const char *old = as_text(json_array_get(get_field(document->record, "labels"), 0));
+    struct pivot levels = pivot_open("row"), costs = pivot_open("row");
+    FOR_EACH(row, rows) {
+        /* Held runs differ in just that, and share a line. */
+        bool held = starts_with(as_text(json_array_get(get_field(row, "differences"), 0)), "held");
+        const char *name = held ? row_subject(row) : get_text(row, "name");
+        const char *label = get_text(row, "column");
+        json_t *line = pivot_line(&levels, name);
+        pivot_set(&levels, line, old, old_level(row));
+        pivot_set(&levels, line, label, change_with_mark(row, "percent", "verdict"));
+        FOR_EACH(difference, get_field(row, "differences")) {
+            add_aside(line, keep("%s: %s", label, as_text(difference)));
+        }
+        if (!get_field(row, "cost_change"))
+            continue;
+        line = pivot_line(&costs, name);
+        pivot_set(&costs, line, old, keep("%.1f", get_number(row, "cost_old")));
+        pivot_set(&costs, line, label, change_with_mark(row, "cost_change", "cost_verdict"));
+    }
+    pivot_close(&levels, document, keep("Change against %s, in percent", old));
+    pivot_close(&costs, document, keep("Change in the mitigation's own cost against %s", old));
+    ADD_TEXT(document->notes, "%s", MARKS_EXPLAINED);
+}
+
+static bool is_labelled(const json_t *record)
+{
+    const json_t *labels = get_field(record, "labels");
+    return labels &&
+           !(json_array_size(labels) == 2 && same_text(as_text(json_array_get(labels, 1)), "new"));
+}
+
+/* With several columns, each of these says which it belongs to. */
+static json_t *name_in_column(const json_t *record, const json_t *item, const char *name)
+{
+    if (json_array_size(get_field(record, "labels")) > 2)
+        return new_text("%s: %s", get_text(item, "column"), name);
+    return new_text("%s", name);
 }
 
 static void build(struct document *document)
@@ -102,14 +155,22 @@ static void build(struct document *document)
     json_t *rows = named_rows(record_rows(record)), *metrics = rows_grouped(rows, "metric"),
            *left = named_rows(get_field(record, "unmatched")), *changes = json_array(), *group;
     const char *metric;
-    json_object_foreach(metrics, metric, group) {
-        add_tables(document, metric, group);
+    if (is_labelled(record)) {
+        add_labelled_tables(document, rows);
+    } else {
+        json_object_foreach(metrics, metric, group) {
+            add_tables(document, metric, group);
+        }
+    }
+    FOR_EACH(item, left) {
+        json_object_set_new(item, "name", name_in_column(record, item, get_text(item, "name")));
     }
     add_side_table(document, left, unmatched, json_string("Unmatched rows"));
     FOR_EACH(item, get_field(record, "host_differences")) {
         json_array_append_new(
-            changes, json_pack("{ss so}", "name", get_text(item, "name"), "both",
-                               new_text("%s -> %s", get_text(item, "old"), get_text(item, "new"))));
+            changes,
+            json_pack("{so so}", "name", name_in_column(record, item, get_text(item, "name")),
+                      "both", new_text("%s -> %s", get_text(item, "old"), get_text(item, "new"))));
     }
     add_side_table(document, changes, differences, json_string("Differences in host state"));
     if (!json_array_size(changes))

@@ -1,22 +1,12 @@
-/* The result of `measure`, and bare metal's: a table for each exit. */
+/* The tables and notes that every view of measured costs has. */
 #include "bench/report/views/costs.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "bench/result/metric.h"
 
-static const struct column columns[] = {
-    COST_IDENTITY,
-    COST_FIGURES,
-    VERDICT("verdict", "verdict"),
-    NUMBER("distribution.mean", NULL),
-    NUMBER("distribution.p50", NULL),
-    NUMBER("distribution.p99", NULL),
-    VALUE("verw_saving", NULL),
-    VALUE("break_even", NULL),
-    COST_EVIDENCE,
-    {0},
-};
+const struct chart cost_chart = {"cost", "Cost in cycles"};
 
 static void drop_differences(json_t *row)
 {
@@ -24,6 +14,22 @@ static void drop_differences(json_t *row)
         if (metrics[metric].traits & METRIC_DIFFERENCE)
             json_object_del(row, metrics[metric].name);
     json_object_del(row, "verdict");
+}
+
+static void show_split(json_t *row)
+{
+    static const struct column cost = SIGNED_INTERVAL("cost", "");
+    const char *modes = NULL;
+    FOR_EACH(mode, get_field(row, "split")) {
+        char buffer[CELL_SIZE];
+        modes = keep("%s %.0f%% at %s", modes ? keep("%s and", modes) : "launches split in two:",
+                     100 * get_number(mode, "share"), cell_text(mode, &cost, buffer));
+    }
+    if (!modes)
+        return;
+    drop_differences(row);
+    SET_TEXT(row, "cost", "split");
+    add_aside(row, modes);
 }
 
 json_t *cost_rows(const json_t *rows)
@@ -34,6 +40,7 @@ json_t *cost_rows(const json_t *rows)
         json_t *copy = json_copy(row);
         if (text_is(row, "mitigation", "none"))
             drop_differences(copy);
+        show_split(copy);
         if (get_flag(row, "unverified") && row_is_ok(row))
             SET_TEXT(copy, "mitigation", "%s*", get_text(row, "mitigation"));
         json_array_append_new(shown, copy);
@@ -83,6 +90,125 @@ void add_versus_table(struct document *document, const json_t *rows)
                             get_text(document->record, "baseline")));
 }
 
+struct table *add_table_of_ok(struct document *document, json_t *title,
+                              const struct column *columns, const json_t *rows)
+{
+    json_t *shown = json_array(), *by_status = rows_grouped(rows, "status"), *group;
+    const char *status, *footer = NULL;
+    FOR_EACH(row, rows) {
+        if (!row_excuse(row))
+            json_array_append(shown, row);
+    }
+    json_object_foreach(by_status, status, group) {
+        char names[2048] = "";
+        FOR_EACH(row, group) {
+            APPEND(names, ", ", "%s", or_else(get_text(row, "name"), get_text(row, "mitigation")));
+        }
+        if (row_excuse(json_array_get(group, 0)))
+            remark(&footer, "%s: %s", status, names);
+    }
+    json_decref(by_status);
+    struct table *table = document_add_table(document, title, columns, shown);
+    table->footer = footer;
+    return table;
+}
+
+/* A row whose control is not none follows a line for that control, so that the columns add up. */
+static json_t *with_controls(const json_t *rows)
+{
+    json_t *lines = json_array();
+    const char *last = NULL;
+    FOR_EACH(row, rows) {
+        const char *control = get_field(row, "control_cycles") ? get_text(row, "control") : NULL;
+        if (control && !same_text(control, last)) {
+            const char *name = strchr(control, ' ') || get_field(row, "route")
+                                   ? keep("%s control", get_text(row, "mitigation"))
+                                   : control;
+            json_array_append_new(lines, json_pack("{so sO}", "mitigation", new_text("%s", name),
+                                                   "cycles", get_field(row, "control_cycles")));
+        }
+        last = get_field(row, "route") ? NULL : control;
+        json_array_append(lines, row);
+    }
+    return lines;
+}
+
+static void add_states_table(struct document *document, const json_t *rows)
+{
+    static const struct column columns[] = {TEXT("mitigation", "mitigation"),
+                                            SIGNED_INTERVAL("cost_core", NULL),
+                                            SIGNED_INTERVAL("states.alone.cost", "core alone"),
+                                            SIGNED_INTERVAL("states.shared.cost", "core shared"),
+                                            SIGNED_INTERVAL("cost_core", "in core cycles"),
+                                            {0}};
+    const json_t *first = json_array_get(rows, 0);
+    double alone = 100 * get_number(first, "states.alone.share");
+    if (isnan(alone))
+        add_side_table(document, rows, columns, json_string("Cost in the core's own cycles"));
+    else
+        add_side_table(
+            document, rows, columns,
+            new_text("Cost by state: the core was alone in %.0f%% of rounds and shared in %.0f%%",
+                     alone, 100 - alone));
+}
+
+static void add_counter_tables(struct document *document, const json_t *rows)
+{
+    static const struct column columns[] = {TEXT("mitigation", "mitigation"),
+                                            INTERVAL("per_exit", "per exit"),
+                                            SIGNED_INTERVAL("change", "against its control"),
+                                            {0}};
+    const char *name;
+    json_t *unused;
+    json_object_foreach(get_field(json_array_get(rows, 0), "counters"), name, unused) {
+        json_t *lines = json_array();
+        FOR_EACH(row, rows) {
+            json_t *line = json_pack("{sO}", "mitigation", get_field(row, "mitigation"));
+            json_object_update(line, json_object_get(get_field(row, "counters"), name));
+            if (text_is(row, "mitigation", "none"))
+                json_object_del(line, "change");
+            json_array_append_new(lines, line);
+        }
+        add_side_table(document, lines, columns, new_text("Counter %s", name));
+        json_decref(lines);
+    }
+}
+
+void add_cost_tables(struct document *document, const char *title, const struct column *columns,
+                     const json_t *group)
+{
+    json_t *rows = cost_rows(group), *lines = with_controls(rows);
+    bool alone = text_is(json_array_get(group, 0), "state", "alone");
+    json_t *heading = new_text("%s%s", title, alone ? ", with the core alone" : "");
+    add_table_of_ok(document, heading, columns, lines)->chart = &cost_chart;
+    add_states_table(document, rows);
+    add_counter_tables(document, rows);
+    add_versus_table(document, rows);
+    json_decref(lines);
+    json_decref(rows);
+}
+
+static void note_method(struct document *document)
+{
+    const json_t *record = document->record;
+    bool has_reach = false, state_unknown = false;
+    FOR_EACH(row, record_rows(record)) {
+        has_reach |= get_field(row, "detectable") != NULL;
+        state_unknown |= text_is(row, "state", "unknown");
+    }
+    if (get_field(record, "method.interval_basis"))
+        ADD_TEXT(document->notes,
+                 "Intervals are 95%%, across %s. A verdict of ~ means indistinguishable from the "
+                 "control%s.",
+                 get_text(record, "method.interval_basis"),
+                 has_reach ? ", where a difference of the size beside it would have been found"
+                           : "");
+    if (state_unknown && !get_flag(record, "functional_only") && text_is(record, "kind", "measure"))
+        ADD_TEXT(document->notes,
+                 "The states of this core cannot be told apart, so the figures are "
+                 "those of all rounds.");
+}
+
 void add_cost_notes(struct document *document)
 {
     const json_t *record = document->record;
@@ -94,40 +220,10 @@ void add_cost_notes(struct document *document)
             runs += get_number(row, "counts.mitigation_runs");
         }
     }
-    if (get_field(record, "method.interval_basis"))
-        ADD_TEXT(document->notes,
-                 "Intervals are 95%%, across %s. A verdict of ~ means indistinguishable from the "
-                 "control.",
-                 get_text(record, "method.interval_basis"));
+    note_method(document);
     if (iterations > 0 && isfinite(user_exits + runs))
         ADD_TEXT(document->notes,
                  "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.",
                  iterations, user_exits, runs);
     note_rows(document);
 }
-
-static void build(struct document *document)
-{
-    static const struct column toggle[] = {TEXT("mitigation", "mitigation"),
-                                           SIGNED_INTERVAL("verw_saving", "saving per VERW"),
-                                           INTERVAL("break_even", "break-even VERWs/exit"),
-                                           {0}};
-    json_t *groups = rows_grouped(record_rows(document->record), "exit"), *group;
-    const char *exit;
-    json_object_foreach(groups, exit, group) {
-        json_t *rows = cost_rows(group);
-        document_add_table(
-            document,
-            new_text("Exit %s, site %s", exit, get_text(json_array_get(group, 0), "site")), columns,
-            rows)
-            ->charted = true;
-        add_versus_table(document, rows);
-        add_side_table(document, rows, toggle, new_text("%s: when the toggle pays", exit));
-    }
-    json_decref(groups);
-    add_cost_notes(document);
-}
-
-VIEW(measure, "measure", "exitbench: cost per VM exit, in TSC cycles", columns, build);
-VIEW(standalone, "standalone", "exitbench: cost of each sequence with no VMM, in TSC cycles",
-     columns, build);

@@ -15,6 +15,20 @@
         TEXT("versus.verdict", NULL), TEXT("route", NULL), TEXT("unverified", NULL),               \
         TEXT("note", NULL), TEXT("reason", NULL)
 
+#define COST_STATES                                                                                \
+    CONTEXT, TEXT("state", NULL), NUMBER("states.alone.share", NULL),                              \
+        VALUE("states.alone.cost", NULL), VALUE("states.shared.cost", NULL),                       \
+        VALUE("states.all.cost", NULL), VALUE("cost_core", NULL), VALUE("control_cycles", NULL),   \
+        NUMBER("detectable", NULL)
+
+extern const struct chart cost_chart;
+
+/* A table of the rows that have figures, with the others named in a line below. Takes title. */
+struct table *add_table_of_ok(struct document *document, json_t *title,
+                              const struct column *columns, const json_t *rows);
+/* The table of one exit's costs, and after it those of its core states, counters and baseline. */
+void add_cost_tables(struct document *document, const char *title, const struct column *columns,
+                     const json_t *group);
 /* Copies of the rows as people see them: none has no cost, and an unverified name has a star. */
 json_t *cost_rows(const json_t *rows);
 

@@ -63,6 +63,8 @@ static void say_variant(json_t *row)
         remark(&variant, "%s route", get_text(row, "route"));
     if (get_field(row, "code.sha256"))
         remark(&variant, "code %.8s", get_text(row, "code.sha256"));
+    if (text_is(row, "state", "shared"))
+        remark(&variant, "core not alone");
     if (variant)
         add_aside(row, variant);
 }
@@ -76,7 +78,7 @@ static void add_group(struct document *document, const json_t *traits, const jso
                                                     {0}};
     json_t *shown = cost_rows(members), *rows = named_rows(shown), *outliers = json_array();
     json_t *title = group_title(traits, get_field(document->record, "groups"));
-    document_add_table(document, title, columns, rows)->charted = true;
+    add_table_of_ok(document, title, columns, rows)->chart = &cost_chart;
     FOR_EACH(row, rows) {
         say_variant(row);
         FOR_EACH(outlier, get_field(row, "outliers")) {
@@ -91,6 +93,7 @@ static void add_group(struct document *document, const json_t *traits, const jso
                    new_text("Outliers in group %.0f", get_number(traits, "group")));
     json_decref(outliers);
     json_decref(shown);
+    json_decref(rows);
 }
 
 static void build_fleet(struct document *document)
@@ -102,6 +105,7 @@ static void build_fleet(struct document *document)
                   json_object_get(by_group, cell_text(traits, &columns[1], number)));
     }
     json_decref(by_group);
+    document->one_scale = true;
     ADD_TEXT(document->notes, "Groups are never pooled. Intervals are 95%%, across the n results "
                               "of a row; a lone result keeps its own.");
     note_rows(document);

@@ -1,6 +1,9 @@
 /* `io`: workloads as rows and mitigations as columns. */
 #include "bench/report/views/costs.h"
-#include "host-vmm/base/text.h"
+
+/* Below these, the few exits are the VMM's housekeeping and not the workload's. */
+#define LEAST_EXITS_AN_OPERATION 0.005
+#define LEAST_EXITS_A_SECOND 10
 
 static const struct column columns[] = {
     TEXT("workload", NULL),
@@ -12,74 +15,85 @@ static const struct column columns[] = {
     VALUE("cost", NULL),
     VERDICT("verdict", NULL),
     COST_EVIDENCE,
+    CONTEXT,
+    TEXT("unit", NULL),
+    NUMBER("streams", NULL),
+    NUMBER("exits_per_second", NULL),
     {0},
 };
 
-/* Paths into a pivoted row: a mitigation's own name may hold dots. */
-static const char *slot_path(size_t index)
+static const struct chart change_chart = {"rate_change", "Change in rate, in percent"};
+
+static bool has_no_exits(const json_t *row)
 {
-    return keep("m%zu", index);
+    if (get_field(row, "unit"))
+        return get_number(row, "exits_per_second") < LEAST_EXITS_A_SECOND;
+    return get_number(row, "exits_per_op.value") < LEAST_EXITS_AN_OPERATION;
 }
 
-static json_t *pivot_row(const char *workload, const json_t *group, const struct column *figure)
+static const char *change_text(const json_t *row)
 {
-    json_t *line = json_pack("{ss}", "workload", workload), *first = json_array_get(group, 0);
+    if (row_excuse(row))
+        return row_excuse(row);
+    return has_no_exits(row) ? "did not run" : change_with_mark(row, "rate_change", "verdict");
+}
+
+static void add_line(struct pivot *pivot, const char *workload, const json_t *group)
+{
+    const json_t *none = json_array_get(group, 0);
+    json_t *line = pivot_line(pivot, workload);
     char buffer[CELL_SIZE];
-    if (row_excuse(first)) {
-        SET_TEXT(line, "status", "%s", row_excuse(first));
-        return line;
+    if (row_excuse(none)) {
+        SET_TEXT(line, "status", "%s", row_excuse(none));
+        return;
     }
-    if (!figure->is_change && get_field(first, "exits_per_op"))
-        SET_TEXT(line, "exits", "%.2f", get_number(first, "exits_per_op.value"));
+    const char *rate = cell_text(none, &(struct column)VALUE("rate", ""), buffer);
+    if (get_field(none, "unit")) {
+        pivot_set(pivot, line, "none", keep("%s %s", rate, get_text(none, "unit")));
+        pivot_set(pivot, line, "exits/s", keep("%.0f", get_number(none, "exits_per_second")));
+    } else {
+        pivot_set(pivot, line, "none, ops/s", keep("%s", rate));
+        pivot_set(pivot, line, "exits/op", keep("%.2f", get_number(none, "exits_per_op.value")));
+    }
     FOR_EACH(row, group) {
-        const char *mark = !figure->is_change                             ? ""
-                           : text_is(row, "verdict", "indistinguishable") ? " ~"
-                           : text_is(row, "verdict", "too-few-runs")      ? " ?"
-                                                                          : " !";
-        if (row_excuse(row))
-            SET_TEXT(line, slot_path(row_index), "%s", row_excuse(row));
-        else if (row_index || !figure->is_change)
-            SET_TEXT(line, slot_path(row_index), "%s%s", cell_text(row, figure, buffer), mark);
+        const char *star = get_flag(row, "unverified") ? "*" : "";
+        /* One that cannot run on this host at all gets a note, and no column. */
+        if (row_index && !text_is(row, "status", "unavailable"))
+            pivot_set(pivot, line, keep("%s%s", get_text(row, "mitigation"), star),
+                      change_text(row));
     }
-    return line;
 }
 
-static void add_pivot(struct document *document, json_t *groups, const char *title,
-                      const struct column *figure)
+static void add_chart(struct document *document)
 {
-    struct column wanted[MAX_COLUMNS] = {TEXT("workload", "workload")};
-    json_t *lines = json_array(), *headings = NULL, *group;
-    const char *workload;
-    size_t count = 1;
-    json_object_foreach(groups, workload, group) {
-        json_array_append_new(lines, pivot_row(workload, group, figure));
-        if (!headings && row_is_ok(json_array_get(group, 0)))
-            headings = cost_rows(group);
+    json_t *rows = named_rows(record_rows(document->record)), *drawn = json_array();
+    FOR_EACH(row, rows) {
+        if (!text_is(row, "mitigation", "none") && !has_no_exits(row))
+            json_array_append(drawn, row);
     }
-    FOR_EACH(row, headings) {
-        if (count < MAX_COLUMNS - 2)
-            wanted[count++] = (struct column)NUMBER(slot_path(row_index),
-                                                    keep("%s", get_text(row, "mitigation")));
-    }
-    wanted[count] = (struct column)NUMBER("exits", "exits/op");
-    document_add_table(document, json_string(title), wanted, lines);
-    json_decref(headings);
+    json_decref(rows);
+    struct table *table = document_add_table(document, NULL, columns, drawn);
+    table->chart = &change_chart;
+    table->chart_only = true;
 }
 
 static void build(struct document *document)
 {
     json_t *groups = rows_grouped(record_rows(document->record), "workload"), *group;
+    struct pivot pivot = pivot_open("workload");
     const char *workload;
-    add_pivot(document, groups, "Operations a second", &(struct column)VALUE("rate", ""));
-    add_pivot(document, groups, "Change in rate against the control, in percent",
-              &(struct column)SIGNED_INTERVAL("rate_change", ""));
+    json_object_foreach(groups, workload, group) {
+        add_line(&pivot, workload, group);
+    }
+    pivot_close(&pivot, document, "Change in rate against each mitigation's control, in percent");
+    add_chart(document);
     json_object_foreach(groups, workload, group) {
         add_versus_table(document, group);
     }
     json_decref(groups);
-    ADD_TEXT(document->notes,
-             "! marks a change that was told from none, and ? too few launches. evfd is ioeventfd: "
-             "with it on, a request makes no userspace exit, so no mitigation runs.");
+    ADD_TEXT(document->notes, "%s", MARKS_EXPLAINED);
+    ADD_TEXT(document->notes, "'did not run': the workload makes no exit to userspace, as with an "
+                              "ioeventfd (evfd) or vhost, so there is nothing to pay for.");
     add_cost_notes(document);
 }
 

@@ -19,7 +19,8 @@ static void add_history_fact(struct document *document)
 {
     const json_t *history = get_field(document->record, "history");
     if (text_is(history, "effect", "shown"))
-        SET_TEXT(document->facts, "History", "survives %.0f taken branches, and is gone after %.0f",
+        SET_TEXT(document->facts, "History",
+                 "survives %.0f taken conditional branches, and is gone after %.0f",
                  get_number(history, "survives"), get_number(history, "gone_after"));
     else
         SET_TEXT(document->facts, "History", "its length is inconclusive");
@@ -31,10 +32,10 @@ static void add_history_fact(struct document *document)
 static void build(struct document *document)
 {
     static const char *const probes[][2] = {
-        {"history", "Is branch history gone? Cycles that a branch still gains from it"},
-        {"returns", "Do pending returns mispredict? Cycles added to 16 of them"},
-        {"indirect", "Are trained indirect jumps forgotten? Cycles for 64 of them"},
-        {"cache", "Are cached lines gone? Cycles to load 48 of them"},
+        {"history", "Effect on branch history: cycles that a branch still gains from it"},
+        {"returns", "Effect on the return predictor: cycles added to 16 returns"},
+        {"indirect", "Effect on the indirect predictor: cycles for 64 trained jumps"},
+        {"cache", "Effect on the L1 data cache: cycles to load 48 cached lines"},
     };
     json_t *groups = rows_grouped(record_rows(document->record), "probe");
     add_history_fact(document);
@@ -46,7 +47,8 @@ static void build(struct document *document)
     ADD_TEXT(document->notes,
              "This is evidence of an effect, timed inside one process, and no proof of security.");
     ADD_TEXT(document->notes, "'if shown' and 'if absent' are each probe's two controls; 'taken' "
-                              "counts taken branches by single-stepping.");
+                              "counts taken branches of every kind by single-stepping, and a CPU "
+                              "need not keep every kind in its history.");
     if (get_flag(document->record, "functional_only"))
         ADD_TEXT(document->notes,
                  "An emulator has no predictors to probe, so every effect is inconclusive.");

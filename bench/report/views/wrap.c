@@ -9,6 +9,7 @@ static const struct column columns[] = {
     VALUE("vmm_cost", NULL),
     VERDICT("verdict", "verdict"),
     COST_EVIDENCE,
+    COST_STATES,
     {0},
 };
 
@@ -31,23 +32,21 @@ static void build(struct document *document)
     json_object_foreach(groups, reason, group) {
         json_t *timed = rows_having(group, "cycles"), *rows = cost_rows(group);
         if (json_array_size(timed)) {
-            document_add_table(document, new_text("Reason %s: from one exit to the next", reason),
-                               columns, json_incref(rows))
-                ->charted = true;
+            add_cost_tables(document, keep("Reason %s: from one exit to the next", reason), columns,
+                            group);
             add_side_table(
                 document, rows, own,
                 new_text("Reason %s: the VMM's own time, without the mitigation", reason));
-            add_versus_table(document, rows);
         }
         json_decref(timed);
         json_decref(rows);
     }
     json_decref(groups);
     if (get_flag(document->record, "method.hold"))
-        ADD_TEXT(
-            document->notes,
-            "One mitigation was held, so this run has no control and no cost, and its figures "
-            "include any system call that the route makes. Compare it with a run that holds none.");
+        ADD_TEXT(document->notes,
+                 "One mitigation was held, so this run has no control and no cost, and its figures "
+                 "include any system call that the route makes. Compare it with a run that holds "
+                 "its control (--control).");
     add_cost_notes(document);
 }
 

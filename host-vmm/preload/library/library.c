@@ -28,7 +28,7 @@ struct vcpu_thread {
     uint32_t generation;
     uint32_t position, cell;
     struct turn turn;
-    uint8_t marks;
+    uint8_t marks, state;
     struct schedule schedule;
 };
 
@@ -100,6 +100,7 @@ static bool has_shadow_stack(void)
 static void next_block(void)
 {
     self.position = 0;
+    self.state = (uint8_t)core_state_now(shared->core_probe);
     self.turn = schedule_next(&self.schedule);
     self.marks = self.turn.warm_up ? MARK_WARM_UP : 0;
     self.marks |= self.turn.direct ? MARK_DIRECT : 0;
@@ -115,7 +116,8 @@ static enum preload_problem claim_slot(void)
         return PRELOAD_SHADOW_STACK;
     self = (struct vcpu_thread){.slot = &shared->threads[index], .msr = -1, .msr_cpu = -1};
     self.slot->id = (pid_t)syscall(SYS_gettid);
-    schedule_open(&self.schedule, shared->in_play, shared->cell_count, true, shared->seed + index);
+    schedule_open(&self.schedule, shared->in_play, shared->cell_count, SCHEDULE_DIRECT,
+                  shared->seed + index);
     next_block();
     for (uint32_t cell = 0; cell < shared->cell_count; cell++) {
         self.slot->routes[cell] = shared->routes[cell];
@@ -204,6 +206,7 @@ static int run_and_apply(int fd, unsigned long request, void *argument)
     event->reason = (uint8_t)reason;
     event->position = (uint8_t)self.position;
     event->marks = self.marks;
+    event->state = self.state;
     __atomic_store_n(&slot->head, slot->head + 1, __ATOMIC_RELEASE);
     self.position++;
     if (self.position == BLOCK_EXITS)

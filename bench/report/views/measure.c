@@ -1,0 +1,44 @@
+/* The result of `measure`, and that of the boot image: tables for each exit. */
+#include "bench/report/views/costs.h"
+
+static const struct column columns[] = {
+    COST_IDENTITY,
+    COST_FIGURES,
+    VERDICT("verdict", "verdict"),
+    NUMBER("distribution.mean", NULL),
+    NUMBER("distribution.p50", NULL),
+    NUMBER("distribution.p99", NULL),
+    VALUE("verw_saving", NULL),
+    VALUE("break_even", NULL),
+    COST_EVIDENCE,
+    COST_STATES,
+    {0},
+};
+
+static void add_exit(struct document *document, const json_t *group)
+{
+    static const struct column toggle[] = {TEXT("mitigation", "mitigation"),
+                                           SIGNED_INTERVAL("verw_saving", "saving per VERW"),
+                                           INTERVAL("break_even", "break-even VERWs/exit"),
+                                           {0}};
+    const json_t *first = json_array_get(group, 0);
+    const char *exit = get_text(first, "exit");
+    add_cost_tables(document, keep("Exit %s, site %s", exit, get_text(first, "site")), columns,
+                    group);
+    add_side_table(document, group, toggle, new_text("%s: when the toggle pays", exit));
+}
+
+static void build(struct document *document)
+{
+    json_t *groups = rows_grouped(record_rows(document->record), "exit"), *group;
+    const char *exit;
+    json_object_foreach(groups, exit, group) {
+        add_exit(document, group);
+    }
+    json_decref(groups);
+    add_cost_notes(document);
+}
+
+VIEW(measure, "measure", "exitbench: cost per VM exit, in TSC cycles", columns, build);
+VIEW(standalone, "standalone", "exitbench: cost of each sequence with no VMM, in TSC cycles",
+     columns, build);

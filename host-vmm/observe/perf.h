@@ -1,0 +1,19 @@
+/* perf events by perf's own names. Everything here only counts. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "host-vmm/host/host.h"
+
+struct perf_event {
+    uint32_t type;
+    uint64_t config;
+};
+
+/* STATUS_USAGE for a name that means nothing; STATUS_UNAVAILABLE for one that this host lacks. */
+int perf_find(const struct host *host, const char *name, struct perf_event *event,
+              struct error *error);
+/* Counts in every mode on one thread, or on this one if thread is 0. */
+int perf_open(struct perf_event event, pid_t thread, int *fd, struct error *error);
+/* False if the event could not stay on the PMU. */
+bool perf_read(int fd, uint64_t *count);

@@ -1,0 +1,119 @@
+"""Core states, precision and counters, as a user meets them. tests/unit/two_states.c has the statistics."""
+import json
+import re
+
+import pytest
+
+from common import FIXTURES, assert_fits_mail, checked, measure, needs_kvm, needs_root, needs_software_kvm, vmm
+
+STRESS = FIXTURES / "stress"
+
+
+def figure(value):
+    return {"value": value, "low": value - 2, "high": value + 2}
+
+
+def with_states(path, state, alone, shared, mixed):
+    """tsc2.json, whose ibpb costs 1000, as a release that knows core states would save it."""
+    record = json.loads((STRESS / "tsc2.json").read_text())
+    for row, costs in zip(record["results"], ((0, 0, 0), (alone, shared, mixed))):
+        row["state"] = state
+        row["states"] = {name: {"share": 0.5, "launch_count": 10, "cost": figure(cost), "cycles": figure(2000 + cost)}
+                         for name, cost in zip(("alone", "shared", "all"), costs)}
+        own = costs[0 if state == "alone" else 2]
+        for name, value in ("cost", own), ("cycles", 2000 + own):
+            row["launches"][name] = [each + value - row[name]["value"] for each in row["launches"][name]]
+            row[name] = figure(value)
+    path.write_text(json.dumps(record))
+    return path
+
+
+@pytest.mark.parametrize("old, state, costs", [
+    (("alone", 700, 1400, 900), "alone", (700, 700)), (("shared", 0, 1300, 1290), "shared", (1300, 1300)),
+    (None, "all", (1000, 1000))])
+def test_compare_matches_like_states(tmp_path, old, state, costs):
+    new = with_states(tmp_path / "new", "alone", 700, 1300, 1000)
+    old = with_states(tmp_path / "old", *old) if old else STRESS / "tsc2.json"
+    done = checked("compare", old, new, "--fail-above=3%", "--format=json")
+    row = done.row(mitigation="ibpb")
+    assert (done.status, row["state"], row["cost_verdict"]) == (0, state, "indistinguishable")
+    assert (row["cost_old"], row["cost_new"]) == pytest.approx(costs, abs=1) and row["cost_detectable"] > 0
+
+
+def test_a_fleet_keeps_states_apart(tmp_path):
+    files = with_states(tmp_path / "a", "alone", 700, 1300, 1000), with_states(tmp_path / "b", "shared", 0, 1300, 1300)
+    rows = [row for row in checked("report", *files, "--format=json").rows if row["mitigation"] == "ibpb"]
+    assert [(row["state"], row["cost"]["value"]) for row in rows] == [("alone", 700), ("shared", 1300)]
+
+
+def test_split_launches_are_shown_as_two(tmp_path):
+    record = json.loads((STRESS / "tsc2.json").read_text())
+    record["results"][1]["split"] = [{"share": 0.3, "cost": figure(-900)}, {"share": 0.7, "cost": figure(60)}]
+    (tmp_path / "r").write_text(json.dumps(record))
+    text = " ".join(checked("report", tmp_path / "r").out.split())
+    assert "30% at -900.0 +-2.0 and 70% at +60.0 +-2.0" in text and "+1000" not in text
+
+
+@needs_kvm
+def test_states_clock_and_columns_add_up(tmp_path):
+    done = vmm("--mitigation=bhb-long,delay:40,null,mcu-opt-ctrl", "--time=0.6", f"--save={tmp_path}/r")
+    record = json.loads((tmp_path / "r").read_text())
+    none, bhb, delay, null, _ = record["results"]
+    assert_fits_mail(done.out)
+    assert 5e8 < record["host"]["core_hz"] < 8e9 and bhb["cost_core"]["value"] > 0
+    for row in bhb, delay, null:
+        led = row["states"]["alone" if row["state"] == "alone" else "all"]
+        assert (row["cost"], row["cycles"], row["states"]["all"]["share"]) == (led["cost"], led["cycles"], 1)
+        control = row.get("control_cycles", none["cycles"])["value"]
+        assert row["cycles"]["value"] == pytest.approx(control + row["cost"]["value"], abs=0.01)
+        assert ("detectable" in row) == (row["verdict"] == "indistinguishable")
+    assert re.search(r"(?m)^delay:0 +\d+\ndelay:40 ", done.out) and "\nunavailable: mcu-opt-ctrl\n" in done.out
+    table = done.out.split("mitigation ")[1].split("\n\n")[0]
+    assert len({line.index("+-") for line in table.splitlines() if "+-" in line and "split" not in line}) == 1
+    page = vmm("report", tmp_path / "r", "--format=html").out
+    assert "Cost against time" in page and 'class="ticks"' in page
+
+
+@needs_kvm
+def test_precision_that_is_out_of_reach_is_said_to_be():
+    done = vmm("--mitigation=bhb-long", "--precision=0.001", "--time=0.4", "--format=json")
+    assert (done.status, done.record["method"]["precision"], done.record["method"]["precision_met"]) == (0, 0.001, False)
+    assert "precision was not reached" in done.errors
+    method = vmm("--mitigation=delay:2000", "--precision=90%", "--time=2", "--format=json").record["method"]
+    assert (method["precision_unit"], method["precision_met"]) == ("percent", True)
+
+
+@needs_kvm
+@needs_root
+def test_a_software_counter_counts_for_each_exit():
+    done = measure("--mitigation=delay:4000", "--counters=task-clock,page-faults", "--time=0.3")
+    counters = done.row(mitigation="delay:4000")["counters"]
+    assert counters["page-faults"]["per_exit"]["value"] == 0
+    assert 0 < counters["task-clock"]["change"]["value"] < counters["task-clock"]["per_exit"]["value"]
+
+
+@needs_kvm
+@needs_software_kvm
+def test_a_counter_that_cannot_be_had_spares_the_rest():
+    done = measure("--mitigation=lfence", "--counters=nopmu/event/,no:such_tracepoint")
+    assert done.status == 0 and done.errors.count("is left out") == 2 and "cost" in done.row(mitigation="lfence")
+    measure("--counters=cycels").refused(2, "did you mean 'cycles'")
+    measure("--counters=cycles:u").refused(2, "no modifier")
+
+
+@needs_kvm
+@needs_software_kvm
+def test_the_plain_exit_is_timed_around_a_barrier():
+    done = vmm("--mitigation=ibpb", "--ibpb-route=kvm", "--unverified", "--time=0.3", "--format=json")
+    if "carry_over" not in done.record:
+        pytest.skip("the core was not alone both before and after")
+    assert set(done.record["carry_over"]) == {"before", "after"}
+    assert "carry_over" not in vmm("--mitigation=lfence", "--time=0.3", "--format=json").record
+
+
+def test_a_long_command_breaks_between_names(tmp_path):
+    record = json.loads((STRESS / "a.json").read_text())
+    record["command"] = ["vmm", "--mitigation=" + ",".join(["bhb-long-nofence"] * 12)]
+    (tmp_path / "r").write_text(json.dumps(record))
+    lines = checked("report", tmp_path / "r").out.split("Repeat with:\n")[1].splitlines()
+    assert all(line.endswith((",\\", " \\")) for line in lines[:-1]) and len(lines) > 3
