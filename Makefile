@@ -13,6 +13,12 @@ FREESTANDING := -O2 -ffreestanding -fno-stack-protector -fcf-protection=none -U_
 GUEST_FLAGS := $(FREESTANDING) -fno-pie -mno-red-zone -mgeneral-regs-only \
 	-fno-asynchronous-unwind-tables
 LIBS := -ljansson -lmd -lm
+# Fedora and RHEL have no static Jansson. `make dist` insists on a static binary.
+STATIC = $(shell echo 'int main(void) { return 0; }' | \
+	$(CC) $(LDFLAGS) -static -x c -o $(B)/static-probe - $(LIBS) 2>/dev/null && echo -static)
+
+LINK_GUEST = $(LD) -T $< -n --build-id=none -z noexecstack \
+	$(shell $(LD) --help | grep -o -m1 -e --no-warn-rwx-segments) -o $@ $(filter %.o,$^)
 
 # Sorted, so that registrations come in the same order in every build.
 sources = $(sort $(filter-out %/offsets.c,$(shell find $(1) -name '*.c' -o -name '*.asm')))
@@ -31,11 +37,10 @@ OFFSETS := $(patsubst %,$(B)/gen/%/offsets.inc,guest/shared guest host-vmm)
 all: vmm guest.elf
 
 vmm: $(HOST_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -static -no-pie -o $@ $^ $(LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) -no-pie -o $@ $^ $(LIBS)
 
 guest.elf: linker/guest.ld $(GUEST_OBJECTS)
-	$(LD) -T $< -n --build-id=none -z noexecstack $(shell $(LD) --help | grep -o -m1 -e --no-warn-rwx-segments) \
-		-o $@ $(GUEST_OBJECTS)
+	$(LINK_GUEST)
 
 $(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) guest/shared/schedule.c guest/shared/core.c asm/core.asm)
 	$(CC) -shared -nostdlib -s -Wl,-z,now,-Bsymbolic -o $@ $^

@@ -21,8 +21,7 @@ start32:
     mov esp, stacks + STACK_SIZE
 enter_long_mode:
     lgdt [gdt_pointer]
-    mov eax, cr4
-    or eax, 1 << 5              ; PAE
+    mov eax, 1 << 5             ; PAE alone: firmware may have left five-level paging on
     mov cr4, eax
     mov eax, level4
     mov cr3, eax

@@ -38,6 +38,7 @@ enum abi_exit_kind {
     EXIT_KIND_MMIO,
     EXIT_KIND_HYPERCALL,
     EXIT_KIND_WRMSR,
+    EXIT_KIND_CANCELLED,
     EXIT_KIND_COUNT,
 };
 
@@ -144,5 +145,5 @@ static inline bool io_intact(const uint64_t *words, size_t count)
 
 _Static_assert(sizeof(struct abi_note) == 24, "ABI layout");
 _Static_assert(sizeof(struct abi_exit) == 160, "ABI layout");
-_Static_assert(offsetof(struct abi_mailbox, stamps) == 80, "ABI layout");
-_Static_assert(sizeof(struct abi_mailbox) == 1680, "ABI layout");
+_Static_assert(offsetof(struct abi_mailbox, stamps) == 84, "ABI layout");
+_Static_assert(sizeof(struct abi_mailbox) == 1688, "ABI layout");

@@ -13,6 +13,7 @@ void export_constants(void)
     EXPORT_AS("EINTR", EINTR);
     EXPORT_AS("KVM_RUN", KVM_RUN);
     EXPORT_AS("SYS_ioctl", SYS_ioctl);
+    EXPORT_FIELD(exit_shape, answer);
     EXPORT_FIELD(exit_shape, key);
     EXPORT_FIELD(exit_shape, key_value);
     EXPORT_FIELD(exit_shape, reason);

@@ -11,7 +11,8 @@ SANITISE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-p
 LIBRARY_SOURCES := $(filter-out bench/main.c,$(HOST_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzzers/%,$(filter-out %/exercise.c,$(wildcard tests/fuzz/*.c)))
 UNITS := $(patsubst tests/unit/%.c,$(B)/units/%,$(wildcard tests/unit/*.c))
-HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty mini-vmm stepper restricted statistics exit-loop.rom)
+HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty mini-vmm stepper restricted statistics exit-loop.rom \
+	barrier-counter.so marker five-levels.elf)
 BENCHES := $(patsubst tests/bench/%.c,$(B)/benches/%,$(wildcard tests/bench/*.c))
 
 test:
@@ -24,7 +25,7 @@ check:
 	@$(MAKE) --no-print-directory -s $(JOBS) test-programs
 	@$(PYTEST) -m 'not lab' $(PYTEST_ARGS)
 
-test-programs: all $(UNITS) $(HELPERS) $(FUZZERS)
+test-programs: all $(BENCHES) $(UNITS) $(HELPERS) $(FUZZERS)
 
 lint: $(OFFSETS)
 	@scripts/packages install lint
@@ -72,7 +73,7 @@ $(B)/helpers/vmm-asan: $(call objects,asan,$(HOST_SOURCES))
 	$(CC) $(SANITISE) -no-pie -o $@ $^ $(LIBS)
 
 $(B)/helpers/vmm-faulty: $(B)/host/tests/support/faulty_kvm.o $(HOST_OBJECTS)
-	$(CC) -static -no-pie -Wl,--wrap=ioctl,--wrap=stream_block -o $@ $^ $(LIBS)
+	$(CC) $(STATIC) -no-pie -Wl,--wrap=ioctl,--wrap=stream_block -o $@ $^ $(LIBS)
 
 $(B)/helpers/statistics: $(call objects,host,tests/support/statistics.c $(LIBRARY_SOURCES))
 	$(CC) -no-pie -o $@ $^ $(LIBS)
@@ -85,6 +86,15 @@ $(B)/helpers/restricted: $(B)/host/tests/support/restricted.o
 
 $(B)/helpers/mini-vmm: $(B)/host/tests/support/mini_vmm.o
 	$(CC) -o $@ $^
+
+$(B)/helpers/barrier-counter.so: tests/support/barrier_counter.c
+	$(CC) -O2 -shared -fPIC -o $@ $<
+
+$(B)/helpers/marker: $(B)/nasm/tests/support/marker.o
+	$(LD) -z noexecstack -o $@ $<
+
+$(B)/helpers/five-levels.elf: linker/guest.ld $(GUEST_OBJECTS) $(B)/nasm/tests/support/five_levels.o
+	$(LINK_GUEST) -e five_levels
 
 $(B)/helpers/exit-loop.rom: tests/support/exit_loop.asm
 	$(NASM) -f bin -o $@ $<

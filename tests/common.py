@@ -16,7 +16,7 @@ HELPERS = TOP / "build/helpers"
 FIXTURES = TOP / "tests/fixtures"
 QUICK = ("--launches=2", "--time=0.05")
 FORMATS = ["text", "json", "csv", "markdown", "html"]
-USER_EXITS = {"outl", "inl", "mmio-write", "mmio-read", "hypercall", "wrmsr"}
+USER_EXITS = {"outl", "inl", "mmio-write", "mmio-read", "hypercall", "wrmsr", "cancelled"}
 KERNEL_EXITS = {"cpuid", "vmcall", "outl-to-kernel", "inl-from-kernel", "ioeventfd", "no-exit"}
 FIGURES = {"cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}
 

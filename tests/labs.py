@@ -4,11 +4,28 @@ import subprocess
 
 import pytest
 
-from common import HELPERS, TOP, Run
+from common import HELPERS, TOP, Run, run
+
+
+def counting(name):
+    """QEMU 9 dropped the version of the plugin interface that the counter is written for."""
+    if re.search(r"version [78]\.", run("sh", "-c", "qemu-system-x86_64 --version").out):
+        return [f"--add={HELPERS}/marker", f"--plugin={HELPERS}/barrier-counter.so,out={TOP}/build/lab-{name}.counts"]
+    return [f"--add={HELPERS}/marker"]
+
+
+def barriers(name):
+    """For each step that the lab's script counted, the most barriers that one place in the kernel issued."""
+    if len(counting(name)) == 1:
+        pytest.skip("the barrier counter needs QEMU 7 or 8")
+    lines = (TOP / f"build/lab-{name}.counts").read_text().splitlines()
+    return [max(map(int, re.findall(r"=(\d+)", line)), default=0) for line in lines[1::2]]
+
 
 OPTIONS = {
     "amd": ["--qemu", "--append=vmscape=off"],
-    "mitigated": [],
+    "mitigated": counting("mitigated"),
+    "patched": ["--append=spectre_v2=off", *counting("patched")],
     "intel": ["--intel", f"--add={HELPERS}/vmm-faulty"],
     "retpoline": ["--intel", "--append=spectre_v2=retpoline spectre_v2_user=prctl spec_store_bypass_disable=prctl",
                   f"--add={HELPERS}/restricted"],

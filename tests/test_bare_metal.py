@@ -7,7 +7,7 @@ import zlib
 
 import pytest
 
-from common import FIXTURES, TOP, assert_exact, assert_no_figure, checked, run, wait_for
+from common import FIXTURES, HELPERS, TOP, assert_exact, assert_no_figure, checked, run, wait_for
 
 WITH_MSRS = "max,+ibpb,+spec-ctrl,x-force-features=on"
 LOG = (FIXTURES / "serial.log").read_bytes()
@@ -61,6 +61,14 @@ def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
     _, size, _, pixels = (tmp_path / "screen.ppm").read_bytes().split(b"\n", 3)
     text_line = int(size.split()[0]) * 3 * 16
     assert sum(any(pixels[at:at + text_line]) for at in range(0, len(pixels), text_line)) == len(done.rows) + 5
+
+
+@pytest.mark.lab
+def test_it_boots_where_firmware_left_five_level_paging_on(tmp_path):
+    run(TOP / "scripts/make-iso", tmp_path / "e.iso",
+        "launches=2 rounds=8", env={"GUEST": f"{HELPERS}/five-levels.elf"})
+    boot(qemu(tmp_path, "-cpu", "max", "-cdrom", tmp_path / "e.iso", "-bios", "/usr/share/ovmf/OVMF.fd"), tmp_path / "com1")
+    assert_exact(checked("report", tmp_path / "com1", "--format=json").row(mitigation="bhb-long", exit="no-exit"))
 
 
 @pytest.mark.parametrize("cpu, options", [

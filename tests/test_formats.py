@@ -57,8 +57,8 @@ def test_every_format(tmp_path, name):
     assert not page.open and not {"script", "link", "img"} & page.tags and not {"src", "href"} & page.attributes
     assert out["markdown"].startswith("# exitbench")
     # Whatever one command saves, report opens.
-    (tmp_path / "again.json").write_text(out["json"])
-    assert checked("report", tmp_path / "again.json").out == out["text"]
+    shown = checked(*COMMANDS[name], f"--save={tmp_path}/again.json").out
+    assert checked("report", tmp_path / "again.json").out == shown != ""
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)

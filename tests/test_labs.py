@@ -2,6 +2,7 @@
 import pytest
 
 from common import KERNEL_EXITS, USER_EXITS, assert_exact, assert_no_figure
+from labs import barriers
 
 
 def check_every_exit(step, module):
@@ -13,8 +14,13 @@ def check_every_exit(step, module):
         if row["exit"] in KERNEL_EXITS and row["site"] == "vmm" and row["mitigation"] != "none":
             assert_no_figure(row, "not-applicable")
             continue
+        if row["exit"] == "cancelled" and row["site"] == "guest":
+            assert_no_figure(row, "unavailable")
+            continue
         assert_exact(row)
-        if row["exit"] != "no-exit":
+        if row["exit"] == "cancelled":
+            assert (row["counts"]["kvm_exits"], row["counts"]["signal_exits"]) == (0, row["counts"]["iterations"])
+        elif row["exit"] != "no-exit":
             assert row["counts"]["kvm_exits"] >= row["counts"]["iterations"]
 
 
@@ -81,6 +87,56 @@ def test_a_mitigated_baseline_is_announced(amd, mitigated):
     assert record["host"]["vulnerabilities"]["vmscape"] == "Mitigation: IBPB before exit to userspace"
     assert any("on top of the kernel's" in text and "vmscape=off" in text for text in record["warnings"])
     assert "on top of" not in amd["exits"].errors
+
+
+def test_the_kernel_issues_a_barrier_for_each_real_exit_and_for_no_cancelled_one(mitigated):
+    on_outl, on_cancelled, on_brief = barriers("mitigated")
+    outl, cancelled, brief = (mitigated[name].rows[0] ["counts"] ["user_exits"]
+                              for name in ("outl", "cancelled", "brief"))
+    # Booting a guest and the check of the barrier make real exits too, and as many in every run.
+    assert cancelled > brief + 1000 and abs(on_cancelled - on_brief) <= 5
+    trial_and_stops = 4 * 32 + 3
+    assert outl > 1000 and abs(on_outl - on_brief - trial_and_stops - outl) <= 5
+
+
+def test_spectre_v2_off_removes_the_barrier_and_not_its_report(patched):
+    step = patched["outl"]
+    assert step.record["host"]["vulnerabilities"]["vmscape"] == "Mitigation: IBPB before exit to userspace"
+    assert step.rows[0]["counts"]["user_exits"] > 1000 and barriers("patched")[0] < 10
+
+
+def test_the_headline_leads_with_the_clean_rows(mitigated):
+    step = mitigated["headline"]
+    for name in "ibpb", "bhb-long":
+        real, clean = step.row(exit="outl", mitigation=name), step.row(exit="cancelled", mitigation=name)
+        assert real["on_top_of"] == "IBPB before exit to userspace" and "on_top_of" not in clean
+        assert real["without_kernel_barrier"]["at_least"] == clean["cost"]
+        assert "estimate" in real["without_kernel_barrier"]
+    text = mitigated["headline-text"].out
+    assert text.index("Cost without the kernel's barrier") < text.index("Exit cancelled") < text.index("Exit outl")
+
+
+def test_named_exits_get_their_own_rows_and_the_clean_cost(mitigated):
+    step = mitigated["named"]
+    assert {row["exit"] for row in step.rows} == {"outl", "cpuid"}
+    assert "at_least" in step.row(exit="outl", mitigation="bhb-long")["without_kernel_barrier"]
+    assert "on_top_of" not in step.row(exit="cpuid", mitigation="none")
+
+
+def test_the_self_test_passes_every_exit_and_route(mitigated):
+    step = mitigated["self-test"]
+    passed = {(check["group"], check["name"]) for check in step.record["self_test"] if check["outcome"] == "pass"}
+    assert step.status == 0 and {("exit", name) for name in USER_EXITS | KERNEL_EXITS} <= passed
+    assert {("after outl", "ibpb by kvm"), ("after outl", "ibpb by prctl"), ("in the guest", "ibpb")} <= passed
+    assert not any("cycles" in check for check in step.record["self_test"])
+
+
+def test_a_route_is_never_cold_where_nothing_predicts(intel):
+    assert abs(intel["kvm"].row(mitigation="ibpb")["route_cost"]["value"]) <= 2
+
+
+def test_a_guest_spec_ctrl_unlike_the_hosts_is_said(intel):
+    assert "--guest-spec-ctrl=host" in intel["kvm"].errors and "--guest-spec-ctrl" not in intel["pbrsb"].errors
 
 
 def test_missing_devices_name_their_remedy(mitigated):

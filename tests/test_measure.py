@@ -45,7 +45,7 @@ def test_every_row_has_exact_counts_or_a_reason(site):
     for row in done.rows:
         if row["status"] == "unavailable":
             assert_no_figure(row, "unavailable")
-            assert row["exit"] in ("hypercall", "vmcall")
+            assert row["exit"] in ("hypercall", "vmcall") or (row["exit"], site) == ("cancelled", "guest")
         elif site == "vmm" and row["exit"] in KERNEL_EXITS and row["mitigation"] != "none":
             assert_no_figure(row, "not-applicable")
         else:

@@ -77,7 +77,8 @@ def test_states_clock_and_columns_add_up(tmp_path):
 @needs_kvm
 def test_precision_that_is_out_of_reach_is_said_to_be():
     done = vmm("--mitigation=bhb-long", "--precision=0.001", "--time=0.4", "--format=json")
-    assert (done.status, done.record["method"]["precision"], done.record["method"]["precision_met"]) == (0, 0.001, False)
+    method = done.record["method"]
+    assert (done.status, method["precision"], method["precision_met"]) == (0, 0.001, False)
     assert "precision was not reached" in done.errors
     method = vmm("--mitigation=delay:2000", "--precision=90%", "--time=2", "--format=json").record["method"]
     assert (method["precision_unit"], method["precision_met"]) == ("percent", True)

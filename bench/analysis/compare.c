@@ -111,6 +111,9 @@ static void describe_differences(struct change_row *row, const struct row *old,
         say_if_differs(row, "code", code_name(old), code_name(new));
     say_if_differs(row, "effect", a->unverified ? "unverified" : "verified",
                    b->unverified ? "unverified" : "verified");
+    say_if_differs(row, "kernel's barrier", old->on_top_of, new->on_top_of);
+    if (same_text(old->on_top_of, new->on_top_of))
+        row->on_top_of = new->on_top_of;
     row->unverified = a->unverified || b->unverified;
     row->note = old->note;
     if (!same_text(old->note, new->note))

@@ -62,6 +62,7 @@ static void take_description(struct row *into, const struct row *row)
     into->state = row->state;
     into->unit = row->unit;
     into->note = row->note;
+    into->on_top_of = row->on_top_of;
     for (enum metric metric = 0; metric < METRICS; metric++)
         if (metrics[metric].traits & METRIC_POOLED || metric == INDUCED)
             into->figures[metric] = row->figures[metric];

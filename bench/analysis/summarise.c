@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "bench/analysis/states.h"
+#include "bench/result/barrier.h"
 
 /* Stricter than the interval: at 5%, one run in twenty would call two equal things different. */
 #define VERDICT_LEVEL 0.01
@@ -149,6 +150,7 @@ void summarise(struct result *result, bool keep_unverified)
             summarise_row(result, row, &family, keep_unverified);
     }
     family_judge(&family, VERDICT_LEVEL);
+    mark_rows_on_top(result);
     if (result->drifted.count)
         result_warn(result,
                     "The baseline drifted by more than %.0f%% between launches. Costs are "
@@ -194,6 +196,8 @@ void summarise_loaded(struct result *result)
     } else if (!result->document) {
         summarise(result, false);
     }
+    if (result_is_measured(result))
+        mark_rows_on_top(result);
     /* Even a record with only the fixed fields must say so in every format. */
     if (same_text(result->host.backend, "emulated") && result->functional_only == FLAG_UNKNOWN)
         result_mark_functional(result, "the CPU is emulated");

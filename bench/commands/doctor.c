@@ -1,12 +1,29 @@
-/* `doctor`: what in the host's state would distort a result. */
+/* `doctor`: what can be measured on this host, and what in its state would distort a result. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "bench/cli/command.h"
+#include "bench/drive/io/io.h"
+#include "bench/drive/self_test.h"
+#include "bench/drive/verify/findings.h"
 #include "bench/engine/describe.h"
+#include "bench/result/barrier.h"
 #include "host-vmm/sites/driver.h"
+
+struct options {
+    bool self_test;
+};
+
+struct ability {
+    const char *what;
+    bool possible;
+    const char *detail;
+};
 
 struct diagnosis {
     LIST(struct concern *) concerns;
+    LIST(struct ability *) measurable;
+    struct self_checks self_test;
 };
 
 #define SCHEMA_OF struct concern
@@ -14,36 +31,115 @@ SCHEMA(concern_schema, SCHEMA_OF, FIELD(TEXT, check), FIELD_ALWAYS("serious", MA
        FIELD(TEXT, detail));
 #undef SCHEMA_OF
 
-#define SCHEMA_OF struct diagnosis
-SCHEMA(diagnosis_schema, SCHEMA_OF, FIELD_ALWAYS("results", LIST, concerns, &concern_schema));
+#define SCHEMA_OF struct ability
+SCHEMA(ability_schema, SCHEMA_OF, FIELD(TEXT, what), FIELD_ALWAYS("possible", MARK, possible, NULL),
+       FIELD(TEXT, detail));
+#undef SCHEMA_OF
 
-static void add(struct diagnosis *diagnosis, struct concern concern)
+#define SCHEMA_OF struct diagnosis
+SCHEMA(diagnosis_schema, SCHEMA_OF, FIELD_ALWAYS("results", LIST, concerns, &concern_schema),
+       FIELD_OF(LIST, measurable, &ability_schema), FIELD_OF(LIST, self_test, &self_check_schema));
+
+static void add_concern(struct diagnosis *diagnosis, struct concern concern)
 {
     PUSH(diagnosis->concerns, duplicate(&concern, sizeof(concern)));
 }
 
-static int run(struct call *call, struct error *error)
+static void add_ability(struct diagnosis *diagnosis, const char *what, const char *obstacle,
+                        const char *detail)
 {
-    struct session *session = call->session;
-    TRY(session_open(session, NEEDS_HOST, error));
-    struct result *result = describe_run(session, "doctor");
-    struct diagnosis *diagnosis = result_add_body(result, &diagnosis_schema);
-    describe_guest(session);
-    int status = trial_config(NULL, &session->setting, error);
-    if (status == STATUS_INTERRUPTED)
-        return status;
-    if (status) {
-        result_warn(result, "Nothing can be measured: %s.", error->text);
-        add(diagnosis, (struct concern){"kvm", true, keep("%s", error->text)});
+    struct ability ability = {what, !obstacle, or_else(obstacle, detail)};
+
+    PUSH(diagnosis->measurable, duplicate(&ability, sizeof(ability)));
+}
+
+static void add_mitigations(struct diagnosis *diagnosis, const struct plan *plan)
+{
+    for (size_t i = 1; i < plan->count; i++) {
+        const struct mitigation *mitigation = &plan->entries[i].mitigation;
+        const char *route = route_name(mitigation->action.route.kind), *detail = NULL;
+        if (route)
+            detail = keep("by the %s route%s", route, mitigation->unverified ? ", unverified" : "");
+        if (is_one_of(mitigation->name, (const char *[]){"ibpb", "bhb-long", "l1d-flush", NULL}))
+            add_ability(diagnosis, mitigation->name, mitigation->reason, detail);
     }
-    struct concerns concerns = host_concerns(&session->setting.host);
-    EACH(concern, concerns) {
-        add(diagnosis, concern);
+}
+
+static void add_abilities(struct diagnosis *diagnosis, const struct session *session)
+{
+    const struct host *host = &session->setting.host;
+    struct kernel_barrier barrier = kernel_barrier_of(&session->result->host.vulnerabilities);
+    const char *bound = "a lower bound, from the cancelled exit";
+
+    add_mitigations(diagnosis, &session->plan);
+    add_ability(diagnosis, "hardware costs",
+                host_is_silicon(host) ? NULL : "this KVM does not run directly on VMX or SVM",
+                NULL);
+    if (barrier.words)
+        add_ability(diagnosis, "clean costs",
+                    barrier.reach == BARRIER_ON_ENTRY ? "every system call has the kernel's barrier"
+                                                      : NULL,
+                    bound);
+    add_ability(diagnosis, "core states",
+                host->core_probe ? NULL : "they cannot be told apart on this CPU", NULL);
+    add_ability(diagnosis, "io", qemu_find(NULL) ? NULL : "QEMU is not installed", NULL);
+}
+
+static int conclude(const struct self_checks *checks, struct error *error)
+{
+    EACH(check, *checks) {
+        if (check->outcome == OUTCOME_FAIL)
+            return FAIL(error, STATUS_FINDING,
+                        "the self-test failed at %s (%s); please send its output with a bug report",
+                        check->name, check->group);
     }
-    free(concerns.items);
-    session->complete = true;
     return STATUS_OK;
 }
 
-COMMAND(.name = "doctor", .usage = "doctor", .summary = "host state that would distort a result",
-        .rank = 20, .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu", .run = run);
+static int examine(struct call *call, struct diagnosis *diagnosis, struct error *error)
+{
+    const struct options *own = call->own;
+    struct session *session = call->session;
+
+    TRY(trial_config(NULL, &session->setting, error));
+    TRY(describe_kernel_barrier(session, error));
+    TRY(session_plan(session, probed_mitigations, error));
+    add_abilities(diagnosis, session);
+    return own->self_test ? self_test(session, &diagnosis->self_test, error) : STATUS_OK;
+}
+
+static int run(struct call *call, struct error *error)
+{
+    const struct options *own = call->own;
+    struct session *session = call->session;
+
+    TRY(session_open(session, NEEDS_HOST, error));
+    struct result *result = describe_run(session, "doctor");
+    struct diagnosis *diagnosis = result_add_body(result, &diagnosis_schema);
+    struct concerns concerns = host_concerns(&session->setting.host, result);
+    describe_guest(session);
+    int status = examine(call, diagnosis, error);
+    if (status) {
+        result_warn(result, "Nothing can be measured: %s.", error->text);
+        add_concern(diagnosis, (struct concern){"kvm", true, keep("%s", error->text)});
+    }
+    EACH(concern, concerns) {
+        add_concern(diagnosis, concern);
+    }
+    free(concerns.items);
+    session->complete = status != STATUS_INTERRUPTED;
+    if (status == STATUS_INTERRUPTED || (status && own->self_test))
+        return status;
+    return conclude(&diagnosis->self_test, error);
+}
+
+static const struct option_spec options[] = {
+    {"self-test", NULL, "also run every exit, route and check once", parse_flag,
+     .offset = offsetof(struct options, self_test)},
+    {0},
+};
+
+COMMAND(.name = "doctor", .usage = "doctor [--self-test]",
+        .summary = "what can be measured here, and how well", .rank = 20,
+        .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu", .options = options,
+        .options_size = sizeof(struct options), .run = run);

@@ -120,11 +120,13 @@ static int run_cases(struct job *job, const char *qemu, struct error *error)
 {
     struct session *session = job->session;
     const char *firmware = qemu_quick_firmware(qemu);
+    const char *machine = qemu_machine(qemu);
     bool has_user_net = qemu_has_user_net(qemu);
     double seconds = session->request->seconds > 0 ? session->request->seconds : DEFAULT_SECONDS;
     for (size_t i = 0; i < job->count; i++) {
         struct source *source = &job->sources[i];
         job->cases[i].what.qemu = qemu;
+        job->cases[i].what.machine = machine;
         job->cases[i].what.firmware = firmware;
         open_source(session, source, &job->cases[i]);
         if (job->cases[i].what.workload->backend == BACKEND_USER && !has_user_net)
@@ -162,16 +164,17 @@ static void fill_in_defaults(struct options *own)
 static int run_job(struct job *job, struct error *error)
 {
     static const char *const defaults[] = {"ibpb", "bhb-long", NULL};
-    const char *qemu = or_else(job->options->qemu, "qemu-system-x86_64");
-    char path[PATH_MAX];
+    const char *qemu = qemu_find(job->options->qemu);
+
     TRY(session_open(job->session, NEEDS_KVM, error));
     EACH(name, job->options->workloads) {
         TRY(choose_workload(job, name, error));
     }
-    if (!program_find(qemu, path))
+    if (!qemu)
         return FAIL(error, STATUS_UNAVAILABLE,
-                    "cannot find %s; install QEMU (Debian: qemu-system-x86) or name it with --qemu",
-                    qemu);
+                    "cannot find %s; install QEMU (apt: qemu-system-x86, dnf: qemu-kvm) or name it "
+                    "with --qemu",
+                    or_else(job->options->qemu, "qemu-system-x86_64"));
     TRY(session_plan(job->session, defaults, error));
     describe_run(job->session, "io");
     return session_conclude(job->session, run_cases(job, qemu, error), error);

@@ -1,12 +1,10 @@
-/* Interleaving hides a slowdown that outlasts a block, so the plain exit is timed apart as well. */
+/* Interleaving hides a slowdown that outlasts a block, so the plain exit is timed around a run. */
 #pragma once
 
 #include "bench/engine/session.h"
 
-/*
- * Whether the request may issue a barrier here. Ask before planning, because the effect check
- * issues the first one.
- */
+/* Whether the run will issue a barrier. It must be known before any trial of one. */
 bool carry_over_matters(const struct session *session);
-/* A brief run of none on the exit, in a session of its own, which the caller closes and frees. */
-struct session *time_plain_exit(const struct session *session, const struct abi_exit *exit);
+/* The baseline alone, as a side run (side_run.h). */
+int time_plain_exit(const struct session *session, const struct abi_exit *exit,
+                    struct result **result);

@@ -128,7 +128,8 @@ static const char *misfit(const struct session *session, size_t entry, const str
         return NULL;
     if (session->plan.entries[entry].mitigation.kind != MITIGATION_CONFIG)
         return site_refuses(session->setting.site, exit_needs(exit));
-    return exit->kind == EXIT_KIND_NONE ? "the loop makes no exit, so KVM has nothing to do" : NULL;
+    bool has_exit = exit->kind != EXIT_KIND_NONE && exit->kind != EXIT_KIND_CANCELLED;
+    return has_exit ? NULL : "the loop makes no exit, so KVM has nothing to do";
 }
 
 static int open_exit(struct session *session, struct source *source, struct error *error)
@@ -144,7 +145,8 @@ static int open_exit(struct session *session, struct source *source, struct erro
     subject->derive = derive;
     subject->expected = (struct expectation){.planned = true,
                                              .user_exits = exit_reaches_userspace(exit),
-                                             .kvm_exits = exit->kind != EXIT_KIND_NONE};
+                                             .kvm_exits = exit->kind != EXIT_KIND_NONE,
+                                             .cancelled = exit->kind == EXIT_KIND_CANCELLED};
     source->over = status != STATUS_OK;
     if (source->over) {
         subject_withdraw(subject, ROW_UNAVAILABLE, error->text, source->named);

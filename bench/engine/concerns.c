@@ -3,22 +3,38 @@
 #include <string.h>
 
 #include "bench/engine/describe.h"
+#include "bench/result/barrier.h"
 static void add(struct concerns *list, const char *check, bool serious, const char *detail)
 {
     PUSH(*list, ((struct concern){check, serious, detail}));
 }
 
+static void check_barrier(struct concerns *list, const struct result *result)
+{
+    struct kernel_barrier barrier = kernel_barrier_of(&result->host.vulnerabilities);
+    const char *way =
+        "The cancelled exit is free of it, and gives a lower bound. For the exact cost, compare";
+
+    if (!barrier.words)
+        return;
+    if (barrier.reach == BARRIER_ON_ENTRY)
+        way = "No path is free of it, so compare";
+    add(list, "vmscape", true,
+        keep("The baseline is already mitigated (%s): figures on real exits are on top of the "
+             "kernel's. %s none across boots of a test machine with and without %s.",
+             barrier.words, way, barrier.switches));
+}
+
 static void check_baseline(struct concerns *list, const struct host *host)
 {
-    const char *vmscape = host_vulnerability(host, "vmscape");
-    if (starts_with(vmscape, "Mitigation"))
-        add(list, "vmscape", true,
-            keep("The baseline is already mitigated (%s): every figure is on top of the "
-                 "kernel's. For a clean one, boot a test machine with vmscape=off%s.",
-                 vmscape,
-                 strstr(vmscape, "VMEXIT")
-                     ? " and without the retbleed or SRSO option that asks for IBPB"
-                     : ""));
+    static const char *const cleared_by_verw[] = {"mds", "reg_file_data_sampling", "tsa"};
+
+    for (size_t i = 0; i < COUNT(cleared_by_verw); i++)
+        if (starts_with(host_vulnerability(host, cleared_by_verw[i]), "Mitigation: Clear"))
+            add(list, cleared_by_verw[i], true,
+                keep("The kernel already clears buffers with VERW (for %s), so that is part of the "
+                     "baseline.",
+                     cleared_by_verw[i]));
     if (strstr(host_vulnerability(host, "spectre_v2"), "KVM: SW loop"))
         add(list, "bhi", true,
             keep("The kernel already runs a BHB clear on every VM exit, so that is part of the "
@@ -86,10 +102,11 @@ static void check_noise(struct concerns *list, const struct host *host)
         add(list, "tracing", true, keep("KVM tracepoints are on, and every exit pays for them."));
 }
 
-struct concerns host_concerns(const struct host *host)
+struct concerns host_concerns(const struct host *host, const struct result *result)
 {
     struct concerns list = {0};
     check_platform(&list, host);
+    check_barrier(&list, result);
     check_baseline(&list, host);
     check_noise(&list, host);
     return list;

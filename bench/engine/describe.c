@@ -6,7 +6,9 @@
 #include <sys/random.h>
 #include <time.h>
 
+#include "bench/result/barrier.h"
 #include "bench/result/identity.h"
+#include "host-vmm/sites/driver.h"
 
 static const char *known(const char *text)
 {
@@ -68,10 +70,11 @@ struct result *describe_run(struct session *session, const char *kind)
 {
     const struct host *host = &session->setting.host;
     struct result *result = result_new(kind);
-    struct concerns concerns = host_concerns(host);
+
     session->result = result;
     describe_identity(result, host);
     describe_host(&result->host, host);
+    struct concerns concerns = host_concerns(host, result);
     if (host->emulated)
         result_mark_functional(result, "the CPU is emulated");
     else if (session->setting.site->offers & OFFERS_GUEST_CPU && same_text(host->backend, "pvm"))
@@ -90,12 +93,52 @@ void describe_guest(struct session *session)
     const struct guest_config *config = &session->plan.config;
     struct result *result = session->result;
     uint64_t own;
-    bool read = host_spec_ctrl(&setting->host, &own);
+    enum spec_ctrl_source source = host_spec_ctrl(&setting->host, &own);
     result->guest = (struct guest_record){
         .abi = ABI_VERSION,
         .clock = setting->guest.features & FEATURE_RDTSCP ? "rdtscp" : "lfence-rdtsc",
         .spec_ctrl = keep("0x%lx", config->spec_ctrl),
         .spec_ctrl_written = flag_of(config->writes_spec_ctrl)};
+    result->host.spec_ctrl_source = "unknown";
+    if (source == SPEC_CTRL_UNKNOWN)
+        return;
     result->host.spec_ctrl = keep("0x%lx", own);
-    result->host.spec_ctrl_source = read ? "read" : "inferred";
+    result->host.spec_ctrl_source = source == SPEC_CTRL_READ ? "read" : "inferred";
+    bool kvm_switches = !same_text(setting->host.module, "pvm") &&
+                        !(setting->host.cpu.features & FEATURE_V_SPEC_CTRL);
+    if (kvm_switches && own != config->spec_ctrl &&
+        session->request->spec_ctrl.mode == SPEC_CTRL_UNTOUCHED)
+        result_warn(
+            result,
+            "The guest's SPEC_CTRL is 0 and the host's 0x%lx, so each exit holds two MSR writes "
+            "that a Linux guest "
+            "does not cause, and percentages read low. --guest-spec-ctrl=host matches them.",
+            own);
+}
+
+int describe_kernel_barrier(struct session *session, struct error *error)
+{
+    struct result *result = session->result;
+    struct kernel_barrier reported = kernel_barrier_of(&result->host.vulnerabilities);
+    struct gate_terms terms = {.emulated = session->setting.host.emulated};
+    enum effect_verdict verdict = EFFECT_INCONCLUSIVE;
+    struct effect effect;
+
+    for (int left = terms.emulated ? 1 : EFFECT_ATTEMPTS; left && verdict == EFFECT_INCONCLUSIVE;
+         left--) {
+        int status = trial_kernel_barrier(&session->setting, &effect, error);
+        if (status)
+            return status == STATUS_INTERRUPTED ? status : STATUS_OK;
+        effect_gate(&effect, terms, &verdict);
+    }
+    result->kernel_barrier = (struct barrier_record){
+        reported.words, effect_name(verdict), effect.treated, effect.negative, effect.positive};
+    if (verdict == EFFECT_ABSENT && reported.is_ibpb)
+        result_warn(result,
+                    "The kernel reports a barrier (%s), and a real exit leaves the indirect "
+                    "predictor as it was. "
+                    "Before Linux 6.15, spectre_v2=off or spectre_v2_user=off removes the barrier "
+                    "and not the report.",
+                    reported.words);
+    return STATUS_OK;
 }

@@ -7,6 +7,8 @@
 /* Starts the session's result, with the host's state and the warnings that it calls for. */
 struct result *describe_run(struct session *session, const char *kind);
 void describe_guest(struct session *session);
+/* Checks for the effect of the kernel's own barrier, where a guest can run. */
+int describe_kernel_barrier(struct session *session, struct error *error);
 
 /* concerns.c. What would distort a result. The serious ones become warnings in every result. */
 struct concern {
@@ -20,7 +22,7 @@ struct concerns {
     size_t count;
 };
 
-struct concerns host_concerns(const struct host *host);
+struct concerns host_concerns(const struct host *host, const struct result *result);
 
 /* rows.c. Appends a mitigation's row: ok and as yet without figures, or unavailable. */
 struct row *describe_entry(struct session *session, const struct plan_entry *entry);

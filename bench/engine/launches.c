@@ -14,7 +14,7 @@
 #define LAUNCH_SECONDS 0.05
 /* When the core is seldom alone, each quiet spell is spread over more launches, down to this. */
 #define LEAST_QUIET_SHARE 0.25
-enum { LEAST_SECONDS = 3, MOST_SECONDS = 20, PRECISION_SECONDS = 60, MOST_LOST_IN_A_ROW = 3 };
+enum { LEAST_SECONDS = 3, PRECISION_SECONDS = 60, MOST_LOST_IN_A_ROW = 3 };
 enum { MOST_BUSY_LAUNCHES = 60, MOST_QUIET_LAUNCHES = 120 };
 
 struct runner {

@@ -55,6 +55,8 @@ struct budget {
                     */
 };
 
+enum { MOST_SECONDS = 20 }; /* of a default budget */
+
 /* The time and the launches for so many exits, where the user has not chosen them. */
 struct budget default_budget(const struct session *session, size_t exits);
 void choose_launches(const struct session *session, struct source *source, double seconds);

@@ -31,6 +31,15 @@ static struct config_record describe_config(const struct guest_config *config)
     return record;
 }
 
+static struct interval route_cost(const struct mitigation *mitigation)
+{
+    double delays[EFFECT_TRIALS];
+
+    for (size_t i = 0; i < EFFECT_TRIALS; i++)
+        delays[i] = mitigation->cold_calls[i];
+    return trimmed_interval(delays, EFFECT_TRIALS);
+}
+
 void describe_mitigation(struct row *row, const struct mitigation *mitigation)
 {
     const struct effect *effect = &mitigation->effect;
@@ -64,6 +73,8 @@ struct row *describe_entry(struct session *session, const struct plan_entry *ent
     if (mitigation->reason)
         row_withdraw(row, ROW_UNAVAILABLE, mitigation->reason);
     describe_mitigation(row, mitigation);
+    if (mitigation->kind == MITIGATION_ROUTE && !mitigation->reason)
+        row->figures[ROUTE_COST] = route_cost(mitigation);
     return row;
 }
 
@@ -73,7 +84,9 @@ void describe_counts(struct row *row, const struct counts *counts)
     row->counts.user_exits = (double)counts->user_exits;
     row->counts.mitigation_runs = (double)counts->runs;
     row->counts.dropped = (double)counts->dropped;
-    if (counts->kvm_exits)
+    if (counts->signal_exits)
+        row->counts.signal_exits = (double)counts->signal_exits;
+    if (counts->kvm_exits || counts->signal_exits)
         row->counts.kvm_exits = (double)counts->kvm_exits;
 }
 

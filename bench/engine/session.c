@@ -34,8 +34,9 @@ int session_open(struct session *session, enum session_need need, struct error *
     TRY(host_read(&setting->host, request->cpu, error));
     setting->config.writes_spec_ctrl = request->spec_ctrl.mode != SPEC_CTRL_UNTOUCHED;
     setting->config.spec_ctrl = request->spec_ctrl.value;
-    if (request->spec_ctrl.mode == SPEC_CTRL_AS_HOST)
-        host_spec_ctrl(&setting->host, &setting->config.spec_ctrl);
+    if (request->spec_ctrl.mode == SPEC_CTRL_AS_HOST &&
+        host_spec_ctrl(&setting->host, &setting->config.spec_ctrl) == SPEC_CTRL_UNKNOWN)
+        return FAIL(error, STATUS_UNAVAILABLE, SPEC_CTRL_IS_UNKNOWN ", or give the value");
     int status = kvm_describe(&setting->guest, &setting->guest_capabilities, error);
     if (need == NEEDS_HOST)
         return STATUS_OK;

@@ -115,6 +115,11 @@ static void gather_remarks(json_t *remarks, const json_t *row)
         file_remark(remarks, row,
                     new_text("by the %s route, against %s", get_text(row, "route"),
                              get_text(row, "control")));
+    if (get_number(row, "route_cost.low") > 0 && !get_field(row, "on_top_of"))
+        file_remark(remarks, row,
+                    new_text("about %.0f cycles of the cost are the route's own system call "
+                             "running cold, which the kernel's barrier does not pay",
+                             get_number(row, "route_cost.value")));
     if (get_flag(row, "unverified"))
         file_remark(remarks, row,
                     new_text("UNVERIFIED: %s, so this may be the cost of doing nothing",

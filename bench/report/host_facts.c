@@ -38,6 +38,20 @@ static void add_details(struct document *document, const json_t *host)
     }
 }
 
+static void add_barrier_fact(struct document *document, const json_t *check)
+{
+    const char *finding = "the check for one is inconclusive";
+
+    if (!check)
+        return;
+    if (text_is(check, "effect", "shown"))
+        finding = "a real exit flushes the indirect predictor";
+    if (text_is(check, "effect", "absent"))
+        finding = "a real exit does not flush the indirect predictor";
+    SET_TEXT(document->facts, "Barrier", "the kernel reports %s; %s",
+             or_else(get_text(check, "reported"), "none"), finding);
+}
+
 void add_host_facts(struct document *document)
 {
     const json_t *record = document->record, *host = get_field(record, "host");
@@ -84,6 +98,9 @@ void add_host_facts(struct document *document)
     flush(document, "Back end", line);
 
     mention(line, "", host, "vulnerabilities.vmscape");
+    if (!line[0] && json_object_size(get_field(host, "vulnerabilities")))
+        APPEND(line, "", "unknown: this kernel does not report it");
     flush(document, "VMSCAPE", line);
+    add_barrier_fact(document, get_field(record, "kernel_barrier"));
     add_details(document, host);
 }

@@ -20,7 +20,7 @@ SCHEMA(change_row_schema, SCHEMA_OF, FIELDS_OF(key, &row_key_schema), FIELD(TEXT
        FIELD(INTEGER, old_runs), FIELD(INTEGER, new_runs), FIELD(INTEGER, old_boots),
        FIELD(INTEGER, new_boots), FIELD(INTEGER, tsc_hz), FIELD(FLAG, per_user_exit),
        FIELD(FLAG, regression), FIELD(MARK, unverified), FIELD(TEXTS, differences),
-       FIELD(TEXT, note));
+       FIELD(TEXT, on_top_of), FIELD(TEXT, note));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct unmatched_row

@@ -15,7 +15,8 @@ struct change_row {
     struct row_key key;
     const char *column; /* the label of its new side */
     const char *metric, *unit, *note;
-    const char *state; /* of the core in the rounds compared; NULL if neither side knew it */
+    const char *on_top_of; /* on both sides */
+    const char *state;     /* of the core in the rounds compared; NULL if neither side knew it */
     bool unverified;
     struct texts differences; /* in what ran on the two sides */
     double old_runs, new_runs, old_boots, new_boots;

@@ -107,6 +107,18 @@ static json_t *new_value(const struct field *field, const void *member)
     }
 }
 
+/* A name with a dot is that of a figure within a group. */
+static void write_figure(json_t *into, const char *name, struct interval figure)
+{
+    const char *dot = strchr(name, '.');
+
+    if (!isfinite(figure.value))
+        return;
+    if (dot)
+        into = child_object(into, keep("%.*s", (int)(dot - name), name));
+    json_object_set_new(into, dot ? dot + 1 : name, new_figure(figure));
+}
+
 static void write_field(const struct field *field, const void *member, json_t *into)
 {
     const struct interval *figures = member;
@@ -114,7 +126,7 @@ static void write_field(const struct field *field, const void *member, json_t *i
         write_fields(field->detail, member, into);
     } else if (field->type == FIELD_FIGURES) {
         for (size_t i = 0; i < METRICS; i++)
-            json_object_set_new(into, metrics[i].name, new_figure(figures[i]));
+            write_figure(into, metrics[i].name, figures[i]);
     } else if (field->written != WRITTEN_NEVER) {
         json_t *value = new_value(field, member);
         bool holds_values = json_is_array(value) || json_is_object(value);
@@ -139,7 +151,9 @@ static json_t *amended(json_t *document, const json_t *fresh)
         copy_fields(copy, fresh, (const char *[]){"functional_only", "warnings", NULL});
     copy_fields(copy, fresh, (const char *[]){"baseline", NULL});
     FOR_EACH(row, record_rows(copy)) {
-        json_t *versus = get_field(json_array_get(record_rows(fresh), row_index), "versus");
+        const json_t *read = json_array_get(record_rows(fresh), row_index);
+        json_t *versus = get_field(read, "versus");
+        copy_fields(row, read, (const char *[]){"on_top_of", NULL});
         if (versus)
             json_object_set(row, "versus", versus);
         else if (!json_equal(get_field(document, "baseline"), get_field(fresh, "baseline")))
@@ -263,7 +277,7 @@ static void read_fields(const struct schema *schema, void *object, const json_t 
             read_fields(field->detail, member, from);
         } else if (field->type == FIELD_FIGURES) {
             for (size_t i = 0; i < METRICS; i++)
-                figures[i] = as_interval(json_object_get(from, metrics[i].name));
+                figures[i] = get_interval(from, metrics[i].name);
         } else if (field->written != WRITTEN_NEVER && json_object_get(from, field->name)) {
             read_value(field, member, json_object_get(from, field->name));
         }

@@ -33,6 +33,11 @@ SCHEMA(method_schema, SCHEMA_OF, FIELD(INTEGER, seed), FIELD(NUMBER, seconds),
 SCHEMA(carry_over_schema, SCHEMA_OF, FIELD(FIGURE, before), FIELD(FIGURE, after));
 #undef SCHEMA_OF
 
+#define SCHEMA_OF struct barrier_record
+SCHEMA(barrier_schema, SCHEMA_OF, FIELD(TEXT, reported), FIELD(TEXT, effect),
+       FIELD(INTEGER, after_exit), FIELD(INTEGER, after_cancelled), FIELD(INTEGER, untrained));
+#undef SCHEMA_OF
+
 #define SCHEMA_OF struct result
 SCHEMA(result_schema, SCHEMA_OF, FIELD(TEXT, kind), FIELD(TEXT, tool_version), FIELD(TEXT, run_id),
        FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, source), FIELD(FLAG, functional_only),
@@ -40,7 +45,8 @@ SCHEMA(result_schema, SCHEMA_OF, FIELD(TEXT, kind), FIELD(TEXT, tool_version), F
        FIELD_ALWAYS("host", GROUP, host, &host_schema), FIELD_OF(GROUP, guest, &guest_schema),
        FIELD_OF(GROUP, method, &method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
        FIELD(TEXTS, drifted), FIELD_OF(GROUP, carry_over, &carry_over_schema),
-       FIELD(INTEGERS, cpus), FIELD_ALWAYS("results", LIST, rows, &row_schema));
+       FIELD_OF(GROUP, kernel_barrier, &barrier_schema), FIELD(INTEGERS, cpus),
+       FIELD_ALWAYS("results", LIST, rows, &row_schema));
 
 struct result *result_new(const char *kind)
 {

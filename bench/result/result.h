@@ -42,6 +42,12 @@ struct carry_over {
     struct interval before, after;
 };
 
+/* The effect check on the kernel's own barrier, in cycles for the trained jumps. */
+struct barrier_record {
+    const char *reported, *effect;
+    double after_exit, after_cancelled, untrained;
+};
+
 struct result {
     const char *kind, *tool_version;
     const char *run_id, *boot_id, *time;
@@ -56,6 +62,7 @@ struct result {
     const char *baseline;
     struct texts drifted; /* the exits whose baseline moved */
     struct carry_over carry_over;
+    struct barrier_record kernel_barrier;
     struct series cpus; /* those that were measured on, if it was more than one */
     LIST(struct row *) rows;
 

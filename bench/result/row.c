@@ -61,7 +61,8 @@ SCHEMA(config_schema, SCHEMA_OF, FIELD(TEXT, spec_ctrl), FIELD(TEXT, arch_capabi
 
 #define SCHEMA_OF struct counts_record
 SCHEMA(counts_schema, SCHEMA_OF, FIELD(INTEGER, iterations), FIELD(INTEGER, user_exits),
-       FIELD(INTEGER, mitigation_runs), FIELD(INTEGER, dropped), FIELD(INTEGER, kvm_exits));
+       FIELD(INTEGER, mitigation_runs), FIELD(INTEGER, dropped), FIELD(INTEGER, kvm_exits),
+       FIELD(INTEGER, signal_exits));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct distribution
@@ -96,7 +97,7 @@ SCHEMA(row_schema, SCHEMA_OF, FIELDS_OF(key, &row_key_schema),
        FIELDS_OF(test, &test_schema), FIELD(FIGURES, figures), FIELD(TEXT, unit),
        FIELD_OF(CHOICE, state, row_state_names), FIELD_OF(GROUP, states, &states_schema),
        FIELD_OF(LIST, split, &mode_schema), FIELD_OF(MAP, counters, &counter_schema),
-       FIELD_OF(GROUP, versus, &versus_schema), FIELD(TEXT, control),
+       FIELD_OF(GROUP, versus, &versus_schema), FIELD(TEXT, control), FIELD(TEXT, on_top_of),
        FIELDS_OF(variant, &variant_schema), FIELD(TEXT, note),
        FIELD_OF(GROUP, counts, &counts_schema), FIELD_OF(GROUP, code, &code_schema),
        FIELD_OF(GROUP, effect_check, &effect_schema), FIELD_OF(GROUP, guest, &config_schema),

@@ -64,7 +64,7 @@ struct config_record {
 };
 
 struct counts_record {
-    double iterations, user_exits, mitigation_runs, dropped, kvm_exits;
+    double iterations, user_exits, mitigation_runs, dropped, kvm_exits, signal_exits;
 };
 
 struct distribution {
@@ -103,6 +103,7 @@ struct row {
     const char *reason;
     struct row_variant variant;
     const char *control, *note, *unit;
+    const char *on_top_of; /* the kernel's own barrier, if its exits paid for that too */
     struct code_record code;
     struct effect_record effect_check;
     struct config_record guest, control_guest;

@@ -87,3 +87,11 @@ struct interval difference_interval(struct centre a, struct centre b)
         sum * sum / (a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom);
     return student_interval(b.value - a.value, sqrt(sum), freedom);
 }
+
+struct interval interval_sum(struct interval a, struct interval b)
+{
+    double value = a.value + b.value;
+
+    return (struct interval){value, value - hypot(a.value - a.low, b.value - b.low),
+                             value + hypot(a.high - a.value, b.high - b.value), NAN};
+}

@@ -55,6 +55,8 @@ struct centre serial_centre(const double *values, size_t count);
 struct centre centre_behind(struct interval interval, size_t count);
 struct interval centre_interval(struct centre centre);
 struct interval trimmed_interval(const double *values, size_t count);
+/* Of two independent figures. */
+struct interval interval_sum(struct interval a, struct interval b);
 /* For b - a: Welch's interval given means, and Yuen's given trimmed means. */
 struct interval difference_interval(struct centre a, struct centre b);
 

@@ -11,6 +11,7 @@ static const struct {
     {7, 0, EDX, 10, FEATURE_VERW_CLEARS, 0},
     {7, 0, EDX, 11, FEATURE_RTM, 0}, /* RTM_ALWAYS_ABORT */
     {7, 0, EDX, 13, FEATURE_RTM, 0}, /* TSX_FORCE_ABORT */
+    {7, 0, EDX, 15, FEATURE_HYBRID, 0},
     {7, 0, EDX, 26, FEATURE_IBPB, SPEC_CTRL_IBRS},
     {7, 0, EDX, 27, 0, SPEC_CTRL_STIBP},
     {7, 0, EDX, 28, FEATURE_FLUSH_L1D, 0},
@@ -28,6 +29,9 @@ static const struct {
     {0x80000008, 0, EBX, 15, 0, SPEC_CTRL_STIBP},
     {0x80000008, 0, EBX, 24, 0, SPEC_CTRL_SSBD},
     {0x80000008, 0, EBX, 28, 0, 1 << 7}, /* PSFD */
+    {0x80000008, 0, EBX, 30, FEATURE_IBPB_RET, 0},
+    {0x8000000a, 0, EDX, 20, FEATURE_V_SPEC_CTRL, 0},
+    {0x80000021, 0, EAX, 2, FEATURE_LFENCE_SERIALISES, 0},
     {0x80000021, 0, EAX, 5, FEATURE_VERW_CLEARS, 0},
 };
 
@@ -85,10 +89,25 @@ void cpu_describe(struct cpu *cpu, cpuid_source source, const void *from)
 
 const char *feature_name(uint32_t features)
 {
-    static const char *const names[] = {
-        "Intel",         "AMD",        "hypervisor", "RDTSCP", "INVARIANT_TSC", "IBPB",
-        "SPEC_CTRL",     "L1D_FLUSH",  "MD_CLEAR",   "RTM",    "BHI_CTRL",      "ARCH_CAPABILITIES",
-        "FB_CLEAR_CTRL", "RRSBA_CTRL", "TCG"};
+    static const char *const names[] = {"Intel",
+                                        "AMD",
+                                        "hypervisor",
+                                        "RDTSCP",
+                                        "INVARIANT_TSC",
+                                        "IBPB",
+                                        "SPEC_CTRL",
+                                        "L1D_FLUSH",
+                                        "MD_CLEAR",
+                                        "RTM",
+                                        "BHI_CTRL",
+                                        "ARCH_CAPABILITIES",
+                                        "FB_CLEAR_CTRL",
+                                        "RRSBA_CTRL",
+                                        "TCG",
+                                        "HYBRID",
+                                        "V_SPEC_CTRL",
+                                        "IBPB_RET",
+                                        "LFENCE_SERIALISES"};
     _Static_assert(BIT(COUNT(names)) == FEATURE_END, "one name for each feature");
     return names[__builtin_ctz(features)];
 }

@@ -39,7 +39,11 @@ enum feature {
     FEATURE_FB_CLEAR_CTRL = 1 << 12, /* in an MSR, so only ring 0 can add it */
     FEATURE_RRSBA_CTRL = 1 << 13,
     FEATURE_TCG = 1 << 14,
-    FEATURE_END = 1 << 15,
+    FEATURE_HYBRID = 1 << 15,
+    FEATURE_V_SPEC_CTRL = 1 << 16,
+    FEATURE_IBPB_RET = 1 << 17,
+    FEATURE_LFENCE_SERIALISES = 1 << 18,
+    FEATURE_END = 1 << 19,
 };
 
 struct cpuid {

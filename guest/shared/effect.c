@@ -2,11 +2,12 @@
 #include "guest/shared/effect.h"
 
 #include "guest/shared/block.h"
-#include "guest/shared/cpu.h"
+#include "guest/shared/core.h"
 #include "guest/shared/random.h"
 
 enum {
-    TRIALS = 41,
+    TRIALS = EFFECT_TRIALS,
+    LEAST_RANGE = 100, /* in core cycles: a slow TSC must not make mispredictions look small */
     TRAINING = 8,
     JUMPS = 64,
     JUMP_STRIDE = 32,
@@ -84,14 +85,35 @@ struct effect effect_measure(enum probe probe, struct arm barrier, struct arm co
     for (uint32_t arm = 0; arm < ARMS; arm++)
         sort_samples(times[arm], TRIALS);
     return (struct effect){times[NEGATIVE][TRIALS / 2], times[TREATED][TRIALS / 2],
-                           times[POSITIVE][TRIALS / 2]};
+                           times[POSITIVE][TRIALS / 2],
+                           (uint32_t)(MOST(core_clock(0), 0) / HUNDREDTHS)};
+}
+
+static int32_t time_after(struct arm first, struct arm second, uint64_t *runs)
+{
+    for (uint32_t pass = 0; pass < TRAINING; pass++)
+        second.run(second.context, runs);
+    first.run(first.context, runs);
+    uint64_t start = fenced_tsc();
+    second.run(second.context, runs);
+    return (int32_t)(fenced_tsc() - start);
+}
+
+void effect_on_control(struct arm barrier, struct arm control, uint64_t *runs, int32_t *delays)
+{
+    for (uint32_t trial = 0; trial < TRIALS; trial++) {
+        int32_t warm = time_after(control, control, runs);
+        delays[trial] = time_after(barrier, control, runs) - warm;
+    }
 }
 
 enum effect_verdict effect_judge(const struct effect *effect)
 {
     int64_t range = (int64_t)effect->positive - effect->negative;
     int64_t change = (int64_t)effect->treated - effect->negative;
-    if (range < 100 || range * 3 < effect->negative)
+    int64_t clock = effect->clock ? effect->clock : CLOCK_CYCLES;
+
+    if (range * CLOCK_CYCLES < LEAST_RANGE * clock || range * 3 < effect->negative)
         return EFFECT_INCONCLUSIVE;
     if (change * 2 >= range)
         return EFFECT_SHOWN;
@@ -109,5 +131,7 @@ enum gate effect_gate(const struct effect *effect, struct gate_terms terms,
     *verdict = terms.emulated ? EFFECT_INCONCLUSIVE : effect_judge(effect);
     if (*verdict == EFFECT_SHOWN)
         return GATE_OPEN;
+    if (terms.on_silicon && *verdict == EFFECT_INCONCLUSIVE)
+        return GATE_UNVERIFIED;
     return terms.emulated || terms.forced ? GATE_UNVERIFIED : GATE_SHUT;
 }

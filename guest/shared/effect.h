@@ -10,6 +10,12 @@ struct effect {
     uint32_t negative; /* after the control */
     uint32_t treated;  /* after the barrier */
     uint32_t positive; /* with what it learnt made useless by other means */
+    uint32_t clock;    /* the TSC cycles that CLOCK_CYCLES of the core's took; 0 if not known */
+};
+
+enum {
+    EFFECT_TRIALS = 41,
+    EFFECT_ATTEMPTS = 3, /* of a whole check, while it is inconclusive */
 };
 
 struct arm {
@@ -21,6 +27,8 @@ struct arm {
 struct effect effect_measure(enum probe probe, struct arm barrier, struct arm control,
                              uint64_t *runs);
 
+/* How much longer the control takes after the barrier than after itself, EFFECT_TRIALS times. */
+void effect_on_control(struct arm barrier, struct arm control, uint64_t *runs, int32_t *delays);
 /* Inconclusive unless the two controls are well apart and the barrier lies near one of them. */
 enum effect_verdict effect_judge(const struct effect *effect);
 
@@ -31,7 +39,8 @@ enum gate { GATE_OPEN, GATE_UNVERIFIED, GATE_SHUT };
 
 struct gate_terms {
     bool emulated; /* an emulator's timing follows its own caches, and says nothing of a barrier */
-    bool forced;   /* the user asked for unverified figures */
+    bool on_silicon; /* nothing lies below that could swallow the write */
+    bool forced;     /* the user asked for unverified figures */
 };
 
 /* Also gives the verdict. */

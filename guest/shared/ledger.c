@@ -114,6 +114,7 @@ void counts_add(struct counts *sum, struct counts more)
     sum->user_exits += more.user_exits;
     sum->runs += more.runs;
     sum->kvm_exits += more.kvm_exits;
+    sum->signal_exits += more.signal_exits;
     sum->dropped += more.dropped;
 }
 
@@ -127,6 +128,8 @@ bool counts_agree(const struct counts *counts, struct expectation expected)
     if (!expected.planned)
         return counts->runs >= counts->user_exits &&
                counts->runs - counts->user_exits <= expected.slack;
+    if (expected.cancelled && (counts->kvm_exits || counts->signal_exits != counts->planned))
+        return false;
     /* 0 means that nothing counted them. */
     if (expected.kvm_exits && counts->kvm_exits && counts->kvm_exits < counts->planned)
         return false;

@@ -72,6 +72,7 @@ struct expectation {
     bool planned;    /* we drive the guest, so we know how many iterations are due */
     bool user_exits; /* each iteration reaches userspace */
     bool kvm_exits;  /* each iteration exits, at least to KVM */
+    bool cancelled;  /* each iteration ends for a signal, and none enters the guest */
     uint64_t slack;  /* threads that may have been stopped between a run and its exit's count */
 };
 

@@ -38,7 +38,9 @@ static void vet(const struct session *session, struct row *row, uint32_t entry)
         return;
     if (!attempt(row, COMMAND_EFFECT, row->sequence->probe, entry))
         return;
-    struct gate_terms terms = {.emulated = session->emulated, .forced = session->unverified};
+    struct gate_terms terms = {.emulated = session->emulated,
+                               .on_silicon = !(cpu.features & FEATURE_HYPERVISOR),
+                               .forced = session->unverified};
     row->checked = true;
     row->effect = mailbox.effect;
     enum gate gate = effect_gate(&row->effect, terms, &row->verdict);

@@ -35,6 +35,28 @@ static int last_in_both(const cpu_set_t *a, const cpu_set_t *b)
     return -1;
 }
 
+/* Linux names the two kinds only for models that its PMU driver knows. CPUID always does. */
+static bool sort_cores(const struct host *host, const cpu_set_t *online, cpu_set_t *performance,
+                       cpu_set_t *efficient)
+{
+    struct cpu cpu;
+
+    if (read_set(host, "/sys/devices/cpu_core/cpus", performance) &&
+        read_set(host, "/sys/devices/cpu_atom/cpus", efficient))
+        return true;
+    CPU_ZERO(performance);
+    CPU_ZERO(efficient);
+    for (size_t n = 0; n < CPU_SETSIZE; n++) {
+        if (!CPU_ISSET(n, online) || !host_describe_cpu(host, (int)n, &cpu))
+            continue;
+        if (!(cpu.features & FEATURE_HYBRID))
+            break;
+        CPU_SET(n, cpu.core_type[0] == 'P' ? performance : efficient);
+    }
+    cpus_use(&host->allowed);
+    return CPU_COUNT(performance) && CPU_COUNT(efficient);
+}
+
 int cpus_choose(struct host *host, int number, struct error *error)
 {
     cpu_set_t online, performance, efficient;
@@ -44,8 +66,7 @@ int cpus_choose(struct host *host, int number, struct error *error)
                     CPU_SETSIZE);
     if (!read_set(host, "/sys/devices/system/cpu/online", &online))
         online = host->allowed;
-    host->hybrid = read_set(host, "/sys/devices/cpu_core/cpus", &performance) &&
-                   read_set(host, "/sys/devices/cpu_atom/cpus", &efficient);
+    host->hybrid = sort_cores(host, &online, &performance, &efficient);
     if (number < 0 && host->hybrid)
         number = last_in_both(&host->allowed, &performance);
     if (number < 0)

@@ -84,23 +84,56 @@ static void read_folder(const struct host *host, const char *folder, const char 
         free(entries);
 }
 
-/* A replaced root brings its own CPUID, as lines of "leaf subleaf eax ebx ecx edx" in hex. */
-static struct cpuid recorded_cpuid(const void *host, uint32_t leaf, uint32_t subleaf)
+struct recorded_cpu {
+    const struct host *host;
+    int number;
+};
+
+static void find_recorded_leaf(FILE *file, uint32_t leaf, uint32_t subleaf, struct cpuid *found)
 {
     char line[128];
-    struct cpuid found = {0};
-    FILE *file = open_under_root(host, "/cpuid");
+
     while (file && fgets(line, sizeof(line), file)) {
         uint32_t words[6];
         char *cursor = line;
         for (size_t i = 0; i < COUNT(words); i++)
             words[i] = (uint32_t)strtoul(cursor, &cursor, 16);
         if (words[0] == leaf && words[1] == subleaf)
-            found = (struct cpuid){words[2], words[3], words[4], words[5]};
+            *found = (struct cpuid){words[2], words[3], words[4], words[5]};
     }
     if (file)
         fclose(file);
+}
+
+/* A replaced root brings its own CPUID: see tests/fixtures/hosts/README.md. */
+static struct cpuid recorded_cpuid(const void *from, uint32_t leaf, uint32_t subleaf)
+{
+    const struct recorded_cpu *cpu = from;
+    struct cpuid found = {0};
+
+    find_recorded_leaf(open_under_root(cpu->host, "/cpuid"), leaf, subleaf, &found);
+    find_recorded_leaf(open_under_root(cpu->host, keep("/cpuid-%d", cpu->number)), leaf, subleaf,
+                       &found);
     return found;
+}
+
+bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu)
+{
+    struct error ignored;
+
+    if (host->root[0]) {
+        cpu_describe(cpu, recorded_cpuid, &(struct recorded_cpu){host, number});
+        return true;
+    }
+    if (cpu_pin(number, &ignored))
+        return false;
+    cpu_describe(cpu, cpuid_native, NULL);
+    return true;
+}
+
+bool host_is_silicon(const struct host *host)
+{
+    return is_one_of(host->backend, (const char *[]){"vmx", "svm", NULL}) && !host->nested;
 }
 
 /* The rest of a kernel command line can hold disk UUIDs and host names. */
@@ -222,9 +255,9 @@ int host_read(struct host *host, int number, struct error *error)
     memset(host, 0, sizeof(*host));
     host->root = root ? root : "";
     TRY(cpus_choose(host, number, error));
-    /* CPUID describes the CPU that executes it. */
+
     TRY(cpu_pin(host->number, error));
-    cpu_describe(&host->cpu, host->root[0] ? recorded_cpuid : cpuid_native, host);
+    host_describe_cpu(host, host->number, &host->cpu);
     host_field(host, "/proc/cpuinfo", "model name", host->model, sizeof(host->model));
     host_field(host, "/proc/cpuinfo", "vendor_id", host->vendor, sizeof(host->vendor));
     host_field(host, "/proc/cpuinfo", "microcode", host->microcode, sizeof(host->microcode));
@@ -234,6 +267,10 @@ int host_read(struct host *host, int number, struct error *error)
     host_line(host, host->smt, sizeof(host->smt), CPUS "/smt/control");
     read_boot_options(host);
     read_folder(host, CPUS "/vulnerabilities", "", &host->vulnerabilities);
+    /* On Zen 3 and 4 only the microcode's revision says that VERW clears, and Linux has checked it.
+     */
+    if (starts_with(host_vulnerability(host, "tsa"), "Mitigation"))
+        host->cpu.features |= FEATURE_VERW_CLEARS;
     read_backend(host);
     read_clocks(host);
     choose_core_probe(host);

@@ -50,6 +50,11 @@ bool host_line(const struct host *host, char *line, size_t size, const char *for
 void host_field(const struct host *host, const char *path, const char *key, char *value,
                 size_t size);
 
+/* Hardware VMX or SVM, with no hypervisor or emulator below. */
+bool host_is_silicon(const struct host *host);
+/* CPUID as that CPU answers it. False if this process may not run there. */
+bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu);
+
 /* cpus.c */
 int cpus_choose(struct host *host, int number, struct error *error);
 /* The next lower CPU of the same type that this process may use, among the last few. */
@@ -62,5 +67,9 @@ int msr_open(const struct host *host, int number, bool writing, int *fd, struct 
 int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value,
              struct error *error);
 
-/* The kernel's SPEC_CTRL. True if read from the msr device, false if inferred from sysfs. */
-bool host_spec_ctrl(const struct host *host, uint64_t *value);
+/* The kernel's SPEC_CTRL, from the msr device or else from sysfs. 0 if neither says. */
+enum spec_ctrl_source { SPEC_CTRL_UNKNOWN, SPEC_CTRL_INFERRED, SPEC_CTRL_READ };
+enum spec_ctrl_source host_spec_ctrl(const struct host *host, uint64_t *value);
+#define SPEC_CTRL_IS_UNKNOWN                                                                       \
+    "sysfs does not show the host's SPEC_CTRL while unprivileged eBPF is allowed; run as root "    \
+    "with the msr module to read it"

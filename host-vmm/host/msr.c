@@ -48,7 +48,7 @@ int msr_read(const struct host *host, int number, uint32_t index, uint64_t *valu
     return STATUS_OK;
 }
 
-bool host_spec_ctrl(const struct host *host, uint64_t *value)
+enum spec_ctrl_source host_spec_ctrl(const struct host *host, uint64_t *value)
 {
     struct error ignored;
     /* STIBP and SSBD follow the task, so the read must run on the CPU that it reads. */
@@ -56,13 +56,16 @@ bool host_spec_ctrl(const struct host *host, uint64_t *value)
                 msr_read(host, host->number, MSR_SPEC_CTRL, value, &ignored) == STATUS_OK;
     cpus_use(&host->allowed);
     if (read)
-        return true;
+        return SPEC_CTRL_READ;
 
     const char *v2 = host_vulnerability(host, "spectre_v2");
     char bypass[64], indirect[64];
     host_field(host, "/proc/self/status", "Speculation_Store_Bypass", bypass, sizeof(bypass));
     host_field(host, "/proc/self/status", "SpeculationIndirectBranch", indirect, sizeof(indirect));
     *value = 0;
+    /* These words take the place of the whole line, though IBRS and the rest stay on. */
+    if (strstr(v2, "Vulnerable: eIBRS"))
+        return SPEC_CTRL_UNKNOWN;
     /* AMD's Automatic IBRS has the same words in sysfs but lives in EFER. */
     if (host->cpu.features & FEATURE_INTEL &&
         (strstr(v2, "Mitigation: Enhanced") || strstr(v2, "Mitigation: IBRS")))
@@ -77,5 +80,5 @@ bool host_spec_ctrl(const struct host *host, uint64_t *value)
     if (strstr(bypass, "mitigated"))
         *value |= SPEC_CTRL_SSBD;
     *value &= host->cpu.spec_ctrl_bits;
-    return false;
+    return SPEC_CTRL_INFERRED;
 }

@@ -15,16 +15,18 @@ struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit)
     case EXIT_KIND_PORT_IN: {
         uint32_t direction = exit->kind == EXIT_KIND_PORT_OUT ? KVM_EXIT_IO_OUT : KVM_EXIT_IO_IN;
         return (struct exit_shape){first_word, unused, KVM_EXIT_IO,
-                                   direction | 4 << 8 | exit->address << 16};
+                                   direction | 4 << 8 | exit->address << 16, 0};
     }
     case EXIT_KIND_MMIO:
-        return (struct exit_shape){first_word, unused, KVM_EXIT_MMIO, exit->address};
+        return (struct exit_shape){first_word, unused, KVM_EXIT_MMIO, exit->address, 0};
+    case EXIT_KIND_CANCELLED:
+        return (struct exit_shape){&run->exit_reason, unused, KVM_EXIT_INTR, KVM_EXIT_INTR, -EINTR};
     case EXIT_KIND_HYPERCALL:
         return (struct exit_shape){first_word, (uint64_t *)&run->hypercall.ret, KVM_EXIT_HYPERCALL,
-                                   exit->address};
+                                   exit->address, 0};
     default:
         return (struct exit_shape){&run->msr.index, (uint64_t *)&run->msr.error, KVM_EXIT_X86_WRMSR,
-                                   exit->address};
+                                   exit->address, 0};
     }
 }
 

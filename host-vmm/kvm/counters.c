@@ -14,29 +14,30 @@
 
 void counters_open(struct machine *machine)
 {
+    static const char *const names[] = {"exits", "signal_exits", "fpu_reload"};
     struct kvm_stats_header header;
     int fd = ioctl(machine->vcpu, KVM_GET_STATS_FD, 0);
     if (fd < 0 || pread(fd, &header, sizeof(header), 0) != sizeof(header))
         return;
     size_t stride = sizeof(struct kvm_stats_desc) + header.name_size;
     struct kvm_stats_desc *stat = allocate(stride + 1, 1);
-    for (size_t i = 0; i < header.num_desc && machine->stats < 0; i++) {
-        if (pread(fd, stat, stride, (off_t)(header.desc_offset + i * stride)) > 0 &&
-            strcmp(stat->name, "exits") == 0) {
-            machine->stats = fd;
-            machine->exits_stat = header.data_offset + stat->offset;
-        }
+    machine->stats = fd;
+    for (size_t i = 0; i < header.num_desc; i++) {
+        if (pread(fd, stat, stride, (off_t)(header.desc_offset + i * stride)) <= 0)
+            break;
+        for (enum statistic wanted = 0; wanted < STATISTICS; wanted++)
+            if (strcmp(stat->name, names[wanted]) == 0)
+                machine->stat_at[wanted] = header.data_offset + stat->offset;
     }
     free(stat);
 }
 
-uint64_t counted_exits(const struct machine *machine)
+uint64_t counted(const struct machine *machine, enum statistic statistic)
 {
+    uint32_t at = machine->stat_at[statistic];
     uint64_t count;
-    return machine->stats >= 0 && pread(machine->stats, &count, sizeof(count),
-                                        machine->exits_stat) == sizeof(count)
-               ? count
-               : 0;
+
+    return at && pread(machine->stats, &count, sizeof(count), at) == sizeof(count) ? count : 0;
 }
 
 uint64_t counted_events(const struct machine *machine)

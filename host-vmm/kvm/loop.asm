@@ -26,7 +26,9 @@ ROUTINE %1
     mov edx, [r14]
     xor edx, [rbx + exit_shape.key_value]
     or ecx, edx
-    or ecx, eax
+    mov edx, [rbx + exit_shape.answer]
+    xor edx, eax
+    or ecx, edx
     jnz %%unusual
     mov qword [r15], 0
     ; Before the mitigation, so that no fence of ours follows it in a round trip.

@@ -14,12 +14,15 @@
 
 #include "host-vmm/kvm/config.h"
 
+/* KVM's own counts for a vCPU. It counts each return of KVM_RUN as a reload of the FPU. */
+enum statistic { STAT_EXITS, STAT_SIGNAL_EXITS, STAT_RETURNS, STATISTICS };
+
 struct machine {
     const struct image *image;
     int kvm, vm, vcpu;
-    int event;           /* the ioeventfd, or -1 */
-    int stats;           /* KVM's statistics for the vCPU, or -1 */
-    uint32_t exits_stat; /* the offset of its "exits" */
+    int event;                    /* the ioeventfd, or -1 */
+    int stats;                    /* KVM's statistics for the vCPU, or -1 */
+    uint32_t stat_at[STATISTICS]; /* offsets in them, or 0 */
     struct kvm_run *run;
     uint8_t *ram;
     struct abi_mailbox *mailbox;
@@ -68,6 +71,7 @@ struct exit_shape {
     const uint32_t *key;
     uint64_t *reply;
     uint32_t reason, key_value;
+    int32_t answer; /* of KVM_RUN */
 };
 
 struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit);
@@ -75,8 +79,11 @@ struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit);
 /* Explains why the vCPU stopped where another exit was due. */
 int machine_surprise(const struct machine *machine, struct error *error);
 
+/* cancel.c. While it is on, every KVM_RUN returns at its last check before entering the guest. */
+int machine_cancel_entries(struct machine *machine, bool on, struct error *error);
+
 /* counters.c: KVM's own view, as a cross-check. Each gives 0 where KVM does not say. */
 void counters_open(struct machine *machine);
-uint64_t counted_exits(const struct machine *machine);
+uint64_t counted(const struct machine *machine, enum statistic statistic);
 uint64_t counted_events(const struct machine *machine); /* since the last call */
 uint64_t tsc_offset(const struct machine *machine);

@@ -8,8 +8,8 @@ extern const uint8_t hot_trip[], hot_trip_call_end[], hot_direct[], hot_direct_c
     hot_end[];
 typedef uint32_t (*hot_loop)(struct hot_block *block);
 
-void stream_begin(struct stream *stream, struct machine *machine, const struct abi_exit *exit,
-                  uint8_t *loops, uint64_t *runs)
+int stream_begin(struct stream *stream, struct machine *machine, const struct abi_exit *exit,
+                 uint8_t *loops, uint64_t *runs, struct error *error)
 {
     *stream = (struct stream){machine,
                               exit,
@@ -20,6 +20,11 @@ void stream_begin(struct stream *stream, struct machine *machine, const struct a
     stream->block.runs = runs;
     memcpy(loops, hot_trip, (size_t)(hot_end - hot_trip));
     machine_post(machine, COMMAND_STREAM, exit);
+    if (exit->kind != EXIT_KIND_CANCELLED)
+        return STATUS_OK;
+    if (!machine->stat_at[STAT_SIGNAL_EXITS])
+        return FAIL(error, STATUS_UNAVAILABLE, "its proof needs KVM's statistics (Linux 5.14)");
+    return machine_cancel_entries(machine, true, error);
 }
 
 int stream_block(struct stream *stream, struct arm arm, bool direct, struct stamp *stamps,
@@ -42,13 +47,16 @@ int stream_block(struct stream *stream, struct arm arm, bool direct, struct stam
 
 int stream_end(struct stream *stream, struct error *error)
 {
-    uint64_t counted = stream->machine->user_exits;
+    uint64_t seen = stream->machine->user_exits;
+
+    if (stream->exit->kind == EXIT_KIND_CANCELLED)
+        return STATUS_OK;
     stream->machine->mailbox->stop = 1;
     TRY(machine_resume(stream->machine, stream->exit, error));
-    if (stream->machine->user_exits != counted)
+    if (stream->machine->user_exits != seen)
         return FAIL(
             error, STATUS_FAILED,
             "the counts disagree: the guest had %lu exits left when the host had seen them all",
-            stream->machine->user_exits - counted);
+            stream->machine->user_exits - seen);
     return STATUS_OK;
 }

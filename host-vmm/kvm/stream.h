@@ -22,8 +22,8 @@ struct stream {
 };
 
 /* loops is a writable, executable page within 2 GiB of every sequence that will be called. */
-void stream_begin(struct stream *stream, struct machine *machine, const struct abi_exit *exit,
-                  uint8_t *loops, uint64_t *runs);
+int stream_begin(struct stream *stream, struct machine *machine, const struct abi_exit *exit,
+                 uint8_t *loops, uint64_t *runs, struct error *error);
 
 /* Runs BLOCK_EXITS exits with the arm after each. */
 int stream_block(struct stream *stream, struct arm arm, bool direct, struct stamp *stamps,

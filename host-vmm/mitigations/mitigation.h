@@ -44,7 +44,8 @@ struct mitigation {
     bool checked, unverified;
     enum effect_verdict verdict;
     struct effect effect;
-    uint64_t trial_runs; /* so that a count from outside can be reconciled */
+    int32_t cold_calls[EFFECT_TRIALS]; /* of a route: see effect_on_control() */
+    uint64_t trial_runs;               /* so that a count from outside can be reconciled */
 };
 
 /* A mitigation that is more than a file in asm/sequences. */

@@ -58,11 +58,25 @@ static int describe_prctl(struct mitigation *mitigation, const struct host *host
         remark(&mitigation->note,
                "this route also turns STIBP on until the end of each block, which the induced cost "
                "includes");
-    const char *srso = host_vulnerability(host, "spec_rstack_overflow");
-    if (host->cpu.features & FEATURE_AMD && host->cpu.family >= 0x19 &&
-        !starts_with(srso, "Mitigation"))
-        remark(&mitigation->note, "the kernel may issue the lighter SBPB here");
     return STATUS_OK;
+}
+
+/* On AMD, the kernel's own barrier need not be the bare write of 1 that we time. */
+static void compare_with_kernels(struct mitigation *mitigation, enum route_kind kind,
+                                 const struct host *host)
+{
+    const char *srso = host_vulnerability(host, "spec_rstack_overflow");
+
+    if (!(host->cpu.features & FEATURE_AMD) || mitigation->msr != MSR_PRED_CMD)
+        return;
+    if (host->cpu.family >= 0x19 && !starts_with(srso, "Mitigation"))
+        remark(&mitigation->note, "%s",
+               kind == ROUTE_PRCTL
+                   ? "the kernel may issue the lighter SBPB here"
+                   : "this is a full IBPB, where the kernel's own barrier may be the lighter SBPB");
+    if (!(host->cpu.features & FEATURE_IBPB_RET))
+        remark(&mitigation->note,
+               "this CPU lacks IBPB_RET, so recent kernels add an rsb-fill to their own barrier");
 }
 
 int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struct host *host,
@@ -71,6 +85,7 @@ int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struc
     mitigation->control_name = names[kind].control;
     mitigation->action.route = build(kind, mitigation->msr, true);
     mitigation->control.route = build(kind, mitigation->msr, false);
+    compare_with_kernels(mitigation, kind, host);
     return kind == ROUTE_PRCTL ? describe_prctl(mitigation, host, error) : STATUS_OK;
 }
 

@@ -6,9 +6,11 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
 {
     uint32_t bits = setting->guest.spec_ctrl_bits;
     uint64_t own, other;
+    enum spec_ctrl_source source = host_spec_ctrl(&setting->host, &own);
     if (!bits)
         return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no SPEC_CTRL");
-    bool read = host_spec_ctrl(&setting->host, &own);
+    if (source == SPEC_CTRL_UNKNOWN)
+        return FAIL(error, STATUS_UNAVAILABLE, SPEC_CTRL_IS_UNKNOWN);
     if (setting->config.writes_spec_ctrl && setting->config.spec_ctrl != own)
         other = setting->config.spec_ctrl;
     else if (own)
@@ -21,8 +23,12 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     mitigation->action.config = (struct guest_config){.writes_spec_ctrl = true, .spec_ctrl = other};
     mitigation->control.config = (struct guest_config){.writes_spec_ctrl = true, .spec_ctrl = own};
     remark(&mitigation->note, "guest SPEC_CTRL 0x%lx against the host's 0x%lx (%s)", other, own,
-           read ? "read from the msr device"
-                : "inferred from sysfs; run as root with the msr module to read it");
+           source == SPEC_CTRL_READ
+               ? "read from the msr device"
+               : "inferred from sysfs; run as root with the msr module to read it");
+    if (setting->host.cpu.features & FEATURE_V_SPEC_CTRL)
+        remark(&mitigation->note,
+               "this CPU switches SPEC_CTRL itself (V_SPEC_CTRL), so KVM writes no MSR here");
     return STATUS_OK;
 }
 

@@ -12,6 +12,7 @@ struct trial {
     enum probe probe; /* of the effect check, or PROBE_NONE for none */
     /* Out: */
     struct effect effect;
+    int32_t cold_calls[EFFECT_TRIALS];
     uint64_t runs;
 };
 
@@ -39,6 +40,10 @@ int trial_run(struct mitigation *mitigation, const struct site *site, enum probe
               const struct setting *setting, struct error *error);
 int trial_config(const struct guest_config *config, const struct setting *setting,
                  struct error *error);
+
+/* kernel_barrier.c. The effect check with a real exit as the barrier, and a cancelled one as its
+ * control. */
+int trial_kernel_barrier(const struct setting *setting, struct effect *effect, struct error *error);
 
 /* vet.c. Resolves a name and tries it at the setting's site. See mitigation_resolve(). */
 int mitigation_prepare(struct mitigation *mitigation, const char *name,

@@ -8,6 +8,8 @@ uint32_t exit_needs(const struct abi_exit *exit)
 {
     if (exit->kind == EXIT_KIND_NONE)
         return OFFERS_NO_EXIT;
+    if (exit->kind == EXIT_KIND_CANCELLED)
+        return OFFERS_CANCELLED;
     return exit_reaches_userspace(exit) ? 0 : OFFERS_KERNEL_EXITS;
 }
 
@@ -42,6 +44,10 @@ int rig_open(struct rig *rig, struct error *error)
     rig->driver = site_driver(rig->setting->site);
     /* A software KVM handles many of the guest's exits inside one of its own. */
     rig->counts_exits = same_text(module, "vmx") || same_text(module, "svm");
+    if (rig->exit->kind == EXIT_KIND_CANCELLED &&
+        site_refuses(rig->setting->site, OFFERS_CANCELLED))
+        return FAIL(error, STATUS_UNAVAILABLE, "%s",
+                    site_refuses(rig->setting->site, OFFERS_CANCELLED));
     TRY(cpu_pin(rig->cpu, error));
     TRY(add_guest(rig, rig->config, error));
     for (uint32_t cell = 0; cell < rig->cell_count; cell++) {
@@ -70,9 +76,14 @@ int rig_idle(struct rig *rig, uint32_t cell, struct error *error)
 
 static struct counts read_counters(const struct rig *rig, const struct machine *machine)
 {
+    if (rig->exit->kind == EXIT_KIND_CANCELLED)
+        return (struct counts){.iterations = counted(machine, STAT_RETURNS),
+                               .user_exits = machine->user_exits,
+                               .kvm_exits = counted(machine, STAT_EXITS),
+                               .signal_exits = counted(machine, STAT_SIGNAL_EXITS)};
     return (struct counts){.iterations = machine->mailbox->iterations,
                            .user_exits = machine->user_exits,
-                           .kvm_exits = rig->counts_exits ? counted_exits(machine) : 0};
+                           .kvm_exits = rig->counts_exits ? counted(machine, STAT_EXITS) : 0};
 }
 
 int rig_block(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
@@ -91,7 +102,8 @@ int rig_block(struct rig *rig, struct turn turn, struct stamp *stamps, struct co
                               .iterations = after.iterations - before.iterations,
                               .user_exits = after.user_exits - before.user_exits,
                               .runs = runs,
-                              .kvm_exits = after.kvm_exits - before.kvm_exits};
+                              .kvm_exits = after.kvm_exits - before.kvm_exits,
+                              .signal_exits = after.signal_exits - before.signal_exits};
     return STATUS_OK;
 }
 

@@ -62,6 +62,7 @@ int trial_run(struct mitigation *mitigation, const struct site *site, enum probe
     if (child.fate == CHILD_KILLED)
         explain_death(child.signal, error);
     mitigation->effect = errand->trial.effect;
+    memcpy(mitigation->cold_calls, errand->trial.cold_calls, sizeof(mitigation->cold_calls));
     mitigation->trial_runs += errand->trial.runs;
     shared_free(errand, sizeof(*errand));
     if (status != STATUS_FAILED)

@@ -6,9 +6,18 @@ static int check_effect(struct mitigation *mitigation, const struct setting *set
                         struct error *error)
 {
     const struct effect *effect = &mitigation->effect;
-    struct gate_terms terms = {.emulated = setting->host.emulated, .forced = setting->unverified};
-    TRY(trial_run(mitigation, setting->site, mitigation->probe, setting, error));
-    enum gate gate = effect_gate(effect, terms, &mitigation->verdict);
+    const struct host *host = &setting->host;
+    struct gate_terms terms = {.emulated = host->emulated,
+                               .on_silicon = host_is_silicon(host),
+                               .forced = setting->unverified};
+    enum gate gate = GATE_SHUT;
+
+    for (int attempt = 0; attempt < EFFECT_ATTEMPTS; attempt++) {
+        TRY(trial_run(mitigation, setting->site, mitigation->probe, setting, error));
+        gate = effect_gate(effect, terms, &mitigation->verdict);
+        if (mitigation->verdict != EFFECT_INCONCLUSIVE || host->emulated)
+            break;
+    }
     mitigation->checked = true;
     mitigation->unverified = gate != GATE_OPEN;
     if (gate != GATE_SHUT)
@@ -27,6 +36,11 @@ static int vet_sequence(struct mitigation *mitigation, const struct setting *set
     const char *refusal = site_refuses(site, sequence_needs(mitigation->flags));
     uint32_t missing = mitigation->needs & ~setting->host.cpu.features;
     uint32_t hidden = mitigation->needs & ~setting->guest.features;
+    /* A kernel that turns TSX off hides it from CPUID, and XBEGIN still aborts as it should. */
+    if ((missing | hidden) == FEATURE_RTM && setting->host.cpu.features & FEATURE_INTEL) {
+        int status = trial_run(mitigation, site, PROBE_NONE, setting, error);
+        return status == STATUS_UNAVAILABLE ? FAIL(error, status, "the CPU has no RTM") : status;
+    }
     /* Advice to change the site is no use on a CPU that lacks the feature. */
     if (missing && !(mitigation->flags & SEQUENCE_BARE_METAL))
         return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no %s", feature_name(missing));

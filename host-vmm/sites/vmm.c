@@ -28,6 +28,9 @@ static int try(struct trial *trial, struct error *error)
     if (trial->probe)
         trial->effect = effect_measure(trial->probe, stage.arms[SIDE_ACTION],
                                        stage.arms[SIDE_CONTROL], stage.runs);
+    if (trial->sides[SIDE_ACTION].route.kind)
+        effect_on_control(stage.arms[SIDE_ACTION], stage.arms[SIDE_CONTROL], stage.runs,
+                          trial->cold_calls);
     trial->runs = stage.runs[SIDE_ACTION];
     return STATUS_OK;
 }
@@ -40,8 +43,7 @@ static int open_stream(struct rig *rig, struct error *error)
         return STATUS_OK;
     TRY(stage_open(&rig->stage, rig->cells, rig->cell_count, &rig->setting->host, machine->vcpu,
                    &rig->random, error));
-    stream_begin(&rig->stream, machine, rig->exit, rig->stage.loops, rig->stage.runs);
-    return STATUS_OK;
+    return stream_begin(&rig->stream, machine, rig->exit, rig->stage.loops, rig->stage.runs, error);
 }
 
 static int time_block(struct rig *rig, struct turn turn, struct stamp *stamps, uint64_t *runs,

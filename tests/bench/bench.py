@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import repeats
-from harness import TOP, count, figures, program, rows, show, spend
+from harness import TOP, count, figures, plus_minus, program, rows, show, spend
 
 STATUS = TOP / "docs/status.md"
 
@@ -22,6 +22,21 @@ def loop_lengths():
     long, short = both["bhb-long"]["cost"], both["bhb-short"]["cost"]
     show("bhb-long, bhb-short", f"{long['value']:.0f}, {short['value']:.0f} cycles", "long > short > 0",
          long["low"] > short["high"] and short["low"] > 0)
+
+
+def cancelled():
+    def on_both(name):
+        found = spend(f"--mitigation={name}", "--exit=outl,cancelled", "--time=10", cwd=TOP / "tests/bench")[0]
+        return next(row for row in found["results"] if row["exit"] == "outl" and row["mitigation"] == name)
+    row = on_both("bhb-long")
+    ratio = row["without_kernel_barrier"]["at_least"]["value"] / row["cost"]["value"]
+    show("`bhb-long` on a cancelled exit against `outl`", f"{ratio:.2f}x", "within 25%", 0.75 <= ratio <= 1.25)
+    has_ibpb = rows("--mitigation=ibpb", "--time=0.1")["ibpb"]["status"] == "ok"
+    row = on_both("ibpb" if has_ibpb else "retrain.S")
+    bound, cost = row["without_kernel_barrier"]["at_least"], row["cost"]
+    show("`ibpb`: its lower bound, and its cost" if has_ibpb else
+         "A stand-in for IBPB that retrains 4,000 indirect jumps: its lower bound, and its cost",
+         f"{plus_minus(bound)}, {plus_minus(cost)} cycles", "bound not above cost", bound["low"] <= cost["high"])
 
 
 def budget():
@@ -105,7 +120,8 @@ def fleet():
     show("on 10,000", f"{many / few:.1f}x the time, {many_peak:.0f} MiB", "linear", many < 13 * few)
 
 
-ALL = [floor, *repeats.ALL, loop_lengths, budget, effect_check, library, throughput, own_sequences, verify, fleet]
+ALL = [floor, *repeats.ALL, loop_lengths, cancelled, budget,
+       effect_check, library, throughput, own_sequences, verify, fleet]
 
 
 def publish(machine):

@@ -42,7 +42,7 @@ static int compare(struct error *error)
     TRY(image_find_exit(&setting.image, "outl", &exit, error));
     TRY(machine_open(&machine, &setting.image, 0, NULL, error));
     TRY(stage_open(&stage, &none, 1, &setting.host, machine.vcpu, &random, error));
-    stream_begin(&stream, &machine, exit, stage.loops, stage.runs);
+    TRY(stream_begin(&stream, &machine, exit, stage.loops, stage.runs, error));
 
     for (int round = 0; round < 2000; round++) {
         struct stamp stamps[BLOCK_EXITS];

@@ -34,3 +34,11 @@ trace_ibpb() {
     echo 0 >$tracing/events/msr/write_msr/enable
     step "$1-trace" grep -c write_msr $tracing/trace
 }
+
+# Has the plugin count the kernel's barriers during one measurement.
+# count_barriers NAME OPTION...
+count_barriers() {
+    ./marker
+    measure "$@"
+    ./marker
+}

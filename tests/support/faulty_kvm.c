@@ -1,6 +1,7 @@
 /* Linked into vmm-faulty in place of ioctl(): a KVM with the bug that $FAULT names. */
 #include <fcntl.h>
 #include <linux/kvm.h>
+#include <linux/sockios.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -78,6 +79,8 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 {
     static int exits;
     const char *fault = getenv("FAULT");
+    if (request == SIOCSIFFLAGS && fault && strcmp(fault, "no-capabilities") == 0)
+        return -1;
     int result = __real_ioctl(fd, request, argument);
     if (request != KVM_RUN || result != 0 || !fault)
         return result;

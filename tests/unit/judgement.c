@@ -5,20 +5,80 @@
 
 #include "bench/analysis/probes.h"
 #include "bench/analysis/summarise.h"
-#include "host-vmm/mitigations/mitigation.h"
+#include "host-vmm/sites/driver.h"
 
 TEST(effect_needs_controls_that_differ)
 {
-    assert_int_equal(effect_judge(&(struct effect){260, 1260, 760}), EFFECT_SHOWN);
-    assert_int_equal(effect_judge(&(struct effect){240, 240, 760}), EFFECT_ABSENT);
-    assert_int_equal(effect_judge(&(struct effect){240, 440, 760}), EFFECT_INCONCLUSIVE);
-    assert_int_equal(effect_judge(&(struct effect){240, 1260, 250}), EFFECT_INCONCLUSIVE);
+    assert_int_equal(effect_judge(&(struct effect){260, 1260, 760, 0}), EFFECT_SHOWN);
+    assert_int_equal(effect_judge(&(struct effect){240, 240, 760, 0}), EFFECT_ABSENT);
+    assert_int_equal(effect_judge(&(struct effect){240, 440, 760, 0}), EFFECT_INCONCLUSIVE);
+    assert_int_equal(effect_judge(&(struct effect){240, 1260, 250, 0}), EFFECT_INCONCLUSIVE);
+}
+
+TEST(the_limit_of_an_effect_is_in_core_cycles)
+{
+    /* An 806 MHz TSC on a 3.4 GHz core, and then the same readings where the two agree. */
+    assert_int_equal(effect_judge(&(struct effect){60, 240, 150, CLOCK_CYCLES * 806 / 3400}),
+                     EFFECT_SHOWN);
+    assert_int_equal(effect_judge(&(struct effect){60, 240, 150, CLOCK_CYCLES}),
+                     EFFECT_INCONCLUSIVE);
+}
+
+TEST(hardware_gets_a_figure_unless_the_effect_is_absent)
+{
+    const struct gate_terms silicon = {.on_silicon = true};
+    enum effect_verdict verdict;
+
+    assert_int_equal(effect_gate(&(struct effect){240, 1260, 250, 0}, silicon, &verdict),
+                     GATE_UNVERIFIED);
+    assert_int_equal(effect_gate(&(struct effect){240, 240, 760, 0}, silicon, &verdict), GATE_SHUT);
+}
+
+static int resolve_needing_rtm(struct mitigation *mitigation, const struct setting *setting,
+                               struct error *error)
+{
+    (void)setting, (void)error;
+    mitigation->needs = FEATURE_RTM;
+    return STATUS_OK;
+}
+
+MITIGATION_TYPE(.name = "needs-rtm", .summary = "runs anywhere", .resolve = resolve_needing_rtm);
+
+TEST(on_intel_the_trial_decides_about_hidden_rtm)
+{
+    static struct setting setting;
+    struct mitigation mitigation;
+    struct error error;
+
+    assert_int_equal(host_read(&setting.host, -1, &error), STATUS_OK);
+    setting.site = site_find("vmm");
+    setting.host.cpu.features = FEATURE_INTEL;
+    assert_int_equal(mitigation_prepare(&mitigation, "needs-rtm", &setting, &error), STATUS_OK);
+    assert_null(mitigation.reason);
+    setting.host.cpu.features = FEATURE_AMD;
+    assert_int_equal(mitigation_prepare(&mitigation, "needs-rtm", &setting, &error), STATUS_OK);
+    assert_string_equal(mitigation.reason, "the CPU has no RTM");
+}
+
+TEST(a_switch_in_hardware_is_noted)
+{
+    static struct setting setting = {.guest.spec_ctrl_bits = SPEC_CTRL_STIBP};
+    struct mitigation mitigation;
+    struct error error;
+
+    assert_int_equal(host_read(&setting.host, -1, &error), STATUS_OK);
+    setting.host.root = "/nonexistent";
+    setting.host.vulnerabilities.count = 0;
+    setting.host.cpu.features = FEATURE_AMD | FEATURE_V_SPEC_CTRL;
+    assert_int_equal(mitigation_resolve(&mitigation, "spec-ctrl-switch", &setting, &error),
+                     STATUS_OK);
+    assert_true(ends_with(mitigation.note, "KVM writes no MSR here"));
 }
 
 TEST(no_figure_without_an_effect)
 {
-    const struct effect shown = {260, 1260, 760}, absent = {240, 240, 760},
-                        unclear = {240, 440, 760};
+    const struct effect shown = {260, 1260, 760, 0}, absent = {240, 240, 760, 0},
+                        unclear = {240, 440, 760, 0};
     const struct gate_terms plain = {0}, forced = {.forced = true}, emulated = {.emulated = true};
     enum effect_verdict verdict;
     assert_int_equal(effect_gate(&shown, plain, &verdict), GATE_OPEN);
@@ -153,6 +213,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(effect_needs_controls_that_differ),
+        cmocka_unit_test(the_limit_of_an_effect_is_in_core_cycles),
+        cmocka_unit_test(hardware_gets_a_figure_unless_the_effect_is_absent),
+        cmocka_unit_test(on_intel_the_trial_decides_about_hidden_rtm),
+        cmocka_unit_test(a_switch_in_hardware_is_noted),
         cmocka_unit_test(no_figure_without_an_effect),
         cmocka_unit_test(a_probe_claims_only_what_its_controls_allow),
         cmocka_unit_test(history_ends_where_the_gain_stays_gone),

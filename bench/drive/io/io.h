@@ -15,7 +15,7 @@ struct io_case {
     const struct workload *workload;
     uint32_t vcpus, depth;
     bool ioeventfd;
-    const char *qemu, *firmware; /* firmware is NULL for QEMU's own choice */
+    const char *qemu, *machine, *firmware; /* firmware is NULL for QEMU's own choice */
 };
 
 /* threads.c. The CPUs that a run may use: all of one core type. */
@@ -63,6 +63,10 @@ struct qemu {
 /* The words that every command line of ours starts with, and an option with its value. */
 struct texts qemu_command(const char *program);
 void qemu_option(struct texts *words, const char *name, const char *format, ...) PRINTF(3, 4);
+/* The program of that name if it exists, or with NULL the first of the usual ones. Else NULL. */
+const char *qemu_find(const char *name);
+/* pc where this QEMU has it, and otherwise q35. */
+const char *qemu_machine(const char *program);
 bool qemu_has_user_net(const char *program);
 /* The firmware that starts fastest, if this QEMU has it. The default takes seconds on PVM. */
 const char *qemu_quick_firmware(const char *program);

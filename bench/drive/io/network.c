@@ -70,6 +70,15 @@ static bool open_receiver(struct backends *backends, bool isolated)
     return true;
 }
 
+static bool may_configure_network(void)
+{
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool may = bring_up(fd, &(struct ifreq){.ifr_name = "lo"});
+
+    close(fd);
+    return may;
+}
+
 static int vhost_open(int *fd, struct error *error)
 {
     *fd = open("/dev/vhost-net", O_RDWR);
@@ -94,6 +103,10 @@ int network_open(struct backends *backends, const struct io_case *what, struct e
                     "cannot make a network namespace: %s; run as root or allow user namespaces",
                     strerror(errno));
     die_with_parent();
+    if (isolated && !privileged && !may_configure_network())
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the user namespace was given no capabilities, as AppArmor does on Ubuntu "
+                    "24.04; run as root");
     if (!open_receiver(backends, isolated))
         return FAIL(error, STATUS_UNAVAILABLE, "cannot open the receiver's socket: %s; run as root",
                     strerror(errno));

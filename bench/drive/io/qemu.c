@@ -11,6 +11,30 @@
 #include "bench/drive/io/io.h"
 #include "host-vmm/base/text.h"
 
+const char *qemu_find(const char *name)
+{
+    /* Enterprise Linux has only the last. */
+    static const char *const usual[] = {"qemu-system-x86_64", "qemu-kvm", "/usr/libexec/qemu-kvm"};
+    char path[PATH_MAX];
+
+    if (name)
+        return program_find(name, path) ? name : NULL;
+    for (size_t i = 0; i < COUNT(usual); i++)
+        if (program_find(usual[i], path))
+            return usual[i];
+    return NULL;
+}
+
+const char *qemu_machine(const char *program)
+{
+    char machines[16384];
+    struct error ignored;
+
+    program_run((const char *[]){program, "-machine", "help", NULL}, machines, sizeof(machines),
+                &ignored);
+    return strstr(machines, "\nq35 ") && !strstr(machines, "\npc ") ? "q35" : "pc";
+}
+
 const char *qemu_quick_firmware(const char *program)
 {
     char folders[PATH_MAX], *rest = folders;
@@ -101,7 +125,7 @@ int qemu_start(struct qemu *qemu, const struct image *image, const struct io_cas
     qemu->status = (const struct abi_io_status *)(ram + image->note.io_status);
 
     struct texts line = qemu_command(what->qemu), *words = &line;
-    qemu_option(words, "-machine", "pc,memory-backend=ram,smm=off,acpi=off");
+    qemu_option(words, "-machine", "%s,memory-backend=ram,smm=off,acpi=off", what->machine);
     qemu_option(words, "-smp", "%u", what->vcpus);
     qemu_option(words, "-m", "%d", IO_RAM_MIB);
     qemu_option(words, "-object",

@@ -32,6 +32,7 @@ static const struct column columns[] = {
     NUMBER("old_boots", NULL),
     NUMBER("new_boots", NULL),
     TEXT("state", NULL),
+    TEXT("on_top_of", NULL),
     {0},
 };
 
@@ -86,6 +87,7 @@ static void add_tables(struct document *document, const char *metric, json_t *ro
         FOR_EACH(difference, get_field(row, "differences")) {
             add_aside(row, as_text(difference));
         }
+        say_on_top(row);
     }
     json_t *title = same_text(metric, "rate") ? json_string("Rate: higher is better")
                                               : new_text("Round trip, in %s", unit);
@@ -112,6 +114,8 @@ static void add_labelled_tables(struct document *document, const json_t *rows)
         const char *name = held ? row_subject(row) : get_text(row, "name");
         const char *label = get_text(row, "column");
         json_t *line = pivot_line(&levels, name);
+        if (get_field(row, "on_top_of") && !get_field(line, "aside"))
+            add_aside(line, "on top of the kernel's barrier");
         pivot_set(&levels, line, old, old_level(row));
         pivot_set(&levels, line, label, change_with_mark(row, "percent", "verdict"));
         FOR_EACH(difference, get_field(row, "differences")) {

@@ -32,6 +32,49 @@ static void show_split(json_t *row)
     add_aside(row, modes);
 }
 
+void say_on_top(json_t *row)
+{
+    bool is_barrier = text_is(row, "mitigation", "ibpb") || text_is(row, "mitigation", "auto");
+
+    if (!get_field(row, "on_top_of"))
+        return;
+    if (text_is(row, "mitigation", "none"))
+        add_aside(row, keep("includes the kernel's %s", get_text(row, "on_top_of")));
+    else
+        add_aside(row, is_barrier ? "on top of the kernel's barrier, and not the cost of that one"
+                                  : "on top of the kernel's barrier");
+}
+
+void add_clean_table(struct document *document, const json_t *rows)
+{
+    static const struct column columns[] = {
+        TEXT("name", "row"),
+        SIGNED_INTERVAL("without_kernel_barrier.at_least", "at least"),
+        SIGNED_INTERVAL("without_kernel_barrier.estimate", "estimate"),
+        SIGNED_INTERVAL("measured", "measured"),
+        {0}};
+    json_t *named = named_rows(rows);
+    size_t tables = document->table_count;
+    bool mitigated = false;
+
+    FOR_EACH(row, named) {
+        mitigated |= get_field(row, "on_top_of") != NULL;
+        if (!get_field(row, "on_top_of"))
+            json_object_set(row, "measured", get_field(row, "cost"));
+        if (get_flag(row, "unverified"))
+            SET_TEXT(row, "name", "%s*", get_text(row, "name"));
+    }
+    add_side_table(
+        document, named, columns,
+        json_string(mitigated
+                        ? "Cost without the kernel's barrier"
+                        : "The estimate for mitigated hosts, against the cost measured here"));
+    if (document->table_count > tables)
+        document->tables[tables].footer = "'at least' is the cost on a cancelled exit; an estimate "
+                                          "adds what is induced on an in-kernel one";
+    json_decref(named);
+}
+
 json_t *cost_rows(const json_t *rows)
 {
 
@@ -41,6 +84,7 @@ json_t *cost_rows(const json_t *rows)
         if (text_is(row, "mitigation", "none"))
             drop_differences(copy);
         show_split(copy);
+        say_on_top(copy);
         if (get_flag(row, "unverified") && row_is_ok(row))
             SET_TEXT(copy, "mitigation", "%s*", get_text(row, "mitigation"));
         json_array_append_new(shown, copy);
@@ -181,6 +225,12 @@ void add_cost_tables(struct document *document, const char *title, const struct 
     bool alone = text_is(json_array_get(group, 0), "state", "alone");
     json_t *heading = new_text("%s%s", title, alone ? ", with the core alone" : "");
     add_table_of_ok(document, heading, columns, lines)->chart = &cost_chart;
+    /* What is said beside a row stands in its main table alone. */
+    json_decref(rows);
+    rows = cost_rows(group);
+    FOR_EACH(row, rows) {
+        json_object_del(row, "aside");
+    }
     add_states_table(document, rows);
     add_counter_tables(document, rows);
     add_versus_table(document, rows);

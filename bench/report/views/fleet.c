@@ -26,6 +26,7 @@ static const struct column columns[] = {
     TEXT("stands_for", NULL),
     NUMBER("boots", NULL),
     VALUE("vmm_cost", NULL),
+    COST_CLEAN,
     {0},
 };
 
@@ -79,6 +80,7 @@ static void add_group(struct document *document, const json_t *traits, const jso
     json_t *shown = cost_rows(members), *rows = named_rows(shown), *outliers = json_array();
     json_t *title = group_title(traits, get_field(document->record, "groups"));
     add_table_of_ok(document, title, columns, rows)->chart = &cost_chart;
+    add_clean_table(document, members);
     FOR_EACH(row, rows) {
         say_variant(row);
         FOR_EACH(outlier, get_field(row, "outliers")) {

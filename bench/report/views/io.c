@@ -19,6 +19,7 @@ static const struct column columns[] = {
     TEXT("unit", NULL),
     NUMBER("streams", NULL),
     NUMBER("exits_per_second", NULL),
+    TEXT("on_top_of", NULL),
     {0},
 };
 
@@ -47,6 +48,8 @@ static void add_line(struct pivot *pivot, const char *workload, const json_t *gr
         SET_TEXT(line, "status", "%s", row_excuse(none));
         return;
     }
+    if (get_field(none, "on_top_of"))
+        add_aside(line, "on top of the kernel's barrier");
     const char *rate = cell_text(none, &(struct column)VALUE("rate", ""), buffer);
     if (get_field(none, "unit")) {
         pivot_set(pivot, line, "none", keep("%s %s", rate, get_text(none, "unit")));

@@ -32,8 +32,13 @@ static void build(struct document *document)
 {
     json_t *groups = rows_grouped(record_rows(document->record), "exit"), *group;
     const char *exit;
+    /* The rows that are free of the kernel's barrier lead. */
+    add_clean_table(document, record_rows(document->record));
+    if (get_field(groups, "cancelled"))
+        add_exit(document, get_field(groups, "cancelled"));
     json_object_foreach(groups, exit, group) {
-        add_exit(document, group);
+        if (!same_text(exit, "cancelled"))
+            add_exit(document, group);
     }
     json_decref(groups);
     add_cost_notes(document);

@@ -1,5 +1,8 @@
 /* `list` and `doctor`. */
+#include <stdlib.h>
+
 #include "bench/report/view.h"
+#include "host-vmm/base/list.h"
 
 static const struct column list_columns[] = {
     TEXT("exit", NULL),    TEXT("mitigation", NULL), TEXT("reaches", NULL), TEXT("status", NULL),
@@ -49,9 +52,51 @@ static void add_settings(struct document *document, const char *title, const cha
     document_add_table(document, json_string(title), pairs, rows);
 }
 
+static void add_self_test(struct document *document)
+{
+    static const struct column columns[] = {
+        TEXT("name", "check"),        TEXT("outcome", "outcome"),
+        INTERVAL("cycles", "cycles"), SIGNED_VALUE("direct", "direct"),
+        PROSE("remark", "remarks"),   {0}};
+    json_t *groups = rows_grouped(get_field(document->record, "self_test"), "group"), *group;
+    struct texts sources = {0};
+    const char *name;
+
+    json_object_foreach(groups, name, group) {
+        json_t *rows = json_array();
+        FOR_EACH(check, group) {
+            json_t *row = json_copy(check);
+            const char *text = or_else(get_text(check, "detail"), NULL);
+            if (get_field(check, "published")) {
+                remark(&text, "published: %s", get_text(check, "published"));
+                texts_add_once(&sources, get_text(check, "source"));
+            }
+            if (text)
+                SET_TEXT(row, "remark", "%s", text);
+            json_array_append_new(rows, row);
+        }
+        document_add_table(document, new_text("Self-test: %s", name), columns, rows);
+    }
+    if (json_object_size(groups))
+        ADD_TEXT(document->notes,
+                 "This is exitbench %s. Paste the whole of this into a bug report. Published "
+                 "figures for this CPU: %s.",
+                 get_text(document->record, "tool_version"),
+                 or_else(texts_join(&sources, "; "), "none are known"));
+    free(sources.items);
+    json_decref(groups);
+}
+
 static void build_doctor(struct document *document)
 {
-    json_t *minor = json_array();
+    static const struct column abilities[] = {
+        TEXT("what", "what"), TEXT("possible", "possible"), PROSE("detail", "remarks"), {0}};
+    json_t *minor = json_array(), *measurable = get_field(document->record, "measurable");
+
+    if (measurable)
+        document_add_table(document, json_string("What can be measured here"), abilities,
+                           json_incref(measurable));
+    add_self_test(document);
     FOR_EACH(row, record_rows(document->record)) {
         if (!get_flag(row, "serious"))
             json_array_append(minor, row);

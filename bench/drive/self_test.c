@@ -1,0 +1,147 @@
+/* Each group of checks is a side run. What the host cannot do is skipped, and is no failure. */
+#include "bench/drive/self_test.h"
+
+#include <math.h>
+
+#include "bench/analysis/published.h"
+#include "bench/drive/side_run.h"
+#include "bench/drive/verify/findings.h"
+
+#define KNOWN_DELAY "delay:2000"
+#define KNOWN_CYCLES 2000
+#define KNOWN_TOLERANCE 0.15
+#define NULL_TOLERANCE 10 /* cycles */
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const char *const outcome_names[] = {"", "pass", "FAIL", "skip", NULL};
+
+#define SCHEMA_OF struct self_check
+SCHEMA(self_check_schema, SCHEMA_OF, FIELD(TEXT, group), FIELD(TEXT, name),
+       FIELD_OF(CHOICE, outcome, outcome_names), FIELD(FIGURE, cycles), FIELD(FIGURE, direct),
+       FIELD(TEXT, detail), FIELD(TEXT, published), FIELD(TEXT, source));
+
+struct job {
+    struct session *session;
+    struct self_checks *checks;
+};
+
+static struct self_check *add_check(const struct job *job, const char *group, const char *name,
+                                    const struct row *row)
+{
+    struct self_check *check = schema_new(&self_check_schema);
+
+    PUSH(*job->checks, check);
+    check->group = group;
+    check->name = row->variant.route ? keep("%s by %s", name, row->variant.route) : name;
+    check->outcome = row->status == ROW_FAILED ? OUTCOME_FAIL : OUTCOME_SKIP;
+    if (row->status == ROW_OK)
+        check->outcome = OUTCOME_PASS;
+    check->detail = row->variant.unverified ? "its effect was not shown" : row->reason;
+    return check;
+}
+
+/* A dependent add takes one of the core's cycles, and a sequence that does nothing takes none. */
+static void judge_calibration(struct self_check *check, const struct row *row)
+{
+    struct interval core = row->figures[COST_CORE];
+
+    if (row->status != ROW_OK || !row_has(row, COST_CORE))
+        return;
+    bool right = fabs(row->figures[COST].value) < NULL_TOLERANCE ||
+                 row->test.verdict == VERDICT_INDISTINGUISHABLE;
+    if (same_text(row->key.mitigation, KNOWN_DELAY)) {
+        right = core.high > KNOWN_CYCLES * (1 - KNOWN_TOLERANCE) &&
+                core.low < KNOWN_CYCLES * (1 + KNOWN_TOLERANCE);
+        check->detail = keep("%.0f core cycles for %d adds", core.value, KNOWN_CYCLES);
+    }
+    check->outcome = right ? OUTCOME_PASS : OUTCOME_FAIL;
+}
+
+static struct self_check *add_row(const struct job *job, const char *group, const struct row *row)
+{
+    const char *name = row_is_baseline(row) ? row->key.exit : row->key.mitigation;
+    const struct published *published = published_for(&job->session->result->host, name);
+    struct self_check *check = add_check(job, group, name, row);
+
+    check->cycles = row->figures[row_is_baseline(row) ? CYCLES : COST];
+    if (!row_is_baseline(row))
+        check->direct = row->figures[DIRECT];
+    if (row->on_top_of && !row_is_baseline(row))
+        remark(&check->detail, "on top of the kernel's barrier");
+    if (published) {
+        check->published = published->figure;
+        check->source = published->source;
+    }
+    if (same_text(group, "calibration"))
+        judge_calibration(check, row);
+    return check;
+}
+
+static int run_group(const struct job *job, const char *group, struct side_run run)
+{
+    struct result *result;
+
+    /* An emulator can show only that the code runs. */
+    if (job->session->setting.host.emulated) {
+        run.launches = 2;
+        run.seconds = 0.01;
+    }
+    TRY(side_run(job->session, run, &result));
+    if (!result) {
+        add_check(job, group, "all",
+                  &(struct row){.status = ROW_FAILED, .reason = "not even the baseline ran"});
+        return STATUS_OK;
+    }
+    EACH(row, result->rows) {
+        if (row_is_baseline(row) != (run.exits == NULL))
+            continue;
+        struct self_check *check = add_row(job, group, row);
+        if (run.ibpb_route && same_text(check->name, "ibpb"))
+            check->name = keep("ibpb by %s", route_name(run.ibpb_route));
+        if (result->functional_only == FLAG_YES)
+            check->cycles = check->direct = NO_FIGURE;
+    }
+    result_free(result);
+    return STATUS_OK;
+}
+
+static int check_effects(const struct job *job, struct error *error)
+{
+    struct findings *findings = schema_new(&findings_schema);
+    int status = findings_gather(job->session, findings, error);
+
+    EACH(found, findings->rows) {
+        struct self_check *check = add_check(job, "effect", found->row.key.mitigation, &found->row);
+        if (found->row.status != ROW_OK)
+            continue;
+        /* A CPU on which an effect is absent is no fault of the program's. */
+        check->detail = found->effect;
+        if (!same_text(found->effect, effect_name(EFFECT_SHOWN)))
+            check->outcome = OUTCOME_SKIP;
+    }
+    schema_free(&findings_schema, findings);
+    return status;
+}
+
+int self_test(struct session *session, struct self_checks *checks, struct error *error)
+{
+    const struct job job = {session, checks};
+    const char *const *outl = NAMES("outl");
+    const struct {
+        const char *group;
+        struct side_run run;
+    } groups[] = {
+        {"exit", {"vmm", NULL, (const char *const[]){NULL}, ROUTE_NONE, 8, 10}},
+        {"calibration", {"vmm", outl, NAMES("null", KNOWN_DELAY), ROUTE_NONE, 2, 0}},
+        {"after outl", {"vmm", outl, NULL, ROUTE_KVM, 6, 0}},
+        {"after outl", {"vmm", outl, NAMES("ibpb"), ROUTE_PRCTL, 1, 0}},
+        {"after cancelled",
+         {"vmm", NAMES("cancelled"), NAMES("ibpb", "bhb-long"), ROUTE_NONE, 2, 0}},
+        {"in the guest", {"guest", NAMES("cpuid"), NULL, ROUTE_NONE, 4, 10}},
+    };
+
+    for (size_t i = 0; i < COUNT(groups); i++)
+        TRY(run_group(&job, groups[i].group, groups[i].run));
+    return check_effects(&job, error);
+}

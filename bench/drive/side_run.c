@@ -1,0 +1,52 @@
+/* Gives a side run a session of its own. */
+#include "bench/drive/side_run.h"
+
+#include <stdlib.h>
+
+#include "bench/drive/exits.h"
+#include "bench/engine/describe.h"
+
+static int measure(struct session *session, const struct side_run *run, struct error *error)
+{
+    const struct image *image = &session->setting.image;
+    const struct abi_exit *exits[MAX_EXITS];
+    const bool named[MAX_EXITS] = {false};
+    size_t count = 0;
+
+    for (const struct abi_exit *exit = image->exits; exit < image->exits + image->exit_count;
+         exit++)
+        if (!run->exits || is_one_of(exit->name, run->exits))
+            exits[count++] = exit;
+    TRY(session_plan(session, run->mitigations, error));
+    describe_run(session, "measure");
+    return session_conclude(session, exits_measure(session, exits, named, count, error), error);
+}
+
+int side_run(const struct session *session, struct side_run run, struct result **result)
+{
+    struct session *own = allocate(1, sizeof(*own));
+    struct request request = {.site = site_find(run.site),
+                              .unverified = session->request->unverified,
+                              .seconds = run.seconds,
+                              .launches = run.launches,
+                              .seed = session->request->seed,
+                              .cpu = session->request->cpu};
+    struct error ignored;
+
+    own->request = &request;
+    own->setting = session->setting;
+    own->setting.site = request.site;
+    if (run.ibpb_route)
+        own->setting.ibpb_route = run.ibpb_route;
+    int status = measure(own, &run, &ignored);
+    *result = NULL;
+    if (own->complete && status != STATUS_INTERRUPTED) {
+        *result = own->result;
+        own->result = NULL;
+    }
+    /* The image's bytes are the first session's. */
+    own->setting.image.file = (struct bytes){0};
+    session_close(own);
+    free(own);
+    return status == STATUS_INTERRUPTED ? status : STATUS_OK;
+}

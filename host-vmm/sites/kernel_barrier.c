@@ -1,0 +1,71 @@
+/* Does a real exit to userspace make the CPU forget what a cancelled one does not? */
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "host-vmm/base/child.h"
+#include "host-vmm/kvm/machine.h"
+#include "host-vmm/sites/driver.h"
+
+/* In shared memory. */
+struct check {
+    struct sequence_context context; /* first, so that an arm finds the rest */
+    const struct setting *setting;
+    struct machine machine;
+    struct effect effect;
+    int status;
+    struct error error;
+};
+
+static void cancelled_exit(struct sequence_context *context, uint64_t *runs)
+{
+    struct check *check = (struct check *)context;
+
+    if (ioctl(check->machine.vcpu, KVM_RUN, 0) == 0 || errno != EINTR)
+        check->status = FAIL(&check->error, STATUS_UNAVAILABLE, "KVM_RUN was not cancelled");
+    *runs += 1;
+    child_alive();
+}
+
+/* On the same vCPU, because KVM issues an IBPB when it changes from one to another. */
+static int make_real_exit(struct machine *machine, struct error *error)
+{
+    TRY(machine_cancel_entries(machine, false, error));
+    TRY(machine_command(machine, COMMAND_NOTHING, NULL, error));
+    return machine_cancel_entries(machine, true, error);
+}
+
+static void real_exit(struct sequence_context *context, uint64_t *runs)
+{
+    struct check *check = (struct check *)context;
+
+    if (!check->status)
+        check->status = make_real_exit(&check->machine, &check->error);
+    *runs += 1;
+}
+
+static int job(void *argument, struct error *error)
+{
+    struct check *check = argument;
+    uint64_t runs = 0;
+
+    TRY(cpu_pin(check->setting->host.number, error));
+    TRY(machine_open(&check->machine, &check->setting->image, 0, NULL, error));
+    TRY(machine_cancel_entries(&check->machine, true, error));
+    check->effect = effect_measure(PROBE_INDIRECT, (struct arm){real_exit, &check->context},
+                                   (struct arm){cancelled_exit, &check->context}, &runs);
+    *error = check->error;
+    return check->status;
+}
+
+int trial_kernel_barrier(const struct setting *setting, struct effect *effect, struct error *error)
+{
+    struct check *check = shared_allocate(sizeof(*check));
+    struct child child = {
+        .what = "the guest", .job = job, .argument = check, .patience = setting->host.patience};
+
+    check->setting = setting;
+    int status = child_run(&child, error);
+    *effect = check->effect;
+    shared_free(check, sizeof(*check));
+    return status;
+}
