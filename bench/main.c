@@ -84,14 +84,14 @@ static void record_command(struct texts *words, const struct call *call)
     if (!(call->command->traits & COMMAND_DEFAULT))
         PUSH(*words, call->command->name);
     EACH(word, call->repeat) {
-        PUSH(*words, word);
+        PUSH(*words, command_word(word));
     }
     if (!call->seed_given)
         PUSH(*words, keep("--seed=%lu", call->request.seed));
     if (call->command->traits & COMMAND_WRAPS)
         PUSH(*words, "--");
     if (operand)
-        PUSH(*words, operand[0] == '/' ? basename(operand) : operand);
+        PUSH(*words, command_word(operand[0] == '/' ? basename(operand) : operand));
     if (call->operands.count > 1)
         PUSH(*words, "...");
 }

@@ -2,6 +2,7 @@
 #include "bench/analysis/compare.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "bench/analysis/boots.h"
 #include "bench/analysis/summarise.h"
@@ -34,6 +35,9 @@ static const char *match_key(const struct member *member)
     /* Two runs that each held one mitigation are meant to be set against each other. */
     if (is_held(member))
         key.mitigation = NULL;
+    /* Runs are often titled for their side. */
+    if (member->row->variant.title && key.workload)
+        key.workload = keep("%.*s", (int)strcspn(key.workload, " "), key.workload);
     /* These two share their sites' labels with our own VMM, whose exits they are not. */
     bool stands_apart = same_text(kind, "wrap") || same_text(kind, "standalone");
     return keep("%s\n%s", stands_apart ? kind : "", key_text(&key));
@@ -106,6 +110,9 @@ static void describe_differences(struct change_row *row, const struct row *old,
     say_if_differs(row, "held", old->key.mitigation, new->key.mitigation);
     say_if_differs(row, "route", a->route, b->route);
     say_if_differs(row, "auto stands for", a->stands_for, b->stands_for);
+    say_if_differs(row, "title", a->title, b->title);
+    if (a->options && b->options)
+        say_if_differs(row, "options", a->options, b->options);
     /* Another mitigation's code differs as a matter of course. */
     if (!row->differences.count && old->code.sha256 && new->code.sha256)
         say_if_differs(row, "code", code_name(old), code_name(new));

@@ -15,8 +15,8 @@ static void add_assumptions(struct result *result, const struct result *measured
                             const struct exit_rate *rate)
 {
     struct estimate_body *body = result_add_body(result, &estimate_schema);
-    body->exit_rate = rate->mean;
-    if (rate->peak > rate->mean)
+    body->exit_rate = rate->mean.value;
+    if (rate->peak > rate->mean.value)
         body->peak_exit_rate = rate->peak;
     body->upper_bound = flag_of(rate->is_total);
     if (rate->is_total)
@@ -51,8 +51,8 @@ static bool add_row(struct result *result, const struct row *measured, const str
         return false;
     row->test.verdict = measured->test.verdict;
     row->figures[COST] = cost;
-    row->figures[SHARE] = interval_scaled(cost, 100 * rate->mean / result->host.tsc_hz);
-    if (rate->peak > rate->mean)
+    row->figures[SHARE] = interval_scaled(cost, 100 * rate->mean.value / result->host.tsc_hz);
+    if (rate->peak > rate->mean.value)
         row->figures[PEAK_SHARE] = interval_scaled(cost, 100 * rate->peak / result->host.tsc_hz);
     row->upper_bound = flag_of(rate->is_total);
     return true;

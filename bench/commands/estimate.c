@@ -19,8 +19,16 @@ static int read_rate(const struct call *call, struct exit_rate *rate, struct err
     if (call->repeat.count + call->operands.count != 2)
         return FAIL(error, STATUS_USAGE,
                     "estimate needs exactly one of --rate=N, --total-rate=N and --kvm-stat=LOG");
-    *rate = (struct exit_rate){own->rate + own->total_rate, 0, 0, own->total_rate > 0};
-    return log ? kvm_stat_read(log, rate, error) : STATUS_OK;
+    *rate = (struct exit_rate){.mean = lone_value(own->rate + own->total_rate),
+                               .is_total = own->total_rate > 0};
+    if (!log)
+        return STATUS_OK;
+    struct exit_rates rates = {0};
+    struct results records = {0};
+    TRY(rates_read(log, 0, &rates, &records, error));
+    *rate = rates.items[0];
+    __builtin_free(rates.items);
+    return STATUS_OK;
 }
 
 static int run(struct call *call, struct error *error)

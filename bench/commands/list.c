@@ -84,7 +84,11 @@ static int show_code(struct session *session, const struct mitigation *mitigatio
     session->result = result_new("code");
     struct row *row = result_add_row(session->result);
     row->key.mitigation = name;
-    describe_code(&row->code, code, true);
+    describe_code(&row->code, mitigation, true);
+    size_t instructions =
+        mitigation->from_file ? mitigation->instructions : code_instructions(code, code->size);
+    if (instructions)
+        row->code.instructions = (double)instructions;
     row->listing = code_listing(code, mitigation->from_file ? mitigation->text_size : code->size);
     if (mitigation->kind == MITIGATION_ROUTE)
         row->note = "this makes the route's system call, in which the kernel writes the MSR; "

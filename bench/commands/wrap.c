@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "bench/analysis/summarise.h"
 #include "bench/cli/command.h"
@@ -11,7 +12,7 @@
 #include "host-vmm/base/child.h"
 #include "host-vmm/kvm/reasons.h"
 
-enum { STRETCHES = 20 };
+enum { STRETCHES = 20, SETTLE_MICROSECONDS = 20000 };
 
 struct options {
     bool hold, control;
@@ -95,7 +96,18 @@ static int run_command(struct job *job, const struct preload *preload, struct er
     char *const *words = (char *const *)job->call->operands.items;
     int *state = &job->call->wrapped;
     double start = seconds_now();
-    TRY(program_watch(words, preload, &job->collector, state, &job->source.over, error));
+    struct ending ending = {.state = -1};
+    TRY(program_watch(words, preload, &job->collector, &ending, error));
+    *state = ending.state;
+    job->source.over |= ending.signalled;
+    if (ending.left_running) {
+        preload->shared->held = PRELOAD_IDLE;
+        result_warn(job->call->session->result,
+                    "The VMM (thread %d) is still running. The library stays loaded in it and does "
+                    "nothing more; the figures cover the time until now.",
+                    ending.left_running);
+        usleep(SETTLE_MICROSECONDS);
+    }
     job->seconds += seconds_now() - start;
     count_exits(job, preload);
     job->source.over |= WIFSIGNALED(*state);

@@ -66,6 +66,11 @@ static void check_platform(struct concerns *list, const struct host *host)
 static void check_noise(struct concerns *list, const struct host *host)
 {
     char line[128];
+    if (!host->root[0] && !CPU_ISSET((size_t)host->number, &host->allowed))
+        add(list, "affinity", true,
+            keep("--cpu=%d lies outside the CPUs that this process was started on, and overrides "
+                 "them.",
+                 host->number));
     if (host->hybrid)
         add(list, "hybrid", false,
             keep("The CPU is hybrid. Figures hold for one core type, here the %s of CPU %d; "

@@ -27,6 +27,7 @@ struct concerns host_concerns(const struct host *host, const struct result *resu
 /* rows.c. Appends a mitigation's row: ok and as yet without figures, or unavailable. */
 struct row *describe_entry(struct session *session, const struct plan_entry *entry);
 void describe_mitigation(struct row *row, const struct mitigation *mitigation);
-void describe_code(struct code_record *record, const struct code *code, bool with_bytes);
+void describe_code(struct code_record *record, const struct mitigation *mitigation,
+                   bool with_bytes);
 void describe_counts(struct row *row, const struct counts *counts);
 void describe_distribution(struct row *row, const struct histogram *histogram);

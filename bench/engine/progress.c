@@ -1,6 +1,7 @@
 /* The progress bar. */
 #include "bench/engine/progress.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -23,4 +24,10 @@ void progress_clear(void)
     if (isatty(STDERR_FILENO))
         fputs("\r\033[K", stderr);
     fflush(stderr);
+}
+
+void progress_note(const char *text)
+{
+    progress_clear();
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
 }

@@ -7,13 +7,20 @@
 
 enum { MAX_BINS = 32 };
 
-void describe_code(struct code_record *record, const struct code *code, bool with_bytes)
+void describe_code(struct code_record *record, const struct mitigation *mitigation, bool with_bytes)
 {
+    const struct code *code = &mitigation->action.code;
     char hash[SHA256_DIGEST_STRING_LENGTH];
     record->size = code->size;
     record->entry = code->entry;
     record->alignment = code->alignment;
     record->sha256 = keep("%s", SHA256Data(code->bytes, code->size, hash));
+    record->syntax = mitigation->syntax;
+    if (mitigation->instructions)
+        record->instructions = (double)mitigation->instructions;
+    EACH(define, mitigation->file.defines) {
+        PUSH(record->defines, ((struct property){define.name, define.value}));
+    }
     if (!with_bytes)
         return;
     char *hex = allocate(2 * (size_t)code->size + 1, 1);
@@ -55,7 +62,7 @@ void describe_mitigation(struct row *row, const struct mitigation *mitigation)
     row->variant.route = route_name(mitigation->action.route.kind);
     row->variant.unverified = mitigation->unverified;
     if (mitigation->kind == MITIGATION_SEQUENCE)
-        describe_code(&row->code, &mitigation->action.code, mitigation->from_file);
+        describe_code(&row->code, mitigation, mitigation->from_file);
     if (mitigation->kind == MITIGATION_CONFIG) {
         row->guest = describe_config(&mitigation->action.config);
         row->control_guest = describe_config(&mitigation->control.config);

@@ -9,16 +9,19 @@ void import_open(struct import *import, const char *source)
     import->result->host.backend = "unknown";
 }
 
-struct row *import_row(struct import *import, const char *exit, const char *workload)
+struct row *import_row(struct import *import, const char *exit, const char *workload,
+                       const char *options)
 {
     const char *name = keep("%s", workload ? workload : exit);
-    struct row **place = (struct row **)index_slot(&import->rows_by_name, name);
+    struct row **place = (struct row **)index_slot(&import->rows_by_name,
+                                                   options ? keep("%s\n%s", name, options) : name);
     if (!*place) {
         *place = result_add_row(import->result);
         (*place)->key.exit = keep("%s", exit);
         (*place)->key.workload = workload ? name : NULL;
         (*place)->key.mitigation = "none";
         (*place)->key.site = "vmm";
+        (*place)->variant.options = options;
     }
     return *place;
 }

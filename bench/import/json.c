@@ -1,70 +1,97 @@
 /* Finds the JSON documents in a text. Tools print notices around them, and users append runs. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/import/readers.h"
 
-const char *json_start(const char *text)
-{
-    for (const char *line = text; *line; line += strcspn(line, "\n")) {
-        line += strspn(line, " \t\n>[,");
-        const char *next = *line == '{' ? line + 1 + strspn(line + 1, " \t\n>") : "x";
-        if (*next == '"' || !*next)
-            return line;
-    }
-    return NULL;
-}
-
 static size_t line_of(const char *text, const char *at)
 {
     size_t line = 1;
+
     for (; text < at; text++)
         line += *text == '\n';
     return line;
 }
 
-/* Finds the end of the document, and blanks the mail quoting that starts any of its lines. */
-static int delimit(const char *text, char *start, size_t *length, struct error *error)
+static bool nests_within(json_t *value, size_t levels)
 {
-    size_t depth = 0;
-    bool in_string = false, at_margin = false;
-    char *c = start;
-    for (; *c && (depth || c == start); c++) {
-        at_margin = *c == '\n' || (at_margin && strchr("> \t", *c));
-        if (at_margin && *c == '>')
-            *c = ' ';
-        else if (in_string && *c == '\\' && c[1])
-            c++;
-        else if (*c == '"')
-            in_string = !in_string;
-        else if (!in_string && (*c == '}' || *c == ']'))
-            depth--;
-        else if (!in_string && (*c == '{' || *c == '[') && ++depth > NESTING_LIMIT)
-            return FAIL(error, STATUS_USAGE,
-                        "line %zu: the JSON nests deeper than the limit of %d levels; check that "
-                        "it is the right file",
-                        line_of(text, c), NESTING_LIMIT);
+    const char *key;
+    json_t *inner;
+
+    if (!levels)
+        return !json_is_object(value) && !json_is_array(value);
+    json_object_foreach(value, key, inner) {
+        if (!nests_within(inner, levels - 1))
+            return false;
     }
-    *length = (size_t)(c - start);
-    return STATUS_OK;
+    FOR_EACH(item, value) {
+        if (!nests_within(item, levels - 1))
+            return false;
+    }
+    return true;
 }
 
-int json_documents(char *text, json_t *documents, struct error *error)
+static int explain(const json_error_t *problem, size_t line, bool too_deep, struct error *error)
 {
-    size_t length = 0;
-    for (char *start = text; (start = (char *)json_start(start)); start += length) {
+    if (too_deep || json_error_code(problem) == json_error_stack_overflow)
+        return FAIL(error, STATUS_USAGE,
+                    "line %zu: the JSON nests deeper than the limit of %d levels; check that it is "
+                    "the right file",
+                    line, NESTING_LIMIT);
+    if (json_error_code(problem) == json_error_premature_end_of_input)
+        return FAIL(error, STATUS_USAGE,
+                    "line %zu: the JSON is cut short; copy the whole file again", line);
+    return FAIL(error, STATUS_USAGE,
+                "line %zu, column %d: the JSON is damaged or cut short (%s); copy the file again "
+                "as it was written",
+                line, problem->column, problem->text);
+}
+
+static bool opens_document(const char *at)
+{
+    const char *next = *at == '{' ? at + 1 + strspn(at + 1, " \t\r\n>") : "x";
+
+    return *next == '"' || !*next;
+}
+
+/* A notice may stand between documents, but no part of one, and no other tool's result. */
+static const char *trouble_with(const char *start, size_t length)
+{
+    char *line = duplicate(start, length);
+    const char *trouble = NULL;
+
+    if (strstr(line, "\":") && (line[0] == '"' || ends_with(text_trim(line), ",")))
+        trouble = "a part of a JSON document stands outside any, so its start is cut or damaged; "
+                  "check that it is the right file, whole";
+    else if (is_serial_log(line) || is_vmexit_line(line))
+        trouble = "it holds both JSON and another kind of result; put each in a file of its own";
+    free(line);
+    return trouble;
+}
+
+int json_documents(const char *text, json_t *documents, struct error *error)
+{
+    const char *end = text + strlen(text), *stray = NULL, *trouble = NULL;
+
+    for (const char *at = text; *(at += strspn(at, " \t\r\n[],"));) {
         json_error_t problem;
-        TRY(delimit(text, start, &length, error));
-        json_t *document = json_loadb(start, length, 0, &problem);
-        size_t line = document ? 0 : line_of(text, start) + (size_t)problem.line - 1;
-        if (!document && json_error_code(&problem) == json_error_premature_end_of_input)
-            return FAIL(error, STATUS_USAGE,
-                        "line %zu: the JSON is cut short; copy the whole file again", line);
-        if (!document)
-            return FAIL(error, STATUS_USAGE,
-                        "line %zu, column %d: the JSON is damaged or cut short (%s); copy the file "
-                        "again as it was written",
-                        line, problem.column, problem.text);
+        if (!opens_document(at)) {
+            size_t length = strcspn(at, "\r\n");
+            if (!trouble) {
+                trouble = trouble_with(at, length);
+                stray = at;
+            }
+            at += length;
+            continue;
+        }
+        json_t *document = json_loadb(at, (size_t)(end - at), JSON_DISABLE_EOF_CHECK, &problem);
         json_array_append_new(documents, document);
+        if (!document || !nests_within(document, NESTING_LIMIT))
+            return explain(&problem, line_of(text, at) + (size_t)MOST(problem.line, 1) - 1,
+                           document != NULL, error);
+        at += problem.position;
     }
+    if (trouble && json_array_size(documents))
+        return FAIL(error, STATUS_USAGE, "line %zu: %s", line_of(text, stray), trouble);
     return STATUS_OK;
 }

@@ -1,11 +1,11 @@
 /* Text as it arrives in mail. */
+#include "bench/import/lines.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/import/readers.h"
 #include "host-vmm/base/decode.h"
-#include "host-vmm/base/text.h"
 
 char *next_line(struct lines *lines)
 {
@@ -38,12 +38,12 @@ static bool is_quoted_printable(const char *text)
     return telling;
 }
 
-char *readable_text(struct bytes *text)
+bool mail_decode(struct bytes *text)
 {
-    text_decode(text);
     char *start = (char *)text->data, *out = start;
+
     if (!is_quoted_printable(start))
-        return start;
+        return false;
     for (const char *in = start; *in; in++) {
         if (*in != '=') {
             *out++ = *in;
@@ -55,7 +55,72 @@ char *readable_text(struct bytes *text)
     *out = '\0';
     text->size = (size_t)(out - start);
     text_decode(text);
-    return (char *)text->data;
+    text_tidy(text);
+    return true;
+}
+
+static size_t span_of(const char *text, char element)
+{
+    size_t length = 0;
+
+    switch (element) {
+    case '#':
+        return strspn(text, DIGITS);
+    case ' ':
+        return strspn(text, " \t");
+    case '~':
+        return strcspn(text, " \t");
+    case '@':
+        while (isalpha((unsigned char)text[length]))
+            length++;
+        return length;
+    default:
+        return *text == element;
+    }
+}
+
+char *after(const char *text, const char *pattern)
+{
+    for (; text && *pattern; pattern++) {
+        size_t length = span_of(text, *pattern);
+        text = length ? text + length : NULL;
+    }
+    return (char *)text;
+}
+
+static char *after_any(const char *text, const char *const *patterns)
+{
+    for (; *patterns; patterns++)
+        if (after(text, *patterns))
+            return after(text, *patterns);
+    return NULL;
+}
+
+char *skip_stamp(char *line)
+{
+    static const char *const stamps[] = {"@ @ # #:#:# # ", "@ # #:#:#", "#-#-#T#:#:#",
+                                         "#-#-# #:#:#",    "#:#:#",     NULL};
+    static const char *const bracketed[] = {"[ #.#", "[#.#", "[#:#", "[#-#-#", "[@ @ #", NULL};
+    char *rest = after_any(line, stamps);
+
+    if (rest && rest[-1] != ' ')
+        rest += strspn(rest, DIGITS ".,:+-Z"); /* a fraction and a zone */
+    if (after_any(line, bracketed) && strchr(line, ']'))
+        rest = strchr(line, ']') + 1;
+    if (!rest)
+        return line;
+    /* The journal adds a host and a program. */
+    char *unit = after(rest, " ~ "), *end = unit ? after(unit, "~") : NULL;
+    if (end && end - unit > 2 && starts_with(end - 2, "]:"))
+        rest = end;
+    return rest + strspn(rest, " \t");
+}
+
+bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !starts_with(text, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
 }
 
 size_t split_words(char *line, const char *separators, char **words, size_t room)

@@ -8,11 +8,16 @@ enum { INPUT_LIMIT_MIB = 32, NESTING_LIMIT = 64 };
 
 /* Appends the file's records to an array; a serial log of several boots has several. */
 int results_read(const char *path, struct results *records, struct error *error);
-
 /* The same from memory, which it changes. The message gives the place but not the file. */
 int results_parse(struct bytes *text, struct results *records, struct error *error);
 
-/* Exits a second, from kvm_stat's output. */
-
-int kvm_stat_read(const char *path, struct exit_rate *rate, struct error *error);
-int kvm_stat_parse(struct bytes *text, struct exit_rate *rate, struct error *error);
+/*
+ * Appends the exit rates that a file holds. If it holds saved results instead, they go to records.
+ * seconds is the time that the file covers, for one that does not say; or 0.
+ */
+int rates_read(const char *path, double seconds, struct exit_rates *rates, struct results *records,
+               struct error *error);
+int rates_parse(struct bytes *text, double seconds, struct exit_rates *rates,
+                struct results *records, struct error *error);
+/* rates/domstats.c. The count in a line of `virsh domstats`, if it is a vCPU's of that name. */
+bool domstats_count(const char *line, const char *name, uint64_t *count);

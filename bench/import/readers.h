@@ -1,27 +1,22 @@
 /* What the readers share. Each takes decoded text, and says where in it a problem is. */
 #pragma once
 
+#include "bench/import/lines.h"
 #include "bench/import/read.h"
 #include "bench/result/json.h"
 
-/* lines.c */
-struct lines {
-    char *rest;
-    size_t number;
-    size_t depth; /* of the current line's mail quoting */
+/* input.c. A file as JSON documents, if it has any, and as text. */
+struct input {
+    json_t *documents;
+    char *text;
 };
 
-/* The next line, trimmed and without mail quoting, or NULL. */
-char *next_line(struct lines *lines);
-
-/* Decodes text, and undoes quoted-printable if it has that. */
-char *readable_text(struct bytes *text);
-
-/* Splits in place at any of the separators, skipping empty words. Returns how many there are. */
-size_t split_words(char *line, const char *separators, char **words, size_t room);
-
-/* Digits with an optional fraction. One like 2.026 is refused: the dot may group thousands. */
-bool parse_plain_number(const char *text, double *value);
+/* The caller releases the documents, even on failure. */
+int input_open(struct input *input, struct bytes *bytes, struct error *error);
+/* A path of - is standard input. */
+int input_read(const char *path, struct bytes *bytes, struct error *error);
+/* Fails if the text is in a format that we know and do not read, and names it. */
+int refuse_unread_format(const char *text, struct error *error);
 
 /* imports.c. An import's rows keep each run's figure; bench/analysis summarises them. */
 struct import {
@@ -30,18 +25,27 @@ struct import {
 };
 
 void import_open(struct import *import, const char *source);
-struct row *import_row(struct import *import, const char *exit, const char *workload);
+/* Runs of one name whose options differ get rows of their own. options may be NULL. */
+struct row *import_row(struct import *import, const char *exit, const char *workload,
+                       const char *options);
 void import_add_run(struct row *row, enum metric metric, double value);
 void import_skip_run(struct row *row, enum row_status status, const char *reason);
-
 /* Appends the record, unless status is a failure. Returns status. */
 int import_close(struct import *import, struct results *records, int status);
 
-/* One file each. The JSON ones take an array of every document in the file. */
-int json_documents(char *text, json_t *documents, struct error *error);
-const char *json_start(const char *text);
+/* One file each. */
+int json_documents(const char *text, json_t *documents, struct error *error);
 int saved_read(json_t *record, struct results *results, struct error *error);
+bool is_serial_log(const char *text);
 int serial_parse(char *text, struct results *records, struct error *error);
+/* Whether the line alone is the result of a known test. It changes the line. */
+bool is_vmexit_line(char *line);
 int vmexit_parse(char *text, struct results *records, struct error *error);
-int fio_import(const json_t *documents, struct results *records, struct error *error);
-int iperf_import(const json_t *documents, struct results *records, struct error *error);
+int fio_read_json(const json_t *documents, struct results *records, struct error *error);
+bool is_fio_text(const char *text);
+int fio_read_text(char *text, struct results *records, struct error *error);
+int iperf_read_json(const json_t *documents, struct results *records, struct error *error);
+bool is_iperf_text(const char *text);
+int iperf_read_text(char *text, struct results *records, struct error *error);
+/* rates/read.c. The tool whose exit rates these are, or NULL. */
+const char *rates_source(const struct input *input);

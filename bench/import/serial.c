@@ -11,6 +11,7 @@ struct reader {
     struct results done;
     struct result *result; /* NULL between boots */
     struct row *row;
+    size_t cut;        /* boots that a reset ended before their last record */
     uint64_t expected; /* the next record's number */
 };
 
@@ -133,6 +134,11 @@ static int read_record(struct reader *reader, char *line, struct error *error)
                     "the log has format %lu and this release reads %d; upgrade exitbench, or",
                     version, LOG_VERSION);
     *star = '\0';
+    if (reader->result && starts_with(cursor, "0 begin ") && reader->expected > 1) {
+        result_free(reader->result);
+        reader->result = NULL;
+        reader->cut++;
+    }
     if (!scan_unsigned(&cursor, &number) || *cursor++ != ' ' ||
         number != (reader->result ? reader->expected : 0))
         return FAIL(
@@ -144,6 +150,15 @@ static int read_record(struct reader *reader, char *line, struct error *error)
     return STATUS_OK;
 }
 
+bool is_serial_log(const char *text)
+{
+    for (const char *mark = text; (mark = strstr(mark, LOG_MARK)); mark++)
+        if (after(mark + strlen(LOG_MARK), "# "))
+            return true;
+    /* The guest started, and the capture ended before its first record. */
+    return strstr(text, "exitbench: cost of each sequence with no VMM") != NULL;
+}
+
 int serial_parse(char *text, struct results *records, struct error *error)
 {
     struct reader reader = {0};
@@ -153,7 +168,9 @@ int serial_parse(char *text, struct results *records, struct error *error)
     for (char *line; !status && (line = next_line(&lines));)
         if ((line = strstr(line, LOG_MARK)))
             status = read_record(&reader, line, error);
-    if (!status && (reader.result || !reader.done.count))
+    if (reader.result)
+        reader.cut++;
+    if (!status && !reader.done.count)
         status = FAIL(error, STATUS_USAGE,
                       "the log is cut short: it stops before the guest's last record");
     if (status)
@@ -161,6 +178,10 @@ int serial_parse(char *text, struct results *records, struct error *error)
                   "line %zu: %s; capture the serial port again, up to the record that says 'end'",
                   lines.number, error->text);
     EACH(result, reader.done) {
+        if (reader.cut)
+            result_warn(result,
+                        "%zu of the log's boots stop before their last record, and were left out.",
+                        reader.cut);
         PUSH(*records, result);
     }
     free(reader.done.items);

@@ -1,146 +1,322 @@
-/* kvm-unit-tests' vmexit output: "name cycles" lines among boot chatter and prose. */
+/*
+ * kvm-unit-tests' vmexit output. A result is a line of the form
+ *
+ *     [time stamp] [count] [file:] [label:] name cycles
+ *
+ * Any other line is the boot's own chatter, or else a heading (lines.h).
+ */
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/import/readers.h"
-#include "host-vmm/base/text.h"
 
-enum { MAX_WORDS = 6, MAX_NAME = 200 };
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UNNAMED "unnamed"
+
+enum { MAX_WORDS = 6, MAX_NAME = 80, MAX_RUNS = 4000000 };
 
 struct reader {
     struct import import;
     struct lines lines;
-    size_t rows, known, other_lines, depth;
-    size_t before_line, after_line; /* where a label of either kind first stood */
+    struct headings headings;
+    struct index prose; /* words that came before a number outside any log */
+    bool in_log;
+    size_t runs, named, depth;
+    size_t unnamed_line; /* of the first number that stood alone */
+};
+
+struct entry {
+    const char *label, *name, *figure;
+    const char *file;
+    size_t extra_words;
+    uint64_t repeats;
+    bool is_loose; /* "name: figure", as prose has it */
 };
 
 /* Our name for the same exit, with hyphens whichever a version of the test used. */
-static void our_name(const char *theirs, char name[MAX_NAME])
+static const char *our_name(const char *theirs)
 {
     static const char *const renamed[][2] = {
         {"inl-from-qemu", "inl"}, {"outl-to-qemu", "outl"}, {"ipi+halt", "ipi-halt"}};
-    snprintf(name, MAX_NAME, "%s", theirs);
+    char name[MAX_NAME];
+
+    snprintf(name, sizeof(name), "%s", theirs);
     for (char *c = name; (c = strchr(c, '_'));)
         *c = '-';
     for (size_t i = 0; i < COUNT(renamed); i++)
-        if (strcmp(name, renamed[i][0]) == 0)
-            snprintf(name, MAX_NAME, "%s", renamed[i][1]);
+        if (same_text(name, renamed[i][0]))
+            return renamed[i][1];
+    return keep("%s", name);
 }
 
-static bool is_known(const char *name)
+static bool is_name(const char *word)
 {
-    static const char *const whole[] = {"cpuid", "vmcall", "inl",  "outl",
-                                        "ipi",   "nop",    "last", NULL};
+    return islower((unsigned char)word[0]) && strlen(word) < MAX_NAME &&
+           !word[strspn(word, LOWER DIGITS "_-+:")];
+}
+
+static bool is_known(const char *word)
+{
+    static const char *const whole[] = {"cpuid",  "vmcall", "inl",     "outl",   "ipi",
+                                        "wbinvd", "invd",   "pci-mem", "pci-io", NULL};
     static const char *const starts[] = {"inl-",        "outl-", "mov-",      "self-ipi", "x2apic-",
                                          "tscdeadline", "ipi-",  "ple-round", "wr-",      "rd-",
-                                         "toggle-c",    "mmio-", "portio-"};
-    bool known = is_one_of(name, whole);
-    for (size_t i = 0; i < COUNT(starts); i++)
-        known |= starts_with(name, starts[i]);
-    return known;
+                                         "toggle-c",    "mmio-", "portio-",   NULL};
+
+    return is_name(word) && (is_one_of(word, whole) || starts_with_any(our_name(word), starts));
 }
 
-/* A mail usually holds both sides of a comparison, and they must not become one sample. */
-static void note_label(struct reader *reader, const char *line)
+static bool opens_log(const char *line)
 {
-    static const char *const labels[][2] = {{"before", "after"}, {"without", "with "},
-                                            {"old", "new"},      {"unpatched", "patched"},
-                                            {"w/o", "w/ "},      {"base", "patch:"}};
-    size_t *places[] = {&reader->before_line, &reader->after_line};
-    bool is_heading = strlen(line) < 40 || strchr(line, ':');
-    line += strspn(line, "#*-=[ ");
-    for (size_t i = 0; is_heading && i < COUNT(labels) * 2; i++)
-        if (!*places[i % 2] &&
-            strncasecmp(line, labels[i / 2][i % 2], strlen(labels[i / 2][i % 2])) == 0)
-            *places[i % 2] = reader->lines.number;
+    return starts_with_any(
+        line, (const char *[]){"enabling apic", "paging enabled", "PM timer port is", NULL});
 }
 
-static int add_run(struct reader *reader, const char *name, double cycles, struct error *error)
+static bool is_chatter(const char *line)
 {
-    struct row *row = import_row(&reader->import, name, NULL);
+    static const char *const starts[] = {
+        "smp: ",        "setup: ",      "cr0 = ", "cr3 = ",  "cr4 = ", "pci-testdev ", "x2apic ",
+        "PASS",         "FAIL",         "SKIP",   "SUMMARY", "EXIT: ", "SeaBIOS",      "iPXE",
+        "Booting from", "Press Ctrl-B", "real\t", "user\t",  "sys\t",  "```",          NULL};
+
+    return !line[strspn(line, "|-=+: \t,;\"")] || starts_with_any(line, starts) ||
+           after(line, "ipi ~ #") || after(line, "eoi ~ #");
+}
+
+/* Takes the file that grep names off the line. A test's own colon is that before its PCI space. */
+static char *take_file(char *line, struct entry *entry)
+{
+    size_t word = strcspn(line, " \t");
+    char *colon = memchr(line, ':', word);
+
+    if (!colon || after(colon, ":pci-") || (colon + 1 == line + word && !memchr(line, '.', word)))
+        return line;
+    *colon = '\0';
+    entry->file = line;
+    return skip_stamp(text_trim(after(colon + 1, "#:") ? after(colon + 1, "#:") : colon + 1));
+}
+
+/* The count of uniq -c, which a space follows. After a tab it is a line number; a huge one is a
+ * time. */
+static char *take_count(char *line, struct entry *entry)
+{
+    char *rest = after(line, "#.# ") ? after(line, "#.# ") : after(line, "# "), *end;
+    uint64_t count = strtoull(line, &end, 10);
+
+    if (!rest || isdigit((unsigned char)*rest))
+        return line;
+    if (*end == ' ' && count < BIT(30))
+        entry->repeats = count;
+    return rest;
+}
+
+/* Returns the line without its prefixes, as a kept text. */
+static const char *split_entry(char *line, struct entry *entry)
+{
+    char *words[MAX_WORDS], **word = words;
+
+    *entry = (struct entry){.repeats = 1};
+    line = take_file(skip_stamp(line), entry);
+    line = take_count(line, entry);
+    if (!entry->file)
+        line = take_file(line, entry);
+    const char *whole = keep("%s", line);
+    if (after(line, "- ") || after(line, "* "))
+        line += 2;
+    else if ((*line == '+' || *line == '-') && islower((unsigned char)line[1]))
+        entry->label = *line++ == '+' ? "a diff's new side" : "a diff's old side";
+    char *comma = line + strcspn(line, ", \t");
+    if (*comma == ',' && !isdigit((unsigned char)line[*line == '"']))
+        *comma = ' ';
+    size_t count = split_words(line, " \t|;\"", words, MAX_WORDS);
+    if (count >= 3 && ends_with(word[0], ":") && !isdigit((unsigned char)word[1][0])) {
+        entry->label = *word++;
+        count--;
+    }
+    if (count == 3 && same_text(word[2], "cycles"))
+        count--;
+    if (count == 1)
+        entry->figure = word[0];
+    if (count < 2)
+        return whole;
+    entry->is_loose = ends_with(word[0], ":");
+    word[0][strlen(word[0]) - entry->is_loose] = '\0';
+    entry->name = word[0];
+    entry->figure = word[1];
+    entry->extra_words = count - 2;
+    return whole;
+}
+
+bool is_vmexit_line(char *line)
+{
+    struct entry entry;
+    double cycles;
+
+    split_entry(line, &entry);
+    return entry.name && is_known(entry.name) && !entry.extra_words &&
+           parse_plain_number(entry.figure, &cycles);
+}
+
+/* Files that differ only in their numbers are runs of one thing. */
+static void add_labels(struct reader *reader, const struct entry *entry)
+{
+    char stem[MAX_NAME] = "";
+
+    for (const char *c = entry->file; c && *c; c++)
+        if (!isdigit((unsigned char)*c))
+            APPEND(stem, "", "%c", *c);
+    if (!entry->file && !entry->label)
+        return;
+    heading_add(&reader->headings, keep("%s:%s", stem, or_else(entry->label, "")),
+                reader->lines.number);
+    reader->headings.count--;
+}
+
+static int add_run(struct reader *reader, const struct entry *entry, const char *name,
+                   double cycles, struct error *error)
+{
+    struct row *row = import_row(&reader->import, name, NULL, NULL);
     const double *earlier = row->runs[CYCLES].items;
-    bool surely_exits = strcmp(name, "cpuid") == 0 || strcmp(name, "vmcall") == 0 ||
-                        strstr(name, "inl") == name || strstr(name, "outl") == name;
-    /* Without a final newline, a number that is far too small has lost its last digits. */
-    if (!reader->lines.rest && (earlier ? cycles * 5 < *earlier : surely_exits && cycles < 400))
+    size_t line = reader->lines.number;
+
+    if (!reader->lines.rest && earlier && cycles * 5 < *earlier)
         return FAIL(error, STATUS_USAGE,
                     "line %zu: the file ends in '%s %.0f', which looks cut short; copy it again, "
                     "or end the line if it is right",
-                    reader->lines.number, name, cycles);
-    if (reader->rows++ && reader->depth != reader->lines.depth)
+                    line, name, cycles);
+    if (reader->runs && reader->depth != reader->lines.depth)
         return FAIL(error, STATUS_USAGE,
                     "line %zu: figures stand at two levels of mail quoting, so they may be "
                     "different people's; keep one set to a file",
-                    reader->lines.number);
+                    line);
     reader->depth = reader->lines.depth;
-    import_add_run(row, CYCLES, cycles);
+    reader->runs += entry->repeats;
+    if (reader->runs > MAX_RUNS)
+        return FAIL(error, STATUS_USAGE, "line %zu: it has more than the limit of %d runs", line,
+                    MAX_RUNS);
+    add_labels(reader, entry);
+    TRY(heading_check(&reader->headings, name, line, error));
+    for (uint64_t i = 0; i < entry->repeats; i++)
+        import_add_run(row, CYCLES, cycles);
     return STATUS_OK;
+}
+
+/* Any name is a test's within a log. Outside one, a plain word before a number is prose. */
+static bool names_a_test(struct reader *reader, const struct entry *entry)
+{
+    if (is_known(entry->name))
+        return true;
+    if (!is_name(entry->name) || entry->is_loose || entry->extra_words || !entry->repeats)
+        return false;
+    void **is_prose = index_slot(&reader->prose, keep("%s", entry->name));
+    if (!reader->in_log && !strchr(entry->name, '_'))
+        *is_prose = reader;
+    return !*is_prose;
+}
+
+static bool looks_numeric(const char *word)
+{
+    return strchr(DIGITS "-+", word[0]) && strpbrk(word, DIGITS);
+}
+
+static int refuse_figure(const struct reader *reader, const struct entry *entry,
+                         struct error *error)
+{
+    return FAIL(error, STATUS_USAGE,
+                "line %zu: %s must be one whole number and there is '%.40s%s'; put each side of a "
+                "comparison in a file of its own, without separators in numbers",
+                reader->lines.number, entry->name ? keep("after '%s' there", entry->name) : "there",
+                entry->figure, entry->extra_words ? " ..." : "");
+}
+
+static void add_heading(struct reader *reader, const char *line)
+{
+    /* After this, the runner's command names the test and a temporary file. */
+    const char *kernel = strstr(line, " -kernel ");
+
+    heading_add(&reader->headings, kernel ? keep("%.*s", (int)(kernel - line), line) : line,
+                reader->lines.number);
 }
 
 static int read_line(struct reader *reader, char *line, struct error *error)
 {
-    char *words[MAX_WORDS], name[MAX_NAME];
+    struct entry entry;
+    const char *whole = split_entry(line, &entry);
     double cycles;
-    note_label(reader, line);
-    if (line[0] == '[' && line[1] && strchr(" 0123456789", line[1]) &&
-        strchr(line, ']')) /* a capture's timestamp */
-        line = strchr(line, ']') + 1;
-    size_t count = split_words(line, " \t|", words, MAX_WORDS);
-    char **word = words;
-    if (count == 1 && parse_plain_number(word[0], &cycles) &&
-        reader->rows == reader->lines.number - 1)
-        return add_run(reader, "unnamed", cycles, error);
-    if (count >= 3 && count <= MAX_WORDS && ends_with(word[0], ":") &&
-        !isdigit((unsigned char)word[1][0]))
-        word++, count--;
-    if (count == 3 && strcmp(word[2], "cycles") == 0)
-        count--;
-    reader->other_lines += count > 0;
-    if (count < 2)
+
+    reader->in_log |= opens_log(whole);
+    if (opens_log(whole) || is_chatter(whole) || !entry.figure)
         return STATUS_OK;
-    bool had_colon = ends_with(word[0], ":");
-    word[0][strlen(word[0]) - had_colon] = '\0';
-    our_name(word[0], name);
-    bool known = is_known(name), is_row = count == 2 && parse_plain_number(word[1], &cycles);
-    if (count == 2 && strcmp(word[1], "(skipped)") == 0 && name[0]) {
-        import_skip_run(import_row(&reader->import, name, NULL), ROW_UNAVAILABLE,
-                        "the test skipped it");
-    } else if (is_row && name[0] && (known || (!had_colon && word == words))) {
-        TRY(add_run(reader, name, cycles, error));
-    } else if (known && strchr("0123456789-+", word[1][0]) && strpbrk(word[1], "0123456789")) {
-        return FAIL(
-            error, STATUS_USAGE,
-            "line %zu: after '%s' there must be one whole number and there is '%.40s%s'; put each "
-            "side of a comparison in a file of its own, without separators in numbers",
-            reader->lines.number, word[0], word[1], count > 2 ? " ..." : "");
-    } else {
+    bool is_plain = !entry.extra_words && parse_plain_number(entry.figure, &cycles);
+    bool is_number = !entry.figure[strspn(entry.figure, DIGITS ".,'")];
+    if (!entry.name && is_number && !reader->named && !reader->in_log) {
+        if (!reader->unnamed_line)
+            reader->unnamed_line = reader->lines.number;
+        return is_plain ? add_run(reader, &entry, UNNAMED, cycles, error)
+                        : refuse_figure(reader, &entry, error);
+    }
+    bool is_skip = same_text(entry.figure, "(skipped)");
+    if (!entry.name || !(is_skip || looks_numeric(entry.figure)) || !names_a_test(reader, &entry)) {
+        add_heading(reader, whole);
         return STATUS_OK;
     }
-    reader->known += known;
-    reader->other_lines--;
+    reader->named++;
+    if (!is_skip)
+        return is_plain ? add_run(reader, &entry, our_name(entry.name), cycles, error)
+                        : refuse_figure(reader, &entry, error);
+    import_skip_run(import_row(&reader->import, our_name(entry.name), NULL, NULL), ROW_UNAVAILABLE,
+                    "the test skipped it");
     return STATUS_OK;
 }
 
 static int read_all(struct reader *reader, struct error *error)
 {
+    struct result *result = reader->import.result;
+
     for (char *line; (line = next_line(&reader->lines));)
         TRY(read_line(reader, line, error));
-    if (!reader->known && (!reader->rows || reader->other_lines))
+    /* Among tests' results, a number by itself belongs to the prose. */
+    if (reader->named && reader->unnamed_line) {
+        schema_free(&row_schema, result->rows.items[0]);
+        result->rows.count--;
+        memmove(result->rows.items, result->rows.items + 1,
+                result->rows.count * sizeof(struct row *));
+    }
+    if (!reader->named && reader->runs <= reader->headings.count)
         return FAIL(error, STATUS_USAGE,
-                    "no line of it is a result; give a file from --save, a serial log, "
-                    "kvm-unit-tests' vmexit output, or JSON from fio or iperf3");
-    if (reader->before_line && reader->after_line)
-        return FAIL(
-            error, STATUS_USAGE,
-            "lines %zu and %zu: it holds both sides of a comparison; put each in a file of its own",
-            reader->before_line, reader->after_line);
+                    "no line of it is a result; give a file from --save, a serial log, or the "
+                    "output of kvm-unit-tests' vmexit, fio or iperf3");
+    if (reader->headings.count)
+        result->lines_left_out = (double)reader->headings.count;
     return STATUS_OK;
+}
+
+/* A script's own output has names that we cannot know, and no prose to mistake for them. */
+static bool is_bare_list(const char *text)
+{
+    char *copy = duplicate(text, strlen(text));
+    struct lines lines = {.rest = copy};
+    bool is_bare = true;
+
+    for (char *line; is_bare && (line = next_line(&lines));) {
+        struct entry entry;
+        split_entry(line, &entry);
+        is_bare = !entry.figure || (entry.name && is_name(entry.name) && !is_known(entry.name) &&
+                                    !entry.extra_words && looks_numeric(entry.figure));
+    }
+    free(copy);
+    return is_bare;
 }
 
 int vmexit_parse(char *text, struct results *records, struct error *error)
 {
-    struct reader reader = {0};
+    struct reader reader = {.in_log = is_bare_list(text)};
+
     reader.lines.rest = text;
     import_open(&reader.import, "kvm-unit-tests");
-    return import_close(&reader.import, records, read_all(&reader, error));
+    int status = read_all(&reader, error);
+    headings_free(&reader.headings);
+    index_free(&reader.prose);
+    return import_close(&reader.import, records, status);
 }

@@ -157,9 +157,9 @@ void write_command(FILE *out, const json_t *words, size_t width)
         }
         if (!*text)
             column += (size_t)fprintf(out, "''");
-        for (; *text; text++) {
+        for (const char *next = text; *text; text = next) {
             char quoted[12];
-            size_t length = quote(quoted, sizeof(quoted), (unsigned char)*text);
+            size_t length = quote(quoted, sizeof(quoted), command_byte(&next));
             /* A list too long for a line breaks after a comma, and a name only if it must. */
             size_t item = text > as_text(word) && text[-1] == ',' ? strcspn(text, ",") + 1 : length;
             if (column + MOST(item, length) + 2 > width && column > 2) {

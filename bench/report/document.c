@@ -111,6 +111,10 @@ static void gather_remarks(json_t *remarks, const json_t *row)
         file_remark(remarks, row, new_text("%s", get_text(row, "reason")));
     if (row_excuse(row))
         return;
+    if (get_field(row, "code.instructions") && !get_field(row, "listing"))
+        file_remark(remarks, row,
+                    new_text("%.0f bytes, %.0f instructions", get_number(row, "code.size"),
+                             get_number(row, "code.instructions")));
     if (get_field(row, "route") && get_field(row, "control"))
         file_remark(remarks, row,
                     new_text("by the %s route, against %s", get_text(row, "route"),

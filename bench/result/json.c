@@ -1,6 +1,8 @@
 /* Null-safe access to JSON. */
 #include "bench/result/json.h"
 
+#include "host-vmm/base/text.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -141,4 +143,27 @@ bool row_is_ok(const json_t *row)
 const char *row_subject(const json_t *row)
 {
     return get_text(row, get_field(row, "workload") ? "workload" : "exit");
+}
+
+const char *command_word(const char *word)
+{
+    json_t *valid = json_string(word);
+    const char *kept = "";
+
+    json_decref(valid);
+    if (valid)
+        return word;
+    for (const unsigned char *c = (const unsigned char *)word; *c; c++)
+        kept = *c < 0x80 ? keep("%s%c", kept, *c)
+                         : keep("%s\xef%c%c", kept, 0x9c | *c >> 6, 0x80 | (*c & 0x3f));
+    return kept;
+}
+
+unsigned char command_byte(const char **text)
+{
+    const unsigned char *c = (const unsigned char *)*text;
+    bool is_raw = c[0] == 0xef && (c[1] & 0xfe) == 0x9e && c[2];
+
+    *text += is_raw ? 3 : 1;
+    return is_raw ? (unsigned char)((c[1] & 3) << 6 | (c[2] & 0x3f)) : c[0];
 }

@@ -28,6 +28,13 @@ struct interval as_interval(const json_t *figure);
 
 /* A new string. Bytes that are not UTF-8 become '?'. */
 json_t *new_text(const char *format, ...) PRINTF(1, 2);
+/*
+ * JSON cannot hold a file name that is not UTF-8. In a recorded command, each high byte of such a
+ * word is the private character U+F700 plus that byte.
+ */
+const char *command_word(const char *word);
+/* The byte that text starts with, in such a word or any other. Moves past it. */
+unsigned char command_byte(const char **text);
 /* Seven significant digits. NULL if value is not finite. */
 json_t *new_number(double value);
 /* The object or array under key, which is made if it is missing. */

@@ -4,6 +4,15 @@
 #include "bench/result/result.h"
 
 struct exit_rate {
-    double mean, peak, seconds;
-    bool is_total; /* of all exits, because it did not count those to userspace */
+    const char *vm; /* NULL if it is the sum of all that the source saw */
+    struct interval mean;
+    double peak, seconds, vcpus; /* each 0 if unknown */
+    bool is_total;               /* of all exits, because it did not count those to userspace */
+    const char *caveat;
+    const struct result *origin; /* the watch or wrap that it is from, or NULL */
+};
+
+struct exit_rates {
+    struct exit_rate *items;
+    size_t count;
 };

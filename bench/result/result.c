@@ -40,8 +40,9 @@ SCHEMA(barrier_schema, SCHEMA_OF, FIELD(TEXT, reported), FIELD(TEXT, effect),
 
 #define SCHEMA_OF struct result
 SCHEMA(result_schema, SCHEMA_OF, FIELD(TEXT, kind), FIELD(TEXT, tool_version), FIELD(TEXT, run_id),
-       FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, source), FIELD(FLAG, functional_only),
-       FIELD(MARK, partial), FIELD_ALWAYS("warnings", TEXTS, warnings, NULL),
+       FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, source), FIELD(INTEGER, lines_left_out),
+       FIELD(FLAG, functional_only), FIELD(MARK, partial),
+       FIELD_ALWAYS("warnings", TEXTS, warnings, NULL),
        FIELD_ALWAYS("host", GROUP, host, &host_schema), FIELD_OF(GROUP, guest, &guest_schema),
        FIELD_OF(GROUP, method, &method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
        FIELD(TEXTS, drifted), FIELD_OF(GROUP, carry_over, &carry_over_schema),

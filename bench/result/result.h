@@ -51,7 +51,8 @@ struct barrier_record {
 struct result {
     const char *kind, *tool_version;
     const char *run_id, *boot_id, *time;
-    const char *source; /* the tool whose output this is, if not ours */
+    const char *source;    /* the tool whose output this is, if not ours */
+    double lines_left_out; /* of that output */
     enum flag functional_only;
     bool partial;
     struct texts warnings;

@@ -41,13 +41,14 @@ SCHEMA(row_key_schema, SCHEMA_OF, FIELD(TEXT, workload), FIELD(TEXT, exit), FIEL
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct row_variant
-SCHEMA(variant_schema, SCHEMA_OF, FIELD(TEXT, route), FIELD(TEXT, stands_for),
-       FIELD(MARK, unverified));
+SCHEMA(variant_schema, SCHEMA_OF, FIELD(TEXT, route), FIELD(TEXT, stands_for), FIELD(TEXT, options),
+       FIELD(TEXT, title), FIELD(MARK, unverified));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct code_record
 SCHEMA(code_schema, SCHEMA_OF, FIELD(INTEGER, size), FIELD(INTEGER, entry),
-       FIELD(INTEGER, alignment), FIELD(TEXT, sha256), FIELD(TEXT, bytes));
+       FIELD(INTEGER, alignment), FIELD(INTEGER, instructions), FIELD(TEXT, syntax),
+       FIELD(PROPERTIES, defines), FIELD(TEXT, sha256), FIELD(TEXT, bytes));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct effect_record
@@ -155,8 +156,10 @@ const char *key_text(const struct row_key *key)
 const char *variant_text(const struct row *row)
 {
     const struct row_variant *variant = &row->variant;
-    return keep("%s\n%s\n%d\n%s", or_else(variant->route, ""), or_else(variant->stands_for, ""),
-                variant->unverified, or_else(row->code.sha256, ""));
+    return keep("%s\n%s\n%d\n%s\n%s\n%s", or_else(variant->route, ""),
+                or_else(variant->stands_for, ""), variant->unverified,
+                or_else(row->code.sha256, ""), or_else(variant->options, ""),
+                or_else(variant->title, ""));
 }
 
 enum metric row_main_metric(const struct row *row)

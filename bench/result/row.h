@@ -25,6 +25,7 @@ struct row_key {
 /* What that came to on the host. Rows are pooled only if this is equal too. */
 struct row_variant {
     const char *route, *stands_for;
+    const char *options, *title; /* of another tool's run */
     bool unverified;
 };
 
@@ -49,7 +50,9 @@ struct counter_figures {
 };
 
 struct code_record {
-    double size, entry, alignment;
+    double size, entry, alignment, instructions;
+    const char *syntax;
+    struct properties defines;
     const char *sha256;
     const char *bytes; /* in hexadecimal, for a user's own file */
 };

@@ -24,6 +24,20 @@ void result_write(const struct result *result, FILE *out)
     fputc('\n', out);
 }
 
+/* To the file that a dangling link names. */
+static void follow_links(char path[PATH_MAX])
+{
+    enum { MOST_LINKS = 40 };
+    char link[PATH_MAX];
+    ssize_t length;
+
+    for (int i = 0; i < MOST_LINKS && (length = readlink(path, link, sizeof(link))) > 0; i++) {
+        const char *slash = link[0] == '/' ? NULL : strrchr(path, '/');
+        snprintf(path, PATH_MAX, "%s",
+                 keep("%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path, (int)length, link));
+    }
+}
+
 /* Leaves the reason in errno when it fails. */
 static bool find_target(const char *path, struct target *target)
 {
@@ -41,7 +55,9 @@ static bool find_target(const char *path, struct target *target)
         /* Replace what a symbolic link points to, and not the link. */
         if (!target->special && !realpath(path, target->path))
             return false;
-    } else if (errno != ENOENT) {
+    } else if (errno == ENOENT) {
+        follow_links(target->path);
+    } else {
         return false;
     }
     const char *slash = strrchr(target->path, '/');
@@ -53,6 +69,10 @@ static bool find_target(const char *path, struct target *target)
 int save_check(const char *path, struct error *error)
 {
     struct target target;
+
+    if (same_text(path, "-"))
+        return FAIL(error, STATUS_USAGE,
+                    "--save takes a file; for standard output, use --format=json");
     if (find_target(path, &target)) {
         if (target.special)
             return STATUS_OK;

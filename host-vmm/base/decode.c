@@ -1,41 +1,53 @@
 /* Text decoding. */
 #include "host-vmm/base/decode.h"
 
+#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* PowerShell's > writes UTF-16. Without a mark, an ASCII first character gives the order away. */
-static void from_utf16(struct bytes *text)
+#include "host-vmm/base/text.h"
+
+/* UCS-2 is the form of UTF-16 that a static program can convert. Only emoji and the like are lost.
+ */
+static void convert(struct bytes *text, const char *encoding)
 {
-    const uint8_t *in = text->data;
-    if (text->size < 4)
-        return;
-    bool little = (in[0] == 0xff && in[1] == 0xfe) || (in[0] && !in[1] && in[2] && !in[3]);
-    bool big = (in[0] == 0xfe && in[1] == 0xff) || (!in[0] && in[1] && !in[2] && in[3]);
-    if (!little && !big)
-        return;
-    uint8_t *out = allocate(text->size / 2 * 3 + 1, 1);
-    size_t used = 0;
-    for (size_t i = 0; i + 1 < text->size; i += 2) {
-        uint32_t code = (uint32_t)in[i + little] << 8 | in[i + big];
-        if (code >= 0xdc00 && code < 0xe000 && i >= 2 && (in[i - 2 + little] & 0xfc) == 0xd8)
-            code = 0x10000 + (((in[i - 2 + little] & 3U) << 8 | in[i - 2 + big]) << 10) +
-                   (code - 0xdc00);
-        else if (code >= 0xd800 && code < 0xe000)
-            continue;
-        unsigned extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-        out[used++] = (uint8_t)(extra ? 0xff80U >> extra | code >> 6 * extra : code);
-        while (extra--)
-            out[used++] = (uint8_t)(0x80 | (code >> 6 * extra & 0x3f));
-    }
+    size_t left = text->size, room = 2 * text->size;
+    char *in = (char *)text->data, *start = allocate(room + 1, 1), *out = start;
+    iconv_t converter = iconv_open("UTF-8//IGNORE", encoding);
+
+    iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
     free(text->data);
-    *text = (struct bytes){out, used};
+    *text = (struct bytes){(uint8_t *)start, (size_t)(out - start)};
+}
+
+static void end_at(struct bytes *text, char *end)
+{
+    *end = '\0';
+    text->size = (size_t)(end - (char *)text->data);
+}
+
+void text_decode(struct bytes *text)
+{
+    if (starts_with((char *)text->data, "\xff\xfe"))
+        convert(text, "UCS-2LE");
+    else if (starts_with((char *)text->data, "\xfe\xff"))
+        convert(text, "UCS-2BE");
+    char *out = (char *)text->data;
+    const char *in = out, *end = in + text->size;
+    if (starts_with(in, "\xef\xbb\xbf"))
+        in += 3;
+    for (; in < end; in++)
+        if (*in)
+            *out++ = *in;
+    end_at(text, out);
 }
 
 /* The length of the escape sequence at text, which the final NUL always ends. */
 static size_t escape_length(const char *text)
 {
     size_t n = 1;
+
     if (text[n] == '[')
         n += 1 + strspn(text + n + 1, "0123456789;?=> !");
     else
@@ -43,32 +55,37 @@ static size_t escape_length(const char *text)
     return n + (text[n] >= '0' && text[n] <= '~');
 }
 
-void text_decode(struct bytes *text)
+void text_tidy(struct bytes *text)
 {
-    static const char *const replacements[][2] = {
-        {"\xef\xbb\xbf", ""}, {"\xe2\x80\x8b", ""}, {"\xc2\xa0", " "}, {"\xe2\x80\xaf", " "}};
-    from_utf16(text);
     char *out = (char *)text->data;
-    for (const char *in = out, *end = in + text->size; in < end;) {
-        size_t r = *in & 0x80 ? 0 : COUNT(replacements);
-        while (r < COUNT(replacements) &&
-               strncmp(in, replacements[r][0], strlen(replacements[r][0])) != 0)
-            r++;
-        if (r < COUNT(replacements)) {
-            in += strlen(replacements[r][0]);
-            out = mempcpy(out, replacements[r][1], strlen(replacements[r][1]));
+
+    for (const char *in = out; *in;) {
+        if (*in >= ' ') {
+            *out++ = *in++;
         } else if (*in == '\033') {
             in += escape_length(in);
         } else if (*in == '\r') {
             in += strspn(in, "\r");
             in += *in == '\n';
             *out++ = '\n';
-        } else if (*in && *in != '\032') {
-            *out++ = *in++;
+        } else if (starts_with(in, "\xc2\xa0") || starts_with(in, "\xe2\x80\xaf")) {
+            in += *in == '\xc2' ? 2 : 3;
+            *out++ = ' ';
+        } else if (starts_with(in, "\xef\xbb\xbf") || starts_with(in, "\xe2\x80\x8b")) {
+            in += 3; /* no width: the mark of a file that was appended, or a space */
         } else {
-            in++;
+            *out = *in++;
+            out += *out != '\032';
         }
     }
-    *out = '\0';
-    text->size = (size_t)(out - (char *)text->data);
+    end_at(text, out);
+}
+
+void text_unquote(char *text)
+{
+    for (bool at_margin = true; *text; text++) {
+        at_margin = *text == '\n' || (at_margin && strchr("> \t", *text));
+        if (at_margin && *text == '>')
+            *text = ' ';
+    }
 }

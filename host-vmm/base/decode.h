@@ -1,10 +1,11 @@
-/* Undoes what editors and terminals do to a text file. Line numbers stay as they were. */
+/* Undoes what editors, terminals and mailers do to a text file. Line numbers stay as they were. */
 #pragma once
 
 #include "host-vmm/base/files.h"
 
-/*
- * Leaves UTF-8 with LF line ends and no NUL: UTF-16 is converted, byte order marks and terminal
- * escape sequences go, and no-break spaces become plain ones.
- */
+/* Leaves UTF-8 with no byte order mark and no NUL. UTF-16 is known by its mark. */
 void text_decode(struct bytes *text);
+/* For pasted text: LF line ends, no escape sequences, and plain spaces for no-break ones. */
+void text_tidy(struct bytes *text);
+/* Blanks the marks of mail quoting at the start of each line. */
+void text_unquote(char *text);

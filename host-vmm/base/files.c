@@ -62,6 +62,15 @@ int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct er
     return FAIL(error, STATUS_USAGE, "%s is empty; make or copy it again", path);
 }
 
+int regular_file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error)
+{
+    struct stat info;
+
+    if (stat(path, &info) == 0 && (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)))
+        return FAIL(error, STATUS_USAGE, "%s is a FIFO, pipe or socket; give a regular file", path);
+    return file_read(path, limit_mib, bytes, error);
+}
+
 bool write_all(int fd, const void *data, size_t size)
 {
     for (const uint8_t *next = data; size;) {

@@ -13,6 +13,8 @@ struct bytes {
 /* Reads a file or pipe. Unreadable, empty or larger than limit_mib is STATUS_USAGE. */
 int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error);
 
+/* The same for what must be a file: opening a FIFO would wait for a writer. */
+int regular_file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error);
 bool write_all(int fd, const void *data, size_t size);
 
 /* A close-on-exec descriptor of a nameless file with these contents (zeros if data is NULL). */

@@ -115,11 +115,20 @@ int image_parse(struct image *image, struct error *error)
     return read_catalogue(image, note_at, error);
 }
 
+static bool is_multiboot1_only(const struct bytes *file)
+{
+    enum { SEARCHED = 8192 };
+
+    return memmem(file->data, LEAST(file->size, SEARCHED), "\x02\xb0\xad\x1b", 4) &&
+           !multiboot2_has_header(file) && file->size > EI_CLASS &&
+           file->data[EI_CLASS] == ELFCLASS32;
+}
+
 int image_open(struct image *image, const char *path, struct error *error)
 {
     memset(image, 0, sizeof(*image));
     if (path) {
-        TRY(file_read(path, IMAGE_LIMIT_MIB, &image->file, error));
+        TRY(regular_file_read(path, IMAGE_LIMIT_MIB, &image->file, error));
     } else {
         image->file.size = (size_t)(embedded_guest_end - embedded_guest);
         image->file.data =
@@ -127,7 +136,13 @@ int image_open(struct image *image, const char *path, struct error *error)
     }
     if (image_parse(image, error) == STATUS_OK)
         return STATUS_OK;
+    bool is_foreign = is_multiboot1_only(&image->file);
     image_close(image);
+    if (is_foreign)
+        return FAIL(error, STATUS_USAGE,
+                    "cannot load %s: it is a Multiboot 1 image, as kvm-unit-tests builds; run it "
+                    "under QEMU, and give its log to the report command",
+                    path);
     return FAIL(
         error, STATUS_USAGE,
         "cannot load %s: %s. Rebuild it with `make`, or name no file to use the built-in guest",

@@ -1,59 +1,94 @@
-/* FILE or FILE:SYMBOL is the user's own sequence. */
-#include <stdio.h>
+/* FILE[:SYMBOL][@NAME=VALUE]... is the user's own sequence. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "host-vmm/mitigations/mitigation.h"
-#include "host-vmm/toolchain/object.h"
+#include "host-vmm/toolchain/listing.h"
+#include "host-vmm/toolchain/source.h"
 
-static bool has_suffix(const char *path)
+static const char *in_one_spelling(const char *value)
 {
-    return ends_with(path, ".S") || ends_with(path, ".s") || is_nasm_source(path) ||
-           ends_with(path, ".o");
+    if (is_one_of(value, (const char *[]){"y", "yes", "on", "true", NULL}))
+        return "1";
+    return is_one_of(value, (const char *[]){"n", "no", "off", "false", NULL}) ? "0" : value;
 }
 
-/* Returns the symbol, or NULL. A colon in the file's own name is no separator. */
-static const char *split(const char *name, char path[PATH_MAX])
+/* An @ or a colon in the file's own name is no separator. The caller frees the defines. */
+static struct sequence_file split(const char *name)
 {
-    snprintf(path, PATH_MAX, "%s", name);
-    char *colon = has_suffix(path) ? NULL : strrchr(path, ':');
-    if (!colon)
-        return NULL;
-    *colon = '\0';
-    return colon + 1;
+    struct sequence_file file = {.path = name};
+
+    for (const char *at = name; !is_sequence_path(file.path) && (at = strchr(at + 1, '@'));) {
+        const char *head = keep("%.*s", (int)(at - name), name), *colon = strrchr(head, ':');
+        if (is_sequence_path(head) ||
+            (colon && is_sequence_path(keep("%.*s", (int)(colon - head), head)))) {
+            file.path = head;
+            break;
+        }
+    }
+    for (const char *at = name + strlen(file.path); *at; at += 1 + strcspn(at + 1, "@")) {
+        size_t length = strcspn(at + 1, "=@");
+        const char *value = at + 1 + length + (at[1 + length] == '=');
+        PUSH(file.defines,
+             ((struct define){keep("%.*s", (int)length, at + 1),
+                              in_one_spelling(keep("%.*s", (int)strcspn(value, "@"), value))}));
+    }
+    const char *colon = is_sequence_path(file.path) ? NULL : strrchr(file.path, ':');
+    if (colon) {
+        file.symbol = colon + 1;
+        file.path = keep("%.*s", (int)(colon - file.path), file.path);
+    }
+    return file;
 }
 
 static bool matches(const char *name)
 {
-    char path[PATH_MAX];
-    split(name, path);
-    return has_suffix(path) || strchr(name, '/');
+    struct sequence_file file = name[0] ? split(name) : (struct sequence_file){.path = ""};
+
+    free(file.defines.items);
+    return is_sequence_path(file.path) || strchr(name, '/');
+}
+
+static int check_name(const struct sequence_file *file, struct error *error)
+{
+    if (!is_sequence_path(file->path))
+        return FAIL(error, STATUS_USAGE, "a sequence's file must end in .S, .s, .asm or .o");
+    EACH(define, file->defines) {
+        if (!define.name[0] || define.name[name_length(define.name)] || !define.value[0] ||
+            strchr(define.value, '\n'))
+            return FAIL(error, STATUS_USAGE,
+                        "write each definition as @NAME=VALUE, as in %s@X86_FEATURE_BHI_CTRL=1",
+                        file->path);
+        for (size_t i = 0; i < define_at; i++)
+            if (file->defines.items[i].name == define.name)
+                return FAIL(error, STATUS_USAGE,
+                            "%s is set twice; give each variant as a mitigation of its own",
+                            define.name);
+    }
+    return STATUS_OK;
 }
 
 static int resolve(struct mitigation *mitigation, const struct setting *setting,
                    struct error *error)
 {
-    char path[PATH_MAX];
-    const char *symbol = split(mitigation->name, path);
-    struct bytes object = {0};
     struct linked linked;
+
     (void)setting;
-    if (!has_suffix(path))
-        return FAIL(error, STATUS_USAGE,
-                    "cannot use %s: a sequence's file must end in .S, .s, .asm or .o",
-                    mitigation->name);
-    int status = object_obtain(path, &object, error);
+    mitigation->file = split(mitigation->name);
+    int status = check_name(&mitigation->file, error);
     if (!status)
-        status = object_link(&object, symbol, &linked, error);
-    free(object.data);
+        status = sequence_build(&mitigation->file, &linked, error);
     if (status)
         return FAIL(error, status, "cannot use %s: %s", mitigation->name, error->text);
     mitigation->from_file = true;
+    mitigation->syntax = linked.syntax;
     mitigation->text_size = linked.text_size;
+    mitigation->instructions = code_instructions(&linked.code, linked.text_size);
     mitigation->action.code = linked.code;
     mitigation->owned = (void *)linked.code.bytes;
     return STATUS_OK;
 }
 
-MITIGATION_TYPE(.name = "FILE[:SYMBOL]", .summary = "your own sequence: .S, .s, .asm or .o",
+MITIGATION_TYPE(.name = "FILE[:SYMBOL]",
+                .summary = "your own .S, .s, .asm or .o; add @NAME=VALUE to set a macro",
                 .matches = matches, .resolve = resolve);

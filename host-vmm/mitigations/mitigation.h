@@ -6,6 +6,7 @@
 
 #include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/setting.h"
+#include "host-vmm/toolchain/object.h"
 
 /* One side of a comparison: what runs after each exit, in which guest. */
 struct action {
@@ -32,7 +33,10 @@ struct mitigation {
     uint32_t flags; /* enum sequence_flag */
     enum probe probe;
     bool from_file;
-    uint32_t text_size; /* the part of a file's code that is not data */
+    struct sequence_file file;
+    const char *syntax;
+    size_t instructions; /* in a file's code; 0 if they could not be counted */
+    uint32_t text_size;  /* the part of a file's code that is not data */
     void *owned;
 
     /* Of a barrier: its command MSR, and the routes to try, ending in ROUTE_NONE. */

@@ -25,9 +25,9 @@ static void write_hex(FILE *out, const uint8_t *bytes, size_t from, size_t to)
 }
 
 /* objdump's lines are "address:\tbytes\tinstruction". A run of padding becomes one line. */
-static void write_instructions(FILE *out, char *output)
+static size_t write_instructions(FILE *out, char *output)
 {
-    size_t padding = 0;
+    size_t padding = 0, count = 0;
     for (char *line; (line = strsep(&output, "\n"));) {
         char *address = strsep(&line, "\t"), *bytes = strsep(&line, "\t");
         bool pads = line && starts_with(line, "int3");
@@ -36,10 +36,13 @@ static void write_instructions(FILE *out, char *output)
         padding = pads ? padding + 1 : 0;
         if (line && padding < 2)
             fprintf(out, "%5s %-21s %s\n", text_trim(address), text_trim(bytes), text_trim(line));
+        if (line && !pads)
+            count++;
     }
+    return count;
 }
 
-static bool disassemble(FILE *out, const uint8_t *bytes, size_t size)
+static bool disassemble(FILE *out, const uint8_t *bytes, size_t size, size_t *count)
 {
     char path[PATH_MAX], *output = allocate(OUTPUT_LIMIT, 1);
     struct error ignored;
@@ -50,19 +53,28 @@ static bool disassemble(FILE *out, const uint8_t *bytes, size_t size)
     done = done && program_run((const char *[]){"objdump", "-Dz", "-b", "binary", "-m",
                                                 "i386:x86-64", "--insn-width=15", path, NULL},
                                output, OUTPUT_LIMIT, &ignored) == STATUS_OK;
-    if (done)
-        write_instructions(out, output);
+    *count = done ? write_instructions(out, output) : 0;
     close(fd);
     free(output);
     return done;
 }
 
+size_t code_instructions(const struct code *code, size_t text_size)
+{
+    FILE *nowhere = allocated(fopencookie(NULL, "w", (cookie_io_functions_t){0}));
+    size_t count;
+
+    disassemble(nowhere, code->bytes, text_size, &count);
+    fclose(nowhere);
+    return count;
+}
+
 const char *code_listing(const struct code *code, size_t text_size)
 {
     char *listing = NULL;
-    size_t size;
+    size_t size, count;
     FILE *out = allocated(open_memstream(&listing, &size));
-    if (!disassemble(out, code->bytes, text_size)) {
+    if (!disassemble(out, code->bytes, text_size, &count)) {
         fputs("(install objdump, from binutils, to see instructions)\n", out);
         write_hex(out, code->bytes, 0, text_size);
     }

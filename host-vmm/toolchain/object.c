@@ -8,7 +8,10 @@
 #include "host-vmm/base/text.h"
 #include "host-vmm/image/elf.h"
 
+#define PADDING_PREFIX "exitbench_padding_" /* see kernel_macros.inc */
+
 enum { MAX_SECTIONS = 256, PAGE = 4096, UNPLACED = -1 };
+enum { RET = 0xc3, INT3 = 0xcc, JMP_NEAR = 0xe9, JMP_SHORT = 0xeb };
 
 #define DAMAGED(error, part)                                                                       \
     FAIL(error, STATUS_USAGE, "it is truncated or damaged in %s; build it again", part)
@@ -118,11 +121,20 @@ static int relocate(const struct object *object, size_t target, const Elf64_Rela
         return DAMAGED(error, "a relocation");
     if (!name[0] && symbol.st_shndx < object->count)
         name = string_at(object, object->section_names, object->sections[symbol.st_shndx].sh_name);
+    if (!is_placed(object, symbol.st_shndx) && !width)
+        return FAIL(error, STATUS_USAGE,
+                    "it has an unresolved symbol '%.100s', used as a constant; add '#define %.100s "
+                    "VALUE' to the file, or @%.100s=VALUE to its name",
+                    name, name, name);
+    if (!is_placed(object, symbol.st_shndx) && type == R_X86_64_PLT32)
+        return FAIL(
+            error, STATUS_USAGE,
+            "it calls the unresolved symbol '%.100s'; paste that function into the file too", name);
     if (!is_placed(object, symbol.st_shndx))
         return FAIL(error, STATUS_USAGE,
-                    "it has an unresolved symbol '%.100s'; define it in the same file, as in "
-                    "'%.100s: .byte 12'",
-                    name, name);
+                    "it has an unresolved symbol '%.100s'; add '%.100s: .byte 12' to the file, or "
+                    "@%.100s=12 to its name",
+                    name, name, name);
     if (!width)
         return FAIL(error, STATUS_USAGE,
                     "it uses the absolute address of '%.100s'; address it relative to RIP (in "
@@ -157,23 +169,109 @@ static int fill(const struct object *object, uint8_t *bytes, struct error *error
     return STATUS_OK;
 }
 
-/* Global symbols outrank local functions. A file with neither starts at its first byte. */
-static int find_entry(const struct object *object, const char *wanted, uint32_t *entry,
+/* As Linux patches it: one NOP where that is enough, and otherwise a jump over INT3s. */
+static void write_padding(uint8_t *at, size_t size)
+{
+    static const char *const nops[] = {"",
+                                       "\x90",
+                                       "\x66\x90",
+                                       "\x0f\x1f\0",
+                                       "\x0f\x1f\x40\0",
+                                       "\x0f\x1f\x44\0\0",
+                                       "\x66\x0f\x1f\x44\0\0",
+                                       "\x0f\x1f\x80\0\0\0\0",
+                                       "\x0f\x1f\x84\0\0\0\0\0",
+                                       "\x2e\x0f\x1f\x84\0\0\0\0\0",
+                                       "\x66\x2e\x0f\x1f\x84\0\0\0\0\0",
+                                       "\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0"};
+
+    if (size < COUNT(nops)) {
+        memcpy(at, nops[size], size);
+        return;
+    }
+    memset(at, INT3, size);
+    at[0] = size < 128 ? JMP_SHORT : JMP_NEAR;
+    if (size < 128)
+        at[1] = (uint8_t)(size - 2);
+    else
+        branch_patch(at + 5, at + size);
+}
+
+static void pad_alternatives(const struct object *object, uint8_t *bytes)
+{
+    Elf64_Sym symbol;
+    const char *name;
+
+    for (uint64_t i = 0; symbol_at(object, i, &symbol, &name); i++)
+        if (starts_with(name, PADDING_PREFIX) && is_placed(object, symbol.st_shndx) &&
+            span_fits(symbol.st_value, symbol.st_size, object->sections[symbol.st_shndx].sh_size))
+            write_padding(bytes + object->placed[symbol.st_shndx] + symbol.st_value,
+                          symbol.st_size);
+}
+
+/* Whether any bytes of the code read as a jump, a call or a reference to that offset. */
+static bool is_referred_to(const struct linked *linked, int64_t offset)
+{
+    const uint8_t *bytes = linked->code.bytes;
+
+    for (int64_t at = 1; at < linked->text_size; at++) {
+        int32_t far = 0;
+        uint8_t opcode = bytes[at - 1];
+        bool is_short = opcode == JMP_SHORT || (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0;
+        memcpy(&far, bytes + at, (size_t)LEAST(4, linked->text_size - at));
+        int64_t beyond = offset - (at + 4 + far); /* an immediate may follow a displacement */
+        if ((is_short && at + 1 + (int8_t)bytes[at] == offset) ||
+            (at + 4 <= linked->text_size &&
+             (opcode == 0xe8 || opcode == JMP_NEAR || (opcode & 0xf0) == 0x80 ||
+              (opcode & 0xc7) == 5) &&
+             beyond >= 0 && beyond <= 4 && (beyond == 0 || (opcode & 0xc7) == 5)))
+            return true;
+    }
+    return false;
+}
+
+/* A plain label starts a function if nothing else can reach it: no jump, and not the code before.
+ */
+static bool starts_function(const struct linked *linked, uint32_t offset)
+{
+    const uint8_t *bytes = linked->code.bytes;
+
+    if (offset == 0)
+        return true;
+    bool after_return = bytes[offset - 1] == RET || bytes[offset - 1] == INT3 ||
+                        (offset % 16 == 0 && memchr(bytes, RET, offset));
+    return after_return && !is_referred_to(linked, offset);
+}
+
+enum rank { RANK_NONE, RANK_LABEL, RANK_LOCAL_FUNCTION, RANK_GLOBAL };
+
+static enum rank rank_of(const Elf64_Sym *symbol, const struct linked *linked, uint32_t offset)
+{
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)
+        return RANK_NONE;
+    if (ELF64_ST_BIND(symbol->st_info) != STB_LOCAL)
+        return RANK_GLOBAL;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+        return RANK_LOCAL_FUNCTION;
+    return starts_function(linked, offset) ? RANK_LABEL : RANK_NONE;
+}
+
+/* The one function of the highest rank. A file without any starts at its first byte. */
+static int find_entry(const struct object *object, const char *wanted, struct linked *linked,
                       struct error *error)
 {
+    uint32_t *entry = &linked->code.entry;
     char candidates[300] = "";
     Elf64_Sym symbol;
     const char *name;
     int best = 0, rivals = 0;
     for (uint64_t i = 0; symbol_at(object, i, &symbol, &name); i++) {
-        if (!name[0] || !is_placed(object, symbol.st_shndx) ||
+        if (!name[0] || starts_with(name, PADDING_PREFIX) || !is_placed(object, symbol.st_shndx) ||
             !(object->sections[symbol.st_shndx].sh_flags & SHF_EXECINSTR) ||
             symbol.st_value >= object->sections[symbol.st_shndx].sh_size)
             continue;
-        int rank = ELF64_ST_BIND(symbol.st_info) != STB_LOCAL
-                       ? 2
-                       : ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;
         uint32_t offset = (uint32_t)((uint64_t)object->placed[symbol.st_shndx] + symbol.st_value);
+        int rank = (int)rank_of(&symbol, linked, offset);
         if (rank || wanted)
             APPEND(candidates, ", ", "%.100s", name);
         rank = wanted ? strcmp(name, wanted) == 0 : rank;
@@ -187,6 +285,11 @@ static int find_entry(const struct object *object, const char *wanted, uint32_t 
     if (wanted && !best)
         return FAIL(error, STATUS_USAGE, "it has no function '%s'; it has: %s", wanted,
                     candidates[0] ? candidates : "no label at all");
+    /* Code before the first label is a function too. */
+    if (!wanted && best == RANK_LABEL && *entry && !rivals) {
+        APPEND(candidates, ", ", "and one without a label before it");
+        rivals++;
+    }
     if (rivals)
         return FAIL(error, STATUS_USAGE,
                     "it holds several functions (%s); pick one with FILE:SYMBOL", candidates);
@@ -205,13 +308,17 @@ int object_link(const struct bytes *file, const char *symbol, struct linked *lin
         return FAIL(error, STATUS_USAGE, "it holds no code; put the function in .text");
     TRY(place(&object, 0, &linked->code, error));
     TRY(place(&object, SHF_WRITE, &linked->code, error));
-    TRY(find_entry(&object, symbol, &linked->code.entry, error));
+
     /* Zeros would run on as instructions where INT3 stops code that lacks its RET. */
-    uint8_t *bytes = memset(allocate(linked->code.size, 1), 0xcc, linked->code.size);
+    uint8_t *bytes = memset(allocate(linked->code.size, 1), INT3, linked->code.size);
     for (size_t i = 0; i < object.count; i++)
         if (is_placed(&object, i))
             memset(bytes + object.placed[i], 0, object.sections[i].sh_size);
+    linked->code.bytes = bytes;
     int status = fill(&object, bytes, error);
+    pad_alternatives(&object, bytes);
+    if (!status)
+        status = find_entry(&object, symbol, linked, error);
     if (status)
         free(bytes);
     linked->code.bytes = status ? NULL : bytes;

@@ -3,20 +3,29 @@
 
 #include "guest/shared/sequence.h"
 #include "host-vmm/base/files.h"
+#include "host-vmm/base/list.h"
 
 enum { SEQUENCE_FILE_LIMIT_MIB = 4 };
+
+struct define {
+    const char *name, *value;
+};
+
+/* FILE[:SYMBOL][@NAME=VALUE]... */
+struct sequence_file {
+    const char *path, *symbol; /* symbol may be NULL if the file holds one function */
+    LIST(struct define) defines;
+};
 
 struct linked {
     struct code code;   /* its bytes are the caller's to free */
     uint32_t text_size; /* instructions come first, then data */
+    const char *syntax; /* that it assembled in; NULL for an object file */
 };
 
-/* symbol may be NULL if the object holds one function. */
 int object_link(const struct bytes *object, const char *symbol, struct linked *linked,
                 struct error *error);
 
-/* assemble.c */
-bool is_nasm_source(const char *path);
-
-/* Reads a .o file, or assembles a .S, .s or .asm one. */
-int object_obtain(const char *path, struct bytes *object, struct error *error);
+/* build.c */
+bool is_sequence_path(const char *path);
+int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error);

@@ -3,13 +3,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "bench/engine/progress.h"
+#include "host-vmm/base/child.h"
 #include "host-vmm/base/files.h"
+
+#define START_SECONDS 2.0 /* for what the command left behind to start a vCPU */
+#define STOP_SECONDS 0.5  /* for it to act on the signal that we got too */
 
 enum { DRAIN_EVERY_NS = 10 * 1000 * 1000 };
 
@@ -40,8 +46,59 @@ static pid_t start(char *const *command, const struct preload *preload, const si
     return pid;
 }
 
+/* A vCPU thread that is still running, or 0. The library's list is only ever read. */
+static pid_t running_vcpu(const struct preload *preload)
+{
+    for (size_t i = 0; i < preload_threads(preload); i++) {
+        pid_t thread = preload->shared->threads[i].id;
+        /* A zombie has no program. */
+        if (thread > 0 && access(keep("/proc/%d/exe", thread), F_OK) == 0)
+            return thread;
+    }
+    return 0;
+}
+
+static bool has_orphans(void)
+{
+    pid_t reaped;
+
+    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0) {
+    }
+    return reaped == 0;
+}
+
+static bool is_stop_signal(int number)
+{
+    return (number > 0 && number <= SIGQUIT) || number == SIGTERM;
+}
+
+/* A VMM may go into the background, or outlive the shell that started it. */
+static void follow(const sigset_t *watched, const struct preload *preload,
+                   struct collector *collector, struct ending *ending)
+{
+    double start = seconds_now(), patience = ending->signalled ? STOP_SECONDS : INFINITY;
+
+    while (has_orphans() && seconds_now() - start < patience) {
+        ending->left_running = running_vcpu(preload);
+        if (!ending->left_running &&
+            (preload_threads(preload) || seconds_now() - start > START_SECONDS))
+            break;
+        if (ending->left_running && !ending->followed && !ending->signalled) {
+            progress_note("the command has ended and its VMM has not; measuring on until that "
+                          "ends, or Ctrl-C");
+            ending->followed = true;
+        }
+        if (is_stop_signal(sigtimedwait(watched, NULL, &(struct timespec){0, DRAIN_EVERY_NS}))) {
+            ending->signalled = true;
+            patience = fmin(patience, seconds_now() - start + STOP_SECONDS);
+        }
+        collector_drain(collector, preload);
+    }
+    ending->left_running = running_vcpu(preload);
+}
+
 int program_watch(char *const *command, const struct preload *preload, struct collector *collector,
-                  int *state, bool *signalled, struct error *error)
+                  struct ending *ending, struct error *error)
 {
     sigset_t watched, before;
     sigemptyset(&watched);
@@ -49,21 +106,24 @@ int program_watch(char *const *command, const struct preload *preload, struct co
     for (size_t i = 0; i < COUNT(forwarded); i++)
         sigaddset(&watched, forwarded[i]);
     sigprocmask(SIG_BLOCK, &watched, &before);
+    prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL);
     pid_t pid = start(command, preload, &before);
     int status = pid < 0 ? FAIL(error, STATUS_USAGE, "cannot run %s: %s; check its name and PATH",
                                 command[0], strerror(errno))
                          : STATUS_OK;
-    while (!status && waitpid(pid, state, WNOHANG) == 0) {
+    while (!status && waitpid(pid, &ending->state, WNOHANG) == 0) {
         siginfo_t sent;
         int number = sigtimedwait(&watched, &sent, &(struct timespec){0, DRAIN_EVERY_NS});
         if (number > 0 && number != SIGCHLD) {
-            *signalled |= number <= SIGQUIT || number == SIGTERM;
+            ending->signalled |= is_stop_signal(number);
             /* A terminal sends its signals to the whole group, so the program has those already. */
             if (sent.si_code <= 0 && sent.si_pid != pid)
                 kill(pid, number);
         }
         collector_drain(collector, preload);
     }
+    if (!status)
+        follow(&watched, preload, collector, ending);
     collector_drain(collector, preload);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return status;
@@ -75,7 +135,7 @@ void program_explain_silence(const char *name, const struct preload *preload, st
     struct stat info;
     const char *cause = "never called KVM_RUN through ioctl(): it may be emulating (give QEMU "
                         "-accel kvm), have ended first, "
-                        "gone into the background (-daemonize), or started the VMM statically "
+                        "or started the VMM statically "
                         "linked or through sudo";
     if (!preload->shared->loads)
         cause =

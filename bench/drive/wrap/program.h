@@ -1,11 +1,17 @@
-/* Runs the user's program as if we were not there. */
+/* The wrapped program. */
 #pragma once
 
 #include "bench/drive/wrap/collector.h"
 
-/* Drains events until it ends. *signalled says whether someone asked us to stop. */
-int program_watch(char *const *command, const struct preload *preload, struct collector *collector,
-                  int *state, bool *signalled, struct error *error);
+struct ending {
+    int state;          /* the command's, as waitpid() gives it */
+    bool signalled;     /* we were told to stop */
+    bool followed;      /* its VMM outlived it */
+    pid_t left_running; /* a vCPU thread that outlives the watch too, or 0 */
+};
 
-/* Why a program that has ended never reached the library's KVM_RUN. */
+/* Runs the command and any VMM that it leaves behind to their end, and collects meanwhile. */
+int program_watch(char *const *command, const struct preload *preload, struct collector *collector,
+                  struct ending *ending, struct error *error);
+/* Why a program that has ended may have made no exit that we saw. */
 void program_explain_silence(const char *name, const struct preload *preload, struct error *error);

@@ -27,6 +27,7 @@ static const struct column columns[] = {
     NUMBER("boots", NULL),
     VALUE("vmm_cost", NULL),
     COST_CLEAN,
+    TEXT("options", NULL),
     {0},
 };
 
@@ -60,6 +61,8 @@ static void say_variant(json_t *row)
     const char *variant = NULL;
     if (get_field(row, "stands_for"))
         remark(&variant, "%s", get_text(row, "stands_for"));
+    if (get_field(row, "options"))
+        remark(&variant, "%s", get_text(row, "options"));
     if (get_field(row, "route"))
         remark(&variant, "%s route", get_text(row, "route"));
     if (get_field(row, "code.sha256"))
@@ -116,7 +119,14 @@ static void build_fleet(struct document *document)
 static void build_import(struct document *document)
 {
     SET_TEXT(document->facts, "Source", "%s", get_text(document->record, "source"));
-    document_add_table(document, NULL, columns, named_rows(record_rows(document->record)));
+    FOR_EACH(row,
+             document_add_table(document, NULL, columns, named_rows(record_rows(document->record)))
+                 ->rows) {
+        say_variant(row);
+    }
+    if (get_field(document->record, "lines_left_out"))
+        ADD_TEXT(document->notes, "Lines that hold no result and were left out: %.0f.",
+                 get_number(document->record, "lines_left_out"));
     ADD_TEXT(document->notes, "Intervals are 95%%, across the n runs in the file; one run has "
                               "none. The file does not say what host it came from.");
     note_rows(document);

@@ -67,6 +67,9 @@ static void build_code(struct document *document)
     SET_TEXT(document->facts, "Size",
              "%.0f bytes, entered at byte %.0f; address 0 starts a 64-byte line",
              get_number(row, "code.size"), get_number(row, "code.entry"));
+    if (get_field(row, "code.instructions"))
+        SET_TEXT(document->facts, "Code", "%.0f instructions",
+                 get_number(row, "code.instructions"));
     ADD_TEXT(document->notes, "SHA-256: %s", get_text(row, "code.sha256"));
     document->listing = get_text(row, "listing");
     note_rows(document);

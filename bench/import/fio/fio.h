@@ -1,0 +1,28 @@
+/* One of fio's reports, whether it was JSON or text. */
+#pragma once
+
+#include "bench/import/readers.h"
+
+enum { FIO_READ, FIO_WRITE, FIO_TRIM, FIO_MIXED, FIO_DIRECTIONS };
+
+extern const char *const fio_directions[FIO_DIRECTIONS];
+
+struct fio_job {
+    const char *name;
+    double stage; /* jobs of one stage ran at the same time */
+    double error;
+    double iops[FIO_DIRECTIONS], milliseconds[FIO_DIRECTIONS];
+    const char *options; /* those that make it another workload, or NULL if unknown */
+    const char *limits;  /* on its rate, or NULL */
+};
+
+struct fio_report {
+    struct fio_job *items;
+    size_t count;
+};
+
+/* The four options that both forms state, in one spelling. */
+const char *fio_options(const char *pattern, const char *block_size, const char *engine,
+                        const char *depth);
+/* Adds a final report's runs, and empties it. */
+int fio_add_report(struct import *import, struct fio_report *report, struct error *error);

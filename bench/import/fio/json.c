@@ -1,0 +1,142 @@
+/* fio --output-format=json. Nothing marks a report as interim, so its figures must tell. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/import/fio/fio.h"
+
+#define CLOCK_SLACK_MS 1000
+#define LEAST_INTERVAL_MS 100
+#define MOST_BURST 3 /* times the mean rate, in a job's last moments */
+
+struct report {
+    struct fio_report jobs;
+    double time_ms, elapsed_ms;
+    bool ramps; /* its counts start again when the ramp ends */
+};
+
+static const char *option(const json_t *options, const char *name, const char *other_name)
+{
+    return or_else(get_text(options, name), get_text(options, other_name));
+}
+
+static void read_options(struct fio_job *job, const json_t *options)
+{
+    static const char *const further[] = {
+        "direct",  "numjobs", "rwmixread", "rwmixwrite", "bsrange",
+        "bssplit", "sync",    "fsync",     "fdatasync",  "random_distribution"};
+
+    if (!json_object_size(options) ||
+        (json_object_size(options) == 1 && get_field(options, "stonewall")))
+        return;
+    job->options =
+        fio_options(option(options, "rw", "readwrite"), option(options, "bs", "blocksize"),
+                    get_text(options, "ioengine"), get_text(options, "iodepth"));
+    for (size_t i = 0; i < COUNT(further); i++) {
+        const char *value = get_text(options, further[i]);
+        if (value[0] && !same_text(value, same_text(further[i], "numjobs") ? "1" : "0"))
+            job->options = keep("%s %s=%s", job->options, further[i], value);
+    }
+    job->limits = or_else(option(options, "rate", "rate_iops"), NULL);
+}
+
+static int read_job(struct report *report, const json_t *from, const json_t *global,
+                    struct error *error)
+{
+    struct fio_job job = {.name = keep("%s", get_text(from, "jobname")),
+                          .stage = get_number(from, "groupid"),
+                          .error = get_number(from, "error")};
+
+    if (!get_field(from, "read") && !get_field(from, "mixed"))
+        return FAIL(error, STATUS_USAGE, " has no figures");
+    for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
+        const json_t *direction = get_field(from, fio_directions[i]);
+        job.iops[i] = direction ? get_number(direction, "iops") : 0;
+        job.milliseconds[i] = fmax(get_number(direction, "runtime"), 0);
+        if (!(job.iops[i] >= 0 && job.iops[i] < 1e15))
+            return FAIL(error, STATUS_USAGE, ".%s.iops is not a number", fio_directions[i]);
+    }
+    json_t *options = json_object();
+    json_object_update(options, (json_t *)global);
+    json_object_update(options, get_field(from, "job options"));
+    read_options(&job, options);
+    /* This option opens a group for the report's sake, and waits for nothing. */
+    if (report->jobs.count && get_field(options, "new_group") && !get_field(options, "stonewall"))
+        job.stage = report->jobs.items[report->jobs.count - 1].stage;
+    report->ramps |= get_field(options, "ramp_time") != NULL;
+    report->elapsed_ms = fmax(report->elapsed_ms, 1000 * get_number(from, "elapsed"));
+    json_decref(options);
+    PUSH(report->jobs, job);
+    return STATUS_OK;
+}
+
+static int read_report(struct report *report, const json_t *document, struct error *error)
+{
+    report->time_ms = get_number(document, "timestamp_ms");
+    FOR_EACH(job, get_field(document, get_field(document, "jobs") ? "jobs" : "client_stats")) {
+        if (!text_is(job, "jobname", "All clients") &&
+            read_job(report, job, get_field(document, "global options"), error))
+            return FAIL(error, STATUS_USAGE, "jobs[%zu]%s; give fio's output unedited", job_index,
+                        error->text);
+    }
+    return STATUS_OK;
+}
+
+/* Whether one count of a job can have grown into the other within the time between two reports. */
+static bool grows_into(const struct fio_job *early, const struct fio_job *late, size_t i,
+                       double gap_ms)
+{
+    double more_ms = late->milliseconds[i] - early->milliseconds[i];
+    double more =
+        (late->iops[i] * late->milliseconds[i] - early->iops[i] * early->milliseconds[i]) / 1000;
+
+    if (more_ms < 0 || more_ms > gap_ms + CLOCK_SLACK_MS || more < -1)
+        return false;
+    return more_ms >= LEAST_INTERVAL_MS || more <= 1 + MOST_BURST * late->iops[i] * more_ms / 1000;
+}
+
+/* --status-interval prints one run again and again. */
+static bool continues(const struct report *early, const struct report *late)
+{
+    double gap_ms = late->time_ms - early->time_ms, early_ms = 0;
+    bool grown = true, began_earlier = false;
+
+    if (!(gap_ms >= 0) || early->jobs.count != late->jobs.count)
+        return false;
+    EACH(job, early->jobs) {
+        const struct fio_job *next = &late->jobs.items[job_at];
+        if (job.name != next->name || job.options != next->options || job.limits != next->limits)
+            return false;
+        for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
+            grown &= grows_into(&job, next, i, gap_ms);
+            early_ms += job.milliseconds[i];
+            /* A run of its own would have needed the time for all that it counts. */
+            began_earlier |= next->milliseconds[i] - job.milliseconds[i] / 2 > gap_ms;
+        }
+    }
+    bool same_start = fabs(late->elapsed_ms - early->elapsed_ms - gap_ms) <= CLOCK_SLACK_MS &&
+                      late->elapsed_ms > early->elapsed_ms;
+    return early_ms == 0 || (grown && (began_earlier || same_start)) ||
+           (early->ramps && same_start);
+}
+
+int fio_read_json(const json_t *documents, struct results *records, struct error *error)
+{
+    struct report last = {0};
+    struct import import;
+    int status = STATUS_OK;
+
+    import_open(&import, "fio");
+    for (size_t i = 0; i < json_array_size(documents) && !status; i++) {
+        struct report report = {0};
+        status = read_report(&report, json_array_get(documents, i), error);
+        if (!status && i > 0 && !continues(&last, &report))
+            status = fio_add_report(&import, &last.jobs, error);
+        free(last.jobs.items);
+        last = report;
+    }
+    if (!status)
+        status = fio_add_report(&import, &last.jobs, error);
+    free(last.jobs.items);
+    return import_close(&import, records, status);
+}

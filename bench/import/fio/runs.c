@@ -1,0 +1,78 @@
+/* fio: operations a second, for each job name and direction. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/import/fio/fio.h"
+
+const char *const fio_directions[] = {"read", "write", "trim", "mixed"};
+
+/* 4k, 4096B and 4.00KiB are one size. A range or a list stays as it is. */
+static const char *in_bytes(const char *size)
+{
+    static const char units[] = "kmg";
+    char *unit;
+    double bytes = strtod(size, &unit);
+    const char *step = *unit ? strchr(units, tolower((unsigned char)*unit)) : NULL;
+
+    if (strpbrk(size, "-,:"))
+        return size;
+    return keep("%.0f", step ? bytes * (double)BIT(10 * (step - units + 1)) : bytes);
+}
+
+const char *fio_options(const char *pattern, const char *block_size, const char *engine,
+                        const char *depth)
+{
+    return keep("rw=%s bs=%s ioengine=%s iodepth=%s",
+                same_text(pattern, "readwrite") ? "rw" : or_else(pattern, "read"),
+                in_bytes(or_else(block_size, "4096")), or_else(engine, "psync"),
+                or_else(depth, "1"));
+}
+
+static void add_run(struct import *import, const struct fio_job *job)
+{
+    if (job->error > 0)
+        import_skip_run(import_row(import, "fio", job->name, NULL), ROW_FAILED,
+                        keep("fio reported error %.0f", job->error));
+    for (size_t i = 0; i < FIO_DIRECTIONS && !(job->error > 0); i++) {
+        if (!(job->iops[i] > 0))
+            continue;
+        struct row *row =
+            import_row(import, "fio", keep("%s/%s", job->name, fio_directions[i]), job->options);
+        if (job->limits)
+            row->note = "its rate was limited by a job option";
+        import_add_run(row, RATE, job->iops[i]);
+        row->unit = "IOPS";
+    }
+}
+
+/* Jobs of one name that ran together are one workload (numjobs, or several clients), so they add.
+ */
+int fio_add_report(struct import *import, struct fio_report *report, struct error *error)
+{
+    LIST(struct fio_job *) totals = {0};
+    struct index by_name = {0};
+    bool any = false;
+
+    for (struct fio_job *job = report->items; job < report->items + report->count; job++) {
+        struct fio_job **total =
+            (struct fio_job **)index_slot(&by_name, keep("%.0f %s", job->stage, job->name));
+        for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
+            any |= job->iops[i] > 0 || job->error > 0;
+            if (*total)
+                (*total)->iops[i] += job->iops[i];
+        }
+        if (!*total)
+            PUSH(totals, *total = job);
+        if (job->error > 0)
+            (*total)->error = job->error;
+    }
+    EACH(total, totals) {
+        add_run(import, total);
+    }
+    free(totals.items);
+    index_free(&by_name);
+    report->count = 0;
+    return any ? STATUS_OK
+               : FAIL(error, STATUS_USAGE, "no job did any I/O; check fio's own messages");
+}

@@ -1,0 +1,17 @@
+/* One test of iperf3, whether it was JSON or text. */
+#pragma once
+
+#include "bench/import/readers.h"
+
+struct iperf_test {
+    const char *protocol, *title;
+    const char *options; /* NULL if unknown */
+    double streams;
+    bool is_reverse, is_both_ways;
+    double forward, backward; /* bits a second at the receiver; the second only if both ways */
+    const char *failure;
+};
+
+/* The name of its row; direction may be NULL. */
+const char *iperf_name(const struct iperf_test *test, const char *direction);
+void iperf_add_test(struct import *import, const struct iperf_test *test);

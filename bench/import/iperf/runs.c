@@ -1,0 +1,38 @@
+/* iperf3: bits a second at the receiver. A UDP sender's rate can exceed the link's. */
+#include "bench/import/iperf/iperf.h"
+
+const char *iperf_name(const struct iperf_test *test, const char *direction)
+{
+    const char *name = or_else(test->protocol, "unstarted");
+
+    if (test->streams > 1)
+        name = keep("%s/%.0f-streams", name, test->streams);
+    if (direction)
+        name = keep("%s/%s", name, direction);
+    return test->title ? keep("%s [%s]", name, test->title) : name;
+}
+
+static void add_rate(struct import *import, const struct iperf_test *test, const char *direction,
+                     double rate)
+{
+    struct row *row = import_row(import, "iperf3", iperf_name(test, direction), test->options);
+
+    row->unit = "bit/s";
+    row->variant.title = test->title;
+    if (!test->failure && rate > 0 && rate < 1e15)
+        import_add_run(row, RATE, rate);
+    else
+        import_skip_run(
+            row, ROW_FAILED,
+            or_else(test->failure, "it holds no rate at the receiver; use the client's output"));
+}
+
+void iperf_add_test(struct import *import, const struct iperf_test *test)
+{
+    if (test->is_both_ways) {
+        add_rate(import, test, "bidir-forward", test->forward);
+        add_rate(import, test, "bidir-reverse", test->backward);
+    } else {
+        add_rate(import, test, test->is_reverse ? "reverse" : NULL, test->forward);
+    }
+}

@@ -1,0 +1,48 @@
+/* The pieces that every grammar of text is made of. */
+#pragma once
+
+#include "host-vmm/base/files.h"
+#include "host-vmm/base/list.h"
+#include "host-vmm/base/text.h"
+
+#define DIGITS "0123456789"
+
+struct lines {
+    char *rest; /* NULL once a last line without a newline has been taken */
+    size_t number;
+    size_t depth; /* of the current line's mail quoting */
+};
+
+/* The next line, trimmed and without mail quoting, or NULL. */
+char *next_line(struct lines *lines);
+/* Undoes quoted-printable, and says whether the text was that. */
+bool mail_decode(struct bytes *text);
+/*
+ * What follows the pattern at the start of text, or NULL. In a pattern, # is a number, @ a word of
+ * letters, a space any blanks, and ~ a word of anything.
+ */
+char *after(const char *text, const char *pattern);
+/* The line without the time that ts, dmesg, journalctl, a CI system or iperf3 put before it. */
+char *skip_stamp(char *line);
+/* Splits in place at any of the separators, skipping empty words. Returns how many there are. */
+size_t split_words(char *line, const char *separators, char **words, size_t room);
+/* Digits with an optional fraction. One like 2.026 is refused: the dot may group thousands. */
+bool parse_plain_number(const char *text, double *value);
+/* prefixes ends in NULL. */
+bool starts_with_any(const char *text, const char *const *prefixes);
+
+/*
+ * headings.c. A mail often holds both sides of a comparison, and they must not become one sample.
+ * Whatever a grammar does not know is a heading, and a figure may recur only under the same ones.
+ * Start it zeroed.
+ */
+struct headings {
+    struct index sections, figures;
+    size_t section; /* by the line that first opened it */
+    size_t pending, count;
+};
+
+void heading_add(struct headings *headings, const char *line, size_t number);
+/* Call it for each figure. Fails if one of that name stood under other headings. */
+int heading_check(struct headings *headings, const char *name, size_t number, struct error *error);
+void headings_free(struct headings *headings);

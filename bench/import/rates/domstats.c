@@ -1,0 +1,141 @@
+/* Snapshots of `virsh domstats --vcpu`. They hold no time, so a line from date(1) precedes each. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "bench/import/rates/rates.h"
+
+enum { RETURNS, EXITS, COUNTERS, LEAST_EPOCH_DIGITS = 10 };
+
+struct snapshot {
+    double time, counts[COUNTERS], vcpus;
+    bool has[COUNTERS];
+};
+
+struct domain {
+    const char *name;
+    LIST(struct snapshot) snapshots;
+};
+
+struct reader {
+    LIST(struct domain *) domains;
+    struct index by_name;
+    struct snapshot *current;
+    double time;
+};
+
+bool domstats_count(const char *line, const char *name, uint64_t *count)
+{
+    const char *value = after(after(after(line, "vcpu.#."), name), ".sum=");
+
+    return value && parse_unsigned(value, count);
+}
+
+/* What date prints by default, with -Is or with +%s. The zone is the same in both snapshots. */
+static double time_in(const char *line)
+{
+    static const char *const formats[] = {"%Y-%m-%dT%T", "%Y-%m-%d %T",    "%a %b %d %r",
+                                          "%a %b %d %T", "%a %d %b %Y %r", "%a %d %b %T",
+                                          "%b %d %T"};
+
+    if (strspn(line, DIGITS) >= LEAST_EPOCH_DIGITS)
+        return strtod(line, NULL);
+    for (size_t i = 0; i < COUNT(formats); i++) {
+        struct tm stamp = {.tm_year = 100};
+        if (strptime(line, formats[i], &stamp))
+            return (double)timegm(&stamp);
+    }
+    return NAN;
+}
+
+static void open_snapshot(struct reader *reader, const char *quoted)
+{
+    const char *name = keep("%.*s", (int)strcspn(quoted, "'"), quoted);
+    struct domain **domain = (struct domain **)index_slot(&reader->by_name, name);
+
+    if (!*domain) {
+        *domain = duplicate(&(struct domain){.name = name}, sizeof(**domain));
+        PUSH(reader->domains, *domain);
+    }
+    PUSH((*domain)->snapshots, (struct snapshot){.time = reader->time});
+    reader->current = &(*domain)->snapshots.items[(*domain)->snapshots.count - 1];
+}
+
+static int read_line(struct reader *reader, char *line, struct error *error)
+{
+    static const char *const names[] = {"fpu_reload", "exits"};
+    double time = time_in(line);
+    uint64_t count;
+
+    if (isfinite(time))
+        reader->time = time;
+    line = skip_stamp(line);
+    if (after(line, "Domain: '"))
+        open_snapshot(reader, after(line, "Domain: '"));
+    for (size_t i = 0; i < COUNTERS && reader->current; i++) {
+        if (!after(after(after(line, "vcpu.#."), names[i]), ".sum="))
+            continue;
+        if (!domstats_count(line, names[i], &count))
+            return FAIL(error, STATUS_USAGE,
+                        "'%.60s' holds no whole number; give the output as virsh wrote it", line);
+        reader->current->counts[i] += (double)count;
+        reader->current->has[i] = true;
+        reader->current->vcpus += i == EXITS;
+    }
+    return STATUS_OK;
+}
+
+static int add_domain(const struct domain *domain, double seconds, struct exit_rates *rates,
+                      struct error *error)
+{
+    const struct snapshot *snapshots = domain->snapshots.items;
+    size_t counter = snapshots->has[RETURNS] ? RETURNS : EXITS, steps = domain->snapshots.count - 1;
+    struct timeline timeline = {0};
+
+    for (const struct snapshot *from = snapshots;
+         from < snapshots + steps && snapshots->has[counter]; from++) {
+        double span = seconds > 0 ? seconds / (double)steps : from[1].time - from->time;
+        if (!(span > 0))
+            return FAIL(error, STATUS_USAGE,
+                        "virsh domstats does not say when it ran; put the output of date +%%s "
+                        "before each snapshot, or give --time=SECONDS");
+        if (from[1].counts[counter] < from->counts[counter] || from[1].vcpus != from->vcpus)
+            return FAIL(error, STATUS_USAGE,
+                        "the counts of domain '%.60s' fall, so it restarted, or the snapshots are "
+                        "cut or out of order; take two more",
+                        domain->name);
+        timeline_add(&timeline, from[1].counts[counter] - from->counts[counter], span);
+    }
+    if (timeline_finish(&timeline, counter == EXITS, rates)) {
+        rates->items[rates->count - 1].vm = domain->name;
+        rates->items[rates->count - 1].vcpus = snapshots->vcpus;
+    }
+    return STATUS_OK;
+}
+
+int domstats_read(char *text, double seconds, struct exit_rates *rates, struct error *error)
+{
+    struct reader reader = {.time = NAN};
+    struct lines lines = {0};
+    size_t before = rates->count;
+    int status = STATUS_OK;
+
+    lines.rest = text;
+    for (char *line; !status && (line = next_line(&lines));)
+        if (read_line(&reader, line, error))
+            status = FAIL(error, STATUS_USAGE, "line %zu: %s", lines.number, error->text);
+    EACH(domain, reader.domains) {
+        if (!status)
+            status = add_domain(domain, seconds, rates, error);
+        free(domain->snapshots.items);
+        free(domain);
+    }
+    free(reader.domains.items);
+    index_free(&reader.by_name);
+    if (!status && rates->count == before)
+        return FAIL(error, STATUS_USAGE,
+                    "no domain has two snapshots with KVM's counts (libvirt 8.9); use: for i in 1 "
+                    "2; do date +%%s; virsh domstats --vcpu; sleep 10; done");
+    return status;
+}

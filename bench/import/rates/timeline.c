@@ -1,0 +1,61 @@
+/* From counts and their times to a rate. */
+#include <math.h>
+
+#include "bench/import/rates/rates.h"
+
+#define HOUR 3600
+
+void timeline_add(struct timeline *timeline, double exits, double seconds)
+{
+    if (!(seconds > 0))
+        return;
+    timeline->exits += exits;
+    timeline->seconds += seconds;
+    timeline->peak = fmax(timeline->peak, exits / seconds);
+}
+
+void timeline_break(struct timeline *timeline)
+{
+    timeline_add(timeline, timeline->pending, timeline->span);
+    timeline->pending = timeline->span = 0;
+    timeline->is_open = false;
+}
+
+int timeline_stamp(struct timeline *timeline, double time, double exits, struct error *error)
+{
+    double step = timeline->is_open ? time - timeline->time : 0;
+    /* Stamps in local time go back by an hour when summer time ends. */
+    bool clock_changed = step > -HOUR && step <= timeline->longest_step - HOUR &&
+                         step + HOUR <= 2 * fmax(timeline->span, 1);
+
+    if (step < 0 && !clock_changed)
+        return FAIL(error, STATUS_USAGE,
+                    "the time goes backwards; give the recordings in their order, unsorted");
+    if (step != 0)
+        timeline_break(timeline);
+    if (step > timeline->longest_step)
+        timeline->left_out += step;
+    else if (step > 0)
+        timeline->span = step;
+    timeline->is_open = true;
+    timeline->time = time;
+    timeline->pending += exits;
+    return STATUS_OK;
+}
+
+bool timeline_finish(struct timeline *timeline, bool is_total, struct exit_rates *rates)
+{
+    timeline_break(timeline);
+    struct exit_rate rate = {.mean = lone_value(timeline->exits / timeline->seconds),
+                             .peak = timeline->peak,
+                             .seconds = timeline->seconds,
+                             .is_total = is_total};
+    if (!(rate.seconds > 0) || !isfinite(rate.mean.value))
+        return false;
+    if (timeline->left_out > 0)
+        rate.caveat = keep("The log has gaps of %.0f s in all, which were taken for breaks between "
+                           "recordings and left out. If the VMs were idle then, the rate is lower.",
+                           timeline->left_out);
+    PUSH(*rates, rate);
+    return true;
+}

@@ -1,0 +1,155 @@
+/* Tries each way in which a file may be meant, and lets the assembler decide. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "host-vmm/base/decode.h"
+#include "host-vmm/toolchain/source.h"
+
+#define FEATURES_MARK "exitbench-features "
+
+enum syntax { ATT, INTEL, NASM };
+
+static const char *const syntax_names[] = {"att", "intel", "nasm"};
+
+struct build {
+    const struct sequence_file *file;
+    struct linked *linked;
+    /* Of the attempt that came nearest: */
+    size_t complaints;
+    struct error failure;
+};
+
+static bool is_nasm(const char *path)
+{
+    return ends_with(path, ".asm") || ends_with(path, ".ASM");
+}
+
+bool is_sequence_path(const char *path)
+{
+    return ends_with(path, ".S") || ends_with(path, ".s") || is_nasm(path) || ends_with(path, ".o");
+}
+
+/* Our ALTERNATIVE prints its features. Those that have been decided are numbers by then. */
+static int explain_refusal(const struct sequence_file *file, const char *said, size_t *complaints,
+                           struct error *error)
+{
+    struct texts features = {0};
+    char text[sizeof(error->text) - 100] = "";
+
+    *complaints = 0;
+    for (const char *line = said; *(line += strspn(line, "\n")); line += strcspn(line, "\n")) {
+        size_t length = strcspn(line, "\n");
+        if (!starts_with(line, FEATURES_MARK)) {
+            APPEND(text, "\n", "%.*s", (int)length, line);
+            *complaints += 1;
+            continue;
+        }
+        for (const char *at = line + strlen(FEATURES_MARK); at < line + length;
+             at += MOST(name_length(at), 1))
+            if (name_length(at) && !strchr("0123456789", *at))
+                texts_add_once(&features, keep("%.*s", (int)name_length(at), at));
+    }
+    if (features.count)
+        *complaints = 0;
+    TRY(refuse_undecided(file, &features, error));
+    return FAIL(error, STATUS_USAGE, "it does not assemble:\n%s",
+                or_else(text, "the assembler gave no reason"));
+}
+
+static int assemble(struct build *build, const char *text, enum syntax syntax, size_t *complaints,
+                    struct error *error)
+{
+    const struct sequence_file *file = build->file;
+    struct tool_run run = tool_begin(syntax == NASM ? "nasm" : "as", file->path);
+
+    PUSH(run.words, syntax == NASM ? "-felf64" : "--64");
+    if (syntax == INTEL) {
+        PUSH(run.words, "-msyntax=intel");
+        PUSH(run.words, "-mnaked-reg");
+    }
+    if (find_name(text, "exitbench_per_cpu"))
+        text = keep("%s\n.lcomm exitbench_per_cpu, 8\n", text);
+    int status = decide_conditionals(file, text, syntax == NASM ? '%' : '.', &run.words, error);
+    if (!status)
+        status = tool_run(&run, text, error);
+    free(run.words.items);
+    if (status == STATUS_FAILED)
+        return explain_refusal(file, run.said, complaints, error);
+    if (!status)
+        status = object_link(&run.made, file->symbol, build->linked, error);
+    free(run.made.data);
+    build->linked->syntax =
+        syntax == ATT && strstr(text, ".intel_syntax") ? "intel" : syntax_names[syntax];
+    return status;
+}
+
+static int attempt(struct build *build, const char *text, enum syntax syntax, bool preprocessed)
+{
+    struct bytes made = {0};
+    struct error error;
+    size_t complaints = 1;
+    int status = preprocessed ? preprocess(build->file, text, &made, &error) : STATUS_OK;
+
+    if (!preprocessed)
+        made.data = duplicate(text, strlen(text));
+    if (!status) {
+        drop_annotations((char *)made.data);
+        status = assemble(build, (char *)made.data, syntax, &complaints, &error);
+    }
+    free(made.data);
+    if (status && complaints < build->complaints) {
+        build->complaints = complaints;
+        build->failure = error;
+    }
+    return status;
+}
+
+static int check_mentioned(const struct sequence_file *file, const char *text, struct error *error)
+{
+    EACH(define, file->defines) {
+        if (!find_name(text, define.name) && !strstr(text, "include"))
+            return FAIL(error, STATUS_USAGE, "it never mentions %s; check the spelling of @%s=%s",
+                        define.name, define.name, define.value);
+    }
+    return STATUS_OK;
+}
+
+static int build_source(struct build *build, struct bytes *source, struct error *error)
+{
+    const struct sequence_file *file = build->file;
+    int status = STATUS_USAGE;
+
+    text_decode(source);
+    text_tidy(source);
+    char *text = (char *)source->data;
+    TRY(patch_apply(text, error));
+    drop_includes(text);
+    TRY(check_mentioned(file, text, error));
+    bool is_plain = ends_with(file->path, ".s") && !has_directives(text) && !file->defines.count;
+    if (is_nasm(file->path))
+        status = attempt(build, text, NASM, false);
+    for (enum syntax syntax = ATT; syntax < NASM && !is_nasm(file->path); syntax++) {
+        if (status == STATUS_USAGE && is_plain)
+            status = attempt(build, text, syntax, false);
+        if (status == STATUS_USAGE)
+            status = attempt(build, text, syntax, true);
+    }
+    *error = build->failure;
+    return status;
+}
+
+int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error)
+{
+    struct build build = {.file = file, .linked = linked, .complaints = SIZE_MAX};
+    bool is_object = ends_with(file->path, ".o");
+    struct bytes bytes;
+
+    if (is_object && file->defines.count)
+        return FAIL(error, STATUS_USAGE,
+                    "an object file has no macros left to set; give its source");
+    TRY(regular_file_read(file->path, SEQUENCE_FILE_LIMIT_MIB, &bytes, error));
+    int status = is_object ? object_link(&bytes, file->symbol, linked, error)
+                           : build_source(&build, &bytes, error);
+    free(bytes.data);
+    return status;
+}

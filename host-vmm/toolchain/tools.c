@@ -1,0 +1,80 @@
+/* Runs the system's tools on nameless files. No name passes through a shell. */
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host-vmm/base/child.h"
+#include "host-vmm/toolchain/source.h"
+
+enum { SOURCE, MADE, FILES, SAID_LIMIT = 1 << 16 };
+
+struct tool_run tool_begin(const char *program, const char *path)
+{
+    struct tool_run run = {.path = path, .said = ""};
+    char copy[PATH_MAX];
+
+    snprintf(copy, sizeof(copy), "%s", path);
+    PUSH(run.words, program);
+    PUSH(run.words, "-I");
+    PUSH(run.words, keep("%s%s/", path[0] == '/' ? "" : "./", dirname(copy)));
+    return run;
+}
+
+/* The tool knows the source only by a descriptor of ours. */
+static const char *with_real_name(const char *output, const char *path)
+{
+    const char *alias = keep("/proc/%d/fd/", getpid());
+    char *text = allocate(SAID_LIMIT, 1);
+
+    for (const char *found; (found = strstr(output, alias));) {
+        text_append(text, SAID_LIMIT, "", "%.*s%s", (int)(found - output), output, path);
+        output = found + strlen(alias);
+        output += strspn(output, "0123456789");
+    }
+    const char *kept = keep("%s%s", text, output);
+    free(text);
+    return kept;
+}
+
+static int run_on(struct tool_run *run, const int *fds, struct error *error)
+{
+    const char *made = keep("/proc/%d/fd/%d", getpid(), fds[MADE]);
+    char found[PATH_MAX];
+
+    if (!program_find(run->words.items[0], found))
+        return FAIL(error, STATUS_USAGE,
+                    "assembling it needs %s, which is not on PATH; install it, or assemble "
+                    "elsewhere and give the .o file",
+                    run->words.items[0]);
+    PUSH(run->words, "-o");
+    PUSH(run->words, made);
+    PUSH(run->words, keep("/proc/%d/fd/%d", getpid(), fds[SOURCE]));
+    PUSH(run->words, NULL);
+    char *output = allocate(SAID_LIMIT, 1);
+    int status = program_run(run->words.items, output, SAID_LIMIT, error);
+    run->said = with_real_name(output, run->path);
+    free(output);
+    if (!status && file_read(made, SEQUENCE_FILE_LIMIT_MIB, &run->made, error))
+        return FAIL(error, STATUS_USAGE,
+                    "it assembles to nothing, or to more than the limit of %d MiB",
+                    SEQUENCE_FILE_LIMIT_MIB);
+    return status;
+}
+
+int tool_run(struct tool_run *run, const char *text, struct error *error)
+{
+    int fds[FILES] = {-1, -1};
+    int status = memory_file(text, strlen(text), &fds[SOURCE], error);
+
+    if (!status)
+        status = memory_file(NULL, 0, &fds[MADE], error);
+    if (!status)
+        status = run_on(run, fds, error);
+    for (size_t i = 0; i < FILES; i++)
+        close(fds[i]);
+    free(run->words.items);
+    run->words = (struct texts){0};
+    return status;
+}
