@@ -1,4 +1,4 @@
-# Copies the static binary to every host, runs it once, and brings the results back.
+# Copies the static binary to every host, watches its VMs, measures, and brings the results back.
 #   ansible-playbook -i INVENTORY scripts/fleet.yml [-b] [-e exitbench_options=--time=10]
 #   exitbench report results/*.json
 - name: Measure mitigation costs with exitbench
@@ -9,6 +9,7 @@
     exitbench_binary: "{{ here }}/dist/exitbench"
     exitbench_results: "{{ here }}/results"
     exitbench_options: ""
+    exitbench_watch_options: --time=30
   tasks:
     - name: Make a working folder
       ansible.builtin.tempfile:
@@ -22,6 +23,26 @@
             src: "{{ exitbench_binary }}"
             dest: "{{ work.path }}/exitbench"
             mode: "0755"
+
+        # First, so that the measurement's own VMs are not among those watched.
+        - name: Watch the running VMs
+          ansible.builtin.command:
+            argv: "{{ [work.path + '/exitbench', 'watch'] + exitbench_watch_options.split() + ['--save=' + work.path + '/watch.json'] }}"
+          register: watch
+          changed_when: false
+          failed_when: watch.rc not in [0, 77]
+
+        - name: Say why a host has no watch
+          ansible.builtin.debug:
+            msg: "{{ watch.stderr }}"
+          when: watch.rc != 0
+
+        - name: Collect the watch
+          ansible.builtin.fetch:
+            src: "{{ work.path }}/watch.json"
+            dest: "{{ exitbench_results }}/{{ inventory_hostname }}.watch.json"
+            flat: true
+          when: watch.rc == 0
 
         - name: Measure
           ansible.builtin.command:

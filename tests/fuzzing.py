@@ -7,7 +7,7 @@ from pathlib import Path
 
 TOP = Path(__file__).resolve().parent.parent
 FIXTURES = TOP / "tests/fixtures"
-TARGETS = ["elf", "object", "json", "serial", "imports"]
+TARGETS = ["elf", "object", "json", "serial", "imports", "rates", "source"]
 
 
 def seeds(target, scratch):
@@ -25,7 +25,9 @@ def seeds(target, scratch):
     if target == "serial":
         log = (FIXTURES / "serial.log").read_bytes()
         return [log, b"\n".join(re.findall(rb"@eb1 \d+ (.*) \*", log))]
-    return [path.read_bytes() for path in sorted(FIXTURES.glob("imports/*"))]
+    patterns = {"imports": ["imports/*", "*/*.txt", "*/fio*", "*/iperf*"], "source": ["*/*.[Ss]"],
+                "rates": ["*/kvm_stat*", "*/*.csv", "*/perf*", "*/firecracker*", "*/domstats*"]}
+    return [path.read_bytes() for pattern in patterns[target] for path in sorted(FIXTURES.glob(pattern))]
 
 
 def fuzz(target, scratch, *limits):

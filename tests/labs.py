@@ -1,6 +1,7 @@
 """Boots a lab and reads back each step that its script ran."""
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -22,10 +23,15 @@ def barriers(name):
     return [max(map(int, re.findall(r"=(\d+)", line)), default=0) for line in lines[1::2]]
 
 
+LIBVIRT = ["/usr/sbin/libvirtd", "/usr/bin/virsh", "/usr/share/libvirt/cpu_map",
+           *Path("/usr/lib").glob("*/libvirt/connection-driver/libvirt_driver_qemu.so"),
+           *Path("/usr/lib").glob("*/qemu/accel-tcg-x86_64.so")]
 OPTIONS = {
     "amd": ["--qemu", "--append=vmscape=off"],
     "mitigated": counting("mitigated"),
     "patched": ["--append=spectre_v2=off", *counting("patched")],
+    "watched": ["--qemu", "--append=vmscape=off", f"--add={HELPERS}/counted-exits.rom", f"--add={TOP}/tests/lab/domain.xml",
+                *(f"--install={path}" for path in LIBVIRT)],
     "intel": ["--intel", f"--add={HELPERS}/vmm-faulty"],
     "retpoline": ["--intel", "--append=spectre_v2=retpoline spectre_v2_user=prctl spec_store_bypass_disable=prctl",
                   f"--add={HELPERS}/restricted"],

@@ -133,7 +133,7 @@ def test_chatter_and_line_ends_change_nothing(tmp_path):
     (lambda log: log[log.index(b"@eb1 3 "):], "missing"),
     (lambda log: re.sub(rb"@eb1 20 .*\n", b"", log), "missing"),
     (lambda log: log.replace(b"launch ", b"launch 1", 1), "corrupted"),
-    (lambda log: log[:log.index(b"@eb1 20 ")] + log, "missing"),
+    (lambda log: log[:log.index(b"@eb1 20 ")] + log[log.index(b"@eb1 3 "):], "missing"),
 ])
 def test_a_cut_or_corrupted_log_is_reported(tmp_path, damage, words):
     report(tmp_path, damage(LOG)).refused(2, "s.log: line ", words)

@@ -115,3 +115,20 @@ def test_seccomp(tmp_path, action):
     if action == "errno":
         report = Run(0, done.errors[:done.errors.rindex("}") + 1], "")
         assert_no_figure(report.row(exit="io", mitigation="ibpb"), "failed")
+
+
+@needs_kvm
+def test_a_vmm_that_outlives_its_shell_is_followed(tmp_path):
+    done = wrap(tmp_path, "--mitigation=null", "sh", "-c", f"setsid {MINI} 20000 >/dev/null 2>&1 &")
+    assert exits_by_reason(done)["io"] == 60000 and "measuring on" in done.errors
+
+
+@needs_kvm
+def test_a_vmm_that_is_left_running_is_named(tmp_path):
+    command = [VMM, "wrap", "--mitigation=null", f"--save={tmp_path}/w.json", "--", "sh", "-c", f"{MINI} 100000000; true"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        left = int(process.stdout.readline().split()[1])
+        process.terminate()
+        process.wait()
+        os.kill(left, signal.SIGKILL)
+    assert any(f"thread {left}) is still running" in text for text in json.loads((tmp_path / "w.json").read_text())["warnings"])

@@ -11,7 +11,7 @@
 #define OUTLIER_SHARE 0.05
 #define OUTLIER_CYCLES 10
 #define MAD_TO_DEVIATION 1.4826
-enum { OUTLIERS_NEED = 4 };
+enum { OUTLIERS_NEED = 4, MOST_WARNINGS_A_GROUP = 10 };
 
 #define SCHEMA_OF struct group
 SCHEMA(group_schema, SCHEMA_OF, FIELDS_OF(key, &host_key_schema), FIELD(INTEGER, tsc_hz),
@@ -19,7 +19,8 @@ SCHEMA(group_schema, SCHEMA_OF, FIELDS_OF(key, &host_key_schema), FIELD(INTEGER,
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct fleet_body
-SCHEMA(fleet_schema, SCHEMA_OF, FIELD_ALWAYS("groups", LIST, groups, &group_schema));
+SCHEMA(fleet_schema, SCHEMA_OF, FIELD_OF(GROUP, summary, &fleet_summary_schema),
+       FIELD_ALWAYS("groups", LIST, groups, &group_schema));
 
 struct pooled_row {
     struct row *row; /* starts as the first one seen, without its bulk */
@@ -48,6 +49,7 @@ static struct group *group_of(struct fleet *fleet, const struct result *result)
         (*place)->tsc_hz = result->host.tsc_hz;
         (*place)->number = (double)body->groups.count;
         (*place)->results = 0;
+        (*place)->file = result->file;
     }
     return *place;
 }
@@ -119,7 +121,37 @@ void fleet_add(struct fleet *fleet, const struct result *result)
     EACH(row, result->rows) {
         pool_row(group, result, row);
     }
-    result_inherit(fleet->result, result);
+    if (result->functional_only == FLAG_YES)
+        fleet->result->functional_only = FLAG_YES;
+    EACH(warning, result->warnings) {
+        if (group->warnings.count < MOST_WARNINGS_A_GROUP)
+            texts_add_once(&group->warnings, warning);
+    }
+}
+
+/* Each warning once, with the groups that it is about. */
+static void pass_warnings_on(struct result *result, const struct fleet_body *body)
+{
+    struct index seen = {0};
+
+    EACH(group, body->groups) {
+        EACH(warning, group->warnings) {
+            struct texts numbers = {0};
+            if (index_repeats(&seen, warning))
+                continue;
+            EACH(other, body->groups) {
+                if (texts_have(&other->warnings, warning))
+                    PUSH(numbers, keep("%.0f", other->number));
+            }
+            if (body->groups.count == 1)
+                result_warn(result, "%s", warning);
+            else
+                result_warn(result, "Group%s %s: %s", numbers.count > 1 ? "s" : "",
+                            texts_join(&numbers, ", "), warning);
+            free(numbers.items);
+        }
+    }
+    index_free(&seen);
 }
 
 static void find_outliers(struct spread *spread, const struct series *values,
@@ -196,6 +228,7 @@ struct result *fleet_finish(struct fleet *fleet)
     struct result *result = fleet->result;
     const struct fleet_body *body = result->body;
     result->host.backend = "unknown";
+    pass_warnings_on(result, body);
     EACH(group, body->groups) {
         bool alike = group_at == 0 || same_text(group->key.backend, result->host.backend);
         result->host.backend = alike ? or_else(group->key.backend, "unknown") : "mixed";
@@ -203,6 +236,7 @@ struct result *fleet_finish(struct fleet *fleet)
             finish_row(result, group, pooled);
         }
         free(group->rows.items);
+        free(group->warnings.items);
         index_free(&group->by_key);
     }
     index_free(&fleet->groups);

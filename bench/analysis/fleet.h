@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/analysis/boots.h"
+#include "bench/result/estimate.h"
 #include "bench/result/identity.h"
 
 struct group {
@@ -10,13 +11,18 @@ struct group {
 
     /* Never saved: */
     struct group *next; /* of the same key, with another TSC rate */
+    const char *file;   /* of its first result */
+    struct texts warnings;
     struct index by_key;
     LIST(struct pooled_row *) rows;
 };
 
 struct fleet_body {
     LIST(struct group *) groups;
+    struct fleet_summary summary; /* if there were watches */
 };
+
+extern const struct schema fleet_schema;
 
 /* Results are added one at a time, and need not be kept. */
 struct fleet {

@@ -3,6 +3,7 @@
 
 #include "bench/analysis/summarise.h"
 #include "bench/import/read.h"
+#include "bench/result/watch.h"
 
 int results_load(const char *path, struct results *results, struct error *error)
 {
@@ -36,4 +37,12 @@ int measurements_load(const char *path, struct results *results, struct error *e
         result->document = NULL;
     }
     return STATUS_OK;
+}
+
+void keep_watch(struct result *watch, struct results *watches)
+{
+    result_read_body(watch, &watch_schema);
+    document_release(watch->document);
+    watch->document = NULL;
+    PUSH(*watches, watch);
 }

@@ -1,49 +1,117 @@
-/* `estimate`: the share of a core that each mitigation takes at a rate of exits. */
-#include "bench/analysis/estimate.h"
+/* `estimate`: the cores that each mitigation takes at given rates of exits. */
+#include "bench/analysis/estimate/estimate.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "bench/analysis/summarise.h"
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
 #include "bench/import/read.h"
 
+#define ONE_RATE "estimate needs exactly one of --rate=N, --total-rate=N and --rates=FILE"
+
 struct options {
-    double rate, total_rate;
-    const char *rate_file;
+    double rate, total_rate, seconds;
+    struct texts rate_files;
+    bool any_cpu;
 };
 
-static int read_rate(const struct call *call, struct exit_rate *rate, struct error *error)
+struct job {
+    struct estimate_request request;
+    struct results origins; /* of the rates */
+    struct index runs;
+};
+
+/* A file is known by its content: it holds rates, or costs, or for wrap both. */
+static int read_file(struct job *job, const char *path, double seconds, bool for_rates,
+                     struct error *error)
+{
+    struct results found = {0};
+    size_t before = job->request.rates.count;
+    int status = rates_read(path, seconds, &job->request.rates, &found, error);
+
+    EACH(result, found) {
+        result->file = path;
+        summarise_loaded(result);
+        if (same_text(result->kind, "watch") || for_rates) {
+            PUSH(job->origins, result);
+            if (!result->run_id || !index_repeats(&job->runs, result->run_id))
+                rates_add(&job->request.rates, result);
+            else
+                before = SIZE_MAX; /* a run that is given again counts once */
+        } else {
+            PUSH(job->request.sources, result);
+        }
+    }
+    free(found.items);
+    if (!status && for_rates && job->request.rates.count == before)
+        return FAIL(error, STATUS_USAGE,
+                    "%s holds no rate of exits; give a watch in which a VM ran, a result of wrap, "
+                    "or the output of kvm_stat, perf stat, Firecracker or virsh domstats",
+                    path);
+    return status;
+}
+
+static int read_files(struct job *job, const struct call *call, struct error *error)
 {
     const struct options *own = call->own;
-    const char *log = or_else(own->rate_file, call->operands.items[1]);
-    if (call->repeat.count + call->operands.count != 2)
-        return FAIL(error, STATUS_USAGE,
-                    "estimate needs exactly one of --rate=N, --total-rate=N and --kvm-stat=LOG");
-    *rate = (struct exit_rate){.mean = lone_value(own->rate + own->total_rate),
-                               .is_total = own->total_rate > 0};
-    if (!log)
-        return STATUS_OK;
-    struct exit_rates rates = {0};
-    struct results records = {0};
-    TRY(rates_read(log, 0, &rates, &records, error));
-    *rate = rates.items[0];
-    __builtin_free(rates.items);
+
+    EACH(path, call->operands) {
+        int status = read_file(job, path, own->seconds, false, error);
+        /* The first file must hold costs, so what is wrong with it is said in those terms. */
+        if (status && path_at == 0)
+            status = results_load(path, &job->request.sources, error);
+        TRY(status);
+    }
+    EACH(path, own->rate_files) {
+        TRY(read_file(job, path, own->seconds, true, error));
+    }
     return STATUS_OK;
+}
+
+static int choose_rates(struct job *job, const struct options *own, struct error *error)
+{
+    struct estimate_request *request = &job->request;
+    struct exit_rate typed = {.mean = lone_value(own->rate + own->total_rate),
+                              .is_total = own->total_rate > 0};
+
+    if (typed.mean.value > 0 && request->rates.count)
+        return FAIL(error, STATUS_USAGE, ONE_RATE);
+    if (typed.mean.value > 0)
+        PUSH(request->rates, typed);
+    bool has_rates = request->rates.count > 0;
+    EACH(source, request->sources) {
+        if (!has_rates)
+            rates_add(&request->rates, source);
+    }
+    if (!request->sources.count)
+        return FAIL(error, STATUS_USAGE,
+                    "no file holds costs; add a result saved by measure or by wrap");
+    return request->rates.count
+               ? STATUS_OK
+               : FAIL(error, STATUS_USAGE, ONE_RATE ", or a watch in which a VM ran");
 }
 
 static int run(struct call *call, struct error *error)
 {
-    const char *path = call->operands.items[0];
-    struct results results = {0};
-    struct exit_rate rate;
-    TRY(read_rate(call, &rate, error));
-    int status = results_load(path, &results, error);
-    if (!status && results.count != 1)
-        status = FAIL(error, STATUS_USAGE, "%s holds %zu results; give a file with one", path,
-                      results.count);
-    else if (!status && estimate(results.items[0], &rate, &call->session->result, error))
-        status = FAIL(error, STATUS_USAGE, "%s: %s", path, error->text);
-    results_free(&results);
+    const struct options *own = call->own;
+    struct job job = {.request = {.baseline = call->request.baseline, .any_cpu = own->any_cpu}};
+    int ways = (own->rate > 0) + (own->total_rate > 0) + (own->rate_files.count > 0);
+
+    if (ways > 1)
+        return FAIL(error, STATUS_USAGE, ONE_RATE);
+    int status = read_files(&job, call, error);
+    if (status && !ways && call->operands.count == 1)
+        error_set(error, "%s. Also, " ONE_RATE, error->text);
+    if (!status)
+        status = choose_rates(&job, own, error);
+    if (!status)
+        status = estimate(&job.request, &call->session->result, error);
+    results_free(&job.request.sources);
+    results_free(&job.origins);
+    index_free(&job.runs);
+    free(job.request.rates.items);
     call->session->complete = status == STATUS_OK;
     return status;
 }
@@ -51,14 +119,32 @@ static int run(struct call *call, struct error *error)
 static PARSER(parse_rate)
 {
     double *rate = field;
-    const char *unit = scan_decimal(value, rate);
+    const char *unit = scan_decimal(value, rate), *dot = strchr(value, '.');
+
     (void)spec;
     if (!unit || !is_one_of(unit, (const char *[]){"", "k", "K", "M", NULL}) || *rate <= 0)
         return FAIL(error, STATUS_USAGE,
                     "give exits a second as a number above 0, such as 50000 or 50k");
+    if (!*unit && dot && dot - value <= 3 && strlen(dot) == strlen(".000") && *rate >= 1)
+        return FAIL(error, STATUS_USAGE,
+                    "the dot may group thousands; give exits a second without one, such as 50000");
     if (*unit)
         *rate *= *unit == 'M' ? 1e6 : 1e3;
     return STATUS_OK;
+}
+
+static PARSER(parse_another)
+{
+    const char *path;
+
+    TRY(parse_text(spec, &path, value, error));
+    PUSH(*(struct texts *)field, path);
+    return STATUS_OK;
+}
+
+static void release(void *own)
+{
+    free(((struct options *)own)->rate_files.items);
 }
 
 #define AT(member) .offset = offsetof(struct options, member)
@@ -66,10 +152,14 @@ static PARSER(parse_rate)
 static const struct option_spec options[] = {
     {"rate", "N", "userspace exits a second", parse_rate, AT(rate)},
     {"total-rate", "N", "all exits a second: gives an upper bound", parse_rate, AT(total_rate)},
-    {"kvm-stat", "LOG", "take the rate from kvm_stat's output", parse_text, AT(rate_file)},
+    {"rates", "FILE", "from watch, wrap, kvm_stat, perf or a VMM", parse_another, AT(rate_files)},
+    {"kvm-stat", "FILE", "another name for --rates", parse_another, AT(rate_files)},
+    {"time", "SECONDS", "what a rate file covers, if it does not say", parse_seconds, AT(seconds)},
+    {"any-cpu", NULL, "use costs from another CPU model too", parse_flag, AT(any_cpu)},
     {0},
 };
 
-COMMAND(.name = "estimate", .usage = "estimate FILE --rate=N",
-        .summary = "the share of a core at N exits a second", .rank = 100, .least_operands = 1,
-        .most_operands = 2, .options = options, .options_size = sizeof(struct options), .run = run);
+COMMAND(.name = "estimate", .usage = "estimate FILE... --rates=FILE",
+        .summary = "the cores that each mitigation takes", .rank = 100, .least_operands = 1,
+        .most_operands = SIZE_MAX, .shared_options = "baseline", .options = options,
+        .options_size = sizeof(struct options), .run = run, .release = release);

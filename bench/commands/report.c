@@ -1,12 +1,20 @@
 /* `report`: one result as it is, or many as a fleet. Those are read one at a time. */
+#include "bench/analysis/estimate/estimate.h"
 #include "bench/analysis/fleet.h"
 #include "bench/analysis/summarise.h"
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
 
-static int add_to_fleet(struct fleet *fleet, const struct results *results, struct error *error)
+/* Watches move to their own list, to be priced when all costs are known. */
+static int add_to_fleet(struct fleet *fleet, struct results *results, struct results *watches,
+                        struct error *error)
 {
     EACH(result, *results) {
+        if (same_text(result->kind, "watch")) {
+            keep_watch(result, watches);
+            results->items[result_at] = NULL;
+            continue;
+        }
         TRY(require_measured(result, error));
         fleet_add(fleet, result);
     }
@@ -16,19 +24,24 @@ static int add_to_fleet(struct fleet *fleet, const struct results *results, stru
 /* results holds those of the first file. */
 static int report_many(struct call *call, struct results *results, struct error *error)
 {
+    struct results watches = {0};
     struct fleet fleet;
+
     if (call->request.baseline)
         return FAIL(error, STATUS_USAGE,
                     "--baseline pairs the launches of one result; give one file");
     fleet_open(&fleet);
-    int status = add_to_fleet(&fleet, results, error);
+    int status = add_to_fleet(&fleet, results, &watches, error);
     for (size_t i = 1; i < call->operands.count && !status; i++) {
         results_free(results);
         status = results_load(call->operands.items[i], results, error);
         if (!status)
-            status = add_to_fleet(&fleet, results, error);
+            status = add_to_fleet(&fleet, results, &watches, error);
     }
     call->session->result = fleet_finish(&fleet);
+    if (watches.count)
+        summarise_fleet(call->session->result, &watches);
+    results_free(&watches);
     return status;
 }
 

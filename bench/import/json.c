@@ -60,7 +60,8 @@ static const char *trouble_with(const char *start, size_t length)
     char *line = duplicate(start, length);
     const char *trouble = NULL;
 
-    if (strstr(line, "\":") && (line[0] == '"' || ends_with(text_trim(line), ",")))
+    if (strstr(line, "\":") &&
+        (line[0] == '"' || strchr(",{}[]", text_trim(line)[strlen(text_trim(line)) - 1])))
         trouble = "a part of a JSON document stands outside any, so its start is cut or damaged; "
                   "check that it is the right file, whole";
     else if (is_serial_log(line) || is_vmexit_line(line))

@@ -19,5 +19,14 @@ int rates_read(const char *path, double seconds, struct exit_rates *rates, struc
                struct error *error);
 int rates_parse(struct bytes *text, double seconds, struct exit_rates *rates,
                 struct results *records, struct error *error);
+/* rates/qmp.c. One line from QEMU's monitor. */
+struct qmp_message {
+    enum { QMP_FOREIGN, QMP_GREETING, QMP_EVENT, QMP_ANSWER, QMP_ERROR } kind;
+    uint32_t vcpus;   /* that have the count, in an answer to query-stats */
+    uint64_t returns; /* of KVM_RUN, on all of those */
+    const char *problem;
+};
+
+struct qmp_message qmp_parse(const char *line);
 /* rates/domstats.c. The count in a line of `virsh domstats`, if it is a vCPU's of that name. */
 bool domstats_count(const char *line, const char *name, uint64_t *count);

@@ -14,7 +14,7 @@
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UNNAMED "unnamed"
 
-enum { MAX_WORDS = 6, MAX_NAME = 80, MAX_RUNS = 4000000 };
+enum { MAX_WORDS = 6, MAX_NAME = 80, MAX_RUNS = 4000000, MOST_NAMED = 5 };
 
 struct reader {
     struct import import;
@@ -243,6 +243,7 @@ static int read_line(struct reader *reader, char *line, struct error *error)
 {
     struct entry entry;
     const char *whole = split_entry(line, &entry);
+    struct result *result = reader->import.result;
     double cycles;
 
     reader->in_log |= opens_log(whole);
@@ -258,6 +259,11 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     }
     bool is_skip = same_text(entry.figure, "(skipped)");
     if (!entry.name || !(is_skip || looks_numeric(entry.figure)) || !names_a_test(reader, &entry)) {
+        if (entry.name && is_plain && !entry.is_loose && result->warnings.count < MOST_NAMED)
+            result_warn(
+                result,
+                "Line %zu is left out, as it names no known test and stands in no log: %.100s",
+                reader->lines.number, whole);
         add_heading(reader, whole);
         return STATUS_OK;
     }

@@ -8,5 +8,3 @@
 json_t *result_to_json(const struct result *result);
 /* The result keeps a reference to the document. A field of the wrong type counts as unknown. */
 struct result *result_from_json(json_t *document);
-/* Reads the fields of a kind that has a body of its own, from a result that was read. */
-void *result_read_body(struct result *result, const struct schema *schema);

@@ -8,6 +8,8 @@ struct exit_rate {
     struct interval mean;
     double peak, seconds, vcpus; /* each 0 if unknown */
     bool is_total;               /* of all exits, because it did not count those to userspace */
+    double presence;             /* the part of its watch for which the VM ran; 0 for all of it */
+    const char *reason;          /* that of most of its exits, or NULL */
     const char *caveat;
     const struct result *origin; /* the watch or wrap that it is from, or NULL */
 };

@@ -102,5 +102,6 @@ void result_mark_functional(struct result *result, const char *why);
 void result_inherit(struct result *result, const struct result *source);
 void result_copy_host(struct result *result, const struct result *source);
 
-/* convert.c */
+/* convert.c. The body of a result that was read, or of one that has it already. */
+void *result_read_body(struct result *result, const struct schema *schema);
 void document_release(struct json_t *document);

@@ -95,3 +95,12 @@ struct interval interval_sum(struct interval a, struct interval b)
     return (struct interval){value, value - hypot(a.value - a.low, b.value - b.low),
                              value + hypot(a.high - a.value, b.high - b.value), NAN};
 }
+
+struct interval interval_product(struct interval a, struct interval b)
+{
+    double value = a.value * b.value;
+    double below = a.value * fmax(b.value - b.low, 0), above = a.value * fmax(b.high - b.value, 0);
+
+    return (struct interval){value, value - hypot((a.value - a.low) * b.value, below),
+                             value + hypot((a.high - a.value) * b.value, above), a.p};
+}

@@ -102,7 +102,7 @@ int decide_conditionals(const struct sequence_file *file, const char *text, char
     return refuse_undecided(file, &undecided, error);
 }
 
-/* A name that is off stays undefined if #ifdef asks about it, and is 0 otherwise. */
+/* A name that is off stays undefined if #ifdef asks about it, unless only to give a default. */
 static int run_preprocessor(const struct sequence_file *file, const char *text, const char *listing,
                             const char *tests, struct tool_run *run, struct error *error)
 {
@@ -113,8 +113,9 @@ static int run_preprocessor(const struct sequence_file *file, const char *text, 
     if (tests)
         PUSH(run->words, "-Werror=undef");
     EACH(define, file->defines) {
-        bool stays_undefined =
-            is_off(&define) && (!tests || strstr(tests, keep("#undef %s\n", define.name)));
+        bool stays_undefined = is_off(&define) &&
+                               !has_form(text, define.name, (const char *[]){"define@", NULL}) &&
+                               (!tests || strstr(tests, keep("#undef %s\n", define.name)));
         PUSH(run->words, keep("-DEXITBENCH_SET_%s=%d", define.name, !is_off(&define)));
         if (!stays_undefined && !is_variable(text, define.name) &&
             !is_tested_by_assembler(text, define.name))
@@ -159,8 +160,7 @@ static int check_decisions(const struct sequence_file *file, const char *source,
     TRY(refuse_undecided(file, &undecided, error));
     EACH(define, file->defines) {
         const char *own = strstr(macros, keep("#define %s ", define.name));
-        if (own && !starts_with(own, keep("#define %s %s\n", define.name, define.value)) &&
-            !(is_off(&define) && has_form(source, define.name, (const char *[]){"ifndef@", NULL})))
+        if (own && !starts_with(own, keep("#define %s %s\n", define.name, define.value)))
             return FAIL(
                 error, STATUS_USAGE,
                 "it defines %s itself, which overrides @%s=%s; put #ifndef %s around that line",

@@ -5,7 +5,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import reading
 import repeats
+import watching
 from harness import TOP, count, figures, plus_minus, program, rows, show, spend
 
 STATUS = TOP / "docs/status.md"
@@ -121,7 +123,8 @@ def fleet():
 
 
 ALL = [floor, *repeats.ALL, loop_lengths, cancelled, budget,
-       effect_check, library, throughput, own_sequences, verify, fleet]
+       effect_check, library, throughput, own_sequences, verify, fleet,
+       reading.readers, *watching.ALL]
 
 
 def publish(machine):

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "bench/analysis/compare.h"
-#include "bench/analysis/estimate.h"
+#include "bench/analysis/estimate/estimate.h"
 #include "bench/analysis/fleet.h"
 #include "bench/analysis/summarise.h"
 #include "bench/import/read.h"
@@ -73,11 +73,36 @@ static void derive(struct results *results)
     made[0] = fleet_finish(&fleet);
     made[1] = compare_sides(sides, COUNT(sides));
     compare_gate(made[1], 3, true, &error);
-    estimate(results->items[0], &(struct exit_rate){1000, 2000, 5, false}, &made[2], &error);
+    struct estimate_request request = {.sources = *results};
+    EACH(result, *results) {
+        rates_add(&request.rates, result);
+    }
+    PUSH(request.rates, ((struct exit_rate){.mean = lone_value(1000), .peak = 2000, .seconds = 5}));
+    if (estimate(&request, &made[2], &error)) {
+        result_free(made[2]);
+        made[2] = NULL;
+    }
+    free(request.rates.items);
     for (size_t i = 0; i < COUNT(made); i++) {
         render(made[i]);
         result_free(made[i]);
     }
+}
+
+/* Fleets, comparisons and watches, whose bodies are read only when they are needed. */
+static void price(struct results *results)
+{
+    struct exit_rates rates = {0};
+    struct costs costs = {0};
+    struct error error;
+
+    EACH(result, *results) {
+        rates_add(&rates, result);
+        costs_add(&costs, result, &error);
+    }
+    free(costs_choose(&costs, &(struct exit_rate){0}, true, true).items);
+    free(costs.items);
+    free(rates.items);
 }
 
 void exercise_results(const void *data, size_t size)
@@ -93,6 +118,8 @@ void exercise_results(const void *data, size_t size)
         render(results.items[results.count - 1]);
     if (measured)
         derive(&results);
+    else if (results.count)
+        price(&results);
     results_free(&results);
     forget_kept_texts();
 }

@@ -6,8 +6,7 @@
 #include "bench/import/fio/fio.h"
 
 #define CLOCK_SLACK_MS 1000
-#define LEAST_INTERVAL_MS 100
-#define MOST_BURST 3 /* times the mean rate, in a job's last moments */
+#define MOST_BURST 10 /* times the mean rate, between two reports */
 
 struct report {
     struct fio_report jobs;
@@ -37,7 +36,7 @@ static void read_options(struct fio_job *job, const json_t *options)
         if (value[0] && !same_text(value, same_text(further[i], "numjobs") ? "1" : "0"))
             job->options = keep("%s %s=%s", job->options, further[i], value);
     }
-    job->limits = or_else(option(options, "rate", "rate_iops"), NULL);
+    job->limits = or_else(keep("%s", option(options, "rate", "rate_iops")), NULL);
 }
 
 static int read_job(struct report *report, const json_t *from, const json_t *global,
@@ -90,16 +89,34 @@ static bool grows_into(const struct fio_job *early, const struct fio_job *late, 
     double more =
         (late->iops[i] * late->milliseconds[i] - early->iops[i] * early->milliseconds[i]) / 1000;
 
-    if (more_ms < 0 || more_ms > gap_ms + CLOCK_SLACK_MS || more < -1)
-        return false;
-    return more_ms >= LEAST_INTERVAL_MS || more <= 1 + MOST_BURST * late->iops[i] * more_ms / 1000;
+    double most = 1 + MOST_BURST * fmax(early->iops[i], late->iops[i]) * more_ms / 1000;
+
+    if (more_ms == 0)
+        return fabs(more) <= 1;
+    return more_ms > 0 && more_ms <= gap_ms + CLOCK_SLACK_MS && fabs(more) <= most;
+}
+
+/* How long its jobs have run: those of a stage together, and the stages one after another. */
+static double busy_ms(const struct report *report)
+{
+    double sum = 0, longest = 0;
+
+    EACH(job, report->jobs) {
+        if (job_at && job.stage > report->jobs.items[job_at - 1].stage) {
+            sum += longest;
+            longest = 0;
+        }
+        for (size_t i = 0; i < FIO_DIRECTIONS; i++)
+            longest = fmax(longest, job.milliseconds[i]);
+    }
+    return sum + longest;
 }
 
 /* --status-interval prints one run again and again. */
 static bool continues(const struct report *early, const struct report *late)
 {
-    double gap_ms = late->time_ms - early->time_ms, early_ms = 0;
-    bool grown = true, began_earlier = false;
+    double gap_ms = late->time_ms - early->time_ms;
+    bool grown = true, is_idle = true;
 
     if (!(gap_ms >= 0) || early->jobs.count != late->jobs.count)
         return false;
@@ -109,15 +126,14 @@ static bool continues(const struct report *early, const struct report *late)
             return false;
         for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
             grown &= grows_into(&job, next, i, gap_ms);
-            early_ms += job.milliseconds[i];
-            /* A run of its own would have needed the time for all that it counts. */
-            began_earlier |= next->milliseconds[i] - job.milliseconds[i] / 2 > gap_ms;
+            is_idle &= job.iops[i] == 0 && !(job.error > 0);
         }
     }
+    /* A run of its own would have needed the time for all that it counts. */
+    bool began_earlier = busy_ms(late) - busy_ms(early) / 2 > gap_ms;
     bool same_start = fabs(late->elapsed_ms - early->elapsed_ms - gap_ms) <= CLOCK_SLACK_MS &&
                       late->elapsed_ms > early->elapsed_ms;
-    return early_ms == 0 || (grown && (began_earlier || same_start)) ||
-           (early->ramps && same_start);
+    return is_idle || (grown && (began_earlier || same_start)) || (early->ramps && same_start);
 }
 
 int fio_read_json(const json_t *documents, struct results *records, struct error *error)

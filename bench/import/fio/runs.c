@@ -54,7 +54,8 @@ int fio_add_report(struct import *import, struct fio_report *report, struct erro
     struct index by_name = {0};
     bool any = false;
 
-    for (struct fio_job *job = report->items; job < report->items + report->count; job++) {
+    for (size_t at = 0; at < report->count; at++) {
+        struct fio_job *job = &report->items[at];
         struct fio_job **total =
             (struct fio_job **)index_slot(&by_name, keep("%.0f %s", job->stage, job->name));
         for (size_t i = 0; i < FIO_DIRECTIONS; i++) {

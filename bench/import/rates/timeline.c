@@ -24,9 +24,9 @@ void timeline_break(struct timeline *timeline)
 int timeline_stamp(struct timeline *timeline, double time, double exits, struct error *error)
 {
     double step = timeline->is_open ? time - timeline->time : 0;
-    /* Stamps in local time go back by an hour when summer time ends. */
-    bool clock_changed = step > -HOUR && step <= timeline->longest_step - HOUR &&
-                         step + HOUR <= 2 * fmax(timeline->span, 1);
+    /* Stamps in local time go back by an hour in the night in which summer time ends. */
+    bool at_night = fmod(time + HOUR, 24 * HOUR) < 5 * HOUR;
+    bool clock_changed = at_night && step >= -HOUR && step + HOUR <= timeline->longest_step;
 
     if (step < 0 && !clock_changed)
         return FAIL(error, STATUS_USAGE,

@@ -1,4 +1,6 @@
 /* `report` on many results, and on another tool's runs. */
+#include <string.h>
+
 #include "bench/report/views/costs.h"
 #include "host-vmm/base/text.h"
 
@@ -101,8 +103,73 @@ static void add_group(struct document *document, const json_t *traits, const jso
     json_decref(rows);
 }
 
+static const char *cores_text(const json_t *summary, const char *path)
+{
+    char buffer[CELL_SIZE];
+
+    return keep("%s%s cores", get_flag(summary, "lower_bound") ? "at least " : "",
+                cell_text(summary, &(struct column)INTERVAL(path, ""), buffer));
+}
+
+static void add_spendings(struct document *document, const char *title, const json_t *all)
+{
+    enum { MOST_SHOWN = 25 };
+    static const struct column shown[] = {TEXT("name", "name"),
+                                          TEXT("is_mitigated", "mitigated"),
+                                          TEXT("qualifies", "qualifies"),
+                                          VALUE("user_exits_per_second", "exits/s"),
+                                          INTERVAL("cores", "cores"),
+                                          VALUE("saving", "saving"),
+                                          {0}};
+    static const struct chart chart = {"cores", "Cores spent"};
+    json_t *rows = json_array();
+
+    for (size_t i = 0; i < LEAST(json_array_size(all), MOST_SHOWN); i++) {
+        json_t *row = json_copy(json_array_get(all, i));
+        const char *host = get_text(row, "host"), *slash = strrchr(host, '/');
+        host = slash ? slash + 1 : host;
+        int length =
+            (int)(strlen(host) - (ends_with(host, ".watch.json") ? strlen(".watch.json") : 0));
+        SET_TEXT(row, "name", "%.*s%s%s", length, host, get_field(row, "vm") ? ": " : "",
+                 get_text(row, "vm"));
+        if (get_field(row, "vm"))
+            json_object_del(row, "qualifies");
+        else
+            set_flag(row, "is_mitigated", get_field(row, "mitigated") != NULL);
+        if (get_field(row, "reason"))
+            add_aside(row, get_text(row, "reason"));
+        json_array_append_new(rows, row);
+    }
+    struct table *table = document_add_table(document, json_string(title), shown, rows);
+    table->chart = &chart;
+    if (json_array_size(all) > MOST_SHOWN)
+        table->footer =
+            keep("and %zu more, which the JSON form has", json_array_size(all) - MOST_SHOWN);
+}
+
+static void add_summary(struct document *document, const json_t *summary)
+{
+    SET_TEXT(document->facts, "Hosts",
+             "%.0f were watched: %.0f are mitigated, and %.0f qualify for a BHB clear",
+             get_number(summary, "host_count"), get_number(summary, "mitigated"),
+             get_number(summary, "qualifying"));
+    SET_TEXT(document->facts, "Spent", "%s, on the kernel's barrier%s",
+             cores_text(summary, "cores"),
+             get_number(summary, "unpriced") > 0
+                 ? keep("; %.0f hosts have no cost to go by", get_number(summary, "unpriced"))
+                 : "");
+    SET_TEXT(document->facts, "To save", "%s, by a BHB clear where it qualifies",
+             cores_text(summary, "saving"));
+    add_spendings(document, "Hosts, the dearest first (estimates)", get_field(summary, "hosts"));
+    if (get_field(summary, "dearest_vms"))
+        add_spendings(document, "The VMs that pay most (estimates)",
+                      get_field(summary, "dearest_vms"));
+}
+
 static void build_fleet(struct document *document)
 {
+    if (get_field(document->record, "summary"))
+        add_summary(document, get_field(document->record, "summary"));
     json_t *by_group = rows_grouped(record_rows(document->record), "group");
     FOR_EACH(traits, get_field(document->record, "groups")) {
         char number[CELL_SIZE];

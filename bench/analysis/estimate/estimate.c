@@ -1,0 +1,283 @@
+/* A row for each VM and mitigation, and their sums by host and in all. */
+#include "bench/analysis/estimate/estimate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/analysis/fleet.h"
+
+enum { MOST_HOSTS_NAMED = 20 };
+
+struct job {
+    const struct estimate_request *request;
+    struct result *result;
+    struct estimate_body *body;
+    struct costs costs;
+    bool has_figure, has_baseline, has_own_vmm;
+};
+
+static const struct cost *baseline_for(const struct job *job, const struct costs *chosen,
+                                       const struct cost *cost)
+{
+    const struct cost *found = NULL;
+
+    EACH(other, *chosen) {
+        if (other.status == ROW_OK && same_text(other.key.mitigation, job->request->baseline) &&
+            (!found || same_text(other.key.exit, cost->key.exit)))
+            found = &chosen->items[other_at];
+    }
+    return found;
+}
+
+static struct estimate_row *price(struct job *job, const struct costs *chosen,
+                                  const struct cost *cost, const struct exit_rate *rate)
+{
+    struct estimate_row *line = schema_new(&estimate_row_schema);
+    const struct cost *baseline = baseline_for(job, chosen, cost);
+    struct row *row = &line->row;
+    double tsc_hz = cost->origin.tsc_hz;
+
+    line->vm = rate->vm;
+    line->host = rate->origin ? rate->origin->file : NULL;
+    row->key = cost->key;
+    row->status = cost->status;
+    row->reason = cost->reason;
+    row->note = cost->note;
+    row->variant = cost->variant;
+    if (row->status != ROW_OK)
+        return line;
+    row->test.verdict = cost->verdict;
+    row->upper_bound = flag_of(rate->is_total);
+    line->cost_from = cost_in_words(cost);
+    line->lower_bound = cost->fit == FIT_LOWER_BOUND;
+    line->user_exits_per_second = rate->mean;
+    line->cores = cores_of(cost->cycles, tsc_hz, rate->mean);
+    line->cores_if_shared = cores_of(cost->cycles_if_shared, tsc_hz, rate->mean);
+    line->exceeds_vcpus = line->cores.value > fmax(rate->vcpus, 1);
+    row->figures[COST] = cost->cycles;
+    row->figures[SHARE] = interval_scaled(line->cores, 100);
+    if (rate->peak > rate->mean.value)
+        row->figures[PEAK_SHARE] = interval_scaled(cost->cycles, 100 * rate->peak / tsc_hz);
+    if (baseline && !same_text(cost->key.mitigation, job->request->baseline))
+        line->saving = saving_of(baseline, cost, rate->mean);
+    job->has_figure = true;
+    job->has_baseline |= baseline != NULL;
+    job->has_own_vmm |= cost->fit < FIT_REAL_VMM;
+    return line;
+}
+
+static void warn_of(struct job *job, const struct estimate_row *line, const struct exit_rate *rate)
+{
+    if (line->exceeds_vcpus)
+        result_warn(job->result,
+                    "A share is more than %s could spend. A VM cannot keep that rate with the "
+                    "mitigation on, so it would slow down instead.",
+                    rate->vcpus > 0 ? "its VM's vCPUs" : "one vCPU");
+    if (line->lower_bound)
+        result_warn(job->result,
+                    "LOWER BOUND: a cost is that on a cancelled exit, and the true one is higher.");
+    if (rate->caveat)
+        result_warn(job->result, "%s", rate->caveat);
+    if (rate->is_total)
+        result_warn(job->result, "UPPER BOUND: the rate counts all exits, and only those that "
+                                 "reach userspace pay. The true share can be many times smaller.");
+}
+
+/* Hosts share their costs, and so their errors, which therefore add up in full. */
+static struct interval in_step(struct interval a, struct interval b)
+{
+    return (struct interval){a.value + b.value, a.low + b.low, a.high + b.high, NAN};
+}
+
+static void add_to_total(struct estimate_rows *total, const struct estimate_row *line)
+{
+    EACH(sum, *total) {
+        if (!same_text(sum->row.key.mitigation, line->row.key.mitigation))
+            continue;
+        sum->user_exits_per_second =
+            interval_sum(sum->user_exits_per_second, line->user_exits_per_second);
+        sum->cores = in_step(sum->cores, line->cores);
+        sum->saving = in_step(sum->saving, line->saving);
+        sum->lower_bound |= line->lower_bound;
+        sum->row.spread.results++;
+        return;
+    }
+    struct estimate_row *sum = schema_new(&estimate_row_schema);
+    PUSH(*total, sum);
+    sum->row.key.mitigation = line->row.key.mitigation;
+    sum->row.status = ROW_OK;
+    sum->row.spread.results = 1;
+    sum->user_exits_per_second = line->user_exits_per_second;
+    sum->cores = line->cores;
+    sum->saving = line->saving;
+    sum->lower_bound = line->lower_bound;
+}
+
+static void add_host(struct job *job, const struct exit_rate *sum)
+{
+    struct costs chosen = costs_choose(&job->costs, sum, false, job->request->any_cpu);
+
+    EACH(cost, chosen) {
+        if (cost.status != ROW_OK)
+            continue;
+        PUSH(job->body->hosts, price(job, &chosen, &cost, sum));
+        add_to_total(&job->body->total, job->body->hosts.items[job->body->hosts.count - 1]);
+    }
+    free(chosen.items);
+}
+
+/* False if no cost is from its CPU. */
+static bool add_rate(struct job *job, const struct exit_rate *rate)
+{
+    bool every_exit = job->request->rates.count == 1 && !rate->vm && !rate->reason;
+    struct costs chosen = costs_choose(&job->costs, rate, every_exit, job->request->any_cpu);
+
+    EACH(cost, chosen) {
+        struct estimate_row *line = price(job, &chosen, &cost, rate);
+        PUSH(job->body->rows, line);
+        warn_of(job, line, rate);
+    }
+    free(chosen.items);
+    return chosen.count > 0;
+}
+
+static const char *cpus_of(const struct costs *costs, size_t *count)
+{
+    struct texts cpus = {0};
+
+    EACH(cost, *costs) {
+        texts_add_once(&cpus, cpu_words(cost.origin.cpu, cost.origin.family, cost.origin.model));
+    }
+    const char *words = texts_join(&cpus, " and ");
+    *count = cpus.count;
+    free(cpus.items);
+    return words;
+}
+
+static int add_rates(struct job *job, struct error *error)
+{
+    const struct exit_rates *rates = &job->request->rates;
+    size_t models, unpriced = 0;
+    const char *cpus = cpus_of(&job->costs, &models);
+    struct exit_rate sum;
+
+    for (size_t first = 0, count; first < rates->count; first += count) {
+        count = rates_of_host(rates, first, &sum);
+        if (!sum.origin && models > 1 && !job->request->any_cpu)
+            return FAIL(error, STATUS_USAGE,
+                        "the costs are from %s, and the rate does not say which it is for; give "
+                        "the results of one CPU model, or --any-cpu",
+                        cpus);
+        bool priced = false;
+        for (size_t i = first; i < first + count; i++)
+            priced |= add_rate(job, &rates->items[i]);
+        if (priced && (rates->count > 1 || rates->items[0].vm))
+            add_host(job, &sum);
+        job->body->exit_rate += sum.mean.value;
+        if (priced || !sum.origin || !models)
+            continue;
+        const struct host_record *host = &sum.origin->host;
+        error_set(
+            error,
+            "%s is from %s, and the costs are from %s; measure on that model, or give --any-cpu",
+            sum.origin->file, cpu_words(host->cpu, host->family, host->model), cpus);
+        if (++unpriced <= MOST_HOSTS_NAMED)
+            result_warn(job->result, "Left out: %s.", error->text);
+    }
+    if (job->has_figure)
+        return STATUS_OK;
+    if (unpriced)
+        return STATUS_USAGE;
+    EACH(cost, job->costs) {
+        if (cost.is_on_top)
+            return FAIL(error, STATUS_USAGE, "%s has no cost that can be used: %s",
+                        cost.key.mitigation, cost.reason);
+    }
+    return FAIL(error, STATUS_USAGE,
+                "no row has a cost per userspace exit; measure a mitigation at --site=vmm on an "
+                "exit such as outl");
+}
+
+/* Several measurements are pooled as a fleet's are. */
+static int gather_costs(struct job *job, struct error *error)
+{
+    const struct results *sources = &job->request->sources;
+    struct fleet fleet;
+    int status = STATUS_OK;
+
+    fleet_open(&fleet);
+    EACH(source, *sources) {
+        struct costs unused = {0};
+        bool is_pooled = sources->count > 1 && result_is_measured(source);
+        if (!status && costs_add(is_pooled ? &unused : &job->costs, source, error))
+            status = FAIL(error, STATUS_USAGE, "%s: %s", source->file, error->text);
+        if (is_pooled)
+            fleet_add(&fleet, source);
+        else
+            result_inherit(job->result, source);
+        free(unused.items);
+    }
+    struct result *pooled = fleet_finish(&fleet);
+    if (!status)
+        status = costs_add(&job->costs, pooled, error);
+    result_inherit(job->result, pooled);
+    job->result->host.backend = pooled->host.backend;
+    result_free(pooled);
+    return status;
+}
+
+static void add_assumptions(const struct job *job)
+{
+    const struct exit_rate *rate = job->request->rates.items;
+    struct texts *assumptions = &job->body->assumptions;
+
+    PUSH(*assumptions, "The VM runs on a host like the measured one, and each userspace exit pays "
+                       "the measured cost once.");
+    PUSH(*assumptions, isfinite(rate->mean.high)
+                           ? "The range joins the 95% intervals of the cost and the rate, with the "
+                             "rate taken as unchanged by the mitigation."
+                           : "The range is the cost's 95% interval, with the rate taken as exact "
+                             "and as unchanged by the mitigation.");
+    if (job->has_own_vmm)
+        PUSH(*assumptions, "The cost is that in a tiny VMM. A real one has more branches to "
+                           "relearn, so IBPB costs it more; the wrap command measures that.");
+    if (rate->seconds > 0 && !rate->vm)
+        PUSH(*assumptions, keep("The rate is the log's mean over %.0f s, summed over the VMs that "
+                                "it covers; short gaps count as idle time.",
+                                rate->seconds));
+    if (job->request->any_cpu)
+        result_warn(
+            job->result,
+            "--any-cpu: a cost may be from another CPU model than its rate, and then says little.");
+}
+
+int estimate(const struct estimate_request *request, struct result **made, struct error *error)
+{
+    const struct exit_rates *rates = &request->rates;
+    struct job job = {.request = request, .result = *made = result_new("estimate")};
+
+    job.body = result_add_body(job.result, &estimate_schema);
+    job.body->exit_rate = 0;
+    job.body->upper_bound = FLAG_NO;
+    EACH(rate, *rates) {
+        if (rate.is_total)
+            job.body->upper_bound = FLAG_YES;
+        if (rates->count == 1 && rate.peak > rate.mean.value)
+            job.body->peak_exit_rate = rate.peak;
+    }
+    int status = gather_costs(&job, error);
+    if (request->sources.count == 1)
+        result_copy_host(job.result, request->sources.items[0]);
+    if (!status)
+        status = add_rates(&job, error);
+    free(job.costs.items);
+    TRY(status);
+    if (request->baseline && !job.has_baseline)
+        return FAIL(error, STATUS_USAGE,
+                    "no result has a usable cost of '%s' to take as --baseline; name one of the "
+                    "rows that have",
+                    request->baseline);
+    job.result->baseline = request->baseline;
+    add_assumptions(&job);
+    return STATUS_OK;
+}

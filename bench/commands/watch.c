@@ -1,0 +1,224 @@
+/* `watch`: how often the VMs that are running now exit to userspace. */
+#include "bench/drive/watch/watch.h"
+
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bench/cli/command.h"
+#include "bench/engine/describe.h"
+#include "bench/report/formats.h"
+#include "host-vmm/base/child.h"
+
+#define DEFAULT_SECONDS 10
+#define LEAST_STEPS 5
+#define STEP_SECONDS_A_VM 0.003 /* keeps a watch of very many below 1% of a core */
+#define MOST_PATIENCE 3
+
+#define OPEN_SCREEN "\033[?1049h"
+#define CLEAR_SCREEN "\033[H\033[J"
+#define CLOSE_SCREEN "\033[?1049l"
+
+struct options {
+    struct texts pids, sockets, domains;
+    const char *source;
+};
+
+struct job {
+    struct call *call;
+    struct watch watch;
+    struct feed feeds[3];
+    size_t count;
+    struct watch_body *body;
+};
+
+static void close_last(struct job *job)
+{
+    struct feed *feed = &job->feeds[--job->count];
+
+    feed->type->close(feed);
+    free(feed->wakers.items);
+}
+
+static int open_feed(struct job *job, const struct feed_type *type, const struct texts *targets,
+                     struct error *error)
+{
+    struct feed *feed = &job->feeds[job->count++];
+
+    *feed = (struct feed){.type = type};
+    int status = type->open(feed, &job->watch, targets, error);
+    if (status)
+        close_last(job);
+    else
+        PUSH(job->body->sources, type->name);
+    return status;
+}
+
+/* debugfs comes first, because it costs the VMs nothing. */
+static int open_best(struct job *job, const char *wanted, struct error *error)
+{
+    const struct feed_type *const types[] = {&debugfs_feed, &tracepoint_feed};
+    const char *reasons = NULL;
+
+    for (size_t i = 0; i < COUNT(types); i++) {
+        if (wanted && !same_text(wanted, types[i]->name))
+            continue;
+        if (open_feed(job, types[i], NULL, error) == STATUS_OK)
+            return STATUS_OK;
+        remark(&reasons, "%s", error->text);
+    }
+    if (!reasons)
+        return FAIL(error, STATUS_USAGE, "bad --source=%s: give debugfs or tracepoint", wanted);
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "no count of exits can be read: %s. Without root, name a QEMU with --qmp=SOCKET, "
+                "or libvirt's VMs with --domain=LIST",
+                reasons);
+}
+
+static int open_feeds(struct job *job, struct error *error)
+{
+    const struct options *own = job->call->own;
+
+    if (own->sockets.count)
+        TRY(open_feed(job, &qmp_feed, &own->sockets, error));
+    if (own->domains.count)
+        TRY(open_feed(job, &libvirt_feed, &own->domains, error));
+    return !job->count || own->pids.count || own->source ? open_best(job, own->source, error)
+                                                         : STATUS_OK;
+}
+
+static void wait_until(struct job *job, double deadline)
+{
+    /* Only the last feed can be one that finds VMs itself. */
+    struct feed *feed = &job->feeds[job->count - 1];
+    struct pollfd *fds = allocate(feed->wakers.count + 1, sizeof(*fds));
+
+    EACH(fd, feed->wakers) {
+        fds[fd_at] = (struct pollfd){fd, POLLIN, 0};
+    }
+    for (double left; (left = deadline - seconds_now()) > 0 && !interrupt_pending();)
+        if (poll(fds, feed->wakers.count, (int)ceil(1000 * left)) > 0)
+            feed->type->attend(feed, &job->watch);
+    free(fds);
+}
+
+static void follow(struct job *job, double seconds)
+{
+    struct result *result = job->call->session->result;
+    bool is_live = isatty(STDOUT_FILENO) && format_is_text(job->call->format);
+    double start = seconds_now(), step = fmin(1, seconds / LEAST_STEPS);
+    double steps =
+        fmax(round(seconds / fmax(step, STEP_SECONDS_A_VM * (double)job->watch.vms.count)), 2);
+
+    if (is_live)
+        fputs(OPEN_SCREEN, stdout);
+    for (int done = 1; done <= steps && !interrupt_pending() && seconds_now() < start + seconds;
+         done++) {
+        wait_until(job, start + seconds * done / steps);
+        for (size_t i = 0; i < job->count; i++)
+            job->feeds[i].type->sample(&job->feeds[i], &job->watch);
+        result->method.seconds = seconds_now() - start;
+        if (!is_live)
+            continue;
+        watch_describe(&job->watch, job->body);
+        fputs(CLEAR_SCREEN, stdout);
+        format_write(job->call->format, result, stdout);
+        fflush(stdout);
+    }
+    if (is_live)
+        fputs(CLOSE_SCREEN, stdout);
+}
+
+/* What was named and could not be counted is a failure, and never a rate of 0. */
+static int conclude(struct job *job, struct error *error)
+{
+    const struct options *own = job->call->own;
+    struct watch *watch = &job->watch;
+    size_t counted = 0;
+
+    EACH(pid, own->pids) {
+        bool seen = false;
+        EACH(vm, watch->vms) {
+            seen |= vm->began_late || process_is_wanted(watch, vm->pid) == pid ||
+                    vm->pid == strtol(pid, NULL, 0);
+        }
+        if (!seen)
+            watched_new(watch, pid, job->feeds[job->count - 1].type->name)->trouble =
+                "no VM ran in this process or below it";
+    }
+    watch_describe(watch, job->body);
+    EACH(row, job->body->rows) {
+        counted += row->status == ROW_OK;
+    }
+    EACH(row, job->body->rows) {
+        bool named = isnan(row->pid) || same_text(row->source, qmp_feed.name);
+        if (row->status != ROW_OK && (named || !counted))
+            return FAIL(error,
+                        same_text(row->source, qmp_feed.name) ? STATUS_FAILED : STATUS_UNAVAILABLE,
+                        "%s was not counted: %s", row->vm, row->reason);
+    }
+    return STATUS_OK;
+}
+
+static int watch_all(struct job *job, struct error *error)
+{
+    struct session *session = job->call->session;
+    double seconds = job->call->request.seconds > 0 ? job->call->request.seconds : DEFAULT_SECONDS;
+
+    TRY(host_read(&session->setting.host, -1, error));
+    session->setting.site = job->call->request.site;
+    struct result *result = describe_run(session, "watch");
+    /* What would distort a cost does not distort a count. */
+    result->warnings.count = 0;
+    job->body = result_add_body(result, &watch_schema);
+    job->watch.host = &session->setting.host;
+    job->watch.patience = session->setting.host.emulated ? session->setting.host.patience
+                                                         : fmin(fmax(seconds, 1), MOST_PATIENCE);
+    TRY(open_feeds(job, error));
+    follow(job, seconds);
+    session->complete = true;
+    result->partial = interrupt_pending();
+    int status = conclude(job, error);
+    return result->partial ? STATUS_INTERRUPTED : status;
+}
+
+static int run(struct call *call, struct error *error)
+{
+    const struct options *own = call->own;
+    struct job job = {.call = call, .watch.pids = own->pids};
+    int status = watch_all(&job, error);
+
+    while (job.count)
+        close_last(&job);
+    EACH(vm, job.watch.vms) {
+        free(vm);
+    }
+    free(job.watch.vms.items);
+    return status;
+}
+
+static void release(void *options)
+{
+    struct options *own = options;
+
+    free(own->pids.items);
+    free(own->sockets.items);
+    free(own->domains.items);
+}
+
+#define AT(member) .offset = offsetof(struct options, member)
+
+static const struct option_spec options[] = {
+    {"pid", "LIST", "only these processes, and those below them", parse_wholes, AT(pids), 1,
+     INT32_MAX},
+    {"qmp", "SOCKET", "a QEMU's monitor; needs no root", parse_list, AT(sockets)},
+    {"domain", "LIST", "libvirt's VMs, through virsh", parse_list, AT(domains)},
+    {"source", "NAME", "debugfs, or tracepoint for the reasons too", parse_text, AT(source)},
+    {0},
+};
+
+COMMAND(.name = "watch", .usage = "watch [OPTIONS]",
+        .summary = "userspace exits a second of running VMs", .rank = 70,
+        .traits = COMMAND_STARTS_PROCESSES, .shared_options = "time", .options = options,
+        .options_size = sizeof(struct options), .run = run, .release = release);

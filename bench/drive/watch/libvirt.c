@@ -1,0 +1,97 @@
+/* The same statistics through `virsh domstats`, on a connection that can only read. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/drive/watch/watch.h"
+#include "bench/import/read.h"
+#include "host-vmm/base/child.h"
+
+enum { OUTPUT_LIMIT = 4 << 20 };
+
+struct domains {
+    LIST(struct watched *) all;
+    char output[OUTPUT_LIMIT];
+};
+
+/* One domain to a call, so that one that vanishes does not take the others' counts with it. */
+static int take_count(struct domains *self, struct watched *vm, struct error *error)
+{
+    const char *words[] = {"virsh", "--readonly", "domstats", "--vcpu",
+                           "--raw", "--",         vm->name,   NULL};
+    uint64_t sum = 0, count;
+    uint32_t vcpus = 0;
+
+    if (program_run(words, self->output, sizeof(self->output), error))
+        return FAIL(error, STATUS_UNAVAILABLE, "virsh failed: %.300s",
+                    or_else(text_trim(self->output), error->text));
+    for (char *rest = self->output; rest;) {
+        if (domstats_count(text_trim(strsep(&rest, "\n")), "fpu_reload", &count)) {
+            sum += count;
+            vcpus++;
+        }
+    }
+    if (!vcpus)
+        return FAIL(
+            error, STATUS_OK,
+            "libvirt has no count of it: it is not running on KVM, or libvirt is older than 8.9");
+    vm->vcpus = vcpus;
+    watched_count(vm, sum, seconds_now());
+    return STATUS_OK;
+}
+
+static int sample_one(struct domains *self, struct watched *vm, struct error *error)
+{
+    double before = vm->time;
+    bool was_counted = vm->has_count;
+    int status = take_count(self, vm, error);
+
+    vm->trouble = NULL;
+    if (vm->time > before || interrupt_pending())
+        return status;
+    if (was_counted)
+        watched_end(vm, 0, seconds_now());
+    if (!vm->steps)
+        vm->trouble = keep("%s", error->text);
+    return status;
+}
+
+static int open_feed(struct feed *feed, struct watch *watch, const struct texts *targets,
+                     struct error *error)
+{
+    struct domains *self = feed->self = allocate(1, sizeof(*self));
+    char path[PATH_MAX];
+
+    if (!program_find("virsh", path))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "--domain needs virsh, which is not on PATH; install libvirt's client");
+    EACH(name, *targets) {
+        PUSH(self->all, watched_new(watch, name, libvirt_feed.name));
+        if (sample_one(self, self->all.items[name_at], error))
+            return FAIL(error, STATUS_UNAVAILABLE,
+                        "cannot watch domain %s: %s. Check its name, and set "
+                        "LIBVIRT_DEFAULT_URI=qemu:///system for the system's VMs",
+                        name, error->text);
+    }
+    return STATUS_OK;
+}
+
+static void sample(struct feed *feed, struct watch *watch)
+{
+    struct domains *self = feed->self;
+    struct error error;
+
+    (void)watch;
+    EACH(vm, self->all) {
+        sample_one(self, vm, &error);
+    }
+}
+
+static void close_feed(struct feed *feed)
+{
+    struct domains *self = feed->self;
+
+    free(self->all.items);
+    free(self);
+}
+
+const struct feed_type libvirt_feed = {"libvirt", open_feed, NULL, sample, close_feed};

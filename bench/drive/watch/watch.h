@@ -1,0 +1,67 @@
+/*
+ * Follows the VMs that are running. A source only reads, and reports each VM's count of userspace
+ * exits so far; tally.c makes rates of those.
+ */
+#pragma once
+
+#include "bench/result/watch.h"
+#include "host-vmm/host/host.h"
+
+enum { WATCHED_REASONS = 48 };
+
+struct watched {
+    const char *name, *source, *note;
+    const char *trouble; /* why it cannot be counted, or NULL */
+    pid_t pid;
+    uint32_t vcpus;
+    bool has_count, ended, began_late;
+    uint64_t count;
+    double time;
+    /* Since the watch began: */
+    uint64_t exits, reasons[WATCHED_REASONS];
+    uint32_t resets, steps;
+    double timed_exits, seconds, squares, peak;
+};
+
+struct watch {
+    const struct host *host;
+    struct texts pids; /* if any, only these processes and their descendants */
+    double patience;   /* for an answer, in seconds */
+    LIST(struct watched *) vms;
+};
+
+/* tally.c */
+struct watched *watched_new(struct watch *watch, const char *name, const char *source);
+/* The VM's count at that time. One that has fallen was reset, and has counted from 0 since. */
+void watched_count(struct watched *vm, uint64_t count, double time);
+/* Its last count. When it ended is unknown, so this adds to its total and not to its rate. */
+void watched_end(struct watched *vm, uint64_t count, double time);
+/* Replaces the body's rows. */
+void watch_describe(const struct watch *watch, struct watch_body *body);
+
+/* processes.c */
+/* "PID (PROGRAM)". */
+const char *process_name(const struct host *host, pid_t pid);
+/* The entry of watch->pids that is the process or an ancestor of it; "" if there are none; else
+ * NULL. */
+const char *process_is_wanted(const struct watch *watch, pid_t pid);
+uint32_t process_vcpus(const struct host *host, pid_t pid);
+
+struct feed {
+    const struct feed_type *type;
+    void *self;
+    LIST(int) wakers; /* descriptors that become readable when attend() is due */
+};
+
+struct feed_type {
+    const char *name;
+    /* Takes the first counts. STATUS_UNAVAILABLE says what would make this source work. */
+    int (*open)(struct feed *feed, struct watch *watch, const struct texts *targets,
+                struct error *error);
+    void (*attend)(struct feed *feed, struct watch *watch); /* may be NULL */
+    void (*sample)(struct feed *feed, struct watch *watch);
+    void (*close)(struct feed *feed); /* also after a failure to open */
+};
+
+/* One file each. The first two find VMs themselves, and the others are given targets. */
+extern const struct feed_type debugfs_feed, tracepoint_feed, qmp_feed, libvirt_feed;

@@ -1,0 +1,26 @@
+/* The body of a result of kind watch. */
+#pragma once
+
+#include "bench/result/result.h"
+
+struct reason_rate {
+    const char *name;
+    double user_exits, per_second;
+};
+
+struct vm_row {
+    const char *vm, *source;
+    enum row_status status;
+    const char *reason, *note;
+    double pid, vcpus;
+    struct interval user_exits_per_second;
+    double peak, user_exits, seconds;
+    LIST(struct reason_rate *) reasons;
+};
+
+struct watch_body {
+    LIST(struct vm_row *) rows;
+    struct texts sources;
+};
+
+extern const struct schema watch_schema, vm_row_schema, reason_schema;

@@ -1,0 +1,25 @@
+/* Files of exit rates, and the messages of QEMU's monitor. */
+#include <stdlib.h>
+
+#include "bench/import/read.h"
+#include "tests/fuzz/exercise.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct bytes text = copy_of(data, size);
+    struct exit_rates rates = {0};
+    struct results records = {0};
+    struct error error;
+
+    qmp_parse((char *)text.data);
+    rates_parse(&text, (double)(size % 2), &rates, &records, &error);
+    EACH(rate, rates) {
+        if (!(rate.mean.value >= 0 && rate.seconds > 0))
+            abort();
+    }
+    results_free(&records);
+    free(rates.items);
+    free(text.data);
+    forget_kept_texts();
+    return 0;
+}

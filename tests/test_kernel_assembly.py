@@ -1,0 +1,144 @@
+"""Assembly as kernels write it and as mail carries it."""
+import pytest
+
+from common import FIXTURES, checked, measure, needs_kvm
+from test_sequences import shown
+
+LOOP = "b928000000eb01ccffc975f90faee8c3"
+
+
+@pytest.mark.parametrize("name, code", [
+    ("stress/ifdef.S", "0faee8c3"), ("stress/ifdef2.s@FOO=1", "0faee8c3"), ("stress/ifdef2.s@FOO=n", "0faef0c3"),
+    ("stress/intelc.S", "b905000000ffc975fcc3"), ("stress/plus.S", "0faee8c3"),
+    ("reports/config-else.S", "b958020000ffc975fcc3"), ("reports/config-whole.S", LOOP), ("reports/entry-end.S", LOOP),
+    ("reports/diff-added.S", LOOP), ("reports/guess-att.S", "0f002d01000000c32b00"),
+    ("reports/kernel-constants.S:flush", "2b00" + "cc" * 14 + "0f002de9ffffffc3"),
+    ("reports/undefined-constant.S@SPIN_LOOPS=9", "b909000000ffc975fcc3"),
+    ("reports/alternative.S@X86_FEATURE_LFENCE_RDTSC=1", "0faee831c0c3"),
+    ("reports/alternative.S@X86_FEATURE_LFENCE_RDTSC=0", "0f1f0031c0c3")])
+def test_right_code(name, code):
+    assert shown(f"{FIXTURES}/{name}")["code"]["bytes"] == code
+
+
+@pytest.mark.parametrize("name, words", [
+    ("stress/ifdef2.s", "@FOO=1"), ("stress/two.S", "several functions (helper, main_seq)"),
+    ("reports/undefined-constant.S", "#define SPIN_LOOPS"), ("reports/alternative.S", "@X86_FEATURE_LFENCE_RDTSC=1"),
+    ("stress/ifdef.S@CONFIG_TYPO=1", "never mentions CONFIG_TYPO"), ("stress/ifdef2.s@FOO", "@NAME=VALUE")])
+def test_refusal_names_the_cause(name, words):
+    checked("list", f"--show={FIXTURES}/{name}").refused(2, words)
+
+
+FENCE, OTHER = "0faee8c3", "0faef0c3"
+UNDECIDED = {
+    "defined.S": "#if defined(A) && defined(CONFIG_X86_64)\nlfence\n#else\nmfence\n#endif\nret\n",
+    "value.S": "#if A > 0\nlfence\n#else\nmfence\n#endif\nret\n",
+    "elif.S": "#ifdef CONFIG_X86_32\n#ifdef NEVER_REACHED\n#endif\n#elif defined A\nlfence\n#else\nmfence\n#endif\nret\n",
+    "enabled.S": "#if IS_ENABLED(A)\nlfence\n#else\nmfence\n#endif\nret\n",
+    "header.S": '#include "a.h"\nBARRIER\nret\n',
+    "gas.s": ".ifdef A\nlfence\n.else\nmfence\n.endif\nret\n",
+    "nasm.asm": "%ifdef A\nlfence\n%else\nmfence\n%endif\nret\n",
+    "ternary.S": 'ALTERNATIVE_TERNARY("mfence", A, "lfence", "mfence")\nret\n',
+    "negated.S": 'ALTERNATIVE "lfence", __stringify(mfence), ALT_NOT(A)\nret\n',
+}
+
+
+@pytest.mark.parametrize("name", UNDECIDED)
+def test_no_conditional_is_silently_false(tmp_path, name):
+    (tmp_path / "a.h").write_text("#ifndef A_H\n#define A_H\n#ifdef A\n#define BARRIER lfence\n#else\n#define BARRIER mfence\n#endif\n#endif\n")
+    (tmp_path / name).write_text(UNDECIDED[name])
+    refusal = checked("list", f"--show={name}", cwd=tmp_path)
+    refusal.refused(2, "A", "@")
+    assert "NEVER_REACHED" not in refusal.errors
+    codes = [shown(f"{name}@A={value}", cwd=tmp_path)["code"] for value in (1, 0)]
+    assert [(code["bytes"], code["defines"]) for code in codes] == [(FENCE, {"A": "1"}), (OTHER, {"A": "0"})]
+
+
+def test_a_default_can_be_overridden_and_a_fixed_value_cannot(tmp_path):
+    (tmp_path / "a.S").write_text("#ifndef N\n#define N 5\n#endif\nmov $N, %al\nret\n")
+    (tmp_path / "b.S").write_text("#define N 5\nmov $N, %al\nret\n")
+    assert [shown(f"a.S{more}", cwd=tmp_path)["code"]["bytes"] for more in ("", "@N=7", "@N=0")] == [
+        "b005c3", "b007c3", "b000c3"]
+    checked("list", "--show=b.S@N=7", cwd=tmp_path).refused(2, "defines N itself")
+
+
+def test_a_kernel_variable_becomes_data(tmp_path):
+    (tmp_path / "a.S").write_text("movzbl passes(%rip), %ecx\nret\n")
+    assert shown("a.S@passes=12", cwd=tmp_path)["code"]["bytes"] == "0fb60d01000000c3" + "0c" + "00" * 7
+
+
+STUFFING = r"""
+#define SLOT ANNOTATE_INTRA_FUNCTION_CALL; call 31f; int3; 31:
+#define MANY(counter, n) mov $(n), counter; 30: SLOT; add $(BITS_PER_LONG/8), %_ASM_SP; dec counter; jnz 30b; lfence;
+.macro STUFF counter:req n:req full:req light=ALT_NOT(X86_FEATURE_ALWAYS)
+    ALTERNATIVE_2 "jmp .Lpast_\@", __stringify(MANY(\counter,\n)), \full, \
+        __stringify(SLOT; add $8, %_ASM_SP), \light
+.Lpast_\@:
+.endm
+FUNC(stuff)
+    STUFF %_ASM_CX, 4, X86_FEATURE_FULL, X86_FEATURE_LIGHT
+    RET
+END(stuff)
+"""
+
+
+@pytest.mark.parametrize("full, light, code", [
+    (1, 0, "48c7c104000000" "e801000000cc" "4883c408" "48ffc9" "75f1" "0faee8" "c3"),
+    (1, 1, "e801000000cc" "4883c408" "eb0d" + "cc" * 13 + "c3"),
+    (0, 0, "eb17" "eb15" + "cc" * 21 + "c3")])
+def test_alternatives_are_padded_as_linux_pads_them(tmp_path, full, light, code):
+    (tmp_path / "a.S").write_text(STUFFING)
+    assert shown(f"a.S@X86_FEATURE_FULL={full}@X86_FEATURE_LIGHT={light}", cwd=tmp_path)["code"]["bytes"] == code
+
+
+PATCH = """\
+Subject: [PATCH] a new fence
+diff --git a/f.h b/f.h
+--- a/f.h
++++ b/f.h
+@@ -1,1 +1,2 @@
++void fence(void);
+diff --git a/f.S b/f.S
+--- a/f.S
++++ b/f.S
+@@ -9,4 +9,8 @@ SYM_FUNC_START(other)
+  * the end of a comment
+  */
+ SYM_FUNC_END(other)
+
++SYM_FUNC_START(fence)
+-\tmfence
++\tlfence
+ \tRET
++SYM_FUNC_END(fence)
+--\x20
+2.40
+"""
+
+
+@pytest.mark.parametrize("quote", ["", "> ", "> > ", ">> "])
+def test_a_patch_is_read_as_its_new_side(tmp_path, quote):
+    lines = [quote + line for line in PATCH.splitlines()]
+    if quote:
+        lines[16:16] = ["", "Why not this one?", ""]
+    (tmp_path / "a.S").write_text("\n".join(lines))
+    assert shown("a.S", cwd=tmp_path)["code"]["bytes"] == FENCE
+
+
+def test_a_part_of_a_function_is_refused(tmp_path):
+    (tmp_path / "a.S").write_text(PATCH.replace(" \tRET\n", "@@ -40,2 +44,2 @@\n \tRET\n"))
+    checked("list", "--show=a.S", cwd=tmp_path).refused(2, "whole function")
+
+
+def test_labels_within_one_function_are_no_rivals(tmp_path):
+    (tmp_path / "a.s").write_text("f: call helper\nagain: dec %ecx\njz out\nret\nhelper: ret\nout: ret\n")
+    assert shown("a.s", cwd=tmp_path)["code"]["entry"] == 0
+
+
+@needs_kvm
+def test_two_variants_of_one_file_are_measured_and_described():
+    names = [f"reports/alternative.S@X86_FEATURE_LFENCE_RDTSC={value}" for value in (0, 1)]
+    done = measure(f"--mitigation={','.join(names)}", cwd=FIXTURES)
+    codes = [done.row(mitigation=name)["code"] for name in names]
+    assert [(code["size"], code["instructions"], code["syntax"]) for code in codes] == [(6, 3, "att")] * 2
+    assert codes[0]["sha256"] != codes[1]["sha256"]
+    assert "6 bytes, 3 instructions" in " ".join(checked("report", "-", input=done.out).out.split())

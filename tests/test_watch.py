@@ -1,0 +1,189 @@
+"""`watch`, on VMs and sockets that the tests start themselves."""
+import json
+import os
+import pty
+import shutil
+import socket
+import subprocess
+import threading
+import time
+
+import pytest
+
+from common import HELPERS, VMM, Run, assert_fits_mail, checked, needs_kvm, vmm, wait_for
+
+KNOWN_EXITS = 100000
+
+
+def start_watch(*options, **more):
+    return subprocess.Popen([VMM, "watch", "--format=json", *options], stdout=subprocess.PIPE, text=True, **more)
+
+
+def finish(process):
+    return Run(None, process.communicate(timeout=60)[0], "")
+
+
+class Monitor:
+    def __init__(self, path):
+        wait_for(path.exists)
+        self.socket = socket.socket(socket.AF_UNIX)
+        wait_for(lambda: self.socket.connect_ex(str(path)) == 0)
+        self.file = self.socket.makefile("rw")
+        self.ask("qmp_capabilities")
+
+    def ask(self, command, **arguments):
+        print(json.dumps({"execute": command, "arguments": arguments}), file=self.file, flush=True)
+        return next(message["return"] for message in map(json.loads, self.file) if "return" in message)
+
+
+@pytest.fixture
+def qemu(tmp_path):
+    process = subprocess.Popen(["qemu-system-x86_64", "-accel", "kvm", "-nodefaults", "-display", "none", "-S", "-bios",
+                                HELPERS / "counted-exits.rom", "-qmp", "unix:own,server=on,wait=off",
+                                "-qmp", "unix:spare,server=on,wait=off"], cwd=tmp_path, stderr=subprocess.DEVNULL)
+    yield process
+    process.kill()
+    process.wait()
+
+
+@needs_kvm
+def test_qmp_counts_a_known_number_of_exits_and_sees_the_end(tmp_path, qemu):
+    own = Monitor(tmp_path / "own")
+    watch = start_watch("--qmp=spare", "--time=100", cwd=tmp_path)
+    wait_for(lambda: any(device["label"].endswith("1") and "disconnected" not in device["filename"]
+                         for device in own.ask("query-chardev")))
+    time.sleep(0.5)
+    own.ask("cont")
+    while "0x0001" not in own.ask("human-monitor-command", **{"command-line": "xp /1xh 0x1004"}):
+        time.sleep(0.5)
+    time.sleep(1.5)
+    qemu.kill()
+    time.sleep(1.5)
+    watch.terminate()
+    (row,) = finish(watch).rows
+    assert row["user_exits"] == pytest.approx(KNOWN_EXITS, rel=0.001) and "closed" in row["note"]
+    assert (row["source"], row["pid"], row["vcpus"]) == ("qmp", qemu.pid, 1)
+    assert row["peak"] > row["user_exits_per_second"]["value"] == pytest.approx(row["user_exits"] / row["seconds"])
+
+
+GREETING = b'{"QMP": {}}\n'
+SERVERS = {
+    "foreign": ([b"SSH-2.0\n"], 2, "does not speak QMP"),
+    "silent": ([None], 3, "does not answer"),
+    "closes": ([], 3, "closed the connection"),
+    "hangs after greeting": ([GREETING, None], 3, "does not answer"),
+    "endless line": ([b"x" * (2 << 20)], 2, "longer than"),
+    "too old": ([GREETING, b'{"return": {}}\n{"error": {"desc": "not found"}}\n', None], 77, "QEMU 7.1"),
+    "no KVM": ([GREETING, b'{"event": "X"}\n{"return": {}}\n{"return": []}\n', None], 77, "-accel kvm"),
+}
+
+
+@pytest.mark.parametrize("name", SERVERS)
+def test_a_socket_that_misbehaves_gets_a_clear_error(tmp_path, name):
+    script, status, words = SERVERS[name]
+    done = threading.Event()
+
+    def serve():
+        with server.accept()[0] as connection:
+            for data in script:
+                try:
+                    connection.sendall(data) if data else done.wait()
+                except OSError:
+                    pass
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(tmp_path / "s"))
+        server.listen()
+        threading.Thread(target=serve, daemon=True).start()
+        answer = checked("watch", "--qmp=s", "--time=1", cwd=tmp_path)
+        done.set()
+    answer.refused(status, words)
+
+
+def test_with_no_source_it_gives_the_remedy(tmp_path):
+    checked("watch", "--qmp=absent", cwd=tmp_path).refused(2, "absent", "-qmp")
+    vmm("watch", env={"EXITBENCH_ROOT": str(tmp_path)}).refused(77, "debugfs", "tracefs", "--qmp")
+    vmm("watch", "--domain=a", env={"PATH": str(tmp_path)}).refused(77, "virsh")
+
+
+class Tree:
+    """A described debugfs."""
+
+    def __init__(self, root):
+        self.root, self.env = root, {"EXITBENCH_ROOT": str(root)}
+        self.top = root / "sys/kernel/debug/kvm"
+        self.top.mkdir(parents=True)
+
+    def set(self, pid, count):
+        (self.root / f"proc/{pid}").mkdir(parents=True, exist_ok=True)
+        (self.root / f"proc/{pid}/comm").write_text("firecracker\n")
+        (self.top / f"{pid}-9").mkdir(exist_ok=True)
+        (self.root / "new").write_text(f"{count}\n")
+        (self.root / "new").rename(self.top / f"{pid}-9/fpu_reload")
+
+    def is_open(self, watch, pid):
+        """Whether the watch holds the counter as it now is."""
+        links = [os.path.realpath(f"/proc/{watch.pid}/fd/{fd}") for fd in os.listdir(f"/proc/{watch.pid}/fd")]
+        return str(self.top / f"{pid}-9/fpu_reload") in links
+
+
+def test_vms_that_start_stop_or_are_reset(tmp_path):
+    tree = Tree(tmp_path)
+    for pid in 11, 12, 13, 14:
+        tree.set(pid, 5000)
+    watch = start_watch("--time=100", env=tree.env)
+    wait_for(lambda: all(tree.is_open(watch, pid) for pid in (11, 12, 13, 14)))
+    for pid, count in (11, 6000), (12, 5500), (13, 70), (15, 900):
+        tree.set(pid, count)
+    wait_for(lambda: all(tree.is_open(watch, pid) for pid in (11, 12, 13, 15)))
+    time.sleep(0.1)
+    shutil.rmtree(tree.top / "12-9")
+    time.sleep(0.1)
+    watch.terminate()
+    rows = {row["pid"]: row for row in finish(watch).rows}
+    assert {pid: row["user_exits"] for pid, row in rows.items()} == {11: 1000, 12: 500, 13: 70, 14: 0, 15: 900}
+    assert "ended" in rows[12]["note"] and "reset" in rows[13]["note"] and "started" in rows[15]["note"]
+    assert rows[11]["vm"] == "11 (firecracker)" and "note" not in rows[11]
+
+
+def test_what_is_named_and_not_seen_is_never_a_rate_of_0(tmp_path):
+    tree = Tree(tmp_path)
+    tree.set(11, 1)
+    tree.set(12, 1)
+    done = vmm("watch", "--time=0.2", "--pid=11,99", "--format=json", env=tree.env)
+    assert done.status == 77 and [row["status"] for row in done.rows] == ["ok", "unavailable"]
+    assert "user_exits_per_second" not in done.rows[1]
+
+
+def test_the_table_updates_only_on_a_terminal(tmp_path):
+    tree = Tree(tmp_path)
+    tree.set(11, 1)
+    once = vmm("watch", "--time=0.2", env=tree.env).out
+    assert_fits_mail(once)
+    reader, terminal = pty.openpty()
+    subprocess.run([VMM, "watch", "--time=0.5"], stdout=terminal, env=tree.env, check=True)
+    os.set_blocking(reader, False)
+    assert once.count("firecracker") == 1 and os.read(reader, 1 << 16).count(b"firecracker") > 2
+
+
+@pytest.mark.parametrize("source", ["debugfs", "tracepoint", "libvirt"])
+def test_each_source_counts_a_qemu_in_the_lab(watched, source):
+    (row,) = [row for row in watched[source].rows if "qemu" in row["vm"] or row["vm"] == "counted"]
+    assert (row["source"], row["vcpus"]) == (source, 1)
+    # This QEMU interrupts its vCPU to answer each query, and the tracepoint tells those exits from the guest's own.
+    (reasons,) = [row["reasons"] for row in watched["tracepoint"].rows if "qemu" in row["vm"]]
+    assert reasons["io"]["user_exits"] == KNOWN_EXITS
+    assert row["user_exits"] == pytest.approx(KNOWN_EXITS + reasons["interrupted"]["user_exits"], rel=0.001)
+
+
+@pytest.mark.parametrize("source", ["debugfs", "tracepoint"])
+def test_our_own_vmm_is_counted_beside_it(watched, source):
+    outl, cpuid = (watched["own"].row(exit=name)["counts"] for name in ("outl", "cpuid"))
+    # The guest times a block of in-kernel exits itself, and leaves it by one exit to userspace.
+    own = outl["user_exits"] + cpuid["iterations"] // 32 + 4 * 32
+    seen = sum(row.get("user_exits", 0) for row in watched[source].rows if "vmm" in row["vm"] or "(" not in row["vm"])
+    assert cpuid["iterations"] > 0.1 * own and seen == pytest.approx(own, rel=0.001)
+
+
+def test_refusals_in_the_lab(watched):
+    watched["unprivileged"].refused(77, "root", "--qmp")
+    watched["unknown-domain"].refused(77, "absent", "virsh")
