@@ -66,3 +66,17 @@ iend
     int3                        ; reached only speculatively
 %%past:
 %endmacro
+
+; Opens a part of the host site's exit path. Parts are joined, so each must end in its only RET.
+%macro STEP 2
+SEQUENCE %1, ""
+%assign NEEDS %2
+%assign FLAGS SEQUENCE_RING0 | SEQUENCE_BARE_METAL | SEQUENCE_STEP
+%endmacro
+
+; Writes EAX to SPEC_CTRL, whose number is in ECX, and counts that.
+%macro WRITE_SPEC_CTRL 0
+    xor edx, edx
+    wrmsr
+    inc qword [rdi + sequence_context.writes]
+%endmacro

@@ -2,7 +2,7 @@
 %include "asm/routine.inc"
 %include "guest/offsets.inc"
 
-extern guest_main, secondary_main
+extern guest_main, secondary_job
 
 CODE64 equ 0x08
 DATA equ 0x10
@@ -42,7 +42,7 @@ secondary32:
     lea esp, [edi + 1]
     imul esp, STACK_SIZE
     add esp, stacks
-    mov ebp, secondary_main
+    mov ebp, [secondary_job]
     jmp enter_long_mode
 
 bits 64

@@ -50,6 +50,18 @@ enum abi_facility {
     FACILITY_MSR_FILTER = 1 << 3,
 };
 
+/* Why the CPU leaves the guest, for the exits that the boot image's own root can serve. */
+enum abi_cause {
+    CAUSE_OTHER,
+    CAUSE_CPUID,
+    CAUSE_HYPERCALL,
+    CAUSE_PORT,
+    CAUSE_MSR,
+    CAUSE_MMIO,
+    CAUSE_HALT,
+    CAUSES
+};
+
 struct abi_loop {
     uint32_t entry, call_end;
 };
@@ -58,7 +70,7 @@ struct abi_exit {
     char name[24], alias[32], summary[56];
     uint32_t kind;
     uint32_t address; /* the port, MMIO address, hypercall or MSR that userspace sees */
-    uint32_t facilities;
+    uint32_t facilities, cause;
     uint32_t stream;
     struct abi_loop timed[2][2]; /* [has RDTSCP][direct] */
 };
@@ -144,6 +156,6 @@ static inline bool io_intact(const uint64_t *words, size_t count)
 }
 
 _Static_assert(sizeof(struct abi_note) == 24, "ABI layout");
-_Static_assert(sizeof(struct abi_exit) == 160, "ABI layout");
+_Static_assert(sizeof(struct abi_exit) == 164, "ABI layout");
 _Static_assert(offsetof(struct abi_mailbox, stamps) == 84, "ABI layout");
 _Static_assert(sizeof(struct abi_mailbox) == 1688, "ABI layout");

@@ -14,13 +14,18 @@ static void report_fault(void)
     }
 }
 
+/* KVM may rewrite the other vendor's instruction, but that is a quirk which can be off. */
+void hypercalls_patch(void)
+{
+    for (const uint32_t *site = hypercalls_start;
+         site < hypercalls_end && cpu.features & FEATURE_AMD; site++)
+        *(uint8_t *)(uintptr_t)*site = 0xd9;
+}
+
 void hosted_main(void)
 {
     traps_install(report_fault);
-    /* KVM may rewrite the other vendor's instruction, but that is a quirk which can be off. */
-    if (cpu.features & FEATURE_AMD)
-        for (const uint32_t *site = hypercalls_start; site < hypercalls_end; site++)
-            *(uint8_t *)(uintptr_t)*site = 0xd9;
+    hypercalls_patch();
     mailbox.status = ABI_DONE;
     for (;;) {
         out32(ABI_DOORBELL_PORT, 0);

@@ -1,5 +1,6 @@
 /* The ABI's constants for NASM. */
 #include "guest/abi.h"
+#include "guest/root/vendor.h"
 #include "guest/shared/export.h"
 
 void export_constants(void)
@@ -11,6 +12,11 @@ void export_constants(void)
     EXPORT(ABI_NOTE_TYPE);
     EXPORT(ABI_USER_PORT);
     EXPORT(ABI_VERSION);
+    EXPORT(CAUSE_CPUID);
+    EXPORT(CAUSE_HYPERCALL);
+    EXPORT(CAUSE_MMIO);
+    EXPORT(CAUSE_MSR);
+    EXPORT(CAUSE_PORT);
     EXPORT(EXIT_KIND_CANCELLED);
     EXPORT(EXIT_KIND_HYPERCALL);
     EXPORT(EXIT_KIND_KERNEL);
@@ -26,6 +32,7 @@ void export_constants(void)
     EXPORT(IO_MAX_VCPUS);
     EXPORT_FIELD(abi_exit, address);
     EXPORT_FIELD(abi_exit, alias);
+    EXPORT_FIELD(abi_exit, cause);
     EXPORT_FIELD(abi_exit, facilities);
     EXPORT_FIELD(abi_exit, kind);
     EXPORT_FIELD(abi_exit, name);
@@ -38,4 +45,16 @@ void export_constants(void)
     EXPORT_FIELD(abi_mailbox, stamps);
     EXPORT_FIELD(abi_mailbox, stop);
     EXPORT_SIZE(abi_note);
+    EXPORT_FIELD(root_state, context);
+    EXPORT_FIELD(root_state, control_block);
+    EXPORT_FIELD(root_state, entry_failed);
+    EXPORT_FIELD(root_state, exits);
+    EXPORT_FIELD(root_state, expected);
+    EXPORT_FIELD(root_state, host_block);
+    EXPORT_FIELD(root_state, launched);
+    EXPORT_FIELD(root_state, length);
+    EXPORT_FIELD(root_state, reason);
+    EXPORT_FIELD(root_state, registers);
+    EXPORT_FIELD(root_state, stamp);
+    EXPORT_FIELD(root_state, wanted);
 }

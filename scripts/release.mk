@@ -5,8 +5,8 @@
 PREFIX ?= /usr/local
 ROOT = $(DESTDIR)$(PREFIX)
 
-iso: guest.elf
-	scripts/make-iso exitbench.iso '$(OPTIONS)'
+iso: all
+	scripts/make-iso exitbench.iso '$(OPTIONS)$(if $(MITIGATION), mitigation=$(MITIGATION))'
 
 install: vmm
 	install -D -s -m 755 vmm "$(ROOT)/bin/exitbench"

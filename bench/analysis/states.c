@@ -89,6 +89,8 @@ static void describe_clock(struct result *result)
                 PUSH(rates, result->host.tsc_hz * CLOCK_CYCLES / ticks);
         }
     }
+    if (!rates.count)
+        return;
     sort_values(rates.items, rates.count);
     double low = quantile(rates.items, rates.count, 0.1),
            high = quantile(rates.items, rates.count, 0.9);

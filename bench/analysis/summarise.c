@@ -112,6 +112,24 @@ static void add_other_units(const struct result *result, struct row *row)
     figures[COST_NS] = interval_scaled(figures[COST], nanoseconds);
 }
 
+/* Steps overlap in time, so what they cost together need not be the sum of what each adds. */
+static void summarise_steps(struct row *row)
+{
+    struct series rest = without_gaps(&row->launches[COST], NULL);
+    double value = row->figures[COST].value;
+
+    EACH(step, row->steps) {
+        struct series less = without_gaps(&rest, &step->launches);
+        step->cost = across_launches(&step->launches, NULL);
+        value -= step->cost.value;
+        free(rest.items);
+        rest = less;
+    }
+    if (row->steps.count)
+        row->figures[REMAINDER] = centred_on(across_launches(&rest, NULL), value);
+    free(rest.items);
+}
+
 static void summarise_row(struct result *result, struct row *row, struct family *family,
                           bool keep_unverified)
 {
@@ -126,10 +144,11 @@ static void summarise_row(struct result *result, struct row *row, struct family 
             row, ROW_FAILED,
             "too few undisturbed samples were left; measure for longer or on a quieter CPU");
     if (row_has(row, VERW_SAVING))
-        weigh_toggle(row, keep_unverified);
+        weigh_toggle(row, keep_unverified || row->variant.unverified);
     if (row->status != ROW_OK)
         return;
     add_other_units(result, row);
+    summarise_steps(row);
     if (!row_is_baseline(row)) {
         struct interval evidence = cost_evidence(row, &launches);
         put_to_test(family, &row->test, evidence, row_has(row, COST) ? launches : 0);

@@ -54,6 +54,10 @@ void describe_mitigation(struct row *row, const struct mitigation *mitigation)
         row->effect_check = (struct effect_record){
             effect_name(mitigation->verdict), effect->negative, effect->treated, effect->positive,
             (double)mitigation->trial_runs};
+    for (size_t i = 0; i < mitigation->profile.count; i++)
+        row_add_step(row, mitigation->profile.steps[i]->name);
+    for (size_t i = 0; i < mitigation->profile.omitted_count; i++)
+        PUSH(row->not_modelled, mitigation->profile.omitted[i]);
     if (mitigation->reason)
         return;
     row->control = mitigation->control_name;

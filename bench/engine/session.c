@@ -45,6 +45,10 @@ int session_open(struct session *session, enum session_need need, struct error *
 
 int session_plan(struct session *session, const char *const *defaults, struct error *error)
 {
+    if (!site_driver(session->setting.site))
+        return FAIL(error, STATUS_USAGE,
+                    "the host site runs in the boot image; build that with `make iso`. Here only "
+                    "list --show takes it");
     return plan_build(&session->plan, session->request, &session->setting, defaults, error);
 }
 

@@ -11,8 +11,9 @@ struct reader {
     struct results done;
     struct result *result; /* NULL between boots */
     struct row *row;
-    size_t cut;        /* boots that a reset ended before their last record */
-    uint64_t expected; /* the next record's number */
+    size_t cut;              /* boots that a reset ended before their last record */
+    const char *site, *exit; /* of the rows that follow */
+    uint64_t expected;       /* the next record's number */
 };
 
 static bool read_numbers(char *text, double *values, size_t count)
@@ -34,6 +35,8 @@ static void begin(struct reader *reader, const double *numbers)
     reader->result->method.launches = numbers[1];
     reader->result->method.interval_basis = keep("%.0f placements within one boot", numbers[1]);
     reader->row = NULL;
+    reader->site = site_find("native")->label;
+    reader->exit = "no-exit";
 }
 
 static void finish(struct reader *reader)
@@ -61,6 +64,46 @@ static void add_counts(struct row *row, const double *numbers)
                      "the counts of iterations and mitigation runs disagree with the plan");
 }
 
+/* Of the host site: the exits that the root saw, the samples that an SMI spoilt, and MSR writes. */
+static void add_root_counts(struct row *row, const double *numbers)
+{
+    row->counts.vm_exits = numbers[0];
+    row->counts.dropped = numbers[1];
+    row->counts.msr_writes = numbers[2];
+    if (row->status == ROW_OK && row->counts.vm_exits != row->counts.iterations)
+        row_withdraw(row, ROW_FAILED, "the root's count of exits disagrees with the guest's");
+}
+
+/* What format 2 added. */
+static bool add_host_detail(struct row *row, const char *kind, char *text)
+{
+    double numbers[3];
+
+    if (same_text(kind, "exits") && read_numbers(text, numbers, 3)) {
+        add_root_counts(row, numbers);
+    } else if (same_text(kind, "code") && read_numbers(text, numbers, 3)) {
+        row->code.size = numbers[0];
+        row->code.entry = numbers[1];
+        row->code.alignment = numbers[2];
+        row->code.sha256 = keep("%s", or_else(strrchr(text, ' '), " ") + 1);
+    } else if (same_text(kind, "saving") && read_numbers(text, numbers, 1)) {
+        PUSH(row->launches[VERW_SAVING], numbers[0] / HUNDREDTHS);
+    } else if (same_text(kind, "step")) {
+        row_add_step(row, keep("%s", text));
+    } else if (same_text(kind, "part") && row->steps.count && read_numbers(text, numbers, 1)) {
+        PUSH(row->steps.items[row->steps.count - 1]->launches, numbers[0] / HUNDREDTHS);
+    } else if (same_text(kind, "omitted")) {
+        PUSH(row->not_modelled, keep("%s", text));
+    } else if (same_text(kind, "control")) {
+        row->control = keep("%s", text);
+    } else if (same_text(kind, "note")) {
+        remark(&row->note, "%s", text);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static bool add_to_row(struct row *row, const char *kind, char *text)
 {
     double numbers[3];
@@ -81,7 +124,7 @@ static bool add_to_row(struct row *row, const char *kind, char *text)
     } else if (same_text(kind, "idle")) {
         row->note = "on this CPU it is a cost with no promised protection";
     } else {
-        return false;
+        return add_host_detail(row, kind, text);
     }
     return true;
 }
@@ -89,9 +132,9 @@ static bool add_to_row(struct row *row, const char *kind, char *text)
 static void add_row(struct reader *reader, const char *name)
 {
     reader->row = result_add_row(reader->result);
-    reader->row->key.exit = "no-exit";
+    reader->row->key.exit = reader->exit;
     reader->row->key.mitigation = keep("%s", name);
-    reader->row->key.site = site_find("native")->label;
+    reader->row->key.site = reader->site;
     reader->row->status = ROW_OK;
 }
 
@@ -108,6 +151,14 @@ static bool take(struct reader *reader, char *text)
     } else if (same_text(kind, "text") || same_text(kind, "number")) {
         const char *key = strsep(&text, " ");
         schema_set(&host_schema, &reader->result->host, key, or_else(text, ""));
+    } else if (same_text(kind, "root")) {
+        const char *key = keep("%s", strsep(&text, " "));
+        PUSH(reader->result->root, ((struct property){key, keep("%s", or_else(text, ""))}));
+    } else if (same_text(kind, "warning")) {
+        result_warn(reader->result, "%s", text);
+    } else if (same_text(kind, "at")) {
+        reader->site = keep("%s", or_else(strsep(&text, " "), "?"));
+        reader->exit = keep("%s", or_else(text, "?"));
     } else if (same_text(kind, "row")) {
         add_row(reader, text);
     } else if (same_text(kind, "end")) {
@@ -129,9 +180,9 @@ static int read_record(struct reader *reader, char *line, struct error *error)
         end != star + 10)
         return FAIL(error, STATUS_USAGE,
                     "a record is corrupted or cut short (its checksum is wrong)");
-    if (version != LOG_VERSION)
+    if (version < 1 || version > LOG_VERSION)
         return FAIL(error, STATUS_USAGE,
-                    "the log has format %lu and this release reads %d; upgrade exitbench, or",
+                    "the log has format %lu and this release reads up to %d; upgrade exitbench, or",
                     version, LOG_VERSION);
     *star = '\0';
     if (reader->result && starts_with(cursor, "0 begin ") && reader->expected > 1) {

@@ -157,3 +157,13 @@ void note_rows(struct document *document)
     }
     json_decref(remarks);
 }
+
+const char *not_modelled(const json_t *row)
+{
+    const char *list = NULL;
+
+    FOR_EACH(item, get_field(row, "not_modelled")) {
+        remark(&list, "%s", as_text(item));
+    }
+    return list ? keep("Not modelled: %s", list) : NULL;
+}

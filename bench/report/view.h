@@ -36,6 +36,9 @@ json_t *rows_having(const json_t *rows, const char *key);
 /* Adds a note for each distinct reason, remark and missing proof, naming the rows that share it. */
 void note_rows(struct document *document);
 
+/* What a profile leaves out, in words; or NULL. */
+const char *not_modelled(const json_t *row);
+
 /* host_facts.c */
 void add_host_facts(struct document *document);
 

@@ -34,6 +34,7 @@ enum metric_trait {
     X(PERCENT, "percent", METRIC_DIFFERENCE, 0, 0) \
     X(CYCLES_NS, "cycles_ns", 0, 0, 0) \
     X(COST_NS, "cost_ns", METRIC_DIFFERENCE, 0, 0) \
+    X(REMAINDER, "remainder", 0, 0, 0) \
     X(ROUTE_COST, "route_cost", METRIC_POOLED, 0, 0) \
     X(CLEAN_AT_LEAST, "without_kernel_barrier.at_least", METRIC_POOLED, 0, 0) \
     X(CLEAN_ESTIMATE, "without_kernel_barrier.estimate", METRIC_POOLED, 0, 0) \

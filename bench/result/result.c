@@ -13,7 +13,8 @@ SCHEMA(host_schema, SCHEMA_OF, FIELD(TEXT, backend), FIELD(TEXT, kvm_module), FI
        FIELD(TEXT, smt), FIELD(TEXT, governor), FIELD(TEXT, turbo), FIELD(TEXT, clocksource),
        FIELD(INTEGER, tsc_hz), FIELD(INTEGER, tsc_step), FIELD(INTEGER, core_hz),
        FIELD(TEXTS, features), FIELD(PROPERTIES, vulnerabilities),
-       FIELD(PROPERTIES, kvm_parameters), FIELD(TEXT, spec_ctrl), FIELD(TEXT, spec_ctrl_source));
+       FIELD(PROPERTIES, kvm_parameters), FIELD(TEXT, spec_ctrl), FIELD(TEXT, spec_ctrl_source),
+       FIELD(TEXT, lfence));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct guest_record
@@ -46,8 +47,8 @@ SCHEMA(result_schema, SCHEMA_OF, FIELD(TEXT, kind), FIELD(TEXT, tool_version), F
        FIELD_ALWAYS("host", GROUP, host, &host_schema), FIELD_OF(GROUP, guest, &guest_schema),
        FIELD_OF(GROUP, method, &method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
        FIELD(TEXTS, drifted), FIELD_OF(GROUP, carry_over, &carry_over_schema),
-       FIELD_OF(GROUP, kernel_barrier, &barrier_schema), FIELD(INTEGERS, cpus),
-       FIELD_ALWAYS("results", LIST, rows, &row_schema));
+       FIELD_OF(GROUP, kernel_barrier, &barrier_schema), FIELD(PROPERTIES, root),
+       FIELD(INTEGERS, cpus), FIELD_ALWAYS("results", LIST, rows, &row_schema));
 
 struct result *result_new(const char *kind)
 {

@@ -20,6 +20,7 @@ struct host_record {
     double tsc_hz, tsc_step, core_hz;
     struct texts features;
     struct properties vulnerabilities, kvm_parameters;
+    const char *lfence; /* on bare metal: what makes it serialise */
     const char *spec_ctrl, *spec_ctrl_source;
 };
 
@@ -64,7 +65,8 @@ struct result {
     struct texts drifted; /* the exits whose baseline moved */
     struct carry_over carry_over;
     struct barrier_record kernel_barrier;
-    struct series cpus; /* those that were measured on, if it was more than one */
+    struct properties root; /* the controls of the boot image's VMX or SVM root */
+    struct series cpus;     /* those that were measured on, if it was more than one */
     LIST(struct row *) rows;
 
     const struct schema *body_schema;

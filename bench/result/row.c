@@ -35,6 +35,11 @@ SCHEMA(counter_schema, SCHEMA_OF, FIELD(FIGURE, per_exit), FIELD(FIGURE, change)
        FIELD_UNSAVED(SERIES, alone[FORM_LEVEL]), FIELD_UNSAVED(SERIES, alone[FORM_CHANGE]));
 #undef SCHEMA_OF
 
+#define SCHEMA_OF struct step_figures
+SCHEMA(step_schema, SCHEMA_OF, FIELD(TEXT, name), FIELD(FIGURE, cost),
+       FIELD_UNSAVED(SERIES, launches));
+#undef SCHEMA_OF
+
 #define SCHEMA_OF struct row_key
 SCHEMA(row_key_schema, SCHEMA_OF, FIELD(TEXT, workload), FIELD(TEXT, exit), FIELD(TEXT, mitigation),
        FIELD(TEXT, site), FIELD(INTEGER, depth));
@@ -63,7 +68,7 @@ SCHEMA(config_schema, SCHEMA_OF, FIELD(TEXT, spec_ctrl), FIELD(TEXT, arch_capabi
 #define SCHEMA_OF struct counts_record
 SCHEMA(counts_schema, SCHEMA_OF, FIELD(INTEGER, iterations), FIELD(INTEGER, user_exits),
        FIELD(INTEGER, mitigation_runs), FIELD(INTEGER, dropped), FIELD(INTEGER, kvm_exits),
-       FIELD(INTEGER, signal_exits));
+       FIELD(INTEGER, signal_exits), FIELD(INTEGER, vm_exits), FIELD(INTEGER, msr_writes));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct distribution
@@ -98,6 +103,7 @@ SCHEMA(row_schema, SCHEMA_OF, FIELDS_OF(key, &row_key_schema),
        FIELDS_OF(test, &test_schema), FIELD(FIGURES, figures), FIELD(TEXT, unit),
        FIELD_OF(CHOICE, state, row_state_names), FIELD_OF(GROUP, states, &states_schema),
        FIELD_OF(LIST, split, &mode_schema), FIELD_OF(MAP, counters, &counter_schema),
+       FIELD_OF(LIST, steps, &step_schema), FIELD(TEXTS, not_modelled),
        FIELD_OF(GROUP, versus, &versus_schema), FIELD(TEXT, control), FIELD(TEXT, on_top_of),
        FIELDS_OF(variant, &variant_schema), FIELD(TEXT, note),
        FIELD_OF(GROUP, counts, &counts_schema), FIELD_OF(GROUP, code, &code_schema),
@@ -130,6 +136,12 @@ void row_withdraw(struct row *row, enum row_status status, const char *reason)
     schema_blank(&test_schema, &row->test);
     row->status = status;
     row->reason = keep("%s", reason);
+}
+
+void row_add_step(struct row *row, const char *name)
+{
+    PUSH(row->steps, schema_new(&step_schema));
+    row->steps.items[row->steps.count - 1]->name = name;
 }
 
 bool row_has(const struct row *row, enum metric metric)

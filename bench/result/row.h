@@ -49,6 +49,13 @@ struct counter_figures {
     struct series all[FORMS], alone[FORMS]; /* by launch; never saved */
 };
 
+/* One of a profile's steps. Its cost is the whole's, minus that of the whole without it. */
+struct step_figures {
+    const char *name;
+    struct interval cost;
+    struct series launches; /* never saved */
+};
+
 struct code_record {
     double size, entry, alignment, instructions;
     const char *syntax;
@@ -68,6 +75,7 @@ struct config_record {
 
 struct counts_record {
     double iterations, user_exits, mitigation_runs, dropped, kvm_exits, signal_exits;
+    double vm_exits, msr_writes; /* at the host site */
 };
 
 struct distribution {
@@ -118,6 +126,8 @@ struct row {
     struct state_figures states[STATES];
     LIST(struct mode *) split;
     LIST(struct counter_figures *) counters;
+    LIST(struct step_figures *) steps;
+    struct texts not_modelled;
     struct test test;
     struct versus versus;
     struct counts_record counts;
@@ -138,6 +148,7 @@ extern const struct schema row_schema, row_key_schema, outlier_schema, test_sche
 
 /* Gives a row another status than ok, and takes its figures away. */
 void row_withdraw(struct row *row, enum row_status status, const char *reason);
+void row_add_step(struct row *row, const char *name);
 bool row_has(const struct row *row, enum metric metric);
 bool row_is_baseline(const struct row *row);
 /* What rows are compared within: the workload if there is one, else the exit. */

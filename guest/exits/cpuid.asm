@@ -9,5 +9,6 @@
     cpuid
 %endmacro
 
+%assign CAUSE CAUSE_CPUID
 EXIT "cpuid", "", "CPUID leaf 0", \
     EXIT_KIND_KERNEL, 0, 0

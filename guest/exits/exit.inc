@@ -5,6 +5,8 @@
 
 extern mailbox
 
+%assign CAUSE 0                 ; set it if the host site can serve the exit
+
 ; VMCALL, which the guest turns into VMMCALL at boot on AMD.
 %macro HYPERCALL 0
     vmcall
@@ -81,6 +83,7 @@ istruc abi_exit
     at abi_exit.kind, dd %4
     at abi_exit.address, dd %5
     at abi_exit.facilities, dd %6
+    at abi_exit.cause, dd CAUSE
     at abi_exit.stream, dd stream
     at abi_exit.timed, dd old_trip, old_trip_call_end, old_direct, old_direct_call_end
     dd trip, trip_call_end, direct, direct_call_end

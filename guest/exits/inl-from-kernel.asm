@@ -9,5 +9,6 @@
     in al, dx
 %endmacro
 
+%assign CAUSE CAUSE_PORT
 EXIT "inl-from-kernel", "", "port read from the in-kernel PIC", \
     EXIT_KIND_KERNEL, 0, FACILITY_IRQCHIP

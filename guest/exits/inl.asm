@@ -9,5 +9,6 @@
     in eax, dx
 %endmacro
 
+%assign CAUSE CAUSE_PORT
 EXIT "inl", "inl_from_qemu", "port read that the VMM handles", \
     EXIT_KIND_PORT_IN, ABI_USER_PORT, 0

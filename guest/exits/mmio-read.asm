@@ -9,5 +9,6 @@
     mov eax, [rdx]
 %endmacro
 
+%assign CAUSE CAUSE_MMIO
 EXIT "mmio-read", "", "MMIO read that the VMM handles", \
     EXIT_KIND_MMIO, ABI_MMIO_ADDRESS, 0

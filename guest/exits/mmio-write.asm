@@ -9,5 +9,6 @@
     mov [rdx], eax
 %endmacro
 
+%assign CAUSE CAUSE_MMIO
 EXIT "mmio-write", "mmio-no-eventfd:pci-mem", "MMIO write that the VMM handles", \
     EXIT_KIND_MMIO, ABI_MMIO_ADDRESS, 0

@@ -10,5 +10,6 @@
     out dx, al
 %endmacro
 
+%assign CAUSE CAUSE_PORT
 EXIT "outl-to-kernel", "", "port write to the in-kernel PIC", \
     EXIT_KIND_KERNEL, 0, FACILITY_IRQCHIP

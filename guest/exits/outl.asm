@@ -9,5 +9,6 @@
     out dx, eax
 %endmacro
 
+%assign CAUSE CAUSE_PORT
 EXIT "outl", "outl_to_qemu", "port write that the VMM handles", \
     EXIT_KIND_PORT_OUT, ABI_USER_PORT, 0

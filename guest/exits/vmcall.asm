@@ -9,5 +9,6 @@
     HYPERCALL
 %endmacro
 
+%assign CAUSE CAUSE_HYPERCALL
 EXIT "vmcall", "", "hypercall that KVM answers itself", \
     EXIT_KIND_KERNEL, 0, 0

@@ -9,5 +9,6 @@
     wrmsr
 %endmacro
 
+%assign CAUSE CAUSE_MSR
 EXIT "wrmsr", "", "filtered MSR write that the VMM handles", \
     EXIT_KIND_WRMSR, ABI_FILTERED_MSR, FACILITY_MSR_FILTER

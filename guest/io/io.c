@@ -6,13 +6,6 @@
 _Static_assert((16 << 20) + IO_MAX_VCPUS * sizeof(struct device) <= IO_RAM_MIB << 20,
                "devices fit in RAM");
 
-#define APIC ((volatile uint32_t *)0xfee00000)
-enum { APIC_SPURIOUS = 0xf0 / 4, APIC_COMMAND = 0x300 / 4, TRAMPOLINE = 0x8000 };
-enum { APIC_ENABLED = 0x1ff, ALL_OTHERS = 0xc4000, INIT = 0x500, START_UP = 0x600 };
-
-/* boot/entry.asm */
-extern const uint8_t trampoline[], trampoline_end[];
-
 volatile struct abi_io_status io_status[IO_MAX_VCPUS];
 static const struct workload *workload;
 static uint64_t depth = 1;
@@ -29,7 +22,7 @@ static _Noreturn void drive(uint32_t vcpu)
     halt();
 }
 
-void secondary_main(uint32_t index)
+static void secondary_main(uint32_t index)
 {
     traps_install(report_fault);
     drive(index);
@@ -38,11 +31,10 @@ void secondary_main(uint32_t index)
 /* KVM's APIC needs none of the delays that the hardware protocol has. */
 static void start_other_cpus(void)
 {
-    __builtin_memcpy((void *)TRAMPOLINE, trampoline, (size_t)(trampoline_end - trampoline));
-    __asm__ volatile("" : : : "memory");
-    APIC[APIC_SPURIOUS] = APIC_ENABLED;
-    APIC[APIC_COMMAND] = ALL_OTHERS | INIT;
-    APIC[APIC_COMMAND] = ALL_OTHERS | START_UP | TRAMPOLINE >> 12;
+    uint32_t start_up = apic_prepare_start(secondary_main);
+
+    apic_send(0, APIC_ALL_OTHERS | APIC_INIT);
+    apic_send(0, APIC_ALL_OTHERS | start_up);
 }
 
 void io_main(const char *command_line)

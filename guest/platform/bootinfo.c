@@ -2,7 +2,14 @@
 #include "guest/platform/platform.h"
 
 enum { MULTIBOOT1 = 0x2badb002, MULTIBOOT2 = 0x36d76289 };
-enum { TAG_END = 0, TAG_COMMAND_LINE = 1, TAG_MODULE = 3, TAG_FRAMEBUFFER = 8 };
+enum {
+    TAG_END = 0,
+    TAG_COMMAND_LINE = 1,
+    TAG_MODULE = 3,
+    TAG_FRAMEBUFFER = 8,
+    TAG_OLD_ACPI = 14,
+    TAG_ACPI = 15
+};
 
 void boot_info_read(struct boot_info *info, uint32_t magic, uintptr_t address)
 {
@@ -15,9 +22,12 @@ void boot_info_read(struct boot_info *info, uint32_t magic, uintptr_t address)
     for (const uint32_t *tag = words + 2; tag[0] != TAG_END; tag += align_up(tag[1], 8) / 4) {
         if (tag[0] == TAG_COMMAND_LINE) {
             info->command_line = (const char *)(tag + 2);
-        } else if (tag[0] == TAG_MODULE && !info->module) {
-            info->module = (const uint8_t *)(uintptr_t)tag[2];
-            info->module_size = tag[3] - tag[2];
+        } else if (tag[0] == TAG_MODULE) {
+            bool is_font = !option_find((const char *)(tag + 4), "sequences");
+            *(is_font ? &info->font : &info->sequences) =
+                (struct module){(const uint8_t *)(uintptr_t)tag[2], tag[3] - tag[2]};
+        } else if (tag[0] == TAG_ACPI || (tag[0] == TAG_OLD_ACPI && !info->acpi)) {
+            info->acpi = (const uint8_t *)(tag + 2);
         } else if (tag[0] == TAG_FRAMEBUFFER) {
             info->framebuffer = (struct framebuffer){
                 (uint64_t)tag[3] << 32 | tag[2], tag[4], tag[5], tag[6], (uint8_t)tag[7],

@@ -1,13 +1,14 @@
 /* The IDT, and MSR accesses that survive a #GP. */
 #include "guest/platform/platform.h"
 
-enum { VECTORS = 32, STUB_SIZE = 16, CODE64 = 0x08, INTERRUPT_GATE = 0x8e00 };
+enum { VECTORS = 32, STUB_SIZE = 16, NMI = 2, TASK_DESCRIPTOR = 0x89, INTERRUPT_GATE = 0x8e00 };
 
 /* traps.asm */
 extern const uint8_t trap_stubs[];
 _Noreturn void unguarded_fault(void);
 
 struct fault last_fault;
+struct task_state task_state;
 static void (*fault_handler)(void);
 static uint64_t idt[VECTORS][2];
 
@@ -16,14 +17,33 @@ void traps_install(void (*on_fault)(void))
     fault_handler = on_fault;
     for (size_t i = 0; i < VECTORS; i++) {
         uint64_t stub = (uintptr_t)(trap_stubs + i * STUB_SIZE);
-        idt[i][0] =
-            (stub & 0xffff) | CODE64 << 16 | (uint64_t)INTERRUPT_GATE << 32 | (stub >> 16) << 48;
+        idt[i][0] = (stub & 0xffff) | SELECTOR_CODE << 16 | (uint64_t)INTERRUPT_GATE << 32 |
+                    (stub >> 16) << 48;
     }
     struct __attribute__((packed)) {
         uint16_t limit;
         const void *base;
     } pointer = {sizeof(idt) - 1, idt};
     __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
+}
+
+void traps_use_own_stack(void)
+{
+    static _Alignas(16) uint8_t stack[4096];
+    static uint64_t gdt[6] = {0, 0x00af9b000000ffff, 0x00cf93000000ffff};
+    uint64_t base = (uintptr_t)&task_state;
+    struct __attribute__((packed)) {
+        uint16_t limit;
+        const void *base;
+    } pointer = {sizeof(gdt) - 1, gdt};
+
+    task_state.fault_stack = (uintptr_t)(stack + sizeof(stack));
+    gdt[SELECTOR_TASK / 8] = (sizeof(task_state) - 1) | (base & 0xffffff) << 16 |
+                             (uint64_t)TASK_DESCRIPTOR << 40 | (base >> 24) << 56;
+    __asm__ volatile("lgdt %0; ltr %w1" : : "m"(pointer), "r"(SELECTOR_TASK) : "memory");
+    for (size_t i = 0; i < VECTORS; i++)
+        if (i != NMI)
+            idt[i][0] |= BIT(32);
 }
 
 void unguarded_fault(void)

@@ -13,24 +13,59 @@ struct framebuffer {
     uint8_t bits, type;
 };
 
+struct module {
+    const uint8_t *bytes; /* NULL: none */
+    uint32_t size;
+};
+
 struct boot_info {
     const char *command_line;
     struct framebuffer framebuffer;
-    const uint8_t *module; /* the first one */
-    uint32_t module_size;
+    struct module font, sequences;
+    const uint8_t *acpi; /* a copy of the RSDP, or NULL */
 };
+
+enum { SELECTOR_CODE = 0x08, SELECTOR_DATA = 0x10, SELECTOR_TASK = 0x20 };
+#define MSR_EFER 0xc0000080
+
+struct __attribute__((packed)) task_state {
+    uint8_t unused0[36];
+    uint64_t fault_stack;
+    uint8_t unused1[60];
+};
+
+extern struct task_state task_state;
 
 extern struct fault last_fault;
 
 /* Loads the IDT on the calling CPU. on_fault handles what guarded() does not, and never returns. */
 void traps_install(void (*on_fault)(void));
 
+/* Gives exceptions a stack of their own, so that code which wrecks ours cannot reset the machine.
+ */
+void traps_use_own_stack(void);
 /* Runs job. False if it faulted, with last_fault set. For the boot CPU only, and not nested. */
 bool guarded(void (*job)(void *), void *argument);
 
 bool try_rdmsr(uint32_t index, uint64_t *value);
 bool try_wrmsr(uint32_t index, uint64_t value);
 _Noreturn void halt(void);
+
+/* msrs.c */
+/* 0 if the CPU has no such MSR. */
+uint64_t msr_value(uint32_t index);
+/* Notes the MSR's value for msrs_restore(), unless it has been noted. */
+void msr_keep(uint32_t index);
+bool msr_change(uint32_t index, uint64_t value);
+/* Returns how many it put back, or -1 if one does not read as it did. */
+int msrs_restore(void);
+
+/* apic.c */
+enum { APIC_INIT = 0x4500, APIC_START_UP = 0x4600, APIC_ALL_OTHERS = 0xc0000 };
+uint32_t apic_own_id(void);
+void apic_send(uint32_t id, uint32_t command);
+/* The start-up command that makes another CPU call job with its number, which counts from 1. */
+uint32_t apic_prepare_start(void (*job)(uint32_t number));
 
 void boot_info_read(struct boot_info *info, uint32_t magic, uintptr_t address);
 

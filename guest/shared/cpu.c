@@ -27,12 +27,21 @@ static const struct {
     {0x80000008, 0, EBX, 12, FEATURE_IBPB, 0},
     {0x80000008, 0, EBX, 14, 0, SPEC_CTRL_IBRS},
     {0x80000008, 0, EBX, 15, 0, SPEC_CTRL_STIBP},
+    {0x80000008, 0, EBX, 17, FEATURE_STIBP_ALWAYS_ON, 0},
     {0x80000008, 0, EBX, 24, 0, SPEC_CTRL_SSBD},
     {0x80000008, 0, EBX, 28, 0, 1 << 7}, /* PSFD */
+    {0x80000008, 0, EBX, 29, FEATURE_BTC_NO, 0},
     {0x80000008, 0, EBX, 30, FEATURE_IBPB_RET, 0},
     {0x8000000a, 0, EDX, 20, FEATURE_V_SPEC_CTRL, 0},
     {0x80000021, 0, EAX, 2, FEATURE_LFENCE_SERIALISES, 0},
     {0x80000021, 0, EAX, 5, FEATURE_VERW_CLEARS, 0},
+    {0x80000021, 0, EAX, 8, FEATURE_AUTO_IBRS, 0},
+    {0x80000021, 0, EAX, 29, FEATURE_SRSO_NO, 0},
+    {0x80000021, 0, EAX, 30, FEATURE_SRSO_USER_KERNEL_NO, 0},
+    {0x80000021, 0, EAX, 31, FEATURE_BP_SPEC_REDUCE, 0},
+    {0x80000021, 0, ECX, 1, FEATURE_TSA_SQ_NO, 0},
+    {0x80000021, 0, ECX, 2, FEATURE_TSA_L1_NO, 0},
+    {0x80000021, 0, ECX, 7, FEATURE_TSA_FILL_NO, 0},
 };
 
 struct cpuid cpuid_native(const void *unused, uint32_t leaf, uint32_t subleaf)
@@ -107,7 +116,16 @@ const char *feature_name(uint32_t features)
                                         "HYBRID",
                                         "V_SPEC_CTRL",
                                         "IBPB_RET",
-                                        "LFENCE_SERIALISES"};
+                                        "LFENCE_SERIALISES",
+                                        "AUTO_IBRS",
+                                        "STIBP_ALWAYS_ON",
+                                        "BTC_NO",
+                                        "SRSO_NO",
+                                        "SRSO_USER_KERNEL_NO",
+                                        "BP_SPEC_REDUCE",
+                                        "TSA_SQ_NO",
+                                        "TSA_L1_NO",
+                                        "TSA_FILL_NO"};
     _Static_assert(BIT(COUNT(names)) == FEATURE_END, "one name for each feature");
     return names[__builtin_ctz(features)];
 }

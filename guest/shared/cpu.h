@@ -21,6 +21,7 @@ enum {
     CAPABILITY_FB_CLEAR_CTRL = 1 << 18,
     CAPABILITY_RRSBA = 1 << 19,
     OPT_CTRL_FB_CLEAR_DIS = 1 << 3,
+    EFER_AUTO_IBRS = 1 << 21,
 };
 
 enum feature {
@@ -43,7 +44,16 @@ enum feature {
     FEATURE_V_SPEC_CTRL = 1 << 16,
     FEATURE_IBPB_RET = 1 << 17,
     FEATURE_LFENCE_SERIALISES = 1 << 18,
-    FEATURE_END = 1 << 19,
+    FEATURE_AUTO_IBRS = 1 << 19,
+    FEATURE_STIBP_ALWAYS_ON = 1 << 20,
+    FEATURE_BTC_NO = 1 << 21,
+    FEATURE_SRSO_NO = 1 << 22,
+    FEATURE_SRSO_USER_KERNEL_NO = 1 << 23,
+    FEATURE_BP_SPEC_REDUCE = 1 << 24,
+    FEATURE_TSA_SQ_NO = 1 << 25,
+    FEATURE_TSA_L1_NO = 1 << 26,
+    FEATURE_TSA_FILL_NO = 1 << 27,
+    FEATURE_END = 1 << 28,
 };
 
 struct cpuid {

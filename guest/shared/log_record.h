@@ -1,5 +1,5 @@
 /*
- * The lines that the standalone guest prints on the serial port: "@eb1 NUMBER TEXT *CRC". The
+ * The lines that the standalone guest prints on the serial port: "@eb2 NUMBER TEXT *CRC". The
  * number shows a lost line, and the CRC-32 of everything before " *" a damaged one.
  */
 #pragma once
@@ -7,7 +7,7 @@
 #include "guest/shared/base.h"
 
 #define LOG_MARK "@eb"
-enum { LOG_VERSION = 1 };
+enum { LOG_VERSION = 2 };
 
 static inline uint32_t log_checksum(const char *text, size_t length)
 {

@@ -28,6 +28,8 @@ void export_constants(void)
     EXPORT(SEQUENCE_BARE_METAL);
     EXPORT(SEQUENCE_GATED);
     EXPORT(SEQUENCE_RING0);
+    EXPORT(SEQUENCE_ENTRY);
+    EXPORT(SEQUENCE_STEP);
     EXPORT(SEQUENCE_UNBALANCED);
     EXPORT_FIELD(code, alignment);
     EXPORT_FIELD(code, size);
@@ -42,7 +44,10 @@ void export_constants(void)
     EXPORT_FIELD(sequence, probe);
     EXPORT_FIELD(sequence, summary);
     EXPORT_SIZE(sequence);
+    EXPORT_FIELD(sequence_context, guest_spec_ctrl);
+    EXPORT_FIELD(sequence_context, opt_ctrl);
     EXPORT_FIELD(sequence_context, selector);
+    EXPORT_FIELD(sequence_context, writes);
     EXPORT_FIELD(sequence_context, spec_ctrl);
     EXPORT_FIELD(stamp, at);
     EXPORT_FIELD(stamp, cpu);

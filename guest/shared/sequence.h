@@ -5,8 +5,10 @@
 
 /* A sequence finds this in RDI. */
 struct sequence_context {
-    uint64_t spec_ctrl; /* the value to write back */
-    uint16_t selector;  /* a writable data segment, for which VERW is fastest */
+    uint64_t spec_ctrl;                 /* the value to write back */
+    uint16_t selector;                  /* a writable data segment, for which VERW is fastest */
+    uint64_t guest_spec_ctrl, opt_ctrl; /* for the steps of the host site */
+    uint64_t writes;                    /* to SPEC_CTRL, as those steps count them */
 };
 
 enum sequence_flag {
@@ -14,6 +16,8 @@ enum sequence_flag {
     SEQUENCE_UNBALANCED = 1 << 1, /* CALLs without RETs, which a shadow stack forbids */
     SEQUENCE_BARE_METAL = 1 << 2, /* KVM gives guests no such MSR */
     SEQUENCE_GATED = 1 << 3,      /* may be accepted and do nothing, so its effect must show */
+    SEQUENCE_STEP = 1 << 4,  /* a part of the host site's exit path, and no mitigation by itself */
+    SEQUENCE_ENTRY = 1 << 5, /* Linux runs it before the entry, and not after the exit */
 };
 
 /* What a sequence with these flags needs its site to offer. */

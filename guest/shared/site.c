@@ -8,6 +8,7 @@ static const struct site sites[] = {
     {"guest", "guest", OFFERS_RING0 | OFFERS_GUEST_CONFIG | OFFERS_GUEST_CPU | ANY_EXIT},
     {"preload", "vmm", 0},
     {"native", "guest", OFFERS_RING0 | OFFERS_REAL_MSRS | OFFERS_NO_EXIT},
+    {"host", "host", OFFERS_RING0 | OFFERS_REAL_MSRS | OFFERS_KERNEL_EXITS},
 };
 
 const struct site *site_find(const char *name)

@@ -12,7 +12,7 @@ enum {
     DIVISOR_LATCH = 0x80,
     EIGHT_N_ONE = 3,
     READY = 0x20,
-    LINE = 200
+    LINE = 256
 };
 
 static uint16_t port;
@@ -121,16 +121,28 @@ void print(const char *format, ...)
         screen_put(*c);
 }
 
+void print_serial(const char *format, ...)
+{
+    char text[LINE];
+
+    FORMAT(text, sizeof(text));
+    serial_write(text);
+}
+
 void log_record(const char *format, ...)
 {
     static uint64_t number;
     char text[LINE], line[LINE + 32];
     size_t length = 0;
     FORMAT(text, sizeof(text));
+
     format_into(line, sizeof(line), LOG_MARK "%lu %lu %s", (uint64_t)LOG_VERSION, number++, text);
     while (line[length])
         length++;
     format_into(line + length, sizeof(line) - length, " *%08lx\n",
                 (uint64_t)log_checksum(line, length));
     serial_write(line);
+    /* The next core's records start again. */
+    if (__builtin_strcmp(text, "end") == 0)
+        number = 0;
 }

@@ -1,7 +1,12 @@
 /* What ring 0 can learn about the machine without firmware tables. */
+#include "guest/shared/core.h"
 #include "guest/standalone/standalone.h"
 
-enum { MSR_MICROCODE = 0x8b };
+#define MSR_DE_CFG 0xc0011029
+
+enum { MSR_SMI_COUNT = 0x34, MSR_MICROCODE = 0x8b, LFENCE_SERIALISES = 1 << 1 };
+
+struct machine machine;
 enum {
     PIT_CHANNEL2 = 0x42,
     PIT_MODE = 0x43,
@@ -48,18 +53,71 @@ static uint64_t tsc_hz(void)
     return tsc_hz_by_timer();
 }
 
-void machine_describe(struct session *session)
+/* Every fence and timestamp counts on it. Linux sets the bit, and firmware need not have. */
+static const char *make_lfence_serialise(void)
+{
+    if (!(cpu.features & FEATURE_AMD) || cpu.features & FEATURE_LFENCE_SERIALISES)
+        return "always";
+    if (msr_value(MSR_DE_CFG) & LFENCE_SERIALISES)
+        return "set by firmware";
+    msr_change(MSR_DE_CFG, msr_value(MSR_DE_CFG) | LFENCE_SERIALISES);
+    return msr_value(MSR_DE_CFG) & LFENCE_SERIALISES ? "set by exitbench" : "unknown";
+}
+
+static uint64_t microcode(void)
+{
+    if (!(cpu.features & FEATURE_INTEL))
+        return (uint32_t)msr_value(MSR_MICROCODE);
+    /* Intel's CPUID puts the revision there. */
+    try_wrmsr(MSR_MICROCODE, 0);
+    cpuid_native(NULL, 1, 0);
+    return msr_value(MSR_MICROCODE) >> 32;
+}
+
+static void read_core_clock(void)
+{
+    enum { WARM_UP = 20000, READINGS = 64, TURBO = 1 << 1, BOOST = 1 << 9, BASE_PERCENT = 103 };
+    int64_t ticks[READINGS];
+    bool can_boost = cpu.features & FEATURE_INTEL ? cpuid_native(NULL, 6, 0).eax & TURBO
+                                                  : cpuid_native(NULL, 0x80000007, 0).edx & BOOST;
+
+    for (uint32_t i = 0; i < WARM_UP; i++)
+        ticks[i % READINGS] = core_clock(i);
+    int64_t typical = MOST(trimmed_average(ticks, READINGS, READINGS / 4), 1);
+    machine.core_hz = machine.tsc_hz * CLOCK_CYCLES * HUNDREDTHS / (uint64_t)typical;
+    machine.at_base_clock = typical * BASE_PERCENT > (int64_t)CLOCK_CYCLES * HUNDREDTHS * 100 &&
+                            (can_boost || typical > (int64_t)CLOCK_CYCLES * BASE_PERCENT);
+}
+
+uint64_t smi_count(void)
+{
+    return machine.counts_smis ? msr_value(MSR_SMI_COUNT) : 0;
+}
+
+void machine_describe(void)
 {
     uint64_t value;
-    read_model(session->model);
-    session->emulated = cpu_is_emulated(&cpu);
-    session->tsc_hz = tsc_hz();
-    session->tsc_step = tsc_step_measure();
-    if (try_rdmsr(MSR_MICROCODE, &value))
-        session->microcode = cpu.features & FEATURE_INTEL ? value >> 32 : (uint32_t)value;
-    if (cpu.features & FEATURE_ARCH_CAPABILITIES && try_rdmsr(MSR_ARCH_CAPABILITIES, &value) &&
-        value & CAPABILITY_FB_CLEAR_CTRL)
+
+    cpu_describe(&cpu, cpuid_native, NULL);
+    machine = (struct machine){.lfence = make_lfence_serialise(),
+                               .microcode = microcode(),
+                               .apic_id = apic_own_id(),
+                               .counts_smis = try_rdmsr(MSR_SMI_COUNT, &value)};
+    read_model(machine.model);
+    machine.emulated = cpu_is_emulated(&cpu);
+    machine.tsc_hz = tsc_hz();
+    machine.tsc_step = tsc_step_measure();
+    if (!machine.emulated)
+        read_core_clock();
+    if (cpu.features & FEATURE_ARCH_CAPABILITIES)
+        machine.capabilities = msr_value(MSR_ARCH_CAPABILITIES);
+    if (machine.capabilities & CAPABILITY_FB_CLEAR_CTRL) {
         cpu.features |= FEATURE_FB_CLEAR_CTRL;
-    if (cpu.features & FEATURE_SPEC_CTRL && try_rdmsr(MSR_SPEC_CTRL, &value))
-        context.spec_ctrl = value;
+        msr_keep(MSR_MCU_OPT_CTRL);
+    }
+    if (cpu.features & FEATURE_SPEC_CTRL) {
+        machine.spec_ctrl = msr_value(MSR_SPEC_CTRL);
+        msr_keep(MSR_SPEC_CTRL);
+    }
+    context.spec_ctrl = machine.spec_ctrl;
 }

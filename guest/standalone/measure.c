@@ -1,46 +1,59 @@
-/* Runs the schedule in the bare loop. A launch here is a fresh placement. */
+/* Runs the schedule on a table. A launch here is a fresh placement. */
 #include "guest/shared/random.h"
 #include "guest/standalone/standalone.h"
 
-enum { CHANNELS_HERE = CHANNEL_DIRECT + 1, LEDGER_ROOM = 2 << 20 };
+enum { CHANNELS_HERE = CHANNEL_DIRECT + 1, ROUNDS_KEPT = 128, LEDGER_ROOM = 5 << 18 };
 
-static void place(const struct session *session, uint64_t *random, uint32_t *entries)
+static uint32_t entries[ARENA_SLOTS];
+
+static void place(const struct table *table, uint64_t *random)
 {
-    struct code codes[MAX_ROWS];
-    for (uint32_t i = 0; i < session->count; i++)
-        codes[i] = session->rows[i].sequence->code;
-    if (!arena_fill(arena, codes, session->count, random, entries))
-        refuse("the sequences do not fit in memory together; name fewer");
+    if (!arena_fill(arena, table->codes, table->code_count, random, entries))
+        refuse("%s do not fit in memory together; name fewer", "the sequences");
 }
 
-/* A fault takes the row out of the run, and says so. */
-static bool attempt(struct row *row, enum abi_command command, uint32_t index, uint32_t entry)
+/* Fills in reason if the command faults. */
+static bool attempt(enum abi_command command, uint32_t index, uint32_t slot, char *reason)
 {
     mailbox.command = command;
     mailbox.index = index;
-    mailbox.entry = entry;
+    mailbox.entry = entries[slot];
     command_run();
     if (mailbox.status != ABI_DONE)
-        format_into(row->reason, sizeof(row->reason), "it faults with exception %lu%s",
-                    last_fault.vector, exception_name(last_fault.vector));
+        format_into(reason, REASON_SIZE, "it faults with exception %lu%s", last_fault.vector,
+                    exception_name(last_fault.vector));
     return mailbox.status == ABI_DONE;
 }
 
-static void vet(const struct session *session, struct row *row, uint32_t entry)
+static uint32_t contrasts_of(const struct row *row)
 {
-    uint32_t missing = row->sequence->needs & ~cpu.features;
-    if (missing && !session->unverified) {
-        format_into(row->reason, sizeof(row->reason), "the CPU has no %s", feature_name(missing));
-        return;
+    return 1 + row->profile.count + row->weighs_toggle;
+}
+
+/* Calls a cell's sequences once, in their order, with no guest. */
+static bool try_cell(const struct cell *cell, char *reason)
+{
+    for (enum place at = 0; at < PLACES; at++) {
+        if (!attempt(COMMAND_TRIAL, 0, cell->slots[at], reason))
+            return false;
+        if (mailbox.value) {
+            format_into(reason, REASON_SIZE, "it clobbers %s, which a function must preserve",
+                        trial_clobbered((uint32_t)mailbox.value));
+            return false;
+        }
     }
-    row->unverified = missing != 0;
-    if (!attempt(row, COMMAND_TRIAL, 0, entry) || !(row->sequence->flags & SEQUENCE_GATED))
-        return;
-    if (!attempt(row, COMMAND_EFFECT, row->sequence->probe, entry))
-        return;
-    struct gate_terms terms = {.emulated = session->emulated,
+    return true;
+}
+
+static void check_effect(struct row *row)
+{
+    struct gate_terms terms = {.emulated = machine.emulated,
                                .on_silicon = !(cpu.features & FEATURE_HYPERVISOR),
-                               .forced = session->unverified};
+                               .forced = options.unverified};
+
+    mailbox.control = entries[SPARE_SLOT];
+    if (!attempt(COMMAND_EFFECT, row->probe, row->barrier_slot, row->reason))
+        return;
     row->checked = true;
     row->effect = mailbox.effect;
     enum gate gate = effect_gate(&row->effect, terms, &row->verdict);
@@ -50,77 +63,176 @@ static void vet(const struct session *session, struct row *row, uint32_t entry)
                     effect_name(row->verdict));
 }
 
-void rows_vet(struct session *session)
+static void vet(const struct table *table, struct row *row)
 {
-    uint32_t entries[MAX_ROWS] = {0};
-    uint64_t random = session->seed;
-    place(session, &random, entries);
-    mailbox.control = entries[0];
-    for (uint32_t i = 0; i < session->count; i++)
-        vet(session, &session->rows[i], entries[i]);
+    uint32_t missing = row->needs & ~cpu.features;
+
+    if (missing && !options.unverified)
+        format_into(row->reason, sizeof(row->reason), "the CPU has no %s", feature_name(missing));
+    row->unverified = missing != 0;
+    if (!row->reason[0] && try_cell(&table->cells[row->own->pair.cell], row->reason) &&
+        row->flags & SEQUENCE_GATED)
+        check_effect(row);
 }
 
-static struct block run_block(struct session *session, struct turn turn, uint32_t entry)
+void rows_vet(struct table *table)
 {
-    struct row *row = &session->rows[turn.cell];
-    uint32_t samples[BLOCK_EXITS], loop = 0;
-    while (exits_start[loop].kind != EXIT_KIND_NONE)
-        loop++;
-    mailbox.iterations = 0;
-    mailbox.runs[turn.cell] = 0;
-    if (row->reason[0] || !attempt(row, turn.direct ? COMMAND_DIRECT : COMMAND_BLOCK, loop, entry))
-        return (struct block){.turn = turn};
-    counts_add(&row->counts, (struct counts){.planned = BLOCK_EXITS,
-                                             .iterations = mailbox.iterations,
-                                             .runs = mailbox.runs[turn.cell]});
+    uint64_t random = options.seed;
+
+    place(table, &random);
+    context.spec_ctrl = context.guest_spec_ctrl = machine.spec_ctrl;
+    for (uint32_t i = 0; i < table->row_count; i++)
+        vet(table, &table->rows[i]);
+}
+
+/* With NULL, puts back what was there. */
+static bool set_bits(const struct cell *cell)
+{
+    static uint32_t efer_bits;
+    static const struct cell plain;
+    uint64_t before = context.spec_ctrl;
+    bool done = true;
+
+    cell = cell ? cell : &plain;
+    context.spec_ctrl = machine.spec_ctrl | cell->spec_ctrl;
+    context.guest_spec_ctrl = machine.spec_ctrl | cell->guest_spec_ctrl;
+    if (context.spec_ctrl != before)
+        done = try_wrmsr(MSR_SPEC_CTRL, context.spec_ctrl);
+    if (cell->efer != efer_bits)
+        done &= msr_change(MSR_EFER, (msr_value(MSR_EFER) & ~(uint64_t)efer_bits) | cell->efer);
+    efer_bits = cell->efer;
+    return done;
+}
+
+/* Returns the stamps, or NULL with the cell's reason set. */
+static const struct stamp *run_in_root(const struct table *table, struct cell *cell, bool direct)
+{
+    static struct stamp stamps[BLOCK_EXITS];
+    struct root_job job = {table->exit,
+                           entries[cell->slots[BEFORE_ENTRY]],
+                           entries[cell->slots[AFTER_EXIT]],
+                           entries[cell->slots[IN_GUEST]],
+                           entries[SPARE_SLOT],
+                           direct ? stamps : NULL,
+                           0};
+
+    __builtin_memset(stamps, 0, sizeof(stamps));
+    context.writes = 0;
+    const char *trouble =
+        set_bits(cell) ? root_block(&job) : "the CPU refuses a bit that it leaves on";
+    set_bits(NULL);
+    cell->exits += job.exits;
+    cell->writes += context.writes;
+    if (!trouble)
+        return direct ? stamps : mailbox.stamps;
+    format_into(cell->reason, sizeof(cell->reason), "%s", trouble);
+    return NULL;
+}
+
+/* That of the place that differs most from the plan, so that any of them can fail the row. */
+static uint64_t runs_of(const struct table *table, const struct cell *cell)
+{
+    enum place last = table->is_host ? AFTER_EXIT : IN_GUEST;
+
+    for (enum place at = 0; at < last; at++)
+        if (mailbox.runs[cell->slots[at]] != BLOCK_EXITS)
+            return mailbox.runs[cell->slots[at]];
+    return mailbox.runs[cell->slots[last]];
+}
+
+static struct block run_block(struct table *table, struct turn turn)
+{
+    struct cell *cell = &table->cells[turn.cell];
     struct block block = {.turn = turn};
-    block_add_stamps(&block, mailbox.stamps, session->tsc_step, samples);
+    const struct stamp *stamps = mailbox.stamps;
+    uint32_t samples[BLOCK_EXITS];
+    uint64_t smis = smi_count();
+
+    if (cell->reason[0])
+        return block;
+    mailbox.iterations = 0;
+    for (enum place at = 0; at < PLACES; at++)
+        mailbox.runs[cell->slots[at]] = 0;
+    if (table->is_host)
+        stamps = run_in_root(table, cell, turn.direct);
+    else
+        attempt(turn.direct ? COMMAND_DIRECT : COMMAND_BLOCK, (uint32_t)(table->exit - exits_start),
+                cell->slots[IN_GUEST], cell->reason);
+    if (cell->reason[0])
+        return block;
+    /* Firmware's time lands in some sample, and leaves the predictors cold for the next ones. */
+    bool was_hit = smi_count() != smis;
+    counts_add(&cell->counts, (struct counts){.planned = BLOCK_EXITS,
+                                              .iterations = mailbox.iterations,
+                                              .runs = runs_of(table, cell),
+                                              .dropped = was_hit ? BLOCK_EXITS : 0});
+    if (!was_hit)
+        block_add_stamps(&block, stamps, machine.tsc_step, samples);
     return block;
 }
 
-static int64_t figure(const struct ledger *ledger, uint32_t pair, enum channel channel,
-                      enum form form)
+static bool figure(const struct ledger *ledger, uint32_t pair, enum channel channel, enum form form,
+                   int64_t *value)
 {
-    int64_t value = 0;
-    ledger_figure(ledger, (struct ledger_query){pair, channel, form, STATE_ALL, 0, 1}, &value);
-    return value;
+    return ledger_figure(ledger, (struct ledger_query){pair, channel, form, STATE_ALL, 0, 1},
+                         value);
 }
 
-static void run_launch(struct session *session, struct ledger *ledger, uint64_t launch,
+static void run_launch(struct table *table, struct ledger *ledger, const bool *in_play,
                        uint64_t *random)
 {
-    uint32_t entries[MAX_ROWS];
-    bool in_play[MAX_ROWS];
     struct schedule schedule;
-    place(session, random, entries);
-    for (uint32_t i = 0; i < session->count; i++)
-        in_play[i] = !session->rows[i].reason[0];
-    schedule_open(&schedule, in_play, session->count, SCHEDULE_DIRECT, random_next(random));
+
+    place(table, random);
+    schedule_open(&schedule, in_play, table->cell_count, SCHEDULE_DIRECT, random_next(random));
     ledger_clear(ledger);
-    while (schedule.round <= session->rounds) {
-        struct turn turn = schedule_next(&schedule);
-        struct block block = run_block(session, turn, entries[turn.cell]);
+    while (schedule.round <= (table->is_host ? options.host_rounds : options.rounds)) {
+        struct block block = run_block(table, schedule_next(&schedule));
         ledger_add(ledger, &block);
     }
-    for (uint32_t i = 0; i < session->count; i++) {
-        session->rows[i].cycles[launch] = figure(ledger, i, CHANNEL_TRIP, FORM_LEVEL);
-        session->rows[i].cost[launch] = figure(ledger, i, CHANNEL_TRIP, FORM_CHANGE);
-        session->rows[i].direct[launch] = figure(ledger, i, CHANNEL_DIRECT, FORM_CHANGE);
+    for (uint32_t i = 0; i < table->contrast_count; i++) {
+        struct contrast *contrast = &table->contrasts[i];
+        uint32_t n = contrast->launches;
+        if (figure(ledger, i, CHANNEL_TRIP, FORM_LEVEL, &contrast->cycles[n]) &&
+            figure(ledger, i, CHANNEL_TRIP, FORM_CHANGE, &contrast->cost[n]) &&
+            figure(ledger, i, CHANNEL_DIRECT, FORM_CHANGE, &contrast->direct[n]))
+            contrast->launches++;
     }
 }
 
-void rows_measure(struct session *session)
+/* A row stands or falls with every cell that it rests on. */
+static void settle(const struct table *table, struct row *row)
+{
+    for (const struct contrast *contrast = row->own;
+         contrast < row->own + contrasts_of(row) && !row->reason[0]; contrast++) {
+        const struct cell *cell = &table->cells[contrast->pair.cell],
+                          *control = &table->cells[contrast->pair.control];
+        const char *reason = cell->reason[0] ? cell->reason : control->reason;
+        if (!reason[0] && contrast->launches < 2)
+            reason = "system management interrupts hit nearly all of its blocks";
+        format_into(row->reason, sizeof(row->reason), "%s", reason);
+    }
+}
+
+void rows_measure(struct table *table)
 {
     static uint64_t room[LEDGER_ROOM / sizeof(uint64_t)];
     static struct ledger ledger;
-    struct ledger_shape shape = {session->count, CHANNELS_HERE, MAX_ROUNDS};
-    struct pair pairs[MAX_ROWS];
-    uint64_t random = session->seed;
-    for (uint32_t i = 0; i < session->count; i++)
-        pairs[i] = (struct pair){i, 0};
+    struct ledger_shape shape = {table->contrast_count, CHANNELS_HERE, ROUNDS_KEPT};
+    struct pair pairs[MAX_CELLS];
+    bool in_play[MAX_CELLS] = {true};
+    uint64_t random = options.seed;
+
+    for (const struct row *row = table->rows; row < table->rows + table->row_count; row++)
+        for (uint32_t i = 0; i < contrasts_of(row) && !row->reason[0]; i++)
+            in_play[row->own[i].pair.cell] = in_play[row->own[i].pair.control] = true;
+    for (uint32_t i = 0; i < table->contrast_count; i++)
+        pairs[i] = table->contrasts[i].pair;
     if (ledger_room(shape) > sizeof(room))
-        refuse("too many mitigations for one boot; name fewer");
+        refuse("%s for one boot; name fewer", "too many mitigations");
     ledger_open(&ledger, shape, pairs, room);
-    for (uint64_t launch = 0; launch < session->launches; launch++)
-        run_launch(session, &ledger, launch, &random);
+    for (uint64_t launch = 0; launch < options.launches; launch++)
+        run_launch(table, &ledger, in_play, &random);
+    for (uint32_t i = 0; i < table->row_count; i++)
+        settle(table, &table->rows[i]);
 }

@@ -84,18 +84,26 @@ static void draw(uint64_t at_column, uint64_t at_row, char c)
 void screen_open(const struct boot_info *boot)
 {
     screen = boot->framebuffer;
-    if (!screen.address || (screen.type != TYPE_TEXT && (screen.type != TYPE_RGB || !boot->module)))
+    if (!screen.address ||
+        (screen.type != TYPE_TEXT && (screen.type != TYPE_RGB || !boot->font.bytes)))
         return;
     pixels = map_window(screen.address);
     columns = screen.type == TYPE_TEXT ? screen.width : LEAST(screen.width / CELL_WIDTH, 100);
-    rows = screen.type == TYPE_TEXT ? screen.height : LEAST(screen.height / CELL_HEIGHT, 40);
+    rows = screen.type == TYPE_TEXT ? screen.height : LEAST(screen.height / CELL_HEIGHT, 60);
     if (screen.type == TYPE_RGB)
-        index_font(boot->module, boot->module_size);
-    for (uint32_t cell = 0; cell < columns * rows; cell++)
-        draw(cell % columns, cell / columns, ' ');
+        index_font(boot->font.bytes, boot->font.size);
+    screen_clear();
 }
 
-/* The report fits on 80 x 25, so there is no scrolling. */
+uint32_t screen_clear(void)
+{
+    for (uint32_t cell = 0; cell < columns * rows; cell++)
+        draw(cell % columns, cell / columns, ' ');
+    column = row = 0;
+    return rows;
+}
+
+/* There is no scrolling: the result is shown in pages. */
 void screen_put(char c)
 {
     if (c == '\n') {

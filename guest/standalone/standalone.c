@@ -1,99 +1,78 @@
-/* The standalone mode: read the options, measure, report, halt. */
+/* The standalone mode: read the options, measure on each type of core, show the result. */
 #include "guest/standalone/standalone.h"
 
-static struct session session = {.launches = 10, .rounds = 64};
+static struct table table;
 
 static void report_fault(void)
 {
     print("\nexitbench: exception %lu at %lx; stopping\n", last_fault.vector, last_fault.address);
 }
 
-void refuse(const char *what)
+static void choose_rows(const struct abi_exit *exit)
 {
-    print("exitbench: %s\n", what);
-    print("Options: mitigation=LIST launches=2..100 rounds=8..256 seed=N unverified\n");
-    print("         serial=PORT baud=N. Press e in GRUB's menu to change them.\n");
-    halt();
+    table_open(&table, exit);
+    rows_choose(&table);
 }
 
-/* Copies up to the next of the two stop characters, and returns where it stopped. */
-static const char *take_word(const char *text, char stop, char *word, size_t size)
+static void run_table(const struct abi_exit *exit)
 {
-    size_t n = 0;
-    for (; *text && *text != ' ' && *text != stop; text++)
-        if (n + 1 < size)
-            word[n++] = *text;
-    word[n] = '\0';
-    return text;
+    print("Measuring %s...\n", exit->name);
+    choose_rows(exit);
+    rows_vet(&table);
+    rows_measure(&table);
+    summary_table(&table);
+    log_table(&table);
 }
 
-static void check_option_names(const char *line)
+static const struct abi_exit *first_exit(bool with_cause)
 {
-    char word[32], message[64];
-    while (*line) {
-        while (*line == ' ' || *line == '-')
-            line++;
-        line = take_word(line, '=', word, sizeof(word));
-        /* Some loaders put the image's own path first. */
-        if (word[0] && word[0] != '/' &&
-            !option_find(
-                "mitigation launches rounds seed unverified serial baud guest.elf ./guest.elf",
-                word)) {
-            format_into(message, sizeof(message), "unknown option '%s'", word);
-            refuse(message);
-        }
-        line = take_word(line, ' ', word, sizeof(word));
+    const struct abi_exit *exit = exits_start;
+
+    while (with_cause ? !exit->cause : exit->kind != EXIT_KIND_NONE)
+        exit++;
+    return exit;
+}
+
+static void run_host_site(void)
+{
+    const char *trouble = root_open((uint32_t)options.tag);
+    char text[2 * REASON_SIZE];
+
+    if (trouble) {
+        format_into(text, sizeof(text), "The host site cannot run: %s.", trouble);
+        summary_warn(text);
+        return;
     }
+    log_root();
+    for (const struct abi_exit *exit = exits_start; exit < exits_end; exit++)
+        if (exit->cause && (list_has(options.exits, exit->name) || list_has(options.exits, "all")))
+            run_table(exit);
+    root_close();
 }
 
-static void add_row(const struct sequence *sequence)
+static void run_on_this_core(void)
 {
-    for (uint32_t i = 0; i < session.count; i++)
-        if (session.rows[i].sequence == sequence)
-            return;
-    if (session.count == MAX_ROWS)
-        refuse("too many mitigations for one boot; name fewer");
-    session.rows[session.count++].sequence = sequence;
-}
-
-static void choose_rows(const char *list)
-{
-    char name[32], message[64];
-    add_row(sequence_find("none"));
-    do {
-        list = take_word(list, ',', name, sizeof(name));
-        uint32_t matches = 0;
-        FOR_EACH_SEQUENCE(s) {
-            if (__builtin_strcmp(name, "all") == 0 || __builtin_strcmp(name, s->name) == 0) {
-                add_row(s);
-                matches++;
-            }
-        }
-        format_into(message, sizeof(message), "unknown mitigation '%s'", name);
-        if (!matches)
-            refuse(message);
-    } while (*list++ == ',');
+    traps_install(report_fault);
+    traps_use_own_stack();
+    machine_describe();
+    log_begin();
+    summary_header();
+    if (options.native)
+        run_table(first_exit(false));
+    if (options.host)
+        run_host_site();
+    log_end(msrs_restore());
 }
 
 void standalone_main(const struct boot_info *boot)
 {
-    const char *line = boot->command_line, *list = option_find(line, "mitigation");
     traps_install(report_fault);
     console_open(boot);
-    check_option_names(line);
-    session.seed = fenced_tsc() % 999983;
-    session.unverified = option_find(line, "unverified") != NULL;
-    if (!option_number(line, "launches", &session.launches) || session.launches < 2 ||
-        session.launches > MAX_LAUNCHES || !option_number(line, "rounds", &session.rounds) ||
-        session.rounds < DIRECT_EVERY || session.rounds > MAX_ROUNDS ||
-        !option_number(line, "seed", &session.seed))
-        refuse("an option's number is bad or out of range");
-    choose_rows(list ? list : "all");
-    machine_describe(&session);
-    report_header(&session);
-    rows_vet(&session);
-    rows_measure(&session);
-    report_table(&session);
-    report_records(&session);
-    halt();
+    hypercalls_patch();
+    options_read(boot);
+    /* A mistyped name is refused before anything is measured. */
+    choose_rows(first_exit(options.host));
+    run_on_this_core();
+    run_on_another_core(boot, run_on_this_core);
+    summary_show();
 }

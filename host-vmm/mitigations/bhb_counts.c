@@ -1,9 +1,8 @@
 /* bhb:OUTERxINNER is bhb-long with other counts. */
 #include <string.h>
 
+#include "guest/shared/counted.h"
 #include "host-vmm/mitigations/mitigation.h"
-
-enum { MAX_COUNT = 255 };
 
 static bool matches(const char *name)
 {
@@ -17,7 +16,7 @@ static bool read_counts(const char *cursor, uint64_t *outer, uint64_t *inner)
     cursor++;
     if (!scan_unsigned(&cursor, inner) || *cursor)
         return false;
-    return LEAST(*outer, *inner) >= 1 && MOST(*outer, *inner) <= MAX_COUNT;
+    return LEAST(*outer, *inner) >= 1 && MOST(*outer, *inner) <= MAX_LOOP_COUNT;
 }
 
 static int resolve(struct mitigation *mitigation, const struct setting *setting,
@@ -28,13 +27,11 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
         return FAIL(
             error, STATUS_USAGE,
             "bad loop counts in '%s'; write bhb:OUTERxINNER with each from 1 to %d, as in bhb:12x7",
-            mitigation->name, MAX_COUNT);
+            mitigation->name, MAX_LOOP_COUNT);
     const struct sequence *model = sequence_find("bhb-long");
-    uint8_t *bytes = duplicate(model->code.bytes, model->code.size);
-    memcpy(bytes + model->outer_at, &(uint32_t){(uint32_t)outer}, 4);
-    memcpy(bytes + model->inner_at, &(uint32_t){(uint32_t)inner}, 4);
     sequence_adopt(mitigation, model, setting);
-    mitigation->action.code.bytes = mitigation->owned = bytes;
+    mitigation->owned = allocate(model->code.size, 1);
+    mitigation->action.code = bhb_code((uint32_t)outer, (uint32_t)inner, mitigation->owned);
     return STATUS_OK;
 }
 

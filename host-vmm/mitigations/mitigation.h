@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "guest/shared/profile.h"
 #include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/setting.h"
 #include "host-vmm/toolchain/object.h"
@@ -38,6 +39,7 @@ struct mitigation {
     size_t instructions; /* in a file's code; 0 if they could not be counted */
     uint32_t text_size;  /* the part of a file's code that is not data */
     void *owned;
+    struct profile profile; /* of linux */
 
     /* Of a barrier: its command MSR, and the routes to try, ending in ROUTE_NONE. */
     uint32_t msr;

@@ -38,7 +38,7 @@ size_t mitigation_catalogue(const struct site *site, struct catalogue_entry *ent
                                                     (*type)->matches != NULL, (*type)->by_default};
     FOR_EACH_SEQUENCE(s) {
         bool runs_here = !site_refuses(site, sequence_needs(s->flags));
-        if (!find_type(s->name) && count < MAX_MITIGATIONS)
+        if (!find_type(s->name) && !(s->flags & SEQUENCE_STEP) && count < MAX_MITIGATIONS)
             entries[count++] = (struct catalogue_entry){s->name, s->summary, false, runs_here};
     }
     qsort(entries, count, sizeof(*entries), by_name);

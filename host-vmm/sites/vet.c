@@ -133,7 +133,8 @@ int mitigation_prepare(struct mitigation *mitigation, const char *name,
                        const struct setting *setting, struct error *error)
 {
     TRY(mitigation_resolve(mitigation, name, setting, error));
-    if (mitigation->reason)
+    /* Code for the boot image is tried there. */
+    if (mitigation->reason || !site_driver(setting->site))
         return STATUS_OK;
     int status = vet(mitigation, setting, error);
     if (status != STATUS_UNAVAILABLE)

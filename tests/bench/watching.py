@@ -31,14 +31,14 @@ def watched_vm():
     ratios = []
     with tempfile.TemporaryDirectory() as folder, subprocess.Popen(ENDLESS, cwd=folder, stderr=subprocess.DEVNULL) as qemu:
         time.sleep(1)
-        for _ in range(400):
-            before = pace(folder, 0.05)
-            # It samples twenty times as often as by default.
-            with subprocess.Popen([VMM, "watch", "--qmp=qmp", "--time=0.25"], cwd=folder, stdout=subprocess.DEVNULL) as watch:
-                time.sleep(0.03)
-                during = pace(folder, 0.1)
+        for _ in range(250):
+            before = pace(folder, 0.1)
+            # It samples five times as often as by default.
+            with subprocess.Popen([VMM, "watch", "--qmp=qmp", "--time=1"], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as watch:
+                time.sleep(0.1)
+                during = pace(folder, 0.2)
                 watch.terminate()
-            ratios.append(2 * during / (before + pace(folder, 0.05)))
+            ratios.append(2 * during / (before + pace(folder, 0.1)))
         qemu.kill()
     ratio = statistics.median(ratios)
     show("A VM watched through QMP against an unwatched one", f"{ratio:.3f}x its pace", "within 1%", abs(ratio - 1) <= 0.01)

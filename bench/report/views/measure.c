@@ -12,8 +12,26 @@ static const struct column columns[] = {
     VALUE("break_even", NULL),
     COST_EVIDENCE,
     COST_STATES,
+    NUMBER("counts.vm_exits", NULL),
+    NUMBER("counts.msr_writes", NULL),
     {0},
 };
+
+static void add_steps(struct document *document, const json_t *row)
+{
+    static const struct column steps[] = {
+        TEXT("name", "step"), SIGNED_INTERVAL("cost", "cost"), {0}};
+    json_t *lines = json_array();
+
+    json_array_extend(lines, get_field(row, "steps"));
+    json_array_append_new(
+        lines, json_pack("{ss sO*}", "name", "remainder", "cost", get_field(row, "remainder")));
+    document_add_table(document,
+                       new_text("%s on %s: what each step adds to the rest",
+                                get_text(row, "mitigation"), get_text(row, "exit")),
+                       steps, lines)
+        ->footer = not_modelled(row);
+}
 
 static void add_exit(struct document *document, const json_t *group)
 {
@@ -26,6 +44,10 @@ static void add_exit(struct document *document, const json_t *group)
     add_cost_tables(document, keep("Exit %s, site %s", exit, get_text(first, "site")), columns,
                     group);
     add_side_table(document, group, toggle, new_text("%s: when the toggle pays", exit));
+    FOR_EACH(row, group) {
+        if (get_field(row, "steps") && row_is_ok(row))
+            add_steps(document, row);
+    }
 }
 
 static void build(struct document *document)

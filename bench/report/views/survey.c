@@ -20,6 +20,12 @@ static json_t *explained(const json_t *rows, const char *key)
         if (aside[0])
             SET_TEXT(copy, "summary", "%s. %s: %s", get_text(row, "summary"),
                      row_is_ok(row) ? "Note" : "UNAVAILABLE", aside);
+        FOR_EACH(step, get_field(row, "steps")) {
+            SET_TEXT(copy, "summary", "%s%s %s", get_text(copy, "summary"),
+                     step_index ? "," : ". Steps:", get_text(step, "name"));
+        }
+        if (not_modelled(row))
+            SET_TEXT(copy, "summary", "%s. %s", get_text(copy, "summary"), not_modelled(row));
         json_array_append_new(shown, copy);
     }
     return shown;

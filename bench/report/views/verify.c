@@ -56,8 +56,9 @@ static void build(struct document *document)
 }
 
 static const struct column code_columns[] = {
-    TEXT("mitigation", NULL),  NUMBER("code.size", NULL), NUMBER("code.entry", NULL),
-    TEXT("code.sha256", NULL), TEXT("code.bytes", NULL),  {0},
+    TEXT("mitigation", NULL),       NUMBER("code.size", NULL),         NUMBER("code.entry", NULL),
+    TEXT("code.sha256", NULL),      TEXT("code.bytes", NULL),          CONTEXT,
+    NUMBER("code.alignment", NULL), NUMBER("code.instructions", NULL), {0},
 };
 
 static void build_code(struct document *document)

@@ -1,0 +1,32 @@
+/*
+ * A small hypervisor, on VMX or SVM, whose guest is this same image: it shares our page tables, and
+ * runs the exit loops. Call root_open(), then root_block() for each block, then root_close().
+ */
+#pragma once
+
+#include "guest/guest.h"
+
+struct root_control {
+    const char *name;
+    uint64_t value;
+};
+
+enum { MAX_ROOT_CONTROLS = 8 };
+
+/* Each place is an offset into the arena. */
+struct root_job {
+    const struct abi_exit *exit;
+    uint32_t before_entry, after_exit, in_guest;
+    uint32_t nothing;     /* a sequence that does nothing, whose runs are not counted */
+    struct stamp *direct; /* if set, gets the time that the two host sequences take */
+    uint64_t exits;       /* out: of the expected kind */
+};
+
+/* Each of these returns NULL, or why it failed. tag is the VPID or ASID. */
+const char *root_open(uint32_t tag);
+/* The guest times the block, and leaves its stamps and iterations in the mailbox. */
+const char *root_block(struct root_job *job);
+void root_close(void);
+/* "vmx" or "svm", and how it is set up. The list ends in a control without a name. */
+const char *root_name(void);
+const struct root_control *root_controls(void);

@@ -1,0 +1,113 @@
+/* The records that bench/import/serial.c reads (docs/bare-metal.md). Each core has its own. */
+#include "guest/standalone/standalone.h"
+
+static bool is_logging;
+
+void log_warning(const char *text)
+{
+    if (is_logging)
+        log_record("warning %s", text);
+}
+
+void log_begin(void)
+{
+    const char *backend = cpu.features & FEATURE_HYPERVISOR ? "guest" : "bare-metal";
+
+    print_serial("\n");
+    is_logging = true;
+    log_record("begin %lu %lu %lu", options.seed, options.launches, options.rounds);
+    log_record("text backend %s", machine.emulated ? "emulated" : backend);
+    log_record("text cpu %s", machine.model);
+    log_record("text microcode 0x%lx", machine.microcode);
+    log_record("text spec_ctrl 0x%lx", machine.spec_ctrl);
+    log_record("text lfence %s", machine.lfence);
+    if (cpu.core_type[0])
+        log_record("text core_type %s", cpu.core_type);
+    log_record("number cpu_number %lu", (uint64_t)machine.apic_id);
+    log_record("number family %lu", (uint64_t)cpu.family);
+    log_record("number model %lu", (uint64_t)cpu.model);
+    log_record("number stepping %lu", (uint64_t)cpu.stepping);
+    log_record("number tsc_hz %lu", machine.tsc_hz);
+    log_record("number tsc_step %lu", (uint64_t)machine.tsc_step);
+    if (machine.core_hz)
+        log_record("number core_hz %lu", machine.core_hz);
+}
+
+void log_root(void)
+{
+    log_record("root kind %s", root_name());
+    for (const struct root_control *control = root_controls(); control->name; control++)
+        log_record("root %s 0x%lx", control->name, control->value);
+}
+
+static void log_description(const struct row *row)
+{
+    if (row->unverified)
+        log_record("unverified");
+    if (row->idle)
+        log_record("idle");
+    if (row->note)
+        log_record("note %s", row->note);
+    if (row->control)
+        log_record("control %s", row->control);
+    if (row->sha256)
+        log_record("code %lu %lu %lu %s", (uint64_t)row->code.size, (uint64_t)row->code.entry,
+                   (uint64_t)row->code.alignment, row->sha256);
+    for (uint32_t i = 0; i < row->profile.omitted_count; i++)
+        log_record("omitted %s", row->profile.omitted[i]);
+}
+
+static void log_further_contrasts(const struct row *row)
+{
+    const struct contrast *own = row->own;
+
+    /* Among the guest's VERWs the toggle costs less, by what it saves on each. */
+    for (uint32_t i = 0; row->weighs_toggle && i < LEAST(own[0].launches, own[1].launches); i++)
+        log_record("saving %ld", (own[0].cost[i] - own[1].cost[i]) / GUEST_VERWS);
+    for (uint32_t step = 0; step < row->profile.count; step++) {
+        log_record("step %s", row->profile.steps[step]->name);
+        for (uint32_t i = 0; i < own[1 + step].launches; i++)
+            log_record("part %ld", own[1 + step].cost[i]);
+    }
+}
+
+static void log_row(const struct table *table, const struct row *row)
+{
+    const struct contrast *own = row->own;
+    const struct cell *cell = &table->cells[own->pair.cell];
+
+    log_record("row %s", row->name);
+    if (row->checked)
+        log_record("effect %lu %lu %lu %s", (uint64_t)row->effect.negative,
+                   (uint64_t)row->effect.treated, (uint64_t)row->effect.positive,
+                   effect_name(row->verdict));
+    if (row->reason[0]) {
+        log_record("unavailable %s", row->reason);
+        return;
+    }
+    log_description(row);
+    for (uint32_t i = 0; i < own->launches; i++)
+        log_record("launch %ld %ld %ld", own->cycles[i], own->cost[i], own->direct[i]);
+    log_further_contrasts(row);
+    log_record("counts %lu %lu %lu", cell->counts.planned, cell->counts.iterations,
+               cell->counts.runs);
+    if (table->is_host)
+        log_record("exits %lu %lu %lu", cell->exits, cell->counts.dropped, cell->writes);
+}
+
+void log_table(const struct table *table)
+{
+    log_record("at %s %s", site_find(table->is_host ? "host" : "native")->label, table->exit->name);
+    for (uint32_t i = 0; i < table->row_count; i++)
+        log_row(table, &table->rows[i]);
+}
+
+void log_end(int restored)
+{
+    if (restored < 0)
+        summary_warn("An MSR could not be put back as it was; reset the machine before other use.");
+    else
+        log_record("root restored_msrs %lu", (uint64_t)restored);
+    log_record("end");
+    is_logging = false;
+}

@@ -1,0 +1,217 @@
+/*
+ * The result for people. The serial port gets a line for each row as it comes. The screen gets the
+ * whole at the end, in two columns, and in pages that take turns if it is too long even so.
+ */
+#include "guest/standalone/standalone.h"
+
+enum { WIDTH = 80, HALF = 40, MAX_LINES = 400, PAGE_SECONDS = 10 };
+
+static char lines[MAX_LINES][WIDTH + 1];
+static uint32_t line_count;
+static uint32_t used; /* of the last line, if more may join it */
+
+static size_t length_of(const char *text)
+{
+    size_t length = 0;
+
+    while (text[length])
+        length++;
+    return length;
+}
+
+/* Adds to the last line if that is open and has room, and otherwise starts one. */
+static void append(const char *text, bool stays_open)
+{
+    size_t length = length_of(text);
+
+    if (!used || !stays_open || used + length > WIDTH) {
+        line_count = LEAST(line_count + 1, MAX_LINES);
+        used = 0;
+    }
+    format_into(lines[line_count - 1] + used, WIDTH + 1 - used, "%s", text);
+    used = stays_open ? (uint32_t)LEAST(used + length, WIDTH) : 0;
+    if (length > WIDTH)
+        append(text + WIDTH, false);
+}
+
+static void add_line(const char *text)
+{
+    print("%s\n", text);
+    append(text, false);
+}
+
+void summary_warn(const char *text)
+{
+    add_line(text);
+    log_warning(text);
+}
+
+void summary_header(void)
+{
+    char text[2 * WIDTH];
+
+    if (!line_count)
+        add_line("exitbench: cost of each sequence with no VMM, in TSC cycles, with 95% intervals");
+    format_into(text, sizeof(text), "%s, microcode 0x%lx %s", machine.model, machine.microcode,
+                cpu.core_type);
+    add_line(text);
+    format_into(text, sizeof(text),
+                "APIC id %lu, TSC %lu MHz, core %lu MHz, %lu launches, seed %lu",
+                (uint64_t)machine.apic_id, machine.tsc_hz / 1000000, machine.core_hz / 1000000,
+                options.launches, options.seed);
+    add_line(machine.emulated ? "FUNCTIONAL ONLY: the CPU is emulated, so these are not real costs."
+                              : text);
+    if (machine.at_base_clock)
+        summary_warn(
+            "The core is at or below its base clock, so costs are higher than under Linux.");
+    if (!machine.emulated && is_named(machine.lfence, "unknown"))
+        summary_warn("LFENCE could not be made to serialise, so fenced sequences may read low.");
+}
+
+static uint64_t square_root(uint64_t value)
+{
+    uint64_t root = 0;
+
+    for (uint64_t bit = BIT(31); bit; bit >>= 1)
+        if ((root | bit) * (root | bit) <= value)
+            root |= bit;
+    return root;
+}
+
+/* The 20% trimmed mean, and the reach of its interval by Tukey and McLaughlin, as bench/stats has
+ * them. */
+static int64_t centre_of(const int64_t *launches, uint32_t count, int64_t *reach)
+{
+    static const uint16_t student[] = {1271, 430, 318, 278, 257, 245, 236, 231, 226, 223,
+                                       220,  218, 216, 214, 213, 212, 211, 210, 209};
+    const int64_t huge = 100000000; /* beyond it the squares would overflow */
+    uint32_t cut = count / 5, kept = count - 2 * cut;
+    int64_t values[MAX_LAUNCHES], sum = 0;
+    uint64_t squares = 0;
+
+    __builtin_memcpy(values, launches, count * sizeof(*values));
+    int64_t centre = trimmed_average(values, count, cut);
+    for (uint32_t i = 0; i < count; i++)
+        sum += values[LEAST(MOST(i, cut), count - 1 - cut)];
+    for (uint32_t i = 0; i < count; i++) {
+        int64_t gap = values[LEAST(MOST(i, cut), count - 1 - cut)] - sum / count;
+        gap = LEAST(MOST(gap, -huge), huge);
+        squares += (uint64_t)(gap * gap);
+    }
+    *reach = (int64_t)square_root(squares / ((uint64_t)kept * (kept - 1))) *
+             student[LEAST(kept - 2, COUNT(student) - 1)] / HUNDREDTHS;
+    return centre;
+}
+
+static const char *in_tenths(char text[16], int64_t hundredths, const char *plus)
+{
+    uint64_t tenths = ((uint64_t)(hundredths < 0 ? -hundredths : hundredths) + 5) / 10;
+
+    format_into(text, 16, "%s%lu.%lu", hundredths < 0 ? "-" : plus, tenths / 10, tenths % 10);
+    return text;
+}
+
+static void add_figure(const char *name, const int64_t *launches, uint32_t count, const char *mark)
+{
+    char value[16], range[16], text[NAME_SIZE + WIDTH];
+    int64_t reach, centre = centre_of(launches, count, &reach);
+
+    format_into(text, sizeof(text), "%-17s %9s +-%-7s%-3s", name, in_tenths(value, centre, "+"),
+                in_tenths(range, reach, ""), mark);
+    print_serial("%s\n", text);
+    append(text, true);
+}
+
+static void add_row(const struct row *row)
+{
+    const struct contrast *own = row->own;
+    int64_t savings[MAX_LAUNCHES];
+    char name[NAME_SIZE];
+
+    add_figure(row->name, own->cost, own->launches, row->unverified ? "*" : "");
+    for (uint32_t i = 0; i < row->profile.count; i++) {
+        format_into(name, sizeof(name), " /%s", row->profile.steps[i]->name);
+        add_figure(name, own[1 + i].cost, own[1 + i].launches, "");
+    }
+    if (!row->weighs_toggle)
+        return;
+    uint32_t count = LEAST(own[0].launches, own[1].launches);
+    for (uint32_t i = 0; i < count; i++)
+        savings[i] = (own[0].cost[i] - own[1].cost[i]) / GUEST_VERWS;
+    add_figure(" /saves a VERW", savings, count, "");
+}
+
+/* A reason that is not just a missing feature gets a line of its own. */
+static void add_reasons(const struct table *table)
+{
+    char text[NAME_SIZE + REASON_SIZE + 16];
+    bool any = false;
+
+    for (int plain = 1; plain >= 0; plain--) {
+        for (const struct row *row = table->rows; row < table->rows + table->row_count; row++) {
+            bool is_inherited = row > table->rows && is_named(row->reason, table->rows->reason);
+            if (!row->reason[0] || is_inherited ||
+                (after_prefix(row->reason, "the CPU has no") != NULL) != plain)
+                continue;
+            print_serial("%-17s unavailable: %s\n", row->name, row->reason);
+            if (plain)
+                format_into(text, sizeof(text), "%s %s",
+                            any ? "" : "The CPU lacks what these need:", row->name);
+            else
+                format_into(text, sizeof(text), "%s: %s", row->name, row->reason);
+            used = any ? used : 0;
+            any = true;
+            append(text, plain);
+        }
+    }
+    used = 0;
+}
+
+void summary_table(const struct table *table)
+{
+    const struct row *none = table->rows;
+    char text[2 * WIDTH], value[16] = "?";
+    int64_t reach;
+
+    if (!none->reason[0])
+        in_tenths(value, centre_of(none->own->cycles, none->own->launches, &reach), "");
+    format_into(text, sizeof(text),
+                "== Site %s, %s: %s cycles with none (* unverified, / a step) ==",
+                table->is_host ? "host" : "native", table->exit->name, value);
+    print_serial("%s\n", text);
+    append(text, false);
+    for (const struct row *row = none + 1; row < table->rows + table->row_count; row++)
+        if (!row->reason[0])
+            add_row(row);
+    add_reasons(table);
+}
+
+static void put_line(const char *text)
+{
+    while (*text)
+        screen_put(*text++);
+    screen_put('\n');
+}
+
+void summary_show(void)
+{
+    uint32_t height = screen_clear();
+    bool fits = line_count <= height || height < 2;
+    uint32_t page = fits ? line_count : height - 1;
+    uint64_t pause = PAGE_SECONDS * (machine.tsc_hz ? machine.tsc_hz : BIT(31));
+
+    for (uint32_t first = 0, shown = 0;;
+         first = first + page < line_count ? first + page : 0, shown++) {
+        for (uint32_t i = first; i < LEAST(first + page, line_count); i++)
+            put_line(lines[i]);
+        if (!fits)
+            put_line("-- The next page follows in ten seconds --");
+        if (!shown)
+            print_serial("\nDone. `exitbench report` reads this log.\n");
+        if (fits)
+            halt();
+        for (uint64_t end = fenced_tsc() + pause; fenced_tsc() < end;)
+            __asm__ volatile("pause");
+        screen_clear();
+    }
+}
