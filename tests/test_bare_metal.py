@@ -1,39 +1,12 @@
 """The ISO under QEMU and Bochs, and the serial logs that it writes."""
-import os
 import re
-import signal
-import subprocess
 import zlib
 
 import pytest
 
-from common import FIXTURES, HELPERS, TOP, assert_exact, assert_no_figure, checked, run, wait_for
-
-WITH_MSRS = "max,+ibpb,+spec-ctrl,x-force-features=on"
+from common import FIXTURES, HELPERS, TOP, assert_exact, assert_no_figure, checked, run
+from machines import WITH_MSRS, boot, from_grub, make_iso, qemu
 LOG = (FIXTURES / "serial.log").read_bytes()
-
-
-def make_iso(folder, options):
-    assert run(TOP / "scripts/make-iso", folder / "e.iso", options).status == 0
-    return folder / "e.iso"
-
-
-def boot(command, log, last=rb" end \*\w{8}", then=None):
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-                               start_new_session=True)
-    try:
-        wait_for(lambda: log.exists() and re.search(last, log.read_bytes()))
-        if then:
-            process.communicate(then)
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-
-
-def qemu(folder, *options):
-    return ["qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-display", "none", "-monitor", "stdio", "-m", "256",
-            "-serial", f"file:{folder}/com1", *options]
 
 
 def test_it_is_a_multiboot2_image():
@@ -50,24 +23,36 @@ def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
          then=f"screendump {tmp_path}/screen.ppm\nquit\n".encode())
     done = checked("report", tmp_path / "com1", "--format=json")
     assert done.record["functional_only"] and done.record["host"]["backend"] == "emulated"
-    for name in "bhb-long", "rsb-fill", "verw":
-        assert_exact(done.row(mitigation=name))
-    for name in "ibpb", "wrmsr-spec-ctrl":
-        assert done.row(mitigation=name)["status"] == ("ok" if cpu == WITH_MSRS else "unavailable")
+    # QEMU's plainest CPU has SVM without nested paging.
+    sites = ["guest", "host"] if cpu == WITH_MSRS else ["guest"]
+    assert {row["site"] for row in done.rows} == set(sites)
+    printed = re.findall(rb"\nbhb-long +([-+][\d.]+) \+-([\d.]+)", (tmp_path / "com1").read_bytes())
+    for site, (value, reach) in zip(sites, printed, strict=True):
+        for name in "bhb-long", "rsb-fill", "verw":
+            assert_exact(done.row(site=site, mitigation=name))
+        for name in "ibpb", "wrmsr-spec-ctrl":
+            assert done.row(site=site, mitigation=name)["status"] == ("ok" if cpu == WITH_MSRS else "unavailable")
+        # The image works out the same figure and interval by itself, in integers.
+        cost = done.row(site=site, mitigation="bhb-long")["cost"]
+        assert float(value) == pytest.approx(cost["value"], abs=0.07)
+        assert float(reach) == pytest.approx(cost["high"] - cost["value"], abs=0.1, rel=0.01)
 
-    # The screen's table is the same figure, and it has a line of lit pixels for each row.
-    printed = re.search(rb"\nbhb-long +([-+][\d.]+)", (tmp_path / "com1").read_bytes())
-    assert float(printed[1]) == pytest.approx(done.row(mitigation="bhb-long")["cost"]["value"], abs=0.07)
+    # The screen has lit pixels for the heading, and for the rows that ran, two to a line.
     _, size, _, pixels = (tmp_path / "screen.ppm").read_bytes().split(b"\n", 3)
     text_line = int(size.split()[0]) * 3 * 16
-    assert sum(any(pixels[at:at + text_line]) for at in range(0, len(pixels), text_line)) == len(done.rows) + 5
+    lit = sum(any(pixels[at:at + text_line]) for at in range(0, len(pixels), text_line))
+    figures = [sum(1 + len(row.get("steps", [])) for row in done.rows
+                   if (row["site"], row["status"]) == (site, "ok") and row["mitigation"] != "none") for site in sites]
+    # Each site has a title and a line of what the CPU lacks. One that cannot run has two lines that say why.
+    assert lit == 3 + sum((count + 1) // 2 for count in figures) + 4
 
 
 @pytest.mark.lab
 def test_it_boots_where_firmware_left_five_level_paging_on(tmp_path):
     run(TOP / "scripts/make-iso", tmp_path / "e.iso",
         "launches=2 rounds=8", env={"GUEST": f"{HELPERS}/five-levels.elf"})
-    boot(qemu(tmp_path, "-cpu", "max", "-cdrom", tmp_path / "e.iso", "-bios", "/usr/share/ovmf/OVMF.fd"), tmp_path / "com1")
+    command = qemu(tmp_path, "-cpu", "max", "-cdrom", tmp_path / "e.iso", "-bios", "/usr/share/ovmf/OVMF.fd")
+    boot(command, tmp_path / "com1")
     assert_exact(checked("report", tmp_path / "com1", "--format=json").row(mitigation="bhb-long", exit="no-exit"))
 
 
@@ -77,9 +62,7 @@ def test_it_boots_where_firmware_left_five_level_paging_on(tmp_path):
     ("model=corei7_haswell_4770, ignore_bad_msrs=0", "")])
 @pytest.mark.lab
 def test_bochs_boots_it_and_it_survives_faults(tmp_path, cpu, options):
-    iso = make_iso(tmp_path, f"launches=2 rounds=8 {options}")
-    boot([TOP / "scripts/bochs", iso, tmp_path, "120", cpu], tmp_path / "com1")
-    done = checked("report", tmp_path / "com1", "--format=json")
+    done = from_grub(tmp_path, f"site=native {options}", cpu)
     assert done.record["host"]["backend"] == "emulated"
     # Bochs's TSC counts instructions: 1 + 16 * 5 + 1 of them.
     assert done.row(mitigation="rsb-fill")["cost"]["value"] == pytest.approx(82, abs=0.5)
@@ -99,7 +82,9 @@ def test_bochs_boots_it_and_it_survives_faults(tmp_path, cpu, options):
 
 @pytest.mark.parametrize("options, answer", [
     ("mitigation=bhb-lnog", b"unknown mitigation 'bhb-lnog'"), ("launchs=3", b"unknown option 'launchs'"),
-    ("launches=1", b"out of range"), ("mitigation=lfence,null seed=5", b"begin 5 10 64")])
+    ("launches=1", b"out of range"), ("mitigation=lfence,null seed=5", b"begin 5 10 64"),
+    ("site=hots", b"unknown site 'hots'"), ("exit=ipi", b"the host site has no exit 'ipi'"),
+    ("site=native mitigation=linux", b"'linux' needs site=host")])
 @pytest.mark.lab
 def test_options(tmp_path, options, answer):
     boot(qemu(tmp_path, "-kernel", TOP / "guest.elf", "-append", options), tmp_path / "com1", rb"Press e| end \*")

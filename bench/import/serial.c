@@ -1,4 +1,4 @@
-/* The standalone guest's records (guest/standalone/report.c), picked out of a captured log. */
+/* The standalone guest's records (guest/standalone/log.c), picked out of a captured log. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t length, number = 0;
     FILE *out = open_memstream(&log, &length);
     for (const char *line; (line = strsep(&rest, "\n"));) {
-        snprintf(record, sizeof(record), LOG_MARK "1 %zu %s", number++, line);
+        snprintf(record, sizeof(record), LOG_MARK "%d %zu %s", LOG_VERSION, number++, line);
         fprintf(out, "%s *%08x\n", record, log_checksum(record, strlen(record)));
     }
     fclose(out);

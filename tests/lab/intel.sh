@@ -9,6 +9,7 @@ trace_ibpb msr --mitigation=ibpb --ibpb-route=msr
 measure pbrsb --exit=outl-to-kernel,outl --site=guest --guest-spec-ctrl=host \
     --mitigation=rsb-one,wrmsr-spec-ctrl,rsb-fill,ibpb
 measure switch --exit=cpuid --mitigation=spec-ctrl-switch,fb-clear-dis --unverified
+measure linux --mitigation=linux
 measure bad-value --exit=cpuid --mitigation=none --guest-spec-ctrl=0x80000000
 step isolation ./vmm isolation --format=json
 step guest-leak env FAULT=guest-loses-stibp ./vmm-faulty isolation --cpu=1 --format=json
