@@ -12,7 +12,7 @@ COMPILE = $(CC) $(LANGUAGE) -Wall -Wextra -Wconversion -Wshadow -Wmissing-protot
 FREESTANDING := -O2 -ffreestanding -fno-stack-protector -fcf-protection=none -U_FORTIFY_SOURCE
 GUEST_FLAGS := $(FREESTANDING) -fno-pie -mno-red-zone -mgeneral-regs-only \
 	-fno-asynchronous-unwind-tables
-LIBS := -ljansson -lmd -lm
+LIBS := -ljansson -lmd -lm -pthread
 # Fedora and RHEL have no static Jansson. `make dist` insists on a static binary.
 STATIC = $(shell echo 'int main(void) { return 0; }' | \
 	$(CC) $(LDFLAGS) -static -x c -o $(B)/static-probe - $(LIBS) 2>/dev/null && echo -static)
@@ -61,7 +61,7 @@ $(B)/preload/%.o: %.c | $(B)/ready
 	@mkdir -p $(@D)
 	$(COMPILE) $(FREESTANDING) -fPIC -fvisibility=hidden -ftls-model=initial-exec -c -o $@ $<
 
-$(B)/nasm/%.o: %.asm $(OFFSETS) $(wildcard asm/*.inc guest/exits/*.inc)
+$(B)/nasm/%.o: %.asm $(OFFSETS) $(wildcard asm/*.inc guest/*/*.inc)
 	@mkdir -p $(@D)
 	$(NASM) -f elf64 $(WERROR) -I ./ -I $(B)/gen/ -I $(B)/ -o $@ $<
 

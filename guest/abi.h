@@ -17,6 +17,9 @@ enum {
     ABI_DOORBELL_PORT = 0x1230, /* never a measured port */
     ABI_USER_PORT = 0x1234,
     ABI_EVENTFD_PORT = 0x1240,
+    ABI_EVENTFD_DATA = 0xfa,
+    ABI_PM_TIMER_PORT = 0x608,
+    ABI_PEER_ID = 1, /* of the second vCPU and its APIC */
     ABI_FILTERED_MSR = 0x45584954,
     ABI_MAP_GPA_RANGE = 12,
 };
@@ -38,6 +41,7 @@ enum abi_exit_kind {
     EXIT_KIND_MMIO,
     EXIT_KIND_HYPERCALL,
     EXIT_KIND_WRMSR,
+    EXIT_KIND_HALT,
     EXIT_KIND_CANCELLED,
     EXIT_KIND_COUNT,
 };
@@ -48,6 +52,15 @@ enum abi_facility {
     FACILITY_IOEVENTFD = 1 << 1,
     FACILITY_HYPERCALL = 1 << 2,
     FACILITY_MSR_FILTER = 1 << 3,
+    FACILITY_PORT_MATCH = 1 << 4,
+    FACILITY_MMIO_EVENTFD = 1 << 5,
+    FACILITY_MMIO_MATCH = 1 << 6,
+};
+
+enum abi_exit_trait {
+    EXIT_INTERRUPTS = 1 << 0, /* each iteration ends in one interrupt */
+    EXIT_PEER_TURNS = 1 << 1, /* in each iteration the second vCPU takes one turn */
+    EXIT_ONLY_NAMED = 1 << 2, /* it disturbs the whole machine */
 };
 
 /* Why the CPU leaves the guest, for the exits that the boot image's own root can serve. */
@@ -67,8 +80,13 @@ struct abi_loop {
 };
 
 struct abi_exit {
-    char name[24], alias[32], summary[56];
-    uint32_t kind;
+    char name[32], summary[56];
+    char aliases[48];  /* kvm-unit-tests' names, with spaces between */
+    char exitless[64]; /* when it makes no exit, or "" if it always makes one */
+    char needs[32];    /* what the guest lacks if prepare faults */
+    uint32_t kind, traits;
+    uint32_t prepare; /* each vCPU calls it once; or 0 */
+    uint32_t peer;    /* the second vCPU's loop; or 0 */
     uint32_t address; /* the port, MMIO address, hypercall or MSR that userspace sees */
     uint32_t facilities, cause;
     uint32_t stream;
@@ -84,6 +102,7 @@ enum abi_command {
     COMMAND_SPEC_CTRL, /* write value; read it back at once, and again after in-kernel exits */
     COMMAND_TRIAL,     /* value = trial_call(entry) */
     COMMAND_EFFECT,    /* probe number index, entry against control */
+    COMMAND_PREPARE,   /* once, before the first block of an exit */
     COMMAND_NOTHING,
 };
 
@@ -103,6 +122,9 @@ struct abi_mailbox {
     struct effect effect;
     struct stamp stamps[BLOCK_EXITS];
     uint64_t runs[ARENA_SLOTS];
+    /* Since boot. In a cache line of their own, because the second vCPU writes them. */
+    _Alignas(64) uint64_t interrupts;
+    uint64_t peer_turns;
 };
 
 /* Under QEMU the guest drives virtio devices, and the host watches this through shared RAM. */
@@ -156,6 +178,6 @@ static inline bool io_intact(const uint64_t *words, size_t count)
 }
 
 _Static_assert(sizeof(struct abi_note) == 24, "ABI layout");
-_Static_assert(sizeof(struct abi_exit) == 164, "ABI layout");
+_Static_assert(sizeof(struct abi_exit) == 296, "ABI layout");
 _Static_assert(offsetof(struct abi_mailbox, stamps) == 84, "ABI layout");
-_Static_assert(sizeof(struct abi_mailbox) == 1688, "ABI layout");
+_Static_assert(sizeof(struct abi_mailbox) == 1792, "ABI layout");

@@ -6,6 +6,17 @@ static sequence_fn placed(uint32_t entry)
     return (sequence_fn)(uintptr_t)(arena + entry);
 }
 
+static bool prepare_exit(void)
+{
+    const struct abi_exit *exit = &exits_start[mailbox.index];
+
+    if (exit->prepare && !guarded((void (*)(void *))(uintptr_t)exit->prepare, NULL))
+        return false;
+    if (exit->peer)
+        peer_start(exit);
+    return true;
+}
+
 static void stream(void *unused)
 {
     (void)unused;
@@ -58,6 +69,9 @@ void command_run(void)
 {
     bool done;
     switch (mailbox.command) {
+    case COMMAND_PREPARE:
+        done = prepare_exit();
+        break;
     case COMMAND_STREAM:
         done = guarded(stream, NULL);
         break;

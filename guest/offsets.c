@@ -5,11 +5,14 @@
 
 void export_constants(void)
 {
+    EXPORT(ABI_EVENTFD_DATA);
     EXPORT(ABI_EVENTFD_PORT);
     EXPORT(ABI_FILTERED_MSR);
     EXPORT(ABI_MAP_GPA_RANGE);
     EXPORT(ABI_MMIO_ADDRESS);
     EXPORT(ABI_NOTE_TYPE);
+    EXPORT(ABI_PEER_ID);
+    EXPORT(ABI_PM_TIMER_PORT);
     EXPORT(ABI_USER_PORT);
     EXPORT(ABI_VERSION);
     EXPORT(CAUSE_CPUID);
@@ -17,7 +20,11 @@ void export_constants(void)
     EXPORT(CAUSE_MMIO);
     EXPORT(CAUSE_MSR);
     EXPORT(CAUSE_PORT);
+    EXPORT(EXIT_INTERRUPTS);
+    EXPORT(EXIT_ONLY_NAMED);
+    EXPORT(EXIT_PEER_TURNS);
     EXPORT(EXIT_KIND_CANCELLED);
+    EXPORT(EXIT_KIND_HALT);
     EXPORT(EXIT_KIND_HYPERCALL);
     EXPORT(EXIT_KIND_KERNEL);
     EXPORT(EXIT_KIND_MMIO);
@@ -28,10 +35,20 @@ void export_constants(void)
     EXPORT(FACILITY_HYPERCALL);
     EXPORT(FACILITY_IOEVENTFD);
     EXPORT(FACILITY_IRQCHIP);
+    EXPORT(FACILITY_MMIO_EVENTFD);
+    EXPORT(FACILITY_MMIO_MATCH);
     EXPORT(FACILITY_MSR_FILTER);
+    EXPORT(FACILITY_PORT_MATCH);
     EXPORT(IO_MAX_VCPUS);
+    EXPORT(VECTOR_X2APIC);
+    EXPORT(VECTOR_XAPIC);
     EXPORT_FIELD(abi_exit, address);
-    EXPORT_FIELD(abi_exit, alias);
+    EXPORT_FIELD(abi_exit, aliases);
+    EXPORT_FIELD(abi_exit, exitless);
+    EXPORT_FIELD(abi_exit, needs);
+    EXPORT_FIELD(abi_exit, peer);
+    EXPORT_FIELD(abi_exit, prepare);
+    EXPORT_FIELD(abi_exit, traits);
     EXPORT_FIELD(abi_exit, cause);
     EXPORT_FIELD(abi_exit, facilities);
     EXPORT_FIELD(abi_exit, kind);
@@ -40,7 +57,9 @@ void export_constants(void)
     EXPORT_FIELD(abi_exit, summary);
     EXPORT_FIELD(abi_exit, timed);
     EXPORT_SIZE(abi_exit);
+    EXPORT_FIELD(abi_mailbox, interrupts);
     EXPORT_FIELD(abi_mailbox, iterations);
+    EXPORT_FIELD(abi_mailbox, peer_turns);
     EXPORT_FIELD(abi_mailbox, runs);
     EXPORT_FIELD(abi_mailbox, stamps);
     EXPORT_FIELD(abi_mailbox, stop);

@@ -27,12 +27,15 @@ static int list_exit(struct session *session, const struct abi_exit *exit, struc
     int fd, status = kvm_open(&fd, error);
     if (!status) {
         close(fd);
-        status = exit_try(session, exit, error);
+        if (!(exit->traits & EXIT_ONLY_NAMED))
+            status = exit_try(session, exit, error);
     }
     if (status && status != STATUS_UNAVAILABLE)
         return status;
     struct row *row = add_item(session->result, exit->summary, status ? error->text : NULL);
     row->key.exit = exit->name;
+    if (exit->exitless[0])
+        row->note = keep("it makes no exit %s", exit->exitless);
     row->reaches = exit->kind == EXIT_KIND_NONE ? "nothing" : "kernel";
     if (exit_reaches_userspace(exit))
         row->reaches = "userspace";

@@ -41,13 +41,13 @@ static int choose_exit(struct choice *choice, const struct image *image, const c
                        struct error *error)
 {
     const struct abi_exit *exit;
-    if (!same_text(name, "all")) {
+    bool all = same_text(name, "all");
+
+    if (!all)
         TRY(image_find_exit(image, name, &exit, error));
-        add_exit(choice, exit, true);
-        return STATUS_OK;
-    }
     for (exit = image->exits; exit < image->exits + image->exit_count; exit++)
-        add_exit(choice, exit, false);
+        if (all ? !(exit->traits & EXIT_ONLY_NAMED) : exit_is_named(exit, name))
+            add_exit(choice, exit, !all);
     return STATUS_OK;
 }
 

@@ -143,10 +143,11 @@ static int open_exit(struct session *session, struct source *source, struct erro
     struct subject *subject = subject_open(session, spec);
     PUSH(source->subjects, subject);
     subject->derive = derive;
-    subject->expected = (struct expectation){.planned = true,
-                                             .user_exits = exit_reaches_userspace(exit),
-                                             .kvm_exits = exit->kind != EXIT_KIND_NONE,
-                                             .cancelled = exit->kind == EXIT_KIND_CANCELLED};
+    subject->expected =
+        (struct expectation){.planned = true,
+                             .user_exits = exit_reaches_userspace(exit),
+                             .kvm_exits = exit->kind != EXIT_KIND_NONE && !exit->exitless[0],
+                             .cancelled = exit->kind == EXIT_KIND_CANCELLED};
     source->over = status != STATUS_OK;
     if (source->over) {
         subject_withdraw(subject, ROW_UNAVAILABLE, error->text, source->named);
@@ -176,6 +177,22 @@ static void warn_of_trapped_sequences(struct session *session, const struct subj
     }
 }
 
+/* A cost on such a row is none "per exit", so the row must say what KVM counted. */
+static void note_missing_exits(const struct abi_exit *exit, const struct subject *subject)
+{
+    const struct counts *plain = &subject->counts[0];
+    const char *note =
+        keep("it makes no exit %s, and this KVM does not count them", exit->exitless);
+
+    if (!exit->exitless[0] || plain->kvm_exits >= plain->planned)
+        return;
+    if (plain->kvm_exits)
+        note = keep("KVM counted fewer exits than iterations; it makes none %s", exit->exitless);
+    for (size_t i = 0; i < subject->session->plan.count; i++)
+        if (subject->rows[i]->status == ROW_OK)
+            remark(&subject->rows[i]->note, "%s", note);
+}
+
 static int run_sources(struct session *session, struct source *sources, size_t count,
                        struct error *error)
 {
@@ -190,7 +207,11 @@ static int run_sources(struct session *session, struct source *sources, size_t c
     struct budget budget = default_budget(session, working);
     for (size_t i = 0; i < count; i++)
         choose_launches(session, &sources[i], budget.seconds / (double)working);
-    TRY(launches_run(session, sources, count, budget, error));
+    int status = launches_run(session, sources, count, budget, error);
+    for (size_t i = 0; i < count; i++)
+        note_missing_exits(sources[i].self, sources[i].subjects.items[0]);
+    if (status)
+        return status;
     for (size_t i = 0; i < count && session->setting.site->offers & OFFERS_GUEST_CPU; i++)
         warn_of_trapped_sequences(session, sources[i].subjects.items[0]);
     return STATUS_OK;

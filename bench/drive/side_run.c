@@ -15,7 +15,7 @@ static int measure(struct session *session, const struct side_run *run, struct e
 
     for (const struct abi_exit *exit = image->exits; exit < image->exits + image->exit_count;
          exit++)
-        if (!run->exits || is_one_of(exit->name, run->exits))
+        if (run->exits ? is_one_of(exit->name, run->exits) : !(exit->traits & EXIT_ONLY_NAMED))
             exits[count++] = exit;
     TRY(session_plan(session, run->mitigations, error));
     describe_run(session, "measure");

@@ -95,6 +95,10 @@ void describe_counts(struct row *row, const struct counts *counts)
     row->counts.user_exits = (double)counts->user_exits;
     row->counts.mitigation_runs = (double)counts->runs;
     row->counts.dropped = (double)counts->dropped;
+    if (counts->interrupts)
+        row->counts.interrupts = (double)counts->interrupts;
+    if (counts->peer_turns)
+        row->counts.peer_turns = (double)counts->peer_turns;
     if (counts->signal_exits)
         row->counts.signal_exits = (double)counts->signal_exits;
     if (counts->kvm_exits || counts->signal_exits)

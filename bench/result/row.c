@@ -68,7 +68,8 @@ SCHEMA(config_schema, SCHEMA_OF, FIELD(TEXT, spec_ctrl), FIELD(TEXT, arch_capabi
 #define SCHEMA_OF struct counts_record
 SCHEMA(counts_schema, SCHEMA_OF, FIELD(INTEGER, iterations), FIELD(INTEGER, user_exits),
        FIELD(INTEGER, mitigation_runs), FIELD(INTEGER, dropped), FIELD(INTEGER, kvm_exits),
-       FIELD(INTEGER, signal_exits), FIELD(INTEGER, vm_exits), FIELD(INTEGER, msr_writes));
+       FIELD(INTEGER, signal_exits), FIELD(INTEGER, interrupts), FIELD(INTEGER, peer_turns),
+       FIELD(INTEGER, vm_exits), FIELD(INTEGER, msr_writes));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct distribution
@@ -109,10 +110,10 @@ SCHEMA(row_schema, SCHEMA_OF, FIELDS_OF(key, &row_key_schema),
        FIELD_OF(GROUP, counts, &counts_schema), FIELD_OF(GROUP, code, &code_schema),
        FIELD_OF(GROUP, effect_check, &effect_schema), FIELD_OF(GROUP, guest, &config_schema),
        FIELD_OF(GROUP, control_guest, &config_schema), FIELD(INTEGER, vcpus),
-       FIELD(FLAG, ioeventfd), FIELD(NUMBER, exits_per_second), FIELD(FLAG, upper_bound),
-       FIELDS_OF(spread, &spread_schema), FIELD(TEXT, summary), FIELD(TEXT, reaches),
-       FIELD(TEXT, listing), FIELD(SERIES_SET, launches), FIELD(SERIES_SET, runs),
-       FIELD_OF(GROUP, distribution, &distribution_schema));
+       FIELD(INTEGER, streams), FIELD(FLAG, ioeventfd), FIELD(NUMBER, exits_per_second),
+       FIELD(FLAG, upper_bound), FIELDS_OF(spread, &spread_schema), FIELD(TEXT, summary),
+       FIELD(TEXT, reaches), FIELD(TEXT, listing), FIELD(SERIES_SET, launches),
+       FIELD(SERIES_SET, runs), FIELD_OF(GROUP, distribution, &distribution_schema));
 
 void row_withdraw(struct row *row, enum row_status status, const char *reason)
 {

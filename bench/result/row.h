@@ -75,6 +75,7 @@ struct config_record {
 
 struct counts_record {
     double iterations, user_exits, mitigation_runs, dropped, kvm_exits, signal_exits;
+    double interrupts, peer_turns;
     double vm_exits, msr_writes; /* at the host site */
 };
 
@@ -133,7 +134,7 @@ struct row {
     struct counts_record counts;
     struct distribution distribution;
 
-    double vcpus, exits_per_second;
+    double vcpus, streams, exits_per_second;
     enum flag ioeventfd, upper_bound;
     struct spread spread;
 

@@ -3,9 +3,26 @@
 %include "asm/routine.inc"
 %include "guest/offsets.inc"
 
-extern mailbox
+extern mailbox, context
 
-%assign CAUSE 0                 ; set it if the host site can serve the exit
+; A file sets those that apply to it.
+%assign CAUSE 0                 ; if the host site can serve the exit
+%assign TRAITS 0
+%define PREPARE 0
+%define PEER 0
+%define NEEDS ""
+%define EXITLESS ""
+
+; For an instruction that faults unless the guest has %1.
+%macro TRY_FIRST 1
+%define NEEDS %1
+%define PREPARE try_once
+section .text
+try_once:
+    SET_UP
+    EXIT_ONCE
+    ret
+%endmacro
 
 ; VMCALL, which the guest turns into VMMCALL at boot on AMD.
 %macro HYPERCALL 0
@@ -53,11 +70,12 @@ align 64, int3
     ret
 %endmacro
 
-; name, kvm-unit-tests' name for it, summary, kind, address, facilities
+; name, kvm-unit-tests' other names for it, summary, kind, address, facilities
 %macro EXIT 6
 section .text
 ; Unrolled, so that the loop's own instructions fall among the exits that a block discards.
 stream:
+%if %4 > EXIT_KIND_KERNEL
     push rbx
     SET_UP
 %%block:
@@ -68,6 +86,7 @@ stream:
     cmp dword [mailbox + abi_mailbox.stop], 0
     je %%block
     pop rbx
+%endif
     ret
 
 TIMED_LOOP old_trip, rdtsc, 0
@@ -78,9 +97,14 @@ TIMED_LOOP direct, rdtscp, 1
 section .exits progbits alloc align=4
 istruc abi_exit
     at abi_exit.name, db %1, 0
-    at abi_exit.alias, db %2, 0
     at abi_exit.summary, db %3, 0
+    at abi_exit.aliases, db %2, 0
+    at abi_exit.exitless, db EXITLESS, 0
+    at abi_exit.needs, db NEEDS, 0
     at abi_exit.kind, dd %4
+    at abi_exit.traits, dd TRAITS
+    at abi_exit.prepare, dd PREPARE
+    at abi_exit.peer, dd PEER
     at abi_exit.address, dd %5
     at abi_exit.facilities, dd %6
     at abi_exit.cause, dd CAUSE

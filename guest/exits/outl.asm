@@ -10,5 +10,5 @@
 %endmacro
 
 %assign CAUSE CAUSE_PORT
-EXIT "outl", "outl_to_qemu", "port write that the VMM handles", \
+EXIT "outl", "outl_to_qemu portio-no-eventfd:pci-io", "port write that the VMM handles", \
     EXIT_KIND_PORT_OUT, ABI_USER_PORT, 0

@@ -1,10 +1,12 @@
 /* The IDT, and MSR accesses that survive a #GP. */
 #include "guest/platform/platform.h"
 
-enum { VECTORS = 32, STUB_SIZE = 16, NMI = 2, TASK_DESCRIPTOR = 0x89, INTERRUPT_GATE = 0x8e00 };
+enum { EXCEPTIONS = 32, STUB_SIZE = 16, NMI = 2, TASK_DESCRIPTOR = 0x89, INTERRUPT_GATE = 0x8e00 };
 
 /* traps.asm */
 extern const uint8_t trap_stubs[];
+/* interrupts.asm */
+extern const uint8_t xapic_interrupt[], x2apic_interrupt[];
 _Noreturn void unguarded_fault(void);
 
 struct fault last_fault;
@@ -12,14 +14,26 @@ struct task_state task_state;
 static void (*fault_handler)(void);
 static uint64_t idt[VECTORS][2];
 
+static void set_gate(size_t vector, const uint8_t *handler)
+{
+    uint64_t address = (uintptr_t)handler;
+
+    idt[vector][0] = (address & 0xffff) | SELECTOR_CODE << 16 | (uint64_t)INTERRUPT_GATE << 32 |
+                     (address >> 16) << 48;
+}
+
 void traps_install(void (*on_fault)(void))
 {
     fault_handler = on_fault;
-    for (size_t i = 0; i < VECTORS; i++) {
-        uint64_t stub = (uintptr_t)(trap_stubs + i * STUB_SIZE);
-        idt[i][0] = (stub & 0xffff) | SELECTOR_CODE << 16 | (uint64_t)INTERRUPT_GATE << 32 |
-                    (stub >> 16) << 48;
-    }
+    for (size_t i = 0; i < EXCEPTIONS; i++)
+        set_gate(i, trap_stubs + i * STUB_SIZE);
+    set_gate(VECTOR_XAPIC, xapic_interrupt);
+    set_gate(VECTOR_X2APIC, x2apic_interrupt);
+    traps_load();
+}
+
+void traps_load(void)
+{
     struct __attribute__((packed)) {
         uint16_t limit;
         const void *base;
@@ -41,7 +55,7 @@ void traps_use_own_stack(void)
     gdt[SELECTOR_TASK / 8] = (sizeof(task_state) - 1) | (base & 0xffffff) << 16 |
                              (uint64_t)TASK_DESCRIPTOR << 40 | (base >> 24) << 56;
     __asm__ volatile("lgdt %0; ltr %w1" : : "m"(pointer), "r"(SELECTOR_TASK) : "memory");
-    for (size_t i = 0; i < VECTORS; i++)
+    for (size_t i = 0; i < EXCEPTIONS; i++)
         if (i != NMI)
             idt[i][0] |= BIT(32);
 }

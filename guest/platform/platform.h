@@ -26,6 +26,8 @@ struct boot_info {
 };
 
 enum { SELECTOR_CODE = 0x08, SELECTOR_DATA = 0x10, SELECTOR_TASK = 0x20 };
+/* One for each mode of the APIC, so that a handler need not ask which it is in. */
+enum { VECTOR_XAPIC = 32, VECTOR_X2APIC, VECTORS };
 #define MSR_EFER 0xc0000080
 
 struct __attribute__((packed)) task_state {
@@ -41,8 +43,9 @@ extern struct fault last_fault;
 /* Loads the IDT on the calling CPU. on_fault handles what guarded() does not, and never returns. */
 void traps_install(void (*on_fault)(void));
 
-/* Gives exceptions a stack of their own, so that code which wrecks ours cannot reset the machine.
- */
+/* Gives the calling CPU the IDT that another has installed. */
+void traps_load(void);
+/* Gives exceptions their own stack, so that code which wrecks ours cannot reset the machine. */
 void traps_use_own_stack(void);
 /* Runs job. False if it faulted, with last_fault set. For the boot CPU only, and not nested. */
 bool guarded(void (*job)(void *), void *argument);

@@ -116,6 +116,8 @@ void counts_add(struct counts *sum, struct counts more)
     sum->kvm_exits += more.kvm_exits;
     sum->signal_exits += more.signal_exits;
     sum->dropped += more.dropped;
+    sum->interrupts += more.interrupts;
+    sum->peer_turns += more.peer_turns;
 }
 
 void ledger_count(struct ledger *ledger, uint32_t cell, struct counts counts)

@@ -92,6 +92,33 @@ int cpu_alternative(const struct host *host, int number)
     return host->number;
 }
 
+/* The first of a core's threads stands for the core. */
+static long core_of(const struct host *host, int number)
+{
+    char threads[64];
+
+    if (!host_line(host, threads, sizeof(threads),
+                   "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", number))
+        return number;
+    return strtol(threads, NULL, 10);
+}
+
+int cpu_for_peer(const struct host *host, int number)
+{
+    int sibling = -1;
+
+    for (int step = 1; step < CPU_SETSIZE; step++) {
+        int other = (number - step + CPU_SETSIZE) % CPU_SETSIZE;
+
+        if (!CPU_ISSET((size_t)other, &host->allowed) || !CPU_ISSET((size_t)other, &host->peers))
+            continue;
+        if (core_of(host, other) != core_of(host, number))
+            return other;
+        sibling = other;
+    }
+    return sibling;
+}
+
 int cpu_pin(int number, struct error *error)
 {
     cpu_set_t set;

@@ -54,11 +54,12 @@ static uint64_t find_note(const struct bytes *file, const Elf64_Phdr *segment)
     return 0;
 }
 
+#define ENDS(text) (!(text)[sizeof(text) - 1])
+
 static bool exit_is_sound(const struct abi_exit *exit)
 {
-    return exit->name[0] && !exit->name[sizeof(exit->name) - 1] &&
-           !exit->alias[sizeof(exit->alias) - 1] && !exit->summary[sizeof(exit->summary) - 1] &&
-           exit->kind < EXIT_KIND_COUNT;
+    return exit->name[0] && ENDS(exit->name) && ENDS(exit->summary) && ENDS(exit->aliases) &&
+           ENDS(exit->exitless) && ENDS(exit->needs) && exit->kind < EXIT_KIND_COUNT;
 }
 
 static int read_catalogue(struct image *image, uint64_t note_at, struct error *error)
@@ -72,7 +73,7 @@ static int read_catalogue(struct image *image, uint64_t note_at, struct error *e
     size_t size = note->exits_end - note->exits_start;
     const struct segment *holder = segment_of(image, note->exits_start, size, true);
     if (!holder || !size || size % sizeof(struct abi_exit) || size > sizeof(image->exits) ||
-        note->mailbox % 8 || note->io_status % 64 || note->arena % 4096 ||
+        note->mailbox % 64 || note->io_status % 64 || note->arena % 4096 ||
         !segment_of(image, note->mailbox, sizeof(struct abi_mailbox), false) ||
         !segment_of(image, note->arena, ARENA_SIZE, false) ||
         !segment_of(image, note->io_status, IO_MAX_VCPUS * sizeof(struct abi_io_status), false))
@@ -162,13 +163,22 @@ static bool same_but_for_underscores(const char *typed, const char *name)
     return !*typed && !*name;
 }
 
+bool exit_is_named(const struct abi_exit *exit, const char *name)
+{
+    char aliases[sizeof(exit->aliases)], *rest = memcpy(aliases, exit->aliases, sizeof(aliases));
+
+    for (const char *alias; name[0] && (alias = strsep(&rest, " "));)
+        if (same_text(alias, name) || ends_with(alias, keep(":%s", name)))
+            return true;
+    return same_but_for_underscores(name, exit->name);
+}
+
 int image_find_exit(const struct image *image, const char *name, const struct abi_exit **exit,
                     struct error *error)
 {
     struct suggestion nearest = {0};
     for (*exit = image->exits; *exit < image->exits + image->exit_count; ++*exit) {
-        if (same_but_for_underscores(name, (*exit)->name) ||
-            (name[0] && strcmp(name, (*exit)->alias) == 0))
+        if (exit_is_named(*exit, name))
             return STATUS_OK;
         suggest(&nearest, name, (*exit)->name);
     }

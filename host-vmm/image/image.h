@@ -9,7 +9,7 @@ enum {
     GUEST_LOWEST = 1 << 20, /* below it go the boot information and firmware */
     IMAGE_LIMIT_MIB = 16,
     MAX_SEGMENTS = 8,
-    MAX_EXITS = 32,
+    MAX_EXITS = 64,
 };
 
 struct segment {
@@ -32,7 +32,9 @@ void image_close(struct image *image);
 /* Checks image->file and fills in the rest. */
 int image_parse(struct image *image, struct error *error);
 
-/* By its own name or kvm-unit-tests'. */
+/* By its own name, or one of kvm-unit-tests', where pci-mem and pci-io each name several. */
+bool exit_is_named(const struct abi_exit *exit, const char *name);
+/* The first of that name. */
 int image_find_exit(const struct image *image, const char *name, const struct abi_exit **exit,
                     struct error *error);
 

@@ -15,12 +15,12 @@ int machine_cancel_entries(struct machine *machine, bool on, struct error *error
     sigset_t signal, set;
 
     if (!on)
-        return KVM_DO(machine->vcpu, KVM_SET_SIGNAL_MASK, NULL, error);
+        return KVM_DO(machine->vcpu.fd, KVM_SET_SIGNAL_MASK, NULL, error);
     sigemptyset(&signal);
     sigaddset(&signal, CANCELLING_SIGNAL);
     sigprocmask(SIG_BLOCK, &signal, &set);
     raise(CANCELLING_SIGNAL);
     sigdelset(&set, CANCELLING_SIGNAL);
     memcpy(mask.set, &set, sizeof(mask.set));
-    return KVM_DO(machine->vcpu, KVM_SET_SIGNAL_MASK, &mask, error);
+    return KVM_DO(machine->vcpu.fd, KVM_SET_SIGNAL_MASK, &mask, error);
 }

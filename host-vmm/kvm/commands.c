@@ -19,6 +19,8 @@ struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit)
     }
     case EXIT_KIND_MMIO:
         return (struct exit_shape){first_word, unused, KVM_EXIT_MMIO, exit->address, 0};
+    case EXIT_KIND_HALT:
+        return (struct exit_shape){&run->exit_reason, unused, KVM_EXIT_HLT, KVM_EXIT_HLT, 0};
     case EXIT_KIND_CANCELLED:
         return (struct exit_shape){&run->exit_reason, unused, KVM_EXIT_INTR, KVM_EXIT_INTR, -EINTR};
     case EXIT_KIND_HYPERCALL:
@@ -38,7 +40,7 @@ static bool at_doorbell(const struct kvm_run *run)
 int machine_surprise(const struct machine *machine, struct error *error)
 {
     const struct abi_mailbox *mailbox = machine->mailbox;
-    const struct kvm_run *run = machine->run;
+    const struct kvm_run *run = machine->vcpu.run;
     if (at_doorbell(run) && mailbox->status == ABI_FAULT)
         return FAIL(error, STATUS_FAILED, "the guest faults with exception %lu%s at %#lx",
                     mailbox->fault_vector, exception_name(mailbox->fault_vector),
@@ -63,12 +65,12 @@ int machine_surprise(const struct machine *machine, struct error *error)
 
 int machine_resume(struct machine *machine, const struct abi_exit *expected, struct error *error)
 {
-    struct kvm_run *run = machine->run;
+    struct kvm_run *run = machine->vcpu.run;
     struct exit_shape shape = {0};
     if (expected && exit_reaches_userspace(expected))
         shape = exit_shape(run, expected);
     for (;;) {
-        if (ioctl(machine->vcpu, KVM_RUN, 0) != 0) {
+        if (ioctl(machine->vcpu.fd, KVM_RUN, 0) != 0) {
             if (errno != EINTR)
                 return FAIL(error, STATUS_FAILED, "KVM_RUN failed: %s", strerror(errno));
             machine->interruptions++;
@@ -97,6 +99,16 @@ int machine_command(struct machine *machine, enum abi_command command, const str
 {
     machine_post(machine, command, exit);
     return machine_resume(machine, exit, error);
+}
+
+int machine_prepare(struct machine *machine, const struct abi_exit *exit, struct error *error)
+{
+    if (!exit->prepare && !exit->peer)
+        return STATUS_OK;
+    int status = machine_command(machine, COMMAND_PREPARE, exit, error);
+    if (status && machine->mailbox->status == ABI_FAULT)
+        return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no %s", exit->needs);
+    return status;
 }
 
 int machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value, struct error *error)

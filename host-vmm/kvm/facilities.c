@@ -10,14 +10,41 @@ static int irqchip(struct machine *machine, struct error *error)
     return KVM_DO(machine->vm, KVM_CREATE_IRQCHIP, 0, error);
 }
 
-static int ioeventfd(struct machine *machine, struct error *error)
+static int add_eventfd(struct machine *machine, struct kvm_ioeventfd trigger, struct error *error)
 {
     machine->event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (machine->event < 0)
         return FAIL(error, STATUS_FAILED, "cannot make an eventfd: %s", strerror(errno));
+    trigger.fd = machine->event;
+    trigger.datamatch = ABI_EVENTFD_DATA;
+    return KVM_DO(machine->vm, KVM_IOEVENTFD, &trigger, error);
+}
+
+static int port_eventfd(struct machine *machine, struct error *error)
+{
     struct kvm_ioeventfd port = {
-        .addr = ABI_EVENTFD_PORT, .len = 4, .fd = machine->event, .flags = KVM_IOEVENTFD_FLAG_PIO};
-    return KVM_DO(machine->vm, KVM_IOEVENTFD, &port, error);
+        .addr = ABI_EVENTFD_PORT, .len = 4, .flags = KVM_IOEVENTFD_FLAG_PIO};
+    return add_eventfd(machine, port, error);
+}
+
+static int port_match(struct machine *machine, struct error *error)
+{
+    struct kvm_ioeventfd port = {.addr = ABI_EVENTFD_PORT,
+                                 .len = 4,
+                                 .flags = KVM_IOEVENTFD_FLAG_PIO | KVM_IOEVENTFD_FLAG_DATAMATCH};
+    return add_eventfd(machine, port, error);
+}
+
+static int mmio_eventfd(struct machine *machine, struct error *error)
+{
+    return add_eventfd(machine, (struct kvm_ioeventfd){.addr = ABI_MMIO_ADDRESS}, error);
+}
+
+static int mmio_match(struct machine *machine, struct error *error)
+{
+    struct kvm_ioeventfd word = {
+        .addr = ABI_MMIO_ADDRESS, .len = 4, .flags = KVM_IOEVENTFD_FLAG_DATAMATCH};
+    return add_eventfd(machine, word, error);
 }
 
 static int hypercall(struct machine *machine, struct error *error)
@@ -46,7 +73,10 @@ int facilities_enable(struct machine *machine, uint32_t facilities, struct error
         int (*enable)(struct machine *, struct error *);
     } table[] = {
         {FACILITY_IRQCHIP, "an in-kernel interrupt controller", irqchip},
-        {FACILITY_IOEVENTFD, "an ioeventfd", ioeventfd},
+        {FACILITY_IOEVENTFD, "an ioeventfd", port_eventfd},
+        {FACILITY_PORT_MATCH, "an ioeventfd", port_match},
+        {FACILITY_MMIO_EVENTFD, "an ioeventfd", mmio_eventfd},
+        {FACILITY_MMIO_MATCH, "an ioeventfd", mmio_match},
         {FACILITY_HYPERCALL, "hypercall exits (Linux 5.14)", hypercall},
         {FACILITY_MSR_FILTER, "MSR filters (Linux 5.10)", msr_filter},
     };

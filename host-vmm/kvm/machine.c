@@ -100,15 +100,15 @@ int machine_open(struct machine *machine, const struct image *image, uint32_t fa
     static const struct guest_config plain;
     uint64_t identity_map = IDENTITY_MAP;
     config = config ? config : &plain;
-    *machine = (struct machine){.image = image, .event = -1, .stats = -1};
+    *machine = (struct machine){.image = image, .event = -1};
     TRY(kvm_open(&machine->kvm, error));
     TRY(KVM_GET(machine->kvm, KVM_CREATE_VM, &machine->vm, error));
     TRY(KVM_DO(machine->vm, KVM_SET_IDENTITY_MAP_ADDR, &identity_map, error));
     TRY(KVM_DO(machine->vm, KVM_SET_TSS_ADDR, TSS_PAGES, error));
     TRY(add_memory(machine, error));
     TRY(facilities_enable(machine, facilities, error));
-    TRY(vcpu_create(machine, config, error));
-    counters_open(machine);
+    TRY(vcpu_create(machine, &machine->vcpu, 0, error));
+    TRY(vcpu_enter_guest(machine, config, error));
     if (machine_resume(machine, NULL, error))
         return FAIL(error, STATUS_FAILED,
                     "%s while booting; rebuild the image with `make`, or name no file to use the "

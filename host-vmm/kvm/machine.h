@@ -17,13 +17,19 @@
 /* KVM's own counts for a vCPU. It counts each return of KVM_RUN as a reload of the FPU. */
 enum statistic { STAT_EXITS, STAT_SIGNAL_EXITS, STAT_RETURNS, STATISTICS };
 
+struct vcpu {
+    int fd;
+    struct kvm_run *run;
+    int stats;                    /* KVM's statistics for it, or -1 */
+    uint32_t stat_at[STATISTICS]; /* offsets in them, or 0 */
+};
+
 struct machine {
     const struct image *image;
-    int kvm, vm, vcpu;
-    int event;                    /* the ioeventfd, or -1 */
-    int stats;                    /* KVM's statistics for the vCPU, or -1 */
-    uint32_t stat_at[STATISTICS]; /* offsets in them, or 0 */
-    struct kvm_run *run;
+    int kvm, vm;
+    int event;        /* the ioeventfd, or -1 */
+    struct vcpu vcpu; /* the one that serves the mailbox */
+    struct vcpu peer; /* if the exit needs a second; a thread of its own runs it */
     uint8_t *ram;
     struct abi_mailbox *mailbox;
     struct cpu cpu; /* as the guest sees it */
@@ -49,7 +55,12 @@ int machine_open(struct machine *machine, const struct image *image, uint32_t fa
                  const struct guest_config *config, struct error *error);
 
 /* vcpu.c */
-int vcpu_create(struct machine *machine, const struct guest_config *config, struct error *error);
+int vcpu_create(struct machine *machine, struct vcpu *vcpu, int id, struct error *error);
+/* Gives the first vCPU the state in which the guest boots. */
+int vcpu_enter_guest(const struct machine *machine, const struct guest_config *config,
+                     struct error *error);
+/* peer.c. Adds the second vCPU, which waits on that CPU for the guest to start it. */
+int machine_add_peer(struct machine *machine, int cpu, struct error *error);
 
 /* facilities.c. Before the vCPU exists. */
 int facilities_enable(struct machine *machine, uint32_t facilities, struct error *error);
@@ -63,6 +74,8 @@ int machine_resume(struct machine *machine, const struct abi_exit *expected, str
 int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit,
                     struct error *error);
 void machine_post(struct machine *machine, enum abi_command command, const struct abi_exit *exit);
+/* Once, before the exit's first block. STATUS_UNAVAILABLE if the guest lacks what it needs. */
+int machine_prepare(struct machine *machine, const struct abi_exit *exit, struct error *error);
 int machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value, struct error *error);
 int machine_wrmsr(struct machine *machine, uint32_t index, uint64_t value, struct error *error);
 
@@ -83,7 +96,7 @@ int machine_surprise(const struct machine *machine, struct error *error);
 int machine_cancel_entries(struct machine *machine, bool on, struct error *error);
 
 /* counters.c: KVM's own view, as a cross-check. Each gives 0 where KVM does not say. */
-void counters_open(struct machine *machine);
-uint64_t counted(const struct machine *machine, enum statistic statistic);
+void counters_open(struct vcpu *vcpu);
+uint64_t counted(const struct vcpu *vcpu, enum statistic statistic);
 uint64_t counted_events(const struct machine *machine); /* since the last call */
 uint64_t tsc_offset(const struct machine *machine);

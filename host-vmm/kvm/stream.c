@@ -14,15 +14,15 @@ int stream_begin(struct stream *stream, struct machine *machine, const struct ab
     *stream = (struct stream){machine,
                               exit,
                               loops,
-                              {.shape = exit_shape(machine->run, exit),
-                               .exit_reason = &machine->run->exit_reason,
-                               .vcpu = machine->vcpu}};
+                              {.shape = exit_shape(machine->vcpu.run, exit),
+                               .exit_reason = &machine->vcpu.run->exit_reason,
+                               .vcpu = machine->vcpu.fd}};
     stream->block.runs = runs;
     memcpy(loops, hot_trip, (size_t)(hot_end - hot_trip));
     machine_post(machine, COMMAND_STREAM, exit);
     if (exit->kind != EXIT_KIND_CANCELLED)
         return STATUS_OK;
-    if (!machine->stat_at[STAT_SIGNAL_EXITS])
+    if (!machine->vcpu.stat_at[STAT_SIGNAL_EXITS])
         return FAIL(error, STATUS_UNAVAILABLE, "its proof needs KVM's statistics (Linux 5.14)");
     return machine_cancel_entries(machine, true, error);
 }

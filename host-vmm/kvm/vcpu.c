@@ -62,32 +62,51 @@ static int set_entry_state(const struct machine *machine, struct error *error)
     struct kvm_sregs system;
     struct kvm_segment flat = {
         .limit = 0xffffffff, .selector = 0x10, .type = 3, .present = 1, .db = 1, .s = 1, .g = 1};
-    TRY(KVM_DO(machine->vcpu, KVM_GET_SREGS, &system, error));
+    TRY(KVM_DO(machine->vcpu.fd, KVM_GET_SREGS, &system, error));
     system.cs = system.ds = system.es = system.fs = system.gs = system.ss = flat;
     system.cs.selector = 0x08;
     system.cs.type = 11;
     system.idt.limit = 0; /* so that a fault before the guest has an IDT ends at once */
     system.cr0 = 0x11;    /* protected mode, with the caches that reset leaves off */
-    TRY(KVM_DO(machine->vcpu, KVM_SET_SREGS, &system, error));
+    TRY(KVM_DO(machine->vcpu.fd, KVM_SET_SREGS, &system, error));
     struct kvm_regs general = {
         .rax = MULTIBOOT2_MAGIC, .rbx = MULTIBOOT2_INFO, .rip = machine->image->entry, .rflags = 2};
-    return KVM_DO(machine->vcpu, KVM_SET_REGS, &general, error);
+    return KVM_DO(machine->vcpu.fd, KVM_SET_REGS, &general, error);
 }
 
-int vcpu_create(struct machine *machine, const struct guest_config *config, struct error *error)
+/* Older kernels leave it to the VMM to announce the timer that they emulate. */
+static void announce_deadline_timer(int kvm, struct kvm_cpuid2 *table)
+{
+    enum { DEADLINE_TIMER = 1 << 24 };
+
+    for (struct kvm_cpuid_entry2 *e = table->entries; e < table->entries + table->nent; e++)
+        if (e->function == 1 && ioctl(kvm, KVM_CHECK_EXTENSION, KVM_CAP_TSC_DEADLINE_TIMER) > 0)
+            e->ecx |= DEADLINE_TIMER;
+}
+
+int vcpu_create(struct machine *machine, struct vcpu *vcpu, int id, struct error *error)
 {
     union cpuid_table table;
-    uint64_t capabilities = config->capabilities;
     int size;
-    TRY(KVM_GET(machine->vm, KVM_CREATE_VCPU, &machine->vcpu, error));
+
+    TRY(kvm_do(machine->vm, KVM_CREATE_VCPU, "KVM_CREATE_VCPU", (uintptr_t)id, &vcpu->fd, error));
     TRY(KVM_GET(machine->kvm, KVM_GET_VCPU_MMAP_SIZE, &size, error));
-    machine->run = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, machine->vcpu, 0);
-    if (machine->run == MAP_FAILED)
+    vcpu->run = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, vcpu->fd, 0);
+    if (vcpu->run == MAP_FAILED)
         return FAIL(error, STATUS_FAILED, "cannot map the vCPU: %s", strerror(errno));
+    counters_open(vcpu);
     TRY(supported_cpuid(machine->kvm, &table, &machine->cpu, error));
-    TRY(KVM_DO(machine->vcpu, KVM_SET_CPUID2, &table, error));
+    announce_deadline_timer(machine->kvm, &table.head);
+    return KVM_DO(vcpu->fd, KVM_SET_CPUID2, &table, error);
+}
+
+int vcpu_enter_guest(const struct machine *machine, const struct guest_config *config,
+                     struct error *error)
+{
+    uint64_t capabilities = config->capabilities;
+
     if (config->has_capabilities &&
-        !transfer_capabilities(machine->vcpu, KVM_SET_MSRS, &capabilities))
+        !transfer_capabilities(machine->vcpu.fd, KVM_SET_MSRS, &capabilities))
         return FAIL(error, STATUS_UNAVAILABLE, "KVM refused ARCH_CAPABILITIES %#lx for the guest",
                     capabilities);
     return set_entry_state(machine, error);

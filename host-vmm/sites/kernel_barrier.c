@@ -20,7 +20,7 @@ static void cancelled_exit(struct sequence_context *context, uint64_t *runs)
 {
     struct check *check = (struct check *)context;
 
-    if (ioctl(check->machine.vcpu, KVM_RUN, 0) == 0 || errno != EINTR)
+    if (ioctl(check->machine.vcpu.fd, KVM_RUN, 0) == 0 || errno != EINTR)
         check->status = FAIL(&check->error, STATUS_UNAVAILABLE, "KVM_RUN was not cancelled");
     *runs += 1;
     child_alive();

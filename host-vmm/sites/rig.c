@@ -13,6 +13,19 @@ uint32_t exit_needs(const struct abi_exit *exit)
     return exit_reaches_userspace(exit) ? 0 : OFFERS_KERNEL_EXITS;
 }
 
+static int add_peer(const struct rig *rig, struct machine *machine, struct error *error)
+{
+    int cpu = cpu_for_peer(&rig->setting->host, rig->cpu);
+
+    if (cpu < 0)
+        return FAIL(error, STATUS_UNAVAILABLE, "its second vCPU needs a second CPU");
+    /* Each further VM would bring one more thread that spins on that CPU. */
+    if (rig->guest_count > 1 && rig->exit->traits & EXIT_PEER_TURNS)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "it cannot share a run with a guest configuration; leave those out");
+    return machine_add_peer(machine, cpu, error);
+}
+
 static int add_guest(struct rig *rig, const struct guest_config *config, struct error *error)
 {
     if (rig->guest_count == MAX_GUESTS)
@@ -21,6 +34,9 @@ static int add_guest(struct rig *rig, const struct guest_config *config, struct 
                     MAX_GUESTS);
     struct rig_guest *guest = &rig->guests[rig->guest_count++];
     TRY(machine_open(&guest->machine, &rig->setting->image, rig->exit->facilities, config, error));
+    if (rig->exit->peer)
+        TRY(add_peer(rig, &guest->machine, error));
+    TRY(machine_prepare(&guest->machine, rig->exit, error));
     guest->tsc_offset = tsc_offset(&guest->machine);
     child_alive();
     return STATUS_OK;
@@ -77,13 +93,29 @@ int rig_idle(struct rig *rig, uint32_t cell, struct error *error)
 static struct counts read_counters(const struct rig *rig, const struct machine *machine)
 {
     if (rig->exit->kind == EXIT_KIND_CANCELLED)
-        return (struct counts){.iterations = counted(machine, STAT_RETURNS),
+        return (struct counts){.iterations = counted(&machine->vcpu, STAT_RETURNS),
                                .user_exits = machine->user_exits,
-                               .kvm_exits = counted(machine, STAT_EXITS),
-                               .signal_exits = counted(machine, STAT_SIGNAL_EXITS)};
+                               .kvm_exits = counted(&machine->vcpu, STAT_EXITS),
+                               .signal_exits = counted(&machine->vcpu, STAT_SIGNAL_EXITS)};
     return (struct counts){.iterations = machine->mailbox->iterations,
                            .user_exits = machine->user_exits,
-                           .kvm_exits = rig->counts_exits ? counted(machine, STAT_EXITS) : 0};
+                           .interrupts = machine->mailbox->interrupts,
+                           .peer_turns = machine->mailbox->peer_turns,
+                           .kvm_exits = rig->counts_exits ? counted(&machine->vcpu, STAT_EXITS) : 0};
+}
+
+/* Here and not only after the launch, so that a trial finds a KVM that loses them. */
+static int check_answers(const struct abi_exit *exit, const struct counts *counts,
+                         struct error *error)
+{
+    if (counts->interrupts != (exit->traits & EXIT_INTERRUPTS ? BLOCK_EXITS : 0))
+        return FAIL(error, STATUS_FAILED, "the counts disagree: %d iterations took %lu interrupts",
+                    BLOCK_EXITS, counts->interrupts);
+    if (counts->peer_turns != (exit->traits & EXIT_PEER_TURNS ? BLOCK_EXITS : 0))
+        return FAIL(error, STATUS_FAILED,
+                    "the counts disagree: in %d iterations the second vCPU took %lu turns",
+                    BLOCK_EXITS, counts->peer_turns);
+    return STATUS_OK;
 }
 
 int rig_block(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
@@ -103,8 +135,10 @@ int rig_block(struct rig *rig, struct turn turn, struct stamp *stamps, struct co
                               .user_exits = after.user_exits - before.user_exits,
                               .runs = runs,
                               .kvm_exits = after.kvm_exits - before.kvm_exits,
-                              .signal_exits = after.signal_exits - before.signal_exits};
-    return STATUS_OK;
+                              .signal_exits = after.signal_exits - before.signal_exits,
+                              .interrupts = after.interrupts - before.interrupts,
+                              .peer_turns = after.peer_turns - before.peer_turns};
+    return check_answers(rig->exit, counts, error);
 }
 
 int rig_close(struct rig *rig, struct error *error)

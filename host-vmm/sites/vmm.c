@@ -17,12 +17,12 @@ static int try_side(struct stage *stage, size_t side, struct error *error)
 static int try(struct trial *trial, struct error *error)
 {
     const struct host *host = &trial->setting->host;
-    struct machine machine = {.vcpu = -1};
+    struct machine machine = {.vcpu.fd = -1};
     struct stage stage;
     uint64_t random = 1;
     if (trial->sides[SIDE_ACTION].route.kind == ROUTE_KVM)
         TRY(machine_open(&machine, &trial->setting->image, 0, NULL, error));
-    TRY(stage_open(&stage, trial->sides, SIDES, host, machine.vcpu, &random, error));
+    TRY(stage_open(&stage, trial->sides, SIDES, host, machine.vcpu.fd, &random, error));
     for (size_t i = 0; i < TRIAL_CALLS * SIDES; i++)
         TRY(try_side(&stage, i % SIDES, error));
     if (trial->probe)
@@ -41,7 +41,7 @@ static int open_stream(struct rig *rig, struct error *error)
     rig->streaming = !site_refuses(rig->setting->site, exit_needs(rig->exit));
     if (!rig->streaming)
         return STATUS_OK;
-    TRY(stage_open(&rig->stage, rig->cells, rig->cell_count, &rig->setting->host, machine->vcpu,
+    TRY(stage_open(&rig->stage, rig->cells, rig->cell_count, &rig->setting->host, machine->vcpu.fd,
                    &rig->random, error));
     return stream_begin(&rig->stream, machine, rig->exit, rig->stage.loops, rig->stage.runs, error);
 }

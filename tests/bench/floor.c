@@ -41,12 +41,12 @@ static int compare(struct error *error)
     TRY(image_open(&setting.image, NULL, error));
     TRY(image_find_exit(&setting.image, "outl", &exit, error));
     TRY(machine_open(&machine, &setting.image, 0, NULL, error));
-    TRY(stage_open(&stage, &none, 1, &setting.host, machine.vcpu, &random, error));
+    TRY(stage_open(&stage, &none, 1, &setting.host, machine.vcpu.fd, &random, error));
     TRY(stream_begin(&stream, &machine, exit, stage.loops, stage.runs, error));
 
     for (int round = 0; round < 2000; round++) {
         struct stamp stamps[BLOCK_EXITS];
-        double bare = bare_block(machine.vcpu);
+        double bare = bare_block(machine.vcpu.fd);
         TRY(stream_block(&stream, stage.arms[0], false, stamps, error));
         /* A mean, as the bare loop's is. */
         uint32_t span = stamps[BLOCK_EXITS - 1].at - stamps[BLOCK_WARM_UP - 1].at;

@@ -1,0 +1,57 @@
+; For the exits that end in an interrupt. Its handler (guest/platform/interrupts.asm) counts it.
+%include "guest/exits/exit.inc"
+%include "guest/platform/apic.inc"
+
+%define APIC_IN_HARDWARE "with APICv or AVIC"
+
+; xapic, x2apic or deadline_timer
+%macro USES_APIC 1
+extern use_%1
+%define PREPARE use_%1
+%assign TRAITS EXIT_INTERRUPTS
+%ifidn %1, deadline_timer
+%define NEEDS "TSC deadline timer"
+%else
+%define NEEDS "APIC of this kind"
+%endif
+%endmacro
+
+%macro SELF_IPI_xapic 0
+    XAPIC_WRITE APIC_COMMAND, APIC_TO_SELF | APIC_ASSERT | VECTOR_XAPIC
+%endmacro
+
+%macro SELF_IPI_x2apic 0
+    X2APIC_WRITE APIC_SELF_IPI, VECTOR_X2APIC
+%endmacro
+
+%macro SET_TPR_xapic 1
+    XAPIC_WRITE APIC_PRIORITY, %1
+%endmacro
+
+%macro SET_TPR_x2apic 1
+    X2APIC_WRITE APIC_PRIORITY, %1
+%endmacro
+
+%macro SEND_TO_PEER 0
+    X2APIC_WRITE APIC_COMMAND, APIC_ASSERT | VECTOR_X2APIC, ABI_PEER_ID
+%endmacro
+
+; TSC cycles from now
+%macro SET_DEADLINE 1
+    rdtsc
+    add eax, %1
+    adc edx, 0
+    mov ecx, MSR_TSC_DEADLINE
+    wrmsr
+%endmacro
+
+%macro NOTE_INTERRUPTS 0
+    mov rsi, [mailbox + abi_mailbox.interrupts]
+%endmacro
+
+; Without PAUSE, which could add an exit of its own.
+%macro AWAIT_INTERRUPT 0
+%%wait:
+    cmp rsi, [mailbox + abi_mailbox.interrupts]
+    je %%wait
+%endmacro

@@ -1,0 +1,14 @@
+; To compare the value, KVM must emulate the instruction.
+%include "guest/exits/exit.inc"
+
+%macro SET_UP 0
+    mov edx, ABI_MMIO_ADDRESS
+    mov eax, ABI_EVENTFD_DATA
+%endmacro
+
+%macro EXIT_ONCE 0
+    mov [rdx], eax
+%endmacro
+
+EXIT "mmio-eventfd-match", "mmio-datamatch-eventfd:pci-mem", "MMIO write that matches an eventfd", \
+    EXIT_KIND_KERNEL, 0, FACILITY_MMIO_MATCH

@@ -1,0 +1,13 @@
+; CR8 is the task priority of the local APIC.
+%include "guest/exits/exit.inc"
+
+%macro SET_UP 0
+%endmacro
+
+%macro EXIT_ONCE 0
+    mov rax, cr8
+%endmacro
+
+%define EXITLESS "where the CPU keeps a virtual TPR"
+EXIT "mov-from-cr8", "", "read of CR8", \
+    EXIT_KIND_KERNEL, 0, FACILITY_IRQCHIP

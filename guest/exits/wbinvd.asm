@@ -1,0 +1,13 @@
+; Where KVM passes it on, it empties the caches of every core, and stalls the whole machine.
+%include "guest/exits/exit.inc"
+
+%macro SET_UP 0
+%endmacro
+
+%macro EXIT_ONCE 0
+    wbinvd
+%endmacro
+
+%assign TRAITS EXIT_ONLY_NAMED
+EXIT "wbinvd", "", "WBINVD; it runs only when named", \
+    EXIT_KIND_KERNEL, 0, 0

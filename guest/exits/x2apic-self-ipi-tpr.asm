@@ -1,0 +1,17 @@
+; The priority is too low to hold the interrupt back, so this adds only the two writes.
+%include "guest/exits/apic.inc"
+
+%macro SET_UP 0
+%endmacro
+
+%macro EXIT_ONCE 0
+    SET_TPR_x2apic 0x0f
+    SELF_IPI_x2apic
+    SET_TPR_x2apic 0
+    nop
+%endmacro
+
+USES_APIC x2apic
+%define EXITLESS APIC_IN_HARDWARE
+EXIT "x2apic-self-ipi-tpr", "", "x2APIC self-IPI within TPR writes", \
+    EXIT_KIND_KERNEL, 0, FACILITY_IRQCHIP
