@@ -62,8 +62,9 @@ static const char *joined(const struct texts *values)
 
 static bool defines_the_experiment(const char *name)
 {
-    static const char *const names[] = {"cpu",       "kernel",       "microcode",       "backend",
-                                        "core_type", "boot_options", "guest.spec_ctrl", NULL};
+    static const char *const names[] = {
+        "cpu",          "kernel",          "microcode",    "backend", "core_type",
+        "boot_options", "guest.spec_ctrl", "guest.kernel", NULL};
     return is_one_of(name, names) || starts_with(name, "vulnerabilities.");
 }
 

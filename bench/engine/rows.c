@@ -95,6 +95,8 @@ void describe_counts(struct row *row, const struct counts *counts)
     row->counts.user_exits = (double)counts->user_exits;
     row->counts.mitigation_runs = (double)counts->runs;
     row->counts.dropped = (double)counts->dropped;
+    if (counts->kvm_user_exits)
+        row->counts.kvm_user_exits = (double)counts->kvm_user_exits;
     if (counts->interrupts)
         row->counts.interrupts = (double)counts->interrupts;
     if (counts->peer_turns)

@@ -91,6 +91,7 @@ void add_host_facts(struct document *document)
         mention(line, "", host, "kvm_module");
     if (get_flag(host, "nested"))
         APPEND(line, ", ", "nested");
+    mention(line, "guest Linux ", record, "guest.kernel");
     mention(line, "SPEC_CTRL guest ", record, "guest.spec_ctrl");
     mention(line, get_field(record, "guest.spec_ctrl") ? "host " : "SPEC_CTRL ", host, "spec_ctrl");
     if (text_is(host, "spec_ctrl_source", "inferred"))

@@ -13,7 +13,8 @@ enum { DIGEST_DIGITS = 16 };
 SCHEMA(host_key_schema, SCHEMA_OF, FIELD(TEXT, cpu), FIELD(TEXT, microcode), FIELD(TEXT, kernel),
        FIELD(TEXT, backend), FIELD(TEXT, core_type), FIELD(TEXT, vmscape), FIELD(TEXT, spec_ctrl),
        FIELD(TEXT, kind), FIELD(TEXT, source), FIELD(INTEGER, family), FIELD(INTEGER, model),
-       FIELD(FLAG, nested), FIELD(TEXT, smt), FIELD(TEXT, boot_options), FIELD(TEXT, mitigations));
+       FIELD(FLAG, nested), FIELD(TEXT, smt), FIELD(TEXT, boot_options), FIELD(TEXT, mitigations),
+       FIELD(TEXT, guest_kernel));
 
 const char *short_digest(const char *text)
 {
@@ -60,6 +61,7 @@ struct host_key host_key_of(const struct result *result)
         .vmscape = property_find(states, "vmscape"),
         .mitigations = states->count ? short_digest(as_one_text(states)) : NULL,
         .spec_ctrl = result->guest.spec_ctrl,
+        .guest_kernel = result->guest.kernel,
     };
 }
 

@@ -12,6 +12,7 @@ struct host_key {
     const char *boot_options, *vmscape;
     const char *mitigations; /* a short digest of every vulnerability file */
     const char *spec_ctrl;   /* the guest's */
+    const char *guest_kernel;
 };
 
 extern const struct schema host_key_schema;

@@ -19,7 +19,7 @@ SCHEMA(host_schema, SCHEMA_OF, FIELD(TEXT, backend), FIELD(TEXT, kvm_module), FI
 
 #define SCHEMA_OF struct guest_record
 SCHEMA(guest_schema, SCHEMA_OF, FIELD(INTEGER, abi), FIELD(TEXT, clock), FIELD(TEXT, spec_ctrl),
-       FIELD(FLAG, spec_ctrl_written));
+       FIELD(FLAG, spec_ctrl_written), FIELD(TEXT, kernel));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct method

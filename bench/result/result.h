@@ -27,6 +27,7 @@ struct host_record {
 struct guest_record {
     double abi;
     const char *clock, *spec_ctrl;
+    const char *kernel; /* the release of a Linux guest */
     enum flag spec_ctrl_written;
 };
 

@@ -68,8 +68,8 @@ SCHEMA(config_schema, SCHEMA_OF, FIELD(TEXT, spec_ctrl), FIELD(TEXT, arch_capabi
 #define SCHEMA_OF struct counts_record
 SCHEMA(counts_schema, SCHEMA_OF, FIELD(INTEGER, iterations), FIELD(INTEGER, user_exits),
        FIELD(INTEGER, mitigation_runs), FIELD(INTEGER, dropped), FIELD(INTEGER, kvm_exits),
-       FIELD(INTEGER, signal_exits), FIELD(INTEGER, interrupts), FIELD(INTEGER, peer_turns),
-       FIELD(INTEGER, vm_exits), FIELD(INTEGER, msr_writes));
+       FIELD(INTEGER, signal_exits), FIELD(INTEGER, kvm_user_exits), FIELD(INTEGER, interrupts),
+       FIELD(INTEGER, peer_turns), FIELD(INTEGER, vm_exits), FIELD(INTEGER, msr_writes));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct distribution

@@ -75,7 +75,7 @@ struct config_record {
 
 struct counts_record {
     double iterations, user_exits, mitigation_runs, dropped, kvm_exits, signal_exits;
-    double interrupts, peer_turns;
+    double interrupts, peer_turns, kvm_user_exits;
     double vm_exits, msr_writes; /* at the host site */
 };
 
@@ -142,6 +142,7 @@ struct row {
     const char *summary, *reaches, *listing;
 
     /* Never saved: */
+    double seconds;       /* of iperf3's last run, where its JSON says */
     const char *demanded; /* what the user named, if its absence here is status 77 */
 };
 

@@ -16,7 +16,14 @@ extern use_%1
 %endif
 %endmacro
 
+; The manual's three accesses: wait until the last command has gone, then write both halves.
 %macro SELF_IPI_xapic 0
+    mov ecx, XAPIC + 16 * APIC_COMMAND
+%%busy:
+    mov eax, [rcx]
+    test eax, APIC_SENDING
+    jnz %%busy
+    XAPIC_WRITE APIC_DESTINATION, 0
     XAPIC_WRITE APIC_COMMAND, APIC_TO_SELF | APIC_ASSERT | VECTOR_XAPIC
 %endmacro
 
@@ -24,12 +31,9 @@ extern use_%1
     X2APIC_WRITE APIC_SELF_IPI, VECTOR_X2APIC
 %endmacro
 
-%macro SET_TPR_xapic 1
-    XAPIC_WRITE APIC_PRIORITY, %1
-%endmacro
-
-%macro SET_TPR_x2apic 1
-    X2APIC_WRITE APIC_PRIORITY, %1
+%macro SET_PRIORITY 1
+    mov eax, %1
+    mov cr8, rax
 %endmacro
 
 %macro SEND_TO_PEER 0

@@ -6,9 +6,9 @@
 
 %macro EXIT_ONCE 0
     cli
-    SET_TPR_xapic 0x0f
+    SET_PRIORITY 15
     SELF_IPI_xapic
-    SET_TPR_xapic 0
+    SET_PRIORITY 0
     sti
     hlt
 %endmacro

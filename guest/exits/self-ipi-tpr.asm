@@ -1,13 +1,13 @@
-; The priority is too low to hold the interrupt back, so this adds only the two writes.
+; The highest task priority holds the interrupt back until it is lowered again.
 %include "guest/exits/apic.inc"
 
 %macro SET_UP 0
 %endmacro
 
 %macro EXIT_ONCE 0
-    SET_TPR_xapic 0x0f
+    SET_PRIORITY 15
     SELF_IPI_xapic
-    SET_TPR_xapic 0
+    SET_PRIORITY 0
     nop
 %endmacro
 

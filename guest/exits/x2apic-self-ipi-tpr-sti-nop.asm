@@ -6,9 +6,9 @@
 
 %macro EXIT_ONCE 0
     cli
-    SET_TPR_x2apic 0x0f
+    SET_PRIORITY 15
     SELF_IPI_x2apic
-    SET_TPR_x2apic 0
+    SET_PRIORITY 0
     sti
     nop
 %endmacro

@@ -44,18 +44,18 @@ ROUTINE peer_halts
 
 ROUTINE xapic_interrupt
     push rcx
-    XAPIC_WRITE APIC_END_OF_INTERRUPT, 0
     inc qword [mailbox + abi_mailbox.interrupts]
+    XAPIC_WRITE APIC_END_OF_INTERRUPT, 0
     pop rcx
     iretq
 
-; The count comes last, so that a sender waits for the whole handler.
+; The count comes first, so that a sender does not wait for the exit that ends the interrupt.
 ROUTINE x2apic_interrupt
     push rax
     push rcx
     push rdx
-    X2APIC_WRITE APIC_END_OF_INTERRUPT, 0
     inc qword [mailbox + abi_mailbox.interrupts]
+    X2APIC_WRITE APIC_END_OF_INTERRUPT, 0
     pop rdx
     pop rcx
     pop rax

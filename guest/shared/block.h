@@ -27,7 +27,7 @@ enum core_state { STATE_ALL, STATE_ALONE, STATE_SHARED, STATES };
 /* The proof of work. Each is read from a counter of its own, and never copied from another. */
 struct counts {
     uint64_t planned, iterations, user_exits, runs, kvm_exits, signal_exits, dropped;
-    uint64_t interrupts, peer_turns;
+    uint64_t interrupts, peer_turns, kvm_user_exits;
 };
 
 /* All that a producer hands to the ledger. */

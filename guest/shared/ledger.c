@@ -115,6 +115,7 @@ void counts_add(struct counts *sum, struct counts more)
     sum->runs += more.runs;
     sum->kvm_exits += more.kvm_exits;
     sum->signal_exits += more.signal_exits;
+    sum->kvm_user_exits += more.kvm_user_exits;
     sum->dropped += more.dropped;
     sum->interrupts += more.interrupts;
     sum->peer_turns += more.peer_turns;

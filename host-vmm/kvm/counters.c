@@ -12,11 +12,12 @@
 #define KVM_VCPU_TSC_OFFSET 0
 #endif
 
-void counters_open(struct vcpu *vcpu)
+void counters_open(struct vcpu *vcpu, int fd)
 {
     static const char *const names[] = {"exits", "signal_exits", "fpu_reload"};
     struct kvm_stats_header header;
-    int fd = vcpu->stats = ioctl(vcpu->fd, KVM_GET_STATS_FD, 0);
+
+    vcpu->stats = fd;
     if (fd < 0 || pread(fd, &header, sizeof(header), 0) != sizeof(header))
         return;
     size_t stride = sizeof(struct kvm_stats_desc) + header.name_size;

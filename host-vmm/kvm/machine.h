@@ -96,7 +96,7 @@ int machine_surprise(const struct machine *machine, struct error *error);
 int machine_cancel_entries(struct machine *machine, bool on, struct error *error);
 
 /* counters.c: KVM's own view, as a cross-check. Each gives 0 where KVM does not say. */
-void counters_open(struct vcpu *vcpu);
+void counters_open(struct vcpu *vcpu, int fd); /* fd is what KVM_GET_STATS_FD gave */
 uint64_t counted(const struct vcpu *vcpu, enum statistic statistic);
 uint64_t counted_events(const struct machine *machine); /* since the last call */
 uint64_t tsc_offset(const struct machine *machine);

@@ -94,7 +94,7 @@ int vcpu_create(struct machine *machine, struct vcpu *vcpu, int id, struct error
     vcpu->run = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, vcpu->fd, 0);
     if (vcpu->run == MAP_FAILED)
         return FAIL(error, STATUS_FAILED, "cannot map the vCPU: %s", strerror(errno));
-    counters_open(vcpu);
+    counters_open(vcpu, ioctl(vcpu->fd, KVM_GET_STATS_FD, 0));
     TRY(supported_cpuid(machine->kvm, &table, &machine->cpu, error));
     announce_deadline_timer(machine->kvm, &table.head);
     return KVM_DO(vcpu->fd, KVM_SET_CPUID2, &table, error);

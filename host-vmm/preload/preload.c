@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/stage.h"
 
 extern const uint8_t embedded_library[], embedded_library_end[];
@@ -74,6 +76,23 @@ struct counts preload_counts(const struct preload *preload, size_t reason, size_
         }
     }
     return counts;
+}
+
+uint64_t preload_kvm_returns(const struct preload *preload, pid_t program)
+{
+    int process = (int)syscall(SYS_pidfd_open, program, 0);
+    uint64_t returns = 0;
+
+    for (size_t t = 0; t < preload_threads(preload); t++) {
+        struct vcpu vcpu = {0};
+
+        counters_open(&vcpu, (int)syscall(SYS_pidfd_getfd, process,
+                                          preload->shared->threads[t].statistics, 0));
+        returns += counted(&vcpu, STAT_RETURNS);
+        close(vcpu.stats);
+    }
+    close(process);
+    return returns;
 }
 
 int preload_check(const struct preload *preload, size_t cell, struct error *error)

@@ -43,6 +43,7 @@ struct preload_event {
 struct preload_thread {
     _Alignas(4096) uint64_t head; /* events written so far; the ring overwrites old ones */
     pid_t id;
+    int statistics; /* the program's descriptor of KVM's, if they are wanted; or negative */
     struct route routes[ARENA_SLOTS];
     /* Side by side: after an exit the TLB may be cold, and each further page shows in the cost. */
     struct {
@@ -74,7 +75,7 @@ struct preload_shared {
     uint32_t cell_count, entries[ARENA_SLOTS];
     bool in_play[ARENA_SLOTS];
     enum core_probe core_probe;
-    bool unbalanced;
+    bool unbalanced, wants_statistics;
     struct route routes[ARENA_SLOTS];
     struct preload_thread threads[PRELOAD_THREADS];
 };

@@ -1,4 +1,4 @@
-/* One launch of `io`: a fresh QEMU, its back ends, and time slices in place of blocks. */
+/* What `io` runs: for each launch a fresh QEMU, its back ends, and one of two guests. */
 #pragma once
 
 #include "bench/engine/launches.h"
@@ -13,7 +13,8 @@ struct workload {
 
 struct io_case {
     const struct workload *workload;
-    uint32_t vcpus, depth;
+    const struct linux_guest *linux_guest;
+    uint32_t vcpus, depth, streams;
     bool ioeventfd;
     const char *qemu, *machine, *firmware; /* firmware is NULL for QEMU's own choice */
 };
@@ -40,6 +41,7 @@ int qemu_count_exits(const struct preload *preload, struct subject *subject, str
 struct backends {
     int device[IO_MAX_VCPUS]; /* a disk file or a tap */
     int vhost[IO_MAX_VCPUS];
+    bool isolated;
     int receiver;
     uint16_t port;
     uint64_t received, received_from[IO_MAX_VCPUS];
@@ -49,7 +51,13 @@ struct backends {
 int disks_open(struct backends *backends, const struct io_case *what, struct error *error);
 int disks_check(const struct backends *backends, const struct io_case *what, struct error *error);
 
-/* network.c */
+/* links.c. Moves this process to a network namespace of its own, and makes the devices there. */
+/* A tap for each vCPU. User-mode networking does without a namespace if that takes a user one. */
+int taps_open(struct backends *backends, const struct io_case *what, struct error *error);
+/* One tap behind a bridge; or, for user-mode networking, the namespace alone. */
+int bridge_open(struct backends *backends, enum backend backend, struct error *error);
+
+/* network.c. The receiver of our own guest's packets. */
 int network_open(struct backends *backends, const struct io_case *what, struct error *error);
 int network_receive(struct backends *backends, double until, struct error *error);
 
@@ -61,7 +69,7 @@ struct qemu {
 };
 
 /* The words that every command line of ours starts with, and an option with its value. */
-struct texts qemu_command(const char *program);
+struct texts qemu_command(const struct io_case *what);
 void qemu_option(struct texts *words, const char *name, const char *format, ...) PRINTF(3, 4);
 /* The program of that name if it exists, or with NULL the first of the usual ones. Else NULL. */
 const char *qemu_find(const char *name);
@@ -70,6 +78,16 @@ const char *qemu_machine(const char *program);
 bool qemu_has_user_net(const char *program);
 /* The firmware that starts fastest, if this QEMU has it. The default takes seconds on PVM. */
 const char *qemu_quick_firmware(const char *program);
+/* The host's half of device n, with the id bn. */
+void qemu_add_backend(struct texts *words, const struct io_case *what,
+                      const struct backends *backends, uint32_t n);
+/* A nameless file that QEMU will have open too. */
+int inherited_file(const void *data, size_t size, int *fd, struct error *error);
+/* Frees the words. */
+int qemu_spawn(struct qemu *qemu, struct texts *words, struct error *error);
+/* Fails, with its last words, if QEMU has ended. */
+int qemu_check_alive(const struct qemu *qemu, struct error *error);
+/* With our own guest. */
 int qemu_start(struct qemu *qemu, const struct image *image, const struct io_case *what,
                const struct backends *backends, struct error *error);
 
@@ -80,9 +98,42 @@ void qemu_stop(const struct qemu *qemu);
 /* slices.c. What a source's self points to, in shared memory. */
 struct io_source {
     struct io_case what;
-    uint64_t sent, received; /* over all launches */
+    /* Over all launches: */
+    uint64_t sent, received;     /* of our own guest */
+    double seconds[ARENA_SLOTS]; /* of Linux's runs, by cell */
+    uint64_t user_exits[ARENA_SLOTS];
+    double rate; /* of its last warm-up run */
 };
 
 int io_launch(struct source *source, struct launch *launch, struct error *error);
 /* For struct subject: the rates that follow from a launch's cycles an operation. */
 void io_derive(const struct subject *subject, size_t entry, struct series *launches);
+
+enum { MAX_CASES = 160 };
+
+/* In shared memory. */
+struct io_job {
+    struct session *session;
+    const struct io_guest *guest;
+    const char *kernel, *modules; /* as the user named them, or NULL */
+    size_t count;
+    struct source sources[MAX_CASES];
+    struct io_source cases[MAX_CASES];
+};
+
+struct io_guest {
+    const char *name;
+    const struct workload *workloads; /* ending in one without a name */
+    bool is_linux;
+    int (*check)(struct io_job *job, struct error *error); /* before anything runs; may be NULL */
+    void (*open_source)(struct io_job *job, struct source *source, const struct io_case *what);
+    int (*run)(struct io_job *job, struct error *error);
+};
+
+extern const struct io_guest builtin_io_guest;
+
+/* job.c */
+int io_job_run(struct io_job *job, const char *qemu, struct error *error);
+/* For open_source(), once the source has its label. */
+struct subject *io_open_rows(struct session *session, struct source *source,
+                             const struct io_case *what);

@@ -55,16 +55,19 @@ void qemu_option(struct texts *words, const char *name, const char *format, ...)
     va_end(arguments);
 }
 
-struct texts qemu_command(const char *program)
+struct texts qemu_command(const struct io_case *what)
 {
     struct texts words = {0};
-    PUSH(words, program);
+    PUSH(words, what->qemu);
     PUSH(words, "-nodefaults");
     PUSH(words, "-no-user-config");
     PUSH(words, "-no-reboot");
     qemu_option(&words, "-display", "none");
     qemu_option(&words, "-accel", "kvm");
     qemu_option(&words, "-cpu", "host");
+    qemu_option(&words, "-smp", "%u", what->vcpus);
+    if (what->firmware)
+        qemu_option(&words, "-bios", "%s", what->firmware);
     return words;
 }
 
@@ -79,8 +82,8 @@ bool qemu_has_user_net(const char *program)
     return strstr(kinds, "\nuser\n") != NULL;
 }
 
-static void add_device(struct texts *words, const struct io_case *what,
-                       const struct backends *backends, uint32_t n)
+void qemu_add_backend(struct texts *words, const struct io_case *what,
+                      const struct backends *backends, uint32_t n)
 {
     static const uint8_t network[] = {IO_NETWORK};
     enum backend backend = what->workload->backend;
@@ -94,20 +97,40 @@ static void add_device(struct texts *words, const struct io_case *what,
                     network[1], n);
     else if (backend == BACKEND_TAP)
         qemu_option(words, "-netdev", "tap,id=b%u,fd=%d,vhost=off", n, backends->device[n]);
-    else /* forced, because the guest polls and so has no MSI-X */
+    else /* forced, because our own guest polls and so has no MSI-X */
         qemu_option(words, "-netdev", "tap,id=b%u,fd=%d,vhost=on,vhostforce=on,vhostfd=%d", n,
                     backends->device[n], backends->vhost[n]);
+}
+
+static void add_device(struct texts *words, const struct io_case *what,
+                       const struct backends *backends, uint32_t n)
+{
+    qemu_add_backend(words, what, backends, n);
     qemu_option(words, "-device", "%s=b%u,addr=%x,disable-modern=on,romfile=,ioeventfd=%s",
-                backend == BACKEND_DISK ? "virtio-blk-pci,num-queues=1,queue-size=256,drive"
-                                        : "virtio-net-pci,netdev",
+                what->workload->backend == BACKEND_DISK
+                    ? "virtio-blk-pci,num-queues=1,queue-size=256,drive"
+                    : "virtio-net-pci,netdev",
                 n, IO_FIRST_SLOT + n, what->ioeventfd ? "on" : "off");
 }
 
-static int inherited_file(const void *data, size_t size, int *fd, struct error *error)
+int inherited_file(const void *data, size_t size, int *fd, struct error *error)
 {
     TRY(memory_file(data, size, fd, error));
     fcntl(*fd, F_SETFD, 0);
     return STATUS_OK;
+}
+
+int qemu_spawn(struct qemu *qemu, struct texts *words, struct error *error)
+{
+    int status = memory_file(NULL, 0, &qemu->output, error);
+
+    PUSH(*words, NULL);
+    if (!status)
+        qemu->pid = program_start(words->items, qemu->output);
+    free(words->items);
+    if (!status && qemu->pid < 0)
+        return FAIL(error, STATUS_FAILED, "cannot start QEMU: %s", strerror(errno));
+    return status;
 }
 
 int qemu_start(struct qemu *qemu, const struct image *image, const struct io_case *what,
@@ -117,16 +140,14 @@ int qemu_start(struct qemu *qemu, const struct image *image, const struct io_cas
     int ram_fd, kernel_fd;
     TRY(inherited_file(NULL, IO_RAM_MIB << 20, &ram_fd, error));
     TRY(inherited_file(image->file.data, image->file.size, &kernel_fd, error));
-    TRY(memory_file(NULL, 0, &qemu->output, error));
     /* Reading the guest's counters from its RAM costs it no exit. */
     const uint8_t *ram = mmap(NULL, IO_RAM_MIB << 20, PROT_READ, MAP_SHARED, ram_fd, 0);
     if (ram == MAP_FAILED)
         return FAIL(error, STATUS_FAILED, "cannot map the guest's memory: %s", strerror(errno));
     qemu->status = (const struct abi_io_status *)(ram + image->note.io_status);
 
-    struct texts line = qemu_command(what->qemu), *words = &line;
+    struct texts line = qemu_command(what), *words = &line;
     qemu_option(words, "-machine", "%s,memory-backend=ram,smm=off,acpi=off", what->machine);
-    qemu_option(words, "-smp", "%u", what->vcpus);
     qemu_option(words, "-m", "%d", IO_RAM_MIB);
     qemu_option(words, "-object",
                 "memory-backend-file,id=ram,size=%dM,mem-path=/proc/self/fd/%d,share=on",
@@ -134,16 +155,10 @@ int qemu_start(struct qemu *qemu, const struct image *image, const struct io_cas
     qemu_option(words, "-kernel", "/proc/self/fd/%d", kernel_fd);
     qemu_option(words, "-append", "exitbench-io %s vcpus=%u depth=%u port=%u",
                 what->workload->guest_name, what->vcpus, what->depth, backends->port);
-    if (what->firmware)
-        qemu_option(words, "-bios", "%s", what->firmware);
     for (uint32_t n = 0; n < what->vcpus; n++)
         add_device(words, what, backends, n);
 
-    PUSH(line, NULL);
-    qemu->pid = program_start(line.items, qemu->output);
-    free(line.items);
-    return qemu->pid > 0 ? STATUS_OK
-                         : FAIL(error, STATUS_FAILED, "cannot start QEMU: %s", strerror(errno));
+    return qemu_spawn(qemu, words, error);
 }
 
 static int explain_end(const struct qemu *qemu, const siginfo_t *end, struct error *error)
@@ -161,6 +176,16 @@ static int explain_end(const struct qemu *qemu, const siginfo_t *end, struct err
                 said[0] ? ": " : "", said);
 }
 
+int qemu_check_alive(const struct qemu *qemu, struct error *error)
+{
+    siginfo_t end = {0};
+
+    /* Left unreaped, so that the pid which qemu_stop kills is still QEMU's. */
+    if (waitid(P_PID, (id_t)qemu->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid)
+        return explain_end(qemu, &end, error);
+    return STATUS_OK;
+}
+
 int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error *error)
 {
     static const char *const troubles[] = {
@@ -169,10 +194,8 @@ int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error
         [IO_BAD_DATA] = "read wrong data",
         [IO_FAULT] = "took an exception",
     };
-    siginfo_t end = {0};
-    /* Left unreaped, so that the pid which qemu_stop kills is still QEMU's. */
-    if (waitid(P_PID, (id_t)qemu->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid)
-        return explain_end(qemu, &end, error);
+
+    TRY(qemu_check_alive(qemu, error));
     for (uint32_t i = 0; i < what->vcpus; i++) {
         uint32_t trouble = qemu->status[i].state;
         if (trouble > IO_RUNNING)

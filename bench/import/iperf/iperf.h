@@ -6,7 +6,7 @@
 struct iperf_test {
     const char *protocol, *title;
     const char *options; /* NULL if unknown */
-    double streams;
+    double streams, seconds;
     bool is_reverse, is_both_ways;
     double forward, backward; /* bits a second at the receiver; the second only if both ways */
     const char *failure;

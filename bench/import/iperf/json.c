@@ -47,6 +47,8 @@ static int add_test(struct import *import, struct iperf_test test, const json_t 
     }
     test.forward = get_field(end, "sum_received") ? get_number(end, "sum_received.bits_per_second")
                                                   : udp_received(get_field(end, "sum"));
+    test.seconds =
+        get_number(end, get_field(end, "sum_received") ? "sum_received.seconds" : "sum.seconds");
     test.backward = get_number(end, "sum_received_bidir_reverse.bits_per_second");
     test.is_both_ways = get_field(end, "sum_received_bidir_reverse") != NULL;
     if (!test.is_both_ways && streams[0] && streams[1]) {

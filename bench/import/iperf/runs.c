@@ -18,6 +18,7 @@ static void add_rate(struct import *import, const struct iperf_test *test, const
     struct row *row = import_row(import, "iperf3", iperf_name(test, direction), test->options);
 
     row->unit = "bit/s";
+    row->seconds = test->seconds;
     row->variant.title = test->title;
     if (!test->failure && rate > 0 && rate < 1e15)
         import_add_run(row, RATE, rate);

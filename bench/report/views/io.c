@@ -1,4 +1,6 @@
 /* `io`: workloads as rows and mitigations as columns. */
+#include <string.h>
+
 #include "bench/report/views/costs.h"
 
 /* Below these, the few exits are the VMM's housekeeping and not the workload's. */
@@ -20,6 +22,7 @@ static const struct column columns[] = {
     NUMBER("streams", NULL),
     NUMBER("exits_per_second", NULL),
     TEXT("on_top_of", NULL),
+    NUMBER("counts.kvm_user_exits", NULL),
     {0},
 };
 
@@ -39,10 +42,39 @@ static const char *change_text(const json_t *row)
     return has_no_exits(row) ? "did not run" : change_with_mark(row, "rate_change", "verdict");
 }
 
-static void add_line(struct pivot *pivot, const char *workload, const json_t *group)
+/* The Linux guest's rows stand in blocks, as in the VMSCAPE table: one for each kind of device. */
+static const char *block_of(const json_t *row)
+{
+    static const char *const blocks[][2] = {{"-user/", "User-mode network"},
+                                            {"-bridge/", "Bridge"},
+                                            {"-vhost/", "vhost"},
+                                            {"fio-", "virtio-blk"}};
+
+    for (size_t i = 0; i < COUNT(blocks) && get_field(row, "unit"); i++)
+        if (strstr(get_text(row, "workload"), blocks[i][0]))
+            return keep("%s, ioeventfd %s: change in rate, in percent", blocks[i][1],
+                        get_flag(row, "ioeventfd") ? "on" : "off");
+    return "Change in rate against each mitigation's control, in percent";
+}
+
+/* Without what its block's title says. */
+static const char *line_name(const json_t *row)
+{
+    const char *workload = get_text(row, "workload");
+
+    if (!get_field(row, "unit"))
+        return workload;
+    if (starts_with(workload, "fio-"))
+        return keep("%.*s %.0f vCPU", (int)strcspn(workload, "/"), workload,
+                    get_number(row, "vcpus"));
+    return keep("%.*s %.0f vCPU %.0f str", (int)strcspn(workload, "-"), workload,
+                get_number(row, "vcpus"), get_number(row, "streams"));
+}
+
+static void add_line(struct pivot *pivot, const json_t *group)
 {
     const json_t *none = json_array_get(group, 0);
-    json_t *line = pivot_line(pivot, workload);
+    json_t *line = pivot_line(pivot, line_name(none));
     char buffer[CELL_SIZE];
     if (row_excuse(none)) {
         SET_TEXT(line, "status", "%s", row_excuse(none));
@@ -52,7 +84,10 @@ static void add_line(struct pivot *pivot, const char *workload, const json_t *gr
         add_aside(line, "on top of the kernel's barrier");
     const char *rate = cell_text(none, &(struct column)VALUE("rate", ""), buffer);
     if (get_field(none, "unit")) {
-        pivot_set(pivot, line, "none", keep("%s %s", rate, get_text(none, "unit")));
+        double value = get_number(none, "rate.value");
+
+        pivot_set(pivot, line, keep("none, %s", get_text(none, "unit")),
+                  with_prefix(value, value, false));
         pivot_set(pivot, line, "exits/s", keep("%.0f", get_number(none, "exits_per_second")));
     } else {
         pivot_set(pivot, line, "none, ops/s", keep("%s", rate));
@@ -80,15 +115,32 @@ static void add_chart(struct document *document)
     table->chart_only = true;
 }
 
+static void add_blocks(struct document *document)
+{
+    json_t *blocks = json_object(), *block, *group;
+    const char *title, *workload;
+
+    FOR_EACH(row, record_rows(document->record)) {
+        json_array_append(
+            child_array(child_object(blocks, block_of(row)), get_text(row, "workload")), row);
+    }
+    json_object_foreach(blocks, title, block) {
+        struct pivot pivot = pivot_open("workload");
+
+        json_object_foreach(block, workload, group) {
+            add_line(&pivot, group);
+        }
+        pivot_close(&pivot, document, title);
+    }
+    json_decref(blocks);
+}
+
 static void build(struct document *document)
 {
     json_t *groups = rows_grouped(record_rows(document->record), "workload"), *group;
-    struct pivot pivot = pivot_open("workload");
     const char *workload;
-    json_object_foreach(groups, workload, group) {
-        add_line(&pivot, workload, group);
-    }
-    pivot_close(&pivot, document, "Change in rate against each mitigation's control, in percent");
+
+    add_blocks(document);
     add_chart(document);
     json_object_foreach(groups, workload, group) {
         add_versus_table(document, group);

@@ -139,6 +139,8 @@ static __attribute__((cold, noinline)) enum preload_problem bind_vcpu(int fd)
         return problem;
     if (self.run)
         munmap((void *)self.run, PAGE);
+    /* Only the VM's own process may ask for them. */
+    self.slot->statistics = shared->wants_statistics ? next_ioctl(fd, KVM_GET_STATS_FD, NULL) : -1;
     self.vcpu = fd;
     self.generation = generation;
     self.run = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0);
@@ -175,19 +177,21 @@ static int run_and_apply(int fd, unsigned long request, void *argument)
 {
     struct preload_thread *slot = self.slot;
     struct preload_event *event = &slot->events[slot->head % PRELOAD_EVENTS];
+    bool direct = self.turn.direct;
+    uint32_t cpu;
+
+    if (direct)
+        event->entered = (uint32_t)timestamp(&cpu);
+    int result = next_ioctl(fd, request, argument);
+    /* Read only now, because a vCPU can stay in KVM_RUN while many cells come and go. */
     int32_t held = shared->held;
     if (held == PRELOAD_IDLE)
-        return next_ioctl(fd, request, argument);
-    uint32_t cell = held == PRELOAD_SCHEDULED ? self.turn.cell : (uint32_t)held, cpu;
-    bool direct = self.turn.direct;
+        return result;
+    uint32_t cell = held == PRELOAD_SCHEDULED ? self.turn.cell : (uint32_t)held;
     struct route *route = &slot->routes[cell];
     if (cell != self.cell)
         route_restore(&slot->routes[self.cell]);
     self.cell = cell;
-    if (direct)
-        event->entered = (uint32_t)timestamp(&cpu);
-
-    int result = next_ioctl(fd, request, argument);
     uint32_t reason = result < 0 ? KVM_EXIT_INTR : self.run->exit_reason;
     reason = LEAST(reason, PRELOAD_REASONS - 1);
     event->returned = timestamp(&cpu);

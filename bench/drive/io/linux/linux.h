@@ -1,0 +1,46 @@
+/* `io --guest=linux`: a stock kernel in QEMU, with short runs of iperf3 or fio in place of blocks.
+ */
+#pragma once
+
+#include "bench/drive/io/io.h"
+
+enum { IPERF_PORT = 5201, LINUX_DISK_MIB = 64 };
+
+/* What every launch boots. */
+struct linux_guest {
+    const char *kernel, *release;
+    const char *modules;       /* their folder, or NULL if there is none */
+    int for_network, for_disk; /* an initramfs with iperf3 and one with fio; 0 until it is built */
+};
+
+/* kernel.c. kernel and modules are what the user named, or NULL. */
+int kernel_find(struct linux_guest *guest, const struct host *host, const char *kernel,
+                const char *modules, struct error *error);
+/* Paths of those of the virtio drivers that are modules. The caller frees the list. */
+struct texts kernel_drivers(const struct linux_guest *guest);
+
+/* initramfs.c. Builds the one that the workload needs, unless it is there. */
+int initramfs_provide(struct linux_guest *guest, const struct workload *workload,
+                      struct error *error);
+
+/* vm.c. For a launch's own process, with which all of it ends. */
+struct linux_vm {
+    const struct io_case *what;
+    struct backends backends;
+    struct preload preload;
+    struct qemu qemu;
+    int channel; /* to the guest's first process */
+};
+int linux_vm_boot(struct linux_vm *vm, const struct launch *launch, struct error *error);
+/* Runs a command in the guest. The caller frees its output. */
+int linux_vm_run(struct linux_vm *vm, const char *command, struct bytes *output,
+                 struct error *error);
+
+/* runs.c. These two are for a source and its subject. */
+int linux_launch(struct source *source, struct launch *launch, struct error *error);
+void linux_derive(const struct subject *subject, size_t entry, struct series *launches);
+/* The least that a launch is expected to take on hardware. */
+double linux_least_seconds(const struct io_case *what, uint32_t cells);
+
+/* table.c */
+extern const struct io_guest linux_io_guest;

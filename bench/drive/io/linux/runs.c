@@ -1,0 +1,197 @@
+/* One launch: short runs of iperf3 or fio, each with one cell held, read by our own readers. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/drive/io/linux/linux.h"
+#include "bench/import/read.h"
+
+/* Seconds. The first two are what a launch is planned with. */
+#define BOOT 2.0
+#define SHORTEST_RUN 0.1
+#define LONGEST_RUN 1.0
+enum { ROUNDS = 2, ATTEMPTS = 4, BITS_AN_OPERATION = 8 * 1024, DATAGRAM = 1400 };
+
+struct run {
+    double rate, seconds; /* as the tool gives them */
+    struct counts counts;
+};
+
+static bool is_disk(const struct io_case *what)
+{
+    return what->workload->backend == BACKEND_DISK;
+}
+
+/* What the tool takes to start and to end. */
+static double run_overhead(const struct io_case *what)
+{
+    return is_disk(what) ? 0.3 : 0.05;
+}
+
+/* The first run of a launch warms it up. */
+static double runs_in_launch(uint32_t cells)
+{
+    return 1 + ROUNDS * (double)cells;
+}
+
+double linux_least_seconds(const struct io_case *what, uint32_t cells)
+{
+    return BOOT + runs_in_launch(cells) * (SHORTEST_RUN + run_overhead(what));
+}
+
+/* iperf3 takes only whole seconds, so a shorter run is given as the bytes that it should move. */
+static const char *command_for(const struct io_source *self, double seconds)
+{
+    const struct io_case *what = &self->what;
+    const char *mode = what->workload->guest_name;
+
+    if (is_disk(what))
+        return keep(
+            "fio --output-format=json --name=io --filename=/dev/vda --rw=%s --bs=4k --direct=1 "
+            "--ioengine=io_uring --iodepth=%u --numjobs=%u --thread --group_reporting --time_based "
+            "--runtime=%.0fms --norandommap --clocksource=clock_gettime --disk_util=0",
+            mode, what->depth, what->streams, seconds * 1000);
+    const char *length =
+        self->rate > 0 ? keep("--bytes=%.0f", ceil(self->rate * seconds / 8)) : "--time=1";
+    const char *protocol =
+        same_text(mode, "udp") ? keep("--udp --bitrate=0 --length=%d", DATAGRAM) : "";
+    return keep("iperf3 --json --interval=0 --client=%d.%d.0.2 --port=%d --parallel=%u %s %s",
+                IO_NETWORK, IPERF_PORT, what->streams, length, protocol);
+}
+
+static int read_output(struct bytes *output, const char *tool, struct run *run, struct error *error)
+{
+    struct results read = {0};
+    int status = results_parse(output, &read, error);
+    const struct row *row =
+        !status && read.items[0]->rows.count ? read.items[0]->rows.items[0] : NULL;
+
+    if (row && row->runs[RATE].count) {
+        run->rate = row->runs[RATE].items[0];
+        if (row->seconds > 0)
+            run->seconds = row->seconds;
+    } else {
+        status = FAIL(error, STATUS_FAILED, "%s gave no figure: %s", tool,
+                      row ? row->reason : error->text);
+    }
+    results_free(&read);
+    return status;
+}
+
+static struct counts counts_now(const struct linux_vm *vm, int32_t cell)
+{
+    struct counts counts = preload_counts(&vm->preload, PRELOAD_REASONS, (size_t)MOST(cell, 0));
+
+    counts.kvm_user_exits = preload_kvm_returns(&vm->preload, vm->qemu.pid);
+    return counts;
+}
+
+/* An exit that was under way as the cell was switched on or off is in one count and not the other.
+ */
+static int check_counts(const struct counts *counts, bool has_statistics, struct error *error)
+{
+    if (counts->runs == counts->user_exits &&
+        (!has_statistics || counts->runs == counts->kvm_user_exits))
+        return STATUS_OK;
+    return FAIL(error, STATUS_FAILED,
+                "the counts disagree: KVM counted %lu userspace exits and the library %lu, with "
+                "%lu mitigation runs",
+                counts->kvm_user_exits, counts->user_exits, counts->runs);
+}
+
+/* cell may be PRELOAD_IDLE. */
+static int try_run(struct linux_vm *vm, const char *command, int32_t cell, struct run *run,
+                   struct error *error)
+{
+    struct counts before = counts_now(vm, cell);
+    struct bytes output;
+
+    vm->preload.shared->held = cell;
+    int status = linux_vm_run(vm, command, &output, error);
+    vm->preload.shared->held = PRELOAD_IDLE;
+    struct counts after = counts_now(vm, cell);
+    run->counts = (struct counts){.user_exits = after.user_exits - before.user_exits,
+                                  .runs = after.runs - before.runs,
+                                  .kvm_user_exits = after.kvm_user_exits - before.kvm_user_exits};
+    if (!status)
+        status = read_output(&output, is_disk(vm->what) ? "fio" : "iperf3", run, error);
+    free(output.data);
+    if (status || cell == PRELOAD_IDLE)
+        return status;
+    TRY(preload_check(&vm->preload, (size_t)cell, error));
+    return check_counts(&run->counts, after.kvm_user_exits > 0, error);
+}
+
+/* iperf3's server turns a client away while it is still clearing up after the last. */
+static int run_once(struct linux_vm *vm, const struct io_source *self, int32_t cell,
+                    struct run *run, struct error *error)
+{
+    const char *command = command_for(self, run->seconds);
+    int status = STATUS_FAILED;
+
+    for (int i = 0; i < ATTEMPTS && status == STATUS_FAILED; i++)
+        status = try_run(vm, command, cell, run, error);
+    return status;
+}
+
+static double units_an_operation(bool of_disk)
+{
+    return of_disk ? 1 : BITS_AN_OPERATION;
+}
+
+/* The level is the cycles for one operation, which on a network is a KiB. */
+static void add_run(struct subject *subject, struct io_source *self, struct turn turn,
+                    struct run run)
+{
+    double pace = run.rate / units_an_operation(is_disk(&self->what));
+    struct block block = {.turn = turn, .samples = (uint32_t)fmin(pace * run.seconds, UINT32_MAX)};
+
+    block_set(&block, CHANNEL_TRIP,
+              llround(subject->session->setting.host.tsc_hz * HUNDREDTHS / pace));
+    subject_add(subject, &block, NULL);
+    run.counts.iterations = block.samples;
+    ledger_count(&subject->sheet->ledger, turn.cell, run.counts);
+    self->seconds[turn.cell] += run.seconds;
+    self->user_exits[turn.cell] += run.counts.user_exits;
+}
+
+/* It goes on past the least number of rounds while a whole further one fits. */
+static bool has_time(struct launch *launch, uint32_t rounds)
+{
+    launch->finished = seconds_now();
+    return rounds < ROUNDS ||
+           (launch->finished - launch->started) * (rounds + 1) / rounds < launch->seconds;
+}
+
+int linux_launch(struct source *source, struct launch *launch, struct error *error)
+{
+    struct io_source *self = source->self;
+    struct linux_vm vm = {.what = &self->what};
+    struct schedule schedule;
+    struct turn turn;
+
+    TRY(linux_vm_boot(&vm, launch, error));
+    launch_begin(launch, &schedule, 0);
+    double share = launch->seconds / runs_in_launch(schedule.count) - run_overhead(vm.what);
+    const struct run planned = {.seconds = fmin(fmax(share, SHORTEST_RUN), LONGEST_RUN)};
+    struct run run = planned;
+
+    /* This one run stands for the schedule's warm-up round, and sizes the others. */
+    TRY(run_once(&vm, self, PRELOAD_IDLE, &run, error));
+    self->rate = run.rate;
+    do {
+        turn = schedule_next(&schedule);
+        if (turn.warm_up)
+            continue;
+        run = planned;
+        TRY(run_once(&vm, self, (int32_t)turn.cell, &run, error));
+        add_run(source->subjects.items[0], self, turn, run);
+    } while (!turn.last || has_time(launch, turn.round));
+    return STATUS_OK;
+}
+
+void linux_derive(const struct subject *subject, size_t entry, struct series *launches)
+{
+    io_derive(subject, entry, launches);
+    launches[RATE].items[launches[RATE].count - 1] *=
+        units_an_operation(same_text(subject->rows[entry]->unit, "IOPS"));
+}

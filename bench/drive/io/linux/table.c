@@ -1,0 +1,124 @@
+/* The rows of the VMSCAPE table, and all that must hold before the first of them starts. */
+#include <math.h>
+
+#include "bench/analysis/summarise.h"
+#include "bench/drive/io/linux/linux.h"
+#include "bench/engine/progress.h"
+
+#define SECONDS_A_ROW 44 /* so that the 19 of the default table take 14 minutes */
+#define BOOT_PATIENCE 60
+
+static const struct workload workloads[] = {
+    {"tcp-user", "tcp", BACKEND_USER},
+    {"udp-user", "udp", BACKEND_USER},
+    {"tcp-bridge", "tcp", BACKEND_TAP},
+    {"udp-bridge", "udp", BACKEND_TAP},
+    {"tcp-vhost", "tcp", BACKEND_VHOST},
+    {"udp-vhost", "udp", BACKEND_VHOST},
+    {"fio-randread", "randread", BACKEND_DISK},
+    {"fio-randwrite", "randwrite", BACKEND_DISK},
+    {0},
+};
+
+static int try_network(void *argument, struct error *error)
+{
+    struct backends backends;
+
+    return bridge_open(&backends, *(enum backend *)argument, error);
+}
+
+static int check_networks(const struct io_job *job, struct error *error)
+{
+    bool tried[BACKEND_VHOST + 1] = {[BACKEND_DISK] = true};
+
+    for (size_t i = 0; i < job->count; i++) {
+        const struct workload *workload = job->cases[i].what.workload;
+        enum backend backend = workload->backend;
+        struct child trial = {.what = "the trial of the network",
+                              .job = try_network,
+                              .argument = &backend,
+                              .patience = job->session->setting.host.patience};
+        int status = tried[backend] ? STATUS_OK : child_run(&trial, error);
+
+        if (status == STATUS_INTERRUPTED)
+            return status;
+        if (status)
+            return FAIL(error, status, "%s cannot run: %s, or choose other rows with --workload",
+                        workload->name, error->text);
+        tried[backend] = true;
+    }
+    return STATUS_OK;
+}
+
+static int check(struct io_job *job, struct error *error)
+{
+    static struct linux_guest guest;
+    const struct host *host = &job->session->setting.host;
+
+    TRY(kernel_find(&guest, host, job->kernel, job->modules, error));
+    for (size_t i = 0; i < job->count; i++) {
+        job->cases[i].what.linux_guest = &guest;
+        TRY(initramfs_provide(&guest, job->cases[i].what.workload, error));
+    }
+    if (same_text(host->module, "pvm"))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "this software KVM emulates a guest's kernel, which is too slow for Linux; use "
+                    "a host with VMX or SVM, or leave out --guest=linux");
+    return check_networks(job, error);
+}
+
+static void open_source(struct io_job *job, struct source *source, const struct io_case *what)
+{
+    const char *streams =
+        what->workload->backend == BACKEND_DISK ? "" : keep("%ustr/", what->streams);
+
+    source->label = keep("%s/%uvcpu/%s%s", what->workload->name, what->vcpus, streams,
+                         what->ioeventfd ? "evfd" : "no-evfd");
+    source->launch = linux_launch;
+    source->patience = fmax(job->session->setting.host.patience * 5, BOOT_PATIENCE);
+    source->weight = linux_least_seconds(what, job->session->plan.cell_count);
+    source->launches = ENOUGH_LAUNCHES;
+    struct subject *subject = io_open_rows(job->session, source, what);
+    subject->derive = linux_derive;
+    for (size_t i = 0; i < job->session->plan.count; i++) {
+        subject->rows[i]->unit = what->workload->backend == BACKEND_DISK ? "IOPS" : "bit/s";
+        subject->rows[i]->streams = what->streams;
+        if (what->workload->backend != BACKEND_DISK)
+            subject->rows[i]->key.depth = NAN;
+    }
+}
+
+static int run(struct io_job *job, struct error *error)
+{
+    struct session *session = job->session;
+    double seconds = session->request->seconds > 0 ? session->request->seconds
+                                                   : SECONDS_A_ROW * (double)job->count;
+    double least = 0;
+
+    for (size_t i = 0; i < job->count; i++)
+        least += job->sources[i].weight * (double)job->sources[i].launches;
+    double planned = fmax(seconds, least);
+    const char *time =
+        planned < 120 ? keep("%.0f seconds", planned) : keep("%.0f minutes", ceil(planned / 60));
+    progress_note(keep("%zu %s planned to take %s. Ctrl-C keeps the finished rows.", job->count,
+                       job->count == 1 ? "row is" : "rows are", time));
+    session->result->guest.kernel = job->cases[0].what.linux_guest->release;
+    int status = launches_run(
+        session, job->sources, job->count,
+        (struct budget){.seconds = seconds, .covers_start_up = true, .in_order = true}, error);
+
+    for (size_t i = 0; i < job->count; i++) {
+        const struct io_source *self = &job->cases[i];
+
+        for (size_t entry = 0; entry < session->plan.count; entry++) {
+            struct row *row = job->sources[i].subjects.items[0]->rows[entry];
+            uint32_t cell = session->plan.entries[entry].pair.cell;
+
+            if (row->status == ROW_OK && self->seconds[cell] > 0)
+                row->exits_per_second = (double)self->user_exits[cell] / self->seconds[cell];
+        }
+    }
+    return status;
+}
+
+const struct io_guest linux_io_guest = {"linux", workloads, true, check, open_source, run};
