@@ -6,7 +6,9 @@ _exitbench_values() {
     case $2 in
     --mitigation | --baseline | --show) "$1" --help-names=mitigation ;;
     --exit) "$1" --help-names=exit ;;
-    --workload) echo all disk-read disk-write net-user net-tap net-vhost ;;
+    --workload) echo all disk-{read,write} net-{user,tap,vhost} {tcp,udp}-{user,bridge,vhost} fio-rand{read,write} ;;
+    --guest) echo builtin linux ;;
+    --source) echo debugfs tracepoint ;;
     --format) echo text json csv markdown html ;;
     --site) echo vmm guest ;;
     --ibpb-route) echo kvm prctl msr ;;

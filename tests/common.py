@@ -16,8 +16,18 @@ HELPERS = TOP / "build/helpers"
 FIXTURES = TOP / "tests/fixtures"
 QUICK = ("--launches=2", "--time=0.05")
 FORMATS = ["text", "json", "csv", "markdown", "html"]
-USER_EXITS = {"outl", "inl", "mmio-write", "mmio-read", "hypercall", "wrmsr", "cancelled"}
-KERNEL_EXITS = {"cpuid", "vmcall", "outl-to-kernel", "inl-from-kernel", "ioeventfd", "no-exit"}
+USER_EXITS = {"outl", "inl", "mmio-write", "mmio-read", "hypercall", "wrmsr", "cancelled", "hlt", "inl-from-pmtimer"}
+SELF_IPIS = {f"{mode}self-ipi-{kind}" for mode in ("", "x2apic-")
+             for kind in ("sti-nop", "sti-hlt", "tpr", "tpr-sti-nop", "tpr-sti-hlt")}
+INTERRUPT_EXITS = SELF_IPIS | {"ipi", "ipi-halt", "tscdeadline", "tscdeadline-immed"}
+PEER_EXITS = {"ipi", "ipi-halt", "ple-round-robin"}
+MSR_EXITS = {"wr-tsx-ctrl-msr", "wr-ibrs-msr", "wr-ibpb-msr", "wr-tsc-adjust-msr", "rd-tsc-adjust-msr"}
+# The CPU may do these by itself.
+EXITLESS = {"mov-from-cr8", "mov-to-cr8", "mov-dr", "toggle-cr0-wp", "toggle-cr4-pge", "wr-kernel-gs-base",
+            "wr-ibrs-msr", "wr-ibpb-msr", "ple-round-robin"}
+KERNEL_EXITS = INTERRUPT_EXITS | MSR_EXITS | EXITLESS | {
+    "cpuid", "vmcall", "outl-to-kernel", "inl-from-kernel", "ioeventfd", "ioeventfd-match", "mmio-eventfd",
+    "mmio-eventfd-match", "invd", "no-exit"}
 FIGURES = {"cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}
 
 needs_kvm = pytest.mark.skipif(not os.access("/dev/kvm", os.R_OK | os.W_OK), reason="/dev/kvm cannot be opened")
@@ -78,6 +88,8 @@ def assert_exact(row):
     assert row["status"] == "ok"
     assert counts["iterations"] == counts["mitigation_runs"] > 0
     assert counts["user_exits"] == (counts["iterations"] if row["exit"] in USER_EXITS else 0)
+    assert counts.get("interrupts", 0) == (counts["iterations"] if row["exit"] in INTERRUPT_EXITS else 0)
+    assert counts.get("peer_turns", 0) == (counts["iterations"] if row["exit"] == "ple-round-robin" else 0)
 
 
 def assert_no_figure(row, status):

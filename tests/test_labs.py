@@ -1,17 +1,25 @@
 """What only an emulated SVM or VMX host can show."""
 import pytest
 
-from common import KERNEL_EXITS, USER_EXITS, assert_exact, assert_no_figure
+from common import EXITLESS, KERNEL_EXITS, PEER_EXITS, USER_EXITS, assert_exact, assert_no_figure
 from labs import barriers
+
+
+# Neither emulator has TSX_CTRL, and the AMD lab has one CPU.
+LACKING = {"vmx": {"wr-tsx-ctrl-msr"}, "svm": {"wr-tsx-ctrl-msr"} | PEER_EXITS}
 
 
 def check_every_exit(step, module):
     assert step.status == 0, step.errors
     assert (step.record["host"]["backend"], step.record["host"]["kvm_module"]) == ("emulated", module)
     assert step.record["functional_only"] and step.record["guest"]["clock"] == "rdtscp"
-    assert {row["exit"] for row in step.rows} == USER_EXITS | KERNEL_EXITS
+    assert {row["exit"] for row in step.rows} == USER_EXITS | KERNEL_EXITS | {"wbinvd"}
     for row in step.rows:
-        if row["exit"] in KERNEL_EXITS and row["site"] == "vmm" and row["mitigation"] != "none":
+        if row["exit"] in LACKING[module]:
+            assert_no_figure(row, "unavailable")
+            assert ("second CPU" if row["exit"] in PEER_EXITS else "no TSX_CTRL") in row["reason"]
+            continue
+        if row["exit"] not in USER_EXITS and row["site"] == "vmm" and row["mitigation"] != "none":
             assert_no_figure(row, "not-applicable")
             continue
         if row["exit"] == "cancelled" and row["site"] == "guest":
@@ -20,7 +28,9 @@ def check_every_exit(step, module):
         assert_exact(row)
         if row["exit"] == "cancelled":
             assert (row["counts"]["kvm_exits"], row["counts"]["signal_exits"]) == (0, row["counts"]["iterations"])
-        elif row["exit"] != "no-exit":
+        elif row["exit"] in EXITLESS and row["mitigation"] == "none":
+            assert ("fewer exits" in row.get("note", "")) == (row["counts"]["kvm_exits"] < row["counts"]["iterations"])
+        elif row["exit"] not in EXITLESS | {"no-exit"}:
             assert row["counts"]["kvm_exits"] >= row["counts"]["iterations"]
 
 
@@ -126,7 +136,7 @@ def test_named_exits_get_their_own_rows_and_the_clean_cost(mitigated):
 def test_the_self_test_passes_every_exit_and_route(mitigated):
     step = mitigated["self-test"]
     passed = {(check["group"], check["name"]) for check in step.record["self_test"] if check["outcome"] == "pass"}
-    assert step.status == 0 and {("exit", name) for name in USER_EXITS | KERNEL_EXITS} <= passed
+    assert step.status == 0 and {("exit", name) for name in USER_EXITS | KERNEL_EXITS - LACKING["svm"]} <= passed
     assert {("after outl", "ibpb by kvm"), ("after outl", "ibpb by prctl"), ("in the guest", "ibpb")} <= passed
     assert not any("cycles" in check for check in step.record["self_test"])
 

@@ -1,4 +1,4 @@
-"""The main job, on this machine's KVM."""
+"""`measure`, on this machine's KVM."""
 import json
 import os
 import pty
@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from common import (FIXTURES, FORMATS, HELPERS, KERNEL_EXITS, QUICK, TOP, USER_EXITS, VMM, as_another_user,
+from common import (FIXTURES, FORMATS, HELPERS, KERNEL_EXITS, MSR_EXITS, PEER_EXITS, QUICK, SELF_IPIS, TOP,
+                    USER_EXITS, VMM, as_another_user,
                     assert_exact, assert_fits_mail, assert_no_figure, checked, children, in_full_folder, measure,
                     needs_kvm, needs_root, needs_software_kvm, processes_with, run, vmm, wait_for)
 
@@ -38,6 +39,10 @@ def test_a_result_does_not_name_its_host():
     assert done.rows and "wombat" not in done.out
 
 
+# What a CPU may lack, and what the software KVM cannot do: it looks for interrupts too seldom for a lone STI.
+MAY_BE_MISSING = {"hypercall", "vmcall"} | MSR_EXITS | PEER_EXITS | {name for name in SELF_IPIS if "hlt" not in name}
+
+
 @pytest.mark.parametrize("site", ["vmm", "guest"])
 def test_every_row_has_exact_counts_or_a_reason(site):
     done = measure("--exit=all", f"--site={site}", "--mitigation=lfence,rsb-one")
@@ -45,7 +50,7 @@ def test_every_row_has_exact_counts_or_a_reason(site):
     for row in done.rows:
         if row["status"] == "unavailable":
             assert_no_figure(row, "unavailable")
-            assert row["exit"] in ("hypercall", "vmcall") or (row["exit"], site) == ("cancelled", "guest")
+            assert row["exit"] in MAY_BE_MISSING or (row["exit"], site) == ("cancelled", "guest")
         elif site == "vmm" and row["exit"] in KERNEL_EXITS and row["mitigation"] != "none":
             assert_no_figure(row, "not-applicable")
         else:

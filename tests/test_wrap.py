@@ -51,6 +51,14 @@ def test_hold_keeps_one_on_and_launches_repeat_the_command(tmp_path):
 
 
 @needs_kvm
+def test_hold_can_keep_the_control_on(tmp_path):
+    done = wrap(tmp_path, "--hold --control --mitigation=delay:10000000", MINI, "500")
+    row = done.row(exit="io")
+    assert row["mitigation"] == "delay:10000000:control" and "delay:0" in row["note"]
+    assert row["counts"]["mitigation_runs"] == row["counts"]["user_exits"] == 1500
+
+
+@needs_kvm
 def test_qemu(tmp_path):
     done = wrap(tmp_path, "--mitigation=bhb-long", *QEMU, "-accel", "kvm", program=checked)
     assert done.status == 7 and exits_by_reason(done)["io"] == 80001

@@ -47,8 +47,8 @@ int session_plan(struct session *session, const char *const *defaults, struct er
 {
     if (!site_driver(session->setting.site))
         return FAIL(error, STATUS_USAGE,
-                    "the host site runs in the boot image; build that with `make iso`. Here only "
-                    "list --show takes it");
+                    "the host site runs in the boot image, which `make iso` builds; here --site "
+                    "takes vmm or guest");
     return plan_build(&session->plan, session->request, &session->setting, defaults, error);
 }
 

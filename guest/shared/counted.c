@@ -7,19 +7,51 @@ static const uint8_t fence[] = {0x0f, 0xae, 0xe8};
 
 enum { RET = 0xc3, LINE = 64 };
 
+/* More adds than this would not fit, so a loop repeats some. Its counter is no part of the chain.
+ */
+enum { MOST_IN_A_ROW = 20000, ADDS_A_PASS = 1000 };
+static const uint8_t load_count[] = {0xb9};               /* mov ecx, ... */
+static const uint8_t repeat[] = {0xff, 0xc9, 0x0f, 0x85}; /* dec ecx; jnz ... */
+
+static uint8_t *put(uint8_t *at, const void *bytes, size_t size, uint32_t times)
+{
+    for (; times; times--, at += size)
+        __builtin_memcpy(at, bytes, size);
+    return at;
+}
+
 uint32_t delay_size(uint32_t adds)
 {
-    return (uint32_t)(2 * sizeof(fence) + adds * sizeof(add) + 1);
+    size_t body = adds * sizeof(add);
+
+    if (adds > MOST_IN_A_ROW)
+        body = (ADDS_A_PASS + adds % ADDS_A_PASS) * sizeof(add) + sizeof(load_count) +
+               sizeof(repeat) + 2 * sizeof(uint32_t);
+    return (uint32_t)(2 * sizeof(fence) + body + 1);
+}
+
+static uint8_t *put_loop(uint8_t *at, uint32_t passes)
+{
+    int32_t back = -(int32_t)(ADDS_A_PASS * sizeof(add) + sizeof(repeat) + sizeof(back));
+
+    at = put(at, load_count, sizeof(load_count), 1);
+    at = put(at, &passes, sizeof(passes), 1);
+    at = put(at, add, sizeof(add), ADDS_A_PASS);
+    at = put(at, repeat, sizeof(repeat), 1);
+    return put(at, &back, sizeof(back), 1);
 }
 
 struct code delay_code(uint32_t adds, uint8_t *room)
 {
-    uint32_t size = delay_size(adds);
+    bool loops = adds > MOST_IN_A_ROW;
+    uint8_t *at = put(room, fence, sizeof(fence), 1);
 
-    for (size_t i = 0; i < adds + 2; i++)
-        __builtin_memcpy(room + i * sizeof(add), i == 0 || i > adds ? fence : add, sizeof(add));
-    room[size - 1] = RET;
-    return (struct code){room, size, 0, LINE};
+    if (loops)
+        at = put_loop(at, adds / ADDS_A_PASS);
+    at = put(at, add, sizeof(add), loops ? adds % ADDS_A_PASS : adds);
+    at = put(at, fence, sizeof(fence), 1);
+    *at = RET;
+    return (struct code){room, delay_size(adds), 0, LINE};
 }
 
 struct code bhb_code(uint32_t outer, uint32_t inner, uint8_t *room)

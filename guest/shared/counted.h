@@ -3,7 +3,7 @@
 
 #include "guest/shared/sequence.h"
 
-enum { MAX_ADDS = 20000, MAX_LOOP_COUNT = 255 };
+enum { MAX_ADDS = 10000000, MAX_LOOP_COUNT = 255 };
 
 /* delay:N is N dependent adds between fences. Its control is delay:0. */
 uint32_t delay_size(uint32_t adds);

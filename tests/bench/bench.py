@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import linux_guest
 import reading
 import repeats
 import watching
@@ -124,7 +125,7 @@ def fleet():
 
 ALL = [floor, *repeats.ALL, loop_lengths, cancelled, budget,
        effect_check, library, throughput, own_sequences, verify, fleet,
-       reading.readers, *watching.ALL]
+       reading.readers, *watching.ALL, linux_guest.linux_guest]
 
 
 def publish(machine):

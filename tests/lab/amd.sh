@@ -3,8 +3,8 @@
 # shellcheck source=/dev/null
 . ./steps.sh
 
-measure exits --exit=all --mitigation=ibpb,bhb-long
-measure guest --exit=all --site=guest --mitigation=rsb-one,ibpb
+measure exits --exit=all,wbinvd --mitigation=ibpb,bhb-long
+measure guest --exit=all,wbinvd --site=guest --mitigation=rsb-one,ibpb
 measure prctl --mitigation=ibpb --ibpb-route=prctl
 measure counters --exit=outl,cpuid --mitigation=lfence --counters=kvm:kvm_userspace_exit,cycles
 measure auto --mitigation=auto

@@ -3,7 +3,7 @@
 # shellcheck source=/dev/null
 . ./steps.sh
 
-measure exits --exit=all --mitigation=bhb-long
+measure exits --exit=all,wbinvd --mitigation=bhb-long
 measure kvm --mitigation=ibpb,bhb-short,delay:18 --ibpb-route=kvm
 trace_ibpb msr --mitigation=ibpb --ibpb-route=msr
 measure pbrsb --exit=outl-to-kernel,outl --site=guest --guest-spec-ctrl=host \

@@ -98,14 +98,14 @@ TEST(any_count_that_strays_from_the_plan_is_seen)
 {
     const struct expectation ours = {true, true, true, false, 0}, foreign = {.slack = 2};
     const struct expectation cancelled = {true, true, true, true, 0};
-    assert_true(counts_agree(&(struct counts){64, 64, 64, 64, 70, 0, 0}, ours));
-    assert_false(counts_agree(&(struct counts){64, 63, 64, 64, 70, 0, 0}, ours));
-    assert_false(counts_agree(&(struct counts){64, 64, 65, 64, 70, 0, 0}, ours));
-    assert_false(counts_agree(&(struct counts){64, 64, 64, 63, 70, 0, 0}, ours));
-    assert_false(counts_agree(&(struct counts){64, 64, 64, 64, 63, 0, 0}, ours));
-    assert_true(counts_agree(&(struct counts){64, 64, 64, 64, 0, 64, 0}, cancelled));
-    assert_false(counts_agree(&(struct counts){64, 64, 64, 64, 0, 63, 0}, cancelled));
-    assert_false(counts_agree(&(struct counts){64, 64, 64, 64, 64, 64, 0}, cancelled));
+    assert_true(counts_agree(&(struct counts){64, 64, 64, 64, 70, 0, 0, 0, 0, 0}, ours));
+    assert_false(counts_agree(&(struct counts){64, 63, 64, 64, 70, 0, 0, 0, 0, 0}, ours));
+    assert_false(counts_agree(&(struct counts){64, 64, 65, 64, 70, 0, 0, 0, 0, 0}, ours));
+    assert_false(counts_agree(&(struct counts){64, 64, 64, 63, 70, 0, 0, 0, 0, 0}, ours));
+    assert_false(counts_agree(&(struct counts){64, 64, 64, 64, 63, 0, 0, 0, 0, 0}, ours));
+    assert_true(counts_agree(&(struct counts){64, 64, 64, 64, 0, 64, 0, 0, 0, 0}, cancelled));
+    assert_false(counts_agree(&(struct counts){64, 64, 64, 64, 0, 63, 0, 0, 0, 0}, cancelled));
+    assert_false(counts_agree(&(struct counts){64, 64, 64, 64, 64, 64, 0, 0, 0, 0}, cancelled));
     assert_true(counts_agree(&(struct counts){.user_exits = 9, .runs = 11}, foreign));
     assert_false(counts_agree(&(struct counts){.user_exits = 9, .runs = 12}, foreign));
     assert_false(counts_agree(&(struct counts){.user_exits = 9, .runs = 8}, foreign));

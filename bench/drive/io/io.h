@@ -102,7 +102,7 @@ struct io_source {
     uint64_t sent, received;     /* of our own guest */
     double seconds[ARENA_SLOTS]; /* of Linux's runs, by cell */
     uint64_t user_exits[ARENA_SLOTS];
-    double rate; /* of its last warm-up run */
+    bool has_statistics;
 };
 
 int io_launch(struct source *source, struct launch *launch, struct error *error);

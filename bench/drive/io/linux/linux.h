@@ -36,6 +36,9 @@ int linux_vm_boot(struct linux_vm *vm, const struct launch *launch, struct error
 int linux_vm_run(struct linux_vm *vm, const char *command, struct bytes *output,
                  struct error *error);
 
+/* The same, where the output is of no interest. */
+int linux_vm_do(struct linux_vm *vm, const char *command, struct error *error);
+
 /* runs.c. These two are for a source and its subject. */
 int linux_launch(struct source *source, struct launch *launch, struct error *error);
 void linux_derive(const struct subject *subject, size_t entry, struct series *launches);

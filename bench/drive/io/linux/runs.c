@@ -5,15 +5,18 @@
 #include "bench/drive/io/linux/linux.h"
 #include "bench/import/read.h"
 
-/* Seconds. The first two are what a launch is planned with. */
+/* Seconds. The first three are what a launch is planned with. */
 #define BOOT 2.0
-#define SHORTEST_RUN 0.1
+#define FIO_OVERHEAD 0.3
+#define IPERF_OVERHEAD 0.05
+#define SHORTEST_FIO_RUN 0.1
 #define LONGEST_RUN 1.0
-enum { ROUNDS = 2, ATTEMPTS = 4, BITS_AN_OPERATION = 8 * 1024, DATAGRAM = 1400 };
+enum { ATTEMPTS = 4, BITS_AN_OPERATION = 8 * 1024, DATAGRAM = 1400 };
 
 struct run {
     double rate, seconds; /* as the tool gives them */
     struct counts counts;
+    bool has_statistics; /* KVM's own count is among them */
 };
 
 static bool is_disk(const struct io_case *what)
@@ -21,41 +24,35 @@ static bool is_disk(const struct io_case *what)
     return what->workload->backend == BACKEND_DISK;
 }
 
-/* What the tool takes to start and to end. */
-static double run_overhead(const struct io_case *what)
-{
-    return is_disk(what) ? 0.3 : 0.05;
-}
-
-/* The first run of a launch warms it up. */
-static double runs_in_launch(uint32_t cells)
-{
-    return 1 + ROUNDS * (double)cells;
-}
-
 double linux_least_seconds(const struct io_case *what, uint32_t cells)
 {
-    return BOOT + runs_in_launch(cells) * (SHORTEST_RUN + run_overhead(what));
+    if (is_disk(what))
+        return BOOT + (1 + cells) * (SHORTEST_FIO_RUN + FIO_OVERHEAD);
+    return BOOT + 2 * IPERF_OVERHEAD + cells * (LONGEST_RUN + IPERF_OVERHEAD);
 }
 
-/* iperf3 takes only whole seconds, so a shorter run is given as the bytes that it should move. */
-static const char *command_for(const struct io_source *self, double seconds)
+static const char *fio_command(const struct io_case *what, double seconds)
 {
-    const struct io_case *what = &self->what;
-    const char *mode = what->workload->guest_name;
+    return keep(
+        "fio --output-format=json --name=io --filename=/dev/vda --rw=%s --bs=4k --direct=1 "
+        "--ioengine=io_uring --iodepth=%u --numjobs=%u --thread --group_reporting --time_based "
+        "--runtime=%.0fms --norandommap --clocksource=clock_gettime --disk_util=0",
+        what->workload->guest_name, what->depth, what->streams, seconds * 1000);
+}
 
-    if (is_disk(what))
-        return keep(
-            "fio --output-format=json --name=io --filename=/dev/vda --rw=%s --bs=4k --direct=1 "
-            "--ioengine=io_uring --iodepth=%u --numjobs=%u --thread --group_reporting --time_based "
-            "--runtime=%.0fms --norandommap --clocksource=clock_gettime --disk_util=0",
-            mode, what->depth, what->streams, seconds * 1000);
-    const char *length =
-        self->rate > 0 ? keep("--bytes=%.0f", ceil(self->rate * seconds / 8)) : "--time=1";
-    const char *protocol =
-        same_text(mode, "udp") ? keep("--udp --bitrate=0 --length=%d", DATAGRAM) : "";
-    return keep("iperf3 --json --interval=0 --client=%d.%d.0.2 --port=%d --parallel=%u %s %s",
-                IO_NETWORK, IPERF_PORT, what->streams, length, protocol);
+/*
+ * iperf3 takes only whole seconds. A number of bytes would be shorter, but since 3.16 such a run
+ * idles until its next interval, and gives a wrong rate. So only the warm-up is given that way.
+ */
+static const char *iperf_command(const struct io_case *what, bool is_warm_up)
+{
+    const char *length = is_warm_up ? "--bytes=1M --interval=0.1" : "--time=1 --interval=0";
+    const char *protocol = same_text(what->workload->guest_name, "udp")
+                               ? keep("--udp --bitrate=0 --length=%d", DATAGRAM)
+                               : "";
+
+    return keep("iperf3 --json --client=%d.%d.0.2 --port=%d --parallel=%u %s %s", IO_NETWORK,
+                IPERF_PORT, what->streams, length, protocol);
 }
 
 static int read_output(struct bytes *output, const char *tool, struct run *run, struct error *error)
@@ -77,9 +74,9 @@ static int read_output(struct bytes *output, const char *tool, struct run *run, 
     return status;
 }
 
-static struct counts counts_now(const struct linux_vm *vm, int32_t cell)
+static struct counts counts_now(const struct linux_vm *vm, uint32_t cell)
 {
-    struct counts counts = preload_counts(&vm->preload, PRELOAD_REASONS, (size_t)MOST(cell, 0));
+    struct counts counts = preload_counts(&vm->preload, PRELOAD_REASONS, cell);
 
     counts.kvm_user_exits = preload_kvm_returns(&vm->preload, vm->qemu.pid);
     return counts;
@@ -98,14 +95,13 @@ static int check_counts(const struct counts *counts, bool has_statistics, struct
                 counts->kvm_user_exits, counts->user_exits, counts->runs);
 }
 
-/* cell may be PRELOAD_IDLE. */
-static int try_run(struct linux_vm *vm, const char *command, int32_t cell, struct run *run,
+static int try_run(struct linux_vm *vm, const char *command, uint32_t cell, struct run *run,
                    struct error *error)
 {
     struct counts before = counts_now(vm, cell);
     struct bytes output;
 
-    vm->preload.shared->held = cell;
+    vm->preload.shared->held = (int32_t)cell;
     int status = linux_vm_run(vm, command, &output, error);
     vm->preload.shared->held = PRELOAD_IDLE;
     struct counts after = counts_now(vm, cell);
@@ -115,17 +111,17 @@ static int try_run(struct linux_vm *vm, const char *command, int32_t cell, struc
     if (!status)
         status = read_output(&output, is_disk(vm->what) ? "fio" : "iperf3", run, error);
     free(output.data);
-    if (status || cell == PRELOAD_IDLE)
+    if (status)
         return status;
-    TRY(preload_check(&vm->preload, (size_t)cell, error));
-    return check_counts(&run->counts, after.kvm_user_exits > 0, error);
+    run->has_statistics = after.kvm_user_exits > 0;
+    TRY(preload_check(&vm->preload, cell, error));
+    return check_counts(&run->counts, run->has_statistics, error);
 }
 
 /* iperf3's server turns a client away while it is still clearing up after the last. */
-static int run_once(struct linux_vm *vm, const struct io_source *self, int32_t cell,
-                    struct run *run, struct error *error)
+static int run_once(struct linux_vm *vm, const char *command, uint32_t cell, struct run *run,
+                    struct error *error)
 {
-    const char *command = command_for(self, run->seconds);
     int status = STATUS_FAILED;
 
     for (int i = 0; i < ATTEMPTS && status == STATUS_FAILED; i++)
@@ -151,14 +147,15 @@ static void add_run(struct subject *subject, struct io_source *self, struct turn
     run.counts.iterations = block.samples;
     ledger_count(&subject->sheet->ledger, turn.cell, run.counts);
     self->seconds[turn.cell] += run.seconds;
+    self->has_statistics = run.has_statistics;
     self->user_exits[turn.cell] += run.counts.user_exits;
 }
 
-/* It goes on past the least number of rounds while a whole further one fits. */
+/* It goes on while a whole further round fits. */
 static bool has_time(struct launch *launch, uint32_t rounds)
 {
     launch->finished = seconds_now();
-    return rounds < ROUNDS ||
+    return !rounds ||
            (launch->finished - launch->started) * (rounds + 1) / rounds < launch->seconds;
 }
 
@@ -171,19 +168,20 @@ int linux_launch(struct source *source, struct launch *launch, struct error *err
 
     TRY(linux_vm_boot(&vm, launch, error));
     launch_begin(launch, &schedule, 0);
-    double share = launch->seconds / runs_in_launch(schedule.count) - run_overhead(vm.what);
-    const struct run planned = {.seconds = fmin(fmax(share, SHORTEST_RUN), LONGEST_RUN)};
-    struct run run = planned;
+    double share = launch->seconds / (1 + schedule.count) - FIO_OVERHEAD;
+    double seconds = fmin(fmax(share, SHORTEST_FIO_RUN), LONGEST_RUN);
+    const char *command =
+        is_disk(vm.what) ? fio_command(vm.what, seconds) : iperf_command(vm.what, false);
 
-    /* This one run stands for the schedule's warm-up round, and sizes the others. */
-    TRY(run_once(&vm, self, PRELOAD_IDLE, &run, error));
-    self->rate = run.rate;
+    /* This one run stands for the schedule's warm-up round. */
+    TRY(linux_vm_do(&vm, is_disk(vm.what) ? command : iperf_command(vm.what, true), error));
     do {
+        struct run run = {.seconds = seconds};
+
         turn = schedule_next(&schedule);
         if (turn.warm_up)
             continue;
-        run = planned;
-        TRY(run_once(&vm, self, (int32_t)turn.cell, &run, error));
+        TRY(run_once(&vm, command, turn.cell, &run, error));
         add_run(source->subjects.items[0], self, turn, run);
     } while (!turn.last || has_time(launch, turn.round));
     return STATUS_OK;

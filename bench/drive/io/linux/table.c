@@ -5,8 +5,9 @@
 #include "bench/drive/io/linux/linux.h"
 #include "bench/engine/progress.h"
 
-#define SECONDS_A_ROW 44 /* so that the 19 of the default table take 14 minutes */
 #define BOOT_PATIENCE 60
+/* Behind an ioeventfd no mitigation runs, so there is no verdict to collect launches for. */
+enum { FEW_LAUNCHES = 3 };
 
 static const struct workload workloads[] = {
     {"tcp-user", "tcp", BACKEND_USER},
@@ -77,7 +78,7 @@ static void open_source(struct io_job *job, struct source *source, const struct 
     source->launch = linux_launch;
     source->patience = fmax(job->session->setting.host.patience * 5, BOOT_PATIENCE);
     source->weight = linux_least_seconds(what, job->session->plan.cell_count);
-    source->launches = ENOUGH_LAUNCHES;
+    source->launches = what->ioeventfd ? FEW_LAUNCHES : ENOUGH_LAUNCHES;
     struct subject *subject = io_open_rows(job->session, source, what);
     subject->derive = linux_derive;
     for (size_t i = 0; i < job->session->plan.count; i++) {
@@ -88,36 +89,50 @@ static void open_source(struct io_job *job, struct source *source, const struct 
     }
 }
 
+static void announce(size_t rows, double seconds)
+{
+    const char *time =
+        seconds < 120 ? keep("%.0f seconds", seconds) : keep("%.0f minutes", ceil(seconds / 60));
+
+    progress_note(keep("%zu %s planned to take %s. Ctrl-C keeps the finished rows.", rows,
+                       rows == 1 ? "row is" : "rows are", time));
+}
+
+static void add_exit_rates(const struct subject *subject, const struct io_source *self)
+{
+    const struct plan *plan = &subject->session->plan;
+
+    for (size_t i = 0; i < plan->count; i++) {
+        struct row *row = subject->rows[i];
+        uint32_t cell = plan->entries[i].pair.cell;
+
+        if (row->status != ROW_OK || self->seconds[cell] <= 0)
+            continue;
+        row->exits_per_second = (double)self->user_exits[cell] / self->seconds[cell];
+        /* So that a count of none is recorded too. */
+        if (self->has_statistics)
+            row->counts.kvm_user_exits = (double)subject->counts[cell].kvm_user_exits;
+    }
+}
+
 static int run(struct io_job *job, struct error *error)
 {
     struct session *session = job->session;
-    double seconds = session->request->seconds > 0 ? session->request->seconds
-                                                   : SECONDS_A_ROW * (double)job->count;
+    struct budget budget = {.covers_start_up = true, .in_order = true};
     double least = 0;
 
-    for (size_t i = 0; i < job->count; i++)
-        least += job->sources[i].weight * (double)job->sources[i].launches;
-    double planned = fmax(seconds, least);
-    const char *time =
-        planned < 120 ? keep("%.0f seconds", planned) : keep("%.0f minutes", ceil(planned / 60));
-    progress_note(keep("%zu %s planned to take %s. Ctrl-C keeps the finished rows.", job->count,
-                       job->count == 1 ? "row is" : "rows are", time));
-    session->result->guest.kernel = job->cases[0].what.linux_guest->release;
-    int status = launches_run(
-        session, job->sources, job->count,
-        (struct budget){.seconds = seconds, .covers_start_up = true, .in_order = true}, error);
-
+    /* Until here a weight was that of one launch. */
     for (size_t i = 0; i < job->count; i++) {
-        const struct io_source *self = &job->cases[i];
-
-        for (size_t entry = 0; entry < session->plan.count; entry++) {
-            struct row *row = job->sources[i].subjects.items[0]->rows[entry];
-            uint32_t cell = session->plan.entries[entry].pair.cell;
-
-            if (row->status == ROW_OK && self->seconds[cell] > 0)
-                row->exits_per_second = (double)self->user_exits[cell] / self->seconds[cell];
-        }
+        job->sources[i].weight *= (double)job->sources[i].launches;
+        least += job->sources[i].weight;
     }
+    budget.seconds = fmax(session->request->seconds, least);
+    announce(job->count, budget.seconds);
+    session->result->guest.kernel = job->cases[0].what.linux_guest->release;
+    int status = launches_run(session, job->sources, job->count, budget, error);
+
+    for (size_t i = 0; i < job->count; i++)
+        add_exit_rates(job->sources[i].subjects.items[0], &job->cases[i]);
     return status;
 }
 

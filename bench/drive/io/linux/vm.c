@@ -61,7 +61,7 @@ int linux_vm_run(struct linux_vm *vm, const char *command, struct bytes *output,
     return await_answer(vm, output, error);
 }
 
-static int run_quietly(struct linux_vm *vm, const char *command, struct error *error)
+int linux_vm_do(struct linux_vm *vm, const char *command, struct error *error)
 {
     struct bytes output;
     int status = linux_vm_run(vm, command, &output, error);
@@ -137,12 +137,12 @@ int linux_vm_boot(struct linux_vm *vm, const struct launch *launch, struct error
     vm->preload.shared->wants_statistics = true;
     TRY(start_qemu(vm, ends[1], error));
     /* The guest says that it is ready as it would answer a command. */
-    TRY(run_quietly(vm, "", error));
+    TRY(linux_vm_do(vm, "", error));
     TRY(qemu_check_library(&vm->preload, error));
     vcpus_pin(&vm->preload, &pinning);
     if (vm->what->workload->backend == BACKEND_DISK)
         return STATUS_OK;
-    return run_quietly(vm,
+    return linux_vm_do(vm,
                        keep("sysctl -qw net.ipv6.conf.all.disable_ipv6=1; ip address add "
                             "%d.%d.0.15/24 dev eth0; ip link set eth0 up",
                             IO_NETWORK),
