@@ -19,13 +19,15 @@ def result(kind, rows, **host):
 
 
 def costs(kind="measure", exit="outl", more={}, host={}, **cycles):
-    rows = [{"exit": exit, "mitigation": name.replace("_", "-"), "site": "vmm", "status": "ok", "cycles": figure(5000 + cost),
+    rows = [{"exit": exit, "mitigation": name.replace("_", "-"), "site": "vmm", "status": "ok",
+             "cycles": figure(5000 + cost),
              "cost": figure(cost, cost / 10), **more.get(name, {})} for name, cost in {"none": 0, **cycles}.items()]
     return result(kind, rows, **host)
 
 
 def watch(*rates, **host):
-    rows = [{"vm": f"{pid} (qemu)", "source": "debugfs", "status": "ok", "vcpus": 2, "user_exits_per_second": figure(rate)}
+    rows = [{"vm": f"{pid} (qemu)", "source": "debugfs", "status": "ok", "vcpus": 2,
+             "user_exits_per_second": figure(rate)}
             for pid, rate in enumerate(rates, 1)]
     return result("watch", rows, **host)
 
@@ -52,8 +54,10 @@ def test_cores_and_saving_for_each_vm_and_host(command):
 def test_a_real_vmms_cost_is_preferred_and_named(command):
     done = command("estimate", "own", "real", "--rate=1000", own=costs(ibpb=4000, bhb_long=200),
                    real=costs("wrap", "io", ibpb=9000))
-    assert (done.row(mitigation="ibpb")["cost"]["value"], done.row(mitigation="bhb-long")["cost"]["value"]) == (9000, 200)
-    assert "real VMM" in done.row(mitigation="ibpb")["cost_from"] and "own" in done.row(mitigation="bhb-long")["cost_from"]
+    assert (done.row(mitigation="ibpb")["cost"]["value"],
+            done.row(mitigation="bhb-long")["cost"]["value"]) == (9000, 200)
+    assert "real VMM" in done.row(mitigation="ibpb")["cost_from"]
+    assert "own" in done.row(mitigation="bhb-long")["cost_from"]
 
 
 def test_a_second_barrier_is_not_taken_for_the_kernels(command):
@@ -66,7 +70,8 @@ def test_a_second_barrier_is_not_taken_for_the_kernels(command):
 
 
 def test_a_cost_from_another_cpu_model_is_refused_unless_told(command):
-    command("estimate", "c", "--rates=w", c=costs(ibpb=4000), w=watch(1e5, model=143)).refused(2, "model 143", "--any-cpu")
+    command("estimate", "c", "--rates=w", c=costs(ibpb=4000), w=watch(1e5, model=143)).refused(2, "model 143",
+                                                                                               "--any-cpu")
     assert command("estimate", "c", "--rates=w", "--any-cpu").rows[0]["cores"]["value"] == pytest.approx(0.2)
     other = costs(ibpb=1000, host={"model": 143})
     assert command("estimate", "c", "d", "--rates=w", d=other).rows[0]["cores"]["value"] == pytest.approx(0.05)
@@ -104,23 +109,28 @@ def boots(prefix, level):
 def test_a_comparison_of_boots_and_a_fleet_give_costs(command):
     files = {**boots("off", 5000), **boots("on", 9000)}
     command("compare", *list(files)[:3], "--vs", *list(files)[3:], "--labels=off,ibpb", "--save=c", **files)
-    assert command("estimate", "c", "--rates=w", w=watch(1e5)).row(mitigation="ibpb")["cores"]["value"] == pytest.approx(0.2)
+    assert command("estimate", "c", "--rates=w",
+                   w=watch(1e5)).row(mitigation="ibpb")["cores"]["value"] == pytest.approx(0.2)
     command("report", "a", "b", "--save=f", a=costs(ibpb=3000), b=costs(ibpb=5000))
     assert command("estimate", "f", "--rates=w").row(mitigation="ibpb")["cores"]["value"] == pytest.approx(0.2)
 
 
 def test_a_fleets_report_starts_with_its_summary(command):
     mitigated = {"vulnerabilities": {"vmscape": BARRIER}, "features": ["BHI_CTRL"]}
-    clean = {name: {"without_kernel_barrier": {"estimate": figure(cost, 5)}} for name, cost in (("ibpb", 4000), ("bhb_long", 200))}
-    files = {"a": costs(ibpb=700, bhb_long=300, host=mitigated, more=clean), "a.watch.json": watch(1e5, 4e5, **mitigated),
-             "b": costs(ibpb=8000, host={"model": 85}), "b.watch.json": watch(1e5, model=85, vulnerabilities={"vmscape": BARRIER}),
+    clean = {name: {"without_kernel_barrier": {"estimate": figure(cost, 5)}} for name,
+             cost in (("ibpb", 4000), ("bhb_long", 200))}
+    files = {"a": costs(ibpb=700, bhb_long=300, host=mitigated, more=clean),
+             "a.watch.json": watch(1e5, 4e5, **mitigated),
+             "b": costs(ibpb=8000, host={"model": 85}),
+             "b.watch.json": watch(1e5, model=85, vulnerabilities={"vmscape": BARRIER}),
              "c.watch.json": watch(9e5, model=85)}
     files["b"]["warnings"] = ["Turbo is on."]
     record = command("report", *files, **copy.deepcopy(files)).record
     summary = record["summary"]
     assert (summary["host_count"], summary["mitigated"], summary["qualifying"]) == (3, 2, 1)
     assert (summary["cores"]["value"], summary["saving"]["value"]) == pytest.approx((1.4, 0.95))
-    assert [(vm["host"], vm["vm"]) for vm in summary["dearest_vms"]][:2] == [("a.watch.json", "2 (qemu)"), ("b.watch.json", "1 (qemu)")]
+    assert [(vm["host"], vm["vm"]) for vm in summary["dearest_vms"]][:2] == [("a.watch.json", "2 (qemu)"),
+                                                                             ("b.watch.json", "1 (qemu)")]
     assert record["warnings"] == ["Group 2: Turbo is on."]
     shown = {name: command("report", *files, f"--format={name}").out for name in FORMATS}
     assert shown["text"].index("To save") < shown["text"].index("pay most") < shown["text"].index("Group 1,")

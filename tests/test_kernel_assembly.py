@@ -32,7 +32,8 @@ FENCE, OTHER = "0faee8c3", "0faef0c3"
 UNDECIDED = {
     "defined.S": "#if defined(A) && defined(CONFIG_X86_64)\nlfence\n#else\nmfence\n#endif\nret\n",
     "value.S": "#if A > 0\nlfence\n#else\nmfence\n#endif\nret\n",
-    "elif.S": "#ifdef CONFIG_X86_32\n#ifdef NEVER_REACHED\n#endif\n#elif defined A\nlfence\n#else\nmfence\n#endif\nret\n",
+    "elif.S": "#ifdef CONFIG_X86_32\n#ifdef NEVER_REACHED\n#endif\n"
+              "#elif defined A\nlfence\n#else\nmfence\n#endif\nret\n",
     "enabled.S": "#if IS_ENABLED(A)\nlfence\n#else\nmfence\n#endif\nret\n",
     "header.S": '#include "a.h"\nBARRIER\nret\n',
     "gas.s": ".ifdef A\nlfence\n.else\nmfence\n.endif\nret\n",
@@ -44,7 +45,8 @@ UNDECIDED = {
 
 @pytest.mark.parametrize("name", UNDECIDED)
 def test_no_conditional_is_silently_false(tmp_path, name):
-    (tmp_path / "a.h").write_text("#ifndef A_H\n#define A_H\n#ifdef A\n#define BARRIER lfence\n#else\n#define BARRIER mfence\n#endif\n#endif\n")
+    (tmp_path / "a.h").write_text("#ifndef A_H\n#define A_H\n#ifdef A\n#define BARRIER lfence\n"
+                                  "#else\n#define BARRIER mfence\n#endif\n#endif\n")
     (tmp_path / name).write_text(UNDECIDED[name])
     refusal = checked("list", f"--show={name}", cwd=tmp_path)
     refusal.refused(2, "A", "@")

@@ -101,7 +101,7 @@ def test_a_mitigated_baseline_is_announced(amd, mitigated):
 
 def test_the_kernel_issues_a_barrier_for_each_real_exit_and_for_no_cancelled_one(mitigated):
     on_outl, on_cancelled, on_brief = barriers("mitigated")
-    outl, cancelled, brief = (mitigated[name].rows[0] ["counts"] ["user_exits"]
+    outl, cancelled, brief = (mitigated[name].rows[0]["counts"]["user_exits"]
                               for name in ("outl", "cancelled", "brief"))
     # Booting a guest and the check of the barrier make real exits too, and as many in every run.
     assert cancelled > brief + 1000 and abs(on_cancelled - on_brief) <= 5

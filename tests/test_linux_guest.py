@@ -74,7 +74,8 @@ def test_the_software_kvm_is_refused(kernel):
 
 
 @needs_kvm
-@pytest.mark.parametrize("missing, workload", [("busybox", "tcp-user"), ("iperf3", "udp-user"), ("fio", "fio-randread")])
+@pytest.mark.parametrize("missing, workload",
+                         [("busybox", "tcp-user"), ("iperf3", "udp-user"), ("fio", "fio-randread")])
 def test_a_missing_program_is_named(tmp_path, kernel, missing, workload):
     for name in {"busybox", "iperf3", "fio", "qemu-system-x86_64"} - {missing}:
         (tmp_path / name).symlink_to(shutil.which(name))

@@ -12,7 +12,8 @@ from test_imports import ARRIVES_AS, RESULT, fio, read, runs
 
 VMEXIT = {"cpuid": [2000], "vmcall": [1914]}
 VALUES = {
-    "stress/patch.txt": {**VMEXIT, "inl": [15662]}, "stress/ts.txt": VMEXIT, "stress/ts2.txt": VMEXIT, "stress/ts3.txt": VMEXIT,
+    "stress/patch.txt": {**VMEXIT, "inl": [15662]}, "stress/ts.txt": VMEXIT, "stress/ts2.txt": VMEXIT,
+    "stress/ts3.txt": VMEXIT,
     "stress/nums_lead.txt": {"unnamed": [1000, 1010, 1020]}, "stress/nums_title.txt": {"unnamed": [1000, 1010, 1020]},
     "stress/fio_ba.json": {"j/read": [699.3007, 500]}, "stress/fio_ab.json": {"j/read": [500, 699.3007]},
     "stress/fio_stone.json": {"j/read": [499.5005, 500.4995]}, "stress/fio_si3.json": {"j/read": [499.7501]},
@@ -45,7 +46,8 @@ def test_refusal_names_the_cause(name, words):
     checked("report", FIXTURES / name).refused(2, name, words)
 
 
-BOOT = "qemu-system-x86_64 -smp 1 -kernel vmexit.flat # -initrd /tmp/tmp.{}\nenabling apic\ncpuid {}\nnewtest 7\nEXIT: STATUS=1\n"
+BOOT = ("qemu-system-x86_64 -smp 1 -kernel vmexit.flat # -initrd /tmp/tmp.{}\n"
+        "enabling apic\ncpuid {}\nnewtest 7\nEXIT: STATUS=1\n")
 
 
 @pytest.mark.parametrize("text, expected", [
@@ -64,8 +66,10 @@ def test_vmexit_grammar(tmp_path, text, expected):
 
 @pytest.mark.parametrize("text, words", [
     ("before.log:cpuid 1000\nafter.log:cpuid 3000\n", "both sides"),
-    ("Old:\n" + (FIXTURES / "reports/fio-text.txt").read_text() + "New:\n" + (FIXTURES / "reports/fio-text.txt").read_text(), "both sides"),
-    ("Old:\n[  5] 0.00-2.04 sec 2.19 GBytes 9.22 Gbits/sec receiver\nNew:\n[  5] 0.00-2.04 sec 1 GBytes 4 Gbits/sec receiver\n", "both sides"),
+    ("Old:\n" + (FIXTURES / "reports/fio-text.txt").read_text() + "New:\n"
+     + (FIXTURES / "reports/fio-text.txt").read_text(), "both sides"),
+    ("Old:\n[  5] 0.00-2.04 sec 2.19 GBytes 9.22 Gbits/sec receiver\n"
+     "New:\n[  5] 0.00-2.04 sec 1 GBytes 4 Gbits/sec receiver\n", "both sides"),
     ((FIXTURES / "reports/fio-text.txt").read_text().split("Run status")[0], "cut short"),
     ((FIXTURES / "reports/iperf3-text.txt").read_text().split("- - -")[0], "cut short"),
     ((FIXTURES / "reports/iperf3-text.txt").read_text().replace("9.22", "9,22"), "line 9"),
@@ -92,7 +96,8 @@ def compare(*words):
 
 
 def test_full_output_counts_each_test_once():
-    done = compare("reports/iperf3-full-output-old.json", "--vs", "reports/iperf3-full-output-new.json", "--fail-above=1%")
+    done = compare("reports/iperf3-full-output-old.json", "--vs", "reports/iperf3-full-output-new.json",
+                   "--fail-above=1%")
     (row,) = done.rows
     assert (done.status, row["old_runs"], row["new_runs"], row["verdict"]) == (0, 3, 3, "indistinguishable")
 
@@ -106,15 +111,18 @@ def test_differing_job_options_are_said_and_never_pooled(tmp_path):
 
 def test_titles_are_kept_apart_and_can_be_compared(tmp_path):
     for title in "a", "b":
-        (tmp_path / title).write_text(re.sub("(?m)^", f"{title}:  ", (FIXTURES / "reports/iperf3-text.txt").read_text()))
-    assert set(runs(read(tmp_path, (tmp_path / "a").read_text() + "\n" + (tmp_path / "b").read_text()))) == {"tcp [a]", "tcp [b]"}
+        (tmp_path / title).write_text(re.sub("(?m)^", f"{title}:  ",
+                                             (FIXTURES / "reports/iperf3-text.txt").read_text()))
+    assert set(runs(read(tmp_path, (tmp_path / "a").read_text() + "\n" + (tmp_path / "b").read_text()))) == {"tcp [a]",
+                                                                                                             "tcp [b]"}
     assert compare(tmp_path / "a", "--vs", tmp_path / "b").rows[0]["differences"] == ["title: a -> b"]
 
 
 def test_the_cover_letters_table(tmp_path):
     for side, factor in ("off", 1), ("ibpb", 0.875), ("bhb", 0.962):
         (tmp_path / side).write_text("".join(
-            f"[  5] 0.00-2.04 sec 2 GBytes {rate * factor:.2f} Gbits/sec receiver\n[ ID]\n" for rate in (20, 20.1, 19.9)))
+            f"[  5] 0.00-2.04 sec 2 GBytes {rate * factor:.2f} Gbits/sec receiver\n[ ID]\n"
+            for rate in (20, 20.1, 19.9)))
     text = checked("compare", "off", "--vs", "ibpb", "--vs", "bhb", "--labels=off,ibpb,bhb", cwd=tmp_path).out
     assert re.search(r"off +ibpb +bhb\ntcp +20.0G bit/s +-12.5 \+-\S+ ! +-3.8 \+-\S+ !", text)
     assert_fits_mail(text)
@@ -126,7 +134,8 @@ def rate_of(path, *options):
 
 
 def snapshot(time, count):
-    return f"{time}\nDomain: 'web'\n" + "".join(f"  vcpu.{n}.exits.sum={9 * count}\n  vcpu.{n}.fpu_reload.sum={count}\n" for n in (0, 1))
+    return f"{time}\nDomain: 'web'\n" + "".join(f"  vcpu.{n}.exits.sum={9 * count}\n  vcpu.{n}.fpu_reload.sum={count}\n"
+                                                for n in (0, 1))
 
 
 RATES = {name: (FIXTURES / name).read_text() for name in (
@@ -136,14 +145,16 @@ RATES.update({
     "german perf": RATES["reports/perf-stat.txt"].translate(str.maketrans(",.", ".,")),
     "french perf": RATES["reports/perf-stat.txt"].replace(",", " ").replace(".", ","),
     "perf intervals": "  1.000000000  1,000  kvm:kvm_userspace_exit\n  3.000000000  125,000  kvm:kvm_userspace_exit\n",
-    "autumn": "timestamp,kvm_userspace_exit\n" + "".join(f"2026-10-25 {time},7\n" for time in ("02:59:58", "02:59:59", "02:00:00", "02:00:01")),
+    "autumn": "timestamp,kvm_userspace_exit\n" + "".join(f"2026-10-25 {time},7\n"
+                                                         for time in ("02:59:58", "02:59:59", "02:00:00", "02:00:01")),
     "domstats": snapshot(1766671200, 500) + snapshot(1766671210, 5500),
     "domstats by date": snapshot("Fri Dec 25 14:00:00 UTC 2026", 500) + snapshot("Fri Dec 25 14:00:10 UTC 2026", 5500),
 })
 
 
 @pytest.mark.parametrize("form", ARRIVES_AS)
-@pytest.mark.parametrize("name, rate", zip(RATES, [50000, 50000, 5000, 30000, 25000, 42000, 6000, 42000, 42000, 42000, 7, 1000, 1000]))
+@pytest.mark.parametrize("name, rate", zip(RATES, [50000, 50000, 5000, 30000, 25000, 42000, 6000, 42000, 42000, 42000,
+                                                   7, 1000, 1000]))
 def test_exit_rates(tmp_path, name, rate, form):
     content = ARRIVES_AS[form](RATES[name])
     (tmp_path / "in").write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -173,7 +184,8 @@ def test_real_fio_reads_the_same_from_text_and_json(tmp_path):
     start, end = both.index("{\n"), both.rindex("\n}\n") + 3
     from_json = runs(read(tmp_path, both[start:end]))
     assert set(from_json) == {"job/read", "job/write"}
-    assert runs(read(tmp_path, both[:start] + both[end:])) == {name: pytest.approx(value) for name, value in from_json.items()}
+    assert runs(read(tmp_path, both[:start] + both[end:])) == {name: pytest.approx(value) for name,
+                                                               value in from_json.items()}
 
 
 def test_real_fio_text_with_status_reports_is_one_run(tmp_path):
@@ -190,7 +202,8 @@ def test_real_iperf3_reads_the_same_from_text_and_json(tmp_path, options):
     client = ["iperf3", "-c", "127.0.0.1", "-p", port, "-t", "1", "-b", "200M", *options]
     # Only a receiver knows its rate, so where the client receives, it is the one that speaks JSON.
     in_json = ["--json"] if "-R" not in options else []
-    with subprocess.Popen(["iperf3", "-s", "-1", "-B", "127.0.0.1", "-p", port, *in_json], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(["iperf3", "-s", "-1", "-B", "127.0.0.1", "-p", port, *in_json], stdout=subprocess.PIPE,
+                          text=True) as server:
         for _ in range(100):
             if (done := run(*client)).status == 0:
                 break
@@ -213,17 +226,20 @@ def test_real_perf_reads_the_same_in_every_form(tmp_path, intervals):
         pytest.skip("perf may not count in the kernel here")
     events = "software/config=2,name=kvm_userspace_exit/,duration_time"
     for form in [], ["-x,"], ["-x;"], ["-j"]:
-        text = run("perf", "stat", "-e", events, *intervals, *form, "sh", "-c", "sleep 0.25", env={"LC_ALL": "C"}).errors
+        text = run("perf", "stat", "-e", events, *intervals, *form, "sh", "-c", "sleep 0.25",
+                   env={"LC_ALL": "C"}).errors
         count = sum(int(found) for found in re.findall(r'(\d+)(?:\.0+"[^\n]*"|[ ,;]+)kvm_userspace_exit', text))
         seconds = float(re.findall(r"(\d+\.\d{9})" if intervals else r'(\d+)(?:\.0+", "unit" : "|[ ,;])ns', text)[-1])
         (tmp_path / "in").write_text(text)
-        assert count and rate_of(tmp_path / "in")[0] == pytest.approx(count / seconds * (1 if intervals else 1e9), rel=0.001)
+        assert count and rate_of(tmp_path / "in")[0] == pytest.approx(count / seconds * (1 if intervals else 1e9),
+                                                                      rel=0.001)
 
 
 def test_images_that_are_not_ours(tmp_path):
     os.mkfifo(tmp_path / "fifo.elf")
     vmm(tmp_path / "fifo.elf").refused(2, "FIFO")
-    run("sh", "-c", f"nasm -f elf32 {FIXTURES}/reports/multiboot1.asm -o m.o && ld -m elf_i386 m.o -o m.flat", cwd=tmp_path)
+    run("sh", "-c", f"nasm -f elf32 {FIXTURES}/reports/multiboot1.asm -o m.o && ld -m elf_i386 m.o -o m.flat",
+        cwd=tmp_path)
     vmm(tmp_path / "m.flat").refused(2, "Multiboot 1", "QEMU")
 
 
@@ -249,4 +265,5 @@ def test_a_cpu_outside_the_affinity_is_remarked():
     first, *others = sorted(os.sched_getaffinity(0))
     if not others:
         pytest.skip("it needs two CPUs")
-    assert "overrides" in vmm("doctor", f"--cpu={others[0]}", preexec_fn=lambda: os.sched_setaffinity(0, {first})).errors
+    assert "overrides" in vmm("doctor", f"--cpu={others[0]}",
+                              preexec_fn=lambda: os.sched_setaffinity(0, {first})).errors

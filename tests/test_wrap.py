@@ -133,10 +133,12 @@ def test_a_vmm_that_outlives_its_shell_is_followed(tmp_path):
 
 @needs_kvm
 def test_a_vmm_that_is_left_running_is_named(tmp_path):
-    command = [VMM, "wrap", "--mitigation=null", f"--save={tmp_path}/w.json", "--", "sh", "-c", f"{MINI} 100000000; true"]
+    command = [VMM, "wrap", "--mitigation=null", f"--save={tmp_path}/w.json", "--", "sh", "-c",
+               f"{MINI} 100000000; true"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         left = int(process.stdout.readline().split()[1])
         process.terminate()
         process.wait()
         os.kill(left, signal.SIGKILL)
-    assert any(f"thread {left}) is still running" in text for text in json.loads((tmp_path / "w.json").read_text())["warnings"])
+    assert any(f"thread {left}) is still running" in text
+               for text in json.loads((tmp_path / "w.json").read_text())["warnings"])

@@ -101,7 +101,8 @@ static struct counts read_counters(const struct rig *rig, const struct machine *
                            .user_exits = machine->user_exits,
                            .interrupts = machine->mailbox->interrupts,
                            .peer_turns = machine->mailbox->peer_turns,
-                           .kvm_exits = rig->counts_exits ? counted(&machine->vcpu, STAT_EXITS) : 0};
+                           .kvm_exits =
+                               rig->counts_exits ? counted(&machine->vcpu, STAT_EXITS) : 0};
 }
 
 /* Here and not only after the launch, so that a trial finds a KVM that loses them. */

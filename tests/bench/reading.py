@@ -21,11 +21,13 @@ INPUTS = {
     "iperf3": (["report"], 1000, repeated("reports/iperf3-full-output-old.json")),
     "iperf3 text": (["report"], 1000, repeated("reports/iperf3-text.txt")),
     "kvm_stat": (["estimate", RESULT], 30000,
-                 lambda n: f"{'' if n else 'timestamp,kvm_exit,kvm_userspace_exit'}\n{time.strftime('%F %T', time.gmtime(n))},9,5"),
+                 lambda n: f"{'' if n else 'timestamp,kvm_exit,kvm_userspace_exit'}\n"
+                           f"{time.strftime('%F %T', time.gmtime(n))},9,5"),
     "perf": (["estimate", RESULT], 30000, lambda n: f"{n + 1}.000000000,42,,kvm:kvm_userspace_exit,1,100.00,,\n"),
     "Firecracker": (["estimate", RESULT], 1000, lambda n: (FIXTURES / "reports/firecracker-metrics.json").read_text()
                     .splitlines(True)[0].replace("1760000000000", str(60000 * n))),
-    "domstats": (["estimate", RESULT], 10000, lambda n: f"{1766671200 + n}\nDomain: 'a'\n  vcpu.0.fpu_reload.sum={n}\n"),
+    "domstats": (["estimate", RESULT], 10000,
+                 lambda n: f"{1766671200 + n}\nDomain: 'a'\n  vcpu.0.fpu_reload.sum={n}\n"),
 }
 
 
@@ -46,4 +48,5 @@ def readers():
                 Path(folder, str(count)).write_text("".join(map(part, range(count))))
             ratios[name] = best_time(command, f"{folder}/{10 * usual}") / best_time(command, f"{folder}/{usual}")
     worst = max(ratios, key=ratios.get)
-    show(f"Ten times the input, for the worst of {len(ratios)} readers", f"{ratios[worst]:.1f}x the time ({worst})", "12x", ratios[worst] <= 12)
+    show(f"Ten times the input, for the worst of {len(ratios)} readers", f"{ratios[worst]:.1f}x the time ({worst})",
+         "12x", ratios[worst] <= 12)
