@@ -1,4 +1,5 @@
 """Host state, read from recorded descriptions."""
+import functools
 import struct
 
 import pytest
@@ -53,8 +54,13 @@ def test_host_is_described(tmp_path, name, vmscape):
     assert_fits_mail(vmm("doctor", env=env).out)
 
 
+@functools.cache
+def list_of(root):
+    return vmm("list", "--format=json", env={"EXITBENCH_ROOT": root})
+
+
 def listed(env, name):
-    return vmm("list", "--format=json", env=env).row(mitigation=name)
+    return list_of(env["EXITBENCH_ROOT"]).row(mitigation=name)
 
 
 def test_what_suits_each_cpu(tmp_path):
