@@ -267,3 +267,18 @@ def test_a_cpu_outside_the_affinity_is_remarked():
         pytest.skip("it needs two CPUs")
     assert "overrides" in vmm("doctor", f"--cpu={others[0]}",
                               preexec_fn=lambda: os.sched_setaffinity(0, {first})).errors
+
+
+def test_a_last_line_without_its_end_is_kept_or_said_to_be_left_out(tmp_path):
+    whole = FIXTURES / "imports/kvm_stat.log"
+    (tmp_path / "pasted.log").write_text(whole.read_text().rstrip())
+    assert rate_of(tmp_path / "pasted.log") == (10000, False)
+    assert "looks cut short" in checked("estimate", RESULT, FIXTURES / "stress/cutlast.csv").errors
+
+
+@pytest.mark.parametrize("text, words", [
+    ("timestamp,kvm_userspace_exit\n2026-01-05 10:00:00,7E+00\n2026-01-05 10:00:01,9E+04\n", "'7E+00' is not a count"),
+    ("kvm_userspace_exit,timestamp\n5,2026-01-05 10:00:00\n9,2026-01-05 10:00:01\n", "moved columns")])
+def test_a_spreadsheets_changes_are_named(tmp_path, text, words):
+    (tmp_path / "log.csv").write_text(text)
+    checked("estimate", RESULT, f"--rates={tmp_path}/log.csv").refused(2, words)

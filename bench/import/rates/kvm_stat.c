@@ -16,6 +16,7 @@ struct reader {
     const char *event;
     size_t column, columns; /* from the last header; columns is 0 before one */
     size_t digits;          /* of the last count */
+    size_t width;           /* of the last row, if its columns are padded with spaces */
     bool found;
 };
 
@@ -45,22 +46,31 @@ static int read_time(char **words, size_t count, double *time, struct error *err
     return STATUS_OK;
 }
 
+static size_t width_of(char **words, size_t count)
+{
+    return (size_t)(strchr(words[count - 1], '\0') - words[0]);
+}
+
 /* kvm_stat ends every line, so one without its end may have lost values, or digits of its last. */
 static bool is_cut(const struct reader *reader, char **words, size_t count, size_t wanted)
 {
     bool ours_is_last = reader->column + 1 == reader->columns;
+    bool is_shorter =
+        strlen(words[count - 1]) < reader->digits && width_of(words, count) != reader->width;
 
-    return !reader->lines.rest &&
-           (count < wanted || (ours_is_last && strlen(words[count - 1]) < reader->digits));
+    return !reader->lines.rest && (count < wanted || (ours_is_last && is_shorter));
 }
 
-static int read_row(struct reader *reader, char **words, size_t count, struct error *error)
+static int read_row(struct reader *reader, char **words, size_t count, bool is_padded,
+                    struct error *error)
 {
     size_t stamp_words = strpbrk(words[0], "-/:.") ? (strchr(words[0], 'T') ? 1 : 2) : 0;
     double exits, time = 0;
 
-    if (is_cut(reader, words, count, stamp_words + reader->columns))
+    reader->timeline.was_cut = is_cut(reader, words, count, stamp_words + reader->columns);
+    if (reader->timeline.was_cut)
         return STATUS_OK;
+    reader->width = is_padded ? width_of(words, count) : 0;
     if (stamp_words)
         TRY(read_time(words, LEAST(stamp_words, count), &time, error));
     if (count != stamp_words + reader->columns)
@@ -124,8 +134,11 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     char *words[MAX_WORDS], *unstamped = skip_stamp(line);
 
     /* kvm_stat's own stamp has counts after it, and another program's has that stamp or a name. */
-    if (after(unstamped, "#-#-#") || isalpha((unsigned char)*unstamped) || !after(line, "#-#-#"))
+    bool has_name = isalpha((unsigned char)*unstamped) && unstamped > line &&
+                    !isdigit((unsigned char)unstamped[-1]);
+    if (after(unstamped, "#-#-#") || has_name || !after(line, "#-#-#"))
         line = unstamped;
+    bool is_padded = strstr(line, "  ") != NULL;
     const char *whole =
         keep("%.200s", isdigit((unsigned char)*line) && reader->columns ? "" : line);
     size_t count = split_words(line, " \t,;\"", words, MAX_WORDS);
@@ -142,7 +155,7 @@ static int read_line(struct reader *reader, char *line, struct error *error)
         return STATUS_OK;
     reader->found = true;
     TRY(heading_check(&reader->headings, reader->event, reader->lines.number, error));
-    return is_row ? read_row(reader, words, count, error)
+    return is_row ? read_row(reader, words, count, is_padded, error)
                   : read_screen(reader, words, count, error);
 }
 
@@ -179,6 +192,11 @@ int kvm_stat_read(char *text, struct exit_rates *rates, struct error *error)
                         "several seconds",
                         reader.lines.number);
     }
+    if (strcasestr(text, "timestamp") &&
+        (strcasestr(text, "kvm_userspace_exit") || strcasestr(text, "kvm_exit")))
+        return FAIL(error, STATUS_USAGE,
+                    "its header is not 'timestamp' followed by counters alone; give the log as "
+                    "kvm_stat wrote it, without added or moved columns");
     return FAIL(error, STATUS_USAGE,
                 "it has no count of kvm_userspace_exit, kvm_exit or exits; record with the watch "
                 "command, or: kvm_stat -l -c");
