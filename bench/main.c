@@ -1,5 +1,6 @@
 /* Runs one command, shows and saves its result, and turns its status into ours. */
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -194,6 +195,9 @@ int main(int argc, char **argv)
     struct call call;
     struct error error = {""};
     setvbuf(stderr, NULL, _IOLBF, 0);
+    /* Merging freed blocks late, when they have left the cache, makes large inputs
+     * disproportionately slow. */
+    mallopt(M_MXFAST, 0);
     json_must_allocate();
     int status = call_parse(&call, argv + LEAST(argc, 1), &error);
     if (!status)

@@ -23,8 +23,8 @@ def seeds(target, scratch):
         return [json.dumps(json.loads(path.read_text()), separators=(",", ":")).encode()
                 for path in sorted(FIXTURES.glob("results/*.json"))]
     if target == "serial":
-        log = (FIXTURES / "serial.log").read_bytes()
-        return [log, b"\n".join(re.findall(rb"@eb1 \d+ (.*) \*", log))]
+        logs = [path.read_bytes() for path in sorted(FIXTURES.glob("serial*.log"))]
+        return logs + [b"\n".join(re.findall(rb"@eb\d \d+ (.*) \*", log)) for log in logs]
     patterns = {"imports": ["imports/*", "*/*.txt", "*/fio*", "*/iperf*"], "source": ["*/*.[Ss]"],
                 "rates": ["*/kvm_stat*", "*/*.csv", "*/perf*", "*/firecracker*", "*/domstats*"]}
     return [path.read_bytes() for pattern in patterns[target] for path in sorted(FIXTURES.glob(pattern))]

@@ -4,7 +4,7 @@ import zlib
 
 import pytest
 
-from common import FIXTURES, HELPERS, TOP, assert_exact, assert_no_figure, checked, run
+from common import FIXTURES, HELPERS, TOP, assert_exact, assert_no_figure, checked, run, vmm
 from machines import WITH_MSRS, boot, from_grub, make_iso, qemu
 LOG = (FIXTURES / "serial.log").read_bytes()
 
@@ -99,6 +99,18 @@ def report(folder, log):
 def test_checksums_are_crc32():
     records = re.findall(rb"(@eb1 .*) \*(\w{8})", LOG)
     assert len(records) > 20 and all(zlib.crc32(text) == int(crc, 16) for text, crc in records)
+
+
+def test_a_log_of_format_2_keeps_its_detail_when_saved(tmp_path):
+    """The log is Bochs's, so each cost is a count of instructions."""
+    checked("report", FIXTURES / "serial-2.log", f"--save={tmp_path}/r.json")
+    done = checked("report", tmp_path / "r.json", "--format=json")
+    whole = done.row(mitigation="linux")
+    assert done.record["root"]["kind"] == "vmx" and (whole["site"], whole["cost"]["value"]) == ("host", 120)
+    assert [step["cost"]["value"] for step in whole["steps"]] == [3, 7, 1, 108, 1, 0]
+    assert done.row(mitigation="spec-ctrl-switch")["control"] == "spec-ctrl-same"
+    own = vmm("list", f"--show={FIXTURES}/sequences/kernel_style.S", "--format=json").rows[0]
+    assert done.row(mitigation="./mine.S", site="host")["code"]["sha256"] == own["code"]["sha256"]
 
 
 def test_chatter_and_line_ends_change_nothing(tmp_path):

@@ -41,6 +41,8 @@ def repeats():
          led[1] <= 0.02 and led[2] >= 0.85 and led[3] <= 0.03)
     show("The same runs, all rounds", in_words(*agreement([row["states"]["all"]["cost"] for row in seen["bhb-long"]])),
          "", None)
+    show("The same runs, in core cycles", in_words(*agreement([row["cost_core"] for row in seen["bhb-long"]])), "",
+         None)
     shares = [row["states"].get("alone", {}).get("share", 0) for row in seen["bhb-long"]]
     show("Rounds with the core alone in those runs", f"{min(shares):.0%} to {max(shares):.0%}", "", None)
     found = sum(row["verdict"] == "slower" for row in seen["delay:18"])
