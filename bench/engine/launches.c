@@ -265,7 +265,8 @@ static int take_turn(struct runner *runner, struct source *source, struct error 
         follow_quiet(runner, launch);
         double whole = seconds_now() - start,
                in_rounds = fmax(launch->finished - launch->started, 0);
-        runner->spent += runner->budget.covers_start_up ? whole : in_rounds;
+        /* A slow source's least rounds can overrun its share, which must not starve the others. */
+        runner->spent += runner->budget.covers_start_up ? whole : fmin(in_rounds, launch->seconds);
         runner->overhead = status ? 0 : whole - in_rounds;
         status = settle(runner, source, launch, status, error);
     }

@@ -33,7 +33,8 @@ struct turn schedule_next(struct schedule *schedule)
     if (turn.last) {
         schedule->position = 0;
         schedule->round++;
-        turn.may_stop = schedule->round >= LEAST_ROUNDS;
+        turn.may_stop = schedule->round >=
+                        (schedule->traits & SCHEDULE_DIRECT ? LEAST_ROUNDS : LEAST_ROUNDS - 1);
     }
     return turn;
 }

@@ -11,7 +11,7 @@
 enum {
     DIRECT_EVERY = 8, /* one round in this many times the mitigation itself */
     ROUNDS_A_PLACEMENT = 16,
-    LEAST_ROUNDS = 4, /* the warm-up, two of round trips and a direct one */
+    LEAST_ROUNDS = 4, /* the warm-up, two of round trips, and a direct one where there are such */
 };
 
 struct turn {

@@ -1,4 +1,5 @@
 """Ten times the input may take at most twelve times the time."""
+import statistics
 import subprocess
 import tempfile
 import time
@@ -31,13 +32,16 @@ INPUTS = {
 }
 
 
-def best_time(command, path):
-    times = []
-    for _ in range(7):
-        start = time.monotonic()
+def time_of(command, path, runs):
+    start = time.monotonic()
+    for _ in range(runs):
         subprocess.run([VMM, *command, path], capture_output=True, check=True)
-        times.append(time.monotonic() - start)
-    return min(times)
+    return (time.monotonic() - start) / runs
+
+
+def growth(command, small, large):
+    """The two sizes take turns for about equally long, so that a slow spell falls on both."""
+    return statistics.median(time_of(command, large, 1) / time_of(command, small, 10) for _ in range(9))
 
 
 def readers():
@@ -46,7 +50,7 @@ def readers():
         for name, (command, usual, part) in INPUTS.items():
             for count in usual, 10 * usual:
                 Path(folder, str(count)).write_text("".join(map(part, range(count))))
-            ratios[name] = best_time(command, f"{folder}/{10 * usual}") / best_time(command, f"{folder}/{usual}")
+            ratios[name] = growth(command, f"{folder}/{usual}", f"{folder}/{10 * usual}")
     worst = max(ratios, key=ratios.get)
     show(f"Ten times the input, for the worst of {len(ratios)} readers", f"{ratios[worst]:.1f}x the time ({worst})",
          "12x", ratios[worst] <= 12)
