@@ -39,7 +39,9 @@ void export_constants(void)
     EXPORT(FACILITY_MMIO_MATCH);
     EXPORT(FACILITY_MSR_FILTER);
     EXPORT(FACILITY_PORT_MATCH);
+    EXPORT(FEATURE_ARCH_CAPABILITIES);
     EXPORT(IO_MAX_VCPUS);
+    EXPORT(MSR_ARCH_CAPABILITIES);
     EXPORT(VECTOR_X2APIC);
     EXPORT(VECTOR_XAPIC);
     EXPORT_FIELD(abi_exit, address);
@@ -64,6 +66,7 @@ void export_constants(void)
     EXPORT_FIELD(abi_mailbox, stamps);
     EXPORT_FIELD(abi_mailbox, stop);
     EXPORT_SIZE(abi_note);
+    EXPORT_FIELD(cpu, features);
     EXPORT_FIELD(root_state, context);
     EXPORT_FIELD(root_state, control_block);
     EXPORT_FIELD(root_state, entry_failed);

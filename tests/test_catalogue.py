@@ -1,9 +1,10 @@
 """The exits, by the names of kvm-unit-tests. tests/test_labs.py runs each of them on VMX and SVM."""
 import os
+from pathlib import Path
 
 import pytest
 
-from common import SELF_IPIS, SOFTWARE_KVM, assert_exact, assert_no_figure, measure, needs_kvm, run, vmm, QUICK, VMM
+from common import QUICK, SELF_IPIS, SOFTWARE_KVM, VMM, assert_exact, assert_no_figure, measure, needs_kvm, run, vmm
 
 pytestmark = needs_kvm
 SAME_NAMES = """cpuid vmcall invd mov_from_cr8 mov_to_cr8 inl_from_pmtimer inl_from_kernel outl_to_kernel mov_dr
@@ -52,3 +53,13 @@ def test_interrupts_that_go_missing_leave_no_figure():
     row = measure("--exit=self-ipi-sti-nop", "--mitigation=none").rows[0]
     assert_no_figure(row, "unavailable")
     assert "32 iterations took" in row["reason"]
+
+
+def test_an_msr_that_the_cpu_lacks_gets_no_figure():
+    """Even from a KVM that ignores writes to unknown ones."""
+    flags = Path("/proc/cpuinfo").read_text().split()
+    done = measure("--exit=wr-ibpb-msr,wr-tsx-ctrl-msr,rd-tsc-adjust-msr", "--mitigation=none")
+    assert_exact(done.row(exit="rd-tsc-adjust-msr"))
+    for name, flag in ("wr-ibpb-msr", "ibpb"), ("wr-tsx-ctrl-msr", "GenuineIntel"):
+        if flag not in flags:
+            assert_no_figure(done.row(exit=name), "unavailable")

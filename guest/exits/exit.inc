@@ -3,7 +3,7 @@
 %include "asm/routine.inc"
 %include "guest/offsets.inc"
 
-extern mailbox, context
+extern mailbox, context, cpu
 
 ; A file sets those that apply to it.
 %assign CAUSE 0                 ; if the host site can serve the exit
@@ -13,12 +13,23 @@ extern mailbox, context
 %define NEEDS ""
 %define EXITLESS ""
 
-; For an instruction that faults unless the guest has %1.
-%macro TRY_FIRST 1
+; Faults unless CPUID gave the guest these features. A KVM that ignores unknown MSRs would not.
+%macro REQUIRE 1
+    mov eax, [cpu + cpu.features]
+    not eax
+    test eax, %1
+    jz %%present
+    ud2
+%%present:
+%endmacro
+
+; For an instruction that needs %1, which the features %2 announce.
+%macro TRY_FIRST 1-2 0
 %define NEEDS %1
 %define PREPARE try_once
 section .text
 try_once:
+    REQUIRE %2
     SET_UP
     EXIT_ONCE
     ret

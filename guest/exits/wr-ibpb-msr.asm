@@ -12,6 +12,6 @@
 %endmacro
 
 %define EXITLESS "where KVM passes the MSR through"
-TRY_FIRST "IBPB"
+TRY_FIRST "IBPB", FEATURE_IBPB
 EXIT "wr-ibpb-msr", "", "write of IBPB to PRED_CMD", \
     EXIT_KIND_KERNEL, 0, 0

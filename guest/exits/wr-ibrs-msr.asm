@@ -15,6 +15,6 @@
 %endmacro
 
 %define EXITLESS "where KVM passes the MSR through"
-TRY_FIRST "SPEC_CTRL"
+TRY_FIRST "SPEC_CTRL", FEATURE_SPEC_CTRL
 EXIT "wr-ibrs-msr", "", "two writes that toggle IBRS", \
     EXIT_KIND_KERNEL, 0, 0
