@@ -195,8 +195,10 @@ int main(int argc, char **argv)
     struct call call;
     struct error error = {""};
     setvbuf(stderr, NULL, _IOLBF, 0);
-    /* Merging freed blocks late, when they have left the cache, makes large inputs
-     * disproportionately slow. */
+    /*
+     * Merging freed blocks late, when they have left the cache, makes large inputs
+     * disproportionately slow.
+     */
     mallopt(M_MXFAST, 0);
     json_must_allocate();
     int status = call_parse(&call, argv + LEAST(argc, 1), &error);

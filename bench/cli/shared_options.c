@@ -62,7 +62,7 @@ const struct option_spec shared_options[] = {
     {"mitigation", "LIST", "names, files of your own, or all", parse_list, AT(request.mitigations)},
     {"site", "vmm|guest", "where the mitigation runs (default vmm)", parse_site, AT(request.site)},
     {"baseline", "NAME", "also compare each row with this one", parse_text, AT(request.baseline)},
-    {"time", "SECONDS", "time to measure (io: plus QEMU's start-up)", parse_seconds,
+    {"time", "SECONDS", "the time to measure for", parse_seconds,
      AT(request.seconds)},
     {"precision", "N[%]", "measure until intervals are this narrow", parse_precision,
      AT(request.precision)},

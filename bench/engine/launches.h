@@ -51,8 +51,7 @@ struct source {
 struct budget {
     double seconds;
     bool covers_start_up; /* or else only the rounds count against it */
-    bool in_order; /* each source finishes before the next starts, so an interrupt leaves whole rows
-                    */
+    bool in_order;        /* sources take no turns, so an interrupt leaves whole rows */
 };
 
 enum { MOST_SECONDS = 20 }; /* of a default budget */

@@ -97,8 +97,10 @@ static char *take_file(char *line, struct entry *entry)
     return skip_stamp(text_trim(after(colon + 1, "#:") ? after(colon + 1, "#:") : colon + 1));
 }
 
-/* The count of uniq -c, which a space follows. After a tab it is a line number; a huge one is a
- * time. */
+/*
+ * The count of uniq -c, which a space follows. After a tab it is a line number; a huge one is a
+ * time.
+ */
 static char *take_count(char *line, struct entry *entry)
 {
     char *rest = after(line, "#.# ") ? after(line, "#.# ") : after(line, "# "), *end;

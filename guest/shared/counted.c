@@ -7,7 +7,8 @@ static const uint8_t fence[] = {0x0f, 0xae, 0xe8};
 
 enum { RET = 0xc3, LINE = 64 };
 
-/* More adds than this would not fit, so a loop repeats some. Its counter is no part of the chain.
+/*
+ * More adds than this would not fit, so a loop repeats some. Its counter is no part of the chain.
  */
 enum { MOST_IN_A_ROW = 20000, ADDS_A_PASS = 1000 };
 static const uint8_t load_count[] = {0xb9};               /* mov ecx, ... */

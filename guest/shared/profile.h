@@ -18,6 +18,8 @@ struct profile {
     const char *omitted[MAX_OMITTED];    /* what Linux does there too, and we do not */
 };
 
-/* A pure function. capabilities is ARCH_CAPABILITIES, or 0. It takes SMT as on, and microcode as
- * current. */
+/*
+ * A pure function. capabilities is ARCH_CAPABILITIES, or 0. It takes SMT as on, and microcode as
+ * current.
+ */
 struct profile profile_for(const struct cpu *cpu, uint64_t capabilities);

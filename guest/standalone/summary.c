@@ -78,8 +78,10 @@ static uint64_t square_root(uint64_t value)
     return root;
 }
 
-/* The 20% trimmed mean, and the reach of its interval by Tukey and McLaughlin, as bench/stats has
- * them. */
+/*
+ * The 20% trimmed mean, and the reach of its interval by Tukey and McLaughlin, as bench/stats has
+ * them.
+ */
 static int64_t centre_of(const int64_t *launches, uint32_t count, int64_t *reach)
 {
     static const uint16_t student[] = {1271, 430, 318, 278, 257, 245, 236, 231, 226, 223,

@@ -7,7 +7,8 @@
 
 #include "host-vmm/base/text.h"
 
-/* UCS-2 is the form of UTF-16 that a static program can convert. Only emoji and the like are lost.
+/*
+ * UCS-2 is the form of UTF-16 that a static program can convert. Only emoji and the like are lost.
  */
 static void convert(struct bytes *text, const char *encoding)
 {

@@ -47,7 +47,8 @@ struct index {
     void *root;
 };
 
-/* Where the value filed under a name is, which is NULL at first. The name must outlive the index.
+/*
+ * Where the value filed under a name is, which is NULL at first. The name must outlive the index.
  */
 void **index_slot(struct index *index, const char *name);
 /* Files the name, and says whether it was there already. */

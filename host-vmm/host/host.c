@@ -267,7 +267,8 @@ int host_read(struct host *host, int number, struct error *error)
     host_line(host, host->smt, sizeof(host->smt), CPUS "/smt/control");
     read_boot_options(host);
     read_folder(host, CPUS "/vulnerabilities", "", &host->vulnerabilities);
-    /* On Zen 3 and 4 only the microcode's revision says that VERW clears, and Linux has checked it.
+    /*
+     * On Zen 3 and 4 only the microcode's revision says that VERW clears, and Linux has checked it.
      */
     if (starts_with(host_vulnerability(host, "tsa"), "Mitigation"))
         host->cpu.features |= FEATURE_VERW_CLEARS;

@@ -59,7 +59,8 @@ bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu);
 int cpus_choose(struct host *host, int number, struct error *error);
 /* The next lower CPU of the same type that this process may use, among the last few. */
 int cpu_alternative(const struct host *host, int number);
-/* Another CPU that this process may use, of the same type and on another core if it can be; or -1.
+/*
+ * Another CPU that this process may use, of the same type and on another core if it can be; or -1.
  */
 int cpu_for_peer(const struct host *host, int number);
 int cpu_pin(int number, struct error *error);

@@ -7,8 +7,10 @@
 
 #include "host-vmm/kvm/machine.h"
 
-/* It makes no exit to userspace. If it does, the first vCPU waits in vain, and the watchdog says
- * so. */
+/*
+ * It makes no exit to userspace. If it does, the first vCPU waits in vain, and the watchdog says
+ * so.
+ */
 static void *run_peer(void *argument)
 {
     const struct vcpu *peer = argument;

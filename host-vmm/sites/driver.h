@@ -41,8 +41,10 @@ int trial_run(struct mitigation *mitigation, const struct site *site, enum probe
 int trial_config(const struct guest_config *config, const struct setting *setting,
                  struct error *error);
 
-/* kernel_barrier.c. The effect check with a real exit as the barrier, and a cancelled one as its
- * control. */
+/*
+ * kernel_barrier.c. The effect check with a real exit as the barrier, and a cancelled one as its
+ * control.
+ */
 int trial_kernel_barrier(const struct setting *setting, struct effect *effect, struct error *error);
 
 /* vet.c. Resolves a name and tries it at the setting's site. See mitigation_resolve(). */

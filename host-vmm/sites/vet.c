@@ -1,4 +1,5 @@
-/* Decides whether a mitigation may have a figure: it must fit the site, run, and show its effect.
+/*
+ * Decides whether a mitigation may have a figure: it must fit the site, run, and show its effect.
  */
 #include "host-vmm/sites/driver.h"
 

@@ -230,7 +230,8 @@ static bool is_referred_to(const struct linked *linked, int64_t offset)
     return false;
 }
 
-/* A plain label starts a function if nothing else can reach it: no jump, and not the code before.
+/*
+ * A plain label starts a function if nothing else can reach it: no jump, and not the code before.
  */
 static bool starts_function(const struct linked *linked, uint32_t offset)
 {

@@ -1,5 +1,7 @@
-/* A session of none and one mitigation that needs no host, for driving the engine with made-up
- * blocks. */
+/*
+ * A session of none and one mitigation that needs no host, for driving the engine with made-up
+ * blocks.
+ */
 #pragma once
 
 #include <stdlib.h>

@@ -209,8 +209,10 @@ struct costs costs_choose(const struct costs *costs, const struct exit_rate *rat
         EACH(winner, best) {
             bool is_sibling = winner.origin.name == cost.origin.name &&
                               same_text(winner.key.mitigation, cost.key.mitigation);
-            /* A real VMM's reasons share its one rate, and a cancelled exit is in the clean figure
-             * already. */
+            /*
+             * A real VMM's reasons share its one rate, and a cancelled exit is in the clean figure
+             * already.
+             */
             bool stands_alone =
                 same_text(cost.origin.kind, "wrap") || same_text(cost.key.exit, "cancelled");
             if (is_sibling && (!stands_alone || same_text(winner.key.exit, cost.key.exit)))

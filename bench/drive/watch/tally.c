@@ -1,4 +1,5 @@
-/* From counts to rates. It keeps sums, so that a long watch needs no more memory than a short one.
+/*
+ * From counts to rates. It keeps sums, so that a long watch needs no more memory than a short one.
  */
 #include <math.h>
 
@@ -48,7 +49,8 @@ void watched_end(struct watched *vm, uint64_t count, double time)
     vm->has_count = false;
 }
 
-/* The count is exact. The interval says how far the rate's swings leave its longer-term mean open.
+/*
+ * The count is exact. The interval says how far the rate's swings leave its longer-term mean open.
  */
 static struct interval rate_of(const struct watched *vm)
 {

@@ -1,4 +1,5 @@
-/* The kvm_userspace_exit tracepoint on every CPU, which sees a VM from its first exit to its last.
+/*
+ * The kvm_userspace_exit tracepoint on every CPU, which sees a VM from its first exit to its last.
  */
 #include <dirent.h>
 #include <linux/kvm.h>

@@ -42,8 +42,10 @@ void watch_describe(const struct watch *watch, struct watch_body *body);
 /* processes.c */
 /* "PID (PROGRAM)". */
 const char *process_name(const struct host *host, pid_t pid);
-/* The entry of watch->pids that is the process or an ancestor of it; "" if there are none; else
- * NULL. */
+/*
+ * The entry of watch->pids that is the process or an ancestor of it; "" if there are none; else
+ * NULL.
+ */
 const char *process_is_wanted(const struct watch *watch, pid_t pid);
 uint32_t process_vcpus(const struct host *host, pid_t pid);
 

@@ -46,7 +46,8 @@ static void add_run(struct import *import, const struct fio_job *job)
     }
 }
 
-/* Jobs of one name that ran together are one workload (numjobs, or several clients), so they add.
+/*
+ * Jobs of one name that ran together are one workload (numjobs, or several clients), so they add.
  */
 int fio_add_report(struct import *import, struct fio_report *report, struct error *error)
 {

@@ -1,4 +1,5 @@
-/* iperf3's default output. A test's figure is in the lines of its summary that end in "receiver".
+/*
+ * iperf3's default output. A test's figure is in the lines of its summary that end in "receiver".
  */
 #include <math.h>
 #include <stdlib.h>

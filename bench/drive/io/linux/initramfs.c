@@ -1,4 +1,5 @@
-/* Packs this machine's own programs, their libraries and the kernel's drivers into a nameless cpio.
+/*
+ * Packs this machine's own programs, their libraries and the kernel's drivers into a nameless cpio.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -60,8 +61,10 @@ static int add_file(struct archive *archive, const char *name, const char *path,
     return STATUS_OK;
 }
 
-/* The loader lists "NAME => PATH (ADDRESS)", and itself as "PATH (ADDRESS)". A static program lists
- * nothing. */
+/*
+ * The loader lists "NAME => PATH (ADDRESS)", and itself as "PATH (ADDRESS)". A static program lists
+ * nothing.
+ */
 static int add_libraries(struct archive *archive, const char *program, struct error *error)
 {
     char listing[1 << 16], *rest = listing;

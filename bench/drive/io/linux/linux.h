@@ -1,4 +1,5 @@
-/* `io --guest=linux`: a stock kernel in QEMU, with short runs of iperf3 or fio in place of blocks.
+/*
+ * `io --guest=linux`: a stock kernel in QEMU, with short runs of iperf3 or fio in place of blocks.
  */
 #pragma once
 

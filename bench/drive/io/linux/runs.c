@@ -82,7 +82,8 @@ static struct counts counts_now(const struct linux_vm *vm, uint32_t cell)
     return counts;
 }
 
-/* An exit that was under way as the cell was switched on or off is in one count and not the other.
+/*
+ * An exit that was under way as the cell was switched on or off is in one count and not the other.
  */
 static int check_counts(const struct counts *counts, bool has_statistics, struct error *error)
 {
