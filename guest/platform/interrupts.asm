@@ -9,6 +9,7 @@ X2APIC_MODE equ 1 << 10
 ENABLED equ 0x1ff
 DEADLINE_MODE equ 2 << 17
 HAS_DEADLINE_TIMER equ 24
+OPCODE_HLT equ 0xf4
 
 ; These three fault if the vCPU lacks what they turn on.
 ROUTINE use_xapic
@@ -42,8 +43,20 @@ ROUTINE peer_halts
     hlt
     jmp peer_halts
 
+; QEMU's emulation of SVM can forget that STI holds interrupts off for one more instruction. The
+; HLT that follows would then wait for ever, so a handler that finds it ahead steps over it.
+; The argument is the offset of the return address from RSP.
+%macro SKIP_HALT 1
+    mov rcx, [rsp + %1]
+    cmp byte [rcx], OPCODE_HLT
+    jne %%done
+    inc qword [rsp + %1]
+%%done:
+%endmacro
+
 ROUTINE xapic_interrupt
     push rcx
+    SKIP_HALT 8
     inc qword [mailbox + abi_mailbox.interrupts]
     XAPIC_WRITE APIC_END_OF_INTERRUPT, 0
     pop rcx
@@ -54,6 +67,7 @@ ROUTINE x2apic_interrupt
     push rax
     push rcx
     push rdx
+    SKIP_HALT 24
     inc qword [mailbox + abi_mailbox.interrupts]
     X2APIC_WRITE APIC_END_OF_INTERRUPT, 0
     pop rdx
