@@ -14,7 +14,7 @@ MSR_TSC_DEADLINE equ 0x6e0
 
 ; register, value
 %macro XAPIC_WRITE 2
-mov ecx, XAPIC + 16 * %1
+    mov ecx, XAPIC + 16 * %1
     mov dword [rcx], %2
 %endmacro
 

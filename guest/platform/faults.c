@@ -34,10 +34,7 @@ void traps_install(void (*on_fault)(void))
 
 void traps_load(void)
 {
-    struct __attribute__((packed)) {
-        uint16_t limit;
-        const void *base;
-    } pointer = {sizeof(idt) - 1, idt};
+    struct table_pointer pointer = {sizeof(idt) - 1, (uintptr_t)idt};
     __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
 }
 
@@ -46,10 +43,7 @@ void traps_use_own_stack(void)
     static _Alignas(16) uint8_t stack[4096];
     static uint64_t gdt[6] = {0, 0x00af9b000000ffff, 0x00cf93000000ffff};
     uint64_t base = (uintptr_t)&task_state;
-    struct __attribute__((packed)) {
-        uint16_t limit;
-        const void *base;
-    } pointer = {sizeof(gdt) - 1, gdt};
+    struct table_pointer pointer = {sizeof(gdt) - 1, (uintptr_t)gdt};
 
     task_state.fault_stack = (uintptr_t)(stack + sizeof(stack));
     gdt[SELECTOR_TASK / 8] = (sizeof(task_state) - 1) | (base & 0xffffff) << 16 |

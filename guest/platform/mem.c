@@ -4,6 +4,7 @@
 void *memcpy(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
 int strcmp(const char *a, const char *b);
+size_t strlen(const char *text);
 
 void *memcpy(void *to, const void *from, size_t size)
 {
@@ -24,4 +25,13 @@ int strcmp(const char *a, const char *b)
     for (; *a && *a == *b; a++)
         b++;
     return (unsigned char)*a - (unsigned char)*b;
+}
+
+size_t strlen(const char *text)
+{
+    size_t length = 0;
+
+    while (text[length])
+        length++;
+    return length;
 }

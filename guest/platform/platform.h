@@ -30,6 +30,12 @@ enum { SELECTOR_CODE = 0x08, SELECTOR_DATA = 0x10, SELECTOR_TASK = 0x20 };
 enum { VECTOR_XAPIC = 32, VECTOR_X2APIC, VECTORS };
 #define MSR_EFER 0xc0000080
 
+/* Where the GDT or the IDT is. */
+struct __attribute__((packed)) table_pointer {
+    uint16_t limit;
+    uint64_t base;
+};
+
 struct __attribute__((packed)) task_state {
     uint8_t unused0[36];
     uint64_t fault_stack;

@@ -6,7 +6,7 @@
 #define MSR_HOST_SAVE 0xc0010117
 #define SVM_FEATURES 0x8000000a
 
-enum { MSR_PAT = 0x277, VM_CR_DISABLED = 1 << 4, EFER_SVM = 1 << 12, HAS_NPT = 1 << 0 };
+enum { VM_CR_DISABLED = 1 << 4, EFER_SVM = 1 << 12, HAS_NPT = 1 << 0 };
 enum {
     NPT_TABLE = 0x27,
     NPT_PAGE = 0xe7

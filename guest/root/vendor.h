@@ -3,7 +3,7 @@
 
 #include "guest/root/root.h"
 
-enum { PAGE_SIZE = 4096, GUEST_RDI = 7, GUEST_REGISTERS = 16 };
+enum { PAGE_SIZE = 4096, GUEST_RDI = 7, GUEST_REGISTERS = 16, MSR_PAT = 0x277 };
 
 struct root_state {
     uint64_t registers[GUEST_REGISTERS]; /* the guest's, by their number in an instruction */
@@ -40,11 +40,6 @@ extern const struct vendor vmx, svm;
 
 /* nested.c. Maps the image one to one, and gives the MMIO address the entry that is named. */
 uintptr_t nested_tables(uint64_t table_bits, uint64_t page_bits, uint64_t mmio_entry);
-
-struct __attribute__((packed)) table_pointer {
-    uint16_t limit;
-    uint64_t base;
-};
 
 #define READ_REGISTER(name)                                                                        \
     ({                                                                                             \

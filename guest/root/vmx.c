@@ -4,7 +4,6 @@
 
 enum {
     MSR_FEATURE_CONTROL = 0x3a,
-    MSR_PAT = 0x277,
     MSR_VMX_BASIC = 0x480,
     MSR_VMX_PIN = 0x481, /* then those of the primary, exit and entry controls */
     MSR_VMX_CR0_FIXED0 = 0x486,

@@ -125,8 +125,11 @@ static bool add_named(struct table *table, const char *name)
     const char *bare = at_entry ? after_prefix(name, ENTRY_PREFIX) : name;
     const struct sequence *sequence = sequence_find(bare);
 
-    if (list_has(HOST_ROWS, name))
-        return table->is_host ? host_row_add(table, name) : options.host;
+    if (list_has(HOST_ROWS, name)) {
+        if (table->is_host)
+            host_row_add(table, name);
+        return options.host;
+    }
     if (is_named(name, "all"))
         add_all(table);
     else if (sequence && !(sequence->flags & SEQUENCE_STEP))

@@ -133,12 +133,10 @@ void log_record(const char *format, ...)
 {
     static uint64_t number;
     char text[LINE], line[LINE + 32];
-    size_t length = 0;
-    FORMAT(text, sizeof(text));
 
+    FORMAT(text, sizeof(text));
     format_into(line, sizeof(line), LOG_MARK "%lu %lu %s", (uint64_t)LOG_VERSION, number++, text);
-    while (line[length])
-        length++;
+    size_t length = __builtin_strlen(line);
     format_into(line + length, sizeof(line) - length, " *%08lx\n",
                 (uint64_t)log_checksum(line, length));
     serial_write(line);

@@ -60,10 +60,11 @@ static void log_description(const struct row *row)
 static void log_further_contrasts(const struct row *row)
 {
     const struct contrast *own = row->own;
+    int64_t savings[MAX_LAUNCHES];
+    uint32_t count = row->weighs_toggle ? toggle_savings(row, savings) : 0;
 
-    /* Among the guest's VERWs the toggle costs less, by what it saves on each. */
-    for (uint32_t i = 0; row->weighs_toggle && i < LEAST(own[0].launches, own[1].launches); i++)
-        log_record("saving %ld", (own[0].cost[i] - own[1].cost[i]) / GUEST_VERWS);
+    for (uint32_t i = 0; i < count; i++)
+        log_record("saving %ld", savings[i]);
     for (uint32_t step = 0; step < row->profile.count; step++) {
         log_record("step %s", row->profile.steps[step]->name);
         for (uint32_t i = 0; i < own[1 + step].launches; i++)

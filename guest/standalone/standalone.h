@@ -17,9 +17,6 @@ enum {
     NAME_SIZE = 128,
     REASON_SIZE = 96
 };
-enum {
-    GUEST_VERWS = 16
-}; /* for each exit, where the FB_CLEAR_DIS toggle is weighed against them */
 
 struct options {
     uint64_t launches, rounds, host_rounds, seed, tag;
@@ -123,9 +120,11 @@ void table_contrast(struct table *table, struct row *row, const struct cell *cel
 
 /* catalogue.c. Adds the rows that the options name. */
 void rows_choose(struct table *table);
-/* steps.c. The rows that only the host site has. False if the name is none of them. */
-bool host_row_add(struct table *table, const char *name);
+/* steps.c. The rows that only the host site has. name is one of HOST_ROWS. */
+void host_row_add(struct table *table, const char *name);
 #define HOST_ROWS "spec-ctrl-same,spec-ctrl-switch,fb-clear-dis,ibrs,stibp,bhi-dis-s,linux"
+/* For a row that weighs the toggle. Returns the number of launches. */
+uint32_t toggle_savings(const struct row *row, int64_t savings[MAX_LAUNCHES]);
 /* own_code.c. Finds a user's sequence among those that `make iso` packed. */
 bool own_code_find(const char *name, struct row *row);
 

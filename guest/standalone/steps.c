@@ -2,6 +2,8 @@
 #include "guest/standalone/standalone.h"
 
 enum { LINE = 64, RET = 0xc3, INT3 = 0xcc };
+/* For each exit, where the FB_CLEAR_DIS toggle is weighed against them. */
+enum { GUEST_VERWS = 16 };
 
 /*
  * Joins sequences without their RETs, so that the whole has no call or return that Linux lacks.
@@ -94,6 +96,17 @@ static void add_toggle(struct table *table, struct row *row)
     row->weighs_toggle = true;
 }
 
+/* Among the guest's VERWs the toggle costs less, by what it saves on each. */
+uint32_t toggle_savings(const struct row *row, int64_t savings[MAX_LAUNCHES])
+{
+    const struct contrast *alone = &row->own[0], *among_verws = &row->own[1];
+    uint32_t count = LEAST(alone->launches, among_verws->launches);
+
+    for (uint32_t i = 0; i < count; i++)
+        savings[i] = (alone->cost[i] - among_verws->cost[i]) / GUEST_VERWS;
+    return count;
+}
+
 static void add_bit(struct table *table, struct row *row, uint32_t bit)
 {
     table_contrast(table, row, cell_of_one(table, row, &(struct step){.spec_ctrl = bit}),
@@ -125,12 +138,12 @@ static void add_profile(struct table *table, struct row *row)
     }
 }
 
-bool host_row_add(struct table *table, const char *name)
+void host_row_add(struct table *table, const char *name)
 {
     struct row *row = table_row(table, name);
 
     if (!row)
-        return true;
+        return;
     if (after_prefix(name, "spec"))
         add_switch(table, row, is_named(name, "spec-ctrl-switch"));
     else if (is_named(name, "fb-clear-dis"))
@@ -141,5 +154,4 @@ bool host_row_add(struct table *table, const char *name)
         add_bit(table, row, SPEC_CTRL_BHI_DIS_S);
     else
         add_bit(table, row, is_named(name, "ibrs") ? SPEC_CTRL_IBRS : SPEC_CTRL_STIBP);
-    return true;
 }

@@ -10,19 +10,10 @@ static char lines[MAX_LINES][WIDTH + 1];
 static uint32_t line_count;
 static uint32_t used; /* of the last line, if more may join it */
 
-static size_t length_of(const char *text)
-{
-    size_t length = 0;
-
-    while (text[length])
-        length++;
-    return length;
-}
-
 /* Adds to the last line if that is open and has room, and otherwise starts one. */
 static void append(const char *text, bool stays_open)
 {
-    size_t length = length_of(text);
+    size_t length = __builtin_strlen(text);
 
     if (!used || !stays_open || used + length > WIDTH) {
         line_count = LEAST(line_count + 1, MAX_LINES);
@@ -135,12 +126,8 @@ static void add_row(const struct row *row)
         format_into(name, sizeof(name), " /%s", row->profile.steps[i]->name);
         add_figure(name, own[1 + i].cost, own[1 + i].launches, "");
     }
-    if (!row->weighs_toggle)
-        return;
-    uint32_t count = LEAST(own[0].launches, own[1].launches);
-    for (uint32_t i = 0; i < count; i++)
-        savings[i] = (own[0].cost[i] - own[1].cost[i]) / GUEST_VERWS;
-    add_figure(" /saves a VERW", savings, count, "");
+    if (row->weighs_toggle)
+        add_figure(" /saves a VERW", savings, toggle_savings(row, savings), "");
 }
 
 /* A reason that is not just a missing feature gets a line of its own. */

@@ -105,6 +105,7 @@ static long core_of(const struct host *host, int number)
 
 int cpu_for_peer(const struct host *host, int number)
 {
+    long own_core = core_of(host, number);
     int sibling = -1;
 
     for (int step = 1; step < CPU_SETSIZE; step++) {
@@ -112,7 +113,7 @@ int cpu_for_peer(const struct host *host, int number)
 
         if (!CPU_ISSET((size_t)other, &host->allowed) || !CPU_ISSET((size_t)other, &host->peers))
             continue;
-        if (core_of(host, other) != core_of(host, number))
+        if (core_of(host, other) != own_core)
             return other;
         sibling = other;
     }
