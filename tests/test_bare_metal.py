@@ -36,6 +36,9 @@ def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
         cost = done.row(site=site, mitigation="bhb-long")["cost"]
         assert float(value) == pytest.approx(cost["value"], abs=0.07)
         assert float(reach) == pytest.approx(cost["high"] - cost["value"], abs=0.1, rel=0.01)
+    # Both CPUs are AMD's, for which nobody documents the BHB loop.
+    marked = re.findall(rb"\n(\S+) +[-+][\d.]+ \+-[\d.]+ *\*?!", (tmp_path / "com1").read_bytes())
+    assert marked.count(b"bhb-long") == len(sites) and b"rsb-fill" not in marked
 
     # The screen has lit pixels for the heading, and for the rows that ran, two to a line.
     _, size, _, pixels = (tmp_path / "screen.ppm").read_bytes().split(b"\n", 3)

@@ -119,9 +119,10 @@ static void add_row(const struct row *row)
 {
     const struct contrast *own = row->own;
     int64_t savings[MAX_LAUNCHES];
-    char name[NAME_SIZE];
+    char name[NAME_SIZE], marks[3];
 
-    add_figure(row->name, own->cost, own->launches, row->unverified ? "*" : "");
+    format_into(marks, sizeof(marks), "%s%s", row->unverified ? "*" : "", row->idle ? "!" : "");
+    add_figure(row->name, own->cost, own->launches, marks);
     for (uint32_t i = 0; i < row->profile.count; i++) {
         format_into(name, sizeof(name), " /%s", row->profile.steps[i]->name);
         add_figure(name, own[1 + i].cost, own[1 + i].launches, "");
@@ -164,8 +165,7 @@ void summary_table(const struct table *table)
 
     if (!none->reason[0])
         in_tenths(value, centre_of(none->own->cycles, none->own->launches, &reach), "");
-    format_into(text, sizeof(text),
-                "== Site %s, %s: %s cycles with none (* unverified, / a step) ==",
+    format_into(text, sizeof(text), "== %s, %s: none %s (* unverified, ! no protection, / step)",
                 table->is_host ? "host" : "native", table->exit->name, value);
     print_serial("%s\n", text);
     append(text, false);
