@@ -61,6 +61,7 @@ enum abi_exit_trait {
     EXIT_INTERRUPTS = 1 << 0, /* each iteration ends in one interrupt */
     EXIT_PEER_TURNS = 1 << 1, /* in each iteration the second vCPU takes one turn */
     EXIT_ONLY_NAMED = 1 << 2, /* it disturbs the whole machine */
+    EXIT_UNCHECKED = 1 << 3,  /* it writes a mitigation's MSR, and nothing checks the effect */
 };
 
 /* Why the CPU leaves the guest, for the exits that the boot image's own root can serve. */

@@ -55,6 +55,12 @@ def test_interrupts_that_go_missing_leave_no_figure():
     assert "32 iterations took" in row["reason"]
 
 
+def test_a_write_whose_effect_is_not_checked_says_so():
+    done = measure("--exit=wr-ibpb-msr,wr-ibrs-msr,wr-kernel-gs-base", "--mitigation=none")
+    timed = {row["exit"]: row.get("note", "") for row in done.rows if row["status"] == "ok"}
+    assert {name for name, note in timed.items() if "not checked" in note} == set(timed) - {"wr-kernel-gs-base"}
+
+
 def test_an_msr_that_the_cpu_lacks_gets_no_figure():
     """Even from a KVM that ignores writes to unknown ones."""
     flags = Path("/proc/cpuinfo").read_text().split()

@@ -177,6 +177,13 @@ static void warn_of_trapped_sequences(struct session *session, const struct subj
     }
 }
 
+static void note_each_row(const struct subject *subject, const char *note)
+{
+    for (size_t i = 0; i < subject->session->plan.count; i++)
+        if (subject->rows[i]->status == ROW_OK)
+            remark(&subject->rows[i]->note, "%s", note);
+}
+
 /* A cost on such a row is none "per exit", so the row must say what KVM counted. */
 static void note_missing_exits(const struct abi_exit *exit, const struct subject *subject)
 {
@@ -188,9 +195,13 @@ static void note_missing_exits(const struct abi_exit *exit, const struct subject
         return;
     if (plain->kvm_exits)
         note = keep("KVM counted fewer exits than iterations; it makes none %s", exit->exitless);
-    for (size_t i = 0; i < subject->session->plan.count; i++)
-        if (subject->rows[i]->status == ROW_OK)
-            remark(&subject->rows[i]->note, "%s", note);
+    note_each_row(subject, note);
+}
+
+static void note_unchecked_write(const struct abi_exit *exit, const struct subject *subject)
+{
+    if (exit->traits & EXIT_UNCHECKED)
+        note_each_row(subject, "the write's effect is not checked, and a hypervisor may ignore it");
 }
 
 static int run_sources(struct session *session, struct source *sources, size_t count,
@@ -208,8 +219,10 @@ static int run_sources(struct session *session, struct source *sources, size_t c
     for (size_t i = 0; i < count; i++)
         choose_launches(session, &sources[i], budget.seconds / (double)working);
     int status = launches_run(session, sources, count, budget, error);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         note_missing_exits(sources[i].self, sources[i].subjects.items[0]);
+        note_unchecked_write(sources[i].self, sources[i].subjects.items[0]);
+    }
     if (status)
         return status;
     for (size_t i = 0; i < count && session->setting.site->offers & OFFERS_GUEST_CPU; i++)

@@ -11,6 +11,7 @@
     wrmsr
 %endmacro
 
+%assign TRAITS EXIT_UNCHECKED
 %define EXITLESS "where KVM passes the MSR through"
 TRY_FIRST "IBPB", FEATURE_IBPB
 EXIT "wr-ibpb-msr", "", "write of IBPB to PRED_CMD", \

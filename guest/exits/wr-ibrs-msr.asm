@@ -14,6 +14,7 @@
     wrmsr
 %endmacro
 
+%assign TRAITS EXIT_UNCHECKED
 %define EXITLESS "where KVM passes the MSR through"
 TRY_FIRST "SPEC_CTRL", FEATURE_SPEC_CTRL
 EXIT "wr-ibrs-msr", "", "two writes that toggle IBRS", \
