@@ -5,7 +5,7 @@ import io
 import pytest
 
 from common import FORMATS, assert_no_figure, checked, vmm
-from machines import TIGER_LAKE, WITH_MSRS, from_grub
+from machines import TIGER_LAKE, WITH_MSRS, boot, from_grub, make_iso, qemu
 from test_host_state import make_root
 
 EXITS = {"cpuid", "vmcall", "outl", "inl", "outl-to-kernel", "inl-from-kernel", "wrmsr", "mmio-read", "mmio-write"}
@@ -93,6 +93,21 @@ def test_a_sequence_that_faults_takes_no_other_row_with_it(tmp_path, cpu):
         assert_no_figure(done.row(mitigation=name), "unavailable")
         assert words in done.row(mitigation=name)["reason"]
     assert done.row(mitigation="lfence")["counts"]["vm_exits"] == ITERATIONS
+
+
+@pytest.mark.lab
+def test_a_row_with_wrong_counts_has_no_figure_on_the_screen_or_in_the_log(tmp_path):
+    # RSI points at the counts of runs, and the first sequence that is named has the fifth.
+    write_sequence(tmp_path, "twice.asm", "inc qword [rsi + 4 * 8]")
+    iso = make_iso(tmp_path, "launches=2 rounds=8 mitigation=twice.asm,lfence")
+    boot(qemu(tmp_path, "-cpu", "max", "-cdrom", iso), tmp_path / "com1")
+    for_people = [line for line in (tmp_path / "com1").read_text(errors="replace").splitlines()
+                  if line.startswith("twice.asm")]
+    assert [line.split()[1:4] for line in for_people] == [["failed:", "the", "counts"]] * 2
+    done = vmm("report", tmp_path / "com1", "--format=json")
+    for site in "guest", "host":
+        assert_no_figure(done.row(site=site, mitigation="twice.asm"), "failed")
+        assert done.row(site=site, mitigation="lfence")["status"] == "ok"
 
 
 @pytest.mark.lab

@@ -60,8 +60,7 @@ static void add_counts(struct row *row, const double *numbers)
     row->counts.mitigation_runs = (double)counts.runs;
     row->counts.user_exits = 0;
     if (!counts_agree(&counts, (struct expectation){.planned = true}))
-        row_withdraw(row, ROW_FAILED,
-                     "the counts of iterations and mitigation runs disagree with the plan");
+        row_withdraw(row, ROW_FAILED, COUNTS_OFF_PLAN);
 }
 
 /* Of the host site: the exits that the root saw, the samples that an SMI spoilt, and MSR writes. */
@@ -92,6 +91,8 @@ static bool add_host_detail(struct row *row, const char *kind, char *text)
         row_add_step(row, keep("%s", text));
     } else if (same_text(kind, "part") && row->steps.count && read_numbers(text, numbers, 1)) {
         PUSH(row->steps.items[row->steps.count - 1]->launches, numbers[0] / HUNDREDTHS);
+    } else if (same_text(kind, "failed")) {
+        row_withdraw(row, ROW_FAILED, text);
     } else if (same_text(kind, "omitted")) {
         PUSH(row->not_modelled, keep("%s", text));
     } else if (same_text(kind, "control")) {

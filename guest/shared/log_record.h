@@ -9,6 +9,9 @@
 #define LOG_MARK "@eb"
 enum { LOG_VERSION = 2 };
 
+/* The image and the reader of its log each check the counts, and give this reason. */
+#define COUNTS_OFF_PLAN "the counts of iterations and mitigation runs disagree with the plan"
+
 static inline uint32_t log_checksum(const char *text, size_t length)
 {
     uint32_t crc = UINT32_MAX;

@@ -83,7 +83,7 @@ static void log_row(const struct table *table, const struct row *row)
                    (uint64_t)row->effect.treated, (uint64_t)row->effect.positive,
                    effect_name(row->verdict));
     if (row->reason[0]) {
-        log_record("unavailable %s", row->reason);
+        log_record("%s %s", row_trouble(row), row->reason);
         return;
     }
     log_description(row);

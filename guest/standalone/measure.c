@@ -1,4 +1,5 @@
 /* Runs the schedule on a table. A launch here is a fresh placement. */
+#include "guest/shared/log_record.h"
 #include "guest/shared/random.h"
 #include "guest/standalone/standalone.h"
 
@@ -162,11 +163,16 @@ static struct block run_block(struct table *table, struct turn turn)
         return block;
     /* Firmware's time lands in some sample, and leaves the predictors cold for the next ones. */
     bool was_hit = smi_count() != smis;
-    counts_add(&cell->counts, (struct counts){.planned = BLOCK_EXITS,
-                                              .iterations = mailbox.iterations,
-                                              .runs = runs_of(table, cell),
-                                              .dropped = was_hit ? BLOCK_EXITS : 0});
-    if (!was_hit)
+    struct counts counts = {.planned = BLOCK_EXITS,
+                            .iterations = mailbox.iterations,
+                            .runs = runs_of(table, cell),
+                            .dropped = was_hit ? BLOCK_EXITS : 0};
+    counts_add(&cell->counts, counts);
+    /* Here and not only in `report`: the screen needs it too, and the log has no step's counts. */
+    cell->miscounted = !counts_agree(&counts, (struct expectation){.planned = true});
+    if (cell->miscounted)
+        format_into(cell->reason, sizeof(cell->reason), "%s", COUNTS_OFF_PLAN);
+    else if (!was_hit)
         block_add_stamps(&block, stamps, machine.tsc_step, samples);
     return block;
 }
@@ -207,7 +213,9 @@ static void settle(const struct table *table, struct row *row)
          contrast < row->own + contrasts_of(row) && !row->reason[0]; contrast++) {
         const struct cell *cell = &table->cells[contrast->pair.cell],
                           *control = &table->cells[contrast->pair.control];
-        const char *reason = cell->reason[0] ? cell->reason : control->reason;
+        const struct cell *stopped = cell->reason[0] ? cell : control;
+        const char *reason = stopped->reason;
+        row->failed = stopped->miscounted;
         if (!reason[0] && contrast->launches < 2)
             reason = "system management interrupts hit nearly all of its blocks";
         format_into(row->reason, sizeof(row->reason), "%s", reason);

@@ -42,6 +42,7 @@ struct cell {
     uint32_t slots[PLACES];
     uint32_t spec_ctrl, guest_spec_ctrl, efer; /* bits that are on meanwhile */
     char reason[REASON_SIZE];                  /* why it has stopped running, or "" */
+    bool miscounted;
     struct counts counts;
     uint64_t exits, writes;
 };
@@ -65,10 +66,17 @@ struct row {
     struct profile profile;
     bool weighs_toggle;
     char reason[REASON_SIZE]; /* why it cannot run, or "" */
+    bool failed;              /* it ran, but not as planned */
     bool checked, unverified;
     enum effect_verdict verdict;
     struct effect effect;
 };
+
+/* The status of a row that has a reason. */
+static inline const char *row_trouble(const struct row *row)
+{
+    return row->failed ? "failed" : "unavailable";
+}
 
 struct table {
     const struct abi_exit *exit;

@@ -143,7 +143,7 @@ static void add_reasons(const struct table *table)
             if (!row->reason[0] || is_inherited ||
                 (after_prefix(row->reason, "the CPU has no") != NULL) != plain)
                 continue;
-            print_serial("%-17s unavailable: %s\n", row->name, row->reason);
+            print_serial("%-17s %s: %s\n", row->name, row_trouble(row), row->reason);
             if (plain)
                 format_into(text, sizeof(text), "%s %s",
                             any ? "" : "The CPU lacks what these need:", row->name);
