@@ -163,6 +163,21 @@ def test_a_lost_exit_fails_the_row(site, fault):
     assert_no_figure(done.row(mitigation="lfence"), "failed")
 
 
+def test_an_exit_that_hangs_takes_no_other_with_it():
+    done = run(HELPERS / "vmm-faulty", *QUICK, "--exit=inl,outl", "--mitigation=lfence", "--format=json",
+               env={"FAULT": "inl-hangs"})
+    assert done.status == 3 and "on inl failed: the guest hangs" in done.errors
+    assert_no_figure(done.row(exit="inl", mitigation="lfence"), "failed")
+    assert_exact(done.row(exit="outl", mitigation="lfence"))
+
+
+def test_the_self_test_names_an_exit_that_hangs():
+    done = run(HELPERS / "vmm-faulty", "doctor", "--self-test", "--format=json", env={"FAULT": "inl-hangs"})
+    exits = {check["name"]: check for check in done.record["self_test"] if check["group"] == "exit"}
+    assert (exits["inl"]["outcome"], exits["outl"]["outcome"]) == ("FAIL", "pass")
+    assert done.status == 1 and "at inl (exit): the guest hangs" in done.errors
+
+
 def test_signals_cost_samples_and_never_counts():
     rows = run(HELPERS / "vmm-faulty", "--mitigation=null", "--time=0.4", "--launches=2", "--format=json",
                env={"FAULT": "interrupt"}).rows

@@ -89,9 +89,10 @@ static int conclude(const struct self_checks *checks, struct error *error)
 {
     EACH(check, *checks) {
         if (check->outcome == OUTCOME_FAIL)
-            return FAIL(error, STATUS_FINDING,
-                        "the self-test failed at %s (%s); please send its output with a bug report",
-                        check->name, check->group);
+            return FAIL(
+                error, STATUS_FINDING,
+                "the self-test failed at %s (%s): %s; please send its output with a bug report",
+                check->name, check->group, or_else(check->detail, "its figure is wrong"));
     }
     return STATUS_OK;
 }

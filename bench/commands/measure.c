@@ -104,7 +104,7 @@ static int time_in_kernel(const struct session *session, double seconds, struct 
         if (!mitigation->reason && mitigation->kind != MITIGATION_CONFIG)
             names[count++] = mitigation->name;
     }
-    return side_run(session, run, result);
+    return side_run(session, run, result, &(struct error){0});
 }
 
 static int measure_exits(struct session *session, const struct choice *choice, struct error *error)

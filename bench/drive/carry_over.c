@@ -28,5 +28,5 @@ int time_plain_exit(const struct session *session, const struct abi_exit *exit,
                            .mitigations = (const char *[]){NULL},
                            .seconds = PLAIN_SECONDS};
 
-    return side_run(session, run, result);
+    return side_run(session, run, result, &(struct error){0});
 }

@@ -136,7 +136,7 @@ static int open_exit(struct session *session, struct source *source, struct erro
 {
     const struct abi_exit *exit = source->self;
     int status = exit_try(session, exit, error);
-    if (status && status != STATUS_UNAVAILABLE)
+    if (status && status != STATUS_UNAVAILABLE && status != STATUS_FAILED)
         return FAIL(error, status, "on exit %s, %s", exit->name, error->text);
     struct subject_spec spec = {.exit = keep("%s", exit->name),
                                 .channels = CHANNEL_COUNTER + session->counter_count};
@@ -150,7 +150,9 @@ static int open_exit(struct session *session, struct source *source, struct erro
                              .cancelled = exit->kind == EXIT_KIND_CANCELLED};
     source->over = status != STATUS_OK;
     if (source->over) {
-        subject_withdraw(subject, ROW_UNAVAILABLE, error->text, source->named);
+        /* The guest is known to boot, so a hang or a crash here says nothing of the other exits. */
+        enum row_status fate = status == STATUS_FAILED ? ROW_FAILED : ROW_UNAVAILABLE;
+        subject_withdraw(subject, fate, error->text, source->named);
         return STATUS_OK;
     }
     for (size_t i = 0; i < session->plan.count; i++)

@@ -81,16 +81,17 @@ static struct self_check *add_row(const struct job *job, const char *group, cons
 static int run_group(const struct job *job, const char *group, struct side_run run)
 {
     struct result *result;
+    struct error why;
 
     /* An emulator can show only that the code runs. */
     if (job->session->setting.host.emulated) {
         run.launches = 2;
         run.seconds = 0.01;
     }
-    TRY(side_run(job->session, run, &result));
+    TRY(side_run(job->session, run, &result, &why));
     if (!result) {
         add_check(job, group, "all",
-                  &(struct row){.status = ROW_FAILED, .reason = "not even the baseline ran"});
+                  &(struct row){.status = ROW_FAILED, .reason = keep("%s", why.text)});
         return STATUS_OK;
     }
     EACH(row, result->rows) {

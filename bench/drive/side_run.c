@@ -22,7 +22,8 @@ static int measure(struct session *session, const struct side_run *run, struct e
     return session_conclude(session, exits_measure(session, exits, named, count, error), error);
 }
 
-int side_run(const struct session *session, struct side_run run, struct result **result)
+int side_run(const struct session *session, struct side_run run, struct result **result,
+             struct error *error)
 {
     struct session *own = allocate(1, sizeof(*own));
     struct request request = {.site = site_find(run.site),
@@ -31,14 +32,13 @@ int side_run(const struct session *session, struct side_run run, struct result *
                               .launches = run.launches,
                               .seed = session->request->seed,
                               .cpu = session->request->cpu};
-    struct error ignored;
 
     own->request = &request;
     own->setting = session->setting;
     own->setting.site = request.site;
     if (run.ibpb_route)
         own->setting.ibpb_route = run.ibpb_route;
-    int status = measure(own, &run, &ignored);
+    int status = measure(own, &run, error);
     *result = NULL;
     if (own->complete && status != STATUS_INTERRUPTED) {
         *result = own->result;

@@ -12,5 +12,9 @@ struct side_run {
     uint64_t launches; /* 0: as many as the time allows */
 };
 
-/* Sets *result, which the caller frees, or NULL if nothing could run. Fails only if interrupted. */
-int side_run(const struct session *session, struct side_run run, struct result **result);
+/*
+ * Sets *result, which the caller frees. If nothing could run, that is NULL and error says why.
+ * Fails only if interrupted.
+ */
+int side_run(const struct session *session, struct side_run run, struct result **result,
+             struct error *error);

@@ -68,6 +68,8 @@ int __wrap_stream_block(struct stream *stream, struct arm arm, bool direct, stru
     /* The trial of an exit has only four blocks. */
     if (fault && blocks == 6 && strcmp(fault, "lose-streamed-exit") == 0)
         __real_ioctl(stream->machine->vcpu.fd, KVM_RUN, NULL);
+    if (fault && strcmp(fault, "inl-hangs") == 0 && strcmp(stream->exit->name, "inl") == 0)
+        pause();
     if (fault && blocks == 1 && strcmp(fault, "interrupt") == 0) {
         sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore}, NULL);
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
