@@ -12,6 +12,7 @@
 #define SHORTEST_FIO_RUN 0.1
 #define LONGEST_RUN 1.0
 enum { ATTEMPTS = 4, BITS_AN_OPERATION = 8 * 1024, DATAGRAM = 1400 };
+enum { PLENTY_OF_OPERATIONS = 4 * LEAST_SAMPLES };
 
 struct run {
     double rate, seconds; /* as the tool gives them */
@@ -152,6 +153,22 @@ static void add_run(struct subject *subject, struct io_source *self, struct turn
     self->user_exits[turn.cell] += run.counts.user_exits;
 }
 
+/*
+ * A run of too few operations is no block, so on a slow disk the warm-up is made longer until it
+ * has plenty. Every cell then runs for that long.
+ */
+static int warm_up_disk(struct linux_vm *vm, double *seconds, struct error *error)
+{
+    for (;;) {
+        struct run run = {.seconds = *seconds};
+
+        TRY(run_once(vm, fio_command(vm->what, *seconds), 0, &run, error));
+        if (run.rate * run.seconds >= PLENTY_OF_OPERATIONS || *seconds >= LONGEST_RUN)
+            return STATUS_OK;
+        *seconds = fmin(*seconds * 2, LONGEST_RUN);
+    }
+}
+
 /* It goes on while a whole further round fits. */
 static bool has_time(struct launch *launch, uint32_t rounds)
 {
@@ -171,11 +188,14 @@ int linux_launch(struct source *source, struct launch *launch, struct error *err
     launch_begin(launch, &schedule, 0);
     double share = launch->seconds / (1 + schedule.count) - FIO_OVERHEAD;
     double seconds = fmin(fmax(share, SHORTEST_FIO_RUN), LONGEST_RUN);
+
+    /* This stands for the schedule's warm-up round. */
+    if (is_disk(vm.what))
+        TRY(warm_up_disk(&vm, &seconds, error));
+    else
+        TRY(linux_vm_do(&vm, iperf_command(vm.what, true), error));
     const char *command =
         is_disk(vm.what) ? fio_command(vm.what, seconds) : iperf_command(vm.what, false);
-
-    /* This one run stands for the schedule's warm-up round. */
-    TRY(linux_vm_do(&vm, is_disk(vm.what) ? command : iperf_command(vm.what, true), error));
     do {
         struct run run = {.seconds = seconds};
 
