@@ -43,8 +43,10 @@ static int show_names(const struct call *call, struct error *error)
         return FAIL(error, STATUS_USAGE, "bad --help-names=%s: give exit or mitigation",
                     call->help_names);
     TRY(image_open(image, NULL, error));
-    for (size_t i = 0; i < image->exit_count; i++)
-        puts(image->exits[i].name);
+    call->session->exits = exit_types_list(image);
+    EACH(exit, call->session->exits) {
+        puts(exit.name);
+    }
     return STATUS_OK;
 }
 

@@ -12,7 +12,7 @@
 #define ABI_MMIO_ADDRESS 0xd0000000u
 
 enum {
-    ABI_VERSION = 2,
+    ABI_VERSION = 3,
     ABI_NOTE_TYPE = 1,
     ABI_DOORBELL_PORT = 0x1230, /* never a measured port */
     ABI_USER_PORT = 0x1234,
@@ -42,7 +42,6 @@ enum abi_exit_kind {
     EXIT_KIND_HYPERCALL,
     EXIT_KIND_WRMSR,
     EXIT_KIND_HALT,
-    EXIT_KIND_CANCELLED,
     EXIT_KIND_COUNT,
 };
 
@@ -143,7 +142,14 @@ enum {
 #define IO_NETWORK 198, 18
 #define IO_HOST_MAC 0x52, 0x55, 0x0a, 0x00, 0x02, 0x02
 
-enum abi_io_state { IO_RUNNING, IO_NO_DEVICE, IO_DEVICE_ERROR, IO_BAD_DATA, IO_FAULT };
+enum abi_io_state {
+    IO_RUNNING,
+    IO_NO_DEVICE,
+    IO_DEVICE_ERROR,
+    IO_BAD_DATA,
+    IO_FAULT,
+    IO_BAD_QUEUE
+};
 
 struct abi_io_status {
     _Alignas(64) uint64_t operations;

@@ -3,15 +3,17 @@
 #include <sys/syscall.h>
 
 #include "guest/shared/export.h"
-#include "host-vmm/kvm/stream.h"
 #include "host-vmm/mitigations/route.h"
+#include "host-vmm/sites/hot_loop.h"
 
-_Static_assert(offsetof(struct hot_block, shape) == 0, "loop.asm addresses both from one register");
+_Static_assert(offsetof(struct hot_block, shape) == 0,
+               "the hot loop addresses both from one register");
 
 void export_constants(void)
 {
     EXPORT_AS("EINTR", EINTR);
     EXPORT_AS("KVM_RUN", KVM_RUN);
+    EXPORT_AS("SYS_getppid", SYS_getppid);
     EXPORT_AS("SYS_ioctl", SYS_ioctl);
     EXPORT_FIELD(exit_shape, answer);
     EXPORT_FIELD(exit_shape, key);

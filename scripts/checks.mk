@@ -73,7 +73,7 @@ $(B)/helpers/vmm-asan: $(call objects,asan,$(HOST_SOURCES))
 	$(CC) $(SANITISE) -no-pie -o $@ $^ $(LIBS)
 
 $(B)/helpers/vmm-faulty: $(B)/host/tests/support/faulty_kvm.o $(HOST_OBJECTS)
-	$(CC) $(STATIC) -no-pie -Wl,--wrap=ioctl,--wrap=stream_block -o $@ $^ $(LIBS)
+	$(CC) $(STATIC) -no-pie -Wl,--wrap=ioctl,--wrap=hot_loop_run -o $@ $^ $(LIBS)
 
 $(B)/helpers/statistics: $(call objects,host,tests/support/statistics.c $(LIBRARY_SOURCES))
 	$(CC) -no-pie -o $@ $^ $(LIBS)

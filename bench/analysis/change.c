@@ -116,7 +116,7 @@ static bool centre_of_launches(const struct member *member, struct lens lens, do
     if (leads_with(row, lens.state)) {
         struct series values = launches_of(member, lens);
         if (values.count >= 2)
-            *centre = serial_centre(values.items, values.count);
+            *centre = cost_centre(values.items, values.count);
         free(values.items);
         if (row->state != ROW_STATELESS)
             centre->value = shown;

@@ -9,4 +9,4 @@
  * what they induce there stands for the entry and the handler that a cancelled exit leaves out.
  */
 void add_clean_costs(struct result *result, const struct result *in_kernel);
-void drop_cancelled_rows(struct result *result);
+void drop_rows_reaching(struct result *result, enum reach reach);

@@ -4,6 +4,12 @@
 
 #include "bench/analysis/summarise.h"
 
+/*
+ * In cycles. A short loop can repeat to the hundredth in every launch, and two copies of one
+ * sequence still differ by a few hundredths. No number of launches shows that error.
+ */
+#define LEAST_COST_ERROR 0.05
+
 size_t known_values(const struct series *series)
 {
     size_t count = 0;
@@ -39,6 +45,19 @@ struct interval across_values(const struct series *a, const struct series *b, ce
 struct interval across_launches(const struct series *a, const struct series *b)
 {
     return across_values(a, b, serial_centre);
+}
+
+struct centre cost_centre(const double *values, size_t count)
+{
+    struct centre centre = serial_centre(values, count);
+
+    centre.variance += LEAST_COST_ERROR * LEAST_COST_ERROR;
+    return centre;
+}
+
+struct interval costs_across_launches(const struct series *a, const struct series *b)
+{
+    return across_values(a, b, cost_centre);
 }
 
 void family_add(struct family *family, struct test *test, struct interval slowdown)

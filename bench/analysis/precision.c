@@ -46,7 +46,8 @@ bool precision_reached(struct precision_rule *rule, const struct result *result)
         const struct series *series =
             wants_quiet ? &row->states[STATE_ALONE].launches[metric] : &row->launches[metric];
         launches = LEAST(launches, known_values(series));
-        worst = fmax(worst, excess(across_launches(series, NULL), rule->target, rule->is_percent));
+        worst = fmax(worst,
+                     excess(costs_across_launches(series, NULL), rule->target, rule->is_percent));
     }
     rule->next_look = MOST(rule->next_look, FIRST_LOOK);
     double needed = (double)launches * worst * worst * MARGIN;

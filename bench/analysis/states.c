@@ -29,7 +29,7 @@ static void summarise_state(struct state_figures *state, const struct series *la
     state->share = state->rounds / all_rounds;
     state->launch_count = (double)known_values(&launches[CYCLES]);
     state->cycles = across_launches(&launches[CYCLES], NULL);
-    state->cost = across_launches(&launches[COST], NULL);
+    state->cost = costs_across_launches(&launches[COST], NULL);
 }
 
 static void add_core_cycles(struct series *launches)

@@ -136,6 +136,10 @@ static void summarise_row(struct result *result, struct row *row, struct family 
     size_t launches;
     drop_working_series(row);
     summarise_series(row, row->launches, serial_centre);
+    if (row->state != ROW_STATELESS) {
+        row->figures[COST] = costs_across_launches(&row->launches[COST], NULL);
+        row->figures[COST_CORE] = costs_across_launches(&row->launches[COST_CORE], NULL);
+    }
     /* The figures say all that these would. */
     row->launches[COST_CORE].count = 0;
     row->launches[CONTROL_COST].count = 0;
@@ -233,7 +237,7 @@ int compare_with_baseline(struct result *result, const char *baseline, struct er
         if (!other || other == row)
             continue;
         struct series gaps = without_gaps(&row->launches[COST], &other->launches[COST]);
-        struct interval difference = across_launches(&gaps, NULL);
+        struct interval difference = costs_across_launches(&gaps, NULL);
         free(gaps.items);
         if (isnan(difference.value))
             continue;

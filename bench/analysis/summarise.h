@@ -28,6 +28,9 @@ struct series without_gaps(const struct series *a, const struct series *b);
 struct interval across_values(const struct series *a, const struct series *b, centre_of *centre);
 /* The trimmed mean of a, or of a minus b, in the launches that have a value. */
 struct interval across_launches(const struct series *a, const struct series *b);
+/* The same for costs that we timed, which are never known exactly. */
+centre_of cost_centre;
+struct interval costs_across_launches(const struct series *a, const struct series *b);
 
 /* Tests that are judged together, because among many, some differ by chance. Start it zeroed. */
 struct family {

@@ -9,7 +9,7 @@ static PARSER(parse_site)
     const struct site *site = site_find(value);
     const struct site_driver *driver = site ? site_driver(site) : NULL;
     (void)spec;
-    if ((!driver || !driver->time_block) && !same_text(value, "host"))
+    if ((!driver || !driver->is_option) && !same_text(value, "host"))
         return FAIL(error, STATUS_USAGE, "give vmm or guest");
     *(const struct site **)field = site;
     return STATUS_OK;

@@ -8,7 +8,6 @@
 #include "bench/drive/verify/findings.h"
 #include "bench/engine/describe.h"
 #include "bench/result/barrier.h"
-#include "host-vmm/sites/driver.h"
 
 struct options {
     bool self_test;
@@ -69,20 +68,24 @@ static void add_abilities(struct diagnosis *diagnosis, const struct session *ses
 {
     const struct host *host = &session->setting.host;
     struct kernel_barrier barrier = kernel_barrier_of(&session->result->host.vulnerabilities);
+    const char *no_kvm = session->setting.no_kvm ? NEEDS_KVM : NULL;
+    const char *no_hardware =
+        host_is_silicon(host) ? NULL : "this KVM does not run directly on VMX or SVM";
     const char *bound = "a lower bound, from the cancelled exit";
 
     add_mitigations(diagnosis, &session->plan);
-    add_ability(diagnosis, "hardware costs",
-                host_is_silicon(host) ? NULL : "this KVM does not run directly on VMX or SVM",
-                NULL);
-    if (barrier.words)
+    add_ability(diagnosis, "system calls", NULL, "costs with no VM, by --exit=syscall");
+    add_ability(diagnosis, "VM exits", no_kvm, NULL);
+    add_ability(diagnosis, "hardware costs", or_else(no_kvm, no_hardware), NULL);
+    if (barrier.words && !no_kvm)
         add_ability(diagnosis, "clean costs",
                     barrier.reach == BARRIER_ON_ENTRY ? "every system call has the kernel's barrier"
                                                       : NULL,
                     bound);
     add_ability(diagnosis, "core states",
                 host->core_probe ? NULL : "they cannot be told apart on this CPU", NULL);
-    add_ability(diagnosis, "io", qemu_find(NULL) ? NULL : "QEMU is not installed", NULL);
+    add_ability(diagnosis, "io", or_else(no_kvm, qemu_find(NULL) ? NULL : "QEMU is not installed"),
+                NULL);
 }
 
 static int conclude(const struct self_checks *checks, struct error *error)
@@ -102,7 +105,6 @@ static int examine(struct call *call, struct diagnosis *diagnosis, struct error 
     const struct options *own = call->own;
     struct session *session = call->session;
 
-    TRY(trial_config(NULL, &session->setting, error));
     TRY(describe_kernel_barrier(session, error));
     TRY(session_plan(session, probed_mitigations, error));
     add_abilities(diagnosis, session);
@@ -114,12 +116,18 @@ static int run(struct call *call, struct error *error)
     const struct options *own = call->own;
     struct session *session = call->session;
 
-    TRY(session_open(session, NEEDS_HOST, error));
+    TRY(session_open(session, error));
+    int status = session_try_kvm(session, error);
     struct result *result = describe_run(session, "doctor");
     struct diagnosis *diagnosis = result_add_body(result, &diagnosis_schema);
-    struct concerns concerns = host_concerns(&session->setting.host, result);
-    describe_guest(session);
-    int status = examine(call, diagnosis, error);
+    struct concerns concerns = host_concerns(&session->setting, result);
+    describe_spec_ctrl(session);
+    if (session->setting.no_kvm) {
+        describe_lack_of_kvm(session, "VM exits", WORKS_WITHOUT_KVM);
+        add_concern(diagnosis, (struct concern){"kvm", true, session->setting.no_kvm});
+    }
+    if (!status)
+        status = examine(call, diagnosis, error);
     if (status) {
         result_warn(result, "Nothing can be measured: %s.", error->text);
         add_concern(diagnosis, (struct concern){"kvm", true, keep("%s", error->text)});
@@ -131,7 +139,10 @@ static int run(struct call *call, struct error *error)
     session->complete = status != STATUS_INTERRUPTED;
     if (status == STATUS_INTERRUPTED || (status && own->self_test))
         return status;
-    return conclude(&diagnosis->self_test, error);
+    TRY(conclude(&diagnosis->self_test, error));
+    if (own->self_test && session->setting.no_kvm)
+        return FAIL(error, STATUS_UNAVAILABLE, "the self-test passed all that needs no KVM");
+    return STATUS_OK;
 }
 
 static const struct option_spec options[] = {
@@ -142,5 +153,5 @@ static const struct option_spec options[] = {
 
 COMMAND(.name = "doctor", .usage = "doctor [--self-test]",
         .summary = "what can be measured here, and how well", .rank = 20,
-        .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu", .options = options,
+        .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu time", .options = options,
         .options_size = sizeof(struct options), .run = run);

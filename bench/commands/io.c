@@ -47,7 +47,7 @@ static int add_streams(struct io_job *job, const struct options *own, struct io_
                        bool named, struct error *error)
 {
     what.streams = what.vcpus;
-    if (own->streams.count && what.workload->backend != BACKEND_DISK) {
+    if (own->streams.count && what.workload->device != DEVICE_DISK) {
         EACH(count, own->streams) {
             what.streams = number_of(count);
             TRY(add_case(job, what, named, error));
@@ -69,7 +69,7 @@ static int add_workload(struct io_job *job, const struct options *own,
         EACH(mode, own->ioeventfd) {
             what.vcpus = number_of(count);
             /* vhost always takes its kicks through an ioeventfd. */
-            what.ioeventfd = workload->backend == BACKEND_VHOST || same_text(mode, "on");
+            what.ioeventfd = workload->device == DEVICE_VHOST || same_text(mode, "on");
             TRY(add_streams(job, own, what, named, error));
         }
     }
@@ -136,14 +136,20 @@ static int run_job(struct io_job *job, const struct options *own, struct error *
     EACH(name, own->workloads) {
         TRY(choose_workload(job, own, name, error));
     }
-    TRY(session_open(job->session, NEEDS_KVM, error));
+    TRY(session_open(job->session, error));
+    /* Before the lack of KVM, because it also finds the mistakes in --kernel and --modules. */
+    int guest_status = own->guest->check ? own->guest->check(job, error) : STATUS_OK;
+    if (guest_status && guest_status != STATUS_UNAVAILABLE)
+        return guest_status;
+    const char *obstacle = keep("%s", error->text);
+    TRY(session_require_kvm(job->session, error));
     if (!qemu)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "cannot find %s; install QEMU (apt: qemu-system-x86, dnf: qemu-kvm) or name it "
                     "with --qemu",
                     or_else(own->qemu, "qemu-system-x86_64"));
-    if (own->guest->check)
-        TRY(own->guest->check(job, error));
+    if (guest_status)
+        return FAIL(error, guest_status, "%s", obstacle);
     TRY(session_plan(job->session, defaults, error));
     describe_run(job->session, "io");
     return session_conclude(job->session, io_job_run(job, qemu, error), error);

@@ -277,7 +277,8 @@ static int conclude(struct map *map, struct error *error)
 static int run(struct call *call, struct error *error)
 {
     struct session *session = call->session;
-    TRY(session_open(session, NEEDS_KVM, error));
+    TRY(session_open(session, error));
+    TRY(session_require_kvm(session, error));
     struct map *map = result_add_body(describe_run(session, "isolation"), &map_schema);
     TRY(check_cpus(session, map, error));
     session->complete = true;

@@ -1,10 +1,7 @@
 /* `list`: what can run here. With --show, the very bytes of one mitigation. */
-#include <unistd.h>
-
 #include "bench/cli/command.h"
 #include "bench/drive/exits.h"
 #include "bench/engine/describe.h"
-#include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
 #include "host-vmm/toolchain/listing.h"
 
@@ -22,23 +19,26 @@ static struct row *add_item(struct result *result, const char *summary, const ch
     return row;
 }
 
-static int list_exit(struct session *session, const struct abi_exit *exit, struct error *error)
+static int list_exit(struct session *session, const struct exit_type *exit, struct error *error)
 {
-    int fd, status = kvm_open(&fd, error);
-    if (!status) {
-        close(fd);
-        if (!(exit->traits & EXIT_ONLY_NAMED))
-            status = exit_try(session, exit, error);
-    }
-    if (status && status != STATUS_UNAVAILABLE)
+    static const char *const reaches[] = {[REACH_NONE] = "nothing",
+                                          [REACH_SYSCALL] = "syscall",
+                                          [REACH_KVM_RUN] = "userspace",
+                                          [REACH_KERNEL_EXIT] = "kernel",
+                                          [REACH_USER_EXIT] = "userspace"};
+    bool would_disturb = exit->traits & EXIT_ONLY_NAMED && !session->setting.no_kvm;
+    int status = would_disturb ? STATUS_OK : exit_try(session, exit, error);
+
+    if (status && status != STATUS_UNAVAILABLE && status != STATUS_FAILED)
         return status;
     struct row *row = add_item(session->result, exit->summary, status ? error->text : NULL);
+    if (status == STATUS_FAILED)
+        row->status = ROW_FAILED;
     row->key.exit = exit->name;
-    if (exit->exitless[0])
+    row->key.reach = exit->reach;
+    row->reaches = reaches[exit->reach];
+    if (exit->exitless)
         row->note = keep("it makes no exit %s", exit->exitless);
-    row->reaches = exit->kind == EXIT_KIND_NONE ? "nothing" : "kernel";
-    if (exit_reaches_userspace(exit))
-        row->reaches = "userspace";
     return STATUS_OK;
 }
 
@@ -58,14 +58,19 @@ static int list_mitigation(struct session *session, const struct catalogue_entry
 
 static int list_everything(struct session *session, struct error *error)
 {
-    const struct image *image = &session->setting.image;
     struct catalogue_entry all[MAX_MITIGATIONS];
     size_t count = mitigation_catalogue(session->setting.site, all);
+    if (session->setting.site->offers & OFFERS_GUEST_CPU)
+        TRY(session_require_kvm(session, error));
+    else
+        TRY(session_try_kvm(session, error));
     /* Trying an exit takes a plan with the baseline in it. */
-    TRY(session_plan(session, (const char *[]){NULL}, error));
+    TRY(session_plan(session, NO_NAMES, error));
     describe_run(session, "list")->warnings.count = 0;
-    for (size_t i = 0; i < image->exit_count; i++)
-        TRY(list_exit(session, &image->exits[i], error));
+    if (session->setting.no_kvm)
+        describe_lack_of_kvm(session, "VM exits", WORKS_WITHOUT_KVM);
+    for (size_t i = 0; i < session->exits.count; i++)
+        TRY(list_exit(session, &session->exits.items[i], error));
     for (size_t i = 0; i < count; i++)
         TRY(list_mitigation(session, &all[i], error));
     return STATUS_OK;
@@ -115,7 +120,7 @@ static int run(struct call *call, struct error *error)
 {
     const struct options *own = call->own;
     call->request.guest_path = call->operands.items[0];
-    TRY(session_open(call->session, NEEDS_HOST, error));
+    TRY(session_open(call->session, error));
     TRY(own->show ? show(call->session, own->show, error) : list_everything(call->session, error));
     call->session->complete = true;
     return STATUS_OK;

@@ -13,43 +13,13 @@
 #include "bench/engine/describe.h"
 #include "bench/result/barrier.h"
 
-#define IN_KERNEL_SHARE                                                                            \
-    0.25 /* of the time, for the part of a clean estimate that the guest times */
+/* Of the time, for the part of a clean estimate that the guest times. */
+#define IN_KERNEL_SHARE 0.25
 
 struct options {
-    struct texts exits;
+    struct texts names;
+    struct chosen_exits exits;
 };
-
-struct choice {
-    size_t count;
-    const struct abi_exit *exits[MAX_EXITS];
-    bool named[MAX_EXITS];
-    bool typed; /* the user chose them */
-};
-
-static void add_exit(struct choice *choice, const struct abi_exit *exit, bool named)
-{
-    size_t i = 0;
-    while (i < choice->count && choice->exits[i] != exit)
-        i++;
-    choice->exits[i] = exit;
-    choice->named[i] |= named;
-    choice->count = MOST(choice->count, i + 1);
-}
-
-static int choose_exit(struct choice *choice, const struct image *image, const char *name,
-                       struct error *error)
-{
-    const struct abi_exit *exit;
-    bool all = same_text(name, "all");
-
-    if (!all)
-        TRY(image_find_exit(image, name, &exit, error));
-    for (exit = image->exits; exit < image->exits + image->exit_count; exit++)
-        if (all ? !(exit->traits & EXIT_ONLY_NAMED) : exit_is_named(exit, name))
-            add_exit(choice, exit, !all);
-    return STATUS_OK;
-}
 
 /* A word that names no file is more likely a mistyped command than a missing image. */
 static int check_operand(const char *word, struct error *error)
@@ -68,25 +38,24 @@ static int check_operand(const char *word, struct error *error)
                 nearest.name);
 }
 
-/* Whether a mitigation will run in the VMM after a real exit. */
-static bool has_cost_to_clean(const struct session *session, const struct choice *choice)
+static bool any_reaches(const struct chosen_exits *exits, enum reach reach)
 {
-    bool real_exit = false, mitigation = false;
-
-    for (size_t i = 0; i < choice->count; i++)
-        real_exit |= exit_reaches_userspace(choice->exits[i]) &&
-                     choice->exits[i]->kind != EXIT_KIND_CANCELLED;
-    for (size_t i = 1; i < session->plan.count; i++)
-        mitigation |= !session->plan.entries[i].mitigation.reason;
-    return real_exit && mitigation && !site_refuses(session->setting.site, OFFERS_CANCELLED);
+    EACH(exit, *exits) {
+        if (exit.type->reach == reach)
+            return true;
+    }
+    return false;
 }
 
-static bool has_cancelled(const struct choice *choice)
+/* Whether a mitigation will run in the VMM after a real exit. */
+static bool has_cost_to_clean(const struct session *session, const struct chosen_exits *exits)
 {
-    for (size_t i = 0; i < choice->count; i++)
-        if (choice->exits[i]->kind == EXIT_KIND_CANCELLED)
-            return true;
-    return false;
+    bool mitigation = false;
+
+    for (size_t i = 1; i < session->plan.count; i++)
+        mitigation |= !session->plan.entries[i].mitigation.reason;
+    return mitigation && any_reaches(exits, REACH_USER_EXIT) &&
+           !site_refuses(session->setting.site, OFFERS_NO_GUEST);
 }
 
 static int time_in_kernel(const struct session *session, double seconds, struct result **result)
@@ -107,19 +76,18 @@ static int time_in_kernel(const struct session *session, double seconds, struct 
     return side_run(session, run, result, &(struct error){0});
 }
 
-static int measure_exits(struct session *session, const struct choice *choice, struct error *error)
+static int measure_exits(struct session *session, const struct chosen_exits *exits,
+                         struct error *error)
 {
-    int status = exits_measure(session, choice->exits, choice->named, choice->count, error);
-
-    return session_conclude(session, status, error);
+    return session_conclude(session, exits_measure(session, exits, error), error);
 }
 
 /* The guest's part takes its time out of the budget, so that --time stays the whole. */
-static int measure_with_clean_costs(struct call *call, const struct choice *choice,
+static int measure_with_clean_costs(struct call *call, const struct chosen_exits *exits,
                                     enum barrier_reach reach, struct error *error)
 {
     struct session *session = call->session;
-    double whole = default_budget(session, choice->count).seconds;
+    double whole = default_budget(session, exits->count).seconds;
     struct result *in_kernel = NULL;
 
     if (reach < BARRIER_ON_VM_EXIT && !same_text(session->setting.host.module, "pvm")) {
@@ -127,46 +95,51 @@ static int measure_with_clean_costs(struct call *call, const struct choice *choi
         TRY(time_in_kernel(session, part, &in_kernel));
         call->request.seconds = whole - part;
     }
-    int status = measure_exits(session, choice, error);
+    int status = measure_exits(session, exits, error);
     session->result->method.seconds = whole;
     add_clean_costs(session->result, in_kernel);
     result_free(in_kernel);
     return status;
 }
 
-static int measure(struct call *call, struct choice choice, struct error *error)
+static int measure(struct call *call, struct error *error)
 {
+    struct options *own = call->own;
     struct session *session = call->session;
 
     TRY(session_plan(session, NULL, error));
     struct result *result = describe_run(session, "measure");
-    describe_guest(session);
+    describe_spec_ctrl(session);
+    if (!session->setting.uses_kvm)
+        return measure_exits(session, &own->exits, error);
     enum barrier_reach reach = kernel_barrier_of(&result->host.vulnerabilities).reach;
-    bool asked = has_cancelled(&choice);
+    bool asked = any_reaches(&own->exits, REACH_KVM_RUN);
     if (reach)
         TRY(describe_kernel_barrier(session, error));
-    if (reach == BARRIER_ON_ENTRY || !(reach || asked) || !has_cost_to_clean(session, &choice))
-        return measure_exits(session, &choice, error);
-    const struct abi_exit *cancelled;
-    TRY(image_find_exit(&session->setting.image, "cancelled", &cancelled, error));
-    add_exit(&choice, cancelled, false);
-    int status = measure_with_clean_costs(call, &choice, reach, error);
+    if (reach == BARRIER_ON_ENTRY || !(reach || asked) || !has_cost_to_clean(session, &own->exits))
+        return measure_exits(session, &own->exits, error);
+    EACH(exit, session->exits) {
+        if (exit.reach == REACH_KVM_RUN)
+            exits_add(&own->exits, &session->exits.items[exit_at], false);
+    }
+    int status = measure_with_clean_costs(call, &own->exits, reach, error);
     /* Whoever names the exits gets rows for those alone. */
-    if (choice.typed && !asked)
-        drop_cancelled_rows(result);
+    if (own->names.count && !asked)
+        drop_rows_reaching(result, REACH_KVM_RUN);
     return status;
 }
 
-static int measure_between_plain_exits(struct call *call, const struct choice *choice,
-                                       struct error *error)
+static int measure_between_plain_exits(struct call *call, struct error *error)
 {
+    const struct options *own = call->own;
+    const struct exit_type *first = own->exits.items[0].type;
     struct session *session = call->session;
     struct result *before, *after = NULL;
 
-    TRY(time_plain_exit(session, choice->exits[0], &before));
-    int status = measure(call, *choice, error);
+    TRY(time_plain_exit(session, first, &before));
+    int status = measure(call, error);
     if (session->complete && status != STATUS_INTERRUPTED &&
-        time_plain_exit(session, choice->exits[0], &after))
+        time_plain_exit(session, first, &after))
         status = STATUS_INTERRUPTED;
     if (before && after)
         judge_carry_over(session->result, before->rows.items[0], after->rows.items[0]);
@@ -175,32 +148,65 @@ static int measure_between_plain_exits(struct call *call, const struct choice *c
     return status;
 }
 
+/* Without KVM, a run that names none of its exits goes on with those that need no VM. */
+static int choose_exits(struct options *own, struct session *session, struct error *error)
+{
+    struct setting *setting = &session->setting;
+    bool wants_kvm = !own->names.count, needs_kvm = !(setting->site->offers & OFFERS_NO_GUEST);
+
+    EACH(name, own->names) {
+        TRY(exits_choose(&own->exits, &session->exits, name, error));
+    }
+    EACH(exit, own->exits) {
+        wants_kvm |= exit.type->backend->needs_kvm;
+        needs_kvm |= exit.type->backend->needs_kvm && exit.named;
+    }
+    if (needs_kvm)
+        TRY(session_require_kvm(session, error));
+    else if (wants_kvm)
+        TRY(session_try_kvm(session, error));
+    else
+        setting->uses_kvm = false;
+    if (setting->no_kvm)
+        exits_keep_without_vm(&own->exits);
+    if (own->names.count)
+        return STATUS_OK;
+    return exits_choose(&own->exits, &session->exits, setting->no_kvm ? "syscall" : "outl", error);
+}
+
 static int run(struct call *call, struct error *error)
 {
     struct options *own = call->own;
     struct session *session = call->session;
-    struct choice choice = {.typed = own->exits.count > 0};
+
     call->request.guest_path = call->operands.items[0];
     TRY(check_operand(call->request.guest_path, error));
-    TRY(session_open(session, NEEDS_KVM, error));
-    if (!own->exits.count)
-        PUSH(own->exits, "outl");
-    EACH(name, own->exits) {
-        TRY(choose_exit(&choice, &session->setting.image, name, error));
-    }
-    if (carry_over_matters(session))
-        return measure_between_plain_exits(call, &choice, error);
-    return measure(call, choice, error);
+    TRY(session_open(session, error));
+    TRY(choose_exits(own, session, error));
+    int status = carry_over_matters(session) ? measure_between_plain_exits(call, error)
+                                             : measure(call, error);
+    bool wanted_kvm = !own->names.count || texts_have(&own->names, "all");
+    if (!session->complete || !session->setting.no_kvm || !wanted_kvm)
+        return status;
+    describe_lack_of_kvm(session, own->names.count ? "VM exits" : "The VM exit outl",
+                         "The costs below were measured with no VM instead");
+    if (status)
+        return status;
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "no VM exit was measured, for lack of KVM; --exit=syscall gives status 0");
 }
 
-static void release(void *own)
+static void release(void *argument)
 {
-    free(((struct options *)own)->exits.items);
+    struct options *own = argument;
+
+    free(own->names.items);
+    free(own->exits.items);
 }
 
 static const struct option_spec options[] = {
-    {"exit", "LIST", "names or all (default outl)", parse_list,
-     .offset = offsetof(struct options, exits)},
+    {"exit", "LIST", "names or all (default outl; syscall needs no KVM)", parse_list,
+     .offset = offsetof(struct options, names)},
     {0},
 };
 

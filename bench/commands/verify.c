@@ -32,9 +32,8 @@ static int conclude(const struct findings *findings, const struct mitigation *mi
 
 static int run(struct call *call, struct error *error)
 {
-
     struct session *session = call->session;
-    TRY(session_open(session, NEEDS_HOST, error));
+    TRY(session_open(session, error));
     TRY(session_plan(session, probed_mitigations, error));
     struct findings *findings = result_add_body(describe_run(session, "verify"), &findings_schema);
     TRY(describe_kernel_barrier(session, error));

@@ -196,6 +196,7 @@ static int choose_cells(struct job *job, struct error *error)
             return FAIL(error, STATUS_UNAVAILABLE,
                         "%s cannot run on this host, so the command was not started: %s",
                         entry->mitigation.name, entry->mitigation.reason);
+    job->spec.reach = REACH_USER_EXIT;
     job->spec.channels = CHANNEL_VMM + 1;
     if (own->hold) {
         job->spec.held = &plan->entries[plan->count - 1];
@@ -211,7 +212,7 @@ static int run_job(struct job *job, struct error *error)
 {
     static const char *const defaults[] = {"ibpb", "bhb-long", NULL};
     struct session *session = job->call->session;
-    TRY(session_open(session, NEEDS_HOST, error));
+    TRY(session_open(session, error));
     TRY(session_plan(session, defaults, error));
     TRY(choose_cells(job, error));
     describe_run(session, "wrap");

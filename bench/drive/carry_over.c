@@ -20,12 +20,12 @@ bool carry_over_matters(const struct session *session)
     return asked && possible && has_verdicts && !host->emulated;
 }
 
-int time_plain_exit(const struct session *session, const struct abi_exit *exit,
+int time_plain_exit(const struct session *session, const struct exit_type *exit,
                     struct result **result)
 {
     struct side_run run = {.site = session->request->site->name,
                            .exits = (const char *[]){exit->name, NULL},
-                           .mitigations = (const char *[]){NULL},
+                           .mitigations = NO_NAMES,
                            .seconds = PLAIN_SECONDS};
 
     return side_run(session, run, result, &(struct error){0});

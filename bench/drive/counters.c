@@ -39,7 +39,7 @@ int meter_open(struct meter *meter, const struct session *session, struct rig *r
     }
     for (int reading = 0; reading < IDLE_READINGS && meter->count; reading++) {
         meter_start(meter);
-        TRY(rig_idle(rig, 0, error));
+        TRY(rig_idle(rig, error));
         for (size_t i = 0; i < meter->count; i++) {
             uint64_t now;
             if (perf_read(meter->fds[i], &now))

@@ -42,8 +42,6 @@ static int run_turn(struct driver *driver, struct turn turn, struct error *error
     TRY(rig_block(rig, turn, stamps, &counts, error));
     meter_stop(&driver->meter, &counted);
     read_references(driver, &counted);
-    if (exit_reaches_userspace(rig->exit) && !counts.user_exits)
-        return FAIL(error, STATUS_UNAVAILABLE, "this KVM does not pass it to userspace");
     if (!driver->subject)
         return STATUS_OK;
     block_add_stamps(&counted, stamps, rig->setting->host.tsc_step, samples);
@@ -92,7 +90,7 @@ static int launch_exit(struct source *source, struct launch *launch, struct erro
     return run_rounds(source, launch, error);
 }
 
-struct source exit_source(const struct session *session, const struct abi_exit *exit)
+static struct source exit_source(const struct session *session, const struct exit_type *exit)
 {
     return (struct source){.label = exit->name,
                            .launch = launch_exit,
@@ -102,10 +100,14 @@ struct source exit_source(const struct session *session, const struct abi_exit *
                            .weight = 1};
 }
 
-int exit_try(const struct session *session, const struct abi_exit *exit, struct error *error)
+int exit_try(const struct session *session, const struct exit_type *exit, struct error *error)
 {
     struct source source = exit_source(session, exit);
-    source.what = "the guest";
+
+    if (exit->backend->needs_kvm && session->setting.no_kvm)
+        return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
+    if (exit->backend->needs_kvm)
+        source.what = "the guest";
     return launch_try(session, &source, error);
 }
 
@@ -122,32 +124,29 @@ static void derive(const struct subject *subject, size_t entry, struct series *l
 }
 
 /* Why the mitigation can never run on this exit, or NULL. */
-static const char *misfit(const struct session *session, size_t entry, const struct abi_exit *exit)
+static const char *misfit(const struct session *session, size_t entry, const struct exit_type *exit)
 {
     if (entry == 0)
         return NULL;
     if (session->plan.entries[entry].mitigation.kind != MITIGATION_CONFIG)
-        return site_refuses(session->setting.site, exit_needs(exit));
-    bool has_exit = exit->kind != EXIT_KIND_NONE && exit->kind != EXIT_KIND_CANCELLED;
-    return has_exit ? NULL : "the loop makes no exit, so KVM has nothing to do";
+        return site_refuses(session->setting.site, exit->needs);
+    return exit->reach >= REACH_KERNEL_EXIT ? NULL
+                                            : "the loop makes no exit, so KVM has nothing to do";
 }
 
 static int open_exit(struct session *session, struct source *source, struct error *error)
 {
-    const struct abi_exit *exit = source->self;
+    const struct exit_type *exit = source->self;
     int status = exit_try(session, exit, error);
     if (status && status != STATUS_UNAVAILABLE && status != STATUS_FAILED)
         return FAIL(error, status, "on exit %s, %s", exit->name, error->text);
-    struct subject_spec spec = {.exit = keep("%s", exit->name),
+    struct subject_spec spec = {.exit = exit->name,
+                                .reach = exit->reach,
                                 .channels = CHANNEL_COUNTER + session->counter_count};
     struct subject *subject = subject_open(session, spec);
     PUSH(source->subjects, subject);
     subject->derive = derive;
-    subject->expected =
-        (struct expectation){.planned = true,
-                             .user_exits = exit_reaches_userspace(exit),
-                             .kvm_exits = exit->kind != EXIT_KIND_NONE && !exit->exitless[0],
-                             .cancelled = exit->kind == EXIT_KIND_CANCELLED};
+    subject->expected = exit->expected;
     source->over = status != STATUS_OK;
     if (source->over) {
         /* The guest is known to boot, so a hang or a crash here says nothing of the other exits. */
@@ -158,7 +157,8 @@ static int open_exit(struct session *session, struct source *source, struct erro
     for (size_t i = 0; i < session->plan.count; i++)
         if (subject->rows[i]->status == ROW_OK && misfit(session, i, exit))
             row_withdraw(subject->rows[i], ROW_NOT_APPLICABLE, misfit(session, i, exit));
-    if (!exit_reaches_userspace(exit) && same_text(session->setting.host.backend, "pvm"))
+    bool is_timed_by_guest = exit->needs & (OFFERS_KERNEL_EXITS | OFFERS_NO_EXIT);
+    if (is_timed_by_guest && same_text(session->setting.host.backend, "pvm"))
         result_warn(session->result,
                     "Exits that stay in the kernel are timed by a loop that this KVM emulates, and "
                     "it is most of their round trip: see --exit=no-exit.");
@@ -187,20 +187,20 @@ static void note_each_row(const struct subject *subject, const char *note)
 }
 
 /* A cost on such a row is none "per exit", so the row must say what KVM counted. */
-static void note_missing_exits(const struct abi_exit *exit, const struct subject *subject)
+static void note_missing_exits(const struct exit_type *exit, const struct subject *subject)
 {
     const struct counts *plain = &subject->counts[0];
+
+    if (!exit->exitless || plain->kvm_exits >= plain->planned)
+        return;
     const char *note =
         keep("it makes no exit %s, and this KVM does not count them", exit->exitless);
-
-    if (!exit->exitless[0] || plain->kvm_exits >= plain->planned)
-        return;
     if (plain->kvm_exits)
         note = keep("KVM counted fewer exits than iterations; it makes none %s", exit->exitless);
     note_each_row(subject, note);
 }
 
-static void note_unchecked_write(const struct abi_exit *exit, const struct subject *subject)
+static void note_unchecked_write(const struct exit_type *exit, const struct subject *subject)
 {
     if (exit->traits & EXIT_UNCHECKED)
         note_each_row(subject, "the write's effect is not checked, and a hypervisor may ignore it");
@@ -210,6 +210,9 @@ static int run_sources(struct session *session, struct source *sources, size_t c
                        struct error *error)
 {
     size_t working = 0;
+    if (!(session->setting.host.cpu.features & FEATURE_RDTSCP))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
     TRY(counters_choose(session, error));
     for (size_t i = 0; i < count; i++) {
         TRY(open_exit(session, &sources[i], error));
@@ -232,16 +235,53 @@ static int run_sources(struct session *session, struct source *sources, size_t c
     return STATUS_OK;
 }
 
-int exits_measure(struct session *session, const struct abi_exit *const *exits, const bool *named,
-                  size_t count, struct error *error)
+void exits_add(struct chosen_exits *chosen, const struct exit_type *exit, bool named)
 {
-    struct source sources[MAX_EXITS];
-    for (size_t i = 0; i < count; i++) {
-        sources[i] = exit_source(session, exits[i]);
-        sources[i].named = named[i];
+    EACH(other, *chosen) {
+        if (other.type == exit) {
+            chosen->items[other_at].named |= named;
+            return;
+        }
     }
-    int status = run_sources(session, sources, count, error);
-    for (size_t i = 0; i < count; i++)
+    PUSH(*chosen, ((struct chosen_exit){exit, named}));
+}
+
+int exits_choose(struct chosen_exits *chosen, const struct exit_types *exits, const char *name,
+                 struct error *error)
+{
+    const struct exit_type *exit;
+    bool all = same_text(name, "all");
+
+    if (!all)
+        TRY(exit_find(exits, name, &exit, error));
+    for (exit = exits->items; exit < exits->items + exits->count; exit++)
+        if (all ? !(exit->traits & EXIT_ONLY_NAMED) : exit_is_named(exit, name))
+            exits_add(chosen, exit, !all);
+    return STATUS_OK;
+}
+
+void exits_keep_without_vm(struct chosen_exits *chosen)
+{
+    size_t kept = 0;
+
+    EACH(exit, *chosen) {
+        if (!exit.type->backend->needs_kvm)
+            chosen->items[kept++] = exit;
+    }
+    chosen->count = kept;
+}
+
+int exits_measure(struct session *session, const struct chosen_exits *chosen, struct error *error)
+{
+    struct source *sources = allocate(chosen->count, sizeof(*sources));
+
+    EACH(exit, *chosen) {
+        sources[exit_at] = exit_source(session, exit.type);
+        sources[exit_at].named = exit.named;
+    }
+    int status = run_sources(session, sources, chosen->count, error);
+    for (size_t i = 0; i < chosen->count; i++)
         free(sources[i].subjects.items);
+    free(sources);
     return status;
 }

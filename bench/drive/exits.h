@@ -1,11 +1,25 @@
-/* The source of blocks that is our own VM, with its guest making one kind of exit. */
+/* The source of blocks that is one of our own back ends, making one kind of exit. */
 #pragma once
 
 #include "bench/engine/launches.h"
 
-struct source exit_source(const struct session *session, const struct abi_exit *exit);
-/* Whether the exit works in a throwaway VM: STATUS_UNAVAILABLE, with the reason, if not. */
-int exit_try(const struct session *session, const struct abi_exit *exit, struct error *error);
-/* Measures the plan on each exit, into the session's result. named says which the user named. */
-int exits_measure(struct session *session, const struct abi_exit *const *exits, const bool *named,
-                  size_t count, struct error *error);
+struct chosen_exit {
+    const struct exit_type *type;
+    bool named; /* by the user, so that its absence is status 77 */
+};
+
+struct chosen_exits {
+    struct chosen_exit *items;
+    size_t count;
+};
+
+/* Each adds an exit only once. The second takes any name that --exit does. */
+void exits_add(struct chosen_exits *chosen, const struct exit_type *exit, bool named);
+int exits_choose(struct chosen_exits *chosen, const struct exit_types *exits, const char *name,
+                 struct error *error);
+void exits_keep_without_vm(struct chosen_exits *chosen);
+
+/* Whether the exit works in a throwaway launch: STATUS_UNAVAILABLE, with the reason, if not. */
+int exit_try(const struct session *session, const struct exit_type *exit, struct error *error);
+/* Measures the plan on each exit, into the session's result. */
+int exits_measure(struct session *session, const struct chosen_exits *chosen, struct error *error);

@@ -128,21 +128,33 @@ static int check_effects(const struct job *job, struct error *error)
 int self_test(struct session *session, struct self_checks *checks, struct error *error)
 {
     const struct job job = {session, checks};
-    const char *const *outl = NAMES("outl");
+    bool has_kvm = !session->setting.no_kvm;
+    const char *const *usual = has_kvm ? NAMES("outl") : NAMES("syscall");
+    const char *after = keep("after %s", usual[0]);
     const struct {
         const char *group;
+        bool wanted;
         struct side_run run;
     } groups[] = {
-        {"exit", {"vmm", NULL, (const char *const[]){NULL}, ROUTE_NONE, 8, 10}},
-        {"calibration", {"vmm", outl, NAMES("null", KNOWN_DELAY), ROUTE_NONE, 2, 0}},
-        {"after outl", {"vmm", outl, NULL, ROUTE_KVM, 6, 0}},
-        {"after outl", {"vmm", outl, NAMES("ibpb"), ROUTE_PRCTL, 1, 0}},
+        {"exit", true, {"vmm", NULL, NO_NAMES, ROUTE_NONE, has_kvm ? 8 : 1, 10}},
+        {"calibration", true, {"vmm", usual, NAMES("null", KNOWN_DELAY), ROUTE_NONE, 2, 0}},
+        {after, true, {"vmm", usual, NULL, has_kvm ? ROUTE_KVM : ROUTE_PRCTL, 6, 0}},
+        {after, has_kvm, {"vmm", usual, NAMES("ibpb"), ROUTE_PRCTL, 1, 0}},
         {"after cancelled",
+         has_kvm,
          {"vmm", NAMES("cancelled"), NAMES("ibpb", "bhb-long"), ROUTE_NONE, 2, 0}},
-        {"in the guest", {"guest", NAMES("cpuid"), NULL, ROUTE_NONE, 4, 10}},
+        {"in the guest", has_kvm, {"guest", NAMES("cpuid"), NULL, ROUTE_NONE, 4, 10}},
     };
+    double whole = 0;
 
     for (size_t i = 0; i < COUNT(groups); i++)
-        TRY(run_group(&job, groups[i].group, groups[i].run));
+        whole += groups[i].wanted ? groups[i].run.seconds : 0;
+    for (size_t i = 0; i < COUNT(groups); i++) {
+        struct side_run run = groups[i].run;
+        if (session->request->seconds > 0)
+            run.seconds *= session->request->seconds / whole;
+        if (groups[i].wanted)
+            TRY(run_group(&job, groups[i].group, run));
+    }
     return check_effects(&job, error);
 }

@@ -8,18 +8,19 @@
 
 static int measure(struct session *session, const struct side_run *run, struct error *error)
 {
-    const struct image *image = &session->setting.image;
-    const struct abi_exit *exits[MAX_EXITS];
-    const bool named[MAX_EXITS] = {false};
-    size_t count = 0;
+    struct chosen_exits chosen = {0};
 
-    for (const struct abi_exit *exit = image->exits; exit < image->exits + image->exit_count;
-         exit++)
-        if (run->exits ? is_one_of(exit->name, run->exits) : !(exit->traits & EXIT_ONLY_NAMED))
-            exits[count++] = exit;
     TRY(session_plan(session, run->mitigations, error));
+    EACH(exit, session->exits) {
+        if (run->exits ? is_one_of(exit.name, run->exits) : !(exit.traits & EXIT_ONLY_NAMED))
+            exits_add(&chosen, &session->exits.items[exit_at], false);
+    }
+    if (session->setting.no_kvm)
+        exits_keep_without_vm(&chosen);
     describe_run(session, "measure");
-    return session_conclude(session, exits_measure(session, exits, named, count, error), error);
+    int status = exits_measure(session, &chosen, error);
+    free(chosen.items);
+    return session_conclude(session, status, error);
 }
 
 int side_run(const struct session *session, struct side_run run, struct result **result,
@@ -36,6 +37,7 @@ int side_run(const struct session *session, struct side_run run, struct result *
     own->request = &request;
     own->setting = session->setting;
     own->setting.site = request.site;
+    own->exits = exit_types_list(&own->setting.image);
     if (run.ibpb_route)
         own->setting.ibpb_route = run.ibpb_route;
     int status = measure(own, &run, error);

@@ -9,13 +9,16 @@ static void add(struct concerns *list, const char *check, bool serious, const ch
     PUSH(*list, ((struct concern){check, serious, detail}));
 }
 
-static void check_barrier(struct concerns *list, const struct result *result)
+static void check_barrier(struct concerns *list, const struct result *result, bool uses_kvm)
 {
     struct kernel_barrier barrier = kernel_barrier_of(&result->host.vulnerabilities);
     const char *way =
         "The cancelled exit is free of it, and gives a lower bound. For the exact cost, compare";
 
-    if (!barrier.words)
+    if (!uses_kvm && barrier.reach == BARRIER_ON_ENTRY)
+        add(list, "vmscape", true,
+            "The kernel issues IBPB on every system call, so that is part of the baseline.");
+    if (!barrier.words || !uses_kvm)
         return;
     if (barrier.reach == BARRIER_ON_ENTRY)
         way = "No path is free of it, so compare";
@@ -25,7 +28,7 @@ static void check_barrier(struct concerns *list, const struct result *result)
              barrier.words, way, barrier.switches));
 }
 
-static void check_baseline(struct concerns *list, const struct host *host)
+static void check_baseline(struct concerns *list, const struct host *host, bool uses_kvm)
 {
     static const char *const cleared_by_verw[] = {"mds", "reg_file_data_sampling", "tsa"};
 
@@ -35,6 +38,12 @@ static void check_baseline(struct concerns *list, const struct host *host)
                 keep("The kernel already clears buffers with VERW (for %s), so that is part of the "
                      "baseline.",
                      cleared_by_verw[i]));
+    if (!uses_kvm && strstr(host_vulnerability(host, "spectre_v2"), "BHI: SW loop"))
+        add(list, "bhi", true,
+            "The kernel already runs a BHB clear on every system call, so that is part of the "
+            "baseline.");
+    if (!uses_kvm)
+        return;
     if (strstr(host_vulnerability(host, "spectre_v2"), "KVM: SW loop"))
         add(list, "bhi", true,
             keep("The kernel already runs a BHB clear on every VM exit, so that is part of the "
@@ -45,17 +54,17 @@ static void check_baseline(struct concerns *list, const struct host *host)
                  "of the baseline."));
 }
 
-static void check_platform(struct concerns *list, const struct host *host)
+static void check_platform(struct concerns *list, const struct host *host, bool uses_kvm)
 {
     if (host->root[0])
         add(list, "root", true,
             keep("EXITBENCH_ROOT is set: the host state shown is a recorded one and not this "
                  "machine's."));
-    if (strcmp(host->backend, "pvm") == 0)
+    if (uses_kvm && same_text(host->backend, "pvm"))
         add(list, "backend", true,
             keep("This is a software KVM (PVM): its exits are not hardware VM exits, so the "
                  "figures are not a hardware result."));
-    else if (host->nested && !host->emulated)
+    else if (uses_kvm && host->nested && !host->emulated)
         add(list, "nesting", true,
             keep("This host is itself a VM: each exit also passes through the outer "
                  "hypervisor, and 'Not affected' says nothing about the silicon."));
@@ -107,12 +116,13 @@ static void check_noise(struct concerns *list, const struct host *host)
         add(list, "tracing", true, keep("KVM tracepoints are on, and every exit pays for them."));
 }
 
-struct concerns host_concerns(const struct host *host, const struct result *result)
+struct concerns host_concerns(const struct setting *setting, const struct result *result)
 {
+    const struct host *host = &setting->host;
     struct concerns list = {0};
-    check_platform(&list, host);
-    check_barrier(&list, result);
-    check_baseline(&list, host);
+    check_platform(&list, host, setting->uses_kvm);
+    check_barrier(&list, result, setting->uses_kvm);
+    check_baseline(&list, host, setting->uses_kvm);
     check_noise(&list, host);
     return list;
 }

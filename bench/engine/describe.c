@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <time.h>
 
@@ -74,7 +75,8 @@ struct result *describe_run(struct session *session, const char *kind)
     session->result = result;
     describe_identity(result, host);
     describe_host(&result->host, host);
-    struct concerns concerns = host_concerns(host, result);
+    result->host.kvm_unavailable = session->setting.no_kvm;
+    struct concerns concerns = host_concerns(&session->setting, result);
     if (host->emulated)
         result_mark_functional(result, "the CPU is emulated");
     else if (session->setting.site->offers & OFFERS_GUEST_CPU && same_text(host->backend, "pvm"))
@@ -87,24 +89,35 @@ struct result *describe_run(struct session *session, const char *kind)
     return result;
 }
 
-void describe_guest(struct session *session)
+void describe_lack_of_kvm(struct session *session, const char *what, const char *instead)
+{
+    struct texts *warnings = &session->result->warnings;
+    const char *lack = keep("%s cannot run here: %s. %s.", what, session->setting.no_kvm, instead);
+
+    PUSH(*warnings, lack);
+    memmove(warnings->items + 1, warnings->items, (warnings->count - 1) * sizeof(lack));
+    warnings->items[0] = lack;
+}
+
+void describe_spec_ctrl(struct session *session)
 {
     const struct setting *setting = &session->setting;
     const struct guest_config *config = &session->plan.config;
     struct result *result = session->result;
     uint64_t own;
     enum spec_ctrl_source source = host_spec_ctrl(&setting->host, &own);
-    result->guest = (struct guest_record){
-        .abi = ABI_VERSION,
-        .clock = setting->guest.features & FEATURE_RDTSCP ? "rdtscp" : "lfence-rdtsc",
-        .spec_ctrl = keep("0x%lx", config->spec_ctrl),
-        .spec_ctrl_written = flag_of(config->writes_spec_ctrl)};
+    if (setting->uses_kvm)
+        result->guest = (struct guest_record){
+            .abi = ABI_VERSION,
+            .clock = setting->guest.features & FEATURE_RDTSCP ? "rdtscp" : "lfence-rdtsc",
+            .spec_ctrl = keep("0x%lx", config->spec_ctrl),
+            .spec_ctrl_written = flag_of(config->writes_spec_ctrl)};
     result->host.spec_ctrl_source = "unknown";
     if (source == SPEC_CTRL_UNKNOWN)
         return;
     result->host.spec_ctrl = keep("0x%lx", own);
     result->host.spec_ctrl_source = source == SPEC_CTRL_READ ? "read" : "inferred";
-    bool kvm_switches = !same_text(setting->host.module, "pvm") &&
+    bool kvm_switches = setting->uses_kvm && !same_text(setting->host.module, "pvm") &&
                         !(setting->host.cpu.features & FEATURE_V_SPEC_CTRL);
     if (kvm_switches && own != config->spec_ctrl &&
         session->request->spec_ctrl.mode == SPEC_CTRL_UNTOUCHED)
@@ -124,6 +137,8 @@ int describe_kernel_barrier(struct session *session, struct error *error)
     enum effect_verdict verdict = EFFECT_INCONCLUSIVE;
     struct effect effect;
 
+    if (!session->setting.uses_kvm)
+        return STATUS_OK;
     for (int left = terms.emulated ? 1 : EFFECT_ATTEMPTS; left && verdict == EFFECT_INCONCLUSIVE;
          left--) {
         int status = trial_kernel_barrier(&session->setting, &effect, error);

@@ -6,7 +6,12 @@
 
 /* Starts the session's result, with the host's state and the warnings that it calls for. */
 struct result *describe_run(struct session *session, const char *kind);
-void describe_guest(struct session *session);
+/* The host's SPEC_CTRL, and in a run that has one, the guest's. */
+void describe_spec_ctrl(struct session *session);
+/* Makes the first warning say that what cannot run, why, how to get it, and what happens instead.
+ */
+void describe_lack_of_kvm(struct session *session, const char *what, const char *instead);
+#define WORKS_WITHOUT_KVM "The exits syscall and back-to-back, and the verify command, need no KVM"
 /* Checks for the effect of the kernel's own barrier, where a guest can run. */
 int describe_kernel_barrier(struct session *session, struct error *error);
 
@@ -22,7 +27,7 @@ struct concerns {
     size_t count;
 };
 
-struct concerns host_concerns(const struct host *host, const struct result *result);
+struct concerns host_concerns(const struct setting *setting, const struct result *result);
 
 /* rows.c. Appends a mitigation's row: ok and as yet without figures, or unavailable. */
 struct row *describe_entry(struct session *session, const struct plan_entry *entry);

@@ -125,9 +125,6 @@ int plan_build(struct plan *plan, const struct request *request, const struct se
         TRY(mitigation_prepare(&entry->mitigation, entry->mitigation.name, setting, error));
         assign_cells(plan, entry);
     }
-    if (plan->entries[0].mitigation.reason)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot run even the baseline: %s",
-                    plan->entries[0].mitigation.reason);
     return STATUS_OK;
 }
 

@@ -19,6 +19,8 @@ struct plan {
     struct guest_config config;  /* of the guest that all other cells share */
 };
 
+#define NO_NAMES ((const char *const[]){NULL})
+
 /* The names that a request comes to. defaults ends in NULL; NULL itself is every built-in one. */
 int plan_name(struct plan *plan, const struct request *request, const char *const *defaults,
               struct error *error);

@@ -9,21 +9,15 @@
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
 
-static int prove_guest_boots(struct setting *setting, struct error *error)
+static void go_without_kvm(struct setting *setting, const char *reason)
 {
-    struct guest_config *config = &setting->config;
-    if (!(setting->host.cpu.features & FEATURE_RDTSCP))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
-    int status = trial_config(config, setting, error);
-    if (status != STATUS_UNAVAILABLE || !config->writes_spec_ctrl || config->spec_ctrl)
-        return status;
-    /* A guest with no working SPEC_CTRL has the 0 that was asked for. */
-    config->writes_spec_ctrl = false;
-    return trial_config(config, setting, error);
+    setting->no_kvm = keep("%s", reason);
+    setting->uses_kvm = false;
+    if (!setting->host.emulated)
+        setting->host.backend = "none";
 }
 
-int session_open(struct session *session, enum session_need need, struct error *error)
+int session_open(struct session *session, struct error *error)
 {
     const struct request *request = session->request;
     struct setting *setting = &session->setting;
@@ -31,25 +25,71 @@ int session_open(struct session *session, enum session_need need, struct error *
     setting->ibpb_route = request->ibpb_route;
     setting->unverified = request->unverified;
     TRY(image_open(&setting->image, request->guest_path, error));
+    session->exits = exit_types_list(&setting->image);
     TRY(host_read(&setting->host, request->cpu, error));
     setting->config.writes_spec_ctrl = request->spec_ctrl.mode != SPEC_CTRL_UNTOUCHED;
     setting->config.spec_ctrl = request->spec_ctrl.value;
     if (request->spec_ctrl.mode == SPEC_CTRL_AS_HOST &&
         host_spec_ctrl(&setting->host, &setting->config.spec_ctrl) == SPEC_CTRL_UNKNOWN)
         return FAIL(error, STATUS_UNAVAILABLE, SPEC_CTRL_IS_UNKNOWN ", or give the value");
-    int status = kvm_describe(&setting->guest, &setting->guest_capabilities, error);
-    if (need == NEEDS_HOST)
+    setting->uses_kvm = true;
+    if (kvm_describe(&setting->guest, &setting->guest_capabilities, error))
+        go_without_kvm(setting, error->text);
+    return STATUS_OK;
+}
+
+int session_try_kvm(struct session *session, struct error *error)
+{
+    struct setting *setting = &session->setting;
+    struct guest_config *config = &setting->config;
+
+    if (setting->no_kvm)
         return STATUS_OK;
-    return status ? status : prove_guest_boots(setting, error);
+    int status = trial_config(config, setting, error);
+    /* A guest with no working SPEC_CTRL has the 0 that was asked for. */
+    if (status == STATUS_UNAVAILABLE && config->writes_spec_ctrl && !config->spec_ctrl) {
+        config->writes_spec_ctrl = false;
+        status = trial_config(config, setting, error);
+    }
+    if (status != STATUS_UNAVAILABLE || config->writes_spec_ctrl)
+        return status;
+    go_without_kvm(setting, error->text);
+    return STATUS_OK;
+}
+
+static int check_site(const struct session *session, struct error *error)
+{
+    if (site_driver(session->setting.site))
+        return STATUS_OK;
+    return FAIL(error, STATUS_USAGE,
+                "the host site runs in the boot image, which `make iso` builds; here --site "
+                "takes vmm or guest");
+}
+
+int session_require_kvm(struct session *session, struct error *error)
+{
+    struct perf_event event;
+
+    TRY(session_try_kvm(session, error));
+    if (!session->setting.no_kvm)
+        return STATUS_OK;
+    TRY(check_site(session, error));
+    TRY(plan_build(&session->plan, session->request, &session->setting, NO_NAMES, error));
+    EACH(name, session->request->counters) {
+        if (perf_find(&session->setting.host, name, &event, error) == STATUS_USAGE)
+            return STATUS_USAGE;
+    }
+    return FAIL(error, STATUS_UNAVAILABLE, "%s", session->setting.no_kvm);
 }
 
 int session_plan(struct session *session, const char *const *defaults, struct error *error)
 {
-    if (!site_driver(session->setting.site))
-        return FAIL(error, STATUS_USAGE,
-                    "the host site runs in the boot image, which `make iso` builds; here --site "
-                    "takes vmm or guest");
-    return plan_build(&session->plan, session->request, &session->setting, defaults, error);
+    TRY(check_site(session, error));
+    TRY(plan_build(&session->plan, session->request, &session->setting, defaults, error));
+    const char *reason = session->plan.entries[0].mitigation.reason;
+    if (reason)
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot run even the baseline: %s", reason);
+    return STATUS_OK;
 }
 
 static int status_of_rows(const struct result *result, struct error *error)
@@ -109,6 +149,7 @@ void session_close(struct session *session)
         subject_free(subject);
     }
     free(session->subjects.items);
+    free(session->exits.items);
     result_free(session->result);
     plan_release(&session->plan);
     image_close(&session->setting.image);

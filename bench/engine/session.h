@@ -5,6 +5,7 @@
 #include "bench/result/result.h"
 
 #include "host-vmm/observe/perf.h"
+#include "host-vmm/sites/backend.h"
 
 struct counter {
     const char *name;
@@ -14,6 +15,7 @@ struct counter {
 struct session {
     const struct request *request;
     struct setting setting;
+    struct exit_types exits;
     struct plan plan;
     struct counter counters[MAX_COUNTERS];
     uint32_t counter_count;
@@ -22,10 +24,12 @@ struct session {
     LIST(struct subject *) subjects;
 };
 
-enum session_need { NEEDS_HOST, NEEDS_KVM };
-
-/* Reads the host and the image. With NEEDS_KVM it proves that the guest boots. */
-int session_open(struct session *session, enum session_need need, struct error *error);
+/* Reads the host and the image, and finds whether /dev/kvm can be opened. */
+int session_open(struct session *session, struct error *error);
+/* Boots a guest. A KVM that cannot run one is no failure: the setting's no_kvm then says why. */
+int session_try_kvm(struct session *session, struct error *error);
+/* The same where there is nothing to do without KVM. A mistake in the request is reported first. */
+int session_require_kvm(struct session *session, struct error *error);
 int session_plan(struct session *session, const char *const *defaults, struct error *error);
 /* Gives the rows their figures and verdicts. status is that of the launches; returns the run's. */
 int session_conclude(struct session *session, int status, struct error *error);

@@ -41,6 +41,7 @@ struct subject *subject_open(struct session *session, struct subject_spec spec)
             continue;
         struct row *row = describe_entry(session, &plan->entries[i]);
         row->key.exit = spec.exit;
+        row->key.reach = spec.reach;
         row->key.workload = spec.workload;
         for (size_t c = 0; c < session->counter_count && row->status == ROW_OK; c++) {
             PUSH(row->counters, schema_new(&counter_schema));

@@ -36,6 +36,7 @@ struct subject {
 
 struct subject_spec {
     const char *exit, *workload;
+    enum reach reach;
     uint32_t channels; /* how many of enum channel its blocks can have */
     /* If set, the only entry that gets a row, and this cell runs alone with no control. */
     const struct plan_entry *held;

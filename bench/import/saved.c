@@ -1,5 +1,6 @@
 /* Checks the fixed fields of a saved result. Any others pass through untouched. */
 #include "bench/import/readers.h"
+#include "bench/result/comparison.h"
 #include "bench/result/convert.h"
 
 #define BAD(error, ...) FAIL(error, STATUS_USAGE, __VA_ARGS__)
@@ -54,10 +55,45 @@ static int check(const json_t *record, bool measured, struct error *error)
     return STATUS_OK;
 }
 
+/* Releases before 1.2 did not save it. Their exits are known, and their counts say the rest. */
+static enum reach reach_of_old_row(const json_t *row)
+{
+    double user_exits = get_number(row, "counts.user_exits");
+
+    if (text_is(row, "exit", "cancelled"))
+        return REACH_KVM_RUN;
+    if (text_is(row, "exit", "no-exit"))
+        return REACH_NONE;
+    if (user_exits > 0 || (user_exits == 0 && get_field(row, "workload")))
+        return REACH_USER_EXIT;
+    return user_exits == 0 ? REACH_KERNEL_EXIT : REACH_UNKNOWN;
+}
+
+static void add_reach(struct row_key *key, const json_t *record, size_t index)
+{
+    if (key->reach == REACH_UNKNOWN)
+        key->reach = reach_of_old_row(json_array_get(record_rows(record), index));
+}
+
+static void migrate(struct result *result, const json_t *record)
+{
+    EACH(row, result->rows) {
+        add_reach(&row->key, record, row_at);
+    }
+    if (!same_text(result->kind, "compare"))
+        return;
+    const struct comparison *comparison = result_read_body(result, &comparison_schema);
+    EACH(row, comparison->rows) {
+        add_reach(&row->key, record, row_at);
+    }
+}
+
 int saved_read(json_t *record, struct results *results, struct error *error)
 {
     struct result header = {.kind = get_text(record, "kind")};
     TRY(check(record, result_is_measured(&header), error));
-    PUSH(*results, result_from_json(record));
+    struct result *result = result_from_json(record);
+    migrate(result, record);
+    PUSH(*results, result);
     return STATUS_OK;
 }

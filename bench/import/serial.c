@@ -136,6 +136,7 @@ static void add_row(struct reader *reader, const char *name)
     reader->row->key.exit = reader->exit;
     reader->row->key.mitigation = keep("%s", name);
     reader->row->key.site = reader->site;
+    reader->row->key.reach = same_text(reader->site, "host") ? REACH_KERNEL_EXIT : REACH_NONE;
     reader->row->status = ROW_OK;
 }
 

@@ -39,6 +39,11 @@ void format_write(const struct format *format, const struct result *result, FILE
         return;
     }
     json_t *record = result_to_json(result);
+    /* An older record lacks it, and the reader has worked it out. */
+    FOR_EACH(row, record_rows(record)) {
+        if (row_index < result->rows.count && result->rows.items[row_index]->key.reach)
+            SET_TEXT(row, "reach", "%s", reach_names[result->rows.items[row_index]->key.reach]);
+    }
     document_build(&document, record);
     format->render(&document, out);
     document_free(&document);

@@ -87,10 +87,10 @@ void add_host_facts(struct document *document)
     flush(document, "Kernel", line);
 
     mention(line, "", host, "backend");
-    if (text_is(host, "backend", "emulated"))
+    if (text_is(host, "backend", "emulated") && !get_field(host, "kvm_unavailable"))
         mention(line, "", host, "kvm_module");
     if (get_flag(host, "nested"))
-        APPEND(line, ", ", "nested");
+        APPEND(line, ", ", "%s", get_field(host, "kvm_unavailable") ? "in a VM" : "nested");
     mention(line, "guest Linux ", record, "guest.kernel");
     mention(line, "SPEC_CTRL guest ", record, "guest.spec_ctrl");
     mention(line, get_field(record, "guest.spec_ctrl") ? "host " : "SPEC_CTRL ", host, "spec_ctrl");

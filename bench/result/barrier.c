@@ -31,18 +31,12 @@ struct kernel_barrier kernel_barrier_of(const struct properties *vulnerabilities
                                    "vmscape=off"};
 }
 
-bool row_is_cancelled(const struct row *row)
-{
-    return same_text(row->key.exit, "cancelled");
-}
-
 /* The least that a barrier must reach for the row to pay for it. */
 static enum barrier_reach reach_needed(const struct row *row)
 {
-    if (row_is_cancelled(row))
+    if (row->key.reach == REACH_KVM_RUN)
         return BARRIER_ON_ENTRY;
-    bool stays_in_kernel = !row->key.workload && row->counts.user_exits == 0;
-    return stays_in_kernel ? BARRIER_ON_VM_EXIT : BARRIER_TO_USERSPACE;
+    return row->key.reach == REACH_KERNEL_EXIT ? BARRIER_ON_VM_EXIT : BARRIER_TO_USERSPACE;
 }
 
 void mark_rows_on_top(struct result *result)
@@ -50,7 +44,7 @@ void mark_rows_on_top(struct result *result)
     struct kernel_barrier barrier = kernel_barrier_of(&result->host.vulnerabilities);
 
     EACH(row, result->rows) {
-        if (row->status == ROW_OK && !same_text(row->key.exit, "no-exit") &&
+        if (row->status == ROW_OK && !key_is_without_vm(&row->key) &&
             barrier.reach >= reach_needed(row))
             row->on_top_of = barrier.words;
     }

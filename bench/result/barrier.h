@@ -21,4 +21,3 @@ struct kernel_barrier {
 struct kernel_barrier kernel_barrier_of(const struct properties *vulnerabilities);
 /* Sets on_top_of in each row whose exits pay for that barrier. */
 void mark_rows_on_top(struct result *result);
-bool row_is_cancelled(const struct row *row);

@@ -5,7 +5,7 @@
 SCHEMA(estimate_row_schema, SCHEMA_OF, FIELD(TEXT, host), FIELD(TEXT, vm),
        FIELDS_OF(row, &row_schema), FIELD(FIGURE, user_exits_per_second), FIELD(FIGURE, cores),
        FIELD(FIGURE, cores_if_shared), FIELD(FIGURE, saving), FIELD(TEXT, cost_from),
-       FIELD(MARK, lower_bound), FIELD(MARK, exceeds_vcpus));
+       FIELD(MARK, lower_bound), FIELD(MARK, rough), FIELD(MARK, exceeds_vcpus));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct estimate_body
@@ -18,11 +18,12 @@ SCHEMA(estimate_schema, SCHEMA_OF, FIELD_ALWAYS("results", LIST, rows, &estimate
 #define SCHEMA_OF struct spending
 SCHEMA(spending_schema, SCHEMA_OF, FIELD(TEXT, host), FIELD(TEXT, vm), FIELD(TEXT, mitigated),
        FIELD(FLAG, qualifies), FIELD(INTEGER, vms), FIELD(FIGURE, user_exits_per_second),
-       FIELD(FIGURE, cores), FIELD(FIGURE, saving), FIELD(MARK, lower_bound), FIELD(TEXT, reason));
+       FIELD(FIGURE, cores), FIELD(FIGURE, saving), FIELD(MARK, lower_bound), FIELD(MARK, rough),
+       FIELD(TEXT, reason));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct fleet_summary
 SCHEMA(fleet_summary_schema, SCHEMA_OF, FIELD(INTEGER, host_count), FIELD(INTEGER, mitigated),
        FIELD(INTEGER, qualifying), FIELD(INTEGER, unpriced), FIELD(FIGURE, cores),
-       FIELD(FIGURE, saving), FIELD(MARK, lower_bound), FIELD_OF(LIST, hosts, &spending_schema),
-       FIELD_OF(LIST, dearest_vms, &spending_schema));
+       FIELD(FIGURE, saving), FIELD(MARK, lower_bound), FIELD(MARK, rough),
+       FIELD_OF(LIST, hosts, &spending_schema), FIELD_OF(LIST, dearest_vms, &spending_schema));

@@ -10,6 +10,7 @@ struct estimate_row {
     const char *cost_from; /* which figure was used, in words */
     struct interval user_exits_per_second, cores, cores_if_shared, saving;
     bool lower_bound, exceeds_vcpus;
+    bool rough; /* the cost was measured with no VM */
 };
 
 struct estimate_rows {
@@ -31,7 +32,7 @@ struct spending {
     enum flag qualifies;
     double vms;
     struct interval user_exits_per_second, cores, saving;
-    bool lower_bound;
+    bool lower_bound, rough;
     const char *reason; /* why it has no figure */
 };
 
@@ -43,7 +44,7 @@ struct spendings {
 struct fleet_summary {
     double host_count, mitigated, qualifying, unpriced;
     struct interval cores, saving;
-    bool lower_bound;
+    bool lower_bound, rough;
     struct spendings hosts, dearest_vms; /* the dearest first */
 };
 

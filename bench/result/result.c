@@ -14,7 +14,7 @@ SCHEMA(host_schema, SCHEMA_OF, FIELD(TEXT, backend), FIELD(TEXT, kvm_module), FI
        FIELD(INTEGER, tsc_hz), FIELD(INTEGER, tsc_step), FIELD(INTEGER, core_hz),
        FIELD(TEXTS, features), FIELD(PROPERTIES, vulnerabilities),
        FIELD(PROPERTIES, kvm_parameters), FIELD(TEXT, spec_ctrl), FIELD(TEXT, spec_ctrl_source),
-       FIELD(TEXT, lfence));
+       FIELD(TEXT, lfence), FIELD(TEXT, kvm_unavailable));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct guest_record

@@ -8,11 +8,12 @@
 
 #include "bench/result/row.h"
 
-#define EXITBENCH_VERSION "1.1.0"
+#define EXITBENCH_VERSION "1.2.0"
 enum { FORMAT_VERSION = 1 };
 
 struct host_record {
     const char *backend, *kvm_module;
+    const char *kvm_unavailable; /* why no guest could run */
     enum flag nested, hybrid;
     const char *cpu, *vendor, *microcode, *core_type, *kernel, *boot_options;
     double family, model, stepping, cpu_number;

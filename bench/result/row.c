@@ -8,6 +8,8 @@ const char *const row_status_names[] = {"", "ok", "unavailable", "not-applicable
 const char *const verdict_names[] = {"",       "too-few-runs", "indistinguishable",
                                      "slower", "faster",       NULL};
 
+const char *const reach_names[] = {
+    "", "none", "syscall", "kvm-run", "kernel-exit", "userspace-exit", NULL};
 const char *const row_state_names[] = {"", "alone", "shared", "unknown", NULL};
 
 #define SCHEMA_OF struct state_figures
@@ -42,7 +44,7 @@ SCHEMA(step_schema, SCHEMA_OF, FIELD(TEXT, name), FIELD(FIGURE, cost),
 
 #define SCHEMA_OF struct row_key
 SCHEMA(row_key_schema, SCHEMA_OF, FIELD(TEXT, workload), FIELD(TEXT, exit), FIELD(TEXT, mitigation),
-       FIELD(TEXT, site), FIELD(INTEGER, depth));
+       FIELD(TEXT, site), FIELD(INTEGER, depth), FIELD_OF(CHOICE, reach, reach_names));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct row_variant
@@ -180,8 +182,26 @@ enum metric row_main_metric(const struct row *row)
     return row_has(row, RATE) ? RATE : CYCLES;
 }
 
+bool key_stands_for(const struct row_key *key, const char *reason)
+{
+    /* wrap names its rows by reason, and our own exits begin with theirs, except for port I/O. */
+    const char *exit = or_else(key->exit, "");
+
+    return starts_with(same_text(exit, "outl") ? "io" : exit, reason);
+}
+
+bool key_is_without_vm(const struct row_key *key)
+{
+    return key->reach == REACH_NONE || key->reach == REACH_SYSCALL;
+}
+
+bool row_runs_in_vmm(const struct row *row)
+{
+    return row->key.reach != REACH_KERNEL_EXIT && same_text(or_else(row->key.site, "vmm"), "vmm") &&
+           !row->control_guest.spec_ctrl;
+}
+
 bool row_is_per_user_exit(const struct row *row)
 {
-    return row->counts.user_exits != 0 && same_text(or_else(row->key.site, "vmm"), "vmm") &&
-           !row->control_guest.spec_ctrl;
+    return row_runs_in_vmm(row) && !key_is_without_vm(&row->key);
 }

@@ -3,6 +3,7 @@
 
 #include "bench/result/metric.h"
 #include "bench/result/schema.h"
+#include "guest/shared/reach.h"
 
 enum row_status { ROW_UNSTATED, ROW_OK, ROW_UNAVAILABLE, ROW_NOT_APPLICABLE, ROW_FAILED };
 enum verdict {
@@ -14,12 +15,14 @@ enum verdict {
 };
 /* With ROW_SHARED and ROW_STATE_UNKNOWN, a row's own figures are those of all its rounds. */
 enum row_state { ROW_STATELESS, ROW_ALONE, ROW_SHARED, ROW_STATE_UNKNOWN };
-extern const char *const row_state_names[], *const row_status_names[], *const verdict_names[];
+extern const char *const row_state_names[], *const row_status_names[], *const verdict_names[],
+                                                                           *const reach_names[];
 
 /* What was asked for. Rows with equal keys can be set against each other. */
 struct row_key {
     const char *workload, *exit, *mitigation, *site;
     double depth;
+    enum reach reach; /* follows from the exit */
 };
 
 /* What that came to on the host. Rows are pooled only if this is equal too. */
@@ -160,5 +163,10 @@ const char *key_text(const struct row_key *key);
 const char *variant_text(const struct row *row);
 /* The rate if the row has one, else the round trip. */
 enum metric row_main_metric(const struct row *row);
+/* Whether a cost on its exit is one for KVM's exit reason of that name. */
+bool key_stands_for(const struct row_key *key, const char *reason);
+/* Whether its events are known to be no part of running a VM. */
+bool key_is_without_vm(const struct row_key *key);
 /* A guest configuration or a sequence in ring 0 is paid on every exit, of whatever kind. */
+bool row_runs_in_vmm(const struct row *row);
 bool row_is_per_user_exit(const struct row *row);

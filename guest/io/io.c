@@ -49,10 +49,11 @@ void io_main(const char *command_line)
                  option_number(command_line, "depth", &depth) &&
                  option_number(command_line, "port", &receiver_port) && vcpus <= IO_MAX_VCPUS &&
                  depth <= IO_MAX_DEPTH;
-    for (uint32_t vcpu = 0; ready && vcpu < vcpus; vcpu++)
-        ready = virtio_open(&DEVICES[vcpu], vcpu, workload);
-    if (!ready) {
-        io_status[0].state = IO_NO_DEVICE;
+    enum abi_io_state state = ready ? IO_RUNNING : IO_NO_DEVICE;
+    for (uint32_t vcpu = 0; state == IO_RUNNING && vcpu < vcpus; vcpu++)
+        state = virtio_open(&DEVICES[vcpu], vcpu, workload);
+    if (state != IO_RUNNING) {
+        io_status[0].state = state;
         halt();
     }
     start_other_cpus();

@@ -23,7 +23,8 @@ enum {
     DRIVER_FOUND = 3,
     DRIVER_READY = 7,
     NO_INTERRUPT = 1,
-    CHAINED = 1
+    CHAINED = 1,
+    PAGE = 4096
 };
 
 static void select_register(uint32_t vcpu, uint32_t offset)
@@ -31,17 +32,31 @@ static void select_register(uint32_t vcpu, uint32_t offset)
     out32(CONFIG_ADDRESS, 0x80000000 | (IO_FIRST_SLOT + vcpu) << 11 | offset);
 }
 
-bool virtio_open(struct device *device, uint32_t vcpu, const struct workload *workload)
+/* The legacy layout: descriptors, the available ring, and on the next page the used ring. */
+static bool lay_out_queue(struct device *device, uint32_t length)
+{
+    bool is_power_of_2 = (length & (length - 1)) == 0;
+
+    if (!is_power_of_2 || length < IO_MAX_DEPTH * SLOT_STRIDE || length > LONGEST_QUEUE)
+        return false;
+    device->ring_mask = length - 1;
+    device->available = (struct available_ring *)&device->descriptors[length];
+    device->used =
+        (struct used_ring *)align_up((uintptr_t)&device->available->ring[length + 1], PAGE);
+    device->available->flags = NO_INTERRUPT;
+    return true;
+}
+
+enum abi_io_state virtio_open(struct device *device, uint32_t vcpu, const struct workload *workload)
 {
     uint16_t port = (uint16_t)(FIRST_PORT + vcpu * 0x100);
     device->vcpu = vcpu;
 
     device->notify_port = port + QUEUE_NOTIFY;
     device->queue = workload->queue;
-    device->available.flags = NO_INTERRUPT;
     select_register(vcpu, PCI_ID);
     if (in32(CONFIG_DATA) != ((uint32_t)workload->device_id << 16 | VIRTIO_VENDOR))
-        return false;
+        return IO_NO_DEVICE;
     /* A minimal firmware assigns no addresses. */
     select_register(vcpu, PCI_BAR0);
     out32(CONFIG_DATA, port);
@@ -52,11 +67,11 @@ bool virtio_open(struct device *device, uint32_t vcpu, const struct workload *wo
     out8(port + DEVICE_STATUS, DRIVER_FOUND);
     out32(port + GUEST_FEATURES, workload->features);
     out16(port + QUEUE_SELECT, workload->queue);
-    if ((in32(port + QUEUE_LENGTH) & 0xffff) != QUEUE_SIZE)
-        return false;
-    out32(port + QUEUE_PAGE, (uint32_t)((uintptr_t)device >> 12));
+    if (!lay_out_queue(device, in32(port + QUEUE_LENGTH) & 0xffff))
+        return IO_BAD_QUEUE;
+    out32(port + QUEUE_PAGE, (uint32_t)((uintptr_t)device / PAGE));
     out8(port + DEVICE_STATUS, DRIVER_READY);
-    return true;
+    return IO_RUNNING;
 }
 
 void virtio_describe(struct device *device, uint32_t slot, uint32_t part, const void *buffer,

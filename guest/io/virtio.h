@@ -3,27 +3,35 @@
 
 #include "guest/guest.h"
 
-enum { QUEUE_SIZE = 256, SLOT_STRIDE = 4, DEVICE_WRITES = 2 };
+enum { LONGEST_QUEUE = 1024, SLOT_STRIDE = 4, DEVICE_WRITES = 2 };
+
+struct descriptor {
+    uint64_t address;
+    uint32_t length;
+    uint16_t flags, next;
+};
+
+struct available_ring {
+    uint16_t flags, index, ring[];
+};
+
+struct used_ring {
+    uint16_t flags, index;
+    struct {
+        uint32_t id, length;
+    } ring[];
+};
 
 /* What one vCPU owns. A request is three chained descriptors, from number SLOT_STRIDE * slot on. */
 struct device {
-    struct {
-        uint64_t address;
-        uint32_t length;
-        uint16_t flags, next;
-    } descriptors[QUEUE_SIZE];
-    volatile struct {
-        uint16_t flags, index, ring[QUEUE_SIZE];
-    } available;
-    _Alignas(4096) volatile struct {
-        uint16_t flags, index;
-        struct {
-            uint32_t id, length;
-        } ring[QUEUE_SIZE];
-    } used;
+    /* The device chooses how many there are, and both rings lie in the room after the last. */
+    struct descriptor descriptors[2 * LONGEST_QUEUE];
     _Alignas(4096) uint64_t data[IO_MAX_DEPTH][IO_BLOCK_SIZE / 8];
     uint64_t headers[IO_MAX_DEPTH][8];
 
+    volatile struct available_ring *available;
+    volatile struct used_ring *used;
+    uint32_t ring_mask; /* the queue's length, less 1 */
     uint32_t vcpu;
     uint16_t notify_port, queue;
 };
@@ -41,7 +49,8 @@ extern const struct workload disk_read, disk_write, net_send;
 extern uint64_t receiver_port;
 
 /* Configuration space is one pair of ports, so only the boot CPU calls this. */
-bool virtio_open(struct device *device, uint32_t vcpu, const struct workload *workload);
+enum abi_io_state virtio_open(struct device *device, uint32_t vcpu,
+                              const struct workload *workload);
 
 void virtio_describe(struct device *device, uint32_t slot, uint32_t part, const void *buffer,
                      uint32_t length, uint16_t flags);
@@ -54,19 +63,19 @@ static inline void virtio_submit(struct device *device, uint32_t count, uint32_t
 {
     enum { NO_NOTIFY = 1 };
     __asm__ volatile("" : : : "memory");
-    device->available.ring[count % QUEUE_SIZE] = (uint16_t)(slot * SLOT_STRIDE);
-    device->available.index = (uint16_t)(count + 1);
+    device->available->ring[count & device->ring_mask] = (uint16_t)(slot * SLOT_STRIDE);
+    device->available->index = (uint16_t)(count + 1);
     /* The device must see the request before we look at whether it wants a kick. */
     __asm__ volatile("mfence" : : : "memory");
-    if (!(device->used.flags & NO_NOTIFY))
+    if (!(device->used->flags & NO_NOTIFY))
         out16(device->notify_port, device->queue);
 }
 
 /* Returns the slot of the next finished request. */
 static inline uint32_t virtio_await(const struct device *device, uint32_t count)
 {
-    while (device->used.index == (uint16_t)count)
+    while (device->used->index == (uint16_t)count)
         __asm__ volatile("pause");
     __asm__ volatile("" : : : "memory");
-    return device->used.ring[count % QUEUE_SIZE].id / SLOT_STRIDE;
+    return device->used->ring[count & device->ring_mask].id / SLOT_STRIDE;
 }

@@ -131,7 +131,7 @@ bool counts_agree(const struct counts *counts, struct expectation expected)
     if (!expected.planned)
         return counts->runs >= counts->user_exits &&
                counts->runs - counts->user_exits <= expected.slack;
-    if (expected.cancelled && (counts->kvm_exits || counts->signal_exits != counts->planned))
+    if (expected.signal_exits && (counts->kvm_exits || counts->signal_exits != counts->planned))
         return false;
     /* 0 means that nothing counted them. */
     if (expected.kvm_exits && counts->kvm_exits && counts->kvm_exits < counts->planned)

@@ -69,11 +69,11 @@ void counts_add(struct counts *sum, struct counts more);
 
 /* What the counts of a cell must come to. */
 struct expectation {
-    bool planned;    /* we drive the guest, so we know how many iterations are due */
-    bool user_exits; /* each iteration reaches userspace */
-    bool kvm_exits;  /* each iteration exits, at least to KVM */
-    bool cancelled;  /* each iteration ends for a signal, and none enters the guest */
-    uint64_t slack;  /* threads that may have been stopped between a run and its exit's count */
+    bool planned;      /* we drive the guest, so we know how many iterations are due */
+    bool user_exits;   /* each iteration reaches userspace */
+    bool kvm_exits;    /* each iteration exits, at least to KVM */
+    bool signal_exits; /* each iteration ends for a signal, and none in a VM exit */
+    uint64_t slack;    /* threads that may have been stopped between a run and its exit's count */
 };
 
 bool counts_agree(const struct counts *counts, struct expectation expected);

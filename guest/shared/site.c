@@ -4,7 +4,7 @@
 #define ANY_EXIT (OFFERS_KERNEL_EXITS | OFFERS_NO_EXIT)
 
 static const struct site sites[] = {
-    {"vmm", "vmm", OFFERS_GUEST_CONFIG | OFFERS_CANCELLED},
+    {"vmm", "vmm", OFFERS_GUEST_CONFIG | OFFERS_NO_GUEST},
     {"guest", "guest", OFFERS_RING0 | OFFERS_GUEST_CONFIG | OFFERS_GUEST_CPU | ANY_EXIT},
     {"preload", "vmm", 0},
     {"native", "guest", OFFERS_RING0 | OFFERS_REAL_MSRS | OFFERS_NO_EXIT},
@@ -31,8 +31,8 @@ const char *site_refuses(const struct site *site, uint32_t needs)
     if (missing & OFFERS_KERNEL_EXITS)
         return "the exit stays in the kernel, so a mitigation in the VMM never runs; try "
                "--site=guest";
-    if (missing & OFFERS_CANCELLED)
-        return "the guest is never entered, so only --site=vmm can run on it";
+    if (missing & OFFERS_NO_GUEST)
+        return "no guest is entered, so only --site=vmm can run on it";
     if (missing & OFFERS_NO_EXIT)
         return "the loop makes no exit, so only a sequence at --site=guest can run";
     return NULL;

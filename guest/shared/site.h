@@ -10,7 +10,7 @@ enum site_offer {
     OFFERS_KERNEL_EXITS = 1 << 3, /* it runs on exits that never reach userspace */
     OFFERS_NO_EXIT = 1 << 4,      /* it runs even in the loop that makes no exit */
     OFFERS_GUEST_CPU = 1 << 5,    /* it sees the CPU as KVM shows it to guests */
-    OFFERS_CANCELLED = 1 << 6,    /* it runs even if the guest was never entered */
+    OFFERS_NO_GUEST = 1 << 6,     /* it runs even where no guest is entered */
 };
 
 struct site {

@@ -64,6 +64,9 @@ int cpus_choose(struct host *host, int number, struct error *error)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "cannot read the CPU affinity: %s; the limit is %d CPUs", strerror(errno),
                     CPU_SETSIZE);
+    /* A described host may have none of the CPUs that we were started on. It has the first. */
+    if (host->root[0])
+        CPU_SET(0, &host->allowed);
     if (!read_set(host, "/sys/devices/system/cpu/online", &online))
         online = host->allowed;
     host->hybrid = sort_cores(host, &online, &performance, &efficient);

@@ -133,7 +133,7 @@ bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu)
 
 bool host_is_silicon(const struct host *host)
 {
-    return is_one_of(host->backend, (const char *[]){"vmx", "svm", NULL}) && !host->nested;
+    return !host->nested && !host->emulated && !same_text(host->backend, "pvm");
 }
 
 /* The rest of a kernel command line can hold disk UUIDs and host names. */
@@ -192,7 +192,16 @@ static void read_backend(struct host *host)
     host->emulated = cpu_is_emulated(&host->cpu);
     host->backend = host->emulated ? "emulated" : host->module;
     host->nested = (host->cpu.features & FEATURE_HYPERVISOR) != 0;
-    host->patience = host->emulated ? 60 : 3;
+}
+
+/* Tests of a hang shorten it. */
+static double watchdog_seconds(const struct host *host)
+{
+    double given = strtod(or_else(getenv("EXITBENCH_WATCHDOG"), "0"), NULL);
+
+    if (given > 0)
+        return given;
+    return host->emulated ? 60 : 3;
 }
 
 static void read_clocks(struct host *host)
@@ -273,6 +282,7 @@ int host_read(struct host *host, int number, struct error *error)
     if (starts_with(host_vulnerability(host, "tsa"), "Mitigation"))
         host->cpu.features |= FEATURE_VERW_CLEARS;
     read_backend(host);
+    host->patience = watchdog_seconds(host);
     read_clocks(host);
     choose_core_probe(host);
     cpus_use(&host->allowed);

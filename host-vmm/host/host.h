@@ -27,7 +27,7 @@ struct host {
     char boot_options[512]; /* only those that bear on speculation or timing */
     char smt[32], governor[32], turbo[16], clocksource[32];
     const char *module;  /* "vmx", "svm", "pvm" or "none" */
-    const char *backend; /* module, or "emulated" */
+    const char *backend; /* module, "emulated", or "none" if KVM cannot be used */
     bool emulated, nested, shadow_stack;
     double tsc_hz;
     uint32_t tsc_step;
@@ -50,7 +50,7 @@ bool host_line(const struct host *host, char *line, size_t size, const char *for
 void host_field(const struct host *host, const char *path, const char *key, char *value,
                 size_t size);
 
-/* Hardware VMX or SVM, with no hypervisor or emulator below. */
+/* No hypervisor, emulator or software KVM lies between us and the CPU. */
 bool host_is_silicon(const struct host *host);
 /* CPUID as that CPU answers it. False if this process may not run there. */
 bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host-vmm/base/text.h"
 #include "host-vmm/image/elf.h"
 
 /* embedded.asm */
@@ -154,35 +153,4 @@ void image_close(struct image *image)
 {
     free(image->file.data);
     image->file = (struct bytes){0};
-}
-
-static bool same_but_for_underscores(const char *typed, const char *name)
-{
-    for (; *typed && (*typed == *name || (*typed == '_' && *name == '-')); typed++)
-        name++;
-    return !*typed && !*name;
-}
-
-bool exit_is_named(const struct abi_exit *exit, const char *name)
-{
-    char aliases[sizeof(exit->aliases)], *rest = memcpy(aliases, exit->aliases, sizeof(aliases));
-
-    for (const char *alias; name[0] && (alias = strsep(&rest, " "));)
-        if (same_text(alias, name) || ends_with(alias, keep(":%s", name)))
-            return true;
-    return same_but_for_underscores(name, exit->name);
-}
-
-int image_find_exit(const struct image *image, const char *name, const struct abi_exit **exit,
-                    struct error *error)
-{
-    struct suggestion nearest = {0};
-    for (*exit = image->exits; *exit < image->exits + image->exit_count; ++*exit) {
-        if (exit_is_named(*exit, name))
-            return STATUS_OK;
-        suggest(&nearest, name, (*exit)->name);
-    }
-    return FAIL(error, STATUS_USAGE,
-                "unknown exit '%s'; did you mean '%s'? The list command shows them all", name,
-                nearest.name);
 }

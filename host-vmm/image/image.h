@@ -32,12 +32,6 @@ void image_close(struct image *image);
 /* Checks image->file and fills in the rest. */
 int image_parse(struct image *image, struct error *error);
 
-/* By its own name, or one of kvm-unit-tests', where pci-mem and pci-io each name several. */
-bool exit_is_named(const struct abi_exit *exit, const char *name);
-/* The first of that name. */
-int image_find_exit(const struct image *image, const char *name, const struct abi_exit **exit,
-                    struct error *error);
-
 static inline bool exit_reaches_userspace(const struct abi_exit *exit)
 {
     return exit->kind > EXIT_KIND_KERNEL;

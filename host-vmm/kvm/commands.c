@@ -5,10 +5,20 @@
 
 #include "host-vmm/kvm/machine.h"
 
+/* An exit without an answer gets a harmless place for one, so that loops need no branch. */
+static uint64_t *unused_reply(struct kvm_run *run)
+{
+    return (uint64_t *)&run->padding[128];
+}
+
+struct exit_shape bare_shape(struct kvm_run *run, uint32_t reason)
+{
+    return (struct exit_shape){&run->exit_reason, unused_reply(run), reason, reason, 0};
+}
+
 struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit)
 {
-    /* An exit without an answer gets a harmless place for one, so that loops need no branch. */
-    uint64_t *unused = (uint64_t *)&run->padding[128];
+    uint64_t *unused = unused_reply(run);
     const uint32_t *first_word = (const uint32_t *)run->padding;
     switch (exit->kind) {
     case EXIT_KIND_PORT_OUT:
@@ -20,9 +30,7 @@ struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit)
     case EXIT_KIND_MMIO:
         return (struct exit_shape){first_word, unused, KVM_EXIT_MMIO, exit->address, 0};
     case EXIT_KIND_HALT:
-        return (struct exit_shape){&run->exit_reason, unused, KVM_EXIT_HLT, KVM_EXIT_HLT, 0};
-    case EXIT_KIND_CANCELLED:
-        return (struct exit_shape){&run->exit_reason, unused, KVM_EXIT_INTR, KVM_EXIT_INTR, -EINTR};
+        return bare_shape(run, KVM_EXIT_HLT);
     case EXIT_KIND_HYPERCALL:
         return (struct exit_shape){first_word, (uint64_t *)&run->hypercall.ret, KVM_EXIT_HYPERCALL,
                                    exit->address, 0};

@@ -35,7 +35,8 @@ int kvm_open(int *fd, struct error *error)
     if (*fd < 0)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "cannot open /dev/kvm: %s; enable virtualisation in the firmware and load "
-                    "kvm_intel or kvm_amd",
+                    "kvm_intel or kvm_amd, or in a VM enable nested virtualisation, or in a "
+                    "container pass the device in",
                     strerror(errno));
     if (ioctl(*fd, KVM_GET_API_VERSION, 0) == KVM_API_VERSION)
         return STATUS_OK;

@@ -87,6 +87,8 @@ struct exit_shape {
     int32_t answer; /* of KVM_RUN */
 };
 
+/* Of an exit that is known by its reason alone. */
+struct exit_shape bare_shape(struct kvm_run *run, uint32_t reason);
 struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit);
 
 /* Explains why the vCPU stopped where another exit was due. */

@@ -12,8 +12,9 @@ static bool affected(const struct host *host, const char *name)
     return state[0] && !starts_with(state, "Not affected");
 }
 
-const char *fb_clear_obstacle(const struct host *host, uint64_t guest_capabilities)
+const char *fb_clear_obstacle(const struct setting *setting)
 {
+    const struct host *host = &setting->host;
     struct error ignored;
     uint64_t raw;
     if (!(host->cpu.features & FEATURE_INTEL))
@@ -30,7 +31,9 @@ const char *fb_clear_obstacle(const struct host *host, uint64_t guest_capabiliti
     if (starts_with(host_vulnerability(host, "reg_file_data_sampling"), "Mitigation"))
         return "KVM does not toggle FB_CLEAR_DIS while the host itself clears buffers with VERW "
                "(for RFDS)";
-    if (!(guest_capabilities & CAPABILITY_FB_CLEAR))
+    if (setting->no_kvm)
+        return NEEDS_KVM;
+    if (!(setting->guest_capabilities & CAPABILITY_FB_CLEAR))
         return "KVM offers guests no FB_CLEAR, so there is nothing to hide";
     return NULL;
 }
@@ -38,7 +41,7 @@ const char *fb_clear_obstacle(const struct host *host, uint64_t guest_capabiliti
 static int resolve(struct mitigation *mitigation, const struct setting *setting,
                    struct error *error)
 {
-    const char *obstacle = fb_clear_obstacle(&setting->host, setting->guest_capabilities);
+    const char *obstacle = fb_clear_obstacle(setting);
     if (obstacle && !setting->unverified)
         return FAIL(error, STATUS_UNAVAILABLE, "%s", obstacle);
     if (obstacle)

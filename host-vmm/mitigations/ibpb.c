@@ -9,8 +9,8 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
         mitigation->routes[0] = setting->ibpb_route;
     } else {
         /* The msr route taints the kernel, so it is never tried unless named. */
-        mitigation->routes[0] = ROUTE_KVM;
-        mitigation->routes[1] = ROUTE_PRCTL;
+        mitigation->routes[0] = setting->uses_kvm ? ROUTE_KVM : ROUTE_PRCTL;
+        mitigation->routes[1] = setting->uses_kvm ? ROUTE_PRCTL : ROUTE_KVM;
     }
     barrier_adopt(mitigation, "ibpb", MSR_PRED_CMD, setting);
     return STATUS_OK;

@@ -92,8 +92,8 @@ void sequence_adopt(struct mitigation *mitigation, const struct sequence *sequen
 void barrier_adopt(struct mitigation *mitigation, const char *sequence, uint32_t msr,
                    const struct setting *setting);
 /* Sets the action and its control to that route's. Fails if the kernel plainly lacks it. */
-int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struct host *host,
+int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struct setting *setting,
                 struct error *error);
 
 /* fb_clear_dis.c. Why KVM would not toggle FB_CLEAR_DIS on this host, or NULL. */
-const char *fb_clear_obstacle(const struct host *host, uint64_t guest_capabilities);
+const char *fb_clear_obstacle(const struct setting *setting);

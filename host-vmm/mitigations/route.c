@@ -79,9 +79,13 @@ static void compare_with_kernels(struct mitigation *mitigation, enum route_kind 
                "this CPU lacks IBPB_RET, so recent kernels add an rsb-fill to their own barrier");
 }
 
-int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struct host *host,
+int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struct setting *setting,
                 struct error *error)
 {
+    const struct host *host = &setting->host;
+
+    if (kind == ROUTE_KVM && setting->no_kvm)
+        return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
     mitigation->control_name = names[kind].control;
     mitigation->action.route = build(kind, mitigation->msr, true);
     mitigation->control.route = build(kind, mitigation->msr, false);

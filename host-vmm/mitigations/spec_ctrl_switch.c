@@ -7,6 +7,8 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     uint32_t bits = setting->guest.spec_ctrl_bits;
     uint64_t own, other;
     enum spec_ctrl_source source = host_spec_ctrl(&setting->host, &own);
+    if (setting->no_kvm)
+        return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
     if (!bits)
         return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no SPEC_CTRL");
     if (source == SPEC_CTRL_UNKNOWN)

@@ -16,15 +16,10 @@ struct trial {
     uint64_t runs;
 };
 
-struct rig;
-
 struct site_driver {
     const char *site;
     int (*try)(struct trial *trial, struct error *error);
-    /* The rest is for a site that --site can name, and that runs in our own VM (rig.h). */
-    int (*open)(struct rig *rig, struct error *error); /* may be NULL */
-    int (*time_block)(struct rig *rig, struct turn turn, struct stamp *stamps, uint64_t *runs,
-                      struct error *error);
+    bool is_option; /* --site can name it */
 };
 
 #define SITE_DRIVER(name, ...)                                                                     \

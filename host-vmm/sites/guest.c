@@ -1,13 +1,15 @@
 /* The guest site: in ring 0, right after the exiting instruction. The guest holds the clock. */
-#include <string.h>
-
-#include "host-vmm/sites/rig.h"
+#include "host-vmm/kvm/machine.h"
+#include "host-vmm/sites/driver.h"
+#include "host-vmm/sites/stage.h"
 
 static int try(struct trial *trial, struct error *error)
 {
     struct machine machine;
     uint32_t entries[ARENA_SLOTS];
     uint64_t random = 1;
+    if (trial->setting->no_kvm)
+        return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
     TRY(machine_open(&machine, &trial->setting->image, 0, &trial->sides[SIDE_ACTION].config,
                      error));
     TRY(stage_fill(machine.ram + machine.image->note.arena, trial->sides, SIDES, &random, entries,
@@ -27,24 +29,4 @@ static int try(struct trial *trial, struct error *error)
     return STATUS_OK;
 }
 
-int guest_time_block(struct rig *rig, struct turn turn, struct stamp *stamps, uint64_t *runs,
-                     struct error *error)
-{
-    struct rig_guest *guest = rig->guest_of[turn.cell];
-    struct machine *machine = &guest->machine;
-    bool times_probe = turn.direct && rig->cells[turn.cell].probe_code.size;
-    size_t slot = times_probe ? rig->cell_count : turn.cell;
-    uint64_t interruptions = machine->interruptions;
-    machine->mailbox->entry = guest->entries[slot];
-    machine->mailbox->runs[slot] = 0;
-    TRY(machine_command(machine, turn.direct ? COMMAND_DIRECT : COMMAND_BLOCK, rig->exit, error));
-    *runs = machine->mailbox->runs[slot];
-    memcpy(stamps, machine->mailbox->stamps, sizeof(machine->mailbox->stamps));
-    /* The guest cannot tell which sample was hit, so the whole block goes. */
-    if (machine->interruptions != interruptions || sched_getcpu() != rig->cpu)
-        for (size_t i = 0; i < BLOCK_EXITS; i++)
-            stamps[i].interrupted = 1;
-    return STATUS_OK;
-}
-
-SITE_DRIVER(guest, .try = try, .time_block = guest_time_block);
+SITE_DRIVER(guest, .try = try, .is_option = true);

@@ -47,7 +47,7 @@ static int vet_sequence(struct mitigation *mitigation, const struct setting *set
         return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no %s", feature_name(missing));
     if (refusal)
         return FAIL(error, STATUS_UNAVAILABLE, "%s", refusal);
-    if (site->offers & OFFERS_GUEST_CPU && hidden)
+    if (site->offers & OFFERS_GUEST_CPU && hidden && !setting->no_kvm)
         return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no %s", feature_name(hidden));
     if (mitigation->flags & SEQUENCE_UNBALANCED && !(site->offers & OFFERS_RING0) &&
         setting->host.shadow_stack)
@@ -65,6 +65,8 @@ static int vet_config(struct mitigation *mitigation, const struct setting *setti
     const char *refusal = site_refuses(setting->site, OFFERS_GUEST_CONFIG);
     if (refusal)
         return FAIL(error, STATUS_UNAVAILABLE, "%s", refusal);
+    if (setting->no_kvm)
+        return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
     if (mitigation->action.probe_code.size) {
         /* Whatever the site, it is the guest that runs this code. */
         struct mitigation probe = *mitigation;
@@ -98,7 +100,7 @@ static int vet_routes(struct mitigation *mitigation, const struct setting *setti
         return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no %s", feature_name(missing));
     for (const enum route_kind *kind = fresh.routes; *kind && best < MERIT_SHOWN; kind++) {
         struct mitigation candidate = fresh;
-        int status = route_adopt(&candidate, *kind, &setting->host, error);
+        int status = route_adopt(&candidate, *kind, setting, error);
         if (!status)
             status = check_effect(&candidate, setting, error);
         if (status == STATUS_UNAVAILABLE)

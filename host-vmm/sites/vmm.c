@@ -1,7 +1,9 @@
-/* The vmm site: in this process, right after KVM_RUN returns. The host holds the clock. */
+/* The vmm site: in this process, right after KVM_RUN or a system call returns. */
 #include <string.h>
 
-#include "host-vmm/sites/rig.h"
+#include "host-vmm/kvm/machine.h"
+#include "host-vmm/sites/driver.h"
+#include "host-vmm/sites/stage.h"
 
 static int try_side(struct stage *stage, size_t side, struct error *error)
 {
@@ -35,32 +37,6 @@ static int try(struct trial *trial, struct error *error)
     return STATUS_OK;
 }
 
-static int open_stream(struct rig *rig, struct error *error)
-{
-    struct machine *machine = &rig->guests[0].machine;
-    rig->streaming = !site_refuses(rig->setting->site, exit_needs(rig->exit));
-    if (!rig->streaming)
-        return STATUS_OK;
-    TRY(stage_open(&rig->stage, rig->cells, rig->cell_count, &rig->setting->host, machine->vcpu.fd,
-                   &rig->random, error));
-    return stream_begin(&rig->stream, machine, rig->exit, rig->stage.loops, rig->stage.runs, error);
-}
-
-static int time_block(struct rig *rig, struct turn turn, struct stamp *stamps, uint64_t *runs,
-                      struct error *error)
-{
-    struct stage *stage = &rig->stage;
-    struct route *route = &stage->routes[turn.cell];
-    if (!rig->streaming || rig->own_guest[turn.cell])
-        return guest_time_block(rig, turn, stamps, runs, error);
-    stage->runs[turn.cell] = 0;
-    route->refusals = 0;
-    TRY(stream_block(&rig->stream, stage->arms[turn.cell], turn.direct, stamps, error));
-    *runs = stage->runs[turn.cell] - route->refusals;
-    route_restore(route);
-    return STATUS_OK;
-}
-
-SITE_DRIVER(vmm, .try = try, .open = open_stream, .time_block = time_block);
+SITE_DRIVER(vmm, .try = try, .is_option = true);
 /* The same place in a VMM that is not ours, where host-vmm/preload runs the blocks. */
 SITE_DRIVER(preload, .try = try);

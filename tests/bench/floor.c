@@ -2,8 +2,7 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
-#include "host-vmm/kvm/stream.h"
-#include "host-vmm/sites/stage.h"
+#include "host-vmm/sites/rig.h"
 #include "tests/support/levels.h"
 
 /* Not libc's ioctl(): its RET mispredicts after an exit, which would raise the floor. */
@@ -29,31 +28,34 @@ static double bare_block(int vcpu)
 static int compare(struct error *error)
 {
     static struct setting setting;
-    static struct stage stage;
-    struct action none = {.code = sequence_find("none")->code};
-    const struct abi_exit *exit;
-    struct machine machine;
-    struct stream stream;
+    static struct rig rig;
+    const struct action none = {.code = sequence_find("none")->code};
+    const bool yes = true, no = false;
     struct ledger *ledger = pair_ledger(2048);
-    uint64_t random = 1;
     TRY(host_read(&setting.host, -1, error));
-    TRY(cpu_pin(setting.host.number, error));
     TRY(image_open(&setting.image, NULL, error));
-    TRY(image_find_exit(&setting.image, "outl", &exit, error));
-    TRY(machine_open(&machine, &setting.image, 0, NULL, error));
-    TRY(stage_open(&stage, &none, 1, &setting.host, machine.vcpu.fd, &random, error));
-    TRY(stream_begin(&stream, &machine, exit, stage.loops, stage.runs, error));
+    setting.site = site_find("vmm");
+    rig = (struct rig){.setting = &setting,
+                       .cells = &none,
+                       .in_play = &yes,
+                       .own_guest = &no,
+                       .cell_count = 1,
+                       .cpu = setting.host.number};
+    struct exit_types exits = exit_types_list(&setting.image);
+    TRY(exit_find(&exits, "outl", &rig.exit, error));
+    TRY(rig_open(&rig, error));
 
     for (int round = 0; round < 2000; round++) {
         struct stamp stamps[BLOCK_EXITS];
-        double bare = bare_block(machine.vcpu.fd);
-        TRY(stream_block(&stream, stage.arms[0], false, stamps, error));
+        double bare = bare_block(rig.loop.block.vcpu);
+        struct counts counts;
+        TRY(rig_block(&rig, (struct turn){0}, stamps, &counts, error));
         /* A mean, as the bare loop's is. */
         uint32_t span = stamps[BLOCK_EXITS - 1].at - stamps[BLOCK_WARM_UP - 1].at;
         add_round(ledger, bare, (double)span / (BLOCK_EXITS - BLOCK_WARM_UP), STATE_ALL);
     }
     print_control_and_change(ledger);
-    return stream_end(&stream, error);
+    return rig_close(&rig, error);
 }
 
 int main(void)

@@ -1,18 +1,20 @@
 /* The guest image's loader. */
 #include <stdlib.h>
 
-#include "host-vmm/image/image.h"
+#include "host-vmm/sites/backend.h"
 #include "tests/fuzz/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static uint8_t ram[GUEST_RAM];
     struct image image = {.file = copy_of(data, size)};
-    const struct abi_exit *exit;
+    const struct exit_type *exit;
     struct error error;
     if (image_parse(&image, &error) == STATUS_OK) {
         multiboot2_load(&image, ram);
-        image_find_exit(&image, "outl_to_kernel", &exit, &error);
+        struct exit_types exits = exit_types_list(&image);
+        exit_find(&exits, "outl_to_kernel", &exit, &error);
+        free(exits.items);
         ram[image.note.arena + ARENA_SIZE - 1] =
             ram[image.note.mailbox + sizeof(struct abi_mailbox) - 1];
     }

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "guest/shared/cpu.h"
-#include "host-vmm/kvm/stream.h"
+#include "host-vmm/sites/hot_loop.h"
 
 int __real_ioctl(int fd, unsigned long request, void *argument);
 int __wrap_ioctl(int fd, unsigned long request, void *argument);
@@ -50,8 +50,8 @@ static bool at_measured_port(int vcpu)
     return found;
 }
 
-int __real_stream_block(struct stream *, struct arm, bool, struct stamp *, struct error *);
-int __wrap_stream_block(struct stream *, struct arm, bool, struct stamp *, struct error *);
+uint32_t __real_hot_loop_run(struct hot_loop *, struct arm, bool, struct stamp *);
+uint32_t __wrap_hot_loop_run(struct hot_loop *, struct arm, bool, struct stamp *);
 
 static void ignore(int number)
 {
@@ -59,22 +59,23 @@ static void ignore(int number)
 }
 
 /* The hot loop makes its own system calls, so its faults come in from here. */
-int __wrap_stream_block(struct stream *stream, struct arm arm, bool direct, struct stamp *stamps,
-                        struct error *error)
+uint32_t __wrap_hot_loop_run(struct hot_loop *loop, struct arm arm, bool direct,
+                             struct stamp *stamps)
 {
+    const uint32_t inl = KVM_EXIT_IO_IN | 4 << 8 | ABI_USER_PORT << 16;
     static int blocks;
     const char *fault = getenv("FAULT");
     blocks++;
     /* The trial of an exit has only four blocks. */
     if (fault && blocks == 6 && strcmp(fault, "lose-streamed-exit") == 0)
-        __real_ioctl(stream->machine->vcpu.fd, KVM_RUN, NULL);
-    if (fault && strcmp(fault, "inl-hangs") == 0 && strcmp(stream->exit->name, "inl") == 0)
+        __real_ioctl(loop->block.vcpu, KVM_RUN, NULL);
+    if (fault && strcmp(fault, "inl-hangs") == 0 && loop->block.shape.key_value == inl)
         pause();
     if (fault && blocks == 1 && strcmp(fault, "interrupt") == 0) {
         sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore}, NULL);
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     }
-    return __real_stream_block(stream, arm, direct, stamps, error);
+    return __real_hot_loop_run(loop, arm, direct, stamps);
 }
 
 int __wrap_ioctl(int fd, unsigned long request, void *argument)

@@ -131,7 +131,8 @@ TEST(a_rare_reason_gathers_enough_samples_for_a_trimmed_level)
 TEST(every_block_of_a_held_mitigation_counts)
 {
     struct session *session = made_up_session(&(struct request){0});
-    struct subject_spec spec = {"x", NULL, 1, &session->plan.entries[1], 1};
+    struct subject_spec spec = {
+        .exit = "x", .channels = 1, .held = &session->plan.entries[1], .held_cell = 1};
     struct subject *subjects[] = {subject_open(session, spec), subject_open(session, spec)};
     collect((bool[]){false, true}, subjects);
     assert_int_equal(ledger_rounds(&subjects[0]->sheet->ledger, 1, STATE_ALL), 129);

@@ -8,14 +8,14 @@
 
 TEST(a_wrong_byte_on_disk_is_found)
 {
-    struct io_case what = {.workload = &(struct workload){"disk-read", "", BACKEND_DISK},
+    struct io_case what = {.workload = &(struct workload){"disk-read", "", DEVICE_DISK},
                            .vcpus = 1};
     struct backends backends = {0};
     struct error error;
     assert_int_equal(disks_open(&backends, &what, &error), STATUS_OK);
     assert_int_equal(disks_check(&backends, &what, &error), STATUS_OK);
 
-    struct io_case writing = {.workload = &(struct workload){"disk-write", "", BACKEND_DISK},
+    struct io_case writing = {.workload = &(struct workload){"disk-write", "", DEVICE_DISK},
                               .vcpus = 1};
     assert_int_equal(disks_check(&backends, &writing, &error), STATUS_FAILED);
     assert_non_null(strstr(error.text, "none of vCPU 0's writes"));

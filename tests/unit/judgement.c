@@ -1,7 +1,9 @@
 /* From numbers to what a row claims: effects, verdicts and the break-even. */
+#include "host-vmm/sites/backend.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "bench/analysis/probes.h"
 #include "bench/analysis/summarise.h"
@@ -185,10 +187,12 @@ TEST(the_toggle_needs_a_cheaper_verw)
 
 TEST(the_toggle_needs_fb_clear_to_hide)
 {
-    static struct host host = {.root = "/nonexistent",
-                               .cpu.features = FEATURE_INTEL | FEATURE_ARCH_CAPABILITIES};
-    assert_null(fb_clear_obstacle(&host, CAPABILITY_FB_CLEAR));
-    assert_non_null(strstr(fb_clear_obstacle(&host, 0), "no FB_CLEAR"));
+    static struct setting setting = {
+        .host = {.root = "/nonexistent",
+                 .cpu.features = FEATURE_INTEL | FEATURE_ARCH_CAPABILITIES}};
+    assert_non_null(strstr(fb_clear_obstacle(&setting), "no FB_CLEAR"));
+    setting.guest_capabilities = CAPABILITY_FB_CLEAR;
+    assert_null(fb_clear_obstacle(&setting));
 }
 
 TEST(names_are_unique)
@@ -201,11 +205,13 @@ TEST(names_are_unique)
     for (size_t i = 1; i < count; i++)
         assert_string_not_equal(all[i].name, all[i - 1].name);
     assert_int_equal(image_open(&image, NULL, &error), STATUS_OK);
-    for (size_t i = 0; i < image.exit_count; i++) {
-        const struct abi_exit *found;
-        assert_int_equal(image_find_exit(&image, image.exits[i].name, &found, &error), STATUS_OK);
-        assert_ptr_equal(found, &image.exits[i]);
+    struct exit_types exits = exit_types_list(&image);
+    EACH(exit, exits) {
+        const struct exit_type *found;
+        assert_int_equal(exit_find(&exits, exit.name, &found, &error), STATUS_OK);
+        assert_ptr_equal(found, &exits.items[exit_at]);
     }
+    free(exits.items);
     image_close(&image);
 }
 

@@ -6,8 +6,9 @@
 #include <string.h>
 
 #include "bench/analysis/fleet.h"
-#include "bench/result/barrier.h"
 #include "bench/result/comparison.h"
+
+#define COMMONEST_REASON "io"
 
 static void disqualify(struct cost *cost, const char *reason)
 {
@@ -36,8 +37,10 @@ static void add_row(struct costs *costs, struct cost_origin origin, const struct
 
     if (row_is_baseline(row) || !row->key.mitigation)
         return;
-    if (row_is_cancelled(row))
+    if (row->key.reach == REACH_KVM_RUN)
         cost.fit = FIT_LOWER_BOUND;
+    if (key_is_without_vm(&row->key))
+        cost.fit = row->key.reach == REACH_SYSCALL ? FIT_SYSCALL : FIT_BACK_TO_BACK;
     if (row->on_top_of) {
         cost.fit = row_has(row, CLEAN_ESTIMATE) ? FIT_ESTIMATE : FIT_LOWER_BOUND;
         cost.cycles = row->figures[cost.fit == FIT_ESTIMATE ? CLEAN_ESTIMATE : CLEAN_AT_LEAST];
@@ -47,7 +50,7 @@ static void add_row(struct costs *costs, struct cost_origin origin, const struct
     }
     if (row->status != ROW_OK)
         cost.fit = FIT_NONE;
-    else if (!row_has(row, COST) || !row_is_per_user_exit(row) || is_config || row->key.workload)
+    else if (!row_has(row, COST) || !row_runs_in_vmm(row) || is_config || row->key.workload)
         disqualify(&cost, "it is not a cost per userspace exit");
     else if (cost.is_on_top)
         disqualify(&cost, "it was measured on top of the kernel's barrier, which hides much of its "
@@ -113,7 +116,7 @@ static void add_comparison(struct costs *costs, struct result *result)
         cost.key.mitigation =
             is_whole ? label : keep("%s (%s minus old)", row->key.mitigation, label);
         if (row->per_user_exit == FLAG_YES && cost.origin.tsc_hz > 0 &&
-            isfinite(cost.cycles.value) && !same_text(row->key.exit, "cancelled"))
+            isfinite(cost.cycles.value) && row->key.reach != REACH_KVM_RUN)
             PUSH(*costs, cost);
     }
 }
@@ -166,17 +169,14 @@ static bool is_same_cpu(const struct cost_origin *origin, const struct host_reco
 static double merit(const struct cost *cost, const struct exit_rate *rate)
 {
     const struct host_record *host = rate->origin ? &rate->origin->host : NULL;
-    const char *exit = or_else(cost->key.exit, "");
-    bool is_port = is_one_of(exit, (const char *[]){"outl", "io", NULL});
     bool tests[] = {
         host && same_text(cost->origin.cpu, host->cpu),
         host && same_text(cost->origin.microcode, host->microcode),
         host && same_text(cost->origin.kernel, host->kernel),
         !cost->variant.unverified,
-        !same_text(exit, "cancelled"),
-        rate->reason &&
-            (starts_with(exit, rate->reason) || (is_port && same_text(rate->reason, "io"))),
-        is_port && cost->fit != FIT_REAL_VMM,
+        cost->key.reach != REACH_KVM_RUN,
+        rate->reason && key_stands_for(&cost->key, rate->reason),
+        key_stands_for(&cost->key, COMMONEST_REASON) && cost->fit != FIT_REAL_VMM,
     };
     double score = (double)(cost->fit != FIT_NONE) * 16 +
                    (double)(host && is_same_cpu(&cost->origin, host)) * 8 + cost->fit;
@@ -211,10 +211,10 @@ struct costs costs_choose(const struct costs *costs, const struct exit_rate *rat
                               same_text(winner.key.mitigation, cost.key.mitigation);
             /*
              * A real VMM's reasons share its one rate, and a cancelled exit is in the clean figure
-             * already.
+             * already. A cost with no VM is shown only for want of any other.
              */
-            bool stands_alone =
-                same_text(cost.origin.kind, "wrap") || same_text(cost.key.exit, "cancelled");
+            bool stands_alone = same_text(cost.origin.kind, "wrap") ||
+                                cost.key.reach == REACH_KVM_RUN || key_is_without_vm(&cost.key);
             if (is_sibling && (!stands_alone || same_text(winner.key.exit, cost.key.exit)))
                 PUSH(chosen, cost);
         }
@@ -227,6 +227,8 @@ const char *cost_in_words(const struct cost *cost)
 {
     static const char *const fits[] = {
         [FIT_NONE] = "no figure",
+        [FIT_BACK_TO_BACK] = "rough: the cost in a tight loop, with no VM",
+        [FIT_SYSCALL] = "rough: the cost on a system call, with no VM",
         [FIT_LOWER_BOUND] = "a lower bound from the cancelled exit",
         [FIT_ESTIMATE] = "the estimate without the kernel's barrier",
         [FIT_OWN_VMM] = "the cost in exitbench's own VMM",

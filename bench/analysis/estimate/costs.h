@@ -4,7 +4,20 @@
 #include "bench/result/rates.h"
 
 /* How well a figure answers what a real VM pays with no other barrier beneath; the best is last. */
-enum fit { FIT_NONE, FIT_LOWER_BOUND, FIT_ESTIMATE, FIT_OWN_VMM, FIT_REAL_VMM, FIT_BOOTS };
+enum fit {
+    FIT_NONE,
+    FIT_BACK_TO_BACK,
+    FIT_SYSCALL,
+    FIT_LOWER_BOUND,
+    FIT_ESTIMATE,
+    FIT_OWN_VMM,
+    FIT_REAL_VMM,
+    FIT_BOOTS
+};
+
+#define ROUGH_WARNING                                                                              \
+    "ROUGH: a cost was measured with no VM, and may be up to 2.5 times as much on a VM exit. "     \
+    "Measure on a host with KVM for a better one."
 
 /* Where costs were measured. */
 struct cost_origin {

@@ -50,6 +50,7 @@ static struct estimate_row *price(struct job *job, const struct costs *chosen,
     row->upper_bound = flag_of(rate->is_total);
     line->cost_from = cost_in_words(cost);
     line->lower_bound = cost->fit == FIT_LOWER_BOUND;
+    line->rough = key_is_without_vm(&cost->key);
     line->user_exits_per_second = rate->mean;
     line->cores = cores_of(cost->cycles, tsc_hz, rate->mean);
     line->cores_if_shared = cores_of(cost->cycles_if_shared, tsc_hz, rate->mean);
@@ -58,11 +59,13 @@ static struct estimate_row *price(struct job *job, const struct costs *chosen,
     row->figures[SHARE] = interval_scaled(line->cores, 100);
     if (rate->peak > rate->mean.value)
         row->figures[PEAK_SHARE] = interval_scaled(cost->cycles, 100 * rate->peak / tsc_hz);
-    if (baseline && !same_text(cost->key.mitigation, job->request->baseline))
+    if (baseline && !same_text(cost->key.mitigation, job->request->baseline)) {
         line->saving = saving_of(baseline, cost, rate->mean);
+        line->rough |= key_is_without_vm(&baseline->key);
+    }
     job->has_figure = true;
     job->has_baseline |= baseline != NULL;
-    job->has_own_vmm |= cost->fit < FIT_REAL_VMM;
+    job->has_own_vmm |= cost->fit < FIT_REAL_VMM && !key_is_without_vm(&cost->key);
     return line;
 }
 
@@ -76,6 +79,8 @@ static void warn_of(struct job *job, const struct estimate_row *line, const stru
     if (line->lower_bound)
         result_warn(job->result,
                     "LOWER BOUND: a cost is that on a cancelled exit, and the true one is higher.");
+    if (line->rough)
+        result_warn(job->result, ROUGH_WARNING);
     if (rate->caveat)
         result_warn(job->result, "%s", rate->caveat);
     if (rate->is_total)
@@ -99,6 +104,7 @@ static void add_to_total(struct estimate_rows *total, const struct estimate_row 
         sum->cores = in_step(sum->cores, line->cores);
         sum->saving = in_step(sum->saving, line->saving);
         sum->lower_bound |= line->lower_bound;
+        sum->rough |= line->rough;
         sum->row.spread.results++;
         return;
     }
@@ -111,6 +117,7 @@ static void add_to_total(struct estimate_rows *total, const struct estimate_row 
     sum->cores = line->cores;
     sum->saving = line->saving;
     sum->lower_bound = line->lower_bound;
+    sum->rough = line->rough;
 }
 
 static void add_host(struct job *job, const struct exit_rate *sum)

@@ -53,6 +53,7 @@ static struct spending *spending_of(const struct tariff *tariff, const struct ex
         return spending;
     }
     spending->cores = cores_of(tariff->paid->cycles, tariff->paid->origin.tsc_hz, rate->mean);
+    spending->rough = key_is_without_vm(&tariff->paid->key);
     /* A barrier on every VM exit is paid on those that stay in the kernel too. */
     spending->lower_bound =
         tariff->paid->fit == FIT_LOWER_BOUND || tariff->barrier.reach > BARRIER_TO_USERSPACE;
@@ -87,6 +88,7 @@ static void add_host(struct fleet_summary *summary, const struct costs *costs, s
     summary->qualifying += tariff.qualifies;
     summary->unpriced += host->reason != NULL;
     summary->lower_bound |= host->lower_bound || host->reason;
+    summary->rough |= host->rough;
     add_figure(&summary->cores, host->cores);
     add_figure(&summary->saving, host->saving);
     EACH(rate, rates) {
@@ -130,6 +132,8 @@ void summarise_fleet(struct result *fleet, const struct results *watches)
         else
             add_host(summary, &costs, watch);
     }
+    if (summary->rough)
+        result_warn(fleet, ROUGH_WARNING);
     sort(&summary->hosts, SIZE_MAX);
     sort(&summary->dearest_vms, DEAREST_VMS);
     index_free(&seen);

@@ -7,9 +7,9 @@ enum { DEFAULT_SECONDS = 20 };
 enum { TELLING_WEIGHT = 6, TELLING_LAUNCHES = 2 * ENOUGH_LAUNCHES };
 
 static const struct workload workloads[] = {
-    {"disk-read", "disk-read", BACKEND_DISK}, {"disk-write", "disk-write", BACKEND_DISK},
-    {"net-user", "net", BACKEND_USER},        {"net-tap", "net", BACKEND_TAP},
-    {"net-vhost", "net", BACKEND_VHOST},      {0},
+    {"disk-read", "disk-read", DEVICE_DISK}, {"disk-write", "disk-write", DEVICE_DISK},
+    {"net-user", "net", DEVICE_USER},        {"net-tap", "net", DEVICE_TAP},
+    {"net-vhost", "net", DEVICE_VHOST},      {0},
 };
 
 static void open_source(struct io_job *job, struct source *source, const struct io_case *what)

@@ -4,11 +4,11 @@
 #include "bench/engine/launches.h"
 #include "host-vmm/base/child.h"
 
-enum backend { BACKEND_DISK, BACKEND_USER, BACKEND_TAP, BACKEND_VHOST };
+enum device { DEVICE_DISK, DEVICE_USER, DEVICE_TAP, DEVICE_VHOST };
 
 struct workload {
     const char *name, *guest_name;
-    enum backend backend;
+    enum device device;
 };
 
 struct io_case {
@@ -55,7 +55,7 @@ int disks_check(const struct backends *backends, const struct io_case *what, str
 /* A tap for each vCPU. User-mode networking does without a namespace if that takes a user one. */
 int taps_open(struct backends *backends, const struct io_case *what, struct error *error);
 /* One tap behind a bridge; or, for user-mode networking, the namespace alone. */
-int bridge_open(struct backends *backends, enum backend backend, struct error *error);
+int bridge_open(struct backends *backends, enum device device, struct error *error);
 
 /* network.c. The receiver of our own guest's packets. */
 int network_open(struct backends *backends, const struct io_case *what, struct error *error);

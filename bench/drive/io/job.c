@@ -4,8 +4,10 @@
 struct subject *io_open_rows(struct session *session, struct source *source,
                              const struct io_case *what)
 {
-    struct subject_spec spec = {
-        .exit = "virtio-notify", .workload = source->label, .channels = CHANNEL_TRIP + 1};
+    struct subject_spec spec = {.exit = "virtio-notify",
+                                .reach = REACH_USER_EXIT,
+                                .workload = source->label,
+                                .channels = CHANNEL_TRIP + 1};
     struct subject *subject = subject_open(session, spec);
 
     PUSH(source->subjects, subject);
@@ -48,7 +50,7 @@ int io_job_run(struct io_job *job, const char *qemu, struct error *error)
         job->cases[i].what.machine = machine;
         job->cases[i].what.firmware = firmware;
         open_source(job, source, &job->cases[i]);
-        if (job->cases[i].what.workload->backend == BACKEND_USER && !has_user_net)
+        if (job->cases[i].what.workload->device == DEVICE_USER && !has_user_net)
             subject_withdraw(source->subjects.items[0], ROW_UNAVAILABLE,
                              "this QEMU was built without user-mode networking", source->named);
     }

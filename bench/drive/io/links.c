@@ -70,10 +70,10 @@ static int open_device(const char *path, const char *module, int *fd, struct err
     return STATUS_OK;
 }
 
-static int add_tap(struct backends *backends, enum backend backend, uint32_t n, struct ifreq *tap,
+static int add_tap(struct backends *backends, enum device device, uint32_t n, struct ifreq *tap,
                    struct error *error)
 {
-    if (backend == BACKEND_VHOST)
+    if (device == DEVICE_VHOST)
         TRY(open_device("/dev/vhost-net", "vhost_net", &backends->vhost[n], error));
     TRY(open_device("/dev/net/tun", "tun", &backends->device[n], error));
     *tap = (struct ifreq){.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR};
@@ -133,13 +133,13 @@ static void drop_capabilities(enum isolation isolation)
 
 int taps_open(struct backends *backends, const struct io_case *what, struct error *error)
 {
-    enum backend backend = what->workload->backend;
+    enum device device = what->workload->device;
     enum isolation isolation;
     struct ifreq tap;
 
-    TRY(isolate(backend != BACKEND_USER, &isolation, error));
-    for (uint32_t i = 0; backend != BACKEND_USER && i < what->vcpus; i++) {
-        TRY(add_tap(backends, backend, i, &tap, error));
+    TRY(isolate(device != DEVICE_USER, &isolation, error));
+    for (uint32_t i = 0; device != DEVICE_USER && i < what->vcpus; i++) {
+        TRY(add_tap(backends, device, i, &tap, error));
         if (!give_addresses(tap, i))
             return refuse("tap", error);
     }
@@ -148,14 +148,14 @@ int taps_open(struct backends *backends, const struct io_case *what, struct erro
     return STATUS_OK;
 }
 
-int bridge_open(struct backends *backends, enum backend backend, struct error *error)
+int bridge_open(struct backends *backends, enum device device, struct error *error)
 {
     enum isolation isolation;
     struct ifreq tap;
 
     TRY(isolate(true, &isolation, error));
-    if (backend != BACKEND_USER) {
-        TRY(add_tap(backends, backend, 0, &tap, error));
+    if (device != DEVICE_USER) {
+        TRY(add_tap(backends, device, 0, &tap, error));
         TRY(add_bridge(tap, error));
     }
     drop_capabilities(isolation);

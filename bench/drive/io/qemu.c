@@ -86,16 +86,16 @@ void qemu_add_backend(struct texts *words, const struct io_case *what,
                       const struct backends *backends, uint32_t n)
 {
     static const uint8_t network[] = {IO_NETWORK};
-    enum backend backend = what->workload->backend;
-    if (backend == BACKEND_DISK)
+    enum device device = what->workload->device;
+    if (device == DEVICE_DISK)
         qemu_option(words, "-drive",
                     "if=none,id=b%u,format=raw,file=/proc/self/fd/"
                     "%d,file.locking=off,cache=unsafe,werror=report,rerror=report",
                     n, backends->device[n]);
-    else if (backend == BACKEND_USER)
+    else if (device == DEVICE_USER)
         qemu_option(words, "-netdev", "user,id=b%u,ipv6=off,net=%u.%u.%u.0/24", n, network[0],
                     network[1], n);
-    else if (backend == BACKEND_TAP)
+    else if (device == DEVICE_TAP)
         qemu_option(words, "-netdev", "tap,id=b%u,fd=%d,vhost=off", n, backends->device[n]);
     else /* forced, because our own guest polls and so has no MSI-X */
         qemu_option(words, "-netdev", "tap,id=b%u,fd=%d,vhost=on,vhostforce=on,vhostfd=%d", n,
@@ -107,7 +107,7 @@ static void add_device(struct texts *words, const struct io_case *what,
 {
     qemu_add_backend(words, what, backends, n);
     qemu_option(words, "-device", "%s=b%u,addr=%x,disable-modern=on,romfile=,ioeventfd=%s",
-                what->workload->backend == BACKEND_DISK
+                what->workload->device == DEVICE_DISK
                     ? "virtio-blk-pci,num-queues=1,queue-size=256,drive"
                     : "virtio-net-pci,netdev",
                 n, IO_FIRST_SLOT + n, what->ioeventfd ? "on" : "off");
@@ -189,6 +189,7 @@ int qemu_check_alive(const struct qemu *qemu, struct error *error)
 int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error *error)
 {
     static const char *const troubles[] = {
+        [IO_BAD_QUEUE] = "was given a virtio queue whose length is not 256, 512 or 1024",
         [IO_NO_DEVICE] = "found no legacy virtio device",
         [IO_DEVICE_ERROR] = "got an I/O error; check the space in the temporary folder",
         [IO_BAD_DATA] = "read wrong data",

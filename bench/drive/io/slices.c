@@ -105,7 +105,7 @@ int io_launch(struct source *source, struct launch *launch, struct error *error)
     struct subject *subject = source->subjects.items[0];
     const struct session *session = launch->session;
     struct vm vm = {.what = &self->what,
-                    .network = self->what.workload->backend != BACKEND_DISK,
+                    .network = self->what.workload->device != DEVICE_DISK,
                     .tsc_hz = session->setting.host.tsc_hz};
     struct pinning pinning = cpus_divide(&session->setting.host, vm.what->vcpus);
     if (vm.network)

@@ -33,6 +33,7 @@ static const struct column columns[] = {
     NUMBER("new_boots", NULL),
     TEXT("state", NULL),
     TEXT("on_top_of", NULL),
+    TEXT("reach", NULL),
     {0},
 };
 
@@ -183,6 +184,7 @@ static void build(struct document *document)
                      ? "The recorded host state is the same on both sides."
                      : "These files record no host state.");
     note_tests(document);
+    note_rows_without_vm(document);
     note_rows(document);
     json_decref(rows);
     json_decref(metrics);

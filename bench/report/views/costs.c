@@ -2,9 +2,11 @@
 #include "bench/report/views/costs.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/result/metric.h"
+#include "host-vmm/base/list.h"
 
 const struct chart cost_chart = {"cost", "Cost in cycles"};
 
@@ -90,6 +92,12 @@ json_t *cost_rows(const json_t *rows)
         json_array_append_new(shown, copy);
     }
     return shown;
+}
+
+bool is_without_vm(const json_t *row)
+{
+    return text_is(row, "site", "vmm") &&
+           (text_is(row, "reach", "none") || text_is(row, "reach", "syscall"));
 }
 
 json_t *named_rows(const json_t *rows)
@@ -259,6 +267,22 @@ static void note_method(struct document *document)
                  "those of all rounds.");
 }
 
+void note_rows_without_vm(struct document *document)
+{
+    struct texts exits = {0};
+
+    FOR_EACH(row, record_rows(document->record)) {
+        if (is_without_vm(row))
+            texts_add_once(&exits, get_text(row, "exit"));
+    }
+    if (exits.count)
+        ADD_TEXT(document->notes,
+                 "%s: this is no VM exit. What ran just before a sequence changes its cost, by up "
+                 "to 2.5 times.",
+                 texts_join(&exits, ", "));
+    free(exits.items);
+}
+
 void add_cost_notes(struct document *document)
 {
     const json_t *record = document->record;
@@ -271,6 +295,7 @@ void add_cost_notes(struct document *document)
         }
     }
     note_method(document);
+    note_rows_without_vm(document);
     if (iterations > 0 && isfinite(user_exits + runs))
         ADD_TEXT(document->notes,
                  "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.",

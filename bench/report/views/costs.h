@@ -38,6 +38,8 @@ json_t *cost_rows(const json_t *rows);
 /* Copies of the rows with a "name" that tells each from the others in a table of mixed ones. */
 json_t *named_rows(const json_t *rows);
 
+/* Whether the row was measured in a plain process. */
+bool is_without_vm(const json_t *row);
 /* Adds to what is said beside a row. */
 void add_aside(json_t *row, const char *text);
 /* Says beside a row that it was measured on top of the kernel's barrier, if it was. */
@@ -53,3 +55,4 @@ void add_versus_table(struct document *document, const json_t *rows);
 
 /* What the intervals rest on and what ran, then each row's remarks. */
 void add_cost_notes(struct document *document);
+void note_rows_without_vm(struct document *document);

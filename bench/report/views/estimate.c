@@ -27,6 +27,7 @@ static const struct column columns[] = {
     TEXT("cost_from", NULL),
     TEXT("lower_bound", NULL),
     TEXT("exceeds_vcpus", NULL),
+    TEXT("rough", NULL),
     {0},
 };
 
@@ -49,6 +50,8 @@ static json_t *marked(json_t *rows)
     FOR_EACH(row, rows) {
         if (get_flag(row, "lower_bound"))
             add_aside(row, "a lower bound");
+        if (get_flag(row, "rough"))
+            add_aside(row, "rough: from a cost with no VM");
         if (get_flag(row, "exceeds_vcpus"))
             add_aside(row, "more than its vCPUs could spend");
     }

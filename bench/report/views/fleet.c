@@ -30,6 +30,7 @@ static const struct column columns[] = {
     VALUE("vmm_cost", NULL),
     COST_CLEAN,
     TEXT("options", NULL),
+    TEXT("reach", NULL),
     {0},
 };
 
@@ -180,6 +181,7 @@ static void build_fleet(struct document *document)
     document->one_scale = true;
     ADD_TEXT(document->notes, "Groups are never pooled. Intervals are 95%%, across the n results "
                               "of a row; a lone result keeps its own.");
+    note_rows_without_vm(document);
     note_rows(document);
 }
 

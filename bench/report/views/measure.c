@@ -14,6 +14,7 @@ static const struct column columns[] = {
     COST_STATES,
     NUMBER("counts.vm_exits", NULL),
     NUMBER("counts.msr_writes", NULL),
+    TEXT("reach", NULL),
     {0},
 };
 
@@ -41,13 +42,25 @@ static void add_exit(struct document *document, const json_t *group)
                                            {0}};
     const json_t *first = json_array_get(group, 0);
     const char *exit = get_text(first, "exit");
-    add_cost_tables(document, keep("Exit %s, site %s", exit, get_text(first, "site")), columns,
-                    group);
+    const char *title = keep("Exit %s, site %s", exit, get_text(first, "site"));
+
+    if (is_without_vm(first))
+        title = keep("Exit %s (no VM exit), site %s", exit, get_text(first, "site"));
+    add_cost_tables(document, title, columns, group);
     add_side_table(document, group, toggle, new_text("%s: when the toggle pays", exit));
     FOR_EACH(row, group) {
         if (get_field(row, "steps") && row_is_ok(row))
             add_steps(document, row);
     }
+}
+
+static bool any_has_vm(const json_t *rows)
+{
+    FOR_EACH(row, rows) {
+        if (!is_without_vm(row))
+            return true;
+    }
+    return !json_array_size(rows);
 }
 
 static void build(struct document *document)
@@ -56,14 +69,19 @@ static void build(struct document *document)
     const char *exit;
     /* The rows that are free of the kernel's barrier lead. */
     add_clean_table(document, record_rows(document->record));
-    if (get_field(groups, "cancelled"))
-        add_exit(document, get_field(groups, "cancelled"));
     json_object_foreach(groups, exit, group) {
-        if (!same_text(exit, "cancelled"))
+        if (text_is(json_array_get(group, 0), "reach", "kvm-run"))
+            add_exit(document, group);
+    }
+    json_object_foreach(groups, exit, group) {
+        if (!text_is(json_array_get(group, 0), "reach", "kvm-run"))
             add_exit(document, group);
     }
     json_decref(groups);
     add_cost_notes(document);
+    if (any_has_vm(record_rows(document->record)))
+        return;
+    document->title = "exitbench: cost of each mitigation with no VM, in TSC cycles";
 }
 
 VIEW(measure, "measure", "exitbench: cost per VM exit, in TSC cycles", columns, build);

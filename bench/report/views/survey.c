@@ -19,7 +19,10 @@ static json_t *explained(const json_t *rows, const char *key)
         const char *aside = get_text(row, row_is_ok(row) ? "note" : "reason");
         if (aside[0])
             SET_TEXT(copy, "summary", "%s. %s: %s", get_text(row, "summary"),
-                     row_is_ok(row) ? "Note" : "UNAVAILABLE", aside);
+                     row_is_ok(row)                     ? "Note"
+                     : text_is(row, "status", "failed") ? "FAILED"
+                                                        : "UNAVAILABLE",
+                     aside);
         FOR_EACH(step, get_field(row, "steps")) {
             SET_TEXT(copy, "summary", "%s%s %s", get_text(copy, "summary"),
                      step_index ? "," : ". Steps:", get_text(step, "name"));
@@ -37,7 +40,21 @@ static void build_list(struct document *document)
         TEXT("exit", "exit"), TEXT("reaches", "reaches"), PROSE("summary", "what it is"), {0}};
     static const struct column mitigations[] = {
         TEXT("mitigation", "mitigation"), PROSE("summary", "what it is"), {0}};
-    document_add_table(document, NULL, exits, explained(record_rows(document->record), "exit"));
+    json_t *rows = json_array();
+    struct texts need_kvm = {0};
+
+    FOR_EACH(row, record_rows(document->record)) {
+        bool lacks_kvm = get_field(document->record, "host.kvm_unavailable") && !row_is_ok(row);
+        if (lacks_kvm && get_field(row, "exit"))
+            PUSH(need_kvm, get_text(row, "exit"));
+        else
+            json_array_append(rows, row);
+    }
+    struct table *table = document_add_table(document, NULL, exits, explained(rows, "exit"));
+    if (need_kvm.count)
+        table->footer = keep("UNAVAILABLE without KVM: %s", texts_join(&need_kvm, ", "));
+    free(need_kvm.items);
+    json_decref(rows);
     document_add_table(document, NULL, mitigations,
                        explained(record_rows(document->record), "mitigation"));
 }

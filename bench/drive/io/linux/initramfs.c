@@ -61,6 +61,15 @@ static int add_file(struct archive *archive, const char *name, const char *path,
     return STATUS_OK;
 }
 
+/* glibc loads it only when a thread is cancelled, as iperf3 does from 3.16, so it is not listed. */
+static int add_unwinder(struct archive *archive, const char *libc, struct error *error)
+{
+    const char *path = keep("%.*s/libgcc_s.so.1", (int)(strrchr(libc, '/') - libc), libc);
+
+    return access(path, R_OK) == 0 ? add_file(archive, "lib/libgcc_s.so.1", path, error)
+                                   : STATUS_OK;
+}
+
 /*
  * The loader lists "NAME => PATH (ADDRESS)", and itself as "PATH (ADDRESS)". A static program lists
  * nothing.
@@ -86,6 +95,8 @@ static int add_libraries(struct archive *archive, const char *program, struct er
         if (path[0] == '/')
             TRY(add_file(archive, name[0] == '/' ? keep("%s", name + 1) : keep("lib/%s", name),
                          path, error));
+        if (same_text(name, "libc.so.6"))
+            TRY(add_unwinder(archive, path, error));
     }
     return STATUS_OK;
 }
@@ -147,7 +158,7 @@ static int add_contents(struct archive *archive, const struct texts *drivers, co
 int initramfs_provide(struct linux_guest *guest, const struct workload *workload,
                       struct error *error)
 {
-    bool for_disk = workload->backend == BACKEND_DISK;
+    bool for_disk = workload->device == DEVICE_DISK;
     int *fd = for_disk ? &guest->for_disk : &guest->for_network;
 
     if (*fd)

@@ -22,7 +22,7 @@ struct run {
 
 static bool is_disk(const struct io_case *what)
 {
-    return what->workload->backend == BACKEND_DISK;
+    return what->workload->device == DEVICE_DISK;
 }
 
 double linux_least_seconds(const struct io_case *what, uint32_t cells)

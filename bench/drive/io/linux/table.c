@@ -10,14 +10,14 @@
 enum { FEW_LAUNCHES = 3 };
 
 static const struct workload workloads[] = {
-    {"tcp-user", "tcp", BACKEND_USER},
-    {"udp-user", "udp", BACKEND_USER},
-    {"tcp-bridge", "tcp", BACKEND_TAP},
-    {"udp-bridge", "udp", BACKEND_TAP},
-    {"tcp-vhost", "tcp", BACKEND_VHOST},
-    {"udp-vhost", "udp", BACKEND_VHOST},
-    {"fio-randread", "randread", BACKEND_DISK},
-    {"fio-randwrite", "randwrite", BACKEND_DISK},
+    {"tcp-user", "tcp", DEVICE_USER},
+    {"udp-user", "udp", DEVICE_USER},
+    {"tcp-bridge", "tcp", DEVICE_TAP},
+    {"udp-bridge", "udp", DEVICE_TAP},
+    {"tcp-vhost", "tcp", DEVICE_VHOST},
+    {"udp-vhost", "udp", DEVICE_VHOST},
+    {"fio-randread", "randread", DEVICE_DISK},
+    {"fio-randwrite", "randwrite", DEVICE_DISK},
     {0},
 };
 
@@ -25,28 +25,28 @@ static int try_network(void *argument, struct error *error)
 {
     struct backends backends;
 
-    return bridge_open(&backends, *(enum backend *)argument, error);
+    return bridge_open(&backends, *(enum device *)argument, error);
 }
 
 static int check_networks(const struct io_job *job, struct error *error)
 {
-    bool tried[BACKEND_VHOST + 1] = {[BACKEND_DISK] = true};
+    bool tried[DEVICE_VHOST + 1] = {[DEVICE_DISK] = true};
 
     for (size_t i = 0; i < job->count; i++) {
         const struct workload *workload = job->cases[i].what.workload;
-        enum backend backend = workload->backend;
+        enum device device = workload->device;
         struct child trial = {.what = "the trial of the network",
                               .job = try_network,
-                              .argument = &backend,
+                              .argument = &device,
                               .patience = job->session->setting.host.patience};
-        int status = tried[backend] ? STATUS_OK : child_run(&trial, error);
+        int status = tried[device] ? STATUS_OK : child_run(&trial, error);
 
         if (status == STATUS_INTERRUPTED)
             return status;
         if (status)
             return FAIL(error, status, "%s cannot run: %s, or choose other rows with --workload",
                         workload->name, error->text);
-        tried[backend] = true;
+        tried[device] = true;
     }
     return STATUS_OK;
 }
@@ -71,7 +71,7 @@ static int check(struct io_job *job, struct error *error)
 static void open_source(struct io_job *job, struct source *source, const struct io_case *what)
 {
     const char *streams =
-        what->workload->backend == BACKEND_DISK ? "" : keep("%ustr/", what->streams);
+        what->workload->device == DEVICE_DISK ? "" : keep("%ustr/", what->streams);
 
     source->label = keep("%s/%uvcpu/%s%s", what->workload->name, what->vcpus, streams,
                          what->ioeventfd ? "evfd" : "no-evfd");
@@ -82,9 +82,9 @@ static void open_source(struct io_job *job, struct source *source, const struct 
     struct subject *subject = io_open_rows(job->session, source, what);
     subject->derive = linux_derive;
     for (size_t i = 0; i < job->session->plan.count; i++) {
-        subject->rows[i]->unit = what->workload->backend == BACKEND_DISK ? "IOPS" : "bit/s";
+        subject->rows[i]->unit = what->workload->device == DEVICE_DISK ? "IOPS" : "bit/s";
         subject->rows[i]->streams = what->streams;
-        if (what->workload->backend != BACKEND_DISK)
+        if (what->workload->device != DEVICE_DISK)
             subject->rows[i]->key.depth = NAN;
     }
 }

@@ -85,8 +85,8 @@ static int open_backend(struct linux_vm *vm, struct error *error)
 {
     const size_t size = LINUX_DISK_MIB << 20;
 
-    if (vm->what->workload->backend != BACKEND_DISK) {
-        TRY(bridge_open(&vm->backends, vm->what->workload->backend, error));
+    if (vm->what->workload->device != DEVICE_DISK) {
+        TRY(bridge_open(&vm->backends, vm->what->workload->device, error));
         return start_receiver(error);
     }
     TRY(inherited_file(NULL, size, &vm->backends.device[0], error));
@@ -100,7 +100,7 @@ static int start_qemu(struct linux_vm *vm, int guests_end, struct error *error)
 {
     const struct io_case *what = vm->what;
     const struct linux_guest *guest = what->linux_guest;
-    bool is_disk = what->workload->backend == BACKEND_DISK;
+    bool is_disk = what->workload->device == DEVICE_DISK;
     struct texts line = qemu_command(what), *words = &line;
 
     qemu_option(words, "-machine", "%s,smm=off", what->machine);
@@ -140,7 +140,7 @@ int linux_vm_boot(struct linux_vm *vm, const struct launch *launch, struct error
     TRY(linux_vm_do(vm, "", error));
     TRY(qemu_check_library(&vm->preload, error));
     vcpus_pin(&vm->preload, &pinning);
-    if (vm->what->workload->backend == BACKEND_DISK)
+    if (vm->what->workload->device == DEVICE_DISK)
         return STATUS_OK;
     return linux_vm_do(vm,
                        keep("sysctl -qw net.ipv6.conf.all.disable_ipv6=1; ip address add "

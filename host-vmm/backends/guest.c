@@ -1,0 +1,243 @@
+/*
+ * The back end that is our own guest, making one kind of exit. The host holds the clock if the
+ * mitigation runs in the VMM, and the guest then exits without pause. Otherwise the guest holds it.
+ */
+#include <string.h>
+
+#include "guest/shared/random.h"
+#include "host-vmm/base/child.h"
+#include "host-vmm/sites/rig.h"
+
+enum { MAX_GUESTS = 8 };
+
+struct guest {
+    struct machine machine;
+    uint32_t entries[ARENA_SLOTS];
+    uint64_t tsc_offset;
+};
+
+/* The first is shared by all sequences, and each guest configuration has one of its own. */
+struct guests {
+    const struct abi_exit *exit;
+    struct guest all[MAX_GUESTS], *of_cell[ARENA_SLOTS];
+    size_t count;
+    bool counts_exits;
+};
+
+static void list(const struct image *image, struct exit_types *exits)
+{
+    for (size_t i = 0; i < image->exit_count; i++) {
+        const struct abi_exit *own = &image->exits[i];
+        struct exit_type exit = {.name = keep("%s", own->name),
+                                 .summary = keep("%s", own->summary),
+                                 .aliases = keep("%s", own->aliases),
+                                 .exitless = or_else(keep("%s", own->exitless), NULL),
+                                 .reach = REACH_USER_EXIT,
+                                 .traits = own->traits,
+                                 .index = i};
+
+        if (own->kind == EXIT_KIND_NONE) {
+            exit.reach = REACH_NONE;
+            exit.needs = OFFERS_NO_EXIT;
+        } else if (!exit_reaches_userspace(own)) {
+            exit.reach = REACH_KERNEL_EXIT;
+            exit.needs = OFFERS_KERNEL_EXITS;
+        }
+        exit.expected =
+            (struct expectation){.planned = true,
+                                 .user_exits = exit.reach == REACH_USER_EXIT,
+                                 .kvm_exits = exit.reach != REACH_NONE && !exit.exitless};
+        PUSH(*exits, exit);
+    }
+}
+
+static int add_peer(const struct rig *rig, struct machine *machine, struct error *error)
+{
+    const struct guests *guests = rig->state;
+    int cpu = cpu_for_peer(&rig->setting->host, rig->cpu);
+
+    if (cpu < 0)
+        return FAIL(error, STATUS_UNAVAILABLE, "its second vCPU needs a second CPU");
+    /* Each further VM would bring one more thread that spins on that CPU. */
+    if (guests->count > 1 && rig->exit->traits & EXIT_PEER_TURNS)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "it cannot share a run with a guest configuration; leave those out");
+    return machine_add_peer(machine, cpu, error);
+}
+
+static int add_guest(struct rig *rig, const struct guest_config *config, struct error *error)
+{
+    struct guests *guests = rig->state;
+
+    if (guests->count == MAX_GUESTS)
+        return FAIL(error, STATUS_FAILED,
+                    "more than %d guest configurations in one run; measure fewer at once",
+                    MAX_GUESTS);
+    struct guest *guest = &guests->all[guests->count++];
+    TRY(machine_open(&guest->machine, &rig->setting->image, guests->exit->facilities, config,
+                     error));
+    if (guests->exit->peer)
+        TRY(add_peer(rig, &guest->machine, error));
+    TRY(machine_prepare(&guest->machine, guests->exit, error));
+    guest->tsc_offset = tsc_offset(&guest->machine);
+    child_alive();
+    return STATUS_OK;
+}
+
+static int open_guests(struct rig *rig, struct error *error)
+{
+    const char *module = rig->setting->host.module;
+    struct guests *guests = allocate(1, sizeof(*guests));
+    struct machine *shared = &guests->all[0].machine;
+
+    rig->state = guests;
+    guests->exit = &rig->setting->image.exits[rig->exit->index];
+    /* A software KVM handles many of the guest's exits inside one of its own. */
+    guests->counts_exits = same_text(module, "vmx") || same_text(module, "svm");
+    TRY(add_guest(rig, rig->config, error));
+    for (uint32_t cell = 0; cell < rig->cell_count; cell++) {
+        guests->of_cell[cell] = &guests->all[0];
+        if (rig->in_play[cell] && rig->own_guest[cell]) {
+            guests->of_cell[cell] = &guests->all[guests->count];
+            TRY(add_guest(rig, &rig->cells[cell].config, error));
+        }
+    }
+    if (rig->exit->reach != REACH_USER_EXIT || rig->setting->site->offers & OFFERS_GUEST_CPU)
+        return STATUS_OK;
+    machine_post(shared, COMMAND_STREAM, guests->exit);
+    return rig_open_loop(rig, hot_loop_on(shared, exit_shape(shared->vcpu.run, guests->exit)),
+                         error);
+}
+
+static int move(struct rig *rig, struct error *error)
+{
+    struct guests *guests = rig->state;
+    uint64_t seed = random_next(&rig->random);
+
+    for (struct guest *guest = guests->all; guest < guests->all + guests->count; guest++) {
+        /* Every guest gets the same placement, so that it cancels between two of them. */
+        uint64_t placement = seed;
+        TRY(stage_fill(guest->machine.ram + rig->setting->image.note.arena, rig->cells,
+                       rig->cell_count, &placement, guest->entries, error));
+    }
+    return STATUS_OK;
+}
+
+static int idle(struct rig *rig, struct error *error)
+{
+    struct guests *guests = rig->state;
+
+    if (rig->loop.code)
+        return STATUS_OK;
+    return machine_command(&guests->all[0].machine, COMMAND_NOTHING, NULL, error);
+}
+
+static int time_in_guest(struct rig *rig, struct turn turn, struct stamp *stamps, uint64_t *runs,
+                         struct error *error)
+{
+    struct guests *guests = rig->state;
+    struct guest *guest = guests->of_cell[turn.cell];
+    struct machine *machine = &guest->machine;
+    bool times_probe = turn.direct && rig->cells[turn.cell].probe_code.size;
+    size_t slot = times_probe ? rig->cell_count : turn.cell;
+    uint64_t interruptions = machine->interruptions;
+
+    machine->mailbox->entry = guest->entries[slot];
+    machine->mailbox->runs[slot] = 0;
+    TRY(machine_command(machine, turn.direct ? COMMAND_DIRECT : COMMAND_BLOCK, guests->exit,
+                        error));
+    *runs = machine->mailbox->runs[slot];
+    memcpy(stamps, machine->mailbox->stamps, sizeof(machine->mailbox->stamps));
+    /* The guest cannot tell which sample was hit, so the whole block goes. */
+    if (machine->interruptions != interruptions || sched_getcpu() != rig->cpu)
+        for (size_t i = 0; i < BLOCK_EXITS; i++)
+            stamps[i].interrupted = 1;
+    return STATUS_OK;
+}
+
+static struct counts read_counters(const struct guests *guests, const struct machine *machine)
+{
+    return (struct counts){.iterations = machine->mailbox->iterations,
+                           .user_exits = machine->user_exits,
+                           .interrupts = machine->mailbox->interrupts,
+                           .peer_turns = machine->mailbox->peer_turns,
+                           .kvm_exits =
+                               guests->counts_exits ? counted(&machine->vcpu, STAT_EXITS) : 0};
+}
+
+/* Here and not only after the launch, so that a trial finds a KVM that loses them. */
+static int check_answers(const struct abi_exit *exit, const struct counts *counts,
+                         struct error *error)
+{
+    if (counts->interrupts != (exit->traits & EXIT_INTERRUPTS ? BLOCK_EXITS : 0))
+        return FAIL(error, STATUS_FAILED, "the counts disagree: %d iterations took %lu interrupts",
+                    BLOCK_EXITS, counts->interrupts);
+    if (counts->peer_turns != (exit->traits & EXIT_PEER_TURNS ? BLOCK_EXITS : 0))
+        return FAIL(error, STATUS_FAILED,
+                    "the counts disagree: in %d iterations the second vCPU took %lu turns",
+                    BLOCK_EXITS, counts->peer_turns);
+    return STATUS_OK;
+}
+
+static int block(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
+                 struct error *error)
+{
+    struct guests *guests = rig->state;
+    struct machine *machine = &guests->of_cell[turn.cell]->machine;
+    struct counts before = read_counters(guests, machine);
+
+    if (rig->loop.code && !rig->own_guest[turn.cell]) {
+        uint32_t exits = rig_run_loop(rig, turn, stamps, &counts->runs);
+        machine->user_exits += exits;
+        TRY(hot_loop_check(&rig->loop, machine, exits, error));
+    } else {
+        TRY(time_in_guest(rig, turn, stamps, &counts->runs, error));
+    }
+    if (machine->event >= 0 && counted_events(machine) != BLOCK_EXITS)
+        return FAIL(error, STATUS_FAILED,
+                    "the counts disagree: the eventfd was not signalled once for each iteration");
+    struct counts after = read_counters(guests, machine);
+    counts->iterations = after.iterations - before.iterations;
+    counts->user_exits = after.user_exits - before.user_exits;
+    counts->kvm_exits = after.kvm_exits - before.kvm_exits;
+    counts->interrupts = after.interrupts - before.interrupts;
+    counts->peer_turns = after.peer_turns - before.peer_turns;
+    if (rig->exit->reach == REACH_USER_EXIT && !counts->user_exits)
+        return FAIL(error, STATUS_UNAVAILABLE, "this KVM does not pass it to userspace");
+    return check_answers(guests->exit, counts, error);
+}
+
+/* Fails unless the guest stands at the end of a block, as the host's count says. */
+static int stop_exiting(struct machine *machine, const struct abi_exit *exit, struct error *error)
+{
+    uint64_t seen = machine->user_exits;
+
+    machine->mailbox->stop = 1;
+    TRY(machine_resume(machine, exit, error));
+    if (machine->user_exits != seen)
+        return FAIL(
+            error, STATUS_FAILED,
+            "the counts disagree: the guest had %lu exits left when the host had seen them all",
+            machine->user_exits - seen);
+    return STATUS_OK;
+}
+
+static int close_guests(struct rig *rig, struct error *error)
+{
+    struct guests *guests = rig->state;
+    size_t first_with_clock = 0;
+
+    if (rig->loop.code) {
+        TRY(stop_exiting(&guests->all[0].machine, guests->exit, error));
+        first_with_clock = 1;
+    }
+    for (size_t i = first_with_clock; i < guests->count; i++)
+        if (tsc_offset(&guests->all[i].machine) != guests->all[i].tsc_offset)
+            return FAIL(error, STATUS_FAILED,
+                        "KVM moved the guest's TSC during the run, as it does when the host's is "
+                        "unstable; see the doctor command");
+    return STATUS_OK;
+}
+
+BACKEND(.needs_kvm = true, .list = list, .open = open_guests, .block = block, .move = move,
+        .idle = idle, .close = close_guests);

@@ -1,0 +1,53 @@
+/* The back end with no VM: the mitigation follows a system call, or nothing but itself. */
+#include <unistd.h>
+
+#include "host-vmm/sites/rig.h"
+
+static void list(const struct image *image, struct exit_types *exits)
+{
+    struct exit_type exit = {.needs = OFFERS_NO_GUEST, .expected.planned = true};
+
+    (void)image;
+    exit.name = "syscall";
+    exit.summary = "no VM: getppid, a system call that does nearly nothing";
+    exit.reach = REACH_SYSCALL;
+    PUSH(*exits, exit);
+    exit.name = "back-to-back";
+    exit.summary = "no VM: the sequence alone, in a loop";
+    exit.reach = REACH_NONE;
+    PUSH(*exits, exit);
+}
+
+/* A run that also has real exits may have chosen that route, which needs a vCPU to call. */
+static bool takes_kvm_route(const struct rig *rig)
+{
+    for (uint32_t cell = 0; cell < rig->cell_count; cell++)
+        if (rig->in_play[cell] && rig->cells[cell].route.kind == ROUTE_KVM)
+            return true;
+    return false;
+}
+
+static int open_loop(struct rig *rig, struct error *error)
+{
+    struct machine machine = {.vcpu.fd = -1};
+    struct hot_loop loop = {.code = &hot_nothing, .block.shape.answer = getppid()};
+
+    if (rig->exit->reach == REACH_SYSCALL)
+        loop.code = &hot_getppid;
+    if (takes_kvm_route(rig))
+        TRY(machine_open(&machine, &rig->setting->image, 0, NULL, error));
+    loop.block.vcpu = machine.vcpu.fd;
+    return rig_open_loop(rig, loop, error);
+}
+
+static int block(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
+                 struct error *error)
+{
+    counts->iterations = rig_run_loop(rig, turn, stamps, &counts->runs);
+    if (counts->iterations != BLOCK_EXITS)
+        return FAIL(error, STATUS_FAILED, "getppid gave %d, which is not the parent's id",
+                    rig->loop.block.result);
+    return STATUS_OK;
+}
+
+BACKEND(.list = list, .open = open_loop, .block = block);

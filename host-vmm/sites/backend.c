@@ -1,0 +1,52 @@
+/* Lists the exits of the registered back ends, and finds one by name. */
+#include "host-vmm/sites/backend.h"
+
+#include <string.h>
+
+#include "host-vmm/base/text.h"
+
+REGISTRY(struct backend, backends);
+
+struct exit_types exit_types_list(const struct image *image)
+{
+    struct exit_types exits = {0};
+
+    for (const struct backend *const *backend = backends_start; backend < backends_end; backend++) {
+        size_t first = exits.count;
+        (*backend)->list(image, &exits);
+        for (size_t i = first; i < exits.count; i++)
+            exits.items[i].backend = *backend;
+    }
+    return exits;
+}
+
+static bool same_but_for_underscores(const char *typed, const char *name)
+{
+    for (; *typed && (*typed == *name || (*typed == '_' && *name == '-')); typed++)
+        name++;
+    return !*typed && !*name;
+}
+
+bool exit_is_named(const struct exit_type *exit, const char *name)
+{
+    const char *aliases = keep(" %s ", or_else(exit->aliases, ""));
+    bool is_alias = strstr(aliases, keep(" %s ", name)) || strstr(aliases, keep(":%s ", name));
+
+    return (name[0] && is_alias) || same_but_for_underscores(name, exit->name);
+}
+
+int exit_find(const struct exit_types *exits, const char *name, const struct exit_type **found,
+              struct error *error)
+{
+    struct suggestion nearest = {0};
+
+    EACH(exit, *exits) {
+        *found = &exits->items[exit_at];
+        if (exit_is_named(&exit, name))
+            return STATUS_OK;
+        suggest(&nearest, name, exit.name);
+    }
+    return FAIL(error, STATUS_USAGE,
+                "unknown exit '%s'; did you mean '%s'? The list command shows them all", name,
+                nearest.name);
+}

@@ -1,0 +1,55 @@
+/*
+ * A back end makes the events that a mitigation follows: a guest's exits, a cancelled KVM_RUN or a
+ * system call. Each is one file in host-vmm/backends, which ends in BACKEND().
+ */
+#pragma once
+
+#include "guest/shared/ledger.h"
+#include "guest/shared/reach.h"
+#include "host-vmm/base/list.h"
+#include "host-vmm/image/image.h"
+
+/* Something that --exit can name. */
+struct exit_type {
+    const char *name, *summary;
+    const char *aliases;  /* kvm-unit-tests' names, with spaces between; or NULL */
+    const char *exitless; /* when it makes no exit, or NULL if it always makes one */
+    const struct backend *backend;
+    enum reach reach;
+    uint32_t needs;              /* what a site must offer for a mitigation to run on it */
+    struct expectation expected; /* what its counts must come to */
+    uint32_t traits;             /* enum abi_exit_trait */
+    size_t index;                /* for the back end's own use */
+};
+
+struct exit_types {
+    struct exit_type *items;
+    size_t count;
+};
+
+struct rig;
+
+/* All but list() run in a launch's own process. See rig.h for their order. */
+struct backend {
+    bool needs_kvm;
+    void (*list)(const struct image *image, struct exit_types *exits);
+    int (*open)(struct rig *rig, struct error *error);
+    int (*block)(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
+                 struct error *error);
+    /* These may be NULL: */
+    int (*move)(struct rig *rig, struct error *error);
+    int (*idle)(struct rig *rig, struct error *error);
+    int (*close)(struct rig *rig, struct error *error);
+};
+
+#define BACKEND(...)                                                                               \
+    static const struct backend backend = {__VA_ARGS__};                                           \
+    REGISTER(struct backend, backends, backend)
+
+/* The exits of every back end. The caller frees the array. */
+struct exit_types exit_types_list(const struct image *image);
+/* By its own name, or one of kvm-unit-tests', where pci-mem and pci-io each name several. */
+bool exit_is_named(const struct exit_type *exit, const char *name);
+/* The first of that name. */
+int exit_find(const struct exit_types *exits, const char *name, const struct exit_type **found,
+              struct error *error);

@@ -1,0 +1,93 @@
+; The hot loop: an event, a timestamp and the mitigation, for one block. It is copied before it runs.
+; uint32_t loop(struct hot_block *) returns how many events of the expected kind it saw.
+%include "asm/routine.inc"
+%include "host-vmm/offsets.inc"
+
+; An event that does not go as expected jumps to %1, with the system call's answer in EAX.
+%macro EVENT_kvm_run 1
+    mov eax, SYS_ioctl
+    mov edi, [rbx + hot_block.vcpu]
+    mov esi, KVM_RUN
+    xor edx, edx
+    syscall
+    ; One branch for all three checks: after an IBPB each branch is a misprediction.
+    mov ecx, [r13]
+    xor ecx, [rbx + exit_shape.reason]
+    mov edx, [r14]
+    xor edx, [rbx + exit_shape.key_value]
+    or ecx, edx
+    mov edx, [rbx + exit_shape.answer]
+    xor edx, eax
+    or ecx, edx
+    jnz %1
+    mov qword [r15], 0
+%endmacro
+
+%macro EVENT_getppid 1
+    mov eax, SYS_getppid
+    syscall
+    cmp eax, [rbx + exit_shape.answer]
+    jne %1
+%endmacro
+
+%macro EVENT_nothing 1
+%endmacro
+
+; name, event, whether to time the mitigation itself
+%macro HOT_LOOP 3
+align 64, int3
+%1:
+    SAVE_REGISTERS
+    mov rbx, rdi
+    mov r12, [rbx + hot_block.stamps]
+    mov r13, [rbx + hot_block.exit_reason]
+    mov r14, [rbx + exit_shape.key]
+    mov r15, [rbx + exit_shape.reply]
+    xor ebp, ebp
+%%next:
+    EVENT_%2 %%unusual
+    ; Before the mitigation, so that no fence of ours follows it in a round trip.
+    TIMESTAMP
+    mov [r12 + stamp.at], eax
+    mov [r12 + stamp.cpu], ecx
+    mov rdi, [rbx + hot_block.context]
+    mov rsi, [rbx + hot_block.runs]
+    PATCHED_CALL %1_call_end
+%if %3
+    TIMESTAMP
+    mov [r12 + stamp.done], eax
+%endif
+    add r12, stamp_size
+    inc ebp
+    cmp ebp, BLOCK_EXITS
+    jne %%next
+    xor eax, eax
+%%unusual:
+    cmp eax, -EINTR
+    jne %%done
+    mov dword [r12 + stamp.interrupted], 1
+    jmp %%next
+%%done:
+    mov [rbx + hot_block.result], eax
+    mov eax, ebp
+    RESTORE_REGISTERS
+    ret
+%endmacro
+
+; Both loops of an event, and the struct hot_code that describes them.
+%macro HOT_CODE 1
+section .text
+HOT_LOOP trip_%1, %1, 0
+HOT_LOOP direct_%1, %1, 1
+%%end:
+section .rodata align=8
+global hot_%1
+hot_%1:
+    dq trip_%1, %%end - trip_%1
+    dq 0, trip_%1_call_end - trip_%1
+    dq direct_%1 - trip_%1, direct_%1_call_end - trip_%1
+%endmacro
+
+HOT_CODE kvm_run
+HOT_CODE getppid
+HOT_CODE nothing
