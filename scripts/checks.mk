@@ -5,7 +5,7 @@
 # The system's Python, which is the one that has the distribution's pytest and SciPy.
 PYTHON ?= /usr/bin/python3
 JOBS := -j$(shell nproc)
-# Tests marked lab form one group, so that only one emulator runs at a time.
+# The tests that read one boot of a lab form a group, which one worker runs.
 PYTEST = $(PYTHON) -m pytest -n auto --maxprocesses=4 --dist=loadgroup
 SANITISE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-pie
 LIBRARY_SOURCES := $(filter-out bench/main.c,$(HOST_SOURCES))
@@ -23,7 +23,7 @@ test:
 check:
 	@scripts/packages install build lab iso test
 	@$(MAKE) --no-print-directory -s $(JOBS) test-programs
-	@$(PYTEST) -m 'not lab' $(PYTEST_ARGS)
+	@$(PYTEST) -m 'not lab and not slow' $(PYTEST_ARGS)
 
 test-programs: all $(BENCHES) $(UNITS) $(HELPERS) $(FUZZERS)
 

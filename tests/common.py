@@ -28,12 +28,19 @@ EXITLESS = {"mov-from-cr8", "mov-to-cr8", "mov-dr", "toggle-cr0-wp", "toggle-cr4
 KERNEL_EXITS = INTERRUPT_EXITS | MSR_EXITS | EXITLESS | {
     "cpuid", "vmcall", "outl-to-kernel", "inl-from-kernel", "ioeventfd", "ioeventfd-match", "mmio-eventfd",
     "mmio-eventfd-match", "invd", "no-exit"}
+NO_VM_EXITS = {"syscall", "back-to-back"}
 FIGURES = {"cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}
 
-needs_kvm = pytest.mark.skipif(not os.access("/dev/kvm", os.R_OK | os.W_OK), reason="/dev/kvm cannot be opened")
-SOFTWARE_KVM = os.path.exists("/sys/module/kvm_pvm")
+HAS_KVM = os.access("/dev/kvm", os.R_OK | os.W_OK) and os.stat("/dev/kvm").st_rdev == os.makedev(10, 232)
+SOFTWARE_KVM = HAS_KVM and os.path.exists("/sys/module/kvm_pvm")
+needs_kvm = pytest.mark.skipif(not HAS_KVM, reason="/dev/kvm cannot be opened")
 needs_software_kvm = pytest.mark.skipif(not SOFTWARE_KVM, reason="it holds only on the software KVM")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing user or mounting needs root")
+slow = pytest.mark.slow
+# One exit of each back end's loop.
+each_loop = pytest.mark.parametrize("exit", ["syscall", "back-to-back", pytest.param("outl", marks=needs_kvm)])
+# For a test that waits for a hang to be noticed.
+SHORT_WATCHDOG = {"EXITBENCH_WATCHDOG": "0.7"}
 
 
 @dataclass
@@ -81,6 +88,22 @@ def checked(*arguments, **options):
 
 def measure(*arguments, **options):
     return vmm(*QUICK, "--format=json", *arguments, **options)
+
+
+def on_syscall(*arguments, **options):
+    return measure("--exit=syscall", *arguments, **options)
+
+
+def in_mount_namespace(script, *command, **options):
+    if run("unshare", "-rm", "true").status:
+        pytest.skip("it needs a mount namespace, which this user may not create")
+    return run("unshare", "-rm", "sh", "-c", script, *command, **options)
+
+
+def without_kvm(*command, **options):
+    if not HAS_KVM:
+        return run(*command, **options)
+    return in_mount_namespace('mount --bind /dev/null /dev/kvm && exec "$@"', "sh", *command, **options)
 
 
 def assert_exact(row):
@@ -149,6 +172,4 @@ def in_full_folder(folder, *command, **options):
     script = ('mount -t tmpfs -o size=8k none "$0" && echo earlier > "$0/old.json" || exit 88\n'
               'cat /dev/zero > "$0/filler" 2> /dev/null; "$@"; status=$?\n'
               'echo "left: $(ls -A "$0" | xargs) $(cat "$0/old.json")"; exit $status')
-    if run("unshare", "-rm", "true").status:
-        pytest.skip("a full disk is made in a mount namespace, which this user may not create")
-    return run("unshare", "-rm", "sh", "-c", script, folder, *command, **options)
+    return in_mount_namespace(script, folder, *command, **options)

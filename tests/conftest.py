@@ -8,13 +8,13 @@ LAB_SECONDS = 1200
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if OPTIONS.keys() & set(item.fixturenames):
+        for name in OPTIONS.keys() & set(item.fixturenames):
             item.add_marker(pytest.mark.lab)
+            item.add_marker(pytest.mark.xdist_group(name))
         if item.get_closest_marker("lab"):
-            item.add_marker(pytest.mark.xdist_group("emulator"))
             item.add_marker(pytest.mark.timeout(LAB_SECONDS))
-    # The labs take longest, so they start first.
-    items.sort(key=lambda item: not item.get_closest_marker("lab"))
+    # What takes longest starts first, so that the workers finish together.
+    items.sort(key=lambda item: [not item.get_closest_marker(name) for name in ("xdist_group", "lab", "slow")])
 
 
 def lab_fixture(name):

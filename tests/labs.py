@@ -27,7 +27,7 @@ LIBVIRT = ["/usr/sbin/libvirtd", "/usr/bin/virsh", "/usr/share/libvirt/cpu_map",
            *Path("/usr/lib").glob("*/libvirt/connection-driver/libvirt_driver_qemu.so"),
            *Path("/usr/lib").glob("*/qemu/accel-tcg-x86_64.so")]
 OPTIONS = {
-    "amd": ["--qemu", "--append=vmscape=off"],
+    "amd": ["--qemu", "--append=vmscape=off", f"--add={HELPERS}/mini-vmm"],
     "mitigated": counting("mitigated"),
     "patched": ["--append=spectre_v2=off", *counting("patched")],
     "watched": ["--qemu", "--append=vmscape=off", f"--add={HELPERS}/counted-exits.rom",

@@ -1,7 +1,7 @@
 """What only an emulated SVM or VMX host can show."""
 import pytest
 
-from common import EXITLESS, KERNEL_EXITS, PEER_EXITS, USER_EXITS, assert_exact, assert_no_figure
+from common import EXITLESS, KERNEL_EXITS, NO_VM_EXITS, PEER_EXITS, USER_EXITS, assert_exact, assert_no_figure
 from labs import barriers
 
 
@@ -13,16 +13,16 @@ def check_every_exit(step, module):
     assert step.status == 0, step.errors
     assert (step.record["host"]["backend"], step.record["host"]["kvm_module"]) == ("emulated", module)
     assert step.record["functional_only"] and step.record["guest"]["clock"] == "rdtscp"
-    assert {row["exit"] for row in step.rows} == USER_EXITS | KERNEL_EXITS | {"wbinvd"}
+    assert {row["exit"] for row in step.rows} == USER_EXITS | KERNEL_EXITS | NO_VM_EXITS | {"wbinvd"}
     for row in step.rows:
         if row["exit"] in LACKING[module]:
             assert_no_figure(row, "unavailable")
             assert ("second CPU" if row["exit"] in PEER_EXITS else "no TSX_CTRL") in row["reason"]
             continue
-        if row["exit"] not in USER_EXITS and row["site"] == "vmm" and row["mitigation"] != "none":
+        if row["exit"] not in USER_EXITS | NO_VM_EXITS and row["site"] == "vmm" and row["mitigation"] != "none":
             assert_no_figure(row, "not-applicable")
             continue
-        if row["exit"] == "cancelled" and row["site"] == "guest":
+        if row["exit"] in NO_VM_EXITS | {"cancelled"} and row["site"] == "guest":
             assert_no_figure(row, "unavailable")
             continue
         assert_exact(row)
@@ -30,7 +30,7 @@ def check_every_exit(step, module):
             assert (row["counts"]["kvm_exits"], row["counts"]["signal_exits"]) == (0, row["counts"]["iterations"])
         elif row["exit"] in EXITLESS and row["mitigation"] == "none":
             assert ("fewer exits" in row.get("note", "")) == (row["counts"]["kvm_exits"] < row["counts"]["iterations"])
-        elif row["exit"] not in EXITLESS | {"no-exit"}:
+        elif row["exit"] not in EXITLESS | NO_VM_EXITS | {"no-exit"}:
             assert row["counts"]["kvm_exits"] >= row["counts"]["iterations"]
 
 
@@ -92,11 +92,23 @@ def test_vhost_and_four_vcpus_move_checked_data(amd):
     assert amd["interfaces"].out.split() == ["lo"]
 
 
-def test_a_mitigated_baseline_is_announced(amd, mitigated):
+def test_a_kernel_without_the_barrier_is_not_said_to_have_it(amd):
+    assert "on top of" not in amd["exits"].errors
+
+
+def test_wrap_counts_every_exit_of_a_vmm(amd):
+    step = amd["wrap"]
+    totals = {reason: sum(row["counts"]["user_exits"] for row in step.rows if row["exit"] == reason)
+              for reason in ("io", "mmio", "hlt")}
+    assert totals == {"io": 3000, "mmio": 1000, "hlt": 1000}
+    row = step.row(exit="io", mitigation="ibpb")
+    assert row["route"] == "kvm" and row["counts"]["mitigation_runs"] == row["counts"]["user_exits"] > 0
+
+
+def test_a_mitigated_baseline_is_announced(mitigated):
     record = mitigated["mitigated"].record
     assert record["host"]["vulnerabilities"]["vmscape"] == "Mitigation: IBPB before exit to userspace"
     assert any("on top of the kernel's" in text and "vmscape=off" in text for text in record["warnings"])
-    assert "on top of" not in amd["exits"].errors
 
 
 def test_the_kernel_issues_a_barrier_for_each_real_exit_and_for_no_cancelled_one(mitigated):
@@ -151,7 +163,15 @@ def test_a_guest_spec_ctrl_unlike_the_hosts_is_said(intel):
 
 def test_missing_devices_name_their_remedy(mitigated):
     assert "modprobe msr" in mitigated["no-device"].row(mitigation="ibpb")["reason"]
-    mitigated["no-kvm"].refused(77, "/dev/kvm", "kvm_amd")
+    mitigated["no-kvm-outl"].refused(77, "/dev/kvm", "kvm_amd")
+
+
+def test_without_kvm_ibpb_runs_by_prctl_after_a_system_call(mitigated):
+    step = mitigated["no-kvm"]
+    row = step.row(exit="syscall", mitigation="ibpb")
+    assert_exact(row)
+    assert step.status == 77 and "kvm_amd" in step.errors
+    assert row["route"] == "prctl" and "effect_check" in row and "on_top_of" not in row
 
 
 def test_vmx_runs_every_exit_with_exact_counts(intel):
@@ -219,10 +239,17 @@ def test_isolation_allows_for_the_tasks_own_ssbd_and_stibp(retpoline):
     assert step.row(bit="IBRS", direction="guest-to-host")["expected"] == "0x6"
 
 
-def test_inferred_spec_ctrl_is_what_the_register_holds(intel, retpoline):
-    for lab, value in (intel, "0x1"), (retpoline, "0x6"):
-        host = lab["inferred"].record["host"]
-        assert (host["spec_ctrl"], host["spec_ctrl_source"]) == (value, "inferred")
+def check_inferred_spec_ctrl(lab, value):
+    host = lab["inferred"].record["host"]
+    assert (host["spec_ctrl"], host["spec_ctrl_source"]) == (value, "inferred")
+
+
+def test_inferred_spec_ctrl_is_what_the_register_holds_with_eibrs(intel):
+    check_inferred_spec_ctrl(intel, "0x1")
+
+
+def test_inferred_spec_ctrl_is_what_the_register_holds_with_retpolines(retpoline):
+    check_inferred_spec_ctrl(retpoline, "0x6")
 
 
 def test_isolation_finds_a_guest_that_loses_its_value(intel):

@@ -1,12 +1,11 @@
 """Installed copies, the fleet playbook, and the documented commands."""
-import functools
 import json
 import re
 import shutil
 
 import pytest
 
-from common import FIXTURES, HELPERS, QUICK, TOP, VMM, assert_exact, needs_kvm, run, vmm
+from common import FIXTURES, HAS_KVM, HELPERS, QUICK, TOP, VMM, assert_exact, run, slow, vmm
 
 
 @pytest.fixture(scope="module")
@@ -42,22 +41,25 @@ def from_clone(dist, folder):
     return folder / "opt/e/bin/exitbench"
 
 
-@needs_kvm
-@pytest.mark.parametrize("install", [from_binary, from_deb, pytest.param(from_clone, marks=pytest.mark.lab)])
+@slow
+@pytest.mark.parametrize("install", [from_binary, from_deb, from_clone])
 def test_installed_copy_runs(dist, tmp_path, install):
     program = install(dist, tmp_path)
-    assert_exact(run(program, "--mitigation=bhb-long", *QUICK, "--format=json", cwd="/").row(mitigation="bhb-long"))
-    wrapped = run(program, "wrap", "--", HELPERS / "mini-vmm", 2000, cwd="/")
-    assert wrapped.status == 0 and "Reason io" in wrapped.errors
+    done = run(program, "--mitigation=bhb-long", *QUICK, "--format=json", cwd="/")
+    assert_exact(done.row(exit="outl" if HAS_KVM else "syscall", mitigation="bhb-long"))
+    if HAS_KVM:
+        wrapped = run(program, "wrap", "--", HELPERS / "mini-vmm", 2000, cwd="/")
+        assert wrapped.status == 0 and "Reason io" in wrapped.errors
 
 
+@slow
 def test_release_files(dist):
     assert run("sha256sum", "-c", "SHA256SUMS", cwd=dist).status == 0
     assert "INTERP" not in run("readelf", "-l", dist / "exitbench").out
     assert str(TOP).encode() not in (dist / "exitbench").read_bytes()
 
 
-@needs_kvm
+@slow
 def test_playbook_collects_a_result_from_each_host(dist, tmp_path):
     settings = {"exitbench_binary": f"{dist}/exitbench", "exitbench_results": str(tmp_path / "results"),
                 "exitbench_options": "--mitigation=bhb-long,wrmsr-spec-ctrl --time=0.1",
@@ -98,19 +100,26 @@ def documented_commands(page):
     return [line for line in blocks.splitlines() if line.startswith("./vmm")]
 
 
-@functools.cache
-def unavailable():
-    listed = vmm("list", "--format=json").rows + vmm("list", "--site=guest", "--format=json").rows
-    return {row.get("mitigation", row.get("exit")) for row in listed if row["status"] != "ok"}
+def needs_a_vm(command):
+    return bool(re.match(r"\./vmm (io|wrap|isolation)\b", command))
 
 
-def allowed_statuses(command):
-    """77 only for a command that names something which `list` says cannot run here."""
-    named = set(re.findall(r"[\w-]+", command)) | ({"spec-ctrl-switch"} if "isolation" in command else set())
-    return {0} | ({77} if named & unavailable() else set()) | ({1} if "verify" in command else set())
+def expected_status(command, folder):
+    """Worked out before the command runs, from what `list` says of the names in it, at its site."""
+    options = dict(re.findall(r"--(site|exit|mitigation)=(\S+)", command))
+    measures = re.match(r"\./vmm( io| wrap| --| *$)", command)
+    if "isolation" in command:
+        options["mitigation"], measures = "spec-ctrl-switch", True
+    if not measures:
+        return 0
+    if not HAS_KVM and not set(options.get("exit", "outl").split(",")) <= {"syscall", "back-to-back"}:
+        return 77
+    listed = vmm("list", f"--site={options.get('site', 'vmm')}", "--format=json", cwd=folder).rows
+    unavailable = {row.get("mitigation", row.get("exit")) for row in listed if row["status"] != "ok"}
+    return 77 if unavailable & set(re.split(",", f"{options.get('mitigation')},{options.get('exit')}")) else 0
 
 
-@needs_kvm
+@slow
 @pytest.mark.parametrize("page", [page for page in PAGES if documented_commands(page)], ids=lambda page: page.name)
 def test_documented_commands_run(tmp_path, page):
     """Each runs as written, with a short budget and with stand-ins for the reader's own files."""
@@ -123,7 +132,7 @@ def test_documented_commands_run(tmp_path, page):
         shutil.copy(source, tmp_path / name)
     # Each side's runs must differ to be judged; equal sides cannot trip --fail-above.
     for n in 1, 2:
-        assert vmm(*QUICK, "--mitigation=bhb-long", f"--save={tmp_path}/old-{n}.json").status == 0
+        assert vmm(*QUICK, "--exit=syscall", "--mitigation=bhb-long", f"--save={tmp_path}/old-{n}.json").status == 0
         shutil.copy(tmp_path / f"old-{n}.json", tmp_path / f"new-{n}.json")
     for command in documented_commands(page):
         command = command.split(" #")[0].replace("./start-vm.sh", "./start-vm.sh 2000")

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from common import FIXTURES, HELPERS, assert_exact, assert_fits_mail, checked, measure, needs_kvm, run, vmm
+from common import (FIXTURES, HELPERS, SHORT_WATCHDOG, assert_exact, assert_fits_mail, checked, measure, needs_kvm, run,
+                    vmm)
 
 KERNEL_STYLE = FIXTURES / "sequences/kernel_style.S"
 
@@ -110,20 +111,21 @@ BAD = {
 @pytest.mark.parametrize("name", BAD)
 def test_bad_sequence(tmp_path, name):
     (tmp_path / name).write_text(BAD[name][0] and BAD[name][0] + "\n")
-    vmm("verify", f"--mitigation=./{name}", cwd=tmp_path).refused(2, name, BAD[name][1])
+    vmm("verify", f"--mitigation=./{name}", cwd=tmp_path, env=SHORT_WATCHDOG).refused(2, name, BAD[name][1])
 
 
 @needs_kvm
 @pytest.mark.parametrize("name", ["hangs.s", "r12.s"])
 def test_bad_sequence_in_the_guest(tmp_path, name):
     (tmp_path / name).write_text(BAD[name][0] + "\n")
-    measure("--site=guest", f"--mitigation=./{name}", cwd=tmp_path).refused(2, name, BAD[name][1])
+    done = measure("--site=guest", f"--mitigation=./{name}", cwd=tmp_path, env=SHORT_WATCHDOG)
+    done.refused(2, name, BAD[name][1])
 
 
-@needs_kvm
-@pytest.mark.parametrize("site", ["vmm", "guest"])
-def test_own_sequence_is_measured_and_recorded(site):
-    row = measure(f"--site={site}", f"--mitigation={KERNEL_STYLE}").row(mitigation=str(KERNEL_STYLE))
+@pytest.mark.parametrize("place", ["--exit=syscall", pytest.param("--exit=outl", marks=needs_kvm),
+                                   pytest.param("--site=guest", marks=needs_kvm)])
+def test_own_sequence_is_measured_and_recorded(place):
+    row = measure(place, f"--mitigation={KERNEL_STYLE}").row(mitigation=str(KERNEL_STYLE))
     assert_exact(row)
     assert row["code"]["sha256"] == hashlib.sha256(bytes.fromhex(row["code"]["bytes"])).hexdigest()
 
@@ -136,8 +138,14 @@ def test_verify_counts_branches_and_picks_probes(tmp_path):
     done = vmm("verify", f"--mitigation=bhb:1..3x7,{KERNEL_STYLE},lfence,rsb-fill,./stuff.s", "--format=json",
                cwd=tmp_path)
     assert {row["mitigation"]: (row["taken_branches"], row["probe"]) for row in done.rows} == expected
-    assert done.status == any(row["effect"] == "absent" for row in done.rows)
     assert all({"measured", "if_shown", "if_absent"} <= row.keys() for row in done.rows)
+
+
+def test_verify_fails_a_sequence_that_clears_nothing():
+    done = vmm("verify", "--mitigation=lfence", "--format=json")
+    if done.rows[0]["effect"] == "inconclusive":
+        pytest.skip("the history probe cannot tell on this CPU")
+    assert (done.status, done.rows[0]["effect"]) == (1, "absent")
 
 
 def test_verify_says_what_it_is_not():

@@ -15,4 +15,5 @@ step self-test ./vmm doctor --self-test --format=json
 rmmod msr
 measure no-device --mitigation=ibpb --ibpb-route=msr
 rmmod kvm_amd
-measure no-kvm --mitigation=bhb-long
+measure no-kvm-outl --exit=outl --mitigation=bhb-long
+measure no-kvm --mitigation=bhb-long,ibpb
