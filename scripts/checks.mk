@@ -36,7 +36,7 @@ fuzz: all $(FUZZERS)
 
 bench:
 	@scripts/packages install build lab bench
-	@$(MAKE) --no-print-directory -s $(JOBS) all $(BENCHES) $(B)/helpers/exit-loop.rom
+	@$(MAKE) --no-print-directory -s $(JOBS) all $(BENCHES) $(B)/benches/peer $(B)/helpers/exit-loop.rom
 	@$(PYTHON) tests/bench/bench.py $(ONLY)
 
 $(B)/asan/%.o: %.c | $(B)/ready
@@ -64,6 +64,10 @@ $(B)/fuzzers/%: $(B)/fuzz/tests/fuzz/%.o $(call objects,fuzz,tests/fuzz/exercise
 $(B)/benches/%: $(B)/host/tests/bench/%.o $(call objects,host,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) -no-pie -o $@ $^ $(LIBS)
+
+$(B)/benches/peer: tests/bench/peer.cc
+	@mkdir -p $(@D)
+	$(CXX) -O2 -Wall -Wextra $(WERROR) -o $@ $< -lbenchmark
 
 $(HELPERS): | $(B)/helpers
 $(B)/helpers:

@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from common import TOP, checked, measure, needs_kvm, vmm
+from common import SHORT_WATCHDOG, TOP, checked, measure, needs_kvm, vmm
 
 GUEST = (TOP / "guest.elf").read_bytes()
 NOTE = GUEST.index(b"exitbench\0\0\0") + 12
@@ -47,7 +47,7 @@ def test_bad_image(tmp_path, name):
                                         (b"\x66\xb8\x00\x01\x8e\xd8", "triple-faults")])
 def test_guest_that_does_not_boot(tmp_path, code, word):
     (tmp_path / "g.elf").write_bytes(entering_with(code))
-    measure(tmp_path / "g.elf").refused(3, word)
+    measure(tmp_path / "g.elf", env=SHORT_WATCHDOG).refused(3, word)
 
 
 @pytest.mark.parametrize("arguments, words", [
@@ -86,7 +86,6 @@ def test_bad_usage(arguments, words):
     checked(*arguments.split()).refused(2, words)
 
 
-@needs_kvm
 @pytest.mark.parametrize("arguments, words", [
     ("--mitigation=bhb-lnog", "did you mean 'bhb-long'"),
     ("--mitigation=IBPB", "did you mean 'ibpb'"),

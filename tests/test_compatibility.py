@@ -5,7 +5,7 @@ import re
 import pytest
 
 import golden
-from common import FIXTURES, HELPERS, QUICK, needs_kvm, vmm
+from common import FIXTURES, HAS_KVM, HELPERS, QUICK, needs_kvm, vmm
 
 RESULT = FIXTURES / "results/v1-measure.json"
 EVERYWHERE = ["--format=csv", "--save=x", "--help-names=exit", "--version"]
@@ -33,8 +33,10 @@ LIVE = {
     "doctor": ["doctor"],
 }
 # What a run holds only on some hosts, or only when the machine behaves in some way.
-CONDITIONAL = re.compile(r"\.(vulnerabilities|kvm_parameters|history)\.|effect_check|route|drifted|\.p$|note|unverified"
-                         r"|warnings|versus|baseline|^doctor\.results")
+CONDITIONAL = re.compile(r"\.(vulnerabilities|kvm_parameters|history|effect_check|versus)\.|^doctor\.results"
+                         r"|^\w+\.(drifted|warnings|baseline|results\.(p|route|note|unverified))$")
+# What only a VM has.
+OF_A_VM = re.compile(r"\.guest\.")
 
 
 def fields(value, path):
@@ -69,13 +71,17 @@ def test_derived_records_keep_their_fields(name):
     assert released(name) - fields(json.loads(golden.report(name, "json")), name) == set()
 
 
-@needs_kvm
-@pytest.mark.parametrize("name", LIVE)
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[needs_kvm] * (name in ("wrap", "io"))) for name in LIVE])
 def test_measured_records_keep_their_fields(tmp_path, name):
     first, *rest = LIVE[name]
     vmm(first, f"--save={tmp_path}/r", *rest)
     missing = released(name) - fields(json.loads((tmp_path / "r").read_text()), name)
-    assert [path for path, _ in missing if not CONDITIONAL.search(path)] == []
+    assert [path for path, _ in missing if not CONDITIONAL.search(path) and (HAS_KVM or not OF_A_VM.search(path))] == []
+
+
+def test_old_rows_learn_how_far_their_exit_reaches():
+    rows = vmm("report", RESULT, "--format=json").rows
+    assert {row["exit"]: row["reach"] for row in rows} == {"outl": "userspace-exit", "cpuid": "kernel-exit"}
 
 
 @pytest.mark.parametrize("name", golden.COMMANDS)

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from common import FIXTURES, assert_fits_mail, vmm
+from common import FIXTURES, HAS_KVM, assert_fits_mail, needs_kvm, vmm
 
 BARRIER = "Mitigation: IBPB before exit to userspace"
 VULNERABILITIES = "sys/devices/system/cpu/vulnerabilities"
@@ -46,7 +46,8 @@ def test_host_is_described(tmp_path, name, vmscape):
     env = make_root(tmp_path, name, f"{VULNERABILITIES}/vmscape: {vmscape}")
     done = vmm("doctor", "--format=json", env=env)
     host = done.record["host"]
-    assert {key: host[key] for key in EXPECTED[name]} == EXPECTED[name]
+    expected = EXPECTED[name] if HAS_KVM else {**EXPECTED[name], "backend": "none"}
+    assert {key: host[key] for key in expected} == expected
     assert host["vulnerabilities"] == {path.name: path.read_text().strip()
                                        for path in (tmp_path / VULNERABILITIES).iterdir()}
     assert ("on top of the kernel's" in done.errors) == (vmscape == BARRIER)
@@ -82,6 +83,7 @@ def test_an_offline_cpu_is_refused(tmp_path):
 WITH_CONTROL = "msr: 10a 60000"
 
 
+@needs_kvm
 @pytest.mark.parametrize("name, changes, obstacle", [
     ("zen", [], "only Intel"),
     ("alder-lake", [], "no FB_CLEAR_CTRL"),
@@ -93,6 +95,7 @@ def test_fb_clear_dis_preconditions(tmp_path, name, changes, obstacle):
     assert obstacle in listed(make_root(tmp_path, name, *changes), "fb-clear-dis")["reason"]
 
 
+@needs_kvm
 def test_a_host_that_meets_them_leaves_it_to_kvm(tmp_path):
     row = listed(make_root(tmp_path, "emerald-rapids", WITH_CONTROL), "fb-clear-dis")
     assert row["status"] == "ok" or "KVM offers guests no FB_CLEAR" in row["reason"]

@@ -106,6 +106,7 @@ def test_real_fio(tmp_path):
                                                                                                         "write")}
 
 
+@pytest.mark.slow
 def test_real_fio_status_reports_are_one_run(tmp_path):
     text = fio(tmp_path, "--rw=randread", "--runtime=2500ms", "--status-interval=1")
     assert text.count('"fio version"') > 1
@@ -113,6 +114,7 @@ def test_real_fio_status_reports_are_one_run(tmp_path):
     assert runs(read(tmp_path, text)) == {"job/read": [pytest.approx(last["jobs"][0]["read"]["iops"])]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options, keys", [
     ([], {"tcp": "sum_received"}), (["-u"], {"udp": "sum_received"}), (["-R"], {"tcp/reverse": "sum_received"}),
     (["--bidir"], {"tcp/bidir-forward": "sum_received", "tcp/bidir-reverse": "sum_received_bidir_reverse"})])

@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 from common import (FIXTURES, QUICK, VMM, as_another_user, assert_fits_mail, assert_no_figure, in_full_folder,
-                    needs_kvm, needs_root, processes_with, vmm, wait_for)
+                    needs_kvm, needs_root, processes_with, slow, vmm, wait_for)
 
 pytestmark = needs_kvm
 ONE_ROW = ["--mitigation=null", "--workload=disk-write", "--vcpus=1", "--ioeventfd=off"]
 
 
+@slow
 def test_default_rows(tmp_path):
     interfaces = os.listdir("/sys/class/net")
     done = vmm("io", "--launches=2", "--time=1", f"--mitigation={FIXTURES}/sequences/kernel_style.S", "--format=json",
@@ -63,6 +64,16 @@ def test_wrong_data_from_the_device_fails_the_row(tmp_path):
     done = vmm("io", *QUICK, "--mitigation=null", "--workload=disk-read", "--vcpus=1", "--ioeventfd=on",
                f"--qemu={qemu}")
     assert done.status == 3 and "read wrong data" in done.errors
+
+
+@pytest.mark.parametrize("length", [128, 1024])
+def test_the_guest_takes_the_queue_that_the_device_gives(tmp_path, length):
+    qemu = tmp_path / "qemu"
+    qemu.write_text(f'#!/bin/bash\n[[ $* = *help* || $* = *queue-size=256* ]] || exit 1\n'
+                    f'exec qemu-system-x86_64 "${{@/queue-size=256/queue-size={length}}}"\n')
+    qemu.chmod(0o755)
+    done = vmm("io", *QUICK, *ONE_ROW, f"--qemu={qemu}", "--format=json")
+    assert done.status == 0 and done.row(mitigation="null")["rate"]["value"] > 0, done.errors
 
 
 @pytest.mark.parametrize("victim", ["qemu", "vmm"])

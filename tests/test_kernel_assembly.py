@@ -1,7 +1,7 @@
 """Assembly as kernels write it and as mail carries it."""
 import pytest
 
-from common import FIXTURES, checked, measure, needs_kvm
+from common import FIXTURES, checked, on_syscall
 from test_sequences import shown
 
 LOOP = "b928000000eb01ccffc975f90faee8c3"
@@ -136,10 +136,9 @@ def test_labels_within_one_function_are_no_rivals(tmp_path):
     assert shown("a.s", cwd=tmp_path)["code"]["entry"] == 0
 
 
-@needs_kvm
 def test_two_variants_of_one_file_are_measured_and_described():
     names = [f"reports/alternative.S@X86_FEATURE_LFENCE_RDTSC={value}" for value in (0, 1)]
-    done = measure(f"--mitigation={','.join(names)}", cwd=FIXTURES)
+    done = on_syscall(f"--mitigation={','.join(names)}", cwd=FIXTURES)
     codes = [done.row(mitigation=name)["code"] for name in names]
     assert [(code["size"], code["instructions"], code["syntax"]) for code in codes] == [(6, 3, "att")] * 2
     assert codes[0]["sha256"] != codes[1]["sha256"]

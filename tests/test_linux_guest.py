@@ -83,7 +83,6 @@ def test_a_missing_program_is_named(tmp_path, kernel, missing, workload):
     done.refused(77, f"cannot find {missing}", "install")
 
 
-@needs_kvm
 @pytest.mark.parametrize("options, words", [
     (["--guest=linux", "--kernel=/nonexistent"], "cannot read the kernel /nonexistent"),
     (["--guest=linux", f"--kernel={__file__}"], "not a bootable x86 kernel"),

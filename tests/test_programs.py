@@ -2,15 +2,17 @@
 import pytest
 
 import fuzzing
-from common import TOP, run
+from common import TOP, run, slow
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in TOP.glob("tests/unit/*.c")))
+@pytest.mark.parametrize("name", [pytest.param(path.stem, marks=[slow] * (path.stem == "two_states"))
+                                  for path in sorted(TOP.glob("tests/unit/*.c"))])
 def test_unit(name):
     done = run(TOP / "build/units" / name)
     assert done.status == 0 and "PASSED" in done.errors, done.out + done.errors
 
 
+@slow
 @pytest.mark.parametrize("target", fuzzing.TARGETS)
 def test_fuzz(tmp_path, target):
     done = fuzzing.fuzz(target, tmp_path, "-seed=1", "-runs=3000")

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from common import FIXTURES, HAS_KVM, HELPERS, QUICK, TOP, VMM, assert_exact, run, slow, vmm
+from common import FIXTURES, HAS_KVM, HELPERS, NO_VM_EXITS, QUICK, TOP, VMM, assert_exact, run, slow, vmm
 
 
 @pytest.fixture(scope="module")
@@ -100,23 +100,24 @@ def documented_commands(page):
     return [line for line in blocks.splitlines() if line.startswith("./vmm")]
 
 
-def needs_a_vm(command):
-    return bool(re.match(r"\./vmm (io|wrap|isolation)\b", command))
-
-
 def expected_status(command, folder):
     """Worked out before the command runs, from what `list` says of the names in it, at its site."""
     options = dict(re.findall(r"--(site|exit|mitigation)=(\S+)", command))
-    measures = re.match(r"\./vmm( io| wrap| --| *$)", command)
     if "isolation" in command:
-        options["mitigation"], measures = "spec-ctrl-switch", True
-    if not measures:
+        options["mitigation"] = "spec-ctrl-switch"
+    elif not re.match(r"\./vmm( io| wrap| verify| --| *$)", command):
         return 0
-    if not HAS_KVM and not set(options.get("exit", "outl").split(",")) <= {"syscall", "back-to-back"}:
+    needs_a_vm = "verify" not in command and not set(options.get("exit", "outl").split(",")) <= NO_VM_EXITS
+    if needs_a_vm and not HAS_KVM:
         return 77
     listed = vmm("list", f"--site={options.get('site', 'vmm')}", "--format=json", cwd=folder).rows
     unavailable = {row.get("mitigation", row.get("exit")) for row in listed if row["status"] != "ok"}
-    return 77 if unavailable & set(re.split(",", f"{options.get('mitigation')},{options.get('exit')}")) else 0
+    return 77 if unavailable & set(f"{options.get('mitigation')},{options.get('exit')}".split(",")) else 0
+
+
+def status_of_verify(report):
+    """Which sequences have their effect depends on the CPU, so the status must follow from the table."""
+    return int(bool(re.search(r"(?m)^(?!lfence|bhb:)\S+ +absent", report)))
 
 
 @slow
@@ -138,11 +139,15 @@ def test_documented_commands_run(tmp_path, page):
         command = command.split(" #")[0].replace("./start-vm.sh", "./start-vm.sh 2000")
         if re.match(r"\./vmm( io| --| *$)", command):
             command += " --launches=2 --time=0.1"
+        expected = expected_status(command, tmp_path)
         done = run("sh", "-c", command, cwd=tmp_path)
-        assert done.status in allowed_statuses(command), (command, done.errors)
         sent_to = re.search(r"> (\S+)", command)
         report = (tmp_path / sent_to[1]).read_text() if sent_to else done.out + done.errors
-        assert "exitbench: " in report or done.status == 77 and "was not started" in report, (command, done.errors)
+        if "verify --mitigation" in command:
+            expected = status_of_verify(report) or expected
+        assert done.status == expected, (command, done.errors)
+        refused = expected == 77 and re.search("was not started|/dev/kvm", done.errors)
+        assert "exitbench: " in report or refused, (command, done.errors)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from common import FIXTURES, assert_fits_mail, checked, measure, needs_kvm, needs_root, needs_software_kvm, vmm
+from common import (FIXTURES, assert_fits_mail, checked, each_loop, measure, needs_root, needs_software_kvm,
+                    on_syscall, vmm)
 
 STRESS = FIXTURES / "stress"
 
@@ -54,9 +55,10 @@ def test_split_launches_are_shown_as_two(tmp_path):
     assert "30% at -900.0 +-2.0 and 70% at +60.0 +-2.0" in text and "+1000" not in text
 
 
-@needs_kvm
-def test_states_clock_and_columns_add_up(tmp_path):
-    done = vmm("--mitigation=bhb-long,delay:40,null,mcu-opt-ctrl", "--time=0.6", f"--save={tmp_path}/r")
+@each_loop
+def test_states_clock_and_columns_add_up(tmp_path, exit):
+    done = vmm(f"--exit={exit}", "--mitigation=bhb-long,delay:40,null,mcu-opt-ctrl", "--time=0.6",
+               f"--save={tmp_path}/r")
     record = json.loads((tmp_path / "r").read_text())
     none, bhb, delay, null, _ = record["results"]
     assert_fits_mail(done.out)
@@ -74,35 +76,31 @@ def test_states_clock_and_columns_add_up(tmp_path):
     assert "Cost against time" in page and 'class="ticks"' in page
 
 
-@needs_kvm
 def test_precision_that_is_out_of_reach_is_said_to_be():
-    done = vmm("--mitigation=bhb-long", "--precision=0.001", "--time=0.4", "--format=json")
+    done = vmm("--exit=syscall", "--mitigation=bhb-long", "--precision=0.001", "--time=0.4", "--format=json")
     method = done.record["method"]
     assert (done.status, method["precision"], method["precision_met"]) == (0, 0.001, False)
     assert "precision was not reached" in done.errors
-    method = vmm("--mitigation=delay:2000", "--precision=90%", "--time=2", "--format=json").record["method"]
+    method = vmm("--exit=syscall", "--mitigation=delay:2000", "--precision=90%", "--time=2",
+                 "--format=json").record["method"]
     assert (method["precision_unit"], method["precision_met"]) == ("percent", True)
 
 
-@needs_kvm
 @needs_root
 def test_a_software_counter_counts_for_each_exit():
-    done = measure("--mitigation=delay:4000", "--counters=task-clock,page-faults", "--time=0.3")
+    done = on_syscall("--mitigation=delay:4000", "--counters=task-clock,page-faults", "--time=0.3")
     counters = done.row(mitigation="delay:4000")["counters"]
     assert counters["page-faults"]["per_exit"]["value"] == 0
     assert 0 < counters["task-clock"]["change"]["value"] < counters["task-clock"]["per_exit"]["value"]
 
 
-@needs_kvm
-@needs_software_kvm
 def test_a_counter_that_cannot_be_had_spares_the_rest():
-    done = measure("--mitigation=lfence", "--counters=nopmu/event/,no:such_tracepoint")
+    done = on_syscall("--mitigation=lfence", "--counters=nopmu/event/,no:such_tracepoint")
     assert done.status == 0 and done.errors.count("is left out") == 2 and "cost" in done.row(mitigation="lfence")
     measure("--counters=cycels").refused(2, "did you mean 'cycles'")
     measure("--counters=cycles:u").refused(2, "no modifier")
 
 
-@needs_kvm
 @needs_software_kvm
 def test_the_plain_exit_is_timed_around_a_barrier():
     done = vmm("--mitigation=ibpb", "--ibpb-route=kvm", "--unverified", "--time=0.3", "--format=json")

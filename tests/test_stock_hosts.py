@@ -7,7 +7,8 @@ import shutil
 
 import pytest
 
-from common import FORMATS, HELPERS, QUICK, TOP, assert_exact, assert_fits_mail, measure, needs_kvm, run, vmm
+from common import (FORMATS, HAS_KVM, HELPERS, QUICK, TOP, assert_exact, assert_fits_mail, measure, needs_kvm, run,
+                    slow, vmm)
 from test_host_state import BARRIER, VULNERABILITIES, listed, make_root
 
 SRSO, VMSCAPE = f"{VULNERABILITIES}/spec_rstack_overflow", f"{VULNERABILITIES}/vmscape"
@@ -111,21 +112,25 @@ def test_how_ibpb_differs_from_an_amd_kernels_barrier_is_noted(tmp_path):
 def test_doctor_and_verify_check_the_kernels_barrier():
     for command in ["doctor"], ["verify", "--mitigation=lfence"]:
         check = vmm(*command, "--format=json").record["kernel_barrier"]
-        assert check["effect"] in ("shown", "absent", "inconclusive") and check["after_cancelled"] > 0
+        assert min(check["after_exit"], check["after_cancelled"], check["untrained"]) > 0
+        assert check["effect"] != "shown" or check["after_exit"] > check["after_cancelled"]
+        assert check["effect"] != "shown" or "IBPB" in check["reported"]
 
 
-@needs_kvm
 def test_doctor_verify_and_measure_agree_about_ibpb():
     (ability,) = [item for item in vmm("doctor", "--format=json").record["measurable"] if item["what"] == "ibpb"]
     if "IBPB" in vmm("doctor", "--format=json").record["host"]["features"]:
         pytest.skip("this CPU has IBPB")
+    exit = "--exit=outl" if HAS_KVM else "--exit=syscall"
     status = 0 if ability["possible"] else 77
-    assert (measure("--mitigation=ibpb").status, vmm("verify", "--mitigation=ibpb").status) == (status, status)
+    assert (measure(exit, "--mitigation=ibpb").status, vmm("verify", "--mitigation=ibpb").status) == (status, status)
 
 
+@slow
 @needs_kvm
 def test_the_self_test_shows_published_figures(tmp_path):
-    done = vmm("doctor", "--self-test", f"--save={tmp_path}/d.json", env=make_root(tmp_path / "root", "zen5"))
+    done = vmm("doctor", "--self-test", "--time=4", f"--save={tmp_path}/d.json",
+               env=make_root(tmp_path / "root", "zen5"))
     checks = {check["name"]: check for check in json.loads((tmp_path / "d.json").read_text())["self_test"]}
     assert checks["cpuid"]["published"] == "2592 cycles" and checks["outl"]["outcome"] == "pass"
     assert all(words in " ".join(done.out.split()) for words in ("published: 2592 cycles", "EPYC 9755"))
@@ -138,6 +143,7 @@ def stand_in(folder, name, script):
     return folder / name
 
 
+@slow
 def test_make_links_dynamically_where_static_libraries_are_missing(tmp_path):
     compiler = stand_in(tmp_path, "cc", 'case " $* " in *" -static "*) exit 1;; esac; exec cc "$@"')
     tree = tmp_path / "tree"
@@ -153,6 +159,17 @@ def test_missing_packages_are_named_for_dnf_too():
     assert done.status == 1 and "dnf install glibc-devel jansson-devel libmd-devel" in done.errors
 
 
+def test_setting_up_removes_and_replaces_nothing(tmp_path):
+    """The stand-ins are a user's own busybox, and an apt-get that records what it is asked."""
+    stand_in(tmp_path, "busybox", "")
+    stand_in(tmp_path, "apt-cache", "")
+    stand_in(tmp_path, "sudo", 'exec "$@"')
+    stand_in(tmp_path, "apt-get", f'echo "$@" > {tmp_path}/asked')
+    assert run(TOP / "scripts/packages", "install", "lab", env=path_without(tmp_path, "cpio")).status == 0
+    asked = (tmp_path / "asked").read_text().split()
+    assert {"--no-remove", "--no-upgrade", "cpio"} <= set(asked) and not any("busybox" in word for word in asked)
+
+
 def path_without(folder, unwanted):
     for place in os.environ["PATH"].split(":"):
         for name in os.listdir(place) if os.path.isdir(place) else []:
@@ -161,6 +178,7 @@ def path_without(folder, unwanted):
     return {"PATH": str(folder)}
 
 
+@slow
 def test_the_iso_builds_with_fedoras_name_for_grubs_tool(tmp_path):
     stand_in(tmp_path, "grub2-mkrescue", f'exec {shutil.which("grub-mkrescue")} "$@"')
     done = run(TOP / "scripts/make-iso", tmp_path / "x.iso", env=path_without(tmp_path, "grub-mkrescue"))

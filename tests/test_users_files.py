@@ -188,11 +188,13 @@ def test_real_fio_reads_the_same_from_text_and_json(tmp_path):
                                                                value in from_json.items()}
 
 
+@pytest.mark.slow
 def test_real_fio_text_with_status_reports_is_one_run(tmp_path):
     text = fio(tmp_path, "--rw=randread", "--runtime=2200ms", "--status-interval=1", "--output-format=normal")
     assert text.count("groupid") > 1 and [len(found) for found in runs(read(tmp_path, text + text)).values()] == [2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["-u", "-P2"], ["-fM", "-P3", "-V"], ["-R"], ["--bidir"]])
 def test_real_iperf3_reads_the_same_from_text_and_json(tmp_path, options):
     """One test has two reports: the client's in text, and the server's in JSON."""

@@ -46,6 +46,7 @@ def qemu(tmp_path):
     process.wait()
 
 
+@pytest.mark.slow
 @needs_kvm
 def test_qmp_counts_a_known_number_of_exits_and_sees_the_end(tmp_path, qemu):
     own = Monitor(tmp_path / "own")

@@ -9,7 +9,8 @@ import linux_guest
 import reading
 import repeats
 import watching
-from harness import TOP, count, figures, plus_minus, program, rows, show, spend
+import without_vm
+from harness import TOP, count, figures, has_kvm, plus_minus, program, rows, show, spend
 
 STATUS = TOP / "docs/status.md"
 
@@ -123,20 +124,27 @@ def fleet():
     show("on 10,000", f"{many / few:.1f}x the time, {many_peak:.0f} MiB", "linear", many < 13 * few)
 
 
-ALL = [floor, *repeats.ALL, loop_lengths, cancelled, budget,
+NEED_NO_KVM = [*without_vm.ALL, verify, fleet, reading.readers]
+ALL = [floor, *without_vm.ALL, *repeats.ALL, loop_lengths, cancelled, budget,
        effect_check, library, throughput, own_sequences, verify, fleet,
        reading.readers, *watching.ALL, linux_guest.linux_guest]
 
 
 def publish(machine):
-    """Rows that this run did not measure stay, unless they are from another machine."""
-    before, table, after = re.split(r"<!-- (?:start|end) of make bench -->\n", STATUS.read_text())
-    lines = dict(re.findall(r"(?m)^\| (.*?) \| (.*) \|$", table)[1:]) if machine in table and sys.argv[1:] else {}
+    """Each figure stands once, under the machine that measured it last."""
+    before, middle, after = re.split(r"<!-- (?:start|end) of make bench -->\n", STATUS.read_text())
+    tables = {title: dict(re.findall(r"(?m)^\| (.*?) \| (.*) \|$", table)[1:])
+              for title, table in re.findall(r"(?m)^(Measured on .*)\n\n((?:\|.*\n)+)", middle)}
+    if has_kvm() and not sys.argv[1:]:
+        tables.clear()
     for label, figure, target, met in figures:
-        lines[label] = f"{figure} | {target}{': **missed**' if met is False else ''}"
-    table = "".join(f"| {label} | {rest} |\n" for label, rest in lines.items())
-    STATUS.write_text(f"{before}<!-- start of make bench -->\n{machine}\n\n| What | Figure | Target |\n|---|---|---|\n"
-                      f"{table}\n<!-- end of make bench -->\n{after}")
+        for lines in tables.values():
+            lines.pop(label, None)
+        tables.setdefault(machine, {})[label] = f"{figure} | {target}{': **missed**' if met is False else ''}"
+    middle = "".join(f"{title}\n\n| What | Figure | Target |\n|---|---|---|\n" +
+                     "".join(f"| {label} | {rest} |\n" for label, rest in lines.items()) + "\n"
+                     for title, lines in tables.items() if lines)
+    STATUS.write_text(f"{before}<!-- start of make bench -->\n{middle}<!-- end of make bench -->\n{after}")
 
 
 if __name__ == "__main__":
@@ -146,7 +154,11 @@ if __name__ == "__main__":
                f"{host['kernel'].split('-')[0]}.")
     print(machine)
     for bench in ALL:
-        if bench.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+        if sys.argv[1:] and bench.__name__ not in sys.argv[1:]:
+            continue
+        if has_kvm() or bench in NEED_NO_KVM:
             bench()
+        else:
+            print(f"skip {bench.__name__}: it needs /dev/kvm")
     publish(machine)
     sys.exit(any(met is False for *_, met in figures))

@@ -1,4 +1,5 @@
 """What the benchmarks share: running the program, and the table of figures that docs/status.md shows."""
+import functools
 import json
 import subprocess
 import time
@@ -26,6 +27,11 @@ def spend(*arguments, **options):
     # Through GNU time, because a child of ours would report Python's own peak.
     done = subprocess.run(["time", "-f", "%M", VMM, *arguments, "--format=json"], capture_output=True, **options)
     return json.loads(done.stdout), time.monotonic() - start, int(done.stderr.split()[-1]) / 1024
+
+
+@functools.cache
+def has_kvm():
+    return spend("doctor")[0]["host"]["backend"] != "none"
 
 
 def by_name(record):
