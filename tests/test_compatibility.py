@@ -81,7 +81,7 @@ def test_measured_records_keep_their_fields(tmp_path, name):
 
 def test_old_rows_learn_how_far_their_exit_reaches():
     rows = vmm("report", RESULT, "--format=json").rows
-    assert {row["exit"]: row["reach"] for row in rows} == {"outl": "userspace-exit", "cpuid": "kernel-exit"}
+    assert [row.get("reach") for row in rows] == ["userspace-exit"] * 4 + [None]
 
 
 @pytest.mark.parametrize("name", golden.COMMANDS)

@@ -20,7 +20,7 @@ def test_every_figure_of_a_run(exit):
     done = vmm(f"--exit={exit}", "--mitigation=bhb-long", "--time=0.3", "--format=json", "guest.elf", cwd=TOP)
     assert done.status == 0
     assert (done.record["format"], done.record["version"]) == ("exitbench", 1)
-    reach = {"syscall": "syscall", "back-to-back": "none", "outl": "user-exit"}[exit]
+    reach = {"syscall": "syscall", "back-to-back": "none", "outl": "userspace-exit"}[exit]
     assert [(row["exit"], row["reach"], row["mitigation"], row["site"]) for row in done.rows] == [
         (exit, reach, "none", "vmm"), (exit, reach, "bhb-long", "vmm")]
     for row in done.rows:
@@ -93,7 +93,8 @@ def test_signals_cost_samples_and_never_counts(exit):
                "--format=json", env={"FAULT": "interrupt"}).rows
     for row in rows:
         assert_exact(row)
-    assert sum(row["counts"]["dropped"] for row in rows) > 0
+    # Only KVM_RUN can return EINTR.
+    assert any(row["counts"]["dropped"] for row in rows) == (exit == "outl")
 
 
 def test_sanitised_build_measures_cleanly():

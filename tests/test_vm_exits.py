@@ -14,7 +14,7 @@ MAY_BE_MISSING = {"hypercall", "vmcall"} | MSR_EXITS | PEER_EXITS | {name for na
 def test_headline_command():
     done = vmm("--mitigation=bhb-long", "--time=0.1", "--format=json", "guest.elf", cwd=TOP)
     assert done.status == 0 and "kvm_unavailable" not in done.record["host"]
-    assert [(row["exit"], row["mitigation"]) for row in done.rows if row["reach"] == "user-exit"] == [
+    assert [(row["exit"], row["mitigation"]) for row in done.rows if row["reach"] == "userspace-exit"] == [
         ("outl", "none"), ("outl", "bhb-long")]
 
 

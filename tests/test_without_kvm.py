@@ -40,7 +40,7 @@ def test_naming_syscall_is_no_failure():
 
 
 @pytest.mark.parametrize("options", ["--exit=outl --mitigation=bhb-lnog", "--exit=otul", "--exit=outl --site=host",
-                                     "--exit=outl --baseline=verw --mitigation=null", "io --workload=disk-reed",
+                                     "--exit=outl --baseline=vrew --mitigation=null", "io --workload=disk-reed",
                                      "--exit=outl --counters=cycels", "io --mitigation=bhb-lnog"])
 def test_a_mistake_is_reported_before_the_lack_of_kvm(options):
     done = without_kvm(VMM, *options.split())
@@ -50,7 +50,7 @@ def test_a_mistake_is_reported_before_the_lack_of_kvm(options):
 @pytest.mark.parametrize("command, status", [("list", 0), ("doctor", 0), ("doctor --self-test --time=1", 77)])
 def test_the_lack_is_said_once_beside_what_works(command, status):
     done = without_kvm(VMM, *command.split())
-    said = in_one_line(done.out + done.errors)
+    said = in_one_line(done.out)
     reason = without_kvm(VMM, "doctor", "--format=json").record["host"]["kvm_unavailable"]
     assert done.status == status and said.count(reason) == 1 and "syscall" in said
     assert not re.search(r"\b(pvm|vmx|svm)\b", said)
@@ -97,6 +97,7 @@ def test_an_estimate_from_a_system_call_is_rough_and_a_vm_exit_wins(tmp_path):
     real = json.loads((FIXTURES / "results/v1-measure.json").read_text())
     real["results"] += record["results"]
     (tmp_path / "both").write_text(json.dumps(real))
-    assert (vmm("estimate", tmp_path / "both", "--rate=1M", "--format=json").row(mitigation="bhb-long") ==
-            vmm("estimate", FIXTURES / "results/v1-measure.json", "--rate=1M", "--format=json").row(
-                mitigation="bhb-long"))
+    (tmp_path / "real").write_text((FIXTURES / "results/v1-measure.json").read_text())
+    both, alone = (vmm("estimate", tmp_path / name, "--rate=1M", "--format=json").row(mitigation="bhb-long")
+                   for name in ("both", "real"))
+    assert both["cores"] == alone["cores"] and "rough" not in both

@@ -201,7 +201,7 @@ int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error
         uint32_t trouble = qemu->status[i].state;
         if (trouble > IO_RUNNING)
             return FAIL(error, STATUS_FAILED, "the guest's vCPU %u %s", i,
-                        troubles[LEAST(trouble, (uint32_t)IO_FAULT)]);
+                        troubles[trouble < COUNT(troubles) ? trouble : IO_FAULT]);
     }
     return STATUS_OK;
 }
