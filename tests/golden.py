@@ -16,8 +16,11 @@ DERIVED = {
 }
 SAVED = ["measure", "wrap", "io", "verify", "isolation", "list", "code", "doctor", "fixed-fields"]
 COMMANDS = {**{name: ["report", f"results/v1-{name}.json"] for name in SAVED}, **DERIVED}
+KINDS = [*SAVED[:-1], *DERIVED, "watch"]
 # A saved record's JSON is the fixture itself.
 CASES = [(name, form) for name in COMMANDS for form in SUFFIXES if form != "json" or name in DERIVED]
+COMMANDS.update({f"release2-{kind}": ["report", f"results/release2-{kind}.json"] for kind in KINDS})
+CASES += [(f"release2-{kind}", "text") for kind in KINDS]
 
 
 def path(name, form):

@@ -1,11 +1,11 @@
-"""What release 1 (commit fb5c12e) offered still works, and reports change only on purpose."""
+"""What releases 1 (commit fb5c12e) and 2 (2af9363) offered still works, and reports change only on purpose."""
 import json
 import re
 
 import pytest
 
 import golden
-from common import FIXTURES, HAS_KVM, HELPERS, QUICK, needs_kvm, vmm
+from common import FIXTURES, HAS_KVM, HELPERS, QUICK, checked, needs_kvm, vmm
 
 RESULT = FIXTURES / "results/v1-measure.json"
 EVERYWHERE = ["--format=csv", "--save=x", "--help-names=exit", "--version"]
@@ -57,6 +57,15 @@ def test_golden_report(name, form):
     assert golden.report(name, form) == golden.path(name, form).read_text()
 
 
+@pytest.mark.parametrize("kind", golden.KINDS)
+def test_a_result_of_release_2_opens_whole(kind):
+    path = FIXTURES / f"results/release2-{kind}.json"
+    assert checked("report", path, "--format=json").record == json.loads(path.read_text())
+    for form in "csv", "markdown", "html":
+        done = checked("report", path, f"--format={form}")
+        assert done.status == 0 and done.out
+
+
 @pytest.mark.parametrize("command", OPTIONS)
 def test_every_released_option_is_taken(command):
     start = [command] if command else []
@@ -84,7 +93,7 @@ def test_old_rows_learn_how_far_their_exit_reaches():
     assert [row.get("reach") for row in rows] == ["userspace-exit"] * 4 + [None]
 
 
-@pytest.mark.parametrize("name", golden.COMMANDS)
+@pytest.mark.parametrize("name", [*golden.SAVED, *golden.DERIVED])
 def test_csv_keeps_its_columns(name):
     header = golden.report(name, "csv").splitlines()[0].split(",")
     columns = json.loads((FIXTURES / "csv-columns-v1.json").read_text())[name].split(",")
