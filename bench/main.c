@@ -32,7 +32,7 @@ static void say(const char *prefix, const char *text)
 static int show_names(const struct call *call, struct error *error)
 {
     struct catalogue_entry all[MAX_MITIGATIONS];
-    struct image *image = &call->session->setting.image;
+    struct image *image = &call->session->env.image;
     if (same_text(call->help_names, "mitigation")) {
         size_t count = mitigation_catalogue(call->request.site, all);
         for (size_t i = 0; i < count && !all[i].is_pattern; i++)
@@ -90,7 +90,7 @@ static void record_command(struct texts *words, const struct call *call)
         PUSH(*words, command_word(word));
     }
     if (!call->seed_given)
-        PUSH(*words, keep("--seed=%lu", call->request.seed));
+        PUSH(*words, intern("--seed=%lu", call->request.seed));
     if (call->command->traits & COMMAND_WRAPS)
         PUSH(*words, "--");
     if (operand)
@@ -140,7 +140,7 @@ static void explain_interrupt(struct call *call, struct error *error)
     }
     /* Part of a run must not take the place of a whole one. */
     if (stat(call->save, &earlier) == 0 && S_ISREG(earlier.st_mode) && earlier.st_size)
-        call->save = keep("%s.partial", call->save);
+        call->save = intern("%s.partial", call->save);
     error_set(error, "interrupted; the partial result is in %s", call->save);
 }
 

@@ -41,8 +41,9 @@ static void trial(void *unused)
 static void check_effect(void *unused)
 {
     (void)unused;
-    mailbox.effect = effect_measure(mailbox.index, (struct arm){placed(mailbox.entry), &context},
-                                    (struct arm){placed(mailbox.control), &context}, mailbox.runs);
+    mailbox.effect =
+        effect_measure(mailbox.index, (struct callable){placed(mailbox.entry), &context},
+                       (struct callable){placed(mailbox.control), &context}, mailbox.runs);
 }
 
 static bool write_msr(void)

@@ -1,6 +1,6 @@
 /* The ABI's constants for NASM. */
 #include "guest/abi.h"
-#include "guest/root/vendor.h"
+#include "guest/hypervisor/vendor.h"
 #include "guest/shared/export.h"
 
 void export_constants(void)
@@ -67,16 +67,16 @@ void export_constants(void)
     EXPORT_FIELD(abi_mailbox, stop);
     EXPORT_SIZE(abi_note);
     EXPORT_FIELD(cpu, features);
-    EXPORT_FIELD(root_state, context);
-    EXPORT_FIELD(root_state, control_block);
-    EXPORT_FIELD(root_state, entry_failed);
-    EXPORT_FIELD(root_state, exits);
-    EXPORT_FIELD(root_state, expected);
-    EXPORT_FIELD(root_state, host_block);
-    EXPORT_FIELD(root_state, launched);
-    EXPORT_FIELD(root_state, length);
-    EXPORT_FIELD(root_state, reason);
-    EXPORT_FIELD(root_state, registers);
-    EXPORT_FIELD(root_state, stamp);
-    EXPORT_FIELD(root_state, wanted);
+    EXPORT_FIELD(hypervisor_state, context);
+    EXPORT_FIELD(hypervisor_state, control_block);
+    EXPORT_FIELD(hypervisor_state, entry_failed);
+    EXPORT_FIELD(hypervisor_state, exits);
+    EXPORT_FIELD(hypervisor_state, expected);
+    EXPORT_FIELD(hypervisor_state, host_block);
+    EXPORT_FIELD(hypervisor_state, launched);
+    EXPORT_FIELD(hypervisor_state, length);
+    EXPORT_FIELD(hypervisor_state, reason);
+    EXPORT_FIELD(hypervisor_state, registers);
+    EXPORT_FIELD(hypervisor_state, stamp);
+    EXPORT_FIELD(hypervisor_state, wanted);
 }

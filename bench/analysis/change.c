@@ -11,16 +11,16 @@
 #define RANK_TEST_REACH (0.05 / 4)
 
 /* How a member's figure is read, the same on both sides. */
-struct lens {
+struct figure_choice {
     enum metric metric;
     enum core_state state;
     bool in_time;       /* nanoseconds, because the TSC rates differ */
     bool without_route; /* the plain round trip plus the cost, which has no system call in it */
 };
 
-static double scale_of(const struct member *member, struct lens lens)
+static double scale_of(const struct member *member, struct figure_choice choice)
 {
-    return lens.in_time ? 1e9 / member->result->host.tsc_hz : 1;
+    return choice.in_time ? 1e9 / member->result->host.tsc_hz : 1;
 }
 
 static bool leads_with(const struct row *row, enum core_state state)
@@ -43,34 +43,34 @@ static const struct row *plain_row(const struct member *member)
     return usable && none && row_has(none, CYCLES) ? none : NULL;
 }
 
-static struct readings runs_of(const struct strand *strand, struct lens lens)
+static struct readings runs_of(const struct strand *strand, struct figure_choice choice)
 {
     struct readings readings = {0};
     EACH(member, strand->members) {
-        const struct row *none = lens.without_route ? plain_row(&member) : NULL;
-        double scale = scale_of(&member, lens);
-        double value = figure_in(member.row, lens.metric, lens.state).value;
+        const struct row *none = choice.without_route ? plain_row(&member) : NULL;
+        double scale = scale_of(&member, choice);
+        double value = figure_in(member.row, choice.metric, choice.state).value;
         if (none)
-            value = figure_in(none, CYCLES, lens.state).value +
-                    figure_in(member.row, COST, lens.state).value;
+            value = figure_in(none, CYCLES, choice.state).value +
+                    figure_in(member.row, COST, choice.state).value;
         if (member.result->source)
-            readings_add(&readings, member.result, member.row, lens.metric, scale);
+            readings_add(&readings, member.result, member.row, choice.metric, scale);
         else
             readings_add_value(&readings, member.result, value * scale);
     }
     return readings;
 }
 
-static struct series launches_of(const struct member *member, struct lens lens)
+static struct series launches_of(const struct member *member, struct figure_choice choice)
 {
-    const struct row *none = lens.without_route ? plain_row(member) : NULL;
+    const struct row *none = choice.without_route ? plain_row(member) : NULL;
     const struct series *base = none ? &none->launches[CYCLES] : NULL;
     struct series values = {0};
-    EACH(value, member->row->launches[none ? COST : lens.metric]) {
+    EACH(value, member->row->launches[none ? COST : choice.metric]) {
         if (base)
             value += value_at < base->count ? base->items[value_at] : NAN;
         if (isfinite(value))
-            PUSH(values, value * scale_of(member, lens));
+            PUSH(values, value * scale_of(member, choice));
     }
     return values;
 }
@@ -107,14 +107,14 @@ static void test_runs(struct change *change, struct series *old, struct series *
 }
 
 /* As the result's own row was made. False if it has too few launches for a verdict. */
-static bool centre_of_launches(const struct member *member, struct lens lens, double shown,
-                               struct centre *centre)
+static bool centre_of_launches(const struct member *member, struct figure_choice choice,
+                               double shown, struct centre *centre)
 {
     const struct row *row = member->row;
     double launches =
         fmax(row->states[STATE_ALL].launch_count, (double)row->launches[CYCLES].count);
-    if (leads_with(row, lens.state)) {
-        struct series values = launches_of(member, lens);
+    if (leads_with(row, choice.state)) {
+        struct series values = launches_of(member, choice);
         if (values.count >= 2)
             *centre = cost_centre(values.items, values.count);
         free(values.items);
@@ -123,21 +123,21 @@ static bool centre_of_launches(const struct member *member, struct lens lens, do
         return values.count >= (row->state == ROW_ALONE ? 2 : ENOUGH_LAUNCHES) &&
                launches >= ENOUGH_LAUNCHES;
     }
-    struct interval figure = figure_in(row, lens.metric, lens.state);
-    double count = row->states[lens.state].launch_count;
+    struct interval figure = figure_in(row, choice.metric, choice.state);
+    double count = row->states[choice.state].launch_count;
     if (!(count >= 2 && count <= launches && isfinite(figure.high)))
         return false;
-    *centre = centre_behind(interval_scaled(figure, scale_of(member, lens)), (size_t)count);
+    *centre = centre_behind(interval_scaled(figure, scale_of(member, choice)), (size_t)count);
     centre->value = shown;
     return launches >= ENOUGH_LAUNCHES;
 }
 
 static void test_launches(struct change *change, const struct member *old, const struct member *new,
-                          struct lens lens)
+                          struct figure_choice choice)
 {
     struct centre a, b;
-    if (centre_of_launches(old, lens, change->old, &a) &&
-        centre_of_launches(new, lens, change->new, &b))
+    if (centre_of_launches(old, choice, change->old, &a) &&
+        centre_of_launches(new, choice, change->new, &b))
         test_centres(change, a, b, "yuen");
 }
 
@@ -179,9 +179,9 @@ static enum core_state choose_state(struct change_row *row, const struct strand 
 }
 
 static void test_change(struct change_row *row, struct change *change, const struct strand *old,
-                        const struct strand *new, struct lens lens, size_t among)
+                        const struct strand *new, struct figure_choice choice, size_t among)
 {
-    struct readings a = runs_of(old, lens), b = runs_of(new, lens);
+    struct readings a = runs_of(old, choice), b = runs_of(new, choice);
     struct series a_boots = readings_by_boot(&a), b_boots = readings_by_boot(&b);
     if (change == &row->main) {
         row->old_runs = (double)a.values.count;
@@ -194,7 +194,7 @@ static void test_change(struct change_row *row, struct change *change, const str
     else
         test_runs(change, &a.values, &b.values, among);
     if (a.values.count == 1 && b.values.count == 1)
-        test_launches(change, old->members.items, new->members.items, lens);
+        test_launches(change, old->members.items, new->members.items, choice);
     change->test.verdict = isnan(change->shift.value) ? VERDICT_NONE : VERDICT_TOO_FEW;
     if (change->old > 0)
         change->percent = interval_scaled(change->shift, 100 / change->old);
@@ -240,27 +240,27 @@ void change_measure(struct change_row *row, const struct strand *old, const stru
                     size_t among)
 {
     const struct member *first = old->members.items;
-    struct lens lens = {.metric = row_main_metric(first->row)};
-    bool in_cycles = lens.metric == CYCLES;
-    lens.in_time = in_cycles && rates_differ(old, new);
-    lens.without_route = in_cycles;
-    lens.state = in_cycles ? choose_state(row, old, new) : STATE_ALL;
-    row->metric = metrics[lens.in_time ? CYCLES_NS : lens.metric].name;
-    row->unit = lens.in_time ? "ns" : first->row->unit;
+    struct figure_choice choice = {.metric = row_main_metric(first->row)};
+    bool in_cycles = choice.metric == CYCLES;
+    choice.in_time = in_cycles && rates_differ(old, new);
+    choice.without_route = in_cycles;
+    choice.state = in_cycles ? choose_state(row, old, new) : STATE_ALL;
+    row->metric = metrics[choice.in_time ? CYCLES_NS : choice.metric].name;
+    row->unit = choice.in_time ? "ns" : first->row->unit;
     row->tsc_hz = first->result->host.tsc_hz;
     row->per_user_exit = flag_of(in_cycles && row_is_per_user_exit(first->row));
-    if (lens.in_time)
+    if (choice.in_time)
         PUSH(row->differences, "the TSC rates differ, so it is judged on time");
     if (in_cycles)
         explain_route(row, first, new->members.items);
-    test_change(row, &row->main, old, new, lens, among);
+    test_change(row, &row->main, old, new, choice, among);
     if (row->has_route_call) {
         row->main.test_name = NULL;
         row->main.test.verdict = VERDICT_TOO_FEW;
     }
     if (!in_cycles || row_is_baseline(first->row))
         return;
-    lens.metric = COST;
-    lens.without_route = false;
-    test_change(row, &row->cost, old, new, lens, among);
+    choice.metric = COST;
+    choice.without_route = false;
+    test_change(row, &row->cost, old, new, choice, among);
 }

@@ -37,10 +37,10 @@ static const char *match_key(const struct member *member)
         key.mitigation = NULL;
     /* Runs are often titled for their side. */
     if (member->row->variant.title && key.workload)
-        key.workload = keep("%.*s", (int)strcspn(key.workload, " "), key.workload);
+        key.workload = intern("%.*s", (int)strcspn(key.workload, " "), key.workload);
     /* These two share their sites' labels with our own VMM, whose exits they are not. */
     bool stands_apart = same_text(kind, "wrap") || same_text(kind, "standalone");
-    return keep("%s\n%s", stands_apart ? kind : "", key_text(&key));
+    return intern("%s\n%s", stands_apart ? kind : "", key_text(&key));
 }
 
 static void file_member(struct catalogue *catalogue, struct member member)
@@ -55,7 +55,7 @@ static void file_member(struct catalogue *catalogue, struct member member)
         (*place)->failures++;
     if (member.row->status != ROW_OK)
         return;
-    const char *variant = keep("%s\n%s", member.row->key.mitigation, variant_text(member.row));
+    const char *variant = intern("%s\n%s", member.row->key.mitigation, variant_text(member.row));
     struct strand **strand = &(*place)->strands;
     while (*strand && (*strand)->variant != variant)
         strand = &(*strand)->next;
@@ -95,12 +95,12 @@ static void say_if_differs(struct change_row *row, const char *what, const char 
 {
     if (!same_text(old, new))
         PUSH(row->differences,
-             keep("%s: %s -> %s", what, or_else(old, "none"), or_else(new, "none")));
+             intern("%s: %s -> %s", what, or_else(old, "none"), or_else(new, "none")));
 }
 
 static const char *code_name(const struct row *row)
 {
-    return keep("%.0f bytes (SHA-256 %.8s)", row->code.size, row->code.sha256);
+    return intern("%.0f bytes (SHA-256 %.8s)", row->code.size, row->code.sha256);
 }
 
 static void describe_differences(struct change_row *row, const struct row *old,
@@ -124,8 +124,8 @@ static void describe_differences(struct change_row *row, const struct row *old,
     row->unverified = a->unverified || b->unverified;
     row->note = old->note;
     if (!same_text(old->note, new->note))
-        row->note =
-            keep("old: %s; new: %s", or_else(old->note, "no note"), or_else(new->note, "no note"));
+        row->note = intern("old: %s; new: %s", or_else(old->note, "no note"),
+                           or_else(new->note, "no note"));
 }
 
 struct match {

@@ -88,7 +88,7 @@ static struct pooled_row *pooled_for(struct group *group, const struct row *row)
         *first = add_pooled(group, row);
     if (row->status != ROW_OK)
         return *first;
-    const char *whole_key = keep("%s\n%s\n%d", key, variant_text(row), row->state == ROW_ALONE);
+    const char *whole_key = intern("%s\n%s\n%d", key, variant_text(row), row->state == ROW_ALONE);
     struct pooled_row **own = (struct pooled_row **)index_slot(&group->by_key, whole_key);
     if (*own)
         return *own;
@@ -141,7 +141,7 @@ static void pass_warnings_on(struct result *result, const struct fleet_body *bod
                 continue;
             EACH(other, body->groups) {
                 if (texts_have(&other->warnings, warning))
-                    PUSH(numbers, keep("%.0f", other->number));
+                    PUSH(numbers, intern("%.0f", other->number));
             }
             if (body->groups.count == 1)
                 result_warn(result, "%s", warning);

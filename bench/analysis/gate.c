@@ -31,15 +31,15 @@ static const char *regression(const struct change_row *row, const struct change 
     if (!can_judge(row, change, limit) || change->test.verdict != VERDICT_SLOWER ||
         size <= limit.value)
         return NULL;
-    return keep("%s with %s %s by %.1f%s, above the limit of %g", key_subject(&row->key),
-                row->key.mitigation, change == &row->cost ? "costs more" : "is slower", size,
-                limit.is_percent ? "%" : " cycles", limit.value);
+    return intern("%s with %s %s by %.1f%s, above the limit of %g", key_subject(&row->key),
+                  row->key.mitigation, change == &row->cost ? "costs more" : "is slower", size,
+                  limit.is_percent ? "%" : " cycles", limit.value);
 }
 
 static const char *failure(const struct row_key *key)
 {
-    return keep("%s with %s ran on the old side and failed on the new one", key_subject(key),
-                key->mitigation);
+    return intern("%s with %s ran on the old side and failed on the new one", key_subject(key),
+                  key->mitigation);
 }
 
 int compare_gate(struct result *result, double value, bool is_percent, struct error *error)

@@ -37,9 +37,9 @@ static void add_result(struct states *states, size_t side, const struct result *
     EACH(property, properties) {
         /* These are measured, so their last digits move from run to run. */
         if (same_text(property.name, "tsc_hz"))
-            property.value = keep("%.2f GHz", result->host.tsc_hz / 1e9);
+            property.value = intern("%.2f GHz", result->host.tsc_hz / 1e9);
         if (same_text(property.name, "core_hz"))
-            property.value = keep("%.1f GHz", result->host.core_hz / 1e9);
+            property.value = intern("%.1f GHz", result->host.core_hz / 1e9);
         if (!same_text(property.name, "tsc_step"))
             add_value(states, side, property);
     }

@@ -49,7 +49,7 @@ static void summarise_counters(struct row *row)
     }
 }
 
-static void settle_row(struct row *row)
+static void summarise_states(struct row *row)
 {
     struct state_figures *states = row->states;
     double rounds = states[STATE_ALL].rounds;
@@ -104,7 +104,7 @@ static void describe_clock(struct result *result)
     free(rates.items);
 }
 
-void states_settle(struct result *result)
+void states_summarise(struct result *result)
 {
     EACH(row, result->rows) {
         if (row->status == ROW_OK && row->states[STATE_ALL].rounds > 0)
@@ -112,7 +112,7 @@ void states_settle(struct result *result)
     }
     EACH(row, result->rows) {
         if (row->state != ROW_STATELESS)
-            settle_row(row);
+            summarise_states(row);
         if (row->state == ROW_SHARED)
             result_warn(result,
                         "The core was %s seen alone, so the figures include a busy sibling thread "

@@ -9,7 +9,7 @@ bool can_lead_alone(const struct result *result, const struct row *row);
  * Before a result is summarised: gives each state its figures, and leaves in each row's launches
  * those that it leads with. Says what could not be told, and what the clock was.
  */
-void states_settle(struct result *result);
+void states_summarise(struct result *result);
 /* The test of a row's cost, which may draw on all rounds where it leads with the quiet ones. */
 struct interval cost_evidence(const struct row *row, size_t *launches);
 /* Fills in the row's split if its launches fall into two groups. */

@@ -45,9 +45,10 @@ static void weigh_toggle(struct row *row, bool keep_unverified)
     if (keep_unverified)
         row->variant.unverified = true;
     else
-        row_withdraw(row, ROW_UNAVAILABLE,
-                     "hiding FB_CLEAR did not make the guest's VERW cheaper, so KVM did not toggle "
-                     "FB_CLEAR_DIS; --unverified times it anyway");
+        row_set_status(
+            row, ROW_UNAVAILABLE,
+            "hiding FB_CLEAR did not make the guest's VERW cheaper, so KVM did not toggle "
+            "FB_CLEAR_DIS; --unverified times it anyway");
 }
 
 static bool has_drifted(const struct row *row)
@@ -144,7 +145,7 @@ static void summarise_row(struct result *result, struct row *row, struct family 
     row->launches[COST_CORE].count = 0;
     row->launches[CONTROL_COST].count = 0;
     if (!row_has(row, CYCLES))
-        row_withdraw(
+        row_set_status(
             row, ROW_FAILED,
             "too few undisturbed samples were left; measure for longer or on a quieter CPU");
     if (row_has(row, VERW_SAVING))
@@ -167,13 +168,13 @@ static void summarise_row(struct result *result, struct row *row, struct family 
 void summarise(struct result *result, bool keep_unverified)
 {
     struct family family = {0};
-    states_settle(result);
+    states_summarise(result);
     EACH(row, result->rows) {
         if (row->status == ROW_OK)
             summarise_row(result, row, &family, keep_unverified);
     }
     family_judge(&family, VERDICT_LEVEL);
-    mark_rows_on_top(result);
+    mark_rows_with_kernel_barrier(result);
     if (result->drifted.count)
         result_warn(result,
                     "The baseline drifted by more than %.0f%% between launches. Costs are "
@@ -220,7 +221,7 @@ void summarise_loaded(struct result *result)
         summarise(result, false);
     }
     if (result_is_measured(result))
-        mark_rows_on_top(result);
+        mark_rows_with_kernel_barrier(result);
     /* Even a record with only the fixed fields must say so in every format. */
     if (same_text(result->host.backend, "emulated") && result->functional_only == FLAG_UNKNOWN)
         result_mark_functional(result, "the CPU is emulated");

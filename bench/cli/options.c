@@ -25,7 +25,7 @@ void commands_list(const struct command *list[MAX_COMMANDS])
 
 static bool is_listed(const char *name, const char *names)
 {
-    return strstr(keep(" %s ", or_else(names, "")), keep(" %s ", name)) != NULL;
+    return strstr(intern(" %s ", or_else(names, "")), intern(" %s ", name)) != NULL;
 }
 
 /* An option that a command takes, and whether it is the command's own. */
@@ -76,7 +76,7 @@ static int find_option(const struct command *command, const char *name, struct o
 static int apply(struct call *call, struct offer offer, char *value, struct error *error)
 {
     const struct option_spec *spec = offer.spec;
-    const char *word = value ? keep("--%s=%s", spec->name, value) : keep("--%s", spec->name);
+    const char *word = value ? intern("--%s=%s", spec->name, value) : intern("--%s", spec->name);
     char *owner = offer.own ? call->own : (char *)call;
     if (spec->parse(spec, owner + spec->offset, value, error))
         return FAIL(error, STATUS_USAGE, "bad %s: %s", word, error->text);
@@ -191,7 +191,7 @@ void call_explain(const struct call *call)
     puts("\nOptions:");
     for (size_t i = 0; i < count; i++) {
         const struct option_spec *spec = offers[i].spec;
-        const char *usage = spec->value ? keep("%s=%s", spec->name, spec->value) : spec->name;
+        const char *usage = spec->value ? intern("%s=%s", spec->name, spec->value) : spec->name;
         printf("  --%-23s%s\n", usage, spec->help);
     }
     if (overview)

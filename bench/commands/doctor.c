@@ -58,7 +58,8 @@ static void add_mitigations(struct diagnosis *diagnosis, const struct plan *plan
         const struct mitigation *mitigation = &plan->entries[i].mitigation;
         const char *route = route_name(mitigation->action.route.kind), *detail = NULL;
         if (route)
-            detail = keep("by the %s route%s", route, mitigation->unverified ? ", unverified" : "");
+            detail =
+                intern("by the %s route%s", route, mitigation->unverified ? ", unverified" : "");
         if (is_one_of(mitigation->name, (const char *[]){"ibpb", "bhb-long", "l1d-flush", NULL}))
             add_ability(diagnosis, mitigation->name, mitigation->reason, detail);
     }
@@ -66,9 +67,9 @@ static void add_mitigations(struct diagnosis *diagnosis, const struct plan *plan
 
 static void add_abilities(struct diagnosis *diagnosis, const struct session *session)
 {
-    const struct host *host = &session->setting.host;
+    const struct host *host = &session->env.host;
     struct kernel_barrier barrier = kernel_barrier_of(&session->result->host.vulnerabilities);
-    const char *no_kvm = session->setting.no_kvm ? NEEDS_KVM : NULL;
+    const char *no_kvm = session->env.no_kvm ? NEEDS_KVM : NULL;
     const char *no_hardware =
         host_is_silicon(host) ? NULL : "this KVM does not run directly on VMX or SVM";
     const char *bound = "a lower bound, from the cancelled exit";
@@ -120,17 +121,17 @@ static int run(struct call *call, struct error *error)
     int status = session_try_kvm(session, error);
     struct result *result = describe_run(session, "doctor");
     struct diagnosis *diagnosis = result_add_body(result, &diagnosis_schema);
-    struct concerns concerns = host_concerns(&session->setting, result);
+    struct concerns concerns = host_concerns(&session->env, result);
     describe_spec_ctrl(session);
-    if (session->setting.no_kvm) {
+    if (session->env.no_kvm) {
         describe_lack_of_kvm(session, "VM exits", WORKS_WITHOUT_KVM);
-        add_concern(diagnosis, (struct concern){"kvm", true, session->setting.no_kvm});
+        add_concern(diagnosis, (struct concern){"kvm", true, session->env.no_kvm});
     }
     if (!status)
         status = examine(call, diagnosis, error);
     if (status) {
         result_warn(result, "Nothing can be measured: %s.", error->text);
-        add_concern(diagnosis, (struct concern){"kvm", true, keep("%s", error->text)});
+        add_concern(diagnosis, (struct concern){"kvm", true, intern("%s", error->text)});
     }
     EACH(concern, concerns) {
         add_concern(diagnosis, concern);
@@ -140,7 +141,7 @@ static int run(struct call *call, struct error *error)
     if (status == STATUS_INTERRUPTED || (status && own->self_test))
         return status;
     TRY(conclude(&diagnosis->self_test, error));
-    if (own->self_test && session->setting.no_kvm)
+    if (own->self_test && session->env.no_kvm)
         return FAIL(error, STATUS_UNAVAILABLE, "the self-test passed all that needs no KVM");
     return STATUS_OK;
 }

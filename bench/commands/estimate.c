@@ -17,35 +17,35 @@ struct options {
     bool any_cpu;
 };
 
-struct job {
+struct inputs {
     struct estimate_request request;
     struct results origins; /* of the rates */
     struct index runs;
 };
 
 /* A file is known by its content: it holds rates, or costs, or for wrap both. */
-static int read_file(struct job *job, const char *path, double seconds, bool for_rates,
+static int read_file(struct inputs *inputs, const char *path, double seconds, bool for_rates,
                      struct error *error)
 {
     struct results found = {0};
-    size_t before = job->request.rates.count;
-    int status = rates_read(path, seconds, &job->request.rates, &found, error);
+    size_t before = inputs->request.rates.count;
+    int status = rates_read(path, seconds, &inputs->request.rates, &found, error);
 
     EACH(result, found) {
         result->file = path;
         summarise_loaded(result);
         if (same_text(result->kind, "watch") || for_rates) {
-            PUSH(job->origins, result);
-            if (!result->run_id || !index_repeats(&job->runs, result->run_id))
-                rates_add(&job->request.rates, result);
+            PUSH(inputs->origins, result);
+            if (!result->run_id || !index_repeats(&inputs->runs, result->run_id))
+                rates_add(&inputs->request.rates, result);
             else
                 before = SIZE_MAX; /* a run that is given again counts once */
         } else {
-            PUSH(job->request.sources, result);
+            PUSH(inputs->request.sources, result);
         }
     }
     free(found.items);
-    if (!status && for_rates && job->request.rates.count == before)
+    if (!status && for_rates && inputs->request.rates.count == before)
         return FAIL(error, STATUS_USAGE,
                     "%s holds no rate of exits; give a watch in which a VM ran, a result of wrap, "
                     "or the output of kvm_stat, perf stat, Firecracker or virsh domstats",
@@ -53,26 +53,26 @@ static int read_file(struct job *job, const char *path, double seconds, bool for
     return status;
 }
 
-static int read_files(struct job *job, const struct call *call, struct error *error)
+static int read_files(struct inputs *inputs, const struct call *call, struct error *error)
 {
     const struct options *own = call->own;
 
     EACH(path, call->operands) {
-        int status = read_file(job, path, own->seconds, false, error);
+        int status = read_file(inputs, path, own->seconds, false, error);
         /* The first file must hold costs, so what is wrong with it is said in those terms. */
         if (status && path_at == 0)
-            status = results_load(path, &job->request.sources, error);
+            status = results_load(path, &inputs->request.sources, error);
         TRY(status);
     }
     EACH(path, own->rate_files) {
-        TRY(read_file(job, path, own->seconds, true, error));
+        TRY(read_file(inputs, path, own->seconds, true, error));
     }
     return STATUS_OK;
 }
 
-static int choose_rates(struct job *job, const struct options *own, struct error *error)
+static int choose_rates(struct inputs *inputs, const struct options *own, struct error *error)
 {
-    struct estimate_request *request = &job->request;
+    struct estimate_request *request = &inputs->request;
     struct exit_rate typed = {.mean = lone_value(own->rate + own->total_rate),
                               .is_total = own->total_rate > 0};
 
@@ -96,22 +96,23 @@ static int choose_rates(struct job *job, const struct options *own, struct error
 static int run(struct call *call, struct error *error)
 {
     const struct options *own = call->own;
-    struct job job = {.request = {.baseline = call->request.baseline, .any_cpu = own->any_cpu}};
+    struct inputs inputs = {
+        .request = {.baseline = call->request.baseline, .any_cpu = own->any_cpu}};
     int ways = (own->rate > 0) + (own->total_rate > 0) + (own->rate_files.count > 0);
 
     if (ways > 1)
         return FAIL(error, STATUS_USAGE, ONE_RATE);
-    int status = read_files(&job, call, error);
+    int status = read_files(&inputs, call, error);
     if (status && !ways && call->operands.count == 1)
         error_set(error, "%s. Also, " ONE_RATE, error->text);
     if (!status)
-        status = choose_rates(&job, own, error);
+        status = choose_rates(&inputs, own, error);
     if (!status)
-        status = estimate(&job.request, &call->session->result, error);
-    results_free(&job.request.sources);
-    results_free(&job.origins);
-    index_free(&job.runs);
-    free(job.request.rates.items);
+        status = estimate(&inputs.request, &call->session->result, error);
+    results_free(&inputs.request.sources);
+    results_free(&inputs.origins);
+    index_free(&inputs.runs);
+    free(inputs.request.rates.items);
     call->session->complete = status == STATUS_OK;
     return status;
 }

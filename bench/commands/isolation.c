@@ -59,28 +59,28 @@ struct finding {
 
 /* One CPU's check, in shared memory. */
 struct check {
-    const struct setting *setting;
+    const struct environment *env;
     int cpu, other_cpu; /* the second is negative if there is none to migrate to */
     uint64_t inferred;
     double job_before, job_after;
     struct finding findings[BITS][DIRECTIONS];
 };
 
-static __attribute__((noinline)) void job_step(volatile uint64_t *cells, uint64_t i)
+static __attribute__((noinline)) void job_step(volatile uint64_t *treatments, uint64_t i)
 {
-    cells[i % 8] += cells[(i * 5) % 8];
+    treatments[i % 8] += treatments[(i * 5) % 8];
 }
 
 /* Indirect calls and loads behind stores: what IBRS, STIBP and SSBD slow down. */
 static double time_host_job(void)
 {
     void (*volatile step)(volatile uint64_t *, uint64_t) = job_step;
-    volatile uint64_t cells[8] = {0};
+    volatile uint64_t treatments[8] = {0};
     double fastest = INFINITY;
     for (int attempt = 0; attempt < 10; attempt++) {
         uint64_t start = fenced_tsc();
         for (uint64_t i = 0; i < 20000; i++)
-            step(cells, i);
+            step(treatments, i);
         fastest = fmin(fastest, (double)(fenced_tsc() - start));
     }
     return fastest;
@@ -130,7 +130,7 @@ static int check_bit(struct check *check, struct machine *machines, uint32_t bit
     TRY(set_guest(machines, value, error));
     observe(to_guest, value, machines->mailbox->value_after_exits, "exits that stay in the kernel");
     if (host) {
-        TRY(msr_read(&check->setting->host, check->cpu, MSR_SPEC_CTRL, &now, error));
+        TRY(msr_read(&check->env->host, check->cpu, MSR_SPEC_CTRL, &now, error));
         observe(to_host, *host, now, "the guest ran");
     }
     TRY(observe_guest(machines, to_guest, value, "an exit to userspace", error));
@@ -152,10 +152,10 @@ static int check_job(void *argument, struct error *error)
     /* STIBP and SSBD follow the task, so this thread reads its own CPU, before and after. */
     TRY(cpu_pin(check->cpu, error));
     bool readable =
-        msr_read(&check->setting->host, check->cpu, MSR_SPEC_CTRL, &host, &no_device) == STATUS_OK;
+        msr_read(&check->env->host, check->cpu, MSR_SPEC_CTRL, &host, &no_device) == STATUS_OK;
     check->job_before = time_host_job();
     for (size_t i = 0; i < COUNT(machines); i++)
-        TRY(machine_open(&machines[i], &check->setting->image, 0, NULL, error));
+        TRY(machine_open(&machines[i], &check->env->image, 0, NULL, error));
     for (uint32_t bit = 0; bit < BITS; bit++) {
         if (!(machines->cpu.spec_ctrl_bits & BIT(bit)))
             continue;
@@ -185,23 +185,23 @@ static void add_row(struct map *map, const struct check *check, uint32_t bit, in
     row->direction = direction == TO_HOST ? "guest-to-host" : "host-to-guest";
     row->result = MOST(finding->result, NOT_CHECKED);
     if (row->result == NOT_CHECKED) {
-        row->reason = keep("%s", finding->detail);
+        row->reason = intern("%s", finding->detail);
         return;
     }
-    row->expected = keep("0x%lx", finding->expected);
-    row->found = keep("0x%lx", finding->found);
+    row->expected = intern("0x%lx", finding->expected);
+    row->found = intern("0x%lx", finding->found);
     if (row->result == LEAK)
         row->reason =
-            keep("CPU %d, %s, %s: the %s's SPEC_CTRL was %s and is %s after %s", check->cpu,
-                 row->bit, row->direction, direction == TO_HOST ? "host" : "guest", row->expected,
-                 row->found, finding->detail);
+            intern("CPU %d, %s, %s: the %s's SPEC_CTRL was %s and is %s after %s", check->cpu,
+                   row->bit, row->direction, direction == TO_HOST ? "host" : "guest", row->expected,
+                   row->found, finding->detail);
 }
 
 static void add_rows(struct map *map, const struct check *check)
 {
     struct job_times times = {check->cpu, check->job_before, check->job_after};
     for (uint32_t bit = 0; bit < BITS; bit++) {
-        if (check->setting->guest.spec_ctrl_bits & BIT(bit)) {
+        if (check->env->guest.spec_ctrl_bits & BIT(bit)) {
             add_row(map, check, bit, TO_HOST);
             add_row(map, check, bit, TO_GUEST);
         }
@@ -219,7 +219,7 @@ static int next_cpu(const cpu_set_t *set, int after)
 
 static int check_cpus(const struct session *session, struct map *map, struct error *error)
 {
-    const struct host *host = &session->setting.host;
+    const struct host *host = &session->env.host;
     struct check *check = shared_allocate(sizeof(*check));
     uint64_t inferred;
     int status = STATUS_OK, done = 0;
@@ -234,18 +234,17 @@ static int check_cpus(const struct session *session, struct map *map, struct err
             continue;
         progress_show("isolation", (double)done / CPU_COUNT(&chosen), 0);
         done++;
-        *check = (struct check){.setting = &session->setting,
+        *check = (struct check){.env = &session->env,
                                 .cpu = cpu,
                                 .other_cpu = next_cpu(&host->allowed, cpu),
                                 .inferred = inferred};
         if (check->other_cpu < 0)
             result_warn(session->result,
                         "Migration was not checked: this process may use only one CPU.");
-        status = child_run(&(struct child){.what = "the guest",
-                                           .job = check_job,
-                                           .argument = check,
-                                           .patience = host->patience},
-                           error);
+        status = child_run(
+            &(struct child){
+                .what = "the guest", .job = check_job, .argument = check, .timeout = host->timeout},
+            error);
         if (!status)
             add_rows(map, check);
     }

@@ -12,10 +12,10 @@ struct options {
 static struct row *add_item(struct result *result, const char *summary, const char *obstacle)
 {
     struct row *row = result_add_row(result);
-    row->summary = keep("%s", summary);
+    row->summary = intern("%s", summary);
     row->status = ROW_OK;
     if (obstacle)
-        row_withdraw(row, ROW_UNAVAILABLE, obstacle);
+        row_set_status(row, ROW_UNAVAILABLE, obstacle);
     return row;
 }
 
@@ -26,7 +26,7 @@ static int list_exit(struct session *session, const struct exit_type *exit, stru
                                           [REACH_KVM_RUN] = "userspace",
                                           [REACH_KERNEL_EXIT] = "kernel",
                                           [REACH_USER_EXIT] = "userspace"};
-    bool would_disturb = exit->traits & EXIT_ONLY_NAMED && !session->setting.no_kvm;
+    bool would_disturb = exit->traits & EXIT_ONLY_NAMED && !session->env.no_kvm;
     int status = would_disturb ? STATUS_OK : exit_try(session, exit, error);
 
     if (status && status != STATUS_UNAVAILABLE && status != STATUS_FAILED)
@@ -38,7 +38,7 @@ static int list_exit(struct session *session, const struct exit_type *exit, stru
     row->key.reach = exit->reach;
     row->reaches = reaches[exit->reach];
     if (exit->exitless)
-        row->note = keep("it makes no exit %s", exit->exitless);
+        row->note = intern("it makes no exit %s", exit->exitless);
     return STATUS_OK;
 }
 
@@ -47,7 +47,7 @@ static int list_mitigation(struct session *session, const struct catalogue_entry
 {
     struct mitigation mitigation = {0};
     if (!entry->is_pattern)
-        TRY(mitigation_prepare(&mitigation, entry->name, &session->setting, error));
+        TRY(mitigation_prepare(&mitigation, entry->name, &session->env, error));
     struct row *row = add_item(session->result, entry->summary, mitigation.reason);
     row->key.mitigation = entry->name;
     if (!entry->is_pattern)
@@ -59,15 +59,15 @@ static int list_mitigation(struct session *session, const struct catalogue_entry
 static int list_everything(struct session *session, struct error *error)
 {
     struct catalogue_entry all[MAX_MITIGATIONS];
-    size_t count = mitigation_catalogue(session->setting.site, all);
-    if (session->setting.site->offers & OFFERS_GUEST_CPU)
+    size_t count = mitigation_catalogue(session->env.site, all);
+    if (session->env.site->offers & OFFERS_GUEST_CPU)
         TRY(session_require_kvm(session, error));
     else
         TRY(session_try_kvm(session, error));
     /* Trying an exit takes a plan with the baseline in it. */
     TRY(session_plan(session, NO_NAMES, error));
     describe_run(session, "list")->warnings.count = 0;
-    if (session->setting.no_kvm)
+    if (session->env.no_kvm)
         describe_lack_of_kvm(session, "VM exits", WORKS_WITHOUT_KVM);
     for (size_t i = 0; i < session->exits.count; i++)
         TRY(list_exit(session, &session->exits.items[i], error));
@@ -109,7 +109,7 @@ static int show_code(struct session *session, const struct mitigation *mitigatio
 static int show(struct session *session, const char *name, struct error *error)
 {
     struct mitigation mitigation;
-    int status = mitigation_prepare(&mitigation, name, &session->setting, error);
+    int status = mitigation_prepare(&mitigation, name, &session->env, error);
     if (!status)
         status = show_code(session, &mitigation, error);
     mitigation_release(&mitigation);

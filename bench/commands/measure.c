@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/analysis/clean.h"
 #include "bench/analysis/summarise.h"
+#include "bench/analysis/without_barrier.h"
 #include "bench/cli/command.h"
+#include "bench/drive/auxiliary_run.h"
 #include "bench/drive/carry_over.h"
 #include "bench/drive/exits.h"
-#include "bench/drive/side_run.h"
 #include "bench/engine/describe.h"
 #include "bench/result/barrier.h"
 
@@ -48,24 +48,24 @@ static bool any_reaches(const struct chosen_exits *exits, enum reach reach)
 }
 
 /* Whether a mitigation will run in the VMM after a real exit. */
-static bool has_cost_to_clean(const struct session *session, const struct chosen_exits *exits)
+static bool runs_after_a_real_exit(const struct session *session, const struct chosen_exits *exits)
 {
     bool mitigation = false;
 
     for (size_t i = 1; i < session->plan.count; i++)
         mitigation |= !session->plan.entries[i].mitigation.reason;
     return mitigation && any_reaches(exits, REACH_USER_EXIT) &&
-           !site_refuses(session->setting.site, OFFERS_NO_GUEST);
+           !site_refuses(session->env.site, OFFERS_NO_GUEST);
 }
 
 static int time_in_kernel(const struct session *session, double seconds, struct result **result)
 {
     const char *names[MAX_MITIGATIONS + 2] = {NULL};
-    struct side_run run = {.site = "guest",
-                           .exits = (const char *[]){"cpuid", NULL},
-                           .mitigations = names,
-                           .seconds = seconds,
-                           .launches = session->request->launches};
+    struct auxiliary_run run = {.site = "guest",
+                                .exits = (const char *[]){"cpuid", NULL},
+                                .mitigations = names,
+                                .seconds = seconds,
+                                .launches = session->request->launches};
     size_t count = 0;
 
     for (size_t i = 1; i < session->plan.count; i++) {
@@ -73,7 +73,7 @@ static int time_in_kernel(const struct session *session, double seconds, struct 
         if (!mitigation->reason && mitigation->kind != MITIGATION_CONFIG)
             names[count++] = mitigation->name;
     }
-    return side_run(session, run, result, &(struct error){0});
+    return auxiliary_run(session, run, result, &(struct error){0});
 }
 
 static int measure_exits(struct session *session, const struct chosen_exits *exits,
@@ -83,21 +83,21 @@ static int measure_exits(struct session *session, const struct chosen_exits *exi
 }
 
 /* The guest's part takes its time out of the budget, so that --time stays the whole. */
-static int measure_with_clean_costs(struct call *call, const struct chosen_exits *exits,
-                                    enum barrier_reach reach, struct error *error)
+static int measure_without_barrier(struct call *call, const struct chosen_exits *exits,
+                                   enum barrier_reach reach, struct error *error)
 {
     struct session *session = call->session;
     double whole = default_budget(session, exits->count).seconds;
     struct result *in_kernel = NULL;
 
-    if (reach < BARRIER_ON_VM_EXIT && !same_text(session->setting.host.module, "pvm")) {
+    if (reach < BARRIER_ON_VM_EXIT && !same_text(session->env.host.module, "pvm")) {
         double part = IN_KERNEL_SHARE * fmin(whole, MOST_SECONDS);
         TRY(time_in_kernel(session, part, &in_kernel));
         call->request.seconds = whole - part;
     }
     int status = measure_exits(session, exits, error);
     session->result->method.seconds = whole;
-    add_clean_costs(session->result, in_kernel);
+    add_costs_without_barrier(session->result, in_kernel);
     result_free(in_kernel);
     return status;
 }
@@ -110,19 +110,20 @@ static int measure(struct call *call, struct error *error)
     TRY(session_plan(session, NULL, error));
     struct result *result = describe_run(session, "measure");
     describe_spec_ctrl(session);
-    if (!session->setting.uses_kvm)
+    if (!session->env.uses_kvm)
         return measure_exits(session, &own->exits, error);
     enum barrier_reach reach = kernel_barrier_of(&result->host.vulnerabilities).reach;
     bool asked = any_reaches(&own->exits, REACH_KVM_RUN);
     if (reach)
         TRY(describe_kernel_barrier(session, error));
-    if (reach == BARRIER_ON_ENTRY || !(reach || asked) || !has_cost_to_clean(session, &own->exits))
+    if (reach == BARRIER_ON_ENTRY || !(reach || asked) ||
+        !runs_after_a_real_exit(session, &own->exits))
         return measure_exits(session, &own->exits, error);
     EACH(exit, session->exits) {
         if (exit.reach == REACH_KVM_RUN)
             exits_add(&own->exits, &session->exits.items[exit_at], false);
     }
-    int status = measure_with_clean_costs(call, &own->exits, reach, error);
+    int status = measure_without_barrier(call, &own->exits, reach, error);
     /* Whoever names the exits gets rows for those alone. */
     if (own->names.count && !asked)
         drop_rows_reaching(result, REACH_KVM_RUN);
@@ -151,8 +152,8 @@ static int measure_between_plain_exits(struct call *call, struct error *error)
 /* Without KVM, a run that names none of its exits goes on with those that need no VM. */
 static int choose_exits(struct options *own, struct session *session, struct error *error)
 {
-    struct setting *setting = &session->setting;
-    bool wants_kvm = !own->names.count, needs_kvm = !(setting->site->offers & OFFERS_NO_GUEST);
+    struct environment *env = &session->env;
+    bool wants_kvm = !own->names.count, needs_kvm = !(env->site->offers & OFFERS_NO_GUEST);
 
     EACH(name, own->names) {
         TRY(exits_choose(&own->exits, &session->exits, name, error));
@@ -166,12 +167,12 @@ static int choose_exits(struct options *own, struct session *session, struct err
     else if (wants_kvm)
         TRY(session_try_kvm(session, error));
     else
-        setting->uses_kvm = false;
-    if (setting->no_kvm)
+        env->uses_kvm = false;
+    if (env->no_kvm)
         exits_keep_without_vm(&own->exits);
     if (own->names.count)
         return STATUS_OK;
-    return exits_choose(&own->exits, &session->exits, setting->no_kvm ? "syscall" : "outl", error);
+    return exits_choose(&own->exits, &session->exits, env->no_kvm ? "syscall" : "outl", error);
 }
 
 static int run(struct call *call, struct error *error)
@@ -186,7 +187,7 @@ static int run(struct call *call, struct error *error)
     int status = carry_over_matters(session) ? measure_between_plain_exits(call, error)
                                              : measure(call, error);
     bool wanted_kvm = !own->names.count || texts_have(&own->names, "all");
-    if (!session->complete || !session->setting.no_kvm || !wanted_kvm)
+    if (!session->complete || !session->env.no_kvm || !wanted_kvm)
         return status;
     describe_lack_of_kvm(session, own->names.count ? "VM exits" : "The VM exit outl",
                          "The costs below were measured with no VM instead");

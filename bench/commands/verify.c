@@ -42,9 +42,8 @@ static int run(struct call *call, struct error *error)
     session->complete = true;
     for (size_t i = 0; i < session->plan.count && status != STATUS_FINDING; i++) {
         const struct plan_entry *entry = &session->plan.entries[i];
-        int own = entry->named
-                      ? conclude(findings, &entry->mitigation, &session->setting.host, error)
-                      : STATUS_OK;
+        int own = entry->named ? conclude(findings, &entry->mitigation, &session->env.host, error)
+                               : STATUS_OK;
         status = own ? own : status;
     }
     return status;

@@ -14,7 +14,7 @@
 #define DEFAULT_SECONDS 10
 #define LEAST_STEPS 5
 #define STEP_SECONDS_A_VM 0.003 /* keeps a watch of very many below 1% of a core */
-#define MOST_PATIENCE 3
+#define MOST_TIMEOUT 3
 
 #define OPEN_SCREEN "\033[?1049h"
 #define CLEAR_SCREEN "\033[H\033[J"
@@ -25,46 +25,46 @@ struct options {
     const char *source;
 };
 
-struct job {
+struct watcher {
     struct call *call;
     struct watch watch;
-    struct feed feeds[3];
+    struct count_source sources[3];
     size_t count;
     struct watch_body *body;
 };
 
-static void close_last(struct job *job)
+static void close_last(struct watcher *watcher)
 {
-    struct feed *feed = &job->feeds[--job->count];
+    struct count_source *source = &watcher->sources[--watcher->count];
 
-    feed->type->close(feed);
-    free(feed->wakers.items);
+    source->type->close(source);
+    free(source->wakers.items);
 }
 
-static int open_feed(struct job *job, const struct feed_type *type, const struct texts *targets,
-                     struct error *error)
+static int open_source(struct watcher *watcher, const struct count_source_type *type,
+                       const struct texts *targets, struct error *error)
 {
-    struct feed *feed = &job->feeds[job->count++];
+    struct count_source *source = &watcher->sources[watcher->count++];
 
-    *feed = (struct feed){.type = type};
-    int status = type->open(feed, &job->watch, targets, error);
+    *source = (struct count_source){.type = type};
+    int status = type->open(source, &watcher->watch, targets, error);
     if (status)
-        close_last(job);
+        close_last(watcher);
     else
-        PUSH(job->body->sources, type->name);
+        PUSH(watcher->body->sources, type->name);
     return status;
 }
 
 /* debugfs comes first, because it costs the VMs nothing. */
-static int open_best(struct job *job, const char *wanted, struct error *error)
+static int open_best(struct watcher *watcher, const char *wanted, struct error *error)
 {
-    const struct feed_type *const types[] = {&debugfs_feed, &tracepoint_feed};
+    const struct count_source_type *const types[] = {&debugfs_source, &tracepoint_source};
     const char *reasons = NULL;
 
     for (size_t i = 0; i < COUNT(types); i++) {
         if (wanted && !same_text(wanted, types[i]->name))
             continue;
-        if (open_feed(job, types[i], NULL, error) == STATUS_OK)
+        if (open_source(watcher, types[i], NULL, error) == STATUS_OK)
             return STATUS_OK;
         remark(&reasons, "%s", error->text);
     }
@@ -76,54 +76,55 @@ static int open_best(struct job *job, const char *wanted, struct error *error)
                 reasons);
 }
 
-static int open_feeds(struct job *job, struct error *error)
+static int open_sources(struct watcher *watcher, struct error *error)
 {
-    const struct options *own = job->call->own;
+    const struct options *own = watcher->call->own;
 
     if (own->sockets.count)
-        TRY(open_feed(job, &qmp_feed, &own->sockets, error));
+        TRY(open_source(watcher, &qmp_source, &own->sockets, error));
     if (own->domains.count)
-        TRY(open_feed(job, &libvirt_feed, &own->domains, error));
-    return !job->count || own->pids.count || own->source ? open_best(job, own->source, error)
-                                                         : STATUS_OK;
+        TRY(open_source(watcher, &libvirt_source, &own->domains, error));
+    return !watcher->count || own->pids.count || own->source
+               ? open_best(watcher, own->source, error)
+               : STATUS_OK;
 }
 
-static void wait_until(struct job *job, double deadline)
+static void wait_until(struct watcher *watcher, double deadline)
 {
-    /* Only the last feed can be one that finds VMs itself. */
-    struct feed *feed = &job->feeds[job->count - 1];
-    struct pollfd *fds = allocate(feed->wakers.count + 1, sizeof(*fds));
+    /* Only the last source can be one that finds VMs itself. */
+    struct count_source *source = &watcher->sources[watcher->count - 1];
+    struct pollfd *fds = allocate(source->wakers.count + 1, sizeof(*fds));
 
-    EACH(fd, feed->wakers) {
+    EACH(fd, source->wakers) {
         fds[fd_at] = (struct pollfd){fd, POLLIN, 0};
     }
     for (double left; (left = deadline - seconds_now()) > 0 && !interrupt_pending();)
-        if (poll(fds, feed->wakers.count, (int)ceil(1000 * left)) > 0)
-            feed->type->attend(feed, &job->watch);
+        if (poll(fds, source->wakers.count, (int)ceil(1000 * left)) > 0)
+            source->type->attend(source, &watcher->watch);
     free(fds);
 }
 
-static void follow(struct job *job, double seconds)
+static void follow(struct watcher *watcher, double seconds)
 {
-    struct result *result = job->call->session->result;
-    bool is_live = isatty(STDOUT_FILENO) && format_is_text(job->call->format);
+    struct result *result = watcher->call->session->result;
+    bool is_live = isatty(STDOUT_FILENO) && format_is_text(watcher->call->format);
     double start = seconds_now(), step = fmin(1, seconds / LEAST_STEPS);
     double steps =
-        fmax(round(seconds / fmax(step, STEP_SECONDS_A_VM * (double)job->watch.vms.count)), 2);
+        fmax(round(seconds / fmax(step, STEP_SECONDS_A_VM * (double)watcher->watch.vms.count)), 2);
 
     if (is_live)
         fputs(OPEN_SCREEN, stdout);
     for (int done = 1; done <= steps && !interrupt_pending() && seconds_now() < start + seconds;
          done++) {
-        wait_until(job, start + seconds * done / steps);
-        for (size_t i = 0; i < job->count; i++)
-            job->feeds[i].type->sample(&job->feeds[i], &job->watch);
+        wait_until(watcher, start + seconds * done / steps);
+        for (size_t i = 0; i < watcher->count; i++)
+            watcher->sources[i].type->sample(&watcher->sources[i], &watcher->watch);
         result->method.seconds = seconds_now() - start;
         if (!is_live)
             continue;
-        watch_describe(&job->watch, job->body);
+        watch_describe(&watcher->watch, watcher->body);
         fputs(CLEAR_SCREEN, stdout);
-        format_write(job->call->format, result, stdout);
+        format_write(watcher->call->format, result, stdout);
         fflush(stdout);
     }
     if (is_live)
@@ -131,10 +132,10 @@ static void follow(struct job *job, double seconds)
 }
 
 /* What was named and could not be counted is a failure, and never a rate of 0. */
-static int conclude(struct job *job, struct error *error)
+static int conclude(struct watcher *watcher, struct error *error)
 {
-    const struct options *own = job->call->own;
-    struct watch *watch = &job->watch;
+    const struct options *own = watcher->call->own;
+    struct watch *watch = &watcher->watch;
     size_t counted = 0;
 
     EACH(pid, own->pids) {
@@ -144,57 +145,58 @@ static int conclude(struct job *job, struct error *error)
                     vm->pid == strtol(pid, NULL, 0);
         }
         if (!seen)
-            watched_new(watch, pid, job->feeds[job->count - 1].type->name)->trouble =
+            watched_new(watch, pid, watcher->sources[watcher->count - 1].type->name)->trouble =
                 "no VM ran in this process or below it";
     }
-    watch_describe(watch, job->body);
-    EACH(row, job->body->rows) {
+    watch_describe(watch, watcher->body);
+    EACH(row, watcher->body->rows) {
         counted += row->status == ROW_OK;
     }
-    EACH(row, job->body->rows) {
-        bool named = isnan(row->pid) || same_text(row->source, qmp_feed.name);
+    EACH(row, watcher->body->rows) {
+        bool named = isnan(row->pid) || same_text(row->source, qmp_source.name);
         if (row->status != ROW_OK && (named || !counted))
-            return FAIL(error,
-                        same_text(row->source, qmp_feed.name) ? STATUS_FAILED : STATUS_UNAVAILABLE,
-                        "%s was not counted: %s", row->vm, row->reason);
+            return FAIL(
+                error, same_text(row->source, qmp_source.name) ? STATUS_FAILED : STATUS_UNAVAILABLE,
+                "%s was not counted: %s", row->vm, row->reason);
     }
     return STATUS_OK;
 }
 
-static int watch_all(struct job *job, struct error *error)
+static int watch_all(struct watcher *watcher, struct error *error)
 {
-    struct session *session = job->call->session;
-    double seconds = job->call->request.seconds > 0 ? job->call->request.seconds : DEFAULT_SECONDS;
+    struct session *session = watcher->call->session;
+    double seconds =
+        watcher->call->request.seconds > 0 ? watcher->call->request.seconds : DEFAULT_SECONDS;
 
-    TRY(host_read(&session->setting.host, -1, error));
-    session->setting.site = job->call->request.site;
+    TRY(host_read(&session->env.host, -1, error));
+    session->env.site = watcher->call->request.site;
     struct result *result = describe_run(session, "watch");
     /* What would distort a cost does not distort a count. */
     result->warnings.count = 0;
-    job->body = result_add_body(result, &watch_schema);
-    job->watch.host = &session->setting.host;
-    job->watch.patience = session->setting.host.emulated ? session->setting.host.patience
-                                                         : fmin(fmax(seconds, 1), MOST_PATIENCE);
-    TRY(open_feeds(job, error));
-    follow(job, seconds);
+    watcher->body = result_add_body(result, &watch_schema);
+    watcher->watch.host = &session->env.host;
+    watcher->watch.timeout = session->env.host.emulated ? session->env.host.timeout
+                                                        : fmin(fmax(seconds, 1), MOST_TIMEOUT);
+    TRY(open_sources(watcher, error));
+    follow(watcher, seconds);
     session->complete = true;
     result->partial = interrupt_pending();
-    int status = conclude(job, error);
+    int status = conclude(watcher, error);
     return result->partial ? STATUS_INTERRUPTED : status;
 }
 
 static int run(struct call *call, struct error *error)
 {
     const struct options *own = call->own;
-    struct job job = {.call = call, .watch.pids = own->pids};
-    int status = watch_all(&job, error);
+    struct watcher watcher = {.call = call, .watch.pids = own->pids};
+    int status = watch_all(&watcher, error);
 
-    while (job.count)
-        close_last(&job);
-    EACH(vm, job.watch.vms) {
+    while (watcher.count)
+        close_last(&watcher);
+    EACH(vm, watcher.watch.vms) {
         free(vm);
     }
-    free(job.watch.vms.items);
+    free(watcher.watch.vms.items);
     return status;
 }
 

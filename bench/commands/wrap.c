@@ -18,7 +18,7 @@ struct options {
     bool hold, control;
 };
 
-struct job {
+struct wrapper {
     struct call *call;
     struct source source;
     struct collector collector;
@@ -34,30 +34,30 @@ struct job {
 
 static void name_control(struct row *row)
 {
-    row->key.mitigation = keep("%s:control", row->key.mitigation);
-    row->note = keep("its control, %s, was held", row->control);
+    row->key.mitigation = intern("%s:control", row->key.mitigation);
+    row->note = intern("its control, %s, was held", row->control);
     row->code.sha256 = NULL;
 }
 
 static struct subject *subject_of(void *self, size_t reason)
 {
-    struct job *job = self;
-    const struct options *own = job->call->own;
-    struct session *session = job->call->session;
-    if (job->by_reason[reason])
-        return job->by_reason[reason];
-    job->spec.exit = exit_reason_name(reason);
-    struct subject *subject = subject_open(session, job->spec);
+    struct wrapper *wrapper = self;
+    const struct options *own = wrapper->call->own;
+    struct session *session = wrapper->call->session;
+    if (wrapper->by_reason[reason])
+        return wrapper->by_reason[reason];
+    wrapper->spec.exit = exit_reason_name(reason);
+    struct subject *subject = subject_open(session, wrapper->spec);
     /* With one launch, stretches of it stand in for launches. */
-    subject->stretches = job->source.launches == 1 ? STRETCHES : 1;
+    subject->stretches = wrapper->source.launches == 1 ? STRETCHES : 1;
     if (exit_reason_sleeps(reason))
-        subject_withdraw(subject, ROW_NOT_APPLICABLE,
-                         "the thread may sleep after this exit, so it is counted and not timed",
-                         false);
+        subject_set_status(subject, ROW_NOT_APPLICABLE,
+                           "the thread may sleep after this exit, so it is counted and not timed",
+                           false);
     if (own->control)
-        name_control(subject->rows[job->spec.held - session->plan.entries]);
-    PUSH(job->source.subjects, subject);
-    job->by_reason[reason] = subject;
+        name_control(subject->rows[wrapper->spec.held - session->plan.entries]);
+    PUSH(wrapper->source.subjects, subject);
+    wrapper->by_reason[reason] = subject;
     return subject;
 }
 
@@ -70,53 +70,55 @@ static void fail_refused_rows(struct subject *subject, const struct preload *pre
         struct error why;
         if (!row || row->status != ROW_OK)
             continue;
-        if (preload_check(preload, pair.cell, &why) || preload_check(preload, pair.control, &why))
-            row_withdraw(row, ROW_FAILED, why.text);
+        if (preload_check(preload, pair.treatment, &why) ||
+            preload_check(preload, pair.control, &why))
+            row_set_status(row, ROW_FAILED, why.text);
     }
 }
 
-static void count_exits(struct job *job, const struct preload *preload)
+static void count_exits(struct wrapper *wrapper, const struct preload *preload)
 {
-    job->threads += preload_threads(preload);
+    wrapper->threads += preload_threads(preload);
     for (size_t reason = 0; reason < PRELOAD_REASONS; reason++) {
-        for (uint32_t cell = 0; cell < job->call->session->plan.cell_count; cell++) {
-            struct counts counts = preload_counts(preload, reason, cell);
+        for (uint32_t treatment = 0; treatment < wrapper->call->session->plan.treatment_count;
+             treatment++) {
+            struct counts counts = preload_counts(preload, reason, treatment);
             if (counts.user_exits)
-                ledger_count(&subject_of(job, reason)->sheet->ledger, cell, counts);
+                ledger_count(&subject_of(wrapper, reason)->launch_data->ledger, treatment, counts);
         }
     }
-    EACH(subject, job->source.subjects) {
+    EACH(subject, wrapper->source.subjects) {
         subject->expected.slack = preload_threads(preload);
         fail_refused_rows(subject, preload);
     }
 }
 
-static int run_command(struct job *job, const struct preload *preload, struct error *error)
+static int run_command(struct wrapper *wrapper, const struct preload *preload, struct error *error)
 {
-    char *const *words = (char *const *)job->call->operands.items;
-    int *state = &job->call->wrapped;
+    char *const *words = (char *const *)wrapper->call->operands.items;
+    int *state = &wrapper->call->wrapped;
     double start = seconds_now();
     struct ending ending = {.state = -1};
-    TRY(program_watch(words, preload, &job->collector, &ending, error));
+    TRY(program_watch(words, preload, &wrapper->collector, &ending, error));
     *state = ending.state;
-    job->source.over |= ending.signalled;
+    wrapper->source.over |= ending.signalled;
     if (ending.left_running) {
         preload->shared->held = PRELOAD_IDLE;
-        result_warn(job->call->session->result,
+        result_warn(wrapper->call->session->result,
                     "The VMM (thread %d) is still running. The library stays loaded in it and does "
                     "nothing more; the figures cover the time until now.",
                     ending.left_running);
         usleep(SETTLE_MICROSECONDS);
     }
-    job->seconds += seconds_now() - start;
-    count_exits(job, preload);
-    job->source.over |= WIFSIGNALED(*state);
+    wrapper->seconds += seconds_now() - start;
+    count_exits(wrapper, preload);
+    wrapper->source.over |= WIFSIGNALED(*state);
     if (WIFSIGNALED(*state) && WTERMSIG(*state) == SIGSYS)
         return FAIL(error, STATUS_FAILED,
                     "%s was killed by its seccomp filter, which forbids a system call of the route "
                     "or the library; turn the filter off or choose another --ibpb-route",
                     words[0]);
-    if (job->source.subjects.count)
+    if (wrapper->source.subjects.count)
         return STATUS_OK;
     TRY(preload_check(preload, 0, error));
     program_explain_silence(words[0], preload, error);
@@ -126,64 +128,65 @@ static int run_command(struct job *job, const struct preload *preload, struct er
 /* A user's command is never run again to make up for a failure, so none is passed on. */
 static int launch_command(struct source *source, struct launch *launch, struct error *error)
 {
-    struct job *job = source->self;
+    struct wrapper *wrapper = source->self;
     struct preload preload;
     (void)error;
-    job->status =
-        plan_preload(&launch->session->plan, job->in_play, launch->seed, &preload, &job->error);
+    wrapper->status = plan_preload(&launch->session->plan, wrapper->in_play, launch->seed, &preload,
+                                   &wrapper->error);
     /* A held run is there for a benchmark of the user's, which the references would slow. */
-    if (!job->status && !job->spec.held)
-        preload.shared->core_probe = launch->session->setting.host.core_probe;
-    if (!job->status)
-        job->status = run_command(job, &preload, &job->error);
+    if (!wrapper->status && !wrapper->spec.held)
+        preload.shared->core_probe = launch->session->env.host.core_probe;
+    if (!wrapper->status)
+        wrapper->status = run_command(wrapper, &preload, &wrapper->error);
     preload_close(&preload);
-    collector_clear(&job->collector);
-    source->over |= job->status != STATUS_OK;
+    collector_clear(&wrapper->collector);
+    source->over |= wrapper->status != STATUS_OK;
     return STATUS_OK;
 }
 
-static void finish_subject(const struct job *job, struct subject *subject)
+static void finish_subject(const struct wrapper *wrapper, struct subject *subject)
 {
     const struct plan *plan = &subject->session->plan;
     double exits = 0;
-    for (size_t cell = 0; cell < plan->cell_count; cell++)
-        exits += (double)subject->counts[cell].user_exits;
+    for (size_t treatment = 0; treatment < plan->treatment_count; treatment++)
+        exits += (double)subject->counts[treatment].user_exits;
     for (size_t i = 0; i < plan->count; i++) {
         struct row *row = subject->rows[i];
         if (!row)
             continue;
-        row->exits_per_second = exits / job->seconds;
+        row->exits_per_second = exits / wrapper->seconds;
         if (row->status == ROW_OK && known_values(&row->launches[CYCLES]) < 2)
-            row_withdraw(row, ROW_NOT_APPLICABLE, "there were too few exits of this kind to time");
+            row_set_status(row, ROW_NOT_APPLICABLE,
+                           "there were too few exits of this kind to time");
     }
 }
 
-static void finish_result(const struct job *job, struct result *result)
+static void finish_result(const struct wrapper *wrapper, struct result *result)
 {
-    result->method.seconds = job->seconds;
-    result->method.vcpu_threads = (double)job->threads;
-    result->method.hold = flag_of(job->spec.held != NULL);
-    if (job->source.launches == 1)
-        result->method.interval_basis =
-            keep("up to %d consecutive stretches of one launch. They share one code placement, so "
-                 "another launch may fall outside; --launches=10 runs the command ten times",
-                 STRETCHES);
-    if (job->collector.other_core_type)
+    result->method.seconds = wrapper->seconds;
+    result->method.vcpu_threads = (double)wrapper->threads;
+    result->method.hold = flag_of(wrapper->spec.held != NULL);
+    if (wrapper->source.launches == 1)
+        result->method.interval_basis = intern(
+            "up to %d consecutive stretches of one launch. They share one code placement, so "
+            "another launch may fall outside; --launches=10 runs the command ten times",
+            STRETCHES);
+    if (wrapper->collector.other_core_type)
         result_warn(result,
                     "%lu samples from the other core type were left out; pin the VMM, or choose "
                     "the type with --cpu.",
-                    job->collector.other_core_type);
-    EACH(subject, job->source.subjects) {
-        finish_subject(job, subject);
+                    wrapper->collector.other_core_type);
+    EACH(subject, wrapper->source.subjects) {
+        finish_subject(wrapper, subject);
     }
 }
 
 /* Before the program starts: nobody wants to learn after a long run that a row was missing. */
-static int choose_cells(struct job *job, struct error *error)
+static int choose_treatments(struct wrapper *wrapper, struct error *error)
 {
-    const struct options *own = job->call->own;
-    const struct request *request = &job->call->request;
-    const struct plan *plan = &job->call->session->plan;
+    const struct options *own = wrapper->call->own;
+    const struct request *request = &wrapper->call->request;
+    const struct plan *plan = &wrapper->call->session->plan;
     if (own->control && !own->hold)
         return FAIL(error, STATUS_USAGE, "--control goes with --hold; add that");
     if (own->hold && (request->mitigations.count != 1 || plan->count > 2 || request->baseline))
@@ -196,51 +199,51 @@ static int choose_cells(struct job *job, struct error *error)
             return FAIL(error, STATUS_UNAVAILABLE,
                         "%s cannot run on this host, so the command was not started: %s",
                         entry->mitigation.name, entry->mitigation.reason);
-    job->spec.reach = REACH_USER_EXIT;
-    job->spec.channels = CHANNEL_VMM + 1;
+    wrapper->spec.reach = REACH_USER_EXIT;
+    wrapper->spec.channels = CHANNEL_VMM + 1;
     if (own->hold) {
-        job->spec.held = &plan->entries[plan->count - 1];
-        job->spec.held_cell =
-            own->control ? job->spec.held->pair.control : job->spec.held->pair.cell;
+        wrapper->spec.held = &plan->entries[plan->count - 1];
+        wrapper->spec.held_treatment =
+            own->control ? wrapper->spec.held->pair.control : wrapper->spec.held->pair.treatment;
     }
-    for (uint32_t cell = 0; cell < plan->cell_count; cell++)
-        job->in_play[cell] = !own->hold || cell == job->spec.held_cell;
+    for (uint32_t treatment = 0; treatment < plan->treatment_count; treatment++)
+        wrapper->in_play[treatment] = !own->hold || treatment == wrapper->spec.held_treatment;
     return STATUS_OK;
 }
 
-static int run_job(struct job *job, struct error *error)
+static int run_job(struct wrapper *wrapper, struct error *error)
 {
     static const char *const defaults[] = {"ibpb", "bhb-long", NULL};
-    struct session *session = job->call->session;
+    struct session *session = wrapper->call->session;
     TRY(session_open(session, error));
     TRY(session_plan(session, defaults, error));
-    TRY(choose_cells(job, error));
+    TRY(choose_treatments(wrapper, error));
     describe_run(session, "wrap");
-    TRY(launches_run(session, &job->source, 1, (struct budget){0}, error));
-    finish_result(job, session->result);
+    TRY(launches_run(session, &wrapper->source, 1, (struct budget){0}, error));
+    finish_result(wrapper, session->result);
     int status =
-        job->source.subjects.count ? session_conclude(session, STATUS_OK, error) : STATUS_OK;
-    if (job->status)
-        *error = job->error;
-    return job->status ? job->status : status;
+        wrapper->source.subjects.count ? session_conclude(session, STATUS_OK, error) : STATUS_OK;
+    if (wrapper->status)
+        *error = wrapper->error;
+    return wrapper->status ? wrapper->status : status;
 }
 
 static int run(struct call *call, struct error *error)
 {
-    struct job *job = allocate(1, sizeof(*job));
-    job->call = call;
-    job->source = (struct source){.label = "the command",
-                                  .launch = launch_command,
-                                  .self = job,
-                                  .weight = 1,
-                                  .launches = MOST(call->request.launches, 1)};
-    job->collector.session = call->session;
-    job->collector.in_play = job->in_play;
-    job->collector.subject_of = subject_of;
-    job->collector.self = job;
-    int status = run_job(job, error);
-    free(job->source.subjects.items);
-    free(job);
+    struct wrapper *wrapper = allocate(1, sizeof(*wrapper));
+    wrapper->call = call;
+    wrapper->source = (struct source){.label = "the command",
+                                      .launch = launch_command,
+                                      .self = wrapper,
+                                      .weight = 1,
+                                      .launches = MOST(call->request.launches, 1)};
+    wrapper->collector.session = call->session;
+    wrapper->collector.in_play = wrapper->in_play;
+    wrapper->collector.subject_of = subject_of;
+    wrapper->collector.self = wrapper;
+    int status = run_job(wrapper, error);
+    free(wrapper->source.subjects.items);
+    free(wrapper);
     return status;
 }
 

@@ -2,7 +2,7 @@
 #include "bench/drive/carry_over.h"
 
 #include "bench/analysis/summarise.h"
-#include "bench/drive/side_run.h"
+#include "bench/drive/auxiliary_run.h"
 
 #define PLAIN_SECONDS 0.3
 
@@ -10,7 +10,7 @@ bool carry_over_matters(const struct session *session)
 {
     static const char *const barriers[] = {"ibpb", "l1d-flush", "auto", NULL};
     const struct request *request = session->request;
-    const struct host *host = &session->setting.host;
+    const struct host *host = &session->env.host;
     bool asked = !request->mitigations.count || texts_have(&request->mitigations, "all");
     EACH(name, request->mitigations) {
         asked |= is_one_of(name, barriers);
@@ -23,10 +23,10 @@ bool carry_over_matters(const struct session *session)
 int time_plain_exit(const struct session *session, const struct exit_type *exit,
                     struct result **result)
 {
-    struct side_run run = {.site = session->request->site->name,
-                           .exits = (const char *[]){exit->name, NULL},
-                           .mitigations = NO_NAMES,
-                           .seconds = PLAIN_SECONDS};
+    struct auxiliary_run run = {.site = session->request->site->name,
+                                .exits = (const char *[]){exit->name, NULL},
+                                .mitigations = NO_NAMES,
+                                .seconds = PLAIN_SECONDS};
 
-    return side_run(session, run, result, &(struct error){0});
+    return auxiliary_run(session, run, result, &(struct error){0});
 }

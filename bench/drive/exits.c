@@ -1,10 +1,10 @@
-/* Runs the schedule on a rig. */
+/* Runs the schedule on a testbed. */
 #include "bench/drive/exits.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/drive/counters.h"
+#include "bench/drive/perf_counters.h"
 #include "guest/shared/random.h"
 
 enum { STACK_SHIFTS = 512, STACK_ALIGNMENT = 16 };
@@ -12,41 +12,42 @@ enum { STACK_SHIFTS = 512, STACK_ALIGNMENT = 16 };
 struct driver {
     struct launch *launch;
     struct subject *subject; /* NULL in a trial */
-    struct rig rig;
-    struct meter meter;
+    struct testbed testbed;
+    struct perf_counters counters;
     enum core_state state; /* as last read */
 };
 
 static void read_references(struct driver *driver, struct block *block)
 {
-    const struct host *host = &driver->rig.setting->host;
+    const struct host *host = &driver->testbed.env->host;
     enum core_state before = driver->state;
     driver->state = core_state_now(host->core_probe);
     block->state = core_state_between(before, driver->state);
     if (!host->emulated)
-        block_set(block, CHANNEL_CLOCK, core_clock(block->turn.round));
+        block_set(block, CHANNEL_CLOCK, core_clock(block->block_plan.round));
     launch_saw(driver->launch, block->state);
 }
 
-static int run_turn(struct driver *driver, struct turn turn, struct error *error)
+static int run_planned_block(struct driver *driver, struct block_plan block_plan,
+                             struct error *error)
 {
-    struct rig *rig = &driver->rig;
+    struct testbed *testbed = &driver->testbed;
     struct stamp stamps[BLOCK_EXITS];
     uint32_t samples[BLOCK_EXITS];
-    struct block counted = {.turn = turn};
+    struct block counted = {.block_plan = block_plan};
     struct counts counts;
-    if (turn.moves)
-        TRY(rig_move(rig, error));
-    driver->launch->running = turn.cell;
-    meter_start(&driver->meter);
-    TRY(rig_block(rig, turn, stamps, &counts, error));
-    meter_stop(&driver->meter, &counted);
+    if (block_plan.moves)
+        TRY(testbed_move(testbed, error));
+    driver->launch->running = block_plan.treatment;
+    perf_counters_start(&driver->counters);
+    TRY(testbed_block(testbed, block_plan, stamps, &counts, error));
+    perf_counters_stop(&driver->counters, &counted);
     read_references(driver, &counted);
     if (!driver->subject)
         return STATUS_OK;
-    block_add_stamps(&counted, stamps, rig->setting->host.tsc_step, samples);
+    block_add_stamps(&counted, stamps, testbed->env->host.tsc_step, samples);
     counts.dropped = BLOCK_EXITS - BLOCK_WARM_UP - counted.samples;
-    ledger_count(&driver->subject->sheet->ledger, turn.cell, counts);
+    ledger_count(&driver->subject->launch_data->ledger, block_plan.treatment, counts);
     subject_add(driver->subject, &counted, samples);
     return STATUS_OK;
 }
@@ -57,30 +58,30 @@ static __attribute__((noinline)) int run_rounds(struct source *source, struct la
     const struct plan *plan = &launch->session->plan;
     struct driver driver = {.launch = launch,
                             .subject = source->subjects.count ? source->subjects.items[0] : NULL,
-                            .rig = {.setting = &launch->session->setting,
-                                    .config = &plan->config,
-                                    .exit = source->self,
-                                    .cells = plan->cells,
-                                    .in_play = launch->in_play,
-                                    .own_guest = plan->own_guest,
-                                    .cell_count = plan->cell_count,
-                                    .cpu = launch->cpu,
-                                    .random = ~launch->seed}};
+                            .testbed = {.env = &launch->session->env,
+                                        .config = &plan->config,
+                                        .exit = source->self,
+                                        .treatments = plan->treatments,
+                                        .in_play = launch->in_play,
+                                        .own_guest = plan->own_guest,
+                                        .treatment_count = plan->treatment_count,
+                                        .cpu = launch->cpu,
+                                        .random = ~launch->seed}};
     struct schedule schedule;
-    struct turn turn;
-    TRY(rig_open(&driver.rig, error));
-    TRY(meter_open(&driver.meter, launch->session, &driver.rig, error));
+    struct block_plan block_plan;
+    TRY(testbed_open(&driver.testbed, error));
+    TRY(perf_counters_open(&driver.counters, launch->session, &driver.testbed, error));
     launch_begin(launch, &schedule, SCHEDULE_DIRECT | SCHEDULE_MOVES);
     do {
-        turn = schedule_next(&schedule);
-        TRY(run_turn(&driver, turn, error));
-    } while (launch_goes_on(launch, turn));
-    return rig_close(&driver.rig, error);
+        block_plan = schedule_next(&schedule);
+        TRY(run_planned_block(&driver, block_plan, error));
+    } while (launch_goes_on(launch, block_plan));
+    return testbed_close(&driver.testbed, error);
 }
 
 /*
- * Each cell's counter and context are on the stack, which a forked launch shares the address of
- * with its whole run. Unless that moves, one cell keeps its luck in every launch.
+ * Each treatment's counter and context are on the stack, which a forked launch shares the address
+ * of with its whole run. Unless that moves, one treatment keeps its luck in every launch.
  */
 static int launch_exit(struct source *source, struct launch *launch, struct error *error)
 {
@@ -96,7 +97,7 @@ static struct source exit_source(const struct session *session, const struct exi
                            .launch = launch_exit,
                            .self = (void *)exit,
                            .what = "the launch",
-                           .patience = session->setting.host.patience,
+                           .timeout = session->env.host.timeout,
                            .weight = 1};
 }
 
@@ -104,7 +105,7 @@ int exit_try(const struct session *session, const struct exit_type *exit, struct
 {
     struct source source = exit_source(session, exit);
 
-    if (exit->backend->needs_kvm && session->setting.no_kvm)
+    if (exit->backend->needs_kvm && session->env.no_kvm)
         return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
     if (exit->backend->needs_kvm)
         source.what = "the guest";
@@ -124,12 +125,13 @@ static void derive(const struct subject *subject, size_t entry, struct series *l
 }
 
 /* Why the mitigation can never run on this exit, or NULL. */
-static const char *misfit(const struct session *session, size_t entry, const struct exit_type *exit)
+static const char *why_not_applicable(const struct session *session, size_t entry,
+                                      const struct exit_type *exit)
 {
     if (entry == 0)
         return NULL;
     if (session->plan.entries[entry].mitigation.kind != MITIGATION_CONFIG)
-        return site_refuses(session->setting.site, exit->needs);
+        return site_refuses(session->env.site, exit->needs);
     return exit->reach >= REACH_KERNEL_EXIT ? NULL
                                             : "the loop makes no exit, so KVM has nothing to do";
 }
@@ -151,14 +153,15 @@ static int open_exit(struct session *session, struct source *source, struct erro
     if (source->over) {
         /* The guest is known to boot, so a hang or a crash here says nothing of the other exits. */
         enum row_status fate = status == STATUS_FAILED ? ROW_FAILED : ROW_UNAVAILABLE;
-        subject_withdraw(subject, fate, error->text, source->named);
+        subject_set_status(subject, fate, error->text, source->named);
         return STATUS_OK;
     }
     for (size_t i = 0; i < session->plan.count; i++)
-        if (subject->rows[i]->status == ROW_OK && misfit(session, i, exit))
-            row_withdraw(subject->rows[i], ROW_NOT_APPLICABLE, misfit(session, i, exit));
+        if (subject->rows[i]->status == ROW_OK && why_not_applicable(session, i, exit))
+            row_set_status(subject->rows[i], ROW_NOT_APPLICABLE,
+                           why_not_applicable(session, i, exit));
     bool is_timed_by_guest = exit->needs & (OFFERS_KERNEL_EXITS | OFFERS_NO_EXIT);
-    if (is_timed_by_guest && same_text(session->setting.host.backend, "pvm"))
+    if (is_timed_by_guest && same_text(session->env.host.backend, "pvm"))
         result_warn(session->result,
                     "Exits that stay in the kernel are timed by a loop that this KVM emulates, and "
                     "it is most of their round trip: see --exit=no-exit.");
@@ -171,7 +174,7 @@ static void warn_of_trapped_sequences(struct session *session, const struct subj
         const struct plan_entry *entry = &session->plan.entries[i];
         if (subject->rows[i]->status != ROW_OK)
             continue;
-        const struct counts *own = &subject->counts[entry->pair.cell];
+        const struct counts *own = &subject->counts[entry->pair.treatment];
         if (own->kvm_exits > subject->counts[entry->pair.control].kvm_exits + own->planned * 9 / 10)
             result_warn(session->result,
                         "%s itself exits to KVM here, so its cost includes a VM exit.",
@@ -194,9 +197,9 @@ static void note_missing_exits(const struct exit_type *exit, const struct subjec
     if (!exit->exitless || plain->kvm_exits >= plain->planned)
         return;
     const char *note =
-        keep("it makes no exit %s, and this KVM does not count them", exit->exitless);
+        intern("it makes no exit %s, and this KVM does not count them", exit->exitless);
     if (plain->kvm_exits)
-        note = keep("KVM counted fewer exits than iterations; it makes none %s", exit->exitless);
+        note = intern("KVM counted fewer exits than iterations; it makes none %s", exit->exitless);
     note_each_row(subject, note);
 }
 
@@ -210,7 +213,7 @@ static int run_sources(struct session *session, struct source *sources, size_t c
                        struct error *error)
 {
     size_t working = 0;
-    if (!(session->setting.host.cpu.features & FEATURE_RDTSCP))
+    if (!(session->env.host.cpu.features & FEATURE_RDTSCP))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
     TRY(counters_choose(session, error));
@@ -230,7 +233,7 @@ static int run_sources(struct session *session, struct source *sources, size_t c
     }
     if (status)
         return status;
-    for (size_t i = 0; i < count && session->setting.site->offers & OFFERS_GUEST_CPU; i++)
+    for (size_t i = 0; i < count && session->env.site->offers & OFFERS_GUEST_CPU; i++)
         warn_of_trapped_sequences(session, sources[i].subjects.items[0]);
     return STATUS_OK;
 }

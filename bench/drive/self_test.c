@@ -1,10 +1,11 @@
-/* Each group of checks is a side run. What the host cannot do is skipped, and is no failure. */
+/* Each group of checks is an auxiliary run. What the host cannot do is skipped, and is no failure.
+ */
 #include "bench/drive/self_test.h"
 
 #include <math.h>
 
 #include "bench/analysis/published.h"
-#include "bench/drive/side_run.h"
+#include "bench/drive/auxiliary_run.h"
 #include "bench/drive/verify/findings.h"
 
 #define KNOWN_DELAY "delay:2000"
@@ -21,19 +22,19 @@ SCHEMA(self_check_schema, SCHEMA_OF, FIELD(TEXT, group), FIELD(TEXT, name),
        FIELD_OF(CHOICE, outcome, outcome_names), FIELD(FIGURE, cycles), FIELD(FIGURE, direct),
        FIELD(TEXT, detail), FIELD(TEXT, published), FIELD(TEXT, source));
 
-struct job {
+struct tester {
     struct session *session;
     struct self_checks *checks;
 };
 
-static struct self_check *add_check(const struct job *job, const char *group, const char *name,
-                                    const struct row *row)
+static struct self_check *add_check(const struct tester *tester, const char *group,
+                                    const char *name, const struct row *row)
 {
     struct self_check *check = schema_new(&self_check_schema);
 
-    PUSH(*job->checks, check);
+    PUSH(*tester->checks, check);
     check->group = group;
-    check->name = row->variant.route ? keep("%s by %s", name, row->variant.route) : name;
+    check->name = row->variant.route ? intern("%s by %s", name, row->variant.route) : name;
     check->outcome = row->status == ROW_FAILED ? OUTCOME_FAIL : OUTCOME_SKIP;
     if (row->status == ROW_OK)
         check->outcome = OUTCOME_PASS;
@@ -53,16 +54,17 @@ static void judge_calibration(struct self_check *check, const struct row *row)
     if (same_text(row->key.mitigation, KNOWN_DELAY)) {
         right = core.high > KNOWN_CYCLES * (1 - KNOWN_TOLERANCE) &&
                 core.low < KNOWN_CYCLES * (1 + KNOWN_TOLERANCE);
-        check->detail = keep("%.0f core cycles for %d adds", core.value, KNOWN_CYCLES);
+        check->detail = intern("%.0f core cycles for %d adds", core.value, KNOWN_CYCLES);
     }
     check->outcome = right ? OUTCOME_PASS : OUTCOME_FAIL;
 }
 
-static struct self_check *add_row(const struct job *job, const char *group, const struct row *row)
+static struct self_check *add_row(const struct tester *tester, const char *group,
+                                  const struct row *row)
 {
     const char *name = row_is_baseline(row) ? row->key.exit : row->key.mitigation;
-    const struct published *published = published_for(&job->session->result->host, name);
-    struct self_check *check = add_check(job, group, name, row);
+    const struct published *published = published_for(&tester->session->result->host, name);
+    struct self_check *check = add_check(tester, group, name, row);
 
     check->cycles = row->figures[row_is_baseline(row) ? CYCLES : COST];
     if (!row_is_baseline(row))
@@ -78,28 +80,28 @@ static struct self_check *add_row(const struct job *job, const char *group, cons
     return check;
 }
 
-static int run_group(const struct job *job, const char *group, struct side_run run)
+static int run_group(const struct tester *tester, const char *group, struct auxiliary_run run)
 {
     struct result *result;
     struct error why;
 
     /* An emulator can show only that the code runs. */
-    if (job->session->setting.host.emulated) {
+    if (tester->session->env.host.emulated) {
         run.launches = 2;
         run.seconds = 0.01;
     }
-    TRY(side_run(job->session, run, &result, &why));
+    TRY(auxiliary_run(tester->session, run, &result, &why));
     if (!result) {
-        add_check(job, group, "all",
-                  &(struct row){.status = ROW_FAILED, .reason = keep("%s", why.text)});
+        add_check(tester, group, "all",
+                  &(struct row){.status = ROW_FAILED, .reason = intern("%s", why.text)});
         return STATUS_OK;
     }
     EACH(row, result->rows) {
         if (row_is_baseline(row) != (run.exits == NULL))
             continue;
-        struct self_check *check = add_row(job, group, row);
+        struct self_check *check = add_row(tester, group, row);
         if (run.ibpb_route && same_text(check->name, "ibpb"))
-            check->name = keep("ibpb by %s", route_name(run.ibpb_route));
+            check->name = intern("ibpb by %s", route_name(run.ibpb_route));
         if (result->functional_only == FLAG_YES)
             check->cycles = check->direct = NO_FIGURE;
     }
@@ -107,13 +109,14 @@ static int run_group(const struct job *job, const char *group, struct side_run r
     return STATUS_OK;
 }
 
-static int check_effects(const struct job *job, struct error *error)
+static int check_effects(const struct tester *tester, struct error *error)
 {
     struct findings *findings = schema_new(&findings_schema);
-    int status = findings_gather(job->session, findings, error);
+    int status = findings_gather(tester->session, findings, error);
 
     EACH(found, findings->rows) {
-        struct self_check *check = add_check(job, "effect", found->row.key.mitigation, &found->row);
+        struct self_check *check =
+            add_check(tester, "effect", found->row.key.mitigation, &found->row);
         if (found->row.status != ROW_OK)
             continue;
         /* A CPU on which an effect is absent is no fault of the program's. */
@@ -127,14 +130,14 @@ static int check_effects(const struct job *job, struct error *error)
 
 int self_test(struct session *session, struct self_checks *checks, struct error *error)
 {
-    const struct job job = {session, checks};
-    bool has_kvm = !session->setting.no_kvm;
+    const struct tester tester = {session, checks};
+    bool has_kvm = !session->env.no_kvm;
     const char *const *usual = has_kvm ? NAMES("outl") : NAMES("syscall");
-    const char *after = keep("after %s", usual[0]);
+    const char *after = intern("after %s", usual[0]);
     const struct {
         const char *group;
         bool wanted;
-        struct side_run run;
+        struct auxiliary_run run;
     } groups[] = {
         {"exit", true, {"vmm", NULL, NO_NAMES, ROUTE_NONE, has_kvm ? 8 : 1, 10}},
         {"calibration", true, {"vmm", usual, NAMES("null", KNOWN_DELAY), ROUTE_NONE, 2, 0}},
@@ -150,11 +153,11 @@ int self_test(struct session *session, struct self_checks *checks, struct error 
     for (size_t i = 0; i < COUNT(groups); i++)
         whole += groups[i].wanted ? groups[i].run.seconds : 0;
     for (size_t i = 0; i < COUNT(groups); i++) {
-        struct side_run run = groups[i].run;
+        struct auxiliary_run run = groups[i].run;
         if (session->request->seconds > 0)
             run.seconds *= session->request->seconds / whole;
         if (groups[i].wanted)
-            TRY(run_group(&job, groups[i].group, run));
+            TRY(run_group(&tester, groups[i].group, run));
     }
-    return check_effects(&job, error);
+    return check_effects(&tester, error);
 }

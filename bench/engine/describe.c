@@ -13,14 +13,14 @@
 
 static const char *known(const char *text)
 {
-    return keep("%s", or_else(text, "unknown"));
+    return intern("%s", or_else(text, "unknown"));
 }
 
 static void copy_settings(struct properties *into, const struct host_settings *settings)
 {
     for (size_t i = 0; i < settings->count; i++) {
         const struct host_setting *item = &settings->items[i];
-        PUSH(*into, ((struct property){keep("%s", item->name), keep("%s", item->value)}));
+        PUSH(*into, ((struct property){intern("%s", item->name), intern("%s", item->value)}));
     }
 }
 
@@ -39,7 +39,7 @@ static void describe_host(struct host_record *record, const struct host *host)
     record->hybrid = flag_of(host->hybrid);
     record->core_type = host->cpu.core_type;
     record->kernel = known(host->kernel);
-    record->boot_options = keep("%s", host->boot_options);
+    record->boot_options = intern("%s", host->boot_options);
     record->smt = known(host->smt);
     record->governor = known(host->governor);
     record->turbo = known(host->turbo);
@@ -59,27 +59,27 @@ static void describe_identity(struct result *result, const struct host *host)
     uint64_t run = fenced_tsc();
     time_t now = time(NULL);
     if (getrandom(&run, sizeof(run), 0) == sizeof(run))
-        result->run_id = keep("%016lx", run);
+        result->run_id = intern("%016lx", run);
     /* A digest, because the kernel's own id also stands in that machine's logs. */
     if (host_line(host, line, sizeof(line), "/proc/sys/kernel/random/boot_id"))
-        result->boot_id = short_digest(keep("exitbench %s", line));
+        result->boot_id = short_digest(intern("exitbench %s", line));
     if (strftime(line, sizeof(line), "%FT%TZ", gmtime(&now)))
-        result->time = keep("%s", line);
+        result->time = intern("%s", line);
 }
 
 struct result *describe_run(struct session *session, const char *kind)
 {
-    const struct host *host = &session->setting.host;
+    const struct host *host = &session->env.host;
     struct result *result = result_new(kind);
 
     session->result = result;
     describe_identity(result, host);
     describe_host(&result->host, host);
-    result->host.kvm_unavailable = session->setting.no_kvm;
-    struct concerns concerns = host_concerns(&session->setting, result);
+    result->host.kvm_unavailable = session->env.no_kvm;
+    struct concerns concerns = host_concerns(&session->env, result);
     if (host->emulated)
         result_mark_functional(result, "the CPU is emulated");
-    else if (session->setting.site->offers & OFFERS_GUEST_CPU && same_text(host->backend, "pvm"))
+    else if (session->env.site->offers & OFFERS_GUEST_CPU && same_text(host->backend, "pvm"))
         result_mark_functional(result, "this KVM emulates guest ring 0 one instruction at a time");
     EACH(concern, concerns) {
         if (concern.serious)
@@ -92,7 +92,7 @@ struct result *describe_run(struct session *session, const char *kind)
 void describe_lack_of_kvm(struct session *session, const char *what, const char *instead)
 {
     struct texts *warnings = &session->result->warnings;
-    const char *lack = keep("%s cannot run here: %s. %s.", what, session->setting.no_kvm, instead);
+    const char *lack = intern("%s cannot run here: %s. %s.", what, session->env.no_kvm, instead);
 
     PUSH(*warnings, lack);
     memmove(warnings->items + 1, warnings->items, (warnings->count - 1) * sizeof(lack));
@@ -101,24 +101,24 @@ void describe_lack_of_kvm(struct session *session, const char *what, const char 
 
 void describe_spec_ctrl(struct session *session)
 {
-    const struct setting *setting = &session->setting;
+    const struct environment *env = &session->env;
     const struct guest_config *config = &session->plan.config;
     struct result *result = session->result;
     uint64_t own;
-    enum spec_ctrl_source source = host_spec_ctrl(&setting->host, &own);
-    if (setting->uses_kvm)
+    enum spec_ctrl_source source = host_spec_ctrl(&env->host, &own);
+    if (env->uses_kvm)
         result->guest = (struct guest_record){
             .abi = ABI_VERSION,
-            .clock = setting->guest.features & FEATURE_RDTSCP ? "rdtscp" : "lfence-rdtsc",
-            .spec_ctrl = keep("0x%lx", config->spec_ctrl),
+            .clock = env->guest.features & FEATURE_RDTSCP ? "rdtscp" : "lfence-rdtsc",
+            .spec_ctrl = intern("0x%lx", config->spec_ctrl),
             .spec_ctrl_written = flag_of(config->writes_spec_ctrl)};
     result->host.spec_ctrl_source = "unknown";
     if (source == SPEC_CTRL_UNKNOWN)
         return;
-    result->host.spec_ctrl = keep("0x%lx", own);
+    result->host.spec_ctrl = intern("0x%lx", own);
     result->host.spec_ctrl_source = source == SPEC_CTRL_READ ? "read" : "inferred";
-    bool kvm_switches = setting->uses_kvm && !same_text(setting->host.module, "pvm") &&
-                        !(setting->host.cpu.features & FEATURE_V_SPEC_CTRL);
+    bool kvm_switches = env->uses_kvm && !same_text(env->host.module, "pvm") &&
+                        !(env->host.cpu.features & FEATURE_V_SPEC_CTRL);
     if (kvm_switches && own != config->spec_ctrl &&
         session->request->spec_ctrl.mode == SPEC_CTRL_UNTOUCHED)
         result_warn(
@@ -133,15 +133,15 @@ int describe_kernel_barrier(struct session *session, struct error *error)
 {
     struct result *result = session->result;
     struct kernel_barrier reported = kernel_barrier_of(&result->host.vulnerabilities);
-    struct gate_terms terms = {.emulated = session->setting.host.emulated};
+    struct gate_terms terms = {.emulated = session->env.host.emulated};
     enum effect_verdict verdict = EFFECT_INCONCLUSIVE;
     struct effect effect;
 
-    if (!session->setting.uses_kvm)
+    if (!session->env.uses_kvm)
         return STATUS_OK;
     for (int left = terms.emulated ? 1 : EFFECT_ATTEMPTS; left && verdict == EFFECT_INCONCLUSIVE;
          left--) {
-        int status = trial_kernel_barrier(&session->setting, &effect, error);
+        int status = trial_kernel_barrier(&session->env, &effect, error);
         if (status)
             return status == STATUS_INTERRUPTED ? status : STATUS_OK;
         effect_gate(&effect, terms, &verdict);

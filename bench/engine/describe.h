@@ -27,7 +27,7 @@ struct concerns {
     size_t count;
 };
 
-struct concerns host_concerns(const struct setting *setting, const struct result *result);
+struct concerns host_concerns(const struct environment *env, const struct result *result);
 
 /* rows.c. Appends a mitigation's row: ok and as yet without figures, or unavailable. */
 struct row *describe_entry(struct session *session, const struct plan_entry *entry);

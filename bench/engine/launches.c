@@ -35,7 +35,7 @@ struct runner {
 
 struct budget default_budget(const struct session *session, size_t exits)
 {
-    double one_each = (double)(session->plan.cell_count * exits);
+    double one_each = (double)(session->plan.treatment_count * exits);
     double seconds = fmin(fmax(one_each, LEAST_SECONDS), MOST_SECONDS);
     if (session->request->precision.given)
         seconds = PRECISION_SECONDS;
@@ -62,7 +62,7 @@ void choose_launches(const struct session *session, struct source *source, doubl
 
 void launch_begin(struct launch *launch, struct schedule *schedule, uint32_t traits)
 {
-    schedule_open(schedule, launch->in_play, launch->session->plan.cell_count, traits,
+    schedule_open(schedule, launch->in_play, launch->session->plan.treatment_count, traits,
                   launch->seed);
     launch->started = seconds_now();
 }
@@ -77,48 +77,50 @@ void launch_saw(struct launch *launch, enum core_state state)
 }
 
 /* A busy core is waited out by running on, which gives the shared figure and misses no quiet. */
-bool launch_goes_on(struct launch *launch, struct turn turn)
+bool launch_goes_on(struct launch *launch, struct block_plan block_plan)
 {
-    launch->running = NO_CELL;
-    if (!turn.may_stop)
+    launch->running = NO_TREATMENT;
+    if (!block_plan.may_stop)
         return true;
     launch->finished = seconds_now();
     double spent = launch->finished - launch->started;
     double quiet = spent * (double)launch->quiet_blocks / (double)MOST(launch->blocks, 1);
-    uint64_t quiet_rounds = turn.round * launch->quiet_blocks / MOST(launch->blocks, 1);
+    uint64_t quiet_rounds = block_plan.round * launch->quiet_blocks / MOST(launch->blocks, 1);
     if (launch->quiet_seconds > 0 && quiet >= launch->quiet_seconds &&
         quiet_rounds >= 3 * LEAST_ROUNDS_OF_A_STATE)
         return false;
     return spent < launch->seconds;
 }
 
-struct errand {
+struct child_arguments {
     struct source *source;
     struct launch *launch;
 };
 
 static int launch_job(void *argument, struct error *error)
 {
-    const struct errand *errand = argument;
-    return errand->source->launch(errand->source, errand->launch, error);
+    const struct child_arguments *child_arguments = argument;
+    return child_arguments->source->launch(child_arguments->source, child_arguments->launch, error);
 }
 
 static struct launch *launch_new(const struct session *session)
 {
     struct launch *launch = shared_allocate(sizeof(*launch));
     launch->session = session;
-    launch->cpu = session->setting.host.number;
-    launch->running = NO_CELL;
+    launch->cpu = session->env.host.number;
+    launch->running = NO_TREATMENT;
     return launch;
 }
 
 static int launch_once(struct source *source, struct launch *launch, enum child_fate *fate,
                        struct error *error)
 {
-    struct errand errand = {source, launch};
-    struct child child = {
-        .what = source->what, .job = launch_job, .argument = &errand, .patience = source->patience};
-    int status = source->what ? child_run(&child, error) : launch_job(&errand, error);
+    struct child_arguments child_arguments = {source, launch};
+    struct child child = {.what = source->what,
+                          .job = launch_job,
+                          .argument = &child_arguments,
+                          .timeout = source->timeout};
+    int status = source->what ? child_run(&child, error) : launch_job(&child_arguments, error);
     *fate = child.fate;
     return status;
 }
@@ -183,7 +185,7 @@ static void follow_quiet(struct runner *runner, const struct launch *launch)
     runner->quiet_blocks += launch->quiet_blocks;
     CPU_SET((size_t)launch->cpu, &runner->used);
     if (runner->session->request->cpu < 0 && launch->busy_blocks > launch->blocks * 9 / 10)
-        runner->cpu = cpu_alternative(&runner->session->setting.host, runner->cpu);
+        runner->cpu = cpu_alternative(&runner->session->env.host, runner->cpu);
 }
 
 /* A user's sequence can pass its trial and fail later. Then it goes, and the rest carry on. */
@@ -194,11 +196,11 @@ static bool blame_sequence(const struct source *source, const struct launch *lau
     for (size_t i = 0; i < plan->count; i++) {
         const struct plan_entry *entry = &plan->entries[i];
         if (!entry->mitigation.from_file || entry->mitigation.reason ||
-            entry->pair.cell != launch->running)
+            entry->pair.treatment != launch->running)
             continue;
         EACH(subject, source->subjects) {
-            row_withdraw(subject->rows[i], ROW_FAILED,
-                         keep("it passed its trial, and while it ran later, %s", failure));
+            row_set_status(subject->rows[i], ROW_FAILED,
+                           intern("it passed its trial, and while it ran later, %s", failure));
         }
         return true;
     }
@@ -209,51 +211,51 @@ static void note_loss(const struct runner *runner, struct source *source, const 
 {
     source->lost++;
     source->lost_in_a_row++;
-    source->last_failure = keep("%s", failure);
+    source->last_failure = intern("%s", failure);
     if (source->lost_in_a_row == MOST_LOST_IN_A_ROW || source->lost > source->launches ||
         source->done + launches_left(runner, source) < 2)
         source->over = true;
 }
 
-static int settle(struct runner *runner, struct source *source, const struct launch *launch,
-                  int status, const struct error *error)
+static int finish_launch(struct runner *runner, struct source *source, const struct launch *launch,
+                         int status, const struct error *error)
 {
     EACH(subject, source->subjects) {
         if (status == STATUS_OK)
-            subject_harvest(subject);
+            subject_collect(subject);
         else
             subject_clear(subject);
         if (status == STATUS_UNAVAILABLE)
-            subject_withdraw(subject, ROW_UNAVAILABLE, error->text, source->named);
+            subject_set_status(subject, ROW_UNAVAILABLE, error->text, source->named);
     }
     if (status == STATUS_OK) {
         source->done++;
         source->lost_in_a_row = 0;
     } else if (status == STATUS_UNAVAILABLE) {
         source->over = true;
-        source->last_failure = keep("%s", error->text);
+        source->last_failure = intern("%s", error->text);
     } else if (status == STATUS_FAILED && !blame_sequence(source, launch, error->text)) {
         note_loss(runner, source, error->text);
     }
     return status == STATUS_FAILED || status == STATUS_UNAVAILABLE ? STATUS_OK : status;
 }
 
-static bool mark_cells(const struct source *source, struct launch *launch)
+static bool mark_treatments(const struct source *source, struct launch *launch)
 {
-    /* A source that has no subjects, or finds them as it goes, chooses its own cells. */
+    /* A source that has no subjects, or finds them as it goes, chooses its own treatments. */
     bool any = !source->what || !source->subjects.count;
     EACH(subject, source->subjects) {
-        any |= subject_mark_cells(subject, launch->in_play);
+        any |= subject_mark_treatments(subject, launch->in_play);
     }
     return any;
 }
 
-static int take_turn(struct runner *runner, struct source *source, struct error *error)
+static int run_launch(struct runner *runner, struct source *source, struct error *error)
 {
     struct launch *launch = launch_new(runner->session);
     enum child_fate fate;
     int status = STATUS_OK;
-    source->over = !mark_cells(source, launch);
+    source->over = !mark_treatments(source, launch);
     if (!source->over) {
         double start = seconds_now();
         launch->number = source->done;
@@ -268,7 +270,7 @@ static int take_turn(struct runner *runner, struct source *source, struct error 
         /* A slow source's least rounds can overrun its share, which must not starve the others. */
         runner->spent += runner->budget.covers_start_up ? whole : fmin(in_rounds, launch->seconds);
         runner->overhead = status ? 0 : whole - in_rounds;
-        status = settle(runner, source, launch, status, error);
+        status = finish_launch(runner, source, launch, status, error);
     }
     shared_free(launch, sizeof(*launch));
     return status;
@@ -283,7 +285,7 @@ static void report_losses(struct result *result, const struct source *source)
         return;
     }
     EACH(subject, source->subjects) {
-        subject_withdraw(subject, ROW_FAILED, source->last_failure, false);
+        subject_set_status(subject, ROW_FAILED, source->last_failure, false);
     }
 }
 
@@ -306,7 +308,7 @@ static void describe_method(const struct runner *runner)
     method->lost_launches = (double)lost;
     method->block_exits = BLOCK_EXITS;
     method->block_warm_up = BLOCK_WARM_UP;
-    method->interval_basis = keep("%lu%s launches", fewest, fewest < most ? " or more" : "");
+    method->interval_basis = intern("%lu%s launches", fewest, fewest < most ? " or more" : "");
     for (size_t cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&runner->used) > 1; cpu++)
         if (CPU_ISSET(cpu, &runner->used))
             PUSH(result->cpus, (double)cpu);
@@ -333,7 +335,7 @@ int launches_run(struct session *session, struct source *sources, size_t count,
         .budget = budget,
         .random = request->seed,
         .began = seconds_now(),
-        .cpu = session->setting.host.number,
+        .cpu = session->env.host.number,
         .rule = {.target = request->precision.value, .is_percent = request->precision.is_percent}};
     double whole = weight_left(&runner);
     int status = STATUS_OK;
@@ -346,7 +348,7 @@ int launches_run(struct session *session, struct source *sources, size_t count,
             continue;
         if (source->what)
             show_progress(&runner, source, whole);
-        status = take_turn(&runner, source, error);
+        status = run_launch(&runner, source, error);
         if (request->precision.given)
             runner.precise = precision_reached(&runner.rule, session->result);
     }

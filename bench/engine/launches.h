@@ -25,7 +25,7 @@ struct launch {
     /* Kept by the functions below: */
     double started, finished;
     uint64_t blocks, quiet_blocks, busy_blocks;
-    uint32_t running; /* the cell whose block is under way, or NO_CELL */
+    uint32_t running; /* the treatment whose block is under way, or NO_TREATMENT */
 };
 
 struct source {
@@ -35,7 +35,7 @@ struct source {
     LIST(struct subject *) subjects;
     bool named;
     const char *what; /* runs in a child process, and in messages; NULL to run in this one */
-    double patience;  /* for the child, in seconds */
+    double timeout;   /* for the child, in seconds */
     double weight;    /* its part of the time */
     uint64_t launches;
     /* If set, launches go on while there is time, up to so many of at most so many seconds. */
@@ -69,4 +69,4 @@ int launch_try(const struct session *session, struct source *source, struct erro
 /* For launch(): call the first when set-up is over, and the others after each block. */
 void launch_begin(struct launch *launch, struct schedule *schedule, uint32_t traits);
 void launch_saw(struct launch *launch, enum core_state state);
-bool launch_goes_on(struct launch *launch, struct turn turn);
+bool launch_goes_on(struct launch *launch, struct block_plan block_plan);

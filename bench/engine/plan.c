@@ -50,7 +50,7 @@ static int add_sweep(struct plan *plan, const char *sweep, struct error *error)
                     "bad sweep '%s'; write the lower count first, as in bhb:1..16x7", sweep);
     for (uint64_t o = outer.first; o <= outer.last; o++)
         for (uint64_t i = inner.first; i <= inner.last; i++)
-            TRY(add_name(plan, keep("bhb:%lux%lu", o, i), true, error));
+            TRY(add_name(plan, intern("bhb:%lux%lu", o, i), true, error));
     return STATUS_OK;
 }
 
@@ -83,47 +83,48 @@ int plan_name(struct plan *plan, const struct request *request, const char *cons
     return request->baseline ? add_name(plan, request->baseline, true, error) : STATUS_OK;
 }
 
-static uint32_t add_cell(struct plan *plan, const struct action *action, bool own_guest)
+static uint32_t add_treatment(struct plan *plan, const struct action *action, bool own_guest)
 {
-    plan->cells[plan->cell_count] = *action;
-    plan->own_guest[plan->cell_count] = own_guest;
-    return plan->cell_count++;
+    plan->treatments[plan->treatment_count] = *action;
+    plan->own_guest[plan->treatment_count] = own_guest;
+    return plan->treatment_count++;
 }
 
-/* Sequences with the same control share its cell, so that each gets more of the time. */
-static uint32_t control_cell(struct plan *plan, const struct plan_entry *entry)
+/* Sequences with the same control share its treatment, so that each gets more of the time. */
+static uint32_t control_treatment(struct plan *plan, const struct plan_entry *entry)
 {
     const struct mitigation *own = &entry->mitigation;
     if (entry == plan->entries)
-        return entry->pair.cell;
+        return entry->pair.treatment;
     for (const struct plan_entry *earlier = plan->entries; earlier < entry; earlier++)
         if (own->kind == MITIGATION_SEQUENCE && !earlier->mitigation.reason &&
             same_text(earlier->mitigation.control_name, own->control_name))
             return earlier->pair.control;
-    return add_cell(plan, &own->control, own->kind == MITIGATION_CONFIG);
+    return add_treatment(plan, &own->control, own->kind == MITIGATION_CONFIG);
 }
 
-static void assign_cells(struct plan *plan, struct plan_entry *entry)
+static void assign_treatments(struct plan *plan, struct plan_entry *entry)
 {
     const struct mitigation *mitigation = &entry->mitigation;
-    entry->pair = (struct pair){NO_CELL, NO_CELL};
+    entry->pair = (struct pair){NO_TREATMENT, NO_TREATMENT};
     if (mitigation->reason)
         return;
-    entry->pair.cell = add_cell(plan, &mitigation->action, mitigation->kind == MITIGATION_CONFIG);
-    entry->pair.control = control_cell(plan, entry);
+    entry->pair.treatment =
+        add_treatment(plan, &mitigation->action, mitigation->kind == MITIGATION_CONFIG);
+    entry->pair.control = control_treatment(plan, entry);
     /* All sequences run in one guest, so what one of them needs of it holds for all. */
     if (mitigation->kind == MITIGATION_SEQUENCE)
         plan->config.writes_spec_ctrl |= mitigation->action.config.writes_spec_ctrl;
 }
 
-int plan_build(struct plan *plan, const struct request *request, const struct setting *setting,
+int plan_build(struct plan *plan, const struct request *request, const struct environment *env,
                const char *const *defaults, struct error *error)
 {
     TRY(plan_name(plan, request, defaults, error));
-    plan->config = setting->config;
+    plan->config = env->config;
     for (struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
-        TRY(mitigation_prepare(&entry->mitigation, entry->mitigation.name, setting, error));
-        assign_cells(plan, entry);
+        TRY(mitigation_prepare(&entry->mitigation, entry->mitigation.name, env, error));
+        assign_treatments(plan, entry);
     }
     return STATUS_OK;
 }
@@ -137,7 +138,7 @@ void plan_release(struct plan *plan)
 int plan_preload(const struct plan *plan, const bool *in_play, uint64_t seed,
                  struct preload *preload, struct error *error)
 {
-    TRY(preload_open(preload, plan->cells, in_play, plan->cell_count, seed, error));
+    TRY(preload_open(preload, plan->treatments, in_play, plan->treatment_count, seed, error));
     for (size_t i = 0; i < plan->count; i++) {
         const struct mitigation *mitigation = &plan->entries[i].mitigation;
         if (!mitigation->reason && mitigation->flags & SEQUENCE_UNBALANCED)

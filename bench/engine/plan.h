@@ -1,4 +1,5 @@
-/* The mitigations of a run, and the cells that its rounds shuffle. Once built, it never changes. */
+/* The mitigations of a run, and the treatments that its rounds shuffle. Once built, it never
+ * changes. */
 #pragma once
 
 #include "bench/engine/request.h"
@@ -8,15 +9,15 @@
 struct plan_entry {
     struct mitigation mitigation;
     bool named;       /* asked for by name, so that its absence is status 77 */
-    struct pair pair; /* NO_CELL twice if it cannot run */
+    struct pair pair; /* NO_TREATMENT twice if it cannot run */
 };
 
 struct plan {
-    uint32_t count, cell_count;
-    struct plan_entry entries[MAX_MITIGATIONS + 1]; /* none is first, and so is its cell */
-    struct action cells[ARENA_SLOTS];
-    bool own_guest[ARENA_SLOTS]; /* the cell is a guest configuration, in a VM of its own */
-    struct guest_config config;  /* of the guest that all other cells share */
+    uint32_t count, treatment_count;
+    struct plan_entry entries[MAX_MITIGATIONS + 1]; /* none is first, and so is its treatment */
+    struct action treatments[ARENA_SLOTS];
+    bool own_guest[ARENA_SLOTS]; /* the treatment is a guest configuration, in a VM of its own */
+    struct guest_config config;  /* of the guest that all other treatments share */
 };
 
 #define NO_NAMES ((const char *const[]){NULL})
@@ -24,11 +25,11 @@ struct plan {
 /* The names that a request comes to. defaults ends in NULL; NULL itself is every built-in one. */
 int plan_name(struct plan *plan, const struct request *request, const char *const *defaults,
               struct error *error);
-/* The same, with each one tried, and given its cells if it can run. */
-int plan_build(struct plan *plan, const struct request *request, const struct setting *setting,
+/* The same, with each one tried, and given its treatments if it can run. */
+int plan_build(struct plan *plan, const struct request *request, const struct environment *env,
                const char *const *defaults, struct error *error);
 void plan_release(struct plan *plan);
 
-/* Hands the cells to the preloaded library. The caller closes preload, even on failure. */
+/* Hands the treatments to the preloaded library. The caller closes preload, even on failure. */
 int plan_preload(const struct plan *plan, const bool *in_play, uint64_t seed,
                  struct preload *preload, struct error *error);

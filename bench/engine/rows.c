@@ -14,7 +14,7 @@ void describe_code(struct code_record *record, const struct mitigation *mitigati
     record->size = code->size;
     record->entry = code->entry;
     record->alignment = code->alignment;
-    record->sha256 = keep("%s", SHA256Data(code->bytes, code->size, hash));
+    record->sha256 = intern("%s", SHA256Data(code->bytes, code->size, hash));
     record->syntax = mitigation->syntax;
     if (mitigation->instructions)
         record->instructions = (double)mitigation->instructions;
@@ -26,15 +26,15 @@ void describe_code(struct code_record *record, const struct mitigation *mitigati
     char *hex = allocate(2 * (size_t)code->size + 1, 1);
     for (size_t i = 0; i < code->size; i++)
         snprintf(hex + 2 * i, 3, "%02x", code->bytes[i]);
-    record->bytes = keep("%s", hex);
+    record->bytes = intern("%s", hex);
     free(hex);
 }
 
 static struct config_record describe_config(const struct guest_config *config)
 {
-    struct config_record record = {keep("0x%lx", config->spec_ctrl), NULL};
+    struct config_record record = {intern("0x%lx", config->spec_ctrl), NULL};
     if (config->has_capabilities)
-        record.arch_capabilities = keep("0x%lx", config->capabilities);
+        record.arch_capabilities = intern("0x%lx", config->capabilities);
     return record;
 }
 
@@ -78,11 +78,11 @@ struct row *describe_entry(struct session *session, const struct plan_entry *ent
     const struct mitigation *mitigation = &entry->mitigation;
     struct row *row = result_add_row(session->result);
     row->key.mitigation = mitigation->name;
-    row->key.site = session->setting.site->label;
-    row->demanded = entry->named ? mitigation->name : NULL;
+    row->key.site = session->env.site->label;
+    row->requested_by_name = entry->named ? mitigation->name : NULL;
     row->status = ROW_OK;
     if (mitigation->reason)
-        row_withdraw(row, ROW_UNAVAILABLE, mitigation->reason);
+        row_set_status(row, ROW_UNAVAILABLE, mitigation->reason);
     describe_mitigation(row, mitigation);
     if (mitigation->kind == MITIGATION_ROUTE && !mitigation->reason)
         row->figures[ROUTE_COST] = route_cost(mitigation);

@@ -9,57 +9,57 @@
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
 
-static void go_without_kvm(struct setting *setting, const char *reason)
+static void go_without_kvm(struct environment *env, const char *reason)
 {
-    setting->no_kvm = keep("%s", reason);
-    setting->uses_kvm = false;
-    if (!setting->host.emulated)
-        setting->host.backend = "none";
+    env->no_kvm = intern("%s", reason);
+    env->uses_kvm = false;
+    if (!env->host.emulated)
+        env->host.backend = "none";
 }
 
 int session_open(struct session *session, struct error *error)
 {
     const struct request *request = session->request;
-    struct setting *setting = &session->setting;
-    setting->site = request->site;
-    setting->ibpb_route = request->ibpb_route;
-    setting->unverified = request->unverified;
-    TRY(image_open(&setting->image, request->guest_path, error));
-    session->exits = exit_types_list(&setting->image);
-    TRY(host_read(&setting->host, request->cpu, error));
-    setting->config.writes_spec_ctrl = request->spec_ctrl.mode != SPEC_CTRL_UNTOUCHED;
-    setting->config.spec_ctrl = request->spec_ctrl.value;
+    struct environment *env = &session->env;
+    env->site = request->site;
+    env->ibpb_route = request->ibpb_route;
+    env->unverified = request->unverified;
+    TRY(image_open(&env->image, request->guest_path, error));
+    session->exits = exit_types_list(&env->image);
+    TRY(host_read(&env->host, request->cpu, error));
+    env->config.writes_spec_ctrl = request->spec_ctrl.mode != SPEC_CTRL_UNTOUCHED;
+    env->config.spec_ctrl = request->spec_ctrl.value;
     if (request->spec_ctrl.mode == SPEC_CTRL_AS_HOST &&
-        host_spec_ctrl(&setting->host, &setting->config.spec_ctrl) == SPEC_CTRL_UNKNOWN)
+        host_spec_ctrl(&env->host, &env->config.spec_ctrl) == SPEC_CTRL_UNKNOWN)
         return FAIL(error, STATUS_UNAVAILABLE, SPEC_CTRL_IS_UNKNOWN ", or give the value");
-    setting->uses_kvm = true;
-    if (kvm_describe(&setting->guest, &setting->guest_capabilities, error))
-        go_without_kvm(setting, error->text);
+    env->uses_kvm = true;
+    if (kvm_describe(&env->guest, &env->guest_capabilities, error))
+        go_without_kvm(env, error->text);
     return STATUS_OK;
 }
 
 int session_try_kvm(struct session *session, struct error *error)
 {
-    struct setting *setting = &session->setting;
-    struct guest_config *config = &setting->config;
+    struct environment *env = &session->env;
+    struct guest_config *config = &env->config;
 
-    if (setting->no_kvm)
+    if (env->no_kvm)
         return STATUS_OK;
-    int status = trial_config(config, setting, error);
+    int status = trial_config(config, env, error);
     /* A guest with no working SPEC_CTRL has the 0 that was asked for. */
     if (status == STATUS_UNAVAILABLE && config->writes_spec_ctrl && !config->spec_ctrl) {
         config->writes_spec_ctrl = false;
-        status = trial_config(config, setting, error);
+        status = trial_config(config, env, error);
     }
     if (status != STATUS_UNAVAILABLE || config->writes_spec_ctrl)
         return status;
-    go_without_kvm(setting, error->text);
+    go_without_kvm(env, error->text);
     return STATUS_OK;
 }
 
 static int check_site(const struct session *session, struct error *error)
 {
-    if (site_driver(session->setting.site))
+    if (site_driver(session->env.site))
         return STATUS_OK;
     return FAIL(error, STATUS_USAGE,
                 "the host site runs in the boot image, which `make iso` builds; here --site "
@@ -71,21 +71,21 @@ int session_require_kvm(struct session *session, struct error *error)
     struct perf_event event;
 
     TRY(session_try_kvm(session, error));
-    if (!session->setting.no_kvm)
+    if (!session->env.no_kvm)
         return STATUS_OK;
     TRY(check_site(session, error));
-    TRY(plan_build(&session->plan, session->request, &session->setting, NO_NAMES, error));
+    TRY(plan_build(&session->plan, session->request, &session->env, NO_NAMES, error));
     EACH(name, session->request->counters) {
-        if (perf_find(&session->setting.host, name, &event, error) == STATUS_USAGE)
+        if (perf_find(&session->env.host, name, &event, error) == STATUS_USAGE)
             return STATUS_USAGE;
     }
-    return FAIL(error, STATUS_UNAVAILABLE, "%s", session->setting.no_kvm);
+    return FAIL(error, STATUS_UNAVAILABLE, "%s", session->env.no_kvm);
 }
 
 int session_plan(struct session *session, const char *const *defaults, struct error *error)
 {
     TRY(check_site(session, error));
-    TRY(plan_build(&session->plan, session->request, &session->setting, defaults, error));
+    TRY(plan_build(&session->plan, session->request, &session->env, defaults, error));
     const char *reason = session->plan.entries[0].mitigation.reason;
     if (reason)
         return FAIL(error, STATUS_UNAVAILABLE, "cannot run even the baseline: %s", reason);
@@ -100,9 +100,9 @@ static int status_of_rows(const struct result *result, struct error *error)
                         key_subject(&row->key), row->reason);
     }
     EACH(row, result->rows) {
-        if (row->status == ROW_UNAVAILABLE && row->demanded)
-            return FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s", row->demanded,
-                        row->reason);
+        if (row->status == ROW_UNAVAILABLE && row->requested_by_name)
+            return FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s",
+                        row->requested_by_name, row->reason);
     }
     return STATUS_OK;
 }
@@ -113,8 +113,8 @@ static bool keep_finished_rows(struct result *result)
     bool any = false;
     EACH(row, result->rows) {
         if (row->status == ROW_OK && known_values(&row->launches[CYCLES]) < 2)
-            row_withdraw(row, ROW_NOT_APPLICABLE,
-                         "the run was interrupted before its second launch");
+            row_set_status(row, ROW_NOT_APPLICABLE,
+                           "the run was interrupted before its second launch");
         any |= row->status == ROW_OK;
     }
     result->partial = true;
@@ -152,5 +152,5 @@ void session_close(struct session *session)
     free(session->exits.items);
     result_free(session->result);
     plan_release(&session->plan);
-    image_close(&session->setting.image);
+    image_close(&session->env.image);
 }

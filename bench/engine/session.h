@@ -14,7 +14,7 @@ struct counter {
 
 struct session {
     const struct request *request;
-    struct setting setting;
+    struct environment env;
     struct exit_types exits;
     struct plan plan;
     struct counter counters[MAX_COUNTERS];

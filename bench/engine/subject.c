@@ -10,24 +10,25 @@
 
 enum { ROUNDS_KEPT = 1024 };
 
-static void open_sheet(struct subject *subject, struct subject_spec spec)
+static void open_launch_data(struct subject *subject, struct subject_spec spec)
 {
     const struct plan *plan = &subject->session->plan;
     struct ledger_shape shape = {2 * plan->count, spec.channels, ROUNDS_KEPT};
     struct pair pairs[ARENA_SLOTS];
-    /* Each entry's cell against its control, and then each control of its own against none. */
+    /* Each entry's treatment against its control, and then each control of its own against none. */
     for (size_t i = 0; i < plan->count; i++) {
         uint32_t control = plan->entries[i].pair.control;
         pairs[i] = plan->entries[i].pair;
-        pairs[plan->count + i] = (struct pair){control && !spec.held ? control : NO_CELL, 0};
+        pairs[plan->count + i] = (struct pair){control && !spec.held ? control : NO_TREATMENT, 0};
         if (spec.held)
-            pairs[i] = (struct pair){subject->rows[i] ? spec.held_cell : NO_CELL, NO_CELL};
+            pairs[i] =
+                (struct pair){subject->rows[i] ? spec.held_treatment : NO_TREATMENT, NO_TREATMENT};
     }
-    size_t head = sizeof(struct sheet) + plan->cell_count * sizeof(struct histogram);
-    subject->sheet_size = head + ledger_room(shape);
-    subject->sheet = shared_allocate(subject->sheet_size);
-    ledger_open(&subject->sheet->ledger, shape, pairs, (char *)subject->sheet + head);
-    subject->trips = allocate(plan->cell_count, sizeof(struct histogram));
+    size_t head = sizeof(struct launch_data) + plan->treatment_count * sizeof(struct histogram);
+    subject->launch_data_size = head + ledger_room(shape);
+    subject->launch_data = shared_allocate(subject->launch_data_size);
+    ledger_open(&subject->launch_data->ledger, shape, pairs, (char *)subject->launch_data + head);
+    subject->trips = allocate(plan->treatment_count, sizeof(struct histogram));
 }
 
 struct subject *subject_open(struct session *session, struct subject_spec spec)
@@ -49,14 +50,14 @@ struct subject *subject_open(struct session *session, struct subject_spec spec)
         }
         subject->rows[i] = row;
     }
-    open_sheet(subject, spec);
+    open_launch_data(subject, spec);
     PUSH(session->subjects, subject);
     return subject;
 }
 
 void subject_free(struct subject *subject)
 {
-    shared_free(subject->sheet, subject->sheet_size);
+    shared_free(subject->launch_data, subject->launch_data_size);
     free(subject->trips);
     free(subject);
 }
@@ -66,28 +67,28 @@ static bool is_live(const struct row *row)
     return row && row->status == ROW_OK;
 }
 
-void subject_withdraw(struct subject *subject, enum row_status status, const char *reason,
-                      bool demanded)
+void subject_set_status(struct subject *subject, enum row_status status, const char *reason,
+                        bool requested_by_name)
 {
     for (size_t i = 0; i < subject->session->plan.count; i++) {
         struct row *row = subject->rows[i];
         /* That the subject cannot run is the first thing to know of every row. */
         if (!row || (!is_live(row) && status != ROW_UNAVAILABLE))
             continue;
-        row_withdraw(row, status, reason);
-        row->demanded = demanded ? key_subject(&row->key) : NULL;
+        row_set_status(row, status, reason);
+        row->requested_by_name = requested_by_name ? key_subject(&row->key) : NULL;
     }
 }
 
-bool subject_mark_cells(const struct subject *subject, bool *in_play)
+bool subject_mark_treatments(const struct subject *subject, bool *in_play)
 {
     bool any = false;
     for (size_t i = 0; i < subject->session->plan.count; i++) {
-        struct pair pair = subject->sheet->ledger.pairs[i];
+        struct pair pair = subject->launch_data->ledger.pairs[i];
         if (!is_live(subject->rows[i]))
             continue;
-        in_play[pair.cell] = true;
-        if (pair.control != NO_CELL)
+        in_play[pair.treatment] = true;
+        if (pair.control != NO_TREATMENT)
             in_play[pair.control] = true;
         any = true;
     }
@@ -96,26 +97,27 @@ bool subject_mark_cells(const struct subject *subject, bool *in_play)
 
 void subject_add(struct subject *subject, const struct block *block, const uint32_t *trips)
 {
-    ledger_add(&subject->sheet->ledger, block);
-    if (trips && !block->turn.warm_up && !block->turn.direct)
-        histogram_add(&subject->sheet->trips[block->turn.cell], trips, block->samples);
+    ledger_add(&subject->launch_data->ledger, block);
+    if (trips && !block->block_plan.warm_up && !block->block_plan.direct)
+        histogram_add(&subject->launch_data->trips[block->block_plan.treatment], trips,
+                      block->samples);
 }
 
-/* Why a cell's counts prove that something else ran than was meant, or NULL. */
-static const char *discrepancy(const struct subject *subject, uint32_t cell)
+/* Why a treatment's counts prove that something else ran than was meant, or NULL. */
+static const char *discrepancy(const struct subject *subject, uint32_t treatment)
 {
-    if (cell == NO_CELL)
+    if (treatment == NO_TREATMENT)
         return NULL;
-    const struct counts *counts = &subject->sheet->ledger.counts[cell];
+    const struct counts *counts = &subject->launch_data->ledger.counts[treatment];
     if (counts_agree(counts, subject->expected))
         return NULL;
     if (!subject->expected.planned)
-        return keep("the counts disagree: %lu userspace exits and %lu mitigation runs",
-                    counts->user_exits, counts->runs);
-    return keep("the counts disagree: %lu exits were planned, and there were %lu iterations, %lu "
-                "userspace exits, %lu mitigation runs and %lu exits counted by KVM",
-                counts->planned, counts->iterations, counts->user_exits, counts->runs,
-                counts->kvm_exits);
+        return intern("the counts disagree: %lu userspace exits and %lu mitigation runs",
+                      counts->user_exits, counts->runs);
+    return intern("the counts disagree: %lu exits were planned, and there were %lu iterations, %lu "
+                  "userspace exits, %lu mitigation runs and %lu exits counted by KVM",
+                  counts->planned, counts->iterations, counts->user_exits, counts->runs,
+                  counts->kvm_exits);
 }
 
 static double figure_of(const struct ledger *ledger, struct ledger_query query)
@@ -124,7 +126,7 @@ static double figure_of(const struct ledger *ledger, struct ledger_query query)
     return ledger_figure(ledger, query, &hundredths) ? (double)hundredths / HUNDREDTHS : NAN;
 }
 
-static void harvest_metrics(const struct subject *subject, struct ledger_query query,
+static void collect_metrics(const struct subject *subject, struct ledger_query query,
                             struct series *launches)
 {
     uint32_t entry = query.pair;
@@ -134,13 +136,13 @@ static void harvest_metrics(const struct subject *subject, struct ledger_query q
         query.channel = info->channel;
         query.form = info->form;
         if (info->traits & METRIC_MEASURED)
-            PUSH(launches[metric], figure_of(&subject->sheet->ledger, query));
+            PUSH(launches[metric], figure_of(&subject->launch_data->ledger, query));
     }
     if (subject->derive)
         subject->derive(subject, entry, launches);
 }
 
-static void harvest_counters(const struct ledger *ledger, struct ledger_query query,
+static void collect_counters(const struct ledger *ledger, struct ledger_query query,
                              struct row *row)
 {
     EACH(counter, row->counters) {
@@ -155,9 +157,9 @@ static void harvest_counters(const struct ledger *ledger, struct ledger_query qu
 }
 
 /* The row's own launches are those of all rounds, until analysis picks a state for it. */
-static void harvest_row(struct subject *subject, uint32_t entry)
+static void collect_row(struct subject *subject, uint32_t entry)
 {
-    const struct ledger *ledger = &subject->sheet->ledger;
+    const struct ledger *ledger = &subject->launch_data->ledger;
     struct row *row = subject->rows[entry];
     /* The baseline's rounds decide, so that every row has the same number of stretches. */
     uint64_t rounds = ledger_rounds(ledger, subject->rows[0] ? 0 : entry, STATE_ALL);
@@ -165,53 +167,54 @@ static void harvest_row(struct subject *subject, uint32_t entry)
                                  .parts = (uint32_t)LEAST(MOST(rounds, 1), subject->stretches)};
     for (query.part = 0; query.part < query.parts; query.part++) {
         for (query.state = 0; query.state < STATES; query.state++)
-            harvest_metrics(subject, query,
+            collect_metrics(subject, query,
                             query.state ? row->states[query.state].launches : row->launches);
-        harvest_counters(ledger, query, row);
+        collect_counters(ledger, query, row);
     }
     for (enum core_state state = 0; state < STATES; state++)
         row->states[state].rounds += (double)ledger_rounds(ledger, entry, state);
 }
 
-void subject_harvest(struct subject *subject)
+void subject_collect(struct subject *subject)
 {
     const struct plan *plan = &subject->session->plan;
-    const struct ledger *ledger = &subject->sheet->ledger;
+    const struct ledger *ledger = &subject->launch_data->ledger;
     for (uint32_t i = 0; i < plan->count; i++) {
         if (!is_live(subject->rows[i]))
             continue;
-        const char *why = discrepancy(subject, ledger->pairs[i].cell);
+        const char *why = discrepancy(subject, ledger->pairs[i].treatment);
         if (!why)
             why = discrepancy(subject, ledger->pairs[i].control);
         if (why)
-            row_withdraw(subject->rows[i], ROW_FAILED, why);
+            row_set_status(subject->rows[i], ROW_FAILED, why);
         else
-            harvest_row(subject, i);
+            collect_row(subject, i);
     }
-    for (size_t cell = 0; cell < plan->cell_count; cell++) {
-        counts_add(&subject->counts[cell], ledger->counts[cell]);
-        histogram_merge(&subject->trips[cell], &subject->sheet->trips[cell]);
+    for (size_t treatment = 0; treatment < plan->treatment_count; treatment++) {
+        counts_add(&subject->counts[treatment], ledger->counts[treatment]);
+        histogram_merge(&subject->trips[treatment], &subject->launch_data->trips[treatment]);
     }
     subject_clear(subject);
 }
 
 void subject_clear(struct subject *subject)
 {
-    ledger_clear(&subject->sheet->ledger);
-    memset(subject->sheet->trips, 0, subject->session->plan.cell_count * sizeof(struct histogram));
+    ledger_clear(&subject->launch_data->ledger);
+    memset(subject->launch_data->trips, 0,
+           subject->session->plan.treatment_count * sizeof(struct histogram));
 }
 
 void subject_finish(struct subject *subject)
 {
     for (size_t i = 0; i < subject->session->plan.count; i++) {
-        uint32_t cell = subject->sheet->ledger.pairs[i].cell;
+        uint32_t treatment = subject->launch_data->ledger.pairs[i].treatment;
         struct row *row = subject->rows[i];
-        if (!row || cell == NO_CELL)
+        if (!row || treatment == NO_TREATMENT)
             continue;
-        if (subject->counts[cell].planned ||
+        if (subject->counts[treatment].planned ||
             (!subject->expected.planned && row->status != ROW_UNAVAILABLE))
-            describe_counts(row, &subject->counts[cell]);
+            describe_counts(row, &subject->counts[treatment]);
         if (is_live(row))
-            describe_distribution(row, &subject->trips[cell]);
+            describe_distribution(row, &subject->trips[treatment]);
     }
 }

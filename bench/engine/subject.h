@@ -11,16 +11,16 @@
 #include "bench/stats/histogram.h"
 
 /* What a launch writes. In shared memory. */
-struct sheet {
+struct launch_data {
     struct ledger ledger;
-    struct histogram trips[]; /* by cell */
+    struct histogram trips[]; /* by treatment */
 };
 
 struct subject {
     struct session *session;
     struct row *rows[MAX_MITIGATIONS + 1]; /* by plan entry; NULL where it has none */
-    struct sheet *sheet;
-    size_t sheet_size;
+    struct launch_data *launch_data;
+    size_t launch_data_size;
 
     /* For its maker to set: */
     struct expectation expected;
@@ -29,7 +29,7 @@ struct subject {
     /* Adds values that follow from the ledger's for this launch. May be NULL. */
     void (*derive)(const struct subject *subject, size_t entry, struct series *launches);
 
-    /* By cell, over all launches that counted: */
+    /* By treatment, over all launches that counted: */
     struct counts counts[ARENA_SLOTS];
     struct histogram *trips;
 };
@@ -38,24 +38,24 @@ struct subject_spec {
     const char *exit, *workload;
     enum reach reach;
     uint32_t channels; /* how many of enum channel its blocks can have */
-    /* If set, the only entry that gets a row, and this cell runs alone with no control. */
+    /* If set, the only entry that gets a row, and this treatment runs alone with no control. */
     const struct plan_entry *held;
-    uint32_t held_cell;
+    uint32_t held_treatment;
 };
 
 /* The session owns it. */
 struct subject *subject_open(struct session *session, struct subject_spec spec);
 void subject_free(struct subject *subject);
-/* Withdraws every row that is ok. demanded says that the user named the subject. */
-void subject_withdraw(struct subject *subject, enum row_status status, const char *reason,
-                      bool demanded);
-/* Sets in_play for the cells of the rows that are ok. False if there are none. */
-bool subject_mark_cells(const struct subject *subject, bool *in_play);
+/* Sets the status of every row that is ok. demanded says that the user named the subject. */
+void subject_set_status(struct subject *subject, enum row_status status, const char *reason,
+                        bool requested_by_name);
+/* Sets in_play for the treatments of the rows that are ok. False if there are none. */
+bool subject_mark_treatments(const struct subject *subject, bool *in_play);
 
 /* trips are the block's round trips, or NULL. */
 void subject_add(struct subject *subject, const struct block *block, const uint32_t *trips);
 /* After a launch: checks its counts and adds its figures, or forgets a launch that was lost. */
-void subject_harvest(struct subject *subject);
+void subject_collect(struct subject *subject);
 void subject_clear(struct subject *subject);
 /* After the last launch. */
 void subject_finish(struct subject *subject);

@@ -3,7 +3,7 @@
 
 void heading_add(struct headings *headings, const char *line, size_t number)
 {
-    void **first_seen = index_slot(&headings->sections, keep("%s", line));
+    void **first_seen = index_slot(&headings->sections, intern("%s", line));
 
     if (!*first_seen)
         *first_seen = (void *)number;

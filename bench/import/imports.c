@@ -12,12 +12,12 @@ void import_open(struct import *import, const char *source)
 struct row *import_row(struct import *import, const char *exit, const char *workload,
                        const char *options)
 {
-    const char *name = keep("%s", workload ? workload : exit);
-    struct row **place = (struct row **)index_slot(&import->rows_by_name,
-                                                   options ? keep("%s\n%s", name, options) : name);
+    const char *name = intern("%s", workload ? workload : exit);
+    struct row **place = (struct row **)index_slot(
+        &import->rows_by_name, options ? intern("%s\n%s", name, options) : name);
     if (!*place) {
         *place = result_add_row(import->result);
-        (*place)->key.exit = keep("%s", exit);
+        (*place)->key.exit = intern("%s", exit);
         (*place)->key.workload = workload ? name : NULL;
         (*place)->key.mitigation = "none";
         (*place)->key.site = "vmm";
@@ -31,16 +31,16 @@ void import_add_run(struct row *row, enum metric metric, double value)
     PUSH(row->runs[metric], value);
     row->status = ROW_OK;
     if (row->reason)
-        row->note = keep("not every run gave a figure: %s", row->reason);
+        row->note = intern("not every run gave a figure: %s", row->reason);
     row->reason = NULL;
 }
 
 void import_skip_run(struct row *row, enum row_status status, const char *reason)
 {
     if (row->status == ROW_OK)
-        row->note = keep("not every run gave a figure: %s", reason);
+        row->note = intern("not every run gave a figure: %s", reason);
     else
-        row_withdraw(row, status, reason);
+        row_set_status(row, status, reason);
 }
 
 int import_close(struct import *import, struct results *results, int status)

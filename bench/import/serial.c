@@ -33,7 +33,7 @@ static void begin(struct reader *reader, const double *numbers)
     reader->result = result_new("standalone");
     reader->result->method.seed = numbers[0];
     reader->result->method.launches = numbers[1];
-    reader->result->method.interval_basis = keep("%.0f placements within one boot", numbers[1]);
+    reader->result->method.interval_basis = intern("%.0f placements within one boot", numbers[1]);
     reader->row = NULL;
     reader->site = site_find("native")->label;
     reader->exit = "no-exit";
@@ -60,7 +60,7 @@ static void add_counts(struct row *row, const double *numbers)
     row->counts.mitigation_runs = (double)counts.runs;
     row->counts.user_exits = 0;
     if (!counts_agree(&counts, (struct expectation){.planned = true}))
-        row_withdraw(row, ROW_FAILED, COUNTS_OFF_PLAN);
+        row_set_status(row, ROW_FAILED, COUNTS_OFF_PLAN);
 }
 
 /* Of the host site: the exits that the root saw, the samples that an SMI spoilt, and MSR writes. */
@@ -70,7 +70,7 @@ static void add_root_counts(struct row *row, const double *numbers)
     row->counts.dropped = numbers[1];
     row->counts.msr_writes = numbers[2];
     if (row->status == ROW_OK && row->counts.vm_exits != row->counts.iterations)
-        row_withdraw(row, ROW_FAILED, "the root's count of exits disagrees with the guest's");
+        row_set_status(row, ROW_FAILED, "the root's count of exits disagrees with the guest's");
 }
 
 /* What format 2 added. */
@@ -84,19 +84,19 @@ static bool add_host_detail(struct row *row, const char *kind, char *text)
         row->code.size = numbers[0];
         row->code.entry = numbers[1];
         row->code.alignment = numbers[2];
-        row->code.sha256 = keep("%s", or_else(strrchr(text, ' '), " ") + 1);
+        row->code.sha256 = intern("%s", or_else(strrchr(text, ' '), " ") + 1);
     } else if (same_text(kind, "saving") && read_numbers(text, numbers, 1)) {
         PUSH(row->launches[VERW_SAVING], numbers[0] / HUNDREDTHS);
     } else if (same_text(kind, "step")) {
-        row_add_step(row, keep("%s", text));
+        row_add_step(row, intern("%s", text));
     } else if (same_text(kind, "part") && row->steps.count && read_numbers(text, numbers, 1)) {
         PUSH(row->steps.items[row->steps.count - 1]->launches, numbers[0] / HUNDREDTHS);
     } else if (same_text(kind, "failed")) {
-        row_withdraw(row, ROW_FAILED, text);
+        row_set_status(row, ROW_FAILED, text);
     } else if (same_text(kind, "omitted")) {
-        PUSH(row->not_modelled, keep("%s", text));
+        PUSH(row->not_modelled, intern("%s", text));
     } else if (same_text(kind, "control")) {
-        row->control = keep("%s", text);
+        row->control = intern("%s", text);
     } else if (same_text(kind, "note")) {
         remark(&row->note, "%s", text);
     } else {
@@ -116,10 +116,10 @@ static bool add_to_row(struct row *row, const char *kind, char *text)
     } else if (same_text(kind, "counts") && numeric) {
         add_counts(row, numbers);
     } else if (same_text(kind, "effect") && numeric && strchr(text, ' ')) {
-        row->effect_check = (struct effect_record){keep("%s", strrchr(text, ' ') + 1), numbers[0],
+        row->effect_check = (struct effect_record){intern("%s", strrchr(text, ' ') + 1), numbers[0],
                                                    numbers[1], numbers[2], NAN};
     } else if (same_text(kind, "unavailable")) {
-        row_withdraw(row, ROW_UNAVAILABLE, text);
+        row_set_status(row, ROW_UNAVAILABLE, text);
     } else if (same_text(kind, "unverified")) {
         row->variant.unverified = true;
     } else if (same_text(kind, "idle")) {
@@ -134,7 +134,7 @@ static void add_row(struct reader *reader, const char *name)
 {
     reader->row = result_add_row(reader->result);
     reader->row->key.exit = reader->exit;
-    reader->row->key.mitigation = keep("%s", name);
+    reader->row->key.mitigation = intern("%s", name);
     reader->row->key.site = reader->site;
     reader->row->key.reach = same_text(reader->site, "host") ? REACH_KERNEL_EXIT : REACH_NONE;
     reader->row->status = ROW_OK;
@@ -154,13 +154,13 @@ static bool take(struct reader *reader, char *text)
         const char *key = strsep(&text, " ");
         schema_set(&host_schema, &reader->result->host, key, or_else(text, ""));
     } else if (same_text(kind, "root")) {
-        const char *key = keep("%s", strsep(&text, " "));
-        PUSH(reader->result->root, ((struct property){key, keep("%s", or_else(text, ""))}));
+        const char *key = intern("%s", strsep(&text, " "));
+        PUSH(reader->result->root, ((struct property){key, intern("%s", or_else(text, ""))}));
     } else if (same_text(kind, "warning")) {
         result_warn(reader->result, "%s", text);
     } else if (same_text(kind, "at")) {
-        reader->site = keep("%s", or_else(strsep(&text, " "), "?"));
-        reader->exit = keep("%s", or_else(text, "?"));
+        reader->site = intern("%s", or_else(strsep(&text, " "), "?"));
+        reader->exit = intern("%s", or_else(text, "?"));
     } else if (same_text(kind, "row")) {
         add_row(reader, text);
     } else if (same_text(kind, "end")) {

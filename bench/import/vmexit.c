@@ -47,7 +47,7 @@ static const char *our_name(const char *theirs)
     for (size_t i = 0; i < COUNT(renamed); i++)
         if (same_text(name, renamed[i][0]))
             return renamed[i][1];
-    return keep("%s", name);
+    return intern("%s", name);
 }
 
 static bool is_name(const char *word)
@@ -113,7 +113,7 @@ static char *take_count(char *line, struct entry *entry)
     return rest;
 }
 
-/* Returns the line without its prefixes, as a kept text. */
+/* Returns the line without its prefixes, as an interned text. */
 static const char *split_entry(char *line, struct entry *entry)
 {
     char *words[MAX_WORDS], **word = words;
@@ -123,7 +123,7 @@ static const char *split_entry(char *line, struct entry *entry)
     line = take_count(line, entry);
     if (!entry->file)
         line = take_file(line, entry);
-    const char *whole = keep("%s", line);
+    const char *whole = intern("%s", line);
     if (after(line, "- ") || after(line, "* "))
         line += 2;
     else if ((*line == '+' || *line == '-') && islower((unsigned char)line[1]))
@@ -170,7 +170,7 @@ static void add_labels(struct reader *reader, const struct entry *entry)
             APPEND(stem, "", "%c", *c);
     if (!entry->file && !entry->label)
         return;
-    heading_add(&reader->headings, keep("%s:%s", stem, or_else(entry->label, "")),
+    heading_add(&reader->headings, intern("%s:%s", stem, or_else(entry->label, "")),
                 reader->lines.number);
     reader->headings.count--;
 }
@@ -211,7 +211,7 @@ static bool names_a_test(struct reader *reader, const struct entry *entry)
         return true;
     if (!is_name(entry->name) || entry->is_loose || entry->extra_words || !entry->repeats)
         return false;
-    void **is_prose = index_slot(&reader->prose, keep("%s", entry->name));
+    void **is_prose = index_slot(&reader->prose, intern("%s", entry->name));
     if (!reader->in_log && !strchr(entry->name, '_'))
         *is_prose = reader;
     return !*is_prose;
@@ -228,8 +228,9 @@ static int refuse_figure(const struct reader *reader, const struct entry *entry,
     return FAIL(error, STATUS_USAGE,
                 "line %zu: %s must be one whole number and there is '%.40s%s'; put each side of a "
                 "comparison in a file of its own, without separators in numbers",
-                reader->lines.number, entry->name ? keep("after '%s' there", entry->name) : "there",
-                entry->figure, entry->extra_words ? " ..." : "");
+                reader->lines.number,
+                entry->name ? intern("after '%s' there", entry->name) : "there", entry->figure,
+                entry->extra_words ? " ..." : "");
 }
 
 static void add_heading(struct reader *reader, const char *line)
@@ -237,7 +238,7 @@ static void add_heading(struct reader *reader, const char *line)
     /* After this, the runner's command names the test and a temporary file. */
     const char *kernel = strstr(line, " -kernel ");
 
-    heading_add(&reader->headings, kernel ? keep("%.*s", (int)(kernel - line), line) : line,
+    heading_add(&reader->headings, kernel ? intern("%.*s", (int)(kernel - line), line) : line,
                 reader->lines.number);
 }
 

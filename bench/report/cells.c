@@ -55,8 +55,8 @@ const char *with_prefix(double value, double scale, bool with_sign)
     if (scale < 10)
         decimals = 2;
     if (!isfinite(value) || fabs(value) >= 1e6)
-        return isfinite(value) ? keep("%.3g", value) : "";
-    return keep(with_sign ? "%+.*f%s" : "%.*f%s", decimals, value, prefixes[step]);
+        return isfinite(value) ? intern("%.3g", value) : "";
+    return intern(with_sign ? "%+.*f%s" : "%.*f%s", decimals, value, prefixes[step]);
 }
 
 static bool is_a_rate(const json_t *row, const struct column *column)
@@ -75,7 +75,7 @@ static const char *rate_text(struct interval figure, const struct column *column
     const char *value = with_prefix(figure.value, scale, column->is_change);
     if (column->kind != COLUMN_INTERVAL || isnan(reach))
         return value;
-    return keep("%s +-%s", value, with_prefix(reach, scale, false));
+    return intern("%s +-%s", value, with_prefix(reach, scale, false));
 }
 
 /* The two parts of a cost get its decimals, so that they are seen to add up. */
@@ -117,8 +117,8 @@ const char *verdict_reach(const json_t *row, const struct column *column)
     if (column->kind != COLUMN_VERDICT || !text_is(row, column->path, "indistinguishable"))
         return "";
     int stem = (int)(strlen(column->path) - strlen("verdict"));
-    struct column reach = {keep("%.*sdetectable", stem, column->path), "", COLUMN_NUMBER, false};
-    return keep("%s", cell_text(row, &reach, buffer));
+    struct column reach = {intern("%.*sdetectable", stem, column->path), "", COLUMN_NUMBER, false};
+    return intern("%s", cell_text(row, &reach, buffer));
 }
 
 size_t write_printable(FILE *out, const char *text)

@@ -165,5 +165,5 @@ const char *not_modelled(const json_t *row)
     FOR_EACH(item, get_field(row, "not_modelled")) {
         remark(&list, "%s", as_text(item));
     }
-    return list ? keep("Not modelled: %s", list) : NULL;
+    return list ? intern("Not modelled: %s", list) : NULL;
 }

@@ -30,7 +30,7 @@ struct chart {
     const char *path, *caption;
 };
 
-/* A row's "aside" is a remark that must stay beside its figures. */
+/* A row's "annotation" is a remark that must stay beside its figures. */
 struct table {
     json_t *title;
     struct column columns[MAX_COLUMNS];

@@ -42,8 +42,8 @@ static void write_row(FILE *out, const struct table *table, const json_t *row)
         }
         fprintf(out, "<td class=\"%s\">", cell_class(&table->columns[c], text));
         html_text(out, "", text, "");
-        if (c == 0 && get_field(row, "aside"))
-            html_text(out, "<small>", get_text(row, "aside"), "</small>");
+        if (c == 0 && get_field(row, "annotation"))
+            html_text(out, "<small>", get_text(row, "annotation"), "</small>");
         if (verdict_reach(row, &table->columns[c])[0])
             html_text(out, " (below ", verdict_reach(row, &table->columns[c]), ")");
         fputs("</td>", out);

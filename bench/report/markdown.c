@@ -39,8 +39,8 @@ static void write_cells(FILE *out, const struct table *table)
         for (size_t c = 0; c < table->column_count; c++) {
             const char *text = cell_text(row, &table->columns[c], buffer);
             write_line(out, " ", text[0] || !excuse ? text : excuse, "");
-            if (c == 0 && get_field(row, "aside"))
-                write_line(out, " (", get_text(row, "aside"), ")");
+            if (c == 0 && get_field(row, "annotation"))
+                write_line(out, " (", get_text(row, "annotation"), ")");
             if (verdict_reach(row, &table->columns[c])[0])
                 write_line(out, " (below ", verdict_reach(row, &table->columns[c]), ")");
             fputs(" |", out);

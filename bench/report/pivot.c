@@ -22,7 +22,7 @@ void pivot_set(struct pivot *pivot, json_t *line, const char *heading, const cha
     if (c == MAX_COLUMNS - 1)
         return;
     /* By number, because a heading may hold the dots that divide a path. */
-    pivot->columns[c] = (struct column)NUMBER(keep("c%zu", c), keep("%s", heading));
+    pivot->columns[c] = (struct column)NUMBER(intern("c%zu", c), intern("%s", heading));
     pivot->count = MOST(pivot->count, c + 1);
     SET_TEXT(line, pivot->columns[c].path, "%s", text);
 }
@@ -48,5 +48,5 @@ const char *change_with_mark(const json_t *row, const char *path, const char *ve
         mark = "~";
     if (text_is(row, verdict, "too-few-runs"))
         mark = "?";
-    return keep("%s %s", cell_text(row, &(struct column)SIGNED_INTERVAL(path, ""), buffer), mark);
+    return intern("%s %s", cell_text(row, &(struct column)SIGNED_INTERVAL(path, ""), buffer), mark);
 }

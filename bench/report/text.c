@@ -78,7 +78,7 @@ static const char *short_text(const json_t *row, const struct column *column, ch
         return text;
     const char *reach = verdict_reach(row, column);
     if (same_text(text, "indistinguishable"))
-        return reach[0] ? keep("~ <%s", reach) : "~";
+        return reach[0] ? intern("~ <%s", reach) : "~";
     return same_text(text, "too-few-runs") ? "too few" : text;
 }
 
@@ -189,8 +189,8 @@ static void write_bands(struct page *page, const struct table *table)
         write_row(page, table, &band, NULL);
         FOR_EACH(row, table->rows) {
             write_row(page, table, &band, row);
-            if (band.first == 1 && get_field(row, "aside"))
-                flow(page, keep("(%s)", get_text(row, "aside")), 2);
+            if (band.first == 1 && get_field(row, "annotation"))
+                flow(page, intern("(%s)", get_text(row, "annotation")), 2);
         }
     }
 }

@@ -26,7 +26,7 @@ struct kernel_barrier kernel_barrier_of(const struct properties *vulnerabilities
     const char *words = vmscape + strlen(MITIGATION);
     if (strstr(words, "VMEXIT"))
         return (struct kernel_barrier){BARRIER_ON_VM_EXIT, true, words,
-                                       keep("%s retbleed=off", without_srso)};
+                                       intern("%s retbleed=off", without_srso)};
     return (struct kernel_barrier){BARRIER_TO_USERSPACE, starts_with(words, "IBPB"), words,
                                    "vmscape=off"};
 }
@@ -39,7 +39,7 @@ static enum barrier_reach reach_needed(const struct row *row)
     return row->key.reach == REACH_KERNEL_EXIT ? BARRIER_ON_VM_EXIT : BARRIER_TO_USERSPACE;
 }
 
-void mark_rows_on_top(struct result *result)
+void mark_rows_with_kernel_barrier(struct result *result)
 {
     struct kernel_barrier barrier = kernel_barrier_of(&result->host.vulnerabilities);
 

@@ -20,4 +20,4 @@ struct kernel_barrier {
 
 struct kernel_barrier kernel_barrier_of(const struct properties *vulnerabilities);
 /* Sets on_top_of in each row whose exits pay for that barrier. */
-void mark_rows_on_top(struct result *result);
+void mark_rows_with_kernel_barrier(struct result *result);

@@ -115,7 +115,7 @@ static void write_figure(json_t *into, const char *name, struct interval figure)
     if (!isfinite(figure.value))
         return;
     if (dot)
-        into = child_object(into, keep("%.*s", (int)(dot - name), name));
+        into = child_object(into, intern("%.*s", (int)(dot - name), name));
     json_object_set_new(into, dot ? dot + 1 : name, new_figure(figure));
 }
 
@@ -205,12 +205,12 @@ static void read_collection(const struct field *field, void *member, json_t *val
     switch (field->type) {
     case FIELD_TEXTS:
         FOR_EACH(item, value) {
-            PUSH(*(struct texts *)member, keep("%s", as_text(item)));
+            PUSH(*(struct texts *)member, intern("%s", as_text(item)));
         }
         break;
     case FIELD_PROPERTIES:
         json_object_foreach(value, name, inner) {
-            struct property property = {keep("%s", name), keep("%s", as_text(inner))};
+            struct property property = {intern("%s", name), intern("%s", as_text(inner))};
             PUSH(*(struct properties *)member, property);
         }
         break;
@@ -225,7 +225,7 @@ static void read_collection(const struct field *field, void *member, json_t *val
         break;
     default:
         json_object_foreach(value, name, inner) {
-            *(const char **)read_item(field, member, inner) = keep("%s", name);
+            *(const char **)read_item(field, member, inner) = intern("%s", name);
         }
     }
 }
@@ -236,7 +236,7 @@ static void read_value(const struct field *field, void *member, json_t *value)
     unsigned *choice = member;
     switch (field->type) {
     case FIELD_TEXT:
-        *(const char **)member = json_is_string(value) ? keep("%s", as_text(value)) : NULL;
+        *(const char **)member = json_is_string(value) ? intern("%s", as_text(value)) : NULL;
         break;
     case FIELD_NUMBER:
     case FIELD_INTEGER:

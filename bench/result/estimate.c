@@ -15,8 +15,8 @@ SCHEMA(estimate_schema, SCHEMA_OF, FIELD_ALWAYS("results", LIST, rows, &estimate
        FIELD_OF(LIST, total, &estimate_row_schema));
 #undef SCHEMA_OF
 
-#define SCHEMA_OF struct spending
-SCHEMA(spending_schema, SCHEMA_OF, FIELD(TEXT, host), FIELD(TEXT, vm), FIELD(TEXT, mitigated),
+#define SCHEMA_OF struct cores_used
+SCHEMA(cores_used_schema, SCHEMA_OF, FIELD(TEXT, host), FIELD(TEXT, vm), FIELD(TEXT, mitigated),
        FIELD(FLAG, qualifies), FIELD(INTEGER, vms), FIELD(FIGURE, user_exits_per_second),
        FIELD(FIGURE, cores), FIELD(FIGURE, saving), FIELD(MARK, lower_bound), FIELD(MARK, rough),
        FIELD(TEXT, reason));
@@ -26,4 +26,4 @@ SCHEMA(spending_schema, SCHEMA_OF, FIELD(TEXT, host), FIELD(TEXT, vm), FIELD(TEX
 SCHEMA(fleet_summary_schema, SCHEMA_OF, FIELD(INTEGER, host_count), FIELD(INTEGER, mitigated),
        FIELD(INTEGER, qualifying), FIELD(INTEGER, unpriced), FIELD(FIGURE, cores),
        FIELD(FIGURE, saving), FIELD(MARK, lower_bound), FIELD(MARK, rough),
-       FIELD_OF(LIST, hosts, &spending_schema), FIELD_OF(LIST, dearest_vms, &spending_schema));
+       FIELD_OF(LIST, hosts, &cores_used_schema), FIELD_OF(LIST, dearest_vms, &cores_used_schema));

@@ -26,7 +26,7 @@ struct estimate_body {
 };
 
 /* What the kernel's barrier takes of a host or a VM today, and what a BHB clear would give back. */
-struct spending {
+struct cores_used {
     const char *host, *vm;
     const char *mitigated; /* the barrier, in words; NULL if there is none */
     enum flag qualifies;
@@ -36,8 +36,8 @@ struct spending {
     const char *reason; /* why it has no figure */
 };
 
-struct spendings {
-    struct spending **items;
+struct cores_used_list {
+    struct cores_used **items;
     size_t count;
 };
 
@@ -45,8 +45,8 @@ struct fleet_summary {
     double host_count, mitigated, qualifying, unpriced;
     struct interval cores, saving;
     bool lower_bound, rough;
-    struct spendings hosts, dearest_vms; /* the dearest first */
+    struct cores_used_list hosts, dearest_vms; /* the dearest first */
 };
 
-extern const struct schema estimate_schema, estimate_row_schema, spending_schema,
+extern const struct schema estimate_schema, estimate_row_schema, cores_used_schema,
     fleet_summary_schema;

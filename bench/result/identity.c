@@ -19,7 +19,7 @@ SCHEMA(host_key_schema, SCHEMA_OF, FIELD(TEXT, cpu), FIELD(TEXT, microcode), FIE
 const char *short_digest(const char *text)
 {
     char digest[SHA256_DIGEST_STRING_LENGTH];
-    return keep("%.*s", DIGEST_DIGITS, SHA256Data((const uint8_t *)text, strlen(text), digest));
+    return intern("%.*s", DIGEST_DIGITS, SHA256Data((const uint8_t *)text, strlen(text), digest));
 }
 
 static int by_text(const void *a, const void *b)
@@ -31,7 +31,7 @@ static const char *as_one_text(const struct properties *properties)
 {
     struct texts lines = {0};
     EACH(property, *properties) {
-        PUSH(lines, keep("%s=%s", property.name, property.value));
+        PUSH(lines, intern("%s=%s", property.name, property.value));
     }
     if (lines.count)
         qsort(lines.items, lines.count, sizeof(*lines.items), by_text);
@@ -115,5 +115,5 @@ const char *run_identity(const struct result *result)
             }
         }
     }
-    return keep("%s", SHA256End(&context, digest));
+    return intern("%s", SHA256End(&context, digest));
 }

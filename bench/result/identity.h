@@ -18,7 +18,7 @@ struct host_key {
 extern const struct schema host_key_schema;
 
 struct host_key host_key_of(const struct result *result);
-/* A kept text that is equal just when the keys are. */
+/* An interned text that is equal just when the keys are. */
 const char *host_key_text(const struct host_key *key);
 /* The rate is measured, so its last digits move from run to run. Unknown rates differ from none. */
 bool tsc_rates_differ(double a, double b);

@@ -154,8 +154,8 @@ const char *command_word(const char *word)
     if (valid)
         return word;
     for (const unsigned char *c = (const unsigned char *)word; *c; c++)
-        kept = *c < 0x80 ? keep("%s%c", kept, *c)
-                         : keep("%s\xef%c%c", kept, 0x9c | *c >> 6, 0x80 | (*c & 0x3f));
+        kept = *c < 0x80 ? intern("%s%c", kept, *c)
+                         : intern("%s\xef%c%c", kept, 0x9c | *c >> 6, 0x80 | (*c & 0x3f));
     return kept;
 }
 

@@ -36,8 +36,8 @@ enum metric_trait {
     X(COST_NS, "cost_ns", METRIC_DIFFERENCE, 0, 0) \
     X(REMAINDER, "remainder", 0, 0, 0) \
     X(ROUTE_COST, "route_cost", METRIC_POOLED, 0, 0) \
-    X(CLEAN_AT_LEAST, "without_kernel_barrier.at_least", METRIC_POOLED, 0, 0) \
-    X(CLEAN_ESTIMATE, "without_kernel_barrier.estimate", METRIC_POOLED, 0, 0) \
+    X(NO_BARRIER_AT_LEAST, "without_kernel_barrier.at_least", METRIC_POOLED, 0, 0) \
+    X(NO_BARRIER_ESTIMATE, "without_kernel_barrier.estimate", METRIC_POOLED, 0, 0) \
     X(SHARE, "share", 0, 0, 0) \
     X(PEAK_SHARE, "peak_share", 0, 0, 0)
 

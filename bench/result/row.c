@@ -117,7 +117,7 @@ SCHEMA(row_schema, SCHEMA_OF, FIELDS_OF(key, &row_key_schema),
        FIELD(TEXT, reaches), FIELD(TEXT, listing), FIELD(SERIES_SET, launches),
        FIELD(SERIES_SET, runs), FIELD_OF(GROUP, distribution, &distribution_schema));
 
-void row_withdraw(struct row *row, enum row_status status, const char *reason)
+void row_set_status(struct row *row, enum row_status status, const char *reason)
 {
     for (size_t i = 0; i < METRICS; i++) {
         row->figures[i] = NO_FIGURE;
@@ -138,7 +138,7 @@ void row_withdraw(struct row *row, enum row_status status, const char *reason)
     schema_blank(&versus_schema, &row->versus);
     schema_blank(&test_schema, &row->test);
     row->status = status;
-    row->reason = keep("%s", reason);
+    row->reason = intern("%s", reason);
 }
 
 void row_add_step(struct row *row, const char *name)
@@ -164,17 +164,17 @@ const char *key_subject(const struct row_key *key)
 
 const char *key_text(const struct row_key *key)
 {
-    return keep("%s\n%s\n%s\n%.0f", key_subject(key), or_else(key->mitigation, ""),
-                or_else(key->site, "vmm"), key->depth);
+    return intern("%s\n%s\n%s\n%.0f", key_subject(key), or_else(key->mitigation, ""),
+                  or_else(key->site, "vmm"), key->depth);
 }
 
 const char *variant_text(const struct row *row)
 {
     const struct row_variant *variant = &row->variant;
-    return keep("%s\n%s\n%d\n%s\n%s\n%s", or_else(variant->route, ""),
-                or_else(variant->stands_for, ""), variant->unverified,
-                or_else(row->code.sha256, ""), or_else(variant->options, ""),
-                or_else(variant->title, ""));
+    return intern("%s\n%s\n%d\n%s\n%s\n%s", or_else(variant->route, ""),
+                  or_else(variant->stands_for, ""), variant->unverified,
+                  or_else(row->code.sha256, ""), or_else(variant->options, ""),
+                  or_else(variant->title, ""));
 }
 
 enum metric row_main_metric(const struct row *row)

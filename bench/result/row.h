@@ -145,20 +145,20 @@ struct row {
     const char *summary, *reaches, *listing;
 
     /* Never saved: */
-    double seconds;       /* of iperf3's last run, where its JSON says */
-    const char *demanded; /* what the user named, if its absence here is status 77 */
+    double seconds;                /* of iperf3's last run, where its JSON says */
+    const char *requested_by_name; /* what the user named, if its absence here is status 77 */
 };
 
 extern const struct schema row_schema, row_key_schema, outlier_schema, test_schema, counter_schema;
 
 /* Gives a row another status than ok, and takes its figures away. */
-void row_withdraw(struct row *row, enum row_status status, const char *reason);
+void row_set_status(struct row *row, enum row_status status, const char *reason);
 void row_add_step(struct row *row, const char *name);
 bool row_has(const struct row *row, enum metric metric);
 bool row_is_baseline(const struct row *row);
 /* What rows are compared within: the workload if there is one, else the exit. */
 const char *key_subject(const struct row_key *key);
-/* Kept texts that are equal just when the keys, or what ran, are. */
+/* Interned texts that are equal just when the keys, or what ran, are. */
 const char *key_text(const struct row_key *key);
 const char *variant_text(const struct row *row);
 /* The rate if the row has one, else the round trip. */

@@ -94,13 +94,13 @@ static const char *as_words(const struct field *field, const void *member)
         return *(const char *const *)member;
     case FIELD_NUMBER:
     case FIELD_INTEGER:
-        return isnan(*number) ? NULL : keep("%.15g", *number);
+        return isnan(*number) ? NULL : intern("%.15g", *number);
     case FIELD_FLAG:
         if (*flag == FLAG_UNKNOWN)
             return NULL;
         return *flag == FLAG_YES ? "true" : "false";
     case FIELD_TEXTS:
-        return texts->count ? keep("[\"%s\"]", texts_join(texts, "\", \"")) : NULL;
+        return texts->count ? intern("[\"%s\"]", texts_join(texts, "\", \"")) : NULL;
     default:
         return NULL;
     }
@@ -113,11 +113,11 @@ void schema_flatten(const struct schema *schema, const void *object, const char 
         const void *member = (const char *)object + field->offset;
         const char *words = as_words(field, member);
         if (words)
-            PUSH(*into, ((struct property){keep("%s%s", prefix, field->name), words}));
+            PUSH(*into, ((struct property){intern("%s%s", prefix, field->name), words}));
         if (field->type != FIELD_PROPERTIES)
             continue;
         EACH(inner, *(const struct properties *)member) {
-            PUSH(*into, ((struct property){keep("%s.%s", field->name, inner.name), inner.value}));
+            PUSH(*into, ((struct property){intern("%s.%s", field->name, inner.name), inner.value}));
         }
     }
 }
@@ -129,7 +129,7 @@ bool schema_set(const struct schema *schema, void *object, const char *name, con
         if (!same_text(field->name, name))
             continue;
         if (field->type == FIELD_TEXT)
-            *(const char **)member = keep("%s", text);
+            *(const char **)member = intern("%s", text);
         else if (field->type == FIELD_INTEGER)
             *(double *)member = (double)strtoll(text, NULL, 10);
         else

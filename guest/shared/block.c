@@ -44,9 +44,9 @@ uint64_t block_level(uint32_t *samples, uint32_t count, uint32_t tsc_step)
 void block_add_stamps(struct block *block, const struct stamp *stamps, uint32_t tsc_step,
                       uint32_t *samples)
 {
-    block->samples = block_samples(stamps, block->turn.direct, samples);
+    block->samples = block_samples(stamps, block->block_plan.direct, samples);
     if (block->samples)
-        block_set(block, block->turn.direct ? CHANNEL_DIRECT : CHANNEL_TRIP,
+        block_set(block, block->block_plan.direct ? CHANNEL_DIRECT : CHANNEL_TRIP,
                   (int64_t)block_level(samples, block->samples, tsc_step));
 }
 

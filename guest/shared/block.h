@@ -32,7 +32,7 @@ struct counts {
 
 /* All that a producer hands to the ledger. */
 struct block {
-    struct turn turn;
+    struct block_plan block_plan;
     enum core_state state; /* STATE_ALL if unknown */
     uint32_t samples;
     uint32_t present; /* a bit for each channel that has a level */

@@ -61,7 +61,7 @@ static void spoil(enum probe probe, uint64_t *random)
             eviction[i]++;
 }
 
-struct effect effect_measure(enum probe probe, struct arm barrier, struct arm control,
+struct effect effect_measure(enum probe probe, struct callable barrier, struct callable control,
                              uint64_t *runs)
 {
     enum { NEGATIVE, TREATED, POSITIVE, ARMS };
@@ -73,7 +73,7 @@ struct effect effect_measure(enum probe probe, struct arm barrier, struct arm co
         aim_jumps(0);
         /* Training and test take the same path, so that only the barrier tells them apart. */
         for (uint32_t pass = 0; pass <= TRAINING; pass++) {
-            const struct arm *first = pass == TRAINING && arm == TREATED ? &barrier : &control;
+            const struct callable *first = pass == TRAINING && arm == TREATED ? &barrier : &control;
             if (pass == TRAINING && arm == POSITIVE)
                 spoil(probe, &random);
             first->run(first->context, runs);
@@ -89,7 +89,7 @@ struct effect effect_measure(enum probe probe, struct arm barrier, struct arm co
                            (uint32_t)(MOST(core_clock(0), 0) / HUNDREDTHS)};
 }
 
-static int32_t time_after(struct arm first, struct arm second, uint64_t *runs)
+static int32_t time_after(struct callable first, struct callable second, uint64_t *runs)
 {
     for (uint32_t pass = 0; pass < TRAINING; pass++)
         second.run(second.context, runs);
@@ -99,7 +99,8 @@ static int32_t time_after(struct arm first, struct arm second, uint64_t *runs)
     return (int32_t)(fenced_tsc() - start);
 }
 
-void effect_on_control(struct arm barrier, struct arm control, uint64_t *runs, int32_t *delays)
+void effect_on_control(struct callable barrier, struct callable control, uint64_t *runs,
+                       int32_t *delays)
 {
     for (uint32_t trial = 0; trial < TRIALS; trial++) {
         int32_t warm = time_after(control, control, runs);

@@ -18,17 +18,18 @@ enum {
     EFFECT_ATTEMPTS = 3, /* of a whole check, while it is inconclusive */
 };
 
-struct arm {
+struct callable {
     sequence_fn run;
     struct sequence_context *context;
 };
 
 /* probe is PROBE_INDIRECT or PROBE_CACHE. */
-struct effect effect_measure(enum probe probe, struct arm barrier, struct arm control,
+struct effect effect_measure(enum probe probe, struct callable barrier, struct callable control,
                              uint64_t *runs);
 
 /* How much longer the control takes after the barrier than after itself, EFFECT_TRIALS times. */
-void effect_on_control(struct arm barrier, struct arm control, uint64_t *runs, int32_t *delays);
+void effect_on_control(struct callable barrier, struct callable control, uint64_t *runs,
+                       int32_t *delays);
 /* Inconclusive unless the two controls are well apart and the barrier lies near one of them. */
 enum effect_verdict effect_judge(const struct effect *effect);
 

@@ -77,10 +77,10 @@ static void enter(struct ledger *ledger, struct ledger_query place, enum core_st
 
 static void settle_pair(struct ledger *ledger, uint32_t pair)
 {
-    bool has_control = ledger->pairs[pair].control != NO_CELL;
-    if (ledger->pairs[pair].cell == NO_CELL)
+    bool has_control = ledger->pairs[pair].control != NO_TREATMENT;
+    if (ledger->pairs[pair].treatment == NO_TREATMENT)
         return;
-    const struct block *own = &ledger->round[ledger->pairs[pair].cell];
+    const struct block *own = &ledger->round[ledger->pairs[pair].treatment];
     const struct block *control = has_control ? &ledger->round[ledger->pairs[pair].control] : own;
     /* By the references alone. Nothing that was measured has a say in which rounds count. */
     enum core_state state = core_state_between(own->state, control->state);
@@ -97,14 +97,14 @@ static void settle_pair(struct ledger *ledger, uint32_t pair)
 
 void ledger_add(struct ledger *ledger, const struct block *block)
 {
-    if (!block->turn.warm_up && block->samples >= LEAST_SAMPLES)
-        ledger->round[block->turn.cell] = *block;
-    if (!block->turn.last)
+    if (!block->block_plan.warm_up && block->samples >= LEAST_SAMPLES)
+        ledger->round[block->block_plan.treatment] = *block;
+    if (!block->block_plan.last)
         return;
     for (uint32_t pair = 0; pair < ledger->shape.pair_count; pair++)
         settle_pair(ledger, pair);
-    for (uint32_t cell = 0; cell < ARENA_SLOTS; cell++)
-        ledger->round[cell].present = 0;
+    for (uint32_t treatment = 0; treatment < ARENA_SLOTS; treatment++)
+        ledger->round[treatment].present = 0;
 }
 
 void counts_add(struct counts *sum, struct counts more)
@@ -121,9 +121,9 @@ void counts_add(struct counts *sum, struct counts more)
     sum->peer_turns += more.peer_turns;
 }
 
-void ledger_count(struct ledger *ledger, uint32_t cell, struct counts counts)
+void ledger_count(struct ledger *ledger, uint32_t treatment, struct counts counts)
 {
-    counts_add(&ledger->counts[cell], counts);
+    counts_add(&ledger->counts[treatment], counts);
 }
 
 bool counts_agree(const struct counts *counts, struct expectation expected)

@@ -12,17 +12,17 @@
 #include "guest/shared/block.h"
 
 enum {
-    NO_CELL = ARENA_SLOTS,
+    NO_TREATMENT = ARENA_SLOTS,
     LEAST_ROUNDS_OF_A_STATE = 8, /* fewer make a launch's figure mostly noise */
 };
 
 struct pair {
-    uint32_t cell, control; /* control may be NO_CELL */
+    uint32_t treatment, control; /* control may be NO_TREATMENT */
 };
 
 enum form {
-    FORM_LEVEL,  /* of the cell */
-    FORM_CHANGE, /* cell minus control within a round, which cancels any slower drift */
+    FORM_LEVEL,  /* of the treatment */
+    FORM_CHANGE, /* treatment minus control within a round, which cancels any slower drift */
     FORMS,
 };
 
@@ -36,7 +36,7 @@ struct ledger {
     struct ledger_shape shape;
     struct pair pairs[ARENA_SLOTS];
     struct counts counts[ARENA_SLOTS];
-    struct block round[ARENA_SLOTS]; /* the open one, by cell */
+    struct block round[ARENA_SLOTS]; /* the open one, by treatment */
     struct column_head *heads;
     int64_t *values;
 };
@@ -55,7 +55,7 @@ void ledger_open(struct ledger *ledger, struct ledger_shape shape, const struct 
                  void *room);
 void ledger_clear(struct ledger *ledger);
 void ledger_add(struct ledger *ledger, const struct block *block);
-void ledger_count(struct ledger *ledger, uint32_t cell, struct counts counts);
+void ledger_count(struct ledger *ledger, uint32_t treatment, struct counts counts);
 
 /* Rounds in which the pair had round trips, in that state. */
 uint64_t ledger_rounds(const struct ledger *ledger, uint32_t pair, enum core_state state);
@@ -67,7 +67,7 @@ int64_t trimmed_average(int64_t *values, uint32_t count, uint32_t dropped);
 
 void counts_add(struct counts *sum, struct counts more);
 
-/* What the counts of a cell must come to. */
+/* What the counts of a treatment must come to. */
 struct expectation {
     bool planned;      /* we drive the guest, so we know how many iterations are due */
     bool user_exits;   /* each iteration reaches userspace */

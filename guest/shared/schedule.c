@@ -1,40 +1,42 @@
-/* Shuffling keeps any cell from always following the same other one. */
+/* Shuffling keeps any treatment from always following the same other one. */
 #include "guest/shared/schedule.h"
 
 #include "guest/shared/random.h"
 
 enum { FIRST_DIRECT_ROUND = 2 };
 
-void schedule_open(struct schedule *schedule, const bool *in_play, uint32_t cell_count,
+void schedule_open(struct schedule *schedule, const bool *in_play, uint32_t treatment_count,
                    uint32_t traits, uint64_t seed)
 {
     *schedule = (struct schedule){.random = seed, .traits = traits};
-    for (uint32_t cell = 0; cell < cell_count; cell++)
-        if (in_play[cell])
-            schedule->cells[schedule->count++] = cell;
+    for (uint32_t treatment = 0; treatment < treatment_count; treatment++)
+        if (in_play[treatment])
+            schedule->treatments[schedule->count++] = treatment;
 }
 
-struct turn schedule_next(struct schedule *schedule)
+struct block_plan schedule_next(struct schedule *schedule)
 {
     /* One step of a Fisher-Yates shuffle, so that every turn takes the same short time. */
-    uint32_t *rest = schedule->cells + schedule->position;
+    uint32_t *rest = schedule->treatments + schedule->position;
     uint32_t pick = random_below(&schedule->random, schedule->count - schedule->position);
-    struct turn turn = {.round = schedule->round, .cell = rest[pick]};
+    struct block_plan block_plan = {.round = schedule->round, .treatment = rest[pick]};
     rest[pick] = rest[0];
-    rest[0] = turn.cell;
+    rest[0] = block_plan.treatment;
 
-    bool new_place = schedule->traits & SCHEDULE_MOVES && turn.round % ROUNDS_A_PLACEMENT == 0;
-    turn.moves = new_place && schedule->position == 0;
-    turn.warm_up = turn.round == 0 || new_place;
-    turn.direct =
-        schedule->traits & SCHEDULE_DIRECT && turn.round % DIRECT_EVERY == FIRST_DIRECT_ROUND;
+    bool new_place =
+        schedule->traits & SCHEDULE_MOVES && block_plan.round % ROUNDS_A_PLACEMENT == 0;
+    block_plan.moves = new_place && schedule->position == 0;
+    block_plan.warm_up = block_plan.round == 0 || new_place;
+    block_plan.direct =
+        schedule->traits & SCHEDULE_DIRECT && block_plan.round % DIRECT_EVERY == FIRST_DIRECT_ROUND;
     schedule->position++;
-    turn.last = schedule->position == schedule->count;
-    if (turn.last) {
+    block_plan.last = schedule->position == schedule->count;
+    if (block_plan.last) {
         schedule->position = 0;
         schedule->round++;
-        turn.may_stop = schedule->round >=
-                        (schedule->traits & SCHEDULE_DIRECT ? LEAST_ROUNDS : LEAST_ROUNDS - 1);
+        block_plan.may_stop =
+            schedule->round >=
+            (schedule->traits & SCHEDULE_DIRECT ? LEAST_ROUNDS : LEAST_ROUNDS - 1);
     }
-    return turn;
+    return block_plan;
 }

@@ -1,8 +1,9 @@
 /*
  * The order of blocks within a launch, for every way of measuring.
  *
- * A cell is one mitigation or one control. A round gives each cell one block, in a shuffled order.
- * Call schedule_next() for each block, and stop only after a turn that says that you may.
+ * A treatment is one mitigation or one control. A round gives each treatment one block, in a
+ * shuffled order. Call schedule_next() for each block, and stop only after a turn that says that
+ * you may.
  */
 #pragma once
 
@@ -14,8 +15,8 @@ enum {
     LEAST_ROUNDS = 4, /* the warm-up, two of round trips, and a direct one where there are such */
 };
 
-struct turn {
-    uint32_t round, cell;
+struct block_plan {
+    uint32_t round, treatment;
     bool moves;    /* place the code afresh before this block */
     bool warm_up;  /* counted, and not timed */
     bool direct;   /* time the mitigation and not the round trip */
@@ -32,10 +33,10 @@ struct schedule {
     uint64_t random;
     uint32_t round, position, count;
     uint32_t traits;
-    uint32_t cells[ARENA_SLOTS];
+    uint32_t treatments[ARENA_SLOTS];
 };
 
-/* in_play has cell_count flags, of which at least one is set. */
-void schedule_open(struct schedule *schedule, const bool *in_play, uint32_t cell_count,
+/* in_play has treatment_count flags, of which at least one is set. */
+void schedule_open(struct schedule *schedule, const bool *in_play, uint32_t treatment_count,
                    uint32_t traits, uint64_t seed);
-struct turn schedule_next(struct schedule *schedule);
+struct block_plan schedule_next(struct schedule *schedule);

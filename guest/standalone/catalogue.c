@@ -8,19 +8,20 @@ struct range {
     uint32_t first, last;
 };
 
-static const struct cell *cell_with(struct table *table, struct code code, bool at_entry)
+static const struct treatment *treatment_with(struct boot_table *table, struct code code,
+                                              bool at_entry)
 {
-    struct cell *cell = table_cell(table);
+    struct treatment *treatment = table_treatment(table);
     enum place place = at_entry ? BEFORE_ENTRY : AFTER_EXIT;
 
-    cell->slots[table->is_host ? place : IN_GUEST] = table_slot(table, code);
-    return cell;
+    treatment->slots[table->is_host ? place : IN_GUEST] = table_slot(table, code);
+    return treatment;
 }
 
-static void add_sequence(struct table *table, const char *name, const struct sequence *sequence,
-                         struct code code, bool at_entry)
+static void add_sequence(struct boot_table *table, const char *name,
+                         const struct sequence *sequence, struct code code, bool at_entry)
 {
-    struct row *row = table_row(table, name);
+    struct boot_row *row = table_row(table, name);
 
     if (!row)
         return;
@@ -29,8 +30,9 @@ static void add_sequence(struct table *table, const char *name, const struct seq
     row->probe = sequence->probe;
     row->idle = (sequence->idle_unless & ~cpu.features) != 0;
     row->barrier_slot = table->code_count;
-    table_contrast(table, row, cell_with(table, code, at_entry || sequence->flags & SEQUENCE_ENTRY),
-                   table->cells);
+    table_add_pair(table, row,
+                   treatment_with(table, code, at_entry || sequence->flags & SEQUENCE_ENTRY),
+                   table->treatments);
 }
 
 /* Returns what follows the number, or NULL if there is none within the limit. */
@@ -52,7 +54,7 @@ static const char *scan_range(const char *text, struct range *range)
     return range->first >= 1 && range->first <= range->last ? text : NULL;
 }
 
-static bool add_loops(struct table *table, const char *counts, bool at_entry)
+static bool add_loops(struct boot_table *table, const char *counts, bool at_entry)
 {
     const struct sequence *model = sequence_find("bhb-long");
     struct range outer = {0}, inner = {0};
@@ -73,40 +75,40 @@ static bool add_loops(struct table *table, const char *counts, bool at_entry)
     return true;
 }
 
-static bool add_delay(struct table *table, const char *name, const char *count, bool at_entry)
+static bool add_delay(struct boot_table *table, const char *name, const char *count, bool at_entry)
 {
     uint32_t adds;
     const char *end = count ? scan(count, MAX_ADDS, &adds) : NULL;
 
     if (!end || *end)
         return false;
-    struct row *row = table_row(table, name);
+    struct boot_row *row = table_row(table, name);
     if (!row)
         return true;
-    const struct cell *cell =
-        cell_with(table, delay_code(adds, table_room(delay_size(adds))), at_entry);
+    const struct treatment *treatment =
+        treatment_with(table, delay_code(adds, table_room(delay_size(adds))), at_entry);
     row->control = "delay:0";
-    table_contrast(table, row, cell,
-                   cell_with(table, delay_code(0, table_room(delay_size(0))), at_entry));
+    table_add_pair(table, row, treatment,
+                   treatment_with(table, delay_code(0, table_room(delay_size(0))), at_entry));
     return true;
 }
 
-static bool add_own(struct table *table, const char *name, const char *file, bool at_entry)
+static bool add_own(struct boot_table *table, const char *name, const char *file, bool at_entry)
 {
-    struct row found = {0};
+    struct boot_row found = {0};
 
     if (!own_code_find(file, &found))
         return false;
-    struct row *row = table_row(table, name);
+    struct boot_row *row = table_row(table, name);
     if (!row)
         return true;
     row->code = found.code;
     row->sha256 = found.sha256;
-    table_contrast(table, row, cell_with(table, row->code, at_entry), table->cells);
+    table_add_pair(table, row, treatment_with(table, row->code, at_entry), table->treatments);
     return true;
 }
 
-static void add_all(struct table *table)
+static void add_all(struct boot_table *table)
 {
     char name[NAME_SIZE];
 
@@ -119,7 +121,7 @@ static void add_all(struct table *table)
         host_row_add(table, name);
 }
 
-static bool add_named(struct table *table, const char *name)
+static bool add_named(struct boot_table *table, const char *name)
 {
     bool at_entry = after_prefix(name, ENTRY_PREFIX) != NULL;
     const char *bare = at_entry ? after_prefix(name, ENTRY_PREFIX) : name;
@@ -141,7 +143,7 @@ static bool add_named(struct table *table, const char *name)
     return true;
 }
 
-void rows_choose(struct table *table)
+void rows_choose(struct boot_table *table)
 {
     char name[NAME_SIZE];
 

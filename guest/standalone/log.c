@@ -33,14 +33,14 @@ void log_begin(void)
         log_record("number core_hz %lu", machine.core_hz);
 }
 
-void log_root(void)
+void log_hypervisor(void)
 {
-    log_record("root kind %s", root_name());
-    for (const struct root_control *control = root_controls(); control->name; control++)
+    log_record("root kind %s", hypervisor_name());
+    for (const struct hypervisor_control *control = hypervisor_controls(); control->name; control++)
         log_record("root %s 0x%lx", control->name, control->value);
 }
 
-static void log_description(const struct row *row)
+static void log_description(const struct boot_row *row)
 {
     if (row->unverified)
         log_record("unverified");
@@ -57,9 +57,9 @@ static void log_description(const struct row *row)
         log_record("omitted %s", row->profile.omitted[i]);
 }
 
-static void log_further_contrasts(const struct row *row)
+static void log_further_pairs(const struct boot_row *row)
 {
-    const struct contrast *own = row->own;
+    const struct pair_figures *own = row->own;
     int64_t savings[MAX_LAUNCHES];
     uint32_t count = row->weighs_toggle ? toggle_savings(row, savings) : 0;
 
@@ -72,10 +72,10 @@ static void log_further_contrasts(const struct row *row)
     }
 }
 
-static void log_row(const struct table *table, const struct row *row)
+static void log_row(const struct boot_table *table, const struct boot_row *row)
 {
-    const struct contrast *own = row->own;
-    const struct cell *cell = &table->cells[own->pair.cell];
+    const struct pair_figures *own = row->own;
+    const struct treatment *treatment = &table->treatments[own->pair.treatment];
 
     log_record("row %s", row->name);
     if (row->checked)
@@ -89,14 +89,15 @@ static void log_row(const struct table *table, const struct row *row)
     log_description(row);
     for (uint32_t i = 0; i < own->launches; i++)
         log_record("launch %ld %ld %ld", own->cycles[i], own->cost[i], own->direct[i]);
-    log_further_contrasts(row);
-    log_record("counts %lu %lu %lu", cell->counts.planned, cell->counts.iterations,
-               cell->counts.runs);
+    log_further_pairs(row);
+    log_record("counts %lu %lu %lu", treatment->counts.planned, treatment->counts.iterations,
+               treatment->counts.runs);
     if (table->is_host)
-        log_record("exits %lu %lu %lu", cell->exits, cell->counts.dropped, cell->writes);
+        log_record("exits %lu %lu %lu", treatment->exits, treatment->counts.dropped,
+                   treatment->writes);
 }
 
-void log_table(const struct table *table)
+void log_table(const struct boot_table *table)
 {
     log_record("at %s %s", site_find(table->is_host ? "host" : "native")->label, table->exit->name);
     for (uint32_t i = 0; i < table->row_count; i++)

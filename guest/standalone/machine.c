@@ -6,7 +6,7 @@
 
 enum { MSR_SMI_COUNT = 0x34, MSR_MICROCODE = 0x8b, LFENCE_SERIALISES = 1 << 1 };
 
-struct machine machine;
+struct boot_machine machine;
 enum {
     PIT_CHANNEL2 = 0x42,
     PIT_MODE = 0x43,
@@ -99,10 +99,10 @@ void machine_describe(void)
     uint64_t value;
 
     cpu_describe(&cpu, cpuid_native, NULL);
-    machine = (struct machine){.lfence = make_lfence_serialise(),
-                               .microcode = microcode(),
-                               .apic_id = apic_own_id(),
-                               .counts_smis = try_rdmsr(MSR_SMI_COUNT, &value)};
+    machine = (struct boot_machine){.lfence = make_lfence_serialise(),
+                                    .microcode = microcode(),
+                                    .apic_id = apic_own_id(),
+                                    .counts_smis = try_rdmsr(MSR_SMI_COUNT, &value)};
     read_model(machine.model);
     machine.emulated = cpu_is_emulated(&cpu);
     machine.tsc_hz = tsc_hz();

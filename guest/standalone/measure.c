@@ -7,7 +7,7 @@ enum { CHANNELS_HERE = CHANNEL_DIRECT + 1, ROUNDS_KEPT = 128, LEDGER_ROOM = 5 <<
 
 static uint32_t entries[ARENA_SLOTS];
 
-static void place(const struct table *table, uint64_t *random)
+static void place(const struct boot_table *table, uint64_t *random)
 {
     if (!arena_fill(arena, table->codes, table->code_count, random, entries))
         refuse("%s do not fit in memory together; name fewer", "the sequences");
@@ -26,16 +26,16 @@ static bool attempt(enum abi_command command, uint32_t index, uint32_t slot, cha
     return mailbox.status == ABI_DONE;
 }
 
-static uint32_t contrasts_of(const struct row *row)
+static uint32_t pairs_of(const struct boot_row *row)
 {
     return 1 + row->profile.count + row->weighs_toggle;
 }
 
-/* Calls a cell's sequences once, in their order, with no guest. */
-static bool try_cell(const struct cell *cell, char *reason)
+/* Calls a treatment's sequences once, in their order, with no guest. */
+static bool try_treatment(const struct treatment *treatment, char *reason)
 {
     for (enum place at = 0; at < PLACES; at++) {
-        if (!attempt(COMMAND_TRIAL, 0, cell->slots[at], reason))
+        if (!attempt(COMMAND_TRIAL, 0, treatment->slots[at], reason))
             return false;
         if (mailbox.value) {
             format_into(reason, REASON_SIZE, "it clobbers %s, which a function must preserve",
@@ -46,7 +46,7 @@ static bool try_cell(const struct cell *cell, char *reason)
     return true;
 }
 
-static void check_effect(struct row *row)
+static void check_effect(struct boot_row *row)
 {
     struct gate_terms terms = {.emulated = machine.emulated,
                                .on_silicon = !(cpu.features & FEATURE_HYPERVISOR),
@@ -64,114 +64,118 @@ static void check_effect(struct row *row)
                     effect_name(row->verdict));
 }
 
-static void vet(const struct table *table, struct row *row)
+static void check_mitigation(const struct boot_table *table, struct boot_row *row)
 {
     uint32_t missing = row->needs & ~cpu.features;
 
     if (missing && !options.unverified)
         format_into(row->reason, sizeof(row->reason), "the CPU has no %s", feature_name(missing));
     row->unverified = missing != 0;
-    if (!row->reason[0] && try_cell(&table->cells[row->own->pair.cell], row->reason) &&
+    if (!row->reason[0] &&
+        try_treatment(&table->treatments[row->own->pair.treatment], row->reason) &&
         row->flags & SEQUENCE_GATED)
         check_effect(row);
 }
 
-void rows_vet(struct table *table)
+void rows_check(struct boot_table *table)
 {
     uint64_t random = options.seed;
 
     place(table, &random);
     context.spec_ctrl = context.guest_spec_ctrl = machine.spec_ctrl;
     for (uint32_t i = 0; i < table->row_count; i++)
-        vet(table, &table->rows[i]);
+        check_mitigation(table, &table->rows[i]);
 }
 
 /* With NULL, puts back what was there. */
-static bool set_bits(const struct cell *cell)
+static bool set_bits(const struct treatment *treatment)
 {
     static uint32_t efer_bits;
-    static const struct cell plain;
+    static const struct treatment plain;
     uint64_t before = context.spec_ctrl;
     bool done = true;
 
-    cell = cell ? cell : &plain;
-    context.spec_ctrl = machine.spec_ctrl | cell->spec_ctrl;
-    context.guest_spec_ctrl = machine.spec_ctrl | cell->guest_spec_ctrl;
+    treatment = treatment ? treatment : &plain;
+    context.spec_ctrl = machine.spec_ctrl | treatment->spec_ctrl;
+    context.guest_spec_ctrl = machine.spec_ctrl | treatment->guest_spec_ctrl;
     if (context.spec_ctrl != before)
         done = try_wrmsr(MSR_SPEC_CTRL, context.spec_ctrl);
-    if (cell->efer != efer_bits)
-        done &= msr_change(MSR_EFER, (msr_value(MSR_EFER) & ~(uint64_t)efer_bits) | cell->efer);
-    efer_bits = cell->efer;
+    if (treatment->efer != efer_bits)
+        done &=
+            msr_change(MSR_EFER, (msr_value(MSR_EFER) & ~(uint64_t)efer_bits) | treatment->efer);
+    efer_bits = treatment->efer;
     return done;
 }
 
-/* Returns the stamps, or NULL with the cell's reason set. */
-static const struct stamp *run_in_root(const struct table *table, struct cell *cell, bool direct)
+/* Returns the stamps, or NULL with the treatment's reason set. */
+static const struct stamp *run_in_hypervisor(const struct boot_table *table,
+                                             struct treatment *treatment, bool direct)
 {
     static struct stamp stamps[BLOCK_EXITS];
-    struct root_job job = {table->exit,
-                           entries[cell->slots[BEFORE_ENTRY]],
-                           entries[cell->slots[AFTER_EXIT]],
-                           entries[cell->slots[IN_GUEST]],
-                           entries[SPARE_SLOT],
-                           direct ? stamps : NULL,
-                           0};
+    struct hypervisor_job job = {table->exit,
+                                 entries[treatment->slots[BEFORE_ENTRY]],
+                                 entries[treatment->slots[AFTER_EXIT]],
+                                 entries[treatment->slots[IN_GUEST]],
+                                 entries[SPARE_SLOT],
+                                 direct ? stamps : NULL,
+                                 0};
 
     __builtin_memset(stamps, 0, sizeof(stamps));
     context.writes = 0;
     const char *trouble =
-        set_bits(cell) ? root_block(&job) : "the CPU refuses a bit that it leaves on";
+        set_bits(treatment) ? hypervisor_block(&job) : "the CPU refuses a bit that it leaves on";
     set_bits(NULL);
-    cell->exits += job.exits;
-    cell->writes += context.writes;
+    treatment->exits += job.exits;
+    treatment->writes += context.writes;
     if (!trouble)
         return direct ? stamps : mailbox.stamps;
-    format_into(cell->reason, sizeof(cell->reason), "%s", trouble);
+    format_into(treatment->reason, sizeof(treatment->reason), "%s", trouble);
     return NULL;
 }
 
 /* That of the place that differs most from the plan, so that any of them can fail the row. */
-static uint64_t runs_of(const struct table *table, const struct cell *cell)
+static uint64_t runs_of(const struct boot_table *table, const struct treatment *treatment)
 {
     enum place last = table->is_host ? AFTER_EXIT : IN_GUEST;
 
     for (enum place at = 0; at < last; at++)
-        if (mailbox.runs[cell->slots[at]] != BLOCK_EXITS)
-            return mailbox.runs[cell->slots[at]];
-    return mailbox.runs[cell->slots[last]];
+        if (mailbox.runs[treatment->slots[at]] != BLOCK_EXITS)
+            return mailbox.runs[treatment->slots[at]];
+    return mailbox.runs[treatment->slots[last]];
 }
 
-static struct block run_block(struct table *table, struct turn turn)
+static struct block run_block(struct boot_table *table, struct block_plan block_plan)
 {
-    struct cell *cell = &table->cells[turn.cell];
-    struct block block = {.turn = turn};
+    struct treatment *treatment = &table->treatments[block_plan.treatment];
+    struct block block = {.block_plan = block_plan};
     const struct stamp *stamps = mailbox.stamps;
     uint32_t samples[BLOCK_EXITS];
     uint64_t smis = smi_count();
 
-    if (cell->reason[0])
+    if (treatment->reason[0])
         return block;
     mailbox.iterations = 0;
     for (enum place at = 0; at < PLACES; at++)
-        mailbox.runs[cell->slots[at]] = 0;
+        mailbox.runs[treatment->slots[at]] = 0;
     if (table->is_host)
-        stamps = run_in_root(table, cell, turn.direct);
+        stamps = run_in_hypervisor(table, treatment, block_plan.direct);
     else
-        attempt(turn.direct ? COMMAND_DIRECT : COMMAND_BLOCK, (uint32_t)(table->exit - exits_start),
-                cell->slots[IN_GUEST], cell->reason);
-    if (cell->reason[0])
+        attempt(block_plan.direct ? COMMAND_DIRECT : COMMAND_BLOCK,
+                (uint32_t)(table->exit - exits_start), treatment->slots[IN_GUEST],
+                treatment->reason);
+    if (treatment->reason[0])
         return block;
     /* Firmware's time lands in some sample, and leaves the predictors cold for the next ones. */
     bool was_hit = smi_count() != smis;
     struct counts counts = {.planned = BLOCK_EXITS,
                             .iterations = mailbox.iterations,
-                            .runs = runs_of(table, cell),
+                            .runs = runs_of(table, treatment),
                             .dropped = was_hit ? BLOCK_EXITS : 0};
-    counts_add(&cell->counts, counts);
+    counts_add(&treatment->counts, counts);
     /* Here and not only in `report`: the screen needs it too, and the log has no step's counts. */
-    cell->miscounted = !counts_agree(&counts, (struct expectation){.planned = true});
-    if (cell->miscounted)
-        format_into(cell->reason, sizeof(cell->reason), "%s", COUNTS_OFF_PLAN);
+    treatment->miscounted = !counts_agree(&counts, (struct expectation){.planned = true});
+    if (treatment->miscounted)
+        format_into(treatment->reason, sizeof(treatment->reason), "%s", COUNTS_OFF_PLAN);
     else if (!was_hit)
         block_add_stamps(&block, stamps, machine.tsc_step, samples);
     return block;
@@ -184,63 +188,63 @@ static bool figure(const struct ledger *ledger, uint32_t pair, enum channel chan
                          value);
 }
 
-static void run_launch(struct table *table, struct ledger *ledger, const bool *in_play,
+static void run_launch(struct boot_table *table, struct ledger *ledger, const bool *in_play,
                        uint64_t *random)
 {
     struct schedule schedule;
 
     place(table, random);
-    schedule_open(&schedule, in_play, table->cell_count, SCHEDULE_DIRECT, random_next(random));
+    schedule_open(&schedule, in_play, table->treatment_count, SCHEDULE_DIRECT, random_next(random));
     ledger_clear(ledger);
     while (schedule.round <= (table->is_host ? options.host_rounds : options.rounds)) {
         struct block block = run_block(table, schedule_next(&schedule));
         ledger_add(ledger, &block);
     }
-    for (uint32_t i = 0; i < table->contrast_count; i++) {
-        struct contrast *contrast = &table->contrasts[i];
-        uint32_t n = contrast->launches;
-        if (figure(ledger, i, CHANNEL_TRIP, FORM_LEVEL, &contrast->cycles[n]) &&
-            figure(ledger, i, CHANNEL_TRIP, FORM_CHANGE, &contrast->cost[n]) &&
-            figure(ledger, i, CHANNEL_DIRECT, FORM_CHANGE, &contrast->direct[n]))
-            contrast->launches++;
+    for (uint32_t i = 0; i < table->pair_count; i++) {
+        struct pair_figures *figures = &table->pairs[i];
+        uint32_t n = figures->launches;
+        if (figure(ledger, i, CHANNEL_TRIP, FORM_LEVEL, &figures->cycles[n]) &&
+            figure(ledger, i, CHANNEL_TRIP, FORM_CHANGE, &figures->cost[n]) &&
+            figure(ledger, i, CHANNEL_DIRECT, FORM_CHANGE, &figures->direct[n]))
+            figures->launches++;
     }
 }
 
-/* A row stands or falls with every cell that it rests on. */
-static void settle(const struct table *table, struct row *row)
+/* A row stands or falls with every treatment that it rests on. */
+static void finish_row(const struct boot_table *table, struct boot_row *row)
 {
-    for (const struct contrast *contrast = row->own;
-         contrast < row->own + contrasts_of(row) && !row->reason[0]; contrast++) {
-        const struct cell *cell = &table->cells[contrast->pair.cell],
-                          *control = &table->cells[contrast->pair.control];
-        const struct cell *stopped = cell->reason[0] ? cell : control;
+    for (const struct pair_figures *figures = row->own;
+         figures < row->own + pairs_of(row) && !row->reason[0]; figures++) {
+        const struct treatment *treatment = &table->treatments[figures->pair.treatment],
+                               *control = &table->treatments[figures->pair.control];
+        const struct treatment *stopped = treatment->reason[0] ? treatment : control;
         const char *reason = stopped->reason;
         row->failed = stopped->miscounted;
-        if (!reason[0] && contrast->launches < 2)
+        if (!reason[0] && figures->launches < 2)
             reason = "system management interrupts hit nearly all of its blocks";
         format_into(row->reason, sizeof(row->reason), "%s", reason);
     }
 }
 
-void rows_measure(struct table *table)
+void rows_measure(struct boot_table *table)
 {
     static uint64_t room[LEDGER_ROOM / sizeof(uint64_t)];
     static struct ledger ledger;
-    struct ledger_shape shape = {table->contrast_count, CHANNELS_HERE, ROUNDS_KEPT};
-    struct pair pairs[MAX_CELLS];
-    bool in_play[MAX_CELLS] = {true};
+    struct ledger_shape shape = {table->pair_count, CHANNELS_HERE, ROUNDS_KEPT};
+    struct pair pairs[MAX_TREATMENTS];
+    bool in_play[MAX_TREATMENTS] = {true};
     uint64_t random = options.seed;
 
-    for (const struct row *row = table->rows; row < table->rows + table->row_count; row++)
-        for (uint32_t i = 0; i < contrasts_of(row) && !row->reason[0]; i++)
-            in_play[row->own[i].pair.cell] = in_play[row->own[i].pair.control] = true;
-    for (uint32_t i = 0; i < table->contrast_count; i++)
-        pairs[i] = table->contrasts[i].pair;
+    for (const struct boot_row *row = table->rows; row < table->rows + table->row_count; row++)
+        for (uint32_t i = 0; i < pairs_of(row) && !row->reason[0]; i++)
+            in_play[row->own[i].pair.treatment] = in_play[row->own[i].pair.control] = true;
+    for (uint32_t i = 0; i < table->pair_count; i++)
+        pairs[i] = table->pairs[i].pair;
     if (ledger_room(shape) > sizeof(room))
         refuse("%s for one boot; name fewer", "too many mitigations");
     ledger_open(&ledger, shape, pairs, room);
     for (uint64_t launch = 0; launch < options.launches; launch++)
         run_launch(table, &ledger, in_play, &random);
     for (uint32_t i = 0; i < table->row_count; i++)
-        settle(table, &table->rows[i]);
+        finish_row(table, &table->rows[i]);
 }

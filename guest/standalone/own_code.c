@@ -21,7 +21,7 @@ static uint32_t take_number(const char **text)
     return value;
 }
 
-static void read_line(const char *text, struct row *row)
+static void read_line(const char *text, struct boot_row *row)
 {
     char *digest = (char *)table_room(SHA256_DIGITS + 1);
 
@@ -38,7 +38,7 @@ static void read_line(const char *text, struct row *row)
     row->code.bytes = bytes;
 }
 
-bool own_code_find(const char *name, struct row *row)
+bool own_code_find(const char *name, struct boot_row *row)
 {
     const char *text = (const char *)options.sequences.bytes;
 

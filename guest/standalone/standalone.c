@@ -1,7 +1,7 @@
 /* The standalone mode: read the options, measure on each type of core, show the result. */
 #include "guest/standalone/standalone.h"
 
-static struct table table;
+static struct boot_table table;
 
 static void report_fault(void)
 {
@@ -18,7 +18,7 @@ static void run_table(const struct abi_exit *exit)
 {
     print("Measuring %s...\n", exit->name);
     choose_rows(exit);
-    rows_vet(&table);
+    rows_check(&table);
     rows_measure(&table);
     summary_table(&table);
     log_table(&table);
@@ -35,7 +35,7 @@ static const struct abi_exit *first_exit(bool with_cause)
 
 static void run_host_site(void)
 {
-    const char *trouble = root_open((uint32_t)options.tag);
+    const char *trouble = hypervisor_open((uint32_t)options.tag);
     char text[2 * REASON_SIZE];
 
     if (trouble) {
@@ -43,11 +43,11 @@ static void run_host_site(void)
         summary_warn(text);
         return;
     }
-    log_root();
+    log_hypervisor();
     for (const struct abi_exit *exit = exits_start; exit < exits_end; exit++)
         if (exit->cause && (list_has(options.exits, exit->name) || list_has(options.exits, "all")))
             run_table(exit);
-    root_close();
+    hypervisor_close();
 }
 
 static void run_on_this_core(void)

@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "guest/root/root.h"
+#include "guest/hypervisor/hypervisor.h"
 #include "guest/shared/ledger.h"
 #include "guest/shared/profile.h"
 #include "guest/standalone/console.h"
 
 enum {
     MAX_ROWS = 65,
-    MAX_CELLS = 96,
+    MAX_TREATMENTS = 96,
     MAX_LAUNCHES = 100,
     MAX_ROUNDS = 256,
     NAME_SIZE = 128,
@@ -26,7 +26,7 @@ struct options {
     struct module sequences;
 };
 
-struct machine {
+struct boot_machine {
     bool emulated;
     char model[49];
     uint64_t microcode, tsc_hz, core_hz, capabilities, spec_ctrl;
@@ -38,7 +38,7 @@ struct machine {
 enum place { IN_GUEST, BEFORE_ENTRY, AFTER_EXIT, PLACES }; /* the native loop is IN_GUEST too */
 
 /* What runs in one block. Each slot is that of a code in the table. */
-struct cell {
+struct treatment {
     uint32_t slots[PLACES];
     uint32_t spec_ctrl, guest_spec_ctrl, efer; /* bits that are on meanwhile */
     char reason[REASON_SIZE];                  /* why it has stopped running, or "" */
@@ -47,22 +47,22 @@ struct cell {
     uint64_t exits, writes;
 };
 
-/* A cell against its control, by launch, in hundredths of a cycle. */
-struct contrast {
+/* A treatment against its control, by launch, in hundredths of a cycle. */
+struct pair_figures {
     struct pair pair;
     uint32_t launches;
     int64_t cycles[MAX_LAUNCHES], cost[MAX_LAUNCHES], direct[MAX_LAUNCHES];
 };
 
-struct row {
+struct boot_row {
     char name[NAME_SIZE];
     const char *control, *note, *sha256;
     struct code code; /* if it is a user's own */
     uint32_t needs, flags, probe;
     uint32_t barrier_slot; /* what the effect check calls, if the flags ask for one */
     bool idle;
-    struct contrast *own;
-    /* Further contrasts follow its own: one for each step, or that among the guest's VERWs. */
+    struct pair_figures *own;
+    /* Further pairs follow its own: one for each step, or that among the guest's VERWs. */
     struct profile profile;
     bool weighs_toggle;
     char reason[REASON_SIZE]; /* why it cannot run, or "" */
@@ -73,18 +73,18 @@ struct row {
 };
 
 /* The status of a row that has a reason. */
-static inline const char *row_trouble(const struct row *row)
+static inline const char *row_trouble(const struct boot_row *row)
 {
     return row->failed ? "failed" : "unavailable";
 }
 
-struct table {
+struct boot_table {
     const struct abi_exit *exit;
     bool is_host;
-    uint32_t row_count, cell_count, contrast_count, code_count;
-    struct row rows[MAX_ROWS]; /* none is first, and so is its cell */
-    struct cell cells[MAX_CELLS];
-    struct contrast contrasts[MAX_CELLS];
+    uint32_t row_count, treatment_count, pair_count, code_count;
+    struct boot_row rows[MAX_ROWS]; /* none is first, and so is its treatment */
+    struct treatment treatments[MAX_TREATMENTS];
+    struct pair_figures pairs[MAX_TREATMENTS];
     struct code codes[ARENA_SLOTS];
 };
 
@@ -92,7 +92,7 @@ struct table {
 enum { SPARE_SLOT = PLACES };
 
 extern struct options options;
-extern struct machine machine;
+extern struct boot_machine machine;
 
 /* options.c */
 void options_read(const struct boot_info *boot);
@@ -114,41 +114,41 @@ uint64_t smi_count(void);
 void run_on_another_core(const struct boot_info *boot, void (*job)(void));
 
 /* table.c */
-void table_open(struct table *table, const struct abi_exit *exit);
+void table_open(struct boot_table *table, const struct abi_exit *exit);
 /* Memory for code, which lasts as long as the table. */
 uint8_t *table_room(uint32_t size);
-uint32_t table_slot(struct table *table, struct code code);
-/* A new cell, like none's. */
-struct cell *table_cell(struct table *table);
+uint32_t table_slot(struct boot_table *table, struct code code);
+/* A new treatment, like none's. */
+struct treatment *table_treatment(struct boot_table *table);
 /* NULL if the table has a row of that name already. */
-struct row *table_row(struct table *table, const char *name);
-/* The row's first contrast is its own. */
-void table_contrast(struct table *table, struct row *row, const struct cell *cell,
-                    const struct cell *control);
+struct boot_row *table_row(struct boot_table *table, const char *name);
+/* The row's first pair is its own. */
+void table_add_pair(struct boot_table *table, struct boot_row *row,
+                    const struct treatment *treatment, const struct treatment *control);
 
 /* catalogue.c. Adds the rows that the options name. */
-void rows_choose(struct table *table);
+void rows_choose(struct boot_table *table);
 /* steps.c. The rows that only the host site has. name is one of HOST_ROWS. */
-void host_row_add(struct table *table, const char *name);
+void host_row_add(struct boot_table *table, const char *name);
 #define HOST_ROWS "spec-ctrl-same,spec-ctrl-switch,fb-clear-dis,ibrs,stibp,bhi-dis-s,linux"
 /* For a row that weighs the toggle. Returns the number of launches. */
-uint32_t toggle_savings(const struct row *row, int64_t savings[MAX_LAUNCHES]);
+uint32_t toggle_savings(const struct boot_row *row, int64_t savings[MAX_LAUNCHES]);
 /* own_code.c. Finds a user's sequence among those that `make iso` packed. */
-bool own_code_find(const char *name, struct row *row);
+bool own_code_find(const char *name, struct boot_row *row);
 
 /* measure.c */
-void rows_vet(struct table *table);
-void rows_measure(struct table *table);
+void rows_check(struct boot_table *table);
+void rows_measure(struct boot_table *table);
 
 /* log.c. The records for `vmm report`. */
 void log_begin(void);
-void log_table(const struct table *table);
-void log_root(void);
+void log_table(const struct boot_table *table);
+void log_hypervisor(void);
 void log_warning(const char *text);
 void log_end(int restored);
 
 /* summary.c. The result for whoever is watching. */
 void summary_header(void);
 void summary_warn(const char *text);
-void summary_table(const struct table *table);
+void summary_table(const struct boot_table *table);
 _Noreturn void summary_show(void);

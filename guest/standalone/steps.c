@@ -28,11 +28,13 @@ static struct code join(const struct sequence *const *parts, uint32_t count)
     return (struct code){bytes, entry + size, entry, LINE};
 }
 
-/* A cell that runs the steps, but for one that may be left out. The row gains what they need. */
-static struct cell *cell_of(struct table *table, struct row *row, const struct step *const *steps,
-                            uint32_t count, const struct step *left_out)
+/* A treatment that runs the steps, but for one that may be left out. The row gains what they need.
+ */
+static struct treatment *treatment_of(struct boot_table *table, struct boot_row *row,
+                                      const struct step *const *steps, uint32_t count,
+                                      const struct step *left_out)
 {
-    struct cell *cell = table_cell(table);
+    struct treatment *treatment = table_treatment(table);
 
     for (enum place place = BEFORE_ENTRY; place < PLACES; place++) {
         const struct sequence *parts[MAX_STEPS];
@@ -42,64 +44,66 @@ static struct cell *cell_of(struct table *table, struct row *row, const struct s
                 place == BEFORE_ENTRY ? steps[i]->before_entry : steps[i]->after_exit;
             if (steps[i] == left_out)
                 continue;
-            cell->spec_ctrl |= steps[i]->spec_ctrl;
-            cell->efer |= steps[i]->efer;
+            treatment->spec_ctrl |= steps[i]->spec_ctrl;
+            treatment->efer |= steps[i]->efer;
             if (!name)
                 continue;
             parts[found] = sequence_find(name);
             row->needs |= parts[found++]->needs;
         }
         if (found)
-            cell->slots[place] = table_slot(table, join(parts, found));
+            treatment->slots[place] = table_slot(table, join(parts, found));
     }
     /* A Linux guest makes the same choices as its host. */
-    cell->guest_spec_ctrl = cell->spec_ctrl;
-    return cell;
+    treatment->guest_spec_ctrl = treatment->spec_ctrl;
+    return treatment;
 }
 
-static struct cell *cell_of_one(struct table *table, struct row *row, const struct step *step)
+static struct treatment *treatment_of_one(struct boot_table *table, struct boot_row *row,
+                                          const struct step *step)
 {
-    return cell_of(table, row, &step, 1, NULL);
+    return treatment_of(table, row, &step, 1, NULL);
 }
 
-static void add_switch(struct table *table, struct row *row, bool differs)
+static void add_switch(struct boot_table *table, struct boot_row *row, bool differs)
 {
     static const struct step by_kvm = {"", "spec-ctrl-to-guest", "spec-ctrl-to-host", 0, 0},
                              by_the_cpu = {0};
     const struct step *step = cpu.features & FEATURE_V_SPEC_CTRL ? &by_the_cpu : &by_kvm;
-    struct cell *cell = cell_of_one(table, row, step), *control = table->cells;
+    struct treatment *treatment = treatment_of_one(table, row, step), *control = table->treatments;
 
     row->needs = FEATURE_SPEC_CTRL;
     if (step == &by_the_cpu)
         row->note = "this CPU switches SPEC_CTRL itself (V_SPEC_CTRL), so no MSR is written";
     if (differs) {
         /* The usual case: a host with IBRS on, and a guest without. */
-        control = cell_of_one(table, row, step);
-        cell->spec_ctrl = cpu.spec_ctrl_bits & -cpu.spec_ctrl_bits;
-        control->spec_ctrl = control->guest_spec_ctrl = cell->spec_ctrl;
+        control = treatment_of_one(table, row, step);
+        treatment->spec_ctrl = cpu.spec_ctrl_bits & -cpu.spec_ctrl_bits;
+        control->spec_ctrl = control->guest_spec_ctrl = treatment->spec_ctrl;
         row->control = "spec-ctrl-same";
     }
-    table_contrast(table, row, cell, control);
+    table_add_pair(table, row, treatment, control);
 }
 
-static void add_toggle(struct table *table, struct row *row)
+static void add_toggle(struct boot_table *table, struct boot_row *row)
 {
     static const struct step toggle = {"", "fb-clear-off", "fb-clear-on", 0, 0};
     const struct sequence *verws[GUEST_VERWS];
 
     for (size_t i = 0; i < GUEST_VERWS; i++)
         verws[i] = sequence_find("verw");
-    table_contrast(table, row, cell_of_one(table, row, &toggle), table->cells);
-    struct cell *with = cell_of_one(table, row, &toggle), *without = table_cell(table);
+    table_add_pair(table, row, treatment_of_one(table, row, &toggle), table->treatments);
+    struct treatment *with = treatment_of_one(table, row, &toggle),
+                     *without = table_treatment(table);
     with->slots[IN_GUEST] = without->slots[IN_GUEST] = table_slot(table, join(verws, GUEST_VERWS));
-    table_contrast(table, row, with, without);
+    table_add_pair(table, row, with, without);
     row->weighs_toggle = true;
 }
 
 /* Among the guest's VERWs the toggle costs less, by what it saves on each. */
-uint32_t toggle_savings(const struct row *row, int64_t savings[MAX_LAUNCHES])
+uint32_t toggle_savings(const struct boot_row *row, int64_t savings[MAX_LAUNCHES])
 {
-    const struct contrast *alone = &row->own[0], *among_verws = &row->own[1];
+    const struct pair_figures *alone = &row->own[0], *among_verws = &row->own[1];
     uint32_t count = LEAST(alone->launches, among_verws->launches);
 
     for (uint32_t i = 0; i < count; i++)
@@ -107,10 +111,10 @@ uint32_t toggle_savings(const struct row *row, int64_t savings[MAX_LAUNCHES])
     return count;
 }
 
-static void add_bit(struct table *table, struct row *row, uint32_t bit)
+static void add_bit(struct boot_table *table, struct boot_row *row, uint32_t bit)
 {
-    table_contrast(table, row, cell_of_one(table, row, &(struct step){.spec_ctrl = bit}),
-                   table->cells);
+    table_add_pair(table, row, treatment_of_one(table, row, &(struct step){.spec_ctrl = bit}),
+                   table->treatments);
     if (!(cpu.spec_ctrl_bits & bit))
         format_into(row->reason, sizeof(row->reason), "the CPU has no such bit in SPEC_CTRL");
     else if (machine.spec_ctrl & bit)
@@ -118,18 +122,18 @@ static void add_bit(struct table *table, struct row *row, uint32_t bit)
                     "the firmware left it on, so the baseline has it");
 }
 
-static void add_profile(struct table *table, struct row *row)
+static void add_profile(struct boot_table *table, struct boot_row *row)
 {
     const struct profile *profile = &row->profile;
 
     row->profile = profile_for(&cpu, machine.capabilities);
-    const struct cell *whole = cell_of(table, row, profile->steps, profile->count, NULL);
-    table_contrast(table, row, whole, table->cells);
+    const struct treatment *whole = treatment_of(table, row, profile->steps, profile->count, NULL);
+    table_add_pair(table, row, whole, table->treatments);
     for (uint32_t i = 0; i < profile->count; i++) {
         const struct sequence *last =
             profile->steps[i]->after_exit ? sequence_find(profile->steps[i]->after_exit) : NULL;
-        table_contrast(table, row, whole,
-                       cell_of(table, row, profile->steps, profile->count, profile->steps[i]));
+        table_add_pair(table, row, whole,
+                       treatment_of(table, row, profile->steps, profile->count, profile->steps[i]));
         if (last && last->flags & SEQUENCE_GATED) {
             row->flags = last->flags;
             row->probe = last->probe;
@@ -138,9 +142,9 @@ static void add_profile(struct table *table, struct row *row)
     }
 }
 
-void host_row_add(struct table *table, const char *name)
+void host_row_add(struct boot_table *table, const char *name)
 {
-    struct row *row = table_row(table, name);
+    struct boot_row *row = table_row(table, name);
 
     if (!row)
         return;

@@ -115,9 +115,9 @@ static void add_figure(const char *name, const int64_t *launches, uint32_t count
     append(text, true);
 }
 
-static void add_row(const struct row *row)
+static void add_row(const struct boot_row *row)
 {
-    const struct contrast *own = row->own;
+    const struct pair_figures *own = row->own;
     int64_t savings[MAX_LAUNCHES];
     char name[NAME_SIZE], marks[3];
 
@@ -132,13 +132,14 @@ static void add_row(const struct row *row)
 }
 
 /* A reason that is not just a missing feature gets a line of its own. */
-static void add_reasons(const struct table *table)
+static void add_reasons(const struct boot_table *table)
 {
     char text[NAME_SIZE + REASON_SIZE + 16];
     bool any = false;
 
     for (int plain = 1; plain >= 0; plain--) {
-        for (const struct row *row = table->rows; row < table->rows + table->row_count; row++) {
+        for (const struct boot_row *row = table->rows; row < table->rows + table->row_count;
+             row++) {
             bool is_inherited = row > table->rows && is_named(row->reason, table->rows->reason);
             if (!row->reason[0] || is_inherited ||
                 (after_prefix(row->reason, "the CPU has no") != NULL) != plain)
@@ -157,9 +158,9 @@ static void add_reasons(const struct table *table)
     used = 0;
 }
 
-void summary_table(const struct table *table)
+void summary_table(const struct boot_table *table)
 {
-    const struct row *none = table->rows;
+    const struct boot_row *none = table->rows;
     char text[2 * WIDTH], value[16] = "?";
     int64_t reach;
 
@@ -169,7 +170,7 @@ void summary_table(const struct table *table)
                 table->is_host ? "host" : "native", table->exit->name, value);
     print_serial("%s\n", text);
     append(text, false);
-    for (const struct row *row = none + 1; row < table->rows + table->row_count; row++)
+    for (const struct boot_row *row = none + 1; row < table->rows + table->row_count; row++)
         if (!row->reason[0])
             add_row(row);
     add_reasons(table);

@@ -1,4 +1,4 @@
-/* A table's rows, cells and code. */
+/* A table's rows, treatments and code. */
 #include "guest/standalone/standalone.h"
 
 static uint32_t room_used;
@@ -18,52 +18,53 @@ uint8_t *table_room(uint32_t size)
     return room + room_used - size;
 }
 
-uint32_t table_slot(struct table *table, struct code code)
+uint32_t table_slot(struct boot_table *table, struct code code)
 {
     need(table->code_count < ARENA_SLOTS);
     table->codes[table->code_count] = code;
     return table->code_count++;
 }
 
-struct cell *table_cell(struct table *table)
+struct treatment *table_treatment(struct boot_table *table)
 {
-    need(table->cell_count < MAX_CELLS);
-    table->cells[table->cell_count] = (struct cell){.slots = {IN_GUEST, BEFORE_ENTRY, AFTER_EXIT}};
-    return &table->cells[table->cell_count++];
+    need(table->treatment_count < MAX_TREATMENTS);
+    table->treatments[table->treatment_count] =
+        (struct treatment){.slots = {IN_GUEST, BEFORE_ENTRY, AFTER_EXIT}};
+    return &table->treatments[table->treatment_count++];
 }
 
-struct row *table_row(struct table *table, const char *name)
+struct boot_row *table_row(struct boot_table *table, const char *name)
 {
     for (uint32_t i = 0; i < table->row_count; i++)
         if (__builtin_strcmp(table->rows[i].name, name) == 0)
             return NULL;
     need(table->row_count < MAX_ROWS);
-    struct row *row = &table->rows[table->row_count++];
-    *row = (struct row){0};
+    struct boot_row *row = &table->rows[table->row_count++];
+    *row = (struct boot_row){0};
     format_into(row->name, sizeof(row->name), "%s", name);
     return row;
 }
 
-void table_contrast(struct table *table, struct row *row, const struct cell *cell,
-                    const struct cell *control)
+void table_add_pair(struct boot_table *table, struct boot_row *row,
+                    const struct treatment *treatment, const struct treatment *control)
 {
-    need(table->contrast_count < MAX_CELLS);
-    struct contrast *contrast = &table->contrasts[table->contrast_count++];
-    contrast->pair =
-        (struct pair){(uint32_t)(cell - table->cells), (uint32_t)(control - table->cells)};
-    contrast->launches = 0;
+    need(table->pair_count < MAX_TREATMENTS);
+    struct pair_figures *figures = &table->pairs[table->pair_count++];
+    figures->pair = (struct pair){(uint32_t)(treatment - table->treatments),
+                                  (uint32_t)(control - table->treatments)};
+    figures->launches = 0;
     if (!row->own)
-        row->own = contrast;
+        row->own = figures;
 }
 
-void table_open(struct table *table, const struct abi_exit *exit)
+void table_open(struct boot_table *table, const struct abi_exit *exit)
 {
     table->exit = exit;
     table->is_host = exit->cause != CAUSE_OTHER;
-    table->row_count = table->cell_count = table->contrast_count = table->code_count = 0;
+    table->row_count = table->treatment_count = table->pair_count = table->code_count = 0;
     room_used = 0;
     while (table->code_count <= SPARE_SLOT)
         table_slot(table, sequence_find("none")->code);
-    struct cell *none = table_cell(table);
-    table_contrast(table, table_row(table, "none"), none, none);
+    struct treatment *none = table_treatment(table);
+    table_add_pair(table, table_row(table, "none"), none, none);
 }

@@ -4,7 +4,7 @@
  */
 #include <errno.h>
 
-#include "host-vmm/sites/rig.h"
+#include "host-vmm/sites/testbed.h"
 
 static void list(const struct image *image, struct exit_types *exits)
 {
@@ -19,30 +19,30 @@ static void list(const struct image *image, struct exit_types *exits)
     PUSH(*exits, exit);
 }
 
-static int open_loop(struct rig *rig, struct error *error)
+static int open_loop(struct testbed *testbed, struct error *error)
 {
     struct machine *machine = allocate(1, sizeof(*machine));
 
-    rig->state = machine;
-    TRY(machine_open(machine, &rig->setting->image, 0, rig->config, error));
+    testbed->state = machine;
+    TRY(machine_open(machine, &testbed->env->image, 0, testbed->config, error));
     if (!machine->vcpu.stat_at[STAT_SIGNAL_EXITS])
         return FAIL(error, STATUS_UNAVAILABLE, "its proof needs KVM's statistics (Linux 5.14)");
     TRY(machine_cancel_entries(machine, true, error));
     struct exit_shape shape = bare_shape(machine->vcpu.run, KVM_EXIT_INTR);
     shape.answer = -EINTR;
-    return rig_open_loop(rig, hot_loop_on(machine, shape), error);
+    return testbed_open_loop(testbed, hot_loop_on(machine, shape), error);
 }
 
-static int block(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
-                 struct error *error)
+static int block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
+                 struct counts *counts, struct error *error)
 {
-    const struct machine *machine = rig->state;
+    const struct machine *machine = testbed->state;
     const struct vcpu *vcpu = &machine->vcpu;
     uint64_t returns = counted(vcpu, STAT_RETURNS), exits = counted(vcpu, STAT_EXITS),
              signals = counted(vcpu, STAT_SIGNAL_EXITS);
 
-    counts->user_exits = rig_run_loop(rig, turn, stamps, &counts->runs);
-    TRY(hot_loop_check(&rig->loop, machine, counts->user_exits, error));
+    counts->user_exits = testbed_run_loop(testbed, block_plan, stamps, &counts->runs);
+    TRY(hot_loop_check(&testbed->loop, machine, counts->user_exits, error));
     counts->iterations = counted(vcpu, STAT_RETURNS) - returns;
     counts->kvm_exits = counted(vcpu, STAT_EXITS) - exits;
     counts->signal_exits = counted(vcpu, STAT_SIGNAL_EXITS) - signals;

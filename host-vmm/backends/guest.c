@@ -6,7 +6,7 @@
 
 #include "guest/shared/random.h"
 #include "host-vmm/base/child.h"
-#include "host-vmm/sites/rig.h"
+#include "host-vmm/sites/testbed.h"
 
 enum { MAX_GUESTS = 8 };
 
@@ -19,7 +19,7 @@ struct guest {
 /* The first is shared by all sequences, and each guest configuration has one of its own. */
 struct guests {
     const struct abi_exit *exit;
-    struct guest all[MAX_GUESTS], *of_cell[ARENA_SLOTS];
+    struct guest all[MAX_GUESTS], *of_treatment[ARENA_SLOTS];
     size_t count;
     bool counts_exits;
 };
@@ -28,10 +28,10 @@ static void list(const struct image *image, struct exit_types *exits)
 {
     for (size_t i = 0; i < image->exit_count; i++) {
         const struct abi_exit *own = &image->exits[i];
-        struct exit_type exit = {.name = keep("%s", own->name),
-                                 .summary = keep("%s", own->summary),
-                                 .aliases = keep("%s", own->aliases),
-                                 .exitless = or_else(keep("%s", own->exitless), NULL),
+        struct exit_type exit = {.name = intern("%s", own->name),
+                                 .summary = intern("%s", own->summary),
+                                 .aliases = intern("%s", own->aliases),
+                                 .exitless = or_else(intern("%s", own->exitless), NULL),
                                  .reach = REACH_USER_EXIT,
                                  .traits = own->traits,
                                  .index = i};
@@ -51,105 +51,107 @@ static void list(const struct image *image, struct exit_types *exits)
     }
 }
 
-static int add_peer(const struct rig *rig, struct machine *machine, struct error *error)
+static int add_peer(const struct testbed *testbed, struct machine *machine, struct error *error)
 {
-    const struct guests *guests = rig->state;
-    int cpu = cpu_for_peer(&rig->setting->host, rig->cpu);
+    const struct guests *guests = testbed->state;
+    int cpu = cpu_for_peer(&testbed->env->host, testbed->cpu);
 
     if (cpu < 0)
         return FAIL(error, STATUS_UNAVAILABLE, "its second vCPU needs a second CPU");
     /* Each further VM would bring one more thread that spins on that CPU. */
-    if (guests->count > 1 && rig->exit->traits & EXIT_PEER_TURNS)
+    if (guests->count > 1 && testbed->exit->traits & EXIT_PEER_TURNS)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "it cannot share a run with a guest configuration; leave those out");
     return machine_add_peer(machine, cpu, error);
 }
 
-static int add_guest(struct rig *rig, const struct guest_config *config, struct error *error)
+static int add_guest(struct testbed *testbed, const struct guest_config *config,
+                     struct error *error)
 {
-    struct guests *guests = rig->state;
+    struct guests *guests = testbed->state;
 
     if (guests->count == MAX_GUESTS)
         return FAIL(error, STATUS_FAILED,
                     "more than %d guest configurations in one run; measure fewer at once",
                     MAX_GUESTS);
     struct guest *guest = &guests->all[guests->count++];
-    TRY(machine_open(&guest->machine, &rig->setting->image, guests->exit->facilities, config,
+    TRY(machine_open(&guest->machine, &testbed->env->image, guests->exit->facilities, config,
                      error));
     if (guests->exit->peer)
-        TRY(add_peer(rig, &guest->machine, error));
+        TRY(add_peer(testbed, &guest->machine, error));
     TRY(machine_prepare(&guest->machine, guests->exit, error));
     guest->tsc_offset = tsc_offset(&guest->machine);
     child_alive();
     return STATUS_OK;
 }
 
-static int open_guests(struct rig *rig, struct error *error)
+static int open_guests(struct testbed *testbed, struct error *error)
 {
-    const char *module = rig->setting->host.module;
+    const char *module = testbed->env->host.module;
     struct guests *guests = allocate(1, sizeof(*guests));
     struct machine *shared = &guests->all[0].machine;
 
-    rig->state = guests;
-    guests->exit = &rig->setting->image.exits[rig->exit->index];
+    testbed->state = guests;
+    guests->exit = &testbed->env->image.exits[testbed->exit->index];
     /* A software KVM handles many of the guest's exits inside one of its own. */
     guests->counts_exits = same_text(module, "vmx") || same_text(module, "svm");
-    TRY(add_guest(rig, rig->config, error));
-    for (uint32_t cell = 0; cell < rig->cell_count; cell++) {
-        guests->of_cell[cell] = &guests->all[0];
-        if (rig->in_play[cell] && rig->own_guest[cell]) {
-            guests->of_cell[cell] = &guests->all[guests->count];
-            TRY(add_guest(rig, &rig->cells[cell].config, error));
+    TRY(add_guest(testbed, testbed->config, error));
+    for (uint32_t treatment = 0; treatment < testbed->treatment_count; treatment++) {
+        guests->of_treatment[treatment] = &guests->all[0];
+        if (testbed->in_play[treatment] && testbed->own_guest[treatment]) {
+            guests->of_treatment[treatment] = &guests->all[guests->count];
+            TRY(add_guest(testbed, &testbed->treatments[treatment].config, error));
         }
     }
-    if (rig->exit->reach != REACH_USER_EXIT || rig->setting->site->offers & OFFERS_GUEST_CPU)
+    if (testbed->exit->reach != REACH_USER_EXIT || testbed->env->site->offers & OFFERS_GUEST_CPU)
         return STATUS_OK;
     machine_post(shared, COMMAND_STREAM, guests->exit);
-    return rig_open_loop(rig, hot_loop_on(shared, exit_shape(shared->vcpu.run, guests->exit)),
-                         error);
+    return testbed_open_loop(
+        testbed, hot_loop_on(shared, exit_shape(shared->vcpu.run, guests->exit)), error);
 }
 
-static int move(struct rig *rig, struct error *error)
+static int move(struct testbed *testbed, struct error *error)
 {
-    struct guests *guests = rig->state;
-    uint64_t seed = random_next(&rig->random);
+    struct guests *guests = testbed->state;
+    uint64_t seed = random_next(&testbed->random);
 
     for (struct guest *guest = guests->all; guest < guests->all + guests->count; guest++) {
         /* Every guest gets the same placement, so that it cancels between two of them. */
         uint64_t placement = seed;
-        TRY(stage_fill(guest->machine.ram + rig->setting->image.note.arena, rig->cells,
-                       rig->cell_count, &placement, guest->entries, error));
+        TRY(code_area_fill(guest->machine.ram + testbed->env->image.note.arena, testbed->treatments,
+                           testbed->treatment_count, &placement, guest->entries, error));
     }
     return STATUS_OK;
 }
 
-static int idle(struct rig *rig, struct error *error)
+static int idle(struct testbed *testbed, struct error *error)
 {
-    struct guests *guests = rig->state;
+    struct guests *guests = testbed->state;
 
-    if (rig->loop.code)
+    if (testbed->loop.code)
         return STATUS_OK;
     return machine_command(&guests->all[0].machine, COMMAND_NOTHING, NULL, error);
 }
 
-static int time_in_guest(struct rig *rig, struct turn turn, struct stamp *stamps, uint64_t *runs,
-                         struct error *error)
+static int time_in_guest(struct testbed *testbed, struct block_plan block_plan,
+                         struct stamp *stamps, uint64_t *runs, struct error *error)
 {
-    struct guests *guests = rig->state;
-    struct guest *guest = guests->of_cell[turn.cell];
+    struct guests *guests = testbed->state;
+    struct guest *guest = guests->of_treatment[block_plan.treatment];
     struct machine *machine = &guest->machine;
-    bool times_probe = turn.direct && rig->cells[turn.cell].probe_code.size;
-    size_t slot = times_probe ? rig->cell_count : turn.cell;
+    bool times_probe =
+        block_plan.direct && testbed->treatments[block_plan.treatment].probe_code.size;
+    size_t slot = times_probe ? testbed->treatment_count : block_plan.treatment;
     uint64_t interruptions = machine->interruptions;
 
     machine->mailbox->entry = guest->entries[slot];
     machine->mailbox->runs[slot] = 0;
-    TRY(machine_command(machine, turn.direct ? COMMAND_DIRECT : COMMAND_BLOCK, guests->exit,
+    TRY(machine_command(machine, block_plan.direct ? COMMAND_DIRECT : COMMAND_BLOCK, guests->exit,
                         error));
     *runs = machine->mailbox->runs[slot];
     memcpy(stamps, machine->mailbox->stamps, sizeof(machine->mailbox->stamps));
     /* The guest cannot tell which sample was hit, so the whole block goes. */
-    if (machine->interruptions != interruptions || sched_getcpu() != rig->cpu)
+    if (machine->interruptions != interruptions || sched_getcpu() != testbed->cpu)
         for (size_t i = 0; i < BLOCK_EXITS; i++)
             stamps[i].interrupted = 1;
     return STATUS_OK;
@@ -179,19 +181,19 @@ static int check_answers(const struct abi_exit *exit, const struct counts *count
     return STATUS_OK;
 }
 
-static int block(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
-                 struct error *error)
+static int block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
+                 struct counts *counts, struct error *error)
 {
-    struct guests *guests = rig->state;
-    struct machine *machine = &guests->of_cell[turn.cell]->machine;
+    struct guests *guests = testbed->state;
+    struct machine *machine = &guests->of_treatment[block_plan.treatment]->machine;
     struct counts before = read_counters(guests, machine);
 
-    if (rig->loop.code && !rig->own_guest[turn.cell]) {
-        uint32_t exits = rig_run_loop(rig, turn, stamps, &counts->runs);
+    if (testbed->loop.code && !testbed->own_guest[block_plan.treatment]) {
+        uint32_t exits = testbed_run_loop(testbed, block_plan, stamps, &counts->runs);
         machine->user_exits += exits;
-        TRY(hot_loop_check(&rig->loop, machine, exits, error));
+        TRY(hot_loop_check(&testbed->loop, machine, exits, error));
     } else {
-        TRY(time_in_guest(rig, turn, stamps, &counts->runs, error));
+        TRY(time_in_guest(testbed, block_plan, stamps, &counts->runs, error));
     }
     if (machine->event >= 0 && counted_events(machine) != BLOCK_EXITS)
         return FAIL(error, STATUS_FAILED,
@@ -202,7 +204,7 @@ static int block(struct rig *rig, struct turn turn, struct stamp *stamps, struct
     counts->kvm_exits = after.kvm_exits - before.kvm_exits;
     counts->interrupts = after.interrupts - before.interrupts;
     counts->peer_turns = after.peer_turns - before.peer_turns;
-    if (rig->exit->reach == REACH_USER_EXIT && !counts->user_exits)
+    if (testbed->exit->reach == REACH_USER_EXIT && !counts->user_exits)
         return FAIL(error, STATUS_UNAVAILABLE, "this KVM does not pass it to userspace");
     return check_answers(guests->exit, counts, error);
 }
@@ -222,12 +224,12 @@ static int stop_exiting(struct machine *machine, const struct abi_exit *exit, st
     return STATUS_OK;
 }
 
-static int close_guests(struct rig *rig, struct error *error)
+static int close_guests(struct testbed *testbed, struct error *error)
 {
-    struct guests *guests = rig->state;
+    struct guests *guests = testbed->state;
     size_t first_with_clock = 0;
 
-    if (rig->loop.code) {
+    if (testbed->loop.code) {
         TRY(stop_exiting(&guests->all[0].machine, guests->exit, error));
         first_with_clock = 1;
     }

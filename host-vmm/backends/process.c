@@ -1,7 +1,7 @@
 /* The back end with no VM: the mitigation follows a system call, or nothing but itself. */
 #include <unistd.h>
 
-#include "host-vmm/sites/rig.h"
+#include "host-vmm/sites/testbed.h"
 
 static void list(const struct image *image, struct exit_types *exits)
 {
@@ -19,34 +19,34 @@ static void list(const struct image *image, struct exit_types *exits)
 }
 
 /* A run that also has real exits may have chosen that route, which needs a vCPU to call. */
-static bool takes_kvm_route(const struct rig *rig)
+static bool takes_kvm_route(const struct testbed *testbed)
 {
-    for (uint32_t cell = 0; cell < rig->cell_count; cell++)
-        if (rig->in_play[cell] && rig->cells[cell].route.kind == ROUTE_KVM)
+    for (uint32_t treatment = 0; treatment < testbed->treatment_count; treatment++)
+        if (testbed->in_play[treatment] && testbed->treatments[treatment].route.kind == ROUTE_KVM)
             return true;
     return false;
 }
 
-static int open_loop(struct rig *rig, struct error *error)
+static int open_loop(struct testbed *testbed, struct error *error)
 {
     struct machine machine = {.vcpu.fd = -1};
     struct hot_loop loop = {.code = &hot_nothing, .block.shape.answer = getppid()};
 
-    if (rig->exit->reach == REACH_SYSCALL)
+    if (testbed->exit->reach == REACH_SYSCALL)
         loop.code = &hot_getppid;
-    if (takes_kvm_route(rig))
-        TRY(machine_open(&machine, &rig->setting->image, 0, NULL, error));
+    if (takes_kvm_route(testbed))
+        TRY(machine_open(&machine, &testbed->env->image, 0, NULL, error));
     loop.block.vcpu = machine.vcpu.fd;
-    return rig_open_loop(rig, loop, error);
+    return testbed_open_loop(testbed, loop, error);
 }
 
-static int block(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
-                 struct error *error)
+static int block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
+                 struct counts *counts, struct error *error)
 {
-    counts->iterations = rig_run_loop(rig, turn, stamps, &counts->runs);
+    counts->iterations = testbed_run_loop(testbed, block_plan, stamps, &counts->runs);
     if (counts->iterations != BLOCK_EXITS)
         return FAIL(error, STATUS_FAILED, "getppid gave %d, which is not the parent's id",
-                    rig->loop.block.result);
+                    testbed->loop.block.result);
     return STATUS_OK;
 }
 

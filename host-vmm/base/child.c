@@ -106,7 +106,7 @@ static bool await_end(const struct child *child, const struct report *report, in
         if (report->beats != beats)
             quiet = 0;
         beats = report->beats;
-        if (quiet * TICK_MS > child->patience * 1000)
+        if (quiet * TICK_MS > child->timeout * 1000)
             return false;
     }
     return true;
@@ -138,7 +138,7 @@ static int explain(struct child *child, const struct report *report, bool ended,
         child->fate = CHILD_HUNG;
         return FAIL(error, STATUS_FAILED,
                     "%s hangs: it made no progress for %.0f s and was stopped", child->what,
-                    child->patience);
+                    child->timeout);
     }
     if (WIFSIGNALED(state)) {
         child->fate = CHILD_KILLED;
@@ -212,8 +212,7 @@ int program_run(const char *const *argv, char *output, size_t size, struct error
     output[0] = '\0';
     TRY(memory_file(NULL, 0, &program.output_fd, error));
     int status = child_run(
-        &(struct child){
-            .what = argv[0], .job = await_program, .argument = &program, .patience = 10},
+        &(struct child){.what = argv[0], .job = await_program, .argument = &program, .timeout = 10},
         error);
     ssize_t got = pread(program.output_fd, output, size - 1, 0);
     output[MOST(got, 0)] = '\0';

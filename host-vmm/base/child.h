@@ -11,7 +11,7 @@ struct child {
     const char *what; /* for messages: "the guest" */
     int (*job)(void *argument, struct error *error);
     void *argument;
-    double patience; /* seconds allowed between two calls of child_alive() */
+    double timeout; /* seconds allowed between two calls of child_alive() */
     /* Out: */
     enum child_fate fate;
     int signal;

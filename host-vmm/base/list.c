@@ -42,7 +42,7 @@ const char *texts_join(const struct texts *texts, const char *separator)
             end = stpcpy(end, separator);
         end = stpcpy(end, item);
     }
-    const char *kept = keep("%s", joined);
+    const char *kept = intern("%s", joined);
     free(joined);
     return kept;
 }

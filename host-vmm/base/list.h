@@ -32,7 +32,7 @@ struct series {
     size_t count;
 };
 
-/* Its texts are literals or kept ones (text.h), so only the array is freed. */
+/* Its texts are literals or interned ones (text.h), so only the array is freed. */
 struct texts {
     const char **items;
     size_t count;
@@ -40,7 +40,7 @@ struct texts {
 
 bool texts_have(const struct texts *texts, const char *text);
 void texts_add_once(struct texts *texts, const char *text);
-/* A kept text. */
+/* An interned text. */
 const char *texts_join(const struct texts *texts, const char *separator);
 
 struct index {

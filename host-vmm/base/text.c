@@ -17,7 +17,7 @@ static int by_text(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-const char *keep_list(const char *format, va_list arguments)
+const char *intern_list(const char *format, va_list arguments)
 {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
@@ -28,16 +28,16 @@ const char *keep_list(const char *format, va_list arguments)
     return *found;
 }
 
-const char *keep(const char *format, ...)
+const char *intern(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = keep_list(format, arguments);
+    const char *text = intern_list(format, arguments);
     va_end(arguments);
     return text;
 }
 
-void forget_kept_texts(void)
+void forget_interned_texts(void)
 {
     tdestroy(kept_texts, free);
     kept_texts = NULL;
@@ -47,9 +47,9 @@ void remark(const char **text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *addition = keep_list(format, arguments);
+    const char *addition = intern_list(format, arguments);
     va_end(arguments);
-    *text = same_text(*text, "") ? addition : keep("%s; %s", *text, addition);
+    *text = same_text(*text, "") ? addition : intern("%s; %s", *text, addition);
 }
 
 bool same_text(const char *a, const char *b)

@@ -6,14 +6,14 @@
 #include "guest/shared/base.h"
 
 /*
- * A kept text lasts until the program ends, and equal ones are stored once. So structures share
- * texts without owning them, and ten thousand results that say the same things stay small.
+ * An interned text lasts until the program ends, and equal ones are stored once. So structures
+ * share texts without owning them, and ten thousand results that say the same things stay small.
  */
-const char *keep(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
-const char *keep_list(const char *format, va_list arguments) __attribute__((returns_nonnull));
+const char *intern(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
+const char *intern_list(const char *format, va_list arguments) __attribute__((returns_nonnull));
 /* For a fuzzer, between inputs. */
-void forget_kept_texts(void);
-/* Adds a remark to a kept text, which may be NULL, after a semicolon. */
+void forget_interned_texts(void);
+/* Adds a remark to an interned text, which may be NULL, after a semicolon. */
 void remark(const char **text, const char *format, ...) PRINTF(2, 3);
 
 /* These two take NULL for "". */

@@ -112,7 +112,7 @@ static struct cpuid recorded_cpuid(const void *from, uint32_t leaf, uint32_t sub
     struct cpuid found = {0};
 
     find_recorded_leaf(open_under_root(cpu->host, "/cpuid"), leaf, subleaf, &found);
-    find_recorded_leaf(open_under_root(cpu->host, keep("/cpuid-%d", cpu->number)), leaf, subleaf,
+    find_recorded_leaf(open_under_root(cpu->host, intern("/cpuid-%d", cpu->number)), leaf, subleaf,
                        &found);
     return found;
 }
@@ -282,7 +282,7 @@ int host_read(struct host *host, int number, struct error *error)
     if (starts_with(host_vulnerability(host, "tsa"), "Mitigation"))
         host->cpu.features |= FEATURE_VERW_CLEARS;
     read_backend(host);
-    host->patience = watchdog_seconds(host);
+    host->timeout = watchdog_seconds(host);
     read_clocks(host);
     choose_core_probe(host);
     cpus_use(&host->allowed);

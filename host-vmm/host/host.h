@@ -32,7 +32,7 @@ struct host {
     double tsc_hz;
     uint32_t tsc_step;
     enum core_probe core_probe;
-    double patience; /* seconds without progress that mean a hang */
+    double timeout; /* seconds without progress that mean a hang */
     struct host_settings vulnerabilities, kvm_parameters;
 };
 

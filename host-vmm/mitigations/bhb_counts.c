@@ -19,7 +19,7 @@ static bool read_counts(const char *cursor, uint64_t *outer, uint64_t *inner)
     return LEAST(*outer, *inner) >= 1 && MOST(*outer, *inner) <= MAX_LOOP_COUNT;
 }
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting,
+static int resolve(struct mitigation *mitigation, const struct environment *env,
                    struct error *error)
 {
     uint64_t outer, inner;
@@ -29,7 +29,7 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
             "bad loop counts in '%s'; write bhb:OUTERxINNER with each from 1 to %d, as in bhb:12x7",
             mitigation->name, MAX_LOOP_COUNT);
     const struct sequence *model = sequence_find("bhb-long");
-    sequence_adopt(mitigation, model, setting);
+    use_sequence(mitigation, model, env);
     mitigation->owned = allocate(model->code.size, 1);
     mitigation->action.code = bhb_code((uint32_t)outer, (uint32_t)inner, mitigation->owned);
     return STATUS_OK;

@@ -9,11 +9,11 @@ static bool matches(const char *name)
     return starts_with(name, "delay:");
 }
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting,
+static int resolve(struct mitigation *mitigation, const struct environment *env,
                    struct error *error)
 {
     uint64_t adds;
-    (void)setting;
+    (void)env;
     if (!parse_unsigned(mitigation->name + strlen("delay:"), &adds) || adds > MAX_ADDS)
         return FAIL(error, STATUS_USAGE, "bad count in '%s'; write delay:N with N from 0 to %d",
                     mitigation->name, MAX_ADDS);

@@ -12,9 +12,9 @@ static bool affected(const struct host *host, const char *name)
     return state[0] && !starts_with(state, "Not affected");
 }
 
-const char *fb_clear_obstacle(const struct setting *setting)
+const char *fb_clear_obstacle(const struct environment *env)
 {
-    const struct host *host = &setting->host;
+    const struct host *host = &env->host;
     struct error ignored;
     uint64_t raw;
     if (!(host->cpu.features & FEATURE_INTEL))
@@ -31,18 +31,18 @@ const char *fb_clear_obstacle(const struct setting *setting)
     if (starts_with(host_vulnerability(host, "reg_file_data_sampling"), "Mitigation"))
         return "KVM does not toggle FB_CLEAR_DIS while the host itself clears buffers with VERW "
                "(for RFDS)";
-    if (setting->no_kvm)
+    if (env->no_kvm)
         return NEEDS_KVM;
-    if (!(setting->guest_capabilities & CAPABILITY_FB_CLEAR))
+    if (!(env->guest_capabilities & CAPABILITY_FB_CLEAR))
         return "KVM offers guests no FB_CLEAR, so there is nothing to hide";
     return NULL;
 }
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting,
+static int resolve(struct mitigation *mitigation, const struct environment *env,
                    struct error *error)
 {
-    const char *obstacle = fb_clear_obstacle(setting);
-    if (obstacle && !setting->unverified)
+    const char *obstacle = fb_clear_obstacle(env);
+    if (obstacle && !env->unverified)
         return FAIL(error, STATUS_UNAVAILABLE, "%s", obstacle);
     if (obstacle)
         remark(&mitigation->note, "%s", obstacle);
@@ -52,7 +52,7 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
     mitigation->action.probe_code = sequence_find("verw")->code;
     mitigation->action.config.has_capabilities = true;
     mitigation->action.config.capabilities =
-        setting->guest_capabilities & ~(uint64_t)(CAPABILITY_FB_CLEAR | CAPABILITY_FBSDP_NO);
+        env->guest_capabilities & ~(uint64_t)(CAPABILITY_FB_CLEAR | CAPABILITY_FBSDP_NO);
     mitigation->control = mitigation->action;
     mitigation->control.config.capabilities |= CAPABILITY_FB_CLEAR;
     return STATUS_OK;

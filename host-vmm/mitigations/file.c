@@ -19,9 +19,9 @@ static struct sequence_file split(const char *name)
     struct sequence_file file = {.path = name};
 
     for (const char *at = name; !is_sequence_path(file.path) && (at = strchr(at + 1, '@'));) {
-        const char *head = keep("%.*s", (int)(at - name), name), *colon = strrchr(head, ':');
+        const char *head = intern("%.*s", (int)(at - name), name), *colon = strrchr(head, ':');
         if (is_sequence_path(head) ||
-            (colon && is_sequence_path(keep("%.*s", (int)(colon - head), head)))) {
+            (colon && is_sequence_path(intern("%.*s", (int)(colon - head), head)))) {
             file.path = head;
             break;
         }
@@ -30,13 +30,13 @@ static struct sequence_file split(const char *name)
         size_t length = strcspn(at + 1, "=@");
         const char *value = at + 1 + length + (at[1 + length] == '=');
         PUSH(file.defines,
-             ((struct define){keep("%.*s", (int)length, at + 1),
-                              in_one_spelling(keep("%.*s", (int)strcspn(value, "@"), value))}));
+             ((struct define){intern("%.*s", (int)length, at + 1),
+                              in_one_spelling(intern("%.*s", (int)strcspn(value, "@"), value))}));
     }
     const char *colon = is_sequence_path(file.path) ? NULL : strrchr(file.path, ':');
     if (colon) {
         file.symbol = colon + 1;
-        file.path = keep("%.*s", (int)(colon - file.path), file.path);
+        file.path = intern("%.*s", (int)(colon - file.path), file.path);
     }
     return file;
 }
@@ -68,12 +68,12 @@ static int check_name(const struct sequence_file *file, struct error *error)
     return STATUS_OK;
 }
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting,
+static int resolve(struct mitigation *mitigation, const struct environment *env,
                    struct error *error)
 {
     struct linked linked;
 
-    (void)setting;
+    (void)env;
     mitigation->file = split(mitigation->name);
     int status = check_name(&mitigation->file, error);
     if (!status)

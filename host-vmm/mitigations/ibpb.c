@@ -1,18 +1,18 @@
 /* IBPB is privileged, so userspace has the kernel issue it. */
 #include "host-vmm/mitigations/mitigation.h"
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting,
+static int resolve(struct mitigation *mitigation, const struct environment *env,
                    struct error *error)
 {
     (void)error;
-    if (setting->ibpb_route) {
-        mitigation->routes[0] = setting->ibpb_route;
+    if (env->ibpb_route) {
+        mitigation->routes[0] = env->ibpb_route;
     } else {
         /* The msr route taints the kernel, so it is never tried unless named. */
-        mitigation->routes[0] = setting->uses_kvm ? ROUTE_KVM : ROUTE_PRCTL;
-        mitigation->routes[1] = setting->uses_kvm ? ROUTE_PRCTL : ROUTE_KVM;
+        mitigation->routes[0] = env->uses_kvm ? ROUTE_KVM : ROUTE_PRCTL;
+        mitigation->routes[1] = env->uses_kvm ? ROUTE_PRCTL : ROUTE_KVM;
     }
-    barrier_adopt(mitigation, "ibpb", MSR_PRED_CMD, setting);
+    use_barrier(mitigation, "ibpb", MSR_PRED_CMD, env);
     return STATUS_OK;
 }
 

@@ -1,12 +1,12 @@
 /* KVM writes FLUSH_CMD for a VMM that sets it (Linux 6.4). */
 #include "host-vmm/mitigations/mitigation.h"
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting,
+static int resolve(struct mitigation *mitigation, const struct environment *env,
                    struct error *error)
 {
     (void)error;
     mitigation->routes[0] = ROUTE_KVM;
-    barrier_adopt(mitigation, "l1d-flush", MSR_FLUSH_CMD, setting);
+    use_barrier(mitigation, "l1d-flush", MSR_FLUSH_CMD, env);
     return STATUS_OK;
 }
 

@@ -6,7 +6,7 @@
 
 #include "guest/shared/profile.h"
 #include "host-vmm/base/text.h"
-#include "host-vmm/mitigations/setting.h"
+#include "host-vmm/mitigations/environment.h"
 #include "host-vmm/toolchain/object.h"
 
 /* One side of a comparison: what runs after each exit, in which guest. */
@@ -46,7 +46,7 @@ struct mitigation {
     enum route_kind routes[ROUTE_KINDS];
 
     const char *reason; /* why it cannot run here, or NULL */
-    /* From vetting: */
+    /* From the checks: */
     bool checked, unverified;
     enum effect_verdict verdict;
     struct effect effect;
@@ -61,7 +61,7 @@ struct mitigation_type {
     bool by_default;
     bool (*matches)(const char *name);
     /* STATUS_UNAVAILABLE makes the message the row's reason; other failures end the run. */
-    int (*resolve)(struct mitigation *mitigation, const struct setting *setting,
+    int (*resolve)(struct mitigation *mitigation, const struct environment *env,
                    struct error *error);
 };
 
@@ -79,21 +79,21 @@ enum { MAX_MITIGATIONS = 64 };
 size_t mitigation_catalogue(const struct site *site, struct catalogue_entry *entries);
 /* Returns STATUS_OK for a known name even if it cannot run here: see reason. */
 int mitigation_resolve(struct mitigation *mitigation, const char *name,
-                       const struct setting *setting, struct error *error);
+                       const struct environment *env, struct error *error);
 int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
-                          const struct setting *setting, struct error *error);
+                          const struct environment *env, struct error *error);
 void mitigation_release(struct mitigation *mitigation);
 
 /* sequence.c. Takes a built-in sequence as the action. */
-void sequence_adopt(struct mitigation *mitigation, const struct sequence *sequence,
-                    const struct setting *setting);
+void use_sequence(struct mitigation *mitigation, const struct sequence *sequence,
+                  const struct environment *env);
 
 /* route.c. The bare sequence in ring 0; elsewhere a system call, by one of mitigation->routes. */
-void barrier_adopt(struct mitigation *mitigation, const char *sequence, uint32_t msr,
-                   const struct setting *setting);
+void use_barrier(struct mitigation *mitigation, const char *sequence, uint32_t msr,
+                 const struct environment *env);
 /* Sets the action and its control to that route's. Fails if the kernel plainly lacks it. */
-int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struct setting *setting,
-                struct error *error);
+int use_route(struct mitigation *mitigation, enum route_kind kind, const struct environment *env,
+              struct error *error);
 
 /* fb_clear_dis.c. Why KVM would not toggle FB_CLEAR_DIS on this host, or NULL. */
-const char *fb_clear_obstacle(const struct setting *setting);
+const char *fb_clear_obstacle(const struct environment *env);

@@ -46,20 +46,20 @@ size_t mitigation_catalogue(const struct site *site, struct catalogue_entry *ent
 }
 
 int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
-                          const struct setting *setting, struct error *error)
+                          const struct environment *env, struct error *error)
 {
     const struct mitigation_type *type = find_type(name);
     const struct sequence *sequence = sequence_find(name);
     if (type)
-        return type->resolve(mitigation, setting, error);
+        return type->resolve(mitigation, env, error);
     if (sequence) {
-        sequence_adopt(mitigation, sequence, setting);
+        use_sequence(mitigation, sequence, env);
         return STATUS_OK;
     }
 
     struct catalogue_entry entries[MAX_MITIGATIONS];
     struct suggestion nearest = {0};
-    for (size_t i = mitigation_catalogue(setting->site, entries); i-- > 0;)
+    for (size_t i = mitigation_catalogue(env->site, entries); i-- > 0;)
         suggest(&nearest, name, entries[i].name);
     return FAIL(error, STATUS_USAGE,
                 "unknown mitigation '%s'; did you mean '%s'? The list command shows them all", name,
@@ -67,17 +67,17 @@ int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
 }
 
 int mitigation_resolve(struct mitigation *mitigation, const char *name,
-                       const struct setting *setting, struct error *error)
+                       const struct environment *env, struct error *error)
 {
     *mitigation = (struct mitigation){.name = name, .control_name = "none"};
     mitigation->action.code = sequence_find("none")->code;
-    mitigation->action.config = setting->config;
+    mitigation->action.config = env->config;
     mitigation->control = mitigation->action;
-    int status = mitigation_resolve_as(mitigation, name, setting, error);
+    int status = mitigation_resolve_as(mitigation, name, env, error);
 
     if (status != STATUS_UNAVAILABLE)
         return status;
-    mitigation->reason = keep("%s", error->text);
+    mitigation->reason = intern("%s", error->text);
     return STATUS_OK;
 }
 

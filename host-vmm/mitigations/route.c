@@ -79,12 +79,12 @@ static void compare_with_kernels(struct mitigation *mitigation, enum route_kind 
                "this CPU lacks IBPB_RET, so recent kernels add an rsb-fill to their own barrier");
 }
 
-int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struct setting *setting,
-                struct error *error)
+int use_route(struct mitigation *mitigation, enum route_kind kind, const struct environment *env,
+              struct error *error)
 {
-    const struct host *host = &setting->host;
+    const struct host *host = &env->host;
 
-    if (kind == ROUTE_KVM && setting->no_kvm)
+    if (kind == ROUTE_KVM && env->no_kvm)
         return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
     mitigation->control_name = names[kind].control;
     mitigation->action.route = build(kind, mitigation->msr, true);
@@ -93,11 +93,11 @@ int route_adopt(struct mitigation *mitigation, enum route_kind kind, const struc
     return kind == ROUTE_PRCTL ? describe_prctl(mitigation, host, error) : STATUS_OK;
 }
 
-void barrier_adopt(struct mitigation *mitigation, const char *sequence, uint32_t msr,
-                   const struct setting *setting)
+void use_barrier(struct mitigation *mitigation, const char *sequence, uint32_t msr,
+                 const struct environment *env)
 {
-    sequence_adopt(mitigation, sequence_find(sequence), setting);
-    if (setting->site->offers & OFFERS_RING0)
+    use_sequence(mitigation, sequence_find(sequence), env);
+    if (env->site->offers & OFFERS_RING0)
         return;
     struct code call = {route_call, (uint32_t)(route_call_end - route_call), 0, 64};
     mitigation->kind = MITIGATION_ROUTE;

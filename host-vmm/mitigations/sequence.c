@@ -3,8 +3,8 @@
 
 #include "host-vmm/mitigations/mitigation.h"
 
-void sequence_adopt(struct mitigation *mitigation, const struct sequence *sequence,
-                    const struct setting *setting)
+void use_sequence(struct mitigation *mitigation, const struct sequence *sequence,
+                  const struct environment *env)
 {
     mitigation->action.code = sequence->code;
     mitigation->flags = sequence->flags;
@@ -15,9 +15,9 @@ void sequence_adopt(struct mitigation *mitigation, const struct sequence *sequen
         mitigation->action.config.writes_spec_ctrl = true;
         mitigation->control.config.writes_spec_ctrl = true;
     }
-    if (sequence->idle_unless & ~setting->host.cpu.features)
+    if (sequence->idle_unless & ~env->host.cpu.features)
         remark(&mitigation->note, "%s", sequence->idle_note);
     else if (strcmp(mitigation->name, "bhb-short") == 0 &&
-             setting->host.cpu.features & FEATURE_BHI_CTRL)
+             env->host.cpu.features & FEATURE_BHI_CTRL)
         remark(&mitigation->note, "too short for this CPU: one with BHI_CTRL needs the long loop");
 }

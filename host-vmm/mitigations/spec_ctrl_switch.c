@@ -1,20 +1,20 @@
 /* A guest SPEC_CTRL that differs from the host's makes KVM write the MSR at each entry and exit. */
 #include "host-vmm/mitigations/mitigation.h"
 
-static int resolve(struct mitigation *mitigation, const struct setting *setting,
+static int resolve(struct mitigation *mitigation, const struct environment *env,
                    struct error *error)
 {
-    uint32_t bits = setting->guest.spec_ctrl_bits;
+    uint32_t bits = env->guest.spec_ctrl_bits;
     uint64_t own, other;
-    enum spec_ctrl_source source = host_spec_ctrl(&setting->host, &own);
-    if (setting->no_kvm)
+    enum spec_ctrl_source source = host_spec_ctrl(&env->host, &own);
+    if (env->no_kvm)
         return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
     if (!bits)
         return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no SPEC_CTRL");
     if (source == SPEC_CTRL_UNKNOWN)
         return FAIL(error, STATUS_UNAVAILABLE, SPEC_CTRL_IS_UNKNOWN);
-    if (setting->config.writes_spec_ctrl && setting->config.spec_ctrl != own)
-        other = setting->config.spec_ctrl;
+    if (env->config.writes_spec_ctrl && env->config.spec_ctrl != own)
+        other = env->config.spec_ctrl;
     else if (own)
         other = 0;
     else /* the bit least likely to slow the guest's own loop */
@@ -28,7 +28,7 @@ static int resolve(struct mitigation *mitigation, const struct setting *setting,
            source == SPEC_CTRL_READ
                ? "read from the msr device"
                : "inferred from sysfs; run as root with the msr module to read it");
-    if (setting->host.cpu.features & FEATURE_V_SPEC_CTRL)
+    if (env->host.cpu.features & FEATURE_V_SPEC_CTRL)
         remark(&mitigation->note,
                "this CPU switches SPEC_CTRL itself (V_SPEC_CTRL), so KVM writes no MSR here");
     return STATUS_OK;

@@ -58,7 +58,7 @@ static uint64_t hybrid_pmu(const struct host *host)
 {
     const char *pmu = same_text(host->cpu.core_type, "E-core") ? "cpu_atom" : "cpu_core";
     uint64_t type;
-    return host->hybrid && read_number(host, keep(SOURCES "/%s/type", pmu), &type) ? type : 0;
+    return host->hybrid && read_number(host, intern(SOURCES "/%s/type", pmu), &type) ? type : 0;
 }
 
 static int find_tracepoint(const struct host *host, const char *name, struct perf_event *event,
@@ -68,7 +68,7 @@ static int find_tracepoint(const struct host *host, const char *name, struct per
     int group = (int)strcspn(name, ":");
     event->type = PERF_TYPE_TRACEPOINT;
     for (size_t i = 0; i < COUNT(mounts); i++) {
-        const char *path = keep("%s/events/%.*s/%s/id", mounts[i], group, name, name + group + 1);
+        const char *path = intern("%s/events/%.*s/%s/id", mounts[i], group, name, name + group + 1);
         if (read_number(host, path, &event->config))
             return STATUS_OK;
     }
@@ -82,10 +82,10 @@ static int find_listed(const struct host *host, const char *name, struct perf_ev
                        struct error *error)
 {
     int length = (int)strcspn(name, "/");
-    const char *pmu = keep(SOURCES "/%.*s", length, name), *own = name + length + 1;
+    const char *pmu = intern(SOURCES "/%.*s", length, name), *own = name + length + 1;
     char terms[256], layout[64];
     uint64_t type;
-    if (!read_number(host, keep("%s/type", pmu), &type) ||
+    if (!read_number(host, intern("%s/type", pmu), &type) ||
         !host_line(host, terms, sizeof(terms), "%s/events/%.*s", pmu, (int)strcspn(own, "/"), own))
         return FAIL(error, STATUS_UNAVAILABLE, "no PMU of this host lists it");
     *event = (struct perf_event){(uint32_t)type, 0};
@@ -114,7 +114,7 @@ int perf_find(const struct host *host, const char *name, struct perf_event *even
             event->config |= pmu << 32;
         return STATUS_OK;
     }
-    if (name[0] == 'r' && parse_unsigned(keep("0x%s", name + 1), &event->config)) {
+    if (name[0] == 'r' && parse_unsigned(intern("0x%s", name + 1), &event->config)) {
         event->type = pmu ? (uint32_t)pmu : PERF_TYPE_RAW;
         return STATUS_OK;
     }

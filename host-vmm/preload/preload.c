@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "host-vmm/kvm/machine.h"
-#include "host-vmm/sites/stage.h"
+#include "host-vmm/sites/code_area.h"
 
 extern const uint8_t embedded_library[], embedded_library_end[];
 
@@ -30,12 +30,12 @@ int preload_open(struct preload *preload, const struct action *actions, const bo
     preload->shared = shared;
     shared->seed = seed;
     shared->held = PRELOAD_SCHEDULED;
-    shared->cell_count = (uint32_t)count;
+    shared->treatment_count = (uint32_t)count;
     for (size_t i = 0; i < count; i++) {
         shared->routes[i] = actions[i].route;
         shared->in_play[i] = in_play[i];
     }
-    return stage_fill(shared->arena, actions, count, &seed, shared->entries, error);
+    return code_area_fill(shared->arena, actions, count, &seed, shared->entries, error);
 }
 
 void preload_close(struct preload *preload)
@@ -53,9 +53,9 @@ void preload_export(const struct preload *preload)
 {
     /* Through our own descriptors, so that the program inherits none and may close all it has. */
     const char *others = getenv("LD_PRELOAD");
-    setenv(PRELOAD_VARIABLE, keep("/proc/%d/fd/%d", preload->owner, preload->shared_fd), 1);
-    const char *library = keep("/proc/%d/fd/%d", preload->owner, preload->library_fd);
-    setenv("LD_PRELOAD", others ? keep("%s %s", library, others) : library, 1);
+    setenv(PRELOAD_VARIABLE, intern("/proc/%d/fd/%d", preload->owner, preload->shared_fd), 1);
+    const char *library = intern("/proc/%d/fd/%d", preload->owner, preload->library_fd);
+    setenv("LD_PRELOAD", others ? intern("%s %s", library, others) : library, 1);
 }
 
 size_t preload_threads(const struct preload *preload)
@@ -64,15 +64,15 @@ size_t preload_threads(const struct preload *preload)
     return LEAST(count, (uint32_t)PRELOAD_THREADS);
 }
 
-struct counts preload_counts(const struct preload *preload, size_t reason, size_t cell)
+struct counts preload_counts(const struct preload *preload, size_t reason, size_t treatment)
 {
     struct counts counts = {0};
     size_t first = reason == PRELOAD_REASONS ? 0 : reason;
     size_t end = LEAST(reason + 1, (size_t)PRELOAD_REASONS);
     for (size_t t = 0; t < preload_threads(preload); t++) {
         for (size_t r = first; r < end; r++) {
-            counts.user_exits += preload->shared->threads[t].by_reason[r].exits[cell];
-            counts.runs += preload->shared->threads[t].by_reason[r].runs[cell];
+            counts.user_exits += preload->shared->threads[t].by_reason[r].exits[treatment];
+            counts.runs += preload->shared->threads[t].by_reason[r].runs[treatment];
         }
     }
     return counts;
@@ -95,7 +95,7 @@ uint64_t preload_kvm_returns(const struct preload *preload, pid_t program)
     return returns;
 }
 
-int preload_check(const struct preload *preload, size_t cell, struct error *error)
+int preload_check(const struct preload *preload, size_t treatment, struct error *error)
 {
     static const char *const problems[] = {
         [PRELOAD_NO_CODE] = "the program may not map executable memory; allow execmem for it",
@@ -111,7 +111,7 @@ int preload_check(const struct preload *preload, size_t cell, struct error *erro
     if (problem && problem < COUNT(problems))
         return FAIL(error, STATUS_FAILED, "%s", problems[problem]);
     for (size_t t = 0; t < preload_threads(preload); t++) {
-        const struct route *route = &preload->shared->threads[t].routes[cell];
+        const struct route *route = &preload->shared->threads[t].routes[treatment];
         if (route->refusals)
             return FAIL(error, STATUS_FAILED,
                         "the route's system call was refused inside the program (%s), most likely "

@@ -2,7 +2,7 @@
  * The memory that exitbench shares with its library inside another VMM. The library only applies
  * and records; all arithmetic happens outside, where it survives the VMM being killed.
  *
- * exitbench fills in the cells before the program starts, and afterwards writes only held and
+ * exitbench fills in the treatments before the program starts, and afterwards writes only held and
  * stopped. Each vCPU thread claims a slot, and is its only writer. For each return of KVM_RUN it
  * fills in the event at head, and then raises head with a release store. It never waits. So a
  * reader copies an event, reads head again, and throws the copy away if the ring has lapped it.
@@ -22,7 +22,7 @@ enum {
     PRELOAD_EVENTS = 1 << 14,
     PRELOAD_REASONS = 48, /* KVM exit reasons; the last also takes any later ones */
 
-    PRELOAD_SCHEDULED = -1, /* each thread follows a schedule of the cells in play */
+    PRELOAD_SCHEDULED = -1, /* each thread follows a schedule of the treatments in play */
     PRELOAD_IDLE = -2,      /* nothing is applied or counted */
 };
 
@@ -35,7 +35,7 @@ struct preload_event {
     /* In a direct round, the low half of the TSC before this KVM_RUN and after the mitigation. */
     uint32_t entered, done;
     uint16_t cpu;
-    uint8_t cell, reason, position;
+    uint8_t treatment, reason, position;
     uint8_t marks;
     uint8_t state; /* enum core_state, read before the block's first KVM_RUN */
 };
@@ -65,14 +65,14 @@ enum preload_problem {
 struct preload_shared {
     uint8_t arena[ARENA_SIZE];
     /* Set while the program runs: */
-    _Alignas(64) volatile int32_t held; /* the cell to apply, or one of the two values above */
+    _Alignas(64) volatile int32_t held; /* the treatment to apply, or one of the two values above */
     volatile bool stopped;
     /* Set by the library: */
     _Alignas(64) uint32_t loads, thread_count;
     enum preload_problem problem;
     /* Set before the program starts: */
     uint64_t seed;
-    uint32_t cell_count, entries[ARENA_SLOTS];
+    uint32_t treatment_count, entries[ARENA_SLOTS];
     bool in_play[ARENA_SLOTS];
     enum core_probe core_probe;
     bool unbalanced, wants_statistics;

@@ -27,7 +27,7 @@ static double mean_without_interrupts(const uint32_t *samples)
     return sum / count;
 }
 
-static double branch_batch(struct arm arm, uint64_t *runs, bool repeats, uint64_t *random)
+static double branch_batch(struct callable callable, uint64_t *runs, bool repeats, uint64_t *random)
 {
     uint32_t samples[TRAINING + TIMED];
     /* Fresh bits every time, or the predictor would learn the list itself. */
@@ -36,25 +36,25 @@ static double branch_batch(struct arm arm, uint64_t *runs, bool repeats, uint64_
         samples[i] = repeats ? (bits & 1) * 3 : bits;
     }
     for (size_t i = 0; i < COUNT(samples); i++)
-        samples[i] = time_second_branch(arm.context, runs, arm.run, samples[i]);
+        samples[i] = time_second_branch(callable.context, runs, callable.run, samples[i]);
     return mean_without_interrupts(samples + TRAINING);
 }
 
-double history_gain(struct arm arm, uint64_t *runs, bool linked, uint64_t *random)
+double history_gain(struct callable callable, uint64_t *runs, bool linked, uint64_t *random)
 {
     double gain = 0;
     for (int batch = 0; batch < BATCHES; batch++) {
-        gain -= branch_batch(arm, runs, linked, random);
-        gain += branch_batch(arm, runs, false, random);
+        gain -= branch_batch(callable, runs, linked, random);
+        gain += branch_batch(callable, runs, false, random);
     }
     return gain / BATCHES;
 }
 
-double returns_time(struct arm arm, uint64_t *runs)
+double returns_time(struct callable callable, uint64_t *runs)
 {
     uint32_t samples[TRAINING + TIMED];
     for (size_t i = 0; i < COUNT(samples); i++)
-        samples[i] = time_returns(arm.context, runs, arm.run);
+        samples[i] = time_returns(callable.context, runs, callable.run);
     return mean_without_interrupts(samples + TRAINING);
 }
 

@@ -10,16 +10,16 @@ struct branch_counts {
     int64_t unmatched_calls;
 };
 
-struct branch_counts count_branches(struct arm arm, uint64_t *runs);
+struct branch_counts count_branches(struct callable callable, uint64_t *runs);
 
 /*
  * predictors.c. The cycles that a branch saves when its direction repeats that of an earlier one,
- * with the arm between the two. Without linked, it never repeats it: the answer should be 0.
+ * with the callable between the two. Without linked, it never repeats it: the answer should be 0.
  */
-double history_gain(struct arm arm, uint64_t *runs, bool linked, uint64_t *random);
+double history_gain(struct callable callable, uint64_t *runs, bool linked, uint64_t *random);
 
-/* The cycles that 16 pending returns take after the arm has run. */
-double returns_time(struct arm arm, uint64_t *runs);
+/* The cycles that 16 pending returns take after the callable has run. */
+double returns_time(struct callable callable, uint64_t *runs);
 
 /* Controls: so many taken jumps, and a return that leaves the return predictor out of step. */
 struct code jumps_code(uint32_t count);

@@ -52,13 +52,13 @@ static void on_step(int number, siginfo_t *info, void *context)
     walk.previous = now;
 }
 
-struct branch_counts count_branches(struct arm arm, uint64_t *runs)
+struct branch_counts count_branches(struct callable callable, uint64_t *runs)
 {
     struct sigaction action = {.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, before;
     memset(&walk, 0, sizeof(walk));
-    walk.counter = (const uint8_t *)(uintptr_t)arm.run;
+    walk.counter = (const uint8_t *)(uintptr_t)callable.run;
     sigaction(SIGTRAP, &action, &before);
-    call_stepped(arm.context, runs, arm.run);
+    call_stepped(callable.context, runs, callable.run);
     sigaction(SIGTRAP, &before, NULL);
     return walk.counts;
 }

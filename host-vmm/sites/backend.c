@@ -29,8 +29,8 @@ static bool same_but_for_underscores(const char *typed, const char *name)
 
 bool exit_is_named(const struct exit_type *exit, const char *name)
 {
-    const char *aliases = keep(" %s ", or_else(exit->aliases, ""));
-    bool is_alias = strstr(aliases, keep(" %s ", name)) || strstr(aliases, keep(":%s ", name));
+    const char *aliases = intern(" %s ", or_else(exit->aliases, ""));
+    bool is_alias = strstr(aliases, intern(" %s ", name)) || strstr(aliases, intern(":%s ", name));
 
     return (name[0] && is_alias) || same_but_for_underscores(name, exit->name);
 }

@@ -27,19 +27,19 @@ struct exit_types {
     size_t count;
 };
 
-struct rig;
+struct testbed;
 
-/* All but list() run in a launch's own process. See rig.h for their order. */
+/* All but list() run in a launch's own process. See testbed.h for their order. */
 struct backend {
     bool needs_kvm;
     void (*list)(const struct image *image, struct exit_types *exits);
-    int (*open)(struct rig *rig, struct error *error);
-    int (*block)(struct rig *rig, struct turn turn, struct stamp *stamps, struct counts *counts,
-                 struct error *error);
+    int (*open)(struct testbed *testbed, struct error *error);
+    int (*block)(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
+                 struct counts *counts, struct error *error);
     /* These may be NULL: */
-    int (*move)(struct rig *rig, struct error *error);
-    int (*idle)(struct rig *rig, struct error *error);
-    int (*close)(struct rig *rig, struct error *error);
+    int (*move)(struct testbed *testbed, struct error *error);
+    int (*idle)(struct testbed *testbed, struct error *error);
+    int (*close)(struct testbed *testbed, struct error *error);
 };
 
 #define BACKEND(...)                                                                               \

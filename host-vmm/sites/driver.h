@@ -7,7 +7,7 @@ enum { SIDE_ACTION, SIDE_CONTROL, SIDES, TRIAL_CALLS = 3 };
 
 /* A few calls of a mitigation and its control, in a throwaway process. In shared memory. */
 struct trial {
-    const struct setting *setting;
+    const struct environment *env;
     struct action sides[SIDES];
     enum probe probe; /* of the effect check, or PROBE_NONE for none */
     /* Out: */
@@ -32,16 +32,16 @@ const struct site_driver *site_driver(const struct site *site);
 int trial_check_registers(uint32_t answer, struct error *error);
 /* Each works in a child process. The first fills in the effect if it is given a probe. */
 int trial_run(struct mitigation *mitigation, const struct site *site, enum probe probe,
-              const struct setting *setting, struct error *error);
-int trial_config(const struct guest_config *config, const struct setting *setting,
+              const struct environment *env, struct error *error);
+int trial_config(const struct guest_config *config, const struct environment *env,
                  struct error *error);
 
 /*
  * kernel_barrier.c. The effect check with a real exit as the barrier, and a cancelled one as its
  * control.
  */
-int trial_kernel_barrier(const struct setting *setting, struct effect *effect, struct error *error);
+int trial_kernel_barrier(const struct environment *env, struct effect *effect, struct error *error);
 
-/* vet.c. Resolves a name and tries it at the setting's site. See mitigation_resolve(). */
+/* check.c. Resolves a name and tries it at the setting's site. See mitigation_resolve(). */
 int mitigation_prepare(struct mitigation *mitigation, const char *name,
-                       const struct setting *setting, struct error *error);
+                       const struct environment *env, struct error *error);

@@ -1,19 +1,18 @@
 /* The guest site: in ring 0, right after the exiting instruction. The guest holds the clock. */
 #include "host-vmm/kvm/machine.h"
+#include "host-vmm/sites/code_area.h"
 #include "host-vmm/sites/driver.h"
-#include "host-vmm/sites/stage.h"
 
 static int try(struct trial *trial, struct error *error)
 {
     struct machine machine;
     uint32_t entries[ARENA_SLOTS];
     uint64_t random = 1;
-    if (trial->setting->no_kvm)
+    if (trial->env->no_kvm)
         return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
-    TRY(machine_open(&machine, &trial->setting->image, 0, &trial->sides[SIDE_ACTION].config,
-                     error));
-    TRY(stage_fill(machine.ram + machine.image->note.arena, trial->sides, SIDES, &random, entries,
-                   error));
+    TRY(machine_open(&machine, &trial->env->image, 0, &trial->sides[SIDE_ACTION].config, error));
+    TRY(code_area_fill(machine.ram + machine.image->note.arena, trial->sides, SIDES, &random,
+                       entries, error));
     struct abi_mailbox *mailbox = machine.mailbox;
     mailbox->entry = entries[SIDE_ACTION];
     mailbox->control = entries[SIDE_CONTROL];

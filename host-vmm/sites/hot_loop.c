@@ -11,16 +11,17 @@ void hot_loop_place(struct hot_loop *loop, uint8_t *page, uint64_t *runs)
     loop->block.runs = runs;
 }
 
-uint32_t hot_loop_run(struct hot_loop *loop, struct arm arm, bool direct, struct stamp *stamps)
+uint32_t hot_loop_run(struct hot_loop *loop, struct callable callable, bool direct,
+                      struct stamp *stamps)
 {
     /* Every mitigation runs from the same loop at the same address: only this target differs. */
     uint8_t *call_end = loop->page + loop->code->loops[direct].call_end;
     loop_function run = (loop_function)(uintptr_t)(loop->page + loop->code->loops[direct].entry);
 
-    branch_patch(call_end, (const uint8_t *)(uintptr_t)arm.run);
+    branch_patch(call_end, (const uint8_t *)(uintptr_t)callable.run);
     memset(stamps, 0, BLOCK_EXITS * sizeof(*stamps));
     loop->block.stamps = stamps;
-    loop->block.context = arm.context;
+    loop->block.context = callable.context;
     return run(&loop->block);
 }
 

@@ -35,7 +35,8 @@ struct hot_loop {
 void hot_loop_place(struct hot_loop *loop, uint8_t *page, uint64_t *runs);
 
 /* Returns how many events went as expected, which is BLOCK_EXITS unless one did not. */
-uint32_t hot_loop_run(struct hot_loop *loop, struct arm arm, bool direct, struct stamp *stamps);
+uint32_t hot_loop_run(struct hot_loop *loop, struct callable callable, bool direct,
+                      struct stamp *stamps);
 
 /* A loop of KVM_RUN on the machine's vCPU, which expects exits of that shape. */
 struct hot_loop hot_loop_on(const struct machine *machine, struct exit_shape shape);

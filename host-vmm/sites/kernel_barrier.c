@@ -8,8 +8,8 @@
 
 /* In shared memory. */
 struct check {
-    struct sequence_context context; /* first, so that an arm finds the rest */
-    const struct setting *setting;
+    struct sequence_context context; /* first, so that an callable finds the rest */
+    const struct environment *env;
     struct machine machine;
     struct effect effect;
     int status;
@@ -48,22 +48,22 @@ static int job(void *argument, struct error *error)
     struct check *check = argument;
     uint64_t runs = 0;
 
-    TRY(cpu_pin(check->setting->host.number, error));
-    TRY(machine_open(&check->machine, &check->setting->image, 0, NULL, error));
+    TRY(cpu_pin(check->env->host.number, error));
+    TRY(machine_open(&check->machine, &check->env->image, 0, NULL, error));
     TRY(machine_cancel_entries(&check->machine, true, error));
-    check->effect = effect_measure(PROBE_INDIRECT, (struct arm){real_exit, &check->context},
-                                   (struct arm){cancelled_exit, &check->context}, &runs);
+    check->effect = effect_measure(PROBE_INDIRECT, (struct callable){real_exit, &check->context},
+                                   (struct callable){cancelled_exit, &check->context}, &runs);
     *error = check->error;
     return check->status;
 }
 
-int trial_kernel_barrier(const struct setting *setting, struct effect *effect, struct error *error)
+int trial_kernel_barrier(const struct environment *env, struct effect *effect, struct error *error)
 {
     struct check *check = shared_allocate(sizeof(*check));
     struct child child = {
-        .what = "the guest", .job = job, .argument = check, .patience = setting->host.patience};
+        .what = "the guest", .job = job, .argument = check, .timeout = env->host.timeout};
 
-    check->setting = setting;
+    check->env = env;
     int status = child_run(&child, error);
     *effect = check->effect;
     shared_free(check, sizeof(*check));

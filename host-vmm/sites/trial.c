@@ -24,16 +24,16 @@ int trial_check_registers(uint32_t answer, struct error *error)
     return STATUS_OK;
 }
 
-struct errand {
+struct child_arguments {
     const struct site_driver *driver;
     struct trial trial;
 };
 
 static int trial_job(void *argument, struct error *error)
 {
-    struct errand *errand = argument;
-    TRY(cpu_pin(errand->trial.setting->host.number, error));
-    return errand->driver->try(&errand->trial, error);
+    struct child_arguments *child_arguments = argument;
+    TRY(cpu_pin(child_arguments->trial.env->host.number, error));
+    return child_arguments->driver->try(&child_arguments->trial, error);
 }
 
 static void explain_death(int signal, struct error *error)
@@ -50,21 +50,22 @@ static void explain_death(int signal, struct error *error)
 }
 
 int trial_run(struct mitigation *mitigation, const struct site *site, enum probe probe,
-              const struct setting *setting, struct error *error)
+              const struct environment *env, struct error *error)
 {
-    struct errand *errand = shared_allocate(sizeof(*errand));
-    errand->driver = site_driver(site);
-    errand->trial = (struct trial){
-        .setting = setting, .sides = {mitigation->action, mitigation->control}, .probe = probe};
+    struct child_arguments *child_arguments = shared_allocate(sizeof(*child_arguments));
+    child_arguments->driver = site_driver(site);
+    child_arguments->trial = (struct trial){
+        .env = env, .sides = {mitigation->action, mitigation->control}, .probe = probe};
     struct child child = {
-        .what = "it", .job = trial_job, .argument = errand, .patience = setting->host.patience};
+        .what = "it", .job = trial_job, .argument = child_arguments, .timeout = env->host.timeout};
     int status = child_run(&child, error);
     if (child.fate == CHILD_KILLED)
         explain_death(child.signal, error);
-    mitigation->effect = errand->trial.effect;
-    memcpy(mitigation->cold_calls, errand->trial.cold_calls, sizeof(mitigation->cold_calls));
-    mitigation->trial_runs += errand->trial.runs;
-    shared_free(errand, sizeof(*errand));
+    mitigation->effect = child_arguments->trial.effect;
+    memcpy(mitigation->cold_calls, child_arguments->trial.cold_calls,
+           sizeof(mitigation->cold_calls));
+    mitigation->trial_runs += child_arguments->trial.runs;
+    shared_free(child_arguments, sizeof(*child_arguments));
     if (status != STATUS_FAILED)
         return status;
     if (mitigation->from_file)
@@ -74,23 +75,21 @@ int trial_run(struct mitigation *mitigation, const struct site *site, enum probe
 
 struct boot {
     const struct guest_config *config;
-    const struct setting *setting;
+    const struct environment *env;
 };
 
 static int boot_job(void *argument, struct error *error)
 {
     const struct boot *boot = argument;
     struct machine machine;
-    return machine_open(&machine, &boot->setting->image, 0, boot->config, error);
+    return machine_open(&machine, &boot->env->image, 0, boot->config, error);
 }
 
-int trial_config(const struct guest_config *config, const struct setting *setting,
+int trial_config(const struct guest_config *config, const struct environment *env,
                  struct error *error)
 {
-    struct boot boot = {config, setting};
-    struct child child = {.what = "the guest",
-                          .job = boot_job,
-                          .argument = &boot,
-                          .patience = setting->host.patience};
+    struct boot boot = {config, env};
+    struct child child = {
+        .what = "the guest", .job = boot_job, .argument = &boot, .timeout = env->host.timeout};
     return child_run(&child, error);
 }

@@ -2,13 +2,14 @@
 #include <string.h>
 
 #include "host-vmm/kvm/machine.h"
+#include "host-vmm/sites/code_area.h"
 #include "host-vmm/sites/driver.h"
-#include "host-vmm/sites/stage.h"
 
-static int try_side(struct stage *stage, size_t side, struct error *error)
+static int try_side(struct code_area *area, size_t side, struct error *error)
 {
-    const struct route *route = &stage->routes[side];
-    uint32_t answer = trial_call(stage->arms[side].context, stage->runs, stage->arms[side].run);
+    const struct route *route = &area->routes[side];
+    uint32_t answer =
+        trial_call(area->callables[side].context, area->runs, area->callables[side].run);
     TRY(trial_check_registers(answer, error));
     if (!route->refusals)
         return STATUS_OK;
@@ -18,22 +19,22 @@ static int try_side(struct stage *stage, size_t side, struct error *error)
 
 static int try(struct trial *trial, struct error *error)
 {
-    const struct host *host = &trial->setting->host;
+    const struct host *host = &trial->env->host;
     struct machine machine = {.vcpu.fd = -1};
-    struct stage stage;
+    struct code_area area;
     uint64_t random = 1;
     if (trial->sides[SIDE_ACTION].route.kind == ROUTE_KVM)
-        TRY(machine_open(&machine, &trial->setting->image, 0, NULL, error));
-    TRY(stage_open(&stage, trial->sides, SIDES, host, machine.vcpu.fd, &random, error));
+        TRY(machine_open(&machine, &trial->env->image, 0, NULL, error));
+    TRY(code_area_open(&area, trial->sides, SIDES, host, machine.vcpu.fd, &random, error));
     for (size_t i = 0; i < TRIAL_CALLS * SIDES; i++)
-        TRY(try_side(&stage, i % SIDES, error));
+        TRY(try_side(&area, i % SIDES, error));
     if (trial->probe)
-        trial->effect = effect_measure(trial->probe, stage.arms[SIDE_ACTION],
-                                       stage.arms[SIDE_CONTROL], stage.runs);
+        trial->effect = effect_measure(trial->probe, area.callables[SIDE_ACTION],
+                                       area.callables[SIDE_CONTROL], area.runs);
     if (trial->sides[SIDE_ACTION].route.kind)
-        effect_on_control(stage.arms[SIDE_ACTION], stage.arms[SIDE_CONTROL], stage.runs,
+        effect_on_control(area.callables[SIDE_ACTION], area.callables[SIDE_CONTROL], area.runs,
                           trial->cold_calls);
-    trial->runs = stage.runs[SIDE_ACTION];
+    trial->runs = area.runs[SIDE_ACTION];
     return STATUS_OK;
 }
 

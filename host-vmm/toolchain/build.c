@@ -47,7 +47,7 @@ static int explain_refusal(const struct sequence_file *file, const char *said, s
         for (const char *at = line + strlen(FEATURES_MARK); at < line + length;
              at += MOST(name_length(at), 1))
             if (name_length(at) && !strchr("0123456789", *at))
-                texts_add_once(&features, keep("%.*s", (int)name_length(at), at));
+                texts_add_once(&features, intern("%.*s", (int)name_length(at), at));
     }
     if (features.count)
         *complaints = 0;
@@ -68,7 +68,7 @@ static int assemble(struct build *build, const char *text, enum syntax syntax, s
         PUSH(run.words, "-mnaked-reg");
     }
     if (find_name(text, "exitbench_per_cpu"))
-        text = keep("%s\n.lcomm exitbench_per_cpu, 8\n", text);
+        text = intern("%s\n.lcomm exitbench_per_cpu, 8\n", text);
     int status = decide_conditionals(file, text, syntax == NASM ? '%' : '.', &run.words, error);
     if (!status)
         status = tool_run(&run, text, error);

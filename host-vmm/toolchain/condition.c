@@ -85,7 +85,7 @@ int decide_conditionals(const struct sequence_file *file, const char *text, char
         tested += strspn(tested, " \t");
         if (!starts_with(at + 1, "if") && !starts_with(at + 1, "elif"))
             continue;
-        const char *name = keep("%.*s", (int)name_length(tested), tested);
+        const char *name = intern("%.*s", (int)name_length(tested), tested);
         bool is_ours = starts_with(tested + strlen(name), "; .size"); /* SYM_END */
         if (name[0] && !is_ours && is_tested_by_assembler(at, name) && !define_of(file, name) &&
             !has_form(text, name, definitions))
@@ -97,7 +97,7 @@ int decide_conditionals(const struct sequence_file *file, const char *text, char
             is_variable(text, define.name))
             continue;
         PUSH(*words, mark == '%' ? "-D" : "--defsym");
-        PUSH(*words, keep("%s=%s", define.name, define.value));
+        PUSH(*words, intern("%s=%s", define.name, define.value));
     }
     return refuse_undecided(file, &undecided, error);
 }
@@ -115,11 +115,11 @@ static int run_preprocessor(const struct sequence_file *file, const char *text, 
     EACH(define, file->defines) {
         bool stays_undefined = is_off(&define) &&
                                !has_form(text, define.name, (const char *[]){"define@", NULL}) &&
-                               (!tests || strstr(tests, keep("#undef %s\n", define.name)));
-        PUSH(run->words, keep("-DEXITBENCH_SET_%s=%d", define.name, !is_off(&define)));
+                               (!tests || strstr(tests, intern("#undef %s\n", define.name)));
+        PUSH(run->words, intern("-DEXITBENCH_SET_%s=%d", define.name, !is_off(&define)));
         if (!stays_undefined && !is_variable(text, define.name) &&
             !is_tested_by_assembler(text, define.name))
-            PUSH(run->words, keep("-D%s=%s", define.name, define.value));
+            PUSH(run->words, intern("-D%s=%s", define.name, define.value));
     }
     int status = tool_run(run, text, error);
     if (status != STATUS_FAILED)
@@ -143,9 +143,9 @@ static int check_decisions(const struct sequence_file *file, const char *source,
                     "PATH, or give a .o file");
     for (const char *at = or_else(canary, ""); (at = strstr(at, "\n#undef ")); at++) {
         const char *start = at + strlen("\n#undef "),
-                   *name = keep("%.*s", (int)name_length(start), start);
-        bool by_file = strstr(macros, keep("#define %s ", name)) ||
-                       strstr(macros, keep("#define %s(", name)) ||
+                   *name = intern("%.*s", (int)name_length(start), start);
+        bool by_file = strstr(macros, intern("#define %s ", name)) ||
+                       strstr(macros, intern("#define %s(", name)) ||
                        has_form(source, name, (const char *[]){"undef@", NULL});
         if (!by_file && !define_of(file, name) && !is_one_of(name, settled) &&
             !(starts_with(name, "__") && !find_name(source, name)))
@@ -153,14 +153,14 @@ static int check_decisions(const struct sequence_file *file, const char *source,
     }
     for (const char *at = source; (at = strstr(at, "IS_ENABLED(")); at++) {
         const char *start = at + strlen("IS_ENABLED("),
-                   *name = keep("%.*s", (int)name_length(start), start);
-        if (!strstr(macros, keep("#define EXITBENCH_SET_%s ", name)))
+                   *name = intern("%.*s", (int)name_length(start), start);
+        if (!strstr(macros, intern("#define EXITBENCH_SET_%s ", name)))
             texts_add_once(&undecided, name);
     }
     TRY(refuse_undecided(file, &undecided, error));
     EACH(define, file->defines) {
-        const char *own = strstr(macros, keep("#define %s ", define.name));
-        if (own && !starts_with(own, keep("#define %s %s\n", define.name, define.value)))
+        const char *own = strstr(macros, intern("#define %s ", define.name));
+        if (own && !starts_with(own, intern("#define %s %s\n", define.name, define.value)))
             return FAIL(
                 error, STATUS_USAGE,
                 "it defines %s itself, which overrides @%s=%s; put #ifndef %s around that line",
@@ -175,11 +175,11 @@ static const char *with_macros_and_variables(const struct sequence_file *file, c
 
     EACH(define, file->defines) {
         if (is_variable(source, define.name))
-            variables = keep("%s%s: .quad %s\n", variables, define.name, define.value);
+            variables = intern("%s%s: .quad %s\n", variables, define.name, define.value);
     }
-    return keep("#line 1 \"exitbench's macros\"\n%.*s\n#line 1 \"%s\"\n%s\n.section .rodata\n%s",
-                (int)(kernel_macros_end - kernel_macros), kernel_macros,
-                strpbrk(file->path, "\"\\\n") ? "the file" : file->path, source, variables);
+    return intern("#line 1 \"exitbench's macros\"\n%.*s\n#line 1 \"%s\"\n%s\n.section .rodata\n%s",
+                  (int)(kernel_macros_end - kernel_macros), kernel_macros,
+                  strpbrk(file->path, "\"\\\n") ? "the file" : file->path, source, variables);
 }
 
 int preprocess(const struct sequence_file *file, const char *text, struct bytes *made,

@@ -82,7 +82,7 @@ const char *code_listing(const struct code *code, size_t text_size)
         fputs("data:\n", out);
     write_hex(out, code->bytes, text_size, code->size);
     fclose(out);
-    const char *kept = keep("%s", (char *)allocated(listing));
+    const char *kept = intern("%s", (char *)allocated(listing));
     free(listing);
     return kept;
 }

@@ -18,14 +18,14 @@ struct tool_run tool_begin(const char *program, const char *path)
     snprintf(copy, sizeof(copy), "%s", path);
     PUSH(run.words, program);
     PUSH(run.words, "-I");
-    PUSH(run.words, keep("%s%s/", path[0] == '/' ? "" : "./", dirname(copy)));
+    PUSH(run.words, intern("%s%s/", path[0] == '/' ? "" : "./", dirname(copy)));
     return run;
 }
 
 /* The tool knows the source only by a descriptor of ours. */
 static const char *with_real_name(const char *output, const char *path)
 {
-    const char *alias = keep("/proc/%d/fd/", getpid());
+    const char *alias = intern("/proc/%d/fd/", getpid());
     char *text = allocate(SAID_LIMIT, 1);
 
     for (const char *found; (found = strstr(output, alias));) {
@@ -33,14 +33,14 @@ static const char *with_real_name(const char *output, const char *path)
         output = found + strlen(alias);
         output += strspn(output, "0123456789");
     }
-    const char *kept = keep("%s%s", text, output);
+    const char *kept = intern("%s%s", text, output);
     free(text);
     return kept;
 }
 
 static int run_on(struct tool_run *run, const int *fds, struct error *error)
 {
-    const char *made = keep("/proc/%d/fd/%d", getpid(), fds[MADE]);
+    const char *made = intern("/proc/%d/fd/%d", getpid(), fds[MADE]);
     char found[PATH_MAX];
 
     if (!program_find(run->words.items[0], found))
@@ -50,7 +50,7 @@ static int run_on(struct tool_run *run, const int *fds, struct error *error)
                     run->words.items[0]);
     PUSH(run->words, "-o");
     PUSH(run->words, made);
-    PUSH(run->words, keep("/proc/%d/fd/%d", getpid(), fds[SOURCE]));
+    PUSH(run->words, intern("/proc/%d/fd/%d", getpid(), fds[SOURCE]));
     PUSH(run->words, NULL);
     char *output = allocate(SAID_LIMIT, 1);
     int status = program_run(run->words.items, output, SAID_LIMIT, error);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
-#include "host-vmm/sites/rig.h"
+#include "host-vmm/sites/testbed.h"
 #include "tests/support/levels.h"
 
 /* Not libc's ioctl(): its RET mispredicts after an exit, which would raise the floor. */
@@ -27,35 +27,35 @@ static double bare_block(int vcpu)
 
 static int compare(struct error *error)
 {
-    static struct setting setting;
-    static struct rig rig;
+    static struct environment env;
+    static struct testbed testbed;
     const struct action none = {.code = sequence_find("none")->code};
     const bool yes = true, no = false;
     struct ledger *ledger = pair_ledger(2048);
-    TRY(host_read(&setting.host, -1, error));
-    TRY(image_open(&setting.image, NULL, error));
-    setting.site = site_find("vmm");
-    rig = (struct rig){.setting = &setting,
-                       .cells = &none,
-                       .in_play = &yes,
-                       .own_guest = &no,
-                       .cell_count = 1,
-                       .cpu = setting.host.number};
-    struct exit_types exits = exit_types_list(&setting.image);
-    TRY(exit_find(&exits, "outl", &rig.exit, error));
-    TRY(rig_open(&rig, error));
+    TRY(host_read(&env.host, -1, error));
+    TRY(image_open(&env.image, NULL, error));
+    env.site = site_find("vmm");
+    testbed = (struct testbed){.env = &env,
+                               .treatments = &none,
+                               .in_play = &yes,
+                               .own_guest = &no,
+                               .treatment_count = 1,
+                               .cpu = env.host.number};
+    struct exit_types exits = exit_types_list(&env.image);
+    TRY(exit_find(&exits, "outl", &testbed.exit, error));
+    TRY(testbed_open(&testbed, error));
 
     for (int round = 0; round < 2000; round++) {
         struct stamp stamps[BLOCK_EXITS];
-        double bare = bare_block(rig.loop.block.vcpu);
+        double bare = bare_block(testbed.loop.block.vcpu);
         struct counts counts;
-        TRY(rig_block(&rig, (struct turn){0}, stamps, &counts, error));
+        TRY(testbed_block(&testbed, (struct block_plan){0}, stamps, &counts, error));
         /* A mean, as the bare loop's is. */
         uint32_t span = stamps[BLOCK_EXITS - 1].at - stamps[BLOCK_WARM_UP - 1].at;
         add_round(ledger, bare, (double)span / (BLOCK_EXITS - BLOCK_WARM_UP), STATE_ALL);
     }
     print_control_and_change(ledger);
-    return rig_close(&rig, error);
+    return testbed_close(&testbed, error);
 }
 
 int main(void)

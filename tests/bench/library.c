@@ -67,7 +67,7 @@ int main(int argc, char **argv)
     struct error error;
     return child_run(
                &(struct child){
-                   .what = "QEMU", .job = compare, .argument = argv[argc - 1], .patience = 10},
+                   .what = "QEMU", .job = compare, .argument = argv[argc - 1], .timeout = 10},
                &error) &&
            fprintf(stderr, "%s\n", error.text);
 }

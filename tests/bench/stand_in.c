@@ -38,8 +38,8 @@ static sequence_fn flood_predictor(void)
 static void check(enum probe probe, sequence_fn barrier)
 {
     uint64_t runs = 0;
-    struct effect effect =
-        effect_measure(probe, (struct arm){barrier, NULL}, (struct arm){nothing, NULL}, &runs);
+    struct effect effect = effect_measure(probe, (struct callable){barrier, NULL},
+                                          (struct callable){nothing, NULL}, &runs);
     puts(effect_name(effect_judge(&effect)));
 }
 

@@ -53,7 +53,7 @@ static struct results read_copies(const void *data, size_t size, size_t copies)
             results_free(&results);
     }
     EACH(result, results) {
-        result->run_id = keep("%zu", result_at);
+        result->run_id = intern("%zu", result_at);
         result->file = "f";
         summarise_loaded(result);
     }
@@ -121,5 +121,5 @@ void exercise_results(const void *data, size_t size)
     else if (results.count)
         price(&results);
     results_free(&results);
-    forget_kept_texts();
+    forget_interned_texts();
 }

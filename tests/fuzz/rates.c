@@ -20,6 +20,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     results_free(&records);
     free(rates.items);
     free(text.data);
-    forget_kept_texts();
+    forget_interned_texts();
     return 0;
 }

@@ -23,6 +23,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     decide_conditionals(&file, text, has_directives(text) ? '%' : '.', &words, &error);
     free(words.items);
     free(bytes.data);
-    forget_kept_texts();
+    forget_interned_texts();
     return 0;
 }

@@ -50,8 +50,8 @@ static bool at_measured_port(int vcpu)
     return found;
 }
 
-uint32_t __real_hot_loop_run(struct hot_loop *, struct arm, bool, struct stamp *);
-uint32_t __wrap_hot_loop_run(struct hot_loop *, struct arm, bool, struct stamp *);
+uint32_t __real_hot_loop_run(struct hot_loop *, struct callable, bool, struct stamp *);
+uint32_t __wrap_hot_loop_run(struct hot_loop *, struct callable, bool, struct stamp *);
 
 static void ignore(int number)
 {
@@ -59,7 +59,7 @@ static void ignore(int number)
 }
 
 /* The hot loop makes its own system calls, so its faults come in from here. */
-uint32_t __wrap_hot_loop_run(struct hot_loop *loop, struct arm arm, bool direct,
+uint32_t __wrap_hot_loop_run(struct hot_loop *loop, struct callable callable, bool direct,
                              struct stamp *stamps)
 {
     const uint32_t inl = KVM_EXIT_IO_IN | 4 << 8 | ABI_USER_PORT << 16;
@@ -75,7 +75,7 @@ uint32_t __wrap_hot_loop_run(struct hot_loop *loop, struct arm arm, bool direct,
         sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore}, NULL);
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     }
-    return __real_hot_loop_run(loop, arm, direct, stamps);
+    return __real_hot_loop_run(loop, callable, direct, stamps);
 }
 
 int __wrap_ioctl(int fd, unsigned long request, void *argument)

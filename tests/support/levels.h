@@ -7,7 +7,7 @@
 #include "guest/shared/ledger.h"
 #include "host-vmm/base/error.h"
 
-/* The ledger and its room, in one allocation. Cell 0 is the control of cell 1. */
+/* The ledger and its room, in one allocation. Treatment 0 is the control of treatment 1. */
 static inline struct ledger *pair_ledger(uint32_t capacity)
 {
     struct ledger_shape shape = {2, CHANNEL_DIRECT + 1, capacity};
@@ -16,10 +16,11 @@ static inline struct ledger *pair_ledger(uint32_t capacity)
     return ledger;
 }
 
-static inline struct block made_up_block(uint32_t cell, double level, enum core_state state)
+static inline struct block made_up_block(uint32_t treatment, double level, enum core_state state)
 {
-    struct block block = {
-        .turn = {.cell = cell, .last = cell == 1}, .state = state, .samples = BLOCK_EXITS};
+    struct block block = {.block_plan = {.treatment = treatment, .last = treatment == 1},
+                          .state = state,
+                          .samples = BLOCK_EXITS};
     block_set(&block, CHANNEL_TRIP, llround(level * HUNDREDTHS));
     return block;
 }

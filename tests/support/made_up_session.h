@@ -12,12 +12,12 @@ static inline struct session *made_up_session(const struct request *request)
 {
     struct session *session = allocate(1, sizeof(*session));
     session->request = request;
-    session->setting.site = site_find("vmm");
-    session->setting.host.tsc_step = 1;
-    CPU_SET(0, &session->setting.host.peers);
+    session->env.site = site_find("vmm");
+    session->env.host.tsc_step = 1;
+    CPU_SET(0, &session->env.host.peers);
     session->result = result_new("measure");
     session->plan.count = 2;
-    session->plan.cell_count = 2;
+    session->plan.treatment_count = 2;
     for (uint32_t i = 0; i < 2; i++) {
         struct plan_entry *entry = &session->plan.entries[i];
         entry->mitigation.name = i ? "own" : "none";

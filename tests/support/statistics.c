@@ -19,7 +19,7 @@ static int replay_launch(struct source *source, struct launch *launch, struct er
 {
     (void)error;
     FOR_EACH(round, json_array_get(source->self, launch->number)) {
-        add_round(&source->subjects.items[0]->sheet->ledger,
+        add_round(&source->subjects.items[0]->launch_data->ledger,
                   json_number_value(json_array_get(round, 0)),
                   json_number_value(json_array_get(round, 1)),
                   (enum core_state)json_number_value(json_array_get(round, 2)));

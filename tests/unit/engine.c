@@ -12,7 +12,7 @@
 static int scripted_launch(struct source *source, struct launch *launch, struct error *error)
 {
     const char **script = source->self;
-    struct ledger *ledger = &source->subjects.items[0]->sheet->ledger;
+    struct ledger *ledger = &source->subjects.items[0]->launch_data->ledger;
     char step = **script;
     *script += step != '\0';
     add_round(ledger, 1000, step == 'f' ? 9000 : 1020 + (double)(launch->number % 2), STATE_ALL);
@@ -86,17 +86,17 @@ static void write_events(struct preload_thread *thread, const bool *in_play, uin
     uint64_t now = 0;
     schedule_open(&schedule, in_play, 2, 0, 1);
     for (uint32_t block = 0; block < blocks; block++) {
-        struct turn turn = schedule_next(&schedule);
+        struct block_plan block_plan = schedule_next(&schedule);
         for (uint32_t position = 0; position < BLOCK_EXITS; position++) {
             bool rare = position == 9;
             thread->events[thread->head++] =
                 (struct preload_event){.returned = now,
-                                       .cell = (uint8_t)turn.cell,
+                                       .treatment = (uint8_t)block_plan.treatment,
                                        .reason = rare ? KVM_EXIT_MMIO : KVM_EXIT_IO,
                                        .position = (uint8_t)position,
-                                       .marks = turn.last ? MARK_LAST : 0};
-            now += (rare ? 5000 : 1000) + 30 * turn.cell;
-            now += rare && turn.cell && turn.round % 8 == 0 ? 500000 : 0;
+                                       .marks = block_plan.last ? MARK_LAST : 0};
+            now += (rare ? 5000 : 1000) + 30 * block_plan.treatment;
+            now += rare && block_plan.treatment && block_plan.round % 8 == 0 ? 500000 : 0;
         }
     }
 }
@@ -121,10 +121,10 @@ TEST(a_rare_reason_gathers_enough_samples_for_a_trimmed_level)
     struct subject_spec spec = {.exit = "x", .channels = 1};
     struct subject *subjects[] = {subject_open(session, spec), subject_open(session, spec)};
     collect((bool[]){true, true}, subjects);
-    assert_int_equal(ledger_rounds(&subjects[0]->sheet->ledger, 1, STATE_ALL), 64);
-    assert_int_equal(ledger_rounds(&subjects[1]->sheet->ledger, 1, STATE_ALL), 4);
-    assert_near(trip_figure(&subjects[1]->sheet->ledger, 1, FORM_CHANGE, STATE_ALL), 30);
-    assert_int_equal(subjects[1]->sheet->ledger.counts[1].iterations, 65);
+    assert_int_equal(ledger_rounds(&subjects[0]->launch_data->ledger, 1, STATE_ALL), 64);
+    assert_int_equal(ledger_rounds(&subjects[1]->launch_data->ledger, 1, STATE_ALL), 4);
+    assert_near(trip_figure(&subjects[1]->launch_data->ledger, 1, FORM_CHANGE, STATE_ALL), 30);
+    assert_int_equal(subjects[1]->launch_data->ledger.counts[1].iterations, 65);
     end_session(session);
 }
 
@@ -132,11 +132,11 @@ TEST(every_block_of_a_held_mitigation_counts)
 {
     struct session *session = made_up_session(&(struct request){0});
     struct subject_spec spec = {
-        .exit = "x", .channels = 1, .held = &session->plan.entries[1], .held_cell = 1};
+        .exit = "x", .channels = 1, .held = &session->plan.entries[1], .held_treatment = 1};
     struct subject *subjects[] = {subject_open(session, spec), subject_open(session, spec)};
     collect((bool[]){false, true}, subjects);
-    assert_int_equal(ledger_rounds(&subjects[0]->sheet->ledger, 1, STATE_ALL), 129);
-    assert_near(trip_figure(&subjects[0]->sheet->ledger, 1, FORM_LEVEL, STATE_ALL), 1030);
+    assert_int_equal(ledger_rounds(&subjects[0]->launch_data->ledger, 1, STATE_ALL), 129);
+    assert_near(trip_figure(&subjects[0]->launch_data->ledger, 1, FORM_LEVEL, STATE_ALL), 1030);
     end_session(session);
 }
 

@@ -10,7 +10,7 @@ TEST(a_wrong_byte_on_disk_is_found)
 {
     struct io_case what = {.workload = &(struct workload){"disk-read", "", DEVICE_DISK},
                            .vcpus = 1};
-    struct backends backends = {0};
+    struct devices backends = {0};
     struct error error;
     assert_int_equal(disks_open(&backends, &what, &error), STATUS_OK);
     assert_int_equal(disks_check(&backends, &what, &error), STATUS_OK);
@@ -28,7 +28,7 @@ TEST(a_wrong_byte_on_disk_is_found)
 TEST(a_wrong_byte_in_a_packet_is_found)
 {
     uint64_t words[IO_PAYLOAD_SIZE / 8];
-    struct backends backends = {0};
+    struct devices backends = {0};
     struct error error;
     int pair[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_DGRAM, 0, pair), 0);

@@ -36,10 +36,10 @@ TEST(hardware_gets_a_figure_unless_the_effect_is_absent)
     assert_int_equal(effect_gate(&(struct effect){240, 240, 760, 0}, silicon, &verdict), GATE_SHUT);
 }
 
-static int resolve_needing_rtm(struct mitigation *mitigation, const struct setting *setting,
+static int resolve_needing_rtm(struct mitigation *mitigation, const struct environment *env,
                                struct error *error)
 {
-    (void)setting, (void)error;
+    (void)env, (void)error;
     mitigation->needs = FEATURE_RTM;
     return STATUS_OK;
 }
@@ -48,32 +48,31 @@ MITIGATION_TYPE(.name = "needs-rtm", .summary = "runs anywhere", .resolve = reso
 
 TEST(on_intel_the_trial_decides_about_hidden_rtm)
 {
-    static struct setting setting;
+    static struct environment env;
     struct mitigation mitigation;
     struct error error;
 
-    assert_int_equal(host_read(&setting.host, -1, &error), STATUS_OK);
-    setting.site = site_find("vmm");
-    setting.host.cpu.features = FEATURE_INTEL;
-    assert_int_equal(mitigation_prepare(&mitigation, "needs-rtm", &setting, &error), STATUS_OK);
+    assert_int_equal(host_read(&env.host, -1, &error), STATUS_OK);
+    env.site = site_find("vmm");
+    env.host.cpu.features = FEATURE_INTEL;
+    assert_int_equal(mitigation_prepare(&mitigation, "needs-rtm", &env, &error), STATUS_OK);
     assert_null(mitigation.reason);
-    setting.host.cpu.features = FEATURE_AMD;
-    assert_int_equal(mitigation_prepare(&mitigation, "needs-rtm", &setting, &error), STATUS_OK);
+    env.host.cpu.features = FEATURE_AMD;
+    assert_int_equal(mitigation_prepare(&mitigation, "needs-rtm", &env, &error), STATUS_OK);
     assert_string_equal(mitigation.reason, "the CPU has no RTM");
 }
 
 TEST(a_switch_in_hardware_is_noted)
 {
-    static struct setting setting = {.guest.spec_ctrl_bits = SPEC_CTRL_STIBP};
+    static struct environment env = {.guest.spec_ctrl_bits = SPEC_CTRL_STIBP};
     struct mitigation mitigation;
     struct error error;
 
-    assert_int_equal(host_read(&setting.host, -1, &error), STATUS_OK);
-    setting.host.root = "/nonexistent";
-    setting.host.vulnerabilities.count = 0;
-    setting.host.cpu.features = FEATURE_AMD | FEATURE_V_SPEC_CTRL;
-    assert_int_equal(mitigation_resolve(&mitigation, "spec-ctrl-switch", &setting, &error),
-                     STATUS_OK);
+    assert_int_equal(host_read(&env.host, -1, &error), STATUS_OK);
+    env.host.root = "/nonexistent";
+    env.host.vulnerabilities.count = 0;
+    env.host.cpu.features = FEATURE_AMD | FEATURE_V_SPEC_CTRL;
+    assert_int_equal(mitigation_resolve(&mitigation, "spec-ctrl-switch", &env, &error), STATUS_OK);
     assert_true(ends_with(mitigation.note, "KVM writes no MSR here"));
 }
 
@@ -187,12 +186,12 @@ TEST(the_toggle_needs_a_cheaper_verw)
 
 TEST(the_toggle_needs_fb_clear_to_hide)
 {
-    static struct setting setting = {
+    static struct environment env = {
         .host = {.root = "/nonexistent",
                  .cpu.features = FEATURE_INTEL | FEATURE_ARCH_CAPABILITIES}};
-    assert_non_null(strstr(fb_clear_obstacle(&setting), "no FB_CLEAR"));
-    setting.guest_capabilities = CAPABILITY_FB_CLEAR;
-    assert_null(fb_clear_obstacle(&setting));
+    assert_non_null(strstr(fb_clear_obstacle(&env), "no FB_CLEAR"));
+    env.guest_capabilities = CAPABILITY_FB_CLEAR;
+    assert_null(fb_clear_obstacle(&env));
 }
 
 TEST(names_are_unique)

@@ -5,14 +5,14 @@
 
 #include "tests/support/levels.h"
 
-TEST(each_round_has_each_cell_once_in_any_order)
+TEST(each_round_has_each_treatment_once_in_any_order)
 {
     const bool in_play[] = {true, false, true, true};
     uint32_t seen[4][4] = {0};
     struct schedule schedule;
     schedule_open(&schedule, in_play, COUNT(in_play), SCHEDULE_DIRECT, 1);
     for (uint32_t round = 0; round < 60000; round++) {
-        struct turn turns[3];
+        struct block_plan turns[3];
         for (size_t i = 0; i < COUNT(turns); i++) {
             turns[i] = schedule_next(&schedule);
             assert_int_equal(turns[i].warm_up, round == 0);
@@ -20,8 +20,9 @@ TEST(each_round_has_each_cell_once_in_any_order)
             assert_int_equal(turns[i].last, i == 2);
             assert_int_equal(turns[i].may_stop, i == 2 && round >= 3);
         }
-        assert_int_equal(BIT(turns[0].cell) | BIT(turns[1].cell) | BIT(turns[2].cell), 0xd);
-        seen[turns[0].cell][turns[1].cell]++;
+        assert_int_equal(
+            BIT(turns[0].treatment) | BIT(turns[1].treatment) | BIT(turns[2].treatment), 0xd);
+        seen[turns[0].treatment][turns[1].treatment]++;
     }
     for (size_t a = 0; a < 4; a++)
         for (size_t b = 0; b < 4; b++)
@@ -46,10 +47,10 @@ TEST(warm_up_thin_and_unpaired_blocks_do_not_count)
 {
     struct ledger *ledger = pair_ledger(16);
     struct block control = made_up_block(0, 100, STATE_ALL), own = made_up_block(1, 999, STATE_ALL);
-    own.turn.warm_up = true;
+    own.block_plan.warm_up = true;
     ledger_add(ledger, &control);
     ledger_add(ledger, &own);
-    own.turn.warm_up = false;
+    own.block_plan.warm_up = false;
     own.samples = LEAST_SAMPLES - 1;
     ledger_add(ledger, &control);
     ledger_add(ledger, &own);
@@ -114,7 +115,7 @@ TEST(any_count_that_strays_from_the_plan_is_seen)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_round_has_each_cell_once_in_any_order),
+        cmocka_unit_test(each_round_has_each_treatment_once_in_any_order),
         cmocka_unit_test(a_figure_is_the_interquartile_mean_of_differences_within_rounds),
         cmocka_unit_test(warm_up_thin_and_unpaired_blocks_do_not_count),
         cmocka_unit_test(a_long_launch_stays_bounded_and_loses_no_round),

@@ -59,12 +59,12 @@ static int simulated_launch(struct source *source, struct launch *launch, struct
     core->wander = 0.8 * core->wander + 0.6 * core->wander_size * normal(core);
     schedule_open(&schedule, launch->in_play, 2, 0, launch->seed);
     while (schedule.round < ROUNDS) {
-        struct turn turn = schedule_next(&schedule);
-        struct block block =
-            made_up_block(turn.cell, block_time(core, placement, turn.cell), state);
+        struct block_plan block_plan = schedule_next(&schedule);
+        struct block block = made_up_block(
+            block_plan.treatment, block_time(core, placement, block_plan.treatment), state);
         enum core_state before = state;
-        state = reading(core, turn.cell);
-        block.turn = turn;
+        state = reading(core, block_plan.treatment);
+        block.block_plan = block_plan;
         block.state = core_state_between(before, state);
         subject_add(source->subjects.items[0], &block, NULL);
     }

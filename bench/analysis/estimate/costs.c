@@ -14,7 +14,7 @@ static void disqualify(struct cost *cost, const char *reason)
 {
     cost->status = ROW_NOT_APPLICABLE;
     cost->reason = reason;
-    cost->fit = FIT_NONE;
+    cost->source = SOURCE_NONE;
 }
 
 static void add_row(struct costs *costs, struct cost_origin origin, const struct row *row)
@@ -29,7 +29,7 @@ static void add_row(struct costs *costs, struct cost_origin origin, const struct
                         row->reason,
                         row->note,
                         row->test.verdict,
-                        same_text(origin.kind, "wrap") ? FIT_REAL_VMM : FIT_OWN_VMM,
+                        same_text(origin.kind, "wrap") ? SOURCE_REAL_VMM : SOURCE_OWN_VMM,
                         row->counts.user_exits,
                         row->figures[COST],
                         row->states[STATE_SHARED].cost,
@@ -38,21 +38,22 @@ static void add_row(struct costs *costs, struct cost_origin origin, const struct
     if (row_is_baseline(row) || !row->key.mitigation)
         return;
     if (row->key.reach == REACH_KVM_RUN)
-        cost.fit = FIT_LOWER_BOUND;
+        cost.source = SOURCE_LOWER_BOUND;
     if (key_is_without_vm(&row->key))
-        cost.fit = row->key.reach == REACH_SYSCALL ? FIT_SYSCALL : FIT_BACK_TO_BACK;
+        cost.source = row->key.reach == REACH_SYSCALL ? SOURCE_SYSCALL : SOURCE_BACK_TO_BACK;
     if (row->on_top_of) {
-        cost.fit = row_has(row, CLEAN_ESTIMATE) ? FIT_ESTIMATE : FIT_LOWER_BOUND;
-        cost.cycles = row->figures[cost.fit == FIT_ESTIMATE ? CLEAN_ESTIMATE : CLEAN_AT_LEAST];
+        cost.source = row_has(row, NO_BARRIER_ESTIMATE) ? SOURCE_ESTIMATE : SOURCE_LOWER_BOUND;
+        cost.cycles = row->figures[cost.source == SOURCE_ESTIMATE ? NO_BARRIER_ESTIMATE
+                                                                  : NO_BARRIER_AT_LEAST];
         cost.cycles_if_shared = NO_FIGURE;
         cost.verdict = VERDICT_NONE;
-        cost.is_on_top = isnan(cost.cycles.value);
+        cost.with_kernel_barrier = isnan(cost.cycles.value);
     }
     if (row->status != ROW_OK)
-        cost.fit = FIT_NONE;
+        cost.source = SOURCE_NONE;
     else if (!row_has(row, COST) || !row_runs_in_vmm(row) || is_config || row->key.workload)
         disqualify(&cost, "it is not a cost per userspace exit");
-    else if (cost.is_on_top)
+    else if (cost.with_kernel_barrier)
         disqualify(&cost, "it was measured on top of the kernel's barrier, which hides much of its "
                           "cost; a run of measure there adds a clean figure");
     PUSH(*costs, cost);
@@ -72,7 +73,7 @@ static void add_fleet(struct costs *costs, struct result *result)
         const struct host_key *key = &group->key;
         const char *name = group->results == 1 && group->file
                                ? group->file
-                               : keep("%.0f results (group %zu)", group->results, number);
+                               : intern("%.0f results (group %zu)", group->results, number);
         add_row(costs,
                 (struct cost_origin){name, key->kind, key->cpu, key->core_type, key->microcode,
                                      key->kernel, key->family, key->model, group->tsc_hz,
@@ -106,7 +107,7 @@ static void add_comparison(struct costs *costs, struct result *result)
                             NULL,
                             NULL,
                             change->test.verdict,
-                            FIT_BOOTS,
+                            SOURCE_BOOTS,
                             0,
                             change->shift,
                             NO_FIGURE,
@@ -114,7 +115,7 @@ static void add_comparison(struct costs *costs, struct result *result)
         const char *label = or_else(row->column, "new");
         cost.origin.tsc_hz = same_text(row->metric, "cycles_ns") ? 1e9 : row->tsc_hz;
         cost.key.mitigation =
-            is_whole ? label : keep("%s (%s minus old)", row->key.mitigation, label);
+            is_whole ? label : intern("%s (%s minus old)", row->key.mitigation, label);
         if (row->per_user_exit == FLAG_YES && cost.origin.tsc_hz > 0 &&
             isfinite(cost.cycles.value) && row->key.reach != REACH_KVM_RUN)
             PUSH(*costs, cost);
@@ -154,8 +155,8 @@ int costs_add(struct costs *costs, struct result *result, struct error *error)
 const char *cpu_words(const char *name, double family, double model)
 {
     if (isnan(family))
-        return keep("%s", or_else(name, "an unknown CPU"));
-    return keep("%s (family %.0f, model %.0f)", or_else(name, "a CPU"), family, model);
+        return intern("%s", or_else(name, "an unknown CPU"));
+    return intern("%s (family %.0f, model %.0f)", or_else(name, "a CPU"), family, model);
 }
 
 static bool is_same_cpu(const struct cost_origin *origin, const struct host_record *host)
@@ -176,10 +177,10 @@ static double merit(const struct cost *cost, const struct exit_rate *rate)
         !cost->variant.unverified,
         cost->key.reach != REACH_KVM_RUN,
         rate->reason && key_stands_for(&cost->key, rate->reason),
-        key_stands_for(&cost->key, COMMONEST_REASON) && cost->fit != FIT_REAL_VMM,
+        key_stands_for(&cost->key, COMMONEST_REASON) && cost->source != SOURCE_REAL_VMM,
     };
-    double score = (double)(cost->fit != FIT_NONE) * 16 +
-                   (double)(host && is_same_cpu(&cost->origin, host)) * 8 + cost->fit;
+    double score = (double)(cost->source != SOURCE_NONE) * 16 +
+                   (double)(host && is_same_cpu(&cost->origin, host)) * 8 + cost->source;
 
     for (size_t i = 0; i < COUNT(tests); i++)
         score = 2 * score + tests[i];
@@ -225,19 +226,19 @@ struct costs costs_choose(const struct costs *costs, const struct exit_rate *rat
 
 const char *cost_in_words(const struct cost *cost)
 {
-    static const char *const fits[] = {
-        [FIT_NONE] = "no figure",
-        [FIT_BACK_TO_BACK] = "rough: the cost in a tight loop, with no VM",
-        [FIT_SYSCALL] = "rough: the cost on a system call, with no VM",
-        [FIT_LOWER_BOUND] = "a lower bound from the cancelled exit",
-        [FIT_ESTIMATE] = "the estimate without the kernel's barrier",
-        [FIT_OWN_VMM] = "the cost in exitbench's own VMM",
-        [FIT_REAL_VMM] = "the cost in a real VMM",
-        [FIT_BOOTS] = "the difference between two sides",
+    static const char *const sources[] = {
+        [SOURCE_NONE] = "no figure",
+        [SOURCE_BACK_TO_BACK] = "rough: the cost in a tight loop, with no VM",
+        [SOURCE_SYSCALL] = "rough: the cost on a system call, with no VM",
+        [SOURCE_LOWER_BOUND] = "a lower bound from the cancelled exit",
+        [SOURCE_ESTIMATE] = "the estimate without the kernel's barrier",
+        [SOURCE_OWN_VMM] = "the cost in exitbench's own VMM",
+        [SOURCE_REAL_VMM] = "the cost in a real VMM",
+        [SOURCE_BOOTS] = "the difference between two sides",
     };
     const char *name = or_else(cost->origin.name, "the result"), *slash = strrchr(name, '/');
 
-    return keep("%s, from %s", fits[cost->fit], slash ? slash + 1 : name);
+    return intern("%s, from %s", sources[cost->source], slash ? slash + 1 : name);
 }
 
 struct interval cores_of(struct interval cycles, double tsc_hz, struct interval rate)

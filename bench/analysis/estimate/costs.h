@@ -4,15 +4,15 @@
 #include "bench/result/rates.h"
 
 /* How well a figure answers what a real VM pays with no other barrier beneath; the best is last. */
-enum fit {
-    FIT_NONE,
-    FIT_BACK_TO_BACK,
-    FIT_SYSCALL,
-    FIT_LOWER_BOUND,
-    FIT_ESTIMATE,
-    FIT_OWN_VMM,
-    FIT_REAL_VMM,
-    FIT_BOOTS
+enum cost_source {
+    SOURCE_NONE,
+    SOURCE_BACK_TO_BACK,
+    SOURCE_SYSCALL,
+    SOURCE_LOWER_BOUND,
+    SOURCE_ESTIMATE,
+    SOURCE_OWN_VMM,
+    SOURCE_REAL_VMM,
+    SOURCE_BOOTS
 };
 
 #define ROUGH_WARNING                                                                              \
@@ -33,10 +33,10 @@ struct cost {
     enum row_status status;
     const char *reason, *note;
     enum verdict verdict;
-    enum fit fit;
+    enum cost_source source;
     double exits; /* that it rests on */
     struct interval cycles, cycles_if_shared;
-    bool is_on_top; /* of the kernel's barrier, with no clean figure to use instead */
+    bool with_kernel_barrier; /* of the kernel's barrier, with no clean figure to use instead */
 };
 
 struct costs {

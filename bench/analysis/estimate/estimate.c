@@ -8,7 +8,7 @@
 
 enum { MOST_HOSTS_NAMED = 20 };
 
-struct job {
+struct estimator {
     const struct estimate_request *request;
     struct result *result;
     struct estimate_body *body;
@@ -16,24 +16,25 @@ struct job {
     bool has_figure, has_baseline, has_own_vmm;
 };
 
-static const struct cost *baseline_for(const struct job *job, const struct costs *chosen,
-                                       const struct cost *cost)
+static const struct cost *baseline_for(const struct estimator *estimator,
+                                       const struct costs *chosen, const struct cost *cost)
 {
     const struct cost *found = NULL;
 
     EACH(other, *chosen) {
-        if (other.status == ROW_OK && same_text(other.key.mitigation, job->request->baseline) &&
+        if (other.status == ROW_OK &&
+            same_text(other.key.mitigation, estimator->request->baseline) &&
             (!found || same_text(other.key.exit, cost->key.exit)))
             found = &chosen->items[other_at];
     }
     return found;
 }
 
-static struct estimate_row *price(struct job *job, const struct costs *chosen,
+static struct estimate_row *price(struct estimator *estimator, const struct costs *chosen,
                                   const struct cost *cost, const struct exit_rate *rate)
 {
     struct estimate_row *line = schema_new(&estimate_row_schema);
-    const struct cost *baseline = baseline_for(job, chosen, cost);
+    const struct cost *baseline = baseline_for(estimator, chosen, cost);
     struct row *row = &line->row;
     double tsc_hz = cost->origin.tsc_hz;
 
@@ -49,7 +50,7 @@ static struct estimate_row *price(struct job *job, const struct costs *chosen,
     row->test.verdict = cost->verdict;
     row->upper_bound = flag_of(rate->is_total);
     line->cost_from = cost_in_words(cost);
-    line->lower_bound = cost->fit == FIT_LOWER_BOUND;
+    line->lower_bound = cost->source == SOURCE_LOWER_BOUND;
     line->rough = key_is_without_vm(&cost->key);
     line->user_exits_per_second = rate->mean;
     line->cores = cores_of(cost->cycles, tsc_hz, rate->mean);
@@ -59,33 +60,35 @@ static struct estimate_row *price(struct job *job, const struct costs *chosen,
     row->figures[SHARE] = interval_scaled(line->cores, 100);
     if (rate->peak > rate->mean.value)
         row->figures[PEAK_SHARE] = interval_scaled(cost->cycles, 100 * rate->peak / tsc_hz);
-    if (baseline && !same_text(cost->key.mitigation, job->request->baseline)) {
+    if (baseline && !same_text(cost->key.mitigation, estimator->request->baseline)) {
         line->saving = saving_of(baseline, cost, rate->mean);
         line->rough |= key_is_without_vm(&baseline->key);
     }
-    job->has_figure = true;
-    job->has_baseline |= baseline != NULL;
-    job->has_own_vmm |= cost->fit < FIT_REAL_VMM && !key_is_without_vm(&cost->key);
+    estimator->has_figure = true;
+    estimator->has_baseline |= baseline != NULL;
+    estimator->has_own_vmm |= cost->source < SOURCE_REAL_VMM && !key_is_without_vm(&cost->key);
     return line;
 }
 
-static void warn_of(struct job *job, const struct estimate_row *line, const struct exit_rate *rate)
+static void warn_of(struct estimator *estimator, const struct estimate_row *line,
+                    const struct exit_rate *rate)
 {
     if (line->exceeds_vcpus)
-        result_warn(job->result,
+        result_warn(estimator->result,
                     "A share is more than %s could spend. A VM cannot keep that rate with the "
                     "mitigation on, so it would slow down instead.",
                     rate->vcpus > 0 ? "its VM's vCPUs" : "one vCPU");
     if (line->lower_bound)
-        result_warn(job->result,
+        result_warn(estimator->result,
                     "LOWER BOUND: a cost is that on a cancelled exit, and the true one is higher.");
     if (line->rough)
-        result_warn(job->result, ROUGH_WARNING);
+        result_warn(estimator->result, ROUGH_WARNING);
     if (rate->caveat)
-        result_warn(job->result, "%s", rate->caveat);
+        result_warn(estimator->result, "%s", rate->caveat);
     if (rate->is_total)
-        result_warn(job->result, "UPPER BOUND: the rate counts all exits, and only those that "
-                                 "reach userspace pay. The true share can be many times smaller.");
+        result_warn(estimator->result,
+                    "UPPER BOUND: the rate counts all exits, and only those that "
+                    "reach userspace pay. The true share can be many times smaller.");
 }
 
 /* Hosts share their costs, and so their errors, which therefore add up in full. */
@@ -120,29 +123,31 @@ static void add_to_total(struct estimate_rows *total, const struct estimate_row 
     sum->rough = line->rough;
 }
 
-static void add_host(struct job *job, const struct exit_rate *sum)
+static void add_host(struct estimator *estimator, const struct exit_rate *sum)
 {
-    struct costs chosen = costs_choose(&job->costs, sum, false, job->request->any_cpu);
+    struct costs chosen = costs_choose(&estimator->costs, sum, false, estimator->request->any_cpu);
 
     EACH(cost, chosen) {
         if (cost.status != ROW_OK)
             continue;
-        PUSH(job->body->hosts, price(job, &chosen, &cost, sum));
-        add_to_total(&job->body->total, job->body->hosts.items[job->body->hosts.count - 1]);
+        PUSH(estimator->body->hosts, price(estimator, &chosen, &cost, sum));
+        add_to_total(&estimator->body->total,
+                     estimator->body->hosts.items[estimator->body->hosts.count - 1]);
     }
     free(chosen.items);
 }
 
 /* False if no cost is from its CPU. */
-static bool add_rate(struct job *job, const struct exit_rate *rate)
+static bool add_rate(struct estimator *estimator, const struct exit_rate *rate)
 {
-    bool every_exit = job->request->rates.count == 1 && !rate->vm && !rate->reason;
-    struct costs chosen = costs_choose(&job->costs, rate, every_exit, job->request->any_cpu);
+    bool every_exit = estimator->request->rates.count == 1 && !rate->vm && !rate->reason;
+    struct costs chosen =
+        costs_choose(&estimator->costs, rate, every_exit, estimator->request->any_cpu);
 
     EACH(cost, chosen) {
-        struct estimate_row *line = price(job, &chosen, &cost, rate);
-        PUSH(job->body->rows, line);
-        warn_of(job, line, rate);
+        struct estimate_row *line = price(estimator, &chosen, &cost, rate);
+        PUSH(estimator->body->rows, line);
+        warn_of(estimator, line, rate);
     }
     free(chosen.items);
     return chosen.count > 0;
@@ -161,26 +166,26 @@ static const char *cpus_of(const struct costs *costs, size_t *count)
     return words;
 }
 
-static int add_rates(struct job *job, struct error *error)
+static int add_rates(struct estimator *estimator, struct error *error)
 {
-    const struct exit_rates *rates = &job->request->rates;
+    const struct exit_rates *rates = &estimator->request->rates;
     size_t models, unpriced = 0;
-    const char *cpus = cpus_of(&job->costs, &models);
+    const char *cpus = cpus_of(&estimator->costs, &models);
     struct exit_rate sum;
 
     for (size_t first = 0, count; first < rates->count; first += count) {
         count = rates_of_host(rates, first, &sum);
-        if (!sum.origin && models > 1 && !job->request->any_cpu)
+        if (!sum.origin && models > 1 && !estimator->request->any_cpu)
             return FAIL(error, STATUS_USAGE,
                         "the costs are from %s, and the rate does not say which it is for; give "
                         "the results of one CPU model, or --any-cpu",
                         cpus);
         bool priced = false;
         for (size_t i = first; i < first + count; i++)
-            priced |= add_rate(job, &rates->items[i]);
+            priced |= add_rate(estimator, &rates->items[i]);
         if (priced && (rates->count > 1 || rates->items[0].vm))
-            add_host(job, &sum);
-        job->body->exit_rate += sum.mean.value;
+            add_host(estimator, &sum);
+        estimator->body->exit_rate += sum.mean.value;
         if (priced || !sum.origin || !models)
             continue;
         const struct host_record *host = &sum.origin->host;
@@ -189,14 +194,14 @@ static int add_rates(struct job *job, struct error *error)
             "%s is from %s, and the costs are from %s; measure on that model, or give --any-cpu",
             sum.origin->file, cpu_words(host->cpu, host->family, host->model), cpus);
         if (++unpriced <= MOST_HOSTS_NAMED)
-            result_warn(job->result, "Left out: %s.", error->text);
+            result_warn(estimator->result, "Left out: %s.", error->text);
     }
-    if (job->has_figure)
+    if (estimator->has_figure)
         return STATUS_OK;
     if (unpriced)
         return STATUS_USAGE;
-    EACH(cost, job->costs) {
-        if (cost.is_on_top)
+    EACH(cost, estimator->costs) {
+        if (cost.with_kernel_barrier)
             return FAIL(error, STATUS_USAGE, "%s has no cost that can be used: %s",
                         cost.key.mitigation, cost.reason);
     }
@@ -206,9 +211,9 @@ static int add_rates(struct job *job, struct error *error)
 }
 
 /* Several measurements are pooled as a fleet's are. */
-static int gather_costs(struct job *job, struct error *error)
+static int gather_costs(struct estimator *estimator, struct error *error)
 {
-    const struct results *sources = &job->request->sources;
+    const struct results *sources = &estimator->request->sources;
     struct fleet fleet;
     int status = STATUS_OK;
 
@@ -216,27 +221,27 @@ static int gather_costs(struct job *job, struct error *error)
     EACH(source, *sources) {
         struct costs unused = {0};
         bool is_pooled = sources->count > 1 && result_is_measured(source);
-        if (!status && costs_add(is_pooled ? &unused : &job->costs, source, error))
+        if (!status && costs_add(is_pooled ? &unused : &estimator->costs, source, error))
             status = FAIL(error, STATUS_USAGE, "%s: %s", source->file, error->text);
         if (is_pooled)
             fleet_add(&fleet, source);
         else
-            result_inherit(job->result, source);
+            result_inherit(estimator->result, source);
         free(unused.items);
     }
     struct result *pooled = fleet_finish(&fleet);
     if (!status)
-        status = costs_add(&job->costs, pooled, error);
-    result_inherit(job->result, pooled);
-    job->result->host.backend = pooled->host.backend;
+        status = costs_add(&estimator->costs, pooled, error);
+    result_inherit(estimator->result, pooled);
+    estimator->result->host.backend = pooled->host.backend;
     result_free(pooled);
     return status;
 }
 
-static void add_assumptions(const struct job *job)
+static void add_assumptions(const struct estimator *estimator)
 {
-    const struct exit_rate *rate = job->request->rates.items;
-    struct texts *assumptions = &job->body->assumptions;
+    const struct exit_rate *rate = estimator->request->rates.items;
+    struct texts *assumptions = &estimator->body->assumptions;
 
     PUSH(*assumptions, "The VM runs on a host like the measured one, and each userspace exit pays "
                        "the measured cost once.");
@@ -245,46 +250,47 @@ static void add_assumptions(const struct job *job)
                              "rate taken as unchanged by the mitigation."
                            : "The range is the cost's 95% interval, with the rate taken as exact "
                              "and as unchanged by the mitigation.");
-    if (job->has_own_vmm)
+    if (estimator->has_own_vmm)
         PUSH(*assumptions, "The cost is that in a tiny VMM. A real one has more branches to "
                            "relearn, so IBPB costs it more; the wrap command measures that.");
     if (rate->seconds > 0 && !rate->vm)
-        PUSH(*assumptions, keep("The rate is the log's mean over %.0f s, summed over the VMs that "
-                                "it covers; short gaps count as idle time.",
-                                rate->seconds));
-    if (job->request->any_cpu)
+        PUSH(*assumptions,
+             intern("The rate is the log's mean over %.0f s, summed over the VMs that "
+                    "it covers; short gaps count as idle time.",
+                    rate->seconds));
+    if (estimator->request->any_cpu)
         result_warn(
-            job->result,
+            estimator->result,
             "--any-cpu: a cost may be from another CPU model than its rate, and then says little.");
 }
 
 int estimate(const struct estimate_request *request, struct result **made, struct error *error)
 {
     const struct exit_rates *rates = &request->rates;
-    struct job job = {.request = request, .result = *made = result_new("estimate")};
+    struct estimator estimator = {.request = request, .result = *made = result_new("estimate")};
 
-    job.body = result_add_body(job.result, &estimate_schema);
-    job.body->exit_rate = 0;
-    job.body->upper_bound = FLAG_NO;
+    estimator.body = result_add_body(estimator.result, &estimate_schema);
+    estimator.body->exit_rate = 0;
+    estimator.body->upper_bound = FLAG_NO;
     EACH(rate, *rates) {
         if (rate.is_total)
-            job.body->upper_bound = FLAG_YES;
+            estimator.body->upper_bound = FLAG_YES;
         if (rates->count == 1 && rate.peak > rate.mean.value)
-            job.body->peak_exit_rate = rate.peak;
+            estimator.body->peak_exit_rate = rate.peak;
     }
-    int status = gather_costs(&job, error);
+    int status = gather_costs(&estimator, error);
     if (request->sources.count == 1)
-        result_copy_host(job.result, request->sources.items[0]);
+        result_copy_host(estimator.result, request->sources.items[0]);
     if (!status)
-        status = add_rates(&job, error);
-    free(job.costs.items);
+        status = add_rates(&estimator, error);
+    free(estimator.costs.items);
     TRY(status);
-    if (request->baseline && !job.has_baseline)
+    if (request->baseline && !estimator.has_baseline)
         return FAIL(error, STATUS_USAGE,
                     "no result has a usable cost of '%s' to take as --baseline; name one of the "
                     "rows that have",
                     request->baseline);
-    job.result->baseline = request->baseline;
-    add_assumptions(&job);
+    estimator.result->baseline = request->baseline;
+    add_assumptions(&estimator);
     return STATUS_OK;
 }

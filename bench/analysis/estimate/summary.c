@@ -9,7 +9,7 @@
 enum { DEAREST_VMS = 10 };
 
 /* What one host's kernel runs on each exit, and what it could run instead. */
-struct tariff {
+struct barrier_costs {
     struct kernel_barrier barrier;
     bool qualifies;
     const struct cost *paid, *clear;
@@ -24,42 +24,45 @@ static const struct cost *cost_named(const struct costs *chosen, const char *nam
     return NULL;
 }
 
-static struct tariff tariff_of(const struct host_record *host, const struct costs *chosen)
+static struct barrier_costs barrier_costs_of(const struct host_record *host,
+                                             const struct costs *chosen)
 {
-    struct tariff tariff = {kernel_barrier_of(&host->vulnerabilities),
-                            texts_have(&host->features, "BHI_CTRL"), cost_named(chosen, "ibpb"),
-                            cost_named(chosen, "bhb-long-nofence")};
+    struct barrier_costs barrier_costs = {
+        kernel_barrier_of(&host->vulnerabilities), texts_have(&host->features, "BHI_CTRL"),
+        cost_named(chosen, "ibpb"), cost_named(chosen, "bhb-long-nofence")};
 
-    if (!tariff.clear)
-        tariff.clear = cost_named(chosen, "bhb-long");
-    if (!tariff.barrier.is_ibpb)
-        tariff.paid = tariff.clear;
-    return tariff;
+    if (!barrier_costs.clear)
+        barrier_costs.clear = cost_named(chosen, "bhb-long");
+    if (!barrier_costs.barrier.is_ibpb)
+        barrier_costs.paid = barrier_costs.clear;
+    return barrier_costs;
 }
 
-static struct spending *spending_of(const struct tariff *tariff, const struct exit_rate *rate)
+static struct cores_used *cores_used_at(const struct barrier_costs *barrier_costs,
+                                        const struct exit_rate *rate)
 {
-    struct spending *spending = schema_new(&spending_schema);
+    struct cores_used *used = schema_new(&cores_used_schema);
 
-    spending->host = rate->origin->file;
-    spending->vm = rate->vm;
-    spending->user_exits_per_second = rate->mean;
-    spending->mitigated = tariff->barrier.words;
-    spending->qualifies = flag_of(tariff->qualifies);
-    if (!tariff->barrier.words)
-        return spending;
-    if (!tariff->paid) {
-        spending->reason = "no result from its CPU model has a clean cost of its barrier";
-        return spending;
+    used->host = rate->origin->file;
+    used->vm = rate->vm;
+    used->user_exits_per_second = rate->mean;
+    used->mitigated = barrier_costs->barrier.words;
+    used->qualifies = flag_of(barrier_costs->qualifies);
+    if (!barrier_costs->barrier.words)
+        return used;
+    if (!barrier_costs->paid) {
+        used->reason = "no result from its CPU model has a clean cost of its barrier";
+        return used;
     }
-    spending->cores = cores_of(tariff->paid->cycles, tariff->paid->origin.tsc_hz, rate->mean);
-    spending->rough = key_is_without_vm(&tariff->paid->key);
+    used->cores =
+        cores_of(barrier_costs->paid->cycles, barrier_costs->paid->origin.tsc_hz, rate->mean);
+    used->rough = key_is_without_vm(&barrier_costs->paid->key);
     /* A barrier on every VM exit is paid on those that stay in the kernel too. */
-    spending->lower_bound =
-        tariff->paid->fit == FIT_LOWER_BOUND || tariff->barrier.reach > BARRIER_TO_USERSPACE;
-    if (tariff->qualifies && tariff->barrier.is_ibpb && tariff->clear)
-        spending->saving = saving_of(tariff->paid, tariff->clear, rate->mean);
-    return spending;
+    used->lower_bound = barrier_costs->paid->source == SOURCE_LOWER_BOUND ||
+                        barrier_costs->barrier.reach > BARRIER_TO_USERSPACE;
+    if (barrier_costs->qualifies && barrier_costs->barrier.is_ibpb && barrier_costs->clear)
+        used->saving = saving_of(barrier_costs->paid, barrier_costs->clear, rate->mean);
+    return used;
 }
 
 /* Hosts share their costs, so their errors add up in full. */
@@ -79,13 +82,13 @@ static void add_host(struct fleet_summary *summary, const struct costs *costs, s
     if (rates.count)
         rates_of_host(&rates, 0, &sum);
     struct costs chosen = costs_choose(costs, &sum, false, false);
-    struct tariff tariff = tariff_of(&watch->host, &chosen);
-    struct spending *host = spending_of(&tariff, &sum);
+    struct barrier_costs barrier_costs = barrier_costs_of(&watch->host, &chosen);
+    struct cores_used *host = cores_used_at(&barrier_costs, &sum);
     PUSH(summary->hosts, host);
     host->vms = (double)rates.count;
     summary->host_count++;
     summary->mitigated += host->mitigated != NULL;
-    summary->qualifying += tariff.qualifies;
+    summary->qualifying += barrier_costs.qualifies;
     summary->unpriced += host->reason != NULL;
     summary->lower_bound |= host->lower_bound || host->reason;
     summary->rough |= host->rough;
@@ -93,7 +96,7 @@ static void add_host(struct fleet_summary *summary, const struct costs *costs, s
     add_figure(&summary->saving, host->saving);
     EACH(rate, rates) {
         if (isfinite(host->cores.value))
-            PUSH(summary->dearest_vms, spending_of(&tariff, &rate));
+            PUSH(summary->dearest_vms, cores_used_at(&barrier_costs, &rate));
     }
     free(chosen.items);
     free(rates.items);
@@ -101,18 +104,18 @@ static void add_host(struct fleet_summary *summary, const struct costs *costs, s
 
 static int dearest_first(const void *a, const void *b)
 {
-    double x = fmax((*(struct spending *const *)a)->cores.value, -1),
-           y = fmax((*(struct spending *const *)b)->cores.value, -1);
+    double x = fmax((*(struct cores_used *const *)a)->cores.value, -1),
+           y = fmax((*(struct cores_used *const *)b)->cores.value, -1);
 
     return (x < y) - (x > y);
 }
 
-static void sort(struct spendings *list, size_t most)
+static void sort(struct cores_used_list *list, size_t most)
 {
     if (list->count)
-        qsort(list->items, list->count, sizeof(struct spending *), dearest_first);
+        qsort(list->items, list->count, sizeof(struct cores_used *), dearest_first);
     while (list->count > most)
-        schema_free(&spending_schema, list->items[--list->count]);
+        schema_free(&cores_used_schema, list->items[--list->count]);
 }
 
 void summarise_fleet(struct result *fleet, const struct results *watches)

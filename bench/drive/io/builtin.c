@@ -14,13 +14,13 @@ static const struct workload workloads[] = {
 
 static void open_source(struct io_job *job, struct source *source, const struct io_case *what)
 {
-    const struct host *host = &job->session->setting.host;
+    const struct host *host = &job->session->env.host;
     bool telling = !what->ioeventfd && io_has_room(host, what->vcpus);
 
-    source->label = keep("%s/%uvcpu/%s", what->workload->name, what->vcpus,
-                         what->ioeventfd ? "evfd" : "no-evfd");
+    source->label = intern("%s/%uvcpu/%s", what->workload->name, what->vcpus,
+                           what->ioeventfd ? "evfd" : "no-evfd");
     source->launch = io_launch;
-    source->patience = host->patience * 5;
+    source->timeout = host->timeout * 5;
     source->weight = telling ? TELLING_WEIGHT : 1;
     source->launches = telling ? TELLING_LAUNCHES : ENOUGH_LAUNCHES;
     struct subject *subject = io_open_rows(job->session, source, what);

@@ -23,14 +23,14 @@ static bool fill(int fd)
     return true;
 }
 
-int disks_open(struct backends *backends, const struct io_case *what, struct error *error)
+int disks_open(struct devices *devices, const struct io_case *what, struct error *error)
 {
     signal(SIGXFSZ, SIG_IGN);
     for (uint32_t i = 0; i < what->vcpus; i++) {
         char path[PATH_MAX];
         snprintf(path, sizeof(path), "%s/exitbench-XXXXXX", temporary_folder());
-        backends->device[i] = mkstemp(path);
-        if (backends->device[i] < 0 || unlink(path) != 0 || !fill(backends->device[i]))
+        devices->file[i] = mkstemp(path);
+        if (devices->file[i] < 0 || unlink(path) != 0 || !fill(devices->file[i]))
             return FAIL(error, STATUS_FAILED,
                         "cannot make a %d MiB disk file in the temporary folder: %s; free some "
                         "space or set TMPDIR",
@@ -39,13 +39,13 @@ int disks_open(struct backends *backends, const struct io_case *what, struct err
     return STATUS_OK;
 }
 
-int disks_check(const struct backends *backends, const struct io_case *what, struct error *error)
+int disks_check(const struct devices *devices, const struct io_case *what, struct error *error)
 {
     bool writing = strcmp(what->workload->name, "disk-write") == 0;
     for (uint32_t i = 0; i < what->vcpus; i++) {
         uint64_t words[WORDS], written = 0;
         for (uint64_t block = 0; block < IO_DISK_BLOCKS; block++) {
-            if (pread(backends->device[i], words, sizeof(words), (off_t)(block * IO_BLOCK_SIZE)) !=
+            if (pread(devices->file[i], words, sizeof(words), (off_t)(block * IO_BLOCK_SIZE)) !=
                     sizeof(words) ||
                 !io_intact(words, WORDS) ||
                 (words[0] != io_tag(block, false) && words[0] != io_tag(block, writing)))

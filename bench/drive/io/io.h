@@ -4,11 +4,11 @@
 #include "bench/engine/launches.h"
 #include "host-vmm/base/child.h"
 
-enum device { DEVICE_DISK, DEVICE_USER, DEVICE_TAP, DEVICE_VHOST };
+enum device_kind { DEVICE_DISK, DEVICE_USER, DEVICE_TAP, DEVICE_VHOST };
 
 struct workload {
     const char *name, *guest_name;
-    enum device device;
+    enum device_kind device;
 };
 
 struct io_case {
@@ -31,15 +31,15 @@ struct pinning {
 /* Where there is room, sets a CPU aside for each vCPU, and moves this process to the rest. */
 struct pinning cpus_divide(const struct host *host, uint32_t vcpus);
 void vcpus_pin(const struct preload *preload, const struct pinning *pinning);
-/* The next QEMU loads the library, which stays idle until a cell is held. */
+/* The next QEMU loads the library, which stays idle until a treatment is held. */
 int qemu_preload(const struct launch *launch, struct preload *preload, struct error *error);
 int qemu_check_library(const struct preload *preload, struct error *error);
 /* When QEMU has stopped: the library's counts of exits and of runs go into the ledger. */
 int qemu_count_exits(const struct preload *preload, struct subject *subject, struct error *error);
 
 /* The host's ends of the devices. All are nameless, so they vanish with the launch's process. */
-struct backends {
-    int device[IO_MAX_VCPUS]; /* a disk file or a tap */
+struct devices {
+    int file[IO_MAX_VCPUS]; /* a disk file or a tap */
     int vhost[IO_MAX_VCPUS];
     bool isolated;
     int receiver;
@@ -48,18 +48,18 @@ struct backends {
 };
 
 /* disk.c */
-int disks_open(struct backends *backends, const struct io_case *what, struct error *error);
-int disks_check(const struct backends *backends, const struct io_case *what, struct error *error);
+int disks_open(struct devices *devices, const struct io_case *what, struct error *error);
+int disks_check(const struct devices *devices, const struct io_case *what, struct error *error);
 
 /* links.c. Moves this process to a network namespace of its own, and makes the devices there. */
 /* A tap for each vCPU. User-mode networking does without a namespace if that takes a user one. */
-int taps_open(struct backends *backends, const struct io_case *what, struct error *error);
+int taps_open(struct devices *devices, const struct io_case *what, struct error *error);
 /* One tap behind a bridge; or, for user-mode networking, the namespace alone. */
-int bridge_open(struct backends *backends, enum device device, struct error *error);
+int bridge_open(struct devices *devices, enum device_kind device, struct error *error);
 
 /* network.c. The receiver of our own guest's packets. */
-int network_open(struct backends *backends, const struct io_case *what, struct error *error);
-int network_receive(struct backends *backends, double until, struct error *error);
+int network_open(struct devices *devices, const struct io_case *what, struct error *error);
+int network_receive(struct devices *devices, double until, struct error *error);
 
 /* qemu.c */
 struct qemu {
@@ -79,8 +79,8 @@ bool qemu_has_user_net(const char *program);
 /* The firmware that starts fastest, if this QEMU has it. The default takes seconds on PVM. */
 const char *qemu_quick_firmware(const char *program);
 /* The host's half of device n, with the id bn. */
-void qemu_add_backend(struct texts *words, const struct io_case *what,
-                      const struct backends *backends, uint32_t n);
+void qemu_add_device(struct texts *words, const struct io_case *what, const struct devices *devices,
+                     uint32_t n);
 /* A nameless file that QEMU will have open too. */
 int inherited_file(const void *data, size_t size, int *fd, struct error *error);
 /* Frees the words. */
@@ -89,7 +89,7 @@ int qemu_spawn(struct qemu *qemu, struct texts *words, struct error *error);
 int qemu_check_alive(const struct qemu *qemu, struct error *error);
 /* With our own guest. */
 int qemu_start(struct qemu *qemu, const struct image *image, const struct io_case *what,
-               const struct backends *backends, struct error *error);
+               const struct devices *devices, struct error *error);
 
 /* Fails if QEMU has ended or the guest has reported an error. */
 int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error *error);
@@ -100,7 +100,7 @@ struct io_source {
     struct io_case what;
     /* Over all launches: */
     uint64_t sent, received;     /* of our own guest */
-    double seconds[ARENA_SLOTS]; /* of Linux's runs, by cell */
+    double seconds[ARENA_SLOTS]; /* of Linux's runs, by treatment */
     uint64_t user_exits[ARENA_SLOTS];
     bool has_statistics;
 };

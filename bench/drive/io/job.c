@@ -22,7 +22,7 @@ struct subject *io_open_rows(struct session *session, struct source *source,
 static void open_source(struct io_job *job, struct source *source, struct io_source *self)
 {
     struct session *session = job->session;
-    cpu_set_t cpus = io_cpus(&session->setting.host);
+    cpu_set_t cpus = io_cpus(&session->env.host);
 
     source->self = self;
     source->what = "the guest under QEMU";
@@ -51,10 +51,10 @@ int io_job_run(struct io_job *job, const char *qemu, struct error *error)
         job->cases[i].what.firmware = firmware;
         open_source(job, source, &job->cases[i]);
         if (job->cases[i].what.workload->device == DEVICE_USER && !has_user_net)
-            subject_withdraw(source->subjects.items[0], ROW_UNAVAILABLE,
-                             "this QEMU was built without user-mode networking", source->named);
+            subject_set_status(source->subjects.items[0], ROW_UNAVAILABLE,
+                               "this QEMU was built without user-mode networking", source->named);
     }
     int status = job->guest->run(job, error);
-    method->interval_basis = keep("%s of QEMU", method->interval_basis);
+    method->interval_basis = intern("%s of QEMU", method->interval_basis);
     return status;
 }

@@ -70,18 +70,18 @@ static int open_device(const char *path, const char *module, int *fd, struct err
     return STATUS_OK;
 }
 
-static int add_tap(struct backends *backends, enum device device, uint32_t n, struct ifreq *tap,
+static int add_tap(struct devices *devices, enum device_kind device, uint32_t n, struct ifreq *tap,
                    struct error *error)
 {
     if (device == DEVICE_VHOST)
-        TRY(open_device("/dev/vhost-net", "vhost_net", &backends->vhost[n], error));
-    TRY(open_device("/dev/net/tun", "tun", &backends->device[n], error));
+        TRY(open_device("/dev/vhost-net", "vhost_net", &devices->vhost[n], error));
+    TRY(open_device("/dev/net/tun", "tun", &devices->file[n], error));
     *tap = (struct ifreq){.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR};
     snprintf(tap->ifr_name, sizeof(tap->ifr_name), "tap%u", n);
-    if (ioctl(backends->device[n], TUNSETIFF, tap) != 0)
+    if (ioctl(devices->file[n], TUNSETIFF, tap) != 0)
         return refuse("tap", error);
     /* Now it goes with the namespace. Going with its descriptor makes each close wait for RCU. */
-    ioctl(backends->device[n], TUNSETPERSIST, 1UL);
+    ioctl(devices->file[n], TUNSETPERSIST, 1UL);
     return STATUS_OK;
 }
 
@@ -131,31 +131,31 @@ static void drop_capabilities(enum isolation isolation)
                 (struct __user_cap_data_struct[2]){0});
 }
 
-int taps_open(struct backends *backends, const struct io_case *what, struct error *error)
+int taps_open(struct devices *devices, const struct io_case *what, struct error *error)
 {
-    enum device device = what->workload->device;
+    enum device_kind device = what->workload->device;
     enum isolation isolation;
     struct ifreq tap;
 
     TRY(isolate(device != DEVICE_USER, &isolation, error));
     for (uint32_t i = 0; device != DEVICE_USER && i < what->vcpus; i++) {
-        TRY(add_tap(backends, device, i, &tap, error));
+        TRY(add_tap(devices, device, i, &tap, error));
         if (!give_addresses(tap, i))
             return refuse("tap", error);
     }
-    backends->isolated = isolation != SHARED;
+    devices->isolated = isolation != SHARED;
     drop_capabilities(isolation);
     return STATUS_OK;
 }
 
-int bridge_open(struct backends *backends, enum device device, struct error *error)
+int bridge_open(struct devices *devices, enum device_kind device, struct error *error)
 {
     enum isolation isolation;
     struct ifreq tap;
 
     TRY(isolate(true, &isolation, error));
     if (device != DEVICE_USER) {
-        TRY(add_tap(backends, device, 0, &tap, error));
+        TRY(add_tap(devices, device, 0, &tap, error));
         TRY(add_bridge(tap, error));
     }
     drop_capabilities(isolation);

@@ -41,7 +41,7 @@ const char *qemu_quick_firmware(const char *program)
     struct error ignored;
     program_run((const char *[]){program, "-L", "help", NULL}, folders, sizeof(folders), &ignored);
     while (rest)
-        if (access(keep("%s/qboot.rom", strsep(&rest, "\n")), R_OK) == 0)
+        if (access(intern("%s/qboot.rom", strsep(&rest, "\n")), R_OK) == 0)
             return "qboot.rom";
     return NULL;
 }
@@ -51,7 +51,7 @@ void qemu_option(struct texts *words, const char *name, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     PUSH(*words, name);
-    PUSH(*words, keep_list(format, arguments));
+    PUSH(*words, intern_list(format, arguments));
     va_end(arguments);
 }
 
@@ -82,30 +82,30 @@ bool qemu_has_user_net(const char *program)
     return strstr(kinds, "\nuser\n") != NULL;
 }
 
-void qemu_add_backend(struct texts *words, const struct io_case *what,
-                      const struct backends *backends, uint32_t n)
+void qemu_add_device(struct texts *words, const struct io_case *what, const struct devices *devices,
+                     uint32_t n)
 {
     static const uint8_t network[] = {IO_NETWORK};
-    enum device device = what->workload->device;
+    enum device_kind device = what->workload->device;
     if (device == DEVICE_DISK)
         qemu_option(words, "-drive",
                     "if=none,id=b%u,format=raw,file=/proc/self/fd/"
                     "%d,file.locking=off,cache=unsafe,werror=report,rerror=report",
-                    n, backends->device[n]);
+                    n, devices->file[n]);
     else if (device == DEVICE_USER)
         qemu_option(words, "-netdev", "user,id=b%u,ipv6=off,net=%u.%u.%u.0/24", n, network[0],
                     network[1], n);
     else if (device == DEVICE_TAP)
-        qemu_option(words, "-netdev", "tap,id=b%u,fd=%d,vhost=off", n, backends->device[n]);
+        qemu_option(words, "-netdev", "tap,id=b%u,fd=%d,vhost=off", n, devices->file[n]);
     else /* forced, because our own guest polls and so has no MSI-X */
         qemu_option(words, "-netdev", "tap,id=b%u,fd=%d,vhost=on,vhostforce=on,vhostfd=%d", n,
-                    backends->device[n], backends->vhost[n]);
+                    devices->file[n], devices->vhost[n]);
 }
 
 static void add_device(struct texts *words, const struct io_case *what,
-                       const struct backends *backends, uint32_t n)
+                       const struct devices *devices, uint32_t n)
 {
-    qemu_add_backend(words, what, backends, n);
+    qemu_add_device(words, what, devices, n);
     qemu_option(words, "-device", "%s=b%u,addr=%x,disable-modern=on,romfile=,ioeventfd=%s",
                 what->workload->device == DEVICE_DISK
                     ? "virtio-blk-pci,num-queues=1,queue-size=256,drive"
@@ -134,7 +134,7 @@ int qemu_spawn(struct qemu *qemu, struct texts *words, struct error *error)
 }
 
 int qemu_start(struct qemu *qemu, const struct image *image, const struct io_case *what,
-               const struct backends *backends, struct error *error)
+               const struct devices *devices, struct error *error)
 {
 
     int ram_fd, kernel_fd;
@@ -154,9 +154,9 @@ int qemu_start(struct qemu *qemu, const struct image *image, const struct io_cas
                 IO_RAM_MIB, ram_fd);
     qemu_option(words, "-kernel", "/proc/self/fd/%d", kernel_fd);
     qemu_option(words, "-append", "exitbench-io %s vcpus=%u depth=%u port=%u",
-                what->workload->guest_name, what->vcpus, what->depth, backends->port);
+                what->workload->guest_name, what->vcpus, what->depth, devices->port);
     for (uint32_t n = 0; n < what->vcpus; n++)
-        add_device(words, what, backends, n);
+        add_device(words, what, devices, n);
 
     return qemu_spawn(qemu, words, error);
 }

@@ -57,9 +57,10 @@ int qemu_check_library(const struct preload *preload, struct error *error)
 
 int qemu_count_exits(const struct preload *preload, struct subject *subject, struct error *error)
 {
-    for (uint32_t cell = 0; cell < subject->session->plan.cell_count; cell++) {
-        TRY(preload_check(preload, cell, error));
-        ledger_count(&subject->sheet->ledger, cell, preload_counts(preload, PRELOAD_REASONS, cell));
+    for (uint32_t treatment = 0; treatment < subject->session->plan.treatment_count; treatment++) {
+        TRY(preload_check(preload, treatment, error));
+        ledger_count(&subject->launch_data->ledger, treatment,
+                     preload_counts(preload, PRELOAD_REASONS, treatment));
     }
     return STATUS_OK;
 }

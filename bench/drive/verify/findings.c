@@ -35,38 +35,39 @@ SCHEMA(history_schema, SCHEMA_OF, FIELD(TEXT, effect), FIELD(INTEGER, survives),
 SCHEMA(findings_schema, SCHEMA_OF, FIELD_ALWAYS("results", LIST, rows, &probe_row_schema),
        FIELD_OF(GROUP, history, &history_schema));
 
-struct job {
+struct verifier {
     struct session *session;
     struct findings *findings;
     struct probing *probing;
     struct controls history, returns;
 };
 
-static struct interval across_launches(const struct job *job, const double *values)
+static struct interval across_launches(const struct verifier *verifier, const double *values)
 {
-    return trimmed_interval(values, job->probing->launches);
+    return trimmed_interval(values, verifier->probing->launches);
 }
 
-static struct controls read_controls(const struct job *job, const double *positive,
+static struct controls read_controls(const struct verifier *verifier, const double *positive,
                                      const double *negative, double least)
 {
-    struct controls controls =
-        controls_judge(across_launches(job, positive), across_launches(job, negative), least);
-    if (job->session->setting.host.emulated)
+    struct controls controls = controls_judge(across_launches(verifier, positive),
+                                              across_launches(verifier, negative), least);
+    if (verifier->session->env.host.emulated)
         controls.discriminate = false;
     return controls;
 }
 
-static void describe_history(const struct job *job, struct history *history)
+static void describe_history(const struct verifier *verifier, struct history *history)
 {
     enum presence found[DEPTHS];
     size_t survives, gone_after;
     history->effect = effect_name(EFFECT_INCONCLUSIVE);
-    if (!job->history.discriminate)
+    if (!verifier->history.discriminate)
         return;
     for (size_t i = 0; i < DEPTHS; i++) {
-        struct depth depth = {probe_depths[i], across_launches(job, job->probing->depth_gain[i])};
-        found[i] = signal_presence(&job->history, depth.gain);
+        struct depth depth = {probe_depths[i],
+                              across_launches(verifier, verifier->probing->depth_gain[i])};
+        found[i] = signal_presence(&verifier->history, depth.gain);
         PUSH(history->depths, duplicate(&depth, sizeof(depth)));
     }
     if (!history_end(found, DEPTHS, &survives, &gone_after))
@@ -76,40 +77,40 @@ static void describe_history(const struct job *job, struct history *history)
     history->gone_after = probe_depths[gone_after];
 }
 
-static struct probe_row *add_row(const struct job *job, const struct mitigation *mitigation,
-                                 enum probe probe)
+static struct probe_row *add_row(const struct verifier *verifier,
+                                 const struct mitigation *mitigation, enum probe probe)
 {
     static const char *const names[PROBE_BUFFERS + 1] = {[PROBE_INDIRECT] = "indirect",
                                                          [PROBE_CACHE] = "cache",
                                                          [PROBE_HISTORY] = "history",
                                                          [PROBE_RETURNS] = "returns"};
     struct probe_row *found = schema_new(&probe_row_schema);
-    PUSH(job->findings->rows, found);
+    PUSH(verifier->findings->rows, found);
     found->row.key.mitigation = mitigation->name;
     found->row.status = ROW_OK;
     found->effect = effect_name(EFFECT_INCONCLUSIVE);
     found->probe = names[probe];
     if (!found->probe)
-        row_withdraw(&found->row, ROW_UNAVAILABLE,
-                     or_else(mitigation->reason,
-                             "there is no probe for it: showing its effect would "
-                             "mean reading stale data or another context's state"));
+        row_set_status(&found->row, ROW_UNAVAILABLE,
+                       or_else(mitigation->reason,
+                               "there is no probe for it: showing its effect would "
+                               "mean reading stale data or another context's state"));
     return found;
 }
 
-static void add_sequence(const struct job *job, size_t index)
+static void add_sequence(const struct verifier *verifier, size_t index)
 {
-    const struct mitigation *mitigation = &job->session->plan.entries[index].mitigation;
-    enum probe probe = job->probing->entries[index].probe;
-    struct probe_row *found = add_row(job, mitigation, probe);
+    const struct mitigation *mitigation = &verifier->session->plan.entries[index].mitigation;
+    enum probe probe = verifier->probing->entries[index].probe;
+    struct probe_row *found = add_row(verifier, mitigation, probe);
     if (probe != PROBE_NONE)
-        found->taken_branches = (double)job->probing->entries[index].counts.taken;
+        found->taken_branches = (double)verifier->probing->entries[index].counts.taken;
     if (found->row.status != ROW_OK)
         return;
     /* A clear works if the history's gain is gone, and a fill if the returns' delay is there. */
     bool clears = probe == PROBE_HISTORY;
-    const struct controls *controls = clears ? &job->history : &job->returns;
-    found->measured = across_launches(job, job->probing->entries[index].values);
+    const struct controls *controls = clears ? &verifier->history : &verifier->returns;
+    found->measured = across_launches(verifier, verifier->probing->entries[index].values);
     found->if_shown = clears ? controls->negative : controls->positive;
     found->if_absent = clears ? controls->positive : controls->negative;
     enum presence presence = signal_presence(controls, found->measured);
@@ -120,11 +121,11 @@ static void add_sequence(const struct job *job, size_t index)
     found->row.control = NULL;
 }
 
-static struct probe_row *add_barrier(const struct job *job, const struct mitigation *mitigation,
-                                     enum route_kind route)
+static struct probe_row *add_barrier(const struct verifier *verifier,
+                                     const struct mitigation *mitigation, enum route_kind route)
 {
     struct probe_row *found =
-        add_row(job, mitigation, mitigation->checked ? mitigation->probe : PROBE_NONE);
+        add_row(verifier, mitigation, mitigation->checked ? mitigation->probe : PROBE_NONE);
     found->row.variant.route = route_name(route);
     if (mitigation->checked) {
         found->effect = effect_name(mitigation->verdict);
@@ -136,13 +137,13 @@ static struct probe_row *add_barrier(const struct job *job, const struct mitigat
 }
 
 /* The plan kept only the route that it would use. */
-static int add_each_route(const struct job *job, struct error *error)
+static int add_each_route(const struct verifier *verifier, struct error *error)
 {
-    struct setting setting = job->session->setting;
-    for (setting.ibpb_route = ROUTE_KVM; setting.ibpb_route <= ROUTE_PRCTL; setting.ibpb_route++) {
+    struct environment env = verifier->session->env;
+    for (env.ibpb_route = ROUTE_KVM; env.ibpb_route <= ROUTE_PRCTL; env.ibpb_route++) {
         struct mitigation mitigation;
-        TRY(mitigation_prepare(&mitigation, "ibpb", &setting, error));
-        add_barrier(job, &mitigation, setting.ibpb_route);
+        TRY(mitigation_prepare(&mitigation, "ibpb", &env, error));
+        add_barrier(verifier, &mitigation, env.ibpb_route);
     }
     return STATUS_OK;
 }
@@ -170,38 +171,38 @@ static void find_sweep_threshold(struct findings *findings)
         findings->history.gone_from = first->row.key.mitigation;
 }
 
-static int judge(struct job *job, struct error *error)
+static int judge(struct verifier *verifier, struct error *error)
 {
-    const struct plan *plan = &job->session->plan;
-    const struct probing *probing = job->probing;
-    job->history =
-        read_controls(job, probing->depth_gain[0], probing->unlinked_gain, LEAST_HISTORY_GAIN);
-    job->returns =
-        read_controls(job, probing->skewed_delay, probing->plain_delay, LEAST_RETURNS_DELAY);
-    describe_history(job, &job->findings->history);
+    const struct plan *plan = &verifier->session->plan;
+    const struct probing *probing = verifier->probing;
+    verifier->history =
+        read_controls(verifier, probing->depth_gain[0], probing->unlinked_gain, LEAST_HISTORY_GAIN);
+    verifier->returns =
+        read_controls(verifier, probing->skewed_delay, probing->plain_delay, LEAST_RETURNS_DELAY);
+    describe_history(verifier, &verifier->findings->history);
     /* The baseline is in every plan, and gets a row only if it was named. */
     for (size_t i = plan->entries[0].named ? 0 : 1; i < plan->count; i++) {
         const struct mitigation *mitigation = &plan->entries[i].mitigation;
-        if (same_text(mitigation->name, "ibpb") && !job->session->setting.ibpb_route)
-            TRY(add_each_route(job, error));
+        if (same_text(mitigation->name, "ibpb") && !verifier->session->env.ibpb_route)
+            TRY(add_each_route(verifier, error));
         else if (mitigation->kind == MITIGATION_ROUTE)
-            add_barrier(job, mitigation, mitigation->action.route.kind);
+            add_barrier(verifier, mitigation, mitigation->action.route.kind);
         else
-            add_sequence(job, i);
+            add_sequence(verifier, i);
     }
-    find_sweep_threshold(job->findings);
+    find_sweep_threshold(verifier->findings);
     return STATUS_OK;
 }
 
 int findings_gather(struct session *session, struct findings *findings, struct error *error)
 {
-    struct job job = {.session = session,
-                      .findings = findings,
-                      .probing = shared_allocate(sizeof(struct probing))};
-    int status = probing_run(session, job.probing, error);
+    struct verifier verifier = {.session = session,
+                                .findings = findings,
+                                .probing = shared_allocate(sizeof(struct probing))};
+    int status = probing_run(session, verifier.probing, error);
 
     if (!status)
-        status = judge(&job, error);
-    shared_free(job.probing, sizeof(struct probing));
+        status = judge(&verifier, error);
+    shared_free(verifier.probing, sizeof(struct probing));
     return status;
 }

@@ -78,7 +78,7 @@ static void take_count(struct debugfs *self, struct entry *entry)
         if (vm->steps == 1)
             vm->vcpus = vcpus_in(self, entry->folder);
     } else if (entry->fd < 0 && errno != ENOENT) {
-        vm->trouble = keep("its counter cannot be opened: %s", strerror(errno));
+        vm->trouble = intern("its counter cannot be opened: %s", strerror(errno));
     } else if (entry->fd < 0 && faccessat(dirfd(self->top), entry->folder, F_OK, 0) != 0) {
         watched_end(vm, last, seconds_now());
         entry->gone = true;
@@ -95,7 +95,7 @@ static void discover(struct debugfs *self, struct watch *watch, const char *fold
     if (pid <= 0 || *end != '-')
         return;
     struct entry **place =
-        (struct entry **)index_slot(&self->by_folder, folder = keep("%s", folder));
+        (struct entry **)index_slot(&self->by_folder, folder = intern("%s", folder));
     if (*place && !(*place)->gone)
         return;
     struct entry *entry = *place =
@@ -103,7 +103,7 @@ static void discover(struct debugfs *self, struct watch *watch, const char *fold
     PUSH(self->entries, entry);
     if (!process_is_wanted(watch, pid))
         return;
-    entry->vm = watched_new(watch, process_name(watch->host, pid), debugfs_feed.name);
+    entry->vm = watched_new(watch, process_name(watch->host, pid), debugfs_source.name);
     entry->vm->pid = pid;
     entry->vm->began_late = is_new;
     if (!is_new) {
@@ -123,11 +123,11 @@ static void scan(struct debugfs *self, struct watch *watch, bool is_new)
         discover(self, watch, entry->d_name, is_new);
 }
 
-static int open_feed(struct feed *feed, struct watch *watch, const struct texts *targets,
-                     struct error *error)
+static int open_source(struct count_source *source, struct watch *watch,
+                       const struct texts *targets, struct error *error)
 {
-    struct debugfs *self = feed->self = allocate(1, sizeof(*self));
-    const char *path = keep("%s" FOLDER, watch->host->root);
+    struct debugfs *self = source->self = allocate(1, sizeof(*self));
+    const char *path = intern("%s" FOLDER, watch->host->root);
     struct rlimit files;
 
     (void)targets;
@@ -146,14 +146,14 @@ static int open_feed(struct feed *feed, struct watch *watch, const struct texts 
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     if (inotify_add_watch(self->notices, path, IN_CREATE) >= 0)
-        PUSH(feed->wakers, self->notices);
+        PUSH(source->wakers, self->notices);
     scan(self, watch, false);
     return STATUS_OK;
 }
 
-static void attend(struct feed *feed, struct watch *watch)
+static void attend(struct count_source *source, struct watch *watch)
 {
-    struct debugfs *self = feed->self;
+    struct debugfs *self = source->self;
     _Alignas(struct inotify_event) char events[4096];
     ssize_t size = read(self->notices, events, sizeof(events));
 
@@ -165,21 +165,21 @@ static void attend(struct feed *feed, struct watch *watch)
     }
 }
 
-static void sample(struct feed *feed, struct watch *watch)
+static void sample(struct count_source *source, struct watch *watch)
 {
-    struct debugfs *self = feed->self;
+    struct debugfs *self = source->self;
 
     EACH(entry, self->entries) {
         if (entry->vm && !entry->gone)
             take_count(self, entry);
     }
-    if (!feed->wakers.count)
+    if (!source->wakers.count)
         scan(self, watch, false);
 }
 
-static void close_feed(struct feed *feed)
+static void close_source(struct count_source *source)
 {
-    struct debugfs *self = feed->self;
+    struct debugfs *self = source->self;
 
     EACH(entry, self->entries) {
         close(entry->fd);
@@ -193,4 +193,5 @@ static void close_feed(struct feed *feed)
     free(self);
 }
 
-const struct feed_type debugfs_feed = {"debugfs", open_feed, attend, sample, close_feed};
+const struct count_source_type debugfs_source = {"debugfs", open_source, attend, sample,
+                                                 close_source};

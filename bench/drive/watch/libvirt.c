@@ -51,21 +51,21 @@ static int sample_one(struct domains *self, struct watched *vm, struct error *er
     if (was_counted)
         watched_end(vm, 0, seconds_now());
     if (!vm->steps)
-        vm->trouble = keep("%s", error->text);
+        vm->trouble = intern("%s", error->text);
     return status;
 }
 
-static int open_feed(struct feed *feed, struct watch *watch, const struct texts *targets,
-                     struct error *error)
+static int open_source(struct count_source *source, struct watch *watch,
+                       const struct texts *targets, struct error *error)
 {
-    struct domains *self = feed->self = allocate(1, sizeof(*self));
+    struct domains *self = source->self = allocate(1, sizeof(*self));
     char path[PATH_MAX];
 
     if (!program_find("virsh", path))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "--domain needs virsh, which is not on PATH; install libvirt's client");
     EACH(name, *targets) {
-        PUSH(self->all, watched_new(watch, name, libvirt_feed.name));
+        PUSH(self->all, watched_new(watch, name, libvirt_source.name));
         if (sample_one(self, self->all.items[name_at], error))
             return FAIL(error, STATUS_UNAVAILABLE,
                         "cannot watch domain %s: %s. Check its name, and set "
@@ -75,9 +75,9 @@ static int open_feed(struct feed *feed, struct watch *watch, const struct texts 
     return STATUS_OK;
 }
 
-static void sample(struct feed *feed, struct watch *watch)
+static void sample(struct count_source *source, struct watch *watch)
 {
-    struct domains *self = feed->self;
+    struct domains *self = source->self;
     struct error error;
 
     (void)watch;
@@ -86,12 +86,13 @@ static void sample(struct feed *feed, struct watch *watch)
     }
 }
 
-static void close_feed(struct feed *feed)
+static void close_source(struct count_source *source)
 {
-    struct domains *self = feed->self;
+    struct domains *self = source->self;
 
     free(self->all.items);
     free(self);
 }
 
-const struct feed_type libvirt_feed = {"libvirt", open_feed, NULL, sample, close_feed};
+const struct count_source_type libvirt_source = {"libvirt", open_source, NULL, sample,
+                                                 close_source};

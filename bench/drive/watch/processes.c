@@ -13,15 +13,15 @@ const char *process_name(const struct host *host, pid_t pid)
     char program[64];
 
     if (!host_line(host, program, sizeof(program), "/proc/%d/comm", pid))
-        return keep("%d", pid);
-    return keep("%d (%s)", pid, program);
+        return intern("%d", pid);
+    return intern("%d (%s)", pid, program);
 }
 
 static pid_t parent_of(const struct host *host, pid_t pid)
 {
     char parent[16];
 
-    host_field(host, keep("/proc/%d/status", pid), "PPid", parent, sizeof(parent));
+    host_field(host, intern("/proc/%d/status", pid), "PPid", parent, sizeof(parent));
     return (pid_t)strtol(parent, NULL, 10);
 }
 
@@ -40,7 +40,7 @@ const char *process_is_wanted(const struct watch *watch, pid_t pid)
 
 uint32_t process_vcpus(const struct host *host, pid_t pid)
 {
-    DIR *folder = opendir(keep("%s/proc/%d/fd", host->root, pid));
+    DIR *folder = opendir(intern("%s/proc/%d/fd", host->root, pid));
     uint32_t vcpus = 0;
 
     if (!folder)

@@ -55,10 +55,10 @@ static int receive_more(struct monitor *monitor, double deadline, struct error *
 }
 
 /* Sends the request, if there is one, and gives the next message that is no event. */
-static int ask(struct monitor *monitor, const char *request, double patience,
+static int ask(struct monitor *monitor, const char *request, double timeout,
                struct qmp_message *message, struct error *error)
 {
-    double deadline = seconds_now() + patience;
+    double deadline = seconds_now() + timeout;
 
     if (request)
         send(monitor->fd, request, strlen(request), MSG_NOSIGNAL | MSG_DONTWAIT);
@@ -81,11 +81,11 @@ static int ask(struct monitor *monitor, const char *request, double patience,
     return STATUS_OK;
 }
 
-static int take_count(struct monitor *monitor, double patience, struct error *error)
+static int take_count(struct monitor *monitor, double timeout, struct error *error)
 {
     struct qmp_message message;
 
-    TRY(ask(monitor, QUERY, patience, &message, error));
+    TRY(ask(monitor, QUERY, timeout, &message, error));
     if (!message.vcpus)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "that QEMU has no statistics from KVM; it needs -accel kvm, and Linux 5.14");
@@ -112,18 +112,18 @@ static int connect_to(struct monitor *monitor, struct watch *watch, const char *
                     "%s; name a Unix socket that this user may open, from QEMU's -qmp "
                     "unix:PATH,server=on,wait=off",
                     strerror(errno));
-    TRY(ask(monitor, NULL, watch->patience, &message, error));
-    TRY(ask(monitor, CAPABILITIES, watch->patience, &message, error));
+    TRY(ask(monitor, NULL, watch->timeout, &message, error));
+    TRY(ask(monitor, CAPABILITIES, watch->timeout, &message, error));
     getsockopt(monitor->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
-    monitor->vm = watched_new(watch, process_name(watch->host, peer.pid), qmp_feed.name);
+    monitor->vm = watched_new(watch, process_name(watch->host, peer.pid), qmp_source.name);
     monitor->vm->pid = peer.pid;
-    return take_count(monitor, watch->patience, error);
+    return take_count(monitor, watch->timeout, error);
 }
 
-static int open_feed(struct feed *feed, struct watch *watch, const struct texts *targets,
-                     struct error *error)
+static int open_source(struct count_source *source, struct watch *watch,
+                       const struct texts *targets, struct error *error)
 {
-    struct monitors *self = feed->self = allocate(1, sizeof(*self));
+    struct monitors *self = source->self = allocate(1, sizeof(*self));
 
     EACH(path, *targets) {
         PUSH(self->all, allocate(1, sizeof(struct monitor)));
@@ -134,24 +134,24 @@ static int open_feed(struct feed *feed, struct watch *watch, const struct texts 
     return STATUS_OK;
 }
 
-static void sample(struct feed *feed, struct watch *watch)
+static void sample(struct count_source *source, struct watch *watch)
 {
-    struct monitors *self = feed->self;
+    struct monitors *self = source->self;
     struct error error;
 
     EACH(monitor, self->all) {
-        if (monitor->vm->ended || !take_count(monitor, watch->patience, &error))
+        if (monitor->vm->ended || !take_count(monitor, watch->timeout, &error))
             continue;
         monitor->vm->trouble = monitor->closed
                                    ? "its monitor closed during the watch"
-                                   : keep("the watch of it stopped early: %s", error.text);
+                                   : intern("the watch of it stopped early: %s", error.text);
         watched_end(monitor->vm, 0, seconds_now());
     }
 }
 
-static void close_feed(struct feed *feed)
+static void close_source(struct count_source *source)
 {
-    struct monitors *self = feed->self;
+    struct monitors *self = source->self;
 
     EACH(monitor, self->all) {
         close(monitor->fd);
@@ -161,4 +161,4 @@ static void close_feed(struct feed *feed)
     free(self);
 }
 
-const struct feed_type qmp_feed = {"qmp", open_feed, NULL, sample, close_feed};
+const struct count_source_type qmp_source = {"qmp", open_source, NULL, sample, close_source};

@@ -41,14 +41,14 @@ static struct process *process_of(struct tracer *self, pid_t pid, bool is_new)
 {
     if (self->latest && self->latest->pid == pid && !self->latest->gone)
         return self->latest;
-    struct process **place = (struct process **)index_slot(&self->by_pid, keep("%d", pid));
+    struct process **place = (struct process **)index_slot(&self->by_pid, intern("%d", pid));
     if (*place && !(*place)->gone)
         return self->latest = *place;
     struct process *process = *place = duplicate(&(struct process){.pid = pid}, sizeof(*process));
     PUSH(self->processes, process);
     if (pid > 0 && process_is_wanted(self->watch, pid)) {
         process->vm =
-            watched_new(self->watch, process_name(self->watch->host, pid), tracepoint_feed.name);
+            watched_new(self->watch, process_name(self->watch->host, pid), tracepoint_source.name);
         process->vm->pid = pid;
         process->vm->began_late = is_new;
         process->vm->vcpus = process_vcpus(self->watch->host, pid);
@@ -84,10 +84,10 @@ static void find_running(struct tracer *self)
         closedir(processes);
 }
 
-static int open_feed(struct feed *feed, struct watch *watch, const struct texts *targets,
-                     struct error *error)
+static int open_source(struct count_source *source, struct watch *watch,
+                       const struct texts *targets, struct error *error)
 {
-    struct tracer *self = feed->self = allocate(1, sizeof(*self));
+    struct tracer *self = source->self = allocate(1, sizeof(*self));
     struct perf_event event;
 
     (void)targets;
@@ -103,7 +103,7 @@ static int open_feed(struct feed *feed, struct watch *watch, const struct texts 
             continue;
         TRY(status);
         PUSH(self->rings, duplicate(&ring, sizeof(ring)));
-        PUSH(feed->wakers, ring.fd);
+        PUSH(source->wakers, ring.fd);
     }
     if (!self->rings.count)
         return FAIL(error, STATUS_UNAVAILABLE,
@@ -113,9 +113,9 @@ static int open_feed(struct feed *feed, struct watch *watch, const struct texts 
     return STATUS_OK;
 }
 
-static void attend(struct feed *feed, struct watch *watch)
+static void attend(struct count_source *source, struct watch *watch)
 {
-    struct tracer *self = feed->self;
+    struct tracer *self = source->self;
     double now = seconds_now();
 
     (void)watch;
@@ -125,12 +125,12 @@ static void attend(struct feed *feed, struct watch *watch)
     self->drained = now;
 }
 
-static void sample(struct feed *feed, struct watch *watch)
+static void sample(struct count_source *source, struct watch *watch)
 {
-    struct tracer *self = feed->self;
+    struct tracer *self = source->self;
     uint64_t lost = 0;
 
-    attend(feed, watch);
+    attend(source, watch);
     EACH(ring, self->rings) {
         lost += ring->lost;
     }
@@ -139,20 +139,20 @@ static void sample(struct feed *feed, struct watch *watch)
             continue;
         process->gone = getpgid(process->pid) < 0 && errno == ESRCH;
         if (process->gone)
-            attend(feed, watch);
+            attend(source, watch);
         if (process->vm)
             (process->gone ? watched_end : watched_count)(process->vm, process->count,
                                                           self->drained);
         if (process->vm && lost)
-            process->vm->note =
-                keep("the count may be low: %lu exits of all VMs together came too fast to be read",
-                     lost);
+            process->vm->note = intern(
+                "the count may be low: %lu exits of all VMs together came too fast to be read",
+                lost);
     }
 }
 
-static void close_feed(struct feed *feed)
+static void close_source(struct count_source *source)
 {
-    struct tracer *self = feed->self;
+    struct tracer *self = source->self;
 
     EACH(ring, self->rings) {
         ring_close(ring);
@@ -167,4 +167,5 @@ static void close_feed(struct feed *feed)
     free(self);
 }
 
-const struct feed_type tracepoint_feed = {"tracepoint", open_feed, attend, sample, close_feed};
+const struct count_source_type tracepoint_source = {"tracepoint", open_source, attend, sample,
+                                                    close_source};

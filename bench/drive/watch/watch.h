@@ -26,7 +26,7 @@ struct watched {
 struct watch {
     const struct host *host;
     struct texts pids; /* if any, only these processes and their descendants */
-    double patience;   /* for an answer, in seconds */
+    double timeout;    /* for an answer, in seconds */
     LIST(struct watched *) vms;
 };
 
@@ -49,21 +49,21 @@ const char *process_name(const struct host *host, pid_t pid);
 const char *process_is_wanted(const struct watch *watch, pid_t pid);
 uint32_t process_vcpus(const struct host *host, pid_t pid);
 
-struct feed {
-    const struct feed_type *type;
+struct count_source {
+    const struct count_source_type *type;
     void *self;
     LIST(int) wakers; /* descriptors that become readable when attend() is due */
 };
 
-struct feed_type {
+struct count_source_type {
     const char *name;
     /* Takes the first counts. STATUS_UNAVAILABLE says what would make this source work. */
-    int (*open)(struct feed *feed, struct watch *watch, const struct texts *targets,
+    int (*open)(struct count_source *source, struct watch *watch, const struct texts *targets,
                 struct error *error);
-    void (*attend)(struct feed *feed, struct watch *watch); /* may be NULL */
-    void (*sample)(struct feed *feed, struct watch *watch);
-    void (*close)(struct feed *feed); /* also after a failure to open */
+    void (*attend)(struct count_source *source, struct watch *watch); /* may be NULL */
+    void (*sample)(struct count_source *source, struct watch *watch);
+    void (*close)(struct count_source *source); /* also after a failure to open */
 };
 
 /* One file each. The first two find VMs themselves, and the others are given targets. */
-extern const struct feed_type debugfs_feed, tracepoint_feed, qmp_feed, libvirt_feed;
+extern const struct count_source_type debugfs_source, tracepoint_source, qmp_source, libvirt_source;

@@ -2,7 +2,7 @@
  * Drains each thread's ring of events (host-vmm/preload/shared.h).
  *
  * A thread's block mixes exit reasons, so a reason may have too few samples in it for a level. Its
- * samples then gather over several rounds, until every cell has enough.
+ * samples then gather over several rounds, until every treatment has enough.
  */
 #include "bench/drive/wrap/collector.h"
 
@@ -22,7 +22,7 @@ struct thread_data {
     uint64_t tail;
     bool has_last;
     struct preload_event last;
-    struct gathered *gathered[PRELOAD_REASONS][ROUND_KINDS]; /* by cell; NULL until seen */
+    struct gathered *gathered[PRELOAD_REASONS][ROUND_KINDS]; /* by treatment; NULL until seen */
 };
 
 static enum round_kind kind_of(const struct preload_event *event)
@@ -38,28 +38,31 @@ static void set_level(struct block *block, enum channel channel, struct gathered
 }
 
 static void hand_over(const struct collector *collector, size_t reason, enum round_kind kind,
-                      struct gathered *cells)
+                      struct gathered *treatments)
 {
-    uint32_t count = collector->session->plan.cell_count, last = 0;
-    uint32_t tsc_step = collector->session->setting.host.tsc_step;
-    for (uint32_t cell = 0; cell < count; cell++) {
-        if (collector->in_play[cell] && cells[cell].count < LEAST_SAMPLES)
+    uint32_t count = collector->session->plan.treatment_count, last = 0;
+    uint32_t tsc_step = collector->session->env.host.tsc_step;
+    for (uint32_t treatment = 0; treatment < count; treatment++) {
+        if (collector->in_play[treatment] && treatments[treatment].count < LEAST_SAMPLES)
             return;
-        last = collector->in_play[cell] ? cell : last;
+        last = collector->in_play[treatment] ? treatment : last;
     }
-    for (uint32_t cell = 0; cell <= last; cell++) {
-        struct turn turn = {.cell = cell, .direct = kind == DIRECT_ROUND, .last = cell == last};
-        struct block block = {
-            .turn = turn, .state = cells[cell].state, .samples = cells[cell].count};
-        if (!collector->in_play[cell])
+    for (uint32_t treatment = 0; treatment <= last; treatment++) {
+        struct block_plan block_plan = {
+            .treatment = treatment, .direct = kind == DIRECT_ROUND, .last = treatment == last};
+        struct block block = {.block_plan = block_plan,
+                              .state = treatments[treatment].state,
+                              .samples = treatments[treatment].count};
+        if (!collector->in_play[treatment])
             continue;
-        set_level(&block, turn.direct ? CHANNEL_DIRECT : CHANNEL_TRIP, &cells[cell], tsc_step);
-        if (turn.direct)
-            set_level(&block, CHANNEL_VMM, &cells[cell], tsc_step);
+        set_level(&block, block_plan.direct ? CHANNEL_DIRECT : CHANNEL_TRIP, &treatments[treatment],
+                  tsc_step);
+        if (block_plan.direct)
+            set_level(&block, CHANNEL_VMM, &treatments[treatment], tsc_step);
         subject_add(collector->subject_of(collector->self, reason), &block,
-                    cells[cell].samples[CHANNEL_TRIP]);
-        cells[cell].count = 0;
-        cells[cell].judged = 0;
+                    treatments[treatment].samples[CHANNEL_TRIP]);
+        treatments[treatment].count = 0;
+        treatments[treatment].judged = 0;
     }
 }
 
@@ -76,8 +79,8 @@ static void end_block(struct thread_data *thread, const struct preload_event *ne
     const struct preload_event *last = &thread->last;
     enum core_state state = core_state_between(last->state, next->state);
     for (size_t reason = 0; reason < PRELOAD_REASONS; reason++) {
-        struct gathered *cells = thread->gathered[reason][kind_of(last)];
-        struct gathered *own = cells ? &cells[last->cell] : NULL;
+        struct gathered *treatments = thread->gathered[reason][kind_of(last)];
+        struct gathered *own = treatments ? &treatments[last->treatment] : NULL;
         if (!own || own->judged == own->count)
             continue;
         own->state = own->judged ? core_state_between(own->state, state) : state;
@@ -89,7 +92,7 @@ static void count(const struct collector *collector, const struct preload_event 
                   struct counts counts)
 {
     struct subject *subject = collector->subject_of(collector->self, event->reason);
-    ledger_count(&subject->sheet->ledger, event->cell, counts);
+    ledger_count(&subject->launch_data->ledger, event->treatment, counts);
 }
 
 /* The last event's sample, which ends where the next event begins. */
@@ -97,7 +100,7 @@ static void add_sample(struct collector *collector, struct thread_data *thread,
                        const struct preload_event *next)
 {
     const struct preload_event *last = &thread->last;
-    const cpu_set_t *peers = &collector->session->setting.host.peers;
+    const cpu_set_t *peers = &collector->session->env.host.peers;
     if (last->marks & MARK_WARM_UP || last->position < BLOCK_WARM_UP || next->position == 0)
         return;
     bool our_type = last->cpu < CPU_SETSIZE && CPU_ISSET(last->cpu, peers);
@@ -107,10 +110,10 @@ static void add_sample(struct collector *collector, struct thread_data *thread,
         count(collector, last, (struct counts){.dropped = 1});
         return;
     }
-    struct gathered **cells = &thread->gathered[last->reason][kind_of(last)];
-    if (!*cells)
-        *cells = allocate(collector->session->plan.cell_count, sizeof(**cells));
-    struct gathered *own = &(*cells)[last->cell];
+    struct gathered **treatments = &thread->gathered[last->reason][kind_of(last)];
+    if (!*treatments)
+        *treatments = allocate(collector->session->plan.treatment_count, sizeof(**treatments));
+    struct gathered *own = &(*treatments)[last->treatment];
     if (own->count == BLOCK_EXITS)
         return;
     own->samples[CHANNEL_TRIP][own->count] =
@@ -142,7 +145,8 @@ static void drain_thread(struct collector *collector, struct thread_data *thread
         struct preload_event event = slot->events[thread->tail % PRELOAD_EVENTS];
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         uint64_t ahead = __atomic_load_n(&slot->head, __ATOMIC_ACQUIRE) - thread->tail;
-        if (ahead >= PRELOAD_EVENTS || event.cell >= collector->session->plan.cell_count ||
+        if (ahead >= PRELOAD_EVENTS ||
+            event.treatment >= collector->session->plan.treatment_count ||
             event.reason >= PRELOAD_REASONS) {
             thread->has_last = false;
             thread->tail = end;

@@ -52,7 +52,7 @@ static pid_t running_vcpu(const struct preload *preload)
     for (size_t i = 0; i < preload_threads(preload); i++) {
         pid_t thread = preload->shared->threads[i].id;
         /* A zombie has no program. */
-        if (thread > 0 && access(keep("/proc/%d/exe", thread), F_OK) == 0)
+        if (thread > 0 && access(intern("/proc/%d/exe", thread), F_OK) == 0)
             return thread;
     }
     return 0;
@@ -76,9 +76,9 @@ static bool is_stop_signal(int number)
 static void follow(const sigset_t *watched, const struct preload *preload,
                    struct collector *collector, struct ending *ending)
 {
-    double start = seconds_now(), patience = ending->signalled ? STOP_SECONDS : INFINITY;
+    double start = seconds_now(), timeout = ending->signalled ? STOP_SECONDS : INFINITY;
 
-    while (has_orphans() && seconds_now() - start < patience) {
+    while (has_orphans() && seconds_now() - start < timeout) {
         ending->left_running = running_vcpu(preload);
         if (!ending->left_running &&
             (preload_threads(preload) || seconds_now() - start > START_SECONDS))
@@ -90,7 +90,7 @@ static void follow(const sigset_t *watched, const struct preload *preload,
         }
         if (is_stop_signal(sigtimedwait(watched, NULL, &(struct timespec){0, DRAIN_EVERY_NS}))) {
             ending->signalled = true;
-            patience = fmin(patience, seconds_now() - start + STOP_SECONDS);
+            timeout = fmin(timeout, seconds_now() - start + STOP_SECONDS);
         }
         collector_drain(collector, preload);
     }

@@ -34,15 +34,15 @@ static void read_options(struct fio_job *job, const json_t *options)
     for (size_t i = 0; i < COUNT(further); i++) {
         const char *value = get_text(options, further[i]);
         if (value[0] && !same_text(value, same_text(further[i], "numjobs") ? "1" : "0"))
-            job->options = keep("%s %s=%s", job->options, further[i], value);
+            job->options = intern("%s %s=%s", job->options, further[i], value);
     }
-    job->limits = or_else(keep("%s", option(options, "rate", "rate_iops")), NULL);
+    job->limits = or_else(intern("%s", option(options, "rate", "rate_iops")), NULL);
 }
 
 static int read_job(struct report *report, const json_t *from, const json_t *global,
                     struct error *error)
 {
-    struct fio_job job = {.name = keep("%s", get_text(from, "jobname")),
+    struct fio_job job = {.name = intern("%s", get_text(from, "jobname")),
                           .stage = get_number(from, "groupid"),
                           .error = get_number(from, "error")};
 

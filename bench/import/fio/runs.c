@@ -17,28 +17,28 @@ static const char *in_bytes(const char *size)
 
     if (strpbrk(size, "-,:"))
         return size;
-    return keep("%.0f", step ? bytes * (double)BIT(10 * (step - units + 1)) : bytes);
+    return intern("%.0f", step ? bytes * (double)BIT(10 * (step - units + 1)) : bytes);
 }
 
 const char *fio_options(const char *pattern, const char *block_size, const char *engine,
                         const char *depth)
 {
-    return keep("rw=%s bs=%s ioengine=%s iodepth=%s",
-                same_text(pattern, "readwrite") ? "rw" : or_else(pattern, "read"),
-                in_bytes(or_else(block_size, "4096")), or_else(engine, "psync"),
-                or_else(depth, "1"));
+    return intern("rw=%s bs=%s ioengine=%s iodepth=%s",
+                  same_text(pattern, "readwrite") ? "rw" : or_else(pattern, "read"),
+                  in_bytes(or_else(block_size, "4096")), or_else(engine, "psync"),
+                  or_else(depth, "1"));
 }
 
 static void add_run(struct import *import, const struct fio_job *job)
 {
     if (job->error > 0)
         import_skip_run(import_row(import, "fio", job->name, NULL), ROW_FAILED,
-                        keep("fio reported error %.0f", job->error));
+                        intern("fio reported error %.0f", job->error));
     for (size_t i = 0; i < FIO_DIRECTIONS && !(job->error > 0); i++) {
         if (!(job->iops[i] > 0))
             continue;
         struct row *row =
-            import_row(import, "fio", keep("%s/%s", job->name, fio_directions[i]), job->options);
+            import_row(import, "fio", intern("%s/%s", job->name, fio_directions[i]), job->options);
         if (job->limits)
             row->note = "its rate was limited by a job option";
         import_add_run(row, RATE, job->iops[i]);
@@ -58,7 +58,7 @@ int fio_add_report(struct import *import, struct fio_report *report, struct erro
     for (size_t at = 0; at < report->count; at++) {
         struct fio_job *job = &report->items[at];
         struct fio_job **total =
-            (struct fio_job **)index_slot(&by_name, keep("%.0f %s", job->stage, job->name));
+            (struct fio_job **)index_slot(&by_name, intern("%.0f %s", job->stage, job->name));
         for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
             any |= job->iops[i] > 0 || job->error > 0;
             if (*total)

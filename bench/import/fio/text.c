@@ -28,7 +28,7 @@ static const char *value_of(const char *line, const char *key, const char *ends)
 {
     const char *at = strstr(line, key);
 
-    return at ? keep("%.*s", (int)strcspn(at + strlen(key), ends), at + strlen(key)) : "";
+    return at ? intern("%.*s", (int)strcspn(at + strlen(key), ends), at + strlen(key)) : "";
 }
 
 static double number_of(const char *line, const char *key)
@@ -51,17 +51,17 @@ static int finish_report(struct reader *reader, struct error *error)
 static void read_options(struct reader *reader, const char *line, const char *mark)
 {
     const char *least = value_of(line, "bs=(R) ", "-"), *range = value_of(line, "bs=(R) ", ",");
-    const char *size = same_text(range, keep("%s-%s", least, least)) ? least : range;
+    const char *size = same_text(range, intern("%s-%s", least, least)) ? least : range;
 
     *index_slot(&reader->options,
-                keep("%.0f %.*s", number_of(line, "(g="), (int)(mark - line), line)) =
+                intern("%.0f %.*s", number_of(line, "(g="), (int)(mark - line), line)) =
         (void *)fio_options(value_of(line, "rw=", ","), size, value_of(line, "ioengine=", ","),
                             value_of(line, "iodepth=", " "));
 }
 
 static int read_job(struct reader *reader, const char *line, struct error *error)
 {
-    struct fio_job job = {.name = keep("%.*s", (int)(strstr(line, JOB_MARK) - line), line),
+    struct fio_job job = {.name = intern("%.*s", (int)(strstr(line, JOB_MARK) - line), line),
                           .stage = number_of(line, "groupid="),
                           .error = number_of(line, "err=")};
     double pid = number_of(line, "pid=");
@@ -74,9 +74,9 @@ static int read_job(struct reader *reader, const char *line, struct error *error
         reader->pid = pid;
     reader->is_whole = false;
     reader->is_running = true;
-    job.options = *index_slot(&reader->options, keep("%.0f %s", job.stage, job.name));
+    job.options = *index_slot(&reader->options, intern("%.0f %s", job.stage, job.name));
     if (!same_text(job.name, "All clients"))
-        TRY(heading_check(&reader->headings, keep("%s %s", job.name, or_else(job.options, "")),
+        TRY(heading_check(&reader->headings, intern("%s %s", job.name, or_else(job.options, "")),
                           reader->lines.number, error));
     PUSH(reader->report, job);
     return STATUS_OK;

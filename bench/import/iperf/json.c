@@ -7,7 +7,7 @@ static struct iperf_test describe(const json_t *start, const json_t *document)
 {
     static const char *const protocols[] = {"tcp", "udp", "sctp"};
     const json_t *asked = get_field(start, "test_start");
-    struct iperf_test test = {.title = or_else(keep("%s", get_text(document, "title")), NULL),
+    struct iperf_test test = {.title = or_else(intern("%s", get_text(document, "title")), NULL),
                               .streams = get_number(asked, "num_streams"),
                               .is_reverse = get_number(asked, "reverse") > 0};
 
@@ -15,9 +15,9 @@ static struct iperf_test describe(const json_t *start, const json_t *document)
         if (strcasecmp(get_text(asked, "protocol"), protocols[i]) == 0)
             test.protocol = protocols[i];
     if (get_number(asked, "blksize") > 0)
-        test.options = keep("length=%.0f", get_number(asked, "blksize"));
+        test.options = intern("length=%.0f", get_number(asked, "blksize"));
     if (test.options && get_number(asked, "target_bitrate") > 0)
-        test.options = keep("%s bitrate=%.0f", test.options, get_number(asked, "target_bitrate"));
+        test.options = intern("%s bitrate=%.0f", test.options, get_number(asked, "target_bitrate"));
     return test;
 }
 

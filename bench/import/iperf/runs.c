@@ -6,10 +6,10 @@ const char *iperf_name(const struct iperf_test *test, const char *direction)
     const char *name = or_else(test->protocol, "unstarted");
 
     if (test->streams > 1)
-        name = keep("%s/%.0f-streams", name, test->streams);
+        name = intern("%s/%.0f-streams", name, test->streams);
     if (direction)
-        name = keep("%s/%s", name, direction);
-    return test->title ? keep("%s [%s]", name, test->title) : name;
+        name = intern("%s/%s", name, direction);
+    return test->title ? intern("%s [%s]", name, test->title) : name;
 }
 
 static void add_rate(struct import *import, const struct iperf_test *test, const char *direction,

@@ -110,7 +110,7 @@ static char *take_title(char *line, const char **title)
 
     if (!end || !starts_with_any(end + strspn(end, ": "), starts))
         return line;
-    *title = keep("%.*s", (int)(end - line), line);
+    *title = intern("%.*s", (int)(end - line), line);
     return end + strspn(end, ": ");
 }
 
@@ -142,7 +142,7 @@ static int read_line(struct reader *reader, char *line, struct error *error)
         reader->test.title = title;
     if (starts_with(line, "iperf3: ") && !starts_with(line, "iperf3: interrupt - the server")) {
         reader->is_open = true;
-        reader->test.failure = keep("%s", line + strlen("iperf3: "));
+        reader->test.failure = intern("%s", line + strlen("iperf3: "));
         return finish_test(reader, error);
     }
     if (reader->quotes_server)

@@ -51,7 +51,7 @@ static double time_in(const char *line)
 
 static void open_snapshot(struct reader *reader, const char *quoted)
 {
-    const char *name = keep("%.*s", (int)strcspn(quoted, "'"), quoted);
+    const char *name = intern("%.*s", (int)strcspn(quoted, "'"), quoted);
     struct domain **domain = (struct domain **)index_slot(&reader->by_name, name);
 
     if (!*domain) {

@@ -140,7 +140,7 @@ static int read_line(struct reader *reader, char *line, struct error *error)
         line = unstamped;
     bool is_padded = strstr(line, "  ") != NULL;
     const char *whole =
-        keep("%.200s", isdigit((unsigned char)*line) && reader->columns ? "" : line);
+        intern("%.200s", isdigit((unsigned char)*line) && reader->columns ? "" : line);
     size_t count = split_words(line, " \t,;\"", words, MAX_WORDS);
     if (count > MAX_WORDS)
         return FAIL(error, STATUS_USAGE,

@@ -80,7 +80,7 @@ static double seconds_in(const char *word)
 
     if (mark == word || (*mark != '.' && *mark != ','))
         return NAN;
-    return whole + strtod(keep("0.%.*s", (int)strspn(mark + 1, DIGITS), mark + 1), NULL);
+    return whole + strtod(intern("0.%.*s", (int)strspn(mark + 1, DIGITS), mark + 1), NULL);
 }
 
 static bool is_time(const char *word)

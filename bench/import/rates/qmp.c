@@ -5,7 +5,7 @@ struct qmp_message qmp_parse(const char *line)
 {
     json_t *object = json_loads(line, 0, NULL);
     struct qmp_message message = {.kind = QMP_FOREIGN,
-                                  .problem = keep("%.200s", get_text(object, "error.desc"))};
+                                  .problem = intern("%.200s", get_text(object, "error.desc"))};
 
     if (get_field(object, "QMP"))
         message.kind = QMP_GREETING;

@@ -50,19 +50,19 @@ static const char *test_in_words(const json_t *row)
 
 static const char *runs_in_words(const json_t *row, const char *side)
 {
-    double runs = get_number(row, keep("%s_runs", side));
-    double boots = get_number(row, keep("%s_boots", side));
+    double runs = get_number(row, intern("%s_runs", side));
+    double boots = get_number(row, intern("%s_boots", side));
     if (boots < runs)
-        return keep("%.0f %s from %.0f boot%s", runs, side, boots, boots > 1 ? "s" : "");
-    return keep("%.0f %s", runs, side);
+        return intern("%.0f %s from %.0f boot%s", runs, side, boots, boots > 1 ? "s" : "");
+    return intern("%.0f %s", runs, side);
 }
 
 static void note_tests(struct document *document)
 {
     struct index said = {0};
     FOR_EACH(row, record_rows(document->record)) {
-        const char *line = keep("Runs: %s and %s; %s.", runs_in_words(row, "old"),
-                                runs_in_words(row, "new"), test_in_words(row));
+        const char *line = intern("Runs: %s and %s; %s.", runs_in_words(row, "old"),
+                                  runs_in_words(row, "new"), test_in_words(row));
         if (!index_repeats(&said, line))
             ADD_TEXT(document->notes, "%s", line);
     }
@@ -86,9 +86,9 @@ static void add_tables(struct document *document, const char *metric, json_t *ro
         if (text_is(row, "metric", "rate") && get_field(row, "unit"))
             SET_TEXT(row, "name", "%s, %s", get_text(row, "name"), get_text(row, "unit"));
         FOR_EACH(difference, get_field(row, "differences")) {
-            add_aside(row, as_text(difference));
+            annotate(row, as_text(difference));
         }
-        say_on_top(row);
+        annotate_kernel_barrier(row);
     }
     json_t *title = same_text(metric, "rate") ? json_string("Rate: higher is better")
                                               : new_text("Round trip, in %s", unit);
@@ -101,7 +101,7 @@ static const char *old_level(const json_t *row)
     char buffer[CELL_SIZE];
     const char *level = cell_text(row, &(struct column)NUMBER("old", ""), buffer);
     const char *unit = text_is(row, "metric", "rate") ? "/s" : "cycles";
-    return keep("%s %s", level, or_else(get_text(row, "unit"), unit));
+    return intern("%s %s", level, or_else(get_text(row, "unit"), unit));
 }
 
 /* The cover letter's shape: the old side's level, and a column of percentages for each other. */
@@ -115,21 +115,21 @@ static void add_labelled_tables(struct document *document, const json_t *rows)
         const char *name = held ? row_subject(row) : get_text(row, "name");
         const char *label = get_text(row, "column");
         json_t *line = pivot_line(&levels, name);
-        if (get_field(row, "on_top_of") && !get_field(line, "aside"))
-            add_aside(line, "on top of the kernel's barrier");
+        if (get_field(row, "on_top_of") && !get_field(line, "annotation"))
+            annotate(line, "on top of the kernel's barrier");
         pivot_set(&levels, line, old, old_level(row));
         pivot_set(&levels, line, label, change_with_mark(row, "percent", "verdict"));
         FOR_EACH(difference, get_field(row, "differences")) {
-            add_aside(line, keep("%s: %s", label, as_text(difference)));
+            annotate(line, intern("%s: %s", label, as_text(difference)));
         }
         if (!get_field(row, "cost_change"))
             continue;
         line = pivot_line(&costs, name);
-        pivot_set(&costs, line, old, keep("%.1f", get_number(row, "cost_old")));
+        pivot_set(&costs, line, old, intern("%.1f", get_number(row, "cost_old")));
         pivot_set(&costs, line, label, change_with_mark(row, "cost_change", "cost_verdict"));
     }
-    pivot_close(&levels, document, keep("Change against %s, in percent", old));
-    pivot_close(&costs, document, keep("Change in the mitigation's own cost against %s", old));
+    pivot_close(&levels, document, intern("Change against %s, in percent", old));
+    pivot_close(&costs, document, intern("Change in the mitigation's own cost against %s", old));
     ADD_TEXT(document->notes, "%s", MARKS_EXPLAINED);
 }
 

@@ -24,30 +24,31 @@ static void show_split(json_t *row)
     const char *modes = NULL;
     FOR_EACH(mode, get_field(row, "split")) {
         char buffer[CELL_SIZE];
-        modes = keep("%s %.0f%% at %s", modes ? keep("%s and", modes) : "launches split in two:",
-                     100 * get_number(mode, "share"), cell_text(mode, &cost, buffer));
+        modes =
+            intern("%s %.0f%% at %s", modes ? intern("%s and", modes) : "launches split in two:",
+                   100 * get_number(mode, "share"), cell_text(mode, &cost, buffer));
     }
     if (!modes)
         return;
     drop_differences(row);
     SET_TEXT(row, "cost", "split");
-    add_aside(row, modes);
+    annotate(row, modes);
 }
 
-void say_on_top(json_t *row)
+void annotate_kernel_barrier(json_t *row)
 {
     bool is_barrier = text_is(row, "mitigation", "ibpb") || text_is(row, "mitigation", "auto");
 
     if (!get_field(row, "on_top_of"))
         return;
     if (text_is(row, "mitigation", "none"))
-        add_aside(row, keep("includes the kernel's %s", get_text(row, "on_top_of")));
+        annotate(row, intern("includes the kernel's %s", get_text(row, "on_top_of")));
     else
-        add_aside(row, is_barrier ? "on top of the kernel's barrier, and not the cost of that one"
-                                  : "on top of the kernel's barrier");
+        annotate(row, is_barrier ? "on top of the kernel's barrier, and not the cost of that one"
+                                 : "on top of the kernel's barrier");
 }
 
-void add_clean_table(struct document *document, const json_t *rows)
+void add_table_without_barrier(struct document *document, const json_t *rows)
 {
     static const struct column columns[] = {
         TEXT("name", "row"),
@@ -86,7 +87,7 @@ json_t *cost_rows(const json_t *rows)
         if (text_is(row, "mitigation", "none"))
             drop_differences(copy);
         show_split(copy);
-        say_on_top(copy);
+        annotate_kernel_barrier(copy);
         if (get_flag(row, "unverified") && row_is_ok(row))
             SET_TEXT(copy, "mitigation", "%s*", get_text(row, "mitigation"));
         json_array_append_new(shown, copy);
@@ -114,11 +115,11 @@ json_t *named_rows(const json_t *rows)
     return named;
 }
 
-void add_aside(json_t *row, const char *text)
+void annotate(json_t *row, const char *text)
 {
-    const char *aside = get_text(row, "aside");
-    remark(&aside, "%s", text);
-    SET_TEXT(row, "aside", "%s", aside);
+    const char *annotation = get_text(row, "annotation");
+    remark(&annotation, "%s", text);
+    SET_TEXT(row, "annotation", "%s", annotation);
 }
 
 void add_side_table(struct document *document, const json_t *rows, const struct column *wanted,
@@ -174,7 +175,7 @@ static json_t *with_controls(const json_t *rows)
         const char *control = get_field(row, "control_cycles") ? get_text(row, "control") : NULL;
         if (control && !same_text(control, last)) {
             const char *name = strchr(control, ' ') || get_field(row, "route")
-                                   ? keep("%s control", get_text(row, "mitigation"))
+                                   ? intern("%s control", get_text(row, "mitigation"))
                                    : control;
             json_array_append_new(lines, json_pack("{so sO}", "mitigation", new_text("%s", name),
                                                    "cycles", get_field(row, "control_cycles")));
@@ -237,7 +238,7 @@ void add_cost_tables(struct document *document, const char *title, const struct 
     json_decref(rows);
     rows = cost_rows(group);
     FOR_EACH(row, rows) {
-        json_object_del(row, "aside");
+        json_object_del(row, "annotation");
     }
     add_states_table(document, rows);
     add_counter_tables(document, rows);

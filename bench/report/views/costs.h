@@ -19,8 +19,8 @@
     CONTEXT, TEXT("state", NULL), NUMBER("states.alone.share", NULL),                              \
         VALUE("states.alone.cost", NULL), VALUE("states.shared.cost", NULL),                       \
         VALUE("states.all.cost", NULL), VALUE("cost_core", NULL), VALUE("control_cycles", NULL),   \
-        NUMBER("detectable", NULL), COST_CLEAN
-#define COST_CLEAN                                                                                 \
+        NUMBER("detectable", NULL), COST_WITHOUT_BARRIER
+#define COST_WITHOUT_BARRIER                                                                       \
     TEXT("on_top_of", NULL), VALUE("without_kernel_barrier.at_least", NULL),                       \
         VALUE("without_kernel_barrier.estimate", NULL), VALUE("route_cost", NULL)
 
@@ -41,11 +41,11 @@ json_t *named_rows(const json_t *rows);
 /* Whether the row was measured in a plain process. */
 bool is_without_vm(const json_t *row);
 /* Adds to what is said beside a row. */
-void add_aside(json_t *row, const char *text);
+void annotate(json_t *row, const char *text);
 /* Says beside a row that it was measured on top of the kernel's barrier, if it was. */
-void say_on_top(json_t *row);
+void annotate_kernel_barrier(json_t *row);
 /* The costs without that barrier, if any of these rows has them. */
-void add_clean_table(struct document *document, const json_t *rows);
+void add_table_without_barrier(struct document *document, const json_t *rows);
 /* A table of the rows that fill the second column, if there are any. Takes title. */
 void add_side_table(struct document *document, const json_t *rows, const struct column *wanted,
                     json_t *title);

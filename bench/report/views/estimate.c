@@ -49,11 +49,11 @@ static json_t *marked(json_t *rows)
 {
     FOR_EACH(row, rows) {
         if (get_flag(row, "lower_bound"))
-            add_aside(row, "a lower bound");
+            annotate(row, "a lower bound");
         if (get_flag(row, "rough"))
-            add_aside(row, "rough: from a cost with no VM");
+            annotate(row, "rough: from a cost with no VM");
         if (get_flag(row, "exceeds_vcpus"))
-            add_aside(row, "more than its vCPUs could spend");
+            annotate(row, "more than its vCPUs could spend");
     }
     return rows;
 }
@@ -85,7 +85,7 @@ static void add_by_host(struct document *document, const json_t *record)
     if (json_object_size(by_host) > 1)
         add_cores_table(document, "Each host", get_field(record, "hosts"), "host");
     json_object_foreach(by_host, host, rows) {
-        add_cores_table(document, keep("Each VM%s%s", host[0] ? " of " : "", host), rows, "vm");
+        add_cores_table(document, intern("Each VM%s%s", host[0] ? " of " : "", host), rows, "vm");
         if (json_object_size(by_host) > MOST_HOSTS_DRAWN)
             document->tables[document->table_count - 1].chart = NULL;
     }

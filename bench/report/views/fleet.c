@@ -28,7 +28,7 @@ static const struct column columns[] = {
     TEXT("stands_for", NULL),
     NUMBER("boots", NULL),
     VALUE("vmm_cost", NULL),
-    COST_CLEAN,
+    COST_WITHOUT_BARRIER,
     TEXT("options", NULL),
     TEXT("reach", NULL),
     {0},
@@ -73,7 +73,7 @@ static void say_variant(json_t *row)
     if (text_is(row, "state", "shared"))
         remark(&variant, "core not alone");
     if (variant)
-        add_aside(row, variant);
+        annotate(row, variant);
 }
 
 static void add_group(struct document *document, const json_t *traits, const json_t *members)
@@ -86,7 +86,7 @@ static void add_group(struct document *document, const json_t *traits, const jso
     json_t *shown = cost_rows(members), *rows = named_rows(shown), *outliers = json_array();
     json_t *title = group_title(traits, get_field(document->record, "groups"));
     add_table_of_ok(document, title, columns, rows)->chart = &cost_chart;
-    add_clean_table(document, members);
+    add_table_without_barrier(document, members);
     FOR_EACH(row, rows) {
         say_variant(row);
         FOR_EACH(outlier, get_field(row, "outliers")) {
@@ -108,11 +108,11 @@ static const char *cores_text(const json_t *summary, const char *path)
 {
     char buffer[CELL_SIZE];
 
-    return keep("%s%s cores", get_flag(summary, "lower_bound") ? "at least " : "",
-                cell_text(summary, &(struct column)INTERVAL(path, ""), buffer));
+    return intern("%s%s cores", get_flag(summary, "lower_bound") ? "at least " : "",
+                  cell_text(summary, &(struct column)INTERVAL(path, ""), buffer));
 }
 
-static void add_spendings(struct document *document, const char *title, const json_t *all)
+static void add_cores_used(struct document *document, const char *title, const json_t *all)
 {
     enum { MOST_SHOWN = 25 };
     static const struct column shown[] = {TEXT("name", "name"),
@@ -138,14 +138,14 @@ static void add_spendings(struct document *document, const char *title, const js
         else
             set_flag(row, "is_mitigated", get_field(row, "mitigated") != NULL);
         if (get_field(row, "reason"))
-            add_aside(row, get_text(row, "reason"));
+            annotate(row, get_text(row, "reason"));
         json_array_append_new(rows, row);
     }
     struct table *table = document_add_table(document, json_string(title), shown, rows);
     table->chart = &chart;
     if (json_array_size(all) > MOST_SHOWN)
         table->footer =
-            keep("and %zu more, which the JSON form has", json_array_size(all) - MOST_SHOWN);
+            intern("and %zu more, which the JSON form has", json_array_size(all) - MOST_SHOWN);
 }
 
 static void add_summary(struct document *document, const json_t *summary)
@@ -157,14 +157,14 @@ static void add_summary(struct document *document, const json_t *summary)
     SET_TEXT(document->facts, "Spent", "%s, on the kernel's barrier%s",
              cores_text(summary, "cores"),
              get_number(summary, "unpriced") > 0
-                 ? keep("; %.0f hosts have no cost to go by", get_number(summary, "unpriced"))
+                 ? intern("; %.0f hosts have no cost to go by", get_number(summary, "unpriced"))
                  : "");
     SET_TEXT(document->facts, "To save", "%s, by a BHB clear where it qualifies",
              cores_text(summary, "saving"));
-    add_spendings(document, "Hosts, the dearest first (estimates)", get_field(summary, "hosts"));
+    add_cores_used(document, "Hosts, the dearest first (estimates)", get_field(summary, "hosts"));
     if (get_field(summary, "dearest_vms"))
-        add_spendings(document, "The VMs that pay most (estimates)",
-                      get_field(summary, "dearest_vms"));
+        add_cores_used(document, "The VMs that pay most (estimates)",
+                       get_field(summary, "dearest_vms"));
 }
 
 static void build_fleet(struct document *document)

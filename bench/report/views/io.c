@@ -52,8 +52,8 @@ static const char *block_of(const json_t *row)
 
     for (size_t i = 0; i < COUNT(blocks) && get_field(row, "unit"); i++)
         if (strstr(get_text(row, "workload"), blocks[i][0]))
-            return keep("%s, ioeventfd %s: change in rate, in percent", blocks[i][1],
-                        get_flag(row, "ioeventfd") ? "on" : "off");
+            return intern("%s, ioeventfd %s: change in rate, in percent", blocks[i][1],
+                          get_flag(row, "ioeventfd") ? "on" : "off");
     return "Change in rate against each mitigation's control, in percent";
 }
 
@@ -65,10 +65,10 @@ static const char *line_name(const json_t *row)
     if (!get_field(row, "unit"))
         return workload;
     if (starts_with(workload, "fio-"))
-        return keep("%.*s %.0f vCPU", (int)strcspn(workload, "/"), workload,
-                    get_number(row, "vcpus"));
-    return keep("%.*s %.0f vCPU %.0f str", (int)strcspn(workload, "-"), workload,
-                get_number(row, "vcpus"), get_number(row, "streams"));
+        return intern("%.*s %.0f vCPU", (int)strcspn(workload, "/"), workload,
+                      get_number(row, "vcpus"));
+    return intern("%.*s %.0f vCPU %.0f str", (int)strcspn(workload, "-"), workload,
+                  get_number(row, "vcpus"), get_number(row, "streams"));
 }
 
 static void add_line(struct pivot *pivot, const json_t *group)
@@ -81,23 +81,23 @@ static void add_line(struct pivot *pivot, const json_t *group)
         return;
     }
     if (get_field(none, "on_top_of"))
-        add_aside(line, "on top of the kernel's barrier");
+        annotate(line, "on top of the kernel's barrier");
     const char *rate = cell_text(none, &(struct column)VALUE("rate", ""), buffer);
     if (get_field(none, "unit")) {
         double value = get_number(none, "rate.value");
 
-        pivot_set(pivot, line, keep("none, %s", get_text(none, "unit")),
+        pivot_set(pivot, line, intern("none, %s", get_text(none, "unit")),
                   with_prefix(value, value, false));
-        pivot_set(pivot, line, "exits/s", keep("%.0f", get_number(none, "exits_per_second")));
+        pivot_set(pivot, line, "exits/s", intern("%.0f", get_number(none, "exits_per_second")));
     } else {
-        pivot_set(pivot, line, "none, ops/s", keep("%s", rate));
-        pivot_set(pivot, line, "exits/op", keep("%.2f", get_number(none, "exits_per_op.value")));
+        pivot_set(pivot, line, "none, ops/s", intern("%s", rate));
+        pivot_set(pivot, line, "exits/op", intern("%.2f", get_number(none, "exits_per_op.value")));
     }
     FOR_EACH(row, group) {
         const char *star = get_flag(row, "unverified") ? "*" : "";
         /* One that cannot run on this host at all gets a note, and no column. */
         if (row_index && !text_is(row, "status", "unavailable"))
-            pivot_set(pivot, line, keep("%s%s", get_text(row, "mitigation"), star),
+            pivot_set(pivot, line, intern("%s%s", get_text(row, "mitigation"), star),
                       change_text(row));
     }
 }

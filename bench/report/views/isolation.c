@@ -42,7 +42,7 @@ static void add_map(struct document *document, const json_t *rows, const char *t
     size_t count = 1;
     json_object_foreach(bits, bit, group) {
         if (count < MAX_COLUMNS - 1)
-            wanted[count++] = (struct column)TEXT(keep("%s", bit), keep("%s", bit));
+            wanted[count++] = (struct column)TEXT(intern("%s", bit), intern("%s", bit));
     }
     document_add_table(document, json_string(title), wanted, map_lines(rows));
     json_decref(bits);

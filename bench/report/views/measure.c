@@ -42,10 +42,10 @@ static void add_exit(struct document *document, const json_t *group)
                                            {0}};
     const json_t *first = json_array_get(group, 0);
     const char *exit = get_text(first, "exit");
-    const char *title = keep("Exit %s, site %s", exit, get_text(first, "site"));
+    const char *title = intern("Exit %s, site %s", exit, get_text(first, "site"));
 
     if (is_without_vm(first))
-        title = keep("Exit %s (no VM exit), site %s", exit, get_text(first, "site"));
+        title = intern("Exit %s (no VM exit), site %s", exit, get_text(first, "site"));
     add_cost_tables(document, title, columns, group);
     add_side_table(document, group, toggle, new_text("%s: when the toggle pays", exit));
     FOR_EACH(row, group) {
@@ -68,7 +68,7 @@ static void build(struct document *document)
     json_t *groups = rows_grouped(record_rows(document->record), "exit"), *group;
     const char *exit;
     /* The rows that are free of the kernel's barrier lead. */
-    add_clean_table(document, record_rows(document->record));
+    add_table_without_barrier(document, record_rows(document->record));
     json_object_foreach(groups, exit, group) {
         if (text_is(json_array_get(group, 0), "reach", "kvm-run"))
             add_exit(document, group);

@@ -16,13 +16,13 @@ static json_t *explained(const json_t *rows, const char *key)
         if (!get_field(row, key))
             continue;
         json_t *copy = json_copy(row);
-        const char *aside = get_text(row, row_is_ok(row) ? "note" : "reason");
-        if (aside[0])
+        const char *annotation = get_text(row, row_is_ok(row) ? "note" : "reason");
+        if (annotation[0])
             SET_TEXT(copy, "summary", "%s. %s: %s", get_text(row, "summary"),
                      row_is_ok(row)                     ? "Note"
                      : text_is(row, "status", "failed") ? "FAILED"
                                                         : "UNAVAILABLE",
-                     aside);
+                     annotation);
         FOR_EACH(step, get_field(row, "steps")) {
             SET_TEXT(copy, "summary", "%s%s %s", get_text(copy, "summary"),
                      step_index ? "," : ". Steps:", get_text(step, "name"));
@@ -52,7 +52,7 @@ static void build_list(struct document *document)
     }
     struct table *table = document_add_table(document, NULL, exits, explained(rows, "exit"));
     if (need_kvm.count)
-        table->footer = keep("UNAVAILABLE without KVM: %s", texts_join(&need_kvm, ", "));
+        table->footer = intern("UNAVAILABLE without KVM: %s", texts_join(&need_kvm, ", "));
     free(need_kvm.items);
     json_decref(rows);
     document_add_table(document, NULL, mitigations,

@@ -18,11 +18,11 @@ static void say_reasons(json_t *row)
     json_t *reason;
 
     json_object_foreach(get_field(row, "reasons"), name, reason) {
-        text = keep("%s%s%s %.0f%%", or_else(text, ""), text ? ", " : "", name,
-                    100 * get_number(reason, "user_exits") / get_number(row, "user_exits"));
+        text = intern("%s%s%s %.0f%%", or_else(text, ""), text ? ", " : "", name,
+                      100 * get_number(reason, "user_exits") / get_number(row, "user_exits"));
     }
     if (text)
-        add_aside(row, text);
+        annotate(row, text);
 }
 
 static void build(struct document *document)
@@ -41,7 +41,7 @@ static void build(struct document *document)
         json_object_set(row, "name", get_field(row, "vm"));
         say_reasons(row);
         if (get_field(row, "note") || get_field(row, "reason"))
-            add_aside(row, or_else(get_text(row, "reason"), get_text(row, "note")));
+            annotate(row, or_else(get_text(row, "reason"), get_text(row, "note")));
         json_array_append_new(rows, row);
     }
     document_add_table(document, json_string("Exits to userspace"), columns, rows)->chart =

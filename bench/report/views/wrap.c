@@ -32,8 +32,8 @@ static void build(struct document *document)
     json_object_foreach(groups, reason, group) {
         json_t *timed = rows_having(group, "cycles"), *rows = cost_rows(group);
         if (json_array_size(timed)) {
-            add_cost_tables(document, keep("Reason %s: from one exit to the next", reason), columns,
-                            group);
+            add_cost_tables(document, intern("Reason %s: from one exit to the next", reason),
+                            columns, group);
             add_side_table(
                 document, rows, own,
                 new_text("Reason %s: the VMM's own time, without the mitigation", reason));

@@ -26,8 +26,8 @@ struct vcpu_thread {
     int vcpu, msr, msr_cpu;
 
     uint32_t generation;
-    uint32_t position, cell;
-    struct turn turn;
+    uint32_t position, treatment;
+    struct block_plan block_plan;
     uint8_t marks, state;
     struct schedule schedule;
 };
@@ -101,10 +101,10 @@ static void next_block(void)
 {
     self.position = 0;
     self.state = (uint8_t)core_state_now(shared->core_probe);
-    self.turn = schedule_next(&self.schedule);
-    self.marks = self.turn.warm_up ? MARK_WARM_UP : 0;
-    self.marks |= self.turn.direct ? MARK_DIRECT : 0;
-    self.marks |= self.turn.last ? MARK_LAST : 0;
+    self.block_plan = schedule_next(&self.schedule);
+    self.marks = self.block_plan.warm_up ? MARK_WARM_UP : 0;
+    self.marks |= self.block_plan.direct ? MARK_DIRECT : 0;
+    self.marks |= self.block_plan.last ? MARK_LAST : 0;
 }
 
 static enum preload_problem claim_slot(void)
@@ -116,13 +116,13 @@ static enum preload_problem claim_slot(void)
         return PRELOAD_SHADOW_STACK;
     self = (struct vcpu_thread){.slot = &shared->threads[index], .msr = -1, .msr_cpu = -1};
     self.slot->id = (pid_t)syscall(SYS_gettid);
-    schedule_open(&self.schedule, shared->in_play, shared->cell_count, SCHEDULE_DIRECT,
+    schedule_open(&self.schedule, shared->in_play, shared->treatment_count, SCHEDULE_DIRECT,
                   shared->seed + index);
     next_block();
-    for (uint32_t cell = 0; cell < shared->cell_count; cell++) {
-        self.slot->routes[cell] = shared->routes[cell];
+    for (uint32_t treatment = 0; treatment < shared->treatment_count; treatment++) {
+        self.slot->routes[treatment] = shared->routes[treatment];
         /* Our control would switch off a protection that the program asked for. */
-        if (shared->routes[cell].kind == ROUTE_PRCTL &&
+        if (shared->routes[treatment].kind == ROUTE_PRCTL &&
             prctl(PR_GET_SPECULATION_CTRL, PR_SPEC_INDIRECT_BRANCH, 0UL, 0UL, 0UL) >
                 (int)(PR_SPEC_PRCTL | PR_SPEC_ENABLE))
             return PRELOAD_OWN_PRCTL;
@@ -148,8 +148,8 @@ static __attribute__((cold, noinline)) enum preload_problem bind_vcpu(int fd)
         self.run = NULL;
         return errno == EBADF ? PRELOAD_FINE : PRELOAD_NO_VCPU;
     }
-    for (uint32_t cell = 0; cell < shared->cell_count; cell++)
-        route_bind(&self.slot->routes[cell], fd, self.msr);
+    for (uint32_t treatment = 0; treatment < shared->treatment_count; treatment++)
+        route_bind(&self.slot->routes[treatment], fd, self.msr);
     return PRELOAD_FINE;
 }
 
@@ -177,36 +177,36 @@ static int run_and_apply(int fd, unsigned long request, void *argument)
 {
     struct preload_thread *slot = self.slot;
     struct preload_event *event = &slot->events[slot->head % PRELOAD_EVENTS];
-    bool direct = self.turn.direct;
+    bool direct = self.block_plan.direct;
     uint32_t cpu;
 
     if (direct)
         event->entered = (uint32_t)timestamp(&cpu);
     int result = next_ioctl(fd, request, argument);
-    /* Read only now, because a vCPU can stay in KVM_RUN while many cells come and go. */
+    /* Read only now, because a vCPU can stay in KVM_RUN while many treatments come and go. */
     int32_t held = shared->held;
     if (held == PRELOAD_IDLE)
         return result;
-    uint32_t cell = held == PRELOAD_SCHEDULED ? self.turn.cell : (uint32_t)held;
-    struct route *route = &slot->routes[cell];
-    if (cell != self.cell)
-        route_restore(&slot->routes[self.cell]);
-    self.cell = cell;
+    uint32_t treatment = held == PRELOAD_SCHEDULED ? self.block_plan.treatment : (uint32_t)held;
+    struct route *route = &slot->routes[treatment];
+    if (treatment != self.treatment)
+        route_restore(&slot->routes[self.treatment]);
+    self.treatment = treatment;
     uint32_t reason = result < 0 ? KVM_EXIT_INTR : self.run->exit_reason;
     reason = LEAST(reason, PRELOAD_REASONS - 1);
     event->returned = timestamp(&cpu);
     cpu &= 0xfff; /* Linux keeps the NUMA node above */
     if (route->kind == ROUTE_MSR)
         follow_cpu(route, (int)cpu);
-    ((sequence_fn)(uintptr_t)(arena + shared->entries[cell]))(&route->context,
-                                                              slot->by_reason[reason].runs);
+    ((sequence_fn)(uintptr_t)(arena + shared->entries[treatment]))(&route->context,
+                                                                   slot->by_reason[reason].runs);
     if (direct)
         event->done = (uint32_t)timestamp(&(uint32_t){0});
 
-    slot->by_reason[reason].exits[cell]++;
+    slot->by_reason[reason].exits[treatment]++;
     event->cpu = (uint16_t)cpu;
 
-    event->cell = (uint8_t)cell;
+    event->treatment = (uint8_t)treatment;
     event->reason = (uint8_t)reason;
     event->position = (uint8_t)self.position;
     event->marks = self.marks;

@@ -16,8 +16,8 @@ static const char *own_kernel(const struct host *host)
     struct utsname system;
 
     uname(&system);
-    const char *places[] = {keep("%s/boot/vmlinuz-%s", host->root, system.release),
-                            keep("%s/lib/modules/%s/vmlinuz", host->root, system.release)};
+    const char *places[] = {intern("%s/boot/vmlinuz-%s", host->root, system.release),
+                            intern("%s/lib/modules/%s/vmlinuz", host->root, system.release)};
     for (size_t i = 0; i < COUNT(places); i++)
         if (access(places[i], F_OK) == 0)
             return places[i];
@@ -34,18 +34,19 @@ static const char *release_of(const struct bytes *image)
     memcpy(&pointer, image->data + VERSION_POINTER_AT, sizeof(pointer));
     const char *text =
         (const char *)image->data + LEAST(image->size, (size_t)pointer + POINTER_BASE);
-    return keep("%.*s", (int)LEAST(strcspn(text, " /"), NAME_MAX), text);
+    return intern("%.*s", (int)LEAST(strcspn(text, " /"), NAME_MAX), text);
 }
 
 /* Beside the kernel, as in an unpacked package, or else among the installed ones. */
 static const char *modules_of(const struct linux_guest *guest)
 {
     const char *slash = strrchr(guest->kernel, '/');
-    const char *above = keep("%.*s..", slash ? (int)(slash + 1 - guest->kernel) : 0, guest->kernel);
-    const char *tops[] = {above, keep("%s/usr", above), "", "/usr"};
+    const char *above =
+        intern("%.*s..", slash ? (int)(slash + 1 - guest->kernel) : 0, guest->kernel);
+    const char *tops[] = {above, intern("%s/usr", above), "", "/usr"};
 
     for (size_t i = 0; i < COUNT(tops) && guest->release[0]; i++) {
-        const char *folder = keep("%s/lib/modules/%s", tops[i], guest->release);
+        const char *folder = intern("%s/lib/modules/%s", tops[i], guest->release);
 
         if (access(folder, R_OK | X_OK) == 0)
             return folder;
@@ -71,7 +72,7 @@ int kernel_find(struct linux_guest *guest, const struct host *host, const char *
         return FAIL(error, STATUS_USAGE,
                     "%s is not a bootable x86 kernel; give --kernel a vmlinuz or a bzImage",
                     guest->kernel);
-    if (modules && access(keep("%s/.", modules), R_OK | X_OK) != 0)
+    if (modules && access(intern("%s/.", modules), R_OK | X_OK) != 0)
         return FAIL(error, STATUS_USAGE,
                     "cannot read %s: %s; give --modules the folder of the kernel's modules",
                     modules, strerror(errno));
@@ -100,8 +101,8 @@ static int visit(const char *path, const struct stat *info, int kind, struct FTW
     (void)info;
     if (kind == FTW_F && suffix &&
         is_one_of(suffix, (const char *[]){".ko", ".ko.xz", ".ko.zst", ".ko.gz", NULL}) &&
-        is_one_of(keep("%.*s", (int)(suffix - name), name), drivers))
-        PUSH(found, keep("%s", path));
+        is_one_of(intern("%.*s", (int)(suffix - name), name), drivers))
+        PUSH(found, intern("%s", path));
     return 0;
 }
 
@@ -111,6 +112,6 @@ struct texts kernel_drivers(const struct linux_guest *guest)
 
     found = (struct texts){0};
     if (guest->modules)
-        nftw(keep("%s/", guest->modules), visit, OPEN_FOLDERS, FTW_PHYS);
+        nftw(intern("%s/", guest->modules), visit, OPEN_FOLDERS, FTW_PHYS);
     return found;
 }

@@ -27,7 +27,7 @@ int initramfs_provide(struct linux_guest *guest, const struct workload *workload
 /* vm.c. For a launch's own process, with which all of it ends. */
 struct linux_vm {
     const struct io_case *what;
-    struct backends backends;
+    struct devices devices;
     struct preload preload;
     struct qemu qemu;
     int channel; /* to the guest's first process */
@@ -44,7 +44,7 @@ int linux_vm_do(struct linux_vm *vm, const char *command, struct error *error);
 int linux_launch(struct source *source, struct launch *launch, struct error *error);
 void linux_derive(const struct subject *subject, size_t entry, struct series *launches);
 /* The least that a launch is expected to take on hardware. */
-double linux_least_seconds(const struct io_case *what, uint32_t cells);
+double linux_least_seconds(const struct io_case *what, uint32_t treatments);
 
 /* table.c */
 extern const struct io_guest linux_io_guest;

@@ -1,4 +1,5 @@
-/* One launch: short runs of iperf3 or fio, each with one cell held, read by our own readers. */
+/* One launch: short runs of iperf3 or fio, each with one treatment held, read by our own readers.
+ */
 #include <math.h>
 #include <stdlib.h>
 
@@ -25,16 +26,16 @@ static bool is_disk(const struct io_case *what)
     return what->workload->device == DEVICE_DISK;
 }
 
-double linux_least_seconds(const struct io_case *what, uint32_t cells)
+double linux_least_seconds(const struct io_case *what, uint32_t treatments)
 {
     if (is_disk(what))
-        return BOOT + (1 + cells) * (SHORTEST_FIO_RUN + FIO_OVERHEAD);
-    return BOOT + 2 * IPERF_OVERHEAD + cells * (LONGEST_RUN + IPERF_OVERHEAD);
+        return BOOT + (1 + treatments) * (SHORTEST_FIO_RUN + FIO_OVERHEAD);
+    return BOOT + 2 * IPERF_OVERHEAD + treatments * (LONGEST_RUN + IPERF_OVERHEAD);
 }
 
 static const char *fio_command(const struct io_case *what, double seconds)
 {
-    return keep(
+    return intern(
         "fio --output-format=json --name=io --filename=/dev/vda --rw=%s --bs=4k --direct=1 "
         "--ioengine=io_uring --iodepth=%u --numjobs=%u --thread --group_reporting --time_based "
         "--runtime=%.0fms --norandommap --clocksource=clock_gettime --disk_util=0",
@@ -49,11 +50,11 @@ static const char *iperf_command(const struct io_case *what, bool is_warm_up)
 {
     const char *length = is_warm_up ? "--bytes=1M --interval=0.1" : "--time=1 --interval=0";
     const char *protocol = same_text(what->workload->guest_name, "udp")
-                               ? keep("--udp --bitrate=0 --length=%d", DATAGRAM)
+                               ? intern("--udp --bitrate=0 --length=%d", DATAGRAM)
                                : "";
 
-    return keep("iperf3 --json --client=%d.%d.0.2 --port=%d --parallel=%u %s %s", IO_NETWORK,
-                IPERF_PORT, what->streams, length, protocol);
+    return intern("iperf3 --json --client=%d.%d.0.2 --port=%d --parallel=%u %s %s", IO_NETWORK,
+                  IPERF_PORT, what->streams, length, protocol);
 }
 
 static int read_output(struct bytes *output, const char *tool, struct run *run, struct error *error)
@@ -75,16 +76,17 @@ static int read_output(struct bytes *output, const char *tool, struct run *run, 
     return status;
 }
 
-static struct counts counts_now(const struct linux_vm *vm, uint32_t cell)
+static struct counts counts_now(const struct linux_vm *vm, uint32_t treatment)
 {
-    struct counts counts = preload_counts(&vm->preload, PRELOAD_REASONS, cell);
+    struct counts counts = preload_counts(&vm->preload, PRELOAD_REASONS, treatment);
 
     counts.kvm_user_exits = preload_kvm_returns(&vm->preload, vm->qemu.pid);
     return counts;
 }
 
 /*
- * An exit that was under way as the cell was switched on or off is in one count and not the other.
+ * An exit that was under way as the treatment was switched on or off is in one count and not the
+ * other.
  */
 static int check_counts(const struct counts *counts, bool has_statistics, struct error *error)
 {
@@ -97,16 +99,16 @@ static int check_counts(const struct counts *counts, bool has_statistics, struct
                 counts->kvm_user_exits, counts->user_exits, counts->runs);
 }
 
-static int try_run(struct linux_vm *vm, const char *command, uint32_t cell, struct run *run,
+static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment, struct run *run,
                    struct error *error)
 {
-    struct counts before = counts_now(vm, cell);
+    struct counts before = counts_now(vm, treatment);
     struct bytes output;
 
-    vm->preload.shared->held = (int32_t)cell;
+    vm->preload.shared->held = (int32_t)treatment;
     int status = linux_vm_run(vm, command, &output, error);
     vm->preload.shared->held = PRELOAD_IDLE;
-    struct counts after = counts_now(vm, cell);
+    struct counts after = counts_now(vm, treatment);
     run->counts = (struct counts){.user_exits = after.user_exits - before.user_exits,
                                   .runs = after.runs - before.runs,
                                   .kvm_user_exits = after.kvm_user_exits - before.kvm_user_exits};
@@ -116,18 +118,18 @@ static int try_run(struct linux_vm *vm, const char *command, uint32_t cell, stru
     if (status)
         return status;
     run->has_statistics = after.kvm_user_exits > 0;
-    TRY(preload_check(&vm->preload, cell, error));
+    TRY(preload_check(&vm->preload, treatment, error));
     return check_counts(&run->counts, run->has_statistics, error);
 }
 
 /* iperf3's server turns a client away while it is still clearing up after the last. */
-static int run_once(struct linux_vm *vm, const char *command, uint32_t cell, struct run *run,
+static int run_once(struct linux_vm *vm, const char *command, uint32_t treatment, struct run *run,
                     struct error *error)
 {
     int status = STATUS_FAILED;
 
     for (int i = 0; i < ATTEMPTS && status == STATUS_FAILED; i++)
-        status = try_run(vm, command, cell, run, error);
+        status = try_run(vm, command, treatment, run, error);
     return status;
 }
 
@@ -137,25 +139,25 @@ static double units_an_operation(bool of_disk)
 }
 
 /* The level is the cycles for one operation, which on a network is a KiB. */
-static void add_run(struct subject *subject, struct io_source *self, struct turn turn,
+static void add_run(struct subject *subject, struct io_source *self, struct block_plan block_plan,
                     struct run run)
 {
     double pace = run.rate / units_an_operation(is_disk(&self->what));
-    struct block block = {.turn = turn, .samples = (uint32_t)fmin(pace * run.seconds, UINT32_MAX)};
+    struct block block = {.block_plan = block_plan,
+                          .samples = (uint32_t)fmin(pace * run.seconds, UINT32_MAX)};
 
-    block_set(&block, CHANNEL_TRIP,
-              llround(subject->session->setting.host.tsc_hz * HUNDREDTHS / pace));
+    block_set(&block, CHANNEL_TRIP, llround(subject->session->env.host.tsc_hz * HUNDREDTHS / pace));
     subject_add(subject, &block, NULL);
     run.counts.iterations = block.samples;
-    ledger_count(&subject->sheet->ledger, turn.cell, run.counts);
-    self->seconds[turn.cell] += run.seconds;
+    ledger_count(&subject->launch_data->ledger, block_plan.treatment, run.counts);
+    self->seconds[block_plan.treatment] += run.seconds;
     self->has_statistics = run.has_statistics;
-    self->user_exits[turn.cell] += run.counts.user_exits;
+    self->user_exits[block_plan.treatment] += run.counts.user_exits;
 }
 
 /*
  * A run of too few operations is no block, so on a slow disk the warm-up is made longer until it
- * has plenty. Every cell then runs for that long.
+ * has plenty. Every treatment then runs for that long.
  */
 static int warm_up_disk(struct linux_vm *vm, double *seconds, struct error *error)
 {
@@ -182,7 +184,7 @@ int linux_launch(struct source *source, struct launch *launch, struct error *err
     struct io_source *self = source->self;
     struct linux_vm vm = {.what = &self->what};
     struct schedule schedule;
-    struct turn turn;
+    struct block_plan block_plan;
 
     TRY(linux_vm_boot(&vm, launch, error));
     launch_begin(launch, &schedule, 0);
@@ -199,12 +201,12 @@ int linux_launch(struct source *source, struct launch *launch, struct error *err
     do {
         struct run run = {.seconds = seconds};
 
-        turn = schedule_next(&schedule);
-        if (turn.warm_up)
+        block_plan = schedule_next(&schedule);
+        if (block_plan.warm_up)
             continue;
-        TRY(run_once(&vm, command, turn.cell, &run, error));
-        add_run(source->subjects.items[0], self, turn, run);
-    } while (!turn.last || has_time(launch, turn.round));
+        TRY(run_once(&vm, command, block_plan.treatment, &run, error));
+        add_run(source->subjects.items[0], self, block_plan, run);
+    } while (!block_plan.last || has_time(launch, block_plan.round));
     return STATUS_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "bench/drive/io/linux/linux.h"
 #include "bench/engine/progress.h"
 
-#define BOOT_PATIENCE 60
+#define BOOT_TIMEOUT 60
 /* Behind an ioeventfd no mitigation runs, so there is no verdict to collect launches for. */
 enum { FEW_LAUNCHES = 3 };
 
@@ -23,9 +23,9 @@ static const struct workload workloads[] = {
 
 static int try_network(void *argument, struct error *error)
 {
-    struct backends backends;
+    struct devices devices;
 
-    return bridge_open(&backends, *(enum device *)argument, error);
+    return bridge_open(&devices, *(enum device_kind *)argument, error);
 }
 
 static int check_networks(const struct io_job *job, struct error *error)
@@ -34,11 +34,11 @@ static int check_networks(const struct io_job *job, struct error *error)
 
     for (size_t i = 0; i < job->count; i++) {
         const struct workload *workload = job->cases[i].what.workload;
-        enum device device = workload->device;
+        enum device_kind device = workload->device;
         struct child trial = {.what = "the trial of the network",
                               .job = try_network,
                               .argument = &device,
-                              .patience = job->session->setting.host.patience};
+                              .timeout = job->session->env.host.timeout};
         int status = tried[device] ? STATUS_OK : child_run(&trial, error);
 
         if (status == STATUS_INTERRUPTED)
@@ -54,7 +54,7 @@ static int check_networks(const struct io_job *job, struct error *error)
 static int check(struct io_job *job, struct error *error)
 {
     static struct linux_guest guest;
-    const struct host *host = &job->session->setting.host;
+    const struct host *host = &job->session->env.host;
 
     TRY(kernel_find(&guest, host, job->kernel, job->modules, error));
     for (size_t i = 0; i < job->count; i++) {
@@ -71,13 +71,13 @@ static int check(struct io_job *job, struct error *error)
 static void open_source(struct io_job *job, struct source *source, const struct io_case *what)
 {
     const char *streams =
-        what->workload->device == DEVICE_DISK ? "" : keep("%ustr/", what->streams);
+        what->workload->device == DEVICE_DISK ? "" : intern("%ustr/", what->streams);
 
-    source->label = keep("%s/%uvcpu/%s%s", what->workload->name, what->vcpus, streams,
-                         what->ioeventfd ? "evfd" : "no-evfd");
+    source->label = intern("%s/%uvcpu/%s%s", what->workload->name, what->vcpus, streams,
+                           what->ioeventfd ? "evfd" : "no-evfd");
     source->launch = linux_launch;
-    source->patience = fmax(job->session->setting.host.patience * 5, BOOT_PATIENCE);
-    source->weight = linux_least_seconds(what, job->session->plan.cell_count);
+    source->timeout = fmax(job->session->env.host.timeout * 5, BOOT_TIMEOUT);
+    source->weight = linux_least_seconds(what, job->session->plan.treatment_count);
     source->launches = what->ioeventfd ? FEW_LAUNCHES : ENOUGH_LAUNCHES;
     struct subject *subject = io_open_rows(job->session, source, what);
     subject->derive = linux_derive;
@@ -91,11 +91,11 @@ static void open_source(struct io_job *job, struct source *source, const struct 
 
 static void announce(size_t rows, double seconds)
 {
-    const char *time =
-        seconds < 120 ? keep("%.0f seconds", seconds) : keep("%.0f minutes", ceil(seconds / 60));
+    const char *time = seconds < 120 ? intern("%.0f seconds", seconds)
+                                     : intern("%.0f minutes", ceil(seconds / 60));
 
-    progress_note(keep("%zu %s planned to take %s. Ctrl-C keeps the finished rows.", rows,
-                       rows == 1 ? "row is" : "rows are", time));
+    progress_note(intern("%zu %s planned to take %s. Ctrl-C keeps the finished rows.", rows,
+                         rows == 1 ? "row is" : "rows are", time));
 }
 
 static void add_exit_rates(const struct subject *subject, const struct io_source *self)
@@ -104,14 +104,14 @@ static void add_exit_rates(const struct subject *subject, const struct io_source
 
     for (size_t i = 0; i < plan->count; i++) {
         struct row *row = subject->rows[i];
-        uint32_t cell = plan->entries[i].pair.cell;
+        uint32_t treatment = plan->entries[i].pair.treatment;
 
-        if (row->status != ROW_OK || self->seconds[cell] <= 0)
+        if (row->status != ROW_OK || self->seconds[treatment] <= 0)
             continue;
-        row->exits_per_second = (double)self->user_exits[cell] / self->seconds[cell];
+        row->exits_per_second = (double)self->user_exits[treatment] / self->seconds[treatment];
         /* So that a count of none is recorded too. */
         if (self->has_statistics)
-            row->counts.kvm_user_exits = (double)subject->counts[cell].kvm_user_exits;
+            row->counts.kvm_user_exits = (double)subject->counts[treatment].kvm_user_exits;
     }
 }
 

@@ -52,7 +52,7 @@ static int await_answer(struct linux_vm *vm, struct bytes *answer, struct error 
 int linux_vm_run(struct linux_vm *vm, const char *command, struct bytes *output,
                  struct error *error)
 {
-    const char *line = keep("%s\n", command);
+    const char *line = intern("%s\n", command);
 
     *output = (struct bytes){allocate(ANSWER_LIMIT + 1, 1), 0};
     /* If this fails QEMU has ended, and the wait says why. */
@@ -73,7 +73,8 @@ int linux_vm_do(struct linux_vm *vm, const char *command, struct error *error)
 static int start_receiver(struct error *error)
 {
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    const char *words[] = {"iperf3", "--server", "--version4", keep("--port=%d", IPERF_PORT), NULL};
+    const char *words[] = {"iperf3", "--server", "--version4", intern("--port=%d", IPERF_PORT),
+                           NULL};
     pid_t pid = program_start(words, nowhere);
 
     close(nowhere);
@@ -81,16 +82,16 @@ static int start_receiver(struct error *error)
                    : FAIL(error, STATUS_FAILED, "cannot start iperf3: %s", strerror(errno));
 }
 
-static int open_backend(struct linux_vm *vm, struct error *error)
+static int open_device(struct linux_vm *vm, struct error *error)
 {
     const size_t size = LINUX_DISK_MIB << 20;
 
     if (vm->what->workload->device != DEVICE_DISK) {
-        TRY(bridge_open(&vm->backends, vm->what->workload->device, error));
+        TRY(bridge_open(&vm->devices, vm->what->workload->device, error));
         return start_receiver(error);
     }
-    TRY(inherited_file(NULL, size, &vm->backends.device[0], error));
-    if (fallocate(vm->backends.device[0], 0, 0, (off_t)size) != 0)
+    TRY(inherited_file(NULL, size, &vm->devices.file[0], error));
+    if (fallocate(vm->devices.file[0], 0, 0, (off_t)size) != 0)
         return FAIL(error, STATUS_FAILED, "cannot make the guest's disk: %s; free some memory",
                     strerror(errno));
     return STATUS_OK;
@@ -116,7 +117,7 @@ static int start_qemu(struct linux_vm *vm, int guests_end, struct error *error)
     qemu_option(words, "-chardev", "socket,id=channel,fd=%d", guests_end);
     qemu_option(words, "-device", "virtio-serial-pci,max_ports=2");
     qemu_option(words, "-device", "virtserialport,chardev=channel,nr=1");
-    qemu_add_backend(words, what, &vm->backends, 0);
+    qemu_add_device(words, what, &vm->devices, 0);
     qemu_option(words, "-device", "%s=b0,romfile=,ioeventfd=%s",
                 is_disk ? "virtio-blk-pci,drive" : "virtio-net-pci,netdev",
                 what->ioeventfd ? "on" : "off");
@@ -125,10 +126,10 @@ static int start_qemu(struct linux_vm *vm, int guests_end, struct error *error)
 
 int linux_vm_boot(struct linux_vm *vm, const struct launch *launch, struct error *error)
 {
-    struct pinning pinning = cpus_divide(&launch->session->setting.host, vm->what->vcpus);
+    struct pinning pinning = cpus_divide(&launch->session->env.host, vm->what->vcpus);
     int ends[2];
 
-    TRY(open_backend(vm, error));
+    TRY(open_device(vm, error));
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return FAIL(error, STATUS_FAILED, "cannot make a socket: %s; raise `ulimit -n`",
                     strerror(errno));
@@ -143,8 +144,8 @@ int linux_vm_boot(struct linux_vm *vm, const struct launch *launch, struct error
     if (vm->what->workload->device == DEVICE_DISK)
         return STATUS_OK;
     return linux_vm_do(vm,
-                       keep("sysctl -qw net.ipv6.conf.all.disable_ipv6=1; ip address add "
-                            "%d.%d.0.15/24 dev eth0; ip link set eth0 up",
-                            IO_NETWORK),
+                       intern("sysctl -qw net.ipv6.conf.all.disable_ipv6=1; ip address add "
+                              "%d.%d.0.15/24 dev eth0; ip link set eth0 up",
+                              IO_NETWORK),
                        error);
 }

@@ -10,7 +10,7 @@
 /* A row's reason where no_kvm is set. The result says why once. */
 #define NEEDS_KVM "it needs KVM"
 
-struct setting {
+struct environment {
     struct host host;
     struct image image;
     const struct site *site;

@@ -1,9 +1,9 @@
 /* Runs a block in the guest, whichever the vendor. */
-#include "guest/root/vendor.h"
+#include "guest/hypervisor/vendor.h"
 #include "guest/standalone/console.h"
 
-struct root_state root;
-struct root_control controls[MAX_ROOT_CONTROLS + 1];
+struct hypervisor_state root;
+struct hypervisor_control controls[MAX_HYPERVISOR_CONTROLS + 1];
 
 static const struct vendor *vendor;
 static uint32_t own_tag;
@@ -12,7 +12,7 @@ static char message[96];
 /* loop.asm. Where the guest's loop returns to. */
 extern const uint8_t guest_halts[];
 
-const char *root_open(uint32_t tag)
+const char *hypervisor_open(uint32_t tag)
 {
     enum { HAS_VMX = 1 << 5, HAS_SVM = 1 << 2 };
 
@@ -27,28 +27,28 @@ const char *root_open(uint32_t tag)
         return "the CPU has neither VMX nor SVM";
     const char *trouble = vendor->open(tag);
     if (trouble)
-        root_close();
+        hypervisor_close();
     return trouble;
 }
 
-void root_close(void)
+void hypervisor_close(void)
 {
     if (vendor)
         vendor->close();
     vendor = NULL;
 }
 
-const char *root_name(void)
+const char *hypervisor_name(void)
 {
     return vendor->name;
 }
 
-const struct root_control *root_controls(void)
+const struct hypervisor_control *hypervisor_controls(void)
 {
     return controls;
 }
 
-static bool run(const struct root_loop *loop, uint32_t before_entry, uint32_t after_exit,
+static bool run(const struct hypervisor_loop *loop, uint32_t before_entry, uint32_t after_exit,
                 enum abi_cause cause, uint64_t wanted)
 {
     static const uint8_t lengths[CAUSES] = {
@@ -74,7 +74,7 @@ static bool run(const struct root_loop *loop, uint32_t before_entry, uint32_t af
     return returned && root.exits == wanted;
 }
 
-const char *root_block(struct root_job *job)
+const char *hypervisor_block(struct hypervisor_job *job)
 {
     static _Alignas(16) uintptr_t stack[512];
     const struct abi_loop *loop = &job->exit->timed[mailbox.uses_rdtscp][0];
@@ -95,7 +95,7 @@ const char *root_block(struct root_job *job)
     if (done && run(&vendor->loops[0], job->nothing, job->nothing, CAUSE_HALT, 1))
         return NULL;
     /* Whatever went wrong may have spoilt the state that the next block needs. */
-    root_close();
-    root_open(own_tag);
+    hypervisor_close();
+    hypervisor_open(own_tag);
     return message;
 }

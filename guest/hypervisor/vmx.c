@@ -1,5 +1,6 @@
-/* The root on Intel's VMX. Names and numbers are those of the SDM, volume 3, appendices A to C. */
-#include "guest/root/vendor.h"
+/* The hypervisor on Intel's VMX. Names and numbers are those of the SDM, volume 3, appendices A to
+ * C. */
+#include "guest/hypervisor/vendor.h"
 #include "guest/standalone/console.h"
 
 enum {
@@ -129,7 +130,7 @@ static _Alignas(PAGE_SIZE) struct {
 static uint64_t earlier_cr0, earlier_cr4;
 static bool is_on;
 
-extern const struct root_loop vmx_loops[]; /* loop.asm */
+extern const struct hypervisor_loop vmx_loops[]; /* loop.asm */
 
 static void put(uint64_t field, uint64_t value)
 {
@@ -181,7 +182,7 @@ static bool set_controls(uint32_t tag)
         if (words[count].needed & ~value)
             return false;
         put(words[count].field, value);
-        controls[count] = (struct root_control){words[count].name, value};
+        controls[count] = (struct hypervisor_control){words[count].name, value};
     }
     __builtin_memset(pages.ports, 0xff, sizeof(pages.ports));
     __builtin_memset(pages.msrs, 0xff, sizeof(pages.msrs));
@@ -191,9 +192,9 @@ static bool set_controls(uint32_t tag)
     put(EXCEPTION_BITMAP, UINT32_MAX);
     put(EPT_POINTER, tables | EPT_FOUR_LEVELS | EPT_WRITE_BACK);
     put(VPID, tag);
-    controls[count++] = (struct root_control){"vpid", get(VPID)};
-    controls[count++] = (struct root_control){"ept_pointer", get(EPT_POINTER)};
-    controls[count] = (struct root_control){0};
+    controls[count++] = (struct hypervisor_control){"vpid", get(VPID)};
+    controls[count++] = (struct hypervisor_control){"ept_pointer", get(EPT_POINTER)};
+    controls[count] = (struct hypervisor_control){0};
     return (msr_value(MSR_VMX_EPT_CAPABILITIES) & EPT_NEEDS) == EPT_NEEDS;
 }
 

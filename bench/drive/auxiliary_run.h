@@ -3,7 +3,7 @@
 
 #include "bench/engine/session.h"
 
-struct side_run {
+struct auxiliary_run {
     const char *site;
     const char *const *exits;       /* ending in NULL; NULL itself is every one */
     const char *const *mitigations; /* the same; each may turn out to be unavailable */
@@ -16,5 +16,5 @@ struct side_run {
  * Sets *result, which the caller frees. If nothing could run, that is NULL and error says why.
  * Fails only if interrupted.
  */
-int side_run(const struct session *session, struct side_run run, struct result **result,
-             struct error *error);
+int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
+                  struct error *error);

@@ -1,5 +1,5 @@
-/* The root on AMD's SVM. The layout is that of the APM, volume 2, appendix B. */
-#include "guest/root/vendor.h"
+/* The hypervisor on AMD's SVM. The layout is that of the APM, volume 2, appendix B. */
+#include "guest/hypervisor/vendor.h"
 #include "guest/standalone/console.h"
 
 #define MSR_VM_CR 0xc0010114
@@ -63,7 +63,7 @@ static _Alignas(PAGE_SIZE) struct {
     uint8_t host_save[PAGE_SIZE], ports[3 * PAGE_SIZE], msrs[2 * PAGE_SIZE];
 } pages;
 
-extern const struct root_loop svm_loops[]; /* loop.asm */
+extern const struct hypervisor_loop svm_loops[]; /* loop.asm */
 
 static void set_controls(struct vmcb *vmcb, uint32_t tag)
 {
@@ -79,13 +79,13 @@ static void set_controls(struct vmcb *vmcb, uint32_t tag)
     vmcb->interrupt_control = MASK_INTERRUPTS;
     vmcb->nested_paging = 1;
     vmcb->nested_cr3 = nested_tables(NPT_TABLE, NPT_PAGE, 0);
-    controls[0] = (struct root_control){"intercepts",
-                                        (uint64_t)vmcb->more_intercepts << 32 | vmcb->intercepts};
-    controls[1] = (struct root_control){"interrupt_control", vmcb->interrupt_control};
-    controls[2] = (struct root_control){"asid", tag};
-    controls[3] = (struct root_control){"nested_cr3", vmcb->nested_cr3};
-    controls[4] = (struct root_control){"features", cpuid_native(NULL, SVM_FEATURES, 0).edx};
-    controls[5] = (struct root_control){0};
+    controls[0] = (struct hypervisor_control){"intercepts", (uint64_t)vmcb->more_intercepts << 32 |
+                                                                vmcb->intercepts};
+    controls[1] = (struct hypervisor_control){"interrupt_control", vmcb->interrupt_control};
+    controls[2] = (struct hypervisor_control){"asid", tag};
+    controls[3] = (struct hypervisor_control){"nested_cr3", vmcb->nested_cr3};
+    controls[4] = (struct hypervisor_control){"features", cpuid_native(NULL, SVM_FEATURES, 0).edx};
+    controls[5] = (struct hypervisor_control){0};
 }
 
 static void set_state(struct vmcb *vmcb)

@@ -1,5 +1,5 @@
 /* The second level of translation. EPT and NPT differ only in the bits of an entry. */
-#include "guest/root/vendor.h"
+#include "guest/hypervisor/vendor.h"
 
 enum { ENTRIES = 512, LARGE_SHIFT = 21, GIB_SHIFT = 30 };
 

@@ -1,12 +1,12 @@
-/* Gives a side run a session of its own. */
-#include "bench/drive/side_run.h"
+/* Gives an auxiliary run a session of its own. */
+#include "bench/drive/auxiliary_run.h"
 
 #include <stdlib.h>
 
 #include "bench/drive/exits.h"
 #include "bench/engine/describe.h"
 
-static int measure(struct session *session, const struct side_run *run, struct error *error)
+static int measure(struct session *session, const struct auxiliary_run *run, struct error *error)
 {
     struct chosen_exits chosen = {0};
 
@@ -15,7 +15,7 @@ static int measure(struct session *session, const struct side_run *run, struct e
         if (run->exits ? is_one_of(exit.name, run->exits) : !(exit.traits & EXIT_ONLY_NAMED))
             exits_add(&chosen, &session->exits.items[exit_at], false);
     }
-    if (session->setting.no_kvm)
+    if (session->env.no_kvm)
         exits_keep_without_vm(&chosen);
     describe_run(session, "measure");
     int status = exits_measure(session, &chosen, error);
@@ -23,8 +23,8 @@ static int measure(struct session *session, const struct side_run *run, struct e
     return session_conclude(session, status, error);
 }
 
-int side_run(const struct session *session, struct side_run run, struct result **result,
-             struct error *error)
+int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
+                  struct error *error)
 {
     struct session *own = allocate(1, sizeof(*own));
     struct request request = {.site = site_find(run.site),
@@ -35,11 +35,11 @@ int side_run(const struct session *session, struct side_run run, struct result *
                               .cpu = session->request->cpu};
 
     own->request = &request;
-    own->setting = session->setting;
-    own->setting.site = request.site;
-    own->exits = exit_types_list(&own->setting.image);
+    own->env = session->env;
+    own->env.site = request.site;
+    own->exits = exit_types_list(&own->env.image);
     if (run.ibpb_route)
-        own->setting.ibpb_route = run.ibpb_route;
+        own->env.ibpb_route = run.ibpb_route;
     int status = measure(own, &run, error);
     *result = NULL;
     if (own->complete && status != STATUS_INTERRUPTED) {
@@ -47,7 +47,7 @@ int side_run(const struct session *session, struct side_run run, struct result *
         own->result = NULL;
     }
     /* The image's bytes are the first session's. */
-    own->setting.image.file = (struct bytes){0};
+    own->env.image.file = (struct bytes){0};
     session_close(own);
     free(own);
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;

@@ -3,18 +3,17 @@
  */
 #include "host-vmm/sites/driver.h"
 
-static int check_effect(struct mitigation *mitigation, const struct setting *setting,
+static int check_effect(struct mitigation *mitigation, const struct environment *env,
                         struct error *error)
 {
     const struct effect *effect = &mitigation->effect;
-    const struct host *host = &setting->host;
-    struct gate_terms terms = {.emulated = host->emulated,
-                               .on_silicon = host_is_silicon(host),
-                               .forced = setting->unverified};
+    const struct host *host = &env->host;
+    struct gate_terms terms = {
+        .emulated = host->emulated, .on_silicon = host_is_silicon(host), .forced = env->unverified};
     enum gate gate = GATE_SHUT;
 
     for (int attempt = 0; attempt < EFFECT_ATTEMPTS; attempt++) {
-        TRY(trial_run(mitigation, setting->site, mitigation->probe, setting, error));
+        TRY(trial_run(mitigation, env->site, mitigation->probe, env, error));
         gate = effect_gate(effect, terms, &mitigation->verdict);
         if (mitigation->verdict != EFFECT_INCONCLUSIVE || host->emulated)
             break;
@@ -30,16 +29,16 @@ static int check_effect(struct mitigation *mitigation, const struct setting *set
                 effect->treated, effect->negative, effect->positive);
 }
 
-static int vet_sequence(struct mitigation *mitigation, const struct setting *setting,
-                        struct error *error)
+static int check_sequence(struct mitigation *mitigation, const struct environment *env,
+                          struct error *error)
 {
-    const struct site *site = setting->site;
+    const struct site *site = env->site;
     const char *refusal = site_refuses(site, sequence_needs(mitigation->flags));
-    uint32_t missing = mitigation->needs & ~setting->host.cpu.features;
-    uint32_t hidden = mitigation->needs & ~setting->guest.features;
+    uint32_t missing = mitigation->needs & ~env->host.cpu.features;
+    uint32_t hidden = mitigation->needs & ~env->guest.features;
     /* A kernel that turns TSX off hides it from CPUID, and XBEGIN still aborts as it should. */
-    if ((missing | hidden) == FEATURE_RTM && setting->host.cpu.features & FEATURE_INTEL) {
-        int status = trial_run(mitigation, site, PROBE_NONE, setting, error);
+    if ((missing | hidden) == FEATURE_RTM && env->host.cpu.features & FEATURE_INTEL) {
+        int status = trial_run(mitigation, site, PROBE_NONE, env, error);
         return status == STATUS_UNAVAILABLE ? FAIL(error, status, "the CPU has no RTM") : status;
     }
     /* Advice to change the site is no use on a CPU that lacks the feature. */
@@ -47,103 +46,104 @@ static int vet_sequence(struct mitigation *mitigation, const struct setting *set
         return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no %s", feature_name(missing));
     if (refusal)
         return FAIL(error, STATUS_UNAVAILABLE, "%s", refusal);
-    if (site->offers & OFFERS_GUEST_CPU && hidden && !setting->no_kvm)
+    if (site->offers & OFFERS_GUEST_CPU && hidden && !env->no_kvm)
         return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no %s", feature_name(hidden));
     if (mitigation->flags & SEQUENCE_UNBALANCED && !(site->offers & OFFERS_RING0) &&
-        setting->host.shadow_stack)
+        env->host.shadow_stack)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "its unmatched CALLs would fault under this process's CET shadow stack; use "
                     "--site=guest");
     if (mitigation->flags & SEQUENCE_GATED)
-        return check_effect(mitigation, setting, error);
-    return trial_run(mitigation, site, PROBE_NONE, setting, error);
+        return check_effect(mitigation, env, error);
+    return trial_run(mitigation, site, PROBE_NONE, env, error);
 }
 
-static int vet_config(struct mitigation *mitigation, const struct setting *setting,
-                      struct error *error)
+static int check_config(struct mitigation *mitigation, const struct environment *env,
+                        struct error *error)
 {
-    const char *refusal = site_refuses(setting->site, OFFERS_GUEST_CONFIG);
+    const char *refusal = site_refuses(env->site, OFFERS_GUEST_CONFIG);
     if (refusal)
         return FAIL(error, STATUS_UNAVAILABLE, "%s", refusal);
-    if (setting->no_kvm)
+    if (env->no_kvm)
         return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
     if (mitigation->action.probe_code.size) {
         /* Whatever the site, it is the guest that runs this code. */
         struct mitigation probe = *mitigation;
         probe.action.code = mitigation->action.probe_code;
-        TRY(trial_run(&probe, site_find("guest"), PROBE_NONE, setting, error));
+        TRY(trial_run(&probe, site_find("guest"), PROBE_NONE, env, error));
     }
-    TRY(trial_config(&mitigation->action.config, setting, error));
-    return trial_config(&mitigation->control.config, setting, error);
+    TRY(trial_config(&mitigation->action.config, env, error));
+    return trial_config(&mitigation->control.config, env, error);
 }
 
 /* A route without a figure is still worth keeping, for `verify` to show its measurements. */
-enum merit { MERIT_NONE, MERIT_CHECKED, MERIT_UNVERIFIED, MERIT_SHOWN };
+enum route_rank { ROUTE_UNUSABLE, ROUTE_CHECKED, ROUTE_UNVERIFIED, ROUTE_SHOWN };
 
-static enum merit merit_of(const struct mitigation *candidate, int status)
+static enum route_rank route_rank_of(const struct mitigation *candidate, int status)
 {
     if (status)
-        return candidate->checked ? MERIT_CHECKED : MERIT_NONE;
-    return candidate->unverified ? MERIT_UNVERIFIED : MERIT_SHOWN;
+        return candidate->checked ? ROUTE_CHECKED : ROUTE_UNUSABLE;
+    return candidate->unverified ? ROUTE_UNVERIFIED : ROUTE_SHOWN;
 }
 
-static int vet_routes(struct mitigation *mitigation, const struct setting *setting,
-                      struct error *error)
+static int check_routes(struct mitigation *mitigation, const struct environment *env,
+                        struct error *error)
 {
     const struct mitigation fresh = *mitigation;
-    uint32_t missing = mitigation->needs & ~setting->host.cpu.features;
+    uint32_t missing = mitigation->needs & ~env->host.cpu.features;
     const char *reasons = NULL;
-    enum merit best = MERIT_NONE;
+    enum route_rank best = ROUTE_UNUSABLE;
     /* On silicon the effect check decides, since a hypervisor may hide a feature that works. */
-    bool must_be_listed = setting->host.emulated || fresh.routes[0] == ROUTE_MSR;
-    if (missing && must_be_listed && !setting->unverified)
+    bool must_be_listed = env->host.emulated || fresh.routes[0] == ROUTE_MSR;
+    if (missing && must_be_listed && !env->unverified)
         return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no %s", feature_name(missing));
-    for (const enum route_kind *kind = fresh.routes; *kind && best < MERIT_SHOWN; kind++) {
+    for (const enum route_kind *kind = fresh.routes; *kind && best < ROUTE_SHOWN; kind++) {
         struct mitigation candidate = fresh;
-        int status = route_adopt(&candidate, *kind, setting, error);
+        int status = use_route(&candidate, *kind, env, error);
         if (!status)
-            status = check_effect(&candidate, setting, error);
+            status = check_effect(&candidate, env, error);
         if (status == STATUS_UNAVAILABLE)
             remark(&reasons, "%s route: %s", route_name(*kind), error->text);
         else if (status)
             return status;
-        if (merit_of(&candidate, status) > best) {
-            best = merit_of(&candidate, status);
+        if (route_rank_of(&candidate, status) > best) {
+            best = route_rank_of(&candidate, status);
             *mitigation = candidate;
         }
     }
-    if (best >= MERIT_UNVERIFIED)
+    if (best >= ROUTE_UNVERIFIED)
         return STATUS_OK;
     if (missing)
         return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no %s", feature_name(missing));
     return FAIL(error, STATUS_UNAVAILABLE, "%s%s", reasons,
-                best == MERIT_CHECKED ? "; --unverified times it anyway" : "");
+                best == ROUTE_CHECKED ? "; --unverified times it anyway" : "");
 }
 
-static int vet(struct mitigation *mitigation, const struct setting *setting, struct error *error)
+static int check_mitigation(struct mitigation *mitigation, const struct environment *env,
+                            struct error *error)
 {
     switch (mitigation->kind) {
     case MITIGATION_ROUTE:
-        return vet_routes(mitigation, setting, error);
+        return check_routes(mitigation, env, error);
     case MITIGATION_CONFIG:
-        return vet_config(mitigation, setting, error);
+        return check_config(mitigation, env, error);
     default:
-        return vet_sequence(mitigation, setting, error);
+        return check_sequence(mitigation, env, error);
     }
 }
 
 int mitigation_prepare(struct mitigation *mitigation, const char *name,
-                       const struct setting *setting, struct error *error)
+                       const struct environment *env, struct error *error)
 {
-    TRY(mitigation_resolve(mitigation, name, setting, error));
+    TRY(mitigation_resolve(mitigation, name, env, error));
     /* Code for the boot image is tried there. */
-    if (mitigation->reason || !site_driver(setting->site))
+    if (mitigation->reason || !site_driver(env->site))
         return STATUS_OK;
-    int status = vet(mitigation, setting, error);
+    int status = check_mitigation(mitigation, env, error);
     if (status != STATUS_UNAVAILABLE)
         return status;
     if (mitigation->stands_for)
         error_set(error, "it stands for %s here: %s", mitigation->stands_for, error->text);
-    mitigation->reason = keep("%s", error->text);
+    mitigation->reason = intern("%s", error->text);
     return STATUS_OK;
 }

@@ -1,11 +1,11 @@
-/* What root.c needs of VMX and of SVM, and what it shares with loop.asm. */
+/* What hypervisor.c needs of VMX and of SVM, and what it shares with loop.asm. */
 #pragma once
 
-#include "guest/root/root.h"
+#include "guest/hypervisor/hypervisor.h"
 
 enum { PAGE_SIZE = 4096, GUEST_RDI = 7, GUEST_REGISTERS = 16, MSR_PAT = 0x277 };
 
-struct root_state {
+struct hypervisor_state {
     uint64_t registers[GUEST_REGISTERS]; /* the guest's, by their number in an instruction */
     struct sequence_context *context;
     struct stamp *stamp; /* the next, in a direct round */
@@ -16,11 +16,11 @@ struct root_state {
     void *control_block, *host_block; /* SVM's */
 };
 
-extern struct root_state root;
-extern struct root_control controls[MAX_ROOT_CONTROLS + 1];
+extern struct hypervisor_state root;
+extern struct hypervisor_control controls[MAX_HYPERVISOR_CONTROLS + 1];
 
 /* loop.asm. The two patched calls end at before_entry and after_exit. */
-struct root_loop {
+struct hypervisor_loop {
     void (*run)(void *unused);
     uint8_t *before_entry, *after_exit;
 };
@@ -28,7 +28,7 @@ struct root_loop {
 struct vendor {
     const char *name;
     uint32_t reasons[CAUSES];
-    const struct root_loop *loops; /* plain, then timing its two calls */
+    const struct hypervisor_loop *loops; /* plain, then timing its two calls */
     const char *(*open)(uint32_t tag);
     void (*aim)(uintptr_t instruction, uintptr_t stack);
     /* After a loop. If the CPU refused the entry, says so in message. */

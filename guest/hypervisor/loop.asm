@@ -1,4 +1,4 @@
-; The root's loop: a sequence, the entry, the exit, a sequence, and the handler. It follows KVM in
+; The hypervisor's loop: a sequence, the entry, the exit, a sequence, and the handler. It follows KVM in
 ; what comes where, and in switching every register.
 %include "asm/routine.inc"
 %include "guest/offsets.inc"
@@ -31,18 +31,18 @@ HANDLER_CALLS equ 8
 %endmacro
 
 %macro LOAD 2
-    mov %1, [root + root_state.registers + 8 * %2]
+    mov %1, [root + hypervisor_state.registers + 8 * %2]
 %endmacro
 
 %macro SAVE 2
-    mov [root + root_state.registers + 8 * %2], %1
+    mov [root + hypervisor_state.registers + 8 * %2], %1
     xor %1, %1                  ; so that no value of the guest's can be used speculatively
 %endmacro
 
 ; Adds the TSC to this exit's stamp, or takes it off.
 %macro CLOCK 1
     TIMESTAMP rdtsc
-    mov rcx, [root + root_state.stamp]
+    mov rcx, [root + hypervisor_state.stamp]
     %1 [rcx + stamp.done], eax
 %endmacro
 
@@ -51,7 +51,7 @@ HANDLER_CALLS equ 8
 %if %2
     CLOCK sub
 %endif
-    mov rdi, [root + root_state.context]
+    mov rdi, [root + hypervisor_state.context]
     lea rsi, [mailbox + abi_mailbox.runs]
     PATCHED_CALL %1
 %if %2
@@ -70,25 +70,25 @@ HANDLER_CALLS equ 8
 ; where an exit lands, where to go if the entry fails
 %macro ENTER_vmx 2
     LOAD rax, 0
-    cmp qword [root + root_state.launched], 0
+    cmp qword [root + hypervisor_state.launched], 0
     je %%launch
     vmresume
     jmp %%failed
 %%launch:
     vmlaunch
 %%failed:
-    mov qword [root + root_state.entry_failed], 1
+    mov qword [root + hypervisor_state.entry_failed], 1
     jmp %2
 %1:
     SAVE rax, 0
-    mov qword [root + root_state.launched], 1
+    mov qword [root + hypervisor_state.launched], 1
 %endmacro
 
 ; Leaves the reason in RAX, and steps the guest past its instruction.
 %macro SERVE_vmx 0
     mov edx, VMCS_GUEST_RIP
     vmread rcx, rdx
-    add rcx, [root + root_state.length]
+    add rcx, [root + hypervisor_state.length]
     vmwrite rdx, rcx
     mov edx, VMCS_QUALIFICATION
     vmread rcx, rdx
@@ -100,26 +100,26 @@ HANDLER_CALLS equ 8
 %endmacro
 
 %macro ENTER_svm 2
-    mov rax, [root + root_state.control_block]
+    mov rax, [root + hypervisor_state.control_block]
     vmload
     vmrun
 %1:
     vmsave
-    mov rax, [root + root_state.host_block]
+    mov rax, [root + hypervisor_state.host_block]
     vmload
 %endmacro
 
 %macro SERVE_svm 0
     stgi
-    mov rdx, [root + root_state.control_block]
+    mov rdx, [root + hypervisor_state.control_block]
     mov dword [rdx + VMCB_CLEAN], 0xfff ; the CPU may keep all that it has cached
-    mov rcx, [root + root_state.length]
+    mov rcx, [root + hypervisor_state.length]
     add [rdx + VMCB_RIP], rcx
     mov rax, [rdx + VMCB_EXIT_CODE]
 %endmacro
 
 ; vendor, whether to time the two sequences
-%macro ROOT_LOOP 2
+%macro HYPERVISOR_LOOP 2
 section .text
 align 64, int3
 %%start:
@@ -135,16 +135,16 @@ align 64, int3
     EACH_REGISTER SAVE
     HOOK %%after_exit, %2
     SERVE_%1
-    mov [root + root_state.reason], rax
-    cmp rax, [root + root_state.expected]
+    mov [root + hypervisor_state.reason], rax
+    cmp rax, [root + hypervisor_state.expected]
     jne %%done
     call handler
 %if %2
-    add qword [root + root_state.stamp], stamp_size
+    add qword [root + hypervisor_state.stamp], stamp_size
 %endif
-    inc qword [root + root_state.exits]
-    mov rax, [root + root_state.exits]
-    cmp rax, [root + root_state.wanted]
+    inc qword [root + hypervisor_state.exits]
+    mov rax, [root + hypervisor_state.exits]
+    cmp rax, [root + hypervisor_state.wanted]
     jne %%next
 %%done:
     RESTORE_REGISTERS
@@ -190,8 +190,8 @@ parts:
 
 global vmx_loops, svm_loops
 vmx_loops:
-ROOT_LOOP vmx, 0
-ROOT_LOOP vmx, 1
+HYPERVISOR_LOOP vmx, 0
+HYPERVISOR_LOOP vmx, 1
 svm_loops:
-ROOT_LOOP svm, 0
-ROOT_LOOP svm, 1
+HYPERVISOR_LOOP svm, 0
+HYPERVISOR_LOOP svm, 1

@@ -1,5 +1,5 @@
 /* Places actions in executable memory. */
-#include "host-vmm/sites/stage.h"
+#include "host-vmm/sites/code_area.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,8 +10,8 @@
 enum { PAGE = 4096, WISH_PAGES = 1 << 28 };
 #define LOWEST_WISH 0x500000000000UL
 
-int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random,
-               uint32_t *entries, struct error *error)
+int code_area_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random,
+                   uint32_t *entries, struct error *error)
 {
     struct code codes[ARENA_SLOTS];
     size_t total = count;
@@ -29,36 +29,36 @@ int stage_fill(uint8_t *arena, const struct action *actions, size_t count, uint6
     return STATUS_OK;
 }
 
-int stage_move(struct stage *stage, const struct action *actions, size_t count, uint64_t *random,
-               struct error *error)
+int code_area_move(struct code_area *area, const struct action *actions, size_t count,
+                   uint64_t *random, struct error *error)
 {
     uint32_t entries[ARENA_SLOTS];
-    uint8_t *arena = stage->loops + PAGE;
-    TRY(stage_fill(arena, actions, count, random, entries, error));
+    uint8_t *arena = area->loops + PAGE;
+    TRY(code_area_fill(arena, actions, count, random, entries, error));
     for (size_t i = 0; i < count; i++)
-        stage->arms[i] =
-            (struct arm){(sequence_fn)(uintptr_t)(arena + entries[i]), &stage->routes[i].context};
+        area->callables[i] = (struct callable){(sequence_fn)(uintptr_t)(arena + entries[i]),
+                                               &area->routes[i].context};
     return STATUS_OK;
 }
 
-int stage_open(struct stage *stage, const struct action *actions, size_t count,
-               const struct host *host, int vcpu, uint64_t *random, struct error *error)
+int code_area_open(struct code_area *area, const struct action *actions, size_t count,
+                   const struct host *host, int vcpu, uint64_t *random, struct error *error)
 {
     /* A forked launch would otherwise get the same address as every other of its run. */
     uintptr_t wish = LOWEST_WISH + (uintptr_t)random_below(random, WISH_PAGES) * PAGE;
     int msr = -1;
-    memset(stage, 0, sizeof(*stage));
-    stage->loops = mmap((void *)wish, PAGE + ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (stage->loops == MAP_FAILED)
+    memset(area, 0, sizeof(*area));
+    area->loops = mmap((void *)wish, PAGE + ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (area->loops == MAP_FAILED)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "cannot map writable code: %s; allow execmem for this program",
                     strerror(errno));
     for (size_t i = 0; i < count; i++) {
         if (actions[i].route.kind == ROUTE_MSR && msr < 0)
             TRY(msr_open(host, sched_getcpu(), true, &msr, error));
-        stage->routes[i] = actions[i].route;
-        route_bind(&stage->routes[i], vcpu, msr);
+        area->routes[i] = actions[i].route;
+        route_bind(&area->routes[i], vcpu, msr);
     }
-    return stage_move(stage, actions, count, random, error);
+    return code_area_move(area, actions, count, random, error);
 }

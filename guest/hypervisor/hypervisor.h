@@ -1,20 +1,21 @@
 /*
  * A small hypervisor, on VMX or SVM, whose guest is this same image: it shares our page tables, and
- * runs the exit loops. Call root_open(), then root_block() for each block, then root_close().
+ * runs the exit loops. Call hypervisor_open(), then hypervisor_block() for each block, then
+ * hypervisor_close().
  */
 #pragma once
 
 #include "guest/guest.h"
 
-struct root_control {
+struct hypervisor_control {
     const char *name;
     uint64_t value;
 };
 
-enum { MAX_ROOT_CONTROLS = 8 };
+enum { MAX_HYPERVISOR_CONTROLS = 8 };
 
 /* Each place is an offset into the arena. */
-struct root_job {
+struct hypervisor_job {
     const struct abi_exit *exit;
     uint32_t before_entry, after_exit, in_guest;
     uint32_t nothing;     /* a sequence that does nothing, whose runs are not counted */
@@ -23,10 +24,10 @@ struct root_job {
 };
 
 /* Each of these returns NULL, or why it failed. tag is the VPID or ASID. */
-const char *root_open(uint32_t tag);
+const char *hypervisor_open(uint32_t tag);
 /* The guest times the block, and leaves its stamps and iterations in the mailbox. */
-const char *root_block(struct root_job *job);
-void root_close(void);
+const char *hypervisor_block(struct hypervisor_job *job);
+void hypervisor_close(void);
 /* "vmx" or "svm", and how it is set up. The list ends in a control without a name. */
-const char *root_name(void);
-const struct root_control *root_controls(void);
+const char *hypervisor_name(void);
+const struct hypervisor_control *hypervisor_controls(void);

@@ -1,5 +1,5 @@
 /* Joins the figures of the cancelled exit and of an in-kernel one. */
-#include "bench/analysis/clean.h"
+#include "bench/analysis/without_barrier.h"
 
 #include <math.h>
 
@@ -14,17 +14,17 @@ static const struct row *find_row(const struct result *result, enum reach reach,
     return NULL;
 }
 
-void add_clean_costs(struct result *result, const struct result *in_kernel)
+void add_costs_without_barrier(struct result *result, const struct result *in_kernel)
 {
     EACH(row, result->rows) {
         const struct row *bound = find_row(result, REACH_KVM_RUN, row);
         if (!bound || row->status != ROW_OK || row->key.reach != REACH_USER_EXIT ||
             row_is_baseline(row) || !row_is_per_user_exit(row))
             continue;
-        row->figures[CLEAN_AT_LEAST] = bound->figures[COST];
+        row->figures[NO_BARRIER_AT_LEAST] = bound->figures[COST];
         const struct row *rest = in_kernel ? find_row(in_kernel, REACH_KERNEL_EXIT, row) : NULL;
         if (rest && rest->variant.unverified <= bound->variant.unverified)
-            row->figures[CLEAN_ESTIMATE] =
+            row->figures[NO_BARRIER_ESTIMATE] =
                 interval_sum(bound->figures[COST], rest->figures[INDUCED]);
     }
 }

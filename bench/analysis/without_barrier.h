@@ -8,5 +8,5 @@
  * in_kernel, which may be NULL, has the same mitigations on an exit that stays in the kernel:
  * what they induce there stands for the entry and the handler that a cancelled exit leaves out.
  */
-void add_clean_costs(struct result *result, const struct result *in_kernel);
+void add_costs_without_barrier(struct result *result, const struct result *in_kernel);
 void drop_rows_reaching(struct result *result, enum reach reach);

@@ -1,0 +1,43 @@
+/*
+ * One launch of one exit, on that exit's back end. For child processes only.
+ *
+ * Fill in the first part, call testbed_open(), then testbed_block() for each turn, then
+ * testbed_close().
+ */
+#pragma once
+
+#include "host-vmm/sites/backend.h"
+#include "host-vmm/sites/code_area.h"
+#include "host-vmm/sites/hot_loop.h"
+
+struct testbed {
+    const struct environment *env;
+    const struct guest_config *config; /* of the guest that all sequences share */
+    const struct exit_type *exit;
+    const struct action *treatments;
+    const bool *in_play;
+    const bool *own_guest; /* the treatment is a guest configuration, in a VM of its own */
+    uint32_t treatment_count;
+    int cpu;
+    uint64_t random;
+
+    void *state; /* the back end's, which lasts until the process ends */
+    struct code_area area;
+    struct hot_loop loop; /* without code unless the host holds the clock */
+};
+
+int testbed_open(struct testbed *testbed, struct error *error);
+/* Places all code afresh. Call it before the first block, and whenever a turn says so. */
+int testbed_move(struct testbed *testbed, struct error *error);
+/* Runs BLOCK_EXITS iterations, and leaves their stamps and what each counter saw of them. */
+int testbed_block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
+                  struct counts *counts, struct error *error);
+/* The exits that surround a block of the baseline, and none of its own. */
+int testbed_idle(struct testbed *testbed, struct error *error);
+int testbed_close(struct testbed *testbed, struct error *error);
+
+/* For a back end: makes the treatments callable in this process, after each event of that loop. */
+int testbed_open_loop(struct testbed *testbed, struct hot_loop loop, struct error *error);
+/* Runs one block of that loop and counts the mitigation's runs. Returns the events that it saw. */
+uint32_t testbed_run_loop(struct testbed *testbed, struct block_plan block_plan,
+                          struct stamp *stamps, uint64_t *runs);
