@@ -46,7 +46,7 @@ $(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) guest/shared/schedule
 	$(CC) -shared -nostdlib -s -Wl,-z,now,-Bsymbolic -o $@ $^
 
 $(B)/nasm/bench/report/page_style.o: bench/report/page.css
-$(B)/nasm/bench/drive/io/linux/embedded.o: bench/drive/io/linux/init.sh
+$(B)/nasm/host-vmm/qemu/linux/embedded.o: host-vmm/qemu/linux/init.sh
 $(B)/nasm/host-vmm/image/embedded.o: guest.elf host-vmm/toolchain/kernel_macros.inc
 $(B)/nasm/host-vmm/preload/embedded.o: $(B)/preload.so
 

@@ -27,7 +27,7 @@ check:
 
 test-programs: all $(BENCHES) $(UNITS) $(HELPERS) $(FUZZERS)
 
-lint: $(OFFSETS)
+lint: all
 	@scripts/packages install lint
 	@scripts/lint
 

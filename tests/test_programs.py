@@ -32,3 +32,13 @@ def test_layer_check_finds_jansson_behind_another_header(tmp_path):
     (tmp_path / "bench/engine/x.c").write_text('#include "bench/engine/y.h"\n')
     done = run(TOP / "scripts/check-layers", tmp_path)
     assert done.status == 1 and "x.c includes Jansson" in done.out
+
+
+def test_layer_check_finds_a_circle_of_calls(tmp_path):
+    for folder in "asm", "bench", "guest", "host-vmm", "build/host/bench":
+        (tmp_path / folder).mkdir(parents=True)
+    for name, other in "ab", "ba":
+        (tmp_path / f"bench/{name}.c").write_text(f"void {other}(void); void {name}(void) {{ {other}(); }}")
+        run("cc", "-c", f"bench/{name}.c", "-o", f"build/host/bench/{name}.o", cwd=tmp_path)
+    done = run(TOP / "scripts/check-layers", tmp_path)
+    assert done.status == 1 and "a.o" in done.errors

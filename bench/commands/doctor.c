@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "bench/cli/command.h"
-#include "bench/drive/io/io.h"
-#include "bench/drive/self_test.h"
-#include "bench/drive/verify/findings.h"
+#include "bench/commands/doctor/self_test.h"
+#include "bench/commands/verify/findings.h"
 #include "bench/engine/describe.h"
 #include "bench/result/barrier.h"
+#include "host-vmm/qemu/qemu.h"
 
 struct options {
     bool self_test;

@@ -2,8 +2,9 @@
 #include <stdlib.h>
 
 #include "bench/cli/command.h"
-#include "bench/drive/io/linux/linux.h"
 #include "bench/engine/describe.h"
+#include "bench/sources/io/job.h"
+#include "host-vmm/qemu/qemu.h"
 
 enum { DEFAULT_DEPTH = 8, MAX_STREAMS = 64, MANY_STREAMS_A_VCPU = 4 };
 

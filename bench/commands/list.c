@@ -1,7 +1,7 @@
 /* `list`: what can run here. With --show, the very bytes of one mitigation. */
 #include "bench/cli/command.h"
-#include "bench/drive/exits.h"
 #include "bench/engine/describe.h"
+#include "bench/sources/exits.h"
 #include "host-vmm/sites/driver.h"
 #include "host-vmm/toolchain/listing.h"
 

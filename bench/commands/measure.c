@@ -7,11 +7,11 @@
 #include "bench/analysis/summarise.h"
 #include "bench/analysis/without_barrier.h"
 #include "bench/cli/command.h"
-#include "bench/drive/auxiliary_run.h"
-#include "bench/drive/carry_over.h"
-#include "bench/drive/exits.h"
+#include "bench/commands/measure/carry_over.h"
 #include "bench/engine/describe.h"
 #include "bench/result/barrier.h"
+#include "bench/sources/auxiliary_run.h"
+#include "bench/sources/exits.h"
 
 /* Of the time, for the part of a clean estimate that the guest times. */
 #define IN_KERNEL_SHARE 0.25

@@ -1,6 +1,6 @@
 /* `verify`: does each mitigation make the CPU forget what it is meant to? */
 #include "bench/cli/command.h"
-#include "bench/drive/verify/findings.h"
+#include "bench/commands/verify/findings.h"
 #include "bench/engine/describe.h"
 
 /* A barrier has a row for each route, and one that works is enough. */

@@ -1,5 +1,6 @@
 /* `watch`: how often the VMs that are running now exit to userspace. */
-#include "bench/drive/watch/watch.h"
+#include "bench/commands/watch/tally.h"
+#include "host-vmm/observe/processes.h"
 
 #include <math.h>
 #include <poll.h>
@@ -8,6 +9,7 @@
 
 #include "bench/cli/command.h"
 #include "bench/engine/describe.h"
+#include "bench/import/read.h"
 #include "bench/report/formats.h"
 #include "host-vmm/base/child.h"
 
@@ -188,7 +190,9 @@ static int watch_all(struct watcher *watcher, struct error *error)
 static int run(struct call *call, struct error *error)
 {
     const struct options *own = call->own;
-    struct watcher watcher = {.call = call, .watch.pids = own->pids};
+    struct watcher watcher = {
+        .call = call,
+        .watch = {.pids = own->pids, .qmp_parse = qmp_parse, .domstats_count = domstats_count}};
     int status = watch_all(&watcher, error);
 
     while (watcher.count)

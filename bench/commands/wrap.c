@@ -6,9 +6,9 @@
 
 #include "bench/analysis/summarise.h"
 #include "bench/cli/command.h"
-#include "bench/drive/wrap/program.h"
 #include "bench/engine/describe.h"
 #include "bench/engine/launches.h"
+#include "bench/sources/wrap/program.h"
 #include "host-vmm/base/child.h"
 #include "host-vmm/kvm/reasons.h"
 

@@ -3,6 +3,7 @@
 
 #include "bench/result/rates.h"
 #include "host-vmm/base/files.h"
+#include "host-vmm/observe/qmp_message.h"
 
 enum { INPUT_LIMIT_MIB = 32, NESTING_LIMIT = 64 };
 
@@ -19,14 +20,7 @@ int rates_read(const char *path, double seconds, struct exit_rates *rates, struc
                struct error *error);
 int rates_parse(struct bytes *text, double seconds, struct exit_rates *rates,
                 struct results *records, struct error *error);
-/* rates/qmp.c. One line from QEMU's monitor. */
-struct qmp_message {
-    enum { QMP_FOREIGN, QMP_GREETING, QMP_EVENT, QMP_ANSWER, QMP_ERROR } kind;
-    uint32_t vcpus;   /* that have the count, in an answer to query-stats */
-    uint64_t returns; /* of KVM_RUN, on all of those */
-    const char *problem;
-};
-
+/* rates/qmp.c */
 struct qmp_message qmp_parse(const char *line);
 /* rates/domstats.c. The count in a line of `virsh domstats`, if it is a vCPU's of that name. */
 bool domstats_count(const char *line, const char *name, uint64_t *count);

@@ -172,3 +172,19 @@ void write_command(FILE *out, const json_t *words, size_t width)
     }
     fputc('\n', out);
 }
+
+void html_text(FILE *out, const char *before, const char *text, const char *after)
+{
+    fputs(before, out);
+    for (; *text; text++) {
+        if (*text == '<' || *text == '>')
+            fputs(*text == '<' ? "&lt;" : "&gt;", out);
+        else if (*text == '\n')
+            fputc('\n', out);
+        else if (strchr("&\"'", *text))
+            fprintf(out, "&#%d;", *text);
+        else
+            text += write_printable(out, text) - 1;
+    }
+    fputs(after, out);
+}

@@ -69,6 +69,8 @@ const char *cell_text(const json_t *row, const struct column *column, char buffe
 void format_number(char *buffer, size_t size, double value, double scale, bool with_sign);
 /* Writes the next byte, or a space for a control character. Returns the bytes that it took. */
 size_t write_printable(FILE *out, const char *text);
+/* Writes before, then text with everything that could be markup escaped, then after. */
+void html_text(FILE *out, const char *before, const char *text, const char *after);
 /* With an SI prefix from a thousand up, as in 9.41G. */
 const char *with_prefix(double value, double scale, bool with_sign);
 /* What an indistinguishable verdict could have found, or "". */

@@ -6,22 +6,6 @@
 
 extern const char page_style[], page_style_end[];
 
-void html_text(FILE *out, const char *before, const char *text, const char *after)
-{
-    fputs(before, out);
-    for (; *text; text++) {
-        if (*text == '<' || *text == '>')
-            fputs(*text == '<' ? "&lt;" : "&gt;", out);
-        else if (*text == '\n')
-            fputc('\n', out);
-        else if (strchr("&\"'", *text))
-            fprintf(out, "&#%d;", *text);
-        else
-            text += write_printable(out, text) - 1;
-    }
-    fputs(after, out);
-}
-
 static const char *cell_class(const struct column *column, const char *text)
 {
     if (column->kind == COLUMN_VERDICT)

@@ -4,9 +4,6 @@
 #include "bench/report/document.h"
 #include "host-vmm/base/text.h"
 
-/* Writes before, then text with everything that could be markup escaped, then after. */
-void html_text(FILE *out, const char *before, const char *text, const char *after);
-
 /* Each draws nothing if the table has nothing for it. */
 void chart_bars(FILE *out, const struct document *document, const struct table *table);
 void chart_launches(FILE *out, const struct table *table);

@@ -298,8 +298,3 @@ void *result_read_body(struct result *result, const struct schema *schema)
         read_fields(schema, result_add_body(result, schema), result->document);
     return result->body;
 }
-
-void document_release(json_t *document)
-{
-    json_decref(document);
-}

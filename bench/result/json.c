@@ -1,5 +1,6 @@
 /* Null-safe access to JSON. */
 #include "bench/result/json.h"
+#include "bench/result/result.h"
 
 #include "host-vmm/base/text.h"
 
@@ -166,4 +167,9 @@ unsigned char command_byte(const char **text)
 
     *text += is_raw ? 3 : 1;
     return is_raw ? (unsigned char)((c[1] & 3) << 6 | (c[2] & 0x3f)) : c[0];
+}
+
+void document_release(json_t *document)
+{
+    json_decref(document);
 }

@@ -108,4 +108,5 @@ void result_copy_host(struct result *result, const struct result *source);
 
 /* convert.c. The body of a result that was read, or of one that has it already. */
 void *result_read_body(struct result *result, const struct schema *schema);
+/* json.c */
 void document_release(struct json_t *document);

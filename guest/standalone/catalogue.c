@@ -1,6 +1,8 @@
 /* From the names in the options to rows that each run one sequence. */
+#include "guest/standalone/catalogue.h"
 #include "guest/shared/counted.h"
-#include "guest/standalone/standalone.h"
+#include "guest/standalone/own_code.h"
+#include "guest/standalone/steps.h"
 
 #define ENTRY_PREFIX "entry:" /* runs a sequence before the entry, wherever Linux has it */
 

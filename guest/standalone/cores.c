@@ -1,5 +1,7 @@
 /* Starts one further core. The first waits meanwhile, so only one runs our code at a time. */
-#include "guest/standalone/standalone.h"
+#include "guest/standalone/cores.h"
+#include "guest/standalone/machine.h"
+#include "guest/standalone/summary.h"
 
 enum {
     MAX_CORES = 256,

@@ -1,5 +1,8 @@
 /* The records that bench/import/serial.c reads (docs/bare-metal.md). Each core has its own. */
-#include "guest/standalone/standalone.h"
+#include "guest/standalone/log.h"
+#include "guest/hypervisor/hypervisor.h"
+#include "guest/standalone/machine.h"
+#include "guest/standalone/steps.h"
 
 static bool is_logging;
 
@@ -106,9 +109,7 @@ void log_table(const struct boot_table *table)
 
 void log_end(int restored)
 {
-    if (restored < 0)
-        summary_warn("An MSR could not be put back as it was; reset the machine before other use.");
-    else
+    if (restored >= 0)
         log_record("root restored_msrs %lu", (uint64_t)restored);
     log_record("end");
     is_logging = false;

@@ -1,6 +1,8 @@
 /* What ring 0 can learn about the machine without firmware tables. */
+#include "guest/standalone/machine.h"
 #include "guest/shared/core.h"
-#include "guest/standalone/standalone.h"
+#include "guest/shared/ledger.h"
+#include "guest/standalone/console.h"
 
 #define MSR_DE_CFG 0xc0011029
 

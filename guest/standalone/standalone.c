@@ -1,5 +1,14 @@
-/* The standalone mode: read the options, measure on each type of core, show the result. */
-#include "guest/standalone/standalone.h"
+/*
+ * With no VMM, the image times each sequence in a bare loop (the native site), and then around the
+ * exits of a guest of its own (the host site). Each of those is one table.
+ */
+#include "guest/hypervisor/hypervisor.h"
+#include "guest/standalone/catalogue.h"
+#include "guest/standalone/cores.h"
+#include "guest/standalone/log.h"
+#include "guest/standalone/machine.h"
+#include "guest/standalone/measure.h"
+#include "guest/standalone/summary.h"
 
 static struct boot_table table;
 
@@ -61,7 +70,10 @@ static void run_on_this_core(void)
         run_table(first_exit(false));
     if (options.host)
         run_host_site();
-    log_end(msrs_restore());
+    int restored = msrs_restore();
+    if (restored < 0)
+        summary_warn("An MSR could not be put back as it was; reset the machine before other use.");
+    log_end(restored);
 }
 
 void standalone_main(const struct boot_info *boot)

@@ -2,7 +2,10 @@
  * The result for people. The serial port gets a line for each row as it comes. The screen gets the
  * whole at the end, in two columns, and in pages that take turns if it is too long even so.
  */
-#include "guest/standalone/standalone.h"
+#include "guest/standalone/summary.h"
+#include "guest/standalone/log.h"
+#include "guest/standalone/machine.h"
+#include "guest/standalone/steps.h"
 
 enum { WIDTH = 80, HALF = 40, MAX_LINES = 400, PAGE_SECONDS = 10 };
 

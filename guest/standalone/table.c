@@ -1,5 +1,5 @@
 /* A table's rows, treatments and code. */
-#include "guest/standalone/standalone.h"
+#include "guest/standalone/table.h"
 
 static uint32_t room_used;
 

@@ -35,6 +35,53 @@ static int last_in_both(const cpu_set_t *a, const cpu_set_t *b)
     return -1;
 }
 
+struct recorded_cpu {
+    const struct host *host;
+    int number;
+};
+
+static void find_recorded_leaf(FILE *file, uint32_t leaf, uint32_t subleaf, struct cpuid *found)
+{
+    char line[128];
+
+    while (file && fgets(line, sizeof(line), file)) {
+        uint32_t words[6];
+        char *cursor = line;
+        for (size_t i = 0; i < COUNT(words); i++)
+            words[i] = (uint32_t)strtoul(cursor, &cursor, 16);
+        if (words[0] == leaf && words[1] == subleaf)
+            *found = (struct cpuid){words[2], words[3], words[4], words[5]};
+    }
+    if (file)
+        fclose(file);
+}
+
+/* A replaced root brings its own CPUID: see tests/fixtures/hosts/README.md. */
+static struct cpuid recorded_cpuid(const void *from, uint32_t leaf, uint32_t subleaf)
+{
+    const struct recorded_cpu *cpu = from;
+    struct cpuid found = {0};
+
+    find_recorded_leaf(open_under_root(cpu->host, "/cpuid"), leaf, subleaf, &found);
+    find_recorded_leaf(open_under_root(cpu->host, intern("/cpuid-%d", cpu->number)), leaf, subleaf,
+                       &found);
+    return found;
+}
+
+bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu)
+{
+    struct error ignored;
+
+    if (host->root[0]) {
+        cpu_describe(cpu, recorded_cpuid, &(struct recorded_cpu){host, number});
+        return true;
+    }
+    if (cpu_pin(number, &ignored))
+        return false;
+    cpu_describe(cpu, cpuid_native, NULL);
+    return true;
+}
+
 /* Linux names the two kinds only for models that its PMU driver knows. CPUID always does. */
 static bool sort_cores(const struct host *host, const cpu_set_t *online, cpu_set_t *performance,
                        cpu_set_t *efficient)

@@ -2,7 +2,6 @@
 #include "host-vmm/host/host.h"
 
 #include <dirent.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,47 +12,6 @@
 #include "host-vmm/base/text.h"
 
 #define CPUS "/sys/devices/system/cpu"
-
-static FILE *open_under_root(const struct host *host, const char *path)
-{
-    char full[2 * PATH_MAX];
-    snprintf(full, sizeof(full), "%s%s", host->root, path);
-    return fopen(full, "re");
-}
-
-bool host_line(const struct host *host, char *line, size_t size, const char *format, ...)
-{
-    char path[PATH_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(path, sizeof(path), format, arguments);
-    va_end(arguments);
-    FILE *file = open_under_root(host, path);
-    bool found = file && fgets(line, (int)size, file);
-    line[found ? strcspn(line, "\n") : 0] = '\0';
-    if (file)
-        fclose(file);
-    return found;
-}
-
-void host_field(const struct host *host, const char *path, const char *key, char *value,
-                size_t size)
-{
-    char line[8192];
-    bool ours = true;
-    FILE *file = open_under_root(host, path);
-    value[0] = '\0';
-    while (file && !value[0] && fgets(line, sizeof(line), file)) {
-        char *rest = line, *name = text_trim(strsep(&rest, ":"));
-        uint64_t number;
-        if (rest && strcmp(name, "processor") == 0)
-            ours = parse_unsigned(text_trim(rest), &number) && number == (uint64_t)host->number;
-        else if (rest && ours && strcmp(name, key) == 0)
-            snprintf(value, size, "%s", text_trim(rest));
-    }
-    if (file)
-        fclose(file);
-}
 
 const char *host_vulnerability(const struct host *host, const char *name)
 {
@@ -82,53 +40,6 @@ static void read_folder(const struct host *host, const char *folder, const char 
     }
     if (count >= 0)
         free(entries);
-}
-
-struct recorded_cpu {
-    const struct host *host;
-    int number;
-};
-
-static void find_recorded_leaf(FILE *file, uint32_t leaf, uint32_t subleaf, struct cpuid *found)
-{
-    char line[128];
-
-    while (file && fgets(line, sizeof(line), file)) {
-        uint32_t words[6];
-        char *cursor = line;
-        for (size_t i = 0; i < COUNT(words); i++)
-            words[i] = (uint32_t)strtoul(cursor, &cursor, 16);
-        if (words[0] == leaf && words[1] == subleaf)
-            *found = (struct cpuid){words[2], words[3], words[4], words[5]};
-    }
-    if (file)
-        fclose(file);
-}
-
-/* A replaced root brings its own CPUID: see tests/fixtures/hosts/README.md. */
-static struct cpuid recorded_cpuid(const void *from, uint32_t leaf, uint32_t subleaf)
-{
-    const struct recorded_cpu *cpu = from;
-    struct cpuid found = {0};
-
-    find_recorded_leaf(open_under_root(cpu->host, "/cpuid"), leaf, subleaf, &found);
-    find_recorded_leaf(open_under_root(cpu->host, intern("/cpuid-%d", cpu->number)), leaf, subleaf,
-                       &found);
-    return found;
-}
-
-bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu)
-{
-    struct error ignored;
-
-    if (host->root[0]) {
-        cpu_describe(cpu, recorded_cpuid, &(struct recorded_cpu){host, number});
-        return true;
-    }
-    if (cpu_pin(number, &ignored))
-        return false;
-    cpu_describe(cpu, cpuid_native, NULL);
-    return true;
 }
 
 bool host_is_silicon(const struct host *host)

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <stdio.h>
 
 #include "guest/shared/core.h"
 #include "host-vmm/base/error.h"
@@ -42,6 +43,11 @@ int host_read(struct host *host, int number, struct error *error);
 /* A vulnerability file's text, or "" if the kernel has none of that name. */
 const char *host_vulnerability(const struct host *host, const char *name);
 
+/* No hypervisor, emulator or software KVM lies between us and the CPU. */
+bool host_is_silicon(const struct host *host);
+
+/* sysfs.c */
+FILE *open_under_root(const struct host *host, const char *path);
 /* The first line of a file under the root, or false and "". */
 bool host_line(const struct host *host, char *line, size_t size, const char *format, ...)
     PRINTF(4, 5);
@@ -50,12 +56,9 @@ bool host_line(const struct host *host, char *line, size_t size, const char *for
 void host_field(const struct host *host, const char *path, const char *key, char *value,
                 size_t size);
 
-/* No hypervisor, emulator or software KVM lies between us and the CPU. */
-bool host_is_silicon(const struct host *host);
+/* cpus.c */
 /* CPUID as that CPU answers it. False if this process may not run there. */
 bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu);
-
-/* cpus.c */
 int cpus_choose(struct host *host, int number, struct error *error);
 /* The next lower CPU of the same type that this process may use, among the last few. */
 int cpu_alternative(const struct host *host, int number);

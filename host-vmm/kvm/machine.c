@@ -2,7 +2,6 @@
 #include "host-vmm/kvm/machine.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -11,39 +10,6 @@
 /* Intel needs these four pages, below 4 GiB and clear of RAM and MMIO (KVM API, 4.36 and 4.40). */
 #define IDENTITY_MAP 0xfffbc000UL
 #define TSS_PAGES 0xfffbd000UL
-
-int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer,
-           struct error *error)
-{
-    int result;
-    while ((result = ioctl(fd, request, argument)) < 0 && errno == EINTR) {
-    }
-    if (result < 0)
-        return FAIL(error, STATUS_UNAVAILABLE, "KVM refused %s: %s", name, strerror(errno));
-    if (answer)
-        *answer = result;
-    return STATUS_OK;
-}
-
-int kvm_open(int *fd, struct error *error)
-{
-    *fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
-    if (*fd < 0 && (errno == EACCES || errno == EPERM))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "no permission to open /dev/kvm; join the group that owns it (sudo usermod -aG "
-                    "kvm $USER) and log in again");
-    if (*fd < 0)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "cannot open /dev/kvm: %s; enable virtualisation in the firmware and load "
-                    "kvm_intel or kvm_amd, or in a VM enable nested virtualisation, or in a "
-                    "container pass the device in",
-                    strerror(errno));
-    if (ioctl(*fd, KVM_GET_API_VERSION, 0) == KVM_API_VERSION)
-        return STATUS_OK;
-    close(*fd);
-    return FAIL(error, STATUS_UNAVAILABLE,
-                "/dev/kvm does not answer as KVM; in a container, pass the host's device in");
-}
 
 static int add_memory(struct machine *machine, struct error *error)
 {

@@ -11,8 +11,8 @@
 
 #include "guest/shared/cpu.h"
 #include "host-vmm/image/image.h"
-
 #include "host-vmm/kvm/config.h"
+#include "host-vmm/kvm/ioctl.h"
 
 /* KVM's own counts for a vCPU. It counts each return of KVM_RUN as a reload of the FPU. */
 enum statistic { STAT_EXITS, STAT_SIGNAL_EXITS, STAT_RETURNS, STATISTICS };
@@ -37,18 +37,8 @@ struct machine {
     uint64_t user_exits, interruptions;
 };
 
-/* Opens /dev/kvm, or says what to do about it with STATUS_UNAVAILABLE. */
-int kvm_open(int *fd, struct error *error);
-
 /* What this KVM offers guests. capabilities is its ARCH_CAPABILITIES, or 0. */
 int kvm_describe(struct cpu *cpu, uint64_t *capabilities, struct error *error);
-
-/* An ioctl whose failure is reported under the request's name. */
-#define KVM_DO(fd, request, argument, error)                                                       \
-    kvm_do(fd, request, #request, (uintptr_t)(argument), NULL, error)
-#define KVM_GET(fd, request, answer, error) kvm_do(fd, request, #request, 0, answer, error)
-int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer,
-           struct error *error);
 
 /* Creates the VM and boots the guest to its first doorbell. config may be NULL. */
 int machine_open(struct machine *machine, const struct image *image, uint32_t facilities,

@@ -3,7 +3,7 @@
 
 #include <linux/kvm.h>
 
-#include "bench/drive/wrap/collector.h"
+#include "bench/sources/wrap/collector.h"
 #include "host-vmm/base/child.h"
 #include "tests/support/levels.h"
 #include "tests/support/made_up_session.h"

@@ -4,7 +4,9 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
-#include "bench/drive/io/io.h"
+#include "host-vmm/base/child.h"
+#include "host-vmm/qemu/disk.h"
+#include "host-vmm/qemu/network.h"
 
 TEST(a_wrong_byte_on_disk_is_found)
 {
@@ -20,7 +22,7 @@ TEST(a_wrong_byte_on_disk_is_found)
     assert_int_equal(disks_check(&backends, &writing, &error), STATUS_FAILED);
     assert_non_null(strstr(error.text, "none of vCPU 0's writes"));
 
-    assert_int_equal(pwrite(backends.device[0], "x", 1, 7 * IO_BLOCK_SIZE + 999), 1);
+    assert_int_equal(pwrite(backends.file[0], "x", 1, 7 * IO_BLOCK_SIZE + 999), 1);
     assert_int_equal(disks_check(&backends, &what, &error), STATUS_FAILED);
     assert_non_null(strstr(error.text, "block 7 "));
 }

@@ -1,0 +1,163 @@
+/* Each group of checks is an auxiliary run. What the host cannot do is skipped, and is no failure.
+ */
+#include "bench/commands/doctor/self_test.h"
+
+#include <math.h>
+
+#include "bench/analysis/published.h"
+#include "bench/commands/verify/findings.h"
+#include "bench/sources/auxiliary_run.h"
+
+#define KNOWN_DELAY "delay:2000"
+#define KNOWN_CYCLES 2000
+#define KNOWN_TOLERANCE 0.15
+#define NULL_TOLERANCE 10 /* cycles */
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const char *const outcome_names[] = {"", "pass", "FAIL", "skip", NULL};
+
+#define SCHEMA_OF struct self_check
+SCHEMA(self_check_schema, SCHEMA_OF, FIELD(TEXT, group), FIELD(TEXT, name),
+       FIELD_OF(CHOICE, outcome, outcome_names), FIELD(FIGURE, cycles), FIELD(FIGURE, direct),
+       FIELD(TEXT, detail), FIELD(TEXT, published), FIELD(TEXT, source));
+
+struct tester {
+    struct session *session;
+    struct self_checks *checks;
+};
+
+static struct self_check *add_check(const struct tester *tester, const char *group,
+                                    const char *name, const struct row *row)
+{
+    struct self_check *check = schema_new(&self_check_schema);
+
+    PUSH(*tester->checks, check);
+    check->group = group;
+    check->name = row->variant.route ? intern("%s by %s", name, row->variant.route) : name;
+    check->outcome = row->status == ROW_FAILED ? OUTCOME_FAIL : OUTCOME_SKIP;
+    if (row->status == ROW_OK)
+        check->outcome = OUTCOME_PASS;
+    check->detail = row->variant.unverified ? "its effect was not shown" : row->reason;
+    return check;
+}
+
+/* A dependent add takes one of the core's cycles, and a sequence that does nothing takes none. */
+static void judge_calibration(struct self_check *check, const struct row *row)
+{
+    struct interval core = row->figures[COST_CORE];
+
+    if (row->status != ROW_OK || !row_has(row, COST_CORE))
+        return;
+    bool right = fabs(row->figures[COST].value) < NULL_TOLERANCE ||
+                 row->test.verdict == VERDICT_INDISTINGUISHABLE;
+    if (same_text(row->key.mitigation, KNOWN_DELAY)) {
+        right = core.high > KNOWN_CYCLES * (1 - KNOWN_TOLERANCE) &&
+                core.low < KNOWN_CYCLES * (1 + KNOWN_TOLERANCE);
+        check->detail = intern("%.0f core cycles for %d adds", core.value, KNOWN_CYCLES);
+    }
+    check->outcome = right ? OUTCOME_PASS : OUTCOME_FAIL;
+}
+
+static struct self_check *add_row(const struct tester *tester, const char *group,
+                                  const struct row *row)
+{
+    const char *name = row_is_baseline(row) ? row->key.exit : row->key.mitigation;
+    const struct published *published = published_for(&tester->session->result->host, name);
+    struct self_check *check = add_check(tester, group, name, row);
+
+    check->cycles = row->figures[row_is_baseline(row) ? CYCLES : COST];
+    if (!row_is_baseline(row))
+        check->direct = row->figures[DIRECT];
+    if (row->on_top_of && !row_is_baseline(row))
+        remark(&check->detail, "on top of the kernel's barrier");
+    if (published) {
+        check->published = published->figure;
+        check->source = published->source;
+    }
+    if (same_text(group, "calibration"))
+        judge_calibration(check, row);
+    return check;
+}
+
+static int run_group(const struct tester *tester, const char *group, struct auxiliary_run run)
+{
+    struct result *result;
+    struct error why;
+
+    /* An emulator can show only that the code runs. */
+    if (tester->session->env.host.emulated) {
+        run.launches = 2;
+        run.seconds = 0.01;
+    }
+    TRY(auxiliary_run(tester->session, run, &result, &why));
+    if (!result) {
+        add_check(tester, group, "all",
+                  &(struct row){.status = ROW_FAILED, .reason = intern("%s", why.text)});
+        return STATUS_OK;
+    }
+    EACH(row, result->rows) {
+        if (row_is_baseline(row) != (run.exits == NULL))
+            continue;
+        struct self_check *check = add_row(tester, group, row);
+        if (run.ibpb_route && same_text(check->name, "ibpb"))
+            check->name = intern("ibpb by %s", route_name(run.ibpb_route));
+        if (result->functional_only == FLAG_YES)
+            check->cycles = check->direct = NO_FIGURE;
+    }
+    result_free(result);
+    return STATUS_OK;
+}
+
+static int check_effects(const struct tester *tester, struct error *error)
+{
+    struct findings *findings = schema_new(&findings_schema);
+    int status = findings_gather(tester->session, findings, error);
+
+    EACH(found, findings->rows) {
+        struct self_check *check =
+            add_check(tester, "effect", found->row.key.mitigation, &found->row);
+        if (found->row.status != ROW_OK)
+            continue;
+        /* A CPU on which an effect is absent is no fault of the program's. */
+        check->detail = found->effect;
+        if (!same_text(found->effect, effect_name(EFFECT_SHOWN)))
+            check->outcome = OUTCOME_SKIP;
+    }
+    schema_free(&findings_schema, findings);
+    return status;
+}
+
+int self_test(struct session *session, struct self_checks *checks, struct error *error)
+{
+    const struct tester tester = {session, checks};
+    bool has_kvm = !session->env.no_kvm;
+    const char *const *usual = has_kvm ? NAMES("outl") : NAMES("syscall");
+    const char *after = intern("after %s", usual[0]);
+    const struct {
+        const char *group;
+        bool wanted;
+        struct auxiliary_run run;
+    } groups[] = {
+        {"exit", true, {"vmm", NULL, NO_NAMES, ROUTE_NONE, has_kvm ? 8 : 1, 10}},
+        {"calibration", true, {"vmm", usual, NAMES("null", KNOWN_DELAY), ROUTE_NONE, 2, 0}},
+        {after, true, {"vmm", usual, NULL, has_kvm ? ROUTE_KVM : ROUTE_PRCTL, 6, 0}},
+        {after, has_kvm, {"vmm", usual, NAMES("ibpb"), ROUTE_PRCTL, 1, 0}},
+        {"after cancelled",
+         has_kvm,
+         {"vmm", NAMES("cancelled"), NAMES("ibpb", "bhb-long"), ROUTE_NONE, 2, 0}},
+        {"in the guest", has_kvm, {"guest", NAMES("cpuid"), NULL, ROUTE_NONE, 4, 10}},
+    };
+    double whole = 0;
+
+    for (size_t i = 0; i < COUNT(groups); i++)
+        whole += groups[i].wanted ? groups[i].run.seconds : 0;
+    for (size_t i = 0; i < COUNT(groups); i++) {
+        struct auxiliary_run run = groups[i].run;
+        if (session->request->seconds > 0)
+            run.seconds *= session->request->seconds / whole;
+        if (groups[i].wanted)
+            TRY(run_group(&tester, groups[i].group, run));
+    }
+    return check_effects(&tester, error);
+}

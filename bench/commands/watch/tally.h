@@ -1,0 +1,8 @@
+/* Turns the counts of a watch into the rates of its result. */
+#pragma once
+
+#include "bench/result/watch.h"
+#include "host-vmm/observe/watch.h"
+
+/* Replaces the body's rows. */
+void watch_describe(const struct watch *watch, struct watch_body *body);

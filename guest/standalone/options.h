@@ -1,0 +1,27 @@
+/* The boot options, and the lists of names in them. */
+#pragma once
+
+#include "guest/guest.h"
+#include "guest/standalone/console.h"
+
+enum { MAX_LAUNCHES = 100, MAX_ROUNDS = 256, NAME_SIZE = 128 };
+
+struct options {
+    uint64_t launches, rounds, host_rounds, seed, tag;
+    uint64_t also; /* the APIC id of a further core to measure on, or UINT64_MAX */
+    bool unverified, native, host;
+    const char *mitigations, *exits; /* lists, which a space ends */
+    struct module sequences;
+};
+
+extern struct options options;
+
+void options_read(const struct boot_info *boot);
+/* Says what is wrong with the options, and halts. */
+_Noreturn void refuse(const char *format, const char *what);
+/* Copies the next name of a list, and moves past it. False at the list's end. */
+bool list_next(const char **list, char name[NAME_SIZE]);
+bool list_has(const char *list, const char *name);
+/* What follows the prefix, or NULL. */
+const char *after_prefix(const char *text, const char *prefix);
+bool is_named(const char *a, const char *b);

@@ -1,0 +1,13 @@
+/* What /proc says of a VMM. */
+#pragma once
+
+#include "host-vmm/observe/watch.h"
+
+/* "PID (PROGRAM)". */
+const char *process_name(const struct host *host, pid_t pid);
+/*
+ * The entry of watch->pids that is the process or an ancestor of it; "" if there are none; else
+ * NULL.
+ */
+const char *process_is_wanted(const struct watch *watch, pid_t pid);
+uint32_t process_vcpus(const struct host *host, pid_t pid);

@@ -1,0 +1,21 @@
+/* Pins QEMU's vCPU threads, and loads our library into them. */
+#pragma once
+
+#include "guest/abi.h"
+#include "host-vmm/preload/preload.h"
+
+/* The CPUs that a run may use: all of one core type. */
+cpu_set_t io_cpus(const struct host *host);
+/* Whether there is a CPU for each vCPU and one more. */
+bool io_has_room(const struct host *host, uint32_t vcpus);
+
+struct pinning {
+    size_t count, cpus[IO_MAX_VCPUS];
+};
+
+/* Where there is room, sets a CPU aside for each vCPU, and moves this process to the rest. */
+struct pinning cpus_divide(const struct host *host, uint32_t vcpus);
+void vcpus_pin(const struct preload *preload, const struct pinning *pinning);
+/* The next QEMU loads the library, which stays idle until a treatment is held. */
+void qemu_preload(struct preload *preload);
+int qemu_check_library(const struct preload *preload, struct error *error);
