@@ -34,8 +34,9 @@ OPTIONS = {
                 f"--add={TOP}/tests/lab/domain.xml",
                 *(f"--install={path}" for path in LIBVIRT)],
     "linux": ["--linux", "--append=vmscape=off"],
-    "intel": ["--intel", f"--add={HELPERS}/vmm-faulty"],
-    "retpoline": ["--intel", "--append=spectre_v2=retpoline spectre_v2_user=prctl spec_store_bypass_disable=prctl",
+    "intel": ["--intel"],
+    "retpoline": ["--intel", "--two-cpus", f"--add={HELPERS}/vmm-faulty",
+                  "--append=spectre_v2=retpoline spectre_v2_user=prctl spec_store_bypass_disable=prctl",
                   f"--add={HELPERS}/restricted"],
 }
 

@@ -1,4 +1,6 @@
 """What releases 1 (commit fb5c12e) and 2 (2af9363) offered still works, and reports change only on purpose."""
+import csv
+import io
 import json
 import re
 
@@ -89,8 +91,8 @@ def test_measured_records_keep_their_fields(tmp_path, name):
 
 
 def test_old_rows_learn_how_far_their_exit_reaches():
-    rows = vmm("report", RESULT, "--format=json").rows
-    assert [row.get("reach") for row in rows] == ["userspace-exit"] * 4 + [None]
+    rows = csv.DictReader(io.StringIO(vmm("report", RESULT, "--format=csv").out))
+    assert [row["reach"] for row in rows] == ["userspace-exit"] * 4 + [""]
 
 
 @pytest.mark.parametrize("name", [*golden.SAVED, *golden.DERIVED])

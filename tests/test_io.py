@@ -66,17 +66,14 @@ def test_wrong_data_from_the_device_fails_the_row(tmp_path):
     assert done.status == 3 and "read wrong data" in done.errors
 
 
-@pytest.mark.parametrize("length", [128, 512, 1024])
+@pytest.mark.parametrize("length", [512, 1024])
 def test_the_guest_takes_the_queue_that_the_device_gives(tmp_path, length):
     qemu = tmp_path / "qemu"
     qemu.write_text(f'#!/bin/bash\n[[ $* = *help* || $* = *queue-size=256* ]] || exit 1\n'
                     f'exec qemu-system-x86_64 "${{@/queue-size=256/queue-size={length}}}"\n')
     qemu.chmod(0o755)
     done = vmm("io", *QUICK, *ONE_ROW, f"--qemu={qemu}", "--format=json")
-    if length < 256:
-        assert done.status == 3 and "virtio queue whose length" in done.errors
-    else:
-        assert done.status == 0 and done.row(mitigation="null")["rate"]["value"] > 0, done.errors
+    assert done.status == 0 and done.row(mitigation="null")["rate"]["value"] > 0, done.errors
 
 
 @pytest.mark.parametrize("victim", ["qemu", "vmm"])

@@ -5,8 +5,8 @@ from common import EXITLESS, KERNEL_EXITS, NO_VM_EXITS, PEER_EXITS, USER_EXITS, 
 from labs import barriers
 
 
-# Neither emulator has TSX_CTRL, and the AMD lab has one CPU.
-LACKING = {"vmx": {"wr-tsx-ctrl-msr"}, "svm": {"wr-tsx-ctrl-msr"} | PEER_EXITS}
+# Neither emulator has TSX_CTRL, and these labs have one CPU.
+LACKING = {"wr-tsx-ctrl-msr"} | PEER_EXITS
 
 
 def check_every_exit(step, module):
@@ -15,7 +15,7 @@ def check_every_exit(step, module):
     assert step.record["functional_only"] and step.record["guest"]["clock"] == "rdtscp"
     assert {row["exit"] for row in step.rows} == USER_EXITS | KERNEL_EXITS | NO_VM_EXITS | {"wbinvd"}
     for row in step.rows:
-        if row["exit"] in LACKING[module]:
+        if row["exit"] in LACKING:
             assert_no_figure(row, "unavailable")
             assert ("second CPU" if row["exit"] in PEER_EXITS else "no TSX_CTRL") in row["reason"]
             continue
@@ -101,7 +101,7 @@ def test_wrap_counts_every_exit_of_a_vmm(amd):
     totals = {reason: sum(row["counts"]["user_exits"] for row in step.rows if row["exit"] == reason)
               for reason in ("io", "mmio", "hlt")}
     assert totals == {"io": 3000, "mmio": 1000, "hlt": 1000}
-    row = step.row(exit="io", mitigation="ibpb")
+    row = amd["wrap-ibpb"].row(exit="io", mitigation="ibpb")
     assert row["route"] == "kvm" and row["counts"]["mitigation_runs"] == row["counts"]["user_exits"] > 0
 
 
@@ -148,7 +148,7 @@ def test_named_exits_get_their_own_rows_and_the_clean_cost(mitigated):
 def test_the_self_test_passes_every_exit_and_route(mitigated):
     step = mitigated["self-test"]
     passed = {(check["group"], check["name"]) for check in step.record["self_test"] if check["outcome"] == "pass"}
-    assert step.status == 0 and {("exit", name) for name in USER_EXITS | KERNEL_EXITS - LACKING["svm"]} <= passed
+    assert step.status == 0 and {("exit", name) for name in USER_EXITS | KERNEL_EXITS - LACKING} <= passed
     assert {("after outl", "ibpb by kvm"), ("after outl", "ibpb by prctl"), ("in the guest", "ibpb")} <= passed
     assert not any("cycles" in check for check in step.record["self_test"])
 
@@ -178,6 +178,12 @@ def test_vmx_runs_every_exit_with_exact_counts(intel):
     check_every_exit(intel["exits"], "vmx")
 
 
+def test_vmx_runs_the_exits_with_two_vcpus(retpoline):
+    assert {row["exit"] for row in retpoline["peers"].rows} == PEER_EXITS
+    for row in retpoline["peers"].rows:
+        assert_exact(row)
+
+
 def test_vmx_tracepoint_sees_the_claimed_writes(intel):
     check_traced_writes(intel)
     assert_exact(intel["kvm"].row(mitigation="ibpb", route="kvm"))
@@ -196,8 +202,7 @@ def test_costs_equal_instruction_counts_where_the_tsc_counts_instructions(intel)
                  (intel["pbrsb"].row(exit="outl-to-kernel", mitigation="rsb-fill"), 1 + 16 * 5 + 1)]
     for row, instructions in expected:
         assert row["cost"]["value"] == pytest.approx(instructions, abs=1.5)
-        # With two CPUs Bochs advances the TSC in quanta, and a quick run has one direct round.
-        assert row["direct"]["value"] == pytest.approx(instructions, abs=5)
+        assert row["direct"]["value"] == pytest.approx(instructions, abs=1.5)
 
 
 def test_guest_site_runs_privileged_sequences_without_exiting(intel):
@@ -225,8 +230,12 @@ def test_fb_clear_dis_runs_two_guests(intel):
     assert row["unverified"] and "no FB_CLEAR_CTRL" in row["note"]
 
 
-def test_isolation_passes_with_both_halves(intel):
-    step = intel["isolation"]
+def test_isolation_passes_with_eibrs(intel):
+    assert {row["result"] for row in intel["isolation"].rows} == {"pass"}
+
+
+def test_isolation_passes_with_both_halves(retpoline):
+    step = retpoline["isolation"]
     assert (step.status, step.record["outcome"]) == (0, "pass") and "Migration" not in step.errors
     assert {(row["cpu"], row["bit"], row["direction"]) for row in step.rows} == {
         (cpu, bit, direction) for cpu in (0, 1) for bit in ("IBRS", "STIBP", "SSBD")
@@ -252,21 +261,21 @@ def test_inferred_spec_ctrl_is_what_the_register_holds_with_retpolines(retpoline
     check_inferred_spec_ctrl(retpoline, "0x6")
 
 
-def test_isolation_finds_a_guest_that_loses_its_value(intel):
-    step = intel["guest-leak"]
+def test_isolation_finds_a_guest_that_loses_its_value(retpoline):
+    step = retpoline["guest-leak"]
     assert step.status == 1 and "CPU 1, STIBP, host-to-guest" in step.errors
     assert [(row["bit"], row["direction"]) for row in step.rows if row["result"] == "leak"] == [
         ("STIBP", "host-to-guest")]
 
 
-def test_isolation_finds_a_guest_value_left_in_the_host(intel):
-    step = intel["host-leak"]
+def test_isolation_finds_a_guest_value_left_in_the_host(retpoline):
+    step = retpoline["host-leak"]
     assert step.status == 1 and "CPU 0, SSBD, guest-to-host" in step.errors
     assert "0    ok    ok     LEAK" in step.out
 
 
-def test_isolation_without_the_msr_device_is_only_half_a_check(intel):
-    step = intel["half"]
+def test_isolation_without_the_msr_device_is_only_half_a_check(retpoline):
+    step = retpoline["half"]
     assert (step.status, step.record["outcome"]) == (0, "partial")
     assert {(row["direction"], row["result"]) for row in step.rows} == {
         ("guest-to-host", "not-checked"), ("host-to-guest", "pass")}

@@ -117,7 +117,7 @@ def expected_status(command, folder):
 
 def status_of_verify(report):
     """Which sequences have their effect depends on the CPU, so the status must follow from the table."""
-    return int(bool(re.search(r"(?m)^(?!lfence|bhb:)\S+ +absent", report)))
+    return int(bool(re.search(r"(?m)^(?!ibpb)\S+ .* absent$", report)))
 
 
 @slow

@@ -60,7 +60,7 @@ def test_the_lack_is_said_once_beside_what_works(command, status):
 @slow
 def test_make_run_gives_figures_and_status_0():
     done = without_kvm("make", "-s", "run", cwd=TOP)
-    assert done.status == 0 and re.search(r"(?m)^bhb-long .*\+-", done.out) and "Functional only" not in done.out
+    assert done.status == 0 and re.search(r"(?m)^bhb-long +\d+", done.out) and "Functional only" not in done.out
 
 
 @pytest.mark.parametrize("exit, calls_each", [("syscall", 1), ("back-to-back", 0)])

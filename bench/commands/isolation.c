@@ -66,21 +66,21 @@ struct check {
     struct finding findings[BITS][DIRECTIONS];
 };
 
-static __attribute__((noinline)) void job_step(volatile uint64_t *treatments, uint64_t i)
+static __attribute__((noinline)) void job_step(volatile uint64_t *words, uint64_t i)
 {
-    treatments[i % 8] += treatments[(i * 5) % 8];
+    words[i % 8] += words[(i * 5) % 8];
 }
 
 /* Indirect calls and loads behind stores: what IBRS, STIBP and SSBD slow down. */
 static double time_host_job(void)
 {
     void (*volatile step)(volatile uint64_t *, uint64_t) = job_step;
-    volatile uint64_t treatments[8] = {0};
+    volatile uint64_t words[8] = {0};
     double fastest = INFINITY;
     for (int attempt = 0; attempt < 10; attempt++) {
         uint64_t start = fenced_tsc();
         for (uint64_t i = 0; i < 20000; i++)
-            step(treatments, i);
+            step(words, i);
         fastest = fmin(fastest, (double)(fenced_tsc() - start));
     }
     return fastest;

@@ -8,8 +8,10 @@ measure guest --exit=all,wbinvd --site=guest --mitigation=rsb-one,ibpb
 measure prctl --mitigation=ibpb --ibpb-route=prctl
 measure counters --exit=outl,cpuid --mitigation=lfence --counters=kvm:kvm_userspace_exit,cycles
 measure auto --mitigation=auto
-./vmm wrap --mitigation=ibpb,bhb-long --save=/tmp/wrap.json -- ./mini-vmm 1000 >/dev/null 2>&1
+./vmm wrap --mitigation=bhb-long --save=/tmp/wrap.json -- ./mini-vmm 1000 >/dev/null 2>&1
 step wrap cat /tmp/wrap.json
+./vmm wrap --mitigation=ibpb --save=/tmp/wrap.json -- ./mini-vmm 1000 >/dev/null 2>&1
+step wrap-ibpb cat /tmp/wrap.json
 step untainted cat /proc/sys/kernel/tainted
 trace_ibpb msr --mitigation=ibpb --ibpb-route=msr
 step isolation ./vmm isolation --format=json

@@ -1,5 +1,6 @@
 # shellcheck shell=sh
 # kvm-intel under Bochs, where SPEC_CTRL keeps its value and the TSC counts instructions.
+# There is one CPU, because Bochs 3.0 adds the idle time of a second one to that count.
 # shellcheck source=/dev/null
 . ./steps.sh
 
@@ -12,8 +13,5 @@ measure switch --exit=cpuid --mitigation=spec-ctrl-switch,fb-clear-dis --unverif
 measure linux --mitigation=linux
 measure bad-value --exit=cpuid --mitigation=none --guest-spec-ctrl=0x80000000
 step isolation ./vmm isolation --format=json
-step guest-leak env FAULT=guest-loses-stibp ./vmm-faulty isolation --cpu=1 --format=json
-step host-leak env FAULT=host-keeps-ssbd ./vmm-faulty isolation --cpu=0
 rmmod msr
-step half ./vmm isolation --cpu=1 --format=json
 step inferred ./vmm doctor --format=json
