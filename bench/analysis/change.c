@@ -2,15 +2,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/analysis/boots.h"
 #include "bench/analysis/compare.h"
 #include "bench/analysis/summarise.h"
-#include "bench/result/identity.h"
 
 /* The rank test is used only where it could reach well below the level of a verdict. */
 #define RANK_TEST_REACH (0.05 / 4)
 
-/* How a member's figure is read, the same on both sides. */
+/* How a run's figure is read, the same on both sides. */
 struct figure_choice {
     enum metric metric;
     enum core_state state;
@@ -18,59 +16,42 @@ struct figure_choice {
     bool without_route; /* the plain round trip plus the cost, which has no system call in it */
 };
 
-static double scale_of(const struct member *member, struct figure_choice choice)
+static double scale_of(const struct run *run, struct figure_choice choice)
 {
-    return choice.in_time ? 1e9 / member->result->host.tsc_hz : 1;
+    return choice.in_time ? 1e9 / run->result->host.tsc_hz : 1;
 }
 
-static bool leads_with(const struct row *row, enum core_state state)
+/* Whether the round trip has a route's system call, and there is a plain one to go by instead. */
+static bool has_plain(const struct run *run)
 {
-    return state == (row->state == ROW_ALONE ? STATE_ALONE : STATE_ALL);
+    return isfinite(fmax(run->states[STATE_ALL].plain, run->states[STATE_ALONE].plain));
 }
 
-static struct interval figure_in(const struct row *row, enum metric metric, enum core_state state)
+static double value_of(const struct run *run, const void *argument)
 {
-    if (leads_with(row, state))
-        return row->figures[metric];
-    return metric == COST ? row->states[state].cost : row->states[state].cycles;
+    const struct figure_choice *choice = argument;
+    const struct run_state *in = &run->states[choice->state];
+    double value = choice->metric == COST ? in->cost.value : in->cycles.value;
+
+    if (choice->metric == RATE)
+        value = run->values[RATE];
+    if (choice->without_route && has_plain(run))
+        value = in->plain + in->cost.value;
+    return value * scale_of(run, *choice);
 }
 
-/* The none row beside one that makes a route's system call, if there is one to go by. */
-static const struct row *plain_row(const struct member *member)
+static struct series launches_of(const struct run *run, struct figure_choice choice)
 {
-    const struct row *none = result_sibling(member->result, member->row, "none");
-    bool usable = member->row->variant.route && row_has(member->row, COST);
-    return usable && none && row_has(none, CYCLES) ? none : NULL;
-}
-
-static struct readings runs_of(const struct strand *strand, struct figure_choice choice)
-{
-    struct readings readings = {0};
-    EACH(member, strand->members) {
-        const struct row *none = choice.without_route ? plain_row(&member) : NULL;
-        double scale = scale_of(&member, choice);
-        double value = figure_in(member.row, choice.metric, choice.state).value;
-        if (none)
-            value = figure_in(none, CYCLES, choice.state).value +
-                    figure_in(member.row, COST, choice.state).value;
-        if (member.result->source)
-            readings_add(&readings, member.result, member.row, choice.metric, scale);
-        else
-            readings_add_value(&readings, member.result, value * scale);
-    }
-    return readings;
-}
-
-static struct series launches_of(const struct member *member, struct figure_choice choice)
-{
-    const struct row *none = choice.without_route ? plain_row(member) : NULL;
+    const struct row *none = choice.without_route && has_plain(run)
+                                 ? result_sibling(run->result, run->row, "none")
+                                 : NULL;
     const struct series *base = none ? &none->launches[CYCLES] : NULL;
     struct series values = {0};
-    EACH(value, member->row->launches[none ? COST : choice.metric]) {
+    EACH(value, run->row->launches[none ? COST : choice.metric]) {
         if (base)
             value += value_at < base->count ? base->items[value_at] : NAN;
         if (isfinite(value))
-            PUSH(values, value * scale_of(member, choice));
+            PUSH(values, value * scale_of(run, choice));
     }
     return values;
 }
@@ -82,12 +63,12 @@ static double median_of(struct series *values)
 }
 
 static void test_centres(struct change *change, struct centre old, struct centre new,
-                         const char *name)
+                         enum test_kind kind)
 {
     change->old = old.value;
     change->new = new.value;
     change->shift = difference_interval(old, new);
-    change->test_name = name;
+    change->test_kind = kind;
 }
 
 static void test_runs(struct change *change, struct series *old, struct series *new, size_t among)
@@ -99,22 +80,22 @@ static void test_runs(struct change *change, struct series *old, struct series *
         return;
     if (rank_smallest_p(old->count, new->count) * (double)among >= RANK_TEST_REACH) {
         test_centres(change, mean_centre(old->items, old->count),
-                     mean_centre(new->items, new->count), "welch");
+                     mean_centre(new->items, new->count), TEST_WELCH);
         return;
     }
     change->shift = rank_interval(old->items, old->count, new->items, new->count);
-    change->test_name = "mann-whitney";
+    change->test_kind = TEST_RANKS;
 }
 
 /* As the result's own row was made. False if it has too few launches for a verdict. */
-static bool centre_of_launches(const struct member *member, struct figure_choice choice,
-                               double shown, struct centre *centre)
+static bool centre_of_launches(const struct run *run, struct figure_choice choice, double shown,
+                               struct centre *centre)
 {
-    const struct row *row = member->row;
+    const struct row *row = run->row;
     double launches =
         fmax(row->states[STATE_ALL].launch_count, (double)row->launches[CYCLES].count);
-    if (leads_with(row, choice.state)) {
-        struct series values = launches_of(member, choice);
+    if (row_leads_with(row, choice.state)) {
+        struct series values = launches_of(run, choice);
         if (values.count >= 2)
             *centre = cost_centre(values.items, values.count);
         free(values.items);
@@ -123,32 +104,31 @@ static bool centre_of_launches(const struct member *member, struct figure_choice
         return values.count >= (row->state == ROW_ALONE ? 2 : ENOUGH_LAUNCHES) &&
                launches >= ENOUGH_LAUNCHES;
     }
-    struct interval figure = figure_in(row, choice.metric, choice.state);
+    struct interval figure = row_figure_in(row, choice.metric, choice.state);
     double count = row->states[choice.state].launch_count;
     if (!(count >= 2 && count <= launches && isfinite(figure.high)))
         return false;
-    *centre = centre_behind(interval_scaled(figure, scale_of(member, choice)), (size_t)count);
+    *centre = centre_behind(interval_scaled(figure, scale_of(run, choice)), (size_t)count);
     centre->value = shown;
     return launches >= ENOUGH_LAUNCHES;
 }
 
-static void test_launches(struct change *change, const struct member *old, const struct member *new,
+static void test_launches(struct change *change, const struct run *old, const struct run *new,
                           struct figure_choice choice)
 {
     struct centre a, b;
     if (centre_of_launches(old, choice, change->old, &a) &&
         centre_of_launches(new, choice, change->new, &b))
-        test_centres(change, a, b, "yuen");
+        test_centres(change, a, b, TEST_YUEN);
 }
 
-static bool all_have(const struct strand *old, const struct strand *new, enum core_state state)
+static bool all_have(const struct pool *old, const struct pool *new, enum core_state state)
 {
-    const struct strand *sides[] = {old, new};
+    const struct pool *sides[] = {old, new};
     for (size_t i = 0; i < COUNT(sides); i++) {
-        EACH(member, sides[i]->members) {
-            bool has = state == STATE_ALONE
-                           ? member.row->state == ROW_ALONE
-                           : member.row->states[state].launch_count >= ENOUGH_LAUNCHES;
+        EACH(run, sides[i]->runs) {
+            bool has = state == STATE_ALONE ? run.state == ROW_ALONE
+                                            : run.states[state].launch_count >= ENOUGH_LAUNCHES;
             if (!has)
                 return false;
         }
@@ -157,11 +137,10 @@ static bool all_have(const struct strand *old, const struct strand *new, enum co
 }
 
 /* Like with like: a result that knows no states has only all its rounds. */
-static enum core_state choose_state(struct change_row *row, const struct strand *old,
-                                    const struct strand *new)
+static enum core_state choose_state(struct change_row *row, const struct pool *old,
+                                    const struct pool *new)
 {
-    bool neither_knows = leads_with(old->members.items[0].row, STATE_ALL) &&
-                         leads_with(new->members.items[0].row, STATE_ALL);
+    bool neither_knows = row_leads_with(old->row, STATE_ALL) && row_leads_with(new->row, STATE_ALL);
     if (all_have(old, new, STATE_ALONE)) {
         row->state = "alone";
         return STATE_ALONE;
@@ -178,52 +157,47 @@ static enum core_state choose_state(struct change_row *row, const struct strand 
     return STATE_ALL;
 }
 
-static void test_change(struct change_row *row, struct change *change, const struct strand *old,
-                        const struct strand *new, struct figure_choice choice, size_t among)
+static void test_change(struct change_row *row, struct change *change, const struct pool *old,
+                        const struct pool *new, struct figure_choice choice, size_t among)
 {
-    struct readings a = runs_of(old, choice), b = runs_of(new, choice);
-    struct series a_boots = readings_by_boot(&a), b_boots = readings_by_boot(&b);
+    SCOPED_READINGS struct readings a = pool_readings(old, choice.metric, value_of, &choice);
+    SCOPED_READINGS struct readings b = pool_readings(new, choice.metric, value_of, &choice);
     if (change == &row->main) {
         row->old_runs = (double)a.values.count;
         row->new_runs = (double)b.values.count;
-        row->old_boots = (double)a_boots.count;
-        row->new_boots = (double)b_boots.count;
+        row->old_boots = (double)a.by_boot.count;
+        row->new_boots = (double)b.by_boot.count;
     }
-    if (LEAST(a_boots.count, b_boots.count) >= 2)
-        test_runs(change, &a_boots, &b_boots, among);
+    if (LEAST(a.by_boot.count, b.by_boot.count) >= 2)
+        test_runs(change, &a.by_boot, &b.by_boot, among);
     else
         test_runs(change, &a.values, &b.values, among);
     if (a.values.count == 1 && b.values.count == 1)
-        test_launches(change, old->members.items, new->members.items, choice);
+        test_launches(change, old->runs.items, new->runs.items, choice);
     change->test.verdict = isnan(change->shift.value) ? VERDICT_NONE : VERDICT_TOO_FEW;
     if (change->old > 0)
         change->percent = interval_scaled(change->shift, 100 / change->old);
-    free(a_boots.items);
-    free(b_boots.items);
-    readings_free(&a);
-    readings_free(&b);
 }
 
-static bool rates_differ(const struct strand *old, const struct strand *new)
+static bool rates_differ(const struct pool *old, const struct pool *new)
 {
-    const struct strand *sides[] = {old, new};
+    const struct pool *sides[] = {old, new};
     double lowest = INFINITY, highest = 0;
     for (size_t i = 0; i < COUNT(sides); i++) {
-        EACH(member, sides[i]->members) {
-            if (!(member.result->host.tsc_hz > 0))
+        EACH(run, sides[i]->runs) {
+            if (!(run.result->host.tsc_hz > 0))
                 return false;
-            lowest = fmin(lowest, member.result->host.tsc_hz);
-            highest = fmax(highest, member.result->host.tsc_hz);
+            lowest = fmin(lowest, run.result->host.tsc_hz);
+            highest = fmax(highest, run.result->host.tsc_hz);
         }
     }
     return tsc_rates_differ(lowest, highest);
 }
 
-static void explain_route(struct change_row *row, const struct member *old,
-                          const struct member *new)
+static void explain_route(struct change_row *row, const struct run *old, const struct run *new)
 {
     const char *old_route = old->row->variant.route, *new_route = new->row->variant.route;
-    bool left_in = (old_route && !plain_row(old)) || (new_route && !plain_row(new));
+    bool left_in = (old_route && !has_plain(old)) || (new_route && !has_plain(new));
     if (!old_route && !new_route)
         return;
     if (!left_in) {
@@ -236,10 +210,10 @@ static void explain_route(struct change_row *row, const struct member *old,
              "the round trip includes a route's system call, so it has no verdict");
 }
 
-void change_measure(struct change_row *row, const struct strand *old, const struct strand *new,
+void change_measure(struct change_row *row, const struct pool *old, const struct pool *new,
                     size_t among)
 {
-    const struct member *first = old->members.items;
+    const struct run *first = old->runs.items;
     struct figure_choice choice = {.metric = row_main_metric(first->row)};
     bool in_cycles = choice.metric == CYCLES;
     choice.in_time = in_cycles && rates_differ(old, new);
@@ -252,10 +226,10 @@ void change_measure(struct change_row *row, const struct strand *old, const stru
     if (choice.in_time)
         PUSH(row->differences, "the TSC rates differ, so it is judged on time");
     if (in_cycles)
-        explain_route(row, first, new->members.items);
+        explain_route(row, first, new->runs.items);
     test_change(row, &row->main, old, new, choice, among);
     if (row->has_route_call) {
-        row->main.test_name = NULL;
+        row->main.test_kind = TEST_NONE;
         row->main.test.verdict = VERDICT_TOO_FEW;
     }
     if (!in_cycles || row_is_baseline(first->row))

@@ -1,4 +1,4 @@
-/* Pools each row across the results of a group. */
+/* Makes one row of each pool, with its interval across results and its outliers. */
 #include "bench/analysis/fleet.h"
 
 #include <math.h>
@@ -11,122 +11,17 @@
 #define OUTLIER_SHARE 0.05
 #define OUTLIER_CYCLES 10
 #define MAD_TO_DEVIATION 1.4826
-enum { OUTLIERS_NEED = 4, MOST_WARNINGS_A_GROUP = 10 };
+enum { OUTLIERS_NEED = 4 };
 
-#define SCHEMA_OF struct group
-SCHEMA(group_schema, SCHEMA_OF, FIELDS_OF(key, &host_key_schema), FIELD(INTEGER, tsc_hz),
-       FIELD_AS("group", INTEGER, number, NULL), FIELD(INTEGER, results));
-#undef SCHEMA_OF
-
-#define SCHEMA_OF struct fleet_body
-SCHEMA(fleet_schema, SCHEMA_OF, FIELD_OF(GROUP, summary, &fleet_summary_schema),
-       FIELD_ALWAYS("groups", LIST, groups, &group_schema));
-
-struct pooled_row {
-    struct row *row; /* starts as the first one seen, without its bulk */
-    struct readings readings[METRICS];
-    struct texts files; /* one for each run */
-    size_t without_figure;
-};
-
-void fleet_open(struct fleet *fleet)
+struct fleet fleet_open(void)
 {
-    *fleet = (struct fleet){.result = result_new("fleet")};
-    result_add_body(fleet->result, &fleet_schema);
+    return (struct fleet){result_new(KIND_FLEET), {.level = SAME_SETUP}};
 }
 
-static struct group *group_of(struct fleet *fleet, const struct result *result)
+void fleet_add(struct fleet *fleet, struct result *result)
 {
-    struct fleet_body *body = fleet->result->body;
-    struct host_key key = host_key_of(result);
-    struct group **place = (struct group **)index_slot(&fleet->groups, host_key_text(&key));
-    while (*place && tsc_rates_differ((*place)->tsc_hz, result->host.tsc_hz))
-        place = &(*place)->next;
-    if (!*place) {
-        *place = schema_new(&group_schema);
-        PUSH(body->groups, *place);
-        (*place)->key = key;
-        (*place)->tsc_hz = result->host.tsc_hz;
-        (*place)->number = (double)body->groups.count;
-        (*place)->results = 0;
-        (*place)->file = result->file;
-    }
-    return *place;
-}
-
-static void take_description(struct row *into, const struct row *row)
-{
-    into->key = row->key;
-    into->status = row->status;
-    into->reason = row->reason;
-    into->variant = row->variant;
-    into->code.sha256 = row->code.bytes ? row->code.sha256 : NULL;
-    into->state = row->state;
-    into->unit = row->unit;
-    into->note = row->note;
-    into->on_top_of = row->on_top_of;
-    for (enum metric metric = 0; metric < METRICS; metric++)
-        if (metrics[metric].traits & METRIC_POOLED || metric == INDUCED)
-            into->figures[metric] = row->figures[metric];
-}
-
-static struct pooled_row *add_pooled(struct group *group, const struct row *row)
-{
-    struct pooled_row *pooled = allocate(1, sizeof(*pooled));
-    pooled->row = schema_new(&row_schema);
-    take_description(pooled->row, row);
-    PUSH(group->rows, pooled);
-    return pooled;
-}
-
-/* A row without a figure has no variant, and goes with the first of its key. */
-static struct pooled_row *pooled_for(struct group *group, const struct row *row)
-{
-    const char *key = key_text(&row->key);
-    struct pooled_row **first = (struct pooled_row **)index_slot(&group->by_key, key);
-    if (!*first)
-        *first = add_pooled(group, row);
-    if (row->status != ROW_OK)
-        return *first;
-    const char *whole_key = intern("%s\n%s\n%d", key, variant_text(row), row->state == ROW_ALONE);
-    struct pooled_row **own = (struct pooled_row **)index_slot(&group->by_key, whole_key);
-    if (*own)
-        return *own;
-    *own = (*first)->files.count ? add_pooled(group, row) : *first;
-    take_description((*own)->row, row);
-    return *own;
-}
-
-static void pool_row(struct group *group, const struct result *result, const struct row *row)
-{
-    struct pooled_row *pooled = pooled_for(group, row);
-    if (row->status != ROW_OK) {
-        pooled->without_figure++;
-        return;
-    }
-    for (enum metric metric = 0; metric < METRICS; metric++)
-        if (metrics[metric].traits & METRIC_POOLED)
-            readings_add(&pooled->readings[metric], result, row, metric, 1);
-    size_t runs = MOST(row->runs[row_main_metric(row)].count, 1);
-    for (size_t i = 0; i < runs; i++)
-        PUSH(pooled->files, result->file);
-}
-
-void fleet_add(struct fleet *fleet, const struct result *result)
-{
-    if (!run_is_new(&fleet->runs, result, fleet->result))
-        return;
-    struct group *group = group_of(fleet, result);
-    group->results++;
-    EACH(row, result->rows) {
-        pool_row(group, result, row);
-    }
-    if (result->functional_only == FLAG_YES)
+    if (pools_add(&fleet->pools, result, fleet->result) && result->functional_only == FLAG_YES)
         fleet->result->functional_only = FLAG_YES;
-    EACH(warning, result->warnings) {
-        if (group->warnings.count < MOST_WARNINGS_A_GROUP)
-            texts_add_once(&group->warnings, warning);
-    }
 }
 
 /* Each warning once, with the groups that it is about. */
@@ -170,7 +65,7 @@ static void find_outliers(struct spread *spread, const struct series *values,
     double reach =
         fmax(OUTLIER_DEVIATIONS * deviation, fmax(OUTLIER_SHARE * fabs(median), OUTLIER_CYCLES));
     free(sorted.items);
-    if (count < OUTLIERS_NEED || count != files->count)
+    if (count < OUTLIERS_NEED)
         return;
     EACH(value, *values) {
         struct outlier outlier = {files->items[value_at], value};
@@ -179,20 +74,40 @@ static void find_outliers(struct spread *spread, const struct series *values,
     }
 }
 
-/* The interval is across boots, or across the runs where there is only one boot. */
-static void summarise_pooled(struct pooled_row *pooled)
+static double value_of(const struct run *run, const void *metric)
 {
-    struct row *row = pooled->row;
+    return run->values[*(const enum metric *)metric];
+}
+
+static double cost_in(const struct run *run, const void *state)
+{
+    return run->states[*(const enum core_state *)state].cost.value;
+}
+
+/* An interval is across boots, or across the runs where there is only one boot. */
+static const struct series *evidence_in(const struct readings *readings)
+{
+    return readings->by_boot.count >= 2 ? &readings->by_boot : &readings->values;
+}
+
+static void summarise_runs(struct row *row, const struct pool *pool)
+{
+    struct readings readings[METRICS] = {0};
     struct series set[METRICS];
     enum metric metric = row_main_metric(row);
-    for (enum metric m = 0; m < METRICS; m++)
-        set[m] = readings_by_boot(&pooled->readings[m]);
-    row->spread.boots = (double)set[metric].count;
-    for (enum metric m = 0; m < METRICS && row->spread.boots < 2; m++) {
-        free(set[m].items);
-        set[m] = without_gaps(&pooled->readings[m].values, NULL);
+
+    for (enum metric m = 0; m < METRICS; m++) {
+        if (metrics[m].traits & METRIC_POOLED)
+            readings[m] = pool_readings(pool, m, value_of, &m);
+        set[m] = *evidence_in(&readings[m]);
     }
     summarise_series(row, set, trimmed_centre);
+    for (enum core_state state = STATE_ALONE; state < STATES; state++) {
+        SCOPED_READINGS struct readings costs = pool_readings(pool, COST, cost_in, &state);
+        if (costs.values.count >= 2)
+            row->states[state].cost = across_values(evidence_in(&costs), NULL, trimmed_centre);
+    }
+    row->spread.boots = (double)readings[metric].by_boot.count;
     if (row->spread.boots < row->spread.results)
         remark(&row->note, "the %.0f results of group %.0f are from %.0f boot%s",
                row->spread.results, row->spread.group, row->spread.boots,
@@ -200,46 +115,97 @@ static void summarise_pooled(struct pooled_row *pooled)
     if (metric == CYCLES && row_has(row, COST) && !row_is_baseline(row))
         metric = COST;
     row->spread.metric = metrics[metric].name;
-    find_outliers(&row->spread, &pooled->readings[metric].values, &pooled->files);
+    find_outliers(&row->spread, &readings[metric].values, &readings[metric].files);
     for (enum metric m = 0; m < METRICS; m++)
-        free(set[m].items);
+        readings_free(&readings[m]);
 }
 
-static void finish_row(struct result *result, const struct group *group, struct pooled_row *pooled)
+/* It says what ran as the pool's first row does, and leaves out that row's launches and counts. */
+static struct row *add_row(struct result *result, const struct pool *pool)
 {
-    struct row *row = pooled->row;
-    PUSH(result->rows, row);
-    row->spread.group = group->number;
-    row->spread.results = (double)pooled->files.count;
-    if (row->status == ROW_OK && pooled->without_figure)
-        remark(&row->note, "%zu results of group %.0f gave no figure", pooled->without_figure,
-               group->number);
-    /* A lone result keeps its own interval. */
-    if (pooled->files.count >= 2)
-        summarise_pooled(pooled);
+    const struct row *first = pool->row;
+    struct row *row = result_add_row(result);
+
+    row->key = first->key;
+    row->status = first->status;
+    row->reason = first->reason;
+    row->variant = first->variant;
+    row->code.sha256 = first->code.bytes ? first->code.sha256 : NULL;
+    row->control_guest = first->control_guest;
+    row->state = first->state;
+    row->unit = first->unit;
+    row->note = first->note;
+    row->on_top_of = first->on_top_of;
+    row->spread.group = pool->group->number;
+    row->spread.results = 0;
+    if (row->status != ROW_OK)
+        return row;
     for (enum metric metric = 0; metric < METRICS; metric++)
-        readings_free(&pooled->readings[metric]);
-    free(pooled->files.items);
-    free(pooled);
+        if (metrics[metric].traits & METRIC_POOLED || metric == INDUCED)
+            row->figures[metric] = first->figures[metric];
+    EACH(run, pool->runs) {
+        row->spread.results +=
+            run.row ? (double)MOST(run.row->runs[row_main_metric(first)].count, 1) : 1;
+        row->user_exits += fmax(run.user_exits, 0);
+        for (enum core_state state = STATE_ALONE; state < STATES; state++)
+            if (isfinite(run.states[state].cost.value))
+                row->states[state].cost = run.states[state].cost;
+    }
+    /* A lone result keeps its own interval and verdict. */
+    if (row->spread.results >= 2)
+        summarise_runs(row, pool);
+    else
+        row->test.verdict = first->test.verdict;
+    return row;
+}
+
+/* Rows without a figure stand for their key only where no other has one. */
+static void add_rows_of_key(struct result *result, const struct pool *first)
+{
+    struct row *shown = NULL;
+    size_t without_figure = 0;
+
+    for (const struct pool *pool = first; pool; pool = pool->next) {
+        if (pool->row->status == ROW_OK)
+            shown = add_row(result, pool);
+        else
+            without_figure += pool->runs.count;
+    }
+    if (!shown)
+        add_row(result, first);
+    else if (without_figure)
+        remark(&shown->note, "%zu results of group %.0f gave no figure", without_figure,
+               first->group->number);
+}
+
+static int by_group(const void *a, const void *b)
+{
+    const struct pool *x = *(struct pool *const *)a, *y = *(struct pool *const *)b;
+
+    if (x->group != y->group)
+        return x->group->number < y->group->number ? -1 : 1;
+    return x->number < y->number ? -1 : 1;
 }
 
 struct result *fleet_finish(struct fleet *fleet)
 {
     struct result *result = fleet->result;
-    const struct fleet_body *body = result->body;
+    struct pools *pools = &fleet->pools;
+
+    result->fleet->groups = pools->groups;
+    pools->groups = (struct host_groups){0};
     result->host.backend = "unknown";
-    pass_warnings_on(result, body);
-    EACH(group, body->groups) {
+    pass_warnings_on(result, result->fleet);
+    EACH(group, result->fleet->groups) {
         bool alike = group_at == 0 || same_text(group->key.backend, result->host.backend);
         result->host.backend = alike ? or_else(group->key.backend, "unknown") : "mixed";
-        EACH(pooled, group->rows) {
-            finish_row(result, group, pooled);
-        }
-        free(group->rows.items);
-        free(group->warnings.items);
-        index_free(&group->by_key);
     }
-    index_free(&fleet->groups);
-    index_free(&fleet->runs);
+    if (pools->all.count)
+        qsort(pools->all.items, pools->all.count, sizeof(struct pool *), by_group);
+    EACH(pool, pools->all) {
+        if (pool == pools_find(pools, pool->key))
+            add_rows_of_key(result, pool);
+    }
+    pools_free(pools);
     return result;
 }

@@ -3,6 +3,9 @@
 
 #include "bench/analysis/compare.h"
 
+/* Of the round trip. A cost near 0 has no useful percentage. */
+#define LEAST_RISE 0.001
+
 struct limit {
     double value;
     bool is_percent;
@@ -28,8 +31,9 @@ static const char *regression(const struct change_row *row, const struct change 
                               struct limit limit)
 {
     double size = size_of(row, change, limit);
+    bool is_trifle = limit.is_percent && fabs(change->shift.value) < LEAST_RISE * row->main.old;
     if (!can_judge(row, change, limit) || change->test.verdict != VERDICT_SLOWER ||
-        size <= limit.value)
+        size <= limit.value || is_trifle)
         return NULL;
     return intern("%s with %s %s by %.1f%s, above the limit of %g", key_subject(&row->key),
                   row->key.mitigation, change == &row->cost ? "costs more" : "is slower", size,
@@ -44,7 +48,7 @@ static const char *failure(const struct row_key *key)
 
 int compare_gate(struct result *result, double value, bool is_percent, struct error *error)
 {
-    const struct comparison *comparison = result->body;
+    const struct comparison *comparison = result->comparison;
     struct limit limit = {value, is_percent};
     const char *finding = NULL;
     size_t judged = 0, rows = comparison->rows.count;
@@ -60,10 +64,10 @@ int compare_gate(struct result *result, double value, bool is_percent, struct er
         finding = or_else(finding, own);
     }
     EACH(row, comparison->unmatched) {
-        if (!same_text(row->only_in, "old"))
+        if (row->only_in != SIDE_OLD)
             continue;
         rows++;
-        if (same_text(row->other_side, row_status_names[ROW_FAILED]))
+        if (row->other_side == OTHER_FAILED)
             finding = or_else(finding, failure(&row->key));
     }
     if (judged && judged < rows)

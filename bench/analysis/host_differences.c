@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "bench/analysis/compare.h"
-#include "bench/result/identity.h"
 
 enum { MAX_VALUES = 12 };
 
@@ -60,18 +59,10 @@ static const char *joined(const struct texts *values)
     return values->count ? texts_join(values, " | ") : "(not recorded)";
 }
 
-static bool defines_the_experiment(const char *name)
-{
-    static const char *const names[] = {
-        "cpu",          "kernel",          "microcode",    "backend", "core_type",
-        "boot_options", "guest.spec_ctrl", "guest.kernel", NULL};
-    return is_one_of(name, names) || starts_with(name, "vulnerabilities.");
-}
-
 /* Whether it is the same on both sides. */
 static bool judge_state(struct result *result, const struct state *state, const char *column)
 {
-    struct comparison *comparison = result->body;
+    struct comparison *comparison = result->comparison;
     bool mixed = state->values[0].count > 1 || state->values[1].count > 1;
     bool is_tool = same_text(state->name, "measured_by");
     if (same_values(state) && (!mixed || is_tool))
@@ -79,11 +70,6 @@ static bool judge_state(struct result *result, const struct state *state, const 
     struct difference difference = {state->name, joined(&state->values[0]),
                                     joined(&state->values[1]), column};
     PUSH(comparison->host_differences, duplicate(&difference, sizeof(difference)));
-    if (mixed && defines_the_experiment(state->name))
-        result_warn(result,
-                    "One side mixes results with different values of %s; they are not repeats of "
-                    "one experiment.",
-                    state->name);
     if (is_tool)
         result_warn(result, "The files come from different tools, whose loops and VMMs differ; a "
                             "change may be only that.");
@@ -113,13 +99,33 @@ static void compare_column(struct result *result, const struct side *old, const 
     free(states.all.items);
 }
 
+static void warn_of_mixture(struct result *result, const struct side *side)
+{
+    SCOPED struct host_groups hosts = {0};
+    struct host_group *groups = allocate(side->results.count, sizeof(*groups));
+
+    EACH(one, side->results) {
+        groups[one_at].key = host_key_of(one);
+        PUSH(hosts, &groups[one_at]);
+    }
+    SCOPED struct texts names = hosts_differ_in(&hosts);
+    if (names.count)
+        result_warn(result,
+                    "The side '%s' mixes results with different values of %s; they are not repeats "
+                    "of one experiment.",
+                    side->label, texts_join(&names, ", "));
+    free(groups);
+}
+
 void compare_hosts(struct result *result, const struct side *sides, size_t count)
 {
-    struct comparison *comparison = result->body;
+    struct comparison *comparison = result->comparison;
     struct properties common = {0};
     struct index differing = {0};
     for (size_t i = 1; i < count; i++)
         compare_column(result, &sides[0], &sides[i], &common);
+    for (size_t i = 0; i < count; i++)
+        warn_of_mixture(result, &sides[i]);
     EACH(difference, comparison->host_differences) {
         index_repeats(&differing, difference->name);
     }

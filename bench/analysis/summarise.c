@@ -1,11 +1,11 @@
-/* The launch is the unit of evidence: every interval here is taken across launches. */
+/* Works out each row's figures and verdict. Every interval here is taken across launches. */
 #include "bench/analysis/summarise.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "bench/analysis/states.h"
-#include "bench/result/barrier.h"
+#include "bench/result/kernel.h"
 
 /* Stricter than the interval: at 5%, one run in twenty would call two equal things different. */
 #define VERDICT_LEVEL 0.01
@@ -131,12 +131,27 @@ static void summarise_steps(struct row *row)
     free(rest.items);
 }
 
+/* A log gets the very figures that the image showed on its screen. */
+static struct centre image_centre(const double *values, size_t count)
+{
+    SCOPED LIST(int64_t) hundredths = {0};
+
+    for (size_t i = 0; i < count; i++)
+        PUSH(hundredths,
+             llround(fmin(fmax(values[i], -(double)UINT32_MAX), UINT32_MAX) * HUNDREDTHS));
+    struct whole_centre centre = whole_centre(hundredths.items, (uint32_t)count);
+    return (struct centre){(double)centre.value / HUNDREDTHS,
+                           (double)centre.variance / HUNDREDTHS / HUNDREDTHS,
+                           (double)centre.freedom};
+}
+
 static void summarise_row(struct result *result, struct row *row, struct family *family,
                           bool keep_unverified)
 {
     size_t launches;
     drop_working_series(row);
-    summarise_series(row, row->launches, serial_centre);
+    summarise_series(row, row->launches,
+                     result->kind == KIND_STANDALONE ? image_centre : serial_centre);
     if (row->state != ROW_STATELESS) {
         row->figures[COST] = costs_across_launches(&row->launches[COST], NULL);
         row->figures[COST_CORE] = costs_across_launches(&row->launches[COST_CORE], NULL);
@@ -220,7 +235,7 @@ void summarise_loaded(struct result *result)
     } else if (!result->document) {
         summarise(result, false);
     }
-    if (result_is_measured(result))
+    if (result_is(result, KIND_IS_MEASURED))
         mark_rows_with_kernel_barrier(result);
     /* Even a record with only the fixed fields must say so in every format. */
     if (same_text(result->host.backend, "emulated") && result->functional_only == FLAG_UNKNOWN)
@@ -231,6 +246,11 @@ int compare_with_baseline(struct result *result, const char *baseline, struct er
 {
     struct family family = {0};
     bool known = false;
+    if (!result_is(result, KIND_IS_MEASURED))
+        return FAIL(error, STATUS_USAGE,
+                    "--baseline needs the launches of one measurement, which a result of kind '%s' "
+                    "does not hold; run its command again on the files that it was made from",
+                    kind_names[result->kind]);
     EACH(row, result->rows) {
         const struct row *other = result_sibling(result, row, baseline);
         known |= other != NULL;

@@ -1,9 +1,9 @@
-/* Loads results. */
+/* Loads the results that a command names, and checks their kinds. */
 #include "bench/cli/files.h"
 
+#include "bench/analysis/estimate/costs.h"
 #include "bench/analysis/summarise.h"
 #include "bench/import/read.h"
-#include "bench/result/watch.h"
 
 int results_load(const char *path, struct results *results, struct error *error)
 {
@@ -18,12 +18,12 @@ int results_load(const char *path, struct results *results, struct error *error)
 
 int require_measured(const struct result *result, struct error *error)
 {
-    if (result_is_measured(result))
+    if (result_is(result, KIND_IS_MEASURED))
         return STATUS_OK;
     return FAIL(error, STATUS_USAGE,
                 "%s is a result of kind '%s', with no measurements to combine; give it to report "
                 "by itself",
-                result->file, result->kind);
+                result->file, kind_names[result->kind]);
 }
 
 int measurements_load(const char *path, struct results *results, struct error *error)
@@ -33,16 +33,17 @@ int measurements_load(const char *path, struct results *results, struct error *e
     for (size_t i = first; i < results->count; i++) {
         struct result *result = results->items[i];
         TRY(require_measured(result, error));
-        document_release(result->document);
-        result->document = NULL;
+        result_drop_document(result);
     }
     return STATUS_OK;
 }
 
-void keep_watch(struct result *watch, struct results *watches)
+bool keep_watch(struct result *watch, struct results *watches)
 {
-    result_read_body(watch, &watch_schema);
-    document_release(watch->document);
-    watch->document = NULL;
+    SCOPED struct exit_rates rates = {0};
+
+    result_drop_document(watch);
     PUSH(*watches, watch);
+    rates_add(&rates, watch);
+    return rates.count > 0;
 }

@@ -9,5 +9,5 @@ int results_load(const char *path, struct results *results, struct error *error)
 int require_measured(const struct result *result, struct error *error);
 /* Both of these, for results that are kept together. It lets their saved documents go. */
 int measurements_load(const char *path, struct results *results, struct error *error);
-/* Appends a watch without its saved document, which is most of its size. */
-void keep_watch(struct result *watch, struct results *watches);
+/* Moves a watch to the list, and says whether a VM ran in it. */
+bool keep_watch(struct result *watch, struct results *watches);

@@ -70,7 +70,7 @@ static int compare(struct call *call, struct side *sides, size_t *side_of, struc
             TRY(measurements_load(path, &sides[side_of[path_at]].results, error));
     }
     struct result *result = compare_sides(sides, count);
-    const struct comparison *comparison = result->body;
+    const struct comparison *comparison = result->comparison;
     call->session->result = result;
     call->session->complete = true;
     int status = STATUS_OK;

@@ -6,38 +6,12 @@
 #include "bench/commands/doctor/self_test.h"
 #include "bench/commands/verify/findings.h"
 #include "bench/engine/describe.h"
-#include "bench/result/barrier.h"
+#include "bench/result/kernel.h"
 #include "host-vmm/qemu/qemu.h"
 
 struct options {
     bool self_test;
 };
-
-struct ability {
-    const char *what;
-    bool possible;
-    const char *detail;
-};
-
-struct diagnosis {
-    LIST(struct concern *) concerns;
-    LIST(struct ability *) measurable;
-    struct self_checks self_test;
-};
-
-#define SCHEMA_OF struct concern
-SCHEMA(concern_schema, SCHEMA_OF, FIELD(TEXT, check), FIELD_ALWAYS("serious", MARK, serious, NULL),
-       FIELD(TEXT, detail));
-#undef SCHEMA_OF
-
-#define SCHEMA_OF struct ability
-SCHEMA(ability_schema, SCHEMA_OF, FIELD(TEXT, what), FIELD_ALWAYS("possible", MARK, possible, NULL),
-       FIELD(TEXT, detail));
-#undef SCHEMA_OF
-
-#define SCHEMA_OF struct diagnosis
-SCHEMA(diagnosis_schema, SCHEMA_OF, FIELD_ALWAYS("results", LIST, concerns, &concern_schema),
-       FIELD_OF(LIST, measurable, &ability_schema), FIELD_OF(LIST, self_test, &self_check_schema));
 
 static void add_concern(struct diagnosis *diagnosis, struct concern concern)
 {
@@ -119,8 +93,8 @@ static int run(struct call *call, struct error *error)
 
     TRY(session_open(session, error));
     int status = session_try_kvm(session, error);
-    struct result *result = describe_run(session, "doctor");
-    struct diagnosis *diagnosis = result_add_body(result, &diagnosis_schema);
+    struct result *result = describe_run(session, KIND_DOCTOR);
+    struct diagnosis *diagnosis = result->diagnosis;
     struct concerns concerns = host_concerns(&session->env, result);
     describe_spec_ctrl(session);
     if (session->env.no_kvm) {

@@ -21,6 +21,7 @@ struct inputs {
     struct estimate_request request;
     struct results origins; /* of the rates */
     struct index runs;
+    bool has_rates;
 };
 
 /* A file is known by its content: it holds rates, or costs, or for wrap both. */
@@ -28,24 +29,28 @@ static int read_file(struct inputs *inputs, const char *path, double seconds, bo
                      struct error *error)
 {
     struct results found = {0};
+    bool has_rates = false;
     size_t before = inputs->request.rates.count;
     int status = rates_read(path, seconds, &inputs->request.rates, &found, error);
 
     EACH(result, found) {
         result->file = path;
         summarise_loaded(result);
-        if (same_text(result->kind, "watch") || for_rates) {
+        if (result->kind == KIND_WATCH) {
+            has_rates |= keep_watch(result, &inputs->request.watches);
+        } else if (for_rates) {
+            bool is_repeat = result->run_id && index_repeats(&inputs->runs, result->run_id);
             PUSH(inputs->origins, result);
-            if (!result->run_id || !index_repeats(&inputs->runs, result->run_id))
+            if (!is_repeat)
                 rates_add(&inputs->request.rates, result);
-            else
-                before = SIZE_MAX; /* a run that is given again counts once */
+            has_rates |= is_repeat;
         } else {
             PUSH(inputs->request.sources, result);
         }
     }
     free(found.items);
-    if (!status && for_rates && inputs->request.rates.count == before)
+    inputs->has_rates |= has_rates || inputs->request.rates.count > before;
+    if (!status && for_rates && !has_rates && inputs->request.rates.count == before)
         return FAIL(error, STATUS_USAGE,
                     "%s holds no rate of exits; give a watch in which a VM ran, a result of wrap, "
                     "or the output of kvm_stat, perf stat, Firecracker or virsh domstats",
@@ -76,11 +81,11 @@ static int choose_rates(struct inputs *inputs, const struct options *own, struct
     struct exit_rate typed = {.mean = lone_value(own->rate + own->total_rate),
                               .is_total = own->total_rate > 0};
 
-    if (typed.mean.value > 0 && request->rates.count)
+    if (typed.mean.value > 0 && inputs->has_rates)
         return FAIL(error, STATUS_USAGE, ONE_RATE);
     if (typed.mean.value > 0)
         PUSH(request->rates, typed);
-    bool has_rates = request->rates.count > 0;
+    bool has_rates = inputs->has_rates || request->rates.count > 0;
     EACH(source, request->sources) {
         if (!has_rates)
             rates_add(&request->rates, source);
@@ -88,7 +93,7 @@ static int choose_rates(struct inputs *inputs, const struct options *own, struct
     if (!request->sources.count)
         return FAIL(error, STATUS_USAGE,
                     "no file holds costs; add a result saved by measure or by wrap");
-    return request->rates.count
+    return has_rates || request->rates.count
                ? STATUS_OK
                : FAIL(error, STATUS_USAGE, ONE_RATE ", or a watch in which a VM ran");
 }
@@ -111,6 +116,7 @@ static int run(struct call *call, struct error *error)
         status = estimate(&inputs.request, &call->session->result, error);
     results_free(&inputs.request.sources);
     results_free(&inputs.origins);
+    results_free(&inputs.request.watches);
     index_free(&inputs.runs);
     free(inputs.request.rates.items);
     call->session->complete = status == STATUS_OK;

@@ -152,7 +152,7 @@ static int run_job(struct io_job *job, const struct options *own, struct error *
     if (guest_status)
         return FAIL(error, guest_status, "%s", obstacle);
     TRY(session_plan(job->session, defaults, error));
-    describe_run(job->session, "io");
+    describe_run(job->session, KIND_IO);
     return session_conclude(job->session, io_job_run(job, qemu, error), error);
 }
 

@@ -14,45 +14,8 @@ static const char *const bit_names[BITS] = {
     "IBRS",        "STIBP", "SSBD",   "IPRED_DIS_U", "IPRED_DIS_S", "RRSBA_DIS_U",
     "RRSBA_DIS_S", "PSFD",  "DDPD_U", "bit 9",       "BHI_DIS_S"};
 
-enum outcome { UNSTATED, NOT_CHECKED, PASS, LEAK, PARTIAL, OUTCOMES };
-
-static const char *const outcome_names[] = {"", "not-checked", "pass", "leak", "partial", NULL};
-
-struct bit_row {
-    double cpu;
-    const char *bit, *direction;
-    enum outcome result;
-    const char *expected, *found, *reason;
-};
-
-struct job_times {
-    double cpu, before, after;
-};
-
-struct map {
-    enum outcome outcome;
-    LIST(struct bit_row *) rows;
-    LIST(struct job_times *) host_job;
-};
-
-#define SCHEMA_OF struct bit_row
-SCHEMA(bit_row_schema, SCHEMA_OF, FIELD(INTEGER, cpu), FIELD(TEXT, bit), FIELD(TEXT, direction),
-       FIELD_OF(CHOICE, result, outcome_names), FIELD(TEXT, expected), FIELD(TEXT, found),
-       FIELD(TEXT, reason));
-#undef SCHEMA_OF
-
-#define SCHEMA_OF struct job_times
-SCHEMA(job_times_schema, SCHEMA_OF, FIELD(INTEGER, cpu), FIELD(NUMBER, before),
-       FIELD(NUMBER, after));
-#undef SCHEMA_OF
-
-#define SCHEMA_OF struct map
-SCHEMA(map_schema, SCHEMA_OF, FIELD_OF(CHOICE, outcome, outcome_names),
-       FIELD_ALWAYS("results", LIST, rows, &bit_row_schema),
-       FIELD_OF(LIST, host_job, &job_times_schema));
-
 struct finding {
-    enum outcome result;
+    enum isolation_outcome result;
     uint64_t expected, found;
     char detail[200]; /* why it was not checked, or after what it leaked */
 };
@@ -89,9 +52,10 @@ static double time_host_job(void)
 /* The first leak stands. */
 static void observe(struct finding *finding, uint64_t expected, uint64_t found, const char *after)
 {
-    if (finding->result == LEAK)
+    if (finding->result == ISOLATION_LEAK)
         return;
-    *finding = (struct finding){expected == found ? PASS : LEAK, expected, found, ""};
+    *finding =
+        (struct finding){expected == found ? ISOLATION_PASS : ISOLATION_LEAK, expected, found, ""};
     if (expected != found)
         APPEND(finding->detail, "", "%s", after);
 }
@@ -164,8 +128,8 @@ static int check_job(void *argument, struct error *error)
             return status;
         for (struct finding *f = check->findings[bit]; f < check->findings[bit] + DIRECTIONS; f++) {
             /* Half a check is no pass. */
-            if (f->result != LEAK && (status || f->result == UNSTATED)) {
-                *f = (struct finding){NOT_CHECKED, 0, 0, ""};
+            if (f->result != ISOLATION_LEAK && (status || f->result == ISOLATION_UNSTATED)) {
+                *f = (struct finding){ISOLATION_NOT_CHECKED, 0, 0, ""};
                 APPEND(f->detail, "", "%s", status ? error->text : no_device.text);
             }
         }
@@ -175,29 +139,29 @@ static int check_job(void *argument, struct error *error)
     return STATUS_OK;
 }
 
-static void add_row(struct map *map, const struct check *check, uint32_t bit, int direction)
+static void add_row(struct isolation *map, const struct check *check, uint32_t bit, int direction)
 {
     const struct finding *finding = &check->findings[bit][direction];
     struct bit_row *row = schema_new(&bit_row_schema);
     PUSH(map->rows, row);
     row->cpu = check->cpu;
     row->bit = bit_names[bit];
-    row->direction = direction == TO_HOST ? "guest-to-host" : "host-to-guest";
-    row->result = MOST(finding->result, NOT_CHECKED);
-    if (row->result == NOT_CHECKED) {
+    row->direction = direction == TO_HOST ? GUEST_TO_HOST : HOST_TO_GUEST;
+    row->result = MOST(finding->result, ISOLATION_NOT_CHECKED);
+    if (row->result == ISOLATION_NOT_CHECKED) {
         row->reason = intern("%s", finding->detail);
         return;
     }
     row->expected = intern("0x%lx", finding->expected);
     row->found = intern("0x%lx", finding->found);
-    if (row->result == LEAK)
-        row->reason =
-            intern("CPU %d, %s, %s: the %s's SPEC_CTRL was %s and is %s after %s", check->cpu,
-                   row->bit, row->direction, direction == TO_HOST ? "host" : "guest", row->expected,
-                   row->found, finding->detail);
+    if (row->result == ISOLATION_LEAK)
+        row->reason = intern("CPU %d, %s, %s: the %s's SPEC_CTRL was %s and is %s after %s",
+                             check->cpu, row->bit, direction_names[row->direction],
+                             direction == TO_HOST ? "host" : "guest", row->expected, row->found,
+                             finding->detail);
 }
 
-static void add_rows(struct map *map, const struct check *check)
+static void add_rows(struct isolation *map, const struct check *check)
 {
     struct job_times times = {check->cpu, check->job_before, check->job_after};
     for (uint32_t bit = 0; bit < BITS; bit++) {
@@ -217,7 +181,7 @@ static int next_cpu(const cpu_set_t *set, int after)
     return -1;
 }
 
-static int check_cpus(const struct session *session, struct map *map, struct error *error)
+static int check_cpus(const struct session *session, struct isolation *map, struct error *error)
 {
     const struct host *host = &session->env.host;
     struct check *check = shared_allocate(sizeof(*check));
@@ -252,24 +216,24 @@ static int check_cpus(const struct session *session, struct map *map, struct err
     return status;
 }
 
-static int conclude(struct map *map, struct error *error)
+static int conclude(struct isolation *map, struct error *error)
 {
-    const struct bit_row *first[OUTCOMES] = {0};
+    const struct bit_row *first[ISOLATION_OUTCOMES] = {0};
     EACH(row, map->rows) {
         if (!first[row->result])
             first[row->result] = row;
     }
-    if (first[LEAK]) {
-        map->outcome = LEAK;
-        return FAIL(error, STATUS_FINDING, "SPEC_CTRL leaks: %s", first[LEAK]->reason);
+    if (first[ISOLATION_LEAK]) {
+        map->outcome = ISOLATION_LEAK;
+        return FAIL(error, STATUS_FINDING, "SPEC_CTRL leaks: %s", first[ISOLATION_LEAK]->reason);
     }
-    const struct bit_row *skipped = first[NOT_CHECKED];
-    if (!first[PASS]) {
-        map->outcome = NOT_CHECKED;
+    const struct bit_row *skipped = first[ISOLATION_NOT_CHECKED];
+    if (!first[ISOLATION_PASS]) {
+        map->outcome = ISOLATION_NOT_CHECKED;
         return FAIL(error, STATUS_UNAVAILABLE, "nothing could be checked: %s",
                     skipped ? skipped->reason : "this KVM gives guests no SPEC_CTRL");
     }
-    map->outcome = skipped ? PARTIAL : PASS;
+    map->outcome = skipped ? ISOLATION_PARTIAL : ISOLATION_PASS;
     return STATUS_OK;
 }
 
@@ -278,7 +242,7 @@ static int run(struct call *call, struct error *error)
     struct session *session = call->session;
     TRY(session_open(session, error));
     TRY(session_require_kvm(session, error));
-    struct map *map = result_add_body(describe_run(session, "isolation"), &map_schema);
+    struct isolation *map = describe_run(session, KIND_ISOLATION)->isolation;
     TRY(check_cpus(session, map, error));
     session->complete = true;
     return conclude(map, error);

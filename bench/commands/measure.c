@@ -9,7 +9,7 @@
 #include "bench/cli/command.h"
 #include "bench/commands/measure/carry_over.h"
 #include "bench/engine/describe.h"
-#include "bench/result/barrier.h"
+#include "bench/result/kernel.h"
 #include "bench/sources/auxiliary_run.h"
 #include "bench/sources/exits.h"
 
@@ -108,7 +108,7 @@ static int measure(struct call *call, struct error *error)
     struct session *session = call->session;
 
     TRY(session_plan(session, NULL, error));
-    struct result *result = describe_run(session, "measure");
+    struct result *result = describe_run(session, KIND_MEASURE);
     describe_spec_ctrl(session);
     if (!session->env.uses_kvm)
         return measure_exits(session, &own->exits, error);

@@ -6,17 +6,18 @@
 #include "bench/cli/files.h"
 
 /* Watches move to their own list, to be priced when all costs are known. */
-static int add_to_fleet(struct fleet *fleet, struct results *results, struct results *watches,
-                        struct error *error)
+static int add_to_fleet(struct fleet *fleet, struct results *results, size_t first,
+                        struct results *watches, struct error *error)
 {
-    EACH(result, *results) {
-        if (same_text(result->kind, "watch")) {
-            keep_watch(result, watches);
-            results->items[result_at] = NULL;
+    for (struct result **result = results->items + first; result < results->items + results->count;
+         result++) {
+        if ((*result)->kind == KIND_WATCH) {
+            keep_watch(*result, watches);
+            *result = NULL;
             continue;
         }
-        TRY(require_measured(result, error));
-        fleet_add(fleet, result);
+        TRY(require_measured(*result, error));
+        fleet_add(fleet, *result);
     }
     return STATUS_OK;
 }
@@ -25,18 +26,17 @@ static int add_to_fleet(struct fleet *fleet, struct results *results, struct res
 static int report_many(struct call *call, struct results *results, struct error *error)
 {
     struct results watches = {0};
-    struct fleet fleet;
 
     if (call->request.baseline)
         return FAIL(error, STATUS_USAGE,
                     "--baseline pairs the launches of one result; give one file");
-    fleet_open(&fleet);
-    int status = add_to_fleet(&fleet, results, &watches, error);
+    struct fleet fleet = fleet_open();
+    int status = add_to_fleet(&fleet, results, 0, &watches, error);
     for (size_t i = 1; i < call->operands.count && !status; i++) {
-        results_free(results);
+        size_t first = results->count;
         status = results_load(call->operands.items[i], results, error);
         if (!status)
-            status = add_to_fleet(&fleet, results, &watches, error);
+            status = add_to_fleet(&fleet, results, first, &watches, error);
     }
     call->session->result = fleet_finish(&fleet);
     if (watches.count)

@@ -3,7 +3,7 @@
 #include "bench/commands/verify/findings.h"
 #include "bench/engine/describe.h"
 
-/* A barrier has a row for each route, and one that works is enough. */
+/* A barrier has a row for each route and a file for each probe, and one effect is enough. */
 static int conclude(const struct findings *findings, const struct mitigation *mitigation,
                     const struct host *host, struct error *error)
 {
@@ -12,8 +12,8 @@ static int conclude(const struct findings *findings, const struct mitigation *mi
     EACH(found, findings->rows) {
         if (!same_text(found->row.key.mitigation, name))
             continue;
-        shown |= same_text(found->effect, effect_name(EFFECT_SHOWN));
-        absent |= same_text(found->effect, effect_name(EFFECT_ABSENT));
+        shown |= (found->effect == EFFECT_SHOWN);
+        absent |= (found->effect == EFFECT_ABSENT);
         probed |= found->row.status == ROW_OK;
         reason = found->row.reason;
     }
@@ -35,9 +35,9 @@ static int run(struct call *call, struct error *error)
     struct session *session = call->session;
     TRY(session_open(session, error));
     TRY(session_plan(session, probed_mitigations, error));
-    struct findings *findings = result_add_body(describe_run(session, "verify"), &findings_schema);
+    struct findings *findings = describe_run(session, KIND_VERIFY)->findings;
     TRY(describe_kernel_barrier(session, error));
-    TRY(findings_gather(session, findings, error));
+    TRY(findings_gather(session, *(enum probe *)call->own, findings, error));
     int status = STATUS_OK;
     session->complete = true;
     for (size_t i = 0; i < session->plan.count && status != STATUS_FINDING; i++) {
@@ -49,7 +49,24 @@ static int run(struct call *call, struct error *error)
     return status;
 }
 
+static PARSER(parse_probe)
+{
+    enum probe *probe = field;
+
+    (void)spec;
+    *probe = choice_named(probe_names, value);
+    if (*probe != PROBE_HISTORY && *probe != PROBE_RETURNS)
+        return FAIL(error, STATUS_USAGE, "give history or returns");
+    return STATUS_OK;
+}
+
+static const struct option_spec options[] = {
+    {"probe", "NAME", "history or returns (default: both for a file)", parse_probe, .offset = 0},
+    {0},
+};
+
 COMMAND(.name = "verify", .usage = "verify [OPTIONS]",
         .summary = "does each mitigation do what it is for?", .rank = 30,
         .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
-        .shared_options = "mitigation cpu seed ibpb-route", .run = run);
+        .shared_options = "mitigation cpu seed ibpb-route", .options = options,
+        .options_size = sizeof(enum probe), .run = run);

@@ -143,8 +143,7 @@ static int conclude(struct watcher *watcher, struct error *error)
     EACH(pid, own->pids) {
         bool seen = false;
         EACH(vm, watch->vms) {
-            seen |= vm->began_late || process_is_wanted(watch, vm->pid) == pid ||
-                    vm->pid == strtol(pid, NULL, 0);
+            seen |= vm->wanted_as == pid || vm->pid == strtol(pid, NULL, 0);
         }
         if (!seen)
             watched_new(watch, pid, watcher->sources[watcher->count - 1].type->name)->trouble =
@@ -172,10 +171,10 @@ static int watch_all(struct watcher *watcher, struct error *error)
 
     TRY(host_read(&session->env.host, -1, error));
     session->env.site = watcher->call->request.site;
-    struct result *result = describe_run(session, "watch");
+    struct result *result = describe_run(session, KIND_WATCH);
     /* What would distort a cost does not distort a count. */
     result->warnings.count = 0;
-    watcher->body = result_add_body(result, &watch_schema);
+    watcher->body = result->watch;
     watcher->watch.host = &session->env.host;
     watcher->watch.timeout = session->env.host.emulated ? session->env.host.timeout
                                                         : fmin(fmax(seconds, 1), MOST_TIMEOUT);

@@ -218,7 +218,7 @@ static int run_job(struct wrapper *wrapper, struct error *error)
     TRY(session_open(session, error));
     TRY(session_plan(session, defaults, error));
     TRY(choose_treatments(wrapper, error));
-    describe_run(session, "wrap");
+    describe_run(session, KIND_WRAP);
     TRY(launches_run(session, &wrapper->source, 1, (struct budget){0}, error));
     finish_result(wrapper, session->result);
     int status =

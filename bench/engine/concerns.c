@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "bench/engine/describe.h"
-#include "bench/result/barrier.h"
+#include "bench/result/kernel.h"
+
 static void add(struct concerns *list, const char *check, bool serious, const char *detail)
 {
     PUSH(*list, ((struct concern){check, serious, detail}));
@@ -28,50 +29,54 @@ static void check_barrier(struct concerns *list, const struct result *result, bo
                barrier.words, way, barrier.switches));
 }
 
-static void check_baseline(struct concerns *list, const struct host *host, bool uses_kvm)
+static const char *event_in_words(uint32_t events)
 {
-    static const char *const cleared_by_verw[] = {"mds", "reg_file_data_sampling", "tsa"};
+    if (events & ON_VM_EXIT)
+        return events & ON_SYSCALL ? "every VM exit and system call" : "every VM exit";
+    if (events & ON_SYSCALL)
+        return "every system call";
+    return events & ON_USER_EXIT ? "exits to userspace" : "exits of a VM with an assigned device";
+}
 
-    for (size_t i = 0; i < COUNT(cleared_by_verw); i++)
-        if (starts_with(host_vulnerability(host, cleared_by_verw[i]), "Mitigation: Clear"))
-            add(list, cleared_by_verw[i], true,
-                intern(
-                    "The kernel already clears buffers with VERW (for %s), so that is part of the "
-                    "baseline.",
-                    cleared_by_verw[i]));
-    if (!uses_kvm && strstr(host_vulnerability(host, "spectre_v2"), "BHI: SW loop"))
-        add(list, "bhi", true,
-            "The kernel already runs a BHB clear on every system call, so that is part of the "
-            "baseline.");
-    if (!uses_kvm)
-        return;
-    if (strstr(host_vulnerability(host, "spectre_v2"), "KVM: SW loop"))
-        add(list, "bhi", true,
-            intern("The kernel already runs a BHB clear on every VM exit, so that is part of the "
-                   "baseline."));
-    if (strstr(host_vulnerability(host, "l1tf"), "cache flushes"))
-        add(list, "l1tf", true,
-            intern("KVM already flushes the L1D before it re-enters the guest, so that is part "
-                   "of the baseline."));
+/* A mitigation that the kernel runs already is not being priced as a first one. */
+static void check_baseline(struct concerns *list, const struct result *result, bool uses_kvm)
+{
+    static const char *const actions[KERNEL_ACTIONS] = {[RUNS_VERW] = "clears buffers with VERW",
+                                                        [RUNS_BHB_SHORT] = "runs a BHB clear",
+                                                        [RUNS_L1D_FLUSH] = "flushes the L1D"};
+    SCOPED struct kernel_steps steps = kernel_steps_of(&result->host.vulnerabilities);
+
+    EACH(step, steps) {
+        const char *check = step.action == RUNS_BHB_SHORT ? "bhi" : step.file;
+        if (!step.events)
+            add(list, check, true,
+                intern("exitbench does not know what the kernel runs for '%s' in its %s file, so "
+                       "the baseline may include a mitigation that is not named here.",
+                       step.clause, step.file));
+        else if (actions[step.action] && (uses_kvm || step.events & ON_SYSCALL))
+            add(list, check, true,
+                intern("The kernel already %s (for %s) on %s%s.", actions[step.action], check,
+                       event_in_words(step.events),
+                       step.events == ON_DEVICE_VM ? "" : ", so that is part of the baseline"));
+    }
 }
 
 static void check_platform(struct concerns *list, const struct host *host, bool uses_kvm)
 {
     if (host->root[0])
         add(list, "root", true,
-            intern("EXITBENCH_ROOT is set: the host state shown is a recorded one and not this "
-                   "machine's."));
+            "EXITBENCH_ROOT is set: the host state shown is a recorded one and not this "
+            "machine's.");
     if (uses_kvm && same_text(host->backend, "pvm"))
         add(list, "backend", true,
-            intern("This is a software KVM (PVM): its exits are not hardware VM exits, so the "
-                   "figures are not a hardware result."));
+            "This is a software KVM (PVM): its exits are not hardware VM exits, so the "
+            "figures are not a hardware result.");
     else if (uses_kvm && host->nested && !host->emulated)
         add(list, "nesting", true,
-            intern("This host is itself a VM: each exit also passes through the outer "
-                   "hypervisor, and 'Not affected' says nothing about the silicon."));
+            "This host is itself a VM: each exit also passes through the outer "
+            "hypervisor, and 'Not affected' says nothing about the silicon.");
     if (!(host->cpu.features & FEATURE_INVARIANT_TSC) && !host->emulated && !host->nested)
-        add(list, "tsc", true,
-            intern("The TSC is not invariant, so cycles do not convert to time."));
+        add(list, "tsc", true, "The TSC is not invariant, so cycles do not convert to time.");
 }
 
 static void check_noise(struct concerns *list, const struct host *host)
@@ -99,8 +104,8 @@ static void check_noise(struct concerns *list, const struct host *host)
                    host->governor));
     if (strcmp(host->turbo, "on") == 0)
         add(list, "turbo", false,
-            intern("Turbo is on: a TSC cycle is a unit of time, and the core runs more or fewer "
-                   "cycles in it."));
+            "Turbo is on: a TSC cycle is a unit of time, and the core runs more or fewer "
+            "cycles in it.");
     if (host->clocksource[0] &&
         !is_one_of(host->clocksource, (const char *[]){"tsc", "kvm-clock", NULL}))
         add(list, "clocksource", false,
@@ -117,7 +122,7 @@ static void check_noise(struct concerns *list, const struct host *host)
             intern("The load average is %.1f: other work widens intervals.", strtod(line, NULL)));
     if (host_line(host, line, sizeof(line), "/sys/kernel/tracing/events/kvm/enable") &&
         line[0] != '0')
-        add(list, "tracing", true, intern("KVM tracepoints are on, and every exit pays for them."));
+        add(list, "tracing", true, "KVM tracepoints are on, and every exit pays for them.");
 }
 
 struct concerns host_concerns(const struct environment *env, const struct result *result)
@@ -126,7 +131,7 @@ struct concerns host_concerns(const struct environment *env, const struct result
     struct concerns list = {0};
     check_platform(&list, host, env->uses_kvm);
     check_barrier(&list, result, env->uses_kvm);
-    check_baseline(&list, host, env->uses_kvm);
+    check_baseline(&list, result, env->uses_kvm);
     check_noise(&list, host);
     return list;
 }

@@ -7,8 +7,8 @@
 #include <sys/random.h>
 #include <time.h>
 
-#include "bench/result/barrier.h"
 #include "bench/result/identity.h"
+#include "bench/result/kernel.h"
 #include "host-vmm/sites/driver.h"
 
 static const char *known(const char *text)
@@ -67,7 +67,7 @@ static void describe_identity(struct result *result, const struct host *host)
         result->time = intern("%s", line);
 }
 
-struct result *describe_run(struct session *session, const char *kind)
+struct result *describe_run(struct session *session, enum kind kind)
 {
     const struct host *host = &session->env.host;
     struct result *result = result_new(kind);
@@ -134,21 +134,19 @@ int describe_kernel_barrier(struct session *session, struct error *error)
     struct result *result = session->result;
     struct kernel_barrier reported = kernel_barrier_of(&result->host.vulnerabilities);
     struct gate_terms terms = {.emulated = session->env.host.emulated};
-    enum effect_verdict verdict = EFFECT_INCONCLUSIVE;
-    struct effect effect;
+    struct effect_check check = {0};
 
     if (!session->env.uses_kvm)
         return STATUS_OK;
-    for (int left = terms.emulated ? 1 : EFFECT_ATTEMPTS; left && verdict == EFFECT_INCONCLUSIVE;
-         left--) {
-        int status = trial_kernel_barrier(&session->env, &effect, error);
+    do {
+        int status = trial_kernel_barrier(&session->env, &check.effect, error);
         if (status)
             return status == STATUS_INTERRUPTED ? status : STATUS_OK;
-        effect_gate(&effect, terms, &verdict);
-    }
-    result->kernel_barrier = (struct barrier_record){
-        reported.words, effect_name(verdict), effect.treated, effect.negative, effect.positive};
-    if (verdict == EFFECT_ABSENT && reported.is_ibpb)
+    } while (!effect_is_settled(&check, terms));
+    result->kernel_barrier =
+        (struct barrier_record){reported.words, check.verdict, check.effect.treated,
+                                check.effect.negative, check.effect.positive};
+    if (check.verdict == EFFECT_ABSENT && reported.is_ibpb)
         result_warn(result,
                     "The kernel reports a barrier (%s), and a real exit leaves the indirect "
                     "predictor as it was. "

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "bench/engine/session.h"
+#include "bench/result/checks.h"
 #include "bench/stats/histogram.h"
 
 /* Starts the session's result, with the host's state and the warnings that it calls for. */
-struct result *describe_run(struct session *session, const char *kind);
+struct result *describe_run(struct session *session, enum kind kind);
 /* The host's SPEC_CTRL, and in a run that has one, the guest's. */
 void describe_spec_ctrl(struct session *session);
 /* Makes the first warning say that what cannot run, why, how to get it, and what happens instead.
@@ -16,12 +17,6 @@ void describe_lack_of_kvm(struct session *session, const char *what, const char 
 int describe_kernel_barrier(struct session *session, struct error *error);
 
 /* concerns.c. What would distort a result. The serious ones become warnings in every result. */
-struct concern {
-    const char *check;
-    bool serious;
-    const char *detail;
-};
-
 struct concerns {
     struct concern *items;
     size_t count;

@@ -1,8 +1,6 @@
 /* Builds a plan from a request. */
 #include "bench/engine/plan.h"
 
-#include <string.h>
-
 #include "host-vmm/sites/driver.h"
 
 static int add_name(struct plan *plan, const char *name, bool named, struct error *error)
@@ -21,36 +19,10 @@ static int add_name(struct plan *plan, const char *name, bool named, struct erro
     return STATUS_OK;
 }
 
-struct range {
-    uint64_t first, last;
-};
-
-/* A count or FIRST..LAST, followed by the character end. */
-static bool scan_range(const char **cursor, char end, struct range *range)
+static int add_sweep(struct plan *plan, const struct name *sweep, struct error *error)
 {
-    if (!scan_unsigned(cursor, &range->first))
-        return false;
-    range->last = range->first;
-    if (starts_with(*cursor, "..")) {
-        *cursor += 2;
-        if (!scan_unsigned(cursor, &range->last))
-            return false;
-    }
-    char next = **cursor;
-    *cursor += 1;
-    return next == end && range->first <= range->last && range->last <= UINT32_MAX;
-}
-
-static int add_sweep(struct plan *plan, const char *sweep, struct error *error)
-{
-    const char *cursor = sweep + strlen("bhb:");
-    struct range outer, inner;
-    if (!scan_range(&cursor, 'x', &outer) || !scan_range(&cursor, '\0', &inner))
-        return FAIL(error, STATUS_USAGE,
-                    "bad sweep '%s'; write the lower count first, as in bhb:1..16x7", sweep);
-    for (uint64_t o = outer.first; o <= outer.last; o++)
-        for (uint64_t i = inner.first; i <= inner.last; i++)
-            TRY(add_name(plan, intern("bhb:%lux%lu", o, i), true, error));
+    for (uint32_t i = 0, outer, inner; name_loop(sweep, i, &outer, &inner); i++)
+        TRY(add_name(plan, intern("bhb:%ux%u", outer, inner), true, error));
     return STATUS_OK;
 }
 
@@ -73,10 +45,11 @@ int plan_name(struct plan *plan, const struct request *request, const char *cons
     for (; !request->mitigations.count && defaults && *defaults; defaults++)
         TRY(add_name(plan, *defaults, false, error));
     EACH(name, request->mitigations) {
+        struct name parsed = name_parse(name);
         if (same_text(name, "all"))
             TRY(add_built_in(plan, request->site, error));
-        else if (starts_with(name, "bhb:") && strstr(name, ".."))
-            TRY(add_sweep(plan, name, error));
+        else if (parsed.kind == NAME_BHB && parsed.is_valid && !parsed.at_entry)
+            TRY(add_sweep(plan, &parsed, error));
         else
             TRY(add_name(plan, name, true, error));
     }

@@ -49,11 +49,11 @@ static struct interval route_cost(const struct mitigation *mitigation)
 
 void describe_mitigation(struct row *row, const struct mitigation *mitigation)
 {
-    const struct effect *effect = &mitigation->effect;
-    if (mitigation->checked)
-        row->effect_check = (struct effect_record){
-            effect_name(mitigation->verdict), effect->negative, effect->treated, effect->positive,
-            (double)mitigation->trial_runs};
+    const struct effect *effect = &mitigation->check.effect;
+    if (mitigation->check.verdict)
+        row->effect_check =
+            (struct effect_record){mitigation->check.verdict, effect->negative, effect->treated,
+                                   effect->positive, (double)mitigation->trial_runs};
     for (size_t i = 0; i < mitigation->profile.count; i++)
         row_add_step(row, mitigation->profile.steps[i]->name);
     for (size_t i = 0; i < mitigation->profile.omitted_count; i++)
@@ -77,7 +77,7 @@ struct row *describe_entry(struct session *session, const struct plan_entry *ent
 {
     const struct mitigation *mitigation = &entry->mitigation;
     struct row *row = result_add_row(session->result);
-    row->key.mitigation = mitigation->name;
+    row_set_mitigation(row, mitigation->name);
     row->key.site = session->env.site->label;
     row->requested_by_name = entry->named ? mitigation->name : NULL;
     row->status = ROW_OK;

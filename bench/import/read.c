@@ -1,5 +1,6 @@
 /* Decides what kind of result a file holds. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "bench/import/readers.h"
 
@@ -17,6 +18,19 @@ static int take_documents(const json_t *documents, struct results *records, stru
     return STATUS_OK;
 }
 
+/* Results among prose, which may well mention another tool. */
+static bool is_mail_with_results(const char *text)
+{
+    char *copy = duplicate(text, strlen(text));
+    struct results found = {0};
+    bool reads =
+        !vmexit_parse(copy, &found, &(struct error){0}) && found.items[0]->lines_left_out > 0;
+
+    free(copy);
+    results_free(&found);
+    return reads;
+}
+
 static int take(const struct input *input, struct results *records, struct error *error)
 {
     char *text = input->text;
@@ -24,8 +38,10 @@ static int take(const struct input *input, struct results *records, struct error
 
     if (!is_json && is_serial_log(text))
         return serial_parse(text, records, error);
-    if (!is_json)
-        TRY(refuse_unread_format(text, error));
+    int status = is_json ? STATUS_OK : refuse_unread_format(text, error);
+    if (!is_json && (status || rates_source(input)) && is_mail_with_results(text))
+        return vmexit_parse(text, records, error);
+    TRY(status);
     if (rates_source(input))
         return FAIL(error, STATUS_USAGE,
                     "it is the output of %s, which holds rates and no costs; use: estimate RESULT "

@@ -1,4 +1,4 @@
-/* Checks the fixed fields of a saved result. Any others pass through untouched. */
+/* Checks the fixed fields of a saved result, and works out what an older release did not save. */
 #include "bench/import/readers.h"
 #include "bench/result/comparison.h"
 #include "bench/result/convert.h"
@@ -77,22 +77,32 @@ static void add_reach(struct row_key *key, const json_t *record, size_t index)
 
 static void migrate(struct result *result, const json_t *record)
 {
+    static name_list guest_configurations = {"spec-ctrl-switch", "fb-clear-dis", NULL};
+
     EACH(row, result->rows) {
         add_reach(&row->key, record, row_at);
+        row_set_mitigation(row, row->key.mitigation);
+        /* An older fleet's rows do not say that they configure the guest. */
+        if (result->kind == KIND_FLEET &&
+            is_one_of(or_else(row->key.mitigation, ""), guest_configurations))
+            row->control_guest.spec_ctrl = or_else(row->control_guest.spec_ctrl, "unknown");
     }
-    if (!same_text(result->kind, "compare"))
+    if (result->kind != KIND_COMPARE)
         return;
-    const struct comparison *comparison = result_read_body(result, &comparison_schema);
-    EACH(row, comparison->rows) {
+    EACH(row, result->comparison->rows) {
         add_reach(&row->key, record, row_at);
+        row->held |= row->differences.count && starts_with(row->differences.items[0], "held");
     }
 }
 
 int saved_read(json_t *record, struct results *results, struct error *error)
 {
-    struct result header = {.kind = get_text(record, "kind")};
-    TRY(check(record, result_is_measured(&header), error));
     struct result *result = result_from_json(record);
+    int status = check(record, result_is(result, KIND_IS_MEASURED), error);
+    if (status) {
+        result_free(result);
+        return status;
+    }
     migrate(result, record);
     PUSH(*results, result);
     return STATUS_OK;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "bench/import/readers.h"
 #include "guest/shared/log_record.h"
@@ -30,7 +31,7 @@ static bool read_numbers(char *text, double *values, size_t count)
 
 static void begin(struct reader *reader, const double *numbers)
 {
-    reader->result = result_new("standalone");
+    reader->result = result_new(KIND_STANDALONE);
     reader->result->method.seed = numbers[0];
     reader->result->method.launches = numbers[1];
     reader->result->method.interval_basis = intern("%.0f placements within one boot", numbers[1]);
@@ -63,23 +64,24 @@ static void add_counts(struct row *row, const double *numbers)
         row_set_status(row, ROW_FAILED, COUNTS_OFF_PLAN);
 }
 
-/* Of the host site: the exits that the root saw, the samples that an SMI spoilt, and MSR writes. */
-static void add_root_counts(struct row *row, const double *numbers)
+/* Of the host site: the exits counted, the samples that an SMI spoilt, and the MSR writes. */
+static void add_hypervisor_counts(struct row *row, const double *numbers)
 {
     row->counts.vm_exits = numbers[0];
     row->counts.dropped = numbers[1];
     row->counts.msr_writes = numbers[2];
     if (row->status == ROW_OK && row->counts.vm_exits != row->counts.iterations)
-        row_set_status(row, ROW_FAILED, "the root's count of exits disagrees with the guest's");
+        row_set_status(row, ROW_FAILED,
+                       "the hypervisor's count of exits disagrees with the guest's");
 }
 
-/* What format 2 added. */
+/* What formats 2 and 3 added. */
 static bool add_host_detail(struct row *row, const char *kind, char *text)
 {
     double numbers[3];
 
     if (same_text(kind, "exits") && read_numbers(text, numbers, 3)) {
-        add_root_counts(row, numbers);
+        add_hypervisor_counts(row, numbers);
     } else if (same_text(kind, "code") && read_numbers(text, numbers, 3)) {
         row->code.size = numbers[0];
         row->code.entry = numbers[1];
@@ -97,6 +99,9 @@ static bool add_host_detail(struct row *row, const char *kind, char *text)
         PUSH(row->not_modelled, intern("%s", text));
     } else if (same_text(kind, "control")) {
         row->control = intern("%s", text);
+    } else if (same_text(kind, "auto")) {
+        row->variant.stands_for = intern("%s", text);
+        remark(&row->note, "stands for %s on this CPU", text);
     } else if (same_text(kind, "note")) {
         remark(&row->note, "%s", text);
     } else {
@@ -116,8 +121,9 @@ static bool add_to_row(struct row *row, const char *kind, char *text)
     } else if (same_text(kind, "counts") && numeric) {
         add_counts(row, numbers);
     } else if (same_text(kind, "effect") && numeric && strchr(text, ' ')) {
-        row->effect_check = (struct effect_record){intern("%s", strrchr(text, ' ') + 1), numbers[0],
-                                                   numbers[1], numbers[2], NAN};
+        row->effect_check =
+            (struct effect_record){choice_named(effect_names, strrchr(text, ' ') + 1), numbers[0],
+                                   numbers[1], numbers[2], NAN};
     } else if (same_text(kind, "unavailable")) {
         row_set_status(row, ROW_UNAVAILABLE, text);
     } else if (same_text(kind, "unverified")) {
@@ -134,10 +140,21 @@ static void add_row(struct reader *reader, const char *name)
 {
     reader->row = result_add_row(reader->result);
     reader->row->key.exit = reader->exit;
-    reader->row->key.mitigation = intern("%s", name);
+    row_set_mitigation(reader->row, intern("%s", name));
     reader->row->key.site = reader->site;
     reader->row->key.reach = same_text(reader->site, "host") ? REACH_KERNEL_EXIT : REACH_NONE;
     reader->row->status = ROW_OK;
+}
+
+/* The real-time clock does not say what time zone it keeps. */
+static const char *time_of_clock(const char *digits)
+{
+    struct tm time = {0};
+    char text[32];
+
+    if (!strptime(digits, "%y%m%d%H%M%S", &time) || !strftime(text, sizeof(text), "%FT%T", &time))
+        return NULL;
+    return intern("%s", text);
 }
 
 static bool take(struct reader *reader, char *text)
@@ -153,6 +170,10 @@ static bool take(struct reader *reader, char *text)
     } else if (same_text(kind, "text") || same_text(kind, "number")) {
         const char *key = strsep(&text, " ");
         schema_set(&host_schema, &reader->result->host, key, or_else(text, ""));
+    } else if (same_text(kind, "boot")) {
+        reader->result->boot_id = intern("%s", text);
+    } else if (same_text(kind, "time")) {
+        reader->result->time = time_of_clock(text);
     } else if (same_text(kind, "root")) {
         const char *key = intern("%s", strsep(&text, " "));
         PUSH(reader->result->root, ((struct property){key, intern("%s", or_else(text, ""))}));

@@ -7,7 +7,7 @@
 #include "host-vmm/base/text.h"
 
 /* scale is the size of the figure that this number belongs to, which sets the decimals. */
-void format_number(char *buffer, size_t size, double value, double scale, bool with_sign)
+const char *number_text(double value, double scale, bool with_sign)
 {
     scale = fabs(scale);
     int decimals = scale >= 100 || scale == 0 ? 0
@@ -16,31 +16,24 @@ void format_number(char *buffer, size_t size, double value, double scale, bool w
                    : scale >= 0.01            ? 3
                                               : 5;
     if (!isfinite(value))
-        buffer[0] = '\0';
-    else if (fabs(value) >= 1e15)
-        snprintf(buffer, size, "%.3g", value);
-    else
-        snprintf(buffer, size, with_sign ? "%+.*f" : "%.*f",
-                 with_sign ? LEAST(decimals, 1) : decimals, value);
+        return "";
+    if (fabs(value) >= 1e15)
+        return intern("%.3g", value);
+    return intern(with_sign ? "%+.*f" : "%.*f", with_sign ? LEAST(decimals, 1) : decimals, value);
 }
 
-static void format_interval(char *buffer, struct interval figure, bool with_sign)
+const char *interval_text(struct interval figure, bool with_sign)
 {
-    char value[20], low[20], high[20];
     double below = figure.value - figure.low, above = figure.high - figure.value;
     /* No more digits than the interval supports. */
     double scale = fmax(fmax(fabs(figure.value) / 10, above * 10), with_sign || figure.value > 1);
-    format_number(value, sizeof(value), figure.value, scale, with_sign);
-    if (!isfinite(below + above)) {
-        snprintf(buffer, CELL_SIZE, "%s", value);
-    } else if (fabs(above - below) <= 0.1 * above + 1e-6 * scale) {
-        format_number(high, sizeof(high), fmax(above, below), scale, false);
-        snprintf(buffer, CELL_SIZE, "%s +-%s", value, high);
-    } else {
-        format_number(low, sizeof(low), figure.low, scale, with_sign);
-        format_number(high, sizeof(high), figure.high, scale, with_sign);
-        snprintf(buffer, CELL_SIZE, "%s (%s..%s)", value, low, high);
-    }
+    const char *value = number_text(figure.value, scale, with_sign);
+    if (!isfinite(below + above))
+        return value;
+    if (fabs(above - below) <= 0.1 * above + 1e-6 * scale)
+        return intern("%s +-%s", value, number_text(fmax(above, below), scale, false));
+    return intern("%s (%s..%s)", value, number_text(figure.low, scale, with_sign),
+                  number_text(figure.high, scale, with_sign));
 }
 
 const char *with_prefix(double value, double scale, bool with_sign)
@@ -88,7 +81,7 @@ static double scale_of_change(const json_t *row, const struct column *column, do
     return fmax(fabs(number), 1);
 }
 
-const char *cell_text(const json_t *row, const struct column *column, char buffer[CELL_SIZE])
+const char *cell_text(const json_t *row, const struct column *column)
 {
     const json_t *value = get_field(row, column->path);
     struct interval figure =
@@ -100,25 +93,20 @@ const char *cell_text(const json_t *row, const struct column *column, char buffe
     if (is_a_rate(row, column))
         return rate_text(figure, column);
     if (json_is_integer(value))
-        snprintf(buffer, CELL_SIZE, "%lld", json_integer_value(value));
-    else if (column->kind == COLUMN_INTERVAL && json_is_object(value))
-        format_interval(buffer, figure, column->is_change);
-    else if (column->is_change)
-        format_number(buffer, CELL_SIZE, figure.value, scale_of_change(row, column, figure.value),
-                      true);
-    else
-        format_number(buffer, CELL_SIZE, figure.value, figure.value, false);
-    return buffer;
+        return intern("%lld", json_integer_value(value));
+    if (column->kind == COLUMN_INTERVAL && json_is_object(value))
+        return interval_text(figure, column->is_change);
+    double scale = column->is_change ? scale_of_change(row, column, figure.value) : figure.value;
+    return number_text(figure.value, scale, column->is_change);
 }
 
 const char *verdict_reach(const json_t *row, const struct column *column)
 {
-    char buffer[CELL_SIZE];
     if (column->kind != COLUMN_VERDICT || !text_is(row, column->path, "indistinguishable"))
         return "";
     int stem = (int)(strlen(column->path) - strlen("verdict"));
     struct column reach = {intern("%.*sdetectable", stem, column->path), "", COLUMN_NUMBER, false};
-    return intern("%s", cell_text(row, &reach, buffer));
+    return cell_text(row, &reach);
 }
 
 size_t write_printable(FILE *out, const char *text)
@@ -145,11 +133,11 @@ static size_t quote(char *quoted, size_t size, unsigned char c)
     return (size_t)snprintf(quoted, size, plain ? "%c" : isprint(c) ? "\\%c" : "$'\\x%02x'", c);
 }
 
-void write_command(FILE *out, const json_t *words, size_t width)
+void write_command(FILE *out, const struct texts *words, size_t width)
 {
     size_t column = 0;
-    FOR_EACH(word, words) {
-        const char *text = as_text(word);
+    EACH(word, *words) {
+        const char *text = word;
         if (column) {
             bool fits = column + strlen(text) + 5 <= width;
             fputs(fits ? " " : " \\\n  ", out);
@@ -161,7 +149,7 @@ void write_command(FILE *out, const json_t *words, size_t width)
             char quoted[12];
             size_t length = quote(quoted, sizeof(quoted), command_byte(&next));
             /* A list too long for a line breaks after a comma, and a name only if it must. */
-            size_t item = text > as_text(word) && text[-1] == ',' ? strcspn(text, ",") + 1 : length;
+            size_t item = text > word && text[-1] == ',' ? strcspn(text, ",") + 1 : length;
             if (column + MOST(item, length) + 2 > width && column > 2) {
                 fputs("\\\n", out);
                 column = 0;

@@ -1,10 +1,9 @@
 /* The HTML report's charts. Labels are HTML where they can be, so that they wrap on a phone. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "bench/report/html.h"
-#include "host-vmm/base/list.h"
+
 static void draw_bar(FILE *out, const char *class, struct range range, double from, double to)
 {
     double a = range_place(range, from), b = range_place(range, to);
@@ -20,7 +19,6 @@ static void draw_line(FILE *out, const char *class, double x1, double x2, int y1
 
 static void draw_cost(FILE *out, const json_t *row, const char *path, struct range range)
 {
-    char buffer[CELL_SIZE];
     struct interval cost = get_interval(row, path);
     double direct = get_number(row, "direct.value"), low = range_place(range, cost.low),
            high = range_place(range, cost.high);
@@ -40,9 +38,7 @@ static void draw_cost(FILE *out, const json_t *row, const char *path, struct ran
         draw_line(out, "interval", low, low, 5, 15);
         draw_line(out, "interval", high, high, 5, 15);
     }
-    html_text(out, "</svg><span class=\"number\">",
-              cell_text(row, &(struct column){path, "", COLUMN_INTERVAL, true}, buffer),
-              "</span>\n");
+    html_text(out, "</svg><span class=\"number\">", interval_text(cost, true), "</span>\n");
 }
 
 static void widen_to_figures(struct range *range, const json_t *rows, const char *path)
@@ -63,9 +59,9 @@ void chart_bars(FILE *out, const struct document *document, const struct table *
     widen_to_figures(&range, table->rows, chart->path);
     if (range.high == range.low)
         return;
-    for (size_t i = 0; i < document->table_count && document->one_scale; i++)
-        if (document->tables[i].chart == chart)
-            widen_to_figures(&range, document->tables[i].rows, chart->path);
+    for (size_t i = 0; i < document->tables.count && document->one_scale; i++)
+        if (document->tables.items[i]->chart == chart)
+            widen_to_figures(&range, document->tables.items[i]->rows, chart->path);
     FOR_EACH(row, table->rows) {
         has_parts |= get_field(row, "direct") != NULL;
     }
@@ -81,88 +77,72 @@ void chart_bars(FILE *out, const struct document *document, const struct table *
     fputs("<span></span></div>\n", out);
 }
 
-static void draw_launches(FILE *out, const struct plot *plot, const json_t *costs,
+static void draw_launches(FILE *out, const struct plot *plot, const struct series *costs,
                           const char *class)
 {
-    FOR_EACH(cost, costs) {
-        if (json_is_number(cost))
+    EACH(cost, *costs) {
+        if (isfinite(cost))
             fprintf(out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"2\"/>", class,
-                    plot_x(plot, (double)cost_index + 1), plot_y(plot, json_number_value(cost)));
+                    plot_x(plot, (double)cost_at + 1), plot_y(plot, cost));
     }
 }
 
 /* Wide enough for nine launches in ten. The rest are drawn at the edge. */
-static void widen_to_launches(struct range *range, const json_t *costs)
+static void widen_to_launches(struct range *range, const struct series *costs)
 {
-    struct series values = {0};
-    FOR_EACH(cost, costs) {
-        if (json_is_number(cost))
-            PUSH(values, json_number_value(cost));
+    SCOPED struct series values = {0};
+    EACH(cost, *costs) {
+        if (isfinite(cost))
+            PUSH(values, cost);
     }
     sort_values(values.items, values.count);
     range_widen(range, quantile(values.items, values.count, 0.05));
     range_widen(range, quantile(values.items, values.count, 0.95));
-    free(values.items);
 }
 
 void chart_launches(FILE *out, const struct table *table)
 {
     bool any = false;
-    FOR_EACH(row, table->rows) {
-        const json_t *own = get_field(row, "launches.cost");
-        const json_t *shared = get_field(row, "states.shared.launches.cost");
-        struct plot plot = {
-            {1, (double)json_array_size(own)}, {0, 0}, "launch, in order of time", "cycles"};
-        if (!get_field(row, "state") || text_is(row, "mitigation", "none") || !own)
+    EACH(row, table->measured) {
+        const struct series *own = &row->launches[COST];
+        const struct series *shared = &row->states[STATE_SHARED].launches[COST];
+        struct plot plot = {{1, (double)own->count}, {0, 0}, "launch, in order of time", "cycles"};
+        if (!row->state || row_is_baseline(row) || !own->count)
             continue;
         if (!any)
             fputs("<h3>Cost against time</h3>\n<div class=\"key\">The core:<i "
-                  "class=\"direct\"></i>alone<i "
-                  "class=\"induced\"></i>shared<i class=\"whole\"></i>all rounds</div>\n<div "
-                  "class=\"shapes\">\n",
+                  "class=\"direct\"></i>alone<i class=\"induced\"></i>shared<i "
+                  "class=\"whole\"></i>all rounds</div>\n<div class=\"shapes\">\n",
                   out);
         any = true;
         widen_to_launches(&plot.y, own);
         widen_to_launches(&plot.y, shared);
-        html_text(out, "<figure><figcaption>", get_text(row, "mitigation"), "</figcaption>");
+        html_text(out, "<figure><figcaption>", or_else(row->key.mitigation, ""), "</figcaption>");
         plot_open(out, &plot, "Each launch's cost");
         draw_launches(out, &plot, shared, "induced");
-        draw_launches(out, &plot, own, text_is(row, "state", "alone") ? "direct" : "whole");
+        draw_launches(out, &plot, own, row->state == ROW_ALONE ? "direct" : "whole");
         plot_close(out);
         fputs("</figure>\n", out);
     }
     fputs(any ? "</div>\n" : "", out);
 }
 
-static bool loop_counts(const json_t *row, uint64_t counts[2])
-{
-    const char *cursor = get_text(row, "mitigation");
-    if (!starts_with(cursor, "bhb:") || !get_field(row, "cost.value"))
-        return false;
-    cursor += strlen("bhb:");
-    if (!scan_unsigned(&cursor, &counts[0]) || *cursor != 'x')
-        return false;
-    cursor++;
-    return scan_unsigned(&cursor, &counts[1]);
-}
-
 void chart_sweep(FILE *out, const struct table *table)
 {
     struct range axes[3] = {{INFINITY, 0}, {INFINITY, 0}, {0, 0}}, costs = {0, 0};
     static const char *const labels[] = {"outer count", "inner count", "outer count x inner count"};
-    uint64_t counts[2];
-    size_t points = 0;
-    FOR_EACH(row, table->rows) {
-        if (!loop_counts(row, counts))
+    SCOPED struct rows loops = {0};
+    EACH(row, table->measured) {
+        if (isnan(row->outer_count) || !row_has(row, COST))
             continue;
-        points++;
-        range_widen(&axes[0], (double)counts[0]);
-        range_widen(&axes[1], (double)counts[1]);
-        range_widen(&axes[2], (double)counts[0] * (double)counts[1]);
-        range_widen(&costs, get_number(row, "cost.low"));
-        range_widen(&costs, get_number(row, "cost.high"));
+        PUSH(loops, row);
+        range_widen(&axes[0], row->outer_count);
+        range_widen(&axes[1], row->inner_count);
+        range_widen(&axes[2], row->outer_count * row->inner_count);
+        range_widen(&costs, row->figures[COST].low);
+        range_widen(&costs, row->figures[COST].high);
     }
-    if (points < 3)
+    if (loops.count < 3)
         return;
     size_t axis = axes[0].low == axes[0].high ? 1 : 2;
     if (axes[1].low == axes[1].high)
@@ -170,12 +150,10 @@ void chart_sweep(FILE *out, const struct table *table)
     struct plot plot = {axes[axis], costs, labels[axis], "cycles"};
     fputs("<h3>Cost against loop count</h3>\n", out);
     plot_open(out, &plot, "Cost against loop count");
-    FOR_EACH(row, table->rows) {
-        if (!loop_counts(row, counts))
-            continue;
-        struct interval cost = get_interval(row, "cost");
-        const double along[] = {(double)counts[0], (double)counts[1],
-                                (double)counts[0] * (double)counts[1]};
+    EACH(row, loops) {
+        struct interval cost = row->figures[COST];
+        const double along[] = {row->outer_count, row->inner_count,
+                                row->outer_count * row->inner_count};
         double x = plot_x(&plot, along[axis]);
         fprintf(out,
                 "<circle class=\"direct\" cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/><path "
@@ -185,37 +163,28 @@ void chart_sweep(FILE *out, const struct table *table)
     plot_close(out);
 }
 
-static double element(const json_t *row, const char *path, size_t index)
-{
-    return json_number_value(json_array_get(get_field(row, path), index));
-}
-
 /* Bins differ in width, so a bar's height is its count for each cycle of it. */
-static double density(const json_t *row, size_t bin)
+static double density(const struct distribution *shape, size_t bin)
 {
-    return element(row, "distribution.counts", bin) /
-           fmax(element(row, "distribution.edges", bin + 1) -
-                    element(row, "distribution.edges", bin),
-                1);
+    return shape->counts.items[bin] /
+           fmax(shape->edges.items[bin + 1] - shape->edges.items[bin], 1);
 }
 
-static void draw_distribution(FILE *out, const json_t *row, struct range cycles)
+static void draw_distribution(FILE *out, const struct row *row, struct range cycles)
 {
-    size_t bins = json_array_size(get_field(row, "distribution.counts"));
+    const struct distribution *shape = &row->distribution;
     struct range heights = {0, 0};
-    for (size_t bin = 0; bin < bins; bin++)
-        range_widen(&heights, density(row, bin));
-    html_text(out, "<figure><figcaption>", get_text(row, "mitigation"), "<br>");
+    for (size_t bin = 0; bin < shape->counts.count; bin++)
+        range_widen(&heights, density(shape, bin));
+    html_text(out, "<figure><figcaption>", or_else(row->key.mitigation, ""), "<br>");
     fprintf(
         out,
         "<span>mean %.0f, p50 %.0f, p99 %.0f</span></figcaption><svg viewBox=\"0 0 100 100\" "
         "preserveAspectRatio=\"none\" aria-hidden=\"true\"><path class=\"direct\" d=\"M%.2f 100",
-        get_number(row, "distribution.mean"), get_number(row, "distribution.p50"),
-        get_number(row, "distribution.p99"),
-        range_place(cycles, element(row, "distribution.edges", 0)));
-    for (size_t bin = 0; bin < bins; bin++)
-        fprintf(out, "V%.1fH%.2f", 100 - range_place(heights, density(row, bin)),
-                range_place(cycles, element(row, "distribution.edges", bin + 1)));
+        shape->mean, shape->p50, shape->p99, range_place(cycles, shape->edges.items[0]));
+    for (size_t bin = 0; bin < shape->counts.count; bin++)
+        fprintf(out, "V%.1fH%.2f", 100 - range_place(heights, density(shape, bin)),
+                range_place(cycles, shape->edges.items[bin + 1]));
     fputs("V100Z\"/></svg>", out);
     draw_ticks(out, cycles);
     fputs("</figure>\n", out);
@@ -224,17 +193,17 @@ static void draw_distribution(FILE *out, const json_t *row, struct range cycles)
 void chart_distributions(FILE *out, const struct table *table)
 {
     struct range cycles = {INFINITY, 0};
-    FOR_EACH(row, table->rows) {
-        FOR_EACH(edge, get_field(row, "distribution.edges")) {
-            range_widen(&cycles, json_number_value(edge));
+    EACH(row, table->measured) {
+        EACH(edge, row->distribution.edges) {
+            range_widen(&cycles, edge);
         }
     }
     if (cycles.low > cycles.high)
         return;
     fputs("<h3>Round trips in cycles, up to the 99th percentile</h3>\n<div class=\"shapes\">\n",
           out);
-    FOR_EACH(row, table->rows) {
-        if (get_field(row, "distribution.counts"))
+    EACH(row, table->measured) {
+        if (row->distribution.edges.count > row->distribution.counts.count)
             draw_distribution(out, row, cycles);
     }
     fputs("</div>\n", out);

@@ -1,169 +1,204 @@
-/* Builds a document with the view of the record's kind. */
+/* Builds a document with the view of the result's kind. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "bench/report/view.h"
-#include "host-vmm/base/list.h"
-#include "host-vmm/base/text.h"
 
 REGISTRY(struct view, views);
 
-static const struct view *find_view(const char *kind)
+static const struct view *find_view(enum kind kind)
 {
-    const struct view *fallback = *views_start;
-    for (const struct view *const *view = views_start; view < views_end; view++) {
-        if (strcmp((*view)->kind, kind) == 0)
+    for (const struct view *const *view = views_start; view < views_end; view++)
+        if ((*view)->kind == kind)
             return *view;
-        /* A record may hold no more than the fixed fields, and then it has no kind. */
-        if (strcmp((*view)->kind, "measure") == 0)
-            fallback = *view;
-    }
-    return fallback;
+    return find_view(KIND_MEASURE);
 }
 
-void document_build(struct document *document, const json_t *record)
+struct table *add_table(struct document *document, const struct column *columns, const char *title)
 {
-    const struct view *view = find_view(get_text(record, "kind"));
-    *document = (struct document){.record = record,
-                                  .title = view->title,
-                                  .facts = json_object(),
-                                  .details = json_object(),
-                                  .data_columns = view->columns,
-                                  .notes = json_array()};
-    add_host_facts(document);
-    view->build(document);
-}
+    struct table *table =
+        duplicate(&(struct table){.title = title, .rows = json_array()}, sizeof(*table));
 
-void document_free(struct document *document)
-{
-    for (size_t i = 0; i < document->table_count; i++) {
-        json_decref(document->tables[i].title);
-        json_decref(document->tables[i].rows);
-    }
-    free(document->tables);
-    json_decref(document->facts);
-    json_decref(document->details);
-    json_decref(document->notes);
-}
-
-static bool is_filled(const struct column *column, const json_t *rows)
-{
-    FOR_EACH(row, rows) {
-        if (get_field(row, column->path))
-            return true;
-    }
-    return false;
-}
-
-struct table *document_add_table(struct document *document, json_t *title,
-                                 const struct column *columns, json_t *rows)
-{
-    size_t count = document->table_count++;
-    document->tables = list_grow(document->tables, count, sizeof(struct table));
-    struct table *table = &document->tables[count];
-    *table = (struct table){.title = title, .rows = rows};
+    PUSH(document->tables, table);
     for (; columns->path && table->column_count < MAX_COLUMNS - 1; columns++)
-        if (columns->heading && (!table->column_count || is_filled(columns, rows)))
-            table->columns[table->column_count++] = *columns;
-    /* Room for the status of rows that have nothing else. */
-    if (table->column_count == 1)
-        table->columns[table->column_count++] = (struct column)TEXT("status", "status");
+        table->columns[table->column_count++] = *columns;
     return table;
 }
 
-json_t *rows_grouped(const json_t *rows, const char *key)
+struct table *add_optional_table(struct document *document, const struct column *columns,
+                                 const char *title)
 {
-    json_t *groups = json_object();
-    FOR_EACH(row, rows) {
-        char buffer[CELL_SIZE];
-        json_array_append(
-            child_array(groups, cell_text(row, &(struct column)TEXT(key, ""), buffer)), row);
-    }
-    return groups;
+    struct table *table = add_table(document, columns, title);
+
+    table->is_optional = true;
+    return table;
 }
 
-json_t *rows_having(const json_t *rows, const char *key)
+json_t *add_line(struct table *table, const struct schema *schema, const void *item,
+                 const char *name)
+{
+    json_t *line = schema ? schema_to_json(schema, item) : json_object();
+
+    if (name)
+        SET_TEXT(line, "name", "%s", name);
+    json_array_append_new(table->rows, line);
+    return line;
+}
+
+void annotate(json_t *line, const char *text)
+{
+    const char *annotation = get_text(line, "annotation");
+
+    if (!text)
+        return;
+    remark(&annotation, "%s", text);
+    SET_TEXT(line, "annotation", "%s", annotation);
+}
+
+static json_t *rows_filling(const struct table *table, const struct column *column)
 {
     json_t *found = json_array();
-    FOR_EACH(row, rows) {
-        if (get_field(row, key))
+    FOR_EACH(row, table->rows) {
+        if (get_field(row, column->path))
             json_array_append(found, row);
     }
     return found;
 }
 
-/* Files the row under a remark, by both of its names. Takes the remark. */
-static void file_remark(json_t *remarks, const json_t *row, json_t *text)
+/* People are not shown a column that no row fills. */
+static void finish_table(struct table *table)
 {
-    json_t *entry = child_object(remarks, as_text(text));
-    json_object_set_new(child_object(entry, "mitigations"), get_text(row, "mitigation"),
-                        json_true());
-    json_object_set_new(child_object(entry, "subjects"), row_subject(row), json_true());
-    set_flag(entry, "of_subject",
-             get_flag(entry, "of_subject") || text_is(row, "mitigation", "none") ||
-                 !get_field(row, "mitigation"));
-    json_decref(text);
-}
+    size_t kept = 0;
 
-static void gather_remarks(json_t *remarks, const json_t *row)
-{
-    if (get_field(row, "reason"))
-        file_remark(remarks, row, new_text("%s", get_text(row, "reason")));
-    if (row_excuse(row))
-        return;
-    if (get_field(row, "code.instructions") && !get_field(row, "listing"))
-        file_remark(remarks, row,
-                    new_text("%.0f bytes, %.0f instructions", get_number(row, "code.size"),
-                             get_number(row, "code.instructions")));
-    if (get_field(row, "route") && get_field(row, "control"))
-        file_remark(remarks, row,
-                    new_text("by the %s route, against %s", get_text(row, "route"),
-                             get_text(row, "control")));
-    if (get_number(row, "route_cost.low") > 0 && !get_field(row, "on_top_of"))
-        file_remark(remarks, row,
-                    new_text("about %.0f cycles of the cost are the route's own system call "
-                             "running cold, which the kernel's barrier does not pay",
-                             get_number(row, "route_cost.value")));
-    if (get_flag(row, "unverified"))
-        file_remark(remarks, row,
-                    new_text("UNVERIFIED: %s, so this may be the cost of doing nothing",
-                             text_is(row, "effect_check.effect", "inconclusive")
-                                 ? "the effect check cannot discriminate here"
-                                 : "no effect was shown"));
-    if (text_is(row, "verdict", "faster") && get_number(row, "direct.low") > 0)
-        file_remark(
-            remarks, row,
-            new_text("takes time itself, but leaves the predictors in a state that happens to "
-                     "suit this exit path; do not expect the gain elsewhere"));
-    if (get_field(row, "note"))
-        file_remark(remarks, row, new_text("%s", get_text(row, "note")));
-}
-
-void note_rows(struct document *document)
-{
-    json_t *remarks = json_object(), *entry, *unused;
-    const char *text, *name;
-    FOR_EACH(row, record_rows(document->record)) {
-        gather_remarks(remarks, row);
+    if (table->is_optional) {
+        json_auto_t *all = table->rows;
+        table->rows = rows_filling(table, &table->columns[1]);
     }
-    json_object_foreach(remarks, text, entry) {
+    for (size_t c = 0; c < table->column_count; c++) {
+        json_auto_t *filling = rows_filling(table, &table->columns[c]);
+        if (table->columns[c].heading && (!kept || json_array_size(filling)))
+            table->columns[kept++] = table->columns[c];
+    }
+    /* Room for the status of rows that have nothing else. */
+    if (kept == 1)
+        table->columns[kept++] = (struct column)TEXT("status", "status");
+    table->column_count = kept;
+    EACH(status, table->left_out) {
+        struct texts names = {(const char **)status->items, status->count};
+        remark(&table->footer, "%s: %s", status->name, texts_join(&names, ", "));
+    }
+}
+
+/* Files the row under a remark, by both of its names. */
+static void file_remark(struct document *document, const struct row *row, const char *text)
+{
+    json_auto_t *valid_text = new_text("%s", text);
+    json_t *entry = child_object(document->remarks, as_text(valid_text));
+
+    SET_TEXT(child_object(entry, "mitigations"), or_else(row->key.mitigation, ""), "%s", "");
+    SET_TEXT(child_object(entry, "subjects"), key_subject(&row->key), "%s", "");
+    if (!row->key.mitigation || row_is_baseline(row))
+        set_flag(entry, "of_subject", true);
+}
+
+void note_row(struct document *document, const struct row *row)
+{
+    if (row->reason)
+        file_remark(document, row, row->reason);
+    if (row->status > ROW_OK)
+        return;
+    if (row->code.instructions > 0 && !row->listing)
+        file_remark(
+            document, row,
+            intern("%.0f bytes, %.0f instructions", row->code.size, row->code.instructions));
+    if (row->variant.route && row->control)
+        file_remark(document, row,
+                    intern("by the %s route, against %s", row->variant.route, row->control));
+    if (row->figures[ROUTE_COST].low > 0 && !row->on_top_of)
+        file_remark(document, row,
+                    intern("about %.0f cycles of the cost are the route's own system call running "
+                           "cold, which the kernel's barrier does not pay",
+                           row->figures[ROUTE_COST].value));
+    if (row->variant.unverified)
+        file_remark(document, row,
+                    intern("UNVERIFIED: %s, so this may be the cost of doing nothing",
+                           row->effect_check.effect == EFFECT_INCONCLUSIVE
+                               ? "the effect check cannot discriminate here"
+                               : "no effect was shown"));
+    if (row->test.verdict == VERDICT_FASTER && row->figures[DIRECT].low > 0)
+        file_remark(document, row,
+                    "takes time itself, but leaves the predictors in a state that happens to suit "
+                    "this exit path; do not expect the gain elsewhere");
+    if (row->note)
+        file_remark(document, row, row->note);
+}
+
+static void note_remarks(struct document *document)
+{
+    json_t *entry, *unused;
+    const char *text, *name;
+
+    json_object_foreach(document->remarks, text, entry) {
         char names[2048] = "";
         json_object_foreach(
             get_field(entry, get_flag(entry, "of_subject") ? "subjects" : "mitigations"), name,
             unused) {
             APPEND(names, ", ", "%s", name);
         }
-        ADD_TEXT(document->notes, "%s%s%s.", names, names[0] ? ": " : "", text);
+        ADD_NOTE(document, "%s%s%s.", names, names[0] ? ": " : "", text);
     }
-    json_decref(remarks);
 }
 
-const char *not_modelled(const json_t *row)
+const char *not_modelled(const struct row *row)
 {
-    const char *list = NULL;
+    return row->not_modelled.count
+               ? intern("Not modelled: %s", texts_join(&row->not_modelled, "; "))
+               : NULL;
+}
 
-    FOR_EACH(item, get_field(row, "not_modelled")) {
-        remark(&list, "%s", as_text(item));
+static void table_free(struct table *table)
+{
+    json_decref(table->rows);
+    free(table->measured.items);
+    index_free(&table->by_name);
+    groups_free(&table->left_out);
+    free(table);
+}
+
+void document_build(struct document *document, const struct result *result)
+{
+    const struct view *view = find_view(result->kind);
+    size_t kept = 0;
+
+    *document = (struct document){.result = result,
+                                  .record = result_known_fields(result),
+                                  .title = view->title,
+                                  .facts = json_object(),
+                                  .details = json_object(),
+                                  .data_columns = view->columns,
+                                  .notes = json_array(),
+                                  .remarks = json_object()};
+    add_host_facts(document);
+    view->build(document, result);
+    note_remarks(document);
+    EACH(table, document->tables) {
+        finish_table(table);
+        if (table->is_optional && !json_array_size(table->rows))
+            table_free(table);
+        else
+            document->tables.items[kept++] = table;
     }
-    return list ? intern("Not modelled: %s", list) : NULL;
+    document->tables.count = kept;
+}
+
+void document_free(struct document *document)
+{
+    EACH(table, document->tables) {
+        table_free(table);
+    }
+    free(document->tables.items);
+    json_decref(document->record);
+    json_decref(document->facts);
+    json_decref(document->details);
+    json_decref(document->notes);
+    json_decref(document->remarks);
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "bench/result/json.h"
+#include "bench/result/convert.h"
 
 enum column_kind {
     COLUMN_CONTEXT, /* in CSV: where the back end and the warnings stand, if not at the end */
@@ -32,41 +32,40 @@ struct chart {
 
 /* A row's "annotation" is a remark that must stay beside its figures. */
 struct table {
-    json_t *title;
+    const char *title;
     struct column columns[MAX_COLUMNS];
     size_t column_count;
     json_t *rows;
+    struct index by_name; /* of a pivot's rows */
+    struct rows measured; /* those of them that are measurements, for the charts */
 
+    struct groups left_out;    /* the names of rows without figures, by status, for the footer */
     const char *footer;        /* a line below it, or NULL */
     const struct chart *chart; /* what is worth drawing of its rows, or NULL */
     bool chart_only;
+    bool is_optional; /* it has only the rows that fill its second column, and goes if none do */
 };
 
 struct document {
-    const json_t *record;
+    const struct result *result;
+    json_t *record;
     const char *title;
     json_t *facts, *details; /* label to text; mail has no room for the details */
-    struct table *tables;
-    size_t table_count;
+    LIST(struct table *) tables;
     const struct column *data_columns; /* CSV is the record's rows under these */
-    json_t *notes;
+    json_t *notes, *remarks;
     const char *listing;
     bool one_scale; /* charts of one figure share it, so that their tables can be compared */
 };
 
-void document_build(struct document *document, const json_t *record);
+void document_build(struct document *document, const struct result *result);
 void document_free(struct document *document);
 
-/* Takes title and rows. The table is valid until the next one is added. */
-struct table *document_add_table(struct document *document, json_t *title,
-                                 const struct column *columns, json_t *rows);
-
 /* cells.c */
-enum { CELL_SIZE = 64 };
-
-/* A cell as people read it. The answer is in buffer or in the row. */
-const char *cell_text(const json_t *row, const struct column *column, char buffer[CELL_SIZE]);
-void format_number(char *buffer, size_t size, double value, double scale, bool with_sign);
+/* A cell as people read it. */
+const char *cell_text(const json_t *row, const struct column *column);
+const char *number_text(double value, double scale, bool with_sign);
+const char *interval_text(struct interval figure, bool with_sign);
 /* Writes the next byte, or a space for a control character. Returns the bytes that it took. */
 size_t write_printable(FILE *out, const char *text);
 /* Writes before, then text with everything that could be markup escaped, then after. */
@@ -81,7 +80,7 @@ bool column_is_numeric(const struct column *column);
 const char *row_excuse(const json_t *row);
 
 /* The recorded command as a shell line, continued with backslashes within width columns. */
-void write_command(FILE *out, const json_t *words, size_t width);
+void write_command(FILE *out, const struct texts *words, size_t width);
 
 /* One file each. */
 void render_text(const struct document *document, FILE *out);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "bench/report/document.h"
-#include "bench/result/convert.h"
 #include "bench/result/save.h"
 
 struct format {
@@ -38,16 +37,9 @@ void format_write(const struct format *format, const struct result *result, FILE
         result_write(result, out);
         return;
     }
-    json_t *record = result_to_json(result);
-    /* An older record lacks it, and the reader has worked it out. */
-    FOR_EACH(row, record_rows(record)) {
-        if (row_index < result->rows.count && result->rows.items[row_index]->key.reach)
-            SET_TEXT(row, "reach", "%s", reach_names[result->rows.items[row_index]->key.reach]);
-    }
-    document_build(&document, record);
+    document_build(&document, result);
     format->render(&document, out);
     document_free(&document);
-    json_decref(record);
 }
 
 bool format_is_text(const struct format *format)

@@ -2,106 +2,92 @@
 #include <math.h>
 
 #include "bench/report/view.h"
-#include "host-vmm/base/text.h"
 
-/* Adds label and the field's text to the line, if the field is known. */
-static void mention(char line[512], const char *label, const json_t *object, const char *path)
+/* Adds label and text to the fact, if the text is known. */
+static void mention(struct document *document, const char *fact, const char *label,
+                    const char *text)
 {
-    char buffer[CELL_SIZE];
-    const char *text = cell_text(object, &(struct column)TEXT(path, ""), buffer);
-    if (text[0] && !text_is(object, path, "unknown"))
-        text_append(line, 512, ", ", "%s%s", label, text);
+    const char *line = get_text(document->facts, fact);
+
+    if (text && text[0] && !same_text(text, "unknown"))
+        ADD_FACT(document, fact, "%s%s%s%s", line, line[0] ? ", " : "", label, text);
 }
 
-static void flush(struct document *document, const char *label, char *line)
+static const char *known(const char *format, double number)
 {
-    if (line[0])
-        SET_TEXT(document->facts, label, "%s", line);
-    line[0] = '\0';
+    return isnan(number) ? NULL : intern(format, number);
 }
 
-static void add_details(struct document *document, const json_t *host)
+static void add_cpu(struct document *document, const struct host_record *host,
+                    const struct series *cpus)
 {
-    const char *key, *name;
-    json_t *value, *item;
-    json_object_foreach((json_t *)host, key, value) {
-        char buffer[CELL_SIZE], list[512] = "";
-        json_object_foreach(value, name, item) {
-            SET_TEXT(document->details, name, "%s", as_text(item));
-        }
-        FOR_EACH(element, value) {
-            APPEND(list, " ", "%s", as_text(element));
-        }
-        const char *text = list[0] ? list : cell_text(host, &(struct column)TEXT(key, ""), buffer);
-        if (text[0])
-            SET_TEXT(document->details, key, "%s", text);
+    const char *name = same_text(host->cpu, "unknown") ? "" : or_else(host->cpu, "");
+    SCOPED struct texts numbers = {0};
+
+    if (isfinite(host->family))
+        name = intern("%s%s(family %.0f, model %.0f)", name, name[0] ? " " : "", host->family,
+                      host->model);
+    mention(document, "CPU", "", name);
+    mention(document, "CPU", "microcode ", host->microcode);
+    EACH(number, *cpus) {
+        PUSH(numbers, intern("%.0f", number));
     }
+    mention(document, "CPU", "CPUs ", texts_join(&numbers, ","));
+    mention(document, "CPU", "CPU ", cpus->count ? NULL : known("%.0f", host->cpu_number));
+    mention(document, "CPU", "", host->core_type);
+    if (same_text(host->smt, "notsupported") || same_text(host->smt, "notimplemented"))
+        mention(document, "CPU", "", host->nested == FLAG_YES ? "SMT hidden or absent" : "no SMT");
+    else
+        mention(document, "CPU", "SMT ", host->smt);
 }
 
-static void add_barrier_fact(struct document *document, const json_t *check)
+static void add_back_end(struct document *document, const struct host_record *host,
+                         const struct guest_record *guest)
 {
-    const char *finding = "the check for one is inconclusive";
+    bool is_inferred = host->spec_ctrl && same_text(host->spec_ctrl_source, "inferred");
 
-    if (!check)
-        return;
-    if (text_is(check, "effect", "shown"))
-        finding = "a real exit flushes the indirect predictor";
-    if (text_is(check, "effect", "absent"))
-        finding = "a real exit does not flush the indirect predictor";
-    SET_TEXT(document->facts, "Barrier", "the kernel reports %s; %s",
-             or_else(get_text(check, "reported"), "none"), finding);
+    mention(document, "Back end", "", host->backend);
+    if (same_text(host->backend, "emulated") && !host->kvm_unavailable)
+        mention(document, "Back end", "", host->kvm_module);
+    if (host->nested == FLAG_YES)
+        mention(document, "Back end", "", host->kvm_unavailable ? "in a VM" : "nested");
+    mention(document, "Back end", "guest Linux ", guest->kernel);
+    mention(document, "Back end", "SPEC_CTRL guest ", guest->spec_ctrl);
+    mention(document, "Back end", guest->spec_ctrl ? "host " : "SPEC_CTRL ",
+            is_inferred ? intern("%s (inferred)", host->spec_ctrl) : host->spec_ctrl);
 }
 
 void add_host_facts(struct document *document)
 {
-    const json_t *record = document->record, *host = get_field(record, "host");
-    char line[512] = "";
-    mention(line, "", host, "cpu");
-    if (get_field(host, "family"))
-        APPEND(line, " ", "(family %.0f, model %.0f)", get_number(host, "family"),
-               get_number(host, "model"));
-    mention(line, "microcode ", host, "microcode");
-    FOR_EACH(number, get_field(record, "cpus")) {
-        APPEND(line, number_index ? "," : ", CPUs ", "%.0f", json_number_value(number));
+    static const char *const findings[] = {
+        [EFFECT_INCONCLUSIVE] = "the check for one is inconclusive",
+        [EFFECT_ABSENT] = "a real exit does not flush the indirect predictor",
+        [EFFECT_SHOWN] = "a real exit flushes the indirect predictor"};
+    const struct result *result = document->result;
+    const struct host_record *host = &result->host;
+    SCOPED struct properties details = {0};
+
+    add_cpu(document, host, &result->cpus);
+    mention(document, "Clock", "TSC ",
+            host->tsc_hz > 0 ? known("%.0f MHz", host->tsc_hz / 1e6) : NULL);
+    mention(document, "Clock", "step ", known("%.0f", host->tsc_step));
+    mention(document, "Clock", "core ", known("%.0f MHz", host->core_hz / 1e6));
+    mention(document, "Clock", "governor ", host->governor);
+    mention(document, "Clock", "turbo ", host->turbo);
+    mention(document, "Kernel", "", host->kernel);
+    mention(document, "Kernel", "", host->boot_options);
+    add_back_end(document, host, &result->guest);
+    if (host->vulnerabilities.count)
+        mention(document, "VMSCAPE", "",
+                or_else(property_find(&host->vulnerabilities, "vmscape"),
+                        "unknown: this kernel does not report it"));
+    if (result->kernel_barrier.effect)
+        ADD_FACT(document, "Barrier", "the kernel reports %s; %s",
+                 or_else(result->kernel_barrier.reported, "none"),
+                 findings[result->kernel_barrier.effect]);
+    schema_flatten(&host_schema, host, "", &details);
+    EACH(detail, details) {
+        if (detail.value[0])
+            SET_TEXT(document->details, detail.name, "%s", detail.value);
     }
-    if (!get_field(record, "cpus"))
-        mention(line, "CPU ", host, "cpu_number");
-    mention(line, "", host, "core_type");
-    if (text_is(host, "smt", "notsupported") || text_is(host, "smt", "notimplemented"))
-        APPEND(line, ", ", "%s", get_flag(host, "nested") ? "SMT hidden or absent" : "no SMT");
-    else
-        mention(line, "SMT ", host, "smt");
-    flush(document, "CPU", line);
-
-    if (get_number(host, "tsc_hz") > 0)
-        APPEND(line, "", "TSC %.0f MHz", get_number(host, "tsc_hz") / 1e6);
-    mention(line, "step ", host, "tsc_step");
-    if (get_number(host, "core_hz") > 0)
-        APPEND(line, ", ", "core %.0f MHz", get_number(host, "core_hz") / 1e6);
-    mention(line, "governor ", host, "governor");
-    mention(line, "turbo ", host, "turbo");
-    flush(document, "Clock", line);
-
-    mention(line, "", host, "kernel");
-    mention(line, "", host, "boot_options");
-    flush(document, "Kernel", line);
-
-    mention(line, "", host, "backend");
-    if (text_is(host, "backend", "emulated") && !get_field(host, "kvm_unavailable"))
-        mention(line, "", host, "kvm_module");
-    if (get_flag(host, "nested"))
-        APPEND(line, ", ", "%s", get_field(host, "kvm_unavailable") ? "in a VM" : "nested");
-    mention(line, "guest Linux ", record, "guest.kernel");
-    mention(line, "SPEC_CTRL guest ", record, "guest.spec_ctrl");
-    mention(line, get_field(record, "guest.spec_ctrl") ? "host " : "SPEC_CTRL ", host, "spec_ctrl");
-    if (text_is(host, "spec_ctrl_source", "inferred"))
-        APPEND(line, " ", "(inferred)");
-    flush(document, "Back end", line);
-
-    mention(line, "", host, "vulnerabilities.vmscape");
-    if (!line[0] && json_object_size(get_field(host, "vulnerabilities")))
-        APPEND(line, "", "unknown: this kernel does not report it");
-    flush(document, "VMSCAPE", line);
-    add_barrier_fact(document, get_field(record, "kernel_barrier"));
-    add_details(document, host);
 }

@@ -15,10 +15,9 @@ static const char *cell_class(const struct column *column, const char *text)
 
 static void write_row(FILE *out, const struct table *table, const json_t *row)
 {
-    char buffer[CELL_SIZE];
     fputs("<tr>", out);
     for (size_t c = 0; c < table->column_count; c++) {
-        const char *text = cell_text(row, &table->columns[c], buffer);
+        const char *text = cell_text(row, &table->columns[c]);
         if (!text[0] && row_excuse(row)) {
             fprintf(out, "<td class=\"excuse\" colspan=\"%zu\">", table->column_count - c);
             html_text(out, "", row_excuse(row), "</td>");
@@ -52,7 +51,7 @@ static void write_cells(FILE *out, const struct table *table)
 static void write_table(FILE *out, const struct document *document, const struct table *table)
 {
     if (table->title)
-        html_text(out, "<h2>", as_text(table->title), "</h2>\n");
+        html_text(out, "<h2>", table->title, "</h2>\n");
     if (table->chart)
         chart_bars(out, document, table);
     if (table->chart_only)
@@ -82,11 +81,11 @@ static void write_facts(FILE *out, const char *before, json_t *facts, const char
     fprintf(out, "</dl>%s\n", after);
 }
 
-static void write_repeat(FILE *out, const json_t *command)
+static void write_repeat(FILE *out, const struct texts *command)
 {
     char *line = NULL;
     size_t size;
-    if (!json_array_size(command))
+    if (!command->count)
         return;
     FILE *memory = allocated(open_memstream(&line, &size));
     write_command(memory, command, 100);
@@ -109,15 +108,15 @@ void render_html(const struct document *document, FILE *out)
         html_text(out, "<p class=\"warning\">", as_text(warning), "</p>\n");
     }
     write_facts(out, "", document->facts, "");
-    for (size_t i = 0; i < document->table_count; i++)
-        write_table(out, document, &document->tables[i]);
+    for (size_t i = 0; i < document->tables.count; i++)
+        write_table(out, document, document->tables.items[i]);
     if (document->listing)
         html_text(out, "<pre>", document->listing, "</pre>\n");
     FOR_EACH(note, document->notes) {
         html_text(out, note_index ? "<li>" : "<h2>Notes</h2>\n<ul><li>", as_text(note),
                   note_index + 1 < json_array_size(document->notes) ? "</li>\n" : "</li></ul>\n");
     }
-    write_repeat(out, get_field(document->record, "command"));
+    write_repeat(out, &document->result->command);
     write_facts(out, "<details><summary>Host state in full</summary>", document->details,
                 "</details>");
     fputs("</body></html>\n", out);

@@ -26,7 +26,6 @@ static void write_line(FILE *out, const char *before, const char *text, const ch
 
 static void write_cells(FILE *out, const struct table *table)
 {
-    char buffer[CELL_SIZE];
     fputs("\n|", out);
     for (size_t c = 0; c < table->column_count; c++)
         write_line(out, " ", table->columns[c].heading, " |");
@@ -37,7 +36,7 @@ static void write_cells(FILE *out, const struct table *table)
         const char *excuse = row_excuse(row);
         fputs("\n|", out);
         for (size_t c = 0; c < table->column_count; c++) {
-            const char *text = cell_text(row, &table->columns[c], buffer);
+            const char *text = cell_text(row, &table->columns[c]);
             write_line(out, " ", text[0] || !excuse ? text : excuse, "");
             if (c == 0 && get_field(row, "annotation"))
                 write_line(out, " (", get_text(row, "annotation"), ")");
@@ -55,7 +54,7 @@ static void write_table(FILE *out, const struct table *table)
     if (table->chart_only)
         return;
     if (table->title)
-        write_line(out, "\n## ", as_text(table->title), "\n");
+        write_line(out, "\n## ", table->title, "\n");
     if (json_array_size(table->rows))
         write_cells(out, table);
     if (table->footer)
@@ -93,8 +92,8 @@ void render_markdown(const struct document *document, FILE *out)
         write_line(out, "\n> **Warning:** ", as_text(warning), "\n");
     }
     write_facts(out, document->facts);
-    for (size_t i = 0; i < document->table_count; i++)
-        write_table(out, &document->tables[i]);
+    for (size_t i = 0; i < document->tables.count; i++)
+        write_table(out, document->tables.items[i]);
     if (document->listing) {
         fputs("\n## Code\n", out);
         write_listing(out, document->listing);
@@ -102,9 +101,9 @@ void render_markdown(const struct document *document, FILE *out)
     FOR_EACH(note, document->notes) {
         write_line(out, note_index ? "- " : "\n## Notes\n\n- ", as_text(note), "\n");
     }
-    if (json_array_size(get_field(document->record, "command"))) {
+    if (document->result->command.count) {
         fputs("\nRepeat with:\n\n```sh\n", out);
-        write_command(out, get_field(document->record, "command"), 100);
+        write_command(out, &document->result->command, 100);
         fputs("```\n", out);
     }
 }

@@ -69,11 +69,11 @@ static void heading(struct page *page, const char *text)
     paint(page, "");
 }
 
-static const char *short_text(const json_t *row, const struct column *column, char *buffer)
+static const char *short_text(const json_t *row, const struct column *column)
 {
     if (!row)
         return column->heading;
-    const char *text = cell_text(row, column, buffer);
+    const char *text = cell_text(row, column);
     if (column->kind != COLUMN_VERDICT)
         return text;
     const char *reach = verdict_reach(row, column);
@@ -111,7 +111,6 @@ static void write_cell(struct page *page, const json_t *row, const struct column
 static void write_row(struct page *page, const struct table *table, const struct band *band,
                       const json_t *row)
 {
-    char buffer[CELL_SIZE];
     size_t end = 0;
     for (size_t c = 0; c < band->end; c = MOST(c + 1, band->first)) {
         const struct column *column = &table->columns[c];
@@ -121,7 +120,7 @@ static void write_row(struct page *page, const struct table *table, const struct
             flow(page, row_excuse(row), start);
             return;
         }
-        const char *text = short_text(row, column, buffer);
+        const char *text = short_text(row, column);
         size_t length = strlen(text), tail = tail_length(text, column);
         if (column->kind == COLUMN_PROSE || length > band->widths[c]) {
             flow(page, text, LEAST(start, WIDTH / 2));
@@ -148,13 +147,12 @@ static size_t band_end(const struct table *table, const size_t *widths, size_t f
 
 static size_t measure_column(const struct table *table, const struct column *column, size_t *tail)
 {
-    char buffer[CELL_SIZE];
     size_t limit = column_is_numeric(column) ? WIDTH - WIDEST_CELL - 2 : WIDEST_CELL;
     size_t width = LEAST(strlen(column->heading), limit), head = 0;
     if (column->kind == COLUMN_PROSE)
         return WIDEST_CELL;
     FOR_EACH(row, table->rows) {
-        const char *text = short_text(row, column, buffer);
+        const char *text = short_text(row, column);
         size_t length = strlen(text), own_tail = tail_length(text, column);
         /* A longer text gets a line of its own. */
         if (length > limit)
@@ -201,7 +199,7 @@ static void write_table(struct page *page, const struct table *table)
         return;
     end_line(page);
     if (table->title)
-        heading(page, as_text(table->title));
+        heading(page, table->title);
     if (json_array_size(table->rows))
         write_bands(page, table);
     if (table->footer)
@@ -244,14 +242,14 @@ void render_text(const struct document *document, FILE *out)
     paint(&page, YELLOW);
     write_list(&page, get_field(document->record, "warnings"), "!");
     paint(&page, "");
-    for (size_t i = 0; i < document->table_count; i++)
-        write_table(&page, &document->tables[i]);
+    for (size_t i = 0; i < document->tables.count; i++)
+        write_table(&page, document->tables.items[i]);
     if (document->listing)
         write_listing(&page, document->listing);
     write_list(&page, document->notes, "-");
-    if (json_array_size(get_field(document->record, "command"))) {
+    if (document->result->command.count) {
         end_line(&page);
         flow(&page, "Repeat with:", 0);
-        write_command(out, get_field(document->record, "command"), WIDTH);
+        write_command(out, &document->result->command, WIDTH);
     }
 }

@@ -1,13 +1,14 @@
-/* A view chooses what people see of one kind of record. */
+/* A view chooses what people see of one kind of result. It decides from the typed result. */
 #pragma once
 
 #include "bench/report/document.h"
 #include "host-vmm/base/text.h"
 
 struct view {
-    const char *kind, *title;
+    enum kind kind;
+    const char *title;
     const struct column *columns;
-    void (*build)(struct document *document);
+    void (*build)(struct document *document, const struct result *result);
 };
 
 #define VIEW(name, ...)                                                                            \
@@ -27,35 +28,31 @@ struct view {
 #define CONTEXT {"", NULL, COLUMN_CONTEXT, false}
 /* clang-format on */
 
-/* A new object that maps each value of key to the array of rows that have it, in their order. */
-json_t *rows_grouped(const json_t *rows, const char *key);
+struct table *add_table(struct document *document, const struct column *columns, const char *title);
+struct table *add_optional_table(struct document *document, const struct column *columns,
+                                 const char *title);
+/* A row with the item's fields, or with no schema an empty one; and the cell "name", if given. */
+json_t *add_line(struct table *table, const struct schema *schema, const void *item,
+                 const char *name);
+/* Adds to what is said beside a row. text may be NULL. */
+void annotate(json_t *line, const char *text);
+#define ADD_FACT(document, label, ...) SET_TEXT((document)->facts, label, __VA_ARGS__)
+#define ADD_NOTE(document, ...) ADD_TEXT((document)->notes, __VA_ARGS__)
 
-/* The rows that have the key, in a new array. */
-json_t *rows_having(const json_t *rows, const char *key);
-
-/* Adds a note for each distinct reason, remark and missing proof, naming the rows that share it. */
-void note_rows(struct document *document);
-
+/* Each distinct reason, remark and missing proof gets one note, naming the rows that share it. */
+void note_row(struct document *document, const struct row *row);
 /* What a profile leaves out, in words; or NULL. */
-const char *not_modelled(const json_t *row);
+const char *not_modelled(const struct row *row);
 
 /* host_facts.c */
 void add_host_facts(struct document *document);
 
-/* pivot.c. Open one, set cells on its lines in any order, and close it to add it as a table. */
-struct pivot {
-    struct column columns[MAX_COLUMNS];
-    size_t count;
-    json_t *lines;
-};
-
-struct pivot pivot_open(const char *first_heading);
-json_t *pivot_line(struct pivot *pivot, const char *name);
-void pivot_set(struct pivot *pivot, json_t *line, const char *heading, const char *text);
-void pivot_close(struct pivot *pivot, struct document *document, const char *title);
+/* pivot.c. For a table whose columns are found in the data. Its cells may be set in any order. */
+struct table *add_pivot(struct document *document, const char *first_heading, const char *title);
+json_t *pivot_line(struct table *pivot, const char *name);
+void pivot_set(struct table *pivot, json_t *line, const char *heading, const char *text);
 /* A figure and its verdict in one cell. */
-const char *change_with_mark(const json_t *row, const char *path, const char *verdict);
+const char *change_with_mark(struct interval change, enum verdict verdict);
 #define MARKS_EXPLAINED                                                                            \
     "After a change, ! means that it is real, ~ that it cannot be told from none, and ? that "     \
-    "there "                                                                                       \
-    "are too few runs to say."
+    "there are too few runs to say."

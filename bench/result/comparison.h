@@ -3,21 +3,25 @@
 
 #include "bench/result/result.h"
 
+enum test_kind { TEST_NONE, TEST_YUEN, TEST_WELCH, TEST_RANKS };
+
 /* One figure on the two sides. */
 struct change {
     double old, new; /* each side's centre, of the kind that the test compares */
     struct interval shift, percent;
-    const char *test_name; /* NULL: too few runs */
+    enum test_kind test_kind; /* TEST_NONE: too few runs */
     struct test test;
 };
 
 struct change_row {
     struct row_key key;
     const char *column; /* the label of its new side */
+    const char *cpu;    /* if a side has several */
     const char *metric, *unit, *note;
     const char *on_top_of; /* on both sides */
     const char *state;     /* of the core in the rounds compared; NULL if neither side knew it */
     bool unverified;
+    bool held;                /* each side held another mitigation */
     struct texts differences; /* in what ran on the two sides */
     double old_runs, new_runs, old_boots, new_boots;
     struct change main, cost;
@@ -29,9 +33,21 @@ struct change_row {
     bool newly_fails;
 };
 
+enum side_name { SIDE_UNSTATED, SIDE_OLD, SIDE_NEW };
+enum other_side {
+    OTHER_UNSTATED,
+    OTHER_ABSENT,
+    OTHER_RAN_SOMETHING_ELSE,
+    OTHER_UNAVAILABLE,
+    OTHER_NOT_APPLICABLE,
+    OTHER_FAILED
+};
+
 struct unmatched_row {
     struct row_key key;
-    const char *column, *only_in, *other_side;
+    const char *column, *cpu;
+    enum side_name only_in;
+    enum other_side other_side;
 };
 
 struct difference {
@@ -47,3 +63,7 @@ struct comparison {
 };
 
 extern const struct schema comparison_schema, change_row_schema, unmatched_schema;
+
+/* What people call that side of the column. */
+const char *side_label(const struct comparison *comparison, enum side_name side,
+                       const char *column);

@@ -34,7 +34,7 @@ static json_t *new_series(const struct series *series, json_t *(*new_item)(doubl
     return array;
 }
 
-static json_t *new_object(const struct schema *schema, const void *object)
+json_t *schema_to_json(const struct schema *schema, const void *object)
 {
     json_t *made = json_object();
     write_fields(schema, object, made);
@@ -64,12 +64,12 @@ static json_t *new_collection(const struct field *field, const void *member)
         break;
     case FIELD_LIST:
         EACH(item, *(const struct pointers *)member) {
-            json_array_append_new(made, new_object(field->detail, item));
+            json_array_append_new(made, schema_to_json(field->detail, item));
         }
         break;
     default:
         EACH(item, *(const struct pointers *)member) {
-            json_object_set_new(made, *(const char **)item, new_object(field->detail, item));
+            json_object_set_new(made, *(const char **)item, schema_to_json(field->detail, item));
         }
     }
     return made;
@@ -101,7 +101,7 @@ static json_t *new_value(const struct field *field, const void *member)
     case FIELD_INTEGERS:
         return new_series(member, new_integer);
     case FIELD_GROUP:
-        return new_object(field->detail, member);
+        return schema_to_json(field->detail, member);
     default:
         return new_collection(field, member);
     }
@@ -162,17 +162,19 @@ static json_t *amended(json_t *document, const json_t *fresh)
     return copy;
 }
 
-json_t *result_to_json(const struct result *result)
+json_t *result_known_fields(const struct result *result)
 {
     json_t *record = json_pack("{ss si}", "format", "exitbench", "version", FORMAT_VERSION);
     write_fields(&result_schema, result, record);
     if (result->body)
-        write_fields(result->body_schema, result->body, record);
-    if (!result->document)
-        return record;
-    json_t *whole = amended(result->document, record);
-    json_decref(record);
-    return whole;
+        write_fields(kinds[result->kind].body, result->body, record);
+    return record;
+}
+
+json_t *result_to_json(const struct result *result)
+{
+    json_auto_t *record = result_known_fields(result);
+    return result->document ? amended(result->document, record) : json_incref(record);
 }
 
 static void read_fields(const struct schema *schema, void *object, const json_t *from);
@@ -232,7 +234,6 @@ static void read_collection(const struct field *field, void *member, json_t *val
 
 static void read_value(const struct field *field, void *member, json_t *value)
 {
-    const char *const *names = field->detail;
     unsigned *choice = member;
     switch (field->type) {
     case FIELD_TEXT:
@@ -249,9 +250,7 @@ static void read_value(const struct field *field, void *member, json_t *value)
         *choice = flag_of(json_is_true(value));
         break;
     case FIELD_CHOICE:
-        for (unsigned i = 0; names[i]; i++)
-            if (strcmp(names[i], as_text(value)) == 0)
-                *choice = i;
+        *choice = choice_named(field->detail, as_text(value));
         break;
     case FIELD_FIGURE:
         *(struct interval *)member = as_interval(value);
@@ -287,14 +286,16 @@ static void read_fields(const struct schema *schema, void *object, const json_t 
 struct result *result_from_json(json_t *document)
 {
     struct result *result = schema_new(&result_schema);
+
     read_fields(&result_schema, result, document);
+    if (!result->kind && get_text(document, "kind")[0])
+        result->kind = KIND_FOREIGN;
+    while (result_is(result, KIND_HAS_OWN_ROWS) && result->rows.count)
+        schema_free(&row_schema, result->rows.items[--result->rows.count]);
+    if (kinds[result->kind].body) {
+        result->body = schema_new(kinds[result->kind].body);
+        read_fields(kinds[result->kind].body, result->body, document);
+    }
     result->document = json_incref(document);
     return result;
-}
-
-void *result_read_body(struct result *result, const struct schema *schema)
-{
-    if (!result->body)
-        read_fields(schema, result_add_body(result, schema), result->document);
-    return result->body;
 }

@@ -1,16 +1,23 @@
-/* The body of a result of kind estimate, and the summary that a fleet has of the same. */
+/* The bodies of the results of kinds estimate and fleet, which both say what costs come to. */
 #pragma once
 
-#include "bench/result/result.h"
+#include "bench/result/identity.h"
+
+/* What a mitigation takes at some rate of exits. */
+struct usage {
+    struct interval user_exits_per_second, cores, saving;
+    bool lower_bound;
+    bool rough; /* the cost was measured with no VM */
+};
 
 /* One mitigation on one VM, one host or all hosts. */
 struct estimate_row {
     struct row row;
     const char *vm, *host;
     const char *cost_from; /* which figure was used, in words */
-    struct interval user_exits_per_second, cores, cores_if_shared, saving;
-    bool lower_bound, exceeds_vcpus;
-    bool rough; /* the cost was measured with no VM */
+    struct usage usage;
+    struct interval cores_if_shared;
+    bool exceeds_vcpus;
 };
 
 struct estimate_rows {
@@ -31,8 +38,7 @@ struct cores_used {
     const char *mitigated; /* the barrier, in words; NULL if there is none */
     enum flag qualifies;
     double vms;
-    struct interval user_exits_per_second, cores, saving;
-    bool lower_bound, rough;
+    struct usage usage;
     const char *reason; /* why it has no figure */
 };
 
@@ -43,10 +49,16 @@ struct cores_used_list {
 
 struct fleet_summary {
     double host_count, mitigated, qualifying, unpriced;
-    struct interval cores, saving;
-    bool lower_bound, rough;
+    struct usage usage;
     struct cores_used_list hosts, dearest_vms; /* the dearest first */
 };
 
-extern const struct schema estimate_schema, estimate_row_schema, cores_used_schema,
-    fleet_summary_schema;
+struct fleet_body {
+    struct host_groups groups;
+    struct fleet_summary summary; /* if there were watches */
+};
+
+extern const struct schema estimate_schema, estimate_row_schema, cores_used_schema, fleet_schema;
+
+/* The group that a row of a fleet names, or NULL. */
+const struct host_group *group_of_row(const struct result *fleet, const struct row *row);

@@ -1,4 +1,4 @@
-/* Identities of runs and hosts. */
+/* The table of what makes hosts alike, and the identity of a run. */
 #include "bench/result/identity.h"
 
 #include <math.h>
@@ -12,9 +12,39 @@ enum { DIGEST_DIGITS = 16 };
 #define SCHEMA_OF struct host_key
 SCHEMA(host_key_schema, SCHEMA_OF, FIELD(TEXT, cpu), FIELD(TEXT, microcode), FIELD(TEXT, kernel),
        FIELD(TEXT, backend), FIELD(TEXT, core_type), FIELD(TEXT, vmscape), FIELD(TEXT, spec_ctrl),
-       FIELD(TEXT, kind), FIELD(TEXT, source), FIELD(INTEGER, family), FIELD(INTEGER, model),
-       FIELD(FLAG, nested), FIELD(TEXT, smt), FIELD(TEXT, boot_options), FIELD(TEXT, mitigations),
-       FIELD(TEXT, guest_kernel));
+       FIELD_OF(CHOICE, kind, kind_names), FIELD(TEXT, source), FIELD(INTEGER, family),
+       FIELD(INTEGER, model), FIELD(FLAG, nested), FIELD(TEXT, smt), FIELD(TEXT, boot_options),
+       FIELD(TEXT, mitigations), FIELD(TEXT, guest_kernel));
+#undef SCHEMA_OF
+
+#define SCHEMA_OF struct host_group
+SCHEMA(host_group_schema, SCHEMA_OF, FIELDS_OF(key, host_key_schema), FIELD(INTEGER, tsc_hz),
+       FIELD_AS("group", INTEGER, number, ""), FIELD(INTEGER, results),
+       FIELD_UNSAVED(TEXTS, warnings));
+
+/* Each field of a host key, in the order of a title. */
+static const struct host_field {
+    const char *name, *label;
+    enum likeness level;
+    bool in_every_title;
+} host_fields[] = {
+    {"cpu", "", SAME_CPU, true},
+    {"family", "family ", SAME_CPU, false},
+    {"model", "model ", SAME_CPU, false},
+    {"core_type", "", SAME_CPU, true},
+    {"microcode", "microcode ", SAME_SETUP, true},
+    {"kernel", "kernel ", SAME_SETUP, true},
+    {"boot_options", "", SAME_SETUP, true},
+    {"backend", "back end ", SAME_SETUP, true},
+    {"nested", "nested: ", SAME_SETUP, false},
+    {"smt", "SMT ", SAME_SETUP, false},
+    {"vmscape", "VMSCAPE ", SAME_SETUP, true},
+    {"mitigations", "vulnerability states ", SAME_SETUP, false},
+    {"spec_ctrl", "guest SPEC_CTRL ", SAME_SETUP, true},
+    {"guest_kernel", "guest kernel ", SAME_SETUP, false},
+    {"source", "from ", SAME_SETUP, true},
+    {"kind", "", SAME_SETUP, true},
+};
 
 const char *short_digest(const char *text)
 {
@@ -65,13 +95,55 @@ struct host_key host_key_of(const struct result *result)
     };
 }
 
-const char *host_key_text(const struct host_key *key)
+static const char *field_of(const struct host_key *key, const struct host_field *field)
 {
-    struct properties fields = {0};
-    schema_flatten(&host_key_schema, key, "", &fields);
-    const char *text = as_one_text(&fields);
-    free(fields.items);
-    return text;
+    return schema_get(&host_key_schema, key, field->name);
+}
+
+const char *host_key_text(const struct host_key *key, enum likeness level)
+{
+    SCOPED struct texts values = {0};
+
+    for (const struct host_field *field = host_fields; field < host_fields + COUNT(host_fields);
+         field++)
+        if (field->level <= level)
+            PUSH(values, or_else(field_of(key, field), ""));
+    return texts_join(&values, "\n");
+}
+
+struct texts hosts_differ_in(const struct host_groups *groups)
+{
+    struct texts names = {0};
+
+    for (const struct host_field *field = host_fields; field < host_fields + COUNT(host_fields);
+         field++) {
+        EACH(group, *groups) {
+            if (!same_text(field_of(&group->key, field), field_of(&groups->items[0]->key, field)))
+                texts_add_once(&names, field->name);
+        }
+    }
+    return names;
+}
+
+const char *host_in_words(const struct host_key *key, enum likeness level, const struct texts *also)
+{
+    SCOPED struct texts parts = {0};
+
+    for (const struct host_field *field = host_fields; field < host_fields + COUNT(host_fields);
+         field++) {
+        const char *value = field_of(key, field);
+        bool is_wanted = field->in_every_title || !also || texts_have(also, field->name);
+        if (value && is_wanted && field->level <= level && value != kind_names[KIND_MEASURE])
+            PUSH(parts, intern("%s%s", field->label, value));
+    }
+    return or_else(texts_join(&parts, ", "), "an unknown CPU");
+}
+
+bool same_cpu_model(const struct host_key *a, const struct host_key *b)
+{
+    if (isnan(a->family) || isnan(b->family))
+        return same_text(a->cpu, b->cpu);
+    return a->family == b->family && a->model == b->model;
 }
 
 bool tsc_rates_differ(double a, double b)
@@ -102,7 +174,7 @@ const char *run_identity(const struct result *result)
     SHA2_CTX context;
     SHA256Init(&context);
     digest_text(&context, result->run_id);
-    digest_text(&context, host_key_text(&host));
+    digest_text(&context, host_key_text(&host, SAME_SETUP));
     digest_number(&context, result->host.tsc_hz);
     digest_number(&context, result->method.seed);
     EACH(row, result->rows) {

@@ -3,9 +3,13 @@
 
 #include "bench/result/result.h"
 
-/* Figures are pooled only across hosts whose keys are equal. */
+/* How alike two hosts are. Each level includes the one before. */
+enum likeness { SAME_CPU, SAME_SETUP };
+
+/* What decides that, for the host of one result. */
 struct host_key {
-    const char *kind, *source;
+    enum kind kind;
+    const char *source;
     const char *cpu, *core_type, *microcode, *kernel, *backend, *smt;
     double family, model;
     enum flag nested;
@@ -15,11 +19,35 @@ struct host_key {
     const char *guest_kernel;
 };
 
-extern const struct schema host_key_schema;
+/* The results of like hosts. */
+struct host_group {
+    struct host_key key;
+    double number, results, tsc_hz;
+
+    /* Never saved: */
+    struct host_group *next; /* of the same key, with another TSC rate */
+    const char *file;        /* of its first result */
+    struct texts warnings;
+};
+
+struct host_groups {
+    struct host_group **items;
+    size_t count;
+};
+
+extern const struct schema host_group_schema;
+typedef struct host_group host_group_schema_type;
 
 struct host_key host_key_of(const struct result *result);
-/* An interned text that is equal just when the keys are. */
-const char *host_key_text(const struct host_key *key);
+/* An interned text that is equal just when the keys are, at that level. */
+const char *host_key_text(const struct host_key *key, enum likeness level);
+/* The names of the fields in which the groups are not all alike. The caller frees the list. */
+struct texts hosts_differ_in(const struct host_groups *groups);
+/* The fields that every title has, and those that also names, or with NULL all. */
+const char *host_in_words(const struct host_key *key, enum likeness level,
+                          const struct texts *also);
+/* Whether a cost that was measured on one can stand for the other. */
+bool same_cpu_model(const struct host_key *a, const struct host_key *b);
 /* The rate is measured, so its last digits move from run to run. Unknown rates differ from none. */
 bool tsc_rates_differ(double a, double b);
 

@@ -141,11 +141,6 @@ bool row_is_ok(const json_t *row)
     return text_is(row, "status", "ok");
 }
 
-const char *row_subject(const json_t *row)
-{
-    return get_text(row, get_field(row, "workload") ? "workload" : "exit");
-}
-
 const char *command_word(const char *word)
 {
     json_t *valid = json_string(word);
@@ -169,7 +164,8 @@ unsigned char command_byte(const char **text)
     return is_raw ? (unsigned char)((c[1] & 3) << 6 | (c[2] & 0x3f)) : c[0];
 }
 
-void document_release(json_t *document)
+void result_drop_document(struct result *result)
 {
-    json_decref(document);
+    json_decref(result->document);
+    result->document = NULL;
 }

@@ -46,7 +46,6 @@ void set_number(json_t *object, const char *key, double value);
 void set_flag(json_t *object, const char *key, bool flag);
 void copy_fields(json_t *to, const json_t *from, const char *const *keys);
 
-/* A record's rows, and of one row, whether it is ok and its workload or else its exit. */
+/* A record's rows, and whether one of them is ok. */
 json_t *record_rows(const json_t *record);
 bool row_is_ok(const json_t *row);
-const char *row_subject(const json_t *row);

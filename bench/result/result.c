@@ -27,7 +27,7 @@ SCHEMA(method_schema, SCHEMA_OF, FIELD(INTEGER, seed), FIELD(NUMBER, seconds),
        FIELD(INTEGER, launches), FIELD(INTEGER, lost_launches), FIELD(INTEGER, block_exits),
        FIELD(INTEGER, block_warm_up), FIELD(TEXT, interval_basis), FIELD(INTEGER, vcpu_threads),
        FIELD(FLAG, hold), FIELD(NUMBER, precision), FIELD(TEXT, precision_unit),
-       FIELD(FLAG, precision_met));
+       FIELD(FLAG, precision_met), FIELD(INTEGER, miscounted_runs));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct carry_over
@@ -35,35 +35,29 @@ SCHEMA(carry_over_schema, SCHEMA_OF, FIELD(FIGURE, before), FIELD(FIGURE, after)
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct barrier_record
-SCHEMA(barrier_schema, SCHEMA_OF, FIELD(TEXT, reported), FIELD(TEXT, effect),
+SCHEMA(barrier_schema, SCHEMA_OF, FIELD(TEXT, reported), FIELD_OF(CHOICE, effect, effect_names),
        FIELD(INTEGER, after_exit), FIELD(INTEGER, after_cancelled), FIELD(INTEGER, untrained));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct result
-SCHEMA(result_schema, SCHEMA_OF, FIELD(TEXT, kind), FIELD(TEXT, tool_version), FIELD(TEXT, run_id),
-       FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, source), FIELD(INTEGER, lines_left_out),
-       FIELD(FLAG, functional_only), FIELD(MARK, partial),
-       FIELD_ALWAYS("warnings", TEXTS, warnings, NULL),
-       FIELD_ALWAYS("host", GROUP, host, &host_schema), FIELD_OF(GROUP, guest, &guest_schema),
-       FIELD_OF(GROUP, method, &method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
-       FIELD(TEXTS, drifted), FIELD_OF(GROUP, carry_over, &carry_over_schema),
-       FIELD_OF(GROUP, kernel_barrier, &barrier_schema), FIELD(PROPERTIES, root),
-       FIELD(INTEGERS, cpus), FIELD_ALWAYS("results", LIST, rows, &row_schema));
+SCHEMA(result_schema, SCHEMA_OF, FIELD_OF(CHOICE, kind, kind_names), FIELD(TEXT, tool_version),
+       FIELD(TEXT, run_id), FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, source),
+       FIELD(INTEGER, lines_left_out), FIELD(FLAG, functional_only), FIELD(MARK, partial),
+       FIELD_ALWAYS("warnings", TEXTS, warnings, ""),
+       FIELD_ALWAYS("host", GROUP, host, host_schema), FIELD_OF(GROUP, guest, guest_schema),
+       FIELD_OF(GROUP, method, method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
+       FIELD(TEXTS, drifted), FIELD_OF(GROUP, carry_over, carry_over_schema),
+       FIELD_OF(GROUP, kernel_barrier, barrier_schema), FIELD(PROPERTIES, root),
+       FIELD(INTEGERS, cpus), FIELD_ALWAYS("results", LIST, rows, row_schema));
 
-struct result *result_new(const char *kind)
+struct result *result_new(enum kind kind)
 {
     struct result *result = schema_new(&result_schema);
     result->kind = kind;
+    result->body = kinds[kind].body ? schema_new(kinds[kind].body) : NULL;
     result->tool_version = EXITBENCH_VERSION;
     result->functional_only = FLAG_NO;
     return result;
-}
-
-void *result_add_body(struct result *result, const struct schema *schema)
-{
-    result->body_schema = schema;
-    result->body = schema_new(schema);
-    return result->body;
 }
 
 struct row *result_add_row(struct result *result)
@@ -77,8 +71,8 @@ void result_free(struct result *result)
 {
     if (!result)
         return;
-    document_release(result->document);
-    schema_free(result->body_schema, result->body);
+    result_drop_document(result);
+    schema_free(kinds[result->kind].body, result->body);
     schema_free(&result_schema, result);
 }
 
@@ -91,11 +85,9 @@ void results_free(struct results *results)
     *results = (struct results){0};
 }
 
-bool result_is_measured(const struct result *result)
+bool result_is(const struct result *result, enum kind_trait trait)
 {
-    /* A record may hold no more than the fixed fields, and then it has no kind. */
-    static const char *const kinds[] = {"", "measure", "standalone", "wrap", "io", "import", NULL};
-    return is_one_of(or_else(result->kind, ""), kinds);
+    return kinds[result->kind].traits & trait;
 }
 
 struct row *result_sibling(const struct result *result, const struct row *row,

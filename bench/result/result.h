@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "bench/result/kind.h"
 #include "bench/result/row.h"
 
 #define EXITBENCH_VERSION "1.2.0"
@@ -34,6 +35,7 @@ struct guest_record {
 
 struct method {
     double seed, seconds, launches, lost_launches, block_exits, block_warm_up, vcpu_threads;
+    double miscounted_runs; /* of a Linux guest */
     const char *interval_basis;
     double precision;
     const char *precision_unit;
@@ -47,12 +49,14 @@ struct carry_over {
 
 /* The effect check on the kernel's own barrier, in cycles for the trained jumps. */
 struct barrier_record {
-    const char *reported, *effect;
+    const char *reported;
+    enum effect_verdict effect;
     double after_exit, after_cancelled, untrained;
 };
 
 struct result {
-    const char *kind, *tool_version;
+    enum kind kind;
+    const char *tool_version;
     const char *run_id, *boot_id, *time;
     const char *source;    /* the tool whose output this is, if not ours */
     double lines_left_out; /* of that output */
@@ -69,10 +73,18 @@ struct result {
     struct barrier_record kernel_barrier;
     struct properties root; /* the controls of the boot image's VMX or SVM root */
     struct series cpus;     /* those that were measured on, if it was more than one */
-    LIST(struct row *) rows;
+    struct rows rows;
 
-    const struct schema *body_schema;
-    void *body;
+    union { /* by kind */
+        void *body;
+        struct comparison *comparison;
+        struct diagnosis *diagnosis;
+        struct estimate_body *estimate;
+        struct findings *findings;
+        struct fleet_body *fleet;
+        struct isolation *isolation;
+        struct watch_body *watch;
+    };
 
     /* Of a result that was read: */
     const char *file;
@@ -86,15 +98,12 @@ struct results {
 
 extern const struct schema result_schema, host_schema, guest_schema;
 
-struct result *result_new(const char *kind) __attribute__((returns_nonnull));
-/* Gives the result a blank body, and returns it. */
-void *result_add_body(struct result *result, const struct schema *schema);
+struct result *result_new(enum kind kind) __attribute__((returns_nonnull));
 struct row *result_add_row(struct result *result) __attribute__((returns_nonnull));
 void result_free(struct result *result);
 void results_free(struct results *results);
 
-/* Whether its rows are measurements, as opposed to checks or figures derived from others. */
-bool result_is_measured(const struct result *result);
+bool result_is(const struct result *result, enum kind_trait trait);
 /* The row of that mitigation on the same exit or workload, or NULL. */
 struct row *result_sibling(const struct result *result, const struct row *row,
                            const char *mitigation);
@@ -106,7 +115,5 @@ void result_mark_functional(struct result *result, const char *why);
 void result_inherit(struct result *result, const struct result *source);
 void result_copy_host(struct result *result, const struct result *source);
 
-/* convert.c. The body of a result that was read, or of one that has it already. */
-void *result_read_body(struct result *result, const struct schema *schema);
-/* json.c */
-void document_release(struct json_t *document);
+/* json.c. Lets go of the document that it was read from. */
+void result_drop_document(struct result *result);

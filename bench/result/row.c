@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "guest/shared/names.h"
+
 const char *const row_status_names[] = {"", "ok", "unavailable", "not-applicable", "failed", NULL};
 const char *const verdict_names[] = {"",       "too-few-runs", "indistinguishable",
                                      "slower", "faster",       NULL};
@@ -22,9 +24,10 @@ struct state_set {
 };
 
 #define SCHEMA_OF struct state_set
-SCHEMA(states_schema, SCHEMA_OF, FIELD_AS("alone", GROUP, of[STATE_ALONE], &state_schema),
-       FIELD_AS("shared", GROUP, of[STATE_SHARED], &state_schema),
-       FIELD_AS("all", GROUP, of[STATE_ALL], &state_schema));
+SCHEMA(states_schema, __typeof__(((SCHEMA_OF *)0)->of),
+       FIELD_AS("alone", GROUP, of[STATE_ALONE], state_schema),
+       FIELD_AS("shared", GROUP, of[STATE_SHARED], state_schema),
+       FIELD_AS("all", GROUP, of[STATE_ALL], state_schema));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct mode
@@ -59,7 +62,7 @@ SCHEMA(code_schema, SCHEMA_OF, FIELD(INTEGER, size), FIELD(INTEGER, entry),
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct effect_record
-SCHEMA(effect_schema, SCHEMA_OF, FIELD(TEXT, effect), FIELD(INTEGER, negative),
+SCHEMA(effect_schema, SCHEMA_OF, FIELD_OF(CHOICE, effect, effect_names), FIELD(INTEGER, negative),
        FIELD(INTEGER, treated), FIELD(INTEGER, positive), FIELD(INTEGER, runs));
 #undef SCHEMA_OF
 
@@ -87,7 +90,7 @@ SCHEMA(test_schema, SCHEMA_OF, FIELD_OF(CHOICE, verdict, verdict_names), FIELD(N
 
 #define SCHEMA_OF struct versus
 SCHEMA(versus_schema, SCHEMA_OF, FIELD(NUMBER, value), FIELD(NUMBER, low), FIELD(NUMBER, high),
-       FIELDS_OF(test, &test_schema));
+       FIELDS_OF(test, test_schema));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct outlier
@@ -97,25 +100,26 @@ SCHEMA(outlier_schema, SCHEMA_OF, FIELD(TEXT, file), FIELD(NUMBER, value));
 #define SCHEMA_OF struct spread
 SCHEMA(spread_schema, SCHEMA_OF, FIELD(INTEGER, group), FIELD(INTEGER, results),
        FIELD(INTEGER, boots), FIELD(TEXT, metric), FIELD(NUMBER, lowest), FIELD(NUMBER, highest),
-       FIELD_OF(LIST, outliers, &outlier_schema));
+       FIELD_OF(LIST, outliers, outlier_schema));
 #undef SCHEMA_OF
 
 #define SCHEMA_OF struct row
-SCHEMA(row_schema, SCHEMA_OF, FIELDS_OF(key, &row_key_schema),
+SCHEMA(row_schema, SCHEMA_OF, FIELDS_OF(key, row_key_schema),
        FIELD_OF(CHOICE, status, row_status_names), FIELD(TEXT, reason),
-       FIELDS_OF(test, &test_schema), FIELD(FIGURES, figures), FIELD(TEXT, unit),
-       FIELD_OF(CHOICE, state, row_state_names), FIELD_OF(GROUP, states, &states_schema),
-       FIELD_OF(LIST, split, &mode_schema), FIELD_OF(MAP, counters, &counter_schema),
-       FIELD_OF(LIST, steps, &step_schema), FIELD(TEXTS, not_modelled),
-       FIELD_OF(GROUP, versus, &versus_schema), FIELD(TEXT, control), FIELD(TEXT, on_top_of),
-       FIELDS_OF(variant, &variant_schema), FIELD(TEXT, note),
-       FIELD_OF(GROUP, counts, &counts_schema), FIELD_OF(GROUP, code, &code_schema),
-       FIELD_OF(GROUP, effect_check, &effect_schema), FIELD_OF(GROUP, guest, &config_schema),
-       FIELD_OF(GROUP, control_guest, &config_schema), FIELD(INTEGER, vcpus),
+       FIELDS_OF(test, test_schema), FIELD(FIGURES, figures), FIELD(TEXT, unit),
+       FIELD_OF(CHOICE, state, row_state_names), FIELD_OF(GROUP, states, states_schema),
+       FIELD_OF(LIST, split, mode_schema), FIELD_OF(MAP, counters, counter_schema),
+       FIELD_OF(LIST, steps, step_schema), FIELD(TEXTS, not_modelled),
+       FIELD_OF(GROUP, versus, versus_schema), FIELD(TEXT, control), FIELD(TEXT, on_top_of),
+       FIELDS_OF(variant, variant_schema), FIELD(TEXT, note),
+       FIELD_OF(GROUP, counts, counts_schema), FIELD_OF(GROUP, code, code_schema),
+       FIELD(INTEGER, outer_count), FIELD(INTEGER, inner_count),
+       FIELD_OF(GROUP, effect_check, effect_schema), FIELD_OF(GROUP, guest, config_schema),
+       FIELD_OF(GROUP, control_guest, config_schema), FIELD(INTEGER, vcpus),
        FIELD(INTEGER, streams), FIELD(FLAG, ioeventfd), FIELD(NUMBER, exits_per_second),
-       FIELD(FLAG, upper_bound), FIELDS_OF(spread, &spread_schema), FIELD(TEXT, summary),
+       FIELD(FLAG, upper_bound), FIELDS_OF(spread, spread_schema), FIELD(TEXT, summary),
        FIELD(TEXT, reaches), FIELD(TEXT, listing), FIELD(SERIES_SET, launches),
-       FIELD(SERIES_SET, runs), FIELD_OF(GROUP, distribution, &distribution_schema));
+       FIELD(SERIES_SET, runs), FIELD_OF(GROUP, distribution, distribution_schema));
 
 void row_set_status(struct row *row, enum row_status status, const char *reason)
 {
@@ -141,6 +145,17 @@ void row_set_status(struct row *row, enum row_status status, const char *reason)
     row->reason = intern("%s", reason);
 }
 
+void row_set_mitigation(struct row *row, const char *name)
+{
+    struct name parsed = name_parse(or_else(name, ""));
+
+    row->key.mitigation = name;
+    if (parsed.kind != NAME_BHB || !parsed.is_valid)
+        return;
+    row->outer_count = parsed.outer.first;
+    row->inner_count = parsed.inner.first;
+}
+
 void row_add_step(struct row *row, const char *name)
 {
     PUSH(row->steps, schema_new(&step_schema));
@@ -150,6 +165,18 @@ void row_add_step(struct row *row, const char *name)
 bool row_has(const struct row *row, enum metric metric)
 {
     return isfinite(row->figures[metric].value);
+}
+
+bool row_leads_with(const struct row *row, enum core_state state)
+{
+    return state == (row->state == ROW_ALONE ? STATE_ALONE : STATE_ALL);
+}
+
+struct interval row_figure_in(const struct row *row, enum metric metric, enum core_state state)
+{
+    if (row_leads_with(row, state))
+        return row->figures[metric];
+    return metric == COST ? row->states[state].cost : row->states[state].cycles;
 }
 
 bool row_is_baseline(const struct row *row)

@@ -3,6 +3,7 @@
 
 #include "bench/result/metric.h"
 #include "bench/result/schema.h"
+#include "guest/shared/effect.h"
 #include "guest/shared/reach.h"
 
 enum row_status { ROW_UNSTATED, ROW_OK, ROW_UNAVAILABLE, ROW_NOT_APPLICABLE, ROW_FAILED };
@@ -15,8 +16,8 @@ enum verdict {
 };
 /* With ROW_SHARED and ROW_STATE_UNKNOWN, a row's own figures are those of all its rounds. */
 enum row_state { ROW_STATELESS, ROW_ALONE, ROW_SHARED, ROW_STATE_UNKNOWN };
-extern const char *const row_state_names[], *const row_status_names[], *const verdict_names[],
-                                                                           *const reach_names[];
+typedef const char *const name_list[]; /* by the values of an enum, and ending in NULL */
+extern name_list row_state_names, row_status_names, verdict_names, reach_names;
 
 /* What was asked for. Rows with equal keys can be set against each other. */
 struct row_key {
@@ -68,7 +69,7 @@ struct code_record {
 };
 
 struct effect_record {
-    const char *effect;
+    enum effect_verdict effect;
     double negative, treated, positive, runs;
 };
 
@@ -120,6 +121,7 @@ struct row {
     const char *control, *note, *unit;
     const char *on_top_of; /* the kernel's own barrier, if its exits paid for that too */
     struct code_record code;
+    double outer_count, inner_count; /* of a bhb: loop */
     struct effect_record effect_check;
     struct config_record guest, control_guest;
 
@@ -145,16 +147,32 @@ struct row {
     const char *summary, *reaches, *listing;
 
     /* Never saved: */
+    double user_exits;             /* that a pooled row rests on */
     double seconds;                /* of iperf3's last run, where its JSON says */
     const char *requested_by_name; /* what the user named, if its absence here is status 77 */
 };
 
-extern const struct schema row_schema, row_key_schema, outlier_schema, test_schema, counter_schema;
+struct rows {
+    struct row **items;
+    size_t count;
+};
+
+extern const struct schema row_schema, row_key_schema, outlier_schema, test_schema, counter_schema,
+    step_schema;
+typedef struct row row_schema_type;
+typedef struct row_key row_key_schema_type;
+typedef struct test test_schema_type;
 
 /* Gives a row another status than ok, and takes its figures away. */
 void row_set_status(struct row *row, enum row_status status, const char *reason);
+/* Sets the loop counts too, where the name has them. */
+void row_set_mitigation(struct row *row, const char *name);
 void row_add_step(struct row *row, const char *name);
 bool row_has(const struct row *row, enum metric metric);
+/* Whether its own figures are those of that state. */
+bool row_leads_with(const struct row *row, enum core_state state);
+/* metric is CYCLES or COST. */
+struct interval row_figure_in(const struct row *row, enum metric metric, enum core_state state);
 bool row_is_baseline(const struct row *row);
 /* What rows are compared within: the workload if there is one, else the exit. */
 const char *key_subject(const struct row_key *key);

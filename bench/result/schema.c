@@ -16,6 +16,14 @@ const char *property_find(const struct properties *properties, const char *name)
     return NULL;
 }
 
+unsigned choice_named(const char *const *names, const char *name)
+{
+    for (unsigned i = 0; names[i]; i++)
+        if (same_text(names[i], name))
+            return i;
+    return 0;
+}
+
 void schema_blank(const struct schema *schema, void *object)
 {
     memset(object, 0, schema->size);
@@ -99,6 +107,8 @@ static const char *as_words(const struct field *field, const void *member)
         if (*flag == FLAG_UNKNOWN)
             return NULL;
         return *flag == FLAG_YES ? "true" : "false";
+    case FIELD_CHOICE:
+        return or_else(((const char *const *)field->detail)[*(const unsigned *)member], NULL);
     case FIELD_TEXTS:
         return texts->count ? intern("[\"%s\"]", texts_join(texts, "\", \"")) : NULL;
     default:
@@ -120,6 +130,14 @@ void schema_flatten(const struct schema *schema, const void *object, const char 
             PUSH(*into, ((struct property){intern("%s.%s", field->name, inner.name), inner.value}));
         }
     }
+}
+
+const char *schema_get(const struct schema *schema, const void *object, const char *name)
+{
+    for (const struct field *field = schema->fields; !field_is_last(field); field++)
+        if (same_text(field->name, name))
+            return as_words(field, (const char *)object + field->offset);
+    return NULL;
 }
 
 bool schema_set(const struct schema *schema, void *object, const char *name, const char *text)

@@ -31,22 +31,25 @@ struct properties {
 /* The value, or NULL. */
 const char *property_find(const struct properties *properties, const char *name);
 
+/* Its place among names, which end in NULL; or 0. */
+unsigned choice_named(const char *const *names, const char *name);
+
 enum field_type {
-    FIELD_TEXT,       /* const char * */
-    FIELD_NUMBER,     /* double */
-    FIELD_INTEGER,    /* double too, so that it can be unknown; exact up to 2^53 */
-    FIELD_MARK,       /* bool, written only if true */
-    FIELD_FLAG,       /* enum flag */
-    FIELD_CHOICE,     /* an enum with names, of which number 0 is unknown */
-    FIELD_FIGURE,     /* struct interval */
-    FIELD_TEXTS,      /* struct texts */
-    FIELD_SERIES,     /* struct series */
-    FIELD_INTEGERS,   /* struct series */
-    FIELD_PROPERTIES, /* struct properties */
-    FIELD_FIGURES,    /* struct interval[METRICS], each under its metric's name */
-    FIELD_SERIES_SET, /* struct series[METRICS], in an object */
+    FIELD_TEXT,
+    FIELD_NUMBER,
+    FIELD_INTEGER,
+    FIELD_MARK, /* written only if true */
+    FIELD_FLAG,
+    FIELD_CHOICE, /* an enum with names, of which number 0 is unknown */
+    FIELD_FIGURE,
+    FIELD_TEXTS,
+    FIELD_SERIES,
+    FIELD_INTEGERS,
+    FIELD_PROPERTIES,
+    FIELD_FIGURES,    /* each under its metric's name */
+    FIELD_SERIES_SET, /* the same, in an object */
     FIELD_GROUP,      /* a described structure; with no name, its fields join the outer ones */
-    FIELD_LIST,       /* LIST(pointer to a described structure) */
+    FIELD_LIST,       /* of described structures */
     FIELD_MAP,        /* the same as an object; each item's first member is its name */
 };
 
@@ -63,17 +66,40 @@ struct schema {
     const struct field *fields; /* ends with a zeroed one */
 };
 
+/* A schema that another file nests in its own needs the same typedef in its header. */
 #define SCHEMA(name, type, ...)                                                                    \
+    typedef type name##_type;                                                                      \
     static const struct field name##_fields[] = {__VA_ARGS__, {0}};                                \
     const struct schema name = {sizeof(type), name##_fields}
 
 /* clang-format off */
+/* Each is 0, and does not compile unless the member has the C type that its kind of field needs. */
+#define HAS_TYPE(member, type) _Generic(&((SCHEMA_OF *)0)->member, __typeof__(type) *: 0)
+#define IS_TEXT(member, detail) HAS_TYPE(member, const char *)
+#define IS_NUMBER(member, detail) HAS_TYPE(member, double)
+#define IS_INTEGER IS_NUMBER /* a double, so that it can be unknown; exact up to 2^53 */
+#define IS_MARK(member, detail) HAS_TYPE(member, bool)
+#define IS_FLAG(member, detail) HAS_TYPE(member, enum flag)
+#define IS_CHOICE(member, detail) HAS_TYPE(member, unsigned)
+#define IS_FIGURE(member, detail) HAS_TYPE(member, struct interval)
+#define IS_TEXTS(member, detail) HAS_TYPE(member, struct texts)
+#define IS_SERIES(member, detail) HAS_TYPE(member, struct series)
+#define IS_INTEGERS IS_SERIES
+#define IS_PROPERTIES(member, detail) HAS_TYPE(member, struct properties)
+#define IS_FIGURES(member, detail) HAS_TYPE(member, struct interval[METRICS])
+#define IS_SERIES_SET(member, detail) HAS_TYPE(member, struct series[METRICS])
+#define IS_GROUP(member, schema) HAS_TYPE(member, schema##_type)
+#define IS_LIST(member, schema) HAS_TYPE(member.items, schema##_type **)
+#define IS_MAP IS_LIST
+
 /* Each takes the structure from SCHEMA_OF, which the file defines before a table. */
-#define FIELD_AS(name, kind, member, detail) {name, FIELD_##kind, offsetof(SCHEMA_OF, member), detail, WRITTEN_IF_KNOWN}
-#define FIELD(kind, member) FIELD_AS(#member, kind, member, NULL)
+#define FIELD_WRITTEN(when, name, kind, member, detail) \
+    {name, FIELD_##kind, offsetof(SCHEMA_OF, member) + IS_##kind(member, detail), &(detail), WRITTEN_##when}
+#define FIELD_AS(name, kind, member, detail) FIELD_WRITTEN(IF_KNOWN, name, kind, member, detail)
+#define FIELD(kind, member) FIELD_AS(#member, kind, member, "")
 #define FIELD_OF(kind, member, detail) FIELD_AS(#member, kind, member, detail)
-#define FIELD_ALWAYS(name, kind, member, detail) {name, FIELD_##kind, offsetof(SCHEMA_OF, member), detail, WRITTEN_ALWAYS}
-#define FIELD_UNSAVED(kind, member) {#member, FIELD_##kind, offsetof(SCHEMA_OF, member), NULL, WRITTEN_NEVER}
+#define FIELD_ALWAYS(name, kind, member, detail) FIELD_WRITTEN(ALWAYS, name, kind, member, detail)
+#define FIELD_UNSAVED(kind, member) FIELD_WRITTEN(NEVER, #member, kind, member, "")
 #define FIELDS_OF(member, schema) FIELD_AS(NULL, GROUP, member, schema)
 /* clang-format on */
 
@@ -97,5 +123,7 @@ void schema_free(const struct schema *schema, void *object);
 /* The plain fields as text, those of a property list under "list.name". */
 void schema_flatten(const struct schema *schema, const void *object, const char *prefix,
                     struct properties *into);
+/* One of those by its name, or NULL if it is unknown. */
+const char *schema_get(const struct schema *schema, const void *object, const char *name);
 /* Sets a text or number by its name. False if there is no such field. */
 bool schema_set(const struct schema *schema, void *object, const char *name, const char *text);

@@ -17,7 +17,7 @@ static int measure(struct session *session, const struct auxiliary_run *run, str
     }
     if (session->env.no_kvm)
         exits_keep_without_vm(&chosen);
-    describe_run(session, "measure");
+    describe_run(session, KIND_MEASURE);
     int status = exits_measure(session, &chosen, error);
     free(chosen.items);
     return session_conclude(session, status, error);

@@ -11,12 +11,16 @@ const uint32_t probe_depths[DEPTHS] = {0,  8,   16,  24,  32,  40,  48,  56,  64
 /* The slots after those of the depths; the plan's sequences follow. */
 enum { SKEWED = DEPTHS, PLAIN, FIRST_ENTRY };
 
-/* A user's sequence says what it is for by whether it leaves calls unmatched. */
-static enum probe probe_for(const struct mitigation *mitigation, struct branch_counts counts)
+bool probe_applies(const struct probing *probing, const struct mitigation *mitigation,
+                   enum probe probe)
 {
+    if (mitigation->reason || mitigation->kind != MITIGATION_SEQUENCE)
+        return false;
+    if (probing->chosen)
+        return probe == probing->chosen;
     if (mitigation->probe)
-        return mitigation->probe;
-    return counts.unmatched_calls > 0 ? PROBE_RETURNS : PROBE_HISTORY;
+        return probe == mitigation->probe;
+    return mitigation->from_file || probe == PROBE_HISTORY;
 }
 
 static double returns_delay(struct code_area *area, size_t slot)
@@ -30,15 +34,13 @@ static void probe_entry(struct probing *probing, struct launch *launch, size_t i
 {
     const struct mitigation *mitigation = &launch->session->plan.entries[index].mitigation;
     struct callable callable = area->callables[FIRST_ENTRY + index];
-    if (launch->number == 0) {
+    if (launch->number == 0)
         probing->entries[index].counts = count_branches(callable, area->runs);
-        probing->entries[index].probe = probe_for(mitigation, probing->entries[index].counts);
-    }
-    double *value = &probing->entries[index].values[launch->number];
-    if (probing->entries[index].probe == PROBE_RETURNS)
-        *value = returns_delay(area, FIRST_ENTRY + index);
-    else if (probing->entries[index].probe == PROBE_HISTORY)
-        *value = history_gain(callable, area->runs, true, &launch->seed);
+    if (probe_applies(probing, mitigation, PROBE_RETURNS))
+        probing->entries[index].delay[launch->number] = returns_delay(area, FIRST_ENTRY + index);
+    if (probe_applies(probing, mitigation, PROBE_HISTORY))
+        probing->entries[index].gain[launch->number] =
+            history_gain(callable, area->runs, true, &launch->seed);
 }
 
 static int launch_probes(struct source *source, struct launch *launch, struct error *error)

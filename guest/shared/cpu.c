@@ -42,6 +42,7 @@ static const struct {
     {0x80000021, 0, ECX, 1, FEATURE_TSA_SQ_NO, 0},
     {0x80000021, 0, ECX, 2, FEATURE_TSA_L1_NO, 0},
     {0x80000021, 0, ECX, 7, FEATURE_TSA_FILL_NO, 0},
+    {0x80000021, 0, ECX, 8, FEATURE_BTB_CTX_ISOLATION, 0},
 };
 
 struct cpuid cpuid_native(const void *unused, uint32_t leaf, uint32_t subleaf)
@@ -125,7 +126,8 @@ const char *feature_name(uint32_t features)
                                         "BP_SPEC_REDUCE",
                                         "TSA_SQ_NO",
                                         "TSA_L1_NO",
-                                        "TSA_FILL_NO"};
+                                        "TSA_FILL_NO",
+                                        "BTB_CTX_ISOLATION"};
     _Static_assert(BIT(COUNT(names)) == FEATURE_END, "one name for each feature");
     return names[__builtin_ctz(features)];
 }

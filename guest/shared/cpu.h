@@ -53,7 +53,8 @@ enum feature {
     FEATURE_TSA_SQ_NO = 1 << 25,
     FEATURE_TSA_L1_NO = 1 << 26,
     FEATURE_TSA_FILL_NO = 1 << 27,
-    FEATURE_END = 1 << 28,
+    FEATURE_BTB_CTX_ISOLATION = 1 << 28,
+    FEATURE_END = 1 << 29,
 };
 
 struct cpuid {

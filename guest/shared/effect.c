@@ -121,18 +121,20 @@ enum effect_verdict effect_judge(const struct effect *effect)
     return change * 4 <= range ? EFFECT_ABSENT : EFFECT_INCONCLUSIVE;
 }
 
-const char *effect_name(enum effect_verdict verdict)
-{
-    return verdict == EFFECT_SHOWN ? "shown" : verdict == EFFECT_ABSENT ? "absent" : "inconclusive";
-}
+const char *const effect_names[] = {"", "inconclusive", "absent", "shown", NULL};
 
-enum gate effect_gate(const struct effect *effect, struct gate_terms terms,
-                      enum effect_verdict *verdict)
+bool effect_is_settled(struct effect_check *check, struct gate_terms terms)
 {
-    *verdict = terms.emulated ? EFFECT_INCONCLUSIVE : effect_judge(effect);
-    if (*verdict == EFFECT_SHOWN)
-        return GATE_OPEN;
-    if (terms.on_silicon && *verdict == EFFECT_INCONCLUSIVE)
-        return GATE_UNVERIFIED;
-    return terms.emulated || terms.forced ? GATE_UNVERIFIED : GATE_SHUT;
+    enum { MOST_ATTEMPTS = 3 };
+
+    check->attempts++;
+    check->verdict = terms.emulated ? EFFECT_INCONCLUSIVE : effect_judge(&check->effect);
+    bool is_open_question = check->verdict == EFFECT_INCONCLUSIVE;
+    if (check->verdict == EFFECT_SHOWN)
+        check->gate = GATE_OPEN;
+    else if (terms.emulated || terms.forced || (terms.on_silicon && is_open_question))
+        check->gate = GATE_UNVERIFIED;
+    else
+        check->gate = GATE_SHUT;
+    return !is_open_question || terms.emulated || check->attempts >= MOST_ATTEMPTS;
 }

@@ -3,7 +3,7 @@
 
 #include "guest/shared/sequence.h"
 
-enum effect_verdict { EFFECT_INCONCLUSIVE, EFFECT_ABSENT, EFFECT_SHOWN };
+enum effect_verdict { EFFECT_UNCHECKED, EFFECT_INCONCLUSIVE, EFFECT_ABSENT, EFFECT_SHOWN };
 
 /* Cycles that the probe took in each of its three arms. */
 struct effect {
@@ -13,10 +13,7 @@ struct effect {
     uint32_t clock;    /* the TSC cycles that CLOCK_CYCLES of the core's took; 0 if not known */
 };
 
-enum {
-    EFFECT_TRIALS = 41,
-    EFFECT_ATTEMPTS = 3, /* of a whole check, while it is inconclusive */
-};
+enum { EFFECT_TRIALS = 41 };
 
 struct callable {
     sequence_fn run;
@@ -33,7 +30,7 @@ void effect_on_control(struct callable barrier, struct callable control, uint64_
 /* Inconclusive unless the two controls are well apart and the barrier lies near one of them. */
 enum effect_verdict effect_judge(const struct effect *effect);
 
-const char *effect_name(enum effect_verdict verdict);
+extern const char *const effect_names[];
 
 /* The gate: no figure without an effect, unless it is marked as unverified. */
 enum gate { GATE_OPEN, GATE_UNVERIFIED, GATE_SHUT };
@@ -44,6 +41,12 @@ struct gate_terms {
     bool forced;     /* the user asked for unverified figures */
 };
 
-/* Also gives the verdict. */
-enum gate effect_gate(const struct effect *effect, struct gate_terms terms,
-                      enum effect_verdict *verdict);
+struct effect_check {
+    struct effect effect;
+    enum effect_verdict verdict;
+    enum gate gate;
+    uint32_t attempts;
+};
+
+/* Judges the effect that was just measured. False if it is to be measured once more. */
+bool effect_is_settled(struct effect_check *check, struct gate_terms terms);

@@ -107,6 +107,23 @@ void ledger_add(struct ledger *ledger, const struct block *block)
         ledger->round[treatment].present = 0;
 }
 
+struct whole_centre whole_centre(int64_t *values, uint32_t count)
+{
+    const int64_t huge = 100000000; /* beyond it the squares would overflow */
+    uint32_t cut = count / 5, kept = count - 2 * cut;
+    int64_t centre = trimmed_average(values, count, cut), sum = 0;
+    uint64_t squares = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        sum += values[LEAST(MOST(i, cut), count - 1 - cut)];
+    for (uint32_t i = 0; i < count; i++) {
+        int64_t gap = values[LEAST(MOST(i, cut), count - 1 - cut)] - sum / count;
+        gap = LEAST(MOST(gap, -huge), huge);
+        squares += (uint64_t)(gap * gap);
+    }
+    return (struct whole_centre){centre, squares / ((uint64_t)kept * (kept - 1)), kept - 1};
+}
+
 void counts_add(struct counts *sum, struct counts more)
 {
     sum->planned += more.planned;

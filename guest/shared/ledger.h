@@ -65,6 +65,13 @@ bool ledger_figure(const struct ledger *ledger, struct ledger_query query, int64
 /* Sorts values, and gives their mean without so many at each end. */
 int64_t trimmed_average(int64_t *values, uint32_t count, uint32_t dropped);
 
+/* The 20% trimmed mean of 2 or more launches, with Tukey and McLaughlin's squared error. Sorts
+ * them. */
+struct whole_centre {
+    int64_t value;
+    uint64_t variance, freedom;
+} whole_centre(int64_t *values, uint32_t count);
+
 void counts_add(struct counts *sum, struct counts more);
 
 /* What the counts of a treatment must come to. */

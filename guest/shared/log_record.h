@@ -1,5 +1,5 @@
 /*
- * The lines that the standalone guest prints on the serial port: "@eb2 NUMBER TEXT *CRC". The
+ * The lines that the standalone guest prints on the serial port: "@eb3 NUMBER TEXT *CRC". The
  * number shows a lost line, and the CRC-32 of everything before " *" a damaged one.
  */
 #pragma once
@@ -7,7 +7,7 @@
 #include "guest/shared/base.h"
 
 #define LOG_MARK "@eb"
-enum { LOG_VERSION = 2 };
+enum { LOG_VERSION = 3 };
 
 /* The image and the reader of its log each check the counts, and give this reason. */
 #define COUNTS_OFF_PLAN "the counts of iterations and mitigation runs disagree with the plan"

@@ -105,7 +105,8 @@ static void choose_for_amd(struct profile *profile, const struct cpu *cpu)
     bool is_zen1 =
         cpu->family == 0x18 || (cpu->family == 0x17 && (cpu->model < 0x30 || cpu->model >> 4 == 5));
     bool retbleed = cpu->family >= 0x15 && cpu->family <= 0x18 && !(has & FEATURE_BTC_NO);
-    bool srso = cpu->family >= 0x17 && cpu->family <= 0x1a && !(has & FEATURE_SRSO_NO);
+    bool srso = cpu->family >= 0x17 && cpu->family <= 0x1a &&
+                !(has & (FEATURE_SRSO_NO | FEATURE_BTB_CTX_ISOLATION));
     bool only_from_guests = srso && has & FEATURE_SRSO_USER_KERNEL_NO;
     bool barrier = only_from_guests && !(has & FEATURE_BP_SPEC_REDUCE);
     /* Zen 3 and 4 do not enumerate that their VERW clears. */

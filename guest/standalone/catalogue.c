@@ -4,12 +4,6 @@
 #include "guest/standalone/own_code.h"
 #include "guest/standalone/steps.h"
 
-#define ENTRY_PREFIX "entry:" /* runs a sequence before the entry, wherever Linux has it */
-
-struct range {
-    uint32_t first, last;
-};
-
 static const struct treatment *treatment_with(struct boot_table *table, struct code code,
                                               bool at_entry)
 {
@@ -20,13 +14,14 @@ static const struct treatment *treatment_with(struct boot_table *table, struct c
     return treatment;
 }
 
-static void add_sequence(struct boot_table *table, const char *name,
-                         const struct sequence *sequence, struct code code, bool at_entry)
+static struct boot_row *add_sequence(struct boot_table *table, const char *name,
+                                     const struct sequence *sequence, struct code code,
+                                     bool at_entry)
 {
     struct boot_row *row = table_row(table, name);
 
     if (!row)
-        return;
+        return NULL;
     row->needs = sequence->needs;
     row->flags = sequence->flags;
     row->probe = sequence->probe;
@@ -35,64 +30,33 @@ static void add_sequence(struct boot_table *table, const char *name,
     table_add_pair(table, row,
                    treatment_with(table, code, at_entry || sequence->flags & SEQUENCE_ENTRY),
                    table->treatments);
+    return row;
 }
 
-/* Returns what follows the number, or NULL if there is none within the limit. */
-static const char *scan(const char *text, uint32_t limit, uint32_t *value)
-{
-    const char *start = text;
-
-    for (*value = 0; *text >= '0' && *text <= '9' && *value <= limit; text++)
-        *value = *value * 10 + (uint32_t)(*text - '0');
-    return text > start && *value <= limit ? text : NULL;
-}
-
-static const char *scan_range(const char *text, struct range *range)
-{
-    text = text ? scan(text, MAX_LOOP_COUNT, &range->first) : NULL;
-    range->last = range->first;
-    if (text && after_prefix(text, ".."))
-        text = scan(text + 2, MAX_LOOP_COUNT, &range->last);
-    return range->first >= 1 && range->first <= range->last ? text : NULL;
-}
-
-static bool add_loops(struct boot_table *table, const char *counts, bool at_entry)
+static void add_loops(struct boot_table *table, const struct name *loops)
 {
     const struct sequence *model = sequence_find("bhb-long");
-    struct range outer = {0}, inner = {0};
     char name[NAME_SIZE];
 
-    counts = scan_range(counts, &outer);
-    counts = scan_range(counts ? after_prefix(counts, "x") : NULL, &inner);
-    if (!counts || *counts)
-        return false;
-    for (uint32_t o = outer.first; o <= outer.last; o++) {
-        for (uint32_t i = inner.first; i <= inner.last; i++) {
-            format_into(name, sizeof(name), "%sbhb:%lux%lu", at_entry ? ENTRY_PREFIX : "",
-                        (uint64_t)o, (uint64_t)i);
-            add_sequence(table, name, model, bhb_code(o, i, table_room(model->code.size)),
-                         at_entry);
-        }
+    for (uint32_t i = 0, outer, inner; name_loop(loops, i, &outer, &inner); i++) {
+        format_into(name, sizeof(name), "%sbhb:%lux%lu", loops->at_entry ? ENTRY_PREFIX : "",
+                    (uint64_t)outer, (uint64_t)inner);
+        add_sequence(table, name, model, bhb_code(outer, inner, table_room(model->code.size)),
+                     loops->at_entry);
     }
-    return true;
 }
 
-static bool add_delay(struct boot_table *table, const char *name, const char *count, bool at_entry)
+static void add_delay(struct boot_table *table, const char *name, uint32_t adds, bool at_entry)
 {
-    uint32_t adds;
-    const char *end = count ? scan(count, MAX_ADDS, &adds) : NULL;
-
-    if (!end || *end)
-        return false;
     struct boot_row *row = table_row(table, name);
+
     if (!row)
-        return true;
+        return;
     const struct treatment *treatment =
         treatment_with(table, delay_code(adds, table_room(delay_size(adds))), at_entry);
     row->control = "delay:0";
     table_add_pair(table, row, treatment,
                    treatment_with(table, delay_code(0, table_room(delay_size(0))), at_entry));
-    return true;
 }
 
 static bool add_own(struct boot_table *table, const char *name, const char *file, bool at_entry)
@@ -123,25 +87,40 @@ static void add_all(struct boot_table *table)
         host_row_add(table, name);
 }
 
-static bool add_named(struct boot_table *table, const char *name)
+static void add_auto(struct boot_table *table, const char *name, bool at_entry)
 {
-    bool at_entry = after_prefix(name, ENTRY_PREFIX) != NULL;
-    const char *bare = at_entry ? after_prefix(name, ENTRY_PREFIX) : name;
-    const struct sequence *sequence = sequence_find(bare);
+    const char *choice = name_of_auto(cpu.features);
+    const struct sequence *sequence = sequence_find(choice ? choice : "none");
+    struct boot_row *row = add_sequence(table, name, sequence, sequence->code, at_entry);
 
-    if (list_has(HOST_ROWS, name)) {
+    if (row)
+        row->stands_for = choice;
+    if (row && !choice)
+        format_into(row->reason, sizeof(row->reason), "%s", NO_AUTO);
+}
+
+static bool add_named(struct boot_table *table, const char *text)
+{
+    struct name name = name_parse(text);
+    const struct sequence *sequence = sequence_find(name.bare);
+
+    if (list_has(HOST_ROWS, text)) {
         if (table->is_host)
-            host_row_add(table, name);
+            host_row_add(table, text);
         return options.host;
     }
-    if (is_named(name, "all"))
+    if (is_named(text, "all"))
         add_all(table);
+    else if (is_named(name.bare, "auto"))
+        add_auto(table, text, name.at_entry);
     else if (sequence && !(sequence->flags & SEQUENCE_STEP))
-        add_sequence(table, name, sequence, sequence->code, at_entry);
+        add_sequence(table, text, sequence, sequence->code, name.at_entry);
+    else if (name.kind == NAME_BHB && name.is_valid)
+        add_loops(table, &name);
+    else if (name.kind == NAME_DELAY && name.is_valid)
+        add_delay(table, text, name.adds, name.at_entry);
     else
-        return add_loops(table, after_prefix(bare, "bhb:"), at_entry) ||
-               add_delay(table, name, after_prefix(bare, "delay:"), at_entry) ||
-               add_own(table, name, bare, at_entry);
+        return add_own(table, text, name.bare, name.at_entry);
     return true;
 }
 

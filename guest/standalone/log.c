@@ -12,6 +12,16 @@ void log_warning(const char *text)
         log_record("warning %s", text);
 }
 
+/* The same on every core, so that their results count as one boot. */
+static uint64_t boot_id(void)
+{
+    static uint64_t id;
+
+    if (!id)
+        id = fenced_tsc() ^ wall_clock() << 20;
+    return id;
+}
+
 void log_begin(void)
 {
     const char *backend = cpu.features & FEATURE_HYPERVISOR ? "guest" : "bare-metal";
@@ -20,6 +30,8 @@ void log_begin(void)
     is_logging = true;
     log_record("begin %lu %lu %lu", options.seed, options.launches, options.rounds);
     log_record("text backend %s", machine.emulated ? "emulated" : backend);
+    log_record("boot %lx", boot_id());
+    log_record("time %lu", wall_clock());
     log_record("text cpu %s", machine.model);
     log_record("text microcode 0x%lx", machine.microcode);
     log_record("text spec_ctrl 0x%lx", machine.spec_ctrl);
@@ -51,6 +63,8 @@ static void log_description(const struct boot_row *row)
         log_record("idle");
     if (row->note)
         log_record("note %s", row->note);
+    if (row->stands_for)
+        log_record("auto %s", row->stands_for);
     if (row->control)
         log_record("control %s", row->control);
     if (row->sha256)
@@ -81,10 +95,10 @@ static void log_row(const struct boot_table *table, const struct boot_row *row)
     const struct treatment *treatment = &table->treatments[own->pair.treatment];
 
     log_record("row %s", row->name);
-    if (row->checked)
-        log_record("effect %lu %lu %lu %s", (uint64_t)row->effect.negative,
-                   (uint64_t)row->effect.treated, (uint64_t)row->effect.positive,
-                   effect_name(row->verdict));
+    if (row->check.verdict)
+        log_record("effect %lu %lu %lu %s", (uint64_t)row->check.effect.negative,
+                   (uint64_t)row->check.effect.treated, (uint64_t)row->check.effect.positive,
+                   effect_names[row->check.verdict]);
     if (row->reason[0]) {
         log_record("%s %s", row_trouble(row), row->reason);
         return;

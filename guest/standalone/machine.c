@@ -91,6 +91,22 @@ static void read_core_clock(void)
                             (can_boost || typical > (int64_t)CLOCK_CYCLES * BASE_PERCENT);
 }
 
+uint64_t wall_clock(void)
+{
+    enum { CMOS_INDEX = 0x70, CMOS_DATA = 0x71, STATUS_B = 0xb, BINARY = 1 << 2 };
+    static const uint8_t fields[] = {9, 8, 7, 4, 2, 0};
+    uint64_t digits = 0;
+
+    out8(CMOS_INDEX, STATUS_B);
+    bool is_binary = in8(CMOS_DATA) & BINARY;
+    for (size_t i = 0; i < COUNT(fields); i++) {
+        out8(CMOS_INDEX, fields[i]);
+        uint8_t value = in8(CMOS_DATA);
+        digits = digits * 100 + (is_binary ? value : value / 16U * 10 + value % 16U);
+    }
+    return digits;
+}
+
 uint64_t smi_count(void)
 {
     return machine.counts_smis ? msr_value(MSR_SMI_COUNT) : 0;

@@ -16,5 +16,7 @@ extern struct boot_machine machine;
 
 /* Describes the core that it runs on, and prepares it. */
 void machine_describe(void);
+/* The real-time clock as the decimal number YYMMDDhhmmss, which is nonsense if there is none. */
+uint64_t wall_clock(void);
 /* System management interrupts so far, where the CPU counts them. */
 uint64_t smi_count(void);

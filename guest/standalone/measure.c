@@ -55,21 +55,22 @@ static void check_effect(struct boot_row *row)
                                .forced = options.unverified};
 
     mailbox.control = entries[SPARE_SLOT];
-    if (!attempt(COMMAND_EFFECT, row->probe, row->barrier_slot, row->reason))
-        return;
-    row->checked = true;
-    row->effect = mailbox.effect;
-    enum gate gate = effect_gate(&row->effect, terms, &row->verdict);
-    row->unverified |= gate != GATE_OPEN;
-    if (gate == GATE_SHUT)
+    do {
+        if (!attempt(COMMAND_EFFECT, row->probe, row->barrier_slot, row->reason))
+            return;
+        row->check.effect = mailbox.effect;
+    } while (!effect_is_settled(&row->check, terms));
+    row->unverified |= row->check.gate != GATE_OPEN;
+    if (row->check.gate == GATE_SHUT)
         format_into(row->reason, sizeof(row->reason), "its effect is %s; boot with 'unverified'",
-                    effect_name(row->verdict));
+                    effect_names[row->check.verdict]);
 }
 
 static void check_mitigation(const struct boot_table *table, struct boot_row *row)
 {
     uint32_t missing = row->needs & ~cpu.features;
 
+    row->lacks_feature |= missing && !options.unverified;
     if (missing && !options.unverified)
         format_into(row->reason, sizeof(row->reason), "the CPU has no %s", feature_name(missing));
     row->unverified = missing != 0;

@@ -60,14 +60,6 @@ bool list_has(const char *list, const char *name)
     return false;
 }
 
-const char *after_prefix(const char *text, const char *prefix)
-{
-    for (; *prefix; prefix++, text++)
-        if (*text != *prefix)
-            return NULL;
-    return text;
-}
-
 static void check_option_names(const char *line)
 {
     char word[NAME_SIZE];

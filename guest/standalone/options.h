@@ -2,6 +2,7 @@
 #pragma once
 
 #include "guest/guest.h"
+#include "guest/shared/names.h"
 #include "guest/standalone/console.h"
 
 enum { MAX_LAUNCHES = 100, MAX_ROUNDS = 256, NAME_SIZE = 128 };
@@ -22,6 +23,4 @@ _Noreturn void refuse(const char *format, const char *what);
 /* Copies the next name of a list, and moves past it. False at the list's end. */
 bool list_next(const char **list, char name[NAME_SIZE]);
 bool list_has(const char *list, const char *name);
-/* What follows the prefix, or NULL. */
-const char *after_prefix(const char *text, const char *prefix);
 bool is_named(const char *a, const char *b);

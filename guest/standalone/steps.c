@@ -116,7 +116,8 @@ static void add_bit(struct boot_table *table, struct boot_row *row, uint32_t bit
 {
     table_add_pair(table, row, treatment_of_one(table, row, &(struct step){.spec_ctrl = bit}),
                    table->treatments);
-    if (!(cpu.spec_ctrl_bits & bit))
+    row->lacks_feature = !(cpu.spec_ctrl_bits & bit);
+    if (row->lacks_feature)
         format_into(row->reason, sizeof(row->reason), "the CPU has no such bit in SPEC_CTRL");
     else if (machine.spec_ctrl & bit)
         format_into(row->reason, sizeof(row->reason),

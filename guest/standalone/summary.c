@@ -72,31 +72,18 @@ static uint64_t square_root(uint64_t value)
     return root;
 }
 
-/*
- * The 20% trimmed mean, and the reach of its interval by Tukey and McLaughlin, as bench/stats has
- * them.
- */
+/* The centre, and the half-width of its 95% interval. */
 static int64_t centre_of(const int64_t *launches, uint32_t count, int64_t *reach)
 {
     static const uint16_t student[] = {1271, 430, 318, 278, 257, 245, 236, 231, 226, 223,
                                        220,  218, 216, 214, 213, 212, 211, 210, 209};
-    const int64_t huge = 100000000; /* beyond it the squares would overflow */
-    uint32_t cut = count / 5, kept = count - 2 * cut;
-    int64_t values[MAX_LAUNCHES], sum = 0;
-    uint64_t squares = 0;
+    int64_t values[MAX_LAUNCHES];
 
     __builtin_memcpy(values, launches, count * sizeof(*values));
-    int64_t centre = trimmed_average(values, count, cut);
-    for (uint32_t i = 0; i < count; i++)
-        sum += values[LEAST(MOST(i, cut), count - 1 - cut)];
-    for (uint32_t i = 0; i < count; i++) {
-        int64_t gap = values[LEAST(MOST(i, cut), count - 1 - cut)] - sum / count;
-        gap = LEAST(MOST(gap, -huge), huge);
-        squares += (uint64_t)(gap * gap);
-    }
-    *reach = (int64_t)square_root(squares / ((uint64_t)kept * (kept - 1))) *
-             student[LEAST(kept - 2, COUNT(student) - 1)] / HUNDREDTHS;
-    return centre;
+    struct whole_centre centre = whole_centre(values, count);
+    *reach = (int64_t)square_root(centre.variance) *
+             student[LEAST(centre.freedom, COUNT(student)) - 1] / HUNDREDTHS;
+    return centre.value;
 }
 
 static const char *in_tenths(char text[16], int64_t hundredths, const char *plus)
@@ -144,8 +131,7 @@ static void add_reasons(const struct boot_table *table)
         for (const struct boot_row *row = table->rows; row < table->rows + table->row_count;
              row++) {
             bool is_inherited = row > table->rows && is_named(row->reason, table->rows->reason);
-            if (!row->reason[0] || is_inherited ||
-                (after_prefix(row->reason, "the CPU has no") != NULL) != plain)
+            if (!row->reason[0] || is_inherited || row->lacks_feature != plain)
                 continue;
             print_serial("%-17s %s: %s\n", row->name, row_trouble(row), row->reason);
             if (plain)

@@ -28,7 +28,7 @@ struct pair_figures {
 
 struct boot_row {
     char name[NAME_SIZE];
-    const char *control, *note, *sha256;
+    const char *control, *stands_for, *note, *sha256;
     struct code code; /* if it is a user's own */
     uint32_t needs, flags, probe;
     uint32_t barrier_slot; /* what the effect check calls, if the flags ask for one */
@@ -39,9 +39,8 @@ struct boot_row {
     bool weighs_toggle;
     char reason[REASON_SIZE]; /* why it cannot run, or "" */
     bool failed;              /* it ran, but not as planned */
-    bool checked, unverified;
-    enum effect_verdict verdict;
-    struct effect effect;
+    bool lacks_feature, unverified;
+    struct effect_check check;
 };
 
 /* The status of a row that has a reason. */

@@ -80,3 +80,29 @@ void index_free(struct index *index)
     tdestroy(index->root, free);
     index->root = NULL;
 }
+
+void list_free(void *list)
+{
+    free(*(void *__attribute__((may_alias)) *)list);
+}
+
+void groups_add(struct groups *groups, const char *name, void *item)
+{
+    struct group **group = (struct group **)index_slot(&groups->by_name, name);
+
+    if (!*group) {
+        *group = duplicate(&(struct group){.name = name}, sizeof(**group));
+        PUSH(*groups, *group);
+    }
+    PUSH(**group, item);
+}
+
+void groups_free(struct groups *groups)
+{
+    index_free(&groups->by_name);
+    EACH(group, *groups) {
+        free(group->items);
+        free(group);
+    }
+    free(groups->items);
+}

@@ -27,6 +27,11 @@
 /* Makes room for one more item after count. */
 void *list_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* Before the declaration of a list or an index, these free it at the end of its block. */
+#define SCOPED __attribute__((cleanup(list_free)))
+#define SCOPED_INDEX __attribute__((cleanup(index_free)))
+void list_free(void *list);
+
 struct series {
     double *items;
     size_t count;
@@ -54,3 +59,24 @@ void **index_slot(struct index *index, const char *name);
 /* Files the name, and says whether it was there already. */
 bool index_repeats(struct index *index, const char *name);
 void index_free(struct index *index);
+
+/* Items by name, in the order in which each name came first. */
+struct group {
+    const char *name;
+    void **items;
+    size_t count;
+};
+
+struct groups {
+    struct group **items;
+    size_t count;
+    struct index by_name;
+};
+
+void groups_add(struct groups *groups, const char *name, void *item);
+void groups_free(struct groups *groups);
+#define SCOPED_GROUPS __attribute__((cleanup(groups_free)))
+/* EACH, for the items of a group. */
+#define EACH_OF(type, item, group)                                                                 \
+    EACH(item##_pointer, *(group))                                                                 \
+        for (type *item = item##_pointer; item; item = NULL)

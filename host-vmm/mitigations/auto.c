@@ -4,12 +4,9 @@
 static int resolve(struct mitigation *mitigation, const struct environment *env,
                    struct error *error)
 {
-    uint32_t features = env->host.cpu.features;
-    if (!(features & (FEATURE_BHI_CTRL | FEATURE_IBPB)))
-        return FAIL(
-            error, STATUS_UNAVAILABLE,
-            "the CPU has neither BHI_CTRL nor IBPB, so the VMSCAPE series would pick nothing");
-    mitigation->stands_for = features & FEATURE_BHI_CTRL ? "bhb-long-nofence" : "ibpb";
+    mitigation->stands_for = name_of_auto(env->host.cpu.features);
+    if (!mitigation->stands_for)
+        return FAIL(error, STATUS_UNAVAILABLE, NO_AUTO);
     TRY(mitigation_resolve_as(mitigation, mitigation->stands_for, env, error));
     remark(&mitigation->note, "stands for %s on this CPU", mitigation->stands_for);
     return STATUS_OK;

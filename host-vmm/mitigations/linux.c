@@ -1,6 +1,8 @@
 /* Linux's whole exit path runs only in the boot image. Here its steps can be listed. */
 #include "host-vmm/mitigations/mitigation.h"
 
+#define ELSEWHERE "it runs at the host site, on bare metal (make iso)"
+
 static int resolve(struct mitigation *mitigation, const struct environment *env,
                    struct error *error)
 {
@@ -8,11 +10,17 @@ static int resolve(struct mitigation *mitigation, const struct environment *env,
     uint64_t capabilities;
 
     /* KVM passes on every bit that the choice depends on. */
-    if (msr_read(host, host->number, MSR_ARCH_CAPABILITIES, &capabilities, error))
+    bool is_unread = msr_read(host, host->number, MSR_ARCH_CAPABILITIES, &capabilities, error);
+    if (is_unread)
         capabilities = env->guest_capabilities;
+    /* To Linux, 0 would mean a CPU with every flaw. */
+    if (is_unread && !capabilities && host->cpu.features & FEATURE_ARCH_CAPABILITIES)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    ELSEWHERE ". Its steps are unknown, because reading ARCH_CAPABILITIES needs "
+                              "KVM or the msr device");
     mitigation->profile =
         profile_for(&host->cpu, host->cpu.features & FEATURE_ARCH_CAPABILITIES ? capabilities : 0);
-    return FAIL(error, STATUS_UNAVAILABLE, "it runs at the host site, on bare metal (make iso)");
+    return FAIL(error, STATUS_UNAVAILABLE, ELSEWHERE);
 }
 
 MITIGATION_TYPE(.name = "linux",

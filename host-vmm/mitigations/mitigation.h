@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "guest/shared/names.h"
 #include "guest/shared/profile.h"
 #include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/environment.h"
@@ -47,9 +48,8 @@ struct mitigation {
 
     const char *reason; /* why it cannot run here, or NULL */
     /* From the checks: */
-    bool checked, unverified;
-    enum effect_verdict verdict;
-    struct effect effect;
+    bool unverified;
+    struct effect_check check;
     int32_t cold_calls[EFFECT_TRIALS]; /* of a route: see effect_on_control() */
     uint64_t trial_runs;               /* so that a count from outside can be reconciled */
 };

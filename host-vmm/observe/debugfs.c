@@ -105,6 +105,7 @@ static void discover(struct debugfs *self, struct watch *watch, const char *fold
         return;
     entry->vm = watched_new(watch, process_name(watch->host, pid), debugfs_source.name);
     entry->vm->pid = pid;
+    entry->vm->wanted_as = process_is_wanted(watch, pid);
     entry->vm->began_late = is_new;
     if (!is_new) {
         take_count(self, entry);

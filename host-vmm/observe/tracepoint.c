@@ -50,6 +50,7 @@ static struct process *process_of(struct tracer *self, pid_t pid, bool is_new)
         process->vm =
             watched_new(self->watch, process_name(self->watch->host, pid), tracepoint_source.name);
         process->vm->pid = pid;
+        process->vm->wanted_as = process_is_wanted(self->watch, pid);
         process->vm->began_late = is_new;
         process->vm->vcpus = process_vcpus(self->watch->host, pid);
         watched_count(process->vm, 0, self->drained);

@@ -15,6 +15,7 @@ struct watched {
     const char *name, *source, *note;
     const char *trouble; /* why it cannot be counted, or NULL */
     pid_t pid;
+    const char *wanted_as; /* the entry of watch->pids that it was found under */
     uint32_t vcpus;
     bool has_count, ended, began_late;
     uint64_t count;

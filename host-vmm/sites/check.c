@@ -6,26 +6,22 @@
 static int check_effect(struct mitigation *mitigation, const struct environment *env,
                         struct error *error)
 {
-    const struct effect *effect = &mitigation->effect;
+    const struct effect *effect = &mitigation->check.effect;
     const struct host *host = &env->host;
     struct gate_terms terms = {
         .emulated = host->emulated, .on_silicon = host_is_silicon(host), .forced = env->unverified};
-    enum gate gate = GATE_SHUT;
 
-    for (int attempt = 0; attempt < EFFECT_ATTEMPTS; attempt++) {
+    do
         TRY(trial_run(mitigation, env->site, mitigation->probe, env, error));
-        gate = effect_gate(effect, terms, &mitigation->verdict);
-        if (mitigation->verdict != EFFECT_INCONCLUSIVE || host->emulated)
-            break;
-    }
-    mitigation->checked = true;
-    mitigation->unverified = gate != GATE_OPEN;
-    if (gate != GATE_SHUT)
+    while (!effect_is_settled(&mitigation->check, terms));
+    mitigation->unverified = mitigation->check.gate != GATE_OPEN;
+    if (mitigation->check.gate != GATE_SHUT)
         return STATUS_OK;
     return FAIL(error, STATUS_UNAVAILABLE,
                 "%s (probe: %u cycles after it, %u after its control, %u untrained)",
-                mitigation->verdict == EFFECT_ABSENT ? "the write is accepted and has no effect"
-                                                     : "the effect check is inconclusive",
+                mitigation->check.verdict == EFFECT_ABSENT
+                    ? "the write is accepted and has no effect"
+                    : "the effect check is inconclusive",
                 effect->treated, effect->negative, effect->positive);
 }
 
@@ -82,7 +78,7 @@ enum route_rank { ROUTE_UNUSABLE, ROUTE_CHECKED, ROUTE_UNVERIFIED, ROUTE_SHOWN }
 static enum route_rank route_rank_of(const struct mitigation *candidate, int status)
 {
     if (status)
-        return candidate->checked ? ROUTE_CHECKED : ROUTE_UNUSABLE;
+        return candidate->check.verdict ? ROUTE_CHECKED : ROUTE_UNUSABLE;
     return candidate->unverified ? ROUTE_UNVERIFIED : ROUTE_SHOWN;
 }
 

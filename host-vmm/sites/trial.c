@@ -61,7 +61,7 @@ int trial_run(struct mitigation *mitigation, const struct site *site, enum probe
     int status = child_run(&child, error);
     if (child.fate == CHILD_KILLED)
         explain_death(child.signal, error);
-    mitigation->effect = child_arguments->trial.effect;
+    mitigation->check.effect = child_arguments->trial.effect;
     memcpy(mitigation->cold_calls, child_arguments->trial.cold_calls,
            sizeof(mitigation->cold_calls));
     mitigation->trial_runs += child_arguments->trial.runs;

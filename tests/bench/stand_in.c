@@ -40,7 +40,7 @@ static void check(enum probe probe, sequence_fn barrier)
     uint64_t runs = 0;
     struct effect effect = effect_measure(probe, (struct callable){barrier, NULL},
                                           (struct callable){nothing, NULL}, &runs);
-    puts(effect_name(effect_judge(&effect)));
+    puts(effect_names[effect_judge(&effect)]);
 }
 
 int main(void)

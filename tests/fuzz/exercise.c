@@ -60,49 +60,43 @@ static struct results read_copies(const void *data, size_t size, size_t copies)
     return results;
 }
 
-static void derive(struct results *results)
+/* Pooling takes the rows out of results, so each analysis reads its own. */
+static void derive(const void *data, size_t size)
 {
-    struct side sides[] = {{"old", *results}, {"new", *results}};
-    struct result *made[3] = {0};
-    struct fleet fleet;
+    struct side sides[] = {{.label = "old", .results = read_copies(data, size, 1 + size % 4)},
+                           {.label = "new", .results = read_copies(data, size, 1 + size % 3)}};
+    struct results results = read_copies(data, size, 1 + size % 4);
+    struct result *made[2];
+    struct fleet fleet = fleet_open();
     struct error error;
-    fleet_open(&fleet);
-    EACH(result, *results) {
+    EACH(result, results) {
         fleet_add(&fleet, result);
     }
     made[0] = fleet_finish(&fleet);
     made[1] = compare_sides(sides, COUNT(sides));
     compare_gate(made[1], 3, true, &error);
+    for (size_t i = 0; i < COUNT(made); i++) {
+        render(made[i]);
+        result_free(made[i]);
+        results_free(&sides[i].results);
+    }
+    results_free(&results);
+}
+
+static void price(struct results *results)
+{
     struct estimate_request request = {.sources = *results};
+    struct result *made;
+    struct error error;
+
     EACH(result, *results) {
         rates_add(&request.rates, result);
     }
     PUSH(request.rates, ((struct exit_rate){.mean = lone_value(1000), .peak = 2000, .seconds = 5}));
-    if (estimate(&request, &made[2], &error)) {
-        result_free(made[2]);
-        made[2] = NULL;
-    }
+    if (estimate(&request, &made, &error) == STATUS_OK)
+        render(made);
+    result_free(made);
     free(request.rates.items);
-    for (size_t i = 0; i < COUNT(made); i++) {
-        render(made[i]);
-        result_free(made[i]);
-    }
-}
-
-/* Fleets, comparisons and watches, whose bodies are read only when they are needed. */
-static void price(struct results *results)
-{
-    struct exit_rates rates = {0};
-    struct costs costs = {0};
-    struct error error;
-
-    EACH(result, *results) {
-        rates_add(&rates, result);
-        costs_add(&costs, result, &error);
-    }
-    free(costs_choose(&costs, &(struct exit_rate){0}, true, true).items);
-    free(costs.items);
-    free(rates.items);
 }
 
 void exercise_results(const void *data, size_t size)
@@ -112,13 +106,13 @@ void exercise_results(const void *data, size_t size)
     bool measured = results.count > 0;
     EACH(result, results) {
         compare_with_baseline(result, "none", &error);
-        measured &= result_is_measured(result);
+        measured &= result_is(result, KIND_IS_MEASURED);
     }
     if (results.count)
         render(results.items[results.count - 1]);
     if (measured)
-        derive(&results);
-    else if (results.count)
+        derive(data, size);
+    if (results.count)
         price(&results);
     results_free(&results);
     forget_interned_texts();

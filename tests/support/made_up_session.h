@@ -15,7 +15,7 @@ static inline struct session *made_up_session(const struct request *request)
     session->env.site = site_find("vmm");
     session->env.host.tsc_step = 1;
     CPU_SET(0, &session->env.host.peers);
-    session->result = result_new("measure");
+    session->result = result_new(KIND_MEASURE);
     session->plan.count = 2;
     session->plan.treatment_count = 2;
     for (uint32_t i = 0; i < 2; i++) {

@@ -76,19 +76,27 @@ TEST(a_switch_in_hardware_is_noted)
     assert_true(ends_with(mitigation.note, "KVM writes no MSR here"));
 }
 
+static enum gate gate_of(struct effect effect, struct gate_terms terms)
+{
+    struct effect_check check = {.effect = effect};
+    while (!effect_is_settled(&check, terms))
+        assert_int_equal(check.verdict, EFFECT_INCONCLUSIVE);
+    assert_int_equal(check.attempts,
+                     check.verdict == EFFECT_INCONCLUSIVE && !terms.emulated ? 3 : 1);
+    return check.gate;
+}
+
 TEST(no_figure_without_an_effect)
 {
     const struct effect shown = {260, 1260, 760, 0}, absent = {240, 240, 760, 0},
                         unclear = {240, 440, 760, 0};
     const struct gate_terms plain = {0}, forced = {.forced = true}, emulated = {.emulated = true};
-    enum effect_verdict verdict;
-    assert_int_equal(effect_gate(&shown, plain, &verdict), GATE_OPEN);
-    assert_int_equal(effect_gate(&absent, plain, &verdict), GATE_SHUT);
-    assert_int_equal(effect_gate(&unclear, plain, &verdict), GATE_SHUT);
-    assert_int_equal(effect_gate(&absent, forced, &verdict), GATE_UNVERIFIED);
-    assert_int_equal(effect_gate(&unclear, forced, &verdict), GATE_UNVERIFIED);
-    assert_int_equal(effect_gate(&shown, emulated, &verdict), GATE_UNVERIFIED);
-    assert_int_equal(verdict, EFFECT_INCONCLUSIVE);
+    assert_int_equal(gate_of(shown, plain), GATE_OPEN);
+    assert_int_equal(gate_of(absent, plain), GATE_SHUT);
+    assert_int_equal(gate_of(unclear, plain), GATE_SHUT);
+    assert_int_equal(gate_of(absent, forced), GATE_UNVERIFIED);
+    assert_int_equal(gate_of(unclear, forced), GATE_UNVERIFIED);
+    assert_int_equal(gate_of(shown, emulated), GATE_UNVERIFIED);
 }
 
 static struct interval about(double value, double reach)
@@ -136,7 +144,7 @@ static struct row *add_row(struct result *result, const char *name, double cycle
 
 TEST(rows_get_figures_and_verdicts)
 {
-    struct result *result = result_new("measure");
+    struct result *result = result_new(KIND_MEASURE);
     result->host.tsc_hz = 2e9;
     add_row(result, "none", 4000, 0, 10);
     struct row *slow = add_row(result, "bhb-long", 4200, 200, 10);
@@ -170,7 +178,7 @@ TEST(break_even_on_known_values)
 
 TEST(the_toggle_needs_a_cheaper_verw)
 {
-    struct result *result = result_new("measure");
+    struct result *result = result_new(KIND_MEASURE);
     struct row *works = add_row(result, "fb-clear-dis", 2300, 300, 10);
     struct row *idle = add_row(result, "fb-clear-dis", 2000, 0, 10);
     for (int i = 0; i < 10; i++) {

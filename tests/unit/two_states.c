@@ -173,7 +173,7 @@ static struct row *plain_row(struct result *result, double cycles)
 
 TEST(a_slowdown_that_outlasts_the_run_is_announced)
 {
-    struct result *result = result_new("measure");
+    struct result *result = result_new(KIND_MEASURE);
     struct row *before = plain_row(result, 5000), *slower = plain_row(result, 5550);
     judge_carry_over(result, before, plain_row(result, 5100));
     judge_carry_over(result, slower, before);

@@ -1,84 +1,57 @@
-/* Takes costs out of results, and says how each fits. */
+/* Takes the costs out of a fleet, chooses among them, and multiplies them by rates. */
 #include "bench/analysis/estimate/costs.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/analysis/fleet.h"
 #include "bench/result/comparison.h"
 
 #define COMMONEST_REASON "io"
 
-static void disqualify(struct cost *cost, const char *reason)
+static enum cost_source source_of(const struct host_group *origin, const struct row *row)
 {
-    cost->status = ROW_NOT_APPLICABLE;
-    cost->reason = reason;
-    cost->source = SOURCE_NONE;
+    if (origin->key.kind == KIND_COMPARE)
+        return SOURCE_BOOTS;
+    if (row->on_top_of)
+        return row_has(row, NO_BARRIER_ESTIMATE) ? SOURCE_ESTIMATE : SOURCE_LOWER_BOUND;
+    if (key_is_without_vm(&row->key))
+        return row->key.reach == REACH_SYSCALL ? SOURCE_SYSCALL : SOURCE_BACK_TO_BACK;
+    if (row->key.reach == REACH_KVM_RUN)
+        return SOURCE_LOWER_BOUND;
+    return origin->key.kind == KIND_WRAP ? SOURCE_REAL_VMM : SOURCE_OWN_VMM;
 }
 
-static void add_row(struct costs *costs, struct cost_origin origin, const struct row *row)
+static struct cost cost_of(const struct host_group *origin, const struct row *row)
 {
-    /* A fleet's rows do not say that they configure the guest. */
-    bool is_config = is_one_of(or_else(row->key.mitigation, ""),
-                               (const char *[]){"spec-ctrl-switch", "fb-clear-dis", NULL});
-    struct cost cost = {origin,
-                        row->key,
-                        row->variant,
-                        row->status,
-                        row->reason,
-                        row->note,
-                        row->test.verdict,
-                        same_text(origin.kind, "wrap") ? SOURCE_REAL_VMM : SOURCE_OWN_VMM,
-                        row->counts.user_exits,
-                        row->figures[COST],
-                        row->states[STATE_SHARED].cost,
-                        false};
+    struct cost cost = {.origin = origin,
+                        .row = row,
+                        .source = source_of(origin, row),
+                        .cycles = row->figures[COST],
+                        .cycles_if_shared = row->states[STATE_SHARED].cost};
 
-    if (row_is_baseline(row) || !row->key.mitigation)
-        return;
-    if (row->key.reach == REACH_KVM_RUN)
-        cost.source = SOURCE_LOWER_BOUND;
-    if (key_is_without_vm(&row->key))
-        cost.source = row->key.reach == REACH_SYSCALL ? SOURCE_SYSCALL : SOURCE_BACK_TO_BACK;
     if (row->on_top_of) {
-        cost.source = row_has(row, NO_BARRIER_ESTIMATE) ? SOURCE_ESTIMATE : SOURCE_LOWER_BOUND;
         cost.cycles = row->figures[cost.source == SOURCE_ESTIMATE ? NO_BARRIER_ESTIMATE
                                                                   : NO_BARRIER_AT_LEAST];
         cost.cycles_if_shared = NO_FIGURE;
-        cost.verdict = VERDICT_NONE;
         cost.with_kernel_barrier = isnan(cost.cycles.value);
     }
-    if (row->status != ROW_OK)
+    if (cost.with_kernel_barrier)
+        cost.unusable = "it was measured on top of the kernel's barrier, which hides much of its "
+                        "cost; a run of measure there adds a figure without that barrier";
+    if (!row_has(row, COST) || !row_runs_in_vmm(row) || row->key.workload)
+        cost.unusable = "it is not a cost per userspace exit";
+    if (row->status != ROW_OK || cost.unusable)
         cost.source = SOURCE_NONE;
-    else if (!row_has(row, COST) || !row_runs_in_vmm(row) || is_config || row->key.workload)
-        disqualify(&cost, "it is not a cost per userspace exit");
-    else if (cost.with_kernel_barrier)
-        disqualify(&cost, "it was measured on top of the kernel's barrier, which hides much of its "
-                          "cost; a run of measure there adds a clean figure");
-    PUSH(*costs, cost);
+    return cost;
 }
 
-static void add_fleet(struct costs *costs, struct result *result)
+void costs_add(struct costs *costs, const struct result *fleet)
 {
-    const struct fleet_body *body = result_read_body(result, &fleet_schema);
-
-    EACH(row, result->rows) {
-        size_t number = row->spread.group >= 1 && row->spread.group <= (double)body->groups.count
-                            ? (size_t)row->spread.group
-                            : 0;
-        const struct group *group = number ? body->groups.items[number - 1] : NULL;
-        if (!group || !(group->tsc_hz > 0))
-            continue;
-        const struct host_key *key = &group->key;
-        const char *name = group->results == 1 && group->file
-                               ? group->file
-                               : intern("%.0f results (group %zu)", group->results, number);
-        add_row(costs,
-                (struct cost_origin){name, key->kind, key->cpu, key->core_type, key->microcode,
-                                     key->kernel, key->family, key->model, group->tsc_hz,
-                                     group->results},
-                row);
+    EACH(row, fleet->rows) {
+        const struct host_group *group = group_of_row(fleet, row);
+        if (group && group->tsc_hz > 0 && row->key.mitigation && !row_is_baseline(row))
+            PUSH(*costs, cost_of(group, row));
     }
 }
 
@@ -87,136 +60,114 @@ static double number_in(const struct properties *properties, const char *name)
     return strtod(or_else(property_find(properties, name), "nan"), NULL);
 }
 
-/* What the new side adds to a plain exit is the cost of whatever sets it apart. */
-static void add_comparison(struct costs *costs, struct result *result)
+struct result *fleet_of_comparison(const struct result *comparison)
 {
-    const struct comparison *body = result_read_body(result, &comparison_schema);
+    const struct comparison *body = comparison->comparison;
     const struct properties *host = &body->host_in_common;
-    struct cost_origin origin = {
-        result->file, "compare", property_find(host, "cpu"), NULL,
-        NULL,         NULL,      number_in(host, "family"),  number_in(host, "model"),
-        NAN,          1};
+    struct result *fleet = result_new(KIND_FLEET);
+    struct host_group group = {.key = {.kind = KIND_COMPARE,
+                                       .cpu = property_find(host, "cpu"),
+                                       .family = number_in(host, "family"),
+                                       .model = number_in(host, "model")},
+                               .results = 1,
+                               .file = comparison->file};
 
-    EACH(row, body->rows) {
-        bool is_whole = isnan(row->cost.shift.value) || same_text(row->key.mitigation, "none");
-        const struct change *change = is_whole ? &row->main : &row->cost;
-        struct cost cost = {origin,
-                            row->key,
-                            {.unverified = row->unverified},
-                            ROW_OK,
-                            NULL,
-                            NULL,
-                            change->test.verdict,
-                            SOURCE_BOOTS,
-                            0,
-                            change->shift,
-                            NO_FIGURE,
-                            false};
-        const char *label = or_else(row->column, "new");
-        cost.origin.tsc_hz = same_text(row->metric, "cycles_ns") ? 1e9 : row->tsc_hz;
-        cost.key.mitigation =
-            is_whole ? label : intern("%s (%s minus old)", row->key.mitigation, label);
-        if (row->per_user_exit == FLAG_YES && cost.origin.tsc_hz > 0 &&
-            isfinite(cost.cycles.value) && row->key.reach != REACH_KVM_RUN)
-            PUSH(*costs, cost);
+    EACH(changed, body->rows) {
+        bool is_whole =
+            isnan(changed->cost.shift.value) || same_text(changed->key.mitigation, "none");
+        const struct change *change = is_whole ? &changed->main : &changed->cost;
+        const char *label = or_else(changed->column, "new");
+        if (changed->per_user_exit != FLAG_YES || isnan(change->shift.value) ||
+            changed->key.reach == REACH_KVM_RUN)
+            continue;
+        group.tsc_hz = same_text(changed->metric, metrics[CYCLES_NS].name) ? 1e9 : changed->tsc_hz;
+        PUSH(fleet->fleet->groups, duplicate(&group, sizeof(group)));
+        struct row *row = result_add_row(fleet);
+        row->key = changed->key;
+        row->key.mitigation = is_whole ? label
+                                       : intern("%s (%s minus %s)", changed->key.mitigation, label,
+                                                side_label(body, SIDE_OLD, label));
+        row->status = ROW_OK;
+        row->variant.unverified = changed->unverified;
+        row->test.verdict = change->test.verdict;
+        row->figures[COST] = change->shift;
+        row->spread.group = (double)fleet->fleet->groups.count;
     }
+    return fleet;
 }
 
-int costs_add(struct costs *costs, struct result *result, struct error *error)
-{
-    const struct host_record *host = &result->host;
-    const char *kind = or_else(result->kind, "measure");
+enum { CRITERIA = 11 };
 
-    if (same_text(kind, "fleet")) {
-        add_fleet(costs, result);
-    } else if (same_text(kind, "compare")) {
-        add_comparison(costs, result);
-    } else if (!same_text(kind, "measure") && !same_text(kind, "wrap")) {
-        return FAIL(error, STATUS_USAGE,
-                    "it is a result of kind '%s', with no cost per exit; give one saved by measure "
-                    "or by wrap, or a fleet or comparison of those",
-                    kind);
-    } else if (!(host->tsc_hz > 0)) {
-        return FAIL(error, STATUS_USAGE,
-                    "field \"host.tsc_hz\" is missing, so cycles cannot become time; give the file "
-                    "as --save wrote it");
-    }
-    EACH(row, result->rows) {
-        if (result_is_measured(result))
-            add_row(costs,
-                    (struct cost_origin){result->file, kind, host->cpu, host->core_type,
-                                         host->microcode, host->kernel, host->family, host->model,
-                                         host->tsc_hz, 1},
-                    row);
-    }
-    return STATUS_OK;
-}
-
-const char *cpu_words(const char *name, double family, double model)
+/* Each criterion outweighs all that follow it. host is NULL if the rate names none. */
+static void rank(const struct cost *cost, const struct exit_rate *rate, const struct host_key *host,
+                 double ranks[CRITERIA])
 {
-    if (isnan(family))
-        return intern("%s", or_else(name, "an unknown CPU"));
-    return intern("%s (family %.0f, model %.0f)", or_else(name, "a CPU"), family, model);
-}
-
-static bool is_same_cpu(const struct cost_origin *origin, const struct host_record *host)
-{
-    if (isnan(origin->family) || isnan(host->family))
-        return same_text(origin->cpu, host->cpu);
-    return origin->family == host->family && origin->model == host->model;
-}
-
-/* Each test outweighs all that follow it. */
-static double merit(const struct cost *cost, const struct exit_rate *rate)
-{
-    const struct host_record *host = rate->origin ? &rate->origin->host : NULL;
-    bool tests[] = {
-        host && same_text(cost->origin.cpu, host->cpu),
-        host && same_text(cost->origin.microcode, host->microcode),
-        host && same_text(cost->origin.kernel, host->kernel),
-        !cost->variant.unverified,
-        cost->key.reach != REACH_KVM_RUN,
-        rate->reason && key_stands_for(&cost->key, rate->reason),
-        key_stands_for(&cost->key, COMMONEST_REASON) && cost->source != SOURCE_REAL_VMM,
+    const struct host_key *own = &cost->origin->key;
+    const struct row *row = cost->row;
+    const double criteria[CRITERIA] = {
+        cost->source != SOURCE_NONE,
+        host && same_cpu_model(own, host),
+        cost->source,
+        host && same_text(own->cpu, host->cpu),
+        host && same_text(own->microcode, host->microcode),
+        host && same_text(own->kernel, host->kernel),
+        !row->variant.unverified,
+        row->key.reach != REACH_KVM_RUN,
+        rate->reason && key_stands_for(&row->key, rate->reason),
+        key_stands_for(&row->key, COMMONEST_REASON) && cost->source != SOURCE_REAL_VMM,
+        fmax(row->spread.results, 1) * fmax(row->user_exits, 1),
     };
-    double score = (double)(cost->source != SOURCE_NONE) * 16 +
-                   (double)(host && is_same_cpu(&cost->origin, host)) * 8 + cost->source;
 
-    for (size_t i = 0; i < COUNT(tests); i++)
-        score = 2 * score + tests[i];
-    double evidence = fmax(cost->origin.results, 1) * fmax(cost->exits, 1);
-    return score + evidence / (evidence + 1e9);
+    memcpy(ranks, criteria, sizeof(criteria));
+}
+
+static bool is_better(const struct cost *a, const struct cost *b, const struct exit_rate *rate,
+                      const struct host_key *host)
+{
+    double a_ranks[CRITERIA], b_ranks[CRITERIA];
+    size_t i = 0;
+
+    rank(a, rate, host, a_ranks);
+    rank(b, rate, host, b_ranks);
+    while (i + 1 < CRITERIA && a_ranks[i] == b_ranks[i])
+        i++;
+    return a_ranks[i] > b_ranks[i];
 }
 
 struct costs costs_choose(const struct costs *costs, const struct exit_rate *rate, bool every_exit,
                           bool any_cpu)
 {
+    struct host_key key = rate->origin ? host_key_of(rate->origin) : (struct host_key){0};
+    const struct host_key *host = rate->origin ? &key : NULL;
     struct costs best = {0}, chosen = {0};
 
     EACH(cost, *costs) {
         size_t i = 0;
-        if (rate->origin && !any_cpu && !is_same_cpu(&cost.origin, &rate->origin->host))
+        if (host && !any_cpu && !same_cpu_model(&cost.origin->key, host))
             continue;
-        while (i < best.count && !same_text(best.items[i].key.mitigation, cost.key.mitigation))
+        while (i < best.count &&
+               !same_text(best.items[i].row->key.mitigation, cost.row->key.mitigation))
             i++;
         if (i == best.count)
             PUSH(best, cost);
-        else if (merit(&cost, rate) > merit(&best.items[i], rate))
+        else if (is_better(&cost, &best.items[i], rate, host))
             best.items[i] = cost;
     }
     if (!every_exit)
         return best;
     EACH(cost, *costs) {
+        const struct row_key *own = &cost.row->key;
+        /*
+         * A real VMM's reasons share its one rate, and a cancelled exit is in the figure without
+         * the barrier already. A cost with no VM is shown only for want of any other.
+         */
+        bool stands_alone = cost.origin->key.kind == KIND_WRAP || own->reach == REACH_KVM_RUN ||
+                            key_is_without_vm(own);
         EACH(winner, best) {
-            bool is_sibling = winner.origin.name == cost.origin.name &&
-                              same_text(winner.key.mitigation, cost.key.mitigation);
-            /*
-             * A real VMM's reasons share its one rate, and a cancelled exit is in the clean figure
-             * already. A cost with no VM is shown only for want of any other.
-             */
-            bool stands_alone = same_text(cost.origin.kind, "wrap") ||
-                                cost.key.reach == REACH_KVM_RUN || key_is_without_vm(&cost.key);
-            if (is_sibling && (!stands_alone || same_text(winner.key.exit, cost.key.exit)))
+            bool is_sibling = winner.origin->file == cost.origin->file &&
+                              winner.origin->number == cost.origin->number &&
+                              same_text(winner.row->key.mitigation, own->mitigation);
+            if (is_sibling && (!stands_alone || winner.row == cost.row))
                 PUSH(chosen, cost);
         }
     }
@@ -236,9 +187,12 @@ const char *cost_in_words(const struct cost *cost)
         [SOURCE_REAL_VMM] = "the cost in a real VMM",
         [SOURCE_BOOTS] = "the difference between two sides",
     };
-    const char *name = or_else(cost->origin.name, "the result"), *slash = strrchr(name, '/');
+    const struct host_group *group = cost->origin;
 
-    return intern("%s, from %s", sources[cost->source], slash ? slash + 1 : name);
+    if (group->results == 1 && group->file)
+        return intern("%s, from %s", sources[cost->source], basename(group->file));
+    return intern("%s, from %.0f results (group %.0f)", sources[cost->source], group->results,
+                  group->number);
 }
 
 struct interval cores_of(struct interval cycles, double tsc_hz, struct interval rate)
@@ -249,10 +203,40 @@ struct interval cores_of(struct interval cycles, double tsc_hz, struct interval 
 struct interval saving_of(const struct cost *baseline, const struct cost *cost,
                           struct interval rate)
 {
-    struct interval own = interval_scaled(cost->cycles, 1 / cost->origin.tsc_hz);
+    struct interval own = interval_scaled(cost->cycles, 1 / cost->origin->tsc_hz);
     struct interval negated = {-own.value, -own.high, -own.low, NAN};
 
     return cores_of(
-        interval_sum(interval_scaled(baseline->cycles, 1 / baseline->origin.tsc_hz), negated), 1,
+        interval_sum(interval_scaled(baseline->cycles, 1 / baseline->origin->tsc_hz), negated), 1,
         rate);
+}
+
+struct usage usage_of(const struct cost *cost, struct interval rate)
+{
+    return (struct usage){.user_exits_per_second = rate,
+                          .cores = cores_of(cost->cycles, cost->origin->tsc_hz, rate),
+                          .saving = NO_FIGURE,
+                          .lower_bound = cost->source == SOURCE_LOWER_BOUND,
+                          .rough = key_is_without_vm(&cost->row->key)};
+}
+
+static void add_in_step(struct interval *sum, struct interval more)
+{
+    if (isnan(sum->value))
+        *sum = more;
+    else if (isfinite(more.value))
+        *sum = (struct interval){sum->value + more.value, sum->low + more.low,
+                                 sum->high + more.high, NAN};
+}
+
+void usage_add(struct usage *sum, struct usage more)
+{
+    struct interval *rate = &sum->user_exits_per_second;
+
+    *rate = isnan(rate->value) ? more.user_exits_per_second
+                               : interval_sum(*rate, more.user_exits_per_second);
+    add_in_step(&sum->cores, more.cores);
+    add_in_step(&sum->saving, more.saving);
+    sum->lower_bound |= more.lower_bound;
+    sum->rough |= more.rough;
 }

@@ -13,6 +13,7 @@ struct estimator {
     struct result *result;
     struct estimate_body *body;
     struct costs costs;
+    struct results fleets; /* that the costs are in, other than the sources */
     bool has_figure, has_baseline, has_own_vmm;
 };
 
@@ -22,9 +23,8 @@ static const struct cost *baseline_for(const struct estimator *estimator,
     const struct cost *found = NULL;
 
     EACH(other, *chosen) {
-        if (other.status == ROW_OK &&
-            same_text(other.key.mitigation, estimator->request->baseline) &&
-            (!found || same_text(other.key.exit, cost->key.exit)))
+        if (other.source && same_text(other.row->key.mitigation, estimator->request->baseline) &&
+            (!found || same_text(other.row->key.exit, cost->row->key.exit)))
             found = &chosen->items[other_at];
     }
     return found;
@@ -36,37 +36,36 @@ static struct estimate_row *price(struct estimator *estimator, const struct cost
     struct estimate_row *line = schema_new(&estimate_row_schema);
     const struct cost *baseline = baseline_for(estimator, chosen, cost);
     struct row *row = &line->row;
-    double tsc_hz = cost->origin.tsc_hz;
+    double tsc_hz = cost->origin->tsc_hz;
 
     line->vm = rate->vm;
     line->host = rate->origin ? rate->origin->file : NULL;
-    row->key = cost->key;
-    row->status = cost->status;
-    row->reason = cost->reason;
-    row->note = cost->note;
-    row->variant = cost->variant;
+    row->key = cost->row->key;
+    row->status = cost->row->status;
+    row->reason = cost->row->reason;
+    row->note = cost->row->note;
+    row->variant = cost->row->variant;
+    if (row->status == ROW_OK && cost->unusable)
+        row_set_status(row, ROW_NOT_APPLICABLE, cost->unusable);
     if (row->status != ROW_OK)
         return line;
-    row->test.verdict = cost->verdict;
+    row->test.verdict = cost->row->on_top_of ? VERDICT_NONE : cost->row->test.verdict;
     row->upper_bound = flag_of(rate->is_total);
     line->cost_from = cost_in_words(cost);
-    line->lower_bound = cost->source == SOURCE_LOWER_BOUND;
-    line->rough = key_is_without_vm(&cost->key);
-    line->user_exits_per_second = rate->mean;
-    line->cores = cores_of(cost->cycles, tsc_hz, rate->mean);
+    line->usage = usage_of(cost, rate->mean);
     line->cores_if_shared = cores_of(cost->cycles_if_shared, tsc_hz, rate->mean);
-    line->exceeds_vcpus = line->cores.value > fmax(rate->vcpus, 1);
+    line->exceeds_vcpus = line->usage.cores.value > fmax(rate->vcpus, 1);
     row->figures[COST] = cost->cycles;
-    row->figures[SHARE] = interval_scaled(line->cores, 100);
+    row->figures[SHARE] = interval_scaled(line->usage.cores, 100);
     if (rate->peak > rate->mean.value)
         row->figures[PEAK_SHARE] = interval_scaled(cost->cycles, 100 * rate->peak / tsc_hz);
-    if (baseline && !same_text(cost->key.mitigation, estimator->request->baseline)) {
-        line->saving = saving_of(baseline, cost, rate->mean);
-        line->rough |= key_is_without_vm(&baseline->key);
+    if (baseline && !same_text(cost->row->key.mitigation, estimator->request->baseline)) {
+        line->usage.saving = saving_of(baseline, cost, rate->mean);
+        line->usage.rough |= key_is_without_vm(&baseline->row->key);
     }
     estimator->has_figure = true;
     estimator->has_baseline |= baseline != NULL;
-    estimator->has_own_vmm |= cost->source < SOURCE_REAL_VMM && !key_is_without_vm(&cost->key);
+    estimator->has_own_vmm |= cost->source < SOURCE_REAL_VMM && !key_is_without_vm(&cost->row->key);
     return line;
 }
 
@@ -78,10 +77,10 @@ static void warn_of(struct estimator *estimator, const struct estimate_row *line
                     "A share is more than %s could spend. A VM cannot keep that rate with the "
                     "mitigation on, so it would slow down instead.",
                     rate->vcpus > 0 ? "its VM's vCPUs" : "one vCPU");
-    if (line->lower_bound)
+    if (line->usage.lower_bound)
         result_warn(estimator->result,
                     "LOWER BOUND: a cost is that on a cancelled exit, and the true one is higher.");
-    if (line->rough)
+    if (line->usage.rough)
         result_warn(estimator->result, ROUGH_WARNING);
     if (rate->caveat)
         result_warn(estimator->result, "%s", rate->caveat);
@@ -91,36 +90,20 @@ static void warn_of(struct estimator *estimator, const struct estimate_row *line
                     "reach userspace pay. The true share can be many times smaller.");
 }
 
-/* Hosts share their costs, and so their errors, which therefore add up in full. */
-static struct interval in_step(struct interval a, struct interval b)
-{
-    return (struct interval){a.value + b.value, a.low + b.low, a.high + b.high, NAN};
-}
-
 static void add_to_total(struct estimate_rows *total, const struct estimate_row *line)
 {
-    EACH(sum, *total) {
-        if (!same_text(sum->row.key.mitigation, line->row.key.mitigation))
-            continue;
-        sum->user_exits_per_second =
-            interval_sum(sum->user_exits_per_second, line->user_exits_per_second);
-        sum->cores = in_step(sum->cores, line->cores);
-        sum->saving = in_step(sum->saving, line->saving);
-        sum->lower_bound |= line->lower_bound;
-        sum->rough |= line->rough;
-        sum->row.spread.results++;
-        return;
-    }
-    struct estimate_row *sum = schema_new(&estimate_row_schema);
-    PUSH(*total, sum);
+    size_t i = 0;
+
+    while (i < total->count &&
+           !same_text(total->items[i]->row.key.mitigation, line->row.key.mitigation))
+        i++;
+    if (i == total->count)
+        PUSH(*total, schema_new(&estimate_row_schema));
+    struct estimate_row *sum = total->items[i];
     sum->row.key.mitigation = line->row.key.mitigation;
     sum->row.status = ROW_OK;
-    sum->row.spread.results = 1;
-    sum->user_exits_per_second = line->user_exits_per_second;
-    sum->cores = line->cores;
-    sum->saving = line->saving;
-    sum->lower_bound = line->lower_bound;
-    sum->rough = line->rough;
+    sum->row.spread.results = fmax(sum->row.spread.results, 0) + 1;
+    usage_add(&sum->usage, line->usage);
 }
 
 static void add_host(struct estimator *estimator, const struct exit_rate *sum)
@@ -128,7 +111,7 @@ static void add_host(struct estimator *estimator, const struct exit_rate *sum)
     struct costs chosen = costs_choose(&estimator->costs, sum, false, estimator->request->any_cpu);
 
     EACH(cost, chosen) {
-        if (cost.status != ROW_OK)
+        if (!cost.source)
             continue;
         PUSH(estimator->body->hosts, price(estimator, &chosen, &cost, sum));
         add_to_total(&estimator->body->total,
@@ -158,7 +141,9 @@ static const char *cpus_of(const struct costs *costs, size_t *count)
     struct texts cpus = {0};
 
     EACH(cost, *costs) {
-        texts_add_once(&cpus, cpu_words(cost.origin.cpu, cost.origin.family, cost.origin.model));
+        struct host_key model = cost.origin->key;
+        model.core_type = NULL;
+        texts_add_once(&cpus, host_in_words(&model, SAME_CPU, NULL));
     }
     const char *words = texts_join(&cpus, " and ");
     *count = cpus.count;
@@ -188,11 +173,11 @@ static int add_rates(struct estimator *estimator, struct error *error)
         estimator->body->exit_rate += sum.mean.value;
         if (priced || !sum.origin || !models)
             continue;
-        const struct host_record *host = &sum.origin->host;
+        struct host_key host = host_key_of(sum.origin);
         error_set(
             error,
             "%s is from %s, and the costs are from %s; measure on that model, or give --any-cpu",
-            sum.origin->file, cpu_words(host->cpu, host->family, host->model), cpus);
+            sum.origin->file, host_in_words(&host, SAME_CPU, NULL), cpus);
         if (++unpriced <= MOST_HOSTS_NAMED)
             result_warn(estimator->result, "Left out: %s.", error->text);
     }
@@ -203,39 +188,50 @@ static int add_rates(struct estimator *estimator, struct error *error)
     EACH(cost, estimator->costs) {
         if (cost.with_kernel_barrier)
             return FAIL(error, STATUS_USAGE, "%s has no cost that can be used: %s",
-                        cost.key.mitigation, cost.reason);
+                        cost.row->key.mitigation, cost.unusable);
     }
     return FAIL(error, STATUS_USAGE,
                 "no row has a cost per userspace exit; measure a mitigation at --site=vmm on an "
                 "exit such as outl");
 }
 
-/* Several measurements are pooled as a fleet's are. */
-static int gather_costs(struct estimator *estimator, struct error *error)
+static int check_source(const struct result *source, struct error *error)
 {
-    const struct results *sources = &estimator->request->sources;
-    struct fleet fleet;
-    int status = STATUS_OK;
+    if (!result_is(source, KIND_HAS_COSTS))
+        return FAIL(error, STATUS_USAGE,
+                    "%s: it is a result of kind '%s', with no cost per exit; give one saved by "
+                    "measure or by wrap, or a fleet or comparison of those",
+                    source->file, kind_names[source->kind]);
+    if (result_is(source, KIND_IS_MEASURED) && !(source->host.tsc_hz > 0))
+        return FAIL(error, STATUS_USAGE,
+                    "%s: field \"host.tsc_hz\" is missing, so cycles cannot become time; give the "
+                    "file as --save wrote it",
+                    source->file);
+    return STATUS_OK;
+}
 
-    fleet_open(&fleet);
-    EACH(source, *sources) {
-        struct costs unused = {0};
-        bool is_pooled = sources->count > 1 && result_is_measured(source);
-        if (!status && costs_add(is_pooled ? &unused : &estimator->costs, source, error))
-            status = FAIL(error, STATUS_USAGE, "%s: %s", source->file, error->text);
-        if (is_pooled)
-            fleet_add(&fleet, source);
+/* Measurements are pooled as a fleet's are, whether there is one or many. */
+static void gather_costs(struct estimator *estimator)
+{
+    struct fleet fleet = fleet_open();
+
+    EACH(source, estimator->request->sources) {
+        if (source->kind == KIND_FLEET)
+            costs_add(&estimator->costs, source);
+        else if (source->kind == KIND_COMPARE)
+            PUSH(estimator->fleets, fleet_of_comparison(source));
         else
+            fleet_add(&fleet, source);
+        if (!result_is(source, KIND_IS_MEASURED))
             result_inherit(estimator->result, source);
-        free(unused.items);
     }
     struct result *pooled = fleet_finish(&fleet);
-    if (!status)
-        status = costs_add(&estimator->costs, pooled, error);
+    PUSH(estimator->fleets, pooled);
+    EACH(one, estimator->fleets) {
+        costs_add(&estimator->costs, one);
+    }
     result_inherit(estimator->result, pooled);
     estimator->result->host.backend = pooled->host.backend;
-    result_free(pooled);
-    return status;
 }
 
 static void add_assumptions(const struct estimator *estimator)
@@ -264,12 +260,19 @@ static void add_assumptions(const struct estimator *estimator)
             "--any-cpu: a cost may be from another CPU model than its rate, and then says little.");
 }
 
-int estimate(const struct estimate_request *request, struct result **made, struct error *error)
+int estimate(struct estimate_request *request, struct result **made, struct error *error)
 {
     const struct exit_rates *rates = &request->rates;
-    struct estimator estimator = {.request = request, .result = *made = result_new("estimate")};
+    struct estimator estimator = {.request = request, .result = *made = result_new(KIND_ESTIMATE)};
 
-    estimator.body = result_add_body(estimator.result, &estimate_schema);
+    EACH(source, request->sources) {
+        TRY(check_source(source, error));
+    }
+    watches_merge(&request->watches, estimator.result);
+    EACH(watch, request->watches) {
+        rates_add(&request->rates, watch);
+    }
+    estimator.body = estimator.result->estimate;
     estimator.body->exit_rate = 0;
     estimator.body->upper_bound = FLAG_NO;
     EACH(rate, *rates) {
@@ -278,11 +281,11 @@ int estimate(const struct estimate_request *request, struct result **made, struc
         if (rates->count == 1 && rate.peak > rate.mean.value)
             estimator.body->peak_exit_rate = rate.peak;
     }
-    int status = gather_costs(&estimator, error);
+    gather_costs(&estimator);
     if (request->sources.count == 1)
         result_copy_host(estimator.result, request->sources.items[0]);
-    if (!status)
-        status = add_rates(&estimator, error);
+    int status = add_rates(&estimator, error);
+    results_free(&estimator.fleets);
     free(estimator.costs.items);
     TRY(status);
     if (request->baseline && !estimator.has_baseline)

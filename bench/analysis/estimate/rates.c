@@ -1,14 +1,12 @@
-/* The exit rates that our own results hold. */
+/* Takes the rates of exits out of our own results, and counts each VM once. */
 #include <math.h>
 
 #include "bench/analysis/estimate/costs.h"
 #include "bench/result/watch.h"
 
-static void add_watch(struct exit_rates *rates, struct result *result)
+static void add_watch(struct exit_rates *rates, const struct result *result)
 {
-    const struct watch_body *body = result_read_body(result, &watch_schema);
-
-    EACH(row, body->rows) {
+    EACH(row, result->watch->rows) {
         struct exit_rate rate = {.vm = or_else(row->vm, "?"),
                                  .mean = row->user_exits_per_second,
                                  .peak = fmax(row->peak, 0),
@@ -49,11 +47,51 @@ static void add_wrap(struct exit_rates *rates, const struct result *result)
         PUSH(*rates, rate);
 }
 
-void rates_add(struct exit_rates *rates, struct result *result)
+/* Two sources may name one VM differently, so only the same source can tell another VM. */
+static bool may_be_counted(const struct watch_body *watch, const struct vm_row *vm)
 {
-    if (same_text(result->kind, "watch"))
+    EACH(other, watch->rows) {
+        if (same_text(other->vm, vm->vm) || !same_text(other->source, vm->source))
+            return true;
+    }
+    return false;
+}
+
+void watches_merge(struct results *watches, struct result *into)
+{
+    SCOPED_INDEX struct index by_boot = {0};
+    size_t kept = 0;
+
+    EACH(watch, *watches) {
+        const char *boot = or_else(watch->boot_id, watch->run_id);
+        struct result **first = boot ? (struct result **)index_slot(&by_boot, boot) : NULL;
+        if (!first || !*first) {
+            watches->items[kept++] = watch;
+            if (first)
+                *first = watch;
+            continue;
+        }
+        EACH(vm, watch->watch->rows) {
+            if (may_be_counted((*first)->watch, vm)) {
+                result_warn(into,
+                            "%s is another watch of a host that is counted already, so the VMs in "
+                            "both count once.",
+                            watch->file);
+                continue;
+            }
+            PUSH((*first)->watch->rows, vm);
+            watch->watch->rows.items[vm_at] = NULL;
+        }
+        result_free(watch);
+    }
+    watches->count = kept;
+}
+
+void rates_add(struct exit_rates *rates, const struct result *result)
+{
+    if (result->kind == KIND_WATCH)
         add_watch(rates, result);
-    else if (same_text(result->kind, "wrap"))
+    else if (result->kind == KIND_WRAP)
         add_wrap(rates, result);
 }
 

@@ -4,7 +4,7 @@
 
 #include "bench/analysis/estimate/estimate.h"
 #include "bench/analysis/fleet.h"
-#include "bench/result/barrier.h"
+#include "bench/result/kernel.h"
 
 enum { DEAREST_VMS = 10 };
 
@@ -18,7 +18,7 @@ struct barrier_costs {
 static const struct cost *cost_named(const struct costs *chosen, const char *name)
 {
     EACH(cost, *chosen) {
-        if (cost.status == ROW_OK && same_text(cost.key.mitigation, name))
+        if (cost.source && same_text(cost.row->key.mitigation, name))
             return &chosen->items[cost_at];
     }
     return NULL;
@@ -45,32 +45,21 @@ static struct cores_used *cores_used_at(const struct barrier_costs *barrier_cost
 
     used->host = rate->origin->file;
     used->vm = rate->vm;
-    used->user_exits_per_second = rate->mean;
+    used->usage.user_exits_per_second = rate->mean;
     used->mitigated = barrier_costs->barrier.words;
     used->qualifies = flag_of(barrier_costs->qualifies);
     if (!barrier_costs->barrier.words)
         return used;
     if (!barrier_costs->paid) {
-        used->reason = "no result from its CPU model has a clean cost of its barrier";
+        used->reason = "no result from its CPU model has the cost of that barrier by itself";
         return used;
     }
-    used->cores =
-        cores_of(barrier_costs->paid->cycles, barrier_costs->paid->origin.tsc_hz, rate->mean);
-    used->rough = key_is_without_vm(&barrier_costs->paid->key);
+    used->usage = usage_of(barrier_costs->paid, rate->mean);
     /* A barrier on every VM exit is paid on those that stay in the kernel too. */
-    used->lower_bound = barrier_costs->paid->source == SOURCE_LOWER_BOUND ||
-                        barrier_costs->barrier.reach > BARRIER_TO_USERSPACE;
+    used->usage.lower_bound |= barrier_costs->barrier.reach > BARRIER_TO_USERSPACE;
     if (barrier_costs->qualifies && barrier_costs->barrier.is_ibpb && barrier_costs->clear)
-        used->saving = saving_of(barrier_costs->paid, barrier_costs->clear, rate->mean);
+        used->usage.saving = saving_of(barrier_costs->paid, barrier_costs->clear, rate->mean);
     return used;
-}
-
-/* Hosts share their costs, so their errors add up in full. */
-static void add_figure(struct interval *sum, struct interval more)
-{
-    if (isfinite(more.value))
-        *sum = (struct interval){sum->value + more.value, sum->low + more.low,
-                                 sum->high + more.high, NAN};
 }
 
 static void add_host(struct fleet_summary *summary, const struct costs *costs, struct result *watch)
@@ -90,12 +79,10 @@ static void add_host(struct fleet_summary *summary, const struct costs *costs, s
     summary->mitigated += host->mitigated != NULL;
     summary->qualifying += barrier_costs.qualifies;
     summary->unpriced += host->reason != NULL;
-    summary->lower_bound |= host->lower_bound || host->reason;
-    summary->rough |= host->rough;
-    add_figure(&summary->cores, host->cores);
-    add_figure(&summary->saving, host->saving);
+    summary->usage.lower_bound |= host->reason != NULL;
+    usage_add(&summary->usage, host->usage);
     EACH(rate, rates) {
-        if (isfinite(host->cores.value))
+        if (isfinite(host->usage.cores.value))
             PUSH(summary->dearest_vms, cores_used_at(&barrier_costs, &rate));
     }
     free(chosen.items);
@@ -104,8 +91,8 @@ static void add_host(struct fleet_summary *summary, const struct costs *costs, s
 
 static int dearest_first(const void *a, const void *b)
 {
-    double x = fmax((*(struct cores_used *const *)a)->cores.value, -1),
-           y = fmax((*(struct cores_used *const *)b)->cores.value, -1);
+    double x = fmax((*(struct cores_used *const *)a)->usage.cores.value, -1),
+           y = fmax((*(struct cores_used *const *)b)->usage.cores.value, -1);
 
     return (x < y) - (x > y);
 }
@@ -118,27 +105,20 @@ static void sort(struct cores_used_list *list, size_t most)
         schema_free(&cores_used_schema, list->items[--list->count]);
 }
 
-void summarise_fleet(struct result *fleet, const struct results *watches)
+void summarise_fleet(struct result *fleet, struct results *watches)
 {
-    struct fleet_summary *summary = &((struct fleet_body *)fleet->body)->summary;
+    struct fleet_summary *summary = &fleet->fleet->summary;
     struct costs costs = {0};
-    struct index seen = {0};
-    struct error ignored;
 
     *summary = (struct fleet_summary){0};
-    costs_add(&costs, fleet, &ignored);
+    costs_add(&costs, fleet);
+    watches_merge(watches, fleet);
     EACH(watch, *watches) {
-        if (watch->boot_id && index_repeats(&seen, watch->boot_id))
-            result_warn(fleet,
-                        "%s is another watch of a host that is counted already, so it is left out.",
-                        watch->file);
-        else
-            add_host(summary, &costs, watch);
+        add_host(summary, &costs, watch);
     }
-    if (summary->rough)
+    if (summary->usage.rough)
         result_warn(fleet, ROUGH_WARNING);
     sort(&summary->hosts, SIZE_MAX);
     sort(&summary->dearest_vms, DEAREST_VMS);
-    index_free(&seen);
     free(costs.items);
 }

@@ -15,13 +15,6 @@
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static const char *const outcome_names[] = {"", "pass", "FAIL", "skip", NULL};
-
-#define SCHEMA_OF struct self_check
-SCHEMA(self_check_schema, SCHEMA_OF, FIELD(TEXT, group), FIELD(TEXT, name),
-       FIELD_OF(CHOICE, outcome, outcome_names), FIELD(FIGURE, cycles), FIELD(FIGURE, direct),
-       FIELD(TEXT, detail), FIELD(TEXT, published), FIELD(TEXT, source));
-
 struct tester {
     struct session *session;
     struct self_checks *checks;
@@ -112,7 +105,7 @@ static int run_group(const struct tester *tester, const char *group, struct auxi
 static int check_effects(const struct tester *tester, struct error *error)
 {
     struct findings *findings = schema_new(&findings_schema);
-    int status = findings_gather(tester->session, findings, error);
+    int status = findings_gather(tester->session, PROBE_NONE, findings, error);
 
     EACH(found, findings->rows) {
         struct self_check *check =
@@ -120,8 +113,8 @@ static int check_effects(const struct tester *tester, struct error *error)
         if (found->row.status != ROW_OK)
             continue;
         /* A CPU on which an effect is absent is no fault of the program's. */
-        check->detail = found->effect;
-        if (!same_text(found->effect, effect_name(EFFECT_SHOWN)))
+        check->detail = effect_names[found->effect];
+        if (found->effect != EFFECT_SHOWN)
             check->outcome = OUTCOME_SKIP;
     }
     schema_free(&findings_schema, findings);

@@ -16,25 +16,6 @@ const char *const probed_mitigations[] = {"bhb-short", "bhb-long",  "bhb-long-no
                                           "bhb-tsx",   "rsb-one",   "rsb-fill",
                                           "ibpb",      "l1d-flush", NULL};
 
-#define SCHEMA_OF struct probe_row
-SCHEMA(probe_row_schema, SCHEMA_OF, FIELDS_OF(row, &row_schema), FIELD(TEXT, effect),
-       FIELD(TEXT, probe), FIELD(INTEGER, taken_branches), FIELD(FIGURE, measured),
-       FIELD(FIGURE, if_shown), FIELD(FIGURE, if_absent));
-#undef SCHEMA_OF
-
-#define SCHEMA_OF struct depth
-SCHEMA(depth_schema, SCHEMA_OF, FIELD(INTEGER, taken_branches), FIELD(FIGURE, gain));
-#undef SCHEMA_OF
-
-#define SCHEMA_OF struct history
-SCHEMA(history_schema, SCHEMA_OF, FIELD(TEXT, effect), FIELD(INTEGER, survives),
-       FIELD(INTEGER, gone_after), FIELD(TEXT, gone_from), FIELD_OF(LIST, depths, &depth_schema));
-#undef SCHEMA_OF
-
-#define SCHEMA_OF struct findings
-SCHEMA(findings_schema, SCHEMA_OF, FIELD_ALWAYS("results", LIST, rows, &probe_row_schema),
-       FIELD_OF(GROUP, history, &history_schema));
-
 struct verifier {
     struct session *session;
     struct findings *findings;
@@ -61,7 +42,7 @@ static void describe_history(const struct verifier *verifier, struct history *hi
 {
     enum presence found[DEPTHS];
     size_t survives, gone_after;
-    history->effect = effect_name(EFFECT_INCONCLUSIVE);
+    history->effect = EFFECT_INCONCLUSIVE;
     if (!verifier->history.discriminate)
         return;
     for (size_t i = 0; i < DEPTHS; i++) {
@@ -72,7 +53,7 @@ static void describe_history(const struct verifier *verifier, struct history *hi
     }
     if (!history_end(found, DEPTHS, &survives, &gone_after))
         return;
-    history->effect = effect_name(EFFECT_SHOWN);
+    history->effect = EFFECT_SHOWN;
     history->survives = probe_depths[survives];
     history->gone_after = probe_depths[gone_after];
 }
@@ -80,16 +61,12 @@ static void describe_history(const struct verifier *verifier, struct history *hi
 static struct probe_row *add_row(const struct verifier *verifier,
                                  const struct mitigation *mitigation, enum probe probe)
 {
-    static const char *const names[PROBE_BUFFERS + 1] = {[PROBE_INDIRECT] = "indirect",
-                                                         [PROBE_CACHE] = "cache",
-                                                         [PROBE_HISTORY] = "history",
-                                                         [PROBE_RETURNS] = "returns"};
     struct probe_row *found = schema_new(&probe_row_schema);
     PUSH(verifier->findings->rows, found);
-    found->row.key.mitigation = mitigation->name;
+    row_set_mitigation(&found->row, mitigation->name);
     found->row.status = ROW_OK;
-    found->effect = effect_name(EFFECT_INCONCLUSIVE);
-    found->probe = names[probe];
+    found->effect = EFFECT_INCONCLUSIVE;
+    found->probe = probe == PROBE_BUFFERS ? PROBE_NONE : probe;
     if (!found->probe)
         row_set_status(&found->row, ROW_UNAVAILABLE,
                        or_else(mitigation->reason,
@@ -98,40 +75,49 @@ static struct probe_row *add_row(const struct verifier *verifier,
     return found;
 }
 
-static void add_sequence(const struct verifier *verifier, size_t index)
+static void add_sequence(const struct verifier *verifier, size_t index, enum probe probe)
 {
     const struct mitigation *mitigation = &verifier->session->plan.entries[index].mitigation;
-    enum probe probe = verifier->probing->entries[index].probe;
     struct probe_row *found = add_row(verifier, mitigation, probe);
-    if (probe != PROBE_NONE)
-        found->taken_branches = (double)verifier->probing->entries[index].counts.taken;
-    if (found->row.status != ROW_OK)
-        return;
+    found->taken_branches = (double)verifier->probing->entries[index].counts.taken;
     /* A clear works if the history's gain is gone, and a fill if the returns' delay is there. */
     bool clears = probe == PROBE_HISTORY;
     const struct controls *controls = clears ? &verifier->history : &verifier->returns;
-    found->measured = across_launches(verifier, verifier->probing->entries[index].values);
+    found->measured = across_launches(verifier, clears ? verifier->probing->entries[index].gain
+                                                       : verifier->probing->entries[index].delay);
     found->if_shown = clears ? controls->negative : controls->positive;
     found->if_absent = clears ? controls->positive : controls->negative;
     enum presence presence = signal_presence(controls, found->measured);
     enum presence wanted = clears ? SIGNAL_GONE : SIGNAL_THERE;
     if (presence != SIGNAL_UNCLEAR)
-        found->effect = effect_name(presence == wanted ? EFFECT_SHOWN : EFFECT_ABSENT);
+        found->effect = presence == wanted ? EFFECT_SHOWN : EFFECT_ABSENT;
     describe_mitigation(&found->row, mitigation);
     found->row.control = NULL;
+}
+
+static void add_probes(const struct verifier *verifier, size_t index)
+{
+    const struct mitigation *mitigation = &verifier->session->plan.entries[index].mitigation;
+    size_t before = verifier->findings->rows.count;
+
+    for (enum probe probe = PROBE_HISTORY; probe <= PROBE_RETURNS; probe++)
+        if (probe_applies(verifier->probing, mitigation, probe))
+            add_sequence(verifier, index, probe);
+    if (verifier->findings->rows.count == before)
+        add_row(verifier, mitigation, PROBE_NONE);
 }
 
 static struct probe_row *add_barrier(const struct verifier *verifier,
                                      const struct mitigation *mitigation, enum route_kind route)
 {
     struct probe_row *found =
-        add_row(verifier, mitigation, mitigation->checked ? mitigation->probe : PROBE_NONE);
+        add_row(verifier, mitigation, mitigation->check.verdict ? mitigation->probe : PROBE_NONE);
     found->row.variant.route = route_name(route);
-    if (mitigation->checked) {
-        found->effect = effect_name(mitigation->verdict);
-        found->measured = lone_value(mitigation->effect.treated);
-        found->if_shown = lone_value(mitigation->effect.positive);
-        found->if_absent = lone_value(mitigation->effect.negative);
+    if (mitigation->check.verdict) {
+        found->effect = mitigation->check.verdict;
+        found->measured = lone_value(mitigation->check.effect.treated);
+        found->if_shown = lone_value(mitigation->check.effect.positive);
+        found->if_absent = lone_value(mitigation->check.effect.negative);
     }
     return found;
 }
@@ -155,14 +141,14 @@ static void find_sweep_threshold(struct findings *findings)
     double longest_failure = -1;
     size_t loops = 0;
     EACH(found, findings->rows) {
-        if (!starts_with(found->row.key.mitigation, "bhb:"))
+        if (isnan(found->row.outer_count) || found->probe != PROBE_HISTORY)
             continue;
         loops++;
-        if (!same_text(found->effect, effect_name(EFFECT_SHOWN)))
+        if (!(found->effect == EFFECT_SHOWN))
             longest_failure = fmax(longest_failure, found->taken_branches);
     }
     EACH(found, findings->rows) {
-        if (starts_with(found->row.key.mitigation, "bhb:") &&
+        if (found->row.outer_count > 0 && found->probe == PROBE_HISTORY &&
             found->taken_branches > longest_failure &&
             (!first || found->taken_branches < first->taken_branches))
             first = found;
@@ -188,17 +174,19 @@ static int judge(struct verifier *verifier, struct error *error)
         else if (mitigation->kind == MITIGATION_ROUTE)
             add_barrier(verifier, mitigation, mitigation->action.route.kind);
         else
-            add_sequence(verifier, i);
+            add_probes(verifier, i);
     }
     find_sweep_threshold(verifier->findings);
     return STATUS_OK;
 }
 
-int findings_gather(struct session *session, struct findings *findings, struct error *error)
+int findings_gather(struct session *session, enum probe probe, struct findings *findings,
+                    struct error *error)
 {
     struct verifier verifier = {.session = session,
                                 .findings = findings,
                                 .probing = shared_allocate(sizeof(struct probing))};
+    verifier.probing->chosen = probe;
     int status = probing_run(session, verifier.probing, error);
 
     if (!status)

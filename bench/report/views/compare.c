@@ -1,6 +1,8 @@
 /* `compare`: the changes, then what was left out, then how the hosts differ. */
+#include <math.h>
+
 #include "bench/report/views/costs.h"
-#include "host-vmm/base/list.h"
+#include "bench/result/comparison.h"
 
 static const struct column columns[] = {
     TEXT("name", "row"),
@@ -34,45 +36,68 @@ static const struct column columns[] = {
     TEXT("state", NULL),
     TEXT("on_top_of", NULL),
     TEXT("reach", NULL),
+    TEXT("cpu", NULL),
     {0},
 };
 
-static const char *test_in_words(const json_t *row)
+static const char *runs_in_words(double runs, double boots, const char *side)
 {
-    if (text_is(row, "test", "yuen"))
-        return "trimmed means of their launches, by Yuen's test";
-    if (text_is(row, "test", "welch"))
-        return "means, by Welch's test, as they are too few for a rank test";
-    if (get_field(row, "test"))
-        return "medians, and the Mann-Whitney test with its shift";
-    return "too few for any test";
-}
-
-static const char *runs_in_words(const json_t *row, const char *side)
-{
-    double runs = get_number(row, intern("%s_runs", side));
-    double boots = get_number(row, intern("%s_boots", side));
     if (boots < runs)
         return intern("%.0f %s from %.0f boot%s", runs, side, boots, boots > 1 ? "s" : "");
     return intern("%.0f %s", runs, side);
 }
 
-static void note_tests(struct document *document)
+static void add_notes(struct document *document, const struct comparison *comparison)
 {
-    struct index said = {0};
-    FOR_EACH(row, record_rows(document->record)) {
-        const char *line = intern("Runs: %s and %s; %s.", runs_in_words(row, "old"),
-                                  runs_in_words(row, "new"), test_in_words(row));
+    static const char *const tests[] = {
+        [TEST_NONE] = "too few for any test",
+        [TEST_YUEN] = "trimmed means of their launches, by Yuen's test",
+        [TEST_WELCH] = "means, by Welch's test, as they are too few for a rank test",
+        [TEST_RANKS] = "medians, and the Mann-Whitney test with its shift",
+    };
+    const char *old = side_label(comparison, SIDE_OLD, NULL);
+    const char *new = comparison->labels.count == 2 ? comparison->labels.items[1] : "new";
+    SCOPED_INDEX struct index said = {0};
+    SCOPED struct texts without_vm = {0};
+
+    EACH(row, comparison->rows) {
+        const char *line =
+            intern("Runs: %s and %s; %s.", runs_in_words(row->old_runs, row->old_boots, old),
+                   runs_in_words(row->new_runs, row->new_boots, or_else(row->column, new)),
+                   tests[row->main.test_kind]);
         if (!index_repeats(&said, line))
-            ADD_TEXT(document->notes, "%s", line);
+            ADD_NOTE(document, "%s", line);
+        list_exit_without_vm(&without_vm, &row->key);
+        note_row(document, &(struct row){.key = row->key,
+                                         .note = row->note,
+                                         .variant.unverified = row->unverified});
     }
-    index_free(&said);
-    ADD_TEXT(document->notes,
-             "Change is new minus old, with its 95%% interval. Verdicts "
-             "are corrected for the number of rows, and ~ means indistinguishable.");
+    ADD_NOTE(document,
+             "Change is %s minus %s, with its 95%% interval. Verdicts are corrected for the number "
+             "of rows, and ~ means indistinguishable.",
+             comparison->labels.count > 2 ? "each side" : new, old);
+    note_exits_without_vm(document, &without_vm);
 }
 
-static void add_tables(struct document *document, const char *metric, json_t *rows)
+static bool is_rate(const struct change_row *row)
+{
+    return same_text(row->metric, metrics[RATE].name);
+}
+
+static void add_change_line(struct table *table, const struct change_row *row)
+{
+    const char *name = key_name(&row->key);
+    json_t *line = add_line(table, &change_row_schema, row,
+                            is_rate(row) && row->unit ? intern("%s, %s", name, row->unit) : name);
+
+    annotate(line, row->cpu);
+    EACH(difference, row->differences) {
+        annotate(line, difference);
+    }
+    annotate(line, barrier_annotation(row->key.mitigation, row->on_top_of));
+}
+
+static void add_tables(struct document *document, const struct group *rows)
 {
     static const struct column costs[] = {TEXT("name", "row"),
                                           SIGNED_INTERVAL("cost_change", NULL),
@@ -81,115 +106,115 @@ static void add_tables(struct document *document, const char *metric, json_t *ro
                                           SIGNED_INTERVAL("cost_change", "change"),
                                           VERDICT("cost_verdict", "verdict"),
                                           {0}};
-    const char *unit = same_text(metric, "cycles_ns") ? "ns" : "TSC cycles";
-    FOR_EACH(row, rows) {
-        if (text_is(row, "metric", "rate") && get_field(row, "unit"))
-            SET_TEXT(row, "name", "%s, %s", get_text(row, "name"), get_text(row, "unit"));
-        FOR_EACH(difference, get_field(row, "differences")) {
-            annotate(row, as_text(difference));
-        }
-        annotate_kernel_barrier(row);
+    const char *unit = same_text(rows->name, metrics[CYCLES_NS].name) ? "ns" : "TSC cycles";
+    struct table *whole = add_table(document, columns,
+                                    is_rate(rows->items[0]) ? "Rate: higher is better"
+                                                            : intern("Round trip, in %s", unit));
+    struct table *own =
+        add_optional_table(document, costs, intern("The mitigation's own cost, in %s", unit));
+
+    EACH_OF(struct change_row, row, rows) {
+        add_change_line(whole, row);
+        add_change_line(own, row);
     }
-    json_t *title = same_text(metric, "rate") ? json_string("Rate: higher is better")
-                                              : new_text("Round trip, in %s", unit);
-    document_add_table(document, title, columns, json_incref(rows));
-    add_side_table(document, rows, costs, new_text("The mitigation's own cost, in %s", unit));
 }
 
-static const char *old_level(const json_t *row)
+static const char *old_level(const struct change_row *row)
 {
-    char buffer[CELL_SIZE];
-    const char *level = cell_text(row, &(struct column)NUMBER("old", ""), buffer);
-    const char *unit = text_is(row, "metric", "rate") ? "/s" : "cycles";
-    return intern("%s %s", level, or_else(get_text(row, "unit"), unit));
+    double old = row->main.old;
+    const char *level =
+        is_rate(row) && row->unit ? with_prefix(old, old, false) : number_text(old, old, false);
+
+    return intern("%s %s", level, or_else(row->unit, is_rate(row) ? "/s" : "cycles"));
 }
 
 /* The cover letter's shape: the old side's level, and a column of percentages for each other. */
-static void add_labelled_tables(struct document *document, const json_t *rows)
+static void add_labelled_tables(struct document *document, const struct comparison *comparison)
 {
-    const char *old = as_text(json_array_get(get_field(document->record, "labels"), 0));
-    struct pivot levels = pivot_open("row"), costs = pivot_open("row");
-    FOR_EACH(row, rows) {
-        /* Held runs differ in just that, and share a line. */
-        bool held = starts_with(as_text(json_array_get(get_field(row, "differences"), 0)), "held");
-        const char *name = held ? row_subject(row) : get_text(row, "name");
-        const char *label = get_text(row, "column");
-        json_t *line = pivot_line(&levels, name);
-        if (get_field(row, "on_top_of") && !get_field(line, "annotation"))
-            annotate(line, "on top of the kernel's barrier");
-        pivot_set(&levels, line, old, old_level(row));
-        pivot_set(&levels, line, label, change_with_mark(row, "percent", "verdict"));
-        FOR_EACH(difference, get_field(row, "differences")) {
-            annotate(line, intern("%s: %s", label, as_text(difference)));
-        }
-        if (!get_field(row, "cost_change"))
-            continue;
-        line = pivot_line(&costs, name);
-        pivot_set(&costs, line, old, intern("%.1f", get_number(row, "cost_old")));
-        pivot_set(&costs, line, label, change_with_mark(row, "cost_change", "cost_verdict"));
-    }
-    pivot_close(&levels, document, intern("Change against %s, in percent", old));
-    pivot_close(&costs, document, intern("Change in the mitigation's own cost against %s", old));
-    ADD_TEXT(document->notes, "%s", MARKS_EXPLAINED);
-}
+    const char *old = side_label(comparison, SIDE_OLD, NULL);
+    struct table *levels = add_pivot(document, "row", intern("Change against %s, in percent", old));
+    struct table *costs =
+        add_pivot(document, "row", intern("Change in the mitigation's own cost against %s", old));
 
-static bool is_labelled(const json_t *record)
-{
-    const json_t *labels = get_field(record, "labels");
-    return labels &&
-           !(json_array_size(labels) == 2 && same_text(as_text(json_array_get(labels, 1)), "new"));
+    EACH(row, comparison->rows) {
+        /* Held runs differ in just that, and share a line. */
+        const char *name = row->held ? key_subject(&row->key) : key_name(&row->key);
+        const char *label = side_label(comparison, SIDE_NEW, row->column);
+        if (row->cpu)
+            name = intern("%s on %s", name, row->cpu);
+        json_t *line = pivot_line(levels, name);
+        if (row->on_top_of && !get_field(line, "annotation"))
+            annotate(line, "on top of the kernel's barrier");
+        pivot_set(levels, line, old, old_level(row));
+        pivot_set(levels, line, label, change_with_mark(row->main.percent, row->main.test.verdict));
+        EACH(difference, row->differences) {
+            annotate(line, intern("%s: %s", label, difference));
+        }
+        if (isnan(row->cost.shift.value))
+            continue;
+        line = pivot_line(costs, name);
+        pivot_set(costs, line, old, intern("%.1f", row->cost.old));
+        pivot_set(costs, line, label, change_with_mark(row->cost.shift, row->cost.test.verdict));
+    }
+    ADD_NOTE(document, "%s", MARKS_EXPLAINED);
 }
 
 /* With several columns, each of these says which it belongs to. */
-static json_t *name_in_column(const json_t *record, const json_t *item, const char *name)
+static const char *name_in_column(const struct comparison *comparison, const char *column,
+                                  const char *name)
 {
-    if (json_array_size(get_field(record, "labels")) > 2)
-        return new_text("%s: %s", get_text(item, "column"), name);
-    return new_text("%s", name);
+    return comparison->labels.count > 2 ? intern("%s: %s", or_else(column, ""), name) : name;
 }
 
-static void build(struct document *document)
+static void add_what_differs(struct document *document, const struct comparison *comparison)
 {
     static const struct column unmatched[] = {TEXT("name", "row"),
                                               TEXT("only_in", "measured in"),
                                               TEXT("other_side", "on the other side"),
                                               {0}};
-    static const struct column differences[] = {
-        TEXT("name", "setting"), PROSE("both", "old -> new"), {0}};
-    const json_t *record = document->record;
-    json_t *rows = named_rows(record_rows(record)), *metrics = rows_grouped(rows, "metric"),
-           *left = named_rows(get_field(record, "unmatched")), *changes = json_array(), *group;
-    const char *metric;
-    if (is_labelled(record)) {
-        add_labelled_tables(document, rows);
-    } else {
-        json_object_foreach(metrics, metric, group) {
-            add_tables(document, metric, group);
-        }
+    const char *sides = comparison->labels.count == 2
+                            ? texts_join(&comparison->labels, " -> ")
+                            : intern("%s -> new", side_label(comparison, SIDE_OLD, NULL));
+    const struct column differences[] = {TEXT("name", "setting"), PROSE("both", sides), {0}};
+    struct table *table = add_optional_table(document, unmatched, "Unmatched rows");
+
+    EACH(row, comparison->unmatched) {
+        json_t *line = add_line(table, &unmatched_schema, row,
+                                name_in_column(comparison, row->column, key_name(&row->key)));
+        SET_TEXT(line, "only_in", "%s", side_label(comparison, row->only_in, row->column));
+        annotate(line, row->cpu);
     }
-    FOR_EACH(item, left) {
-        json_object_set_new(item, "name", name_in_column(record, item, get_text(item, "name")));
+    table = add_optional_table(document, differences, "Differences in host state");
+    EACH(item, comparison->host_differences) {
+        json_t *line = add_line(table, NULL, NULL,
+                                name_in_column(comparison, item->column, or_else(item->name, "")));
+        SET_TEXT(line, "both", "%s -> %s", or_else(item->old, ""), or_else(item->new, ""));
     }
-    add_side_table(document, left, unmatched, json_string("Unmatched rows"));
-    FOR_EACH(item, get_field(record, "host_differences")) {
-        json_array_append_new(
-            changes,
-            json_pack("{so so}", "name", name_in_column(record, item, get_text(item, "name")),
-                      "both", new_text("%s -> %s", get_text(item, "old"), get_text(item, "new"))));
-    }
-    add_side_table(document, changes, differences, json_string("Differences in host state"));
-    if (!json_array_size(changes))
-        ADD_TEXT(document->notes, "%s",
-                 get_field(record, "host_in_common.kernel")
+    if (!comparison->host_differences.count)
+        ADD_NOTE(document, "%s",
+                 property_find(&comparison->host_in_common, "kernel")
                      ? "The recorded host state is the same on both sides."
                      : "These files record no host state.");
-    note_tests(document);
-    note_rows_without_vm(document);
-    note_rows(document);
-    json_decref(rows);
-    json_decref(metrics);
-    json_decref(left);
-    json_decref(changes);
 }
 
-VIEW(compare, "compare", "exitbench: old against new", columns + 1, build);
+static void build(struct document *document, const struct result *result)
+{
+    const struct comparison *comparison = result->comparison;
+    bool is_labelled =
+        comparison->labels.count && !same_text(texts_join(&comparison->labels, ","), "old,new");
+    SCOPED_GROUPS struct groups by_metric = {0};
+
+    if (is_labelled)
+        add_labelled_tables(document, comparison);
+    EACH(row, comparison->rows) {
+        if (!is_labelled)
+            groups_add(&by_metric, or_else(row->metric, ""), row);
+    }
+    EACH(rows, by_metric) {
+        add_tables(document, rows);
+    }
+    add_what_differs(document, comparison);
+    add_notes(document, comparison);
+}
+
+VIEW(compare, KIND_COMPARE, "exitbench: old against new", columns + 1, build);

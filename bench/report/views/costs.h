@@ -26,33 +26,30 @@
 
 extern const struct chart cost_chart;
 
-/* A table of the rows that have figures, with the others named in a line below. Takes title. */
-struct table *add_table_of_ok(struct document *document, json_t *title,
-                              const struct column *columns, const json_t *rows);
+/* The rows by exit or workload. */
+struct groups rows_by_subject(const struct result *result);
+/* What tells a row from the others in a table of mixed ones. */
+const char *key_name(const struct row_key *key);
+/* The row as people see it: none has no cost, and an unverified name has a star. */
+json_t *add_cost_line(struct table *table, const struct row *row, const char *name);
+/* The same with what must stay beside its figures. A row without any goes into the footer. */
+json_t *add_main_line(struct table *table, struct row *row, const char *name);
+/* What to say beside a row that was measured on top of the kernel's barrier; or NULL. */
+const char *barrier_annotation(const char *mitigation, const char *on_top_of);
+
 /* The table of one exit's costs, and after it those of its core states, counters and baseline. */
 void add_cost_tables(struct document *document, const char *title, const struct column *columns,
-                     const json_t *group);
-/* Copies of the rows as people see them: none has no cost, and an unverified name has a star. */
-json_t *cost_rows(const json_t *rows);
-
-/* Copies of the rows with a "name" that tells each from the others in a table of mixed ones. */
-json_t *named_rows(const json_t *rows);
-
-/* Whether the row was measured in a plain process. */
-bool is_without_vm(const json_t *row);
-/* Adds to what is said beside a row. */
-void annotate(json_t *row, const char *text);
-/* Says beside a row that it was measured on top of the kernel's barrier, if it was. */
-void annotate_kernel_barrier(json_t *row);
-/* The costs without that barrier, if any of these rows has them. */
-void add_table_without_barrier(struct document *document, const json_t *rows);
-/* A table of the rows that fill the second column, if there are any. Takes title. */
-void add_side_table(struct document *document, const json_t *rows, const struct column *wanted,
-                    json_t *title);
-
-/* The comparison with --baseline, if these rows have one. */
-void add_versus_table(struct document *document, const json_t *rows);
+                     const struct group *rows);
+/* Each of these adds a table only if a row has its figures. */
+void add_side_table(struct document *document, const struct column *columns, const char *title,
+                    const struct group *rows);
+void add_table_without_barrier(struct document *document, const struct group *rows);
+void add_versus_table(struct document *document, const struct group *rows);
 
 /* What the intervals rest on and what ran, then each row's remarks. */
 void add_cost_notes(struct document *document);
-void note_rows_without_vm(struct document *document);
+/* Whether the row was measured in a plain process. */
+bool is_in_process(const struct row_key *key);
+/* Adds the row's exit to the list, if it was. */
+void list_exit_without_vm(struct texts *exits, const struct row_key *key);
+void note_exits_without_vm(struct document *document, const struct texts *exits);

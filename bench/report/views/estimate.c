@@ -1,8 +1,8 @@
-/* `estimate`. */
-#include <stdlib.h>
+/* `estimate`: the cores that each mitigation takes, for each VM, each host and all. */
+#include <math.h>
 
 #include "bench/report/views/costs.h"
-#include "host-vmm/base/list.h"
+#include "bench/result/estimate.h"
 
 static const struct column columns[] = {
     TEXT("name", "row"),
@@ -45,101 +45,106 @@ enum { MOST_HOSTS_DRAWN = 20 };
 
 static const struct chart cores_chart = {"cores", "Cores"};
 
-static json_t *marked(json_t *rows)
+static void add_estimate_line(struct table *table, const struct estimate_row *row, const char *name)
 {
-    FOR_EACH(row, rows) {
-        if (get_flag(row, "lower_bound"))
-            annotate(row, "a lower bound");
-        if (get_flag(row, "rough"))
-            annotate(row, "rough: from a cost with no VM");
-        if (get_flag(row, "exceeds_vcpus"))
-            annotate(row, "more than its vCPUs could spend");
-    }
-    return rows;
+    json_t *line = add_line(table, &estimate_row_schema, row, name);
+
+    if (row->usage.lower_bound)
+        annotate(line, "a lower bound");
+    if (row->usage.rough)
+        annotate(line, "rough: from a cost with no VM");
+    if (row->exceeds_vcpus)
+        annotate(line, "more than its vCPUs could spend");
 }
 
-/* The rows that have a figure, each named by its mitigation after the field called by. */
-static void add_cores_table(struct document *document, const char *title, const json_t *rows,
-                            const char *by)
+/* The row is named by its mitigation, after what sets it apart in this table. */
+static void add_cores_line(struct table *table, const struct estimate_row *row, const char *by)
 {
-    json_t *shown = json_array();
-
-    FOR_EACH(row, rows) {
-        json_t *copy = json_copy(row);
-        SET_TEXT(copy, "name", "%s%s%s", get_text(row, by), get_field(row, by) ? " " : "",
-                 get_text(row, "mitigation"));
-        if (get_field(row, "cores"))
-            json_array_append(shown, copy);
-        json_decref(copy);
-    }
-    document_add_table(document, new_text("%s", title), in_cores, marked(shown))->chart =
-        &cores_chart;
+    table->chart = &cores_chart;
+    add_estimate_line(
+        table, row,
+        intern("%s%s%s", or_else(by, ""), by ? " " : "", or_else(row->row.key.mitigation, "")));
 }
 
-static void add_by_host(struct document *document, const json_t *record)
+static void add_by_host(struct document *document, const struct estimate_body *body)
 {
-    json_t *by_host = rows_grouped(record_rows(record), "host"), *rows;
-    const char *host;
+    SCOPED_GROUPS struct groups hosts = {0};
+    struct table *table = add_optional_table(document, in_cores, "All VMs together");
 
-    add_cores_table(document, "All VMs together", get_field(record, "total"), "");
-    if (json_object_size(by_host) > 1)
-        add_cores_table(document, "Each host", get_field(record, "hosts"), "host");
-    json_object_foreach(by_host, host, rows) {
-        add_cores_table(document, intern("Each VM%s%s", host[0] ? " of " : "", host), rows, "vm");
-        if (json_object_size(by_host) > MOST_HOSTS_DRAWN)
-            document->tables[document->table_count - 1].chart = NULL;
+    EACH(row, body->total) {
+        add_cores_line(table, row, NULL);
     }
-    json_decref(by_host);
+    EACH(row, body->rows) {
+        groups_add(&hosts, or_else(row->host, ""), row);
+    }
+    table = add_optional_table(document, in_cores, "Each host");
+    EACH(row, body->hosts) {
+        if (hosts.count > 1)
+            add_cores_line(table, row, row->host);
+    }
+    EACH(rows, hosts) {
+        table = add_optional_table(document, in_cores,
+                                   intern("Each VM%s%s", rows->name[0] ? " of " : "", rows->name));
+        EACH_OF(struct estimate_row, row, rows) {
+            add_cores_line(table, row, row->vm);
+        }
+        if (hosts.count > MOST_HOSTS_DRAWN)
+            table->chart = NULL;
+    }
     document->one_scale = true;
 }
 
-static void note_sources(struct document *document, const json_t *rows)
+static void add_shares(struct document *document, const struct estimate_body *body)
 {
-    json_t *by_source = rows_grouped(rows, "cost_from"), *group;
-    const char *source;
-
-    json_object_foreach(by_source, source, group) {
-        struct texts names = {0};
-        FOR_EACH(row, group) {
-            texts_add_once(&names, get_text(row, "mitigation"));
-        }
-        if (source[0])
-            ADD_TEXT(document->notes, "%s: %s.", texts_join(&names, ", "), source);
-        free(names.items);
-    }
-    json_decref(by_source);
-}
-
-static void build(struct document *document)
-{
-    const json_t *record = document->record;
-    bool bound = get_flag(record, "upper_bound");
+    struct table *table =
+        add_table(document, columns,
+                  body->upper_bound == FLAG_YES ? "Upper bound on each mitigation's share"
+                                                : "Each mitigation's share");
     bool has_more = false;
 
-    SET_TEXT(document->facts, "Rate", "%.0f %s a second", get_number(record, "exit_rate"),
-             bound ? "exits of all kinds" : "userspace exits");
-    if (get_field(record, "peak_exit_rate"))
-        SET_TEXT(document->facts, "Peak", "%.0f a second", get_number(record, "peak_exit_rate"));
-    if (get_field(record, "baseline"))
-        SET_TEXT(document->facts, "Saving", "in cores, against %s", get_text(record, "baseline"));
-    if (get_field(record, "total")) {
-        add_by_host(document, record);
-    } else {
-        document_add_table(document,
-                           json_string(bound ? "Upper bound on each mitigation's share"
-                                             : "Each mitigation's share"),
-                           columns, marked(named_rows(record_rows(record))));
-        FOR_EACH(row, record_rows(record)) {
-            has_more |= get_field(row, "saving") || get_field(row, "cores_if_shared");
-        }
+    EACH(row, body->rows) {
+        add_estimate_line(table, row, key_name(&row->row.key));
+        has_more |= isfinite(row->usage.saving.value) || isfinite(row->cores_if_shared.value);
     }
-    if (has_more)
-        add_cores_table(document, "In cores", record_rows(record), "exit");
-    note_sources(document, record_rows(record));
-    FOR_EACH(assumption, get_field(record, "assumptions")) {
-        ADD_TEXT(document->notes, "%s", as_text(assumption));
+    if (!has_more)
+        return;
+    table = add_optional_table(document, in_cores, "In cores");
+    EACH(row, body->rows) {
+        add_cores_line(table, row, row->row.key.exit);
     }
-    note_rows(document);
 }
 
-VIEW(estimate, "estimate", "exitbench: share of a core at a given exit rate", columns + 1, build);
+static void build(struct document *document, const struct result *result)
+{
+    const struct estimate_body *body = result->estimate;
+    SCOPED_GROUPS struct groups by_source = {0};
+
+    ADD_FACT(document, "Rate", "%.0f %s a second", body->exit_rate,
+             body->upper_bound == FLAG_YES ? "exits of all kinds" : "userspace exits");
+    if (isfinite(body->peak_exit_rate))
+        ADD_FACT(document, "Peak", "%.0f a second", body->peak_exit_rate);
+    if (result->baseline)
+        ADD_FACT(document, "Saving", "in cores, against %s", result->baseline);
+    if (body->total.count)
+        add_by_host(document, body);
+    else
+        add_shares(document, body);
+    EACH(row, body->rows) {
+        if (row->cost_from)
+            groups_add(&by_source, row->cost_from, &row->row);
+        note_row(document, &row->row);
+    }
+    EACH(rows, by_source) {
+        SCOPED struct texts names = {0};
+        EACH_OF(struct row, row, rows) {
+            texts_add_once(&names, or_else(row->key.mitigation, ""));
+        }
+        ADD_NOTE(document, "%s: %s.", texts_join(&names, ", "), rows->name);
+    }
+    EACH(assumption, body->assumptions) {
+        ADD_NOTE(document, "%s", assumption);
+    }
+}
+
+VIEW(estimate, KIND_ESTIMATE, "exitbench: share of a core at a given exit rate", columns + 1,
+     build);

@@ -1,8 +1,9 @@
 /* `report` on many results, and on another tool's runs. */
+#include <math.h>
 #include <string.h>
 
 #include "bench/report/views/costs.h"
-#include "host-vmm/base/text.h"
+#include "bench/result/estimate.h"
 
 static const struct column columns[] = {
     TEXT("name", "row"),
@@ -34,85 +35,62 @@ static const struct column columns[] = {
     {0},
 };
 
-static json_t *group_title(const json_t *traits, const json_t *groups)
-{
-    static const char *const parts[][2] = {{"cpu", ""},
-                                           {"core_type", ""},
-                                           {"microcode", "microcode "},
-                                           {"kernel", "kernel "},
-                                           {"boot_options", ""},
-                                           {"backend", "back end "},
-                                           {"vmscape", "VMSCAPE "},
-                                           {"spec_ctrl", "guest SPEC_CTRL "},
-                                           {"source", "from "},
-                                           {"kind", ""}};
-    char text[1024] = "";
-    for (size_t i = 0; i < COUNT(parts); i++)
-        if (get_field(traits, parts[i][0]) && !text_is(traits, parts[i][0], "measure"))
-            APPEND(text, ", ", "%s%s", parts[i][1], get_text(traits, parts[i][0]));
-    if (!text_is(traits, "mitigations", get_text(json_array_get(groups, 0), "mitigations")) &&
-        text_is(traits, "kernel", get_text(json_array_get(groups, 0), "kernel")) &&
-        get_field(traits, "mitigations"))
-        APPEND(text, ", ", "other vulnerability states than group 1");
-    return new_text("Group %.0f, n = %.0f: %s", get_number(traits, "group"),
-                    get_number(traits, "results"), text);
-}
-
 /* Rows of one name that ran different things stand apart, so each says what it ran. */
-static void say_variant(json_t *row)
+static void say_variant(json_t *line, const struct row *row)
 {
-    const char *variant = NULL;
-    if (get_field(row, "stands_for"))
-        remark(&variant, "%s", get_text(row, "stands_for"));
-    if (get_field(row, "options"))
-        remark(&variant, "%s", get_text(row, "options"));
-    if (get_field(row, "route"))
-        remark(&variant, "%s route", get_text(row, "route"));
-    if (get_field(row, "code.sha256"))
-        remark(&variant, "code %.8s", get_text(row, "code.sha256"));
-    if (text_is(row, "state", "shared"))
-        remark(&variant, "core not alone");
-    if (variant)
-        annotate(row, variant);
+    annotate(line, row->variant.stands_for);
+    annotate(line, row->variant.options);
+    if (row->variant.route)
+        annotate(line, intern("%s route", row->variant.route));
+    if (row->code.sha256)
+        annotate(line, intern("code %.8s", row->code.sha256));
+    if (row->state == ROW_SHARED)
+        annotate(line, "core not alone");
 }
 
-static void add_group(struct document *document, const json_t *traits, const json_t *members)
+static const char *group_title(const struct host_group *group, const struct texts *differences,
+                               bool tsc_differs)
+{
+    const char *rate =
+        tsc_differs && group->tsc_hz > 0 ? intern(", TSC %.0f MHz", group->tsc_hz / 1e6) : "";
+
+    return intern("Group %.0f, n = %.0f: %s%s", group->number, group->results,
+                  host_in_words(&group->key, SAME_SETUP, differences), rate);
+}
+
+static void add_group(struct document *document, const char *title, const struct group *rows)
 {
     static const struct column outlier_columns[] = {TEXT("name", "row"),
                                                     NUMBER("value", "its figure"),
                                                     NUMBER("typical", "typical"),
                                                     PROSE("file", "file"),
                                                     {0}};
-    json_t *shown = cost_rows(members), *rows = named_rows(shown), *outliers = json_array();
-    json_t *title = group_title(traits, get_field(document->record, "groups"));
-    add_table_of_ok(document, title, columns, rows)->chart = &cost_chart;
-    add_table_without_barrier(document, members);
-    FOR_EACH(row, rows) {
-        say_variant(row);
-        FOR_EACH(outlier, get_field(row, "outliers")) {
-            json_t *line = json_pack("{sO}", "name", get_field(row, "name"));
-            json_object_update(line, outlier);
-            json_object_set(line, "typical",
-                            get_field(get_field(row, get_text(row, "metric")), "value"));
-            json_array_append_new(outliers, line);
+    struct table *table = add_table(document, columns, title);
+
+    table->chart = &cost_chart;
+    add_table_without_barrier(document, rows);
+    struct table *outliers =
+        add_optional_table(document, outlier_columns, intern("Outliers in group %s", rows->name));
+    EACH_OF(struct row, row, rows) {
+        enum metric metric =
+            same_text(row->spread.metric, metrics[COST].name) ? COST : row_main_metric(row);
+        json_t *line = add_main_line(table, row, key_name(&row->key));
+        if (line)
+            say_variant(line, row);
+        EACH(outlier, row->spread.outliers) {
+            set_number(add_line(outliers, &outlier_schema, outlier, key_name(&row->key)), "typical",
+                       row->figures[metric].value);
         }
     }
-    add_side_table(document, outliers, outlier_columns,
-                   new_text("Outliers in group %.0f", get_number(traits, "group")));
-    json_decref(outliers);
-    json_decref(shown);
-    json_decref(rows);
 }
 
-static const char *cores_text(const json_t *summary, const char *path)
+static const char *cores_text(const struct usage *usage, struct interval cores)
 {
-    char buffer[CELL_SIZE];
-
-    return intern("%s%s cores", get_flag(summary, "lower_bound") ? "at least " : "",
-                  cell_text(summary, &(struct column)INTERVAL(path, ""), buffer));
+    return intern("%s%s cores", usage->lower_bound ? "at least " : "", interval_text(cores, false));
 }
 
-static void add_cores_used(struct document *document, const char *title, const json_t *all)
+static void add_cores_used(struct document *document, const char *title,
+                           const struct cores_used_list *all)
 {
     enum { MOST_SHOWN = 25 };
     static const struct column shown[] = {TEXT("name", "name"),
@@ -123,84 +101,89 @@ static void add_cores_used(struct document *document, const char *title, const j
                                           VALUE("saving", "saving"),
                                           {0}};
     static const struct chart chart = {"cores", "Cores spent"};
-    json_t *rows = json_array();
+    struct table *table = add_table(document, shown, title);
 
-    for (size_t i = 0; i < LEAST(json_array_size(all), MOST_SHOWN); i++) {
-        json_t *row = json_copy(json_array_get(all, i));
-        const char *host = get_text(row, "host"), *slash = strrchr(host, '/');
-        host = slash ? slash + 1 : host;
+    for (size_t i = 0; i < LEAST(all->count, MOST_SHOWN); i++) {
+        const struct cores_used *used = all->items[i];
+        const char *host = basename(or_else(used->host, ""));
         int length =
             (int)(strlen(host) - (ends_with(host, ".watch.json") ? strlen(".watch.json") : 0));
-        SET_TEXT(row, "name", "%.*s%s%s", length, host, get_field(row, "vm") ? ": " : "",
-                 get_text(row, "vm"));
-        if (get_field(row, "vm"))
-            json_object_del(row, "qualifies");
+        json_t *line =
+            add_line(table, &cores_used_schema, used,
+                     intern("%.*s%s%s", length, host, used->vm ? ": " : "", or_else(used->vm, "")));
+        if (used->vm)
+            json_object_del(line, "qualifies");
         else
-            set_flag(row, "is_mitigated", get_field(row, "mitigated") != NULL);
-        if (get_field(row, "reason"))
-            annotate(row, get_text(row, "reason"));
-        json_array_append_new(rows, row);
+            set_flag(line, "is_mitigated", used->mitigated != NULL);
+        annotate(line, used->reason);
     }
-    struct table *table = document_add_table(document, json_string(title), shown, rows);
     table->chart = &chart;
-    if (json_array_size(all) > MOST_SHOWN)
-        table->footer =
-            intern("and %zu more, which the JSON form has", json_array_size(all) - MOST_SHOWN);
+    if (all->count > MOST_SHOWN)
+        table->footer = intern("and %zu more, which the JSON form has", all->count - MOST_SHOWN);
 }
 
-static void add_summary(struct document *document, const json_t *summary)
+static void add_summary(struct document *document, const struct fleet_summary *summary)
 {
-    SET_TEXT(document->facts, "Hosts",
+    const struct usage *usage = &summary->usage;
+
+    ADD_FACT(document, "Hosts",
              "%.0f were watched: %.0f are mitigated, and %.0f qualify for a BHB clear",
-             get_number(summary, "host_count"), get_number(summary, "mitigated"),
-             get_number(summary, "qualifying"));
-    SET_TEXT(document->facts, "Spent", "%s, on the kernel's barrier%s",
-             cores_text(summary, "cores"),
-             get_number(summary, "unpriced") > 0
-                 ? intern("; %.0f hosts have no cost to go by", get_number(summary, "unpriced"))
-                 : "");
-    SET_TEXT(document->facts, "To save", "%s, by a BHB clear where it qualifies",
-             cores_text(summary, "saving"));
-    add_cores_used(document, "Hosts, the dearest first (estimates)", get_field(summary, "hosts"));
-    if (get_field(summary, "dearest_vms"))
-        add_cores_used(document, "The VMs that pay most (estimates)",
-                       get_field(summary, "dearest_vms"));
+             summary->host_count, summary->mitigated, summary->qualifying);
+    ADD_FACT(document, "Spent", "%s, on the kernel's barrier%s", cores_text(usage, usage->cores),
+             summary->unpriced > 0 ? intern("; %.0f hosts have no cost to go by", summary->unpriced)
+                                   : "");
+    ADD_FACT(document, "To save", "%s, by a BHB clear where it qualifies",
+             cores_text(usage, usage->saving));
+    add_cores_used(document, "Hosts, the dearest first (estimates)", &summary->hosts);
+    if (summary->dearest_vms.count)
+        add_cores_used(document, "The VMs that pay most (estimates)", &summary->dearest_vms);
 }
 
-static void build_fleet(struct document *document)
+static void build_fleet(struct document *document, const struct result *result)
 {
-    if (get_field(document->record, "summary"))
-        add_summary(document, get_field(document->record, "summary"));
-    json_t *by_group = rows_grouped(record_rows(document->record), "group");
-    FOR_EACH(traits, get_field(document->record, "groups")) {
-        char number[CELL_SIZE];
-        add_group(document, traits,
-                  json_object_get(by_group, cell_text(traits, &columns[1], number)));
+    const struct host_groups *hosts = &result->fleet->groups;
+    SCOPED struct texts differences = hosts_differ_in(hosts), without_vm = {0};
+    SCOPED_GROUPS struct groups by_number = {0};
+    bool tsc_differs = false;
+
+    if (isfinite(result->fleet->summary.host_count))
+        add_summary(document, &result->fleet->summary);
+    EACH(group, *hosts) {
+        tsc_differs |= tsc_rates_differ(group->tsc_hz, hosts->items[0]->tsc_hz);
     }
-    json_decref(by_group);
+    EACH(row, result->rows) {
+        if (group_of_row(result, row))
+            groups_add(&by_number, intern("%.0f", row->spread.group), row);
+        list_exit_without_vm(&without_vm, &row->key);
+        note_row(document, row);
+    }
+    EACH(rows, by_number) {
+        add_group(document,
+                  group_title(group_of_row(result, rows->items[0]), &differences, tsc_differs),
+                  rows);
+    }
     document->one_scale = true;
-    ADD_TEXT(document->notes, "Groups are never pooled. Intervals are 95%%, across the n results "
-                              "of a row; a lone result keeps its own.");
-    note_rows_without_vm(document);
-    note_rows(document);
+    ADD_NOTE(document, "Groups are never pooled. Intervals are 95%%, across the n results of a "
+                       "row; a lone result keeps its own.");
+    note_exits_without_vm(document, &without_vm);
 }
 
-static void build_import(struct document *document)
+static void build_import(struct document *document, const struct result *result)
 {
-    SET_TEXT(document->facts, "Source", "%s", get_text(document->record, "source"));
-    FOR_EACH(row,
-             document_add_table(document, NULL, columns, named_rows(record_rows(document->record)))
-                 ->rows) {
-        say_variant(row);
+    struct table *table = add_table(document, columns, NULL);
+
+    ADD_FACT(document, "Source", "%s", or_else(result->source, ""));
+    EACH(row, result->rows) {
+        say_variant(add_line(table, &row_schema, row, key_name(&row->key)), row);
+        note_row(document, row);
     }
-    if (get_field(document->record, "lines_left_out"))
-        ADD_TEXT(document->notes, "Lines that hold no result and were left out: %.0f.",
-                 get_number(document->record, "lines_left_out"));
-    ADD_TEXT(document->notes, "Intervals are 95%%, across the n runs in the file; one run has "
-                              "none. The file does not say what host it came from.");
-    note_rows(document);
+    if (result->lines_left_out > 0)
+        ADD_NOTE(document, "Lines that hold no result and were left out: %.0f.",
+                 result->lines_left_out);
+    ADD_NOTE(document, "Intervals are 95%%, across the n runs in the file; one run has none. The "
+                       "file does not say what host it came from.");
 }
 
-VIEW(fleet, "fleet", "exitbench: many results, by CPU, microcode and kernel", columns + 1,
+VIEW(fleet, KIND_FLEET, "exitbench: many results, by CPU, microcode and kernel", columns + 1,
      build_fleet);
-VIEW(import, "import", "exitbench: imported runs", columns + 2, build_import);
+VIEW(import, KIND_IMPORT, "exitbench: imported runs", columns + 2, build_import);

@@ -28,128 +28,104 @@ static const struct column columns[] = {
 
 static const struct chart change_chart = {"rate_change", "Change in rate, in percent"};
 
-static bool has_no_exits(const json_t *row)
+static bool has_no_exits(const struct row *row)
 {
-    if (get_field(row, "unit"))
-        return get_number(row, "exits_per_second") < LEAST_EXITS_A_SECOND;
-    return get_number(row, "exits_per_op.value") < LEAST_EXITS_AN_OPERATION;
+    if (row->unit)
+        return row->exits_per_second < LEAST_EXITS_A_SECOND;
+    return row->figures[EXITS_PER_OP].value < LEAST_EXITS_AN_OPERATION;
 }
 
-static const char *change_text(const json_t *row)
+static const char *change_text(const struct row *row)
 {
-    if (row_excuse(row))
-        return row_excuse(row);
-    return has_no_exits(row) ? "did not run" : change_with_mark(row, "rate_change", "verdict");
+    if (row->status > ROW_OK)
+        return row_status_names[row->status];
+    return has_no_exits(row) ? "did not run"
+                             : change_with_mark(row->figures[RATE_CHANGE], row->test.verdict);
 }
 
 /* The Linux guest's rows stand in blocks, as in the VMSCAPE table: one for each kind of device. */
-static const char *block_of(const json_t *row)
+static const char *block_of(const struct row *row)
 {
     static const char *const blocks[][2] = {{"-user/", "User-mode network"},
                                             {"-bridge/", "Bridge"},
                                             {"-vhost/", "vhost"},
                                             {"fio-", "virtio-blk"}};
 
-    for (size_t i = 0; i < COUNT(blocks) && get_field(row, "unit"); i++)
-        if (strstr(get_text(row, "workload"), blocks[i][0]))
+    for (size_t i = 0; i < COUNT(blocks) && row->unit; i++)
+        if (strstr(key_subject(&row->key), blocks[i][0]))
             return intern("%s, ioeventfd %s: change in rate, in percent", blocks[i][1],
-                          get_flag(row, "ioeventfd") ? "on" : "off");
+                          row->ioeventfd == FLAG_YES ? "on" : "off");
     return "Change in rate against each mitigation's control, in percent";
 }
 
 /* Without what its block's title says. */
-static const char *line_name(const json_t *row)
+static const char *line_name(const struct row *row)
 {
-    const char *workload = get_text(row, "workload");
+    const char *workload = key_subject(&row->key);
 
-    if (!get_field(row, "unit"))
+    if (!row->unit)
         return workload;
     if (starts_with(workload, "fio-"))
-        return intern("%.*s %.0f vCPU", (int)strcspn(workload, "/"), workload,
-                      get_number(row, "vcpus"));
-    return intern("%.*s %.0f vCPU %.0f str", (int)strcspn(workload, "-"), workload,
-                  get_number(row, "vcpus"), get_number(row, "streams"));
+        return intern("%.*s %.0f vCPU", (int)strcspn(workload, "/"), workload, row->vcpus);
+    return intern("%.*s %.0f vCPU %.0f str", (int)strcspn(workload, "-"), workload, row->vcpus,
+                  row->streams);
 }
 
-static void add_line(struct pivot *pivot, const json_t *group)
+static void add_workload(struct table *pivot, const struct group *rows)
 {
-    const json_t *none = json_array_get(group, 0);
+    const struct row *none = rows->items[0];
     json_t *line = pivot_line(pivot, line_name(none));
-    char buffer[CELL_SIZE];
-    if (row_excuse(none)) {
-        SET_TEXT(line, "status", "%s", row_excuse(none));
+    double rate = none->figures[RATE].value;
+
+    if (none->status > ROW_OK) {
+        SET_TEXT(line, "status", "%s", row_status_names[none->status]);
         return;
     }
-    if (get_field(none, "on_top_of"))
+    if (none->on_top_of)
         annotate(line, "on top of the kernel's barrier");
-    const char *rate = cell_text(none, &(struct column)VALUE("rate", ""), buffer);
-    if (get_field(none, "unit")) {
-        double value = get_number(none, "rate.value");
-
-        pivot_set(pivot, line, intern("none, %s", get_text(none, "unit")),
-                  with_prefix(value, value, false));
-        pivot_set(pivot, line, "exits/s", intern("%.0f", get_number(none, "exits_per_second")));
+    if (none->unit) {
+        pivot_set(pivot, line, intern("none, %s", none->unit), with_prefix(rate, rate, false));
+        pivot_set(pivot, line, "exits/s", intern("%.0f", none->exits_per_second));
     } else {
-        pivot_set(pivot, line, "none, ops/s", intern("%s", rate));
-        pivot_set(pivot, line, "exits/op", intern("%.2f", get_number(none, "exits_per_op.value")));
+        pivot_set(pivot, line, "none, ops/s", number_text(rate, rate, false));
+        pivot_set(pivot, line, "exits/op", intern("%.2f", none->figures[EXITS_PER_OP].value));
     }
-    FOR_EACH(row, group) {
-        const char *star = get_flag(row, "unverified") ? "*" : "";
+    EACH_OF(struct row, row, rows) {
         /* One that cannot run on this host at all gets a note, and no column. */
-        if (row_index && !text_is(row, "status", "unavailable"))
-            pivot_set(pivot, line, intern("%s%s", get_text(row, "mitigation"), star),
+        if (row != none && row->status != ROW_UNAVAILABLE)
+            pivot_set(pivot, line,
+                      intern("%s%s", row->key.mitigation, row->variant.unverified ? "*" : ""),
                       change_text(row));
     }
 }
 
-static void add_chart(struct document *document)
+static void build(struct document *document, const struct result *result)
 {
-    json_t *rows = named_rows(record_rows(document->record)), *drawn = json_array();
-    FOR_EACH(row, rows) {
-        if (!text_is(row, "mitigation", "none") && !has_no_exits(row))
-            json_array_append(drawn, row);
+    SCOPED_GROUPS struct groups workloads = rows_by_subject(result), blocks = {0};
+
+    EACH(rows, workloads) {
+        groups_add(&blocks, block_of(rows->items[0]), rows);
     }
-    json_decref(rows);
-    struct table *table = document_add_table(document, NULL, columns, drawn);
-    table->chart = &change_chart;
-    table->chart_only = true;
-}
-
-static void add_blocks(struct document *document)
-{
-    json_t *blocks = json_object(), *block, *group;
-    const char *title, *workload;
-
-    FOR_EACH(row, record_rows(document->record)) {
-        json_array_append(
-            child_array(child_object(blocks, block_of(row)), get_text(row, "workload")), row);
-    }
-    json_object_foreach(blocks, title, block) {
-        struct pivot pivot = pivot_open("workload");
-
-        json_object_foreach(block, workload, group) {
-            add_line(&pivot, group);
+    EACH(block, blocks) {
+        struct table *pivot = add_pivot(document, "workload", block->name);
+        EACH_OF(struct group, rows, block) {
+            add_workload(pivot, rows);
         }
-        pivot_close(&pivot, document, title);
     }
-    json_decref(blocks);
-}
-
-static void build(struct document *document)
-{
-    json_t *groups = rows_grouped(record_rows(document->record), "workload"), *group;
-    const char *workload;
-
-    add_blocks(document);
-    add_chart(document);
-    json_object_foreach(groups, workload, group) {
-        add_versus_table(document, group);
+    struct table *drawn = add_table(document, columns, NULL);
+    drawn->chart = &change_chart;
+    drawn->chart_only = true;
+    EACH(row, result->rows) {
+        if (!row_is_baseline(row) && !has_no_exits(row))
+            add_line(drawn, &row_schema, row, key_name(&row->key));
     }
-    json_decref(groups);
-    ADD_TEXT(document->notes, "%s", MARKS_EXPLAINED);
-    ADD_TEXT(document->notes, "'did not run': the workload makes no exit to userspace, as with an "
-                              "ioeventfd (evfd) or vhost, so there is nothing to pay for.");
+    EACH(rows, workloads) {
+        add_versus_table(document, rows);
+    }
+    ADD_NOTE(document, "%s", MARKS_EXPLAINED);
+    ADD_NOTE(document, "'did not run': the workload makes no exit to userspace, as with an "
+                       "ioeventfd (evfd) or vhost, so there is nothing to pay for.");
     add_cost_notes(document);
 }
 
-VIEW(io, "io", "exitbench: throughput through QEMU's virtio devices", columns, build);
+VIEW(io, KIND_IO, "exitbench: throughput through QEMU's virtio devices", columns, build);

@@ -1,7 +1,6 @@
 /* `isolation`: a map of CPUs against bits, for each direction. */
-#include <math.h>
-
 #include "bench/report/view.h"
+#include "bench/result/checks.h"
 
 static const struct column columns[] = {
     NUMBER("cpu", NULL),    TEXT("bit", NULL),   TEXT("direction", NULL), TEXT("result", NULL),
@@ -9,90 +8,68 @@ static const struct column columns[] = {
 };
 
 /* Neighbouring CPUs with the same findings share a line. */
-static json_t *map_lines(const json_t *rows)
+static void add_map(struct document *document, const struct isolation *map,
+                    enum direction direction, const char *title)
 {
-    json_t *by_cpu = json_object(), *lines = json_array(), *cells, *previous = NULL;
-    const char *cpu, *first = "";
-    FOR_EACH(row, rows) {
-        char number[CELL_SIZE];
-        SET_TEXT(child_object(by_cpu, cell_text(row, &columns[0], number)), get_text(row, "bit"),
-                 "%s",
-                 text_is(row, "result", "leak")   ? "LEAK"
-                 : text_is(row, "result", "pass") ? "ok"
-                                                  : "-");
-    }
-    json_object_foreach(by_cpu, cpu, cells) {
-        bool same = json_equal(cells, previous);
-        if (!same)
-            json_array_append_new(lines, json_copy(cells));
-        first = same ? first : cpu;
-        SET_TEXT(json_array_get(lines, json_array_size(lines) - 1), "cpu", "%s%s%s", first,
-                 same ? "-" : "", same ? cpu : "");
-        previous = cells;
-    }
-    json_decref(by_cpu);
-    return lines;
-}
+    static const char *const marks[ISOLATION_OUTCOMES] = {
+        [ISOLATION_PASS] = "ok", [ISOLATION_LEAK] = "LEAK"};
+    struct table *table =
+        add_pivot(document, "CPU", intern("%s: %s", direction_names[direction], title));
+    SCOPED_GROUPS struct groups cpus = {0};
+    const char *previous = NULL, *first = NULL;
+    json_t *line = NULL;
 
-static void add_map(struct document *document, const json_t *rows, const char *title)
-{
-    struct column wanted[MAX_COLUMNS] = {TEXT("cpu", "CPU")};
-    json_t *bits = rows_grouped(rows, "bit"), *group;
-    const char *bit;
-    size_t count = 1;
-    json_object_foreach(bits, bit, group) {
-        if (count < MAX_COLUMNS - 1)
-            wanted[count++] = (struct column)TEXT(intern("%s", bit), intern("%s", bit));
+    EACH(row, map->rows) {
+        if (row->direction == direction)
+            groups_add(&cpus, intern("%.0f", row->cpu), row);
     }
-    document_add_table(document, json_string(title), wanted, map_lines(rows));
-    json_decref(bits);
-}
-
-static void note_host_job(struct document *document)
-{
-    const json_t *worst = NULL;
-    double ratio = 0;
-    FOR_EACH(job, get_field(document->record, "host_job")) {
-        if (get_number(job, "after") / get_number(job, "before") > ratio) {
-            ratio = get_number(job, "after") / get_number(job, "before");
-            worst = job;
+    EACH(rows, cpus) {
+        const char *findings = NULL;
+        EACH_OF(struct bit_row, row, rows) {
+            remark(&findings, "%s %s", or_else(row->bit, ""), or_else(marks[row->result], "-"));
+        }
+        if (findings == previous) {
+            SET_TEXT(line, "name", "%s-%s", first, rows->name);
+            continue;
+        }
+        previous = findings;
+        first = rows->name;
+        line = pivot_line(table, first);
+        EACH_OF(struct bit_row, row, rows) {
+            pivot_set(table, line, or_else(row->bit, ""), or_else(marks[row->result], "-"));
         }
     }
+    for (size_t c = 0; c < table->column_count; c++)
+        table->columns[c].kind = COLUMN_TEXT;
+}
+
+static void build(struct document *document, const struct result *result)
+{
+    const struct isolation *map = result->isolation;
+    SCOPED_INDEX struct index reasons = {0};
+    const struct job_times *worst = NULL;
+
+    ADD_FACT(document, "Outcome", "%s",
+             map->outcome == ISOLATION_PARTIAL
+                 ? "no leak in what was checked, but not everything was"
+                 : isolation_names[map->outcome]);
+    add_map(document, map, GUEST_TO_HOST, "the host's value after a guest ran with another");
+    add_map(document, map, HOST_TO_GUEST, "the guest's value after exits, migration, another VM");
+    EACH(row, map->rows) {
+        if (row->reason && !index_repeats(&reasons, row->reason))
+            ADD_NOTE(document, "%s: %s.",
+                     row->result == ISOLATION_LEAK ? "LEAK" : "Not checked (-)", row->reason);
+    }
+    EACH(job, map->host_job) {
+        if (job->after / job->before > (worst ? worst->after / worst->before : 0))
+            worst = job;
+    }
     if (worst)
-        ADD_TEXT(document->notes,
+        ADD_NOTE(document,
                  "A fixed host job took at most %.2f times as long after the guests as before (CPU "
                  "%.0f: %.0f and %.0f cycles). Load changes this too, so it decides nothing.",
-                 ratio, get_number(worst, "cpu"), get_number(worst, "before"),
-                 get_number(worst, "after"));
+                 worst->after / worst->before, worst->cpu, worst->before, worst->after);
 }
 
-static void build(struct document *document)
-{
-    const json_t *record = document->record;
-    json_t *directions = rows_grouped(record_rows(record), "direction"),
-           *reasons = rows_grouped(record_rows(record), "reason"), *group;
-    const char *reason;
-    SET_TEXT(document->facts, "Outcome", "%s",
-             text_is(record, "outcome", "partial")
-                 ? "no leak in what was checked, but not everything was"
-                 : get_text(record, "outcome"));
-    if (json_object_size(directions)) {
-        add_map(document, json_object_get(directions, "guest-to-host"),
-                "guest-to-host: the host's value after a guest ran with another");
-        add_map(document, json_object_get(directions, "host-to-guest"),
-                "host-to-guest: the guest's value after exits, migration, another VM");
-    }
-    json_object_foreach(reasons, reason, group) {
-        if (reason[0])
-            ADD_TEXT(document->notes, "%s: %s.",
-                     text_is(json_array_get(group, 0), "result", "leak") ? "LEAK"
-                                                                         : "Not checked (-)",
-                     reason);
-    }
-    note_host_job(document);
-    json_decref(directions);
-    json_decref(reasons);
-}
-
-VIEW(isolation, "isolation", "exitbench: SPEC_CTRL isolation between guest and host", columns,
+VIEW(isolation, KIND_ISOLATION, "exitbench: SPEC_CTRL isolation between guest and host", columns,
      build);

@@ -18,72 +18,70 @@ static const struct column columns[] = {
     {0},
 };
 
-static void add_steps(struct document *document, const json_t *row)
+static void add_steps(struct document *document, const struct row *row)
 {
     static const struct column steps[] = {
         TEXT("name", "step"), SIGNED_INTERVAL("cost", "cost"), {0}};
-    json_t *lines = json_array();
+    struct table *table = add_table(
+        document, steps,
+        intern("%s on %s: what each step adds to the rest", row->key.mitigation, row->key.exit));
 
-    json_array_extend(lines, get_field(row, "steps"));
-    json_array_append_new(
-        lines, json_pack("{ss sO*}", "name", "remainder", "cost", get_field(row, "remainder")));
-    document_add_table(document,
-                       new_text("%s on %s: what each step adds to the rest",
-                                get_text(row, "mitigation"), get_text(row, "exit")),
-                       steps, lines)
-        ->footer = not_modelled(row);
+    EACH(step, row->steps) {
+        add_line(table, &step_schema, step, NULL);
+    }
+    add_line(table, &step_schema, &(struct step_figures){.cost = row->figures[REMAINDER]},
+             "remainder");
+    table->footer = not_modelled(row);
 }
 
-static void add_exit(struct document *document, const json_t *group)
+static void add_exit(struct document *document, const struct group *rows)
 {
     static const struct column toggle[] = {TEXT("mitigation", "mitigation"),
                                            SIGNED_INTERVAL("verw_saving", "saving per VERW"),
                                            INTERVAL("break_even", "break-even VERWs/exit"),
                                            {0}};
-    const json_t *first = json_array_get(group, 0);
-    const char *exit = get_text(first, "exit");
-    const char *title = intern("Exit %s, site %s", exit, get_text(first, "site"));
+    const struct row *first = rows->items[0];
+    const char *title =
+        intern("Exit %s%s, site %s", rows->name, is_in_process(&first->key) ? " (no VM exit)" : "",
+               or_else(first->key.site, ""));
 
-    if (is_without_vm(first))
-        title = intern("Exit %s (no VM exit), site %s", exit, get_text(first, "site"));
-    add_cost_tables(document, title, columns, group);
-    add_side_table(document, group, toggle, new_text("%s: when the toggle pays", exit));
-    FOR_EACH(row, group) {
-        if (get_field(row, "steps") && row_is_ok(row))
+    add_cost_tables(document, title, columns, rows);
+    add_side_table(document, toggle, intern("%s: when the toggle pays", rows->name), rows);
+    EACH_OF(struct row, row, rows) {
+        if (row->steps.count && row->status == ROW_OK)
             add_steps(document, row);
     }
 }
 
-static bool any_has_vm(const json_t *rows)
+static bool is_cancelled(const struct group *rows)
 {
-    FOR_EACH(row, rows) {
-        if (!is_without_vm(row))
-            return true;
-    }
-    return !json_array_size(rows);
+    return ((const struct row *)rows->items[0])->key.reach == REACH_KVM_RUN;
 }
 
-static void build(struct document *document)
+static void build(struct document *document, const struct result *result)
 {
-    json_t *groups = rows_grouped(record_rows(document->record), "exit"), *group;
-    const char *exit;
+    SCOPED_GROUPS struct groups exits = rows_by_subject(result);
+    bool has_vm = !result->rows.count;
+
     /* The rows that are free of the kernel's barrier lead. */
-    add_table_without_barrier(document, record_rows(document->record));
-    json_object_foreach(groups, exit, group) {
-        if (text_is(json_array_get(group, 0), "reach", "kvm-run"))
-            add_exit(document, group);
+    add_table_without_barrier(document,
+                              &(struct group){"", (void **)result->rows.items, result->rows.count});
+    EACH(rows, exits) {
+        if (is_cancelled(rows))
+            add_exit(document, rows);
     }
-    json_object_foreach(groups, exit, group) {
-        if (!text_is(json_array_get(group, 0), "reach", "kvm-run"))
-            add_exit(document, group);
+    EACH(rows, exits) {
+        if (!is_cancelled(rows))
+            add_exit(document, rows);
     }
-    json_decref(groups);
     add_cost_notes(document);
-    if (any_has_vm(record_rows(document->record)))
-        return;
-    document->title = "exitbench: cost of each mitigation with no VM, in TSC cycles";
+    EACH(row, result->rows) {
+        has_vm |= !is_in_process(&row->key);
+    }
+    if (!has_vm)
+        document->title = "exitbench: cost of each mitigation with no VM, in TSC cycles";
 }
 
-VIEW(measure, "measure", "exitbench: cost per VM exit, in TSC cycles", columns, build);
-VIEW(standalone, "standalone", "exitbench: cost of each sequence with no VMM, in TSC cycles",
+VIEW(measure, KIND_MEASURE, "exitbench: cost per VM exit, in TSC cycles", columns, build);
+VIEW(standalone, KIND_STANDALONE, "exitbench: cost of each sequence with no VMM, in TSC cycles",
      columns, build);

@@ -1,62 +1,46 @@
-/* `list` and `doctor`. */
-#include <stdlib.h>
-
+/* `list` and `doctor`: what this host can run, and what would distort its figures. */
 #include "bench/report/view.h"
-#include "host-vmm/base/list.h"
+#include "bench/result/checks.h"
 
 static const struct column list_columns[] = {
     TEXT("exit", NULL),    TEXT("mitigation", NULL), TEXT("reaches", NULL), TEXT("status", NULL),
     TEXT("summary", NULL), TEXT("note", NULL),       TEXT("reason", NULL),  {0},
 };
 
-static json_t *explained(const json_t *rows, const char *key)
+static void add_explained(struct table *table, const struct row *row)
 {
-    json_t *shown = json_array();
-    FOR_EACH(row, rows) {
-        if (!get_field(row, key))
-            continue;
-        json_t *copy = json_copy(row);
-        const char *annotation = get_text(row, row_is_ok(row) ? "note" : "reason");
-        if (annotation[0])
-            SET_TEXT(copy, "summary", "%s. %s: %s", get_text(row, "summary"),
-                     row_is_ok(row)                     ? "Note"
-                     : text_is(row, "status", "failed") ? "FAILED"
-                                                        : "UNAVAILABLE",
-                     annotation);
-        FOR_EACH(step, get_field(row, "steps")) {
-            SET_TEXT(copy, "summary", "%s%s %s", get_text(copy, "summary"),
-                     step_index ? "," : ". Steps:", get_text(step, "name"));
-        }
-        if (not_modelled(row))
-            SET_TEXT(copy, "summary", "%s. %s", get_text(copy, "summary"), not_modelled(row));
-        json_array_append_new(shown, copy);
+    const char *text = or_else(row->summary, "");
+    const char *why = row->status == ROW_OK ? row->note : row->reason;
+    const char *label = row->status == ROW_FAILED ? "FAILED" : "UNAVAILABLE";
+
+    if (why)
+        text = intern("%s. %s: %s", text, row->status == ROW_OK ? "Note" : label, why);
+    EACH(step, row->steps) {
+        text = intern("%s%s %s", text, step_at ? "," : ". Steps:", or_else(step->name, ""));
     }
-    return shown;
+    if (not_modelled(row))
+        text = intern("%s. %s", text, not_modelled(row));
+    SET_TEXT(add_line(table, &row_schema, row, NULL), "summary", "%s", text);
 }
 
-static void build_list(struct document *document)
+static void build_list(struct document *document, const struct result *result)
 {
-    static const struct column exits[] = {
+    static const struct column exit_columns[] = {
         TEXT("exit", "exit"), TEXT("reaches", "reaches"), PROSE("summary", "what it is"), {0}};
-    static const struct column mitigations[] = {
+    static const struct column mitigation_columns[] = {
         TEXT("mitigation", "mitigation"), PROSE("summary", "what it is"), {0}};
-    json_t *rows = json_array();
-    struct texts need_kvm = {0};
+    struct table *exits = add_table(document, exit_columns, NULL);
+    struct table *mitigations = add_table(document, mitigation_columns, NULL);
+    SCOPED struct texts need_kvm = {0};
 
-    FOR_EACH(row, record_rows(document->record)) {
-        bool lacks_kvm = get_field(document->record, "host.kvm_unavailable") && !row_is_ok(row);
-        if (lacks_kvm && get_field(row, "exit"))
-            PUSH(need_kvm, get_text(row, "exit"));
+    EACH(row, result->rows) {
+        if (row->key.exit && result->host.kvm_unavailable && row->status != ROW_OK)
+            PUSH(need_kvm, row->key.exit);
         else
-            json_array_append(rows, row);
+            add_explained(row->key.exit ? exits : mitigations, row);
     }
-    struct table *table = document_add_table(document, NULL, exits, explained(rows, "exit"));
     if (need_kvm.count)
-        table->footer = intern("UNAVAILABLE without KVM: %s", texts_join(&need_kvm, ", "));
-    free(need_kvm.items);
-    json_decref(rows);
-    document_add_table(document, NULL, mitigations,
-                       explained(record_rows(document->record), "mitigation"));
+        exits->footer = intern("UNAVAILABLE without KVM: %s", texts_join(&need_kvm, ", "));
 }
 
 static const struct column doctor_columns[] = {TEXT("check", "check"),
@@ -64,77 +48,63 @@ static const struct column doctor_columns[] = {TEXT("check", "check"),
                                                PROSE("detail", "what it does to a result"),
                                                {0}};
 
-static void add_settings(struct document *document, const char *title, const char *path)
-{
-    static const struct column pairs[] = {TEXT("name", "name"), PROSE("state", "state"), {0}};
-    json_t *rows = json_array(), *value;
-    const char *name;
-    json_object_foreach(get_field(document->record, path), name, value) {
-        json_array_append_new(rows, json_pack("{ss sO}", "name", name, "state", value));
-    }
-    document_add_table(document, json_string(title), pairs, rows);
-}
-
-static void add_self_test(struct document *document)
+static void add_self_test(struct document *document, const struct self_checks *checks)
 {
     static const struct column columns[] = {
         TEXT("name", "check"),        TEXT("outcome", "outcome"),
         INTERVAL("cycles", "cycles"), SIGNED_VALUE("direct", "direct"),
-        PROSE("remark", "remarks"),   {0}};
-    json_t *groups = rows_grouped(get_field(document->record, "self_test"), "group"), *group;
-    struct texts sources = {0};
-    const char *name;
+        PROSE("detail", "remarks"),   {0}};
+    SCOPED_GROUPS struct groups groups = {0};
+    SCOPED struct texts sources = {0};
 
-    json_object_foreach(groups, name, group) {
-        json_t *rows = json_array();
-        FOR_EACH(check, group) {
-            json_t *row = json_copy(check);
-            const char *text = or_else(get_text(check, "detail"), NULL);
-            if (get_field(check, "published")) {
-                remark(&text, "published: %s", get_text(check, "published"));
-                texts_add_once(&sources, get_text(check, "source"));
-            }
-            if (text)
-                SET_TEXT(row, "remark", "%s", text);
-            json_array_append_new(rows, row);
-        }
-        document_add_table(document, new_text("Self-test: %s", name), columns, rows);
+    EACH(check, *checks) {
+        groups_add(&groups, or_else(check->group, ""), check);
     }
-    if (json_object_size(groups))
-        ADD_TEXT(document->notes,
+    EACH(group, groups) {
+        struct table *table = add_table(document, columns, intern("Self-test: %s", group->name));
+        EACH_OF(struct self_check, check, group) {
+            struct self_check shown = *check;
+            if (check->published) {
+                remark(&shown.detail, "published: %s", check->published);
+                texts_add_once(&sources, or_else(check->source, ""));
+            }
+            add_line(table, &self_check_schema, &shown, NULL);
+        }
+    }
+    if (groups.count)
+        ADD_NOTE(document,
                  "This is exitbench %s. Paste the whole of this into a bug report. Published "
                  "figures for this CPU: %s.",
-                 get_text(document->record, "tool_version"),
+                 or_else(document->result->tool_version, ""),
                  or_else(texts_join(&sources, "; "), "none are known"));
-    free(sources.items);
-    json_decref(groups);
 }
 
-static void build_doctor(struct document *document)
+static void build_doctor(struct document *document, const struct result *result)
 {
     static const struct column abilities[] = {
         TEXT("what", "what"), TEXT("possible", "possible"), PROSE("detail", "remarks"), {0}};
-    json_t *minor = json_array(), *measurable = get_field(document->record, "measurable");
+    static const struct column files[] = {TEXT("name", "name"), PROSE("state", "state"), {0}};
+    const struct diagnosis *diagnosis = result->diagnosis;
+    struct table *table = add_optional_table(document, abilities, "What can be measured here");
 
-    if (measurable)
-        document_add_table(document, json_string("What can be measured here"), abilities,
-                           json_incref(measurable));
-    add_self_test(document);
-    FOR_EACH(row, record_rows(document->record)) {
-        if (!get_flag(row, "serious"))
-            json_array_append(minor, row);
+    EACH(ability, diagnosis->measurable) {
+        add_line(table, &ability_schema, ability, NULL);
     }
-    if (json_array_size(minor))
-        document_add_table(document, json_string("Sources of noise"), doctor_columns,
-                           json_incref(minor));
-    json_decref(minor);
-    add_settings(document, "Vulnerability files", "host.vulnerabilities");
-    if (!json_array_size(record_rows(document->record)) &&
-        !get_flag(document->record, "functional_only"))
-        ADD_TEXT(document->notes, "Nothing was found that would distort a result.");
-    ADD_TEXT(document->notes, "exitbench reads these settings and never changes them. KVM's "
-                              "parameters are in the JSON and HTML forms.");
+    add_self_test(document, &diagnosis->self_test);
+    table = add_optional_table(document, doctor_columns, "Sources of noise");
+    EACH(concern, diagnosis->concerns) {
+        if (!concern->serious)
+            add_line(table, &concern_schema, concern, NULL);
+    }
+    table = add_table(document, files, "Vulnerability files");
+    EACH(file, result->host.vulnerabilities) {
+        SET_TEXT(add_line(table, NULL, NULL, file.name), "state", "%s", file.value);
+    }
+    if (!diagnosis->concerns.count && result->functional_only != FLAG_YES)
+        ADD_NOTE(document, "Nothing was found that would distort a result.");
+    ADD_NOTE(document, "exitbench reads these settings and never changes them. KVM's "
+                       "parameters are in the JSON and HTML forms.");
 }
 
-VIEW(list, "list", "exitbench: exits and mitigations on this host", list_columns, build_list);
-VIEW(doctor, "doctor", "exitbench: host state", doctor_columns, build_doctor);
+VIEW(list, KIND_LIST, "exitbench: exits and mitigations on this host", list_columns, build_list);
+VIEW(doctor, KIND_DOCTOR, "exitbench: host state", doctor_columns, build_doctor);

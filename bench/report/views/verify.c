@@ -1,5 +1,6 @@
 /* `verify`, and `list --show`. */
 #include "bench/report/view.h"
+#include "bench/result/checks.h"
 
 static const struct column columns[] = {
     TEXT("mitigation", "mitigation"),
@@ -15,44 +16,47 @@ static const struct column columns[] = {
     {0},
 };
 
-static void add_history_fact(struct document *document)
+static void build(struct document *document, const struct result *result)
 {
-    const json_t *history = get_field(document->record, "history");
-    if (text_is(history, "effect", "shown"))
-        SET_TEXT(document->facts, "History",
-                 "survives %.0f taken conditional branches, and is gone after %.0f",
-                 get_number(history, "survives"), get_number(history, "gone_after"));
-    else
-        SET_TEXT(document->facts, "History", "its length is inconclusive");
-    if (get_field(history, "gone_from"))
-        SET_TEXT(document->facts, "Sweep", "history is gone from %s on",
-                 get_text(history, "gone_from"));
-}
-
-static void build(struct document *document)
-{
-    static const char *const probes[][2] = {
-        {"history", "Effect on branch history: cycles that a branch still gains from it"},
-        {"returns", "Effect on the return predictor: cycles added to 16 returns"},
-        {"indirect", "Effect on the indirect predictor: cycles for 64 trained jumps"},
-        {"cache", "Effect on the L1 data cache: cycles to load 48 cached lines"},
+    static const struct {
+        enum probe probe;
+        const char *title;
+    } probes[] = {
+        {PROBE_HISTORY, "Effect on branch history: cycles that a branch still gains from it"},
+        {PROBE_RETURNS, "Effect on the return predictor: cycles added to 16 returns"},
+        {PROBE_INDIRECT, "Effect on the indirect predictor: cycles for 64 trained jumps"},
+        {PROBE_CACHE, "Effect on the L1 data cache: cycles to load 48 cached lines"},
     };
-    json_t *groups = rows_grouped(record_rows(document->record), "probe");
-    add_history_fact(document);
-    for (size_t i = 0; i < COUNT(probes); i++)
-        if (get_field(groups, probes[i][0]))
-            document_add_table(document, json_string(probes[i][1]), columns,
-                               json_incref(get_field(groups, probes[i][0])));
-    json_decref(groups);
-    ADD_TEXT(document->notes,
+    const struct history *history = &result->findings->history;
+
+    if (history->effect == EFFECT_SHOWN)
+        ADD_FACT(document, "History",
+                 "survives %.0f taken conditional branches, and is gone after %.0f",
+                 history->survives, history->gone_after);
+    else
+        ADD_FACT(document, "History", "its length is inconclusive");
+    if (history->gone_from)
+        ADD_FACT(document, "Sweep", "history is gone from %s on", history->gone_from);
+    for (size_t i = 0; i < COUNT(probes); i++) {
+        struct table *table = NULL;
+        EACH(found, result->findings->rows) {
+            if (found->probe != probes[i].probe)
+                continue;
+            table = table ? table : add_table(document, columns, probes[i].title);
+            add_line(table, &probe_row_schema, found, NULL);
+        }
+    }
+    ADD_NOTE(document,
              "This is evidence of an effect, timed inside one process, and no proof of security.");
-    ADD_TEXT(document->notes, "'if shown' and 'if absent' are each probe's two controls; 'taken' "
-                              "counts taken branches of every kind by single-stepping, and a CPU "
-                              "need not keep every kind in its history.");
-    if (get_flag(document->record, "functional_only"))
-        ADD_TEXT(document->notes,
+    ADD_NOTE(document, "'if shown' and 'if absent' are each probe's two controls; 'taken' "
+                       "counts taken branches of every kind by single-stepping, and a CPU "
+                       "need not keep every kind in its history.");
+    if (result->functional_only == FLAG_YES)
+        ADD_NOTE(document,
                  "An emulator has no predictors to probe, so every effect is inconclusive.");
-    note_rows(document);
+    EACH(found, result->findings->rows) {
+        note_row(document, &found->row);
+    }
 }
 
 static const struct column code_columns[] = {
@@ -61,20 +65,20 @@ static const struct column code_columns[] = {
     NUMBER("code.alignment", NULL), NUMBER("code.instructions", NULL), {0},
 };
 
-static void build_code(struct document *document)
+static void build_code(struct document *document, const struct result *result)
 {
-    const json_t *row = json_array_get(record_rows(document->record), 0);
-    SET_TEXT(document->facts, "Name", "%s", get_text(row, "mitigation"));
-    SET_TEXT(document->facts, "Size",
-             "%.0f bytes, entered at byte %.0f; address 0 starts a 64-byte line",
-             get_number(row, "code.size"), get_number(row, "code.entry"));
-    if (get_field(row, "code.instructions"))
-        SET_TEXT(document->facts, "Code", "%.0f instructions",
-                 get_number(row, "code.instructions"));
-    ADD_TEXT(document->notes, "SHA-256: %s", get_text(row, "code.sha256"));
-    document->listing = get_text(row, "listing");
-    note_rows(document);
+    EACH(row, result->rows) {
+        ADD_FACT(document, "Name", "%s", or_else(row->key.mitigation, ""));
+        ADD_FACT(document, "Size",
+                 "%.0f bytes, entered at byte %.0f; address 0 starts a 64-byte line",
+                 row->code.size, row->code.entry);
+        if (row->code.instructions > 0)
+            ADD_FACT(document, "Code", "%.0f instructions", row->code.instructions);
+        ADD_NOTE(document, "SHA-256: %s", or_else(row->code.sha256, ""));
+        document->listing = or_else(row->listing, "");
+        note_row(document, row);
+    }
 }
 
-VIEW(verify, "verify", "exitbench: does each mitigation do what it is for?", columns, build);
-VIEW(code, "code", "exitbench: the code that runs", code_columns, build_code);
+VIEW(verify, KIND_VERIFY, "exitbench: does each mitigation do what it is for?", columns, build);
+VIEW(code, KIND_CODE, "exitbench: the code that runs", code_columns, build_code);

@@ -1,5 +1,6 @@
-/* `watch`. */
-#include "bench/report/views/costs.h"
+/* `watch`: each running VM and its rate of exits. */
+#include "bench/result/watch.h"
+#include "bench/report/view.h"
 
 static const struct column columns[] = {
     TEXT("vm", "VM"),         TEXT("source", NULL),
@@ -12,45 +13,28 @@ static const struct column columns[] = {
 
 static const struct chart rate_chart = {"user_exits_per_second", "Userspace exits a second"};
 
-static void say_reasons(json_t *row)
+static void build(struct document *document, const struct result *result)
 {
-    const char *name, *text = NULL;
-    json_t *reason;
+    struct table *table = add_table(document, columns, "Exits to userspace");
 
-    json_object_foreach(get_field(row, "reasons"), name, reason) {
-        text = intern("%s%s%s %.0f%%", or_else(text, ""), text ? ", " : "", name,
-                      100 * get_number(reason, "user_exits") / get_number(row, "user_exits"));
+    table->chart = &rate_chart;
+    ADD_FACT(document, "Source", "%s, for %.1f s", texts_join(&result->watch->sources, "; "),
+             result->method.seconds);
+    EACH(vm, result->watch->rows) {
+        json_t *line = add_line(table, &vm_row_schema, vm, vm->vm);
+        SCOPED struct texts shares = {0};
+        EACH(reason, vm->reasons) {
+            PUSH(shares,
+                 intern("%s %.0f%%", reason->name, 100 * reason->user_exits / vm->user_exits));
+        }
+        annotate(line, or_else(texts_join(&shares, ", "), NULL));
+        annotate(line, or_else(vm->reason, vm->note));
     }
-    if (text)
-        annotate(row, text);
-}
-
-static void build(struct document *document)
-{
-    const json_t *record = document->record;
-    const char *sources = NULL;
-    json_t *rows = json_array();
-
-    FOR_EACH(source, get_field(record, "sources")) {
-        remark(&sources, "%s", as_text(source));
-    }
-    SET_TEXT(document->facts, "Source", "%s, for %.1f s", or_else(sources, ""),
-             get_number(record, "method.seconds"));
-    FOR_EACH(vm, record_rows(record)) {
-        json_t *row = json_copy(vm);
-        json_object_set(row, "name", get_field(row, "vm"));
-        say_reasons(row);
-        if (get_field(row, "note") || get_field(row, "reason"))
-            annotate(row, or_else(get_text(row, "reason"), get_text(row, "note")));
-        json_array_append_new(rows, row);
-    }
-    document_add_table(document, json_string("Exits to userspace"), columns, rows)->chart =
-        &rate_chart;
-    ADD_TEXT(document->notes, "%s",
-             json_array_size(rows)
+    ADD_NOTE(document, "%s",
+             result->watch->rows.count
                  ? "The counts are KVM's own. An interval is 95%, across the samples of a rate. "
                    "The estimate command turns a saved watch into cores."
                  : "No VM was running.");
 }
 
-VIEW(watch, "watch", "exitbench: running VMs", columns, build);
+VIEW(watch, KIND_WATCH, "exitbench: running VMs", columns, build);

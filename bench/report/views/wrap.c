@@ -13,7 +13,7 @@ static const struct column columns[] = {
     {0},
 };
 
-static void build(struct document *document)
+static void build(struct document *document, const struct result *result)
 {
     static const struct column own[] = {TEXT("mitigation", "mitigation"),
                                         INTERVAL("vmm_cycles", "cycles"),
@@ -21,34 +21,31 @@ static void build(struct document *document)
                                         {0}};
     static const struct column rates[] = {
         TEXT("exit", "reason"), NUMBER("exits_per_second", "exits/s"), {0}};
-    json_t *groups = rows_grouped(record_rows(document->record), "exit"), *firsts = json_array(),
-           *group;
-    const char *reason;
-    json_object_foreach(groups, reason, group) {
-        json_array_append(firsts, json_array_get(group, 0));
-    }
-    document_add_table(document, json_string("Userspace exits, on all vCPUs over the whole run"),
-                       rates, firsts);
-    json_object_foreach(groups, reason, group) {
-        json_t *timed = rows_having(group, "cycles"), *rows = cost_rows(group);
-        if (json_array_size(timed)) {
-            add_cost_tables(document, intern("Reason %s: from one exit to the next", reason),
-                            columns, group);
-            add_side_table(
-                document, rows, own,
-                new_text("Reason %s: the VMM's own time, without the mitigation", reason));
+    SCOPED_GROUPS struct groups reasons = rows_by_subject(result);
+    struct table *table =
+        add_table(document, rates, "Userspace exits, on all vCPUs over the whole run");
+
+    EACH(rows, reasons) {
+        bool is_timed = false;
+        add_line(table, &row_schema, rows->items[0], NULL);
+        EACH_OF(struct row, row, rows) {
+            is_timed |= row_has(row, CYCLES);
         }
-        json_decref(timed);
-        json_decref(rows);
+        if (!is_timed)
+            continue;
+        add_cost_tables(document, intern("Reason %s: from one exit to the next", rows->name),
+                        columns, rows);
+        add_side_table(document, own,
+                       intern("Reason %s: the VMM's own time, without the mitigation", rows->name),
+                       rows);
     }
-    json_decref(groups);
-    if (get_flag(document->record, "method.hold"))
-        ADD_TEXT(document->notes,
+    if (result->method.hold == FLAG_YES)
+        ADD_NOTE(document,
                  "One mitigation was held, so this run has no control and no cost, and its figures "
                  "include any system call that the route makes. Compare it with a run that holds "
                  "its control (--control).");
     add_cost_notes(document);
 }
 
-VIEW(wrap, "wrap", "exitbench: cost per userspace exit in a wrapped VMM, in TSC cycles", columns,
+VIEW(wrap, KIND_WRAP, "exitbench: cost per userspace exit in a wrapped VMM, in TSC cycles", columns,
      build);

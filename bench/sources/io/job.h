@@ -11,6 +11,7 @@ struct io_source {
     uint64_t sent, received;     /* of our own guest */
     double seconds[ARENA_SLOTS]; /* of Linux's runs, by treatment */
     uint64_t user_exits[ARENA_SLOTS];
+    uint64_t miscounts; /* runs that were made again because their counts disagreed */
     bool has_statistics;
 };
 

@@ -18,6 +18,7 @@ enum { ATTEMPTS = 4, BITS_AN_OPERATION = 8 * 1024, DATAGRAM = 1400 };
 enum { PLENTY_OF_OPERATIONS = 4 * LEAST_SAMPLES };
 
 struct run {
+    struct io_source *source;
     double rate, seconds; /* as the tool gives them */
     struct counts counts;
     bool has_statistics; /* KVM's own count is among them */
@@ -121,7 +122,10 @@ static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment,
         return status;
     run->has_statistics = after.kvm_user_exits > 0;
     TRY(preload_check(&vm->preload, treatment, error));
-    return check_counts(&run->counts, run->has_statistics, error);
+    status = check_counts(&run->counts, run->has_statistics, error);
+    if (status)
+        run->source->miscounts++;
+    return status;
 }
 
 /* iperf3's server turns a client away while it is still clearing up after the last. */
@@ -161,10 +165,11 @@ static void add_run(struct subject *subject, struct io_source *self, struct bloc
  * A run of too few operations is no block, so on a slow disk the warm-up is made longer until it
  * has plenty. Every treatment then runs for that long.
  */
-static int warm_up_disk(struct linux_vm *vm, double *seconds, struct error *error)
+static int warm_up_disk(struct linux_vm *vm, struct io_source *self, double *seconds,
+                        struct error *error)
 {
     for (;;) {
-        struct run run = {.seconds = *seconds};
+        struct run run = {.source = self, .seconds = *seconds};
 
         TRY(run_once(vm, fio_command(vm->what, *seconds), 0, &run, error));
         if (run.rate * run.seconds >= PLENTY_OF_OPERATIONS || *seconds >= LONGEST_RUN)
@@ -196,13 +201,13 @@ int linux_launch(struct source *source, struct launch *launch, struct error *err
 
     /* This stands for the schedule's warm-up round. */
     if (is_disk(vm.what))
-        TRY(warm_up_disk(&vm, &seconds, error));
+        TRY(warm_up_disk(&vm, self, &seconds, error));
     else
         TRY(linux_vm_do(&vm, iperf_command(vm.what, true), error));
     const char *command =
         is_disk(vm.what) ? fio_command(vm.what, seconds) : iperf_command(vm.what, false);
     do {
-        struct run run = {.seconds = seconds};
+        struct run run = {.source = self, .seconds = seconds};
 
         block_plan = schedule_next(&schedule);
         if (block_plan.warm_up)

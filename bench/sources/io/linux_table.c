@@ -134,8 +134,16 @@ static int run(struct io_job *job, struct error *error)
     session->result->guest.kernel = job->cases[0].what.linux_guest->release;
     int status = launches_run(session, job->sources, job->count, budget, error);
 
-    for (size_t i = 0; i < job->count; i++)
+    session->result->method.miscounted_runs = 0;
+    for (size_t i = 0; i < job->count; i++) {
         add_exit_rates(job->sources[i].subjects.items[0], &job->cases[i]);
+        session->result->method.miscounted_runs += (double)job->cases[i].miscounts;
+        if (job->cases[i].miscounts)
+            result_warn(session->result,
+                        "In %lu runs of %s the counts of exits disagreed. Those runs were left out "
+                        "and made again.",
+                        job->cases[i].miscounts, job->sources[i].label);
+    }
     return status;
 }
 

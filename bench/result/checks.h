@@ -1,0 +1,98 @@
+/* The bodies of the results whose rows are checks: those of verify, isolation and doctor. */
+#pragma once
+
+#include "bench/result/result.h"
+#include "guest/shared/effect.h"
+
+/* verify */
+struct probe_row {
+    struct row row;
+    enum effect_verdict effect;
+    enum probe probe;
+    double taken_branches;
+    struct interval measured, if_shown, if_absent;
+};
+
+struct depth {
+    double taken_branches;
+    struct interval gain;
+};
+
+struct history {
+    enum effect_verdict effect;
+    const char *gone_from;
+    double survives, gone_after;
+    LIST(struct depth *) depths;
+};
+
+struct findings {
+    LIST(struct probe_row *) rows;
+    struct history history;
+};
+
+/* isolation */
+enum isolation_outcome {
+    ISOLATION_UNSTATED,
+    ISOLATION_NOT_CHECKED,
+    ISOLATION_PASS,
+    ISOLATION_LEAK,
+    ISOLATION_PARTIAL,
+    ISOLATION_OUTCOMES
+};
+
+struct bit_row {
+    double cpu;
+    const char *bit;
+    enum direction { DIRECTION_UNSTATED, GUEST_TO_HOST, HOST_TO_GUEST } direction;
+    enum isolation_outcome result;
+    const char *expected, *found, *reason;
+};
+
+struct job_times {
+    double cpu, before, after;
+};
+
+struct isolation {
+    enum isolation_outcome outcome;
+    LIST(struct bit_row *) rows;
+    LIST(struct job_times *) host_job;
+};
+
+/* doctor */
+enum outcome { OUTCOME_UNSTATED, OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_SKIP };
+
+struct self_check {
+    const char *group, *name;
+    enum outcome outcome;
+    struct interval cycles; /* an exit's round trip, or a mitigation's cost */
+    struct interval direct;
+    const char *detail;
+    const char *published, *source;
+};
+
+struct self_checks {
+    struct self_check **items;
+    size_t count;
+};
+
+struct concern {
+    const char *check;
+    bool serious;
+    const char *detail;
+};
+
+struct ability {
+    const char *what;
+    bool possible;
+    const char *detail;
+};
+
+struct diagnosis {
+    LIST(struct concern *) concerns;
+    LIST(struct ability *) measurable;
+    struct self_checks self_test;
+};
+
+extern name_list isolation_names, probe_names, direction_names;
+extern const struct schema findings_schema, probe_row_schema, isolation_schema, bit_row_schema,
+    diagnosis_schema, concern_schema, ability_schema, self_check_schema;

@@ -1,0 +1,62 @@
+/* What the host's kernel runs against speculation, and when, as its vulnerability files tell it. */
+#pragma once
+
+#include "bench/result/result.h"
+
+enum kernel_action {
+    RUNS_NOTHING,
+    RUNS_IBPB,
+    RUNS_BHB_LONG,
+    RUNS_BHB_SHORT,
+    RUNS_VERW,
+    RUNS_L1D_FLUSH,
+    RUNS_RSB_FILL,
+    RUNS_RSB_ONE,
+    RUNS_SPEC_CTRL,
+    RUNS_THUNKS,
+    RUNS_CR3,
+    KERNEL_ACTIONS
+};
+
+enum kernel_event {
+    ON_USER_EXIT =
+        1 << 0,          /* the first return to userspace after a VM exit, or the entry after it */
+    ON_VM_EXIT = 1 << 1, /* every VM exit, or the entry that follows it */
+    ON_SYSCALL = 1 << 2, /* every entry to the kernel, or the return from it */
+    ON_SWITCH = 1 << 3,  /* a context switch */
+    ON_BRANCH = 1 << 4,  /* the kernel's own indirect branches and returns */
+    ON_DEVICE_VM = 1 << 5, /* every entry to a guest that has an assigned device */
+};
+
+struct kernel_step {
+    const char *file, *clause;
+    enum kernel_action action;
+    uint32_t events;
+};
+
+struct kernel_steps {
+    struct kernel_step *items;
+    size_t count;
+};
+
+/* A clause that the table lacks gives a step with no events. The caller frees the list. */
+struct kernel_steps kernel_steps_of(const struct properties *vulnerabilities);
+
+/* Each covers the paths of the one before. */
+enum barrier_reach {
+    BARRIER_NOWHERE,
+    BARRIER_TO_USERSPACE, /* after a real exit, on the way to the VMM */
+    BARRIER_ON_VM_EXIT,
+    BARRIER_ON_ENTRY, /* to the kernel, so even on a cancelled KVM_RUN */
+};
+
+struct kernel_barrier {
+    enum barrier_reach reach;
+    bool is_ibpb;
+    const char *words;    /* NULL if there is none */
+    const char *switches; /* the boot options that remove it */
+};
+
+struct kernel_barrier kernel_barrier_of(const struct properties *vulnerabilities);
+/* Sets on_top_of in each row whose exits pay for that barrier. */
+void mark_rows_with_kernel_barrier(struct result *result);
