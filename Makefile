@@ -62,7 +62,7 @@ $(B)/preload/%.o: %.c | $(B)/ready
 	@mkdir -p $(@D)
 	$(COMPILE) $(FREESTANDING) -fPIC -fvisibility=hidden -ftls-model=initial-exec -c -o $@ $<
 
-$(B)/nasm/%.o: %.asm $(OFFSETS) $(wildcard asm/*.inc guest/*/*.inc)
+$(B)/nasm/%.o: %.asm $(OFFSETS) $(wildcard asm/*.inc guest/*/*.inc guest/exits/self-ipi-*)
 	@mkdir -p $(@D)
 	$(NASM) -f elf64 $(WERROR) -I ./ -I $(B)/gen/ -I $(B)/ -o $@ $<
 

@@ -1,6 +1,5 @@
 /* One row's change between two sides, tested at the highest level that both have repeats of. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "bench/analysis/compare.h"
 #include "bench/analysis/summarise.h"
@@ -95,10 +94,9 @@ static bool centre_of_launches(const struct run *run, struct figure_choice choic
     double launches =
         fmax(row->states[STATE_ALL].launch_count, (double)row->launches[CYCLES].count);
     if (row_leads_with(row, choice.state)) {
-        struct series values = launches_of(run, choice);
+        SCOPED struct series values = launches_of(run, choice);
         if (values.count >= 2)
             *centre = cost_centre(values.items, values.count);
-        free(values.items);
         if (row->state != ROW_STATELESS)
             centre->value = shown;
         return values.count >= (row->state == ROW_ALONE ? 2 : ENOUGH_LAUNCHES) &&

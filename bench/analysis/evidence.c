@@ -1,4 +1,4 @@
-/* Series of launches, and verdicts. */
+/* Makes intervals from series of launches, and verdicts from families of tests. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -34,11 +34,10 @@ struct series without_gaps(const struct series *a, const struct series *b)
 
 struct interval across_values(const struct series *a, const struct series *b, centre_of *centre)
 {
-    struct series known = without_gaps(a, b);
+    SCOPED struct series known = without_gaps(a, b);
     struct interval figure = NO_FIGURE;
     if (known.count >= 2)
         figure = centre_interval(centre(known.items, known.count));
-    free(known.items);
     return figure;
 }
 

@@ -27,11 +27,11 @@ void fleet_add(struct fleet *fleet, struct result *result)
 /* Each warning once, with the groups that it is about. */
 static void pass_warnings_on(struct result *result, const struct fleet_body *body)
 {
-    struct index seen = {0};
+    SCOPED_INDEX struct index seen = {0};
 
     EACH(group, body->groups) {
         EACH(warning, group->warnings) {
-            struct texts numbers = {0};
+            SCOPED struct texts numbers = {0};
             if (index_repeats(&seen, warning))
                 continue;
             EACH(other, body->groups) {
@@ -43,16 +43,14 @@ static void pass_warnings_on(struct result *result, const struct fleet_body *bod
             else
                 result_warn(result, "Group%s %s: %s", numbers.count > 1 ? "s" : "",
                             texts_join(&numbers, ", "), warning);
-            free(numbers.items);
         }
     }
-    index_free(&seen);
 }
 
 static void find_outliers(struct spread *spread, const struct series *values,
                           const struct texts *files)
 {
-    struct series sorted = without_gaps(values, NULL);
+    SCOPED struct series sorted = without_gaps(values, NULL);
     size_t count = sorted.count;
     sort_values(sorted.items, count);
     double median = quantile(sorted.items, count, 0.5);
@@ -64,7 +62,6 @@ static void find_outliers(struct spread *spread, const struct series *values,
     double deviation = MAD_TO_DEVIATION * quantile(sorted.items, count, 0.5);
     double reach =
         fmax(OUTLIER_DEVIATIONS * deviation, fmax(OUTLIER_SHARE * fabs(median), OUTLIER_CYCLES));
-    free(sorted.items);
     if (count < OUTLIERS_NEED)
         return;
     EACH(value, *values) {

@@ -1,4 +1,4 @@
-/* `--fail-above`: what could not be judged, or no longer runs, is no pass. */
+/* Judges a comparison against the limit of --fail-above. */
 #include <math.h>
 
 #include "bench/analysis/compare.h"

@@ -1,35 +1,12 @@
 /* Every recorded setting that is not the same on both sides of a comparison. */
-#include <stdlib.h>
-
 #include "bench/analysis/compare.h"
 
 enum { MAX_VALUES = 12 };
 
-/* The values that one setting has on the old side and on a new one. */
-struct state {
-    const char *name;
-    struct texts values[2];
-};
-
-struct states {
-    LIST(struct state *) all;
-    struct index by_name;
-};
-
-static void add_value(struct states *states, size_t side, struct property property)
+/* Files each value under the name of its setting. */
+static void add_settings(struct groups *settings, const struct result *result)
 {
-    struct state **place = (struct state **)index_slot(&states->by_name, property.name);
-    if (!*place) {
-        *place = duplicate(&(struct state){.name = property.name}, sizeof(**place));
-        PUSH(states->all, *place);
-    }
-    if ((*place)->values[side].count < MAX_VALUES)
-        texts_add_once(&(*place)->values[side], or_else(property.value, "(empty)"));
-}
-
-static void add_result(struct states *states, size_t side, const struct result *result)
-{
-    struct properties properties = {0};
+    SCOPED struct properties properties = {0};
     schema_flatten(&host_schema, &result->host, "", &properties);
     schema_flatten(&guest_schema, &result->guest, "guest.", &properties);
     PUSH(properties, ((struct property){"measured_by", or_else(result->source, "exitbench")}));
@@ -40,69 +17,57 @@ static void add_result(struct states *states, size_t side, const struct result *
         if (same_text(property.name, "core_hz"))
             property.value = intern("%.1f GHz", result->host.core_hz / 1e9);
         if (!same_text(property.name, "tsc_step"))
-            add_value(states, side, property);
+            groups_add(settings, property.name, (void *)or_else(property.value, "(empty)"));
     }
-    free(properties.items);
 }
 
-static bool same_values(const struct state *state)
+/* The distinct values among some of a setting's. */
+static const char *values_of(const struct group *setting, size_t first, size_t end, bool *is_mixed)
 {
-    EACH(value, state->values[0]) {
-        if (!texts_have(&state->values[1], value))
-            return false;
-    }
-    return state->values[0].count == state->values[1].count;
-}
+    SCOPED struct texts values = {0};
 
-static const char *joined(const struct texts *values)
-{
-    return values->count ? texts_join(values, " | ") : "(not recorded)";
-}
-
-/* Whether it is the same on both sides. */
-static bool judge_state(struct result *result, const struct state *state, const char *column)
-{
-    struct comparison *comparison = result->comparison;
-    bool mixed = state->values[0].count > 1 || state->values[1].count > 1;
-    bool is_tool = same_text(state->name, "measured_by");
-    if (same_values(state) && (!mixed || is_tool))
-        return true;
-    struct difference difference = {state->name, joined(&state->values[0]),
-                                    joined(&state->values[1]), column};
-    PUSH(comparison->host_differences, duplicate(&difference, sizeof(difference)));
-    if (is_tool)
-        result_warn(result, "The files come from different tools, whose loops and VMMs differ; a "
-                            "change may be only that.");
-    return false;
+    for (size_t i = first; i < end && values.count < MAX_VALUES; i++)
+        texts_add_once(&values, setting->items[i]);
+    *is_mixed |= values.count > 1;
+    return values.count ? texts_join(&values, " | ") : "(not recorded)";
 }
 
 static void compare_column(struct result *result, const struct side *old, const struct side *new,
                            struct properties *common)
 {
-    struct states states = {0};
+    SCOPED_GROUPS struct groups settings = {0};
+    SCOPED LIST(size_t) old_counts = {0};
+
     EACH(one, old->results) {
-        add_result(&states, 0, one);
+        add_settings(&settings, one);
+    }
+    EACH(setting, settings) {
+        PUSH(old_counts, setting->count);
     }
     EACH(one, new->results) {
-        add_result(&states, 1, one);
+        add_settings(&settings, one);
     }
-    EACH(state, states.all) {
-        if (judge_state(result, state, new->label))
-            PUSH(*common, ((struct property){state->name, joined(&state->values[0])}));
+    EACH(setting, settings) {
+        size_t first_new = setting_at < old_counts.count ? old_counts.items[setting_at] : 0;
+        bool is_mixed = false, is_tool = same_text(setting->name, "measured_by");
+        struct difference difference = {setting->name, values_of(setting, 0, first_new, &is_mixed),
+                                        NULL, new->label};
+        difference.new = values_of(setting, first_new, setting->count, &is_mixed);
+        if (same_text(difference.old, difference.new) && (!is_mixed || is_tool)) {
+            PUSH(*common, ((struct property){setting->name, difference.old}));
+            continue;
+        }
+        PUSH(result->comparison->host_differences, duplicate(&difference, sizeof(difference)));
+        if (is_tool)
+            result_warn(result, "The files come from different tools, whose loops and VMMs differ; "
+                                "a change may be only that.");
     }
-    index_free(&states.by_name);
-    EACH(state, states.all) {
-        free(state->values[0].items);
-        free(state->values[1].items);
-        free(state);
-    }
-    free(states.all.items);
 }
 
 static void warn_of_mixture(struct result *result, const struct side *side)
 {
     SCOPED struct host_groups hosts = {0};
-    struct host_group *groups = allocate(side->results.count, sizeof(*groups));
+    SCOPED_MEMORY struct host_group *groups = allocate(side->results.count, sizeof(*groups));
 
     EACH(one, side->results) {
         groups[one_at].key = host_key_of(one);
@@ -114,14 +79,13 @@ static void warn_of_mixture(struct result *result, const struct side *side)
                     "The side '%s' mixes results with different values of %s; they are not repeats "
                     "of one experiment.",
                     side->label, texts_join(&names, ", "));
-    free(groups);
 }
 
 void compare_hosts(struct result *result, const struct side *sides, size_t count)
 {
     struct comparison *comparison = result->comparison;
-    struct properties common = {0};
-    struct index differing = {0};
+    SCOPED struct properties common = {0};
+    SCOPED_INDEX struct index differing = {0};
     for (size_t i = 1; i < count; i++)
         compare_column(result, &sides[0], &sides[i], &common);
     for (size_t i = 0; i < count; i++)
@@ -134,6 +98,4 @@ void compare_hosts(struct result *result, const struct side *sides, size_t count
             PUSH(comparison->host_in_common, property);
     }
     result->host.backend = or_else(property_find(&comparison->host_in_common, "backend"), "mixed");
-    index_free(&differing);
-    free(common.items);
 }

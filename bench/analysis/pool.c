@@ -1,5 +1,4 @@
-/* Sorts rows into pools. It counts nothing twice: neither a run given again, nor one boot's runs.
- */
+/* Sorts rows into pools, and counts neither a repeated run nor a boot twice. */
 #include "bench/analysis/pool.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* The stopping rule. */
+/* Decides when --precision has been reached, and reports whether it was. */
 #include "bench/analysis/precision.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* Between the two shares of the positive control below, nothing is claimed. */
+/* Decides from a probe and its two controls whether a signal is there, gone or unclear. */
 #include "bench/analysis/probes.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* A mitigation's figure is that of the operation alone, like our direct cost. */
+/* Lists the published figures for some CPUs. A mitigation's is like our direct cost. */
 #include "bench/analysis/published.h"
 
 #define EUROSYS "Behrens, Belay and Kaashoek, EuroSys 2022, doi 10.1145/3492321.3519559"

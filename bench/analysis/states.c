@@ -1,8 +1,7 @@
-/* The cost with the core alone is the one that repeats, so a row leads with it where it can. */
+/* Works out each row's figures with the core alone and shared, and picks the leading state. */
 #include "bench/analysis/states.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "bench/analysis/summarise.h"
 #include "guest/shared/core.h"
@@ -82,7 +81,7 @@ static enum row_state state_for(const struct result *result, const struct row *r
 
 static void describe_clock(struct result *result)
 {
-    struct series rates = {0};
+    SCOPED struct series rates = {0};
     EACH(row, result->rows) {
         EACH(ticks, row->launches[CLOCK]) {
             if (ticks > 0 && row_is_baseline(row))
@@ -101,7 +100,6 @@ static void describe_clock(struct result *result)
             "The core's clock moved between %.2f and %.2f GHz, and costs in TSC cycles with "
             "it. Those in core cycles bear this better.",
             low / 1e9, high / 1e9);
-    free(rates.items);
 }
 
 void states_summarise(struct result *result)
@@ -138,7 +136,7 @@ struct interval cost_evidence(const struct row *row, size_t *launches)
 
 void find_split(struct row *row)
 {
-    struct series costs = without_gaps(&row->launches[COST], NULL);
+    SCOPED struct series costs = without_gaps(&row->launches[COST], NULL);
     size_t lower = two_groups(costs.items, costs.count);
     const size_t starts[] = {0, lower, costs.count};
     for (size_t i = 0; i < 2 && lower; i++) {
@@ -147,5 +145,4 @@ void find_split(struct row *row)
                             trimmed_interval(costs.items + starts[i], count)};
         PUSH(row->split, duplicate(&mode, sizeof(mode)));
     }
-    free(costs.items);
 }

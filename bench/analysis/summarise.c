@@ -53,12 +53,11 @@ static void weigh_toggle(struct row *row, bool keep_unverified)
 
 static bool has_drifted(const struct row *row)
 {
-    struct series levels = without_gaps(&row->launches[CYCLES], NULL);
+    SCOPED struct series levels = without_gaps(&row->launches[CYCLES], NULL);
     sort_values(levels.items, levels.count);
     double low = quantile(levels.items, levels.count, 0.1);
     double high = quantile(levels.items, levels.count, 0.9);
     double median = quantile(levels.items, levels.count, 0.5);
-    free(levels.items);
     return high - low > DRIFT_LIMIT * median;
 }
 
@@ -257,9 +256,8 @@ int compare_with_baseline(struct result *result, const char *baseline, struct er
         row->versus = (struct versus){NAN, NAN, NAN, {VERDICT_NONE, NAN, NAN}};
         if (!other || other == row)
             continue;
-        struct series gaps = without_gaps(&row->launches[COST], &other->launches[COST]);
+        SCOPED struct series gaps = without_gaps(&row->launches[COST], &other->launches[COST]);
         struct interval difference = costs_across_launches(&gaps, NULL);
-        free(gaps.items);
         if (isnan(difference.value))
             continue;
         row->versus.value = difference.value;

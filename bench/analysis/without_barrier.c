@@ -1,7 +1,5 @@
-/* Joins the figures of the cancelled exit and of an in-kernel one. */
+/* Works out a cost without the kernel's barrier, from the cancelled exit and an in-kernel one. */
 #include "bench/analysis/without_barrier.h"
-
-#include <math.h>
 
 static const struct row *find_row(const struct result *result, enum reach reach,
                                   const struct row *like)

@@ -23,6 +23,7 @@ struct call {
     const struct format *format;
     const char *save, *help_names;
     bool help, version, seed_given;
+    LIST(void *) lists;  /* the fields of options that hold one, to be freed */
     struct texts repeat; /* the option words that matter for repeating the run */
 
     struct session *session; /* where the command leaves its result */
@@ -47,12 +48,14 @@ struct command {
     const struct option_spec *options; /* its own, ending in one without a name; or NULL */
     size_t options_size;
     int (*run)(struct call *call, struct error *error);
-    void (*release)(void *own); /* frees what its options hold; may be NULL */
 };
 
 #define COMMAND(...)                                                                               \
     static const struct command command = {__VA_ARGS__};                                           \
     REGISTER(struct command, commands, command)
+
+/* In an option_spec: its field in the command's own struct options. */
+#define AT(member) .offset = offsetof(struct options, member)
 
 /* What every command that times something takes. */
 #define TIMING_OPTIONS "mitigation baseline launches cpu seed ibpb-route unverified"
@@ -68,10 +71,12 @@ void call_explain(const struct call *call);
 
 /* values.c. Parsers for struct option_spec, with the type of the field that each fills. */
 #define PARSER(name)                                                                               \
-    int name(const struct option_spec *spec, void *field, char *value, struct error *error)
+    int name(UNUSED const struct option_spec *spec, void *field, UNUSED char *value,               \
+             UNUSED struct error *error)
 PARSER(parse_flag);    /* bool */
 PARSER(parse_text);    /* const char * */
 PARSER(parse_list);    /* struct texts */
+PARSER(parse_another); /* struct texts, with one more each time that the option is given */
 PARSER(parse_whole);   /* uint64_t, from lowest to highest */
 PARSER(parse_wholes);  /* struct texts, each such a number */
 PARSER(parse_seconds); /* double */

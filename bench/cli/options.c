@@ -78,6 +78,8 @@ static int apply(struct call *call, struct offer offer, char *value, struct erro
     const struct option_spec *spec = offer.spec;
     const char *word = value ? intern("--%s=%s", spec->name, value) : intern("--%s", spec->name);
     char *owner = offer.own ? call->own : (char *)call;
+    if (spec->parse == parse_list || spec->parse == parse_wholes || spec->parse == parse_another)
+        PUSH(call->lists, owner + spec->offset);
     if (spec->parse(spec, owner + spec->offset, value, error))
         return FAIL(error, STATUS_USAGE, "bad %s: %s", word, error->text);
     if (!is_listed(spec->name, OUTPUT_OPTIONS))
@@ -156,21 +158,19 @@ int call_parse(struct call *call, char **arguments, struct error *error)
     TRY(parse_words(call, arguments, error));
     PUSH(call->operands, NULL);
     call->operands.count--;
-    EACH(name, call->request.mitigations) {
-        PUSH(call->inputs, name);
-    }
+    PUSH_ALL(call->inputs, call->request.mitigations);
     return STATUS_OK;
 }
 
 void call_free(struct call *call)
 {
-    if (call->command->release)
-        call->command->release(call->own);
+    EACH(list, call->lists) {
+        list_free(list);
+    }
+    free(call->lists.items);
     session_close(call->session);
     free(call->session);
     free(call->own);
-    free(call->request.mitigations.items);
-    free(call->request.counters.items);
     free(call->operands.items);
     free(call->inputs.items);
     free(call->repeat.items);

@@ -8,7 +8,6 @@ static PARSER(parse_site)
 {
     const struct site *site = site_find(value);
     const struct site_driver *driver = site ? site_driver(site) : NULL;
-    (void)spec;
     if ((!driver || !driver->is_option) && !same_text(value, "host"))
         return FAIL(error, STATUS_USAGE, "give vmm or guest");
     *(const struct site **)field = site;
@@ -26,7 +25,6 @@ static PARSER(parse_cpu)
 static PARSER(parse_route)
 {
     enum route_kind *kind = field;
-    (void)spec;
     for (*kind = ROUTE_NONE; *kind < ROUTE_KINDS; *kind += 1)
         if (same_text(value, or_else(route_name(*kind), "auto")))
             return STATUS_OK;
@@ -36,7 +34,6 @@ static PARSER(parse_route)
 static PARSER(parse_spec_ctrl)
 {
     struct spec_ctrl_request *request = field;
-    (void)spec;
     request->mode = same_text(value, "host") ? SPEC_CTRL_AS_HOST : SPEC_CTRL_GIVEN;
     if (request->mode == SPEC_CTRL_GIVEN && !parse_unsigned(value, &request->value))
         return FAIL(error, STATUS_USAGE, "give host, or a number such as 0x401");
@@ -52,38 +49,40 @@ static PARSER(parse_precision)
 
 static PARSER(parse_format)
 {
-    (void)spec;
     return format_find(value, field, error);
 }
 
-#define AT(member) .offset = offsetof(struct call, member)
+#define IN_CALL(member) .offset = offsetof(struct call, member)
 
 const struct option_spec shared_options[] = {
-    {"mitigation", "LIST", "names, files of your own, or all", parse_list, AT(request.mitigations)},
-    {"site", "vmm|guest", "where the mitigation runs (default vmm)", parse_site, AT(request.site)},
-    {"baseline", "NAME", "also compare each row with this one", parse_text, AT(request.baseline)},
-    {"time", "SECONDS", "the time to measure for", parse_seconds, AT(request.seconds)},
+    {"mitigation", "LIST", "names, files of your own, or all", parse_list,
+     IN_CALL(request.mitigations)},
+    {"site", "vmm|guest", "where the mitigation runs (default vmm)", parse_site,
+     IN_CALL(request.site)},
+    {"baseline", "NAME", "also compare each row with this one", parse_text,
+     IN_CALL(request.baseline)},
+    {"time", "SECONDS", "the time to measure for", parse_seconds, IN_CALL(request.seconds)},
     {"precision", "N[%]", "measure until intervals are this narrow", parse_precision,
-     AT(request.precision)},
-    {"counters", "LIST", "perf events to count for each exit", parse_list, AT(request.counters),
-     .highest = MAX_COUNTERS},
-    {"launches", "N", "fresh processes; a verdict needs 10", parse_whole, AT(request.launches), 1,
-     MAX_LAUNCHES},
-    {"cpu", "N", "the CPU to use", parse_cpu, AT(request.cpu), 0, INT32_MAX},
+     IN_CALL(request.precision)},
+    {"counters", "LIST", "perf events to count for each exit", parse_list,
+     IN_CALL(request.counters), .highest = MAX_COUNTERS},
+    {"launches", "N", "fresh processes; a verdict needs 10", parse_whole, IN_CALL(request.launches),
+     1, MAX_LAUNCHES},
+    {"cpu", "N", "the CPU to use", parse_cpu, IN_CALL(request.cpu), 0, INT32_MAX},
     /* Larger integers do not survive every JSON reader. */
-    {"seed", "N", "repeats a run's order and placement", parse_whole, AT(request.seed), 0,
+    {"seed", "N", "repeats a run's order and placement", parse_whole, IN_CALL(request.seed), 0,
      BIT(53) - 1},
     {"ibpb-route", "ROUTE", "kvm, prctl, or msr (root; taints the kernel)", parse_route,
-     AT(request.ibpb_route)},
+     IN_CALL(request.ibpb_route)},
     {"unverified", NULL, "give figures whose effect was not shown", parse_flag,
-     AT(request.unverified)},
+     IN_CALL(request.unverified)},
     {"guest-spec-ctrl", "N|host", "the guest's SPEC_CTRL (default untouched)", parse_spec_ctrl,
-     AT(request.spec_ctrl)},
-    {"format", "FORMAT", "text, json, csv, markdown or html", parse_format, AT(format)},
-    {"save", "FILE", "also write the JSON record to FILE", parse_text, AT(save)},
-    {"help", NULL, "this text", parse_flag, AT(help)},
+     IN_CALL(request.spec_ctrl)},
+    {"format", "FORMAT", "text, json, csv, markdown or html", parse_format, IN_CALL(format)},
+    {"save", "FILE", "also write the JSON record to FILE", parse_text, IN_CALL(save)},
+    {"help", NULL, "this text", parse_flag, IN_CALL(help)},
     {"help-names", "KIND", "names of kind exit or mitigation, one a line", parse_text,
-     AT(help_names)},
-    {"version", NULL, "the program's version", parse_flag, AT(version)},
+     IN_CALL(help_names)},
+    {"version", NULL, "the program's version", parse_flag, IN_CALL(version)},
     {0},
 };

@@ -8,14 +8,12 @@ enum { MOST_SECONDS = 86400 };
 
 PARSER(parse_flag)
 {
-    (void)spec, (void)value, (void)error;
     *(bool *)field = true;
     return STATUS_OK;
 }
 
 PARSER(parse_text)
 {
-    (void)spec, (void)error;
     *(const char **)field = value;
     return STATUS_OK;
 }
@@ -70,7 +68,6 @@ PARSER(parse_seconds)
 {
     double *seconds = field;
     const char *unit = scan_decimal(value, seconds);
-    (void)spec;
     if (!unit || (*unit && !same_text(unit, "s")) || *seconds <= 0 || *seconds > MOST_SECONDS)
         return FAIL(error, STATUS_USAGE,
                     "give a number of seconds above 0 and up to %d, such as 2 or 0.5",
@@ -82,11 +79,16 @@ PARSER(parse_amount)
 {
     struct amount *amount = field;
     const char *unit = scan_decimal(value, &amount->value);
-    (void)spec;
     if (!unit || !is_one_of(unit, (const char *[]){"", "%", "cycles", NULL}))
         return FAIL(error, STATUS_USAGE,
                     "give a percentage such as 3%% or a number of cycles such as 50");
     amount->given = true;
     amount->is_percent = *unit == '%';
+    return STATUS_OK;
+}
+
+PARSER(parse_another)
+{
+    PUSH(*(struct texts *)field, value);
     return STATUS_OK;
 }

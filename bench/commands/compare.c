@@ -1,8 +1,6 @@
 /* `compare`: old results against one or more sets of new ones. */
 #include "bench/analysis/compare.h"
 
-#include <stdlib.h>
-
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
 
@@ -86,28 +84,20 @@ static int compare(struct call *call, struct side *sides, size_t *side_of, struc
 static int run(struct call *call, struct error *error)
 {
     struct side sides[MAX_SIDES] = {0};
-    size_t *side_of = allocate(call->operands.count, sizeof(*side_of));
+    SCOPED_MEMORY size_t *side_of = allocate(call->operands.count, sizeof(*side_of));
     int status = compare(call, sides, side_of, error);
     for (size_t i = 0; i < MAX_SIDES; i++)
         results_free(&sides[i].results);
-    free(side_of);
     return status;
 }
 
-static void release(void *own)
-{
-    free(((struct options *)own)->labels.items);
-}
-
 static const struct option_spec options[] = {
-    {"fail-above", "N[%]", "status 1 if a row or a cost rises by more", parse_amount,
-     .offset = offsetof(struct options, limit)},
-    {"labels", "LIST", "a name for each side, the old one first", parse_list,
-     .offset = offsetof(struct options, labels)},
+    {"fail-above", "N[%]", "status 1 if a row or a cost rises by more", parse_amount, AT(limit)},
+    {"labels", "LIST", "a name for each side, the old one first", parse_list, AT(labels)},
     {0},
 };
 
 COMMAND(.name = "compare", .usage = "compare OLD... --vs NEW... [--vs NEW...]",
         .summary = "across boots, kernels or machines", .rank = 90, .traits = COMMAND_SIDES,
         .least_operands = 2, .most_operands = SIZE_MAX, .options = options,
-        .options_size = sizeof(struct options), .run = run, .release = release);
+        .options_size = sizeof(struct options), .run = run);

@@ -1,5 +1,4 @@
 /* `doctor`: what can be measured on this host, and what in its state would distort a result. */
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "bench/cli/command.h"
@@ -95,7 +94,7 @@ static int run(struct call *call, struct error *error)
     int status = session_try_kvm(session, error);
     struct result *result = describe_run(session, KIND_DOCTOR);
     struct diagnosis *diagnosis = result->diagnosis;
-    struct concerns concerns = host_concerns(&session->env, result);
+    SCOPED struct concerns concerns = host_concerns(&session->env, result);
     describe_spec_ctrl(session);
     if (session->env.no_kvm) {
         describe_lack_of_kvm(session, "VM exits", WORKS_WITHOUT_KVM);
@@ -110,7 +109,6 @@ static int run(struct call *call, struct error *error)
     EACH(concern, concerns) {
         add_concern(diagnosis, concern);
     }
-    free(concerns.items);
     session->complete = status != STATUS_INTERRUPTED;
     if (status == STATUS_INTERRUPTED || (status && own->self_test))
         return status;
@@ -121,8 +119,7 @@ static int run(struct call *call, struct error *error)
 }
 
 static const struct option_spec options[] = {
-    {"self-test", NULL, "also run every exit, route and check once", parse_flag,
-     .offset = offsetof(struct options, self_test)},
+    {"self-test", NULL, "also run every exit, route and check once", parse_flag, AT(self_test)},
     {0},
 };
 

@@ -28,7 +28,7 @@ struct inputs {
 static int read_file(struct inputs *inputs, const char *path, double seconds, bool for_rates,
                      struct error *error)
 {
-    struct results found = {0};
+    SCOPED struct results found = {0};
     bool has_rates = false;
     size_t before = inputs->request.rates.count;
     int status = rates_read(path, seconds, &inputs->request.rates, &found, error);
@@ -48,7 +48,6 @@ static int read_file(struct inputs *inputs, const char *path, double seconds, bo
             PUSH(inputs->request.sources, result);
         }
     }
-    free(found.items);
     inputs->has_rates |= has_rates || inputs->request.rates.count > before;
     if (!status && for_rates && !has_rates && inputs->request.rates.count == before)
         return FAIL(error, STATUS_USAGE,
@@ -128,7 +127,6 @@ static PARSER(parse_rate)
     double *rate = field;
     const char *unit = scan_decimal(value, rate), *dot = strchr(value, '.');
 
-    (void)spec;
     if (!unit || !is_one_of(unit, (const char *[]){"", "k", "K", "M", NULL}) || *rate <= 0)
         return FAIL(error, STATUS_USAGE,
                     "give exits a second as a number above 0, such as 50000 or 50k");
@@ -139,22 +137,6 @@ static PARSER(parse_rate)
         *rate *= *unit == 'M' ? 1e6 : 1e3;
     return STATUS_OK;
 }
-
-static PARSER(parse_another)
-{
-    const char *path;
-
-    TRY(parse_text(spec, &path, value, error));
-    PUSH(*(struct texts *)field, path);
-    return STATUS_OK;
-}
-
-static void release(void *own)
-{
-    free(((struct options *)own)->rate_files.items);
-}
-
-#define AT(member) .offset = offsetof(struct options, member)
 
 static const struct option_spec options[] = {
     {"rate", "N", "userspace exits a second", parse_rate, AT(rate)},
@@ -169,4 +151,4 @@ static const struct option_spec options[] = {
 COMMAND(.name = "estimate", .usage = "estimate FILE... --rates=FILE",
         .summary = "the cores that each mitigation takes", .rank = 100, .least_operands = 1,
         .most_operands = SIZE_MAX, .shared_options = "baseline", .options = options,
-        .options_size = sizeof(struct options), .run = run, .release = release);
+        .options_size = sizeof(struct options), .run = run);

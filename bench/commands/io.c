@@ -176,7 +176,6 @@ static int run(struct call *call, struct error *error)
 
 static PARSER(parse_guest)
 {
-    (void)spec;
     for (size_t i = 0; i < COUNT(guests); i++) {
         if (same_text(value, guests[i]->name)) {
             *(const struct io_guest **)field = guests[i];
@@ -196,17 +195,6 @@ static PARSER(parse_modes)
     return STATUS_OK;
 }
 
-static void release(void *argument)
-{
-    struct options *own = argument;
-
-    free(own->workloads.items);
-    free(own->vcpus.items);
-    free(own->streams.items);
-    free(own->ioeventfd.items);
-}
-
-#define AT(member) .offset = offsetof(struct options, member)
 static const struct option_spec options[] = {
     {"guest", "NAME", "builtin (default), or linux with iperf3 and fio", parse_guest, AT(guest)},
     {"workload", "LIST", "such as disk-read and net-tap, or Linux's tcp-user", parse_list,
@@ -227,4 +215,4 @@ static const struct option_spec options[] = {
 COMMAND(.name = "io", .usage = "io [OPTIONS]", .summary = "disk and network rates through QEMU",
         .rank = 50, .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1,
         .site = "preload", .shared_options = TIMING_OPTIONS " time", .options = options,
-        .options_size = sizeof(struct options), .run = run, .release = release);
+        .options_size = sizeof(struct options), .run = run);

@@ -127,8 +127,7 @@ static int run(struct call *call, struct error *error)
 }
 
 static const struct option_spec options[] = {
-    {"show", "NAME", "print the code of one mitigation", parse_text,
-     .offset = offsetof(struct options, show)},
+    {"show", "NAME", "print the code of one mitigation", parse_text, AT(show)},
     {0},
 };
 

@@ -13,7 +13,7 @@
 #include "bench/sources/auxiliary_run.h"
 #include "bench/sources/exits.h"
 
-/* Of the time, for the part of a clean estimate that the guest times. */
+/* Of the time, for the part of the estimate without the barrier that the guest times. */
 #define IN_KERNEL_SHARE 0.25
 
 struct options {
@@ -175,7 +175,7 @@ static int choose_exits(struct options *own, struct session *session, struct err
     return exits_choose(&own->exits, &session->exits, env->no_kvm ? "syscall" : "outl", error);
 }
 
-static int run(struct call *call, struct error *error)
+static int choose_and_measure(struct call *call, struct error *error)
 {
     struct options *own = call->own;
     struct session *session = call->session;
@@ -197,17 +197,16 @@ static int run(struct call *call, struct error *error)
                 "no VM exit was measured, for lack of KVM; --exit=syscall gives status 0");
 }
 
-static void release(void *argument)
+static int run(struct call *call, struct error *error)
 {
-    struct options *own = argument;
+    int status = choose_and_measure(call, error);
 
-    free(own->names.items);
-    free(own->exits.items);
+    free(((struct options *)call->own)->exits.items);
+    return status;
 }
 
 static const struct option_spec options[] = {
-    {"exit", "LIST", "names or all (default outl; syscall needs no KVM)", parse_list,
-     .offset = offsetof(struct options, names)},
+    {"exit", "LIST", "names or all (default outl; syscall needs no KVM)", parse_list, AT(names)},
     {0},
 };
 
@@ -215,4 +214,4 @@ COMMAND(.name = "measure", .usage = "[measure] [OPTIONS] [guest.elf]",
         .summary = "measure each mitigation's cost per exit", .rank = 0,
         .traits = COMMAND_DEFAULT | COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1,
         .shared_options = TIMING_OPTIONS " site time precision counters guest-spec-ctrl",
-        .options = options, .options_size = sizeof(struct options), .run = run, .release = release);
+        .options = options, .options_size = sizeof(struct options), .run = run);

@@ -53,7 +53,6 @@ static PARSER(parse_probe)
 {
     enum probe *probe = field;
 
-    (void)spec;
     *probe = choice_named(probe_names, value);
     if (*probe != PROBE_HISTORY && *probe != PROBE_RETURNS)
         return FAIL(error, STATUS_USAGE, "give history or returns");

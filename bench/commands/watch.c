@@ -95,7 +95,7 @@ static void wait_until(struct watcher *watcher, double deadline)
 {
     /* Only the last source can be one that finds VMs itself. */
     struct count_source *source = &watcher->sources[watcher->count - 1];
-    struct pollfd *fds = allocate(source->wakers.count + 1, sizeof(*fds));
+    SCOPED_MEMORY struct pollfd *fds = allocate(source->wakers.count + 1, sizeof(*fds));
 
     EACH(fd, source->wakers) {
         fds[fd_at] = (struct pollfd){fd, POLLIN, 0};
@@ -103,7 +103,6 @@ static void wait_until(struct watcher *watcher, double deadline)
     for (double left; (left = deadline - seconds_now()) > 0 && !interrupt_pending();)
         if (poll(fds, source->wakers.count, (int)ceil(1000 * left)) > 0)
             source->type->attend(source, &watcher->watch);
-    free(fds);
 }
 
 static void follow(struct watcher *watcher, double seconds)
@@ -203,17 +202,6 @@ static int run(struct call *call, struct error *error)
     return status;
 }
 
-static void release(void *options)
-{
-    struct options *own = options;
-
-    free(own->pids.items);
-    free(own->sockets.items);
-    free(own->domains.items);
-}
-
-#define AT(member) .offset = offsetof(struct options, member)
-
 static const struct option_spec options[] = {
     {"pid", "LIST", "only these processes, and those below them", parse_wholes, AT(pids), 1,
      INT32_MAX},
@@ -226,4 +214,4 @@ static const struct option_spec options[] = {
 COMMAND(.name = "watch", .usage = "watch [OPTIONS]",
         .summary = "userspace exits a second of running VMs", .rank = 70,
         .traits = COMMAND_STARTS_PROCESSES, .shared_options = "time", .options = options,
-        .options_size = sizeof(struct options), .run = run, .release = release);
+        .options_size = sizeof(struct options), .run = run);

@@ -230,7 +230,7 @@ static int run_job(struct wrapper *wrapper, struct error *error)
 
 static int run(struct call *call, struct error *error)
 {
-    struct wrapper *wrapper = allocate(1, sizeof(*wrapper));
+    SCOPED_MEMORY struct wrapper *wrapper = allocate(1, sizeof(*wrapper));
     wrapper->call = call;
     wrapper->source = (struct source){.label = "the command",
                                       .launch = launch_command,
@@ -243,15 +243,12 @@ static int run(struct call *call, struct error *error)
     wrapper->collector.self = wrapper;
     int status = run_job(wrapper, error);
     free(wrapper->source.subjects.items);
-    free(wrapper);
     return status;
 }
 
 static const struct option_spec options[] = {
-    {"hold", NULL, "keep one mitigation on for the whole run", parse_flag,
-     .offset = offsetof(struct options, hold)},
-    {"control", NULL, "with --hold: keep its control on instead", parse_flag,
-     .offset = offsetof(struct options, control)},
+    {"hold", NULL, "keep one mitigation on for the whole run", parse_flag, AT(hold)},
+    {"control", NULL, "with --hold: keep its control on instead", parse_flag, AT(control)},
     {0},
 };
 

@@ -2,7 +2,6 @@
 #include "bench/engine/describe.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <time.h>
@@ -14,14 +13,6 @@
 static const char *known(const char *text)
 {
     return intern("%s", or_else(text, "unknown"));
-}
-
-static void copy_settings(struct properties *into, const struct host_settings *settings)
-{
-    for (size_t i = 0; i < settings->count; i++) {
-        const struct host_setting *item = &settings->items[i];
-        PUSH(*into, ((struct property){intern("%s", item->name), intern("%s", item->value)}));
-    }
 }
 
 static void describe_host(struct host_record *record, const struct host *host)
@@ -49,8 +40,8 @@ static void describe_host(struct host_record *record, const struct host *host)
     for (uint32_t feature = FEATURE_RDTSCP; feature < FEATURE_END; feature <<= 1)
         if (host->cpu.features & feature)
             PUSH(record->features, feature_name(feature));
-    copy_settings(&record->vulnerabilities, &host->vulnerabilities);
-    copy_settings(&record->kvm_parameters, &host->kvm_parameters);
+    PUSH_ALL(record->vulnerabilities, host->vulnerabilities);
+    PUSH_ALL(record->kvm_parameters, host->kvm_parameters);
 }
 
 static void describe_identity(struct result *result, const struct host *host)
@@ -76,7 +67,7 @@ struct result *describe_run(struct session *session, enum kind kind)
     describe_identity(result, host);
     describe_host(&result->host, host);
     result->host.kvm_unavailable = session->env.no_kvm;
-    struct concerns concerns = host_concerns(&session->env, result);
+    SCOPED struct concerns concerns = host_concerns(&session->env, result);
     if (host->emulated)
         result_mark_functional(result, "the CPU is emulated");
     else if (session->env.site->offers & OFFERS_GUEST_CPU && same_text(host->backend, "pvm"))
@@ -85,7 +76,6 @@ struct result *describe_run(struct session *session, enum kind kind)
         if (concern.serious)
             result_warn(result, "%s", concern.detail);
     }
-    free(concerns.items);
     return result;
 }
 

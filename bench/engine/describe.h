@@ -9,18 +9,14 @@
 struct result *describe_run(struct session *session, enum kind kind);
 /* The host's SPEC_CTRL, and in a run that has one, the guest's. */
 void describe_spec_ctrl(struct session *session);
-/* Makes the first warning say that what cannot run, why, how to get it, and what happens instead.
- */
+/* Makes the first warning say what cannot run, why, and what happens instead. */
 void describe_lack_of_kvm(struct session *session, const char *what, const char *instead);
 #define WORKS_WITHOUT_KVM "The exits syscall and back-to-back, and the verify command, need no KVM"
 /* Checks for the effect of the kernel's own barrier, where a guest can run. */
 int describe_kernel_barrier(struct session *session, struct error *error);
 
 /* concerns.c. What would distort a result. The serious ones become warnings in every result. */
-struct concerns {
-    struct concern *items;
-    size_t count;
-};
+NAMED_LIST(concerns, struct concern);
 
 struct concerns host_concerns(const struct environment *env, const struct result *result);
 

@@ -1,8 +1,7 @@
-/* Runs launches. */
+/* Shares the time among sources, runs their launches, and deals with those that fail. */
 #include "bench/engine/launches.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "bench/analysis/precision.h"
 #include "bench/analysis/summarise.h"

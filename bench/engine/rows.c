@@ -1,7 +1,6 @@
 /* A row's description, counts and distribution. Its figures come from bench/analysis. */
 #include <sha2.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "bench/engine/describe.h"
 
@@ -23,11 +22,10 @@ void describe_code(struct code_record *record, const struct mitigation *mitigati
     }
     if (!with_bytes)
         return;
-    char *hex = allocate(2 * (size_t)code->size + 1, 1);
+    SCOPED_MEMORY char *hex = allocate(2 * (size_t)code->size + 1, 1);
     for (size_t i = 0; i < code->size; i++)
         snprintf(hex + 2 * i, 3, "%02x", code->bytes[i]);
     record->bytes = intern("%s", hex);
-    free(hex);
 }
 
 static struct config_record describe_config(const struct guest_config *config)

@@ -152,5 +152,7 @@ void session_close(struct session *session)
     free(session->exits.items);
     result_free(session->result);
     plan_release(&session->plan);
+    free(session->env.host.vulnerabilities.items);
+    free(session->env.host.kvm_parameters.items);
     image_close(&session->env.image);
 }

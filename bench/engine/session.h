@@ -26,7 +26,7 @@ struct session {
 
 /* Reads the host and the image, and finds whether /dev/kvm can be opened. */
 int session_open(struct session *session, struct error *error);
-/* Boots a guest. A KVM that cannot run one is no failure: the setting's no_kvm then says why. */
+/* Boots a guest. A KVM that cannot run one is no failure: env.no_kvm then says why. */
 int session_try_kvm(struct session *session, struct error *error);
 /* The same where there is nothing to do without KVM. A mistake in the request is reported first. */
 int session_require_kvm(struct session *session, struct error *error);

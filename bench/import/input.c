@@ -54,14 +54,12 @@ int refuse_unread_format(const char *text, struct error *error)
 /* JSON that does not parse as it stands may have been pasted from a terminal or a mail. */
 static int read_pasted_json(struct input *input, const struct bytes *bytes, struct error *error)
 {
-    struct bytes copy = {duplicate(bytes->data, bytes->size), bytes->size};
+    SCOPED_MEMORY struct bytes copy = {duplicate(bytes->data, bytes->size), bytes->size};
 
     mail_decode(&copy);
     text_unquote((char *)copy.data);
     json_array_clear(input->documents);
-    int status = json_documents((char *)copy.data, input->documents, error);
-    free(copy.data);
-    return status;
+    return json_documents((char *)copy.data, input->documents, error);
 }
 
 int input_open(struct input *input, struct bytes *bytes, struct error *error)

@@ -1,5 +1,4 @@
 /* Finds the JSON documents in a text. Tools print notices around them, and users append runs. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/import/readers.h"
@@ -57,7 +56,7 @@ static bool opens_document(const char *at)
 /* A notice may stand between documents, but no part of one, and no other tool's result. */
 static const char *trouble_with(const char *start, size_t length)
 {
-    char *line = duplicate(start, length);
+    SCOPED_MEMORY char *line = duplicate(start, length);
     const char *trouble = NULL;
 
     if (strstr(line, "\":") &&
@@ -66,7 +65,6 @@ static const char *trouble_with(const char *start, size_t length)
                   "check that it is the right file, whole";
     else if (is_serial_log(line) || is_vmexit_line(line))
         trouble = "it holds both JSON and another kind of result; put each in a file of its own";
-    free(line);
     return trouble;
 }
 

@@ -304,7 +304,7 @@ static int read_all(struct reader *reader, struct error *error)
 /* A script's own output has names that we cannot know, and no prose to mistake for them. */
 static bool is_bare_list(const char *text)
 {
-    char *copy = duplicate(text, strlen(text));
+    SCOPED_MEMORY char *copy = duplicate(text, strlen(text));
     struct lines lines = {.rest = copy};
     bool is_bare = true;
 
@@ -314,7 +314,6 @@ static bool is_bare_list(const char *text)
         is_bare = !entry.figure || (entry.name && is_name(entry.name) && !is_known(entry.name) &&
                                     !entry.extra_words && looks_numeric(entry.figure));
     }
-    free(copy);
     return is_bare;
 }
 

@@ -1,6 +1,5 @@
 /* The HTML report's charts. Labels are HTML where they can be, so that they wrap on a phone. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "bench/report/html.h"
 

@@ -1,5 +1,4 @@
 /* RFC 4180 CSV: one line a row, under columns that depend only on the kind of result. */
-#include <math.h>
 #include <string.h>
 
 #include "bench/report/document.h"

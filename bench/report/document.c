@@ -33,8 +33,7 @@ struct table *add_optional_table(struct document *document, const struct column 
     return table;
 }
 
-json_t *add_line(struct table *table, const struct schema *schema, const void *item,
-                 const char *name)
+json_t *add_line(struct table *table, schema_fn *schema, const void *item, const char *name)
 {
     json_t *line = schema ? schema_to_json(schema, item) : json_object();
 

@@ -32,8 +32,7 @@ struct table *add_table(struct document *document, const struct column *columns,
 struct table *add_optional_table(struct document *document, const struct column *columns,
                                  const char *title);
 /* A row with the item's fields, or with no schema an empty one; and the cell "name", if given. */
-json_t *add_line(struct table *table, const struct schema *schema, const void *item,
-                 const char *name);
+json_t *add_line(struct table *table, schema_fn *schema, const void *item, const char *name);
 /* Adds to what is said beside a row. text may be NULL. */
 void annotate(json_t *line, const char *text);
 #define ADD_FACT(document, label, ...) SET_TEXT((document)->facts, label, __VA_ARGS__)

@@ -70,10 +70,7 @@ struct self_check {
     const char *published, *source;
 };
 
-struct self_checks {
-    struct self_check **items;
-    size_t count;
-};
+NAMED_LIST(self_checks, struct self_check *);
 
 struct concern {
     const char *check;
@@ -94,5 +91,5 @@ struct diagnosis {
 };
 
 extern name_list isolation_names, probe_names, direction_names;
-extern const struct schema findings_schema, probe_row_schema, isolation_schema, bit_row_schema,
-    diagnosis_schema, concern_schema, ability_schema, self_check_schema;
+schema_fn findings_schema, probe_row_schema, isolation_schema, bit_row_schema, diagnosis_schema,
+    concern_schema, ability_schema, self_check_schema;

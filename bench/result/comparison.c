@@ -6,41 +6,32 @@ static name_list side_names = {"", "old", "new", NULL};
 static name_list other_side_names = {
     "", "absent", "ran something else", "unavailable", "not-applicable", "failed", NULL};
 
-#define SCHEMA_OF struct change
-SCHEMA(main_change_schema, SCHEMA_OF, FIELD(NUMBER, old), FIELD(NUMBER, new),
+SCHEMA(main_change_schema, struct change, FIELD(NUMBER, old), FIELD(NUMBER, new),
        FIELD_AS("change", FIGURE, shift, ""), FIELD(FIGURE, percent),
        FIELD_AS("test", CHOICE, test_kind, test_names), FIELDS_OF(test, test_schema));
-SCHEMA(cost_change_schema, SCHEMA_OF, FIELD_AS("cost_old", NUMBER, old, ""),
+SCHEMA(cost_change_schema, struct change, FIELD_AS("cost_old", NUMBER, old, ""),
        FIELD_AS("cost_new", NUMBER, new, ""), FIELD_AS("cost_change", FIGURE, shift, ""),
        FIELD_AS("cost_percent", FIGURE, percent, ""),
        FIELD_AS("cost_verdict", CHOICE, test.verdict, verdict_names),
        FIELD_AS("cost_detectable", NUMBER, test.detectable, ""),
        FIELD_AS("cost_p", NUMBER, test.p, ""));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct change_row
-SCHEMA(change_row_schema, SCHEMA_OF, FIELDS_OF(key, row_key_schema), FIELD(TEXT, column),
+SCHEMA(change_row_schema, struct change_row, FIELDS_OF(key, row_key_schema), FIELD(TEXT, column),
        FIELD(TEXT, cpu), FIELD(MARK, held), FIELD(TEXT, metric), FIELD(TEXT, unit),
        FIELD(TEXT, state), FIELDS_OF(main, main_change_schema), FIELDS_OF(cost, cost_change_schema),
        FIELD(INTEGER, old_runs), FIELD(INTEGER, new_runs), FIELD(INTEGER, old_boots),
        FIELD(INTEGER, new_boots), FIELD(INTEGER, tsc_hz), FIELD(FLAG, per_user_exit),
        FIELD(FLAG, regression), FIELD(MARK, unverified), FIELD(TEXTS, differences),
        FIELD(TEXT, on_top_of), FIELD(TEXT, note));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct unmatched_row
-SCHEMA(unmatched_schema, SCHEMA_OF, FIELDS_OF(key, row_key_schema), FIELD(TEXT, column),
+SCHEMA(unmatched_schema, struct unmatched_row, FIELDS_OF(key, row_key_schema), FIELD(TEXT, column),
        FIELD(TEXT, cpu), FIELD_OF(CHOICE, only_in, side_names),
        FIELD_OF(CHOICE, other_side, other_side_names));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct difference
-SCHEMA(difference_schema, SCHEMA_OF, FIELD(TEXT, name), FIELD(TEXT, old), FIELD(TEXT, new),
+SCHEMA(difference_schema, struct difference, FIELD(TEXT, name), FIELD(TEXT, old), FIELD(TEXT, new),
        FIELD(TEXT, column));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct comparison
-SCHEMA(comparison_schema, SCHEMA_OF, FIELD(TEXTS, labels),
+SCHEMA(comparison_schema, struct comparison, FIELD(TEXTS, labels),
        FIELD_ALWAYS("results", LIST, rows, change_row_schema),
        FIELD_ALWAYS("unmatched", LIST, unmatched, unmatched_schema),
        FIELD_ALWAYS("host_differences", LIST, host_differences, difference_schema),

@@ -62,7 +62,7 @@ struct comparison {
     struct properties host_in_common;
 };
 
-extern const struct schema comparison_schema, change_row_schema, unmatched_schema;
+schema_fn comparison_schema, change_row_schema, unmatched_schema;
 
 /* What people call that side of the column. */
 const char *side_label(const struct comparison *comparison, enum side_name side,

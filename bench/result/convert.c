@@ -6,7 +6,7 @@
 
 #define LARGEST_INTEGER 9e18
 
-static void write_fields(const struct schema *schema, const void *object, json_t *into);
+static void write_fields(schema_fn *schema, const void *object, json_t *into);
 
 static json_t *new_integer(double value)
 {
@@ -34,7 +34,7 @@ static json_t *new_series(const struct series *series, json_t *(*new_item)(doubl
     return array;
 }
 
-json_t *schema_to_json(const struct schema *schema, const void *object)
+json_t *schema_to_json(schema_fn *schema, const void *object)
 {
     json_t *made = json_object();
     write_fields(schema, object, made);
@@ -107,16 +107,14 @@ static json_t *new_value(const struct field *field, const void *member)
     }
 }
 
-/* A name with a dot is that of a figure within a group. */
-static void write_figure(json_t *into, const char *name, struct interval figure)
+/* Takes the value, which may be NULL. A name with a dot is that of a field within a group. */
+static void set_field(json_t *into, const char *name, json_t *value)
 {
     const char *dot = strchr(name, '.');
 
-    if (!isfinite(figure.value))
-        return;
-    if (dot)
+    if (dot && value)
         into = child_object(into, intern("%.*s", (int)(dot - name), name));
-    json_object_set_new(into, dot ? dot + 1 : name, new_figure(figure));
+    json_object_set_new(into, dot ? dot + 1 : name, value);
 }
 
 static void write_field(const struct field *field, const void *member, json_t *into)
@@ -126,20 +124,19 @@ static void write_field(const struct field *field, const void *member, json_t *i
         write_fields(field->detail, member, into);
     } else if (field->type == FIELD_FIGURES) {
         for (size_t i = 0; i < METRICS; i++)
-            write_figure(into, metrics[i].name, figures[i]);
+            set_field(into, metrics[i].name, new_figure(figures[i]));
     } else if (field->written != WRITTEN_NEVER) {
-        json_t *value = new_value(field, member);
+        json_auto_t *value = new_value(field, member);
         bool holds_values = json_is_array(value) || json_is_object(value);
         bool is_empty = holds_values && !json_array_size(value) && !json_object_size(value);
         if (!is_empty || field->written == WRITTEN_ALWAYS)
-            json_object_set(into, field->name, value);
-        json_decref(value);
+            set_field(into, field->name, json_incref(value));
     }
 }
 
-static void write_fields(const struct schema *schema, const void *object, json_t *into)
+static void write_fields(schema_fn *schema, const void *object, json_t *into)
 {
-    for (const struct field *field = schema->fields; !field_is_last(field); field++)
+    for (const struct field *field = schema().fields; !field_is_last(field); field++)
         write_field(field, (const char *)object + field->offset, into);
 }
 
@@ -177,7 +174,7 @@ json_t *result_to_json(const struct result *result)
     return result->document ? amended(result->document, record) : json_incref(record);
 }
 
-static void read_fields(const struct schema *schema, void *object, const json_t *from);
+static void read_fields(schema_fn *schema, void *object, const json_t *from);
 
 static double as_number(const json_t *value)
 {
@@ -267,9 +264,9 @@ static void read_value(const struct field *field, void *member, json_t *value)
     }
 }
 
-static void read_fields(const struct schema *schema, void *object, const json_t *from)
+static void read_fields(schema_fn *schema, void *object, const json_t *from)
 {
-    for (const struct field *field = schema->fields; !field_is_last(field); field++) {
+    for (const struct field *field = schema().fields; !field_is_last(field); field++) {
         void *member = (char *)object + field->offset;
         struct interval *figures = member;
         if (!field->name) {
@@ -277,8 +274,8 @@ static void read_fields(const struct schema *schema, void *object, const json_t 
         } else if (field->type == FIELD_FIGURES) {
             for (size_t i = 0; i < METRICS; i++)
                 figures[i] = get_interval(from, metrics[i].name);
-        } else if (field->written != WRITTEN_NEVER && json_object_get(from, field->name)) {
-            read_value(field, member, json_object_get(from, field->name));
+        } else if (field->written != WRITTEN_NEVER && get_field(from, field->name)) {
+            read_value(field, member, get_field(from, field->name));
         }
     }
 }

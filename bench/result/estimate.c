@@ -1,38 +1,28 @@
 /* The fields of an estimate and of a fleet. */
 #include "bench/result/estimate.h"
 
-#define SCHEMA_OF struct usage
-SCHEMA(usage_schema, SCHEMA_OF, FIELD(FIGURE, user_exits_per_second), FIELD(FIGURE, cores),
+SCHEMA(usage_schema, struct usage, FIELD(FIGURE, user_exits_per_second), FIELD(FIGURE, cores),
        FIELD(FIGURE, saving), FIELD(MARK, lower_bound), FIELD(MARK, rough));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct estimate_row
-SCHEMA(estimate_row_schema, SCHEMA_OF, FIELD(TEXT, host), FIELD(TEXT, vm),
+SCHEMA(estimate_row_schema, struct estimate_row, FIELD(TEXT, host), FIELD(TEXT, vm),
        FIELDS_OF(row, row_schema), FIELDS_OF(usage, usage_schema), FIELD(FIGURE, cores_if_shared),
        FIELD(TEXT, cost_from), FIELD(MARK, exceeds_vcpus));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct estimate_body
-SCHEMA(estimate_schema, SCHEMA_OF, FIELD_ALWAYS("results", LIST, rows, estimate_row_schema),
-       FIELD(NUMBER, exit_rate), FIELD(NUMBER, peak_exit_rate), FIELD(FLAG, upper_bound),
-       FIELD(TEXTS, assumptions), FIELD_OF(LIST, hosts, estimate_row_schema),
-       FIELD_OF(LIST, total, estimate_row_schema));
-#undef SCHEMA_OF
+SCHEMA(estimate_schema, struct estimate_body,
+       FIELD_ALWAYS("results", LIST, rows, estimate_row_schema), FIELD(NUMBER, exit_rate),
+       FIELD(NUMBER, peak_exit_rate), FIELD(FLAG, upper_bound), FIELD(TEXTS, assumptions),
+       FIELD_OF(LIST, hosts, estimate_row_schema), FIELD_OF(LIST, total, estimate_row_schema));
 
-#define SCHEMA_OF struct cores_used
-SCHEMA(cores_used_schema, SCHEMA_OF, FIELD(TEXT, host), FIELD(TEXT, vm), FIELD(TEXT, mitigated),
-       FIELD(FLAG, qualifies), FIELD(INTEGER, vms), FIELDS_OF(usage, usage_schema),
-       FIELD(TEXT, reason));
-#undef SCHEMA_OF
+SCHEMA(cores_used_schema, struct cores_used, FIELD(TEXT, host), FIELD(TEXT, vm),
+       FIELD(TEXT, mitigated), FIELD(FLAG, qualifies), FIELD(INTEGER, vms),
+       FIELDS_OF(usage, usage_schema), FIELD(TEXT, reason));
 
-#define SCHEMA_OF struct fleet_summary
-SCHEMA(fleet_summary_schema, SCHEMA_OF, FIELD(INTEGER, host_count), FIELD(INTEGER, mitigated),
-       FIELD(INTEGER, qualifying), FIELD(INTEGER, unpriced), FIELDS_OF(usage, usage_schema),
-       FIELD_OF(LIST, hosts, cores_used_schema), FIELD_OF(LIST, dearest_vms, cores_used_schema));
-#undef SCHEMA_OF
+SCHEMA(fleet_summary_schema, struct fleet_summary, FIELD(INTEGER, host_count),
+       FIELD(INTEGER, mitigated), FIELD(INTEGER, qualifying), FIELD(INTEGER, unpriced),
+       FIELDS_OF(usage, usage_schema), FIELD_OF(LIST, hosts, cores_used_schema),
+       FIELD_OF(LIST, dearest_vms, cores_used_schema));
 
-#define SCHEMA_OF struct fleet_body
-SCHEMA(fleet_schema, SCHEMA_OF, FIELD_OF(GROUP, summary, fleet_summary_schema),
+SCHEMA(fleet_schema, struct fleet_body, FIELD_OF(GROUP, summary, fleet_summary_schema),
        FIELD_ALWAYS("groups", LIST, groups, host_group_schema));
 
 const struct host_group *group_of_row(const struct result *fleet, const struct row *row)

@@ -20,10 +20,7 @@ struct estimate_row {
     bool exceeds_vcpus;
 };
 
-struct estimate_rows {
-    struct estimate_row **items;
-    size_t count;
-};
+NAMED_LIST(estimate_rows, struct estimate_row *);
 
 struct estimate_body {
     double exit_rate, peak_exit_rate;
@@ -42,10 +39,7 @@ struct cores_used {
     const char *reason; /* why it has no figure */
 };
 
-struct cores_used_list {
-    struct cores_used **items;
-    size_t count;
-};
+NAMED_LIST(cores_used_list, struct cores_used *);
 
 struct fleet_summary {
     double host_count, mitigated, qualifying, unpriced;
@@ -58,7 +52,7 @@ struct fleet_body {
     struct fleet_summary summary; /* if there were watches */
 };
 
-extern const struct schema estimate_schema, estimate_row_schema, cores_used_schema, fleet_schema;
+schema_fn estimate_schema, estimate_row_schema, cores_used_schema, fleet_schema;
 
 /* The group that a row of a fleet names, or NULL. */
 const struct host_group *group_of_row(const struct result *fleet, const struct row *row);

@@ -9,17 +9,14 @@
 #define TSC_TOLERANCE 0.005
 enum { DIGEST_DIGITS = 16 };
 
-#define SCHEMA_OF struct host_key
-SCHEMA(host_key_schema, SCHEMA_OF, FIELD(TEXT, cpu), FIELD(TEXT, microcode), FIELD(TEXT, kernel),
-       FIELD(TEXT, backend), FIELD(TEXT, core_type), FIELD(TEXT, vmscape), FIELD(TEXT, spec_ctrl),
-       FIELD_OF(CHOICE, kind, kind_names), FIELD(TEXT, source), FIELD(INTEGER, family),
-       FIELD(INTEGER, model), FIELD(FLAG, nested), FIELD(TEXT, smt), FIELD(TEXT, boot_options),
-       FIELD(TEXT, mitigations), FIELD(TEXT, guest_kernel));
-#undef SCHEMA_OF
+SCHEMA(host_key_schema, struct host_key, FIELD(TEXT, cpu), FIELD(TEXT, microcode),
+       FIELD(TEXT, kernel), FIELD(TEXT, backend), FIELD(TEXT, core_type), FIELD(TEXT, vmscape),
+       FIELD(TEXT, spec_ctrl), FIELD_OF(CHOICE, kind, kind_names), FIELD(TEXT, source),
+       FIELD(INTEGER, family), FIELD(INTEGER, model), FIELD(FLAG, nested), FIELD(TEXT, smt),
+       FIELD(TEXT, boot_options), FIELD(TEXT, mitigations), FIELD(TEXT, guest_kernel));
 
-#define SCHEMA_OF struct host_group
-SCHEMA(host_group_schema, SCHEMA_OF, FIELDS_OF(key, host_key_schema), FIELD(INTEGER, tsc_hz),
-       FIELD_AS("group", INTEGER, number, ""), FIELD(INTEGER, results),
+SCHEMA(host_group_schema, struct host_group, FIELDS_OF(key, host_key_schema),
+       FIELD(INTEGER, tsc_hz), FIELD_AS("group", INTEGER, number, ""), FIELD(INTEGER, results),
        FIELD_UNSAVED(TEXTS, warnings));
 
 /* Each field of a host key, in the order of a title. */
@@ -59,15 +56,13 @@ static int by_text(const void *a, const void *b)
 
 static const char *as_one_text(const struct properties *properties)
 {
-    struct texts lines = {0};
+    SCOPED struct texts lines = {0};
     EACH(property, *properties) {
         PUSH(lines, intern("%s=%s", property.name, property.value));
     }
     if (lines.count)
         qsort(lines.items, lines.count, sizeof(*lines.items), by_text);
-    const char *text = texts_join(&lines, "\n");
-    free(lines.items);
-    return text;
+    return texts_join(&lines, "\n");
 }
 
 struct host_key host_key_of(const struct result *result)
@@ -117,8 +112,13 @@ struct texts hosts_differ_in(const struct host_groups *groups)
 
     for (const struct host_field *field = host_fields; field < host_fields + COUNT(host_fields);
          field++) {
+        const struct host_key *first = NULL;
         EACH(group, *groups) {
-            if (!same_text(field_of(&group->key, field), field_of(&groups->items[0]->key, field)))
+            /* Another tool's output says nothing of its host. */
+            if (group->key.source)
+                continue;
+            first = first ? first : &group->key;
+            if (!same_text(field_of(&group->key, field), field_of(first, field)))
                 texts_add_once(&names, field->name);
         }
     }

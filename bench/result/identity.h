@@ -30,12 +30,9 @@ struct host_group {
     struct texts warnings;
 };
 
-struct host_groups {
-    struct host_group **items;
-    size_t count;
-};
+NAMED_LIST(host_groups, struct host_group *);
 
-extern const struct schema host_group_schema;
+schema_fn host_group_schema;
 typedef struct host_group host_group_schema_type;
 
 struct host_key host_key_of(const struct result *result);

@@ -1,7 +1,6 @@
 /* The table of the texts in Linux's vulnerability files, and of those in the VMSCAPE series. */
 #include "bench/result/kernel.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define SRSO "spec_rstack_overflow"
@@ -85,10 +84,10 @@ struct kernel_steps kernel_steps_of(const struct properties *vulnerabilities)
     EACH(file, *vulnerabilities) {
         bool has_prefix =
             starts_with(file.value, "Mitigation: ") || starts_with(file.value, "Vulnerable: ");
-        char *text = allocated(strdup(has_prefix ? strchr(file.value, ' ') : file.value));
+        SCOPED_MEMORY char *text =
+            allocated(strdup(has_prefix ? strchr(file.value, ' ') : file.value));
         for (char *rest = text; rest && *rest;)
             add_clause(&steps, file.name, intern("%s", text_trim(strsep(&rest, ";,"))));
-        free(text);
     }
     return steps;
 }

@@ -34,10 +34,7 @@ struct kernel_step {
     uint32_t events;
 };
 
-struct kernel_steps {
-    struct kernel_step *items;
-    size_t count;
-};
+NAMED_LIST(kernel_steps, struct kernel_step);
 
 /* A clause that the table lacks gives a step with no events. The caller frees the list. */
 struct kernel_steps kernel_steps_of(const struct properties *vulnerabilities);

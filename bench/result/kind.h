@@ -1,5 +1,4 @@
-/* The kinds of result. One line here, a schema for its body if it has one, and a view make another.
- */
+/* The kinds of result. A new one is a line here, a view, and perhaps a schema for its body. */
 #pragma once
 
 #include "bench/result/schema.h"
@@ -37,7 +36,7 @@ enum kind { KIND_TABLE(KIND_CONSTANT) KINDS };
 
 struct kind_info {
     uint32_t traits;
-    const struct schema *body;
+    schema_fn *body;
 };
 
 extern const struct kind_info kinds[KINDS];

@@ -14,7 +14,4 @@ struct exit_rate {
     const struct result *origin; /* the watch or wrap that it is from, or NULL */
 };
 
-struct exit_rates {
-    struct exit_rate *items;
-    size_t count;
-};
+NAMED_LIST(exit_rates, struct exit_rate);

@@ -5,42 +5,32 @@
 
 enum { MAX_INHERITED_WARNINGS = 40 };
 
-#define SCHEMA_OF struct host_record
-SCHEMA(host_schema, SCHEMA_OF, FIELD(TEXT, backend), FIELD(TEXT, kvm_module), FIELD(FLAG, nested),
-       FIELD(TEXT, cpu), FIELD(TEXT, vendor), FIELD(INTEGER, family), FIELD(INTEGER, model),
-       FIELD(INTEGER, stepping), FIELD(TEXT, microcode), FIELD(INTEGER, cpu_number),
-       FIELD(FLAG, hybrid), FIELD(TEXT, core_type), FIELD(TEXT, kernel), FIELD(TEXT, boot_options),
-       FIELD(TEXT, smt), FIELD(TEXT, governor), FIELD(TEXT, turbo), FIELD(TEXT, clocksource),
-       FIELD(INTEGER, tsc_hz), FIELD(INTEGER, tsc_step), FIELD(INTEGER, core_hz),
-       FIELD(TEXTS, features), FIELD(PROPERTIES, vulnerabilities),
+SCHEMA(host_schema, struct host_record, FIELD(TEXT, backend), FIELD(TEXT, kvm_module),
+       FIELD(FLAG, nested), FIELD(TEXT, cpu), FIELD(TEXT, vendor), FIELD(INTEGER, family),
+       FIELD(INTEGER, model), FIELD(INTEGER, stepping), FIELD(TEXT, microcode),
+       FIELD(INTEGER, cpu_number), FIELD(FLAG, hybrid), FIELD(TEXT, core_type), FIELD(TEXT, kernel),
+       FIELD(TEXT, boot_options), FIELD(TEXT, smt), FIELD(TEXT, governor), FIELD(TEXT, turbo),
+       FIELD(TEXT, clocksource), FIELD(INTEGER, tsc_hz), FIELD(INTEGER, tsc_step),
+       FIELD(INTEGER, core_hz), FIELD(TEXTS, features), FIELD(PROPERTIES, vulnerabilities),
        FIELD(PROPERTIES, kvm_parameters), FIELD(TEXT, spec_ctrl), FIELD(TEXT, spec_ctrl_source),
        FIELD(TEXT, lfence), FIELD(TEXT, kvm_unavailable));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct guest_record
-SCHEMA(guest_schema, SCHEMA_OF, FIELD(INTEGER, abi), FIELD(TEXT, clock), FIELD(TEXT, spec_ctrl),
-       FIELD(FLAG, spec_ctrl_written), FIELD(TEXT, kernel));
-#undef SCHEMA_OF
+SCHEMA(guest_schema, struct guest_record, FIELD(INTEGER, abi), FIELD(TEXT, clock),
+       FIELD(TEXT, spec_ctrl), FIELD(FLAG, spec_ctrl_written), FIELD(TEXT, kernel));
 
-#define SCHEMA_OF struct method
-SCHEMA(method_schema, SCHEMA_OF, FIELD(INTEGER, seed), FIELD(NUMBER, seconds),
+SCHEMA(method_schema, struct method, FIELD(INTEGER, seed), FIELD(NUMBER, seconds),
        FIELD(INTEGER, launches), FIELD(INTEGER, lost_launches), FIELD(INTEGER, block_exits),
        FIELD(INTEGER, block_warm_up), FIELD(TEXT, interval_basis), FIELD(INTEGER, vcpu_threads),
        FIELD(FLAG, hold), FIELD(NUMBER, precision), FIELD(TEXT, precision_unit),
        FIELD(FLAG, precision_met), FIELD(INTEGER, miscounted_runs));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct carry_over
-SCHEMA(carry_over_schema, SCHEMA_OF, FIELD(FIGURE, before), FIELD(FIGURE, after));
-#undef SCHEMA_OF
+SCHEMA(carry_over_schema, struct carry_over, FIELD(FIGURE, before), FIELD(FIGURE, after));
 
-#define SCHEMA_OF struct barrier_record
-SCHEMA(barrier_schema, SCHEMA_OF, FIELD(TEXT, reported), FIELD_OF(CHOICE, effect, effect_names),
-       FIELD(INTEGER, after_exit), FIELD(INTEGER, after_cancelled), FIELD(INTEGER, untrained));
-#undef SCHEMA_OF
+SCHEMA(barrier_schema, struct barrier_record, FIELD(TEXT, reported),
+       FIELD_OF(CHOICE, effect, effect_names), FIELD(INTEGER, after_exit),
+       FIELD(INTEGER, after_cancelled), FIELD(INTEGER, untrained));
 
-#define SCHEMA_OF struct result
-SCHEMA(result_schema, SCHEMA_OF, FIELD_OF(CHOICE, kind, kind_names), FIELD(TEXT, tool_version),
+SCHEMA(result_schema, struct result, FIELD_OF(CHOICE, kind, kind_names), FIELD(TEXT, tool_version),
        FIELD(TEXT, run_id), FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, source),
        FIELD(INTEGER, lines_left_out), FIELD(FLAG, functional_only), FIELD(MARK, partial),
        FIELD_ALWAYS("warnings", TEXTS, warnings, ""),
@@ -138,13 +128,7 @@ void result_copy_host(struct result *result, const struct result *source)
     *host = source->host;
     host->features = (struct texts){0};
     host->vulnerabilities = host->kvm_parameters = (struct properties){0};
-    EACH(feature, source->host.features) {
-        PUSH(host->features, feature);
-    }
-    EACH(state, source->host.vulnerabilities) {
-        PUSH(host->vulnerabilities, state);
-    }
-    EACH(parameter, source->host.kvm_parameters) {
-        PUSH(host->kvm_parameters, parameter);
-    }
+    PUSH_ALL(host->features, source->host.features);
+    PUSH_ALL(host->vulnerabilities, source->host.vulnerabilities);
+    PUSH_ALL(host->kvm_parameters, source->host.kvm_parameters);
 }

@@ -91,12 +91,9 @@ struct result {
     struct json_t *document; /* as it was saved, with any fields that this release does not know */
 };
 
-struct results {
-    struct result **items;
-    size_t count;
-};
+NAMED_LIST(results, struct result *);
 
-extern const struct schema result_schema, host_schema, guest_schema;
+schema_fn result_schema, host_schema, guest_schema;
 
 struct result *result_new(enum kind kind) __attribute__((returns_nonnull));
 struct row *result_add_row(struct result *result) __attribute__((returns_nonnull));

@@ -14,100 +14,63 @@ const char *const reach_names[] = {
     "", "none", "syscall", "kvm-run", "kernel-exit", "userspace-exit", NULL};
 const char *const row_state_names[] = {"", "alone", "shared", "unknown", NULL};
 
-#define SCHEMA_OF struct state_figures
-SCHEMA(state_schema, SCHEMA_OF, FIELD(NUMBER, share), FIELD(FIGURE, cycles), FIELD(FIGURE, cost),
-       FIELD(INTEGER, launch_count), FIELD(SERIES_SET, launches));
-#undef SCHEMA_OF
+SCHEMA(state_schema, struct state_figures, FIELD(NUMBER, share), FIELD(FIGURE, cycles),
+       FIELD(FIGURE, cost), FIELD(INTEGER, launch_count), FIELD(SERIES_SET, launches));
 
-struct state_set {
-    struct state_figures of[STATES];
-};
+SCHEMA(mode_schema, struct mode, FIELD(NUMBER, share), FIELD(FIGURE, cost));
 
-#define SCHEMA_OF struct state_set
-SCHEMA(states_schema, __typeof__(((SCHEMA_OF *)0)->of),
-       FIELD_AS("alone", GROUP, of[STATE_ALONE], state_schema),
-       FIELD_AS("shared", GROUP, of[STATE_SHARED], state_schema),
-       FIELD_AS("all", GROUP, of[STATE_ALL], state_schema));
-#undef SCHEMA_OF
-
-#define SCHEMA_OF struct mode
-SCHEMA(mode_schema, SCHEMA_OF, FIELD(NUMBER, share), FIELD(FIGURE, cost));
-#undef SCHEMA_OF
-
-#define SCHEMA_OF struct counter_figures
-SCHEMA(counter_schema, SCHEMA_OF, FIELD(FIGURE, per_exit), FIELD(FIGURE, change),
+SCHEMA(counter_schema, struct counter_figures, FIELD(FIGURE, per_exit), FIELD(FIGURE, change),
        FIELD_UNSAVED(SERIES, all[FORM_LEVEL]), FIELD_UNSAVED(SERIES, all[FORM_CHANGE]),
        FIELD_UNSAVED(SERIES, alone[FORM_LEVEL]), FIELD_UNSAVED(SERIES, alone[FORM_CHANGE]));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct step_figures
-SCHEMA(step_schema, SCHEMA_OF, FIELD(TEXT, name), FIELD(FIGURE, cost),
+SCHEMA(step_schema, struct step_figures, FIELD(TEXT, name), FIELD(FIGURE, cost),
        FIELD_UNSAVED(SERIES, launches));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct row_key
-SCHEMA(row_key_schema, SCHEMA_OF, FIELD(TEXT, workload), FIELD(TEXT, exit), FIELD(TEXT, mitigation),
-       FIELD(TEXT, site), FIELD(INTEGER, depth), FIELD_OF(CHOICE, reach, reach_names));
-#undef SCHEMA_OF
+SCHEMA(row_key_schema, struct row_key, FIELD(TEXT, workload), FIELD(TEXT, exit),
+       FIELD(TEXT, mitigation), FIELD(TEXT, site), FIELD(INTEGER, depth),
+       FIELD_OF(CHOICE, reach, reach_names));
 
-#define SCHEMA_OF struct row_variant
-SCHEMA(variant_schema, SCHEMA_OF, FIELD(TEXT, route), FIELD(TEXT, stands_for), FIELD(TEXT, options),
-       FIELD(TEXT, title), FIELD(MARK, unverified));
-#undef SCHEMA_OF
+SCHEMA(variant_schema, struct row_variant, FIELD(TEXT, route), FIELD(TEXT, stands_for),
+       FIELD(TEXT, options), FIELD(TEXT, title), FIELD(MARK, unverified));
 
-#define SCHEMA_OF struct code_record
-SCHEMA(code_schema, SCHEMA_OF, FIELD(INTEGER, size), FIELD(INTEGER, entry),
+SCHEMA(code_schema, struct code_record, FIELD(INTEGER, size), FIELD(INTEGER, entry),
        FIELD(INTEGER, alignment), FIELD(INTEGER, instructions), FIELD(TEXT, syntax),
        FIELD(PROPERTIES, defines), FIELD(TEXT, sha256), FIELD(TEXT, bytes));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct effect_record
-SCHEMA(effect_schema, SCHEMA_OF, FIELD_OF(CHOICE, effect, effect_names), FIELD(INTEGER, negative),
-       FIELD(INTEGER, treated), FIELD(INTEGER, positive), FIELD(INTEGER, runs));
-#undef SCHEMA_OF
+SCHEMA(effect_schema, struct effect_record, FIELD_OF(CHOICE, effect, effect_names),
+       FIELD(INTEGER, negative), FIELD(INTEGER, treated), FIELD(INTEGER, positive),
+       FIELD(INTEGER, runs));
 
-#define SCHEMA_OF struct config_record
-SCHEMA(config_schema, SCHEMA_OF, FIELD(TEXT, spec_ctrl), FIELD(TEXT, arch_capabilities));
-#undef SCHEMA_OF
+SCHEMA(config_schema, struct config_record, FIELD(TEXT, spec_ctrl), FIELD(TEXT, arch_capabilities));
 
-#define SCHEMA_OF struct counts_record
-SCHEMA(counts_schema, SCHEMA_OF, FIELD(INTEGER, iterations), FIELD(INTEGER, user_exits),
+SCHEMA(counts_schema, struct counts_record, FIELD(INTEGER, iterations), FIELD(INTEGER, user_exits),
        FIELD(INTEGER, mitigation_runs), FIELD(INTEGER, dropped), FIELD(INTEGER, kvm_exits),
        FIELD(INTEGER, signal_exits), FIELD(INTEGER, kvm_user_exits), FIELD(INTEGER, interrupts),
        FIELD(INTEGER, peer_turns), FIELD(INTEGER, vm_exits), FIELD(INTEGER, msr_writes));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct distribution
-SCHEMA(distribution_schema, SCHEMA_OF, FIELD(INTEGER, samples), FIELD(NUMBER, mean),
+SCHEMA(distribution_schema, struct distribution, FIELD(INTEGER, samples), FIELD(NUMBER, mean),
        FIELD(NUMBER, p50), FIELD(NUMBER, p99), FIELD(INTEGERS, edges), FIELD(INTEGERS, counts),
        FIELD(INTEGER, above));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct test
-SCHEMA(test_schema, SCHEMA_OF, FIELD_OF(CHOICE, verdict, verdict_names), FIELD(NUMBER, p),
+SCHEMA(test_schema, struct test, FIELD_OF(CHOICE, verdict, verdict_names), FIELD(NUMBER, p),
        FIELD(NUMBER, detectable));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct versus
-SCHEMA(versus_schema, SCHEMA_OF, FIELD(NUMBER, value), FIELD(NUMBER, low), FIELD(NUMBER, high),
+SCHEMA(versus_schema, struct versus, FIELD(NUMBER, value), FIELD(NUMBER, low), FIELD(NUMBER, high),
        FIELDS_OF(test, test_schema));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct outlier
-SCHEMA(outlier_schema, SCHEMA_OF, FIELD(TEXT, file), FIELD(NUMBER, value));
-#undef SCHEMA_OF
+SCHEMA(outlier_schema, struct outlier, FIELD(TEXT, file), FIELD(NUMBER, value));
 
-#define SCHEMA_OF struct spread
-SCHEMA(spread_schema, SCHEMA_OF, FIELD(INTEGER, group), FIELD(INTEGER, results),
+SCHEMA(spread_schema, struct spread, FIELD(INTEGER, group), FIELD(INTEGER, results),
        FIELD(INTEGER, boots), FIELD(TEXT, metric), FIELD(NUMBER, lowest), FIELD(NUMBER, highest),
        FIELD_OF(LIST, outliers, outlier_schema));
-#undef SCHEMA_OF
 
-#define SCHEMA_OF struct row
-SCHEMA(row_schema, SCHEMA_OF, FIELDS_OF(key, row_key_schema),
+SCHEMA(row_schema, struct row, FIELDS_OF(key, row_key_schema),
        FIELD_OF(CHOICE, status, row_status_names), FIELD(TEXT, reason),
        FIELDS_OF(test, test_schema), FIELD(FIGURES, figures), FIELD(TEXT, unit),
-       FIELD_OF(CHOICE, state, row_state_names), FIELD_OF(GROUP, states, states_schema),
+       FIELD_OF(CHOICE, state, row_state_names),
+       FIELD_AS("states.alone", GROUP, states[STATE_ALONE], state_schema),
+       FIELD_AS("states.shared", GROUP, states[STATE_SHARED], state_schema),
+       FIELD_AS("states.all", GROUP, states[STATE_ALL], state_schema),
        FIELD_OF(LIST, split, mode_schema), FIELD_OF(MAP, counters, counter_schema),
        FIELD_OF(LIST, steps, step_schema), FIELD(TEXTS, not_modelled),
        FIELD_OF(GROUP, versus, versus_schema), FIELD(TEXT, control), FIELD(TEXT, on_top_of),
@@ -137,7 +100,8 @@ void row_set_status(struct row *row, enum row_status status, const char *reason)
     row->counters.count = 0;
     row->split.count = 0;
     row->state = ROW_STATELESS;
-    schema_release(&states_schema, row->states);
+    for (enum core_state state = 0; state < STATES; state++)
+        schema_release(&state_schema, &row->states[state]);
     schema_release(&distribution_schema, &row->distribution);
     schema_blank(&versus_schema, &row->versus);
     schema_blank(&test_schema, &row->test);

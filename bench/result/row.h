@@ -152,13 +152,9 @@ struct row {
     const char *requested_by_name; /* what the user named, if its absence here is status 77 */
 };
 
-struct rows {
-    struct row **items;
-    size_t count;
-};
+NAMED_LIST(rows, struct row *);
 
-extern const struct schema row_schema, row_key_schema, outlier_schema, test_schema, counter_schema,
-    step_schema;
+schema_fn row_schema, row_key_schema, outlier_schema, test_schema, counter_schema, step_schema;
 typedef struct row row_schema_type;
 typedef struct row_key row_key_schema_type;
 typedef struct test test_schema_type;

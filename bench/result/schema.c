@@ -7,15 +7,6 @@
 
 #include "bench/result/metric.h"
 
-const char *property_find(const struct properties *properties, const char *name)
-{
-    EACH(property, *properties) {
-        if (same_text(property.name, name))
-            return property.value;
-    }
-    return NULL;
-}
-
 unsigned choice_named(const char *const *names, const char *name)
 {
     for (unsigned i = 0; names[i]; i++)
@@ -24,10 +15,10 @@ unsigned choice_named(const char *const *names, const char *name)
     return 0;
 }
 
-void schema_blank(const struct schema *schema, void *object)
+void schema_blank(schema_fn *schema, void *object)
 {
-    memset(object, 0, schema->size);
-    for (const struct field *field = schema->fields; !field_is_last(field); field++) {
+    memset(object, 0, schema().size);
+    for (const struct field *field = schema().fields; !field_is_last(field); field++) {
         void *member = (char *)object + field->offset;
         struct interval *figures = member;
         if (field->type == FIELD_NUMBER || field->type == FIELD_INTEGER)
@@ -41,9 +32,9 @@ void schema_blank(const struct schema *schema, void *object)
     }
 }
 
-void *schema_new(const struct schema *schema)
+void *schema_new(schema_fn *schema)
 {
-    void *object = allocate(1, schema->size);
+    void *object = allocate(1, schema().size);
     schema_blank(schema, object);
     return object;
 }
@@ -78,14 +69,14 @@ static void release_field(const struct field *field, void *member)
     }
 }
 
-void schema_release(const struct schema *schema, void *object)
+void schema_release(schema_fn *schema, void *object)
 {
-    for (const struct field *field = schema->fields; !field_is_last(field); field++)
+    for (const struct field *field = schema().fields; !field_is_last(field); field++)
         release_field(field, (char *)object + field->offset);
     schema_blank(schema, object);
 }
 
-void schema_free(const struct schema *schema, void *object)
+void schema_free(schema_fn *schema, void *object)
 {
     if (object)
         schema_release(schema, object);
@@ -116,10 +107,10 @@ static const char *as_words(const struct field *field, const void *member)
     }
 }
 
-void schema_flatten(const struct schema *schema, const void *object, const char *prefix,
+void schema_flatten(schema_fn *schema, const void *object, const char *prefix,
                     struct properties *into)
 {
-    for (const struct field *field = schema->fields; !field_is_last(field); field++) {
+    for (const struct field *field = schema().fields; !field_is_last(field); field++) {
         const void *member = (const char *)object + field->offset;
         const char *words = as_words(field, member);
         if (words)
@@ -132,17 +123,17 @@ void schema_flatten(const struct schema *schema, const void *object, const char 
     }
 }
 
-const char *schema_get(const struct schema *schema, const void *object, const char *name)
+const char *schema_get(schema_fn *schema, const void *object, const char *name)
 {
-    for (const struct field *field = schema->fields; !field_is_last(field); field++)
+    for (const struct field *field = schema().fields; !field_is_last(field); field++)
         if (same_text(field->name, name))
             return as_words(field, (const char *)object + field->offset);
     return NULL;
 }
 
-bool schema_set(const struct schema *schema, void *object, const char *name, const char *text)
+bool schema_set(schema_fn *schema, void *object, const char *name, const char *text)
 {
-    for (const struct field *field = schema->fields; !field_is_last(field); field++) {
+    for (const struct field *field = schema().fields; !field_is_last(field); field++) {
         void *member = (char *)object + field->offset;
         if (!same_text(field->name, name))
             continue;

@@ -19,18 +19,6 @@ static inline enum flag flag_of(bool yes)
     return yes ? FLAG_YES : FLAG_NO;
 }
 
-struct property {
-    const char *name, *value;
-};
-
-struct properties {
-    struct property *items;
-    size_t count;
-};
-
-/* The value, or NULL. */
-const char *property_find(const struct properties *properties, const char *name);
-
 /* Its place among names, which end in NULL; or 0. */
 unsigned choice_named(const char *const *names, const char *name);
 
@@ -61,16 +49,25 @@ struct field {
     enum { WRITTEN_IF_KNOWN, WRITTEN_ALWAYS, WRITTEN_NEVER } written;
 };
 
-struct schema {
+struct layout {
     size_t size;
     const struct field *fields; /* ends with a zeroed one */
 };
 
-/* A schema that another file nests in its own needs the same typedef in its header. */
+/* A function, so that its fields can name their structure by a local typedef. */
+typedef struct layout schema_fn(void);
+
+/* A schema that another file nests in its own needs the first typedef in its header too. */
 #define SCHEMA(name, type, ...)                                                                    \
     typedef type name##_type;                                                                      \
-    static const struct field name##_fields[] = {__VA_ARGS__, {0}};                                \
-    const struct schema name = {sizeof(type), name##_fields}
+    schema_fn name;                                                                                \
+    struct layout name(void)                                                                       \
+    {                                                                                              \
+        typedef type SCHEMA_OF;                                                                    \
+        static const struct field fields[] = {__VA_ARGS__, {0}};                                   \
+        return (struct layout){sizeof(type), fields};                                              \
+    }                                                                                              \
+    schema_fn name
 
 /* clang-format off */
 /* Each is 0, and does not compile unless the member has the C type that its kind of field needs. */
@@ -92,7 +89,6 @@ struct schema {
 #define IS_LIST(member, schema) HAS_TYPE(member.items, schema##_type **)
 #define IS_MAP IS_LIST
 
-/* Each takes the structure from SCHEMA_OF, which the file defines before a table. */
 #define FIELD_WRITTEN(when, name, kind, member, detail) \
     {name, FIELD_##kind, offsetof(SCHEMA_OF, member) + IS_##kind(member, detail), &(detail), WRITTEN_##when}
 #define FIELD_AS(name, kind, member, detail) FIELD_WRITTEN(IF_KNOWN, name, kind, member, detail)
@@ -108,22 +104,16 @@ static inline bool field_is_last(const struct field *field)
     return !field->name && field->type == FIELD_TEXT;
 }
 
-/* Any LIST of pointers has this layout. */
-struct __attribute__((may_alias)) pointers {
-    void **items;
-    size_t count;
-};
-
-void *schema_new(const struct schema *schema) __attribute__((returns_nonnull));
+void *schema_new(schema_fn *schema) __attribute__((returns_nonnull));
 /* For a structure that lives inside another, or on the stack. */
-void schema_blank(const struct schema *schema, void *object);
-void schema_release(const struct schema *schema, void *object);
-void schema_free(const struct schema *schema, void *object);
+void schema_blank(schema_fn *schema, void *object);
+void schema_release(schema_fn *schema, void *object);
+void schema_free(schema_fn *schema, void *object);
 
 /* The plain fields as text, those of a property list under "list.name". */
-void schema_flatten(const struct schema *schema, const void *object, const char *prefix,
+void schema_flatten(schema_fn *schema, const void *object, const char *prefix,
                     struct properties *into);
 /* One of those by its name, or NULL if it is unknown. */
-const char *schema_get(const struct schema *schema, const void *object, const char *name);
+const char *schema_get(schema_fn *schema, const void *object, const char *name);
 /* Sets a text or number by its name. False if there is no such field. */
-bool schema_set(const struct schema *schema, void *object, const char *name, const char *text);
+bool schema_set(schema_fn *schema, void *object, const char *name, const char *text);

@@ -23,4 +23,4 @@ struct watch_body {
     struct texts sources;
 };
 
-extern const struct schema watch_schema, vm_row_schema, reason_schema;
+schema_fn watch_schema, vm_row_schema, reason_schema;

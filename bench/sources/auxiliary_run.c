@@ -8,7 +8,7 @@
 
 static int measure(struct session *session, const struct auxiliary_run *run, struct error *error)
 {
-    struct chosen_exits chosen = {0};
+    SCOPED struct chosen_exits chosen = {0};
 
     TRY(session_plan(session, run->mitigations, error));
     EACH(exit, session->exits) {
@@ -19,14 +19,13 @@ static int measure(struct session *session, const struct auxiliary_run *run, str
         exits_keep_without_vm(&chosen);
     describe_run(session, KIND_MEASURE);
     int status = exits_measure(session, &chosen, error);
-    free(chosen.items);
     return session_conclude(session, status, error);
 }
 
 int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
                   struct error *error)
 {
-    struct session *own = allocate(1, sizeof(*own));
+    SCOPED_MEMORY struct session *own = allocate(1, sizeof(*own));
     struct request request = {.site = site_find(run.site),
                               .unverified = session->request->unverified,
                               .seconds = run.seconds,
@@ -46,9 +45,9 @@ int auxiliary_run(const struct session *session, struct auxiliary_run run, struc
         *result = own->result;
         own->result = NULL;
     }
-    /* The image's bytes are the first session's. */
+    /* These are the first session's. */
     own->env.image.file = (struct bytes){0};
+    own->env.host = (struct host){0};
     session_close(own);
-    free(own);
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
 }

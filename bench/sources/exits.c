@@ -276,7 +276,7 @@ void exits_keep_without_vm(struct chosen_exits *chosen)
 
 int exits_measure(struct session *session, const struct chosen_exits *chosen, struct error *error)
 {
-    struct source *sources = allocate(chosen->count, sizeof(*sources));
+    SCOPED_MEMORY struct source *sources = allocate(chosen->count, sizeof(*sources));
 
     EACH(exit, *chosen) {
         sources[exit_at] = exit_source(session, exit.type);
@@ -285,6 +285,5 @@ int exits_measure(struct session *session, const struct chosen_exits *chosen, st
     int status = run_sources(session, sources, chosen->count, error);
     for (size_t i = 0; i < chosen->count; i++)
         free(sources[i].subjects.items);
-    free(sources);
     return status;
 }

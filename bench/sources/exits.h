@@ -8,10 +8,7 @@ struct chosen_exit {
     bool named; /* by the user, so that its absence is status 77 */
 };
 
-struct chosen_exits {
-    struct chosen_exit *items;
-    size_t count;
-};
+NAMED_LIST(chosen_exits, struct chosen_exit);
 
 /* Each adds an exit only once. The second takes any name that --exit does. */
 void exits_add(struct chosen_exits *chosen, const struct exit_type *exit, bool named);

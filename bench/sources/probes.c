@@ -1,4 +1,4 @@
-/* One child process for each launch, so that each has a placement of its own. */
+/* Runs the history and return probes, with a fresh process and placement for each launch. */
 #include "bench/sources/probes.h"
 
 #include "bench/engine/launches.h"

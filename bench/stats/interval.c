@@ -4,6 +4,7 @@
 
 #include "bench/stats/stats.h"
 #include "host-vmm/base/error.h"
+#include "host-vmm/base/list.h"
 
 enum { TRIMMED_ONE_IN = 5, BATCHES = 6, LEAST_IN_A_BATCH = 3 };
 /* Independent values pass this ratio of variances about one time in ten. */
@@ -24,7 +25,7 @@ struct centre mean_centre(const double *values, size_t count)
 struct centre trimmed_centre(const double *values, size_t count)
 {
     size_t dropped = count / TRIMMED_ONE_IN;
-    double *sorted = duplicate(values, count * sizeof(*values));
+    SCOPED_MEMORY double *sorted = duplicate(values, count * sizeof(*values));
     double n = (double)count, kept = (double)(count - 2 * dropped);
     sort_values(sorted, count);
     double value = trimmed_mean(sorted + dropped, count - 2 * dropped, 0);
@@ -33,7 +34,6 @@ struct centre trimmed_centre(const double *values, size_t count)
         sorted[count - 1 - i] = sorted[count - 1 - dropped];
     }
     double winsorised = mean_centre(sorted, count).variance;
-    free(sorted);
     return (struct centre){value, winsorised * n * (n - 1) / (kept * (kept - 1)), kept - 1};
 }
 

@@ -1,6 +1,5 @@
 /* Mann and Whitney's test, and the shift and interval that go with it. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "bench/stats/stats.h"
 #include "host-vmm/base/error.h"

@@ -68,9 +68,7 @@ struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_cou
 /* The smallest p-value that the rank test can give with so many values. */
 double rank_smallest_p(size_t a_count, size_t b_count);
 
-/*
- * groups.c. Sorts the values. Returns how many are in the lower of two groups, or 0 for one group.
- */
+/* groups.c. Sorts the values, and gives the size of the lower of two groups, or 0 for one. */
 size_t two_groups(double *values, size_t count);
 
 /* holm.c. Adjusts p-values in place for their number. */

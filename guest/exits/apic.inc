@@ -16,8 +16,11 @@ extern use_%1
 %endif
 %endmacro
 
-; The manual's three accesses: wait until the last command has gone, then write both halves.
-%macro SELF_IPI_xapic 0
+; The xAPIC takes three accesses: wait until the last command has gone, then write both halves.
+%macro SELF_IPI 0
+%ifdef THROUGH_X2APIC
+    X2APIC_WRITE APIC_SELF_IPI, VECTOR_X2APIC
+%else
     mov ecx, XAPIC + 16 * APIC_COMMAND
 %%busy:
     mov eax, [rcx]
@@ -25,10 +28,19 @@ extern use_%1
     jnz %%busy
     XAPIC_WRITE APIC_DESTINATION, 0
     XAPIC_WRITE APIC_COMMAND, APIC_TO_SELF | APIC_ASSERT | VECTOR_XAPIC
+%endif
 %endmacro
 
-%macro SELF_IPI_x2apic 0
-    X2APIC_WRITE APIC_SELF_IPI, VECTOR_X2APIC
+; name and summary, each without the kind of APIC
+%macro SELF_IPI_EXIT 2
+%define EXITLESS APIC_IN_HARDWARE
+%ifdef THROUGH_X2APIC
+USES_APIC x2apic
+EXIT {"x2apic-", %1}, "", {"x2APIC ", %2}, EXIT_KIND_KERNEL, 0, FACILITY_IRQCHIP
+%else
+USES_APIC xapic
+EXIT %1, "", {"xAPIC ", %2}, EXIT_KIND_KERNEL, 0, FACILITY_IRQCHIP
+%endif
 %endmacro
 
 %macro SET_PRIORITY 1

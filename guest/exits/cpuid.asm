@@ -1,9 +1,6 @@
 ; Always exits, and KVM answers from a table.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-%endmacro
-
 %macro EXIT_ONCE 0
     xor eax, eax
     cpuid

@@ -1,5 +1,5 @@
-; Builds an exit's descriptor (struct abi_exit) and its loops. The file first defines two macros:
-; SET_UP loads the registers that survive the exit, and EXIT_ONCE is the exit itself.
+; Builds an exit's descriptor (struct abi_exit) and its loops. The file first defines EXIT_ONCE,
+; the exit itself, and if it needs one SET_UP, which loads the registers that survive the exit.
 %include "asm/routine.inc"
 %include "guest/offsets.inc"
 
@@ -23,6 +23,14 @@ extern mailbox, context, cpu
 %%present:
 %endmacro
 
+%macro SET_UP_IF_ANY 0
+%ifmacro SET_UP
+    SET_UP
+%elifdef SET_UP
+    SET_UP
+%endif
+%endmacro
+
 ; For an instruction that needs %1, which the features %2 announce.
 %macro TRY_FIRST 1-2 0
 %define NEEDS %1
@@ -30,7 +38,7 @@ extern mailbox, context, cpu
 section .text
 try_once:
     REQUIRE %2
-    SET_UP
+    SET_UP_IF_ANY
     EXIT_ONCE
     ret
 %endmacro
@@ -59,7 +67,7 @@ align 64, int3
     TIMESTAMP %2
     mov [r12 + stamp.at], eax
 %endif
-    SET_UP
+    SET_UP_IF_ANY
     EXIT_ONCE
 %if %3
     TIMESTAMP %2
@@ -85,10 +93,10 @@ align 64, int3
 %macro EXIT 6
 section .text
 ; Unrolled, so that the loop's own instructions fall among the exits that a block discards.
-stream:
+untimed:
 %if %4 > EXIT_KIND_KERNEL
     push rbx
-    SET_UP
+    SET_UP_IF_ANY
 %%block:
     add qword [mailbox + abi_mailbox.iterations], BLOCK_EXITS
 %rep BLOCK_EXITS
@@ -119,7 +127,7 @@ istruc abi_exit
     at abi_exit.address, dd %5
     at abi_exit.facilities, dd %6
     at abi_exit.cause, dd CAUSE
-    at abi_exit.stream, dd stream
+    at abi_exit.stream, dd untimed
     at abi_exit.timed, dd old_trip, old_trip_call_end, old_direct, old_direct_call_end
     dd trip, trip_call_end, direct, direct_call_end
 iend

@@ -1,13 +1,8 @@
 ; Unlike a write, a read must be completed by the next KVM_RUN.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-    mov edx, ABI_USER_PORT
-%endmacro
-
-%macro EXIT_ONCE 0
-    in eax, dx
-%endmacro
+%define SET_UP mov edx, ABI_USER_PORT
+%define EXIT_ONCE in eax, dx
 
 %assign CAUSE CAUSE_PORT
 EXIT "inl", "inl_from_qemu", "port read that the VMM handles", \

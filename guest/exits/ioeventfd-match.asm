@@ -6,9 +6,7 @@
     mov eax, ABI_EVENTFD_DATA
 %endmacro
 
-%macro EXIT_ONCE 0
-    out dx, eax
-%endmacro
+%define EXIT_ONCE out dx, eax
 
 EXIT "ioeventfd-match", "portio-datamatch-eventfd:pci-io", "port write that matches an eventfd", \
     EXIT_KIND_KERNEL, 0, FACILITY_PORT_MATCH

@@ -1,9 +1,6 @@
 ; The round trip includes a wait of 2,000 TSC cycles, in which the other vCPU halts.
 %include "guest/exits/apic.inc"
 
-%macro SET_UP 0
-%endmacro
-
 %macro EXIT_ONCE 0
     NOTE_INTERRUPTS
     SEND_TO_PEER

@@ -1,9 +1,6 @@
 ; The next IPI follows at once, so the other vCPU may not have halted yet.
 %include "guest/exits/apic.inc"
 
-%macro SET_UP 0
-%endmacro
-
 %macro EXIT_ONCE 0
     NOTE_INTERRUPTS
     SEND_TO_PEER

@@ -6,9 +6,7 @@
     mov eax, ABI_EVENTFD_DATA
 %endmacro
 
-%macro EXIT_ONCE 0
-    mov [rdx], eax
-%endmacro
+%define EXIT_ONCE mov [rdx], eax
 
 EXIT "mmio-eventfd-match", "mmio-datamatch-eventfd:pci-mem", "MMIO write that matches an eventfd", \
     EXIT_KIND_KERNEL, 0, FACILITY_MMIO_MATCH

@@ -1,13 +1,8 @@
 ; KVM emulates the load, and finishes it in the next KVM_RUN.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-    mov edx, ABI_MMIO_ADDRESS
-%endmacro
-
-%macro EXIT_ONCE 0
-    mov eax, [rdx]
-%endmacro
+%define SET_UP mov edx, ABI_MMIO_ADDRESS
+%define EXIT_ONCE mov eax, [rdx]
 
 %assign CAUSE CAUSE_MMIO
 EXIT "mmio-read", "", "MMIO read that the VMM handles", \

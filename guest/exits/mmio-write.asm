@@ -1,13 +1,8 @@
 ; No memory backs the address, so this goes through KVM's instruction emulator.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-    mov edx, ABI_MMIO_ADDRESS
-%endmacro
-
-%macro EXIT_ONCE 0
-    mov [rdx], eax
-%endmacro
+%define SET_UP mov edx, ABI_MMIO_ADDRESS
+%define EXIT_ONCE mov [rdx], eax
 
 %assign CAUSE CAUSE_MMIO
 EXIT "mmio-write", "mmio-no-eventfd:pci-mem", "MMIO write that the VMM handles", \

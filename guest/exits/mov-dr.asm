@@ -1,13 +1,8 @@
 ; Writes the value that DR7 has after a reset.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-    mov eax, 0x400
-%endmacro
-
-%macro EXIT_ONCE 0
-    mov dr7, rax
-%endmacro
+%define SET_UP mov eax, 0x400
+%define EXIT_ONCE mov dr7, rax
 
 %define EXITLESS "while KVM has lent the guest the debug registers"
 EXIT "mov-dr", "", "write to a debug register", \

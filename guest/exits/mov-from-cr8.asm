@@ -1,12 +1,7 @@
 ; CR8 is the task priority of the local APIC.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-%endmacro
-
-%macro EXIT_ONCE 0
-    mov rax, cr8
-%endmacro
+%define EXIT_ONCE mov rax, cr8
 
 %define EXITLESS "where the CPU keeps a virtual TPR"
 EXIT "mov-from-cr8", "", "read of CR8", \

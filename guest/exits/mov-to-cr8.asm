@@ -1,13 +1,8 @@
 ; Writes the priority that is there already.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-    xor eax, eax
-%endmacro
-
-%macro EXIT_ONCE 0
-    mov cr8, rax
-%endmacro
+%define SET_UP xor eax, eax
+%define EXIT_ONCE mov cr8, rax
 
 %define EXITLESS "where the CPU keeps a virtual TPR"
 EXIT "mov-to-cr8", "", "write to CR8", \

@@ -1,9 +1,6 @@
 ; The loop and its timestamps alone. It is also the loop that runs on bare metal.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-%endmacro
-
 %macro EXIT_ONCE 0
 %endmacro
 

@@ -6,9 +6,7 @@
     xor eax, eax
 %endmacro
 
-%macro EXIT_ONCE 0
-    out dx, al
-%endmacro
+%define EXIT_ONCE out dx, al
 
 %assign CAUSE CAUSE_PORT
 EXIT "outl-to-kernel", "", "port write to the in-kernel PIC", \

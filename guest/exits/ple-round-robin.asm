@@ -1,9 +1,6 @@
 ; Two vCPUs pass a turn to and fro, and each waits for it in a PAUSE loop.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-%endmacro
-
 %macro EXIT_ONCE 0
     mov eax, [passes]
     inc eax

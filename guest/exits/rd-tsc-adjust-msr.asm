@@ -1,13 +1,8 @@
 ; KVM always answers this one itself.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-    mov ecx, 0x3b
-%endmacro
-
-%macro EXIT_ONCE 0
-    rdmsr
-%endmacro
+%define SET_UP mov ecx, 0x3b
+%define EXIT_ONCE rdmsr
 
 TRY_FIRST "TSC_ADJUST"
 EXIT "rd-tsc-adjust-msr", "", "read of TSC_ADJUST", \

@@ -1,19 +1,13 @@
 ; The interrupt waits through both writes of the priority, until the instruction after STI.
 %include "guest/exits/apic.inc"
 
-%macro SET_UP 0
-%endmacro
-
 %macro EXIT_ONCE 0
     cli
     SET_PRIORITY 15
-    SELF_IPI_xapic
+    SELF_IPI
     SET_PRIORITY 0
     sti
     nop
 %endmacro
 
-USES_APIC xapic
-%define EXITLESS APIC_IN_HARDWARE
-EXIT "self-ipi-tpr-sti-nop", "", "xAPIC self-IPI within TPR writes, then STI", \
-    EXIT_KIND_KERNEL, 0, FACILITY_IRQCHIP
+SELF_IPI_EXIT "self-ipi-tpr-sti-nop", "self-IPI within TPR writes, then STI"

@@ -1,17 +1,11 @@
 ; The highest task priority holds the interrupt back until it is lowered again.
 %include "guest/exits/apic.inc"
 
-%macro SET_UP 0
-%endmacro
-
 %macro EXIT_ONCE 0
     SET_PRIORITY 15
-    SELF_IPI_xapic
+    SELF_IPI
     SET_PRIORITY 0
     nop
 %endmacro
 
-USES_APIC xapic
-%define EXITLESS APIC_IN_HARDWARE
-EXIT "self-ipi-tpr", "", "xAPIC self-IPI within TPR writes", \
-    EXIT_KIND_KERNEL, 0, FACILITY_IRQCHIP
+SELF_IPI_EXIT "self-ipi-tpr", "self-IPI within TPR writes"

@@ -1,9 +1,6 @@
 ; The deadline has passed by the time that KVM sees it.
 %include "guest/exits/apic.inc"
 
-%macro SET_UP 0
-%endmacro
-
 %macro EXIT_ONCE 0
     NOTE_INTERRUPTS
     SET_DEADLINE 0

@@ -1,9 +1,6 @@
 ; The round trip includes a wait of 3,000 TSC cycles.
 %include "guest/exits/apic.inc"
 
-%macro SET_UP 0
-%endmacro
-
 %macro EXIT_ONCE 0
     NOTE_INTERRUPTS
     SET_DEADLINE 3000

@@ -1,9 +1,6 @@
 ; KVM has no hypercall 0, so it returns an error and does nothing else.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-%endmacro
-
 %macro EXIT_ONCE 0
     xor eax, eax
     HYPERCALL

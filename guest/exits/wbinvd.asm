@@ -1,12 +1,7 @@
 ; Where KVM passes it on, it empties the caches of every core, and stalls the whole machine.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-%endmacro
-
-%macro EXIT_ONCE 0
-    wbinvd
-%endmacro
+%define EXIT_ONCE wbinvd
 
 %assign TRAITS EXIT_ONLY_NAMED
 EXIT "wbinvd", "", "WBINVD; it runs only when named", \

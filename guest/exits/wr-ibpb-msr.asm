@@ -7,9 +7,7 @@
     xor edx, edx
 %endmacro
 
-%macro EXIT_ONCE 0
-    wrmsr
-%endmacro
+%define EXIT_ONCE wrmsr
 
 %assign TRAITS EXIT_UNCHECKED
 %define EXITLESS "where KVM passes the MSR through"

@@ -7,9 +7,7 @@
     xor edx, edx
 %endmacro
 
-%macro EXIT_ONCE 0
-    wrmsr
-%endmacro
+%define EXIT_ONCE wrmsr
 
 %define EXITLESS "where KVM passes the MSR through"
 EXIT "wr-kernel-gs-base", "", "write to KERNEL_GS_BASE", \

@@ -7,9 +7,7 @@
     xor edx, edx
 %endmacro
 
-%macro EXIT_ONCE 0
-    wrmsr
-%endmacro
+%define EXIT_ONCE wrmsr
 
 TRY_FIRST "TSC_ADJUST"
 EXIT "wr-tsc-adjust-msr", "", "write to TSC_ADJUST", \

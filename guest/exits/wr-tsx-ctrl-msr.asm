@@ -7,9 +7,7 @@
     xor edx, edx
 %endmacro
 
-%macro EXIT_ONCE 0
-    wrmsr
-%endmacro
+%define EXIT_ONCE wrmsr
 
 HAS_TSX_CTRL equ 7
 

@@ -1,13 +1,8 @@
 ; A filter sends the write to userspace: which MSRs KVM calls unknown varies by kernel.
 %include "guest/exits/exit.inc"
 
-%macro SET_UP 0
-    mov ecx, ABI_FILTERED_MSR
-%endmacro
-
-%macro EXIT_ONCE 0
-    wrmsr
-%endmacro
+%define SET_UP mov ecx, ABI_FILTERED_MSR
+%define EXIT_ONCE wrmsr
 
 %assign CAUSE CAUSE_MSR
 EXIT "wrmsr", "", "filtered MSR write that the VMM handles", \

@@ -1,4 +1,4 @@
-/* Random placement keeps one lucky address from deciding a comparison. */
+/* Places code at random addresses, so that no lucky one decides a comparison. */
 #include "guest/shared/arena.h"
 
 #include "guest/shared/random.h"

@@ -9,6 +9,7 @@
 #define BIT(n) (1ULL << (n))
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define MOST(a, b) ((a) > (b) ? (a) : (b))
+#define UNUSED __attribute__((unused))
 #define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
 /*

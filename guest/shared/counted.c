@@ -1,4 +1,4 @@
-/* Writes their bytes. */
+/* Writes the machine code of delay:N and bhb:OUTERxINNER. */
 #include "guest/shared/counted.h"
 
 /* Register adds: recent Intel cores fold a chain of immediate ones into no time at all. */
@@ -7,9 +7,7 @@ static const uint8_t fence[] = {0x0f, 0xae, 0xe8};
 
 enum { RET = 0xc3, LINE = 64 };
 
-/*
- * More adds than this would not fit, so a loop repeats some. Its counter is no part of the chain.
- */
+/* More adds would not fit, so a loop repeats some. Its counter is no part of the chain. */
 enum { MOST_IN_A_ROW = 20000, ADDS_A_PASS = 1000 };
 static const uint8_t load_count[] = {0xb9};               /* mov ecx, ... */
 static const uint8_t repeat[] = {0xff, 0xc9, 0x0f, 0x85}; /* dec ecx; jnz ... */

@@ -97,38 +97,11 @@ void cpu_describe(struct cpu *cpu, cpuid_source source, const void *from)
         cpu->core_type = core == 0x20 ? "E-core" : "P-core";
 }
 
+#define FEATURE_NAME(constant, name) name,
+
 const char *feature_name(uint32_t features)
 {
-    static const char *const names[] = {"Intel",
-                                        "AMD",
-                                        "hypervisor",
-                                        "RDTSCP",
-                                        "INVARIANT_TSC",
-                                        "IBPB",
-                                        "SPEC_CTRL",
-                                        "L1D_FLUSH",
-                                        "MD_CLEAR",
-                                        "RTM",
-                                        "BHI_CTRL",
-                                        "ARCH_CAPABILITIES",
-                                        "FB_CLEAR_CTRL",
-                                        "RRSBA_CTRL",
-                                        "TCG",
-                                        "HYBRID",
-                                        "V_SPEC_CTRL",
-                                        "IBPB_RET",
-                                        "LFENCE_SERIALISES",
-                                        "AUTO_IBRS",
-                                        "STIBP_ALWAYS_ON",
-                                        "BTC_NO",
-                                        "SRSO_NO",
-                                        "SRSO_USER_KERNEL_NO",
-                                        "BP_SPEC_REDUCE",
-                                        "TSA_SQ_NO",
-                                        "TSA_L1_NO",
-                                        "TSA_FILL_NO",
-                                        "BTB_CTX_ISOLATION"};
-    _Static_assert(BIT(COUNT(names)) == FEATURE_END, "one name for each feature");
+    static const char *const names[] = {FEATURE_TABLE(FEATURE_NAME)};
     return names[__builtin_ctz(features)];
 }
 

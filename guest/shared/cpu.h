@@ -24,38 +24,44 @@ enum {
     EFER_AUTO_IBRS = 1 << 21,
 };
 
-enum feature {
-    FEATURE_INTEL = 1 << 0,
-    FEATURE_AMD = 1 << 1, /* Hygon too */
-    FEATURE_HYPERVISOR = 1 << 2,
-    FEATURE_RDTSCP = 1 << 3,
-    FEATURE_INVARIANT_TSC = 1 << 4,
-    FEATURE_IBPB = 1 << 5,
-    FEATURE_SPEC_CTRL = 1 << 6,
-    FEATURE_FLUSH_L1D = 1 << 7,
-    FEATURE_VERW_CLEARS = 1 << 8,
-    FEATURE_RTM = 1 << 9, /* XBEGIN decodes, even if it always aborts */
-    FEATURE_BHI_CTRL = 1 << 10,
-    FEATURE_ARCH_CAPABILITIES = 1 << 11,
-    FEATURE_FB_CLEAR_CTRL = 1 << 12, /* in an MSR, so only ring 0 can add it */
-    FEATURE_RRSBA_CTRL = 1 << 13,
-    FEATURE_TCG = 1 << 14,
-    FEATURE_HYBRID = 1 << 15,
-    FEATURE_V_SPEC_CTRL = 1 << 16,
-    FEATURE_IBPB_RET = 1 << 17,
-    FEATURE_LFENCE_SERIALISES = 1 << 18,
-    FEATURE_AUTO_IBRS = 1 << 19,
-    FEATURE_STIBP_ALWAYS_ON = 1 << 20,
-    FEATURE_BTC_NO = 1 << 21,
-    FEATURE_SRSO_NO = 1 << 22,
-    FEATURE_SRSO_USER_KERNEL_NO = 1 << 23,
-    FEATURE_BP_SPEC_REDUCE = 1 << 24,
-    FEATURE_TSA_SQ_NO = 1 << 25,
-    FEATURE_TSA_L1_NO = 1 << 26,
-    FEATURE_TSA_FILL_NO = 1 << 27,
-    FEATURE_BTB_CTX_ISOLATION = 1 << 28,
-    FEATURE_END = 1 << 29,
-};
+/* clang-format off */
+/* Constant, and name in results. */
+#define FEATURE_TABLE(X) \
+    X(INTEL, "Intel") \
+    X(AMD, "AMD") /* Hygon too */ \
+    X(HYPERVISOR, "hypervisor") \
+    X(RDTSCP, "RDTSCP") \
+    X(INVARIANT_TSC, "INVARIANT_TSC") \
+    X(IBPB, "IBPB") \
+    X(SPEC_CTRL, "SPEC_CTRL") \
+    X(FLUSH_L1D, "L1D_FLUSH") \
+    X(VERW_CLEARS, "MD_CLEAR") \
+    X(RTM, "RTM") /* XBEGIN decodes, even if it always aborts */ \
+    X(BHI_CTRL, "BHI_CTRL") \
+    X(ARCH_CAPABILITIES, "ARCH_CAPABILITIES") \
+    X(FB_CLEAR_CTRL, "FB_CLEAR_CTRL") /* in an MSR, so only ring 0 can add it */ \
+    X(RRSBA_CTRL, "RRSBA_CTRL") \
+    X(TCG, "TCG") \
+    X(HYBRID, "HYBRID") \
+    X(V_SPEC_CTRL, "V_SPEC_CTRL") \
+    X(IBPB_RET, "IBPB_RET") \
+    X(LFENCE_SERIALISES, "LFENCE_SERIALISES") \
+    X(AUTO_IBRS, "AUTO_IBRS") \
+    X(STIBP_ALWAYS_ON, "STIBP_ALWAYS_ON") \
+    X(BTC_NO, "BTC_NO") \
+    X(SRSO_NO, "SRSO_NO") \
+    X(SRSO_USER_KERNEL_NO, "SRSO_USER_KERNEL_NO") \
+    X(BP_SPEC_REDUCE, "BP_SPEC_REDUCE") \
+    X(TSA_SQ_NO, "TSA_SQ_NO") \
+    X(TSA_L1_NO, "TSA_L1_NO") \
+    X(TSA_FILL_NO, "TSA_FILL_NO") \
+    X(BTB_CTX_ISOLATION, "BTB_CTX_ISOLATION")
+#define FEATURE_NUMBER(constant, name) FEATURE_NUMBER_##constant,
+#define FEATURE_BIT(constant, name) FEATURE_##constant = 1 << FEATURE_NUMBER_##constant,
+/* clang-format on */
+
+enum { FEATURE_TABLE(FEATURE_NUMBER) FEATURE_COUNT };
+enum feature { FEATURE_TABLE(FEATURE_BIT) FEATURE_END = 1 << FEATURE_COUNT };
 
 struct cpuid {
     uint32_t eax, ebx, ecx, edx;

@@ -1,4 +1,4 @@
-/* A column holds one value a round, for one pair, channel, form and state. */
+/* Keeps one value a round for each pair, channel, form and state, and averages them. */
 #include "guest/shared/ledger.h"
 
 #include "guest/shared/core.h"

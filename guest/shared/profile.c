@@ -1,4 +1,4 @@
-/* Follows the choices of Linux 6.12 with no boot option, as a distribution configures it. */
+/* Lists the steps that Linux 6.12 picks for a CPU, as a distribution configures it. */
 #include "guest/shared/profile.h"
 
 enum {

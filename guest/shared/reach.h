@@ -1,5 +1,4 @@
-/* How far each iteration of a timed loop goes. Rows save it, so that nothing tests an exit's name.
- */
+/* How far each iteration goes. Rows save it, so that nothing tests an exit's name. */
 #pragma once
 
 enum reach {

@@ -1,4 +1,4 @@
-/* Shuffling keeps any treatment from always following the same other one. */
+/* Shuffles the blocks of each round, so that no treatment always follows the same one. */
 #include "guest/shared/schedule.h"
 
 #include "guest/shared/random.h"

@@ -29,8 +29,7 @@ static struct code join(const struct sequence *const *parts, uint32_t count)
     return (struct code){bytes, entry + size, entry, LINE};
 }
 
-/* A treatment that runs the steps, but for one that may be left out. The row gains what they need.
- */
+/* A treatment that runs the steps, perhaps without one. The row gains what they need. */
 static struct treatment *treatment_of(struct boot_table *table, struct boot_row *row,
                                       const struct step *const *steps, uint32_t count,
                                       const struct step *left_out)

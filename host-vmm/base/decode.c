@@ -7,9 +7,7 @@
 
 #include "host-vmm/base/text.h"
 
-/*
- * UCS-2 is the form of UTF-16 that a static program can convert. Only emoji and the like are lost.
- */
+/* UCS-2 is the form of UTF-16 that a static program can convert. It lacks only emoji. */
 static void convert(struct bytes *text, const char *encoding)
 {
     size_t left = text->size, room = 2 * text->size;

@@ -83,7 +83,10 @@ void index_free(struct index *index)
 
 void list_free(void *list)
 {
-    free(*(void *__attribute__((may_alias)) *)list);
+    struct pointers *any = list;
+
+    free(any->items);
+    *any = (struct pointers){0};
 }
 
 void groups_add(struct groups *groups, const char *name, void *item)
@@ -105,4 +108,18 @@ void groups_free(struct groups *groups)
         free(group);
     }
     free(groups->items);
+}
+
+const char *property_find(const struct properties *properties, const char *name)
+{
+    EACH(property, *properties) {
+        if (same_text(property.name, name))
+            return property.value;
+    }
+    return NULL;
+}
+
+void memory_free(void *pointer)
+{
+    free(*(void **)pointer);
 }

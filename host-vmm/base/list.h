@@ -9,6 +9,13 @@
         size_t count;                                                                              \
     }
 
+/* The same as a type with a name, for a list that is passed to functions. */
+#define NAMED_LIST(name, type)                                                                     \
+    struct name {                                                                                  \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+    }
+
 /* Adding moves the items, so a list of structures holds pointers to them. */
 #define PUSH(list, value)                                                                          \
     do {                                                                                           \
@@ -24,37 +31,51 @@
         for (__typeof__(*(list).items) item = (item##_left = 1, (list).items[item##_at]);          \
              item##_left; item##_left = 0)
 
+/* Adds all the items of another list. */
+#define PUSH_ALL(list, more)                                                                       \
+    EACH(added, more)                                                                              \
+    PUSH(list, added)
+
 /* Makes room for one more item after count. */
 void *list_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Any list has this layout. */
+struct __attribute__((may_alias)) pointers {
+    void **items;
+    size_t count;
+};
 
 /* Before the declaration of a list or an index, these free it at the end of its block. */
 #define SCOPED __attribute__((cleanup(list_free)))
 #define SCOPED_INDEX __attribute__((cleanup(index_free)))
+#define SCOPED_MEMORY __attribute__((cleanup(memory_free))) /* of a pointer, or a struct bytes */
 void list_free(void *list);
+void memory_free(void *pointer);
 
-struct series {
-    double *items;
-    size_t count;
-};
+NAMED_LIST(series, double);
 
 /* Its texts are literals or interned ones (text.h), so only the array is freed. */
-struct texts {
-    const char **items;
-    size_t count;
-};
+NAMED_LIST(texts, const char *);
 
 bool texts_have(const struct texts *texts, const char *text);
 void texts_add_once(struct texts *texts, const char *text);
 /* An interned text. */
 const char *texts_join(const struct texts *texts, const char *separator);
 
+struct property {
+    const char *name, *value;
+};
+
+NAMED_LIST(properties, struct property);
+
+/* The value, or NULL. */
+const char *property_find(const struct properties *properties, const char *name);
+
 struct index {
     void *root;
 };
 
-/*
- * Where the value filed under a name is, which is NULL at first. The name must outlive the index.
- */
+/* Where the value under a name is, which is NULL at first. The name must outlive the index. */
 void **index_slot(struct index *index, const char *name);
 /* Files the name, and says whether it was there already. */
 bool index_repeats(struct index *index, const char *name);

@@ -15,31 +15,22 @@
 
 const char *host_vulnerability(const struct host *host, const char *name)
 {
-    for (size_t i = 0; i < host->vulnerabilities.count; i++)
-        if (strcmp(host->vulnerabilities.items[i].name, name) == 0)
-            return host->vulnerabilities.items[i].value;
-    return "";
+    return or_else(property_find(&host->vulnerabilities, name), "");
 }
 
 static void read_folder(const struct host *host, const char *folder, const char *prefix,
-                        struct host_settings *into)
+                        struct properties *into)
 {
-    char path[PATH_MAX];
-    struct dirent **entries;
-    snprintf(path, sizeof(path), "%s%s", host->root, folder);
-    int count = scandir(path, &entries, NULL, alphasort);
+    char line[256];
+    struct dirent **entries = NULL;
+    int count = scandir(intern("%s%s", host->root, folder), &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
-        struct host_setting *item = &into->items[into->count];
-        if (entries[i]->d_name[0] != '.' && into->count < COUNT(into->items) &&
-            host_line(host, item->value, sizeof(item->value), "%s/%s", folder,
-                      entries[i]->d_name)) {
-            APPEND(item->name, "", "%s%s", prefix, entries[i]->d_name);
-            into->count++;
-        }
+        const char *name = entries[i]->d_name;
+        if (name[0] != '.' && host_line(host, line, sizeof(line), "%s/%s", folder, name))
+            PUSH(*into, ((struct property){intern("%s%s", prefix, name), intern("%s", line)}));
         free(entries[i]);
     }
-    if (count >= 0)
-        free(entries);
+    free(entries);
 }
 
 bool host_is_silicon(const struct host *host)
@@ -187,9 +178,7 @@ int host_read(struct host *host, int number, struct error *error)
     host_line(host, host->smt, sizeof(host->smt), CPUS "/smt/control");
     read_boot_options(host);
     read_folder(host, CPUS "/vulnerabilities", "", &host->vulnerabilities);
-    /*
-     * On Zen 3 and 4 only the microcode's revision says that VERW clears, and Linux has checked it.
-     */
+    /* On Zen 3 and 4 only the microcode's revision says so, and Linux has checked it. */
     if (starts_with(host_vulnerability(host, "tsa"), "Mitigation"))
         host->cpu.features |= FEATURE_VERW_CLEARS;
     read_backend(host);

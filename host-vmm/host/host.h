@@ -6,16 +6,7 @@
 #include <stdio.h>
 
 #include "guest/shared/core.h"
-#include "host-vmm/base/error.h"
-
-struct host_setting {
-    char name[64], value[256];
-};
-
-struct host_settings {
-    size_t count;
-    struct host_setting items[128];
-};
+#include "host-vmm/base/list.h"
 
 struct host {
     const char *root; /* "" or $EXITBENCH_ROOT, which stands in for /proc, /sys and /dev/cpu */
@@ -34,7 +25,7 @@ struct host {
     uint32_t tsc_step;
     enum core_probe core_probe;
     double timeout; /* seconds without progress that mean a hang */
-    struct host_settings vulnerabilities, kvm_parameters;
+    struct properties vulnerabilities, kvm_parameters;
 };
 
 /* Describes the host as seen from CPU number, or from a CPU of our choice if that is negative. */
@@ -62,9 +53,7 @@ bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu);
 int cpus_choose(struct host *host, int number, struct error *error);
 /* The next lower CPU of the same type that this process may use, among the last few. */
 int cpu_alternative(const struct host *host, int number);
-/*
- * Another CPU that this process may use, of the same type and on another core if it can be; or -1.
- */
+/* Another allowed CPU of the same type, on another core if there is one; or -1. */
 int cpu_for_peer(const struct host *host, int number);
 int cpu_pin(int number, struct error *error);
 void cpus_use(const cpu_set_t *set);

@@ -1,4 +1,4 @@
-/* A signal that the thread blocks and the vCPU does not stays pending, and stops every KVM_RUN. */
+/* Cancels every KVM_RUN, by a pending signal that the thread blocks and the vCPU does not. */
 #include <signal.h>
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* Reads what KVM itself counted. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "host-vmm/base/list.h"
 #include "host-vmm/kvm/machine.h"
 
 /* Kernel headers before 5.16 lack these. */
@@ -21,7 +21,7 @@ void counters_open(struct vcpu *vcpu, int fd)
     if (fd < 0 || pread(fd, &header, sizeof(header), 0) != sizeof(header))
         return;
     size_t stride = sizeof(struct kvm_stats_desc) + header.name_size;
-    struct kvm_stats_desc *stat = allocate(stride + 1, 1);
+    SCOPED_MEMORY struct kvm_stats_desc *stat = allocate(stride + 1, 1);
     for (size_t i = 0; i < header.num_desc; i++) {
         if (pread(fd, stat, stride, (off_t)(header.desc_offset + i * stride)) <= 0)
             break;
@@ -29,7 +29,6 @@ void counters_open(struct vcpu *vcpu, int fd)
             if (strcmp(stat->name, names[wanted]) == 0)
                 vcpu->stat_at[wanted] = header.data_offset + stat->offset;
     }
-    free(stat);
 }
 
 uint64_t counted(const struct vcpu *vcpu, enum statistic statistic)

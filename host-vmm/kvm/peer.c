@@ -1,4 +1,4 @@
-/* The second vCPU's thread. It ends with the process. */
+/* Runs the second vCPU in a thread of its own, which ends with the process. */
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>

@@ -1,6 +1,5 @@
 /* Gives the vCPU its CPUID and the state in which a Multiboot2 loader enters a kernel. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>

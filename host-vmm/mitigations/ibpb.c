@@ -1,4 +1,4 @@
-/* IBPB is privileged, so userspace has the kernel issue it. */
+/* The ibpb mitigation. It is privileged, so userspace has the kernel issue it. */
 #include "host-vmm/mitigations/mitigation.h"
 
 static int resolve(struct mitigation *mitigation, const struct environment *env,

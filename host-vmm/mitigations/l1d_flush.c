@@ -1,4 +1,4 @@
-/* KVM writes FLUSH_CMD for a VMM that sets it (Linux 6.4). */
+/* The l1d-flush mitigation. KVM writes FLUSH_CMD for a VMM that sets it (Linux 6.4). */
 #include "host-vmm/mitigations/mitigation.h"
 
 static int resolve(struct mitigation *mitigation, const struct environment *env,

@@ -1,4 +1,4 @@
-/* The layout is that of perf_event_open(2). */
+/* Maps and reads a perf event's ring buffer, as perf_event_open(2) lays it out. */
 #include "host-vmm/observe/ring.h"
 
 #include <errno.h>

@@ -1,6 +1,4 @@
-/*
- * The kvm_userspace_exit tracepoint on every CPU, which sees a VM from its first exit to its last.
- */
+/* Counts the kvm_userspace_exit tracepoint on every CPU, and so sees a VM's whole life. */
 #include <dirent.h>
 #include <linux/kvm.h>
 

@@ -1,5 +1,4 @@
-/* Adds up each VM's counts. It keeps sums, so a long watch needs no more memory than a short one.
- */
+/* Adds up each VM's counts as sums, so that a long watch needs no more memory. */
 #include "host-vmm/observe/watch.h"
 
 #include <math.h>

@@ -22,10 +22,7 @@ struct exit_type {
     size_t index;                /* for the back end's own use */
 };
 
-struct exit_types {
-    struct exit_type *items;
-    size_t count;
-};
+NAMED_LIST(exit_types, struct exit_type);
 
 struct testbed;
 

@@ -1,6 +1,4 @@
-/*
- * Decides whether a mitigation may have a figure: it must fit the site, run, and show its effect.
- */
+/* Checks that a mitigation fits the site, runs and shows its effect, before it is timed. */
 #include "host-vmm/sites/driver.h"
 
 static int check_effect(struct mitigation *mitigation, const struct environment *env,

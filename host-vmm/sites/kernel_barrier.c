@@ -1,4 +1,4 @@
-/* Does a real exit to userspace make the CPU forget what a cancelled one does not? */
+/* Checks whether a real exit makes the CPU forget what a cancelled one does not. */
 #include <errno.h>
 #include <sys/ioctl.h>
 

@@ -1,5 +1,4 @@
-/* Hands each step of a launch to the exit's back end, and runs the hot loop for those that use it.
- */
+/* Hands each step of a launch to the exit's back end, and runs the hot loop for it. */
 #include "host-vmm/sites/testbed.h"
 
 #include "host-vmm/base/child.h"

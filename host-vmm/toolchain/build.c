@@ -85,7 +85,7 @@ static int assemble(struct build *build, const char *text, enum syntax syntax, s
 
 static int attempt(struct build *build, const char *text, enum syntax syntax, bool preprocessed)
 {
-    struct bytes made = {0};
+    SCOPED_MEMORY struct bytes made = {0};
     struct error error;
     size_t complaints = 1;
     int status = preprocessed ? preprocess(build->file, text, &made, &error) : STATUS_OK;
@@ -96,7 +96,6 @@ static int attempt(struct build *build, const char *text, enum syntax syntax, bo
         drop_annotations((char *)made.data);
         status = assemble(build, (char *)made.data, syntax, &complaints, &error);
     }
-    free(made.data);
     if (status && complaints < build->complaints) {
         build->complaints = complaints;
         build->failure = error;

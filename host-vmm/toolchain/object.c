@@ -230,9 +230,7 @@ static bool is_referred_to(const struct linked *linked, int64_t offset)
     return false;
 }
 
-/*
- * A plain label starts a function if nothing else can reach it: no jump, and not the code before.
- */
+/* A plain label starts a function if neither a jump nor the code before it can reach it. */
 static bool starts_function(const struct linked *linked, uint32_t offset)
 {
     const uint8_t *bytes = linked->code.bytes;

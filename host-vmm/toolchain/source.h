@@ -4,9 +4,7 @@
 #include "host-vmm/base/text.h"
 #include "host-vmm/toolchain/object.h"
 
-/*
- * patch.c. Leaves the new side of a patch, or of its pasted lines. Any other text stays as it is.
- */
+/* patch.c. Leaves the new side of a patch or of its pasted lines, and any other text whole. */
 int patch_apply(char *text, struct error *error);
 
 /* words.c */

@@ -26,16 +26,14 @@ struct tool_run tool_begin(const char *program, const char *path)
 static const char *with_real_name(const char *output, const char *path)
 {
     const char *alias = intern("/proc/%d/fd/", getpid());
-    char *text = allocate(SAID_LIMIT, 1);
+    SCOPED_MEMORY char *text = allocate(SAID_LIMIT, 1);
 
     for (const char *found; (found = strstr(output, alias));) {
         text_append(text, SAID_LIMIT, "", "%.*s%s", (int)(found - output), output, path);
         output = found + strlen(alias);
         output += strspn(output, "0123456789");
     }
-    const char *kept = intern("%s%s", text, output);
-    free(text);
-    return kept;
+    return intern("%s%s", text, output);
 }
 
 static int run_on(struct tool_run *run, const int *fds, struct error *error)
@@ -52,10 +50,9 @@ static int run_on(struct tool_run *run, const int *fds, struct error *error)
     PUSH(run->words, made);
     PUSH(run->words, intern("/proc/%d/fd/%d", getpid(), fds[SOURCE]));
     PUSH(run->words, NULL);
-    char *output = allocate(SAID_LIMIT, 1);
+    SCOPED_MEMORY char *output = allocate(SAID_LIMIT, 1);
     int status = program_run(run->words.items, output, SAID_LIMIT, error);
     run->said = with_real_name(output, run->path);
-    free(output);
     if (!status && file_read(made, SEQUENCE_FILE_LIMIT_MIB, &run->made, error))
         return FAIL(error, STATUS_USAGE,
                     "it assembles to nothing, or to more than the limit of %d MiB",

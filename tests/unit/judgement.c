@@ -26,14 +26,22 @@ TEST(the_limit_of_an_effect_is_in_core_cycles)
                      EFFECT_INCONCLUSIVE);
 }
 
+static enum gate gate_of(struct effect effect, struct gate_terms terms)
+{
+    struct effect_check check = {.effect = effect};
+    while (!effect_is_settled(&check, terms))
+        assert_int_equal(check.verdict, EFFECT_INCONCLUSIVE);
+    assert_int_equal(check.attempts,
+                     check.verdict == EFFECT_INCONCLUSIVE && !terms.emulated ? 3 : 1);
+    return check.gate;
+}
+
 TEST(hardware_gets_a_figure_unless_the_effect_is_absent)
 {
     const struct gate_terms silicon = {.on_silicon = true};
-    enum effect_verdict verdict;
 
-    assert_int_equal(effect_gate(&(struct effect){240, 1260, 250, 0}, silicon, &verdict),
-                     GATE_UNVERIFIED);
-    assert_int_equal(effect_gate(&(struct effect){240, 240, 760, 0}, silicon, &verdict), GATE_SHUT);
+    assert_int_equal(gate_of((struct effect){240, 1260, 250, 0}, silicon), GATE_UNVERIFIED);
+    assert_int_equal(gate_of((struct effect){240, 240, 760, 0}, silicon), GATE_SHUT);
 }
 
 static int resolve_needing_rtm(struct mitigation *mitigation, const struct environment *env,
@@ -74,16 +82,6 @@ TEST(a_switch_in_hardware_is_noted)
     env.host.cpu.features = FEATURE_AMD | FEATURE_V_SPEC_CTRL;
     assert_int_equal(mitigation_resolve(&mitigation, "spec-ctrl-switch", &env, &error), STATUS_OK);
     assert_true(ends_with(mitigation.note, "KVM writes no MSR here"));
-}
-
-static enum gate gate_of(struct effect effect, struct gate_terms terms)
-{
-    struct effect_check check = {.effect = effect};
-    while (!effect_is_settled(&check, terms))
-        assert_int_equal(check.verdict, EFFECT_INCONCLUSIVE);
-    assert_int_equal(check.attempts,
-                     check.verdict == EFFECT_INCONCLUSIVE && !terms.emulated ? 3 : 1);
-    return check.gate;
 }
 
 TEST(no_figure_without_an_effect)

@@ -29,10 +29,7 @@ struct cost {
     bool with_kernel_barrier; /* and with no figure without it to use instead */
 };
 
-struct costs {
-    struct cost *items;
-    size_t count;
-};
+NAMED_LIST(costs, struct cost);
 
 /* The fleet must outlive the costs. */
 void costs_add(struct costs *costs, const struct result *fleet);

@@ -108,7 +108,8 @@ static void add_to_total(struct estimate_rows *total, const struct estimate_row 
 
 static void add_host(struct estimator *estimator, const struct exit_rate *sum)
 {
-    struct costs chosen = costs_choose(&estimator->costs, sum, false, estimator->request->any_cpu);
+    SCOPED struct costs chosen =
+        costs_choose(&estimator->costs, sum, false, estimator->request->any_cpu);
 
     EACH(cost, chosen) {
         if (!cost.source)
@@ -117,7 +118,6 @@ static void add_host(struct estimator *estimator, const struct exit_rate *sum)
         add_to_total(&estimator->body->total,
                      estimator->body->hosts.items[estimator->body->hosts.count - 1]);
     }
-    free(chosen.items);
 }
 
 /* False if no cost is from its CPU. */
@@ -138,7 +138,7 @@ static bool add_rate(struct estimator *estimator, const struct exit_rate *rate)
 
 static const char *cpus_of(const struct costs *costs, size_t *count)
 {
-    struct texts cpus = {0};
+    SCOPED struct texts cpus = {0};
 
     EACH(cost, *costs) {
         struct host_key model = cost.origin->key;
@@ -147,7 +147,6 @@ static const char *cpus_of(const struct costs *costs, size_t *count)
     }
     const char *words = texts_join(&cpus, " and ");
     *count = cpus.count;
-    free(cpus.items);
     return words;
 }
 

@@ -29,7 +29,7 @@ static void add_watch(struct exit_rates *rates, const struct result *result)
 static void add_wrap(struct exit_rates *rates, const struct result *result)
 {
     struct exit_rate rate = {.mean = lone_value(0), .origin = result};
-    struct index seen = {0};
+    SCOPED_INDEX struct index seen = {0};
     double most = 0;
 
     EACH(row, result->rows) {
@@ -40,7 +40,6 @@ static void add_wrap(struct exit_rates *rates, const struct result *result)
             rate.reason = row->key.exit;
         most = fmax(most, row->exits_per_second);
     }
-    index_free(&seen);
     rate.vcpus = fmax(result->method.vcpu_threads / fmax(result->method.launches, 1), 0);
     rate.caveat = "The rate is that of a wrapped run, which the mitigations themselves slowed.";
     if (most > 0)

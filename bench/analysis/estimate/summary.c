@@ -65,12 +65,12 @@ static struct cores_used *cores_used_at(const struct barrier_costs *barrier_cost
 static void add_host(struct fleet_summary *summary, const struct costs *costs, struct result *watch)
 {
     struct exit_rate sum = {.mean = {0, 0, 0, NAN}, .origin = watch};
-    struct exit_rates rates = {0};
+    SCOPED struct exit_rates rates = {0};
 
     rates_add(&rates, watch);
     if (rates.count)
         rates_of_host(&rates, 0, &sum);
-    struct costs chosen = costs_choose(costs, &sum, false, false);
+    SCOPED struct costs chosen = costs_choose(costs, &sum, false, false);
     struct barrier_costs barrier_costs = barrier_costs_of(&watch->host, &chosen);
     struct cores_used *host = cores_used_at(&barrier_costs, &sum);
     PUSH(summary->hosts, host);
@@ -85,8 +85,6 @@ static void add_host(struct fleet_summary *summary, const struct costs *costs, s
         if (isfinite(host->usage.cores.value))
             PUSH(summary->dearest_vms, cores_used_at(&barrier_costs, &rate));
     }
-    free(chosen.items);
-    free(rates.items);
 }
 
 static int dearest_first(const void *a, const void *b)
@@ -108,7 +106,7 @@ static void sort(struct cores_used_list *list, size_t most)
 void summarise_fleet(struct result *fleet, struct results *watches)
 {
     struct fleet_summary *summary = &fleet->fleet->summary;
-    struct costs costs = {0};
+    SCOPED struct costs costs = {0};
 
     *summary = (struct fleet_summary){0};
     costs_add(&costs, fleet);
@@ -120,5 +118,4 @@ void summarise_fleet(struct result *fleet, struct results *watches)
         result_warn(fleet, ROUGH_WARNING);
     sort(&summary->hosts, SIZE_MAX);
     sort(&summary->dearest_vms, DEAREST_VMS);
-    free(costs.items);
 }

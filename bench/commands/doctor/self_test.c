@@ -1,5 +1,4 @@
-/* Each group of checks is an auxiliary run. What the host cannot do is skipped, and is no failure.
- */
+/* Runs each group of checks as an auxiliary run, and skips what the host cannot do. */
 #include "bench/commands/doctor/self_test.h"
 
 #include <math.h>

@@ -4,9 +4,7 @@
 #include "bench/commands/watch/tally.h"
 #include "host-vmm/kvm/reasons.h"
 
-/*
- * The count is exact. The interval says how far the rate's swings leave its longer-term mean open.
- */
+/* The count is exact. The interval is for the longer-term mean, given the rate's swings. */
 static struct interval rate_of(const struct watched *vm)
 {
     double mean = vm->timed_exits / vm->seconds;

@@ -16,10 +16,7 @@ struct fio_job {
     const char *limits;  /* on its rate, or NULL */
 };
 
-struct fio_report {
-    struct fio_job *items;
-    size_t count;
-};
+NAMED_LIST(fio_report, struct fio_job);
 
 /* The four options that both forms state, in one spelling. */
 const char *fio_options(const char *pattern, const char *block_size, const char *engine,

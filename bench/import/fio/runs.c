@@ -46,13 +46,11 @@ static void add_run(struct import *import, const struct fio_job *job)
     }
 }
 
-/*
- * Jobs of one name that ran together are one workload (numjobs, or several clients), so they add.
- */
+/* Jobs of one name that ran together (numjobs, or several clients) are one workload. */
 int fio_add_report(struct import *import, struct fio_report *report, struct error *error)
 {
     LIST(struct fio_job *) totals = {0};
-    struct index by_name = {0};
+    SCOPED_INDEX struct index by_name = {0};
     bool any = false;
 
     for (size_t at = 0; at < report->count; at++) {
@@ -73,7 +71,6 @@ int fio_add_report(struct import *import, struct fio_report *report, struct erro
         add_run(import, total);
     }
     free(totals.items);
-    index_free(&by_name);
     report->count = 0;
     return any ? STATUS_OK
                : FAIL(error, STATUS_USAGE, "no job did any I/O; check fio's own messages");

@@ -1,8 +1,5 @@
-/*
- * iperf3's default output. A test's figure is in the lines of its summary that end in "receiver".
- */
+/* Reads iperf3's default output, whose figures are in the lines that end in "receiver". */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/import/iperf/iperf.h"

@@ -1,6 +1,5 @@
 /* kvm_stat's log (-l, -c), its one-second sample (-1), or a paste of its screen. */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -161,7 +160,7 @@ static int read_line(struct reader *reader, char *line, struct error *error)
 
 static int read_event(struct reader *reader, const char *text, struct error *error)
 {
-    char *copy = duplicate(text, strlen(text));
+    SCOPED_MEMORY char *copy = duplicate(text, strlen(text));
     int status = STATUS_OK;
 
     reader->lines.rest = copy;
@@ -170,7 +169,6 @@ static int read_event(struct reader *reader, const char *text, struct error *err
     if (status && !starts_with(error->text, "line "))
         error_set(error, "line %zu: %s", reader->lines.number, error->text);
     headings_free(&reader->headings);
-    free(copy);
     return status;
 }
 

@@ -1,5 +1,4 @@
-/* One launch: short runs of iperf3 or fio, each with one treatment held, read by our own readers.
- */
+/* Runs iperf3 or fio briefly with each treatment held, and reads what they print. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -106,7 +105,7 @@ static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment,
                    struct error *error)
 {
     struct counts before = counts_now(vm, treatment);
-    struct bytes output;
+    SCOPED_MEMORY struct bytes output = {0};
 
     vm->preload.shared->held = (int32_t)treatment;
     int status = linux_vm_run(vm, command, &output, error);
@@ -117,7 +116,6 @@ static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment,
                                   .kvm_user_exits = after.kvm_user_exits - before.kvm_user_exits};
     if (!status)
         status = read_output(&output, is_disk(vm->what) ? "fio" : "iperf3", run, error);
-    free(output.data);
     if (status)
         return status;
     run->has_statistics = after.kvm_user_exits > 0;

@@ -1,4 +1,4 @@
-/* A workload may make no userspace exit at all, so its blocks are slices of time. */
+/* Times our own guest under QEMU in slices of time, since it may make no userspace exit. */
 #include <math.h>
 #include <string.h>
 #include <unistd.h>

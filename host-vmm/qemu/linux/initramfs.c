@@ -1,6 +1,4 @@
-/*
- * Packs this machine's own programs, their libraries and the kernel's drivers into a nameless cpio.
- */
+/* Packs this machine's programs, their libraries and the kernel's drivers into a cpio. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -167,11 +165,10 @@ int initramfs_provide(struct linux_guest *guest, const struct workload *workload
         return STATUS_OK;
     TRY(inherited_file(NULL, 0, fd, error));
     struct archive archive = {.out = allocated(fdopen(dup(*fd), "w"))};
-    struct texts drivers = kernel_drivers(guest);
+    SCOPED struct texts drivers = kernel_drivers(guest);
     int status = add_contents(&archive, &drivers, for_disk ? "fio" : "iperf3", error);
 
     fclose(archive.out);
     free(archive.names.items);
-    free(drivers.items);
     return status;
 }

@@ -64,11 +64,8 @@ int linux_vm_run(struct linux_vm *vm, const char *command, struct bytes *output,
 
 int linux_vm_do(struct linux_vm *vm, const char *command, struct error *error)
 {
-    struct bytes output;
-    int status = linux_vm_run(vm, command, &output, error);
-
-    free(output.data);
-    return status;
+    SCOPED_MEMORY struct bytes output = {0};
+    return linux_vm_run(vm, command, &output, error);
 }
 
 static int start_receiver(struct error *error)
