@@ -11,7 +11,7 @@ SANITISE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-p
 LIBRARY_SOURCES := $(filter-out bench/main.c,$(HOST_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzzers/%,$(filter-out %/exercise.c,$(wildcard tests/fuzz/*.c)))
 UNITS := $(patsubst tests/unit/%.c,$(B)/units/%,$(wildcard tests/unit/*.c))
-HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty mini-vmm stepper restricted statistics exit-loop.rom \
+HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty mini-vmm stepper restricted statistics fields exit-loop.rom \
 	counted-exits.rom barrier-counter.so marker five-levels.elf)
 BENCHES := $(patsubst tests/bench/%.c,$(B)/benches/%,$(wildcard tests/bench/*.c))
 
@@ -79,7 +79,8 @@ $(B)/helpers/vmm-asan: $(call objects,asan,$(HOST_SOURCES))
 $(B)/helpers/vmm-faulty: $(B)/host/tests/support/faulty_kvm.o $(HOST_OBJECTS)
 	$(CC) $(STATIC) -no-pie -Wl,--wrap=ioctl,--wrap=hot_loop_run -o $@ $^ $(LIBS)
 
-$(B)/helpers/statistics: $(call objects,host,tests/support/statistics.c $(LIBRARY_SOURCES))
+$(B)/helpers/statistics $(B)/helpers/fields: $(B)/helpers/%: $(B)/host/tests/support/%.o \
+		$(call objects,host,$(LIBRARY_SOURCES))
 	$(CC) -no-pie -o $@ $^ $(LIBS)
 
 $(B)/helpers/stepper: $(call objects,host,tests/support/stepper.c $(call sources,asm guest/shared))

@@ -83,6 +83,13 @@ def test_bochs_boots_it_and_it_survives_faults(tmp_path, cpu, options):
         assert toggle["unverified"] and toggle["cost"]["value"] == pytest.approx(7, abs=0.5)
 
 
+@pytest.mark.lab
+def test_the_image_knows_auto_and_the_time(tmp_path):
+    done = from_grub(tmp_path, "site=native mitigation=auto", WITH_MSRS, "-rtc", "base=2026-03-04T05:06:00")
+    assert done.row(mitigation="auto")["stands_for"] == "ibpb"
+    assert done.record["time"].startswith("2026-03-04T05:0") and done.record["boot_id"]
+
+
 @pytest.mark.parametrize("options, answer", [
     ("mitigation=bhb-lnog", b"unknown mitigation 'bhb-lnog'"), ("launchs=3", b"unknown option 'launchs'"),
     ("launches=1", b"out of range"), ("mitigation=lfence,null seed=5", b"begin 5 10 64"),

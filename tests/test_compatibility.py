@@ -104,7 +104,7 @@ def test_csv_keeps_its_columns(name):
 
 @pytest.mark.parametrize("status, arguments", [
     (0, ["report", RESULT]),
-    (1, ["compare", FIXTURES / "stress/tsc2.json", FIXTURES / "slower.json", "--fail-above=3%"]),
+    (1, ["compare", FIXTURES / "stress/tsc-2ghz.json", FIXTURES / "slower.json", "--fail-above=3%"]),
     (2, ["report", "/nonexistent"]),
     (3, ["report", RESULT, "--save=/dev/full"]),
     (77, ["wrap", "--mitigation=mcu-opt-ctrl", "--", "true"])])

@@ -6,7 +6,7 @@ import pytest
 
 from common import FORMATS, assert_no_figure, checked, vmm
 from machines import TIGER_LAKE, WITH_MSRS, boot, from_grub, make_iso, qemu
-from test_host_state import make_root
+from test_host_state import listed, make_root
 
 EXITS = {"cpuid", "vmcall", "outl", "inl", "outl-to-kernel", "inl-from-kernel", "wrmsr", "mmio-read", "mmio-write"}
 ITERATIONS = 2 * 9 * 32  # launches, rounds with the warm-up, and exits in a block
@@ -125,6 +125,7 @@ def test_a_second_core_gets_a_result_of_its_own(tmp_path):
     log = (tmp_path / "com1").read_text(errors="replace")
     assert "number cpu_number 0 " in log and "number cpu_number 1 " in log
     assert log.count(f" exits {ITERATIONS} 0 0 ") == 4 and done.status == 0
+    assert done.row(mitigation="lfence")["boots"] == 1
 
 
 def described(vendor, signature, *leaves):
@@ -157,7 +158,7 @@ PROFILES = {
 @pytest.mark.parametrize("name", PROFILES)
 def test_the_profile_of_a_described_cpu(tmp_path, name):
     host, changes, steps = PROFILES[name]
-    row = vmm("list", "--format=json", env=make_root(tmp_path, host, *changes)).row(mitigation="linux")
+    row = listed(make_root(tmp_path, host, *changes), "linux")
     assert step_names(row) == steps.split() and row["not_modelled"]
 
 

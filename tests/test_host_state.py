@@ -1,5 +1,4 @@
 """Host state, read from recorded descriptions."""
-import functools
 import struct
 
 import pytest
@@ -55,13 +54,10 @@ def test_host_is_described(tmp_path, name, vmscape):
     assert_fits_mail(vmm("doctor", env=env).out)
 
 
-@functools.cache
-def list_of(root):
-    return vmm("list", "--format=json", env={"EXITBENCH_ROOT": root})
-
-
 def listed(env, name):
-    return list_of(env["EXITBENCH_ROOT"]).row(mitigation=name)
+    """Its row in a run too short to matter, which is quicker than `list`."""
+    done = vmm("--launches=2", "--time=0.001", f"--mitigation={name}", "--format=json", env=env)
+    return done.row(exit="outl" if HAS_KVM else "syscall", mitigation=name)
 
 
 def test_what_suits_each_cpu(tmp_path):

@@ -8,8 +8,9 @@ LOOP = "b928000000eb01ccffc975f90faee8c3"
 
 
 @pytest.mark.parametrize("name, code", [
-    ("stress/ifdef.S", "0faee8c3"), ("stress/ifdef2.s@FOO=1", "0faee8c3"), ("stress/ifdef2.s@FOO=n", "0faef0c3"),
-    ("stress/intelc.S", "b905000000ffc975fcc3"), ("stress/plus.S", "0faee8c3"),
+    ("stress/ifdef.S", "0faee8c3"), ("stress/ifdef-undecided.s@FOO=1", "0faee8c3"),
+    ("stress/ifdef-undecided.s@FOO=n", "0faef0c3"),
+    ("stress/intel-syntax-with-comments.S", "b905000000ffc975fcc3"), ("stress/pasted-from-a-patch.S", "0faee8c3"),
     ("reports/config-else.S", "b958020000ffc975fcc3"), ("reports/config-whole.S", LOOP), ("reports/entry-end.S", LOOP),
     ("reports/diff-added.S", LOOP), ("reports/guess-att.S", "0f002d01000000c32b00"),
     ("reports/kernel-constants.S:flush", "2b00" + "cc" * 14 + "0f002de9ffffffc3"),
@@ -21,9 +22,9 @@ def test_right_code(name, code):
 
 
 @pytest.mark.parametrize("name, words", [
-    ("stress/ifdef2.s", "@FOO=1"), ("stress/two.S", "several functions (helper, main_seq)"),
+    ("stress/ifdef-undecided.s", "@FOO=1"), ("stress/two-functions.S", "several functions (helper, main_seq)"),
     ("reports/undefined-constant.S", "#define SPIN_LOOPS"), ("reports/alternative.S", "@X86_FEATURE_LFENCE_RDTSC=1"),
-    ("stress/ifdef.S@CONFIG_TYPO=1", "never mentions CONFIG_TYPO"), ("stress/ifdef2.s@FOO", "@NAME=VALUE")])
+    ("stress/ifdef.S@CONFIG_TYPO=1", "never mentions CONFIG_TYPO"), ("stress/ifdef-undecided.s@FOO", "@NAME=VALUE")])
 def test_refusal_names_the_cause(name, words):
     checked("list", f"--show={FIXTURES}/{name}").refused(2, words)
 

@@ -14,7 +14,7 @@ def ask(*arguments):
     return checked(*arguments, "--format=json", cwd=STRESS)
 
 
-def variant(path, source="tsc2.json", shift=0, cost=0, row=None, host=None, **header):
+def variant(path, source="tsc-2ghz.json", shift=0, cost=0, row=None, host=None, **header):
     """A copy of a made-up result, with its round trips and its last row's cost moved."""
     record = json.loads((STRESS / source).read_text())
     record.update(header)
@@ -31,22 +31,26 @@ def variant(path, source="tsc2.json", shift=0, cost=0, row=None, host=None, **he
 
 
 def test_where_tsc_rates_differ_the_verdict_is_on_time():
-    done = ask("compare", "tsc2.json", "--vs", "tsc3.json", "--fail-above=3%")
+    done = ask("compare", "tsc-2ghz.json", "--vs", "tsc-3ghz.json", "--fail-above=3%")
     row = done.row(mitigation="none")
     assert (done.status, row["verdict"], row["unit"]) == (0, "faster", "ns")
     assert (row["old"], row["new"], row["percent"]["value"]) == pytest.approx((1000, 800, -20), rel=0.005)
     # 200 ns are 600 cycles of the old side's clock.
-    assert [ask("compare", "tsc3.json", "tsc2.json", f"--fail-above={n}").row(mitigation="none")["regression"]
+    assert [ask("compare", "tsc-3ghz.json", "tsc-2ghz.json", f"--fail-above={n}").row(mitigation="none")["regression"]
             for n in (590, 610)] == [True, False]
 
 
 def test_a_run_given_twice_counts_once(tmp_path):
-    once, often = ask("compare", "a.json", "b.json"), ask("compare", *["a.json"] * 5, "--vs", *["b.json"] * 5)
+    once, often = ask("compare", "round-trip-2000.json", "round-trip-2010.json"), ask("compare",
+                                                                                      *["round-trip-2000.json"] * 5,
+                                                                                      "--vs",
+                                                                                      *["round-trip-2010.json"] * 5)
     assert often.rows == once.rows and once.rows[0]["verdict"] == "indistinguishable"
     assert "counts once" in often.errors and "boot-to-boot" in often.errors
-    assert "more than one side" in ask("compare", "a.json", "b.json", "--vs", "a.json", "b.json").errors
-    (tmp_path / "latest.json").write_text(ask("report", "a.json", "--baseline=none").out)
-    fleet = ask("report", "a.json", tmp_path / "latest.json")
+    assert "more than one side" in ask("compare", "round-trip-2000.json", "round-trip-2010.json", "--vs",
+                                       "round-trip-2000.json", "round-trip-2010.json").errors
+    (tmp_path / "latest.json").write_text(ask("report", "round-trip-2000.json", "--baseline=none").out)
+    fleet = ask("report", "round-trip-2000.json", tmp_path / "latest.json")
     assert fleet.rows[0]["results"] == 1 and fleet.rows[0]["cycles"]["high"] == 2005 and "counts once" in fleet.errors
 
 
@@ -63,17 +67,18 @@ def test_runs_of_one_boot_are_one_boot(tmp_path, boots, expected):
 
 
 def test_a_routes_system_call_is_no_regression(tmp_path):
-    done = ask("compare", "rp.json", "--vs", "rk.json", "--fail-above=3%")
+    done = ask("compare", "route-prctl.json", "--vs", "route-kvm.json", "--fail-above=3%")
     row = done.row(mitigation="ibpb")
     assert (done.status, row["verdict"], row["differences"]) == (0, "indistinguishable", ["route: prctl -> kvm"])
-    assert "(route: prctl -> kvm)" in checked("compare", "rp.json", "rk.json", cwd=STRESS).out
-    dearer_call = json.loads((STRESS / "rk.json").read_text().replace('"kvm"', '"prctl"'))
+    assert "(route: prctl -> kvm)" in checked("compare", "route-prctl.json", "route-kvm.json", cwd=STRESS).out
+    dearer_call = json.loads((STRESS / "route-kvm.json").read_text().replace('"kvm"', '"prctl"'))
     (tmp_path / "n").write_text(json.dumps(dearer_call))
-    assert ask("compare", "rp.json", tmp_path / "n", "--fail-above=3%").status == 0
+    assert ask("compare", "route-prctl.json", tmp_path / "n", "--fail-above=3%").status == 0
 
 
 @pytest.mark.parametrize("old, new, said", [
-    ("au1", "au2", "auto stands for: bhb-long-nofence -> ibpb"), ("u1", "u2", "effect: unverified -> verified"),
+    ("auto-is-bhb", "auto-is-ibpb", "auto stands for: bhb-long-nofence -> ibpb"),
+    ("unverified", "verified", "effect: unverified -> verified"),
     ("held-null", "held-bhb", "held: null -> bhb-long"), ("real-old1", "real-new1", "code: 13 bytes")])
 def test_what_else_differs_is_said_beside_the_row(old, new, said):
     for form in "text", "csv", "markdown", "html":
@@ -82,17 +87,17 @@ def test_what_else_differs_is_said_beside_the_row(old, new, said):
 
 
 def test_a_side_that_mixes_routes_is_not_pooled():
-    done = ask("compare", "rp.json", "rk.json", "--vs", "rk.json")
+    done = ask("compare", "route-prctl.json", "route-kvm.json", "--vs", "route-kvm.json")
     assert done.row(mitigation="ibpb")["old_runs"] == 1 and "differences" not in done.row(mitigation="ibpb")
     assert [row["mitigation"] for row in done.record["unmatched"]] == ["ibpb"]
 
 
 def test_the_gate_judges_the_cost():
-    done = ask("compare", "c1.json", "--vs", "c2.json", "--fail-above=50")
+    done = ask("compare", "cost-100.json", "--vs", "cost-300.json", "--fail-above=50")
     (row,) = done.rows
     assert (done.status, row["verdict"], row["cost_verdict"]) == (1, "indistinguishable", "slower")
     assert (row["cost_old"], row["cost_new"]) == pytest.approx((100, 300), abs=1)
-    assert ask("compare", "c1.json", "c2.json", "--fail-above=250").status == 0
+    assert ask("compare", "cost-100.json", "cost-300.json", "--fail-above=250").status == 0
     old, new = (sorted(STRESS.glob(f"real-{side}?.json")) for side in ("old", "new"))
     assert ask("compare", *old, "--vs", *new, "--fail-above=50").status == 1
 
@@ -106,30 +111,31 @@ def test_the_cost_shows_through_boot_to_boot_noise(tmp_path):
 
 
 def test_a_row_that_newly_fails_is_no_pass():
-    done = ask("compare", "tsc2.json", "--vs", "fail.json", "--fail-above=3%")
+    done = ask("compare", "tsc-2ghz.json", "--vs", "ibpb-failed.json", "--fail-above=3%")
     assert done.status == 1 and "failed on the new one" in done.errors and "judged only 1 of 2" in done.errors
-    assert ask("compare", "fail.json", "--vs", "tsc2.json", "--fail-above=3%").status == 0
+    assert ask("compare", "ibpb-failed.json", "--vs", "tsc-2ghz.json", "--fail-above=3%").status == 0
 
 
 def test_fleets_never_pool_unlike_hosts_or_rows(tmp_path):
-    done = ask("report", "fo0.json", "fo1.json", "fo2.json", "fo3.json")
+    done = ask("report", "mitigations-off-1.json", "mitigations-off-2.json", "mitigations-auto-1.json",
+               "mitigations-auto-2.json")
     assert [done.row(mitigation="ibpb", group=n)["cost"]["value"] for n in (1, 2)] == pytest.approx([1000, 200], abs=5)
-    for first, second in ("u1", "u2"), ("au1", "au2"), ("rk", "rp"):
+    for first, second in ("unverified", "verified"), ("auto-is-bhb", "auto-is-ibpb"), ("route-kvm", "route-prctl"):
         rows = [row for row in ask("report", f"{first}.json", f"{second}.json").rows if row["mitigation"] != "none"]
         assert [row["results"] for row in rows] == [1, 1]
-    assert "(prctl route)" in checked("report", "rk.json", "rp.json", cwd=STRESS).out
+    assert "(prctl route)" in checked("report", "route-kvm.json", "route-prctl.json", cwd=STRESS).out
     for host in {"boot_options": "nosmt"}, {"vulnerabilities": {"mds": "Vulnerable"}}, {"tsc_hz": 2500000000}:
-        assert len(ask("report", "tsc2.json", variant(tmp_path / "other", host=host)).record["groups"]) == 2
+        assert len(ask("report", "tsc-2ghz.json", variant(tmp_path / "other", host=host)).record["groups"]) == 2
 
 
 def test_an_unknown_site_is_its_own(tmp_path):
-    rows = ask("report", "tsc2.json", variant(tmp_path / "other", row={"site": "root"})).rows
+    rows = ask("report", "tsc-2ghz.json", variant(tmp_path / "other", row={"site": "root"})).rows
     assert [row["site"] for row in rows if row["mitigation"] == "ibpb"] == ["vmm", "root"]
 
 
 @pytest.mark.parametrize("kind", ["text", "json"])
 def test_running_out_of_memory_is_an_error(tmp_path, kind):
-    record = json.loads((STRESS / "a.json").read_text())
+    record = json.loads((STRESS / "round-trip-2000.json").read_text())
     record["results"][0]["launches"]["cycles"] = [1000] * 100000 + [3000] * 100000
     (tmp_path / "in").write_text({"text": "cpuid 1000\n" * 100000 + "cpuid 3000\n" * 100000,
                                   "json": json.dumps(record)}[kind])

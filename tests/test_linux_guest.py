@@ -21,6 +21,7 @@ def test_each_back_end_runs_with_the_exits_that_kvm_counted(linux):
     assert [row["workload"] for row in step.rows if row["mitigation"] == "null"] == [
         "tcp-user/1vcpu/1str/no-evfd", "tcp-bridge/1vcpu/1str/no-evfd", "tcp-vhost/1vcpu/1str/evfd",
         "fio-randread/1vcpu/no-evfd"]
+    assert (step.record["method"]["miscounted_runs"] > 0) == ("made again" in step.errors)
     for row in step.rows:
         check_row(row)
 

@@ -140,7 +140,7 @@ def test_an_interrupted_run_saves_its_finished_launches(tmp_path, earlier):
     assert not earlier or path.read_text() == "earlier"
 
 
-@pytest.mark.parametrize("name", ["late.S", "lateloop.S"])
+@pytest.mark.parametrize("name", ["faults-late.S", "hangs-late.S"])
 def test_a_sequence_that_fails_late_takes_the_blame_alone(name):
     done = on_syscall(f"--mitigation=./{name},lfence", "--time=0.6", cwd=FIXTURES / "stress")
     assert done.status == 3 and f"measuring ./{name} on syscall failed" in done.errors

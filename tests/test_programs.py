@@ -1,8 +1,10 @@
 """The cmocka programs under ASan and UBSan, short seeded fuzzing, and the layer check."""
+import re
+
 import pytest
 
 import fuzzing
-from common import TOP, run, slow
+from common import HELPERS, TOP, run, slow
 
 
 @pytest.mark.parametrize("name", [pytest.param(path.stem, marks=[slow] * (path.stem == "two_states"))
@@ -42,3 +44,29 @@ def test_layer_check_finds_a_circle_of_calls(tmp_path):
         run("cc", "-c", f"bench/{name}.c", "-o", f"build/host/bench/{name}.o", cwd=tmp_path)
     done = run(TOP / "scripts/check-layers", tmp_path)
     assert done.status == 1 and "a.o" in done.errors
+
+
+@pytest.mark.parametrize("member, field, compiles", [
+    ("double x", "FIELD(INTEGER, x)", True), ("int x", "FIELD(INTEGER, x)", False),
+    ("char x[8]", "FIELD(TEXT, x)", False), ("bool x", "FIELD(FLAG, x)", False),
+    ("struct row x", "FIELD_OF(GROUP, x, row_schema)", True),
+    ("struct test x", "FIELD_OF(GROUP, x, row_schema)", False),
+    ("struct rows x", "FIELD_OF(LIST, x, row_schema)", True),
+    ("struct texts x", "FIELD_OF(LIST, x, row_schema)", False)])
+def test_a_field_of_the_wrong_type_does_not_compile(member, field, compiles):
+    source = f'#include "bench/result/row.h"\nstruct s {{ {member}; }}; SCHEMA(s_schema, struct s, {field});'
+    done = run("cc", "-I", TOP, "-fsyntax-only", "-x", "c", "-", input=source)
+    assert (done.status == 0) == compiles and ("_Generic" in done.errors) != compiles
+
+
+def test_every_column_names_a_field():
+    """Or else a cell that the same file fills. add_line() fills the one called name."""
+    fields = set(run(HELPERS / "fields").out.split())
+    seen = 0
+    for path in TOP.glob("bench/report/views/*.[ch]"):
+        source = path.read_text()
+        own = re.findall(r'(?:SET_TEXT|set_number|set_flag)\([^;]*?,\s*"(\w+)",', source)
+        columns = re.findall(r'\b(?:TEXT|PROSE|VERDICT|NUMBER|(?:SIGNED_)?(?:VALUE|INTERVAL))\("([^"]*)"', source)
+        seen += len(columns)
+        assert [column for column in columns if f"{column}." not in fields and column not in own] == [], path
+    assert seen > 200

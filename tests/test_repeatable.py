@@ -16,7 +16,7 @@ def figure(value):
 
 def with_states(path, state, alone, shared, mixed):
     """tsc2.json, whose ibpb costs 1000, as a release that knows core states would save it."""
-    record = json.loads((STRESS / "tsc2.json").read_text())
+    record = json.loads((STRESS / "tsc-2ghz.json").read_text())
     for row, costs in zip(record["results"], ((0, 0, 0), (alone, shared, mixed))):
         row["state"] = state
         row["states"] = {name: {"share": 0.5, "launch_count": 10, "cost": figure(cost), "cycles": figure(2000 + cost)}
@@ -34,7 +34,7 @@ def with_states(path, state, alone, shared, mixed):
     (None, "all", (1000, 1000))])
 def test_compare_matches_like_states(tmp_path, old, state, costs):
     new = with_states(tmp_path / "new", "alone", 700, 1300, 1000)
-    old = with_states(tmp_path / "old", *old) if old else STRESS / "tsc2.json"
+    old = with_states(tmp_path / "old", *old) if old else STRESS / "tsc-2ghz.json"
     done = checked("compare", old, new, "--fail-above=3%", "--format=json")
     row = done.row(mitigation="ibpb")
     assert (done.status, row["state"], row["cost_verdict"]) == (0, state, "indistinguishable")
@@ -48,7 +48,7 @@ def test_a_fleet_keeps_states_apart(tmp_path):
 
 
 def test_split_launches_are_shown_as_two(tmp_path):
-    record = json.loads((STRESS / "tsc2.json").read_text())
+    record = json.loads((STRESS / "tsc-2ghz.json").read_text())
     record["results"][1]["split"] = [{"share": 0.3, "cost": figure(-900)}, {"share": 0.7, "cost": figure(60)}]
     (tmp_path / "r").write_text(json.dumps(record))
     text = " ".join(checked("report", tmp_path / "r").out.split())
@@ -111,7 +111,7 @@ def test_the_plain_exit_is_timed_around_a_barrier():
 
 
 def test_a_long_command_breaks_between_names(tmp_path):
-    record = json.loads((STRESS / "a.json").read_text())
+    record = json.loads((STRESS / "round-trip-2000.json").read_text())
     record["command"] = ["vmm", "--mitigation=" + ",".join(["bhb-long-nofence"] * 12)]
     (tmp_path / "r").write_text(json.dumps(record))
     lines = checked("report", tmp_path / "r").out.split("Repeat with:\n")[1].splitlines()

@@ -154,3 +154,13 @@ def test_verify_says_what_it_is_not():
     assert_fits_mail(done.out)
     done = vmm("verify", "--mitigation=verw", "--format=json")
     assert done.status == 77 and done.rows[0]["effect"] == "inconclusive"
+
+
+def test_a_file_does_not_choose_its_own_probe(tmp_path):
+    (tmp_path / "clear.s").write_text("call 1f; int3; 1: addq $8,%rsp; ret")
+    rows = vmm("verify", "--mitigation=./clear.s", "--format=json", cwd=tmp_path).rows
+    assert [row["probe"] for row in rows] == ["history", "returns"] and rows[0]["effect"] != "shown"
+    done = vmm("verify", "--mitigation=./clear.s", "--probe=history", "--format=json", cwd=tmp_path)
+    (row,) = done.rows
+    assert (row["effect"], done.status) in (("absent", 1), ("inconclusive", 0))
+    vmm("verify", "--probe=cache").refused(2, "history or returns")

@@ -12,12 +12,15 @@ from test_imports import ARRIVES_AS, RESULT, fio, read, runs
 
 VMEXIT = {"cpuid": [2000], "vmcall": [1914]}
 VALUES = {
-    "stress/patch.txt": {**VMEXIT, "inl": [15662]}, "stress/ts.txt": VMEXIT, "stress/ts2.txt": VMEXIT,
-    "stress/ts3.txt": VMEXIT,
-    "stress/nums_lead.txt": {"unnamed": [1000, 1010, 1020]}, "stress/nums_title.txt": {"unnamed": [1000, 1010, 1020]},
-    "stress/fio_ba.json": {"j/read": [699.3007, 500]}, "stress/fio_ab.json": {"j/read": [500, 699.3007]},
-    "stress/fio_stone.json": {"j/read": [499.5005, 500.4995]}, "stress/fio_si3.json": {"j/read": [499.7501]},
-    "stress/fio_si5.json": {"j/read": [500]},
+    "stress/patch.txt": {**VMEXIT, "inl": [15662]}, "stress/syslog-times.txt": VMEXIT, "stress/clock-times.txt": VMEXIT,
+    "stress/iso-times.txt": VMEXIT,
+    "stress/numbers-after-a-blank-line.txt": {"unnamed": [1000, 1010, 1020]},
+    "stress/numbers-under-a-title.txt": {"unnamed": [1000, 1010, 1020]},
+    "stress/fio-two-runs-reversed.json": {"j/read": [699.3007, 500]},
+    "stress/fio-two-runs.json": {"j/read": [500, 699.3007]},
+    "stress/fio-stonewall.json": {"j/read": [499.5005, 500.4995]},
+    "stress/fio-3-status-reports.json": {"j/read": [499.7501]},
+    "stress/fio-5-status-reports.json": {"j/read": [500]},
     "reports/iperf3-udp-reverse-3.9.json": {"udp/reverse": [1e9]},
     "reports/fio-stonewall.json": {"disk/read": [40000, 41000, 42000]},
     "reports/fio-two-guests.json": {"vda/read": [50000, 80000]},
@@ -39,8 +42,9 @@ SIDES = ["vanilla", "upstream", "baseline", "both", "onoff", "head", "diff", "pr
 
 
 @pytest.mark.parametrize("name, words", [
-    *((f"stress/{name}.txt", "both sides") for name in SIDES), ("reports/vmexit-headings.txt", "both sides"),
-    ("stress/nums_frac.txt", "line 1"), ("stress/mix5.json", "cut or damaged"), ("reports/perf-stat.txt", "--rates"),
+    *((f"stress/two-sides-{name}.txt", "both sides") for name in SIDES), ("reports/vmexit-headings.txt", "both sides"),
+    ("stress/numbers-with-fractions.txt", "line 1"), ("stress/json-cut-among-whole.json", "cut or damaged"),
+    ("reports/perf-stat.txt", "--rates"),
     ("reports/perf-kvm-ns.txt", "perf kvm stat"), ("reports/firecracker-metrics.json", "Firecracker")])
 def test_refusal_names_the_cause(name, words):
     checked("report", FIXTURES / name).refused(2, name, words)
@@ -103,9 +107,9 @@ def test_full_output_counts_each_test_once():
 
 
 def test_differing_job_options_are_said_and_never_pooled(tmp_path):
-    (row,) = compare("stress/fio_4k.json", "--vs", "stress/fio_64k.json").rows
+    (row,) = compare("stress/fio-4k.json", "--vs", "stress/fio-64k.json").rows
     assert re.search("bs=4096.*bs=65536", row["differences"][0])
-    both = "".join((FIXTURES / f"stress/fio_{size}.json").read_text() for size in ("4k", "64k"))
+    both = "".join((FIXTURES / f"stress/fio-{size}.json").read_text() for size in ("4k", "64k"))
     assert [row["results"] for row in read(tmp_path, both).rows] == [1, 1]
 
 
@@ -139,7 +143,8 @@ def snapshot(time, count):
 
 
 RATES = {name: (FIXTURES / name).read_text() for name in (
-    "stress/twohdr.csv", "stress/dst.csv", "stress/journal.log", "reports/kvm_stat-appended.csv",
+    "stress/kvm_stat-two-headers.csv", "stress/kvm_stat-clock-change.csv", "stress/kvm_stat-in-journal.log",
+    "reports/kvm_stat-appended.csv",
     "reports/kvm_stat-prose.txt", "reports/perf-stat.txt", "reports/firecracker-metrics.json")}
 RATES.update({
     "german perf": RATES["reports/perf-stat.txt"].translate(str.maketrans(",.", ".,")),
@@ -162,7 +167,7 @@ def test_exit_rates(tmp_path, name, rate, form):
 
 
 def test_a_cut_log_and_a_gap():
-    assert rate_of(FIXTURES / "stress/cutlast.csv") == (50000, False)
+    assert rate_of(FIXTURES / "stress/kvm_stat-last-line-cut.csv") == (50000, False)
     assert "gaps of 86397 s" in checked("estimate", RESULT, FIXTURES / "reports/kvm_stat-appended.csv").errors
 
 
@@ -275,7 +280,7 @@ def test_a_last_line_without_its_end_is_kept_or_said_to_be_left_out(tmp_path):
     whole = FIXTURES / "imports/kvm_stat.log"
     (tmp_path / "pasted.log").write_text(whole.read_text().rstrip())
     assert rate_of(tmp_path / "pasted.log") == (10000, False)
-    assert "looks cut short" in checked("estimate", RESULT, FIXTURES / "stress/cutlast.csv").errors
+    assert "looks cut short" in checked("estimate", RESULT, FIXTURES / "stress/kvm_stat-last-line-cut.csv").errors
 
 
 @pytest.mark.parametrize("text, words", [
@@ -284,3 +289,8 @@ def test_a_last_line_without_its_end_is_kept_or_said_to_be_left_out(tmp_path):
 def test_a_spreadsheets_changes_are_named(tmp_path, text, words):
     (tmp_path / "log.csv").write_text(text)
     checked("estimate", RESULT, f"--rates={tmp_path}/log.csv").refused(2, words)
+
+
+@pytest.mark.parametrize("word", ["VM-EXIT", "kvm_exit", "halt_exits", "exitbench: "])
+def test_a_mail_may_mention_another_tool(tmp_path, word):
+    assert runs(read(tmp_path, f"The {word} cost:\ncpuid 1200\n")) == {"cpuid": [1200]}

@@ -188,3 +188,12 @@ def test_our_own_vmm_is_counted_beside_it(watched, source):
 def test_refusals_in_the_lab(watched):
     watched["unprivileged"].refused(77, "root", "--qmp")
     watched["unknown-domain"].refused(77, "absent", "virsh")
+
+
+def test_another_vm_does_not_stand_in_for_a_named_process(tmp_path):
+    folder = tmp_path / "sys/kernel/debug/kvm"
+    folder.mkdir(parents=True)
+    late = f"sleep .3; mkdir {folder}/11-9; echo 5 > {folder}/11-9/fpu_reload"
+    with subprocess.Popen(["sh", "-c", late]):
+        done = vmm("watch", "--pid=11,99", "--time=1", "--format=json", env={"EXITBENCH_ROOT": str(tmp_path)})
+    assert done.status == 77 and "no VM ran" in done.row(vm="99")["reason"]

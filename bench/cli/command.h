@@ -23,7 +23,6 @@ struct call {
     const struct format *format;
     const char *save, *help_names;
     bool help, version, seed_given;
-    LIST(void *) lists;  /* the fields of options that hold one, to be freed */
     struct texts repeat; /* the option words that matter for repeating the run */
 
     struct session *session; /* where the command leaves its result */

@@ -78,8 +78,6 @@ static int apply(struct call *call, struct offer offer, char *value, struct erro
     const struct option_spec *spec = offer.spec;
     const char *word = value ? intern("--%s=%s", spec->name, value) : intern("--%s", spec->name);
     char *owner = offer.own ? call->own : (char *)call;
-    if (spec->parse == parse_list || spec->parse == parse_wholes || spec->parse == parse_another)
-        PUSH(call->lists, owner + spec->offset);
     if (spec->parse(spec, owner + spec->offset, value, error))
         return FAIL(error, STATUS_USAGE, "bad %s: %s", word, error->text);
     if (!is_listed(spec->name, OUTPUT_OPTIONS))
@@ -164,10 +162,14 @@ int call_parse(struct call *call, char **arguments, struct error *error)
 
 void call_free(struct call *call)
 {
-    EACH(list, call->lists) {
-        list_free(list);
+    struct offer offers[MAX_OPTIONS];
+
+    for (size_t i = offers_of(call->command, offers); i-- > 0;) {
+        const struct option_spec *spec = offers[i].spec;
+        if (spec->parse == parse_list || spec->parse == parse_wholes ||
+            spec->parse == parse_another)
+            list_free((offers[i].own ? (char *)call->own : (char *)call) + spec->offset);
     }
-    free(call->lists.items);
     session_close(call->session);
     free(call->session);
     free(call->own);

@@ -1,14 +1,13 @@
 /* Null-safe access to JSON. */
 #include "bench/result/json.h"
-#include "bench/result/result.h"
-
-#include "host-vmm/base/text.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "bench/result/result.h"
 
 static void *allocate_or_die(size_t size)
 {
@@ -110,13 +109,6 @@ json_t *child_object(json_t *object, const char *key)
 {
     if (!json_is_object(json_object_get(object, key)))
         json_object_set_new(object, key, json_object());
-    return json_object_get(object, key);
-}
-
-json_t *child_array(json_t *object, const char *key)
-{
-    if (!json_is_array(json_object_get(object, key)))
-        json_object_set_new(object, key, json_array());
     return json_object_get(object, key);
 }
 

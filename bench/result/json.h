@@ -37,9 +37,8 @@ const char *command_word(const char *word);
 unsigned char command_byte(const char **text);
 /* Seven significant digits. NULL if value is not finite. */
 json_t *new_number(double value);
-/* The object or array under key, which is made if it is missing. */
+/* The object under key, which is made if it is missing. */
 json_t *child_object(json_t *object, const char *key);
-json_t *child_array(json_t *object, const char *key);
 #define SET_TEXT(object, key, ...) json_object_set_new(object, key, new_text(__VA_ARGS__))
 #define ADD_TEXT(array, ...) json_array_append_new(array, new_text(__VA_ARGS__))
 void set_number(json_t *object, const char *key, double value);

@@ -18,9 +18,8 @@ struct target {
 
 void result_write(const struct result *result, FILE *out)
 {
-    json_t *record = result_to_json(result);
+    json_auto_t *record = result_to_json(result);
     json_dumpf(record, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-    json_decref(record);
     fputc('\n', out);
 }
 

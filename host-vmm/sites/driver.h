@@ -42,6 +42,6 @@ int trial_config(const struct guest_config *config, const struct environment *en
  */
 int trial_kernel_barrier(const struct environment *env, struct effect *effect, struct error *error);
 
-/* check.c. Resolves a name and tries it at the setting's site. See mitigation_resolve(). */
+/* check.c. Resolves a name and tries it at the environment's site. See mitigation_resolve(). */
 int mitigation_prepare(struct mitigation *mitigation, const char *name,
                        const struct environment *env, struct error *error);

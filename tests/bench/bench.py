@@ -55,8 +55,9 @@ def budget():
 def effect_check():
     verdicts = [program("stand_in") for _ in range(20)]
     found = [sum(run[i] == "shown" for run in verdicts) for i in range(4)]
-    show("effect shown for a flood of jumps, of lines, and twice for nothing", f"{found} of 20", "18, 18, 0, 0",
-         min(found[:2]) >= 18 and not any(found[2:]))
+    for what, times in zip(("a flood of jumps", "a flood of cache lines"), found):
+        show(f"The effect check finds {what}", f"{times} of 20", "at least 18", times >= 18)
+    show("The effect checks find an effect where there is none", f"{sum(found[2:])} of 40", "0", not any(found[2:]))
 
 
 def library():
@@ -106,8 +107,9 @@ def verify():
     runs = [spend("verify", "--mitigation=bhb-long,bhb:1x1,lfence") for _ in range(10)]
     found = sum([row["effect"] for row in run[0]["results"]] == ["shown", "absent", "absent"] for run in runs)
     slowest = max(run[1] for run in runs)
-    show("verify: shown, absent, absent", f"{found} of 10, in at most {slowest:.1f} s", "9, 15 s",
-         found >= 9 and slowest < 15)
+    show("`verify` finds an effect for `bhb-long`, and none for `bhb:1x1` and `lfence`", f"{found} of 10", "at least 9",
+         found >= 9)
+    show("The slowest of those runs", f"{slowest:.1f} s", "at most 15 s", slowest < 15)
 
 
 def fleet():
