@@ -102,8 +102,8 @@ def test_spec_ctrl_is_unknown_where_sysfs_hides_it(tmp_path):
 def test_how_ibpb_differs_from_an_amd_kernels_barrier_is_noted(tmp_path):
     def note(name, *changes):
         env = make_root(tmp_path / name, name, *changes)
-        return measure("--mitigation=ibpb", "--unverified", "--ibpb-route=kvm", env=env).row(exit="outl",
-                                                                                             mitigation="ibpb").get("note")
+        done = measure("--mitigation=ibpb", "--unverified", "--ibpb-route=kvm", env=env)
+        return done.row(exit="outl", mitigation="ibpb").get("note")
     assert "SBPB" in note("zen", f"{SRSO}: Not affected") and "IBPB_RET" in note("zen")
     assert note("zen5") is None
 
