@@ -123,7 +123,7 @@ static int deliver(const struct call *call, struct error *error)
     signal(SIGXFSZ, SIG_IGN);
     int status = call->save ? result_save(result, call->save, error) : STATUS_OK;
     repeat_warnings(result, call->format, out);
-    format_write(call->format, result, out);
+    TRY(format_write(call->format, result, out, error));
     if ((fflush(out) != 0 || ferror(out)) && !status)
         return FAIL(error, STATUS_FAILED,
                     "cannot write the report: %s; free some space or send it elsewhere",
@@ -161,12 +161,13 @@ static int run(struct call *call, struct error *error)
         return status;
     if (call->command->traits & COMMAND_SEEDED)
         record_command(&call->session->result->command, call);
-    if (!deliver(call, &late))
+    int undelivered = deliver(call, &late);
+    if (!undelivered)
         return status;
     /* A lost report must not pass for the wrapped program's success. */
     if (call->wrapped == 0)
         call->wrapped = -1;
-    return FAIL(error, STATUS_FAILED, "%s", late.text);
+    return FAIL(error, undelivered, "%s", late.text);
 }
 
 static int carry_out(struct call *call, struct error *error)

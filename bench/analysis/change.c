@@ -1,58 +1,44 @@
-/* One row's change between two sides, tested at the highest level that both have repeats of. */
+/* Tests one row's change between two sides, by the test that their numbers of runs allow. */
 #include <math.h>
 
 #include "bench/analysis/compare.h"
+#include "bench/analysis/figure.h"
 #include "bench/analysis/summarise.h"
 
 /* The rank test is used only where it could reach well below the level of a verdict. */
-#define RANK_TEST_REACH (0.05 / 4)
+#define RANK_TEST_REACH 0.25
+/* From so many runs on, their own spread says how far one more may lie. */
+enum { LEAST_HISTORY = 5 };
+/* What launches cannot show of how far a figure moves between runs (docs/comparing.md). */
+#define BETWEEN_RUNS 0.005
+#define OUTLIER_DEVIATIONS 5
 
-/* How a run's figure is read, the same on both sides. */
-struct figure_choice {
-    enum metric metric;
-    enum core_state state;
-    bool in_time;       /* nanoseconds, because the TSC rates differ */
-    bool without_route; /* the plain round trip plus the cost, which has no system call in it */
+/* One side's evidence. */
+struct sample {
+    struct series *values;  /* one for each boot, or else for each run */
+    struct centre of_a_run; /* by its launches; its variance is NAN if it has too few */
 };
 
-static double scale_of(const struct run *run, struct figure_choice choice)
+/* With several runs, the mean of their variances. */
+static struct centre centre_of_a_run(const struct pool *pool, struct figure_choice choice)
 {
-    return choice.in_time ? 1e9 / run->result->host.tsc_hz : 1;
-}
+    struct centre mean = {0};
+    double count = 0;
 
-/* Whether the round trip has a route's system call, and there is a plain one to go by instead. */
-static bool has_plain(const struct run *run)
-{
-    return isfinite(fmax(run->states[STATE_ALL].plain, run->states[STATE_ALONE].plain));
-}
-
-static double value_of(const struct run *run, const void *argument)
-{
-    const struct figure_choice *choice = argument;
-    const struct run_state *in = &run->states[choice->state];
-    double value = choice->metric == COST ? in->cost.value : in->cycles.value;
-
-    if (choice->metric == RATE)
-        value = run->values[RATE];
-    if (choice->without_route && has_plain(run))
-        value = in->plain + in->cost.value;
-    return value * scale_of(run, *choice);
-}
-
-static struct series launches_of(const struct run *run, struct figure_choice choice)
-{
-    const struct row *none = choice.without_route && has_plain(run)
-                                 ? result_sibling(run->result, run->row, "none")
-                                 : NULL;
-    const struct series *base = none ? &none->launches[CYCLES] : NULL;
-    struct series values = {0};
-    EACH(value, run->row->launches[none ? COST : choice.metric]) {
-        if (base)
-            value += value_at < base->count ? base->items[value_at] : NAN;
-        if (isfinite(value))
-            PUSH(values, value * scale_of(run, choice));
+    EACH(run, pool->runs) {
+        struct interval figure = run_figure(&run, choice);
+        double launches = run.states[choice.state].launch_count;
+        if (isnan(figure.value))
+            continue;
+        if (!(run.launch_count >= ENOUGH_LAUNCHES && launches >= 2 && launches <= run.launch_count))
+            return (struct centre){NAN, NAN, NAN};
+        struct centre own = centre_behind(figure, (size_t)launches);
+        own.variance += run.state ? pow(BETWEEN_RUNS * own.value, 2) : 0;
+        count++;
+        mean = (struct centre){own.value, mean.variance + (own.variance - mean.variance) / count,
+                               own.freedom};
     }
-    return values;
+    return mean;
 }
 
 static double median_of(struct series *values)
@@ -61,141 +47,145 @@ static double median_of(struct series *values)
     return quantile(values->items, values->count, 0.5);
 }
 
-static void test_centres(struct change *change, struct centre old, struct centre new,
-                         enum test_kind kind)
+/* One bad night must not widen every later interval. */
+static struct centre mean_without_outliers(const struct series *values)
 {
-    change->old = old.value;
-    change->new = new.value;
-    change->shift = difference_interval(old, new);
-    change->test_kind = kind;
+    double median,
+        limit = OUTLIER_DEVIATIONS * robust_deviation(values->items, values->count, &median);
+    SCOPED struct series kept = {0};
+
+    EACH(value, *values) {
+        if (values->count < 2 * (size_t)LEAST_HISTORY || !(limit > 0) ||
+            fabs(value - median) <= limit)
+            PUSH(kept, value);
+    }
+    return mean_centre(kept.items, kept.count);
 }
 
-static void test_runs(struct change *change, struct series *old, struct series *new, size_t among)
+/* Whether a few runs lie outside the prediction interval of a history. Gives both centres. */
+static struct centre predict(const struct sample *history, const struct sample *few, double *usual,
+                             double *own)
 {
-    change->old = median_of(old);
-    change->new = median_of(new);
+    struct centre mean = mean_without_outliers(history->values);
+    double runs = mean.freedom + 1, variance = mean.variance * runs, freedom = mean.freedom;
+
+    /* A short history's spread says little, so its launches stand in for the runs that it lacks. */
+    if (runs < LEAST_HISTORY && isfinite(history->of_a_run.variance)) {
+        variance = fmax(variance, history->of_a_run.variance);
+        freedom += LEAST_HISTORY;
+    }
+    *usual = mean.value;
+    *own = trimmed_mean(few->values->items, few->values->count, 0);
+    /* A run that was noisier than the history is known no better than its launches say. */
+    double own_variance = fmax(variance, few->of_a_run.variance) / (double)few->values->count;
+    return (struct centre){0, variance / runs + own_variance, freedom};
+}
+
+static void test_samples(struct change *change, const struct sample *old, const struct sample *new,
+                         double level)
+{
+    struct series *a = old->values, *b = new->values;
+    size_t fewer = LEAST(a->count, b->count), more = MOST(a->count, b->count);
+
+    change->old = median_of(a);
+    change->new = median_of(b);
     change->shift = lone_value(change->new - change->old);
-    if (old->count < 2 || new->count < 2)
+    if (!fewer)
         return;
-    if (rank_smallest_p(old->count, new->count) * (double)among >= RANK_TEST_REACH) {
-        test_centres(change, mean_centre(old->items, old->count),
-                     mean_centre(new->items, new->count), TEST_WELCH);
+    if (more == 1 && isfinite(old->of_a_run.variance + new->of_a_run.variance)) {
+        change->test_kind = TEST_YUEN;
+        change->shift = difference_interval(old->of_a_run, new->of_a_run, level);
+    } else if (more > 1 && (fewer == 1 || (fewer == 2 && more >= LEAST_HISTORY))) {
+        struct centre error = a->count == more ? predict(old, new, &change->old, &change->new)
+                                               : predict(new, old, &change->new, &change->old);
+        change->test_kind = TEST_PREDICTION;
+        change->shift = student_interval_at(change->new - change->old, sqrt(error.variance),
+                                            error.freedom, level);
+    } else if (more > 1 && rank_smallest_p(a->count, b->count) >= RANK_TEST_REACH * level) {
+        struct centre before = mean_centre(a->items, a->count),
+                      after = mean_centre(b->items, b->count);
+        change->test_kind = TEST_WELCH;
+        change->old = before.value;
+        change->new = after.value;
+        change->shift = difference_interval(before, after, level);
+    } else if (more > 1) {
+        change->test_kind = TEST_RANKS;
+        change->shift = rank_interval(a->items, a->count, b->items, b->count, level);
+    }
+}
+
+/* The verdict and the difference that would have been found both follow from the interval. */
+static void give_verdict(struct change *change, bool higher_is_better, double level)
+{
+    struct interval shift = change->shift;
+
+    change->test.verdict = isnan(shift.value) ? VERDICT_NONE : VERDICT_TOO_FEW;
+    if (!change->test_kind)
+        return;
+    change->test.p = fmin(shift.p * INTERVAL_LEVEL / level, 1);
+    if (shift.low > 0 || shift.high < 0) {
+        change->test.verdict =
+            (shift.value > 0) == higher_is_better ? VERDICT_FASTER : VERDICT_SLOWER;
         return;
     }
-    change->shift = rank_interval(old->items, old->count, new->items, new->count);
-    change->test_kind = TEST_RANKS;
+    change->test.verdict = VERDICT_INDISTINGUISHABLE;
+    change->test.detectable = detectable_difference(shift, level, level);
 }
 
-/* As the result's own row was made. False if it has too few launches for a verdict. */
-static bool centre_of_launches(const struct run *run, struct figure_choice choice, double shown,
-                               struct centre *centre)
+/* Results give TSC cycles, so what was judged in core cycles is given at the old side's clock. */
+static void convert_from_core(struct change *change, const struct pool *old,
+                              struct figure_choice choice)
 {
-    const struct row *row = run->row;
-    double launches =
-        fmax(row->states[STATE_ALL].launch_count, (double)row->launches[CYCLES].count);
-    if (row_leads_with(row, choice.state)) {
-        SCOPED struct series values = launches_of(run, choice);
-        if (values.count >= 2)
-            *centre = cost_centre(values.items, values.count);
-        if (row->state != ROW_STATELESS)
-            centre->value = shown;
-        return values.count >= (row->state == ROW_ALONE ? 2 : ENOUGH_LAUNCHES) &&
-               launches >= ENOUGH_LAUNCHES;
-    }
-    struct interval figure = row_figure_in(row, choice.metric, choice.state);
-    double count = row->states[choice.state].launch_count;
-    if (!(count >= 2 && count <= launches && isfinite(figure.high)))
-        return false;
-    *centre = centre_behind(interval_scaled(figure, scale_of(run, choice)), (size_t)count);
-    centre->value = shown;
-    return launches >= ENOUGH_LAUNCHES;
-}
+    SCOPED struct series cycle_lengths = {0};
 
-static void test_launches(struct change *change, const struct run *old, const struct run *new,
-                          struct figure_choice choice)
-{
-    struct centre a, b;
-    if (centre_of_launches(old, choice, change->old, &a) &&
-        centre_of_launches(new, choice, change->new, &b))
-        test_centres(change, a, b, TEST_YUEN);
-}
-
-static bool all_have(const struct pool *old, const struct pool *new, enum core_state state)
-{
-    const struct pool *sides[] = {old, new};
-    for (size_t i = 0; i < COUNT(sides); i++) {
-        EACH(run, sides[i]->runs) {
-            bool has = state == STATE_ALONE ? run.state == ROW_ALONE
-                                            : run.states[state].launch_count >= ENOUGH_LAUNCHES;
-            if (!has)
-                return false;
-        }
+    EACH(run, old->runs) {
+        const struct host_record *host = &run.result->host;
+        if (host->core_hz > 0)
+            PUSH(cycle_lengths, (choice.in_time ? 1e9 : host->tsc_hz) / host->core_hz);
     }
-    return true;
-}
-
-/* Like with like: a result that knows no states has only all its rounds. */
-static enum core_state choose_state(struct change_row *row, const struct pool *old,
-                                    const struct pool *new)
-{
-    bool neither_knows = row_leads_with(old->row, STATE_ALL) && row_leads_with(new->row, STATE_ALL);
-    if (all_have(old, new, STATE_ALONE)) {
-        row->state = "alone";
-        return STATE_ALONE;
-    }
-    if (all_have(old, new, STATE_SHARED)) {
-        row->state = "shared";
-        PUSH(row->differences, "with the core shared, since it was not alone in every run");
-        return STATE_SHARED;
-    }
-    if (!neither_knows) {
-        row->state = "all";
-        PUSH(row->differences, "over all rounds, since not every run has the core alone");
-    }
-    return STATE_ALL;
+    double length = cycle_lengths.count ? median_of(&cycle_lengths) : 1;
+    change->old_core = change->old;
+    change->new_core = change->new;
+    change->shift_core = change->shift;
+    change->old *= length;
+    change->new *= length;
+    change->shift = interval_scaled(change->shift, length);
 }
 
 static void test_change(struct change_row *row, struct change *change, const struct pool *old,
-                        const struct pool *new, struct figure_choice choice, size_t among)
+                        const struct pool *new, struct figure_choice choice, double level)
 {
-    SCOPED_READINGS struct readings a = pool_readings(old, choice.metric, value_of, &choice);
-    SCOPED_READINGS struct readings b = pool_readings(new, choice.metric, value_of, &choice);
+    SCOPED_READINGS struct readings a = figure_readings(old, choice),
+                                    b = figure_readings(new, choice);
+    size_t fewer = LEAST(a.by_boot.count, b.by_boot.count),
+           more = MOST(a.by_boot.count, b.by_boot.count);
+    bool by_boot = fewer >= 2 || more >= LEAST_HISTORY;
+
     if (change == &row->main) {
         row->old_runs = (double)a.values.count;
         row->new_runs = (double)b.values.count;
         row->old_boots = (double)a.by_boot.count;
         row->new_boots = (double)b.by_boot.count;
     }
-    if (LEAST(a.by_boot.count, b.by_boot.count) >= 2)
-        test_runs(change, &a.by_boot, &b.by_boot, among);
-    else
-        test_runs(change, &a.values, &b.values, among);
-    if (a.values.count == 1 && b.values.count == 1)
-        test_launches(change, old->runs.items, new->runs.items, choice);
-    change->test.verdict = isnan(change->shift.value) ? VERDICT_NONE : VERDICT_TOO_FEW;
+    test_samples(
+        change, &(struct sample){by_boot ? &a.by_boot : &a.values, centre_of_a_run(old, choice)},
+        &(struct sample){by_boot ? &b.by_boot : &b.values, centre_of_a_run(new, choice)}, level);
+    if (choice.in_core)
+        convert_from_core(change, old, choice);
+    if (change == &row->main && row->has_route_call) {
+        change->test_kind = TEST_NONE;
+        change->shift = lone_value(change->shift.value);
+    }
+    give_verdict(change, choice.metric == RATE, level);
     if (change->old > 0)
         change->percent = interval_scaled(change->shift, 100 / change->old);
 }
 
-static bool rates_differ(const struct pool *old, const struct pool *new)
-{
-    const struct pool *sides[] = {old, new};
-    double lowest = INFINITY, highest = 0;
-    for (size_t i = 0; i < COUNT(sides); i++) {
-        EACH(run, sides[i]->runs) {
-            if (!(run.result->host.tsc_hz > 0))
-                return false;
-            lowest = fmin(lowest, run.result->host.tsc_hz);
-            highest = fmax(highest, run.result->host.tsc_hz);
-        }
-    }
-    return tsc_rates_differ(lowest, highest);
-}
-
-static void explain_route(struct change_row *row, const struct run *old, const struct run *new)
+static void explain_route(struct change_row *row, const struct pool *old, const struct pool *new)
 {
     const char *old_route = old->row->variant.route, *new_route = new->row->variant.route;
-    bool left_in = (old_route && !has_plain(old)) || (new_route && !has_plain(new));
+    bool left_in = (old_route && !run_has_plain(old->runs.items)) ||
+                   (new_route && !run_has_plain(new->runs.items));
     if (!old_route && !new_route)
         return;
     if (!left_in) {
@@ -208,31 +198,32 @@ static void explain_route(struct change_row *row, const struct run *old, const s
              "the round trip includes a route's system call, so it has no verdict");
 }
 
-void change_measure(struct change_row *row, const struct pool *old, const struct pool *new,
-                    size_t among)
+size_t change_tests(const struct row *row)
 {
-    const struct run *first = old->runs.items;
-    struct figure_choice choice = {.metric = row_main_metric(first->row)};
+    return row_main_metric(row) == CYCLES && !row_is_baseline(row) ? 2 : 1;
+}
+
+void change_measure(struct change_row *row, const struct pool *old, const struct pool *new,
+                    size_t tests)
+{
+    struct figure_choice choice = figure_choose(old, new, row_main_metric(old->row));
     bool in_cycles = choice.metric == CYCLES;
-    choice.in_time = in_cycles && rates_differ(old, new);
-    choice.without_route = in_cycles;
-    choice.state = in_cycles ? choose_state(row, old, new) : STATE_ALL;
+    double level = INTERVAL_LEVEL / (double)tests;
+
     row->metric = metrics[choice.in_time ? CYCLES_NS : choice.metric].name;
-    row->unit = choice.in_time ? "ns" : first->row->unit;
-    row->tsc_hz = first->result->host.tsc_hz;
-    row->per_user_exit = flag_of(in_cycles && row_is_per_user_exit(first->row));
-    if (choice.in_time)
+    row->unit = choice.in_time ? "ns" : old->row->unit;
+    row->tsc_hz = old->runs.items[0].result->host.tsc_hz;
+    row->per_user_exit = flag_of(in_cycles && row_is_per_user_exit(old->row));
+    row->state = in_cycles ? figure_state_name(old, new, choice.state) : NULL;
+    if (row->state && choice.state == STATE_SHARED)
+        PUSH(row->differences, "with the core shared, since it was not alone in every run");
+    if (row->state && choice.state == STATE_ALL)
+        PUSH(row->differences, "over all rounds, since not every run has the core alone");
+    if (choice.in_time && !choice.in_core)
         PUSH(row->differences, "the TSC rates differ, so it is judged on time");
     if (in_cycles)
-        explain_route(row, first, new->runs.items);
-    test_change(row, &row->main, old, new, choice, among);
-    if (row->has_route_call) {
-        row->main.test_kind = TEST_NONE;
-        row->main.test.verdict = VERDICT_TOO_FEW;
-    }
-    if (!in_cycles || row_is_baseline(first->row))
-        return;
-    choice.metric = COST;
-    choice.without_route = false;
-    test_change(row, &row->cost, old, new, choice, among);
+        explain_route(row, old, new);
+    test_change(row, &row->main, old, new, choice, level);
+    if (change_tests(old->row) > 1)
+        test_change(row, &row->cost, old, new, figure_choose(old, new, COST), level);
 }

@@ -4,11 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/analysis/summarise.h"
-
-#define LEVEL 0.05
-
-static const char *match_key(const struct result *result, const struct row *row)
+const char *match_key(const struct result *result, const struct row *row)
 {
     struct row_key key = row->key;
     /* Two runs that each held one mitigation are meant to be set against each other. */
@@ -126,23 +122,18 @@ static void list_unmatched(const struct column *column, struct side *own, struct
     EACH(pool, own->pools.all) {
         struct unmatched_row item = {pool->row->key, column->new->label, cpu_of(own, pool),
                                      own == column->old ? SIDE_OLD : SIDE_NEW,
-                                     fate_of(pools_find(&other->pools, pool->key))};
+                                     .other_side = fate_of(pools_find(&other->pools, pool->key))};
+        for (const struct pool *twin = pools_find(&own->pools, pool->key); twin; twin = twin->next)
+            item.has_matched_twin |= twin->matched;
         if (!pool->matched && pool->row->status == ROW_OK)
             PUSH(column->result->comparison->unmatched, duplicate(&item, sizeof(item)));
+    }
+    EACH(pool, own->pools.all) {
         pool->matched = false;
     }
 }
 
-static void put_to_test(struct family *family, struct change *change, bool higher_is_better)
-{
-    struct interval slowdown = change->shift;
-    if (higher_is_better)
-        slowdown.value = -slowdown.value;
-    if (change->test_kind)
-        family_add(family, &change->test, slowdown);
-}
-
-static void add_row(const struct column *column, struct match match, struct family *family)
+static void add_row(const struct column *column, struct match match, size_t tests)
 {
     const struct row *old = match.old->row, *new = match.new->row;
     struct change_row *row = schema_new(&change_row_schema);
@@ -155,28 +146,32 @@ static void add_row(const struct column *column, struct match match, struct fami
                        host_in_words(&match.new->group->key, SAME_CPU, NULL));
     row->newly_fails = match.newly_fails;
     describe_differences(row, column->old->label, old, new);
-    change_measure(row, match.old, match.new, column->matches.count);
-    put_to_test(family, &row->main, row_main_metric(old) == RATE);
-    put_to_test(family, &row->cost, false);
-    if (row->old_boots < 2 || row->new_boots < 2)
+    change_measure(row, match.old, match.new, tests);
+    if (MOST(row->old_boots, row->new_boots) < 2 ||
+        (LEAST(row->old_boots, row->new_boots) < 2 && row->main.test_kind != TEST_PREDICTION))
         result_warn(column->result,
-                    "With one %s on a side, boot-to-boot variation is unknown, and a change may "
-                    "be only that. Give several files a side, from separate boots.",
-                    LEAST(row->old_runs, row->new_runs) < 2 ? "run" : "boot");
+                    "With one %s on a side, boot-to-boot variation is unknown, and a change may be "
+                    "only that. Give several files a side, from separate boots.",
+                    LEAST(row->old_runs, row->new_runs) < 2 &&
+                            row->main.test_kind != TEST_PREDICTION
+                        ? "run"
+                        : "boot");
 }
 
 static void add_column(struct result *result, struct side *old, struct side *new)
 {
     struct column column = {.result = result, .old = old, .new = new};
-    struct family family = {0};
+    size_t tests = 0;
     EACH(pool, old->pools.all) {
         if (pool == pools_find(&old->pools, pool->key))
             match_pools(&column, pool, pools_find(&new->pools, pool->key));
     }
     EACH(match, column.matches) {
-        add_row(&column, match, &family);
+        tests += change_tests(match.old->row);
     }
-    family_judge(&family, LEVEL);
+    EACH(match, column.matches) {
+        add_row(&column, match, tests);
+    }
     list_unmatched(&column, old, new);
     list_unmatched(&column, new, old);
     free(column.matches.items);

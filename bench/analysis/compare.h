@@ -13,11 +13,16 @@ struct side {
 
 /* The caller frees the result. */
 struct result *compare_sides(struct side *sides, size_t count);
-/* gate.c. STATUS_FINDING if a row is slower by more than the limit, in percent or cycles. */
-int compare_gate(struct result *result, double limit, bool is_percent, struct error *error);
 
-/* change.c. Fills in the figures and tests of a row. among is the number of rows in its column. */
+/* change.c. Fills in a row's figures and verdicts, as one of so many tests that are judged
+ * together. */
 void change_measure(struct change_row *row, const struct pool *old, const struct pool *new,
-                    size_t among);
+                    size_t tests);
+size_t change_tests(const struct row *row);
+/* compare.c. Rows with equal keys answer to each other. */
+const char *match_key(const struct result *result, const struct row *row);
 /* host_differences.c */
 void compare_hosts(struct result *result, const struct side *sides, size_t count);
+/* Appends each setting that differs. What is the same goes into common. */
+void find_host_differences(const struct results *old, const struct results *new, const char *column,
+                           struct differences *differences, struct properties *common);

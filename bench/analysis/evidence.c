@@ -80,7 +80,8 @@ void family_judge(struct family *family, double level)
         if (test->p < level && slowdown.value != 0)
             continue;
         test->verdict = VERDICT_INDISTINGUISHABLE;
-        test->detectable = detectable_difference(slowdown, level / (double)family->tests.count);
+        test->detectable =
+            detectable_difference(slowdown, INTERVAL_LEVEL, level / (double)family->tests.count);
     }
     free(p);
     free(family->tests.items);

@@ -10,7 +10,6 @@
 #define OUTLIER_DEVIATIONS 3.5
 #define OUTLIER_SHARE 0.05
 #define OUTLIER_CYCLES 10
-#define MAD_TO_DEVIATION 1.4826
 enum { OUTLIERS_NEED = 4 };
 
 struct fleet fleet_open(void)
@@ -50,23 +49,15 @@ static void pass_warnings_on(struct result *result, const struct fleet_body *bod
 static void find_outliers(struct spread *spread, const struct series *values,
                           const struct texts *files)
 {
-    SCOPED struct series sorted = without_gaps(values, NULL);
-    size_t count = sorted.count;
-    sort_values(sorted.items, count);
-    double median = quantile(sorted.items, count, 0.5);
-    spread->lowest = quantile(sorted.items, count, 0);
-    spread->highest = quantile(sorted.items, count, 1);
-    for (size_t i = 0; i < count; i++)
-        sorted.items[i] = fabs(sorted.items[i] - median);
-    sort_values(sorted.items, count);
-    double deviation = MAD_TO_DEVIATION * quantile(sorted.items, count, 0.5);
+    double median, deviation = robust_deviation(values->items, values->count, &median);
     double reach =
         fmax(OUTLIER_DEVIATIONS * deviation, fmax(OUTLIER_SHARE * fabs(median), OUTLIER_CYCLES));
-    if (count < OUTLIERS_NEED)
-        return;
+
     EACH(value, *values) {
         struct outlier outlier = {files->items[value_at], value};
-        if (fabs(value - median) > reach)
+        spread->lowest = fmin(spread->lowest, value);
+        spread->highest = fmax(spread->highest, value);
+        if (values->count >= OUTLIERS_NEED && fabs(value - median) > reach)
             PUSH(spread->outliers, duplicate(&outlier, sizeof(outlier)));
     }
 }
@@ -85,6 +76,17 @@ static double cost_in(const struct run *run, const void *state)
 static const struct series *evidence_in(const struct readings *readings)
 {
     return readings->by_boot.count >= 2 ? &readings->by_boot : &readings->values;
+}
+
+static void note_steps(struct row *row, const struct readings *readings)
+{
+    SCOPED struct steps steps = find_steps(readings->values.items, readings->values.count);
+
+    if (steps.count)
+        remark(&row->note,
+               "its %s steps at %s, so this figure averages unlike runs; the trend command shows "
+               "them apart",
+               row->spread.metric, or_else(readings->files.items[steps.items[0]], "one run"));
 }
 
 static void summarise_runs(struct row *row, const struct pool *pool)
@@ -113,6 +115,7 @@ static void summarise_runs(struct row *row, const struct pool *pool)
         metric = COST;
     row->spread.metric = metrics[metric].name;
     find_outliers(&row->spread, &readings[metric].values, &readings[metric].files);
+    note_steps(row, &readings[metric]);
     for (enum metric m = 0; m < METRICS; m++)
         readings_free(&readings[m]);
 }
@@ -199,6 +202,9 @@ struct result *fleet_finish(struct fleet *fleet)
     }
     if (pools->all.count)
         qsort(pools->all.items, pools->all.count, sizeof(struct pool *), by_group);
+    EACH(pool, pools->all) {
+        sort_runs(pool->runs.items, pool->runs.count);
+    }
     EACH(pool, pools->all) {
         if (pool == pools_find(pools, pool->key))
             add_rows_of_key(result, pool);

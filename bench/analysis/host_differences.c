@@ -32,35 +32,32 @@ static const char *values_of(const struct group *setting, size_t first, size_t e
     return values.count ? texts_join(&values, " | ") : "(not recorded)";
 }
 
-static void compare_column(struct result *result, const struct side *old, const struct side *new,
-                           struct properties *common)
+void find_host_differences(const struct results *old, const struct results *new, const char *column,
+                           struct differences *differences, struct properties *common)
 {
     SCOPED_GROUPS struct groups settings = {0};
     SCOPED LIST(size_t) old_counts = {0};
 
-    EACH(one, old->results) {
+    EACH(one, *old) {
         add_settings(&settings, one);
     }
     EACH(setting, settings) {
         PUSH(old_counts, setting->count);
     }
-    EACH(one, new->results) {
+    EACH(one, *new) {
         add_settings(&settings, one);
     }
     EACH(setting, settings) {
         size_t first_new = setting_at < old_counts.count ? old_counts.items[setting_at] : 0;
         bool is_mixed = false, is_tool = same_text(setting->name, "measured_by");
         struct difference difference = {setting->name, values_of(setting, 0, first_new, &is_mixed),
-                                        NULL, new->label};
+                                        NULL, column};
         difference.new = values_of(setting, first_new, setting->count, &is_mixed);
         if (same_text(difference.old, difference.new) && (!is_mixed || is_tool)) {
             PUSH(*common, ((struct property){setting->name, difference.old}));
             continue;
         }
-        PUSH(result->comparison->host_differences, duplicate(&difference, sizeof(difference)));
-        if (is_tool)
-            result_warn(result, "The files come from different tools, whose loops and VMMs differ; "
-                                "a change may be only that.");
+        PUSH(*differences, duplicate(&difference, sizeof(difference)));
     }
 }
 
@@ -87,11 +84,15 @@ void compare_hosts(struct result *result, const struct side *sides, size_t count
     SCOPED struct properties common = {0};
     SCOPED_INDEX struct index differing = {0};
     for (size_t i = 1; i < count; i++)
-        compare_column(result, &sides[0], &sides[i], &common);
+        find_host_differences(&sides[0].results, &sides[i].results, sides[i].label,
+                              &comparison->host_differences, &common);
     for (size_t i = 0; i < count; i++)
         warn_of_mixture(result, &sides[i]);
     EACH(difference, comparison->host_differences) {
         index_repeats(&differing, difference->name);
+        if (same_text(difference->name, "measured_by"))
+            result_warn(result, "The files come from different tools, whose loops and VMMs differ; "
+                                "a change may be only that.");
     }
     EACH(property, common) {
         if (!index_repeats(&differing, property.name))

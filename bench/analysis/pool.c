@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_REPEATS_NAMED = 60, MOST_WARNINGS_A_GROUP = 40 };
 
@@ -29,14 +30,20 @@ static struct host_group *group_of(struct pools *pools, const struct result *res
 static struct run run_of(const struct result *result, const struct row *row)
 {
     const struct row *none = row->variant.route ? result_sibling(result, row, "none") : NULL;
-    struct run run = {.result = result, .state = row->state, .user_exits = row->counts.user_exits};
+    struct run run = {.result = result,
+                      .state = row->state,
+                      .user_exits = row->counts.user_exits,
+                      .rate = row->figures[RATE]};
 
+    run.launch_count =
+        fmax(row->states[STATE_ALL].launch_count, (double)row->launches[CYCLES].count);
     for (enum metric metric = 0; metric < METRICS; metric++)
         run.values[metric] = row->figures[metric].value;
     for (enum core_state state = 0; state < STATES; state++)
         run.states[state] = (struct run_state){
             row_figure_in(row, CYCLES, state), row_figure_in(row, COST, state),
-            row->states[state].share, row->states[state].launch_count,
+            row_figure_in(row, COST_CORE, state),
+            row->state || state ? row->states[state].launch_count : run.launch_count,
             none && row_has(row, COST) ? row_figure_in(none, CYCLES, state).value : NAN};
     return run;
 }
@@ -78,6 +85,7 @@ bool pools_add(struct pools *pools, struct result *result, struct result *into)
     *first = or_else(result->file, "a file");
     struct host_group *group = group_of(pools, result);
     group->results++;
+    pools->results++;
     EACH(warning, result->warnings) {
         if (group->warnings.count < MOST_WARNINGS_A_GROUP)
             texts_add_once(&group->warnings, warning);
@@ -86,6 +94,8 @@ bool pools_add(struct pools *pools, struct result *result, struct result *into)
         struct pool *pool = pool_for(pools, group, result, row);
         struct run run = run_of(result, row);
         run.row = pool->row == row || result->source ? row : NULL;
+        run.pool = pool;
+        run.order = pools->results;
         needs_rows |= run.row != NULL;
         PUSH(pool->runs, run);
     }
@@ -115,6 +125,20 @@ void pools_free(struct pools *pools)
     index_free(&pools->by_key);
     index_free(&pools->by_variant);
     index_free(&pools->seen);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const struct run *x = a, *y = b;
+    int by_text = strcmp(or_else(x->result->time, ""), or_else(y->result->time, ""));
+
+    return by_text ? by_text : (x->order > y->order) - (x->order < y->order);
+}
+
+void sort_runs(struct run *runs, size_t count)
+{
+    if (count)
+        qsort(runs, count, sizeof(*runs), by_time);
 }
 
 static struct series means_by_boot(const struct series *values, const struct texts *boots)

@@ -7,11 +7,14 @@
 struct run {
     const struct result *result;
     const struct row *row; /* NULL unless it is a pool's first, or holds another tool's runs */
+    const struct pool *pool;
+    size_t order; /* in which its result was added */
     enum row_state state;
-    double values[METRICS], user_exits;
+    double values[METRICS], user_exits, launch_count;
+    struct interval rate;
     struct run_state {
-        struct interval cycles, cost;
-        double share, launch_count;
+        struct interval cycles, cost, cost_core;
+        double launch_count;
         double plain; /* the round trip of none, where the row's own has a route's system call */
     } states[STATES];
 };
@@ -34,6 +37,7 @@ struct pools {
     const char *(*key_of)(const struct result *result, const struct row *row);
     struct host_groups groups;
     LIST(struct pool *) all;
+    size_t results;
     struct index by_host, by_key, by_variant, seen;
 };
 
@@ -45,6 +49,9 @@ bool pools_add(struct pools *pools, struct result *result, struct result *into);
 /* The first of those with that key, or NULL. */
 struct pool *pools_find(struct pools *pools, const char *key);
 void pools_free(struct pools *pools);
+
+/* By time, and in the order given where results have the same time or none. */
+void sort_runs(struct run *runs, size_t count);
 
 /* The values of one figure across a pool. */
 struct readings {

@@ -43,8 +43,11 @@ bool precision_reached(struct precision_rule *rule, const struct result *result)
             continue;
         /* Where the core has been busy, it is the quiet launches that are wanted. */
         bool wants_quiet = row->states[STATE_SHARED].rounds > 0 || can_lead_alone(result, row);
+        const struct series *set = wants_quiet ? row->states[STATE_ALONE].launches : row->launches;
+        /* A cost in TSC cycles moves with the clock, and no number of launches would settle it. */
+        SCOPED struct series in_core = costs_in_core_cycles(set);
         const struct series *series =
-            wants_quiet ? &row->states[STATE_ALONE].launches[metric] : &row->launches[metric];
+            metric == COST && known_values(&in_core) ? &in_core : &set[metric];
         launches = LEAST(launches, known_values(series));
         worst = fmax(worst,
                      excess(costs_across_launches(series, NULL), rule->target, rule->is_percent));
@@ -71,7 +74,9 @@ void precision_report(struct result *result, double target, bool is_percent)
         enum metric metric;
         if (!decides(result, row, &metric))
             continue;
-        struct interval figure = row->figures[metric];
+        struct interval figure = across_launches(&row->launches[CYCLES], NULL);
+        if (metric == COST)
+            figure = row->figures[row_has(row, COST_CORE) ? COST_CORE : COST];
         if (excess(figure, target, is_percent) <= 1)
             continue;
         result->method.precision_met = FLAG_NO;

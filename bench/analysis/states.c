@@ -22,21 +22,46 @@ bool can_lead_alone(const struct result *result, const struct row *row)
     return true;
 }
 
+struct series costs_in_core_cycles(const struct series *launches)
+{
+    struct series costs = {0};
+
+    EACH(cost, launches[COST]) {
+        if (cost_at < launches[CLOCK].count)
+            PUSH(costs, cost * CLOCK_CYCLES / launches[CLOCK].items[cost_at]);
+    }
+    return costs;
+}
+
+/* How far the clock lies from its mean in a typical launch, as a share of it. */
+static double clock_deviation(const struct series *launches)
+{
+    SCOPED struct series ticks = without_gaps(&launches[CLOCK], NULL);
+    double median, deviation = robust_deviation(ticks.items, ticks.count, &median);
+
+    return fmax(deviation / median, 0);
+}
+
+/* More launches do not tell where the clock will be in the next run, so this does not shrink. */
+static struct interval allowing_for_clock(struct interval figure, double deviation)
+{
+    double reach = hypot(figure.high - figure.value,
+                         normal_critical(INTERVAL_LEVEL) * deviation * figure.value);
+
+    return (struct interval){figure.value, figure.value - reach, figure.value + reach, figure.p};
+}
+
 static void summarise_state(struct state_figures *state, const struct series *launches,
                             double all_rounds)
 {
+    SCOPED struct series in_core = costs_in_core_cycles(launches);
+    double deviation = clock_deviation(launches);
+
     state->share = state->rounds / all_rounds;
     state->launch_count = (double)known_values(&launches[CYCLES]);
-    state->cycles = across_launches(&launches[CYCLES], NULL);
-    state->cost = costs_across_launches(&launches[COST], NULL);
-}
-
-static void add_core_cycles(struct series *launches)
-{
-    EACH(cost, launches[COST]) {
-        if (cost_at < launches[CLOCK].count)
-            PUSH(launches[COST_CORE], cost * CLOCK_CYCLES / launches[CLOCK].items[cost_at]);
-    }
+    state->cycles = allowing_for_clock(across_launches(&launches[CYCLES], NULL), deviation);
+    state->cost = allowing_for_clock(costs_across_launches(&launches[COST], NULL), deviation);
+    state->cost_core = costs_across_launches(&in_core, NULL);
 }
 
 static void summarise_counters(struct row *row)
@@ -68,7 +93,6 @@ static void summarise_states(struct row *row)
         if (metric != COST || row_is_baseline(row) || !(states[STATE_SHARED].launch_count > 0))
             states[STATE_SHARED].launches[metric].count = 0;
     }
-    add_core_cycles(row->launches);
     summarise_counters(row);
 }
 
@@ -95,11 +119,10 @@ static void describe_clock(struct result *result)
            high = quantile(rates.items, rates.count, 0.9);
     result->host.core_hz = round(trimmed_mean(rates.items, rates.count, 0.2) / 1e6) * 1e6;
     if (high - low > CLOCK_MOVED * low)
-        result_warn(
-            result,
-            "The core's clock moved between %.2f and %.2f GHz, and costs in TSC cycles with "
-            "it. Those in core cycles bear this better.",
-            low / 1e9, high / 1e9);
+        result_warn(result,
+                    "The core's clock moved by more than %.0f%% during the run. Figures in TSC "
+                    "cycles move with it, so their intervals are wider than those in core cycles.",
+                    100 * CLOCK_MOVED);
 }
 
 void states_summarise(struct result *result)
@@ -145,4 +168,15 @@ void find_split(struct row *row)
                             trimmed_interval(costs.items + starts[i], count)};
         PUSH(row->split, duplicate(&mode, sizeof(mode)));
     }
+}
+
+bool lacks_quiet(const struct result *result)
+{
+    EACH(row, result->rows) {
+        size_t quiet = known_values(&row->states[STATE_ALONE].launches[CYCLES]);
+        if (row->status == ROW_OK && row->states[STATE_SHARED].rounds > 0 &&
+            quiet < ENOUGH_LAUNCHES)
+            return true;
+    }
+    return false;
 }

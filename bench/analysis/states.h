@@ -14,3 +14,7 @@ void states_summarise(struct result *result);
 struct interval cost_evidence(const struct row *row, size_t *launches);
 /* Fills in the row's split if its launches fall into two groups. */
 void find_split(struct row *row);
+/* Each launch's cost over its clock, from a series for each metric. The caller frees them. */
+struct series costs_in_core_cycles(const struct series *launches);
+/* Whether the core's states can be told apart, and it has so far been too seldom alone. */
+bool lacks_quiet(const struct result *result);

@@ -12,14 +12,6 @@
 #define DRIFT_LIMIT 0.10
 #define CARRY_OVER_LIMIT 0.05
 
-static struct interval centred_on(struct interval interval, double value)
-{
-    double shift = value - interval.value;
-    if (isnan(shift))
-        return NO_FIGURE;
-    return (struct interval){value, interval.low + shift, interval.high + shift, interval.p};
-}
-
 static void put_to_test(struct family *family, struct test *test, struct interval difference,
                         size_t launches)
 {
@@ -94,7 +86,7 @@ static void make_columns_add_up(struct row *row, const struct row *none)
     }
     if (isfinite(control + figures[COST].value))
         figures[CYCLES] = centred_on(figures[CYCLES], control + figures[COST].value);
-    row->states[row->state == ROW_ALONE ? STATE_ALONE : STATE_ALL].cycles = figures[CYCLES];
+    row->states[row_leading_state(row)].cycles = figures[CYCLES];
 }
 
 static void add_other_units(const struct result *result, struct row *row)
@@ -152,11 +144,12 @@ static void summarise_row(struct result *result, struct row *row, struct family 
     summarise_series(row, row->launches,
                      result->kind == KIND_STANDALONE ? image_centre : serial_centre);
     if (row->state != ROW_STATELESS) {
-        row->figures[COST] = costs_across_launches(&row->launches[COST], NULL);
-        row->figures[COST_CORE] = costs_across_launches(&row->launches[COST_CORE], NULL);
+        const struct state_figures *leading = &row->states[row_leading_state(row)];
+        row->figures[CYCLES] = leading->cycles;
+        row->figures[COST] = leading->cost;
+        row->figures[COST_CORE] = leading->cost_core;
     }
     /* The figures say all that these would. */
-    row->launches[COST_CORE].count = 0;
     row->launches[CONTROL_COST].count = 0;
     if (!row_has(row, CYCLES))
         row_set_status(
@@ -202,9 +195,9 @@ void judge_carry_over(struct result *result, const struct row *before, const str
     if (before->status != ROW_OK || before->state != after->state || before->state == ROW_SHARED)
         return;
     struct carry_over levels = {before->figures[CYCLES], after->figures[CYCLES]};
-    struct interval change =
-        difference_interval(centre_behind(levels.before, known_values(&before->launches[CYCLES])),
-                            centre_behind(levels.after, known_values(&after->launches[CYCLES])));
+    struct interval change = difference_interval(
+        centre_behind(levels.before, known_values(&before->launches[CYCLES])),
+        centre_behind(levels.after, known_values(&after->launches[CYCLES])), INTERVAL_LEVEL);
     result->carry_over = levels;
     if (change.p < VERDICT_LEVEL && change.value > CARRY_OVER_LIMIT * levels.before.value)
         result_warn(

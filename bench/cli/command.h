@@ -57,7 +57,7 @@ struct command {
 #define AT(member) .offset = offsetof(struct options, member)
 
 /* What every command that times something takes. */
-#define TIMING_OPTIONS "mitigation baseline launches cpu seed ibpb-route unverified"
+#define TIMING_OPTIONS "mitigation baseline label launches cpu seed ibpb-route unverified"
 
 /* options.c */
 enum { MAX_COMMANDS = 32 };

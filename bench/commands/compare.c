@@ -1,13 +1,13 @@
 /* `compare`: old results against one or more sets of new ones. */
 #include "bench/analysis/compare.h"
 
-#include "bench/cli/command.h"
 #include "bench/cli/files.h"
+#include "bench/cli/gate_options.h"
 
 enum { MAX_SIDES = 9 };
 
 struct options {
-    struct amount limit;
+    struct gate_options gate;
     struct texts labels;
 };
 
@@ -60,7 +60,9 @@ static int label_sides(const struct texts *labels, struct side *sides, size_t co
 static int compare(struct call *call, struct side *sides, size_t *side_of, struct error *error)
 {
     const struct options *own = call->own;
+    struct regression_gate gate;
     size_t count;
+    TRY(gate_from_options(&own->gate, &gate, error));
     TRY(divide(&call->operands, side_of, &count, error));
     TRY(label_sides(&own->labels, sides, count, error));
     EACH(path, call->operands) {
@@ -72,8 +74,8 @@ static int compare(struct call *call, struct side *sides, size_t *side_of, struc
     call->session->result = result;
     call->session->complete = true;
     int status = STATUS_OK;
-    if (own->limit.given)
-        status = compare_gate(result, own->limit.value, own->limit.is_percent, error);
+    if (own->gate.limit.given)
+        status = gate_comparison(&gate, result, error);
     if (comparison->rows.count || status == STATUS_FINDING)
         return status;
     return FAIL(
@@ -92,7 +94,8 @@ static int run(struct call *call, struct error *error)
 }
 
 static const struct option_spec options[] = {
-    {"fail-above", "N[%]", "status 1 if a row or a cost rises by more", parse_amount, AT(limit)},
+    GATE_OPTIONS,
+    {"strict", NULL, "status 1 if a row is missing, 2 if blind", parse_flag, AT(gate.strict)},
     {"labels", "LIST", "a name for each side, the old one first", parse_list, AT(labels)},
     {0},
 };

@@ -125,7 +125,7 @@ static void follow(struct watcher *watcher, double seconds)
             continue;
         watch_describe(&watcher->watch, watcher->body);
         fputs(CLEAR_SCREEN, stdout);
-        format_write(watcher->call->format, result, stdout);
+        format_write(watcher->call->format, result, stdout, &(struct error){0});
         fflush(stdout);
     }
     if (is_live)

@@ -64,6 +64,7 @@ struct result *describe_run(struct session *session, enum kind kind)
     struct result *result = result_new(kind);
 
     session->result = result;
+    result->label = session->request->label;
     describe_identity(result, host);
     describe_host(&result->host, host);
     result->host.kvm_unavailable = session->env.no_kvm;

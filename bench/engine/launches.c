@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "bench/analysis/precision.h"
+#include "bench/analysis/states.h"
 #include "bench/analysis/summarise.h"
 #include "bench/engine/progress.h"
 #include "guest/shared/random.h"
@@ -13,7 +14,7 @@
 #define LAUNCH_SECONDS 0.05
 /* When the core is seldom alone, each quiet spell is spread over more launches, down to this. */
 #define LEAST_QUIET_SHARE 0.25
-enum { LEAST_SECONDS = 3, PRECISION_SECONDS = 60, MOST_LOST_IN_A_ROW = 3 };
+enum { LEAST_SECONDS = 3, PRECISION_SECONDS = 60, QUIET_WAIT_SECONDS = 6, MOST_LOST_IN_A_ROW = 3 };
 enum { MOST_BUSY_LAUNCHES = 60, MOST_QUIET_LAUNCHES = 120 };
 
 struct runner {
@@ -30,6 +31,7 @@ struct runner {
     cpu_set_t used;
     struct precision_rule rule;
     bool precise;
+    bool is_waiting; /* for the core to be alone */
 };
 
 struct budget default_budget(const struct session *session, size_t exits)
@@ -40,7 +42,11 @@ struct budget default_budget(const struct session *session, size_t exits)
         seconds = PRECISION_SECONDS;
     if (session->request->seconds > 0)
         seconds = session->request->seconds;
-    return (struct budget){.seconds = seconds, .covers_start_up = true};
+    const struct request *request = session->request;
+    bool may_wait = !request->seconds && !request->launches && !request->precision.given;
+    return (struct budget){.seconds = seconds,
+                           .quiet_wait = may_wait ? QUIET_WAIT_SECONDS : 0,
+                           .covers_start_up = true};
 }
 
 void choose_launches(const struct session *session, struct source *source, double seconds)
@@ -136,6 +142,12 @@ int launch_try(const struct session *session, struct source *source, struct erro
     return status;
 }
 
+static double seconds_left(const struct runner *runner)
+{
+    return runner->budget.seconds + (runner->is_waiting ? runner->budget.quiet_wait : 0) -
+           runner->spent;
+}
+
 /* A number that the user gave is a number of attempts. Otherwise a lost launch is made up for. */
 static uint64_t launches_left(const struct runner *runner, const struct source *source)
 {
@@ -145,10 +157,10 @@ static uint64_t launches_left(const struct runner *runner, const struct source *
     if (used < source->launches)
         return source->launches - used;
     /* A launch that is cut short by the end of the budget would be the noisiest of all. */
-    double left = runner->budget.seconds - runner->spent;
-    return used < source->most_launches && left > source->longest_launch / 2 && !runner->precise
-               ? 1
-               : 0;
+    double left = seconds_left(runner);
+    uint64_t most =
+        runner->is_waiting && source->most_launches ? MAX_LAUNCHES : source->most_launches;
+    return used < most && left > source->longest_launch / 2 && !runner->precise ? 1 : 0;
 }
 
 static double weight_left(const struct runner *runner)
@@ -162,7 +174,7 @@ static double weight_left(const struct runner *runner)
 static double seconds_for(const struct runner *runner, const struct source *source)
 {
     double part = source->weight / (double)source->launches / weight_left(runner);
-    double share = (runner->budget.seconds - runner->spent) * part;
+    double share = seconds_left(runner) * part;
     if (source->most_launches)
         share = fmin(share, source->longest_launch);
     return runner->budget.covers_start_up ? fmax(share - runner->overhead, share / 2) : share;
@@ -303,6 +315,11 @@ static void describe_method(const struct runner *runner)
     fewest = LEAST(fewest, most);
     method->seed = (double)runner->session->request->seed;
     method->seconds = runner->budget.seconds;
+    if (runner->budget.quiet_wait > 0)
+        method->waited_seconds = fmax(floor(runner->spent - runner->budget.seconds), 0);
+    if (runner->is_waiting)
+        result_warn(result, "exitbench waited the full %.0f seconds more for the core to be alone.",
+                    runner->budget.quiet_wait);
     method->launches = (double)fewest;
     method->lost_launches = (double)lost;
     method->block_exits = BLOCK_EXITS;
@@ -348,6 +365,7 @@ int launches_run(struct session *session, struct source *sources, size_t count,
         if (source->what)
             show_progress(&runner, source, whole);
         status = run_launch(&runner, source, error);
+        runner.is_waiting = budget.quiet_wait > 0 && lacks_quiet(session->result);
         if (request->precision.given)
             runner.precise = precision_reached(&runner.rule, session->result);
     }

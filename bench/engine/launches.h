@@ -50,6 +50,7 @@ struct source {
 
 struct budget {
     double seconds;
+    double quiet_wait;    /* further seconds, if the core has been too seldom alone */
     bool covers_start_up; /* or else only the rounds count against it */
     bool in_order;        /* sources take no turns, so an interrupt leaves whole rows */
 };

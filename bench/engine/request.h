@@ -20,7 +20,7 @@ struct amount {
 struct request {
     struct texts mitigations, counters;
     struct amount precision;
-    const char *baseline, *guest_path;
+    const char *baseline, *label, *guest_path;
     const struct site *site;
     enum route_kind ibpb_route;
     bool unverified;

@@ -81,6 +81,9 @@ static void migrate(struct result *result, const json_t *record)
 
     EACH(row, result->rows) {
         add_reach(&row->key, record, row_at);
+        /* Before 1.2, only the state that a row leads with had its cost in core cycles. */
+        if (row->state && row_has(row, COST_CORE))
+            row->states[row_leading_state(row)].cost_core = row->figures[COST_CORE];
         row_set_mitigation(row, row->key.mitigation);
         /* An older fleet's rows do not say that they configure the guest. */
         if (result->kind == KIND_FLEET &&

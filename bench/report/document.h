@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "bench/result/comparison.h"
 #include "bench/result/convert.h"
 
 enum column_kind {
@@ -50,10 +51,12 @@ struct document {
     const struct result *result;
     json_t *record;
     const char *title;
+    const char *conclusion;  /* the answer in a sentence or a few, or NULL */
     json_t *facts, *details; /* label to text; mail has no room for the details */
     LIST(struct table *) tables;
     const struct column *data_columns; /* CSV is the record's rows under these */
     json_t *notes, *remarks;
+    size_t judged[JUDGED_FAIL + 1]; /* rows, by what the gate made of them */
     const char *listing;
     bool one_scale; /* charts of one figure share it, so that their tables can be compared */
 };
@@ -87,3 +90,8 @@ void render_text(const struct document *document, FILE *out);
 void render_csv(const struct document *document, FILE *out);
 void render_markdown(const struct document *document, FILE *out);
 void render_html(const struct document *document, FILE *out);
+/* dashboards/. Each writes nothing, and gives false, if the result has nothing for its format. */
+bool render_tap(const struct result *result, FILE *out);
+bool render_prometheus(const struct result *result, FILE *out);
+bool render_benchmark_action(const struct result *result, FILE *out);
+bool render_bencher(const struct result *result, FILE *out);

@@ -8,18 +8,26 @@
 
 struct format {
     const char *name;
-    void (*render)(const struct document *document, FILE *out); /* NULL: the record itself */
+    void (*render)(const struct document *document, FILE *out);
+    bool (*render_if_any)(const struct result *result, FILE *out); /* with neither: the record */
 };
 
 static const struct format formats[] = {
-    {"text", render_text},         {"json", NULL},        {"csv", render_csv},
-    {"markdown", render_markdown}, {"html", render_html},
+    {"text", render_text, NULL},
+    {"json", NULL, NULL},
+    {"csv", render_csv, NULL},
+    {"markdown", render_markdown, NULL},
+    {"html", render_html, NULL},
+    {"tap", NULL, render_tap},
+    {"prometheus", NULL, render_prometheus},
+    {"benchmark-action", NULL, render_benchmark_action},
+    {"bencher", NULL, render_bencher},
 };
 
 int format_find(const char *name, const struct format **format, struct error *error)
 {
     struct suggestion nearest = {0};
-    char all[64] = "";
+    char all[128] = "";
     for (*format = formats; *format < formats + COUNT(formats); ++*format) {
         if (strcmp((*format)->name, name) == 0)
             return STATUS_OK;
@@ -30,16 +38,24 @@ int format_find(const char *name, const struct format **format, struct error *er
                 nearest.name, all);
 }
 
-void format_write(const struct format *format, const struct result *result, FILE *out)
+int format_write(const struct format *format, const struct result *result, FILE *out,
+                 struct error *error)
 {
     struct document document;
-    if (!format->render) {
+
+    if (format->render_if_any && !format->render_if_any(result, out))
+        return FAIL(
+            error, STATUS_USAGE,
+            "this result of kind '%s' has nothing for the format %s; choose text, json or csv",
+            kind_names[result->kind], format->name);
+    if (format->render) {
+        document_build(&document, result);
+        format->render(&document, out);
+        document_free(&document);
+    } else if (!format->render_if_any) {
         result_write(result, out);
-        return;
     }
-    document_build(&document, result);
-    format->render(&document, out);
-    document_free(&document);
+    return STATUS_OK;
 }
 
 bool format_is_text(const struct format *format)

@@ -67,6 +67,7 @@ void add_host_facts(struct document *document)
     const struct host_record *host = &result->host;
     SCOPED struct properties details = {0};
 
+    mention(document, "Label", "", result->label);
     add_cpu(document, host, &result->cpus);
     mention(document, "Clock", "TSC ",
             host->tsc_hz > 0 ? known("%.0f MHz", host->tsc_hz / 1e6) : NULL);

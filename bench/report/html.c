@@ -104,12 +104,16 @@ void render_html(const struct document *document, FILE *out)
     html_text(out, "<title>", document->title, "</title>\n<style>\n");
     fwrite(page_style, 1, (size_t)(page_style_end - page_style), out);
     html_text(out, "</style></head><body>\n<h1>", document->title, "</h1>\n");
+    if (document->conclusion)
+        html_text(out, "<p class=\"conclusion\">", document->conclusion, "</p>\n");
     FOR_EACH(warning, get_field(document->record, "warnings")) {
         html_text(out, "<p class=\"warning\">", as_text(warning), "</p>\n");
     }
     write_facts(out, "", document->facts, "");
     for (size_t i = 0; i < document->tables.count; i++)
         write_table(out, document, document->tables.items[i]);
+    if (document->result->kind == KIND_TREND)
+        chart_trends(out, document->result->trend);
     if (document->listing)
         html_text(out, "<pre>", document->listing, "</pre>\n");
     FOR_EACH(note, document->notes) {

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "bench/report/document.h"
-#include "host-vmm/base/text.h"
+#include "bench/result/trend.h"
+
+struct range {
+    double low, high;
+};
 
 /* Each draws nothing if the table has nothing for it. */
 void chart_bars(FILE *out, const struct document *document, const struct table *table);
@@ -10,11 +14,12 @@ void chart_launches(FILE *out, const struct table *table);
 void chart_sweep(FILE *out, const struct table *table);
 void chart_distributions(FILE *out, const struct table *table);
 
-/* axes.c */
-struct range {
-    double low, high;
-};
+/* trend_chart.c */
+void chart_trends(FILE *out, const struct trend *trend);
+/* What a drawing of the row spans. It is never so narrow that a steady row looks rough. */
+struct range trend_range(const struct trend_row *row);
 
+/* axes.c */
 void range_widen(struct range *range, double value);
 /* From 0 to 100. */
 double range_place(struct range range, double value);

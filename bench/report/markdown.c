@@ -88,6 +88,8 @@ static void write_listing(FILE *out, const char *text)
 void render_markdown(const struct document *document, FILE *out)
 {
     write_line(out, "# ", document->title, "\n");
+    if (document->conclusion)
+        write_line(out, "\n**", document->conclusion, "**\n");
     FOR_EACH(warning, get_field(document->record, "warnings")) {
         write_line(out, "\n> **Warning:** ", as_text(warning), "\n");
     }

@@ -247,6 +247,10 @@ void render_text(const struct document *document, FILE *out)
     if (document->listing)
         write_listing(&page, document->listing);
     write_list(&page, document->notes, "-");
+    if (document->conclusion) {
+        end_line(&page);
+        heading(&page, document->conclusion);
+    }
     if (document->result->command.count) {
         end_line(&page);
         flow(&page, "Repeat with:", 0);

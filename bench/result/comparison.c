@@ -1,32 +1,40 @@
 /* A comparison's fields. */
 #include "bench/result/comparison.h"
 
-static name_list test_names = {"", "yuen", "welch", "mann-whitney", NULL};
+static name_list test_names = {"", "yuen", "welch", "mann-whitney", "prediction", NULL};
 static name_list side_names = {"", "old", "new", NULL};
 static name_list other_side_names = {
     "", "absent", "ran something else", "unavailable", "not-applicable", "failed", NULL};
+name_list judgement_names = {"", "pass", "blind", "missing", "fail", NULL};
+
+SCHEMA(gate_schema, struct gate_record, FIELD_OF(CHOICE, gate, judgement_names),
+       FIELD(TEXT, gate_reason));
 
 SCHEMA(main_change_schema, struct change, FIELD(NUMBER, old), FIELD(NUMBER, new),
        FIELD_AS("change", FIGURE, shift, ""), FIELD(FIGURE, percent),
-       FIELD_AS("test", CHOICE, test_kind, test_names), FIELDS_OF(test, test_schema));
+       FIELD_AS("test", CHOICE, test_kind, test_names), FIELDS_OF(test, test_schema),
+       FIELD_AS("core_old", NUMBER, old_core, ""), FIELD_AS("core_new", NUMBER, new_core, ""),
+       FIELD_AS("core_change", FIGURE, shift_core, ""));
 SCHEMA(cost_change_schema, struct change, FIELD_AS("cost_old", NUMBER, old, ""),
        FIELD_AS("cost_new", NUMBER, new, ""), FIELD_AS("cost_change", FIGURE, shift, ""),
        FIELD_AS("cost_percent", FIGURE, percent, ""),
        FIELD_AS("cost_verdict", CHOICE, test.verdict, verdict_names),
        FIELD_AS("cost_detectable", NUMBER, test.detectable, ""),
-       FIELD_AS("cost_p", NUMBER, test.p, ""));
+       FIELD_AS("cost_p", NUMBER, test.p, ""), FIELD_AS("cost_core_old", NUMBER, old_core, ""),
+       FIELD_AS("cost_core_new", NUMBER, new_core, ""),
+       FIELD_AS("cost_core_change", FIGURE, shift_core, ""));
 
 SCHEMA(change_row_schema, struct change_row, FIELDS_OF(key, row_key_schema), FIELD(TEXT, column),
        FIELD(TEXT, cpu), FIELD(MARK, held), FIELD(TEXT, metric), FIELD(TEXT, unit),
        FIELD(TEXT, state), FIELDS_OF(main, main_change_schema), FIELDS_OF(cost, cost_change_schema),
        FIELD(INTEGER, old_runs), FIELD(INTEGER, new_runs), FIELD(INTEGER, old_boots),
        FIELD(INTEGER, new_boots), FIELD(INTEGER, tsc_hz), FIELD(FLAG, per_user_exit),
-       FIELD(FLAG, regression), FIELD(MARK, unverified), FIELD(TEXTS, differences),
-       FIELD(TEXT, on_top_of), FIELD(TEXT, note));
+       FIELD(FLAG, regression), FIELDS_OF(judged, gate_schema), FIELD(MARK, unverified),
+       FIELD(TEXTS, differences), FIELD(TEXT, on_top_of), FIELD(TEXT, note));
 
 SCHEMA(unmatched_schema, struct unmatched_row, FIELDS_OF(key, row_key_schema), FIELD(TEXT, column),
        FIELD(TEXT, cpu), FIELD_OF(CHOICE, only_in, side_names),
-       FIELD_OF(CHOICE, other_side, other_side_names));
+       FIELD_OF(CHOICE, other_side, other_side_names), FIELDS_OF(judged, gate_schema));
 
 SCHEMA(difference_schema, struct difference, FIELD(TEXT, name), FIELD(TEXT, old), FIELD(TEXT, new),
        FIELD(TEXT, column));

@@ -3,14 +3,24 @@
 
 #include "bench/result/result.h"
 
-enum test_kind { TEST_NONE, TEST_YUEN, TEST_WELCH, TEST_RANKS };
+enum test_kind { TEST_NONE, TEST_YUEN, TEST_WELCH, TEST_RANKS, TEST_PREDICTION };
 
 /* One figure on the two sides. */
 struct change {
     double old, new; /* each side's centre, of the kind that the test compares */
     struct interval shift, percent;
+    double old_core, new_core; /* if it was judged in core cycles */
+    struct interval shift_core;
     enum test_kind test_kind; /* TEST_NONE: too few runs */
     struct test test;
+};
+
+enum judgement { JUDGED_NOT, JUDGED_PASS, JUDGED_BLIND, JUDGED_MISSING, JUDGED_FAIL };
+
+/* What --fail-above made of a row. */
+struct gate_record {
+    enum judgement gate;
+    const char *gate_reason; /* unless it passed */
 };
 
 struct change_row {
@@ -27,6 +37,7 @@ struct change_row {
     struct change main, cost;
     double tsc_hz; /* of the old side */
     enum flag per_user_exit, regression;
+    struct gate_record judged;
 
     /* Never saved: */
     bool has_route_call; /* its change includes a system call that only one side makes */
@@ -48,21 +59,29 @@ struct unmatched_row {
     const char *column, *cpu;
     enum side_name only_in;
     enum other_side other_side;
+    struct gate_record judged;
+    bool has_matched_twin; /* another row of its key was compared; never saved */
 };
 
 struct difference {
     const char *name, *old, *new, *column;
 };
 
+NAMED_LIST(differences, struct difference *);
+
 struct comparison {
     struct texts labels;
     LIST(struct change_row *) rows;
     LIST(struct unmatched_row *) unmatched;
-    LIST(struct difference *) host_differences;
+    struct differences host_differences;
     struct properties host_in_common;
 };
 
-schema_fn comparison_schema, change_row_schema, unmatched_schema;
+schema_fn comparison_schema, change_row_schema, unmatched_schema, gate_schema, difference_schema;
+typedef struct gate_record gate_schema_type;
+typedef struct difference difference_schema_type;
+typedef struct change_row change_row_schema_type;
+extern name_list judgement_names;
 
 /* What people call that side of the column. */
 const char *side_label(const struct comparison *comparison, enum side_name side,

@@ -22,7 +22,7 @@ SCHEMA(method_schema, struct method, FIELD(INTEGER, seed), FIELD(NUMBER, seconds
        FIELD(INTEGER, launches), FIELD(INTEGER, lost_launches), FIELD(INTEGER, block_exits),
        FIELD(INTEGER, block_warm_up), FIELD(TEXT, interval_basis), FIELD(INTEGER, vcpu_threads),
        FIELD(FLAG, hold), FIELD(NUMBER, precision), FIELD(TEXT, precision_unit),
-       FIELD(FLAG, precision_met), FIELD(INTEGER, miscounted_runs));
+       FIELD(FLAG, precision_met), FIELD(INTEGER, miscounted_runs), FIELD(INTEGER, waited_seconds));
 
 SCHEMA(carry_over_schema, struct carry_over, FIELD(FIGURE, before), FIELD(FIGURE, after));
 
@@ -31,9 +31,9 @@ SCHEMA(barrier_schema, struct barrier_record, FIELD(TEXT, reported),
        FIELD(INTEGER, after_cancelled), FIELD(INTEGER, untrained));
 
 SCHEMA(result_schema, struct result, FIELD_OF(CHOICE, kind, kind_names), FIELD(TEXT, tool_version),
-       FIELD(TEXT, run_id), FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, source),
-       FIELD(INTEGER, lines_left_out), FIELD(FLAG, functional_only), FIELD(MARK, partial),
-       FIELD_ALWAYS("warnings", TEXTS, warnings, ""),
+       FIELD(TEXT, run_id), FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, label),
+       FIELD(TEXT, source), FIELD(INTEGER, lines_left_out), FIELD(FLAG, functional_only),
+       FIELD(MARK, partial), FIELD_ALWAYS("warnings", TEXTS, warnings, ""),
        FIELD_ALWAYS("host", GROUP, host, host_schema), FIELD_OF(GROUP, guest, guest_schema),
        FIELD_OF(GROUP, method, method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
        FIELD(TEXTS, drifted), FIELD_OF(GROUP, carry_over, carry_over_schema),

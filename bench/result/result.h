@@ -35,6 +35,7 @@ struct guest_record {
 
 struct method {
     double seed, seconds, launches, lost_launches, block_exits, block_warm_up, vcpu_threads;
+    double waited_seconds;  /* beyond the budget, for the core to be alone */
     double miscounted_runs; /* of a Linux guest */
     const char *interval_basis;
     double precision;
@@ -58,6 +59,7 @@ struct result {
     enum kind kind;
     const char *tool_version;
     const char *run_id, *boot_id, *time;
+    const char *label;     /* the user's name for the run, such as a commit */
     const char *source;    /* the tool whose output this is, if not ours */
     double lines_left_out; /* of that output */
     enum flag functional_only;
@@ -83,6 +85,7 @@ struct result {
         struct findings *findings;
         struct fleet_body *fleet;
         struct isolation *isolation;
+        struct trend *trend;
         struct watch_body *watch;
     };
 

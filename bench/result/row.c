@@ -15,7 +15,8 @@ const char *const reach_names[] = {
 const char *const row_state_names[] = {"", "alone", "shared", "unknown", NULL};
 
 SCHEMA(state_schema, struct state_figures, FIELD(NUMBER, share), FIELD(FIGURE, cycles),
-       FIELD(FIGURE, cost), FIELD(INTEGER, launch_count), FIELD(SERIES_SET, launches));
+       FIELD(FIGURE, cost), FIELD(FIGURE, cost_core), FIELD(INTEGER, launch_count),
+       FIELD(SERIES_SET, launches));
 
 SCHEMA(mode_schema, struct mode, FIELD(NUMBER, share), FIELD(FIGURE, cost));
 
@@ -131,15 +132,17 @@ bool row_has(const struct row *row, enum metric metric)
     return isfinite(row->figures[metric].value);
 }
 
-bool row_leads_with(const struct row *row, enum core_state state)
+enum core_state row_leading_state(const struct row *row)
 {
-    return state == (row->state == ROW_ALONE ? STATE_ALONE : STATE_ALL);
+    return row->state == ROW_ALONE ? STATE_ALONE : STATE_ALL;
 }
 
 struct interval row_figure_in(const struct row *row, enum metric metric, enum core_state state)
 {
-    if (row_leads_with(row, state))
+    if (state == row_leading_state(row))
         return row->figures[metric];
+    if (metric == COST_CORE)
+        return row->states[state].cost_core;
     return metric == COST ? row->states[state].cost : row->states[state].cycles;
 }
 

@@ -36,7 +36,7 @@ struct row_variant {
 /* The rounds in one state of the core. */
 struct state_figures {
     double share, launch_count;
-    struct interval cycles, cost;
+    struct interval cycles, cost, cost_core;
     struct series launches[METRICS];
     double rounds; /* never saved */
 };
@@ -165,9 +165,9 @@ void row_set_status(struct row *row, enum row_status status, const char *reason)
 void row_set_mitigation(struct row *row, const char *name);
 void row_add_step(struct row *row, const char *name);
 bool row_has(const struct row *row, enum metric metric);
-/* Whether its own figures are those of that state. */
-bool row_leads_with(const struct row *row, enum core_state state);
-/* metric is CYCLES or COST. */
+/* The state that its own figures are from. */
+enum core_state row_leading_state(const struct row *row);
+/* metric is CYCLES, COST or COST_CORE. */
 struct interval row_figure_in(const struct row *row, enum metric metric, enum core_state state);
 bool row_is_baseline(const struct row *row);
 /* What rows are compared within: the workload if there is one, else the exit. */

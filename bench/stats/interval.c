@@ -80,12 +80,12 @@ struct interval trimmed_interval(const double *values, size_t count)
     return centre_interval(trimmed_centre(values, count));
 }
 
-struct interval difference_interval(struct centre a, struct centre b)
+struct interval difference_interval(struct centre a, struct centre b, double level)
 {
     double sum = a.variance + b.variance;
     double freedom =
         sum * sum / (a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom);
-    return student_interval(b.value - a.value, sqrt(sum), freedom);
+    return student_interval_at(b.value - a.value, sqrt(sum), freedom, level);
 }
 
 struct interval interval_sum(struct interval a, struct interval b)

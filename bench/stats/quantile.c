@@ -33,3 +33,16 @@ double trimmed_mean(const double *sorted, size_t count, double cut)
         sum += sorted[i];
     return count ? sum / (double)(count - 2 * dropped) : NAN;
 }
+
+double robust_deviation(const double *values, size_t count, double *median)
+{
+    const double of_a_normal = 1.4826;
+    SCOPED_MEMORY double *sorted = duplicate(values, count * sizeof(*values));
+
+    sort_values(sorted, count);
+    *median = quantile(sorted, count, 0.5);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = fabs(sorted[i] - *median);
+    sort_values(sorted, count);
+    return of_a_normal * quantile(sorted, count, 0.5);
+}

@@ -5,7 +5,6 @@
 #include "host-vmm/base/error.h"
 
 enum { EXACT_UP_TO = 20 };
-#define Z_95 1.959963984540054
 
 struct samples {
     const double *a, *b;
@@ -80,7 +79,7 @@ static void exact_distribution(size_t n, size_t m, double *cumulative)
         cumulative[u] /= cumulative[n * m];
 }
 
-struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_count)
+struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_count, double level)
 {
     const struct samples s = {a, b, a_count, b_count};
     double pairs = (double)a_count * (double)b_count, total = (double)(a_count + b_count), ties,
@@ -92,12 +91,12 @@ struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_cou
         double cumulative[EXACT_UP_TO * EXACT_UP_TO + 1] = {0};
         exact_distribution(a_count, b_count, cumulative);
         p = 2 * cumulative[(size_t)smaller];
-        while (cumulative[(size_t)outside] <= 0.025)
+        while (cumulative[(size_t)outside] <= level / 2)
             outside++;
     } else {
         double spread = sqrt(fmax(pairs / 12 * (total + 1 - ties / (total * (total - 1))), 0));
         p = spread > 0 ? erfc((pairs / 2 - smaller - 0.5) / spread / M_SQRT2) : 1;
-        outside = floor(pairs / 2 + 0.5 - Z_95 * spread);
+        outside = floor(pairs / 2 + 0.5 - normal_critical(level) * spread);
     }
     outside = fmax(outside, 1);
     double shift =

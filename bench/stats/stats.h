@@ -1,7 +1,7 @@
 /* Estimators and tests. No I/O, and no knowledge of what the numbers mean. */
 #pragma once
 
-#include "guest/shared/base.h"
+#include "host-vmm/base/list.h"
 
 /* A 95% interval, and the two-sided p-value of the hypothesis that the true value is 0. */
 struct interval {
@@ -26,6 +26,15 @@ static inline struct interval interval_scaled(struct interval interval, double f
                              interval.p};
 }
 
+/* The same interval around another value. */
+static inline struct interval centred_on(struct interval interval, double value)
+{
+    double shift = value - interval.value;
+    if (__builtin_isnan(shift))
+        return NO_FIGURE;
+    return (struct interval){value, interval.low + shift, interval.high + shift, interval.p};
+}
+
 /* quantile.c */
 void sort_values(double *values, size_t count);
 
@@ -35,10 +44,17 @@ double quantile(const double *sorted, size_t count, double fraction);
 /* The mean of sorted values without floor(count * cut) at each end. NAN if there are none. */
 double trimmed_mean(const double *sorted, size_t count, double cut);
 
+/* The standard deviation as the median absolute deviation gives it, which outliers do not move. */
+double robust_deviation(const double *values, size_t count, double *median);
+
 /* student.c */
 double student_p(double t, double freedom); /* two-sided */
-/* The true difference that a test with this interval finds at that level four times in five. */
-double detectable_difference(struct interval interval, double level);
+#define INTERVAL_LEVEL 0.05 /* that of a 95% interval; the others here are no larger */
+double normal_critical(double level);
+/* The true difference that a test at that level finds four times in five, given its interval. */
+double detectable_difference(struct interval interval, double interval_level, double level);
+struct interval student_interval_at(double value, double standard_error, double freedom,
+                                    double level);
 struct interval student_interval(double value, double standard_error, double freedom);
 
 /* interval.c. An estimate of a sample's centre, with its squared standard error. */
@@ -60,16 +76,20 @@ struct interval interval_sum(struct interval a, struct interval b);
 /* The same. Where b has no bounds it counts as exact; it is not negative. */
 struct interval interval_product(struct interval a, struct interval b);
 /* For b - a: Welch's interval given means, and Yuen's given trimmed means. */
-struct interval difference_interval(struct centre a, struct centre b);
+struct interval difference_interval(struct centre a, struct centre b, double level);
 
 /* ranktest.c. The Hodges-Lehmann shift b - a with the Mann-Whitney p-value. Sorts both. */
-struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_count);
+struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_count, double level);
 
 /* The smallest p-value that the rank test can give with so many values. */
 double rank_smallest_p(size_t a_count, size_t b_count);
 
 /* groups.c. Sorts the values, and gives the size of the lower of two groups, or 0 for one. */
 size_t two_groups(double *values, size_t count);
+
+/* steps.c. Where a series changes its level: the index of the first value after each step. */
+NAMED_LIST(steps, size_t);
+struct steps find_steps(const double *values, size_t count);
 
 /* holm.c. Adjusts p-values in place for their number. */
 void holm_adjust(double *p, size_t count);

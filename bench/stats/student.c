@@ -24,32 +24,51 @@ double student_p(double t, double freedom)
 }
 
 /* Newton's method from the normal quantile: the tail is convex, so each step falls short. */
-static double critical_value(double freedom)
+static double critical_value(double freedom, double level)
 {
     double scale = exp(lgamma((freedom + 1) / 2) - lgamma(freedom / 2)) / sqrt(freedom * M_PI);
     double t = 1.959963, step = 1;
     for (int i = 0; i < 50 && step > 1e-10; i++) {
-        step = (student_p(t, freedom) - 0.05) /
+        step = (student_p(t, freedom) - level) /
                (2 * scale * pow(1 + t * t / freedom, -(freedom + 1) / 2));
         t += step;
     }
     return t;
 }
 
-struct interval student_interval(double value, double standard_error, double freedom)
+struct interval student_interval_at(double value, double standard_error, double freedom,
+                                    double level)
 {
     if (!(standard_error > 0))
         return (struct interval){value, value, value, value == 0};
-    double reach = critical_value(freedom) * standard_error;
+    double reach = critical_value(freedom, level) * standard_error;
     return (struct interval){value, value - reach, value + reach,
                              student_p(value / standard_error, freedom)};
 }
 
-double detectable_difference(struct interval interval, double level)
+struct interval student_interval(double value, double standard_error, double freedom)
 {
-    const double z_95 = 1.96, z_power = 0.84;
-    double z = z_95;
-    while (erfc(z / M_SQRT2) > level)
-        z += 0.01;
-    return (interval.high - interval.low) / 2 * (z + z_power) / z_95;
+    return student_interval_at(value, standard_error, freedom, INTERVAL_LEVEL);
+}
+
+double normal_critical(double level)
+{
+    double low = 0, high = 40;
+
+    while (high - low > 1e-12) {
+        double middle = (low + high) / 2;
+        if (erfc(middle / M_SQRT2) > level)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+double detectable_difference(struct interval interval, double interval_level, double level)
+{
+    const double four_in_five = 0.84;
+    double reach = fmax(interval.high - interval.value, interval.value - interval.low);
+
+    return reach * (normal_critical(level) + four_in_five) / normal_critical(interval_level);
 }

@@ -123,3 +123,11 @@ void memory_free(void *pointer)
 {
     free(*(void **)pointer);
 }
+
+const char *texts_in_words(const struct texts *texts)
+{
+    if (texts->count < 2)
+        return texts_join(texts, "");
+    return intern("%s and %s", texts_join(&(struct texts){texts->items, texts->count - 1}, ", "),
+                  texts->items[texts->count - 1]);
+}

@@ -61,6 +61,8 @@ bool texts_have(const struct texts *texts, const char *text);
 void texts_add_once(struct texts *texts, const char *text);
 /* An interned text. */
 const char *texts_join(const struct texts *texts, const char *separator);
+/* The same as in a sentence: "a, b and c". */
+const char *texts_in_words(const struct texts *texts);
 
 struct property {
     const char *name, *value;

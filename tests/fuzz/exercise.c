@@ -8,6 +8,7 @@
 #include "bench/analysis/estimate/estimate.h"
 #include "bench/analysis/fleet.h"
 #include "bench/analysis/summarise.h"
+#include "bench/analysis/trend.h"
 #include "bench/import/read.h"
 #include "bench/report/formats.h"
 
@@ -18,7 +19,9 @@ struct bytes copy_of(const void *data, size_t size)
 
 static void render(const struct result *record)
 {
-    static const char *const names[] = {"text", "json", "csv", "markdown", "html"};
+    static const char *const names[] = {"text",   "json", "csv",        "markdown",
+                                        "html",   "tap",  "prometheus", "benchmark-action",
+                                        "bencher"};
     for (size_t i = 0; record && i < COUNT(names); i++) {
         const struct format *format;
         struct error error;
@@ -26,7 +29,7 @@ static void render(const struct result *record)
         size_t size, column = 0;
         FILE *out = open_memstream(&text, &size);
         format_find(names[i], &format, &error);
-        format_write(format, record, out);
+        format_write(format, record, out, &error);
         fclose(out);
         /* The promises of the two formats that most need them. */
         for (size_t at = 0; i == 0 && at < size; at++) {
@@ -74,7 +77,16 @@ static void derive(const void *data, size_t size)
     }
     made[0] = fleet_finish(&fleet);
     made[1] = compare_sides(sides, COUNT(sides));
-    compare_gate(made[1], 3, true, &error);
+    gate_comparison(&(struct regression_gate){.limit = 3, .is_percent = true}, made[1], &error);
+    struct results history = read_copies(data, size, 1 + size % 8);
+    struct trend_builder builder = trend_open();
+    EACH(result, history) {
+        trend_add(&builder, result);
+    }
+    trend_finish(&builder, &(struct regression_gate){.limit = 3}, &error);
+    render(builder.result);
+    result_free(builder.result);
+    results_free(&history);
     for (size_t i = 0; i < COUNT(made); i++) {
         render(made[i]);
         result_free(made[i]);

@@ -51,13 +51,14 @@ static struct interval interval_for(const char *kind, struct series a, struct se
     if (same_text(kind, "trimmed"))
         return trimmed_interval(a.items, a.count);
     if (same_text(kind, "welch"))
-        return difference_interval(mean_centre(a.items, a.count), mean_centre(b.items, b.count));
+        return difference_interval(mean_centre(a.items, a.count), mean_centre(b.items, b.count),
+                                   INTERVAL_LEVEL);
     if (same_text(kind, "yuen"))
         return difference_interval(trimmed_centre(a.items, a.count),
-                                   trimmed_centre(b.items, b.count));
+                                   trimmed_centre(b.items, b.count), INTERVAL_LEVEL);
     if (same_text(kind, "student") && a.count == 3)
         return student_interval(a.items[0], a.items[1], a.items[2]);
-    return rank_interval(a.items, a.count, b.items, b.count);
+    return rank_interval(a.items, a.count, b.items, b.count, INTERVAL_LEVEL);
 }
 
 static void answer(const json_t *request)
@@ -69,6 +70,11 @@ static void answer(const json_t *request)
         holm_adjust(a.items, a.count);
         EACH(p, a) {
             printf("%.17g ", p);
+        }
+    } else if (same_text(kind, "steps")) {
+        SCOPED struct steps steps = find_steps(a.items, a.count);
+        EACH(step, steps) {
+            printf("%zu ", step);
         }
     } else {
         struct interval r =

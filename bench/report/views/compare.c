@@ -37,6 +37,9 @@ static const struct column columns[] = {
     TEXT("on_top_of", NULL),
     TEXT("reach", NULL),
     TEXT("cpu", NULL),
+    TEXT("gate", "gate"),
+    TEXT("gate_reason", NULL),
+    VALUE("cost_core_change", NULL),
     {0},
 };
 
@@ -53,6 +56,7 @@ static void add_notes(struct document *document, const struct comparison *compar
         [TEST_NONE] = "too few for any test",
         [TEST_YUEN] = "trimmed means of their launches, by Yuen's test",
         [TEST_WELCH] = "means, by Welch's test, as they are too few for a rank test",
+        [TEST_PREDICTION] = "means, and the prediction interval of the side with more runs",
         [TEST_RANKS] = "medians, and the Mann-Whitney test with its shift",
     };
     const char *old = side_label(comparison, SIDE_OLD, NULL);
@@ -73,8 +77,9 @@ static void add_notes(struct document *document, const struct comparison *compar
                                          .variant.unverified = row->unverified});
     }
     ADD_NOTE(document,
-             "Change is %s minus %s, with its 95%% interval. Verdicts are corrected for the number "
-             "of rows, and ~ means indistinguishable.",
+             "Change is %s minus %s, with an interval that is 95%% for all rows together. A "
+             "verdict of ~ means that the interval holds 0, where a change of the size beside it "
+             "would have been found.",
              comparison->labels.count > 2 ? "each side" : new, old);
     note_exits_without_vm(document, &without_vm);
 }
@@ -84,10 +89,33 @@ static bool is_rate(const struct change_row *row)
     return same_text(row->metric, metrics[RATE].name);
 }
 
+/* People see the unit in which it was judged. */
+static void show_in_core_cycles(struct change *change)
+{
+    if (isnan(change->old_core))
+        return;
+    change->test.detectable *= (change->shift_core.high - change->shift_core.low) /
+                               (change->shift.high - change->shift.low);
+    change->old = change->old_core;
+    change->new = change->new_core;
+    change->shift = change->shift_core;
+}
+
+static const char *unit_of(const struct change_row *row, const struct change *change)
+{
+    if (isfinite(change->old_core))
+        return "core cycles";
+    return same_text(row->metric, metrics[CYCLES_NS].name) ? "ns" : "TSC cycles";
+}
+
 static void add_change_line(struct table *table, const struct change_row *row)
 {
     const char *name = key_name(&row->key);
-    json_t *line = add_line(table, &change_row_schema, row,
+    struct change_row shown = *row;
+
+    show_in_core_cycles(&shown.main);
+    show_in_core_cycles(&shown.cost);
+    json_t *line = add_line(table, &change_row_schema, &shown,
                             is_rate(row) && row->unit ? intern("%s, %s", name, row->unit) : name);
 
     annotate(line, row->cpu);
@@ -106,12 +134,15 @@ static void add_tables(struct document *document, const struct group *rows)
                                           SIGNED_INTERVAL("cost_change", "change"),
                                           VERDICT("cost_verdict", "verdict"),
                                           {0}};
-    const char *unit = same_text(rows->name, metrics[CYCLES_NS].name) ? "ns" : "TSC cycles";
-    struct table *whole = add_table(document, columns,
-                                    is_rate(rows->items[0]) ? "Rate: higher is better"
-                                                            : intern("Round trip, in %s", unit));
-    struct table *own =
-        add_optional_table(document, costs, intern("The mitigation's own cost, in %s", unit));
+    const struct change_row *first = rows->items[0];
+    struct table *whole =
+        add_table(document, columns,
+                  is_rate(first) ? "Rate: higher is better"
+                                 : intern("Round trip, in %s", unit_of(first, &first->main)));
+    struct table *own = add_optional_table(
+        document, costs,
+        intern("The mitigation's own cost, in %s",
+               unit_of(first, isnan(first->cost.old) ? &first->main : &first->cost)));
 
     EACH_OF(struct change_row, row, rows) {
         add_change_line(whole, row);
@@ -171,6 +202,7 @@ static void add_what_differs(struct document *document, const struct comparison 
     static const struct column unmatched[] = {TEXT("name", "row"),
                                               TEXT("only_in", "measured in"),
                                               TEXT("other_side", "on the other side"),
+                                              TEXT("gate", "gate"),
                                               {0}};
     const char *sides = comparison->labels.count == 2
                             ? texts_join(&comparison->labels, " -> ")
@@ -208,10 +240,19 @@ static void build(struct document *document, const struct result *result)
         add_labelled_tables(document, comparison);
     EACH(row, comparison->rows) {
         if (!is_labelled)
-            groups_add(&by_metric, or_else(row->metric, ""), row);
+            groups_add(&by_metric,
+                       intern("%s %s %s", or_else(row->metric, ""), unit_of(row, &row->main),
+                              unit_of(row, isnan(row->cost.old) ? &row->main : &row->cost)),
+                       row);
     }
     EACH(rows, by_metric) {
         add_tables(document, rows);
+    }
+    EACH(row, comparison->rows) {
+        conclude_gate(document, row->judged);
+    }
+    EACH(row, comparison->unmatched) {
+        conclude_gate(document, row->judged);
     }
     add_what_differs(document, comparison);
     add_notes(document, comparison);

@@ -2,6 +2,7 @@
 #include "bench/report/views/costs.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 const struct chart cost_chart = {"cost", "Cost in cycles"};
@@ -36,14 +37,12 @@ json_t *add_cost_line(struct table *table, const struct row *row, const char *na
     json_t *line = add_line(table, &row_schema, row, name ? starred(row, name) : NULL);
 
     SET_TEXT(line, "mitigation", "%s", starred(row, row->key.mitigation));
-    if (!row_is_baseline(row) && !row->split.count)
+    if (!row_is_baseline(row))
         return line;
     for (enum metric metric = 0; metric < METRICS; metric++)
         if (metrics[metric].traits & METRIC_DIFFERENCE)
             json_object_del(line, metrics[metric].name);
     json_object_del(line, "verdict");
-    if (row->split.count)
-        SET_TEXT(line, "cost", "split");
     return line;
 }
 
@@ -73,7 +72,8 @@ json_t *add_main_line(struct table *table, struct row *row, const char *name)
         PUSH(modes, intern("%.0f%% at %s", 100 * mode->share, interval_text(mode->cost, true)));
     }
     if (modes.count)
-        annotate(line, intern("launches split in two: %s", texts_join(&modes, " and ")));
+        annotate(line, intern("the launches fall into two groups, in TSC cycles: %s",
+                              texts_join(&modes, " and ")));
     annotate(line, barrier_annotation(row->key.mitigation, row->on_top_of));
     return line;
 }
@@ -123,21 +123,45 @@ void add_versus_table(struct document *document, const struct group *rows)
         rows);
 }
 
-static void add_states_table(struct document *document, const struct group *rows)
+static bool has_core_cycles(const struct row *row)
 {
-    static const struct column columns[] = {TEXT("mitigation", "mitigation"),
-                                            SIGNED_INTERVAL("cost_core", NULL),
-                                            SIGNED_INTERVAL("states.alone.cost", "core alone"),
-                                            SIGNED_INTERVAL("states.shared.cost", "core shared"),
-                                            SIGNED_INTERVAL("cost_core", "in core cycles"),
-                                            {0}};
+    return isfinite(
+        fmax(row->states[STATE_ALL].cost_core.value, row->states[STATE_ALONE].cost_core.value));
+}
+
+/* Each column is of one state, so it means the same in every run. */
+static void add_main_table(struct document *document, const char *title, const struct group *rows)
+{
+    static const struct column by_state[] = {
+        TEXT("mitigation", "mitigation"),
+        SIGNED_INTERVAL("states.alone.cost_core", "core, alone"),
+        SIGNED_INTERVAL("states.alone.cost", "TSC, alone"),
+        SIGNED_INTERVAL("states.shared.cost_core", "core, shared"),
+        VERDICT("verdict", "verdict"),
+        {0}};
+    static const struct column all_rounds[] = {
+        TEXT("mitigation", "mitigation"),
+        SIGNED_INTERVAL("states.all.cost_core", "core, all rounds"),
+        SIGNED_INTERVAL("states.all.cost", "TSC, all rounds"),
+        VERDICT("verdict", "verdict"),
+        {0}};
     const struct row *first = rows->items[0];
     double alone = 100 * first->states[STATE_ALONE].share;
-    const char *title =
-        intern("Cost by state: the core was alone in %.0f%% of rounds and shared in %.0f%%", alone,
-               100 - alone);
+    struct table *table = add_table(document, isnan(alone) ? all_rounds : by_state,
+                                    intern("%s: cost in core cycles and TSC cycles", title));
 
-    add_side_table(document, columns, isnan(alone) ? "Cost in the core's own cycles" : title, rows);
+    if (isfinite(alone))
+        table->footer = intern(
+            "The core was alone in %.0f%% of rounds, and shared with its other thread in %.0f%%",
+            alone, 100 - alone);
+    EACH_OF(struct row, row, rows) {
+        json_t *line =
+            row_is_baseline(row) && row->status == ROW_OK ? NULL : add_main_line(table, row, NULL);
+        if (!line || row->state != ROW_SHARED)
+            continue;
+        json_object_del(get_field(line, "states"), "alone");
+        annotate(line, "no figure with the core alone, as it was too seldom so");
+    }
 }
 
 static void add_counter_table(struct document *document, const struct group *rows, const char *name)
@@ -171,13 +195,9 @@ static void add_control_line(struct table *table, const struct row *row)
     set_number(line, "cycles", row->figures[CONTROL_CYCLES].value);
 }
 
-void add_cost_tables(struct document *document, const char *title, const struct column *columns,
-                     const struct group *rows)
+/* Beside a main table it shows where the cost arises. Without one, it is the main table. */
+static void add_parts_table(struct table *table, const struct group *rows, bool is_main)
 {
-    const struct row *first = rows->items[0];
-    struct table *table =
-        add_table(document, columns,
-                  intern("%s%s", title, first->state == ROW_ALONE ? ", with the core alone" : ""));
     const char *last_control = NULL;
 
     table->chart = &cost_chart;
@@ -186,13 +206,85 @@ void add_cost_tables(struct document *document, const char *title, const struct 
         if (control && !same_text(control, last_control))
             add_control_line(table, row);
         last_control = row->variant.route ? NULL : control;
-        add_main_line(table, row, NULL);
+        if (is_main || (row_is_baseline(row) && row->status == ROW_OK)) {
+            add_main_line(table, row, NULL);
+        } else if (row->status == ROW_OK) {
+            json_object_del(add_cost_line(table, row, NULL), "verdict");
+            PUSH(table->measured, row);
+        }
     }
-    add_states_table(document, rows);
+}
+
+void add_cost_tables(struct document *document, const char *title, const struct column *columns,
+                     const struct group *rows)
+{
+    const struct row *first = rows->items[0];
+    const char *state = first->state == ROW_ALONE ? ", with the core alone" : "";
+    bool has_main = false;
+
+    EACH_OF(struct row, row, rows) {
+        has_main |= !row_is_baseline(row) && has_core_cycles(row);
+    }
+    if (!has_main && !result_is(document->result, KIND_HAS_OWN_EXITS))
+        title = intern("%s, in TSC cycles", title);
+    if (has_main) {
+        add_main_table(document, title, rows);
+        title = "The round trip and the parts of each cost, in TSC cycles";
+        state = or_else(state, ", over all rounds");
+    }
+    add_parts_table(add_table(document, columns, intern("%s%s", title, state)), rows, !has_main);
     EACH(counter, first->counters) {
         add_counter_table(document, rows, counter->name);
     }
     add_versus_table(document, rows);
+}
+
+static int dearest_first(const void *a, const void *b)
+{
+    double x = (*(struct row *const *)a)->figures[COST_CORE].value,
+           y = (*(struct row *const *)b)->figures[COST_CORE].value;
+
+    return (x < y) - (x > y);
+}
+
+static const char *cost_to_quote(const struct row *row)
+{
+    struct interval shared = row->states[STATE_SHARED].cost_core;
+    struct interval cost =
+        row->state == ROW_SHARED && isfinite(shared.value) ? shared : row->figures[COST_CORE];
+
+    if (row->test.verdict == VERDICT_INDISTINGUISHABLE)
+        return intern("%s has no cost that could be seen", starred(row, row->key.mitigation));
+    return intern("%s costs %s core cycles", starred(row, row->key.mitigation),
+                  interval_text(cost, false));
+}
+
+void conclude_with_costs(struct document *document, const struct group *rows)
+{
+    enum { MOST_NAMED = 3 };
+    static const char *const states[] = {[ROW_ALONE] = "with the core alone",
+                                         [ROW_SHARED] = "with the core shared",
+                                         [ROW_STATE_UNKNOWN] = "over all rounds"};
+    SCOPED struct rows priced = {0};
+    SCOPED struct texts costs = {0};
+
+    EACH_OF(struct row, row, rows) {
+        if (row->status == ROW_OK && row->state && row_has(row, COST_CORE) && !row_is_baseline(row))
+            PUSH(priced, row);
+    }
+    if (!priced.count || document->conclusion || document->result->functional_only == FLAG_YES)
+        return;
+    qsort(priced.items, priced.count, sizeof(struct row *), dearest_first);
+    const struct row *first = priced.items[0];
+    bool has_state =
+        first->state != ROW_SHARED || isfinite(first->states[STATE_SHARED].cost_core.value);
+    for (size_t i = 0; i < LEAST(priced.count, MOST_NAMED); i++)
+        PUSH(costs, cost_to_quote(priced.items[i]));
+    document->conclusion = intern(
+        "On %s%s, %s, %s%s%s.", rows->name, is_in_process(&first->key) ? " (no VM exit)" : "",
+        states[has_state ? first->state : ROW_STATE_UNKNOWN], texts_in_words(&costs),
+        first->on_top_of ? ", on top of the barrier that the kernel already runs" : "",
+        priced.count > MOST_NAMED ? "; the others cost less" : "");
 }
 
 bool is_in_process(const struct row_key *key)
@@ -247,4 +339,18 @@ void add_cost_notes(struct document *document)
     if (iterations > 0 && isfinite(user_exits + runs))
         ADD_NOTE(document, "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.",
                  iterations, user_exits, runs);
+}
+
+void conclude_gate(struct document *document, struct gate_record judged)
+{
+    size_t *counts = document->judged;
+
+    if (!judged.gate)
+        return;
+    counts[judged.gate]++;
+    if (judged.gate == JUDGED_FAIL)
+        ADD_NOTE(document, "FAIL: %s.", or_else(judged.gate_reason, ""));
+    document->conclusion =
+        intern("The gate: %zu failed, %zu missing, %zu blind and %zu passed.", counts[JUDGED_FAIL],
+               counts[JUDGED_MISSING], counts[JUDGED_BLIND], counts[JUDGED_PASS]);
 }

@@ -37,14 +37,19 @@ json_t *add_main_line(struct table *table, struct row *row, const char *name);
 /* What to say beside a row that was measured on top of the kernel's barrier; or NULL. */
 const char *barrier_annotation(const char *mitigation, const char *on_top_of);
 
-/* The table of one exit's costs, and after it those of its core states, counters and baseline. */
+/* The table of one exit's costs, and after it those of their parts, counters and baseline. */
 void add_cost_tables(struct document *document, const char *title, const struct column *columns,
                      const struct group *rows);
+/* The sentence to quote, for the first exit that has costs in core cycles. */
+void conclude_with_costs(struct document *document, const struct group *rows);
 /* Each of these adds a table only if a row has its figures. */
 void add_side_table(struct document *document, const struct column *columns, const char *title,
                     const struct group *rows);
 void add_table_without_barrier(struct document *document, const struct group *rows);
 void add_versus_table(struct document *document, const struct group *rows);
+
+/* Counts one more row, and says in the conclusion how all have fared so far. */
+void conclude_gate(struct document *document, struct gate_record judged);
 
 /* What the intervals rest on and what ran, then each row's remarks. */
 void add_cost_notes(struct document *document);

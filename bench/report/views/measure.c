@@ -15,6 +15,9 @@ static const struct column columns[] = {
     NUMBER("counts.vm_exits", NULL),
     NUMBER("counts.msr_writes", NULL),
     TEXT("reach", NULL),
+    VALUE("states.alone.cost_core", NULL),
+    VALUE("states.shared.cost_core", NULL),
+    VALUE("states.all.cost_core", NULL),
     {0},
 };
 
@@ -71,17 +74,19 @@ static void build(struct document *document, const struct result *result)
             add_exit(document, rows);
     }
     EACH(rows, exits) {
-        if (!is_cancelled(rows))
-            add_exit(document, rows);
+        if (is_cancelled(rows))
+            continue;
+        add_exit(document, rows);
+        conclude_with_costs(document, rows);
     }
     add_cost_notes(document);
     EACH(row, result->rows) {
         has_vm |= !is_in_process(&row->key);
     }
     if (!has_vm)
-        document->title = "exitbench: cost of each mitigation with no VM, in TSC cycles";
+        document->title = "exitbench: cost of each mitigation with no VM";
 }
 
-VIEW(measure, KIND_MEASURE, "exitbench: cost per VM exit, in TSC cycles", columns, build);
+VIEW(measure, KIND_MEASURE, "exitbench: cost per VM exit", columns, build);
 VIEW(standalone, KIND_STANDALONE, "exitbench: cost of each sequence with no VMM, in TSC cycles",
      columns, build);

@@ -1,0 +1,25 @@
+/* The gate of --fail-above, for compare and trend. Judge each row, and then conclude. */
+#pragma once
+
+#include "bench/result/comparison.h"
+
+enum gate_scope { GATE_BOTH, GATE_COST, GATE_ROUND_TRIP };
+
+struct regression_gate {
+    double limit; /* in percent, or in the old side's TSC cycles */
+    bool is_percent, is_strict;
+    enum gate_scope scope;
+
+    /* Kept by the functions below: */
+    size_t tested;
+    struct texts reasons[JUDGED_FAIL + 1];
+};
+
+void gate_judge_change(struct regression_gate *gate, struct change_row *row);
+/* For a row that the old side has, and of which the new one has no figure. */
+struct gate_record gate_judge_absence(struct regression_gate *gate, const struct row_key *key,
+                                      enum other_side instead);
+/* Warns in the result of each blind and missing row, and gives the command's status. */
+int gate_conclude(struct regression_gate *gate, struct result *result, struct error *error);
+/* All three steps. */
+int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error);

@@ -1,0 +1,80 @@
+/* Prometheus's text format, for the textfile collector. That drops a file that has time stamps. */
+#include <math.h>
+
+#include "bench/report/dashboards/samples.h"
+
+static void write_label(FILE *out, bool is_first, const char *name, const char *value)
+{
+    json_auto_t *valid = new_text("%s", value);
+
+    fprintf(out, "%s%s=\"", is_first ? "" : ",", name);
+    for (const char *text = as_text(valid); *text;) {
+        if (*text == '"' || *text == '\\')
+            fputc('\\', out);
+        text += write_printable(out, text);
+    }
+    fputc('"', out);
+}
+
+/* Two rows can have the same labels, and two samples must not. */
+static void write_sample(FILE *out, const struct sample *sample, size_t repeat, const char *bound,
+                         double value)
+{
+    if (!isfinite(value))
+        return;
+    fprintf(out, "exitbench_%s{", sample->metric);
+    write_label(out, true, "bound", bound);
+    EACH(label, sample->labels) {
+        write_label(out, false, label.name, label.value);
+    }
+    if (same_text(sample->metric, "rate"))
+        write_label(out, false, "unit", sample->unit);
+    if (repeat)
+        write_label(out, false, "repeat", intern("%zu", repeat));
+    fprintf(out, "} %.10g\n", value);
+}
+
+static void write_info(FILE *out, const struct result *result)
+{
+    const struct host_record *host = &result->host;
+
+    fputs("# HELP exitbench_info Where and how the result was made\n# TYPE exitbench_info "
+          "gauge\nexitbench_info{",
+          out);
+    write_label(out, true, "kind", kind_names[result->kind]);
+    write_label(out, false, "cpu", or_else(host->cpu, ""));
+    write_label(out, false, "kernel", or_else(host->kernel, ""));
+    write_label(out, false, "microcode", or_else(host->microcode, ""));
+    write_label(out, false, "backend", or_else(host->backend, ""));
+    write_label(out, false, "label", or_else(result->label, ""));
+    write_label(out, false, "functional_only",
+                result->functional_only == FLAG_YES ? "true" : "false");
+    fputs("} 1\n", out);
+}
+
+bool render_prometheus(const struct result *result, FILE *out)
+{
+    SCOPED_SAMPLES struct samples samples = samples_of(result);
+    SCOPED_GROUPS struct groups families = {0};
+    SCOPED_INDEX struct index seen = {0};
+
+    /* A host with no VM still has a file to write. */
+    if (!samples.count && result->kind != KIND_WATCH)
+        return false;
+    write_info(out, result);
+    for (size_t i = 0; i < samples.count; i++)
+        groups_add(&families, samples.items[i].metric, &samples.items[i]);
+    EACH(family, families) {
+        fprintf(out, "# HELP exitbench_%s %s\n# TYPE exitbench_%s gauge\n", family->name,
+                ((struct sample *)family->items[0])->help, family->name);
+        EACH_OF(struct sample, sample, family) {
+            bool repeats =
+                index_repeats(&seen, intern("%s %s", family->name, sample_name(result, sample)));
+            size_t repeat = repeats ? (size_t)(sample - samples.items) : 0;
+            write_sample(out, sample, repeat, "value", sample->figure.value);
+            write_sample(out, sample, repeat, "low", sample->figure.low);
+            write_sample(out, sample, repeat, "high", sample->figure.high);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,149 @@
+/*
+ * The Test Anything Protocol, version 13. The list is flat, since prove ignores a failed subtest,
+ * and figures stand on comment lines, since some parsers take a whole line for the test's name.
+ */
+#include "bench/report/views/costs.h"
+#include "bench/result/checks.h"
+#include "bench/result/trend.h"
+
+struct test_point {
+    const char *name;
+    enum outcome outcome;
+    const char *comment;
+};
+
+NAMED_LIST(test_points, struct test_point);
+
+static void add(struct test_points *points, const char *name, enum outcome outcome,
+                const char *comment)
+{
+    PUSH(*points, ((struct test_point){name, outcome, comment}));
+}
+
+static void add_measured(struct test_points *points, const struct row *row)
+{
+    enum metric metric = row_has(row, COST_CORE) ? COST_CORE : COST;
+    const char *unit = metric == COST_CORE ? "core cycles" : "TSC cycles";
+
+    if (row_has(row, RATE) || row_is_baseline(row) || !row_has(row, COST)) {
+        metric = row_main_metric(row);
+        unit = metric == RATE ? or_else(row->unit, "operations/s") : "TSC cycles";
+    }
+    if (row->status > ROW_OK)
+        add(points, key_name(&row->key), row->status == ROW_FAILED ? OUTCOME_FAIL : OUTCOME_SKIP,
+            row->reason);
+    else
+        add(points, key_name(&row->key), OUTCOME_PASS,
+            intern("%s %s %s%s%s", metrics[metric].name, interval_text(row->figures[metric], false),
+                   unit, row->state == ROW_ALONE ? ", with the core alone" : "",
+                   row->variant.unverified ? "; UNVERIFIED" : ""));
+}
+
+/* A blind or missing row is no pass. Without a gate, a row passes by having been compared. */
+static void add_judged(struct test_points *points, const struct row_key *key, const char *side,
+                       struct gate_record judged, const char *figures)
+{
+    const char *name = side ? intern("%s (%s)", key_name(key), side) : key_name(key);
+
+    if (judged.gate_reason)
+        figures = intern("%s: %s", judgement_names[judged.gate], judged.gate_reason);
+    add(points, name, judged.gate > JUDGED_PASS ? OUTCOME_FAIL : OUTCOME_PASS, figures);
+}
+
+static void add_comparison(struct test_points *points, const struct comparison *comparison)
+{
+    EACH(row, comparison->rows) {
+        const struct change *change = row->cost.test.verdict ? &row->cost : &row->main;
+        add_judged(
+            points, &row->key, comparison->labels.count > 2 ? row->column : row->cpu, row->judged,
+            intern("%s %s -> %s: %s", change == &row->cost ? "cost" : or_else(row->metric, ""),
+                   number_text(change->old, change->old, false),
+                   number_text(change->new, change->old, false),
+                   verdict_names[change->test.verdict]));
+    }
+    EACH(row, comparison->unmatched) {
+        if (row->judged.gate)
+            add_judged(points, &row->key, comparison->labels.count > 2 ? row->column : row->cpu,
+                       row->judged, NULL);
+    }
+}
+
+static void add_trend(struct test_points *points, const struct trend *trend)
+{
+    EACH(row, trend->rows) {
+        add_judged(points, &row->key, row->cpu, row->judged,
+                   intern("%s %s, with %zu steps in %zu runs",
+                          number_text(row->level, row->level, false), or_else(row->unit, ""),
+                          row->changes.count, row->points.count));
+    }
+}
+
+static void add_checks(struct test_points *points, const struct result *result)
+{
+    static const enum outcome of_effect[] = {
+        OUTCOME_SKIP, OUTCOME_SKIP, [EFFECT_ABSENT] = OUTCOME_FAIL, [EFFECT_SHOWN] = OUTCOME_PASS};
+
+    for (size_t i = 0; result->kind == KIND_VERIFY && i < result->findings->rows.count; i++) {
+        const struct probe_row *found = result->findings->rows.items[i];
+        add(points,
+            intern("%s %s", or_else(found->row.key.mitigation, ""),
+                   or_else(found->row.variant.route, probe_names[found->probe])),
+            of_effect[found->effect],
+            or_else(found->row.reason, intern("the effect is %s", effect_names[found->effect])));
+    }
+    for (size_t i = 0; result->kind == KIND_DOCTOR && i < result->diagnosis->self_test.count; i++) {
+        const struct self_check *check = result->diagnosis->self_test.items[i];
+        add(points, intern("%s: %s", or_else(check->group, ""), or_else(check->name, "")),
+            check->outcome, check->detail);
+    }
+    for (size_t i = 0; result->kind == KIND_ISOLATION && i < result->isolation->rows.count; i++) {
+        const struct bit_row *row = result->isolation->rows.items[i];
+        enum outcome outcome = row->result == ISOLATION_PASS ? OUTCOME_PASS : OUTCOME_SKIP;
+        add(points,
+            intern("CPU %.0f %s %s", row->cpu, or_else(row->bit, ""),
+                   direction_names[row->direction]),
+            row->result == ISOLATION_LEAK ? OUTCOME_FAIL : outcome, row->reason);
+    }
+}
+
+/* A # in a name would start a directive such as TODO, which hides a failure. */
+static void write_text(FILE *out, const char *before, const char *text, bool is_name)
+{
+    fputs(before, out);
+    while (*text) {
+        if (is_name && (*text == '#' || *text == '\\'))
+            fputc('\\', out);
+        text += write_printable(out, text);
+    }
+}
+
+bool render_tap(const struct result *result, FILE *out)
+{
+    SCOPED struct test_points points = {0};
+
+    add_checks(&points, result);
+    if (result->kind == KIND_COMPARE)
+        add_comparison(&points, result->comparison);
+    if (result->kind == KIND_TREND)
+        add_trend(&points, result->trend);
+    EACH(row, result->rows) {
+        if (result_is(result, KIND_IS_MEASURED) || result->kind == KIND_FLEET)
+            add_measured(&points, row);
+    }
+    if (!points.count)
+        return false;
+    fprintf(out, "TAP version 13\n1..%zu", points.count);
+    EACH(warning, result->warnings) {
+        write_text(out, "\n# warning: ", warning, false);
+    }
+    EACH(point, points) {
+        bool is_skipped = point.outcome != OUTCOME_PASS && point.outcome != OUTCOME_FAIL;
+        write_text(
+            out, intern("\n%sok %zu - ", point.outcome == OUTCOME_FAIL ? "not " : "", point_at + 1),
+            point.name, true);
+        if (point.comment || is_skipped)
+            write_text(out, is_skipped ? " # SKIP " : "\n# ", or_else(point.comment, ""), false);
+    }
+    fputc('\n', out);
+    return true;
+}

@@ -1,0 +1,112 @@
+/* `trend`: each row's level and its course over time, and then its steps. */
+#include <math.h>
+#include <string.h>
+
+#include "bench/report/html.h"
+#include "bench/report/views/costs.h"
+
+enum { DRAWN_WIDTH = 26 };
+
+static const struct column columns[] = {TEXT("name", "row"),        NUMBER("runs", "runs"),
+                                        NUMBER("level", "level"),   TEXT("gate", "gate"),
+                                        TEXT("drawn", "over time"), {0}};
+static const struct column data_columns[] = {TEXT("workload", NULL),    TEXT("exit", NULL),
+                                             TEXT("mitigation", NULL),  TEXT("site", NULL),
+                                             TEXT("cpu", NULL),         TEXT("metric", NULL),
+                                             TEXT("unit", NULL),        TEXT("state", NULL),
+                                             NUMBER("level", NULL),     TEXT("gate", NULL),
+                                             TEXT("gate_reason", NULL), TEXT("unverified", NULL),
+                                             TEXT("note", NULL),        {0}};
+
+/* One character for each run, or for the mean of several. Its height is that of the value. */
+static const char *drawn(const struct trend_row *row)
+{
+    static const char heights[] = "_.-~^";
+    size_t count = row->points.count, width = LEAST(count, DRAWN_WIDTH);
+    struct range range = trend_range(row);
+    char line[DRAWN_WIDTH + 1] = "";
+
+    for (size_t c = 0; c < width; c++) {
+        double sum = 0, known = 0;
+        for (size_t i = c * count / width; i < (c + 1) * count / width; i++) {
+            sum += isfinite(row->points.items[i]->value) ? row->points.items[i]->value : 0;
+            known += isfinite(row->points.items[i]->value);
+        }
+        double height = fmin(fmax(range_place(range, sum / known), 0), 99) / 100;
+        line[c] = known ? heights[(size_t)(height * (double)strlen(heights))] : '?';
+    }
+    return intern("%s", line);
+}
+
+static const char *since(const struct step_change *change)
+{
+    if (change->time)
+        return intern("%.10s", change->time);
+    return intern("point %.0f", change->index + 1);
+}
+
+static void add_step(struct table *table, const struct trend_row *row,
+                     const struct step_change *change)
+{
+    json_t *line = add_line(table, &step_change_schema, change, key_name(&row->key));
+
+    SET_TEXT(line, "since", "%s", since(change));
+    annotate(line, row->cpu);
+    annotate(line, change->file ? intern("first in %s", basename(change->file)) : NULL);
+    EACH(cause, change->host_differences) {
+        int length = same_text(cause->name, "code") ? 8 : INT32_MAX;
+        annotate(line, intern("%s: %.*s -> %.*s", or_else(cause->name, ""), length,
+                              or_else(cause->old, ""), length, or_else(cause->new, "")));
+    }
+    if (!change->host_differences.count)
+        annotate(line, "nothing recorded changed then");
+}
+
+static const char *title_of(const struct trend_row *row)
+{
+    const char *what = same_text(row->metric, metrics[COST].name) ? "Cost" : "Round trip";
+    bool has_state = row->state && !same_text(row->state, "all");
+
+    return intern("%s, in %s%s%s%s%s", same_text(row->metric, metrics[RATE].name) ? "Rate" : what,
+                  or_else(row->unit, ""), has_state ? ", with the core " : "",
+                  has_state ? row->state : "", row->cpu ? ", on " : "", or_else(row->cpu, ""));
+}
+
+static void build(struct document *document, const struct result *result)
+{
+    static const struct column step_columns[] = {
+        TEXT("name", "row"),      TEXT("since", "since"),       NUMBER("before", "before"),
+        NUMBER("after", "after"), SIGNED_VALUE("percent", "%"), {0}};
+    SCOPED_GROUPS struct groups by_title = {0};
+    size_t stepped = 0;
+
+    EACH(row, result->trend->rows) {
+        groups_add(&by_title, title_of(row), row);
+        stepped += row->changes.count > 0;
+    }
+    EACH(rows, by_title) {
+        struct table *levels = add_table(document, columns, rows->name);
+        struct table *steps = add_optional_table(document, step_columns, "Steps");
+        EACH_OF(struct trend_row, row, rows) {
+            json_t *line = add_line(levels, &gate_schema, &row->judged, key_name(&row->key));
+            set_number(line, "level", row->level);
+            SET_TEXT(line, "runs", "%zu", row->points.count);
+            SET_TEXT(line, "drawn", "%s", drawn(row));
+            EACH(change, row->changes) {
+                add_step(steps, row, change);
+            }
+            conclude_gate(document, row->judged);
+            note_row(document, &(struct row){.key = row->key,
+                                             .note = row->note,
+                                             .variant.unverified = row->unverified});
+        }
+    }
+    ADD_NOTE(document,
+             "A level is the trimmed mean since the row's last step. A step is found only once "
+             "three runs follow it, so the gate is what catches a change in the last run.");
+    const char *steps = intern("%zu of %zu rows stepped.", stepped, result->trend->rows.count);
+    document->conclusion =
+        document->conclusion ? intern("%s %s", steps, document->conclusion) : steps;
+}
+
+VIEW(trend, KIND_TREND, "exitbench: results over time", data_columns, build);
