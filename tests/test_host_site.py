@@ -67,7 +67,7 @@ def test_each_mitigation_costs_its_instruction_count(tmp_path):
 @pytest.mark.lab
 def test_without_virtualisation_the_rest_goes_on(tmp_path, cpu, words):
     done = from_grub(tmp_path, "mitigation=lfence", cpu)
-    assert words in done.errors and words.encode() in (tmp_path / "com1").read_bytes().split(b"@eb2")[-3]
+    assert words in done.errors and words.encode() in (tmp_path / "com1").read_bytes().split(b"@eb3")[-3]
     assert [(row["site"], row["status"]) for row in done.rows] == [("guest", "ok")] * 2
 
 
@@ -130,7 +130,8 @@ def test_a_second_core_gets_a_result_of_its_own(tmp_path):
 
 def described(vendor, signature, *leaves):
     name = "756e6547 6c65746e 49656e69" if vendor == "Intel" else "68747541 444d4163 69746e65"
-    return "cpuid: " + "\n".join([f"0 0 20 {name}", f"1 0 {signature} 0 0 0", "80000000 0 80000028 0 0 0", *leaves, ""])
+    return "cpuid: " + "\n".join([f"0 0 20 {name}", f"1 0 {signature} 0 0 0", "80000000 0 80000028 0 0 0",
+                                  "80000001 0 0 0 0 8000000", *leaves, ""])
 
 
 def zen(signature, ebx, eax="0", ecx="0"):

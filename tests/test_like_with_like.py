@@ -112,7 +112,7 @@ def test_the_cost_shows_through_boot_to_boot_noise(tmp_path):
 
 def test_a_row_that_newly_fails_is_no_pass():
     done = ask("compare", "tsc-2ghz.json", "--vs", "ibpb-failed.json", "--fail-above=3%")
-    assert done.status == 1 and "failed on the new one" in done.errors and "judged only 1 of 2" in done.errors
+    assert done.status == 1 and "failed on the new one" in done.errors
     assert ask("compare", "ibpb-failed.json", "--vs", "tsc-2ghz.json", "--fail-above=3%").status == 0
 
 

@@ -89,7 +89,7 @@ def test_manual_names_every_option_and_mitigation():
     names = re.findall(r"(?m)^  (--[a-z-]+)", helps) + commands
     names += vmm("--help-names=mitigation").out.split() + vmm("--help-names=exit").out.split()
     manual = (TOP / "docs/exitbench.1").read_text().replace("\\-", "-")
-    assert len(commands) == 10 and [name for name in names if name not in manual] == []
+    assert len(commands) == 11 and [name for name in names if name not in manual] == []
 
 
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/**/*.md"))]
@@ -117,7 +117,9 @@ def expected_status(command, folder):
 
 def status_of_verify(report):
     """Which sequences have their effect depends on the CPU, so the status must follow from the table."""
-    return int(bool(re.search(r"(?m)^(?!ibpb)\S+ .* absent$", report)))
+    def having(effect):
+        return set(re.findall(rf"(?m)^(?!ibpb|mitigation)(\S+) .* {effect}$", report))
+    return int(bool(having("absent") - having("shown")))
 
 
 @slow

@@ -130,14 +130,15 @@ def test_own_sequence_is_measured_and_recorded(place):
     assert row["code"]["sha256"] == hashlib.sha256(bytes.fromhex(row["code"]["bytes"])).hexdigest()
 
 
-def test_verify_counts_branches_and_picks_probes(tmp_path):
+def test_verify_counts_branches_and_gives_a_file_both_probes(tmp_path):
     (tmp_path / "stuff.s").write_text("call 1f; int3; 1: addq $8, %rsp; lfence; ret\n")
-    expected = {f"bhb:{outer}x7": (2 * outer * 7 + 2 * outer + 2, "history") for outer in (1, 2, 3)}
-    expected.update({str(KERNEL_STYLE): (194, "history"), "lfence": (0, "history"), "rsb-fill": (47, "returns"),
-                     "./stuff.s": (1, "returns")})
+    expected = {(f"bhb:{outer}x7", "history"): 2 * outer * 7 + 2 * outer + 2 for outer in (1, 2, 3)}
+    expected.update({("lfence", "history"): 0, ("rsb-fill", "returns"): 47})
+    for probe in "history", "returns":
+        expected.update({(str(KERNEL_STYLE), probe): 194, ("./stuff.s", probe): 1})
     done = vmm("verify", f"--mitigation=bhb:1..3x7,{KERNEL_STYLE},lfence,rsb-fill,./stuff.s", "--format=json",
                cwd=tmp_path)
-    assert {row["mitigation"]: (row["taken_branches"], row["probe"]) for row in done.rows} == expected
+    assert {(row["mitigation"], row["probe"]): row["taken_branches"] for row in done.rows} == expected
     assert all({"measured", "if_shown", "if_absent"} <= row.keys() for row in done.rows)
 
 

@@ -79,3 +79,33 @@ def test_intervals_cover_95_percent_under_drift_and_outliers(launches):
     found = ask(*(["method", one.round(1)] for one in levels))
     assert 0.925 <= np.mean((found[:, 1] <= 18) & (18 <= found[:, 2])) <= 0.975
     assert np.mean(found[:, 0]) == pytest.approx(18, abs=0.4)
+
+
+def steps_in(series):
+    done = run(HELPERS / "statistics", input="\n".join(json.dumps(["steps", list(one)]) for one in series))
+    return [[int(word) for word in line.split()] for line in done.out.splitlines()]
+
+
+def test_a_step_of_three_deviations_is_placed_within_one_point():
+    random = np.random.default_rng(1)
+    places = random.integers(5, 26, 1000)
+    found = steps_in(random.normal(300, 2, 30) + 6 * (np.arange(30) >= place) for place in places)
+    assert np.mean([any(abs(step - place) <= 1 for step in steps) for steps, place in zip(found, places)]) >= 0.95
+
+
+def steady(random, kind, count):
+    noise = random.normal(0, 1, count)
+    if kind == "outliers":
+        noise += 8 * (random.random(count) < 0.07)
+    if kind == "slow":
+        for i in range(1, count):
+            noise[i] += 0.5 * noise[i - 1]
+    return 300 + noise
+
+
+@pytest.mark.parametrize("count", [30, 200])
+@pytest.mark.parametrize("kind", ["plain", "outliers", "slow"])
+def test_a_steady_series_gets_no_step(kind, count):
+    random = np.random.default_rng(2)
+    found = steps_in(steady(random, kind, count) for _ in range(500))
+    assert len(found) == 500 and np.mean([bool(steps) for steps in found]) <= 0.05

@@ -11,6 +11,7 @@ struct option_spec {
     int (*parse)(const struct option_spec *spec, void *field, char *value, struct error *error);
     size_t offset;            /* of its field, in the command's own options or in struct call */
     uint64_t lowest, highest; /* of a number */
+    const char *const *choices; /* of a list, ending in NULL; NULL itself for any */
 };
 
 /* One use of a command. */

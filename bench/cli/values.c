@@ -27,6 +27,8 @@ PARSER(parse_list)
         if (!item[0] || list->count == limit)
             return FAIL(error, STATUS_USAGE, "give up to %zu names with one comma between them",
                         limit);
+        if (spec->choices && !is_one_of(item, spec->choices))
+            return FAIL(error, STATUS_USAGE, "give %s", spec->help);
         PUSH(*list, item);
     }
     return STATUS_OK;

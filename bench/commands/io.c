@@ -185,16 +185,6 @@ static PARSER(parse_guest)
     return FAIL(error, STATUS_USAGE, "give builtin or linux");
 }
 
-static PARSER(parse_modes)
-{
-    TRY(parse_list(spec, field, value, error));
-    EACH(mode, *(struct texts *)field) {
-        if (!same_text(mode, "on") && !same_text(mode, "off"))
-            return FAIL(error, STATUS_USAGE, "give on, off or off,on");
-    }
-    return STATUS_OK;
-}
-
 static const struct option_spec options[] = {
     {"guest", "NAME", "builtin (default), or linux with iperf3 and fio", parse_guest, AT(guest)},
     {"workload", "LIST", "such as disk-read and net-tap, or Linux's tcp-user", parse_list,
@@ -204,8 +194,8 @@ static const struct option_spec options[] = {
      AT(streams), 1, MAX_STREAMS},
     {"depth", "N", "requests in flight a vCPU (default 8)", parse_whole, AT(depth), 1,
      IO_MAX_DEPTH},
-    {"ioeventfd", "LIST", "on, off or both (default off,on; for Linux off)", parse_modes,
-     AT(ioeventfd)},
+    {"ioeventfd", "LIST", "on, off or both (default off,on; for Linux off)", parse_list,
+     AT(ioeventfd), .choices = (const char *const[]){"off", "on", NULL}},
     {"kernel", "FILE", "the Linux guest's (default: the host's)", parse_text, AT(kernel)},
     {"modules", "FOLDER", "that kernel's, if they are not installed", parse_text, AT(modules)},
     {"qemu", "PROGRAM", "default qemu-system-x86_64", parse_text, AT(qemu)},

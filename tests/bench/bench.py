@@ -1,8 +1,10 @@
 """`make bench`: the targets that depend on timing. It writes their figures into docs/status.md."""
 import json
+import random
 import re
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import linux_guest
@@ -114,19 +116,29 @@ def verify():
 
 def fleet():
     record = spend("--time=3", "--launches=60")[0]
+    draw = random.Random(1)
+    costs = [row["states"][state]["cost_core"] for row in record["results"] for state in row.get("states", [])
+             if "cost_core" in row["states"][state]]
+    levels = [cost["value"] for cost in costs]
     with tempfile.TemporaryDirectory() as folder:
         for number in range(10000):
-            record["host"]["microcode"] = hex(number % 7)
+            record["host"]["microcode"] = hex(number // 300 % 7)
             record["run_id"] = record["boot_id"] = str(number)
+            record["time"] = time.strftime("%FT%TZ", time.gmtime(1.7e9 + 86400 * number))
+            for cost, level in zip(costs, levels):
+                value = level * (1 + number // 300 % 7 / 10 + draw.gauss(0, 0.02))
+                cost.update(value=value, low=value - 1, high=value + 1)
             Path(folder, str(number)).write_text(json.dumps(record, indent=1))
-        _, few, few_peak = spend("report", *map(str, range(1000)), cwd=folder)
-        _, many, many_peak = spend("report", *map(str, range(10000)), cwd=folder)
-    show("report on 1,000 default results", f"{few:.1f} s, {few_peak:.0f} MiB", "5 s, 256 MiB",
-         few < 5 and few_peak < 256)
-    show("on 10,000", f"{many / few:.1f}x the time, {many_peak:.0f} MiB", "linear", many < 13 * few)
+        for command, most_growth in ("report", 13), ("trend", 15):
+            _, few, few_peak = spend(command, *map(str, range(1000)), cwd=folder)
+            _, many, many_peak = spend(command, *map(str, range(10000)), cwd=folder)
+            show(f"`{command}` on 1,000 default results", f"{few:.1f} s, {few_peak:.0f} MiB", "5 s and 256 MiB",
+                 few < 5 and few_peak < 256)
+            show(f"`{command}` on 10,000", f"{many / few:.1f} times as long, {many_peak:.0f} MiB",
+                 f"at most {most_growth} times", many < most_growth * few)
 
 
-NEED_NO_KVM = [*without_vm.ALL, verify, fleet, reading.readers]
+NEED_NO_KVM = [*without_vm.ALL, repeats.repeats, repeats.precision, verify, fleet, reading.readers]
 ALL = [floor, *without_vm.ALL, *repeats.ALL, loop_lengths, cancelled, budget,
        effect_check, library, throughput, own_sequences, verify, fleet,
        reading.readers, *watching.ALL, linux_guest.linux_guest]

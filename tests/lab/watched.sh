@@ -37,4 +37,4 @@ for source in debugfs tracepoint libvirt; do
 done
 step unknown-domain ./vmm watch --time=1 --domain=absent
 chmod 755 / /work
-step unprivileged su nobody -c './vmm watch'
+step unprivileged start-stop-daemon -S -c nobody -x ./vmm -- watch
