@@ -10,7 +10,7 @@
 /* From so many runs on, their own spread says how far one more may lie. */
 enum { LEAST_HISTORY = 5 };
 /* What launches cannot show of how far a figure moves between runs (docs/comparing.md). */
-#define BETWEEN_RUNS 0.005
+#define BETWEEN_RUNS 0.0075
 #define OUTLIER_DEVIATIONS 5
 
 /* One side's evidence. */

@@ -5,6 +5,9 @@
 
 #define NEAR_ZERO 0.25
 #define CLEARLY_THERE 0.3
+/* A trace must pass this test, and be this share of the whole signal, which bias is not. */
+#define TRACE_LEVEL 0.002
+#define LEAST_TRACE 0.04
 
 static bool is_near_zero(struct interval signal, struct interval positive)
 {
@@ -26,15 +29,19 @@ enum presence signal_presence(const struct controls *controls, struct interval s
     return signal.low > CLEARLY_THERE * controls->positive.value ? SIGNAL_THERE : SIGNAL_UNCLEAR;
 }
 
-bool history_end(const enum presence *depths, size_t count, size_t *survives, size_t *gone_after)
+enum presence strict_presence(const struct controls *controls, struct interval signal)
 {
-    *survives = 0;
-    for (size_t i = 0; i < count; i++) {
-        *gone_after = i;
-        if (depths[i] == SIGNAL_GONE && (i + 1 == count || depths[i + 1] == SIGNAL_GONE))
-            return true;
-        if (depths[i] == SIGNAL_THERE)
-            *survives = i;
-    }
-    return false;
+    bool has_trace =
+        signal.p < TRACE_LEVEL && signal.value > LEAST_TRACE * controls->positive.value;
+
+    return controls->discriminate && has_trace ? SIGNAL_THERE : signal_presence(controls, signal);
+}
+
+size_t first_lasting(const enum presence *found, size_t count, enum presence wanted)
+{
+    size_t i = 0;
+
+    while (i < count && !(found[i] == wanted && (i + 1 == count || found[i + 1] == wanted)))
+        i++;
+    return i;
 }

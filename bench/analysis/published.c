@@ -6,6 +6,7 @@
 #define SANDY "LKML 546346A4.3020409 (2014, kvm-unit-tests)"
 #define NOS "hv bench of irqlevel/nos (i5-13500 at 2.5 GHz, not Linux)"
 #define SERIES "the VMSCAPE series' cover letter"
+#define JIEGEC "jiegec/cpu"
 #define FIO "a reply to the VMSCAPE series, v1"
 
 struct entry {
@@ -22,8 +23,21 @@ struct entry {
     {family, first, last, stepping, NULL, {"lfence", #lfence " cycles", EUROSYS}}
 #define HYBRID(name, core, figure) \
     {6, 0x97, 0x97, 0, core, {name, figure, NOS}}, {6, 0xbf, 0xbf, 0, core, {name, figure, NOS}}
+#define SIZES(first, last, core, history, source, returns) \
+    {6, first, last, 0, core, {"history", history, source}}, \
+    {6, first, last, 0, core, {"returns", returns, JIEGEC}}
+#define SKYLAKE(model) {6, model, model, 0, NULL, {"history", "29", "vusec/bhi-spectre-bhb"}}
+#define SUNNY_COVE(first, last) SIZES(first, last, NULL, "66", "Barberis and others, 2022", "22")
+#define GOLDEN_COVE(model, core) SIZES(model, model, core, "194", "Li and others, 2024", "20")
 
 static const struct entry entries[] = {
+    SKYLAKE(0x4e), SKYLAKE(0x55), SKYLAKE(0x5e), SKYLAKE(0x8e), SKYLAKE(0x9e), SKYLAKE(0xa5),
+    SUNNY_COVE(0x6a, 0x6c), SUNNY_COVE(0x7d, 0x7e),
+    GOLDEN_COVE(0x8f, NULL), GOLDEN_COVE(0xcf, NULL), GOLDEN_COVE(0x97, "P-core"),
+    GOLDEN_COVE(0x9a, "P-core"), GOLDEN_COVE(0xb7, "P-core"), GOLDEN_COVE(0xbf, "P-core"),
+    {0x17, 0x30, 0xaf, 0, NULL, {"returns", "31", JIEGEC}},
+    {0x19, 0x00, 0xff, 0, NULL, {"returns", "32", JIEGEC}},
+    {0x1a, 0x00, 0xff, 0, NULL, {"returns", "52", JIEGEC}},
     OPERATIONS(6, 0x4f, 0x4f, 0, 5573, 130, 28),    /* Broadwell */
     OPERATIONS(6, 0x4e, 0x4e, 0, 4537, 130, 20),    /* Skylake */
     OPERATIONS(6, 0x55, 0x55, 5, 340, 120, 15),     /* Cascade Lake */

@@ -4,7 +4,7 @@
 #include "bench/result/result.h"
 
 struct published {
-    const char *name; /* of an exit or a mitigation */
+    const char *name; /* of an exit, a mitigation or a predictor */
     const char *figure, *source;
 };
 

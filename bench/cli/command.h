@@ -9,8 +9,8 @@ struct option_spec {
     const char *help;
     /* On failure the message says what the value must be. value may be changed. */
     int (*parse)(const struct option_spec *spec, void *field, char *value, struct error *error);
-    size_t offset;            /* of its field, in the command's own options or in struct call */
-    uint64_t lowest, highest; /* of a number */
+    size_t offset;              /* of its field, in the command's own options or in struct call */
+    uint64_t lowest, highest;   /* of a number */
     const char *const *choices; /* of a list, ending in NULL; NULL itself for any */
 };
 
@@ -58,7 +58,7 @@ struct command {
 #define AT(member) .offset = offsetof(struct options, member)
 
 /* What every command that times something takes. */
-#define TIMING_OPTIONS "mitigation baseline label launches cpu seed ibpb-route unverified"
+#define TIMING_OPTIONS "mitigation asm baseline label launches cpu seed ibpb-route unverified"
 
 /* options.c */
 enum { MAX_COMMANDS = 32 };

@@ -1,6 +1,8 @@
 /* The options that several commands take. */
 #include "bench/cli/shared_options.h"
 
+#include <string.h>
+
 #include "bench/report/formats.h"
 #include "host-vmm/sites/driver.h"
 
@@ -47,6 +49,24 @@ static PARSER(parse_precision)
     return amount->value > 0 ? STATUS_OK : FAIL(error, STATUS_USAGE, "give a number above 0");
 }
 
+static PARSER(parse_probe)
+{
+    enum probe *probe = field;
+
+    *probe = choice_named(probe_names, value);
+    if (*probe != PROBE_HISTORY && *probe != PROBE_RETURNS)
+        return FAIL(error, STATUS_USAGE, "give history or returns");
+    return STATUS_OK;
+}
+
+static PARSER(parse_assembly)
+{
+    for (char *end = value; (end = strchr(end, '\n'));)
+        *end = ';';
+    PUSH(*(struct texts *)field, intern(ASSEMBLY_PREFIX "%s", value));
+    return STATUS_OK;
+}
+
 static PARSER(parse_format)
 {
     return format_find(value, field, error);
@@ -57,6 +77,10 @@ static PARSER(parse_format)
 const struct option_spec shared_options[] = {
     {"mitigation", "LIST", "names, files of your own, or all", parse_list,
      IN_CALL(request.mitigations)},
+    {"asm", "TEXT", "a few instructions as a mitigation", parse_assembly,
+     IN_CALL(request.mitigations)},
+    {"probe", "NAME", "history or returns: the effect to look for", parse_probe,
+     IN_CALL(request.probe)},
     {"site", "vmm|guest", "where the mitigation runs (default vmm)", parse_site,
      IN_CALL(request.site)},
     {"baseline", "NAME", "also compare each row with this one", parse_text,

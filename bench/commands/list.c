@@ -1,12 +1,13 @@
 /* `list`: what can run here. With --show, the very bytes of one mitigation. */
 #include "bench/cli/command.h"
 #include "bench/engine/describe.h"
+#include "bench/result/save.h"
 #include "bench/sources/exits.h"
 #include "host-vmm/sites/driver.h"
 #include "host-vmm/toolchain/listing.h"
 
 struct options {
-    const char *show;
+    const char *show, *object;
 };
 
 static struct row *add_item(struct result *result, const char *summary, const char *obstacle)
@@ -94,10 +95,11 @@ static int show_code(struct session *session, const struct mitigation *mitigatio
     row->key.mitigation = name;
     describe_code(&row->code, mitigation, true);
     size_t instructions =
-        mitigation->from_file ? mitigation->instructions : code_instructions(code, code->size);
+        mitigation->is_users_own ? mitigation->instructions : code_instructions(code, code->size);
     if (instructions)
         row->code.instructions = (double)instructions;
-    row->listing = code_listing(code, mitigation->from_file ? mitigation->text_size : code->size);
+    row->listing =
+        code_listing(code, mitigation->is_users_own ? mitigation->text_size : code->size);
     if (mitigation->kind == MITIGATION_ROUTE)
         row->note = "this makes the route's system call, in which the kernel writes the MSR; "
                     "--site=guest shows the bare write";
@@ -106,12 +108,27 @@ static int show_code(struct session *session, const struct mitigation *mitigatio
     return STATUS_OK;
 }
 
-static int show(struct session *session, const char *name, struct error *error)
+static int write_object(const struct mitigation *mitigation, const char *path, struct error *error)
+{
+    SCOPED_MEMORY struct bytes object = {0};
+
+    if (mitigation->kind != MITIGATION_SEQUENCE)
+        return FAIL(error, STATUS_USAGE,
+                    "%s is no sequence, so it has no object file; use its name", mitigation->name);
+    if (!ends_with(path, ".o"))
+        return FAIL(error, STATUS_USAGE, "bad --object=%s: give a name that ends in .o", path);
+    TRY(object_make(&mitigation->action.code, &object, error));
+    return bytes_save(object, path, error);
+}
+
+static int show(struct session *session, const struct options *own, struct error *error)
 {
     struct mitigation mitigation;
-    int status = mitigation_prepare(&mitigation, name, &session->env, error);
+    int status = mitigation_prepare(&mitigation, own->show, &session->env, error);
     if (!status)
         status = show_code(session, &mitigation, error);
+    if (!status && own->object)
+        status = write_object(&mitigation, own->object, error);
     mitigation_release(&mitigation);
     return status;
 }
@@ -120,14 +137,17 @@ static int run(struct call *call, struct error *error)
 {
     const struct options *own = call->own;
     call->request.guest_path = call->operands.items[0];
+    if (own->object && !own->show)
+        return FAIL(error, STATUS_USAGE, "--object needs --show=NAME, to say which sequence");
     TRY(session_open(call->session, error));
-    TRY(own->show ? show(call->session, own->show, error) : list_everything(call->session, error));
+    TRY(own->show ? show(call->session, own, error) : list_everything(call->session, error));
     call->session->complete = true;
     return STATUS_OK;
 }
 
 static const struct option_spec options[] = {
     {"show", "NAME", "print the code of one mitigation", parse_text, AT(show)},
+    {"object", "FILE", "also write that code as an object file", parse_text, AT(object)},
     {0},
 };
 

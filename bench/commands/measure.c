@@ -4,10 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/analysis/probes.h"
 #include "bench/analysis/summarise.h"
 #include "bench/analysis/without_barrier.h"
 #include "bench/cli/command.h"
 #include "bench/commands/measure/carry_over.h"
+#include "bench/commands/verify/findings.h"
 #include "bench/engine/describe.h"
 #include "bench/result/kernel.h"
 #include "bench/sources/auxiliary_run.h"
@@ -19,6 +21,7 @@
 struct options {
     struct texts names;
     struct chosen_exits exits;
+    bool verify;
 };
 
 /* A word that names no file is more likely a mistyped command than a missing image. */
@@ -175,6 +178,17 @@ static int choose_exits(struct options *own, struct session *session, struct err
     return exits_choose(&own->exits, &session->exits, env->no_kvm ? "syscall" : "outl", error);
 }
 
+static int add_effects(struct session *session, struct error *error)
+{
+    struct findings *findings = schema_new(&findings_schema);
+    int status = findings_gather(session, findings, error);
+
+    if (!status)
+        effects_join(session->result, findings);
+    schema_free(&findings_schema, findings);
+    return status;
+}
+
 static int choose_and_measure(struct call *call, struct error *error)
 {
     struct options *own = call->own;
@@ -182,10 +196,16 @@ static int choose_and_measure(struct call *call, struct error *error)
 
     call->request.guest_path = call->operands.items[0];
     TRY(check_operand(call->request.guest_path, error));
+    if (call->request.probe && !own->verify)
+        return FAIL(error, STATUS_USAGE, "--probe chooses what --verify looks for; add --verify");
+    if (own->verify && !(call->request.site->offers & OFFERS_NO_GUEST))
+        return FAIL(error, STATUS_USAGE, "--verify probes in this process; leave out --site");
     TRY(session_open(session, error));
     TRY(choose_exits(own, session, error));
     int status = carry_over_matters(session) ? measure_between_plain_exits(call, error)
                                              : measure(call, error);
+    if (own->verify && session->complete && status != STATUS_INTERRUPTED)
+        TRY(add_effects(session, error));
     bool wanted_kvm = !own->names.count || texts_have(&own->names, "all");
     if (!session->complete || !session->env.no_kvm || !wanted_kvm)
         return status;
@@ -207,11 +227,12 @@ static int run(struct call *call, struct error *error)
 
 static const struct option_spec options[] = {
     {"exit", "LIST", "names or all (default outl; syscall needs no KVM)", parse_list, AT(names)},
+    {"verify", NULL, "also show each one's effect and margin", parse_flag, AT(verify)},
     {0},
 };
 
 COMMAND(.name = "measure", .usage = "[measure] [OPTIONS] [guest.elf]",
         .summary = "measure each mitigation's cost per exit", .rank = 0,
         .traits = COMMAND_DEFAULT | COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1,
-        .shared_options = TIMING_OPTIONS " site time precision counters guest-spec-ctrl",
+        .shared_options = TIMING_OPTIONS " probe site time precision counters guest-spec-ctrl",
         .options = options, .options_size = sizeof(struct options), .run = run);

@@ -1,9 +1,11 @@
 /* `report`: one result as it is, or many as a fleet. Those are read one at a time. */
 #include "bench/analysis/estimate/estimate.h"
 #include "bench/analysis/fleet.h"
+#include "bench/analysis/probes.h"
 #include "bench/analysis/summarise.h"
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
+#include "bench/result/identity.h"
 
 /* Watches move to their own list, to be priced when all costs are known. */
 static int add_to_fleet(struct fleet *fleet, struct results *results, size_t first,
@@ -22,8 +24,39 @@ static int add_to_fleet(struct fleet *fleet, struct results *results, size_t fir
     return STATUS_OK;
 }
 
-/* results holds those of the first file. */
-static int report_many(struct call *call, struct results *results, struct error *error)
+static int join_effects(struct result *measured, const struct result *verified, struct error *error)
+{
+    struct host_key own = host_key_of(measured), other = host_key_of(verified);
+
+    TRY(require_measured(measured, error));
+    if (!same_cpu_model(&own, &other))
+        return FAIL(error, STATUS_USAGE,
+                    "%s is from another CPU than %s, and an effect holds for one CPU only; run "
+                    "verify where you measured",
+                    verified->file, measured->file);
+    if (!effects_join(measured, verified->findings))
+        return FAIL(error, STATUS_USAGE,
+                    "%s verifies none of the code that %s timed; give both commands the same "
+                    "--mitigation",
+                    verified->file, measured->file);
+    result_drop_document(measured);
+    return STATUS_OK;
+}
+
+/* Moves the results of verify to their own list. */
+static int load(const char *path, struct results *results, struct results *verified,
+                struct error *error)
+{
+    size_t first = results->count;
+
+    TRY(results_load(path, results, error));
+    if (results->count == first + 1 && results->items[first]->kind == KIND_VERIFY)
+        PUSH(*verified, results->items[--results->count]);
+    return STATUS_OK;
+}
+
+/* results holds those of the files before next. */
+static int report_many(struct call *call, struct results *results, size_t next, struct error *error)
 {
     struct results watches = {0};
 
@@ -32,9 +65,9 @@ static int report_many(struct call *call, struct results *results, struct error 
                     "--baseline pairs the launches of one result; give one file");
     struct fleet fleet = fleet_open();
     int status = add_to_fleet(&fleet, results, 0, &watches, error);
-    for (size_t i = 1; i < call->operands.count && !status; i++) {
+    for (; next < call->operands.count && !status; next++) {
         size_t first = results->count;
-        status = results_load(call->operands.items[i], results, error);
+        status = results_load(call->operands.items[next], results, error);
         if (!status)
             status = add_to_fleet(&fleet, results, first, &watches, error);
     }
@@ -45,11 +78,23 @@ static int report_many(struct call *call, struct results *results, struct error 
     return status;
 }
 
-static int report(struct call *call, struct results *results, struct error *error)
+static int report(struct call *call, struct results *results, struct results *verified,
+                  struct error *error)
 {
-    TRY(results_load(call->operands.items[0], results, error));
-    if (call->operands.count > 1 || results->count > 1)
-        return report_many(call, results, error);
+    size_t next = 0;
+
+    while (next < call->operands.count && results->count < 2)
+        TRY(load(call->operands.items[next++], results, verified, error));
+    if (results->count != 1 && verified->count && call->operands.count > 1)
+        return FAIL(error, STATUS_USAGE,
+                    "a result of verify is joined with exactly one measurement; give that one");
+    if (results->count > 1)
+        return report_many(call, results, next, error);
+    if (!results->count)
+        PUSH(*results, verified->items[--verified->count]);
+    EACH(effects, *verified) {
+        TRY(join_effects(results->items[0], effects, error));
+    }
     call->session->result = results->items[0];
     results->count = 0;
     if (!call->request.baseline)
@@ -59,8 +104,9 @@ static int report(struct call *call, struct results *results, struct error *erro
 
 static int run(struct call *call, struct error *error)
 {
-    struct results results = {0};
-    int status = report(call, &results, error);
+    struct results results = {0}, verified = {0};
+    int status = report(call, &results, &verified, error);
+    results_free(&verified);
     results_free(&results);
     call->session->complete = status == STATUS_OK;
     return status;

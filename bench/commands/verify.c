@@ -5,22 +5,17 @@
 
 /* A barrier has a row for each route and a file for each probe, and one effect is enough. */
 static int conclude(const struct findings *findings, const struct mitigation *mitigation,
-                    const struct host *host, struct error *error)
+                    struct error *error)
 {
     const char *name = mitigation->name, *reason = "";
     bool shown = false, absent = false, probed = false;
     EACH(found, findings->rows) {
         if (!same_text(found->row.key.mitigation, name))
             continue;
-        shown |= (found->effect == EFFECT_SHOWN);
-        absent |= (found->effect == EFFECT_ABSENT);
+        shown |= found->row.finding.effect == EFFECT_SHOWN;
+        absent |= found->row.finding.effect == EFFECT_ABSENT;
         probed |= found->row.status == ROW_OK;
         reason = found->row.reason;
-    }
-    /* An effect that the CPU never promised is no finding. */
-    if (!shown && mitigation->reason && mitigation->needs & ~host->cpu.features) {
-        probed = absent = false;
-        reason = mitigation->reason;
     }
     if (absent && !shown)
         return FAIL(error, STATUS_FINDING, "the effect of %s is absent on this CPU", name);
@@ -37,35 +32,18 @@ static int run(struct call *call, struct error *error)
     TRY(session_plan(session, probed_mitigations, error));
     struct findings *findings = describe_run(session, KIND_VERIFY)->findings;
     TRY(describe_kernel_barrier(session, error));
-    TRY(findings_gather(session, *(enum probe *)call->own, findings, error));
+    TRY(findings_gather(session, findings, error));
     int status = STATUS_OK;
     session->complete = true;
     for (size_t i = 0; i < session->plan.count && status != STATUS_FINDING; i++) {
         const struct plan_entry *entry = &session->plan.entries[i];
-        int own = entry->named ? conclude(findings, &entry->mitigation, &session->env.host, error)
-                               : STATUS_OK;
+        int own = entry->named ? conclude(findings, &entry->mitigation, error) : STATUS_OK;
         status = own ? own : status;
     }
     return status;
 }
 
-static PARSER(parse_probe)
-{
-    enum probe *probe = field;
-
-    *probe = choice_named(probe_names, value);
-    if (*probe != PROBE_HISTORY && *probe != PROBE_RETURNS)
-        return FAIL(error, STATUS_USAGE, "give history or returns");
-    return STATUS_OK;
-}
-
-static const struct option_spec options[] = {
-    {"probe", "NAME", "history or returns (default: both for a file)", parse_probe, .offset = 0},
-    {0},
-};
-
 COMMAND(.name = "verify", .usage = "verify [OPTIONS]",
         .summary = "does each mitigation do what it is for?", .rank = 30,
         .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
-        .shared_options = "mitigation cpu seed ibpb-route", .options = options,
-        .options_size = sizeof(enum probe), .run = run);
+        .shared_options = "mitigation asm probe cpu seed ibpb-route", .run = run);

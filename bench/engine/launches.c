@@ -206,7 +206,7 @@ static bool blame_sequence(const struct source *source, const struct launch *lau
     const struct plan *plan = &launch->session->plan;
     for (size_t i = 0; i < plan->count; i++) {
         const struct plan_entry *entry = &plan->entries[i];
-        if (!entry->mitigation.from_file || entry->mitigation.reason ||
+        if (!entry->mitigation.is_users_own || entry->mitigation.reason ||
             entry->pair.treatment != launch->running)
             continue;
         EACH(subject, source->subjects) {

@@ -1,6 +1,9 @@
 /* Builds a plan from a request. */
 #include "bench/engine/plan.h"
 
+#include <string.h>
+
+#include "bench/engine/sweep.h"
 #include "host-vmm/sites/driver.h"
 
 static int add_name(struct plan *plan, const char *name, bool named, struct error *error)
@@ -13,16 +16,23 @@ static int add_name(struct plan *plan, const char *name, bool named, struct erro
     }
     if (plan->count == COUNT(plan->entries))
         return FAIL(error, STATUS_USAGE,
-                    "more than %d mitigations in one run; shorten the list or the sweep",
+                    "more than %d mitigations in one run; shorten the list, give a range a step as "
+                    "in 1..16..2, or search it with the tune command",
                     MAX_MITIGATIONS);
     plan->entries[plan->count++] = (struct plan_entry){.mitigation.name = name, .named = named};
     return STATUS_OK;
 }
 
-static int add_sweep(struct plan *plan, const struct name *sweep, struct error *error)
+static int add_sweep(struct plan *plan, const char *name, struct error *error)
 {
-    for (uint32_t i = 0, outer, inner; name_loop(sweep, i, &outer, &inner); i++)
-        TRY(add_name(plan, intern("bhb:%ux%u", outer, inner), true, error));
+    struct name loop = name_parse(name);
+    struct sweep sweep = sweep_parse(name);
+
+    /* A loop whose counts are out of bounds is refused under the name that was typed. */
+    if (loop.kind == NAME_BHB && !loop.is_valid && !strchr(name, '+'))
+        return add_name(plan, name, true, error);
+    for (size_t i = 0; (double)i < sweep_size(&sweep); i++)
+        TRY(add_name(plan, sweep_name(&sweep, i, NULL), true, error));
     return STATUS_OK;
 }
 
@@ -45,13 +55,10 @@ int plan_name(struct plan *plan, const struct request *request, const char *cons
     for (; !request->mitigations.count && defaults && *defaults; defaults++)
         TRY(add_name(plan, *defaults, false, error));
     EACH(name, request->mitigations) {
-        struct name parsed = name_parse(name);
         if (same_text(name, "all"))
             TRY(add_built_in(plan, request->site, error));
-        else if (parsed.kind == NAME_BHB && parsed.is_valid && !parsed.at_entry)
-            TRY(add_sweep(plan, &parsed, error));
         else
-            TRY(add_name(plan, name, true, error));
+            TRY(add_sweep(plan, name, error));
     }
     return request->baseline ? add_name(plan, request->baseline, true, error) : STATUS_OK;
 }

@@ -23,6 +23,7 @@ struct request {
     const char *baseline, *label, *guest_path;
     const struct site *site;
     enum route_kind ibpb_route;
+    enum probe probe;
     bool unverified;
     double seconds;
     uint64_t launches, seed;

@@ -64,7 +64,7 @@ void describe_mitigation(struct row *row, const struct mitigation *mitigation)
     row->variant.route = route_name(mitigation->action.route.kind);
     row->variant.unverified = mitigation->unverified;
     if (mitigation->kind == MITIGATION_SEQUENCE)
-        describe_code(&row->code, mitigation, mitigation->from_file);
+        describe_code(&row->code, mitigation, mitigation->is_users_own);
     if (mitigation->kind == MITIGATION_CONFIG) {
         row->guest = describe_config(&mitigation->action.config);
         row->control_guest = describe_config(&mitigation->control.config);

@@ -19,6 +19,7 @@ struct session {
     struct plan plan;
     struct counter counters[MAX_COUNTERS];
     uint32_t counter_count;
+    uint64_t probe_random; /* so that a job that is repeated gets new placements */
     struct result *result;
     bool complete; /* the result is fit to show, which it can be with a status other than 0 */
     LIST(struct subject *) subjects;

@@ -131,19 +131,30 @@ void note_row(struct document *document, const struct row *row)
         file_remark(document, row, row->note);
 }
 
+const char *names_in_brief(const struct texts *names)
+{
+    enum { NAMED = 3 };
+
+    if (names->count <= LONG_TABLE)
+        return texts_join(names, ", ");
+    return intern("%s and %zu others", texts_join(&(struct texts){names->items, NAMED}, ", "),
+                  names->count - NAMED);
+}
+
 static void note_remarks(struct document *document)
 {
     json_t *entry, *unused;
     const char *text, *name;
 
     json_object_foreach(document->remarks, text, entry) {
-        char names[2048] = "";
+        SCOPED struct texts names = {0};
         json_object_foreach(
             get_field(entry, get_flag(entry, "of_subject") ? "subjects" : "mitigations"), name,
             unused) {
-            APPEND(names, ", ", "%s", name);
+            if (name[0])
+                PUSH(names, name);
         }
-        ADD_NOTE(document, "%s%s%s.", names, names[0] ? ": " : "", text);
+        ADD_NOTE(document, "%s%s%s.", names_in_brief(&names), names.count ? ": " : "", text);
     }
 }
 

@@ -25,6 +25,8 @@ struct column {
 
 /* A column without a path ends a list. People are not shown one that no row fills. */
 enum { MAX_COLUMNS = 72 };
+/* A table with more rows is a sweep: it is sorted, and its rows get no charts of their own. */
+enum { LONG_TABLE = 20 };
 
 /* A bar for each row's figure. */
 struct chart {

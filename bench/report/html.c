@@ -54,14 +54,15 @@ static void write_table(FILE *out, const struct document *document, const struct
         html_text(out, "<h2>", table->title, "</h2>\n");
     if (table->chart)
         chart_bars(out, document, table);
+    if (table->chart)
+        chart_sweep(out, table);
     if (table->chart_only)
         return;
     if (json_array_size(table->rows))
         write_cells(out, table);
     if (table->footer)
         html_text(out, "<p class=\"excuse\">", table->footer, "</p>\n");
-    if (table->chart) {
-        chart_sweep(out, table);
+    if (table->chart && table->measured.count <= LONG_TABLE) {
         chart_launches(out, table);
         chart_distributions(out, table);
     }
@@ -114,6 +115,8 @@ void render_html(const struct document *document, FILE *out)
         write_table(out, document, document->tables.items[i]);
     if (document->result->kind == KIND_TREND)
         chart_trends(out, document->result->trend);
+    if (document->result->kind == KIND_TUNE)
+        chart_search(out, document->result->tuning);
     if (document->listing)
         html_text(out, "<pre>", document->listing, "</pre>\n");
     FOR_EACH(note, document->notes) {

@@ -3,6 +3,7 @@
 
 #include "bench/report/document.h"
 #include "bench/result/trend.h"
+#include "bench/result/tuning.h"
 
 struct range {
     double low, high;
@@ -18,6 +19,9 @@ void chart_distributions(FILE *out, const struct table *table);
 void chart_trends(FILE *out, const struct trend *trend);
 /* What a drawing of the row spans. It is never so narrow that a steady row looks rough. */
 struct range trend_range(const struct trend_row *row);
+
+/* search_chart.c */
+void chart_search(FILE *out, const struct tuning *tuning);
 
 /* axes.c */
 void range_widen(struct range *range, double value);

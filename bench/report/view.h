@@ -40,6 +40,8 @@ void annotate(json_t *line, const char *text);
 
 /* Each distinct reason, remark and missing proof gets one note, naming the rows that share it. */
 void note_row(struct document *document, const struct row *row);
+/* The names, or of a long list the first few and a count. */
+const char *names_in_brief(const struct texts *names);
 /* What a profile leaves out, in words; or NULL. */
 const char *not_modelled(const struct row *row);
 

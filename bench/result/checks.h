@@ -7,8 +7,6 @@
 /* verify */
 struct probe_row {
     struct row row;
-    enum effect_verdict effect;
-    enum probe probe;
     double taken_branches;
     struct interval measured, if_shown, if_absent;
 };
@@ -20,14 +18,29 @@ struct depth {
 
 struct history {
     enum effect_verdict effect;
-    const char *gone_from;
-    double survives, gone_after;
+    double length;                 /* in taken branches of the kinds that it records */
+    struct texts records, ignores; /* kinds of branch */
+    const char *published, *gone_from;
+    double survives, gone_after; /* conditional branches in a function */
     LIST(struct depth *) depths;
 };
 
+struct return_stack {
+    double depth, enumerated;
+    const char *published;
+};
+
+struct sizes {
+    struct history history;
+    struct return_stack returns;
+};
+
+schema_fn sizes_schema;
+typedef struct sizes sizes_schema_type;
+
 struct findings {
     LIST(struct probe_row *) rows;
-    struct history history;
+    struct sizes sizes;
 };
 
 /* isolation */
@@ -90,6 +103,6 @@ struct diagnosis {
     struct self_checks self_test;
 };
 
-extern name_list isolation_names, probe_names, direction_names;
+extern name_list isolation_names, direction_names;
 schema_fn findings_schema, probe_row_schema, isolation_schema, bit_row_schema, diagnosis_schema,
     concern_schema, ability_schema, self_check_schema;

@@ -5,6 +5,7 @@
 #include "bench/result/comparison.h"
 #include "bench/result/estimate.h"
 #include "bench/result/trend.h"
+#include "bench/result/tuning.h"
 #include "bench/result/watch.h"
 
 #define KIND_INFO(constant, name, traits, body) {traits, body},

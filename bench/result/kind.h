@@ -28,6 +28,7 @@ enum kind_trait {
     X(COMPARE, "compare", KIND_HAS_OWN_ROWS | KIND_HAS_COSTS, &comparison_schema) \
     X(ESTIMATE, "estimate", KIND_HAS_OWN_ROWS, &estimate_schema) \
     X(TREND, "trend", KIND_HAS_OWN_ROWS, &trend_schema) \
+    X(TUNE, "tune", 0, &tuning_schema) \
     X(FLEET, "fleet", KIND_HAS_COSTS, &fleet_schema) \
     X(FOREIGN, "unknown", 0, NULL) /* of a later release */
 #define KIND_CONSTANT(constant, ...) KIND_##constant,

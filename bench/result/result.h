@@ -86,6 +86,7 @@ struct result {
         struct fleet_body *fleet;
         struct isolation *isolation;
         struct trend *trend;
+        struct tuning *tuning;
         struct watch_body *watch;
     };
 

@@ -13,6 +13,15 @@ const char *const verdict_names[] = {"",       "too-few-runs", "indistinguishabl
 const char *const reach_names[] = {
     "", "none", "syscall", "kvm-run", "kernel-exit", "userspace-exit", NULL};
 const char *const row_state_names[] = {"", "alone", "shared", "unknown", NULL};
+name_list probe_names = {"",
+                         [PROBE_INDIRECT] = "indirect",
+                         [PROBE_CACHE] = "cache",
+                         [PROBE_HISTORY] = "history",
+                         [PROBE_RETURNS] = "returns",
+                         NULL};
+
+SCHEMA(finding_schema, struct effect_finding, FIELD_OF(CHOICE, effect, effect_names),
+       FIELD_OF(CHOICE, probe, probe_names), FIELD(INTEGER, margin), FIELD(INTEGER, margin_of));
 
 SCHEMA(state_schema, struct state_figures, FIELD(NUMBER, share), FIELD(FIGURE, cycles),
        FIELD(FIGURE, cost), FIELD(FIGURE, cost_core), FIELD(INTEGER, launch_count),
@@ -83,7 +92,8 @@ SCHEMA(row_schema, struct row, FIELDS_OF(key, row_key_schema),
        FIELD(INTEGER, streams), FIELD(FLAG, ioeventfd), FIELD(NUMBER, exits_per_second),
        FIELD(FLAG, upper_bound), FIELDS_OF(spread, spread_schema), FIELD(TEXT, summary),
        FIELD(TEXT, reaches), FIELD(TEXT, listing), FIELD(SERIES_SET, launches),
-       FIELD(SERIES_SET, runs), FIELD_OF(GROUP, distribution, distribution_schema));
+       FIELD(SERIES_SET, runs), FIELD_OF(GROUP, distribution, distribution_schema),
+       FIELDS_OF(finding, finding_schema));
 
 void row_set_status(struct row *row, enum row_status status, const char *reason)
 {

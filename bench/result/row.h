@@ -17,7 +17,7 @@ enum verdict {
 /* With ROW_SHARED and ROW_STATE_UNKNOWN, a row's own figures are those of all its rounds. */
 enum row_state { ROW_STATELESS, ROW_ALONE, ROW_SHARED, ROW_STATE_UNKNOWN };
 typedef const char *const name_list[]; /* by the values of an enum, and ending in NULL */
-extern name_list row_state_names, row_status_names, verdict_names, reach_names;
+extern name_list row_state_names, row_status_names, verdict_names, reach_names, probe_names;
 
 /* What was asked for. Rows with equal keys can be set against each other. */
 struct row_key {
@@ -73,6 +73,15 @@ struct effect_record {
     double negative, treated, positive, runs;
 };
 
+/* What a probe found that the code does. */
+struct effect_finding {
+    enum effect_verdict effect;
+    enum probe probe;
+    /* Recorded branches beyond those that clear the history; or replaced entries, and of how many.
+     */
+    double margin, margin_of;
+};
+
 struct config_record {
     const char *spec_ctrl, *arch_capabilities;
 };
@@ -123,6 +132,7 @@ struct row {
     struct code_record code;
     double outer_count, inner_count; /* of a bhb: loop */
     struct effect_record effect_check;
+    struct effect_finding finding;
     struct config_record guest, control_guest;
 
     struct interval figures[METRICS];
@@ -154,7 +164,9 @@ struct row {
 
 NAMED_LIST(rows, struct row *);
 
-schema_fn row_schema, row_key_schema, outlier_schema, test_schema, counter_schema, step_schema;
+schema_fn row_schema, row_key_schema, outlier_schema, test_schema, counter_schema, step_schema,
+    finding_schema;
+typedef struct effect_finding finding_schema_type;
 typedef struct row row_schema_type;
 typedef struct row_key row_key_schema_type;
 typedef struct test test_schema_type;

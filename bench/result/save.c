@@ -87,22 +87,22 @@ int save_check(const char *path, struct error *error)
                 strerror(errno));
 }
 
-static bool write_and_close(const struct result *result, FILE *file, bool sync)
+static bool write_and_close(struct bytes bytes, FILE *file, bool sync)
 {
     if (!file)
         return false;
-    result_write(result, file);
+    fwrite(bytes.data, 1, bytes.size, file);
     bool written = fflush(file) == 0 && !ferror(file) && (!sync || fsync(fileno(file)) == 0);
     return fclose(file) == 0 && written;
 }
 
-static bool replace(const struct result *result, struct target *target)
+static bool replace(struct bytes bytes, struct target *target)
 {
     int fd = mkstemp(target->temporary);
     if (fd < 0)
         return false;
     fchmod(fd, target->mode);
-    if (write_and_close(result, fdopen(fd, "w"), true) &&
+    if (write_and_close(bytes, fdopen(fd, "w"), true) &&
         rename(target->temporary, target->path) == 0)
         return true;
     int reason = errno;
@@ -111,15 +111,26 @@ static bool replace(const struct result *result, struct target *target)
     return false;
 }
 
-int result_save(const struct result *result, const char *path, struct error *error)
+int bytes_save(struct bytes bytes, const char *path, struct error *error)
 {
     struct target target;
     if (find_target(path, &target) &&
-        (target.special ? write_and_close(result, fopen(path, "we"), false)
-                        : replace(result, &target)))
+        (target.special ? write_and_close(bytes, fopen(path, "we"), false)
+                        : replace(bytes, &target)))
         return STATUS_OK;
     return FAIL(
         error, STATUS_FAILED,
         "cannot save to %s: %s. Any earlier file is unchanged; free some space or save elsewhere",
         path, strerror(errno));
+}
+
+int result_save(const struct result *result, const char *path, struct error *error)
+{
+    SCOPED_MEMORY char *text = NULL;
+    size_t size;
+    FILE *memory = allocated(open_memstream(&text, &size));
+
+    result_write(result, memory);
+    fclose(memory);
+    return bytes_save((struct bytes){(uint8_t *)text, size}, path, error);
 }

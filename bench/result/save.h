@@ -4,9 +4,11 @@
 #include <stdio.h>
 
 #include "bench/result/result.h"
+#include "host-vmm/base/files.h"
 
 void result_write(const struct result *result, FILE *out);
 
 /* Finds out, before any work is done, whether result_save() could write there. */
 int save_check(const char *path, struct error *error);
 int result_save(const struct result *result, const char *path, struct error *error);
+int bytes_save(struct bytes bytes, const char *path, struct error *error);

@@ -1,95 +1,106 @@
-/* Runs the history and return probes, with a fresh process and placement for each launch. */
+/* Runs the probes' jobs, with a fresh process and placement for each launch. */
 #include "bench/sources/probes.h"
 
-#include "bench/engine/launches.h"
+#include "bench/analysis/published.h"
+#include "bench/engine/progress.h"
+#include "guest/shared/random.h"
 #include "host-vmm/base/child.h"
+#include "host-vmm/probes/probes.h"
 #include "host-vmm/sites/code_area.h"
 
-const uint32_t probe_depths[DEPTHS] = {0,  8,   16,  24,  32,  40,  48,  56,  64,  80,
-                                       96, 112, 128, 160, 176, 192, 208, 256, 320, 400};
+enum { LAUNCHES = 15, EMULATED_LAUNCHES = 2 };
 
-/* The slots after those of the depths; the plan's sequences follow. */
-enum { SKEWED = DEPTHS, PLAIN, FIRST_ENTRY };
+/* In shared memory. */
+struct answer {
+    double cycles[LAUNCHES];
+    struct branch_counts counts;
+};
 
-bool probe_applies(const struct probing *probing, const struct mitigation *mitigation,
-                   enum probe probe)
+struct probe_launch {
+    const struct host *host;
+    const struct probe_readings *readings;
+    struct answer *answers;
+    size_t number;
+    uint64_t seed;
+};
+
+static int run_job(struct probe_launch *launch, struct code_area *area, size_t index,
+                   struct error *error)
 {
-    if (mitigation->reason || mitigation->kind != MITIGATION_SEQUENCE)
-        return false;
-    if (probing->chosen)
-        return probe == probing->chosen;
-    if (mitigation->probe)
-        return probe == mitigation->probe;
-    return mitigation->from_file || probe == PROBE_HISTORY;
+    const struct probe_job *job = &launch->readings->items[index].job;
+    struct code chain = chain_code(job->chain_kind, job->chain_length);
+    SCOPED_MEMORY void *chain_bytes = (void *)chain.bytes;
+    struct action actions[] = {{.code = job->code.bytes ? job->code : chain},
+                               {.code = sequence_find("none")->code}};
+
+    TRY(code_area_move(area, actions, COUNT(actions), &launch->seed, error));
+    if (job->kind != JOB_COUNT)
+        launch->answers[index].cycles[launch->number] =
+            probe_time(job, area->callables[0], area->callables[1], &launch->seed);
+    else if (launch->number == 0)
+        launch->answers[index].counts = count_branches(area->callables[0], area->runs);
+    return STATUS_OK;
 }
 
-static double returns_delay(struct code_area *area, size_t slot)
+static int run_launch(void *argument, struct error *error)
 {
-    return returns_time(area->callables[slot], area->runs) -
-           returns_time(area->callables[0], area->runs);
-}
-
-static void probe_entry(struct probing *probing, struct launch *launch, size_t index,
-                        struct code_area *area)
-{
-    const struct mitigation *mitigation = &launch->session->plan.entries[index].mitigation;
-    struct callable callable = area->callables[FIRST_ENTRY + index];
-    if (launch->number == 0)
-        probing->entries[index].counts = count_branches(callable, area->runs);
-    if (probe_applies(probing, mitigation, PROBE_RETURNS))
-        probing->entries[index].delay[launch->number] = returns_delay(area, FIRST_ENTRY + index);
-    if (probe_applies(probing, mitigation, PROBE_HISTORY))
-        probing->entries[index].gain[launch->number] =
-            history_gain(callable, area->runs, true, &launch->seed);
-}
-
-static int launch_probes(struct source *source, struct launch *launch, struct error *error)
-{
-    struct probing *probing = source->self;
-    const struct plan *plan = &launch->session->plan;
-    const struct host *host = &launch->session->env.host;
-    struct action *actions = allocate(FIRST_ENTRY + plan->count, sizeof(*actions));
+    struct probe_launch *launch = argument;
+    struct action none = {.code = sequence_find("none")->code};
     struct code_area area;
-    size_t n = launch->number;
-    for (size_t i = 0; i < DEPTHS; i++)
-        actions[i].code = jumps_code(probe_depths[i]);
-    actions[SKEWED].code = skewed_return;
-    actions[PLAIN].code = jumps_code(0);
-    for (size_t i = 0; i < plan->count; i++)
-        actions[FIRST_ENTRY + i].code = plan->entries[i].mitigation.action.code;
-    TRY(cpu_pin(host->number, error));
-    TRY(code_area_open(&area, actions, FIRST_ENTRY + plan->count, host, -1, &launch->seed, error));
-    for (size_t i = 0; i < plan->count; i++) {
-        const struct mitigation *mitigation = &plan->entries[i].mitigation;
-        if (!mitigation->reason && mitigation->kind == MITIGATION_SEQUENCE)
-            probe_entry(probing, launch, i, &area);
+
+    TRY(cpu_pin(launch->host->number, error));
+    TRY(code_area_open(&area, (struct action[]){none, none}, 2, launch->host, -1, &launch->seed,
+                       error));
+    for (size_t i = 0; i < launch->readings->count; i++) {
+        TRY(run_job(launch, &area, i, error));
         child_alive();
     }
-    /* An emulator has no predictors to find, and would take minutes over it. */
-    size_t depths = host->emulated ? 1 : DEPTHS;
-    for (size_t depth = 0; depth < depths; depth++)
-        probing->depth_gain[depth][n] =
-            history_gain(area.callables[depth], area.runs, true, &launch->seed);
-    probing->unlinked_gain[n] = history_gain(area.callables[0], area.runs, false, &launch->seed);
-    if (!host->shadow_stack)
-        probing->skewed_delay[n] = returns_delay(&area, SKEWED);
-    probing->plain_delay[n] = returns_delay(&area, PLAIN);
     return STATUS_OK;
 }
 
-int probing_run(struct session *session, struct probing *probing, struct error *error)
+static int read_cpu(void *self, struct probe_readings *readings, struct error *error)
+{
+    struct session *session = self;
+    const struct host *host = &session->env.host;
+    size_t launches = host->emulated ? EMULATED_LAUNCHES : LAUNCHES;
+    size_t size = MOST(readings->count, 1) * sizeof(struct answer);
+    struct probe_launch launch = {host, readings, shared_allocate(size), 0, 0};
+    int status = STATUS_OK;
+
+    for (; launch.number < launches && readings->count && !status; launch.number++) {
+        struct child child = {"a probe", run_launch, &launch, .timeout = 3 * host->timeout};
+        progress_show("probing", (double)launch.number / (double)launches, 0);
+        launch.seed = random_next(&session->probe_random);
+        status = child_run(&child, error);
+    }
+    for (size_t i = 0; i < readings->count; i++) {
+        readings->items[i].signal = trimmed_interval(launch.answers[i].cycles, launches);
+        readings->items[i].counts = launch.answers[i].counts;
+    }
+    shared_free(launch.answers, size);
+    if (session->result->kind == KIND_VERIFY)
+        session->result->method.launches = (double)launches;
+    return status;
+}
+
+static const char *published_size(const struct host_record *host, const char *name)
+{
+    const struct published *found = published_for(host, name);
+
+    return found ? intern("%s (%s)", found->figure, found->source) : NULL;
+}
+
+int predictors_open(struct session *session, struct predictors *predictors, struct sizes *sizes,
+                    struct error *error)
 {
     const struct host *host = &session->env.host;
-    struct source source = {.label = "verify",
-                            .launch = launch_probes,
-                            .self = probing,
-                            .what = "a probe",
-                            .timeout = host->timeout * 3,
-                            .weight = 1,
-                            .launches = host->emulated ? 2 : PROBE_LAUNCHES};
-    TRY(launches_run(session, &source, 1, (struct budget){0}, error));
-    probing->launches = source.done;
-    if (source.done < source.launches)
-        return FAIL(error, STATUS_FAILED, "%s", source.last_failure);
-    return STATUS_OK;
+
+    session->probe_random = session->request->seed;
+    *predictors =
+        (struct predictors){.prober = {read_cpu, session, host->emulated, host->shadow_stack}};
+    sizes->history.published = published_size(&session->result->host, "history");
+    sizes->returns.published = published_size(&session->result->host, "returns");
+    if (host->cpu.return_stack)
+        sizes->returns.enumerated = host->cpu.return_stack;
+    return predictors_measure(predictors, sizes, error);
 }

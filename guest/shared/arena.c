@@ -8,7 +8,7 @@ enum { LINE = 64, INT3 = 0xcc };
 static void write_counter(uint8_t *at, uint32_t slot, const uint8_t *target)
 {
     /* inc qword [rsi + 8 * slot]; jmp target */
-    static const uint8_t counter[] = {0x48, 0xff, 0x86, 0, 0, 0, 0, 0xe9, 0, 0, 0, 0};
+    static const uint8_t counter[COUNTER_SIZE] = {0x48, 0xff, 0x86, 0, 0, 0, 0, 0xe9, 0, 0, 0, 0};
     uint32_t displacement = slot * 8;
     __builtin_memset(at, INT3, LINE);
     __builtin_memcpy(at, counter, sizeof(counter));

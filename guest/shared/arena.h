@@ -8,6 +8,7 @@ enum {
     ARENA_SLOTS = 136, /* 64 mitigations, their controls and a few helpers */
     CODE_SIZE_LIMIT = 1 << 16,
     CODE_ALIGNMENT_LIMIT = 4096,
+    COUNTER_SIZE = 12,
 };
 
 /*
@@ -23,4 +24,14 @@ static inline void branch_patch(uint8_t *branch_end, const uint8_t *target)
 {
     int32_t distance = (int32_t)(target - branch_end);
     __builtin_memcpy(branch_end - 4, &distance, 4);
+}
+
+/* The code that an entry's counter jumps to. */
+static inline sequence_fn arena_past_counter(sequence_fn entry)
+{
+    const uint8_t *end = (const uint8_t *)(uintptr_t)entry + COUNTER_SIZE;
+    int32_t distance;
+
+    __builtin_memcpy(&distance, end - 4, 4);
+    return (sequence_fn)(uintptr_t)(end + distance);
 }

@@ -91,6 +91,8 @@ void cpu_describe(struct cpu *cpu, cpuid_source source, const void *from)
     cpu->family = family == 15 ? family + (signature >> 20 & 255) : family;
     cpu->model = (signature >> 4 & 15) | (family >= 6 ? signature >> 12 & 0xf0 : 0);
     cpu->stepping = signature & 15;
+    /* AMD gives it in units of eight. */
+    cpu->return_stack = 8 * (read_leaf(source, from, 0x80000021, 0).ebx >> 16 & 255);
 
     uint32_t core = read_leaf(source, from, 0x1a, 0).eax >> 24;
     if (core == 0x20 || core == 0x40)

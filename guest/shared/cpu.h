@@ -73,6 +73,7 @@ struct cpu {
     uint32_t features;
     uint32_t spec_ctrl_bits; /* the bits of SPEC_CTRL that exist */
     uint32_t family, model, stepping;
+    uint32_t return_stack; /* its entries, where the CPU says; else 0 */
     const char *core_type; /* "P-core", "E-core", or "" where the CPU has one kind */
 };
 

@@ -19,13 +19,27 @@ static const char *scan(const char *text, uint32_t limit, uint32_t *value)
     return text > start && *value <= limit ? text : NULL;
 }
 
+const char *range_scan(const char *text, uint32_t limit, struct count_range *range)
+{
+    text = text ? scan(text, limit, &range->first) : NULL;
+    range->last = range->first;
+    range->step = 1;
+    if (after_prefix(text, ".."))
+        text = scan(text + 2, limit, &range->last);
+    if (after_prefix(text, ".."))
+        text = scan(text + 2, limit, &range->step);
+    return range->first <= range->last && range->step ? text : NULL;
+}
+
+uint32_t range_size(struct count_range range)
+{
+    return (range.last - range.first) / range.step + 1;
+}
+
 static const char *scan_range(const char *text, struct count_range *range)
 {
-    text = text ? scan(text, MAX_LOOP_COUNT, &range->first) : NULL;
-    range->last = range->first;
-    if (after_prefix(text, ".."))
-        text = scan(text + 2, MAX_LOOP_COUNT, &range->last);
-    return range->first >= 1 && range->first <= range->last ? text : NULL;
+    text = range_scan(text, MAX_LOOP_COUNT, range);
+    return range->first ? text : NULL;
 }
 
 struct name name_parse(const char *text)
@@ -47,10 +61,10 @@ struct name name_parse(const char *text)
 
 bool name_loop(const struct name *name, uint32_t number, uint32_t *outer, uint32_t *inner)
 {
-    uint32_t inner_counts = name->inner.last - name->inner.first + 1;
+    uint32_t inner_counts = range_size(name->inner);
 
-    *outer = name->outer.first + number / inner_counts;
-    *inner = name->inner.first + number % inner_counts;
+    *outer = name->outer.first + number / inner_counts * name->outer.step;
+    *inner = name->inner.first + number % inner_counts * name->inner.step;
     return *outer <= name->outer.last;
 }
 

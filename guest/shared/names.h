@@ -7,15 +7,19 @@
 #define ENTRY_PREFIX "entry:" /* in the boot image, runs a sequence before the entry */
 
 struct count_range {
-    uint32_t first, last;
+    uint32_t first, last, step;
 };
+
+/* N, FIRST..LAST or FIRST..LAST..STEP. Gives what follows it, or NULL. text may be NULL. */
+const char *range_scan(const char *text, uint32_t limit, struct count_range *range);
+uint32_t range_size(struct count_range range);
 
 struct name {
     enum { NAME_PLAIN, NAME_BHB, NAME_DELAY } kind;
     bool is_valid; /* its numbers are well formed, in order and within their limits */
     bool at_entry;
     const char *bare;                /* without ENTRY_PREFIX */
-    struct count_range outer, inner; /* of bhb:OUTERxINNER, where each may be FIRST..LAST */
+    struct count_range outer, inner; /* of bhb:OUTERxINNER, where each may be a range */
     uint32_t adds;                   /* of delay:N */
 };
 

@@ -3,7 +3,7 @@
 
 static bool matches(const char *name)
 {
-    return name_parse(name).kind == NAME_DELAY && !name_parse(name).at_entry;
+    return name_parse(name).kind == NAME_DELAY && !name_parse(name).at_entry && !sum_plus(name);
 }
 
 static int resolve(struct mitigation *mitigation, const struct environment *env,

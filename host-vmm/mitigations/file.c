@@ -1,4 +1,4 @@
-/* FILE[:SYMBOL][@NAME=VALUE]... is the user's own sequence. */
+/* FILE[:SYMBOL][@NAME=VALUE]... and asm:TEXT are the user's own sequences. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +18,9 @@ static struct sequence_file split(const char *name)
 {
     struct sequence_file file = {.path = name};
 
+    if (starts_with(name, ASSEMBLY_PREFIX))
+        return (struct sequence_file){.path = "asm.s",
+                                      .text = intern("%s\nret\n", name + strlen(ASSEMBLY_PREFIX))};
     for (const char *at = name; !is_sequence_path(file.path) && (at = strchr(at + 1, '@'));) {
         const char *head = intern("%.*s", (int)(at - name), name), *colon = strrchr(head, ':');
         if (is_sequence_path(head) ||
@@ -41,12 +44,17 @@ static struct sequence_file split(const char *name)
     return file;
 }
 
-static bool matches(const char *name)
+bool names_a_source(const char *name)
 {
     struct sequence_file file = name[0] ? split(name) : (struct sequence_file){.path = ""};
 
     free(file.defines.items);
-    return is_sequence_path(file.path) || strchr(name, '/');
+    return file.text || is_sequence_path(file.path);
+}
+
+static bool matches(const char *name)
+{
+    return !sum_plus(name) && (names_a_source(name) || strchr(name, '/'));
 }
 
 static int check_name(const struct sequence_file *file, struct error *error)
@@ -59,6 +67,10 @@ static int check_name(const struct sequence_file *file, struct error *error)
             return FAIL(error, STATUS_USAGE,
                         "write each definition as @NAME=VALUE, as in %s@X86_FEATURE_BHI_CTRL=1",
                         file->path);
+        if (strstr(define.value, ".."))
+            return FAIL(error, STATUS_USAGE,
+                        "write a range as FIRST..LAST or FIRST..LAST..STEP in whole numbers, with "
+                        "the lower one first");
         for (size_t i = 0; i < define_at; i++)
             if (file->defines.items[i].name == define.name)
                 return FAIL(error, STATUS_USAGE,
@@ -80,7 +92,7 @@ static int resolve(struct mitigation *mitigation, const struct environment *env,
         status = sequence_build(&mitigation->file, &linked, error);
     if (status)
         return FAIL(error, status, "cannot use %s: %s", mitigation->name, error->text);
-    mitigation->from_file = true;
+    mitigation->is_users_own = true;
     mitigation->syntax = linked.syntax;
     mitigation->text_size = linked.text_size;
     mitigation->instructions = code_instructions(&linked.code, linked.text_size);

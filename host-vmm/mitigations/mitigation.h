@@ -34,7 +34,7 @@ struct mitigation {
     uint32_t needs; /* enum feature */
     uint32_t flags; /* enum sequence_flag */
     enum probe probe;
-    bool from_file;
+    bool is_users_own;
     struct sequence_file file;
     const char *syntax;
     size_t instructions; /* in a file's code; 0 if they could not be counted */
@@ -83,6 +83,13 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
 int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
                           const struct environment *env, struct error *error);
 void mitigation_release(struct mitigation *mitigation);
+
+/* file.c */
+#define ASSEMBLY_PREFIX "asm:" /* the rest of such a name is its instructions */
+bool names_a_source(const char *name);
+
+/* sum.c. The + that joins the two sequences of a name, or NULL. */
+const char *sum_plus(const char *name);
 
 /* sequence.c. Takes a built-in sequence as the action. */
 void use_sequence(struct mitigation *mitigation, const struct sequence *sequence,

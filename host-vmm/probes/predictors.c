@@ -1,6 +1,7 @@
 /* Times our own branches and returns around a sequence. */
 #include <string.h>
 
+#include "guest/shared/arena.h"
 #include "guest/shared/random.h"
 #include "host-vmm/probes/probes.h"
 
@@ -9,7 +10,10 @@ uint32_t time_second_branch(struct sequence_context *context, uint64_t *runs, se
                             uint32_t bits);
 uint32_t time_returns(struct sequence_context *context, uint64_t *runs, sequence_fn sequence);
 
-enum { BATCHES = 8, TRAINING = 400, TIMED = 600, JUMP_STRIDE = 16 };
+uint32_t time_last_return(struct sequence_context *context, uint64_t *runs, sequence_fn sequence,
+                          uint32_t site, uint32_t nested, uint32_t discarded);
+
+enum { BATCHES = 8, RETURN_BATCHES = 2, TRAINING = 400, TIMED = 600, LINK_SIZE = 16 };
 
 /* The mean and not a quantile, since the signal is how often a slow case occurs. */
 static double mean_without_interrupts(const uint32_t *samples)
@@ -27,48 +31,65 @@ static double mean_without_interrupts(const uint32_t *samples)
     return sum / count;
 }
 
-static double branch_batch(struct callable callable, uint64_t *runs, bool repeats, uint64_t *random)
+static double time_batch(const struct probe_job *job, struct callable code, uint64_t *random)
 {
     uint32_t samples[TRAINING + TIMED];
+    uint64_t runs[ARENA_SLOTS];
+
     /* Fresh bits every time, or the predictor would learn the list itself. */
     for (size_t i = 0; i < COUNT(samples); i++) {
         uint32_t bits = random_below(random, 4);
-        samples[i] = repeats ? (bits & 1) * 3 : bits;
+        samples[i] = job->kind == JOB_HISTORY ? (bits & 1) * 3 : bits;
     }
-    for (size_t i = 0; i < COUNT(samples); i++)
-        samples[i] = time_second_branch(callable.context, runs, callable.run, samples[i]);
+    for (size_t i = 0; i < COUNT(samples); i++) {
+        if (job->kind == JOB_PENDING_RETURNS)
+            samples[i] = time_returns(code.context, runs, code.run);
+        else if (job->kind == JOB_LAST_RETURN)
+            samples[i] = time_last_return(code.context, runs, code.run, samples[i], job->nested,
+                                          job->discarded);
+        else
+            samples[i] = time_second_branch(code.context, runs, code.run, samples[i]);
+    }
     return mean_without_interrupts(samples + TRAINING);
 }
 
-double history_gain(struct callable callable, uint64_t *runs, bool linked, uint64_t *random)
+double probe_time(const struct probe_job *job, struct callable code, struct callable plain,
+                  uint64_t *random)
 {
-    double gain = 0;
-    for (int batch = 0; batch < BATCHES; batch++) {
-        gain -= branch_batch(callable, runs, linked, random);
-        gain += branch_batch(callable, runs, false, random);
+    bool is_history = job->kind == JOB_HISTORY || job->kind == JOB_UNLINKED;
+    struct probe_job control = {.kind = is_history ? JOB_UNLINKED : job->kind};
+    int batches = is_history ? BATCHES : RETURN_BATCHES;
+    double sum = 0;
+
+    /* The counter's jump would be one more branch than a real caller has. */
+    code.run = arena_past_counter(code.run);
+    plain.run = arena_past_counter(plain.run);
+    for (int batch = 0; batch < batches; batch++) {
+        sum += time_batch(job, code, random);
+        sum -= time_batch(&control, is_history ? code : plain, random);
     }
-    return gain / BATCHES;
+    return (is_history ? -sum : sum) / batches;
 }
 
-double returns_time(struct callable callable, uint64_t *runs)
+struct code chain_code(enum branch_kind kind, uint32_t length)
 {
-    uint32_t samples[TRAINING + TIMED];
-    for (size_t i = 0; i < COUNT(samples); i++)
-        samples[i] = time_returns(callable.context, runs, callable.run);
-    return mean_without_interrupts(samples + TRAINING);
-}
+    /* Each leads to the next. */
+    static const uint8_t links[BRANCH_KINDS][LINK_SIZE] = {
+        /* xor eax, eax; jz next */
+        [BRANCH_CONDITIONAL] = {0x31, 0xc0, 0x74, LINK_SIZE - 4, 0xcc},
+        [BRANCH_JUMP] = {0xeb, LINK_SIZE - 2, 0xcc},
+        /* lea rax, [next]; jmp rax */
+        [BRANCH_INDIRECT] = {0x48, 0x8d, 0x05, LINK_SIZE - 7, 0, 0, 0, 0xff, 0xe0, 0xcc},
+        /* call over the gap to a pop rax */
+        [BRANCH_CALL] = {0xe8, LINK_SIZE - 6, 0, 0, 0, 0xcc, [LINK_SIZE - 1] = 0x58},
+        /* lea rax, [next]; push rax; ret */
+        [BRANCH_RETURN] = {0x48, 0x8d, 0x05, LINK_SIZE - 7, 0, 0, 0, 0x50, 0xc3, 0xcc},
+    };
+    uint32_t size = length * LINK_SIZE + 1;
+    uint8_t *bytes = allocate(size, 1);
 
-struct code jumps_code(uint32_t count)
-{
-    /* xor eax, eax; jz next. Conditional, because Zen 4 leaves plain jumps out of its history. */
-    static const uint8_t jump[] = {0x31, 0xc0, 0x74, JUMP_STRIDE - 4};
-    uint32_t size = count * JUMP_STRIDE + 1;
-    uint8_t *bytes = memset(allocate(size, 1), 0xcc, size);
-    for (uint32_t at = 0; at + 1 < size; at += JUMP_STRIDE)
-        memcpy(bytes + at, jump, sizeof(jump));
+    for (uint32_t at = 0; at + 1 < size; at += LINK_SIZE)
+        memcpy(bytes + at, links[kind], LINK_SIZE);
     bytes[size - 1] = 0xc3;
     return (struct code){bytes, size, 0, 64};
 }
-
-const struct code skewed_return = {(const uint8_t[]){0x58, 0xff, 0xe0}, 3, 0,
-                                   64}; /* pop rax; jmp rax */

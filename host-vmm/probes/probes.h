@@ -3,24 +3,13 @@
 
 #include "guest/shared/effect.h"
 #include "host-vmm/base/error.h"
+#include "host-vmm/probes/job.h"
 
-/* stepping.c. Neither count includes the call to the sequence or its final return. */
-struct branch_counts {
-    uint64_t taken;
-    int64_t unmatched_calls;
-};
-
+/* stepping.c. The callable is entered through its counter. */
 struct branch_counts count_branches(struct callable callable, uint64_t *runs);
 
-/*
- * predictors.c. The cycles that a branch saves when its direction repeats that of an earlier one,
- * with the callable between the two. Without linked, it never repeats it: the answer should be 0.
- */
-double history_gain(struct callable callable, uint64_t *runs, bool linked, uint64_t *random);
-
-/* The cycles that 16 pending returns take after the callable has run. */
-double returns_time(struct callable callable, uint64_t *runs);
-
-/* Controls: so many taken jumps, and a return that leaves the return predictor out of step. */
-struct code jumps_code(uint32_t count);
-extern const struct code skewed_return;
+/* predictors.c. Times a job on its placed code. plain is a placed function that only returns. */
+double probe_time(const struct probe_job *job, struct callable code, struct callable plain,
+                  uint64_t *random);
+/* So many taken branches of one kind, and a return. The caller frees its bytes. */
+struct code chain_code(enum branch_kind kind, uint32_t length);

@@ -25,14 +25,15 @@ static void count_step(const uint8_t *from, const uint8_t *to)
            *from == 0xf3 || (*from & 0xf0) == 0x40)
         from++;
     unsigned operation = from[0] == 0xff ? from[1] >> 3 & 7 : 0;
-    bool call = from[0] == 0xe8 || operation == 2, ret = from[0] == 0xc3 || from[0] == 0xc2;
+    uint32_t *taken = walk.counts.taken;
     if ((from[0] & 0xf0) == 0x70 || (from[0] & 0xfc) == 0xe0) /* short Jcc, LOOP, JRCXZ */
-        walk.counts.taken += to != from + 2;
+        taken[BRANCH_CONDITIONAL] += to != from + 2;
     else if (from[0] == 0x0f && (from[1] & 0xf0) == 0x80)
-        walk.counts.taken += to != from + 6;
-    else
-        walk.counts.taken += call || ret || from[0] == 0xeb || from[0] == 0xe9 || operation == 4;
-    walk.counts.unmatched_calls += call - ret;
+        taken[BRANCH_CONDITIONAL] += to != from + 6;
+    taken[BRANCH_JUMP] += from[0] == 0xeb || from[0] == 0xe9;
+    taken[BRANCH_INDIRECT] += operation == 4;
+    taken[BRANCH_CALL] += from[0] == 0xe8 || operation == 2;
+    taken[BRANCH_RETURN] += from[0] == 0xc3 || from[0] == 0xc2;
 }
 
 static void on_step(int number, siginfo_t *info, void *context)

@@ -68,7 +68,7 @@ int trial_run(struct mitigation *mitigation, const struct site *site, enum probe
     shared_free(child_arguments, sizeof(*child_arguments));
     if (status != STATUS_FAILED)
         return status;
-    if (mitigation->from_file)
+    if (mitigation->is_users_own)
         return FAIL(error, STATUS_USAGE, "cannot use %s: %s", mitigation->name, error->text);
     return STATUS_UNAVAILABLE;
 }

@@ -146,7 +146,10 @@ int sequence_build(const struct sequence_file *file, struct linked *linked, stru
     if (is_object && file->defines.count)
         return FAIL(error, STATUS_USAGE,
                     "an object file has no macros left to set; give its source");
-    TRY(regular_file_read(file->path, SEQUENCE_FILE_LIMIT_MIB, &bytes, error));
+    if (file->text)
+        bytes = (struct bytes){duplicate(file->text, strlen(file->text)), strlen(file->text)};
+    else
+        TRY(regular_file_read(file->path, SEQUENCE_FILE_LIMIT_MIB, &bytes, error));
     int status = is_object ? object_link(&bytes, file->symbol, linked, error)
                            : build_source(&build, &bytes, error);
     free(bytes.data);

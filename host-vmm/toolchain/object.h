@@ -15,6 +15,7 @@ struct define {
 struct sequence_file {
     const char *path, *symbol; /* symbol may be NULL if the file holds one function */
     LIST(struct define) defines;
+    const char *text; /* if set, the source itself */
 };
 
 struct linked {
@@ -25,6 +26,9 @@ struct linked {
 
 int object_link(const struct bytes *object, const char *symbol, struct linked *linked,
                 struct error *error);
+
+/* export.c. An object file that links to that very code again. The caller frees it. */
+int object_make(const struct code *code, struct bytes *object, struct error *error);
 
 /* build.c */
 bool is_sequence_path(const char *path);

@@ -99,7 +99,7 @@ TEST(no_figure_without_an_effect)
 
 static struct interval about(double value, double reach)
 {
-    return (struct interval){value, value - reach, value + reach, 0};
+    return (struct interval){value, value - reach, value + reach, 1};
 }
 
 TEST(a_probe_claims_only_what_its_controls_allow)
@@ -114,15 +114,11 @@ TEST(a_probe_claims_only_what_its_controls_allow)
     assert_int_equal(signal_presence(&leaky, about(11, 1)), SIGNAL_UNCLEAR);
 }
 
-TEST(history_ends_where_the_gain_stays_gone)
+TEST(a_trace_of_a_signal_is_not_gone)
 {
-    const enum presence depths[] = {SIGNAL_THERE,   SIGNAL_GONE, SIGNAL_THERE,
-                                    SIGNAL_UNCLEAR, SIGNAL_GONE, SIGNAL_GONE};
-    size_t survives, gone_after;
-    assert_true(history_end(depths, COUNT(depths), &survives, &gone_after));
-    assert_int_equal(survives, 2);
-    assert_int_equal(gone_after, 4);
-    assert_false(history_end(depths, 4, &survives, &gone_after));
+    struct controls good = controls_judge(about(12, 1), about(0, 1), 2);
+    assert_int_equal(strict_presence(&good, student_interval(1.5, 0.2, 8)), SIGNAL_THERE);
+    assert_int_equal(strict_presence(&good, student_interval(0.2, 0.2, 8)), SIGNAL_GONE);
 }
 
 static struct row *add_row(struct result *result, const char *name, double cycles, double cost,
@@ -230,7 +226,7 @@ int main(void)
         cmocka_unit_test(a_switch_in_hardware_is_noted),
         cmocka_unit_test(no_figure_without_an_effect),
         cmocka_unit_test(a_probe_claims_only_what_its_controls_allow),
-        cmocka_unit_test(history_ends_where_the_gain_stays_gone),
+        cmocka_unit_test(a_trace_of_a_signal_is_not_gone),
         cmocka_unit_test(rows_get_figures_and_verdicts),
         cmocka_unit_test(break_even_on_known_values),
         cmocka_unit_test(the_toggle_needs_a_cheaper_verw),

@@ -104,7 +104,7 @@ static int run_group(const struct tester *tester, const char *group, struct auxi
 static int check_effects(const struct tester *tester, struct error *error)
 {
     struct findings *findings = schema_new(&findings_schema);
-    int status = findings_gather(tester->session, PROBE_NONE, findings, error);
+    int status = findings_gather(tester->session, findings, error);
 
     EACH(found, findings->rows) {
         struct self_check *check =
@@ -112,8 +112,8 @@ static int check_effects(const struct tester *tester, struct error *error)
         if (found->row.status != ROW_OK)
             continue;
         /* A CPU on which an effect is absent is no fault of the program's. */
-        check->detail = effect_names[found->effect];
-        if (found->effect != EFFECT_SHOWN)
+        check->detail = effect_names[found->row.finding.effect];
+        if (found->row.finding.effect != EFFECT_SHOWN)
             check->outcome = OUTCOME_SKIP;
     }
     schema_free(&findings_schema, findings);

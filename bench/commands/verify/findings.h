@@ -7,6 +7,6 @@
 /* The mitigations that have a probe, ending in NULL. */
 extern const char *const probed_mitigations[];
 
-/* Probes each entry of the session's plan. probe may be PROBE_NONE, and findings starts blank. */
-int findings_gather(struct session *session, enum probe probe, struct findings *findings,
-                    struct error *error);
+/* Probes each entry of the session's plan. The session has its result, and findings starts blank.
+ */
+int findings_gather(struct session *session, struct findings *findings, struct error *error);

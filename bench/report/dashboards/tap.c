@@ -87,9 +87,10 @@ static void add_checks(struct test_points *points, const struct result *result)
         const struct probe_row *found = result->findings->rows.items[i];
         add(points,
             intern("%s %s", or_else(found->row.key.mitigation, ""),
-                   or_else(found->row.variant.route, probe_names[found->probe])),
-            of_effect[found->effect],
-            or_else(found->row.reason, intern("the effect is %s", effect_names[found->effect])));
+                   or_else(found->row.variant.route, probe_names[found->row.finding.probe])),
+            of_effect[found->row.finding.effect],
+            or_else(found->row.reason,
+                    intern("the effect is %s", effect_names[found->row.finding.effect])));
     }
     for (size_t i = 0; result->kind == KIND_DOCTOR && i < result->diagnosis->self_test.count; i++) {
         const struct self_check *check = result->diagnosis->self_test.items[i];

@@ -1,5 +1,6 @@
 /* The tables and notes that every view of measured costs has. */
 #include "bench/report/views/costs.h"
+#include "bench/report/views/effects.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -68,6 +69,7 @@ json_t *add_main_line(struct table *table, struct row *row, const char *name)
     }
     json_t *line = add_cost_line(table, row, name);
     PUSH(table->measured, row);
+    set_margin(line, row->finding);
     EACH(mode, row->split) {
         PUSH(modes, intern("%.0f%% at %s", 100 * mode->share, interval_text(mode->cost, true)));
     }
@@ -115,6 +117,7 @@ void add_versus_table(struct document *document, const struct group *rows)
     static const struct column columns[] = {TEXT("mitigation", "mitigation"),
                                             SIGNED_INTERVAL("versus", "cycles"),
                                             VERDICT("versus.verdict", "verdict"),
+                                            TEXT("effect", "effect"),
                                             {0}};
 
     add_side_table(
@@ -129,6 +132,15 @@ static bool has_core_cycles(const struct row *row)
         fmax(row->states[STATE_ALL].cost_core.value, row->states[STATE_ALONE].cost_core.value));
 }
 
+static bool any_effect(const struct group *rows)
+{
+    EACH_OF(struct row, row, rows) {
+        if (row->finding.effect)
+            return true;
+    }
+    return false;
+}
+
 /* Each column is of one state, so it means the same in every run. */
 static void add_main_table(struct document *document, const char *title, const struct group *rows)
 {
@@ -138,17 +150,23 @@ static void add_main_table(struct document *document, const char *title, const s
         SIGNED_INTERVAL("states.alone.cost", "TSC, alone"),
         SIGNED_INTERVAL("states.shared.cost_core", "core, shared"),
         VERDICT("verdict", "verdict"),
+        TEXT("effect", "effect"),
+        TEXT("margin", "margin"),
         {0}};
     static const struct column all_rounds[] = {
         TEXT("mitigation", "mitigation"),
         SIGNED_INTERVAL("states.all.cost_core", "core, all rounds"),
         SIGNED_INTERVAL("states.all.cost", "TSC, all rounds"),
         VERDICT("verdict", "verdict"),
+        TEXT("effect", "effect"),
+        TEXT("margin", "margin"),
         {0}};
     const struct row *first = rows->items[0];
     double alone = 100 * first->states[STATE_ALONE].share;
-    struct table *table = add_table(document, isnan(alone) ? all_rounds : by_state,
-                                    intern("%s: cost in core cycles and TSC cycles", title));
+    bool has_effects = any_effect(rows);
+    struct table *table = add_table(
+        document, isnan(alone) ? all_rounds : by_state,
+        intern("%s: cost in core cycles and %s", title, has_effects ? "effect" : "TSC cycles"));
 
     if (isfinite(alone))
         table->footer = intern(
@@ -157,6 +175,9 @@ static void add_main_table(struct document *document, const char *title, const s
     EACH_OF(struct row, row, rows) {
         json_t *line =
             row_is_baseline(row) && row->status == ROW_OK ? NULL : add_main_line(table, row, NULL);
+        /* To make room. The table of parts has the cost in TSC cycles too. */
+        if (line && has_effects && rows->count <= LONG_TABLE)
+            json_object_del(get_field(line, "states.alone"), "cost");
         if (!line || row->state != ROW_SHARED)
             continue;
         json_object_del(get_field(line, "states"), "alone");
@@ -215,9 +236,20 @@ static void add_parts_table(struct table *table, const struct group *rows, bool 
     }
 }
 
+static int cheapest_first(const void *a, const void *b)
+{
+    const struct row *first = *(struct row *const *)a, *second = *(struct row *const *)b;
+    double x = row_is_baseline(first) ? -INFINITY : fmin(first->figures[COST].value, INFINITY),
+           y = row_is_baseline(second) ? -INFINITY : fmin(second->figures[COST].value, INFINITY);
+
+    return (x > y) - (x < y);
+}
+
 void add_cost_tables(struct document *document, const char *title, const struct column *columns,
                      const struct group *rows)
 {
+    if (rows->count > LONG_TABLE)
+        qsort(rows->items, rows->count, sizeof(void *), cheapest_first);
     const struct row *first = rows->items[0];
     const char *state = first->state == ROW_ALONE ? ", with the core alone" : "";
     bool has_main = false;
@@ -232,19 +264,13 @@ void add_cost_tables(struct document *document, const char *title, const struct 
         title = "The round trip and the parts of each cost, in TSC cycles";
         state = or_else(state, ", over all rounds");
     }
-    add_parts_table(add_table(document, columns, intern("%s%s", title, state)), rows, !has_main);
+    struct table *parts = add_table(document, columns, intern("%s%s", title, state));
+    parts->chart_only = has_main && rows->count > LONG_TABLE;
+    add_parts_table(parts, rows, !has_main);
     EACH(counter, first->counters) {
         add_counter_table(document, rows, counter->name);
     }
     add_versus_table(document, rows);
-}
-
-static int dearest_first(const void *a, const void *b)
-{
-    double x = (*(struct row *const *)a)->figures[COST_CORE].value,
-           y = (*(struct row *const *)b)->figures[COST_CORE].value;
-
-    return (x < y) - (x > y);
 }
 
 static const char *cost_to_quote(const struct row *row)
@@ -274,17 +300,17 @@ void conclude_with_costs(struct document *document, const struct group *rows)
     }
     if (!priced.count || document->conclusion || document->result->functional_only == FLAG_YES)
         return;
-    qsort(priced.items, priced.count, sizeof(struct row *), dearest_first);
-    const struct row *first = priced.items[0];
+    qsort(priced.items, priced.count, sizeof(struct row *), cheapest_first);
+    const struct row *first = priced.items[priced.count - 1];
     bool has_state =
         first->state != ROW_SHARED || isfinite(first->states[STATE_SHARED].cost_core.value);
     for (size_t i = 0; i < LEAST(priced.count, MOST_NAMED); i++)
-        PUSH(costs, cost_to_quote(priced.items[i]));
+        PUSH(costs, cost_to_quote(priced.items[priced.count - 1 - i]));
     document->conclusion = intern(
-        "On %s%s, %s, %s%s%s.", rows->name, is_in_process(&first->key) ? " (no VM exit)" : "",
+        "On %s%s, %s, %s%s%s.%s", rows->name, is_in_process(&first->key) ? " (no VM exit)" : "",
         states[has_state ? first->state : ROW_STATE_UNKNOWN], texts_in_words(&costs),
         first->on_top_of ? ", on top of the barrier that the kernel already runs" : "",
-        priced.count > MOST_NAMED ? "; the others cost less" : "");
+        priced.count > MOST_NAMED ? "; the others cost less" : "", effects_in_words(rows));
 }
 
 bool is_in_process(const struct row_key *key)
@@ -336,6 +362,8 @@ void add_cost_notes(struct document *document)
         ADD_NOTE(document, "The states of this core cannot be told apart, so the figures are those "
                            "of all rounds.");
     note_exits_without_vm(document, &without_vm);
+    if (any_effect(&(struct group){"", (void **)result->rows.items, result->rows.count}))
+        add_effect_notes(document);
     if (iterations > 0 && isfinite(user_exits + runs))
         ADD_NOTE(document, "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.",
                  iterations, user_exits, runs);

@@ -18,6 +18,8 @@ static const struct column columns[] = {
     VALUE("states.alone.cost_core", NULL),
     VALUE("states.shared.cost_core", NULL),
     VALUE("states.all.cost_core", NULL),
+    TEXT("effect", NULL),
+    NUMBER("margin", NULL),
     {0},
 };
 

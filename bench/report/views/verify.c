@@ -1,6 +1,5 @@
 /* `verify`, and `list --show`. */
-#include "bench/report/view.h"
-#include "bench/result/checks.h"
+#include "bench/report/views/effects.h"
 
 static const struct column columns[] = {
     TEXT("mitigation", "mitigation"),
@@ -13,6 +12,8 @@ static const struct column columns[] = {
     VALUE("if_absent", "if absent"),
     TEXT("effect", "effect"),
     TEXT("reason", NULL),
+    CONTEXT,
+    TEXT("margin", "margin"),
     {0},
 };
 
@@ -27,30 +28,26 @@ static void build(struct document *document, const struct result *result)
         {PROBE_INDIRECT, "Effect on the indirect predictor: cycles for 64 trained jumps"},
         {PROBE_CACHE, "Effect on the L1 data cache: cycles to load 48 cached lines"},
     };
-    const struct history *history = &result->findings->history;
+    const struct sizes *sizes = &result->findings->sizes;
 
-    if (history->effect == EFFECT_SHOWN)
-        ADD_FACT(document, "History",
-                 "survives %.0f taken conditional branches, and is gone after %.0f",
-                 history->survives, history->gone_after);
-    else
-        ADD_FACT(document, "History", "its length is inconclusive");
-    if (history->gone_from)
-        ADD_FACT(document, "Sweep", "history is gone from %s on", history->gone_from);
+    add_size_facts(document, sizes);
+    if (sizes->history.gone_from)
+        ADD_FACT(document, "Sweep",
+                 "history is gone after %s, and after every loop that takes more branches; the "
+                 "tune command finds the cheapest",
+                 sizes->history.gone_from);
     for (size_t i = 0; i < COUNT(probes); i++) {
         struct table *table = NULL;
         EACH(found, result->findings->rows) {
-            if (found->probe != probes[i].probe)
+            if (found->row.finding.probe != probes[i].probe)
                 continue;
             table = table ? table : add_table(document, columns, probes[i].title);
-            add_line(table, &probe_row_schema, found, NULL);
+            set_margin(add_line(table, &probe_row_schema, found, NULL), found->row.finding);
         }
     }
-    ADD_NOTE(document,
-             "This is evidence of an effect, timed inside one process, and no proof of security.");
-    ADD_NOTE(document, "'if shown' and 'if absent' are each probe's two controls; 'taken' "
-                       "counts taken branches of every kind by single-stepping, and a CPU "
-                       "need not keep every kind in its history.");
+    add_effect_notes(document);
+    ADD_NOTE(document, "'if shown' and 'if absent' are each probe's two controls. 'taken' counts "
+                       "taken branches of every kind, by single-stepping.");
     if (result->functional_only == FLAG_YES)
         ADD_NOTE(document,
                  "An emulator has no predictors to probe, so every effect is inconclusive.");
