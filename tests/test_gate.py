@@ -66,7 +66,8 @@ def test_many_against_one_is_the_prediction_interval(tmp_path):
 def test_each_outcome_of_the_gate(tmp_path, new, gate, status, strict, said):
     files = night(tmp_path, 0, 300), night(tmp_path, 1, **new)
     done = ask("compare", *files, "--fail-above=3%")
-    (row,) = [row for row in done.rows + done.record.get("unmatched", []) if row["mitigation"] == "ibpb" and "gate" in row]
+    (row,) = [row for row in done.rows + done.record.get("unmatched",
+                                                         []) if row["mitigation"] == "ibpb" and "gate" in row]
     assert (done.status, row["gate"]) == (status, gate) and said in done.errors
     assert ask("compare", *files, "--fail-above=3%", "--strict").status == strict
     assert ask("trend", *files, "--fail-above=3%").status == strict
@@ -140,7 +141,8 @@ def test_users_text_stays_text_on_dashboards(tmp_path):
     entries = checked("report", file, "--format=benchmark-action").record
     assert len({entry["name"] for entry in entries}) == len(entries)
     assert {entry["value"] for entry in entries if entry["unit"] == "core cycles"} == {300}
-    assert [measures["cost_core_cycles"] for name, measures in checked("report", file, "--format=bencher").record.items()
+    assert [measures["cost_core_cycles"] for name,
+            measures in checked("report", file, "--format=bencher").record.items()
             if HOSTILE in name and "alone" in name] == [{"value": 300, "lower_value": 299.5, "upper_value": 300.5}]
 
 

@@ -13,10 +13,9 @@ static double history_margin(const struct predictors *predictors, struct branch_
 
     for (enum branch_kind kind = 0; kind < BRANCH_KINDS; kind++)
         margin += predictors->records[kind] ? counts.taken[kind] : 0;
-    /* The probe saw what the code does, so a count that contradicts it is no margin. */
-    bool contradicts = (effect == EFFECT_SHOWN && margin < -SIZE_TOLERANCE) ||
-                       (effect == EFFECT_ABSENT && margin > SIZE_TOLERANCE);
-    return contradicts ? NAN : margin;
+    /* The probe saw what the code does, so the count gives way to it, or is no margin at all. */
+    double agreeing = effect == EFFECT_SHOWN ? fmax(margin, 0) : fmin(margin, -1);
+    return fabs(agreeing - margin) <= SIZE_TOLERANCE ? agreeing : NAN;
 }
 
 /* The entries that must be discarded after the code before an older one comes to the top. */

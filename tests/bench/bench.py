@@ -10,6 +10,7 @@ from pathlib import Path
 import linux_guest
 import reading
 import repeats
+import tuning
 import watching
 import without_vm
 from harness import TOP, count, figures, has_kvm, plus_minus, program, rows, show, spend
@@ -138,9 +139,10 @@ def fleet():
                  f"at most {most_growth} times", many < most_growth * few)
 
 
-NEED_NO_KVM = [*without_vm.ALL, repeats.repeats, repeats.precision, verify, fleet, reading.readers]
+NEED_NO_KVM = [*without_vm.ALL, repeats.repeats, repeats.precision, verify, tuning.sizes, tuning.tune, fleet,
+               reading.readers]
 ALL = [floor, *without_vm.ALL, *repeats.ALL, loop_lengths, cancelled, budget,
-       effect_check, library, throughput, own_sequences, verify, fleet,
+       effect_check, library, throughput, own_sequences, verify, tuning.sizes, tuning.tune, fleet,
        reading.readers, *watching.ALL, linux_guest.linux_guest]
 
 

@@ -70,6 +70,8 @@ json_t *add_main_line(struct table *table, struct row *row, const char *name)
     json_t *line = add_cost_line(table, row, name);
     PUSH(table->measured, row);
     set_margin(line, row->finding);
+    if (row->finding.probe == PROBE_RETURNS && row->code.bytes)
+        annotate(line, "this effect is on the return stack, and not on the branch history");
     EACH(mode, row->split) {
         PUSH(modes, intern("%.0f%% at %s", 100 * mode->share, interval_text(mode->cost, true)));
     }

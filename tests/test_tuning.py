@@ -1,0 +1,106 @@
+"""Effects beside costs, `tune`, and the ways to name a sequence. tests/unit/predictors.c has the search."""
+import json
+
+import pytest
+
+from common import FIXTURES, assert_exact, assert_fits_mail, checked, on_syscall, slow, vmm
+
+
+def names(done):
+    return [row["mitigation"] for row in done.rows[1:]]
+
+
+@pytest.fixture(scope="module")
+def sizes():
+    record = vmm("verify", "--mitigation=lfence", "--format=json").record
+    if "length" not in record["history"]:
+        pytest.skip("the history probe cannot tell on this CPU")
+    return record
+
+
+def test_ranges_have_steps_and_reach_a_files_settings(tmp_path):
+    (tmp_path / "a+b.S").write_text(".rept N\nnop\n.endr\nret\n")
+    done = on_syscall("--mitigation=./a+b.S@N=2..8..3,bhb:1..3..2x4..5,./a+b.S@N=1+2", cwd=tmp_path)
+    assert names(done) == ["./a+b.S@N=2", "./a+b.S@N=5", "./a+b.S@N=8", "bhb:1x4", "bhb:1x5", "bhb:3x4", "bhb:3x5",
+                           "./a+b.S@N=1+2"]
+    assert [row["code"]["bytes"] for row in done.rows if "bytes" in row["code"]] == [
+        "90" * count + "c3" for count in (2, 5, 8, 3)]
+    for bad in "8..2", "1..4..0", "1..x":
+        on_syscall(f"--mitigation=./a+b.S@N={bad}", cwd=tmp_path).refused(2, "FIRST..LAST")
+    on_syscall("--mitigation=bhb:1..16x1..16").refused(2, "tune")
+
+
+def test_a_sum_runs_both_of_its_parts():
+    done = vmm("verify", "--mitigation=bhb:2x3+rsb-one+bhb-short", "--probe=history", "--format=json")
+    # Each + adds a call, its return and a jump.
+    assert done.rows[0]["taken_branches"] == 18 + 1 + 62 + 2 * 3
+    row = on_syscall("--mitigation=delay:10+lfence").rows[1]
+    assert_exact(row)
+    assert row["control"] == "delay:0+none"
+    on_syscall("--mitigation=lfence+vrew").refused(2, "did you mean 'verw'")
+    on_syscall("--mitigation=lfence+ibpb").refused(2, "row of its own")
+
+
+@pytest.mark.parametrize("text", ["mov $5, %eax; lfence", "mov eax, 5\nlfence"])
+def test_instructions_need_no_file(text):
+    (_, row) = on_syscall(f"--asm={text}").rows
+    assert row["code"]["bytes"] == "b8050000000faee8c3"
+    on_syscall("--asm=frobnicate").refused(2, "does not assemble")
+
+
+@pytest.mark.parametrize("name", ["bhb-long", "rsb-fill+verw", str(FIXTURES / "sequences/kernel_style.S")])
+def test_an_exported_object_is_the_same_code_and_needs_no_assembler(tmp_path, name):
+    shown = vmm("list", f"--show={name}", f"--object={tmp_path}/out.o", "--format=json").rows[0]["code"]
+    loaded = on_syscall(f"--mitigation={tmp_path}/out.o", env={"PATH": ""}).rows[1]["code"]
+    assert [shown[key] for key in ("sha256", "entry", "alignment")] == [
+        loaded[key] for key in ("sha256", "entry", "alignment")]
+
+
+def test_a_long_sweep_is_sorted_and_short(tmp_path):
+    done = vmm("--exit=syscall", "--mitigation=bhb:1..8x1..8", "--time=0.5", f"--save={tmp_path}/r")
+    rows = json.loads((tmp_path / "r").read_text())["results"][1:]
+    cheapest = min(rows, key=lambda row: row["cost"]["value"])["mitigation"]
+    listed = [line.split()[0] for line in done.out.splitlines() if line.startswith("bhb:")]
+    assert listed[0] == cheapest and len(set(listed)) == 64
+    assert len([line for line in done.out.splitlines() if not line.startswith("  (")]) < 64 + 50
+    assert vmm("report", tmp_path / "r", "--format=html").out.count("<svg") < 70
+
+
+def test_effects_stand_beside_costs(tmp_path, sizes):
+    chosen = "--mitigation=bhb:1x1,bhb:16x16,rsb-one,lfence"
+    done = on_syscall(chosen, "--verify", f"--save={tmp_path}/both")
+    effects = [row.get("effect") for row in done.rows]
+    assert done.status == 0 and effects[:2] == [None, "absent"] and effects[4] is None
+    assert done.row(mitigation="bhb:1x1")["margin"] < 0 and effects[2] != "absent"
+    text = checked("report", tmp_path / "both").out
+    assert_fits_mail(text)
+    assert "The effect of bhb:1x1 is absent" in " ".join(text.split()) and "history is bhb:1x1" not in text
+    on_syscall(chosen, f"--save={tmp_path}/cost")
+    found = vmm("verify", chosen, f"--save={tmp_path}/effect", "--format=json")
+    for files in ("cost", "effect"), ("effect", "cost"):
+        joined = checked("report", *files, "--format=json", cwd=tmp_path)
+        assert [(row["effect"], row.get("margin")) for row in joined.rows[1:]] == [
+            (row["effect"], row.get("margin")) for row in found.rows]
+    on_syscall("--mitigation=verw", f"--save={tmp_path}/other")
+    checked("report", "other", "effect", cwd=tmp_path).refused(2, "none of the code")
+    checked("report", FIXTURES / "stress/tsc-2ghz.json", tmp_path / "effect").refused(2, "another CPU")
+
+
+@slow
+def test_tune_names_a_winner_that_can_be_used(tmp_path, sizes):
+    done = checked("tune", "--mitigation=bhb:4x1..128", "--exit=syscall", f"--save={tmp_path}/r")
+    record = json.loads((tmp_path / "r").read_text())
+    rows = {row["mitigation"]: row for row in record["results"]}
+    assert done.status == 0 and rows[record["cheapest"]]["effect"] == "shown" and "bhb-long" in rows
+    assert len(record["candidates"]) < 40 and "vendor's guidance" in " ".join(done.out.split())
+    assert_fits_mail(done.out)
+    assert "<circle" in checked("report", tmp_path / "r", "--format=html").out
+    done = vmm("tune", "--mitigation=bhb:1x1..2", "--exit=syscall", "--format=json")
+    assert done.status == 1 and "cheapest" not in done.record
+
+
+@pytest.mark.parametrize("words, said", [
+    ([], "give one sequence"), (["--mitigation=bhb-long"], "no range"), (["--mitigation=bhb:1..300x7"], "1 to 255"),
+    (["--mitigation=delay:1..100000"], "too large"), (["--mitigation=bhb:1..3x7", "--exit=cpuid"], "give outl")])
+def test_tune_refuses_at_once(words, said):
+    checked("tune", *words).refused(2, said)
