@@ -135,7 +135,7 @@ def test_a_fleet_is_grouped_and_its_outliers_named(tmp_path):
     assert [row["cost"]["value"] - base for row in rows] == pytest.approx([0.5, 5000.5, 9000, 7000], abs=0.01)
     assert [[outlier["file"] for outlier in row.get("outliers", [])] for row in rows] == [[str(files[5])], [], [], []]
     assert "Outliers in group 1" in checked("report", *files).out
-    checked("report", RESULT, FIXTURES / "results/v1-verify.json").refused(2, "by itself")
+    checked("report", RESULT, FIXTURES / "results/v1-doctor.json").refused(2, "by itself")
 
 
 def test_a_rows_caveat_follows_its_figure(tmp_path):

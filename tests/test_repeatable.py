@@ -47,12 +47,12 @@ def test_a_fleet_keeps_states_apart(tmp_path):
     assert [(row["state"], row["cost"]["value"]) for row in rows] == [("alone", 700), ("shared", 1300)]
 
 
-def test_split_launches_are_shown_as_two(tmp_path):
+def test_a_row_whose_launches_split_keeps_its_figure(tmp_path):
     record = json.loads((STRESS / "tsc-2ghz.json").read_text())
     record["results"][1]["split"] = [{"share": 0.3, "cost": figure(-900)}, {"share": 0.7, "cost": figure(60)}]
     (tmp_path / "r").write_text(json.dumps(record))
     text = " ".join(checked("report", tmp_path / "r").out.split())
-    assert "30% at -900.0 +-2.0 and 70% at +60.0 +-2.0" in text and "+1000" not in text
+    assert "30% at -900.0 +-2.0 and 70% at +60.0 +-2.0" in text and "+1000 +-2" in text
 
 
 @each_loop
@@ -69,8 +69,9 @@ def test_states_clock_and_columns_add_up(tmp_path, exit):
         control = row.get("control_cycles", none["cycles"])["value"]
         assert row["cycles"]["value"] == pytest.approx(control + row["cost"]["value"], abs=0.01)
         assert ("detectable" in row) == (row["verdict"] == "indistinguishable")
-    assert re.search(r"(?m)^delay:0 +[\d.]+\ndelay:40 ", done.out) and "\nunavailable: mcu-opt-ctrl\n" in done.out
-    table = done.out.split("\nmitigation ")[1].split("\n\n")[0]
+    assert re.search(r"(?m)^delay:0 +[\d.]+\ndelay:40 ", done.out) and "unavailable: mcu-opt-ctrl" in " ".join(done.out.split())
+    assert re.search(r"bhb-long costs [\d.]+ \+-[\d.]+ core cycles|bhb-long has no cost", " ".join(done.out.split()))
+    table = done.out.split("\nmitigation ")[2].split("\n\n")[0]
     assert len({line.index("+-") for line in table.splitlines() if "+-" in line and "split" not in line}) == 1
     page = vmm("report", tmp_path / "r", "--format=html").out
     assert "Cost against time" in page and 'class="ticks"' in page

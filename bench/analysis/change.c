@@ -11,6 +11,7 @@
 enum { LEAST_HISTORY = 5 };
 /* What launches cannot show of how far a figure moves between runs (docs/comparing.md). */
 #define BETWEEN_RUNS 0.0075
+#define MOST_FREEDOM_GAIN 10
 #define OUTLIER_DEVIATIONS 5
 
 /* One side's evidence. */
@@ -33,7 +34,13 @@ static struct centre centre_of_a_run(const struct pool *pool, struct figure_choi
         if (!(run.launch_count >= ENOUGH_LAUNCHES && launches >= 2 && launches <= run.launch_count))
             return (struct centre){NAN, NAN, NAN};
         struct centre own = centre_behind(figure, (size_t)launches);
-        own.variance += run.state ? pow(BETWEEN_RUNS * own.value, 2) : 0;
+        double scale = choice.in_time ? 1e9 / run.result->host.tsc_hz : 1;
+        double measured =
+            fmax(own.variance,
+                 scale * scale * (choice.metric == COST ? run.cost_variance : run.cycles_variance));
+        own.variance = measured + (run.state ? pow(BETWEEN_RUNS * own.value, 2) : 0);
+        /* Satterthwaite's rule, for a sum of which one part is taken as known. */
+        own.freedom *= measured > 0 ? fmin(pow(own.variance / measured, 2), MOST_FREEDOM_GAIN) : 1;
         count++;
         mean = (struct centre){own.value, mean.variance + (own.variance - mean.variance) / count,
                                own.freedom};

@@ -27,6 +27,11 @@ static struct host_group *group_of(struct pools *pools, const struct result *res
     return *place;
 }
 
+static double variance_of(const struct series *launches)
+{
+    return launches->count > 1 ? trimmed_centre(launches->items, launches->count).variance : 0;
+}
+
 static struct run run_of(const struct result *result, const struct row *row)
 {
     const struct row *none = row->variant.route ? result_sibling(result, row, "none") : NULL;
@@ -37,6 +42,10 @@ static struct run run_of(const struct result *result, const struct row *row)
 
     run.launch_count =
         fmax(row->states[STATE_ALL].launch_count, (double)row->launches[CYCLES].count);
+    if (!row->state) {
+        run.cycles_variance = variance_of(&row->launches[CYCLES]);
+        run.cost_variance = variance_of(&row->launches[COST]);
+    }
     for (enum metric metric = 0; metric < METRICS; metric++)
         run.values[metric] = row->figures[metric].value;
     for (enum core_state state = 0; state < STATES; state++)

@@ -5,6 +5,7 @@
 
 /* What is kept of one row, so that ten thousand results stay small. */
 struct run {
+    double cycles_variance, cost_variance; /* by its launches, for a row with no states; or 0 */
     const struct result *result;
     const struct row *row; /* NULL unless it is a pool's first, or holds another tool's runs */
     const struct pool *pool;

@@ -6,17 +6,19 @@
  * Two things are added. Lone outliers are replaced first (Hampel's filter), and the t-test allows
  * for noise that lasts from one value to the next.
  */
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "bench/stats/stats.h"
 #include "guest/shared/random.h"
 
-enum { WINDOW = 50, LEAST_RUN = 3, SEED = 1 };
+enum { WINDOW = 50, LEAST_RUN = 3, LEAST_BETWEEN_STEPS = 6, SEED = 1 };
 /* A proposal stands if fewer than so many of the shuffles do as well, which is 5%. */
 enum { SHUFFLES = 99, AS_GOOD = 5 };
 #define OUTLIER_DEVIATIONS 3.5
-#define STEP_LEVEL 0.001
+#define STEP_LEVEL 0.0005
+#define NEIGHBOUR_WEIGHT 0.8
 #define MOST_CORRELATION 0.9
 
 /* The deviation comes from differences between neighbours, which a few steps do not move. */
@@ -101,24 +103,42 @@ static double test_step(const double *values, size_t count, size_t split)
         products += residual * previous;
         previous = residual;
     }
-    /* Each fitted mean takes about 1/n from the correlation that the residuals show. */
-    double correlation = fmin(fmax(products / squares + 2 / n, 0), MOST_CORRELATION);
+    /* Each fitted mean, and the choice of the split, takes about 1/n from the correlation that the
+     * residuals show. */
+    double correlation = fmin(fmax(products / squares + 3 / n, 0), MOST_CORRELATION);
     double variance = squares / (n - 2) * (1 + correlation) / (1 - correlation);
     double error = sqrt(variance * n / ((double)split * (double)(count - split)));
     return error > 0 ? student_p((after - before) / error, n - 2) : before == after;
 }
 
-/* The split with the least squared error, which places a step better than the energy does. */
+/*
+ * The likeliest place of a step, where a neighbour's likelihood counts nearly as its own does. A
+ * clear step is placed exactly, and a faint one where it is least likely to be far off.
+ */
 static size_t place_step(const double *values, size_t count)
 {
-    double mean = trimmed_mean(values, count, 0), sum = 0, most = -1;
+    SCOPED_MEMORY double *likelihood = allocate(count + 1, sizeof(*likelihood));
+    double mean = trimmed_mean(values, count, 0), n = (double)count;
+    double sum = 0, squares = 0, most = 0, best_mass = 0;
     size_t best = LEAST_RUN;
 
+    for (size_t i = 0; i < count; i++)
+        squares += pow(values[i] - mean, 2);
     for (size_t split = 1; split + LEAST_RUN <= count; split++) {
         sum += values[split - 1] - mean;
-        double gain = sum * sum / ((double)split * (double)(count - split));
-        if (split >= LEAST_RUN && gain > most) {
-            most = gain;
+        likelihood[split] = sum * sum * n / ((double)split * (n - (double)split));
+        most = fmax(most, split >= LEAST_RUN ? likelihood[split] : 0);
+    }
+    double variance = fmax(squares - most, DBL_MIN) / (n - 2);
+    for (size_t split = 0; split <= count; split++) {
+        bool is_allowed = split >= LEAST_RUN && split + LEAST_RUN <= count;
+        likelihood[split] = is_allowed ? exp((likelihood[split] - most) / (2 * variance)) : 0;
+    }
+    for (size_t split = LEAST_RUN; split + LEAST_RUN <= count; split++) {
+        double mass =
+            likelihood[split] + NEIGHBOUR_WEIGHT * (likelihood[split - 1] + likelihood[split + 1]);
+        if (mass > best_mass) {
+            best_mass = mass;
             best = split;
         }
     }
@@ -126,12 +146,15 @@ static size_t place_step(const double *values, size_t count)
 }
 
 /* bounds holds 0, each step and the count. Moves the step there to its best place, and tests it. */
-static double review(const double *values, size_t *bounds)
+static double review(const double *values, size_t *bounds, bool is_last)
 {
     size_t first = bounds[-1], count = bounds[1] - first;
 
     if (count >= 2 * (size_t)LEAST_RUN)
         bounds[0] = first + place_step(values + first, count);
+    /* A few odd values in a row, which then end, are no level. */
+    if (!is_last && bounds[1] - bounds[0] < LEAST_BETWEEN_STEPS)
+        return 1;
     return test_step(values + first, count, bounds[0] - first);
 }
 
@@ -140,7 +163,7 @@ static void drop_weak_steps(const double *values, struct steps *bounds)
     SCOPED_MEMORY double *p = allocate(bounds->count, sizeof(*p));
 
     for (size_t i = 1; i + 1 < bounds->count; i++)
-        p[i] = review(values, &bounds->items[i]);
+        p[i] = review(values, &bounds->items[i], i + 2 == bounds->count);
     while (bounds->count > 2) {
         size_t weakest = 1;
         for (size_t i = 2; i + 1 < bounds->count; i++)
@@ -153,7 +176,7 @@ static void drop_weak_steps(const double *values, struct steps *bounds)
                 (bounds->count - weakest) * sizeof(size_t));
         memmove(p + weakest, p + weakest + 1, (bounds->count - weakest) * sizeof(*p));
         for (size_t i = MOST(weakest - 1, 1); i <= weakest && i + 1 < bounds->count; i++)
-            p[i] = review(values, &bounds->items[i]);
+            p[i] = review(values, &bounds->items[i], i + 2 == bounds->count);
     }
 }
 

@@ -33,5 +33,8 @@ void *allocate(size_t count, size_t size)
 
 void *duplicate(const void *data, size_t size)
 {
-    return memcpy(allocate(size + 1, 1), data, size);
+    void *copy = allocate(size + 1, 1);
+
+    /* An empty list has no items to point to. */
+    return size ? memcpy(copy, data, size) : copy;
 }
