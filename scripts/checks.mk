@@ -12,7 +12,7 @@ LIBRARY_SOURCES := $(filter-out bench/main.c,$(HOST_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzzers/%,$(filter-out %/exercise.c,$(wildcard tests/fuzz/*.c)))
 UNITS := $(patsubst tests/unit/%.c,$(B)/units/%,$(wildcard tests/unit/*.c))
 HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty mini-vmm stepper restricted statistics fields exit-loop.rom \
-	counted-exits.rom barrier-counter.so marker five-levels.elf)
+	counted-exits.rom halts.rom barrier-counter.so marker five-levels.elf)
 BENCHES := $(patsubst tests/bench/%.c,$(B)/benches/%,$(wildcard tests/bench/*.c))
 
 test:
@@ -102,6 +102,9 @@ $(B)/helpers/five-levels.elf: linker/guest.ld $(GUEST_OBJECTS) $(B)/nasm/tests/s
 	$(LINK_GUEST) -e five_levels
 
 $(B)/helpers/counted-exits.rom: tests/support/counted_exits.asm
+	$(NASM) -f bin -o $@ $<
+
+$(B)/helpers/halts.rom: tests/support/halts.asm
 	$(NASM) -f bin -o $@ $<
 
 $(B)/helpers/exit-loop.rom: tests/support/exit_loop.asm

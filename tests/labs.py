@@ -28,7 +28,8 @@ LIBVIRT = ["/usr/sbin/libvirtd", "/usr/bin/virsh", "/usr/share/libvirt/cpu_map",
            *Path("/usr/lib").glob("*/qemu/accel-tcg-x86_64.so")]
 OPTIONS = {
     "amd": ["--qemu", "--append=vmscape=off", f"--add={HELPERS}/mini-vmm"],
-    "mitigated": counting("mitigated"),
+    "mitigated": ["--qemu", f"--add={HELPERS}/halts.rom", f"--add={HELPERS}/counted-exits.rom",
+                  *counting("mitigated")],
     "patched": ["--append=spectre_v2=off", *counting("patched")],
     "watched": ["--qemu", "--append=vmscape=off", f"--add={HELPERS}/counted-exits.rom",
                 f"--add={TOP}/tests/lab/domain.xml",

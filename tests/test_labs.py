@@ -112,13 +112,23 @@ def test_a_mitigated_baseline_is_announced(mitigated):
 
 
 def test_the_kernel_issues_a_barrier_for_each_real_exit_and_for_no_cancelled_one(mitigated):
-    on_outl, on_cancelled, on_brief = barriers("mitigated")
+    on_outl, on_cancelled, on_brief = barriers("mitigated")[:3]
     outl, cancelled, brief = (mitigated[name].rows[0]["counts"]["user_exits"]
                               for name in ("outl", "cancelled", "brief"))
     # Booting a guest and the check of the barrier make real exits too, and as many in every run.
     assert cancelled > brief + 1000 and abs(on_cancelled - on_brief) <= 5
     trial_and_stops = 4 * 32 + 3
     assert outl > 1000 and abs(on_outl - on_brief - trial_and_stops - outl) <= 5
+
+
+@pytest.mark.parametrize("place, name", [(3, "halting"), (4, "exiting")])
+def test_the_barriers_lie_in_the_range_that_an_estimate_uses(mitigated, place, name):
+    (row,) = mitigated[name].rows
+    counted, least, most = barriers("mitigated")[place], row["user_exits"], row["reloads_per_second"] * row["seconds"]
+    print(f"{name}: {counted} barriers, in a range from {least} to {most:.0f}")
+    # The return that stops the VM reaches userspace only after the count has ended.
+    assert least - 1 <= counted <= most + 1 and counted > 50
+    assert (counted > 10 * least) == (name == "halting")
 
 
 def test_spectre_v2_off_removes_the_barrier_and_not_its_report(patched):
@@ -132,10 +142,12 @@ def test_the_headline_leads_with_the_clean_rows(mitigated):
     for name in "ibpb", "bhb-long":
         real, clean = step.row(exit="outl", mitigation=name), step.row(exit="cancelled", mitigation=name)
         assert real["on_top_of"] == "IBPB before exit to userspace" and "on_top_of" not in clean
-        assert real["without_kernel_barrier"]["at_least"] == clean["cost"]
+        route = clean.get("route_cost", {"low": 0})
+        assert real["without_kernel_barrier"]["at_least"]["value"] == pytest.approx(
+            clean["cost"]["value"] - (route["value"] if route["low"] > 0 else 0), abs=0.1, rel=1e-5)
         assert "estimate" in real["without_kernel_barrier"]
     text = mitigated["headline-text"].out
-    assert text.index("Cost without the kernel's barrier") < text.index("Exit cancelled") < text.index("Exit outl")
+    assert text.index("Cost without the kernel's barrier") < text.index("Exit outl") < text.index("Exit cancelled")
 
 
 def test_named_exits_get_their_own_rows_and_the_clean_cost(mitigated):

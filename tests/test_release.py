@@ -89,7 +89,7 @@ def test_manual_names_every_option_and_mitigation():
     names = re.findall(r"(?m)^  (--[a-z-]+)", helps) + commands
     names += vmm("--help-names=mitigation").out.split() + vmm("--help-names=exit").out.split()
     manual = (TOP / "docs/exitbench.1").read_text().replace("\\-", "-")
-    assert len(commands) == 12 and [name for name in names if name not in manual] == []
+    assert len(commands) == 13 and [name for name in names if name not in manual] == []
 
 
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/**/*.md"))]

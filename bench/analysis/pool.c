@@ -21,6 +21,9 @@ static struct host_group *group_of(struct pools *pools, const struct result *res
                                    .number = (double)pools->groups.count + 1,
                                    .tsc_hz = result->host.tsc_hz,
                                    .file = result->file};
+        PUSH_ALL(group.vulnerabilities, result->host.vulnerabilities);
+        if (result->host.features.count)
+            group.bhi_ctrl = flag_of(texts_have(&result->host.features, "BHI_CTRL"));
         *place = duplicate(&group, sizeof(group));
         PUSH(pools->groups, *place);
     }

@@ -19,11 +19,15 @@ void add_costs_without_barrier(struct result *result, const struct result *in_ke
         if (!bound || row->status != ROW_OK || row->key.reach != REACH_USER_EXIT ||
             row_is_baseline(row) || !row_is_per_user_exit(row))
             continue;
-        row->figures[NO_BARRIER_AT_LEAST] = bound->figures[COST];
+        /* The kernel's barrier is no system call, so it does not pay for a cold one. */
+        struct interval least = interval_without(bound->figures[COST], bound->figures[ROUTE_COST]);
         const struct row *rest = in_kernel ? find_row(in_kernel, REACH_KERNEL_EXIT, row) : NULL;
-        if (rest && rest->variant.unverified <= bound->variant.unverified)
-            row->figures[NO_BARRIER_ESTIMATE] =
-                interval_sum(bound->figures[COST], rest->figures[INDUCED]);
+        row->figures[NO_BARRIER_AT_LEAST] = least;
+        if (!rest || rest->variant.unverified > bound->variant.unverified)
+            continue;
+        struct interval induced = rest->figures[INDUCED];
+        row->figures[NO_BARRIER_ESTIMATE] =
+            induced.value > 0 ? interval_sum(least, induced) : least;
     }
 }
 

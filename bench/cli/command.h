@@ -23,7 +23,7 @@ struct call {
     struct texts inputs;   /* whatever was named that may be a file to read */
     const struct format *format;
     const char *save, *help_names;
-    bool help, version, seed_given;
+    bool help, version, seed_given, names_command;
     struct texts repeat; /* the option words that matter for repeating the run */
 
     struct session *session; /* where the command leaves its result */
@@ -39,7 +39,7 @@ enum command_trait {
 };
 
 struct command {
-    const char *name, *usage, *summary;
+    const char *name, *usage, *summary, *example;
     int rank; /* its place in the help */
     unsigned traits;
     size_t least_operands, most_operands;

@@ -54,7 +54,7 @@ static bool find_offer(const struct command *command, const char *name, struct o
         *found = offers[i];
         if (same_text(found->spec->name, name))
             return true;
-        suggest(nearest, name, found->spec->name);
+        suggest(nearest, intern("--%s", name), intern("--%s", found->spec->name));
     }
     return false;
 }
@@ -69,8 +69,8 @@ static int find_option(const struct command *command, const char *name, struct o
         if (find_offer(*other, name, found, &elsewhere))
             return FAIL(error, STATUS_USAGE,
                         "--%s does not apply to this command; --help lists what does", name);
-    return FAIL(error, STATUS_USAGE, "unknown option '--%s'; did you mean '--%s'?", name,
-                nearest.name);
+    return FAIL(error, STATUS_USAGE, "unknown option '-%s%s'%s --help lists the options",
+                name[1] ? "-" : "", name, suggestion_text(&nearest));
 }
 
 static int apply(struct call *call, struct offer offer, char *value, struct error *error)
@@ -142,8 +142,12 @@ static int parse_words(struct call *call, char **arguments, struct error *error)
 
 int call_parse(struct call *call, char **arguments, struct error *error)
 {
+    bool asks_help = same_text(*arguments, "help");
+    arguments += asks_help;
     const struct command *command = choose_command(*arguments);
-    *call = (struct call){.command = command, .own = allocate(1, command->options_size)};
+    *call = (struct call){
+        .command = command, .own = allocate(1, command->options_size), .help = asks_help};
+    call->names_command = same_text(*arguments, command->name);
     call->wrapped = -1;
     call->request.site = site_find(or_else(command->site, "vmm"));
     call->request.cpu = -1;
@@ -151,8 +155,7 @@ int call_parse(struct call *call, char **arguments, struct error *error)
     call->session = allocate(1, sizeof(struct session));
     call->session->request = &call->request;
     TRY(format_find("text", &call->format, error));
-    if (same_text(*arguments, command->name))
-        arguments++;
+    arguments += call->names_command;
     TRY(parse_words(call, arguments, error));
     PUSH(call->operands, NULL);
     call->operands.count--;
@@ -183,7 +186,7 @@ void call_explain(const struct call *call)
     const char *program = program_invocation_short_name;
     const struct command *list[MAX_COMMANDS];
     struct offer offers[MAX_OPTIONS];
-    bool overview = call->command->traits & COMMAND_DEFAULT;
+    bool overview = !call->names_command;
     size_t count = offers_of(call->command, offers);
     commands_list(list);
     puts("Usage:");
@@ -196,9 +199,11 @@ void call_explain(const struct call *call)
         const char *usage = spec->value ? intern("%s=%s", spec->name, spec->value) : spec->name;
         printf("  --%-23s%s\n", usage, spec->help);
     }
+    printf("\nExample:\n  %s %s\n", program, call->command->example);
     if (overview)
-        printf("\nEach command has its own --help. For example:\n  %s --mitigation=bhb-long,ibpb\n",
-               program);
+        printf("\nIf you are new to this, start with: %s explain\nFor one command's options, use: "
+               "%s help COMMAND\n",
+               program, program);
     puts("\nExit status: 0 done, 1 a finding, 2 bad usage or input,\n3 the measurement failed, 77 "
          "cannot run on this host.");
 }

@@ -123,7 +123,7 @@ static const struct option_spec options[] = {
     {0},
 };
 
-COMMAND(.name = "doctor", .usage = "doctor [--self-test]",
+COMMAND(.name = "doctor", .example = "doctor --self-test", .usage = "doctor [--self-test]",
         .summary = "what can be measured here, and how well", .rank = 20,
         .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu time", .options = options,
         .options_size = sizeof(struct options), .run = run);

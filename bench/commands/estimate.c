@@ -140,7 +140,7 @@ static PARSER(parse_rate)
 
 static const struct option_spec options[] = {
     {"rate", "N", "userspace exits a second", parse_rate, AT(rate)},
-    {"total-rate", "N", "all exits a second: gives an upper bound", parse_rate, AT(total_rate)},
+    {"total-rate", "N", "exits of all kinds a second", parse_rate, AT(total_rate)},
     {"rates", "FILE", "from watch, wrap, kvm_stat, perf or a VMM", parse_another, AT(rate_files)},
     {"kvm-stat", "FILE", "another name for --rates", parse_another, AT(rate_files)},
     {"time", "SECONDS", "what a rate file covers, if it does not say", parse_seconds, AT(seconds)},
@@ -148,7 +148,7 @@ static const struct option_spec options[] = {
     {0},
 };
 
-COMMAND(.name = "estimate", .usage = "estimate FILE... --rates=FILE",
-        .summary = "the cores that each mitigation takes", .rank = 100, .least_operands = 1,
-        .most_operands = SIZE_MAX, .shared_options = "baseline", .options = options,
-        .options_size = sizeof(struct options), .run = run);
+COMMAND(.name = "estimate", .example = "estimate costs.json --rate=50000",
+        .usage = "estimate FILE... --rates=FILE", .summary = "the cores that each mitigation takes",
+        .rank = 100, .least_operands = 1, .most_operands = SIZE_MAX, .shared_options = "baseline",
+        .options = options, .options_size = sizeof(struct options), .run = run);

@@ -90,8 +90,7 @@ static int refuse_workload(const struct options *own, const char *name, struct e
                 suggest(&nearest, name, one->name);
         }
     }
-    return FAIL(error, STATUS_USAGE, "unknown workload '%s'; did you mean '%s'?", name,
-                nearest.name);
+    return FAIL(error, STATUS_USAGE, "unknown workload '%s'%s", name, suggestion_text(&nearest));
 }
 
 static int choose_workload(struct io_job *job, const struct options *own, const char *name,
@@ -202,7 +201,8 @@ static const struct option_spec options[] = {
     {0},
 };
 
-COMMAND(.name = "io", .usage = "io [OPTIONS]", .summary = "disk and network rates through QEMU",
-        .rank = 50, .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1,
-        .site = "preload", .shared_options = TIMING_OPTIONS " time", .options = options,
+COMMAND(.name = "io", .example = "io --workload=disk-read --vcpus=1", .usage = "io [OPTIONS]",
+        .summary = "disk and network rates through QEMU", .rank = 50,
+        .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1, .site = "preload",
+        .shared_options = TIMING_OPTIONS " time", .options = options,
         .options_size = sizeof(struct options), .run = run);

@@ -248,6 +248,6 @@ static int run(struct call *call, struct error *error)
     return conclude(map, error);
 }
 
-COMMAND(.name = "isolation", .usage = "isolation",
+COMMAND(.name = "isolation", .example = "isolation --format=json", .usage = "isolation",
         .summary = "does SPEC_CTRL leak between guest and host?", .rank = 60,
         .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu", .run = run);

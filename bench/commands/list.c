@@ -151,7 +151,7 @@ static const struct option_spec options[] = {
     {0},
 };
 
-COMMAND(.name = "list", .usage = "list [--show=NAME]",
+COMMAND(.name = "list", .example = "list --show=bhb-long", .usage = "list [--show=NAME]",
         .summary = "exits and mitigations, and what runs here", .rank = 10,
         .traits = COMMAND_STARTS_PROCESSES, .most_operands = 1,
         .shared_options = "site cpu ibpb-route unverified", .options = options,

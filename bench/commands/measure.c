@@ -31,14 +31,23 @@ static int check_operand(const char *word, struct error *error)
     struct suggestion nearest = {0};
     if (!word || strpbrk(word, "./") || access(word, F_OK) == 0)
         return STATUS_OK;
+    if (is_one_of(word, (const char *[]){"vmscape", "VMSCAPE", "spectre", "Spectre", "slow", "why",
+                                         NULL}))
+        return FAIL(
+            error, STATUS_USAGE,
+            "'%s' is no command; the explain command says what the security fixes cost here", word);
+    if (starts_with(word, "bhb") || sequence_find(word))
+        return FAIL(error, STATUS_USAGE, "'%s' is no command; to measure it, give --mitigation=%s",
+                    word, same_text(word, "bhb") ? "bhb-long" : word);
     commands_list(list);
     for (const struct command **command = list; *command; command++)
         suggest(&nearest, word, (*command)->name);
     if (!nearest.distance)
         return FAIL(error, STATUS_USAGE, "the command '%s' must come before its options", word);
     return FAIL(error, STATUS_USAGE,
-                "'%s' is neither a command nor a guest image; did you mean '%s'?", word,
-                nearest.name);
+                "'%s' is neither a command nor a guest image%s The help command lists the "
+                "commands, and an exit goes after --exit",
+                word, suggestion_text(&nearest));
 }
 
 static bool any_reaches(const struct chosen_exits *exits, enum reach reach)
@@ -231,7 +240,8 @@ static const struct option_spec options[] = {
     {0},
 };
 
-COMMAND(.name = "measure", .usage = "[measure] [OPTIONS] [guest.elf]",
+COMMAND(.name = "measure", .example = "--mitigation=bhb-long,ibpb",
+        .usage = "[measure] [OPTIONS] [guest.elf]",
         .summary = "measure each mitigation's cost per exit", .rank = 0,
         .traits = COMMAND_DEFAULT | COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1,
         .shared_options = TIMING_OPTIONS " probe site time precision counters guest-spec-ctrl",

@@ -112,6 +112,6 @@ static int run(struct call *call, struct error *error)
     return status;
 }
 
-COMMAND(.name = "report", .usage = "report FILE...", .summary = "render saved or imported results",
-        .rank = 80, .least_operands = 1, .most_operands = SIZE_MAX, .shared_options = "baseline",
-        .run = run);
+COMMAND(.name = "report", .example = "report result.json --format=html", .usage = "report FILE...",
+        .summary = "render saved or imported results", .rank = 80, .least_operands = 1,
+        .most_operands = SIZE_MAX, .shared_options = "baseline", .run = run);

@@ -42,7 +42,7 @@ static int run(struct call *call, struct error *error)
 
 static const struct option_spec options[] = {GATE_OPTIONS, {0}};
 
-COMMAND(.name = "trend", .usage = "trend FILE...",
-        .summary = "each row over time, and when it stepped", .rank = 95, .least_operands = 1,
-        .most_operands = SIZE_MAX, .options = options, .options_size = sizeof(struct options),
-        .run = run);
+COMMAND(.name = "trend", .example = "trend history/*.json --fail-above=5%",
+        .usage = "trend FILE...", .summary = "each row over time, and when it stepped", .rank = 95,
+        .least_operands = 1, .most_operands = SIZE_MAX, .options = options,
+        .options_size = sizeof(struct options), .run = run);

@@ -277,7 +277,8 @@ static const struct option_spec options[] = {
     {0},
 };
 
-COMMAND(.name = "tune", .usage = "tune --mitigation=RANGES",
+COMMAND(.name = "tune", .example = "tune --mitigation=bhb:1..32x1..64",
+        .usage = "tune --mitigation=RANGES",
         .summary = "the cheapest sequence that still has its effect", .rank = 35,
         .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
         .shared_options = "mitigation probe cpu seed", .options = options,

@@ -48,7 +48,7 @@ static void check_baseline(struct concerns *list, const struct result *result, b
 
     EACH(step, steps) {
         const char *check = step.action == RUNS_BHB_SHORT ? "bhi" : step.file;
-        if (!step.events)
+        if (step.action == RUNS_UNKNOWN)
             add(list, check, true,
                 intern("exitbench does not know what the kernel runs for '%s' in its %s file, so "
                        "the baseline may include a mitigation that is not named here.",

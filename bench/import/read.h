@@ -20,7 +20,6 @@ int rates_read(const char *path, double seconds, struct exit_rates *rates, struc
                struct error *error);
 int rates_parse(struct bytes *text, double seconds, struct exit_rates *rates,
                 struct results *records, struct error *error);
-/* rates/qmp.c */
-struct qmp_message qmp_parse(const char *line);
-/* rates/domstats.c. The count in a line of `virsh domstats`, if it is a vCPU's of that name. */
-bool domstats_count(const char *line, const char *name, uint64_t *count);
+/* rates/qmp.c and rates/domstats.c. Each appends the vCPUs that have a count of returns. */
+struct qmp_message qmp_parse(const char *line, struct vcpu_list *vcpus);
+void domstats_parse(char *text, struct vcpu_list *vcpus);

@@ -126,37 +126,54 @@ const char *row_excuse(const json_t *row)
     return get_field(row, "status") && !row_is_ok(row) ? get_text(row, "status") : NULL;
 }
 
-/* Backslashes and not quotes, because a quoted word could not continue on the next line. */
-static size_t quote(char *quoted, size_t size, unsigned char c)
+static const char *quoted_word(const char *word)
 {
-    bool plain = isalnum(c) || strchr("-_=+,./:@%", c);
-    return (size_t)snprintf(quoted, size, plain ? "%c" : isprint(c) ? "\\%c" : "$'\\x%02x'", c);
+    SCOPED_MEMORY char *text = NULL;
+    size_t size;
+    FILE *out = allocated(open_memstream(&text, &size));
+
+    fputs(*word ? "" : "''", out);
+    while (*word) {
+        unsigned char c = command_byte(&word);
+        bool plain = isalnum(c) || strchr("-_=+,./:@%", c);
+        fprintf(out, plain ? "%c" : isprint(c) ? "\\%c" : "$'\\x%02x'", c);
+    }
+    fclose(out);
+    return intern("%s", text);
+}
+
+/* A break within a word would not survive being indented, so a long list repeats its option. */
+static void add_words(struct texts *words, const char *word, size_t room)
+{
+    int head = (int)strcspn(word, "=") + 1;
+
+    while (strlen(word) > room &&
+           (starts_with(word, "--mitigation=") || starts_with(word, "--exit="))) {
+        const char *comma = memrchr(word, ',', room + 1);
+        comma = comma ? comma : strchr(word, ',');
+        if (!comma)
+            break;
+        PUSH(*words, intern("%.*s", (int)(comma - word), word));
+        word = intern("%.*s%s", head, word, comma + 1);
+    }
+    PUSH(*words, word);
 }
 
 void write_command(FILE *out, const struct texts *words, size_t width)
 {
+    enum { MARGINS = 4 }; /* the indent, and the backslash with its space */
+    SCOPED struct texts quoted = {0};
     size_t column = 0;
+
     EACH(word, *words) {
-        const char *text = word;
-        if (column) {
-            bool fits = column + strlen(text) + 5 <= width;
+        add_words(&quoted, quoted_word(word), width - MARGINS);
+    }
+    EACH(word, quoted) {
+        bool fits = column + strlen(word) + MARGINS <= width;
+        if (column)
             fputs(fits ? " " : " \\\n  ", out);
-            column = fits ? column + 1 : 2;
-        }
-        if (!*text)
-            column += (size_t)fprintf(out, "''");
-        for (const char *next = text; *text; text = next) {
-            char quoted[12];
-            size_t length = quote(quoted, sizeof(quoted), command_byte(&next));
-            /* A list too long for a line breaks after a comma, and a name only if it must. */
-            size_t item = text > word && text[-1] == ',' ? strcspn(text, ",") + 1 : length;
-            if (column + MOST(item, length) + 2 > width && column > 2) {
-                fputs("\\\n", out);
-                column = 0;
-            }
-            fputs(quoted, out);
-            column += length;
-        }
+        column = (fits || !column ? column + 1 : 2) + strlen(word);
+        fputs(word, out);
     }
     fputc('\n', out);
 }

@@ -3,6 +3,8 @@
 
 #include "bench/report/html.h"
 
+enum { MOST_ON_ONE_SCALE = 100 }; /* tables; each chart looks at all the others */
+
 static void draw_bar(FILE *out, const char *class, struct range range, double from, double to)
 {
     double a = range_place(range, from), b = range_place(range, to);
@@ -16,9 +18,9 @@ static void draw_line(FILE *out, const char *class, double x1, double x2, int y1
             x2, y1, y2);
 }
 
-static void draw_cost(FILE *out, const json_t *row, const char *path, struct range range)
+static void draw_cost(FILE *out, const json_t *row, const struct chart *chart, struct range range)
 {
-    struct interval cost = get_interval(row, path);
+    struct interval cost = get_interval(row, chart->path);
     double direct = get_number(row, "direct.value"), low = range_place(range, cost.low),
            high = range_place(range, cost.high);
     html_text(out, "<span>", get_text(row, get_field(row, "name") ? "name" : "mitigation"),
@@ -37,7 +39,8 @@ static void draw_cost(FILE *out, const json_t *row, const char *path, struct ran
         draw_line(out, "interval", low, low, 5, 15);
         draw_line(out, "interval", high, high, 5, 15);
     }
-    html_text(out, "</svg><span class=\"number\">", interval_text(cost, true), "</span>\n");
+    html_text(out, "</svg><span class=\"number\">", interval_text(cost, !chart->is_level),
+              "</span>\n");
 }
 
 static void widen_to_figures(struct range *range, const json_t *rows, const char *path)
@@ -58,7 +61,9 @@ void chart_bars(FILE *out, const struct document *document, const struct table *
     widen_to_figures(&range, table->rows, chart->path);
     if (range.high == range.low)
         return;
-    for (size_t i = 0; i < document->tables.count && document->one_scale; i++)
+    for (size_t i = 0; i < document->tables.count && document->one_scale &&
+                       document->tables.count <= MOST_ON_ONE_SCALE;
+         i++)
         if (document->tables.items[i]->chart == chart)
             widen_to_figures(&range, document->tables.items[i]->rows, chart->path);
     FOR_EACH(row, table->rows) {
@@ -69,7 +74,7 @@ void chart_bars(FILE *out, const struct document *document, const struct table *
             has_parts ? ":<i class=\"direct\"></i>direct<i class=\"induced\"></i>induced" : "");
     FOR_EACH(row, table->rows) {
         if (isfinite(get_interval(row, chart->path).value))
-            draw_cost(out, row, chart->path, range);
+            draw_cost(out, row, chart, range);
     }
     fputs("<span></span>", out);
     draw_ticks(out, range);
@@ -81,7 +86,7 @@ static void draw_launches(FILE *out, const struct plot *plot, const struct serie
 {
     EACH(cost, *costs) {
         if (isfinite(cost))
-            fprintf(out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"2\"/>", class,
+            fprintf(out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/>", class,
                     plot_x(plot, (double)cost_at + 1), plot_y(plot, cost));
     }
 }

@@ -10,6 +10,7 @@ enum column_kind {
     COLUMN_CONTEXT, /* in CSV: where the back end and the warnings stand, if not at the end */
     COLUMN_TEXT,
     COLUMN_PROSE, /* text that may wrap; the last column */
+    COLUMN_BAR,   /* a chart in characters, which a page has no need of; the last column */
     COLUMN_VERDICT,
     COLUMN_NUMBER,
     COLUMN_VALUE,    /* a figure, which people see without its interval */
@@ -31,6 +32,7 @@ enum { LONG_TABLE = 20 };
 /* A bar for each row's figure. */
 struct chart {
     const char *path, *caption;
+    bool is_level; /* and no change, so it has no sign */
 };
 
 /* A row's "annotation" is a remark that must stay beside its figures. */
@@ -46,15 +48,17 @@ struct table {
     const char *footer;        /* a line below it, or NULL */
     const struct chart *chart; /* what is worth drawing of its rows, or NULL */
     bool chart_only;
-    bool is_optional; /* it has only the rows that fill its second column, and goes if none do */
+    bool is_of_one_exit; /* so what holds for its exit is said once, in its title */
+    bool is_optional;    /* it has only the rows that fill its second column, and goes if none do */
 };
 
 struct document {
     const struct result *result;
     json_t *record;
     const char *title;
-    const char *conclusion;  /* the answer in a sentence or a few, or NULL */
-    json_t *facts, *details; /* label to text; mail has no room for the details */
+    const char *conclusion;     /* the answer in a sentence or a few, or NULL */
+    bool opens_with_conclusion; /* in text too, where it otherwise closes */
+    json_t *facts, *details;    /* label to text; mail has no room for the details */
     LIST(struct table *) tables;
     const struct column *data_columns; /* CSV is the record's rows under these */
     json_t *notes, *remarks;

@@ -34,8 +34,8 @@ int format_find(const char *name, const struct format **format, struct error *er
         suggest(&nearest, name, (*format)->name);
         APPEND(all, ", ", "%s", (*format)->name);
     }
-    return FAIL(error, STATUS_USAGE, "unknown format '%s'; did you mean '%s'? There are %s", name,
-                nearest.name, all);
+    return FAIL(error, STATUS_USAGE, "unknown format '%s'%s There are %s", name,
+                suggestion_text(&nearest), all);
 }
 
 int format_write(const struct format *format, const struct result *result, FILE *out,

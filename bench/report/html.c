@@ -16,7 +16,7 @@ static const char *cell_class(const struct column *column, const char *text)
 static void write_row(FILE *out, const struct table *table, const json_t *row)
 {
     fputs("<tr>", out);
-    for (size_t c = 0; c < table->column_count; c++) {
+    for (size_t c = 0; c < table->column_count && table->columns[c].kind != COLUMN_BAR; c++) {
         const char *text = cell_text(row, &table->columns[c]);
         if (!text[0] && row_excuse(row)) {
             fprintf(out, "<td class=\"excuse\" colspan=\"%zu\">", table->column_count - c);
@@ -37,7 +37,7 @@ static void write_row(FILE *out, const struct table *table, const json_t *row)
 static void write_cells(FILE *out, const struct table *table)
 {
     fputs("<div class=\"scroll\"><table><thead><tr>", out);
-    for (size_t c = 0; c < table->column_count; c++) {
+    for (size_t c = 0; c < table->column_count && table->columns[c].kind != COLUMN_BAR; c++) {
         fprintf(out, "<th class=\"%s\">", cell_class(&table->columns[c], ""));
         html_text(out, "", table->columns[c].heading, "</th>");
     }
@@ -110,7 +110,6 @@ void render_html(const struct document *document, FILE *out)
     FOR_EACH(warning, get_field(document->record, "warnings")) {
         html_text(out, "<p class=\"warning\">", as_text(warning), "</p>\n");
     }
-    write_facts(out, "", document->facts, "");
     for (size_t i = 0; i < document->tables.count; i++)
         write_table(out, document, document->tables.items[i]);
     if (document->result->kind == KIND_TREND)
@@ -123,6 +122,7 @@ void render_html(const struct document *document, FILE *out)
         html_text(out, note_index ? "<li>" : "<h2>Notes</h2>\n<ul><li>", as_text(note),
                   note_index + 1 < json_array_size(document->notes) ? "</li>\n" : "</li></ul>\n");
     }
+    write_facts(out, "<h2>Host and method</h2>", document->facts, "");
     write_repeat(out, &document->result->command);
     write_facts(out, "<details><summary>Host state in full</summary>", document->details,
                 "</details>");

@@ -40,7 +40,7 @@ static void draw(FILE *out, const struct tuning *tuning, size_t x, size_t y, con
         fprintf(out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%d\">",
                 candidate->finding.effect == EFFECT_SHOWN ? "direct" : "induced",
                 plot_x(&plot, along(tuning, candidate, x)),
-                plot_y(&plot, along(tuning, candidate, y)), won ? 6 : 3);
+                plot_y(&plot, along(tuning, candidate, y)), won ? 7 : 4);
         html_text(out, "<title>", or_else(candidate->mitigation, ""), "</title></circle>\n");
     }
     fputs("<path class=\"interval\" d=\"", out);

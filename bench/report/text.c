@@ -235,6 +235,10 @@ void render_text(const struct document *document, FILE *out)
         out,
         isatty(fileno(out)) && !getenv("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0, 0};
     heading(&page, document->title);
+    if (document->conclusion && document->opens_with_conclusion) {
+        end_line(&page);
+        heading(&page, document->conclusion);
+    }
     json_object_foreach(document->facts, label, fact) {
         put(&page, label, strnlen(label, WIDEST_CELL));
         flow(&page, as_text(fact), LABEL_WIDTH);
@@ -247,7 +251,7 @@ void render_text(const struct document *document, FILE *out)
     if (document->listing)
         write_listing(&page, document->listing);
     write_list(&page, document->notes, "-");
-    if (document->conclusion) {
+    if (document->conclusion && !document->opens_with_conclusion) {
         end_line(&page);
         heading(&page, document->conclusion);
     }

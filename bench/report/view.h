@@ -24,6 +24,7 @@ struct view {
 #define INTERVAL(path, heading) {path, heading, COLUMN_INTERVAL, false}
 #define SIGNED_VALUE(path, heading) {path, heading, COLUMN_VALUE, true}
 #define SIGNED_INTERVAL(path, heading) {path, heading, COLUMN_INTERVAL, true}
+#define BAR(path) {path, "", COLUMN_BAR, false}
 /* New CSV columns go after this, so that those of earlier releases keep their places. */
 #define CONTEXT {"", NULL, COLUMN_CONTEXT, false}
 /* clang-format on */

@@ -6,8 +6,10 @@
 /* What a mitigation takes at some rate of exits. */
 struct usage {
     struct interval user_exits_per_second, cores, saving;
-    bool lower_bound;
-    bool rough; /* the cost was measured with no VM */
+    double events_per_second; /* that it was multiplied by */
+    double cores_at_most;     /* if each time that a vCPU gives up its CPU, another task pays */
+    bool lower_bound, misses_exits; /* the second: it runs on every VM exit, and few were counted */
+    bool rough;                     /* the cost was measured with no VM */
 };
 
 /* One mitigation on one VM, one host or all hosts. */
@@ -18,20 +20,17 @@ struct estimate_row {
     struct usage usage;
     struct interval cores_if_shared;
     bool exceeds_vcpus;
+    enum flag applies;     /* the kernel runs it now, or it could replace what the kernel runs */
+    const char *no_saving; /* why not */
+    double vms;
 };
 
 NAMED_LIST(estimate_rows, struct estimate_row *);
 
-struct estimate_body {
-    double exit_rate, peak_exit_rate;
-    enum flag upper_bound;
-    struct texts assumptions;
-    struct estimate_rows rows, hosts, total;
-};
-
 /* What the kernel's barrier takes of a host or a VM today, and what a BHB clear would give back. */
 struct cores_used {
     const char *host, *vm;
+    const char *name;      /* for people */
     const char *mitigated; /* the barrier, in words; NULL if there is none */
     enum flag qualifies;
     double vms;
@@ -42,9 +41,21 @@ struct cores_used {
 NAMED_LIST(cores_used_list, struct cores_used *);
 
 struct fleet_summary {
+    const char *conclusion;
     double host_count, mitigated, qualifying, unpriced;
+    double vms, covered_vms, online_cpus;
     struct usage usage;
     struct cores_used_list hosts, dearest_vms; /* the dearest first */
+};
+
+struct estimate_body {
+    double exit_rate, peak_exit_rate;
+    enum flag upper_bound;
+    bool counts_all_exits; /* exit_rate does */
+    struct texts assumptions;
+    double vms;
+    struct fleet_summary summary; /* if there were watches */
+    struct estimate_rows rows, hosts, total;
 };
 
 struct fleet_body {
@@ -52,7 +63,10 @@ struct fleet_body {
     struct fleet_summary summary; /* if there were watches */
 };
 
-schema_fn estimate_schema, estimate_row_schema, cores_used_schema, fleet_schema;
+schema_fn estimate_schema, estimate_row_schema, cores_used_schema, fleet_schema, usage_schema,
+    fleet_summary_schema;
+typedef struct usage usage_schema_type;
+typedef struct fleet_summary fleet_summary_schema_type;
 
 /* The group that a row of a fleet names, or NULL. */
 const struct host_group *group_of_row(const struct result *fleet, const struct row *row);

@@ -23,6 +23,8 @@ struct host_key {
 struct host_group {
     struct host_key key;
     double number, results, tsc_hz;
+    struct properties vulnerabilities;
+    enum flag bhi_ctrl;
 
     /* Never saved: */
     struct host_group *next; /* of the same key, with another TSC rate */

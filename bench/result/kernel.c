@@ -6,6 +6,8 @@
 #define SRSO "spec_rstack_overflow"
 #define ITS "indirect_target_selection"
 #define CLEARS "Clear CPU buffers|Clear CPU buffers attempted"
+#define SSBD "Speculative Store Bypass disabled"
+#define HIDING "eIBRS with unprivileged eBPF" /* it takes the place of the whole line */
 #define ON_EITHER (ON_VM_EXIT | ON_SYSCALL)
 
 /* A text is a list of clauses, and each is matched whole. An entry may name several of both. */
@@ -15,24 +17,31 @@ static const struct kernel_step table[] = {
     {"vmscape|" SRSO, "IBPB on VMEXIT|IBPB on VMEXIT only", RUNS_IBPB, ON_VM_EXIT},
     {SRSO "|retbleed", "IBPB", RUNS_IBPB, ON_EITHER},
     {SRSO "|retbleed", "Safe RET|untrained return thunk", RUNS_THUNKS, ON_EITHER | ON_BRANCH},
-    {SRSO, "IBPB on context switch|Reduced Speculation|Microcode|no safe RET", RUNS_NOTHING, 0},
+    {SRSO, "IBPB on context switch", RUNS_IBPB, ON_SOME_SWITCH},
+    {SRSO, "Reduced Speculation", RUNS_OTHER, ON_ALL_WORK},
+    {SRSO, "Microcode|no safe RET", RUNS_NOTHING, 0},
     {"retbleed|spectre_v2|" ITS,
      "Stuffing|Stuffing RSB|Retpolines|LFENCE|Aligned branch/return thunks|Full generic "
      "retpoline|Full AMD retpoline|Enhanced / Automatic IBRS + LFENCE|Enhanced / Automatic IBRS + "
      "Retpolines",
      RUNS_THUNKS, ON_BRANCH},
-    {"spectre_v2", "IBRS", RUNS_SPEC_CTRL, ON_EITHER},
+    {"spectre_v2|retbleed", "IBRS", RUNS_SPEC_CTRL, ON_EITHER},
+    {"spectre_v2|retbleed", "IBRS", RUNS_RSB_FILL, ON_VM_EXIT | ON_SWITCH},
     {"spectre_v2", "RSB filling", RUNS_RSB_FILL, ON_SWITCH},
-    {"spectre_v2", "IBRS|Retpolines|LFENCE|Full generic retpoline|Full AMD retpoline",
-     RUNS_RSB_FILL, ON_VM_EXIT},
+    {"spectre_v2", "Retpolines|LFENCE|Full generic retpoline|Full AMD retpoline", RUNS_RSB_FILL,
+     ON_VM_EXIT | ON_SWITCH},
     {"spectre_v2", "PBRSB-eIBRS: SW sequence", RUNS_RSB_ONE, ON_VM_EXIT},
     {"spectre_v2", "BHI: SW loop", RUNS_BHB_SHORT, ON_SYSCALL},
     {"spectre_v2", "KVM: SW loop", RUNS_BHB_SHORT, ON_VM_EXIT},
-    {"spectre_v2", "IBPB: conditional|IBPB: always-on", RUNS_IBPB, ON_SWITCH},
+    {"spectre_v2", "IBPB: conditional|IBPB: always-on", RUNS_IBPB, ON_SOME_SWITCH},
     {"spectre_v2|retbleed",
-     "Enhanced IBRS|Enhanced / Automatic IBRS|IBRS|IBRS_FW|BHI: BHI_DIS_S|BHI: Retpoline|STIBP: "
-     "always-on|STIBP: forced|STIBP: conditional",
-     RUNS_NOTHING, 0},
+     "Enhanced IBRS|Enhanced / Automatic IBRS|BHI: BHI_DIS_S|STIBP: always-on|STIBP: "
+     "forced|" HIDING,
+     RUNS_SPEC_CTRL_SWAP, ON_VM_EXIT},
+    {"spectre_v2", HIDING, RUNS_UNKNOWN, 0},
+    {"spectre_v2|retbleed", "IBRS_FW|BHI: Retpoline|STIBP: conditional", RUNS_NOTHING, 0},
+    {"spec_store_bypass", SSBD "|" SSBD " via prctl|" SSBD " via prctl and seccomp",
+     RUNS_SPEC_CTRL_SWAP, ON_VM_EXIT | ON_SOME_SWITCH},
     {"mds|tsx_async_abort|tsa", CLEARS, RUNS_VERW, ON_EITHER},
     {"mmio_stale_data", CLEARS, RUNS_VERW, ON_DEVICE_VM},
     {"reg_file_data_sampling", "Clear Register File", RUNS_VERW, ON_EITHER},
@@ -46,7 +55,23 @@ static const struct kernel_step table[] = {
 
 static bool is_among(const char *text, const char *choices)
 {
-    return strcasestr(intern("|%s|", choices), intern("|%s|", text)) != NULL;
+    size_t length = strlen(text);
+
+    for (const char *at = choices; *at; at += *at == '|') {
+        size_t own = strcspn(at, "|");
+        if (own == length && strncasecmp(at, text, length) == 0)
+            return true;
+        at += own;
+    }
+    return false;
+}
+
+static bool is_in_table(const char *file)
+{
+    for (size_t i = 0; i < COUNT(table); i++)
+        if (is_among(file, table[i].file))
+            return true;
+    return false;
 }
 
 /* Any file may say these. */
@@ -63,18 +88,17 @@ static bool says_nothing_runs(const char *clause)
 
 static void add_clause(struct kernel_steps *steps, const char *file, const char *clause)
 {
-    bool is_our_file = false, is_known = says_nothing_runs(clause);
+    bool is_known = says_nothing_runs(clause);
 
     for (const struct kernel_step *entry = table; entry < table + COUNT(table); entry++) {
-        is_our_file |= is_among(file, entry->file);
         if (!is_among(file, entry->file) || !is_among(clause, entry->clause))
             continue;
         is_known = true;
         if (entry->action)
             PUSH(*steps, ((struct kernel_step){file, clause, entry->action, entry->events}));
     }
-    if (is_our_file && !is_known)
-        PUSH(*steps, ((struct kernel_step){file, clause, RUNS_NOTHING, 0}));
+    if (!is_known)
+        PUSH(*steps, ((struct kernel_step){file, clause, RUNS_UNKNOWN, 0}));
 }
 
 struct kernel_steps kernel_steps_of(const struct properties *vulnerabilities)
@@ -82,6 +106,11 @@ struct kernel_steps kernel_steps_of(const struct properties *vulnerabilities)
     struct kernel_steps steps = {0};
 
     EACH(file, *vulnerabilities) {
+        if (!is_in_table(file.name)) {
+            if (starts_with(file.value, "Mitigation: "))
+                PUSH(steps, ((struct kernel_step){file.name, file.value, RUNS_OTHER, ON_ALL_WORK}));
+            continue;
+        }
         bool has_prefix =
             starts_with(file.value, "Mitigation: ") || starts_with(file.value, "Vulnerable: ");
         SCOPED_MEMORY char *text =
@@ -90,6 +119,54 @@ struct kernel_steps kernel_steps_of(const struct properties *vulnerabilities)
             add_clause(&steps, file.name, intern("%s", text_trim(strsep(&rest, ";,"))));
     }
     return steps;
+}
+
+struct kernel_schedule kernel_schedule_of(const struct properties *vulnerabilities)
+{
+    SCOPED struct kernel_steps steps = kernel_steps_of(vulnerabilities);
+    struct kernel_schedule schedule = {0};
+
+    EACH(step, steps) {
+        schedule.events[step.action] |= step.events;
+    }
+    return schedule;
+}
+
+const char *mitigation_of_action(enum kernel_action action)
+{
+    static const char *const names[KERNEL_ACTIONS] = {
+        [RUNS_IBPB] = "ibpb",           [RUNS_BHB_LONG] = "bhb-long-nofence",
+        [RUNS_BHB_SHORT] = "bhb-short", [RUNS_VERW] = "verw",
+        [RUNS_L1D_FLUSH] = "l1d-flush", [RUNS_RSB_FILL] = "rsb-fill",
+        [RUNS_RSB_ONE] = "rsb-one"};
+
+    return names[action];
+}
+
+enum kernel_action action_of_mitigation(const char *name)
+{
+    for (enum kernel_action action = 0; action < KERNEL_ACTIONS && name; action++)
+        if (same_text(name, or_else(mitigation_of_action(action), "?")))
+            return action;
+    return same_text(name, "bhb-long") ? RUNS_BHB_LONG : RUNS_NOTHING;
+}
+
+const char *events_in_words(uint32_t events)
+{
+    static const char *const words[] = {"exits to the VMM",
+                                        "VM exits",
+                                        "system calls",
+                                        "task switches",
+                                        "the kernel's own branches",
+                                        "exits of VMs with assigned devices",
+                                        "some task switches",
+                                        "all work"};
+    SCOPED struct texts named = {0};
+
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (events & BIT(i))
+            PUSH(named, words[i]);
+    return texts_in_words(&named);
 }
 
 static enum barrier_reach reach_of(const struct kernel_step *step)

@@ -15,6 +15,9 @@ enum kernel_action {
     RUNS_SPEC_CTRL,
     RUNS_THUNKS,
     RUNS_CR3,
+    RUNS_SPEC_CTRL_SWAP, /* if the guest's value differs from the host's */
+    RUNS_OTHER,          /* a mode of the CPU, or scattered fences */
+    RUNS_UNKNOWN,
     KERNEL_ACTIONS
 };
 
@@ -25,7 +28,9 @@ enum kernel_event {
     ON_SYSCALL = 1 << 2, /* every entry to the kernel, or the return from it */
     ON_SWITCH = 1 << 3,  /* a context switch */
     ON_BRANCH = 1 << 4,  /* the kernel's own indirect branches and returns */
-    ON_DEVICE_VM = 1 << 5, /* every entry to a guest that has an assigned device */
+    ON_DEVICE_VM = 1 << 5,   /* every entry to a guest that has an assigned device */
+    ON_SOME_SWITCH = 1 << 6, /* a switch between processes, perhaps only those that ask for it */
+    ON_ALL_WORK = 1 << 7,
 };
 
 struct kernel_step {
@@ -36,8 +41,20 @@ struct kernel_step {
 
 NAMED_LIST(kernel_steps, struct kernel_step);
 
-/* A clause that the table lacks gives a step with no events. The caller frees the list. */
+/* A clause that the table lacks gives a RUNS_UNKNOWN with no events. The caller frees the list. */
 struct kernel_steps kernel_steps_of(const struct properties *vulnerabilities);
+
+/* The events on which the kernel runs each action. */
+struct kernel_schedule {
+    uint32_t events[KERNEL_ACTIONS];
+};
+
+struct kernel_schedule kernel_schedule_of(const struct properties *vulnerabilities);
+/* What a built-in mitigation does, or RUNS_NOTHING; and the one to time for an action, or NULL. */
+enum kernel_action action_of_mitigation(const char *name);
+const char *mitigation_of_action(enum kernel_action action);
+/* As in "system calls and VM exits". */
+const char *events_in_words(uint32_t events);
 
 /* Each covers the paths of the one before. */
 enum barrier_reach {

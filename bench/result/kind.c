@@ -4,6 +4,7 @@
 #include "bench/result/checks.h"
 #include "bench/result/comparison.h"
 #include "bench/result/estimate.h"
+#include "bench/result/explanation.h"
 #include "bench/result/trend.h"
 #include "bench/result/tuning.h"
 #include "bench/result/watch.h"

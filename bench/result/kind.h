@@ -29,6 +29,7 @@ enum kind_trait {
     X(ESTIMATE, "estimate", KIND_HAS_OWN_ROWS, &estimate_schema) \
     X(TREND, "trend", KIND_HAS_OWN_ROWS, &trend_schema) \
     X(TUNE, "tune", 0, &tuning_schema) \
+    X(EXPLAIN, "explain", KIND_HAS_OWN_ROWS, &explanation_schema) \
     X(FLEET, "fleet", KIND_HAS_COSTS, &fleet_schema) \
     X(FOREIGN, "unknown", 0, NULL) /* of a later release */
 #define KIND_CONSTANT(constant, ...) KIND_##constant,

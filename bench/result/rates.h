@@ -7,6 +7,7 @@ struct exit_rate {
     const char *vm; /* NULL if it is the sum of all that the source saw */
     struct interval mean;
     double peak, seconds, vcpus; /* each 0 if unknown */
+    double all_exits, reloads;   /* a second, as enum vm_counter has them; each 0 if unknown */
     bool is_total;               /* of all exits, because it did not count those to userspace */
     double presence;             /* the part of its watch for which the VM ran; 0 for all of it */
     const char *reason;          /* that of most of its exits, or NULL */

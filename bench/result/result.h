@@ -82,6 +82,7 @@ struct result {
         struct comparison *comparison;
         struct diagnosis *diagnosis;
         struct estimate_body *estimate;
+        struct explanation *explanation;
         struct findings *findings;
         struct fleet_body *fleet;
         struct isolation *isolation;

@@ -7,7 +7,8 @@ SCHEMA(vm_row_schema, struct vm_row, FIELD(TEXT, vm), FIELD(TEXT, source),
        FIELD_OF(CHOICE, status, row_status_names), FIELD(TEXT, reason), FIELD(INTEGER, pid),
        FIELD(INTEGER, vcpus), FIELD(FIGURE, user_exits_per_second), FIELD(NUMBER, peak),
        FIELD(INTEGER, user_exits), FIELD(NUMBER, seconds), FIELD_OF(MAP, reasons, reason_schema),
-       FIELD(TEXT, note));
+       FIELD(TEXT, note), FIELD(NUMBER, exits_per_second), FIELD(NUMBER, reloads_per_second));
 
-SCHEMA(watch_schema, struct watch_body, FIELD(TEXTS, sources),
+SCHEMA(watch_schema, struct watch_body, FIELD(TEXTS, sources), FIELD(INTEGER, online_cpus),
+       FIELD(NUMBER, switches_per_second), FIELD(NUMBER, system_calls_per_second),
        FIELD_ALWAYS("results", LIST, rows, vm_row_schema));

@@ -15,12 +15,14 @@ struct vm_row {
     double pid, vcpus;
     struct interval user_exits_per_second;
     double peak, user_exits, seconds;
+    double exits_per_second, reloads_per_second; /* see enum vm_counter */
     LIST(struct reason_rate *) reasons;
 };
 
 struct watch_body {
     LIST(struct vm_row *) rows;
     struct texts sources;
+    double online_cpus, switches_per_second, system_calls_per_second;
 };
 
 schema_fn watch_schema, vm_row_schema, reason_schema;

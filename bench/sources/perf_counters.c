@@ -11,7 +11,7 @@ int counters_choose(struct session *session, struct error *error)
         struct perf_event event;
         int fd, status = perf_find(&session->env.host, name, &event, error);
         if (!status)
-            status = perf_open(event, 0, &fd, error);
+            status = perf_open(event, 0, -1, &fd, error);
         if (status == STATUS_UNAVAILABLE) {
             result_warn(session->result, "The counter %s is left out: %s.", name, error->text);
             continue;
@@ -34,7 +34,7 @@ int perf_counters_open(struct perf_counters *counters, const struct session *ses
 {
     counters->count = session->counter_count;
     for (size_t i = 0; i < counters->count; i++) {
-        TRY(perf_open(session->counters[i].event, 0, &counters->fds[i], error));
+        TRY(perf_open(session->counters[i].event, 0, -1, &counters->fds[i], error));
         counters->overhead[i] = UINT64_MAX;
     }
     for (int reading = 0; reading < IDLE_READINGS && counters->count; reading++) {

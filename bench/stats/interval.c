@@ -104,3 +104,11 @@ struct interval interval_product(struct interval a, struct interval b)
     return (struct interval){value, value - hypot((a.value - a.low) * b.value, below),
                              value + hypot((a.high - a.value) * b.value, above), a.p};
 }
+
+struct interval interval_without(struct interval a, struct interval b)
+{
+    if (!(fmin(b.low, b.value) > 0))
+        return a;
+    return interval_sum(
+        a, (struct interval){-b.value, -fmax(b.high, b.value), -fmin(b.low, b.value), NAN});
+}

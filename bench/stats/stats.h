@@ -73,7 +73,9 @@ struct interval centre_interval(struct centre centre);
 struct interval trimmed_interval(const double *values, size_t count);
 /* Of two independent figures. */
 struct interval interval_sum(struct interval a, struct interval b);
-/* The same. Where b has no bounds it counts as exact; it is not negative. */
+/* a - b, if b is clearly above 0; or else a. */
+struct interval interval_without(struct interval a, struct interval b);
+/* Of two independent figures. Where b has no bounds it counts as exact; it is not negative. */
 struct interval interval_product(struct interval a, struct interval b);
 /* For b - a: Welch's interval given means, and Yuen's given trimmed means. */
 struct interval difference_interval(struct centre a, struct centre b, double level);

@@ -149,5 +149,14 @@ void suggest(struct suggestion *best, const char *typed, const char *candidate)
         }
     }
     if (!best->name || row[length] < best->distance)
-        *best = (struct suggestion){candidate, row[length]};
+        *best = (struct suggestion){candidate, row[length], strlen(typed)};
+}
+
+const char *suggestion_text(const struct suggestion *best)
+{
+    /* Two swapped letters are two edits. */
+    bool is_close = best->name &&
+                    best->distance <= MOST(best->typed_length / 3, best->typed_length > 3 ? 2 : 1);
+
+    return is_close ? intern("; did you mean '%s'?", best->name) : ".";
 }

@@ -47,7 +47,9 @@ bool scan_unsigned(const char **cursor, uint64_t *value);
 /* Keeps the candidate that is the fewest edits from a mistyped name. Start it zeroed. */
 struct suggestion {
     const char *name;
-    size_t distance;
+    size_t distance, typed_length;
 };
 
 void suggest(struct suggestion *best, const char *typed, const char *candidate);
+/* "; did you mean 'NAME'?" if it is close, and otherwise ".". */
+const char *suggestion_text(const struct suggestion *best);

@@ -128,6 +128,7 @@ int cpus_choose(struct host *host, int number, struct error *error)
                     number);
     host->number = number;
     host->peers = online;
+    host->online_cpus = CPU_COUNT(&online);
     if (host->hybrid)
         host->peers = CPU_ISSET((size_t)number, &performance) ? performance : efficient;
     return STATUS_OK;

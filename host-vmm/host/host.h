@@ -14,6 +14,7 @@ struct host {
     struct cpu cpu;
     cpu_set_t allowed; /* for this process */
     cpu_set_t peers;   /* online CPUs of the same core type */
+    int online_cpus;
     bool hybrid;
     char model[96], vendor[32], microcode[32], kernel[96];
     char boot_options[512]; /* only those that bear on speculation or timing */

@@ -57,13 +57,19 @@ int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
         return STATUS_OK;
     }
 
+    if (strcasestr(name, "vmscape") || strcasestr(name, "spectre"))
+        return FAIL(error, STATUS_USAGE,
+                    "'%s' is a flaw, and not a mitigation. The explain command prices what this "
+                    "kernel runs against it; the fixes for VMSCAPE are ibpb and bhb-long-nofence",
+                    name);
+    if (strcasecmp(name, "bhb") == 0 || strcasecmp(name, "bhi") == 0)
+        return FAIL(error, STATUS_USAGE, "Linux has two BHB clears; give bhb-short or bhb-long");
     struct catalogue_entry entries[MAX_MITIGATIONS];
     struct suggestion nearest = {0};
     for (size_t i = mitigation_catalogue(env->site, entries); i-- > 0;)
         suggest(&nearest, name, entries[i].name);
-    return FAIL(error, STATUS_USAGE,
-                "unknown mitigation '%s'; did you mean '%s'? The list command shows them all", name,
-                nearest.name);
+    return FAIL(error, STATUS_USAGE, "unknown mitigation '%s'%s The list command shows them all",
+                name, suggestion_text(&nearest));
 }
 
 int mitigation_resolve(struct mitigation *mitigation, const char *name,

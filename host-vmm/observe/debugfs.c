@@ -65,6 +65,21 @@ static uint32_t vcpus_in(const struct debugfs *self, const char *folder)
                : 0;
 }
 
+/* Only at the start and the end, which keeps a watch of many VMs cheap. */
+static void take_side_counts(const struct debugfs *self, const struct entry *entry)
+{
+    for (enum vm_counter counter = COUNT_EXITS; counter < VM_COUNTERS; counter++) {
+        int fd = openat(dirfd(self->top), intern("%s/%s", entry->folder, VM_COUNTER_NAMES[counter]),
+                        O_RDONLY | O_CLOEXEC);
+        uint64_t count;
+        if (fd < 0)
+            continue;
+        if (read_count(fd, &count))
+            watched_side_count(entry->vm, counter, (double)count, seconds_now());
+        close(fd);
+    }
+}
+
 static void take_count(struct debugfs *self, struct entry *entry)
 {
     struct watched *vm = entry->vm;
@@ -101,17 +116,22 @@ static void discover(struct debugfs *self, struct watch *watch, const char *fold
     struct entry *entry = *place =
         duplicate(&(struct entry){.folder = folder, .fd = -1}, sizeof(*entry));
     PUSH(self->entries, entry);
-    if (!process_is_wanted(watch, pid))
+    /* KVM names the folder after the thread that made the VM. */
+    pid = process_of_thread(watch->host, pid);
+    if (!process_is_wanted(watch, pid) || watch_has(watch, pid, debugfs_source.name))
         return;
-    entry->vm = watched_new(watch, process_name(watch->host, pid), debugfs_source.name);
+    entry->vm = watched_new(watch, process_name(watch, pid), debugfs_source.name);
     entry->vm->pid = pid;
     entry->vm->wanted_as = process_is_wanted(watch, pid);
     entry->vm->began_late = is_new;
     if (!is_new) {
         take_count(self, entry);
+        take_side_counts(self, entry);
         return;
     }
     watched_count(entry->vm, 0, seconds_now());
+    watched_side_count(entry->vm, COUNT_EXITS, 0, seconds_now());
+    watched_side_count(entry->vm, COUNT_RELOADS, 0, seconds_now());
     /* KVM makes the folder first, and then its files. */
     for (int i = 0; i < ATTEMPTS && !reopen(self, entry); i++)
         usleep(PAUSE_MICROSECONDS);
@@ -173,6 +193,8 @@ static void sample(struct count_source *source, struct watch *watch)
     EACH(entry, self->entries) {
         if (entry->vm && !entry->gone)
             take_count(self, entry);
+        if (entry->vm && !entry->gone && watch->is_ending)
+            take_side_counts(self, entry);
     }
     if (!source->wakers.count)
         scan(self, watch, false);

@@ -19,24 +19,17 @@ static int take_count(struct domains *self, struct watched *vm, struct error *er
 {
     const char *words[] = {"virsh", "--readonly", "domstats", "--vcpu",
                            "--raw", "--",         vm->name,   NULL};
-    uint64_t sum = 0, count;
-    uint32_t vcpus = 0;
+    SCOPED struct vcpu_list vcpus = {0};
 
     if (program_run(words, self->output, sizeof(self->output), error))
         return FAIL(error, STATUS_UNAVAILABLE, "virsh failed: %.300s",
                     or_else(text_trim(self->output), error->text));
-    for (char *rest = self->output; rest;) {
-        if (self->watch->domstats_count(text_trim(strsep(&rest, "\n")), "fpu_reload", &count)) {
-            sum += count;
-            vcpus++;
-        }
-    }
-    if (!vcpus)
+    self->watch->domstats_parse(self->output, &vcpus);
+    if (!vcpus.count)
         return FAIL(
             error, STATUS_OK,
             "libvirt has no count of it: it is not running on KVM, or libvirt is older than 8.9");
-    vm->vcpus = vcpus;
-    watched_count(vm, sum, seconds_now());
+    watched_vcpus(vm, &vcpus, seconds_now());
     return STATUS_OK;
 }
 
@@ -67,8 +60,10 @@ static int open_source(struct count_source *source, struct watch *watch,
         return FAIL(error, STATUS_UNAVAILABLE,
                     "--domain needs virsh, which is not on PATH; install libvirt's client");
     EACH(name, *targets) {
+        if (texts_have(&(struct texts){targets->items, name_at}, name))
+            continue;
         PUSH(self->all, watched_new(watch, name, libvirt_source.name));
-        if (sample_one(self, self->all.items[name_at], error))
+        if (sample_one(self, self->all.items[self->all.count - 1], error))
             return FAIL(error, STATUS_UNAVAILABLE,
                         "cannot watch domain %s: %s. Check its name, and set "
                         "LIBVIRT_DEFAULT_URI=qemu:///system for the system's VMs",

@@ -123,14 +123,13 @@ int perf_find(const struct host *host, const char *name, struct perf_event *even
     /* A letter or two after the colon is one of perf's modifiers. */
     if (strchr(name, ':') && strlen(strchr(name, ':')) > strlen(":uk"))
         return find_tracepoint(host, name, event, error);
-    return FAIL(
-        error, STATUS_USAGE,
-        "unknown counter '%s'; did you mean '%s'? Give a vendor's event by its raw code, as "
-        "in r80c5, and no modifier",
-        name, nearest.name);
+    return FAIL(error, STATUS_USAGE,
+                "unknown counter '%s'%s Give a vendor's event by its raw code, as "
+                "in r80c5, and no modifier",
+                name, suggestion_text(&nearest));
 }
 
-int perf_open(struct perf_event event, pid_t thread, int *fd, struct error *error)
+int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct error *error)
 {
     /*
      * Nothing is excluded. Without the kernel a tracepoint counts 0 and most of an exit is missed;
@@ -138,7 +137,7 @@ int perf_open(struct perf_event event, pid_t thread, int *fd, struct error *erro
      */
     struct perf_event_attr attributes = {
         .size = sizeof(attributes), .type = event.type, .config = event.config, .pinned = 1};
-    *fd = (int)syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    *fd = (int)syscall(SYS_perf_event_open, &attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (*fd >= 0)
         return STATUS_OK;
     if (errno == EACCES || errno == EPERM)

@@ -13,7 +13,7 @@ struct perf_event {
 /* STATUS_USAGE for a name that means nothing; STATUS_UNAVAILABLE for one that this host lacks. */
 int perf_find(const struct host *host, const char *name, struct perf_event *event,
               struct error *error);
-/* Counts in every mode on one thread, or on this one if thread is 0. */
-int perf_open(struct perf_event event, pid_t thread, int *fd, struct error *error);
+/* Counts in every mode on one thread (0 is this one) or on one CPU. The other is -1. */
+int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct error *error);
 /* False if the event could not stay on the PMU. */
 bool perf_read(int fd, uint64_t *count);

@@ -3,8 +3,9 @@
 
 #include "host-vmm/observe/watch.h"
 
-/* "PID (PROGRAM)". */
-const char *process_name(const struct host *host, pid_t pid);
+/* "PID (PROGRAM)", or "NAME (PID)" if the watch reads names. */
+const char *process_name(const struct watch *watch, pid_t pid);
+pid_t process_of_thread(const struct host *host, pid_t thread);
 /*
  * The entry of watch->pids that is the process or an ancestor of it; "" if there are none; else
  * NULL.

@@ -14,7 +14,7 @@
 #define CAPABILITIES "{\"execute\":\"qmp_capabilities\"}\n"
 #define QUERY                                                                                      \
     "{\"execute\":\"query-stats\",\"arguments\":{\"target\":\"vcpu\",\"providers\":[{"             \
-    "\"provider\":\"kvm\",\"names\":[\"fpu_reload\"]}]}}\n"
+    "\"provider\":\"kvm\",\"names\":[\"fpu_reload\",\"exits\",\"host_state_reload\"]}]}}\n"
 
 enum { LINE_LIMIT = 1 << 20 };
 
@@ -22,6 +22,7 @@ struct monitor {
     int fd;
     bool closed; /* by the other end */
     struct watched *vm;
+    struct vcpu_list vcpus; /* in its last answer */
     size_t used;
     char buffer[LINE_LIMIT];
 };
@@ -66,7 +67,8 @@ static int ask(struct monitor *monitor, const char *request, const struct watch 
         while (!(end = memchr(monitor->buffer, '\n', monitor->used)))
             TRY(receive_more(monitor, deadline, error));
         *end++ = '\0';
-        *message = watch->qmp_parse(monitor->buffer);
+        monitor->vcpus.count = 0;
+        *message = watch->qmp_parse(monitor->buffer, &monitor->vcpus);
         monitor->used -= (size_t)(end - monitor->buffer);
         memmove(monitor->buffer, end, monitor->used);
     } while (message->kind == QMP_EVENT);
@@ -85,11 +87,10 @@ static int take_count(struct monitor *monitor, const struct watch *watch, struct
     struct qmp_message message;
 
     TRY(ask(monitor, QUERY, watch, &message, error));
-    if (!message.vcpus)
+    if (!monitor->vcpus.count)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "that QEMU has no statistics from KVM; it needs -accel kvm, and Linux 5.14");
-    monitor->vm->vcpus = message.vcpus;
-    watched_count(monitor->vm, message.returns, seconds_now());
+    watched_vcpus(monitor->vm, &monitor->vcpus, seconds_now());
     return STATUS_OK;
 }
 
@@ -114,7 +115,9 @@ static int connect_to(struct monitor *monitor, struct watch *watch, const char *
     TRY(ask(monitor, NULL, watch, &message, error));
     TRY(ask(monitor, CAPABILITIES, watch, &message, error));
     getsockopt(monitor->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
-    monitor->vm = watched_new(watch, process_name(watch->host, peer.pid), qmp_source.name);
+    if (watch_has(watch, peer.pid, NULL))
+        return STATUS_OK;
+    monitor->vm = watched_new(watch, process_name(watch, peer.pid), qmp_source.name);
     monitor->vm->pid = peer.pid;
     return take_count(monitor, watch, error);
 }
@@ -133,13 +136,28 @@ static int open_source(struct count_source *source, struct watch *watch,
     return STATUS_OK;
 }
 
+/* What came unasked must not pass for the answer to the next question. */
+static void discard_stale_lines(struct monitor *monitor)
+{
+    ssize_t got = recv(monitor->fd, monitor->buffer + monitor->used, LINE_LIMIT - 1 - monitor->used,
+                       MSG_DONTWAIT);
+
+    monitor->used += (size_t)MOST(got, 0);
+    const char *end = memrchr(monitor->buffer, '\n', monitor->used);
+    if (!end)
+        return;
+    monitor->used -= (size_t)(end + 1 - monitor->buffer);
+    memmove(monitor->buffer, end + 1, monitor->used);
+}
+
 static void sample(struct count_source *source, struct watch *watch)
 {
     struct monitors *self = source->self;
     struct error error;
 
     EACH(monitor, self->all) {
-        if (monitor->vm->ended || !take_count(monitor, watch, &error))
+        discard_stale_lines(monitor);
+        if (!monitor->vm || monitor->vm->ended || !take_count(monitor, watch, &error))
             continue;
         monitor->vm->trouble = monitor->closed
                                    ? "its monitor closed during the watch"
@@ -154,6 +172,7 @@ static void close_source(struct count_source *source)
 
     EACH(monitor, self->all) {
         close(monitor->fd);
+        free(monitor->vcpus.items);
         free(monitor);
     }
     free(self->all.items);

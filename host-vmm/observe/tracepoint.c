@@ -44,9 +44,10 @@ static struct process *process_of(struct tracer *self, pid_t pid, bool is_new)
         return self->latest = *place;
     struct process *process = *place = duplicate(&(struct process){.pid = pid}, sizeof(*process));
     PUSH(self->processes, process);
-    if (pid > 0 && process_is_wanted(self->watch, pid)) {
+    if (pid > 0 && process_is_wanted(self->watch, pid) &&
+        !watch_has(self->watch, pid, tracepoint_source.name)) {
         process->vm =
-            watched_new(self->watch, process_name(self->watch->host, pid), tracepoint_source.name);
+            watched_new(self->watch, process_name(self->watch, pid), tracepoint_source.name);
         process->vm->pid = pid;
         process->vm->wanted_as = process_is_wanted(self->watch, pid);
         process->vm->began_late = is_new;

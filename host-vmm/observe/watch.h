@@ -24,21 +24,33 @@ struct watched {
     uint64_t exits, reasons[WATCHED_REASONS];
     uint32_t resets, steps;
     double timed_exits, seconds, squares, peak;
+    struct side_count { /* for the counters after the first, of which only the mean is kept */
+        double count, time, events, seconds;
+    } sides[VM_COUNTERS];
+    struct vcpu_list last_counts; /* of a source that counts each vCPU */
+    double sums[VM_COUNTERS];
 };
 
 struct watch {
     const struct host *host;
     struct texts pids; /* if any, only these processes and their descendants */
     double timeout;    /* for an answer, in seconds */
+    bool is_ending;    /* this sample is the last */
+    bool reads_names;  /* that the VMs were started with, which may be private */
     LIST(struct watched *) vms;
     /* The parsers of what QEMU and virsh reply. */
-    struct qmp_message (*qmp_parse)(const char *line);
-    bool (*domstats_count)(const char *line, const char *name, uint64_t *count);
+    struct qmp_message (*qmp_parse)(const char *line, struct vcpu_list *vcpus);
+    void (*domstats_parse)(char *text, struct vcpu_list *vcpus);
 };
 
 struct watched *watched_new(struct watch *watch, const char *name, const char *source);
 /* The VM's count at that time. One that has fallen was reset, and has counted from 0 since. */
 void watched_count(struct watched *vm, uint64_t count, double time);
+void watched_side_count(struct watched *vm, enum vm_counter counter, double count, double time);
+/* Counts each vCPU by itself, so that one that comes or goes adds no exits. */
+void watched_vcpus(struct watched *vm, const struct vcpu_list *vcpus, double time);
+/* Whether a source other than that one, which may be NULL, counts the process already. */
+bool watch_has(const struct watch *watch, pid_t pid, const char *source);
 /* Its last count. When it ended is unknown, so this adds to its total and not to its rate. */
 void watched_end(struct watched *vm, uint64_t count, double time);
 

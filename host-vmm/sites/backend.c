@@ -46,7 +46,6 @@ int exit_find(const struct exit_types *exits, const char *name, const struct exi
             return STATUS_OK;
         suggest(&nearest, name, exit.name);
     }
-    return FAIL(error, STATUS_USAGE,
-                "unknown exit '%s'; did you mean '%s'? The list command shows them all", name,
-                nearest.name);
+    return FAIL(error, STATUS_USAGE, "unknown exit '%s'%s The list command shows them all", name,
+                suggestion_text(&nearest));
 }

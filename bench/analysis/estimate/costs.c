@@ -27,12 +27,14 @@ static struct cost cost_of(const struct host_group *origin, const struct row *ro
     struct cost cost = {.origin = origin,
                         .row = row,
                         .source = source_of(origin, row),
-                        .cycles = row->figures[COST],
-                        .cycles_if_shared = row->states[STATE_SHARED].cost};
+                        .cycles = interval_without(row->figures[COST], row->figures[ROUTE_COST]),
+                        .cycles_if_shared = interval_without(row->states[STATE_SHARED].cost,
+                                                             row->figures[ROUTE_COST])};
 
     if (row->on_top_of) {
-        cost.cycles = row->figures[cost.source == SOURCE_ESTIMATE ? NO_BARRIER_ESTIMATE
-                                                                  : NO_BARRIER_AT_LEAST];
+        struct interval least = row->figures[NO_BARRIER_AT_LEAST],
+                        estimate = row->figures[NO_BARRIER_ESTIMATE];
+        cost.cycles = isnan(estimate.value) || estimate.value < least.value ? least : estimate;
         cost.cycles_if_shared = NO_FIGURE;
         cost.with_kernel_barrier = isnan(cost.cycles.value);
     }
@@ -140,18 +142,18 @@ struct costs costs_choose(const struct costs *costs, const struct exit_rate *rat
     struct host_key key = rate->origin ? host_key_of(rate->origin) : (struct host_key){0};
     const struct host_key *host = rate->origin ? &key : NULL;
     struct costs best = {0}, chosen = {0};
+    SCOPED_INDEX struct index places = {0}; /* in best, from 1 */
 
     EACH(cost, *costs) {
-        size_t i = 0;
         if (host && !any_cpu && !same_cpu_model(&cost.origin->key, host))
             continue;
-        while (i < best.count &&
-               !same_text(best.items[i].row->key.mitigation, cost.row->key.mitigation))
-            i++;
-        if (i == best.count)
+        void **place = index_slot(&places, cost.row->key.mitigation);
+        if (!*place) {
             PUSH(best, cost);
-        else if (is_better(&cost, &best.items[i], rate, host))
-            best.items[i] = cost;
+            *place = (void *)best.count;
+        } else if (is_better(&cost, &best.items[(size_t)*place - 1], rate, host)) {
+            best.items[(size_t)*place - 1] = cost;
+        }
     }
     if (!every_exit)
         return best;
@@ -163,13 +165,12 @@ struct costs costs_choose(const struct costs *costs, const struct exit_rate *rat
          */
         bool stands_alone = cost.origin->key.kind == KIND_WRAP || own->reach == REACH_KVM_RUN ||
                             key_is_without_vm(own);
-        EACH(winner, best) {
-            bool is_sibling = winner.origin->file == cost.origin->file &&
-                              winner.origin->number == cost.origin->number &&
-                              same_text(winner.row->key.mitigation, own->mitigation);
-            if (is_sibling && (!stands_alone || winner.row == cost.row))
-                PUSH(chosen, cost);
-        }
+        size_t place = (size_t)*index_slot(&places, own->mitigation);
+        const struct cost *winner = place ? &best.items[place - 1] : NULL;
+        if (winner && winner->origin->file == cost.origin->file &&
+            winner->origin->number == cost.origin->number &&
+            (!stands_alone || winner->row == cost.row))
+            PUSH(chosen, cost);
     }
     free(best.items);
     return chosen;
@@ -195,48 +196,15 @@ const char *cost_in_words(const struct cost *cost)
                   group->number);
 }
 
-struct interval cores_of(struct interval cycles, double tsc_hz, struct interval rate)
+const struct cost *cost_for_action(const struct costs *chosen, enum kernel_action action)
 {
-    return interval_scaled(interval_product(cycles, rate), 1 / tsc_hz);
-}
+    const struct cost *found = NULL;
 
-struct interval saving_of(const struct cost *baseline, const struct cost *cost,
-                          struct interval rate)
-{
-    struct interval own = interval_scaled(cost->cycles, 1 / cost->origin->tsc_hz);
-    struct interval negated = {-own.value, -own.high, -own.low, NAN};
-
-    return cores_of(
-        interval_sum(interval_scaled(baseline->cycles, 1 / baseline->origin->tsc_hz), negated), 1,
-        rate);
-}
-
-struct usage usage_of(const struct cost *cost, struct interval rate)
-{
-    return (struct usage){.user_exits_per_second = rate,
-                          .cores = cores_of(cost->cycles, cost->origin->tsc_hz, rate),
-                          .saving = NO_FIGURE,
-                          .lower_bound = cost->source == SOURCE_LOWER_BOUND,
-                          .rough = key_is_without_vm(&cost->row->key)};
-}
-
-static void add_in_step(struct interval *sum, struct interval more)
-{
-    if (isnan(sum->value))
-        *sum = more;
-    else if (isfinite(more.value))
-        *sum = (struct interval){sum->value + more.value, sum->low + more.low,
-                                 sum->high + more.high, NAN};
-}
-
-void usage_add(struct usage *sum, struct usage more)
-{
-    struct interval *rate = &sum->user_exits_per_second;
-
-    *rate = isnan(rate->value) ? more.user_exits_per_second
-                               : interval_sum(*rate, more.user_exits_per_second);
-    add_in_step(&sum->cores, more.cores);
-    add_in_step(&sum->saving, more.saving);
-    sum->lower_bound |= more.lower_bound;
-    sum->rough |= more.rough;
+    EACH(cost, *chosen) {
+        const char *name = cost.row->key.mitigation;
+        if (cost.source && action && action_of_mitigation(name) == action &&
+            (!found || same_text(name, mitigation_of_action(action))))
+            found = &chosen->items[cost_at];
+    }
+    return found;
 }

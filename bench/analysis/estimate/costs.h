@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/result/estimate.h"
+#include "bench/result/kernel.h"
 #include "bench/result/rates.h"
 
 /* How well a figure answers what a real VM pays with no other barrier beneath; the best is last. */
@@ -42,15 +43,37 @@ struct result *fleet_of_comparison(const struct result *comparison);
 struct costs costs_choose(const struct costs *costs, const struct exit_rate *rate, bool every_exit,
                           bool any_cpu);
 const char *cost_in_words(const struct cost *cost);
-/* cores = cycles an exit x exits a second / TSC cycles a second. */
+/* The usable cost of what the kernel runs for that action, or NULL. */
+const struct cost *cost_for_action(const struct costs *chosen, enum kernel_action action);
+
+/* usage.c. What a host's kernel runs now, and what its CPU could run instead. */
+struct payer {
+    bool is_known; /* some records do not say */
+    struct kernel_schedule schedule;
+    struct kernel_barrier barrier;
+    enum flag bhi_ctrl;
+};
+
+struct payer payer_of_host(const struct host_record *host);
+struct payer payer_of_group(const struct host_group *group);
+/* The exits on which the kernel runs that action now, or 0. */
+uint32_t exits_paying(const struct payer *payer, enum kernel_action action);
+/* Why the second cannot take the place of the first on that host; or NULL. */
+const char *saving_obstacle(const struct payer *payer, enum kernel_action paid,
+                            enum kernel_action replacement);
+/* cores = cycles an event x events a second / TSC cycles a second. */
 struct interval cores_of(struct interval cycles, double tsc_hz, struct interval rate);
+/* The rate to multiply by: that of all exits if exits has ON_VM_EXIT and it is known. */
+struct interval rate_of_exits(const struct exit_rate *rate, uint32_t exits);
+struct usage usage_of(const struct cost *cost, const struct exit_rate *rate, uint32_t exits);
 /* The cores that cost gives back if it takes the place of baseline. */
 struct interval saving_of(const struct cost *baseline, const struct cost *cost,
                           struct interval rate);
-struct usage usage_of(const struct cost *cost, struct interval rate);
 /* The one sum over hosts. They share their costs, and so their errors, which add up in full. */
 void usage_add(struct usage *sum, struct usage more);
-/* Leaves one watch for each boot, with each of its VMs once, and warns in into of the rest. */
+
+/* rates.c. Leaves one watch for each boot, with each of its VMs once, and warns in into of the
+ * rest. */
 void watches_merge(struct results *watches, struct result *into);
 /* The rates of a watch's VMs or of a wrapped VMM. Their origin is the result. */
 void rates_add(struct exit_rates *rates, const struct result *result);

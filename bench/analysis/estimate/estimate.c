@@ -15,13 +15,35 @@ struct estimator {
     struct costs costs;
     struct results fleets; /* that the costs are in, other than the sources */
     bool has_figure, has_baseline, has_own_vmm;
+    const void *described; /* the host or group that payer is of */
+    struct payer payer;
 };
+
+/* The host of the rate, or for a rate that names none, that of the cost. */
+static const struct payer *payer_for(struct estimator *estimator, const struct cost *cost,
+                                     const struct exit_rate *rate)
+{
+    const void *host = rate->origin ? (const void *)rate->origin : cost->origin;
+
+    if (host != estimator->described)
+        estimator->payer =
+            rate->origin ? payer_of_host(&rate->origin->host) : payer_of_group(cost->origin);
+    estimator->described = host;
+    return &estimator->payer;
+}
+
+static enum kernel_action action_of(const struct cost *cost)
+{
+    return action_of_mitigation(or_else(cost->row->variant.stands_for, cost->row->key.mitigation));
+}
 
 static const struct cost *baseline_for(const struct estimator *estimator,
                                        const struct costs *chosen, const struct cost *cost)
 {
     const struct cost *found = NULL;
 
+    if (!estimator->request->baseline)
+        return NULL;
     EACH(other, *chosen) {
         if (other.source && same_text(other.row->key.mitigation, estimator->request->baseline) &&
             (!found || same_text(other.row->key.exit, cost->row->key.exit)))
@@ -50,17 +72,23 @@ static struct estimate_row *price(struct estimator *estimator, const struct cost
     if (row->status != ROW_OK)
         return line;
     row->test.verdict = cost->row->on_top_of ? VERDICT_NONE : cost->row->test.verdict;
-    row->upper_bound = flag_of(rate->is_total);
+    const struct payer *payer = payer_for(estimator, cost, rate);
+    uint32_t exits = exits_paying(payer, action_of(cost));
+    enum kernel_action barrier = payer->barrier.is_ibpb ? RUNS_IBPB : RUNS_BHB_LONG;
+    if (payer->is_known)
+        line->applies = flag_of(exits || !saving_obstacle(payer, barrier, action_of(cost)));
+    row->upper_bound = flag_of(rate->is_total && !(exits & ON_VM_EXIT));
     line->cost_from = cost_in_words(cost);
-    line->usage = usage_of(cost, rate->mean);
-    line->cores_if_shared = cores_of(cost->cycles_if_shared, tsc_hz, rate->mean);
+    line->usage = usage_of(cost, rate, exits);
+    line->cores_if_shared = cores_of(cost->cycles_if_shared, tsc_hz, rate_of_exits(rate, exits));
     line->exceeds_vcpus = line->usage.cores.value > fmax(rate->vcpus, 1);
     row->figures[COST] = cost->cycles;
     row->figures[SHARE] = interval_scaled(line->usage.cores, 100);
-    if (rate->peak > rate->mean.value)
+    if (rate->peak > rate->mean.value && line->usage.events_per_second == rate->mean.value)
         row->figures[PEAK_SHARE] = interval_scaled(cost->cycles, 100 * rate->peak / tsc_hz);
     if (baseline && !same_text(cost->row->key.mitigation, estimator->request->baseline)) {
-        line->usage.saving = saving_of(baseline, cost, rate->mean);
+        line->no_saving = saving_obstacle(payer, action_of(baseline), action_of(cost));
+        line->usage.saving = line->no_saving ? NO_FIGURE : saving_of(baseline, cost, rate->mean);
         line->usage.rough |= key_is_without_vm(&baseline->row->key);
     }
     estimator->has_figure = true;
@@ -77,19 +105,29 @@ static void warn_of(struct estimator *estimator, const struct estimate_row *line
                     "A share is more than %s could spend. A VM cannot keep that rate with the "
                     "mitigation on, so it would slow down instead.",
                     rate->vcpus > 0 ? "its VM's vCPUs" : "one vCPU");
-    if (line->usage.lower_bound)
-        result_warn(estimator->result,
-                    "LOWER BOUND: a cost is that on a cancelled exit, and the true one is higher.");
+    if (line->usage.misses_exits)
+        result_warn(
+            estimator->result,
+            "LOWER BOUND: this kernel pays on every VM exit, and the rate counts only those "
+            "that reach userspace, so most are missing. Give a watch, or --total-rate.");
+    else if (line->usage.lower_bound)
+        result_warn(
+            estimator->result,
+            "LOWER BOUND: a cost is that on a cancelled exit, and a real exit is expected to "
+            "cost more.");
     if (line->usage.rough)
         result_warn(estimator->result, ROUGH_WARNING);
     if (rate->caveat)
         result_warn(estimator->result, "%s", rate->caveat);
-    if (rate->is_total)
+    if (line->row.upper_bound == FLAG_YES)
+        estimator->body->upper_bound = FLAG_YES;
+    if (line->row.upper_bound == FLAG_YES)
         result_warn(estimator->result,
                     "UPPER BOUND: the rate counts all exits, and only those that "
                     "reach userspace pay. The true share can be many times smaller.");
 }
 
+/* Once a mitigation applies on some host, the hosts on which it does not are left out. */
 static void add_to_total(struct estimate_rows *total, const struct estimate_row *line)
 {
     size_t i = 0;
@@ -100,13 +138,19 @@ static void add_to_total(struct estimate_rows *total, const struct estimate_row 
     if (i == total->count)
         PUSH(*total, schema_new(&estimate_row_schema));
     struct estimate_row *sum = total->items[i];
+    if (sum->applies == FLAG_YES && line->applies == FLAG_NO)
+        return;
+    if (sum->applies == FLAG_NO && line->applies == FLAG_YES)
+        schema_blank(&estimate_row_schema, sum);
+    sum->applies = sum->applies == FLAG_YES ? FLAG_YES : line->applies;
+    sum->vms = fmax(sum->vms, 0) + line->vms;
     sum->row.key.mitigation = line->row.key.mitigation;
     sum->row.status = ROW_OK;
     sum->row.spread.results = fmax(sum->row.spread.results, 0) + 1;
     usage_add(&sum->usage, line->usage);
 }
 
-static void add_host(struct estimator *estimator, const struct exit_rate *sum)
+static void add_host(struct estimator *estimator, const struct exit_rate *sum, size_t vms)
 {
     SCOPED struct costs chosen =
         costs_choose(&estimator->costs, sum, false, estimator->request->any_cpu);
@@ -114,9 +158,10 @@ static void add_host(struct estimator *estimator, const struct exit_rate *sum)
     EACH(cost, chosen) {
         if (!cost.source)
             continue;
-        PUSH(estimator->body->hosts, price(estimator, &chosen, &cost, sum));
-        add_to_total(&estimator->body->total,
-                     estimator->body->hosts.items[estimator->body->hosts.count - 1]);
+        struct estimate_row *line = price(estimator, &chosen, &cost, sum);
+        line->vms = (double)vms;
+        PUSH(estimator->body->hosts, line);
+        add_to_total(&estimator->body->total, line);
     }
 }
 
@@ -168,7 +213,7 @@ static int add_rates(struct estimator *estimator, struct error *error)
         for (size_t i = first; i < first + count; i++)
             priced |= add_rate(estimator, &rates->items[i]);
         if (priced && (rates->count > 1 || rates->items[0].vm))
-            add_host(estimator, &sum);
+            add_host(estimator, &sum, count);
         estimator->body->exit_rate += sum.mean.value;
         if (priced || !sum.origin || !models)
             continue;
@@ -238,8 +283,8 @@ static void add_assumptions(const struct estimator *estimator)
     const struct exit_rate *rate = estimator->request->rates.items;
     struct texts *assumptions = &estimator->body->assumptions;
 
-    PUSH(*assumptions, "The VM runs on a host like the measured one, and each userspace exit pays "
-                       "the measured cost once.");
+    PUSH(*assumptions, "The VM runs on a host like the measured one. A mitigation is paid on each "
+                       "exit to userspace, or on every VM exit where the kernel runs it there.");
     PUSH(*assumptions, isfinite(rate->mean.high)
                            ? "The range joins the 95% intervals of the cost and the rate, with the "
                              "rate taken as unchanged by the mitigation."
@@ -275,8 +320,7 @@ int estimate(struct estimate_request *request, struct result **made, struct erro
     estimator.body->exit_rate = 0;
     estimator.body->upper_bound = FLAG_NO;
     EACH(rate, *rates) {
-        if (rate.is_total)
-            estimator.body->upper_bound = FLAG_YES;
+        estimator.body->counts_all_exits |= rate.is_total;
         if (rates->count == 1 && rate.peak > rate.mean.value)
             estimator.body->peak_exit_rate = rate.peak;
     }
@@ -284,6 +328,9 @@ int estimate(struct estimate_request *request, struct result **made, struct erro
     if (request->sources.count == 1)
         result_copy_host(estimator.result, request->sources.items[0]);
     int status = add_rates(&estimator, error);
+    estimator.body->vms = (double)rates->count;
+    if (request->watches.count)
+        summarise_hosts(&estimator.body->summary, &estimator.costs, &request->watches);
     results_free(&estimator.fleets);
     free(estimator.costs.items);
     TRY(status);

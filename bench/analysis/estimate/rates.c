@@ -11,6 +11,8 @@ static void add_watch(struct exit_rates *rates, const struct result *result)
                                  .mean = row->user_exits_per_second,
                                  .peak = fmax(row->peak, 0),
                                  .vcpus = fmax(row->vcpus, 0),
+                                 .all_exits = fmax(row->exits_per_second, 0),
+                                 .reloads = fmax(row->reloads_per_second, 0),
                                  .origin = result};
         double most = 0;
         if (row->status != ROW_OK || !(rate.mean.value >= 0))
@@ -102,17 +104,24 @@ static struct interval with_bounds(struct interval figure)
 
 size_t rates_of_host(const struct exit_rates *rates, size_t first, struct exit_rate *sum)
 {
+    bool lacks_all_exits = false;
     size_t count = 0;
 
     *sum = (struct exit_rate){.mean = {0, 0, 0, NAN}, .origin = rates->items[first].origin};
     for (const struct exit_rate *rate = rates->items + first;
          first + count < rates->count && rate->origin == sum->origin; rate++, count++) {
-        sum->mean =
-            interval_sum(sum->mean, interval_scaled(with_bounds(rate->mean),
-                                                    rate->presence > 0 ? rate->presence : 1));
+        double presence = rate->presence > 0 ? rate->presence : 1;
+        sum->mean = interval_sum(sum->mean, interval_scaled(with_bounds(rate->mean), presence));
+        /* Where a VM lacks one of these counts, its exits to userspace are the least that it has.
+         */
+        sum->all_exits += presence * fmax(rate->all_exits, rate->mean.value);
+        sum->reloads += presence * fmax(rate->reloads, rate->mean.value);
+        lacks_all_exits |= !rate->is_total && !rate->all_exits && rate->mean.value > 0;
         sum->vcpus += fmax(rate->vcpus, 1);
         sum->is_total |= rate->is_total;
     }
+    if (lacks_all_exits)
+        sum->all_exits = 0;
     sum->mean.low = fmax(sum->mean.low, 0);
     return count;
 }

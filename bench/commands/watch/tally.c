@@ -24,6 +24,8 @@ static void describe_counts(struct vm_row *row, const struct watched *vm)
     row->peak = fmax(vm->peak, row->user_exits_per_second.value);
     row->user_exits = (double)vm->exits;
     row->seconds = vm->seconds;
+    row->exits_per_second = vm->sides[COUNT_EXITS].events / vm->sides[COUNT_EXITS].seconds;
+    row->reloads_per_second = vm->sides[COUNT_RELOADS].events / vm->sides[COUNT_RELOADS].seconds;
     for (size_t i = 0; i < WATCHED_REASONS; i++) {
         double exits = (double)vm->reasons[i];
         struct reason_rate reason = {exit_reason_name(i), exits,

@@ -25,11 +25,30 @@ struct reader {
     double time;
 };
 
-bool domstats_count(const char *line, const char *name, uint64_t *count)
+static bool domstats_count(const char *line, const char *name, uint64_t *count)
 {
     const char *value = after(after(after(line, "vcpu.#."), name), ".sum=");
 
     return value && parse_unsigned(value, count);
+}
+
+void domstats_parse(char *text, struct vcpu_list *vcpus)
+{
+    struct vcpu_counts vcpu = {0};
+    uint64_t count;
+
+    for (char *rest = text; vcpu.id || rest;) {
+        const char *line = rest ? text_trim(strsep(&rest, "\n")) : "";
+        const char *end = after(line, "vcpu.#."),
+                   *id = end ? intern("%.*s", (int)(end - line), line) : NULL;
+        if (id != vcpu.id && vcpu.id && isfinite(vcpu.counts[COUNT_RETURNS]))
+            PUSH(*vcpus, vcpu);
+        if (id != vcpu.id)
+            vcpu = (struct vcpu_counts){id, {NAN, NAN, NAN}};
+        for (enum vm_counter counter = 0; counter < VM_COUNTERS; counter++)
+            if (domstats_count(line, VM_COUNTER_NAMES[counter], &count))
+                vcpu.counts[counter] = (double)count;
+    }
 }
 
 /* What date prints by default, with -Is or with +%s. The zone is the same in both snapshots. */

@@ -1,7 +1,22 @@
 /* The messages of the QEMU Machine Protocol that a watch meets. */
+#include <math.h>
+
 #include "bench/import/rates/rates.h"
 
-struct qmp_message qmp_parse(const char *line)
+static struct vcpu_counts counts_of(const json_t *vcpu, const char *id)
+{
+    struct vcpu_counts found = {intern("%s", id), {NAN, NAN, NAN}};
+
+    FOR_EACH(statistic, get_field(vcpu, "stats")) {
+        for (enum vm_counter counter = 0; counter < VM_COUNTERS; counter++)
+            if (text_is(statistic, "name", VM_COUNTER_NAMES[counter]) &&
+                get_number(statistic, "value") >= 0)
+                found.counts[counter] = get_number(statistic, "value");
+    }
+    return found;
+}
+
+struct qmp_message qmp_parse(const char *line, struct vcpu_list *vcpus)
 {
     json_t *object = json_loads(line, 0, NULL);
     struct qmp_message message = {.kind = QMP_FOREIGN,
@@ -16,13 +31,12 @@ struct qmp_message qmp_parse(const char *line)
     else if (get_field(object, "return"))
         message.kind = QMP_ANSWER;
     FOR_EACH(vcpu, get_field(object, "return")) {
-        FOR_EACH(statistic, get_field(vcpu, "stats")) {
-            const json_t *value = get_field(statistic, "value");
-            if (text_is(statistic, "name", "fpu_reload") && json_is_integer(value)) {
-                message.vcpus++;
-                message.returns += (uint64_t)json_integer_value(value);
-            }
-        }
+        /* Without a name, a place in the list is the same vCPU only while the list is as long. */
+        const char *place =
+            intern("%zu of %zu", vcpu_index, json_array_size(get_field(object, "return")));
+        struct vcpu_counts counts = counts_of(vcpu, or_else(get_text(vcpu, "qom-path"), place));
+        if (isfinite(counts.counts[COUNT_RETURNS]))
+            PUSH(*vcpus, counts);
     }
     json_decref(object);
     return message;

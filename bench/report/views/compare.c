@@ -248,6 +248,15 @@ static void build(struct document *document, const struct result *result)
     EACH(rows, by_metric) {
         add_tables(document, rows);
     }
+    size_t slower = 0, faster = 0;
+    EACH(row, comparison->rows) {
+        slower +=
+            row->main.test.verdict == VERDICT_SLOWER || row->cost.test.verdict == VERDICT_SLOWER;
+        faster +=
+            row->main.test.verdict == VERDICT_FASTER || row->cost.test.verdict == VERDICT_FASTER;
+    }
+    document->conclusion = intern("Rows that were shown to be slower: %zu of %zu. Faster: %zu.",
+                                  slower, comparison->rows.count, faster);
     EACH(row, comparison->rows) {
         conclude_gate(document, row->judged);
     }

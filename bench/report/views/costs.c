@@ -1,12 +1,15 @@
 /* The tables and notes that every view of measured costs has. */
 #include "bench/report/views/costs.h"
 #include "bench/report/views/effects.h"
+#include "bench/result/kernel.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-const struct chart cost_chart = {"cost", "Cost in cycles"};
+#define ON_TOP ", on top of the kernel's barrier"
+
+const struct chart cost_chart = {"cost", "Cost in cycles", false};
 
 struct groups rows_by_subject(const struct result *result)
 {
@@ -27,7 +30,7 @@ const char *key_name(const struct row_key *key)
     return intern("%s %s%s", key_subject(key), or_else(key->mitigation, ""), site);
 }
 
-static const char *starred(const struct row *row, const char *name)
+const char *starred_name(const struct row *row, const char *name)
 {
     return intern("%s%s", or_else(name, ""),
                   row->variant.unverified && row->status == ROW_OK ? "*" : "");
@@ -35,9 +38,9 @@ static const char *starred(const struct row *row, const char *name)
 
 json_t *add_cost_line(struct table *table, const struct row *row, const char *name)
 {
-    json_t *line = add_line(table, &row_schema, row, name ? starred(row, name) : NULL);
+    json_t *line = add_line(table, &row_schema, row, name ? starred_name(row, name) : NULL);
 
-    SET_TEXT(line, "mitigation", "%s", starred(row, row->key.mitigation));
+    SET_TEXT(line, "mitigation", "%s", starred_name(row, row->key.mitigation));
     if (!row_is_baseline(row))
         return line;
     for (enum metric metric = 0; metric < METRICS; metric++)
@@ -78,7 +81,12 @@ json_t *add_main_line(struct table *table, struct row *row, const char *name)
     if (modes.count)
         annotate(line, intern("the launches fall into two groups, in TSC cycles: %s",
                               texts_join(&modes, " and ")));
-    annotate(line, barrier_annotation(row->key.mitigation, row->on_top_of));
+    const char *barrier = barrier_annotation(row->key.mitigation, row->on_top_of);
+    if (barrier && table->is_of_one_exit && !row_is_baseline(row))
+        table->title =
+            ends_with(table->title, ON_TOP) ? table->title : intern("%s" ON_TOP, table->title);
+    if (!table->is_of_one_exit || !same_text(barrier, ON_TOP + 2))
+        annotate(line, barrier);
     return line;
 }
 
@@ -106,7 +114,7 @@ void add_table_without_barrier(struct document *document, const struct group *ro
     table->footer = "'at least' is the cost on a cancelled exit; an estimate adds what is induced "
                     "on an in-kernel one";
     EACH_OF(struct row, row, rows) {
-        json_t *line = add_line(table, &row_schema, row, starred(row, key_name(&row->key)));
+        json_t *line = add_line(table, &row_schema, row, starred_name(row, key_name(&row->key)));
         if (!row->on_top_of)
             continue;
         table->title = "Cost without the kernel's barrier";
@@ -170,6 +178,9 @@ static void add_main_table(struct document *document, const char *title, const s
         document, isnan(alone) ? all_rounds : by_state,
         intern("%s: cost in core cycles and %s", title, has_effects ? "effect" : "TSC cycles"));
 
+    struct kernel_schedule schedule = kernel_schedule_of(&document->result->host.vulnerabilities);
+
+    table->is_of_one_exit = true;
     if (isfinite(alone))
         table->footer = intern(
             "The core was alone in %.0f%% of rounds, and shared with its other thread in %.0f%%",
@@ -177,6 +188,9 @@ static void add_main_table(struct document *document, const char *title, const s
     EACH_OF(struct row, row, rows) {
         json_t *line =
             row_is_baseline(row) && row->status == ROW_OK ? NULL : add_main_line(table, row, NULL);
+        uint32_t events = schedule.events[action_of_mitigation(row->key.mitigation)];
+        if (line && events)
+            annotate(line, intern("this kernel runs it on %s", events_in_words(events)));
         /* To make room. The table of parts has the cost in TSC cycles too. */
         if (line && has_effects && rows->count <= LONG_TABLE)
             json_object_del(get_field(line, "states.alone"), "cost");
@@ -193,14 +207,16 @@ static void add_counter_table(struct document *document, const struct group *row
                                             INTERVAL("per_exit", "per exit"),
                                             SIGNED_INTERVAL("change", "against its control"),
                                             {0}};
-    struct table *table = add_optional_table(document, columns, intern("Counter %s", name));
+    struct table *table = add_optional_table(
+        document, columns,
+        intern("Counter %s%s", name, ends_with(name, "-clock") ? ", in ns" : ""));
 
     EACH_OF(struct row, row, rows) {
         EACH(counter, row->counters) {
             if (!same_text(counter->name, name))
                 continue;
             json_t *line =
-                add_line(table, &counter_schema, counter, starred(row, row->key.mitigation));
+                add_line(table, &counter_schema, counter, starred_name(row, row->key.mitigation));
             if (row_is_baseline(row))
                 json_object_del(line, "change");
         }
@@ -214,7 +230,8 @@ static void add_control_line(struct table *table, const struct row *row)
     json_t *line = add_line(table, NULL, NULL, NULL);
 
     SET_TEXT(line, "mitigation", "%s",
-             has_no_name ? intern("%s control", starred(row, row->key.mitigation)) : row->control);
+             has_no_name ? intern("%s control", starred_name(row, row->key.mitigation))
+                         : row->control);
     set_number(line, "cycles", row->figures[CONTROL_CYCLES].value);
 }
 
@@ -238,7 +255,7 @@ static void add_parts_table(struct table *table, const struct group *rows, bool 
     }
 }
 
-static int cheapest_first(const void *a, const void *b)
+int rows_cheapest_first(const void *a, const void *b)
 {
     const struct row *first = *(struct row *const *)a, *second = *(struct row *const *)b;
     double x = row_is_baseline(first) ? -INFINITY : fmin(first->figures[COST].value, INFINITY),
@@ -251,7 +268,7 @@ void add_cost_tables(struct document *document, const char *title, const struct 
                      const struct group *rows)
 {
     if (rows->count > LONG_TABLE)
-        qsort(rows->items, rows->count, sizeof(void *), cheapest_first);
+        qsort(rows->items, rows->count, sizeof(void *), rows_cheapest_first);
     const struct row *first = rows->items[0];
     const char *state = first->state == ROW_ALONE ? ", with the core alone" : "";
     bool has_main = false;
@@ -273,46 +290,6 @@ void add_cost_tables(struct document *document, const char *title, const struct 
         add_counter_table(document, rows, counter->name);
     }
     add_versus_table(document, rows);
-}
-
-static const char *cost_to_quote(const struct row *row)
-{
-    struct interval shared = row->states[STATE_SHARED].cost_core;
-    struct interval cost =
-        row->state == ROW_SHARED && isfinite(shared.value) ? shared : row->figures[COST_CORE];
-
-    if (row->test.verdict == VERDICT_INDISTINGUISHABLE)
-        return intern("%s has no cost that could be seen", starred(row, row->key.mitigation));
-    return intern("%s costs %s core cycles", starred(row, row->key.mitigation),
-                  interval_text(cost, false));
-}
-
-void conclude_with_costs(struct document *document, const struct group *rows)
-{
-    enum { MOST_NAMED = 3 };
-    static const char *const states[] = {[ROW_ALONE] = "with the core alone",
-                                         [ROW_SHARED] = "with the core shared",
-                                         [ROW_STATE_UNKNOWN] = "over all rounds"};
-    SCOPED struct rows priced = {0};
-    SCOPED struct texts costs = {0};
-
-    EACH_OF(struct row, row, rows) {
-        if (row->status == ROW_OK && row->state && row_has(row, COST_CORE) && !row_is_baseline(row))
-            PUSH(priced, row);
-    }
-    if (!priced.count || document->conclusion || document->result->functional_only == FLAG_YES)
-        return;
-    qsort(priced.items, priced.count, sizeof(struct row *), cheapest_first);
-    const struct row *first = priced.items[priced.count - 1];
-    bool has_state =
-        first->state != ROW_SHARED || isfinite(first->states[STATE_SHARED].cost_core.value);
-    for (size_t i = 0; i < LEAST(priced.count, MOST_NAMED); i++)
-        PUSH(costs, cost_to_quote(priced.items[priced.count - 1 - i]));
-    document->conclusion = intern(
-        "On %s%s, %s, %s%s%s.%s", rows->name, is_in_process(&first->key) ? " (no VM exit)" : "",
-        states[has_state ? first->state : ROW_STATE_UNKNOWN], texts_in_words(&costs),
-        first->on_top_of ? ", on top of the barrier that the kernel already runs" : "",
-        priced.count > MOST_NAMED ? "; the others cost less" : "", effects_in_words(rows));
 }
 
 bool is_in_process(const struct row_key *key)
@@ -369,18 +346,4 @@ void add_cost_notes(struct document *document)
     if (iterations > 0 && isfinite(user_exits + runs))
         ADD_NOTE(document, "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.",
                  iterations, user_exits, runs);
-}
-
-void conclude_gate(struct document *document, struct gate_record judged)
-{
-    size_t *counts = document->judged;
-
-    if (!judged.gate)
-        return;
-    counts[judged.gate]++;
-    if (judged.gate == JUDGED_FAIL)
-        ADD_NOTE(document, "FAIL: %s.", or_else(judged.gate_reason, ""));
-    document->conclusion =
-        intern("The gate: %zu failed, %zu missing, %zu blind and %zu passed.", counts[JUDGED_FAIL],
-               counts[JUDGED_MISSING], counts[JUDGED_BLIND], counts[JUDGED_PASS]);
 }

@@ -30,6 +30,9 @@ extern const struct chart cost_chart;
 struct groups rows_by_subject(const struct result *result);
 /* What tells a row from the others in a table of mixed ones. */
 const char *key_name(const struct row_key *key);
+/* For qsort, of pointers to rows. The baseline comes first. */
+int rows_cheapest_first(const void *a, const void *b);
+const char *starred_name(const struct row *row, const char *name);
 /* The row as people see it: none has no cost, and an unverified name has a star. */
 json_t *add_cost_line(struct table *table, const struct row *row, const char *name);
 /* The same with what must stay beside its figures. A row without any goes into the footer. */
@@ -42,6 +45,8 @@ void add_cost_tables(struct document *document, const char *title, const struct 
                      const struct group *rows);
 /* The sentence to quote, for the first exit that has costs in core cycles. */
 void conclude_with_costs(struct document *document, const struct group *rows);
+/* For a document that has no such sentence: which rows are slower than their controls. */
+void conclude_with_verdicts(struct document *document);
 /* Each of these adds a table only if a row has its figures. */
 void add_side_table(struct document *document, const struct column *columns, const char *title,
                     const struct group *rows);

@@ -28,13 +28,17 @@ static const struct column columns[] = {
     TEXT("lower_bound", NULL),
     TEXT("exceeds_vcpus", NULL),
     TEXT("rough", NULL),
+    TEXT("applies", NULL),
+    NUMBER("events_per_second", NULL),
+    NUMBER("cores_at_most", NULL),
+    TEXT("no_saving", NULL),
     {0},
 };
 
 static const struct column in_cores[] = {
     TEXT("name", "row"),
     INTERVAL("cores", NULL),
-    VALUE("user_exits_per_second", "exits/s"),
+    NUMBER("exits", "exits/s"),
     INTERVAL("cores", "cores"),
     VALUE("cores_if_shared", "if SMT is busy"),
     INTERVAL("saving", "saving"),
@@ -43,12 +47,19 @@ static const struct column in_cores[] = {
 
 enum { MOST_HOSTS_DRAWN = 20 };
 
-static const struct chart cores_chart = {"cores", "Cores"};
+static const struct chart cores_chart = {"cores", "Cores", true};
 
 static void add_estimate_line(struct table *table, const struct estimate_row *row, const char *name)
 {
     json_t *line = add_line(table, &estimate_row_schema, row, name);
 
+    set_number(line, "exits",
+               fmax(row->usage.events_per_second, row->usage.user_exits_per_second.value));
+    if (row->usage.cores_at_most > 1.1 * row->usage.cores.value)
+        annotate(line, intern("up to %.2g cores if its vCPUs share their CPUs",
+                              row->usage.cores_at_most));
+    if (row->applies == FLAG_NO)
+        annotate(line, "only if it were run; the kernel does not run it on exits");
     if (row->usage.lower_bound)
         annotate(line, "a lower bound");
     if (row->usage.rough)
@@ -73,6 +84,9 @@ static void add_by_host(struct document *document, const struct estimate_body *b
 
     EACH(row, body->total) {
         add_cores_line(table, row, NULL);
+        if (row->vms < body->vms)
+            annotate(json_array_get(table->rows, row_at),
+                     intern("on %.0f of the %.0f VMs", row->vms, body->vms));
     }
     EACH(row, body->rows) {
         groups_add(&hosts, or_else(row->host, ""), row);
@@ -114,13 +128,33 @@ static void add_shares(struct document *document, const struct estimate_body *bo
     }
 }
 
+static const char *largest_share(const struct estimate_body *body)
+{
+    const struct estimate_rows *rows = body->total.count ? &body->total : &body->rows;
+    const struct estimate_row *largest = NULL;
+
+    EACH(row, *rows) {
+        if (row->usage.cores.value > (largest ? largest->usage.cores.value : -INFINITY))
+            largest = row;
+    }
+    if (!largest)
+        return NULL;
+    const char *bound = largest->usage.lower_bound ? "at least" : "about";
+    return intern("At this rate, %s %s %s %.2g cores.", or_else(largest->row.key.mitigation, ""),
+                  largest->applies == FLAG_NO ? "would take" : "takes",
+                  body->upper_bound == FLAG_YES ? "at most" : bound, largest->usage.cores.value);
+}
+
 static void build(struct document *document, const struct result *result)
 {
     const struct estimate_body *body = result->estimate;
     SCOPED_GROUPS struct groups by_source = {0};
 
+    document->conclusion = or_else(body->summary.conclusion, largest_share(body));
+    document->opens_with_conclusion = true;
     ADD_FACT(document, "Rate", "%.0f %s a second", body->exit_rate,
-             body->upper_bound == FLAG_YES ? "exits of all kinds" : "userspace exits");
+             body->upper_bound == FLAG_YES || body->counts_all_exits ? "exits of all kinds"
+                                                                     : "userspace exits");
     if (isfinite(body->peak_exit_rate))
         ADD_FACT(document, "Peak", "%.0f a second", body->peak_exit_rate);
     if (result->baseline)
@@ -133,6 +167,7 @@ static void build(struct document *document, const struct result *result)
         if (row->cost_from)
             groups_add(&by_source, row->cost_from, &row->row);
         note_row(document, &row->row);
+        note_row(document, &(struct row){.key = row->row.key, .note = row->no_saving});
     }
     EACH(rows, by_source) {
         SCOPED struct texts names = {0};

@@ -1,9 +1,8 @@
 /* `report` on many results, and on another tool's runs. */
 #include <math.h>
-#include <string.h>
 
 #include "bench/report/views/costs.h"
-#include "bench/result/estimate.h"
+#include "bench/report/views/hosts.h"
 
 static const struct column columns[] = {
     TEXT("name", "row"),
@@ -84,59 +83,17 @@ static void add_group(struct document *document, const char *title, const struct
     }
 }
 
-static const char *cores_text(const struct usage *usage, struct interval cores)
-{
-    return intern("%s%s cores", usage->lower_bound ? "at least " : "", interval_text(cores, false));
-}
-
-static void add_cores_used(struct document *document, const char *title,
-                           const struct cores_used_list *all)
-{
-    enum { MOST_SHOWN = 25 };
-    static const struct column shown[] = {TEXT("name", "name"),
-                                          TEXT("is_mitigated", "mitigated"),
-                                          TEXT("qualifies", "qualifies"),
-                                          VALUE("user_exits_per_second", "exits/s"),
-                                          INTERVAL("cores", "cores"),
-                                          VALUE("saving", "saving"),
-                                          {0}};
-    static const struct chart chart = {"cores", "Cores spent"};
-    struct table *table = add_table(document, shown, title);
-
-    for (size_t i = 0; i < LEAST(all->count, MOST_SHOWN); i++) {
-        const struct cores_used *used = all->items[i];
-        const char *host = basename(or_else(used->host, ""));
-        int length =
-            (int)(strlen(host) - (ends_with(host, ".watch.json") ? strlen(".watch.json") : 0));
-        json_t *line =
-            add_line(table, &cores_used_schema, used,
-                     intern("%.*s%s%s", length, host, used->vm ? ": " : "", or_else(used->vm, "")));
-        if (used->vm)
-            json_object_del(line, "qualifies");
-        else
-            set_flag(line, "is_mitigated", used->mitigated != NULL);
-        annotate(line, used->reason);
-    }
-    table->chart = &chart;
-    if (all->count > MOST_SHOWN)
-        table->footer = intern("and %zu more, which the JSON form has", all->count - MOST_SHOWN);
-}
-
 static void add_summary(struct document *document, const struct fleet_summary *summary)
 {
-    const struct usage *usage = &summary->usage;
-
-    ADD_FACT(document, "Hosts",
-             "%.0f were watched: %.0f are mitigated, and %.0f qualify for a BHB clear",
-             summary->host_count, summary->mitigated, summary->qualifying);
-    ADD_FACT(document, "Spent", "%s, on the kernel's barrier%s", cores_text(usage, usage->cores),
-             summary->unpriced > 0 ? intern("; %.0f hosts have no cost to go by", summary->unpriced)
-                                   : "");
-    ADD_FACT(document, "To save", "%s, by a BHB clear where it qualifies",
-             cores_text(usage, usage->saving));
-    add_cores_used(document, "Hosts, the dearest first (estimates)", &summary->hosts);
+    document->conclusion =
+        or_else(summary->conclusion,
+                intern("The kernel's barrier takes %s cores, and a BHB clear would save %s.",
+                       interval_text(summary->usage.cores, false),
+                       interval_text(summary->usage.saving, false)));
+    document->opens_with_conclusion = true;
+    add_hosts_table(document, "Hosts, the dearest first (estimates)", &summary->hosts);
     if (summary->dearest_vms.count)
-        add_cores_used(document, "The VMs that pay most (estimates)", &summary->dearest_vms);
+        add_hosts_table(document, "The VMs that pay most (estimates)", &summary->dearest_vms);
 }
 
 static void build_fleet(struct document *document, const struct result *result)
@@ -146,6 +103,8 @@ static void build_fleet(struct document *document, const struct result *result)
     SCOPED_GROUPS struct groups by_number = {0};
     bool tsc_differs = false;
 
+    document->conclusion = intern("The results fall into %zu group%s of like hosts.", hosts->count,
+                                  hosts->count == 1 ? "" : "s");
     if (isfinite(result->fleet->summary.host_count))
         add_summary(document, &result->fleet->summary);
     EACH(group, *hosts) {
@@ -172,6 +131,8 @@ static void build_import(struct document *document, const struct result *result)
 {
     struct table *table = add_table(document, columns, NULL);
 
+    document->conclusion = intern("This output of %s has %zu kinds of run.",
+                                  or_else(result->source, "another tool"), result->rows.count);
     ADD_FACT(document, "Source", "%s", or_else(result->source, ""));
     EACH(row, result->rows) {
         say_variant(add_line(table, &row_schema, row, key_name(&row->key)), row);

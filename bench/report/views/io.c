@@ -26,7 +26,7 @@ static const struct column columns[] = {
     {0},
 };
 
-static const struct chart change_chart = {"rate_change", "Change in rate, in percent"};
+static const struct chart change_chart = {"rate_change", "Change in rate, in percent", false};
 
 static bool has_no_exits(const struct row *row)
 {
@@ -122,9 +122,11 @@ static void build(struct document *document, const struct result *result)
     EACH(rows, workloads) {
         add_versus_table(document, rows);
     }
+    conclude_with_verdicts(document);
     ADD_NOTE(document, "%s", MARKS_EXPLAINED);
     ADD_NOTE(document, "'did not run': the workload makes no exit to userspace, as with an "
-                       "ioeventfd (evfd) or vhost, so there is nothing to pay for.");
+                       "ioeventfd (evfd) or vhost, so ours did not run. The kernel's own barrier "
+                       "can still run there, when a vCPU halts or is preempted.");
     add_cost_notes(document);
 }
 

@@ -49,10 +49,10 @@ static void build(struct document *document, const struct result *result)
     SCOPED_INDEX struct index reasons = {0};
     const struct job_times *worst = NULL;
 
-    ADD_FACT(document, "Outcome", "%s",
-             map->outcome == ISOLATION_PARTIAL
-                 ? "no leak in what was checked, but not everything was"
-                 : isolation_names[map->outcome]);
+    document->conclusion =
+        intern("The outcome: %s.", map->outcome == ISOLATION_PARTIAL
+                                       ? "no leak in what was checked, but not everything was"
+                                       : isolation_names[map->outcome]);
     add_map(document, map, GUEST_TO_HOST, "the host's value after a guest ran with another");
     add_map(document, map, HOST_TO_GUEST, "the guest's value after exits, migration, another VM");
     EACH(row, map->rows) {

@@ -58,6 +58,31 @@ static void add_exit(struct document *document, const struct group *rows)
     }
 }
 
+/* For many exits: a line for each, with its round trip and each mitigation's cost. */
+static void add_overview(struct document *document, const struct result *result)
+{
+    struct table *pivot =
+        add_pivot(document, "exit", "The round trip, and what each mitigation adds, in TSC cycles");
+
+    EACH(row, result->rows) {
+        const char *exit = key_subject(&row->key);
+        if (row->status > ROW_OK && row_is_baseline(row))
+            groups_add(&pivot->left_out, row_status_names[row->status], (void *)exit);
+        if (row->status > ROW_OK)
+            continue;
+        json_t *line = pivot_line(pivot, exit);
+        if (row_is_baseline(row)) {
+            pivot_set(pivot, line, "round trip", interval_text(row->figures[CYCLES], false));
+            annotate(line, barrier_annotation("none", row->on_top_of));
+        } else {
+            pivot_set(pivot, line, starred_name(row, row->key.mitigation),
+                      change_with_mark(row->figures[COST], row->test.verdict));
+        }
+    }
+    if (pivot->column_count > 3)
+        ADD_NOTE(document, "%s", MARKS_EXPLAINED);
+}
+
 static bool is_cancelled(const struct group *rows)
 {
     return ((const struct row *)rows->items[0])->key.reach == REACH_KVM_RUN;
@@ -67,20 +92,24 @@ static void build(struct document *document, const struct result *result)
 {
     SCOPED_GROUPS struct groups exits = rows_by_subject(result);
     bool has_vm = !result->rows.count;
+    bool is_overview = exits.count > LONG_TABLE && !result->baseline;
 
     /* The rows that are free of the kernel's barrier lead. */
     add_table_without_barrier(document,
                               &(struct group){"", (void **)result->rows.items, result->rows.count});
+    if (is_overview)
+        add_overview(document, result);
     EACH(rows, exits) {
-        if (is_cancelled(rows))
-            add_exit(document, rows);
-    }
-    EACH(rows, exits) {
-        if (is_cancelled(rows))
+        if (is_overview || is_cancelled(rows))
             continue;
         add_exit(document, rows);
         conclude_with_costs(document, rows);
     }
+    EACH(rows, exits) {
+        if (!is_overview && is_cancelled(rows))
+            add_exit(document, rows);
+    }
+    conclude_with_verdicts(document);
     add_cost_notes(document);
     EACH(row, result->rows) {
         has_vm |= !is_in_process(&row->key);

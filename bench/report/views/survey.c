@@ -7,14 +7,14 @@ static const struct column list_columns[] = {
     TEXT("summary", NULL), TEXT("note", NULL),       TEXT("reason", NULL),  {0},
 };
 
-static void add_explained(struct table *table, const struct row *row)
+static void add_explained(struct document *document, struct table *table, const struct row *row)
 {
     const char *text = or_else(row->summary, "");
-    const char *why = row->status == ROW_OK ? row->note : row->reason;
     const char *label = row->status == ROW_FAILED ? "FAILED" : "UNAVAILABLE";
 
-    if (why)
-        text = intern("%s. %s: %s", text, row->status == ROW_OK ? "Note" : label, why);
+    if (row->reason)
+        text = intern("%s. %s: %s", text, label, row->reason);
+    note_row(document, &(struct row){.key = row->key, .note = row->note});
     EACH(step, row->steps) {
         text = intern("%s%s %s", text, step_at ? "," : ". Steps:", or_else(step->name, ""));
     }
@@ -23,24 +23,43 @@ static void add_explained(struct table *table, const struct row *row)
     SET_TEXT(add_line(table, &row_schema, row, NULL), "summary", "%s", text);
 }
 
+static const char *kind_of_exit(const struct result *result, const struct row *row)
+{
+    if (row->status == ROW_FAILED)
+        return "FAILED";
+    if (row->status != ROW_OK)
+        return result->host.kvm_unavailable ? "need KVM" : "cannot run";
+    if (key_is_without_vm(&row->key))
+        return "need no VM";
+    return same_text(row->reaches, "userspace") ? "reach the VMM" : "stay in KVM";
+}
+
+/* Exits are many, so they are listed by name. docs/exits.md says what each is. */
 static void build_list(struct document *document, const struct result *result)
 {
     static const struct column exit_columns[] = {
-        TEXT("exit", "exit"), TEXT("reaches", "reaches"), PROSE("summary", "what it is"), {0}};
+        TEXT("name", "exits that"), PROSE("names", "names"), {0}};
     static const struct column mitigation_columns[] = {
         TEXT("mitigation", "mitigation"), PROSE("summary", "what it is"), {0}};
-    struct table *exits = add_table(document, exit_columns, NULL);
     struct table *mitigations = add_table(document, mitigation_columns, NULL);
-    SCOPED struct texts need_kvm = {0};
+    struct table *exits = add_table(document, exit_columns, NULL);
+    SCOPED_GROUPS struct groups kinds_of_exit = {0};
+    size_t usable[2] = {0, 0};
 
     EACH(row, result->rows) {
-        if (row->key.exit && result->host.kvm_unavailable && row->status != ROW_OK)
-            PUSH(need_kvm, row->key.exit);
+        usable[row->key.exit != NULL] += row->status == ROW_OK;
+        if (row->key.exit)
+            groups_add(&kinds_of_exit, kind_of_exit(result, row), (void *)row->key.exit);
         else
-            add_explained(row->key.exit ? exits : mitigations, row);
+            add_explained(document, mitigations, row);
     }
-    if (need_kvm.count)
-        exits->footer = intern("UNAVAILABLE without KVM: %s", texts_join(&need_kvm, ", "));
+    EACH(kind, kinds_of_exit) {
+        SET_TEXT(add_line(exits, NULL, NULL, kind->name), "names", "%s",
+                 texts_join(&(struct texts){(const char **)kind->items, kind->count}, ", "));
+    }
+    exits->footer = "With --format=csv, list also says what each exit is, and why any cannot run";
+    document->conclusion =
+        intern("%zu exits and %zu kinds of mitigation can run here.", usable[1], usable[0]);
 }
 
 static const struct column doctor_columns[] = {TEXT("check", "check"),
@@ -100,8 +119,10 @@ static void build_doctor(struct document *document, const struct result *result)
     EACH(file, result->host.vulnerabilities) {
         SET_TEXT(add_line(table, NULL, NULL, file.name), "state", "%s", file.value);
     }
+    document->conclusion =
+        "Some things would distort a result here, and they are named in this report.";
     if (!diagnosis->concerns.count && result->functional_only != FLAG_YES)
-        ADD_NOTE(document, "Nothing was found that would distort a result.");
+        document->conclusion = "Nothing was found that would distort a result.";
     ADD_NOTE(document, "exitbench reads these settings and never changes them. KVM's "
                        "parameters are in the JSON and HTML forms.");
 }

@@ -51,9 +51,15 @@ static void build(struct document *document, const struct result *result)
     if (result->functional_only == FLAG_YES)
         ADD_NOTE(document,
                  "An emulator has no predictors to probe, so every effect is inconclusive.");
+    SCOPED struct texts shown = {0};
     EACH(found, result->findings->rows) {
         note_row(document, &found->row);
+        if (found->row.finding.effect == EFFECT_SHOWN)
+            texts_add_once(&shown, or_else(found->row.key.mitigation, ""));
     }
+    document->conclusion =
+        shown.count ? intern("On this CPU, an effect was shown for %s.", names_in_brief(&shown))
+                    : "No effect was shown on this CPU.";
 }
 
 static const struct column code_columns[] = {

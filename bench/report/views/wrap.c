@@ -35,6 +35,7 @@ static void build(struct document *document, const struct result *result)
             continue;
         add_cost_tables(document, intern("Reason %s: from one exit to the next", rows->name),
                         columns, rows);
+        conclude_with_costs(document, rows);
         add_side_table(document, own,
                        intern("Reason %s: the VMM's own time, without the mitigation", rows->name),
                        rows);
@@ -44,6 +45,7 @@ static void build(struct document *document, const struct result *result)
                  "One mitigation was held, so this run has no control and no cost, and its figures "
                  "include any system call that the route makes. Compare it with a run that holds "
                  "its control (--control).");
+    conclude_with_verdicts(document);
     add_cost_notes(document);
 }
 

@@ -1,0 +1,151 @@
+"""`explain`, and the rules by which a cost meets its rate."""
+import json
+
+import pytest
+
+from common import assert_fits_mail, checked, vmm
+from test_estimate import BARRIER, command, costs, figure, watch  # noqa: F401
+from test_host_state import make_root
+
+EXIT, ENTRY, CALL, SWITCH, USER = "vm-exit", "vm-entry", "syscall", "context-switch", "userspace-exit"
+# From arch/x86/kernel/cpu/bugs.c: for each text, the events of each step that it makes the kernel run.
+TEXTS = [
+    ("vmscape", "IBPB before exit to userspace", [{USER}]), ("vmscape", "Clear BHB before exit to userspace", [{USER}]),
+    ("vmscape", "IBPB on VMEXIT", [{EXIT}]), ("spec_rstack_overflow", "IBPB on VMEXIT only", [{EXIT}]),
+    ("spec_rstack_overflow", "IBPB", [{EXIT, CALL}]), ("retbleed", "IBPB", [{EXIT, CALL}]),
+    ("spec_rstack_overflow", "IBPB on context switch", [{SWITCH}]), ("spec_rstack_overflow", "Safe RET", [{EXIT, CALL}]),
+    ("spec_rstack_overflow", "Vulnerable: Safe RET, no microcode", [{EXIT, CALL}]),
+    ("spec_rstack_overflow", "Reduced Speculation", [set()]), ("retbleed", "untrained return thunk", [{EXIT, CALL}]),
+    ("retbleed", "Stuffing", [set()]), ("indirect_target_selection", "Retpolines, Stuffing RSB", [set()]),
+    ("indirect_target_selection", "Aligned branch/return thunks", [set()]),
+    ("spectre_v2", "IBRS", [{EXIT, CALL}, {EXIT, SWITCH}]), ("retbleed", "IBRS", [{EXIT, CALL}, {EXIT, SWITCH}]),
+    ("spectre_v2", "Retpolines; RSB filling", [set(), {EXIT, SWITCH}]),
+    ("spectre_v2", "Vulnerable: LFENCE", [set(), {EXIT, SWITCH}]),
+    ("spectre_v2", "Enhanced / Automatic IBRS; STIBP: always-on; BHI: BHI_DIS_S", [{ENTRY, EXIT}]),
+    ("spectre_v2", "PBRSB-eIBRS: SW sequence", [{EXIT}]), ("spectre_v2", "BHI: SW loop, KVM: SW loop", [{EXIT, CALL}]),
+    ("spectre_v2", "BHI: Vulnerable, KVM: SW loop", [{EXIT}]),
+    ("spectre_v2", "Vulnerable: eIBRS with unprivileged eBPF", [{ENTRY, EXIT}, set()]),
+    ("spectre_v2", "IBPB: conditional", [{SWITCH}]), ("spectre_v2", "IBPB: always-on", [{SWITCH}]),
+    ("mds", "Clear CPU buffers; SMT vulnerable", [{ENTRY, CALL}]),
+    ("tsx_async_abort", "Vulnerable: Clear CPU buffers attempted, no microcode", [{ENTRY, CALL}]),
+    ("mmio_stale_data", "Clear CPU buffers", [{ENTRY}]), ("reg_file_data_sampling", "Clear Register File", [{ENTRY, CALL}]),
+    ("tsa", "Clear CPU buffers", [{ENTRY, CALL}]), ("tsa", "Clear CPU buffers: VM", [{ENTRY}]),
+    ("tsa", "Clear CPU buffers: user/kernel boundary", [{CALL}]),
+    ("l1tf", "PTE Inversion; VMX: conditional cache flushes", [{USER}]), ("l1tf", "VMX: cache flushes", [{ENTRY}]),
+    ("meltdown", "PTI", [{CALL}]),
+    ("spec_store_bypass", "Speculative Store Bypass disabled via prctl", [{ENTRY, EXIT, SWITCH}])]
+
+
+def host(**files):
+    return {"vulnerabilities": {name: text if text.startswith(("Vuln", "Not", "Mit")) else f"Mitigation: {text}"
+                                for name, text in files.items()}}
+
+
+@pytest.mark.parametrize("file, text, paid_on", TEXTS)
+def test_each_text_gives_its_events(command, file, text, paid_on):  # noqa: F811
+    done = command("explain", "w", w=watch(1e5, **host(**{file: text})))
+    assert [(row["vulnerability"], set(row["paid_on"])) for row in done.rows] == [(file, events) for events in paid_on]
+    assert all(row["status"] == "unavailable" and not {"cost", "cores"} & row.keys() for row in done.rows)
+
+
+def test_an_unknown_text_is_called_unknown(command):  # noqa: F811
+    command("explain", "w", w=watch(1e5, **host(vmscape="Something new")))
+    assert "'Something new' is unknown" in " ".join(command("explain", "w", "--format=text").out.split())
+
+
+def test_a_step_for_several_flaws_is_paid_once(command):  # noqa: F811
+    rates = watch(1e3, **host(mds="Clear CPU buffers", tsx_async_abort="Clear CPU buffers"))
+    rates["results"][0]["exits_per_second"] = 1e5
+    rates["system_calls_per_second"] = 3e5
+    first, second = command("explain", "c", "w", c=costs(verw=500), w=rates).rows
+    assert first["cores"]["value"] == pytest.approx(4e5 * 500 / 2e9) and "lower_bound" not in first
+    assert second["same_as"] == "mds" and "cores" not in second
+
+
+def test_ibpb_on_every_exit_is_multiplied_by_every_exit(command):  # noqa: F811
+    every = {**host(spec_rstack_overflow="IBPB on VMEXIT only", vmscape="IBPB on VMEXIT"), "tsc_hz": 4000000000}
+    clean = {"ibpb": {"without_kernel_barrier": {"at_least": figure(5000)}}}
+    rates = watch(400, **every)
+    done = command("estimate", "c", "w", c=costs(ibpb=700, host=every, more=clean), w=rates)
+    assert done.rows[0]["misses_exits"] and "most are missing" in done.errors
+    rates["results"][0]["exits_per_second"] = 80000
+    assert command("estimate", "c", "w", w=rates).rows[0]["cores"]["value"] == pytest.approx(0.1)
+    assert command("report", "c", "w").record["summary"]["cores"]["value"] == pytest.approx(0.1)
+    assert "10% of one core" in command("explain", "c", "w").record["conclusion"]
+    (row,) = command("estimate", "c", "--total-rate=80000").rows
+    assert (row["cores"]["value"], row["upper_bound"]) == (pytest.approx(0.1), False)
+
+
+def test_the_route_is_taken_out_and_an_estimate_is_never_below_its_bound(command):  # noqa: F811
+    route = {"ibpb": {"route": "prctl", "route_cost": figure(200, 10)}}
+    assert command("estimate", "c", "--rate=1", c=costs(ibpb=1000, more=route)).rows[0]["cost"]["value"] == 800
+    below = {"ibpb": {"without_kernel_barrier": {"at_least": figure(800), "estimate": figure(750)}}}
+    mitigated = costs(ibpb=90, host=host(vmscape=BARRIER), more=below)
+    assert command("estimate", "c", "--rate=1", c=mitigated).rows[0]["cost"]["value"] == 800
+
+
+def fleet():
+    intel = {**host(vmscape=BARRIER), "features": ["IBPB", "BHI_CTRL"]}
+    amd = {**host(vmscape=BARRIER), "features": ["IBPB"], "family": 25, "model": 17, "cpu": "EPYC"}
+    spared = {**amd, **host(vmscape="Not affected"), "model": 1}
+    clean = {name: {"without_kernel_barrier": {"estimate": figure(cost, 5)}}
+             for name, cost in (("ibpb", 4000), ("bhb_long", 200))}
+    files = {f"{name}.json": costs(ibpb=700, bhb_long=300, host=kind, more=clean)
+             for name, kind in (("intel1", intel), ("amd1", amd))}
+    files["amd2.json"] = costs(ibpb=4000, bhb_long=200, host=spared)
+    for name, kind, rates in (("intel1", intel, (2e5, 1e5)), ("intel2", intel, (1e5,)), ("amd1", amd, (2e5,)),
+                              ("amd2", spared, (1e5,))):
+        files[f"{name}.watch.json"] = {**watch(*rates, **kind), "online_cpus": 64}
+    return files
+
+
+def test_a_mixed_fleet_has_one_saving_in_all_three_commands(command):  # noqa: F811
+    files = fleet()
+    records = [command(*words, *files, **files).record
+               for words in (["report"], ["explain"], ["estimate", "--baseline=ibpb"])]
+    assert records[0]["summary"] == records[1]["summary"] == records[2]["summary"]
+    summary, (ibpb, clear) = records[0]["summary"], records[2]["total"]
+    assert (summary["cores"]["value"], summary["saving"]["value"]) == pytest.approx((1.2, 4e5 * 3800 / 2e9))
+    assert (ibpb["cores"], clear["saving"], ibpb["vms"], clear["vms"]) == (summary["cores"], summary["saving"], 4, 3)
+    assert {row["host"] for row in records[2]["results"] if "saving" in row} == {"intel1.watch.json", "intel2.watch.json"}
+    text = command("explain", *files, "--format=text").out
+    assert_fits_mail(text)
+    assert len(text.splitlines()) <= 24 and "\nintel1 " in text and "1.2 cores" in text
+    assert command("explain", *files, "--format=html").out.count("<table") == 1
+    del files["amd1.json"]
+    assert "covers 4 of the 5 VMs" in command("estimate", *files).record["summary"]["conclusion"]
+
+
+def test_a_halting_vcpu_gives_a_range(command):  # noqa: F811
+    files = fleet()
+    files["amd1.watch.json"]["results"][0]["reloads_per_second"] = 5e5
+    (row,) = command("explain", "amd1.json", "amd1.watch.json", **files).rows
+    assert (row["cores"]["value"], row["cores_at_most"]) == pytest.approx((0.4, 1))
+
+
+@pytest.mark.slow
+def test_a_described_host_is_explained_on_one_screen(tmp_path):
+    env = make_root(tmp_path, "emerald-rapids", f"sys/devices/system/cpu/vulnerabilities/vmscape: {BARRIER}")
+    done = vmm("explain", f"--save={tmp_path}/r", env=env)
+    rows = json.loads((tmp_path / "r").read_text())["results"]
+    (entry,) = [row for row in rows if row.get("mitigation") == "rsb-one"]
+    assert done.status == 0 and entry["paid_on"] == [EXIT] and "cores" not in entry
+    assert entry["cores_per_100k"]["value"] == pytest.approx(entry["cost_ns"]["value"] / 1e4, rel=0.001)
+    assert_fits_mail(done.out)
+    assert len(done.out.splitlines()) <= 40 and "=off" not in done.out
+
+
+@pytest.mark.parametrize("words, said", [
+    (["vmscape"], "explain"), (["--mitigation=spectre"], "explain"), (["--mitigation=bhb"], "bhb-short or bhb-long"),
+    (["bhb"], "--mitigation=bhb-long"), (["cpuid"], "--exit"), (["-m"], "'-m'"), (["--mitigation=zebra"], "list")])
+def test_a_far_guess_is_not_offered(words, said):
+    done = checked(*words)
+    done.refused(2, said)
+    assert "did you mean" not in done.errors
+
+
+def test_each_command_has_help_with_an_example():
+    names = [line.split()[1].strip("[]") for line in vmm("help").out.splitlines()[1:] if line.startswith("  vmm ")]
+    for name in set(names) - {"--mitigation=bhb-long,ibpb"}:
+        usage, _, example = vmm("help", name).out.partition("Example:\n  vmm ")
+        assert usage.count("\n  vmm ") == 1 and vmm(*example.split("\n")[0].split()[:2], "--help").status == 0
