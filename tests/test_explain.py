@@ -13,7 +13,8 @@ TEXTS = [
     ("vmscape", "IBPB before exit to userspace", [{USER}]), ("vmscape", "Clear BHB before exit to userspace", [{USER}]),
     ("vmscape", "IBPB on VMEXIT", [{EXIT}]), ("spec_rstack_overflow", "IBPB on VMEXIT only", [{EXIT}]),
     ("spec_rstack_overflow", "IBPB", [{EXIT, CALL}]), ("retbleed", "IBPB", [{EXIT, CALL}]),
-    ("spec_rstack_overflow", "IBPB on context switch", [{SWITCH}]), ("spec_rstack_overflow", "Safe RET", [{EXIT, CALL}]),
+    ("spec_rstack_overflow", "IBPB on context switch", [{SWITCH}]),
+    ("spec_rstack_overflow", "Safe RET", [{EXIT, CALL}]),
     ("spec_rstack_overflow", "Vulnerable: Safe RET, no microcode", [{EXIT, CALL}]),
     ("spec_rstack_overflow", "Reduced Speculation", [set()]), ("retbleed", "untrained return thunk", [{EXIT, CALL}]),
     ("retbleed", "Stuffing", [set()]), ("indirect_target_selection", "Retpolines, Stuffing RSB", [set()]),
@@ -28,7 +29,8 @@ TEXTS = [
     ("spectre_v2", "IBPB: conditional", [{SWITCH}]), ("spectre_v2", "IBPB: always-on", [{SWITCH}]),
     ("mds", "Clear CPU buffers; SMT vulnerable", [{ENTRY, CALL}]),
     ("tsx_async_abort", "Vulnerable: Clear CPU buffers attempted, no microcode", [{ENTRY, CALL}]),
-    ("mmio_stale_data", "Clear CPU buffers", [{ENTRY}]), ("reg_file_data_sampling", "Clear Register File", [{ENTRY, CALL}]),
+    ("mmio_stale_data", "Clear CPU buffers", [{ENTRY}]),
+    ("reg_file_data_sampling", "Clear Register File", [{ENTRY, CALL}]),
     ("tsa", "Clear CPU buffers", [{ENTRY, CALL}]), ("tsa", "Clear CPU buffers: VM", [{ENTRY}]),
     ("tsa", "Clear CPU buffers: user/kernel boundary", [{CALL}]),
     ("l1tf", "PTE Inversion; VMX: conditional cache flushes", [{USER}]), ("l1tf", "VMX: cache flushes", [{ENTRY}]),
@@ -107,7 +109,8 @@ def test_a_mixed_fleet_has_one_saving_in_all_three_commands(command):  # noqa: F
     summary, (ibpb, clear) = records[0]["summary"], records[2]["total"]
     assert (summary["cores"]["value"], summary["saving"]["value"]) == pytest.approx((1.2, 4e5 * 3800 / 2e9))
     assert (ibpb["cores"], clear["saving"], ibpb["vms"], clear["vms"]) == (summary["cores"], summary["saving"], 4, 3)
-    assert {row["host"] for row in records[2]["results"] if "saving" in row} == {"intel1.watch.json", "intel2.watch.json"}
+    assert {row["host"] for row in records[2]["results"] if "saving" in row} == {"intel1.watch.json",
+                                                                                 "intel2.watch.json"}
     text = command("explain", *files, "--format=text").out
     assert_fits_mail(text)
     assert len(text.splitlines()) <= 24 and "\nintel1 " in text and "1.2 cores" in text

@@ -69,7 +69,8 @@ def test_states_clock_and_columns_add_up(tmp_path, exit):
         control = row.get("control_cycles", none["cycles"])["value"]
         assert row["cycles"]["value"] == pytest.approx(control + row["cost"]["value"], abs=0.01)
         assert ("detectable" in row) == (row["verdict"] == "indistinguishable")
-    assert re.search(r"(?m)^delay:0 +[\d.]+\ndelay:40 ", done.out) and "unavailable: mcu-opt-ctrl" in " ".join(done.out.split())
+    assert re.search(r"(?m)^delay:0 +[\d.]+\ndelay:40 ",
+                     done.out) and "unavailable: mcu-opt-ctrl" in " ".join(done.out.split())
     assert re.search(r"bhb-long costs [\d.]+ \+-[\d.]+ core cycles|bhb-long has no cost", " ".join(done.out.split()))
     table = done.out.split("\nmitigation ")[2].split("\n\n")[0]
     assert len({line.index("+-") for line in table.splitlines() if "+-" in line and "split" not in line}) == 1

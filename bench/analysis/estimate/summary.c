@@ -21,8 +21,8 @@ const char *host_name(const struct result *watch)
 
 const char *cores_in_words(double cores)
 {
-    if (cores >= 0.995)
-        return intern("%.*f cores", cores < 10, cores);
+    if (cores >= 0.5)
+        return intern("%.*f cores", (cores < 10) + (cores < 1), cores);
     if (cores < 0.001)
         return "less than 0.1% of one core";
     return intern("%.*f%% of one core", cores < 0.0995, 100 * cores);
@@ -115,7 +115,7 @@ static const char *spending_in_words(const struct fleet_summary *summary)
             intern(". That covers %.0f of the %.0f VMs, as the other hosts have no measured cost",
                    summary->covered_vms, summary->vms);
     return intern(
-        "The security barrier that Linux runs when a VM exits (the fix for VMSCAPE) is on "
+        "The security barrier that Linux runs when a VM exits (against VMSCAPE or Inception) is on "
         "in %.0f of %.0f hosts, and takes %s %s%s%s%s.",
         summary->mitigated, summary->host_count, usage->lower_bound ? "at least" : "about",
         cores_in_words(usage->cores.value), share, most, covered);

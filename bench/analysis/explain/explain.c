@@ -73,7 +73,9 @@ static const char *conclude_for_host(const struct explanation *explanation,
         PUSH(sentences,
              intern("The fix for %s takes %s for every 100,000 %s a second.", totals.slowest->flaw,
                     cores_in_words(totals.slowest->cores_per_100k.value), totals.slowest->when));
-    PUSH(sentences, vmscape_in_words(&watch->host));
+    const struct priced_step *named = totals.largest ? totals.largest : totals.slowest;
+    if (!named || !same_text(named->vulnerability, "vmscape"))
+        PUSH(sentences, vmscape_in_words(&watch->host));
     if (totals.unpriced)
         PUSH(sentences, "Some fixes cannot be priced, so the whole cost is higher.");
     return texts_join(&sentences, " ");

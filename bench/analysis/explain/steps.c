@@ -84,6 +84,14 @@ static void add_usage(struct usage *sum, const struct cost *cost, double rate, b
         usage_add(sum, usage);
 }
 
+/* A sequence can happen to speed our own loop up. Its own time then says more of another's. */
+static void replace_gains(struct costs *costs)
+{
+    for (struct cost *cost = costs->items; cost < costs->items + costs->count; cost++)
+        if (cost->cycles.low <= 0 && cost->row->figures[DIRECT].value > cost->cycles.value)
+            cost->cycles = cost->row->figures[DIRECT];
+}
+
 static void price(const struct pricer *pricer, struct priced_step *row,
                   const struct kernel_step *step)
 {
@@ -182,6 +190,8 @@ void price_steps(struct explanation *explanation, const struct costs *costs,
     }
     pricer.on_exits = costs_choose(costs, &pricer.exits, false, false);
     pricer.on_calls = costs_choose(&of_calls, &pricer.exits, false, false);
+    replace_gains(&pricer.on_exits);
+    replace_gains(&pricer.on_calls);
     EACH(step, steps) {
         struct priced_step *row = schema_new(&priced_step_schema);
         PUSH(explanation->rows, row);

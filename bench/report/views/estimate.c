@@ -1,5 +1,6 @@
 /* `estimate`: the cores that each mitigation takes, for each VM, each host and all. */
 #include <math.h>
+#include <string.h>
 
 #include "bench/report/views/costs.h"
 #include "bench/result/estimate.h"
@@ -94,11 +95,12 @@ static void add_by_host(struct document *document, const struct estimate_body *b
     table = add_optional_table(document, in_cores, "Each host");
     EACH(row, body->hosts) {
         if (hosts.count > 1)
-            add_cores_line(table, row, row->host);
+            add_cores_line(table, row, basename(or_else(row->host, "")));
     }
     EACH(rows, hosts) {
-        table = add_optional_table(document, in_cores,
-                                   intern("Each VM%s%s", rows->name[0] ? " of " : "", rows->name));
+        table = add_optional_table(
+            document, in_cores,
+            intern("Each VM%s%s", rows->name[0] ? " of " : "", basename(rows->name)));
         EACH_OF(struct estimate_row, row, rows) {
             add_cores_line(table, row, row->vm);
         }

@@ -1,5 +1,6 @@
 /* The result of `measure`, and that of the boot image: tables for each exit. */
 #include "bench/report/views/costs.h"
+#include "bench/result/kernel.h"
 
 static const struct column columns[] = {
     COST_IDENTITY,
@@ -95,8 +96,9 @@ static void build(struct document *document, const struct result *result)
     bool is_overview = exits.count > LONG_TABLE && !result->baseline;
 
     /* The rows that are free of the kernel's barrier lead. */
-    add_table_without_barrier(document,
-                              &(struct group){"", (void **)result->rows.items, result->rows.count});
+    if (!is_overview || kernel_barrier_of(&result->host.vulnerabilities).reach)
+        add_table_without_barrier(
+            document, &(struct group){"", (void **)result->rows.items, result->rows.count});
     if (is_overview)
         add_overview(document, result);
     EACH(rows, exits) {
