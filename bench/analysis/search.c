@@ -7,6 +7,7 @@
 enum {
     NEAR = 2, /* an edge can be ragged, and a cost uneven, over so many places */
     FINAL_LINES = 4,
+    LAST_FEW = 5,
     CONFIRMATIONS = 2,
 };
 
@@ -129,6 +130,10 @@ int search_cheapest(const struct search *search, double least_margin, struct can
         for (size_t i = first; i < LEAST(first + FINAL_LINES, edges.count); i++)
             add_with_neighbours(search, edges.items[i], &finalists);
         TRY(time_and_sort(search, &finalists, error));
+        /* Fewer candidates get more of the time each, which close costs need. */
+        TRY(time_and_sort(search,
+                          &(struct candidates){finalists.items, LEAST(finalists.count, LAST_FEW)},
+                          error));
         for (size_t i = 0; i < finalists.count && !*winner; i++) {
             bool holds;
             TRY(confirm(search, finalists.items[i], least_margin, &holds, error));

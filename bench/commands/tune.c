@@ -12,7 +12,7 @@
 #include "host-vmm/sites/driver.h"
 
 enum { MOST_CANDIDATES = 1 << 16, MOST_LINES = 256, TIMED_TOGETHER = 32 };
-#define SEARCH_SECONDS 3.0
+#define SEARCH_SECONDS 4.0
 #define FINAL_SECONDS 4.0
 
 struct options {
