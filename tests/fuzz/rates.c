@@ -11,7 +11,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct results records = {0};
     struct error error;
 
-    qmp_parse((char *)text.data);
+    SCOPED struct vcpu_list vcpus = {0};
+    SCOPED_MEMORY char *copy = duplicate(text.data, text.size);
+    qmp_parse(copy, &vcpus);
+    domstats_parse(copy, &vcpus);
     rates_parse(&text, (double)(size % 2), &rates, &records, &error);
     EACH(rate, rates) {
         if (!(rate.mean.value >= 0 && rate.seconds > 0))

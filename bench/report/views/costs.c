@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ON_TOP ", on top of the kernel's barrier"
+#define ON_TOP "on top of the kernel's barrier"
 
 const struct chart cost_chart = {"cost", "Cost in cycles", false};
 
@@ -58,7 +58,7 @@ const char *barrier_annotation(const char *mitigation, const char *on_top_of)
         return intern("includes the kernel's %s", on_top_of);
     if (same_text(mitigation, "ibpb") || same_text(mitigation, "auto"))
         return "on top of the kernel's barrier, and not the cost of that one";
-    return "on top of the kernel's barrier";
+    return ON_TOP;
 }
 
 json_t *add_main_line(struct table *table, struct row *row, const char *name)
@@ -84,8 +84,8 @@ json_t *add_main_line(struct table *table, struct row *row, const char *name)
     const char *barrier = barrier_annotation(row->key.mitigation, row->on_top_of);
     if (barrier && table->is_of_one_exit && !row_is_baseline(row))
         table->title =
-            ends_with(table->title, ON_TOP) ? table->title : intern("%s" ON_TOP, table->title);
-    if (!table->is_of_one_exit || !same_text(barrier, ON_TOP + 2))
+            ends_with(table->title, ON_TOP) ? table->title : intern("%s, " ON_TOP, table->title);
+    if (!table->is_of_one_exit || !same_text(barrier, ON_TOP))
         annotate(line, barrier);
     return line;
 }
