@@ -1,6 +1,6 @@
 # `make` builds ./vmm and ./guest.elf and installs nothing. docs/development.md lists the targets.
 
-VERSION := $(shell sed -n 's/.*EXITBENCH_VERSION "\(.*\)"/\1/p' bench/result/result.h)
+VERSION := $(shell sed -n 's/.*EXITBENCH_VERSION "\(.*\)"/\1/p' guest/shared/version.h)
 B := build
 NASM ?= nasm
 CFLAGS ?= -O2 -g
@@ -17,8 +17,11 @@ LIBS := -ljansson -lmd -lm -pthread
 STATIC = $(shell echo 'int main(void) { return 0; }' | \
 	$(CC) $(LDFLAGS) -static -x c -o $(B)/static-probe - $(LIBS) 2>/dev/null && echo -static)
 
+# Without it the boot image has no QR pages, and all else works.
+QR_LIBRARY := $(wildcard $(shell $(CC) -print-file-name=libqrcodegen.a))
 LINK_GUEST = $(LD) -T $< -n --build-id=none -z noexecstack \
-	$(shell $(LD) --help | grep -o -m1 -e --no-warn-rwx-segments) -o $@ $(filter %.o,$^)
+	$(shell $(LD) --help | grep -o -m1 -e --no-warn-rwx-segments) -o $@ $(filter %.o,$^) \
+	--whole-archive $(QR_LIBRARY)
 
 # Sorted, so that registrations come in the same order in every build.
 sources = $(sort $(filter-out %/offsets.c,$(shell find $(1) -name '*.c' -o -name '*.asm')))
@@ -39,7 +42,7 @@ all: vmm guest.elf
 vmm: $(HOST_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) -no-pie -o $@ $^ $(LIBS)
 
-guest.elf: linker/guest.ld $(GUEST_OBJECTS)
+guest.elf: linker/guest.ld $(GUEST_OBJECTS) $(QR_LIBRARY)
 	$(LINK_GUEST)
 
 $(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) guest/shared/schedule.c guest/shared/core.c asm/core.asm)

@@ -67,6 +67,13 @@ iend
 %%past:
 %endmacro
 
+; Ends a sequence that the timed loops enter and leave by jumps (guest/shared/arena.h).
+%macro INLINE_RET 0
+    ret
+    ud2
+    ud2
+%endmacro
+
 ; Opens a part of the host site's exit path. Parts are joined, so each must end in its only RET.
 %macro STEP 2
 SEQUENCE %1, ""

@@ -28,8 +28,9 @@ static void time_block(void *unused)
     (void)unused;
     const struct abi_loop *loop =
         &exits_start[mailbox.index].timed[mailbox.uses_rdtscp][mailbox.command == COMMAND_DIRECT];
-    branch_patch((uint8_t *)(uintptr_t)loop->call_end, arena + mailbox.entry);
+    arena_link((uint8_t *)(uintptr_t)loop->call_end, arena + mailbox.entry);
     ((void (*)(struct sequence_context *))(uintptr_t)loop->entry)(&context);
+    arena_unlink(arena + mailbox.entry);
 }
 
 static void trial(void *unused)

@@ -5,7 +5,9 @@
 PREFIX ?= /usr/local
 ROOT = $(DESTDIR)$(PREFIX)
 
-iso: all
+iso:
+	@scripts/packages check iso
+	@$(MAKE) --no-print-directory all
 	scripts/make-iso exitbench.iso '$(OPTIONS)$(if $(MITIGATION), mitigation=$(MITIGATION))'
 
 install: vmm

@@ -46,8 +46,10 @@ def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
     lit = sum(any(pixels[at:at + text_line]) for at in range(0, len(pixels), text_line))
     figures = [sum(1 + len(row.get("steps", [])) for row in done.rows
                    if (row["site"], row["status"]) == (site, "ok") and row["mitigation"] != "none") for site in sites]
+    caveats = sum(-(-len(line) // 80) for line in re.findall(rb"\n(\(\S+: .*\))\r", (tmp_path / "com1").read_bytes()))
     # Each site has a title and a line of what the CPU lacks. One that cannot run has two lines that say why.
-    assert lit == 3 + sum((count + 1) // 2 for count in figures) + 4
+    # The last line says where the log went.
+    assert lit == min(3 + sum((count + 1) // 2 for count in figures) + 4 + caveats + 1, len(pixels) // text_line)
 
 
 @pytest.mark.lab

@@ -151,7 +151,14 @@ PROFILES = {
     "Zen 2": ("zen", zen("830f10", "100d000"), "rsb-fill stibp"),
     "Zen 3": ("zen", zen("a00f11", "102d000", "4"), "rsb-fill verw stibp"),
     "Zen 4": ("zen", zen("a10f11", "2102d000", "104"), "verw auto-ibrs stibp"),
-    "Zen 5": ("zen5", zen("b00f21", "7102d000", "d8000104", "86"), "auto-ibrs stibp"),
+    "Genoa at the TSA revision": ("zen", [*zen("a10f11", "2102d000", "104"), "proc/cpuinfo: microcode\t: 0xa10114c"],
+                                  "verw auto-ibrs stibp"),
+    "old Genoa": ("zen", [*zen("a10f11", "2102d000", "104"), "proc/cpuinfo: microcode\t: 0xa10114b"],
+                  "auto-ibrs stibp"),
+    "Genoa with SNP": ("zen", [*zen("a10f11", "2102d000", "104"), "proc/cpuinfo: microcode\t: 0xa10114c",
+                               "sys/module/kvm_amd/parameters/sev_snp: Y"], "rsb-fill verw stibp"),
+    "old Alder Lake": ("alder-lake", ["msr: 10a 88fd6b"], "rsb-one spec-ctrl lfence ibrs bhi-dis-s"),
+    "Zen 5": ("zen5", zen("b00f21", "7102d000", "d8000104", "86"), "auto-ibrs stibp bp-spec-reduce"),
     "Zen 5 without BpSpecReduce": ("zen5", [], "ibpb auto-ibrs"),
 }
 
@@ -161,6 +168,7 @@ def test_the_profile_of_a_described_cpu(tmp_path, name):
     host, changes, steps = PROFILES[name]
     row = listed(make_root(tmp_path, host, *changes), "linux")
     assert step_names(row) == steps.split() and row["not_modelled"]
+    assert ("microcode predates" in row["reason"]) == name.startswith("old")
 
 
 def test_the_profile_agrees_with_the_labs_own_kernel(intel):

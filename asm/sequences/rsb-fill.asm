@@ -10,5 +10,5 @@ pass:
     dec rcx
     jnz pass
     lfence
-    ret
+    INLINE_RET
 END_SEQUENCE

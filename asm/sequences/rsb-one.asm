@@ -5,5 +5,5 @@ SEQUENCE "rsb-one", "one-entry RSB stuff, then LFENCE (PBRSB)"
     RSB_SLOT
     add rsp, 8
     lfence
-    ret
+    INLINE_RET
 END_SEQUENCE

@@ -38,6 +38,8 @@ static void describe_differences(struct change_row *row, const char *old_label,
     say_if_differs(row, "held", old->key.mitigation, new->key.mitigation);
     say_if_differs(row, "route", a->route, b->route);
     say_if_differs(row, "auto stands for", a->stands_for, b->stands_for);
+    say_if_differs(row, "timed", a->is_inline ? "inline" : "called",
+                   b->is_inline ? "inline" : "called");
     say_if_differs(row, "title", a->title, b->title);
     if (a->options && b->options)
         say_if_differs(row, "options", a->options, b->options);

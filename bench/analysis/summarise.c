@@ -34,7 +34,8 @@ static void weigh_toggle(struct row *row, bool keep_unverified)
     row->figures[BREAK_EVEN] = break_even(row->figures[COST], row->figures[VERW_SAVING]);
     if (row->figures[VERW_SAVING].low > 0)
         return;
-    if (keep_unverified)
+    /* In the boot image we toggle the bit ourselves, and there is no option to ask again with. */
+    if (keep_unverified || same_text(row->key.site, "host"))
         row->variant.unverified = true;
     else
         row_set_status(

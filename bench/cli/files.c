@@ -5,6 +5,23 @@
 #include "bench/analysis/summarise.h"
 #include "bench/import/read.h"
 
+/* A saved report of several cores reads as their log does. */
+static void unpack_cores(struct results *results)
+{
+    struct result *fleet = results->items[results->count - 1];
+
+    if (fleet->kind != KIND_FLEET || !fleet->fleet->cores.count)
+        return;
+    results->count--;
+    EACH(core, fleet->fleet->cores) {
+        core->kind = KIND_STANDALONE;
+        core->file = fleet->file;
+        PUSH(*results, core);
+    }
+    fleet->fleet->cores.count = 0;
+    result_free(fleet);
+}
+
 int results_load(const char *path, struct results *results, struct error *error)
 {
     size_t first = results->count;
@@ -13,6 +30,8 @@ int results_load(const char *path, struct results *results, struct error *error)
         results->items[i]->file = path;
         summarise_loaded(results->items[i]);
     }
+    if (results->count > first)
+        unpack_cores(results);
     return STATUS_OK;
 }
 

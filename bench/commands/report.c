@@ -78,6 +78,32 @@ static int report_many(struct call *call, struct results *results, size_t next, 
     return status;
 }
 
+static bool are_cores(const struct results *results)
+{
+    enum { MOST_CORES = 8 };
+
+    EACH(result, *results) {
+        if (result->kind != KIND_STANDALONE)
+            return false;
+    }
+    return results->count <= MOST_CORES;
+}
+
+static int report_cores(struct call *call, struct results *results, struct error *error)
+{
+    struct fleet fleet = fleet_open();
+    int status = STATUS_OK;
+
+    EACH(result, *results) {
+        if (call->request.baseline && !status)
+            status = compare_with_baseline(result, call->request.baseline, error);
+        PUSH(fleet.result->fleet->cores, result_copy(result));
+        fleet_add(&fleet, result);
+    }
+    call->session->result = fleet_finish(&fleet);
+    return status;
+}
+
 static int report(struct call *call, struct results *results, struct results *verified,
                   struct error *error)
 {
@@ -88,6 +114,8 @@ static int report(struct call *call, struct results *results, struct results *ve
     if (results->count != 1 && verified->count && call->operands.count > 1)
         return FAIL(error, STATUS_USAGE,
                     "a result of verify is joined with exactly one measurement; give that one");
+    if (results->count > 1 && call->operands.count == 1 && are_cores(results))
+        return report_cores(call, results, error);
     if (results->count > 1)
         return report_many(call, results, next, error);
     if (!results->count)

@@ -63,6 +63,7 @@ void describe_mitigation(struct row *row, const struct mitigation *mitigation)
     row->variant.stands_for = mitigation->stands_for;
     row->variant.route = route_name(mitigation->action.route.kind);
     row->variant.unverified = mitigation->unverified;
+    row->variant.is_inline = mitigation->is_inline;
     if (mitigation->kind == MITIGATION_SEQUENCE)
         describe_code(&row->code, mitigation, mitigation->is_users_own);
     if (mitigation->kind == MITIGATION_CONFIG) {

@@ -37,6 +37,8 @@ static int take(const struct input *input, struct results *records, struct error
 
     if (!is_json && is_serial_log(text))
         return serial_parse(text, records, error);
+    if (!is_json && is_qr_text(text))
+        return qr_parse(text, records, error);
     int status = is_json ? STATUS_OK : refuse_unread_format(text, error);
     if (!is_json && (status || rates_source(input)) && is_mail_with_results(text))
         return vmexit_parse(text, records, error);

@@ -49,3 +49,7 @@ bool is_iperf_text(const char *text);
 int iperf_read_text(char *text, struct results *records, struct error *error);
 /* rates/read.c. The tool whose exit rates these are, or NULL. */
 const char *rates_source(const struct input *input);
+
+/* qr.c */
+bool is_qr_text(const char *text);
+int qr_parse(char *text, struct results *records, struct error *error);

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "bench/import/readers.h"
+#include "guest/shared/core.h"
 #include "guest/shared/log_record.h"
 #include "host-vmm/base/text.h"
 
@@ -14,6 +15,7 @@ struct reader {
     struct row *row;
     size_t cut;              /* boots that a reset ended before their last record */
     const char *site, *exit; /* of the rows that follow */
+    struct series clocks;    /* core cycles in a TSC cycle, in each launch of those rows */
     uint64_t expected;       /* the next record's number */
 };
 
@@ -36,6 +38,7 @@ static void begin(struct reader *reader, const double *numbers)
     reader->result->method.launches = numbers[1];
     reader->result->method.interval_basis = intern("%.0f placements within one boot", numbers[1]);
     reader->row = NULL;
+    reader->clocks.count = 0;
     reader->site = site_find("native")->label;
     reader->exit = "no-exit";
 }
@@ -93,6 +96,8 @@ static bool add_host_detail(struct row *row, const char *kind, char *text)
         row_add_step(row, intern("%s", text));
     } else if (same_text(kind, "part") && row->steps.count && read_numbers(text, numbers, 1)) {
         PUSH(row->steps.items[row->steps.count - 1]->launches, numbers[0] / HUNDREDTHS);
+    } else if (same_text(kind, "inline")) {
+        row->variant.is_inline = true;
     } else if (same_text(kind, "failed")) {
         row_set_status(row, ROW_FAILED, text);
     } else if (same_text(kind, "omitted")) {
@@ -110,13 +115,25 @@ static bool add_host_detail(struct row *row, const char *kind, char *text)
     return true;
 }
 
-static bool add_to_row(struct row *row, const char *kind, char *text)
+/* Logs before format 3 have one reading for the whole boot. */
+static double core_cycles_a_tick(const struct reader *reader, size_t launch)
 {
-    double numbers[3];
+    const struct host_record *host = &reader->result->host;
+
+    return launch < reader->clocks.count ? reader->clocks.items[launch]
+                                         : host->core_hz / host->tsc_hz;
+}
+
+static bool add_to_row(struct reader *reader, const char *kind, char *text)
+{
+    struct row *row = reader->row;
+    double numbers[3], clock = core_cycles_a_tick(reader, row->launches[COST].count);
     bool numeric = read_numbers(text, numbers, COUNT(numbers));
     if (same_text(kind, "launch") && numeric) {
         PUSH(row->launches[CYCLES], numbers[0] / HUNDREDTHS);
         PUSH(row->launches[COST], numbers[1] / HUNDREDTHS);
+        if (isfinite(clock))
+            PUSH(row->launches[COST_CORE], clock * numbers[1] / HUNDREDTHS);
         PUSH(row->launches[DIRECT], numbers[2] / HUNDREDTHS);
     } else if (same_text(kind, "counts") && numeric) {
         add_counts(row, numbers);
@@ -172,6 +189,10 @@ static bool take(struct reader *reader, char *text)
         schema_set(&host_schema, &reader->result->host, key, or_else(text, ""));
     } else if (same_text(kind, "boot")) {
         reader->result->boot_id = intern("%s", text);
+    } else if (same_text(kind, "version")) {
+        reader->result->tool_version = intern("%s", text);
+    } else if (same_text(kind, "clock") && read_numbers(text, numbers, 1)) {
+        PUSH(reader->clocks, CLOCK_CYCLES * HUNDREDTHS / numbers[0]);
     } else if (same_text(kind, "time")) {
         reader->result->time = time_of_clock(text);
     } else if (same_text(kind, "root")) {
@@ -180,6 +201,7 @@ static bool take(struct reader *reader, char *text)
     } else if (same_text(kind, "warning")) {
         result_warn(reader->result, "%s", text);
     } else if (same_text(kind, "at")) {
+        reader->clocks.count = 0;
         reader->site = intern("%s", or_else(strsep(&text, " "), "?"));
         reader->exit = intern("%s", or_else(text, "?"));
     } else if (same_text(kind, "row")) {
@@ -187,7 +209,7 @@ static bool take(struct reader *reader, char *text)
     } else if (same_text(kind, "end")) {
         finish(reader);
     } else {
-        return reader->row && add_to_row(reader->row, kind, text);
+        return reader->row && add_to_row(reader, kind, text);
     }
     return true;
 }
@@ -258,6 +280,7 @@ int serial_parse(char *text, struct results *records, struct error *error)
                         reader.cut);
         PUSH(*records, result);
     }
+    free(reader.clocks.items);
     free(reader.done.items);
     result_free(reader.result);
     return status;

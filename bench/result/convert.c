@@ -296,3 +296,12 @@ struct result *result_from_json(json_t *document)
     result->document = json_incref(document);
     return result;
 }
+
+struct result *result_copy(const struct result *result)
+{
+    json_auto_t *record = result_to_json(result);
+    struct result *copy = result_from_json(record);
+
+    result_drop_document(copy);
+    return copy;
+}

@@ -28,7 +28,8 @@ SCHEMA(fleet_summary_schema, struct fleet_summary, FIELD(TEXT, conclusion), FIEL
        FIELD_OF(LIST, dearest_vms, cores_used_schema));
 
 SCHEMA(fleet_schema, struct fleet_body, FIELD_OF(GROUP, summary, fleet_summary_schema),
-       FIELD_ALWAYS("groups", LIST, groups, host_group_schema));
+       FIELD_ALWAYS("groups", LIST, groups, host_group_schema),
+       FIELD_OF(LIST, cores, result_schema));
 
 const struct host_group *group_of_row(const struct result *fleet, const struct row *row)
 {

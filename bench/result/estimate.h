@@ -61,6 +61,7 @@ struct estimate_body {
 struct fleet_body {
     struct host_groups groups;
     struct fleet_summary summary; /* if there were watches */
+    struct results cores; /* if they are the few results of one log of the boot image: each whole */
 };
 
 schema_fn estimate_schema, estimate_row_schema, cores_used_schema, fleet_schema, usage_schema,

@@ -85,7 +85,8 @@ struct host_key host_key_of(const struct result *result)
         .boot_options = or_else(host->boot_options, NULL),
         .vmscape = property_find(states, "vmscape"),
         .mitigations = states->count ? short_digest(as_one_text(states)) : NULL,
-        .spec_ctrl = result->guest.spec_ctrl,
+        .spec_ctrl =
+            result->kind == KIND_STANDALONE ? result->host.spec_ctrl : result->guest.spec_ctrl,
         .guest_kernel = result->guest.kernel,
     };
 }

@@ -8,8 +8,8 @@
 
 #include "bench/result/kind.h"
 #include "bench/result/row.h"
+#include "guest/shared/version.h"
 
-#define EXITBENCH_VERSION "1.2.0"
 enum { FORMAT_VERSION = 1 };
 
 struct host_record {
@@ -99,6 +99,7 @@ struct result {
 NAMED_LIST(results, struct result *);
 
 schema_fn result_schema, host_schema, guest_schema;
+typedef struct result result_schema_type;
 
 struct result *result_new(enum kind kind) __attribute__((returns_nonnull));
 struct row *result_add_row(struct result *result) __attribute__((returns_nonnull));
@@ -119,3 +120,5 @@ void result_copy_host(struct result *result, const struct result *source);
 
 /* json.c. Lets go of the document that it was read from. */
 void result_drop_document(struct result *result);
+/* convert.c */
+struct result *result_copy(const struct result *result);

@@ -31,6 +31,7 @@ struct row_variant {
     const char *route, *stands_for;
     const char *options, *title; /* of another tool's run */
     bool unverified;
+    bool is_inline; /* it was entered and left by jumps, and not called */
 };
 
 /* The rounds in one state of the core. */

@@ -3,12 +3,11 @@
 #include <stdlib.h>
 
 #include "bench/stats/stats.h"
+#include "guest/shared/ledger.h"
 #include "host-vmm/base/error.h"
 #include "host-vmm/base/list.h"
 
-enum { TRIMMED_ONE_IN = 5, BATCHES = 6, LEAST_IN_A_BATCH = 3 };
-/* Independent values pass this ratio of variances about one time in ten. */
-#define BATCHES_DIFFER 2.0
+enum { TRIMMED_ONE_IN = 5 };
 
 struct centre mean_centre(const double *values, size_t count)
 {
@@ -40,26 +39,26 @@ struct centre trimmed_centre(const double *values, size_t count)
 struct centre serial_centre(const double *values, size_t count)
 {
     struct centre plain = trimmed_centre(values, count);
-    if (count < BATCHES * LEAST_IN_A_BATCH)
+    if (count < DRIFT_BATCHES * LEAST_IN_A_BATCH)
         return plain;
-    double *clamped = duplicate(values, count * sizeof(*values)), means[BATCHES], within = 0;
+    double *clamped = duplicate(values, count * sizeof(*values)), means[DRIFT_BATCHES], within = 0;
     sort_values(clamped, count);
     double lowest = clamped[count / TRIMMED_ONE_IN];
     double highest = clamped[count - 1 - count / TRIMMED_ONE_IN];
     for (size_t i = 0; i < count; i++)
         clamped[i] = fmin(fmax(values[i], lowest), highest);
-    for (size_t b = 0; b < BATCHES; b++) {
-        size_t first = count * b / BATCHES, end = count * (b + 1) / BATCHES;
+    for (size_t b = 0; b < DRIFT_BATCHES; b++) {
+        size_t first = count * b / DRIFT_BATCHES, end = count * (b + 1) / DRIFT_BATCHES;
         struct centre batch = mean_centre(clamped + first, end - first);
         means[b] = batch.value;
-        within += batch.variance / BATCHES / BATCHES;
+        within += batch.variance / DRIFT_BATCHES / DRIFT_BATCHES;
     }
-    double between = mean_centre(means, BATCHES).variance;
+    double between = mean_centre(means, DRIFT_BATCHES).variance;
     double overall = mean_centre(clamped, count).variance;
     free(clamped);
     if (!(between > BATCHES_DIFFER * within))
         return plain;
-    return (struct centre){plain.value, plain.variance * between / overall, BATCHES - 1};
+    return (struct centre){plain.value, plain.variance * between / overall, DRIFT_BATCHES - 1};
 }
 
 struct centre centre_behind(struct interval interval, size_t count)

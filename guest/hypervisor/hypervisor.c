@@ -55,8 +55,8 @@ static bool run(const struct hypervisor_loop *loop, uint32_t before_entry, uint3
         [CAUSE_CPUID] = 2, [CAUSE_HYPERCALL] = 3, [CAUSE_PORT] = 1,
         [CAUSE_MSR] = 2,   [CAUSE_MMIO] = 2,      [CAUSE_HALT] = 1};
 
-    branch_patch(loop->before_entry, arena + before_entry);
-    branch_patch(loop->after_exit, arena + after_exit);
+    arena_link(loop->before_entry, arena + before_entry);
+    arena_link(loop->after_exit, arena + after_exit);
     root.expected = root.reason = vendor->reasons[cause];
     root.length = lengths[cause];
     root.wanted = wanted;
@@ -83,7 +83,7 @@ const char *hypervisor_block(struct hypervisor_job *job)
     if (!vendor)
         return "the root could not be set up again after a failure";
     *top = (uintptr_t)guest_halts;
-    branch_patch((uint8_t *)(uintptr_t)loop->call_end, arena + job->in_guest);
+    arena_link((uint8_t *)(uintptr_t)loop->call_end, arena + job->in_guest);
     root.registers[GUEST_RDI] = (uintptr_t)&context;
     root.context = &context;
     root.stamp = job->direct;
@@ -94,6 +94,7 @@ const char *hypervisor_block(struct hypervisor_job *job)
     /* One more entry lets the guest finish its loop. */
     if (done && run(&vendor->loops[0], job->nothing, job->nothing, CAUSE_HALT, 1))
         return NULL;
+    job->met_nmi = root.reason == vendor->nmi_reason && !root.entry_failed;
     /* Whatever went wrong may have spoilt the state that the next block needs. */
     hypervisor_close();
     hypervisor_open(own_tag);

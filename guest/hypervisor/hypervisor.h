@@ -21,6 +21,7 @@ struct hypervisor_job {
     uint32_t nothing;     /* a sequence that does nothing, whose runs are not counted */
     struct stamp *direct; /* if set, gets the time that the two host sequences take */
     uint64_t exits;       /* out: of the expected kind */
+    bool met_nmi;         /* out: which ended the block */
 };
 
 /* Each of these returns NULL, or why it failed. tag is the VPID or ASID. */

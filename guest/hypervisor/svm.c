@@ -156,6 +156,7 @@ static void close(void)
 }
 
 const struct vendor svm = {"svm",
+                           0x61,
                            {[CAUSE_CPUID] = 0x72,
                             [CAUSE_HALT] = 0x78,
                             [CAUSE_PORT] = 0x7b,

@@ -27,7 +27,7 @@ struct hypervisor_loop {
 
 struct vendor {
     const char *name;
-    uint32_t reasons[CAUSES];
+    uint32_t nmi_reason, reasons[CAUSES];
     const struct hypervisor_loop *loops; /* plain, then timing its two calls */
     const char *(*open)(uint32_t tag);
     void (*aim)(uintptr_t instruction, uintptr_t stack);

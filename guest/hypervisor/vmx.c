@@ -31,8 +31,6 @@ enum field {
     VPID = 0x0000,
     GUEST_SELECTORS = 0x0800, /* ES, CS, SS, DS, FS, GS, LDTR and TR, as are the three like it */
     HOST_SELECTORS = 0x0c00,  /* the same without LDTR */
-    IO_BITMAP_A = 0x2000,
-    IO_BITMAP_B = 0x2002,
     MSR_BITMAP = 0x2004,
     TSC_OFFSET = 0x2010,
     EPT_POINTER = 0x201a,
@@ -89,7 +87,7 @@ enum {
     RDPMC_EXITING = 1 << 11,
     CR8_EXITING = 3 << 19,
     DR_EXITING = 1 << 23,
-    IO_BITMAPS = 1 << 25,
+    IO_EXITING = 1 << 24,
     MSR_BITMAPS = 1 << 28,
     MONITOR_EXITING = 1 << 29
 };
@@ -108,14 +106,14 @@ enum {
     EXIT_LOADS_PAT = 1 << 19
 };
 
-/* KVM's choices, but for interrupts, which are off throughout. The secondary ones come last. */
+/* KVM's choices, but for those that docs/bare-metal.md lists. The secondary ones come last. */
 static const struct {
     const char *name;
     enum field field;
     uint32_t needed, wanted;
 } words[] = {
     {"pin", PIN_CONTROLS, 0, NMI_EXITING},
-    {"primary", PRIMARY_CONTROLS, HLT_EXITING | IO_BITMAPS | MSR_BITMAPS | HAS_SECONDARY,
+    {"primary", PRIMARY_CONTROLS, HLT_EXITING | IO_EXITING | MSR_BITMAPS | HAS_SECONDARY,
      TSC_OFFSETTING | MWAIT_EXITING | RDPMC_EXITING | CR8_EXITING | DR_EXITING | MONITOR_EXITING},
     {"exit", EXIT_CONTROLS, LONG_MODE, DEBUG_CONTROLS | EXIT_LOADS_PAT},
     {"entry", ENTRY_CONTROLS, LONG_MODE, DEBUG_CONTROLS | ENTRY_LOADS_PAT},
@@ -125,7 +123,7 @@ static const struct {
 
 static _Alignas(PAGE_SIZE) struct {
     uint32_t root[PAGE_SIZE / 4], vmcs[PAGE_SIZE / 4];
-    uint8_t ports[2 * PAGE_SIZE], msrs[PAGE_SIZE];
+    uint8_t msrs[PAGE_SIZE];
 } pages;
 static uint64_t earlier_cr0, earlier_cr4;
 static bool is_on;
@@ -184,10 +182,7 @@ static bool set_controls(uint32_t tag)
         put(words[count].field, value);
         controls[count] = (struct hypervisor_control){words[count].name, value};
     }
-    __builtin_memset(pages.ports, 0xff, sizeof(pages.ports));
     __builtin_memset(pages.msrs, 0xff, sizeof(pages.msrs));
-    put(IO_BITMAP_A, (uintptr_t)pages.ports);
-    put(IO_BITMAP_B, (uintptr_t)pages.ports + PAGE_SIZE);
     put(MSR_BITMAP, (uintptr_t)pages.msrs);
     put(EXCEPTION_BITMAP, UINT32_MAX);
     put(EPT_POINTER, tables | EPT_FOUR_LEVELS | EPT_WRITE_BACK);
@@ -298,6 +293,7 @@ static void close(void)
 
 /* MMIO is an EPT misconfiguration, as KVM makes it. */
 const struct vendor vmx = {"vmx",
+                           0,
                            {[CAUSE_CPUID] = 10,
                             [CAUSE_HALT] = 12,
                             [CAUSE_HYPERCALL] = 18,

@@ -4,18 +4,12 @@
 #define APIC ((volatile uint32_t *)0xfee00000)
 
 enum { MSR_APIC_BASE = 0x1b, X2APIC_MODE = 1 << 10, X2APIC_MSRS = 0x800 };
-enum {
-    ID = 0x02,
-    SPURIOUS = 0x0f,
-    COMMAND = 0x30,
-    DESTINATION = 0x31,
-    ENABLED = 0x1ff,
-    TRAMPOLINE = 0x8000
-};
+enum { ID = 0x02, SPURIOUS = 0x0f, COMMAND = 0x30, DESTINATION = 0x31, ENABLED = 0x1ff };
 
 /* boot/entry.asm */
 extern const uint8_t trampoline[], trampoline_end[];
 void (*secondary_job)(uint32_t number);
+uint32_t start_page = 0x8000; /* for a loader that gives no map */
 
 static bool is_x2apic(void)
 {
@@ -43,6 +37,7 @@ void apic_send(uint32_t id, uint32_t command)
 uint32_t apic_prepare_start(void (*job)(uint32_t number))
 {
     secondary_job = job;
-    __builtin_memcpy((void *)TRAMPOLINE, trampoline, (size_t)(trampoline_end - trampoline));
-    return APIC_START_UP | TRAMPOLINE >> 12;
+    __builtin_memcpy((void *)(uintptr_t)start_page, trampoline,
+                     (size_t)(trampoline_end - trampoline));
+    return APIC_START_UP | start_page >> 12;
 }

@@ -6,14 +6,43 @@ enum {
     TAG_END = 0,
     TAG_COMMAND_LINE = 1,
     TAG_MODULE = 3,
+    TAG_MEMORY_MAP = 6,
     TAG_FRAMEBUFFER = 8,
     TAG_OLD_ACPI = 14,
     TAG_ACPI = 15
 };
 
+enum { PAGE = 4096, LOW_MEMORY_END = 0x9f000, AVAILABLE = 1 };
+
+static bool overlaps(uint32_t page, struct module module)
+{
+    return page < (uintptr_t)module.bytes + module.size && page + PAGE > (uintptr_t)module.bytes;
+}
+
+static bool is_available(uint32_t page, const uint32_t *map)
+{
+    for (const uint32_t *entry = map + 4; entry < map + map[1] / 4; entry += map[2] / 4)
+        if (entry[4] == AVAILABLE && !entry[1] && entry[0] <= page &&
+            (entry[3] || (uint64_t)entry[0] + entry[2] >= page + PAGE))
+            return true;
+    return false;
+}
+
+/* GRUB may put the modules, and its information for us, anywhere in low memory. */
+static uint32_t find_start_page(const struct boot_info *info, const uint32_t *words,
+                                const uint32_t *map)
+{
+    for (uint32_t page = PAGE; page < LOW_MEMORY_END; page += PAGE)
+        if (is_available(page, map) && !overlaps(page, info->font) &&
+            !overlaps(page, info->sequences) &&
+            !overlaps(page, (struct module){(const uint8_t *)words, words[0]}))
+            return page;
+    return 0;
+}
+
 void boot_info_read(struct boot_info *info, uint32_t magic, uintptr_t address)
 {
-    const uint32_t *words = (const uint32_t *)address;
+    const uint32_t *words = (const uint32_t *)address, *map = NULL;
     *info = (struct boot_info){.command_line = ""};
     if (magic == MULTIBOOT1 && words[0] & BIT(2))
         info->command_line = (const char *)(uintptr_t)words[4];
@@ -28,12 +57,18 @@ void boot_info_read(struct boot_info *info, uint32_t magic, uintptr_t address)
                 (struct module){(const uint8_t *)(uintptr_t)tag[2], tag[3] - tag[2]};
         } else if (tag[0] == TAG_ACPI || (tag[0] == TAG_OLD_ACPI && !info->acpi)) {
             info->acpi = (const uint8_t *)(tag + 2);
+        } else if (tag[0] == TAG_MEMORY_MAP) {
+            map = tag;
         } else if (tag[0] == TAG_FRAMEBUFFER) {
             info->framebuffer = (struct framebuffer){
                 (uint64_t)tag[3] << 32 | tag[2], tag[4], tag[5], tag[6], (uint8_t)tag[7],
                 (uint8_t)(tag[7] >> 8)};
         }
     }
+    if (map)
+        start_page = find_start_page(info, words, map);
+    if (info->acpi)
+        acpi_open(info->acpi);
 }
 
 const char *option_find(const char *line, const char *key)

@@ -54,6 +54,16 @@ void traps_use_own_stack(void)
             idt[i][0] |= BIT(32);
 }
 
+void cr4_enable(uint64_t bits, uint32_t features)
+{
+    uint64_t value;
+
+    if (~cpuid_native(NULL, 1, 0).edx & features)
+        return;
+    __asm__ volatile("mov %%cr4, %0" : "=r"(value));
+    __asm__ volatile("mov %0, %%cr4" : : "r"(value | bits) : "memory");
+}
+
 void unguarded_fault(void)
 {
     fault_handler();

@@ -1,8 +1,10 @@
-/* The C library functions that the compiler expects even in a freestanding program. */
+/* The C library functions that the compiler and the QR library expect. */
 #include <stddef.h>
 
 void *memcpy(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
+void *memmove(void *to, const void *from, size_t size);
+char *strchr(const char *text, int c);
 int strcmp(const char *a, const char *b);
 size_t strlen(const char *text);
 
@@ -34,4 +36,22 @@ size_t strlen(const char *text)
     while (text[length])
         length++;
     return length;
+}
+
+void *memmove(void *to, const void *from, size_t size)
+{
+    volatile char *target = to;
+
+    if (to <= from)
+        return memcpy(to, from, size);
+    while (size--)
+        target[size] = ((const char *)from)[size];
+    return to;
+}
+
+char *strchr(const char *text, int c)
+{
+    while (*text && *text != c)
+        text++;
+    return *text == c ? (char *)text : NULL;
 }

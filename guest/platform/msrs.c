@@ -4,7 +4,7 @@
 static struct {
     uint32_t index;
     uint64_t value;
-} kept[8];
+} kept[16];
 static uint32_t count;
 
 uint64_t msr_value(uint32_t index)
@@ -14,19 +14,20 @@ uint64_t msr_value(uint32_t index)
     return try_rdmsr(index, &value) ? value : 0;
 }
 
-void msr_keep(uint32_t index)
+bool msr_keep(uint32_t index)
 {
     for (uint32_t i = 0; i < count; i++)
         if (kept[i].index == index)
-            return;
-    if (count < COUNT(kept) && try_rdmsr(index, &kept[count].value))
-        kept[count++].index = index;
+            return true;
+    if (count == COUNT(kept) || !try_rdmsr(index, &kept[count].value))
+        return false;
+    kept[count++].index = index;
+    return true;
 }
 
 bool msr_change(uint32_t index, uint64_t value)
 {
-    msr_keep(index);
-    return try_wrmsr(index, value);
+    return msr_keep(index) && try_wrmsr(index, value);
 }
 
 int msrs_restore(void)

@@ -53,6 +53,8 @@ void traps_install(void (*on_fault)(void));
 void traps_load(void);
 /* Gives exceptions their own stack, so that code which wrecks ours cannot reset the machine. */
 void traps_use_own_stack(void);
+/* Sets bits of CR4, where the CPU has the features in those bits of CPUID 1's EDX. */
+void cr4_enable(uint64_t bits, uint32_t features);
 /* Runs job. False if it faulted, with last_fault set. For the boot CPU only, and not nested. */
 bool guarded(void (*job)(void *), void *argument);
 
@@ -64,12 +66,21 @@ _Noreturn void halt(void);
 /* 0 if the CPU has no such MSR. */
 uint64_t msr_value(uint32_t index);
 /* Notes the MSR's value for msrs_restore(), unless it has been noted. */
-void msr_keep(uint32_t index);
+bool msr_keep(uint32_t index);
+/* Writes nothing that could not be put back. */
 bool msr_change(uint32_t index, uint64_t value);
 /* Returns how many it put back, or -1 if one does not read as it did. */
 int msrs_restore(void);
 
+/* acpi.c. pointer is the RSDP. */
+void acpi_open(const uint8_t *pointer);
+/* NULL if there is none that large. */
+const uint8_t *acpi_table(const char *signature, uint32_t least_size);
+uint32_t word_at(const uint8_t *bytes);
+
 /* apic.c */
+extern uint32_t
+    start_page; /* free memory below 1 MiB, where another CPU starts; 0 if there is none */
 enum { APIC_INIT = 0x4500, APIC_START_UP = 0x4600, APIC_ALL_OTHERS = 0xc0000 };
 uint32_t apic_own_id(void);
 void apic_send(uint32_t id, uint32_t command);

@@ -3,6 +3,8 @@
 
 extern last_fault, unguarded_fault
 
+MACHINE_CHECK equ 18
+
 ROUTINE guarded
     SAVE_REGISTERS
     mov [guard_rsp], rsp
@@ -40,6 +42,8 @@ trapped:
     mov rax, [guard_rsp]
     test rax, rax
     jz .unguarded
+    cmp qword [last_fault], MACHINE_CHECK
+    je .unguarded               ; it is no fault of the job, and nothing can be trusted after it
     mov rsp, rax
     xor eax, eax
     jmp unwind

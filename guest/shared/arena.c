@@ -3,7 +3,9 @@
 
 #include "guest/shared/random.h"
 
-enum { LINE = 64, INT3 = 0xcc };
+enum { LINE = 64, INT3 = 0xcc, CALL = 0xe8, JMP = 0xe9, BRANCH_SIZE = 5 };
+/* Behind a counter stands the distance to its code's inline tail, or 0. */
+enum { TAIL_AT = 32 };
 
 static void write_counter(uint8_t *at, uint32_t slot, const uint8_t *target)
 {
@@ -36,6 +38,36 @@ bool arena_fill(uint8_t *arena, const struct code *codes, uint32_t count, uint64
         __builtin_memset(arena + start + code->size, INT3, next - start - code->size);
         entries[order[i]] = (uint32_t)(start - LINE);
         write_counter(arena + start - LINE, order[i], arena + start + code->entry);
+        uint32_t tail = code_is_inline(*code) ? LINE + code->size - INLINE_TAIL_SIZE : 0;
+        __builtin_memcpy(arena + start - LINE + TAIL_AT, &tail, sizeof(tail));
     }
     return true;
+}
+
+static uint8_t *tail_of(uint8_t *entry)
+{
+    uint32_t distance;
+
+    __builtin_memcpy(&distance, entry + TAIL_AT, sizeof(distance));
+    return distance ? entry + distance : NULL;
+}
+
+void arena_link(uint8_t *call_end, uint8_t *entry)
+{
+    uint8_t *tail = tail_of(entry);
+
+    call_end[-BRANCH_SIZE] = tail ? JMP : CALL;
+    branch_patch(call_end, entry);
+    if (!tail)
+        return;
+    tail[0] = JMP;
+    branch_patch(tail + BRANCH_SIZE, call_end);
+}
+
+void arena_unlink(uint8_t *entry)
+{
+    uint8_t *tail = tail_of(entry);
+
+    if (tail)
+        __builtin_memcpy(tail, INLINE_TAIL, INLINE_TAIL_SIZE);
 }

@@ -19,6 +19,11 @@ enum {
 bool arena_fill(uint8_t *arena, const struct code *codes, uint32_t count, uint64_t *random,
                 uint32_t *entries);
 
+/* Makes a loop's patched call run that entry, by two jumps if its code is inline. */
+void arena_link(uint8_t *call_end, uint8_t *entry);
+/* Makes it an ordinary function again. */
+void arena_unlink(uint8_t *entry);
+
 /* Points the direct CALL or JMP that ends at branch_end to target. */
 static inline void branch_patch(uint8_t *branch_end, const uint8_t *target)
 {

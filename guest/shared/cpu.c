@@ -64,6 +64,15 @@ static struct cpuid read_leaf(cpuid_source source, const void *from, uint32_t le
     return source(from, leaf, subleaf);
 }
 
+static uint32_t last_cache_level(cpuid_source source, const void *from)
+{
+    uint32_t level = 0;
+
+    for (uint32_t i = 0; i < 8 && read_leaf(source, from, 4, i).eax & 31; i++)
+        level = MOST(level, read_leaf(source, from, 4, i).eax >> 5 & 7);
+    return level;
+}
+
 void cpu_describe(struct cpu *cpu, cpuid_source source, const void *from)
 {
     *cpu = (struct cpu){.core_type = ""};
@@ -97,6 +106,8 @@ void cpu_describe(struct cpu *cpu, cpuid_source source, const void *from)
     uint32_t core = read_leaf(source, from, 0x1a, 0).eax >> 24;
     if (core == 0x20 || core == 0x40)
         cpu->core_type = core == 0x20 ? "E-core" : "P-core";
+    if (core == 0x20 && cpu->features & FEATURE_HYBRID && last_cache_level(source, from) == 2)
+        cpu->core_type = LOW_POWER_CORE;
 }
 
 #define FEATURE_NAME(constant, name) name,
@@ -110,7 +121,8 @@ const char *feature_name(uint32_t features)
 const char *exception_name(uint64_t vector)
 {
     static const char *const names[] = {
-        [0] = " (#DE)", [3] = " (#BP)", [6] = " (#UD)", [13] = " (#GP)", [14] = " (#PF)"};
+        [0] = " (#DE)",  [3] = " (#BP)",  [6] = " (#UD)",
+        [13] = " (#GP)", [14] = " (#PF)", [18] = " (a machine check)"};
     return vector < COUNT(names) && names[vector] ? names[vector] : "";
 }
 

@@ -10,6 +10,7 @@ enum {
     MSR_FLUSH_CMD = 0x10b,
     MSR_MCU_OPT_CTRL = 0x123,
 };
+#define MSR_RMP_END 0xc0010133
 
 enum {
     SPEC_CTRL_IBRS = 1 << 0,
@@ -68,6 +69,8 @@ struct cpuid {
 };
 
 typedef struct cpuid (*cpuid_source)(const void *from, uint32_t leaf, uint32_t subleaf);
+
+#define LOW_POWER_CORE "LP-E-core" /* an E-core without the level 3 cache */
 
 struct cpu {
     uint32_t features;

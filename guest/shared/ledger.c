@@ -124,6 +124,49 @@ struct whole_centre whole_centre(int64_t *values, uint32_t count)
     return (struct whole_centre){centre, squares / ((uint64_t)kept * (kept - 1)), kept - 1};
 }
 
+/* The squared standard error of the mean. */
+static uint64_t mean_variance(const int64_t *values, uint32_t count, int64_t *mean)
+{
+    const int64_t huge = 100000000;
+    uint64_t squares = 0;
+    int64_t sum = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        sum += values[i];
+    *mean = sum / count;
+    for (uint32_t i = 0; i < count; i++) {
+        int64_t gap = LEAST(MOST(values[i] - *mean, -huge), huge);
+        squares += (uint64_t)(gap * gap);
+    }
+    return squares / ((uint64_t)count * (count - 1));
+}
+
+struct whole_centre whole_serial_centre(const int64_t *values, uint32_t count, int64_t *work)
+{
+    enum { PRECISION = 1024 };
+    int64_t means[DRIFT_BATCHES], unused;
+    uint64_t within = 0;
+
+    __builtin_memcpy(work, values, count * sizeof(*work));
+    struct whole_centre plain = whole_centre(work, count);
+    if (count < DRIFT_BATCHES * LEAST_IN_A_BATCH)
+        return plain;
+    int64_t lowest = work[count / 5], highest = work[count - 1 - count / 5];
+    for (uint32_t i = 0; i < count; i++)
+        work[i] = LEAST(MOST(values[i], lowest), highest);
+    for (uint32_t b = 0; b < DRIFT_BATCHES; b++) {
+        uint32_t first = count * b / DRIFT_BATCHES, end = count * (b + 1) / DRIFT_BATCHES;
+        within += mean_variance(work + first, end - first, &means[b]);
+    }
+    uint64_t between = mean_variance(means, DRIFT_BATCHES, &unused),
+             overall = mean_variance(work, count, &unused);
+    if (!overall || between * DRIFT_BATCHES * DRIFT_BATCHES <= BATCHES_DIFFER * within)
+        return plain;
+    return (struct whole_centre){plain.value,
+                                 plain.variance * (between * PRECISION / overall) / PRECISION,
+                                 DRIFT_BATCHES - 1};
+}
+
 void counts_add(struct counts *sum, struct counts more)
 {
     sum->planned += more.planned;

@@ -72,6 +72,13 @@ struct whole_centre {
     uint64_t variance, freedom;
 } whole_centre(int64_t *values, uint32_t count);
 
+/* Launches drift if the means of so many batches vary so many times more than they would by chance.
+ */
+enum { DRIFT_BATCHES = 6, LEAST_IN_A_BATCH = 3, BATCHES_DIFFER = 2 };
+/* For values in time order, which it leaves so: across those batches if they drift. work has room
+ * for count. */
+struct whole_centre whole_serial_centre(const int64_t *values, uint32_t count, int64_t *work);
+
 void counts_add(struct counts *sum, struct counts more);
 
 /* What the counts of a treatment must come to. */

@@ -28,7 +28,8 @@ static const struct step verw = {"verw", "verw", NULL, 0, 0};
 static const struct step ibrs = {"ibrs", NULL, NULL, SPEC_CTRL_IBRS, 0};
 static const struct step stibp = {"stibp", NULL, NULL, SPEC_CTRL_STIBP, 0};
 static const struct step bhi_dis_s = {"bhi-dis-s", NULL, NULL, SPEC_CTRL_BHI_DIS_S, 0};
-static const struct step auto_ibrs = {"auto-ibrs", NULL, NULL, 0, EFER_AUTO_IBRS};
+static const struct step auto_ibrs = {"auto-ibrs", NULL, NULL, 0, MODE_AUTO_IBRS};
+static const struct step spec_reduce = {"bp-spec-reduce", NULL, NULL, 0, MODE_SPEC_REDUCE};
 
 static void add_if(struct profile *profile, bool applies, const struct step *step)
 {
@@ -55,6 +56,10 @@ static bool is_among(const struct cpu *cpu, const char *models)
 #define ICE_LAKE_SERVER_AND_TIGER_LAKE "\x6a\x6c\x8c\x8d"
 #define GOLDMONT "\x5c\x5f\x7a"
 #define GOLDMONT_PLUS_AND_TREMONT "\x7a\x86\x96\x9c"
+#define WITH_RFDS GOLDMONT GOLDMONT_PLUS_AND_TREMONT "\x97\x9a\xb7\xba\xbe\xbf"
+#define OLD_MICROCODE(flaw)                                                                        \
+    "This microcode predates the mitigation of " flaw                                              \
+    ", so the profile lacks the VERW that Linux runs with a newer one."
 
 static bool clears_buffers(const struct cpu *cpu, uint64_t capabilities)
 {
@@ -87,6 +92,8 @@ static void choose_for_intel(struct profile *profile, const struct cpu *cpu, uin
     add_if(profile, clears, &verw);
     add_if(profile, !retpolines, &ibrs);
     add_if(profile, bhi && has_control, &bhi_dis_s);
+    if (!clears && !(capabilities & RFDS_NO) && is_among(cpu, WITH_RFDS))
+        profile->warning = OLD_MICROCODE("RFDS");
     omit_if(profile, retpolines, "retpolines in the handler");
     omit_if(profile, enhanced && of_that_age && !(capabilities & ITS_NO),
             "the handler's thunks against ITS");
@@ -98,10 +105,26 @@ static void choose_for_intel(struct profile *profile, const struct cpu *cpu, uin
             "the FB_CLEAR_DIS toggle for a guest that is not shown FB_CLEAR");
 }
 
-static void choose_for_amd(struct profile *profile, const struct cpu *cpu)
+/* The first revision for each Zen 3 and 4 part whose VERW clears. Its upper bytes name the part. */
+static bool predates_tsa(uint64_t microcode)
+{
+    static const uint32_t first[] = {0x0a0011d7, 0x0a00123b, 0x0a00820d, 0x0a10114c,
+                                     0x0a10124c, 0x0a108109, 0x0a20102e, 0x0a201211,
+                                     0x0a404108, 0x0a500012, 0x0a60120a, 0x0a704108,
+                                     0x0a705208, 0x0a708008, 0x0a70c008, 0x0aa00216};
+
+    for (size_t i = 0; i < COUNT(first); i++)
+        if (microcode >> 8 == first[i] >> 8)
+            return microcode < first[i];
+    return false;
+}
+
+static void choose_for_amd(struct profile *profile, const struct cpu *cpu,
+                           struct firmware_state firmware)
 {
     const uint32_t immune_to_tsa = FEATURE_TSA_SQ_NO | FEATURE_TSA_L1_NO | FEATURE_TSA_FILL_NO;
-    uint32_t has = cpu->features;
+    /* With SNP, AutoIBRS would slow userspace, so Linux takes retpolines. */
+    uint32_t has = cpu->features & ~(firmware.has_rmp ? (uint32_t)FEATURE_AUTO_IBRS : 0);
     bool is_zen1 =
         cpu->family == 0x18 || (cpu->family == 0x17 && (cpu->model < 0x30 || cpu->model >> 4 == 5));
     bool retbleed = cpu->family >= 0x15 && cpu->family <= 0x18 && !(has & FEATURE_BTC_NO);
@@ -114,30 +137,42 @@ static void choose_for_amd(struct profile *profile, const struct cpu *cpu)
                    ? (~has & (FEATURE_TSA_SQ_NO | FEATURE_TSA_L1_NO)) != 0
                    : cpu->family == 0x1a && ~has & immune_to_tsa && has & FEATURE_VERW_CLEARS;
 
+    if (tsa && predates_tsa(firmware.microcode))
+        profile->warning = OLD_MICROCODE("TSA");
+    profile->verw_clears = tsa && !profile->warning;
     add_if(profile, !(has & FEATURE_AUTO_IBRS) && !barrier, &rsb_fill);
     add_if(profile, is_zen1, &divide);
     add_if(profile, has & FEATURE_SPEC_CTRL && !(has & FEATURE_V_SPEC_CTRL), &spec_ctrl);
     add_if(profile, barrier, &ibpb);
     add_if(profile, barrier && !(has & FEATURE_IBPB_RET), &rsb_fill);
-    add_if(profile, tsa, &verw);
+    add_if(profile, profile->verw_clears, &verw);
     add_if(profile, has & FEATURE_AUTO_IBRS, &auto_ibrs);
     add_if(profile,
            cpu->spec_ctrl_bits & SPEC_CTRL_STIBP && (has & FEATURE_STIBP_ALWAYS_ON || retbleed),
            &stibp);
+    add_if(profile, only_from_guests && !barrier, &spec_reduce);
     omit_if(profile, !(has & FEATURE_AUTO_IBRS), "retpolines in the handler");
     omit_if(profile, retbleed || (srso && !only_from_guests),
             "the return thunk and its untraining, which depend on exact addresses");
-    omit_if(profile, only_from_guests && !barrier, "BpSpecReduce, which is left on");
 }
 
-struct profile profile_for(const struct cpu *cpu, uint64_t capabilities)
+struct profile profile_for(const struct cpu *cpu, struct firmware_state firmware)
 {
     struct profile profile = {0};
 
     if (cpu->features & FEATURE_INTEL)
-        choose_for_intel(&profile, cpu, capabilities);
+        choose_for_intel(&profile, cpu, firmware.capabilities);
     else if (cpu->features & FEATURE_AMD)
-        choose_for_amd(&profile, cpu);
+        choose_for_amd(&profile, cpu, firmware);
     omit_if(&profile, true, "the barrier and VERW of a return to userspace");
     return profile;
+}
+
+struct switched_bits switched_bits_for(const struct cpu *cpu)
+{
+    /* There the guest runs with the OR of both values, so it needs a bit that the host lacks. */
+    if (cpu->features & FEATURE_V_SPEC_CTRL)
+        return (struct switched_bits){0, SPEC_CTRL_SSBD};
+    /* The usual case: a host with IBRS on, and a guest without. */
+    return (struct switched_bits){cpu->spec_ctrl_bits & -cpu->spec_ctrl_bits, 0};
 }

@@ -3,11 +3,14 @@
 
 #include "guest/shared/cpu.h"
 
+/* Settings outside SPEC_CTRL that are left on. */
+enum { MODE_AUTO_IBRS = 1 << 0, MODE_SPEC_REDUCE = 1 << 1 };
+
 /* Either of its two sequences may be NULL, and so may both, for a bit that is left on. */
 struct step {
     const char *name;
     const char *before_entry, *after_exit;
-    uint32_t spec_ctrl, efer;
+    uint32_t spec_ctrl, modes;
 };
 
 enum { MAX_STEPS = 12, MAX_OMITTED = 8 };
@@ -16,10 +19,24 @@ struct profile {
     uint32_t count, omitted_count;
     const struct step *steps[MAX_STEPS]; /* in the order in which they run */
     const char *omitted[MAX_OMITTED];    /* what Linux does there too, and we do not */
+    const char *warning;
+    bool verw_clears; /* though CPUID may not say so */
 };
 
-/*
- * A pure function. capabilities is ARCH_CAPABILITIES, or 0. It takes SMT as on, and microcode as
- * current.
+/* What CPUID does not tell. */
+struct firmware_state {
+    uint64_t capabilities; /* ARCH_CAPABILITIES, or 0 */
+    uint64_t microcode;    /* 0 if unknown, which counts as current */
+    bool has_rmp;          /* memory is set aside for SEV-SNP */
+};
+
+/* A pure function. It takes SMT as on. */
+struct profile profile_for(const struct cpu *cpu, struct firmware_state firmware);
+
+/* SPEC_CTRL values that make a switch at each entry and exit. The control has host on both sides.
  */
-struct profile profile_for(const struct cpu *cpu, uint64_t capabilities);
+struct switched_bits {
+    uint32_t host, guest;
+};
+
+struct switched_bits switched_bits_for(const struct cpu *cpu);

@@ -35,6 +35,22 @@ struct code {
     uint32_t size, entry, alignment;
 };
 
+/*
+ * Linux has its RSB sequences inline, and a RET of ours would meet their false prediction. So such
+ * code ends in its only RET and two UD2s, which leave room for a JMP.
+ */
+#define INLINE_TAIL "\xc3\x0f\x0b\x0f\x0b"
+enum { INLINE_TAIL_SIZE = sizeof(INLINE_TAIL) - 1 };
+
+static inline bool code_is_inline(struct code code)
+{
+    bool matches = code.size >= INLINE_TAIL_SIZE;
+
+    for (uint32_t i = 0; i < INLINE_TAIL_SIZE && matches; i++)
+        matches = code.bytes[code.size - INLINE_TAIL_SIZE + i] == (uint8_t)INLINE_TAIL[i];
+    return matches;
+}
+
 /* Emitted by END_SEQUENCE in asm/sequence.inc. */
 struct sequence {
     const char *name, *summary;

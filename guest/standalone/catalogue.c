@@ -14,6 +14,20 @@ static const struct treatment *treatment_with(struct boot_table *table, struct c
     return treatment;
 }
 
+static void add_pair(struct boot_table *table, struct boot_row *row, struct code code,
+                     bool at_entry)
+{
+    const struct treatment *treatment = treatment_with(table, code, at_entry),
+                           *control = table->treatments;
+
+    row->is_inline = code_is_inline(code);
+    if (row->is_inline) {
+        row->control = "none-inline";
+        control = treatment_with(table, sequence_find(row->control)->code, at_entry);
+    }
+    table_add_pair(table, row, treatment, control);
+}
+
 static struct boot_row *add_sequence(struct boot_table *table, const char *name,
                                      const struct sequence *sequence, struct code code,
                                      bool at_entry)
@@ -27,9 +41,7 @@ static struct boot_row *add_sequence(struct boot_table *table, const char *name,
     row->probe = sequence->probe;
     row->idle = (sequence->idle_unless & ~cpu.features) != 0;
     row->barrier_slot = table->code_count;
-    table_add_pair(table, row,
-                   treatment_with(table, code, at_entry || sequence->flags & SEQUENCE_ENTRY),
-                   table->treatments);
+    add_pair(table, row, code, at_entry || sequence->flags & SEQUENCE_ENTRY);
     return row;
 }
 
@@ -70,7 +82,7 @@ static bool add_own(struct boot_table *table, const char *name, const char *file
         return true;
     row->code = found.code;
     row->sha256 = found.sha256;
-    table_add_pair(table, row, treatment_with(table, row->code, at_entry), table->treatments);
+    add_pair(table, row, row->code, at_entry);
     return true;
 }
 

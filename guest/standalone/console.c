@@ -1,62 +1,21 @@
-/* Formatting, and the 16550 serial port. */
+/* Formats text, and sends it to the serial ports, the screen or the QR pages. */
 #include "guest/standalone/console.h"
 
 #include <stdarg.h>
 
 #include "guest/shared/log_record.h"
 
-enum { DATA = 0, INTERRUPTS = 1, FIFO = 2, LINE_CONTROL = 3, MODEM_CONTROL = 4, LINE_STATUS = 5 };
-enum {
-    COM1 = 0x3f8,
-    FASTEST_BAUD = 115200,
-    DIVISOR_LATCH = 0x80,
-    EIGHT_N_ONE = 3,
-    READY = 0x20,
-    LINE = 256
-};
+enum { LINE = 256 };
 
-static uint16_t port;
+volatile uint64_t heartbeat;
 
 void console_open(const struct boot_info *boot)
 {
-    uint64_t address = COM1, baud = FASTEST_BAUD;
     screen_open(boot);
-    if (!option_number(boot->command_line, "serial", &address) ||
-        !option_number(boot->command_line, "baud", &baud) || address > UINT16_MAX || baud < 300 ||
-        baud > FASTEST_BAUD) {
-        print("exitbench: bad option; write serial=0x2f8 (or 0 for none) and baud=300..115200\n");
-        halt();
-    }
-    /* Nothing is written to a port until it has answered like a UART. */
-    if (!address || in8((uint16_t)(address + LINE_STATUS)) == 0xff)
+    if (serial_open(boot->command_line))
         return;
-    port = (uint16_t)address;
-    out8(port + LINE_CONTROL, DIVISOR_LATCH);
-    out8(port + DATA, (uint8_t)(FASTEST_BAUD / baud));
-    out8(port + INTERRUPTS, (uint8_t)(FASTEST_BAUD / baud >> 8));
-    out8(port + LINE_CONTROL, EIGHT_N_ONE);
-    out8(port + INTERRUPTS, 0);
-    out8(port + FIFO, 1);
-    out8(port + MODEM_CONTROL, 3);
-}
-
-static void serial_byte(char c)
-{
-    /* A stuck port must not cost us the screen. */
-    for (uint32_t tries = 0; port && !(in8(port + LINE_STATUS) & READY); tries++)
-        if (tries == 1000000)
-            port = 0;
-    if (port)
-        out8(port + DATA, (uint8_t)c);
-}
-
-static void serial_write(const char *text)
-{
-    for (; *text; text++) {
-        if (*text == '\n')
-            serial_byte('\r');
-        serial_byte(*text);
-    }
+    print("exitbench: bad option; write serial=0x2f8 (or 0 for none) and baud=300..115200\n");
+    halt();
 }
 
 /* Writes backwards from end, and returns where the digits start. */
@@ -140,6 +99,8 @@ void log_record(const char *format, ...)
     format_into(line + length, sizeof(line) - length, " *%08lx\n",
                 (uint64_t)log_checksum(line, length));
     serial_write(line);
+    qr_add_record(text);
+    heartbeat++;
     /* The next core's records start again. */
     if (__builtin_strcmp(text, "end") == 0)
         number = 0;

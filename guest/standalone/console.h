@@ -14,8 +14,27 @@ void print_serial(const char *format, ...) PRINTF(1, 2);
 void log_record(const char *format, ...) PRINTF(1, 2);
 void format_into(char *buffer, size_t size, const char *format, ...) PRINTF(3, 4);
 
+/* Rises with each block and record, so that another core can tell that this one is alive. */
+extern volatile uint64_t heartbeat;
+
+/* serial.c. False if an option is bad. */
+bool serial_open(const char *command_line);
+void serial_write(const char *text);
+/* A sentence on where the log goes. */
+void serial_describe(char *text, size_t size);
+
+/* qr.c */
+void qr_add_record(const char *text);
+/* 0 if there can be none, and then *why says so. */
+uint32_t qr_pages(const char **why);
+void qr_show(uint32_t page, uint64_t boot_id);
+
 /* screen.c */
 void screen_open(const struct boot_info *boot);
 /* Returns how many lines it has. */
 uint32_t screen_clear(void);
 void screen_put(char c);
+/* The side of the largest square below the first line of text, in pixels; 0 on a text screen. */
+uint32_t screen_square(void);
+/* Lights a part of that square. */
+void screen_light(uint32_t x, uint32_t y, uint32_t side);

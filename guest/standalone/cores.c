@@ -4,8 +4,8 @@
 #include "guest/standalone/summary.h"
 
 enum {
-    MAX_CORES = 256,
-    TABLE_HEADER = 36,
+    MAX_CORES = 4096,
+    STUCK_SECONDS = 10,
     MADT_ENTRIES = 44,
     LOCAL_APIC = 0,
     LOCAL_X2APIC = 9,
@@ -16,32 +16,20 @@ enum { MOST_STARTS = IO_MAX_VCPUS - 1 }; /* boot/entry.asm has a stack for each 
 static volatile enum { ASLEEP, AWAKE, DECLINED, FINISHED } progress;
 static void (*core_job)(void);
 static const char *first_type;
+static uint32_t first_id;
+bool shares_first_core;
 
-static uint32_t word_at(const uint8_t *bytes)
+/* The lowest bits of an APIC id are those of the thread. */
+static bool shares_core(uint32_t a, uint32_t b)
 {
-    uint32_t word;
+    uint32_t shift = cpuid_native(NULL, 0, 0).eax >= 0xb ? cpuid_native(NULL, 0xb, 0).eax & 31 : 0;
 
-    __builtin_memcpy(&word, bytes, sizeof(word));
-    return word;
+    return a >> shift == b >> shift;
 }
 
-/* ACPI's table of interrupt controllers, if it lies in the 4 GiB that we map. */
-static const uint8_t *find_madt(const uint8_t *pointer)
+static uint32_t list_cores(uint32_t *ids)
 {
-    bool is_wide = pointer[15] >= 2 && word_at(pointer + 24) && !word_at(pointer + 28);
-    const uint8_t *list = (const uint8_t *)(uintptr_t)word_at(pointer + (is_wide ? 24 : 16));
-
-    for (uint32_t at = TABLE_HEADER; list && at < word_at(list + 4); at += is_wide ? 8 : 4) {
-        const uint8_t *table = (const uint8_t *)(uintptr_t)word_at(list + at);
-        if (!(is_wide && word_at(list + at + 4)) && after_prefix((const char *)table, "APIC"))
-            return table;
-    }
-    return NULL;
-}
-
-static uint32_t list_cores(const struct boot_info *boot, uint32_t *ids)
-{
-    const uint8_t *madt = boot->acpi ? find_madt(boot->acpi) : NULL;
+    const uint8_t *madt = acpi_table("APIC", MADT_ENTRIES);
     uint32_t count = 0;
 
     for (uint32_t at = MADT_ENTRIES;
@@ -61,22 +49,42 @@ static void core_main(uint32_t number)
 
     (void)number;
     cpu_describe(&own, cpuid_native, NULL);
-    progress = options.also == UINT64_MAX && is_named(own.core_type, first_type) ? DECLINED : AWAKE;
+    bool is_wanted =
+        !is_named(own.core_type, first_type) && !is_named(own.core_type, LOW_POWER_CORE);
+    progress = options.also == UINT64_MAX && !is_wanted ? DECLINED : AWAKE;
     if (progress == AWAKE) {
+        shares_first_core = shares_core(first_id, apic_own_id());
         core_job();
         progress = FINISHED;
     }
     halt();
 }
 
-static void wait_while_asleep(uint64_t milliseconds)
+static uint64_t tsc_in(uint64_t milliseconds)
 {
     /* If the TSC's rate is unknown, it is below this. */
-    uint64_t hz = machine.tsc_hz ? machine.tsc_hz : 5000000000,
-             end = fenced_tsc() + hz / 1000 * milliseconds;
+    return fenced_tsc() + (machine.tsc_hz ? machine.tsc_hz : 5000000000) / 1000 * milliseconds;
+}
 
-    while (progress == ASLEEP && fenced_tsc() < end)
+static void wait_while_asleep(uint64_t milliseconds)
+{
+    for (uint64_t end = tsc_in(milliseconds); progress == ASLEEP && fenced_tsc() < end;)
         __asm__ volatile("pause");
+}
+
+/* A core that faults halts, so it is given up in the same way as one that spins. */
+static void wait_while_at_work(uint32_t id)
+{
+    for (uint64_t seen = ~heartbeat; progress == AWAKE && heartbeat != seen;) {
+        seen = heartbeat;
+        for (uint64_t end = tsc_in(1000UL * STUCK_SECONDS);
+             progress == AWAKE && fenced_tsc() < end;)
+            __asm__ volatile("pause");
+    }
+    if (progress != AWAKE)
+        return;
+    apic_send(id, APIC_INIT);
+    summary_warn("The second core stopped answering, and its MSRs stay changed until a reset.");
 }
 
 /* The order and the pauses are those of the SDM, volume 3, on multiple-processor start-up. */
@@ -91,20 +99,20 @@ static bool run_on(uint32_t id)
         apic_send(id, start_up);
         wait_while_asleep(i ? 1000 : 10);
     }
-    while (progress == AWAKE)
-        __asm__ volatile("pause");
-    return progress == FINISHED;
+    wait_while_at_work(id);
+    return progress == FINISHED || progress == AWAKE;
 }
 
-void run_on_another_core(const struct boot_info *boot, void (*job)(void))
+void run_on_another_core(void (*job)(void))
 {
-    uint32_t ids[MAX_CORES], own = apic_own_id(), starts = 0;
+    static uint32_t ids[MAX_CORES];
+    uint32_t own = first_id = apic_own_id(), starts = 0;
 
     if (options.also == UINT64_MAX && !(cpu.features & FEATURE_HYBRID))
         return;
     core_job = job;
     first_type = cpu.core_type;
-    uint32_t count = list_cores(boot, ids);
+    uint32_t count = start_page ? list_cores(ids) : 0;
     /* The types lie in runs, so one of the other type is at one end of the list. */
     for (uint32_t i = 0; i < count && starts < MOST_STARTS; i++) {
         uint32_t id = ids[i % 2 ? i / 2 : count - 1 - i / 2];

@@ -1,6 +1,7 @@
 /* The records that bench/import/serial.c reads (docs/bare-metal.md). Each core has its own. */
 #include "guest/standalone/log.h"
 #include "guest/hypervisor/hypervisor.h"
+#include "guest/shared/version.h"
 #include "guest/standalone/machine.h"
 #include "guest/standalone/steps.h"
 
@@ -12,8 +13,7 @@ void log_warning(const char *text)
         log_record("warning %s", text);
 }
 
-/* The same on every core, so that their results count as one boot. */
-static uint64_t boot_id(void)
+uint64_t boot_id(void)
 {
     static uint64_t id;
 
@@ -31,10 +31,11 @@ void log_begin(void)
     log_record("begin %lu %lu %lu", options.seed, options.launches, options.rounds);
     log_record("text backend %s", machine.emulated ? "emulated" : backend);
     log_record("boot %lx", boot_id());
+    log_record("version " EXITBENCH_VERSION);
     log_record("time %lu", wall_clock());
     log_record("text cpu %s", machine.model);
-    log_record("text microcode 0x%lx", machine.microcode);
-    log_record("text spec_ctrl 0x%lx", machine.spec_ctrl);
+    log_record("text microcode 0x%lx", machine.firmware.microcode);
+    log_record("text spec_ctrl 0x%lx", machine.spec_ctrl | machine.baseline.spec_ctrl);
     log_record("text lfence %s", machine.lfence);
     if (cpu.core_type[0])
         log_record("text core_type %s", cpu.core_type);
@@ -59,6 +60,8 @@ static void log_description(const struct boot_row *row)
 {
     if (row->unverified)
         log_record("unverified");
+    if (row->is_inline)
+        log_record("inline");
     if (row->idle)
         log_record("idle");
     if (row->note)
@@ -117,6 +120,8 @@ static void log_row(const struct boot_table *table, const struct boot_row *row)
 void log_table(const struct boot_table *table)
 {
     log_record("at %s %s", site_find(table->is_host ? "host" : "native")->label, table->exit->name);
+    for (uint32_t i = 0; i < options.launches && table->clocks[i]; i++)
+        log_record("clock %ld", table->clocks[i]);
     for (uint32_t i = 0; i < table->row_count; i++)
         log_row(table, &table->rows[i]);
 }

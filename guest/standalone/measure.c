@@ -9,6 +9,12 @@ enum { CHANNELS_HERE = CHANNEL_DIRECT + 1, ROUNDS_KEPT = 128, LEDGER_ROOM = 5 <<
 
 static uint32_t entries[ARENA_SLOTS];
 
+static bool set_bits(const struct treatment *treatment)
+{
+    context.guest_spec_ctrl = machine.spec_ctrl | treatment->guest_spec_ctrl;
+    return machine_set_bits(treatment->spec_ctrl, treatment->modes);
+}
+
 static void place(const struct boot_table *table, uint64_t *random)
 {
     if (!arena_fill(arena, table->codes, table->code_count, random, entries))
@@ -74,10 +80,15 @@ static void check_mitigation(const struct boot_table *table, struct boot_row *ro
     if (missing && !options.unverified)
         format_into(row->reason, sizeof(row->reason), "the CPU has no %s", feature_name(missing));
     row->unverified = missing != 0;
-    if (!row->reason[0] &&
-        try_treatment(&table->treatments[row->own->pair.treatment], row->reason) &&
-        row->flags & SEQUENCE_GATED)
-        check_effect(row);
+    set_bits(table->treatments);
+    if (row->reason[0] ||
+        !try_treatment(&table->treatments[row->own->pair.treatment], row->reason) ||
+        !(row->flags & SEQUENCE_GATED))
+        return;
+    /* Linux's bits can stop the very predictions that the check looks for. */
+    machine_set_bits(0, 0);
+    check_effect(row);
+    set_bits(table->treatments);
 }
 
 void rows_check(struct boot_table *table)
@@ -85,32 +96,11 @@ void rows_check(struct boot_table *table)
     uint64_t random = options.seed;
 
     place(table, &random);
-    context.spec_ctrl = context.guest_spec_ctrl = machine.spec_ctrl;
     for (uint32_t i = 0; i < table->row_count; i++)
         check_mitigation(table, &table->rows[i]);
 }
 
-/* With NULL, puts back what was there. */
-static bool set_bits(const struct treatment *treatment)
-{
-    static uint32_t efer_bits;
-    static const struct treatment plain;
-    uint64_t before = context.spec_ctrl;
-    bool done = true;
-
-    treatment = treatment ? treatment : &plain;
-    context.spec_ctrl = machine.spec_ctrl | treatment->spec_ctrl;
-    context.guest_spec_ctrl = machine.spec_ctrl | treatment->guest_spec_ctrl;
-    if (context.spec_ctrl != before)
-        done = try_wrmsr(MSR_SPEC_CTRL, context.spec_ctrl);
-    if (treatment->efer != efer_bits)
-        done &=
-            msr_change(MSR_EFER, (msr_value(MSR_EFER) & ~(uint64_t)efer_bits) | treatment->efer);
-    efer_bits = treatment->efer;
-    return done;
-}
-
-/* Returns the stamps, or NULL with the treatment's reason set. */
+/* Returns the stamps; or NULL, with the treatment's reason set unless an NMI ended the block. */
 static const struct stamp *run_in_hypervisor(const struct boot_table *table,
                                              struct treatment *treatment, bool direct)
 {
@@ -121,13 +111,18 @@ static const struct stamp *run_in_hypervisor(const struct boot_table *table,
                                  entries[treatment->slots[IN_GUEST]],
                                  entries[SPARE_SLOT],
                                  direct ? stamps : NULL,
-                                 0};
+                                 0,
+                                 false};
 
     __builtin_memset(stamps, 0, sizeof(stamps));
     context.writes = 0;
     const char *trouble =
         set_bits(treatment) ? hypervisor_block(&job) : "the CPU refuses a bit that it leaves on";
-    set_bits(NULL);
+    set_bits(table->treatments);
+    if (trouble && job.met_nmi) {
+        treatment->counts.dropped += BLOCK_EXITS;
+        return NULL;
+    }
     treatment->exits += job.exits;
     treatment->writes += context.writes;
     if (!trouble)
@@ -157,6 +152,7 @@ static struct block run_block(struct boot_table *table, struct block_plan block_
 
     if (treatment->reason[0])
         return block;
+    heartbeat++;
     mailbox.iterations = 0;
     for (enum place at = 0; at < PLACES; at++)
         mailbox.runs[treatment->slots[at]] = 0;
@@ -166,7 +162,7 @@ static struct block run_block(struct boot_table *table, struct block_plan block_
         attempt(block_plan.direct ? COMMAND_DIRECT : COMMAND_BLOCK,
                 (uint32_t)(table->exit - exits_start), treatment->slots[IN_GUEST],
                 treatment->reason);
-    if (treatment->reason[0])
+    if (treatment->reason[0] || !stamps)
         return block;
     /* Firmware's time lands in some sample, and leaves the predictors cold for the next ones. */
     bool was_hit = smi_count() != smis;
@@ -246,8 +242,10 @@ void rows_measure(struct boot_table *table)
     if (ledger_room(shape) > sizeof(room))
         refuse("%s for one boot; name fewer", "too many mitigations");
     ledger_open(&ledger, shape, pairs, room);
-    for (uint64_t launch = 0; launch < options.launches; launch++)
+    for (uint64_t launch = 0; launch < options.launches; launch++) {
         run_launch(table, &ledger, in_play, &random);
+        table->clocks[launch] = machine.emulated ? 0 : clock_reading();
+    }
     for (uint32_t i = 0; i < table->row_count; i++)
         finish_row(table, &table->rows[i]);
 }

@@ -2,12 +2,14 @@
 #include "guest/standalone/options.h"
 
 #define KNOWN                                                                                      \
-    "mitigation site exit launches rounds seed unverified also tag serial baud guest.elf "         \
+    "mitigation site exit launches rounds seed unverified also tag serial baud page spec-ctrl "    \
+    "guest.elf "                                                                                   \
     "./guest.elf"
 
 enum { EMULATED_ROUNDS = 8 };
 
-struct options options = {.launches = 10, .rounds = 64, .tag = 1, .also = UINT64_MAX};
+struct options options = {
+    .launches = 10, .rounds = 64, .tag = 1, .page_seconds = 6, .also = UINT64_MAX};
 
 void refuse(const char *format, const char *what)
 {
@@ -17,7 +19,8 @@ void refuse(const char *format, const char *what)
     print("exitbench: %s\n", text);
     print("Options: mitigation=LIST site=native,host exit=LIST launches=2..100\n");
     print("         rounds=8..256 seed=N unverified also=APIC-ID tag=N serial=PORT\n");
-    print("         baud=N. Press e in GRUB's menu to change them.\n");
+    print("         baud=N page=SECONDS spec-ctrl=linux|firmware\n");
+    print("Press e in GRUB's menu to change them.\n");
     halt();
 }
 
@@ -111,10 +114,8 @@ static const char *list_option(const char *line, const char *key, const char *fa
 
 void options_read(const struct boot_info *boot)
 {
-    /* Starting another core overwrites low memory, where the loader may have left this. */
-    static char line[4096];
+    const char *line = boot->command_line;
 
-    format_into(line, sizeof(line), "%s", boot->command_line);
     check_option_names(line);
     options.seed = fenced_tsc() % 999983;
     options.unverified = option_find(line, "unverified") != NULL;
@@ -126,11 +127,16 @@ void options_read(const struct boot_info *boot)
         options.rounds < DIRECT_EVERY || options.rounds > MAX_ROUNDS ||
         !option_number(line, "seed", &options.seed) ||
         !option_number(line, "also", &options.also) || !option_number(line, "tag", &options.tag) ||
-        options.tag > UINT16_MAX)
+        options.tag > UINT16_MAX || !option_number(line, "page", &options.page_seconds) ||
+        options.page_seconds < 1 || options.page_seconds > 3600)
         refuse("an option's number is %s", "bad or out of range");
     /* An emulator's exits are slow, and its figures mean nothing. */
     options.host_rounds =
         cpu_is_emulated(&cpu) && !option_find(line, "rounds") ? EMULATED_ROUNDS : options.rounds;
+    const char *bits = list_option(line, "spec-ctrl", "linux");
+    options.keeps_firmware_bits = list_has(bits, "firmware");
+    if (!options.keeps_firmware_bits && !list_has(bits, "linux"))
+        refuse("spec-ctrl takes %s", "linux or firmware");
     read_sites(list_option(line, "site", "native,host"));
     check_exits(options.exits);
 }

@@ -10,7 +10,8 @@ enum { MAX_LAUNCHES = 100, MAX_ROUNDS = 256, NAME_SIZE = 128 };
 struct options {
     uint64_t launches, rounds, host_rounds, seed, tag;
     uint64_t also; /* the APIC id of a further core to measure on, or UINT64_MAX */
-    bool unverified, native, host;
+    uint64_t page_seconds;
+    bool unverified, native, host, keeps_firmware_bits;
     const char *mitigations, *exits; /* lists, which a space ends */
     struct module sequences;
 };

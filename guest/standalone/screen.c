@@ -6,6 +6,8 @@ enum {
     TYPE_TEXT = 2,
     CELL_WIDTH = 8,
     CELL_HEIGHT = 16,
+    LEAST_COLUMNS = 80,
+    LEAST_ROWS = 30,
     ASCENT = 13,
     GLYPH_HEADER = 10
 };
@@ -16,6 +18,7 @@ extern uint64_t level4[]; /* boot/entry.asm */
 static struct framebuffer screen;
 static volatile uint8_t *pixels;
 static uint32_t columns, rows, column, row;
+static uint32_t scale = 1; /* pixels for each of the font's */
 static const uint8_t *glyphs[128];
 
 static uint32_t big_endian(const uint8_t *bytes, size_t count)
@@ -63,6 +66,15 @@ static bool glyph_has(const uint8_t *glyph, int x, int y)
            glyph[GLYPH_HEADER + bit / 8] & 0x80 >> bit % 8;
 }
 
+/* All bits set is white in every pixel layout. */
+static void light(uint64_t x, uint64_t y, uint32_t side)
+{
+    uint64_t depth = (screen.bits + 7U) / 8;
+
+    for (uint64_t line = y; line < y + side; line++)
+        __builtin_memset((uint8_t *)pixels + line * screen.pitch + x * depth, 0xff, side * depth);
+}
+
 static void draw(uint64_t at_column, uint64_t at_row, char c)
 {
     if (screen.type == TYPE_TEXT) {
@@ -70,15 +82,12 @@ static void draw(uint64_t at_column, uint64_t at_row, char c)
             (uint16_t)(0x0700 | c);
         return;
     }
-    const uint8_t *glyph = c == ' ' ? NULL : glyphs[c & 127];
-    uint64_t depth = (screen.bits + 7U) / 8;
-    for (int y = 0; y < CELL_HEIGHT; y++) {
-        volatile uint8_t *line = pixels + (at_row * CELL_HEIGHT + (uint64_t)y) * screen.pitch +
-                                 at_column * CELL_WIDTH * depth;
-        /* All bits set is white in every pixel layout. */
-        for (uint64_t byte = 0; byte < CELL_WIDTH * depth; byte++)
-            line[byte] = glyph && glyph_has(glyph, (int)(byte / depth), y) ? 0xff : 0;
-    }
+    const uint8_t *glyph = glyphs[c & 127];
+    for (uint32_t y = 0; y < CELL_HEIGHT && glyph; y++)
+        for (uint32_t x = 0; x < CELL_WIDTH; x++)
+            if (glyph_has(glyph, (int)x, (int)y))
+                light((at_column * CELL_WIDTH + x) * scale, (at_row * CELL_HEIGHT + y) * scale,
+                      scale);
 }
 
 void screen_open(const struct boot_info *boot)
@@ -88,8 +97,11 @@ void screen_open(const struct boot_info *boot)
         (screen.type != TYPE_TEXT && (screen.type != TYPE_RGB || !boot->font.bytes)))
         return;
     pixels = map_window(screen.address);
-    columns = screen.type == TYPE_TEXT ? screen.width : LEAST(screen.width / CELL_WIDTH, 100);
-    rows = screen.type == TYPE_TEXT ? screen.height : LEAST(screen.height / CELL_HEIGHT, 60);
+    scale = MOST(LEAST(screen.width / (LEAST_COLUMNS * CELL_WIDTH),
+                       screen.height / (LEAST_ROWS * CELL_HEIGHT)),
+                 1);
+    columns = screen.type == TYPE_TEXT ? screen.width : screen.width / (CELL_WIDTH * scale);
+    rows = screen.type == TYPE_TEXT ? screen.height : screen.height / (CELL_HEIGHT * scale);
     if (screen.type == TYPE_RGB)
         index_font(boot->font.bytes, boot->font.size);
     screen_clear();
@@ -97,7 +109,9 @@ void screen_open(const struct boot_info *boot)
 
 uint32_t screen_clear(void)
 {
-    for (uint32_t cell = 0; cell < columns * rows; cell++)
+    if (screen.type == TYPE_RGB && pixels)
+        __builtin_memset((uint8_t *)pixels, 0, (size_t)screen.pitch * screen.height);
+    for (uint32_t cell = 0; cell < columns * rows && screen.type == TYPE_TEXT; cell++)
         draw(cell % columns, cell / columns, ' ');
     column = row = 0;
     return rows;
@@ -112,4 +126,16 @@ void screen_put(char c)
     } else if (column < columns && row < rows) {
         draw(column++, row, c);
     }
+}
+
+uint32_t screen_square(void)
+{
+    return pixels && screen.type == TYPE_RGB
+               ? LEAST(screen.width, screen.height - CELL_HEIGHT * scale)
+               : 0;
+}
+
+void screen_light(uint32_t x, uint32_t y, uint32_t side)
+{
+    light(x + (screen.width - screen_square()) / 2, y + CELL_HEIGHT * scale, side);
 }

@@ -14,7 +14,8 @@ static struct boot_table table;
 
 static void report_fault(void)
 {
-    print("\nexitbench: exception %lu at %lx; stopping\n", last_fault.vector, last_fault.address);
+    print("\nexitbench: exception %lu%s at %lx; stopping\n", last_fault.vector,
+          exception_name(last_fault.vector), last_fault.address);
 }
 
 static void choose_rows(const struct abi_exit *exit)
@@ -66,6 +67,8 @@ static void run_on_this_core(void)
     machine_describe();
     log_begin();
     summary_header();
+    if (shares_first_core)
+        summary_warn("This CPU shares its core with the first, which is busy waiting for it.");
     if (options.native)
         run_table(first_exit(false));
     if (options.host)
@@ -85,6 +88,6 @@ void standalone_main(const struct boot_info *boot)
     /* A mistyped name is refused before anything is measured. */
     choose_rows(first_exit(options.host));
     run_on_this_core();
-    run_on_another_core(boot, run_on_this_core);
+    run_on_another_core(run_on_this_core);
     summary_show();
 }

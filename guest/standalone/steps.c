@@ -2,9 +2,14 @@
 #include "guest/standalone/steps.h"
 #include "guest/standalone/machine.h"
 
-enum { LINE = 64, RET = 0xc3, INT3 = 0xcc };
+enum { LINE = 64, INT3 = 0xcc };
 /* For each exit, where the FB_CLEAR_DIS toggle is weighed against them. */
 enum { GUEST_VERWS = 16 };
+
+static uint32_t size_without_return(struct code code)
+{
+    return code.size - (code_is_inline(code) ? INLINE_TAIL_SIZE : 1);
+}
 
 /*
  * Joins sequences without their RETs, so that the whole has no call or return that Linux lacks.
@@ -12,30 +17,35 @@ enum { GUEST_VERWS = 16 };
  */
 static struct code join(const struct sequence *const *parts, uint32_t count)
 {
-    uint32_t size = 1, entry = 0;
+    uint32_t size = 0, entry = 0;
 
     for (uint32_t i = 0; i < count; i++) {
         if (parts[i]->outer_at)
-            entry = (LINE - (size - 1) % LINE) % LINE;
-        size += parts[i]->code.size - 1;
+            entry = (LINE - size % LINE) % LINE;
+        size += size_without_return(parts[i]->code);
     }
-    uint8_t *bytes = table_room(entry + size), *next = bytes + entry;
+    uint8_t *bytes = table_room(entry + size + INLINE_TAIL_SIZE), *next = bytes + entry;
     __builtin_memset(bytes, INT3, entry);
     for (uint32_t i = 0; i < count; i++) {
-        __builtin_memcpy(next, parts[i]->code.bytes, parts[i]->code.size - 1);
-        next += parts[i]->code.size - 1;
+        __builtin_memcpy(next, parts[i]->code.bytes, size_without_return(parts[i]->code));
+        next += size_without_return(parts[i]->code);
     }
-    *next = RET;
-    return (struct code){bytes, entry + size, entry, LINE};
+    __builtin_memcpy(next, INLINE_TAIL, INLINE_TAIL_SIZE);
+    return (struct code){bytes, entry + size + INLINE_TAIL_SIZE, entry, LINE};
 }
 
-/* A treatment that runs the steps, perhaps without one. The row gains what they need. */
+/*
+ * A treatment that runs the steps inline, perhaps without one, and has only their bits on. The row
+ * gains what they need.
+ */
 static struct treatment *treatment_of(struct boot_table *table, struct boot_row *row,
                                       const struct step *const *steps, uint32_t count,
                                       const struct step *left_out)
 {
     struct treatment *treatment = table_treatment(table);
 
+    row->is_inline = true;
+    treatment->spec_ctrl = treatment->modes = 0;
     for (enum place place = BEFORE_ENTRY; place < PLACES; place++) {
         const struct sequence *parts[MAX_STEPS];
         uint32_t found = 0;
@@ -45,14 +55,13 @@ static struct treatment *treatment_of(struct boot_table *table, struct boot_row 
             if (steps[i] == left_out)
                 continue;
             treatment->spec_ctrl |= steps[i]->spec_ctrl;
-            treatment->efer |= steps[i]->efer;
+            treatment->modes |= steps[i]->modes;
             if (!name)
                 continue;
             parts[found] = sequence_find(name);
             row->needs |= parts[found++]->needs;
         }
-        if (found)
-            treatment->slots[place] = table_slot(table, join(parts, found));
+        treatment->slots[place] = table_slot(table, join(parts, found));
     }
     /* A Linux guest makes the same choices as its host. */
     treatment->guest_spec_ctrl = treatment->spec_ctrl;
@@ -65,24 +74,68 @@ static struct treatment *treatment_of_one(struct boot_table *table, struct boot_
     return treatment_of(table, row, &step, 1, NULL);
 }
 
-static void add_switch(struct boot_table *table, struct boot_row *row, bool differs)
+static struct treatment *with_bits(struct treatment *treatment, uint32_t host, uint32_t guest)
+{
+    treatment->spec_ctrl = host;
+    treatment->guest_spec_ctrl = guest;
+    return treatment;
+}
+
+static struct treatment *on_baseline(struct treatment *treatment)
+{
+    treatment->modes = machine.baseline.modes;
+    return with_bits(treatment, machine.baseline.spec_ctrl, machine.baseline.spec_ctrl);
+}
+
+/* The control of steps: the same jumps, with no step and no bit of ours. */
+static struct treatment *no_steps(struct boot_table *table, struct boot_row *row)
+{
+    row->control = "none-inline";
+    return treatment_of(table, row, NULL, 0, NULL);
+}
+
+static struct treatment *switching(struct boot_table *table, struct boot_row *row)
 {
     static const struct step by_kvm = {"", "spec-ctrl-to-guest", "spec-ctrl-to-host", 0, 0},
                              by_the_cpu = {0};
-    const struct step *step = cpu.features & FEATURE_V_SPEC_CTRL ? &by_the_cpu : &by_kvm;
-    struct treatment *treatment = treatment_of_one(table, row, step), *control = table->treatments;
+    bool has_hardware = cpu.features & FEATURE_V_SPEC_CTRL;
 
     row->needs = FEATURE_SPEC_CTRL;
-    if (step == &by_the_cpu)
+    if (has_hardware)
         row->note = "this CPU switches SPEC_CTRL itself (V_SPEC_CTRL), so no MSR is written";
-    if (differs) {
-        /* The usual case: a host with IBRS on, and a guest without. */
-        control = treatment_of_one(table, row, step);
-        treatment->spec_ctrl = cpu.spec_ctrl_bits & -cpu.spec_ctrl_bits;
-        control->spec_ctrl = control->guest_spec_ctrl = treatment->spec_ctrl;
-        row->control = "spec-ctrl-same";
-    }
-    table_add_pair(table, row, treatment, control);
+    return treatment_of_one(table, row, has_hardware ? &by_the_cpu : &by_kvm);
+}
+
+static void add_switch(struct boot_table *table, struct boot_row *row, struct switched_bits bits,
+                       uint32_t control_bits)
+{
+    struct treatment *treatment = with_bits(switching(table, row), bits.host, bits.guest);
+
+    table_add_pair(table, row, treatment,
+                   with_bits(switching(table, row), control_bits, control_bits));
+    row->control = "spec-ctrl-same";
+    if (bits.guest & SPEC_CTRL_SSBD)
+        row->note = "the CPU switches SPEC_CTRL itself (V_SPEC_CTRL); the guest has SSBD on and "
+                    "the host has not";
+}
+
+static void require_bit(struct boot_row *row, uint32_t bit)
+{
+    row->lacks_feature = !(cpu.spec_ctrl_bits & bit);
+    if (row->lacks_feature)
+        format_into(row->reason, sizeof(row->reason), "the CPU has no such bit in SPEC_CTRL");
+    else if (machine.spec_ctrl & bit)
+        format_into(row->reason, sizeof(row->reason), "the firmware left it on");
+}
+
+/* A host with BHI_DIS_S and a guest without, against both without, which is where bhb-long would
+ * run. */
+static void add_bhi_toggle(struct boot_table *table, struct boot_row *row)
+{
+    uint32_t others = machine.baseline.spec_ctrl & ~(uint32_t)SPEC_CTRL_BHI_DIS_S;
+
+    add_switch(table, row, (struct switched_bits){others | SPEC_CTRL_BHI_DIS_S, others}, others);
+    require_bit(row, SPEC_CTRL_BHI_DIS_S);
 }
 
 static void add_toggle(struct boot_table *table, struct boot_row *row)
@@ -92,9 +145,10 @@ static void add_toggle(struct boot_table *table, struct boot_row *row)
 
     for (size_t i = 0; i < GUEST_VERWS; i++)
         verws[i] = sequence_find("verw");
-    table_add_pair(table, row, treatment_of_one(table, row, &toggle), table->treatments);
-    struct treatment *with = treatment_of_one(table, row, &toggle),
-                     *without = table_treatment(table);
+    struct treatment *alone = on_baseline(treatment_of_one(table, row, &toggle));
+    table_add_pair(table, row, alone, on_baseline(no_steps(table, row)));
+    struct treatment *with = on_baseline(treatment_of_one(table, row, &toggle)),
+                     *without = on_baseline(no_steps(table, row));
     with->slots[IN_GUEST] = without->slots[IN_GUEST] = table_slot(table, join(verws, GUEST_VERWS));
     table_add_pair(table, row, with, without);
     row->weighs_toggle = true;
@@ -113,23 +167,23 @@ uint32_t toggle_savings(const struct boot_row *row, int64_t savings[MAX_LAUNCHES
 
 static void add_bit(struct boot_table *table, struct boot_row *row, uint32_t bit)
 {
-    table_add_pair(table, row, treatment_of_one(table, row, &(struct step){.spec_ctrl = bit}),
-                   table->treatments);
-    row->lacks_feature = !(cpu.spec_ctrl_bits & bit);
-    if (row->lacks_feature)
-        format_into(row->reason, sizeof(row->reason), "the CPU has no such bit in SPEC_CTRL");
-    else if (machine.spec_ctrl & bit)
-        format_into(row->reason, sizeof(row->reason),
-                    "the firmware left it on, so the baseline has it");
+    struct treatment *with = with_bits(table_treatment(table), bit, bit),
+                     *without = with_bits(table_treatment(table), 0, 0);
+
+    with->modes = without->modes = 0;
+    table_add_pair(table, row, with, without);
+    row->control = "firmware";
+    require_bit(row, bit);
 }
 
 static void add_profile(struct boot_table *table, struct boot_row *row)
 {
     const struct profile *profile = &row->profile;
 
-    row->profile = profile_for(&cpu, machine.capabilities);
+    row->profile = profile_for(&cpu, machine.firmware);
     const struct treatment *whole = treatment_of(table, row, profile->steps, profile->count, NULL);
-    table_add_pair(table, row, whole, table->treatments);
+    table_add_pair(table, row, whole, no_steps(table, row));
+    row->control = "firmware";
     for (uint32_t i = 0; i < profile->count; i++) {
         const struct sequence *last =
             profile->steps[i]->after_exit ? sequence_find(profile->steps[i]->after_exit) : NULL;
@@ -149,8 +203,13 @@ void host_row_add(struct boot_table *table, const char *name)
 
     if (!row)
         return;
-    if (after_prefix(name, "spec"))
-        add_switch(table, row, is_named(name, "spec-ctrl-switch"));
+    if (is_named(name, "spec-ctrl-same"))
+        table_add_pair(table, row, on_baseline(switching(table, row)),
+                       on_baseline(no_steps(table, row)));
+    else if (is_named(name, "spec-ctrl-switch"))
+        add_switch(table, row, switched_bits_for(&cpu), switched_bits_for(&cpu).host);
+    else if (is_named(name, "bhi-dis-s-toggle"))
+        add_bhi_toggle(table, row);
     else if (is_named(name, "fb-clear-dis"))
         add_toggle(table, row);
     else if (is_named(name, "linux"))

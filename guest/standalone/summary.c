@@ -1,13 +1,14 @@
 /*
- * The result for people. The serial port gets a line for each row as it comes. The screen gets the
- * whole at the end, in two columns, and in pages that take turns if it is too long even so.
+ * The result for people. The serial port gets a line for each row as it comes. The screen gets each
+ * table as it ends, in two columns. At the end, pages of that text and the QR pages take turns.
  */
 #include "guest/standalone/summary.h"
+#include "guest/shared/core.h"
 #include "guest/standalone/log.h"
 #include "guest/standalone/machine.h"
 #include "guest/standalone/steps.h"
 
-enum { WIDTH = 80, HALF = 40, MAX_LINES = 400, PAGE_SECONDS = 10 };
+enum { WIDTH = 80, HALF = 40, MAX_LINES = 400 };
 
 static char lines[MAX_LINES][WIDTH + 1];
 static uint32_t line_count;
@@ -46,8 +47,8 @@ void summary_header(void)
 
     if (!line_count)
         add_line("exitbench: cost of each sequence with no VMM, in TSC cycles, with 95% intervals");
-    format_into(text, sizeof(text), "%s, microcode 0x%lx %s", machine.model, machine.microcode,
-                cpu.core_type);
+    format_into(text, sizeof(text), "%s, microcode 0x%lx %s", machine.model,
+                machine.firmware.microcode, cpu.core_type);
     add_line(text);
     format_into(text, sizeof(text),
                 "APIC id %lu, TSC %lu MHz, core %lu MHz, %lu launches, seed %lu",
@@ -55,6 +56,8 @@ void summary_header(void)
                 options.launches, options.seed);
     add_line(machine.emulated ? "FUNCTIONAL ONLY: the CPU is emulated, so these are not real costs."
                               : text);
+    if (machine.profile_warning)
+        summary_warn(machine.profile_warning);
     if (machine.at_base_clock)
         summary_warn(
             "The core is at or below its base clock, so costs are higher than under Linux.");
@@ -79,8 +82,7 @@ static int64_t centre_of(const int64_t *launches, uint32_t count, int64_t *reach
                                        220,  218, 216, 214, 213, 212, 211, 210, 209};
     int64_t values[MAX_LAUNCHES];
 
-    __builtin_memcpy(values, launches, count * sizeof(*values));
-    struct whole_centre centre = whole_centre(values, count);
+    struct whole_centre centre = whole_serial_centre(launches, count, values);
     *reach = (int64_t)square_root(centre.variance) *
              student[LEAST(centre.freedom, COUNT(student)) - 1] / HUNDREDTHS;
     return centre.value;
@@ -110,8 +112,12 @@ static void add_row(const struct boot_row *row)
     const struct pair_figures *own = row->own;
     int64_t savings[MAX_LAUNCHES];
     char name[NAME_SIZE], marks[3];
+    int64_t reach = 0, saving = row->weighs_toggle
+                                    ? centre_of(savings, toggle_savings(row, savings), &reach)
+                                    : 1;
 
-    format_into(marks, sizeof(marks), "%s%s", row->unverified ? "*" : "", row->idle ? "!" : "");
+    format_into(marks, sizeof(marks), "%s%s", row->unverified || saving <= reach ? "*" : "",
+                row->idle ? "!" : "");
     add_figure(row->name, own->cost, own->launches, marks);
     for (uint32_t i = 0; i < row->profile.count; i++) {
         format_into(name, sizeof(name), " /%s", row->profile.steps[i]->name);
@@ -119,6 +125,54 @@ static void add_row(const struct boot_row *row)
     }
     if (row->weighs_toggle)
         add_figure(" /saves a VERW", savings, toggle_savings(row, savings), "");
+}
+
+static void add_caveat(const char *name, const char *label, const char *caveat)
+{
+    char text[NAME_SIZE + 2 * WIDTH];
+
+    if (!caveat)
+        return;
+    format_into(text, sizeof(text), "(%s: %s%s)", name, label, caveat);
+    print_serial("%s\n", text);
+    append(text, false);
+}
+
+static void add_caveats(const struct boot_row *row)
+{
+    add_caveat(row->name, "", row->note);
+    if (row->control && !is_named(row->control, "none-inline"))
+        add_caveat(row->name, "against ", row->control);
+    for (uint32_t i = 0; i < row->profile.omitted_count; i++)
+        add_caveat(row->name, "not modelled: ", row->profile.omitted[i]);
+}
+
+static void add_clock(const struct boot_table *table)
+{
+    char text[WIDTH];
+    int64_t reach, ticks = centre_of(table->clocks, (uint32_t)options.launches, &reach);
+
+    if (ticks <= 0)
+        return;
+    uint64_t percent = (uint64_t)CLOCK_CYCLES * HUNDREDTHS * 100 / (uint64_t)ticks;
+    format_into(text, sizeof(text), "%lu.%02lu", percent / 100, percent % 100);
+    add_caveat("core cycles", "these figures times ", text);
+}
+
+static void put_line(const char *text)
+{
+    while (*text)
+        screen_put(*text++);
+    screen_put('\n');
+}
+
+/* Whatever happens next, the newest figures are on the screen. */
+static void show_latest(void)
+{
+    uint32_t height = MOST(screen_clear(), 2) - 2;
+
+    for (uint32_t i = line_count - LEAST(line_count, height); i < line_count; i++)
+        put_line(lines[i]);
 }
 
 /* A reason that is not just a missing feature gets a line of its own. */
@@ -163,31 +217,53 @@ void summary_table(const struct boot_table *table)
         if (!row->reason[0])
             add_row(row);
     add_reasons(table);
+    for (const struct boot_row *row = none + 1; row < table->rows + table->row_count; row++)
+        if (!row->reason[0])
+            add_caveats(row);
+    add_clock(table);
+    show_latest();
 }
 
-static void put_line(const char *text)
+static void say_where_the_log_is(void)
 {
-    while (*text)
-        screen_put(*text++);
-    screen_put('\n');
+    char ports[WIDTH], text[2 * WIDTH];
+    const char *why;
+    uint64_t pages = qr_pages(&why);
+
+    serial_describe(ports, sizeof(ports));
+    if (pages)
+        format_into(text, sizeof(text), "%s It is in the %lu QR pages that follow.", ports, pages);
+    else
+        format_into(text, sizeof(text), "%s There are no QR pages: %s.", ports, why);
+    used = 0;
+    append(text, false);
 }
 
 void summary_show(void)
 {
-    uint32_t height = screen_clear();
-    bool fits = line_count <= height || height < 2;
-    uint32_t page = fits ? line_count : height - 1;
-    uint64_t pause = PAGE_SECONDS * (machine.tsc_hz ? machine.tsc_hz : BIT(31));
+    const char *unused;
+    char title[WIDTH];
 
-    for (uint32_t first = 0, shown = 0;;
-         first = first + page < line_count ? first + page : 0, shown++) {
-        for (uint32_t i = first; i < LEAST(first + page, line_count); i++)
+    say_where_the_log_is();
+    uint32_t height = MOST(screen_clear(), 2) - 1, text_pages = (line_count + height - 1) / height;
+    uint32_t pages = text_pages + qr_pages(&unused);
+    uint64_t pause = options.page_seconds * (machine.tsc_hz ? machine.tsc_hz : BIT(31));
+    for (uint32_t shown = 0;; shown++) {
+        uint32_t page = shown % pages;
+        for (uint32_t i = page * height; i < LEAST((page + 1) * height, line_count); i++)
             put_line(lines[i]);
-        if (!fits)
-            put_line("-- The next page follows in ten seconds --");
+        if (page >= text_pages) {
+            format_into(title, sizeof(title),
+                        "QR page %lu of %lu. Give the text of all to `exitbench report`.",
+                        (uint64_t)page - text_pages + 1, (uint64_t)pages - text_pages);
+            put_line(title);
+            qr_show(page - text_pages, boot_id());
+        } else if (page + 1 < text_pages) {
+            put_line("-- The next page follows shortly --");
+        }
         if (!shown)
             print_serial("\nDone. `exitbench report` reads this log.\n");
-        if (fits)
+        if (pages == 1)
             halt();
         for (uint64_t end = fenced_tsc() + pause; fenced_tsc() < end;)
             __asm__ volatile("pause");

@@ -1,5 +1,6 @@
 /* A table's rows, treatments and code. */
 #include "guest/standalone/table.h"
+#include "guest/standalone/machine.h"
 
 static uint32_t room_used;
 
@@ -29,7 +30,10 @@ struct treatment *table_treatment(struct boot_table *table)
 {
     need(table->treatment_count < MAX_TREATMENTS);
     table->treatments[table->treatment_count] =
-        (struct treatment){.slots = {IN_GUEST, BEFORE_ENTRY, AFTER_EXIT}};
+        (struct treatment){.slots = {IN_GUEST, BEFORE_ENTRY, AFTER_EXIT},
+                           .spec_ctrl = machine.baseline.spec_ctrl,
+                           .guest_spec_ctrl = machine.baseline.spec_ctrl,
+                           .modes = machine.baseline.modes};
     return &table->treatments[table->treatment_count++];
 }
 

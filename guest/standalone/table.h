@@ -12,8 +12,8 @@ enum place { IN_GUEST, BEFORE_ENTRY, AFTER_EXIT, PLACES }; /* the native loop is
 /* What runs in one block. Each slot is that of a code in the table. */
 struct treatment {
     uint32_t slots[PLACES];
-    uint32_t spec_ctrl, guest_spec_ctrl, efer; /* bits that are on meanwhile */
-    char reason[REASON_SIZE];                  /* why it has stopped running, or "" */
+    uint32_t spec_ctrl, guest_spec_ctrl, modes; /* on meanwhile, beside the firmware's bits */
+    char reason[REASON_SIZE];                   /* why it has stopped running, or "" */
     bool miscounted;
     struct counts counts;
     uint64_t exits, writes;
@@ -32,7 +32,7 @@ struct boot_row {
     struct code code; /* if it is a user's own */
     uint32_t needs, flags, probe;
     uint32_t barrier_slot; /* what the effect check calls, if the flags ask for one */
-    bool idle;
+    bool idle, is_inline;
     struct pair_figures *own;
     /* Further pairs follow its own: one for each step, or that among the guest's VERWs. */
     struct profile profile;
@@ -57,6 +57,7 @@ struct boot_table {
     struct treatment treatments[MAX_TREATMENTS];
     struct pair_figures pairs[MAX_TREATMENTS];
     struct code codes[ARENA_SLOTS];
+    int64_t clocks[MAX_LAUNCHES]; /* see clock_reading() */
 };
 
 /* The first codes do nothing: one for each place, and one more whose runs are not counted. */
@@ -66,7 +67,7 @@ void table_open(struct boot_table *table, const struct abi_exit *exit);
 /* Memory for code, which lasts as long as the table. */
 uint8_t *table_room(uint32_t size);
 uint32_t table_slot(struct boot_table *table, struct code code);
-/* A new treatment, like none's. */
+/* A new treatment, like none's, with the baseline's bits. */
 struct treatment *table_treatment(struct boot_table *table);
 /* NULL if the table has a row of that name already. */
 struct boot_row *table_row(struct boot_table *table, const char *name);

@@ -1,4 +1,6 @@
 /* Linux's whole exit path runs only in the boot image. Here its steps can be listed. */
+#include <string.h>
+
 #include "host-vmm/mitigations/mitigation.h"
 
 #define ELSEWHERE "it runs at the host site, on bare metal (make iso)"
@@ -18,8 +20,14 @@ static int resolve(struct mitigation *mitigation, const struct environment *env,
         return FAIL(error, STATUS_UNAVAILABLE,
                     ELSEWHERE ". Its steps are unknown, because reading ARCH_CAPABILITIES needs "
                               "KVM or the msr device");
-    mitigation->profile =
-        profile_for(&host->cpu, host->cpu.features & FEATURE_ARCH_CAPABILITIES ? capabilities : 0);
+    struct firmware_state firmware = {
+        .capabilities = host->cpu.features & FEATURE_ARCH_CAPABILITIES ? capabilities : 0,
+        .has_rmp = same_text(property_find(&host->kvm_parameters, "kvm_amd.sev_snp"), "Y")};
+    parse_unsigned(host->microcode, &firmware.microcode);
+    mitigation->profile = profile_for(&host->cpu, firmware);
+    if (mitigation->profile.warning)
+        return FAIL(error, STATUS_UNAVAILABLE, ELSEWHERE ". %.*s",
+                    (int)strlen(mitigation->profile.warning) - 1, mitigation->profile.warning);
     return FAIL(error, STATUS_UNAVAILABLE, ELSEWHERE);
 }
 

@@ -35,6 +35,7 @@ struct mitigation {
     uint32_t flags; /* enum sequence_flag */
     enum probe probe;
     bool is_users_own;
+    bool is_inline; /* as the site runs it */
     struct sequence_file file;
     const char *syntax;
     size_t instructions; /* in a file's code; 0 if they could not be counted */

@@ -81,6 +81,13 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
     mitigation->control = mitigation->action;
     int status = mitigation_resolve_as(mitigation, name, env, error);
 
+    /* The preloaded library calls each sequence from C. */
+    mitigation->is_inline =
+        code_is_inline(mitigation->action.code) && env->site != site_find("preload");
+    if (mitigation->is_inline) {
+        mitigation->control.code = sequence_find("none-inline")->code;
+        mitigation->control_name = "none-inline";
+    }
     if (status != STATUS_UNAVAILABLE)
         return status;
     mitigation->reason = intern("%s", error->text);

@@ -30,7 +30,7 @@ static bool matches(const char *name)
 
 static uint32_t joined_size(struct code first, struct code second)
 {
-    return 2 * CODE_ALIGNMENT_LIMIT + first.size + second.size;
+    return 2 * CODE_ALIGNMENT_LIMIT + first.size + second.size + 1;
 }
 
 static struct code join(struct code first, struct code second, uint8_t *room)
@@ -42,13 +42,14 @@ static struct code join(struct code first, struct code second, uint8_t *room)
     uint32_t alignment = MOST(MOST(first.alignment, second.alignment), LINE);
     uint32_t second_at = (uint32_t)align_up(alignment + first.size, alignment);
 
-    memset(room, 0xcc, second_at);
+    memset(room, 0xcc, second_at + second.size + 1);
     memcpy(room, head, sizeof(head));
     memcpy(room + alignment, first.bytes, first.size);
     memcpy(room + second_at, second.bytes, second.size);
     branch_patch(room + CALL_END, room + alignment + first.entry);
     branch_patch(room + sizeof(head), room + second_at + second.entry);
-    return (struct code){room, second_at + second.size, 0, alignment};
+    /* One more byte, so that an inline second part does not make the whole look inline. */
+    return (struct code){room, second_at + second.size + 1, 0, alignment};
 }
 
 static int add_up(struct mitigation *sum, const struct mitigation *first,
@@ -73,6 +74,10 @@ static int add_up(struct mitigation *sum, const struct mitigation *first,
     sum->needs = first->needs | second->needs;
     sum->flags = first->flags | second->flags;
     sum->note = or_else(first->note, second->note);
+    if (sum->flags & SEQUENCE_UNBALANCED)
+        remark(
+            &sum->note,
+            "a sum is called, so its cost includes returns that its RSB sequence makes mispredict");
     sum->is_users_own = true;
     sum->text_size = sum->action.code.size;
     return STATUS_OK;

@@ -18,11 +18,13 @@ uint32_t hot_loop_run(struct hot_loop *loop, struct callable callable, bool dire
     uint8_t *call_end = loop->page + loop->code->loops[direct].call_end;
     loop_function run = (loop_function)(uintptr_t)(loop->page + loop->code->loops[direct].entry);
 
-    branch_patch(call_end, (const uint8_t *)(uintptr_t)callable.run);
+    arena_link(call_end, (uint8_t *)(uintptr_t)callable.run);
     memset(stamps, 0, BLOCK_EXITS * sizeof(*stamps));
     loop->block.stamps = stamps;
     loop->block.context = callable.context;
-    return run(&loop->block);
+    uint32_t events = run(&loop->block);
+    arena_unlink((uint8_t *)(uintptr_t)callable.run);
+    return events;
 }
 
 struct hot_loop hot_loop_on(const struct machine *machine, struct exit_shape shape)

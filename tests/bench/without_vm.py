@@ -5,7 +5,7 @@ import statistics
 import subprocess
 from collections import defaultdict
 
-from harness import TOP, by_name, has_kvm, plus_minus, show, spend
+from harness import TOP, by_name, has_kvm, plus_minus, rows, show, spend
 
 RUNS = 20
 
@@ -60,4 +60,11 @@ def side_by_side():
          f"{ours:.0f} ns, of which the timestamps take {loop:.0f}; perf gives {perf:.0f} ns", "", None)
 
 
-ALL = [peer, side_by_side]
+def inline_return():
+    found = rows("--exit=back-to-back", "--mitigation=rsb-one,lfence", "--time=4")
+    one, fence = (found[name]["cost"]["value"] for name in ("rsb-one", "lfence"))
+    show("`rsb-one` and `lfence`, back to back", f"{one:.1f} and {fence:.1f} TSC cycles", "within 5",
+         abs(one - fence) <= 5)
+
+
+ALL = [inline_return, peer, side_by_side]

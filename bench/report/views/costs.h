@@ -43,6 +43,8 @@ const char *barrier_annotation(const char *mitigation, const char *on_top_of);
 /* The table of one exit's costs, and after it those of their parts, counters and baseline. */
 void add_cost_tables(struct document *document, const char *title, const struct column *columns,
                      const struct group *rows);
+/* measure.c. The whole view of a measurement. */
+void build_measurement(struct document *document, const struct result *result);
 /* The sentence to quote, for the first exit that has costs in core cycles. */
 void conclude_with_costs(struct document *document, const struct group *rows);
 /* For a document that has no such sentence: which rows are slower than their controls. */

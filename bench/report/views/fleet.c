@@ -96,6 +96,25 @@ static void add_summary(struct document *document, const struct fleet_summary *s
         add_hosts_table(document, "The VMs that pay most (estimates)", &summary->dearest_vms);
 }
 
+static void add_cores(struct document *document, const struct result *fleet)
+{
+    EACH(core, fleet->fleet->cores) {
+        const char *name =
+            intern("Result %zu, CPU %.0f%s%s", core_at + 1, core->host.cpu_number,
+                   core->host.core_type ? ", " : "", or_else(core->host.core_type, ""));
+        size_t first = document->tables.count;
+        document->result = core;
+        ADD_FACT(document, intern("Result %zu", core_at + 1), "%s, microcode %s",
+                 or_else(core->host.cpu, "unknown"), or_else(core->host.microcode, "unknown"));
+        build_measurement(document, core);
+        for (struct table **table = document->tables.items + first;
+             table < document->tables.items + document->tables.count; table++)
+            (*table)->title = intern("%s. %s", name, (*table)->title);
+    }
+    document->result = fleet;
+    document->title = "exitbench: cost of each sequence with no VMM, in TSC cycles";
+}
+
 static void build_fleet(struct document *document, const struct result *result)
 {
     const struct host_groups *hosts = &result->fleet->groups;
@@ -103,6 +122,10 @@ static void build_fleet(struct document *document, const struct result *result)
     SCOPED_GROUPS struct groups by_number = {0};
     bool tsc_differs = false;
 
+    if (result->fleet->cores.count) {
+        add_cores(document, result);
+        return;
+    }
     document->conclusion = intern("The results fall into %zu group%s of like hosts.", hosts->count,
                                   hosts->count == 1 ? "" : "s");
     if (isfinite(result->fleet->summary.host_count))

@@ -46,12 +46,16 @@ static void add_exit(struct document *document, const struct group *rows)
                                            SIGNED_INTERVAL("verw_saving", "saving per VERW"),
                                            INTERVAL("break_even", "break-even VERWs/exit"),
                                            {0}};
+    static const struct column in_core[] = {
+        TEXT("mitigation", "mitigation"), SIGNED_INTERVAL("cost_core", "cost"), {0}};
     const struct row *first = rows->items[0];
     const char *title =
         intern("Exit %s%s, site %s", rows->name, is_in_process(&first->key) ? " (no VM exit)" : "",
                or_else(first->key.site, ""));
 
     add_cost_tables(document, title, columns, rows);
+    if (!first->state)
+        add_side_table(document, in_core, intern("%s: in core cycles", rows->name), rows);
     add_side_table(document, toggle, intern("%s: when the toggle pays", rows->name), rows);
     EACH_OF(struct row, row, rows) {
         if (row->steps.count && row->status == ROW_OK)
@@ -89,7 +93,7 @@ static bool is_cancelled(const struct group *rows)
     return ((const struct row *)rows->items[0])->key.reach == REACH_KVM_RUN;
 }
 
-static void build(struct document *document, const struct result *result)
+void build_measurement(struct document *document, const struct result *result)
 {
     SCOPED_GROUPS struct groups exits = rows_by_subject(result);
     bool has_vm = !result->rows.count;
@@ -120,6 +124,6 @@ static void build(struct document *document, const struct result *result)
         document->title = "exitbench: cost of each mitigation with no VM";
 }
 
-VIEW(measure, KIND_MEASURE, "exitbench: cost per VM exit", columns, build);
+VIEW(measure, KIND_MEASURE, "exitbench: cost per VM exit", columns, build_measurement);
 VIEW(standalone, KIND_STANDALONE, "exitbench: cost of each sequence with no VMM, in TSC cycles",
-     columns, build);
+     columns, build_measurement);

@@ -1,0 +1,129 @@
+/* Puts the text of scanned QR pages (guest/shared/qr_page.h) together, as the serial log that it
+ * is. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/import/readers.h"
+#include "guest/shared/qr_page.h"
+
+enum { FORMAT, BOOT, NUMBER, PAGES, FIELDS };
+
+struct scan {
+    uint64_t fields[FIELDS]; /* of the first page */
+    const char *data[QR_MOST_PAGES + 1];
+    size_t damaged;
+};
+
+bool is_qr_text(const char *text)
+{
+    const char *mark = strstr(text, QR_MARK);
+
+    return mark && after(mark + strlen(QR_MARK), "#:");
+}
+
+/* Scanners and mailers may wrap a page, so white space within it means nothing. */
+static void drop_spaces(char *text)
+{
+    for (const char *from = text;; from++) {
+        if (!*from || !strchr(" \t\n>", *from))
+            *text++ = *from;
+        if (!*from)
+            return;
+    }
+}
+
+static int add_page(struct scan *scan, const char *page, struct error *error)
+{
+    const char *at = page + strlen(QR_MARK);
+    uint64_t fields[FIELDS];
+    bool is_whole = true;
+
+    for (size_t i = 0; i < FIELDS && is_whole; i++)
+        is_whole = scan_unsigned(&at, &fields[i]) && *at++ == ':';
+    size_t length = is_whole ? strspn(at, QR_DIGITS) : 0;
+    if (!is_whole || fields[PAGES] > QR_MOST_PAGES || fields[NUMBER] > fields[PAGES] ||
+        !starts_with(at + length,
+                     intern(":%u", log_checksum(page, (size_t)(at + length - page))))) {
+        scan->damaged++;
+        return STATUS_OK;
+    }
+    if (fields[FORMAT] > LOG_VERSION)
+        return FAIL(
+            error, STATUS_USAGE,
+            "the QR pages have format %lu, and this release reads up to %d; upgrade exitbench",
+            fields[FORMAT], LOG_VERSION);
+    if (scan->fields[PAGES] &&
+        (fields[BOOT] != scan->fields[BOOT] || fields[PAGES] != scan->fields[PAGES]))
+        return FAIL(error, STATUS_USAGE,
+                    "the QR pages are from two boots; put each boot's in a file of its own");
+    memcpy(scan->fields, fields, sizeof(fields));
+    scan->data[fields[NUMBER]] = intern("%.*s", (int)length, at);
+    return STATUS_OK;
+}
+
+static int require_all(const struct scan *scan, struct error *error)
+{
+    SCOPED struct texts missing = {0};
+
+    for (uint64_t page = 1; page <= scan->fields[PAGES]; page++)
+        if (!scan->data[page])
+            PUSH(missing, intern("%lu", page));
+    if (!scan->fields[PAGES])
+        return FAIL(error, STATUS_USAGE, "every QR page in it is damaged; scan them again");
+    if (missing.count)
+        return FAIL(error, STATUS_USAGE,
+                    "QR page %s of %lu is %s; scan that again, and add its text to the file",
+                    texts_in_words(&missing), scan->fields[PAGES],
+                    scan->damaged ? "damaged or missing" : "missing");
+    return STATUS_OK;
+}
+
+static void write_records(const struct scan *scan, FILE *out)
+{
+    SCOPED LIST(uint32_t) codes = {0};
+    uint32_t bits = 0, held = 0;
+
+    for (uint64_t page = 1; page <= scan->fields[PAGES]; page++) {
+        for (const char *digit = scan->data[page]; *digit; digit++) {
+            bits = bits << 5 | (uint32_t)strtol((char[]){*digit, '\0'}, NULL, 32);
+            for (held += 5; held >= 4; held -= 4)
+                PUSH(codes, bits >> (held - 4) & 15);
+        }
+    }
+    for (size_t i = 0; i < codes.count; i++) {
+        const uint32_t *code = codes.items + i;
+        i += code[0] == QR_BYTE ? 2 : code[0] == QR_WORD;
+        if (i < codes.count && code[0] == QR_BYTE)
+            fputc((int)(code[1] << 4 | code[2]), out);
+        else if (i < codes.count)
+            fputs(qr_word(code[0] == QR_WORD ? QR_WORD + code[1] : code[0]), out);
+    }
+}
+
+int qr_parse(char *text, struct results *records, struct error *error)
+{
+    SCOPED_MEMORY char *plain = NULL;
+    SCOPED_MEMORY char *log = NULL;
+    struct scan scan = {0};
+    size_t size, number = 0;
+
+    drop_spaces(text);
+    for (const char *page = text; (page = strstr(page, QR_MARK)); page++)
+        TRY(add_page(&scan, page, error));
+    TRY(require_all(&scan, error));
+    FILE *out = allocated(open_memstream(&plain, &size));
+    write_records(&scan, out);
+    fclose(out);
+    while (size && plain[size - 1] == '0')
+        plain[--size] = '\0';
+    out = allocated(open_memstream(&log, &size));
+    for (char *rest = plain + (*plain == '\n'); rest;) {
+        const char *record = strsep(&rest, "\n");
+        number = starts_with(record, "begin ") ? 0 : number + 1;
+        const char *line = intern(LOG_MARK "%lu %zu %s", scan.fields[FORMAT], number, record);
+        fprintf(out, "%s *%08x\n", line, log_checksum(line, strlen(line)));
+    }
+    fclose(out);
+    return serial_parse(log, records, error);
+}

@@ -1,0 +1,4 @@
+/* The release. */
+#pragma once
+
+#define EXITBENCH_VERSION "1.2.0"
