@@ -70,10 +70,11 @@ def test_text_fits_mail_and_its_command_repeats_the_run(tmp_path):
                f"--save={tmp_path}/first.json")
     assert_fits_mail(done.out)
     assert "\r" not in done.errors
-    command = done.out.split("Repeat with:\n")[1].rstrip()
+    command = done.out.split("Repeat with:\n")[1].rstrip().replace("\n", "\n    ")
     again = run("sh", "-c", f"{command} --format=json", env={"PATH": f"{TOP}:{os.environ['PATH']}"}).record
     first = json.loads((tmp_path / "first.json").read_text())
-    assert again["command"] == first["command"] and again["method"] == first["method"]
+    assert [row["mitigation"] for row in again["results"]] == [row["mitigation"] for row in first["results"]]
+    assert again["command"][-1] == first["command"][-1] and again["method"] == first["method"]
 
 
 def test_a_terminal_gets_progress_and_colour():

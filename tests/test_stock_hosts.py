@@ -38,7 +38,7 @@ def test_rows_on_top_of_the_kernels_barrier_say_so_in_every_format(tmp_path):
     lines = list(csv.DictReader(io.StringIO(shown["csv"])))
     assert {(line["exit"], line["on_top_of"]) for line in lines} == {("outl", BARRIER[12:]), ("cancelled", "")}
     for name in "text", "markdown", "html":
-        assert shown[name].replace("&#39;", "'").count("on top of the kernel's barrier") == 1
+        assert " ".join(shown[name].replace("&#39;", "'").split()).count("on top of the kernel's barrier") == 1
     assert_fits_mail(shown["text"])
 
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "bench/analysis/summarise.h"
 #include "bench/cli/command.h"
@@ -31,15 +32,21 @@ static int read_file(struct inputs *inputs, const char *path, double seconds, bo
     SCOPED struct results found = {0};
     bool has_rates = false;
     size_t before = inputs->request.rates.count;
+    struct stat file;
+    bool is_repeat = stat(path, &file) == 0 &&
+                     index_repeats(&inputs->runs, intern("file %lu %lu", file.st_dev, file.st_ino));
     int status = rates_read(path, seconds, &inputs->request.rates, &found, error);
 
+    if (is_repeat && inputs->request.rates.count > before)
+        status = FAIL(error, STATUS_USAGE,
+                      "%s is given twice, which would double its rate; give it once", path);
     EACH(result, found) {
         result->file = path;
         summarise_loaded(result);
         if (result->kind == KIND_WATCH) {
             has_rates |= keep_watch(result, &inputs->request.watches);
         } else if (for_rates) {
-            bool is_repeat = result->run_id && index_repeats(&inputs->runs, result->run_id);
+            is_repeat = result->run_id && index_repeats(&inputs->runs, result->run_id);
             PUSH(inputs->origins, result);
             if (!is_repeat)
                 rates_add(&inputs->request.rates, result);
@@ -125,6 +132,9 @@ static int run(struct call *call, struct error *error)
 static PARSER(parse_rate)
 {
     double *rate = field;
+
+    if (*rate > 0)
+        return FAIL(error, STATUS_USAGE, "--%s is given twice; give the sum once", spec->name);
     const char *unit = scan_decimal(value, rate), *dot = strchr(value, '.');
 
     if (!unit || !is_one_of(unit, (const char *[]){"", "k", "K", "M", NULL}) || *rate <= 0)

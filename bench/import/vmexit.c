@@ -90,7 +90,9 @@ static char *take_file(char *line, struct entry *entry)
     size_t word = strcspn(line, " \t");
     char *colon = memchr(line, ':', word);
 
-    if (!colon || after(colon, ":pci-") || (colon + 1 == line + word && !memchr(line, '.', word)))
+    /* grep prints no name without a line of the file after it. */
+    if (!colon || !colon[1] || after(colon, ":pci-") ||
+        (colon + 1 == line + word && !memchr(line, '.', word)))
         return line;
     *colon = '\0';
     entry->file = line;

@@ -194,7 +194,7 @@ static void choose_baseline(void)
 void machine_describe(void)
 {
     enum { CR4_MACHINE_CHECKS = 1 << 6, HAS_MACHINE_CHECKS = 1 << 7 };
-    uint64_t value;
+    uint64_t value, known_hz = machine.tsc_hz;
 
     /* Without this, a machine check resets the machine and says nothing. */
     cr4_enable(CR4_MACHINE_CHECKS, HAS_MACHINE_CHECKS);
@@ -205,7 +205,8 @@ void machine_describe(void)
                                     .counts_smis = try_rdmsr(MSR_SMI_COUNT, &value)};
     read_model(machine.model);
     machine.emulated = cpu_is_emulated(&cpu);
-    machine.tsc_hz = tsc_hz();
+    /* All cores share one TSC rate, and two readings of it must not set their results apart. */
+    machine.tsc_hz = known_hz ? known_hz : tsc_hz();
     machine.tsc_step = tsc_step_measure();
     struct msr_write request = clock_request(&cpu, cpuid_native, msr_value);
     if (request.index)

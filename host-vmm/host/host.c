@@ -64,13 +64,28 @@ static void read_boot_options(struct host *host)
                                            "nohz_full=",
                                            "tsc=",
                                            "idle=",
-                                           "kvm"};
+                                           "kvm",
+                                           "noibrs",
+                                           "noibpb",
+                                           "clearcpuid=",
+                                           "setcpuid=",
+                                           "ssbd=",
+                                           "l1d_flush=",
+                                           "intel_idle.",
+                                           "processor.max_cstate=",
+                                           "intel_pstate=",
+                                           "amd_pstate="};
     char line[4096], *rest = line;
     host_line(host, line, sizeof(line), "/proc/cmdline");
-    for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;)
+    for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;) {
+        /* The kernel takes - for _ in a name. */
+        SCOPED_MEMORY char *name = duplicate(word, strlen(word));
+        for (char *dash = name; (dash = strchr(dash, '-'));)
+            *dash = '_';
         for (size_t i = 0; i < COUNT(relevant); i++)
-            if (starts_with(word, relevant[i]))
+            if (starts_with(name, relevant[i]))
                 APPEND(host->boot_options, " ", "%s", word);
+    }
 }
 
 static void read_backend(struct host *host)

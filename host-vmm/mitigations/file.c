@@ -8,9 +8,13 @@
 
 static const char *in_one_spelling(const char *value)
 {
-    if (is_one_of(value, (const char *[]){"y", "yes", "on", "true", NULL}))
+    const char *word = intern(" %s ", value);
+    uint64_t number;
+
+    if (strcasestr(" y yes on true ", word))
         return "1";
-    return is_one_of(value, (const char *[]){"n", "no", "off", "false", NULL}) ? "0" : value;
+    bool is_zero = parse_unsigned(value, &number) && !number;
+    return is_zero || strcasestr(" n no off false ", word) ? "0" : value;
 }
 
 /* An @ or a colon in the file's own name is no separator. The caller frees the defines. */

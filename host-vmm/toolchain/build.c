@@ -103,16 +103,6 @@ static int attempt(struct build *build, const char *text, enum syntax syntax, bo
     return status;
 }
 
-static int check_mentioned(const struct sequence_file *file, const char *text, struct error *error)
-{
-    EACH(define, file->defines) {
-        if (!find_name(text, define.name) && !strstr(text, "include"))
-            return FAIL(error, STATUS_USAGE, "it never mentions %s; check the spelling of @%s=%s",
-                        define.name, define.name, define.value);
-    }
-    return STATUS_OK;
-}
-
 static int build_source(struct build *build, struct bytes *source, struct error *error)
 {
     const struct sequence_file *file = build->file;
@@ -123,7 +113,6 @@ static int build_source(struct build *build, struct bytes *source, struct error 
     char *text = (char *)source->data;
     TRY(patch_apply(text, error));
     drop_includes(text);
-    TRY(check_mentioned(file, text, error));
     bool is_plain = ends_with(file->path, ".s") && !has_directives(text) && !file->defines.count;
     if (is_nasm(file->path))
         status = attempt(build, text, NASM, false);
@@ -137,7 +126,7 @@ static int build_source(struct build *build, struct bytes *source, struct error 
     return status;
 }
 
-int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error)
+static int build_once(const struct sequence_file *file, struct linked *linked, struct error *error)
 {
     struct build build = {.file = file, .linked = linked, .complaints = SIZE_MAX};
     bool is_object = ends_with(file->path, ".o");
@@ -154,4 +143,50 @@ int sequence_build(const struct sequence_file *file, struct linked *linked, stru
                            : build_source(&build, &bytes, error);
     free(bytes.data);
     return status;
+}
+
+static bool builds_the_same(const struct sequence_file *file, const struct code *code)
+{
+    struct linked other = {0};
+
+    if (build_once(file, &other, &(struct error){0}))
+        return false;
+    bool is_same =
+        other.code.size == code->size && memcmp(other.code.bytes, code->bytes, code->size) == 0;
+    free((void *)other.code.bytes);
+    return is_same;
+}
+
+/* A setting is unused if no other value, and not even its absence, changes a byte. */
+static bool is_unused(const struct sequence_file *file, size_t index, const struct code *code)
+{
+    static const char *const values[] = {"1", "0", "100"};
+    struct sequence_file other = *file;
+    SCOPED_MEMORY struct define *defines =
+        duplicate(file->defines.items, file->defines.count * sizeof(*defines));
+
+    other.defines.items = defines;
+    for (size_t i = 0; i < COUNT(values); i++) {
+        defines[index].value = values[i];
+        if (!same_text(values[i], file->defines.items[index].value) &&
+            !builds_the_same(&other, code))
+            return false;
+    }
+    defines[index] = defines[--other.defines.count];
+    return builds_the_same(&other, code);
+}
+
+int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error)
+{
+    TRY(build_once(file, linked, error));
+    EACH(define, file->defines) {
+        if (!is_unused(file, define_at, &linked->code))
+            continue;
+        free((void *)linked->code.bytes);
+        return FAIL(
+            error, STATUS_USAGE,
+            "its code never mentions %s in a way that changes a byte; check the spelling of @%s=%s",
+            define.name, define.name, define.value);
+    }
+    return STATUS_OK;
 }

@@ -70,7 +70,9 @@ static bool is_tested_by_assembler(const char *text, const char *name)
 /* A macro would turn counts(%rip) into an offset from the instruction, so it becomes data. */
 static bool is_variable(const char *text, const char *name)
 {
-    return has_form(text, name, (const char *[]){"@(%rip)", "_ASM_RIP(@", NULL});
+    return has_form(
+        text, name,
+        (const char *[]){"@(%rip)", "_ASM_RIP(@", "@[rip]", "[@]", "rip+@]", "rip +@]", NULL});
 }
 
 int decide_conditionals(const struct sequence_file *file, const char *text, char mark,

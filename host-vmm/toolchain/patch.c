@@ -1,4 +1,5 @@
 /* Reads a unified diff, whole or in part, as its new side. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "host-vmm/toolchain/source.h"
@@ -7,7 +8,11 @@ struct walk {
     bool is_assembly; /* the file that the hunks are of */
     bool in_hunk, in_function;
     size_t hunks, starts, ends;
-    size_t margin; /* the quoting before each line's mark */
+    size_t margin, depth;    /* of the quoting before each line's mark */
+    long lines_due;          /* on the hunk's new side, by its header */
+    bool follows_hunk_line;  /* with no empty line between */
+    bool starts_in_function; /* by what the first hunk's header names */
+    size_t number;           /* of the line */
 };
 
 static char *next_line(char *line)
@@ -35,6 +40,15 @@ static size_t quoting(const char *line)
         if (line[i] == '>')
             width = i + 1;
     return width + (width && line[width] == ' ');
+}
+
+static size_t depth_of(const char *line)
+{
+    size_t depth = 0;
+
+    for (size_t i = quoting(line); i-- > 0;)
+        depth += line[i] == '>';
+    return depth;
 }
 
 static bool has_hunks(char *text)
@@ -70,30 +84,70 @@ static void follow_functions(struct walk *walk, const char *line)
     }
 }
 
-static int take_line(struct walk *walk, char *line, struct error *error)
+static bool names_assembly(const char *line)
 {
-    size_t margin = quoting(line);
+    const char *name = intern("%.*s", (int)strcspn(line, "\t\n"), line);
+
+    return is_sequence_path(name) || ends_with(name, ".h") || ends_with(name, ".inc") ||
+           !strchr(or_else(strrchr(name, '/'), name), '.');
+}
+
+static int open_hunk(struct walk *walk, const char *line, struct error *error)
+{
+    const char *header = intern("%.*s", (int)strcspn(line, "\n"), line) + quoting(line);
+    const char *count = strchr(or_else(strchr(header, '+'), ""), ',');
+
+    if (walk->hunks && (walk->in_function || !walk->starts))
+        return FAIL(error, STATUS_USAGE,
+                    "it is a patch that leaves out lines between two hunks of one function; "
+                    "paste the whole function, or use git diff --function-context");
+    walk->starts_in_function |= !walk->hunks++ && line_has(header, "_START");
+    walk->in_hunk = true;
+    walk->margin = quoting(line);
+    walk->depth = depth_of(line);
+    walk->lines_due = count ? strtol(count + 1, NULL, 10) : 1;
+    return STATUS_OK;
+}
+
+/* A line at another depth of quoting is a reply. Any other line must be the hunk's. */
+static int take_hunk_line(struct walk *walk, char *line, struct error *error)
+{
+    size_t length = strcspn(line, "\n"), margin = LEAST(walk->margin, length);
+    bool is_empty = strspn(line, "> \t") >= length, is_own = depth_of(line) == walk->depth;
+    bool is_wrapped = !is_own && !is_empty && walk->follows_hunk_line && !depth_of(line) &&
+                      walk->lines_due > 0 && depth_of(next_line(line)) == walk->depth;
     const char *rest = line + margin;
 
-    if (starts_with(rest, "+++ ") || starts_with(rest, "diff ")) {
-        walk->is_assembly = line_has(rest, ".S") || line_has(rest, ".s\n") ||
-                            line_has(rest, ".asm") || !line_has(rest, ".");
-        walk->in_hunk = false;
-    } else if (starts_with(rest, "@@ -") && walk->is_assembly) {
-        if (walk->hunks && (walk->in_function || !walk->starts))
-            return FAIL(error, STATUS_USAGE,
-                        "it is a patch that leaves out lines between two hunks of one function; "
-                        "paste the whole function, or use git diff --function-context");
-        walk->hunks++;
-        walk->in_hunk = true;
-        walk->margin = strspn(line, "> ") ? margin : 0;
-    } else if (walk->in_hunk && (!walk->margin == !margin) && strchr("+ \t\n", *rest)) {
+    walk->follows_hunk_line = is_own && !is_empty;
+    if (is_own && strchr("+ \t\n", *rest)) {
         follow_functions(walk, rest);
+        walk->lines_due--;
         memset(line, ' ', margin + (*rest == '+'));
         return STATUS_OK;
-    } else if (starts_with(rest, "-- \n") || (!walk->margin && !strchr("-\\", *rest))) {
-        walk->in_hunk =
-            false; /* a signature or prose; a reply within a quoted hunk only interrupts it */
+    }
+    bool ends_hunk = is_own && (starts_with(rest, "-- \n") || !strchr("-\\", *rest));
+    if (is_wrapped || (ends_hunk && walk->lines_due > 0 && (walk->in_function || !walk->starts)))
+        return FAIL(error, STATUS_USAGE,
+                    "line %zu stands within a hunk and has no mark of a diff, so the patch is "
+                    "wrapped or cut there; paste it as git diff wrote it",
+                    walk->number);
+    walk->in_hunk = !ends_hunk;
+    blank(line);
+    return STATUS_OK;
+}
+
+static int take_line(struct walk *walk, char *line, struct error *error)
+{
+    const char *rest = line + quoting(line);
+
+    walk->number++;
+    if (starts_with(rest, "+++ ") || starts_with(rest, "diff ")) {
+        walk->is_assembly = names_assembly(rest);
+        walk->in_hunk = false;
+    } else if (starts_with(rest, "@@ -") && walk->is_assembly) {
+        TRY(open_hunk(walk, line, error));
+    } else if (walk->in_hunk) {
+        return take_hunk_line(walk, line, error);
     }
     blank(line);
     return STATUS_OK;
@@ -119,9 +173,10 @@ int patch_apply(char *text, struct error *error)
         return STATUS_OK;
     }
     walk.margin = walk.in_hunk ? quoting(text) : 0;
+    walk.depth = walk.in_hunk ? depth_of(text) : 0;
     for (char *line = text; *line; line = next_line(line))
         TRY(take_line(&walk, line, error));
-    if (walk.in_function || (walk.ends && !walk.starts))
+    if (walk.in_function || ((walk.ends || walk.starts_in_function) && !walk.starts))
         return FAIL(error, STATUS_USAGE,
                     "it is a patch that holds only a part of its function; paste the whole "
                     "function, or use git diff --function-context");

@@ -6,6 +6,10 @@ start:
     mov ss, ax
     mov sp, 0x8000
     mov dword [8 * 4], 0xf0000000 + (tick - $$)
+    mov ecx, 0x1b               ; with the APIC off, the PIC's interrupts reach the CPU
+    rdmsr
+    and ah, ~8
+    wrmsr
     mov si, setup
     mov cx, (setup_end - setup) / 2
     xor dx, dx

@@ -71,7 +71,9 @@ static int read_job(struct report *report, const json_t *from, const json_t *glo
 
 static int read_report(struct report *report, const json_t *document, struct error *error)
 {
-    report->time_ms = get_number(document, "timestamp_ms");
+    report->time_ms = get_field(document, "timestamp_ms")
+                          ? get_number(document, "timestamp_ms")
+                          : 1000 * get_number(document, "timestamp");
     FOR_EACH(job, get_field(document, get_field(document, "jobs") ? "jobs" : "client_stats")) {
         if (!text_is(job, "jobname", "All clients") &&
             read_job(report, job, get_field(document, "global options"), error))

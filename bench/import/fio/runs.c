@@ -55,8 +55,8 @@ int fio_add_report(struct import *import, struct fio_report *report, struct erro
 
     for (size_t at = 0; at < report->count; at++) {
         struct fio_job *job = &report->items[at];
-        struct fio_job **total =
-            (struct fio_job **)index_slot(&by_name, intern("%.0f %s", job->stage, job->name));
+        struct fio_job **total = (struct fio_job **)index_slot(
+            &by_name, intern("%.0f %s %s", job->stage, job->name, or_else(job->options, "")));
         for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
             any |= job->iops[i] > 0 || job->error > 0;
             if (*total)

@@ -14,8 +14,11 @@ struct reader {
     struct headings headings;
     struct index options; /* by group and name, from the lines before the start */
     struct fio_report report;
-    double pid;      /* of the report's first job */
-    bool is_whole;   /* its closing status has come */
+    const char *last_stated; /* the job of the last line of options */
+    bool has_namesakes;      /* jobs of one name and group have different options */
+    struct fio_job earlier;  /* the first job of a report that the present one may continue */
+    double pid;              /* of the report's first job */
+    bool is_whole;           /* its closing status has come */
     bool is_running; /* from fio's first line to that status; what comes between is its own */
 };
 
@@ -48,15 +51,22 @@ static int finish_report(struct reader *reader, struct error *error)
     return fio_add_report(&reader->import, &reader->report, error);
 }
 
+/* A line that lacks a setting, as a wrapped one does, leaves them all unknown. */
 static void read_options(struct reader *reader, const char *line, const char *mark)
 {
-    const char *least = value_of(line, "bs=(R) ", "-"), *range = value_of(line, "bs=(R) ", ",");
+    const char *pattern = value_of(line, "rw=", ","), *depth = value_of(line, "iodepth=", " ");
+    const char *key = strstr(pattern, "write") && !strstr(pattern, "read") ? "(W) " : "(R) ";
+    const char *least = value_of(line, key, "-"), *range = value_of(line, key, ",");
     const char *size = same_text(range, intern("%s-%s", least, least)) ? least : range;
+    const char *options =
+        depth[0] ? fio_options(pattern, size, value_of(line, "ioengine=", ","), depth) : NULL;
+    const char *name = intern("%.0f %.*s", number_of(line, "(g="), (int)(mark - line), line);
+    void **place = index_slot(&reader->options, name);
 
-    *index_slot(&reader->options,
-                intern("%.0f %.*s", number_of(line, "(g="), (int)(mark - line), line)) =
-        (void *)fio_options(value_of(line, "rw=", ","), size, value_of(line, "ioengine=", ","),
-                            value_of(line, "iodepth=", " "));
+    if (reader->last_stated == name && *place != options)
+        reader->has_namesakes = true;
+    reader->last_stated = name;
+    *place = (void *)options;
 }
 
 static int read_job(struct reader *reader, const char *line, struct error *error)
@@ -64,9 +74,17 @@ static int read_job(struct reader *reader, const char *line, struct error *error
     struct fio_job job = {.name = intern("%.*s", (int)(strstr(line, JOB_MARK) - line), line),
                           .stage = number_of(line, "groupid="),
                           .error = number_of(line, "err=")};
-    double pid = number_of(line, "pid=");
+    double pid = number_of(line, " pid=");
 
-    if (reader->is_whole && (pid == reader->pid || reader->pid == 0))
+    if (reader->has_namesakes)
+        return FAIL(
+            error, STATUS_USAGE,
+            "line %zu: jobs of one name ran together with different options, and the text does "
+            "not say which is which; name them apart, or use: fio --output-format=json",
+            reader->lines.number);
+    if (reader->is_whole && pid == reader->pid)
+        reader->earlier = reader->report.items[0];
+    if (reader->is_whole && pid == reader->pid)
         reader->report.count = 0;
     else if (reader->is_whole)
         TRY(finish_report(reader, error));
@@ -75,6 +93,8 @@ static int read_job(struct reader *reader, const char *line, struct error *error
     reader->is_whole = false;
     reader->is_running = true;
     job.options = *index_slot(&reader->options, intern("%.0f %s", job.stage, job.name));
+    if (job.options && number_of(line, "jobs=") > 1)
+        job.options = intern("%s numjobs=%.0f", job.options, number_of(line, "jobs="));
     if (!same_text(job.name, "All clients"))
         TRY(heading_check(&reader->headings, intern("%s %s", job.name, or_else(job.options, "")),
                           reader->lines.number, error));
@@ -100,6 +120,13 @@ static int read_direction(struct reader *reader, size_t direction, const char *l
     if (!same_text(job->name, "All clients"))
         job->iops[direction] = iops;
     job->milliseconds[direction] = strtod(time + 1, NULL);
+    bool has_grown = job->milliseconds[direction] > reader->earlier.milliseconds[direction];
+    if (reader->report.count == 1 && !has_grown && !reader->last_stated)
+        return FAIL(
+            error, STATUS_USAGE,
+            "line %zu: this report has the process id of the one before and no longer a run "
+            "time, so it may be another run; give each with fio's opening lines",
+            reader->lines.number);
     return STATUS_OK;
 }
 
@@ -127,10 +154,16 @@ static int read_line(struct reader *reader, const char *line, struct error *erro
                                           "Jobs: ", "note: ", "```",   NULL};
     const char *options = strstr(line, ": (g=");
 
+    if (after(line, "fio-2.") || after(line, "fio-1."))
+        return FAIL(error, STATUS_USAGE,
+                    "line %zu: the text of %.20s is not read; use: fio --output-format=json",
+                    reader->lines.number, line);
     if (options || after(line, "fio-#")) {
         TRY(finish_report(reader, error));
         reader->is_running = true;
     }
+    if (after(line, "fio-#") && reader->last_stated)
+        reader->last_stated = "";
     if (options)
         read_options(reader, line, options);
     if (strstr(line, JOB_MARK))

@@ -1,5 +1,6 @@
 /* Reads iperf3's default output, whose figures are in the lines that end in "receiver". */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/import/iperf/iperf.h"
@@ -16,6 +17,8 @@ struct reader {
     struct headings headings;
     struct iperf_test test;
     struct way ways[WAYS];
+    const char *server, *first_server;
+    double datagram, first_datagram; /* bytes, to the three digits that the text gives */
     bool is_open, has_summary;
     bool quotes_server; /* --get-server-output repeats the test */
 };
@@ -24,6 +27,24 @@ bool is_iperf_text(const char *text)
 {
     return strstr(text, "bits/sec") || strstr(text, "Bytes/sec") || strstr(text, "iperf3: error") ||
            strstr(text, "Connecting to host ");
+}
+
+/* The text does not state these as options, so tests that differ in them cannot be kept apart. */
+static int check_alike(struct reader *reader, struct error *error)
+{
+    reader->first_server = reader->first_server ? reader->first_server : reader->server;
+    reader->first_datagram = reader->first_datagram > 0 ? reader->first_datagram : reader->datagram;
+    if (reader->server != reader->first_server && !reader->test.title)
+        return FAIL(
+            error, STATUS_USAGE,
+            "line %zu: its tests ran against different servers; put each in a file of its own",
+            reader->lines.number);
+    if (fabs(reader->datagram / reader->first_datagram - 1) > 0.05 && !reader->test.title)
+        return FAIL(error, STATUS_USAGE,
+                    "line %zu: its UDP tests have different datagram sizes; put each in a file of "
+                    "its own, or use: iperf3 --json",
+                    reader->lines.number);
+    return STATUS_OK;
 }
 
 static int finish_test(struct reader *reader, struct error *error)
@@ -42,6 +63,7 @@ static int finish_test(struct reader *reader, struct error *error)
     test->backward =
         ways[BACKWARD].printed_sum > 0 ? ways[BACKWARD].printed_sum : ways[BACKWARD].sum_of_streams;
     if (reader->is_open) {
+        TRY(check_alike(reader, error));
         TRY(heading_check(&reader->headings,
                           iperf_name(test, test->is_reverse     ? "reverse"
                                            : test->is_both_ways ? "bidir"
@@ -75,15 +97,20 @@ static int read_summary(struct reader *reader, char *line, struct error *error)
     struct way *way =
         &reader->ways[strstr(line, "[RX-C]") || strstr(line, "[TX-S]") ? BACKWARD : FORWARD];
     char *words[MAX_WORDS];
-    double rate = NAN;
+    double rate = NAN, bytes = NAN;
 
     reader->is_open = reader->has_summary = true;
     reader->test.is_both_ways |= strstr(line, "X-C]") || strstr(line, "X-S]");
     reader->test.protocol = strstr(line, " ms ") ? "udp" : "tcp";
     size_t count = split_words(line, " \t", words, MAX_WORDS);
-    for (size_t i = 1; i < LEAST(count, MAX_WORDS); i++)
+    for (size_t i = 1; i < LEAST(count, MAX_WORDS); i++) {
         if (ends_with(words[i], "/sec"))
             rate = bits_a_second(words[i - 1], words[i]);
+        if (ends_with(words[i], "Bytes"))
+            bytes = bits_a_second(words[i - 1], intern("%s/sec", words[i])) / 8;
+        if (after(words[i], "#/#") && !received && bytes > 0)
+            reader->datagram = bytes / strtod(after(words[i], "#/"), NULL);
+    }
     if (isnan(rate))
         return FAIL(error, STATUS_USAGE,
                     "line %zu: it has no rate such as 9.41 Gbits/sec; give iperf3's output as it "
@@ -133,6 +160,8 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     if (opens || is_header || starts_with(line, "iperf Done"))
         TRY(finish_test(reader, error));
     reader->is_open |= opens;
+    if (starts_with(line, "Connecting to host"))
+        reader->server = intern("%.*s", (int)strcspn(line, ","), line);
     reader->quotes_server |= starts_with(line, "Server output");
     reader->test.is_reverse |= starts_with(line, "Reverse mode");
     if (title && !starts_with(line, "iperf Done"))

@@ -6,10 +6,10 @@
 
 #include "bench/import/rates/rates.h"
 
-enum { RETURNS, EXITS, COUNTERS, LEAST_EPOCH_DIGITS = 10 };
+enum { RETURNS, EXITS, COUNTERS, EPOCH_DIGITS = 10 };
 
 struct snapshot {
-    double time, counts[COUNTERS], vcpus;
+    double time, counts[COUNTERS], vcpus, returns_lines;
     bool has[COUNTERS];
 };
 
@@ -23,6 +23,7 @@ struct reader {
     struct index by_name;
     struct snapshot *current;
     double time;
+    bool is_cut; /* the line is the last, and has no newline */
 };
 
 static bool domstats_count(const char *line, const char *name, uint64_t *count)
@@ -51,26 +52,36 @@ void domstats_parse(char *text, struct vcpu_list *vcpus)
     }
 }
 
-/* What date prints by default, with -Is or with +%s. The zone is the same in both snapshots. */
+/* What date prints by default, with -Is or -Ins, or with +%s. A zone's name is the same in all. */
 static double time_in(const char *line)
 {
     static const char *const formats[] = {"%Y-%m-%dT%T", "%Y-%m-%d %T",    "%a %b %d %r",
-                                          "%a %b %d %T", "%a %d %b %Y %r", "%a %d %b %T",
-                                          "%b %d %T"};
+                                          "%a %b %d %T", "%a %d %b %Y %r", "%a %d %b %Y %T",
+                                          "%a %d %b %T", "%b %d %T"};
 
-    if (strspn(line, DIGITS) >= LEAST_EPOCH_DIGITS)
+    if (strspn(line, DIGITS) >= EPOCH_DIGITS)
         return strtod(line, NULL);
     for (size_t i = 0; i < COUNT(formats); i++) {
-        struct tm stamp = {.tm_year = 100};
-        if (strptime(line, formats[i], &stamp))
-            return (double)timegm(&stamp);
+        struct tm stamp = {.tm_year = 100}, zone = {0};
+        const char *rest = strptime(line, formats[i], &stamp);
+        double fraction = 0;
+        if (!rest)
+            continue;
+        if (after(rest, ".#") || after(rest, ",#")) {
+            fraction = strtod(intern("0.%.*s", (int)strspn(rest + 1, DIGITS), rest + 1), NULL);
+            rest += 1 + strspn(rest + 1, DIGITS);
+        }
+        strptime(rest, "%z", &zone);
+        if (after(rest, " ~ #"))
+            strptime(after(rest, " ~ "), "%Y", &stamp);
+        return (double)(timegm(&stamp) - zone.tm_gmtoff) + fraction;
     }
     return NAN;
 }
 
 static void open_snapshot(struct reader *reader, const char *quoted)
 {
-    const char *name = intern("%.*s", (int)strcspn(quoted, "'"), quoted);
+    const char *name = intern("%.*s", (int)(strlen(quoted) - ends_with(quoted, "'")), quoted);
     struct domain **domain = (struct domain **)index_slot(&reader->by_name, name);
 
     if (!*domain) {
@@ -87,6 +98,9 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     double time = time_in(line);
     uint64_t count;
 
+    if (strspn(line, DIGITS) > EPOCH_DIGITS)
+        return FAIL(error, STATUS_USAGE, "the time stamp '%.30s' is not in seconds; use date +%%s",
+                    line);
     if (isfinite(time))
         reader->time = time;
     line = skip_stamp(line);
@@ -95,12 +109,17 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     for (size_t i = 0; i < COUNTERS && reader->current; i++) {
         if (!after(after(after(line, "vcpu.#."), names[i]), ".sum="))
             continue;
+        if (reader->is_cut)
+            return FAIL(error, STATUS_USAGE,
+                        "the last line has no end, so its count may be cut short; end the line if "
+                        "it is right");
         if (!domstats_count(line, names[i], &count))
             return FAIL(error, STATUS_USAGE,
                         "'%.60s' holds no whole number; give the output as virsh wrote it", line);
         reader->current->counts[i] += (double)count;
         reader->current->has[i] = true;
         reader->current->vcpus += i == EXITS;
+        reader->current->returns_lines += i == RETURNS;
     }
     return STATUS_OK;
 }
@@ -110,23 +129,28 @@ static int add_domain(const struct domain *domain, double seconds, struct exit_r
 {
     const struct snapshot *snapshots = domain->snapshots.items;
     size_t counter = snapshots->has[RETURNS] ? RETURNS : EXITS, steps = domain->snapshots.count - 1;
-    struct timeline timeline = {0};
+    struct timeline timeline = {0}, all = {0};
 
     for (const struct snapshot *from = snapshots;
          from < snapshots + steps && snapshots->has[counter]; from++) {
-        double span = seconds > 0 ? seconds / (double)steps : from[1].time - from->time;
+        double span = from[1].time - from->time;
+        if (isnan(span) || span == 0)
+            span = seconds / (double)steps;
         if (!(span > 0))
             return FAIL(error, STATUS_USAGE,
                         "virsh domstats does not say when it ran; put the output of date +%%s "
                         "before each snapshot, or give --time=SECONDS");
-        if (from[1].counts[counter] < from->counts[counter] || from[1].vcpus != from->vcpus)
+        if (from[1].counts[counter] < from->counts[counter] || from[1].vcpus != from->vcpus ||
+            from[1].returns_lines != from->returns_lines)
             return FAIL(error, STATUS_USAGE,
                         "the counts of domain '%.60s' fall, so it restarted, or the snapshots are "
                         "cut or out of order; take two more",
                         domain->name);
         timeline_add(&timeline, from[1].counts[counter] - from->counts[counter], span);
+        timeline_add(&all, fmax(from[1].counts[EXITS] - from->counts[EXITS], 0), span);
     }
     if (timeline_finish(&timeline, counter == EXITS, rates)) {
+        timeline_add_all_exits(&all, rates);
         rates->items[rates->count - 1].vm = domain->name;
         rates->items[rates->count - 1].vcpus = snapshots->vcpus;
     }
@@ -141,9 +165,11 @@ int domstats_read(char *text, double seconds, struct exit_rates *rates, struct e
     int status = STATUS_OK;
 
     lines.rest = text;
-    for (char *line; !status && (line = next_line(&lines));)
+    for (char *line; !status && (line = next_line(&lines));) {
+        reader.is_cut = !lines.rest;
         if (read_line(&reader, line, error))
             status = FAIL(error, STATUS_USAGE, "line %zu: %s", lines.number, error->text);
+    }
     EACH(domain, reader.domains) {
         if (!status)
             status = add_domain(domain, seconds, rates, error);

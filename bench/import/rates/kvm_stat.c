@@ -182,8 +182,14 @@ int kvm_stat_read(char *text, struct exit_rates *rates, struct error *error)
         struct reader reader = {.event = events[i], .timeline.longest_step = LONGEST_STEP};
         if (strcasestr(text, events[i]))
             TRY(read_event(&reader, text, error));
-        if (timeline_finish(&reader.timeline, i >= FIRST_TOTAL, rates))
+        if (timeline_finish(&reader.timeline, i >= FIRST_TOTAL, rates)) {
+            /* The count of all exits is from the same kind of source: a tracepoint, or debugfs. */
+            struct reader all = {.event = events[i % FIRST_TOTAL + FIRST_TOTAL],
+                                 .timeline.longest_step = LONGEST_STEP};
+            TRY(read_event(&all, text, error));
+            timeline_add_all_exits(&all.timeline, rates);
             return STATUS_OK;
+        }
         if (reader.found)
             return FAIL(error, STATUS_USAGE,
                         "line %zu: it ends before a whole interval has been logged; record for "

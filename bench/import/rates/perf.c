@@ -10,13 +10,28 @@ enum { TO_USERSPACE, ALL_EXITS, DURATION, EVENTS, MAX_WORDS = 24, TIME_DECIMALS 
 
 static const char *const event_names[] = {"kvm_userspace_exit", "kvm_exit", "duration_time"};
 
+#define AS_WRITTEN "give the output as perf wrote it"
+
+/* One start of perf, or one interval of it. Each thread, CPU or core has each event once. */
+struct period {
+    double counts[EVENTS]; /* the duration in nanoseconds */
+    bool is_listed[EVENTS], is_counted[EVENTS];
+    double end;     /* of an interval, on perf's clock; else 0 */
+    double elapsed; /* as the last line of a run gives it, or 0 */
+    struct index lines;
+};
+
 struct reader {
     struct lines lines;
     struct headings headings;
-    struct timeline intervals[DURATION];
-    double totals[EVENTS]; /* outside intervals; the duration in nanoseconds */
-    double elapsed;
-    bool seen[EVENTS];
+    struct period period;
+    struct timeline timelines[DURATION];
+    double seconds;      /* from --time, for one run that does not say */
+    double clock;        /* at the end of the interval before; 0 at a start */
+    struct period first; /* of a recording, until the second shows how long an interval is */
+    bool has_start;      /* the recording has perf's opening lines */
+    bool is_listed[EVENTS];
+    size_t runs, untimed_runs;
 };
 
 bool is_perf_text(const char *text)
@@ -40,12 +55,77 @@ static size_t event_of(const char *word, const char **modifiers)
     return event;
 }
 
-/* time is that at the end of its interval, or NAN. count is NAN where nothing ran to be counted. */
-static int add_count(struct reader *reader, const char *name, double time, double count,
-                     struct error *error)
+static void add_period(struct reader *reader, const struct period *period, double seconds)
 {
+    for (size_t event = 0; event < DURATION; event++)
+        if (period->is_listed[event])
+            timeline_add(&reader->timelines[event], period->counts[event], seconds);
+}
+
+/* A first interval starts at 0, unless it is much longer than the next: then lines were cut. */
+static void settle_first(struct reader *reader, double next_length)
+{
+    if (reader->first.end > 0 && !(reader->first.end > 1.5 * next_length))
+        add_period(reader, &reader->first, reader->first.end);
+    reader->first.end = 0;
+}
+
+static int end_recording(struct reader *reader, struct error *error)
+{
+    if (reader->first.end > 0 && !reader->has_start)
+        return FAIL(
+            error, STATUS_USAGE,
+            "it has one interval and not the start of perf's output, so the interval's length "
+            "is unknown; give it from its first line");
+    settle_first(reader, NAN);
+    reader->clock = 0;
+    reader->has_start = false;
+    return STATUS_OK;
+}
+
+static int end_period(struct reader *reader, struct error *error)
+{
+    struct period period = reader->period;
+    double seconds = period.elapsed > 0 ? period.elapsed : period.counts[DURATION] / 1e9;
+
+    index_free(&reader->period.lines);
+    reader->period = (struct period){0};
+    if (period.end > 0) {
+        settle_first(reader, period.end - reader->clock);
+        if (reader->clock > 0)
+            add_period(reader, &period, period.end - reader->clock);
+        else
+            reader->first = period;
+        reader->clock = period.end;
+        return STATUS_OK;
+    }
+    if (!period.is_listed[TO_USERSPACE] && !period.is_listed[ALL_EXITS])
+        return STATUS_OK;
+    size_t event = period.is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS;
+    if (!period.is_counted[event])
+        return FAIL(error, STATUS_USAGE, "perf did not count '%s'; run it as root with -a",
+                    event_names[event]);
+    reader->runs++;
+    reader->untimed_runs += !(seconds > 0);
+    if (reader->untimed_runs && reader->runs > 1)
+        return FAIL(
+            error, STATUS_USAGE,
+            "one of several runs of perf lacks its elapsed time, so it is cut short; " AS_WRITTEN);
+    add_period(reader, &period, seconds > 0 ? seconds : reader->seconds);
+    return STATUS_OK;
+}
+
+struct count_line {
+    const char *event, *place; /* the thread, CPU or core, or "" */
+    double end;                /* of its interval, or NAN */
+    double count;              /* NAN where nothing ran to be counted */
+};
+
+static int add_count(struct reader *reader, struct count_line line, struct error *error)
+{
+    struct period *period = &reader->period;
     const char *modifiers;
-    size_t event = event_of(name, &modifiers);
+    size_t event = event_of(line.event, &modifiers);
 
     if (event == EVENTS)
         return STATUS_OK;
@@ -53,23 +133,24 @@ static int add_count(struct reader *reader, const char *name, double time, doubl
         return FAIL(
             error, STATUS_USAGE,
             "perf counted '%.60s' in user mode alone, where it never fires; run perf as root",
-            name);
-    if (isnan(time) && isnan(count))
-        return FAIL(error, STATUS_USAGE, "perf did not count '%.60s'; run it as root with -a",
-                    name);
-    reader->seen[event] = true;
-    if (isnan(time))
-        reader->totals[event] += count;
-    if (isnan(time) || event == DURATION)
-        return STATUS_OK;
-    struct timeline *timeline = &reader->intervals[event];
-    timeline->longest_step = INFINITY;
-    /* Each recording's clock starts at 0. */
-    if (!timeline->is_open || time < timeline->time) {
-        timeline_break(timeline);
-        TRY(timeline_stamp(timeline, 0, 0, error));
+            line.event);
+    double end = line.end > 0 ? line.end : 0;
+    if (end != period->end) {
+        TRY(end_period(reader, error));
+        if (end < reader->clock)
+            TRY(end_recording(reader, error));
     }
-    return timeline_stamp(timeline, time, isnan(count) ? 0 : count, error);
+    period->end = end;
+    if (index_repeats(&period->lines, intern("%zu %s", event, line.place)))
+        return FAIL(error, STATUS_USAGE,
+                    "'%.60s' is listed twice in one run, as when it is named twice or counted for "
+                    "several cgroups; count it once, and put each run in a file of its own",
+                    line.event);
+    reader->is_listed[event] = period->is_listed[event] = true;
+    period->is_counted[event] |= isfinite(line.count);
+    /* Each thread repeats the one duration. */
+    period->counts[event] = fmax(line.count, 0) + (event == DURATION ? 0 : period->counts[event]);
+    return STATUS_OK;
 }
 
 /* Seconds, with the decimal mark of any locale. */
@@ -90,11 +171,12 @@ static bool is_time(const char *word)
     return fraction && strspn(fraction, DIGITS) == TIME_DECIMALS;
 }
 
-/* A count is whole, so a mark in it can only group thousands. Some locales group with spaces. */
-static int read_count(char **words, size_t count, double *value, struct error *error)
+/* A count is whole, so a mark in it can only group thousands. Some locales group with spaces. It is
+ * the end of the words, and *length becomes that of the rest. */
+static int read_count(char **words, size_t *length, double *value, struct error *error)
 {
     char digits[64] = "";
-    size_t first = count - 1;
+    size_t count = *length, first = count - 1;
 
     while (first > 0 && strlen(words[first]) == 3 && after(words[first - 1], "#") &&
            strlen(words[first - 1]) <= 3 &&
@@ -112,100 +194,116 @@ static int read_count(char **words, size_t count, double *value, struct error *e
         }
     }
     *value = strtod(digits, NULL);
+    *length = first;
     return STATUS_OK;
 }
 
 static int read_event_line(struct reader *reader, char **words, size_t at, struct error *error)
 {
     size_t first = is_time(words[0]), end = at - (at > 0 && same_text(words[at - 1], "ns"));
-    double count = NAN;
+    struct count_line line = {words[at], "", first ? seconds_in(words[0]) : NAN, NAN};
 
     if (end <= first)
-        return FAIL(error, STATUS_USAGE,
-                    "no count stands before '%.60s'; give the output as perf wrote it", words[at]);
+        return FAIL(error, STATUS_USAGE, "no count stands before '%.60s'; " AS_WRITTEN, words[at]);
     if (ends_with(words[end - 1], "supported>"))
         return FAIL(error, STATUS_USAGE,
                     "perf could not count '%.60s'; run it as root, with KVM loaded", words[at]);
+    size_t before_count = end - first;
     if (!ends_with(words[end - 1], "counted>"))
-        TRY(read_count(words + first, end - first, &count, error));
-    return add_count(reader, words[at], first ? seconds_in(words[0]) : NAN, count, error);
+        TRY(read_count(words + first, &before_count, &line.count, error));
+    line.place = texts_join(&(struct texts){(const char **)words + first, before_count}, " ");
+    return add_count(reader, line, error);
 }
 
 static int read_line(struct reader *reader, char *line, struct error *error)
 {
+    static const char *const own[] = {"# started on", "```", NULL};
     char *words[MAX_WORDS];
     const char *modifiers,
+        *text = intern("%.200s", isdigit((unsigned char)*line) ? "" : line),
         *separators = strstr(line, ";;") || strstr(line, ";ns;") ? ";\" \t" : " \t";
-    bool is_figure = isdigit((unsigned char)line[*line == '"']) || *line == '<' ||
-                     after(line, "CPU#") || after(line, "S#");
+    bool is_header = *line == '#' && strstr(line, "counts");
 
     if (strstr(line, ",,") || strstr(line, ",ns,"))
         separators = ",\" \t";
     if (strstr(line, "seconds time elapsed")) {
-        reader->elapsed += seconds_in(line);
-        return STATUS_OK;
+        reader->period.elapsed = seconds_in(line);
+        return end_period(reader, error);
     }
-    if (!is_figure && !strstr(line, "  kvm")) {
-        if (line[0] && !starts_with_any(line, (const char *[]){"#", "```", NULL}))
-            heading_add(&reader->headings, line, reader->lines.number);
-        return STATUS_OK;
+    if (starts_with(line, "Performance counter stats") || starts_with(line, own[0])) {
+        TRY(end_period(reader, error));
+        TRY(end_recording(reader, error));
     }
-    size_t count = split_words(line, separators, words, MAX_WORDS);
+    reader->has_start |= starts_with(line, own[0]) || (is_header && !reader->period.end);
+    bool is_command = strstr(line, "perf stat") || starts_with(line, "Performance counter stats");
+    size_t count = is_command || *line == '#' ? 0 : split_words(line, separators, words, MAX_WORDS);
     for (size_t at = 0; at < LEAST(count, MAX_WORDS); at++) {
         if (event_of(words[at], &modifiers) == EVENTS)
             continue;
         TRY(heading_check(&reader->headings, "the count", reader->lines.number, error));
-        if (read_event_line(reader, words, at, error))
-            return FAIL(error, STATUS_USAGE, "line %zu: %s", reader->lines.number, error->text);
-        break;
+        return read_event_line(reader, words, at, error);
     }
+    /* Another event's line has a count, and then a name with a colon or a unit's separators. */
+    bool is_count = count > 1 && (*separators != ' ' || strstr(text, "   ") || *text == '<');
+    if (text[0] && !is_count && !is_header && !starts_with_any(text, own))
+        heading_add(&reader->headings, text, reader->lines.number);
     return STATUS_OK;
 }
 
-static int finish(struct reader *reader, double seconds, struct exit_rates *rates,
-                  struct error *error)
+static int finish(struct reader *reader, int status, struct exit_rates *rates, struct error *error)
 {
-    size_t event = reader->seen[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS;
-    struct timeline *timeline = &reader->intervals[event];
+    size_t event = reader->is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS;
 
-    if (!reader->seen[event])
+    if (!status)
+        status = end_period(reader, error);
+    index_free(&reader->period.lines);
+    headings_free(&reader->headings);
+    TRY(status);
+    TRY(end_recording(reader, error));
+    if (!reader->is_listed[event])
         return FAIL(error, STATUS_USAGE,
-                    "perf counted neither kvm_userspace_exit nor kvm_exit; use: perf stat -a -e "
+                    "perf counted neither kvm_userspace_exit nor kvm_exit in a layout that is read "
+                    "(text, -j, or -x with a comma or a semicolon); use: perf stat -a -e "
                     "kvm:kvm_userspace_exit sleep 10");
-    if (reader->totals[DURATION] > 0)
-        seconds = reader->totals[DURATION] / 1e9;
-    if (!timeline->is_open)
-        timeline_add(timeline, reader->totals[event],
-                     reader->elapsed > 0 ? reader->elapsed : seconds);
-    if (timeline_finish(timeline, event == ALL_EXITS, rates))
-        return STATUS_OK;
-    return FAIL(error, STATUS_USAGE,
-                "perf's output does not say how long it counted; give --time=SECONDS, or run it "
-                "with -I 1000 or -e duration_time");
+    if (!timeline_finish(&reader->timelines[event], event == ALL_EXITS, rates))
+        return FAIL(
+            error, STATUS_USAGE,
+            "perf's output does not say how long it counted; give --time=SECONDS, or run it "
+            "with -I 1000 or -e duration_time");
+    timeline_add_all_exits(&reader->timelines[ALL_EXITS], rates);
+    return STATUS_OK;
 }
 
 int perf_read_text(char *text, double seconds, struct exit_rates *rates, struct error *error)
 {
-    struct reader reader = {0};
+    struct reader reader = {.seconds = seconds};
     int status = STATUS_OK;
 
     reader.lines.rest = text;
     for (char *line; !status && (line = next_line(&reader.lines));)
         status = read_line(&reader, skip_stamp(line), error);
-    headings_free(&reader.headings);
-    return status ? status : finish(&reader, seconds, rates, error);
+    if (status && !starts_with(error->text, "line "))
+        error_set(error, "line %zu: %s", reader.lines.number, error->text);
+    return finish(&reader, status, rates, error);
 }
 
 int perf_read_json(const json_t *documents, double seconds, struct exit_rates *rates,
                    struct error *error)
 {
-    struct reader reader = {0};
+    static const char *const places[] = {"thread", "cpu",     "core",   "die",
+                                         "cache",  "cluster", "socket", "node"};
+    struct reader reader = {.seconds = seconds};
+    int status = STATUS_OK;
 
-    FOR_EACH(line, documents) {
-        const char *text = get_text(line, "counter-value");
-        double count = after(text, "#") ? strtod(text, NULL) : NAN;
-        TRY(add_count(&reader, get_text(line, "event"), fabs(get_number(line, "interval")), count,
-                      error));
+    for (size_t i = 0; i < json_array_size(documents) && !status; i++) {
+        const json_t *object = json_array_get(documents, i);
+        const char *text = get_text(object, "counter-value");
+        struct count_line line = {get_text(object, "event"), "",
+                                  fabs(get_number(object, "interval")),
+                                  after(text, "#") ? strtod(text, NULL) : NAN};
+        for (size_t place = 0; place < COUNT(places); place++)
+            line.place = or_else(get_text(object, places[place]), line.place);
+        status = add_count(&reader, line, error);
     }
-    return finish(&reader, seconds, rates, error);
+    return finish(&reader, status, rates, error);
 }

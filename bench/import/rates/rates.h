@@ -19,6 +19,8 @@ int timeline_stamp(struct timeline *timeline, double time, double exits, struct 
 void timeline_break(struct timeline *timeline);
 /* Appends the rate. False if it holds no whole interval. */
 bool timeline_finish(struct timeline *timeline, bool is_total, struct exit_rates *rates);
+/* Gives the last rate its count of all exits, if the timeline has one. */
+void timeline_add_all_exits(struct timeline *timeline, struct exit_rates *rates);
 
 /* One file each. A reader may change the text. */
 int kvm_stat_read(char *text, struct exit_rates *rates, struct error *error);

@@ -65,3 +65,10 @@ bool timeline_finish(struct timeline *timeline, bool is_total, struct exit_rates
     PUSH(*rates, rate);
     return true;
 }
+
+void timeline_add_all_exits(struct timeline *timeline, struct exit_rates *rates)
+{
+    timeline_break(timeline);
+    if (timeline->seconds > 0)
+        rates->items[rates->count - 1].all_exits = timeline->exits / timeline->seconds;
+}
