@@ -1,0 +1,65 @@
+"""Files whose shape could give a wrong figure. Each gives its right one, or a refusal that names the cause."""
+import pytest
+
+from common import FIXTURES, checked
+
+FOLDER = FIXTURES / "misread"
+COSTS = FIXTURES / "results/v1-measure.json"
+
+
+def ask(*words):
+    return checked(*words, "--format=json", cwd=FOLDER)
+
+
+@pytest.mark.parametrize("name, rate", [
+    ("perf-idle-thread.txt", 30000), ("perf-interval-tail.txt", 30000), ("perf-other-events.txt", 30000),
+    ("perf-threads.csv", 30000), ("perf-threads.json", 30000), ("perf-appended.txt", 50000),
+    ("domstats-fraction.txt", 30000), ("domstats-stamped.txt", 30000), ("virsh-dst.txt", 50000),
+    ("virsh-feb.txt", 50000), ("virsh-quote.txt", 200000), ("perf-event-twice.txt", "listed twice"),
+    ("perf-twice.txt", "listed twice"), ("perf-cgroups.txt", "cgroups"), ("perf-cut.txt", "lacks its elapsed time"),
+    ("perf-two-sides.txt", "both sides"), ("domstats-ms.txt", "not in seconds"), ("virsh-ms.txt", "not in seconds"),
+    ("virsh-cut.txt", "cut short")])
+def test_rates(name, rate):
+    done = ask("estimate", COSTS, f"--rates={name}", "--time=60" if "stamped" in name else "--time=10")
+    if isinstance(rate, str):
+        done.refused(2, rate)
+    else:
+        assert done.record["exit_rate"] == pytest.approx(rate, rel=1e-4)
+
+
+def test_a_log_keeps_its_count_of_all_exits():
+    assert ask("estimate", "every-exit.json", "--rates=every-exit.csv").row(
+        mitigation="ibpb")["cores"]["value"] == pytest.approx(0.1)
+
+
+def test_a_rate_that_is_given_twice_is_refused():
+    ask("estimate", COSTS, "--rate=1000", "--rate=50000").refused(2, "--rate is given twice")
+    ask("estimate", COSTS, "--rates=every-exit.csv", "--rates=./every-exit.csv").refused(2, "given twice")
+
+
+@pytest.mark.parametrize("name, rates", [
+    ("fio-2-status.json", [5000]), ("fio-jobs.txt", [20000, 70000]), ("fio-write-size.txt", [50000, 8000]),
+    ("fio-wrapped.txt", [60000]), ("fio-2-text.txt", "fio-2.2.10"), ("fio-reports-only.txt", "another run"),
+    ("fio-together.txt", "different options"), ("iperf3-two-servers.txt", "different servers"),
+    ("iperf3-udp-sizes.txt", "datagram sizes"), ("vmexit-number-headings.txt", "another heading")])
+def test_runs(name, rates):
+    done = ask("report", name)
+    if isinstance(rates, str):
+        done.refused(2, rates)
+    else:
+        assert [row["rate"]["value"] for row in done.rows] == rates and "psync" not in done.out
+
+
+@pytest.mark.parametrize("name, code, refusal", [
+    ("patch-reply.S", "b928000000ffc975fcc3", ""), ("patch-dated.S", "900faee8f390c3", ""),
+    ("patch-review.S", "900faee8f390c3", ""), ("patch-tight.S", "900faee8f390c3", ""),
+    ("intel-variable.S@passes=40", "0fb60d07000000ffc1ffc975fcc32800000000000000", ""),
+    ("if-off.S@CONFIG_X=OFF", "c3", ""), ("if-off.S@CONFIG_X=0x0", "c3", ""), ("patch-snipped.S", "", "line 4"),
+    ("patch-wrapped.S", "", "line 10"), ("patch-tail.S", "", "only a part"),
+    ("per-cpu.S@fence_passes=40", "", "fence_passes"), ("setting-unused.S@PASSES=40", "", "changes a byte")])
+def test_sequences(name, code, refusal):
+    done = ask("list", f"--show=./{name}")
+    if refusal:
+        done.refused(2, refusal)
+    else:
+        assert done.rows[0]["code"]["bytes"] == code
