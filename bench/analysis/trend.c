@@ -124,7 +124,7 @@ static void add_steps(struct trend_row *row, const struct pool *all)
     SCOPED struct steps steps = find_steps(values.items, values.count);
     PUSH(steps, values.count);
     row->level = values.count ? level_of(&values, 0, steps.items[0]) : NAN;
-    for (size_t i = 0; i + 1 < steps.count; i++) {
+    for (size_t i = 0; i + 1 < steps.count && places.count; i++) {
         size_t at = places.items[steps.items[i]];
         const struct point *point = row->points.items[at];
         struct step_change change = {(double)at, point->time, point->label, point->file,

@@ -118,6 +118,8 @@ static int report(struct call *call, struct results *results, struct results *ve
         return report_cores(call, results, error);
     if (results->count > 1)
         return report_many(call, results, next, error);
+    if (!results->count && !verified->count)
+        return FAIL(error, STATUS_USAGE, "no file holds a result");
     if (!results->count)
         PUSH(*results, verified->items[--verified->count]);
     EACH(effects, *verified) {

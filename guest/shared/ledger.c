@@ -133,12 +133,12 @@ static uint64_t mean_variance(const int64_t *values, uint32_t count, int64_t *me
 
     for (uint32_t i = 0; i < count; i++)
         sum += values[i];
-    *mean = sum / count;
+    *mean = sum / MOST(count, 1);
     for (uint32_t i = 0; i < count; i++) {
         int64_t gap = LEAST(MOST(values[i] - *mean, -huge), huge);
         squares += (uint64_t)(gap * gap);
     }
-    return squares / ((uint64_t)count * (count - 1));
+    return count > 1 ? squares / ((uint64_t)count * (count - 1)) : 0;
 }
 
 struct whole_centre whole_serial_centre(const int64_t *values, uint32_t count, int64_t *work)

@@ -24,9 +24,9 @@ const char *range_scan(const char *text, uint32_t limit, struct count_range *ran
     text = text ? scan(text, limit, &range->first) : NULL;
     range->last = range->first;
     range->step = 1;
-    if (after_prefix(text, ".."))
+    if (text && after_prefix(text, ".."))
         text = scan(text + 2, limit, &range->last);
-    if (after_prefix(text, ".."))
+    if (text && after_prefix(text, ".."))
         text = scan(text + 2, limit, &range->step);
     return range->first <= range->last && range->step ? text : NULL;
 }

@@ -93,7 +93,8 @@ void qr_show(uint32_t page, uint64_t boot_id)
     /* The library is built for ordinary programs. */
     cr4_enable(CR4_SSE, HAS_SSE2);
     write_page(text, sizeof(text), page, boot_id);
-    if (!qrcodegen_encodeText(text, work, code, LOW_CORRECTION, VERSION, VERSION, BEST_MASK, true))
+    if (!qrcodegen_encodeText ||
+        !qrcodegen_encodeText(text, work, code, LOW_CORRECTION, VERSION, VERSION, BEST_MASK, true))
         return;
     for (int y = 0; y < SIDE; y++)
         for (int x = 0; x < SIDE; x++)

@@ -232,7 +232,8 @@ static void say_where_the_log_is(void)
 
     serial_describe(ports, sizeof(ports));
     if (pages)
-        format_into(text, sizeof(text), "%s It is in the %lu QR pages that follow.", ports, pages);
+        format_into(text, sizeof(text), "%s The %lu QR pages that follow hold the log.", ports,
+                    pages);
     else
         format_into(text, sizeof(text), "%s There are no QR pages: %s.", ports, why);
     used = 0;

@@ -3,7 +3,7 @@
 
 static bool matches(const char *name)
 {
-    return name_parse(name).kind == NAME_BHB && !name_parse(name).at_entry && !sum_plus(name);
+    return name_parse(name).kind == NAME_BHB && !name_parse(name).at_entry;
 }
 
 static int resolve(struct mitigation *mitigation, const struct environment *env,

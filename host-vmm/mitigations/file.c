@@ -58,7 +58,7 @@ bool names_a_source(const char *name)
 
 static bool matches(const char *name)
 {
-    return !sum_plus(name) && (names_a_source(name) || strchr(name, '/'));
+    return names_a_source(name) || strchr(name, '/');
 }
 
 static int check_name(const struct sequence_file *file, struct error *error)

@@ -60,6 +60,7 @@ struct mitigation_type {
     const char *name; /* or, with matches, a pattern for people */
     const char *summary;
     bool by_default;
+    bool joins_names; /* so its names may look like those of other types, and it is asked first */
     bool (*matches)(const char *name);
     /* STATUS_UNAVAILABLE makes the message the row's reason; other failures end the run. */
     int (*resolve)(struct mitigation *mitigation, const struct environment *env,
@@ -88,9 +89,6 @@ void mitigation_release(struct mitigation *mitigation);
 /* file.c */
 #define ASSEMBLY_PREFIX "asm:" /* the rest of such a name is its instructions */
 bool names_a_source(const char *name);
-
-/* sum.c. The + that joins the two sequences of a name, or NULL. */
-const char *sum_plus(const char *name);
 
 /* sequence.c. Takes a built-in sequence as the action. */
 void use_sequence(struct mitigation *mitigation, const struct sequence *sequence,

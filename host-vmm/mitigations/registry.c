@@ -8,11 +8,14 @@ REGISTRY(struct mitigation_type, mitigations);
 
 static const struct mitigation_type *find_type(const char *name)
 {
+    const struct mitigation_type *found = NULL;
+
     for (const struct mitigation_type *const *type = mitigations_start; type < mitigations_end;
          type++)
-        if ((*type)->matches ? (*type)->matches(name) : strcmp((*type)->name, name) == 0)
-            return *type;
-    return NULL;
+        if ((!found || (*type)->joins_names) &&
+            ((*type)->matches ? (*type)->matches(name) : strcmp((*type)->name, name) == 0))
+            found = *type;
+    return found;
 }
 
 /* The baseline comes first, and the patterns last. */

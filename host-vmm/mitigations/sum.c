@@ -10,7 +10,7 @@ static bool names_one(const char *name)
 }
 
 /* A + can also be part of a file's name, of a setting's value, or of an instruction. */
-const char *sum_plus(const char *name)
+static const char *sum_plus(const char *name)
 {
     if (starts_with(name, ASSEMBLY_PREFIX))
         return NULL;
@@ -99,5 +99,5 @@ static int resolve(struct mitigation *mitigation, const struct environment *env,
     return status;
 }
 
-MITIGATION_TYPE(.name = "A+B", .summary = "two sequences in a row", .matches = matches,
-                .resolve = resolve);
+MITIGATION_TYPE(.name = "A+B", .summary = "two sequences in a row", .joins_names = true,
+                .matches = matches, .resolve = resolve);

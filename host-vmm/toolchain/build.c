@@ -19,16 +19,6 @@ struct build {
     struct error failure;
 };
 
-static bool is_nasm(const char *path)
-{
-    return ends_with(path, ".asm") || ends_with(path, ".ASM");
-}
-
-bool is_sequence_path(const char *path)
-{
-    return ends_with(path, ".S") || ends_with(path, ".s") || is_nasm(path) || ends_with(path, ".o");
-}
-
 /* Our ALTERNATIVE prints its features. Those that have been decided are numbers by then. */
 static int explain_refusal(const struct sequence_file *file, const char *said, size_t *complaints,
                            struct error *error)
@@ -114,9 +104,9 @@ static int build_source(struct build *build, struct bytes *source, struct error 
     TRY(patch_apply(text, error));
     drop_includes(text);
     bool is_plain = ends_with(file->path, ".s") && !has_directives(text) && !file->defines.count;
-    if (is_nasm(file->path))
+    if (is_nasm_path(file->path))
         status = attempt(build, text, NASM, false);
-    for (enum syntax syntax = ATT; syntax < NASM && !is_nasm(file->path); syntax++) {
+    for (enum syntax syntax = ATT; syntax < NASM && !is_nasm_path(file->path); syntax++) {
         if (status == STATUS_USAGE && is_plain)
             status = attempt(build, text, syntax, false);
         if (status == STATUS_USAGE)

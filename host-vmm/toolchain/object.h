@@ -30,6 +30,8 @@ int object_link(const struct bytes *object, const char *symbol, struct linked *l
 /* export.c. An object file that links to that very code again. The caller frees it. */
 int object_make(const struct code *code, struct bytes *object, struct error *error);
 
-/* build.c */
+/* words.c */
 bool is_sequence_path(const char *path);
+
+/* build.c */
 int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error);

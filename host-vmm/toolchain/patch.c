@@ -88,7 +88,7 @@ static bool names_assembly(const char *line)
 {
     const char *name = intern("%.*s", (int)strcspn(line, "\t\n"), line);
 
-    return is_sequence_path(name) || ends_with(name, ".h") || ends_with(name, ".inc") ||
+    return is_sequence_path(name) || ends_with(name, ".inc") ||
            !strchr(or_else(strrchr(name, '/'), name), '.');
 }
 

@@ -15,6 +15,7 @@ const char *find_name(const char *text, const char *name);
 void drop_includes(char *text);
 void drop_annotations(char *text);
 bool has_directives(const char *text);
+bool is_nasm_path(const char *path);
 
 /* tools.c. Runs a program on text, given as its last argument after "-o OUTPUT". */
 struct tool_run {

@@ -91,3 +91,14 @@ void drop_annotations(char *text)
         text += length;
     }
 }
+
+bool is_nasm_path(const char *path)
+{
+    return ends_with(path, ".asm") || ends_with(path, ".ASM");
+}
+
+bool is_sequence_path(const char *path)
+{
+    return ends_with(path, ".S") || ends_with(path, ".s") || is_nasm_path(path) ||
+           ends_with(path, ".o");
+}

@@ -11,7 +11,8 @@ static void after_a_system_call(benchmark::State &state, const unsigned char *en
 {
     while (state.KeepRunning()) {
         long number = SYS_getppid;
-        /* The sequences may change any register that a callee may, and the call must spare the red zone. */
+        /* The sequences may change any register that a callee may, and the call must spare the red
+         * zone. */
         __asm__ volatile("syscall; sub $128, %%rsp; call *%1; add $128, %%rsp"
                          : "+a"(number)
                          : "b"(entry)

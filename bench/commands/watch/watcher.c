@@ -98,7 +98,7 @@ static void wait_until(struct watcher *watcher, double deadline)
         fds[fd_at] = (struct pollfd){fd, POLLIN, 0};
     }
     for (double left; (left = deadline - seconds_now()) > 0 && !interrupt_pending();)
-        if (poll(fds, source->wakers.count, (int)ceil(1000 * left)) > 0)
+        if (poll(fds, source->wakers.count, (int)ceil(1000 * left)) > 0 && source->type)
             source->type->attend(source, &watcher->watch);
 }
 

@@ -23,7 +23,6 @@ struct reader {
     struct index by_name;
     struct snapshot *current;
     double time;
-    bool is_cut; /* the line is the last, and has no newline */
 };
 
 static bool domstats_count(const char *line, const char *name, uint64_t *count)
@@ -109,10 +108,6 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     for (size_t i = 0; i < COUNTERS && reader->current; i++) {
         if (!after(after(after(line, "vcpu.#."), names[i]), ".sum="))
             continue;
-        if (reader->is_cut)
-            return FAIL(error, STATUS_USAGE,
-                        "the last line has no end, so its count may be cut short; end the line if "
-                        "it is right");
         if (!domstats_count(line, names[i], &count))
             return FAIL(error, STATUS_USAGE,
                         "'%.60s' holds no whole number; give the output as virsh wrote it", line);
@@ -157,20 +152,37 @@ static int add_domain(const struct domain *domain, double seconds, struct exit_r
     return STATUS_OK;
 }
 
+/* A count that lost digits is a tenth of what it was, or less, beside the count of all exits. */
+static bool looks_cut(const struct domain *domain, const struct snapshot *last)
+{
+    if (domain->snapshots.count < 2 ||
+        last != &domain->snapshots.items[domain->snapshots.count - 1])
+        return false;
+    double before = last[-1].counts[RETURNS] / last[-1].counts[EXITS];
+    return !(last->counts[RETURNS] / last->counts[EXITS] > before / 2);
+}
+
 int domstats_read(char *text, double seconds, struct exit_rates *rates, struct error *error)
 {
     struct reader reader = {.time = NAN};
     struct lines lines = {0};
     size_t before = rates->count;
+    bool may_be_cut = false;
     int status = STATUS_OK;
 
     lines.rest = text;
     for (char *line; !status && (line = next_line(&lines));) {
-        reader.is_cut = !lines.rest;
+        may_be_cut = !lines.rest && after(line, "vcpu.#.");
         if (read_line(&reader, line, error))
             status = FAIL(error, STATUS_USAGE, "line %zu: %s", lines.number, error->text);
     }
     EACH(domain, reader.domains) {
+        if (!status && may_be_cut && looks_cut(domain, reader.current))
+            status = FAIL(error, STATUS_USAGE,
+                          "line %zu has no end, and its count is a far smaller share of all exits "
+                          "than before, so it "
+                          "looks cut short; end the line if it is right",
+                          lines.number);
         if (!status)
             status = add_domain(domain, seconds, rates, error);
         free(domain->snapshots.items);

@@ -33,7 +33,7 @@ static const char *drawn(const struct trend_row *row)
             known += isfinite(row->points.items[i]->value);
         }
         double height = fmin(fmax(range_place(range, sum / known), 0), 99) / 100;
-        line[c] = known ? heights[(size_t)(height * (double)strlen(heights))] : '?';
+        line[c] = (char)(known ? heights[(size_t)(height * (double)strlen(heights))] : '?');
     }
     return intern("%s", line);
 }
