@@ -22,7 +22,8 @@ def from_binary(dist, folder):
 
 def from_deb(dist, folder):
     assert run("dpkg-deb", "-x", *dist.glob("*.deb"), folder).status == 0
-    assert "jansson" in (folder / "usr/share/doc/exitbench/copyright").read_text()
+    notices = (folder / "usr/share/doc/exitbench/copyright").read_text()
+    assert "jansson" in notices and "Nayuki" in notices
     assert (folder / "usr/share/doc/exitbench/docs/recipes/pbrsb.md").exists()
     assert "bhb-long" in run("man", "-l", folder / "usr/share/man/man1/exitbench.1.gz").out
     return folder / "usr/bin/exitbench"

@@ -146,6 +146,50 @@ def test_vms_that_start_stop_or_are_reset(tmp_path):
     assert rows[11]["vm"] == "11 (firecracker)" and "note" not in rows[11]
 
 
+def test_a_vm_made_by_a_thread_is_found_under_its_process_and_named_on_request(tmp_path):
+    tree = Tree(tmp_path)
+    tree.set(1001, 0)
+    (tmp_path / "proc/1001/status").write_text("Tgid:\t1000\n")
+    (tmp_path / "proc/1000").mkdir()
+    (tmp_path / "proc/1000/cmdline").write_text("qemu\0-name\0guest=web1,debug-threads=on\0")
+    for name in "exits", "host_state_reload":
+        (tree.top / "1001-9" / name).write_text("100\n")
+    watch = start_watch("--time=100", "--pid=1000", "--names", env=tree.env)
+    wait_for(lambda: tree.is_open(watch, 1001))
+    time.sleep(0.3)
+    tree.set(1001, 10)
+    (tree.top / "1001-9/exits").write_text("600\n")
+    (tree.top / "1001-9/host_state_reload").write_text("130\n")
+    watch.terminate()
+    (row,) = finish(watch).rows
+    assert (row["vm"], row["pid"], row["user_exits"]) == ("web1 (1000)", 1000, 10)
+    assert row["exits_per_second"] / row["reloads_per_second"] == pytest.approx(500 / 30, rel=0.1)
+    assert "web1" not in vmm("watch", "--time=0.1", "--format=json", env=tree.env).out
+
+
+def test_vcpus_that_come_go_or_lie_invent_no_exits_and_a_vm_counts_once(tmp_path):
+    """The first vCPU makes 100 exits between questions. The second has made 10**9 and is idle."""
+    second = [10 ** 9, None, 10 ** 9, -5, 7, 10 ** 9]
+    asked = []
+
+    def serve(server):
+        with server.accept()[0] as connection, connection.makefile("rw") as file:
+            print('{"QMP": {}}', file=file, flush=True)
+            for line in file:
+                counts = {"a": 100 * len(asked), "b": second[len(asked) % len(second)]} if "stats" in line else {}
+                asked.extend([line] if counts else [])
+                print(json.dumps({"return": [{"qom-path": name, "stats": [{"name": "fpu_reload", "value": count}]}
+                                             for name, count in counts.items() if count is not None]}),
+                      file=file, flush=True)
+    with socket.socket(socket.AF_UNIX) as one, socket.socket(socket.AF_UNIX) as other:
+        for name, server in ("one", one), ("other", other):
+            server.bind(str(tmp_path / name))
+            server.listen()
+            threading.Thread(target=serve, args=[server], daemon=True).start()
+        (row,) = checked("watch", "--qmp=one,other", "--time=1", "--format=json", cwd=tmp_path).rows
+    assert row["user_exits"] == 100 * (len(asked) - 1) > 0
+
+
 def test_what_is_named_and_not_seen_is_never_a_rate_of_0(tmp_path):
     tree = Tree(tmp_path)
     tree.set(11, 1)
