@@ -27,6 +27,12 @@ def test_rates(name, rate):
         assert done.record["exit_rate"] == pytest.approx(rate, rel=1e-4)
 
 
+@pytest.mark.parametrize("ends", [[1, 2, 5, 6], [1, 3, 4], [301, 304, 305, 306], [301, 302, 309]])
+def test_lines_cut_from_perfs_intervals_lower_no_rate(tmp_path, ends):
+    (tmp_path / "perf.txt").write_text("".join(f"{end}.000400000   30,000   kvm:kvm_userspace_exit\n" for end in ends))
+    assert ask("estimate", COSTS, f"--rates={tmp_path}/perf.txt").record["exit_rate"] == pytest.approx(30000, rel=1e-3)
+
+
 def test_a_log_keeps_its_count_of_all_exits():
     assert ask("estimate", "every-exit.json", "--rates=every-exit.csv").row(
         mitigation="ibpb")["cores"]["value"] == pytest.approx(0.1)

@@ -17,7 +17,7 @@ struct period {
     double counts[EVENTS]; /* the duration in nanoseconds */
     bool is_listed[EVENTS], is_counted[EVENTS];
     double end;     /* of an interval, on perf's clock; else 0 */
-    double elapsed; /* as the last line of a run gives it, or 0 */
+    double elapsed; /* since the interval before, or as the last line of a run gives it, or 0 */
     struct index lines;
 };
 
@@ -26,10 +26,10 @@ struct reader {
     struct headings headings;
     struct period period;
     struct timeline timelines[DURATION];
-    double seconds;      /* from --time, for one run that does not say */
-    double clock;        /* at the end of the interval before; 0 at a start */
-    struct period first; /* of a recording, until the second shows how long an interval is */
-    bool has_start;      /* the recording has perf's opening lines */
+    double seconds;                /* from --time, for one run that does not say */
+    double clock;                  /* at the end of the interval before; 0 at a start */
+    LIST(struct period) intervals; /* of the recording that is being read */
+    bool has_start;                /* the recording has perf's opening lines */
     bool is_listed[EVENTS];
     size_t runs, untimed_runs;
 };
@@ -62,22 +62,25 @@ static void add_period(struct reader *reader, const struct period *period, doubl
             timeline_add(&reader->timelines[event], period->counts[event], seconds);
 }
 
-/* A first interval starts at 0, unless it is much longer than the next: then lines were cut. */
-static void settle_first(struct reader *reader, double next_length)
-{
-    if (reader->first.end > 0 && !(reader->first.end > 1.5 * next_length))
-        add_period(reader, &reader->first, reader->first.end);
-    reader->first.end = 0;
-}
-
+/* An interval much longer than the usual one follows lines that were cut, and is left out. The last
+ * can be short, so it does not set the usual length. Of just two, only the first is doubted. */
 static int end_recording(struct reader *reader, struct error *error)
 {
-    if (reader->first.end > 0 && !reader->has_start)
+    size_t count = reader->intervals.count;
+    double usual = INFINITY;
+
+    if (count == 1 && !reader->has_start)
         return FAIL(
             error, STATUS_USAGE,
             "it has one interval and not the start of perf's output, so the interval's length "
             "is unknown; give it from its first line");
-    settle_first(reader, NAN);
+    EACH(interval, reader->intervals)
+        if (count == 2 || interval_at + 1 < count)
+            usual = fmin(usual, interval.elapsed);
+    EACH(interval, reader->intervals)
+        if (interval.elapsed <= 1.5 * usual || (count == 2 && interval_at == 1))
+            add_period(reader, &interval, interval.elapsed);
+    reader->intervals.count = 0;
     reader->clock = 0;
     reader->has_start = false;
     return STATUS_OK;
@@ -91,11 +94,8 @@ static int end_period(struct reader *reader, struct error *error)
     index_free(&reader->period.lines);
     reader->period = (struct period){0};
     if (period.end > 0) {
-        settle_first(reader, period.end - reader->clock);
-        if (reader->clock > 0)
-            add_period(reader, &period, period.end - reader->clock);
-        else
-            reader->first = period;
+        period.elapsed = period.end - reader->clock;
+        PUSH(reader->intervals, period);
         reader->clock = period.end;
         return STATUS_OK;
     }
@@ -256,10 +256,12 @@ static int finish(struct reader *reader, int status, struct exit_rates *rates, s
 
     if (!status)
         status = end_period(reader, error);
+    if (!status)
+        status = end_recording(reader, error);
     index_free(&reader->period.lines);
+    list_free(&reader->intervals);
     headings_free(&reader->headings);
     TRY(status);
-    TRY(end_recording(reader, error));
     if (!reader->is_listed[event])
         return FAIL(error, STATUS_USAGE,
                     "perf counted neither kvm_userspace_exit nor kvm_exit in a layout that is read "
