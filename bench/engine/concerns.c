@@ -130,7 +130,8 @@ struct concerns host_concerns(const struct environment *env, const struct result
     const struct host *host = &env->host;
     struct concerns list = {0};
     check_platform(&list, host, env->uses_kvm);
-    check_barrier(&list, result, env->uses_kvm);
+    /* doctor describes the kernel, whether or not this user may open /dev/kvm. */
+    check_barrier(&list, result, env->uses_kvm || result->kind == KIND_DOCTOR);
     check_baseline(&list, result, env->uses_kvm);
     check_noise(&list, host);
     return list;
