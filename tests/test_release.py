@@ -67,7 +67,8 @@ def test_playbook_collects_a_result_from_each_host(dist, tmp_path):
                 "ansible_python_interpreter": "/usr/bin/python3"}
     done = run("ansible-playbook", "-i", "one,two", "-c", "local", "-e", json.dumps(settings),
                TOP / "scripts/fleet.yml",
-               input="", env={"LC_ALL": "C.UTF-8", "ANSIBLE_HOME": str(tmp_path / "ansible")})
+               input="", env={"LC_ALL": "C.UTF-8", "ANSIBLE_HOME": str(tmp_path / "ansible"),
+                              "ANSIBLE_REMOTE_TEMP": str(tmp_path / "remote")})
     assert done.status == 0, done.out + done.errors
     files = sorted((tmp_path / "results").iterdir())
     assert [path.name for path in files] == ["one.json", "two.json"]
@@ -108,9 +109,10 @@ def expected_status(command, folder):
         options["mitigation"] = "spec-ctrl-switch"
     elif not re.match(r"\./vmm( io| wrap| verify| --| *$)", command):
         return 0
-    needs_a_vm = "verify" not in command and not set(options.get("exit", "outl").split(",")) <= NO_VM_EXITS
+    needs_a_vm = "vmm verify" not in command and not set(options.get("exit", "outl").split(",")) <= NO_VM_EXITS
     if needs_a_vm and not HAS_KVM:
-        return 77
+        # Under wrap, it is the user's program that fails to open /dev/kvm.
+        return 10 if "vmm wrap" in command else 77
     listed = vmm("list", f"--site={options.get('site', 'vmm')}", "--format=json", cwd=folder).rows
     unavailable = {row.get("mitigation", row.get("exit")) for row in listed if row["status"] != "ok"}
     return 77 if unavailable & set(f"{options.get('mitigation')},{options.get('exit')}".split(",")) else 0
@@ -149,7 +151,7 @@ def test_documented_commands_run(tmp_path, page):
         if "verify --mitigation" in command:
             expected = status_of_verify(report) or expected
         assert done.status == expected, (command, done.errors)
-        refused = expected == 77 and re.search("was not started|/dev/kvm", done.errors)
+        refused = expected in (10, 77) and re.search("was not started|/dev/kvm|never called KVM_RUN", done.errors)
         assert "exitbench: " in report or refused, (command, done.errors)
 
 
