@@ -16,8 +16,8 @@ ONE_ROW = ["--mitigation=null", "--workload=disk-write", "--vcpus=1", "--ioevent
 @slow
 def test_default_rows(tmp_path):
     interfaces = os.listdir("/sys/class/net")
-    done = vmm("io", "--launches=2", "--time=1", f"--mitigation={FIXTURES}/sequences/kernel_style.S", "--format=json",
-               f"--save={tmp_path}/io.json")
+    done = vmm("io", "--launches=2", "--time=1", "--mitigation=sequences/kernel_style.S", "--format=json",
+               f"--save={tmp_path}/io.json", cwd=FIXTURES)
     assert done.status == 0, done.errors
     assert len({(row["workload"], row["mitigation"]) for row in done.rows}) == len(done.rows) == 36
     for row in done.rows:

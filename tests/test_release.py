@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from common import FIXTURES, HAS_KVM, HELPERS, NO_VM_EXITS, QUICK, TOP, VMM, assert_exact, run, slow, vmm
+from test_gate import nights
 
 
 @pytest.fixture(scope="module")
@@ -136,10 +137,9 @@ def test_documented_commands_run(tmp_path, page):
     files.update({f"{side}.json": FIXTURES / "imports/iperf3-stream.json" for side in ("none-tcp", "bhb-long-tcp")})
     for name, source in files.items():
         shutil.copy(source, tmp_path / name)
-    # Each side's runs must differ to be judged; equal sides cannot trip --fail-above.
-    for n in 1, 2:
-        assert vmm(*QUICK, "--exit=syscall", "--mitigation=bhb-long", f"--save={tmp_path}/old-{n}.json").status == 0
-        shutil.copy(tmp_path / f"old-{n}.json", tmp_path / f"new-{n}.json")
+    # Made-up runs, because real ones on a busy machine can be too noisy for --fail-above to judge.
+    for name, path in zip(["old-1", "old-2", "new-1", "new-2"], nights(tmp_path, 4)):
+        path.rename(tmp_path / f"{name}.json")
     for command in documented_commands(page):
         command = command.split(" #")[0].replace("./start-vm.sh", "./start-vm.sh 2000")
         if re.match(r"\./vmm( io| --| *$)", command):

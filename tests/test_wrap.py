@@ -15,8 +15,8 @@ QEMU = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-bios", HELPER
         "-device", "isa-debug-exit,iobase=0xf4,iosize=4"]
 
 
-def wrap(folder, options, *command, program=vmm):
-    done = program("wrap", *options.split(), f"--save={folder}/w.json", "--", *command)
+def wrap(folder, options, *command, program=vmm, cwd=None):
+    done = program("wrap", *options.split(), f"--save={folder}/w.json", "--", *command, cwd=cwd)
     assert (folder / "w.json").exists(), done.errors
     return Run(done.status, (folder / "w.json").read_text(), done.errors)
 
@@ -31,7 +31,7 @@ def exits_by_reason(done):
 
 @needs_kvm
 def test_every_exit_is_counted_by_reason_and_errno_survives(tmp_path):
-    done = wrap(tmp_path, f"--mitigation=bhb-long,{FIXTURES}/sequences/kernel_style.S", MINI, 8000)
+    done = wrap(tmp_path, "--mitigation=bhb-long,sequences/kernel_style.S", MINI, 8000, cwd=FIXTURES)
     assert done.status == 0
     assert exits_by_reason(done) == {"io": 24000, "mmio": 8000, "hlt": 8000, "interrupted": 1}
     assert_no_figure(done.row(exit="hlt", mitigation="bhb-long"), "not-applicable")
