@@ -39,6 +39,18 @@ UNDECIDED = {
     "header.S": '#include "a.h"\nBARRIER\nret\n',
     "gas.s": ".ifdef A\nlfence\n.else\nmfence\n.endif\nret\n",
     "nasm.asm": "%ifdef A\nlfence\n%else\nmfence\n%endif\nret\n",
+    "nested.S": ".ifdef A\n.if A == 1\nlfence\n.endif\n.else\nmfence\n.endif\nret\n",
+    "comment.asm": "; To serialise, define A\n%IFDEF A\nlfence\n%else\nmfence\n%endif\nret\n",
+    "comment.s": "# A: on or off. Or #undef A\n.IFDEF A\nlfence\n.ELSE\nmfence\n.ENDIF\nret\n",
+    "comment.S": "/* #undef A */\n#ifdef A\nlfence\n#else\nmfence\n#endif\nret\n",
+    "macro.S": ".macro opt name\n.ifdef \\name\nlfence\n.else\nmfence\n.endif\n.endm\nopt A\nret\n",
+    "macro.asm": "%macro opt 2\n%ifdef %1\n%2\n%else\nmfence\n%endif\n%endmacro\nopt A, lfence\nret\n",
+    "include.S": '.include "a.inc"\nret\n',
+    "one-line.S": ".ifndef A; mfence; .else; lfence; .endif; ret\n",
+    "both.S": "#ifdef A\n.ifdef A\nlfence\n.endif\n#else\nmfence\n#endif\nret\n",
+    "spaces.S": "#if IS_ENABLED( A )\nlfence\n#else\nmfence\n#endif\nret\n",
+    "enabled-in-gas.S": ".if IS_ENABLED(A)\nlfence\n.else\nmfence\n.endif\nret\n",
+    "unreached.S": ".ifdef A\nlfence\n.else\nmfence\n.endif\n.if 0\n.ifdef NEVER_REACHED\n.endif\n.endif\nret\n",
     "ternary.S": 'ALTERNATIVE_TERNARY("mfence", A, "lfence", "mfence")\nret\n',
     "negated.S": 'ALTERNATIVE "lfence", __stringify(mfence), ALT_NOT(A)\nret\n',
 }
@@ -48,6 +60,7 @@ UNDECIDED = {
 def test_no_conditional_is_silently_false(tmp_path, name):
     (tmp_path / "a.h").write_text("#ifndef A_H\n#define A_H\n#ifdef A\n#define BARRIER lfence\n"
                                   "#else\n#define BARRIER mfence\n#endif\n#endif\n")
+    (tmp_path / "a.inc").write_text(UNDECIDED["gas.s"].replace("ret\n", ""))
     (tmp_path / name).write_text(UNDECIDED[name])
     refusal = checked("list", f"--show={name}", cwd=tmp_path)
     refusal.refused(2, "A", "@")
@@ -56,17 +69,45 @@ def test_no_conditional_is_silently_false(tmp_path, name):
     assert [(code["bytes"], code["defines"]) for code in codes] == [(FENCE, {"A": "1"}), (OTHER, {"A": "0"})]
 
 
-def test_a_default_can_be_overridden_and_a_fixed_value_cannot(tmp_path):
-    (tmp_path / "a.S").write_text("#ifndef N\n#define N 5\n#endif\nmov $N, %al\nret\n")
+def test_a_fixed_value_cannot_be_overridden(tmp_path):
     (tmp_path / "b.S").write_text("#define N 5\nmov $N, %al\nret\n")
-    assert [shown(f"a.S{more}", cwd=tmp_path)["code"]["bytes"] for more in ("", "@N=7", "@N=0")] == [
-        "b005c3", "b007c3", "b000c3"]
     checked("list", "--show=b.S@N=7", cwd=tmp_path).refused(2, "defines N itself")
 
 
-def test_a_kernel_variable_becomes_data(tmp_path):
-    (tmp_path / "a.S").write_text("movzbl passes(%rip), %ecx\nret\n")
-    assert shown("a.S@passes=12", cwd=tmp_path)["code"]["bytes"] == "0fb60d01000000c3" + "0c" + "00" * 7
+@pytest.mark.parametrize("name, text", [
+    ("a.S", "movzbl passes(%rip), %ecx"), ("a.S", "movzbl passes+0 (%RIP), %ecx"),
+    ("a.S", "movzx ecx, byte ptr [passes + rip]"), ("a.asm", "movzx ecx, byte [rel passes]"),
+    ("a.asm", "default rel\nmovzx ecx, byte [passes]")])
+def test_a_kernel_variable_becomes_data(tmp_path, name, text):
+    (tmp_path / name).write_text(f"{text}\nret\n")
+    assert shown(f"{name}@passes=12", cwd=tmp_path)["code"]["bytes"] == "0fb60d01000000c3" + "0c" + "00" * 7
+
+
+@pytest.mark.parametrize("name, text", [
+    ("a.S", "/* .ifdef WORD */\n.ifndef N\nN = 5\n.endif\nmov $N, %al # undef eax\nret\n"),
+    ("a.asm", "; %ifdef WORD\n%ifndef N\n%define N 5\n%endif\nmov al, N\nret\n"),
+    ("a.S", "#ifndef N\n#define N 5\n#endif\n#undef B\n#ifdef B\nnop\n#endif\nmov $N, %al\nret\n")])
+def test_what_the_file_decides_itself_is_not_asked_for(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert [shown(name + more, cwd=tmp_path)["code"]["bytes"] for more in ("", "@N=7", "@N=0")] == [
+        "b005c3", "b007c3", "b000c3"]
+
+
+def test_one_name_for_each_tool(tmp_path):
+    (tmp_path / "a.S").write_text("#if B > 1\nnop\n#endif\n.ifdef A\nlfence\n.endif\nret\n")
+    assert shown("a.S@A=1@B=2", cwd=tmp_path)["code"]["bytes"] == "90" + FENCE
+
+
+@pytest.mark.parametrize("name, text, words", [
+    ("a.S", "ret\n.skip 1500000000,0x90\n", "as was stopped, having passed the limit"),
+    ("a.S", "".join(f".ifdef N{n}\n.endif\n" for n in range(15000)), "limit of 64 names"),
+    ("a.S", "--- a/f.h\n+++ b/f.h\n@@ -1 +1 @@\n-int f;\n+long f;\n", "no file of assembly"),
+    ("a.asm", "movzx ecx, byte [N]\nret\n", "default rel"),
+    pytest.param("a.asm", "times 1000000000 nop\nret\n", "nasm was stopped", marks=pytest.mark.slow),
+], ids=lambda value: value[:20])
+def test_limits_and_true_causes(tmp_path, name, text, words):
+    (tmp_path / name).write_text(text)
+    checked("list", f"--show={name}{'@N=4' * ('[N]' in text)}", cwd=tmp_path).refused(2, words)
 
 
 STUFFING = r"""

@@ -199,10 +199,13 @@ struct program {
 static int await_program(void *argument, struct error *error)
 {
     const struct program *program = argument;
+    rlim_t most = (rlim_t)PROGRAM_OUTPUT_MIB << 20;
     int state = 0;
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){most, most});
     pid_t pid = program_start(program->argv, program->output_fd);
     if (pid < 0 || waitpid(pid, &state, 0) < 0 || state != 0)
-        return FAIL(error, STATUS_FAILED, "%s failed", program->argv[0]);
+        return FAIL(error, WEXITSTATUS(state) ? STATUS_FINDING : STATUS_FAILED, "%s failed",
+                    program->argv[0]);
     return STATUS_OK;
 }
 
@@ -211,9 +214,11 @@ int program_run(const char *const *argv, char *output, size_t size, struct error
     struct program program = {argv, -1};
     output[0] = '\0';
     TRY(memory_file(NULL, 0, &program.output_fd, error));
-    int status = child_run(
-        &(struct child){.what = argv[0], .job = await_program, .argument = &program, .timeout = 10},
-        error);
+    int status = child_run(&(struct child){.what = argv[0],
+                                           .job = await_program,
+                                           .argument = &program,
+                                           .timeout = PROGRAM_SECONDS},
+                           error);
     ssize_t got = pread(program.output_fd, output, size - 1, 0);
     output[MOST(got, 0)] = '\0';
     close(program.output_fd);

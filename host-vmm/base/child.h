@@ -31,7 +31,12 @@ void die_with_parent(void);
 /* Starts a program without a shell, its output and errors in output_fd. Returns its id or -1. */
 pid_t program_start(const char *const *argv, int output_fd);
 
-/* Runs a program to its end. Its output, cut to size, is left in output. */
+enum { PROGRAM_SECONDS = 10, PROGRAM_OUTPUT_MIB = 64 };
+
+/*
+ * Runs a program to its end, or stops it at those limits with STATUS_FAILED. STATUS_FINDING means
+ * that its own status was not 0. Its output, cut to size, is left in output.
+ */
 int program_run(const char *const *argv, char *output, size_t size, struct error *error);
 
 /* SIGINT, SIGTERM and SIGHUP only set a flag from here on, so that callers can clean up. */

@@ -1,4 +1,4 @@
-/* Tries each way in which a file may be meant, and lets the assembler decide. */
+/* Tries each way in which a file may be meant, and lets the tools decide. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,24 +7,14 @@
 
 #define FEATURES_MARK "exitbench-features "
 
-enum syntax { ATT, INTEL, NASM };
-
 static const char *const syntax_names[] = {"att", "intel", "nasm"};
-
-struct build {
-    const struct sequence_file *file;
-    struct linked *linked;
-    /* Of the attempt that came nearest: */
-    size_t complaints;
-    struct error failure;
-};
 
 /* Our ALTERNATIVE prints its features. Those that have been decided are numbers by then. */
 static int explain_refusal(const struct sequence_file *file, const char *said, size_t *complaints,
                            struct error *error)
 {
-    struct texts features = {0};
-    char text[sizeof(error->text) - 100] = "";
+    SCOPED struct texts features = {0};
+    char text[sizeof(error->text) - 300] = "";
 
     *complaints = 0;
     for (const char *line = said; *(line += strspn(line, "\n")); line += strcspn(line, "\n")) {
@@ -35,92 +25,184 @@ static int explain_refusal(const struct sequence_file *file, const char *said, s
             continue;
         }
         for (const char *at = line + strlen(FEATURES_MARK); at < line + length;
-             at += MOST(name_length(at), 1))
-            if (name_length(at) && !strchr("0123456789", *at))
-                texts_add_once(&features, intern("%.*s", (int)name_length(at), at));
+             at += MOST(name_length(at), 1)) {
+            const char *name = intern("%.*s", (int)name_length(at), at);
+            if (!strchr("0123456789", *name) && !define_of(file, name))
+                texts_add_once(&features, name);
+        }
     }
     if (features.count)
         *complaints = 0;
     TRY(refuse_undecided(file, &features, error));
-    return FAIL(error, STATUS_USAGE, "it does not assemble:\n%s",
-                or_else(text, "the assembler gave no reason"));
+    return FAIL(
+        error, STATUS_USAGE,
+        "it does not assemble:\n%s\nA name that is not defined can be set with %s@NAME=VALUE", text,
+        file->path);
 }
 
-static int assemble(struct build *build, const char *text, enum syntax syntax, size_t *complaints,
-                    struct error *error)
+/* The text for the assembler. made is the preprocessor's output, if it ran. */
+static const char *final_text(const struct recipe *recipe, const struct bytes *made)
 {
-    const struct sequence_file *file = build->file;
-    struct tool_run run = tool_begin(syntax == NASM ? "nasm" : "as", file->path);
+    const char *source = made->data ? (char *)made->data : recipe->text, *data = "";
+    SCOPED_MEMORY char *text = duplicate(source, strlen(source));
 
-    PUSH(run.words, syntax == NASM ? "-felf64" : "--64");
-    if (syntax == INTEL) {
-        PUSH(run.words, "-msyntax=intel");
-        PUSH(run.words, "-mnaked-reg");
+    drop_annotations(text);
+    EACH(name, recipe->variables) {
+        data = intern(recipe->syntax == NASM ? "%ssection .rodata\n%s: dq %s\n"
+                                             : "%s.section .rodata\n%s: .quad %s\n",
+                      data, name, define_of(recipe->file, name)->value);
     }
-    if (find_name(text, "exitbench_per_cpu"))
-        text = intern("%s\n.lcomm exitbench_per_cpu, 8\n", text);
-    int status = decide_conditionals(file, text, syntax == NASM ? '%' : '.', &run.words, error);
+    return intern("%s\n%s%s", text, data,
+                  strstr(text, "exitbench_per_cpu") ? ".lcomm exitbench_per_cpu, 8\n" : "");
+}
+
+/* Whether the code, built without the name, asks the linker for data of that name. */
+static bool is_variable(struct recipe recipe, const char *name)
+{
+    SCOPED_RUN struct tool_run source = {0}, object = {0};
+    struct linked linked = {0};
+    struct error ignored;
+
+    recipe.symbols = (struct texts){&name, 1};
+    if (recipe.is_preprocessed && preprocess(&recipe, &(struct texts){0}, "-w", &source, &ignored))
+        return false;
+    object = assembler_begin(&recipe, &recipe.symbols);
+    const char *start = recipe.syntax == NASM ? intern("default rel\nextern %s\n", name) : "";
+    if (!tool_run(&object, intern("%s%s", start, final_text(&recipe, &source.made)), &ignored))
+        object_link(&object.made, NULL, &linked, &ignored);
+    free((void *)linked.code.bytes);
+    return same_text(linked.missing_variable, name);
+}
+
+/* A name can be left to the assembler if the preprocessor does not need its value. */
+static bool can_be_symbol(struct recipe recipe, const struct define *define)
+{
+    SCOPED_RUN struct tool_run run = {0};
+    const char *name = define->name;
+    uint64_t number;
+
+    recipe.symbols = (struct texts){&name, 1};
+    return parse_unsigned(define->value, &number) &&
+           (!recipe.is_preprocessed ||
+            !preprocess(&recipe, &(struct texts){0}, "-Werror=undef", &run, &(struct error){0}));
+}
+
+static int follow(const struct recipe *recipe, struct linked *linked, size_t *complaints,
+                  struct error *error)
+{
+    SCOPED_RUN struct tool_run source = {0}, object = {0};
+    int status = recipe->is_preprocessed ? preprocess_checked(recipe, &source, error) : STATUS_OK;
+    const char *text = final_text(recipe, &source.made);
+
+    *complaints = 1;
     if (!status)
-        status = tool_run(&run, text, error);
-    free(run.words.items);
-    if (status == STATUS_FAILED)
-        return explain_refusal(file, run.said, complaints, error);
-    if (!status)
-        status = object_link(&run.made, file->symbol, build->linked, error);
-    free(run.made.data);
-    build->linked->syntax =
-        syntax == ATT && strstr(text, ".intel_syntax") ? "intel" : syntax_names[syntax];
-    return status;
+        status = assemble_checked(recipe, text, &object, error);
+    if (status == STATUS_FINDING)
+        return explain_refusal(recipe->file, or_else(object.said, source.said), complaints, error);
+    TRY(status);
+    TRY(object_link(&object.made, recipe->file->symbol, linked, error));
+    linked->syntax = strcasestr(text, ".intel_syntax") ? "intel" : syntax_names[recipe->syntax];
+    return STATUS_OK;
 }
 
-static int attempt(struct build *build, const char *text, enum syntax syntax, bool preprocessed)
+/* Keeps the error of the attempt that came nearest. */
+static int attempt(struct recipe *recipe, struct linked *linked, size_t *fewest,
+                   struct error *error)
 {
-    SCOPED_MEMORY struct bytes made = {0};
-    struct error error;
-    size_t complaints = 1;
-    int status = preprocessed ? preprocess(build->file, text, &made, &error) : STATUS_OK;
+    struct error failure;
+    size_t complaints, ignored;
 
-    if (!preprocessed)
-        made.data = duplicate(text, strlen(text));
-    if (!status) {
-        drop_annotations((char *)made.data);
-        status = assemble(build, (char *)made.data, syntax, &complaints, &error);
+    recipe->variables.count = recipe->symbols.count = 0;
+    EACH(define, recipe->file->defines) {
+        if (is_variable(*recipe, define.name))
+            PUSH(recipe->variables, define.name);
     }
-    if (status && complaints < build->complaints) {
-        build->complaints = complaints;
-        build->failure = error;
+    int status = follow(recipe, linked, &complaints, &failure);
+    if (status && (status != STATUS_USAGE || complaints < *fewest)) {
+        *fewest = complaints;
+        *error = failure;
     }
-    return status;
+    EACH(define, recipe->file->defines) {
+        if (status == STATUS_USAGE && can_be_symbol(*recipe, &define))
+            PUSH(recipe->symbols, define.name);
+    }
+    if (!recipe->symbols.count)
+        return status;
+    return follow(recipe, linked, &ignored, &failure) ? status : STATUS_OK;
 }
 
-static int build_source(struct build *build, struct bytes *source, struct error *error)
+static int find_recipe(struct recipe *recipe, struct linked *linked, struct error *error)
 {
-    const struct sequence_file *file = build->file;
-    int status = STATUS_USAGE;
+    const struct sequence_file *file = recipe->file;
+    bool is_nasm = is_nasm_path(file->path);
+    bool is_plain =
+        ends_with(file->path, ".s") && !has_directives(recipe->text) && !file->defines.count;
+    size_t fewest = SIZE_MAX;
 
+    for (recipe->syntax = is_nasm ? NASM : ATT; recipe->syntax <= (is_nasm ? NASM : INTEL);
+         recipe->syntax++) {
+        for (int preprocessed = !is_plain && !is_nasm; preprocessed <= !is_nasm; preprocessed++) {
+            recipe->is_preprocessed = preprocessed;
+            int status = attempt(recipe, linked, &fewest, error);
+            if (status != STATUS_USAGE)
+                return status == STATUS_FAILED ? STATUS_USAGE : status;
+        }
+    }
+    return STATUS_USAGE;
+}
+
+/* A setting is unused if no other value changes a byte. */
+static bool is_unused(struct recipe recipe, size_t index, const struct code *code)
+{
+    static const char *const values[] = {"1", "0", "100"};
+    const struct sequence_file *file = recipe.file;
+    struct sequence_file other = *file;
+    SCOPED_MEMORY struct define *defines =
+        duplicate(file->defines.items, file->defines.count * sizeof(*defines));
+    bool is_same = true;
+
+    other.defines.items = defines;
+    recipe.file = &other;
+    for (size_t i = 0; i < COUNT(values) && is_same; i++) {
+        struct linked linked = {0};
+        defines[index].value = values[i];
+        if (same_text(values[i], file->defines.items[index].value))
+            continue;
+        is_same = !follow(&recipe, &linked, &(size_t){0}, &(struct error){0}) &&
+                  linked.code.size == code->size &&
+                  memcmp(linked.code.bytes, code->bytes, code->size) == 0;
+        free((void *)linked.code.bytes);
+    }
+    return is_same;
+}
+
+static int build_source(const struct sequence_file *file, struct bytes *source,
+                        struct linked *linked, struct error *error)
+{
     text_decode(source);
     text_tidy(source);
-    char *text = (char *)source->data;
-    TRY(patch_apply(text, error));
-    drop_includes(text);
-    bool is_plain = ends_with(file->path, ".s") && !has_directives(text) && !file->defines.count;
-    if (is_nasm_path(file->path))
-        status = attempt(build, text, NASM, false);
-    for (enum syntax syntax = ATT; syntax < NASM && !is_nasm_path(file->path); syntax++) {
-        if (status == STATUS_USAGE && is_plain)
-            status = attempt(build, text, syntax, false);
-        if (status == STATUS_USAGE)
-            status = attempt(build, text, syntax, true);
+    TRY(patch_apply((char *)source->data, error));
+    drop_includes((char *)source->data);
+    struct recipe recipe = {.file = file, .text = (char *)source->data};
+    int status = find_recipe(&recipe, linked, error);
+    EACH(define, file->defines) {
+        if (status || !is_unused(recipe, define_at, &linked->code))
+            continue;
+        free((void *)linked->code.bytes);
+        status = FAIL(
+            error, STATUS_USAGE,
+            "its code never mentions %s in a way that changes a byte; check the spelling of @%s=%s",
+            define.name, define.name, define.value);
     }
-    *error = build->failure;
+    list_free(&recipe.variables);
+    list_free(&recipe.symbols);
     return status;
 }
 
-static int build_once(const struct sequence_file *file, struct linked *linked, struct error *error)
+int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error)
 {
-    struct build build = {.file = file, .linked = linked, .complaints = SIZE_MAX};
     bool is_object = ends_with(file->path, ".o");
-    struct bytes bytes;
+    SCOPED_MEMORY struct bytes bytes = {0};
 
     if (is_object && file->defines.count)
         return FAIL(error, STATUS_USAGE,
@@ -129,54 +211,6 @@ static int build_once(const struct sequence_file *file, struct linked *linked, s
         bytes = (struct bytes){duplicate(file->text, strlen(file->text)), strlen(file->text)};
     else
         TRY(regular_file_read(file->path, SEQUENCE_FILE_LIMIT_MIB, &bytes, error));
-    int status = is_object ? object_link(&bytes, file->symbol, linked, error)
-                           : build_source(&build, &bytes, error);
-    free(bytes.data);
-    return status;
-}
-
-static bool builds_the_same(const struct sequence_file *file, const struct code *code)
-{
-    struct linked other = {0};
-
-    if (build_once(file, &other, &(struct error){0}))
-        return false;
-    bool is_same =
-        other.code.size == code->size && memcmp(other.code.bytes, code->bytes, code->size) == 0;
-    free((void *)other.code.bytes);
-    return is_same;
-}
-
-/* A setting is unused if no other value, and not even its absence, changes a byte. */
-static bool is_unused(const struct sequence_file *file, size_t index, const struct code *code)
-{
-    static const char *const values[] = {"1", "0", "100"};
-    struct sequence_file other = *file;
-    SCOPED_MEMORY struct define *defines =
-        duplicate(file->defines.items, file->defines.count * sizeof(*defines));
-
-    other.defines.items = defines;
-    for (size_t i = 0; i < COUNT(values); i++) {
-        defines[index].value = values[i];
-        if (!same_text(values[i], file->defines.items[index].value) &&
-            !builds_the_same(&other, code))
-            return false;
-    }
-    defines[index] = defines[--other.defines.count];
-    return builds_the_same(&other, code);
-}
-
-int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error)
-{
-    TRY(build_once(file, linked, error));
-    EACH(define, file->defines) {
-        if (!is_unused(file, define_at, &linked->code))
-            continue;
-        free((void *)linked->code.bytes);
-        return FAIL(
-            error, STATUS_USAGE,
-            "its code never mentions %s in a way that changes a byte; check the spelling of @%s=%s",
-            define.name, define.name, define.value);
-    }
-    return STATUS_OK;
+    return is_object ? object_link(&bytes, file->symbol, linked, error)
+                     : build_source(file, &bytes, linked, error);
 }

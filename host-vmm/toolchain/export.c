@@ -8,7 +8,7 @@ int object_make(const struct code *code, struct bytes *object, struct error *err
     SCOPED_MEMORY char *text = NULL;
     size_t size;
     FILE *source = allocated(open_memstream(&text, &size));
-    struct tool_run run = tool_begin("as", "sequence.s");
+    SCOPED_RUN struct tool_run run = tool_begin("as", "sequence.s");
 
     fprintf(source, ".balign %u\n.globl sequence\n.type sequence, @function\n", code->alignment);
     for (uint32_t i = 0; i < code->size; i++)
@@ -16,5 +16,6 @@ int object_make(const struct code *code, struct bytes *object, struct error *err
     fclose(source);
     int status = tool_run(&run, text, error);
     *object = run.made;
+    run.made.data = NULL;
     return status;
 }

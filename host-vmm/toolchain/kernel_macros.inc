@@ -10,7 +10,7 @@
 #define EXITBENCH_SET_CONFIG_X86_64 1
 #define EXITBENCH_SET_CONFIG_64BIT 1
 #define EXITBENCH_SET_CONFIG_X86_32 0
-/* condition.c looks for this test, to know that the compiler reports them. */
+/* preprocess.c looks for this test, to know that the compiler reports them. */
 #ifdef EXITBENCH_CANARY
 #endif
 
@@ -76,8 +76,7 @@
 #define SYM_A_NONE
 #define SYM_ENTRY(name, linkage, ...) linkage(name); __VA_ARGS__; name:
 #define SYM_START(name, linkage, ...) .type name, @function; SYM_ENTRY(name, linkage, __VA_ARGS__)
-/* A hunk of a patch may hold the end of a function whose start it lacks. */
-#define SYM_END(name, ...) .ifdef name; .size name, . - name; .endif
+#define SYM_END(name, ...)
 
 #define SYM_FUNC_START(name) SYM_START(name, SYM_L_GLOBAL, SYM_A_ALIGN)
 #define SYM_FUNC_START_NOALIGN(name) SYM_START(name, SYM_L_GLOBAL, SYM_A_NONE)

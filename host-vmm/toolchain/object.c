@@ -22,6 +22,7 @@ struct object {
     Elf64_Shdr sections[MAX_SECTIONS];
     int64_t placed[MAX_SECTIONS]; /* offsets in the result */
     const Elf64_Shdr *symbols, *section_names;
+    struct linked *linked;
 };
 
 static const char *string_at(const struct object *object, const Elf64_Shdr *table, uint64_t offset)
@@ -130,11 +131,13 @@ static int relocate(const struct object *object, size_t target, const Elf64_Rela
         return FAIL(
             error, STATUS_USAGE,
             "it calls the unresolved symbol '%.100s'; paste that function into the file too", name);
-    if (!is_placed(object, symbol.st_shndx))
+    if (!is_placed(object, symbol.st_shndx)) {
+        object->linked->missing_variable = intern("%s", name);
         return FAIL(error, STATUS_USAGE,
                     "it has an unresolved symbol '%.100s'; add '%.100s: .byte 12' to the file, or "
                     "@%.100s=12 to its name",
                     name, name, name);
+    }
     if (!width)
         return FAIL(error, STATUS_USAGE,
                     "it uses the absolute address of '%.100s'; address it relative to RIP (in "
@@ -298,7 +301,7 @@ static int find_entry(const struct object *object, const char *wanted, struct li
 int object_link(const struct bytes *file, const char *symbol, struct linked *linked,
                 struct error *error)
 {
-    struct object object = {.file = file};
+    struct object object = {.file = file, .linked = linked};
     *linked = (struct linked){.code.alignment = 1};
     TRY(read_sections(&object, error));
     TRY(place(&object, SHF_EXECINSTR, &linked->code, error));

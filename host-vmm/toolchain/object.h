@@ -19,9 +19,10 @@ struct sequence_file {
 };
 
 struct linked {
-    struct code code;   /* its bytes are the caller's to free */
-    uint32_t text_size; /* instructions come first, then data */
-    const char *syntax; /* that it assembled in; NULL for an object file */
+    struct code code;             /* its bytes are the caller's to free */
+    uint32_t text_size;           /* instructions come first, then data */
+    const char *syntax;           /* that it assembled in; NULL for an object file */
+    const char *missing_variable; /* after a failure, the data that nothing defines, if any */
 };
 
 int object_link(const struct bytes *object, const char *symbol, struct linked *linked,

@@ -92,20 +92,35 @@ static bool names_assembly(const char *line)
            !strchr(or_else(strrchr(name, '/'), name), '.');
 }
 
+static int close_hunk(struct walk *walk, struct error *error)
+{
+    walk->in_hunk = false;
+    if (!walk->hunks || walk->lines_due <= 0)
+        return STATUS_OK;
+    return FAIL(
+        error, STATUS_USAGE,
+        "line %zu: the hunk ends %ld lines short of the count in its header, so the patch is "
+        "cut or wrapped there and may hold only a part of its function; paste it as git "
+        "diff wrote it",
+        walk->number, walk->lines_due);
+}
+
 static int open_hunk(struct walk *walk, const char *line, struct error *error)
 {
     const char *header = intern("%.*s", (int)strcspn(line, "\n"), line) + quoting(line);
-    const char *count = strchr(or_else(strchr(header, '+'), ""), ',');
+    const char *range = or_else(strchr(header, '+'), "+"),
+               *count = range + 1 + strspn(range + 1, "0123456789");
 
     if (walk->hunks && (walk->in_function || !walk->starts))
         return FAIL(error, STATUS_USAGE,
                     "it is a patch that leaves out lines between two hunks of one function; "
                     "paste the whole function, or use git diff --function-context");
+    TRY(close_hunk(walk, error));
     walk->starts_in_function |= !walk->hunks++ && line_has(header, "_START");
     walk->in_hunk = true;
     walk->margin = quoting(line);
     walk->depth = depth_of(line);
-    walk->lines_due = count ? strtol(count + 1, NULL, 10) : 1;
+    walk->lines_due = *count == ',' ? strtol(count + 1, NULL, 10) : 1;
     return STATUS_OK;
 }
 
@@ -114,24 +129,26 @@ static int take_hunk_line(struct walk *walk, char *line, struct error *error)
 {
     size_t length = strcspn(line, "\n"), margin = LEAST(walk->margin, length);
     bool is_empty = strspn(line, "> \t") >= length, is_own = depth_of(line) == walk->depth;
-    bool is_wrapped = !is_own && !is_empty && walk->follows_hunk_line && !depth_of(line) &&
-                      walk->lines_due > 0 && depth_of(next_line(line)) == walk->depth;
+    bool is_complete = walk->hunks && walk->lines_due <= 0, follows = walk->follows_hunk_line;
     const char *rest = line + margin;
+    bool is_new = is_own && strchr("+ \t\n", *rest);
 
     walk->follows_hunk_line = is_own && !is_empty;
-    if (is_own && strchr("+ \t\n", *rest)) {
+    if (follows && !is_empty &&
+        (is_complete ? is_new
+                     : !is_own && !depth_of(line) && depth_of(next_line(line)) == walk->depth))
+        return FAIL(error, STATUS_USAGE,
+                    "line %zu is not among those that the hunk's header counts, so the patch is "
+                    "wrapped or edited there; paste it as git diff wrote it",
+                    walk->number);
+    if (is_new && !is_complete) {
         follow_functions(walk, rest);
         walk->lines_due--;
         memset(line, ' ', margin + (*rest == '+'));
         return STATUS_OK;
     }
-    bool ends_hunk = is_own && (starts_with(rest, "-- \n") || !strchr("-\\", *rest));
-    if (is_wrapped || (ends_hunk && walk->lines_due > 0 && (walk->in_function || !walk->starts)))
-        return FAIL(error, STATUS_USAGE,
-                    "line %zu stands within a hunk and has no mark of a diff, so the patch is "
-                    "wrapped or cut there; paste it as git diff wrote it",
-                    walk->number);
-    walk->in_hunk = !ends_hunk;
+    if (is_own && (starts_with(rest, "-- \n") || !strchr("-\\", *rest)))
+        TRY(close_hunk(walk, error));
     blank(line);
     return STATUS_OK;
 }
@@ -143,7 +160,7 @@ static int take_line(struct walk *walk, char *line, struct error *error)
     walk->number++;
     if (starts_with(rest, "+++ ") || starts_with(rest, "diff ")) {
         walk->is_assembly = names_assembly(rest);
-        walk->in_hunk = false;
+        TRY(close_hunk(walk, error));
     } else if (starts_with(rest, "@@ -") && walk->is_assembly) {
         TRY(open_hunk(walk, line, error));
     } else if (walk->in_hunk) {
@@ -165,7 +182,8 @@ static void drop_comment_tail(char *text)
 
 int patch_apply(char *text, struct error *error)
 {
-    struct walk walk = {.is_assembly = true, .in_hunk = !has_hunks(text)};
+    bool is_patch = has_hunks(text);
+    struct walk walk = {.is_assembly = true, .in_hunk = !is_patch};
 
     if (walk.in_hunk && !has_marks(text)) {
         for (char *line = text; *line; line = next_line(line))
@@ -180,6 +198,10 @@ int patch_apply(char *text, struct error *error)
         return FAIL(error, STATUS_USAGE,
                     "it is a patch that holds only a part of its function; paste the whole "
                     "function, or use git diff --function-context");
+    if (!walk.hunks && is_patch)
+        return FAIL(error, STATUS_USAGE,
+                    "it is a patch that changes no file of assembly; paste the function or the "
+                    "macro into a .S file");
     drop_comment_tail(text);
-    return STATUS_OK;
+    return close_hunk(&walk, error);
 }

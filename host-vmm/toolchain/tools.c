@@ -8,7 +8,7 @@
 #include "host-vmm/base/child.h"
 #include "host-vmm/toolchain/source.h"
 
-enum { SOURCE, MADE, FILES, SAID_LIMIT = 1 << 16 };
+enum { SOURCE, MADE, LISTING, FILES, SAID_LIMIT = 1 << 16 };
 
 struct tool_run tool_begin(const char *program, const char *path)
 {
@@ -36,9 +36,13 @@ static const char *with_real_name(const char *output, const char *path)
     return intern("%s%s", text, output);
 }
 
+static const char *path_of(int fd)
+{
+    return intern("/proc/%d/fd/%d", getpid(), fd);
+}
+
 static int run_on(struct tool_run *run, const int *fds, struct error *error)
 {
-    const char *made = intern("/proc/%d/fd/%d", getpid(), fds[MADE]);
     char found[PATH_MAX];
 
     if (!program_find(run->words.items[0], found))
@@ -46,32 +50,45 @@ static int run_on(struct tool_run *run, const int *fds, struct error *error)
                     "assembling it needs %s, which is not on PATH; install it, or assemble "
                     "elsewhere and give the .o file",
                     run->words.items[0]);
+    if (run->listing_option)
+        PUSH(run->words, intern("%s%s", run->listing_option, path_of(fds[LISTING])));
     PUSH(run->words, "-o");
-    PUSH(run->words, made);
-    PUSH(run->words, intern("/proc/%d/fd/%d", getpid(), fds[SOURCE]));
+    PUSH(run->words, path_of(fds[MADE]));
+    PUSH(run->words, path_of(fds[SOURCE]));
     PUSH(run->words, NULL);
     SCOPED_MEMORY char *output = allocate(SAID_LIMIT, 1);
     int status = program_run(run->words.items, output, SAID_LIMIT, error);
     run->said = with_real_name(output, run->path);
-    if (!status && file_read(made, SEQUENCE_FILE_LIMIT_MIB, &run->made, error))
-        return FAIL(error, STATUS_USAGE,
-                    "it assembles to nothing, or to more than the limit of %d MiB",
+    if (status == STATUS_FAILED)
+        return FAIL(error, status,
+                    "%s was stopped, having passed the limit of %d s or of %d MiB of output; look "
+                    "for a huge count of repeats or of bytes",
+                    run->words.items[0], PROGRAM_SECONDS, PROGRAM_OUTPUT_MIB);
+    if (file_read(path_of(fds[LISTING]), PROGRAM_OUTPUT_MIB, &run->listing, &(struct error){0}))
+        run->listing = (struct bytes){0};
+    if (!status && file_read(path_of(fds[MADE]), SEQUENCE_FILE_LIMIT_MIB, &run->made, error))
+        return FAIL(error, STATUS_FAILED, "it assembles to more than the limit of %d MiB",
                     SEQUENCE_FILE_LIMIT_MIB);
     return status;
 }
 
 int tool_run(struct tool_run *run, const char *text, struct error *error)
 {
-    int fds[FILES] = {-1, -1};
+    int fds[FILES] = {-1, -1, -1};
     int status = memory_file(text, strlen(text), &fds[SOURCE], error);
 
-    if (!status)
-        status = memory_file(NULL, 0, &fds[MADE], error);
+    for (size_t i = MADE; i < FILES && !status; i++)
+        status = memory_file(NULL, 0, &fds[i], error);
     if (!status)
         status = run_on(run, fds, error);
     for (size_t i = 0; i < FILES; i++)
         close(fds[i]);
-    free(run->words.items);
-    run->words = (struct texts){0};
     return status;
+}
+
+void tool_free(struct tool_run *run)
+{
+    free(run->words.items);
+    free(run->made.data);
+    free(run->listing.data);
 }

@@ -18,14 +18,6 @@ size_t name_length(const char *text)
     return length;
 }
 
-const char *find_name(const char *text, const char *name)
-{
-    for (const char *at = text; (at = strstr(at, name)); at++)
-        if ((at == text || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
-            return at;
-    return NULL;
-}
-
 /* What follows the directive's name if the line is that directive, or NULL. */
 static const char *after_directive(const char *line, const char *name)
 {
@@ -101,4 +93,28 @@ bool is_sequence_path(const char *path)
 {
     return ends_with(path, ".S") || ends_with(path, ".s") || is_nasm_path(path) ||
            ends_with(path, ".o");
+}
+
+const struct define *define_of(const struct sequence_file *file, const char *name)
+{
+    for (size_t i = 0; i < file->defines.count; i++)
+        if (same_text(file->defines.items[i].name, name))
+            return &file->defines.items[i];
+    return NULL;
+}
+
+bool is_off(const struct define *define)
+{
+    return same_text(define->value, "0");
+}
+
+int refuse_undecided(const struct sequence_file *file, const struct texts *names,
+                     struct error *error)
+{
+    if (!names->count)
+        return STATUS_OK;
+    return FAIL(error, STATUS_USAGE,
+                "its code depends on %s, which nothing sets; say which variant you mean with 1 or "
+                "0 for each, by adding this to %s: @%s=1",
+                texts_join(names, ", "), file->path, texts_join(names, "=1@"));
 }

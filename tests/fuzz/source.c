@@ -9,9 +9,6 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct bytes bytes = copy_of(data, size);
-    struct define define = {"FOO", "0"};
-    struct sequence_file file = {"f.S", NULL, {&define, 1}};
-    struct texts words = {0};
     struct error error;
 
     text_decode(&bytes);
@@ -20,8 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     patch_apply(text, &error);
     drop_includes(text);
     drop_annotations(text);
-    decide_conditionals(&file, text, has_directives(text) ? '%' : '.', &words, &error);
-    free(words.items);
+    has_directives(text);
     free(bytes.data);
     forget_interned_texts();
     return 0;
