@@ -46,7 +46,7 @@ def test_a_rate_that_is_given_twice_is_refused():
 @pytest.mark.parametrize("name, rates", [
     ("fio-2-status.json", [5000]), ("fio-jobs.txt", [20000, 70000]), ("fio-write-size.txt", [50000, 8000]),
     ("fio-wrapped.txt", [60000]), ("fio-2-text.txt", "fio-2.2.10"), ("fio-reports-only.txt", "another run"),
-    ("fio-together.txt", "different options"), ("iperf3-two-servers.txt", "different servers"),
+    ("fio-together.txt", "different options"), ("iperf3-two-servers.txt", [9e9, 2e9]),
     ("iperf3-udp-sizes.txt", "datagram sizes"), ("vmexit-number-headings.txt", "another heading")])
 def test_runs(name, rates):
     done = ask("report", name)

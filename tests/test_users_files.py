@@ -16,8 +16,6 @@ VALUES = {
     "stress/iso-times.txt": VMEXIT,
     "stress/numbers-after-a-blank-line.txt": {"unnamed": [1000, 1010, 1020]},
     "stress/numbers-under-a-title.txt": {"unnamed": [1000, 1010, 1020]},
-    "stress/fio-two-runs-reversed.json": {"j/read": [699.3007, 500]},
-    "stress/fio-two-runs.json": {"j/read": [500, 699.3007]},
     "stress/fio-stonewall.json": {"j/read": [499.5005, 500.4995]},
     "stress/fio-3-status-reports.json": {"j/read": [499.7501]},
     "stress/fio-5-status-reports.json": {"j/read": [500]},
@@ -111,6 +109,35 @@ def test_differing_job_options_are_said_and_never_pooled(tmp_path):
     assert re.search("bs=4096.*bs=65536", row["differences"][0])
     both = "".join((FIXTURES / f"stress/fio-{size}.json").read_text() for size in ("4k", "64k"))
     assert [row["results"] for row in read(tmp_path, both).rows] == [1, 1]
+
+
+@pytest.mark.parametrize("name", ["fio-two-runs.json", "fio-two-runs-reversed.json"])
+def test_runs_that_overlap_in_time_are_two_and_their_limits_keep_them_apart(name):
+    rows = checked("report", FIXTURES / "stress" / name, "--format=json").rows
+    assert {row["options"].split()[4]: row["runs"]["rate"] for row in rows} == {
+        "rate_iops=500": [500], "rate_iops=700": [699.3007]}
+
+
+@pytest.mark.parametrize("name, old, new, shown", [
+    ("fio-read.json", '"size" : "1M"', '"size" : "1M", "hipri" : "1"', "hipri=1"),
+    ("fio-read.json", '"filename" : "data"', '"filename" : "/dev/vdb"', "files=#2"),
+    ("fio-read.txt", "iodepth=1", "\niodepth=8", "iodepth=8"),
+    ("iperf3-tcp.json", '"tos":\t0', '"tos":\t32', "tos=32"),
+    ("iperf3-tcp.json", '"host":\t"127.0.0.1"', '"host":\t"192.0.2.1"', "server=#2"),
+    ("iperf3-tcp.txt", "host 127.0.0.1", "host 192.0.2.1", "server=#2")])
+def test_any_printed_setting_keeps_runs_apart(tmp_path, name, old, new, shown):
+    text = (FIXTURES / "recorded" / name).read_text()
+    done = read(tmp_path, text + text.replace(old, new))
+    assert [shown in row.get("options", "") for row in done.rows] == [False, True]
+    assert "192.0" not in done.out and "vdb" not in done.out
+
+
+@pytest.mark.parametrize("name, line", [("fio-read.txt", 6), ("iperf3-tcp.txt", 4), ("perf-cpus.txt", 3)])
+def test_a_strange_line_within_a_document_is_refused_by_number(tmp_path, name, line):
+    lines = (FIXTURES / "recorded" / name).read_text().splitlines(True)
+    (tmp_path / "in").write_text("".join([*lines[:line - 1], "And with the patch\n", *lines[line - 1:]]))
+    command = ("estimate", RESULT) if "perf-" in name else ("report",)
+    checked(*command, tmp_path / "in").refused(2, f"line {line}: 'And with the patch' stands within")
 
 
 def test_titles_are_kept_apart_and_can_be_compared(tmp_path):

@@ -2,6 +2,7 @@
 #include "bench/import/lines.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -139,4 +140,14 @@ bool parse_plain_number(const char *text, double *value)
     *value = strtod(text, NULL);
     return whole > 0 && whole <= 15 && !text[whole + (fraction ? fraction + 1 : 0)] &&
            (fraction != 3 || whole > 3);
+}
+
+double scaled_number(const char *text, double step)
+{
+    static const char prefixes[] = "KMGTP";
+    char *unit;
+    double value = strtod(text, &unit);
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+
+    return prefix ? value * pow(step, (double)(prefix - prefixes + 1)) : value;
 }

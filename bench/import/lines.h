@@ -28,21 +28,7 @@ char *skip_stamp(char *line);
 size_t split_words(char *line, const char *separators, char **words, size_t room);
 /* Digits with an optional fraction. One like 2.026 is refused: the dot may group thousands. */
 bool parse_plain_number(const char *text, double *value);
+/* A number with a prefix such as k or M, each of which is step times the one before. */
+double scaled_number(const char *text, double step);
 /* prefixes ends in NULL. */
 bool starts_with_any(const char *text, const char *const *prefixes);
-
-/*
- * headings.c. A mail often holds both sides of a comparison, and they must not become one sample.
- * Whatever a grammar does not know is a heading, and a figure may recur only under the same ones.
- * Start it zeroed.
- */
-struct headings {
-    struct index sections, figures;
-    size_t section; /* by the line that first opened it */
-    size_t pending, count;
-};
-
-void heading_add(struct headings *headings, const char *line, size_t number);
-/* Call it for each figure. Fails if one of that name stood under other headings. */
-int heading_check(struct headings *headings, const char *name, size_t number, struct error *error);
-void headings_free(struct headings *headings);

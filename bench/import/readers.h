@@ -1,7 +1,7 @@
 /* What the readers share. Each takes decoded text, and says where in it a problem is. */
 #pragma once
 
-#include "bench/import/lines.h"
+#include "bench/import/documents.h"
 #include "bench/import/read.h"
 #include "bench/result/json.h"
 
@@ -15,19 +15,26 @@ struct input {
 int input_open(struct input *input, struct bytes *bytes, struct error *error);
 /* A path of - is standard input. */
 int input_read(const char *path, struct bytes *bytes, struct error *error);
+int check_row_limit(size_t rows, struct error *error);
 /* Fails if the text is in a format that we know and do not read, and names it. */
 int refuse_unread_format(const char *text, struct error *error);
 
 /* imports.c. An import's rows keep each run's figure; bench/analysis summarises them. */
 struct import {
     struct result *result;
-    struct index rows_by_name;
+    struct index rows_by_name, numbers;
 };
 
 void import_open(struct import *import, const char *source);
 /* Runs of one name whose options differ get rows of their own. options may be NULL. */
 struct row *import_row(struct import *import, const char *exit, const char *workload,
                        const char *options);
+/*
+ * Adds a setting whose value must stay out of the record, such as an address, to options. The first
+ * value that a workload has adds nothing, and the next adds "setting=#2". NULL is a value too.
+ */
+const char *import_private_option(struct import *import, const char *workload, const char *options,
+                                  struct property setting);
 void import_add_run(struct row *row, enum metric metric, double value);
 void import_skip_run(struct row *row, enum row_status status, const char *reason);
 /* Appends the record, unless status is a failure. Returns status. */

@@ -3,7 +3,7 @@
  *
  *     [time stamp] [count] [file:] [label:] name cycles
  *
- * Any other line is the boot's own chatter, or else a heading (lines.h).
+ * Any other line is the boot's own chatter, or else a heading (documents.h).
  */
 #include <ctype.h>
 #include <stdlib.h>
@@ -17,12 +17,11 @@
 enum { MAX_WORDS = 6, MAX_NAME = 80, MAX_RUNS = 4000000, MOST_NAMED = 5 };
 
 struct reader {
+    struct documents documents;
     struct import import;
-    struct lines lines;
-    struct headings headings;
     struct index prose; /* words that came before a number outside any log */
     bool in_log;
-    size_t runs, named, depth;
+    size_t runs, named;
     size_t unnamed_line; /* of the first number that stood alone */
 };
 
@@ -76,9 +75,10 @@ static bool opens_log(const char *line)
 static bool is_chatter(const char *line)
 {
     static const char *const starts[] = {
-        "smp: ",        "setup: ",      "cr0 = ", "cr3 = ",  "cr4 = ", "pci-testdev ", "x2apic ",
-        "PASS",         "FAIL",         "SKIP",   "SUMMARY", "EXIT: ", "SeaBIOS",      "iPXE",
-        "Booting from", "Press Ctrl-B", "real\t", "user\t",  "sys\t",  "```",          NULL};
+        "smp: ",        "setup: ", "cr0 = ",  "cr3 = ", "cr4 = ",
+        "pci-testdev ", "x2apic ", "PASS",    "FAIL",   "SKIP",
+        "SUMMARY",      "EXIT: ",  "SeaBIOS", "iPXE",   "Booting from",
+        "Press Ctrl-B", "real\t",  "user\t",  "sys\t",  NULL};
 
     return !line[strspn(line, "|-=+: \t,;\"")] || starts_with_any(line, starts) ||
            after(line, "ipi ~ #") || after(line, "eoi ~ #");
@@ -172,9 +172,8 @@ static void add_labels(struct reader *reader, const struct entry *entry)
             APPEND(stem, "", "%c", *c);
     if (!entry->file && !entry->label)
         return;
-    heading_add(&reader->headings, intern("%s:%s", stem, or_else(entry->label, "")),
-                reader->lines.number);
-    reader->headings.count--;
+    documents_add_heading(&reader->documents, intern("%s:%s", stem, or_else(entry->label, "")));
+    reader->documents.headings--;
 }
 
 static int add_run(struct reader *reader, const struct entry *entry, const char *name,
@@ -182,25 +181,17 @@ static int add_run(struct reader *reader, const struct entry *entry, const char 
 {
     struct row *row = import_row(&reader->import, name, NULL, NULL);
     const double *earlier = row->runs[CYCLES].items;
-    size_t line = reader->lines.number;
 
-    if (!reader->lines.rest && earlier && cycles * 5 < *earlier)
+    if (!reader->documents.lines.rest && earlier && cycles * 5 < *earlier)
         return FAIL(error, STATUS_USAGE,
-                    "line %zu: the file ends in '%s %.0f', which looks cut short; copy it again, "
+                    "the file ends in '%s %.0f', which looks cut short; copy it again, "
                     "or end the line if it is right",
-                    line, name, cycles);
-    if (reader->runs && reader->depth != reader->lines.depth)
-        return FAIL(error, STATUS_USAGE,
-                    "line %zu: figures stand at two levels of mail quoting, so they may be "
-                    "different people's; keep one set to a file",
-                    line);
-    reader->depth = reader->lines.depth;
+                    name, cycles);
     reader->runs += entry->repeats;
     if (reader->runs > MAX_RUNS)
-        return FAIL(error, STATUS_USAGE, "line %zu: it has more than the limit of %d runs", line,
-                    MAX_RUNS);
+        return FAIL(error, STATUS_USAGE, "it has more than the limit of %d runs", MAX_RUNS);
     add_labels(reader, entry);
-    TRY(heading_check(&reader->headings, name, line, error));
+    TRY(documents_add_figure(&reader->documents, name, error));
     for (uint64_t i = 0; i < entry->repeats; i++)
         import_add_run(row, CYCLES, cycles);
     return STATUS_OK;
@@ -224,13 +215,11 @@ static bool looks_numeric(const char *word)
     return strchr(DIGITS "-+", word[0]) && strpbrk(word, DIGITS);
 }
 
-static int refuse_figure(const struct reader *reader, const struct entry *entry,
-                         struct error *error)
+static int refuse_figure(const struct entry *entry, struct error *error)
 {
     return FAIL(error, STATUS_USAGE,
-                "line %zu: %s must be one whole number and there is '%.40s%s'; put each side of a "
+                "%s must be one whole number and there is '%.40s%s'; put each side of a "
                 "comparison in a file of its own, without separators in numbers",
-                reader->lines.number,
                 entry->name ? intern("after '%s' there", entry->name) : "there", entry->figure,
                 entry->extra_words ? " ..." : "");
 }
@@ -240,17 +229,19 @@ static void add_heading(struct reader *reader, const char *line)
     /* After this, the runner's command names the test and a temporary file. */
     const char *kernel = strstr(line, " -kernel ");
 
-    heading_add(&reader->headings, kernel ? intern("%.*s", (int)(kernel - line), line) : line,
-                reader->lines.number);
+    documents_add_heading(&reader->documents,
+                          kernel ? intern("%.*s", (int)(kernel - line), line) : line);
 }
 
-static int read_line(struct reader *reader, char *line, struct error *error)
+static int read_line(void *self, char *line, struct error *error)
 {
+    struct reader *reader = self;
     struct entry entry;
     const char *whole = split_entry(line, &entry);
     struct result *result = reader->import.result;
     double cycles;
 
+    TRY(check_row_limit(result->rows.count, error));
     reader->in_log |= opens_log(whole);
     if (opens_log(whole) || is_chatter(whole) || !entry.figure)
         return STATUS_OK;
@@ -258,9 +249,9 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     bool is_number = !entry.figure[strspn(entry.figure, DIGITS ".,'")];
     if (!entry.name && is_number && !reader->named && !reader->in_log) {
         if (!reader->unnamed_line)
-            reader->unnamed_line = reader->lines.number;
+            reader->unnamed_line = reader->documents.lines.number;
         return is_plain ? add_run(reader, &entry, UNNAMED, cycles, error)
-                        : refuse_figure(reader, &entry, error);
+                        : refuse_figure(&entry, error);
     }
     bool is_skip = same_text(entry.figure, "(skipped)");
     if (!entry.name || !(is_skip || looks_numeric(entry.figure)) || !names_a_test(reader, &entry)) {
@@ -268,25 +259,25 @@ static int read_line(struct reader *reader, char *line, struct error *error)
             result_warn(
                 result,
                 "Line %zu is left out, as it names no known test and stands in no log: %.100s",
-                reader->lines.number, whole);
+                reader->documents.lines.number, whole);
         add_heading(reader, whole);
         return STATUS_OK;
     }
     reader->named++;
     if (!is_skip)
         return is_plain ? add_run(reader, &entry, our_name(entry.name), cycles, error)
-                        : refuse_figure(reader, &entry, error);
+                        : refuse_figure(&entry, error);
     import_skip_run(import_row(&reader->import, our_name(entry.name), NULL, NULL), ROW_UNAVAILABLE,
                     "the test skipped it");
     return STATUS_OK;
 }
 
-static int read_all(struct reader *reader, struct error *error)
+static int read_all(struct reader *reader, char *text, struct error *error)
 {
+    static const struct grammar grammar = {.read = read_line};
     struct result *result = reader->import.result;
 
-    for (char *line; (line = next_line(&reader->lines));)
-        TRY(read_line(reader, line, error));
+    TRY(documents_read(&reader->documents, &grammar, text, error));
     /* Among tests' results, a number by itself belongs to the prose. */
     if (reader->named && reader->unnamed_line) {
         schema_free(&row_schema, result->rows.items[0]);
@@ -294,12 +285,12 @@ static int read_all(struct reader *reader, struct error *error)
         memmove(result->rows.items, result->rows.items + 1,
                 result->rows.count * sizeof(struct row *));
     }
-    if (!reader->named && reader->runs <= reader->headings.count)
+    if (!reader->named && reader->runs <= reader->documents.headings)
         return FAIL(error, STATUS_USAGE,
                     "no line of it is a result; give a file from --save, a serial log, or the "
                     "output of kvm-unit-tests' vmexit, fio or iperf3");
-    if (reader->headings.count)
-        result->lines_left_out = (double)reader->headings.count;
+    if (reader->documents.headings)
+        result->lines_left_out = (double)reader->documents.headings;
     return STATUS_OK;
 }
 
@@ -323,10 +314,8 @@ int vmexit_parse(char *text, struct results *records, struct error *error)
 {
     struct reader reader = {.in_log = is_bare_list(text)};
 
-    reader.lines.rest = text;
     import_open(&reader.import, "kvm-unit-tests");
-    int status = read_all(&reader, error);
-    headings_free(&reader.headings);
+    int status = read_all(&reader, text, error);
     index_free(&reader.prose);
     return import_close(&reader.import, records, status);
 }

@@ -4,6 +4,8 @@
 
 #include "host-vmm/toolchain/source.h"
 
+#define FUNCTION_END "SYM_FUNC_END("
+
 struct walk {
     bool is_assembly; /* the file that the hunks are of */
     bool in_hunk, in_function;
@@ -185,7 +187,11 @@ int patch_apply(char *text, struct error *error)
     bool is_patch = has_hunks(text);
     struct walk walk = {.is_assembly = true, .in_hunk = !is_patch};
 
-    if (walk.in_hunk && !has_marks(text)) {
+    const char *end = strstr(text, FUNCTION_END), *name = end ? end + strlen(FUNCTION_END) : "";
+    bool lacks_start = end && !strstr(text, "_START") &&
+                       strstr(text, intern("%.*s", (int)name_length(name), name)) >= end;
+
+    if (walk.in_hunk && !has_marks(text) && !lacks_start) {
         for (char *line = text; *line; line = next_line(line))
             memset(line, ' ', quoting(line));
         return STATUS_OK;
@@ -194,9 +200,9 @@ int patch_apply(char *text, struct error *error)
     walk.depth = walk.in_hunk ? depth_of(text) : 0;
     for (char *line = text; *line; line = next_line(line))
         TRY(take_line(&walk, line, error));
-    if (walk.in_function || ((walk.ends || walk.starts_in_function) && !walk.starts))
+    if (walk.in_function || lacks_start || ((walk.ends || walk.starts_in_function) && !walk.starts))
         return FAIL(error, STATUS_USAGE,
-                    "it is a patch that holds only a part of its function; paste the whole "
+                    "it holds only a part of its function; paste the whole "
                     "function, or use git diff --function-context");
     if (!walk.hunks && is_patch)
         return FAIL(error, STATUS_USAGE,

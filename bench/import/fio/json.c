@@ -19,23 +19,45 @@ static const char *option(const json_t *options, const char *name, const char *o
     return or_else(get_text(options, name), get_text(options, other_name));
 }
 
-static void read_options(struct fio_job *job, const json_t *options)
+static int by_text(const void *a, const void *b)
 {
-    static const char *const further[] = {
-        "direct",  "numjobs", "rwmixread", "rwmixwrite", "bsrange",
-        "bssplit", "sync",    "fsync",     "fdatasync",  "random_distribution"};
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
 
-    if (!json_object_size(options) ||
-        (json_object_size(options) == 1 && get_field(options, "stonewall")))
+/* Every option makes it another workload, unless it is known to change only the report. */
+static void read_options(struct fio_job *job, json_t *options)
+{
+    static const char *const apart[] = {
+        "rw",        "readwrite",       "bs",       "blocksize",   "ioengine",  "iodepth",
+        "filename",  "directory",       "name",     "description", "stonewall", "wait_for_previous",
+        "new_group", "group_reporting", "randseed", NULL};
+    SCOPED struct texts further = {0};
+    const char *name;
+    json_t *value;
+
+    if (json_object_size(options) == (get_field(options, "stonewall") != NULL))
         return;
-    job->options =
-        fio_options(option(options, "rw", "readwrite"), option(options, "bs", "blocksize"),
-                    get_text(options, "ioengine"), get_text(options, "iodepth"));
-    for (size_t i = 0; i < COUNT(further); i++) {
-        const char *value = get_text(options, further[i]);
-        if (value[0] && !same_text(value, same_text(further[i], "numjobs") ? "1" : "0"))
-            job->options = intern("%s %s=%s", job->options, further[i], value);
+    json_object_foreach(options, name, value) {
+        const char *text = or_else(json_string_value(value), "1");
+        bool is_default =
+            same_text(text, "0")
+                ? is_one_of(name, (const char *[]){"direct", "sync", "fsync", "fdatasync", NULL})
+                : same_text(name, "numjobs") && same_text(text, "1");
+        if (json_is_number(value))
+            continue;
+        if (strchr(text, '/') && !same_text(name, "bssplit") && !ends_with(name, "_log"))
+            job->files = intern("%s %s", or_else(job->files, ""), text);
+        else if (!is_one_of(name, apart) && !is_default && !ends_with(name, "_log"))
+            PUSH(further, intern("%s=%s", name, text));
     }
+    if (further.count)
+        qsort(further.items, further.count, sizeof(*further.items), by_text);
+    job->options =
+        intern("%s%s%s",
+               fio_options(option(options, "rw", "readwrite"), option(options, "bs", "blocksize"),
+                           get_text(options, "ioengine"), get_text(options, "iodepth")),
+               further.count ? " " : "", texts_join(&further, " "));
+    job->files = intern("%s %s", or_else(job->files, ""), option(options, "filename", "directory"));
     job->limits = or_else(intern("%s", option(options, "rate", "rate_iops")), NULL);
 }
 
@@ -52,8 +74,12 @@ static int read_job(struct report *report, const json_t *from, const json_t *glo
         const json_t *direction = get_field(from, fio_directions[i]);
         job.iops[i] = direction ? get_number(direction, "iops") : 0;
         job.milliseconds[i] = fmax(get_number(direction, "runtime"), 0);
-        if (!(job.iops[i] >= 0 && job.iops[i] < 1e15))
-            return FAIL(error, STATUS_USAGE, ".%s.iops is not a number", fio_directions[i]);
+        double counted = 1000 * get_number(direction, "total_ios") / job.milliseconds[i];
+        if (!(job.iops[i] >= 0 && job.iops[i] < 1e15) ||
+            (isfinite(counted) && fabs(job.iops[i] - counted) > counted / 2 + 1))
+            return FAIL(error, STATUS_USAGE,
+                        ".%s.iops is not a number that agrees with total_ios and runtime",
+                        fio_directions[i]);
     }
     json_t *options = json_object();
     json_object_update(options, (json_t *)global);
@@ -98,22 +124,6 @@ static bool grows_into(const struct fio_job *early, const struct fio_job *late, 
     return more_ms > 0 && more_ms <= gap_ms + CLOCK_SLACK_MS && fabs(more) <= most;
 }
 
-/* How long its jobs have run: those of a stage together, and the stages one after another. */
-static double busy_ms(const struct report *report)
-{
-    double sum = 0, longest = 0;
-
-    EACH(job, report->jobs) {
-        if (job_at && job.stage > report->jobs.items[job_at - 1].stage) {
-            sum += longest;
-            longest = 0;
-        }
-        for (size_t i = 0; i < FIO_DIRECTIONS; i++)
-            longest = fmax(longest, job.milliseconds[i]);
-    }
-    return sum + longest;
-}
-
 /* --status-interval prints one run again and again. */
 static bool continues(const struct report *early, const struct report *late)
 {
@@ -124,7 +134,7 @@ static bool continues(const struct report *early, const struct report *late)
         return false;
     EACH(job, early->jobs) {
         const struct fio_job *next = &late->jobs.items[job_at];
-        if (job.name != next->name || job.options != next->options || job.limits != next->limits)
+        if (job.name != next->name || job.options != next->options || job.files != next->files)
             return false;
         for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
             grown &= grows_into(&job, next, i, gap_ms);
@@ -132,7 +142,7 @@ static bool continues(const struct report *early, const struct report *late)
         }
     }
     /* A run of its own would have needed the time for all that it counts. */
-    bool began_earlier = busy_ms(late) - busy_ms(early) / 2 > gap_ms;
+    bool began_earlier = fio_busy_ms(&late->jobs) - fio_busy_ms(&early->jobs) / 2 > gap_ms;
     bool same_start = fabs(late->elapsed_ms - early->elapsed_ms - gap_ms) <= CLOCK_SLACK_MS &&
                       late->elapsed_ms > early->elapsed_ms;
     return is_idle || (grown && (began_earlier || same_start)) || (early->ramps && same_start);

@@ -1,5 +1,5 @@
 /* fio: operations a second, for each job name and direction. */
-#include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,14 +10,7 @@ const char *const fio_directions[] = {"read", "write", "trim", "mixed"};
 /* 4k, 4096B and 4.00KiB are one size. A range or a list stays as it is. */
 static const char *in_bytes(const char *size)
 {
-    static const char units[] = "kmg";
-    char *unit;
-    double bytes = strtod(size, &unit);
-    const char *step = *unit ? strchr(units, tolower((unsigned char)*unit)) : NULL;
-
-    if (strpbrk(size, "-,:"))
-        return size;
-    return intern("%.0f", step ? bytes * (double)BIT(10 * (step - units + 1)) : bytes);
+    return strpbrk(size, "-,:") ? size : intern("%.0f", scaled_number(size, 1024));
 }
 
 const char *fio_options(const char *pattern, const char *block_size, const char *engine,
@@ -29,6 +22,21 @@ const char *fio_options(const char *pattern, const char *block_size, const char 
                   or_else(depth, "1"));
 }
 
+double fio_busy_ms(const struct fio_report *report)
+{
+    double sum = 0, longest = 0;
+
+    EACH(job, *report) {
+        if (job_at && job.stage > report->items[job_at - 1].stage) {
+            sum += longest;
+            longest = 0;
+        }
+        for (size_t i = 0; i < FIO_DIRECTIONS; i++)
+            longest = fmax(longest, job.milliseconds[i]);
+    }
+    return sum + longest;
+}
+
 static void add_run(struct import *import, const struct fio_job *job)
 {
     if (job->error > 0)
@@ -37,8 +45,13 @@ static void add_run(struct import *import, const struct fio_job *job)
     for (size_t i = 0; i < FIO_DIRECTIONS && !(job->error > 0); i++) {
         if (!(job->iops[i] > 0))
             continue;
-        struct row *row =
-            import_row(import, "fio", intern("%s/%s", job->name, fio_directions[i]), job->options);
+        const char *name = intern("%s/%s", job->name, fio_directions[i]), *options = job->options;
+        if (job->clones > 1)
+            options =
+                intern("%s%snumjobs=%.0f", or_else(options, ""), options ? " " : "", job->clones);
+        options =
+            import_private_option(import, name, options, (struct property){"files", job->files});
+        struct row *row = import_row(import, "fio", name, options);
         if (job->limits)
             row->note = "its rate was limited by a job option";
         import_add_run(row, RATE, job->iops[i]);
@@ -62,7 +75,9 @@ int fio_add_report(struct import *import, struct fio_report *report, struct erro
             if (*total)
                 (*total)->iops[i] += job->iops[i];
         }
-        if (!*total)
+        if (*total)
+            (*total)->clones += job->clones;
+        else
             PUSH(totals, *total = job);
         if (job->error > 0)
             (*total)->error = job->error;
@@ -72,6 +87,7 @@ int fio_add_report(struct import *import, struct fio_report *report, struct erro
     }
     free(totals.items);
     report->count = 0;
+    TRY(check_row_limit(import->result->rows.count, error));
     return any ? STATUS_OK
                : FAIL(error, STATUS_USAGE, "no job did any I/O; check fio's own messages");
 }

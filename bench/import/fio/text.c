@@ -6,20 +6,22 @@
 #include "bench/import/fio/fio.h"
 
 #define JOB_MARK ": (groupid="
-#define PRINTED_PRECISION 0.01
+#define PRINTED_PRECISION 0.02
+
+/* What a line before the start says of the jobs of one name and group. */
+struct stated {
+    const char *name, *options;
+    double jobs; /* that it stands for */
+};
 
 struct reader {
+    struct documents documents;
     struct import import;
-    struct lines lines;
-    struct headings headings;
-    struct index options; /* by group and name, from the lines before the start */
-    struct fio_report report;
-    const char *last_stated; /* the job of the last line of options */
-    bool has_namesakes;      /* jobs of one name and group have different options */
-    struct fio_job earlier;  /* the first job of a report that the present one may continue */
-    double pid;              /* of the report's first job */
-    bool is_whole;           /* its closing status has come */
-    bool is_running; /* from fio's first line to that status; what comes between is its own */
+    LIST(struct stated) stated;
+    struct fio_report report, earlier; /* the present report may continue the earlier one */
+    double pid, earlier_pid;           /* of their first jobs */
+    double bytes, total_bytes;         /* of its jobs, and as its status gives them */
+    bool has_head, has_totals;
 };
 
 bool is_fio_text(const char *text)
@@ -39,99 +41,90 @@ static double number_of(const char *line, const char *key)
     return strtod(value_of(line, key, ",:)"), NULL);
 }
 
-static int finish_report(struct reader *reader, struct error *error)
+static int read_head(void *self, char *line, struct error *error)
 {
-    if (!reader->report.count)
-        return STATUS_OK;
-    if (!reader->is_whole)
-        return FAIL(
-            error, STATUS_USAGE,
-            "line %zu: a report stops before its 'Run status', so it is cut short; copy it again",
-            reader->lines.number);
-    return fio_add_report(&reader->import, &reader->report, error);
+    struct reader *reader = self;
+    const char *mark = strstr(line, ": (g=");
+
+    if (after(line, "fio-2.") || after(line, "fio-1."))
+        return FAIL(error, STATUS_USAGE,
+                    "the text of %.20s is not read; use: fio --output-format=json", line);
+    if (!reader->has_head)
+        reader->stated.count = 0;
+    reader->has_head = true;
+    if (mark)
+        PUSH(reader->stated,
+             ((struct stated){intern("%.0f %.*s", number_of(mark, "(g="), (int)(mark - line), line),
+                              intern("%s", mark), 1}));
+    return check_row_limit(reader->stated.count, error);
 }
 
-/* A line that lacks a setting, as a wrapped one does, leaves them all unknown. */
-static void read_options(struct reader *reader, const char *line, const char *mark)
+/* The rest of a wrapped line of options, or the dots that stand for a job's clones. */
+static int read_more_options(void *self, char *line, struct error *error)
+{
+    struct reader *reader = self;
+
+    (void)error;
+    if (reader->documents.stage != HEAD || !reader->stated.count)
+        return STATUS_OK;
+    struct stated *last = &reader->stated.items[reader->stated.count - 1];
+    if (same_text(line, "..."))
+        last->jobs = INFINITY;
+    else if (!strstr(last->options, "iodepth="))
+        last->options = intern("%.300s %s", last->options, line);
+    return STATUS_OK;
+}
+
+static const char *options_in(const char *line)
 {
     const char *pattern = value_of(line, "rw=", ","), *depth = value_of(line, "iodepth=", " ");
     const char *key = strstr(pattern, "write") && !strstr(pattern, "read") ? "(W) " : "(R) ";
     const char *least = value_of(line, key, "-"), *range = value_of(line, key, ",");
     const char *size = same_text(range, intern("%s-%s", least, least)) ? least : range;
-    const char *options =
-        depth[0] ? fio_options(pattern, size, value_of(line, "ioengine=", ","), depth) : NULL;
-    const char *name = intern("%.0f %.*s", number_of(line, "(g="), (int)(mark - line), line);
-    void **place = index_slot(&reader->options, name);
+    bool writes_differ = ends_with(pattern, "rw") && !same_text(range, value_of(line, "(W) ", ","));
 
-    if (reader->last_stated == name && *place != options)
-        reader->has_namesakes = true;
-    reader->last_stated = name;
-    *place = (void *)options;
+    if (writes_differ)
+        size = intern("%s,%s", range, value_of(line, "(W) ", ","));
+    return depth[0] ? fio_options(pattern, size, value_of(line, "ioengine=", ","), depth) : NULL;
 }
 
-static int read_job(struct reader *reader, const char *line, struct error *error)
+static int read_job(void *self, char *line, struct error *error)
 {
+    struct reader *reader = self;
     struct fio_job job = {.name = intern("%.*s", (int)(strstr(line, JOB_MARK) - line), line),
                           .stage = number_of(line, "groupid="),
-                          .error = number_of(line, "err=")};
-    double pid = number_of(line, " pid=");
+                          .error = number_of(line, "err="),
+                          .clones = number_of(line, "jobs=")};
+    const char *name = intern("%.0f %s", job.stage, job.name);
+    double jobs_left = 0;
+    bool is_ambiguous = false;
 
-    if (reader->has_namesakes)
-        return FAIL(
-            error, STATUS_USAGE,
-            "line %zu: jobs of one name ran together with different options, and the text does "
-            "not say which is which; name them apart, or use: fio --output-format=json",
-            reader->lines.number);
-    if (reader->is_whole && pid == reader->pid)
-        reader->earlier = reader->report.items[0];
-    if (reader->is_whole && pid == reader->pid)
-        reader->report.count = 0;
-    else if (reader->is_whole)
-        TRY(finish_report(reader, error));
     if (!reader->report.count)
-        reader->pid = pid;
-    reader->is_whole = false;
-    reader->is_running = true;
-    job.options = *index_slot(&reader->options, intern("%.0f %s", job.stage, job.name));
-    if (job.options && number_of(line, "jobs=") > 1)
-        job.options = intern("%s numjobs=%.0f", job.options, number_of(line, "jobs="));
-    if (!same_text(job.name, "All clients"))
-        TRY(heading_check(&reader->headings, intern("%s %s", job.name, or_else(job.options, "")),
-                          reader->lines.number, error));
-    PUSH(reader->report, job);
-    return STATUS_OK;
-}
-
-static int read_direction(struct reader *reader, size_t direction, const char *line,
-                          struct error *error)
-{
-    struct fio_job *job = &reader->report.items[reader->report.count - 1];
-    const char *time = strrchr(line, '/');
-    char *unit;
-    double iops = strtod(strstr(line, "IOPS=") + strlen("IOPS="), &unit);
-
-    if (*unit == 'k' || *unit == 'M')
-        iops *= *unit++ == 'k' ? 1e3 : 1e6;
-    if (!starts_with(unit, ", BW=") || !time || !after(time, "/#msec)") ||
-        !(iops >= 0 && iops < 1e15))
+        reader->pid = number_of(line, " pid=");
+    if (!reader->has_head && reader->pid != reader->earlier_pid)
+        reader->stated.count = 0;
+    EACH(stated, reader->stated) {
+        if (stated.name != name)
+            continue;
+        is_ambiguous |= job.options && job.options != options_in(stated.options);
+        job.options = options_in(stated.options);
+        jobs_left += stated.jobs;
+    }
+    EACH(other, reader->report) {
+        jobs_left -= other.name == job.name && other.stage == job.stage;
+    }
+    if (job.options && (is_ambiguous || jobs_left < 1))
         return FAIL(error, STATUS_USAGE,
-                    "line %zu: it is cut, wrapped or edited; give fio's output as it was written",
-                    reader->lines.number);
-    if (!same_text(job->name, "All clients"))
-        job->iops[direction] = iops;
-    job->milliseconds[direction] = strtod(time + 1, NULL);
-    bool has_grown = job->milliseconds[direction] > reader->earlier.milliseconds[direction];
-    if (reader->report.count == 1 && !has_grown && !reader->last_stated)
-        return FAIL(
-            error, STATUS_USAGE,
-            "line %zu: this report has the process id of the one before and no longer a run "
-            "time, so it may be another run; give each with fio's opening lines",
-            reader->lines.number);
-    return STATUS_OK;
+                    "jobs of one name ran together with different options or unstated ones, and "
+                    "the text does "
+                    "not say which is which; name them apart, or use: fio --output-format=json");
+    PUSH(reader->report, job);
+    TRY(check_row_limit(reader->report.count, error));
+    return documents_add_figure(self, intern("%s %s", job.name, or_else(job.options, "")), error);
 }
 
 /* The rate is printed to three digits. The count of operations gives it exactly, as JSON has it. */
-static void read_totals(struct fio_job *job, const char *totals)
+static void read_issued(struct fio_job *job, const char *totals)
 {
     double counts[FIO_DIRECTIONS] = {0};
 
@@ -143,69 +136,103 @@ static void read_totals(struct fio_job *job, const char *totals)
     for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
         double exact = 1000 * counts[i] / job->milliseconds[i];
         if (job->milliseconds[i] > 0 && job->iops[i] > 0 &&
-            fabs(exact - job->iops[i]) <= PRINTED_PRECISION * exact + 1)
+            fabs(exact - job->iops[i]) <= PRINTED_PRECISION / 2 * exact + 1)
             job->iops[i] = exact;
     }
 }
 
-static int read_line(struct reader *reader, const char *line, struct error *error)
+static int read_figures(void *self, char *line, struct error *error)
 {
-    static const char *const closing[] = {"READ:",  "WRITE:", "TRIM:", "MIXED:", "Disk stats",
-                                          "Jobs: ", "note: ", "```",   NULL};
-    const char *options = strstr(line, ": (g=");
+    struct reader *reader = self;
+    size_t direction = 0;
 
-    if (after(line, "fio-2.") || after(line, "fio-1."))
+    if (!reader->report.count)
         return FAIL(error, STATUS_USAGE,
-                    "line %zu: the text of %.20s is not read; use: fio --output-format=json",
-                    reader->lines.number, line);
-    if (options || after(line, "fio-#")) {
-        TRY(finish_report(reader, error));
-        reader->is_running = true;
+                    "these figures follow no job's first line, so the start is cut; copy it again");
+    struct fio_job *job = &reader->report.items[reader->report.count - 1];
+    if (starts_with(line, "issued")) {
+        read_issued(job, value_of(line, "total=", " "));
+        return STATUS_OK;
     }
-    if (after(line, "fio-#") && reader->last_stated)
-        reader->last_stated = "";
-    if (options)
-        read_options(reader, line, options);
-    if (strstr(line, JOB_MARK))
-        return read_job(reader, line, error);
-    for (size_t i = 0; i < FIO_DIRECTIONS && reader->report.count; i++)
-        if (after(line, fio_directions[i]) && after(line, "@: IOPS="))
-            return read_direction(reader, i, line, error);
-    if (reader->report.count && strstr(line, "issued rwt") && strstr(line, "total="))
-        read_totals(&reader->report.items[reader->report.count - 1],
-                    strstr(line, "total=") + strlen("total="));
-    if (starts_with(line, "Run status group")) {
-        reader->is_whole = true;
-        reader->is_running = false;
-    } else if (!reader->is_running && line[0] && !starts_with_any(line, closing) &&
-               !strstr(line, "ios=")) {
-        heading_add(&reader->headings, line, reader->lines.number);
-    }
+    while (direction < FIO_DIRECTIONS && !after(after(line, fio_directions[direction]), ": IOPS=#"))
+        direction++;
+    const char *time = strrchr(line, '/'),
+               *size = memrchr(line, '(', time ? (size_t)(time - line) : 0);
+    double iops = scaled_number(value_of(line, "IOPS=", ","), 1000);
+    if (direction == FIO_DIRECTIONS || job->milliseconds[direction] > 0 || !size ||
+        !strstr(line, ", BW=") || !after(time, "/#msec)") || !(iops < 1e15))
+        return FAIL(error, STATUS_USAGE,
+                    "it is cut, wrapped or edited; give fio's output as it was written");
+    job->iops[direction] = iops;
+    job->milliseconds[direction] = strtod(time + 1, NULL);
+    reader->bytes += scaled_number(size + 1, strchr(size, 'i') ? 1024 : 1000);
     return STATUS_OK;
 }
 
-static int read_all(struct reader *reader, struct error *error)
+static int read_totals(void *self, char *line, struct error *error)
 {
-    for (char *line; (line = next_line(&reader->lines));)
-        TRY(read_line(reader, skip_stamp(line), error));
-    TRY(finish_report(reader, error));
-    if (reader->is_running || !reader->import.result->rows.count)
-        return FAIL(
-            error, STATUS_USAGE,
-            "line %zu: fio's output stops before its report, so it is cut short; copy it again",
-            reader->lines.number);
+    struct reader *reader = self;
+    const char *size = value_of(line, "io=", " ,");
+
+    (void)error;
+    reader->has_totals = true;
+    if (size[0])
+        reader->total_bytes += scaled_number(size, strchr(size, 'i') ? 1024 : 1000);
     return STATUS_OK;
 }
+
+static int end_report(void *self, struct error *error)
+{
+    struct reader *reader = self;
+    bool continues =
+        !reader->has_head && reader->earlier.count && reader->pid == reader->earlier_pid;
+
+    if (!reader->report.count || (!reader->has_head && !reader->has_totals) ||
+        (reader->total_bytes > 0 &&
+         !(fabs(reader->bytes / reader->total_bytes - 1) <= PRINTED_PRECISION)))
+        return FAIL(error, STATUS_USAGE,
+                    "the jobs of this report do not add up to its 'Run status', so lines are cut "
+                    "or repeated; copy it again");
+    if (continues && !(fio_busy_ms(&reader->report) > fio_busy_ms(&reader->earlier)))
+        return FAIL(error, STATUS_USAGE,
+                    "this report has the process id of the one before and no longer a run time, so "
+                    "it may be another run; give each with fio's opening lines");
+    if (!continues && reader->earlier.count)
+        TRY(fio_add_report(&reader->import, &reader->earlier, error));
+    free(reader->earlier.items);
+    reader->earlier = reader->report;
+    reader->earlier_pid = reader->pid;
+    reader->report = (struct fio_report){0};
+    reader->bytes = reader->total_bytes = 0;
+    reader->has_head = reader->has_totals = false;
+    return STATUS_OK;
+}
+
+static const struct line_rule rules[] = {
+    {BODY, ".*: \\(groupid=", read_job},
+    {BODY, ".*IOPS=|issued rwt.*total=", read_figures},
+    {HEAD, ".*: \\(g=[0-9]+\\): ", read_head},
+    {START, "fio-[0-9]|Starting [0-9]+ ", read_head},
+    {SUMMARY, "Run status group", NULL},
+    {SUMMARY, "(READ|WRITE|TRIM|MIXED):|(.* )?io=[0-9.]+[kKMGTP]?i?B", read_totals},
+    {ANYWHERE, "Disk stats|Jobs: |note: |.*(ios|run|in_queue|util)=", NULL},
+    /* Latencies, notices and the ends of wrapped lines. The totals show if a job was lost. */
+    {INSIDE, "[^A-Z]|.*[=:]", read_more_options},
+    {0},
+};
 
 int fio_read_text(char *text, struct results *records, struct error *error)
 {
+    static const struct grammar grammar = {"fio", rules, SUMMARY, "its 'Run status'",
+                                           .end = end_report};
     struct reader reader = {0};
 
-    reader.lines.rest = text;
     import_open(&reader.import, "fio");
-    int status = read_all(&reader, error);
-    free(reader.report.items);
-    index_free(&reader.options);
-    headings_free(&reader.headings);
+    int status = documents_read(&reader.documents, &grammar, text, error);
+    if (!status)
+        status = fio_add_report(&reader.import, &reader.earlier, error);
+    list_free(&reader.report);
+    list_free(&reader.earlier);
+    list_free(&reader.stated);
     return import_close(&reader.import, records, status);
 }

@@ -5,13 +5,14 @@
 
 struct iperf_test {
     const char *protocol, *title;
-    const char *options; /* NULL if unknown */
+    const char *options, *server; /* each NULL if unknown */
     double streams, seconds;
     bool is_reverse, is_both_ways;
+    bool is_unfinished;       /* a client's text lacks its last line */
     double forward, backward; /* bits a second at the receiver; the second only if both ways */
     const char *failure;
 };
 
 /* The name of its row; direction may be NULL. */
 const char *iperf_name(const struct iperf_test *test, const char *direction);
-void iperf_add_test(struct import *import, const struct iperf_test *test);
+int iperf_add_test(struct import *import, const struct iperf_test *test, struct error *error);

@@ -6,8 +6,13 @@
 static struct iperf_test describe(const json_t *start, const json_t *document)
 {
     static const char *const protocols[] = {"tcp", "udp", "sctp"};
-    const json_t *asked = get_field(start, "test_start");
+    static const char *const in_name[] = {"num_streams", "reverse",        "bidir",
+                                          "blksize",     "target_bitrate", NULL};
+    json_t *asked = get_field(start, "test_start"), *value;
+    const char *key;
     struct iperf_test test = {.title = or_else(intern("%s", get_text(document, "title")), NULL),
+                              .server = intern("%s%s", get_text(start, "connecting_to.host"),
+                                               get_text(start, "accepted_connection.host")),
                               .streams = get_number(asked, "num_streams"),
                               .is_reverse = get_number(asked, "reverse") > 0};
 
@@ -18,6 +23,10 @@ static struct iperf_test describe(const json_t *start, const json_t *document)
         test.options = intern("length=%.0f", get_number(asked, "blksize"));
     if (test.options && get_number(asked, "target_bitrate") > 0)
         test.options = intern("%s bitrate=%.0f", test.options, get_number(asked, "target_bitrate"));
+    json_object_foreach(asked, key, value) {
+        if (test.options && json_number_value(value) != 0 && !is_one_of(key, in_name))
+            test.options = intern("%.500s %s=%g", test.options, key, json_number_value(value));
+    }
     return test;
 }
 
@@ -56,8 +65,7 @@ static int add_test(struct import *import, struct iperf_test test, const json_t 
         test.forward = by_sender[1];
         test.backward = by_sender[0];
     }
-    iperf_add_test(import, &test);
-    return STATUS_OK;
+    return iperf_add_test(import, &test, error);
 }
 
 /* The whole document that follows a test's events is the same test again. */
@@ -77,7 +85,7 @@ static int add_tests(struct import *import, const json_t *documents, struct erro
         struct iperf_test test = describe(start ? start : get_field(document, "start"), document);
         if (problem[0]) {
             test.failure = problem;
-            iperf_add_test(import, &test);
+            TRY(iperf_add_test(import, &test, error));
             start = NULL;
         } else if (text_is(document, "event", "start")) {
             if (start)

@@ -15,7 +15,10 @@ const char *iperf_name(const struct iperf_test *test, const char *direction)
 static void add_rate(struct import *import, const struct iperf_test *test, const char *direction,
                      double rate)
 {
-    struct row *row = import_row(import, "iperf3", iperf_name(test, direction), test->options);
+    const char *name = iperf_name(test, direction);
+    struct row *row = import_row(import, "iperf3", name,
+                                 import_private_option(import, name, test->options,
+                                                       (struct property){"server", test->server}));
 
     row->unit = "bit/s";
     row->seconds = test->seconds;
@@ -28,7 +31,7 @@ static void add_rate(struct import *import, const struct iperf_test *test, const
             or_else(test->failure, "it holds no rate at the receiver; use the client's output"));
 }
 
-void iperf_add_test(struct import *import, const struct iperf_test *test)
+int iperf_add_test(struct import *import, const struct iperf_test *test, struct error *error)
 {
     if (test->is_both_ways) {
         add_rate(import, test, "bidir-forward", test->forward);
@@ -36,4 +39,5 @@ void iperf_add_test(struct import *import, const struct iperf_test *test)
     } else {
         add_rate(import, test, test->is_reverse ? "reverse" : NULL, test->forward);
     }
+    return check_row_limit(import->result->rows.count, error);
 }

@@ -8,19 +8,19 @@
 enum { FORWARD, BACKWARD, WAYS, MAX_WORDS = 16 };
 
 struct way {
-    double streams, sum_of_streams, printed_sum;
+    double streams, receivers, sum_of_streams, printed_sum;
 };
 
 struct reader {
+    struct documents documents;
     struct import import;
-    struct lines lines;
-    struct headings headings;
+    const char *title;               /* of the current line */
+    double datagram, first_datagram; /* bytes, to the three digits that the text gives */
+    bool quotes_server;              /* --get-server-output repeats the test */
+    /* Of the current test: */
     struct iperf_test test;
     struct way ways[WAYS];
-    const char *server, *first_server;
-    double datagram, first_datagram; /* bytes, to the three digits that the text gives */
-    bool is_open, has_summary;
-    bool quotes_server; /* --get-server-output repeats the test */
+    struct index seen; /* streams, and lines of the summary */
 };
 
 bool is_iperf_text(const char *text)
@@ -29,185 +29,195 @@ bool is_iperf_text(const char *text)
            strstr(text, "Connecting to host ");
 }
 
-/* The text does not state these as options, so tests that differ in them cannot be kept apart. */
-static int check_alike(struct reader *reader, struct error *error)
+/* NAN if the streams disagree with their sum, or if some are missing. */
+static double received(const struct way *way)
 {
-    reader->first_server = reader->first_server ? reader->first_server : reader->server;
+    double rounding = 0.02 * way->printed_sum + way->receivers * 1e4;
+
+    if (!way->receivers)
+        return way->printed_sum;
+    if (way->receivers == 1 && way->streams == 1 && !way->printed_sum)
+        return way->sum_of_streams;
+    bool agrees =
+        way->receivers == way->streams && fabs(way->sum_of_streams - way->printed_sum) <= rounding;
+    return agrees ? way->printed_sum : NAN;
+}
+
+static int end_test(void *self, struct error *error)
+{
+    struct reader *reader = self;
+    struct iperf_test test = reader->test;
+
+    test.streams = reader->ways[FORWARD].receivers;
+    test.forward = received(&reader->ways[FORWARD]);
+    test.backward = received(&reader->ways[BACKWARD]);
+    reader->test = (struct iperf_test){0};
+    memset(reader->ways, 0, sizeof(reader->ways));
+    index_free(&reader->seen);
+    bool lacks_a_way = test.forward == 0 || (test.is_both_ways && test.backward == 0);
+    if (!test.failure &&
+        (isnan(test.forward + test.backward) || (lacks_a_way && test.is_unfinished)))
+        return FAIL(error, STATUS_USAGE,
+                    "a test's streams are missing from its summary or do not add up to its [SUM], "
+                    "so it is cut short or edited; copy it again");
     reader->first_datagram = reader->first_datagram > 0 ? reader->first_datagram : reader->datagram;
-    if (reader->server != reader->first_server && !reader->test.title)
+    if (fabs(reader->datagram / reader->first_datagram - 1) > 0.05 && !test.title)
         return FAIL(
             error, STATUS_USAGE,
-            "line %zu: its tests ran against different servers; put each in a file of its own",
-            reader->lines.number);
-    if (fabs(reader->datagram / reader->first_datagram - 1) > 0.05 && !reader->test.title)
-        return FAIL(error, STATUS_USAGE,
-                    "line %zu: its UDP tests have different datagram sizes; put each in a file of "
-                    "its own, or use: iperf3 --json",
-                    reader->lines.number);
+            "its UDP tests have different datagram sizes; put each in a file of its own, or "
+            "use: iperf3 --json");
+    TRY(documents_add_figure(self,
+                             iperf_name(&test, test.is_reverse     ? "reverse"
+                                               : test.is_both_ways ? "bidir"
+                                                                   : NULL),
+                             error));
+    return iperf_add_test(&reader->import, &test, error);
+}
+
+static int read_setting(void *self, char *line, struct error *error)
+{
+    struct reader *reader = self;
+    struct iperf_test *test = &reader->test;
+
+    (void)error;
+    if (starts_with(line, "Connecting") || starts_with(line, "Accepted"))
+        test->server = intern("%.*s", (int)strcspn(line, ","), line);
+    if (starts_with(line, "Connecting") || starts_with(line, "iperf Done"))
+        test->is_unfinished = starts_with(line, "Connecting");
+    if (starts_with(line, "Starting Test") || starts_with(line, "Target Bitrate"))
+        remark(&test->options, "%s", strchr(line, ':') + 2);
+    test->is_reverse |= starts_with(line, "Reverse mode");
+    reader->quotes_server |= starts_with(line, "Server output");
     return STATUS_OK;
 }
 
-static int finish_test(struct reader *reader, struct error *error)
+static int read_failure(void *self, char *line, struct error *error)
 {
-    struct iperf_test *test = &reader->test;
-    const struct way *ways = reader->ways;
+    struct reader *reader = self;
 
-    if (reader->is_open && !reader->has_summary && !test->failure)
-        return FAIL(error, STATUS_USAGE,
-                    "line %zu: a test of iperf3 has no summary that names its receiver, so it is "
-                    "cut short or from a version before 3.2; use: iperf3 --json",
-                    reader->lines.number);
-    test->streams = ways[FORWARD].streams;
-    test->forward =
-        ways[FORWARD].printed_sum > 0 ? ways[FORWARD].printed_sum : ways[FORWARD].sum_of_streams;
-    test->backward =
-        ways[BACKWARD].printed_sum > 0 ? ways[BACKWARD].printed_sum : ways[BACKWARD].sum_of_streams;
-    if (reader->is_open) {
-        TRY(check_alike(reader, error));
-        TRY(heading_check(&reader->headings,
-                          iperf_name(test, test->is_reverse     ? "reverse"
-                                           : test->is_both_ways ? "bidir"
-                                                                : NULL),
-                          reader->lines.number, error));
-        iperf_add_test(&reader->import, test);
+    reader->test.failure = intern("%s", line + strlen("iperf3: "));
+    reader->test.title = or_else(reader->test.title, reader->title);
+    TRY(documents_restart(self, error));
+    reader->documents.stage = ANYWHERE;
+    return STATUS_OK;
+}
+
+/* Pasted summaries have no last line of their own, so the next header ends them. */
+static int read_header(void *self, char *line, struct error *error)
+{
+    struct documents *documents = self;
+
+    (void)line;
+    if (documents->stage == SUMMARY) {
+        TRY(documents_restart(self, error));
+        documents->stage = ANYWHERE;
     }
-    *test = (struct iperf_test){0};
-    memset(reader->ways, 0, sizeof(reader->ways));
-    reader->is_open = reader->has_summary = reader->quotes_server = false;
     return STATUS_OK;
 }
 
 /* Bits go by thousands, and bytes by 1,024. */
-static double bits_a_second(const char *number, const char *unit)
+static double in_bits(const char *number, const char *unit)
 {
-    static const char prefixes[] = "KMGT";
-    const char *prefix = strchr(prefixes, unit[0]);
-    bool in_bytes = ends_with(unit, "Bytes/sec");
+    bool in_bytes = strstr(unit, "Bytes") != NULL;
     double value;
 
     if (!parse_plain_number(number, &value))
         return NAN;
-    return value * (in_bytes ? 8 : 1) *
-           pow(in_bytes ? 1024 : 1000, prefix ? (double)(prefix - prefixes + 1) : 0);
+    return scaled_number(intern("%s%s", number, unit), in_bytes ? 1024 : 1000) * (in_bytes ? 8 : 1);
 }
 
-static int read_summary(struct reader *reader, char *line, struct error *error)
+static int read_rate(void *self, char *line, struct error *error)
 {
-    bool is_sum = starts_with(line, "[SUM]"), received = ends_with(line, "receiver");
-    struct way *way =
-        &reader->ways[strstr(line, "[RX-C]") || strstr(line, "[TX-S]") ? BACKWARD : FORWARD];
+    struct reader *reader = self;
+    bool is_sum = starts_with(line, "[SUM]"), is_received = ends_with(line, "receiver");
+    size_t index = strstr(line, "[RX-C]") || strstr(line, "[TX-S]") ? BACKWARD : FORWARD;
+    const char *stream = intern("%zu %.*s", index, (int)strcspn(line, "]"), line);
+    const char *end = intern("%s %d", stream, is_received);
+    struct way *way = &reader->ways[index];
     char *words[MAX_WORDS];
-    double rate = NAN, bytes = NAN;
+    double rate = NAN, bits = NAN;
 
-    reader->is_open = reader->has_summary = true;
+    bool is_repeat = reader->documents.stage == SUMMARY && *index_slot(&reader->seen, end);
+    if (is_repeat && (reader->test.server || (is_sum && way->streams)))
+        return FAIL(error, STATUS_USAGE, "the test has this line twice; remove the repeat");
+    if (is_repeat)
+        TRY(documents_restart(self, error));
+    way->streams += !is_sum && !index_repeats(&reader->seen, stream);
+    if (reader->documents.stage != SUMMARY)
+        return STATUS_OK;
+    index_repeats(&reader->seen, end);
+    reader->test.title = reader->title;
     reader->test.is_both_ways |= strstr(line, "X-C]") || strstr(line, "X-S]");
     reader->test.protocol = strstr(line, " ms ") ? "udp" : "tcp";
     size_t count = split_words(line, " \t", words, MAX_WORDS);
     for (size_t i = 1; i < LEAST(count, MAX_WORDS); i++) {
         if (ends_with(words[i], "/sec"))
-            rate = bits_a_second(words[i - 1], words[i]);
+            rate = in_bits(words[i - 1], words[i]);
         if (ends_with(words[i], "Bytes"))
-            bytes = bits_a_second(words[i - 1], intern("%s/sec", words[i])) / 8;
-        if (after(words[i], "#/#") && !received && bytes > 0)
-            reader->datagram = bytes / strtod(after(words[i], "#/"), NULL);
+            bits = in_bits(words[i - 1], words[i]);
+        if (after(words[i], "#/#") && !is_received && bits > 0)
+            reader->datagram = bits / 8 / strtod(after(words[i], "#/"), NULL);
     }
     if (isnan(rate))
-        return FAIL(error, STATUS_USAGE,
-                    "line %zu: it has no rate such as 9.41 Gbits/sec; give iperf3's output as it "
-                    "was written",
-                    reader->lines.number);
-    if (received && is_sum) {
-        way->printed_sum = rate;
-    } else if (received) {
-        way->streams++;
-        way->sum_of_streams += rate;
-    }
+        return FAIL(
+            error, STATUS_USAGE,
+            "it has no rate such as 9.41 Gbits/sec; give iperf3's output as it was written");
+    way->receivers += is_received && !is_sum;
+    *(is_sum ? &way->printed_sum : &way->sum_of_streams) += is_received ? rate : 0;
     return STATUS_OK;
 }
 
-/* --title puts itself and two spaces before every line. */
-static char *take_title(char *line, const char **title)
+/* --title puts itself and two spaces before every line, and so before the first. */
+static char *strip(void *self, char *line)
 {
     static const char *const starts[] = {
-        "[", "Connecting to", "Reverse mode", "iperf Done", "- - -", "Server output", NULL};
-    char *end = strstr(line, ":  ");
+        "[", "Connecting to", "Reverse mode", "iperf ", "- - -", "Time: ", NULL};
+    struct reader *reader = self;
+    char *text = skip_stamp(line), *end = strstr(text, ":  ");
 
-    if (!end || !starts_with_any(end + strspn(end, ": "), starts))
-        return line;
-    *title = intern("%.*s", (int)(end - line), line);
-    return end + strspn(end, ": ");
+    if (end && starts_with_any(end + strspn(end, ": "), starts))
+        reader->title = intern("%.*s", (int)(end - text), text);
+    else if (starts_with_any(text, starts) && !reader->quotes_server)
+        reader->title = NULL;
+    while (reader->title && starts_with(text, intern("%s:", reader->title)))
+        text = text_trim(text + strlen(reader->title) + 1);
+    reader->quotes_server &=
+        !starts_with(text, "iperf Done") && !starts_with(text, "Connecting to");
+    return reader->quotes_server ? strchr(text, '\0') : text;
 }
 
-static int read_line(struct reader *reader, char *line, struct error *error)
-{
-    static const char *const own[] = {"- - -",
-                                      "---",
-                                      "Server listening",
-                                      "iperf ",
-                                      "Linux ",
-                                      "Time: ",
-                                      "Control connection",
-                                      "Setting UDP",
-                                      "warning: ",
-                                      "```",
-                                      NULL};
-    const char *title = NULL;
-
-    line = take_title(line, &title);
-    bool opens = starts_with(line, "Connecting to host") ||
-                 (starts_with(line, "Accepted connection") && !reader->quotes_server);
-    bool is_header = starts_with(line, "[ ID]") && reader->has_summary && !reader->quotes_server;
-    if (opens || is_header || starts_with(line, "iperf Done"))
-        TRY(finish_test(reader, error));
-    reader->is_open |= opens;
-    if (starts_with(line, "Connecting to host"))
-        reader->server = intern("%.*s", (int)strcspn(line, ","), line);
-    reader->quotes_server |= starts_with(line, "Server output");
-    reader->test.is_reverse |= starts_with(line, "Reverse mode");
-    if (title && !starts_with(line, "iperf Done"))
-        reader->test.title = title;
-    if (starts_with(line, "iperf3: ") && !starts_with(line, "iperf3: interrupt - the server")) {
-        reader->is_open = true;
-        reader->test.failure = intern("%s", line + strlen("iperf3: "));
-        return finish_test(reader, error);
-    }
-    if (reader->quotes_server)
-        return STATUS_OK;
-    if (line[0] == '[' && (ends_with(line, "receiver") || ends_with(line, "sender")))
-        return read_summary(reader, line, error);
-    if (reader->is_open || !line[0] || line[0] == '[' || starts_with_any(line, own))
-        return STATUS_OK;
-    heading_add(&reader->headings, line, reader->lines.number);
-    return STATUS_OK;
-}
-
-static int read_all(struct reader *reader, struct error *error)
-{
-    for (char *line; (line = next_line(&reader->lines));) {
-        /* Pasted summaries have no last line of their own, so whatever follows one ends it. */
-        line = skip_stamp(line);
-        if (reader->has_summary && !reader->quotes_server && line[0] && !strchr(line, '[') &&
-            !strstr(line, "CPU Util") && !strstr(line, "_congestion") &&
-            !strstr(line, "Server output") && !strstr(line, "iperf3: ") &&
-            !(reader->test.title && starts_with(line, reader->test.title)))
-            TRY(finish_test(reader, error));
-        TRY(read_line(reader, line, error));
-    }
-    TRY(finish_test(reader, error));
-    if (!reader->import.result->rows.count)
-        return FAIL(error, STATUS_USAGE,
-                    "it has no summary line of iperf3 that ends in 'receiver'; give its whole "
-                    "output, or use: iperf3 --json");
-    return STATUS_OK;
-}
+static const struct line_rule rules[] = {
+    {FIRST_LINE, "Connecting to host |Accepted connection from ", read_setting},
+    {HEAD, "Reverse mode|(Starting Test|Target Bitrate): .", read_setting},
+    {SUMMARY, "\\[.*(sender|receiver)$", read_rate},
+    {BODY, "\\[( *[0-9]+|SUM)\\].* sec .*/sec", read_rate},
+    {ANYWHERE, "\\[ ID\\]", read_header},
+    {ANYWHERE, "iperf Done|Server output", read_setting},
+    {ANYWHERE,
+     "\\[( *[0-9]+|SUM)\\]|- - -|---|Server listening|iperf |Linux |Time: |Control "
+     "connection|Setting UDP|"
+     "warning: |CPU Util|(snd|rcv)_tcp_congestion|iperf3: interrupt - the server",
+     NULL},
+    {SUMMARY, "iperf3: ", read_failure},
+    {INSIDE, "Cookie: |TCP MSS: |Test Complete|(SND|RCV)BUF|Congestion|\\.\\.\\.|\\[\\.\\.\\.\\]",
+     NULL},
+    {0},
+};
 
 int iperf_read_text(char *text, struct results *records, struct error *error)
 {
+    static const struct grammar grammar = {
+        "iperf3", rules,
+        SUMMARY,  "a summary that names its receiver (as --json and versions from 3.2 do)",
+        strip,    .end = end_test};
     struct reader reader = {0};
 
-    reader.lines.rest = text;
     import_open(&reader.import, "iperf3");
-    int status = read_all(&reader, error);
-    headings_free(&reader.headings);
+    int status = documents_read(&reader.documents, &grammar, text, error);
+    index_free(&reader.seen);
+    if (!status && !reader.import.result->rows.count)
+        status = FAIL(error, STATUS_USAGE,
+                      "it has no summary line of iperf3 that ends in 'receiver'; give its whole "
+                      "output, or use: iperf3 --json");
     return import_close(&reader.import, records, status);
 }

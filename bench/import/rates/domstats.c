@@ -19,10 +19,13 @@ struct domain {
 };
 
 struct reader {
+    struct documents documents;
     LIST(struct domain *) domains;
     struct index by_name;
     struct snapshot *current;
     double time;
+    const char *zone; /* by name, which gives no offset */
+    bool may_be_cut;  /* the last line is a count without its end */
 };
 
 static bool domstats_count(const char *line, const char *name, uint64_t *count)
@@ -51,7 +54,7 @@ void domstats_parse(char *text, struct vcpu_list *vcpus)
     }
 }
 
-/* What date prints by default, with -Is or -Ins, or with +%s. A zone's name is the same in all. */
+/* What date prints by default, with -Is or -Ins, or with +%s. */
 static double time_in(const char *line)
 {
     static const char *const formats[] = {"%Y-%m-%dT%T", "%Y-%m-%d %T",    "%a %b %d %r",
@@ -61,7 +64,7 @@ static double time_in(const char *line)
     if (strspn(line, DIGITS) >= EPOCH_DIGITS)
         return strtod(line, NULL);
     for (size_t i = 0; i < COUNT(formats); i++) {
-        struct tm stamp = {.tm_year = 100}, zone = {0};
+        struct tm stamp = {.tm_year = 101}, zone = {0};
         const char *rest = strptime(line, formats[i], &stamp);
         double fraction = 0;
         if (!rest)
@@ -91,9 +94,29 @@ static void open_snapshot(struct reader *reader, const char *quoted)
     reader->current = &(*domain)->snapshots.items[(*domain)->snapshots.count - 1];
 }
 
-static int read_line(struct reader *reader, char *line, struct error *error)
+/* A zone's name is the only word of a stamp that has three capitals. */
+static int check_zone(struct reader *reader, const char *line, struct error *error)
+{
+    while (*line && strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < 3)
+        line++;
+    const char *zone = intern("%.*s", (int)strcspn(line, " "), line);
+    if (*line && reader->zone && reader->zone != zone)
+        return FAIL(error, STATUS_USAGE, "the time zone changes to %.10s; use date +%%s", zone);
+    reader->zone = *line ? zone : reader->zone;
+    return STATUS_OK;
+}
+
+/* A stamp is a line of its own, or stands before each line. */
+static char *strip(void *self, char *line)
+{
+    (void)self;
+    return isfinite(time_in(line)) ? line : skip_stamp(line);
+}
+
+static int read_line(void *self, char *line, struct error *error)
 {
     static const char *const names[] = {"fpu_reload", "exits"};
+    struct reader *reader = self;
     double time = time_in(line);
     uint64_t count;
 
@@ -102,7 +125,10 @@ static int read_line(struct reader *reader, char *line, struct error *error)
                     line);
     if (isfinite(time))
         reader->time = time;
+    if (isfinite(time) && !strpbrk(line, "'="))
+        TRY(check_zone(reader, line, error));
     line = skip_stamp(line);
+    reader->may_be_cut = !reader->documents.lines.rest && after(line, "vcpu.#.");
     if (after(line, "Domain: '"))
         open_snapshot(reader, after(line, "Domain: '"));
     for (size_t i = 0; i < COUNTERS && reader->current; i++) {
@@ -164,32 +190,32 @@ static bool looks_cut(const struct domain *domain, const struct snapshot *last)
 
 int domstats_read(char *text, double seconds, struct exit_rates *rates, struct error *error)
 {
+    static const struct grammar grammar = {.read = read_line, .strip = strip};
     struct reader reader = {.time = NAN};
-    struct lines lines = {0};
     size_t before = rates->count;
-    bool may_be_cut = false;
-    int status = STATUS_OK;
+    const char *lone = NULL;
+    int status = documents_read(&reader.documents, &grammar, text, error);
 
-    lines.rest = text;
-    for (char *line; !status && (line = next_line(&lines));) {
-        may_be_cut = !lines.rest && after(line, "vcpu.#.");
-        if (read_line(&reader, line, error))
-            status = FAIL(error, STATUS_USAGE, "line %zu: %s", lines.number, error->text);
-    }
     EACH(domain, reader.domains) {
-        if (!status && may_be_cut && looks_cut(domain, reader.current))
+        if (!status && reader.may_be_cut && looks_cut(domain, reader.current))
             status = FAIL(error, STATUS_USAGE,
                           "line %zu has no end, and its count is a far smaller share of all exits "
                           "than before, so it "
                           "looks cut short; end the line if it is right",
-                          lines.number);
+                          reader.documents.lines.number);
+        size_t count = rates->count;
         if (!status)
             status = add_domain(domain, seconds, rates, error);
+        if (rates->count == count)
+            lone = domain->name;
         free(domain->snapshots.items);
         free(domain);
     }
     free(reader.domains.items);
     index_free(&reader.by_name);
+    if (lone && rates->count > before)
+        rates->items[before].caveat =
+            intern("Domains without counts in two snapshots, such as '%.60s', are left out.", lone);
     if (!status && rates->count == before)
         return FAIL(error, STATUS_USAGE,
                     "no domain has two snapshots with KVM's counts (libvirt 8.9); use: for i in 1 "

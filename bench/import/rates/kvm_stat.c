@@ -9,8 +9,7 @@
 enum { MAX_WORDS = 1024, LONGEST_STEP = 60 };
 
 struct reader {
-    struct lines lines;
-    struct headings headings;
+    struct documents documents;
     struct timeline timeline;
     const char *event;
     size_t column, columns; /* from the last header; columns is 0 before one */
@@ -57,7 +56,7 @@ static bool is_cut(const struct reader *reader, char **words, size_t count, size
     bool is_shorter =
         strlen(words[count - 1]) < reader->digits && width_of(words, count) != reader->width;
 
-    return !reader->lines.rest && (count < wanted || (ours_is_last && is_shorter));
+    return !reader->documents.lines.rest && (count < wanted || (ours_is_last && is_shorter));
 }
 
 static int read_row(struct reader *reader, char **words, size_t count, bool is_padded,
@@ -127,16 +126,22 @@ static bool read_header(struct reader *reader, char **words, size_t count)
     return true;
 }
 
-static int read_line(struct reader *reader, char *line, struct error *error)
+/* kvm_stat's own stamp has counts after it, and another program's has that stamp or a name. */
+static char *strip(void *self, char *line)
 {
-    static const char *const screen[] = {"kvm statistics", "Event ", "Total ", "```", NULL};
-    char *words[MAX_WORDS], *unstamped = skip_stamp(line);
-
-    /* kvm_stat's own stamp has counts after it, and another program's has that stamp or a name. */
+    char *unstamped = skip_stamp(line);
     bool has_name = isalpha((unsigned char)*unstamped) && unstamped > line &&
                     !isdigit((unsigned char)unstamped[-1]);
-    if (after(unstamped, "#-#-#") || has_name || !after(line, "#-#-#"))
-        line = unstamped;
+
+    (void)self;
+    return after(unstamped, "#-#-#") || has_name || !after(line, "#-#-#") ? unstamped : line;
+}
+
+static int read_line(void *self, char *line, struct error *error)
+{
+    static const char *const screen[] = {"kvm statistics", "Event ", "Total ", NULL};
+    struct reader *reader = self;
+    char *words[MAX_WORDS];
     bool is_padded = strstr(line, "  ") != NULL;
     const char *whole =
         intern("%.200s", isdigit((unsigned char)*line) && reader->columns ? "" : line);
@@ -149,27 +154,21 @@ static int read_line(struct reader *reader, char *line, struct error *error)
     bool is_row = reader->columns && isdigit((unsigned char)words[0][0]);
     bool is_screen = is_counter(words[0]) && count > 1 && isdigit((unsigned char)words[1][0]);
     if (!is_row && !is_screen)
-        heading_add(&reader->headings, whole, reader->lines.number);
+        documents_add_heading(self, whole);
     if (!is_row && !(is_screen && strcasecmp(words[0], reader->event) == 0))
         return STATUS_OK;
     reader->found = true;
-    TRY(heading_check(&reader->headings, reader->event, reader->lines.number, error));
+    TRY(documents_add_figure(self, reader->event, error));
     return is_row ? read_row(reader, words, count, is_padded, error)
                   : read_screen(reader, words, count, error);
 }
 
 static int read_event(struct reader *reader, const char *text, struct error *error)
 {
+    static const struct grammar grammar = {.read = read_line, .strip = strip};
     SCOPED_MEMORY char *copy = duplicate(text, strlen(text));
-    int status = STATUS_OK;
 
-    reader->lines.rest = copy;
-    for (char *line; !status && (line = next_line(&reader->lines));)
-        status = read_line(reader, line, error);
-    if (status && !starts_with(error->text, "line "))
-        error_set(error, "line %zu: %s", reader->lines.number, error->text);
-    headings_free(&reader->headings);
-    return status;
+    return documents_read(&reader->documents, &grammar, copy, error);
 }
 
 int kvm_stat_read(char *text, struct exit_rates *rates, struct error *error)
@@ -194,7 +193,7 @@ int kvm_stat_read(char *text, struct exit_rates *rates, struct error *error)
             return FAIL(error, STATUS_USAGE,
                         "line %zu: it ends before a whole interval has been logged; record for "
                         "several seconds",
-                        reader.lines.number);
+                        reader.documents.lines.number);
     }
     if (strcasestr(text, "timestamp") &&
         (strcasestr(text, "kvm_userspace_exit") || strcasestr(text, "kvm_exit")))

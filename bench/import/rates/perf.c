@@ -10,6 +10,7 @@ enum { TO_USERSPACE, ALL_EXITS, DURATION, EVENTS, MAX_WORDS = 24, TIME_DECIMALS 
 
 static const char *const event_names[] = {"kvm_userspace_exit", "kvm_exit", "duration_time"};
 
+#define START_DELAY 0.005 /* seconds */
 #define AS_WRITTEN "give the output as perf wrote it"
 
 /* One start of perf, or one interval of it. Each thread, CPU or core has each event once. */
@@ -19,12 +20,16 @@ struct period {
     double end;     /* of an interval, on perf's clock; else 0 */
     double elapsed; /* since the interval before, or as the last line of a run gives it, or 0 */
     struct index lines;
+    size_t places; /* threads, CPUs or cores with a count of exits */
+    bool has_places;
+    bool has_threads; /* of which perf may leave the idle ones out */
 };
 
 struct reader {
-    struct lines lines;
-    struct headings headings;
+    struct documents documents;
     struct period period;
+    const char *target; /* that the first header names */
+    bool has_header;    /* the current run has one */
     struct timeline timelines[DURATION];
     double seconds;                /* from --time, for one run that does not say */
     double clock;                  /* at the end of the interval before; 0 at a start */
@@ -62,24 +67,38 @@ static void add_period(struct reader *reader, const struct period *period, doubl
             timeline_add(&reader->timelines[event], period->counts[event], seconds);
 }
 
-/* An interval much longer than the usual one follows lines that were cut, and is left out. The last
- * can be short, so it does not set the usual length. Of just two, only the first is doubted. */
+/*
+ * An interval is left out if lines were cut from it, or before it. In the second case it is much
+ * longer than the usual one, which the last does not set, since that can be short.
+ */
 static int end_recording(struct reader *reader, struct error *error)
 {
-    size_t count = reader->intervals.count;
+    size_t count = reader->intervals.count, places = 0;
     double usual = INFINITY;
 
-    if (count == 1 && !reader->has_start)
-        return FAIL(
-            error, STATUS_USAGE,
-            "it has one interval and not the start of perf's output, so the interval's length "
-            "is unknown; give it from its first line");
-    EACH(interval, reader->intervals)
+    EACH(interval, reader->intervals) {
+        places = MOST(places, interval.places);
         if (count == 2 || interval_at + 1 < count)
             usual = fmin(usual, interval.elapsed);
-    EACH(interval, reader->intervals)
-        if (interval.elapsed <= 1.5 * usual || (count == 2 && interval_at == 1))
-            add_period(reader, &interval, interval.elapsed);
+    }
+    if (count == 1 && (!reader->has_start || places))
+        return FAIL(error, STATUS_USAGE,
+                    "it has one interval, and the start or the end of perf's output may be cut; "
+                    "give it from its first line, with two intervals or more");
+    EACH(interval, reader->intervals) {
+        bool is_inner = interval_at > 0 && interval_at + 1 < count;
+        double stated = interval.counts[DURATION] / 1e9;
+        if (stated > 1.5 * interval.elapsed)
+            return FAIL(
+                error, STATUS_USAGE,
+                "the interval that ends at %.3f s is longer than the time since the one before, so "
+                "recordings are mixed; put each in a file of its own",
+                interval.end);
+        if (interval.places < places && !(interval.has_threads && is_inner))
+            continue;
+        if (stated > 0 || interval.elapsed <= 1.5 * usual || (count == 2 && interval_at == 1))
+            add_period(reader, &interval, stated > 0 ? stated : interval.elapsed);
+    }
     reader->intervals.count = 0;
     reader->clock = 0;
     reader->has_start = false;
@@ -105,6 +124,11 @@ static int end_period(struct reader *reader, struct error *error)
     if (!period.is_counted[event])
         return FAIL(error, STATUS_USAGE, "perf did not count '%s'; run it as root with -a",
                     event_names[event]);
+    if (period.places && reader->has_header != (period.elapsed > 0))
+        return FAIL(
+            error, STATUS_USAGE,
+            "a run with counts for several CPUs or threads lacks its first or last line, so "
+            "some may be cut; " AS_WRITTEN);
     reader->runs++;
     reader->untimed_runs += !(seconds > 0);
     if (reader->untimed_runs && reader->runs > 1)
@@ -137,19 +161,39 @@ static int add_count(struct reader *reader, struct count_line line, struct error
     double end = line.end > 0 ? line.end : 0;
     if (end != period->end) {
         TRY(end_period(reader, error));
-        if (end < reader->clock)
+        /* Recordings that are appended start alike, to within perf's delay in starting. */
+        double first = reader->intervals.count ? reader->intervals.items[0].end : NAN;
+        if (!end || (end != first && fabs(end - first) < fmin(START_DELAY, first / 20)))
             TRY(end_recording(reader, error));
+        if (end < reader->clock)
+            return FAIL(
+                error, STATUS_USAGE,
+                "the time goes backwards; give each recording unsorted, in a file of its own");
     }
+    bool differs = event == DURATION && period->counts[event] > 0 &&
+                   fabs(line.count / period->counts[event] - 1) > 0.01;
+    bool is_mixed = period->lines.root && period->has_places != (line.place[0] != '\0');
+    period->has_places = line.place[0];
     period->end = end;
-    if (index_repeats(&period->lines, intern("%zu %s", event, line.place)))
+    if (differs || is_mixed || index_repeats(&period->lines, intern("%zu %s", event, line.place)))
         return FAIL(error, STATUS_USAGE,
                     "'%.60s' is listed twice in one run, as when it is named twice or counted for "
                     "several cgroups; count it once, and put each run in a file of its own",
                     line.event);
+    bool is_cpu = after(line.place, "CPU#") || after(line.place, "#");
+    if (event == DURATION && is_cpu && period->places && !end &&
+        !*index_slot(&period->lines,
+                     intern("%d %s", period->is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS,
+                            line.place)))
+        return FAIL(error, STATUS_USAGE,
+                    "a CPU has a duration and no count, so lines are cut; " AS_WRITTEN);
+    period->places += event != DURATION && line.place[0];
+    period->has_threads |= after(strrchr(line.place, '-'), "-#") != NULL;
     reader->is_listed[event] = period->is_listed[event] = true;
     period->is_counted[event] |= isfinite(line.count);
     /* Each thread repeats the one duration. */
-    period->counts[event] = fmax(line.count, 0) + (event == DURATION ? 0 : period->counts[event]);
+    period->counts[event] = event == DURATION ? fmax(line.count, period->counts[event])
+                                              : fmax(line.count, 0) + period->counts[event];
     return STATUS_OK;
 }
 
@@ -211,56 +255,94 @@ static int read_event_line(struct reader *reader, char **words, size_t at, struc
     size_t before_count = end - first;
     if (!ends_with(words[end - 1], "counted>"))
         TRY(read_count(words + first, &before_count, &line.count, error));
+    else
+        before_count -= LEAST(before_count, 2); /* "<not counted>" */
     line.place = texts_join(&(struct texts){(const char **)words + first, before_count}, " ");
     return add_count(reader, line, error);
 }
 
-static int read_line(struct reader *reader, char *line, struct error *error)
+static int read_event(void *self, char *line, struct error *error)
 {
-    static const char *const own[] = {"# started on", "```", NULL};
     char *words[MAX_WORDS];
     const char *modifiers,
-        *text = intern("%.200s", isdigit((unsigned char)*line) ? "" : line),
         *separators = strstr(line, ";;") || strstr(line, ";ns;") ? ";\" \t" : " \t";
-    bool is_header = *line == '#' && strstr(line, "counts");
 
     if (strstr(line, ",,") || strstr(line, ",ns,"))
         separators = ",\" \t";
-    if (strstr(line, "seconds time elapsed")) {
-        reader->period.elapsed = seconds_in(line);
-        return end_period(reader, error);
-    }
-    if (starts_with(line, "Performance counter stats") || starts_with(line, own[0])) {
-        TRY(end_period(reader, error));
-        TRY(end_recording(reader, error));
-    }
-    reader->has_start |= starts_with(line, own[0]) || (is_header && !reader->period.end);
-    bool is_command = strstr(line, "perf stat") || starts_with(line, "Performance counter stats");
-    size_t count = is_command || *line == '#' ? 0 : split_words(line, separators, words, MAX_WORDS);
+    size_t count = split_words(line, separators, words, MAX_WORDS);
     for (size_t at = 0; at < LEAST(count, MAX_WORDS); at++) {
         if (event_of(words[at], &modifiers) == EVENTS)
             continue;
-        TRY(heading_check(&reader->headings, "the count", reader->lines.number, error));
-        return read_event_line(reader, words, at, error);
+        TRY(documents_add_figure(self, "the count", error));
+        return read_event_line(self, words, at, error);
     }
-    /* Another event's line has a count, and then a name with a colon or a unit's separators. */
-    bool is_count = count > 1 && (*separators != ' ' || strstr(text, "   ") || *text == '<');
-    if (text[0] && !is_count && !is_header && !starts_with_any(text, own))
-        heading_add(&reader->headings, text, reader->lines.number);
     return STATUS_OK;
 }
+
+static int read_header(void *self, char *line, struct error *error)
+{
+    struct reader *reader = self;
+
+    reader->has_start |= line[0] == '#' && !reader->period.end;
+    if (line[0] == '#')
+        return STATUS_OK;
+    const char *target = intern("%.*s", (int)strcspn(line, "(:"), line);
+    if (reader->target && reader->runs && reader->target != target)
+        return FAIL(error, STATUS_USAGE,
+                    "its runs counted different things; put each in a file of its own");
+    reader->target = target;
+    reader->has_header = true;
+    return STATUS_OK;
+}
+
+static int read_elapsed(void *self, char *line, struct error *error)
+{
+    struct reader *reader = self;
+
+    reader->period.elapsed = seconds_in(line);
+    return end_period(reader, error);
+}
+
+static int read_command(void *self, char *line, struct error *error)
+{
+    (void)error;
+    documents_add_heading(self, line);
+    return STATUS_OK;
+}
+
+static int end_output(void *self, struct error *error)
+{
+    struct reader *reader = self;
+
+    TRY(end_period(reader, error));
+    reader->has_header = false;
+    return end_recording(reader, error);
+}
+
+static const struct line_rule rules[] = {
+    {FIRST_LINE, "# started on", read_header},
+    {HEAD, "Performance counter stats", read_header},
+    {ANYWHERE, ".*perf stat", read_command},
+    {ANYWHERE, "#.*counts", read_header},
+    {SUMMARY, ".*seconds time elapsed", read_elapsed},
+    {ANYWHERE, "[0-9.,]+ seconds (user|sys)|# +[0-9]|\\( *[-+0-9. ,]+%|[,;]{2}", NULL},
+    {BODY, "([^#].*)?(kvm_(userspace_)?exit|duration_time)", read_event},
+    /* Another event's count, as text or as CSV. */
+    {BODY,
+     ".*[0-9>] +(ns|msec)? {2,}[a-zA-Z]|[0-9<][^ ]*( [a-z>]+)? [a-z][^ ]*( +[#(].*)?$|"
+     ".*[0-9>]\"?[,;][a-zA-Z]*[,;]|[0-9]+[.,][0-9]{9} ",
+     NULL},
+    {0},
+};
 
 static int finish(struct reader *reader, int status, struct exit_rates *rates, struct error *error)
 {
     size_t event = reader->is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS;
 
     if (!status)
-        status = end_period(reader, error);
-    if (!status)
-        status = end_recording(reader, error);
+        status = end_output(reader, error);
     index_free(&reader->period.lines);
     list_free(&reader->intervals);
-    headings_free(&reader->headings);
     TRY(status);
     if (!reader->is_listed[event])
         return FAIL(error, STATUS_USAGE,
@@ -278,15 +360,10 @@ static int finish(struct reader *reader, int status, struct exit_rates *rates, s
 
 int perf_read_text(char *text, double seconds, struct exit_rates *rates, struct error *error)
 {
+    static const struct grammar grammar = {"perf", rules, BODY, "its counts", .end = end_output};
     struct reader reader = {.seconds = seconds};
-    int status = STATUS_OK;
 
-    reader.lines.rest = text;
-    for (char *line; !status && (line = next_line(&reader.lines));)
-        status = read_line(&reader, skip_stamp(line), error);
-    if (status && !starts_with(error->text, "line "))
-        error_set(error, "line %zu: %s", reader.lines.number, error->text);
-    return finish(&reader, status, rates, error);
+    return finish(&reader, documents_read(&reader.documents, &grammar, text, error), rates, error);
 }
 
 int perf_read_json(const json_t *documents, double seconds, struct exit_rates *rates,

@@ -9,6 +9,7 @@ struct timeline {
     double longest_step; /* a longer one is a break between two recordings */
     double left_out;     /* the seconds of such breaks */
     bool is_open;
+    bool shares_stamps;         /* counts came more often than the stamps change */
     bool was_cut;               /* the log's last line was left out */
     double time, span, pending; /* the latest stamp, the step to it, and the exits under it */
 };

@@ -31,6 +31,11 @@ int timeline_stamp(struct timeline *timeline, double time, double exits, struct 
     if (step < 0 && !clock_changed)
         return FAIL(error, STATUS_USAGE,
                     "the time goes backwards; give the recordings in their order, unsorted");
+    if (timeline->is_open && step == 0 && !timeline->shares_stamps && exits > 0 &&
+        exits == timeline->pending)
+        return FAIL(error, STATUS_USAGE,
+                    "it has the time and the count of the one before; remove the repeat");
+    timeline->shares_stamps |= timeline->is_open && step == 0 && exits > 0;
     if (step != 0)
         timeline_break(timeline);
     if (step > timeline->longest_step)
