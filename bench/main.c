@@ -28,6 +28,15 @@ static void say(const char *prefix, const char *text)
     fputc('\n', stderr);
 }
 
+static int flush(FILE *out, struct error *error)
+{
+    if (fflush(out) == 0 && !ferror(out))
+        return STATUS_OK;
+    return FAIL(error, STATUS_FAILED,
+                "cannot write the report: %s; free some space or send it elsewhere",
+                strerror(errno));
+}
+
 /* For shell completion, which must not start a VM as `list` does. */
 static int show_names(const struct call *call, struct error *error)
 {
@@ -37,7 +46,7 @@ static int show_names(const struct call *call, struct error *error)
         size_t count = mitigation_catalogue(call->request.site, all);
         for (size_t i = 0; i < count && !all[i].is_pattern; i++)
             puts(all[i].name);
-        return STATUS_OK;
+        return flush(stdout, error);
     }
     if (!same_text(call->help_names, "exit"))
         return FAIL(error, STATUS_USAGE, "bad --help-names=%s: give exit or mitigation",
@@ -47,7 +56,7 @@ static int show_names(const struct call *call, struct error *error)
     EACH(exit, call->session->exits) {
         puts(exit.name);
     }
-    return STATUS_OK;
+    return flush(stdout, error);
 }
 
 static bool same_file(const struct stat *a, const struct stat *b)
@@ -124,11 +133,7 @@ static int deliver(const struct call *call, struct error *error)
     int status = call->save ? result_save(result, call->save, error) : STATUS_OK;
     repeat_warnings(result, call->format, out);
     TRY(format_write(call->format, result, out, error));
-    if ((fflush(out) != 0 || ferror(out)) && !status)
-        return FAIL(error, STATUS_FAILED,
-                    "cannot write the report: %s; free some space or send it elsewhere",
-                    strerror(errno));
-    return status;
+    return status ? status : flush(out, error);
 }
 
 static void explain_interrupt(struct call *call, struct error *error)
@@ -181,7 +186,7 @@ static int carry_out(struct call *call, struct error *error)
                ABI_VERSION);
     else
         return run(call, error);
-    return STATUS_OK;
+    return flush(stdout, error);
 }
 
 /* So that a calling shell sees the signal, and stops its loop. */

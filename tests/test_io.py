@@ -76,6 +76,16 @@ def test_the_guest_takes_the_queue_that_the_device_gives(tmp_path, length):
     assert done.status == 0 and done.row(mitigation="null")["rate"]["value"] > 0, done.errors
 
 
+@slow
+def test_four_disks_at_the_addresses_that_seabios_gave(tmp_path):
+    qemu = tmp_path / "qemu"
+    qemu.write_text('#!/bin/bash\n[[ $* = *qboot* ]] && exit 1\n[[ $1 = -L ]] || exec qemu-system-x86_64 "$@"\n')
+    qemu.chmod(0o755)
+    done = vmm("io", *QUICK, "--mitigation=null", "--workload=disk-read", "--vcpus=4", "--ioeventfd=off",
+               f"--qemu={qemu}", "--format=json")
+    assert done.status == 0 and done.row(mitigation="null")["rate"]["value"] > 0, done.errors
+
+
 @pytest.mark.parametrize("victim", ["qemu", "vmm"])
 def test_ending_midway_leaves_nothing(tmp_path, victim):
     mark = f"TMPDIR={tmp_path}"

@@ -11,6 +11,7 @@ def check_row(row):
     counts = row["counts"]
     assert row["status"] == "ok" and row["rate"]["value"] > 0 and (row["streams"], row["vcpus"]) == (1, 1)
     assert row["unit"] == ("IOPS" if row["workload"].startswith("fio") else "bit/s")
+    assert row.get("queues") == (row["vcpus"] if row["unit"] == "IOPS" else None)
     assert counts["mitigation_runs"] == counts["user_exits"] == counts["kvm_user_exits"]
     assert (counts["user_exits"] > 0) == (row["exits_per_second"] > 0) == ("vhost" not in row["workload"])
 

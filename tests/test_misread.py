@@ -1,7 +1,10 @@
 """Files whose shape could give a wrong figure. Each gives its right one, or a refusal that names the cause."""
+import json
+import re
+
 import pytest
 
-from common import FIXTURES, checked
+from common import FIXTURES, VMM, checked, run, vmm, without_kvm
 
 FOLDER = FIXTURES / "misread"
 COSTS = FIXTURES / "results/v1-measure.json"
@@ -18,7 +21,7 @@ def ask(*words):
     ("virsh-feb.txt", 50000), ("virsh-quote.txt", 200000), ("perf-event-twice.txt", "listed twice"),
     ("perf-twice.txt", "listed twice"), ("perf-cgroups.txt", "cgroups"), ("perf-cut.txt", "lacks its elapsed time"),
     ("perf-two-sides.txt", "both sides"), ("domstats-ms.txt", "not in seconds"), ("virsh-ms.txt", "not in seconds"),
-    ("virsh-cut.txt", "cut short")])
+    ("virsh-cut.txt", "cut short"), ("perf-threads-of-qemu.csv", 100)])
 def test_rates(name, rate):
     done = ask("estimate", COSTS, f"--rates={name}", "--time=60" if "stamped" in name else "--time=10")
     if isinstance(rate, str):
@@ -62,6 +65,8 @@ def test_runs(name, rates):
     ("intel-variable.S@passes=40", "0fb60d07000000ffc1ffc975fcc32800000000000000", ""),
     ("if-off.S@CONFIG_X=OFF", "c3", ""), ("if-off.S@CONFIG_X=0x0", "c3", ""), ("patch-snipped.S", "", "line 4"),
     ("patch-wrapped.S", "", "line 10"), ("patch-tail.S", "", "only a part"),
+    ("if-both.S@A=1", "0faee890c3", ""), ("if-spaces.S@CONFIG_X=1", "0faee8c3", ""), ("if-equals.S", "", "@FENCES=1"),
+    *((f"if-{name}", "", "@USE_FENCE=1") for name in ("comment.asm", "upper.S", "macro.S", "include.S")),
     ("per-cpu.S@fence_passes=40", "", "fence_passes"), ("setting-unused.S@PASSES=40", "", "changes a byte")])
 def test_sequences(name, code, refusal):
     done = ask("list", f"--show=./{name}")
@@ -69,3 +74,50 @@ def test_sequences(name, code, refusal):
         done.refused(2, refusal)
     else:
         assert done.rows[0]["code"]["bytes"] == code
+
+
+def test_a_zone_that_changes_by_name_is_refused(tmp_path):
+    (tmp_path / "in").write_text("".join(f"Sun Mar 29 {time} 2026\nDomain: 'a'\n  vcpu.0.exits.sum={count}\n"
+                                         for time, count in [("01:59:55 CET", 1), ("03:00:05 CEST", 9)]))
+    ask("estimate", COSTS, f"--rates={tmp_path}/in").refused(2, "line 4", "CEST")
+
+
+def on_host(name, *words):
+    return without_kvm(VMM, *words, env={"EXITBENCH_ROOT": str(FOLDER / name)})
+
+
+def test_hosts():
+    linux = on_host("host-no-msr", "list", "--format=json").row(mitigation="linux")
+    assert "steps" not in linux and "ARCH_CAPABILITIES" in json.dumps(linux)
+    assert "VERW" in on_host("host-taa", "doctor").errors
+    assert on_host("host-boot-options", "doctor", "--format=json").record["host"]["boot_options"] == (
+        "noibrs noibpb nopti spectre-v2=off clearcpuid=md_clear intel_idle.max_cstate=1")
+
+
+def test_runs_of_one_boot_count_singly_with_a_warning():
+    done = ask("compare", "boot-a.json", "--vs", "boot-b.json")
+    assert done.row(mitigation="none")["old_runs"] == 5 and "boot" in done.errors
+
+
+def test_the_limit_on_rows_spares_saved_results(tmp_path):
+    (tmp_path / "names").write_text("".join(f"t_{n} 5\n" for n in range(6000)))
+    ask("report", tmp_path / "names").refused(2, "limit of 5000 rows")
+    record = json.loads((FIXTURES / "stress/tsc-2ghz.json").read_text())
+    record["results"] = [{**record["results"][1], "mitigation": f"m{n}"} for n in range(6000)]
+    assert len(vmm("report", "-", "--format=json", input=json.dumps(record)).rows) == 6000
+
+
+def test_an_old_fleet_says_why_it_gives_no_estimate():
+    ask("estimate", FIXTURES / "results/v1-fleet.json", "--rate=5").refused(2, "no TSC rates")
+
+
+@pytest.mark.parametrize("kind, field", [("compare", "old_runs"), ("measure", "p99"), ("code", "entry")])
+def test_an_absent_field_is_never_printed_as_nan(kind, field):
+    text = (FIXTURES / f"results/release2-{kind}.json").read_text().replace(f'"{field}"', '"gone"')
+    done = checked("report", "-", "--format=html", input=text)
+    assert done.status == 0 and not re.search(r"\b(nan|inf)\b", done.out)
+
+
+@pytest.mark.parametrize("option", ["--help", "--version", "--help-names=exit"])
+def test_help_that_cannot_be_written_is_a_failure(option):
+    run("sh", "-c", '"$0" "$1" > /dev/full', VMM, option).refused(3, "No space")

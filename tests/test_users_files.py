@@ -132,6 +132,18 @@ def test_any_printed_setting_keeps_runs_apart(tmp_path, name, old, new, shown):
     assert "192.0" not in done.out and "vdb" not in done.out
 
 
+@pytest.mark.parametrize("both", ["0", "1", "both"])
+def test_real_fio_adds_up_however_it_groups_directions(tmp_path, both):
+    text = fio(tmp_path, "--rw=randrw", "--runtime=50ms", f"--unified_rw_reporting={both}", "--output-format=normal")
+    assert set(runs(read(tmp_path, text))) >= ({"job/mixed"} if both == "1" else {"job/read", "job/write"})
+
+
+def test_streams_in_a_coarse_unit_need_not_add_up_exactly(tmp_path):
+    lines = [f"[{name}] 0.00-1.00 sec 1 MBytes {rate} Gbits/sec receiver\n"
+             for name, rate in [("  5", "0.01"), ("  7", "0.01"), ("SUM", "0.03")]]
+    assert runs(read(tmp_path, "".join(lines))) == {"tcp/2-streams": [3e7]}
+
+
 @pytest.mark.parametrize("name, line", [("fio-read.txt", 6), ("iperf3-tcp.txt", 4), ("perf-cpus.txt", 3)])
 def test_a_strange_line_within_a_document_is_refused_by_number(tmp_path, name, line):
     lines = (FIXTURES / "recorded" / name).read_text().splitlines(True)

@@ -190,6 +190,24 @@ def test_vcpus_that_come_go_or_lie_invent_no_exits_and_a_vm_counts_once(tmp_path
     assert row["user_exits"] == 100 * (len(asked) - 1) > 0
 
 
+def test_a_monitor_that_answers_twice_loses_no_exits(tmp_path):
+    asked = []
+
+    def serve(server):
+        with server.accept()[0] as connection, connection.makefile("rw") as file:
+            print('{"QMP": {}}', file=file, flush=True)
+            for line in file:
+                asked.extend([line] * ("stats" in line))
+                answer = {"return": [{"stats": [{"name": "fpu_reload", "value": 100 * len(asked)}]}] if asked else {}}
+                print(*[json.dumps(answer)] * (1 + bool(asked)), sep="\n", file=file, flush=True)
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(tmp_path / "qmp"))
+        server.listen()
+        threading.Thread(target=serve, args=[server], daemon=True).start()
+        (row,) = checked("watch", "--qmp=qmp", "--time=1", "--format=json", cwd=tmp_path).rows
+    assert row["user_exits"] == 100 * (len(asked) - 1) > 0
+
+
 def test_what_is_named_and_not_seen_is_never_a_rate_of_0(tmp_path):
     tree = Tree(tmp_path)
     tree.set(11, 1)

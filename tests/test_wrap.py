@@ -112,6 +112,17 @@ def test_setuid(tmp_path):
 
 
 @needs_kvm
+def test_filters_like_cloud_hypervisors(tmp_path):
+    (tmp_path / "cloud-hypervisor").symlink_to(MINI)
+    done = wrap(tmp_path, "--mitigation=bhb-long", tmp_path / "cloud-hypervisor", 500, "gettid")
+    assert done.status == 0 and exits_by_reason(done)["io"] == 1500 and "seccomp" not in done.errors
+    killed = vmm("wrap", "--mitigation=bhb-long", "--", MINI, 500, "mmap")
+    assert "--seccomp false" in killed.errors and "route" not in killed.errors.splitlines()[-1]
+    done = vmm("wrap", "--mitigation=ibpb", "--ibpb-route=kvm", "--unverified", "--", tmp_path / "cloud-hypervisor", 9)
+    assert done.status == 77 or done.errors.startswith("vmm: warning: Cloud Hypervisor")
+
+
+@needs_kvm
 @pytest.mark.parametrize("action", ["errno", "kill"])
 def test_seccomp(tmp_path, action):
     done = vmm("wrap", "--mitigation=ibpb", "--ibpb-route=kvm", "--unverified", "--format=json", "--", MINI, 500,

@@ -26,23 +26,20 @@ void fleet_add(struct fleet *fleet, struct result *result)
 /* Each warning once, with the groups that it is about. */
 static void pass_warnings_on(struct result *result, const struct fleet_body *body)
 {
-    SCOPED_INDEX struct index seen = {0};
+    SCOPED_GROUPS struct groups by_warning = {0};
 
     EACH(group, body->groups) {
         EACH(warning, group->warnings) {
-            SCOPED struct texts numbers = {0};
-            if (index_repeats(&seen, warning))
-                continue;
-            EACH(other, body->groups) {
-                if (texts_have(&other->warnings, warning))
-                    PUSH(numbers, intern("%.0f", other->number));
-            }
-            if (body->groups.count == 1)
-                result_warn(result, "%s", warning);
-            else
-                result_warn(result, "Group%s %s: %s", numbers.count > 1 ? "s" : "",
-                            texts_join(&numbers, ", "), warning);
+            groups_add(&by_warning, warning, (void *)intern("%.0f", group->number));
         }
+    }
+    EACH(warning, by_warning) {
+        struct texts numbers = {(const char **)warning->items, warning->count};
+        if (body->groups.count == 1)
+            result_warn(result, "%s", warning->name);
+        else
+            PUSH(result->warnings, intern("Group%s %s: %s", numbers.count > 1 ? "s" : "",
+                                          texts_join(&numbers, ", "), warning->name));
     }
 }
 

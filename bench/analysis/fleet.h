@@ -5,6 +5,8 @@
 #include "bench/result/estimate.h"
 
 /* Results are added one at a time, and the fleet frees most of each. */
+enum { GROUP_LIMIT = 10000 };
+
 struct fleet {
     struct result *result;
     struct pools pools;

@@ -20,6 +20,11 @@ static int add_to_fleet(struct fleet *fleet, struct results *results, size_t fir
         }
         TRY(require_measured(*result, error));
         fleet_add(fleet, *result);
+        if (fleet->pools.groups.count > GROUP_LIMIT)
+            return FAIL(error, STATUS_USAGE,
+                        "the results fall into more than the limit of %d groups of hosts; report "
+                        "on fewer at a time",
+                        GROUP_LIMIT);
     }
     return STATUS_OK;
 }

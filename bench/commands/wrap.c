@@ -1,6 +1,9 @@
 /* `wrap`: the same mitigations and method, inside a VMM that is not ours. */
+#include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -93,6 +96,32 @@ static void count_exits(struct wrapper *wrapper, const struct preload *preload)
     }
 }
 
+static bool uses_a_route(const struct wrapper *wrapper)
+{
+    const struct plan *plan = &wrapper->call->session->plan;
+
+    for (size_t i = 0; i < plan->count; i++)
+        if (!plan->entries[i].mitigation.reason && plan->entries[i].mitigation.action.route.kind)
+            return true;
+    return false;
+}
+
+/* On standard error, because the report comes only after the VM has died. */
+static void warn_of_known_filter(const struct wrapper *wrapper)
+{
+    const struct texts *words = &wrapper->call->operands;
+    bool has_filter = starts_with(basename(words->items[0]), "cloud-hypervisor");
+
+    EACH(word, *words) {
+        has_filter &= !starts_with(word, "--seccomp");
+    }
+    if (has_filter && uses_a_route(wrapper))
+        fprintf(stderr,
+                "%s: warning: Cloud Hypervisor's seccomp filter kills a VM that issues IBPB. Add "
+                "--seccomp false, or name only sequences with --mitigation.\n",
+                program_invocation_short_name);
+}
+
 static int run_command(struct wrapper *wrapper, const struct preload *preload, struct error *error)
 {
     char *const *words = (char *const *)wrapper->call->operands.items;
@@ -114,10 +143,12 @@ static int run_command(struct wrapper *wrapper, const struct preload *preload, s
     count_exits(wrapper, preload);
     wrapper->source.over |= WIFSIGNALED(*state);
     if (WIFSIGNALED(*state) && WTERMSIG(*state) == SIGSYS)
-        return FAIL(error, STATUS_FAILED,
-                    "%s was killed by its seccomp filter, which forbids a system call of the route "
-                    "or the library; turn the filter off or choose another --ibpb-route",
-                    words[0]);
+        return FAIL(
+            error, STATUS_FAILED,
+            "%s was killed by its seccomp filter, which forbids a system call of the %s; turn "
+            "the filter off, as Cloud Hypervisor's --seccomp false does%s",
+            words[0], uses_a_route(wrapper) ? "route" : "library",
+            uses_a_route(wrapper) ? ", or choose another --ibpb-route" : "");
     if (wrapper->source.subjects.count)
         return STATUS_OK;
     TRY(preload_check(preload, 0, error));
@@ -218,6 +249,7 @@ static int run_job(struct wrapper *wrapper, struct error *error)
     TRY(session_open(session, error));
     TRY(session_plan(session, defaults, error));
     TRY(choose_treatments(wrapper, error));
+    warn_of_known_filter(wrapper);
     describe_run(session, KIND_WRAP);
     TRY(launches_run(session, &wrapper->source, 1, (struct budget){0}, error));
     finish_result(wrapper, session->result);

@@ -5,7 +5,7 @@
 #include "host-vmm/base/files.h"
 #include "host-vmm/observe/qmp_message.h"
 
-enum { INPUT_LIMIT_MIB = 32, NESTING_LIMIT = 64, ROW_LIMIT = 2000 };
+enum { INPUT_LIMIT_MIB = 32, NESTING_LIMIT = 64, ROW_LIMIT = 5000 };
 
 /* Appends the file's records to an array; a serial log of several boots has several. */
 int results_read(const char *path, struct results *records, struct error *error);

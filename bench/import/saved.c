@@ -48,8 +48,6 @@ static int check(const json_t *record, bool measured, struct error *error)
         return BAD(error,
                    "field \"%s\" is missing or damaged; copy the file again as it was written",
                    version != FORMAT_VERSION ? "version" : "results");
-    if (measured)
-        TRY(check_row_limit(json_array_size(record_rows(record)), error));
     FOR_EACH(row, record_rows(record)) {
         if (check_row(row, row_index, measured, error))
             return BAD(error, "%s; copy the file again as it was written", error->text);

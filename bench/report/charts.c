@@ -183,9 +183,10 @@ static void draw_distribution(FILE *out, const struct row *row, struct range cyc
     html_text(out, "<figure><figcaption>", or_else(row->key.mitigation, ""), "<br>");
     fprintf(
         out,
-        "<span>mean %.0f, p50 %.0f, p99 %.0f</span></figcaption><svg viewBox=\"0 0 100 100\" "
+        "<span>mean %s, p50 %s, p99 %s</span></figcaption><svg viewBox=\"0 0 100 100\" "
         "preserveAspectRatio=\"none\" aria-hidden=\"true\"><path class=\"direct\" d=\"M%.2f 100",
-        shape->mean, shape->p50, shape->p99, range_place(cycles, shape->edges.items[0]));
+        count_text(shape->mean), count_text(shape->p50), count_text(shape->p99),
+        range_place(cycles, shape->edges.items[0]));
     for (size_t bin = 0; bin < shape->counts.count; bin++)
         fprintf(out, "V%.1fH%.2f", 100 - range_place(heights, density(shape, bin)),
                 range_place(cycles, shape->edges.items[bin + 1]));

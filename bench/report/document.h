@@ -74,6 +74,8 @@ void document_free(struct document *document);
 /* A cell as people read it. */
 const char *cell_text(const json_t *row, const struct column *column);
 const char *number_text(double value, double scale, bool with_sign);
+/* A whole number for a sentence, or "?" if the record lacks it. */
+const char *count_text(double value);
 const char *interval_text(struct interval figure, bool with_sign);
 /* Writes the next byte, or a space for a control character. Returns the bytes that it took. */
 size_t write_printable(FILE *out, const char *text);

@@ -25,8 +25,8 @@ static void add_cpu(struct document *document, const struct host_record *host,
     SCOPED struct texts numbers = {0};
 
     if (isfinite(host->family))
-        name = intern("%s%s(family %.0f, model %.0f)", name, name[0] ? " " : "", host->family,
-                      host->model);
+        name = intern("%s%s(family %.0f, model %s)", name, name[0] ? " " : "", host->family,
+                      count_text(host->model));
     mention(document, "CPU", "", name);
     mention(document, "CPU", "microcode ", host->microcode);
     EACH(number, *cpus) {

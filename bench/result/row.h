@@ -150,7 +150,7 @@ struct row {
     struct counts_record counts;
     struct distribution distribution;
 
-    double vcpus, streams, exits_per_second;
+    double vcpus, streams, queues, exits_per_second;
     enum flag ioeventfd, upper_bound;
     struct spread spread;
 

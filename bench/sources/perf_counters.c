@@ -5,22 +5,42 @@
 
 enum { IDLE_READINGS = 8 };
 
+int counter_check(int fd, struct error *error)
+{
+    if (perf_read(fd, &(uint64_t){0}))
+        return STATUS_OK;
+    close(fd);
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "the PMU has no counter free for it; name fewer at a time");
+}
+
+/* They stay open until the last has been tried, because they compete for the PMU's counters. */
 int counters_choose(struct session *session, struct error *error)
 {
+    SCOPED LIST(int) fds = {0};
+    int status = STATUS_OK;
+
     EACH(name, session->request->counters) {
         struct perf_event event;
-        int fd, status = perf_find(&session->env.host, name, &event, error);
+        int fd = -1;
+        if (!status)
+            status = perf_find(&session->env.host, name, &event, error);
         if (!status)
             status = perf_open(event, 0, -1, &fd, error);
-        if (status == STATUS_UNAVAILABLE) {
+        if (!status)
+            status = counter_check(fd, error);
+        if (!status) {
+            PUSH(fds, fd);
+            session->counters[session->counter_count++] = (struct counter){name, event};
+        } else if (status == STATUS_UNAVAILABLE) {
             result_warn(session->result, "The counter %s is left out: %s.", name, error->text);
-            continue;
+            status = STATUS_OK;
         }
-        TRY(status);
-        close(fd);
-        session->counters[session->counter_count++] = (struct counter){name, event};
     }
-    return STATUS_OK;
+    EACH(fd, fds) {
+        close(fd);
+    }
+    return status;
 }
 
 void perf_counters_start(struct perf_counters *counters)

@@ -20,3 +20,5 @@ int perf_counters_open(struct perf_counters *counters, const struct session *ses
 void perf_counters_start(struct perf_counters *counters);
 /* Gives the block a level for each counter: its events an exit since perf_counters_start(). */
 void perf_counters_stop(const struct perf_counters *counters, struct block *block);
+/* A pinned event that got no counter opens, and then reads as empty. This closes such a one. */
+int counter_check(int fd, struct error *error);

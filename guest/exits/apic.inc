@@ -3,6 +3,7 @@
 %include "guest/platform/apic.inc"
 
 %define APIC_IN_HARDWARE "with APICv or AVIC"
+%define ON_FAST_PATH "that Linux before 6.4 counts on VMX's fast path"
 
 ; xapic, x2apic or deadline_timer
 %macro USES_APIC 1

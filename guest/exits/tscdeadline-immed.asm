@@ -7,6 +7,7 @@
     AWAIT_INTERRUPT
 %endmacro
 
+%define EXITLESS ON_FAST_PATH
 USES_APIC deadline_timer
 EXIT "tscdeadline-immed", "", "TSC deadline that has passed", \
     EXIT_KIND_KERNEL, 0, FACILITY_IRQCHIP

@@ -7,6 +7,7 @@
     AWAIT_INTERRUPT
 %endmacro
 
+%define EXITLESS ON_FAST_PATH
 USES_APIC deadline_timer
 EXIT "tscdeadline", "", "TSC deadline 3,000 cycles ahead", \
     EXIT_KIND_KERNEL, 0, FACILITY_IRQCHIP

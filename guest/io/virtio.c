@@ -7,6 +7,7 @@ enum {
     PCI_ID = 0,
     PCI_COMMAND = 4,
     PCI_BAR0 = 0x10,
+    BAR_FLAGS = 3,
     PCI_IO_AND_MASTER = 5
 };
 enum {
@@ -49,16 +50,16 @@ static bool lay_out_queue(struct device *device, uint32_t length)
 
 enum abi_io_state virtio_open(struct device *device, uint32_t vcpu, const struct workload *workload)
 {
-    uint16_t port = (uint16_t)(FIRST_PORT + vcpu * 0x100);
     device->vcpu = vcpu;
-
-    device->notify_port = port + QUEUE_NOTIFY;
     device->queue = workload->queue;
     select_register(vcpu, PCI_ID);
     if (in32(CONFIG_DATA) != ((uint32_t)workload->device_id << 16 | VIRTIO_VENDOR))
         return IO_NO_DEVICE;
-    /* A minimal firmware assigns no addresses. */
+    /* A minimal firmware assigns no addresses. Where one did, ours could overlap another device. */
     select_register(vcpu, PCI_BAR0);
+    uint16_t assigned = (uint16_t)(in32(CONFIG_DATA) & ~(uint32_t)BAR_FLAGS);
+    uint16_t port = assigned ? assigned : (uint16_t)(FIRST_PORT + vcpu * 0x100);
+    device->notify_port = port + QUEUE_NOTIFY;
     out32(CONFIG_DATA, port);
     select_register(vcpu, PCI_COMMAND);
     out16(CONFIG_DATA, PCI_IO_AND_MASTER);

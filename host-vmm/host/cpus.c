@@ -143,8 +143,7 @@ int cpu_alternative(const struct host *host, int number)
     return host->number;
 }
 
-/* The first of a core's threads stands for the core. */
-static long core_of(const struct host *host, int number)
+long core_of(const struct host *host, int number)
 {
     char threads[64];
 

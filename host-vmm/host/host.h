@@ -56,6 +56,8 @@ int cpus_choose(struct host *host, int number, struct error *error);
 int cpu_alternative(const struct host *host, int number);
 /* Another allowed CPU of the same type, on another core if there is one; or -1. */
 int cpu_for_peer(const struct host *host, int number);
+/* The first of a core's threads stands for the core. */
+long core_of(const struct host *host, int number);
 int cpu_pin(int number, struct error *error);
 void cpus_use(const cpu_set_t *set);
 

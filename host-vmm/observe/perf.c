@@ -61,20 +61,46 @@ static uint64_t hybrid_pmu(const struct host *host)
     return host->hybrid && read_number(host, intern(SOURCES "/%s/type", pmu), &type) ? type : 0;
 }
 
+static FILE *open_tracepoint(const struct host *host, const char *name, const char *file)
+{
+    int group = (int)strcspn(name, ":");
+    const char *path = intern("tracing/events/%.*s/%s/%s", group, name, name + group + 1, file);
+    FILE *found = open_under_root(host, intern("/sys/kernel/%s", path));
+
+    return found ? found : open_under_root(host, intern("/sys/kernel/debug/%s", path));
+}
+
 static int find_tracepoint(const struct host *host, const char *name, struct perf_event *event,
                            struct error *error)
 {
-    static const char *const mounts[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
-    int group = (int)strcspn(name, ":");
+    FILE *file = open_tracepoint(host, name, "id");
+    char line[32];
+    bool is_read =
+        file && fgets(line, sizeof(line), file) && parse_unsigned(text_trim(line), &event->config);
+
     event->type = PERF_TYPE_TRACEPOINT;
-    for (size_t i = 0; i < COUNT(mounts); i++) {
-        const char *path = intern("%s/events/%.*s/%s/id", mounts[i], group, name, name + group + 1);
-        if (read_number(host, path, &event->config))
-            return STATUS_OK;
-    }
+    if (file)
+        fclose(file);
+    if (is_read)
+        return STATUS_OK;
     return FAIL(error, STATUS_UNAVAILABLE,
                 "its id cannot be read; check the name, and run as root with tracefs mounted on "
                 "/sys/kernel/tracing");
+}
+
+size_t perf_field_offset(const struct host *host, const char *tracepoint, const char *field)
+{
+    FILE *file = open_tracepoint(host, tracepoint, "format");
+    const char *mark = intern(" %s;\toffset:", field);
+    char line[256];
+    size_t offset = 0;
+
+    while (file && fgets(line, sizeof(line), file))
+        if (strstr(line, mark))
+            offset = strtoul(strstr(line, mark) + strlen(mark), NULL, 10);
+    if (file)
+        fclose(file);
+    return offset;
 }
 
 /* An event that a PMU lists, such as msr/smi/. Its description is terms like "event=0x3c". */

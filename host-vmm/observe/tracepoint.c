@@ -12,12 +12,7 @@
 #include "host-vmm/observe/processes.h"
 #include "host-vmm/observe/ring.h"
 
-/* The event's record: the fields that every event has, and then its own two. */
-struct exit_event {
-    uint8_t common[8];
-    uint32_t reason;
-    int32_t error;
-};
+#define EVENT "kvm:kvm_userspace_exit"
 
 struct process {
     pid_t pid;
@@ -32,7 +27,8 @@ struct tracer {
     LIST(struct process *) processes;
     struct index by_pid;
     struct process *latest;
-    double drained; /* when the buffers were last empty */
+    size_t reason_at, error_at; /* in an event's record */
+    double drained;             /* when the buffers were last empty */
 };
 
 static struct process *process_of(struct tracer *self, pid_t pid, bool is_new)
@@ -57,17 +53,20 @@ static struct process *process_of(struct tracer *self, pid_t pid, bool is_new)
     return self->latest = process;
 }
 
-static void visit(void *self, pid_t pid, const uint8_t *fields, size_t size)
+static void visit(void *argument, pid_t pid, const uint8_t *fields, size_t size)
 {
+    struct tracer *self = argument;
     struct process *process = process_of(self, pid, true);
-    struct exit_event event = {0};
+    uint32_t reason;
+    int32_t failure;
 
-    memcpy(&event, fields, LEAST(size, sizeof(event)));
     process->count++;
+    if (!process->vm || MOST(self->reason_at, self->error_at) + sizeof(reason) > size)
+        return;
+    memcpy(&reason, fields + self->reason_at, sizeof(reason));
+    memcpy(&failure, fields + self->error_at, sizeof(failure));
     /* A call that failed leaves the reason of the one before. */
-    if (process->vm)
-        process->vm
-            ->reasons[event.error < 0 ? KVM_EXIT_INTR : LEAST(event.reason, WATCHED_REASONS - 1)]++;
+    process->vm->reasons[failure < 0 ? KVM_EXIT_INTR : LEAST(reason, WATCHED_REASONS - 1)]++;
 }
 
 /* A VM that is idle throughout must be listed too. */
@@ -92,7 +91,9 @@ static int open_source(struct count_source *source, struct watch *watch,
 
     (void)targets;
     self->watch = watch;
-    if (perf_find(watch->host, "kvm:kvm_userspace_exit", &event, error))
+    self->reason_at = perf_field_offset(watch->host, EVENT, "reason");
+    self->error_at = perf_field_offset(watch->host, EVENT, "errno");
+    if (perf_find(watch->host, EVENT, &event, error) || !self->reason_at || !self->error_at)
         return FAIL(
             error, STATUS_UNAVAILABLE,
             "the tracepoint needs root, and tracefs (mount -t tracefs none /sys/kernel/tracing)");

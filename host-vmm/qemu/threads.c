@@ -14,18 +14,41 @@ bool io_has_room(const struct host *host, uint32_t vcpus)
     return vcpus < (uint32_t)CPU_COUNT(&cpus);
 }
 
+static cpu_set_t without_core(const struct host *host, cpu_set_t cpus, size_t cpu)
+{
+    long core = core_of(host, (int)cpu);
+
+    for (size_t other = 0; other < CPU_SETSIZE; other++)
+        if (CPU_ISSET(other, &cpus) && core_of(host, (int)other) == core)
+            CPU_CLR(other, &cpus);
+    return cpus;
+}
+
+struct pinning cpus_plan(const struct host *host, uint32_t vcpus)
+{
+    struct pinning pinning = {.rest = io_cpus(host)};
+    cpu_set_t free_cores = pinning.rest;
+
+    while (io_has_room(host, vcpus) && pinning.count < vcpus) {
+        const cpu_set_t *choice = CPU_COUNT(&free_cores) ? &free_cores : &pinning.rest;
+        size_t cpu = CPU_SETSIZE - 1;
+        while (!CPU_ISSET(cpu, choice))
+            cpu--;
+        pinning.cpus[pinning.count++] = cpu;
+        CPU_CLR(cpu, &pinning.rest);
+        free_cores = without_core(host, free_cores, cpu);
+    }
+    pinning.shares_cores = !CPU_COUNT(&free_cores);
+    if (!pinning.shares_cores)
+        pinning.rest = free_cores;
+    return pinning;
+}
+
 struct pinning cpus_divide(const struct host *host, uint32_t vcpus)
 {
-    struct pinning pinning = {0};
-    cpu_set_t rest = io_cpus(host);
-    uint32_t wanted = io_has_room(host, vcpus) ? vcpus : 0;
-    for (size_t cpu = CPU_SETSIZE - 1; pinning.count < wanted; cpu--) {
-        if (CPU_ISSET(cpu, &rest)) {
-            CPU_CLR(cpu, &rest);
-            pinning.cpus[pinning.count++] = cpu;
-        }
-    }
-    cpus_use(&rest);
+    struct pinning pinning = cpus_plan(host, vcpus);
+
+    cpus_use(&pinning.rest);
     return pinning;
 }
 

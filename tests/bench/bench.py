@@ -140,10 +140,10 @@ def fleet():
 
 
 NEED_NO_KVM = [*without_vm.ALL, repeats.repeats, repeats.precision, verify, tuning.sizes, tuning.tune, fleet,
-               reading.readers]
+               reading.readers, reading.shapes]
 ALL = [floor, *without_vm.ALL, *repeats.ALL, loop_lengths, cancelled, budget,
        effect_check, library, throughput, own_sequences, verify, tuning.sizes, tuning.tune, fleet,
-       reading.readers, *watching.ALL, linux_guest.linux_guest]
+       reading.readers, reading.shapes, *watching.ALL, linux_guest.linux_guest]
 
 
 def publish(machine):

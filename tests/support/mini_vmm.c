@@ -1,7 +1,7 @@
 /*
- * A VMM that knows nothing of exitbench, for `wrap`: mini-vmm ROUNDS [errno|kill].
+ * A VMM that knows nothing of exitbench, for `wrap`: mini-vmm ROUNDS [errno|kill|gettid|mmap].
  * Each round makes exactly three port exits, one MMIO exit and one HLT. The second argument
- * installs a seccomp filter against KVM_SET_MSRS.
+ * installs a seccomp filter against KVM_SET_MSRS, or one that kills for the call that it names.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -16,13 +16,14 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-static void forbid_set_msrs(uint32_t action)
+static void forbid(uint32_t field, uint32_t value, uint32_t action)
 {
     struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1])),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, KVM_SET_MSRS, 0, 1),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, field),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, action),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
@@ -49,9 +50,12 @@ int main(int argc, char **argv)
     system.cs.base = system.cs.selector = 0;
     ioctl(vcpu, KVM_SET_SREGS, &system);
     ioctl(vcpu, KVM_SET_REGS, &(struct kvm_regs){.rflags = 2});
-    if (argc > 2)
-        forbid_set_msrs(strcmp(argv[2], "kill") == 0 ? SECCOMP_RET_KILL_PROCESS
-                                                     : SECCOMP_RET_ERRNO | EPERM);
+    if (argc > 2 && strchr("gm", argv[2][0]))
+        forbid(offsetof(struct seccomp_data, nr), argv[2][0] == 'g' ? SYS_gettid : SYS_mmap,
+               SECCOMP_RET_KILL_PROCESS);
+    else if (argc > 2)
+        forbid(offsetof(struct seccomp_data, args[1]), KVM_SET_MSRS,
+               strcmp(argv[2], "kill") == 0 ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM);
 
     for (long exits = strtol(argv[1], NULL, 10) * 5; exits > 0; exits--) {
         errno = EDOM;

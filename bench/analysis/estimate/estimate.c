@@ -246,6 +246,14 @@ static int check_source(const struct result *source, struct error *error)
                     "%s: it is a result of kind '%s', with no cost per exit; give one saved by "
                     "measure or by wrap, or a fleet or comparison of those",
                     source->file, kind_names[source->kind]);
+    bool has_clock = source->kind != KIND_FLEET;
+    for (size_t i = 0; !has_clock && i < source->fleet->groups.count; i++)
+        has_clock = source->fleet->groups.items[i]->tsc_hz > 0;
+    if (!has_clock)
+        return FAIL(error, STATUS_USAGE,
+                    "%s: this fleet has no TSC rates, as one from release 1.0 has none, so cycles "
+                    "cannot become time; give the results that it was made from",
+                    source->file);
     if (result_is(source, KIND_IS_MEASURED) && !(source->host.tsc_hz > 0))
         return FAIL(error, STATUS_USAGE,
                     "%s: field \"host.tsc_hz\" is missing, so cycles cannot become time; give the "

@@ -20,7 +20,7 @@ struct reader {
     LIST(struct stated) stated;
     struct fio_report report, earlier; /* the present report may continue the earlier one */
     double pid, earlier_pid;           /* of their first jobs */
-    double bytes, total_bytes;         /* of its jobs, and as its status gives them */
+    double bytes[2], total_bytes[2];   /* of its jobs, and by its status; the second are mixed */
     bool has_head, has_totals;
 };
 
@@ -165,7 +165,8 @@ static int read_figures(void *self, char *line, struct error *error)
                     "it is cut, wrapped or edited; give fio's output as it was written");
     job->iops[direction] = iops;
     job->milliseconds[direction] = strtod(time + 1, NULL);
-    reader->bytes += scaled_number(size + 1, strchr(size, 'i') ? 1024 : 1000);
+    reader->bytes[direction == FIO_MIXED] +=
+        scaled_number(size + 1, strchr(size, 'i') ? 1024 : 1000);
     return STATUS_OK;
 }
 
@@ -177,7 +178,8 @@ static int read_totals(void *self, char *line, struct error *error)
     (void)error;
     reader->has_totals = true;
     if (size[0])
-        reader->total_bytes += scaled_number(size, strchr(size, 'i') ? 1024 : 1000);
+        reader->total_bytes[starts_with(line, "MIXED")] +=
+            scaled_number(size, strchr(size, 'i') ? 1024 : 1000);
     return STATUS_OK;
 }
 
@@ -187,9 +189,10 @@ static int end_report(void *self, struct error *error)
     bool continues =
         !reader->has_head && reader->earlier.count && reader->pid == reader->earlier_pid;
 
+    size_t kind = !(reader->total_bytes[0] > 0);
     if (!reader->report.count || (!reader->has_head && !reader->has_totals) ||
-        (reader->total_bytes > 0 &&
-         !(fabs(reader->bytes / reader->total_bytes - 1) <= PRINTED_PRECISION)))
+        (reader->total_bytes[kind] > 0 &&
+         !(fabs(reader->bytes[kind] / reader->total_bytes[kind] - 1) <= PRINTED_PRECISION)))
         return FAIL(error, STATUS_USAGE,
                     "the jobs of this report do not add up to its 'Run status', so lines are cut "
                     "or repeated; copy it again");
@@ -203,7 +206,7 @@ static int end_report(void *self, struct error *error)
     reader->earlier = reader->report;
     reader->earlier_pid = reader->pid;
     reader->report = (struct fio_report){0};
-    reader->bytes = reader->total_bytes = 0;
+    reader->bytes[0] = reader->bytes[1] = reader->total_bytes[0] = reader->total_bytes[1] = 0;
     reader->has_head = reader->has_totals = false;
     return STATUS_OK;
 }

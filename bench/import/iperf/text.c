@@ -9,6 +9,7 @@ enum { FORWARD, BACKWARD, WAYS, MAX_WORDS = 16 };
 
 struct way {
     double streams, receivers, sum_of_streams, printed_sum;
+    double last_digit; /* what the second decimal of a rate is worth */
 };
 
 struct reader {
@@ -32,7 +33,7 @@ bool is_iperf_text(const char *text)
 /* NAN if the streams disagree with their sum, or if some are missing. */
 static double received(const struct way *way)
 {
-    double rounding = 0.02 * way->printed_sum + way->receivers * 1e4;
+    double rounding = 0.02 * way->printed_sum + way->receivers * way->last_digit;
 
     if (!way->receivers)
         return way->printed_sum;
@@ -151,8 +152,10 @@ static int read_rate(void *self, char *line, struct error *error)
     reader->test.protocol = strstr(line, " ms ") ? "udp" : "tcp";
     size_t count = split_words(line, " \t", words, MAX_WORDS);
     for (size_t i = 1; i < LEAST(count, MAX_WORDS); i++) {
-        if (ends_with(words[i], "/sec"))
+        if (ends_with(words[i], "/sec")) {
             rate = in_bits(words[i - 1], words[i]);
+            way->last_digit = in_bits("0.01", words[i]);
+        }
         if (ends_with(words[i], "Bytes"))
             bits = in_bits(words[i - 1], words[i]);
         if (after(words[i], "#/#") && !is_received && bits > 0)

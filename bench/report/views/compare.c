@@ -47,7 +47,7 @@ static const char *runs_in_words(double runs, double boots, const char *side)
 {
     if (boots < runs)
         return intern("%.0f %s from %.0f boot%s", runs, side, boots, boots > 1 ? "s" : "");
-    return intern("%.0f %s", runs, side);
+    return intern("%s %s", count_text(runs), side);
 }
 
 static void add_notes(struct document *document, const struct comparison *comparison)

@@ -16,8 +16,8 @@ static const char *history_in_words(const struct history *history)
     if (history->effect != EFFECT_SHOWN)
         return "its length is inconclusive";
     if (isnan(history->length))
-        return intern("survives %.0f taken conditional branches, and is gone after %.0f",
-                      history->survives, history->gone_after);
+        return intern("survives %s taken conditional branches, and is gone after %s",
+                      count_text(history->survives), count_text(history->gone_after));
     const char *text = intern("%.0f taken branches long; it records these kinds: %s",
                               history->length, texts_join(&history->records, ", "));
     if (history->ignores.count)

@@ -53,7 +53,7 @@ static const char *group_title(const struct host_group *group, const struct text
     const char *rate =
         tsc_differs && group->tsc_hz > 0 ? intern(", TSC %.0f MHz", group->tsc_hz / 1e6) : "";
 
-    return intern("Group %.0f, n = %.0f: %s%s", group->number, group->results,
+    return intern("Group %s, n = %s: %s%s", count_text(group->number), count_text(group->results),
                   host_in_words(&group->key, SAME_SETUP, differences), rate);
 }
 

@@ -72,9 +72,8 @@ static void build_code(struct document *document, const struct result *result)
 {
     EACH(row, result->rows) {
         ADD_FACT(document, "Name", "%s", or_else(row->key.mitigation, ""));
-        ADD_FACT(document, "Size",
-                 "%.0f bytes, entered at byte %.0f; address 0 starts a 64-byte line",
-                 row->code.size, row->code.entry);
+        ADD_FACT(document, "Size", "%s bytes, entered at byte %s; address 0 starts a 64-byte line",
+                 count_text(row->code.size), count_text(row->code.entry));
         if (row->code.instructions > 0)
             ADD_FACT(document, "Code", "%.0f instructions", row->code.instructions);
         ADD_NOTE(document, "SHA-256: %s", or_else(row->code.sha256, ""));

@@ -36,6 +36,11 @@ static void open_source(struct io_job *job, struct source *source, struct io_sou
                     "The %u-vCPU rows have more vCPUs than the %d CPUs available, so they mostly "
                     "measure the scheduler.",
                     self->what.vcpus, CPU_COUNT(&cpus));
+    if (cpus_plan(&session->env.host, self->what.vcpus).shares_cores)
+        result_warn(session->result,
+                    "The %u-vCPU rows have too few cores for each vCPU to have one to itself, so "
+                    "one thread's mitigation may slow another.",
+                    self->what.vcpus);
 }
 
 int io_job_run(struct io_job *job, const char *qemu, struct error *error)

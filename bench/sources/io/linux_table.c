@@ -89,6 +89,8 @@ static void open_source(struct io_job *job, struct source *source, const struct 
         subject->rows[i]->streams = what->streams;
         if (what->workload->device != DEVICE_DISK)
             subject->rows[i]->key.depth = NAN;
+        else
+            subject->rows[i]->queues = what->vcpus;
     }
 }
 

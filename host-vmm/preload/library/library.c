@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -107,6 +108,16 @@ static void next_block(void)
     self.marks |= self.block_plan.last ? MARK_LAST : 0;
 }
 
+/* Cloud Hypervisor's filter kills a vCPU thread for gettid. The id of its CPU clock holds its own.
+ */
+static pid_t thread_id(void)
+{
+    clockid_t clock = 0;
+
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return ~(clock >> 3);
+}
+
 static enum preload_problem claim_slot(void)
 {
     uint32_t index = __atomic_fetch_add(&shared->thread_count, 1, __ATOMIC_RELAXED);
@@ -115,7 +126,7 @@ static enum preload_problem claim_slot(void)
     if (shared->unbalanced && has_shadow_stack())
         return PRELOAD_SHADOW_STACK;
     self = (struct vcpu_thread){.slot = &shared->threads[index], .msr = -1, .msr_cpu = -1};
-    self.slot->id = (pid_t)syscall(SYS_gettid);
+    self.slot->id = thread_id();
     schedule_open(&self.schedule, shared->in_play, shared->treatment_count, SCHEDULE_DIRECT,
                   shared->seed + index);
     next_block();
@@ -134,7 +145,7 @@ static __attribute__((cold, noinline)) enum preload_problem bind_vcpu(int fd)
 {
     /* After a fork the slot is still the parent's. */
     enum preload_problem problem =
-        self.slot && self.slot->id == syscall(SYS_gettid) ? PRELOAD_FINE : claim_slot();
+        self.slot && self.slot->id == thread_id() ? PRELOAD_FINE : claim_slot();
     if (problem)
         return problem;
     if (self.run)

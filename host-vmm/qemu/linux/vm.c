@@ -117,7 +117,8 @@ static int start_qemu(struct linux_vm *vm, int guests_end, struct error *error)
     qemu_option(words, "-device", "virtserialport,chardev=channel,nr=1");
     qemu_add_device(words, what, &vm->devices, 0);
     qemu_option(words, "-device", "%s=b0,romfile=,ioeventfd=%s",
-                is_disk ? "virtio-blk-pci,drive" : "virtio-net-pci,netdev",
+                is_disk ? intern("virtio-blk-pci,num-queues=%u,drive", what->vcpus)
+                        : "virtio-net-pci,netdev",
                 what->ioeventfd ? "on" : "off");
     return qemu_spawn(&vm->qemu, words, error);
 }

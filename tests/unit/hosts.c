@@ -1,0 +1,95 @@
+/* What is read from a host's own files, on hosts that are described in a folder. */
+#include "tests/unit/unit.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <sys/stat.h>
+
+#include "bench/sources/perf_counters.h"
+#include "host-vmm/observe/perf.h"
+#include "host-vmm/qemu/threads.h"
+
+static char root[] = "/tmp/exitbench-hosts-XXXXXX";
+
+static void describe(const char *path, const char *text)
+{
+    const char *whole = intern("%s%s", root, path);
+
+    for (const char *slash = whole + strlen(root); slash; slash = strchr(slash + 1, '/'))
+        mkdir(intern("%.*s", (int)(slash - whole), whole), 0700);
+    FILE *file = fopen(whole, "w");
+    assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+/* Eight CPUs on four cores. */
+static struct host with_siblings(bool adjacent)
+{
+    struct host host = {.root = root};
+
+    for (size_t cpu = 0; cpu < 8; cpu++) {
+        CPU_SET(cpu, &host.allowed);
+        describe(intern("/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", cpu),
+                 adjacent ? intern("%zu-%zu\n", cpu / 2 * 2, cpu | 1)
+                          : intern("%zu,%zu\n", cpu % 4, cpu | 4));
+    }
+    host.peers = host.allowed;
+    return host;
+}
+
+TEST(each_vcpu_gets_a_core_whatever_the_numbering)
+{
+    struct host host = with_siblings(true);
+    struct pinning two = cpus_plan(&host, 2), four = cpus_plan(&host, 4);
+
+    assert_true(two.cpus[0] == 7 && two.cpus[1] == 5 && !two.shares_cores);
+    assert_int_equal(*(uint8_t *)&two.rest, 0x0f);
+    assert_true(four.cpus[2] == 3 && four.cpus[3] == 1 && four.shares_cores);
+    assert_int_equal(*(uint8_t *)&four.rest, 0x55);
+    host = with_siblings(false);
+    two = cpus_plan(&host, 2);
+    assert_true(two.cpus[0] == 7 && two.cpus[1] == 6 && !two.shares_cores);
+    assert_int_equal(*(uint8_t *)&two.rest, 0x33);
+}
+
+TEST(a_tracepoints_fields_move_with_the_common_ones)
+{
+    struct host host = {.root = root};
+
+    assert_int_equal(perf_field_offset(&host, "kvm:kvm_userspace_exit", "reason"), 0);
+    for (size_t at = 8; at <= 12; at += 4) {
+        describe("/sys/kernel/tracing/events/kvm/kvm_userspace_exit/format",
+                 intern("format:\n\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+                        "\tfield:__u32 reason;\toffset:%zu;\tsize:4;\tsigned:0;\n"
+                        "\tfield:int errno;\toffset:%zu;\tsize:4;\tsigned:1;\n\n"
+                        "print fmt: \"reason %%s (%%d)\", REC->errno\n",
+                        at, at + 4));
+        assert_int_equal(perf_field_offset(&host, "kvm:kvm_userspace_exit", "reason"), at);
+        assert_int_equal(perf_field_offset(&host, "kvm:kvm_userspace_exit", "errno"), at + 4);
+    }
+}
+
+TEST(a_counter_that_reads_as_empty_is_left_out)
+{
+    struct error error;
+
+    assert_int_equal(counter_check(open("/dev/zero", O_RDONLY), &error), STATUS_OK);
+    assert_int_equal(counter_check(open("/dev/null", O_RDONLY), &error), STATUS_UNAVAILABLE);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_vcpu_gets_a_core_whatever_the_numbering),
+        cmocka_unit_test(a_tracepoints_fields_move_with_the_common_ones),
+        cmocka_unit_test(a_counter_that_reads_as_empty_is_left_out),
+    };
+    int failed = !mkdtemp(root) || cmocka_run_group_tests(tests, NULL, NULL);
+    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return failed;
+}
