@@ -1,6 +1,6 @@
 # Tests, linters, fuzzers and benchmarks.
 
-.PHONY: check test test-programs lint fuzz bench
+.PHONY: check test test-programs lint fuzz properties bench
 
 # The system's Python, which is the one that has the distribution's pytest and SciPy.
 PYTHON ?= /usr/bin/python3
@@ -33,6 +33,9 @@ lint: all
 
 fuzz: all $(FUZZERS)
 	$(PYTHON) tests/fuzzing.py $(or $(SECONDS),600) $(TARGETS)
+
+properties: all
+	$(PYTHON) tests/properties.py $(or $(CASES),10000) $(TARGETS)
 
 bench:
 	@scripts/packages install build lab bench

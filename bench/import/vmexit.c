@@ -34,19 +34,18 @@ struct entry {
 };
 
 /* Our name for the same exit, with hyphens whichever a version of the test used. */
-static const char *our_name(const char *theirs)
+static const char *our_name(const char *theirs, char name[MAX_NAME])
 {
     static const char *const renamed[][2] = {
         {"inl-from-qemu", "inl"}, {"outl-to-qemu", "outl"}, {"ipi+halt", "ipi-halt"}};
-    char name[MAX_NAME];
 
-    snprintf(name, sizeof(name), "%s", theirs);
+    snprintf(name, MAX_NAME, "%s", theirs);
     for (char *c = name; (c = strchr(c, '_'));)
         *c = '-';
     for (size_t i = 0; i < COUNT(renamed); i++)
         if (same_text(name, renamed[i][0]))
             return renamed[i][1];
-    return intern("%s", name);
+    return name;
 }
 
 static bool is_name(const char *word)
@@ -63,7 +62,8 @@ static bool is_known(const char *word)
                                          "tscdeadline", "ipi-",  "ple-round", "wr-",      "rd-",
                                          "toggle-c",    "mmio-", "portio-",   NULL};
 
-    return is_name(word) && (is_one_of(word, whole) || starts_with_any(our_name(word), starts));
+    return is_name(word) &&
+           (is_one_of(word, whole) || starts_with_any(our_name(word, (char[MAX_NAME]){0}), starts));
 }
 
 static bool opens_log(const char *line)
@@ -115,17 +115,19 @@ static char *take_count(char *line, struct entry *entry)
     return rest;
 }
 
-/* Returns the line without its prefixes, as an interned text. */
-static const char *split_entry(char *line, struct entry *entry)
+/* Returns where the line's own text starts, after its prefixes. It splits that text in place. */
+static size_t split_entry(char *line, struct entry *entry)
 {
     char *words[MAX_WORDS], **word = words;
+
+    const char *start = line;
 
     *entry = (struct entry){.repeats = 1};
     line = take_file(skip_stamp(line), entry);
     line = take_count(line, entry);
     if (!entry->file)
         line = take_file(line, entry);
-    const char *whole = intern("%s", line);
+    size_t whole = (size_t)(line - start);
     if (after(line, "- ") || after(line, "* "))
         line += 2;
     else if ((*line == '+' || *line == '-') && islower((unsigned char)line[1]))
@@ -237,7 +239,8 @@ static int read_line(void *self, char *line, struct error *error)
 {
     struct reader *reader = self;
     struct entry entry;
-    const char *whole = split_entry(line, &entry);
+    SCOPED_MEMORY char *copy = duplicate(line, strlen(line));
+    const char *whole = line + split_entry(copy, &entry);
     struct result *result = reader->import.result;
     double cycles;
 
@@ -264,10 +267,11 @@ static int read_line(void *self, char *line, struct error *error)
         return STATUS_OK;
     }
     reader->named++;
+    const char *name = intern("%s", our_name(entry.name, (char[MAX_NAME]){0}));
     if (!is_skip)
-        return is_plain ? add_run(reader, &entry, our_name(entry.name), cycles, error)
+        return is_plain ? add_run(reader, &entry, name, cycles, error)
                         : refuse_figure(&entry, error);
-    import_skip_run(import_row(&reader->import, our_name(entry.name), NULL, NULL), ROW_UNAVAILABLE,
+    import_skip_run(import_row(&reader->import, name, NULL, NULL), ROW_UNAVAILABLE,
                     "the test skipped it");
     return STATUS_OK;
 }

@@ -8,8 +8,9 @@
 #include "host-vmm/sites/code_area.h"
 #include "host-vmm/sites/driver.h"
 
-/* A user's sequence may go wrong only once a count of its own runs out. */
-enum { MOST_CALLS = 4096 };
+/* A user's sequence may count its calls. A placement, which resets its data, makes fewer than
+ * these. */
+enum { MOST_CALLS = 1024 };
 #define MOST_SECONDS 0.02
 
 /* What a function must leave as it found it: the control bits, and an empty x87 stack. */

@@ -173,8 +173,10 @@ static void build(struct document *document, const struct result *result)
     }
     EACH(rows, by_source) {
         SCOPED struct texts names = {0};
+        SCOPED_INDEX struct index seen = {0};
         EACH_OF(struct row, row, rows) {
-            texts_add_once(&names, or_else(row->key.mitigation, ""));
+            if (!index_repeats(&seen, or_else(row->key.mitigation, "")))
+                PUSH(names, or_else(row->key.mitigation, ""));
         }
         ADD_NOTE(document, "%s: %s.", texts_join(&names, ", "), rows->name);
     }
