@@ -131,6 +131,10 @@ static int deliver(const struct call *call, struct error *error)
     FILE *out = call->command->traits & COMMAND_WRAPS ? stderr : stdout;
     signal(SIGXFSZ, SIG_IGN);
     int status = call->save ? result_save(result, call->save, error) : STATUS_OK;
+    EACH(name, call->overridden) {
+        say("warning: ",
+            intern("--%s is given with different values, and only the last counts.", name));
+    }
     repeat_warnings(result, call->format, out);
     TRY(format_write(call->format, result, out, error));
     return status ? status : flush(out, error);

@@ -159,9 +159,9 @@ diff --git a/f.S b/f.S
 """
 
 
-@pytest.mark.parametrize("quote", ["", "> ", "> > ", ">> "])
-def test_a_patch_is_read_as_its_new_side(tmp_path, quote):
-    lines = [quote + line for line in PATCH.splitlines()]
+@pytest.mark.parametrize("quote, end", [("", ""), ("> ", ""), ("> > ", ""), (">> ", ""), ("", "  ")])
+def test_a_patch_is_read_as_its_new_side(tmp_path, quote, end):
+    lines = [quote + line + end for line in PATCH.splitlines()]
     if quote:
         lines[16:16] = ["", "Why not this one?", ""]
     (tmp_path / "a.S").write_text("\n".join(lines))

@@ -41,6 +41,12 @@ def test_a_log_keeps_its_count_of_all_exits():
         mitigation="ibpb")["cores"]["value"] == pytest.approx(0.1)
 
 
+def test_an_option_that_overrides_another_is_named():
+    done = ask("estimate", COSTS, "--rates=perf-threads.csv", "--time=1", "--time=10")
+    assert done.record["exit_rate"] == 30000 and "--time is given with different values" in done.errors
+    assert "different values" not in ask("estimate", COSTS, "--rates=perf-threads.csv", "--time=1", "--time=1").errors
+
+
 def test_a_rate_that_is_given_twice_is_refused():
     ask("estimate", COSTS, "--rate=1000", "--rate=50000").refused(2, "--rate is given twice")
     ask("estimate", COSTS, "--rates=every-exit.csv", "--rates=./every-exit.csv").refused(2, "given twice")

@@ -24,7 +24,9 @@ struct call {
     const struct format *format;
     const char *save, *help_names;
     bool help, version, seed_given, names_command;
-    struct texts repeat; /* the option words that matter for repeating the run */
+    struct texts repeat;     /* the option words that matter for repeating the run */
+    struct properties given; /* the first word of each option */
+    struct texts overridden; /* the options that a later word gave another value */
 
     struct session *session; /* where the command leaves its result */
     int wrapped;             /* the wait status of a wrapped program, or -1 */

@@ -73,6 +73,22 @@ static int find_option(const struct command *command, const char *name, struct o
                 name[1] ? "-" : "", name, suggestion_text(&nearest));
 }
 
+static bool is_list(const struct option_spec *spec)
+{
+    return spec->parse == parse_list || spec->parse == parse_wholes || spec->parse == parse_another;
+}
+
+/* The last value of an option counts, so that a script can override its own defaults. */
+static void note_override(struct call *call, const struct option_spec *spec, const char *word)
+{
+    const char *earlier = property_find(&call->given, spec->name);
+
+    if (!earlier)
+        PUSH(call->given, ((struct property){spec->name, word}));
+    else if (earlier != word && !is_list(spec) && !same_text(spec->name, "asm"))
+        texts_add_once(&call->overridden, spec->name);
+}
+
 static int apply(struct call *call, struct offer offer, char *value, struct error *error)
 {
     const struct option_spec *spec = offer.spec;
@@ -80,6 +96,7 @@ static int apply(struct call *call, struct offer offer, char *value, struct erro
     char *owner = offer.own ? call->own : (char *)call;
     if (spec->parse(spec, owner + spec->offset, value, error))
         return FAIL(error, STATUS_USAGE, "bad %s: %s", word, error->text);
+    note_override(call, spec, word);
     if (!is_listed(spec->name, OUTPUT_OPTIONS))
         PUSH(call->repeat, word);
     if (offer.own && value)
@@ -169,8 +186,7 @@ void call_free(struct call *call)
 
     for (size_t i = offers_of(call->command, offers); i-- > 0;) {
         const struct option_spec *spec = offers[i].spec;
-        if (spec->parse == parse_list || spec->parse == parse_wholes ||
-            spec->parse == parse_another)
+        if (is_list(spec))
             list_free((offers[i].own ? (char *)call->own : (char *)call) + spec->offset);
     }
     session_close(call->session);
@@ -179,6 +195,8 @@ void call_free(struct call *call)
     free(call->operands.items);
     free(call->inputs.items);
     free(call->repeat.items);
+    free(call->given.items);
+    free(call->overridden.items);
 }
 
 void call_explain(const struct call *call)

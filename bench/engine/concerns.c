@@ -131,8 +131,9 @@ struct concerns host_concerns(const struct environment *env, const struct result
     struct concerns list = {0};
     check_platform(&list, host, env->uses_kvm);
     /* doctor describes the kernel, whether or not this user may open /dev/kvm. */
-    check_barrier(&list, result, env->uses_kvm || result->kind == KIND_DOCTOR);
-    check_baseline(&list, result, env->uses_kvm);
+    bool has_vm_exits = env->uses_kvm || result->kind == KIND_DOCTOR;
+    check_barrier(&list, result, has_vm_exits);
+    check_baseline(&list, result, has_vm_exits);
     check_noise(&list, host);
     return list;
 }

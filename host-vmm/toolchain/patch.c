@@ -88,7 +88,8 @@ static void follow_functions(struct walk *walk, const char *line)
 
 static bool names_assembly(const char *line)
 {
-    const char *name = intern("%.*s", (int)strcspn(line, "\t\n"), line);
+    SCOPED_MEMORY char *copy = duplicate(line, strcspn(line, "\t\n"));
+    const char *name = text_trim(copy);
 
     return is_sequence_path(name) || ends_with(name, ".inc") ||
            !strchr(or_else(strrchr(name, '/'), name), '.');

@@ -11,7 +11,8 @@ enum { MAX_WORDS = 24, TIME_DECIMALS = 9 };
 bool is_perf_text(const char *text)
 {
     return strstr(text, "Performance counter stats") || strstr(text, "kvm:kvm_") ||
-           strstr(text, "counts unit events") || strstr(text, ",,kvm_") || strstr(text, ";;kvm_");
+           strstr(text, "counts unit events") || strstr(text, ",,kvm_") || strstr(text, ";;kvm_") ||
+           strstr(text, "duration_time");
 }
 
 /* Seconds, with the decimal mark of any locale. */
@@ -64,7 +65,8 @@ static int read_event_line(struct perf_reader *reader, char **words, size_t at, 
     size_t first = is_time(words[0]), end = at - (at > 0 && same_text(words[at - 1], "ns"));
     struct count_line line = {words[at], "", first ? seconds_in(words[0]) : NAN, NAN};
 
-    if (end <= first)
+    if (end <= first ||
+        (end == at && same_text(words[at], "duration_time") && after(words[at - 1], "#")))
         return FAIL(error, STATUS_USAGE, "no count stands before '%.60s'; " AS_WRITTEN, words[at]);
     if (ends_with(words[end - 1], "supported>"))
         return FAIL(error, STATUS_USAGE,
