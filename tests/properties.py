@@ -172,8 +172,9 @@ def domstats_truth(path):
 def judge_domains(done, whole, chosen):
     rows = [row for row in done.rows if "vm" in row and "events_per_second" in row]
     said_all = {row["vm"] for row in rows} == {"web", "db"} or "left out" in done.errors
-    return said_all and all(any(row["vm"] == name and close(row["events_per_second"], rate) for name, rate in chosen[0].truth)
-                            for row in rows)
+    return said_all and all(
+        any(row["vm"] == name and close(row["events_per_second"], rate) for name, rate in chosen[0].truth)
+        for row in rows)
 
 
 def figures(rows):
@@ -242,7 +243,8 @@ READERS = {
     "firecracker": (lambda: log_samples("", lambda time, count: json.dumps({"utc_timestamp_ms": 1000 * time, "vcpu": {
         "exit_io_in": 0, "exit_io_out": count - 5, "exit_mmio_read": 2, "exit_mmio_write": 3}}) + "\n", 60),
                     estimate, judge_rate, DAMAGE),
-    "vmexit": (lambda: [Sample("vmexit", "enabling apic\ncr3 = 1045000\npci-testdev at 0x20 membar febf1000 iobar c000\n"
+    "vmexit": (lambda: [Sample("vmexit", "enabling apic\ncr3 = 1045000\n"
+                               "pci-testdev at 0x20 membar febf1000 iobar c000\n"
                                f"cpuid {n}\nvmcall {n + 7}\nipi+halt {n + 90}\n  ipi ipi+halt 441\nEXIT: STATUS=1\n",
                                [("cpuid", n), ("vmcall", n + 7), ("ipi-halt", n + 90)]) for n in (1900, 2300)],
                report, judge_vmexit, DAMAGE),

@@ -41,6 +41,15 @@ const char *import_private_option(struct import *import, const char *workload, c
     return options;
 }
 
+int check_row_limit(size_t rows, struct error *error)
+{
+    if (rows <= ROW_LIMIT)
+        return STATUS_OK;
+    return FAIL(error, STATUS_USAGE,
+                "it has more than the limit of %d rows or jobs; divide it into several files",
+                ROW_LIMIT);
+}
+
 void import_add_run(struct row *row, enum metric metric, double value)
 {
     PUSH(row->runs[metric], value);

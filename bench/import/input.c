@@ -51,15 +51,6 @@ int refuse_unread_format(const char *text, struct error *error)
     return STATUS_OK;
 }
 
-int check_row_limit(size_t rows, struct error *error)
-{
-    if (rows <= ROW_LIMIT)
-        return STATUS_OK;
-    return FAIL(error, STATUS_USAGE,
-                "it has more than the limit of %d rows or jobs; divide it into several files",
-                ROW_LIMIT);
-}
-
 /* JSON that does not parse as it stands may have been pasted from a terminal or a mail. */
 static int read_pasted_json(struct input *input, const struct bytes *bytes, struct error *error)
 {

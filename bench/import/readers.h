@@ -15,7 +15,6 @@ struct input {
 int input_open(struct input *input, struct bytes *bytes, struct error *error);
 /* A path of - is standard input. */
 int input_read(const char *path, struct bytes *bytes, struct error *error);
-int check_row_limit(size_t rows, struct error *error);
 /* Fails if the text is in a format that we know and do not read, and names it. */
 int refuse_unread_format(const char *text, struct error *error);
 
@@ -35,6 +34,7 @@ struct row *import_row(struct import *import, const char *exit, const char *work
  */
 const char *import_private_option(struct import *import, const char *workload, const char *options,
                                   struct property setting);
+int check_row_limit(size_t rows, struct error *error);
 void import_add_run(struct row *row, enum metric metric, double value);
 void import_skip_run(struct row *row, enum row_status status, const char *reason);
 /* Appends the record, unless status is a failure. Returns status. */

@@ -98,7 +98,8 @@ static int follow(const struct recipe *recipe, struct linked *linked, size_t *co
     if (!status)
         status = assemble_checked(recipe, text, &object, error);
     if (status == STATUS_FINDING)
-        return explain_refusal(recipe->file, or_else(object.said, source.said), complaints, error);
+        return explain_refusal(recipe->file, or_else(object.said, or_else(source.said, "")),
+                               complaints, error);
     TRY(status);
     TRY(object_link(&object.made, recipe->file->symbol, linked, error));
     linked->syntax = strcasestr(text, ".intel_syntax") ? "intel" : syntax_names[recipe->syntax];
@@ -169,7 +170,7 @@ static bool is_unused(struct recipe recipe, size_t index, const struct code *cod
         if (same_text(values[i], file->defines.items[index].value))
             continue;
         is_same = !follow(&recipe, &linked, &(size_t){0}, &(struct error){0}) &&
-                  linked.code.size == code->size &&
+                  linked.code.bytes && linked.code.size == code->size &&
                   memcmp(linked.code.bytes, code->bytes, code->size) == 0;
         free((void *)linked.code.bytes);
     }
