@@ -10,7 +10,7 @@
 
 /* What a line before the start says of the jobs of one name and group. */
 struct stated {
-    const char *name, *options;
+    const char *name, *line, *options;
     double jobs; /* that it stands for */
 };
 
@@ -41,6 +41,19 @@ static double number_of(const char *line, const char *key)
     return strtod(value_of(line, key, ",:)"), NULL);
 }
 
+static const char *options_in(const char *line)
+{
+    const char *pattern = value_of(line, "rw=", ","), *depth = value_of(line, "iodepth=", " ");
+    const char *key = strstr(pattern, "write") && !strstr(pattern, "read") ? "(W) " : "(R) ";
+    const char *least = value_of(line, key, "-"), *range = value_of(line, key, ",");
+    const char *size = same_text(range, intern("%s-%s", least, least)) ? least : range;
+    bool writes_differ = ends_with(pattern, "rw") && !same_text(range, value_of(line, "(W) ", ","));
+
+    if (writes_differ)
+        size = intern("%s,%s", range, value_of(line, "(W) ", ","));
+    return depth[0] ? fio_options(pattern, size, value_of(line, "ioengine=", ","), depth) : NULL;
+}
+
 static int read_head(void *self, char *line, struct error *error)
 {
     struct reader *reader = self;
@@ -55,7 +68,7 @@ static int read_head(void *self, char *line, struct error *error)
     if (mark)
         PUSH(reader->stated,
              ((struct stated){intern("%.0f %.*s", number_of(mark, "(g="), (int)(mark - line), line),
-                              intern("%s", mark), 1}));
+                              intern("%s", mark), options_in(mark), 1}));
     return check_row_limit(reader->stated.count, error);
 }
 
@@ -70,22 +83,10 @@ static int read_more_options(void *self, char *line, struct error *error)
     struct stated *last = &reader->stated.items[reader->stated.count - 1];
     if (same_text(line, "..."))
         last->jobs = INFINITY;
-    else if (!strstr(last->options, "iodepth="))
-        last->options = intern("%.300s %s", last->options, line);
+    else if (!last->options)
+        last->line = intern("%.300s %s", last->line, line);
+    last->options = options_in(last->line);
     return STATUS_OK;
-}
-
-static const char *options_in(const char *line)
-{
-    const char *pattern = value_of(line, "rw=", ","), *depth = value_of(line, "iodepth=", " ");
-    const char *key = strstr(pattern, "write") && !strstr(pattern, "read") ? "(W) " : "(R) ";
-    const char *least = value_of(line, key, "-"), *range = value_of(line, key, ",");
-    const char *size = same_text(range, intern("%s-%s", least, least)) ? least : range;
-    bool writes_differ = ends_with(pattern, "rw") && !same_text(range, value_of(line, "(W) ", ","));
-
-    if (writes_differ)
-        size = intern("%s,%s", range, value_of(line, "(W) ", ","));
-    return depth[0] ? fio_options(pattern, size, value_of(line, "ioengine=", ","), depth) : NULL;
 }
 
 static int read_job(void *self, char *line, struct error *error)
@@ -106,8 +107,8 @@ static int read_job(void *self, char *line, struct error *error)
     EACH(stated, reader->stated) {
         if (stated.name != name)
             continue;
-        is_ambiguous |= job.options && job.options != options_in(stated.options);
-        job.options = options_in(stated.options);
+        is_ambiguous |= job.options && job.options != stated.options;
+        job.options = stated.options;
         jobs_left += stated.jobs;
     }
     EACH(other, reader->report) {
@@ -156,8 +157,8 @@ static int read_figures(void *self, char *line, struct error *error)
     }
     while (direction < FIO_DIRECTIONS && !after(after(line, fio_directions[direction]), ": IOPS=#"))
         direction++;
-    const char *time = strrchr(line, '/'),
-               *size = memrchr(line, '(', time ? (size_t)(time - line) : 0);
+    const char *time = or_else(strrchr(line, '/'), line);
+    const char *size = memrchr(line, '(', (size_t)(time - line));
     double iops = scaled_number(value_of(line, "IOPS=", ","), 1000);
     if (direction == FIO_DIRECTIONS || job->milliseconds[direction] > 0 || !size ||
         !strstr(line, ", BW=") || !after(time, "/#msec)") || !(iops < 1e15))
