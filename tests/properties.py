@@ -250,6 +250,7 @@ READERS = {
                report, judge_vmexit, DAMAGE),
     "saved": (lambda: own_samples("results/v1-measure.json"), report, judge_own, DAMAGE),
     "serial": (lambda: own_samples("serial.log"), report, judge_own, DAMAGE),
+    "qr": (lambda: own_samples("recorded/qr-pages.txt"), report, judge_own, DAMAGE),
     # A hunk with two lines swapped is another valid patch.
     "patch": (patch_samples, lambda path: ("list", f"--show={path}"),
               lambda done, whole, chosen: [done.rows[0]["code"]["bytes"]] == chosen[0].truth,
