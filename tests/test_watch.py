@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from common import HELPERS, VMM, Run, assert_fits_mail, checked, needs_kvm, vmm, wait_for
+from common import FIXTURES, HELPERS, VMM, Run, assert_fits_mail, checked, needs_kvm, run, vmm, wait_for
 
 KNOWN_EXITS = 100000
 
@@ -188,6 +188,36 @@ def test_vcpus_that_come_go_or_lie_invent_no_exits_and_a_vm_counts_once(tmp_path
             threading.Thread(target=serve, args=[server], daemon=True).start()
         (row,) = checked("watch", "--qmp=one,other", "--time=1", "--format=json", cwd=tmp_path).rows
     assert row["user_exits"] == 100 * (len(asked) - 1) > 0
+
+
+@pytest.mark.slow
+@needs_kvm
+def test_an_idle_vm_stays_idle_when_a_vcpu_is_unplugged(tmp_path):
+    assert run("nasm", "-f", "bin", "-o", tmp_path / "rom", FIXTURES / "misread/two-cpus.asm").status == 0
+    with subprocess.Popen(["qemu-system-x86_64", "-accel", "kvm", "-nodefaults", "-display", "none", "-bios", "rom",
+                           "-smp", "1,maxcpus=2", "-device", "qemu64-x86_64-cpu,socket-id=0,core-id=1,thread-id=0",
+                           "-qmp", "unix:own,server=on,wait=off", "-qmp", "unix:spare,server=on,wait=off"],
+                          cwd=tmp_path, stderr=subprocess.DEVNULL) as machine:
+        try:
+            own = Monitor(tmp_path / "own")
+
+            def returns():
+                return [item["value"] for vcpu in own.ask("query-stats", target="vcpu") for item in vcpu["stats"]
+                        if item["name"] == "fpu_reload"]
+
+            def unplug():
+                """These writes stand for the guest's ACPI eject."""
+                for write in "/w 0xaf00 0", "/w 0xaf00 1", "/b 0xaf04 8":
+                    own.ask("human-monitor-command", **{"command-line": f"o {write}"})
+            wait_for(lambda: min(returns()) >= 200000)
+            timer = threading.Timer(1, unplug)
+            timer.start()
+            (row,) = vmm("watch", "--qmp=spare", "--time=2", "--format=json", cwd=tmp_path).rows
+            timer.join()
+            wait_for(lambda: len(returns()) == 1)
+        finally:
+            machine.kill()
+    assert row["user_exits"] < 10000
 
 
 def test_a_monitor_that_answers_twice_loses_no_exits(tmp_path):
