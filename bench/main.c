@@ -46,7 +46,7 @@ static int show_names(const struct call *call, struct error *error)
         size_t count = mitigation_catalogue(call->request.site, all);
         for (size_t i = 0; i < count && !all[i].is_pattern; i++)
             puts(all[i].name);
-        return flush(stdout, error);
+        return STATUS_OK;
     }
     if (!same_text(call->help_names, "exit"))
         return FAIL(error, STATUS_USAGE, "bad --help-names=%s: give exit or mitigation",
@@ -56,7 +56,7 @@ static int show_names(const struct call *call, struct error *error)
     EACH(exit, call->session->exits) {
         puts(exit.name);
     }
-    return flush(stdout, error);
+    return STATUS_OK;
 }
 
 static bool same_file(const struct stat *a, const struct stat *b)
@@ -184,7 +184,7 @@ static int carry_out(struct call *call, struct error *error)
     if (call->help)
         call_explain(call);
     else if (call->help_names)
-        return show_names(call, error);
+        TRY(show_names(call, error));
     else if (call->version)
         printf("exitbench %s (result format %d, guest ABI %d)\n", EXITBENCH_VERSION, FORMAT_VERSION,
                ABI_VERSION);

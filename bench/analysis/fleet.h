@@ -4,9 +4,9 @@
 #include "bench/analysis/pool.h"
 #include "bench/result/estimate.h"
 
-/* Results are added one at a time, and the fleet frees most of each. */
 enum { GROUP_LIMIT = 10000 };
 
+/* Results are added one at a time, and the fleet frees most of each. */
 struct fleet {
     struct result *result;
     struct pools pools;

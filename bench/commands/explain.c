@@ -60,7 +60,7 @@ static int look_at_this_host(struct call *call, struct evidence *evidence, struc
     TRY(session_try_kvm(session, error));
     bool has_barrier = kernel_barrier_of(&session->env.host.vulnerabilities).reach;
     if (!session->env.no_kvm)
-        TRY(time_steps(session, ON_USER_EXIT | ON_VM_EXIT | ON_DEVICE_VM,
+        TRY(time_steps(session, ON_AN_EXIT | ON_DEVICE_VM,
                        (const char *[]){"outl", has_barrier ? "cancelled" : NULL, NULL},
                        &evidence->costs, error));
     session->env.uses_kvm = false;

@@ -151,3 +151,8 @@ double scaled_number(const char *text, double step)
 
     return prefix ? value * pow(step, (double)(prefix - prefixes + 1)) : value;
 }
+
+double fraction_after(const char *mark)
+{
+    return strtod(intern("0.%.*s", (int)strspn(mark + 1, DIGITS), mark + 1), NULL);
+}

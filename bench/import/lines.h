@@ -28,6 +28,8 @@ char *skip_stamp(char *line);
 size_t split_words(char *line, const char *separators, char **words, size_t room);
 /* Digits with an optional fraction. One like 2.026 is refused: the dot may group thousands. */
 bool parse_plain_number(const char *text, double *value);
+/* The fraction that the digits after a decimal mark, of any locale, stand for. */
+double fraction_after(const char *mark);
 /* A number with a prefix such as k or M, each of which is step times the one before. */
 double scaled_number(const char *text, double step);
 /* prefixes ends in NULL. */

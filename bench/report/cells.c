@@ -6,12 +6,12 @@
 #include "bench/report/document.h"
 #include "host-vmm/base/text.h"
 
-/* scale is the size of the figure that this number belongs to, which sets the decimals. */
 const char *count_text(double value)
 {
     return or_else(number_text(value, 0, false), "?");
 }
 
+/* scale is the size of the figure that this number belongs to, which sets the decimals. */
 const char *number_text(double value, double scale, bool with_sign)
 {
     scale = fabs(scale);

@@ -13,6 +13,12 @@ struct usage {
 };
 
 /* One mitigation on one VM, one host or all hosts. */
+/* Whether cores_at_most is far enough above cores to be worth saying. */
+static inline bool usage_can_rise(const struct usage *usage)
+{
+    return usage->cores_at_most > 1.1 * usage->cores.value;
+}
+
 struct estimate_row {
     struct row row;
     const char *vm, *host;

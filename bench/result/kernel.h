@@ -31,6 +31,7 @@ enum kernel_event {
     ON_DEVICE_VM = 1 << 5,   /* every entry to a guest that has an assigned device */
     ON_SOME_SWITCH = 1 << 6, /* a switch between processes, perhaps only those that ask for it */
     ON_ALL_WORK = 1 << 7,
+    ON_AN_EXIT = ON_USER_EXIT | ON_VM_EXIT,
 };
 
 struct kernel_step {

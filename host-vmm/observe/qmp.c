@@ -82,26 +82,10 @@ static int ask(struct monitor *monitor, const char *request, const struct watch 
     return STATUS_OK;
 }
 
-/* A message that nobody asked for would pass for the next answer, with counts that are too old. */
-static void drop_unasked(struct monitor *monitor)
-{
-    ssize_t got = recv(monitor->fd, monitor->buffer + monitor->used, LINE_LIMIT - 1 - monitor->used,
-                       MSG_DONTWAIT);
-
-    monitor->used += (size_t)MOST(got, 0);
-    char *end = memrchr(monitor->buffer, '\n', monitor->used);
-    if (!end)
-        return;
-    monitor->used -= (size_t)(end + 1 - monitor->buffer);
-    memmove(monitor->buffer, end + 1, monitor->used);
-}
-
 static int take_count(struct monitor *monitor, const struct watch *watch, struct error *error)
 {
     struct qmp_message message;
 
-    if (monitor->vcpus.count)
-        drop_unasked(monitor);
     TRY(ask(monitor, QUERY, watch, &message, error));
     if (!monitor->vcpus.count)
         return FAIL(error, STATUS_UNAVAILABLE,

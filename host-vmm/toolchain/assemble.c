@@ -49,8 +49,9 @@ struct tool_run assembler_begin(const struct recipe *recipe, const struct texts 
 
 /* Each name after a word such as ifdef. NASM lists such a line before it fills in a macro's
  * parameters, so the parameters count too. Too many is harmless, since each is then tried. */
-static void find_tested(const char *listing, struct texts *names)
+static void find_tested(const struct bytes *made, struct texts *names)
 {
+    const char *listing = or_else((char *)made->data, "");
     bool tests_parameter = strcasestr(listing, "def %") != NULL, is_tested = false, in_call = false;
 
     for (const char *at = listing; *at && names->count <= MOST_TESTED;
@@ -105,15 +106,13 @@ int assemble_checked(const struct recipe *recipe, const char *text, struct tool_
     SCOPED struct texts undefined = {0}, tested = {0}, undecided = {0};
     int status = assemble(recipe, &undefined, NULL, text, run, error);
 
-    for (size_t i = 0; status <= STATUS_FINDING; i++) {
-        find_tested(or_else((char *)run->listing.data, ""), &tested);
+    find_tested(&run->listing, &tested);
+    for (size_t i = 0; i < tested.count && status <= STATUS_FINDING; i++) {
         if (tested.count > MOST_TESTED)
             return FAIL(error, STATUS_USAGE,
                         "its conditionals test more than the limit of %d names; paste only the "
                         "function and the macros that it uses",
                         MOST_TESTED);
-        if (i == tested.count)
-            break;
         const struct define *define = define_of(recipe->file, tested.items[i]);
         bool is_set = takes(recipe, define), open = false;
         if (is_set && !is_off(define))
@@ -121,10 +120,12 @@ int assemble_checked(const struct recipe *recipe, const char *text, struct tool_
         PUSH(undefined, tested.items[i]);
         TRY(is_open(recipe, &undefined, tested.items[i], text, &open, error));
         undefined.count -= !open;
-        if (open && is_set)
+        if (open && is_set) {
             status = assemble(recipe, &undefined, NULL, text, run, error);
-        else if (open)
+            find_tested(&run->listing, &tested);
+        } else if (open) {
             PUSH(undecided, tested.items[i]);
+        }
     }
     TRY(refuse_undecided(recipe->file, &undecided, error));
     return status;

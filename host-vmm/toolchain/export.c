@@ -17,5 +17,5 @@ int object_make(const struct code *code, struct bytes *object, struct error *err
     int status = tool_run(&run, text, error);
     *object = run.made;
     run.made.data = NULL;
-    return status;
+    return status == STATUS_FINDING ? STATUS_FAILED : status;
 }

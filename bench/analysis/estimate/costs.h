@@ -56,6 +56,8 @@ struct payer {
 
 struct payer payer_of_host(const struct host_record *host);
 struct payer payer_of_group(const struct host_group *group);
+/* What the kernel's barrier on exits is, or would be if it were not IBPB. */
+enum kernel_action barrier_action(const struct payer *payer);
 /* The exits on which the kernel runs that action now, or 0. */
 uint32_t exits_paying(const struct payer *payer, enum kernel_action action);
 /* Why the second cannot take the place of the first on that host; or NULL. */

@@ -74,9 +74,9 @@ static struct estimate_row *price(struct estimator *estimator, const struct cost
     row->test.verdict = cost->row->on_top_of ? VERDICT_NONE : cost->row->test.verdict;
     const struct payer *payer = payer_for(estimator, cost, rate);
     uint32_t exits = exits_paying(payer, action_of(cost));
-    enum kernel_action barrier = payer->barrier.is_ibpb ? RUNS_IBPB : RUNS_BHB_LONG;
     if (payer->is_known)
-        line->applies = flag_of(exits || !saving_obstacle(payer, barrier, action_of(cost)));
+        line->applies =
+            flag_of(exits || !saving_obstacle(payer, barrier_action(payer), action_of(cost)));
     row->upper_bound = flag_of(rate->is_total && !(exits & ON_VM_EXIT));
     line->cost_from = cost_in_words(cost);
     line->usage = usage_of(cost, rate, exits);
@@ -119,12 +119,12 @@ static void warn_of(struct estimator *estimator, const struct estimate_row *line
         result_warn(estimator->result, ROUGH_WARNING);
     if (rate->caveat)
         result_warn(estimator->result, "%s", rate->caveat);
-    if (line->row.upper_bound == FLAG_YES)
-        estimator->body->upper_bound = FLAG_YES;
-    if (line->row.upper_bound == FLAG_YES)
-        result_warn(estimator->result,
-                    "UPPER BOUND: the rate counts all exits, and only those that "
-                    "reach userspace pay. The true share can be many times smaller.");
+    if (line->row.upper_bound != FLAG_YES)
+        return;
+    estimator->body->upper_bound = FLAG_YES;
+    result_warn(estimator->result,
+                "UPPER BOUND: the rate counts all exits, and only those that "
+                "reach userspace pay. The true share can be many times smaller.");
 }
 
 /* Once a mitigation applies on some host, the hosts on which it does not are left out. */

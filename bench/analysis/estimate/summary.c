@@ -31,7 +31,7 @@ const char *cores_in_words(double cores)
 static struct cores_used *cores_used_at(const struct payer *payer, const struct costs *chosen,
                                         const struct exit_rate *rate)
 {
-    enum kernel_action action = payer->barrier.is_ibpb ? RUNS_IBPB : RUNS_BHB_LONG;
+    enum kernel_action action = barrier_action(payer);
     const struct cost *paid = cost_for_action(chosen, action),
                       *clear = cost_for_action(chosen, RUNS_BHB_LONG);
     struct cores_used *used = schema_new(&cores_used_schema);
@@ -107,7 +107,7 @@ static const char *spending_in_words(const struct fleet_summary *summary)
     if (summary->online_cpus > 0)
         share = intern(" (%.2g%% of the %.0f CPUs)",
                        100 * usage->cores.value / summary->online_cpus, summary->online_cpus);
-    if (usage->cores_at_most > 1.1 * usage->cores.value)
+    if (usage_can_rise(usage))
         most = intern(", or up to %s where VMs share their CPUs",
                       cores_in_words(usage->cores_at_most));
     if (summary->unpriced > 0)

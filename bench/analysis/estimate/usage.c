@@ -27,9 +27,14 @@ struct payer payer_of_group(const struct host_group *group)
     return payer_of(&group->vulnerabilities, group->bhi_ctrl);
 }
 
+enum kernel_action barrier_action(const struct payer *payer)
+{
+    return payer->barrier.is_ibpb ? RUNS_IBPB : RUNS_BHB_LONG;
+}
+
 uint32_t exits_paying(const struct payer *payer, enum kernel_action action)
 {
-    return action ? payer->schedule.events[action] & (ON_USER_EXIT | ON_VM_EXIT) : 0;
+    return action ? payer->schedule.events[action] & ON_AN_EXIT : 0;
 }
 
 const char *saving_obstacle(const struct payer *payer, enum kernel_action paid,

@@ -66,7 +66,7 @@ static const char *conclude_for_host(const struct explanation *explanation,
     else if (isfinite(usage->cores.value) && !totals.slowest)
         PUSH(sentences, "The security fixes that can be priced take no time at present, as their "
                         "events did not occur.");
-    if (usage->cores_at_most > 1.1 * usage->cores.value && usage->cores_at_most >= 0.001)
+    if (usage_can_rise(usage) && usage->cores_at_most >= 0.001)
         PUSH(sentences, intern("Where VMs share their CPUs with other work, that can rise to %s.",
                                cores_in_words(usage->cores_at_most)));
     if (totals.slowest)

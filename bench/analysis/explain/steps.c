@@ -5,7 +5,6 @@
 #include "bench/result/watch.h"
 
 #define QUOTED_RATE 1e5
-#define ON_AN_EXIT (ON_USER_EXIT | ON_VM_EXIT)
 
 struct pricer {
     const struct result *watch;

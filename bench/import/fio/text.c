@@ -41,6 +41,11 @@ static double number_of(const char *line, const char *key)
     return strtod(value_of(line, key, ",:)"), NULL);
 }
 
+static double bytes_in(const char *size)
+{
+    return scaled_number(size, strchr(size, 'i') ? 1024 : 1000);
+}
+
 static const char *options_in(const char *line)
 {
     const char *pattern = value_of(line, "rw=", ","), *depth = value_of(line, "iodepth=", " ");
@@ -166,8 +171,7 @@ static int read_figures(void *self, char *line, struct error *error)
                     "it is cut, wrapped or edited; give fio's output as it was written");
     job->iops[direction] = iops;
     job->milliseconds[direction] = strtod(time + 1, NULL);
-    reader->bytes[direction == FIO_MIXED] +=
-        scaled_number(size + 1, strchr(size, 'i') ? 1024 : 1000);
+    reader->bytes[direction == FIO_MIXED] += bytes_in(size + 1);
     return STATUS_OK;
 }
 
@@ -179,8 +183,7 @@ static int read_totals(void *self, char *line, struct error *error)
     (void)error;
     reader->has_totals = true;
     if (size[0])
-        reader->total_bytes[starts_with(line, "MIXED")] +=
-            scaled_number(size, strchr(size, 'i') ? 1024 : 1000);
+        reader->total_bytes[starts_with(line, "MIXED")] += bytes_in(size);
     return STATUS_OK;
 }
 

@@ -70,7 +70,7 @@ static double time_in(const char *line)
         if (!rest)
             continue;
         if (after(rest, ".#") || after(rest, ",#")) {
-            fraction = strtod(intern("0.%.*s", (int)strspn(rest + 1, DIGITS), rest + 1), NULL);
+            fraction = fraction_after(rest);
             rest += 1 + strspn(rest + 1, DIGITS);
         }
         strptime(rest, "%z", &zone);

@@ -11,7 +11,7 @@ static const char *unless_run(const struct result *result, const struct row *row
 {
     struct kernel_schedule schedule = kernel_schedule_of(&result->host.vulnerabilities);
     enum kernel_action action = action_of_mitigation(row->key.mitigation);
-    uint32_t events = is_in_process(&row->key) ? ON_SYSCALL : ON_USER_EXIT | ON_VM_EXIT;
+    uint32_t events = is_in_process(&row->key) ? ON_SYSCALL : ON_AN_EXIT;
 
     if (!action || !result->host.vulnerabilities.count || schedule.events[action] & events)
         return "";

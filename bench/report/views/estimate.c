@@ -56,7 +56,7 @@ static void add_estimate_line(struct table *table, const struct estimate_row *ro
 
     set_number(line, "exits",
                fmax(row->usage.events_per_second, row->usage.user_exits_per_second.value));
-    if (row->usage.cores_at_most > 1.1 * row->usage.cores.value)
+    if (usage_can_rise(&row->usage))
         annotate(line, intern("up to %.2g cores if its vCPUs share their CPUs",
                               row->usage.cores_at_most));
     if (row->applies == FLAG_NO)

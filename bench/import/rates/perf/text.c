@@ -23,7 +23,7 @@ static double seconds_in(const char *word)
 
     if (mark == word || (*mark != '.' && *mark != ','))
         return NAN;
-    return whole + strtod(intern("0.%.*s", (int)strspn(mark + 1, DIGITS), mark + 1), NULL);
+    return whole + fraction_after(mark);
 }
 
 static bool is_time(const char *word)
