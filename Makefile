@@ -1,6 +1,6 @@
 # `make` builds ./vmm and ./guest.elf and installs nothing. docs/development.md lists the targets.
 
-VERSION := $(shell sed -n 's/.*EXITBENCH_VERSION "\(.*\)"/\1/p' guest/shared/version.h)
+VERSION := $(shell sed -n 's/.*EXITBENCH_VERSION "\(.*\)"/\1/p' lib/method/version.h)
 B := build
 NASM ?= nasm
 CFLAGS ?= -O2 -g
@@ -27,11 +27,11 @@ LINK_GUEST = $(LD) -T $< -n --build-id=none -z noexecstack \
 sources = $(sort $(filter-out %/offsets.c,$(shell find $(1) -name '*.c' -o -name '*.asm')))
 objects = $(patsubst %.c,$(B)/$(1)/%.o,$(patsubst %.asm,$(B)/nasm/%.o,$(2)))
 
-PRELOAD_SOURCES := $(call sources,host-vmm/preload/library)
-HOST_SOURCES := $(filter-out $(PRELOAD_SOURCES),$(call sources,asm guest/shared host-vmm bench))
+PRELOAD_SOURCES := $(call sources,bench/tools/preload/library)
+HOST_SOURCES := $(filter-out $(PRELOAD_SOURCES),$(call sources,asm lib host-vmm bench))
 HOST_OBJECTS := $(call objects,host,$(HOST_SOURCES))
-GUEST_OBJECTS := $(call objects,guest,$(call sources,boot asm guest))
-OFFSETS := $(patsubst %,$(B)/gen/%/offsets.inc,guest/shared guest host-vmm)
+GUEST_OBJECTS := $(call objects,guest,$(call sources,boot asm guest lib/method))
+OFFSETS := $(patsubst %,$(B)/gen/%/offsets.inc,lib/method guest host-vmm bench/tools/probes)
 
 .PHONY: all run clean
 .DELETE_ON_ERROR:
@@ -45,13 +45,14 @@ vmm: $(HOST_OBJECTS)
 guest.elf: linker/guest.ld $(GUEST_OBJECTS) $(QR_LIBRARY)
 	$(LINK_GUEST)
 
-$(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) guest/shared/schedule.c guest/shared/core.c asm/core.asm)
+$(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) lib/method/schedule.c lib/method/core.c asm/core.asm)
 	$(CC) -shared -nostdlib -s -Wl,-z,now,-Bsymbolic -o $@ $^
 
 $(B)/nasm/bench/report/page_style.o: bench/report/page.css
-$(B)/nasm/host-vmm/qemu/linux/embedded.o: host-vmm/qemu/linux/init.sh
-$(B)/nasm/host-vmm/image/embedded.o: guest.elf host-vmm/toolchain/kernel_macros.inc
-$(B)/nasm/host-vmm/preload/embedded.o: $(B)/preload.so
+$(B)/nasm/bench/tools/qemu/linux/embedded.o: bench/tools/qemu/linux/init.sh
+$(B)/nasm/host-vmm/image/embedded.o: guest.elf
+$(B)/nasm/bench/tools/toolchain/embedded.o: bench/tools/toolchain/kernel_macros.inc
+$(B)/nasm/bench/tools/preload/embedded.o: $(B)/preload.so
 
 $(B)/host/%.o: %.c | $(B)/ready
 	@mkdir -p $(@D)

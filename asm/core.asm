@@ -1,4 +1,4 @@
-; The reference loops of guest/shared/core.c. Each returns the TSC cycles that it took.
+; The reference loops of lib/method/core.c. Each returns the TSC cycles that it took.
 %include "asm/routine.inc"
 
 %macro START 0

@@ -1,5 +1,5 @@
 ; What every NASM file starts from: the shared constants, routines and the timestamp.
-%include "guest/shared/offsets.inc"
+%include "lib/method/offsets.inc"
 
 bits 64
 default rel

@@ -1,4 +1,4 @@
-; Wraps a function as a built-in sequence (struct sequence in guest/shared/sequence.h):
+; Wraps a function as a built-in sequence (struct sequence in lib/method/sequence.h):
 ;
 ;     SEQUENCE "name", "summary"
 ;     %assign NEEDS FEATURE_RTM       ; optional, as are FLAGS, PROBE and IDLE_UNLESS
@@ -67,7 +67,7 @@ iend
 %%past:
 %endmacro
 
-; Ends a sequence that the timed loops enter and leave by jumps (guest/shared/arena.h).
+; Ends a sequence that the timed loops enter and leave by jumps (lib/method/arena.h).
 %macro INLINE_RET 0
     ret
     ud2

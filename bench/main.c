@@ -13,7 +13,7 @@
 #include "bench/report/formats.h"
 #include "bench/result/json.h"
 #include "bench/result/save.h"
-#include "host-vmm/base/child.h"
+#include "lib/base/child.h"
 
 /* A message may quote a file, and a file must not be able to drive the terminal. */
 static void say(const char *prefix, const char *text)

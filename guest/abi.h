@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "guest/shared/arena.h"
-#include "guest/shared/block.h"
-#include "guest/shared/effect.h"
+#include "lib/method/arena.h"
+#include "lib/method/block.h"
+#include "lib/method/effect.h"
 
 #define ABI_NOTE_NAME "exitbench"
 #define ABI_MMIO_ADDRESS 0xd0000000u

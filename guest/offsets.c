@@ -1,7 +1,7 @@
 /* The ABI's constants for NASM. */
 #include "guest/abi.h"
 #include "guest/hypervisor/vendor.h"
-#include "guest/shared/export.h"
+#include "lib/method/export.h"
 
 void export_constants(void)
 {

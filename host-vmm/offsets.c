@@ -2,10 +2,9 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-#include "guest/shared/export.h"
 #include "host-vmm/mitigations/route.h"
-#include "host-vmm/probes/job.h"
 #include "host-vmm/sites/hot_loop.h"
+#include "lib/method/export.h"
 
 _Static_assert(offsetof(struct hot_block, shape) == 0,
                "the hot loop addresses both from one register");
@@ -13,7 +12,6 @@ _Static_assert(offsetof(struct hot_block, shape) == 0,
 void export_constants(void)
 {
     EXPORT_AS("EINTR", EINTR);
-    EXPORT(MOST_RETURNS);
     EXPORT_AS("KVM_RUN", KVM_RUN);
     EXPORT_AS("SYS_getppid", SYS_getppid);
     EXPORT_AS("SYS_ioctl", SYS_ioctl);

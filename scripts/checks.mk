@@ -86,7 +86,7 @@ $(B)/helpers/statistics $(B)/helpers/fields: $(B)/helpers/%: $(B)/host/tests/sup
 		$(call objects,host,$(LIBRARY_SOURCES))
 	$(CC) -no-pie -o $@ $^ $(LIBS)
 
-$(B)/helpers/stepper: $(call objects,host,tests/support/stepper.c $(call sources,asm guest/shared))
+$(B)/helpers/stepper: $(call objects,host,tests/support/stepper.c $(call sources,asm lib/method))
 	$(CC) -no-pie -o $@ $^
 
 $(B)/helpers/restricted: $(B)/host/tests/support/restricted.o

@@ -1,9 +1,9 @@
 /* Loads the results that a command names, and checks their kinds. */
 #include "bench/cli/files.h"
 
-#include "bench/analysis/estimate/costs.h"
-#include "bench/analysis/summarise.h"
+#include "bench/figures/summarise.h"
 #include "bench/import/read.h"
+#include "bench/price/costs.h"
 
 /* A saved report of several cores reads as their log does. */
 static void unpack_cores(struct results *results)

@@ -1,8 +1,8 @@
 /* The options that compare and trend share. */
 #pragma once
 
-#include "bench/analysis/gate.h"
 #include "bench/cli/command.h"
+#include "bench/compare/gate.h"
 
 struct gate_options {
     struct amount limit;

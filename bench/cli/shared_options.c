@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/report/formats.h"
+#include "bench/tools/toolchain/object.h"
 #include "host-vmm/sites/driver.h"
 
 static PARSER(parse_site)

@@ -1,5 +1,5 @@
 /* `compare`: old results against one or more sets of new ones. */
-#include "bench/analysis/compare.h"
+#include "bench/compare/compare.h"
 
 #include "bench/cli/files.h"
 #include "bench/cli/gate_options.h"

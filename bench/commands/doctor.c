@@ -6,7 +6,7 @@
 #include "bench/commands/verify/findings.h"
 #include "bench/engine/describe.h"
 #include "bench/result/kernel.h"
-#include "host-vmm/qemu/qemu.h"
+#include "bench/tools/qemu/qemu.h"
 
 struct options {
     bool self_test;

@@ -1,13 +1,13 @@
 /* `estimate`: the cores that each mitigation takes at given rates of exits. */
-#include "bench/analysis/estimate/estimate.h"
+#include "bench/price/estimate.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "bench/analysis/summarise.h"
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
+#include "bench/figures/summarise.h"
 #include "bench/import/read.h"
 
 #define ONE_RATE "estimate needs exactly one of --rate=N, --total-rate=N and --rates=FILE"

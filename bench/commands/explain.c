@@ -1,10 +1,10 @@
 /* `explain`: what the mitigations cost this host, or the hosts of some files, in plain words. */
-#include "bench/analysis/explain/explain.h"
+#include "bench/price/explain.h"
 
-#include "bench/analysis/fleet.h"
-#include "bench/analysis/without_barrier.h"
 #include "bench/cli/files.h"
 #include "bench/commands/watch/watcher.h"
+#include "bench/compare/fleet.h"
+#include "bench/figures/without_barrier.h"
 #include "bench/sources/auxiliary_run.h"
 
 #define WATCH_SECONDS 2.0

@@ -4,7 +4,7 @@
 #include "bench/cli/command.h"
 #include "bench/engine/describe.h"
 #include "bench/sources/io/job.h"
-#include "host-vmm/qemu/qemu.h"
+#include "bench/tools/qemu/qemu.h"
 
 enum { DEFAULT_DEPTH = 8, MAX_STREAMS = 64, MANY_STREAMS_A_VCPU = 4 };
 

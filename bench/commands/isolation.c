@@ -5,8 +5,8 @@
 #include "bench/cli/command.h"
 #include "bench/engine/describe.h"
 #include "bench/engine/progress.h"
-#include "host-vmm/base/child.h"
 #include "host-vmm/kvm/machine.h"
+#include "lib/base/child.h"
 
 enum { TO_HOST, TO_GUEST, DIRECTIONS, BITS = 11 };
 

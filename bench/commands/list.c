@@ -3,8 +3,9 @@
 #include "bench/engine/describe.h"
 #include "bench/result/save.h"
 #include "bench/sources/exits.h"
+#include "bench/tools/toolchain/listing.h"
+#include "bench/tools/toolchain/object.h"
 #include "host-vmm/sites/driver.h"
-#include "host-vmm/toolchain/listing.h"
 
 struct options {
     const char *show, *object;

@@ -4,13 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/analysis/probes.h"
-#include "bench/analysis/summarise.h"
-#include "bench/analysis/without_barrier.h"
 #include "bench/cli/command.h"
 #include "bench/commands/measure/carry_over.h"
 #include "bench/commands/verify/findings.h"
+#include "bench/effects/probes.h"
 #include "bench/engine/describe.h"
+#include "bench/figures/summarise.h"
+#include "bench/figures/without_barrier.h"
 #include "bench/result/kernel.h"
 #include "bench/sources/auxiliary_run.h"
 #include "bench/sources/exits.h"

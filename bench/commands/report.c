@@ -1,10 +1,10 @@
 /* `report`: one result as it is, or many as a fleet. Those are read one at a time. */
-#include "bench/analysis/estimate/estimate.h"
-#include "bench/analysis/fleet.h"
-#include "bench/analysis/probes.h"
-#include "bench/analysis/summarise.h"
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
+#include "bench/compare/fleet.h"
+#include "bench/effects/probes.h"
+#include "bench/figures/summarise.h"
+#include "bench/price/estimate.h"
 #include "bench/result/identity.h"
 
 /* Watches move to their own list, to be priced when all costs are known. */

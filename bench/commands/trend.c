@@ -1,5 +1,5 @@
 /* `trend`: each row of many results over time, with the steps in it. */
-#include "bench/analysis/trend.h"
+#include "bench/compare/trend.h"
 
 #include "bench/cli/files.h"
 #include "bench/cli/gate_options.h"

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/analysis/search.h"
 #include "bench/cli/command.h"
+#include "bench/effects/search.h"
 #include "bench/engine/describe.h"
 #include "bench/engine/progress.h"
 #include "bench/engine/sweep.h"

@@ -7,13 +7,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench/analysis/summarise.h"
 #include "bench/cli/command.h"
 #include "bench/engine/describe.h"
 #include "bench/engine/launches.h"
+#include "bench/figures/summarise.h"
 #include "bench/sources/wrap/program.h"
-#include "host-vmm/base/child.h"
 #include "host-vmm/kvm/reasons.h"
+#include "lib/base/child.h"
 
 enum { STRETCHES = 20, SETTLE_MICROSECONDS = 20000 };
 

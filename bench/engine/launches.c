@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-#include "bench/analysis/precision.h"
-#include "bench/analysis/states.h"
-#include "bench/analysis/summarise.h"
 #include "bench/engine/progress.h"
-#include "guest/shared/random.h"
-#include "host-vmm/base/child.h"
+#include "bench/figures/precision.h"
+#include "bench/figures/states.h"
+#include "bench/figures/summarise.h"
+#include "lib/base/child.h"
+#include "lib/method/random.h"
 
 /* While the core is busy, shorter launches would spend the budget on making and destroying VMs. */
 #define LAUNCH_SECONDS 0.05

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "bench/engine/request.h"
-#include "guest/shared/ledger.h"
-#include "host-vmm/preload/preload.h"
+#include "bench/tools/preload/preload.h"
+#include "lib/method/ledger.h"
 
 struct plan_entry {
     struct mitigation mitigation;

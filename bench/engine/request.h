@@ -1,8 +1,8 @@
 /* What the commands that run something have in common. Zero means "not given". */
 #pragma once
 
-#include "host-vmm/base/list.h"
 #include "host-vmm/mitigations/route.h"
+#include "lib/base/list.h"
 
 enum { MAX_LAUNCHES = 500 };
 

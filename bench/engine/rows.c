@@ -1,4 +1,4 @@
-/* A row's description, counts and distribution. Its figures come from bench/analysis. */
+/* A row's description, counts and distribution. Its figures come from bench/figures. */
 #include <sha2.h>
 #include <stdio.h>
 
@@ -17,9 +17,7 @@ void describe_code(struct code_record *record, const struct mitigation *mitigati
     record->syntax = mitigation->syntax;
     if (mitigation->instructions)
         record->instructions = (double)mitigation->instructions;
-    EACH(define, mitigation->file.defines) {
-        PUSH(record->defines, ((struct property){define.name, define.value}));
-    }
+    PUSH_ALL(record->defines, mitigation->defines);
     if (!with_bytes)
         return;
     SCOPED_MEMORY char *hex = allocate(2 * (size_t)code->size + 1, 1);

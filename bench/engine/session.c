@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#include "bench/analysis/precision.h"
-#include "bench/analysis/summarise.h"
 #include "bench/engine/subject.h"
+#include "bench/figures/precision.h"
+#include "bench/figures/summarise.h"
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
 

@@ -4,7 +4,7 @@
 #include "bench/engine/plan.h"
 #include "bench/result/result.h"
 
-#include "host-vmm/observe/perf.h"
+#include "bench/tools/observe/perf.h"
 #include "host-vmm/sites/backend.h"
 
 struct counter {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "bench/engine/describe.h"
-#include "host-vmm/base/child.h"
+#include "lib/base/child.h"
 
 enum { ROUNDS_KEPT = 1024 };
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "host-vmm/base/text.h"
+#include "lib/base/text.h"
 
 /* The setting whose value starts at that place in the name, or NULL. */
 static const char *setting_before(const char *name, const char *value)

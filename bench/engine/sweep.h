@@ -1,7 +1,7 @@
 /* A name with ranges in it, such as bhb:1..16x7 or clear.S@PASSES=2..32..2. */
 #pragma once
 
-#include "guest/shared/names.h"
+#include "lib/method/names.h"
 
 enum { MOST_RANGES = 4 };
 

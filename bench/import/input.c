@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "bench/import/readers.h"
-#include "host-vmm/base/decode.h"
+#include "lib/base/decode.h"
 
 struct known_format {
     const char *mark, *advice;

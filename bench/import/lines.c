@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host-vmm/base/decode.h"
+#include "lib/base/decode.h"
 
 char *next_line(struct lines *lines)
 {

@@ -1,9 +1,9 @@
 /* The pieces that every grammar of text is made of. */
 #pragma once
 
-#include "host-vmm/base/files.h"
-#include "host-vmm/base/list.h"
-#include "host-vmm/base/text.h"
+#include "lib/base/files.h"
+#include "lib/base/list.h"
+#include "lib/base/text.h"
 
 #define DIGITS "0123456789"
 

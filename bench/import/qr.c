@@ -1,11 +1,11 @@
-/* Puts the text of scanned QR pages (guest/shared/qr_page.h) together, as the serial log that it
+/* Puts the text of scanned QR pages (lib/method/qr_page.h) together, as the serial log that it
  * is. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bench/import/readers.h"
-#include "guest/shared/qr_page.h"
+#include "lib/method/qr_page.h"
 
 enum { FORMAT, BOOT, NUMBER, PAGES, FIELDS };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bench/result/rates.h"
-#include "host-vmm/base/files.h"
-#include "host-vmm/observe/qmp_message.h"
+#include "bench/tools/observe/qmp_message.h"
+#include "lib/base/files.h"
 
 enum { INPUT_LIMIT_MIB = 32, NESTING_LIMIT = 64, ROW_LIMIT = 5000 };
 

@@ -5,9 +5,9 @@
 #include <time.h>
 
 #include "bench/import/readers.h"
-#include "guest/shared/core.h"
-#include "guest/shared/log_record.h"
-#include "host-vmm/base/text.h"
+#include "lib/base/text.h"
+#include "lib/method/core.h"
+#include "lib/method/log_record.h"
 
 struct reader {
     struct results done;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "bench/report/document.h"
-#include "host-vmm/base/text.h"
+#include "lib/base/text.h"
 
 const char *count_text(double value)
 {

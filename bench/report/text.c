@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "bench/report/document.h"
-#include "host-vmm/base/text.h"
+#include "lib/base/text.h"
 
 enum { WIDTH = 72, WIDEST_CELL = 26, NARROWEST_NAME = 11, LABEL_WIDTH = 11 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/report/document.h"
-#include "host-vmm/base/text.h"
+#include "lib/base/text.h"
 
 struct view {
     enum kind kind;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/result/result.h"
-#include "guest/shared/effect.h"
+#include "lib/method/effect.h"
 
 /* verify */
 struct probe_row {

@@ -1,7 +1,7 @@
 /* The figures that a row can have. One line here gives a new one its place in every command. */
 #pragma once
 
-#include "guest/shared/ledger.h"
+#include "lib/method/ledger.h"
 
 enum metric_trait {
     METRIC_MEASURED = 1 << 0,   /* each launch's value comes from the ledger */

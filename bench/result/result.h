@@ -8,7 +8,7 @@
 
 #include "bench/result/kind.h"
 #include "bench/result/row.h"
-#include "guest/shared/version.h"
+#include "lib/method/version.h"
 
 enum { FORMAT_VERSION = 1 };
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "guest/shared/names.h"
+#include "lib/method/names.h"
 
 const char *const row_status_names[] = {"", "ok", "unavailable", "not-applicable", "failed", NULL};
 const char *const verdict_names[] = {"",       "too-few-runs", "indistinguishable",

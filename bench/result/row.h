@@ -3,8 +3,8 @@
 
 #include "bench/result/metric.h"
 #include "bench/result/schema.h"
-#include "guest/shared/effect.h"
-#include "guest/shared/reach.h"
+#include "lib/method/effect.h"
+#include "lib/method/reach.h"
 
 enum row_status { ROW_UNSTATED, ROW_OK, ROW_UNAVAILABLE, ROW_NOT_APPLICABLE, ROW_FAILED };
 enum verdict {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "bench/result/result.h"
-#include "host-vmm/base/files.h"
+#include "lib/base/files.h"
 
 void result_write(const struct result *result, FILE *out);
 

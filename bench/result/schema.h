@@ -8,8 +8,8 @@
 #pragma once
 
 #include "bench/stats/stats.h"
-#include "host-vmm/base/list.h"
-#include "host-vmm/base/text.h"
+#include "lib/base/list.h"
+#include "lib/base/text.h"
 
 /* A yes or no that a record need not have. */
 enum flag { FLAG_UNKNOWN, FLAG_NO, FLAG_YES };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "bench/sources/perf_counters.h"
-#include "guest/shared/random.h"
+#include "lib/method/random.h"
 
 enum { STACK_SHIFTS = 512, STACK_ALIGNMENT = 16 };
 

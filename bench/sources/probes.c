@@ -1,12 +1,12 @@
 /* Runs the probes' jobs, with a fresh process and placement for each launch. */
 #include "bench/sources/probes.h"
 
-#include "bench/analysis/published.h"
+#include "bench/effects/published.h"
 #include "bench/engine/progress.h"
-#include "guest/shared/random.h"
-#include "host-vmm/base/child.h"
-#include "host-vmm/probes/probes.h"
+#include "bench/tools/probes/probes.h"
 #include "host-vmm/sites/code_area.h"
+#include "lib/base/child.h"
+#include "lib/method/random.h"
 
 enum { LAUNCHES = 15, EMULATED_LAUNCHES = 2 };
 

@@ -1,7 +1,7 @@
 /* Runs the probes' jobs on this CPU. */
 #pragma once
 
-#include "bench/analysis/probes.h"
+#include "bench/effects/probes.h"
 #include "bench/engine/session.h"
 
 /* Measures this CPU's predictors, and sets the published and enumerated sizes beside them. */

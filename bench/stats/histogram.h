@@ -1,7 +1,7 @@
 /* Every sample, in fixed memory: trimmed figures hide the slow exits that throughput feels. */
 #pragma once
 
-#include "guest/shared/base.h"
+#include "lib/method/base.h"
 
 /* 64 buckets to each power of two, so a bucket is at most 1.6% wide. */
 enum { HISTOGRAM_BUCKETS = 27 * 64 };

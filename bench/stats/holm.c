@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "bench/stats/stats.h"
-#include "host-vmm/base/error.h"
+#include "lib/base/error.h"
 
 static int by_value(const void *a, const void *b)
 {

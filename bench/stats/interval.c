@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "bench/stats/stats.h"
-#include "guest/shared/ledger.h"
-#include "host-vmm/base/error.h"
-#include "host-vmm/base/list.h"
+#include "lib/base/error.h"
+#include "lib/base/list.h"
+#include "lib/method/ledger.h"
 
 enum { TRIMMED_ONE_IN = 5 };
 

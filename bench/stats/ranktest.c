@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "bench/stats/stats.h"
-#include "host-vmm/base/error.h"
+#include "lib/base/error.h"
 
 enum { EXACT_UP_TO = 20 };
 

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "bench/stats/stats.h"
-#include "guest/shared/random.h"
+#include "lib/method/random.h"
 
 enum { WINDOW = 50, LEAST_RUN = 3, LEAST_BETWEEN_STEPS = 6, SEED = 1 };
 /* A proposal stands if fewer than so many of the shuffles do as well, which is 5%. */

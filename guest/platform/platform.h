@@ -1,7 +1,7 @@
 /* The bare machine: faults, ports, MSRs and what the loader told us. */
 #pragma once
 
-#include "guest/shared/cpu.h"
+#include "lib/method/cpu.h"
 
 struct fault {
     uint64_t vector, address;

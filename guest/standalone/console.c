@@ -1,7 +1,7 @@
 /* Sends text to the serial ports, the screen or the QR pages. */
 #include "guest/standalone/console.h"
 
-#include "guest/shared/log_record.h"
+#include "lib/method/log_record.h"
 
 enum { LINE = 256 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "guest/guest.h"
-#include "guest/shared/profile.h"
+#include "lib/method/profile.h"
 
 struct boot_machine {
     bool emulated;

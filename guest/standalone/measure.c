@@ -1,9 +1,9 @@
 /* Runs the schedule on a table. A launch here is a fresh placement. */
 #include "guest/standalone/measure.h"
 #include "guest/hypervisor/hypervisor.h"
-#include "guest/shared/log_record.h"
-#include "guest/shared/random.h"
 #include "guest/standalone/machine.h"
+#include "lib/method/log_record.h"
+#include "lib/method/random.h"
 
 enum { CHANNELS_HERE = CHANNEL_DIRECT + 1, ROUNDS_KEPT = 128, LEDGER_ROOM = 5 << 18 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "guest/guest.h"
-#include "guest/shared/names.h"
 #include "guest/standalone/console.h"
+#include "lib/method/names.h"
 
 enum { MAX_LAUNCHES = 100, MAX_ROUNDS = 256, NAME_SIZE = 128 };
 

@@ -1,8 +1,8 @@
-/* Keeps the log, and draws it as QR pages (guest/shared/qr_page.h) with Project Nayuki's encoder.
+/* Keeps the log, and draws it as QR pages (lib/method/qr_page.h) with Project Nayuki's encoder.
  */
-#include "guest/shared/names.h"
-#include "guest/shared/qr_page.h"
 #include "guest/standalone/console.h"
+#include "lib/method/names.h"
+#include "lib/method/qr_page.h"
 
 enum { VERSION = 25, MODULES = 4 * VERSION + 17, QUIET_ZONE = 4, LEAST_PIXELS = 3 };
 enum { CODE_BYTES = (MODULES * MODULES + 7) / 8 + 1, LOW_CORRECTION = 0, BEST_MASK = -1 };

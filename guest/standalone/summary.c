@@ -3,10 +3,10 @@
  * table as it ends, in two columns. At the end, pages of that text and the QR pages take turns.
  */
 #include "guest/standalone/summary.h"
-#include "guest/shared/core.h"
 #include "guest/standalone/log.h"
 #include "guest/standalone/machine.h"
 #include "guest/standalone/steps.h"
+#include "lib/method/core.h"
 
 enum { WIDTH = 80, HALF = 40, MAX_LINES = 400 };
 

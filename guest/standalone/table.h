@@ -1,9 +1,9 @@
 /* The rows of one site and exit, with the treatments and the code that they run. */
 #pragma once
 
-#include "guest/shared/ledger.h"
-#include "guest/shared/profile.h"
 #include "guest/standalone/options.h"
+#include "lib/method/ledger.h"
+#include "lib/method/profile.h"
 
 enum { MAX_ROWS = 65, MAX_TREATMENTS = 96, REASON_SIZE = 96 };
 

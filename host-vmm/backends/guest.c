@@ -4,9 +4,9 @@
  */
 #include <string.h>
 
-#include "guest/shared/random.h"
-#include "host-vmm/base/child.h"
 #include "host-vmm/sites/testbed.h"
+#include "lib/base/child.h"
+#include "lib/method/random.h"
 
 enum { MAX_GUESTS = 8 };
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host-vmm/base/text.h"
 #include "host-vmm/host/host.h"
+#include "lib/base/text.h"
 
 /* Reads a list such as "0-3,8". */
 static bool read_set(const struct host *host, const char *path, cpu_set_t *set)

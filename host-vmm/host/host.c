@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "guest/shared/block.h"
-#include "host-vmm/base/child.h"
-#include "host-vmm/base/text.h"
+#include "lib/base/child.h"
+#include "lib/base/text.h"
+#include "lib/method/block.h"
 
 #define CPUS "/sys/devices/system/cpu"
 

@@ -5,8 +5,8 @@
 #include <sched.h>
 #include <stdio.h>
 
-#include "guest/shared/core.h"
-#include "host-vmm/base/list.h"
+#include "lib/base/list.h"
+#include "lib/method/core.h"
 
 struct host {
     const char *root; /* "" or $EXITBENCH_ROOT, which stands in for /proc, /sys and /dev/cpu */

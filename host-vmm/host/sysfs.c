@@ -1,8 +1,8 @@
 /* Reads files of /proc and /sys, or those that stand in for them. */
 #include <string.h>
 
-#include "host-vmm/base/text.h"
 #include "host-vmm/host/host.h"
+#include "lib/base/text.h"
 
 FILE *open_under_root(const struct host *host, const char *path)
 {

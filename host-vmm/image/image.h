@@ -2,7 +2,7 @@
 #pragma once
 
 #include "guest/abi.h"
-#include "host-vmm/base/files.h"
+#include "lib/base/files.h"
 
 enum {
     GUEST_RAM = 16 << 20,

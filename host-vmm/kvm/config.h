@@ -1,7 +1,7 @@
 /* What a guest is made to see or do before it is measured. */
 #pragma once
 
-#include "guest/shared/base.h"
+#include "lib/method/base.h"
 
 struct guest_config {
     bool writes_spec_ctrl, has_capabilities;

@@ -9,10 +9,10 @@
 
 #include <linux/kvm.h>
 
-#include "guest/shared/cpu.h"
 #include "host-vmm/image/image.h"
 #include "host-vmm/kvm/config.h"
 #include "host-vmm/kvm/ioctl.h"
+#include "lib/method/cpu.h"
 
 /* KVM's own counts for a vCPU. It counts each return of KVM_RUN as a reload of the FPU. */
 enum statistic { STAT_EXITS, STAT_SIGNAL_EXITS, STAT_RETURNS, STATISTICS };

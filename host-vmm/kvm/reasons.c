@@ -3,7 +3,7 @@
 
 #include <linux/kvm.h>
 
-#include "host-vmm/base/text.h"
+#include "lib/base/text.h"
 
 static const struct {
     const char *name;

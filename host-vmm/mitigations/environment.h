@@ -1,11 +1,11 @@
 /* Where and how mitigations will run. It is read once, and then never changes. */
 #pragma once
 
-#include "guest/shared/site.h"
 #include "host-vmm/host/host.h"
 #include "host-vmm/image/image.h"
 #include "host-vmm/kvm/config.h"
 #include "host-vmm/mitigations/route.h"
+#include "lib/method/site.h"
 
 /* A row's reason where no_kvm is set. The result says why once. */
 #define NEEDS_KVM "it needs KVM"

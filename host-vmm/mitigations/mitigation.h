@@ -4,11 +4,10 @@
  */
 #pragma once
 
-#include "guest/shared/names.h"
-#include "guest/shared/profile.h"
-#include "host-vmm/base/text.h"
 #include "host-vmm/mitigations/environment.h"
-#include "host-vmm/toolchain/object.h"
+#include "lib/base/text.h"
+#include "lib/method/names.h"
+#include "lib/method/profile.h"
 
 /* One side of a comparison: what runs after each exit, in which guest. */
 struct action {
@@ -35,8 +34,8 @@ struct mitigation {
     uint32_t flags; /* enum sequence_flag */
     enum probe probe;
     bool is_users_own;
-    bool is_inline; /* as the site runs it */
-    struct sequence_file file;
+    bool is_inline;            /* as the site runs it */
+    struct properties defines; /* of a user's file */
     const char *syntax;
     size_t instructions; /* in a file's code; 0 if they could not be counted */
     uint32_t text_size;  /* the part of a file's code that is not data */
@@ -85,10 +84,6 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
 int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
                           const struct environment *env, struct error *error);
 void mitigation_release(struct mitigation *mitigation);
-
-/* file.c */
-#define ASSEMBLY_PREFIX "asm:" /* the rest of such a name is its instructions */
-bool names_a_source(const char *name);
 
 /* sequence.c. Takes a built-in sequence as the action. */
 void use_sequence(struct mitigation *mitigation, const struct sequence *sequence,

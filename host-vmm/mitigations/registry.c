@@ -100,7 +100,7 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
 void mitigation_release(struct mitigation *mitigation)
 {
     free(mitigation->owned);
-    free(mitigation->file.defines.items);
+    free(mitigation->defines.items);
     mitigation->owned = NULL;
-    mitigation->file = (struct sequence_file){0};
+    mitigation->defines = (struct properties){0};
 }

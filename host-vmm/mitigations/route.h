@@ -3,7 +3,7 @@
 
 #include <sys/prctl.h>
 
-#include "guest/shared/sequence.h"
+#include "lib/method/sequence.h"
 
 enum route_kind { ROUTE_NONE, ROUTE_KVM, ROUTE_PRCTL, ROUTE_MSR, ROUTE_KINDS };
 

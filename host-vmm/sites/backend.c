@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "host-vmm/base/text.h"
+#include "lib/base/text.h"
 
 REGISTRY(struct backend, backends);
 

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "guest/shared/ledger.h"
-#include "guest/shared/reach.h"
-#include "host-vmm/base/list.h"
 #include "host-vmm/image/image.h"
+#include "lib/base/list.h"
+#include "lib/method/ledger.h"
+#include "lib/method/reach.h"
 
 /* Something that --exit can name. */
 struct exit_type {

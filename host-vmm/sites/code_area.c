@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "guest/shared/random.h"
+#include "lib/method/random.h"
 
 enum { PAGE = 4096, WISH_PAGES = 1 << 28 };
 #define LOWEST_WISH 0x500000000000UL

@@ -1,4 +1,4 @@
-/* How this program runs code at a site (guest/shared/site.c). One file a site. */
+/* How this program runs code at a site (lib/method/site.c). One file a site. */
 #pragma once
 
 #include "host-vmm/mitigations/mitigation.h"

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
-#include "host-vmm/base/child.h"
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
+#include "lib/base/child.h"
 
 /* In shared memory. */
 struct check {

@@ -1,7 +1,7 @@
 /* Hands each step of a launch to the exit's back end, and runs the hot loop for it. */
 #include "host-vmm/sites/testbed.h"
 
-#include "host-vmm/base/child.h"
+#include "lib/base/child.h"
 
 int testbed_open(struct testbed *testbed, struct error *error)
 {

@@ -2,9 +2,9 @@
 #include <signal.h>
 #include <string.h>
 
-#include "host-vmm/base/child.h"
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
+#include "lib/base/child.h"
 
 REGISTRY(struct site_driver, site_drivers);
 

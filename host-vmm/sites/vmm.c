@@ -2,11 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "host-vmm/base/child.h"
-#include "host-vmm/base/files.h"
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/code_area.h"
 #include "host-vmm/sites/driver.h"
+#include "lib/base/child.h"
+#include "lib/base/files.h"
 
 /* A user's sequence may count its calls. A placement, which resets its data, makes fewer than
  * these. */
@@ -82,5 +82,5 @@ static int try(struct trial *trial, struct error *error)
 }
 
 SITE_DRIVER(vmm, .try = try, .is_option = true);
-/* The same place in a VMM that is not ours, where host-vmm/preload runs the blocks. */
+/* The same place in a VMM that is not ours, where bench/tools/preload runs the blocks. */
 SITE_DRIVER(preload, .try = try);

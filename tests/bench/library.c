@@ -7,9 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "guest/shared/random.h"
-#include "host-vmm/base/child.h"
-#include "host-vmm/preload/preload.h"
+#include "bench/tools/preload/preload.h"
+#include "lib/base/child.h"
+#include "lib/method/random.h"
 #include "tests/support/levels.h"
 
 enum { RAM = 16 << 20, COUNTER = 0x1000 / 4, KEEP_GOING, EXITS_A_COUNT = 4 };

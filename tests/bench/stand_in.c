@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "guest/shared/effect.h"
+#include "lib/method/effect.h"
 
 static void nothing(struct sequence_context *context, uint64_t *runs)
 {

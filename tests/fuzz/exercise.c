@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/analysis/compare.h"
-#include "bench/analysis/estimate/estimate.h"
-#include "bench/analysis/fleet.h"
-#include "bench/analysis/summarise.h"
-#include "bench/analysis/trend.h"
+#include "bench/compare/compare.h"
+#include "bench/compare/fleet.h"
+#include "bench/compare/trend.h"
+#include "bench/figures/summarise.h"
 #include "bench/import/read.h"
+#include "bench/price/estimate.h"
 #include "bench/report/formats.h"
 
 struct bytes copy_of(const void *data, size_t size)

@@ -1,7 +1,7 @@
 /* Shared by the fuzzers, which stop at our parsers: nothing that they produce is ever run. */
 #pragma once
 
-#include "host-vmm/base/files.h"
+#include "lib/base/files.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,8 @@
 /* The linker of users' object files. */
 #include <stdlib.h>
 
-#include "guest/shared/arena.h"
-#include "host-vmm/toolchain/object.h"
+#include "bench/tools/toolchain/object.h"
+#include "lib/method/arena.h"
 #include "tests/fuzz/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,9 +1,9 @@
 /* What is done to a user's assembly before any tool sees it. */
-#include "host-vmm/toolchain/source.h"
+#include "bench/tools/toolchain/source.h"
 
 #include <stdlib.h>
 
-#include "host-vmm/base/decode.h"
+#include "lib/base/decode.h"
 #include "tests/fuzz/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -11,8 +11,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "guest/shared/cpu.h"
 #include "host-vmm/sites/hot_loop.h"
+#include "lib/method/cpu.h"
 
 int __real_ioctl(int fd, unsigned long request, void *argument);
 int __wrap_ioctl(int fd, unsigned long request, void *argument);

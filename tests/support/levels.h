@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "guest/shared/ledger.h"
-#include "host-vmm/base/error.h"
+#include "lib/base/error.h"
+#include "lib/method/ledger.h"
 
 /* The ledger and its room, in one allocation. Treatment 0 is the control of treatment 1. */
 static inline struct ledger *pair_ledger(uint32_t capacity)

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "guest/shared/arena.h"
+#include "lib/method/arena.h"
 
 int main(int argc, char **argv)
 {

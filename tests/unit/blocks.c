@@ -5,9 +5,9 @@
 
 #include "bench/stats/histogram.h"
 
-#include "guest/shared/arena.h"
-#include "guest/shared/block.h"
-#include "guest/shared/random.h"
+#include "lib/method/arena.h"
+#include "lib/method/block.h"
+#include "lib/method/random.h"
 
 TEST(warm_up_interruptions_and_migrations_are_dropped)
 {

@@ -4,7 +4,7 @@
 #include <linux/kvm.h>
 
 #include "bench/sources/wrap/collector.h"
-#include "host-vmm/base/child.h"
+#include "lib/base/child.h"
 #include "tests/support/levels.h"
 #include "tests/support/made_up_session.h"
 

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "bench/sources/perf_counters.h"
-#include "host-vmm/observe/perf.h"
-#include "host-vmm/qemu/threads.h"
+#include "bench/tools/observe/perf.h"
+#include "bench/tools/qemu/threads.h"
 
 static char root[] = "/tmp/exitbench-hosts-XXXXXX";
 

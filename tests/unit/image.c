@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "bench/stats/stats.h"
-#include "guest/shared/clock_request.h"
-#include "guest/shared/ledger.h"
-#include "guest/shared/profile.h"
+#include "lib/method/clock_request.h"
+#include "lib/method/ledger.h"
+#include "lib/method/profile.h"
 #include "tests/unit/unit.h"
 
 static bool is_managed; /* the firmware has turned HWP or CPPC on */

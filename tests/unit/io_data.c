@@ -4,9 +4,9 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
-#include "host-vmm/base/child.h"
-#include "host-vmm/qemu/disk.h"
-#include "host-vmm/qemu/network.h"
+#include "bench/tools/qemu/disk.h"
+#include "bench/tools/qemu/network.h"
+#include "lib/base/child.h"
 
 TEST(a_wrong_byte_on_disk_is_found)
 {

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/analysis/probes.h"
-#include "bench/analysis/summarise.h"
+#include "bench/effects/probes.h"
+#include "bench/figures/summarise.h"
 #include "host-vmm/sites/driver.h"
 
 TEST(effect_needs_controls_that_differ)

@@ -1,9 +1,9 @@
 /* The sizes, the margins and the search, against a model of a CPU whose sizes are known. */
 #include <math.h>
 
-#include "bench/analysis/probes.h"
-#include "bench/analysis/search.h"
-#include "guest/shared/random.h"
+#include "bench/effects/probes.h"
+#include "bench/effects/search.h"
+#include "lib/method/random.h"
 #include "tests/unit/unit.h"
 
 enum { LAUNCHES = 15, LINES = 16, WIDTH = 64, MISS = 10 };

@@ -1,9 +1,9 @@
 /* Seeded simulations of a core that is alone or shared, through the whole engine. */
 #include "tests/unit/unit.h"
 
-#include "bench/analysis/summarise.h"
-#include "guest/shared/core.h"
-#include "guest/shared/random.h"
+#include "bench/figures/summarise.h"
+#include "lib/method/core.h"
+#include "lib/method/random.h"
 #include "tests/support/levels.h"
 #include "tests/support/made_up_session.h"
 

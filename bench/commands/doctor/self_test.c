@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "bench/analysis/published.h"
 #include "bench/commands/verify/findings.h"
+#include "bench/effects/published.h"
 #include "bench/sources/auxiliary_run.h"
 
 #define KNOWN_DELAY "delay:2000"

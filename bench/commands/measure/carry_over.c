@@ -1,7 +1,7 @@
 /* Times the plain exit around a run. */
 #include "bench/commands/measure/carry_over.h"
 
-#include "bench/analysis/summarise.h"
+#include "bench/figures/summarise.h"
 #include "bench/sources/auxiliary_run.h"
 
 #define PLAIN_SECONDS 0.3

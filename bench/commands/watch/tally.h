@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/result/watch.h"
-#include "host-vmm/observe/watch.h"
+#include "bench/tools/observe/watch.h"
 
 /* Replaces the body's rows. */
 void watch_describe(const struct watch *watch, struct watch_body *body);

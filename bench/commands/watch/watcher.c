@@ -10,9 +10,9 @@
 #include "bench/engine/describe.h"
 #include "bench/import/read.h"
 #include "bench/report/formats.h"
-#include "host-vmm/base/child.h"
-#include "host-vmm/observe/activity.h"
-#include "host-vmm/observe/processes.h"
+#include "bench/tools/observe/activity.h"
+#include "bench/tools/observe/processes.h"
+#include "lib/base/child.h"
 
 #define LEAST_STEPS 5
 #define STEP_SECONDS_A_VM 0.003 /* keeps a watch of very many below 1% of a core */

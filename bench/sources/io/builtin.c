@@ -1,7 +1,7 @@
 /* The rows of our own polling guest. */
-#include "bench/analysis/summarise.h"
+#include "bench/figures/summarise.h"
 #include "bench/sources/io/slices.h"
-#include "host-vmm/qemu/threads.h"
+#include "bench/tools/qemu/threads.h"
 
 enum { DEFAULT_SECONDS = 20 };
 /* Most of the time goes to the rows in which a mitigation runs and can be seen. */

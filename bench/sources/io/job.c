@@ -1,7 +1,7 @@
 /* Turns the cases into sources and runs them, whichever the guest. */
 #include "bench/sources/io/job.h"
-#include "host-vmm/qemu/qemu.h"
-#include "host-vmm/qemu/threads.h"
+#include "bench/tools/qemu/qemu.h"
+#include "bench/tools/qemu/threads.h"
 
 struct subject *io_open_rows(struct session *session, struct source *source,
                              const struct io_case *what)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/engine/launches.h"
-#include "host-vmm/qemu/case.h"
+#include "bench/tools/qemu/case.h"
 
 /* What a source's self points to, in shared memory. */
 struct io_source {

@@ -5,7 +5,7 @@
 #include "bench/import/read.h"
 #include "bench/sources/io/linux_runs.h"
 #include "bench/sources/io/slices.h"
-#include "host-vmm/qemu/linux/vm.h"
+#include "bench/tools/qemu/linux/vm.h"
 
 /* Seconds. The first three are what a launch is planned with. */
 #define BOOT 2.0

@@ -1,12 +1,12 @@
 /* The rows of the VMSCAPE table, and all that must hold before the first of them starts. */
 #include <math.h>
 
-#include "bench/analysis/summarise.h"
 #include "bench/engine/progress.h"
+#include "bench/figures/summarise.h"
 #include "bench/sources/io/linux_runs.h"
-#include "host-vmm/base/child.h"
-#include "host-vmm/qemu/links.h"
-#include "host-vmm/qemu/linux/initramfs.h"
+#include "bench/tools/qemu/links.h"
+#include "bench/tools/qemu/linux/initramfs.h"
+#include "lib/base/child.h"
 
 #define BOOT_TIMEOUT 60
 /* Behind an ioeventfd no mitigation runs, so there is no verdict to collect launches for. */

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "bench/sources/io/slices.h"
-#include "host-vmm/qemu/disk.h"
-#include "host-vmm/qemu/network.h"
-#include "host-vmm/qemu/qemu.h"
-#include "host-vmm/qemu/threads.h"
+#include "bench/tools/qemu/disk.h"
+#include "bench/tools/qemu/network.h"
+#include "bench/tools/qemu/qemu.h"
+#include "bench/tools/qemu/threads.h"
 
 /* Short slices cancel more drift, but each must hold a couple of queues' worth of operations. */
 #define SHORTEST_SLICE 0.001

@@ -1,5 +1,5 @@
 /*
- * Drains each thread's ring of events (host-vmm/preload/shared.h).
+ * Drains each thread's ring of events (bench/tools/preload/shared.h).
  *
  * A thread's block mixes exit reasons, so a reason may have too few samples in it for a level. Its
  * samples then gather over several rounds, until every treatment has enough.

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "bench/engine/progress.h"
-#include "host-vmm/base/child.h"
-#include "host-vmm/base/files.h"
+#include "lib/base/child.h"
+#include "lib/base/files.h"
 
 #define START_SECONDS 2.0 /* for what the command left behind to start a vCPU */
 #define STOP_SECONDS 0.5  /* for it to act on the signal that we got too */

@@ -1,0 +1,163 @@
+/* Judges changes against a limit. What could not be seen, or no longer runs, is no pass. */
+#include "bench/compare/gate.h"
+
+#include <math.h>
+
+/* A cost near 0 has no useful percentage, so a limit is at least this share of the round trip. */
+#define LEAST_RISE 0.001
+#define LEAST_CYCLES 1.0
+enum { MOST_NAMED = 200 };
+
+static const char *row_name(const struct row_key *key)
+{
+    return intern("%s with %s", key_subject(key), or_else(key->mitigation, ""));
+}
+
+static double cycles_a_unit(const struct change_row *row)
+{
+    return same_text(row->metric, metrics[CYCLES_NS].name) ? row->tsc_hz / 1e9 : 1;
+}
+
+/* In the unit of the change. */
+static double limit_for(const struct regression_gate *gate, const struct change_row *row,
+                        const struct change *change)
+{
+    if (!gate->is_percent)
+        return gate->limit / cycles_a_unit(row);
+    double least = change == &row->cost
+                       ? fmax(LEAST_RISE * row->main.old, LEAST_CYCLES / cycles_a_unit(row))
+                       : 0;
+    return fmax(gate->limit / 100 * fabs(change->old), least);
+}
+
+static const char *amount(const struct regression_gate *gate, const struct change_row *row,
+                          const struct change *change, double size)
+{
+    if (gate->is_percent && size < 10 * change->old)
+        return intern("%.1f%%", 100 * size / change->old);
+    return intern("%.1f cycles", size * cycles_a_unit(row));
+}
+
+static struct gate_record judge(struct regression_gate *gate, const struct change_row *row,
+                                const struct change *change)
+{
+    const char *name = row_name(&row->key), *what = change == &row->cost ? "cost" : "round trip";
+    const char *limit_text = intern("%g%s", gate->limit, gate->is_percent ? "%" : " cycles");
+    bool is_rate = same_text(row->metric, metrics[RATE].name);
+    struct interval shift = change->shift;
+    double limit = limit_for(gate, row, change);
+
+    if (change->test.verdict <= VERDICT_TOO_FEW)
+        return (struct gate_record){JUDGED_BLIND,
+                                    intern("%s has too few runs or launches to be judged", name)};
+    if (is_rate && !gate->is_percent)
+        return (struct gate_record){JUDGED_BLIND,
+                                    intern("%s is a rate, which needs a limit in percent", name)};
+    gate->tested++;
+    if (change->test.verdict == VERDICT_SLOWER && fabs(shift.value) > limit)
+        return (struct gate_record){
+            JUDGED_FAIL, intern("%s %s by %s, above the limit of %s", name,
+                                change == &row->cost ? "costs more" : "is slower",
+                                amount(gate, row, change, fabs(shift.value)), limit_text)};
+    /* Either the interval rules a rise of the limit out, or such a rise would have been found. */
+    double worst = is_rate ? -shift.low : shift.high;
+    double seen = isnan(change->test.detectable)
+                      ? detectable_difference(shift, INTERVAL_LEVEL, INTERVAL_LEVEL)
+                      : change->test.detectable;
+    if (worst <= limit || seen <= limit)
+        return (struct gate_record){JUDGED_PASS, NULL};
+    return (struct gate_record){
+        JUDGED_BLIND,
+        intern("%s would have shown a change in its %s only from %s, and the limit is %s", name,
+               is_rate ? "rate" : what, amount(gate, row, change, seen), limit_text)};
+}
+
+static struct gate_record noted(struct regression_gate *gate, struct gate_record record)
+{
+    if (record.gate_reason)
+        PUSH(gate->reasons[record.gate], record.gate_reason);
+    return record;
+}
+
+void gate_judge_change(struct regression_gate *gate, struct change_row *row)
+{
+    struct gate_record worst = {0};
+
+    if (gate->scope != GATE_ROUND_TRIP && row->cost.test.verdict)
+        worst = judge(gate, row, &row->cost);
+    /* A round trip with a route's system call in it says nothing, where the cost does. */
+    if (gate->scope != GATE_COST && !(row->has_route_call && worst.gate)) {
+        struct gate_record own = judge(gate, row, &row->main);
+        worst = own.gate > worst.gate ? own : worst;
+    }
+    if (row->newly_fails && worst.gate != JUDGED_FAIL)
+        row->judged = gate_judge_absence(gate, &row->key, OTHER_FAILED);
+    else
+        row->judged = noted(gate, worst);
+    if (row->judged.gate == JUDGED_FAIL ||
+        (worst.gate && MOST(row->main.test.verdict, row->cost.test.verdict) > VERDICT_TOO_FEW))
+        row->regression = flag_of(row->judged.gate == JUDGED_FAIL);
+}
+
+struct gate_record gate_judge_absence(struct regression_gate *gate, const struct row_key *key,
+                                      enum other_side instead)
+{
+    static const char *const fates[] = {[OTHER_ABSENT] = "is absent from",
+                                        [OTHER_RAN_SOMETHING_ELSE] = "has nothing like it on",
+                                        [OTHER_UNAVAILABLE] = "is unavailable on",
+                                        [OTHER_NOT_APPLICABLE] = "has no figure on",
+                                        [OTHER_FAILED] = "failed on"};
+    bool is_broken = instead == OTHER_FAILED || instead == OTHER_UNAVAILABLE;
+
+    return noted(gate, (struct gate_record){is_broken ? JUDGED_FAIL : JUDGED_MISSING,
+                                            intern("%s ran on the old side and %s the new one",
+                                                   row_name(key), fates[instead])});
+}
+
+static int status_of(const struct regression_gate *gate, struct error *error)
+{
+    const struct texts *failed = &gate->reasons[JUDGED_FAIL],
+                       *missing = &gate->reasons[JUDGED_MISSING],
+                       *blind = &gate->reasons[JUDGED_BLIND];
+
+    if (failed->count)
+        return FAIL(error, STATUS_FINDING, "regression: %s%s", failed->items[0],
+                    failed->count > 1 ? intern("; %zu rows fail in all", failed->count) : "");
+    if (gate->is_strict && missing->count)
+        return FAIL(error, STATUS_FINDING, "a row is missing: %s", missing->items[0]);
+    if (!gate->tested)
+        return FAIL(error, STATUS_USAGE,
+                    "--fail-above could judge no row, which is not a pass; give more runs a side%s",
+                    gate->is_percent ? "" : ", or a percentage for rates");
+    if (gate->is_strict && blind->count)
+        return FAIL(error, STATUS_USAGE,
+                    "the gate is blind: %s; measure for longer, or raise the limit",
+                    blind->items[0]);
+    return STATUS_OK;
+}
+
+int gate_conclude(struct regression_gate *gate, struct result *result, struct error *error)
+{
+    int status = status_of(gate, error);
+
+    for (enum judgement kind = JUDGED_BLIND; kind <= JUDGED_FAIL; kind++) {
+        SCOPED struct texts reasons = gate->reasons[kind];
+        for (size_t i = 0; i < LEAST(reasons.count, MOST_NAMED) && kind != JUDGED_FAIL; i++)
+            result_warn(result, "%s: %s.", kind == JUDGED_BLIND ? "BLIND" : "MISSING",
+                        reasons.items[i]);
+        gate->reasons[kind] = (struct texts){0};
+    }
+    return status;
+}
+
+int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error)
+{
+    EACH(row, result->comparison->rows) {
+        gate_judge_change(gate, row);
+    }
+    EACH(row, result->comparison->unmatched) {
+        if (row->only_in == SIDE_OLD && !row->has_matched_twin)
+            row->judged = gate_judge_absence(gate, &row->key, row->other_side);
+    }
+    return gate_conclude(gate, result, error);
+}

@@ -1,0 +1,202 @@
+/* Sorts rows into pools, and counts neither a repeated run nor a boot twice. */
+#include "bench/compare/pool.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_REPEATS_NAMED = 60, MOST_WARNINGS_A_GROUP = 40 };
+
+static struct host_group *group_of(struct pools *pools, const struct result *result)
+{
+    struct host_key key = host_key_of(result);
+    struct host_group **place =
+        (struct host_group **)index_slot(&pools->by_host, host_key_text(&key, pools->level));
+
+    while (*place && pools->level == SAME_SETUP &&
+           tsc_rates_differ((*place)->tsc_hz, result->host.tsc_hz))
+        place = &(*place)->next;
+    if (!*place) {
+        struct host_group group = {.key = key,
+                                   .number = (double)pools->groups.count + 1,
+                                   .tsc_hz = result->host.tsc_hz,
+                                   .file = result->file};
+        PUSH_ALL(group.vulnerabilities, result->host.vulnerabilities);
+        if (result->host.features.count)
+            group.bhi_ctrl = flag_of(texts_have(&result->host.features, "BHI_CTRL"));
+        *place = duplicate(&group, sizeof(group));
+        PUSH(pools->groups, *place);
+    }
+    return *place;
+}
+
+static double variance_of(const struct series *launches)
+{
+    return launches->count > 1 ? trimmed_centre(launches->items, launches->count).variance : 0;
+}
+
+static struct run run_of(const struct result *result, const struct row *row)
+{
+    const struct row *none = row->variant.route ? result_sibling(result, row, "none") : NULL;
+    struct run run = {.result = result,
+                      .state = row->state,
+                      .user_exits = row->counts.user_exits,
+                      .rate = row->figures[RATE]};
+
+    run.launch_count =
+        fmax(row->states[STATE_ALL].launch_count, (double)row->launches[CYCLES].count);
+    if (!row->state) {
+        run.cycles_variance = variance_of(&row->launches[CYCLES]);
+        run.cost_variance = variance_of(&row->launches[COST]);
+    }
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        run.values[metric] = row->figures[metric].value;
+    for (enum core_state state = 0; state < STATES; state++)
+        run.states[state] = (struct run_state){
+            row_figure_in(row, CYCLES, state), row_figure_in(row, COST, state),
+            row_figure_in(row, COST_CORE, state),
+            row->state || state ? row->states[state].launch_count : run.launch_count,
+            none && row_has(row, COST) ? row_figure_in(none, CYCLES, state).value : NAN};
+    return run;
+}
+
+static struct pool *pool_for(struct pools *pools, const struct host_group *group,
+                             const struct result *result, const struct row *row)
+{
+    const char *key = pools->key_of ? pools->key_of(result, row)
+                                    : intern("%.0f\n%s", group->number, key_text(&row->key));
+    const char *variant = row_status_names[row->status];
+
+    if (row->status == ROW_OK)
+        variant =
+            intern("%s\n%s\n%s\n%d", host_key_text(&group->key, SAME_CPU), row->key.mitigation,
+                   variant_text(row), !pools->key_of && row->state == ROW_ALONE);
+    struct pool **own =
+        (struct pool **)index_slot(&pools->by_variant, intern("%s\n%s", key, variant));
+    if (*own)
+        return *own;
+    *own = duplicate(&(struct pool){group, row, key, variant, .number = pools->all.count},
+                     sizeof(**own));
+    PUSH(pools->all, *own);
+    struct pool **last = (struct pool **)index_slot(&pools->by_key, key);
+    while (*last)
+        last = &(*last)->next;
+    *last = *own;
+    return *own;
+}
+
+bool pools_add(struct pools *pools, struct result *result, struct result *into)
+{
+    const char **first = (const char **)index_slot(&pools->seen, run_identity(result));
+    bool needs_rows = result->source != NULL;
+
+    if (*first && into->warnings.count < MAX_REPEATS_NAMED)
+        result_warn(into, "%s is the same run as %s, so it counts once.", result->file, *first);
+    if (*first)
+        return false;
+    *first = or_else(result->file, "a file");
+    struct host_group *group = group_of(pools, result);
+    group->results++;
+    pools->results++;
+    EACH(warning, result->warnings) {
+        if (group->warnings.count < MOST_WARNINGS_A_GROUP)
+            texts_add_once(&group->warnings, warning);
+    }
+    EACH(row, result->rows) {
+        struct pool *pool = pool_for(pools, group, result, row);
+        struct run run = run_of(result, row);
+        run.row = pool->row == row || result->source ? row : NULL;
+        run.pool = pool;
+        run.order = pools->results;
+        needs_rows |= run.row != NULL;
+        PUSH(pool->runs, run);
+    }
+    result_drop_document(result);
+    while (!needs_rows && result->rows.count)
+        schema_free(&row_schema, result->rows.items[--result->rows.count]);
+    return true;
+}
+
+struct pool *pools_find(struct pools *pools, const char *key)
+{
+    return *index_slot(&pools->by_key, key);
+}
+
+void pools_free(struct pools *pools)
+{
+    EACH(pool, pools->all) {
+        free(pool->runs.items);
+        free(pool);
+    }
+    EACH(group, pools->groups) {
+        schema_free(&host_group_schema, group);
+    }
+    free(pools->all.items);
+    free(pools->groups.items);
+    index_free(&pools->by_host);
+    index_free(&pools->by_key);
+    index_free(&pools->by_variant);
+    index_free(&pools->seen);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const struct run *x = a, *y = b;
+    int by_text = strcmp(or_else(x->result->time, ""), or_else(y->result->time, ""));
+
+    return by_text ? by_text : (x->order > y->order) - (x->order < y->order);
+}
+
+void sort_runs(struct run *runs, size_t count)
+{
+    if (count)
+        qsort(runs, count, sizeof(*runs), by_time);
+}
+
+static struct series means_by_boot(const struct series *values, const struct texts *boots)
+{
+    struct series means = {allocate(values->count, sizeof(double)), 0};
+    SCOPED struct series sizes = {allocate(values->count, sizeof(double)), 0};
+    SCOPED_INDEX struct index places = {0};
+
+    EACH(value, *values) {
+        const char *boot = boots->items[value_at];
+        void *own_place = NULL, **place = boot ? index_slot(&places, boot) : &own_place;
+        if (!*place)
+            *place = &means.items[means.count++];
+        double *mean = *place, *size = &sizes.items[mean - means.items];
+        *size += 1;
+        *mean += (value - *mean) / *size;
+    }
+    return means;
+}
+
+struct readings pool_readings(const struct pool *pool, enum metric metric,
+                              double (*value_of)(const struct run *run, const void *choice),
+                              const void *choice)
+{
+    struct readings readings = {0};
+    SCOPED struct texts boots = {0};
+
+    EACH(run, pool->runs) {
+        struct series own = {&(double){value_of(&run, choice)}, 1};
+        if (run.row && run.row->runs[metric].count)
+            own = run.row->runs[metric];
+        EACH(value, own) {
+            if (!isfinite(value))
+                continue;
+            PUSH(readings.values, value);
+            PUSH(readings.files, run.result->file);
+            PUSH(boots, run.result->boot_id);
+        }
+    }
+    readings.by_boot = means_by_boot(&readings.values, &boots);
+    return readings;
+}
+
+void readings_free(struct readings *readings)
+{
+    free(readings->values.items);
+    free(readings->by_boot.items);
+    free(readings->files.items);
+}

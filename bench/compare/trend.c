@@ -1,0 +1,248 @@
+/* Makes a series of each row's runs, finds its steps, and judges its last run. */
+#include "bench/compare/trend.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/compare/compare.h"
+#include "bench/compare/figure.h"
+
+/* The runs of one key on one kind of CPU, whatever code they ran. */
+struct history {
+    struct pool all; /* those that have figures */
+    struct run last; /* of any status */
+    struct trend_row *row;
+};
+
+struct trend_builder trend_open(void)
+{
+    return (struct trend_builder){result_new(KIND_TREND), {.level = SAME_CPU, .key_of = match_key}};
+}
+
+void trend_add(struct trend_builder *builder, struct result *result)
+{
+    struct host_record *host = &builder->result->host;
+    const char *backend = or_else(result->host.backend, "unknown");
+
+    if (!pools_add(&builder->pools, result, builder->result))
+        return;
+    result_inherit(builder->result, result);
+    host->backend = !host->backend || same_text(host->backend, backend) ? backend : "mixed";
+    if (!result->time && !result->source)
+        result_warn(
+            builder->result,
+            "Some results have no time. They come first, in the order in which they were given.");
+}
+
+/* Another tool's file holds many runs, and each is a point. */
+static void add_runs(struct pool *all, struct run run)
+{
+    const struct series *own = run.row ? &run.row->runs[row_main_metric(run.row)] : NULL;
+
+    run.row = NULL;
+    if (!own || !own->count) {
+        PUSH(all->runs, run);
+        return;
+    }
+    EACH(value, *own) {
+        run.rate = run.states[STATE_ALL].cycles = lone_value(value);
+        PUSH(all->runs, run);
+    }
+}
+
+static struct history history_of(const struct group *pools)
+{
+    struct history history = {0};
+    SCOPED LIST(struct run) runs = {0};
+
+    EACH_OF(struct pool, pool, pools) {
+        PUSH_ALL(runs, pool->runs);
+    }
+    sort_runs(runs.items, runs.count);
+    EACH(run, runs) {
+        history.last = run;
+        if (run.pool->row->status != ROW_OK)
+            continue;
+        history.all.group = run.pool->group;
+        history.all.row = run.pool->row;
+        add_runs(&history.all, run);
+    }
+    return history;
+}
+
+static void add_difference(struct differences *differences, const char *name, const char *old,
+                           const char *new)
+{
+    struct difference difference = {name, or_else(old, "(none)"), or_else(new, "(none)"), NULL};
+
+    if (!same_text(old, new))
+        PUSH(*differences, duplicate(&difference, sizeof(difference)));
+}
+
+static void find_causes(struct differences *causes, const struct run *before,
+                        const struct run *after)
+{
+    struct result *ends[] = {(struct result *)before->result, (struct result *)after->result};
+    const struct row *old = before->pool->row, *new = after->pool->row;
+    SCOPED struct differences all = {0};
+    SCOPED struct properties common = {0};
+
+    add_difference(causes, "label", before->result->label, after->result->label);
+    add_difference(causes, "code", old->code.sha256, new->code.sha256);
+    add_difference(causes, "route", old->variant.route, new->variant.route);
+    add_difference(causes, "stands_for", old->variant.stands_for, new->variant.stands_for);
+    add_difference(causes, "options", old->variant.options, new->variant.options);
+    add_difference(causes, "tool_version", before->result->tool_version,
+                   after->result->tool_version);
+    find_host_differences(&(struct results){ends, 1}, &(struct results){ends + 1, 1}, NULL, &all,
+                          &common);
+    EACH(difference, all) {
+        /* The clock differs between most runs. */
+        if (!same_text(difference->name, "core_hz"))
+            add_difference(causes, difference->name, difference->old, difference->new);
+        free(difference);
+    }
+}
+
+static double level_of(const struct series *values, size_t first, size_t end)
+{
+    return end - first > 1 ? trimmed_centre(values->items + first, end - first).value
+                           : values->items[first];
+}
+
+static void add_steps(struct trend_row *row, const struct pool *all)
+{
+    SCOPED struct series values = {0};
+    SCOPED struct steps places = {0}; /* of the values among the points */
+
+    EACH(point, row->points) {
+        if (isnan(point->value))
+            continue;
+        PUSH(values, point->value);
+        PUSH(places, point_at);
+    }
+    SCOPED struct steps steps = find_steps(values.items, values.count);
+    PUSH(steps, values.count);
+    row->level = values.count ? level_of(&values, 0, steps.items[0]) : NAN;
+    for (size_t i = 0; i + 1 < steps.count && places.count; i++) {
+        size_t at = places.items[steps.items[i]];
+        const struct point *point = row->points.items[at];
+        struct step_change change = {(double)at, point->time, point->label, point->file,
+                                     .before = row->level};
+        row->level = level_of(&values, steps.items[i], steps.items[i + 1]);
+        change.after = row->level;
+        change.percent = change.before > 0 ? 100 * (change.after / change.before - 1) : NAN;
+        find_causes(&change.host_differences, &all->runs.items[places.items[steps.items[i] - 1]],
+                    &all->runs.items[at]);
+        PUSH(row->changes, duplicate(&change, sizeof(change)));
+    }
+}
+
+static struct trend_row *row_of(const struct pool *all, bool names_cpu)
+{
+    const struct row *latest = all->row;
+    bool has_cost = change_tests(latest) > 1 && row_has(latest, COST);
+    struct figure_choice choice =
+        figure_choose(all, all, has_cost ? COST : row_main_metric(latest));
+    struct trend_row *row = schema_new(&trend_row_schema);
+
+    row->key = latest->key;
+    row->cpu = names_cpu ? host_in_words(&all->group->key, SAME_CPU, NULL) : NULL;
+    row->metric = metrics[choice.metric].name;
+    row->state = figure_state_name(all, all, choice.state);
+    row->unverified = latest->variant.unverified;
+    row->note = latest->note;
+    row->unit = choice.in_time ? "ns" : "TSC cycles";
+    if (choice.in_core)
+        row->unit = "core cycles";
+    if (choice.metric == RATE)
+        row->unit = or_else(latest->unit, "operations/s");
+    EACH(run, all->runs) {
+        struct interval figure = run_figure(&run, choice);
+        struct point point = {run.result->time, run.result->label, run.result->file,
+                              figure.value,     figure.low,        figure.high};
+        PUSH(row->points, duplicate(&point, sizeof(point)));
+    }
+    add_steps(row, all);
+    return row;
+}
+
+static void judge_last_run(struct regression_gate *gate, const struct history *history,
+                           size_t tests)
+{
+    struct trend_row *row = history->row;
+    size_t since =
+        row->changes.count ? (size_t)row->changes.items[row->changes.count - 1]->index : 0;
+    struct pool old = history->all, new = history->all;
+    struct change_row *change = schema_new(&change_row_schema);
+
+    old.runs.items += since;
+    old.runs.count -= since + 1;
+    old.row = old.runs.items[old.runs.count - 1].pool->row;
+    new.runs.items += new.runs.count - 1;
+    new.runs.count = 1;
+    change->key = row->key;
+    change_measure(change, &old, &new, tests);
+    gate_judge_change(gate, change);
+    row->judged = change->judged;
+    schema_free(&change_row_schema, change);
+}
+
+static void judge(struct regression_gate *gate, const struct history *histories, size_t count)
+{
+    SCOPED LIST(struct run) ends = {0};
+    const struct result *previous = NULL;
+    size_t tests = 0;
+
+    for (const struct history *history = histories; history < histories + count; history++) {
+        PUSH(ends, history->last);
+        for (size_t i = history->all.runs.count - LEAST(history->all.runs.count, 2);
+             i < history->all.runs.count; i++)
+            PUSH(ends, history->all.runs.items[i]);
+    }
+    sort_runs(ends.items, ends.count);
+    const struct run last = ends.items[ends.count - 1];
+    EACH(run, ends) {
+        if (run.result != last.result && run.pool->group == last.pool->group)
+            previous = run.result;
+    }
+    for (size_t i = 0; i < count; i++)
+        tests += histories[i].last.result == last.result ? change_tests(histories[i].all.row) : 0;
+    for (const struct history *history = histories; history < histories + count; history++) {
+        const struct result *measured = history->all.runs.items[history->all.runs.count - 1].result;
+        enum row_status status = history->last.pool->row->status;
+        if (measured == last.result && history->all.runs.count > 1)
+            judge_last_run(gate, history, tests);
+        else if (measured != last.result && history->last.result == last.result &&
+                 status != ROW_NOT_APPLICABLE)
+            history->row->judged = gate_judge_absence(
+                gate, &history->row->key, status == ROW_FAILED ? OTHER_FAILED : OTHER_UNAVAILABLE);
+        else if (measured == previous)
+            history->row->judged = gate_judge_absence(gate, &history->row->key, OTHER_ABSENT);
+    }
+}
+
+int trend_finish(struct trend_builder *builder, struct regression_gate *gate, struct error *error)
+{
+    SCOPED_GROUPS struct groups by_key = {0};
+    SCOPED LIST(struct history) histories = {0};
+
+    EACH(pool, builder->pools.all) {
+        groups_add(&by_key, intern("%.0f\n%s", pool->group->number, pool->key), pool);
+    }
+    EACH(pools, by_key) {
+        struct history history = history_of(pools);
+        if (!history.all.runs.count)
+            continue;
+        history.row = row_of(&history.all, builder->pools.groups.count > 1);
+        PUSH(builder->result->trend->rows, history.row);
+        PUSH(histories, history);
+    }
+    if (gate && histories.count)
+        judge(gate, histories.items, histories.count);
+    EACH(history, histories) {
+        free(history.all.runs.items);
+    }
+    pools_free(&builder->pools);
+    return gate ? gate_conclude(gate, builder->result, error) : STATUS_OK;
+}

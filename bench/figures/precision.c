@@ -1,0 +1,88 @@
+/* Decides when --precision has been reached, and reports whether it was. */
+#include "bench/figures/precision.h"
+
+#include <math.h>
+
+#include "bench/figures/states.h"
+#include "bench/figures/summarise.h"
+
+enum { FIRST_LOOK = 20 };
+/* Each plan aims a little beyond the target, and never at more than so many times the launches. */
+#define MARGIN 1.2
+#define MOST_GROWTH 3.0
+/* A cost near 0 has no useful percentage, so a percentage never asks for less than this. */
+#define LEAST_CYCLES 1.0
+
+/* The baseline has no cost, so its round trip is the figure only where it stands alone. */
+static bool decides(const struct result *result, const struct row *row, enum metric *metric)
+{
+    *metric = row_is_baseline(row) ? CYCLES : COST;
+    if (row->status != ROW_OK)
+        return false;
+    EACH(other, result->rows) {
+        if (*metric == CYCLES && other->status == ROW_OK && !row_is_baseline(other))
+            return false;
+    }
+    return true;
+}
+
+/* The half-width over what is allowed. */
+static double excess(struct interval figure, double target, bool is_percent)
+{
+    double allowed = is_percent ? fmax(fabs(figure.value) * target / 100, LEAST_CYCLES) : target;
+    return isnan(figure.high) ? INFINITY : (figure.high - figure.value) / allowed;
+}
+
+bool precision_reached(struct precision_rule *rule, const struct result *result)
+{
+    size_t launches = SIZE_MAX;
+    double worst = 0;
+    EACH(row, result->rows) {
+        enum metric metric;
+        if (!decides(result, row, &metric))
+            continue;
+        /* Where the core has been busy, it is the quiet launches that are wanted. */
+        bool wants_quiet = row->states[STATE_SHARED].rounds > 0 || can_lead_alone(result, row);
+        const struct series *set = wants_quiet ? row->states[STATE_ALONE].launches : row->launches;
+        /* A cost in TSC cycles moves with the clock, and no number of launches would settle it. */
+        SCOPED struct series in_core = costs_in_core_cycles(set);
+        const struct series *series =
+            metric == COST && known_values(&in_core) ? &in_core : &set[metric];
+        launches = LEAST(launches, known_values(series));
+        worst = fmax(worst,
+                     excess(costs_across_launches(series, NULL), rule->target, rule->is_percent));
+    }
+    rule->next_look = MOST(rule->next_look, FIRST_LOOK);
+    double needed = (double)launches * worst * worst * MARGIN;
+    rule->progress = (double)launches / fmax(needed, (double)rule->next_look);
+    if (launches < rule->next_look)
+        return false;
+    if (worst <= 1 && (rule->planned || needed <= (double)launches / 2))
+        return true;
+    rule->planned = true;
+    rule->next_look =
+        (size_t)fmin(fmax(needed, (double)launches * MARGIN), (double)launches * MOST_GROWTH);
+    return false;
+}
+
+void precision_report(struct result *result, double target, bool is_percent)
+{
+    result->method.precision = target;
+    result->method.precision_unit = is_percent ? "percent" : "cycles";
+    result->method.precision_met = FLAG_YES;
+    EACH(row, result->rows) {
+        enum metric metric;
+        if (!decides(result, row, &metric))
+            continue;
+        struct interval figure = across_launches(&row->launches[CYCLES], NULL);
+        if (metric == COST)
+            figure = row->figures[row_has(row, COST_CORE) ? COST_CORE : COST];
+        if (excess(figure, target, is_percent) <= 1)
+            continue;
+        result->method.precision_met = FLAG_NO;
+        result_warn(
+            result,
+            "The precision was not reached: %s on %s is at +-%.1f cycles. Allow more --time.",
+            row->key.mitigation, key_subject(&row->key), figure.high - figure.value);
+    }
+}

@@ -1,9 +1,0 @@
-/* The programs that the Linux guest runs. */
-#pragma once
-
-#include "host-vmm/qemu/case.h"
-#include "host-vmm/qemu/linux/kernel.h"
-
-/* Builds the one that the workload needs, unless it is there. */
-int initramfs_provide(struct linux_guest *guest, const struct workload *workload,
-                      struct error *error);

@@ -1,0 +1,40 @@
+/* Error messages. */
+#include "lib/base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void error_set(struct error *error, const char *format, ...)
+{
+    struct error fresh;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fresh.text, sizeof(fresh.text), format, arguments);
+    va_end(arguments);
+    *error = fresh;
+}
+
+void *allocated(void *memory)
+{
+    if (!memory) {
+        fputs("exitbench: out of memory; give it smaller files or raise `ulimit -v`\n", stderr);
+        _exit(STATUS_FAILED);
+    }
+    return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return allocated(calloc(MOST(count, 1), MOST(size, 1)));
+}
+
+void *duplicate(const void *data, size_t size)
+{
+    void *copy = allocate(size + 1, 1);
+
+    /* An empty list has no items to point to. */
+    return size ? memcpy(copy, data, size) : copy;
+}

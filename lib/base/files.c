@@ -1,0 +1,122 @@
+/* Whole-file reads with a limit, and files that live only in memory. */
+#include "lib/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Returns 0 or an errno. */
+static int read_up_to(int fd, size_t limit, struct bytes *bytes)
+{
+    struct stat info;
+    if (fstat(fd, &info) != 0)
+        return errno;
+    if ((uint64_t)info.st_size > limit)
+        return EFBIG;
+    size_t room = (size_t)info.st_size + 1;
+    bytes->data = allocate(room + 1, 1);
+    while (bytes->size <= limit) {
+        if (bytes->size == room) {
+            room *= 2;
+            bytes->data = allocated(realloc(bytes->data, room + 1));
+        }
+        ssize_t got = read(fd, bytes->data + bytes->size, room - bytes->size);
+        if (got < 0)
+            return errno;
+        if (got == 0) {
+            bytes->data[bytes->size] = '\0';
+            return 0;
+        }
+        bytes->size += (size_t)got;
+    }
+    return EFBIG;
+}
+
+int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error)
+{
+    *bytes = (struct bytes){0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL(error, STATUS_USAGE, "cannot open %s: %s; check the name and its permissions",
+                    path, strerror(errno));
+    int problem = read_up_to(fd, limit_mib << 20, bytes);
+    close(fd);
+    if (!problem && bytes->size)
+        return STATUS_OK;
+    free(bytes->data);
+    *bytes = (struct bytes){0};
+    if (problem == EISDIR)
+        return FAIL(error, STATUS_USAGE, "%s is a directory; name a file in it", path);
+    if (problem == EFBIG)
+        return FAIL(error, STATUS_USAGE,
+                    "%s is larger than the limit of %zu MiB; check that it is the right file", path,
+                    limit_mib);
+    if (problem)
+        return FAIL(error, STATUS_USAGE, "cannot read %s: %s", path, strerror(problem));
+    return FAIL(error, STATUS_USAGE, "%s is empty; make or copy it again", path);
+}
+
+int regular_file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error)
+{
+    struct stat info;
+
+    if (stat(path, &info) == 0 && (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)))
+        return FAIL(error, STATUS_USAGE, "%s is a FIFO, pipe or socket; give a regular file", path);
+    return file_read(path, limit_mib, bytes, error);
+}
+
+bool write_all(int fd, const void *data, size_t size)
+{
+    for (const uint8_t *next = data; size;) {
+        ssize_t written = write(fd, next, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written <= 0)
+            return false;
+        next += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+int memory_file(const void *data, size_t size, int *fd, struct error *error)
+{
+    *fd = memfd_create("exitbench", MFD_CLOEXEC);
+    if (*fd >= 0 && (data ? write_all(*fd, data, size) : ftruncate(*fd, (off_t)size) == 0))
+        return STATUS_OK;
+    error_set(error,
+              "cannot make a file of %zu bytes in memory: %s; check free memory and `ulimit -f`",
+              size, strerror(errno));
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+    return STATUS_FAILED;
+}
+
+const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && folder[0] ? folder : "/tmp";
+}
+
+bool program_find(const char *name, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s", name);
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0;
+    const char *folders = getenv("PATH");
+    for (folders = folders ? folders : "/usr/bin:/bin"; *folders;) {
+        size_t length = strcspn(folders, ":");
+        snprintf(path, PATH_MAX, "%.*s/%s", (int)length, folders, name);
+        if (access(path, X_OK) == 0)
+            return true;
+        folders += length + (folders[length] == ':');
+    }
+    return false;
+}

@@ -1,0 +1,26 @@
+/* Whole-file reads with a limit, and files that live only in memory. */
+#pragma once
+
+#include <limits.h>
+
+#include "lib/base/error.h"
+
+struct bytes {
+    uint8_t *data; /* owned, with a NUL after the last byte */
+    size_t size;
+};
+
+/* Reads a file or pipe. Unreadable, empty or larger than limit_mib is STATUS_USAGE. */
+int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error);
+
+/* The same for what must be a file: opening a FIFO would wait for a writer. */
+int regular_file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error);
+bool write_all(int fd, const void *data, size_t size);
+
+/* A close-on-exec descriptor of a nameless file with these contents (zeros if data is NULL). */
+int memory_file(const void *data, size_t size, int *fd, struct error *error);
+
+/* Finds an executable as a shell would. */
+bool program_find(const char *name, char path[PATH_MAX]);
+
+const char *temporary_folder(void);

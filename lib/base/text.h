@@ -1,0 +1,55 @@
+/* Small string helpers. */
+#pragma once
+
+#include <stdarg.h>
+
+#include "lib/method/base.h"
+
+/*
+ * An interned text lasts until the program ends, and equal ones are stored once. So structures
+ * share texts without owning them, and ten thousand results that say the same things stay small.
+ */
+const char *intern(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
+const char *intern_list(const char *format, va_list arguments) __attribute__((returns_nonnull));
+/* For a fuzzer, between inputs. */
+void forget_interned_texts(void);
+/* Adds a remark to an interned text, which may be NULL, after a semicolon. */
+void remark(const char **text, const char *format, ...) PRINTF(2, 3);
+
+/* These two take NULL for "". */
+bool same_text(const char *a, const char *b);
+const char *or_else(const char *text, const char *fallback);
+
+/* The bytes of the control character, C0 or C1 in UTF-8, that text starts with; or 0. */
+size_t control_length(const char *text);
+
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+
+/* choices ends in NULL. */
+bool is_one_of(const char *text, const char *const *choices);
+
+/* Removes white space from both ends, in place. */
+char *text_trim(char *text);
+
+/* Adds to the string in buffer, after the separator unless it is empty. Cuts at the end. */
+void text_append(char *buffer, size_t size, const char *separator, const char *format, ...)
+    PRINTF(4, 5);
+
+#define APPEND(array, ...) text_append(array, sizeof(array), __VA_ARGS__)
+
+/* Decimal or 0x hexadecimal, without sign or spaces. */
+bool parse_unsigned(const char *text, uint64_t *value);
+
+/* The decimal number at *cursor, which moves past it. */
+bool scan_unsigned(const char **cursor, uint64_t *value);
+
+/* Keeps the candidate that is the fewest edits from a mistyped name. Start it zeroed. */
+struct suggestion {
+    const char *name;
+    size_t distance, typed_length;
+};
+
+void suggest(struct suggestion *best, const char *typed, const char *candidate);
+/* "; did you mean 'NAME'?" if it is close, and otherwise ".". */
+const char *suggestion_text(const struct suggestion *best);
