@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "bench/cli/command.h"
+#include "bench/cli/files.h"
 #include "bench/engine/progress.h"
 #include "bench/report/formats.h"
 #include "bench/result/json.h"
@@ -68,7 +69,6 @@ static int check_before_work(const struct call *call, struct error *error)
 {
     const struct command *command = call->command;
     size_t count = call->operands.count;
-    struct stat saved, read;
     if (count < command->least_operands || count > command->most_operands)
         return FAIL(error, STATUS_USAGE, "too %s arguments; usage: %s %s",
                     count < command->least_operands ? "few" : "many", program_invocation_short_name,
@@ -78,13 +78,21 @@ static int check_before_work(const struct call *call, struct error *error)
                     "bad --launches=1: an interval needs 2 launches, and a verdict 10");
     if (!call->save)
         return STATUS_OK;
-    bool replaces = stat(call->save, &saved) == 0 && S_ISREG(saved.st_mode);
-    EACH(input, call->inputs) {
-        if (replaces && stat(input, &read) == 0 && same_file(&saved, &read))
-            return FAIL(error, STATUS_USAGE,
-                        "--save would overwrite the input %s; give it another name", input);
-    }
-    return save_check(call->save, error);
+    TRY(save_check(call->save, error));
+    TRY(check_replaceable(call->save, command->traits & COMMAND_MEASURES, error));
+    file_reserve(call->save);
+    return STATUS_OK;
+}
+
+/* The path of a sequence is its row's name. Any other option's file is given by its own name. */
+static const char *without_folders(const char *word)
+{
+    const char *value = word + strcspn(word, "=");
+    bool is_name = starts_with(word, "--mitigation=") || starts_with(word, "--baseline=");
+
+    if (is_name || starts_with(word, "--label=") || !starts_with(value, "=/"))
+        return word;
+    return intern("%.*s=%s", (int)(value - word), word, basename(value));
 }
 
 /* Folders and a wrapped program's arguments stay out: they hold user names, UUIDs and secrets. */
@@ -96,7 +104,7 @@ static void record_command(struct texts *words, const struct call *call)
     if (!(call->command->traits & COMMAND_DEFAULT))
         PUSH(*words, call->command->name);
     EACH(word, call->repeat) {
-        PUSH(*words, command_word(word));
+        PUSH(*words, command_word(without_folders(word)));
     }
     if (!call->seed_given)
         PUSH(*words, intern("--seed=%lu", call->request.seed));
@@ -114,10 +122,9 @@ static void repeat_warnings(const struct result *result, const struct format *fo
     struct stat shown, errors;
     if (fstat(fileno(out), &shown) != 0 || fstat(STDERR_FILENO, &errors) != 0)
         return;
-    /* Text that is piped, to a pager or tee, ends up on the terminal too. */
-    bool reaches_screen =
-        isatty(fileno(out)) || (S_ISFIFO(shown.st_mode) && format_is_text(format));
-    if (same_file(&shown, &errors) || (reaches_screen && isatty(STDERR_FILENO)))
+    /* Text is for reading, and has them where they will be read. */
+    if (format_is_text(format) || same_file(&shown, &errors) ||
+        (isatty(fileno(out)) && isatty(STDERR_FILENO)))
         return;
     EACH(warning, result->warnings) {
         say("warning: ", warning);
@@ -128,7 +135,7 @@ static void repeat_warnings(const struct result *result, const struct format *fo
 static int deliver(const struct call *call, struct error *error)
 {
     const struct result *result = call->session->result;
-    FILE *out = call->command->traits & COMMAND_WRAPS ? stderr : stdout;
+    FILE *out = call->keeps_output ? stderr : stdout;
     signal(SIGXFSZ, SIG_IGN);
     int status = call->save ? result_save(result, call->save, error) : STATUS_OK;
     EACH(name, call->overridden) {
@@ -136,7 +143,7 @@ static int deliver(const struct call *call, struct error *error)
             intern("--%s is given with different values, and only the last counts.", name));
     }
     repeat_warnings(result, call->format, out);
-    TRY(format_write(call->format, result, out, error));
+    TRY(format_write(call->format, result, call->verbose, out, error));
     return status ? status : flush(out, error);
 }
 
@@ -218,6 +225,8 @@ int main(int argc, char **argv)
         status = carry_out(&call, &error);
     if (status)
         say("", error.text);
+    if (call.command->exit_status && status != STATUS_INTERRUPTED)
+        status = call.command->exit_status(argv, status);
     int wrapped = call.wrapped;
     call_free(&call);
     if (status == STATUS_INTERRUPTED)

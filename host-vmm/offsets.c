@@ -15,12 +15,18 @@ void export_constants(void)
     EXPORT_AS("KVM_RUN", KVM_RUN);
     EXPORT_AS("SYS_getppid", SYS_getppid);
     EXPORT_AS("SYS_ioctl", SYS_ioctl);
+    EXPORT_AS("SYS_read", SYS_read);
+    EXPORT_AS("SYS_write", SYS_write);
     EXPORT_FIELD(exit_shape, answer);
     EXPORT_FIELD(exit_shape, key);
     EXPORT_FIELD(exit_shape, key_value);
     EXPORT_FIELD(exit_shape, reason);
     EXPORT_FIELD(exit_shape, reply);
+    EXPORT_FIELD(hot_block, byte);
     EXPORT_FIELD(hot_block, context);
+    EXPORT_FIELD(hot_block, in);
+    EXPORT_FIELD(hot_block, out);
+    EXPORT_FIELD(hot_block, page);
     EXPORT_FIELD(hot_block, exit_reason);
     EXPORT_FIELD(hot_block, result);
     EXPORT_FIELD(hot_block, runs);

@@ -4,7 +4,7 @@
 SEQUENCE "verw", "VERW buffer clear (MDS, MMIO stale data, TSA)"
 %assign FLAGS SEQUENCE_ENTRY
 %assign PROBE PROBE_BUFFERS
-IDLE_UNLESS FEATURE_VERW_CLEARS, "this CPU enumerates neither MD_CLEAR nor VERW_CLEAR, so VERW is not promised to clear anything"
+IDLE_UNLESS FEATURE_VERW_CLEARS, "VERW is not promised to clear anything on this CPU, so this is only a segment check"
     verw [rdi + sequence_context.selector]
     ret
 END_SEQUENCE

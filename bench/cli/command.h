@@ -20,16 +20,17 @@ struct call {
     struct request request;
     void *own;             /* the command's own options, zeroed */
     struct texts operands; /* the words that are no options; a NULL follows the last */
-    struct texts inputs;   /* whatever was named that may be a file to read */
+    struct texts program;  /* with COMMAND_RUNS, the words after --; a NULL follows the last */
     const struct format *format;
     const char *save, *help_names;
-    bool help, version, seed_given, names_command;
+    bool verbose, help, version, seed_given, names_command;
     struct texts repeat;     /* the option words that matter for repeating the run */
     struct properties given; /* the first word of each option */
     struct texts overridden; /* the options that a later word gave another value */
 
     struct session *session; /* where the command leaves its result */
-    int wrapped;             /* the wait status of a wrapped program, or -1 */
+    bool keeps_output; /* the program has standard output, so the report goes to standard error */
+    int wrapped;       /* the wait status of a wrapped program, or -1 */
 };
 
 enum command_trait {
@@ -38,6 +39,8 @@ enum command_trait {
     COMMAND_STARTS_PROCESSES = 1 << 2, /* it must clean up after an interrupt */
     COMMAND_WRAPS = 1 << 3,            /* its operands are a program, which keeps standard output */
     COMMAND_SIDES = 1 << 4,            /* --vs stays among its operands */
+    COMMAND_RUNS = 1 << 5,             /* the words after -- are a program, and no operands */
+    COMMAND_MEASURES = 1 << 6,         /* so its result may be saved over another measurement */
 };
 
 struct command {
@@ -45,11 +48,14 @@ struct command {
     int rank; /* its place in the help */
     unsigned traits;
     size_t least_operands, most_operands;
-    const char *site;                  /* where its mitigations run; by default vmm */
-    const char *shared_options;        /* those of options.c that it takes, with spaces between */
+    const char *unfit_formats;  /* those that its result can never fill, with spaces between */
+    const char *site;           /* where its mitigations run; by default vmm */
+    const char *shared_options; /* those of options.c that it takes, with spaces between */
     const struct option_spec *options; /* its own, ending in one without a name; or NULL */
     size_t options_size;
     int (*run)(struct call *call, struct error *error);
+    /* If set, it has the last word on the exit status, also where the words could not be parsed. */
+    int (*exit_status)(char **arguments, int status);
 };
 
 #define COMMAND(...)                                                                               \
@@ -59,6 +65,7 @@ struct command {
 /* In an option_spec: its field in the command's own struct options. */
 #define AT(member) .offset = offsetof(struct options, member)
 
+#define TRACKERS "prometheus benchmark-action bencher"
 /* What every command that times something takes. */
 #define TIMING_OPTIONS "mitigation asm baseline label launches cpu seed ibpb-route unverified"
 

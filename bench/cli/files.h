@@ -11,3 +11,9 @@ int require_measured(const struct result *result, struct error *error);
 int measurements_load(const char *path, struct results *results, struct error *error);
 /* Moves a watch to the list, and says whether a VM ran in it. */
 bool keep_watch(struct result *watch, struct results *watches);
+
+/* --save replaces only a saved result, and a measurement only with another. */
+int check_replaceable(const char *path, bool is_measurement, struct error *error);
+/* For a history: makes the folder if need be, and saves a result under its time. */
+int folder_open(const char *folder, struct error *error);
+int folder_save(const char *folder, const struct result *result, struct error *error);

@@ -96,11 +96,13 @@ static int apply(struct call *call, struct offer offer, char *value, struct erro
     char *owner = offer.own ? call->own : (char *)call;
     if (spec->parse(spec, owner + spec->offset, value, error))
         return FAIL(error, STATUS_USAGE, "bad %s: %s", word, error->text);
+    if (same_text(spec->name, "format") && is_listed(value, call->command->unfit_formats))
+        return FAIL(error, STATUS_USAGE,
+                    "%s has nothing for the format %s; choose text, json or csv",
+                    call->command->name, value);
     note_override(call, spec, word);
     if (!is_listed(spec->name, OUTPUT_OPTIONS))
         PUSH(call->repeat, word);
-    if (offer.own && value)
-        PUSH(call->inputs, value);
     call->seed_given |= same_text(spec->name, "seed");
     return STATUS_OK;
 }
@@ -144,10 +146,15 @@ static int parse_words(struct call *call, char **arguments, struct error *error)
         bool divides_sides = traits & COMMAND_SIDES && same_text(word, "--vs");
         if (only_operands || word[0] != '-' || !word[1] || divides_sides) {
             PUSH(call->operands, word);
-            PUSH(call->inputs, word);
             /* What follows a wrapped program's name is that program's. */
             if (traits & COMMAND_WRAPS)
                 only_operands = true;
+        } else if (same_text(word, "--") && traits & COMMAND_RUNS) {
+            if (!arguments[1])
+                return FAIL(error, STATUS_USAGE, "-- needs a command after it");
+            for (arguments++; *arguments; arguments++)
+                PUSH(call->program, *arguments);
+            break;
         } else if (same_text(word, "--")) {
             only_operands = true;
         } else {
@@ -176,7 +183,9 @@ int call_parse(struct call *call, char **arguments, struct error *error)
     TRY(parse_words(call, arguments, error));
     PUSH(call->operands, NULL);
     call->operands.count--;
-    PUSH_ALL(call->inputs, call->request.mitigations);
+    PUSH(call->program, NULL);
+    call->program.count--;
+    call->keeps_output = command->traits & COMMAND_WRAPS;
     return STATUS_OK;
 }
 
@@ -193,7 +202,7 @@ void call_free(struct call *call)
     free(call->session);
     free(call->own);
     free(call->operands.items);
-    free(call->inputs.items);
+    free(call->program.items);
     free(call->repeat.items);
     free(call->given.items);
     free(call->overridden.items);
@@ -223,5 +232,5 @@ void call_explain(const struct call *call)
                "%s help COMMAND\n",
                program, program);
     puts("\nExit status: 0 done, 1 a finding, 2 bad usage or input,\n3 the measurement failed, 77 "
-         "cannot run on this host.");
+         "cannot run on this host, 125 check cannot tell.");
 }

@@ -69,7 +69,7 @@ static int compare(struct call *call, struct side *sides, size_t *side_of, struc
         if (side_of[path_at] < MAX_SIDES)
             TRY(measurements_load(path, &sides[side_of[path_at]].results, error));
     }
-    struct result *result = compare_sides(sides, count);
+    struct result *result = compare_sides(sides, count, ONE_LOOK);
     const struct comparison *comparison = result->comparison;
     call->session->result = result;
     call->session->complete = true;
@@ -95,7 +95,7 @@ static int run(struct call *call, struct error *error)
 
 static const struct option_spec options[] = {
     GATE_OPTIONS,
-    {"strict", NULL, "status 1 if a row is missing, 2 if blind", parse_flag, AT(gate.strict)},
+    {"strict", NULL, "a missing row gives status 1, and not 2", parse_flag, AT(gate.strict)},
     {"labels", "LIST", "a name for each side, the old one first", parse_list, AT(labels)},
     {0},
 };

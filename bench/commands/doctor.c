@@ -41,7 +41,7 @@ static void add_mitigations(struct diagnosis *diagnosis, const struct plan *plan
 static void add_abilities(struct diagnosis *diagnosis, const struct session *session)
 {
     const struct host *host = &session->env.host;
-    struct kernel_barrier barrier = kernel_barrier_of(&session->result->host.vulnerabilities);
+    struct kernel_barrier barrier = kernel_barrier_of(&session->result->host);
     const char *no_kvm = session->env.no_kvm ? NEEDS_KVM : NULL;
     const char *no_hardware =
         host_is_silicon(host) ? NULL : "this KVM does not run directly on VMX or SVM";
@@ -82,7 +82,7 @@ static int examine(struct call *call, struct diagnosis *diagnosis, struct error 
     TRY(describe_kernel_barrier(session, error));
     TRY(session_plan(session, probed_mitigations, error));
     add_abilities(diagnosis, session);
-    return own->self_test ? self_test(session, &diagnosis->self_test, error) : STATUS_OK;
+    return own->self_test ? self_test(session, diagnosis, error) : STATUS_OK;
 }
 
 static int run(struct call *call, struct error *error)
@@ -124,6 +124,6 @@ static const struct option_spec options[] = {
 };
 
 COMMAND(.name = "doctor", .example = "doctor --self-test", .usage = "doctor [--self-test]",
-        .summary = "what can be measured here, and how well", .rank = 20,
+        .summary = "what can be measured here, and how well", .rank = 20, .unfit_formats = TRACKERS,
         .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu time", .options = options,
         .options_size = sizeof(struct options), .run = run);

@@ -1,5 +1,6 @@
 /* `estimate`: the cores that each mitigation takes at given rates of exits. */
-#include "bench/price/estimate.h"
+#include "bench/price/price.h"
+#include "bench/report/views/price_words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +42,7 @@ static int read_file(struct inputs *inputs, const char *path, double seconds, bo
         status = FAIL(error, STATUS_USAGE,
                       "%s is given twice, which would double its rate; give it once", path);
     EACH(result, found) {
-        result->file = path;
+        result->file = file_name(path);
         summarise_loaded(result);
         if (result->kind == KIND_WATCH) {
             has_rates |= keep_watch(result, &inputs->request.watches);
@@ -120,6 +121,8 @@ static int run(struct call *call, struct error *error)
         status = choose_rates(&inputs, own, error);
     if (!status)
         status = estimate(&inputs.request, &call->session->result, error);
+    if (!status)
+        put_into_words(call->session->result);
     results_free(&inputs.request.sources);
     results_free(&inputs.origins);
     results_free(&inputs.request.watches);
@@ -152,7 +155,6 @@ static const struct option_spec options[] = {
     {"rate", "N", "userspace exits a second", parse_rate, AT(rate)},
     {"total-rate", "N", "exits of all kinds a second", parse_rate, AT(total_rate)},
     {"rates", "FILE", "from watch, wrap, kvm_stat, perf or a VMM", parse_another, AT(rate_files)},
-    {"kvm-stat", "FILE", "another name for --rates", parse_another, AT(rate_files)},
     {"time", "SECONDS", "what a rate file covers, if it does not say", parse_seconds, AT(seconds)},
     {"any-cpu", NULL, "use costs from another CPU model too", parse_flag, AT(any_cpu)},
     {0},

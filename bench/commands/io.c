@@ -99,8 +99,11 @@ static int choose_workload(struct io_job *job, const struct options *own, const 
     bool all = same_text(name, "all"), known = all;
 
     for (const struct workload *one = own->guest->workloads; one->name; one++) {
+        /* With vhost, our own guest makes no exit for a mitigation to run on. */
+        bool is_idle = one->device == DEVICE_VHOST && !own->guest->is_linux &&
+                       !texts_have(&own->ioeventfd, "on");
         known |= same_text(name, one->name);
-        if (all || same_text(name, one->name))
+        if ((all && !is_idle) || same_text(name, one->name))
             TRY(add_workload(job, own, one, !all, error));
     }
     return known ? STATUS_OK : refuse_workload(own, name, error);
@@ -116,18 +119,14 @@ static void fill_in_defaults(struct options *own)
         PUSH(own->vcpus, "1");
         PUSH(own->vcpus, "4");
     }
-    if (!own->ioeventfd.count) {
+    if (!own->ioeventfd.count)
         PUSH(own->ioeventfd, "off");
-        if (!own->guest->is_linux)
-            PUSH(own->ioeventfd, "on");
-    }
     if (!own->depth)
         own->depth = DEFAULT_DEPTH;
 }
 
 static int run_job(struct io_job *job, const struct options *own, struct error *error)
 {
-    static const char *const defaults[] = {"ibpb", "bhb-long", NULL};
     const char *qemu = qemu_find(own->qemu);
 
     if (!own->guest->is_linux && (own->kernel || own->modules || own->streams.count))
@@ -150,7 +149,7 @@ static int run_job(struct io_job *job, const struct options *own, struct error *
                     or_else(own->qemu, "qemu-system-x86_64"));
     if (guest_status)
         return FAIL(error, guest_status, "%s", obstacle);
-    TRY(session_plan(job->session, defaults, error));
+    TRY(session_plan(job->session, barrier_and_clear, error));
     describe_run(job->session, KIND_IO);
     return session_conclude(job->session, io_job_run(job, qemu, error), error);
 }
@@ -193,8 +192,8 @@ static const struct option_spec options[] = {
      AT(streams), 1, MAX_STREAMS},
     {"depth", "N", "requests in flight a vCPU (default 8)", parse_whole, AT(depth), 1,
      IO_MAX_DEPTH},
-    {"ioeventfd", "LIST", "on, off or both (default off,on; for Linux off)", parse_list,
-     AT(ioeventfd), .choices = (const char *const[]){"off", "on", NULL}},
+    {"ioeventfd", "LIST", "on, off or both (default off)", parse_list, AT(ioeventfd),
+     .choices = (const char *const[]){"off", "on", NULL}},
     {"kernel", "FILE", "the Linux guest's (default: the host's)", parse_text, AT(kernel)},
     {"modules", "FOLDER", "that kernel's, if they are not installed", parse_text, AT(modules)},
     {"qemu", "PROGRAM", "default qemu-system-x86_64", parse_text, AT(qemu)},
@@ -203,6 +202,6 @@ static const struct option_spec options[] = {
 
 COMMAND(.name = "io", .example = "io --workload=disk-read --vcpus=1", .usage = "io [OPTIONS]",
         .summary = "disk and network rates through QEMU", .rank = 50,
-        .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1, .site = "preload",
-        .shared_options = TIMING_OPTIONS " time", .options = options,
+        .traits = COMMAND_SEEDED | COMMAND_MEASURES | COMMAND_STARTS_PROCESSES, .most_operands = 1,
+        .site = "preload", .shared_options = TIMING_OPTIONS " time", .options = options,
         .options_size = sizeof(struct options), .run = run);

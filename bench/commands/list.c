@@ -23,11 +23,6 @@ static struct row *add_item(struct result *result, const char *summary, const ch
 
 static int list_exit(struct session *session, const struct exit_type *exit, struct error *error)
 {
-    static const char *const reaches[] = {[REACH_NONE] = "nothing",
-                                          [REACH_SYSCALL] = "syscall",
-                                          [REACH_KVM_RUN] = "userspace",
-                                          [REACH_KERNEL_EXIT] = "kernel",
-                                          [REACH_USER_EXIT] = "userspace"};
     bool would_disturb = exit->traits & EXIT_ONLY_NAMED && !session->env.no_kvm;
     int status = would_disturb ? STATUS_OK : exit_try(session, exit, error);
 
@@ -38,7 +33,6 @@ static int list_exit(struct session *session, const struct exit_type *exit, stru
         row->status = ROW_FAILED;
     row->key.exit = exit->name;
     row->key.reach = exit->reach;
-    row->reaches = reaches[exit->reach];
     if (exit->exitless)
         row->note = intern("it makes no exit %s", exit->exitless);
     return STATUS_OK;

@@ -4,7 +4,8 @@
 #include "bench/compare/fleet.h"
 #include "bench/effects/probes.h"
 #include "bench/figures/summarise.h"
-#include "bench/price/estimate.h"
+#include "bench/price/price.h"
+#include "bench/report/views/price_words.h"
 #include "bench/result/identity.h"
 
 /* Watches move to their own list, to be priced when all costs are known. */
@@ -60,6 +61,18 @@ static int load(const char *path, struct results *results, struct results *verif
     return STATUS_OK;
 }
 
+static void price_hosts(struct result *fleet, struct results *watches,
+                        const struct results *measurements)
+{
+    SCOPED_PRICES struct price_table table = {0};
+
+    prices_add(&table, fleet);
+    watches_merge(watches, fleet);
+    add_unwatched(watches, measurements);
+    summarise_hosts(&fleet->fleet->summary, &table, watches);
+    put_into_words(fleet);
+}
+
 /* results holds those of the files before next. */
 static int report_many(struct call *call, struct results *results, size_t next, struct error *error)
 {
@@ -78,7 +91,7 @@ static int report_many(struct call *call, struct results *results, size_t next, 
     }
     call->session->result = fleet_finish(&fleet);
     if (watches.count)
-        summarise_fleet(call->session->result, &watches);
+        price_hosts(call->session->result, &watches, results);
     results_free(&watches);
     return status;
 }

@@ -31,11 +31,11 @@ static int run(struct call *call, struct error *error)
     struct trend_builder builder = trend_open();
     call->session->result = builder.result;
     int status = read_all(call, &builder, &results, error);
-    call->session->complete = status == STATUS_OK;
     if (status)
         pools_free(&builder.pools);
     else
         status = trend_finish(&builder, own->gate.limit.given ? &gate : NULL, error);
+    call->session->complete = !status || builder.result->trend->rows.count;
     results_free(&results);
     return status;
 }

@@ -92,7 +92,7 @@ static int time_together(const struct tuner *tuner, const struct candidates *can
         EACH(candidate, *candidates) {
             if (!same_text(candidate->mitigation, row->key.mitigation))
                 continue;
-            candidate->cost = row->figures[row_has(row, COST_CORE) ? COST_CORE : COST];
+            candidate->cost = row->figures[QUOTED];
             row->finding = candidate->finding;
         }
     }
@@ -197,6 +197,26 @@ static int time_winners(struct tuner *tuner, struct candidates *winners, struct 
     return STATUS_OK;
 }
 
+/* The search takes more of the last setting to be more work. */
+static int check_work_rises(struct tuner *tuner, struct error *error)
+{
+    struct candidate *ends[] = {tuner->search.all.items[0],
+                                tuner->search.all.items[tuner->search.width - 1]};
+
+    if (ends[0] == ends[1])
+        return STATUS_OK;
+    TRY(time_candidates(tuner, &(struct candidates){ends, COUNT(ends)}, error));
+    bool falls =
+        ends[1]->cost.high < ends[0]->cost.low && ends[1]->cost.value < ends[0]->cost.value / 2;
+    ends[0]->cost = ends[1]->cost = NO_FIGURE;
+    if (falls)
+        return FAIL(error, STATUS_USAGE,
+                    "%s costs far less than %s, and tune needs the work to rise with the setting; "
+                    "turn the setting round",
+                    ends[1]->mitigation, ends[0]->mitigation);
+    return STATUS_OK;
+}
+
 static int search(struct tuner *tuner, struct error *error)
 {
     struct tuning *tuning = tuner->tuning;
@@ -236,6 +256,7 @@ static int tune(struct tuner *tuner, struct error *error)
     struct tuning *tuning = tuner->tuning = describe_run(session, KIND_TUNE)->tuning;
     tuning->probe = request->probe ? request->probe : PROBE_HISTORY;
     TRY(list_candidates(tuner, request->mitigations.items[0], error));
+    TRY(check_work_rises(tuner, error));
     progress_note("measuring this CPU's predictors");
     TRY(predictors_open(session, &tuner->predictors, &tuning->sizes, error));
     if (isnan(tuning->probe == PROBE_HISTORY ? tuning->sizes.history.length
@@ -280,6 +301,6 @@ static const struct option_spec options[] = {
 COMMAND(.name = "tune", .example = "tune --mitigation=bhb:1..32x1..64",
         .usage = "tune --mitigation=RANGES",
         .summary = "the cheapest sequence that still has its effect", .rank = 35,
-        .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
+        .unfit_formats = "tap", .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
         .shared_options = "mitigation probe cpu seed", .options = options,
         .options_size = sizeof(struct options), .run = run);

@@ -26,7 +26,7 @@ struct wrapper {
     struct source source;
     struct collector collector;
     struct subject_spec spec;
-    bool in_play[ARENA_SLOTS];
+    struct pair pairs[MAX_MITIGATIONS + 1];
     struct subject *by_reason[PRELOAD_REASONS];
     uint64_t threads;
     double seconds;
@@ -162,11 +162,13 @@ static int launch_command(struct source *source, struct launch *launch, struct e
     struct wrapper *wrapper = source->self;
     struct preload preload;
     (void)error;
-    wrapper->status = plan_preload(&launch->session->plan, wrapper->in_play, launch->seed, &preload,
+    wrapper->status = plan_preload(&launch->session->plan, wrapper->pairs, launch->seed, &preload,
                                    &wrapper->error);
     /* A held run is there for a benchmark of the user's, which the references would slow. */
-    if (!wrapper->status && !wrapper->spec.held)
+    if (!wrapper->status && !wrapper->spec.held) {
         preload.shared->core_probe = launch->session->env.host.core_probe;
+        preload.shared->reads_references = !launch->session->env.host.emulated;
+    }
     if (!wrapper->status)
         wrapper->status = run_command(wrapper, &preload, &wrapper->error);
     preload_close(&preload);
@@ -186,7 +188,7 @@ static void finish_subject(const struct wrapper *wrapper, struct subject *subjec
         if (!row)
             continue;
         row->exits_per_second = exits / wrapper->seconds;
-        if (row->status == ROW_OK && known_values(&row->launches[CYCLES]) < 2)
+        if (row->status == ROW_OK && known_values(&row->states[STATE_ALL].launches[CYCLES]) < 2)
             row_set_status(row, ROW_NOT_APPLICABLE,
                            "there were too few exits of this kind to time");
     }
@@ -198,10 +200,8 @@ static void finish_result(const struct wrapper *wrapper, struct result *result)
     result->method.vcpu_threads = (double)wrapper->threads;
     result->method.hold = flag_of(wrapper->spec.held != NULL);
     if (wrapper->source.launches == 1)
-        result->method.interval_basis = intern(
-            "up to %d consecutive stretches of one launch. They share one code placement, so "
-            "another launch may fall outside; --launches=10 runs the command ten times",
-            STRETCHES);
+        result->method.interval_basis =
+            intern("up to %d consecutive stretches of one launch", STRETCHES);
     if (wrapper->collector.other_core_type)
         result_warn(result,
                     "%lu samples from the other core type were left out; pin the VMM, or choose "
@@ -231,23 +231,22 @@ static int choose_treatments(struct wrapper *wrapper, struct error *error)
                         "%s cannot run on this host, so the command was not started: %s",
                         entry->mitigation.name, entry->mitigation.reason);
     wrapper->spec.reach = REACH_USER_EXIT;
-    wrapper->spec.channels = CHANNEL_VMM + 1;
+    wrapper->spec.channels = CHANNEL_CLOCK + 1;
     if (own->hold) {
         wrapper->spec.held = &plan->entries[plan->count - 1];
         wrapper->spec.held_treatment =
             own->control ? wrapper->spec.held->pair.control : wrapper->spec.held->pair.treatment;
     }
-    for (uint32_t treatment = 0; treatment < plan->treatment_count; treatment++)
-        wrapper->in_play[treatment] = !own->hold || treatment == wrapper->spec.held_treatment;
+    for (size_t i = 0; i < plan->count; i++)
+        wrapper->pairs[i] = subject_pair(plan, wrapper->spec, i);
     return STATUS_OK;
 }
 
 static int run_job(struct wrapper *wrapper, struct error *error)
 {
-    static const char *const defaults[] = {"ibpb", "bhb-long", NULL};
     struct session *session = wrapper->call->session;
     TRY(session_open(session, error));
-    TRY(session_plan(session, defaults, error));
+    TRY(session_plan(session, barrier_and_clear, error));
     TRY(choose_treatments(wrapper, error));
     warn_of_known_filter(wrapper);
     describe_run(session, KIND_WRAP);
@@ -270,7 +269,7 @@ static int run(struct call *call, struct error *error)
                                       .weight = 1,
                                       .launches = MOST(call->request.launches, 1)};
     wrapper->collector.session = call->session;
-    wrapper->collector.in_play = wrapper->in_play;
+    wrapper->collector.pairs = wrapper->pairs;
     wrapper->collector.subject_of = subject_of;
     wrapper->collector.self = wrapper;
     int status = run_job(wrapper, error);
@@ -287,6 +286,7 @@ static const struct option_spec options[] = {
 COMMAND(.name = "wrap", .example = "wrap --mitigation=ibpb -- ./start-vm.sh",
         .usage = "wrap [OPTIONS] -- COMMAND...",
         .summary = "measure inside a real VMM such as QEMU", .rank = 40,
-        .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES | COMMAND_WRAPS, .least_operands = 1,
-        .most_operands = SIZE_MAX, .site = "preload", .shared_options = TIMING_OPTIONS,
-        .options = options, .options_size = sizeof(struct options), .run = run);
+        .traits = COMMAND_SEEDED | COMMAND_MEASURES | COMMAND_STARTS_PROCESSES | COMMAND_WRAPS,
+        .least_operands = 1, .most_operands = SIZE_MAX, .site = "preload",
+        .shared_options = TIMING_OPTIONS, .options = options,
+        .options_size = sizeof(struct options), .run = run);

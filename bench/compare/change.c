@@ -9,9 +9,6 @@
 #define RANK_TEST_REACH 0.25
 /* From so many runs on, their own spread says how far one more may lie. */
 enum { LEAST_HISTORY = 5 };
-/* What launches cannot show of how far a figure moves between runs (docs/comparing.md). */
-#define BETWEEN_RUNS 0.0075
-#define MOST_FREEDOM_GAIN 10
 #define OUTLIER_DEVIATIONS 5
 
 /* One side's evidence. */
@@ -34,13 +31,9 @@ static struct centre centre_of_a_run(const struct pool *pool, struct figure_choi
         if (!(run.launch_count >= ENOUGH_LAUNCHES && launches >= 2 && launches <= run.launch_count))
             return (struct centre){NAN, NAN, NAN};
         struct centre own = centre_behind(figure, (size_t)launches);
-        double scale = choice.in_time ? 1e9 / run.result->host.tsc_hz : 1;
-        double measured =
-            fmax(own.variance,
-                 scale * scale * (choice.metric == COST ? run.cost_variance : run.cycles_variance));
-        own.variance = measured + (run.state ? pow(BETWEEN_RUNS * own.value, 2) : 0);
-        /* Satterthwaite's rule, for a sum of which one part is taken as known. */
-        own.freedom *= measured > 0 ? fmin(pow(own.variance / measured, 2), MOST_FREEDOM_GAIN) : 1;
+        /* An interval across batches is that of a repeat, which has the error of two runs. */
+        if (run.result->method.batches > 0)
+            own.variance /= 2;
         count++;
         mean = (struct centre){own.value, mean.variance + (own.variance - mean.variance) / count,
                                own.freedom};
@@ -121,52 +114,39 @@ static void test_samples(struct change *change, const struct sample *old, const 
     }
 }
 
-/* The verdict and the difference that would have been found both follow from the interval. */
-static void give_verdict(struct change *change, bool higher_is_better, double level)
+/* Sides that took turns share each round's noise, which a difference within the round cancels. */
+static void test_rounds(struct change *change, const struct pool *old, const struct pool *new,
+                        struct figure_choice choice, double level)
 {
-    struct interval shift = change->shift;
+    SCOPED struct series levels = {0}, gaps = {0};
 
-    change->test.verdict = isnan(shift.value) ? VERDICT_NONE : VERDICT_TOO_FEW;
-    if (!change->test_kind)
-        return;
-    change->test.p = fmin(shift.p * INTERVAL_LEVEL / level, 1);
-    if (shift.low > 0 || shift.high < 0) {
-        change->test.verdict =
-            (shift.value > 0) == higher_is_better ? VERDICT_FASTER : VERDICT_SLOWER;
-        return;
+    for (size_t round = 0; round < LEAST(old->runs.count, new->runs.count); round++) {
+        double before = run_figure(&old->runs.items[round], choice).value;
+        PUSH(levels, before);
+        PUSH(gaps, run_figure(&new->runs.items[round], choice).value - before);
     }
-    change->test.verdict = VERDICT_INDISTINGUISHABLE;
-    change->test.detectable = detectable_difference(shift, level, level);
-}
-
-/* Results give TSC cycles, so what was judged in core cycles is given at the old side's clock. */
-static void convert_from_core(struct change *change, const struct pool *old,
-                              struct figure_choice choice)
-{
-    SCOPED struct series cycle_lengths = {0};
-
-    EACH(run, old->runs) {
-        const struct host_record *host = &run.result->host;
-        if (host->core_hz > 0)
-            PUSH(cycle_lengths, (choice.in_time ? 1e9 : host->tsc_hz) / host->core_hz);
-    }
-    double length = cycle_lengths.count ? median_of(&cycle_lengths) : 1;
-    change->old_core = change->old;
-    change->new_core = change->new;
-    change->shift_core = change->shift;
-    change->old *= length;
-    change->new *= length;
-    change->shift = interval_scaled(change->shift, length);
+    if (known_values(&gaps) < 2)
+        return;
+    SCOPED struct series known = without_gaps(&gaps, NULL);
+    struct centre gap = trimmed_centre(known.items, known.count);
+    change->test_kind = TEST_PAIRED;
+    change->old = across_values(&levels, NULL, trimmed_centre).value;
+    change->new = change->old + gap.value;
+    change->shift = student_interval_at(gap.value, sqrt(gap.variance), gap.freedom, level);
 }
 
 static void test_change(struct change_row *row, struct change *change, const struct pool *old,
-                        const struct pool *new, struct figure_choice choice, double level)
+                        const struct pool *new, struct figure_choice choice,
+                        struct test_terms terms)
 {
     SCOPED_READINGS struct readings a = figure_readings(old, choice),
                                     b = figure_readings(new, choice);
     size_t fewer = LEAST(a.by_boot.count, b.by_boot.count),
            more = MOST(a.by_boot.count, b.by_boot.count);
     bool by_boot = fewer >= 2 || more >= LEAST_HISTORY;
+    struct sample before = {by_boot ? &a.by_boot : &a.values, centre_of_a_run(old, choice)};
+    struct sample after = {by_boot ? &b.by_boot : &b.values, centre_of_a_run(new, choice)};
+    double level = INTERVAL_LEVEL / (double)terms.tests;
 
     if (change == &row->main) {
         row->old_runs = (double)a.values.count;
@@ -174,35 +154,60 @@ static void test_change(struct change_row *row, struct change *change, const str
         row->old_boots = (double)a.by_boot.count;
         row->new_boots = (double)b.by_boot.count;
     }
-    test_samples(
-        change, &(struct sample){by_boot ? &a.by_boot : &a.values, centre_of_a_run(old, choice)},
-        &(struct sample){by_boot ? &b.by_boot : &b.values, centre_of_a_run(new, choice)}, level);
-    if (choice.in_core)
-        convert_from_core(change, old, choice);
+    if (terms.in_rounds)
+        test_rounds(change, old, new, choice, level);
+    if (!change->test_kind)
+        test_samples(change, &before, &after, level);
     if (change == &row->main && row->has_route_call) {
         change->test_kind = TEST_NONE;
         change->shift = lone_value(change->shift.value);
     }
-    give_verdict(change, choice.metric == RATE, level);
+
+    struct interval shift = change->shift, fall = {-shift.value, -shift.high, -shift.low, shift.p};
+    if (isfinite(shift.value))
+        change->test = test_of(choice.metric == RATE ? fall : shift, level);
     if (change->old > 0)
-        change->percent = interval_scaled(change->shift, 100 / change->old);
+        change->percent = interval_scaled(shift, 100 / change->old);
+    if (choice.unit != UNIT_CORE)
+        return;
+    change->old_core = change->old;
+    change->new_core = change->new;
+    change->shift_core = shift;
 }
 
-static void explain_route(struct change_row *row, const struct pool *old, const struct pool *new)
+static bool has_effect(const struct pool *pool, enum effect_verdict effect)
 {
-    const char *old_route = old->row->variant.route, *new_route = new->row->variant.route;
-    bool left_in = (old_route && !run_has_plain(old->runs.items)) ||
-                   (new_route && !run_has_plain(new->runs.items));
-    if (!old_route && !new_route)
-        return;
-    if (!left_in) {
-        remark(&row->note, "the round trip leaves out the route's system call");
-        return;
+    EACH(run, pool->runs) {
+        if (run.effect == effect)
+            return true;
     }
-    row->has_route_call = !same_text(old_route, new_route);
+    return false;
+}
+
+static void note_differences(struct change_row *row, const struct pool *old, const struct pool *new,
+                             struct figure_choice choice)
+{
+    const struct run *before = old->runs.items, *after = new->runs.items;
+    bool lacks_plain = before->has_route_call || after->has_route_call;
+
+    if (row->state && choice.state == STATE_SHARED)
+        PUSH(row->differences, "with the core shared, since it was not alone in every run");
+    if (row->state && choice.state == STATE_ALL)
+        PUSH(row->differences, "over all rounds, since not every run has the core alone");
+    if (choice.unit == UNIT_NS && before->quoted.unit != UNIT_NS)
+        PUSH(row->differences, "the TSC rates differ, so it is judged on time");
+    row->has_route_call = choice.metric == CYCLES && lacks_plain &&
+                          !same_text(old->row->variant.route, new->row->variant.route);
     if (row->has_route_call)
         PUSH(row->differences,
              "the round trip includes a route's system call, so it has no verdict");
+    row->lost_effect = has_effect(old, EFFECT_SHOWN) && has_effect(new, EFFECT_ABSENT);
+    if (row->lost_effect)
+        PUSH(row->differences, "effect: shown -> absent");
+    row->basis = after->quoted.basis;
+    if (before->quoted.basis != after->quoted.basis)
+        PUSH(row->differences, intern("basis: %s -> %s", basis_names[before->quoted.basis],
+                                      basis_names[after->quoted.basis]));
 }
 
 size_t change_tests(const struct row *row)
@@ -211,26 +216,20 @@ size_t change_tests(const struct row *row)
 }
 
 void change_measure(struct change_row *row, const struct pool *old, const struct pool *new,
-                    size_t tests)
+                    struct test_terms terms)
 {
-    struct figure_choice choice = figure_choose(old, new, row_main_metric(old->row));
-    bool in_cycles = choice.metric == CYCLES;
-    double level = INTERVAL_LEVEL / (double)tests;
+    struct figure_choice choice =
+        figure_choose(old, new, row_main_metric(old->row), terms.least_share);
 
-    row->metric = metrics[choice.in_time ? CYCLES_NS : choice.metric].name;
-    row->unit = choice.in_time ? "ns" : old->row->unit;
+    row->metric = metrics[choice.unit == UNIT_NS ? CYCLES_NS : choice.metric].name;
+    row->unit = figure_unit_name(old, choice);
     row->tsc_hz = old->runs.items[0].result->host.tsc_hz;
-    row->per_user_exit = flag_of(in_cycles && row_is_per_user_exit(old->row));
-    row->state = in_cycles ? figure_state_name(old, new, choice.state) : NULL;
-    if (row->state && choice.state == STATE_SHARED)
-        PUSH(row->differences, "with the core shared, since it was not alone in every run");
-    if (row->state && choice.state == STATE_ALL)
-        PUSH(row->differences, "over all rounds, since not every run has the core alone");
-    if (choice.in_time && !choice.in_core)
-        PUSH(row->differences, "the TSC rates differ, so it is judged on time");
-    if (in_cycles)
-        explain_route(row, old, new);
-    test_change(row, &row->main, old, new, choice, level);
+    row->unit_hz = choice.unit ? unit_hz(&old->runs.items[0].result->host, choice.unit) : NAN;
+    row->per_user_exit = flag_of(choice.metric == CYCLES && row_is_per_user_exit(old->row));
+    row->state = choice.metric == CYCLES ? figure_state_name(old, new, choice.state) : NULL;
+    note_differences(row, old, new, choice);
+    test_change(row, &row->main, old, new, choice, terms);
+    choice.metric = COST;
     if (change_tests(old->row) > 1)
-        test_change(row, &row->cost, old, new, figure_choose(old, new, COST), level);
+        test_change(row, &row->cost, old, new, choice, terms);
 }

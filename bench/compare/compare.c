@@ -1,6 +1,7 @@
 /* Finds which rows answer to which, and says how what they ran differs. */
 #include "bench/compare/compare.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,7 +38,7 @@ static void describe_differences(struct change_row *row, const char *old_label,
     row->held = !same_text(old->key.mitigation, new->key.mitigation);
     say_if_differs(row, "held", old->key.mitigation, new->key.mitigation);
     say_if_differs(row, "route", a->route, b->route);
-    say_if_differs(row, "auto stands for", a->stands_for, b->stands_for);
+    say_if_differs(row, "stands for", a->stands_for, b->stands_for);
     say_if_differs(row, "timed", a->is_inline ? "inline" : "called",
                    b->is_inline ? "inline" : "called");
     say_if_differs(row, "title", a->title, b->title);
@@ -49,7 +50,7 @@ static void describe_differences(struct change_row *row, const char *old_label,
     say_if_differs(row, "effect", a->unverified ? "unverified" : "verified",
                    b->unverified ? "unverified" : "verified");
     say_if_differs(row, "kernel's barrier", old->on_top_of, new->on_top_of);
-    if (same_text(old->on_top_of, new->on_top_of))
+    if (same_text(old->on_top_of, new->on_top_of) && new->quoted.basis <= BASIS_MEASURED)
         row->on_top_of = new->on_top_of;
     row->unverified = a->unverified || b->unverified;
     row->note = old->note;
@@ -66,6 +67,7 @@ struct match {
 struct column {
     struct result *result;
     struct side *old, *new;
+    struct test_terms terms;
     LIST(struct match) matches;
 };
 
@@ -101,22 +103,36 @@ static void match_pools(struct column *column, struct pool *old, struct pool *ne
         add_match(column, (struct match){old, new, newly_fails});
 }
 
+static bool same_cpu(const struct pool *a, const struct pool *b)
+{
+    return host_key_text(&a->group->key, SAME_CPU) == host_key_text(&b->group->key, SAME_CPU);
+}
+
 /* A row says which CPU it is from where its side has several. */
 static const char *cpu_of(const struct side *side, const struct pool *pool)
 {
     return side->pools.groups.count > 1 ? host_in_words(&pool->group->key, SAME_CPU, NULL) : NULL;
 }
 
-static enum other_side fate_of(struct pool *twins)
+/* Among the other side's pools of that key. Where it has the same CPU, only those count. */
+static enum other_side fate_of(const struct pool *own, const struct pool *twins)
 {
+    static const enum other_side fates[] = {[ROW_UNSTATED] = OTHER_NOT_APPLICABLE,
+                                            [ROW_OK] = OTHER_RAN_SOMETHING_ELSE,
+                                            [ROW_UNAVAILABLE] = OTHER_UNAVAILABLE,
+                                            [ROW_NOT_APPLICABLE] = OTHER_NOT_APPLICABLE,
+                                            [ROW_FAILED] = OTHER_FAILED};
+    static const enum other_side by_weight[] = {OTHER_RAN_SOMETHING_ELSE, OTHER_FAILED,
+                                                OTHER_UNAVAILABLE, OTHER_NOT_APPLICABLE};
+    bool has_same_cpu = false;
+
     for (const struct pool *twin = twins; twin; twin = twin->next)
-        if (twin->row->status == ROW_OK)
-            return OTHER_RAN_SOMETHING_ELSE;
-    if (next_unmatched(twins, ROW_FAILED))
-        return OTHER_FAILED;
-    if (next_unmatched(twins, ROW_UNAVAILABLE))
-        return OTHER_UNAVAILABLE;
-    return twins ? OTHER_NOT_APPLICABLE : OTHER_ABSENT;
+        has_same_cpu |= same_cpu(own, twin);
+    for (size_t i = 0; i < COUNT(by_weight); i++)
+        for (const struct pool *twin = twins; twin; twin = twin->next)
+            if (fates[twin->row->status] == by_weight[i] && (!has_same_cpu || same_cpu(own, twin)))
+                return by_weight[i];
+    return OTHER_ABSENT;
 }
 
 static void list_unmatched(const struct column *column, struct side *own, struct side *other)
@@ -124,9 +140,10 @@ static void list_unmatched(const struct column *column, struct side *own, struct
     EACH(pool, own->pools.all) {
         struct unmatched_row item = {pool->row->key, column->new->label, cpu_of(own, pool),
                                      own == column->old ? SIDE_OLD : SIDE_NEW,
-                                     .other_side = fate_of(pools_find(&other->pools, pool->key))};
+                                     .other_side =
+                                         fate_of(pool, pools_find(&other->pools, pool->key))};
         for (const struct pool *twin = pools_find(&own->pools, pool->key); twin; twin = twin->next)
-            item.has_matched_twin |= twin->matched;
+            item.has_matched_twin |= twin->matched && same_cpu(pool, twin);
         if (!pool->matched && pool->row->status == ROW_OK)
             PUSH(column->result->comparison->unmatched, duplicate(&item, sizeof(item)));
     }
@@ -135,7 +152,7 @@ static void list_unmatched(const struct column *column, struct side *own, struct
     }
 }
 
-static void add_row(const struct column *column, struct match match, size_t tests)
+static void add_row(const struct column *column, struct match match)
 {
     const struct row *old = match.old->row, *new = match.new->row;
     struct change_row *row = schema_new(&change_row_schema);
@@ -148,21 +165,19 @@ static void add_row(const struct column *column, struct match match, size_t test
                        host_in_words(&match.new->group->key, SAME_CPU, NULL));
     row->newly_fails = match.newly_fails;
     describe_differences(row, column->old->label, old, new);
-    change_measure(row, match.old, match.new, tests);
-    if (MOST(row->old_boots, row->new_boots) < 2 ||
-        (LEAST(row->old_boots, row->new_boots) < 2 && row->main.test_kind != TEST_PREDICTION))
-        result_warn(column->result,
-                    "With one %s on a side, boot-to-boot variation is unknown, and a change may be "
-                    "only that. Give several files a side, from separate boots.",
-                    LEAST(row->old_runs, row->new_runs) < 2 &&
-                            row->main.test_kind != TEST_PREDICTION
-                        ? "run"
-                        : "boot");
+    change_measure(row, match.old, match.new, column->terms);
+    bool has_boots =
+        MOST(row->old_boots, row->new_boots) >= 2 &&
+        (LEAST(row->old_boots, row->new_boots) >= 2 || row->main.test_kind == TEST_PREDICTION);
+    if (!has_boots && !column->terms.in_rounds && !column->terms.expects_one_boot)
+        result_warn(column->result, "With one boot on a side, a change may be only boot-to-boot "
+                                    "variation. Give files from several boots of each side.");
 }
 
-static void add_column(struct result *result, struct side *old, struct side *new)
+static void add_column(struct result *result, struct side *old, struct side *new,
+                       struct test_terms terms)
 {
-    struct column column = {.result = result, .old = old, .new = new};
+    struct column column = {.result = result, .old = old, .new = new, .terms = terms};
     size_t tests = 0;
     EACH(pool, old->pools.all) {
         if (pool == pools_find(&old->pools, pool->key))
@@ -171,8 +186,9 @@ static void add_column(struct result *result, struct side *old, struct side *new
     EACH(match, column.matches) {
         tests += change_tests(match.old->row);
     }
+    column.terms.tests *= tests;
     EACH(match, column.matches) {
-        add_row(&column, match, tests);
+        add_row(&column, match);
     }
     list_unmatched(&column, old, new);
     list_unmatched(&column, new, old);
@@ -197,7 +213,7 @@ static void pool_side(struct side *side, struct index *on_any_side, struct resul
                     side->label);
 }
 
-struct result *compare_sides(struct side *sides, size_t count)
+struct result *compare_sides(struct side *sides, size_t count, struct test_terms terms)
 {
     struct result *result = result_new(KIND_COMPARE);
     SCOPED_INDEX struct index on_any_side = {0};
@@ -206,9 +222,20 @@ struct result *compare_sides(struct side *sides, size_t count)
         pool_side(&sides[i], &on_any_side, result);
     }
     for (size_t i = 1; i < count; i++)
-        add_column(result, &sides[0], &sides[i]);
+        add_column(result, &sides[0], &sides[i], terms);
     compare_hosts(result, sides, count);
     for (size_t i = 0; i < count; i++)
         pools_free(&sides[i].pools);
     return result;
+}
+
+bool comparison_is_clear(const struct comparison *comparison)
+{
+    EACH(row, comparison->rows) {
+        struct interval percent = isfinite(row->cost.old) ? row->cost.percent : row->main.percent;
+        bool is_found = percent.high - percent.low <= fabs(percent.value);
+        if (!is_found && !(percent.low >= -1 && percent.high <= 1))
+            return false;
+    }
+    return true;
 }

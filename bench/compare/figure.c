@@ -9,67 +9,68 @@ static bool has_state(const struct run *run, enum core_state state)
 {
     if (state == STATE_SHARED)
         return run->states[state].launch_count >= ENOUGH_LAUNCHES;
-    return state == STATE_ALL || run->state == ROW_ALONE;
+    return state == STATE_ALL || run->rounds == ROUNDS_ALONE;
 }
 
-/* A few busy nights must not cost a long history its best figure. */
-static bool most_have_state(const struct pool *pool, enum core_state state)
+static double share_with_state(const struct pool *pool, enum core_state state)
 {
-    size_t count = 0;
+    double count = 0;
 
     EACH(run, pool->runs) {
-        count += has_state(&run, state);
+        if (has_state(&run, state))
+            count++;
     }
-    return 2 * count >= pool->runs.count;
-}
-
-bool run_has_plain(const struct run *run)
-{
-    return isfinite(fmax(run->states[STATE_ALL].plain, run->states[STATE_ALONE].plain));
+    return count / (double)pool->runs.count;
 }
 
 struct interval run_figure(const struct run *run, struct figure_choice choice)
 {
     const struct host_record *host = &run->result->host;
     const struct run_state *in = &run->states[choice.state];
-    struct interval figure = choice.metric == COST ? in->cost : in->cycles;
+    struct interval figure = choice.metric == COST ? in->cost : in->round_trip;
 
     if (!has_state(run, choice.state))
         return NO_FIGURE;
     if (choice.metric == RATE)
         return run->rate;
-    if (choice.metric == CYCLES && run_has_plain(run))
-        figure = centred_on(figure, in->plain + in->cost.value);
-    if (choice.in_core)
-        return choice.metric == COST ? in->cost_core
-                                     : interval_scaled(figure, host->core_hz / host->tsc_hz);
-    return interval_scaled(figure, choice.in_time ? 1e9 / host->tsc_hz : 1);
+    if (choice.unit == run->quoted.unit)
+        return figure;
+    return interval_scaled(figure, unit_hz(host, choice.unit) / unit_hz(host, run->quoted.unit));
 }
 
-struct figure_choice figure_choose(const struct pool *old, const struct pool *new,
-                                   enum metric metric)
+/* Core cycles compare within one CPU model, TSC cycles at one rate, and time always. */
+static enum unit common_unit(const struct pool *old, const struct pool *new)
 {
     const struct pool *sides[] = {old, new};
-    struct figure_choice choice = {.metric = metric, .state = STATE_ALL};
-    bool has_core = same_cpu_model(&old->group->key, &new->group->key), has_rates = true;
+    enum unit unit = old->runs.items[0].quoted.unit;
+    bool is_common = unit != UNIT_CORE || same_cpu_model(&old->group->key, &new->group->key);
+    bool has_rates = true;
     double lowest = INFINITY, highest = 0;
 
-    if (metric == RATE)
-        return choice;
-    for (enum core_state state = STATE_SHARED; state >= STATE_ALONE; state--)
-        if (most_have_state(old, state) && most_have_state(new, state))
-            choice.state = state;
-    choice.in_core = true;
     for (size_t i = 0; i < COUNT(sides); i++) {
         EACH(run, sides[i]->runs) {
-            has_core &= !has_state(&run, choice.state) || isfinite(run_figure(&run, choice).value);
+            is_common &= run.quoted.unit == unit;
             has_rates &= run.result->host.tsc_hz > 0;
             lowest = fmin(lowest, run.result->host.tsc_hz);
             highest = fmax(highest, run.result->host.tsc_hz);
         }
     }
-    choice.in_core = has_core;
-    choice.in_time = has_rates && tsc_rates_differ(lowest, highest);
+    if (is_common && unit != UNIT_TSC)
+        return unit;
+    return has_rates && tsc_rates_differ(lowest, highest) ? UNIT_NS : UNIT_TSC;
+}
+
+struct figure_choice figure_choose(const struct pool *old, const struct pool *new,
+                                   enum metric metric, double least_share)
+{
+    struct figure_choice choice = {.metric = metric, .state = STATE_ALL};
+
+    if (metric == RATE)
+        return choice;
+    for (enum core_state state = STATE_SHARED; state >= STATE_ALONE; state--)
+        if (fmin(share_with_state(old, state), share_with_state(new, state)) >= least_share)
+            choice.state = state;
+    choice.unit = common_unit(old, new);
     return choice;
 }
 
@@ -85,7 +86,13 @@ struct readings figure_readings(const struct pool *pool, struct figure_choice ch
 
 const char *figure_state_name(const struct pool *old, const struct pool *new, enum core_state state)
 {
-    if (state != STATE_ALL)
-        return state == STATE_ALONE ? "alone" : "shared";
-    return old->row->state == ROW_ALONE || new->row->state == ROW_ALONE ? "all" : NULL;
+    bool has_any = share_with_state(old, STATE_ALONE) + share_with_state(new, STATE_ALONE) > 0;
+
+    return state != STATE_ALL || has_any ? state_names[state] : NULL;
+}
+
+const char *figure_unit_name(const struct pool *pool, struct figure_choice choice)
+{
+    return choice.metric == RATE ? or_else(pool->row->unit, "operations/s")
+                                 : unit_names[choice.unit];
 }

@@ -64,9 +64,14 @@ static double value_of(const struct run *run, const void *metric)
     return run->values[*(const enum metric *)metric];
 }
 
-static double cost_in(const struct run *run, const void *state)
+/* In TSC cycles, as a row keeps it. */
+static double shared_cost_of(const struct run *run, const void *unused)
 {
-    return run->states[*(const enum core_state *)state].cost.value;
+    const struct host_record *host = &run->result->host;
+    double cost = run->states[STATE_SHARED].cost.value;
+
+    (void)unused;
+    return run->quoted.unit == UNIT_CORE ? cost * host->tsc_hz / host->core_hz : cost;
 }
 
 /* An interval is across boots, or across the runs where there is only one boot. */
@@ -98,18 +103,20 @@ static void summarise_runs(struct row *row, const struct pool *pool)
         set[m] = *evidence_in(&readings[m]);
     }
     summarise_series(row, set, trimmed_centre);
-    for (enum core_state state = STATE_ALONE; state < STATES; state++) {
-        SCOPED_READINGS struct readings costs = pool_readings(pool, COST, cost_in, &state);
-        if (costs.values.count >= 2)
-            row->states[state].cost = across_values(evidence_in(&costs), NULL, trimmed_centre);
-    }
+    SCOPED_READINGS struct readings shared = pool_readings(pool, COST, shared_cost_of, NULL);
+    if (shared.values.count >= 2)
+        row->states[STATE_SHARED].cost = across_values(evidence_in(&shared), NULL, trimmed_centre);
     row->spread.boots = (double)readings[metric].by_boot.count;
     if (row->spread.boots < row->spread.results)
         remark(&row->note, "the %.0f results of group %.0f are from %.0f boot%s",
                row->spread.results, row->spread.group, row->spread.boots,
                row->spread.boots > 1 ? "s" : "");
-    if (metric == CYCLES && row_has(row, COST) && !row_is_baseline(row))
-        metric = COST;
+    if (metric == CYCLES && row->quoted.unit && !pool->row->runs[CYCLES].count)
+        metric = QUOTED;
+    if (metric == CYCLES)
+        row->figures[QUOTED] = row->figures[CYCLES];
+    if (quotes_cost(row) && metric != RATE)
+        row->test = test_of(row->figures[QUOTED], INTERVAL_LEVEL);
     row->spread.metric = metrics[metric].name;
     find_outliers(&row->spread, &readings[metric].values, &readings[metric].files);
     note_steps(row, &readings[metric]);
@@ -129,7 +136,9 @@ static struct row *add_row(struct result *result, const struct pool *pool)
     row->variant = first->variant;
     row->code.sha256 = first->code.bytes ? first->code.sha256 : NULL;
     row->control_guest = first->control_guest;
-    row->state = first->state;
+    row->rounds = first->rounds;
+    row->quoted = first->quoted;
+    row->finding = first->finding;
     row->unit = first->unit;
     row->note = first->note;
     row->on_top_of = first->on_top_of;
@@ -140,13 +149,14 @@ static struct row *add_row(struct result *result, const struct pool *pool)
     for (enum metric metric = 0; metric < METRICS; metric++)
         if (metrics[metric].traits & METRIC_POOLED || metric == INDUCED)
             row->figures[metric] = first->figures[metric];
+    const struct run *own = pool->runs.items;
+    struct interval shared = own->states[STATE_SHARED].cost;
+    row->states[STATE_SHARED].cost =
+        interval_scaled(shared, shared_cost_of(own, NULL) / shared.value);
     EACH(run, pool->runs) {
         row->spread.results +=
             run.row ? (double)MOST(run.row->runs[row_main_metric(first)].count, 1) : 1;
         row->user_exits += fmax(run.user_exits, 0);
-        for (enum core_state state = STATE_ALONE; state < STATES; state++)
-            if (isfinite(run.states[state].cost.value))
-                row->states[state].cost = run.states[state].cost;
     }
     /* A lone result keeps its own interval and verdict. */
     if (row->spread.results >= 2)

@@ -2,32 +2,25 @@
 #include "bench/compare/gate.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+#include "bench/result/quoted.h"
 
 /* A cost near 0 has no useful percentage, so a limit is at least this share of the round trip. */
 #define LEAST_RISE 0.001
 #define LEAST_CYCLES 1.0
-enum { MOST_NAMED = 200 };
 
 static const char *row_name(const struct row_key *key)
 {
     return intern("%s with %s", key_subject(key), or_else(key->mitigation, ""));
 }
 
-static double cycles_a_unit(const struct change_row *row)
-{
-    return same_text(row->metric, metrics[CYCLES_NS].name) ? row->tsc_hz / 1e9 : 1;
-}
-
-/* In the unit of the change. */
 static double limit_for(const struct regression_gate *gate, const struct change_row *row,
                         const struct change *change)
 {
-    if (!gate->is_percent)
-        return gate->limit / cycles_a_unit(row);
-    double least = change == &row->cost
-                       ? fmax(LEAST_RISE * row->main.old, LEAST_CYCLES / cycles_a_unit(row))
-                       : 0;
-    return fmax(gate->limit / 100 * fabs(change->old), least);
+    double least = change == &row->cost ? fmax(LEAST_RISE * row->main.old, LEAST_CYCLES) : 0;
+
+    return gate->is_percent ? fmax(gate->limit / 100 * fabs(change->old), least) : gate->limit;
 }
 
 static const char *amount(const struct regression_gate *gate, const struct change_row *row,
@@ -35,14 +28,15 @@ static const char *amount(const struct regression_gate *gate, const struct chang
 {
     if (gate->is_percent && size < 10 * change->old)
         return intern("%.1f%%", 100 * size / change->old);
-    return intern("%.1f cycles", size * cycles_a_unit(row));
+    return intern("%.1f %s", size, unit_in_words(row->unit));
 }
 
 static struct gate_record judge(struct regression_gate *gate, const struct change_row *row,
                                 const struct change *change)
 {
     const char *name = row_name(&row->key), *what = change == &row->cost ? "cost" : "round trip";
-    const char *limit_text = intern("%g%s", gate->limit, gate->is_percent ? "%" : " cycles");
+    const char *limit_text = intern(
+        "%g%s", gate->limit, gate->is_percent ? "%" : intern(" %s", unit_in_words(row->unit)));
     bool is_rate = same_text(row->metric, metrics[RATE].name);
     struct interval shift = change->shift;
     double limit = limit_for(gate, row, change);
@@ -86,17 +80,25 @@ void gate_judge_change(struct regression_gate *gate, struct change_row *row)
     if (gate->scope != GATE_ROUND_TRIP && row->cost.test.verdict)
         worst = judge(gate, row, &row->cost);
     /* A round trip with a route's system call in it says nothing, where the cost does. */
-    if (gate->scope != GATE_COST && !(row->has_route_call && worst.gate)) {
+    bool cost_is_enough = worst.gate && (row->has_route_call || gate->scope == GATE_QUOTED);
+    if (gate->scope != GATE_COST && !cost_is_enough) {
         struct gate_record own = judge(gate, row, &row->main);
         worst = own.gate > worst.gate ? own : worst;
     }
+    if (row->lost_effect)
+        worst = (struct gate_record){JUDGED_FAIL,
+                                     intern("%s no longer shows its effect", row_name(&row->key))};
     if (row->newly_fails && worst.gate != JUDGED_FAIL)
         row->judged = gate_judge_absence(gate, &row->key, OTHER_FAILED);
     else
         row->judged = noted(gate, worst);
-    if (row->judged.gate == JUDGED_FAIL ||
-        (worst.gate && MOST(row->main.test.verdict, row->cost.test.verdict) > VERDICT_TOO_FEW))
-        row->regression = flag_of(row->judged.gate == JUDGED_FAIL);
+}
+
+struct gate_record gate_judge_first(struct regression_gate *gate, const struct row_key *key,
+                                    const char *why)
+{
+    return noted(gate, (struct gate_record){JUDGED_BLIND,
+                                            intern("%s was not judged: %s", row_name(key), why)});
 }
 
 struct gate_record gate_judge_absence(struct regression_gate *gate, const struct row_key *key,
@@ -123,30 +125,29 @@ static int status_of(const struct regression_gate *gate, struct error *error)
     if (failed->count)
         return FAIL(error, STATUS_FINDING, "regression: %s%s", failed->items[0],
                     failed->count > 1 ? intern("; %zu rows fail in all", failed->count) : "");
-    if (gate->is_strict && missing->count)
-        return FAIL(error, STATUS_FINDING, "a row is missing: %s", missing->items[0]);
+    if (missing->count)
+        return FAIL(error, gate->is_strict ? STATUS_FINDING : STATUS_USAGE, "a row is missing: %s",
+                    missing->items[0]);
     if (!gate->tested)
         return FAIL(error, STATUS_USAGE,
                     "--fail-above could judge no row, which is not a pass; give more runs a side%s",
                     gate->is_percent ? "" : ", or a percentage for rates");
-    if (gate->is_strict && blind->count)
+    if (blind->count)
         return FAIL(error, STATUS_USAGE,
                     "the gate is blind: %s; measure for longer, or raise the limit",
                     blind->items[0]);
     return STATUS_OK;
 }
 
-int gate_conclude(struct regression_gate *gate, struct result *result, struct error *error)
+int gate_conclude(struct regression_gate *gate, struct error *error)
 {
     int status = status_of(gate, error);
 
-    for (enum judgement kind = JUDGED_BLIND; kind <= JUDGED_FAIL; kind++) {
-        SCOPED struct texts reasons = gate->reasons[kind];
-        for (size_t i = 0; i < LEAST(reasons.count, MOST_NAMED) && kind != JUDGED_FAIL; i++)
-            result_warn(result, "%s: %s.", kind == JUDGED_BLIND ? "BLIND" : "MISSING",
-                        reasons.items[i]);
+    for (enum judgement kind = 0; kind <= JUDGED_FAIL; kind++) {
+        free(gate->reasons[kind].items);
         gate->reasons[kind] = (struct texts){0};
     }
+    gate->tested = 0;
     return status;
 }
 
@@ -159,5 +160,5 @@ int gate_comparison(struct regression_gate *gate, struct result *result, struct 
         if (row->only_in == SIDE_OLD && !row->has_matched_twin)
             row->judged = gate_judge_absence(gate, &row->key, row->other_side);
     }
-    return gate_conclude(gate, result, error);
+    return gate_conclude(gate, error);
 }

@@ -3,11 +3,17 @@
 
 #include "bench/result/comparison.h"
 
-enum gate_scope { GATE_BOTH, GATE_COST, GATE_ROUND_TRIP };
+enum gate_scope {
+    GATE_BOTH,
+    GATE_COST,
+    GATE_ROUND_TRIP,
+    GATE_QUOTED /* the cost, or if it has none the round trip */
+};
 
 struct regression_gate {
-    double limit; /* in percent, or in the old side's TSC cycles */
-    bool is_percent, is_strict;
+    double limit; /* in percent, or in the unit of each row */
+    bool is_percent;
+    bool is_strict; /* a missing row is a finding */
     enum gate_scope scope;
 
     /* Kept by the functions below: */
@@ -19,7 +25,10 @@ void gate_judge_change(struct regression_gate *gate, struct change_row *row);
 /* For a row that the old side has, and of which the new one has no figure. */
 struct gate_record gate_judge_absence(struct regression_gate *gate, const struct row_key *key,
                                       enum other_side instead);
-/* Warns in the result of each blind and missing row, and gives the command's status. */
-int gate_conclude(struct regression_gate *gate, struct result *result, struct error *error);
+/* For a row that has nothing to be set against. */
+struct gate_record gate_judge_first(struct regression_gate *gate, const struct row_key *key,
+                                    const char *why);
+/* The command's status: STATUS_FINDING for a rise, and STATUS_USAGE where it cannot tell. */
+int gate_conclude(struct regression_gate *gate, struct error *error);
 /* All three steps. */
 int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/result/quoted.h"
+
 enum { MAX_REPEATS_NAMED = 60, MOST_WARNINGS_A_GROUP = 40 };
 
 static struct host_group *group_of(struct pools *pools, const struct result *result)
@@ -30,33 +32,26 @@ static struct host_group *group_of(struct pools *pools, const struct result *res
     return *place;
 }
 
-static double variance_of(const struct series *launches)
-{
-    return launches->count > 1 ? trimmed_centre(launches->items, launches->count).variance : 0;
-}
-
 static struct run run_of(const struct result *result, const struct row *row)
 {
-    const struct row *none = row->variant.route ? result_sibling(result, row, "none") : NULL;
     struct run run = {.result = result,
-                      .state = row->state,
+                      .rounds = row->rounds,
+                      .quoted = row->quoted,
+                      .effect = row->finding.effect,
+                      .has_route_call = row->variant.route && !(row->plain && quotes_cost(row)),
                       .user_exits = row->counts.user_exits,
+                      .launch_count = row_figures_in(row, STATE_ALL).launch_count,
                       .rate = row->figures[RATE]};
 
-    run.launch_count =
-        fmax(row->states[STATE_ALL].launch_count, (double)row->launches[CYCLES].count);
-    if (!row->state) {
-        run.cycles_variance = variance_of(&row->launches[CYCLES]);
-        run.cost_variance = variance_of(&row->launches[COST]);
-    }
     for (enum metric metric = 0; metric < METRICS; metric++)
         run.values[metric] = row->figures[metric].value;
-    for (enum core_state state = 0; state < STATES; state++)
+    for (enum core_state state = 0; state < STATES; state++) {
+        struct interval quoted =
+            state == row_leading_state(row) ? row->figures[QUOTED] : quoted_in(result, row, state);
         run.states[state] = (struct run_state){
-            row_figure_in(row, CYCLES, state), row_figure_in(row, COST, state),
-            row_figure_in(row, COST_CORE, state),
-            row->state || state ? row->states[state].launch_count : run.launch_count,
-            none && row_has(row, COST) ? row_figure_in(none, CYCLES, state).value : NAN};
+            quotes_cost(row) ? round_trip_in(result, row, state) : quoted,
+            quotes_cost(row) ? quoted : NO_FIGURE, row_figures_in(row, state).launch_count};
+    }
     return run;
 }
 
@@ -65,12 +60,13 @@ static struct pool *pool_for(struct pools *pools, const struct host_group *group
 {
     const char *key = pools->key_of ? pools->key_of(result, row)
                                     : intern("%.0f\n%s", group->number, key_text(&row->key));
-    const char *variant = row_status_names[row->status];
-
+    const char *variant =
+        intern("%s\n%s", host_key_text(&group->key, SAME_CPU), row_status_names[row->status]);
     if (row->status == ROW_OK)
-        variant =
-            intern("%s\n%s\n%s\n%d", host_key_text(&group->key, SAME_CPU), row->key.mitigation,
-                   variant_text(row), !pools->key_of && row->state == ROW_ALONE);
+        variant = intern("%s\n%s\n%s", variant, row->key.mitigation, variant_text(row));
+    if (row->status == ROW_OK && !pools->key_of)
+        variant = intern("%s\n%d %d %d", variant, row->rounds == ROUNDS_ALONE, row->quoted.unit,
+                         row->quoted.basis);
     struct pool **own =
         (struct pool **)index_slot(&pools->by_variant, intern("%s\n%s", key, variant));
     if (*own)
@@ -145,6 +141,11 @@ static int by_time(const void *a, const void *b)
     int by_text = strcmp(or_else(x->result->time, ""), or_else(y->result->time, ""));
 
     return by_text ? by_text : (x->order > y->order) - (x->order < y->order);
+}
+
+bool run_is_later(const struct run *run, const struct run *other)
+{
+    return by_time(run, other) > 0;
 }
 
 void sort_runs(struct run *runs, size_t count)

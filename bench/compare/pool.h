@@ -5,18 +5,19 @@
 
 /* What is kept of one row, so that ten thousand results stay small. */
 struct run {
-    double cycles_variance, cost_variance; /* by its launches, for a row with no states; or 0 */
     const struct result *result;
     const struct row *row; /* NULL unless it is a pool's first, or holds another tool's runs */
     const struct pool *pool;
     size_t order; /* in which its result was added */
-    enum row_state state;
+    enum row_rounds rounds;
+    struct quoted_marks quoted;
+    enum effect_verdict effect;
+    bool has_route_call; /* in its round trip, for lack of a plain one to go by */
     double values[METRICS], user_exits, launch_count;
     struct interval rate;
     struct run_state {
-        struct interval cycles, cost, cost_core;
+        struct interval round_trip, cost; /* in the quoted unit */
         double launch_count;
-        double plain; /* the round trip of none, where the row's own has a route's system call */
     } states[STATES];
 };
 
@@ -53,6 +54,7 @@ void pools_free(struct pools *pools);
 
 /* By time, and in the order given where results have the same time or none. */
 void sort_runs(struct run *runs, size_t count);
+bool run_is_later(const struct run *run, const struct run *other);
 
 /* The values of one figure across a pool. */
 struct readings {

@@ -6,6 +6,11 @@
 
 #include "bench/compare/compare.h"
 #include "bench/compare/figure.h"
+#include "bench/result/quoted.h"
+
+/* A few busy nights must not cost a long history its best figure. */
+#define LEAST_SHARE 0.5
+enum { MOST_RUNS = 20000 }; /* of one row: finding many steps takes more than linear time */
 
 /* The runs of one key on one kind of CPU, whatever code they ran. */
 struct history {
@@ -26,7 +31,9 @@ void trend_add(struct trend_builder *builder, struct result *result)
 
     if (!pools_add(&builder->pools, result, builder->result))
         return;
-    result_inherit(builder->result, result);
+    /* An earlier night's warnings were read that night. */
+    if (result->functional_only == FLAG_YES || same_text(backend, "emulated"))
+        result_inherit(builder->result, result);
     host->backend = !host->backend || same_text(host->backend, backend) ? backend : "mixed";
     if (!result->time && !result->source)
         result_warn(
@@ -45,7 +52,7 @@ static void add_runs(struct pool *all, struct run run)
         return;
     }
     EACH(value, *own) {
-        run.rate = run.states[STATE_ALL].cycles = lone_value(value);
+        run.rate = run.states[STATE_ALL].round_trip = lone_value(value);
         PUSH(all->runs, run);
     }
 }
@@ -88,6 +95,7 @@ static void find_causes(struct differences *causes, const struct run *before,
     SCOPED struct properties common = {0};
 
     add_difference(causes, "label", before->result->label, after->result->label);
+    add_difference(causes, "effect", effect_names[before->effect], effect_names[after->effect]);
     add_difference(causes, "code", old->code.sha256, new->code.sha256);
     add_difference(causes, "route", old->variant.route, new->variant.route);
     add_difference(causes, "stands_for", old->variant.stands_for, new->variant.stands_for);
@@ -138,12 +146,12 @@ static void add_steps(struct trend_row *row, const struct pool *all)
     }
 }
 
-static struct trend_row *row_of(const struct pool *all, bool names_cpu)
+static struct trend_row *row_of(struct result *result, const struct pool *all, bool names_cpu)
 {
     const struct row *latest = all->row;
     bool has_cost = change_tests(latest) > 1 && row_has(latest, COST);
     struct figure_choice choice =
-        figure_choose(all, all, has_cost ? COST : row_main_metric(latest));
+        figure_choose(all, all, has_cost ? COST : row_main_metric(latest), LEAST_SHARE);
     struct trend_row *row = schema_new(&trend_row_schema);
 
     row->key = latest->key;
@@ -152,72 +160,99 @@ static struct trend_row *row_of(const struct pool *all, bool names_cpu)
     row->state = figure_state_name(all, all, choice.state);
     row->unverified = latest->variant.unverified;
     row->note = latest->note;
-    row->unit = choice.in_time ? "ns" : "TSC cycles";
-    if (choice.in_core)
-        row->unit = "core cycles";
-    if (choice.metric == RATE)
-        row->unit = or_else(latest->unit, "operations/s");
+    row->options = latest->variant.options;
+    row->unit = unit_in_words(figure_unit_name(all, choice));
+    row->basis = latest->quoted.basis;
+    row->on_top_of = latest->quoted.basis <= BASIS_MEASURED ? latest->on_top_of : NULL;
     EACH(run, all->runs) {
         struct interval figure = run_figure(&run, choice);
         struct point point = {run.result->time, run.result->label, run.result->file,
                               figure.value,     figure.low,        figure.high};
         PUSH(row->points, duplicate(&point, sizeof(point)));
+        if (isnan(figure.value))
+            result_warn(result,
+                        "Runs in which the core was not %s are left out of levels and steps. They "
+                        "are drawn as ?.",
+                        state_names[choice.state]);
     }
     add_steps(row, all);
     return row;
 }
 
-static void judge_last_run(struct regression_gate *gate, const struct history *history,
-                           size_t tests)
+/* All the runs of the newest result are set against those since the last step before it. */
+static void judge_newest(struct regression_gate *gate, const struct history *history, size_t tests)
 {
     struct trend_row *row = history->row;
-    size_t since =
-        row->changes.count ? (size_t)row->changes.items[row->changes.count - 1]->index : 0;
     struct pool old = history->all, new = history->all;
-    struct change_row *change = schema_new(&change_row_schema);
+    size_t since = 0, first = old.runs.count;
 
+    while (first > 0 && old.runs.items[first - 1].result == history->last.result)
+        first--;
+    if (!first) {
+        row->judged = gate_judge_first(gate, &row->key, "it has no earlier run");
+        return;
+    }
+    EACH(step, row->changes) {
+        if ((size_t)step->index < first)
+            since = (size_t)step->index;
+    }
     old.runs.items += since;
-    old.runs.count -= since + 1;
+    old.runs.count = first - since;
     old.row = old.runs.items[old.runs.count - 1].pool->row;
-    new.runs.items += new.runs.count - 1;
-    new.runs.count = 1;
+    new.runs.items += first;
+    new.runs.count -= first;
+
+    struct change_row *change = schema_new(&change_row_schema);
     change->key = row->key;
-    change_measure(change, &old, &new, tests);
+    change_measure(change, &old, &new,
+                   (struct test_terms){.tests = tests, .least_share = LEAST_SHARE});
     gate_judge_change(gate, change);
     row->judged = change->judged;
     schema_free(&change_row_schema, change);
 }
 
-static void judge(struct regression_gate *gate, const struct history *histories, size_t count)
+/* The two newest results of one kind of CPU. */
+struct newest {
+    const struct run *last, *previous;
+};
+
+static void consider(struct newest *newest, const struct run *run)
 {
-    SCOPED LIST(struct run) ends = {0};
-    const struct result *previous = NULL;
+    if (newest->last && run->result == newest->last->result)
+        return;
+    if (!newest->last || run_is_later(run, newest->last))
+        *newest = (struct newest){run, newest->last};
+    else if (!newest->previous || run_is_later(run, newest->previous))
+        newest->previous = run;
+}
+
+/* A row that went before the last but one result is not missed any more. */
+static void judge(struct regression_gate *gate, const struct history *histories, size_t count,
+                  size_t cpus)
+{
+    SCOPED_MEMORY struct newest *by_cpu = allocate(cpus + 1, sizeof(*by_cpu));
     size_t tests = 0;
 
     for (const struct history *history = histories; history < histories + count; history++) {
-        PUSH(ends, history->last);
-        for (size_t i = history->all.runs.count - LEAST(history->all.runs.count, 2);
-             i < history->all.runs.count; i++)
-            PUSH(ends, history->all.runs.items[i]);
+        struct newest *newest = &by_cpu[(size_t)history->all.group->number];
+        consider(newest, &history->last);
+        for (size_t i = 0; i < history->all.runs.count; i++)
+            consider(newest, &history->all.runs.items[i]);
     }
-    sort_runs(ends.items, ends.count);
-    const struct run last = ends.items[ends.count - 1];
-    EACH(run, ends) {
-        if (run.result != last.result && run.pool->group == last.pool->group)
-            previous = run.result;
-    }
-    for (size_t i = 0; i < count; i++)
-        tests += histories[i].last.result == last.result ? change_tests(histories[i].all.row) : 0;
+    for (const struct history *history = histories; history < histories + count; history++)
+        if (history->last.result == by_cpu[(size_t)history->all.group->number].last->result)
+            tests += change_tests(history->all.row);
     for (const struct history *history = histories; history < histories + count; history++) {
+        struct newest newest = by_cpu[(size_t)history->all.group->number];
         const struct result *measured = history->all.runs.items[history->all.runs.count - 1].result;
         enum row_status status = history->last.pool->row->status;
-        if (measured == last.result && history->all.runs.count > 1)
-            judge_last_run(gate, history, tests);
-        else if (measured != last.result && history->last.result == last.result &&
-                 status != ROW_NOT_APPLICABLE)
+
+        if (measured == newest.last->result)
+            judge_newest(gate, history, tests);
+        else if (history->last.result == newest.last->result && status != ROW_NOT_APPLICABLE)
             history->row->judged = gate_judge_absence(
                 gate, &history->row->key, status == ROW_FAILED ? OTHER_FAILED : OTHER_UNAVAILABLE);
-        else if (measured == previous)
+        else if (newest.previous && measured == newest.previous->result)
             history->row->judged = gate_judge_absence(gate, &history->row->key, OTHER_ABSENT);
     }
 }
@@ -226,23 +261,36 @@ int trend_finish(struct trend_builder *builder, struct regression_gate *gate, st
 {
     SCOPED_GROUPS struct groups by_key = {0};
     SCOPED LIST(struct history) histories = {0};
+    int status = STATUS_OK;
 
     EACH(pool, builder->pools.all) {
-        groups_add(&by_key, intern("%.0f\n%s", pool->group->number, pool->key), pool);
+        /* A held mitigation and another tool's settings each make a row of their own. */
+        groups_add(&by_key,
+                   intern("%.0f\n%s\n%s\n%s", pool->group->number, pool->key,
+                          pool->row->key.mitigation, or_else(pool->row->variant.options, "")),
+                   pool);
     }
     EACH(pools, by_key) {
         struct history history = history_of(pools);
-        if (!history.all.runs.count)
+        if (history.all.runs.count > MOST_RUNS)
+            status =
+                FAIL(error, STATUS_USAGE,
+                     "a row has more than the limit of %d runs; give the newest ones", MOST_RUNS);
+        if (status || !history.all.runs.count) {
+            free(history.all.runs.items);
             continue;
-        history.row = row_of(&history.all, builder->pools.groups.count > 1);
+        }
+        history.row = row_of(builder->result, &history.all, builder->pools.groups.count > 1);
         PUSH(builder->result->trend->rows, history.row);
         PUSH(histories, history);
     }
-    if (gate && histories.count)
-        judge(gate, histories.items, histories.count);
+    if (gate && !status) {
+        judge(gate, histories.items, histories.count, builder->pools.groups.count);
+        status = gate_conclude(gate, error);
+    }
     EACH(history, histories) {
         free(history.all.runs.items);
     }
     pools_free(&builder->pools);
-    return gate ? gate_conclude(gate, builder->result, error) : STATUS_OK;
+    return status;
 }

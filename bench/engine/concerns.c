@@ -12,21 +12,19 @@ static void add(struct concerns *list, const char *check, bool serious, const ch
 
 static void check_barrier(struct concerns *list, const struct result *result, bool uses_kvm)
 {
-    struct kernel_barrier barrier = kernel_barrier_of(&result->host.vulnerabilities);
-    const char *way =
-        "The cancelled exit is free of it, and gives a lower bound. For the exact cost, compare";
+    struct kernel_barrier barrier = kernel_barrier_of(&result->host);
 
-    if (!uses_kvm && barrier.reach == BARRIER_ON_ENTRY)
-        add(list, "vmscape", true,
-            "The kernel issues IBPB on every system call, so that is part of the baseline.");
-    if (!barrier.words || !uses_kvm)
-        return;
     if (barrier.reach == BARRIER_ON_ENTRY)
-        way = "No path is free of it, so compare";
-    add(list, "vmscape", true,
-        intern("The baseline is already mitigated (%s): figures on real exits are on top of the "
-               "kernel's. %s none across boots of a test machine with and without %s.",
-               barrier.words, way, barrier.switches));
+        add(list, "vmscape", true,
+            intern("The kernel issues IBPB on every kernel entry, so no path is free of it. For "
+                   "its cost, compare boots of a test machine with and without %s.",
+                   barrier.switches));
+    else if (barrier.words && uses_kvm)
+        add(list, "vmscape", false,
+            intern(
+                "The kernel has a barrier of its own (%s), so costs without it are bounds or "
+                "estimates. For exact ones, compare boots of a test machine with and without %s.",
+                barrier.words, barrier.switches));
 }
 
 static const char *event_in_words(uint32_t events)
@@ -44,7 +42,7 @@ static void check_baseline(struct concerns *list, const struct result *result, b
     static const char *const actions[KERNEL_ACTIONS] = {[RUNS_VERW] = "clears buffers with VERW",
                                                         [RUNS_BHB_SHORT] = "runs a BHB clear",
                                                         [RUNS_L1D_FLUSH] = "flushes the L1D"};
-    SCOPED struct kernel_steps steps = kernel_steps_of(&result->host.vulnerabilities);
+    SCOPED struct kernel_steps steps = kernel_steps_of(&result->host);
 
     EACH(step, steps) {
         const char *check = step.action == RUNS_BHB_SHORT ? "bhi" : step.file;
@@ -54,7 +52,7 @@ static void check_baseline(struct concerns *list, const struct result *result, b
                        "the baseline may include a mitigation that is not named here.",
                        step.clause, step.file));
         else if (actions[step.action] && (uses_kvm || step.events & ON_SYSCALL))
-            add(list, check, true,
+            add(list, check, false,
                 intern("The kernel already %s (for %s) on %s%s.", actions[step.action], check,
                        event_in_words(step.events),
                        step.events == ON_DEVICE_VM ? "" : ", so that is part of the baseline"));
@@ -68,13 +66,10 @@ static void check_platform(struct concerns *list, const struct host *host, bool 
             "EXITBENCH_ROOT is set: the host state shown is a recorded one and not this "
             "machine's.");
     if (uses_kvm && same_text(host->backend, "pvm"))
-        add(list, "backend", true,
-            "This is a software KVM (PVM): its exits are not hardware VM exits, so the "
-            "figures are not a hardware result.");
+        add(list, "backend", true, SOFTWARE_KVM_WARNING);
     else if (uses_kvm && host->nested && !host->emulated)
         add(list, "nesting", true,
-            "This host is itself a VM: each exit also passes through the outer "
-            "hypervisor, and 'Not affected' says nothing about the silicon.");
+            "This host is a VM, so each exit also passes through its hypervisor.");
     if (!(host->cpu.features & FEATURE_INVARIANT_TSC) && !host->emulated && !host->nested)
         add(list, "tsc", true, "The TSC is not invariant, so cycles do not convert to time.");
 }
@@ -107,7 +102,8 @@ static void check_noise(struct concerns *list, const struct host *host)
             "Turbo is on: a TSC cycle is a unit of time, and the core runs more or fewer "
             "cycles in it.");
     if (host->clocksource[0] &&
-        !is_one_of(host->clocksource, (const char *[]){"tsc", "kvm-clock", NULL}))
+        !is_one_of(host->clocksource,
+                   (const char *[]){"tsc", "kvm-clock", "hyperv_clocksource_tsc_page", NULL}))
         add(list, "clocksource", false,
             intern(
                 "The clock source is %s: if the kernel distrusts the TSC, guest-timed rows fail.",

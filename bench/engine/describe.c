@@ -27,10 +27,11 @@ static void describe_host(struct host_record *record, const struct host *host)
     record->stepping = host->cpu.stepping;
     record->microcode = known(host->microcode);
     record->cpu_number = host->number;
+    record->numa_node = host->node < 0 ? NAN : (double)host->node;
     record->hybrid = flag_of(host->hybrid);
     record->core_type = host->cpu.core_type;
     record->kernel = known(host->kernel);
-    record->boot_options = intern("%s", host->boot_options);
+    record->boot_options = host->boot_options;
     record->smt = known(host->smt);
     record->governor = known(host->governor);
     record->turbo = known(host->turbo);
@@ -40,6 +41,8 @@ static void describe_host(struct host_record *record, const struct host *host)
     for (uint32_t feature = FEATURE_RDTSCP; feature < FEATURE_END; feature <<= 1)
         if (host->cpu.features & feature)
             PUSH(record->features, feature_name(feature));
+    if (host->has_pti)
+        PUSH(record->features, "PTI");
     PUSH_ALL(record->vulnerabilities, host->vulnerabilities);
     PUSH_ALL(record->kvm_parameters, host->kvm_parameters);
 }
@@ -108,22 +111,12 @@ void describe_spec_ctrl(struct session *session)
         return;
     result->host.spec_ctrl = intern("0x%lx", own);
     result->host.spec_ctrl_source = source == SPEC_CTRL_READ ? "read" : "inferred";
-    bool kvm_switches = env->uses_kvm && !same_text(env->host.module, "pvm") &&
-                        !(env->host.cpu.features & FEATURE_V_SPEC_CTRL);
-    if (kvm_switches && own != config->spec_ctrl &&
-        session->request->spec_ctrl.mode == SPEC_CTRL_UNTOUCHED)
-        result_warn(
-            result,
-            "The guest's SPEC_CTRL is 0 and the host's 0x%lx, so each exit holds two MSR writes "
-            "that a Linux guest "
-            "does not cause, and percentages read low. --guest-spec-ctrl=host matches them.",
-            own);
 }
 
 int describe_kernel_barrier(struct session *session, struct error *error)
 {
     struct result *result = session->result;
-    struct kernel_barrier reported = kernel_barrier_of(&result->host.vulnerabilities);
+    struct kernel_barrier reported = kernel_barrier_of(&result->host);
     struct gate_terms terms = {.emulated = session->env.host.emulated};
     struct effect_check check = {0};
 

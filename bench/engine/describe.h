@@ -25,5 +25,7 @@ struct row *describe_entry(struct session *session, const struct plan_entry *ent
 void describe_mitigation(struct row *row, const struct mitigation *mitigation);
 void describe_code(struct code_record *record, const struct mitigation *mitigation,
                    bool with_bytes);
+/* From the delays that effect_on_control() gives. */
+struct interval route_cost_of(const int32_t *cold_calls);
 void describe_counts(struct row *row, const struct counts *counts);
 void describe_distribution(struct row *row, const struct histogram *histogram);

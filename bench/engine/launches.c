@@ -4,18 +4,17 @@
 #include <math.h>
 
 #include "bench/engine/progress.h"
+#include "bench/engine/sibling.h"
 #include "bench/figures/precision.h"
-#include "bench/figures/states.h"
 #include "bench/figures/summarise.h"
 #include "lib/base/child.h"
+#include "lib/method/estimate.h"
 #include "lib/method/random.h"
 
-/* While the core is busy, shorter launches would spend the budget on making and destroying VMs. */
-#define LAUNCH_SECONDS 0.05
-/* When the core is seldom alone, each quiet spell is spread over more launches, down to this. */
-#define LEAST_QUIET_SHARE 0.25
-enum { LEAST_SECONDS = 3, PRECISION_SECONDS = 60, QUIET_WAIT_SECONDS = 6, MOST_LOST_IN_A_ROW = 3 };
-enum { MOST_BUSY_LAUNCHES = 60, MOST_QUIET_LAUNCHES = 120 };
+enum { LEAST_SECONDS = 3, PRECISION_SECONDS = 60, QUIET_WAIT_SECONDS = 1, MOST_LOST_IN_A_ROW = 3 };
+/* The time is cut into so many launches, if a pass fits in one. More would only make results large.
+ */
+enum { PLANNED_LAUNCHES = 120 };
 
 struct runner {
     struct session *session;
@@ -26,57 +25,66 @@ struct runner {
     double spent;
     double overhead; /* of the last launch, outside its rounds */
     double began;
-    uint64_t blocks, quiet_blocks;
     int cpu;
     cpu_set_t used;
     struct precision_rule rule;
     bool precise;
     bool is_waiting; /* for the core to be alone */
+    struct sibling_check sibling;
 };
 
 struct budget default_budget(const struct session *session, size_t exits)
 {
-    double one_each = (double)(session->plan.treatment_count * exits);
-    double seconds = fmin(fmax(one_each, LEAST_SECONDS), MOST_SECONDS);
-    if (session->request->precision.given)
-        seconds = PRECISION_SECONDS;
-    if (session->request->seconds > 0)
-        seconds = session->request->seconds;
     const struct request *request = session->request;
+    double seconds = 0;
+
+    for (size_t i = 1; i < session->plan.count; i++) {
+        const struct mitigation *mitigation = &session->plan.entries[i].mitigation;
+        /* In a VM, a barrier's cost moves between levels every few seconds. */
+        if (!mitigation->reason)
+            seconds +=
+                mitigation->flags & SEQUENCE_GATED ? MOST_SECONDS : LEAST_SECONDS * (double)exits;
+    }
+    seconds = fmin(fmax(seconds, LEAST_SECONDS), MOST_SECONDS);
+    if (request->precision.given)
+        seconds = PRECISION_SECONDS;
+    if (request->seconds > 0)
+        seconds = request->seconds;
+    seconds *= 1 - session->spent_share;
     bool may_wait = !request->seconds && !request->launches && !request->precision.given;
     return (struct budget){.seconds = seconds,
-                           .quiet_wait = may_wait ? QUIET_WAIT_SECONDS : 0,
+                           .quiet_wait = may_wait ? QUIET_WAIT_SECONDS + seconds / 6 : 0,
                            .covers_start_up = true};
 }
 
 void choose_launches(const struct session *session, struct source *source, double seconds)
 {
     const struct request *request = session->request;
-    double while_busy = fmin(fmax(seconds / LAUNCH_SECONDS, ENOUGH_LAUNCHES), MOST_BUSY_LAUNCHES);
+
     source->launches = request->launches ? request->launches : ENOUGH_LAUNCHES;
-    if (request->launches && !request->precision.given)
-        return;
-    source->most_launches = (uint64_t)fmin(while_busy * 3, MOST_QUIET_LAUNCHES);
-    source->longest_launch = seconds / while_busy;
-    if (!request->precision.given)
-        return;
-    source->most_launches = MAX_LAUNCHES;
-    source->longest_launch =
-        fmin(source->longest_launch, fmax(LAUNCH_SECONDS, 2 * seconds / MAX_LAUNCHES));
+    if (request->precision.given)
+        source->launch_seconds = 2 * seconds / MAX_LAUNCHES;
+    else if (!request->launches)
+        source->launch_seconds = seconds / PLANNED_LAUNCHES;
 }
 
-void launch_begin(struct launch *launch, struct schedule *schedule, uint32_t traits)
+struct schedule launch_begin(struct launch *launch, uint32_t rounds, bool has_direct)
 {
-    schedule_open(schedule, launch->in_play, launch->session->plan.treatment_count, traits,
-                  launch->seed);
+    const struct session *session = launch->session;
+
     launch->started = seconds_now();
+    /* An emulator is slow, and shows only that the code runs. */
+    return (struct schedule){.pairs = launch->pairs,
+                             .pair_count = session->plan.count,
+                             .rounds =
+                                 session->env.host.emulated ? LEAST(rounds, LEAST_ROUNDS) : rounds,
+                             .has_direct = has_direct,
+                             .random = launch->seed};
 }
 
 void launch_saw(struct launch *launch, enum core_state state)
 {
     launch->blocks++;
-    if (state == STATE_ALONE)
-        launch->quiet_blocks++;
     if (state == STATE_SHARED)
         launch->busy_blocks++;
 }
@@ -88,13 +96,7 @@ bool launch_goes_on(struct launch *launch, struct block_plan block_plan)
     if (!block_plan.may_stop)
         return true;
     launch->finished = seconds_now();
-    double spent = launch->finished - launch->started;
-    double quiet = spent * (double)launch->quiet_blocks / (double)MOST(launch->blocks, 1);
-    uint64_t quiet_rounds = block_plan.round * launch->quiet_blocks / MOST(launch->blocks, 1);
-    if (launch->quiet_seconds > 0 && quiet >= launch->quiet_seconds &&
-        quiet_rounds >= 3 * LEAST_ROUNDS_OF_A_STATE)
-        return false;
-    return spent < launch->seconds;
+    return launch->finished - launch->started < launch->seconds;
 }
 
 struct child_arguments {
@@ -114,6 +116,9 @@ static struct launch *launch_new(const struct session *session)
     launch->session = session;
     launch->cpu = session->env.host.number;
     launch->running = NO_TREATMENT;
+    /* The baseline is the first pair, and the only one that is known to run. */
+    for (size_t i = 1; i < COUNT(launch->pairs); i++)
+        launch->pairs[i].treatment = NO_TREATMENT;
     return launch;
 }
 
@@ -134,7 +139,7 @@ int launch_try(const struct session *session, struct source *source, struct erro
 {
     struct launch *launch = launch_new(session);
     enum child_fate fate;
-    launch->in_play[0] = true;
+    launch->is_trial = true;
     int status = launch_once(source, launch, &fate, error);
     shared_free(launch, sizeof(*launch));
     if (status == STATUS_FAILED && fate == CHILD_RETURNED)
@@ -156,11 +161,8 @@ static uint64_t launches_left(const struct runner *runner, const struct source *
         return 0;
     if (used < source->launches)
         return source->launches - used;
-    /* A launch that is cut short by the end of the budget would be the noisiest of all. */
-    double left = seconds_left(runner);
-    uint64_t most =
-        runner->is_waiting && source->most_launches ? MAX_LAUNCHES : source->most_launches;
-    return used < most && left > source->longest_launch / 2 && !runner->precise ? 1 : 0;
+    bool goes_on = source->launch_seconds > 0 && seconds_left(runner) > 0 && !runner->precise;
+    return goes_on && used < MAX_LAUNCHES ? 1 : 0;
 }
 
 static double weight_left(const struct runner *runner)
@@ -175,25 +177,14 @@ static double seconds_for(const struct runner *runner, const struct source *sour
 {
     double part = source->weight / (double)source->launches / weight_left(runner);
     double share = seconds_left(runner) * part;
-    if (source->most_launches)
-        share = fmin(share, source->longest_launch);
+    if (source->launch_seconds > 0)
+        share = source->launch_seconds;
     return runner->budget.covers_start_up ? fmax(share - runner->overhead, share / 2) : share;
-}
-
-static double quiet_seconds_for(const struct runner *runner, const struct source *source)
-{
-    double share = (double)runner->quiet_blocks / (double)MOST(runner->blocks, 1);
-    if (!source->most_launches)
-        return 0;
-    double if_all_quiet = runner->budget.seconds / (double)(source->most_launches * runner->count);
-    return if_all_quiet * fmax(share, LEAST_QUIET_SHARE);
 }
 
 /* Another core of the same type may be quiet while this one is not. */
 static void follow_quiet(struct runner *runner, const struct launch *launch)
 {
-    runner->blocks += launch->blocks;
-    runner->quiet_blocks += launch->quiet_blocks;
     CPU_SET((size_t)launch->cpu, &runner->used);
     if (runner->session->request->cpu < 0 && launch->busy_blocks > launch->blocks * 9 / 10)
         runner->cpu = cpu_alternative(&runner->session->env.host, runner->cpu);
@@ -251,30 +242,23 @@ static int finish_launch(struct runner *runner, struct source *source, const str
     return status == STATUS_FAILED || status == STATUS_UNAVAILABLE ? STATUS_OK : status;
 }
 
-static bool mark_treatments(const struct source *source, struct launch *launch)
-{
-    /* A source that has no subjects, or finds them as it goes, chooses its own treatments. */
-    bool any = !source->what || !source->subjects.count;
-    EACH(subject, source->subjects) {
-        any |= subject_mark_treatments(subject, launch->in_play);
-    }
-    return any;
-}
-
 static int run_launch(struct runner *runner, struct source *source, struct error *error)
 {
     struct launch *launch = launch_new(runner->session);
     enum child_fate fate;
     int status = STATUS_OK;
-    source->over = !mark_treatments(source, launch);
+    /* A source that has no subjects, or finds them as it goes, chooses its own pairs. */
+    if (source->what && source->subjects.count)
+        source->over = !subject_choose_pairs(source->subjects.items[0], launch->pairs);
     if (!source->over) {
         double start = seconds_now();
         launch->number = source->done;
         launch->seed = random_next(&runner->random);
         launch->seconds = seconds_for(runner, source);
-        launch->quiet_seconds = quiet_seconds_for(runner, source);
         launch->cpu = runner->cpu;
+        sibling_begin(&runner->sibling, &runner->session->env.host, launch->cpu);
         status = launch_once(source, launch, &fate, error);
+        sibling_end(&runner->sibling, launch->blocks, launch->busy_blocks);
         follow_quiet(runner, launch);
         double whole = seconds_now() - start,
                in_rounds = fmax(launch->finished - launch->started, 0);
@@ -317,11 +301,9 @@ static void describe_method(const struct runner *runner)
     method->seconds = runner->budget.seconds;
     if (runner->budget.quiet_wait > 0)
         method->waited_seconds = fmax(floor(runner->spent - runner->budget.seconds), 0);
-    if (runner->is_waiting)
-        result_warn(result, "exitbench waited the full %.0f seconds more for the core to be alone.",
-                    runner->budget.quiet_wait);
     method->launches = (double)fewest;
     method->lost_launches = (double)lost;
+    method->batches = BATCHES;
     method->block_exits = BLOCK_EXITS;
     method->block_warm_up = BLOCK_WARM_UP;
     method->interval_basis = intern("%lu%s launches", fewest, fewest < most ? " or more" : "");
@@ -334,7 +316,7 @@ static void show_progress(const struct runner *runner, const struct source *sour
 {
     double elapsed = seconds_now() - runner->began;
     double fraction = 1 - weight_left(runner) / whole;
-    if (source->most_launches)
+    if (source->launch_seconds > 0)
         fraction = fmax(runner->spent / runner->budget.seconds, runner->rule.progress);
     fraction = fmin(fraction, 1);
     progress_show(source->label, fraction, fraction > 0 ? elapsed / fraction - elapsed : 0);
@@ -365,11 +347,14 @@ int launches_run(struct session *session, struct source *sources, size_t count,
         if (source->what)
             show_progress(&runner, source, whole);
         status = run_launch(&runner, source, error);
-        runner.is_waiting = budget.quiet_wait > 0 && lacks_quiet(session->result);
+        runner.is_waiting = budget.quiet_wait > 0 && lacks_quiet(session->result) &&
+                            !sibling_disagrees(&runner.sibling);
         if (request->precision.given)
             runner.precise = precision_reached(&runner.rule, session->result);
     }
     progress_clear();
     describe_method(&runner);
+    if (sibling_disagrees(&runner.sibling))
+        forget_states(session->result, &runner.sibling);
     return status;
 }

@@ -18,13 +18,13 @@
 struct launch {
     const struct session *session;
     uint64_t number, seed;
-    double seconds;       /* to spend on rounds, at most */
-    double quiet_seconds; /* with the core alone, after which it ends early; 0 for never */
+    double seconds; /* after which it ends with the pass that is under way */
     int cpu;
-    bool in_play[ARENA_SLOTS];
+    bool is_trial;
+    struct pair pairs[MAX_MITIGATIONS + 1]; /* by plan entry */
     /* Kept by the functions below: */
     double started, finished;
-    uint64_t blocks, quiet_blocks, busy_blocks;
+    uint64_t blocks, busy_blocks;
     uint32_t running; /* the treatment whose block is under way, or NO_TREATMENT */
 };
 
@@ -38,10 +38,8 @@ struct source {
     double timeout;   /* for the child, in seconds */
     double weight;    /* its part of the time */
     uint64_t launches;
-    /* If set, launches go on while there is time, up to so many of at most so many seconds. */
-    uint64_t most_launches;
-    double longest_launch;
-    bool over; /* launch() sets it if there must be no further one */
+    double launch_seconds; /* if set, launches of this length go on until the time is spent */
+    bool over;             /* launch() sets it if there must be no further one */
 
     /* Kept by the runner: */
     uint64_t done, lost, lost_in_a_row;
@@ -55,7 +53,7 @@ struct budget {
     bool in_order;        /* sources take no turns, so an interrupt leaves whole rows */
 };
 
-enum { MOST_SECONDS = 20 }; /* of a default budget */
+enum { MOST_SECONDS = 15 }; /* of a default budget */
 
 /* The time and the launches for so many exits, where the user has not chosen them. */
 struct budget default_budget(const struct session *session, size_t exits);
@@ -68,6 +66,6 @@ int launches_run(struct session *session, struct source *sources, size_t count,
 int launch_try(const struct session *session, struct source *source, struct error *error);
 
 /* For launch(): call the first when set-up is over, and the others after each block. */
-void launch_begin(struct launch *launch, struct schedule *schedule, uint32_t traits);
+struct schedule launch_begin(struct launch *launch, uint32_t rounds, bool has_direct);
 void launch_saw(struct launch *launch, enum core_state state);
 bool launch_goes_on(struct launch *launch, struct block_plan block_plan);

@@ -4,7 +4,10 @@
 #include <string.h>
 
 #include "bench/engine/sweep.h"
+#include "bench/tools/toolchain/object.h"
 #include "host-vmm/sites/driver.h"
+
+const char *const barrier_and_clear[] = {"ibpb", "bhb-long", NULL};
 
 static int add_name(struct plan *plan, const char *name, bool named, struct error *error)
 {
@@ -70,31 +73,37 @@ static uint32_t add_treatment(struct plan *plan, const struct action *action, bo
     return plan->treatment_count++;
 }
 
-/* Sequences with the same control share its treatment, so that each gets more of the time. */
-static uint32_t control_treatment(struct plan *plan, const struct plan_entry *entry)
+/* Sequences with the same control share its code, though each pair times it afresh. */
+static uint32_t control_treatment(struct plan *plan, const struct plan_entry *entry, bool own_guest)
 {
     const struct mitigation *own = &entry->mitigation;
+    struct action control = own->control;
+
     if (entry == plan->entries)
         return entry->pair.treatment;
     for (const struct plan_entry *earlier = plan->entries; earlier < entry; earlier++)
         if (own->kind == MITIGATION_SEQUENCE && !earlier->mitigation.reason &&
+            plan->own_guest[earlier->pair.control] == own_guest &&
             same_text(earlier->mitigation.control_name, own->control_name))
             return earlier->pair.control;
-    return add_treatment(plan, &own->control, own->kind == MITIGATION_CONFIG);
+    if (own->kind == MITIGATION_SEQUENCE)
+        control.config = own->action.config;
+    return add_treatment(plan, &control, own_guest);
 }
 
 static void assign_treatments(struct plan *plan, struct plan_entry *entry)
 {
     const struct mitigation *mitigation = &entry->mitigation;
-    entry->pair = (struct pair){NO_TREATMENT, NO_TREATMENT};
+    /* What one sequence needs of the guest must not change the guest of the other rows. */
+    bool own_guest = mitigation->kind == MITIGATION_CONFIG ||
+                     mitigation->action.config.writes_spec_ctrl != plan->config.writes_spec_ctrl;
+
+    entry->pair = (struct pair){NO_TREATMENT, NO_TREATMENT, 0};
     if (mitigation->reason)
         return;
-    entry->pair.treatment =
-        add_treatment(plan, &mitigation->action, mitigation->kind == MITIGATION_CONFIG);
-    entry->pair.control = control_treatment(plan, entry);
-    /* All sequences run in one guest, so what one of them needs of it holds for all. */
-    if (mitigation->kind == MITIGATION_SEQUENCE)
-        plan->config.writes_spec_ctrl |= mitigation->action.config.writes_spec_ctrl;
+    entry->pair.treatment = add_treatment(plan, &mitigation->action, own_guest);
+    entry->pair.control = control_treatment(plan, entry, own_guest);
+    entry->pair.washout = mitigation->flags & SEQUENCE_GATED ? 1 : 0;
 }
 
 int plan_build(struct plan *plan, const struct request *request, const struct environment *env,
@@ -103,7 +112,13 @@ int plan_build(struct plan *plan, const struct request *request, const struct en
     TRY(plan_name(plan, request, defaults, error));
     plan->config = env->config;
     for (struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
-        TRY(mitigation_prepare(&entry->mitigation, entry->mitigation.name, env, error));
+        int status = mitigation_prepare(&entry->mitigation, entry->mitigation.name, env, error);
+        plan->has_broken_source = status && names_a_source(entry->mitigation.name);
+        TRY(status);
+        /* Unasked, its figure would be taken for the price of a buffer clear. */
+        if (!entry->named && !defaults && same_text(entry->mitigation.stands_for, CLEARS_NOTHING) &&
+            !entry->mitigation.reason)
+            entry->mitigation.reason = "VERW clears nothing on this CPU; name it to time it anyway";
         assign_treatments(plan, entry);
     }
     return STATUS_OK;
@@ -115,12 +130,14 @@ void plan_release(struct plan *plan)
         mitigation_release(&plan->entries[i].mitigation);
 }
 
-int plan_preload(const struct plan *plan, const bool *in_play, uint64_t seed,
+int plan_preload(const struct plan *plan, const struct pair *pairs, uint64_t seed,
                  struct preload *preload, struct error *error)
 {
-    TRY(preload_open(preload, plan->treatments, in_play, plan->treatment_count, seed, error));
+    TRY(preload_open(preload, plan->treatments, plan->treatment_count, seed, error));
+    preload->shared->pair_count = plan->count;
     for (size_t i = 0; i < plan->count; i++) {
         const struct mitigation *mitigation = &plan->entries[i].mitigation;
+        preload->shared->pairs[i] = pairs[i];
         if (!mitigation->reason && mitigation->flags & SEQUENCE_UNBALANCED)
             preload->shared->unbalanced = true;
     }

@@ -16,11 +16,15 @@ struct plan {
     uint32_t count, treatment_count;
     struct plan_entry entries[MAX_MITIGATIONS + 1]; /* none is first, and so is its treatment */
     struct action treatments[ARENA_SLOTS];
-    bool own_guest[ARENA_SLOTS]; /* the treatment is a guest configuration, in a VM of its own */
+    bool own_guest[ARENA_SLOTS]; /* the treatment needs a guest that is set up otherwise */
+    bool has_broken_source;      /* plan_build() failed on a file of the user's */
     struct guest_config config;  /* of the guest that all other treatments share */
 };
 
 #define NO_NAMES ((const char *const[]){NULL})
+
+/* The default of the commands that measure few mitigations. */
+extern const char *const barrier_and_clear[];
 
 /* The names that a request comes to. defaults ends in NULL; NULL itself is every built-in one. */
 int plan_name(struct plan *plan, const struct request *request, const char *const *defaults,
@@ -31,5 +35,5 @@ int plan_build(struct plan *plan, const struct request *request, const struct en
 void plan_release(struct plan *plan);
 
 /* Hands the treatments to the preloaded library. The caller closes preload, even on failure. */
-int plan_preload(const struct plan *plan, const bool *in_play, uint64_t seed,
+int plan_preload(const struct plan *plan, const struct pair *pairs, uint64_t seed,
                  struct preload *preload, struct error *error);

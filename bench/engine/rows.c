@@ -34,12 +34,12 @@ static struct config_record describe_config(const struct guest_config *config)
     return record;
 }
 
-static struct interval route_cost(const struct mitigation *mitigation)
+struct interval route_cost_of(const int32_t *cold_calls)
 {
     double delays[EFFECT_TRIALS];
 
     for (size_t i = 0; i < EFFECT_TRIALS; i++)
-        delays[i] = mitigation->cold_calls[i];
+        delays[i] = cold_calls[i];
     return trimmed_interval(delays, EFFECT_TRIALS);
 }
 
@@ -82,7 +82,7 @@ struct row *describe_entry(struct session *session, const struct plan_entry *ent
         row_set_status(row, ROW_UNAVAILABLE, mitigation->reason);
     describe_mitigation(row, mitigation);
     if (mitigation->kind == MITIGATION_ROUTE && !mitigation->reason)
-        row->figures[ROUTE_COST] = route_cost(mitigation);
+        row->figures[ROUTE_COST] = route_cost_of(mitigation->cold_calls);
     return row;
 }
 

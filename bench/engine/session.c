@@ -6,6 +6,7 @@
 #include "bench/engine/subject.h"
 #include "bench/figures/precision.h"
 #include "bench/figures/summarise.h"
+#include "bench/figures/without_barrier.h"
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
 
@@ -38,6 +39,17 @@ int session_open(struct session *session, struct error *error)
     return STATUS_OK;
 }
 
+/* Where the two values differ, KVM writes SPEC_CTRL twice on every exit. */
+static void match_host_spec_ctrl(struct environment *env)
+{
+    struct guest_config matched = {.writes_spec_ctrl = true};
+    struct error refusal;
+
+    host_spec_ctrl(&env->host, &matched.spec_ctrl);
+    if (matched.spec_ctrl && !trial_config(&matched, env, &refusal))
+        env->config = matched;
+}
+
 int session_try_kvm(struct session *session, struct error *error)
 {
     struct environment *env = &session->env;
@@ -45,6 +57,8 @@ int session_try_kvm(struct session *session, struct error *error)
 
     if (env->no_kvm)
         return STATUS_OK;
+    if (session->request->spec_ctrl.mode == SPEC_CTRL_UNTOUCHED)
+        match_host_spec_ctrl(env);
     int status = trial_config(config, env, error);
     /* A guest with no working SPEC_CTRL has the 0 that was asked for. */
     if (status == STATUS_UNAVAILABLE && config->writes_spec_ctrl && !config->spec_ctrl) {
@@ -112,7 +126,7 @@ static bool keep_finished_rows(struct result *result)
 {
     bool any = false;
     EACH(row, result->rows) {
-        if (row->status == ROW_OK && known_values(&row->launches[CYCLES]) < 2)
+        if (row->status == ROW_OK && known_values(&row->states[STATE_ALL].launches[CYCLES]) < 2)
             row_set_status(row, ROW_NOT_APPLICABLE,
                            "the run was interrupted before its second launch");
         any |= row->status == ROW_OK;
@@ -134,6 +148,8 @@ int session_conclude(struct session *session, int status, struct error *error)
     if (status && !keep_finished_rows(result))
         return status;
     summarise(result, session->request->unverified);
+    judge_rows(result);
+    add_costs_without_barrier(result, session->in_kernel);
     const struct amount *precision = &session->request->precision;
     if (precision->given)
         precision_report(result, precision->value, precision->is_percent);
@@ -151,6 +167,7 @@ void session_close(struct session *session)
     free(session->subjects.items);
     free(session->exits.items);
     result_free(session->result);
+    result_free(session->in_kernel);
     plan_release(&session->plan);
     free(session->env.host.vulnerabilities.items);
     free(session->env.host.kvm_parameters.items);

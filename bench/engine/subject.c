@@ -6,24 +6,27 @@
 #include <string.h>
 
 #include "bench/engine/describe.h"
+#include "bench/figures/summarise.h"
 #include "lib/base/child.h"
+#include "lib/method/core.h"
 
 enum { ROUNDS_KEPT = 1024 };
+
+struct pair subject_pair(const struct plan *plan, struct subject_spec spec, size_t entry)
+{
+    if (!spec.held)
+        return plan->entries[entry].pair;
+    return (struct pair){spec.held == &plan->entries[entry] ? spec.held_treatment : NO_TREATMENT,
+                         NO_TREATMENT, 0};
+}
 
 static void open_launch_data(struct subject *subject, struct subject_spec spec)
 {
     const struct plan *plan = &subject->session->plan;
-    struct ledger_shape shape = {2 * plan->count, spec.channels, ROUNDS_KEPT};
+    struct ledger_shape shape = {plan->count, spec.channels, ROUNDS_KEPT};
     struct pair pairs[ARENA_SLOTS];
-    /* Each entry's treatment against its control, and then each control of its own against none. */
-    for (size_t i = 0; i < plan->count; i++) {
-        uint32_t control = plan->entries[i].pair.control;
-        pairs[i] = plan->entries[i].pair;
-        pairs[plan->count + i] = (struct pair){control && !spec.held ? control : NO_TREATMENT, 0};
-        if (spec.held)
-            pairs[i] =
-                (struct pair){subject->rows[i] ? spec.held_treatment : NO_TREATMENT, NO_TREATMENT};
-    }
+    for (size_t i = 0; i < plan->count; i++)
+        pairs[i] = subject_pair(plan, spec, i);
     size_t head = sizeof(struct launch_data) + plan->treatment_count * sizeof(struct histogram);
     subject->launch_data_size = head + ledger_room(shape);
     subject->launch_data = shared_allocate(subject->launch_data_size);
@@ -80,27 +83,34 @@ void subject_set_status(struct subject *subject, enum row_status status, const c
     }
 }
 
-bool subject_mark_treatments(const struct subject *subject, bool *in_play)
+bool subject_choose_pairs(struct subject *subject, struct pair *pairs)
 {
     bool any = false;
+
     for (size_t i = 0; i < subject->session->plan.count; i++) {
-        struct pair pair = subject->launch_data->ledger.pairs[i];
-        if (!is_live(subject->rows[i]))
-            continue;
-        in_play[pair.treatment] = true;
-        if (pair.control != NO_TREATMENT)
-            in_play[pair.control] = true;
-        any = true;
+        struct row *row = subject->rows[i];
+        pairs[i] = subject->launch_data->ledger.pairs[i];
+        any |= is_live(row);
+        if (!is_live(row)) {
+            pairs[i].treatment = NO_TREATMENT;
+        } else if (row->recovery.excess.count) {
+            recovery_summarise(&row->recovery);
+            pairs[i].washout = (uint32_t)row->recovery.washout;
+        }
     }
     return any;
 }
 
 void subject_add(struct subject *subject, const struct block *block, const uint32_t *trips)
 {
-    ledger_add(&subject->launch_data->ledger, block);
-    if (trips && !block->block_plan.warm_up && !block->block_plan.direct)
-        histogram_add(&subject->launch_data->trips[block->block_plan.treatment], trips,
-                      block->samples);
+    struct ledger *ledger = &subject->launch_data->ledger;
+    struct block_plan plan = block->block_plan;
+    /* As another row's control, none runs in that row's company. */
+    bool is_own = plan.treatment == ledger->pairs[plan.pair].treatment;
+
+    ledger_add(ledger, block);
+    if (trips && is_own && !plan.warm_up && !plan.direct)
+        histogram_add(&subject->launch_data->trips[plan.treatment], trips, block->samples);
 }
 
 /* Why a treatment's counts prove that something else ran than was meant, or NULL. */
@@ -129,17 +139,15 @@ static double figure_of(const struct ledger *ledger, struct ledger_query query)
 static void collect_metrics(const struct subject *subject, struct ledger_query query,
                             struct series *launches)
 {
-    uint32_t entry = query.pair;
     for (enum metric metric = 0; metric < METRICS; metric++) {
         const struct metric_info *info = &metrics[metric];
-        query.pair = entry + (info->traits & METRIC_OF_CONTROL ? subject->session->plan.count : 0);
         query.channel = info->channel;
         query.form = info->form;
         if (info->traits & METRIC_MEASURED)
             PUSH(launches[metric], figure_of(&subject->launch_data->ledger, query));
     }
     if (subject->derive)
-        subject->derive(subject, entry, launches);
+        subject->derive(subject, query.pair, launches);
 }
 
 static void collect_counters(const struct ledger *ledger, struct ledger_query query,
@@ -156,23 +164,40 @@ static void collect_counters(const struct ledger *ledger, struct ledger_query qu
     }
 }
 
-/* The row's own launches are those of all rounds, until analysis picks a state for it. */
+static void collect_recovery(const struct after_barrier *seen, struct row *row)
+{
+    struct recovery *recovery = &row->recovery;
+    double to_core = seen->clock > 0 ? CLOCK_CYCLES / seen->clock : 1;
+
+    for (size_t i = recovery->excess.count; i < BLOCK_EXITS; i++) {
+        PUSH(recovery->excess, schema_new(&excess_schema));
+        recovery->excess.items[i]->exits = (double)i + 1;
+    }
+    EACH(point, recovery->excess) {
+        PUSH(point->launches, seen->excess[point_at] * to_core);
+    }
+    recovery->plain = fmin(recovery->plain, seen->plain * to_core);
+    recovery->runs = fmax(recovery->runs, 0) + (double)seen->runs;
+    PUSH(row->states[STATE_ALL].launches[ROUTE_COST], seen->route_cost);
+    if (seen->state != STATE_ALL)
+        PUSH(row->states[seen->state].launches[ROUTE_COST], seen->route_cost);
+}
 static void collect_row(struct subject *subject, uint32_t entry)
 {
     const struct ledger *ledger = &subject->launch_data->ledger;
     struct row *row = subject->rows[entry];
-    /* The baseline's rounds decide, so that every row has the same number of stretches. */
-    uint64_t rounds = ledger_rounds(ledger, subject->rows[0] ? 0 : entry, STATE_ALL);
+    uint64_t rounds = ledger_rounds(ledger, entry, STATE_ALL);
     struct ledger_query query = {.pair = entry,
                                  .parts = (uint32_t)LEAST(MOST(rounds, 1), subject->stretches)};
     for (query.part = 0; query.part < query.parts; query.part++) {
         for (query.state = 0; query.state < STATES; query.state++)
-            collect_metrics(subject, query,
-                            query.state ? row->states[query.state].launches : row->launches);
+            collect_metrics(subject, query, row->states[query.state].launches);
         collect_counters(ledger, query, row);
     }
     for (enum core_state state = 0; state < STATES; state++)
         row->states[state].rounds += (double)ledger_rounds(ledger, entry, state);
+    if (subject->launch_data->after[entry].runs)
+        collect_recovery(&subject->launch_data->after[entry], row);
 }
 
 void subject_collect(struct subject *subject)
@@ -200,6 +225,7 @@ void subject_collect(struct subject *subject)
 void subject_clear(struct subject *subject)
 {
     ledger_clear(&subject->launch_data->ledger);
+    memset(subject->launch_data->after, 0, sizeof(subject->launch_data->after));
     memset(subject->launch_data->trips, 0,
            subject->session->plan.treatment_count * sizeof(struct histogram));
 }

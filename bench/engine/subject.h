@@ -10,10 +10,19 @@
 #include "bench/engine/session.h"
 #include "bench/stats/histogram.h"
 
+/* What one launch saw right after a barrier, in TSC cycles. */
+struct after_barrier {
+    uint64_t runs; /* of the barrier; 0 if it was not looked at */
+    double excess[BLOCK_EXITS], plain, route_cost;
+    double clock; /* as core_clock() has it, but not in hundredths */
+    enum core_state state;
+};
+
 /* What a launch writes. In shared memory. */
 struct launch_data {
     struct ledger ledger;
-    struct histogram trips[]; /* by treatment */
+    struct after_barrier after[MAX_MITIGATIONS + 1]; /* by plan entry */
+    struct histogram trips[];                        /* by treatment */
 };
 
 struct subject {
@@ -43,14 +52,16 @@ struct subject_spec {
     uint32_t held_treatment;
 };
 
+/* The pair that such a subject has for that plan entry. */
+struct pair subject_pair(const struct plan *plan, struct subject_spec spec, size_t entry);
 /* The session owns it. */
 struct subject *subject_open(struct session *session, struct subject_spec spec);
 void subject_free(struct subject *subject);
 /* Sets the status of every row that is ok. demanded says that the user named the subject. */
 void subject_set_status(struct subject *subject, enum row_status status, const char *reason,
                         bool requested_by_name);
-/* Sets in_play for the treatments of the rows that are ok. False if there are none. */
-bool subject_mark_treatments(const struct subject *subject, bool *in_play);
+/* Gives each plan entry its pair for the next launch. False if no row is ok. */
+bool subject_choose_pairs(struct subject *subject, struct pair *pairs);
 
 /* trips are the block's round trips, or NULL. */
 void subject_add(struct subject *subject, const struct block *block, const uint32_t *trips);

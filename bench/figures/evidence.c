@@ -1,4 +1,4 @@
-/* Makes intervals from series of launches, and verdicts from families of tests. */
+/* Makes intervals from series of launches, and verdicts from intervals. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -41,50 +41,38 @@ struct interval across_values(const struct series *a, const struct series *b, ce
     return figure;
 }
 
-struct interval across_launches(const struct series *a, const struct series *b)
+struct interval across_launches(const struct series *launches)
 {
-    return across_values(a, b, serial_centre);
+    return across_values(launches, NULL, launch_centre);
 }
 
-struct centre cost_centre(const double *values, size_t count)
+static struct centre cost_centre(const double *values, size_t count)
 {
-    struct centre centre = serial_centre(values, count);
+    struct centre centre = launch_centre(values, count);
 
     centre.variance += LEAST_COST_ERROR * LEAST_COST_ERROR;
     return centre;
 }
 
-struct interval costs_across_launches(const struct series *a, const struct series *b)
+struct interval costs_across_launches(const struct series *launches)
 {
-    return across_values(a, b, cost_centre);
+    return across_values(launches, NULL, cost_centre);
 }
 
-void family_add(struct family *family, struct test *test, struct interval slowdown)
+struct test test_of(struct interval slowdown, double level)
 {
-    test->p = slowdown.p;
-    PUSH(family->tests, test);
-    PUSH(family->slowdowns, slowdown);
-}
+    /* A level below that of one interval is a correction for the number of tests. */
+    struct test test = {.p = fmin(slowdown.p * INTERVAL_LEVEL / level, 1), .detectable = NAN};
 
-void family_judge(struct family *family, double level)
-{
-    double *p = allocate(family->tests.count, sizeof(*p));
-    EACH(test, family->tests) {
-        p[test_at] = isnan(test->p) ? 1 : test->p;
+    if (isnan(slowdown.low))
+        return (struct test){VERDICT_TOO_FEW, NAN, NAN};
+    if (isnan(slowdown.p))
+        test.p = normal_p(slowdown);
+    if (slowdown.low > 0 || slowdown.high < 0) {
+        test.verdict = slowdown.value > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+        return test;
     }
-    holm_adjust(p, family->tests.count);
-    EACH(test, family->tests) {
-        struct interval slowdown = family->slowdowns.items[test_at];
-        test->p = p[test_at];
-        test->verdict = slowdown.value > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-        if (test->p < level && slowdown.value != 0)
-            continue;
-        test->verdict = VERDICT_INDISTINGUISHABLE;
-        test->detectable =
-            detectable_difference(slowdown, INTERVAL_LEVEL, level / (double)family->tests.count);
-    }
-    free(p);
-    free(family->tests.items);
-    free(family->slowdowns.items);
-    *family = (struct family){0};
+    test.verdict = VERDICT_INDISTINGUISHABLE;
+    test.detectable = detectable_difference(slowdown, level, level);
+    return test;
 }

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "bench/figures/states.h"
 #include "bench/figures/summarise.h"
 
 enum { FIRST_LOOK = 20 };
@@ -42,15 +41,18 @@ bool precision_reached(struct precision_rule *rule, const struct result *result)
         if (!decides(result, row, &metric))
             continue;
         /* Where the core has been busy, it is the quiet launches that are wanted. */
-        bool wants_quiet = row->states[STATE_SHARED].rounds > 0 || can_lead_alone(result, row);
-        const struct series *set = wants_quiet ? row->states[STATE_ALONE].launches : row->launches;
-        /* A cost in TSC cycles moves with the clock, and no number of launches would settle it. */
-        SCOPED struct series in_core = costs_in_core_cycles(set);
-        const struct series *series =
-            metric == COST && known_values(&in_core) ? &in_core : &set[metric];
-        launches = LEAST(launches, known_values(series));
-        worst = fmax(worst,
-                     excess(costs_across_launches(series, NULL), rule->target, rule->is_percent));
+        bool wants_quiet = row->states[STATE_ALONE].rounds + row->states[STATE_SHARED].rounds > 0;
+        const struct series *set = row->states[wants_quiet ? STATE_ALONE : STATE_ALL].launches;
+        struct state_figures now = state_figures_of(set);
+        struct interval figure = metric == COST ? now.cost_core : now.cycles_core;
+        struct interval route = across_launches(&set[ROUTE_COST]);
+        if (isnan(figure.value))
+            figure = metric == COST ? now.cost : now.cycles;
+        if (route.low > 0)
+            figure =
+                interval_difference(figure, interval_scaled(route, figure.value / now.cost.value));
+        launches = LEAST(launches, (size_t)now.launch_count);
+        worst = fmax(worst, excess(figure, rule->target, rule->is_percent));
     }
     rule->next_look = MOST(rule->next_look, FIRST_LOOK);
     double needed = (double)launches * worst * worst * MARGIN;
@@ -74,9 +76,7 @@ void precision_report(struct result *result, double target, bool is_percent)
         enum metric metric;
         if (!decides(result, row, &metric))
             continue;
-        struct interval figure = across_launches(&row->launches[CYCLES], NULL);
-        if (metric == COST)
-            figure = row->figures[row_has(row, COST_CORE) ? COST_CORE : COST];
+        struct interval figure = row->figures[QUOTED];
         if (excess(figure, target, is_percent) <= 1)
             continue;
         result->method.precision_met = FLAG_NO;

@@ -1,6 +1,4 @@
 /* Works out each row's figures with the core alone and shared, and picks the leading state. */
-#include "bench/figures/states.h"
-
 #include <math.h>
 
 #include "bench/figures/summarise.h"
@@ -8,166 +6,93 @@
 
 /* Even so few give an interval that is nearer the truth than a narrow one of mixed rounds. */
 enum { LEAST_QUIET_LAUNCHES = 4 };
-#define CLOCK_MOVED 0.03
 
-bool can_lead_alone(const struct result *result, const struct row *row)
+static struct series in_core_cycles(const struct series *launches, enum metric metric)
 {
-    EACH(other, result->rows) {
-        if (other->status != ROW_OK || !same_text(key_subject(&other->key), key_subject(&row->key)))
-            continue;
-        size_t wanted = LEAST(LEAST_QUIET_LAUNCHES, MOST(other->launches[CYCLES].count, 2));
-        if (known_values(&other->states[STATE_ALONE].launches[CYCLES]) < wanted)
-            return false;
+    struct series converted = {0};
+
+    EACH(value, launches[metric]) {
+        if (value_at < launches[CLOCK].count)
+            PUSH(converted, value * CLOCK_CYCLES / launches[CLOCK].items[value_at]);
     }
-    return true;
+    return converted;
 }
 
-struct series costs_in_core_cycles(const struct series *launches)
+struct state_figures state_figures_of(const struct series *launches)
 {
-    struct series costs = {0};
+    SCOPED struct series trips = in_core_cycles(launches, CYCLES);
+    SCOPED struct series costs = in_core_cycles(launches, COST);
 
-    EACH(cost, launches[COST]) {
-        if (cost_at < launches[CLOCK].count)
-            PUSH(costs, cost * CLOCK_CYCLES / launches[CLOCK].items[cost_at]);
-    }
-    return costs;
+    return (struct state_figures){.launch_count = (double)known_values(&launches[CYCLES]),
+                                  .cycles = across_launches(&launches[CYCLES]),
+                                  .cycles_core = across_launches(&trips),
+                                  .cost = costs_across_launches(&launches[COST]),
+                                  .cost_core = costs_across_launches(&costs)};
 }
 
-/* How far the clock lies from its mean in a typical launch, as a share of it. */
-static double clock_deviation(const struct series *launches)
+static enum row_rounds rounds_for(const struct row *row)
 {
-    SCOPED struct series ticks = without_gaps(&launches[CLOCK], NULL);
-    double median, deviation = robust_deviation(ticks.items, ticks.count, &median);
+    size_t all = row->states[STATE_ALL].launches[CYCLES].count;
+    size_t quiet = known_values(&row->states[STATE_ALONE].launches[CYCLES]);
 
-    return fmax(deviation / median, 0);
-}
-
-/* More launches do not tell where the clock will be in the next run, so this does not shrink. */
-static struct interval allowing_for_clock(struct interval figure, double deviation)
-{
-    double reach = hypot(figure.high - figure.value,
-                         normal_critical(INTERVAL_LEVEL) * deviation * figure.value);
-
-    return (struct interval){figure.value, figure.value - reach, figure.value + reach, figure.p};
-}
-
-static void summarise_state(struct state_figures *state, const struct series *launches,
-                            double all_rounds)
-{
-    SCOPED struct series in_core = costs_in_core_cycles(launches);
-    double deviation = clock_deviation(launches);
-
-    state->share = state->rounds / all_rounds;
-    state->launch_count = (double)known_values(&launches[CYCLES]);
-    state->cycles = allowing_for_clock(across_launches(&launches[CYCLES], NULL), deviation);
-    state->cost = allowing_for_clock(costs_across_launches(&launches[COST], NULL), deviation);
-    state->cost_core = costs_across_launches(&in_core, NULL);
-}
-
-static void summarise_counters(struct row *row)
-{
-    EACH(counter, row->counters) {
-        const struct series *launches = row->state == ROW_ALONE ? counter->alone : counter->all;
-        counter->per_exit = across_launches(&launches[FORM_LEVEL], NULL);
-        counter->change = across_launches(&launches[FORM_CHANGE], NULL);
-    }
-}
-
-static void summarise_states(struct row *row)
-{
-    struct state_figures *states = row->states;
-    double rounds = states[STATE_ALL].rounds;
-    summarise_state(&states[STATE_ALL], row->launches, rounds);
-    for (enum core_state state = STATE_ALONE; state < STATES; state++)
-        if (row->state != ROW_STATE_UNKNOWN)
-            summarise_state(&states[state], states[state].launches, rounds);
-    for (enum metric metric = 0; metric < METRICS; metric++) {
-        struct series *quiet = &states[STATE_ALONE].launches[metric];
-        struct series all = row->launches[metric];
-        if (row->state == ROW_ALONE) {
-            row->launches[metric] = *quiet;
-            *quiet = all;
-        }
-        quiet->count = 0;
-        /* Only this is saved, for the chart of cost against time. */
-        if (metric != COST || row_is_baseline(row) || !(states[STATE_SHARED].launch_count > 0))
-            states[STATE_SHARED].launches[metric].count = 0;
-    }
-    summarise_counters(row);
-}
-
-static enum row_state state_for(const struct result *result, const struct row *row)
-{
     if (row->states[STATE_ALONE].rounds + row->states[STATE_SHARED].rounds == 0)
-        return ROW_STATE_UNKNOWN;
-    return can_lead_alone(result, row) ? ROW_ALONE : ROW_SHARED;
+        return ROUNDS_UNSORTED;
+    return quiet >= LEAST(LEAST_QUIET_LAUNCHES, MOST(all, 2)) ? ROUNDS_ALONE : ROUNDS_SELDOM_ALONE;
+}
+
+static void summarise_state(struct row *row, enum core_state state)
+{
+    struct state_figures *own = &row->states[state];
+    struct state_figures found = state_figures_of(own->launches);
+
+    found.rounds = own->rounds;
+    found.share = own->rounds / row->states[STATE_ALL].rounds;
+    for (enum metric metric = 0; metric < METRICS; metric++) {
+        /* The shared costs are saved for the chart of cost against time. */
+        bool is_drawn = state == STATE_SHARED && metric == COST && !row_is_baseline(row) &&
+                        found.launch_count > 0;
+        if (state == row_leading_state(row))
+            PUSH_ALL(row->launches[metric], own->launches[metric]);
+        found.launches[metric] = own->launches[metric];
+        if (!is_drawn)
+            found.launches[metric].count = 0;
+    }
+    *own = found;
 }
 
 static void describe_clock(struct result *result)
 {
     SCOPED struct series rates = {0};
+
     EACH(row, result->rows) {
         EACH(ticks, row->launches[CLOCK]) {
-            if (ticks > 0 && row_is_baseline(row))
+            if (ticks > 0)
                 PUSH(rates, result->host.tsc_hz * CLOCK_CYCLES / ticks);
         }
     }
-    if (!rates.count)
-        return;
-    sort_values(rates.items, rates.count);
-    double low = quantile(rates.items, rates.count, 0.1),
-           high = quantile(rates.items, rates.count, 0.9);
-    result->host.core_hz = round(trimmed_mean(rates.items, rates.count, 0.2) / 1e6) * 1e6;
-    if (high - low > CLOCK_MOVED * low)
-        result_warn(result,
-                    "The core's clock moved by more than %.0f%% during the run. Figures in TSC "
-                    "cycles move with it, so their intervals are wider than those in core cycles.",
-                    100 * CLOCK_MOVED);
+    if (rates.count > 1)
+        result->host.core_hz = round(trimmed_centre(rates.items, rates.count).value / 1e6) * 1e6;
 }
 
 void states_summarise(struct result *result)
 {
     EACH(row, result->rows) {
-        if (row->status == ROW_OK && row->states[STATE_ALL].rounds > 0)
-            row->state = state_for(result, row);
-    }
-    EACH(row, result->rows) {
-        if (row->state != ROW_STATELESS)
-            summarise_states(row);
-        if (row->state == ROW_SHARED)
-            result_warn(result,
-                        "The core was %s seen alone, so the figures include a busy sibling thread "
-                        "and may not repeat. Measure for longer, or when the machine is quieter.",
-                        row->states[STATE_ALONE].rounds > 0 ? "too seldom" : "never");
+        if (row->status != ROW_OK || !(row->states[STATE_ALL].rounds > 0))
+            continue;
+        row->rounds = rounds_for(row);
+        enum core_state end = row->rounds == ROUNDS_UNSORTED ? STATE_ALL + 1 : STATES;
+        for (enum core_state state = STATE_ALL; state < end; state++)
+            summarise_state(row, state);
+        EACH(counter, row->counters) {
+            const struct series *launches =
+                row->rounds == ROUNDS_ALONE ? counter->alone : counter->all;
+            counter->per_exit = across_launches(&launches[FORM_LEVEL]);
+            counter->change = across_launches(&launches[FORM_CHANGE]);
+        }
+        if (row->rounds == ROUNDS_SELDOM_ALONE)
+            result_warn(result, "The core was seldom alone, so measure again when it is quieter.");
     }
     describe_clock(result);
-}
-
-struct interval cost_evidence(const struct row *row, size_t *launches)
-{
-    struct interval own = row->figures[COST], all = row->states[STATE_ALL].cost;
-    *launches = known_values(&row->launches[COST]);
-    if (row->state != ROW_ALONE || !(row->states[STATE_SHARED].launch_count > 0))
-        return own;
-    /* The better of two tests, each at half the level, and only in the direction that is shown. */
-    bool all_is_better = all.p < own.p && all.value * own.value > 0;
-    struct interval evidence = all_is_better ? all : own;
-    evidence.p = fmin(2 * evidence.p, 1);
-    *launches = (size_t)row->states[STATE_ALL].launch_count;
-    return evidence;
-}
-
-void find_split(struct row *row)
-{
-    SCOPED struct series costs = without_gaps(&row->launches[COST], NULL);
-    size_t lower = two_groups(costs.items, costs.count);
-    const size_t starts[] = {0, lower, costs.count};
-    for (size_t i = 0; i < 2 && lower; i++) {
-        size_t count = starts[i + 1] - starts[i];
-        struct mode mode = {(double)count / (double)costs.count,
-                            trimmed_interval(costs.items + starts[i], count)};
-        PUSH(row->split, duplicate(&mode, sizeof(mode)));
-    }
 }
 
 bool lacks_quiet(const struct result *result)

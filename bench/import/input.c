@@ -10,6 +10,7 @@ struct known_format {
 };
 
 #define UNPACK "a program or a compressed file; unpack it, and give the text or JSON"
+#define REPORT "a report for people and not the record; give the JSON file that --save writes"
 #define PERF_KVM                                                                                   \
     "the output of perf kvm stat, which says neither how long it recorded nor which exits "        \
     "reached userspace; divide its total by the duration and give estimate --total-rate, or "      \
@@ -37,10 +38,11 @@ static const struct known_format unread[] = {
     {"Client connecting to", "the output of iperf 2; use: iperf3 --json"},
     {"MIGRATED TCP", "netperf's output; use: iperf3 --json"},
     {"MIGRATED UDP", "netperf's output; use: iperf3 --json"},
-    {"exitbench: ",
-     "a report for people and not the record; give the JSON file that --save writes"},
-    {"counts_mitigation_runs",
-     "a report for people and not the record; give the JSON file that --save writes"},
+    {"exitbench: ", REPORT},
+    {"Added to each ", REPORT},
+    {" cycles (", REPORT},
+    {"Each exit's round trip", REPORT},
+    {"counts_mitigation_runs", REPORT},
 };
 
 int refuse_unread_format(const char *text, struct error *error)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/import/paste.h"
 #include "bench/import/readers.h"
 
 static int take_documents(const json_t *documents, struct results *records, struct error *error)
@@ -35,6 +36,15 @@ static int take(const struct input *input, struct results *records, struct error
     char *text = input->text;
     bool is_json = json_array_size(input->documents) > 0;
 
+    bool is_mixed = (is_serial_log(text) && is_qr_text(text)) ||
+                    (is_paste(text) && (is_serial_log(text) || is_qr_text(text)));
+
+    if (!is_json && is_mixed)
+        return FAIL(
+            error, STATUS_USAGE,
+            "it mixes a serial log, QR pages or a pasted block; put each in a file of its own");
+    if (!is_json && is_paste(text))
+        return paste_read(text, records, error);
     if (!is_json && is_serial_log(text))
         return serial_parse(text, records, error);
     if (!is_json && is_qr_text(text))
@@ -46,7 +56,7 @@ static int take(const struct input *input, struct results *records, struct error
     if (rates_source(input))
         return FAIL(error, STATUS_USAGE,
                     "it is the output of %s, which holds rates and no costs; use: estimate RESULT "
-                    "--rates=FILE (or --kvm-stat)",
+                    "--rates=FILE",
                     rates_source(input));
     if (is_json)
         return take_documents(input->documents, records, error);

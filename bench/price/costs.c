@@ -1,5 +1,5 @@
-/* Takes the costs out of a fleet, chooses among them, and multiplies them by rates. */
-#include "bench/price/costs.h"
+/* The price table: the costs that results offer, and the choice among them. */
+#include "bench/price/price.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,9 +14,9 @@ static enum cost_source source_of(const struct host_group *origin, const struct 
     if (origin->key.kind == KIND_COMPARE)
         return SOURCE_BOOTS;
     if (row->on_top_of)
-        return row_has(row, NO_BARRIER_ESTIMATE) ? SOURCE_ESTIMATE : SOURCE_LOWER_BOUND;
+        return row->quoted.basis == BASIS_ESTIMATE ? SOURCE_ESTIMATE : SOURCE_LOWER_BOUND;
     if (key_is_without_vm(&row->key))
-        return row->key.reach == REACH_SYSCALL ? SOURCE_SYSCALL : SOURCE_BACK_TO_BACK;
+        return same_text(row->key.exit, "syscall") ? SOURCE_SYSCALL : SOURCE_OTHER_WORK;
     if (row->key.reach == REACH_KVM_RUN)
         return SOURCE_LOWER_BOUND;
     return origin->key.kind == KIND_WRAP ? SOURCE_REAL_VMM : SOURCE_OWN_VMM;
@@ -27,34 +27,20 @@ static struct cost cost_of(const struct host_group *origin, const struct row *ro
     struct cost cost = {.origin = origin,
                         .row = row,
                         .source = source_of(origin, row),
-                        .cycles = interval_without(row->figures[COST], row->figures[ROUTE_COST]),
-                        .cycles_if_shared = interval_without(row->states[STATE_SHARED].cost,
-                                                             row->figures[ROUTE_COST])};
+                        .seconds = interval_scaled(row->figures[QUOTED_NS], 1e-9),
+                        .seconds_if_shared = NO_FIGURE};
 
-    if (row->on_top_of) {
-        struct interval least = row->figures[NO_BARRIER_AT_LEAST],
-                        estimate = row->figures[NO_BARRIER_ESTIMATE];
-        cost.cycles = isnan(estimate.value) || estimate.value < least.value ? least : estimate;
-        cost.cycles_if_shared = NO_FIGURE;
-        cost.with_kernel_barrier = isnan(cost.cycles.value);
-    }
-    if (cost.with_kernel_barrier)
+    if (row->quoted.basis == BASIS_MEASURED)
+        cost.seconds_if_shared =
+            interval_scaled(row->states[STATE_SHARED].cost, 1 / origin->tsc_hz);
+    if (!quotes_cost(row) || !row_runs_in_vmm(row) || row->key.workload)
+        cost.unusable = "it is not a cost per userspace exit";
+    else if (quoted_on_top(row))
         cost.unusable = "it was measured on top of the kernel's barrier, which hides much of its "
                         "cost; a run of measure there adds a figure without that barrier";
-    if (!row_has(row, COST) || !row_runs_in_vmm(row) || row->key.workload)
-        cost.unusable = "it is not a cost per userspace exit";
     if (row->status != ROW_OK || cost.unusable)
         cost.source = SOURCE_NONE;
     return cost;
-}
-
-void costs_add(struct costs *costs, const struct result *fleet)
-{
-    EACH(row, fleet->rows) {
-        const struct host_group *group = group_of_row(fleet, row);
-        if (group && group->tsc_hz > 0 && row->key.mitigation && !row_is_baseline(row))
-            PUSH(*costs, cost_of(group, row));
-    }
 }
 
 static double number_in(const struct properties *properties, const char *name)
@@ -82,7 +68,7 @@ struct result *fleet_of_comparison(const struct result *comparison)
         if (changed->per_user_exit != FLAG_YES || isnan(change->shift.value) ||
             changed->key.reach == REACH_KVM_RUN)
             continue;
-        group.tsc_hz = same_text(changed->metric, metrics[CYCLES_NS].name) ? 1e9 : changed->tsc_hz;
+        group.tsc_hz = changed->tsc_hz;
         PUSH(fleet->fleet->groups, duplicate(&group, sizeof(group)));
         struct row *row = result_add_row(fleet);
         row->key = changed->key;
@@ -93,12 +79,16 @@ struct result *fleet_of_comparison(const struct result *comparison)
         row->variant.unverified = changed->unverified;
         row->test.verdict = change->test.verdict;
         row->figures[COST] = change->shift;
+        row->figures[QUOTED] = change->shift;
+        row->figures[QUOTED_NS] = interval_scaled(change->shift, 1e9 / changed->unit_hz);
+        row->quoted = (struct quoted_marks){choice_named(unit_names, changed->unit), changed->state,
+                                            BASIS_MEASURED};
         row->spread.group = (double)fleet->fleet->groups.count;
     }
     return fleet;
 }
 
-enum { CRITERIA = 11 };
+enum { CRITERIA = 11, HOST_LEVELS = 3 };
 
 /* Each criterion outweighs all that follow it. host is NULL if the rate names none. */
 static void rank(const struct cost *cost, const struct exit_rate *rate, const struct host_key *host,
@@ -109,11 +99,11 @@ static void rank(const struct cost *cost, const struct exit_rate *rate, const st
     const double criteria[CRITERIA] = {
         cost->source != SOURCE_NONE,
         host && same_cpu_model(own, host),
+        !row->variant.unverified,
         cost->source,
         host && same_text(own->cpu, host->cpu),
         host && same_text(own->microcode, host->microcode),
         host && same_text(own->kernel, host->kernel),
-        !row->variant.unverified,
         row->key.reach != REACH_KVM_RUN,
         rate->reason && key_stands_for(&row->key, rate->reason),
         key_stands_for(&row->key, COMMONEST_REASON) && cost->source != SOURCE_REAL_VMM,
@@ -136,43 +126,117 @@ static bool is_better(const struct cost *a, const struct cost *b, const struct e
     return a_ranks[i] > b_ranks[i];
 }
 
-struct costs costs_choose(const struct costs *costs, const struct exit_rate *rate, bool every_exit,
-                          bool any_cpu)
+/* Every host shares the first of these, and a host with its own kernel has the last to itself. */
+static const char *host_level(const struct host_key *key, size_t level)
 {
-    struct host_key key = rate->origin ? host_key_of(rate->origin) : (struct host_key){0};
-    const struct host_key *host = rate->origin ? &key : NULL;
-    struct costs best = {0}, chosen = {0};
-    SCOPED_INDEX struct index places = {0}; /* in best, from 1 */
+    const char *cpu = intern("%s\n%s", or_else(key->cpu, ""), or_else(key->microcode, ""));
+    const char *levels[HOST_LEVELS] = {"", cpu, intern("%s\n%s", cpu, or_else(key->kernel, ""))};
 
-    EACH(cost, *costs) {
-        if (host && !any_cpu && !same_cpu_model(&cost.origin->key, host))
+    return levels[level];
+}
+
+/* Of the costs that are of one kind, each level keeps only the best. So a choice looks at few. */
+static void file_cost(struct price_table *table, struct cost *cost)
+{
+    const struct host_key *key = &cost->origin->key;
+
+    for (size_t level = 0; level < HOST_LEVELS; level++) {
+        const char *host = host_level(key, level);
+        const char *kind =
+            intern("%s\n%s\n%s", host, host_key_text(key, SAME_CPU), key_text(&cost->row->key));
+        size_t *place =
+            (size_t *)index_slot(&table->places, kind); /* in the host's group, from 1 */
+        if (!*place)
+            groups_add(&table->by_host, host, cost);
+        struct group *group = groups_find(&table->by_host, host);
+        if (!*place)
+            *place = group->count;
+        else if (is_better(cost, group->items[*place - 1], &(struct exit_rate){0}, NULL))
+            group->items[*place - 1] = cost;
+    }
+}
+
+void prices_add(struct price_table *table, const struct result *fleet)
+{
+    EACH(row, fleet->rows) {
+        const struct host_group *group = group_of_row(fleet, row);
+        if (!group || !(group->tsc_hz > 0) || !row->key.mitigation || row_is_baseline(row))
             continue;
-        void **place = index_slot(&places, cost.row->key.mitigation);
-        if (!*place) {
-            PUSH(best, cost);
-            *place = (void *)best.count;
-        } else if (is_better(&cost, &best.items[(size_t)*place - 1], rate, host)) {
-            best.items[(size_t)*place - 1] = cost;
+        struct cost cost = cost_of(group, row);
+        PUSH(table->all, duplicate(&cost, sizeof(cost)));
+        file_cost(table, table->all.items[table->all.count - 1]);
+    }
+}
+
+void prices_free(struct price_table *table)
+{
+    EACH(cost, table->all) {
+        free(cost);
+    }
+    free(table->all.items);
+    groups_free(&table->by_host);
+    index_free(&table->places);
+}
+
+static bool is_wanted(const struct cost *cost, struct wanted_costs wanted,
+                      const struct host_key *host)
+{
+    if (host && !wanted.any_cpu && !same_cpu_model(&cost->origin->key, host))
+        return false;
+    if (wanted.core_type && !same_text(cost->origin->key.core_type, wanted.core_type))
+        return false;
+    return !wanted.exit || same_text(cost->row->key.exit, wanted.exit);
+}
+
+struct costs costs_choose(const struct price_table *table, struct wanted_costs wanted)
+{
+    const struct result *origin = wanted.rate->origin;
+    struct host_key key = origin ? host_key_of(origin) : (struct host_key){0};
+    const struct host_key *host = origin ? &key : NULL;
+    SCOPED_INDEX struct index places = {0}; /* in best, from 1 */
+    struct costs best = {0};
+
+    for (size_t level = 0; level < HOST_LEVELS; level++) {
+        const struct group *group = groups_find(&table->by_host, host_level(&key, level));
+        if (!group)
+            continue;
+        EACH_OF(const struct cost, cost, group) {
+            if (!is_wanted(cost, wanted, host))
+                continue;
+            size_t *place = (size_t *)index_slot(&places, cost->row->key.mitigation);
+            if (!*place) {
+                PUSH(best, cost);
+                *place = best.count;
+            } else if (is_better(cost, best.items[*place - 1], wanted.rate, host)) {
+                best.items[*place - 1] = cost;
+            }
         }
     }
-    if (!every_exit)
-        return best;
-    EACH(cost, *costs) {
-        const struct row_key *own = &cost.row->key;
+    return best;
+}
+
+struct costs costs_on_every_exit(const struct price_table *table, const struct costs *best)
+{
+    SCOPED_INDEX struct index winners = {0};
+    struct costs chosen = {0};
+
+    EACH(cost, *best) {
+        *index_slot(&winners, cost->row->key.mitigation) = (void *)cost;
+    }
+    EACH(cost, table->all) {
+        const struct row_key *own = &cost->row->key;
+        const struct cost *winner = *index_slot(&winners, own->mitigation);
         /*
          * A real VMM's reasons share its one rate, and a cancelled exit is in the figure without
          * the barrier already. A cost with no VM is shown only for want of any other.
          */
-        bool stands_alone = cost.origin->key.kind == KIND_WRAP || own->reach == REACH_KVM_RUN ||
+        bool stands_alone = cost->origin->key.kind == KIND_WRAP || own->reach == REACH_KVM_RUN ||
                             key_is_without_vm(own);
-        size_t place = (size_t)*index_slot(&places, own->mitigation);
-        const struct cost *winner = place ? &best.items[place - 1] : NULL;
-        if (winner && winner->origin->file == cost.origin->file &&
-            winner->origin->number == cost.origin->number &&
-            (!stands_alone || winner->row == cost.row))
+        bool is_same_run = winner && winner->origin->file == cost->origin->file &&
+                           winner->origin->number == cost->origin->number;
+        if (is_same_run && (!stands_alone || winner == cost))
             PUSH(chosen, cost);
     }
-    free(best.items);
     return chosen;
 }
 
@@ -180,7 +244,7 @@ const char *cost_in_words(const struct cost *cost)
 {
     static const char *const sources[] = {
         [SOURCE_NONE] = "no figure",
-        [SOURCE_BACK_TO_BACK] = "rough: the cost in a tight loop, with no VM",
+        [SOURCE_OTHER_WORK] = "rough: the cost in a loop with no VM",
         [SOURCE_SYSCALL] = "rough: the cost on a system call, with no VM",
         [SOURCE_LOWER_BOUND] = "a lower bound from the cancelled exit",
         [SOURCE_ESTIMATE] = "the estimate without the kernel's barrier",
@@ -201,10 +265,14 @@ const struct cost *cost_for_action(const struct costs *chosen, enum kernel_actio
     const struct cost *found = NULL;
 
     EACH(cost, *chosen) {
-        const char *name = cost.row->key.mitigation;
-        if (cost.source && action && action_of_mitigation(name) == action &&
-            (!found || same_text(name, mitigation_of_action(action))))
-            found = &chosen->items[cost_at];
+        const struct row *row = cost->row;
+        /* KVM swaps SPEC_CTRL on every exit, so that is no cost for a userspace exit alone. */
+        bool is_usable = cost->source || (action == RUNS_SPEC_CTRL_SWAP && quotes_cost(row));
+        if (!is_usable || !action || row->variant.unverified ||
+            action_of_mitigation(row->key.mitigation) != action)
+            continue;
+        if (!found || same_text(row->key.mitigation, mitigation_of_action(action)))
+            found = cost;
     }
     return found;
 }

@@ -1,5 +1,5 @@
 /* A row for each VM and mitigation, and their sums by host and in all. */
-#include "bench/price/estimate.h"
+#include "bench/price/price.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,9 +12,9 @@ struct estimator {
     const struct estimate_request *request;
     struct result *result;
     struct estimate_body *body;
-    struct costs costs;
+    struct price_table table;
     struct results fleets; /* that the costs are in, other than the sources */
-    bool has_figure, has_baseline, has_own_vmm;
+    bool has_figure, has_baseline;
     const void *described; /* the host or group that payer is of */
     struct payer payer;
 };
@@ -34,7 +34,10 @@ static const struct payer *payer_for(struct estimator *estimator, const struct c
 
 static enum kernel_action action_of(const struct cost *cost)
 {
-    return action_of_mitigation(or_else(cost->row->variant.stands_for, cost->row->key.mitigation));
+    const struct row *row = cost->row;
+
+    return action_of_mitigation(same_text(row->key.mitigation, "auto") ? row->variant.stands_for
+                                                                       : row->key.mitigation);
 }
 
 static const struct cost *baseline_for(const struct estimator *estimator,
@@ -45,9 +48,9 @@ static const struct cost *baseline_for(const struct estimator *estimator,
     if (!estimator->request->baseline)
         return NULL;
     EACH(other, *chosen) {
-        if (other.source && same_text(other.row->key.mitigation, estimator->request->baseline) &&
-            (!found || same_text(other.row->key.exit, cost->row->key.exit)))
-            found = &chosen->items[other_at];
+        if (other->source && same_text(other->row->key.mitigation, estimator->request->baseline) &&
+            (!found || same_text(other->row->key.exit, cost->row->key.exit)))
+            found = other;
     }
     return found;
 }
@@ -58,7 +61,6 @@ static struct estimate_row *price(struct estimator *estimator, const struct cost
     struct estimate_row *line = schema_new(&estimate_row_schema);
     const struct cost *baseline = baseline_for(estimator, chosen, cost);
     struct row *row = &line->row;
-    double tsc_hz = cost->origin->tsc_hz;
 
     line->vm = rate->vm;
     line->host = rate->origin ? rate->origin->file : NULL;
@@ -71,7 +73,10 @@ static struct estimate_row *price(struct estimator *estimator, const struct cost
         row_set_status(row, ROW_NOT_APPLICABLE, cost->unusable);
     if (row->status != ROW_OK)
         return line;
-    row->test.verdict = cost->row->on_top_of ? VERDICT_NONE : cost->row->test.verdict;
+    row->test.verdict = cost->row->test.verdict;
+    row->quoted = cost->row->quoted;
+    row->figures[QUOTED] = cost->row->figures[QUOTED];
+    row->figures[QUOTED_NS] = cost->row->figures[QUOTED_NS];
     const struct payer *payer = payer_for(estimator, cost, rate);
     uint32_t exits = exits_paying(payer, action_of(cost));
     if (payer->is_known)
@@ -80,12 +85,12 @@ static struct estimate_row *price(struct estimator *estimator, const struct cost
     row->upper_bound = flag_of(rate->is_total && !(exits & ON_VM_EXIT));
     line->cost_from = cost_in_words(cost);
     line->usage = usage_of(cost, rate, exits);
-    line->cores_if_shared = cores_of(cost->cycles_if_shared, tsc_hz, rate_of_exits(rate, exits));
+    line->cores_if_shared = interval_product(cost->seconds_if_shared, rate_of_exits(rate, exits));
     line->exceeds_vcpus = line->usage.cores.value > fmax(rate->vcpus, 1);
-    row->figures[COST] = cost->cycles;
+    row->figures[COST] = interval_scaled(cost->seconds, cost->origin->tsc_hz);
     row->figures[SHARE] = interval_scaled(line->usage.cores, 100);
     if (rate->peak > rate->mean.value && line->usage.events_per_second == rate->mean.value)
-        row->figures[PEAK_SHARE] = interval_scaled(cost->cycles, 100 * rate->peak / tsc_hz);
+        row->figures[PEAK_SHARE] = interval_scaled(cost->seconds, 100 * rate->peak);
     if (baseline && !same_text(cost->row->key.mitigation, estimator->request->baseline)) {
         line->no_saving = saving_obstacle(payer, action_of(baseline), action_of(cost));
         line->usage.saving = line->no_saving ? NO_FIGURE : saving_of(baseline, cost, rate->mean);
@@ -93,38 +98,9 @@ static struct estimate_row *price(struct estimator *estimator, const struct cost
     }
     estimator->has_figure = true;
     estimator->has_baseline |= baseline != NULL;
-    estimator->has_own_vmm |= cost->source < SOURCE_REAL_VMM && !key_is_without_vm(&cost->row->key);
+    estimator->body->has_own_vmm |=
+        cost->source < SOURCE_REAL_VMM && !key_is_without_vm(&cost->row->key);
     return line;
-}
-
-static void warn_of(struct estimator *estimator, const struct estimate_row *line,
-                    const struct exit_rate *rate)
-{
-    if (line->exceeds_vcpus)
-        result_warn(estimator->result,
-                    "A share is more than %s could spend. A VM cannot keep that rate with the "
-                    "mitigation on, so it would slow down instead.",
-                    rate->vcpus > 0 ? "its VM's vCPUs" : "one vCPU");
-    if (line->usage.misses_exits)
-        result_warn(
-            estimator->result,
-            "LOWER BOUND: this kernel pays on every VM exit, and the rate counts only those "
-            "that reach userspace, so most are missing. Give a watch, or --total-rate.");
-    else if (line->usage.lower_bound)
-        result_warn(
-            estimator->result,
-            "LOWER BOUND: a cost is that on a cancelled exit, and a real exit is expected to "
-            "cost more.");
-    if (line->usage.rough)
-        result_warn(estimator->result, ROUGH_WARNING);
-    if (rate->caveat)
-        result_warn(estimator->result, "%s", rate->caveat);
-    if (line->row.upper_bound != FLAG_YES)
-        return;
-    estimator->body->upper_bound = FLAG_YES;
-    result_warn(estimator->result,
-                "UPPER BOUND: the rate counts all exits, and only those that "
-                "reach userspace pay. The true share can be many times smaller.");
 }
 
 /* Once a mitigation applies on some host, the hosts on which it does not are left out. */
@@ -153,12 +129,13 @@ static void add_to_total(struct estimate_rows *total, const struct estimate_row 
 static void add_host(struct estimator *estimator, const struct exit_rate *sum, size_t vms)
 {
     SCOPED struct costs chosen =
-        costs_choose(&estimator->costs, sum, false, estimator->request->any_cpu);
+        costs_choose(&estimator->table,
+                     (struct wanted_costs){.rate = sum, .any_cpu = estimator->request->any_cpu});
 
     EACH(cost, chosen) {
-        if (!cost.source)
+        if (!cost->source)
             continue;
-        struct estimate_row *line = price(estimator, &chosen, &cost, sum);
+        struct estimate_row *line = price(estimator, &chosen, cost, sum);
         line->vms = (double)vms;
         PUSH(estimator->body->hosts, line);
         add_to_total(&estimator->body->total, line);
@@ -169,24 +146,30 @@ static void add_host(struct estimator *estimator, const struct exit_rate *sum, s
 static bool add_rate(struct estimator *estimator, const struct exit_rate *rate)
 {
     bool every_exit = estimator->request->rates.count == 1 && !rate->vm && !rate->reason;
-    struct costs chosen =
-        costs_choose(&estimator->costs, rate, every_exit, estimator->request->any_cpu);
+    SCOPED struct costs best =
+        costs_choose(&estimator->table,
+                     (struct wanted_costs){.rate = rate, .any_cpu = estimator->request->any_cpu});
+    SCOPED struct costs all =
+        every_exit ? costs_on_every_exit(&estimator->table, &best) : (struct costs){0};
+    const struct costs *chosen = every_exit ? &all : &best;
 
-    EACH(cost, chosen) {
-        struct estimate_row *line = price(estimator, &chosen, &cost, rate);
+    EACH(cost, *chosen) {
+        struct estimate_row *line = price(estimator, chosen, cost, rate);
         PUSH(estimator->body->rows, line);
-        warn_of(estimator, line, rate);
+        if (line->row.upper_bound == FLAG_YES)
+            estimator->body->upper_bound = FLAG_YES;
     }
-    free(chosen.items);
-    return chosen.count > 0;
+    if (rate->caveat)
+        result_warn(estimator->result, "%s", rate->caveat);
+    return chosen->count > 0;
 }
 
-static const char *cpus_of(const struct costs *costs, size_t *count)
+static const char *cpus_of(const struct price_table *table, size_t *count)
 {
     SCOPED struct texts cpus = {0};
 
-    EACH(cost, *costs) {
-        struct host_key model = cost.origin->key;
+    EACH(cost, table->all) {
+        struct host_key model = cost->origin->key;
         model.core_type = NULL;
         texts_add_once(&cpus, host_in_words(&model, SAME_CPU, NULL));
     }
@@ -199,7 +182,7 @@ static int add_rates(struct estimator *estimator, struct error *error)
 {
     const struct exit_rates *rates = &estimator->request->rates;
     size_t models, unpriced = 0;
-    const char *cpus = cpus_of(&estimator->costs, &models);
+    const char *cpus = cpus_of(&estimator->table, &models);
     struct exit_rate sum;
 
     for (size_t first = 0, count; first < rates->count; first += count) {
@@ -229,10 +212,10 @@ static int add_rates(struct estimator *estimator, struct error *error)
         return STATUS_OK;
     if (unpriced)
         return STATUS_USAGE;
-    EACH(cost, estimator->costs) {
-        if (cost.with_kernel_barrier)
+    EACH(cost, estimator->table.all) {
+        if (quoted_on_top(cost->row))
             return FAIL(error, STATUS_USAGE, "%s has no cost that can be used: %s",
-                        cost.row->key.mitigation, cost.unusable);
+                        cost->row->key.mitigation, cost->unusable);
     }
     return FAIL(error, STATUS_USAGE,
                 "no row has a cost per userspace exit; measure a mitigation at --site=vmm on an "
@@ -251,8 +234,8 @@ static int check_source(const struct result *source, struct error *error)
         has_clock = source->fleet->groups.items[i]->tsc_hz > 0;
     if (!has_clock)
         return FAIL(error, STATUS_USAGE,
-                    "%s: this fleet has no TSC rates, as one from release 1.0 has none, so cycles "
-                    "cannot become time; give the results that it was made from",
+                    "%s: this fleet has no TSC rates, so cycles cannot become time; give the "
+                    "results that it was made from",
                     source->file);
     if (result_is(source, KIND_IS_MEASURED) && !(source->host.tsc_hz > 0))
         return FAIL(error, STATUS_USAGE,
@@ -269,7 +252,7 @@ static void gather_costs(struct estimator *estimator)
 
     EACH(source, estimator->request->sources) {
         if (source->kind == KIND_FLEET)
-            costs_add(&estimator->costs, source);
+            prices_add(&estimator->table, source);
         else if (source->kind == KIND_COMPARE)
             PUSH(estimator->fleets, fleet_of_comparison(source));
         else
@@ -280,36 +263,10 @@ static void gather_costs(struct estimator *estimator)
     struct result *pooled = fleet_finish(&fleet);
     PUSH(estimator->fleets, pooled);
     EACH(one, estimator->fleets) {
-        costs_add(&estimator->costs, one);
+        prices_add(&estimator->table, one);
     }
     result_inherit(estimator->result, pooled);
     estimator->result->host.backend = pooled->host.backend;
-}
-
-static void add_assumptions(const struct estimator *estimator)
-{
-    const struct exit_rate *rate = estimator->request->rates.items;
-    struct texts *assumptions = &estimator->body->assumptions;
-
-    PUSH(*assumptions, "The VM runs on a host like the measured one. A mitigation is paid on each "
-                       "exit to userspace, or on every VM exit where the kernel runs it there.");
-    PUSH(*assumptions, isfinite(rate->mean.high)
-                           ? "The range joins the 95% intervals of the cost and the rate, with the "
-                             "rate taken as unchanged by the mitigation."
-                           : "The range is the cost's 95% interval, with the rate taken as exact "
-                             "and as unchanged by the mitigation.");
-    if (estimator->has_own_vmm)
-        PUSH(*assumptions, "The cost is that in a tiny VMM. A real one has more branches to "
-                           "relearn, so IBPB costs it more; the wrap command measures that.");
-    if (rate->seconds > 0 && !rate->vm)
-        PUSH(*assumptions,
-             intern("The rate is the log's mean over %.0f s, summed over the VMs that "
-                    "it covers; short gaps count as idle time.",
-                    rate->seconds));
-    if (estimator->request->any_cpu)
-        result_warn(
-            estimator->result,
-            "--any-cpu: a cost may be from another CPU model than its rate, and then says little.");
 }
 
 int estimate(struct estimate_request *request, struct result **made, struct error *error)
@@ -329,6 +286,9 @@ int estimate(struct estimate_request *request, struct result **made, struct erro
     estimator.body->upper_bound = FLAG_NO;
     EACH(rate, *rates) {
         estimator.body->counts_all_exits |= rate.is_total;
+        estimator.body->has_rate_interval |= isfinite(rate.mean.high) != 0;
+        estimator.body->is_from_wrap |= rate.origin && rate.origin->kind == KIND_WRAP;
+        estimator.body->log_seconds = rate.vm ? 0 : rate.seconds;
         if (rates->count == 1 && rate.peak > rate.mean.value)
             estimator.body->peak_exit_rate = rate.peak;
     }
@@ -338,9 +298,9 @@ int estimate(struct estimate_request *request, struct result **made, struct erro
     int status = add_rates(&estimator, error);
     estimator.body->vms = (double)rates->count;
     if (request->watches.count)
-        summarise_hosts(&estimator.body->summary, &estimator.costs, &request->watches);
+        summarise_hosts(&estimator.body->summary, &estimator.table, &request->watches);
     results_free(&estimator.fleets);
-    free(estimator.costs.items);
+    prices_free(&estimator.table);
     TRY(status);
     if (request->baseline && !estimator.has_baseline)
         return FAIL(error, STATUS_USAGE,
@@ -348,6 +308,6 @@ int estimate(struct estimate_request *request, struct result **made, struct erro
                     "rows that have",
                     request->baseline);
     estimator.result->baseline = request->baseline;
-    add_assumptions(&estimator);
+    estimator.body->any_cpu = request->any_cpu;
     return STATUS_OK;
 }

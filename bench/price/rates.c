@@ -1,7 +1,7 @@
 /* Takes the rates of exits out of our own results, and counts each VM once. */
 #include <math.h>
 
-#include "bench/price/costs.h"
+#include "bench/price/price.h"
 #include "bench/result/watch.h"
 
 static void add_watch(struct exit_rates *rates, const struct result *result)
@@ -43,7 +43,6 @@ static void add_wrap(struct exit_rates *rates, const struct result *result)
         most = fmax(most, row->exits_per_second);
     }
     rate.vcpus = fmax(result->method.vcpu_threads / fmax(result->method.launches, 1), 0);
-    rate.caveat = "The rate is that of a wrapped run, which the mitigations themselves slowed.";
     if (most > 0)
         PUSH(*rates, rate);
 }
@@ -124,4 +123,15 @@ size_t rates_of_host(const struct exit_rates *rates, size_t first, struct exit_r
         sum->all_exits = 0;
     sum->mean.low = fmax(sum->mean.low, 0);
     return count;
+}
+
+bool rate_of_watch(const struct result *watch, struct exit_rate *sum)
+{
+    SCOPED struct exit_rates rates = {0};
+
+    *sum = (struct exit_rate){.mean = {0, 0, 0, NAN}, .origin = watch};
+    rates_add(&rates, watch);
+    if (rates.count)
+        rates_of_host(&rates, 0, sum);
+    return rates.count || (watch->watch->sources.count && !watch->watch->rows.count);
 }

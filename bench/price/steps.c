@@ -1,205 +1,304 @@
-/* Names each step that a kernel runs, and prices it at the rates of its events. */
+/* Prices each step that a kernel runs, on each event where it is paid. */
 #include <math.h>
+#include <stdlib.h>
 
-#include "bench/price/explain.h"
-#include "bench/result/watch.h"
+#include "bench/price/price.h"
 
 #define QUOTED_RATE 1e5
 
+enum { CORE_TYPES = 2 };
+
+/* The exit on which an event's cost is timed. An interrupt enters the kernel as a fault does. */
+static const char *const timed_on[COUNTED_EVENTS] = {[EVENT_SYSCALL] = "syscall",
+                                                     [EVENT_SWITCH] = "task-switch",
+                                                     [EVENT_FAULT] = "page-fault",
+                                                     [EVENT_INTERRUPT] = "page-fault"};
+
 struct pricer {
     const struct result *watch;
-    struct costs on_exits, on_calls; /* the costs that fit the host best */
+    struct costs costs[COUNTED_EVENTS][CORE_TYPES]; /* the second only on a hybrid CPU */
     struct exit_rate exits;
-    bool has_exits;
+    double rates[COUNTED_EVENTS]; /* a second; NAN where unknown */
+    uint32_t partial;             /* the events whose rates are lower bounds */
+    double busy;                  /* the program's CPU seconds a second; NAN for a whole host */
 };
 
-static const char *flaw_of(const struct kernel_step *step)
+/* On a hybrid CPU it runs from the cheaper core type's cost to the dearer one's. */
+static bool find_cost(const struct pricer *pricer, enum kernel_action action,
+                      enum counted_event event, struct cost *found, struct texts *core_types)
 {
-    static struct property names[] = {{"vmscape", "VMSCAPE"},
-                                      {"spectre_v1", "Spectre v1"},
-                                      {"spectre_v2", "Spectre v2"},
-                                      {"spec_store_bypass", "Spectre v4"},
-                                      {"spec_rstack_overflow", "Inception"},
-                                      {"retbleed", "Retbleed"},
-                                      {"indirect_target_selection", "ITS"},
-                                      {"mds", "MDS"},
-                                      {"tsx_async_abort", "TAA"},
-                                      {"mmio_stale_data", "MMIO Stale Data"},
-                                      {"reg_file_data_sampling", "RFDS"},
-                                      {"gather_data_sampling", "Downfall"},
-                                      {"srbds", "CrossTalk"},
-                                      {"tsa", "TSA"},
-                                      {"l1tf", "Foreshadow"},
-                                      {"meltdown", "Meltdown"}};
+    bool is_found = false;
 
-    if (step->action == RUNS_BHB_SHORT)
-        return "Spectre BHI";
-    return or_else(property_find(&(struct properties){names, COUNT(names)}, step->file),
-                   step->file);
+    for (size_t type = 0; type < CORE_TYPES; type++) {
+        const struct cost *cost = cost_for_action(&pricer->costs[event][type], action);
+        if (!cost)
+            continue;
+        double highest =
+            is_found ? fmax(found->seconds.high, cost->seconds.high) : cost->seconds.high;
+        if (!is_found || cost->seconds.value < found->seconds.value)
+            *found = *cost;
+        found->seconds.high = highest;
+        is_found = true;
+        if (cost->origin->key.core_type)
+            texts_add_once(core_types, cost->origin->key.core_type);
+    }
+    if (!is_found)
+        return false;
+    /* A sequence can happen to speed our own loop up, which no other program should count on. */
+    found->seconds = (struct interval){fmax(found->seconds.value, 0), fmax(found->seconds.low, 0),
+                                       fmax(found->seconds.high, 0), NAN};
+    return true;
 }
 
-static void describe(struct priced_step *row, const struct kernel_step *step)
+static void price_on(const struct pricer *pricer, struct priced_step *row, enum counted_event event)
 {
-    static const char *const steps[KERNEL_ACTIONS] = {[RUNS_IBPB] = "predictor barrier",
-                                                      [RUNS_BHB_LONG] = "history clear",
-                                                      [RUNS_BHB_SHORT] = "history clear",
-                                                      [RUNS_VERW] = "buffer clear",
-                                                      [RUNS_L1D_FLUSH] = "cache flush",
-                                                      [RUNS_RSB_FILL] = "return stack fill",
-                                                      [RUNS_RSB_ONE] = "return stack entry",
-                                                      [RUNS_SPEC_CTRL] = "mode switch",
-                                                      [RUNS_THUNKS] = "slower branches",
-                                                      [RUNS_CR3] = "page table switch",
-                                                      [RUNS_SPEC_CTRL_SWAP] = "CPU mode",
-                                                      [RUNS_OTHER] = "CPU mode or fences",
-                                                      [RUNS_UNKNOWN] = "unknown"};
-    bool is_before_entry = step->action == RUNS_VERW || step->action == RUNS_L1D_FLUSH;
-    bool is_exit = step->events & (ON_VM_EXIT | ON_DEVICE_VM);
+    bool is_exit = event <= EVENT_VM_EXIT;
+    struct exit_rate rate =
+        is_exit ? pricer->exits : (struct exit_rate){.mean = lone_value(pricer->rates[event])};
+    struct cost cost;
+
+    if (pricer->rates[event] == 0 && isfinite(pricer->busy))
+        return;
+    if (!find_cost(pricer, row->action, event, &cost, &row->core_types)) {
+        row->usage.lower_bound = true;
+        return;
+    }
+    struct usage usage =
+        usage_of(&cost, &rate, is_exit ? row->events & (ON_AN_EXIT | ON_SOME_EXIT) : 0);
+    usage.rough &= is_exit;
+    usage.user_exits_per_second = is_exit ? usage.user_exits_per_second : NO_FIGURE;
+    usage.lower_bound |= pricer->partial & BIT(event) || isnan(pricer->rates[event]);
+    if (row->status != ROW_OK) {
+        row->status = ROW_OK;
+        row->cost = interval_scaled(cost.seconds, cost.origin->tsc_hz);
+        row->cost_ns = interval_scaled(cost.seconds, 1e9);
+    }
+    if (isnan(pricer->rates[event]) || row->action == RUNS_SPEC_CTRL_SWAP)
+        usage.cores = NO_FIGURE;
+    if (!row->same_as)
+        usage_add(&row->usage, usage);
+}
+
+/* These events have no rate, but what one costs is known from an event of the same kind. */
+static uint32_t stand_ins(uint32_t events)
+{
+    uint32_t others = events & ON_SOME_SWITCH ? ON_SWITCH : 0;
+
+    others |= events & ON_DEVICE_VM ? ON_VM_EXIT : 0;
+    others |= events & ON_FILTER ? ON_SYSCALL : 0;
+    return others & ~events;
+}
+
+static void price(const struct pricer *pricer, struct priced_step *row, const char *clause)
+{
+    struct pricer without_rates = *pricer;
+
+    row->status = ROW_UNAVAILABLE;
+    for (enum counted_event event = 0; event < COUNTED_EVENTS; event++) {
+        without_rates.rates[event] = NAN;
+        if (row->events & BIT(event))
+            price_on(pricer, row, event);
+        else if (stand_ins(row->events) & BIT(event))
+            price_on(&without_rates, row, event);
+    }
+    if (row->action == RUNS_UNKNOWN)
+        row->reason = intern("'%s' is unknown to this release of exitbench", clause);
+    else if (row->status != ROW_OK)
+        row->reason = row->mitigation ? "it was not timed on that event, with its effect shown"
+                                      : "it cannot be timed apart from the work around it";
+    if (row->status == ROW_OK && isnan(row->usage.cores.value) && !row->same_as)
+        row->cores_per_100k = interval_scaled(row->cost_ns, QUOTED_RATE / 1e9);
+    row->usage.lower_bound &= row->status == ROW_OK;
+    row->basis = isfinite(row->usage.cores.value) ? SHARE_COUNTED : SHARE_UNPRICED;
+    row->share = interval_scaled(row->usage.cores, 100 / pricer->busy);
+}
+
+static struct priced_step *describe(const struct kernel_step *step)
+{
+    struct priced_step *row = schema_new(&priced_step_schema);
+    struct flaw flaw = flaw_of(step->file);
 
     row->vulnerability = step->file;
-    row->flaw = flaw_of(step);
-    row->step = steps[step->action];
+    row->flaw = step->action == RUNS_BHB_SHORT ? "Spectre BHI" : flaw.name;
+    row->prevents = flaw.prevents;
+    row->step = step->name;
+    row->boot_option = step->boot_option;
+    row->action = step->action;
     row->mitigation = mitigation_of_action(step->action);
-    if (step->events & ON_SYSCALL)
-        PUSH(row->paid_on, "syscall");
-    if (step->events & (ON_SWITCH | ON_SOME_SWITCH))
-        PUSH(row->paid_on, "context-switch");
-    if (is_exit && (is_before_entry || step->action == RUNS_SPEC_CTRL_SWAP))
-        PUSH(row->paid_on, "vm-entry");
-    if (is_exit && !is_before_entry)
-        PUSH(row->paid_on, "vm-exit");
-    if (step->events & ON_USER_EXIT)
-        PUSH(row->paid_on, "userspace-exit");
+    return row;
 }
 
-static void add_usage(struct usage *sum, const struct cost *cost, double rate, bool *lacks_rate)
+static void name_events(struct priced_step *row)
 {
-    struct usage usage = usage_of(cost, &(struct exit_rate){.mean = lone_value(rate)}, 0);
+    static const enum counted_event order[] = {EVENT_SYSCALL, EVENT_FAULT,   EVENT_INTERRUPT,
+                                               EVENT_SWITCH,  EVENT_VM_EXIT, EVENT_USER_EXIT};
+    bool is_before_entry = row->action == RUNS_VERW || row->action == RUNS_L1D_FLUSH;
+    uint32_t events = row->events | (stand_ins(row->events) & ~(uint32_t)ON_SYSCALL);
 
-    *lacks_rate |= isnan(rate);
-    usage.rough = false; /* a system call is what it was timed on */
-    usage.user_exits_per_second = (struct interval){0, 0, 0, NAN};
-    if (isfinite(rate))
-        usage_add(sum, usage);
-}
-
-/* A sequence can happen to speed our own loop up. Its own time then says more of another's. */
-static void replace_gains(struct costs *costs)
-{
-    for (struct cost *cost = costs->items; cost < costs->items + costs->count; cost++)
-        if (cost->cycles.low <= 0 && cost->row->figures[DIRECT].value > cost->cycles.value)
-            cost->cycles = cost->row->figures[DIRECT];
-}
-
-static void price(const struct pricer *pricer, struct priced_step *row,
-                  const struct kernel_step *step)
-{
-    const struct cost *on_exit = cost_for_action(&pricer->on_exits, step->action),
-                      *on_call = cost_for_action(&pricer->on_calls, step->action);
-    const struct watch_body *rates = pricer->watch->watch;
-    uint32_t exits = step->events & ON_AN_EXIT;
-    bool lacks_rate =
-        step->events & (ON_SOME_SWITCH | ON_DEVICE_VM) || (exits && !pricer->has_exits);
-
-    on_call = on_call ? on_call : on_exit;
-    on_exit = on_exit ? on_exit : on_call;
-    row->status = on_exit ? ROW_OK : ROW_UNAVAILABLE;
-    if (step->action == RUNS_UNKNOWN)
-        row->reason = intern("'%s' is unknown to this release of exitbench", step->clause);
-    else if (!on_exit)
-        row->reason = row->mitigation ? "it could not be timed here"
-                                      : "it cannot be timed apart from the work around it";
-    if (!on_exit)
-        return;
-    const struct cost *quoted = exits ? on_exit : on_call;
-    row->cost = quoted->cycles;
-    row->cost_ns = interval_scaled(quoted->cycles, 1e9 / quoted->origin->tsc_hz);
-    if (row->same_as)
-        return;
-    if (exits && pricer->has_exits)
-        row->usage = usage_of(on_exit, &pricer->exits, exits);
-    if (step->events & ON_SYSCALL)
-        add_usage(&row->usage, on_call, rates->system_calls_per_second, &lacks_rate);
-    if (step->events & ON_SWITCH)
-        add_usage(&row->usage, on_call, rates->switches_per_second, &lacks_rate);
-    row->usage.rough = exits && key_is_without_vm(&on_exit->row->key);
-    row->usage.lower_bound |= lacks_rate && isfinite(row->usage.cores.value);
-    if (lacks_rate)
-        row->cores_per_100k = interval_scaled(row->cost_ns, QUOTED_RATE / 1e9);
-}
-
-/* The barriers on switches and on exits are separate ones, though they are the same instruction. */
-static bool is_same_step(const struct kernel_step *a, const struct kernel_step *b)
-{
-    return a->action == b->action && a->action != RUNS_UNKNOWN &&
-           (a->action != RUNS_IBPB ||
-            (a->events == ON_SOME_SWITCH) == (b->events == ON_SOME_SWITCH));
-}
-
-/* One step for each file and action, on all the events that its clauses name. */
-static struct kernel_steps merged_steps(const struct properties *vulnerabilities)
-{
-    SCOPED struct kernel_steps steps = kernel_steps_of(vulnerabilities);
-    struct kernel_steps merged = {0};
-
-    EACH(step, steps) {
-        size_t i = 0;
-        while (i < merged.count && !(same_text(merged.items[i].file, step.file) &&
-                                     is_same_step(&merged.items[i], &step)))
-            i++;
-        if (i == merged.count)
-            PUSH(merged, step);
-        merged.items[i].events |= step.events;
+    for (size_t i = 0; i < COUNT(order); i++) {
+        if (!(events & BIT(order[i])))
+            continue;
+        if (order[i] == EVENT_VM_EXIT && (is_before_entry || row->action == RUNS_SPEC_CTRL_SWAP))
+            PUSH(row->paid_on, "vm-entry");
+        if (order[i] != EVENT_VM_EXIT || !is_before_entry)
+            PUSH(row->paid_on, event_names[order[i]]);
     }
-    return merged;
 }
 
-/* Several files can name one step. The first of them pays for it, on the events of them all. */
-static const char *share_step(const struct kernel_steps *steps, size_t index, uint32_t *events)
+/* One row for each file and fix. The first file that names a fix pays for it, on the events of all.
+ */
+static void add_row(struct explanation *explanation, const struct pricer *pricer,
+                    const struct kernel_steps *steps, size_t index)
 {
     const struct kernel_step *own = &steps->items[index];
+    const char *payer = NULL;
+    uint32_t own_events = 0, all_events = 0;
 
     EACH(other, *steps) {
-        if (!is_same_step(own, &other) || !mitigation_of_action(own->action))
+        bool is_same_file = same_text(other.file, own->file);
+        if (!same_text(other.name, own->name))
             continue;
-        if (other_at < index)
-            return other.file;
-        *events |= other.events;
+        if (other_at < index && is_same_file)
+            return;
+        if (other_at < index && !payer)
+            payer = other.file;
+        own_events |= is_same_file ? other.events : 0;
+        all_events |= other.events;
     }
-    if (*events & ON_VM_EXIT)
-        *events &= ~(uint32_t)(ON_USER_EXIT | ON_DEVICE_VM);
-    return NULL;
+    if (all_events & ON_VM_EXIT)
+        all_events &= ~(uint32_t)(ON_USER_EXIT | ON_DEVICE_VM);
+    /* A program that runs no VM pays nothing for a fix that only VMs have. */
+    uint32_t of_vms = ON_AN_EXIT | ON_DEVICE_VM | ON_SOME_EXIT;
+    if (pricer->rates[EVENT_VM_EXIT] == 0 && isfinite(pricer->busy) && all_events &&
+        !(all_events & ~of_vms))
+        return;
+
+    struct priced_step *row = describe(own);
+    PUSH(explanation->rows, row);
+    row->host = pricer->watch->file;
+    row->same_as = payer;
+    row->events = own_events;
+    name_events(row);
+    row->events = payer ? own_events : all_events;
+    row->when = events_in_words(row->events);
+    price(pricer, row, own->clause);
 }
 
-void price_steps(struct explanation *explanation, const struct costs *costs,
-                 const struct result *watch)
+static void take_rates(struct pricer *pricer, const struct program_counts *program)
 {
-    struct pricer pricer = {.watch = watch, .exits = {.mean = {0, 0, 0, NAN}, .origin = watch}};
-    SCOPED struct kernel_steps steps = merged_steps(&watch->host.vulnerabilities);
-    SCOPED struct exit_rates rates = {0};
-    SCOPED struct costs of_calls = {0};
+    const struct watch_body *watch = pricer->watch->watch;
+    bool has_exits = rate_of_watch(pricer->watch, &pricer->exits);
 
-    rates_add(&rates, watch);
-    if (rates.count)
-        rates_of_host(&rates, 0, &pricer.exits);
-    pricer.has_exits = rates.count || (watch->watch->sources.count && !watch->watch->rows.count);
-    EACH(cost, *costs) {
-        if (cost.source == SOURCE_SYSCALL)
-            PUSH(of_calls, cost);
+    for (enum counted_event event = 0; event < COUNTED_EVENTS; event++) {
+        pricer->rates[event] = program ? program->events[event] / program->seconds : NAN;
+        if (program && texts_have(&program->at_least, event_names[event]))
+            pricer->partial |= (uint32_t)BIT(event);
     }
-    pricer.on_exits = costs_choose(costs, &pricer.exits, false, false);
-    pricer.on_calls = costs_choose(&of_calls, &pricer.exits, false, false);
-    replace_gains(&pricer.on_exits);
-    replace_gains(&pricer.on_calls);
-    EACH(step, steps) {
-        struct priced_step *row = schema_new(&priced_step_schema);
-        PUSH(explanation->rows, row);
-        row->host = watch->file;
-        describe(row, &step);
-        row->same_as = share_step(&steps, step_at, &step.events);
-        row->when = events_in_words(step.events);
-        price(&pricer, row, &step);
+    if (program) {
+        pricer->busy = program->cpu_seconds / program->seconds;
+        pricer->exits.mean = lone_value(pricer->rates[EVENT_USER_EXIT]);
+        pricer->exits.all_exits = fmax(pricer->rates[EVENT_VM_EXIT], 0);
+        return;
     }
-    list_free(&pricer.on_exits);
-    list_free(&pricer.on_calls);
+    pricer->rates[EVENT_USER_EXIT] = has_exits ? pricer->exits.mean.value : NAN;
+    pricer->rates[EVENT_VM_EXIT] = pricer->rates[EVENT_USER_EXIT];
+    pricer->rates[EVENT_SYSCALL] = watch->system_calls_per_second;
+    pricer->rates[EVENT_SWITCH] = watch->switches_per_second;
+    pricer->rates[EVENT_FAULT] = watch->faults_per_second;
+}
+
+static void price_host(struct explanation *explanation, const struct price_table *table,
+                       const struct result *watch, const struct program_counts *program)
+{
+    static const char *const core_types[CORE_TYPES] = {"P-core", "E-core"};
+    struct pricer pricer = {.watch = watch, .busy = NAN};
+    SCOPED struct kernel_steps steps = kernel_steps_of(&watch->host);
+    bool is_hybrid = watch->host.hybrid == FLAG_YES;
+
+    take_rates(&pricer, program);
+    for (enum counted_event event = 0; event < COUNTED_EVENTS; event++)
+        for (size_t type = 0; type < (is_hybrid ? CORE_TYPES : 1); type++)
+            pricer.costs[event][type] = costs_choose(
+                table, (struct wanted_costs){&pricer.exits, timed_on[event],
+                                             is_hybrid ? core_types[type] : NULL, false});
+    for (size_t i = 0; i < steps.count; i++)
+        add_row(explanation, &pricer, &steps, i);
+    for (enum counted_event event = 0; event < COUNTED_EVENTS; event++)
+        for (size_t type = 0; type < CORE_TYPES; type++)
+            free(pricer.costs[event][type].items);
+    if (isfinite(pricer.rates[EVENT_VM_EXIT]))
+        explanation->has_vms =
+            flag_of(program ? pricer.rates[EVENT_VM_EXIT] > 0 : watch->watch->rows.count > 0);
+    explanation->counts_calls = isfinite(pricer.rates[EVENT_SYSCALL]);
+}
+
+static void attribute_system_call(struct explanation *explanation, const struct result *fleet)
+{
+    double attributed = 0;
+
+    EACH(row, fleet->rows) {
+        if (!same_text(row->key.exit, "syscall") || row->status != ROW_OK ||
+            row->spread.group != fleet->rows.items[0]->spread.group)
+            continue;
+        if (row_is_baseline(row))
+            explanation->system_call_ns = row->figures[QUOTED_NS].value;
+        EACH(step, explanation->rows) {
+            if (!step->same_as && step->events & ON_SYSCALL &&
+                same_text(step->mitigation, row->key.mitigation))
+                attributed += row->figures[QUOTED_NS].value;
+        }
+    }
+    if (explanation->system_call_ns > attributed)
+        explanation->unattributed_ns = explanation->system_call_ns - attributed;
+}
+
+struct result *explain(const struct result *fleet, const struct results *watches,
+                       const struct program_counts *program)
+{
+    struct result *result = result_new(KIND_EXPLAIN);
+    struct explanation *explanation = result->explanation;
+    SCOPED_PRICES struct price_table table = {0};
+
+    prices_add(&table, fleet);
+    EACH(watch, *watches) {
+        price_host(explanation, &table, watch, program);
+        EACH(file, watch->host.vulnerabilities) {
+            if (says_vulnerable(file.value))
+                texts_add_once(&explanation->vulnerable, file.name);
+        }
+    }
+    if (program) {
+        explanation->workload = *program;
+        explanation->workload.at_least = (struct texts){0};
+        PUSH_ALL(explanation->workload.at_least, program->at_least);
+    }
+    if (watches->count > 1) {
+        result->host.backend = fleet->host.backend;
+        summarise_hosts(&explanation->summary, &table, watches);
+    } else {
+        result_copy_host(result, watches->items[0]);
+        attribute_system_call(explanation, fleet);
+    }
+    if (fleet->functional_only == FLAG_YES)
+        result_mark_functional(result, "a CPU was emulated");
+    return result;
+}
+
+void explain_control(struct result *result, enum control control, struct interval share,
+                     const char *reason)
+{
+    static const struct kernel_step controls[CONTROLS] = {
+        [CONTROL_STORE_BYPASS] = {"spec_store_bypass", "", RUNS_SSBD, ON_ALL_WORK,
+                                  "store bypass control", "spec_store_bypass_disable=off"},
+        [CONTROL_INDIRECT_BRANCH] = {"spectre_v2", "", RUNS_OTHER, ON_ALL_WORK, "branch control",
+                                     "spectre_v2_user=off"}};
+    struct priced_step *row = describe(&controls[control]);
+
+    PUSH(result->explanation->rows, row);
+    row->when = events_in_words(ON_ALL_WORK);
+    row->in_use = result->explanation->workload.uses[control];
+    row->share = share;
+    row->basis = isfinite(share.value) ? SHARE_MEASURED : SHARE_UNPRICED;
+    row->status = isfinite(share.value) ? ROW_OK : ROW_UNAVAILABLE;
+    row->reason = reason;
 }

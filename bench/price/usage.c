@@ -1,30 +1,30 @@
 /* Multiplies a cost by the event on which the host pays it. */
 #include <math.h>
 
-#include "bench/price/costs.h"
+#include "bench/price/price.h"
 
-static struct payer payer_of(const struct properties *vulnerabilities, enum flag bhi_ctrl)
+static struct payer payer_of(const struct host_record *host, enum flag bhi_ctrl)
 {
-    return (struct payer){vulnerabilities->count > 0, kernel_schedule_of(vulnerabilities),
-                          kernel_barrier_of(vulnerabilities), bhi_ctrl};
+    return (struct payer){host->vulnerabilities.count > 0, kernel_schedule_of(host),
+                          kernel_barrier_of(host), host_is_amd(host) ? FLAG_NO : bhi_ctrl};
 }
 
 struct payer payer_of_host(const struct host_record *host)
 {
     bool has_features = host->features.count || host->vulnerabilities.count;
 
-    return payer_of(&host->vulnerabilities,
+    return payer_of(host,
                     has_features ? flag_of(texts_have(&host->features, "BHI_CTRL")) : FLAG_UNKNOWN);
 }
 
 struct payer payer_of_group(const struct host_group *group)
 {
-    /* A fleet from release 1.2 or before has this one file only. */
-    struct property vmscape = {"vmscape", group->key.vmscape};
+    struct host_record host = {.cpu = group->key.cpu,
+                               .family = group->key.family,
+                               .nested = group->key.nested,
+                               .vulnerabilities = group->vulnerabilities};
 
-    if (!group->vulnerabilities.count && vmscape.value)
-        return payer_of(&(struct properties){&vmscape, 1}, group->bhi_ctrl);
-    return payer_of(&group->vulnerabilities, group->bhi_ctrl);
+    return payer_of(&host, group->bhi_ctrl);
 }
 
 enum kernel_action barrier_action(const struct payer *payer)
@@ -34,7 +34,7 @@ enum kernel_action barrier_action(const struct payer *payer)
 
 uint32_t exits_paying(const struct payer *payer, enum kernel_action action)
 {
-    return action ? payer->schedule.events[action] & ON_AN_EXIT : 0;
+    return action ? payer->schedule.events[action] & (ON_AN_EXIT | ON_SOME_EXIT) : 0;
 }
 
 const char *saving_obstacle(const struct payer *payer, enum kernel_action paid,
@@ -53,11 +53,6 @@ const char *saving_obstacle(const struct payer *payer, enum kernel_action paid,
     return NULL;
 }
 
-struct interval cores_of(struct interval cycles, double tsc_hz, struct interval rate)
-{
-    return interval_scaled(interval_product(cycles, rate), 1 / tsc_hz);
-}
-
 struct interval rate_of_exits(const struct exit_rate *rate, uint32_t exits)
 {
     return exits & ON_VM_EXIT && rate->all_exits > rate->mean.value ? lone_value(rate->all_exits)
@@ -68,7 +63,7 @@ struct usage usage_of(const struct cost *cost, const struct exit_rate *rate, uin
 {
     struct interval events = rate_of_exits(rate, exits);
     struct usage usage = {.user_exits_per_second = rate->mean,
-                          .cores = cores_of(cost->cycles, cost->origin->tsc_hz, events),
+                          .cores = interval_product(cost->seconds, events),
                           .saving = NO_FIGURE,
                           .events_per_second = events.value,
                           .cores_at_most = NAN,
@@ -76,21 +71,17 @@ struct usage usage_of(const struct cost *cost, const struct exit_rate *rate, uin
                                           !rate->all_exits && rate->mean.value > 0,
                           .rough = key_is_without_vm(&cost->row->key)};
 
-    usage.lower_bound = usage.misses_exits || cost->source == SOURCE_LOWER_BOUND;
+    usage.lower_bound =
+        usage.misses_exits || exits & ON_SOME_EXIT || cost->source == SOURCE_LOWER_BOUND;
     if (exits == ON_USER_EXIT && rate->reloads > rate->mean.value)
-        usage.cores_at_most = cost->cycles.value * rate->reloads / cost->origin->tsc_hz;
+        usage.cores_at_most = cost->seconds.value * rate->reloads;
     return usage;
 }
 
 struct interval saving_of(const struct cost *baseline, const struct cost *cost,
                           struct interval rate)
 {
-    struct interval own = interval_scaled(cost->cycles, 1 / cost->origin->tsc_hz);
-    struct interval negated = {-own.value, -own.high, -own.low, NAN};
-
-    return cores_of(
-        interval_sum(interval_scaled(baseline->cycles, 1 / baseline->origin->tsc_hz), negated), 1,
-        rate);
+    return interval_product(interval_difference(baseline->seconds, cost->seconds), rate);
 }
 
 static void add_in_step(struct interval *sum, struct interval more)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/report/document.h"
+#include "bench/result/json.h"
 #include "lib/base/text.h"
 
 const char *count_text(double value)
@@ -24,14 +25,19 @@ const char *number_text(double value, double scale, bool with_sign)
         return "";
     if (fabs(value) >= 1e15)
         return intern("%.3g", value);
-    return intern(with_sign ? "%+.*f" : "%.*f", with_sign ? LEAST(decimals, 1) : decimals, value);
+    decimals = with_sign ? LEAST(decimals, 1) : decimals;
+    /* What rounds to nothing has no minus sign. */
+    if (fabs(value) < 0.5 * pow(10, -decimals))
+        value = 0;
+    return intern(with_sign ? "%+.*f" : "%.*f", decimals, value);
 }
 
 const char *interval_text(struct interval figure, bool with_sign)
 {
     double below = figure.value - figure.low, above = figure.high - figure.value;
     /* No more digits than the interval supports. */
-    double scale = fmax(fmax(fabs(figure.value) / 10, above * 10), with_sign || figure.value > 1);
+    double scale = fmax(fmax(fabs(figure.value) / 10, above * 10),
+                        with_sign || figure.value > 1 || figure.low <= 0 ? 1 : 0);
     const char *value = number_text(figure.value, scale, with_sign);
     if (!isfinite(below + above))
         return value;
@@ -57,61 +63,36 @@ const char *with_prefix(double value, double scale, bool with_sign)
     return intern(with_sign ? "%+.*f%s" : "%.*f%s", decimals, value, prefixes[step]);
 }
 
-static bool is_a_rate(const json_t *row, const struct column *column)
-{
-    static const char *const paths[] = {"old", "new", "change", NULL};
-    if (same_text(column->path, "rate") || same_text(column->path, "detectable"))
-        return get_field(row, "unit") && !text_is(row, "unit", "ns");
-    return text_is(row, "metric", "rate") && get_field(row, "unit") &&
-           is_one_of(column->path, paths);
-}
-
-static const char *rate_text(struct interval figure, const struct column *column)
+const char *rate_text(struct interval figure, bool with_sign)
 {
     double reach = fmax(figure.high - figure.value, figure.value - figure.low);
     double scale = fmax(fabs(figure.value), reach);
-    const char *value = with_prefix(figure.value, scale, column->is_change);
-    if (column->kind != COLUMN_INTERVAL || isnan(reach))
-        return value;
-    return intern("%s +-%s", value, with_prefix(reach, scale, false));
+    const char *value = with_prefix(figure.value, scale, with_sign);
+
+    return isnan(reach) ? value : intern("%s +-%s", value, with_prefix(reach, scale, false));
 }
 
-/* The two parts of a cost get its decimals, so that they are seen to add up. */
-static double scale_of_change(const json_t *row, const struct column *column, double number)
+const char *value_text(double value)
 {
-    struct interval cost = get_interval(row, "cost");
-    bool is_part = same_text(column->path, "direct") || same_text(column->path, "induced");
-    if (is_part && isfinite(cost.high))
-        return fmax(fmax(fabs(cost.value) / 10, (cost.high - cost.value) * 10), 1);
-    return fmax(fabs(number), 1);
+    return number_text(value, fmax(fabs(value), 1), false);
 }
 
-const char *cell_text(const json_t *row, const struct column *column)
+const char *percent_text(double percent)
 {
-    const json_t *value = get_field(row, column->path);
-    struct interval figure =
-        json_is_object(value) ? as_interval(value) : lone_value(get_number(row, column->path));
-    if (json_is_string(value))
-        return as_text(value);
-    if (json_is_boolean(value))
-        return json_is_true(value) ? "yes" : "no";
-    if (is_a_rate(row, column))
-        return rate_text(figure, column);
-    if (json_is_integer(value))
-        return intern("%lld", json_integer_value(value));
-    if (column->kind == COLUMN_INTERVAL && json_is_object(value))
-        return interval_text(figure, column->is_change);
-    double scale = column->is_change ? scale_of_change(row, column, figure.value) : figure.value;
-    return number_text(figure.value, scale, column->is_change);
+    return isfinite(percent)
+               ? intern("%s%%", number_text(percent, fmax(10 * fabs(percent), 1), false))
+               : "";
 }
 
-const char *verdict_reach(const json_t *row, const struct column *column)
+const char *verdict_text(enum verdict verdict)
 {
-    if (column->kind != COLUMN_VERDICT || !text_is(row, column->path, "indistinguishable"))
-        return "";
-    int stem = (int)(strlen(column->path) - strlen("verdict"));
-    struct column reach = {intern("%.*sdetectable", stem, column->path), "", COLUMN_NUMBER, false};
-    return cell_text(row, &reach);
+    static const char *const words[] = {[VERDICT_NONE] = "",
+                                        [VERDICT_TOO_FEW] = "too few runs",
+                                        [VERDICT_INDISTINGUISHABLE] = "no change",
+                                        [VERDICT_SLOWER] = "slower",
+                                        [VERDICT_FASTER] = "faster"};
+
+    return words[verdict];
 }
 
 size_t write_printable(FILE *out, const char *text)
@@ -119,16 +100,6 @@ size_t write_printable(FILE *out, const char *text)
     size_t control = control_length(text);
     fputc(control ? ' ' : *text, out);
     return MOST(control, 1);
-}
-
-bool column_is_numeric(const struct column *column)
-{
-    return column->kind >= COLUMN_NUMBER;
-}
-
-const char *row_excuse(const json_t *row)
-{
-    return get_field(row, "status") && !row_is_ok(row) ? get_text(row, "status") : NULL;
 }
 
 static const char *quoted_word(const char *word)
@@ -186,7 +157,7 @@ void write_command(FILE *out, const struct texts *words, size_t width)
 void html_text(FILE *out, const char *before, const char *text, const char *after)
 {
     fputs(before, out);
-    for (; *text; text++) {
+    for (text = valid_text(text); *text; text++) {
         if (*text == '<' || *text == '>')
             fputs(*text == '<' ? "&lt;" : "&gt;", out);
         else if (*text == '\n')

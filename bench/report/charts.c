@@ -18,67 +18,88 @@ static void draw_line(FILE *out, const char *class, double x1, double x2, int y1
             x2, y1, y2);
 }
 
-static void draw_cost(FILE *out, const json_t *row, const struct chart *chart, struct range range)
+static void draw_figure(FILE *out, const struct line *line, struct range range)
 {
-    struct interval cost = get_interval(row, chart->path);
-    double direct = get_number(row, "direct.value"), low = range_place(range, cost.low),
-           high = range_place(range, cost.high);
-    html_text(out, "<span>", get_text(row, get_field(row, "name") ? "name" : "mitigation"),
-              "</span><svg aria-hidden=\"true\">");
-    if (isfinite(direct)) {
-        /* Where a round trip hides some of the direct time, the bar still ends at the cost. */
-        double split = fmin(fmax(direct, fmin(cost.value, 0)), fmax(cost.value, 0));
-        draw_bar(out, "direct", range, 0, split);
-        draw_bar(out, "induced", range, split, cost.value);
-    } else {
-        draw_bar(out, "whole", range, 0, cost.value);
-    }
+    double low = range_place(range, line->bar.low), high = range_place(range, line->bar.high);
+
+    html_text(out, "<span>", cell_of(line, 0), "</span><svg aria-hidden=\"true\">");
+    draw_bar(out, "direct", range, 0, line->bar.value);
     draw_line(out, "axis", range_place(range, 0), range_place(range, 0), -2, 22);
-    if (isfinite(cost.high)) {
+    if (isfinite(line->bar.high)) {
         draw_line(out, "interval", low, high, 10, 10);
         draw_line(out, "interval", low, low, 5, 15);
         draw_line(out, "interval", high, high, 5, 15);
     }
-    html_text(out, "</svg><span class=\"number\">", interval_text(cost, !chart->is_level),
-              "</span>\n");
+    html_text(out, "</svg><span class=\"number\">", interval_text(line->bar, false), "</span>\n");
 }
 
-static void widen_to_figures(struct range *range, const json_t *rows, const char *path)
+static void widen_to_bars(struct range *range, const struct table *table)
 {
-    FOR_EACH(row, rows) {
-        struct interval figure = get_interval(row, path);
-        range_widen(range, figure.value);
-        range_widen(range, figure.low);
-        range_widen(range, figure.high);
+    EACH(line, table->lines) {
+        range_widen(range, line->bar.value);
+        range_widen(range, line->bar.low);
+        range_widen(range, line->bar.high);
     }
 }
 
+/* The charts of one caption share their scale, so that their tables can be compared. */
 void chart_bars(FILE *out, const struct document *document, const struct table *table)
 {
-    const struct chart *chart = table->chart;
     struct range range = {0, 0};
-    bool has_parts = false;
-    widen_to_figures(&range, table->rows, chart->path);
-    if (range.high == range.low)
+
+    widen_to_bars(&range, table);
+    if (!table->chart || range.high == range.low)
         return;
-    for (size_t i = 0; i < document->tables.count && document->one_scale &&
-                       document->tables.count <= MOST_ON_ONE_SCALE;
+    for (size_t i = 0; i < document->tables.count && document->tables.count <= MOST_ON_ONE_SCALE;
          i++)
-        if (document->tables.items[i]->chart == chart)
-            widen_to_figures(&range, document->tables.items[i]->rows, chart->path);
-    FOR_EACH(row, table->rows) {
-        has_parts |= get_field(row, "direct") != NULL;
-    }
-    fprintf(out, "<div class=\"key\">%s, with its 95%% interval%s</div>\n<div class=\"bars\">\n",
-            chart->caption,
-            has_parts ? ":<i class=\"direct\"></i>direct<i class=\"induced\"></i>induced" : "");
-    FOR_EACH(row, table->rows) {
-        if (isfinite(get_interval(row, chart->path).value))
-            draw_cost(out, row, chart, range);
+        if (same_text(document->tables.items[i]->chart, table->chart))
+            widen_to_bars(&range, document->tables.items[i]);
+    html_text(out, "<div class=\"key\">", table->chart,
+              ", with 95% intervals</div>\n<div class=\"bars\">\n");
+    EACH(line, table->lines) {
+        if (isfinite(line->bar.value))
+            draw_figure(out, line, range);
     }
     fputs("<span></span>", out);
     draw_ticks(out, range);
     fputs("<span></span></div>\n", out);
+}
+
+static void draw_point(FILE *out, const struct plot *plot, double along, struct interval figure)
+{
+    double x = plot_x(plot, along);
+
+    if (isfinite(figure.value + figure.low + figure.high))
+        fprintf(out,
+                "<circle class=\"direct\" cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/><path "
+                "class=\"interval\" d=\"M%.1f %.1fV%.1f\"/>\n",
+                x, plot_y(plot, figure.value), x, plot_y(plot, figure.low),
+                plot_y(plot, figure.high));
+}
+
+void chart_recovery(FILE *out, const struct table *table)
+{
+    EACH(row, table->measured) {
+        const char *title = intern("What %s leaves behind: how much slower each later exit is",
+                                   or_else(row->key.mitigation, ""));
+        struct plot plot = {{1, (double)row->recovery.excess.count},
+                            {0, 0},
+                            "exits since the barrier",
+                            unit_in_words(unit_names[row->quoted.unit])};
+        if (!row->recovery.excess.count)
+            continue;
+        EACH(point, row->recovery.excess) {
+            range_widen(&plot.y, point->low);
+            range_widen(&plot.y, point->high);
+        }
+        html_text(out, "<h3>", title, "</h3>\n");
+        plot_open(out, &plot, "Each exit's excess after a barrier");
+        EACH(point, row->recovery.excess) {
+            draw_point(out, &plot, point->exits,
+                       (struct interval){point->value, point->low, point->high, NAN});
+        }
+        plot_close(out);
+    }
 }
 
 static void draw_launches(FILE *out, const struct plot *plot, const struct series *costs,
@@ -110,8 +131,9 @@ void chart_launches(FILE *out, const struct table *table)
     EACH(row, table->measured) {
         const struct series *own = &row->launches[COST];
         const struct series *shared = &row->states[STATE_SHARED].launches[COST];
-        struct plot plot = {{1, (double)own->count}, {0, 0}, "launch, in order of time", "cycles"};
-        if (!row->state || row_is_baseline(row) || !own->count)
+        struct plot plot = {
+            {1, (double)own->count}, {0, 0}, "launch, in order of time", "TSC cycles"};
+        if (!row->rounds || row_is_baseline(row) || !own->count)
             continue;
         if (!any)
             fputs("<h3>Cost against time</h3>\n<div class=\"key\">The core:<i "
@@ -124,7 +146,7 @@ void chart_launches(FILE *out, const struct table *table)
         html_text(out, "<figure><figcaption>", or_else(row->key.mitigation, ""), "</figcaption>");
         plot_open(out, &plot, "Each launch's cost");
         draw_launches(out, &plot, shared, "induced");
-        draw_launches(out, &plot, own, row->state == ROW_ALONE ? "direct" : "whole");
+        draw_launches(out, &plot, own, row->rounds == ROUNDS_ALONE ? "direct" : "whole");
         plot_close(out);
         fputs("</figure>\n", out);
     }
@@ -137,32 +159,28 @@ void chart_sweep(FILE *out, const struct table *table)
     static const char *const labels[] = {"outer count", "inner count", "outer count x inner count"};
     SCOPED struct rows loops = {0};
     EACH(row, table->measured) {
-        if (isnan(row->outer_count) || !row_has(row, COST))
+        if (isnan(row->outer_count) || !quotes_cost(row))
             continue;
         PUSH(loops, row);
         range_widen(&axes[0], row->outer_count);
         range_widen(&axes[1], row->inner_count);
         range_widen(&axes[2], row->outer_count * row->inner_count);
-        range_widen(&costs, row->figures[COST].low);
-        range_widen(&costs, row->figures[COST].high);
+        range_widen(&costs, row->figures[QUOTED].low);
+        range_widen(&costs, row->figures[QUOTED].high);
     }
     if (loops.count < 3)
         return;
     size_t axis = axes[0].low == axes[0].high ? 1 : 2;
     if (axes[1].low == axes[1].high)
         axis = 0;
-    struct plot plot = {axes[axis], costs, labels[axis], "cycles"};
+    struct plot plot = {axes[axis], costs, labels[axis],
+                        unit_in_words(unit_names[loops.items[0]->quoted.unit])};
     fputs("<h3>Cost against loop count</h3>\n", out);
     plot_open(out, &plot, "Cost against loop count");
     EACH(row, loops) {
-        struct interval cost = row->figures[COST];
         const double along[] = {row->outer_count, row->inner_count,
                                 row->outer_count * row->inner_count};
-        double x = plot_x(&plot, along[axis]);
-        fprintf(out,
-                "<circle class=\"direct\" cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/><path "
-                "class=\"interval\" d=\"M%.1f %.1fV%.1f\"/>\n",
-                x, plot_y(&plot, cost.value), x, plot_y(&plot, cost.low), plot_y(&plot, cost.high));
+        draw_point(out, &plot, along[axis], row->figures[QUOTED]);
     }
     plot_close(out);
 }
@@ -205,7 +223,7 @@ void chart_distributions(FILE *out, const struct table *table)
     }
     if (cycles.low > cycles.high)
         return;
-    fputs("<h3>Round trips in cycles, up to the 99th percentile</h3>\n<div class=\"shapes\">\n",
+    fputs("<h3>Round trips in TSC cycles, up to the 99th percentile</h3>\n<div class=\"shapes\">\n",
           out);
     EACH(row, table->measured) {
         if (row->distribution.edges.count > row->distribution.counts.count)

@@ -2,13 +2,10 @@
 #include <string.h>
 
 #include "bench/report/document.h"
+#include "bench/result/convert.h"
 
 /* A line must carry its caveats with it, since it will be sorted away from the others. */
-static const struct column context[] = {
-    {"host.backend", NULL, COLUMN_TEXT, false},
-    {"functional_only", NULL, COLUMN_TEXT, false},
-    {"warnings", NULL, COLUMN_TEXT, false},
-};
+#define CONTEXT "host.backend functional_only warnings"
 
 static void write_escaped(FILE *out, const char *text)
 {
@@ -48,53 +45,55 @@ static void write_value(FILE *out, const json_t *value)
 }
 
 /* A NULL row is the header. */
-static void write_cell(FILE *out, const json_t *row, const struct column *column)
+static void write_cell(FILE *out, const json_t *row, const char *path)
 {
-    static const char *const parts[][2] = {{"value", ""}, {"low", "_low"}, {"high", "_high"}};
-    bool figure = column->kind >= COLUMN_VALUE;
-    size_t count = figure ? COUNT(parts) : 1;
-    const json_t *value = get_field(row, column->path);
-    for (size_t i = 0; i < count; i++) {
-        fputs(i ? "," : "", out);
-        if (row) {
-            write_value(out, figure ? get_field(value, parts[i][0]) : value);
-            continue;
-        }
-        for (const char *c = column->path; *c; c++)
-            fputc(*c == '.' ? '_' : *c, out);
-        fputs(parts[i][1], out);
+    if (row) {
+        write_value(out, get_field(row, path));
+        return;
     }
+    size_t length = strlen(path) - (ends_with(path, ".value") ? strlen(".value") : 0);
+    for (size_t i = 0; i < length; i++)
+        fputc(path[i] == '.' ? '_' : path[i], out);
 }
 
-static void write_context(FILE *out, const struct document *document, const json_t *row)
+static struct texts paths_of(const char *fields)
 {
-    for (size_t i = 0; i < COUNT(context); i++) {
+    SCOPED_MEMORY char *copy = duplicate(fields, strlen(fields));
+    struct texts paths = {0};
+
+    for (char *rest = copy; rest;) {
+        const char *field = strsep(&rest, " ");
+        int stem = (int)strcspn(field, "+");
+        PUSH(paths, intern("%.*s%s", stem, field, field[stem] ? ".value" : ""));
+        if (!field[stem])
+            continue;
+        PUSH(paths, intern("%.*s.low", stem, field));
+        PUSH(paths, intern("%.*s.high", stem, field));
+    }
+    return paths;
+}
+
+static void write_line(FILE *out, const struct texts *own, const json_t *row, const json_t *record)
+{
+    SCOPED struct texts context = paths_of(CONTEXT);
+
+    EACH(path, *own) {
+        write_cell(out, row, path);
         fputc(',', out);
-        write_cell(out, row ? document->record : NULL, &context[i]);
     }
-}
-
-static void write_line(FILE *out, const struct document *document, const json_t *row)
-{
-    bool has_context = false;
-    for (const struct column *column = document->data_columns; column->path; column++) {
-        if (column->kind == COLUMN_CONTEXT) {
-            write_context(out, document, row);
-            has_context = true;
-            continue;
-        }
-        fputs(column == document->data_columns ? "" : ",", out);
-        write_cell(out, row, column);
+    EACH(path, context) {
+        write_cell(out, record, path);
+        fputs(path_at + 1 < context.count ? "," : "\r\n", out);
     }
-    if (!has_context)
-        write_context(out, document, row);
-    fputs("\r\n", out);
 }
 
 void render_csv(const struct document *document, FILE *out)
 {
-    write_line(out, document, NULL);
-    FOR_EACH(row, record_rows(document->record)) {
-        write_line(out, document, row);
+    json_auto_t *record = result_known_fields(document->result);
+    SCOPED struct texts paths = paths_of(document->csv);
+
+    write_line(out, &paths, NULL, NULL);
+    FOR_EACH(row, record_rows(record)) {
+        write_line(out, &paths, row, record);
     }
 }

@@ -13,122 +13,112 @@ static const struct view *find_view(enum kind kind)
     return find_view(KIND_MEASURE);
 }
 
-struct table *add_table(struct document *document, const struct column *columns, const char *title)
+struct table *add_table(struct document *document, const char *title)
 {
-    struct table *table =
-        duplicate(&(struct table){.title = title, .rows = json_array()}, sizeof(*table));
+    struct table *table = duplicate(&(struct table){.title = title}, sizeof(*table));
 
     PUSH(document->tables, table);
-    for (; columns->path && table->column_count < MAX_COLUMNS - 1; columns++)
-        table->columns[table->column_count++] = *columns;
     return table;
 }
 
-struct table *add_optional_table(struct document *document, const struct column *columns,
-                                 const char *title)
+struct table *add_detail(struct document *document, const char *title)
 {
-    struct table *table = add_table(document, columns, title);
+    struct table *table = add_table(document, title);
 
-    table->is_optional = true;
+    table->is_detail = true;
     return table;
 }
 
-json_t *add_line(struct table *table, schema_fn *schema, const void *item, const char *name)
+bool is_shown(const struct document *document, const struct table *table)
 {
-    json_t *line = schema ? schema_to_json(schema, item) : json_object();
+    return (document->verbose || !table->is_detail) && (table->lines.count || table->footer);
+}
 
-    if (name)
-        SET_TEXT(line, "name", "%s", name);
-    json_array_append_new(table->rows, line);
+struct line *add_line(struct table *table, const char *heading, const char *name)
+{
+    struct line *line = duplicate(&(struct line){.table = table, .bar = NO_FIGURE}, sizeof(*line));
+
+    PUSH(table->lines, line);
+    set_text(line, heading, name);
     return line;
 }
 
-void annotate(json_t *line, const char *text)
+void set_cell(struct line *line, const char *heading, enum column_kind kind, const char *text)
 {
-    const char *annotation = get_text(line, "annotation");
+    struct table *table = line->table;
+    size_t c = 0;
 
-    if (!text)
+    while (c < table->columns.count && !same_text(table->columns.items[c].heading, heading))
+        c++;
+    if (c == MAX_COLUMNS)
         return;
-    remark(&annotation, "%s", text);
-    SET_TEXT(line, "annotation", "%s", annotation);
+    if (c == table->columns.count)
+        PUSH(table->columns, ((struct column){heading, kind}));
+    while (line->cells.count <= c)
+        PUSH(line->cells, "");
+    line->cells.items[c] = or_else(text, "");
 }
 
-static json_t *rows_filling(const struct table *table, const struct column *column)
+const char *cell_of(const struct line *line, size_t column)
 {
-    json_t *found = json_array();
-    FOR_EACH(row, table->rows) {
-        if (get_field(row, column->path))
-            json_array_append(found, row);
-    }
-    return found;
+    return column < line->cells.count ? line->cells.items[column] : "";
 }
 
-/* People are not shown a column that no row fills. */
-static void finish_table(struct table *table)
+void annotate(struct line *line, const char *text)
 {
-    size_t kept = 0;
-
-    if (table->is_optional) {
-        json_auto_t *all = table->rows;
-        table->rows = rows_filling(table, &table->columns[1]);
-    }
-    for (size_t c = 0; c < table->column_count; c++) {
-        json_auto_t *filling = rows_filling(table, &table->columns[c]);
-        if (table->columns[c].heading && (!kept || json_array_size(filling)))
-            table->columns[kept++] = table->columns[c];
-    }
-    /* Room for the status of rows that have nothing else. */
-    if (kept == 1)
-        table->columns[kept++] = (struct column)TEXT("status", "status");
-    table->column_count = kept;
-    EACH(status, table->left_out) {
-        struct texts names = {(const char **)status->items, status->count};
-        remark(&table->footer, "%s: %s", status->name, texts_join(&names, ", "));
-    }
+    if (text && text[0])
+        remark(&line->annotation, "%s", text);
 }
 
-/* Files the row under a remark, by both of its names. */
-static void file_remark(struct document *document, const struct row *row, const char *text)
+static void drop_empty_columns(struct table *table)
 {
-    json_auto_t *valid_text = new_text("%s", text);
-    json_t *entry = child_object(document->remarks, as_text(valid_text));
+    size_t kept = LEAST(table->columns.count, 1);
 
-    SET_TEXT(child_object(entry, "mitigations"), or_else(row->key.mitigation, ""), "%s", "");
-    SET_TEXT(child_object(entry, "subjects"), key_subject(&row->key), "%s", "");
-    if (!row->key.mitigation || row_is_baseline(row))
-        set_flag(entry, "of_subject", true);
+    for (size_t c = 1; c < table->columns.count; c++) {
+        bool is_filled = false;
+        EACH(line, table->lines) {
+            is_filled |= cell_of(line, c)[0] != '\0';
+            if (kept < line->cells.count)
+                line->cells.items[kept] = cell_of(line, c);
+        }
+        if (is_filled)
+            table->columns.items[kept++] = table->columns.items[c];
+    }
+    table->columns.count = kept;
+}
+
+void note_key(struct document *document, const struct row_key *key, const char *text)
+{
+    bool is_of_subject = !key->mitigation || same_text(key->mitigation, "none");
+
+    if (text)
+        groups_add(&document->remarks, text,
+                   (void *)(is_of_subject ? key_subject(key) : key->mitigation));
 }
 
 void note_row(struct document *document, const struct row *row)
 {
-    if (row->reason)
-        file_remark(document, row, row->reason);
+    const struct row_key *key = &row->key;
+
+    note_key(document, key, row->reason);
     if (row->status > ROW_OK)
         return;
     if (row->code.instructions > 0 && !row->listing)
-        file_remark(
-            document, row,
-            intern("%.0f bytes, %.0f instructions", row->code.size, row->code.instructions));
+        note_key(document, key,
+                 intern("%.0f bytes, %.0f instructions", row->code.size, row->code.instructions));
     if (row->variant.route && row->control)
-        file_remark(document, row,
-                    intern("by the %s route, against %s", row->variant.route, row->control));
-    if (row->figures[ROUTE_COST].low > 0 && !row->on_top_of)
-        file_remark(document, row,
-                    intern("about %.0f cycles of the cost are the route's own system call running "
-                           "cold, which the kernel's barrier does not pay",
-                           row->figures[ROUTE_COST].value));
+        note_key(document, key,
+                 intern("by the %s route, against %s", row->variant.route, row->control));
     if (row->variant.unverified)
-        file_remark(document, row,
-                    intern("UNVERIFIED: %s, so this may be the cost of doing nothing",
-                           row->effect_check.effect == EFFECT_INCONCLUSIVE
-                               ? "the effect check cannot discriminate here"
-                               : "no effect was shown"));
+        note_key(document, key,
+                 row->effect_check.effect == EFFECT_INCONCLUSIVE
+                     ? "UNVERIFIED: the effect check cannot discriminate here"
+                     : "UNVERIFIED: no effect was shown");
     if (row->test.verdict == VERDICT_FASTER && row->figures[DIRECT].low > 0)
-        file_remark(document, row,
-                    "takes time itself, but leaves the predictors in a state that happens to suit "
-                    "this exit path; do not expect the gain elsewhere");
-    if (row->note)
-        file_remark(document, row, row->note);
+        note_key(document, key,
+                 "takes time itself, but leaves the predictors in a state that happens to suit "
+                 "this exit path; do not expect the gain elsewhere");
+    note_key(document, key, row->note);
 }
 
 const char *names_in_brief(const struct texts *names)
@@ -143,18 +133,14 @@ const char *names_in_brief(const struct texts *names)
 
 static void note_remarks(struct document *document)
 {
-    json_t *entry, *unused;
-    const char *text, *name;
-
-    json_object_foreach(document->remarks, text, entry) {
+    EACH(text, document->remarks) {
         SCOPED struct texts names = {0};
-        json_object_foreach(
-            get_field(entry, get_flag(entry, "of_subject") ? "subjects" : "mitigations"), name,
-            unused) {
-            if (name[0])
+        SCOPED_INDEX struct index seen = {0};
+        EACH_OF(const char, name, text) {
+            if (name[0] && !index_repeats(&seen, name))
                 PUSH(names, name);
         }
-        ADD_NOTE(document, "%s%s%s.", names_in_brief(&names), names.count ? ": " : "", text);
+        ADD_NOTE(document, "%s%s%s.", names_in_brief(&names), names.count ? ": " : "", text->name);
     }
 }
 
@@ -165,50 +151,35 @@ const char *not_modelled(const struct row *row)
                : NULL;
 }
 
-static void table_free(struct table *table)
-{
-    json_decref(table->rows);
-    free(table->measured.items);
-    index_free(&table->by_name);
-    groups_free(&table->left_out);
-    free(table);
-}
-
-void document_build(struct document *document, const struct result *result)
+void document_build(struct document *document, const struct result *result, bool verbose)
 {
     const struct view *view = find_view(result->kind);
-    size_t kept = 0;
 
-    *document = (struct document){.result = result,
-                                  .record = result_known_fields(result),
-                                  .title = view->title,
-                                  .facts = json_object(),
-                                  .details = json_object(),
-                                  .data_columns = view->columns,
-                                  .notes = json_array(),
-                                  .remarks = json_object()};
+    *document = (struct document){
+        .result = result, .verbose = verbose, .title = view->title, .csv = view->csv};
     add_host_facts(document);
     view->build(document, result);
     note_remarks(document);
     EACH(table, document->tables) {
-        finish_table(table);
-        if (table->is_optional && !json_array_size(table->rows))
-            table_free(table);
-        else
-            document->tables.items[kept++] = table;
+        drop_empty_columns(table);
     }
-    document->tables.count = kept;
 }
 
 void document_free(struct document *document)
 {
     EACH(table, document->tables) {
-        table_free(table);
+        EACH(line, table->lines) {
+            free(line->cells.items);
+            free(line);
+        }
+        free(table->lines.items);
+        free(table->columns.items);
+        free(table->measured.items);
+        free(table);
     }
     free(document->tables.items);
-    json_decref(document->record);
-    json_decref(document->facts);
-    json_decref(document->details);
-    json_decref(document->notes);
-    json_decref(document->remarks);
+    free(document->facts.items);
+    free(document->notes.items);
+    free(document->notices.items);
+    groups_free(&document->remarks);
 }

@@ -38,7 +38,7 @@ int format_find(const char *name, const struct format **format, struct error *er
                 suggestion_text(&nearest), all);
 }
 
-int format_write(const struct format *format, const struct result *result, FILE *out,
+int format_write(const struct format *format, const struct result *result, bool verbose, FILE *out,
                  struct error *error)
 {
     struct document document;
@@ -49,7 +49,7 @@ int format_write(const struct format *format, const struct result *result, FILE 
             "this result of kind '%s' has nothing for the format %s; choose text, json or csv",
             kind_names[result->kind], format->name);
     if (format->render) {
-        document_build(&document, result);
+        document_build(&document, result, verbose);
         format->render(&document, out);
         document_free(&document);
     } else if (!format->render_if_any) {

@@ -1,16 +1,22 @@
-/* The few lines of host state that head every report, and the long form behind them. */
+/* The host in one line, and in the few that head a verbose report. */
 #include <math.h>
+#include <string.h>
 
 #include "bench/report/view.h"
 
-/* Adds label and text to the fact, if the text is known. */
+/* Adds label and text to the fact, which is the last one or a new one, if the text is known. */
 static void mention(struct document *document, const char *fact, const char *label,
                     const char *text)
 {
-    const char *line = get_text(document->facts, fact);
+    struct properties *facts = &document->facts;
 
-    if (text && text[0] && !same_text(text, "unknown"))
-        ADD_FACT(document, fact, "%s%s%s%s", line, line[0] ? ", " : "", label, text);
+    if (!text || !text[0] || same_text(text, "unknown"))
+        return;
+    if (!property_find(facts, fact))
+        ADD_FACT(document, fact, "%s%s", label, text);
+    else
+        facts->items[facts->count - 1].value =
+            intern("%s, %s%s", property_find(facts, fact), label, text);
 }
 
 static const char *known(const char *format, double number)
@@ -57,6 +63,47 @@ static void add_back_end(struct document *document, const struct host_record *ho
             is_inferred ? intern("%s (inferred)", host->spec_ctrl) : host->spec_ctrl);
 }
 
+const char *cpu_in_brief(const struct host_record *host)
+{
+    static name_list fillers = {"CPU", "Processor", "unknown", "", NULL};
+    const char *name = or_else(host->cpu, "");
+    SCOPED_MEMORY char *copy = duplicate(name, strcspn(name, "@"));
+    SCOPED struct texts words = {0};
+
+    for (char *rest = copy; rest;) {
+        char *word = strsep(&rest, " ");
+        word[strcspn(word, "(")] = '\0';
+        if (!is_one_of(word, fillers))
+            PUSH(words, word);
+    }
+    name = texts_join(&words, " ");
+    /* A hypervisor may give a name that says nothing of the model. */
+    if (!strpbrk(name, "0123456789") && isfinite(host->family))
+        return intern("%s%s(family %.0f, model %s)", name, name[0] ? " " : "", host->family,
+                      count_text(host->model));
+    return name;
+}
+
+static const char *host_line_of(const struct result *result)
+{
+    const struct host_record *host = &result->host;
+    const char *options = or_else(host->boot_options, ""), *vmscape = strstr(options, "vmscape=");
+    const struct property parts[] = {
+        {"", result->label},
+        {"", cpu_in_brief(host)},
+        {"", host->core_type},
+        {"microcode ", host->microcode},
+        {"Linux ", host->kernel},
+        {"", strstr(options, "mitigations=off") ? "mitigations=off" : NULL},
+        {"", vmscape ? intern("%.*s", (int)strcspn(vmscape, " "), vmscape) : NULL}};
+    SCOPED struct texts known_parts = {0};
+
+    for (size_t i = 0; i < COUNT(parts); i++)
+        if (!same_text(or_else(parts[i].value, "unknown"), "unknown"))
+            PUSH(known_parts, intern("%s%s", parts[i].name, parts[i].value));
+    return or_else(texts_join(&known_parts, ", "), NULL);
+}
+
 void add_host_facts(struct document *document)
 {
     static const char *const findings[] = {
@@ -65,7 +112,7 @@ void add_host_facts(struct document *document)
         [EFFECT_SHOWN] = "a real exit flushes the indirect predictor"};
     const struct result *result = document->result;
     const struct host_record *host = &result->host;
-    SCOPED struct properties details = {0};
+    document->host = host_line_of(result);
 
     mention(document, "Label", "", result->label);
     add_cpu(document, host, &result->cpus);
@@ -86,9 +133,4 @@ void add_host_facts(struct document *document)
         ADD_FACT(document, "Barrier", "the kernel reports %s; %s",
                  or_else(result->kernel_barrier.reported, "none"),
                  findings[result->kernel_barrier.effect]);
-    schema_flatten(&host_schema, host, "", &details);
-    EACH(detail, details) {
-        if (detail.value[0])
-            SET_TEXT(document->details, detail.name, "%s", detail.value);
-    }
 }

@@ -10,76 +10,58 @@ static const char *cell_class(const struct column *column, const char *text)
 {
     if (column->kind == COLUMN_VERDICT)
         return strcmp(text, "slower") == 0 ? "slower" : strcmp(text, "faster") == 0 ? "faster" : "";
-    return column_is_numeric(column) ? "number" : column->kind == COLUMN_PROSE ? "prose" : "";
-}
-
-static void write_row(FILE *out, const struct table *table, const json_t *row)
-{
-    fputs("<tr>", out);
-    for (size_t c = 0; c < table->column_count && table->columns[c].kind != COLUMN_BAR; c++) {
-        const char *text = cell_text(row, &table->columns[c]);
-        if (!text[0] && row_excuse(row)) {
-            fprintf(out, "<td class=\"excuse\" colspan=\"%zu\">", table->column_count - c);
-            html_text(out, "", row_excuse(row), "</td>");
-            break;
-        }
-        fprintf(out, "<td class=\"%s\">", cell_class(&table->columns[c], text));
-        html_text(out, "", text, "");
-        if (c == 0 && get_field(row, "annotation"))
-            html_text(out, "<small>", get_text(row, "annotation"), "</small>");
-        if (verdict_reach(row, &table->columns[c])[0])
-            html_text(out, " (below ", verdict_reach(row, &table->columns[c]), ")");
-        fputs("</td>", out);
-    }
-    fputs("</tr>\n", out);
+    return column->kind == COLUMN_NUMBER ? "number" : column->kind == COLUMN_PROSE ? "prose" : "";
 }
 
 static void write_cells(FILE *out, const struct table *table)
 {
     fputs("<div class=\"scroll\"><table><thead><tr>", out);
-    for (size_t c = 0; c < table->column_count && table->columns[c].kind != COLUMN_BAR; c++) {
-        fprintf(out, "<th class=\"%s\">", cell_class(&table->columns[c], ""));
-        html_text(out, "", table->columns[c].heading, "</th>");
+    EACH(column, table->columns) {
+        fprintf(out, "<th class=\"%s\">", cell_class(&column, ""));
+        html_text(out, "", column.heading, "</th>");
     }
     fputs("</tr></thead><tbody>\n", out);
-    FOR_EACH(row, table->rows) {
-        write_row(out, table, row);
+    EACH(line, table->lines) {
+        fputs("<tr>", out);
+        EACH(column, table->columns) {
+            fprintf(out, "<td class=\"%s\">", cell_class(&column, cell_of(line, column_at)));
+            html_text(out, "", cell_of(line, column_at), "");
+            if (column_at == 0 && line->annotation)
+                html_text(out, "<small>", line->annotation, "</small>");
+            fputs("</td>", out);
+        }
+        fputs("</tr>\n", out);
     }
     fputs("</tbody></table></div>\n", out);
 }
 
 static void write_table(FILE *out, const struct document *document, const struct table *table)
 {
+    if (!table->lines.count && !table->footer)
+        return;
     if (table->title)
         html_text(out, "<h2>", table->title, "</h2>\n");
-    if (table->chart)
-        chart_bars(out, document, table);
-    if (table->chart)
-        chart_sweep(out, table);
-    if (table->chart_only)
-        return;
-    if (json_array_size(table->rows))
+    if (table->lines.count)
         write_cells(out, table);
     if (table->footer)
         html_text(out, "<p class=\"excuse\">", table->footer, "</p>\n");
-    if (table->chart && table->measured.count <= LONG_TABLE) {
-        chart_launches(out, table);
-        chart_distributions(out, table);
-    }
+    chart_bars(out, document, table);
+    chart_sweep(out, table);
+    chart_recovery(out, table);
 }
 
-static void write_facts(FILE *out, const char *before, json_t *facts, const char *after)
+static void write_facts(FILE *out, const char *title, const struct properties *facts)
 {
-    const char *label;
-    json_t *fact;
-    if (!json_object_size(facts))
+    if (!facts->count)
         return;
-    fprintf(out, "%s<dl>\n", before);
-    json_object_foreach(facts, label, fact) {
-        html_text(out, "<dt>", label, "</dt>");
-        html_text(out, "<dd>", as_text(fact), "</dd>\n");
+    fprintf(out, "<h2>%s</h2><dl>\n", title);
+    EACH(fact, *facts) {
+        if (!fact.value[0])
+            continue;
+        html_text(out, "<dt>", fact.name, "</dt>");
+        html_text(out, "<dd>", fact.value, "</dd>\n");
     }
-    fprintf(out, "</dl>%s\n", after);
+    fputs("</dl>\n", out);
 }
 
 static void write_repeat(FILE *out, const struct texts *command)
@@ -95,6 +77,31 @@ static void write_repeat(FILE *out, const struct texts *command)
     free(line);
 }
 
+/* A page can fold them away, so it always has them. */
+static void write_details(FILE *out, const struct document *document)
+{
+    SCOPED struct properties host = {0};
+
+    fprintf(out, "<details%s><summary>Details</summary>\n", document->verbose ? " open" : "");
+    EACH(table, document->tables) {
+        if (table->is_detail)
+            write_table(out, document, table);
+        if (table->measured.count > LONG_TABLE)
+            continue;
+        chart_launches(out, table);
+        chart_distributions(out, table);
+    }
+    EACH(note, document->notes) {
+        html_text(out, note_at ? "<li>" : "<h2>Notes</h2>\n<ul><li>", note,
+                  note_at + 1 < document->notes.count ? "</li>\n" : "</li></ul>\n");
+    }
+    write_facts(out, "Host and method", &document->facts);
+    write_repeat(out, &document->result->command);
+    schema_flatten(&host_schema, &document->result->host, "", &host);
+    write_facts(out, "Host state in full", &host);
+    fputs("</details>\n", out);
+}
+
 void render_html(const struct document *document, FILE *out)
 {
     fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -107,24 +114,24 @@ void render_html(const struct document *document, FILE *out)
     html_text(out, "</style></head><body>\n<h1>", document->title, "</h1>\n");
     if (document->conclusion)
         html_text(out, "<p class=\"conclusion\">", document->conclusion, "</p>\n");
-    FOR_EACH(warning, get_field(document->record, "warnings")) {
-        html_text(out, "<p class=\"warning\">", as_text(warning), "</p>\n");
+    EACH(notice, document->notices) {
+        html_text(out, "<p>", notice, "</p>\n");
     }
-    for (size_t i = 0; i < document->tables.count; i++)
-        write_table(out, document, document->tables.items[i]);
+    EACH(warning, document->result->warnings) {
+        html_text(out, "<p class=\"warning\">", warning, "</p>\n");
+    }
+    EACH(table, document->tables) {
+        if (!table->is_detail)
+            write_table(out, document, table);
+    }
     if (document->result->kind == KIND_TREND)
         chart_trends(out, document->result->trend);
     if (document->result->kind == KIND_TUNE)
         chart_search(out, document->result->tuning);
     if (document->listing)
         html_text(out, "<pre>", document->listing, "</pre>\n");
-    FOR_EACH(note, document->notes) {
-        html_text(out, note_index ? "<li>" : "<h2>Notes</h2>\n<ul><li>", as_text(note),
-                  note_index + 1 < json_array_size(document->notes) ? "</li>\n" : "</li></ul>\n");
-    }
-    write_facts(out, "<h2>Host and method</h2>", document->facts, "");
-    write_repeat(out, &document->result->command);
-    write_facts(out, "<details><summary>Host state in full</summary>", document->details,
-                "</details>");
+    if (document->host)
+        html_text(out, "<p class=\"excuse\">", document->host, "</p>\n");
+    write_details(out, document);
     fputs("</body></html>\n", out);
 }

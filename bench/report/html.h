@@ -12,6 +12,7 @@ struct range {
 /* Each draws nothing if the table has nothing for it. */
 void chart_bars(FILE *out, const struct document *document, const struct table *table);
 void chart_launches(FILE *out, const struct table *table);
+void chart_recovery(FILE *out, const struct table *table);
 void chart_sweep(FILE *out, const struct table *table);
 void chart_distributions(FILE *out, const struct table *table);
 

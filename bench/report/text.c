@@ -15,7 +15,7 @@ enum { WIDTH = 72, WIDEST_CELL = 26, NARROWEST_NAME = 11, LABEL_WIDTH = 11 };
 
 struct page {
     FILE *out;
-    bool colour;
+    bool colour, has_text;
     size_t column;
 };
 
@@ -31,6 +31,12 @@ static void end_line(struct page *page)
     page->column = 0;
 }
 
+static void begin_paragraph(struct page *page)
+{
+    if (page->has_text)
+        end_line(page);
+}
+
 static void move_to(struct page *page, size_t column)
 {
     for (; page->column < column; page->column++)
@@ -43,6 +49,7 @@ static void put(struct page *page, const char *text, size_t length)
     for (size_t i = 0; i < length; i++)
         fputc(text[i] >= ' ' && text[i] <= '~' ? text[i] : '?', page->out);
     page->column += length;
+    page->has_text = true;
 }
 
 /* Continues the line with text, wrapped to lines that start at indent, and ends it. */
@@ -69,23 +76,10 @@ static void heading(struct page *page, const char *text)
     paint(page, "");
 }
 
-static const char *short_text(const json_t *row, const struct column *column)
-{
-    if (!row)
-        return column->heading;
-    const char *text = cell_text(row, column);
-    if (column->kind != COLUMN_VERDICT)
-        return text;
-    const char *reach = verdict_reach(row, column);
-    if (same_text(text, "indistinguishable"))
-        return reach[0] ? intern("~ <%s", reach) : "~";
-    return same_text(text, "too-few-runs") ? "too few" : text;
-}
-
 /* The interval at the end of a cell. A column lines its figures up where those begin. */
 static size_t tail_length(const char *text, const struct column *column)
 {
-    const char *tail = column_is_numeric(column) ? strstr(text, " +-") : NULL;
+    const char *tail = column->kind == COLUMN_NUMBER ? strstr(text, " +-") : NULL;
     return tail ? strlen(tail) : 0;
 }
 
@@ -95,11 +89,11 @@ struct band {
     size_t first, end, gap;
 };
 
-static void write_cell(struct page *page, const json_t *row, const struct column *column,
-                       const char *text)
+static void write_cell(struct page *page, const struct column *column, const char *text)
 {
-    bool coloured = row && column->kind == COLUMN_VERDICT &&
-                    (same_text(text, "slower") || same_text(text, "faster"));
+    bool coloured =
+        column->kind == COLUMN_VERDICT && (same_text(text, "slower") || same_text(text, "faster"));
+
     if (coloured)
         paint(page, text[0] == 's' ? RED : GREEN);
     put(page, text, strlen(text));
@@ -107,20 +101,16 @@ static void write_cell(struct page *page, const json_t *row, const struct column
         paint(page, "");
 }
 
-/* A NULL row is the headings. */
+/* A NULL line is the headings. */
 static void write_row(struct page *page, const struct table *table, const struct band *band,
-                      const json_t *row)
+                      const struct line *line)
 {
     size_t end = 0;
     for (size_t c = 0; c < band->end; c = MOST(c + 1, band->first)) {
-        const struct column *column = &table->columns[c];
+        const struct column *column = &table->columns.items[c];
         size_t start = c ? end + band->gap : 0;
         end = start + band->widths[c];
-        if (c && column->kind != COLUMN_PROSE && row_excuse(row) && !get_field(row, column->path)) {
-            flow(page, row_excuse(row), start);
-            return;
-        }
-        const char *text = short_text(row, column);
+        const char *text = line ? cell_of(line, c) : column->heading;
         size_t length = strlen(text), tail = tail_length(text, column);
         if (column->kind == COLUMN_PROSE || length > band->widths[c]) {
             flow(page, text, LEAST(start, WIDTH / 2));
@@ -130,8 +120,8 @@ static void write_row(struct page *page, const struct table *table, const struct
             tail ? LEAST(band->tails[c] - LEAST(tail, band->tails[c]), band->widths[c] - length)
                  : 0;
         if (length)
-            move_to(page, column_is_numeric(column) ? end - length - margin : start);
-        write_cell(page, row, column, text);
+            move_to(page, column->kind == COLUMN_NUMBER ? end - length - margin : start);
+        write_cell(page, column, text);
     }
     if (page->column)
         end_line(page);
@@ -140,19 +130,20 @@ static void write_row(struct page *page, const struct table *table, const struct
 static size_t band_end(const struct table *table, const size_t *widths, size_t first, size_t gap)
 {
     size_t used = widths[0], end = first;
-    for (; end < table->column_count && used + gap + widths[end] <= WIDTH; end++)
+    for (; end < table->columns.count && used + gap + widths[end] <= WIDTH; end++)
         used += gap + widths[end];
     return end;
 }
 
-static size_t measure_column(const struct table *table, const struct column *column, size_t *tail)
+static size_t measure_column(const struct table *table, size_t c, size_t *tail)
 {
-    size_t limit = column_is_numeric(column) ? WIDTH - WIDEST_CELL - 2 : WIDEST_CELL;
+    const struct column *column = &table->columns.items[c];
+    size_t limit = column->kind == COLUMN_NUMBER ? WIDTH - WIDEST_CELL - 2 : WIDEST_CELL;
     size_t width = LEAST(strlen(column->heading), limit), head = 0;
     if (column->kind == COLUMN_PROSE)
         return WIDEST_CELL;
-    FOR_EACH(row, table->rows) {
-        const char *text = short_text(row, column);
+    EACH(line, table->lines) {
+        const char *text = cell_of(line, c);
         size_t length = strlen(text), own_tail = tail_length(text, column);
         /* A longer text gets a line of its own. */
         if (length > limit)
@@ -167,58 +158,54 @@ static size_t measure_column(const struct table *table, const struct column *col
 static void write_bands(struct page *page, const struct table *table)
 {
     size_t widths[MAX_COLUMNS] = {0}, tails[MAX_COLUMNS] = {0};
-    for (size_t c = 0; c < table->column_count; c++)
-        widths[c] = measure_column(table, &table->columns[c], &tails[c]);
+    for (size_t c = 0; c < table->columns.count; c++)
+        widths[c] = measure_column(table, c, &tails[c]);
     /* Rather than split the table, give its longest names a line of their own. */
-    size_t rest = table->column_count - 1;
-    for (size_t c = 1; c < table->column_count; c++)
+    size_t rest = table->columns.count - 1;
+    for (size_t c = 1; c < table->columns.count; c++)
         rest += widths[c];
     if (rest + NARROWEST_NAME <= WIDTH)
         widths[0] = LEAST(widths[0], WIDTH - rest);
-    for (struct band band = {widths, tails, 1, 0, 0}; band.end < table->column_count;
+    for (struct band band = {widths, tails, 1, 0, 0}; band.end < table->columns.count;
          band.first = band.end) {
-        band.gap = band_end(table, widths, band.first, 2) < table->column_count &&
-                           band_end(table, widths, band.first, 1) == table->column_count
+        band.gap = band_end(table, widths, band.first, 2) < table->columns.count &&
+                           band_end(table, widths, band.first, 1) == table->columns.count
                        ? 1
                        : 2;
         band.end = band_end(table, widths, band.first, band.gap);
         if (band.first > 1)
             end_line(page);
         write_row(page, table, &band, NULL);
-        FOR_EACH(row, table->rows) {
-            write_row(page, table, &band, row);
-            if (band.first == 1 && get_field(row, "annotation"))
-                flow(page, intern("(%s)", get_text(row, "annotation")), 2);
+        EACH(line, table->lines) {
+            write_row(page, table, &band, line);
+            if (band.first == 1 && line->annotation)
+                flow(page, intern("(%s)", line->annotation), 2);
         }
     }
 }
 
 static void write_table(struct page *page, const struct table *table)
 {
-    if (table->chart_only)
-        return;
-    end_line(page);
+    begin_paragraph(page);
     if (table->title)
         heading(page, table->title);
-    if (json_array_size(table->rows))
+    if (table->lines.count)
         write_bands(page, table);
     if (table->footer)
         flow(page, table->footer, 0);
 }
 
-static void write_list(struct page *page, const json_t *items, const char *mark)
+static void write_list(struct page *page, const struct texts *items, const char *mark)
 {
-    if (json_array_size(items))
-        end_line(page);
-    FOR_EACH(item, items) {
+    EACH(item, *items) {
         put(page, mark, strlen(mark));
-        flow(page, as_text(item), 2);
+        flow(page, item, mark[0] ? 2 : 0);
     }
 }
 
 static void write_listing(struct page *page, const char *text)
 {
-    end_line(page);
+    begin_paragraph(page);
     while (*text) {
         size_t length = LEAST(strcspn(text, "\n"), (size_t)WIDTH);
         put(page, text, length);
@@ -227,37 +214,60 @@ static void write_listing(struct page *page, const char *text)
     }
 }
 
+static void write_conclusion(struct page *page, const struct document *document)
+{
+    begin_paragraph(page);
+    if (document->conclusion)
+        heading(page, document->conclusion);
+}
+
+static void write_details(struct page *page, const struct document *document)
+{
+    begin_paragraph(page);
+    heading(page, document->title);
+    EACH(fact, document->facts) {
+        put(page, fact.name, strnlen(fact.name, WIDEST_CELL));
+        flow(page, fact.value, LABEL_WIDTH);
+    }
+    EACH(table, document->tables) {
+        if (table->is_detail && is_shown(document, table))
+            write_table(page, table);
+    }
+    if (document->notes.count)
+        begin_paragraph(page);
+    write_list(page, &document->notes, "-");
+    if (!document->result->command.count)
+        return;
+    begin_paragraph(page);
+    flow(page, "Repeat with:", 0);
+    write_command(page->out, &document->result->command, WIDTH);
+}
+
 void render_text(const struct document *document, FILE *out)
 {
-    const char *label, *terminal = getenv("TERM");
-    json_t *fact;
-    struct page page = {
-        out,
-        isatty(fileno(out)) && !getenv("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0, 0};
-    heading(&page, document->title);
-    if (document->conclusion && document->opens_with_conclusion) {
-        end_line(&page);
-        heading(&page, document->conclusion);
+    const char *terminal = or_else(getenv("TERM"), "dumb");
+    struct page page = {.out = out,
+                        .colour = isatty(fileno(out)) && !getenv("NO_COLOR") &&
+                                  !same_text(terminal, "dumb")};
+
+    if (document->opens_with_conclusion)
+        write_conclusion(&page, document);
+    EACH(table, document->tables) {
+        if (!table->is_detail && is_shown(document, table))
+            write_table(&page, table);
     }
-    json_object_foreach(document->facts, label, fact) {
-        put(&page, label, strnlen(label, WIDEST_CELL));
-        flow(&page, as_text(fact), LABEL_WIDTH);
-    }
+    if (document->opens_with_conclusion)
+        begin_paragraph(&page);
+    else
+        write_conclusion(&page, document);
+    write_list(&page, &document->notices, "");
+    if (document->host)
+        flow(&page, document->host, 0);
     paint(&page, YELLOW);
-    write_list(&page, get_field(document->record, "warnings"), "!");
+    write_list(&page, &document->result->warnings, "!");
     paint(&page, "");
-    for (size_t i = 0; i < document->tables.count; i++)
-        write_table(&page, document->tables.items[i]);
+    if (document->verbose)
+        write_details(&page, document);
     if (document->listing)
         write_listing(&page, document->listing);
-    write_list(&page, document->notes, "-");
-    if (document->conclusion && !document->opens_with_conclusion) {
-        end_line(&page);
-        heading(&page, document->conclusion);
-    }
-    if (document->result->command.count) {
-        end_line(&page);
-        flow(&page, "Repeat with:", 0);
-        write_command(out, &document->result->command, WIDTH);
-    }
 }

@@ -3,7 +3,7 @@
 
 name_list direction_names = {"", "guest-to-host", "host-to-guest", NULL};
 name_list isolation_names = {"", "not-checked", "pass", "leak", "partial", NULL};
-static name_list outcome_names = {"", "pass", "FAIL", "skip", NULL};
+name_list outcome_names = {"", "pass", "FAIL", "skip", NULL};
 
 SCHEMA(probe_row_schema, struct probe_row, FIELDS_OF(row, row_schema),
        FIELD(INTEGER, taken_branches), FIELD(FIGURE, measured), FIELD(FIGURE, if_shown),
@@ -47,4 +47,5 @@ SCHEMA(ability_schema, struct ability, FIELD(TEXT, what),
        FIELD_ALWAYS("possible", MARK, possible, ""), FIELD(TEXT, detail));
 
 SCHEMA(diagnosis_schema, struct diagnosis, FIELD_ALWAYS("results", LIST, concerns, concern_schema),
-       FIELD_OF(LIST, measurable, ability_schema), FIELD_OF(LIST, self_test, self_check_schema));
+       FIELD_OF(LIST, measurable, ability_schema), FIELD_OF(LIST, self_test, self_check_schema),
+       FIELD(TEXT, block));

@@ -101,8 +101,9 @@ struct diagnosis {
     LIST(struct concern *) concerns;
     LIST(struct ability *) measurable;
     struct self_checks self_test;
+    const char *block; /* for pasting, after a self-test */
 };
 
-extern name_list isolation_names, direction_names;
+extern name_list isolation_names, direction_names, outcome_names;
 schema_fn findings_schema, probe_row_schema, isolation_schema, bit_row_schema, diagnosis_schema,
     concern_schema, ability_schema, self_check_schema;

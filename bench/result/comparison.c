@@ -1,9 +1,9 @@
 /* A comparison's fields. */
 #include "bench/result/comparison.h"
 
-static name_list test_names = {"", "yuen", "welch", "mann-whitney", "prediction", NULL};
+static name_list test_names = {"", "yuen", "welch", "mann-whitney", "prediction", "paired", NULL};
 static name_list side_names = {"", "old", "new", NULL};
-static name_list other_side_names = {
+name_list other_side_names = {
     "", "absent", "ran something else", "unavailable", "not-applicable", "failed", NULL};
 name_list judgement_names = {"", "pass", "blind", "missing", "fail", NULL};
 
@@ -29,8 +29,9 @@ SCHEMA(change_row_schema, struct change_row, FIELDS_OF(key, row_key_schema), FIE
        FIELD(TEXT, state), FIELDS_OF(main, main_change_schema), FIELDS_OF(cost, cost_change_schema),
        FIELD(INTEGER, old_runs), FIELD(INTEGER, new_runs), FIELD(INTEGER, old_boots),
        FIELD(INTEGER, new_boots), FIELD(INTEGER, tsc_hz), FIELD(FLAG, per_user_exit),
-       FIELD(FLAG, regression), FIELDS_OF(judged, gate_schema), FIELD(MARK, unverified),
-       FIELD(TEXTS, differences), FIELD(TEXT, on_top_of), FIELD(TEXT, note));
+       FIELD(INTEGER, unit_hz), FIELD_OF(CHOICE, basis, basis_names),
+       FIELDS_OF(judged, gate_schema), FIELD(MARK, unverified), FIELD(TEXTS, differences),
+       FIELD(TEXT, on_top_of), FIELD(TEXT, note));
 
 SCHEMA(unmatched_schema, struct unmatched_row, FIELDS_OF(key, row_key_schema), FIELD(TEXT, column),
        FIELD(TEXT, cpu), FIELD_OF(CHOICE, only_in, side_names),
@@ -39,7 +40,7 @@ SCHEMA(unmatched_schema, struct unmatched_row, FIELDS_OF(key, row_key_schema), F
 SCHEMA(difference_schema, struct difference, FIELD(TEXT, name), FIELD(TEXT, old), FIELD(TEXT, new),
        FIELD(TEXT, column));
 
-SCHEMA(comparison_schema, struct comparison, FIELD(TEXTS, labels),
+SCHEMA(comparison_schema, struct comparison, FIELD(TEXTS, labels), FIELD(TEXT, next),
        FIELD_ALWAYS("results", LIST, rows, change_row_schema),
        FIELD_ALWAYS("unmatched", LIST, unmatched, unmatched_schema),
        FIELD_ALWAYS("host_differences", LIST, host_differences, difference_schema),

@@ -3,13 +3,13 @@
 
 #include "bench/result/result.h"
 
-enum test_kind { TEST_NONE, TEST_YUEN, TEST_WELCH, TEST_RANKS, TEST_PREDICTION };
+enum test_kind { TEST_NONE, TEST_YUEN, TEST_WELCH, TEST_RANKS, TEST_PREDICTION, TEST_PAIRED };
 
 /* One figure on the two sides. */
 struct change {
     double old, new; /* each side's centre, of the kind that the test compares */
     struct interval shift, percent;
-    double old_core, new_core; /* if it was judged in core cycles */
+    double old_core, new_core; /* the same again, if that is in core cycles */
     struct interval shift_core;
     enum test_kind test_kind; /* TEST_NONE: too few runs */
     struct test test;
@@ -30,18 +30,19 @@ struct change_row {
     const char *metric, *unit, *note;
     const char *on_top_of; /* on both sides */
     const char *state;     /* of the core in the rounds compared; NULL if neither side knew it */
+    enum basis basis;      /* of the new side's cost */
     bool unverified;
     bool held;                /* each side held another mitigation */
     struct texts differences; /* in what ran on the two sides */
     double old_runs, new_runs, old_boots, new_boots;
     struct change main, cost;
-    double tsc_hz; /* of the old side */
-    enum flag per_user_exit, regression;
+    double tsc_hz, unit_hz; /* of the old side */
+    enum flag per_user_exit;
     struct gate_record judged;
 
     /* Never saved: */
     bool has_route_call; /* its change includes a system call that only one side makes */
-    bool newly_fails;
+    bool newly_fails, lost_effect;
 };
 
 enum side_name { SIDE_UNSTATED, SIDE_OLD, SIDE_NEW };
@@ -71,6 +72,7 @@ NAMED_LIST(differences, struct difference *);
 
 struct comparison {
     struct texts labels;
+    const char *next; /* what ab or check asks of its user, in a sentence */
     LIST(struct change_row *) rows;
     LIST(struct unmatched_row *) unmatched;
     struct differences host_differences;
@@ -81,7 +83,7 @@ schema_fn comparison_schema, change_row_schema, unmatched_schema, gate_schema, d
 typedef struct gate_record gate_schema_type;
 typedef struct difference difference_schema_type;
 typedef struct change_row change_row_schema_type;
-extern name_list judgement_names;
+extern name_list judgement_names, other_side_names;
 
 /* What people call that side of the column. */
 const char *side_label(const struct comparison *comparison, enum side_name side,

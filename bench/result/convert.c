@@ -150,7 +150,7 @@ static json_t *amended(json_t *document, const json_t *fresh)
     FOR_EACH(row, record_rows(copy)) {
         const json_t *read = json_array_get(record_rows(fresh), row_index);
         json_t *versus = get_field(read, "versus");
-        copy_fields(row, read, (const char *[]){"on_top_of", NULL});
+        copy_fields(row, read, (const char *[]){"on_top_of", "quoted", NULL});
         if (versus)
             json_object_set(row, "versus", versus);
         else if (!json_equal(get_field(document, "baseline"), get_field(fresh, "baseline")))

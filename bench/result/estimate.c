@@ -17,15 +17,19 @@ SCHEMA(estimate_schema, struct estimate_body,
        FIELD_OF(LIST, total, estimate_row_schema), FIELD(INTEGER, vms),
        FIELD_OF(GROUP, summary, fleet_summary_schema));
 
+name_list protection_names = {"", "protected", "unprotected", "not affected", "unknown", NULL};
+
 SCHEMA(cores_used_schema, struct cores_used, FIELD(TEXT, host), FIELD(TEXT, vm), FIELD(TEXT, name),
-       FIELD(TEXT, mitigated), FIELD(FLAG, qualifies), FIELD(INTEGER, vms),
+       FIELD(TEXT, mitigated), FIELD_OF(CHOICE, protection, protection_names), FIELD(FLAG, counted),
+       FIELD(TEXT, cpu), FIELD(TEXT, time), FIELD(NUMBER, seconds), FIELD(INTEGER, online_cpus),
+       FIELD(FIGURE, share), FIELD(FIGURE, would_take), FIELD(FLAG, qualifies), FIELD(INTEGER, vms),
        FIELDS_OF(usage, usage_schema), FIELD(TEXT, reason));
 
 SCHEMA(fleet_summary_schema, struct fleet_summary, FIELD(TEXT, conclusion), FIELD(INTEGER, vms),
        FIELD(INTEGER, covered_vms), FIELD(INTEGER, online_cpus), FIELD(INTEGER, host_count),
        FIELD(INTEGER, mitigated), FIELD(INTEGER, qualifying), FIELD(INTEGER, unpriced),
-       FIELDS_OF(usage, usage_schema), FIELD_OF(LIST, hosts, cores_used_schema),
-       FIELD_OF(LIST, dearest_vms, cores_used_schema));
+       FIELD(INTEGER, uncounted), FIELDS_OF(usage, usage_schema),
+       FIELD_OF(LIST, hosts, cores_used_schema), FIELD_OF(LIST, dearest_vms, cores_used_schema));
 
 SCHEMA(fleet_schema, struct fleet_body, FIELD_OF(GROUP, summary, fleet_summary_schema),
        FIELD_ALWAYS("groups", LIST, groups, host_group_schema),

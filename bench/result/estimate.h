@@ -12,13 +12,13 @@ struct usage {
     bool rough;                     /* the cost was measured with no VM */
 };
 
-/* One mitigation on one VM, one host or all hosts. */
 /* Whether cores_at_most is far enough above cores to be worth saying. */
 static inline bool usage_can_rise(const struct usage *usage)
 {
     return usage->cores_at_most > 1.1 * usage->cores.value;
 }
 
+/* One mitigation on one VM, one host or all hosts. */
 struct estimate_row {
     struct row row;
     const char *vm, *host;
@@ -38,7 +38,18 @@ struct cores_used {
     const char *host, *vm;
     const char *name;      /* for people */
     const char *mitigated; /* the barrier, in words; NULL if there is none */
-    enum flag qualifies;
+    enum protection {
+        PROTECTION_UNSTATED,
+        PROTECTED,
+        UNPROTECTED,
+        NOT_AFFECTED,
+        PROTECTION_UNKNOWN
+    } protection;
+    enum flag qualifies, counted; /* the second: its VMs' exits were seen */
+    const char *cpu, *time;
+    double seconds, online_cpus; /* of its watch */
+    struct interval share;       /* of its CPUs, in percent */
+    struct interval would_take;  /* cores, if an unprotected host ran IBPB */
     double vms;
     struct usage usage;
     const char *reason; /* why it has no figure */
@@ -48,7 +59,7 @@ NAMED_LIST(cores_used_list, struct cores_used *);
 
 struct fleet_summary {
     const char *conclusion;
-    double host_count, mitigated, qualifying, unpriced;
+    double host_count, mitigated, qualifying, unpriced, uncounted;
     double vms, covered_vms, online_cpus;
     struct usage usage;
     struct cores_used_list hosts, dearest_vms; /* the dearest first */
@@ -58,6 +69,9 @@ struct estimate_body {
     double exit_rate, peak_exit_rate;
     enum flag upper_bound;
     bool counts_all_exits; /* exit_rate does */
+    /* Never saved. What the assumptions are made from: */
+    bool has_own_vmm, has_rate_interval, is_from_wrap, any_cpu;
+    double log_seconds;
     struct texts assumptions;
     double vms;
     struct fleet_summary summary; /* if there were watches */
@@ -75,5 +89,6 @@ schema_fn estimate_schema, estimate_row_schema, cores_used_schema, fleet_schema,
 typedef struct usage usage_schema_type;
 typedef struct fleet_summary fleet_summary_schema_type;
 
+extern name_list protection_names;
 /* The group that a row of a fleet names, or NULL. */
 const struct host_group *group_of_row(const struct result *fleet, const struct row *row);

@@ -44,6 +44,13 @@ json_t *new_text(const char *format, ...)
     return value;
 }
 
+const char *valid_text(const char *text)
+{
+    json_auto_t *value = new_text("%s", text);
+
+    return intern("%s", as_text(value));
+}
+
 json_t *get_field(const json_t *object, const char *path)
 {
     for (;;) {

@@ -1,4 +1,5 @@
-/* Null-safe access to JSON, for the converter, the readers and the views. Getters take any type. */
+/* Null-safe access to JSON, for the converter, the readers and the renderers. Getters take any
+ * type. */
 #pragma once
 
 #include <jansson.h>
@@ -26,6 +27,8 @@ struct interval get_interval(const json_t *object, const char *path);
 const char *as_text(const json_t *value);
 struct interval as_interval(const json_t *figure);
 
+/* An interned text in which bytes that are not UTF-8 have become '?'. */
+const char *valid_text(const char *text);
 /* A new string. Bytes that are not UTF-8 become '?'. */
 json_t *new_text(const char *format, ...) PRINTF(1, 2);
 /*

@@ -16,41 +16,73 @@ enum kernel_action {
     RUNS_THUNKS,
     RUNS_CR3,
     RUNS_SPEC_CTRL_SWAP, /* if the guest's value differs from the host's */
-    RUNS_OTHER,          /* a mode of the CPU, or scattered fences */
+    RUNS_SSBD,
+    RUNS_OTHER, /* a mode of the CPU, or scattered fences */
     RUNS_UNKNOWN,
     KERNEL_ACTIONS
 };
 
+/* The first few can be counted, and have their places in enum counted_event. */
 enum kernel_event {
     ON_USER_EXIT =
         1 << 0,          /* the first return to userspace after a VM exit, or the entry after it */
     ON_VM_EXIT = 1 << 1, /* every VM exit, or the entry that follows it */
-    ON_SYSCALL = 1 << 2, /* every entry to the kernel, or the return from it */
-    ON_SWITCH = 1 << 3,  /* a context switch */
-    ON_BRANCH = 1 << 4,  /* the kernel's own indirect branches and returns */
-    ON_DEVICE_VM = 1 << 5,   /* every entry to a guest that has an assigned device */
-    ON_SOME_SWITCH = 1 << 6, /* a switch between processes, perhaps only those that ask for it */
-    ON_ALL_WORK = 1 << 7,
+    ON_SYSCALL = 1 << 2,
+    ON_SWITCH = 1 << 3, /* a context switch */
+    ON_FAULT = 1 << 4,
+    ON_INTERRUPT = 1 << 5,
+    ON_BRANCH = 1 << 6,      /* the kernel's own indirect branches and returns */
+    ON_DEVICE_VM = 1 << 7,   /* every entry to a guest that has an assigned device */
+    ON_SOME_SWITCH = 1 << 8, /* a switch between processes, perhaps only those that ask for it */
+    ON_VCPU_SWITCH = 1 << 9, /* a CPU changes to another vCPU */
+    ON_SOME_EXIT = 1 << 10,  /* further VM exits, such as those for an interrupt or a reschedule */
+    ON_FILTER = 1 << 11,     /* a seccomp filter is loaded into memory that held other code */
+    ON_ALL_WORK = 1 << 12,
     ON_AN_EXIT = ON_USER_EXIT | ON_VM_EXIT,
+    ON_ENTRY = ON_SYSCALL | ON_FAULT | ON_INTERRUPT, /* to the kernel, or the return from it */
 };
+
+enum counted_event {
+    EVENT_USER_EXIT,
+    EVENT_VM_EXIT,
+    EVENT_SYSCALL,
+    EVENT_SWITCH,
+    EVENT_FAULT,
+    EVENT_INTERRUPT,
+    COUNTED_EVENTS
+};
+extern name_list event_names; /* in results */
+
+/* In a host's features: its kernel has the barrier for BPF, which no vulnerability file reports. */
+#define BPF_BARRIER "BPF_IBPB"
 
 struct kernel_step {
     const char *file, *clause;
     enum kernel_action action;
     uint32_t events;
+    const char *name;        /* for people; the steps of one name are one fix */
+    const char *boot_option; /* that turns it off, or NULL */
 };
 
 NAMED_LIST(kernel_steps, struct kernel_step);
 
 /* A clause that the table lacks gives a RUNS_UNKNOWN with no events. The caller frees the list. */
-struct kernel_steps kernel_steps_of(const struct properties *vulnerabilities);
+struct kernel_steps kernel_steps_of(const struct host_record *host);
+
+/* What a vulnerability file is about, in words: the flaw's name, and what its fix prevents. */
+struct flaw {
+    const char *file, *name, *boot_option, *prevents;
+};
+struct flaw flaw_of(const char *file);
+/* Whether the kernel's text for a flaw calls any part of the host vulnerable. */
+bool says_vulnerable(const char *text);
 
 /* The events on which the kernel runs each action. */
 struct kernel_schedule {
     uint32_t events[KERNEL_ACTIONS];
 };
 
-struct kernel_schedule kernel_schedule_of(const struct properties *vulnerabilities);
+struct kernel_schedule kernel_schedule_of(const struct host_record *host);
 /* What a built-in mitigation does, or RUNS_NOTHING; and the one to time for an action, or NULL. */
 enum kernel_action action_of_mitigation(const char *name);
 const char *mitigation_of_action(enum kernel_action action);
@@ -72,6 +104,6 @@ struct kernel_barrier {
     const char *switches; /* the boot options that remove it */
 };
 
-struct kernel_barrier kernel_barrier_of(const struct properties *vulnerabilities);
+struct kernel_barrier kernel_barrier_of(const struct host_record *host);
 /* Sets on_top_of in each row whose exits pay for that barrier. */
 void mark_rows_with_kernel_barrier(struct result *result);

@@ -8,23 +8,26 @@ enum { MAX_INHERITED_WARNINGS = 40 };
 SCHEMA(host_schema, struct host_record, FIELD(TEXT, backend), FIELD(TEXT, kvm_module),
        FIELD(FLAG, nested), FIELD(TEXT, cpu), FIELD(TEXT, vendor), FIELD(INTEGER, family),
        FIELD(INTEGER, model), FIELD(INTEGER, stepping), FIELD(TEXT, microcode),
-       FIELD(INTEGER, cpu_number), FIELD(FLAG, hybrid), FIELD(TEXT, core_type), FIELD(TEXT, kernel),
-       FIELD(TEXT, boot_options), FIELD(TEXT, smt), FIELD(TEXT, governor), FIELD(TEXT, turbo),
-       FIELD(TEXT, clocksource), FIELD(INTEGER, tsc_hz), FIELD(INTEGER, tsc_step),
-       FIELD(INTEGER, core_hz), FIELD(TEXTS, features), FIELD(PROPERTIES, vulnerabilities),
-       FIELD(PROPERTIES, kvm_parameters), FIELD(TEXT, spec_ctrl), FIELD(TEXT, spec_ctrl_source),
-       FIELD(TEXT, lfence), FIELD(TEXT, kvm_unavailable));
+       FIELD(INTEGER, cpu_number), FIELD(INTEGER, numa_node), FIELD(FLAG, hybrid),
+       FIELD(TEXT, core_type), FIELD(TEXT, kernel), FIELD(TEXT, boot_options), FIELD(TEXT, smt),
+       FIELD(TEXT, governor), FIELD(TEXT, turbo), FIELD(TEXT, clocksource), FIELD(INTEGER, tsc_hz),
+       FIELD(INTEGER, tsc_step), FIELD(INTEGER, core_hz), FIELD(TEXTS, features),
+       FIELD(PROPERTIES, vulnerabilities), FIELD(PROPERTIES, kvm_parameters),
+       FIELD(TEXT, spec_ctrl), FIELD(TEXT, spec_ctrl_source), FIELD(TEXT, lfence),
+       FIELD(TEXT, kvm_unavailable));
 
 SCHEMA(guest_schema, struct guest_record, FIELD(INTEGER, abi), FIELD(TEXT, clock),
        FIELD(TEXT, spec_ctrl), FIELD(FLAG, spec_ctrl_written), FIELD(TEXT, kernel));
 
 SCHEMA(method_schema, struct method, FIELD(INTEGER, seed), FIELD(NUMBER, seconds),
        FIELD(INTEGER, launches), FIELD(INTEGER, lost_launches), FIELD(INTEGER, block_exits),
-       FIELD(INTEGER, block_warm_up), FIELD(TEXT, interval_basis), FIELD(INTEGER, vcpu_threads),
+       FIELD(INTEGER, block_warm_up), FIELD(INTEGER, batches), FIELD(INTEGER, second_cpu),
+       FIELD(TEXT, other_cpus), FIELD(TEXT, interval_basis), FIELD(INTEGER, vcpu_threads),
        FIELD(FLAG, hold), FIELD(NUMBER, precision), FIELD(TEXT, precision_unit),
        FIELD(FLAG, precision_met), FIELD(INTEGER, miscounted_runs), FIELD(INTEGER, waited_seconds));
 
-SCHEMA(carry_over_schema, struct carry_over, FIELD(FIGURE, before), FIELD(FIGURE, after));
+SCHEMA(lasting_effect_schema, struct lasting_effect, FIELD(FIGURE, before), FIELD(FIGURE, after),
+       FIELD_OF(CHOICE, unit, unit_names));
 
 SCHEMA(barrier_schema, struct barrier_record, FIELD(TEXT, reported),
        FIELD_OF(CHOICE, effect, effect_names), FIELD(INTEGER, after_exit),
@@ -36,7 +39,7 @@ SCHEMA(result_schema, struct result, FIELD_OF(CHOICE, kind, kind_names), FIELD(T
        FIELD(MARK, partial), FIELD_ALWAYS("warnings", TEXTS, warnings, ""),
        FIELD_ALWAYS("host", GROUP, host, host_schema), FIELD_OF(GROUP, guest, guest_schema),
        FIELD_OF(GROUP, method, method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
-       FIELD(TEXTS, drifted), FIELD_OF(GROUP, carry_over, carry_over_schema),
+       FIELD_OF(GROUP, tcp_loopback, lasting_effect_schema),
        FIELD_OF(GROUP, kernel_barrier, barrier_schema), FIELD(PROPERTIES, root),
        FIELD(INTEGERS, cpus), FIELD_ALWAYS("results", LIST, rows, row_schema));
 
@@ -73,6 +76,13 @@ void results_free(struct results *results)
     }
     free(results->items);
     *results = (struct results){0};
+}
+
+bool host_is_amd(const struct host_record *host)
+{
+    /* A fleet's groups keep no vendor, and Intel has never had these families. */
+    return same_text(host->vendor, "AuthenticAMD") || starts_with(or_else(host->cpu, ""), "AMD") ||
+           (host->family >= 0x15 && host->family <= 0x1a);
 }
 
 bool result_is(const struct result *result, enum kind_trait trait)

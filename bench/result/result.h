@@ -12,12 +12,14 @@
 
 enum { FORMAT_VERSION = 1 };
 
+#define SOFTWARE_KVM_WARNING "This is a software KVM (PVM), so this is not a hardware result."
+
 struct host_record {
     const char *backend, *kvm_module;
     const char *kvm_unavailable; /* why no guest could run */
     enum flag nested, hybrid;
     const char *cpu, *vendor, *microcode, *core_type, *kernel, *boot_options;
-    double family, model, stepping, cpu_number;
+    double family, model, stepping, cpu_number, numa_node;
     const char *smt, *governor, *turbo, *clocksource;
     double tsc_hz, tsc_step, core_hz;
     struct texts features;
@@ -34,18 +36,22 @@ struct guest_record {
 };
 
 struct method {
-    double seed, seconds, launches, lost_launches, block_exits, block_warm_up, vcpu_threads;
+    double seed, seconds, launches, lost_launches, block_exits, block_warm_up, batches,
+        vcpu_threads;
     double waited_seconds;  /* beyond the budget, for the core to be alone */
     double miscounted_runs; /* of a Linux guest */
+    double second_cpu;      /* of an exit's second vCPU */
+    const char *other_cpus; /* that io leaves to QEMU's threads and its own */
     const char *interval_basis;
     double precision;
     const char *precision_unit;
     enum flag hold, precision_met;
 };
 
-/* The plain round trip before the first barrier of a run, and after the last. */
-struct carry_over {
+/* The round trip of tcp-loopback before the first barrier of a run, and after the last. */
+struct lasting_effect {
     struct interval before, after;
+    enum unit unit;
 };
 
 /* The effect check on the kernel's own barrier, in cycles for the trained jumps. */
@@ -70,8 +76,7 @@ struct result {
     struct method method;
     struct texts command;
     const char *baseline;
-    struct texts drifted; /* the exits whose baseline moved */
-    struct carry_over carry_over;
+    struct lasting_effect tcp_loopback;
     struct barrier_record kernel_barrier;
     struct properties root; /* the controls of the boot image's VMX or SVM root */
     struct series cpus;     /* those that were measured on, if it was more than one */
@@ -106,6 +111,7 @@ struct row *result_add_row(struct result *result) __attribute__((returns_nonnull
 void result_free(struct result *result);
 void results_free(struct results *results);
 
+bool host_is_amd(const struct host_record *host);
 bool result_is(const struct result *result, enum kind_trait trait);
 /* The row of that mitigation on the same exit or workload, or NULL. */
 struct row *result_sibling(const struct result *result, const struct row *row,

@@ -12,7 +12,11 @@ const char *const verdict_names[] = {"",       "too-few-runs", "indistinguishabl
 
 const char *const reach_names[] = {
     "", "none", "syscall", "kvm-run", "kernel-exit", "userspace-exit", NULL};
-const char *const row_state_names[] = {"", "alone", "shared", "unknown", NULL};
+static name_list rounds_names = {"", "alone", "shared", "unknown", NULL};
+name_list state_names = {
+    [STATE_ALL] = "all", [STATE_ALONE] = "alone", [STATE_SHARED] = "shared", NULL};
+name_list unit_names = {"", "core-cycles", "tsc-cycles", "ns", NULL};
+name_list basis_names = {"", "measured", "at-least", "estimate", NULL};
 name_list probe_names = {"",
                          [PROBE_INDIRECT] = "indirect",
                          [PROBE_CACHE] = "cache",
@@ -24,10 +28,13 @@ SCHEMA(finding_schema, struct effect_finding, FIELD_OF(CHOICE, effect, effect_na
        FIELD_OF(CHOICE, probe, probe_names), FIELD(INTEGER, margin), FIELD(INTEGER, margin_of));
 
 SCHEMA(state_schema, struct state_figures, FIELD(NUMBER, share), FIELD(FIGURE, cycles),
-       FIELD(FIGURE, cost), FIELD(FIGURE, cost_core), FIELD(INTEGER, launch_count),
-       FIELD(SERIES_SET, launches));
+       FIELD(FIGURE, cycles_core), FIELD(FIGURE, cost), FIELD(FIGURE, cost_core),
+       FIELD(INTEGER, launch_count), FIELD(SERIES_SET, launches));
 
-SCHEMA(mode_schema, struct mode, FIELD(NUMBER, share), FIELD(FIGURE, cost));
+SCHEMA(excess_schema, struct excess, FIELD(INTEGER, exits), FIELD(NUMBER, value),
+       FIELD(NUMBER, low), FIELD(NUMBER, high), FIELD_UNSAVED(SERIES, launches));
+SCHEMA(recovery_schema, struct recovery, FIELD_OF(LIST, excess, excess_schema),
+       FIELD(INTEGER, settled_after), FIELD(INTEGER, washout), FIELD(INTEGER, runs));
 
 SCHEMA(counter_schema, struct counter_figures, FIELD(FIGURE, per_exit), FIELD(FIGURE, change),
        FIELD_UNSAVED(SERIES, all[FORM_LEVEL]), FIELD_UNSAVED(SERIES, all[FORM_CHANGE]),
@@ -78,11 +85,14 @@ SCHEMA(spread_schema, struct spread, FIELD(INTEGER, group), FIELD(INTEGER, resul
 SCHEMA(row_schema, struct row, FIELDS_OF(key, row_key_schema),
        FIELD_OF(CHOICE, status, row_status_names), FIELD(TEXT, reason),
        FIELDS_OF(test, test_schema), FIELD(FIGURES, figures), FIELD(TEXT, unit),
-       FIELD_OF(CHOICE, state, row_state_names),
+       FIELD_AS("quoted.unit", CHOICE, quoted.unit, unit_names),
+       FIELD_AS("quoted.state", TEXT, quoted.state, ""),
+       FIELD_AS("quoted.basis", CHOICE, quoted.basis, basis_names),
+       FIELD_AS("state", CHOICE, rounds, rounds_names),
        FIELD_AS("states.alone", GROUP, states[STATE_ALONE], state_schema),
        FIELD_AS("states.shared", GROUP, states[STATE_SHARED], state_schema),
        FIELD_AS("states.all", GROUP, states[STATE_ALL], state_schema),
-       FIELD_OF(LIST, split, mode_schema), FIELD_OF(MAP, counters, counter_schema),
+       FIELD_OF(GROUP, recovery, recovery_schema), FIELD_OF(MAP, counters, counter_schema),
        FIELD_OF(LIST, steps, step_schema), FIELD(TEXTS, not_modelled),
        FIELD_OF(GROUP, versus, versus_schema), FIELD(TEXT, control), FIELD(TEXT, on_top_of),
        FIELDS_OF(variant, variant_schema), FIELD(TEXT, note),
@@ -92,9 +102,9 @@ SCHEMA(row_schema, struct row, FIELDS_OF(key, row_key_schema),
        FIELD_OF(GROUP, control_guest, config_schema), FIELD(INTEGER, vcpus),
        FIELD(INTEGER, streams), FIELD(INTEGER, queues), FIELD(FLAG, ioeventfd),
        FIELD(NUMBER, exits_per_second), FIELD(FLAG, upper_bound), FIELDS_OF(spread, spread_schema),
-       FIELD(TEXT, summary), FIELD(TEXT, reaches), FIELD(TEXT, listing),
-       FIELD(SERIES_SET, launches), FIELD(SERIES_SET, runs),
-       FIELD_OF(GROUP, distribution, distribution_schema), FIELDS_OF(finding, finding_schema));
+       FIELD(TEXT, summary), FIELD(TEXT, listing), FIELD(SERIES_SET, launches),
+       FIELD(SERIES_SET, runs), FIELD_OF(GROUP, distribution, distribution_schema),
+       FIELDS_OF(finding, finding_schema));
 
 void row_set_status(struct row *row, enum row_status status, const char *reason)
 {
@@ -106,12 +116,10 @@ void row_set_status(struct row *row, enum row_status status, const char *reason)
     EACH(counter, row->counters) {
         schema_free(&counter_schema, counter);
     }
-    EACH(mode, row->split) {
-        free(mode);
-    }
     row->counters.count = 0;
-    row->split.count = 0;
-    row->state = ROW_STATELESS;
+    row->rounds = ROUNDS_UNSTATED;
+    row->quoted = (struct quoted_marks){0};
+    schema_release(&recovery_schema, &row->recovery);
     for (enum core_state state = 0; state < STATES; state++)
         schema_release(&state_schema, &row->states[state]);
     schema_release(&distribution_schema, &row->distribution);
@@ -145,16 +153,21 @@ bool row_has(const struct row *row, enum metric metric)
 
 enum core_state row_leading_state(const struct row *row)
 {
-    return row->state == ROW_ALONE ? STATE_ALONE : STATE_ALL;
+    return row->rounds == ROUNDS_ALONE ? STATE_ALONE : STATE_ALL;
 }
 
-struct interval row_figure_in(const struct row *row, enum metric metric, enum core_state state)
+struct state_figures row_figures_in(const struct row *row, enum core_state state)
 {
-    if (state == row_leading_state(row))
-        return row->figures[metric];
-    if (metric == COST_CORE)
-        return row->states[state].cost_core;
-    return metric == COST ? row->states[state].cost : row->states[state].cycles;
+    struct state_figures figures = row->states[state];
+
+    if (state != row_leading_state(row))
+        return figures;
+    figures.cycles = row->figures[CYCLES];
+    figures.cost = row->figures[COST];
+    figures.cost_core = row->figures[COST_CORE];
+    if (isnan(figures.launch_count))
+        figures.launch_count = (double)row->launches[CYCLES].count;
+    return figures;
 }
 
 bool row_is_baseline(const struct row *row)

@@ -14,10 +14,21 @@ enum verdict {
     VERDICT_SLOWER,
     VERDICT_FASTER
 };
-/* With ROW_SHARED and ROW_STATE_UNKNOWN, a row's own figures are those of all its rounds. */
-enum row_state { ROW_STATELESS, ROW_ALONE, ROW_SHARED, ROW_STATE_UNKNOWN };
+/* Which rounds a row's own figures are from: with the last two, all of them. */
+enum row_rounds { ROUNDS_UNSTATED, ROUNDS_ALONE, ROUNDS_SELDOM_ALONE, ROUNDS_UNSORTED };
+
+enum unit { UNIT_UNSTATED, UNIT_CORE, UNIT_TSC, UNIT_NS };
+enum basis { BASIS_UNSTATED, BASIS_MEASURED, BASIS_AT_LEAST, BASIS_ESTIMATE };
+
+/* What goes with a row's figure QUOTED. */
+struct quoted_marks {
+    enum unit unit;
+    const char *state; /* "alone" or "all" */
+    enum basis basis;
+};
 typedef const char *const name_list[]; /* by the values of an enum, and ending in NULL */
-extern name_list row_state_names, row_status_names, verdict_names, reach_names, probe_names;
+extern name_list unit_names, basis_names, state_names, row_status_names, verdict_names, reach_names,
+    probe_names;
 
 /* What was asked for. Rows with equal keys can be set against each other. */
 struct row_key {
@@ -37,15 +48,23 @@ struct row_variant {
 /* The rounds in one state of the core. */
 struct state_figures {
     double share, launch_count;
-    struct interval cycles, cost, cost_core;
+    struct interval cycles, cycles_core, cost, cost_core;
     struct series launches[METRICS];
     double rounds; /* never saved */
 };
 
-/* Where launches fall into two groups, one of them. */
-struct mode {
-    double share;
-    struct interval cost;
+/* How much longer the plain exit takes when it is so many exits after a barrier. */
+struct excess {
+    double exits, value, low, high; /* in the unit of the row's quoted figure */
+    struct series launches;         /* never saved */
+};
+
+struct recovery {
+    LIST(struct excess *) excess;
+    double settled_after; /* exits; unknown if it never settled */
+    double washout;       /* the blocks that the last launch left untimed after the barrier */
+    double plain;         /* the plain exit's round trip; never saved */
+    double runs;          /* the barriers that were issued for this and for the route's cost */
 };
 
 struct counter_figures {
@@ -139,9 +158,10 @@ struct row {
     struct interval figures[METRICS];
     struct series launches[METRICS]; /* a NAN keeps a gap's place, so that they stay paired */
     struct series runs[METRICS];     /* of another tool */
-    enum row_state state;            /* of the figures above */
+    enum row_rounds rounds;
+    struct quoted_marks quoted;
     struct state_figures states[STATES];
-    LIST(struct mode *) split;
+    struct recovery recovery;
     LIST(struct counter_figures *) counters;
     LIST(struct step_figures *) steps;
     struct texts not_modelled;
@@ -155,9 +175,10 @@ struct row {
     struct spread spread;
 
     /* For the list command: */
-    const char *summary, *reaches, *listing;
+    const char *summary, *listing;
 
     /* Never saved: */
+    const struct row *plain;       /* the row of none on the same exit, or NULL */
     double user_exits;             /* that a pooled row rests on */
     double seconds;                /* of iperf3's last run, where its JSON says */
     const char *requested_by_name; /* what the user named, if its absence here is status 77 */
@@ -166,7 +187,7 @@ struct row {
 NAMED_LIST(rows, struct row *);
 
 schema_fn row_schema, row_key_schema, outlier_schema, test_schema, counter_schema, step_schema,
-    finding_schema;
+    finding_schema, excess_schema;
 typedef struct effect_finding finding_schema_type;
 typedef struct row row_schema_type;
 typedef struct row_key row_key_schema_type;
@@ -180,8 +201,8 @@ void row_add_step(struct row *row, const char *name);
 bool row_has(const struct row *row, enum metric metric);
 /* The state that its own figures are from. */
 enum core_state row_leading_state(const struct row *row);
-/* metric is CYCLES, COST or COST_CORE. */
-struct interval row_figure_in(const struct row *row, enum metric metric, enum core_state state);
+/* Those of a state, also where the row has only its own. */
+struct state_figures row_figures_in(const struct row *row, enum core_state state);
 bool row_is_baseline(const struct row *row);
 /* What rows are compared within: the workload if there is one, else the exit. */
 const char *key_subject(const struct row_key *key);

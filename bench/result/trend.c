@@ -12,6 +12,7 @@ SCHEMA(step_change_schema, struct step_change, FIELD(INTEGER, index), FIELD(TEXT
 SCHEMA(trend_row_schema, struct trend_row, FIELDS_OF(key, row_key_schema), FIELD(TEXT, cpu),
        FIELD(TEXT, metric), FIELD(TEXT, unit), FIELD(TEXT, state), FIELD(NUMBER, level),
        FIELDS_OF(judged, gate_schema), FIELD(MARK, unverified), FIELD(TEXT, note),
+       FIELD(TEXT, options), FIELD(TEXT, on_top_of), FIELD_OF(CHOICE, basis, basis_names),
        FIELD_ALWAYS("changes", LIST, changes, step_change_schema),
        FIELD_ALWAYS("points", LIST, points, point_schema));
 

@@ -19,7 +19,8 @@ struct step_change {
 struct trend_row {
     struct row_key key;
     const char *cpu; /* if the results have several */
-    const char *metric, *unit, *state, *note;
+    const char *metric, *unit, *state, *note, *options, *on_top_of;
+    enum basis basis;
     bool unverified;
     double level; /* since the last step */
     LIST(struct point *) points;

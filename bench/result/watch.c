@@ -10,5 +10,5 @@ SCHEMA(vm_row_schema, struct vm_row, FIELD(TEXT, vm), FIELD(TEXT, source),
        FIELD(TEXT, note), FIELD(NUMBER, exits_per_second), FIELD(NUMBER, reloads_per_second));
 
 SCHEMA(watch_schema, struct watch_body, FIELD(TEXTS, sources), FIELD(INTEGER, online_cpus),
-       FIELD(NUMBER, switches_per_second), FIELD(NUMBER, system_calls_per_second),
-       FIELD_ALWAYS("results", LIST, rows, vm_row_schema));
+       FIELD(NUMBER, switches_per_second), FIELD(NUMBER, faults_per_second),
+       FIELD(NUMBER, system_calls_per_second), FIELD_ALWAYS("results", LIST, rows, vm_row_schema));

@@ -22,7 +22,7 @@ struct vm_row {
 struct watch_body {
     LIST(struct vm_row *) rows;
     struct texts sources;
-    double online_cpus, switches_per_second, system_calls_per_second;
+    double online_cpus, switches_per_second, faults_per_second, system_calls_per_second;
 };
 
 schema_fn watch_schema, vm_row_schema, reason_schema;

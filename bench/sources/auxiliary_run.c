@@ -1,9 +1,13 @@
-/* Gives an auxiliary run a session of its own. */
+/* Gives an auxiliary run a session of its own, and adds those that a mitigated host needs. */
 #include "bench/sources/auxiliary_run.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "bench/engine/describe.h"
+#include "bench/engine/launches.h"
+#include "bench/figures/without_barrier.h"
+#include "bench/result/kernel.h"
 #include "bench/sources/exits.h"
 
 static int measure(struct session *session, const struct auxiliary_run *run, struct error *error)
@@ -18,8 +22,9 @@ static int measure(struct session *session, const struct auxiliary_run *run, str
     if (session->env.no_kvm)
         exits_keep_without_vm(&chosen);
     describe_run(session, KIND_MEASURE);
-    int status = exits_measure(session, &chosen, error);
-    return session_conclude(session, status, error);
+    if (run->allows_for_barrier)
+        return measure_exits(session, &chosen, false, error);
+    return session_conclude(session, exits_measure(session, &chosen, error), error);
 }
 
 int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
@@ -50,4 +55,70 @@ int auxiliary_run(const struct session *session, struct auxiliary_run run, struc
     own->env.host = (struct host){0};
     session_close(own);
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
+}
+
+/* Of the time, for the part of the estimate without the barrier that the guest times. */
+#define IN_KERNEL_SHARE 0.25
+
+static bool any_reaches(const struct chosen_exits *exits, enum reach reach)
+{
+    EACH(exit, *exits) {
+        if (exit.type->reach == reach)
+            return true;
+    }
+    return false;
+}
+
+/* Whether a mitigation will run in the VMM after a real exit. */
+static bool runs_after_a_real_exit(const struct session *session, const struct chosen_exits *exits)
+{
+    bool mitigation = false;
+
+    for (size_t i = 1; i < session->plan.count; i++)
+        mitigation |= !session->plan.entries[i].mitigation.reason;
+    return mitigation && any_reaches(exits, REACH_USER_EXIT) &&
+           !site_refuses(session->env.site, OFFERS_NO_GUEST);
+}
+
+/* It takes its time out of the budget, so that --time stays the whole. */
+static int time_in_kernel(struct session *session, double whole)
+{
+    const char *names[MAX_MITIGATIONS + 2] = {NULL};
+    struct auxiliary_run run = {.site = "guest",
+                                .exits = (const char *[]){"cpuid", NULL},
+                                .mitigations = names,
+                                .seconds = IN_KERNEL_SHARE * fmin(whole, MOST_SECONDS),
+                                .launches = session->request->launches};
+    size_t count = 0;
+
+    for (size_t i = 1; i < session->plan.count; i++) {
+        const struct mitigation *mitigation = &session->plan.entries[i].mitigation;
+        if (!mitigation->reason && mitigation->kind != MITIGATION_CONFIG)
+            names[count++] = mitigation->name;
+    }
+    session->spent_share = run.seconds / whole;
+    return auxiliary_run(session, run, &session->in_kernel, &(struct error){0});
+}
+
+int measure_exits(struct session *session, struct chosen_exits *exits, bool keeps_cancelled,
+                  struct error *error)
+{
+    struct result *result = session->result;
+    enum barrier_reach reach = kernel_barrier_of(&result->host).reach;
+    bool asked = any_reaches(exits, REACH_KVM_RUN);
+
+    if (reach == BARRIER_ON_ENTRY || !(reach || asked) || !runs_after_a_real_exit(session, exits))
+        return session_conclude(session, exits_measure(session, exits, error), error);
+    EACH(exit, session->exits) {
+        if (exit.reach == REACH_KVM_RUN)
+            exits_add(exits, &session->exits.items[exit_at], false);
+    }
+    double whole = default_budget(session, exits->count).seconds;
+    if (reach < BARRIER_ON_VM_EXIT && !same_text(session->env.host.module, "pvm"))
+        TRY(time_in_kernel(session, whole));
+    int status = session_conclude(session, exits_measure(session, exits, error), error);
+    result->method.seconds = whole;
+    if (!keeps_cancelled && !asked)
+        drop_rows_reaching(result, REACH_KVM_RUN);
+    return status;
 }

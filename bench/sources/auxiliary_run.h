@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/engine/session.h"
+#include "bench/sources/exits.h"
 
 struct auxiliary_run {
     const char *site;
@@ -9,7 +10,8 @@ struct auxiliary_run {
     const char *const *mitigations; /* the same; each may turn out to be unavailable */
     enum route_kind ibpb_route;     /* ROUTE_NONE: as the command has it */
     double seconds;
-    uint64_t launches; /* 0: as many as the time allows */
+    uint64_t launches;       /* 0: as many as the time allows */
+    bool allows_for_barrier; /* as measure_exits() does */
 };
 
 /*
@@ -17,4 +19,11 @@ struct auxiliary_run {
  * Fails only if interrupted.
  */
 int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
+                  struct error *error);
+
+/*
+ * Measures the session's plan on those exits, and concludes it. Where the kernel has a barrier of
+ * its own it adds the cancelled exit, and an auxiliary run for the estimate without that barrier.
+ */
+int measure_exits(struct session *session, struct chosen_exits *exits, bool keeps_cancelled,
                   struct error *error);

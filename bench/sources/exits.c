@@ -3,7 +3,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "bench/sources/after_barrier.h"
 #include "bench/sources/perf_counters.h"
 #include "lib/method/random.h"
 
@@ -56,24 +58,28 @@ static __attribute__((noinline)) int run_rounds(struct source *source, struct la
                                                 struct error *error)
 {
     const struct plan *plan = &launch->session->plan;
+    bool in_play[ARENA_SLOTS] = {false};
     struct driver driver = {.launch = launch,
                             .subject = source->subjects.count ? source->subjects.items[0] : NULL,
                             .testbed = {.env = &launch->session->env,
                                         .config = &plan->config,
                                         .exit = source->self,
                                         .treatments = plan->treatments,
-                                        .in_play = launch->in_play,
+                                        .in_play = in_play,
                                         .own_guest = plan->own_guest,
                                         .treatment_count = plan->treatment_count,
                                         .cpu = launch->cpu,
                                         .random = ~launch->seed}};
-    struct schedule schedule;
     struct block_plan block_plan;
+    pairs_mark(launch->pairs, plan->count, in_play);
     TRY(testbed_open(&driver.testbed, error));
     TRY(perf_counters_open(&driver.counters, launch->session, &driver.testbed, error));
-    launch_begin(launch, &schedule, SCHEDULE_DIRECT | SCHEDULE_MOVES);
+    struct schedule schedule =
+        launch_begin(launch, launch->is_trial ? LEAST_ROUNDS : ROUNDS_A_PLACEMENT, true);
     do {
         block_plan = schedule_next(&schedule);
+        if (block_plan.moves && driver.subject)
+            TRY(look_after_barrier(&driver.testbed, driver.subject, block_plan.pair, error));
         TRY(run_planned_block(&driver, block_plan, error));
     } while (launch_goes_on(launch, block_plan));
     return testbed_close(&driver.testbed, error);
@@ -213,20 +219,29 @@ static int run_sources(struct session *session, struct source *sources, size_t c
                        struct error *error)
 {
     size_t working = 0;
+    bool has_vm = false;
     if (!(session->env.host.cpu.features & FEATURE_RDTSCP))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
     TRY(counters_choose(session, error));
     for (size_t i = 0; i < count; i++) {
         TRY(open_exit(session, &sources[i], error));
-        if (!sources[i].over)
-            working++;
+        const struct exit_type *exit = sources[i].self;
+        if (sources[i].over)
+            continue;
+        working++;
+        has_vm |= exit->backend->needs_kvm;
+        if (exit->has_second_vcpu)
+            session->result->method.second_cpu =
+                cpu_for_peer(&session->env.host, session->env.host.number);
     }
     working = MOST(working, 1);
     struct budget budget = default_budget(session, working);
     for (size_t i = 0; i < count; i++)
         choose_launches(session, &sources[i], budget.seconds / (double)working);
+    int idle_vcpu = has_vm ? idle_vcpu_open() : -1;
     int status = launches_run(session, sources, count, budget, error);
+    close(idle_vcpu);
     for (size_t i = 0; i < count; i++) {
         note_missing_exits(sources[i].self, sources[i].subjects.items[0]);
         note_unchecked_write(sources[i].self, sources[i].subjects.items[0]);

@@ -5,9 +5,7 @@
 #include "bench/stats/stats.h"
 #include "lib/base/error.h"
 #include "lib/base/list.h"
-#include "lib/method/ledger.h"
-
-enum { TRIMMED_ONE_IN = 5 };
+#include "lib/method/estimate.h"
 
 struct centre mean_centre(const double *values, size_t count)
 {
@@ -36,35 +34,28 @@ struct centre trimmed_centre(const double *values, size_t count)
     return (struct centre){value, winsorised * n * (n - 1) / (kept * (kept - 1)), kept - 1};
 }
 
-struct centre serial_centre(const double *values, size_t count)
+struct centre launch_centre(const double *values, size_t count)
 {
-    struct centre plain = trimmed_centre(values, count);
-    if (count < DRIFT_BATCHES * LEAST_IN_A_BATCH)
-        return plain;
-    double *clamped = duplicate(values, count * sizeof(*values)), means[DRIFT_BATCHES], within = 0;
-    sort_values(clamped, count);
-    double lowest = clamped[count / TRIMMED_ONE_IN];
-    double highest = clamped[count - 1 - count / TRIMMED_ONE_IN];
+    SCOPED_MEMORY int64_t *scaled = allocate(2 * count, sizeof(*scaled));
+    SCOPED_MEMORY double *sorted = duplicate(values, count * sizeof(*values));
+
+    /* The values that are not trimmed fill the integers' range. */
+    sort_values(sorted, count);
+    double lowest = sorted[count / TRIMMED_ONE_IN];
+    double highest = sorted[count - 1 - count / TRIMMED_ONE_IN];
+    double step = highest > lowest ? (highest - lowest) / LARGEST_GAP : 1;
     for (size_t i = 0; i < count; i++)
-        clamped[i] = fmin(fmax(values[i], lowest), highest);
-    for (size_t b = 0; b < DRIFT_BATCHES; b++) {
-        size_t first = count * b / DRIFT_BATCHES, end = count * (b + 1) / DRIFT_BATCHES;
-        struct centre batch = mean_centre(clamped + first, end - first);
-        means[b] = batch.value;
-        within += batch.variance / DRIFT_BATCHES / DRIFT_BATCHES;
-    }
-    double between = mean_centre(means, DRIFT_BATCHES).variance;
-    double overall = mean_centre(clamped, count).variance;
-    free(clamped);
-    if (!(between > BATCHES_DIFFER * within))
-        return plain;
-    return (struct centre){plain.value, plain.variance * between / overall, DRIFT_BATCHES - 1};
+        scaled[i] = llround((fmin(fmax(values[i], lowest), highest) - lowest) / step);
+
+    struct integer_estimate estimate = integer_estimate(scaled, (uint32_t)count, scaled + count);
+    return (struct centre){lowest + (double)estimate.value * step,
+                           (double)estimate.variance * step * step, (double)estimate.freedom};
 }
 
 struct centre centre_behind(struct interval interval, size_t count)
 {
     size_t kept = count - count / TRIMMED_ONE_IN * 2;
-    double freedom = (double)kept - 1;
+    double freedom = (double)LEAST(kept, BATCHES) - 1;
     double error = (interval.high - interval.value) / student_interval(0, 1, freedom).high;
     return (struct centre){interval.value, error * error, freedom};
 }
@@ -104,10 +95,7 @@ struct interval interval_product(struct interval a, struct interval b)
                              value + hypot((a.high - a.value) * b.value, above), a.p};
 }
 
-struct interval interval_without(struct interval a, struct interval b)
+struct interval interval_difference(struct interval a, struct interval b)
 {
-    if (!(fmin(b.low, b.value) > 0))
-        return a;
-    return interval_sum(
-        a, (struct interval){-b.value, -fmax(b.high, b.value), -fmin(b.low, b.value), NAN});
+    return interval_sum(a, (struct interval){-b.value, -b.high, -b.low, NAN});
 }

@@ -51,6 +51,8 @@ double robust_deviation(const double *values, size_t count, double *median);
 double student_p(double t, double freedom); /* two-sided */
 #define INTERVAL_LEVEL 0.05 /* that of a 95% interval; the others here are no larger */
 double normal_critical(double level);
+/* The p-value that a 95% interval implies, for one that was put together from others. */
+double normal_p(struct interval interval);
 /* The true difference that a test at that level finds four times in five, given its interval. */
 double detectable_difference(struct interval interval, double interval_level, double level);
 struct interval student_interval_at(double value, double standard_error, double freedom,
@@ -65,16 +67,15 @@ struct centre {
 /* Each needs 2 values. The second is the 20% trimmed mean, with Tukey and McLaughlin's error. */
 struct centre mean_centre(const double *values, size_t count);
 struct centre trimmed_centre(const double *values, size_t count);
-/* For values in time order: across batches of them instead, where neighbours are alike. */
-struct centre serial_centre(const double *values, size_t count);
-/* What an interval of so many launches was made from. */
+/* For launches in time order: integer_estimate(), whose variance is that of a repeat. */
+struct centre launch_centre(const double *values, size_t count);
+/* What such an interval of so many launches was made from. */
 struct centre centre_behind(struct interval interval, size_t count);
 struct interval centre_interval(struct centre centre);
 struct interval trimmed_interval(const double *values, size_t count);
 /* Of two independent figures. */
 struct interval interval_sum(struct interval a, struct interval b);
-/* a - b, if b is clearly above 0; or else a. */
-struct interval interval_without(struct interval a, struct interval b);
+struct interval interval_difference(struct interval a, struct interval b); /* a - b */
 /* Of two independent figures. Where b has no bounds it counts as exact; it is not negative. */
 struct interval interval_product(struct interval a, struct interval b);
 /* For b - a: Welch's interval given means, and Yuen's given trimmed means. */
@@ -86,12 +87,6 @@ struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_cou
 /* The smallest p-value that the rank test can give with so many values. */
 double rank_smallest_p(size_t a_count, size_t b_count);
 
-/* groups.c. Sorts the values, and gives the size of the lower of two groups, or 0 for one. */
-size_t two_groups(double *values, size_t count);
-
 /* steps.c. Where a series changes its level: the index of the first value after each step. */
 NAMED_LIST(steps, size_t);
 struct steps find_steps(const double *values, size_t count);
-
-/* holm.c. Adjusts p-values in place for their number. */
-void holm_adjust(double *p, size_t count);

@@ -193,6 +193,9 @@ struct steps find_steps(const double *values, size_t count)
     replace_outliers(values, count, kept);
     for (size_t first = 0; first == 0 || first + WINDOW / 2 < count; first += WINDOW / 2)
         propose(kept + first, LEAST(count - first, WINDOW), is_step + first, &random);
+    /* So few values have too few orders for a shuffle to single one out. The t-test decides. */
+    if (count < 4 * (size_t)LEAST_RUN)
+        is_step[place_step(kept, count)] = true;
     for (size_t i = 0; i <= count; i++)
         if (i == 0 || i == count || is_step[i])
             PUSH(bounds, i);

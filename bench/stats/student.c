@@ -65,6 +65,15 @@ double normal_critical(double level)
     return low;
 }
 
+double normal_p(struct interval interval)
+{
+    double towards_zero =
+        interval.value > 0 ? interval.value - interval.low : interval.high - interval.value;
+
+    return fmin(
+        erfc(fabs(interval.value) / towards_zero * normal_critical(INTERVAL_LEVEL) / M_SQRT2), 1);
+}
+
 double detectable_difference(struct interval interval, double interval_level, double level)
 {
     const double four_in_five = 0.84;

@@ -3,6 +3,7 @@
 #include "guest/standalone/options.h"
 #include "lib/method/clock_request.h"
 #include "lib/method/core.h"
+#include "lib/method/estimate.h"
 #include "lib/method/ledger.h"
 
 #define MSR_DE_CFG 0xc0011029

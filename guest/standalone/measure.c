@@ -1,4 +1,4 @@
-/* Runs the schedule on a table. A launch here is a fresh placement. */
+/* Runs the schedule on a table. A launch here is one pass. */
 #include "guest/standalone/measure.h"
 #include "guest/hypervisor/hypervisor.h"
 #include "guest/standalone/machine.h"
@@ -187,18 +187,25 @@ static bool figure(const struct ledger *ledger, uint32_t pair, enum channel chan
                          value);
 }
 
-static void run_launch(struct boot_table *table, struct ledger *ledger, const bool *in_play,
-                       uint64_t *random)
+static void run_launch(struct boot_table *table, struct ledger *ledger, uint64_t *random)
 {
-    struct schedule schedule;
+    uint64_t timed = table->is_host ? options.host_rounds : options.rounds;
+    struct schedule schedule = {.pairs = ledger->pairs,
+                                .pair_count = table->pair_count,
+                                .rounds = (uint32_t)timed + 1,
+                                .has_direct = true,
+                                .random = random_next(random)};
+    struct block_plan block_plan;
 
-    place(table, random);
-    schedule_open(&schedule, in_play, table->treatment_count, SCHEDULE_DIRECT, random_next(random));
     ledger_clear(ledger);
-    while (schedule.round <= (table->is_host ? options.host_rounds : options.rounds)) {
-        struct block block = run_block(table, schedule_next(&schedule));
+    do {
+        block_plan = schedule_next(&schedule);
+        if (block_plan.moves)
+            place(table, random);
+        struct block block = run_block(table, block_plan);
         ledger_add(ledger, &block);
-    }
+    } while (!block_plan.may_stop);
+
     for (uint32_t i = 0; i < table->pair_count; i++) {
         struct pair_figures *figures = &table->pairs[i];
         uint32_t n = figures->launches;
@@ -206,6 +213,20 @@ static void run_launch(struct boot_table *table, struct ledger *ledger, const bo
             figure(ledger, i, CHANNEL_TRIP, FORM_CHANGE, &figures->cost[n]) &&
             figure(ledger, i, CHANNEL_DIRECT, FORM_CHANGE, &figures->direct[n]))
             figures->launches++;
+    }
+}
+
+/* The pairs that cannot run are left out. A barrier gets one block to wash out. */
+static void choose_pairs(const struct boot_table *table, struct pair *pairs)
+{
+    for (uint32_t i = 0; i < table->pair_count; i++)
+        pairs[i] = (struct pair){i ? NO_TREATMENT : 0, 0, 0};
+    for (const struct boot_row *row = table->rows; row < table->rows + table->row_count; row++) {
+        for (uint32_t i = 0; i < pairs_of(row) && !row->reason[0]; i++) {
+            struct pair *pair = &pairs[row->own + i - table->pairs];
+            *pair = row->own[i].pair;
+            pair->washout = row->flags & SEQUENCE_GATED ? 1 : 0;
+        }
     }
 }
 
@@ -231,19 +252,14 @@ void rows_measure(struct boot_table *table)
     static struct ledger ledger;
     struct ledger_shape shape = {table->pair_count, CHANNELS_HERE, ROUNDS_KEPT};
     struct pair pairs[MAX_TREATMENTS];
-    bool in_play[MAX_TREATMENTS] = {true};
     uint64_t random = options.seed;
 
-    for (const struct boot_row *row = table->rows; row < table->rows + table->row_count; row++)
-        for (uint32_t i = 0; i < pairs_of(row) && !row->reason[0]; i++)
-            in_play[row->own[i].pair.treatment] = in_play[row->own[i].pair.control] = true;
-    for (uint32_t i = 0; i < table->pair_count; i++)
-        pairs[i] = table->pairs[i].pair;
+    choose_pairs(table, pairs);
     if (ledger_room(shape) > sizeof(room))
         refuse("%s for one boot; name fewer", "too many mitigations");
     ledger_open(&ledger, shape, pairs, room);
     for (uint64_t launch = 0; launch < options.launches; launch++) {
-        run_launch(table, &ledger, in_play, &random);
+        run_launch(table, &ledger, &random);
         table->clocks[launch] = machine.emulated ? 0 : clock_reading();
     }
     for (uint32_t i = 0; i < table->row_count; i++)

@@ -7,6 +7,7 @@
 #include "guest/standalone/machine.h"
 #include "guest/standalone/steps.h"
 #include "lib/method/core.h"
+#include "lib/method/estimate.h"
 
 enum { WIDTH = 80, HALF = 40, MAX_LINES = 400 };
 
@@ -78,13 +79,11 @@ static uint64_t square_root(uint64_t value)
 /* The centre, and the half-width of its 95% interval. */
 static int64_t centre_of(const int64_t *launches, uint32_t count, int64_t *reach)
 {
-    static const uint16_t student[] = {1271, 430, 318, 278, 257, 245, 236, 231, 226, 223,
-                                       220,  218, 216, 214, 213, 212, 211, 210, 209};
+    static const uint16_t student[BATCHES - 1] = {1271, 430, 318, 278, 257};
     int64_t values[MAX_LAUNCHES];
 
-    struct whole_centre centre = whole_serial_centre(launches, count, values);
-    *reach = (int64_t)square_root(centre.variance) *
-             student[LEAST(centre.freedom, COUNT(student)) - 1] / HUNDREDTHS;
+    struct integer_estimate centre = integer_estimate(launches, count, values);
+    *reach = (int64_t)square_root(centre.variance) * student[centre.freedom - 1] / HUNDREDTHS;
     return centre.value;
 }
 

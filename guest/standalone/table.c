@@ -55,7 +55,7 @@ void table_add_pair(struct boot_table *table, struct boot_row *row,
     need(table->pair_count < MAX_TREATMENTS);
     struct pair_figures *figures = &table->pairs[table->pair_count++];
     figures->pair = (struct pair){(uint32_t)(treatment - table->treatments),
-                                  (uint32_t)(control - table->treatments)};
+                                  (uint32_t)(control - table->treatments), 0};
     figures->launches = 0;
     if (!row->own)
         row->own = figures;

@@ -34,6 +34,7 @@ static void list(const struct image *image, struct exit_types *exits)
                                  .exitless = or_else(intern("%s", own->exitless), NULL),
                                  .reach = REACH_USER_EXIT,
                                  .traits = own->traits,
+                                 .has_second_vcpu = own->peer != 0,
                                  .index = i};
 
         if (own->kind == EXIT_KIND_NONE) {
@@ -85,6 +86,23 @@ static int add_guest(struct testbed *testbed, const struct guest_config *config,
     return STATUS_OK;
 }
 
+/* Treatments that need the same guest share it, so that KVM does not switch between them. */
+static struct guest *guest_with(const struct testbed *testbed, uint32_t treatment)
+{
+    const struct guests *guests = testbed->state;
+    const struct guest_config *own = &testbed->treatments[treatment].config;
+
+    for (uint32_t earlier = 0; earlier < treatment; earlier++) {
+        const struct guest_config *other = &testbed->treatments[earlier].config;
+        if (guests->of_treatment[earlier] != guests->all &&
+            own->writes_spec_ctrl == other->writes_spec_ctrl &&
+            own->spec_ctrl == other->spec_ctrl && !own->has_capabilities &&
+            !other->has_capabilities)
+            return guests->of_treatment[earlier];
+    }
+    return NULL;
+}
+
 static int open_guests(struct testbed *testbed, struct error *error)
 {
     const char *module = testbed->env->host.module;
@@ -98,7 +116,10 @@ static int open_guests(struct testbed *testbed, struct error *error)
     TRY(add_guest(testbed, testbed->config, error));
     for (uint32_t treatment = 0; treatment < testbed->treatment_count; treatment++) {
         guests->of_treatment[treatment] = &guests->all[0];
-        if (testbed->in_play[treatment] && testbed->own_guest[treatment]) {
+        if (!testbed->in_play[treatment] || !testbed->own_guest[treatment])
+            continue;
+        guests->of_treatment[treatment] = guest_with(testbed, treatment);
+        if (!guests->of_treatment[treatment]) {
             guests->of_treatment[treatment] = &guests->all[guests->count];
             TRY(add_guest(testbed, &testbed->treatments[treatment].config, error));
         }

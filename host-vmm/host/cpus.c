@@ -104,6 +104,23 @@ static bool sort_cores(const struct host *host, const cpu_set_t *online, cpu_set
     return CPU_COUNT(performance) && CPU_COUNT(efficient);
 }
 
+static void find_node(struct host *host)
+{
+    cpu_set_t nodes, cpus;
+
+    host->node = -1;
+    host->nearby = host->peers;
+    read_set(host, "/sys/devices/system/node/online", &nodes);
+    for (size_t node = 0; node < CPU_SETSIZE; node++) {
+        if (!CPU_ISSET(node, &nodes) ||
+            !read_set(host, intern("/sys/devices/system/node/node%zu/cpulist", node), &cpus) ||
+            !CPU_ISSET((size_t)host->number, &cpus))
+            continue;
+        host->node = (int)node;
+        CPU_AND(&host->nearby, &host->peers, &cpus);
+    }
+}
+
 int cpus_choose(struct host *host, int number, struct error *error)
 {
     cpu_set_t online, performance, efficient;
@@ -129,18 +146,73 @@ int cpus_choose(struct host *host, int number, struct error *error)
     host->number = number;
     host->peers = online;
     host->online_cpus = CPU_COUNT(&online);
-    if (host->hybrid)
-        host->peers = CPU_ISSET((size_t)number, &performance) ? performance : efficient;
+    host->other_type = -1;
+    if (host->hybrid) {
+        bool is_performance = CPU_ISSET((size_t)number, &performance);
+        host->peers = is_performance ? performance : efficient;
+        host->other_type = last_in_both(&host->allowed, is_performance ? &efficient : &performance);
+    }
+    find_node(host);
     return STATUS_OK;
+}
+
+cpu_set_t cpus_near(const struct host *host, int wanted)
+{
+    cpu_set_t cpus;
+
+    CPU_AND(&cpus, &host->allowed, &host->nearby);
+    if (CPU_COUNT(&cpus) < wanted)
+        CPU_AND(&cpus, &host->allowed, &host->peers);
+    return cpus;
 }
 
 int cpu_alternative(const struct host *host, int number)
 {
     enum { CANDIDATES = 4 };
-    for (int other = number - 1; other >= 0 && other > host->number - CANDIDATES; other--)
-        if (CPU_ISSET((size_t)other, &host->allowed) && CPU_ISSET((size_t)other, &host->peers))
+    cpu_set_t cpus = cpus_near(host, 0);
+    int seen = 1;
+
+    for (int other = host->number - 1; other >= 0 && seen < CANDIDATES; other--) {
+        if (!CPU_ISSET((size_t)other, &cpus))
+            continue;
+        if (other < number)
             return other;
+        seen++;
+    }
     return host->number;
+}
+
+int sibling_of(const struct host *host, int number)
+{
+    cpu_set_t threads;
+
+    if (!read_set(host,
+                  intern("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", number),
+                  &threads))
+        return -1;
+    CPU_CLR((size_t)number, &threads);
+    return CPU_COUNT(&threads) ? last_in_both(&threads, &threads) : number;
+}
+
+bool cpu_ticks(const struct host *host, int number, double *idle, double *all)
+{
+    enum { IDLE = 3, IO_WAIT = 4, FIELDS = 8 }; /* the fields after these repeat some of them */
+    FILE *file = open_under_root(host, "/proc/stat");
+    const char *label = intern("cpu%d ", number);
+    char line[256], *cursor = NULL;
+
+    while (file && !cursor && fgets(line, sizeof(line), file))
+        if (starts_with(line, label))
+            cursor = line + strlen(label);
+    if (file)
+        fclose(file);
+    *idle = *all = 0;
+    for (int field = 0; cursor && field < FIELDS; field++) {
+        double ticks = strtod(cursor, &cursor);
+        *all += ticks;
+        *idle += field == IDLE || field == IO_WAIT ? ticks : 0;
+    }
+    return cursor != NULL;
 }
 
 long core_of(const struct host *host, int number)
@@ -156,12 +228,13 @@ long core_of(const struct host *host, int number)
 int cpu_for_peer(const struct host *host, int number)
 {
     long own_core = core_of(host, number);
+    cpu_set_t cpus = cpus_near(host, 2);
     int sibling = -1;
 
     for (int step = 1; step < CPU_SETSIZE; step++) {
         int other = (number - step + CPU_SETSIZE) % CPU_SETSIZE;
 
-        if (!CPU_ISSET((size_t)other, &host->allowed) || !CPU_ISSET((size_t)other, &host->peers))
+        if (!CPU_ISSET((size_t)other, &cpus))
             continue;
         if (core_of(host, other) != own_core)
             return other;

@@ -75,7 +75,8 @@ static void read_boot_options(struct host *host)
                                            "processor.max_cstate=",
                                            "intel_pstate=",
                                            "amd_pstate="};
-    char line[4096], *rest = line;
+    char line[1 << 16], *rest = line;
+    SCOPED struct texts kept = {0};
     host_line(host, line, sizeof(line), "/proc/cmdline");
     for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;) {
         /* The kernel takes - for _ in a name. */
@@ -84,8 +85,9 @@ static void read_boot_options(struct host *host)
             *dash = '_';
         for (size_t i = 0; i < COUNT(relevant); i++)
             if (starts_with(name, relevant[i]))
-                APPEND(host->boot_options, " ", "%s", word);
+                PUSH(kept, word);
     }
+    host->boot_options = texts_join(&kept, " ");
 }
 
 static void read_backend(struct host *host)
@@ -155,29 +157,44 @@ static void read_clocks(struct host *host)
     host->tsc_step = tsc_step_measure();
 }
 
+/* A hypervisor may hide a sibling. With none below, the kernel knows whether there is one. */
 static void choose_core_probe(struct host *host)
 {
-    enum { READINGS = 50 };
     struct cpu real;
+
     if (host->emulated)
         return;
+    int sibling = sibling_of(host, host->number);
+    bool has_no_sibling =
+        sibling == host->number || (sibling < 0 && host->smt[0] && !same_text(host->smt, "on"));
     cpu_describe(&real, cpuid_native, NULL);
-    host->core_probe = core_probe_for(&real);
-    if (host->nested || same_text(host->smt, "on"))
-        return;
-    /* With no other thread the core is alone. A probe that says otherwise does not fit it. */
-    int alone = 0;
-    for (int i = 0; i < READINGS; i++)
-        if (core_state_now(host->core_probe) == STATE_ALONE)
-            alone++;
-    if (alone < READINGS / 2)
-        host->core_probe = CORE_PROBE_NONE;
+    host->core_probe =
+        !host->nested && has_no_sibling ? CORE_PROBE_NEEDLESS : core_probe_for(&real);
+}
+
+/* CPUID alone does not say whether VERW clears anything, and Linux has looked further. */
+static void ask_about_verw(struct host *host)
+{
+    static const char *const flaws[] = {"mds", "tsx_async_abort", "mmio_stale_data",
+                                        "reg_file_data_sampling"};
+    bool is_immune = same_text(host_vulnerability(host, "mds"), "Not affected");
+
+    /* On Zen 3 and 4 only the microcode's revision says so. */
+    if (starts_with(host_vulnerability(host, "tsa"), "Mitigation"))
+        host->cpu.features |= FEATURE_VERW_CLEARS;
+    /* An Intel CPU with none of these flaws lists MD_CLEAR all the same, for the sake of guests. */
+    for (size_t i = 0; i < COUNT(flaws); i++)
+        is_immune &=
+            is_one_of(host_vulnerability(host, flaws[i]),
+                      (const char *[]){"", "Not affected", "Vulnerable: No microcode", NULL});
+    if (is_immune && host->cpu.features & FEATURE_INTEL)
+        host->cpu.features &= ~(uint32_t)FEATURE_VERW_CLEARS;
 }
 
 int host_read(struct host *host, int number, struct error *error)
 {
     const char *root = getenv("EXITBENCH_ROOT");
-    char features[128];
+    char features[128], flags[4096];
     memset(host, 0, sizeof(*host));
     host->root = root ? root : "";
     TRY(cpus_choose(host, number, error));
@@ -188,14 +205,14 @@ int host_read(struct host *host, int number, struct error *error)
     host_field(host, "/proc/cpuinfo", "vendor_id", host->vendor, sizeof(host->vendor));
     host_field(host, "/proc/cpuinfo", "microcode", host->microcode, sizeof(host->microcode));
     host_field(host, "/proc/self/status", "x86_Thread_features", features, sizeof(features));
+    host_field(host, "/proc/cpuinfo", "flags", flags, sizeof(flags));
+    host->has_pti = strstr(intern(" %s ", flags), " pti ") != NULL;
     host->shadow_stack = strstr(features, "shstk") != NULL;
     host_line(host, host->kernel, sizeof(host->kernel), "/proc/sys/kernel/osrelease");
     host_line(host, host->smt, sizeof(host->smt), CPUS "/smt/control");
     read_boot_options(host);
     read_folder(host, CPUS "/vulnerabilities", "", &host->vulnerabilities);
-    /* On Zen 3 and 4 only the microcode's revision says so, and Linux has checked it. */
-    if (starts_with(host_vulnerability(host, "tsa"), "Mitigation"))
-        host->cpu.features |= FEATURE_VERW_CLEARS;
+    ask_about_verw(host);
     read_backend(host);
     host->timeout = watchdog_seconds(host);
     read_clocks(host);

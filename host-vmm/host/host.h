@@ -14,10 +14,13 @@ struct host {
     struct cpu cpu;
     cpu_set_t allowed; /* for this process */
     cpu_set_t peers;   /* online CPUs of the same core type */
+    cpu_set_t nearby;  /* those of them on its NUMA node */
+    int node;          /* or -1 */
     int online_cpus;
-    bool hybrid;
+    bool hybrid, has_pti;
+    int other_type; /* an allowed CPU of a hybrid's other core type, or -1 */
     char model[96], vendor[32], microcode[32], kernel[96];
-    char boot_options[512]; /* only those that bear on speculation or timing */
+    const char *boot_options; /* only those that bear on speculation or timing */
     char smt[32], governor[32], turbo[16], clocksource[32];
     const char *module;  /* "vmx", "svm", "pvm" or "none" */
     const char *backend; /* module, "emulated", or "none" if KVM cannot be used */
@@ -38,7 +41,8 @@ const char *host_vulnerability(const struct host *host, const char *name);
 /* No hypervisor, emulator or software KVM lies between us and the CPU. */
 bool host_is_silicon(const struct host *host);
 
-/* sysfs.c */
+/* sysfs.c. Whether the running kernel has a function of that name. */
+bool host_has_symbol(const struct host *host, const char *name);
 FILE *open_under_root(const struct host *host, const char *path);
 /* The first line of a file under the root, or false and "". */
 bool host_line(const struct host *host, char *line, size_t size, const char *format, ...)
@@ -52,9 +56,15 @@ void host_field(const struct host *host, const char *path, const char *key, char
 /* CPUID as that CPU answers it. False if this process may not run there. */
 bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu);
 int cpus_choose(struct host *host, int number, struct error *error);
-/* The next lower CPU of the same type that this process may use, among the last few. */
+/* The allowed CPUs of its type, and only those of its node if it has so many. */
+cpu_set_t cpus_near(const struct host *host, int wanted);
+/* The core's other thread, or the CPU itself if it has none; -1 if the kernel does not say. */
+int sibling_of(const struct host *host, int number);
+/* The clock ticks for which a CPU has been idle, and all that it has had. False if unknown. */
+bool cpu_ticks(const struct host *host, int number, double *idle, double *all);
+/* The next lower nearby CPU of the same type that this process may use, among the last few. */
 int cpu_alternative(const struct host *host, int number);
-/* Another allowed CPU of the same type, on another core if there is one; or -1. */
+/* Another allowed CPU of the same type, on another core of its node if there is one; or -1. */
 int cpu_for_peer(const struct host *host, int number);
 /* The first of a core's threads stands for the core. */
 long core_of(const struct host *host, int number);

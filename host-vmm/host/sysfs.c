@@ -44,3 +44,17 @@ void host_field(const struct host *host, const char *path, const char *key, char
     if (file)
         fclose(file);
 }
+
+bool host_has_symbol(const struct host *host, const char *name)
+{
+    FILE *file = open_under_root(host, "/proc/kallsyms");
+    const char *ending = intern(" %s\n", name);
+    char line[512];
+    bool found = false;
+
+    while (file && !found && fgets(line, sizeof(line), file))
+        found = ends_with(line, ending);
+    if (file)
+        fclose(file);
+    return found;
+}

@@ -83,3 +83,15 @@ int machine_open(struct machine *machine, const struct image *image, uint32_t fa
                     error->text);
     return apply_config(machine, config, error);
 }
+
+int idle_vcpu_open(void)
+{
+    int kvm;
+
+    if (kvm_open(&kvm, &(struct error){0}))
+        return -1;
+    int vm = ioctl(kvm, KVM_CREATE_VM, 0), vcpu = ioctl(vm, KVM_CREATE_VCPU, 0);
+    close(vm);
+    close(kvm);
+    return vcpu;
+}

@@ -92,3 +92,9 @@ void counters_open(struct vcpu *vcpu, int fd); /* fd is what KVM_GET_STATS_FD ga
 uint64_t counted(const struct vcpu *vcpu, enum statistic statistic);
 uint64_t counted_events(const struct machine *machine); /* since the last call */
 uint64_t tsc_offset(const struct machine *machine);
+
+/*
+ * A vCPU that never runs, to close later; or -1. KVM patches the kernel and interrupts every CPU
+ * when the first vCPU without an APIC of KVM's comes, and when the last one goes.
+ */
+int idle_vcpu_open(void);

@@ -28,7 +28,7 @@ struct mitigation {
     enum mitigation_kind kind;
     struct action action, control;
     const char *control_name;
-    const char *stands_for; /* what auto chose */
+    const char *stands_for; /* what auto chose, or what the name comes to on this CPU */
     const char *note;
     uint32_t needs; /* enum feature */
     uint32_t flags; /* enum sequence_flag */
@@ -45,6 +45,7 @@ struct mitigation {
     /* Of a barrier: its command MSR, and the routes to try, ending in ROUTE_NONE. */
     uint32_t msr;
     enum route_kind routes[ROUTE_KINDS];
+    bool leaves_stibp; /* on, until its control runs */
 
     const char *reason; /* why it cannot run here, or NULL */
     /* From the checks: */
@@ -84,6 +85,8 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
 int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
                           const struct environment *env, struct error *error);
 void mitigation_release(struct mitigation *mitigation);
+
+#define CLEARS_NOTHING "clears nothing here"
 
 /* sequence.c. Takes a built-in sequence as the action. */
 void use_sequence(struct mitigation *mitigation, const struct sequence *sequence,

@@ -54,26 +54,39 @@ static int describe_prctl(struct mitigation *mitigation, const struct host *host
     if (mode < 0 || !((unsigned long)mode & PR_SPEC_PRCTL))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "the kernel offers no per-task control (spectre_v2 lacks 'IBPB: conditional')");
-    if (strstr(host_vulnerability(host, "spectre_v2"), "STIBP: conditional"))
+    mitigation->leaves_stibp =
+        strstr(host_vulnerability(host, "spectre_v2"), "STIBP: conditional") != NULL;
+    if (mitigation->leaves_stibp)
         remark(&mitigation->note,
                "this route also turns STIBP on until the end of each block, which the induced cost "
                "includes");
     return STATUS_OK;
 }
 
+/*
+ * srso_select_mitigation() has the kernel issue the lighter SBPB where it runs nothing against
+ * Inception and the CPU has that. On Zen 3 and 4 a microcode update adds it, which only a
+ * hypervisor then shows in CPUID.
+ */
+static bool kernel_issues_sbpb(const struct host *host)
+{
+    const char *srso = host_vulnerability(host, "spec_rstack_overflow");
+    bool has_it = host->cpu.features & FEATURE_SBPB || (!host->nested && host->cpu.family >= 0x19);
+
+    return has_it && (same_text(srso, "Not affected") || same_text(srso, "Vulnerable"));
+}
+
 /* On AMD, the kernel's own barrier need not be the bare write of 1 that we time. */
 static void compare_with_kernels(struct mitigation *mitigation, enum route_kind kind,
                                  const struct host *host)
 {
-    const char *srso = host_vulnerability(host, "spec_rstack_overflow");
-
     if (!(host->cpu.features & FEATURE_AMD) || mitigation->msr != MSR_PRED_CMD)
         return;
-    if (host->cpu.family >= 0x19 && !starts_with(srso, "Mitigation"))
-        remark(&mitigation->note, "%s",
-               kind == ROUTE_PRCTL
-                   ? "the kernel may issue the lighter SBPB here"
-                   : "this is a full IBPB, where the kernel's own barrier may be the lighter SBPB");
+    if (kernel_issues_sbpb(host) && kind == ROUTE_PRCTL)
+        mitigation->stands_for = "sbpb";
+    else if (kernel_issues_sbpb(host))
+        remark(&mitigation->note,
+               "this is a full IBPB, where the kernel's own barrier is the lighter SBPB");
     if (!(host->cpu.features & FEATURE_IBPB_RET))
         remark(&mitigation->note,
                "this CPU lacks IBPB_RET, so recent kernels add an rsb-fill to their own barrier");

@@ -15,6 +15,8 @@ void use_sequence(struct mitigation *mitigation, const struct sequence *sequence
         mitigation->action.config.writes_spec_ctrl = true;
         mitigation->control.config.writes_spec_ctrl = true;
     }
+    if (sequence->idle_unless & ~env->host.cpu.features & FEATURE_VERW_CLEARS)
+        mitigation->stands_for = CLEARS_NOTHING;
     if (sequence->idle_unless & ~env->host.cpu.features)
         remark(&mitigation->note, "%s", sequence->idle_note);
     else if (strcmp(mitigation->name, "bhb-short") == 0 &&

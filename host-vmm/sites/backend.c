@@ -7,6 +7,15 @@
 
 REGISTRY(struct backend, backends);
 
+struct exit_type exit_without_vm(const char *name, const char *summary, enum reach reach)
+{
+    return (struct exit_type){.name = name,
+                              .summary = intern("no VM: %s", summary),
+                              .reach = reach,
+                              .needs = OFFERS_NO_GUEST,
+                              .expected.planned = true};
+}
+
 struct exit_types exit_types_list(const struct image *image)
 {
     struct exit_types exits = {0};

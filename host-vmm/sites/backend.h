@@ -19,7 +19,8 @@ struct exit_type {
     uint32_t needs;              /* what a site must offer for a mitigation to run on it */
     struct expectation expected; /* what its counts must come to */
     uint32_t traits;             /* enum abi_exit_trait */
-    size_t index;                /* for the back end's own use */
+    bool has_second_vcpu;
+    size_t index; /* for the back end's own use */
 };
 
 NAMED_LIST(exit_types, struct exit_type);
@@ -42,6 +43,9 @@ struct backend {
 #define BACKEND(...)                                                                               \
     static const struct backend backend = {__VA_ARGS__};                                           \
     REGISTER(struct backend, backends, backend)
+
+/* For a back end's list(). */
+struct exit_type exit_without_vm(const char *name, const char *summary, enum reach reach);
 
 /* The exits of every back end. The caller frees the array. */
 struct exit_types exit_types_list(const struct image *image);

@@ -136,7 +136,7 @@ int mitigation_prepare(struct mitigation *mitigation, const char *name,
     int status = check_mitigation(mitigation, env, error);
     if (status != STATUS_UNAVAILABLE)
         return status;
-    if (mitigation->stands_for)
+    if (same_text(name, "auto") && mitigation->stands_for)
         error_set(error, "it stands for %s here: %s", mitigation->stands_for, error->text);
     mitigation->reason = intern("%s", error->text);
     return STATUS_OK;

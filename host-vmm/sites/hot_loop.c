@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "lib/method/cpu.h"
+
 typedef uint32_t (*loop_function)(struct hot_block *block);
 
 void hot_loop_place(struct hot_loop *loop, uint8_t *page, uint64_t *runs)
@@ -22,6 +24,13 @@ uint32_t hot_loop_run(struct hot_loop *loop, struct callable callable, bool dire
     memset(stamps, 0, BLOCK_EXITS * sizeof(*stamps));
     loop->block.stamps = stamps;
     loop->block.context = callable.context;
+    for (struct callable *prelude = loop->preludes;
+         prelude < loop->preludes + COUNT(loop->preludes); prelude++) {
+        if (prelude->run)
+            prelude->run(prelude->context, loop->block.runs);
+        prelude->run = NULL;
+    }
+    loop->began = (uint32_t)fenced_tsc();
     uint32_t events = run(&loop->block);
     arena_unlink((uint8_t *)(uintptr_t)callable.run);
     return events;

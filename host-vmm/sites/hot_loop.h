@@ -12,23 +12,28 @@ struct hot_code {
     } loops[2]; /* the second also times the mitigation itself */
 };
 
-extern const struct hot_code hot_kvm_run, hot_getppid, hot_nothing;
+extern const struct hot_code hot_kvm_run, hot_getppid, hot_relay, hot_touch, hot_nothing;
 
-/* That code's argument. A back end fills in the first three as far as its event needs them. */
+/* That code's argument. A back end fills in the first part as far as its event needs it. */
 struct hot_block {
     struct exit_shape shape;
     const uint32_t *exit_reason;
     int32_t vcpu;
-    int32_t result; /* 0, or the unexpected answer of the last system call */
+    int32_t out, in; /* a relay writes a byte to the first, and reads one from the second */
+    uint8_t *page;   /* the next one to touch */
+    int32_t result;  /* 0, or the unexpected answer of the last system call */
     struct stamp *stamps;
     struct sequence_context *context;
     uint64_t *runs;
+    uint8_t byte;
 };
 
 struct hot_loop {
     const struct hot_code *code;
     struct hot_block block;
     uint8_t *page;
+    struct callable preludes[2]; /* those that are set run once, right before the next block */
+    uint32_t began;              /* the low half of the TSC after them */
 };
 
 /* page is writable, executable, and within 2 GiB of every sequence that will be called. */

@@ -30,6 +30,28 @@
     jne %1
 %endmacro
 
+; system call, descriptor, where to go if it does not move one byte
+%macro MOVE_BYTE 3
+    mov eax, %1
+    mov edi, [rbx + %2]
+    lea rsi, [rbx + hot_block.byte]
+    mov edx, 1
+    syscall
+    cmp eax, 1
+    jne %3
+%endmacro
+
+%macro EVENT_relay 1
+    MOVE_BYTE SYS_write, hot_block.out, %1
+    MOVE_BYTE SYS_read, hot_block.in, %1
+%endmacro
+
+%macro EVENT_touch 1
+    mov rax, [rbx + hot_block.page]
+    add qword [rbx + hot_block.page], 4096
+    mov byte [rax], 1
+%endmacro
+
 %macro EVENT_nothing 1
 %endmacro
 
@@ -90,4 +112,6 @@ hot_%1:
 
 HOT_CODE kvm_run
 HOT_CODE getppid
+HOT_CODE relay
+HOT_CODE touch
 HOT_CODE nothing

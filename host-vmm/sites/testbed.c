@@ -2,6 +2,7 @@
 #include "host-vmm/sites/testbed.h"
 
 #include "lib/base/child.h"
+#include "lib/method/random.h"
 
 int testbed_open(struct testbed *testbed, struct error *error)
 {
@@ -64,4 +65,33 @@ uint32_t testbed_run_loop(struct testbed *testbed, struct block_plan block_plan,
     *runs = area->runs[block_plan.treatment] - route->refusals;
     route_restore(route);
     return events;
+}
+
+/* A run that also has real exits may have chosen that route, which needs a vCPU to call. */
+static bool takes_kvm_route(const struct testbed *testbed)
+{
+    for (uint32_t treatment = 0; treatment < testbed->treatment_count; treatment++)
+        if (testbed->in_play[treatment] && testbed->treatments[treatment].route.kind == ROUTE_KVM)
+            return true;
+    return false;
+}
+
+int testbed_open_process(struct testbed *testbed, struct hot_loop loop, struct error *error)
+{
+    struct machine machine = {.vcpu.fd = -1};
+
+    if (takes_kvm_route(testbed))
+        TRY(machine_open(&machine, &testbed->env->image, 0, NULL, error));
+    loop.block.vcpu = machine.vcpu.fd;
+    return testbed_open_loop(testbed, loop, error);
+}
+
+int testbed_process_block(struct testbed *testbed, struct block_plan block_plan,
+                          struct stamp *stamps, struct counts *counts, struct error *error)
+{
+    counts->iterations = testbed_run_loop(testbed, block_plan, stamps, &counts->runs);
+    if (counts->iterations != BLOCK_EXITS)
+        return FAIL(error, STATUS_FAILED, "a system call of the loop gave the unexpected answer %d",
+                    testbed->loop.block.result);
+    return STATUS_OK;
 }

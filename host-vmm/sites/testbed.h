@@ -16,7 +16,7 @@ struct testbed {
     const struct exit_type *exit;
     const struct action *treatments;
     const bool *in_play;
-    const bool *own_guest; /* the treatment is a guest configuration, in a VM of its own */
+    const bool *own_guest; /* the treatment needs a guest that is set up otherwise */
     uint32_t treatment_count;
     int cpu;
     uint64_t random;
@@ -38,6 +38,10 @@ int testbed_close(struct testbed *testbed, struct error *error);
 
 /* For a back end: makes the treatments callable in this process, after each event of that loop. */
 int testbed_open_loop(struct testbed *testbed, struct hot_loop loop, struct error *error);
+/* The same for a back end with no VM, and its whole block(). */
+int testbed_open_process(struct testbed *testbed, struct hot_loop loop, struct error *error);
+int testbed_process_block(struct testbed *testbed, struct block_plan block_plan,
+                          struct stamp *stamps, struct counts *counts, struct error *error);
 /* Runs one block of that loop and counts the mitigation's runs. Returns the events that it saw. */
 uint32_t testbed_run_loop(struct testbed *testbed, struct block_plan block_plan,
                           struct stamp *stamps, uint64_t *runs);

@@ -10,6 +10,8 @@ enum status {
     STATUS_USAGE = 2,
     STATUS_FAILED = 3,
     STATUS_UNAVAILABLE = 77,
+    STATUS_CANNOT_TELL = 125, /* git bisect skips the commit */
+    STATUS_STOP_BISECTING = 128,
     STATUS_INTERRUPTED = 130,
 };
 

@@ -11,6 +11,31 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/base/list.h"
+#include "lib/base/text.h"
+
+static struct stat reserved;
+
+void file_reserve(const char *path)
+{
+    if (stat(path, &reserved) != 0 || !S_ISREG(reserved.st_mode))
+        reserved = (struct stat){0};
+}
+
+const char *file_name(const char *path)
+{
+    static struct index by_path, counts;
+    const char **name = (const char **)index_slot(&by_path, intern("%s", path));
+
+    if (*name)
+        return *name;
+    const char *own = intern("%s", basename(path));
+    size_t *count = (size_t *)index_slot(&counts, own);
+    *count += 1;
+    *name = *count > 1 ? intern("%s (%zu)", own, *count) : own;
+    return *name;
+}
+
 /* Returns 0 or an errno. */
 static int read_up_to(int fd, size_t limit, struct bytes *bytes)
 {
@@ -40,7 +65,13 @@ static int read_up_to(int fd, size_t limit, struct bytes *bytes)
 
 int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error)
 {
+    struct stat info;
+
     *bytes = (struct bytes){0};
+    if (reserved.st_ino && stat(path, &info) == 0 && info.st_ino == reserved.st_ino &&
+        info.st_dev == reserved.st_dev)
+        return FAIL(error, STATUS_USAGE,
+                    "--save would overwrite the input %s; give it another name", path);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return FAIL(error, STATUS_USAGE, "cannot open %s: %s; check the name and its permissions",

@@ -10,6 +10,11 @@ struct bytes {
     size_t size;
 };
 
+/* From here on file_read() refuses this file, which is to be replaced, under whatever name. */
+void file_reserve(const char *path);
+/* What a result may say of a file: its name without folders, made unique among those so named. */
+const char *file_name(const char *path);
+
 /* Reads a file or pipe. Unreadable, empty or larger than limit_mib is STATUS_USAGE. */
 int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error);
 

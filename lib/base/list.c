@@ -100,6 +100,11 @@ void groups_add(struct groups *groups, const char *name, void *item)
     PUSH(**group, item);
 }
 
+struct group *groups_find(const struct groups *groups, const char *name)
+{
+    return *index_slot((struct index *)&groups->by_name, name);
+}
+
 void groups_free(struct groups *groups)
 {
     index_free(&groups->by_name);

@@ -97,6 +97,7 @@ struct groups {
 };
 
 void groups_add(struct groups *groups, const char *name, void *item);
+struct group *groups_find(const struct groups *groups, const char *name); /* or NULL */
 void groups_free(struct groups *groups);
 #define SCOPED_GROUPS __attribute__((cleanup(groups_free)))
 /* EACH, for the items of a group. */

@@ -4,8 +4,8 @@
 #include "lib/method/schedule.h"
 
 enum {
-    BLOCK_EXITS = 32,
-    BLOCK_WARM_UP = 4,  /* these still carry the previous block's predictor state */
+    BLOCK_EXITS = 32,   /* short enough that few blocks meet a timer interrupt */
+    BLOCK_WARM_UP = 4,  /* not timed: the loop has just been pointed at other code */
     LEAST_SAMPLES = 16, /* with fewer, the quartiles would not keep an outlier out of the level */
     HUNDREDTHS = 100,   /* levels are integers in this fraction of their unit */
     MAX_COUNTERS = 8,

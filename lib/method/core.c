@@ -32,6 +32,8 @@ enum core_state core_state_now(enum core_probe probe)
     bool wide = probe == CORE_PROBE_WIDE;
     if (probe == CORE_PROBE_NONE)
         return STATE_ALL;
+    if (probe == CORE_PROBE_NEEDLESS)
+        return STATE_ALONE;
     uint64_t serial = faster_of_two(wide ? time_wide_serial : time_narrow_serial);
     uint64_t overlapping = faster_of_two(wide ? time_wide_overlapping : time_narrow_overlapping);
     return overlapping * 100 < serial * OVERLAP_PERCENT ? STATE_ALONE : STATE_SHARED;

@@ -18,8 +18,9 @@ enum {
 
 enum core_probe {
     CORE_PROBE_NONE,
-    CORE_PROBE_NARROW, /* for a store queue of 42 to 72 entries */
-    CORE_PROBE_WIDE,   /* for one of 104 or 112 */
+    CORE_PROBE_NEEDLESS, /* the core has no other thread */
+    CORE_PROBE_NARROW,   /* for a store queue of 42 to 72 entries */
+    CORE_PROBE_WIDE,     /* for one of 104 or 112 */
 };
 
 /* TSC cycles for CLOCK_CYCLES, in hundredths. Vary dither, so that a coarse TSC averages out. */

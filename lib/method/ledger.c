@@ -2,6 +2,7 @@
 #include "lib/method/ledger.h"
 
 #include "lib/method/core.h"
+#include "lib/method/estimate.h"
 
 struct column_head {
     uint64_t rounds;
@@ -42,7 +43,8 @@ void ledger_clear(struct ledger *ledger)
 {
     __builtin_memset(ledger->heads, 0, column_count(ledger->shape) * sizeof(*ledger->heads));
     __builtin_memset(ledger->counts, 0, sizeof(ledger->counts));
-    __builtin_memset(ledger->round, 0, sizeof(ledger->round));
+    ledger->own.present = 0;
+    ledger->control.present = 0;
 }
 
 static void column_add(struct ledger *ledger, size_t column, int64_t value)
@@ -78,10 +80,7 @@ static void enter(struct ledger *ledger, struct ledger_query place, enum core_st
 static void settle_pair(struct ledger *ledger, uint32_t pair)
 {
     bool has_control = ledger->pairs[pair].control != NO_TREATMENT;
-    if (ledger->pairs[pair].treatment == NO_TREATMENT)
-        return;
-    const struct block *own = &ledger->round[ledger->pairs[pair].treatment];
-    const struct block *control = has_control ? &ledger->round[ledger->pairs[pair].control] : own;
+    const struct block *own = &ledger->own, *control = has_control ? &ledger->control : own;
     /* By the references alone. Nothing that was measured has a say in which rounds count. */
     enum core_state state = core_state_between(own->state, control->state);
     for (enum channel channel = 0; channel < ledger->shape.channels; channel++) {
@@ -97,74 +96,18 @@ static void settle_pair(struct ledger *ledger, uint32_t pair)
 
 void ledger_add(struct ledger *ledger, const struct block *block)
 {
-    if (!block->block_plan.warm_up && block->samples >= LEAST_SAMPLES)
-        ledger->round[block->block_plan.treatment] = *block;
-    if (!block->block_plan.last)
+    struct block_plan plan = block->block_plan;
+    bool counts = !plan.warm_up && block->samples >= LEAST_SAMPLES;
+
+    if (counts && plan.treatment == ledger->pairs[plan.pair].treatment)
+        ledger->own = *block;
+    if (counts && plan.treatment == ledger->pairs[plan.pair].control)
+        ledger->control = *block;
+    if (!plan.last)
         return;
-    for (uint32_t pair = 0; pair < ledger->shape.pair_count; pair++)
-        settle_pair(ledger, pair);
-    for (uint32_t treatment = 0; treatment < ARENA_SLOTS; treatment++)
-        ledger->round[treatment].present = 0;
-}
-
-struct whole_centre whole_centre(int64_t *values, uint32_t count)
-{
-    const int64_t huge = 100000000; /* beyond it the squares would overflow */
-    uint32_t cut = count / 5, kept = count - 2 * cut;
-    int64_t centre = trimmed_average(values, count, cut), sum = 0;
-    uint64_t squares = 0;
-
-    for (uint32_t i = 0; i < count; i++)
-        sum += values[LEAST(MOST(i, cut), count - 1 - cut)];
-    for (uint32_t i = 0; i < count; i++) {
-        int64_t gap = values[LEAST(MOST(i, cut), count - 1 - cut)] - sum / count;
-        gap = LEAST(MOST(gap, -huge), huge);
-        squares += (uint64_t)(gap * gap);
-    }
-    return (struct whole_centre){centre, squares / ((uint64_t)kept * (kept - 1)), kept - 1};
-}
-
-/* The squared standard error of the mean. */
-static uint64_t mean_variance(const int64_t *values, uint32_t count, int64_t *mean)
-{
-    const int64_t huge = 100000000;
-    uint64_t squares = 0;
-    int64_t sum = 0;
-
-    for (uint32_t i = 0; i < count; i++)
-        sum += values[i];
-    *mean = sum / MOST(count, 1);
-    for (uint32_t i = 0; i < count; i++) {
-        int64_t gap = LEAST(MOST(values[i] - *mean, -huge), huge);
-        squares += (uint64_t)(gap * gap);
-    }
-    return count > 1 ? squares / ((uint64_t)count * (count - 1)) : 0;
-}
-
-struct whole_centre whole_serial_centre(const int64_t *values, uint32_t count, int64_t *work)
-{
-    enum { PRECISION = 1024 };
-    int64_t means[DRIFT_BATCHES], unused;
-    uint64_t within = 0;
-
-    __builtin_memcpy(work, values, count * sizeof(*work));
-    struct whole_centre plain = whole_centre(work, count);
-    if (count < DRIFT_BATCHES * LEAST_IN_A_BATCH)
-        return plain;
-    int64_t lowest = work[count / 5], highest = work[count - 1 - count / 5];
-    for (uint32_t i = 0; i < count; i++)
-        work[i] = LEAST(MOST(values[i], lowest), highest);
-    for (uint32_t b = 0; b < DRIFT_BATCHES; b++) {
-        uint32_t first = count * b / DRIFT_BATCHES, end = count * (b + 1) / DRIFT_BATCHES;
-        within += mean_variance(work + first, end - first, &means[b]);
-    }
-    uint64_t between = mean_variance(means, DRIFT_BATCHES, &unused),
-             overall = mean_variance(work, count, &unused);
-    if (!overall || between * DRIFT_BATCHES * DRIFT_BATCHES <= BATCHES_DIFFER * within)
-        return plain;
-    return (struct whole_centre){plain.value,
-                                 plain.variance * (between * PRECISION / overall) / PRECISION,
-                                 DRIFT_BATCHES - 1};
+    settle_pair(ledger, plan.pair);
+    ledger->own.present = 0;
+    ledger->control.present = 0;
 }
 
 void counts_add(struct counts *sum, struct counts more)
@@ -204,24 +147,6 @@ uint64_t ledger_rounds(const struct ledger *ledger, uint32_t pair, enum core_sta
 {
     struct ledger_query trips = {.pair = pair, .channel = CHANNEL_TRIP, .state = state};
     return ledger->heads[column_of(ledger, trips)].rounds;
-}
-
-/* Shell's sort: there is no qsort() in the boot image. */
-int64_t trimmed_average(int64_t *values, uint32_t count, uint32_t dropped)
-{
-    int64_t sum = 0;
-    for (uint32_t gap = count / 3 + 1; gap; gap = gap == 1 ? 0 : gap / 3 + 1) {
-        for (uint32_t i = gap; i < count; i++) {
-            int64_t value = values[i];
-            uint32_t j = i;
-            for (; j >= gap && values[j - gap] > value; j -= gap)
-                values[j] = values[j - gap];
-            values[j] = value;
-        }
-    }
-    for (uint32_t i = dropped; i < count - dropped; i++)
-        sum += values[i];
-    return sum / (int64_t)MOST(count - 2 * dropped, 1);
 }
 
 bool ledger_figure(const struct ledger *ledger, struct ledger_query query, int64_t *figure)

@@ -11,14 +11,7 @@
 
 #include "lib/method/block.h"
 
-enum {
-    NO_TREATMENT = ARENA_SLOTS,
-    LEAST_ROUNDS_OF_A_STATE = 8, /* fewer make a launch's figure mostly noise */
-};
-
-struct pair {
-    uint32_t treatment, control; /* control may be NO_TREATMENT */
-};
+enum { LEAST_ROUNDS_OF_A_STATE = 8 }; /* fewer make a launch's figure mostly noise */
 
 enum form {
     FORM_LEVEL,  /* of the treatment */
@@ -36,7 +29,7 @@ struct ledger {
     struct ledger_shape shape;
     struct pair pairs[ARENA_SLOTS];
     struct counts counts[ARENA_SLOTS];
-    struct block round[ARENA_SLOTS]; /* the open one, by treatment */
+    struct block own, control; /* of the open round */
     struct column_head *heads;
     int64_t *values;
 };
@@ -61,23 +54,6 @@ void ledger_count(struct ledger *ledger, uint32_t treatment, struct counts count
 uint64_t ledger_rounds(const struct ledger *ledger, uint32_t pair, enum core_state state);
 /* The interquartile mean over rounds, in hundredths. False if there are too few. */
 bool ledger_figure(const struct ledger *ledger, struct ledger_query query, int64_t *figure);
-
-/* Sorts values, and gives their mean without so many at each end. */
-int64_t trimmed_average(int64_t *values, uint32_t count, uint32_t dropped);
-
-/* The 20% trimmed mean of 2 or more launches, with Tukey and McLaughlin's squared error. Sorts
- * them. */
-struct whole_centre {
-    int64_t value;
-    uint64_t variance, freedom;
-} whole_centre(int64_t *values, uint32_t count);
-
-/* Launches drift if the means of so many batches vary so many times more than they would by chance.
- */
-enum { DRIFT_BATCHES = 6, LEAST_IN_A_BATCH = 3, BATCHES_DIFFER = 2 };
-/* For values in time order, which it leaves so: across those batches if they drift. work has room
- * for count. */
-struct whole_centre whole_serial_centre(const int64_t *values, uint32_t count, int64_t *work);
 
 void counts_add(struct counts *sum, struct counts more);
 

@@ -5,6 +5,7 @@
 
 #include "bench/commands/verify/findings.h"
 #include "bench/effects/published.h"
+#include "bench/import/paste.h"
 #include "bench/sources/auxiliary_run.h"
 
 #define KNOWN_DELAY "delay:2000"
@@ -17,7 +18,26 @@
 struct tester {
     struct session *session;
     struct self_checks *checks;
+    struct results *runs; /* kept for their figures */
+    struct rows *figures; /* for the block */
 };
+
+/* The block has the usual exit and the costs on it, each once, and one exit that stays in KVM. */
+static void keep_figure(const struct tester *tester, const char *group, const struct result *result,
+                        struct row *row)
+{
+    bool is_usual = same_text(group, "after outl") || same_text(group, "after syscall");
+    bool is_wanted = is_usual || (same_text(group, "exit") && same_text(row->key.exit, "cpuid"));
+
+    EACH(kept, *tester->figures) {
+        is_wanted &= key_text(&kept->key) != key_text(&row->key);
+    }
+    if (!is_wanted || !row->quoted.unit || result->functional_only == FLAG_YES)
+        return;
+    PUSH(*tester->figures, row);
+    if (is_usual && row_is_baseline(row))
+        tester->session->result->host.core_hz = result->host.core_hz;
+}
 
 static struct self_check *add_check(const struct tester *tester, const char *group,
                                     const char *name, const struct row *row)
@@ -37,7 +57,7 @@ static struct self_check *add_check(const struct tester *tester, const char *gro
 /* A dependent add takes one of the core's cycles, and a sequence that does nothing takes none. */
 static void judge_calibration(struct self_check *check, const struct row *row)
 {
-    struct interval core = row->figures[COST_CORE];
+    struct interval core = row->figures[QUOTED];
 
     if (row->status != ROW_OK || !row_has(row, COST_CORE))
         return;
@@ -58,11 +78,13 @@ static struct self_check *add_row(const struct tester *tester, const char *group
     const struct published *published = published_for(&tester->session->result->host, name);
     struct self_check *check = add_check(tester, group, name, row);
 
-    check->cycles = row->figures[row_is_baseline(row) ? CYCLES : COST];
+    check->cycles = row->figures[QUOTED];
     if (!row_is_baseline(row))
         check->direct = row->figures[DIRECT];
-    if (row->on_top_of && !row_is_baseline(row))
+    if (quoted_on_top(row))
         remark(&check->detail, "on top of the kernel's barrier");
+    if (row->quoted.basis > BASIS_MEASURED)
+        remark(&check->detail, "%s", basis_names[row->quoted.basis]);
     if (published) {
         check->published = published->figure;
         check->source = published->source;
@@ -89,6 +111,7 @@ static int run_group(const struct tester *tester, const char *group, struct auxi
         return STATUS_OK;
     }
     EACH(row, result->rows) {
+        keep_figure(tester, group, result, row);
         if (row_is_baseline(row) != (run.exits == NULL))
             continue;
         struct self_check *check = add_row(tester, group, row);
@@ -97,7 +120,7 @@ static int run_group(const struct tester *tester, const char *group, struct auxi
         if (result->functional_only == FLAG_YES)
             check->cycles = check->direct = NO_FIGURE;
     }
-    result_free(result);
+    PUSH(*tester->runs, result);
     return STATUS_OK;
 }
 
@@ -120,9 +143,9 @@ static int check_effects(const struct tester *tester, struct error *error)
     return status;
 }
 
-int self_test(struct session *session, struct self_checks *checks, struct error *error)
+static int run_groups(const struct tester *tester, struct error *error)
 {
-    const struct tester tester = {session, checks};
+    const struct session *session = tester->session;
     bool has_kvm = !session->env.no_kvm;
     const char *const *usual = has_kvm ? NAMES("outl") : NAMES("syscall");
     const char *after = intern("after %s", usual[0]);
@@ -131,14 +154,14 @@ int self_test(struct session *session, struct self_checks *checks, struct error 
         bool wanted;
         struct auxiliary_run run;
     } groups[] = {
-        {"exit", true, {"vmm", NULL, NO_NAMES, ROUTE_NONE, has_kvm ? 8 : 1, 10}},
-        {"calibration", true, {"vmm", usual, NAMES("null", KNOWN_DELAY), ROUTE_NONE, 2, 0}},
-        {after, true, {"vmm", usual, NULL, has_kvm ? ROUTE_KVM : ROUTE_PRCTL, 6, 0}},
-        {after, has_kvm, {"vmm", usual, NAMES("ibpb"), ROUTE_PRCTL, 1, 0}},
+        {"exit", true, {"vmm", NULL, NO_NAMES, ROUTE_NONE, has_kvm ? 8 : 1, 10, false}},
+        {"calibration", true, {"vmm", usual, NAMES("null", KNOWN_DELAY), ROUTE_NONE, 2, 0, false}},
+        {after, true, {"vmm", usual, NULL, has_kvm ? ROUTE_KVM : ROUTE_PRCTL, 10, 0, true}},
+        {after, has_kvm, {"vmm", usual, NAMES("ibpb"), ROUTE_PRCTL, 4, 0, true}},
         {"after cancelled",
          has_kvm,
-         {"vmm", NAMES("cancelled"), NAMES("ibpb", "bhb-long"), ROUTE_NONE, 2, 0}},
-        {"in the guest", has_kvm, {"guest", NAMES("cpuid"), NULL, ROUTE_NONE, 4, 10}},
+         {"vmm", NAMES("cancelled"), barrier_and_clear, ROUTE_NONE, 2, 0, false}},
+        {"in the guest", has_kvm, {"guest", NAMES("cpuid"), NULL, ROUTE_NONE, 4, 10, false}},
     };
     double whole = 0;
 
@@ -149,7 +172,28 @@ int self_test(struct session *session, struct self_checks *checks, struct error 
         if (session->request->seconds > 0)
             run.seconds *= session->request->seconds / whole;
         if (groups[i].wanted)
-            TRY(run_group(&tester, groups[i].group, run));
+            TRY(run_group(tester, groups[i].group, run));
     }
-    return check_effects(&tester, error);
+    return check_effects(tester, error);
+}
+
+int self_test(struct session *session, struct diagnosis *diagnosis, struct error *error)
+{
+    const struct published *published = published_for(&session->result->host, "ibpb");
+    struct results runs = {0};
+    SCOPED struct rows figures = {0};
+    SCOPED struct texts failed = {0};
+    int status =
+        run_groups(&(struct tester){session, &diagnosis->self_test, &runs, &figures}, error);
+
+    EACH(check, diagnosis->self_test) {
+        if (check->outcome == OUTCOME_FAIL)
+            texts_add_once(&failed, check->name);
+    }
+    struct property remarks[] = {{"failed", or_else(texts_join(&failed, ","), "none")},
+                                 {"published-ibpb", published ? published->figure : NULL}};
+    diagnosis->block =
+        paste_write(session->result, &figures, &(struct properties){remarks, COUNT(remarks)});
+    results_free(&runs);
+    return status;
 }

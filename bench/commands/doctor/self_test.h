@@ -5,4 +5,4 @@
 #include "bench/result/checks.h"
 
 /* The session has its result, and a plan of the mitigations that have probes. */
-int self_test(struct session *session, struct self_checks *checks, struct error *error);
+int self_test(struct session *session, struct diagnosis *diagnosis, struct error *error);

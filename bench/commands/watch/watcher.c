@@ -124,7 +124,7 @@ static void follow(struct watcher *watcher, double seconds)
             continue;
         watch_describe(&watcher->watch, watcher->body);
         fputs(CLEAR_SCREEN, stdout);
-        format_write(watcher->call->format, result, stdout, &(struct error){0});
+        format_write(watcher->call->format, result, false, stdout, &(struct error){0});
         fflush(stdout);
     }
     if (is_live)
@@ -177,10 +177,16 @@ static int watch_all(struct watcher *watcher, struct error *error)
     int status = open_sources(watcher, error);
     if (status && !watcher->own->is_background)
         return status;
+    EACH(socket, watcher->watch.skipped) {
+        result_warn(result,
+                    "The socket %s is left out, because its process is counted already. If it is "
+                    "another VM's, watch as root.",
+                    socket);
+    }
     struct activity activity = activity_start(&session->env.host, watcher->own->is_background);
     follow(watcher, seconds);
     activity_finish(&activity, &watcher->body->switches_per_second,
-                    &watcher->body->system_calls_per_second);
+                    &watcher->body->faults_per_second, &watcher->body->system_calls_per_second);
     session->complete = !watcher->own->is_background;
     result->partial = interrupt_pending();
     if (!status)
@@ -205,5 +211,6 @@ int watch_run(struct call *call, const struct watch_options *own, struct error *
         free(vm);
     }
     free(watcher.watch.vms.items);
+    free(watcher.watch.skipped.items);
     return status;
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "bench/report/dashboards/samples.h"
+#include "bench/result/json.h"
 
 static void write_label(FILE *out, bool is_first, const char *name, const char *value)
 {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "bench/result/estimate.h"
+#include "bench/result/quoted.h"
 #include "bench/result/trend.h"
 #include "bench/result/watch.h"
 
@@ -36,41 +37,38 @@ static void add(struct samples *samples, const struct properties *labels, const 
     PUSH(*samples, sample);
 }
 
+/* What must be known of a figure changes its series, so that no history steps without a word. */
+static void label_marks(struct properties *labels, bool unverified, enum basis basis, bool on_top)
+{
+    label(labels, "effect", unverified ? "unverified" : NULL);
+    label(labels, "basis", basis > BASIS_MEASURED ? basis_names[basis] : NULL);
+    label(labels, "on_top_of", on_top ? "kernel-barrier" : NULL);
+}
+
 static void add_measured(struct samples *samples, const struct result *result,
                          const struct row *row)
 {
-    static const char *const states[] = {
-        [STATE_ALL] = "all", [STATE_ALONE] = "alone", [STATE_SHARED] = "shared"};
     const struct host_group *group = result->kind == KIND_FLEET ? group_of_row(result, row) : NULL;
     SCOPED struct properties labels = labels_of(&row->key);
+    bool is_cost = quotes_cost(row);
 
     label(&labels, "route", row->variant.route);
-    label(&labels, "effect", row->variant.unverified ? "unverified" : NULL);
+    label(&labels, "stands_for", row->variant.stands_for);
+    label(&labels, "core_type", result->host.core_type);
+    label_marks(&labels, row->variant.unverified, row->quoted.basis, quoted_on_top(row));
+    if (!row->variant.unverified && row->finding.effect == EFFECT_ABSENT)
+        label(&labels, "effect", effect_names[EFFECT_ABSENT]);
     label(&labels, "group", group ? host_in_words(&group->key, SAME_SETUP, NULL) : NULL);
     add(samples, &labels, NULL,
         (struct sample){"rate", or_else(row->unit, "operations/s"), "The rate of a workload",
                         .figure = row->figures[RATE]});
-    for (enum core_state state = 0; state < STATES; state++) {
-        /* Too few launches with the core alone give no figure to follow. */
-        if (state == STATE_ALONE && row->state != ROW_ALONE)
-            continue;
-        add(samples, &labels, states[state],
-            (struct sample){"round_trip_tsc_cycles", "TSC cycles",
-                            "The time from one exit to the next",
-                            .figure = row_figure_in(row, CYCLES, state), true});
-        if (row_is_baseline(row))
-            continue;
-        add(samples, &labels, states[state],
-            (struct sample){"cost_core_cycles", "core cycles",
-                            "What a mitigation adds to each exit, in the core's cycles",
-                            .figure = row_figure_in(row, COST_CORE, state),
-                            row->test.verdict == VERDICT_SLOWER});
-        add(samples, &labels, states[state],
-            (struct sample){"cost_tsc_cycles", "TSC cycles",
-                            "What a mitigation adds to each exit, in TSC cycles",
-                            .figure = row_figure_in(row, COST, state),
-                            row->test.verdict == VERDICT_SLOWER});
-    }
+    add(samples, &labels, row->quoted.state,
+        (struct sample){intern("%s_%s_cycles", is_cost ? "cost" : "round_trip",
+                               row->quoted.unit == UNIT_CORE ? "core" : "tsc"),
+                        unit_in_words(unit_names[row->quoted.unit]),
+                        is_cost ? "What a mitigation adds to each exit"
+                                : "The time from one exit to the next",
+                        .figure = row->figures[QUOTED], true});
 }
 
 static void add_gate(struct samples *samples, const struct properties *labels,
@@ -88,6 +86,7 @@ static void add_comparison(struct samples *samples, const struct comparison *com
         SCOPED struct properties labels = labels_of(&row->key);
         label(&labels, "side", row->column);
         label(&labels, "cpu", row->cpu);
+        label_marks(&labels, row->unverified, row->basis, row->on_top_of != NULL);
         add(samples, &labels, NULL,
             (struct sample){"change_ratio", "",
                             "The change in the round trip or rate, as a share of the old one",
@@ -101,6 +100,7 @@ static void add_comparison(struct samples *samples, const struct comparison *com
     EACH(row, comparison->unmatched) {
         SCOPED struct properties labels = labels_of(&row->key);
         label(&labels, "side", row->column);
+        label(&labels, "cpu", row->cpu);
         add_gate(samples, &labels, row->judged);
     }
 }
@@ -110,6 +110,7 @@ static void add_trend(struct samples *samples, const struct trend *trend)
     EACH(row, trend->rows) {
         SCOPED struct properties labels = labels_of(&row->key);
         label(&labels, "cpu", row->cpu);
+        label_marks(&labels, row->unverified, row->basis, row->on_top_of != NULL);
         add(samples, &labels, NULL,
             (struct sample){"steps", "", "The steps in the row's history",
                             .figure = lone_value((double)row->changes.count)});
@@ -134,6 +135,8 @@ static void add_estimate(struct samples *samples, const struct estimate_body *es
         SCOPED struct properties labels = labels_of(&row->row.key);
         label(&labels, "host", row->host);
         label(&labels, "vm", row->vm);
+        label_marks(&labels, row->row.variant.unverified,
+                    row->usage.lower_bound ? BASIS_AT_LEAST : row->row.quoted.basis, false);
         add(samples, &labels, NULL,
             (struct sample){"estimated_cores", "cores", "The cores that a mitigation takes",
                             .figure = row->usage.cores, true});

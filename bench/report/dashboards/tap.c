@@ -20,23 +20,28 @@ static void add(struct test_points *points, const char *name, enum outcome outco
     PUSH(*points, ((struct test_point){name, outcome, comment}));
 }
 
+static const char *marks_of(bool unverified, enum basis basis, bool on_top)
+{
+    return intern("%s%s%s%s", basis_in_words(basis) ? "; " : "", or_else(basis_in_words(basis), ""),
+                  on_top ? "; " ON_TOP : "", unverified ? "; UNVERIFIED" : "");
+}
+
 static void add_measured(struct test_points *points, const struct row *row)
 {
-    enum metric metric = row_has(row, COST_CORE) ? COST_CORE : COST;
-    const char *unit = metric == COST_CORE ? "core cycles" : "TSC cycles";
+    const char *figure = intern("%s %s %s", quotes_cost(row) ? "cost" : "round trip",
+                                interval_text(row->figures[QUOTED], false), unit_of_row(row));
 
-    if (row_has(row, RATE) || row_is_baseline(row) || !row_has(row, COST)) {
-        metric = row_main_metric(row);
-        unit = metric == RATE ? or_else(row->unit, "operations/s") : "TSC cycles";
-    }
+    if (row_has(row, RATE))
+        figure = intern("rate %s %s", interval_text(row->figures[RATE], false),
+                        or_else(row->unit, "operations/s"));
     if (row->status > ROW_OK)
         add(points, key_name(&row->key), row->status == ROW_FAILED ? OUTCOME_FAIL : OUTCOME_SKIP,
             row->reason);
     else
         add(points, key_name(&row->key), OUTCOME_PASS,
-            intern("%s %s %s%s%s", metrics[metric].name, interval_text(row->figures[metric], false),
-                   unit, row->state == ROW_ALONE ? ", with the core alone" : "",
-                   row->variant.unverified ? "; UNVERIFIED" : ""));
+            intern("%s%s%s%s", figure, row->rounds == ROUNDS_ALONE ? ", with the core alone" : "",
+                   marks_of(row->variant.unverified, row->quoted.basis, quoted_on_top(row)),
+                   row->finding.effect == EFFECT_ABSENT ? "; its effect is absent" : ""));
 }
 
 /* A blind or missing row is no pass. Without a gate, a row passes by having been compared. */
@@ -56,10 +61,10 @@ static void add_comparison(struct test_points *points, const struct comparison *
         const struct change *change = row->cost.test.verdict ? &row->cost : &row->main;
         add_judged(
             points, &row->key, comparison->labels.count > 2 ? row->column : row->cpu, row->judged,
-            intern("%s %s -> %s: %s", change == &row->cost ? "cost" : or_else(row->metric, ""),
-                   number_text(change->old, change->old, false),
-                   number_text(change->new, change->old, false),
-                   verdict_names[change->test.verdict]));
+            intern("%s %s -> %s %s: %s%s", change == &row->cost ? "cost" : or_else(row->metric, ""),
+                   value_text(change->old), value_text(change->new), unit_in_words(row->unit),
+                   verdict_names[change->test.verdict],
+                   marks_of(row->unverified, row->basis, row->on_top_of != NULL)));
     }
     EACH(row, comparison->unmatched) {
         if (row->judged.gate)
@@ -70,11 +75,20 @@ static void add_comparison(struct test_points *points, const struct comparison *
 
 static void add_trend(struct test_points *points, const struct trend *trend)
 {
+    bool has_gate = false;
+
     EACH(row, trend->rows) {
-        add_judged(points, &row->key, row->cpu, row->judged,
-                   intern("%s %s, with %zu steps in %zu runs",
-                          number_text(row->level, row->level, false), or_else(row->unit, ""),
-                          row->changes.count, row->points.count));
+        has_gate |= row->judged.gate != JUDGED_NOT;
+    }
+    EACH(row, trend->rows) {
+        if (has_gate && !row->judged.gate)
+            add(points, key_name(&row->key), OUTCOME_SKIP,
+                "not judged: the newest runs do not have it");
+        else
+            add_judged(points, &row->key, row->cpu, row->judged,
+                       intern("%s %s, with %zu steps in %zu runs%s", value_text(row->level),
+                              or_else(row->unit, ""), row->changes.count, row->points.count,
+                              marks_of(row->unverified, row->basis, row->on_top_of != NULL)));
     }
 }
 

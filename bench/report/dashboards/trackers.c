@@ -2,16 +2,18 @@
 #include <math.h>
 
 #include "bench/report/dashboards/samples.h"
+#include "bench/result/json.h"
 
 /* Rows of one name, such as two routes' in a fleet, must not replace each other. */
 static const char *unique_name(struct index *seen, const struct result *result,
                                const struct sample *sample)
 {
-    const char *name = sample_name(result, sample), *unique = name;
+    const char *name = sample_name(result, sample);
+    void **slot = index_slot(seen, intern("%s %s", sample->metric, name));
+    size_t count = (size_t)*slot + 1;
 
-    for (size_t n = 2; index_repeats(seen, intern("%s %s", sample->metric, unique)); n++)
-        unique = intern("%s #%zu", name, n);
-    return unique;
+    *slot = (void *)count;
+    return count > 1 ? intern("%s #%zu", name, count) : name;
 }
 
 static bool write_unless_empty(const json_t *value, FILE *out)

@@ -4,44 +4,10 @@
 #include "bench/report/views/costs.h"
 #include "bench/result/comparison.h"
 
-static const struct column columns[] = {
-    TEXT("name", "row"),
-    TEXT("workload", NULL),
-    TEXT("exit", NULL),
-    TEXT("mitigation", NULL),
-    TEXT("site", NULL),
-    TEXT("metric", NULL),
-    NUMBER("old", "old"),
-    NUMBER("new", "new"),
-    SIGNED_INTERVAL("change", "change"),
-    SIGNED_VALUE("percent", "%"),
-    VERDICT("verdict", "verdict"),
-    VALUE("cost_change", NULL),
-    NUMBER("old_runs", NULL),
-    NUMBER("new_runs", NULL),
-    TEXT("test", NULL),
-    NUMBER("p", NULL),
-    TEXT("regression", NULL),
-    TEXT("unverified", NULL),
-    TEXT("note", NULL),
-    CONTEXT,
-    NUMBER("cost_old", NULL),
-    NUMBER("cost_new", NULL),
-    TEXT("cost_verdict", NULL),
-    TEXT("differences", NULL),
-    TEXT("unit", NULL),
-    TEXT("column", NULL),
-    NUMBER("old_boots", NULL),
-    NUMBER("new_boots", NULL),
-    TEXT("state", NULL),
-    TEXT("on_top_of", NULL),
-    TEXT("reach", NULL),
-    TEXT("cpu", NULL),
-    TEXT("gate", "gate"),
-    TEXT("gate_reason", NULL),
-    VALUE("cost_core_change", NULL),
-    {0},
-};
+#define FIELDS                                                                                     \
+    "workload exit mitigation site metric unit state basis old new change+- percent+- verdict "    \
+    "cost_old cost_new cost_change+- cost_core_change+- cost_verdict old_runs new_runs old_boots " \
+    "new_boots test p unverified note differences column on_top_of reach cpu gate gate_reason"
 
 static const char *runs_in_words(double runs, double boots, const char *side)
 {
@@ -58,11 +24,11 @@ static void add_notes(struct document *document, const struct comparison *compar
         [TEST_WELCH] = "means, by Welch's test, as they are too few for a rank test",
         [TEST_PREDICTION] = "means, and the prediction interval of the side with more runs",
         [TEST_RANKS] = "medians, and the Mann-Whitney test with its shift",
+        [TEST_PAIRED] = "the trimmed mean of the differences within a round",
     };
     const char *old = side_label(comparison, SIDE_OLD, NULL);
     const char *new = comparison->labels.count == 2 ? comparison->labels.items[1] : "new";
     SCOPED_INDEX struct index said = {0};
-    SCOPED struct texts without_vm = {0};
 
     EACH(row, comparison->rows) {
         const char *line =
@@ -71,17 +37,11 @@ static void add_notes(struct document *document, const struct comparison *compar
                    tests[row->main.test_kind]);
         if (!index_repeats(&said, line))
             ADD_NOTE(document, "%s", line);
-        list_exit_without_vm(&without_vm, &row->key);
-        note_row(document, &(struct row){.key = row->key,
-                                         .note = row->note,
-                                         .variant.unverified = row->unverified});
+        note_key(document, &row->key, row->note);
     }
     ADD_NOTE(document,
-             "Change is %s minus %s, with an interval that is 95%% for all rows together. A "
-             "verdict of ~ means that the interval holds 0, where a change of the size beside it "
-             "would have been found.",
+             "Change is %s minus %s, with an interval that is 95%% for all rows together.",
              comparison->labels.count > 2 ? "each side" : new, old);
-    note_exits_without_vm(document, &without_vm);
 }
 
 static bool is_rate(const struct change_row *row)
@@ -89,105 +49,141 @@ static bool is_rate(const struct change_row *row)
     return same_text(row->metric, metrics[RATE].name);
 }
 
-/* People see the unit in which it was judged. */
-static void show_in_core_cycles(struct change *change)
+/* The change in the quoted figure. */
+static const struct change *leading_change(const struct change_row *row)
 {
-    if (isnan(change->old_core))
-        return;
-    change->test.detectable *= (change->shift_core.high - change->shift_core.low) /
-                               (change->shift.high - change->shift.low);
-    change->old = change->old_core;
-    change->new = change->new_core;
-    change->shift = change->shift_core;
+    return isfinite(row->cost.old) ? &row->cost : &row->main;
 }
 
-static const char *unit_of(const struct change_row *row, const struct change *change)
+/* Times of a command are long, and would not fit as nanoseconds. */
+static const char *unit_for(const struct change_row *row, double *scale)
 {
-    if (isfinite(change->old_core))
-        return "core cycles";
-    return same_text(row->metric, metrics[CYCLES_NS].name) ? "ns" : "TSC cycles";
+    bool is_long = same_text(row->unit, unit_names[UNIT_NS]) && row->main.old >= 1e6;
+
+    *scale = is_long ? 1e-6 : 1;
+    return is_long ? "ms" : unit_in_words(row->unit);
 }
 
-static void add_change_line(struct table *table, const struct change_row *row)
+static const char *amount_text(const struct change_row *row, struct interval amount, bool with_sign)
 {
-    const char *name = key_name(&row->key);
-    struct change_row shown = *row;
+    double scale;
 
-    show_in_core_cycles(&shown.main);
-    show_in_core_cycles(&shown.cost);
-    json_t *line = add_line(table, &change_row_schema, &shown,
-                            is_rate(row) && row->unit ? intern("%s, %s", name, row->unit) : name);
+    unit_for(row, &scale);
+    if (is_rate(row))
+        return rate_text(amount, with_sign);
+    if (isnan(amount.high) && !with_sign)
+        return value_text(amount.value * scale);
+    return interval_text(interval_scaled(amount, scale), with_sign);
+}
 
+static const char *row_name(const struct change_row *row)
+{
+    /* Held runs differ in just their mitigation. */
+    return intern("%s%s", row->held ? key_subject(&row->key) : key_name(&row->key),
+                  row->unverified ? "*" : "");
+}
+
+static void add_marks(struct line *line, const struct change_row *row)
+{
     annotate(line, row->cpu);
+    annotate(line, row->on_top_of && !same_text(row->key.mitigation, "none") ? ON_TOP : NULL);
+    annotate(line, basis_in_words(row->basis));
+    if (row->unverified)
+        explain_star(line->table);
+}
+
+static void add_change_line(struct table *table, const struct comparison *comparison,
+                            const struct change_row *row, const struct change *change)
+{
+    struct line *line = add_line(table, "row", row_name(row));
+    const char *old = side_label(comparison, SIDE_OLD, NULL),
+               *new = side_label(comparison, SIDE_NEW, row->column);
+
+    /* A space keeps a side's name apart from the other headings. */
+    set_figure(line, intern(" %s", old), amount_text(row, lone_value(change->old), false));
+    set_figure(line, intern(" %s", new), amount_text(row, lone_value(change->new), false));
+    set_figure(line, "change", amount_text(row, change->shift, true));
+    set_figure(line, "%",
+               number_text(change->percent.value, fmax(fabs(change->percent.value), 1), true));
+    set_cell(line, "verdict", COLUMN_VERDICT, verdict_text(change->test.verdict));
+    add_marks(line, row);
     EACH(difference, row->differences) {
         annotate(line, difference);
     }
-    annotate(line, barrier_annotation(row->key.mitigation, row->on_top_of));
 }
 
-static void add_tables(struct document *document, const struct group *rows)
+/* The cover letter's shape: the first side's level, and a column of percentages for each other. */
+static void add_side_columns(struct table *table, const struct comparison *comparison,
+                             const struct group *rows)
 {
-    static const struct column costs[] = {TEXT("name", "row"),
-                                          SIGNED_INTERVAL("cost_change", NULL),
-                                          NUMBER("cost_old", "old"),
-                                          NUMBER("cost_new", "new"),
-                                          SIGNED_INTERVAL("cost_change", "change"),
-                                          VERDICT("cost_verdict", "verdict"),
-                                          {0}};
-    const struct change_row *first = rows->items[0];
-    struct table *whole =
-        add_table(document, columns,
-                  is_rate(first) ? "Rate: higher is better"
-                                 : intern("Round trip, in %s", unit_of(first, &first->main)));
-    struct table *own = add_optional_table(
-        document, costs,
-        intern("The mitigation's own cost, in %s",
-               unit_of(first, isnan(first->cost.old) ? &first->main : &first->cost)));
+    SCOPED_INDEX struct index lines = {0};
 
     EACH_OF(struct change_row, row, rows) {
-        add_change_line(whole, row);
-        add_change_line(own, row);
-    }
-}
-
-static const char *old_level(const struct change_row *row)
-{
-    double old = row->main.old;
-    const char *level =
-        is_rate(row) && row->unit ? with_prefix(old, old, false) : number_text(old, old, false);
-
-    return intern("%s %s", level, or_else(row->unit, is_rate(row) ? "/s" : "cycles"));
-}
-
-/* The cover letter's shape: the old side's level, and a column of percentages for each other. */
-static void add_labelled_tables(struct document *document, const struct comparison *comparison)
-{
-    const char *old = side_label(comparison, SIDE_OLD, NULL);
-    struct table *levels = add_pivot(document, "row", intern("Change against %s, in percent", old));
-    struct table *costs =
-        add_pivot(document, "row", intern("Change in the mitigation's own cost against %s", old));
-
-    EACH(row, comparison->rows) {
-        /* Held runs differ in just that, and share a line. */
-        const char *name = row->held ? key_subject(&row->key) : key_name(&row->key);
+        const struct change *change = leading_change(row);
         const char *label = side_label(comparison, SIDE_NEW, row->column);
-        if (row->cpu)
-            name = intern("%s on %s", name, row->cpu);
-        json_t *line = pivot_line(levels, name);
-        if (row->on_top_of && !get_field(line, "annotation"))
-            annotate(line, "on top of the kernel's barrier");
-        pivot_set(levels, line, old, old_level(row));
-        pivot_set(levels, line, label, change_with_mark(row->main.percent, row->main.test.verdict));
-        EACH(difference, row->differences) {
-            annotate(line, intern("%s: %s", label, difference));
+        struct line **line = (struct line **)index_slot(
+            &lines, intern("%s\n%s", row_name(row), or_else(row->cpu, "")));
+        if (!*line) {
+            *line = add_line(table, "row", row_name(row));
+            set_figure(*line, intern(" %s", side_label(comparison, SIDE_OLD, NULL)),
+                       amount_text(row, lone_value(change->old), false));
+            add_marks(*line, row);
         }
-        if (isnan(row->cost.shift.value))
-            continue;
-        line = pivot_line(costs, name);
-        pivot_set(costs, line, old, intern("%.1f", row->cost.old));
-        pivot_set(costs, line, label, change_with_mark(row->cost.shift, row->cost.test.verdict));
+        set_figure(*line, intern(" %s, %%", label), interval_text(change->percent, true));
+        EACH(difference, row->differences) {
+            annotate(*line, intern("%s: %s", label, difference));
+        }
     }
-    ADD_NOTE(document, "%s", MARKS_EXPLAINED);
+}
+
+/* With one row and many sides, as for a command with each fix off, the sides are the lines. */
+static void add_side_lines(struct table *table, const struct comparison *comparison,
+                           const struct group *rows)
+{
+    const struct change_row *first = rows->items[0];
+    struct line *line = add_line(table, "side", side_label(comparison, SIDE_OLD, NULL));
+
+    set_figure(line, row_name(first),
+               amount_text(first, lone_value(leading_change(first)->old), false));
+    add_marks(line, first);
+    EACH_OF(struct change_row, row, rows) {
+        const struct change *change = leading_change(row);
+        line = add_line(table, "side", side_label(comparison, SIDE_NEW, row->column));
+        set_figure(line, row_name(first), amount_text(row, lone_value(change->new), false));
+        set_figure(line, "change, %", interval_text(change->percent, true));
+        set_cell(line, "verdict", COLUMN_VERDICT, verdict_text(change->test.verdict));
+        EACH(difference, row->differences) {
+            annotate(line, difference);
+        }
+    }
+}
+
+static void add_tables(struct document *document, const struct comparison *comparison,
+                       const struct group *rows)
+{
+    const struct change_row *first = rows->items[0];
+    const char *what = first->key.workload ? "Time" : "Plain exits, and each mitigation's cost,";
+    struct table *table =
+        add_table(document, is_rate(first) ? intern("Rate in %s: higher is better", rows->name)
+                                           : intern("%s in %s", what, rows->name));
+    bool is_one_row = true;
+
+    EACH_OF(struct change_row, row, rows) {
+        is_one_row &= same_text(row_name(row), row_name(first)) && !row->cpu;
+    }
+    if (comparison->labels.count > 2 && is_one_row) {
+        add_side_lines(table, comparison, rows);
+    } else if (comparison->labels.count > 2) {
+        add_side_columns(table, comparison, rows);
+    } else {
+        struct table *trips =
+            add_detail(document, intern("The round trip with each mitigation, in %s", rows->name));
+        EACH_OF(struct change_row, row, rows) {
+            add_change_line(table, comparison, row, leading_change(row));
+            if (leading_change(row) != &row->main)
+                add_change_line(trips, comparison, row, &row->main);
+        }
+    }
 }
 
 /* With several columns, each of these says which it belongs to. */
@@ -199,28 +195,24 @@ static const char *name_in_column(const struct comparison *comparison, const cha
 
 static void add_what_differs(struct document *document, const struct comparison *comparison)
 {
-    static const struct column unmatched[] = {TEXT("name", "row"),
-                                              TEXT("only_in", "measured in"),
-                                              TEXT("other_side", "on the other side"),
-                                              TEXT("gate", "gate"),
-                                              {0}};
     const char *sides = comparison->labels.count == 2
                             ? texts_join(&comparison->labels, " -> ")
                             : intern("%s -> new", side_label(comparison, SIDE_OLD, NULL));
-    const struct column differences[] = {TEXT("name", "setting"), PROSE("both", sides), {0}};
-    struct table *table = add_optional_table(document, unmatched, "Unmatched rows");
+    struct table *table = add_table(document, "Unmatched rows");
 
     EACH(row, comparison->unmatched) {
-        json_t *line = add_line(table, &unmatched_schema, row,
-                                name_in_column(comparison, row->column, key_name(&row->key)));
-        SET_TEXT(line, "only_in", "%s", side_label(comparison, row->only_in, row->column));
+        struct line *line =
+            add_line(table, "row", name_in_column(comparison, row->column, key_name(&row->key)));
+        set_text(line, "measured in", side_label(comparison, row->only_in, row->column));
+        set_text(line, "on the other side", other_side_names[row->other_side]);
         annotate(line, row->cpu);
     }
-    table = add_optional_table(document, differences, "Differences in host state");
+    table = add_table(document, "Differences in host state");
+    table->is_detail = comparison->labels.count > 3;
     EACH(item, comparison->host_differences) {
-        json_t *line = add_line(table, NULL, NULL,
-                                name_in_column(comparison, item->column, or_else(item->name, "")));
-        SET_TEXT(line, "both", "%s -> %s", or_else(item->old, ""), or_else(item->new, ""));
+        struct line *line = add_line(
+            table, "setting", name_in_column(comparison, item->column, or_else(item->name, "")));
+        set_prose(line, sides, intern("%s -> %s", or_else(item->old, ""), or_else(item->new, "")));
     }
     if (!comparison->host_differences.count)
         ADD_NOTE(document, "%s",
@@ -229,42 +221,64 @@ static void add_what_differs(struct document *document, const struct comparison 
                      : "These files record no host state.");
 }
 
+/* The largest change that is real, and how many others there are. */
+static const char *conclusion(const struct comparison *comparison)
+{
+    const struct change_row *largest = NULL;
+    size_t changed = 0, untested = 0;
+    double widest = 0;
+
+    EACH(row, comparison->rows) {
+        const struct change *change = leading_change(row);
+        widest = fmax(widest, fmax(change->percent.high, -change->percent.low));
+        if (change->test.verdict <= VERDICT_TOO_FEW)
+            untested++;
+        if (change->test.verdict < VERDICT_SLOWER)
+            continue;
+        changed++;
+        if (!largest || fabs(change->percent.value) > fabs(leading_change(largest)->percent.value))
+            largest = row;
+    }
+    if (untested == comparison->rows.count)
+        return "There are too few runs to tell the sides apart.";
+    if (!largest)
+        return intern("No difference was shown%s.",
+                      comparison->rows.count == 1 && widest > 0
+                          ? intern(", and one of over %s is ruled out", percent_text(widest))
+                          : "");
+    const struct change *change = leading_change(largest);
+    const char *size = percent_text(fabs(change->percent.value));
+    return intern("Against %s, %s is %s%s%s on %s.%s", side_label(comparison, SIDE_OLD, NULL),
+                  side_label(comparison, SIDE_NEW, largest->column), size, size[0] ? " " : "",
+                  verdict_text(change->test.verdict), row_name(largest),
+                  changed > 1
+                      ? intern(" In all, %zu of %zu rows changed.", changed, comparison->rows.count)
+                      : "");
+}
+
 static void build(struct document *document, const struct result *result)
 {
     const struct comparison *comparison = result->comparison;
-    bool is_labelled =
-        comparison->labels.count && !same_text(texts_join(&comparison->labels, ","), "old,new");
-    SCOPED_GROUPS struct groups by_metric = {0};
+    SCOPED_GROUPS struct groups by_unit = {0};
+    double scale;
 
-    if (is_labelled)
-        add_labelled_tables(document, comparison);
     EACH(row, comparison->rows) {
-        if (!is_labelled)
-            groups_add(&by_metric,
-                       intern("%s %s %s", or_else(row->metric, ""), unit_of(row, &row->main),
-                              unit_of(row, isnan(row->cost.old) ? &row->main : &row->cost)),
-                       row);
+        groups_add(&by_unit, unit_for(row, &scale), row);
     }
-    EACH(rows, by_metric) {
-        add_tables(document, rows);
+    EACH(rows, by_unit) {
+        add_tables(document, comparison, rows);
     }
-    size_t slower = 0, faster = 0;
-    EACH(row, comparison->rows) {
-        slower +=
-            row->main.test.verdict == VERDICT_SLOWER || row->cost.test.verdict == VERDICT_SLOWER;
-        faster +=
-            row->main.test.verdict == VERDICT_FASTER || row->cost.test.verdict == VERDICT_FASTER;
-    }
-    document->conclusion = intern("Rows that were shown to be slower: %zu of %zu. Faster: %zu.",
-                                  slower, comparison->rows.count, faster);
+    document->conclusion = conclusion(comparison);
     EACH(row, comparison->rows) {
         conclude_gate(document, row->judged);
     }
     EACH(row, comparison->unmatched) {
         conclude_gate(document, row->judged);
     }
+    if (comparison->next)
+        ADD_NOTICE(document, "%s", comparison->next);
     add_what_differs(document, comparison);
     add_notes(document, comparison);
 }
 
-VIEW(compare, KIND_COMPARE, "exitbench: old against new", columns + 1, build);
+VIEW(compare, KIND_COMPARE, "exitbench: old against new", FIELDS, build);

@@ -1,91 +1,144 @@
 /* The sentences that sum a table of costs up. */
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "bench/report/views/costs.h"
 #include "bench/report/views/effects.h"
 #include "bench/result/kernel.h"
 
-/* The dearest row is easily taken for what the host pays now. */
-static const char *unless_run(const struct result *result, const struct row *row)
-{
-    struct kernel_schedule schedule = kernel_schedule_of(&result->host.vulnerabilities);
-    enum kernel_action action = action_of_mitigation(row->key.mitigation);
-    uint32_t events = is_in_process(&row->key) ? ON_SYSCALL : ON_AN_EXIT;
+enum { MOST_REASONS = 10 }; /* of the gate's, in the short form */
 
-    if (!action || !result->host.vulnerabilities.count || schedule.events[action] & events)
-        return "";
-    return intern(
-        " This kernel does not run %s on %s; the explain command prices what it does run.",
-        row->key.mitigation, events == ON_SYSCALL ? "system calls" : "VM exits");
+const char *event_name(const struct row_key *key)
+{
+    static struct property own[] = {{"task-switch", "pair of task switches"},
+                                    {"page-fault", "page fault"},
+                                    {"tcp-loopback", "TCP round trip"}};
+    static const char *const by_reach[] = {
+        [REACH_UNKNOWN] = "exit",        [REACH_NONE] = "pass of the loop",
+        [REACH_SYSCALL] = "system call", [REACH_KVM_RUN] = "cancelled exit",
+        [REACH_KERNEL_EXIT] = "VM exit", [REACH_USER_EXIT] = "VM exit"};
+
+    return or_else(property_find(&(struct properties){own, COUNT(own)}, or_else(key->exit, "")),
+                   by_reach[key->reach]);
 }
 
-static const char *cost_to_quote(const struct row *row)
+/* As in "at least 258 core cycles (82 ns)". */
+static const char *amount_of(const struct row *row, bool with_interval)
 {
-    struct interval shared = row->states[STATE_SHARED].cost_core;
-    struct interval cost =
-        row->state == ROW_SHARED && isfinite(shared.value) ? shared : row->figures[COST_CORE];
+    static const char *const hedges[] = {
+        [BASIS_AT_LEAST] = "at least ", [BASIS_ESTIMATE] = "an estimated "};
+    const char *figure = interval_text(row->figures[QUOTED], false),
+               *time = value_text(row->figures[QUOTED_NS].value);
+    int length = (int)(with_interval ? strlen(figure) : strcspn(figure, " "));
 
-    if (row->test.verdict == VERDICT_INDISTINGUISHABLE)
-        return intern("%s has no cost that could be seen", starred_name(row, row->key.mitigation));
-    return intern("%s costs %s core cycles", starred_name(row, row->key.mitigation),
-                  interval_text(cost, false));
+    return intern("%s%.*s %s%s", or_else(hedges[row->quoted.basis], ""), length, figure,
+                  unit_of_row(row), time[0] ? intern(" (%s ns)", time) : "");
+}
+
+static const char *what_it_adds(const struct row *row)
+{
+    const char *name = marked_name(row, row->key.mitigation);
+
+    if (row->figures[QUOTED].low <= 0 && row->figures[QUOTED].high >= 0)
+        return intern("%s adds nothing that can be seen", name);
+    return intern("%s adds %s", name, amount_of(row, false));
+}
+
+static const char *set_against(const struct row *dearer, const struct row *cheaper)
+{
+    struct interval gap = interval_difference(dearer->figures[QUOTED], cheaper->figures[QUOTED]);
+    double saved = 100 * gap.value / dearer->figures[QUOTED].value;
+
+    if (!(cheaper->figures[QUOTED].low > 0) || dearer->quoted.basis != cheaper->quoted.basis)
+        return what_it_adds(cheaper);
+    if (gap.low <= 0)
+        return intern("%s cannot be told from it", marked_name(cheaper, cheaper->key.mitigation));
+    return intern("%s, which is %.*f%% less", what_it_adds(cheaper),
+                  saved < 10 || saved > 99 ? 1 : 0, saved);
+}
+
+/* Among many rows, those are the two that the choice is between. */
+static void keep_barrier_and_clear(struct rows *priced)
+{
+    struct row *barrier = NULL, *clear = NULL;
+
+    EACH(row, *priced) {
+        enum kernel_action action = action_of_mitigation(row->key.mitigation);
+        if (action == RUNS_IBPB)
+            barrier = row;
+        if (action == RUNS_BHB_LONG && barrier && !clear)
+            clear = row;
+    }
+    if (!clear)
+        return;
+    priced->items[0] = barrier;
+    priced->items[1] = clear;
 }
 
 void conclude_with_costs(struct document *document, const struct group *rows)
 {
-    enum { MOST_NAMED = 3 };
-    static const char *const states[] = {[ROW_ALONE] = "with the core alone",
-                                         [ROW_SHARED] = "with the core shared",
-                                         [ROW_STATE_UNKNOWN] = "over all rounds"};
     SCOPED struct rows priced = {0};
-    SCOPED struct texts costs = {0};
+    const struct row *whole = NULL;
 
-    EACH_OF(struct row, row, rows) {
-        if (row->status == ROW_OK && row->state && row_has(row, COST_CORE) && !row_is_baseline(row))
-            PUSH(priced, row);
-    }
-    if (!priced.count || document->conclusion || document->result->functional_only == FLAG_YES)
+    if (document->conclusion)
         return;
-    qsort(priced.items, priced.count, sizeof(struct row *), rows_cheapest_first);
-    const struct row *first = priced.items[priced.count - 1];
-    bool has_state =
-        first->state != ROW_SHARED || isfinite(first->states[STATE_SHARED].cost_core.value);
-    for (size_t i = 0; i < LEAST(priced.count, MOST_NAMED); i++)
-        PUSH(costs, cost_to_quote(priced.items[priced.count - 1 - i]));
-    document->conclusion = intern(
-        "On %s%s, %s, %s%s%s.%s%s", rows->name, is_in_process(&first->key) ? " (no VM exit)" : "",
-        states[has_state ? first->state : ROW_STATE_UNKNOWN], texts_in_words(&costs),
-        first->on_top_of ? ", on top of the barrier that the kernel already runs" : "",
-        priced.count > MOST_NAMED ? "; the others cost less" : "", effects_in_words(rows),
-        unless_run(document->result, first));
+    EACH_OF(struct row, row, rows) {
+        if (quotes_cost(row))
+            PUSH(priced, row);
+        else if (row->quoted.unit)
+            whole = row;
+    }
+    if (!priced.count && whole)
+        document->conclusion = intern(
+            "With %s, each %s (%s) takes %s%s.",
+            row_is_baseline(whole) ? "nothing added" : marked_name(whole, whole->key.mitigation),
+            event_name(&whole->key), rows->name, amount_of(whole, true),
+            whole->on_top_of ? ", the kernel's barrier included" : "");
+    if (!priced.count || document->result->functional_only == FLAG_YES)
+        return;
+    keep_barrier_and_clear(&priced);
+    const struct row *first = priced.items[0];
+    const char *plain = whole ? value_text(whole->figures[QUOTED_NS].value) : "";
+    document->conclusion =
+        intern("%s to a %s%s%s%s.%s", what_it_adds(first), event_name(&first->key),
+               plain[0] && !whole->on_top_of ? intern(" of %s ns", plain) : "",
+               quoted_on_top(first) ? ", " ON_TOP : "",
+               priced.count > 1 ? intern("; %s", set_against(first, priced.items[1])) : "",
+               effects_in_words(rows));
 }
 
 void conclude_with_verdicts(struct document *document)
 {
     SCOPED struct texts slower = {0};
 
+    if (document->conclusion)
+        return;
     EACH(row, document->result->rows) {
         if (row->test.verdict == VERDICT_SLOWER)
-            texts_add_once(&slower, starred_name(row, row->key.mitigation));
+            texts_add_once(&slower, marked_name(row, row->key.mitigation));
     }
     if (document->result->functional_only == FLAG_YES)
         document->conclusion = "This run was emulated, so it shows only that the code ran.";
-    else if (!document->conclusion)
-        document->conclusion = slower.count
-                                   ? intern("A cost was shown for %s.", names_in_brief(&slower))
-                                   : "No cost was shown for any mitigation.";
+    else if (slower.count)
+        document->conclusion = intern("A cost was shown for %s.", names_in_brief(&slower));
+    else
+        document->conclusion = "No cost was shown for any mitigation.";
 }
 
 void conclude_gate(struct document *document, struct gate_record judged)
 {
+    static const char *const labels[] = {
+        [JUDGED_BLIND] = "BLIND", [JUDGED_MISSING] = "MISSING", [JUDGED_FAIL] = "FAIL"};
     size_t *counts = document->judged;
 
     if (!judged.gate)
         return;
     counts[judged.gate]++;
-    if (judged.gate == JUDGED_FAIL)
-        ADD_NOTE(document, "FAIL: %s.", or_else(judged.gate_reason, ""));
+    if (judged.gate != JUDGED_PASS) {
+        struct texts *place =
+            counts[judged.gate] <= MOST_REASONS ? &document->notices : &document->notes;
+        PUSH(*place, intern("%s: %s.", labels[judged.gate], or_else(judged.gate_reason, "")));
+    }
     document->conclusion =
         intern("The gate: %zu failed, %zu missing, %zu blind and %zu passed.", counts[JUDGED_FAIL],
                counts[JUDGED_MISSING], counts[JUDGED_BLIND], counts[JUDGED_PASS]);

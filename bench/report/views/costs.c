@@ -1,15 +1,12 @@
 /* The tables and notes that every view of measured costs has. */
 #include "bench/report/views/costs.h"
-#include "bench/report/views/effects.h"
-#include "bench/result/kernel.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define ON_TOP "on top of the kernel's barrier"
-
-const struct chart cost_chart = {"cost", "Cost in cycles", false};
+#include "bench/report/views/effects.h"
+#include "bench/result/kernel.h"
 
 struct groups rows_by_subject(const struct result *result)
 {
@@ -30,319 +27,242 @@ const char *key_name(const struct row_key *key)
     return intern("%s %s%s", key_subject(key), or_else(key->mitigation, ""), site);
 }
 
-const char *starred_name(const struct row *row, const char *name)
+const char *marked_name(const struct row *row, const char *name)
 {
-    return intern("%s%s", or_else(name, ""),
-                  row->variant.unverified && row->status == ROW_OK ? "*" : "");
+    const char *star = row->variant.unverified && row->status == ROW_OK ? "*" : "";
+
+    if (row->variant.stands_for)
+        return intern("%s%s (%s)", or_else(name, ""), star, row->variant.stands_for);
+    return intern("%s%s", or_else(name, ""), star);
 }
 
-json_t *add_cost_line(struct table *table, const struct row *row, const char *name)
+const char *unit_of_row(const struct row *row)
 {
-    json_t *line = add_line(table, &row_schema, row, name ? starred_name(row, name) : NULL);
-
-    SET_TEXT(line, "mitigation", "%s", starred_name(row, row->key.mitigation));
-    if (!row_is_baseline(row))
-        return line;
-    for (enum metric metric = 0; metric < METRICS; metric++)
-        if (metrics[metric].traits & METRIC_DIFFERENCE)
-            json_object_del(line, metrics[metric].name);
-    json_object_del(line, "verdict");
-    return line;
+    return unit_in_words(unit_names[row->quoted.unit]);
 }
 
-const char *barrier_annotation(const char *mitigation, const char *on_top_of)
+const char *basis_in_words(enum basis basis)
 {
-    if (!on_top_of)
+    static const char *const words[] = {
+        [BASIS_AT_LEAST] = "at least", [BASIS_ESTIMATE] = "estimate"};
+
+    return words[basis];
+}
+
+static void add_to_footer(struct table *table, const char *sentence)
+{
+    if (!table->footer)
+        table->footer = sentence;
+    else if (!strstr(table->footer, sentence))
+        table->footer = intern("%s %s", table->footer, sentence);
+}
+
+void explain_star(struct table *table)
+{
+    add_to_footer(table, "* UNVERIFIED: no effect was shown, so it may have done nothing.");
+}
+
+struct line *add_quoted_line(struct table *table, struct row *row, const char *heading,
+                             const char *name)
+{
+    if (row->status > ROW_OK)
         return NULL;
-    if (same_text(mitigation, "none"))
-        return intern("includes the kernel's %s", on_top_of);
-    if (same_text(mitigation, "ibpb") || same_text(mitigation, "auto"))
-        return "on top of the kernel's barrier, and not the cost of that one";
-    return ON_TOP;
-}
+    struct line *line = add_line(table, heading, marked_name(row, name));
+    struct interval versus = {row->versus.value, row->versus.low, row->versus.high, NAN};
 
-json_t *add_main_line(struct table *table, struct row *row, const char *name)
-{
-    SCOPED struct texts modes = {0};
-
-    if (row->status > ROW_OK) {
-        groups_add(&table->left_out, row_status_names[row->status],
-                   (void *)or_else(name, or_else(row->key.mitigation, "")));
-        return NULL;
-    }
-    json_t *line = add_cost_line(table, row, name);
-    PUSH(table->measured, row);
-    set_margin(line, row->finding);
+    set_text(line, "", basis_in_words(row->quoted.basis));
+    set_figure(line, unit_of_row(row), interval_text(row->figures[QUOTED], false));
+    set_figure(line, "ns", value_text(row->figures[QUOTED_NS].value));
+    set_figure(line, "of the exit", percent_text(row->figures[QUOTED_PERCENT].value));
+    set_figure(line, "vs baseline", interval_text(versus, true));
+    set_text(line, "effect", effect_names[row->finding.effect]);
+    set_text(line, "margin", margin_text(row->finding));
     if (row->finding.probe == PROBE_RETURNS && row->code.bytes)
         annotate(line, "this effect is on the return stack, and not on the branch history");
-    EACH(mode, row->split) {
-        PUSH(modes, intern("%.0f%% at %s", 100 * mode->share, interval_text(mode->cost, true)));
+    if (row->rounds == ROUNDS_SELDOM_ALONE && row->plain && row->plain->rounds == ROUNDS_ALONE)
+        annotate(line, "over all rounds");
+    if (row->variant.unverified)
+        explain_star(table);
+    if (quotes_cost(row)) {
+        line->bar = row->figures[QUOTED];
+        table->chart = intern("Cost in %s", unit_of_row(row));
     }
-    if (modes.count)
-        annotate(line, intern("the launches fall into two groups, in TSC cycles: %s",
-                              texts_join(&modes, " and ")));
-    const char *barrier = barrier_annotation(row->key.mitigation, row->on_top_of);
-    if (barrier && table->is_of_one_exit && !row_is_baseline(row))
-        table->title =
-            ends_with(table->title, ON_TOP) ? table->title : intern("%s, " ON_TOP, table->title);
-    if (!table->is_of_one_exit || !same_text(barrier, ON_TOP))
-        annotate(line, barrier);
+    PUSH(table->measured, row);
     return line;
-}
-
-void add_side_table(struct document *document, const struct column *columns, const char *title,
-                    const struct group *rows)
-{
-    struct table *table = add_optional_table(document, columns, title);
-
-    EACH_OF(struct row, row, rows) {
-        add_cost_line(table, row, NULL);
-    }
-}
-
-void add_table_without_barrier(struct document *document, const struct group *rows)
-{
-    static const struct column columns[] = {
-        TEXT("name", "row"),
-        SIGNED_INTERVAL("without_kernel_barrier.at_least", "at least"),
-        SIGNED_INTERVAL("without_kernel_barrier.estimate", "estimate"),
-        SIGNED_INTERVAL("cost", "measured"),
-        {0}};
-    struct table *table = add_optional_table(
-        document, columns, "The estimate for mitigated hosts, against the cost measured here");
-
-    table->footer = "'at least' is the cost on a cancelled exit; an estimate adds what is induced "
-                    "on an in-kernel one";
-    EACH_OF(struct row, row, rows) {
-        json_t *line = add_line(table, &row_schema, row, starred_name(row, key_name(&row->key)));
-        if (!row->on_top_of)
-            continue;
-        table->title = "Cost without the kernel's barrier";
-        json_object_del(line, "cost");
-    }
-}
-
-void add_versus_table(struct document *document, const struct group *rows)
-{
-    static const struct column columns[] = {TEXT("mitigation", "mitigation"),
-                                            SIGNED_INTERVAL("versus", "cycles"),
-                                            VERDICT("versus.verdict", "verdict"),
-                                            TEXT("effect", "effect"),
-                                            {0}};
-
-    add_side_table(
-        document, columns,
-        intern("%s: cost against that of %s", rows->name, or_else(document->result->baseline, "")),
-        rows);
-}
-
-static bool has_core_cycles(const struct row *row)
-{
-    return isfinite(
-        fmax(row->states[STATE_ALL].cost_core.value, row->states[STATE_ALONE].cost_core.value));
-}
-
-static bool any_effect(const struct group *rows)
-{
-    EACH_OF(struct row, row, rows) {
-        if (row->finding.effect)
-            return true;
-    }
-    return false;
-}
-
-/* Each column is of one state, so it means the same in every run. */
-static void add_main_table(struct document *document, const char *title, const struct group *rows)
-{
-    static const struct column by_state[] = {
-        TEXT("mitigation", "mitigation"),
-        SIGNED_INTERVAL("states.alone.cost_core", "core, alone"),
-        SIGNED_INTERVAL("states.alone.cost", "TSC, alone"),
-        SIGNED_INTERVAL("states.shared.cost_core", "core, shared"),
-        VERDICT("verdict", "verdict"),
-        TEXT("effect", "effect"),
-        TEXT("margin", "margin"),
-        {0}};
-    static const struct column all_rounds[] = {
-        TEXT("mitigation", "mitigation"),
-        SIGNED_INTERVAL("states.all.cost_core", "core, all rounds"),
-        SIGNED_INTERVAL("states.all.cost", "TSC, all rounds"),
-        VERDICT("verdict", "verdict"),
-        TEXT("effect", "effect"),
-        TEXT("margin", "margin"),
-        {0}};
-    const struct row *first = rows->items[0];
-    double alone = 100 * first->states[STATE_ALONE].share;
-    bool has_effects = any_effect(rows);
-    struct table *table = add_table(
-        document, isnan(alone) ? all_rounds : by_state,
-        intern("%s: cost in core cycles and %s", title, has_effects ? "effect" : "TSC cycles"));
-
-    struct kernel_schedule schedule = kernel_schedule_of(&document->result->host.vulnerabilities);
-
-    table->is_of_one_exit = true;
-    if (isfinite(alone))
-        table->footer = intern(
-            "The core was alone in %.0f%% of rounds, and shared with its other thread in %.0f%%",
-            alone, 100 - alone);
-    EACH_OF(struct row, row, rows) {
-        json_t *line =
-            row_is_baseline(row) && row->status == ROW_OK ? NULL : add_main_line(table, row, NULL);
-        uint32_t events = schedule.events[action_of_mitigation(row->key.mitigation)];
-        if (line && events)
-            annotate(line, intern("this kernel runs it on %s", events_in_words(events)));
-        /* To make room. The table of parts has the cost in TSC cycles too. */
-        if (line && has_effects && rows->count <= LONG_TABLE)
-            json_object_del(get_field(line, "states.alone"), "cost");
-        if (!line || row->state != ROW_SHARED)
-            continue;
-        json_object_del(get_field(line, "states"), "alone");
-        annotate(line, "no figure with the core alone, as it was too seldom so");
-    }
 }
 
 static void add_counter_table(struct document *document, const struct group *rows, const char *name)
 {
-    static const struct column columns[] = {TEXT("name", "mitigation"),
-                                            INTERVAL("per_exit", "per exit"),
-                                            SIGNED_INTERVAL("change", "against its control"),
-                                            {0}};
-    struct table *table = add_optional_table(
-        document, columns,
-        intern("Counter %s%s", name, ends_with(name, "-clock") ? ", in ns" : ""));
+    struct table *table = add_table(
+        document, intern("Counter %s%s", name, ends_with(name, "-clock") ? ", in ns" : ""));
 
     EACH_OF(struct row, row, rows) {
         EACH(counter, row->counters) {
             if (!same_text(counter->name, name))
                 continue;
-            json_t *line =
-                add_line(table, &counter_schema, counter, starred_name(row, row->key.mitigation));
-            if (row_is_baseline(row))
-                json_object_del(line, "change");
+            struct line *line =
+                add_line(table, "mitigation", marked_name(row, row->key.mitigation));
+            set_figure(line, "per exit", interval_text(counter->per_exit, false));
+            if (!row_is_baseline(row))
+                set_figure(line, "against its control", interval_text(counter->change, true));
         }
     }
 }
 
-/* A row whose control is not none follows a line for that control, so that the columns add up. */
-static void add_control_line(struct table *table, const struct row *row)
+static void add_parts_table(struct document *document, const struct group *rows)
 {
-    bool has_no_name = strchr(row->control, ' ') || row->variant.route;
-    json_t *line = add_line(table, NULL, NULL, NULL);
+    static const struct {
+        enum metric metric;
+        const char *heading;
+    } parts[] = {
+        {DIRECT, "direct"}, {INDUCED, "induced"}, {ROUTE_COST, "route"}, {VMM_COST, "in the VMM"}};
+    struct table *table = add_detail(document, intern("%s: as timed, in TSC cycles", rows->name));
 
-    SET_TEXT(line, "mitigation", "%s",
-             has_no_name ? intern("%s control", starred_name(row, row->key.mitigation))
-                         : row->control);
-    set_number(line, "cycles", row->figures[CONTROL_CYCLES].value);
-}
-
-/* Beside a main table it shows where the cost arises. Without one, it is the main table. */
-static void add_parts_table(struct table *table, const struct group *rows, bool is_main)
-{
-    const char *last_control = NULL;
-
-    table->chart = &cost_chart;
     EACH_OF(struct row, row, rows) {
-        const char *control = row_has(row, CONTROL_CYCLES) ? row->control : NULL;
-        if (control && !same_text(control, last_control))
-            add_control_line(table, row);
-        last_control = row->variant.route ? NULL : control;
-        if (is_main || (row_is_baseline(row) && row->status == ROW_OK)) {
-            add_main_line(table, row, NULL);
-        } else if (row->status == ROW_OK) {
-            json_object_del(add_cost_line(table, row, NULL), "verdict");
-            PUSH(table->measured, row);
-        }
+        if (row->status > ROW_OK)
+            continue;
+        struct line *line = add_line(table, "mitigation", marked_name(row, row->key.mitigation));
+        set_figure(line, "round trip", value_text(row->figures[CYCLES].value));
+        if (!quotes_cost(row))
+            continue;
+        set_figure(line, "cost", interval_text(row->figures[COST], false));
+        for (size_t i = 0; i < COUNT(parts); i++)
+            set_figure(line, parts[i].heading, value_text(row->figures[parts[i].metric].value));
+        set_figure(line, "core shared", interval_text(row->states[STATE_SHARED].cost, false));
+        annotate(line, row->on_top_of ? ON_TOP : NULL);
     }
 }
 
-int rows_cheapest_first(const void *a, const void *b)
+/* The baseline comes first, and rows without a figure last. */
+static int dearest_first(const void *a, const void *b)
 {
     const struct row *first = *(struct row *const *)a, *second = *(struct row *const *)b;
-    double x = row_is_baseline(first) ? -INFINITY : fmin(first->figures[COST].value, INFINITY),
-           y = row_is_baseline(second) ? -INFINITY : fmin(second->figures[COST].value, INFINITY);
+    double x = row_is_baseline(first) ? INFINITY : fmax(first->figures[QUOTED].value, -INFINITY);
+    double y = row_is_baseline(second) ? INFINITY : fmax(second->figures[QUOTED].value, -INFINITY);
 
-    return (x > y) - (x < y);
+    if (x == y)
+        return strcmp(or_else(first->key.mitigation, ""), or_else(second->key.mitigation, ""));
+    return x < y ? 1 : -1;
 }
 
-void add_cost_tables(struct document *document, const char *title, const struct column *columns,
-                     const struct group *rows)
+/* Rows that nobody asked for and that cannot run are left to the list command. */
+static void say_what_is_missing(struct table *table, const struct group *rows)
 {
-    if (rows->count > LONG_TABLE)
-        qsort(rows->items, rows->count, sizeof(void *), rows_cheapest_first);
-    const struct row *first = rows->items[0];
-    const char *state = first->state == ROW_ALONE ? ", with the core alone" : "";
-    bool has_main = false;
+    SCOPED_GROUPS struct groups by_status = {0};
 
     EACH_OF(struct row, row, rows) {
-        has_main |= !row_is_baseline(row) && has_core_cycles(row);
+        if (row->status == ROW_FAILED || (row->status > ROW_OK && row->requested_by_name))
+            groups_add(&by_status, row_status_names[row->status],
+                       (void *)or_else(row->key.mitigation, ""));
     }
-    if (!has_main && !result_is(document->result, KIND_HAS_OWN_EXITS))
-        title = intern("%s, in TSC cycles", title);
-    if (has_main) {
-        add_main_table(document, title, rows);
-        title = "The round trip and the parts of each cost, in TSC cycles";
-        state = or_else(state, ", over all rounds");
+    EACH(status, by_status) {
+        struct texts names = {(const char **)status->items, status->count};
+        add_to_footer(table, intern("No figure (%s): %s.", status->name, names_in_brief(&names)));
     }
-    struct table *parts = add_table(document, columns, intern("%s%s", title, state));
-    parts->chart_only = has_main && rows->count > LONG_TABLE;
-    add_parts_table(parts, rows, !has_main);
+}
+
+static const char *cost_title(const struct row *row, bool all_on_top)
+{
+    const char *site =
+        same_text(row->key.site, "vmm") || !row->key.site ? "" : intern(", site %s", row->key.site);
+    const char *terms = "with 95% intervals";
+
+    if (row->quoted.basis > BASIS_MEASURED)
+        terms = "without the kernel's own barrier";
+    else if (all_on_top)
+        terms = ON_TOP;
+    return intern("Added to each %s (%s%s), %s", event_name(&row->key), key_subject(&row->key),
+                  site, terms);
+}
+
+struct table *add_cost_tables(struct document *document, const struct group *rows)
+{
+    struct table *table = add_table(document, NULL);
+    const struct row *leading = NULL;
+    bool all_on_top = true;
+
+    qsort(rows->items, rows->count, sizeof(void *), dearest_first);
+    EACH_OF(struct row, row, rows) {
+        if (!quotes_cost(row))
+            continue;
+        all_on_top &= quoted_on_top(row);
+        if (!leading || row->quoted.basis > leading->quoted.basis)
+            leading = row;
+    }
+    table->title = leading ? cost_title(leading, all_on_top) : NULL;
+    EACH_OF(struct row, row, rows) {
+        if (!quotes_cost(row))
+            continue;
+        struct line *line = add_quoted_line(table, row, "mitigation", row->key.mitigation);
+        if (line && quoted_on_top(row) && !all_on_top)
+            annotate(line, ON_TOP);
+        if (row->test.verdict == VERDICT_TOO_FEW)
+            add_to_footer(table, "There are too few launches to trust these intervals.");
+    }
+    EACH(column, table->columns) {
+        if (same_text(column.heading, "vs baseline"))
+            table->columns.items[column_at].heading =
+                intern("vs %s", or_else(document->result->baseline, ""));
+    }
+    say_what_is_missing(table, rows);
+
+    const struct row *first = rows->items[0];
     EACH(counter, first->counters) {
         add_counter_table(document, rows, counter->name);
     }
-    add_versus_table(document, rows);
+    add_parts_table(document, rows);
+    return table;
 }
 
-bool is_in_process(const struct row_key *key)
+static void note_evidence(struct document *document, const struct kernel_schedule *schedule,
+                          const struct row *row)
 {
-    return same_text(key->site, "vmm") && key_is_without_vm(key);
-}
+    uint32_t events = schedule->events[action_of_mitigation(row->key.mitigation)];
+    const struct recovery *recovery = &row->recovery;
 
-void list_exit_without_vm(struct texts *exits, const struct row_key *key)
-{
-    if (is_in_process(key))
-        texts_add_once(exits, or_else(key->exit, ""));
-}
-
-void note_exits_without_vm(struct document *document, const struct texts *exits)
-{
-    if (exits->count)
-        ADD_NOTE(document,
-                 "%s: this is no VM exit. What ran just before a sequence changes its cost, by up "
-                 "to 2.5 times.",
-                 texts_join(exits, ", "));
+    if (events)
+        note_key(document, &row->key, intern("this kernel runs it on %s", events_in_words(events)));
+    if (recovery->excess.count && isfinite(recovery->settled_after))
+        note_key(document, &row->key,
+                 intern("the next %s takes %s %s longer, and it has settled after %.0f",
+                        event_name(&row->key), value_text(recovery->excess.items[0]->value),
+                        unit_of_row(row), recovery->settled_after));
+    if (row_is_baseline(row) && isfinite(row->states[STATE_ALONE].share))
+        note_key(
+            document, &row->key,
+            intern("the core was alone in %.0f%% of rounds", 100 * row->states[STATE_ALONE].share));
+    if (row_is_baseline(row) && row->on_top_of)
+        note_key(document, &row->key,
+                 intern("its round trip includes the kernel's %s", row->on_top_of));
 }
 
 void add_cost_notes(struct document *document)
 {
     const struct result *result = document->result;
+    const struct lasting_effect *lasting = &result->tcp_loopback;
+    struct kernel_schedule schedule = kernel_schedule_of(&result->host);
     double iterations = 0, user_exits = 0, runs = 0;
-    bool has_reach = false, state_unknown = false;
-    SCOPED struct texts without_vm = {0};
+    bool has_effects = false;
 
     EACH(row, result->rows) {
-        has_reach |= isfinite(row->test.detectable);
-        state_unknown |= row->state == ROW_STATE_UNKNOWN;
-        list_exit_without_vm(&without_vm, &row->key);
         note_row(document, row);
         if (row->status != ROW_OK)
             continue;
+        note_evidence(document, &schedule, row);
+        has_effects |= row->finding.effect != EFFECT_UNCHECKED;
         iterations += row->counts.iterations;
         user_exits += row->counts.user_exits;
         runs += row->counts.mitigation_runs;
     }
     if (result->method.interval_basis)
-        ADD_NOTE(document,
-                 "Intervals are 95%%, across %s. A verdict of ~ means indistinguishable from the "
-                 "control%s.",
-                 result->method.interval_basis,
-                 has_reach ? ", where a difference of the size beside it would have been found"
-                           : "");
-    if (state_unknown && result->functional_only != FLAG_YES && result->kind == KIND_MEASURE)
-        ADD_NOTE(document, "The states of this core cannot be told apart, so the figures are those "
-                           "of all rounds.");
-    note_exits_without_vm(document, &without_vm);
-    if (any_effect(&(struct group){"", (void **)result->rows.items, result->rows.count}))
+        ADD_NOTE(document, "Intervals are 95%%, across %s.", result->method.interval_basis);
+    if (has_effects)
         add_effect_notes(document);
+    if (lasting->unit)
+        ADD_NOTE(document,
+                 "Loopback TCP took %s %s before the first barrier, and %s after the last.",
+                 interval_text(lasting->before, false), unit_in_words(unit_names[lasting->unit]),
+                 interval_text(lasting->after, false));
     if (iterations > 0 && isfinite(user_exits + runs))
         ADD_NOTE(document, "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.",
                  iterations, user_exits, runs);

@@ -3,12 +3,11 @@
 
 #include <math.h>
 
-void set_margin(json_t *line, struct effect_finding finding)
+const char *margin_text(struct effect_finding finding)
 {
     if (isfinite(finding.margin + finding.margin_of))
-        SET_TEXT(line, "margin", "%.0f of %.0f", finding.margin, finding.margin_of);
-    else if (isfinite(finding.margin))
-        SET_TEXT(line, "margin", "%+.0f", finding.margin);
+        return intern("%.0f of %.0f", finding.margin, finding.margin_of);
+    return isfinite(finding.margin) ? intern("%+.0f", finding.margin) : NULL;
 }
 
 static const char *history_in_words(const struct history *history)
@@ -66,7 +65,7 @@ const char *effects_in_words(const struct group *rows)
         if (row->finding.effect != EFFECT_SHOWN || row->finding.probe != PROBE_HISTORY)
             continue;
         clearing++;
-        if (!cheapest || row->figures[COST].value < cheapest->figures[COST].value)
+        if (!cheapest || row->figures[QUOTED].value < cheapest->figures[QUOTED].value)
             cheapest = row;
     }
     const char *best = cheapest && clearing + absent.count > 1

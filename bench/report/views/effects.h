@@ -5,7 +5,7 @@
 #include "bench/result/checks.h"
 
 /* The margin in words: "+2", or "1 of 32". Nothing if it has none. */
-void set_margin(json_t *line, struct effect_finding finding);
+const char *margin_text(struct effect_finding finding);
 /* The facts of the predictors' sizes. */
 void add_size_facts(struct document *document, const struct sizes *sizes);
 /* What a margin is, and what an effect does not prove. */

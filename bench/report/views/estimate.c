@@ -1,189 +1,121 @@
 /* `estimate`: the cores that each mitigation takes, for each VM, each host and all. */
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "bench/report/views/costs.h"
-#include "bench/result/estimate.h"
+#include "bench/report/views/price_words.h"
 
-static const struct column columns[] = {
-    TEXT("name", "row"),
-    TEXT("exit", NULL),
-    TEXT("mitigation", NULL),
-    TEXT("status", NULL),
-    SIGNED_VALUE("cost", "cycles/exit"),
-    INTERVAL("share", "% of a core"),
-    VALUE("peak_share", "at peak"),
-    VERDICT("verdict", "verdict"),
-    TEXT("upper_bound", NULL),
-    TEXT("unverified", NULL),
-    TEXT("reason", NULL),
-    TEXT("note", NULL),
-    CONTEXT,
-    TEXT("host", NULL),
-    TEXT("vm", NULL),
-    VALUE("user_exits_per_second", NULL),
-    VALUE("cores", NULL),
-    VALUE("cores_if_shared", NULL),
-    VALUE("saving", NULL),
-    TEXT("cost_from", NULL),
-    TEXT("lower_bound", NULL),
-    TEXT("exceeds_vcpus", NULL),
-    TEXT("rough", NULL),
-    TEXT("applies", NULL),
-    NUMBER("events_per_second", NULL),
-    NUMBER("cores_at_most", NULL),
-    TEXT("no_saving", NULL),
-    {0},
-};
+#define FIELDS                                                                                     \
+    "exit mitigation status " QUOTED_FIELDS "cost+- share+- peak_share+- verdict upper_bound "     \
+    "unverified reason note host vm user_exits_per_second+- cores+- cores_if_shared+- saving+- "   \
+    "cost_from lower_bound exceeds_vcpus rough applies events_per_second cores_at_most no_saving"
 
-static const struct column in_cores[] = {
-    TEXT("name", "row"),
-    INTERVAL("cores", NULL),
-    NUMBER("exits", "exits/s"),
-    INTERVAL("cores", "cores"),
-    VALUE("cores_if_shared", "if SMT is busy"),
-    INTERVAL("saving", "saving"),
-    {0},
-};
-
-enum { MOST_HOSTS_DRAWN = 20 };
-
-static const struct chart cores_chart = {"cores", "Cores", true};
-
-static void add_estimate_line(struct table *table, const struct estimate_row *row, const char *name)
+static struct line *add_estimate_line(struct table *table, const struct estimate_row *row,
+                                      const char *name)
 {
-    json_t *line = add_line(table, &estimate_row_schema, row, name);
+    struct line *line = add_line(table, "row", marked_name(&row->row, name));
 
-    set_number(line, "exits",
-               fmax(row->usage.events_per_second, row->usage.user_exits_per_second.value));
+    line->bar = row->usage.cores;
+    set_figure(line, unit_of_row(&row->row), interval_text(row->row.figures[QUOTED], false));
+    set_text(line, "", row->usage.lower_bound ? "at least" : NULL);
+    set_figure(line, "% of a core", interval_text(interval_scaled(row->usage.cores, 100), false));
+    set_figure(line, "at peak", value_text(row->row.figures[PEAK_SHARE].value));
+    set_figure(line, "saving, %", interval_text(interval_scaled(row->usage.saving, 100), false));
     if (usage_can_rise(&row->usage))
-        annotate(line, intern("up to %.2g cores if its vCPUs share their CPUs",
-                              row->usage.cores_at_most));
-    if (row->applies == FLAG_NO)
-        annotate(line, "only if it were run; the kernel does not run it on exits");
-    if (row->usage.lower_bound)
-        annotate(line, "a lower bound");
-    if (row->usage.rough)
-        annotate(line, "rough: from a cost with no VM");
-    if (row->exceeds_vcpus)
-        annotate(line, "more than its vCPUs could spend");
+        annotate(line, intern("up to %s if its vCPUs share their CPUs",
+                              cores_in_words(row->usage.cores_at_most)));
+    if (row->row.variant.unverified)
+        explain_star(table);
+    return line;
 }
 
-/* The row is named by its mitigation, after what sets it apart in this table. */
-static void add_cores_line(struct table *table, const struct estimate_row *row, const char *by)
+static int dearest_first(const void *a, const void *b)
 {
-    table->chart = &cores_chart;
-    add_estimate_line(
-        table, row,
-        intern("%s%s%s", or_else(by, ""), by ? " " : "", or_else(row->row.key.mitigation, "")));
+    double x = fmax((*(struct estimate_row *const *)a)->usage.cores.value, -INFINITY);
+    double y = fmax((*(struct estimate_row *const *)b)->usage.cores.value, -INFINITY);
+
+    return x < y ? 1 : x > y ? -1 : 0;
 }
 
-static void add_by_host(struct document *document, const struct estimate_body *body)
+/* What the kernel neither runs nor could run instead is a detail, unless there is nothing else. */
+static const struct estimate_row *add_shares(struct document *document,
+                                             const struct estimate_body *body)
 {
-    SCOPED_GROUPS struct groups hosts = {0};
-    struct table *table = add_optional_table(document, in_cores, "All VMs together");
+    SCOPED struct estimate_rows rows = {0};
+    bool any_applies = false;
 
-    EACH(row, body->total) {
-        add_cores_line(table, row, NULL);
-        if (row->vms < body->vms)
-            annotate(json_array_get(table->rows, row_at),
-                     intern("on %.0f of the %.0f VMs", row->vms, body->vms));
+    EACH(row, *(body->total.count ? &body->total : &body->rows)) {
+        if (row->row.status != ROW_OK)
+            continue;
+        PUSH(rows, row);
+        any_applies |= row->applies != FLAG_NO;
     }
-    EACH(row, body->rows) {
-        groups_add(&hosts, or_else(row->host, ""), row);
-    }
-    table = add_optional_table(document, in_cores, "Each host");
-    EACH(row, body->hosts) {
-        if (hosts.count > 1)
-            add_cores_line(table, row, basename(or_else(row->host, "")));
-    }
-    EACH(rows, hosts) {
-        table = add_optional_table(
-            document, in_cores,
-            intern("Each VM%s%s", rows->name[0] ? " of " : "", basename(rows->name)));
-        EACH_OF(struct estimate_row, row, rows) {
-            add_cores_line(table, row, row->vm);
-        }
-        if (hosts.count > MOST_HOSTS_DRAWN)
-            table->chart = NULL;
-    }
-    document->one_scale = true;
-}
-
-static void add_shares(struct document *document, const struct estimate_body *body)
-{
-    struct table *table =
-        add_table(document, columns,
-                  body->upper_bound == FLAG_YES ? "Upper bound on each mitigation's share"
-                                                : "Each mitigation's share");
-    bool has_more = false;
-
-    EACH(row, body->rows) {
-        add_estimate_line(table, row, key_name(&row->row.key));
-        has_more |= isfinite(row->usage.saving.value) || isfinite(row->cores_if_shared.value);
-    }
-    if (!has_more)
-        return;
-    table = add_optional_table(document, in_cores, "In cores");
-    EACH(row, body->rows) {
-        add_cores_line(table, row, row->row.key.exit);
-    }
-}
-
-static const char *largest_share(const struct estimate_body *body)
-{
-    const struct estimate_rows *rows = body->total.count ? &body->total : &body->rows;
+    if (!rows.count)
+        return NULL;
+    qsort(rows.items, rows.count, sizeof(struct estimate_row *), dearest_first);
+    const char *rate = intern("At %.0f %s a second", body->exit_rate,
+                              body->counts_all_exits ? "exits of all kinds" : "exits to userspace");
+    struct table *applying = add_table(document, rate);
+    struct table *others = add_table(document, intern("%s, if the kernel ran them", rate));
     const struct estimate_row *largest = NULL;
 
-    EACH(row, *rows) {
-        if (row->usage.cores.value > (largest ? largest->usage.cores.value : -INFINITY))
+    others->is_detail = any_applies;
+    applying->chart = others->chart = "Cores";
+    EACH(row, rows) {
+        const char *name = body->total.count ? row->row.key.mitigation : key_name(&row->row.key);
+        struct line *line =
+            add_estimate_line(row->applies == FLAG_NO ? others : applying, row, name);
+        if (row->vms < body->vms)
+            annotate(line, intern("on %.0f of the %.0f VMs", row->vms, body->vms));
+        if (!largest && (row->applies != FLAG_NO || !any_applies))
             largest = row;
     }
-    if (!largest)
-        return NULL;
-    const char *bound = largest->usage.lower_bound ? "at least" : "about";
-    return intern("At this rate, %s %s %s %.2g cores.", or_else(largest->row.key.mitigation, ""),
-                  largest->applies == FLAG_NO ? "would take" : "takes",
-                  body->upper_bound == FLAG_YES ? "at most" : bound, largest->usage.cores.value);
+    return largest;
+}
+
+static void add_each(struct document *document, const char *title, const struct estimate_rows *rows)
+{
+    struct table *table = add_detail(document, title);
+
+    EACH(row, *rows) {
+        if (row->row.status != ROW_OK)
+            continue;
+        const char *name = intern("%s%s%s %s", or_else(row->host, ""), row->vm ? " " : "",
+                                  or_else(row->vm, ""), row->row.key.mitigation);
+        struct line *line = add_estimate_line(table, row, name);
+        set_figure(
+            line, "exits/s",
+            value_text(fmax(row->usage.events_per_second, row->usage.user_exits_per_second.value)));
+        set_figure(line, "core shared", value_text(100 * row->cores_if_shared.value));
+    }
 }
 
 static void build(struct document *document, const struct result *result)
 {
     const struct estimate_body *body = result->estimate;
-    SCOPED_GROUPS struct groups by_source = {0};
+    const struct estimate_row *largest = add_shares(document, body);
 
-    document->conclusion = or_else(body->summary.conclusion, largest_share(body));
-    document->opens_with_conclusion = true;
-    ADD_FACT(document, "Rate", "%.0f %s a second", body->exit_rate,
-             body->upper_bound == FLAG_YES || body->counts_all_exits ? "exits of all kinds"
-                                                                     : "userspace exits");
+    if (largest) {
+        const char *bound = largest->usage.lower_bound ? "at least" : "about";
+        document->conclusion = intern("At this rate, %s %s %s %s.",
+                                      marked_name(&largest->row, largest->row.key.mitigation),
+                                      largest->applies == FLAG_NO ? "would take" : "takes",
+                                      body->upper_bound == FLAG_YES ? "at most" : bound,
+                                      cores_in_words(largest->usage.cores.value));
+    }
     if (isfinite(body->peak_exit_rate))
         ADD_FACT(document, "Peak", "%.0f a second", body->peak_exit_rate);
     if (result->baseline)
-        ADD_FACT(document, "Saving", "in cores, against %s", result->baseline);
-    if (body->total.count)
-        add_by_host(document, body);
-    else
-        add_shares(document, body);
+        ADD_FACT(document, "Saving", "against %s", result->baseline);
+    add_each(document, "Each host", &body->hosts);
+    add_each(document, body->total.count ? "Each VM" : "In full", &body->rows);
     EACH(row, body->rows) {
-        if (row->cost_from)
-            groups_add(&by_source, row->cost_from, &row->row);
         note_row(document, &row->row);
-        note_row(document, &(struct row){.key = row->row.key, .note = row->no_saving});
+        note_key(document, &row->row.key, row->cost_from);
+        if (row->no_saving)
+            texts_add_once(&document->notices, intern("No saving: %s.", row->no_saving));
     }
-    EACH(rows, by_source) {
-        SCOPED struct texts names = {0};
-        SCOPED_INDEX struct index seen = {0};
-        EACH_OF(struct row, row, rows) {
-            if (!index_repeats(&seen, or_else(row->key.mitigation, "")))
-                PUSH(names, or_else(row->key.mitigation, ""));
-        }
-        ADD_NOTE(document, "%s: %s.", texts_join(&names, ", "), rows->name);
-    }
-    EACH(assumption, body->assumptions) {
-        ADD_NOTE(document, "%s", assumption);
-    }
+    PUSH_ALL(document->notes, body->assumptions);
 }
 
-VIEW(estimate, KIND_ESTIMATE, "exitbench: share of a core at a given exit rate", columns + 1,
-     build);
+VIEW(estimate, KIND_ESTIMATE, "exitbench: share of a core at a given exit rate", FIELDS, build);

@@ -1,50 +1,44 @@
 /* `report` on many results, and on another tool's runs. */
 #include <math.h>
+#include <string.h>
 
 #include "bench/report/views/costs.h"
-#include "bench/report/views/hosts.h"
+#include "bench/report/views/price_words.h"
+#include "bench/result/estimate.h"
+#include "bench/result/identity.h"
 
-static const struct column columns[] = {
-    TEXT("name", "row"),
-    NUMBER("group", NULL),
-    TEXT("workload", NULL),
-    TEXT("exit", NULL),
-    TEXT("mitigation", NULL),
-    TEXT("site", NULL),
-    TEXT("status", NULL),
-    NUMBER("results", "n"),
-    INTERVAL("cycles", "cycles"),
-    SIGNED_INTERVAL("cost", "cost"),
-    SIGNED_VALUE("direct", "direct"),
-    SIGNED_VALUE("induced", "induced"),
-    INTERVAL("rate", "rate"),
-    TEXT("unit", "unit"),
-    SIGNED_INTERVAL("rate_change", "change %"),
-    TEXT("unverified", NULL),
-    TEXT("reason", NULL),
-    TEXT("note", NULL),
-    CONTEXT,
-    TEXT("route", NULL),
-    TEXT("stands_for", NULL),
-    NUMBER("boots", NULL),
-    VALUE("vmm_cost", NULL),
-    COST_WITHOUT_BARRIER,
-    TEXT("options", NULL),
-    TEXT("reach", NULL),
-    {0},
-};
+#define FIELDS                                                                                     \
+    "workload exit mitigation site status results " QUOTED_FIELDS "cycles+- cost+- direct+- "      \
+    "induced+- rate+- unit rate_change+- vmm_cost+- " BARRIER_FIELDS "unverified reason note "     \
+    "route stands_for boots options reach"
 
 /* Rows of one name that ran different things stand apart, so each says what it ran. */
-static void say_variant(json_t *line, const struct row *row)
+static void add_pooled_line(struct table *table, struct row *row)
 {
-    annotate(line, row->variant.stands_for);
+    struct line *line;
+
+    if (row->status > ROW_OK)
+        return;
+    if (row_has(row, RATE)) {
+        line = add_line(table, "row", marked_name(row, key_name(&row->key)));
+        set_figure(line, "rate",
+                   row->unit ? rate_text(row->figures[RATE], false)
+                             : interval_text(row->figures[RATE], false));
+        set_text(line, "unit", row->unit);
+        set_figure(line, "change %",
+                   row_is_baseline(row) ? NULL : interval_text(row->figures[RATE_CHANGE], true));
+    } else {
+        line = add_quoted_line(table, row, "row", key_name(&row->key));
+    }
+    set_figure(line, "n", number_text(row->spread.results, 0, false));
     annotate(line, row->variant.options);
     if (row->variant.route)
         annotate(line, intern("%s route", row->variant.route));
     if (row->code.sha256)
         annotate(line, intern("code %.8s", row->code.sha256));
-    if (row->state == ROW_SHARED)
-        annotate(line, "core not alone");
+    if (row->rounds == ROUNDS_SELDOM_ALONE && !(row->plain && row->plain->rounds == ROUNDS_ALONE))
+        annotate(line, "over all rounds");
+    annotate(line, quoted_on_top(row) ? ON_TOP : NULL);
 }
 
 static const char *group_title(const struct host_group *group, const struct texts *differences,
@@ -59,41 +53,24 @@ static const char *group_title(const struct host_group *group, const struct text
 
 static void add_group(struct document *document, const char *title, const struct group *rows)
 {
-    static const struct column outlier_columns[] = {TEXT("name", "row"),
-                                                    NUMBER("value", "its figure"),
-                                                    NUMBER("typical", "typical"),
-                                                    PROSE("file", "file"),
-                                                    {0}};
-    struct table *table = add_table(document, columns, title);
+    struct table *table = add_table(document, title);
+    struct table *outliers = add_table(document, intern("Outliers in group %s", rows->name));
 
-    table->chart = &cost_chart;
-    add_table_without_barrier(document, rows);
-    struct table *outliers =
-        add_optional_table(document, outlier_columns, intern("Outliers in group %s", rows->name));
     EACH_OF(struct row, row, rows) {
-        enum metric metric =
-            same_text(row->spread.metric, metrics[COST].name) ? COST : row_main_metric(row);
-        json_t *line = add_main_line(table, row, key_name(&row->key));
-        if (line)
-            say_variant(line, row);
+        enum metric metric = row_main_metric(row);
+        for (enum metric named = 0; named < METRICS; named++)
+            if (same_text(row->spread.metric, metrics[named].name))
+                metric = named;
+        add_pooled_line(table, row);
         EACH(outlier, row->spread.outliers) {
-            set_number(add_line(outliers, &outlier_schema, outlier, key_name(&row->key)), "typical",
-                       row->figures[metric].value);
+            struct line *line = add_line(outliers, "row", key_name(&row->key));
+            set_figure(line, "its figure", value_text(outlier->value));
+            set_figure(line, "typical", value_text(row->figures[metric].value));
+            set_prose(line, "file", outlier->file);
         }
+        if (row->note && strstr(row->note, "steps at"))
+            ADD_NOTICE(document, "%s: %s.", key_name(&row->key), row->note);
     }
-}
-
-static void add_summary(struct document *document, const struct fleet_summary *summary)
-{
-    document->conclusion =
-        or_else(summary->conclusion,
-                intern("The kernel's barrier takes %s cores, and a BHB clear would save %s.",
-                       interval_text(summary->usage.cores, false),
-                       interval_text(summary->usage.saving, false)));
-    document->opens_with_conclusion = true;
-    add_hosts_table(document, "Hosts, the dearest first (estimates)", &summary->hosts);
-    if (summary->dearest_vms.count)
-        add_hosts_table(document, "The VMs that pay most (estimates)", &summary->dearest_vms);
 }
 
 static void add_cores(struct document *document, const struct result *fleet)
@@ -109,16 +86,16 @@ static void add_cores(struct document *document, const struct result *fleet)
         build_measurement(document, core);
         for (struct table **table = document->tables.items + first;
              table < document->tables.items + document->tables.count; table++)
-            (*table)->title = intern("%s. %s", name, (*table)->title);
+            (*table)->title = intern("%s. %s", name, or_else((*table)->title, ""));
     }
     document->result = fleet;
-    document->title = "exitbench: cost of each sequence with no VMM, in TSC cycles";
+    document->title = "exitbench: cost of each sequence with no VMM";
 }
 
 static void build_fleet(struct document *document, const struct result *result)
 {
     const struct host_groups *hosts = &result->fleet->groups;
-    SCOPED struct texts differences = hosts_differ_in(hosts), without_vm = {0};
+    SCOPED struct texts differences = hosts_differ_in(hosts);
     SCOPED_GROUPS struct groups by_number = {0};
     bool tsc_differs = false;
 
@@ -129,14 +106,13 @@ static void build_fleet(struct document *document, const struct result *result)
     document->conclusion = intern("The results fall into %zu group%s of like hosts.", hosts->count,
                                   hosts->count == 1 ? "" : "s");
     if (isfinite(result->fleet->summary.host_count))
-        add_summary(document, &result->fleet->summary);
+        add_fleet_summary(document, &result->fleet->summary);
     EACH(group, *hosts) {
         tsc_differs |= tsc_rates_differ(group->tsc_hz, hosts->items[0]->tsc_hz);
     }
     EACH(row, result->rows) {
         if (group_of_row(result, row))
             groups_add(&by_number, intern("%.0f", row->spread.group), row);
-        list_exit_without_vm(&without_vm, &row->key);
         note_row(document, row);
     }
     EACH(rows, by_number) {
@@ -144,30 +120,32 @@ static void build_fleet(struct document *document, const struct result *result)
                   group_title(group_of_row(result, rows->items[0]), &differences, tsc_differs),
                   rows);
     }
-    document->one_scale = true;
     ADD_NOTE(document, "Groups are never pooled. Intervals are 95%%, across the n results of a "
                        "row; a lone result keeps its own.");
-    note_exits_without_vm(document, &without_vm);
 }
 
 static void build_import(struct document *document, const struct result *result)
 {
-    struct table *table = add_table(document, columns, NULL);
+    struct table *table = add_table(document, NULL);
 
     document->conclusion = intern("This output of %s has %zu kinds of run.",
                                   or_else(result->source, "another tool"), result->rows.count);
     ADD_FACT(document, "Source", "%s", or_else(result->source, ""));
     EACH(row, result->rows) {
-        say_variant(add_line(table, &row_schema, row, key_name(&row->key)), row);
-        note_row(document, row);
+        add_pooled_line(table, row);
+        if (row->status > ROW_OK)
+            ADD_NOTICE(document, "%s: %s.", key_name(&row->key),
+                       or_else(row->reason, row_status_names[row->status]));
+        else
+            note_row(document, row);
     }
     if (result->lines_left_out > 0)
-        ADD_NOTE(document, "Lines that hold no result and were left out: %.0f.",
-                 result->lines_left_out);
+        ADD_NOTICE(document, "Lines that hold no result and were left out: %.0f.",
+                   result->lines_left_out);
     ADD_NOTE(document, "Intervals are 95%%, across the n runs in the file; one run has none. The "
                        "file does not say what host it came from.");
 }
 
-VIEW(fleet, KIND_FLEET, "exitbench: many results, by CPU, microcode and kernel", columns + 1,
+VIEW(fleet, KIND_FLEET, "exitbench: many results, by CPU, microcode and kernel", "group " FIELDS,
      build_fleet);
-VIEW(import, KIND_IMPORT, "exitbench: imported runs", columns + 2, build_import);
+VIEW(import, KIND_IMPORT, "exitbench: imported runs", FIELDS, build_import);

@@ -1,52 +1,88 @@
-/* Lists hosts or VMs with the cores that they spend, and draws those. */
-#include "bench/report/views/hosts.h"
-
+/* Lists every host of a fleet with its state and the cores that it spends, and draws those. */
 #include <math.h>
 #include <string.h>
 
-enum { MOST_SHOWN = 25, BAR_WIDTH = 12 };
+#include "bench/report/views/price_words.h"
 
-static const char *cores_text(double cores)
+static const char *cores_text(double cores, bool is_floor)
 {
-    return cores > 0 && cores < 0.005 ? "<0.01" : intern("%.2f", cores);
+    if (isnan(cores))
+        return NULL;
+    return intern("%s%s", is_floor ? "at least " : "",
+                  cores > 0 && cores < 0.005 ? "<0.01" : intern("%.2f", cores));
 }
 
-void add_hosts_table(struct document *document, const char *title,
-                     const struct cores_used_list *all)
+static const char *state_of(const struct cores_used *host)
 {
-    static const struct column shown[] = {TEXT("name", "name"),
-                                          TEXT("is_mitigated", "fix is on"),
-                                          NUMBER("vms", "VMs"),
-                                          NUMBER("spent", "cores"),
-                                          NUMBER("saved", "could save"),
-                                          BAR("bar"),
-                                          {0}};
-    static const struct chart chart = {"cores", "Cores spent", true};
-    struct table *table = add_table(document, shown, title);
+    const char *state =
+        or_else(protection_names[host->protection], host->mitigated ? "protected" : "unknown");
 
-    for (size_t i = 0; i < LEAST(all->count, MOST_SHOWN); i++) {
-        const struct cores_used *used = all->items[i];
-        const struct usage *usage = &used->usage;
-        const char *file = basename(or_else(used->host, ""));
-        json_t *line =
-            add_line(table, &cores_used_schema, used,
-                     or_else(used->name, used->vm ? intern("%s: %s", file, used->vm) : file));
-        double share = usage->cores.value / all->items[0]->usage.cores.value;
-        if (!used->vm)
-            set_flag(line, "is_mitigated", used->mitigated != NULL);
-        if (isfinite(usage->cores.value))
-            SET_TEXT(line, "spent", "%s%s", cores_text(usage->cores.value),
-                     usage->lower_bound ? "+" : "");
-        if (isfinite(usage->saving.value))
-            SET_TEXT(line, "saved", "%s", cores_text(usage->saving.value));
-        if (share > 0)
-            SET_TEXT(line, "bar", "%.*s", (int)ceil(fmin(share, 1) * BAR_WIDTH), "============");
-        if (usage->lower_bound)
-            table->footer = "A figure with + is a lower bound";
-        annotate(line, used->reason);
+    return host->counted == FLAG_NO ? intern("%s, not counted", state) : state;
+}
+
+static void add_host(struct table *table, const struct cores_used *used)
+{
+    const struct usage *usage = &used->usage;
+    struct line *line = add_line(table, used->vm ? "VM" : "host", or_else(used->name, used->host));
+
+    line->bar = usage->cores;
+    set_text(line, "state", used->vm ? NULL : state_of(used));
+    set_figure(line, "VMs", number_text(used->vms, 0, false));
+    set_figure(line, "cores", cores_text(usage->cores.value, usage->lower_bound));
+    set_figure(line, "of its CPUs", percent_text(used->share.value));
+    set_figure(line, "could save", cores_text(usage->saving.value, false));
+    if (used->cpu)
+        annotate(line, cpu_in_brief(&(struct host_record){.cpu = used->cpu, .family = NAN}));
+    if (used->time && used->counted == FLAG_YES)
+        annotate(line, intern("watched for %s s on %.10s", count_text(used->seconds), used->time));
+    else if (used->time)
+        annotate(line, intern("%.10s", used->time));
+    annotate(line, used->reason);
+}
+
+static void add_next_steps(struct document *document, const struct fleet_summary *summary)
+{
+    SCOPED struct texts open = {0}, uncounted = {0};
+    double protecting = NAN;
+
+    EACH(host, summary->hosts) {
+        if (host->protection == UNPROTECTED)
+            PUSH(open, or_else(host->name, ""));
+        if (isfinite(host->would_take.value))
+            protecting = fmax(protecting, 0) + host->would_take.value;
+        if (host->counted == FLAG_NO)
+            PUSH(uncounted, or_else(host->name, ""));
     }
-    table->chart = &chart;
-    if (all->count > MOST_SHOWN)
-        remark(&table->footer, "there are %zu more, which the JSON form has",
-               all->count - MOST_SHOWN);
+    if (open.count)
+        ADD_NOTICE(document, "Unprotected: %s.%s", names_in_brief(&open),
+                   isfinite(protecting)
+                       ? intern(" The fix would take %s there.", cores_in_words(protecting))
+                       : "");
+    if (uncounted.count)
+        ADD_NOTICE(document, "Not counted: %s. Run watch there as root.",
+                   names_in_brief(&uncounted));
+    if (summary->usage.saving.value > 0)
+        ADD_NOTICE(document,
+                   "A cheaper fix that is proposed for Linux (the BHB clear) would give back %s.",
+                   cores_in_words(summary->usage.saving.value));
+    if (usage_can_rise(&summary->usage))
+        ADD_NOTICE(document, "Where VMs share their CPUs, the cost can rise to %s.",
+                   cores_in_words(summary->usage.cores_at_most));
+}
+
+void add_fleet_summary(struct document *document, const struct fleet_summary *summary)
+{
+    struct table *hosts = add_table(document, "Each host, the dearest first (estimates)");
+    struct table *vms = add_detail(document, "The VMs that pay most (estimates)");
+
+    document->conclusion = summary->conclusion;
+    document->opens_with_conclusion = true;
+    hosts->chart = "Cores spent";
+    EACH(host, summary->hosts) {
+        add_host(hosts, host);
+    }
+    EACH(vm, summary->dearest_vms) {
+        add_host(vms, vm);
+    }
+    add_next_steps(document, summary);
 }

@@ -7,40 +7,15 @@
 #define LEAST_EXITS_AN_OPERATION 0.005
 #define LEAST_EXITS_A_SECOND 10
 
-static const struct column columns[] = {
-    TEXT("workload", NULL),
-    COST_IDENTITY,
-    VALUE("rate", NULL),
-    VALUE("rate_change", NULL),
-    VALUE("exits_per_op", NULL),
-    VALUE("cycles", NULL),
-    VALUE("cost", NULL),
-    VERDICT("verdict", NULL),
-    COST_EVIDENCE,
-    CONTEXT,
-    TEXT("unit", NULL),
-    NUMBER("streams", NULL),
-    NUMBER("exits_per_second", NULL),
-    TEXT("on_top_of", NULL),
-    NUMBER("counts.kvm_user_exits", NULL),
-    {0},
-};
-
-static const struct chart change_chart = {"rate_change", "Change in rate, in percent", false};
+#define FIELDS                                                                                     \
+    "workload " COST_FIELDS                                                                        \
+    " rate+- rate_change+- exits_per_op+- unit streams exits_per_second counts.kvm_user_exits"
 
 static bool has_no_exits(const struct row *row)
 {
     if (row->unit)
         return row->exits_per_second < LEAST_EXITS_A_SECOND;
     return row->figures[EXITS_PER_OP].value < LEAST_EXITS_AN_OPERATION;
-}
-
-static const char *change_text(const struct row *row)
-{
-    if (row->status > ROW_OK)
-        return row_status_names[row->status];
-    return has_no_exits(row) ? "did not run"
-                             : change_with_mark(row->figures[RATE_CHANGE], row->test.verdict);
 }
 
 /* The Linux guest's rows stand in blocks, as in the VMSCAPE table: one for each kind of device. */
@@ -71,63 +46,60 @@ static const char *line_name(const struct row *row)
                   row->streams);
 }
 
-static void add_workload(struct table *pivot, const struct group *rows)
+static void add_workload(struct table *table, struct table *drawn, const struct group *rows)
 {
     const struct row *none = rows->items[0];
-    json_t *line = pivot_line(pivot, line_name(none));
+    struct line *line = add_line(table, "workload", line_name(none));
     double rate = none->figures[RATE].value;
 
     if (none->status > ROW_OK) {
-        SET_TEXT(line, "status", "%s", row_status_names[none->status]);
+        annotate(line, row_status_names[none->status]);
         return;
     }
-    if (none->on_top_of)
-        annotate(line, "on top of the kernel's barrier");
+    annotate(line, none->on_top_of ? ON_TOP : NULL);
     if (none->unit) {
-        pivot_set(pivot, line, intern("none, %s", none->unit), with_prefix(rate, rate, false));
-        pivot_set(pivot, line, "exits/s", intern("%.0f", none->exits_per_second));
+        set_figure(line, intern("none, %s", none->unit), with_prefix(rate, rate, false));
+        set_figure(line, "exits/s", count_text(none->exits_per_second));
     } else {
-        pivot_set(pivot, line, "none, ops/s", number_text(rate, rate, false));
-        pivot_set(pivot, line, "exits/op", intern("%.2f", none->figures[EXITS_PER_OP].value));
+        set_figure(line, "none, ops/s", value_text(rate));
+        set_figure(line, "exits/op", number_text(none->figures[EXITS_PER_OP].value, 0.1, false));
     }
     EACH_OF(struct row, row, rows) {
-        /* One that cannot run on this host at all gets a note, and no column. */
-        if (row != none && row->status != ROW_UNAVAILABLE)
-            pivot_set(pivot, line,
-                      intern("%s%s", row->key.mitigation, row->variant.unverified ? "*" : ""),
-                      change_text(row));
+        const char *name = marked_name(row, row->key.mitigation);
+        if (row == none || row->status == ROW_UNAVAILABLE)
+            continue;
+        if (row->status > ROW_OK || has_no_exits(row)) {
+            set_figure(line, name,
+                       row->status > ROW_OK ? row_status_names[row->status] : "no exits");
+            continue;
+        }
+        set_figure(line, name, interval_text(row->figures[RATE_CHANGE], true));
+        if (row->variant.unverified)
+            explain_star(table);
+        add_quoted_line(drawn, row, "row", key_name(&row->key));
     }
 }
 
 static void build(struct document *document, const struct result *result)
 {
     SCOPED_GROUPS struct groups workloads = rows_by_subject(result), blocks = {0};
+    struct table *costs = add_table(document, "Added to each operation");
 
+    costs->is_detail = !result->baseline;
     EACH(rows, workloads) {
         groups_add(&blocks, block_of(rows->items[0]), rows);
     }
     EACH(block, blocks) {
-        struct table *pivot = add_pivot(document, "workload", block->name);
+        struct table *table = add_table(document, block->name);
         EACH_OF(struct group, rows, block) {
-            add_workload(pivot, rows);
+            add_workload(table, costs, rows);
         }
     }
-    struct table *drawn = add_table(document, columns, NULL);
-    drawn->chart = &change_chart;
-    drawn->chart_only = true;
-    EACH(row, result->rows) {
-        if (!row_is_baseline(row) && !has_no_exits(row))
-            add_line(drawn, &row_schema, row, key_name(&row->key));
-    }
-    EACH(rows, workloads) {
-        add_versus_table(document, rows);
-    }
     conclude_with_verdicts(document);
-    ADD_NOTE(document, "%s", MARKS_EXPLAINED);
-    ADD_NOTE(document, "'did not run': the workload makes no exit to userspace, as with an "
-                       "ioeventfd (evfd) or vhost, so ours did not run. The kernel's own barrier "
-                       "can still run there, when a vCPU halts or is preempted.");
+    ADD_NOTE(document, "With an ioeventfd (evfd) or vhost, a workload makes no exit to userspace "
+                       "for a mitigation to run on. The kernel's own barrier can still run there, "
+                       "when a vCPU halts or is preempted.");
     add_cost_notes(document);
 }
 
-VIEW(io, KIND_IO, "exitbench: throughput through QEMU's virtio devices", columns, build);
+VIEW(io, KIND_IO, "exitbench: throughput through QEMU's virtio devices", FIELDS, build);

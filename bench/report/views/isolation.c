@@ -2,22 +2,16 @@
 #include "bench/report/view.h"
 #include "bench/result/checks.h"
 
-static const struct column columns[] = {
-    NUMBER("cpu", NULL),    TEXT("bit", NULL),   TEXT("direction", NULL), TEXT("result", NULL),
-    TEXT("expected", NULL), TEXT("found", NULL), TEXT("reason", NULL),    {0},
-};
-
 /* Neighbouring CPUs with the same findings share a line. */
 static void add_map(struct document *document, const struct isolation *map,
                     enum direction direction, const char *title)
 {
     static const char *const marks[ISOLATION_OUTCOMES] = {
         [ISOLATION_PASS] = "ok", [ISOLATION_LEAK] = "LEAK"};
-    struct table *table =
-        add_pivot(document, "CPU", intern("%s: %s", direction_names[direction], title));
+    struct table *table = add_table(document, intern("%s: %s", direction_names[direction], title));
     SCOPED_GROUPS struct groups cpus = {0};
     const char *previous = NULL, *first = NULL;
-    json_t *line = NULL;
+    struct line *line = NULL;
 
     EACH(row, map->rows) {
         if (row->direction == direction)
@@ -29,18 +23,16 @@ static void add_map(struct document *document, const struct isolation *map,
             remark(&findings, "%s %s", or_else(row->bit, ""), or_else(marks[row->result], "-"));
         }
         if (findings == previous) {
-            SET_TEXT(line, "name", "%s-%s", first, rows->name);
+            set_text(line, "CPU", intern("%s-%s", first, rows->name));
             continue;
         }
         previous = findings;
         first = rows->name;
-        line = pivot_line(table, first);
+        line = add_line(table, "CPU", first);
         EACH_OF(struct bit_row, row, rows) {
-            pivot_set(table, line, or_else(row->bit, ""), or_else(marks[row->result], "-"));
+            set_text(line, or_else(row->bit, ""), or_else(marks[row->result], "-"));
         }
     }
-    for (size_t c = 0; c < table->column_count; c++)
-        table->columns[c].kind = COLUMN_TEXT;
 }
 
 static void build(struct document *document, const struct result *result)
@@ -57,8 +49,8 @@ static void build(struct document *document, const struct result *result)
     add_map(document, map, HOST_TO_GUEST, "the guest's value after exits, migration, another VM");
     EACH(row, map->rows) {
         if (row->reason && !index_repeats(&reasons, row->reason))
-            ADD_NOTE(document, "%s: %s.",
-                     row->result == ISOLATION_LEAK ? "LEAK" : "Not checked (-)", row->reason);
+            ADD_NOTICE(document, "%s: %s.",
+                       row->result == ISOLATION_LEAK ? "LEAK" : "Not checked (-)", row->reason);
     }
     EACH(job, map->host_job) {
         if (job->after / job->before > (worst ? worst->after / worst->before : 0))
@@ -71,5 +63,5 @@ static void build(struct document *document, const struct result *result)
                  worst->after / worst->before, worst->cpu, worst->before, worst->after);
 }
 
-VIEW(isolation, KIND_ISOLATION, "exitbench: SPEC_CTRL isolation between guest and host", columns,
-     build);
+VIEW(isolation, KIND_ISOLATION, "exitbench: SPEC_CTRL isolation between guest and host",
+     "cpu bit direction result expected found reason", build);

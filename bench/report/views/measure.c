@@ -1,129 +1,144 @@
-/* The result of `measure`, and that of the boot image: tables for each exit. */
-#include "bench/report/views/costs.h"
-#include "bench/result/kernel.h"
+/* The result of `measure`, and that of the boot image. */
+#include <math.h>
 
-static const struct column columns[] = {
-    COST_IDENTITY,
-    COST_FIGURES,
-    VERDICT("verdict", "verdict"),
-    NUMBER("distribution.mean", NULL),
-    NUMBER("distribution.p50", NULL),
-    NUMBER("distribution.p99", NULL),
-    VALUE("verw_saving", NULL),
-    VALUE("break_even", NULL),
-    COST_EVIDENCE,
-    COST_STATES,
-    NUMBER("counts.vm_exits", NULL),
-    NUMBER("counts.msr_writes", NULL),
-    TEXT("reach", NULL),
-    VALUE("states.alone.cost_core", NULL),
-    VALUE("states.shared.cost_core", NULL),
-    VALUE("states.all.cost_core", NULL),
-    TEXT("effect", NULL),
-    NUMBER("margin", NULL),
-    {0},
-};
+#include "bench/report/views/costs.h"
+
+#define FIELDS                                                                                     \
+    COST_FIELDS " reach distribution.mean distribution.p50 distribution.p99 verw_saving+- "        \
+                "break_even+- counts.vm_exits counts.msr_writes states.alone.cost_core+- "         \
+                "states.shared.cost_core+- states.all.cost_core+- effect margin"
+
+enum { MOST_TABLES = 3 }; /* more exits share one table */
+
+/* These figures are kept in TSC cycles only. */
+static const char *as_quoted(const struct result *result, const struct row *row,
+                             struct interval figure)
+{
+    double scale = row->quoted.unit == UNIT_CORE ? result->host.core_hz / result->host.tsc_hz : 1;
+
+    return interval_text(interval_scaled(figure, scale), false);
+}
 
 static void add_steps(struct document *document, const struct row *row)
 {
-    static const struct column steps[] = {
-        TEXT("name", "step"), SIGNED_INTERVAL("cost", "cost"), {0}};
-    struct table *table = add_table(
-        document, steps,
-        intern("%s on %s: what each step adds to the rest", row->key.mitigation, row->key.exit));
+    struct table *table = add_table(document, intern("%s on %s: what each step adds to the rest",
+                                                     row->key.mitigation, row->key.exit));
 
     EACH(step, row->steps) {
-        add_line(table, &step_schema, step, NULL);
+        set_figure(add_line(table, "step", step->name), unit_of_row(row),
+                   as_quoted(document->result, row, step->cost));
     }
-    add_line(table, &step_schema, &(struct step_figures){.cost = row->figures[REMAINDER]},
-             "remainder");
+    set_figure(add_line(table, "step", "remainder"), unit_of_row(row),
+               as_quoted(document->result, row, row->figures[REMAINDER]));
     table->footer = not_modelled(row);
 }
 
-static void add_exit(struct document *document, const struct group *rows)
+static void add_exit(struct document *document, const struct group *rows, bool is_detail)
 {
-    static const struct column toggle[] = {TEXT("mitigation", "mitigation"),
-                                           SIGNED_INTERVAL("verw_saving", "saving per VERW"),
-                                           INTERVAL("break_even", "break-even VERWs/exit"),
-                                           {0}};
-    static const struct column in_core[] = {
-        TEXT("mitigation", "mitigation"), SIGNED_INTERVAL("cost_core", "cost"), {0}};
-    const struct row *first = rows->items[0];
-    const char *title =
-        intern("Exit %s%s, site %s", rows->name, is_in_process(&first->key) ? " (no VM exit)" : "",
-               or_else(first->key.site, ""));
+    add_cost_tables(document, rows)->is_detail = is_detail;
+    struct table *toggle = add_table(document, intern("%s: when the toggle pays", rows->name));
 
-    add_cost_tables(document, title, columns, rows);
-    if (!first->state)
-        add_side_table(document, in_core, intern("%s: in core cycles", rows->name), rows);
-    add_side_table(document, toggle, intern("%s: when the toggle pays", rows->name), rows);
     EACH_OF(struct row, row, rows) {
         if (row->steps.count && row->status == ROW_OK)
             add_steps(document, row);
+        if (!row_has(row, VERW_SAVING))
+            continue;
+        struct line *line = add_line(toggle, "mitigation", marked_name(row, row->key.mitigation));
+        set_figure(line, intern("%s saved per VERW", unit_of_row(row)),
+                   as_quoted(document->result, row, row->figures[VERW_SAVING]));
+        set_figure(line, "break-even VERWs/exit", interval_text(row->figures[BREAK_EVEN], false));
     }
 }
 
-/* For many exits: a line for each, with its round trip and each mitigation's cost. */
-static void add_overview(struct document *document, const struct result *result)
+/* A line for each exit, with its round trip and each mitigation's cost. */
+static void add_overview(struct document *document, const struct groups *exits)
 {
-    struct table *pivot =
-        add_pivot(document, "exit", "The round trip, and what each mitigation adds, in TSC cycles");
+    struct table *table = add_table(document, NULL);
+    SCOPED struct texts missing = {0};
 
-    EACH(row, result->rows) {
-        const char *exit = key_subject(&row->key);
-        if (row->status > ROW_OK && row_is_baseline(row))
-            groups_add(&pivot->left_out, row_status_names[row->status], (void *)exit);
-        if (row->status > ROW_OK)
-            continue;
-        json_t *line = pivot_line(pivot, exit);
-        if (row_is_baseline(row)) {
-            pivot_set(pivot, line, "round trip", interval_text(row->figures[CYCLES], false));
-            annotate(line, barrier_annotation("none", row->on_top_of));
-        } else {
-            pivot_set(pivot, line, starred_name(row, row->key.mitigation),
-                      change_with_mark(row->figures[COST], row->test.verdict));
+    EACH(rows, *exits) {
+        struct line *line = NULL;
+        EACH_OF(struct row, row, rows) {
+            const char *name =
+                row_is_baseline(row) ? "round trip" : marked_name(row, row->key.mitigation);
+            if (row->status == ROW_FAILED ||
+                (row->status > ROW_OK && row->requested_by_name && row_is_baseline(row)))
+                PUSH(missing,
+                     intern("%s (%s)", key_name(&row->key), row_status_names[row->status]));
+            if (!row->quoted.unit)
+                continue;
+            line = line ? line : add_line(table, "exit", rows->name);
+            table->title =
+                intern("Each exit's round trip, and what is added to it, in %s", unit_of_row(row));
+            const char *basis = basis_in_words(row->quoted.basis);
+            set_figure(line, name,
+                       intern("%s%s%s", or_else(basis, ""), basis ? " " : "",
+                              interval_text(row->figures[QUOTED], false)));
+            if (row_is_baseline(row) && row->on_top_of)
+                annotate(line, "includes the kernel's barrier");
+            if (row->variant.unverified)
+                explain_star(table);
         }
     }
-    if (pivot->column_count > 3)
-        ADD_NOTE(document, "%s", MARKS_EXPLAINED);
+    if (missing.count)
+        ADD_NOTICE(document, "No figure: %s.", names_in_brief(&missing));
 }
 
-static bool is_cancelled(const struct group *rows)
+static bool has_basis(const struct result *result)
 {
-    return ((const struct row *)rows->items[0])->key.reach == REACH_KVM_RUN;
+    EACH(row, result->rows) {
+        if (row->quoted.basis > BASIS_MEASURED)
+            return true;
+    }
+    return false;
+}
+
+/* On a host whose kernel has no barrier, this tests the way that a mitigated host is measured. */
+static void add_bounds(struct document *document, const struct result *result)
+{
+    struct table *table =
+        add_detail(document, "The figures for a host whose kernel has the barrier");
+
+    EACH(row, result->rows) {
+        if (!row_has(row, NO_BARRIER_AT_LEAST))
+            continue;
+        struct line *line = add_line(table, "row", marked_name(row, key_name(&row->key)));
+        set_figure(line, intern("at least, %s", unit_of_row(row)),
+                   as_quoted(result, row, row->figures[NO_BARRIER_AT_LEAST]));
+        set_figure(line, "estimate", as_quoted(result, row, row->figures[NO_BARRIER_ESTIMATE]));
+    }
 }
 
 void build_measurement(struct document *document, const struct result *result)
 {
     SCOPED_GROUPS struct groups exits = rows_by_subject(result);
-    bool has_vm = !result->rows.count;
-    bool is_overview = exits.count > LONG_TABLE && !result->baseline;
+    bool is_overview =
+        exits.count > MOST_TABLES && !result->baseline && result->kind != KIND_STANDALONE;
+    bool has_costs = false, has_vm = !result->rows.count, uses_cancelled = has_basis(result);
 
-    /* The rows that are free of the kernel's barrier lead. */
-    if (!is_overview || kernel_barrier_of(&result->host.vulnerabilities).reach)
-        add_table_without_barrier(
-            document, &(struct group){"", (void **)result->rows.items, result->rows.count});
-    if (is_overview)
-        add_overview(document, result);
-    EACH(rows, exits) {
-        if (is_overview || is_cancelled(rows))
-            continue;
-        add_exit(document, rows);
-        conclude_with_costs(document, rows);
-    }
-    EACH(rows, exits) {
-        if (!is_overview && is_cancelled(rows))
-            add_exit(document, rows);
-    }
-    conclude_with_verdicts(document);
-    add_cost_notes(document);
     EACH(row, result->rows) {
-        has_vm |= !is_in_process(&row->key);
+        has_costs |= quotes_cost(row);
+        has_vm |= !key_is_without_vm(&row->key) || result->kind == KIND_STANDALONE;
     }
+    is_overview |= exits.count > 1 && !has_costs;
+    if (is_overview)
+        add_overview(document, &exits);
+    EACH(rows, exits) {
+        /* The cancelled exit's figures stand in those of the real one. */
+        bool is_cancelled = ((const struct row *)rows->items[0])->key.reach == REACH_KVM_RUN;
+        bool is_detail = is_overview || (is_cancelled && uses_cancelled);
+        add_exit(document, rows, is_detail);
+        if (!is_detail)
+            conclude_with_costs(document, rows);
+    }
+    add_bounds(document, result);
+    if (has_costs || !is_overview)
+        conclude_with_verdicts(document);
+    add_cost_notes(document);
     if (!has_vm)
         document->title = "exitbench: cost of each mitigation with no VM";
 }
 
-VIEW(measure, KIND_MEASURE, "exitbench: cost per VM exit", columns, build_measurement);
-VIEW(standalone, KIND_STANDALONE, "exitbench: cost of each sequence with no VMM, in TSC cycles",
-     columns, build_measurement);
+VIEW(measure, KIND_MEASURE, "exitbench: cost per VM exit", FIELDS, build_measurement);
+VIEW(standalone, KIND_STANDALONE, "exitbench: cost of each sequence with no VMM", FIELDS,
+     build_measurement);

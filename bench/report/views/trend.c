@@ -7,16 +7,9 @@
 
 enum { DRAWN_WIDTH = 26 };
 
-static const struct column columns[] = {TEXT("name", "row"),        NUMBER("runs", "runs"),
-                                        NUMBER("level", "level"),   TEXT("gate", "gate"),
-                                        TEXT("drawn", "over time"), {0}};
-static const struct column data_columns[] = {TEXT("workload", NULL),    TEXT("exit", NULL),
-                                             TEXT("mitigation", NULL),  TEXT("site", NULL),
-                                             TEXT("cpu", NULL),         TEXT("metric", NULL),
-                                             TEXT("unit", NULL),        TEXT("state", NULL),
-                                             NUMBER("level", NULL),     TEXT("gate", NULL),
-                                             TEXT("gate_reason", NULL), TEXT("unverified", NULL),
-                                             TEXT("note", NULL),        {0}};
+#define FIELDS                                                                                     \
+    "workload exit mitigation site cpu metric unit state basis level gate gate_reason unverified " \
+    "on_top_of note"
 
 /* One character for each run, or for the mean of several. Its height is that of the value. */
 static const char *drawn(const struct trend_row *row)
@@ -29,8 +22,10 @@ static const char *drawn(const struct trend_row *row)
     for (size_t c = 0; c < width; c++) {
         double sum = 0, known = 0;
         for (size_t i = c * count / width; i < (c + 1) * count / width; i++) {
-            sum += isfinite(row->points.items[i]->value) ? row->points.items[i]->value : 0;
-            known += isfinite(row->points.items[i]->value);
+            if (isnan(row->points.items[i]->value))
+                continue;
+            sum += row->points.items[i]->value;
+            known++;
         }
         double height = fmin(fmax(range_place(range, sum / known), 0), 99) / 100;
         line[c] = (char)(known ? heights[(size_t)(height * (double)strlen(heights))] : '?');
@@ -48,9 +43,12 @@ static const char *since(const struct step_change *change)
 static void add_step(struct table *table, const struct trend_row *row,
                      const struct step_change *change)
 {
-    json_t *line = add_line(table, &step_change_schema, change, key_name(&row->key));
+    struct line *line = add_line(table, "row", key_name(&row->key));
 
-    SET_TEXT(line, "since", "%s", since(change));
+    set_text(line, "since", since(change));
+    set_figure(line, "before", value_text(change->before));
+    set_figure(line, "after", value_text(change->after));
+    set_figure(line, "%", number_text(change->percent, 1, true));
     annotate(line, row->cpu);
     annotate(line, change->file ? intern("first in %s", basename(change->file)) : NULL);
     EACH(cause, change->host_differences) {
@@ -74,31 +72,34 @@ static const char *title_of(const struct trend_row *row)
 
 static void build(struct document *document, const struct result *result)
 {
-    static const struct column step_columns[] = {
-        TEXT("name", "row"),      TEXT("since", "since"),       NUMBER("before", "before"),
-        NUMBER("after", "after"), SIGNED_VALUE("percent", "%"), {0}};
     SCOPED_GROUPS struct groups by_title = {0};
     size_t stepped = 0;
 
     EACH(row, result->trend->rows) {
         groups_add(&by_title, title_of(row), row);
-        stepped += row->changes.count > 0;
+        if (row->changes.count)
+            stepped++;
     }
     EACH(rows, by_title) {
-        struct table *levels = add_table(document, columns, rows->name);
-        struct table *steps = add_optional_table(document, step_columns, "Steps");
+        struct table *levels = add_table(document, rows->name),
+                     *steps = add_table(document, "Steps");
         EACH_OF(struct trend_row, row, rows) {
-            json_t *line = add_line(levels, &gate_schema, &row->judged, key_name(&row->key));
-            set_number(line, "level", row->level);
-            SET_TEXT(line, "runs", "%zu", row->points.count);
-            SET_TEXT(line, "drawn", "%s", drawn(row));
+            struct line *line = add_line(
+                levels, "row", intern("%s%s", key_name(&row->key), row->unverified ? "*" : ""));
+            set_figure(line, "runs", intern("%zu", row->points.count));
+            set_text(line, "", basis_in_words(row->basis));
+            set_figure(line, "level", value_text(row->level));
+            set_text(line, "gate", judgement_names[row->judged.gate]);
+            set_text(line, "over time", drawn(row));
+            annotate(line, row->options);
+            annotate(line, row->on_top_of ? ON_TOP : NULL);
+            if (row->unverified)
+                explain_star(levels);
             EACH(change, row->changes) {
                 add_step(steps, row, change);
             }
             conclude_gate(document, row->judged);
-            note_row(document, &(struct row){.key = row->key,
-                                             .note = row->note,
-                                             .variant.unverified = row->unverified});
+            note_key(document, &row->key, row->note);
         }
     }
     ADD_NOTE(document,
@@ -109,4 +110,4 @@ static void build(struct document *document, const struct result *result)
         document->conclusion ? intern("%s %s", steps, document->conclusion) : steps;
 }
 
-VIEW(trend, KIND_TREND, "exitbench: results over time", data_columns, build);
+VIEW(trend, KIND_TREND, "exitbench: results over time", FIELDS, build);

@@ -5,14 +5,7 @@
 #include "bench/report/views/effects.h"
 #include "bench/result/tuning.h"
 
-static const struct column columns[] = {TEXT("mitigation", "sequence"),
-                                        TEXT("exit", NULL),
-                                        TEXT("state", NULL),
-                                        SIGNED_INTERVAL("cost_core", "core cycles"),
-                                        SIGNED_INTERVAL("cost", "TSC cycles"),
-                                        TEXT("effect", "effect"),
-                                        TEXT("margin", "margin"),
-                                        {0}};
+#define FIELDS "mitigation exit state " QUOTED_FIELDS "cost_core+- cost+- effect margin"
 
 static const struct row *row_named(const struct result *result, const char *name)
 {
@@ -25,14 +18,12 @@ static const struct row *row_named(const struct result *result, const char *name
 
 static const char *cost_in_words(const struct row *row, const struct row *stock)
 {
-    enum metric metric = row_has(row, COST_CORE) ? COST_CORE : COST;
-    const char *cost =
-        intern("%s, at %s %s cycles", row->key.mitigation,
-               interval_text(row->figures[metric], false), metric == COST_CORE ? "core" : "TSC");
+    const char *cost = intern("%s, at %s %s", row->key.mitigation,
+                              interval_text(row->figures[QUOTED], false), unit_of_row(row));
 
     if (!stock)
         return cost;
-    struct interval own = row->figures[metric], other = stock->figures[metric];
+    struct interval own = row->figures[QUOTED], other = stock->figures[QUOTED];
     if (own.high >= other.low && own.low <= other.high)
         return intern("%s, which cannot be told from the cost of %s", cost, stock->key.mitigation);
     return intern("%s, which is %.0f%% %s %s", cost, fabs(100 * (own.value / other.value - 1)),
@@ -63,7 +54,7 @@ static const char *conclusion(const struct result *result)
 static void build(struct document *document, const struct result *result)
 {
     const struct tuning *tuning = result->tuning;
-    struct table *table = add_table(document, columns, NULL);
+    struct table *table = add_table(document, NULL);
     size_t timed = 0;
 
     add_size_facts(document, &tuning->sizes);
@@ -77,10 +68,9 @@ static void build(struct document *document, const struct result *result)
         bool has_margin = same_text(row->key.mitigation, tuning->cheapest_with_margin);
         if (row_is_baseline(row))
             continue;
-        table->title = intern("Cost on %s%s, %s", key_subject(&row->key),
-                              is_in_process(&row->key) ? " (no VM exit)" : "",
-                              row->state == ROW_ALONE ? "with the core alone" : "over all rounds");
-        json_t *line = add_main_line(table, row, NULL);
+        table->title =
+            intern("Added to each %s (%s)", event_name(&row->key), key_subject(&row->key));
+        struct line *line = add_quoted_line(table, row, "sequence", row->key.mitigation);
         if (!line)
             continue;
         annotate(line, is_cheapest ? "the cheapest that has the effect" : NULL);
@@ -93,4 +83,4 @@ static void build(struct document *document, const struct result *result)
     document->conclusion = conclusion(result);
 }
 
-VIEW(tune, KIND_TUNE, "exitbench: the cheapest sequence that still has its effect", columns, build);
+VIEW(tune, KIND_TUNE, "exitbench: the cheapest sequence that still has its effect", FIELDS, build);

@@ -1,21 +1,13 @@
 /* `verify`, and `list --show`. */
+#include <math.h>
+
 #include "bench/report/views/effects.h"
 
-static const struct column columns[] = {
-    TEXT("mitigation", "mitigation"),
-    TEXT("route", "route"),
-    TEXT("status", NULL),
-    TEXT("probe", NULL),
-    NUMBER("taken_branches", "taken"),
-    INTERVAL("measured", "measured"),
-    VALUE("if_shown", "if shown"),
-    VALUE("if_absent", "if absent"),
-    TEXT("effect", "effect"),
-    TEXT("reason", NULL),
-    CONTEXT,
-    TEXT("margin", "margin"),
-    {0},
-};
+#define FIELDS                                                                                     \
+    "mitigation route status probe taken_branches measured+- if_shown+- if_absent+- effect "       \
+    "reason margin"
+#define CODE_FIELDS                                                                                \
+    "mitigation code.size code.entry code.sha256 code.bytes code.alignment code.instructions"
 
 static void build(struct document *document, const struct result *result)
 {
@@ -30,19 +22,36 @@ static void build(struct document *document, const struct result *result)
     };
     const struct sizes *sizes = &result->findings->sizes;
 
+    struct table *effects = add_table(document, NULL);
     add_size_facts(document, sizes);
+    if (isfinite(sizes->history.length + sizes->returns.depth))
+        ADD_NOTICE(document,
+                   "The branch history holds %.0f branches, and the return stack %.0f entries.",
+                   sizes->history.length, sizes->returns.depth);
     if (sizes->history.gone_from)
-        ADD_FACT(document, "Sweep",
-                 "history is gone after %s, and after every loop that takes more branches; the "
-                 "tune command finds the cheapest",
-                 sizes->history.gone_from);
+        ADD_NOTICE(document,
+                   "History is gone after %s, and after every loop that takes more branches. The "
+                   "tune command finds the cheapest.",
+                   sizes->history.gone_from);
     for (size_t i = 0; i < COUNT(probes); i++) {
-        struct table *table = NULL;
+        struct table *table = add_detail(document, probes[i].title);
         EACH(found, result->findings->rows) {
-            if (found->row.finding.probe != probes[i].probe)
+            const struct row *row = &found->row;
+            if (row->finding.probe != probes[i].probe)
                 continue;
-            table = table ? table : add_table(document, columns, probes[i].title);
-            set_margin(add_line(table, &probe_row_schema, found, NULL), found->row.finding);
+            struct line *line = add_line(effects, "mitigation", row->key.mitigation);
+            set_text(line, "route", row->variant.route);
+            set_text(line, "probe", probe_names[row->finding.probe]);
+            set_text(line, "effect",
+                     row->status > ROW_OK ? row_status_names[row->status]
+                                          : effect_names[row->finding.effect]);
+            set_text(line, "margin", margin_text(row->finding));
+
+            line = add_line(table, "mitigation", row->key.mitigation);
+            set_figure(line, "taken", number_text(found->taken_branches, 0, false));
+            set_figure(line, "measured", interval_text(found->measured, false));
+            set_figure(line, "if shown", value_text(found->if_shown.value));
+            set_figure(line, "if absent", value_text(found->if_absent.value));
         }
     }
     add_effect_notes(document);
@@ -62,25 +71,21 @@ static void build(struct document *document, const struct result *result)
                     : "No effect was shown on this CPU.";
 }
 
-static const struct column code_columns[] = {
-    TEXT("mitigation", NULL),       NUMBER("code.size", NULL),         NUMBER("code.entry", NULL),
-    TEXT("code.sha256", NULL),      TEXT("code.bytes", NULL),          CONTEXT,
-    NUMBER("code.alignment", NULL), NUMBER("code.instructions", NULL), {0},
-};
-
 static void build_code(struct document *document, const struct result *result)
 {
     EACH(row, result->rows) {
-        ADD_FACT(document, "Name", "%s", or_else(row->key.mitigation, ""));
-        ADD_FACT(document, "Size", "%s bytes, entered at byte %s; address 0 starts a 64-byte line",
-                 count_text(row->code.size), count_text(row->code.entry));
-        if (row->code.instructions > 0)
-            ADD_FACT(document, "Code", "%.0f instructions", row->code.instructions);
+        const char *count = row->code.instructions > 0
+                                ? intern("%.0f instructions in ", row->code.instructions)
+                                : "";
+        document->conclusion = intern("%s has %s%s bytes, and is entered at byte %s.",
+                                      or_else(row->key.mitigation, ""), count,
+                                      count_text(row->code.size), count_text(row->code.entry));
+        ADD_NOTE(document, "Address 0 starts a 64-byte line.");
         ADD_NOTE(document, "SHA-256: %s", or_else(row->code.sha256, ""));
         document->listing = or_else(row->listing, "");
         note_row(document, row);
     }
 }
 
-VIEW(verify, KIND_VERIFY, "exitbench: does each mitigation do what it is for?", columns, build);
-VIEW(code, KIND_CODE, "exitbench: the code that runs", code_columns, build_code);
+VIEW(verify, KIND_VERIFY, "exitbench: does each mitigation do what it is for?", FIELDS, build);
+VIEW(code, KIND_CODE, "exitbench: the code that runs", CODE_FIELDS, build_code);

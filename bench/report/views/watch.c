@@ -2,36 +2,26 @@
 #include "bench/result/watch.h"
 #include "bench/report/view.h"
 
-static const struct column columns[] = {
-    TEXT("vm", "VM"),
-    TEXT("source", NULL),
-    TEXT("status", NULL),
-    NUMBER("pid", NULL),
-    NUMBER("vcpus", "vCPUs"),
-    INTERVAL("user_exits_per_second", "exits/s"),
-    NUMBER("peak", "peak"),
-    NUMBER("user_exits", "counted"),
-    NUMBER("seconds", NULL),
-    TEXT("note", NULL),
-    TEXT("reason", NULL),
-    CONTEXT,
-    NUMBER("exits_per_second", "all exits/s"),
-    NUMBER("reloads_per_second", NULL),
-    {0},
-};
-
-static const struct chart rate_chart = {"user_exits_per_second", "Userspace exits a second", true};
+#define FIELDS                                                                                     \
+    "vm source status pid vcpus user_exits_per_second+- peak user_exits seconds note reason "      \
+    "exits_per_second reloads_per_second"
 
 static void build(struct document *document, const struct result *result)
 {
-    struct table *table = add_table(document, columns, "Exits to userspace");
+    struct table *table = add_table(document, "Exits to userspace");
     double sum = 0;
 
-    table->chart = &rate_chart;
+    table->chart = "Userspace exits a second";
     ADD_FACT(document, "Source", "%s, for %.1f s", texts_join(&result->watch->sources, "; "),
              result->method.seconds);
     EACH(vm, result->watch->rows) {
-        json_t *line = add_line(table, &vm_row_schema, vm, vm->vm);
+        struct line *line = add_line(table, "VM", vm->vm);
+        line->bar = vm->user_exits_per_second;
+        set_figure(line, "vCPUs", number_text(vm->vcpus, 0, false));
+        set_figure(line, "exits/s", interval_text(vm->user_exits_per_second, false));
+        set_figure(line, "peak", value_text(vm->peak));
+        set_figure(line, "counted", number_text(vm->user_exits, 0, false));
+        set_figure(line, "all exits/s", value_text(vm->exits_per_second));
         SCOPED struct texts shares = {0};
         EACH(reason, vm->reasons) {
             PUSH(shares,
@@ -44,11 +34,10 @@ static void build(struct document *document, const struct result *result)
     document->conclusion =
         sum > 0 ? intern("The counted VMs exit to userspace %.0f times a second in all.", sum)
                 : "No exit to userspace was counted.";
-    ADD_NOTE(document, "%s",
-             result->watch->rows.count
-                 ? "The counts are KVM's own. An interval is 95%, across the samples of a rate. "
-                   "The estimate command turns a saved watch into cores."
-                 : "No VM was running.");
+    if (!result->watch->rows.count)
+        document->conclusion = "No VM was running.";
+    ADD_NOTE(document, "The counts are KVM's own. An interval is 95%%, across the samples of a "
+                       "rate. The estimate command turns a saved watch into cores.");
 }
 
-VIEW(watch, KIND_WATCH, "exitbench: running VMs", columns, build);
+VIEW(watch, KIND_WATCH, "exitbench: running VMs", FIELDS, build);

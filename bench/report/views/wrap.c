@@ -1,53 +1,40 @@
-/* `wrap`: for each exit reason, the cost on the round trip and in the VMM's own time. */
+/* `wrap`: for each exit reason that was frequent enough to time, what each mitigation adds. */
 #include "bench/report/views/costs.h"
-
-static const struct column columns[] = {
-    COST_IDENTITY,
-    NUMBER("exits_per_second", NULL),
-    COST_FIGURES,
-    VALUE("vmm_cycles", NULL),
-    VALUE("vmm_cost", NULL),
-    VERDICT("verdict", "verdict"),
-    COST_EVIDENCE,
-    COST_STATES,
-    {0},
-};
 
 static void build(struct document *document, const struct result *result)
 {
-    static const struct column own[] = {TEXT("mitigation", "mitigation"),
-                                        INTERVAL("vmm_cycles", "cycles"),
-                                        SIGNED_INTERVAL("vmm_cost", "induced there"),
-                                        {0}};
-    static const struct column rates[] = {
-        TEXT("exit", "reason"), NUMBER("exits_per_second", "exits/s"), {0}};
     SCOPED_GROUPS struct groups reasons = rows_by_subject(result);
-    struct table *table =
-        add_table(document, rates, "Userspace exits, on all vCPUs over the whole run");
+    struct table *rates = add_detail(document, "Userspace exits, on all vCPUs over the whole run");
+    const struct group *busiest = NULL;
+    double most = -1;
 
     EACH(rows, reasons) {
+        const struct row *first = rows->items[0];
         bool is_timed = false;
-        add_line(table, &row_schema, rows->items[0], NULL);
+        set_figure(add_line(rates, "reason", rows->name), "exits/s",
+                   value_text(first->exits_per_second));
         EACH_OF(struct row, row, rows) {
             is_timed |= row_has(row, CYCLES);
         }
         if (!is_timed)
             continue;
-        add_cost_tables(document, intern("Reason %s: from one exit to the next", rows->name),
-                        columns, rows);
-        conclude_with_costs(document, rows);
-        add_side_table(document, own,
-                       intern("Reason %s: the VMM's own time, without the mitigation", rows->name),
-                       rows);
+        add_cost_tables(document, rows);
+        if (!busiest || first->exits_per_second > most) {
+            busiest = rows;
+            most = first->exits_per_second;
+        }
     }
+    if (busiest)
+        conclude_with_costs(document, busiest);
+    else
+        document->conclusion = "No kind of exit was frequent enough to time.";
+    rates->is_detail = busiest != NULL;
     if (result->method.hold == FLAG_YES)
-        ADD_NOTE(document,
-                 "One mitigation was held, so this run has no control and no cost, and its figures "
-                 "include any system call that the route makes. Compare it with a run that holds "
-                 "its control (--control).");
+        ADD_NOTE(document, "One mitigation was held, so this run has no control and no cost, and "
+                           "its figures include any system call that the route makes.");
     conclude_with_verdicts(document);
     add_cost_notes(document);
 }
 
-VIEW(wrap, KIND_WRAP, "exitbench: cost per userspace exit in a wrapped VMM, in TSC cycles", columns,
-     build);
+VIEW(wrap, KIND_WRAP, "exitbench: cost per userspace exit in a wrapped VMM",
+     COST_FIELDS " exits_per_second vmm_cycles+- vmm_cost+-", build);

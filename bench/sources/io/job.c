@@ -24,7 +24,9 @@ struct subject *io_open_rows(struct session *session, struct source *source,
 static void open_source(struct io_job *job, struct source *source, struct io_source *self)
 {
     struct session *session = job->session;
-    cpu_set_t cpus = io_cpus(&session->env.host);
+    cpu_set_t cpus = io_cpus(&session->env.host, self->what.vcpus);
+    struct pinning pinning = cpus_plan(&session->env.host, self->what.vcpus);
+    SCOPED struct texts others = {0};
 
     source->self = self;
     source->what = "the guest under QEMU";
@@ -36,7 +38,12 @@ static void open_source(struct io_job *job, struct source *source, struct io_sou
                     "The %u-vCPU rows have more vCPUs than the %d CPUs available, so they mostly "
                     "measure the scheduler.",
                     self->what.vcpus, CPU_COUNT(&cpus));
-    if (cpus_plan(&session->env.host, self->what.vcpus).shares_cores)
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &pinning.rest))
+            PUSH(others, intern("%zu", cpu));
+    if (self == job->cases)
+        session->result->method.other_cpus = texts_join(&others, ",");
+    if (pinning.shares_cores && self->what.vcpus <= (uint32_t)CPU_COUNT(&cpus))
         result_warn(session->result,
                     "The %u-vCPU rows have too few cores for each vCPU to have one to itself, so "
                     "one thread's mitigation may slow another.",

@@ -28,11 +28,20 @@ static bool is_disk(const struct io_case *what)
     return what->workload->device == DEVICE_DISK;
 }
 
-double linux_least_seconds(const struct io_case *what, uint32_t treatments)
+uint32_t linux_runs_a_pass(const struct plan *plan)
+{
+    uint32_t runs = 1;
+
+    for (size_t i = 1; i < plan->count; i++)
+        runs += plan->entries[i].mitigation.reason ? 0 : 2;
+    return runs;
+}
+
+double linux_least_seconds(const struct io_case *what, uint32_t runs)
 {
     if (is_disk(what))
-        return BOOT + (1 + treatments) * (SHORTEST_FIO_RUN + FIO_OVERHEAD);
-    return BOOT + 2 * IPERF_OVERHEAD + treatments * (LONGEST_RUN + IPERF_OVERHEAD);
+        return BOOT + (1 + runs) * (SHORTEST_FIO_RUN + FIO_OVERHEAD);
+    return BOOT + 2 * IPERF_OVERHEAD + runs * (LONGEST_RUN + IPERF_OVERHEAD);
 }
 
 static const char *fio_command(const struct io_case *what, double seconds)
@@ -176,25 +185,25 @@ static int warm_up_disk(struct linux_vm *vm, struct io_source *self, double *sec
     }
 }
 
-/* It goes on while a whole further round fits. */
-static bool has_time(struct launch *launch, uint32_t rounds)
+/* It goes on while a whole further pass fits. */
+static bool has_time(struct launch *launch, uint32_t passes)
 {
     launch->finished = seconds_now();
-    return !rounds ||
-           (launch->finished - launch->started) * (rounds + 1) / rounds < launch->seconds;
+    return (launch->finished - launch->started) * (passes + 1) / passes < launch->seconds;
 }
 
 int linux_launch(struct source *source, struct launch *launch, struct error *error)
 {
     struct io_source *self = source->self;
     struct linux_vm vm = {.what = &self->what};
-    struct schedule schedule;
     struct block_plan block_plan;
 
-    TRY(plan_preload(&launch->session->plan, launch->in_play, launch->seed, &vm.preload, error));
+    TRY(plan_preload(&launch->session->plan, launch->pairs, launch->seed, &vm.preload, error));
     TRY(linux_vm_boot(&vm, &launch->session->env.host, error));
-    launch_begin(launch, &schedule, 0);
-    double share = launch->seconds / (1 + schedule.count) - FIO_OVERHEAD;
+    /* A run is long enough to warm itself up, so each placement has one round that counts. */
+    struct schedule schedule = launch_begin(launch, 2, false);
+    uint32_t passes = 0;
+    double share = launch->seconds / (1 + linux_runs_a_pass(&launch->session->plan)) - FIO_OVERHEAD;
     double seconds = fmin(fmax(share, SHORTEST_FIO_RUN), LONGEST_RUN);
 
     /* This stands for the schedule's warm-up round. */
@@ -208,11 +217,15 @@ int linux_launch(struct source *source, struct launch *launch, struct error *err
         struct run run = {.source = self, .seconds = seconds};
 
         block_plan = schedule_next(&schedule);
+        if (block_plan.moves)
+            vm.preload.shared->placement++;
         if (block_plan.warm_up)
             continue;
         TRY(run_once(&vm, command, block_plan.treatment, &run, error));
         add_run(source->subjects.items[0], self, block_plan, run);
-    } while (!block_plan.last || has_time(launch, block_plan.round));
+        if (block_plan.may_stop)
+            passes++;
+    } while (!block_plan.may_stop || has_time(launch, passes));
     return STATUS_OK;
 }
 

@@ -7,4 +7,6 @@
 int linux_launch(struct source *source, struct launch *launch, struct error *error);
 void linux_derive(const struct subject *subject, size_t entry, struct series *launches);
 /* The least that a launch is expected to take on hardware. */
-double linux_least_seconds(const struct io_case *what, uint32_t treatments);
+double linux_least_seconds(const struct io_case *what, uint32_t runs);
+/* One for none, and two for each other row. */
+uint32_t linux_runs_a_pass(const struct plan *plan);

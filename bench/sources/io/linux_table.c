@@ -80,7 +80,7 @@ static void open_source(struct io_job *job, struct source *source, const struct 
                            what->ioeventfd ? "evfd" : "no-evfd");
     source->launch = linux_launch;
     source->timeout = fmax(job->session->env.host.timeout * 5, BOOT_TIMEOUT);
-    source->weight = linux_least_seconds(what, job->session->plan.treatment_count);
+    source->weight = linux_least_seconds(what, linux_runs_a_pass(&job->session->plan));
     source->launches = what->ioeventfd ? FEW_LAUNCHES : ENOUGH_LAUNCHES;
     struct subject *subject = io_open_rows(job->session, source, what);
     subject->derive = linux_derive;

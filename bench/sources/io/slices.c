@@ -92,12 +92,13 @@ static int run_slice(struct vm *vm, struct subject *subject, struct block_plan b
 static int run_rounds(struct vm *vm, struct subject *subject, struct launch *launch,
                       struct error *error)
 {
-    struct schedule schedule;
     struct block_plan block_plan;
     double slice = SHORTEST_SLICE;
-    launch_begin(launch, &schedule, 0);
+    struct schedule schedule = launch_begin(launch, ROUNDS_A_PLACEMENT / 2, false);
     do {
         block_plan = schedule_next(&schedule);
+        if (block_plan.moves)
+            vm->preload.shared->placement++;
         TRY(run_slice(vm, subject, block_plan, &slice, error));
     } while (launch_goes_on(launch, block_plan));
     vm->preload.shared->held = PRELOAD_IDLE;
@@ -117,7 +118,7 @@ int io_launch(struct source *source, struct launch *launch, struct error *error)
         TRY(network_open(&vm.devices, vm.what, error));
     else
         TRY(disks_open(&vm.devices, vm.what, error));
-    TRY(plan_preload(&launch->session->plan, launch->in_play, launch->seed, &vm.preload, error));
+    TRY(plan_preload(&launch->session->plan, launch->pairs, launch->seed, &vm.preload, error));
     qemu_preload(&vm.preload);
     TRY(qemu_start(&vm.qemu, &session->env.image, vm.what, &vm.devices, error));
     TRY(await_traffic(&vm, error));

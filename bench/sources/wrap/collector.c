@@ -2,7 +2,7 @@
  * Drains each thread's ring of events (bench/tools/preload/shared.h).
  *
  * A thread's block mixes exit reasons, so a reason may have too few samples in it for a level. Its
- * samples then gather over several rounds, until every treatment has enough.
+ * samples then gather over several rounds, until both treatments of the pair have enough.
  */
 #include "bench/sources/wrap/collector.h"
 
@@ -13,6 +13,7 @@ struct gathered {
     uint32_t count;
     uint32_t judged;       /* samples whose block has ended */
     enum core_state state; /* of all those blocks together */
+    uint32_t clock;
     uint32_t samples[CHANNEL_VMM + 1][BLOCK_EXITS];
 };
 
@@ -22,7 +23,7 @@ struct thread_data {
     uint64_t tail;
     bool has_last;
     struct preload_event last;
-    struct gathered *gathered[PRELOAD_REASONS][ROUND_KINDS]; /* by treatment; NULL until seen */
+    struct gathered *gathered[PRELOAD_REASONS][ROUND_KINDS]; /* by side_of(); NULL until seen */
 };
 
 static enum round_kind kind_of(const struct preload_event *event)
@@ -37,32 +38,39 @@ static void set_level(struct block *block, enum channel channel, struct gathered
               (int64_t)block_level(gathered->samples[channel], gathered->count, tsc_step));
 }
 
-static void hand_over(const struct collector *collector, size_t reason, enum round_kind kind,
-                      struct gathered *treatments)
+/* Each pair has two places: one for its treatment, and one for its control. */
+static size_t side_of(const struct collector *collector, const struct preload_event *event)
 {
-    uint32_t count = collector->session->plan.treatment_count, last = 0;
+    bool is_control = event->treatment != collector->pairs[event->pair].treatment;
+
+    return 2 * (size_t)event->pair + (is_control ? 1 : 0);
+}
+
+static void hand_over(const struct collector *collector, size_t reason,
+                      const struct preload_event *last, struct gathered *sides)
+{
+    struct pair pair = collector->pairs[last->pair];
+    size_t count = pair.control == NO_TREATMENT || pair.control == pair.treatment ? 1 : 2;
     uint32_t tsc_step = collector->session->env.host.tsc_step;
-    for (uint32_t treatment = 0; treatment < count; treatment++) {
-        if (collector->in_play[treatment] && treatments[treatment].count < LEAST_SAMPLES)
-            return;
-        last = collector->in_play[treatment] ? treatment : last;
-    }
-    for (uint32_t treatment = 0; treatment <= last; treatment++) {
-        struct block_plan block_plan = {
-            .treatment = treatment, .direct = kind == DIRECT_ROUND, .last = treatment == last};
-        struct block block = {.block_plan = block_plan,
-                              .state = treatments[treatment].state,
-                              .samples = treatments[treatment].count};
-        if (!collector->in_play[treatment])
-            continue;
-        set_level(&block, block_plan.direct ? CHANNEL_DIRECT : CHANNEL_TRIP, &treatments[treatment],
-                  tsc_step);
-        if (block_plan.direct)
-            set_level(&block, CHANNEL_VMM, &treatments[treatment], tsc_step);
+
+    if (sides[0].count < LEAST_SAMPLES || sides[count - 1].count < LEAST_SAMPLES)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        struct block_plan plan = {.pair = last->pair,
+                                  .treatment = i ? pair.control : pair.treatment,
+                                  .direct = kind_of(last) == DIRECT_ROUND,
+                                  .last = i == count - 1};
+        struct block block = {
+            .block_plan = plan, .state = sides[i].state, .samples = sides[i].count};
+        set_level(&block, plan.direct ? CHANNEL_DIRECT : CHANNEL_TRIP, &sides[i], tsc_step);
+        if (plan.direct)
+            set_level(&block, CHANNEL_VMM, &sides[i], tsc_step);
+        if (sides[i].clock)
+            block_set(&block, CHANNEL_CLOCK, sides[i].clock);
         subject_add(collector->subject_of(collector->self, reason), &block,
-                    treatments[treatment].samples[CHANNEL_TRIP]);
-        treatments[treatment].count = 0;
-        treatments[treatment].judged = 0;
+                    sides[i].samples[CHANNEL_TRIP]);
+        sides[i].count = 0;
+        sides[i].judged = 0;
     }
 }
 
@@ -71,20 +79,23 @@ static void end_round(const struct collector *collector, struct thread_data *thr
     enum round_kind kind = kind_of(&thread->last);
     for (size_t reason = 0; reason < PRELOAD_REASONS; reason++)
         if (thread->gathered[reason][kind])
-            hand_over(collector, reason, kind, thread->gathered[reason][kind]);
+            hand_over(collector, reason, &thread->last,
+                      thread->gathered[reason][kind] + 2 * (size_t)thread->last.pair);
 }
 
-static void end_block(struct thread_data *thread, const struct preload_event *next)
+static void end_block(const struct collector *collector, struct thread_data *thread,
+                      const struct preload_event *next)
 {
     const struct preload_event *last = &thread->last;
     enum core_state state = core_state_between(last->state, next->state);
     for (size_t reason = 0; reason < PRELOAD_REASONS; reason++) {
         struct gathered *treatments = thread->gathered[reason][kind_of(last)];
-        struct gathered *own = treatments ? &treatments[last->treatment] : NULL;
+        struct gathered *own = treatments ? &treatments[side_of(collector, last)] : NULL;
         if (!own || own->judged == own->count)
             continue;
         own->state = own->judged ? core_state_between(own->state, state) : state;
         own->judged = own->count;
+        own->clock = last->clock;
     }
 }
 
@@ -112,8 +123,8 @@ static void add_sample(struct collector *collector, struct thread_data *thread,
     }
     struct gathered **treatments = &thread->gathered[last->reason][kind_of(last)];
     if (!*treatments)
-        *treatments = allocate(collector->session->plan.treatment_count, sizeof(**treatments));
-    struct gathered *own = &(*treatments)[last->treatment];
+        *treatments = allocate(2 * (size_t)collector->session->plan.count, sizeof(**treatments));
+    struct gathered *own = &(*treatments)[side_of(collector, last)];
     if (own->count == BLOCK_EXITS)
         return;
     own->samples[CHANNEL_TRIP][own->count] =
@@ -130,7 +141,7 @@ static void take_event(struct collector *collector, struct thread_data *thread,
     if (thread->has_last)
         add_sample(collector, thread, event);
     if (thread->has_last && event->position == 0)
-        end_block(thread, event);
+        end_block(collector, thread, event);
     if (thread->has_last && event->position == 0 && thread->last.marks & MARK_LAST)
         end_round(collector, thread);
     thread->last = *event;
@@ -145,7 +156,8 @@ static void drain_thread(struct collector *collector, struct thread_data *thread
         struct preload_event event = slot->events[thread->tail % PRELOAD_EVENTS];
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         uint64_t ahead = __atomic_load_n(&slot->head, __ATOMIC_ACQUIRE) - thread->tail;
-        if (ahead >= PRELOAD_EVENTS ||
+        if (ahead >= PRELOAD_EVENTS || event.pair >= collector->session->plan.count ||
+            collector->pairs[event.pair].treatment == NO_TREATMENT ||
             event.treatment >= collector->session->plan.treatment_count ||
             event.reason >= PRELOAD_REASONS) {
             thread->has_last = false;

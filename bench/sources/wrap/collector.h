@@ -5,7 +5,7 @@
 
 struct collector {
     const struct session *session;
-    const bool *in_play;
+    const struct pair *pairs;
     /* Gives the reason's subject, which it makes when first asked. */
     struct subject *(*subject_of)(void *self, size_t reason);
     void *self;

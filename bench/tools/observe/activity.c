@@ -1,4 +1,4 @@
-/* Reads task switches from /proc/stat, and counts system calls by their tracepoint. */
+/* Reads task switches and faults from /proc, and counts system calls by their tracepoint. */
 #include "bench/tools/observe/activity.h"
 
 #include <math.h>
@@ -12,14 +12,14 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-static double switches_so_far(const struct host *host)
+static double count_so_far(const struct host *host, const char *file, const char *label)
 {
     SCOPED_MEMORY struct bytes text = {0};
 
-    if (file_read(intern("%s/proc/stat", host->root), 4, &text, &(struct error){0}))
+    if (file_read(intern("%s/proc/%s", host->root, file), 4, &text, &(struct error){0}))
         return NAN;
-    const char *line = strstr((const char *)text.data, "\nctxt ");
-    return line ? strtod(line + strlen("\nctxt "), NULL) : NAN;
+    const char *line = strstr((const char *)text.data, label);
+    return line ? strtod(line + strlen(label), NULL) : NAN;
 }
 
 struct activity activity_start(const struct host *host, bool counts_calls)
@@ -32,17 +32,19 @@ struct activity activity_start(const struct host *host, bool counts_calls)
     for (int cpu = 0, fd; counts_calls && cpu < get_nprocs_conf(); cpu++)
         if (!perf_open(event, -1, cpu, &fd, &ignored))
             PUSH(activity.counters, fd);
-    activity.switches = switches_so_far(host);
+    activity.switches = count_so_far(host, "stat", "\nctxt ");
+    activity.faults = count_so_far(host, "vmstat", "\npgfault ");
     activity.started = seconds_now();
     return activity;
 }
 
-void activity_finish(struct activity *activity, double *switches, double *calls)
+void activity_finish(struct activity *activity, double *switches, double *faults, double *calls)
 {
     double seconds = seconds_now() - activity->started;
     uint64_t count;
 
-    *switches = (switches_so_far(activity->host) - activity->switches) / seconds;
+    *switches = (count_so_far(activity->host, "stat", "\nctxt ") - activity->switches) / seconds;
+    *faults = (count_so_far(activity->host, "vmstat", "\npgfault ") - activity->faults) / seconds;
     *calls = activity->counters.count ? 0 : NAN;
     EACH(fd, activity->counters) {
         *calls += perf_read(fd, &count) ? (double)count / seconds : NAN;

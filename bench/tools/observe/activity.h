@@ -5,11 +5,11 @@
 
 struct activity {
     const struct host *host;
-    double started, switches;
+    double started, switches, faults;
     LIST(int) counters; /* of system calls, one for each CPU */
 };
 
 /* Counting system calls needs root, and adds a little to each while it lasts. */
 struct activity activity_start(const struct host *host, bool counts_calls);
 /* Each rate is NAN if it could not be read. */
-void activity_finish(struct activity *activity, double *switches, double *calls);
+void activity_finish(struct activity *activity, double *switches, double *faults, double *calls);

@@ -17,8 +17,8 @@ struct domains {
 /* One domain to a call, so that one that vanishes does not take the others' counts with it. */
 static int take_count(struct domains *self, struct watched *vm, struct error *error)
 {
-    const char *words[] = {"virsh", "--readonly", "domstats", "--vcpu",
-                           "--raw", "--",         vm->name,   NULL};
+    const char *words[] = {"virsh",    "--readonly", "domstats", "--vcpu", "--state",
+                           "--nowait", "--raw",      "--",       vm->name, NULL};
     SCOPED struct vcpu_list vcpus = {0};
 
     if (program_run(words, self->output, sizeof(self->output), error))
@@ -42,6 +42,10 @@ static int sample_one(struct domains *self, struct watched *vm, struct error *er
     vm->trouble = NULL;
     if (vm->time > before || interrupt_pending())
         return status;
+    /* libvirt leaves KVM's counts out while a running domain is busy, and the next sample has them.
+     */
+    if (was_counted && !status && strstr(self->output, "state.state=1\n"))
+        return STATUS_OK;
     if (was_counted)
         watched_end(vm, 0, seconds_now());
     if (!vm->steps)

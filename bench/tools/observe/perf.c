@@ -2,6 +2,8 @@
 #include "bench/tools/observe/perf.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/mount.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,13 +63,28 @@ static uint64_t hybrid_pmu(const struct host *host)
     return host->hybrid && read_number(host, intern(SOURCES "/%s/type", pmu), &type) ? type : 0;
 }
 
+/* In a mount that is attached nowhere, so that nobody else sees it. It needs root and Linux 5.2. */
+static FILE *open_in_own_tracefs(const char *path)
+{
+    int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+
+    syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0);
+    int root = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+    int fd = openat(root, path, O_RDONLY | O_CLOEXEC);
+    close(root);
+    close(context);
+    return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
 static FILE *open_tracepoint(const struct host *host, const char *name, const char *file)
 {
     int group = (int)strcspn(name, ":");
     const char *path = intern("tracing/events/%.*s/%s/%s", group, name, name + group + 1, file);
     FILE *found = open_under_root(host, intern("/sys/kernel/%s", path));
 
-    return found ? found : open_under_root(host, intern("/sys/kernel/debug/%s", path));
+    if (!found)
+        found = open_under_root(host, intern("/sys/kernel/debug/%s", path));
+    return found || host->root[0] ? found : open_in_own_tracefs(path + strlen("tracing/"));
 }
 
 static int find_tracepoint(const struct host *host, const char *name, struct perf_event *event,
@@ -155,6 +172,18 @@ int perf_find(const struct host *host, const char *name, struct perf_event *even
                 name, suggestion_text(&nearest));
 }
 
+/* Debian's kernels want CAP_SYS_ADMIN from level 3 on. */
+static int refuse_unprivileged(struct error *error)
+{
+    char level[16];
+
+    host_line(&(struct host){.root = ""}, level, sizeof(level),
+              "/proc/sys/kernel/perf_event_paranoid");
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "kernel.perf_event_paranoid is %s, so counting in the kernel needs root%s",
+                or_else(level, "unknown"), strtol(level, NULL, 10) < 3 ? " or CAP_PERFMON" : "");
+}
+
 int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct error *error)
 {
     /*
@@ -167,12 +196,23 @@ int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct er
     if (*fd >= 0)
         return STATUS_OK;
     if (errno == EACCES || errno == EPERM)
-        return FAIL(
-            error, STATUS_UNAVAILABLE,
-            "counting in the kernel needs root, CAP_PERFMON or kernel.perf_event_paranoid=1");
+        return refuse_unprivileged(error);
     if (errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV)
         return FAIL(error, STATUS_UNAVAILABLE, "this host has no PMU that counts it");
     return FAIL(error, STATUS_UNAVAILABLE, "perf_event_open refused it: %s", strerror(errno));
+}
+
+int perf_follow(struct perf_event event, pid_t thread, bool from_exec)
+{
+    /* Excluding the kernel would let anyone open it, and then count 0 for most of these. */
+    struct perf_event_attr attributes = {.size = sizeof(attributes),
+                                         .type = event.type,
+                                         .config = event.config,
+                                         .inherit = 1,
+                                         .disabled = from_exec,
+                                         .enable_on_exec = from_exec};
+
+    return (int)syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 bool perf_read(int fd, uint64_t *count)

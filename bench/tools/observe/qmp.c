@@ -10,6 +10,7 @@
 
 #include "bench/tools/observe/processes.h"
 #include "lib/base/child.h"
+#include "lib/base/files.h"
 
 #define CAPABILITIES "{\"execute\":\"qmp_capabilities\"}\n"
 #define QUERY                                                                                      \
@@ -115,8 +116,11 @@ static int connect_to(struct monitor *monitor, struct watch *watch, const char *
     TRY(ask(monitor, NULL, watch, &message, error));
     TRY(ask(monitor, CAPABILITIES, watch, &message, error));
     getsockopt(monitor->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
-    if (watch_has(watch, peer.pid, NULL))
+    /* The peer is whoever made the socket listen, so one launcher's VMs would pass for one. */
+    if (watch_has(watch, peer.pid, NULL)) {
+        PUSH(watch->skipped, file_name(path));
         return STATUS_OK;
+    }
     monitor->vm = watched_new(watch, process_name(watch, peer.pid), qmp_source.name);
     monitor->vm->pid = peer.pid;
     return take_count(monitor, watch, error);

@@ -32,6 +32,7 @@ struct watched {
 };
 
 struct watch {
+    struct texts skipped; /* the sockets of processes that were counted already */
     const struct host *host;
     struct texts pids; /* if any, only these processes and their descendants */
     double timeout;    /* for an answer, in seconds */

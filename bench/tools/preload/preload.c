@@ -13,8 +13,8 @@
 
 extern const uint8_t embedded_library[], embedded_library_end[];
 
-int preload_open(struct preload *preload, const struct action *actions, const bool *in_play,
-                 size_t count, uint64_t seed, struct error *error)
+int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed,
+                 struct error *error)
 {
     *preload = (struct preload){.shared_fd = -1, .library_fd = -1, .owner = getpid()};
     TRY(memory_file(embedded_library, (size_t)(embedded_library_end - embedded_library),
@@ -30,11 +30,11 @@ int preload_open(struct preload *preload, const struct action *actions, const bo
     shared->seed = seed;
     shared->held = PRELOAD_SCHEDULED;
     shared->treatment_count = (uint32_t)count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         shared->routes[i] = actions[i].route;
-        shared->in_play[i] = in_play[i];
-    }
-    return code_area_fill(shared->arena, actions, count, &seed, shared->entries, error);
+    for (size_t i = 0; i < PRELOAD_PLACEMENTS; i++)
+        TRY(code_area_fill(shared->arenas[i], actions, count, &seed, shared->entries[i], error));
+    return STATUS_OK;
 }
 
 void preload_close(struct preload *preload)

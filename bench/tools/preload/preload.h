@@ -10,8 +10,8 @@ struct preload {
     pid_t owner;
 };
 
-int preload_open(struct preload *preload, const struct action *actions, const bool *in_play,
-                 size_t count, uint64_t seed, struct error *error);
+int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed,
+                 struct error *error);
 void preload_close(struct preload *preload);
 
 /* Sets the environment so that programs started from here load the library. */

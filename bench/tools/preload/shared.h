@@ -2,11 +2,11 @@
  * The memory that exitbench shares with its library inside another VMM. The library only applies
  * and records; all arithmetic happens outside, where it survives the VMM being killed.
  *
- * exitbench fills in the treatments before the program starts, and afterwards writes only held and
- * stopped. Each vCPU thread claims a slot, and is its only writer. For each return of KVM_RUN it
- * fills in the event at head, and then raises head with a release store. It never waits. So a
- * reader copies an event, reads head again, and throws the copy away if the ring has lapped it.
- * The program can write all of this memory, so a reader trusts none of it.
+ * exitbench fills in the treatments before the program starts, and afterwards writes only the next
+ * part of struct preload_shared. Each vCPU thread claims a slot, and is its only writer. For each
+ * return of KVM_RUN it fills in the event at head, and then raises head with a release store. It
+ * never waits. So a reader copies an event, reads head again, and throws the copy away if the ring
+ * has lapped it. The program can write all of this memory, so a reader trusts none of it.
  */
 #pragma once
 
@@ -19,6 +19,8 @@
 
 enum {
     PRELOAD_THREADS = 1024,
+    PRELOAD_PLACEMENTS =
+        16, /* of the code, which take turns: other threads may be running in one */
     PRELOAD_EVENTS = 1 << 14,
     PRELOAD_REASONS = 48, /* KVM exit reasons; the last also takes any later ones */
 
@@ -34,8 +36,9 @@ struct preload_event {
     uint64_t returned;
     /* In a direct round, the low half of the TSC before this KVM_RUN and after the mitigation. */
     uint32_t entered, done;
+    uint32_t clock; /* as core_clock() has it, read with the state; or 0 */
     uint16_t cpu;
-    uint8_t treatment, reason, position;
+    uint8_t pair, treatment, reason, position;
     uint8_t marks;
     uint8_t state; /* enum core_state, read before the block's first KVM_RUN */
 };
@@ -63,17 +66,20 @@ enum preload_problem {
 };
 
 struct preload_shared {
-    uint8_t arena[ARENA_SIZE];
+    uint8_t arenas[PRELOAD_PLACEMENTS][ARENA_SIZE];
     /* Set while the program runs: */
     _Alignas(64) volatile int32_t held; /* the treatment to apply, or one of the two values above */
+    volatile uint32_t placement;        /* of a held treatment */
     volatile bool stopped;
     /* Set by the library: */
     _Alignas(64) uint32_t loads, thread_count;
     enum preload_problem problem;
     /* Set before the program starts: */
     uint64_t seed;
-    uint32_t treatment_count, entries[ARENA_SLOTS];
-    bool in_play[ARENA_SLOTS];
+    uint32_t treatment_count, entries[PRELOAD_PLACEMENTS][ARENA_SLOTS];
+    uint32_t pair_count;
+    struct pair pairs[ARENA_SLOTS];
+    bool reads_references; /* of the core's state and clock */
     enum core_probe core_probe;
     bool unbalanced, wants_statistics;
     struct route routes[ARENA_SLOTS];

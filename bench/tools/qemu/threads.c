@@ -1,16 +1,14 @@
 /* QEMU's vCPU threads: where they run, and the library that is in them. */
 #include "bench/tools/qemu/threads.h"
 
-cpu_set_t io_cpus(const struct host *host)
+cpu_set_t io_cpus(const struct host *host, uint32_t vcpus)
 {
-    cpu_set_t cpus;
-    CPU_AND(&cpus, &host->allowed, &host->peers);
-    return cpus;
+    return cpus_near(host, (int)vcpus + 1);
 }
 
 bool io_has_room(const struct host *host, uint32_t vcpus)
 {
-    cpu_set_t cpus = io_cpus(host);
+    cpu_set_t cpus = io_cpus(host, vcpus);
     return vcpus < (uint32_t)CPU_COUNT(&cpus);
 }
 
@@ -26,7 +24,7 @@ static cpu_set_t without_core(const struct host *host, cpu_set_t cpus, size_t cp
 
 struct pinning cpus_plan(const struct host *host, uint32_t vcpus)
 {
-    struct pinning pinning = {.rest = io_cpus(host)};
+    struct pinning pinning = {.rest = io_cpus(host, vcpus)};
     cpu_set_t free_cores = pinning.rest;
 
     while (io_has_room(host, vcpus) && pinning.count < vcpus) {

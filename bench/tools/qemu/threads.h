@@ -5,7 +5,7 @@
 #include "guest/abi.h"
 
 /* The CPUs that a run may use: all of one core type. */
-cpu_set_t io_cpus(const struct host *host);
+cpu_set_t io_cpus(const struct host *host, uint32_t vcpus);
 /* Whether there is a CPU for each vCPU and one more. */
 bool io_has_room(const struct host *host, uint32_t vcpus);
 

@@ -27,7 +27,7 @@ struct vcpu_thread {
     int vcpu, msr, msr_cpu;
 
     uint32_t generation;
-    uint32_t position, treatment;
+    uint32_t position, treatment, placement, clock;
     struct block_plan block_plan;
     uint8_t marks, state;
     struct schedule schedule;
@@ -72,7 +72,8 @@ static __attribute__((constructor)) void attach(void)
         struct preload_shared *memory =
             mmap(NULL, sizeof(*memory), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         /* Private, since a user's sequence may write to its own data. */
-        arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE, fd, 0);
+        arena = mmap(NULL, sizeof(memory->arenas), PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE,
+                     fd, 0);
         if (memory != MAP_FAILED) {
             shared = memory;
             __atomic_add_fetch(&shared->loads, 1, __ATOMIC_RELAXED);
@@ -101,8 +102,13 @@ static bool has_shadow_stack(void)
 static void next_block(void)
 {
     self.position = 0;
-    self.state = (uint8_t)core_state_now(shared->core_probe);
     self.block_plan = schedule_next(&self.schedule);
+    if (shared->reads_references) {
+        self.state = (uint8_t)core_state_now(shared->core_probe);
+        self.clock = (uint32_t)MOST(core_clock(self.block_plan.round), 0);
+    }
+    if (self.block_plan.moves)
+        self.placement++;
     self.marks = self.block_plan.warm_up ? MARK_WARM_UP : 0;
     self.marks |= self.block_plan.direct ? MARK_DIRECT : 0;
     self.marks |= self.block_plan.last ? MARK_LAST : 0;
@@ -127,8 +133,11 @@ static enum preload_problem claim_slot(void)
         return PRELOAD_SHADOW_STACK;
     self = (struct vcpu_thread){.slot = &shared->threads[index], .msr = -1, .msr_cpu = -1};
     self.slot->id = thread_id();
-    schedule_open(&self.schedule, shared->in_play, shared->treatment_count, SCHEDULE_DIRECT,
-                  shared->seed + index);
+    self.schedule = (struct schedule){.pairs = shared->pairs,
+                                      .pair_count = shared->pair_count,
+                                      .rounds = ROUNDS_A_PLACEMENT,
+                                      .has_direct = true,
+                                      .random = shared->seed + index};
     next_block();
     for (uint32_t treatment = 0; treatment < shared->treatment_count; treatment++) {
         self.slot->routes[treatment] = shared->routes[treatment];
@@ -199,6 +208,9 @@ static int run_and_apply(int fd, unsigned long request, void *argument)
     if (held == PRELOAD_IDLE)
         return result;
     uint32_t treatment = held == PRELOAD_SCHEDULED ? self.block_plan.treatment : (uint32_t)held;
+    size_t placement =
+        (held == PRELOAD_SCHEDULED ? self.placement : shared->placement) % PRELOAD_PLACEMENTS;
+    const uint8_t *code = arena + placement * ARENA_SIZE + shared->entries[placement][treatment];
     struct route *route = &slot->routes[treatment];
     if (treatment != self.treatment)
         route_restore(&slot->routes[self.treatment]);
@@ -209,14 +221,15 @@ static int run_and_apply(int fd, unsigned long request, void *argument)
     cpu &= 0xfff; /* Linux keeps the NUMA node above */
     if (route->kind == ROUTE_MSR)
         follow_cpu(route, (int)cpu);
-    ((sequence_fn)(uintptr_t)(arena + shared->entries[treatment]))(&route->context,
-                                                                   slot->by_reason[reason].runs);
+    ((sequence_fn)(uintptr_t)code)(&route->context, slot->by_reason[reason].runs);
     if (direct)
         event->done = (uint32_t)timestamp(&(uint32_t){0});
 
     slot->by_reason[reason].exits[treatment]++;
     event->cpu = (uint16_t)cpu;
 
+    event->clock = self.clock;
+    event->pair = (uint8_t)self.block_plan.pair;
     event->treatment = (uint8_t)treatment;
     event->reason = (uint8_t)reason;
     event->position = (uint8_t)self.position;

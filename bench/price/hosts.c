@@ -1,0 +1,164 @@
+/* What the kernel's barrier on VM exits costs each host of a fleet, and what the BHB clear would
+ * save. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/price/price.h"
+
+enum { DEAREST_VMS = 10 };
+
+/* Its label, or the name of its file. */
+static const char *host_name(const struct result *result)
+{
+    static const char *const endings[] = {".watch.json",   "-watch.json", ".measure.json",
+                                          "-measure.json", ".json",       ""};
+    const char *file = or_else(result->file, "this host");
+    size_t i = 0;
+
+    while (!ends_with(file, endings[i]))
+        i++;
+    const char *stem = intern("%.*s", (int)(strlen(file) - strlen(endings[i])), file);
+    return result->kind == KIND_WATCH ? or_else(result->label, stem) : stem;
+}
+
+static enum protection protection_of(const struct host_record *host, const struct payer *payer)
+{
+    const char *state = property_find(&host->vulnerabilities, "vmscape");
+
+    if (payer->barrier.words)
+        return PROTECTED;
+    if (same_text(state, "Not affected"))
+        return NOT_AFFECTED;
+    return same_text(state, "Vulnerable") ? UNPROTECTED : PROTECTION_UNKNOWN;
+}
+
+static struct cores_used *cores_used_at(const struct payer *payer, const struct costs *chosen,
+                                        const struct exit_rate *rate)
+{
+    const struct cost *paid = cost_for_action(chosen, barrier_action(payer)),
+                      *clear = cost_for_action(chosen, RUNS_BHB_LONG);
+    const struct cost *barrier = cost_for_action(chosen, RUNS_IBPB);
+    struct cores_used *used = schema_new(&cores_used_schema);
+    const char *name = host_name(rate->origin);
+
+    used->host = rate->origin->file;
+    used->vm = rate->vm;
+    used->name = rate->vm ? intern("%s: %s", name, rate->vm) : name;
+    used->usage.user_exits_per_second = rate->mean;
+    used->mitigated = payer->barrier.words;
+    used->protection = protection_of(&rate->origin->host, payer);
+    used->qualifies = flag_of(payer->bhi_ctrl == FLAG_YES);
+    if (used->protection == UNPROTECTED && barrier)
+        used->would_take = usage_of(barrier, rate, ON_USER_EXIT).cores;
+    if (used->protection != PROTECTED)
+        return used;
+    if (!paid) {
+        used->reason = "no result from its CPU model has the cost of that barrier by itself";
+        return used;
+    }
+    used->usage = usage_of(paid, rate, exits_paying(payer, barrier_action(payer)));
+    if (clear && clear != paid && !saving_obstacle(payer, barrier_action(payer), RUNS_BHB_LONG))
+        used->usage.saving = saving_of(paid, clear, rate->mean);
+    return used;
+}
+
+static void add_to_sums(struct fleet_summary *summary, const struct cores_used *host,
+                        bool misses_vms)
+{
+    summary->host_count++;
+    summary->vms += fmax(host->vms, 0);
+    summary->covered_vms += host->reason ? 0 : fmax(host->vms, 0);
+    summary->online_cpus += host->online_cpus;
+    summary->mitigated += host->mitigated ? 1 : 0;
+    summary->qualifying += host->qualifies == FLAG_YES ? 1 : 0;
+    summary->unpriced += host->reason ? 1 : 0;
+    summary->uncounted += host->counted == FLAG_NO ? 1 : 0;
+    /* What was not seen, or not understood, may cost something. */
+    summary->usage.lower_bound |=
+        host->reason || host->protection == PROTECTION_UNKNOWN || (host->mitigated && misses_vms);
+    usage_add(&summary->usage, host->usage);
+}
+
+static void add_host(struct fleet_summary *summary, const struct price_table *table,
+                     const struct result *watch)
+{
+    struct exit_rate sum;
+    bool is_counted = rate_of_watch(watch, &sum);
+    SCOPED struct costs chosen = costs_choose(table, (struct wanted_costs){.rate = &sum});
+    SCOPED struct exit_rates rates = {0};
+    struct payer payer = payer_of_host(&watch->host);
+
+    if (!is_counted)
+        sum.mean = NO_FIGURE;
+    rates_add(&rates, watch);
+    bool misses_vms = !is_counted || rates.count < watch->watch->rows.count;
+    struct cores_used *host = cores_used_at(&payer, &chosen, &sum);
+    PUSH(summary->hosts, host);
+    host->counted = flag_of(is_counted);
+    host->vms = is_counted ? (double)rates.count : NAN;
+    host->cpu = watch->host.cpu;
+    host->time = watch->time;
+    host->seconds = watch->method.seconds;
+    host->online_cpus = watch->watch->online_cpus;
+    host->share = interval_scaled(host->usage.cores, 100 / host->online_cpus);
+    host->usage.lower_bound |= is_counted && misses_vms && host->mitigated;
+    add_to_sums(summary, host, misses_vms);
+    EACH(rate, rates) {
+        if (isfinite(host->usage.cores.value))
+            PUSH(summary->dearest_vms, cores_used_at(&payer, &chosen, &rate));
+    }
+}
+
+static int dearest_first(const void *a, const void *b)
+{
+    const struct cores_used *first = *(struct cores_used *const *)a,
+                            *second = *(struct cores_used *const *)b;
+    double x = fmax(first->usage.cores.value, -1), y = fmax(second->usage.cores.value, -1);
+
+    if (x == y)
+        return strcmp(first->name, second->name);
+    return x < y ? 1 : -1;
+}
+
+static void sort(struct cores_used_list *list, size_t most)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof(struct cores_used *), dearest_first);
+    while (list->count > most)
+        schema_free(&cores_used_schema, list->items[--list->count]);
+}
+
+void summarise_hosts(struct fleet_summary *summary, const struct price_table *table,
+                     const struct results *watches)
+{
+    *summary = (struct fleet_summary){0};
+    schema_blank(&usage_schema, &summary->usage);
+    EACH(watch, *watches) {
+        add_host(summary, table, watch);
+    }
+    sort(&summary->hosts, SIZE_MAX);
+    sort(&summary->dearest_vms, DEAREST_VMS);
+}
+
+void add_unwatched(struct results *watches, const struct results *measurements)
+{
+    SCOPED_INDEX struct index known = {0};
+
+    EACH(watch, *watches) {
+        index_repeats(&known, or_else(watch->boot_id, ""));
+        index_repeats(&known, host_name(watch));
+    }
+    EACH(measured, *measurements) {
+        /* Without the id of its boot, it could be from any of the watched hosts. */
+        if (!measured || !measured->boot_id || index_repeats(&known, measured->boot_id) ||
+            index_repeats(&known, host_name(measured)))
+            continue;
+        struct result *watch = result_new(KIND_WATCH);
+        result_copy_host(watch, measured);
+        watch->file = measured->file;
+        watch->time = measured->time;
+        watch->label = host_name(measured);
+        PUSH(*watches, watch);
+    }
+}

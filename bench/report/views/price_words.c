@@ -1,0 +1,112 @@
+/* Puts an estimate and a fleet's summary into sentences. */
+#include "bench/report/views/price_words.h"
+
+#include <math.h>
+
+const char *cores_in_words(double cores)
+{
+    if (cores >= 0.5)
+        return intern("%.*f cores", cores < 1 ? 2 : cores < 10 ? 1 : 0, cores);
+    if (cores < 0.001)
+        return "less than 0.1% of one core";
+    return intern("%.*f%% of one core", cores < 0.0995 ? 1 : 0, 100 * cores);
+}
+
+static const char *summary_in_words(const struct fleet_summary *summary)
+{
+    const struct usage *usage = &summary->usage;
+    const char *share = "";
+
+    if (!summary->mitigated)
+        return usage->lower_bound ? "No host is known to run the fix for VMSCAPE, and the state of "
+                                    "some is unknown."
+                                  : "No host runs the fix for VMSCAPE, so it costs them nothing.";
+    if (isnan(usage->cores.value))
+        return intern("%.0f of %.0f hosts run the fix for VMSCAPE, and none of those has both a "
+                      "measured cost and a count of exits.",
+                      summary->mitigated, summary->host_count);
+    if (summary->online_cpus > 0)
+        share = intern(" (%.2g%% of the %.0f CPUs)",
+                       100 * usage->cores.value / summary->online_cpus, summary->online_cpus);
+    return intern("The fix for VMSCAPE runs on %.0f of %.0f hosts, and takes %s %s%s.",
+                  summary->mitigated, summary->host_count,
+                  usage->lower_bound ? "at least" : "about", cores_in_words(usage->cores.value),
+                  share);
+}
+
+static void warn_of_usage(struct result *result, const struct usage *usage)
+{
+    if (usage->misses_exits)
+        result_warn(result, "LOWER BOUND: this kernel pays on every VM exit, and the rate counts "
+                            "only those that reach userspace. Give a watch, or --total-rate.");
+    if (usage->rough)
+        result_warn(result, "ROUGH: a cost on VM exits was measured with no VM. Measure on a host "
+                            "with KVM for a better one.");
+}
+
+static void estimate_in_words(struct result *result)
+{
+    struct estimate_body *body = result->estimate;
+    struct texts *assumptions = &body->assumptions;
+
+    EACH(line, body->rows) {
+        warn_of_usage(result, &line->usage);
+        if (line->exceeds_vcpus)
+            result_warn(result, "A share is more than its VM's vCPUs could spend, so that VM would "
+                                "slow down instead.");
+    }
+    if (body->upper_bound == FLAG_YES)
+        result_warn(result, "UPPER BOUND: the rate counts all exits, and only those that reach "
+                            "userspace pay. The true share can be many times smaller.");
+    if (body->any_cpu)
+        result_warn(
+            result,
+            "--any-cpu: a cost may be from another CPU model than its rate, and then says little.");
+
+    PUSH(*assumptions, "The VM runs on a host like the measured one. A mitigation is paid on each "
+                       "exit to userspace, or on every VM exit where the kernel runs it there.");
+    PUSH(*assumptions, body->has_rate_interval
+                           ? "The range joins the 95% intervals of the cost and the rate, with the "
+                             "rate taken as unchanged by the mitigation."
+                           : "The range is the cost's 95% interval, with the rate taken as exact "
+                             "and as unchanged by the mitigation.");
+    if (body->has_own_vmm)
+        PUSH(*assumptions, "The cost is that in a tiny VMM. A real one has more branches to "
+                           "relearn, so IBPB costs it more; the wrap command measures that.");
+    if (body->is_from_wrap)
+        PUSH(*assumptions,
+             "The rate is that of a wrapped run, which the mitigations themselves slowed.");
+    if (body->log_seconds > 0)
+        PUSH(*assumptions, intern("The rate is the log's mean over %.0f s, summed over the VMs "
+                                  "that it covers; short gaps count as idle time.",
+                                  body->log_seconds));
+}
+
+void put_into_words(struct result *result)
+{
+    struct fleet_summary *summary;
+
+    if (result->kind == KIND_ESTIMATE) {
+        estimate_in_words(result);
+        summary = &result->estimate->summary;
+    } else {
+        summary =
+            result->kind == KIND_FLEET ? &result->fleet->summary : &result->explanation->summary;
+    }
+    if (isfinite(summary->host_count)) {
+        summary->conclusion = summary_in_words(summary);
+        warn_of_usage(result, &(struct usage){.rough = summary->usage.rough});
+    }
+    if (result->kind != KIND_EXPLAIN)
+        return;
+    result->explanation->conclusion = summary->conclusion;
+    if (!summary->conclusion)
+        explain_in_words(result);
+    EACH(row, result->explanation->rows) {
+        warn_of_usage(result, &(struct usage){.rough = row->usage.rough});
+        if (same_text(result->host.backend, "pvm") && row->events & ON_AN_EXIT &&
+            row->status == ROW_OK && result->explanation->has_vms != FLAG_NO)
+            result_warn(result,
+                        "This is a software KVM, so its VM exits are not a hardware result.");
+    }
+}

@@ -1,0 +1,29 @@
+/*
+ * The one figure of a row, which every table, comparison, gate and dashboard uses.
+ *
+ * It is what the mitigation adds to each exit, or for none and for a held run the round trip. It is
+ * in core cycles where the clock is known, and of the rounds with the core alone where there are
+ * enough. It leaves out the route's own system call. Where the kernel has a barrier of its own, it
+ * is the figure without that barrier if the row has one.
+ */
+#pragma once
+
+#include "bench/result/result.h"
+
+/* Gives it to each measured row that has none yet, from the row's other figures. */
+void quote_rows(struct result *result);
+
+/* The same figure, and the round trip that goes with it, for any state of the core. */
+struct interval quoted_in(const struct result *result, const struct row *row,
+                          enum core_state state);
+struct interval round_trip_in(const struct result *result, const struct row *row,
+                              enum core_state state);
+
+/* Whether it is a cost, and not a round trip. */
+bool quotes_cost(const struct row *row);
+/* Whether it is a cost that was measured with the kernel's barrier beneath it. */
+bool quoted_on_top(const struct row *row);
+/* A unit's name in results, as people read it. */
+const char *unit_in_words(const char *name);
+/* How many of that unit there are in a second, or NAN. */
+double unit_hz(const struct host_record *host, enum unit unit);
