@@ -56,7 +56,7 @@ $(B)/units/%: $(B)/asan/tests/unit/%.o $(call objects,asan,$(LIBRARY_SOURCES))
 	$(CC) $(SANITISE) -no-pie -o $@ $^ -lcmocka $(LIBS)
 
 # The simulations take minutes under a sanitiser, and the other units cover the same code.
-$(B)/units/two_states: $(call objects,host,tests/unit/two_states.c $(LIBRARY_SOURCES))
+$(B)/units/simulations: $(call objects,host,tests/unit/simulations.c $(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) -no-pie -o $@ $^ -lcmocka $(LIBS)
 

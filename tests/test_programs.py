@@ -7,7 +7,7 @@ import fuzzing
 from common import HELPERS, TOP, run, slow
 
 
-@pytest.mark.parametrize("name", [pytest.param(path.stem, marks=[slow] * (path.stem == "two_states"))
+@pytest.mark.parametrize("name", [pytest.param(path.stem, marks=[slow] * (path.stem == "simulations"))
                                   for path in sorted(TOP.glob("tests/unit/*.c"))])
 def test_unit(name):
     done = run(TOP / "build/units" / name)

@@ -1,4 +1,4 @@
-"""Core states, precision and counters, as a user meets them. tests/unit/two_states.c has the statistics."""
+"""Core states, precision and counters, as a user meets them. tests/unit/simulations.c has the statistics."""
 import json
 import re
 

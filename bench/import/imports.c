@@ -26,19 +26,15 @@ struct row *import_row(struct import *import, const char *exit, const char *work
     return *place;
 }
 
-const char *import_private_option(struct import *import, const char *workload, const char *options,
+const char *import_private_option(const char *workload, const char *options,
                                   struct property setting)
 {
-    const char *name = intern("%s\n%s\n%s", workload, or_else(options, ""), setting.name);
-    void **count = index_slot(&import->numbers, name);
-    void **number = index_slot(&import->numbers, intern("%s=%s", name, or_else(setting.value, "")));
+    const char *set = intern("%s\n%s\n%s", workload, or_else(options, ""), setting.name);
+    size_t ordinal = ordinal_in(set, or_else(setting.value, ""));
 
-    if (!*number)
-        *number = *count = (void *)((size_t)*count + 1);
-    if ((size_t)*number > 1)
-        return intern("%s%s%s=#%zu", or_else(options, ""), options ? " " : "", setting.name,
-                      (size_t)*number);
-    return options;
+    if (ordinal == 1 || !or_else(setting.value, NULL))
+        return options;
+    return intern("%s%s%s=#%zu", or_else(options, ""), options ? " " : "", setting.name, ordinal);
 }
 
 int check_row_limit(size_t rows, struct error *error)
@@ -74,6 +70,5 @@ int import_close(struct import *import, struct results *results, int status)
     else
         PUSH(*results, import->result);
     index_free(&import->rows_by_name);
-    index_free(&import->numbers);
     return status;
 }

@@ -21,7 +21,7 @@ int refuse_unread_format(const char *text, struct error *error);
 /* imports.c. An import's rows keep each run's figure; bench/figures summarises them. */
 struct import {
     struct result *result;
-    struct index rows_by_name, numbers;
+    struct index rows_by_name;
 };
 
 void import_open(struct import *import, const char *source);
@@ -30,9 +30,9 @@ struct row *import_row(struct import *import, const char *exit, const char *work
                        const char *options);
 /*
  * Adds a setting whose value must stay out of the record, such as an address, to options. The first
- * value that a workload has adds nothing, and the next adds "setting=#2". NULL is a value too.
+ * value that a workload has in any file adds nothing, and the next adds "setting=#2".
  */
-const char *import_private_option(struct import *import, const char *workload, const char *options,
+const char *import_private_option(const char *workload, const char *options,
                                   struct property setting);
 int check_row_limit(size_t rows, struct error *error);
 void import_add_run(struct row *row, enum metric metric, double value);

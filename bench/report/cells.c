@@ -169,3 +169,12 @@ void html_text(FILE *out, const char *before, const char *text, const char *afte
     }
     fputs(after, out);
 }
+
+const char *cores_in_words(double cores)
+{
+    if (cores >= 0.5)
+        return intern("%.*f cores", cores < 1 ? 2 : cores < 10 ? 1 : 0, cores);
+    if (cores < 0.001)
+        return "less than 0.1% of one core";
+    return intern("%.*f%% of one core", cores < 0.0995 ? 1 : 0, 100 * cores);
+}

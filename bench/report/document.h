@@ -74,6 +74,8 @@ const char *interval_text(struct interval figure, bool with_sign);
 /* Each is "" for an unknown value. */
 const char *value_text(double value);
 const char *percent_text(double percent);
+/* As in "1.2 cores" or "3.4% of one core". */
+const char *cores_in_words(double cores);
 /* With an SI prefix from a thousand up, as in 9.41G. */
 const char *with_prefix(double value, double scale, bool with_sign);
 const char *rate_text(struct interval figure, bool with_sign);

@@ -176,7 +176,7 @@ int child_run(struct child *child, struct error *error)
     return status;
 }
 
-pid_t program_start(const char *const *argv, int output_fd)
+static pid_t start(const char *const *argv, int output_fd, rlim_t memory)
 {
     pid_t pid = fork();
     if (pid != 0)
@@ -186,9 +186,16 @@ pid_t program_start(const char *const *argv, int output_fd)
     dup2(nothing, STDIN_FILENO);
     dup2(output_fd, STDOUT_FILENO);
     dup2(output_fd, STDERR_FILENO);
+    if (memory)
+        setrlimit(RLIMIT_DATA, &(struct rlimit){memory, memory});
     execvp(argv[0], (char *const *)argv);
     dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv[0], strerror(errno));
     _exit(127);
+}
+
+pid_t program_start(const char *const *argv, int output_fd)
+{
+    return start(argv, output_fd, 0);
 }
 
 struct program {
@@ -202,7 +209,7 @@ static int await_program(void *argument, struct error *error)
     rlim_t most = (rlim_t)PROGRAM_OUTPUT_MIB << 20;
     int state = 0;
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){most, most});
-    pid_t pid = program_start(program->argv, program->output_fd);
+    pid_t pid = start(program->argv, program->output_fd, (rlim_t)PROGRAM_MEMORY_MIB << 20);
     if (pid < 0 || waitpid(pid, &state, 0) < 0 || state != 0)
         return FAIL(error, WEXITSTATUS(state) ? STATUS_FINDING : STATUS_FAILED, "%s failed",
                     program->argv[0]);

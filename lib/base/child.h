@@ -31,7 +31,7 @@ void die_with_parent(void);
 /* Starts a program without a shell, its output and errors in output_fd. Returns its id or -1. */
 pid_t program_start(const char *const *argv, int output_fd);
 
-enum { PROGRAM_SECONDS = 10, PROGRAM_OUTPUT_MIB = 64 };
+enum { PROGRAM_SECONDS = 10, PROGRAM_OUTPUT_MIB = 64, PROGRAM_MEMORY_MIB = 1024 };
 
 /*
  * Runs a program to its end, or stops it at those limits with STATUS_FAILED. STATUS_FINDING means

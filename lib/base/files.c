@@ -24,16 +24,10 @@ void file_reserve(const char *path)
 
 const char *file_name(const char *path)
 {
-    static struct index by_path, counts;
-    const char **name = (const char **)index_slot(&by_path, intern("%s", path));
+    const char *own = basename(path);
+    size_t ordinal = ordinal_in(own, path);
 
-    if (*name)
-        return *name;
-    const char *own = intern("%s", basename(path));
-    size_t *count = (size_t *)index_slot(&counts, own);
-    *count += 1;
-    *name = *count > 1 ? intern("%s (%zu)", own, *count) : own;
-    return *name;
+    return ordinal > 1 ? intern("%s (%zu)", own, ordinal) : intern("%s", own);
 }
 
 /* Returns 0 or an errno. */

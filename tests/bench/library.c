@@ -35,9 +35,10 @@ static int compare(void *rom, struct error *error)
     char memory[128];
     int fd;
     TRY(memory_file(NULL, RAM, &fd, error));
-    TRY(preload_open(&preload, &none, (bool[]){true}, 1, 1, error));
+    TRY(preload_open(&preload, &none, 1, 1, error));
     volatile uint32_t *ram = mmap(NULL, RAM, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     ram[KEEP_GOING] = 1;
+    preload.shared->pair_count = 1;
     snprintf(memory, sizeof(memory),
              "memory-backend-file,id=ram,size=16M,share=on,mem-path=/proc/%d/fd/%d", getpid(), fd);
     preload_export(&preload);

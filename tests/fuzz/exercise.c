@@ -9,8 +9,9 @@
 #include "bench/compare/trend.h"
 #include "bench/figures/summarise.h"
 #include "bench/import/read.h"
-#include "bench/price/estimate.h"
+#include "bench/price/price.h"
 #include "bench/report/formats.h"
+#include "bench/report/views/price_words.h"
 
 struct bytes copy_of(const void *data, size_t size)
 {
@@ -29,7 +30,7 @@ static void render(const struct result *record)
         size_t size, column = 0;
         FILE *out = open_memstream(&text, &size);
         format_find(names[i], &format, &error);
-        format_write(format, record, out, &error);
+        format_write(format, record, true, out, &error);
         fclose(out);
         /* The promises of the two formats that most need them. */
         for (size_t at = 0; i == 0 && at < size; at++) {
@@ -76,7 +77,7 @@ static void derive(const void *data, size_t size)
         fleet_add(&fleet, result);
     }
     made[0] = fleet_finish(&fleet);
-    made[1] = compare_sides(sides, COUNT(sides));
+    made[1] = compare_sides(sides, COUNT(sides), ONE_LOOK);
     gate_comparison(&(struct regression_gate){.limit = 3, .is_percent = true}, made[1], &error);
     struct results history = read_copies(data, size, 1 + size % 8);
     struct trend_builder builder = trend_open();
@@ -105,8 +106,10 @@ static void price(struct results *results)
         rates_add(&request.rates, result);
     }
     PUSH(request.rates, ((struct exit_rate){.mean = lone_value(1000), .peak = 2000, .seconds = 5}));
-    if (estimate(&request, &made, &error) == STATUS_OK)
+    if (estimate(&request, &made, &error) == STATUS_OK) {
+        put_into_words(made);
         render(made);
+    }
     result_free(made);
     free(request.rates.items);
 }

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     text_decode(&bytes);
     text_tidy(&bytes);
     char *text = (char *)bytes.data;
-    patch_apply(text, &error);
+    refuse_patch(text, &error);
     drop_includes(text);
     drop_annotations(text);
     has_directives(text);

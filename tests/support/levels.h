@@ -12,13 +12,13 @@ static inline struct ledger *pair_ledger(uint32_t capacity)
 {
     struct ledger_shape shape = {2, CHANNEL_DIRECT + 1, capacity};
     struct ledger *ledger = allocate(1, sizeof(*ledger) + ledger_room(shape));
-    ledger_open(ledger, shape, (struct pair[]){{0, 0}, {1, 0}}, ledger + 1);
+    ledger_open(ledger, shape, (struct pair[]){{0, 0, 0}, {1, 0, 0}}, ledger + 1);
     return ledger;
 }
 
 static inline struct block made_up_block(uint32_t treatment, double level, enum core_state state)
 {
-    struct block block = {.block_plan = {.treatment = treatment, .last = treatment == 1},
+    struct block block = {.block_plan = {.pair = 1, .treatment = treatment, .last = treatment == 1},
                           .state = state,
                           .samples = BLOCK_EXITS};
     block_set(&block, CHANNEL_TRIP, llround(level * HUNDREDTHS));
@@ -46,7 +46,9 @@ static inline double trip_figure(const struct ledger *ledger, uint32_t pair, enu
 
 static inline void print_control_and_change(const struct ledger *ledger)
 {
-    printf("%f %f\n", trip_figure(ledger, 0, FORM_LEVEL, STATE_ALL),
+    printf("%f %f\n",
+           trip_figure(ledger, 1, FORM_LEVEL, STATE_ALL) -
+               trip_figure(ledger, 1, FORM_CHANGE, STATE_ALL),
            trip_figure(ledger, 1, FORM_CHANGE, STATE_ALL));
     fflush(stdout);
 }

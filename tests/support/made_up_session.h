@@ -1,14 +1,12 @@
-/*
- * A session of none and one mitigation that needs no host, for driving the engine with made-up
- * blocks.
- */
+/* A session of none and some mitigations that need no host, to drive the engine with made-up
+ * blocks. */
 #pragma once
 
 #include <stdlib.h>
 
 #include "bench/engine/launches.h"
 
-static inline struct session *made_up_session(const struct request *request)
+static inline struct session *made_up_session(const struct request *request, uint32_t mitigations)
 {
     struct session *session = allocate(1, sizeof(*session));
     session->request = request;
@@ -16,13 +14,13 @@ static inline struct session *made_up_session(const struct request *request)
     session->env.host.tsc_step = 1;
     CPU_SET(0, &session->env.host.peers);
     session->result = result_new(KIND_MEASURE);
-    session->plan.count = 2;
-    session->plan.treatment_count = 2;
-    for (uint32_t i = 0; i < 2; i++) {
+    session->plan.count = mitigations + 1;
+    session->plan.treatment_count = mitigations + 1;
+    for (uint32_t i = 0; i <= mitigations; i++) {
         struct plan_entry *entry = &session->plan.entries[i];
         entry->mitigation.name = i ? "own" : "none";
         entry->mitigation.action.code = sequence_find("none")->code;
-        entry->pair = (struct pair){i, 0};
+        entry->pair = (struct pair){i, 0, 0};
     }
     return session;
 }

@@ -31,7 +31,7 @@ static int replay_launch(struct source *source, struct launch *launch, struct er
 static struct interval whole_method(json_t *launches)
 {
     struct request request = {0};
-    struct session *session = made_up_session(&request);
+    struct session *session = made_up_session(&request, 1);
     struct error error;
     struct source source = {.launch = replay_launch,
                             .self = launches,
@@ -50,6 +50,8 @@ static struct interval interval_for(const char *kind, struct series a, struct se
 {
     if (same_text(kind, "trimmed"))
         return trimmed_interval(a.items, a.count);
+    if (same_text(kind, "launches"))
+        return centre_interval(launch_centre(a.items, a.count));
     if (same_text(kind, "welch"))
         return difference_interval(mean_centre(a.items, a.count), mean_centre(b.items, b.count),
                                    INTERVAL_LEVEL);
@@ -66,12 +68,7 @@ static void answer(const json_t *request)
     const char *kind = as_text(json_array_get(request, 0));
     json_t *first = json_array_get(request, 1);
     struct series a = numbers(first), b = numbers(json_array_get(request, 2));
-    if (same_text(kind, "holm")) {
-        holm_adjust(a.items, a.count);
-        EACH(p, a) {
-            printf("%.17g ", p);
-        }
-    } else if (same_text(kind, "steps")) {
+    if (same_text(kind, "steps")) {
         SCOPED struct steps steps = find_steps(a.items, a.count);
         EACH(step, steps) {
             printf("%zu ", step);

@@ -15,6 +15,9 @@ static int scripted_launch(struct source *source, struct launch *launch, struct 
     struct ledger *ledger = &source->subjects.items[0]->launch_data->ledger;
     char step = **script;
     *script += step != '\0';
+    struct block plain = made_up_block(0, 1000, STATE_ALL);
+    plain.block_plan = (struct block_plan){.last = true};
+    ledger_add(ledger, &plain);
     add_round(ledger, 1000, step == 'f' ? 9000 : 1020 + (double)(launch->number % 2), STATE_ALL);
     ledger_count(ledger, 1, (struct counts){.user_exits = 32, .runs = step == 'm' ? 31 : 32});
     if (step == 'f')
@@ -27,7 +30,7 @@ static struct session *run_script(const char *script, uint64_t given_launches, i
     static struct request request;
     struct error error;
     request.launches = given_launches;
-    struct session *session = made_up_session(&request);
+    struct session *session = made_up_session(&request, 1);
     struct source source = {
         .label = "x", .launch = scripted_launch, .self = &script, .weight = 1, .launches = 10};
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
@@ -80,17 +83,17 @@ static struct subject *subject_by_reason(void *subjects, size_t reason)
 }
 
 /* One exit in each block is MMIO, and one of those in eight is a hundred times as slow. */
-static void write_events(struct preload_thread *thread, const bool *in_play, uint32_t blocks)
+static void write_events(struct preload_thread *thread, const struct pair *pairs, uint32_t blocks)
 {
-    struct schedule schedule;
+    struct schedule schedule = {.pairs = pairs, .pair_count = 2, .rounds = blocks, .random = 1};
     uint64_t now = 0;
-    schedule_open(&schedule, in_play, 2, 0, 1);
     for (uint32_t block = 0; block < blocks; block++) {
         struct block_plan block_plan = schedule_next(&schedule);
         for (uint32_t position = 0; position < BLOCK_EXITS; position++) {
             bool rare = position == 9;
             thread->events[thread->head++] =
                 (struct preload_event){.returned = now,
+                                       .pair = 1,
                                        .treatment = (uint8_t)block_plan.treatment,
                                        .reason = rare ? KVM_EXIT_MMIO : KVM_EXIT_IO,
                                        .position = (uint8_t)position,
@@ -101,15 +104,15 @@ static void write_events(struct preload_thread *thread, const bool *in_play, uin
     }
 }
 
-static void collect(const bool *in_play, struct subject **subjects)
+static void collect(const struct pair *pairs, struct subject **subjects)
 {
     struct preload preload = {.shared = shared_allocate(sizeof(struct preload_shared))};
     struct collector collector = {.session = subjects[0]->session,
-                                  .in_play = in_play,
+                                  .pairs = pairs,
                                   .subject_of = subject_by_reason,
                                   .self = subjects};
     preload.shared->thread_count = 1;
-    write_events(preload.shared->threads, in_play, 130);
+    write_events(preload.shared->threads, pairs, 130);
     collector_drain(&collector, &preload);
     collector_clear(&collector);
     shared_free(preload.shared, sizeof(struct preload_shared));
@@ -117,10 +120,10 @@ static void collect(const bool *in_play, struct subject **subjects)
 
 TEST(a_rare_reason_gathers_enough_samples_for_a_trimmed_level)
 {
-    struct session *session = made_up_session(&(struct request){0});
+    struct session *session = made_up_session(&(struct request){0}, 1);
     struct subject_spec spec = {.exit = "x", .channels = 1};
     struct subject *subjects[] = {subject_open(session, spec), subject_open(session, spec)};
-    collect((bool[]){true, true}, subjects);
+    collect((struct pair[]){{NO_TREATMENT, 0, 0}, {1, 0, 0}}, subjects);
     assert_int_equal(ledger_rounds(&subjects[0]->launch_data->ledger, 1, STATE_ALL), 64);
     assert_int_equal(ledger_rounds(&subjects[1]->launch_data->ledger, 1, STATE_ALL), 4);
     assert_near(trip_figure(&subjects[1]->launch_data->ledger, 1, FORM_CHANGE, STATE_ALL), 30);
@@ -130,11 +133,11 @@ TEST(a_rare_reason_gathers_enough_samples_for_a_trimmed_level)
 
 TEST(every_block_of_a_held_mitigation_counts)
 {
-    struct session *session = made_up_session(&(struct request){0});
+    struct session *session = made_up_session(&(struct request){0}, 1);
     struct subject_spec spec = {
         .exit = "x", .channels = 1, .held = &session->plan.entries[1], .held_treatment = 1};
     struct subject *subjects[] = {subject_open(session, spec), subject_open(session, spec)};
-    collect((bool[]){false, true}, subjects);
+    collect((struct pair[]){{NO_TREATMENT, 0, 0}, {1, NO_TREATMENT, 0}}, subjects);
     assert_int_equal(ledger_rounds(&subjects[0]->launch_data->ledger, 1, STATE_ALL), 129);
     assert_near(trip_figure(&subjects[0]->launch_data->ledger, 1, FORM_LEVEL, STATE_ALL), 1030);
     end_session(session);

@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
+#include "bench/engine/sibling.h"
 #include "bench/sources/perf_counters.h"
 #include "bench/tools/observe/perf.h"
 #include "bench/tools/qemu/threads.h"
@@ -76,6 +77,44 @@ TEST(a_counter_that_reads_as_empty_is_left_out)
     assert_int_equal(counter_check(open("/dev/null", O_RDONLY), &error), STATUS_UNAVAILABLE);
 }
 
+/* Whether the probe is overruled, when it finds so many of 100 blocks busy. */
+static bool overrules(struct host *host, int idle_ticks, uint64_t busy_blocks)
+{
+    struct sibling_check check = {0};
+
+    describe("/proc/stat", "cpu4 10 0 10 500 0 0 0 0 0 0\n");
+    sibling_begin(&check, host, 0);
+    describe("/proc/stat",
+             intern("cpu4 %d 0 10 %d 0 0 0 0 0 0\n", 110 - idle_ticks, 500 + idle_ticks));
+    sibling_end(&check, 100, busy_blocks);
+    return sibling_disagrees(&check);
+}
+
+TEST(the_siblings_idle_time_checks_the_probe)
+{
+    struct host host = with_siblings(false);
+
+    host.core_probe = CORE_PROBE_NEEDLESS + 1;
+    assert_false(overrules(&host, 98, 5));
+    assert_false(overrules(&host, 2, 95));
+    assert_true(overrules(&host, 98, 95));
+    assert_true(overrules(&host, 2, 5));
+    /* A guest's siblings need not be the host's. */
+    host.nested = true;
+    assert_false(overrules(&host, 98, 95));
+}
+
+TEST(helpers_stay_on_the_measured_cpus_node)
+{
+    struct host host = with_siblings(true);
+
+    for (size_t cpu = 0; cpu < 4; cpu++)
+        CPU_SET(cpu, &host.nearby);
+    assert_int_equal(cpu_for_peer(&host, 0), 3);
+    host.nearby = (cpu_set_t){{0xf0}};
+    assert_int_equal(cpu_for_peer(&host, 4), 7);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status, (void)kind, (void)place;
@@ -87,6 +126,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_vcpu_gets_a_core_whatever_the_numbering),
         cmocka_unit_test(a_tracepoints_fields_move_with_the_common_ones),
+        cmocka_unit_test(the_siblings_idle_time_checks_the_probe),
+        cmocka_unit_test(helpers_stay_on_the_measured_cpus_node),
         cmocka_unit_test(a_counter_that_reads_as_empty_is_left_out),
     };
     int failed = !mkdtemp(root) || cmocka_run_group_tests(tests, NULL, NULL);

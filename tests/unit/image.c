@@ -3,7 +3,7 @@
 
 #include "bench/stats/stats.h"
 #include "lib/method/clock_request.h"
-#include "lib/method/ledger.h"
+#include "lib/method/estimate.h"
 #include "lib/method/profile.h"
 #include "tests/unit/unit.h"
 
@@ -85,19 +85,23 @@ TEST(an_e_core_without_the_last_cache_is_another_kind)
     assert_string_equal(cpu.core_type, LOW_POWER_CORE);
 }
 
-TEST(the_screen_and_the_report_have_one_interval_on_a_drift)
+/* Six batch means that rise by 2 have a variance of 14, so their mean has one of 14 / 6. */
+TEST(a_drift_widens_the_interval_of_the_screen_and_of_the_report)
 {
-    int64_t whole[100], work[100];
-    double real[100];
+    int64_t whole[12], work[12];
+    double real[12];
 
-    for (uint32_t count = 20; count <= 100; count += 80) {
-        for (uint32_t i = 0; i < count; i++)
-            real[i] = (double)(whole[i] = 30000 + 40 * i + i * 7919 % 101);
-        struct whole_centre screen = whole_serial_centre(whole, count, work);
-        struct centre report = serial_centre(real, count);
-        assert_int_equal(screen.freedom, DRIFT_BATCHES - 1);
-        assert_true(fabs((double)screen.variance / report.variance - 1) < 0.01);
+    for (uint32_t i = 0; i < 12; i++) {
+        whole[i] = 10000 + 200 * (i / 2);
+        real[i] = (double)whole[i] / 100;
     }
+    struct integer_estimate screen = integer_estimate(whole, 12, work);
+    struct centre report = launch_centre(real, 12);
+
+    assert_int_equal(screen.value, 10500);
+    assert_int_equal(screen.freedom, 5);
+    assert_true(screen.variance > 2 * 140000 / 6);
+    assert_true(fabs((double)screen.variance / 1e4 / report.variance - 1) < 0.001);
 }
 
 int main(void)
@@ -106,7 +110,7 @@ int main(void)
         cmocka_unit_test(the_top_clock_is_asked_for_without_turning_anything_on),
         cmocka_unit_test(a_switch_changes_what_the_guest_runs_with),
         cmocka_unit_test(an_e_core_without_the_last_cache_is_another_kind),
-        cmocka_unit_test(the_screen_and_the_report_have_one_interval_on_a_drift),
+        cmocka_unit_test(a_drift_widens_the_interval_of_the_screen_and_of_the_report),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

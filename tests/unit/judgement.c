@@ -147,6 +147,7 @@ TEST(rows_get_figures_and_verdicts)
     struct row *routed = add_row(result, "ibpb", 9000, 2000, 10);
     routed->variant.route = "kvm";
     summarise(result, false);
+    judge_rows(result);
     assert_int_equal(slow->test.verdict, VERDICT_SLOWER);
     assert_int_equal(same->test.verdict, VERDICT_INDISTINGUISHABLE);
     assert_int_equal(few->test.verdict, VERDICT_TOO_FEW);

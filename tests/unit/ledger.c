@@ -5,29 +5,57 @@
 
 #include "tests/support/levels.h"
 
-TEST(each_round_has_each_treatment_once_in_any_order)
+TEST(a_placement_runs_one_pair_and_every_order_is_equally_likely)
 {
-    const bool in_play[] = {true, false, true, true};
-    uint32_t seen[4][4] = {0};
-    struct schedule schedule;
-    schedule_open(&schedule, in_play, COUNT(in_play), SCHEDULE_DIRECT, 1);
-    for (uint32_t round = 0; round < 60000; round++) {
-        struct block_plan turns[3];
-        for (size_t i = 0; i < COUNT(turns); i++) {
-            turns[i] = schedule_next(&schedule);
-            assert_int_equal(turns[i].warm_up, round == 0);
-            assert_int_equal(turns[i].direct, round % 8 == 2);
-            assert_int_equal(turns[i].last, i == 2);
-            assert_int_equal(turns[i].may_stop, i == 2 && round >= 3);
+    const struct pair pairs[] = {{0, 0, 0}, {NO_TREATMENT, 0, 0}, {2, 0, 0}, {3, 4, 0}};
+    struct schedule schedule = {
+        .pairs = pairs, .pair_count = 4, .rounds = 4, .has_direct = true, .random = 1};
+    uint32_t first_pairs[4] = {0}, controls_first = 0;
+
+    for (int pass = 0; pass < 30000; pass++) {
+        uint64_t seen = 0;
+
+        for (uint32_t place = 0; place < 3; place++) {
+            uint32_t pair = 0;
+
+            for (uint32_t round = 0; round < 4; round++) {
+                struct block_plan first = schedule_next(&schedule);
+                struct block_plan last = first.last ? first : schedule_next(&schedule);
+
+                pair = round ? pair : first.pair;
+                assert_true(first.pair == pair && last.pair == pair && last.last);
+                assert_int_equal(BIT(first.treatment) | BIT(last.treatment),
+                                 BIT(pairs[pair].treatment) | BIT(pairs[pair].control));
+                assert_int_equal(first.moves, round == 0);
+                assert_int_equal(last.warm_up, round == 0);
+                assert_int_equal(last.direct, round == 2);
+                assert_int_equal(last.may_stop, place == 2 && round == 3);
+                controls_first += first.treatment == 4;
+            }
+            first_pairs[pair] += place == 0;
+            seen |= BIT(pair);
         }
-        assert_int_equal(
-            BIT(turns[0].treatment) | BIT(turns[1].treatment) | BIT(turns[2].treatment), 0xd);
-        seen[turns[0].treatment][turns[1].treatment]++;
+        assert_int_equal(seen, 0xd);
     }
-    for (size_t a = 0; a < 4; a++)
-        for (size_t b = 0; b < 4; b++)
-            if (a != b && in_play[a] && in_play[b])
-                assert_in_range(seen[a][b], 9600, 10400);
+    assert_in_range(controls_first, 59400, 60600);
+    for (size_t pair = 0; pair < 4; pair++)
+        assert_in_range(first_pairs[pair], pair == 1 ? 0 : 9600, pair == 1 ? 0 : 10400);
+}
+
+TEST(nothing_is_timed_within_a_washout)
+{
+    const struct pair pairs[] = {{0, 0, 0}, {1, 0, 3}, {2, 0, 0}};
+    struct schedule schedule = {.pairs = pairs, .pair_count = 3, .rounds = 4, .random = 1};
+    uint32_t since = 100, nearest = 100;
+
+    for (int i = 0; i < 10000; i++) {
+        struct block_plan plan = schedule_next(&schedule);
+
+        since = plan.treatment == 1 ? 0 : since + 1;
+        if (since && !plan.warm_up)
+            nearest = LEAST(nearest, since);
+    }
+    assert_int_equal(nearest, 4);
 }
 
 TEST(a_figure_is_the_interquartile_mean_of_differences_within_rounds)
@@ -37,7 +65,7 @@ TEST(a_figure_is_the_interquartile_mean_of_differences_within_rounds)
     for (size_t i = 0; i < COUNT(costs); i++)
         add_round(ledger, 1000 * (double)(i + 1), 1000 * (double)(i + 1) + costs[i], STATE_ALL);
     assert_near(trip_figure(ledger, 1, FORM_CHANGE, STATE_ALL), 25);
-    assert_near(trip_figure(ledger, 0, FORM_LEVEL, STATE_ALL), 4500);
+    assert_near(trip_figure(ledger, 1, FORM_LEVEL, STATE_ALL), 4347.5);
     ledger_clear(ledger);
     assert_true(isnan(trip_figure(ledger, 1, FORM_CHANGE, STATE_ALL)));
     free(ledger);
@@ -115,7 +143,8 @@ TEST(any_count_that_strays_from_the_plan_is_seen)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_round_has_each_treatment_once_in_any_order),
+        cmocka_unit_test(a_placement_runs_one_pair_and_every_order_is_equally_likely),
+        cmocka_unit_test(nothing_is_timed_within_a_washout),
         cmocka_unit_test(a_figure_is_the_interquartile_mean_of_differences_within_rounds),
         cmocka_unit_test(warm_up_thin_and_unpaired_blocks_do_not_count),
         cmocka_unit_test(a_long_launch_stays_bounded_and_loses_no_round),

@@ -49,8 +49,7 @@ static void add_run(struct import *import, const struct fio_job *job)
         if (job->clones > 1)
             options =
                 intern("%s%snumjobs=%.0f", or_else(options, ""), options ? " " : "", job->clones);
-        options =
-            import_private_option(import, name, options, (struct property){"files", job->files});
+        options = import_private_option(name, options, (struct property){"files", job->files});
         struct row *row = import_row(import, "fio", name, options);
         if (job->limits)
             row->note = "its rate was limited by a job option";

@@ -13,6 +13,8 @@ struct iperf_test {
     const char *failure;
 };
 
+/* Ports that are forwarded from one address lead to different VMs. */
+const char *iperf_server(const char *host, double port);
 /* The name of its row; direction may be NULL. */
 const char *iperf_name(const struct iperf_test *test, const char *direction);
 int iperf_add_test(struct import *import, const struct iperf_test *test, struct error *error);

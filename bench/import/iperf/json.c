@@ -10,9 +10,10 @@ static struct iperf_test describe(const json_t *start, const json_t *document)
                                           "blksize",     "target_bitrate", NULL};
     json_t *asked = get_field(start, "test_start"), *value;
     const char *key;
+    const char *host =
+        or_else(get_text(start, "connecting_to.host"), get_text(start, "accepted_connection.host"));
     struct iperf_test test = {.title = or_else(intern("%s", get_text(document, "title")), NULL),
-                              .server = intern("%s%s", get_text(start, "connecting_to.host"),
-                                               get_text(start, "accepted_connection.host")),
+                              .server = iperf_server(host, get_number(start, "connecting_to.port")),
                               .streams = get_number(asked, "num_streams"),
                               .is_reverse = get_number(asked, "reverse") > 0};
 

@@ -1,6 +1,11 @@
 /* iperf3: bits a second at the receiver. A UDP sender's rate can exceed the link's. */
 #include "bench/import/iperf/iperf.h"
 
+const char *iperf_server(const char *host, double port)
+{
+    return port > 0 ? intern("%s %.0f", host, port) : intern("%s", host);
+}
+
 const char *iperf_name(const struct iperf_test *test, const char *direction)
 {
     const char *name = or_else(test->protocol, "unstarted");
@@ -16,9 +21,9 @@ static void add_rate(struct import *import, const struct iperf_test *test, const
                      double rate)
 {
     const char *name = iperf_name(test, direction);
-    struct row *row = import_row(import, "iperf3", name,
-                                 import_private_option(import, name, test->options,
-                                                       (struct property){"server", test->server}));
+    const char *options =
+        import_private_option(name, test->options, (struct property){"server", test->server});
+    struct row *row = import_row(import, "iperf3", name, options);
 
     row->unit = "bit/s";
     row->seconds = test->seconds;

@@ -5,6 +5,8 @@
 
 #include "bench/import/iperf/iperf.h"
 
+#define LATE_SECONDS 0.1 /* a server sees the end of a test a round trip after the client */
+
 enum { FORWARD, BACKWARD, WAYS, MAX_WORDS = 16 };
 
 struct way {
@@ -20,6 +22,7 @@ struct reader {
     bool quotes_server;              /* --get-server-output repeats the test */
     /* Of the current test: */
     struct iperf_test test;
+    double duration; /* by the summary's first line */
     struct way ways[WAYS];
     struct index seen; /* streams, and lines of the summary */
 };
@@ -52,6 +55,11 @@ static int end_test(void *self, struct error *error)
     test.streams = reader->ways[FORWARD].receivers;
     test.forward = received(&reader->ways[FORWARD]);
     test.backward = received(&reader->ways[BACKWARD]);
+    /* A test that is limited by bytes ends at any time, and one that is timed on a whole second. */
+    if (reader->duration > 0 && fabs(reader->duration - round(reader->duration)) <= LATE_SECONDS)
+        test.options = intern("%s%sduration=%.0f", or_else(test.options, ""),
+                              test.options ? " " : "", reader->duration);
+    reader->duration = 0;
     reader->test = (struct iperf_test){0};
     memset(reader->ways, 0, sizeof(reader->ways));
     index_free(&reader->seen);
@@ -81,8 +89,14 @@ static int read_setting(void *self, char *line, struct error *error)
     struct iperf_test *test = &reader->test;
 
     (void)error;
-    if (starts_with(line, "Connecting") || starts_with(line, "Accepted"))
-        test->server = intern("%.*s", (int)strcspn(line, ","), line);
+    const char *host =
+        or_else(after(line, "Connecting to host "), after(line, "Accepted connection from "));
+    /* A server's output names the client's port, which is new for each test. */
+    const char *port = after(line, "Connecting to host ~ port ");
+
+    if (host)
+        test->server = iperf_server(intern("%.*s", (int)strcspn(host, ","), host),
+                                    port ? strtod(port, NULL) : 0);
     if (starts_with(line, "Connecting") || starts_with(line, "iperf Done"))
         test->is_unfinished = starts_with(line, "Connecting");
     if (starts_with(line, "Starting Test") || starts_with(line, "Target Bitrate"))
@@ -156,6 +170,8 @@ static int read_rate(void *self, char *line, struct error *error)
             rate = in_bits(words[i - 1], words[i]);
             way->last_digit = in_bits("0.01", words[i]);
         }
+        if (same_text(words[i], "sec") && after(words[i - 1], "#.#-") && !reader->duration)
+            reader->duration = strtod(after(words[i - 1], "#.#-"), NULL);
         if (ends_with(words[i], "Bytes"))
             bits = in_bits(words[i - 1], words[i]);
         if (after(words[i], "#/#") && !is_received && bits > 0)

@@ -8,20 +8,6 @@
 
 enum { MOST_REASONS = 10 }; /* of the gate's, in the short form */
 
-const char *event_name(const struct row_key *key)
-{
-    static struct property own[] = {{"task-switch", "pair of task switches"},
-                                    {"page-fault", "page fault"},
-                                    {"tcp-loopback", "TCP round trip"}};
-    static const char *const by_reach[] = {
-        [REACH_UNKNOWN] = "exit",        [REACH_NONE] = "pass of the loop",
-        [REACH_SYSCALL] = "system call", [REACH_KVM_RUN] = "cancelled exit",
-        [REACH_KERNEL_EXIT] = "VM exit", [REACH_USER_EXIT] = "VM exit"};
-
-    return or_else(property_find(&(struct properties){own, COUNT(own)}, or_else(key->exit, "")),
-                   by_reach[key->reach]);
-}
-
 /* As in "at least 258 core cycles (82 ns)". */
 static const char *amount_of(const struct row *row, bool with_interval)
 {

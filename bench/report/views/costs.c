@@ -267,3 +267,17 @@ void add_cost_notes(struct document *document)
         ADD_NOTE(document, "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.",
                  iterations, user_exits, runs);
 }
+
+const char *event_name(const struct row_key *key)
+{
+    static struct property own[] = {{"task-switch", "pair of task switches"},
+                                    {"page-fault", "page fault"},
+                                    {"tcp-loopback", "TCP round trip"}};
+    static const char *const by_reach[] = {
+        [REACH_UNKNOWN] = "exit",        [REACH_NONE] = "pass of the loop",
+        [REACH_SYSCALL] = "system call", [REACH_KVM_RUN] = "cancelled exit",
+        [REACH_KERNEL_EXIT] = "VM exit", [REACH_USER_EXIT] = "VM exit"};
+
+    return or_else(property_find(&(struct properties){own, COUNT(own)}, or_else(key->exit, "")),
+                   by_reach[key->reach]);
+}

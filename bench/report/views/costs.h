@@ -21,6 +21,8 @@ struct groups rows_by_subject(const struct result *result);
 const char *key_name(const struct row_key *key);
 /* The name with what it came to here, and with a star if its effect was not shown. */
 const char *marked_name(const struct row *row, const char *name);
+/* What one iteration of the row's loop is, as in "VM exit". */
+const char *event_name(const struct row_key *key);
 const char *unit_of_row(const struct row *row);
 /* "at least", "estimate" or NULL. */
 const char *basis_in_words(enum basis basis);
@@ -37,9 +39,8 @@ void add_cost_notes(struct document *document);
 /* measure.c. The whole view of a measurement. */
 void build_measurement(struct document *document, const struct result *result);
 
-/* conclusions.c. What one iteration of the row's loop is, as in "VM exit". */
-const char *event_name(const struct row_key *key);
-/* The sentence to quote, unless the document has one. The rows are in the table's order. */
+/* conclusions.c. The sentence to quote, unless the document has one. The rows are in the table's
+ * order. */
 void conclude_with_costs(struct document *document, const struct group *rows);
 /* For a document that has no such sentence: which rows are slower than their controls. */
 void conclude_with_verdicts(struct document *document);

@@ -3,15 +3,6 @@
 
 #include <math.h>
 
-const char *cores_in_words(double cores)
-{
-    if (cores >= 0.5)
-        return intern("%.*f cores", cores < 1 ? 2 : cores < 10 ? 1 : 0, cores);
-    if (cores < 0.001)
-        return "less than 0.1% of one core";
-    return intern("%.*f%% of one core", cores < 0.0995 ? 1 : 0, 100 * cores);
-}
-
 static const char *summary_in_words(const struct fleet_summary *summary)
 {
     const struct usage *usage = &summary->usage;

@@ -6,8 +6,6 @@
 
 /* Adds the conclusion, remarks, assumptions and warnings, which a record keeps. */
 void put_into_words(struct result *result);
-/* As in "1.2 cores" or "3.4% of one core". */
-const char *cores_in_words(double cores);
 
 /* explain_words.c */
 void explain_in_words(struct result *result);

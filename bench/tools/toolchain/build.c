@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/tools/toolchain/listing.h"
 #include "bench/tools/toolchain/source.h"
 #include "lib/base/decode.h"
 
@@ -56,8 +57,8 @@ static const char *final_text(const struct recipe *recipe, const struct bytes *m
                   strstr(text, "exitbench_per_cpu") ? ".lcomm exitbench_per_cpu, 8\n" : "");
 }
 
-/* Whether the code, built without the name, asks the linker for data of that name. */
-static bool is_variable(struct recipe recipe, const char *name)
+/* The bits that the code reads of data with that name, or 0 if it asks the linker for none. */
+static unsigned variable_width(struct recipe recipe, const char *name)
 {
     SCOPED_RUN struct tool_run source = {0}, object = {0};
     struct linked linked = {0};
@@ -65,13 +66,14 @@ static bool is_variable(struct recipe recipe, const char *name)
 
     recipe.symbols = (struct texts){&name, 1};
     if (recipe.is_preprocessed && preprocess(&recipe, &(struct texts){0}, "-w", &source, &ignored))
-        return false;
+        return 0;
     object = assembler_begin(&recipe, &recipe.symbols);
     const char *start = recipe.syntax == NASM ? intern("default rel\nextern %s\n", name) : "";
+
     if (!tool_run(&object, intern("%s%s", start, final_text(&recipe, &source.made)), &ignored))
         object_link(&object.made, NULL, &linked, &ignored);
     free((void *)linked.code.bytes);
-    return same_text(linked.missing_variable, name);
+    return same_text(linked.missing_variable, name) ? narrowest_access(&object.made, name) : 0;
 }
 
 /* A name can be left to the assembler if the preprocessor does not need its value. */
@@ -85,6 +87,17 @@ static bool can_be_symbol(struct recipe recipe, const struct property *define)
     return parse_unsigned(define->value, &number) &&
            (!recipe.is_preprocessed ||
             !preprocess(&recipe, &(struct texts){0}, "-Werror=undef", &run, &(struct error){0}));
+}
+
+/* as takes a name that nothing defines to differ from every number, and says nothing. */
+static int refuse_compared(const struct recipe *recipe, const struct bytes *object,
+                           struct error *error)
+{
+    SCOPED struct texts names = {0};
+
+    object_find_unused_names(object, &names);
+    find_constant_comparisons(recipe, &names);
+    return refuse_undecided(recipe->file, &names, error);
 }
 
 static int follow(const struct recipe *recipe, struct linked *linked, size_t *complaints,
@@ -101,6 +114,11 @@ static int follow(const struct recipe *recipe, struct linked *linked, size_t *co
         return explain_refusal(recipe->file, or_else(object.said, or_else(source.said, "")),
                                complaints, error);
     TRY(status);
+    const char *cut = strstr(object.said, "shortened") ?: strstr(object.said, "truncated") ?: strstr(object.said, "exceeds bounds");
+    if (cut && recipe->file->defines.count)
+        return FAIL(error, STATUS_USAGE,
+                    "a setting is too wide for its operand; give a smaller one:\n%s", object.said);
+    TRY(refuse_compared(recipe, &object.made, error));
     TRY(object_link(&object.made, recipe->file->symbol, linked, error));
     linked->syntax = strcasestr(text, ".intel_syntax") ? "intel" : syntax_names[recipe->syntax];
     return STATUS_OK;
@@ -115,7 +133,14 @@ static int attempt(struct recipe *recipe, struct linked *linked, size_t *fewest,
 
     recipe->variables.count = recipe->symbols.count = 0;
     EACH(define, recipe->file->defines) {
-        if (is_variable(*recipe, define.name))
+        unsigned bits = variable_width(*recipe, define.name);
+        uint64_t value;
+
+        if (bits && bits < 64 && parse_unsigned(define.value, &value) && value >> bits)
+            return FAIL(error, STATUS_FAILED,
+                        "@%s=%s is too wide for the code that reads it; the most is %llu",
+                        define.name, define.value, (1ULL << bits) - 1);
+        if (bits)
             PUSH(recipe->variables, define.name);
     }
     int status = follow(recipe, linked, &complaints, &failure);
@@ -182,7 +207,7 @@ static int build_source(const struct sequence_file *file, struct bytes *source,
 {
     text_decode(source);
     text_tidy(source);
-    TRY(patch_apply((char *)source->data, error));
+    TRY(refuse_patch((char *)source->data, error));
     drop_includes((char *)source->data);
     struct recipe recipe = {.file = file, .text = (char *)source->data};
     int status = find_recipe(&recipe, linked, error);

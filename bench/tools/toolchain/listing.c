@@ -8,6 +8,7 @@
 
 #include "lib/base/child.h"
 #include "lib/base/files.h"
+#include "lib/base/list.h"
 #include "lib/base/text.h"
 
 enum { OUTPUT_LIMIT = 4 << 20 };
@@ -42,21 +43,51 @@ static size_t write_instructions(FILE *out, char *output)
     return count;
 }
 
-static bool disassemble(FILE *out, const uint8_t *bytes, size_t size, size_t *count)
+/* What objdump says of some bytes, which the caller frees; or NULL. */
+static char *objdump(const void *bytes, size_t size, const char *const options[4])
 {
-    char path[PATH_MAX], *output = allocate(OUTPUT_LIMIT, 1);
+    char *output = allocate(OUTPUT_LIMIT, 1);
     struct error ignored;
     int fd = -1;
-    bool done =
-        program_find("objdump", path) && memory_file(bytes, size, &fd, &ignored) == STATUS_OK;
-    snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), fd);
-    done = done && program_run((const char *[]){"objdump", "-Dz", "-b", "binary", "-m",
-                                                "i386:x86-64", "--insn-width=15", path, NULL},
-                               output, OUTPUT_LIMIT, &ignored) == STATUS_OK;
-    *count = done ? write_instructions(out, output) : 0;
+    int status = memory_file(bytes, size, &fd, &ignored);
+    const char *path = intern("/proc/%d/fd/%d", getpid(), fd);
+    const char *words[] = {"objdump", options[0], options[1], options[2], options[3], path, NULL};
+
+    if (status || program_run(words, output, OUTPUT_LIMIT, &ignored)) {
+        free(output);
+        output = NULL;
+    }
     close(fd);
-    free(output);
-    return done;
+    return output;
+}
+
+static bool disassemble(FILE *out, const uint8_t *bytes, size_t size, size_t *count)
+{
+    SCOPED_MEMORY char *output = objdump(
+        bytes, size, (const char *[]){"-Dz", "-bbinary", "-mi386:x86-64", "--insn-width=15"});
+
+    *count = output ? write_instructions(out, output) : 0;
+    return output != NULL;
+}
+
+unsigned narrowest_access(const struct bytes *object, const char *variable)
+{
+    static const char *const sizes[] = {"BYTE PTR [rip", "WORD PTR [rip", "DWORD PTR [rip",
+                                        "QWORD PTR [rip"};
+    SCOPED_MEMORY char *output =
+        objdump(object->data, object->size, (const char *[]){"-d", "-r", "-w", "-Mintel"});
+    unsigned fewest = 64;
+
+    for (char *rest = output, *line; (line = strsep(&rest, "\n"));) {
+        unsigned bits = 64;
+
+        /* The last size that fits is meant, since DWORD ends in WORD. */
+        for (unsigned i = 0; i < COUNT(sizes); i++)
+            bits = strstr(line, sizes[i]) ? 8u << i : bits;
+        if (strstr(line, intern("\t%s-0x", variable)))
+            fewest = LEAST(fewest, bits - (strstr(line, "movsx") != NULL));
+    }
+    return fewest;
 }
 
 size_t code_instructions(const struct code *code, size_t text_size)

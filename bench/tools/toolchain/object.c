@@ -11,7 +11,8 @@
 #define PADDING_PREFIX "exitbench_padding_" /* see kernel_macros.inc */
 
 enum { MAX_SECTIONS = 256, PAGE = 4096, UNPLACED = -1 };
-enum { RET = 0xc3, INT3 = 0xcc, JMP_NEAR = 0xe9, JMP_SHORT = 0xeb };
+enum { RET = 0xc3, INT3 = 0xcc, CALL = 0xe8, JMP_NEAR = 0xe9, JMP_SHORT = 0xeb };
+enum { JCC_SHORT = 0x70, JCC_NEAR = 0x80, LOOP = 0xe0, MODRM_MASK = 0xc7, MODRM_RIP = 5 };
 
 #define DAMAGED(error, part)                                                                       \
     FAIL(error, STATUS_USAGE, "it is truncated or damaged in %s; build it again", part)
@@ -212,22 +213,27 @@ static void pad_alternatives(const struct object *object, uint8_t *bytes)
                           symbol.st_size);
 }
 
-/* Whether any bytes of the code read as a jump, a call or a reference to that offset. */
 static bool is_referred_to(const struct linked *linked, int64_t offset)
 {
     const uint8_t *bytes = linked->code.bytes;
 
     for (int64_t at = 1; at < linked->text_size; at++) {
-        int32_t far = 0;
-        uint8_t opcode = bytes[at - 1];
-        bool is_short = opcode == JMP_SHORT || (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0;
-        memcpy(&far, bytes + at, (size_t)LEAST(4, linked->text_size - at));
-        int64_t beyond = offset - (at + 4 + far); /* an immediate may follow a displacement */
-        if ((is_short && at + 1 + (int8_t)bytes[at] == offset) ||
-            (at + 4 <= linked->text_size &&
-             (opcode == 0xe8 || opcode == JMP_NEAR || (opcode & 0xf0) == 0x80 ||
-              (opcode & 0xc7) == 5) &&
-             beyond >= 0 && beyond <= 4 && (beyond == 0 || (opcode & 0xc7) == 5)))
+        uint8_t before = bytes[at - 1];
+        bool is_short_jump =
+            before == JMP_SHORT || (before & 0xf0) == JCC_SHORT || (before & 0xfc) == LOOP;
+        bool is_near_branch = before == CALL || before == JMP_NEAR || (before & 0xf0) == JCC_NEAR;
+        bool is_rip_relative = (before & MODRM_MASK) == MODRM_RIP;
+        int32_t displacement;
+
+        if (is_short_jump && at + 1 + (int8_t)bytes[at] == offset)
+            return true;
+        if (at + 4 > linked->text_size)
+            continue;
+        memcpy(&displacement, bytes + at, 4);
+        int64_t beyond = offset - (at + 4 + displacement);
+
+        /* An immediate of up to four bytes may follow an operand's displacement. */
+        if ((is_near_branch && beyond == 0) || (is_rip_relative && beyond >= 0 && beyond <= 4))
             return true;
     }
     return false;
@@ -325,4 +331,31 @@ int object_link(const struct bytes *file, const char *symbol, struct linked *lin
         free(bytes);
     linked->code.bytes = status ? NULL : bytes;
     return status;
+}
+
+static bool is_relocated(const struct object *object, uint64_t symbol)
+{
+    Elf64_Rela entry;
+
+    for (const Elf64_Shdr *table = object->sections; table < object->sections + object->count;
+         table++)
+        for (uint64_t at = 0; table->sh_type == SHT_RELA && at < table->sh_size;
+             at += sizeof(entry))
+            if (elf_copy(object->file, table->sh_offset + at, &entry, sizeof(entry)) &&
+                ELF64_R_SYM(entry.r_info) == symbol)
+                return true;
+    return false;
+}
+
+void object_find_unused_names(const struct bytes *file, struct texts *names)
+{
+    struct object object = {.file = file};
+    Elf64_Sym symbol;
+    const char *name;
+
+    if (read_sections(&object, &(struct error){0}))
+        return;
+    for (uint64_t i = 1; names->count < MOST_NAMED && symbol_at(&object, i, &symbol, &name); i++)
+        if (symbol.st_shndx == SHN_UNDEF && !is_relocated(&object, i))
+            PUSH(*names, intern("%s", name));
 }

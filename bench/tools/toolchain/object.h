@@ -5,7 +5,7 @@
 #include "lib/base/list.h"
 #include "lib/method/sequence.h"
 
-enum { SEQUENCE_FILE_LIMIT_MIB = 4 };
+enum { SEQUENCE_FILE_LIMIT_MIB = 4, MOST_NAMED = 16 /* in one message */ };
 
 /* FILE[:SYMBOL][@NAME=VALUE]... */
 struct sequence_file {
@@ -24,6 +24,8 @@ struct linked {
 int object_link(const struct bytes *object, const char *symbol, struct linked *linked,
                 struct error *error);
 
+/* Adds the names that the object neither defines nor needs linked. */
+void object_find_unused_names(const struct bytes *object, struct texts *names);
 /* export.c. An object file that links to that very code again. The caller frees it. */
 int object_make(const struct code *code, struct bytes *object, struct error *error);
 

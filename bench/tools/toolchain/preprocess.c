@@ -15,8 +15,6 @@ static const char *const settled[] = {
     "__clang__",        "__CHECKER__", "__APPLE__",       "_WIN32",      "_WIN64",
     "EXITBENCH_CANARY", NULL};
 
-enum { MOST_NAMED = 16 };
-
 /* Each name that follows the mark in a tool's output. */
 static void find_names(const void *output, const char *mark, struct groups *names)
 {

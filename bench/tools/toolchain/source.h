@@ -17,10 +17,11 @@ struct recipe {
     struct texts symbols;   /* the assembler's own, because a macro would spoil .ifdef n */
 };
 
-/* patch.c. Leaves the new side of a patch or of its pasted lines, and any other text whole. */
-int patch_apply(char *text, struct error *error);
-
 /* words.c */
+/* Only its author knows which lines of a patch or a mail are the code. */
+int refuse_patch(const char *text, struct error *error);
+/* Adds the first name of each comparison of texts in which no name stands for anything. */
+void find_constant_comparisons(const struct recipe *recipe, struct texts *names);
 size_t name_length(const char *text);
 /* Blanks the includes of kernel headers, and the annotations, which emit no code. */
 void drop_includes(char *text);

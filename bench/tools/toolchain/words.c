@@ -1,5 +1,6 @@
 /* Finds names in assembly source, and blanks what emits no code. */
 #include <ctype.h>
+#include <regex.h>
 #include <string.h>
 
 #include "bench/tools/toolchain/source.h"
@@ -28,6 +29,66 @@ static const char *after_directive(const char *line, const char *name)
     if (!starts_with(line, name) || name_length(line) != strlen(name))
         return NULL;
     return line + strlen(name) + strspn(line + strlen(name), " \t");
+}
+
+/* The first line that matches an extended regular expression, or NULL. */
+static const char *find_line(const char *text, const char *pattern)
+{
+    regex_t compiled;
+    regmatch_t match;
+
+    regcomp(&compiled, pattern, REG_EXTENDED | REG_NEWLINE | REG_ICASE);
+    bool is_found = regexec(&compiled, text, 1, &match, 0) == 0;
+
+    regfree(&compiled);
+    return is_found ? text + match.rm_so : NULL;
+}
+
+int refuse_patch(const char *text, struct error *error)
+{
+    SCOPED_MEMORY char *code = duplicate(text, strlen(text));
+    size_t number = 1;
+
+    /* A comment may hold a list or a quotation, and a continued line may start with a sign. */
+    for (char *at = code, *end; (at = strstr(at, "/*")) && (end = strstr(at, "*/"));)
+        for (; at < end; at++)
+            *at = *at == '\n' ? '\n' : ' ';
+    for (char *at = code; (at = strstr(at, "\\\n")) && at[2]; at += 2)
+        at[2] = at[2] == '\n' ? '\n' : ' ';
+    const char *line = find_line(code, "^([-+>]|@@ |diff |Content-Transfer-Encoding:)|^[ \t]+>");
+
+    if (!line)
+        return STATUS_OK;
+    for (const char *at = code; at < line; at++)
+        number += *at == '\n';
+    return FAIL(error, STATUS_USAGE,
+                "line %zu is part of a patch or of a quoted mail; apply the patch with `git am` or "
+                "`patch -p1`, and give the function as it then stands in the tree",
+                number);
+}
+
+void find_constant_comparisons(const struct recipe *recipe, struct texts *names)
+{
+    /* A backslash or a percent sign would mark a macro's parameter. */
+    const char *pattern = "^[ \t]*(\\.if(n?c|eqs|nes)|%(el)?ifn?(idni?|num|id|str))[ \t][^\\%\n]*$";
+
+    for (const char *line = recipe->text;
+         names->count < MOST_NAMED && (line = find_line(line, pattern));) {
+        const char *end = strchrnul(line, '\n'), *first = NULL;
+        bool is_set = false;
+
+        line += strcspn(line, ".%") + 1;
+        for (line += name_length(line); line < end; line += MOST(name_length(line), 1)) {
+            const char *name = intern("%.*s", (int)name_length(line), line);
+
+            first = or_else(first, or_else(name, NULL));
+            is_set |=
+                name[0] && (define_of(recipe->file, name) ||
+                            find_line(recipe->text, intern("(define|assign)[ \t]+%s\\b", name)));
+        }
+        if (first && !is_set)
+            texts_add_once(names, first);
+    }
 }
 
 void drop_includes(char *text)

@@ -141,7 +141,7 @@ static const struct line_rule rules[] = {
     {BODY, "([^#].*)?(kvm_(userspace_)?exit|duration_time)", read_event},
     /* Another event's count, as text or as CSV. */
     {BODY,
-     ".*[0-9>] +(ns|msec)? {2,}[a-zA-Z]|[0-9<][^ ]*( [a-z>]+)? [a-z][^ ]*( +[#(].*)?$|"
+     ".*[0-9>] +(ns|msec)? {2,}[a-zA-Z]|[0-9<][^ ]*( [a-z>]+)? [a-z][^ ]*( +[[#(].*)?$|"
      ".*  .*[0-9>] [a-zA-Z]+ +[a-zA-Z]|.*[0-9>]\"?[,;][a-zA-Z]*[,;]|[0-9]+[.,][0-9]{9} ",
      NULL},
     {0},
