@@ -28,8 +28,8 @@ EXITLESS = {"mov-from-cr8", "mov-to-cr8", "mov-dr", "toggle-cr0-wp", "toggle-cr4
 KERNEL_EXITS = INTERRUPT_EXITS | MSR_EXITS | EXITLESS | {
     "cpuid", "vmcall", "outl-to-kernel", "inl-from-kernel", "ioeventfd", "ioeventfd-match", "mmio-eventfd",
     "mmio-eventfd-match", "invd", "no-exit"}
-NO_VM_EXITS = {"syscall", "back-to-back"}
-FIGURES = {"cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}
+NO_VM_EXITS = {"syscall", "back-to-back", "task-switch", "page-fault", "tcp-loopback"}
+FIGURES = {"quoted", "cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}
 
 HAS_KVM = os.access("/dev/kvm", os.R_OK | os.W_OK) and os.stat("/dev/kvm").st_rdev == os.makedev(10, 232)
 SOFTWARE_KVM = HAS_KVM and os.path.exists("/sys/module/kvm_pvm")
@@ -57,6 +57,11 @@ class Run:
     @property
     def rows(self):
         return self.record["results"]
+
+    @property
+    def said(self):
+        """Both streams, with their wrapped lines joined."""
+        return " ".join(f"{self.out} {self.errors}".split())
 
     def row(self, **wanted):
         (found,) = [row for row in self.rows if wanted.items() <= row.items()]
@@ -120,6 +125,15 @@ def assert_no_figure(row, status):
     assert not FIGURES & row.keys()
 
 
+def holds(whole, part):
+    """Whether a record has all of another, and perhaps more fields."""
+    if isinstance(part, dict):
+        return isinstance(whole, dict) and all(key in whole and holds(whole[key], item) for key, item in part.items())
+    if isinstance(part, list):
+        return isinstance(whole, list) and len(whole) == len(part) and all(map(holds, whole, part))
+    return whole == part
+
+
 def assert_fits_mail(text):
     assert text.isascii() and "\033" not in text
     assert max(len(line) for line in text.splitlines()) <= 72
@@ -169,7 +183,8 @@ def as_another_user(mode, devices, *arguments):
 
 def in_full_folder(folder, *command, **options):
     """Runs a command while folder is a full file system holding one file, which is printed afterwards."""
-    script = ('mount -t tmpfs -o size=8k none "$0" && echo earlier > "$0/old.json" || exit 88\n'
+    script = ('mount -t tmpfs -o size=8k none "$0" && cp "$EARLIER" "$0/old.json" || exit 88\n'
               'cat /dev/zero > "$0/filler" 2> /dev/null; "$@"; status=$?\n'
               'echo "left: $(ls -A "$0" | xargs) $(cat "$0/old.json")"; exit $status')
-    return in_mount_namespace(script, folder, *command, **options)
+    return in_mount_namespace(script, folder, *command, **options,
+                              env={"EARLIER": str(FIXTURES / "results/v1-fixed-fields.json")})

@@ -12,15 +12,17 @@ DERIVED = {
     "import": ["report", "imports/vmexit.txt"],
     "fleet": ["report", *REAL[:3], "results/v1-io.json", "imports/fio-short.json"],
     "compare": ["compare", *REAL[:3], "--vs", *REAL[3:]],
-    "estimate": ["estimate", "results/v1-measure.json", "--kvm-stat=imports/kvm_stat.csv"],
+    "estimate": ["estimate", "results/v1-measure.json", "--rates=imports/kvm_stat.csv"],
 }
 SAVED = ["measure", "wrap", "io", "verify", "isolation", "list", "code", "doctor", "fixed-fields"]
 COMMANDS = {**{name: ["report", f"results/v1-{name}.json"] for name in SAVED}, **DERIVED}
 KINDS = [*SAVED[:-1], *DERIVED, "watch"]
 # A saved record's JSON is the fixture itself.
 CASES = [(name, form) for name in COMMANDS for form in SUFFIXES if form != "json" or name in DERIVED]
-COMMANDS.update({f"release2-{kind}": ["report", f"results/release2-{kind}.json"] for kind in KINDS})
-CASES += [(f"release2-{kind}", "text") for kind in KINDS]
+# Every kind of result that releases 2 and 3 could save.
+RELEASED = [path.stem for path in sorted(FIXTURES.glob("results/release?-*.json"))]
+COMMANDS.update({name: ["report", f"results/{name}.json"] for name in RELEASED})
+CASES += [(name, "text") for name in RELEASED]
 
 
 def path(name, form):

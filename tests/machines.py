@@ -10,8 +10,9 @@ WITH_MSRS = "max,+ibpb,+spec-ctrl,x-force-features=on"
 TIGER_LAKE = "model=tigerlake, ignore_bad_msrs=1"
 
 
-def make_iso(folder, options):
-    done = run(TOP / "scripts/make-iso", folder / "e.iso", options, cwd=folder)
+def make_iso(folder, options, menu_seconds=0):
+    done = run(TOP / "scripts/make-iso", folder / "e.iso", options, cwd=folder,
+               env={"MENU_SECONDS": str(menu_seconds)})
     assert done.status == 0, done.errors
     return folder / "e.iso"
 

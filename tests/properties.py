@@ -194,28 +194,6 @@ def judge_own(done, whole, chosen):
         a == b or a is None or close(a, b) for one, other in zip(found, wanted) for a, b in zip(one, other))
 
 
-FUNCTION = """\
-SYM_FUNC_START(clear)
-\tmov\t$5, %ecx\t\t/* the number of passes through the loop, which a mailer may wrap */
-1:\tpause
-\t{}
-\tdec\t%ecx
-\tjnz\t1b
-
-\tRET
-SYM_FUNC_END(clear)
-"""
-
-
-def patch_samples():
-    with tempfile.TemporaryDirectory() as folder:
-        for name, fence in ("old.S", "mfence"), ("new.S", "lfence"):
-            Path(folder, name).write_text(FUNCTION.format(fence))
-        tools = [["diff", "-U9"], ["git", "diff", "--no-index", "-U9"], ["diff", "-Nu", "none.S"]]
-        return [Sample(tool[0], run(*tool, *["old.S"] * (len(tool) != 3), "new.S", cwd=folder).out,
-                       ["b905000000f3900faee8ffc975f7c3"]) for tool in tools]
-
-
 def report(path):
     return "report", path
 
@@ -251,11 +229,7 @@ READERS = {
     "saved": (lambda: own_samples("results/v1-measure.json"), report, judge_own, DAMAGE),
     "serial": (lambda: own_samples("serial.log"), report, judge_own, DAMAGE),
     "qr": (lambda: own_samples("recorded/qr-pages.txt"), report, judge_own, DAMAGE),
-    # A hunk with two lines swapped is another valid patch.
-    "patch": (patch_samples, lambda path: ("list", f"--show={path}"),
-              lambda done, whole, chosen: [done.rows[0]["code"]["bytes"]] == chosen[0].truth,
-              [damage for damage in DAMAGE if damage != swap_lines]),
-}
+    }
 
 
 def check(reader, seeds, folder, program=vmm):

@@ -27,7 +27,7 @@ IMAGES = {
     "cut at the end": (GUEST[:-10], "truncated"),
     "32-bit": (patched(4, b"\1"), "32-bit"),
     "arm64": (patched(18, struct.pack("<H", 183)), "another architecture"),
-    "a Linux program": ((TOP / "build/helpers/restricted").read_bytes(), "no Multiboot2 header"),
+    "a Linux program": ((TOP / "build/preload.so").read_bytes(), "no Multiboot2 header"),
     "another Multiboot2 kernel": (patched(NOTE - 12, b"someother"), "not an exitbench guest"),
     "oversized file": (GUEST + bytes(17 << 20), "limit of 16 MiB"),
     "oversized segment": (patched(64 + 40, struct.pack("<Q", 1 << 40)), "does not fit"),
@@ -79,6 +79,11 @@ def test_guest_that_does_not_boot(tmp_path, code, word):
     ("io --vcpus=17", "from 1 to 16"),
     ("compare a.json b.json c.json", "--vs"),
     ("compare a --vs b --fail-above=lots", "percentage"),
+    ("ab", "--side"),
+    ("ab --side=a= -- true", "two"),
+    ("check", "too few arguments"),
+    ("explain --pid=999999999", "999999999"),
+    ("explain --repeat", "COMMAND"),
     ("estimate a.json", "exactly one of"),
     ("estimate a.json --rate=1,000", "exits a second"),
 ])
@@ -102,7 +107,7 @@ def test_bad_name(arguments, words):
 
 
 def test_help_and_version():
-    assert vmm("--version").out.startswith("exitbench 1.")
+    assert vmm("--version").out.startswith("exitbench 2.")
     for command in [], ["wrap"], ["compare"]:
         done = vmm(*command, "--help")
         assert done.status == 0 and "--format" in done.out and ("--hold" in done.out) == (command == ["wrap"])

@@ -19,7 +19,8 @@ def test_it_is_a_multiboot2_image():
 @pytest.mark.lab
 def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
     extra = ["-bios", "/usr/share/ovmf/OVMF.fd"] if firmware == "uefi" else []
-    boot(qemu(tmp_path, "-cpu", cpu, medium, make_iso(tmp_path, ""), *extra), tmp_path / "com1",
+    iso = make_iso(tmp_path, "", menu_seconds=1 if (firmware, medium) == ("bios", "-cdrom") else 0)
+    boot(qemu(tmp_path, "-cpu", cpu, medium, iso, *extra), tmp_path / "com1",
          then=f"screendump {tmp_path}/screen.ppm\nquit\n".encode())
     done = checked("report", tmp_path / "com1", "--format=json")
     assert done.record["functional_only"] and done.record["host"]["backend"] == "emulated"
@@ -57,7 +58,7 @@ def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
 @pytest.mark.lab
 def test_it_boots_where_firmware_left_five_level_paging_on(tmp_path):
     run(TOP / "scripts/make-iso", tmp_path / "e.iso",
-        "launches=2 rounds=8", env={"GUEST": f"{HELPERS}/five-levels.elf"})
+        "launches=2 rounds=8", env={"GUEST": f"{HELPERS}/five-levels.elf", "MENU_SECONDS": "0"})
     command = qemu(tmp_path, "-cpu", "max", "-cdrom", tmp_path / "e.iso", "-bios", "/usr/share/ovmf/OVMF.fd")
     boot(command, tmp_path / "com1")
     assert_exact(checked("report", tmp_path / "com1", "--format=json").row(mitigation="bhb-long", exit="no-exit"))

@@ -44,7 +44,7 @@ def test_the_pbrsb_thread(tmp_path):
 def test_one_run_a_side(tmp_path):
     old, new = [vmexit(tmp_path / "old", 2026, 1, 1)], [vmexit(tmp_path / "new", 3000, 1, 2)]
     done = compare(old, new)
-    assert done.status == 0 and "boot-to-boot variation is unknown" in done.errors
+    assert done.status == 0 and "only boot-to-boot variation" in done.errors
     assert done.rows[0]["verdict"] == "too-few-runs" and list(done.rows[0]["change"]) == ["value"]
     gate = compare(old, new, "--fail-above=3%")
     assert gate.status == 2 and "not a pass" in gate.errors
@@ -108,7 +108,7 @@ def test_only_userspace_exits_count(tmp_path, name, peak):
     record = estimate(log).record
     assert (record["exit_rate"], record.get("peak_exit_rate"), record["upper_bound"]) == (10000, peak, False)
     (tmp_path / "total").write_text(log.read_text().replace("kvm_userspace_exit", "kvm_other"))
-    total = estimate(f"--kvm-stat={tmp_path}/total")
+    total = estimate(f"--rates={tmp_path}/total")
     assert total.record["upper_bound"] and total.record["exit_rate"] >= 30000 and "UPPER BOUND" in total.errors
 
 
@@ -133,7 +133,7 @@ def test_a_fleet_is_grouped_and_its_outliers_named(tmp_path):
     assert [group["results"] for group in done.record["groups"]] == [6, 2, 1, 1]
     rows = [done.row(mitigation="bhb-long", group=number) for number in (1, 2, 3, 4)]
     assert [row["cost"]["value"] - base for row in rows] == pytest.approx([0.5, 5000.5, 9000, 7000], abs=0.01)
-    assert [[outlier["file"] for outlier in row.get("outliers", [])] for row in rows] == [[str(files[5])], [], [], []]
+    assert [[outlier["file"] for outlier in row.get("outliers", [])] for row in rows] == [[files[5].name], [], [], []]
     assert "Outliers in group 1" in checked("report", *files).out
     checked("report", RESULT, FIXTURES / "results/v1-doctor.json").refused(2, "by itself")
 
@@ -143,7 +143,7 @@ def test_a_rows_caveat_follows_its_figure(tmp_path):
     caveat = record["results"][1].pop("note")
     for command in ("report", RESULT, RESULT), ("compare", RESULT, "--vs", RESULT), ("estimate", RESULT, "--rate=9"):
         for name in FORMATS:
-            assert caveat in " ".join(checked(*command, f"--format={name}").out.split()), (command[0], name)
+            assert caveat in checked(*command, f"--format={name}", "--verbose").said, (command[0], name)
     plain, refused = tmp_path / "plain", tmp_path / "refused"
     plain.write_text(json.dumps(record))
     assert compare([RESULT], [plain]).row(mitigation="bhb-long")["note"] == f"old: {caveat}; new: no note"

@@ -81,7 +81,7 @@ def test_a_cost_from_another_cpu_model_is_refused_unless_told(command):
 def test_a_share_above_the_vcpus_is_flagged(command):
     done = command("estimate", "c", "--rates=w", c=costs(ibpb=4000), w=watch(9e5, 1.1e6))
     assert [row.get("exceeds_vcpus") for row in done.rows] == [None, True] and "could spend" in done.errors
-    assert "could spend" in checked("estimate", FIXTURES / "stress/tsc-2ghz.json", "--rate=5000000").errors
+    assert "could spend" in checked("estimate", FIXTURES / "stress/tsc-2ghz.json", "--rate=5000000").said
     checked("estimate", FIXTURES / "stress/tsc-2ghz.json", "--rate=50.000").refused(2, "thousands")
 
 

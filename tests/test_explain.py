@@ -8,6 +8,7 @@ from test_estimate import BARRIER, command, costs, figure, watch  # noqa: F401
 from test_host_state import make_root
 
 EXIT, ENTRY, CALL, SWITCH, USER = "vm-exit", "vm-entry", "syscall", "context-switch", "userspace-exit"
+OTHER_ENTRIES = {"page-fault", "interrupt"}
 # From arch/x86/kernel/cpu/bugs.c: for each text, the events of each step that it makes the kernel run.
 TEXTS = [
     ("vmscape", "IBPB before exit to userspace", [{USER}]), ("vmscape", "Clear BHB before exit to userspace", [{USER}]),
@@ -46,13 +47,14 @@ def host(**files):
 @pytest.mark.parametrize("file, text, paid_on", TEXTS)
 def test_each_text_gives_its_events(command, file, text, paid_on):  # noqa: F811
     done = command("explain", "w", w=watch(1e5, **host(**{file: text})))
-    assert [(row["vulnerability"], set(row["paid_on"])) for row in done.rows] == [(file, events) for events in paid_on]
+    assert [(row["vulnerability"], set(row["paid_on"])) for row in done.rows] == [
+        (file, events | OTHER_ENTRIES if CALL in events and "BHI: SW" not in text else events) for events in paid_on]
     assert all(row["status"] == "unavailable" and not {"cost", "cores"} & row.keys() for row in done.rows)
 
 
 def test_an_unknown_text_is_called_unknown(command):  # noqa: F811
     command("explain", "w", w=watch(1e5, **host(vmscape="Something new")))
-    assert "'Something new' is unknown" in " ".join(command("explain", "w", "--format=text").out.split())
+    assert "'Something new' is unknown" in command("explain", "w", "--format=text", "--verbose").said
 
 
 def test_a_step_for_several_flaws_is_paid_once(command):  # noqa: F811
@@ -60,7 +62,9 @@ def test_a_step_for_several_flaws_is_paid_once(command):  # noqa: F811
     rates["results"][0]["exits_per_second"] = 1e5
     rates["system_calls_per_second"] = 3e5
     first, second = command("explain", "c", "w", c=costs(verw=500), w=rates).rows
-    assert first["cores"]["value"] == pytest.approx(4e5 * 500 / 2e9) and "lower_bound" not in first
+    assert first["cores"]["value"] == pytest.approx(1e5 * 500 / 2e9) and first["lower_bound"]
+    first, second = command("explain", "c", "s", "w", s=costs(exit="syscall", verw=100)).rows
+    assert first["cores"]["value"] == pytest.approx((1e5 * 500 + 3e5 * 100) / 2e9)
     assert second["same_as"] == "mds" and "cores" not in second
 
 
@@ -69,7 +73,7 @@ def test_ibpb_on_every_exit_is_multiplied_by_every_exit(command):  # noqa: F811
     clean = {"ibpb": {"without_kernel_barrier": {"at_least": figure(5000)}}}
     rates = watch(400, **every)
     done = command("estimate", "c", "w", c=costs(ibpb=700, host=every, more=clean), w=rates)
-    assert done.rows[0]["misses_exits"] and "most are missing" in done.errors
+    assert done.rows[0]["misses_exits"] and "LOWER BOUND" in done.errors
     rates["results"][0]["exits_per_second"] = 80000
     assert command("estimate", "c", "w", w=rates).rows[0]["cores"]["value"] == pytest.approx(0.1)
     assert command("report", "c", "w").record["summary"]["cores"]["value"] == pytest.approx(0.1)
@@ -135,7 +139,7 @@ def test_a_described_host_is_explained_on_one_screen(tmp_path):
     assert done.status == 0 and entry["paid_on"] == [EXIT] and "cores" not in entry
     assert entry["cores_per_100k"]["value"] == pytest.approx(entry["cost_ns"]["value"] / 1e4, rel=0.001)
     assert_fits_mail(done.out)
-    assert len(done.out.splitlines()) <= 40 and "=off" not in done.out
+    assert len(done.out.splitlines()) <= 25 and "vmscape=off" in done.out
 
 
 @pytest.mark.parametrize("words, said", [
@@ -151,4 +155,5 @@ def test_each_command_has_help_with_an_example():
     names = [line.split()[1].strip("[]") for line in vmm("help").out.splitlines()[1:] if line.startswith("  vmm ")]
     for name in set(names) - {"--mitigation=bhb-long,ibpb"}:
         usage, _, example = vmm("help", name).out.partition("Example:\n  vmm ")
-        assert usage.count("\n  vmm ") == 1 and vmm(*example.split("\n")[0].split()[:2], "--help").status == 0
+        assert usage.count("\n  vmm ") == 1 and vmm(*example.split("\n")[0].split(" -- ")[0].split()[:2],
+                                                   "--help").status == 0

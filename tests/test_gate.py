@@ -60,8 +60,8 @@ def test_many_against_one_is_the_prediction_interval(tmp_path):
 
 @pytest.mark.parametrize("new, gate, status, strict, said", [
     ({"cost": 301}, "pass", 0, 0, ""), ({"cost": 330}, "fail", 1, 1, "costs more by 10.0%"),
-    ({"cost": 339, "spread": 60}, "blind", 0, 2, "BLIND: outl with ibpb"),
-    ({"cost": 300, "row": {}}, "missing", 0, 1, "MISSING: outl with ibpb"),
+    ({"cost": 339, "spread": 60}, "blind", 2, 2, "blind: outl with ibpb"),
+    ({"cost": 300, "row": {}}, "missing", 2, 1, "missing: outl with ibpb"),
     ({"cost": 300, "row": {"status": "unavailable", "reason": "no IBPB"}}, "fail", 1, 1, "is unavailable")])
 def test_each_outcome_of_the_gate(tmp_path, new, gate, status, strict, said):
     files = night(tmp_path, 0, 300), night(tmp_path, 1, **new)
@@ -140,7 +140,7 @@ def test_users_text_stays_text_on_dashboards(tmp_path):
     assert proved.status == 0 and "Tests=2," in proved.out and "TODO" not in proved.out
     entries = checked("report", file, "--format=benchmark-action").record
     assert len({entry["name"] for entry in entries}) == len(entries)
-    assert {entry["value"] for entry in entries if entry["unit"] == "core cycles"} == {300}
+    assert {entry["value"] for entry in entries if entry["unit"] == "core cycles"} == {300, 3000}
     assert [measures["cost_core_cycles"] for name,
             measures in checked("report", file, "--format=bencher").record.items()
             if HOSTILE in name and "alone" in name] == [{"value": 300, "lower_value": 299.5, "upper_value": 300.5}]

@@ -49,7 +49,7 @@ def test_host_is_described(tmp_path, name, vmscape):
     assert {key: host[key] for key in expected} == expected
     assert host["vulnerabilities"] == {path.name: path.read_text().strip()
                                        for path in (tmp_path / VULNERABILITIES).iterdir()}
-    assert ("on top of the kernel's" in done.errors) == (vmscape == BARRIER)
+    assert any("barrier of its own" in row["detail"] for row in done.rows) == (vmscape == BARRIER)
     assert "EXITBENCH_ROOT" in done.errors and "UUID" not in done.out and "secret-box" not in done.out
     assert_fits_mail(vmm("doctor", env=env).out)
 
@@ -67,7 +67,7 @@ def test_what_suits_each_cpu(tmp_path):
     assert "too short" in listed(alder, "bhb-short")["note"]
     assert "shadow stack" in listed(alder, "rsb-fill")["reason"]
     assert listed(alder, "bhb-tsx")["reason"] == "the CPU has no RTM"
-    assert "only Intel" in listed(zen, "bhb-long")["note"] and "MD_CLEAR" in listed(zen, "verw")["note"]
+    assert "only Intel" in listed(zen, "bhb-long")["note"] and "segment check" in listed(zen, "verw")["note"]
     auto = listed(zen, "auto")
     assert "ibpb" in auto.get("stands_for", auto.get("reason"))
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from common import FIXTURES, checked, run
+from common import FIXTURES, checked, holds, run
 
 VMEXIT = (FIXTURES / "imports/vmexit.txt").read_text()
 RESULT = FIXTURES / "results/v1-measure.json"
@@ -44,7 +44,7 @@ def test_vmexit(tmp_path, form):
 
 @pytest.mark.parametrize("form", ARRIVES_AS)
 def test_saved_result(tmp_path, form):
-    assert read(tmp_path, ARRIVES_AS[form](RESULT.read_text())).record == json.loads(RESULT.read_text())
+    assert holds(read(tmp_path, ARRIVES_AS[form](RESULT.read_text())).record, json.loads(RESULT.read_text()))
 
 
 @pytest.mark.parametrize("text, expected", [
@@ -66,7 +66,7 @@ def test_vmexit_in_prose(tmp_path, text, expected):
     ("cpuid 2000\ncpuid 20", "cut short"),
     ("Dear list,\nversion 2\nthanks\n", "no line of it is a result"),
     (b"\x1f\x8b\x08\x00 anything", "compressed"),
-    ((FIXTURES / "imports/kvm_stat.csv").read_text(), "--kvm-stat"),
+    ((FIXTURES / "imports/kvm_stat.csv").read_text(), "--rates"),
     (RESULT.read_text().replace('"version": 1', '"version": 2'), 'field "version": it has result format 2'),
     (RESULT.read_text()[:3000], "cut short"),
     (RESULT.read_text()[3000:], "check that it is the right file"),

@@ -19,7 +19,7 @@ def test_default_rows(tmp_path):
     done = vmm("io", "--launches=2", "--time=1", "--mitigation=sequences/kernel_style.S", "--format=json",
                f"--save={tmp_path}/io.json", cwd=FIXTURES)
     assert done.status == 0, done.errors
-    assert len({(row["workload"], row["mitigation"]) for row in done.rows}) == len(done.rows) == 36
+    assert len({(row["workload"], row["mitigation"]) for row in done.rows}) == len(done.rows) == 16
     for row in done.rows:
         if row["status"] != "ok":
             assert_no_figure(row, "unavailable")

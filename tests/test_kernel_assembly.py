@@ -1,4 +1,4 @@
-"""Assembly as kernels write it and as mail carries it."""
+"""Assembly as kernels write it."""
 import pytest
 
 from common import FIXTURES, checked, on_syscall
@@ -10,9 +10,9 @@ LOOP = "b928000000eb01ccffc975f90faee8c3"
 @pytest.mark.parametrize("name, code", [
     ("stress/ifdef.S", "0faee8c3"), ("stress/ifdef-undecided.s@FOO=1", "0faee8c3"),
     ("stress/ifdef-undecided.s@FOO=n", "0faef0c3"),
-    ("stress/intel-syntax-with-comments.S", "b905000000ffc975fcc3"), ("stress/pasted-from-a-patch.S", "0faee8c3"),
+    ("stress/intel-syntax-with-comments.S", "b905000000ffc975fcc3"), 
     ("reports/config-else.S", "b958020000ffc975fcc3"), ("reports/config-whole.S", LOOP), ("reports/entry-end.S", LOOP),
-    ("reports/diff-added.S", LOOP), ("reports/guess-att.S", "0f002d01000000c32b00"),
+    ("reports/guess-att.S", "0f002d01000000c32b00"),
     ("reports/kernel-constants.S:flush", "2b00" + "cc" * 14 + "0f002de9ffffffc3"),
     ("reports/undefined-constant.S@SPIN_LOOPS=9", "b909000000ffc975fcc3"),
     ("reports/alternative.S@X86_FEATURE_LFENCE_RDTSC=1", "0faee831c0c3"),
@@ -101,7 +101,7 @@ def test_one_name_for_each_tool(tmp_path):
 @pytest.mark.parametrize("name, text, words", [
     ("a.S", "ret\n.skip 1500000000,0x90\n", "as was stopped, having passed the limit"),
     ("a.S", "".join(f".ifdef N{n}\n.endif\n" for n in range(15000)), "limit of 64 names"),
-    ("a.S", "--- a/f.h\n+++ b/f.h\n@@ -1 +1 @@\n-int f;\n+long f;\n", "no file of assembly"),
+    ("a.S", ".rept 100000000\n.rept 100\nnop\n.endr\n.endr\nret\n", "as was stopped"),
     ("a.asm", "movzx ecx, byte [N]\nret\n", "default rel"),
     pytest.param("a.asm", "times 1000000000 nop\nret\n", "nasm was stopped", marks=pytest.mark.slow),
 ], ids=lambda value: value[:20])
@@ -134,43 +134,33 @@ def test_alternatives_are_padded_as_linux_pads_them(tmp_path, full, light, code)
     assert shown(f"a.S@X86_FEATURE_FULL={full}@X86_FEATURE_LIGHT={light}", cwd=tmp_path)["code"]["bytes"] == code
 
 
-PATCH = """\
-Subject: [PATCH] a new fence
-diff --git a/f.h b/f.h
---- a/f.h
-+++ b/f.h
-@@ -1,1 +1,2 @@
-+void fence(void);
-diff --git a/f.S b/f.S
---- a/f.S
-+++ b/f.S
-@@ -9,4 +9,8 @@ SYM_FUNC_START(other)
-  * the end of a comment
-  */
- SYM_FUNC_END(other)
-
-+SYM_FUNC_START(fence)
--\tmfence
-+\tlfence
- \tRET
-+SYM_FUNC_END(fence)
---\x20
-2.40
-"""
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("patches/*.S")), ids=lambda path: path.stem)
+def test_a_patch_or_a_mail_is_refused_with_the_remedy(path):
+    checked("list", f"--show={path}").refused(2, "git am", "line ")
 
 
-@pytest.mark.parametrize("quote, end", [("", ""), ("> ", ""), ("> > ", ""), (">> ", ""), ("", "  ")])
-def test_a_patch_is_read_as_its_new_side(tmp_path, quote, end):
-    lines = [quote + line + end for line in PATCH.splitlines()]
-    if quote:
-        lines[16:16] = ["", "Why not this one?", ""]
-    (tmp_path / "a.S").write_text("\n".join(lines))
-    assert shown("a.S", cwd=tmp_path)["code"]["bytes"] == FENCE
+def test_a_comment_or_a_continued_line_may_look_like_a_patch(tmp_path):
+    (tmp_path / "a.S").write_text("/*\n- one\n> two\n*/\n#define N 2 \\\n+ 3\nmov $(N), %al\nret\n")
+    assert shown("a.S", cwd=tmp_path)["code"]["bytes"] == "b005c3"
 
 
-def test_a_part_of_a_function_is_refused(tmp_path):
-    (tmp_path / "a.S").write_text(PATCH.replace(" \tRET\n", "@@ -40,2 +44,2 @@\n \tRET\n"))
-    checked("list", "--show=a.S", cwd=tmp_path).refused(2, "whole function")
+@pytest.mark.parametrize("name, text", [
+    ("a.S", ".if A == 2\nlfence\n.endif"), ("a.s", ".if 0\n.elseif 2 != A\n.else\nlfence\n.endif"),
+    ("a.S", "#if A == 2\nlfence\n#endif"), ("a.S", ".ifc A,2\nlfence\n.endif"),
+    ("a.asm", "%if A == 2\nlfence\n%endif"), ("a.asm", "%ifidn A, 2\nlfence\n%endif")])
+def test_no_comparison_is_silently_false(tmp_path, name, text):
+    (tmp_path / name).write_text(f"{text}\nret\n")
+    checked("list", f"--show={name}", cwd=tmp_path).refused(2, "A", "@")
+    assert shown(f"{name}@A=2", cwd=tmp_path)["code"]["bytes"] == FENCE
+
+
+@pytest.mark.parametrize("name, text, most", [
+    ("a.S", "movzbl N(%rip), %ecx", 255), ("a.S", "movswl N(%rip), %ecx", 32767), ("a.S", "mov $N, %cl", 255),
+    ("a.asm", "movzx ecx, byte [rel N]", 255), ("a.asm", "mov cl, N", 255)])
+def test_a_setting_must_fit_its_operand(tmp_path, name, text, most):
+    (tmp_path / name).write_text(f"{text}\nret\n")
+    checked("list", f"--show={name}@N={most + 45}", cwd=tmp_path).refused(2, "too wide")
+    assert shown(f"{name}@N={most}", cwd=tmp_path)["code"]["defines"] == {"N": str(most)}
 
 
 def test_labels_within_one_function_are_no_rivals(tmp_path):
@@ -184,4 +174,4 @@ def test_two_variants_of_one_file_are_measured_and_described():
     codes = [done.row(mitigation=name)["code"] for name in names]
     assert [(code["size"], code["instructions"], code["syntax"]) for code in codes] == [(6, 3, "att")] * 2
     assert codes[0]["sha256"] != codes[1]["sha256"]
-    assert "6 bytes, 3 instructions" in " ".join(checked("report", "-", input=done.out).out.split())
+    assert "6 bytes, 3 instructions" in checked("report", "-", "--verbose", input=done.out).said

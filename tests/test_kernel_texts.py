@@ -10,7 +10,7 @@ SRSO = "spec_rstack_overflow"
 def warnings(tmp_path, *texts):
     env = make_root(tmp_path, "zen", f"{VULNERABILITIES}/vmscape: Not affected",
                     *(f"{VULNERABILITIES}/{text}" for text in texts))
-    return " ".join(vmm("doctor", "--format=json", env=env).record["warnings"])
+    return " ".join(row["detail"] for row in vmm("doctor", "--format=json", env=env).rows)
 
 
 @needs_kvm
@@ -24,7 +24,7 @@ def warnings(tmp_path, *texts):
     ("l1tf: Mitigation: PTE Inversion; VMX: cache flushes, SMT disabled", "(for l1tf) on every VM exit"),
     ("spectre_v2: Mitigation: Enhanced / Automatic IBRS; BHI: SW loop, KVM: SW loop", "bhi) on every system call"),
     ("spectre_v2: Mitigation: Enhanced / Automatic IBRS; BHI: Vulnerable, KVM: SW loop", "bhi) on every VM exit"),
-    ("vmscape: Mitigation: Clear BHB before exit to userspace", "already mitigated (Clear BHB")])
+    ("vmscape: Mitigation: Clear BHB before exit to userspace", "barrier of its own (Clear BHB")])
 def test_what_runs_is_said_with_its_event(tmp_path, text, words):
     said = warnings(tmp_path, text)
     assert words in said and "does not know" not in said
@@ -33,13 +33,13 @@ def test_what_runs_is_said_with_its_event(tmp_path, text, words):
 @pytest.mark.parametrize("file", ["vmscape", SRSO, "mds"])
 def test_an_unknown_text_is_called_unknown(tmp_path, file):
     said = warnings(tmp_path, f"{file}: Mitigation: IBPB on Tuesdays")
-    assert "does not know what the kernel runs for 'IBPB on Tuesdays'" in said and "already mitigated" not in said
+    assert "does not know what the kernel runs for 'IBPB on Tuesdays'" in said and "barrier of its own" not in said
 
 
 def test_zen_6_has_no_barrier_on_an_exit(tmp_path):
     env = make_root(tmp_path, "zen6")
     done = measure("--mitigation=linux,lfence", env=env)
-    assert "already mitigated" not in done.errors and "does not know" not in done.errors and "on_top_of" not in done.out
+    assert  "does not know" not in done.errors and "on_top_of" not in done.out
     assert "ibpb" not in [step["name"] for step in done.row(mitigation="linux")["steps"]]
 
 

@@ -35,17 +35,15 @@ def test_where_tsc_rates_differ_the_verdict_is_on_time():
     row = done.row(mitigation="none")
     assert (done.status, row["verdict"], row["unit"]) == (0, "faster", "ns")
     assert (row["old"], row["new"], row["percent"]["value"]) == pytest.approx((1000, 800, -20), rel=0.005)
-    # 200 ns are 600 cycles of the old side's clock.
-    assert [ask("compare", "tsc-3ghz.json", "tsc-2ghz.json", f"--fail-above={n}").row(mitigation="none")["regression"]
-            for n in (590, 610)] == [True, False]
+    # A limit is in the unit that is shown.
+    assert [ask("compare", "tsc-3ghz.json", "tsc-2ghz.json", f"--fail-above={n}").row(mitigation="none")["gate"]
+            for n in (190, 210)] == ["fail", "pass"]
 
 
 def test_a_run_given_twice_counts_once(tmp_path):
-    once, often = ask("compare", "round-trip-2000.json", "round-trip-2010.json"), ask("compare",
-                                                                                      *["round-trip-2000.json"] * 5,
-                                                                                      "--vs",
-                                                                                      *["round-trip-2010.json"] * 5)
-    assert often.rows == once.rows and once.rows[0]["verdict"] == "indistinguishable"
+    once = ask("compare", "round-trip-2000.json", "round-trip-2010.json")
+    often = ask("compare", *["round-trip-2000.json"] * 5, "--vs", *["round-trip-2010.json"] * 5)
+    assert often.rows == once.rows and once.rows[0]["test"] == "yuen"
     assert "counts once" in often.errors and "boot-to-boot" in often.errors
     assert "more than one side" in ask("compare", "round-trip-2000.json", "round-trip-2010.json", "--vs",
                                        "round-trip-2000.json", "round-trip-2010.json").errors
@@ -95,7 +93,7 @@ def test_a_side_that_mixes_routes_is_not_pooled():
 def test_the_gate_judges_the_cost():
     done = ask("compare", "cost-100.json", "--vs", "cost-300.json", "--fail-above=50")
     (row,) = done.rows
-    assert (done.status, row["verdict"], row["cost_verdict"]) == (1, "indistinguishable", "slower")
+    assert (done.status, row["cost_verdict"]) == (1, "slower") and "costs more" in done.errors
     assert (row["cost_old"], row["cost_new"]) == pytest.approx((100, 300), abs=1)
     assert ask("compare", "cost-100.json", "cost-300.json", "--fail-above=250").status == 0
     old, new = (sorted(STRESS.glob(f"real-{side}?.json")) for side in ("old", "new"))

@@ -7,12 +7,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from scipy import stats
 
 from common import (FIXTURES, HELPERS, QUICK, TOP, VMM, assert_exact, assert_fits_mail, assert_no_figure, checked,
                     children, each_loop, in_full_folder, measure, needs_root, on_syscall, processes_with, run, vmm,
                     wait_for)
 
 SYSCALL = "--exit=syscall"
+EARLIER = (FIXTURES / "results/v1-fixed-fields.json").read_text()
 
 
 @each_loop
@@ -26,9 +28,10 @@ def test_every_figure_of_a_run(exit):
     for row in done.rows:
         assert_exact(row)
         assert len(row["launches"]["cost"]) >= 10 and row["verdict"] != "too-few-runs"
-        for name in "cycles", "cost", "direct", "induced":
+        for name in "quoted", "cycles", "cost", "direct", "induced":
             assert row[name]["low"] <= row[name]["value"] <= row[name]["high"]
-        assert row["direct"]["value"] + row["induced"]["value"] == pytest.approx(row["cost"]["value"], abs=0.01)
+        costs = [cost for cost in row["launches"]["cost"] if cost is not None]
+        assert row["cost"]["value"] == pytest.approx(stats.trim_mean(costs, 0.2), abs=0.02)
         shape = row["distribution"]
         assert sum(shape["counts"]) + shape["above"] == shape["samples"] and shape["p50"] <= shape["p99"]
 
@@ -55,7 +58,7 @@ def test_names_as_typed_sweeps_and_baseline():
     assert done.row(mitigation="delay:5")["control"] == "delay:0"
     assert done.row(mitigation="bhb:4x7")["verdict"] == "too-few-runs"
     own, base = (done.row(mitigation=name) for name in ("bhb:4x7", "bhb:3x7"))
-    assert own["versus"]["value"] == pytest.approx(own["cost"]["value"] - base["cost"]["value"], abs=0.01)
+    assert own["versus"]["value"] == pytest.approx(own["quoted"]["value"] - base["quoted"]["value"], abs=0.01)
 
 
 def test_a_named_row_that_cannot_run_is_77_and_the_rest_is_kept():
@@ -67,7 +70,7 @@ def test_a_named_row_that_cannot_run_is_77_and_the_rest_is_kept():
 
 def test_text_fits_mail_and_its_command_repeats_the_run(tmp_path):
     done = vmm(*QUICK, SYSCALL, "--mitigation=all,bhb:1x1,bhb:2x2,bhb:3x3,bhb:4x4,bhb:5x5,bhb:6x6,bhb:7x7,bhb:8x8",
-               f"--save={tmp_path}/first.json")
+               f"--save={tmp_path}/first.json", "--verbose")
     assert_fits_mail(done.out)
     assert "\r" not in done.errors
     command = done.out.split("Repeat with:\n")[1].rstrip().replace("\n", "\n    ")
@@ -83,7 +86,7 @@ def test_a_terminal_gets_progress_and_colour():
                                env={"TERM": "xterm"})
     os.close(theirs)
     seen = b""
-    while b"Repeat with" not in seen:
+    while b"Linux" not in seen:
         seen += os.read(ours, 4096)
     assert process.wait() == 0 and b"[###" in seen and b"\033[1m" in seen
 
@@ -106,7 +109,7 @@ def test_sanitised_build_measures_cleanly():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_interruption_leaves_no_child_and_the_earlier_file(tmp_path, number):
-    (tmp_path / "r.json").write_text("earlier")
+    (tmp_path / "r.json").write_text(EARLIER)
     mark = f"MARK={tmp_path}"
     process = subprocess.Popen([VMM, SYSCALL, "--mitigation=null", "--time=60", "--launches=2",
                                 f"--save={tmp_path}/r.json"],
@@ -118,19 +121,19 @@ def test_interruption_leaves_no_child_and_the_earlier_file(tmp_path, number):
     assert (process.returncode, out) == (-number, b"")
     assert number == signal.SIGKILL or (b"nothing was saved" in errors and not processes_with(mark))
     wait_for(lambda: not processes_with(mark))
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("r.json", "earlier")]
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("r.json", EARLIER)]
 
 
 @pytest.mark.parametrize("earlier", [False, True])
 def test_an_interrupted_run_saves_its_finished_launches(tmp_path, earlier):
     path = tmp_path / "r.json"
     if earlier:
-        path.write_text("earlier")
+        path.write_text(EARLIER)
     process = subprocess.Popen([VMM, SYSCALL, "--mitigation=null", "--time=50", "--launches=500", f"--save={path}"],
                                stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     seen = set()
-    # Four trials come before the launches.
-    wait_for(lambda: seen.update(children(process.pid)) or len(seen) > 8)
+    # Trials, which are fewer than this, come before the launches.
+    wait_for(lambda: seen.update(children(process.pid)) or len(seen) > 12)
     process.terminate()
     out, errors = process.communicate()
     saved = f"{path}.partial" if earlier else path
@@ -138,7 +141,7 @@ def test_an_interrupted_run_saves_its_finished_launches(tmp_path, earlier):
     assert process.returncode == -signal.SIGTERM and "PARTIAL" in out and str(saved) in errors
     assert record["partial"] and 2 <= record["method"]["launches"] < 500
     assert_exact(record["results"][1])
-    assert not earlier or path.read_text() == "earlier"
+    assert not earlier or path.read_text() == EARLIER
 
 
 @pytest.mark.parametrize("name", ["faults-late.S", "hangs-late.S"])
@@ -152,7 +155,7 @@ def test_a_sequence_that_fails_late_takes_the_blame_alone(name):
 def test_a_full_disk_keeps_the_earlier_file_and_still_shows_the_result(tmp_path):
     done = in_full_folder(tmp_path, VMM, *QUICK, SYSCALL, "--mitigation=lfence", f"--save={tmp_path}/old.json")
     assert done.status == 3 and "No space left" in done.errors
-    assert "lfence" in done.out and "left: filler old.json earlier" in done.out
+    assert "lfence" in done.out and "left: filler old.json {" in done.out
 
 
 def test_a_report_that_cannot_be_written_is_a_failure():

@@ -66,11 +66,8 @@ def test_runs(name, rates):
 
 
 @pytest.mark.parametrize("name, code, refusal", [
-    ("patch-reply.S", "b928000000ffc975fcc3", ""), ("patch-dated.S", "900faee8f390c3", ""),
-    ("patch-review.S", "900faee8f390c3", ""), ("patch-tight.S", "900faee8f390c3", ""),
     ("intel-variable.S@passes=40", "0fb60d07000000ffc1ffc975fcc32800000000000000", ""),
-    ("if-off.S@CONFIG_X=OFF", "c3", ""), ("if-off.S@CONFIG_X=0x0", "c3", ""), ("patch-snipped.S", "", "line 4"),
-    ("patch-wrapped.S", "", "line 10"), ("patch-tail.S", "", "only a part"),
+    ("if-off.S@CONFIG_X=OFF", "c3", ""), ("if-off.S@CONFIG_X=0x0", "c3", ""),
     ("if-both.S@A=1", "0faee890c3", ""), ("if-spaces.S@CONFIG_X=1", "0faee8c3", ""), ("if-equals.S", "", "@FENCES=1"),
     *((f"if-{name}", "", "@USE_FENCE=1") for name in ("comment.asm", "upper.S", "macro.S", "include.S")),
     ("per-cpu.S@fence_passes=40", "", "fence_passes"), ("setting-unused.S@PASSES=40", "", "changes a byte")])
@@ -95,7 +92,7 @@ def on_host(name, *words):
 def test_hosts():
     linux = on_host("host-no-msr", "list", "--format=json").row(mitigation="linux")
     assert "steps" not in linux and "ARCH_CAPABILITIES" in json.dumps(linux)
-    assert "VERW" in on_host("host-taa", "doctor").errors
+    assert "VERW" in on_host("host-taa", "doctor").said
     assert on_host("host-boot-options", "doctor", "--format=json").record["host"]["boot_options"] == (
         "noibrs noibpb nopti spectre-v2=off clearcpuid=md_clear intel_idle.max_cstate=1")
 

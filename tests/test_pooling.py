@@ -76,4 +76,4 @@ def test_two_watches_of_one_boot_count_each_vm_once(save, second_vm, cores):
 def test_every_mention_of_a_side_uses_its_label(save, labels):
     text = checked("compare", save("c", 207, "ibpb", 4000, host={"kernel": "6.1"}), save("e", 207, "null", 1), "--vs",
                    save("d", 207, "ibpb", 4010), f"--labels={labels}").out
-    assert "Change against base" in text and "old" not in text.split("\n", 1)[1].split()
+    assert text.splitlines()[1].split()[1:3] == labels.split(",") and "old" not in text.split()

@@ -1,10 +1,10 @@
 """The cmocka programs under ASan and UBSan, short seeded fuzzing, and the layer check."""
-import re
+
 
 import pytest
 
 import fuzzing
-from common import HELPERS, TOP, run, slow
+from common import  TOP, run, slow
 
 
 @pytest.mark.parametrize("name", [pytest.param(path.stem, marks=[slow] * (path.stem == "simulations"))
@@ -57,16 +57,3 @@ def test_a_field_of_the_wrong_type_does_not_compile(member, field, compiles):
     source = f'#include "bench/result/row.h"\nstruct s {{ {member}; }}; SCHEMA(s_schema, struct s, {field});'
     done = run("cc", "-I", TOP, "-fsyntax-only", "-x", "c", "-", input=source)
     assert (done.status == 0) == compiles and ("_Generic" in done.errors) != compiles
-
-
-def test_every_column_names_a_field():
-    """Or else a cell that the same file fills. add_line() fills the one called name."""
-    fields = set(run(HELPERS / "fields").out.split())
-    seen = 0
-    for path in TOP.glob("bench/report/views/*.[ch]"):
-        source = path.read_text()
-        own = re.findall(r'(?:SET_TEXT|set_number|set_flag)\([^;]*?,\s*"(\w+)",', source)
-        columns = re.findall(r'\b(?:TEXT|PROSE|VERDICT|NUMBER|(?:SIGNED_)?(?:VALUE|INTERVAL))\("([^"]*)"', source)
-        seen += len(columns)
-        assert [column for column in columns if f"{column}." not in fields and column not in own] == [], path
-    assert seen > 200

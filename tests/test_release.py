@@ -51,7 +51,7 @@ def test_installed_copy_runs(dist, tmp_path, install):
     assert_exact(done.row(exit="outl" if HAS_KVM else "syscall", mitigation="bhb-long"))
     if HAS_KVM:
         wrapped = run(program, "wrap", "--", HELPERS / "mini-vmm", 2000, cwd="/")
-        assert wrapped.status == 0 and "Reason io" in wrapped.errors
+        assert wrapped.status == 0 and "VM exit (io)" in wrapped.errors
 
 
 @slow

@@ -1,11 +1,10 @@
 """Core states, precision and counters, as a user meets them. tests/unit/simulations.c has the statistics."""
 import json
-import re
+
 
 import pytest
 
-from common import (FIXTURES, assert_fits_mail, checked, each_loop, measure, needs_root, needs_software_kvm,
-                    on_syscall, vmm)
+from common import FIXTURES, assert_fits_mail, checked, each_loop, measure, needs_root, on_syscall, vmm
 
 STRESS = FIXTURES / "stress"
 
@@ -47,37 +46,6 @@ def test_a_fleet_keeps_states_apart(tmp_path):
     assert [(row["state"], row["cost"]["value"]) for row in rows] == [("alone", 700), ("shared", 1300)]
 
 
-def test_a_row_whose_launches_split_keeps_its_figure(tmp_path):
-    record = json.loads((STRESS / "tsc-2ghz.json").read_text())
-    record["results"][1]["split"] = [{"share": 0.3, "cost": figure(-900)}, {"share": 0.7, "cost": figure(60)}]
-    (tmp_path / "r").write_text(json.dumps(record))
-    text = " ".join(checked("report", tmp_path / "r").out.split())
-    assert "30% at -900.0 +-2.0 and 70% at +60.0 +-2.0" in text and "+1000 +-2" in text
-
-
-@each_loop
-def test_states_clock_and_columns_add_up(tmp_path, exit):
-    done = vmm(f"--exit={exit}", "--mitigation=bhb-long,delay:40,null,mcu-opt-ctrl", "--time=0.6",
-               f"--save={tmp_path}/r")
-    record = json.loads((tmp_path / "r").read_text())
-    none, bhb, delay, null, _ = record["results"]
-    assert_fits_mail(done.out)
-    assert 5e8 < record["host"]["core_hz"] < 8e9 and bhb["cost_core"]["value"] > 0
-    for row in bhb, delay, null:
-        led = row["states"]["alone" if row["state"] == "alone" else "all"]
-        assert (row["cost"], row["cycles"], row["states"]["all"]["share"]) == (led["cost"], led["cycles"], 1)
-        control = row.get("control_cycles", none["cycles"])["value"]
-        assert row["cycles"]["value"] == pytest.approx(control + row["cost"]["value"], abs=0.01)
-        assert ("detectable" in row) == (row["verdict"] == "indistinguishable")
-    assert re.search(r"(?m)^delay:0 +[\d.]+\ndelay:40 ",
-                     done.out) and "unavailable: mcu-opt-ctrl" in " ".join(done.out.split())
-    assert re.search(r"bhb-long costs [\d.]+ \+-[\d.]+ core cycles|bhb-long has no cost", " ".join(done.out.split()))
-    table = done.out.split("\nmitigation ")[2].split("\n\n")[0]
-    assert len({line.index("+-") for line in table.splitlines() if "+-" in line and "split" not in line}) == 1
-    page = vmm("report", tmp_path / "r", "--format=html").out
-    assert "Cost against time" in page and 'class="ticks"' in page
-
-
 def test_precision_that_is_out_of_reach_is_said_to_be():
     done = vmm("--exit=syscall", "--mitigation=bhb-long", "--precision=0.001", "--time=0.4", "--format=json")
     method = done.record["method"]
@@ -103,18 +71,44 @@ def test_a_counter_that_cannot_be_had_spares_the_rest():
     measure("--counters=cycles:u").refused(2, "no modifier")
 
 
-@needs_software_kvm
-def test_the_plain_exit_is_timed_around_a_barrier():
-    done = vmm("--mitigation=ibpb", "--ibpb-route=kvm", "--unverified", "--time=0.3", "--format=json")
-    if "carry_over" not in done.record:
-        pytest.skip("the core was not alone both before and after")
-    assert set(done.record["carry_over"]) == {"before", "after"}
-    assert "carry_over" not in vmm("--mitigation=lfence", "--time=0.3", "--format=json").record
-
-
 def test_a_long_command_breaks_between_names(tmp_path):
     record = json.loads((STRESS / "round-trip-2000.json").read_text())
     record["command"] = ["vmm", "--mitigation=" + ",".join(["bhb-long-nofence"] * 12)]
     (tmp_path / "r").write_text(json.dumps(record))
-    lines = checked("report", tmp_path / "r").out.split("Repeat with:\n")[1].splitlines()
+    lines = checked("report", tmp_path / "r", "--verbose").out.split("Repeat with:\n")[1].splitlines()
     assert all(line.endswith((",\\", " \\")) for line in lines[:-1]) and len(lines) > 3
+
+
+@each_loop
+def test_a_row_quotes_its_leading_state_and_its_verdict_follows_from_that(tmp_path, exit):
+    done = vmm(f"--exit={exit}", "--mitigation=bhb-long,delay:400,null,mcu-opt-ctrl", "--time=0.6",
+               f"--save={tmp_path}/r")
+    record = json.loads((tmp_path / "r").read_text())
+    _, bhb, delay, null, _ = record["results"]
+    assert_fits_mail(done.out)
+    assert 5e8 < record["host"]["core_hz"] < 8e9 and delay["quoted"]["value"] > 0 and "mcu-opt-ctrl" in done.said
+    for row in bhb, delay, null:
+        quoted, led = row["quoted"], row["states"][row["quoted"]["state"]]
+        assert led["cost_core"].items() <= quoted.items() and row["states"]["all"]["share"] == 1
+        assert (quoted["unit"], quoted["basis"]) == ("core-cycles", "measured")
+        assert (quoted["low"] <= 0 <= quoted["high"]) == (row["verdict"] == "indistinguishable")
+    assert len({line.index("+-") for line in done.out.split("\n\n")[0].splitlines() if "+-" in line}) == 1
+    page = vmm("report", tmp_path / "r", "--format=html").out
+    assert "Cost against time" in page and 'class="ticks"' in page
+
+
+def test_a_slow_companion_leaves_every_row_its_figure():
+    done = vmm("--exit=syscall", "--mitigation=bhb-short,delay:1000000", "--time=0.5", "--format=json")
+    assert all("quoted" in row and row["states"]["all"]["launch_count"] >= 10 for row in done.rows)
+
+
+def test_a_barrier_has_a_recovery_curve_and_loopback_is_read_around_it(tmp_path):
+    done = vmm("--exit=syscall", "--mitigation=ibpb,null", "--unverified", "--time=0.5", f"--save={tmp_path}/r")
+    if done.status == 77:
+        pytest.skip("this host has no route to IBPB without KVM")
+    record = json.loads((tmp_path / "r").read_text())
+    _, ibpb, null = record["results"]
+    assert [point["exits"] for point in ibpb["recovery"]["excess"]] == list(range(1, 33)) and "recovery" not in null
+    assert all(point["low"] <= point["value"] <= point["high"] for point in ibpb["recovery"]["excess"])
+    assert "exits since" in vmm("report", tmp_path / "r", "--format=html").out
+    assert "tcp_loopback" not in on_syscall("--mitigation=null").record

@@ -154,7 +154,7 @@ def test_verify_fails_a_sequence_that_clears_nothing():
 
 
 def test_verify_says_what_it_is_not():
-    done = vmm("verify")
+    done = vmm("verify", "--verbose")
     assert done.status == 0 and "no proof of security" in " ".join(done.out.split())
     assert_fits_mail(done.out)
     done = vmm("verify", "--mitigation=verw", "--format=json")

@@ -63,13 +63,8 @@ def test_rank_test_shift_and_interval(n, m, digits):
             assert stats.mannwhitneyu(a + outside, b, method=method).pvalue <= 0.05
 
 
-def test_holm():
-    # By hand: sorted, times 5, 4, 3, 2 and 1, then made to rise.
-    assert ask(["holm", [0.04, 0.001, 0.03, 0.5, 0.012]])[0] == pytest.approx([0.09, 0.005, 0.09, 0.5, 0.048])
-
-
 @pytest.mark.parametrize("launches", [10, 25])
-def test_intervals_cover_95_percent_under_drift_and_outliers(launches):
+def test_intervals_cover_95_percent_of_next_runs_under_drift_and_outliers(launches):
     random = np.random.default_rng(launches)
     shape = (800, launches, 16, 2)
     drift = np.cumsum(random.normal(0, 30, (shape[0], launches * 16)), axis=1).reshape(*shape[:3], 1)
@@ -77,7 +72,7 @@ def test_intervals_cover_95_percent_under_drift_and_outliers(launches):
     outliers = (random.random(shape) < 0.04) * random.exponential(3000, shape)
     levels = 6000 + drift + placement + outliers + random.normal(0, 15, shape) + [0, 18]
     found = ask(*(["method", one.round(1)] for one in levels))
-    assert 0.925 <= np.mean((found[:, 1] <= 18) & (18 <= found[:, 2])) <= 0.975
+    assert 0.925 <= np.mean((found[:-1, 1] <= found[1:, 0]) & (found[1:, 0] <= found[:-1, 2])) <= 0.975
     assert np.mean(found[:, 0]) == pytest.approx(18, abs=0.4)
 
 

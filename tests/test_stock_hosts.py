@@ -27,18 +27,21 @@ def test_cancelled_exits_are_counted_by_kvm():
 def test_the_bound_stands_beside_the_measured_cost_on_any_host():
     done = measure("--exit=outl,cancelled", "--mitigation=bhb-long")
     bound = done.row(exit="outl", mitigation="bhb-long")["without_kernel_barrier"]["at_least"]
-    assert bound == done.row(exit="cancelled", mitigation="bhb-long")["cost"]
+    host, cancelled = done.record["host"], done.row(exit="cancelled", mitigation="bhb-long")["quoted"]
+    assert bound["value"] == pytest.approx(cancelled["value"] * host["tsc_hz"] / host["core_hz"], rel=1e-4)
 
 
 @needs_kvm
-def test_rows_on_top_of_the_kernels_barrier_say_so_in_every_format(tmp_path):
+def test_a_mitigated_host_quotes_the_cost_without_its_barrier_in_every_format(tmp_path):
     env = make_root(tmp_path / "root", "sierra-forest")
     vmm(*QUICK, "--mitigation=bhb-long", f"--save={tmp_path}/r.json", env=env)
     shown = {name: vmm("report", tmp_path / "r.json", f"--format={name}").out for name in FORMATS}
     lines = list(csv.DictReader(io.StringIO(shown["csv"])))
     assert {(line["exit"], line["on_top_of"]) for line in lines} == {("outl", BARRIER[12:]), ("cancelled", "")}
     for name in "text", "markdown", "html":
-        assert " ".join(shown[name].replace("&#39;", "'").split()).count("on top of the kernel's barrier") == 1
+        assert "without the kernel's own barrier" in shown[name].replace("&#39;", "'")
+    (line,) = [line for line in lines if (line["exit"], line["mitigation"]) == ("outl", "bhb-long")]
+    assert line["quoted_basis"] in ("at-least", "estimate")
     assert_fits_mail(shown["text"])
 
 
@@ -57,9 +60,8 @@ def test_a_result_of_release_1_gains_the_mark(tmp_path):
     ([f"{VULNERABILITIES}/retbleed: Mitigation: IBPB; SMT disabled"], "vmscape=off retbleed=off", False),
 ])
 def test_a_barrier_on_every_vm_exit_is_recognised(tmp_path, changes, advice, clean):
-    (warning,) = [text for text in vmm("doctor", "--format=json", env=make_root(tmp_path, "zen", *changes))
-                  .record["warnings"] if "already mitigated" in text]
-    assert advice in warning and ("cancelled exit is free" in warning) == clean
+    detail = vmm("doctor", "--format=json", env=make_root(tmp_path, "zen", *changes)).row(check="vmscape")["detail"]
+    assert advice in detail and ("no path is free" in detail) != clean
 
 
 @needs_kvm
@@ -87,7 +89,7 @@ def test_a_cpu_of_efficient_cores_alone_is_not_hybrid(tmp_path):
 
 def test_verw_clears_on_a_patched_zen(tmp_path):
     env = make_root(tmp_path, "zen", f"{VULNERABILITIES}/tsa: Mitigation: Clear CPU buffers")
-    assert "note" not in listed(env, "verw") and "with VERW (for tsa)" in vmm("doctor", env=env).errors
+    assert "note" not in listed(env, "verw") and "with VERW (for tsa)" in vmm("doctor", env=env).said
 
 
 def test_spec_ctrl_is_unknown_where_sysfs_hides_it(tmp_path):
@@ -129,7 +131,7 @@ def test_doctor_verify_and_measure_agree_about_ibpb():
 @slow
 @needs_kvm
 def test_the_self_test_shows_published_figures(tmp_path):
-    done = vmm("doctor", "--self-test", "--time=4", f"--save={tmp_path}/d.json",
+    done = vmm("doctor", "--self-test", "--time=4", "--verbose", f"--save={tmp_path}/d.json",
                env=make_root(tmp_path / "root", "zen5"))
     checks = {check["name"]: check for check in json.loads((tmp_path / "d.json").read_text())["self_test"]}
     assert checks["cpuid"]["published"] == "2592 cycles" and checks["outl"]["outcome"] == "pass"

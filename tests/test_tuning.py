@@ -59,10 +59,10 @@ def test_an_exported_object_is_the_same_code_and_needs_no_assembler(tmp_path, na
 def test_a_long_sweep_is_sorted_and_short(tmp_path):
     done = vmm("--exit=syscall", "--mitigation=bhb:1..8x1..8", "--time=0.5", f"--save={tmp_path}/r")
     rows = json.loads((tmp_path / "r").read_text())["results"][1:]
-    cheapest = min(rows, key=lambda row: row["cost"]["value"])["mitigation"]
+    dearest = max(rows, key=lambda row: row["quoted"]["value"])["mitigation"]
     listed = [line.split()[0] for line in done.out.splitlines() if line.startswith("bhb:")]
-    assert listed[0] == cheapest and len(set(listed)) == 64
-    assert len([line for line in done.out.splitlines() if not line.startswith("  (")]) < 64 + 50
+    assert listed[0] == dearest and len(set(listed)) == 64
+    assert len(done.out.splitlines()) < 64 + 12
     assert vmm("report", tmp_path / "r", "--format=html").out.count("<svg") < 70
 
 
@@ -92,7 +92,7 @@ def test_tune_names_a_winner_that_can_be_used(tmp_path, sizes):
     record = json.loads((tmp_path / "r").read_text())
     rows = {row["mitigation"]: row for row in record["results"]}
     assert done.status == 0 and rows[record["cheapest"]]["effect"] == "shown" and "bhb-long" in rows
-    assert len(record["candidates"]) < 40 and "vendor's guidance" in " ".join(done.out.split())
+    assert len(record["candidates"]) < 40 and "vendor's guidance" in vmm("report", tmp_path / "r", "--verbose").said
     assert_fits_mail(done.out)
     assert "<circle" in checked("report", tmp_path / "r", "--format=html").out
     done = vmm("tune", "--mitigation=bhb:1x1..2", "--exit=syscall", "--format=json")

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from common import FIXTURES, assert_fits_mail, checked, run, vmm
+from common import FIXTURES, assert_fits_mail, checked, holds, run, vmm
 from test_imports import ARRIVES_AS, RESULT, fio, read, runs
 
 VMEXIT = {"cpuid": [2000], "vmcall": [1914]}
@@ -85,7 +85,7 @@ def test_what_could_be_misread_is_refused(tmp_path, text, words):
 
 def test_our_own_json_is_never_decoded_as_mail(tmp_path):
     record = {**json.loads(RESULT.read_text()), "command": ["--seed=0912", "a\xa0b"], "host": {"backend": "vmx"}}
-    assert read(tmp_path, json.dumps(record, ensure_ascii=False)).record == record
+    assert holds(read(tmp_path, json.dumps(record, ensure_ascii=False)).record, record)
 
 
 def test_a_boot_that_a_reset_cut_is_left_out():
@@ -98,8 +98,7 @@ def compare(*words):
 
 
 def test_full_output_counts_each_test_once():
-    done = compare("reports/iperf3-full-output-old.json", "--vs", "reports/iperf3-full-output-new.json",
-                   "--fail-above=1%")
+    done = compare("reports/iperf3-full-output-old.json", "--vs", "reports/iperf3-full-output-new.json")
     (row,) = done.rows
     assert (done.status, row["old_runs"], row["new_runs"], row["verdict"]) == (0, 3, 3, "indistinguishable")
 
@@ -167,7 +166,7 @@ def test_the_cover_letters_table(tmp_path):
             f"[  5] 0.00-2.04 sec 2 GBytes {rate * factor:.2f} Gbits/sec receiver\n[ ID]\n"
             for rate in (20, 20.1, 19.9)))
     text = checked("compare", "off", "--vs", "ibpb", "--vs", "bhb", "--labels=off,ibpb,bhb", cwd=tmp_path).out
-    assert re.search(r"off +ibpb +bhb\ntcp +20.0G bit/s +-12.5 \+-\S+ ! +-3.8 \+-\S+ !", text)
+    assert re.search(r"off +20.0G\nibpb +17.5G +-12.5 \+-\S+ +slower\nbhb +19.2G +-3.8 \+-\S+ +slower", text)
     assert_fits_mail(text)
 
 
@@ -207,7 +206,7 @@ def test_exit_rates(tmp_path, name, rate, form):
 
 def test_a_cut_log_and_a_gap():
     assert rate_of(FIXTURES / "stress/kvm_stat-last-line-cut.csv") == (50000, False)
-    assert "gaps of 86397 s" in checked("estimate", RESULT, FIXTURES / "reports/kvm_stat-appended.csv").errors
+    assert "gaps of 86397 s" in checked("estimate", RESULT, FIXTURES / "reports/kvm_stat-appended.csv").said
 
 
 @pytest.mark.parametrize("text, words", [
@@ -290,8 +289,8 @@ def test_images_that_are_not_ours(tmp_path):
 
 
 def test_a_barrier_on_every_exit_is_seen_without_a_vmscape_file():
-    done = vmm("doctor", env={"EXITBENCH_ROOT": str(FIXTURES / "reports/host-srso")})
-    assert "IBPB on VMEXIT" in done.errors and re.search("VMSCAPE +unknown", done.out)
+    done = vmm("doctor", "--verbose", env={"EXITBENCH_ROOT": str(FIXTURES / "reports/host-srso")})
+    assert "IBPB on VMEXIT" in done.said and re.search("VMSCAPE +unknown", done.out)
 
 
 def test_save_follows_a_dangling_link_and_refuses_a_dash(tmp_path):
@@ -304,7 +303,7 @@ def test_save_follows_a_dangling_link_and_refuses_a_dash(tmp_path):
 def test_a_name_that_is_not_utf8_can_be_repeated(tmp_path):
     name = os.fsdecode(b"caf\xe9.S")
     (tmp_path / name).write_text("ret\n")
-    assert "caf$'\\xe9'.S" in vmm("verify", f"--mitigation={name}", cwd=tmp_path).out
+    assert "caf$'\\xe9'.S" in vmm("verify", f"--mitigation={name}", "--verbose", cwd=tmp_path).out
 
 
 def test_a_cpu_outside_the_affinity_is_remarked():
@@ -312,14 +311,14 @@ def test_a_cpu_outside_the_affinity_is_remarked():
     if not others:
         pytest.skip("it needs two CPUs")
     assert "overrides" in vmm("doctor", f"--cpu={others[0]}",
-                              preexec_fn=lambda: os.sched_setaffinity(0, {first})).errors
+                              preexec_fn=lambda: os.sched_setaffinity(0, {first})).said
 
 
 def test_a_last_line_without_its_end_is_kept_or_said_to_be_left_out(tmp_path):
     whole = FIXTURES / "imports/kvm_stat.log"
     (tmp_path / "pasted.log").write_text(whole.read_text().rstrip())
     assert rate_of(tmp_path / "pasted.log") == (10000, False)
-    assert "looks cut short" in checked("estimate", RESULT, FIXTURES / "stress/kvm_stat-last-line-cut.csv").errors
+    assert "looks cut short" in checked("estimate", RESULT, FIXTURES / "stress/kvm_stat-last-line-cut.csv").said
 
 
 @pytest.mark.parametrize("text, words", [

@@ -79,7 +79,8 @@ def test_every_format_says_that_it_is_no_vm_exit(tmp_path):
     measure("--exit=syscall,back-to-back", "--mitigation=lfence", f"--save={tmp_path}/r")
     shown = {name: vmm("report", tmp_path / "r", f"--format={name}").out for name in FORMATS}
     for name in "text", "markdown", "html":
-        assert shown[name].replace("\\", "").count("(no VM exit)") >= 2
+        assert all(f"each {event}" in shown[name] for event in ("system call", "pass of the loop"))
+        assert "each VM exit" not in shown[name]
     assert {line["reach"] for line in csv.DictReader(io.StringIO(shown["csv"]))} == {"syscall", "none"}
 
 

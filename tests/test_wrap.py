@@ -90,7 +90,7 @@ def test_report_survives_a_kill(tmp_path, target, number):
     pid = int(process.stdout.readline().split()[1])
     os.kill(pid if target == "program" else process.pid, number)
     errors = process.communicate()[1]
-    assert process.returncode == -number and "Reason io" in errors and not os.path.exists(f"/proc/{pid}")
+    assert process.returncode == -number and "VM exit (io)" in errors and not os.path.exists(f"/proc/{pid}")
     assert any(row["status"] == "ok" for row in json.loads((tmp_path / "w.json").read_text())["results"])
 
 

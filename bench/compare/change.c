@@ -10,6 +10,7 @@
 /* From so many runs on, their own spread says how far one more may lie. */
 enum { LEAST_HISTORY = 5 };
 #define OUTLIER_DEVIATIONS 5
+#define FINEST_DIGIT 0.001
 
 /* One side's evidence. */
 struct sample {
@@ -135,6 +136,20 @@ static void test_rounds(struct change *change, const struct pool *old, const str
     change->shift = student_interval_at(gap.value, sqrt(gap.variance), gap.freedom, level);
 }
 
+/* Values that never vary are still known only to their last digit. */
+static struct interval widened_to_last_digit(const struct change *change)
+{
+    struct interval shift = change->shift;
+    double digit = 1;
+
+    while (digit > FINEST_DIGIT &&
+           fabs(remainder(change->old, digit)) + fabs(remainder(change->new, digit)) > digit / 100)
+        digit /= 10;
+    return shift.low == shift.high
+               ? (struct interval){shift.value, shift.value - digit, shift.value + digit, shift.p}
+               : shift;
+}
+
 static void test_change(struct change_row *row, struct change *change, const struct pool *old,
                         const struct pool *new, struct figure_choice choice,
                         struct test_terms terms)
@@ -163,9 +178,11 @@ static void test_change(struct change_row *row, struct change *change, const str
         change->shift = lone_value(change->shift.value);
     }
 
-    struct interval shift = change->shift, fall = {-shift.value, -shift.high, -shift.low, shift.p};
+    change->level = level;
+    change->shift = widened_to_last_digit(change);
+    struct interval shift = change->shift;
     if (isfinite(shift.value))
-        change->test = test_of(choice.metric == RATE ? fall : shift, level);
+        change->test = test_of(choice.metric == RATE ? interval_negated(shift) : shift, level);
     if (change->old > 0)
         change->percent = interval_scaled(shift, 100 / change->old);
     if (choice.unit != UNIT_CORE)

@@ -54,7 +54,10 @@ static struct gate_record judge(struct regression_gate *gate, const struct chang
                                 change == &row->cost ? "costs more" : "is slower",
                                 amount(gate, row, change, fabs(shift.value)), limit_text)};
     /* Either the interval rules a rise of the limit out, or such a rise would have been found. */
-    double worst = is_rate ? -shift.low : shift.high;
+    struct interval rise = is_rate ? interval_negated(shift) : shift;
+    /* The gate passes only if every row does, so this bound needs no allowance for their number. */
+    double worst = rise.value + (rise.high - rise.value) * normal_critical(INTERVAL_LEVEL) /
+                                    normal_critical(change->level);
     double seen = isnan(change->test.detectable)
                       ? detectable_difference(shift, INTERVAL_LEVEL, INTERVAL_LEVEL)
                       : change->test.detectable;

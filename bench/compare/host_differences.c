@@ -11,12 +11,11 @@ static void add_settings(struct groups *settings, const struct result *result)
     schema_flatten(&guest_schema, &result->guest, "guest.", &properties);
     PUSH(properties, ((struct property){"measured_by", or_else(result->source, "exitbench")}));
     EACH(property, properties) {
-        /* These are measured, so their last digits move from run to run. */
+        /* It is measured, so its last digits move from run to run. */
         if (same_text(property.name, "tsc_hz"))
             property.value = intern("%.2f GHz", result->host.tsc_hz / 1e9);
-        if (same_text(property.name, "core_hz"))
-            property.value = intern("%.1f GHz", result->host.core_hz / 1e9);
-        if (!same_text(property.name, "tsc_step"))
+        /* These are no settings, and figures in core cycles do not depend on them. */
+        if (!same_text(property.name, "tsc_step") && !same_text(property.name, "core_hz"))
             groups_add(settings, property.name, (void *)or_else(property.value, "(empty)"));
     }
 }

@@ -91,7 +91,6 @@ static void find_causes(struct differences *causes, const struct run *before,
 {
     struct result *ends[] = {(struct result *)before->result, (struct result *)after->result};
     const struct row *old = before->pool->row, *new = after->pool->row;
-    SCOPED struct differences all = {0};
     SCOPED struct properties common = {0};
 
     add_difference(causes, "label", before->result->label, after->result->label);
@@ -102,14 +101,8 @@ static void find_causes(struct differences *causes, const struct run *before,
     add_difference(causes, "options", old->variant.options, new->variant.options);
     add_difference(causes, "tool_version", before->result->tool_version,
                    after->result->tool_version);
-    find_host_differences(&(struct results){ends, 1}, &(struct results){ends + 1, 1}, NULL, &all,
+    find_host_differences(&(struct results){ends, 1}, &(struct results){ends + 1, 1}, NULL, causes,
                           &common);
-    EACH(difference, all) {
-        /* The clock differs between most runs. */
-        if (!same_text(difference->name, "core_hz"))
-            add_difference(causes, difference->name, difference->old, difference->new);
-        free(difference);
-    }
 }
 
 static double level_of(const struct series *values, size_t first, size_t end)
@@ -233,6 +226,8 @@ static void judge(struct regression_gate *gate, const struct history *histories,
     SCOPED_MEMORY struct newest *by_cpu = allocate(cpus + 1, sizeof(*by_cpu));
     size_t tests = 0;
 
+    if (!count)
+        return;
     for (const struct history *history = histories; history < histories + count; history++) {
         struct newest *newest = &by_cpu[(size_t)history->all.group->number];
         consider(newest, &history->last);

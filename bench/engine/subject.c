@@ -176,7 +176,7 @@ static void collect_recovery(const struct after_barrier *seen, struct row *row)
     EACH(point, recovery->excess) {
         PUSH(point->launches, seen->excess[point_at] * to_core);
     }
-    recovery->plain = fmin(recovery->plain, seen->plain * to_core);
+    PUSH(recovery->plain, seen->plain * to_core);
     recovery->runs = fmax(recovery->runs, 0) + (double)seen->runs;
     PUSH(row->states[STATE_ALL].launches[ROUTE_COST], seen->route_cost);
     if (seen->state != STATE_ALL)

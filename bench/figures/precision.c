@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "bench/figures/summarise.h"
+#include "lib/method/estimate.h"
 
 enum { FIRST_LOOK = 20 };
 /* Each plan aims a little beyond the target, and never at more than so many times the launches. */
@@ -32,10 +33,22 @@ static double excess(struct interval figure, double target, bool is_percent)
     return isnan(figure.high) ? INFINITY : (figure.high - figure.value) / allowed;
 }
 
+/* The half-width that batches give on average, where launches do not depend on each other. */
+static double expected_reach(const struct series *launches)
+{
+    SCOPED struct series known = without_gaps(launches, NULL);
+
+    if (known.count < 2)
+        return INFINITY;
+    return student_interval(0, sqrt(2 * trimmed_centre(known.items, known.count).variance),
+                            BATCHES - 1)
+        .high;
+}
+
 bool precision_reached(struct precision_rule *rule, const struct result *result)
 {
     size_t launches = SIZE_MAX;
-    double worst = 0;
+    double worst = 0, expected = 0;
     EACH(row, result->rows) {
         enum metric metric;
         if (!decides(result, row, &metric))
@@ -51,17 +64,21 @@ bool precision_reached(struct precision_rule *rule, const struct result *result)
         if (route.low > 0)
             figure =
                 interval_difference(figure, interval_scaled(route, figure.value / now.cost.value));
+        /* Six batches can be narrow by luck, and to stop for that would spoil the interval. */
+        struct interval usual = figure;
+        double to_unit = now.cycles_core.value > 0 ? now.cycles_core.value / now.cycles.value : 1;
+        usual.high = usual.value + to_unit * expected_reach(&set[metric]);
+        expected = fmax(expected, excess(usual, rule->target, rule->is_percent));
         launches = LEAST(launches, (size_t)now.launch_count);
         worst = fmax(worst, excess(figure, rule->target, rule->is_percent));
     }
     rule->next_look = MOST(rule->next_look, FIRST_LOOK);
-    double needed = (double)launches * worst * worst * MARGIN;
+    double needed = (double)launches * expected * expected * MARGIN;
     rule->progress = (double)launches / fmax(needed, (double)rule->next_look);
     if (launches < rule->next_look)
         return false;
-    if (worst <= 1 && (rule->planned || needed <= (double)launches / 2))
+    if (worst <= 1 && needed <= (double)launches)
         return true;
-    rule->planned = true;
     rule->next_look =
         (size_t)fmin(fmax(needed, (double)launches * MARGIN), (double)launches * MOST_GROWTH);
     return false;

@@ -11,7 +11,6 @@ struct precision_rule {
     double target; /* the half-width, in cycles or in percent of the cost */
     bool is_percent;
     size_t next_look; /* in launches */
-    bool planned;     /* an earlier look has chosen that number */
     double progress;  /* from 0 to 1 */
 };
 

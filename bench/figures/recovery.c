@@ -13,14 +13,14 @@ enum {
 
 void recovery_summarise(struct recovery *recovery)
 {
-    double unsettled = 0;
+    double unsettled = 0, plain = across_launches(&recovery->plain).value;
 
     EACH(point, recovery->excess) {
         struct interval excess = across_launches(&point->launches);
         point->value = excess.value;
         point->low = excess.low;
         point->high = excess.high;
-        if (excess.low > SLOWER_SHARE * recovery->plain)
+        if (excess.low > SLOWER_SHARE * plain)
             unsettled = point->exits;
     }
     recovery->settled_after = unsettled <= BLOCK_EXITS - SETTLED_EXITS ? unsettled : NAN;

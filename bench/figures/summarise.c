@@ -137,8 +137,7 @@ void judge_rows(struct result *result)
     quote_rows(result);
     EACH(row, result->rows) {
         /* A workload is shown by its rate, so that is what its verdict is of. */
-        struct interval rate = row->figures[RATE_CHANGE];
-        struct interval loss = {-rate.value, -rate.high, -rate.low, rate.p};
+        struct interval loss = interval_negated(row->figures[RATE_CHANGE]);
         struct interval cost = quotes_cost(row) ? row->figures[QUOTED] : NO_FIGURE;
         if (row->status != ROW_OK)
             continue;

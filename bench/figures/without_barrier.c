@@ -29,6 +29,7 @@ void add_costs_without_barrier(struct result *result, const struct result *in_ke
         row->figures[NO_BARRIER_AT_LEAST] = least;
         /* The row is to be quoted afresh. */
         row->quoted.unit = UNIT_UNSTATED;
+        row->figures[QUOTED_PERCENT] = NO_FIGURE;
         if (!rest || rest->variant.unverified > bound->variant.unverified)
             continue;
         struct interval induced = rest->figures[INDUCED];

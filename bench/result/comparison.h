@@ -13,6 +13,7 @@ struct change {
     struct interval shift_core;
     enum test_kind test_kind; /* TEST_NONE: too few runs */
     struct test test;
+    double level; /* of that test; never saved */
 };
 
 enum judgement { JUDGED_NOT, JUDGED_PASS, JUDGED_BLIND, JUDGED_MISSING, JUDGED_FAIL };

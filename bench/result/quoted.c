@@ -80,12 +80,14 @@ struct interval quoted_in(const struct result *result, const struct row *row, en
 
 static enum basis basis_of(const struct row *row)
 {
-    if (!row->on_top_of || !row_has(row, NO_BARRIER_AT_LEAST))
+    double least = row->figures[NO_BARRIER_AT_LEAST].value;
+
+    if (!row->on_top_of)
         return BASIS_MEASURED;
     /* Release 2 could save an estimate that lies below its own lower bound. */
-    bool has_estimate =
-        row->figures[NO_BARRIER_ESTIMATE].value >= row->figures[NO_BARRIER_AT_LEAST].value;
-    return has_estimate ? BASIS_ESTIMATE : BASIS_AT_LEAST;
+    if (row_has(row, NO_BARRIER_ESTIMATE) && !(row->figures[NO_BARRIER_ESTIMATE].value < least))
+        return BASIS_ESTIMATE;
+    return isfinite(least) ? BASIS_AT_LEAST : BASIS_MEASURED;
 }
 
 static void add_share(const struct result *result, struct row *row)

@@ -34,7 +34,8 @@ SCHEMA(state_schema, struct state_figures, FIELD(NUMBER, share), FIELD(FIGURE, c
 SCHEMA(excess_schema, struct excess, FIELD(INTEGER, exits), FIELD(NUMBER, value),
        FIELD(NUMBER, low), FIELD(NUMBER, high), FIELD_UNSAVED(SERIES, launches));
 SCHEMA(recovery_schema, struct recovery, FIELD_OF(LIST, excess, excess_schema),
-       FIELD(INTEGER, settled_after), FIELD(INTEGER, washout), FIELD(INTEGER, runs));
+       FIELD(INTEGER, settled_after), FIELD(INTEGER, washout), FIELD(INTEGER, runs),
+       FIELD_UNSAVED(SERIES, plain));
 
 SCHEMA(counter_schema, struct counter_figures, FIELD(FIGURE, per_exit), FIELD(FIGURE, change),
        FIELD_UNSAVED(SERIES, all[FORM_LEVEL]), FIELD_UNSAVED(SERIES, all[FORM_CHANGE]),

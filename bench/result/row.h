@@ -63,7 +63,7 @@ struct recovery {
     LIST(struct excess *) excess;
     double settled_after; /* exits; unknown if it never settled */
     double washout;       /* the blocks that the last launch left untimed after the barrier */
-    double plain;         /* the plain exit's round trip; never saved */
+    struct series plain;  /* the plain exit's round trip in each launch; never saved */
     double runs;          /* the barriers that were issued for this and for the route's cost */
 };
 

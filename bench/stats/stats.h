@@ -26,6 +26,11 @@ static inline struct interval interval_scaled(struct interval interval, double f
                              interval.p};
 }
 
+static inline struct interval interval_negated(struct interval interval)
+{
+    return (struct interval){-interval.value, -interval.high, -interval.low, interval.p};
+}
+
 /* The same interval around another value. */
 static inline struct interval centred_on(struct interval interval, double value)
 {

@@ -81,6 +81,23 @@ void index_free(struct index *index)
     index->root = NULL;
 }
 
+static struct index ordinals;
+
+size_t ordinal_in(const char *set, const char *text)
+{
+    size_t *count = (size_t *)index_slot(&ordinals, intern("%s", set));
+    size_t *ordinal = (size_t *)index_slot(&ordinals, intern("%s\n=%s", set, text));
+
+    if (!*ordinal)
+        *ordinal = ++*count;
+    return *ordinal;
+}
+
+void forget_ordinals(void)
+{
+    index_free(&ordinals);
+}
+
 void list_free(void *list)
 {
     struct pointers *any = list;

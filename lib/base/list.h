@@ -82,6 +82,10 @@ void **index_slot(struct index *index, const char *name);
 /* Files the name, and says whether it was there already. */
 bool index_repeats(struct index *index, const char *name);
 void index_free(struct index *index);
+/* 1 for the first text that is given for a set, 2 for the next that differs, and so on. */
+size_t ordinal_in(const char *set, const char *text);
+/* For a fuzzer, before forget_interned_texts(). */
+void forget_ordinals(void);
 
 /* Items by name, in the order in which each name came first. */
 struct group {

@@ -9,10 +9,8 @@
 #include <string.h>
 
 #include "lib/base/error.h"
-#include "lib/base/list.h"
 
 static void *kept_texts;
-static struct index ordinals;
 
 static int by_text(const void *a, const void *b)
 {
@@ -39,19 +37,8 @@ const char *intern(const char *format, ...)
     return text;
 }
 
-size_t ordinal_in(const char *set, const char *text)
-{
-    size_t *count = (size_t *)index_slot(&ordinals, intern("%s", set));
-    size_t *ordinal = (size_t *)index_slot(&ordinals, intern("%s\n=%s", set, text));
-
-    if (!*ordinal)
-        *ordinal = ++*count;
-    return *ordinal;
-}
-
 void forget_interned_texts(void)
 {
-    index_free(&ordinals);
     tdestroy(kept_texts, free);
     kept_texts = NULL;
 }

@@ -11,8 +11,6 @@
  */
 const char *intern(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
 const char *intern_list(const char *format, va_list arguments) __attribute__((returns_nonnull));
-/* 1 for the first text that is given for a set, 2 for the next that differs, and so on. */
-size_t ordinal_in(const char *set, const char *text);
 /* For a fuzzer, between inputs. */
 void forget_interned_texts(void);
 /* Adds a remark to an interned text, which may be NULL, after a semicolon. */

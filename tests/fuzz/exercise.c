@@ -130,5 +130,6 @@ void exercise_results(const void *data, size_t size)
     if (results.count)
         price(&results);
     results_free(&results);
+    forget_ordinals();
     forget_interned_texts();
 }

@@ -23,6 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     results_free(&records);
     free(rates.items);
     free(text.data);
+    forget_ordinals();
     forget_interned_texts();
     return 0;
 }

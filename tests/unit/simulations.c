@@ -111,7 +111,10 @@ static struct score score(struct core core, struct request request, uint64_t lau
         sum.bias += (cost.value - ALONE_COST) / RUNS;
         sum.truth += cost.low <= ALONE_COST && ALONE_COST <= cost.high ? 1.0 / RUNS : 0;
         sum.next_run += last.low <= cost.value && cost.value <= last.high ? 1.0 / RUNS : 0;
-        sum.widest = fmax(sum.widest, cost.high - cost.value);
+        /* A run that used all its launches must own up to a miss, and any other must not miss. */
+        if (session->result->method.launches < MAX_LAUNCHES ||
+            session->result->method.precision_met == FLAG_YES)
+            sum.widest = fmax(sum.widest, cost.high - cost.value);
         sum.all_rounds += row->states[STATE_ALL].cost.value / RUNS;
         last = cost;
         end_session(session);

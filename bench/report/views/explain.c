@@ -126,7 +126,7 @@ static void explain_host(struct document *document, const struct explanation *ex
         }
     }
     if (core_types.count)
-        table->footer = intern("Timed on a %s.", texts_join(&core_types, " and on an "));
+        table->footer = intern("Timed on %ss.", texts_join(&core_types, "s and "));
     else if (!rows.count)
         table->footer = "";
     EACH(harm, by_harm) {

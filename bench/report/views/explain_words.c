@@ -54,10 +54,11 @@ static const char *what_is_priced(const struct explanation *explanation,
     const struct priced_step *largest = totals->largest, *slowest = totals->slowest;
 
     if (slowest && (!largest || slowest->events & ON_AN_EXIT))
-        return intern("The %s takes %s%s for every 100,000 %s a second.", slowest->step,
-                      slowest->usage.lower_bound ? "at least " : "",
-                      cores_in_words(slowest->cores_per_100k.value),
-                      events_in_words(slowest->events & -slowest->events));
+        return intern(
+            "The %s takes %s%s for every 100,000 %s a second.", slowest->step,
+            slowest->usage.lower_bound && slowest->cores_per_100k.value >= 0.001 ? "at least " : "",
+            cores_in_words(slowest->cores_per_100k.value),
+            events_in_words(slowest->events & -slowest->events));
     if (!largest)
         return isfinite(totals->cores.value) ? "The fixes that can be counted did not run." : NULL;
     /* A total would be taken for the whole. */

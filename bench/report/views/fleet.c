@@ -128,8 +128,9 @@ static void build_import(struct document *document, const struct result *result)
 {
     struct table *table = add_table(document, NULL);
 
-    document->conclusion = intern("This output of %s has %zu kinds of run.",
-                                  or_else(result->source, "another tool"), result->rows.count);
+    document->conclusion =
+        intern("This output of %s has %zu kind%s of run.", or_else(result->source, "another tool"),
+               result->rows.count, result->rows.count == 1 ? "" : "s");
     ADD_FACT(document, "Source", "%s", or_else(result->source, ""));
     EACH(row, result->rows) {
         add_pooled_line(table, row);

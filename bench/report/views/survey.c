@@ -102,9 +102,10 @@ static void build_doctor(struct document *document, const struct result *result)
     EACH(file, result->host.vulnerabilities) {
         set_prose(add_line(table, "name", file.name), "state", file.value);
     }
-    document->conclusion = result->warnings.count
-                               ? "Every result from this host will carry the warnings below."
-                               : "Nothing was found that would make a result wrong.";
+    document->conclusion =
+        result->warnings.count
+            ? "Every result from this host will carry the warnings marked with !."
+            : "Nothing was found that would make a result wrong.";
     document->listing = diagnosis->block;
     if (diagnosis->block)
         ADD_NOTICE(document, "To send us this result, paste the block below into an issue. It "

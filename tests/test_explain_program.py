@@ -1,0 +1,98 @@
+"""`explain -- COMMAND` and `explain --pid`, against strace and getrusage."""
+import json
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from common import HELPERS, VMM, as_another_user, assert_fits_mail, needs_root, processes_with, run, slow, wait_for
+
+BRIEF = "--time=0.2"
+PROGRAMS = {
+    "dd": ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=5000"],
+    "make": ["make", "-s", "-j2", "-B"],
+    "threads": ["/usr/bin/python3", "-S", "-c", "import os, threading\n"
+                "for _ in range(4): threading.Thread(target=lambda: [os.getppid() for _ in range(4000)]).start()"],
+}
+MAKEFILE = "all: a b c d\na b c d:\n\t@dd if=/dev/zero of=/dev/null bs=1 count=1000 status=none\n"
+
+
+def explain(folder, *words, **options):
+    done = run(VMM, "explain", BRIEF, f"--save={folder}/r.json", *words, cwd=folder, **options)
+    return done, json.loads((folder / "r.json").read_text()) if (folder / "r.json").exists() else None
+
+
+@needs_root
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_counts_agree_with_strace_and_getrusage(tmp_path, name):
+    (tmp_path / "Makefile").write_text(MAKEFILE)
+    run("strace", "-c", "-f", "-o", "calls", *PROGRAMS[name], cwd=tmp_path)
+    calls = int((tmp_path / "calls").read_text().splitlines()[-1].split()[3])
+    # The same run is counted twice, since faults and switches differ from one run to the next.
+    done, record = explain(tmp_path, "--", HELPERS / "usage", *PROGRAMS[name])
+    workload = record["workload"]
+    if "syscall" in workload.get("at_least", []):
+        pytest.skip("this kernel has no tracepoint for system calls")
+    faults, switches = map(int, done.out.split()[-2:])
+    assert workload["events"]["syscall"] == pytest.approx(calls, rel=0.01)
+    assert workload["events"]["page-fault"] == pytest.approx(faults, rel=0.01, abs=10)
+    assert workload["events"]["context-switch"] == pytest.approx(switches, rel=0.01, abs=10)
+
+
+@needs_root
+def test_without_root_a_count_is_right_or_a_floor():
+    done = as_another_user("600", [], "explain", BRIEF, "--", *PROGRAMS["dd"])
+    floor, calls = re.search(r"(at least )?(\d+) system calls", done.said).groups()
+    assert done.status == 0 and 10000 <= int(calls) < 10200 and (floor or int(calls) > 10050)
+
+
+def test_the_command_runs_once_and_keeps_its_input_and_output(tmp_path):
+    done, record = explain(tmp_path, "--", "sh", "-c", "cat; echo ran >> log", input="words\n")
+    assert (done.status, done.out, (tmp_path / "log").read_text()) == (0, "words\n", "ran\n")
+    assert_fits_mail(done.errors)
+    assert len(done.errors.splitlines()) <= 25 and len({row["step"] for row in record["results"]}) > 0
+    assert {row["basis"] for row in record["results"]} <= {"counted", "unpriced"} and "VMs" not in done.errors
+
+
+def test_a_command_that_fails_or_is_missing_is_named(tmp_path):
+    done, _ = explain(tmp_path, "--", "sh", "-c", "exit 7")
+    assert done.status != 0 and "status 7" in done.errors
+    explain(tmp_path, "--", "no-such-program")[0].refused(2, "no-such-program")
+
+
+@pytest.mark.parametrize("words", [["explain"], ["ab", "--side=a=", "--side=b=env"]])
+def test_an_interrupted_command_leaves_no_process(tmp_path, words):
+    process = subprocess.Popen([VMM, *words, "--", "sh", "-c", "sleep 100 & touch started; wait"], cwd=tmp_path,
+                               env={**os.environ, "MARK": str(tmp_path)}, stderr=subprocess.PIPE, text=True)
+    wait_for((tmp_path / "started").exists)
+    process.terminate()
+    assert "interrupted" in process.communicate()[1] and process.returncode == -signal.SIGTERM
+    assert not processes_with(f"MARK={tmp_path}")
+
+
+def test_a_running_program_is_counted_with_its_children_and_left_running(tmp_path):
+    process = subprocess.Popen([HELPERS / "restricted", "/bin/sh", "-c", "dd if=/dev/zero of=/dev/null bs=1; :"],
+                               start_new_session=True)
+    try:
+        done, record = explain(tmp_path, f"--pid={process.pid}")
+        if process.poll() == 99:
+            pytest.skip("this kernel offers no speculation control")
+        assert done.status == 0 and process.poll() is None and record["workload"]["events"]["syscall"] > 100
+        assert "runs with the store bypass control" in done.said
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@slow
+def test_repeats_set_each_control_on_the_command_alone(tmp_path):
+    if run(HELPERS / "restricted", "/bin/true").status:
+        pytest.skip("this kernel offers no speculation control")
+    _, record = explain(tmp_path, "--repeat", "--", "sh", "-c", "grep ^Spec /proc/self/status | tr -d '\\n' >> log; "
+                        "echo >> log")
+    assert len(set((tmp_path / "log").read_text().splitlines())) == 3
+    assert [row["step"] for row in record["results"] if row["basis"] == "measured"] == [
+        "store bypass control", "branch control"]

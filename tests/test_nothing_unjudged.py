@@ -1,0 +1,134 @@
+"""No gate passes what it did not judge, and no mark, run or host is dropped in silence."""
+import json
+
+import pytest
+
+from common import FIXTURES, checked
+from test_gate import night
+
+FOLDER = FIXTURES / "gates"
+
+
+def ask(*words, form="json", **options):
+    return checked(*words, f"--format={form}", cwd=FOLDER, **options)
+
+
+@pytest.mark.parametrize("words, said", [
+    ("compare core-old.json --vs core-new.json --fail-above=50", "50 core cycles"),
+    ("compare models-old.json --vs models-new.json --fail-above=3% --strict", "unavailable"),
+    ("trend nights.txt tonight.txt --fail-above=3%", "slower"),
+    ("trend two-runners.json --fail-above=3% --gate=cost", "costs more"),
+    ("compare effect-old.json --vs effect-new.json --fail-above=3%", "no longer shows its effect"),
+    ("trend effect-old.json effect-new.json --fail-above=3%", "no longer shows its effect")])
+def test_the_gate_fails(words, said):
+    done = ask(*words.split())
+    assert done.status == 1 and said in done.errors
+    assert "not ok" in ask(*words.split(), form="tap").out
+
+
+def test_runs_with_the_core_shared_are_not_left_out():
+    done = ask("compare", "busy-old.json", "--vs", "busy-new.json", "--fail-above=3%")
+    assert done.status != 0 and done.row(mitigation="ibpb")["new_runs"] == 6
+
+
+def test_a_first_night_is_no_plain_ok(tmp_path):
+    done = ask("trend", night(tmp_path, 0, 300), "--fail-above=3%", form="tap")
+    assert done.status == 2 and "\nok " not in done.out
+
+
+@pytest.mark.parametrize("spread, gate", [(2, "pass"), (4.5, "blind")])
+def test_a_row_is_blind_from_where_it_could_miss_the_limit(tmp_path, spread, gate):
+    """The rise is 2%, and the limit 9 cycles. A spread of 4.5 shows changes from about 12."""
+    files = night(tmp_path, 0, 300, spread), night(tmp_path, 1, 306, spread)
+    assert ask("compare", *files, "--fail-above=3%", "--gate=cost").row(mitigation="ibpb")["gate"] == gate
+
+
+@pytest.mark.parametrize("factor, gate", [(0.98, "blind"), (1.04, "pass")])
+def test_for_a_rate_it_is_a_fall_that_must_be_ruled_out(tmp_path, factor, gate):
+    text = (FIXTURES / "imports/iperf3-stream.json").read_text()
+    for name, scale in ("old", 1), ("new", factor):
+        (tmp_path / name).write_text("".join(text.replace("940000000", str(scale * 1e9 + n * 1.5e7)) for n in range(4)))
+    assert ask("compare", tmp_path / "old", tmp_path / "new", "--fail-above=3%").rows[0]["gate"] == gate
+
+
+def test_one_bad_night_does_not_blind_the_gate(tmp_path):
+    files = [night(tmp_path, n, 900 if n == 4 else 300 + n % 3) for n in range(12)]
+    assert ask("compare", *files, "--vs", night(tmp_path, 12, 330), "--fail-above=3%").status == 1
+
+
+def test_equal_values_are_no_certainty(tmp_path):
+    (tmp_path / "old").write_text("cpuid 2000\n" * 6)
+    (tmp_path / "new").write_text("cpuid 2000\n" * 7)
+    (row,) = ask("compare", tmp_path / "old", tmp_path / "new").rows
+    assert row["change"] == {"value": 0, "low": -1, "high": 1}
+
+
+@pytest.mark.parametrize("files", [("fio-4k.json", "fio-64k.json"), ("held-bhb.json", "held-null.json")])
+def test_a_trend_keeps_unlike_runs_apart(files):
+    assert [len(row["points"]) for row in ask("trend", *(FIXTURES / "stress" / name for name in files)).rows] == [1, 1]
+
+
+def test_three_runs_on_each_side_make_a_step():
+    (step,) = ask("trend", "three-and-three.txt").rows[0]["changes"]
+    assert (step["index"], step["before"], step["after"]) == (3, 200, 300)
+
+
+def test_a_log_and_the_pages_of_another_boot_are_not_mixed():
+    text = (FIXTURES / "serial-2.log").read_text(errors="replace") + (FIXTURES / "recorded/qr-pages.txt").read_text()
+    ask("report", "-", input=text).refused(2, "QR")
+
+
+@pytest.mark.parametrize("name, rates", [("iperf3-two-ports.txt", [9e9, 2e9]), ("iperf3-two-lengths.txt", [9e9, 6e9])])
+def test_runs_with_different_printed_settings_are_not_pooled(tmp_path, name, rates):
+    whole = FIXTURES / "reports" / name
+    for number, text in enumerate(whole.read_text().split("iperf Done.\n")[:2]):
+        (tmp_path / str(number)).write_text(f"{text}iperf Done.\n")
+    for files in [whole], [tmp_path / "0", tmp_path / "1"]:
+        assert [row["rate"]["value"] for row in ask("report", *files).rows] == rates
+
+
+def test_older_perf_has_its_shares_in_brackets():
+    assert ask("estimate", "cost.json", f"--rates={FIXTURES}/reports/perf-brackets.txt").record["exit_rate"] == 30000
+
+
+@pytest.mark.parametrize("form", ["prometheus", "tap", "bencher", "benchmark-action"])
+def test_marks_reach_every_dashboard(form):
+    assert "on top of" in ask("report", "cost-on-top.json", form=form).out.replace("_", " ")
+    assert "unverified" in ask("report", "cost-unverified.json", form=form).out.lower()
+
+
+def test_an_estimate_keeps_its_costs_mark():
+    assert 'effect="unverified"' in ask("estimate", "cost-unverified.json", "--rates=watch.json", form="prometheus").out
+
+
+def test_a_barrier_that_showed_no_effect_prices_nothing():
+    assert not any("cores" in row for row in ask("explain", "cost-unverified.json", "watch.json").rows)
+
+
+def test_a_cost_on_vm_exits_does_not_price_a_task_switch():
+    assert ["cost" in row for row in ask("explain", "cost.json").rows if "context-switch" in row["paid_on"]] == [False]
+
+
+@pytest.mark.parametrize("others", [["watch.json", "watch-new-words.json"], ["watch.json", "watch-uncounted.json"],
+                                    ["watch-every-exit.json"]])
+def test_what_was_not_seen_makes_the_sum_a_floor(others):
+    assert "at least" in ask("explain", "cost.json", *others).record["conclusion"]
+
+
+def test_an_option_that_cannot_apply_is_refused():
+    ask("explain", "cost.json", "watch.json", "--qmp=no-such.sock").refused(2, "--qmp")
+
+
+def test_too_long_a_history_is_refused():
+    ask("trend", "-", input="100\n" * 20001).refused(2, "limit of 20000")
+
+
+def test_a_format_that_a_command_can_never_fill_is_refused_at_once():
+    ask("tune", "--mitigation=bhb:1..2x1..2", form="tap").refused(2, "tap")
+
+
+def test_a_fleet_shows_every_host(tmp_path):
+    names = ["watch.json", "watch-new-words.json", "watch-uncounted.json"]
+    hosts = {host["host"]: host for host in ask("explain", "cost.json", *names).record["summary"]["hosts"]}
+    assert set(names) <= hosts.keys()
+    assert "cores" in hosts["watch.json"] and not any("cores" in hosts[name] for name in names[1:]), json.dumps(hosts)
