@@ -11,7 +11,7 @@ SANITISE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-p
 LIBRARY_SOURCES := $(filter-out bench/main.c,$(HOST_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzzers/%,$(filter-out %/exercise.c,$(wildcard tests/fuzz/*.c)))
 UNITS := $(patsubst tests/unit/%.c,$(B)/units/%,$(wildcard tests/unit/*.c))
-HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty mini-vmm stepper restricted usage statistics fields exit-loop.rom \
+HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty mini-vmm stepper restricted usage threads statistics fields exit-loop.rom \
 	counted-exits.rom halts.rom barrier-counter.so marker five-levels.elf)
 BENCHES := $(patsubst tests/bench/%.c,$(B)/benches/%,$(wildcard tests/bench/*.c))
 
@@ -89,8 +89,8 @@ $(B)/helpers/statistics $(B)/helpers/fields: $(B)/helpers/%: $(B)/host/tests/sup
 $(B)/helpers/stepper: $(call objects,host,tests/support/stepper.c $(call sources,asm lib/method))
 	$(CC) -no-pie -o $@ $^
 
-$(B)/helpers/restricted $(B)/helpers/usage: $(B)/helpers/%: $(B)/host/tests/support/%.o
-	$(CC) -static -o $@ $^
+$(B)/helpers/restricted $(B)/helpers/usage $(B)/helpers/threads: $(B)/helpers/%: $(B)/host/tests/support/%.o
+	$(CC) -static -pthread -o $@ $^
 
 $(B)/helpers/mini-vmm: $(B)/host/tests/support/mini_vmm.o
 	$(CC) -o $@ $^

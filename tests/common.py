@@ -186,5 +186,5 @@ def in_full_folder(folder, *command, **options):
     script = ('mount -t tmpfs -o size=8k none "$0" && cp "$EARLIER" "$0/old.json" || exit 88\n'
               'cat /dev/zero > "$0/filler" 2> /dev/null; "$@"; status=$?\n'
               'echo "left: $(ls -A "$0" | xargs) $(cat "$0/old.json")"; exit $status')
-    return in_mount_namespace(script, folder, *command, **options,
-                              env={"EARLIER": str(FIXTURES / "results/v1-fixed-fields.json")})
+    env = {**options.pop("env", {}), "EARLIER": str(FIXTURES / "results/v1-fixed-fields.json")}
+    return in_mount_namespace(script, folder, *command, env=env, **options)

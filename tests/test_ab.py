@@ -1,6 +1,7 @@
 """`ab`: sides behind prefixes, guests, and real boots."""
 import collections
 import json
+import re
 
 import pytest
 
@@ -71,8 +72,9 @@ def test_a_folder_tells_boots_apart_and_says_what_comes_next(tmp_path):
         return vmm("ab", "boots", "--time=0.01", "--", "sleep", "0.3" if "=on" in options else "0", cwd=tmp_path,
                    env=env).said
     assert "boot the other" in boot(0, "pti=off")
-    assert "1 of pti=off and 1 of pti=on" in boot(1, "pti=on")
+    assert "Boots so far: 1 of pti=" in boot(1, "pti=on")
     assert "Next: boot pti=on" in boot(2, "pti=off")
     answers = [boot(number, "pti=on" if number % 2 else "pti=off") for number in range(3, 20)]
-    assert "Done" not in answers[1] and "Done" in answers[-1] and "slower" in answers[-1]
+    assert "Done" not in answers[1] and "Done" in answers[-1]
+    assert re.search("pti=on is \\S+ slower|pti=off is \\S+ faster", answers[-1])
     assert len(list((tmp_path / "boots").iterdir())) == 20

@@ -29,7 +29,7 @@ def test_a_creep_of_one_percent_a_night_turns_red(tmp_path):
 def test_a_slower_plain_exit_fails_and_a_blind_gate_does_not_pass(tmp_path):
     check(tmp_path, 0, 300)
     assert check(tmp_path, 1, 300, plain=4000).status == 1
-    assert check(tmp_path, 2, 300, spread=60).status == check(tmp_path, 3, None).status == 125
+    assert check(tmp_path, 2, 300, spread=60).status == check(tmp_path, 3, 300, row={}).status == 125
 
 
 def test_bad_usage_stops_a_bisection(tmp_path):

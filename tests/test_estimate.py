@@ -133,5 +133,6 @@ def test_a_fleets_report_starts_with_its_summary(command):
                                                                              ("b.watch.json", "1 (qemu)")]
     assert record["warnings"] == ["Group 2: Turbo is on."]
     shown = {name: command("report", *files, f"--format={name}").out for name in FORMATS}
-    assert shown["text"].index("would give") < shown["text"].index("pay most") < shown["text"].index("Group 1,")
+    assert shown["text"].index("takes") < shown["text"].index("Each host") < shown["text"].index("Group 1,")
+    assert "would give" in shown["text"] and "pay most" in shown["html"]
     assert_fits_mail(shown["text"])

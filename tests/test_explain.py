@@ -20,7 +20,7 @@ TEXTS = [
     ("spec_rstack_overflow", "Reduced Speculation", [set()]), ("retbleed", "untrained return thunk", [{EXIT, CALL}]),
     ("retbleed", "Stuffing", [set()]), ("indirect_target_selection", "Retpolines, Stuffing RSB", [set()]),
     ("indirect_target_selection", "Aligned branch/return thunks", [set()]),
-    ("spectre_v2", "IBRS", [{EXIT, CALL}, {EXIT, SWITCH}]), ("retbleed", "IBRS", [{EXIT, CALL}, {EXIT, SWITCH}]),
+    ("spectre_v2", "IBRS", [{EXIT, SWITCH}, {EXIT, CALL}]), ("retbleed", "IBRS", [{EXIT, CALL}]),
     ("spectre_v2", "Retpolines; RSB filling", [set(), {EXIT, SWITCH}]),
     ("spectre_v2", "Vulnerable: LFENCE", [set(), {EXIT, SWITCH}]),
     ("spectre_v2", "Enhanced / Automatic IBRS; STIBP: always-on; BHI: BHI_DIS_S", [{ENTRY, EXIT}]),
@@ -118,7 +118,7 @@ def test_a_mixed_fleet_has_one_saving_in_all_three_commands(command):  # noqa: F
     text = command("explain", *files, "--format=text").out
     assert_fits_mail(text)
     assert len(text.splitlines()) <= 24 and "\nintel1 " in text and "1.2 cores" in text
-    assert command("explain", *files, "--format=html").out.count("<table") == 1
+    assert command("explain", *files, "--format=html").out.count("<table") == 2
     del files["amd1.json"]
     assert "covers 4 of the 5 VMs" in command("estimate", *files).record["summary"]["conclusion"]
 

@@ -13,8 +13,7 @@ BRIEF = "--time=0.2"
 PROGRAMS = {
     "dd": ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=5000"],
     "make": ["make", "-s", "-j2", "-B"],
-    "threads": ["/usr/bin/python3", "-S", "-c", "import os, threading\n"
-                "for _ in range(4): threading.Thread(target=lambda: [os.getppid() for _ in range(4000)]).start()"],
+    "threads": [HELPERS / "threads"],
 }
 MAKEFILE = "all: a b c d\na b c d:\n\t@dd if=/dev/zero of=/dev/null bs=1 count=1000 status=none\n"
 

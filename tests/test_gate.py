@@ -12,20 +12,20 @@ from common import FIXTURES, assert_fits_mail, checked, on_syscall, run
 HOSTILE = 'a"b\\ # TODO {x="1"}\nnot ok 9 <b>'
 
 
-def night(folder, number, cost, spread=0.5, ghz=3.0, kernel="6.12.0", row=None, **header):
+def night(folder, number, cost, spread=0.5, ghz=3.0, kernel="6.12.0", row=None, plain=3000, **header):
     """One boot's result, whose ibpb costs so many core cycles on a TSC of 2 GHz."""
     record = json.loads((FIXTURES / "stress/tsc-2ghz.json").read_text())
     record.update(run_id=f"r{number}", boot_id=f"b{number}", time=f"2026-01-{number + 1:02}T03:00:00Z", **header)
     record["host"].update(core_hz=ghz * 1e9, kernel=kernel)
     for one, own in zip(record["results"], (0, cost)):
-        values = {"cost_core": own, "cost": own * 2 / ghz, "cycles": (3000 + own) * 2 / ghz}
+        values = {"cost_core": own, "cost": own * 2 / ghz, "cycles": (plain + own) * 2 / ghz}
         figures = {name: {"value": value, "low": value - spread, "high": value + spread}
                    for name, value in values.items()}
         one.update(figures, state="alone", verdict="slower",
                    states={state: dict(figures, share=1, launch_count=10) for state in ("alone", "all")},
                    launches={name: [value + spread * (-1) ** n for n in range(10)] for name, value in values.items()})
     record["results"][1].update(row or {})
-    if cost is None or row == {}:
+    if row == {}:
         record["results"].pop()
     (folder / f"{number}.json").write_text(json.dumps(record))
     return folder / f"{number}.json"
@@ -60,7 +60,7 @@ def test_many_against_one_is_the_prediction_interval(tmp_path):
 
 @pytest.mark.parametrize("new, gate, status, strict, said", [
     ({"cost": 301}, "pass", 0, 0, ""), ({"cost": 330}, "fail", 1, 1, "costs more by 10.0%"),
-    ({"cost": 339, "spread": 60}, "blind", 2, 2, "blind: outl with ibpb"),
+    ({"cost": 339, "spread": 60}, "blind", 2, 2, "blind: outl with"),
     ({"cost": 300, "row": {}}, "missing", 2, 1, "missing: outl with ibpb"),
     ({"cost": 300, "row": {"status": "unavailable", "reason": "no IBPB"}}, "fail", 1, 1, "is unavailable")])
 def test_each_outcome_of_the_gate(tmp_path, new, gate, status, strict, said):

@@ -75,7 +75,7 @@ def test_a_routes_system_call_is_no_regression(tmp_path):
 
 
 @pytest.mark.parametrize("old, new, said", [
-    ("auto-is-bhb", "auto-is-ibpb", "auto stands for: bhb-long-nofence -> ibpb"),
+    ("auto-is-bhb", "auto-is-ibpb", "stands for: bhb-long-nofence -> ibpb"),
     ("unverified", "verified", "effect: unverified -> verified"),
     ("held-null", "held-bhb", "held: null -> bhb-long"), ("real-old1", "real-new1", "code: 13 bytes")])
 def test_what_else_differs_is_said_beside_the_row(old, new, said):

@@ -28,7 +28,7 @@ def test_the_gate_fails(words, said):
 
 def test_runs_with_the_core_shared_are_not_left_out():
     done = ask("compare", "busy-old.json", "--vs", "busy-new.json", "--fail-above=3%")
-    assert done.status != 0 and done.row(mitigation="ibpb")["new_runs"] == 6
+    assert done.status != 0 and done.rows[0]["new_runs"] == 6
 
 
 def test_a_first_night_is_no_plain_ok(tmp_path):

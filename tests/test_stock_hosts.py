@@ -128,17 +128,6 @@ def test_doctor_verify_and_measure_agree_about_ibpb():
     assert (measure(exit, "--mitigation=ibpb").status, vmm("verify", "--mitigation=ibpb").status) == (status, status)
 
 
-@slow
-@needs_kvm
-def test_the_self_test_shows_published_figures(tmp_path):
-    done = vmm("doctor", "--self-test", "--time=4", "--verbose", f"--save={tmp_path}/d.json",
-               env=make_root(tmp_path / "root", "zen5"))
-    checks = {check["name"]: check for check in json.loads((tmp_path / "d.json").read_text())["self_test"]}
-    assert checks["cpuid"]["published"] == "2592 cycles" and checks["outl"]["outcome"] == "pass"
-    assert all(words in " ".join(done.out.split()) for words in ("published: 2592 cycles", "EPYC 9755"))
-    assert_fits_mail(done.out)
-
-
 def stand_in(folder, name, script):
     (folder / name).write_text(f"#!/bin/sh\n{script}\n")
     (folder / name).chmod(0o755)

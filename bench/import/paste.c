@@ -12,7 +12,7 @@
 #define BEGIN "exitbench-result:"
 #define END "exitbench-end:"
 
-enum { WIDTH = 64 }; /* which leaves room for quoting */
+enum { WIDTH = 64 /* which leaves room for quoting */, LONGEST_WORD = 2048 };
 
 /* Nothing here names the machine or its user. A kernel's release can, so only its numbers stay. */
 static name_list host_fields = {"cpu",       "vendor",    "family", "model",   "stepping",
@@ -29,10 +29,19 @@ static const char *with_replaced(const char *text, const char *bytes, char by)
     return intern("%s", copy);
 }
 
+/* A word that is too long for a line goes on in further ones, which start with a comma. */
 static void add_word(struct texts *words, const char *name, const char *value)
 {
-    if (value && value[0])
-        PUSH(*words, intern("%s:%s", name, with_replaced(value, " =>", '~')));
+    if (!value || !value[0])
+        return;
+    const char *rest = intern("%s:%s", name, with_replaced(value, " =>", '~'));
+
+    while (strlen(rest) > WIDTH && memrchr(rest + 1, ',', WIDTH)) {
+        const char *comma = memrchr(rest + 1, ',', WIDTH);
+        PUSH(*words, intern("%.*s", (int)(comma - rest), rest));
+        rest = comma;
+    }
+    PUSH(*words, intern("%.*s", WIDTH, rest));
 }
 
 static void add_figure(struct texts *words, const struct row *row)
@@ -161,7 +170,10 @@ static int read_block(const char *version, const struct texts *words, struct res
     struct result *result = result_new(KIND_MEASURE);
 
     result->tool_version = version;
-    EACH(word, *words) {
+    for (size_t i = 0; i < words->count;) {
+        const char *word = words->items[i++];
+        for (; i < words->count && words->items[i][0] == ',' && strlen(word) < LONGEST_WORD; i++)
+            word = intern("%s%s", word, words->items[i]);
         read_word(result, word);
     }
     if (same_text(result->host.backend, "pvm"))

@@ -54,8 +54,7 @@ struct centre launch_centre(const double *values, size_t count)
 
 struct centre centre_behind(struct interval interval, size_t count)
 {
-    size_t kept = count - count / TRIMMED_ONE_IN * 2;
-    double freedom = (double)LEAST(kept, BATCHES) - 1;
+    double freedom = estimate_freedom((uint32_t)count);
     double error = (interval.high - interval.value) / student_interval(0, 1, freedom).high;
     return (struct centre){interval.value, error * error, freedom};
 }

@@ -29,6 +29,15 @@ static int64_t clamped_mean(const int64_t *values, uint32_t count, int64_t lowes
     return sum / MOST(count, 1);
 }
 
+/* Batching and trimming each add to the variance's own error: 1/f = 1/b + 1/k - 1/n. */
+uint32_t estimate_freedom(uint32_t count)
+{
+    uint64_t n = count - 1, k = n - count / TRIMMED_ONE_IN * 2, b = LEAST(n, BATCHES - 1);
+    uint64_t divisor = k * n + b * n - b * k;
+
+    return (uint32_t)((b * k * n + divisor / 2) / divisor);
+}
+
 struct integer_estimate integer_estimate(const int64_t *values, uint32_t count, int64_t *work)
 {
     uint32_t cut = count / TRIMMED_ONE_IN, kept = count - 2 * cut, batches = LEAST(count, BATCHES);
@@ -48,5 +57,5 @@ struct integer_estimate integer_estimate(const int64_t *values, uint32_t count, 
     uint64_t variance = squares / MOST(batches - 1, 1);
     variance = variance * count / MOST(kept, 1) * (count - 1) / MOST(kept - 1, 1);
     /* The next run's value has as much error again. */
-    return (struct integer_estimate){value, 2 * variance, LEAST(batches, kept) - 1};
+    return (struct integer_estimate){value, 2 * variance, estimate_freedom(count)};
 }

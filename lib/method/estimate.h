@@ -25,5 +25,7 @@ struct integer_estimate {
  */
 struct integer_estimate integer_estimate(const int64_t *values, uint32_t count, int64_t *work);
 
+/* The degrees of freedom of that error. */
+uint32_t estimate_freedom(uint32_t count);
 /* Sorts values, and gives their mean without so many at each end. */
 int64_t trimmed_average(int64_t *values, uint32_t count, uint32_t dropped);

@@ -175,6 +175,8 @@ const char *sample_name(const struct result *result, const struct sample *sample
     struct host_key host = host_key_of(result);
 
     EACH(property, sample->labels) {
+        if (same_text(property.name, "on_top_of"))
+            PUSH(words, "on top of");
         PUSH(words, property.value);
     }
     return intern("%s on %s (%s%s)", texts_join(&words, " "), host_in_words(&host, SAME_CPU, NULL),

@@ -75,7 +75,7 @@ void add_fleet_summary(struct document *document, const struct fleet_summary *su
     struct table *hosts = add_table(document, "Each host, the dearest first (estimates)");
     struct table *vms = add_detail(document, "The VMs that pay most (estimates)");
 
-    document->conclusion = summary->conclusion;
+    document->conclusion = or_else(summary->conclusion, document->conclusion);
     document->opens_with_conclusion = true;
     hosts->chart = "Cores spent";
     EACH(host, summary->hosts) {
