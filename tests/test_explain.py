@@ -23,10 +23,10 @@ TEXTS = [
     ("spectre_v2", "IBRS", [{EXIT, SWITCH}, {EXIT, CALL}]), ("retbleed", "IBRS", [{EXIT, CALL}]),
     ("spectre_v2", "Retpolines; RSB filling", [set(), {EXIT, SWITCH}]),
     ("spectre_v2", "Vulnerable: LFENCE", [set(), {EXIT, SWITCH}]),
-    ("spectre_v2", "Enhanced / Automatic IBRS; STIBP: always-on; BHI: BHI_DIS_S", [{ENTRY, EXIT}]),
+    ("spectre_v2", "Enhanced / Automatic IBRS; STIBP: always-on; BHI: BHI_DIS_S", [set(), {ENTRY, EXIT}, set(), set()]),
     ("spectre_v2", "PBRSB-eIBRS: SW sequence", [{EXIT}]), ("spectre_v2", "BHI: SW loop, KVM: SW loop", [{EXIT, CALL}]),
     ("spectre_v2", "BHI: Vulnerable, KVM: SW loop", [{EXIT}]),
-    ("spectre_v2", "Vulnerable: eIBRS with unprivileged eBPF", [{ENTRY, EXIT}, set()]),
+    ("spectre_v2", "Vulnerable: eIBRS with unprivileged eBPF", [set(), {ENTRY, EXIT}, set()]),
     ("spectre_v2", "IBPB: conditional", [{SWITCH}]), ("spectre_v2", "IBPB: always-on", [{SWITCH}]),
     ("mds", "Clear CPU buffers; SMT vulnerable", [{ENTRY, CALL}]),
     ("tsx_async_abort", "Vulnerable: Clear CPU buffers attempted, no microcode", [{ENTRY, CALL}]),
@@ -120,7 +120,7 @@ def test_a_mixed_fleet_has_one_saving_in_all_three_commands(command):  # noqa: F
     assert len(text.splitlines()) <= 24 and "\nintel1 " in text and "1.2 cores" in text
     assert command("explain", *files, "--format=html").out.count("<table") == 2
     del files["amd1.json"]
-    assert "covers 4 of the 5 VMs" in command("estimate", *files).record["summary"]["conclusion"]
+    assert "at least 0.80 cores" in command("estimate", *files).record["summary"]["conclusion"]
 
 
 def test_a_halting_vcpu_gives_a_range(command):  # noqa: F811

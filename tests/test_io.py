@@ -112,4 +112,4 @@ def test_ending_midway_leaves_nothing(tmp_path, victim):
 def test_full_disk(tmp_path):
     done = in_full_folder(tmp_path, VMM, "io", *QUICK, *ONE_ROW, env={"TMPDIR": str(tmp_path)})
     assert done.status == 3 and "No space left" in done.errors and "TMPDIR" in done.errors
-    assert "left: filler old.json earlier" in done.out
+    assert "left: filler old.json {" in done.out

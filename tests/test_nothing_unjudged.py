@@ -36,11 +36,12 @@ def test_a_first_night_is_no_plain_ok(tmp_path):
     assert done.status == 2 and "\nok " not in done.out
 
 
-@pytest.mark.parametrize("spread, gate", [(2, "pass"), (4.5, "blind")])
+@pytest.mark.parametrize("spread, gate", [(2, "pass"), (6, "blind")])
 def test_a_row_is_blind_from_where_it_could_miss_the_limit(tmp_path, spread, gate):
-    """The rise is 2%, and the limit 9 cycles. A spread of 4.5 shows changes from about 12."""
+    """The rise is 2%, and the limit 9 cycles. The wider spread shows changes from less than twice that."""
     files = night(tmp_path, 0, 300, spread), night(tmp_path, 1, 306, spread)
-    assert ask("compare", *files, "--fail-above=3%", "--gate=cost").row(mitigation="ibpb")["gate"] == gate
+    row = ask("compare", *files, "--fail-above=3%", "--gate=cost").row(mitigation="ibpb")
+    assert row["gate"] == gate and row.get("cost_detectable", 0) < 18
 
 
 @pytest.mark.parametrize("factor, gate", [(0.98, "blind"), (1.04, "pass")])

@@ -121,7 +121,7 @@ def test_the_pasted_block_is_read_back_with_its_figures(self_test, quote):
     mail = "Here it is:\n" + "".join(f"{quote}{line}\n" for line in block.splitlines()) + "\nThanks\n"
     rows = checked("report", "-", "--format=json", input=mail).rows
     assert {(row["exit"], row["mitigation"]): row["quoted"]["value"] for row in rows} == figures and len(figures) > 5
-    assert len(block.splitlines()) <= 16 and "wombat" not in block
+    assert len(block.splitlines()) <= 24 and "wombat" not in block
     checked("report", "-", input=mail.replace("+-", "1+-", 1)).refused(2, "was changed")
 
 

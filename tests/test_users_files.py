@@ -274,10 +274,9 @@ def test_real_perf_reads_the_same_in_every_form(tmp_path, intervals):
         text = run("perf", "stat", "-e", events, *intervals, *form, "sh", "-c", "sleep 0.25",
                    env={"LC_ALL": "C"}).errors
         count = sum(int(found) for found in re.findall(r'(\d+)(?:\.0+"[^\n]*"|[ ,;]+)kvm_userspace_exit', text))
-        seconds = float(re.findall(r"(\d+\.\d{9})" if intervals else r'(\d+)(?:\.0+", "unit" : "|[ ,;])ns', text)[-1])
+        nanoseconds = sum(int(found) for found in re.findall(r'(\d+)(?:\.0+", "unit" : "|[ ,;])ns', text))
         (tmp_path / "in").write_text(text)
-        assert count and rate_of(tmp_path / "in")[0] == pytest.approx(count / seconds * (1 if intervals else 1e9),
-                                                                      rel=0.001)
+        assert count and rate_of(tmp_path / "in")[0] == pytest.approx(count / nanoseconds * 1e9, rel=0.001)
 
 
 def test_images_that_are_not_ours(tmp_path):

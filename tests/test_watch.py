@@ -1,4 +1,5 @@
 """`watch`, on VMs and sockets that the tests start themselves."""
+import contextlib
 import json
 import os
 import pty
@@ -7,6 +8,7 @@ import socket
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -123,8 +125,12 @@ class Tree:
 
     def is_open(self, watch, pid):
         """Whether the watch holds the counter as it now is."""
-        links = [os.path.realpath(f"/proc/{watch.pid}/fd/{fd}") for fd in os.listdir(f"/proc/{watch.pid}/fd")]
-        return str(self.top / f"{pid}-9/fpu_reload") in links
+        for link in Path(f"/proc/{watch.pid}/fd").iterdir():
+            # The watch may close a descriptor after it was listed.
+            with contextlib.suppress(FileNotFoundError):
+                if link.readlink() == self.top / f"{pid}-9/fpu_reload":
+                    return True
+        return False
 
 
 def test_vms_that_start_stop_or_are_reset(tmp_path):

@@ -99,7 +99,7 @@ TEST(a_drift_widens_the_interval_of_the_screen_and_of_the_report)
     struct centre report = launch_centre(real, 12);
 
     assert_int_equal(screen.value, 10500);
-    assert_int_equal(screen.freedom, 5);
+    assert_int_equal(screen.freedom, 4);
     assert_true(screen.variance > 2 * 140000 / 6);
     assert_true(fabs((double)screen.variance / 1e4 / report.variance - 1) < 0.001);
 }

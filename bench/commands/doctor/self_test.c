@@ -61,8 +61,7 @@ static void judge_calibration(struct self_check *check, const struct row *row)
 
     if (row->status != ROW_OK || !row_has(row, COST_CORE))
         return;
-    bool right = fabs(row->figures[COST].value) < NULL_TOLERANCE ||
-                 row->test.verdict == VERDICT_INDISTINGUISHABLE;
+    bool right = core.low < NULL_TOLERANCE && core.high > -NULL_TOLERANCE;
     if (same_text(row->key.mitigation, KNOWN_DELAY)) {
         right = core.high > KNOWN_CYCLES * (1 - KNOWN_TOLERANCE) &&
                 core.low < KNOWN_CYCLES * (1 + KNOWN_TOLERANCE);

@@ -77,7 +77,11 @@ static int end_recording(struct perf_reader *reader, struct error *error)
 int perf_end_period(struct perf_reader *reader, struct error *error)
 {
     struct period period = reader->period;
-    double seconds = period.elapsed > 0 ? period.elapsed : period.counts[DURATION] / 1e9;
+    /* The elapsed time includes perf's own start, and only the text form has it. */
+    double stated = period.counts[DURATION] / 1e9;
+    double seconds = stated > 0 && !(period.elapsed > 0 && stated > 1.5 * period.elapsed)
+                         ? stated
+                         : period.elapsed;
 
     index_free(&reader->period.lines);
     reader->period = (struct period){0};
