@@ -142,8 +142,6 @@ static int measure_history(struct predictors *predictors, struct history *histor
         return STATUS_OK;
     TRY(find_recorded_kinds(predictors, history, error));
     history->effect = EFFECT_SHOWN;
-    history->survives = predictors->clears_from - 1;
-    history->gone_after = predictors->clears_from;
     /* The call to the chain and its return lie between the probe's two branches too. */
     history->length = predictors->clears_from + predictors->records[BRANCH_CALL] +
                       predictors->records[BRANCH_RETURN];
