@@ -35,14 +35,19 @@ OFFSETS := $(patsubst %,$(B)/gen/%/offsets.inc,lib/method guest host-vmm bench/t
 
 .PHONY: all run clean
 .DELETE_ON_ERROR:
-.SECONDARY:
+.PRECIOUS: $(B)/%.o $(B)/host/%.o $(B)/asan/%.o $(B)/nasm/%.o $(B)/gen/%/offsets.inc
 
 all: vmm guest.elf
 
 vmm: $(HOST_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) -no-pie -o $@ $^ $(LIBS)
 
-guest.elf: linker/guest.ld $(GUEST_OBJECTS) $(QR_LIBRARY)
+# A packaged archive is older than any build, so its arrival shows in this file's name.
+QR_STAMP := $(B)/qr-$(if $(QR_LIBRARY),present,absent)
+$(QR_STAMP): | $(B)/ready
+	@rm -f $(B)/qr-* && touch $@
+
+guest.elf: linker/guest.ld $(GUEST_OBJECTS) $(QR_LIBRARY) $(QR_STAMP)
 	$(LINK_GUEST)
 
 $(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) lib/method/schedule.c lib/method/core.c asm/core.asm)

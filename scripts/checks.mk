@@ -1,6 +1,6 @@
 # Tests, linters, fuzzers and benchmarks.
 
-.PHONY: check test test-programs lint fuzz properties bench
+.PHONY: check test test-programs lint fuzz properties bench guests
 
 # The system's Python, which is the one that has the distribution's pytest and SciPy.
 PYTHON ?= /usr/bin/python3
@@ -42,25 +42,27 @@ bench:
 	@$(MAKE) --no-print-directory -s $(JOBS) all $(BENCHES) $(B)/benches/peer $(B)/helpers/exit-loop.rom
 	@$(PYTHON) tests/bench/bench.py $(ONLY)
 
-$(B)/asan/%.o: %.c | $(B)/ready
-	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) -Wall -Wextra $(WERROR) -MMD -MP $(SANITISE) -c -o $@ $<
+guests:
+	@scripts/packages install build guests
+	@$(MAKE) --no-print-directory -s $(JOBS) all
+	@$(PYTHON) tests/bench/guests.py
 
-$(B)/fuzz/%.o: %.c | $(B)/ready
+# One build serves the units, the fuzzers and the sanitised program.
+$(B)/asan/%.o: %.c | $(B)/ready
 	@mkdir -p $(@D)
 	clang $(LANGUAGE) -MMD -MP $(SANITISE) -fsanitize=fuzzer-no-link -c -o $@ $<
 
 # Without PIE, because older sanitisers fail under a newer kernel's address randomisation.
 $(B)/units/%: $(B)/asan/tests/unit/%.o $(call objects,asan,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
-	$(CC) $(SANITISE) -no-pie -o $@ $^ -lcmocka $(LIBS)
+	clang $(SANITISE) -fsanitize=fuzzer-no-link -no-pie -o $@ $^ -lcmocka $(LIBS)
 
 # The simulations take minutes under a sanitiser, and the other units cover the same code.
 $(B)/units/simulations: $(call objects,host,tests/unit/simulations.c $(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) -no-pie -o $@ $^ -lcmocka $(LIBS)
 
-$(B)/fuzzers/%: $(B)/fuzz/tests/fuzz/%.o $(call objects,fuzz,tests/fuzz/exercise.c $(LIBRARY_SOURCES))
+$(B)/fuzzers/%: $(B)/asan/tests/fuzz/%.o $(call objects,asan,tests/fuzz/exercise.c $(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
 	clang $(SANITISE) -fsanitize=fuzzer -no-pie -o $@ $^ $(LIBS)
 
@@ -77,7 +79,7 @@ $(B)/helpers:
 	mkdir -p $@
 
 $(B)/helpers/vmm-asan: $(call objects,asan,$(HOST_SOURCES))
-	$(CC) $(SANITISE) -no-pie -o $@ $^ $(LIBS)
+	clang $(SANITISE) -fsanitize=fuzzer-no-link -no-pie -o $@ $^ $(LIBS)
 
 $(B)/helpers/vmm-faulty: $(B)/host/tests/support/faulty_kvm.o $(HOST_OBJECTS)
 	$(CC) $(STATIC) -no-pie -Wl,--wrap=ioctl,--wrap=hot_loop_run -o $@ $^ $(LIBS)

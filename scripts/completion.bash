@@ -9,7 +9,7 @@ _exitbench_values() {
     --workload) echo all disk-{read,write} net-{user,tap,vhost} {tcp,udp}-{user,bridge,vhost} fio-rand{read,write} ;;
     --guest) echo builtin linux ;;
     --source) echo debugfs tracepoint ;;
-    --format) echo text json csv markdown html ;;
+    --format) echo text json csv markdown html tap prometheus benchmark-action bencher ;;
     --site) echo vmm guest ;;
     --ibpb-route) echo kvm prctl msr ;;
     --ioeventfd) echo on off ;;

@@ -1,13 +1,14 @@
 # Copies the static binary to every host, watches its VMs, measures, and brings the results back.
 #   ansible-playbook -i INVENTORY scripts/fleet.yml [-b] [-e exitbench_options=--time=10]
-#   exitbench report results/*.json
+#   exitbench explain fleet/*.json
 - name: Measure mitigation costs with exitbench
   hosts: all
   gather_facts: false
   vars:
     here: "{{ lookup('env', 'PWD') }}"
-    exitbench_binary: "{{ here }}/dist/exitbench"
-    exitbench_results: "{{ here }}/results"
+    built: "{{ here }}/dist/exitbench"
+    exitbench_binary: "{{ built if built is file else lookup('pipe', 'command -v exitbench') }}"
+    exitbench_results: "{{ here }}/fleet"
     exitbench_options: ""
     exitbench_watch_options: --time=30
   tasks:

@@ -1,8 +1,11 @@
+import os
+
 import pytest
 
 from labs import OPTIONS, run_lab
 
 LAB_SECONDS = 1200
+USUAL_LABS = {"amd", "mitigated", "intel"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -11,6 +14,8 @@ def pytest_collection_modifyitems(items):
         for name in OPTIONS.keys() & set(item.fixturenames):
             item.add_marker(pytest.mark.lab)
             item.add_marker(pytest.mark.xdist_group(name))
+            if name not in USUAL_LABS and os.environ.get("LABS") != "all":
+                item.add_marker(pytest.mark.skip(reason="its lab takes minutes, and runs with LABS=all"))
         if item.get_closest_marker("lab"):
             item.add_marker(pytest.mark.timeout(LAB_SECONDS))
     # What takes longest starts first, so that the workers finish together.

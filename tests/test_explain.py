@@ -36,7 +36,8 @@ TEXTS = [
     ("tsa", "Clear CPU buffers: user/kernel boundary", [{CALL}]),
     ("l1tf", "PTE Inversion; VMX: conditional cache flushes", [{USER}]), ("l1tf", "VMX: cache flushes", [{ENTRY}]),
     ("meltdown", "PTI", [{CALL}]),
-    ("spec_store_bypass", "Speculative Store Bypass disabled via prctl", [{ENTRY, EXIT, SWITCH}])]
+    ("spec_store_bypass", "Speculative Store Bypass disabled via prctl", []),
+    ("spec_store_bypass", "Speculative Store Bypass disabled", [set()])]
 
 
 def host(**files):

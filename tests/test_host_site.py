@@ -28,11 +28,13 @@ def test_every_exit_runs_with_exact_counts(tmp_path, cpu):
     assert done.record["root"]["kind"] == ("vmx" if cpu == TIGER_LAKE else "svm") and done.record["functional_only"]
     assert {(row["site"], row["exit"]) for row in done.rows} == {("host", name) for name in EXITS}
     for row in done.rows:
-        assert [row["counts"][name] for name in ("iterations", "vm_exits", "mitigation_runs")] == [ITERATIONS] * 3
+        # none also runs as the control of the two others.
+        planned = ITERATIONS * (3 if row["mitigation"] == "none" else 1)
+        assert [row["counts"][name] for name in ("iterations", "vm_exits", "mitigation_runs")] == [planned] * 3
     shown = {name: checked("report", tmp_path / "com1", f"--format={name}").out for name in FORMATS}
     assert [line["site"] for line in csv.DictReader(io.StringIO(shown["csv"]))] == ["host"] * 3 * len(EXITS)
     for name in "text", "markdown", "html":
-        assert all(f"Exit {exit}, site host" in shown[name] for exit in EXITS)
+        assert all(f"({exit}, site host)" in " ".join(shown[name].replace("\\", "").split()) for exit in EXITS)
     # SPEC_CTRL; and for SVM also EFER and the address of the save area.
     assert int(done.record["root"]["restored_msrs"]) >= (1 if cpu == TIGER_LAKE else 3)
 
@@ -124,7 +126,8 @@ def test_a_second_core_gets_a_result_of_its_own(tmp_path):
     done = from_grub(tmp_path, "site=host also=1 mitigation=lfence", "max", "-smp", "2")
     log = (tmp_path / "com1").read_text(errors="replace")
     assert "number cpu_number 0 " in log and "number cpu_number 1 " in log
-    assert log.count(f" exits {ITERATIONS} 0 0 ") == 4 and done.status == 0
+    assert [log.count(f" exits {count} 0 0 ") for count in (ITERATIONS, 2 * ITERATIONS)] == [2, 2]
+    assert done.status == 0
     assert done.row(mitigation="lfence")["boots"] == 1
 
 

@@ -38,7 +38,8 @@ def check_traced_writes(lab):
     row = lab["msr"].row(mitigation="ibpb")
     assert_exact(row)
     assert row["route"] == "msr" and "taints the kernel" in lab["msr"].errors
-    assert int(lab["msr-trace"].out) == row["counts"]["mitigation_runs"] + row["effect_check"]["runs"]
+    assert int(lab["msr-trace"].out) == (row["counts"]["mitigation_runs"] + row["effect_check"]["runs"] +
+                                         row["recovery"]["runs"])
 
 
 @pytest.mark.parametrize("step", ["exits", "guest"])
@@ -93,7 +94,7 @@ def test_vhost_and_four_vcpus_move_checked_data(amd):
 
 
 def test_a_kernel_without_the_barrier_is_not_said_to_have_it(amd):
-    assert "on top of" not in amd["exits"].errors
+    assert not any("on_top_of" in row for row in amd["exits"].rows)
 
 
 def test_wrap_counts_every_exit_of_a_vmm(amd):
@@ -108,7 +109,7 @@ def test_wrap_counts_every_exit_of_a_vmm(amd):
 def test_a_mitigated_baseline_is_announced(mitigated):
     record = mitigated["mitigated"].record
     assert record["host"]["vulnerabilities"]["vmscape"] == "Mitigation: IBPB before exit to userspace"
-    assert any("on top of the kernel's" in text and "vmscape=off" in text for text in record["warnings"])
+    assert mitigated["mitigated"].row(exit="outl", mitigation="bhb-long")["quoted"]["basis"] == "estimate"
 
 
 def test_the_kernel_issues_a_barrier_for_each_real_exit_and_for_no_cancelled_one(mitigated):
@@ -147,7 +148,7 @@ def test_the_headline_leads_with_the_clean_rows(mitigated):
             clean["cost"]["value"] - (route["value"] if route["low"] > 0 else 0), abs=0.1, rel=1e-5)
         assert "estimate" in real["without_kernel_barrier"]
     text = mitigated["headline-text"].out
-    assert text.index("Cost without the kernel's barrier") < text.index("Exit outl") < text.index("Exit cancelled")
+    assert "without the kernel's own barrier" in text.splitlines()[0] and "cancelled" not in text
 
 
 def test_named_exits_get_their_own_rows_and_the_clean_cost(mitigated):
@@ -169,8 +170,8 @@ def test_a_route_is_never_cold_where_nothing_predicts(intel):
     assert abs(intel["kvm"].row(mitigation="ibpb")["route_cost"]["value"]) <= 2
 
 
-def test_a_guest_spec_ctrl_unlike_the_hosts_is_said(intel):
-    assert "--guest-spec-ctrl=host" in intel["kvm"].errors and "--guest-spec-ctrl" not in intel["pbrsb"].errors
+def test_the_guest_has_the_hosts_spec_ctrl_by_default(intel):
+    assert intel["kvm"].record["guest"]["spec_ctrl"] == intel["kvm"].record["host"]["spec_ctrl"] == "0x1"
 
 
 def test_missing_devices_name_their_remedy(mitigated):

@@ -33,7 +33,7 @@ def test_the_table_has_a_block_for_each_back_end(linux, tmp_path):
     assert_fits_mail(text)
     blocks = [block.splitlines() for block in text.split("\n\n") if "ioeventfd o" in block]
     assert [block[0].split(",")[0] for block in blocks] == ["User-mode network", "Bridge", "vhost", "virtio-blk"]
-    assert [block[2].endswith("did not run") for block in blocks] == [False, False, True, False]
+    assert [block[2].endswith("no exits") for block in blocks] == [False, False, True, False]
     assert "<svg" in checked("report", tmp_path / "io.json", "--format=html").out
 
 
@@ -49,8 +49,8 @@ def test_an_interrupt_keeps_the_finished_rows(linux):
     assert len(record["results"]) == 4
 
 
-def test_the_whole_table_is_planned_to_take_15_minutes(linux):
-    assert "19 rows are planned to take 15 minutes" in linux["whole"].errors
+def test_the_whole_table_is_planned_to_take_18_minutes(linux):
+    assert "19 rows are planned to take 18 minutes" in linux["whole"].errors
 
 
 def test_what_is_missing_in_the_lab_is_refused(linux):

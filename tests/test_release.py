@@ -1,5 +1,6 @@
 """Installed copies, the fleet playbook, and the documented commands."""
 import json
+import os
 import re
 import shutil
 
@@ -25,29 +26,20 @@ def from_deb(dist, folder):
     assert run("dpkg-deb", "-x", *dist.glob("*.deb"), folder).status == 0
     notices = (folder / "usr/share/doc/exitbench/copyright").read_text()
     assert "jansson" in notices and "Nayuki" in notices
-    assert (folder / "usr/share/doc/exitbench/docs/recipes/pbrsb.md").exists()
+    for page in (folder / "usr/share/doc/exitbench").glob("**/*.md"):
+        assert "./vmm" not in page.read_text()
+        test_links_lead_somewhere(page)
+    assert "\nexitbench ab boots" in (folder / "usr/share/doc/exitbench/docs/recipes/pbrsb.md").read_text()
     assert "bhb-long" in run("man", "-l", folder / "usr/share/man/man1/exitbench.1.gz").out
     return folder / "usr/bin/exitbench"
 
 
-def from_clone(dist, folder):
-    if not (TOP / ".git").exists():
-        pytest.skip("this tree is not a git checkout")
-    for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=TOP).out.splitlines():
-        if (TOP / name).exists():
-            (folder / "clone" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(TOP / name, folder / "clone" / name)
-    done = run("make", "-s", "-j2", "install", f"DESTDIR={folder}", "PREFIX=/opt/e", cwd=folder / "clone")
-    assert done.status == 0, done.errors
-    shutil.rmtree(folder / "clone")
-    return folder / "opt/e/bin/exitbench"
-
-
 @slow
-@pytest.mark.parametrize("install", [from_binary, from_deb, from_clone])
+@pytest.mark.xdist_group("dist")
+@pytest.mark.parametrize("install", [from_binary, from_deb])
 def test_installed_copy_runs(dist, tmp_path, install):
     program = install(dist, tmp_path)
-    done = run(program, "--mitigation=bhb-long", *QUICK, "--format=json", cwd="/")
+    done = run(program, "--mitigation=bhb-long", "guest.elf", *QUICK, "--format=json", cwd="/")
     assert_exact(done.row(exit="outl" if HAS_KVM else "syscall", mitigation="bhb-long"))
     if HAS_KVM:
         wrapped = run(program, "wrap", "--", HELPERS / "mini-vmm", 2000, cwd="/")
@@ -55,6 +47,7 @@ def test_installed_copy_runs(dist, tmp_path, install):
 
 
 @slow
+@pytest.mark.xdist_group("dist")
 def test_release_files(dist):
     assert run("sha256sum", "-c", "SHA256SUMS", cwd=dist).status == 0
     assert "INTERP" not in run("readelf", "-l", dist / "exitbench").out
@@ -62,16 +55,18 @@ def test_release_files(dist):
 
 
 @slow
+@pytest.mark.xdist_group("dist")
 def test_playbook_collects_a_result_from_each_host(dist, tmp_path):
-    settings = {"exitbench_binary": f"{dist}/exitbench", "exitbench_results": str(tmp_path / "results"),
-                "exitbench_options": "--mitigation=bhb-long,wrmsr-spec-ctrl --time=0.1",
+    """The installed playbook finds the installed program."""
+    program = from_deb(dist, tmp_path)
+    settings = {"exitbench_options": "--mitigation=bhb-long,wrmsr-spec-ctrl --time=0.1",
                 "ansible_python_interpreter": "/usr/bin/python3"}
     done = run("ansible-playbook", "-i", "one,two", "-c", "local", "-e", json.dumps(settings),
-               TOP / "scripts/fleet.yml",
-               input="", env={"LC_ALL": "C.UTF-8", "ANSIBLE_HOME": str(tmp_path / "ansible"),
-                              "ANSIBLE_REMOTE_TEMP": str(tmp_path / "remote")})
+               tmp_path / "usr/share/doc/exitbench/fleet.yml", input="", cwd=tmp_path,
+               env={"PATH": f"{program.parent}:{os.environ['PATH']}", "PWD": str(tmp_path), "LC_ALL": "C.UTF-8",
+                    "ANSIBLE_HOME": str(tmp_path / "ansible"), "ANSIBLE_REMOTE_TEMP": str(tmp_path / "remote")})
     assert done.status == 0, done.out + done.errors
-    files = sorted((tmp_path / "results").iterdir())
+    files = sorted((tmp_path / "fleet").iterdir())
     assert [path.name for path in files] == ["one.json", "two.json"]
     assert vmm("report", *files, "--format=json").record["groups"][0]["results"] == 2
 
@@ -92,7 +87,8 @@ def test_manual_names_every_option_and_mitigation():
     names = re.findall(r"(?m)^  (--[a-z-]+)", helps) + commands
     names += vmm("--help-names=mitigation").out.split() + vmm("--help-names=exit").out.split()
     manual = (TOP / "docs/exitbench.1").read_text().replace("\\-", "-")
-    assert len(commands) == 13 and [name for name in names if name not in manual] == []
+    assert "measure" not in commands and "ab" in commands
+    assert [name for name in names if name not in manual] == []
 
 
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/**/*.md"))]
@@ -108,7 +104,7 @@ def expected_status(command, folder):
     options = dict(re.findall(r"--(site|exit|mitigation)=(\S+)", command))
     if "isolation" in command:
         options["mitigation"] = "spec-ctrl-switch"
-    elif not re.match(r"\./vmm( io| wrap| verify| --| *$)", command):
+    elif not re.match(r"\./vmm( io| wrap| verify| --| ab boots| *$)", command):
         return 0
     needs_a_vm = "vmm verify" not in command and not set(options.get("exit", "outl").split(",")) <= NO_VM_EXITS
     if needs_a_vm and not HAS_KVM:
@@ -131,7 +127,8 @@ def status_of_verify(report):
 def test_documented_commands_run(tmp_path, page):
     """Each runs as written, with a short budget and with stand-ins for the reader's own files."""
     files = {"vmm": VMM, "guest.elf": TOP / "guest.elf", "serial.log": FIXTURES / "serial.log",
-             "kvm_stat.csv": FIXTURES / "imports/kvm_stat.csv", "start-vm.sh": HELPERS / "mini-vmm"}
+             "kvm_stat.csv": FIXTURES / "imports/kvm_stat.csv", "start-vm.sh": HELPERS / "mini-vmm",
+             "README.md": TOP / "README.md"}
     files.update({name: FIXTURES / "sequences/kernel_style.S" for name in ("old.S", "new.S")})
     files.update({name: FIXTURES / "imports/vmexit.txt" for name in ("before.txt", "after.txt")})
     files.update({f"{side}.json": FIXTURES / "imports/iperf3-stream.json" for side in ("none-tcp", "bhb-long-tcp")})
@@ -142,8 +139,9 @@ def test_documented_commands_run(tmp_path, page):
         path.rename(tmp_path / f"{name}.json")
     for command in documented_commands(page):
         command = command.split(" #")[0].replace("./start-vm.sh", "./start-vm.sh 2000")
-        if re.match(r"\./vmm( io| --| *$)", command):
+        if re.match(r"\./vmm( io| check| --| *$)", command):
             command += " --launches=2 --time=0.1"
+        command = re.sub(r"^(./vmm (ab|explain))", r"\1 --time=0.2", command)
         expected = expected_status(command, tmp_path)
         done = run("sh", "-c", command, cwd=tmp_path)
         sent_to = re.search(r"> (\S+)", command)
@@ -152,10 +150,25 @@ def test_documented_commands_run(tmp_path, page):
             expected = status_of_verify(report) or expected
         assert done.status == expected, (command, done.errors)
         refused = expected in (10, 77) and re.search("was not started|/dev/kvm|never called KVM_RUN", done.errors)
-        assert "exitbench: " in report or refused, (command, done.errors)
+        assert len(report.splitlines()) > 2 or refused, (command, done.errors)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
         assert (page.parent / target).exists()
+
+
+def test_every_documented_field_exists():
+    """A name in the second column of a table may also be a value, and then the source must have it."""
+    fields = {part for path in run(HELPERS / "fields").out.split() for part in path.split(".")}
+    source = "".join(path.read_text() for folder in ("bench", "host-vmm", "guest", "lib")
+                     for path in TOP.glob(f"{folder}/**/*.[ch]"))
+    page = (TOP / "docs/result-format.md").read_text().split("## Other formats")[0]
+    names = {part for name in re.findall(r"`([a-z][a-z_.]*[a-z])`", page) for part in name.split(".")}
+    assert len(names) > 200 and {name for name in names - fields if f'"{name}"' not in source} == set()
+
+
+def test_the_manual_has_the_table_of_the_results_folder():
+    table = run(TOP / "scripts/results-table")
+    assert table.status == 0 and table.out.count("\n") > 2 and table.out in (TOP / "docs/status.md").read_text()

@@ -21,21 +21,27 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Build
         run: scripts/packages install build && make -j"$(nproc)"
       - name: Let this user open /dev/kvm
-        run: if [ -e /dev/kvm ]; then sudo chown "$USER" /dev/kvm; fi
+        # udev would undo a single chown when the first VM starts.
+        run: |
+          echo 'KERNEL=="kvm", MODE="0666"' | sudo tee /etc/udev/rules.d/99-kvm.rules
+          sudo udevadm control --reload-rules
+          sudo udevadm trigger --settle --sysname-match=kvm
       - name: Run the self-test
-        run: mkdir records && ./vmm doctor --self-test --save=records/doctor.json
+        # Status 77 means that this runner has no KVM, and the costs are those on a system call.
+        run: |
+          mkdir records
+          ./vmm doctor --self-test --save=records/doctor.json || [ $? -eq 77 ]
       - name: Measure
         if: ${{ !cancelled() }}
-        # Status 77 means that this runner has no KVM, and the costs are those on a system call.
         run: |
           ./vmm --label="$GITHUB_SHA" --save=records/measure.json || [ $? -eq 77 ]
           ./vmm verify --save=records/verify.json
           ./vmm report records/measure.json --format=markdown >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: records-${{ matrix.draw }}
