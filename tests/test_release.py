@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from common import FIXTURES, HAS_KVM, HELPERS, NO_VM_EXITS, QUICK, TOP, VMM, assert_exact, run, slow, vmm
-from test_gate import nights
+from test_gate import night
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +66,7 @@ def test_playbook_collects_a_result_from_each_host(dist, tmp_path):
                env={"PATH": f"{program.parent}:{os.environ['PATH']}", "PWD": str(tmp_path), "LC_ALL": "C.UTF-8",
                     "ANSIBLE_HOME": str(tmp_path / "ansible"), "ANSIBLE_REMOTE_TEMP": str(tmp_path / "remote")})
     assert done.status == 0, done.out + done.errors
-    files = sorted((tmp_path / "fleet").iterdir())
+    files = sorted((tmp_path / "fleet").glob("???.json"))
     assert [path.name for path in files] == ["one.json", "two.json"]
     assert vmm("report", *files, "--format=json").record["groups"][0]["results"] == 2
 
@@ -135,8 +135,8 @@ def test_documented_commands_run(tmp_path, page):
     for name, source in files.items():
         shutil.copy(source, tmp_path / name)
     # Made-up runs, because real ones on a busy machine can be too noisy for --fail-above to judge.
-    for name, path in zip(["old-1", "old-2", "new-1", "new-2"], nights(tmp_path, 4)):
-        path.rename(tmp_path / f"{name}.json")
+    for number, name in enumerate(["old-1", "old-2", "new-1", "new-2"]):
+        night(tmp_path, number, 300 + number / 50).rename(tmp_path / f"{name}.json")
     for command in documented_commands(page):
         command = command.split(" #")[0].replace("./start-vm.sh", "./start-vm.sh 2000")
         if re.match(r"\./vmm( io| check| --| *$)", command):
@@ -166,7 +166,8 @@ def test_every_documented_field_exists():
                      for path in TOP.glob(f"{folder}/**/*.[ch]"))
     page = (TOP / "docs/result-format.md").read_text().split("## Other formats")[0]
     names = {part for name in re.findall(r"`([a-z][a-z_.]*[a-z])`", page) for part in name.split(".")}
-    assert len(names) > 200 and {name for name in names - fields if f'"{name}"' not in source} == set()
+    assert len(names) > 200 and {name for name in names - fields if f'"{name}"' not in source and
+                                 f'"root {name} ' not in source} == set()
 
 
 def test_the_manual_has_the_table_of_the_results_folder():

@@ -1,4 +1,4 @@
-"""`make bench`: the targets that depend on timing. It writes their figures into docs/status.md."""
+"""`make bench`: the targets that depend on timing. It writes the chief figures into docs/status.md."""
 import json
 import random
 import re
@@ -7,7 +7,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import deciding
 import linux_guest
+import programs
 import reading
 import repeats
 import tuning
@@ -21,7 +23,7 @@ STATUS = TOP / "docs/status.md"
 def floor():
     bare, extra = map(float, program("floor"))
     show("none against a bare KVM_RUN loop", f"{1 + extra / bare:.3f}x of {bare:.0f} cycles", "1.05x",
-         extra < 0.05 * bare)
+         extra < 0.05 * bare, keep=True)
 
 
 def loop_lengths():
@@ -47,10 +49,8 @@ def cancelled():
 
 
 def budget():
-    _, seconds, short = spend("--mitigation=bhb-long")
-    show("one mitigation", f"{seconds:.1f} s", "10 s", seconds < 10)
-    _, seconds, peak = spend()
-    show("the default run", f"{seconds:.1f} s, {peak:.0f} MiB", "30 s, 64 MiB", seconds < 30 and peak < 64)
+    short, peak = spend("--mitigation=bhb-long")[2], spend()[2]
+    show("peak memory of the default run", f"{peak:.0f} MiB", "64 MiB", peak < 64)
     long = spend("--mitigation=bhb-long", "--time=30")[2]
     show("peak memory at --time=3 and 30", f"{short:.1f}, {long:.1f} MiB", "no growth", long < short + 1)
 
@@ -72,8 +72,8 @@ def library():
 def throughput():
     # Where the host has no IBPB, a delay of about its size stands in for it.
     dear = "ibpb" if rows("--mitigation=ibpb", "--time=0.1")["ibpb"]["status"] == "ok" else "delay:20000"
-    record, seconds, _ = spend("io", f"--mitigation={dear},bhb-long,null", "--time=20")
-    show("io's default rows", f"{seconds:.0f} s", "60 s", seconds < 60)
+    record, seconds, _ = spend("io", f"--mitigation={dear},bhb-long,null", "--time=20", "--ioeventfd=off,on")
+    show("io's rows with and without ioeventfd", f"{seconds:.0f} s", "60 s", seconds < 60)
     per_op = [(row["workload"], row["exits_per_op"]["value"]) for row in record["results"] if row["status"] == "ok"]
     kicked = [value for name, value in per_op if name.endswith("/evfd")]
     plain = [value for name, value in per_op if name.startswith("disk") and name.endswith("1vcpu/no-evfd")]
@@ -118,8 +118,7 @@ def verify():
 def fleet():
     record = spend("--time=3", "--launches=60")[0]
     draw = random.Random(1)
-    costs = [row["states"][state]["cost_core"] for row in record["results"] for state in row.get("states", [])
-             if "cost_core" in row["states"][state]]
+    costs = [row["quoted"] for row in record["results"] if "quoted" in row]
     levels = [cost["value"] for cost in costs]
     with tempfile.TemporaryDirectory() as folder:
         for number in range(10000):
@@ -139,9 +138,10 @@ def fleet():
                  f"at most {most_growth} times", many < most_growth * few)
 
 
-NEED_NO_KVM = [*without_vm.ALL, repeats.repeats, repeats.precision, verify, tuning.sizes, tuning.tune, fleet,
+NEED_NO_KVM = [*without_vm.ALL, repeats.repeats, repeats.calibration, repeats.precision, *programs.ALL, *deciding.ALL,
+               verify, tuning.sizes, tuning.tune, fleet,
                reading.readers, reading.shapes]
-ALL = [floor, *without_vm.ALL, *repeats.ALL, loop_lengths, cancelled, budget,
+ALL = [floor, *without_vm.ALL, *repeats.ALL, *programs.ALL, *deciding.ALL, loop_lengths, cancelled, budget,
        effect_check, library, throughput, own_sequences, verify, tuning.sizes, tuning.tune, fleet,
        reading.readers, reading.shapes, *watching.ALL, linux_guest.linux_guest]
 
@@ -153,7 +153,7 @@ def publish(machine):
               for title, table in re.findall(r"(?m)^(Measured on .*)\n\n((?:\|.*\n)+)", middle)}
     if has_kvm() and not sys.argv[1:]:
         tables.clear()
-    for label, figure, target, met in figures:
+    for label, figure, target, met, _ in filter(lambda shown: shown[-1], figures):
         for lines in tables.values():
             lines.pop(label, None)
         tables.setdefault(machine, {})[label] = f"{figure} | {target}{': **missed**' if met is False else ''}"
@@ -177,4 +177,4 @@ if __name__ == "__main__":
         else:
             print(f"skip {bench.__name__}: it needs /dev/kvm")
     publish(machine)
-    sys.exit(any(met is False for *_, met in figures))
+    sys.exit(any(met is False for *_, met, _ in figures))

@@ -10,28 +10,33 @@ VMM = TOP / "vmm"
 figures = []
 
 
-def show(label, figure, target, met):
-    """met is None for a figure that has no target."""
+def show(label, figure, target, met, keep=False):
+    """met is None for a figure that has no target. keep puts it into the manual."""
     print(f"{'MISS' if met is False else 'ok  '} {label}: {figure}" + (f" (target: {target})" if target else ""),
           flush=True)
-    figures.append((label, figure, target, met))
+    figures.append((label, figure, target, met, keep))
 
 
 def program(name, *arguments):
     return subprocess.check_output([TOP / "build/benches" / name, *arguments], text=True).split()
 
 
-def spend(*arguments, **options):
+def spend(*arguments, command=(), **options):
     """The record, the seconds and the peak MiB of one run."""
     start = time.monotonic()
     # Through GNU time, because a child of ours would report Python's own peak.
-    done = subprocess.run(["time", "-f", "%M", VMM, *arguments, "--format=json"], capture_output=True, **options)
+    words = [*arguments, "--format=json", *(["--", *command] if command else [])]
+    done = subprocess.run(["time", "-f", "%M", VMM, *words], capture_output=True, **options)
     return json.loads(done.stdout), time.monotonic() - start, int(done.stderr.split()[-1]) / 1024
 
 
 @functools.cache
 def has_kvm():
     return spend("doctor")[0]["host"]["backend"] != "none"
+
+
+def exits():
+    return ["outl", "syscall"] if has_kvm() else ["syscall"]
 
 
 def by_name(record):

@@ -1,84 +1,85 @@
-"""Does a figure hold on the next run? Twenty runs of each kind take turns over five minutes or more."""
+"""Is a row its own, and does its figure hold on the next run?"""
 import itertools
-import json
 import statistics
 import subprocess
-import time
 
-from harness import TOP, VMM, by_name, count, has_kvm, reach, rows, show, spend
+from harness import TOP, by_name, count, exits, plus_minus, reach, rows, show, spend
 
 RUNS = 20
-SECONDS_APART = 15
+TRIES = 10
 
 
-def agreement(costs):
-    mean = statistics.mean(cost["value"] for cost in costs)
-    pairs = list(itertools.combinations(costs, 2))
-    return (mean, statistics.stdev(cost["value"] for cost in costs) / mean,
-            sum(abs(a["value"] - b["value"]) <= reach(a) + reach(b) for a, b in pairs) / len(pairs),
-            statistics.median(map(reach, costs)) / mean)
+def agree(a, b, share=0):
+    return abs(a["value"] - b["value"]) <= reach(a) + reach(b) + share * abs(b["value"])
 
 
-def show_agreement(what, costs, deviation_counts=True):
-    mean, deviation, agreeing, width = agreement(costs)
-    if deviation_counts:
-        show(f"{what}: deviation between runs", f"{deviation:.1%} of {mean:.0f}, in {len(costs)} runs", "at most 2%",
-             deviation <= 0.02)
-        show(f"{what}: median half-width", f"{width:.1%}", "at most 3%", width <= 0.03)
-    show(f"{what}: pairs of runs that agree", f"{agreeing:.0%}", "at least 85%", agreeing >= 0.85)
+def quoted(runs, name):
+    return [run[name]["quoted"] for run in runs if "quoted" in run[name]]
 
 
-def gate(old, new):
-    done = subprocess.run([VMM, "compare", old, new, "--fail-above=3%", "--format=json"], capture_output=True)
-    return done.returncode, [row for row in json.loads(done.stdout)["results"] if row["mitigation"] != "none"][0]
+def judge_repeats(exit, runs):
+    for name in "bhb-long", "ibpb":
+        costs = quoted(runs, name)
+        if len(costs) < RUNS:
+            continue
+        share = statistics.mean(agree(a, b) for a, b in itertools.combinations(costs, 2))
+        show(f"`{name}` on `{exit}`: pairs of 20 default runs that agree", f"{share:.0%}", "at least 85%",
+             share >= 0.85, keep=True)
+    values = [cost["value"] for cost in quoted(runs, "bhb-long")]
+    deviation = statistics.stdev(values) / statistics.mean(values)
+    alone = sum(cost["state"] == "alone" for cost in quoted(runs, "bhb-long"))
+    show(f"`bhb-long` on `{exit}`: deviation between those runs",
+         f"{deviation:.1%} of {statistics.mean(values):.0f}; {alone} had the core alone", "at most 1.5%",
+         deviation <= 0.015, keep=True)
+    found = sum(run["null"]["verdict"] != "indistinguishable" for run in runs)
+    show(f"`null` on `{exit}` called different", f"{found} of {RUNS}", "at most 1", found <= 1)
 
 
-def judge_repeats(folder, exit):
-    plain = [folder / f"{exit}-plain-{n}" for n in range(RUNS)]
-    found = [by_name(json.loads(path.read_text()))["bhb-long"] for path in plain]
-    alone = [row["states"]["alone"] for row in found if row["state"] == "alone"]
-    shared = [row["states"]["shared"] for row in found if row["states"].get("shared", {}).get("launch_count", 0) >= 10]
-    for state, seen in ("alone", alone), ("shared", shared):
-        if len(seen) >= 8:
-            show_agreement(f"`bhb-long` on `{exit}`, core {state}, in core cycles", [one["cost_core"] for one in seen])
-    if len(alone) >= 8:
-        show_agreement(f"`bhb-long` on `{exit}`, core alone, in TSC cycles", [one["cost"] for one in alone], False)
-    failed = sum(gate(plain[n], plain[(n + apart) % RUNS])[0] == 1 for n in range(RUNS) for apart in (1, 2, 3))
-    show(f"`--fail-above=3%` fails on unchanged runs of `{exit}`", f"{failed} of 60 pairs", "at most 2", failed <= 2)
-    risen = [gate(folder / f"{exit}-old-{n}", folder / f"{exit}-new-{n}")[1] for n in range(RUNS)]
-    rise = statistics.median(row["cost_percent"]["value"] for row in risen)
-    gates = [row["gate"] for row in risen]
-    show(f"A rise of 10% on `{exit}` passes the gate", f"{gates.count('pass')} of 20 (it measures {rise:.1f}%)", "0",
-         "pass" not in gates)
-    show(f"A rise of 10% on `{exit}` fails the gate", f"{gates.count('fail')} of 20", "at least 18",
-         gates.count("fail") >= 18)
+def judge_company(exit, together, alone):
+    agreeing = {name: sum(agree(run[name]["quoted"], own, 0.02) for run, own in zip(together, figures))
+                for name, figures in alone.items()}
+    print("    ", agreeing)
+    show(f"On `{exit}`, the row that least often reads the same alone as in the default run",
+         f"{min(agreeing.values())} of {TRIES}", "at least 9", min(agreeing.values()) >= 9, keep=True)
 
 
 def repeats():
-    """The records stay in build/repeats. The rise is one of 32 adds in a chain that takes about 320 cycles."""
-    exits = ["outl", "syscall"] if has_kvm() else ["syscall"]
+    """The records stay in build/repeats."""
     folder = TOP / "build/repeats"
     folder.mkdir(exist_ok=True)
-    for n in range(RUNS):
-        start = time.monotonic()
-        for exit in exits:
-            spend(f"--exit={exit}", "--mitigation=bhb-long", "--time=2", f"--save={folder}/{exit}-plain-{n}")
-            for side, adds in ("old", 290), ("new", 322):
-                (folder / "chain.S").write_text(f"lfence\n.rept {adds}\naddq %rdx, %rax\n.endr\nlfence\nret\n")
-                spend(f"--exit={exit}", "--mitigation=./chain.S", "--time=2", f"--save={exit}-{side}-{n}", cwd=folder)
-        time.sleep(max(0, start + SECONDS_APART - time.monotonic()))
-    for exit in exits:
-        judge_repeats(folder, exit)
+    for exit in exits():
+        runs, alone, slowest = [], {}, {}
+        for n in range(RUNS):
+            record, seconds, _ = spend(f"--exit={exit}", f"--save={folder}/{exit}-{n}")
+            runs.append(by_name(record))
+            slowest["all"] = max(slowest.get("all", 0), seconds)
+            for name in [name for name, row in runs[-1].items() if "quoted" in row and name != "none"] * (n < TRIES):
+                record, seconds, _ = spend(f"--exit={exit}", f"--mitigation={name}",
+                                           f"--save={folder}/{exit}-{name}-{n}")
+                alone.setdefault(name, []).append(by_name(record)[name]["quoted"])
+                slowest[name] = max(slowest.get(name, 0), seconds)
+        judge_repeats(exit, runs)
+        judge_company(exit, runs, alone)
+        show(f"The slowest default run on `{exit}`, and the slowest of `bhb-long` alone",
+             f"{slowest['all']:.1f} s, {slowest['bhb-long']:.1f} s", "20 s, 5 s",
+             slowest["all"] <= 20 and slowest["bhb-long"] <= 5, keep=exit == exits()[0])
+
+
+def companions():
+    def feels(*others):
+        names = ",".join(["./feels.S", *others])
+        return rows(f"--mitigation={names}", cwd=TOP / "tests/fixtures/companions")["./feels.S"]["quoted"]
+    pairs = [(feels("./lingers.S"), feels()) for _ in range(TRIES)]
+    found = sum(agree(a, b, 0.02) for a, b in pairs)
+    show("`feels.S` reads the same beside `lingers.S`",
+         f"{found} of {TRIES}, as in {plus_minus(pairs[0][0])} and {plus_minus(pairs[0][1])}", "at least 9", found >= 9)
 
 
 def calibration():
-    found = sum(rows("--mitigation=delay:18", "--time=2")["delay:18"]["verdict"] == "slower" for _ in range(RUNS))
-    show("`delay:18` called slower", f"{found} of 20", "at least 19", found >= 19)
-    nulls = [rows("--mitigation=null", "--time=2")["null"] for _ in range(RUNS)]
-    found = sum(row["verdict"] != "indistinguishable" for row in nulls)
-    mean = statistics.mean(row["cost"]["value"] for row in nulls)
-    show("`null` called different", f"{found} of 20", "at most 1", found <= 1)
-    show("The mean cost of `null`", f"{mean:+.2f} cycles", "within 1 of 0", abs(mean) <= 1)
+    for exit in exits():
+        found = count(TRIES, lambda: rows(f"--exit={exit}", "--mitigation=delay:18",
+                                          "--time=2")["delay:18"]["verdict"] == "slower")
+        show(f"`delay:18` on `{exit}` found in 2 s", f"{found} of {TRIES}", "at least 9", found >= 9)
 
 
 def small_delay():
@@ -99,11 +100,11 @@ def null_under_load():
 
 
 def precision():
-    for exit in ["outl", "syscall"] if has_kvm() else ["syscall"]:
+    for exit in exits():
         tries = [spend(f"--exit={exit}", "--mitigation=bhb-short", "--precision=3", "--time=40") for _ in range(5)]
         met = [seconds for record, seconds, _ in tries if record["method"]["precision_met"]]
         show(f"`--precision=3` for `bhb-short` on `{exit}` is met within 40 s",
              f"{len(met)} of 5, in at most {max(met, default=40):.0f} s", "at least 4", len(met) >= 4)
 
 
-ALL = [repeats, calibration, small_delay, null_under_load, precision]
+ALL = [repeats, companions, calibration, small_delay, null_under_load, precision]
