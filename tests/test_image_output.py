@@ -157,7 +157,7 @@ def test_each_core_is_saved_whole_and_compared_with_its_own_kind(tmp_path):
     verdicts = {"E-core" in row["cpu"]: (row["cost_verdict"],
                                          row["old_boots"]) for row in rows if row["mitigation"] == "linux"}
     assert verdicts == {False: ("indistinguishable", 3), True: ("slower", 3)}
-    assert "vs baseline" in checked("report", "log", "--baseline=none", cwd=tmp_path).out
+    assert "vs none" in checked("report", "log", "--baseline=none", cwd=tmp_path).out
 
 
 def test_a_log_gives_core_cycles():
