@@ -11,12 +11,21 @@
 
 enum { STACK_SHIFTS = 512, STACK_ALIGNMENT = 16 };
 
+/* A block that has run, and has not yet been looked at. */
+struct raw_block {
+    struct block block;
+    struct counts counts;
+    struct stamp stamps[BLOCK_EXITS];
+};
+
 struct driver {
     struct launch *launch;
     struct subject *subject; /* NULL in a trial */
     struct testbed testbed;
     struct perf_counters counters;
     enum core_state state; /* as last read */
+    size_t waiting;
+    struct raw_block blocks[2 * ROUNDS_A_PLACEMENT];
 };
 
 static void read_references(struct driver *driver, struct block *block)
@@ -30,27 +39,41 @@ static void read_references(struct driver *driver, struct block *block)
     launch_saw(driver->launch, block->state);
 }
 
+/*
+ * Our own work changes the next block's round trip by tens of cycles, and takes other branches for
+ * a control than for a mitigation. So it waits for the end of the placement.
+ */
+static void file_blocks(struct driver *driver)
+{
+    uint32_t samples[BLOCK_EXITS];
+
+    for (size_t i = 0; i < driver->waiting && driver->subject; i++) {
+        struct raw_block *raw = &driver->blocks[i];
+
+        block_add_stamps(&raw->block, raw->stamps, driver->testbed.env->host.tsc_step, samples);
+        raw->counts.dropped = BLOCK_EXITS - BLOCK_WARM_UP - raw->block.samples;
+        ledger_count(&driver->subject->launch_data->ledger, raw->block.block_plan.treatment,
+                     raw->counts);
+        subject_add(driver->subject, &raw->block, samples);
+    }
+    driver->waiting = 0;
+}
+
 static int run_planned_block(struct driver *driver, struct block_plan block_plan,
                              struct error *error)
 {
-    struct testbed *testbed = &driver->testbed;
-    struct stamp stamps[BLOCK_EXITS];
-    uint32_t samples[BLOCK_EXITS];
-    struct block counted = {.block_plan = block_plan};
-    struct counts counts;
+    if (block_plan.moves || driver->waiting == COUNT(driver->blocks))
+        file_blocks(driver);
     if (block_plan.moves)
-        TRY(testbed_move(testbed, error));
+        TRY(testbed_move(&driver->testbed, error));
+    struct raw_block *raw = &driver->blocks[driver->waiting++];
+
+    raw->block = (struct block){.block_plan = block_plan};
     driver->launch->running = block_plan.treatment;
     perf_counters_start(&driver->counters);
-    TRY(testbed_block(testbed, block_plan, stamps, &counts, error));
-    perf_counters_stop(&driver->counters, &counted);
-    read_references(driver, &counted);
-    if (!driver->subject)
-        return STATUS_OK;
-    block_add_stamps(&counted, stamps, testbed->env->host.tsc_step, samples);
-    counts.dropped = BLOCK_EXITS - BLOCK_WARM_UP - counted.samples;
-    ledger_count(&driver->subject->launch_data->ledger, block_plan.treatment, counts);
-    subject_add(driver->subject, &counted, samples);
+    TRY(testbed_block(&driver->testbed, block_plan, raw->stamps, &raw->counts, error));
+    perf_counters_stop(&driver->counters, &raw->block);
+    read_references(driver, &raw->block);
     return STATUS_OK;
 }
 
@@ -82,6 +105,7 @@ static __attribute__((noinline)) int run_rounds(struct source *source, struct la
             TRY(look_after_barrier(&driver.testbed, driver.subject, block_plan.pair, error));
         TRY(run_planned_block(&driver, block_plan, error));
     } while (launch_goes_on(launch, block_plan));
+    file_blocks(&driver);
     return testbed_close(&driver.testbed, error);
 }
 
