@@ -156,5 +156,5 @@ def test_each_command_has_help_with_an_example():
     names = [line.split()[1].strip("[]") for line in vmm("help").out.splitlines()[1:] if line.startswith("  vmm ")]
     for name in set(names) - {"--mitigation=bhb-long,ibpb"}:
         usage, _, example = vmm("help", name).out.partition("Example:\n  vmm ")
-        assert usage.count("\n  vmm ") == 1 and vmm(*example.split("\n")[0].split(" -- ")[0].split()[:2],
-                                                   "--help").status == 0
+        words = example.split("\n")[0].split(" -- ")[0].split()
+        assert usage.count("\n  vmm ") == 1 and vmm(*words[:2], "--help").status == 0

@@ -10,7 +10,7 @@ LOOP = "b928000000eb01ccffc975f90faee8c3"
 @pytest.mark.parametrize("name, code", [
     ("stress/ifdef.S", "0faee8c3"), ("stress/ifdef-undecided.s@FOO=1", "0faee8c3"),
     ("stress/ifdef-undecided.s@FOO=n", "0faef0c3"),
-    ("stress/intel-syntax-with-comments.S", "b905000000ffc975fcc3"), 
+    ("stress/intel-syntax-with-comments.S", "b905000000ffc975fcc3"),
     ("reports/config-else.S", "b958020000ffc975fcc3"), ("reports/config-whole.S", LOOP), ("reports/entry-end.S", LOOP),
     ("reports/guess-att.S", "0f002d01000000c32b00"),
     ("reports/kernel-constants.S:flush", "2b00" + "cc" * 14 + "0f002de9ffffffc3"),

@@ -39,7 +39,7 @@ def test_an_unknown_text_is_called_unknown(tmp_path, file):
 def test_zen_6_has_no_barrier_on_an_exit(tmp_path):
     env = make_root(tmp_path, "zen6")
     done = measure("--mitigation=linux,lfence", env=env)
-    assert  "does not know" not in done.errors and "on_top_of" not in done.out
+    assert "does not know" not in done.errors and "on_top_of" not in done.out
     assert "ibpb" not in [step["name"] for step in done.row(mitigation="linux")["steps"]]
 
 

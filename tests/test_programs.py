@@ -4,7 +4,7 @@
 import pytest
 
 import fuzzing
-from common import  TOP, run, slow
+from common import TOP, run, slow
 
 
 @pytest.mark.parametrize("name", [pytest.param(path.stem, marks=[slow] * (path.stem == "simulations"))

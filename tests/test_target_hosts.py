@@ -28,7 +28,8 @@ def test_the_main_job(tmp_path, name, vmscape):
     record = json.loads((tmp_path / "r").read_text())
     none, own = [row for row in record["results"] if row["exit"] == "outl"]
     assert len(text.splitlines()) <= 8 and (CORE_TYPES[name] or "8592+") in text
-    assert ("without the kernel's own barrier" in text) == (own["quoted"]["basis"] != "measured") == (vmscape == BARRIER)
+    marked = own["quoted"]["basis"] != "measured"
+    assert ("without the kernel's own barrier" in text) == marked == (vmscape == BARRIER)
     assert bool(re.search(r"bhb-long +(at least|estimate)", text)) == (vmscape == BARRIER)
     assert own["quoted"]["percent"]["value"] == pytest.approx(100 * own["quoted"]["value"] / none["quoted"]["value"],
                                                               rel=1e-4)

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#define MOST_GAP 0.5 /* between the two shares of time: each then says the opposite of the other   \
-                      */
+/* Between the two shares of time. Past it, each says the opposite of the other. */
+#define MOST_GAP 0.5
 
 enum { LEAST_TICKS = 20 };
 
