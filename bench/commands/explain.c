@@ -39,10 +39,11 @@ static int time_steps(struct session *session, const struct host_record *host, b
                       double seconds, struct results *costs, struct error *error)
 {
     struct kernel_schedule schedule = kernel_schedule_of(host);
+    size_t parts = COUNT(timings);
 
     if (has_vms)
         TRY(session_try_kvm(session, error));
-    for (size_t i = 0; i < COUNT(timings); i++) {
+    for (size_t i = 0; i < parts; i++) {
         bool is_exit = timings[i].events & ON_VM_EXIT;
         /* Without KVM, a system call stands in for the VM exit. */
         uint32_t events =
@@ -61,7 +62,7 @@ static int time_steps(struct session *session, const struct host_record *host, b
                                     .exits = (const char *[]){timings[i].exit, NULL},
                                     .mitigations = names.items,
                                     .allows_for_barrier = true,
-                                    .seconds = seconds / (double)COUNT(timings)};
+                                    .seconds = seconds / (double)parts};
         TRY(auxiliary_run(session, run, &result, error));
         if (result)
             PUSH(*costs, result);

@@ -200,11 +200,11 @@ static int time_winners(struct tuner *tuner, struct candidates *winners, struct 
 /* The search takes more of the last setting to be more work. */
 static int check_work_rises(struct tuner *tuner, struct error *error)
 {
-    struct candidate *ends[] = {tuner->search.all.items[0],
-                                tuner->search.all.items[tuner->search.width - 1]};
+    struct candidates all = tuner->search.all;
 
-    if (ends[0] == ends[1])
+    if (all.count < 2 || tuner->search.width < 2)
         return STATUS_OK;
+    struct candidate *ends[] = {all.items[0], all.items[tuner->search.width - 1]};
     TRY(time_candidates(tuner, &(struct candidates){ends, COUNT(ends)}, error));
     bool falls =
         ends[1]->cost.high < ends[0]->cost.low && ends[1]->cost.value < ends[0]->cost.value / 2;

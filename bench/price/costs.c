@@ -204,7 +204,7 @@ struct costs costs_choose(const struct price_table *table, struct wanted_costs w
             if (!is_wanted(cost, wanted, host))
                 continue;
             size_t *place = (size_t *)index_slot(&places, cost->row->key.mitigation);
-            if (!*place) {
+            if (*place == 0 || *place > best.count) {
                 PUSH(best, cost);
                 *place = best.count;
             } else if (is_better(cost, best.items[*place - 1], wanted.rate, host)) {

@@ -27,7 +27,8 @@ static int time_exits(struct testbed *testbed, struct subject *subject,
     }
     for (size_t i = 0; i < BLOCK_EXITS; i++) {
         sort_samples(times[i], BLOCKS);
-        medians[i] = times[i][BLOCKS / 2];
+        uint32_t median = times[i][BLOCKS / 2];
+        medians[i] = median;
     }
     return STATUS_OK;
 }
