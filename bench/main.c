@@ -92,7 +92,7 @@ static const char *without_folders(const char *word)
 
     if (is_name || starts_with(word, "--label=") || !starts_with(value, "=/"))
         return word;
-    return intern("%.*s=%s", (int)(value - word), word, basename(value));
+    return textf("%.*s=%s", (int)(value - word), word, basename(value));
 }
 
 /* Folders and a wrapped program's arguments stay out: they hold user names, UUIDs and secrets. */
@@ -107,7 +107,7 @@ static void record_command(struct texts *words, const struct call *call)
         PUSH(*words, command_word(without_folders(word)));
     }
     if (!call->seed_given)
-        PUSH(*words, intern("--seed=%lu", call->request.seed));
+        PUSH(*words, textf("--seed=%lu", call->request.seed));
     if (call->command->traits & COMMAND_WRAPS)
         PUSH(*words, "--");
     if (operand)
@@ -140,7 +140,7 @@ static int deliver(const struct call *call, struct error *error)
     int status = call->save ? result_save(result, call->save, error) : STATUS_OK;
     EACH(name, call->overridden) {
         say("warning: ",
-            intern("--%s is given with different values, and only the last counts.", name));
+            textf("--%s is given with different values, and only the last counts.", name));
     }
     repeat_warnings(result, call->format, out);
     TRY(format_write(call->format, result, call->verbose, out, error));
@@ -156,7 +156,7 @@ static void explain_interrupt(struct call *call, struct error *error)
     }
     /* Part of a run must not take the place of a whole one. */
     if (stat(call->save, &earlier) == 0 && S_ISREG(earlier.st_mode) && earlier.st_size)
-        call->save = intern("%s.partial", call->save);
+        call->save = textf("%s.partial", call->save);
     error_set(error, "interrupted; the partial result is in %s", call->save);
 }
 

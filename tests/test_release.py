@@ -60,7 +60,7 @@ def test_playbook_collects_a_result_from_each_host(dist, tmp_path):
     """The installed playbook finds the installed program."""
     program = from_deb(dist, tmp_path)
     settings = {"exitbench_options": "--mitigation=bhb-long,wrmsr-spec-ctrl --time=0.1",
-                "ansible_python_interpreter": "/usr/bin/python3"}
+                "exitbench_watch_options": "--time=1", "ansible_python_interpreter": "/usr/bin/python3"}
     done = run("ansible-playbook", "-i", "one,two", "-c", "local", "-e", json.dumps(settings),
                tmp_path / "usr/share/doc/exitbench/fleet.yml", input="", cwd=tmp_path,
                env={"PATH": f"{program.parent}:{os.environ['PATH']}", "PWD": str(tmp_path), "LC_ALL": "C.UTF-8",

@@ -111,15 +111,14 @@ int folder_save(const char *folder, const struct result *result, struct error *e
     for (char *c = time; *c; c++)
         if (!isalnum((unsigned char)*c))
             *c = '-';
-    return result_save(result, intern("%s/%s-%.8s.json", folder, time, run_identity(result)),
-                       error);
+    return result_save(result, textf("%s/%s-%.8s.json", folder, time, run_identity(result)), error);
 }
 
 int folder_open(const char *folder, struct error *error)
 {
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
         return FAIL(error, STATUS_USAGE, "cannot make the folder %s: %s", folder, strerror(errno));
-    if (access(intern("%s/.", folder), W_OK) != 0)
+    if (access(textf("%s/.", folder), W_OK) != 0)
         return FAIL(error, STATUS_USAGE,
                     "cannot keep results in %s: %s; name a folder that you can write", folder,
                     strerror(errno));

@@ -25,7 +25,7 @@ void commands_list(const struct command *list[MAX_COMMANDS])
 
 static bool is_listed(const char *name, const char *names)
 {
-    return strstr(intern(" %s ", or_else(names, "")), intern(" %s ", name)) != NULL;
+    return strstr(textf(" %s ", or_else(names, "")), textf(" %s ", name)) != NULL;
 }
 
 /* An option that a command takes, and whether it is the command's own. */
@@ -54,7 +54,7 @@ static bool find_offer(const struct command *command, const char *name, struct o
         *found = offers[i];
         if (same_text(found->spec->name, name))
             return true;
-        suggest(nearest, intern("--%s", name), intern("--%s", found->spec->name));
+        suggest(nearest, textf("--%s", name), textf("--%s", found->spec->name));
     }
     return false;
 }
@@ -92,7 +92,7 @@ static void note_override(struct call *call, const struct option_spec *spec, con
 static int apply(struct call *call, struct offer offer, char *value, struct error *error)
 {
     const struct option_spec *spec = offer.spec;
-    const char *word = value ? intern("--%s=%s", spec->name, value) : intern("--%s", spec->name);
+    const char *word = value ? textf("--%s=%s", spec->name, value) : textf("--%s", spec->name);
     char *owner = offer.own ? call->own : (char *)call;
     if (spec->parse(spec, owner + spec->offset, value, error))
         return FAIL(error, STATUS_USAGE, "bad %s: %s", word, error->text);
@@ -223,7 +223,7 @@ void call_explain(const struct call *call)
     puts("\nOptions:");
     for (size_t i = 0; i < count; i++) {
         const struct option_spec *spec = offers[i].spec;
-        const char *usage = spec->value ? intern("%s=%s", spec->name, spec->value) : spec->name;
+        const char *usage = spec->value ? textf("%s=%s", spec->name, spec->value) : spec->name;
         printf("  --%-23s%s\n", usage, spec->help);
     }
     printf("\nExample:\n  %s %s\n", program, call->command->example);

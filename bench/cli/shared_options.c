@@ -64,7 +64,7 @@ static PARSER(parse_assembly)
 {
     for (char *end = value; (end = strchr(end, '\n'));)
         *end = ';';
-    PUSH(*(struct texts *)field, intern(ASSEMBLY_PREFIX "%s", value));
+    PUSH(*(struct texts *)field, textf(ASSEMBLY_PREFIX "%s", value));
     return STATUS_OK;
 }
 

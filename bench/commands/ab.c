@@ -30,7 +30,7 @@ static int split_words(const char *text, struct texts *words, struct error *erro
         }
         if (quote)
             return FAIL(error, STATUS_USAGE, "a side's prefix has a %c that is not closed", quote);
-        PUSH(*words, intern("%.*s", (int)length, word));
+        PUSH(*words, textf("%.*s", (int)length, word));
     }
     return STATUS_OK;
 }
@@ -42,7 +42,7 @@ static int add_side(struct turn_takers *sides, const char *given, struct error *
     if (!length || !given[length])
         return FAIL(error, STATUS_USAGE,
                     "bad --side=%s: give NAME=PREFIX, as in --side='new=ssh test2'", given);
-    PUSH(*sides, ((struct turn_taker){.name = intern("%.*s", (int)length, given)}));
+    PUSH(*sides, ((struct turn_taker){.name = textf("%.*s", (int)length, given)}));
     return split_words(given + length + 1, &sides->items[sides->count - 1].prefix, error);
 }
 

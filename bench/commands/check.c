@@ -24,7 +24,7 @@ struct options {
 /* Its name has no .json, so that a history's other commands do not read that run twice. */
 static const char *accepted_path(const struct call *call)
 {
-    return intern("%s/accepted", call->operands.items[0]);
+    return textf("%s/accepted", call->operands.items[0]);
 }
 
 /* A result, in a new session, unless the status says why there is none. */
@@ -88,11 +88,11 @@ static const char *how_to_go_on(const struct comparison *comparison, const struc
     EACH(difference, comparison->host_differences) {
         PUSH(changes, difference->name);
     }
-    return intern("Since the level was accepted on %.10s, %s. To accept this one, run check again "
-                  "with --accept.",
-                  or_else(accepted->time, "an unknown day"),
-                  changes.count ? intern("the host has changed in %s", names_in_brief(&changes))
-                                : "nothing recorded has changed on the host");
+    return textf("Since the level was accepted on %.10s, %s. To accept this one, run check again "
+                 "with --accept.",
+                 or_else(accepted->time, "an unknown day"),
+                 changes.count ? textf("the host has changed in %s", names_in_brief(&changes))
+                               : "nothing recorded has changed on the host");
 }
 
 /* Anything but a pass is measured again for longer, so that one noisy spell fails nothing. */

@@ -44,7 +44,7 @@ static int label_sides(const struct texts *labels, struct side *sides, size_t co
         return FAIL(error, STATUS_USAGE, "--labels has %zu names for %zu sides; give one for each",
                     labels->count, count);
     for (size_t i = 0; i < count; i++) {
-        sides[i].label = count == 2 ? "new" : intern("new%zu", i);
+        sides[i].label = count == 2 ? "new" : textf("new%zu", i);
         if (labels->count)
             sides[i].label = labels->items[i];
         else if (i == 0)

@@ -32,7 +32,7 @@ static void add_mitigations(struct diagnosis *diagnosis, const struct plan *plan
         const char *route = route_name(mitigation->action.route.kind), *detail = NULL;
         if (route)
             detail =
-                intern("by the %s route%s", route, mitigation->unverified ? ", unverified" : "");
+                textf("by the %s route%s", route, mitigation->unverified ? ", unverified" : "");
         if (is_one_of(mitigation->name, (const char *[]){"ibpb", "bhb-long", "l1d-flush", NULL}))
             add_ability(diagnosis, mitigation->name, mitigation->reason, detail);
     }
@@ -104,7 +104,7 @@ static int run(struct call *call, struct error *error)
         status = examine(call, diagnosis, error);
     if (status) {
         result_warn(result, "Nothing can be measured: %s.", error->text);
-        add_concern(diagnosis, (struct concern){"kvm", true, intern("%s", error->text)});
+        add_concern(diagnosis, (struct concern){"kvm", true, textf("%s", error->text)});
     }
     EACH(concern, concerns) {
         add_concern(diagnosis, concern);

@@ -35,7 +35,7 @@ static int read_file(struct inputs *inputs, const char *path, double seconds, bo
     size_t before = inputs->request.rates.count;
     struct stat file;
     bool is_repeat = stat(path, &file) == 0 &&
-                     index_repeats(&inputs->runs, intern("file %lu %lu", file.st_dev, file.st_ino));
+                     index_repeats(&inputs->runs, textf("file %lu %lu", file.st_dev, file.st_ino));
     int status = rates_read(path, seconds, &inputs->request.rates, &found, error);
 
     if (is_repeat && inputs->request.rates.count > before)

@@ -164,7 +164,7 @@ static int measure_controls(struct call *call, struct result *result, struct err
                                    : control_obstacle(control);
         if (own->repeat && !obstacle)
             PUSH(sides,
-                 ((struct turn_taker){.name = intern("control %d", control), .control = control}));
+                 ((struct turn_taker){.name = textf("control %d", control), .control = control}));
         else if (own->repeat || uses[control] == FLAG_YES)
             explain_control(result, control, NO_FIGURE, obstacle);
     }

@@ -140,7 +140,7 @@ static int run_job(struct io_job *job, const struct options *own, struct error *
     int guest_status = own->guest->check ? own->guest->check(job, error) : STATUS_OK;
     if (guest_status && guest_status != STATUS_UNAVAILABLE)
         return guest_status;
-    const char *obstacle = intern("%s", error->text);
+    const char *obstacle = textf("%s", error->text);
     TRY(session_require_kvm(job->session, error));
     if (!qemu)
         return FAIL(error, STATUS_UNAVAILABLE,

@@ -149,16 +149,16 @@ static void add_row(struct isolation *map, const struct check *check, uint32_t b
     row->direction = direction == TO_HOST ? GUEST_TO_HOST : HOST_TO_GUEST;
     row->result = MOST(finding->result, ISOLATION_NOT_CHECKED);
     if (row->result == ISOLATION_NOT_CHECKED) {
-        row->reason = intern("%s", finding->detail);
+        row->reason = textf("%s", finding->detail);
         return;
     }
-    row->expected = intern("0x%lx", finding->expected);
-    row->found = intern("0x%lx", finding->found);
+    row->expected = textf("0x%lx", finding->expected);
+    row->found = textf("0x%lx", finding->found);
     if (row->result == ISOLATION_LEAK)
-        row->reason = intern("CPU %d, %s, %s: the %s's SPEC_CTRL was %s and is %s after %s",
-                             check->cpu, row->bit, direction_names[row->direction],
-                             direction == TO_HOST ? "host" : "guest", row->expected, row->found,
-                             finding->detail);
+        row->reason = textf("CPU %d, %s, %s: the %s's SPEC_CTRL was %s and is %s after %s",
+                            check->cpu, row->bit, direction_names[row->direction],
+                            direction == TO_HOST ? "host" : "guest", row->expected, row->found,
+                            finding->detail);
 }
 
 static void add_rows(struct isolation *map, const struct check *check)

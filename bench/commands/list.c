@@ -14,7 +14,7 @@ struct options {
 static struct row *add_item(struct result *result, const char *summary, const char *obstacle)
 {
     struct row *row = result_add_row(result);
-    row->summary = intern("%s", summary);
+    row->summary = textf("%s", summary);
     row->status = ROW_OK;
     if (obstacle)
         row_set_status(row, ROW_UNAVAILABLE, obstacle);
@@ -34,7 +34,7 @@ static int list_exit(struct session *session, const struct exit_type *exit, stru
     row->key.exit = exit->name;
     row->key.reach = exit->reach;
     if (exit->exitless)
-        row->note = intern("it makes no exit %s", exit->exitless);
+        row->note = textf("it makes no exit %s", exit->exitless);
     return STATUS_OK;
 }
 

@@ -232,7 +232,7 @@ static int search(struct tuner *tuner, struct error *error)
         PUSH(winners, winner);
     }
     if (winner && isfinite(margin) && !finding_passes(winner->finding, margin)) {
-        progress_note(intern("searching for the cheapest with the margin of %s", tuning->stock));
+        progress_note(textf("searching for the cheapest with the margin of %s", tuning->stock));
         TRY(search_cheapest(&tuner->search, margin, &winner, error));
     }
     if (winner && isfinite(margin)) {

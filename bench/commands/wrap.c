@@ -37,8 +37,8 @@ struct wrapper {
 
 static void name_control(struct row *row)
 {
-    row->key.mitigation = intern("%s:control", row->key.mitigation);
-    row->note = intern("its control, %s, was held", row->control);
+    row->key.mitigation = textf("%s:control", row->key.mitigation);
+    row->note = textf("its control, %s, was held", row->control);
     row->code.sha256 = NULL;
 }
 
@@ -201,7 +201,7 @@ static void finish_result(const struct wrapper *wrapper, struct result *result)
     result->method.hold = flag_of(wrapper->spec.held != NULL);
     if (wrapper->source.launches == 1)
         result->method.interval_basis =
-            intern("up to %d consecutive stretches of one launch", STRETCHES);
+            textf("up to %d consecutive stretches of one launch", STRETCHES);
     if (wrapper->collector.other_core_type)
         result_warn(result,
                     "%lu samples from the other core type were left out; pin the VMM, or choose "

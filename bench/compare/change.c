@@ -13,7 +13,7 @@ enum { LEAST_HISTORY = 5 };
 #define FINEST_DIGIT 0.001
 
 /* One side's evidence. */
-struct sample {
+struct side_values {
     struct series *values;  /* one for each boot, or else for each run */
     struct centre of_a_run; /* by its launches; its variance is NAN if it has too few */
 };
@@ -64,8 +64,8 @@ static struct centre mean_without_outliers(const struct series *values)
 }
 
 /* Whether a few runs lie outside the prediction interval of a history. Gives both centres. */
-static struct centre predict(const struct sample *history, const struct sample *few, double *usual,
-                             double *own)
+static struct centre predict(const struct side_values *history, const struct side_values *few,
+                             double *usual, double *own)
 {
     struct centre mean = mean_without_outliers(history->values);
     double runs = mean.freedom + 1, variance = mean.variance * runs, freedom = mean.freedom;
@@ -82,8 +82,8 @@ static struct centre predict(const struct sample *history, const struct sample *
     return (struct centre){0, variance / runs + own_variance, freedom};
 }
 
-static void test_samples(struct change *change, const struct sample *old, const struct sample *new,
-                         double level)
+static void test_samples(struct change *change, const struct side_values *old,
+                         const struct side_values *new, double level)
 {
     struct series *a = old->values, *b = new->values;
     size_t fewer = LEAST(a->count, b->count), more = MOST(a->count, b->count);
@@ -159,8 +159,8 @@ static void test_change(struct change_row *row, struct change *change, const str
     size_t fewer = LEAST(a.by_boot.count, b.by_boot.count),
            more = MOST(a.by_boot.count, b.by_boot.count);
     bool by_boot = fewer >= 2 || more >= LEAST_HISTORY;
-    struct sample before = {by_boot ? &a.by_boot : &a.values, centre_of_a_run(old, choice)};
-    struct sample after = {by_boot ? &b.by_boot : &b.values, centre_of_a_run(new, choice)};
+    struct side_values before = {by_boot ? &a.by_boot : &a.values, centre_of_a_run(old, choice)};
+    struct side_values after = {by_boot ? &b.by_boot : &b.values, centre_of_a_run(new, choice)};
     double level = INTERVAL_LEVEL / (double)terms.tests;
 
     if (change == &row->main) {
@@ -223,8 +223,8 @@ static void note_differences(struct change_row *row, const struct pool *old, con
         PUSH(row->differences, "effect: shown -> absent");
     row->basis = after->quoted.basis;
     if (before->quoted.basis != after->quoted.basis)
-        PUSH(row->differences, intern("basis: %s -> %s", basis_names[before->quoted.basis],
-                                      basis_names[after->quoted.basis]));
+        PUSH(row->differences, textf("basis: %s -> %s", basis_names[before->quoted.basis],
+                                     basis_names[after->quoted.basis]));
 }
 
 size_t change_tests(const struct row *row)

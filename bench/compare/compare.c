@@ -13,9 +13,9 @@ const char *match_key(const struct result *result, const struct row *row)
         key.mitigation = NULL;
     /* Runs are often titled for their side. */
     if (row->variant.title && key.workload)
-        key.workload = intern("%.*s", (int)strcspn(key.workload, " "), key.workload);
-    return intern("%s\n%s", result_is(result, KIND_HAS_OWN_EXITS) ? kind_names[result->kind] : "",
-                  key_text(&key));
+        key.workload = textf("%.*s", (int)strcspn(key.workload, " "), key.workload);
+    return textf("%s\n%s", result_is(result, KIND_HAS_OWN_EXITS) ? kind_names[result->kind] : "",
+                 key_text(&key));
 }
 
 static void say_if_differs(struct change_row *row, const char *what, const char *old,
@@ -23,12 +23,12 @@ static void say_if_differs(struct change_row *row, const char *what, const char 
 {
     if (!same_text(old, new))
         PUSH(row->differences,
-             intern("%s: %s -> %s", what, or_else(old, "none"), or_else(new, "none")));
+             textf("%s: %s -> %s", what, or_else(old, "none"), or_else(new, "none")));
 }
 
 static const char *code_name(const struct row *row)
 {
-    return intern("%.0f bytes (SHA-256 %.8s)", row->code.size, row->code.sha256);
+    return textf("%.0f bytes (SHA-256 %.8s)", row->code.size, row->code.sha256);
 }
 
 static void describe_differences(struct change_row *row, const char *old_label,
@@ -55,8 +55,8 @@ static void describe_differences(struct change_row *row, const char *old_label,
     row->unverified = a->unverified || b->unverified;
     row->note = old->note;
     if (!same_text(old->note, new->note))
-        row->note = intern("%s: %s; %s: %s", old_label, or_else(old->note, "no note"), row->column,
-                           or_else(new->note, "no note"));
+        row->note = textf("%s: %s; %s: %s", old_label, or_else(old->note, "no note"), row->column,
+                          or_else(new->note, "no note"));
 }
 
 struct match {

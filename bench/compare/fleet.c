@@ -30,7 +30,7 @@ static void pass_warnings_on(struct result *result, const struct fleet_body *bod
 
     EACH(group, body->groups) {
         EACH(warning, group->warnings) {
-            groups_add(&by_warning, warning, (void *)intern("%.0f", group->number));
+            groups_add(&by_warning, warning, (void *)textf("%.0f", group->number));
         }
     }
     EACH(warning, by_warning) {
@@ -38,8 +38,8 @@ static void pass_warnings_on(struct result *result, const struct fleet_body *bod
         if (body->groups.count == 1)
             result_warn(result, "%s", warning->name);
         else
-            PUSH(result->warnings, intern("Group%s %s: %s", numbers.count > 1 ? "s" : "",
-                                          texts_join(&numbers, ", "), warning->name));
+            PUSH(result->warnings, textf("Group%s %s: %s", numbers.count > 1 ? "s" : "",
+                                         texts_join(&numbers, ", "), warning->name));
     }
 }
 

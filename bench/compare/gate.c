@@ -12,7 +12,7 @@
 
 static const char *row_name(const struct row_key *key)
 {
-    return intern("%s with %s", key_subject(key), or_else(key->mitigation, ""));
+    return textf("%s with %s", key_subject(key), or_else(key->mitigation, ""));
 }
 
 static double limit_for(const struct regression_gate *gate, const struct change_row *row,
@@ -27,32 +27,32 @@ static const char *amount(const struct regression_gate *gate, const struct chang
                           const struct change *change, double size)
 {
     if (gate->is_percent && size < 10 * change->old)
-        return intern("%.1f%%", 100 * size / change->old);
-    return intern("%.1f %s", size, unit_in_words(row->unit));
+        return textf("%.1f%%", 100 * size / change->old);
+    return textf("%.1f %s", size, unit_in_words(row->unit));
 }
 
 static struct gate_record judge(struct regression_gate *gate, const struct change_row *row,
                                 const struct change *change)
 {
     const char *name = row_name(&row->key), *what = change == &row->cost ? "cost" : "round trip";
-    const char *limit_text = intern(
-        "%g%s", gate->limit, gate->is_percent ? "%" : intern(" %s", unit_in_words(row->unit)));
+    const char *limit_text =
+        textf("%g%s", gate->limit, gate->is_percent ? "%" : textf(" %s", unit_in_words(row->unit)));
     bool is_rate = same_text(row->metric, metrics[RATE].name);
     struct interval shift = change->shift;
     double limit = limit_for(gate, row, change);
 
     if (change->test.verdict <= VERDICT_TOO_FEW)
         return (struct gate_record){JUDGED_BLIND,
-                                    intern("%s has too few runs or launches to be judged", name)};
+                                    textf("%s has too few runs or launches to be judged", name)};
     if (is_rate && !gate->is_percent)
         return (struct gate_record){JUDGED_BLIND,
-                                    intern("%s is a rate, which needs a limit in percent", name)};
+                                    textf("%s is a rate, which needs a limit in percent", name)};
     gate->tested++;
     if (change->test.verdict == VERDICT_SLOWER && fabs(shift.value) > limit)
         return (struct gate_record){
-            JUDGED_FAIL, intern("%s %s by %s, above the limit of %s", name,
-                                change == &row->cost ? "costs more" : "is slower",
-                                amount(gate, row, change, fabs(shift.value)), limit_text)};
+            JUDGED_FAIL, textf("%s %s by %s, above the limit of %s", name,
+                               change == &row->cost ? "costs more" : "is slower",
+                               amount(gate, row, change, fabs(shift.value)), limit_text)};
     /* Either the interval rules a rise of the limit out, or such a rise would have been found. */
     struct interval rise = is_rate ? interval_negated(shift) : shift;
     /* The gate passes only if every row does, so this bound needs no allowance for their number. */
@@ -65,8 +65,8 @@ static struct gate_record judge(struct regression_gate *gate, const struct chang
         return (struct gate_record){JUDGED_PASS, NULL};
     return (struct gate_record){
         JUDGED_BLIND,
-        intern("%s would have shown a change in its %s only from %s, and the limit is %s", name,
-               is_rate ? "rate" : what, amount(gate, row, change, seen), limit_text)};
+        textf("%s would have shown a change in its %s only from %s, and the limit is %s", name,
+              is_rate ? "rate" : what, amount(gate, row, change, seen), limit_text)};
 }
 
 static struct gate_record noted(struct regression_gate *gate, struct gate_record record)
@@ -90,7 +90,7 @@ void gate_judge_change(struct regression_gate *gate, struct change_row *row)
     }
     if (row->lost_effect)
         worst = (struct gate_record){JUDGED_FAIL,
-                                     intern("%s no longer shows its effect", row_name(&row->key))};
+                                     textf("%s no longer shows its effect", row_name(&row->key))};
     if (row->newly_fails && worst.gate != JUDGED_FAIL)
         row->judged = gate_judge_absence(gate, &row->key, OTHER_FAILED);
     else
@@ -101,7 +101,7 @@ struct gate_record gate_judge_first(struct regression_gate *gate, const struct r
                                     const char *why)
 {
     return noted(gate, (struct gate_record){JUDGED_BLIND,
-                                            intern("%s was not judged: %s", row_name(key), why)});
+                                            textf("%s was not judged: %s", row_name(key), why)});
 }
 
 struct gate_record gate_judge_absence(struct regression_gate *gate, const struct row_key *key,
@@ -115,8 +115,8 @@ struct gate_record gate_judge_absence(struct regression_gate *gate, const struct
     bool is_broken = instead == OTHER_FAILED || instead == OTHER_UNAVAILABLE;
 
     return noted(gate, (struct gate_record){is_broken ? JUDGED_FAIL : JUDGED_MISSING,
-                                            intern("%s ran on the old side and %s the new one",
-                                                   row_name(key), fates[instead])});
+                                            textf("%s ran on the old side and %s the new one",
+                                                  row_name(key), fates[instead])});
 }
 
 static int status_of(const struct regression_gate *gate, struct error *error)
@@ -127,7 +127,7 @@ static int status_of(const struct regression_gate *gate, struct error *error)
 
     if (failed->count)
         return FAIL(error, STATUS_FINDING, "regression: %s%s", failed->items[0],
-                    failed->count > 1 ? intern("; %zu rows fail in all", failed->count) : "");
+                    failed->count > 1 ? textf("; %zu rows fail in all", failed->count) : "");
     if (missing->count)
         return FAIL(error, gate->is_strict ? STATUS_FINDING : STATUS_USAGE, "a row is missing: %s",
                     missing->items[0]);

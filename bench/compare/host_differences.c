@@ -13,7 +13,7 @@ static void add_settings(struct groups *settings, const struct result *result)
     EACH(property, properties) {
         /* It is measured, so its last digits move from run to run. */
         if (same_text(property.name, "tsc_hz"))
-            property.value = intern("%.2f GHz", result->host.tsc_hz / 1e9);
+            property.value = textf("%.2f GHz", result->host.tsc_hz / 1e9);
         /* These are no settings, and figures in core cycles do not depend on them. */
         if (!same_text(property.name, "tsc_step") && !same_text(property.name, "core_hz"))
             groups_add(settings, property.name, (void *)or_else(property.value, "(empty)"));

@@ -59,16 +59,16 @@ static struct pool *pool_for(struct pools *pools, const struct host_group *group
                              const struct result *result, const struct row *row)
 {
     const char *key = pools->key_of ? pools->key_of(result, row)
-                                    : intern("%.0f\n%s", group->number, key_text(&row->key));
+                                    : textf("%.0f\n%s", group->number, key_text(&row->key));
     const char *variant =
-        intern("%s\n%s", host_key_text(&group->key, SAME_CPU), row_status_names[row->status]);
+        textf("%s\n%s", host_key_text(&group->key, SAME_CPU), row_status_names[row->status]);
     if (row->status == ROW_OK)
-        variant = intern("%s\n%s\n%s", variant, row->key.mitigation, variant_text(row));
+        variant = textf("%s\n%s\n%s", variant, row->key.mitigation, variant_text(row));
     if (row->status == ROW_OK && !pools->key_of)
-        variant = intern("%s\n%d %d %d", variant, row->rounds == ROUNDS_ALONE, row->quoted.unit,
-                         row->quoted.basis);
+        variant = textf("%s\n%d %d %d", variant, row->rounds == ROUNDS_ALONE, row->quoted.unit,
+                        row->quoted.basis);
     struct pool **own =
-        (struct pool **)index_slot(&pools->by_variant, intern("%s\n%s", key, variant));
+        (struct pool **)index_slot(&pools->by_variant, textf("%s\n%s", key, variant));
     if (*own)
         return *own;
     *own = duplicate(&(struct pool){group, row, key, variant, .number = pools->all.count},

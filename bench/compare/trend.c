@@ -261,8 +261,8 @@ int trend_finish(struct trend_builder *builder, struct regression_gate *gate, st
     EACH(pool, builder->pools.all) {
         /* A held mitigation and another tool's settings each make a row of their own. */
         groups_add(&by_key,
-                   intern("%.0f\n%s\n%s\n%s", pool->group->number, pool->key,
-                          pool->row->key.mitigation, or_else(pool->row->variant.options, "")),
+                   textf("%.0f\n%s\n%s\n%s", pool->group->number, pool->key,
+                         pool->row->key.mitigation, or_else(pool->row->variant.options, "")),
                    pool);
     }
     EACH(pools, by_key) {

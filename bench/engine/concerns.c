@@ -16,15 +16,14 @@ static void check_barrier(struct concerns *list, const struct result *result, bo
 
     if (barrier.reach == BARRIER_ON_ENTRY)
         add(list, "vmscape", true,
-            intern("The kernel issues IBPB on every kernel entry, so no path is free of it. For "
-                   "its cost, compare boots of a test machine with and without %s.",
-                   barrier.switches));
+            textf("The kernel issues IBPB on every kernel entry, so no path is free of it. For "
+                  "its cost, compare boots of a test machine with and without %s.",
+                  barrier.switches));
     else if (barrier.words && uses_kvm)
         add(list, "vmscape", false,
-            intern(
-                "The kernel has a barrier of its own (%s), so costs without it are bounds or "
-                "estimates. For exact ones, compare boots of a test machine with and without %s.",
-                barrier.words, barrier.switches));
+            textf("The kernel has a barrier of its own (%s), so costs without it are bounds or "
+                  "estimates. For exact ones, compare boots of a test machine with and without %s.",
+                  barrier.words, barrier.switches));
 }
 
 static const char *event_in_words(uint32_t events)
@@ -48,14 +47,14 @@ static void check_baseline(struct concerns *list, const struct result *result, b
         const char *check = step.action == RUNS_BHB_SHORT ? "bhi" : step.file;
         if (step.action == RUNS_UNKNOWN)
             add(list, check, true,
-                intern("exitbench does not know what the kernel runs for '%s' in its %s file, so "
-                       "the baseline may include a mitigation that is not named here.",
-                       step.clause, step.file));
+                textf("exitbench does not know what the kernel runs for '%s' in its %s file, so "
+                      "the baseline may include a mitigation that is not named here.",
+                      step.clause, step.file));
         else if (actions[step.action] && (uses_kvm || step.events & ON_SYSCALL))
             add(list, check, false,
-                intern("The kernel already %s (for %s) on %s%s.", actions[step.action], check,
-                       event_in_words(step.events),
-                       step.events == ON_DEVICE_VM ? "" : ", so that is part of the baseline"));
+                textf("The kernel already %s (for %s) on %s%s.", actions[step.action], check,
+                      event_in_words(step.events),
+                      step.events == ON_DEVICE_VM ? "" : ", so that is part of the baseline"));
     }
 }
 
@@ -79,24 +78,23 @@ static void check_noise(struct concerns *list, const struct host *host)
     char line[128];
     if (!host->root[0] && !CPU_ISSET((size_t)host->number, &host->allowed))
         add(list, "affinity", true,
-            intern("--cpu=%d lies outside the CPUs that this process was started on, and overrides "
-                   "them.",
-                   host->number));
+            textf("--cpu=%d lies outside the CPUs that this process was started on, and overrides "
+                  "them.",
+                  host->number));
     if (host->hybrid)
         add(list, "hybrid", false,
-            intern("The CPU is hybrid. Figures hold for one core type, here the %s of CPU %d; "
-                   "choose the other with --cpu.",
-                   host->cpu.core_type, host->number));
+            textf("The CPU is hybrid. Figures hold for one core type, here the %s of CPU %d; "
+                  "choose the other with --cpu.",
+                  host->cpu.core_type, host->number));
     if (strcmp(host->smt, "on") == 0)
         add(list, "smt", false,
-            intern(
-                "SMT is on: work on CPU %d's sibling shares its predictors and widens intervals.",
-                host->number));
+            textf("SMT is on: work on CPU %d's sibling shares its predictors and widens intervals.",
+                  host->number));
     if (host->governor[0] && strcmp(host->governor, "performance") != 0)
         add(list, "governor", false,
-            intern("The %s governor moves the core clock, and with it the TSC cycles that a "
-                   "fixed job takes.",
-                   host->governor));
+            textf("The %s governor moves the core clock, and with it the TSC cycles that a "
+                  "fixed job takes.",
+                  host->governor));
     if (strcmp(host->turbo, "on") == 0)
         add(list, "turbo", false,
             "Turbo is on: a TSC cycle is a unit of time, and the core runs more or fewer "
@@ -105,17 +103,16 @@ static void check_noise(struct concerns *list, const struct host *host)
         !is_one_of(host->clocksource,
                    (const char *[]){"tsc", "kvm-clock", "hyperv_clocksource_tsc_page", NULL}))
         add(list, "clocksource", false,
-            intern(
-                "The clock source is %s: if the kernel distrusts the TSC, guest-timed rows fail.",
-                host->clocksource));
+            textf("The clock source is %s: if the kernel distrusts the TSC, guest-timed rows fail.",
+                  host->clocksource));
     if (host->tsc_step > 4)
         add(list, "tsc-step", false,
-            intern("The TSC moves in steps of %u cycles; smaller costs show only as averages.",
-                   host->tsc_step));
+            textf("The TSC moves in steps of %u cycles; smaller costs show only as averages.",
+                  host->tsc_step));
     if (host_line(host, line, sizeof(line), "/proc/loadavg") &&
         strtod(line, NULL) > CPU_COUNT(&host->allowed) / 2.0)
         add(list, "load", false,
-            intern("The load average is %.1f: other work widens intervals.", strtod(line, NULL)));
+            textf("The load average is %.1f: other work widens intervals.", strtod(line, NULL)));
     if (host_line(host, line, sizeof(line), "/sys/kernel/tracing/events/kvm/enable") &&
         line[0] != '0')
         add(list, "tracing", true, "KVM tracepoints are on, and every exit pays for them.");

@@ -12,7 +12,7 @@
 
 static const char *known(const char *text)
 {
-    return intern("%s", or_else(text, "unknown"));
+    return textf("%s", or_else(text, "unknown"));
 }
 
 static void describe_host(struct host_record *record, const struct host *host)
@@ -53,12 +53,12 @@ static void describe_identity(struct result *result, const struct host *host)
     uint64_t run = fenced_tsc();
     time_t now = time(NULL);
     if (getrandom(&run, sizeof(run), 0) == sizeof(run))
-        result->run_id = intern("%016lx", run);
+        result->run_id = textf("%016lx", run);
     /* A digest, because the kernel's own id also stands in that machine's logs. */
     if (host_line(host, line, sizeof(line), "/proc/sys/kernel/random/boot_id"))
-        result->boot_id = short_digest(intern("exitbench %s", line));
+        result->boot_id = short_digest(textf("exitbench %s", line));
     if (strftime(line, sizeof(line), "%FT%TZ", gmtime(&now)))
-        result->time = intern("%s", line);
+        result->time = textf("%s", line);
 }
 
 struct result *describe_run(struct session *session, enum kind kind)
@@ -86,7 +86,7 @@ struct result *describe_run(struct session *session, enum kind kind)
 void describe_lack_of_kvm(struct session *session, const char *what, const char *instead)
 {
     struct texts *warnings = &session->result->warnings;
-    const char *lack = intern("%s cannot run here: %s. %s.", what, session->env.no_kvm, instead);
+    const char *lack = textf("%s cannot run here: %s. %s.", what, session->env.no_kvm, instead);
 
     PUSH(*warnings, lack);
     memmove(warnings->items + 1, warnings->items, (warnings->count - 1) * sizeof(lack));
@@ -104,12 +104,12 @@ void describe_spec_ctrl(struct session *session)
         result->guest = (struct guest_record){
             .abi = ABI_VERSION,
             .clock = env->guest.features & FEATURE_RDTSCP ? "rdtscp" : "lfence-rdtsc",
-            .spec_ctrl = intern("0x%lx", config->spec_ctrl),
+            .spec_ctrl = textf("0x%lx", config->spec_ctrl),
             .spec_ctrl_written = flag_of(config->writes_spec_ctrl)};
     result->host.spec_ctrl_source = "unknown";
     if (source == SPEC_CTRL_UNKNOWN)
         return;
-    result->host.spec_ctrl = intern("0x%lx", own);
+    result->host.spec_ctrl = textf("0x%lx", own);
     result->host.spec_ctrl_source = source == SPEC_CTRL_READ ? "read" : "inferred";
 }
 

@@ -12,8 +12,7 @@
 #include "lib/method/random.h"
 
 enum { LEAST_SECONDS = 3, PRECISION_SECONDS = 60, QUIET_WAIT_SECONDS = 1, MOST_LOST_IN_A_ROW = 3 };
-/* The time is cut into so many launches, if a pass fits in one. More would only make results large.
- */
+/* The time is cut into at most so many launches. More would only make results large. */
 enum { PLANNED_LAUNCHES = 120 };
 
 struct runner {
@@ -202,7 +201,7 @@ static bool blame_sequence(const struct source *source, const struct launch *lau
             continue;
         EACH(subject, source->subjects) {
             row_set_status(subject->rows[i], ROW_FAILED,
-                           intern("it passed its trial, and while it ran later, %s", failure));
+                           textf("it passed its trial, and while it ran later, %s", failure));
         }
         return true;
     }
@@ -213,7 +212,7 @@ static void note_loss(const struct runner *runner, struct source *source, const 
 {
     source->lost++;
     source->lost_in_a_row++;
-    source->last_failure = intern("%s", failure);
+    source->last_failure = textf("%s", failure);
     if (source->lost_in_a_row == MOST_LOST_IN_A_ROW || source->lost > source->launches ||
         source->done + launches_left(runner, source) < 2)
         source->over = true;
@@ -235,7 +234,7 @@ static int finish_launch(struct runner *runner, struct source *source, const str
         source->lost_in_a_row = 0;
     } else if (status == STATUS_UNAVAILABLE) {
         source->over = true;
-        source->last_failure = intern("%s", error->text);
+        source->last_failure = textf("%s", error->text);
     } else if (status == STATUS_FAILED && !blame_sequence(source, launch, error->text)) {
         note_loss(runner, source, error->text);
     }
@@ -306,7 +305,7 @@ static void describe_method(const struct runner *runner)
     method->batches = BATCHES;
     method->block_exits = BLOCK_EXITS;
     method->block_warm_up = BLOCK_WARM_UP;
-    method->interval_basis = intern("%lu%s launches", fewest, fewest < most ? " or more" : "");
+    method->interval_basis = textf("%lu%s launches", fewest, fewest < most ? " or more" : "");
     for (size_t cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&runner->used) > 1; cpu++)
         if (CPU_ISSET(cpu, &runner->used))
             PUSH(result->cpus, (double)cpu);

@@ -1,5 +1,4 @@
-/* The mitigations of a run, and the treatments that its rounds shuffle. Once built, it never
- * changes. */
+/* The mitigations of a run and their treatments. Once built, a plan never changes. */
 #pragma once
 
 #include "bench/engine/request.h"

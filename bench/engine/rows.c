@@ -13,7 +13,7 @@ void describe_code(struct code_record *record, const struct mitigation *mitigati
     record->size = code->size;
     record->entry = code->entry;
     record->alignment = code->alignment;
-    record->sha256 = intern("%s", SHA256Data(code->bytes, code->size, hash));
+    record->sha256 = textf("%s", SHA256Data(code->bytes, code->size, hash));
     record->syntax = mitigation->syntax;
     if (mitigation->instructions)
         record->instructions = (double)mitigation->instructions;
@@ -23,14 +23,14 @@ void describe_code(struct code_record *record, const struct mitigation *mitigati
     SCOPED_MEMORY char *hex = allocate(2 * (size_t)code->size + 1, 1);
     for (size_t i = 0; i < code->size; i++)
         snprintf(hex + 2 * i, 3, "%02x", code->bytes[i]);
-    record->bytes = intern("%s", hex);
+    record->bytes = textf("%s", hex);
 }
 
 static struct config_record describe_config(const struct guest_config *config)
 {
-    struct config_record record = {intern("0x%lx", config->spec_ctrl), NULL};
+    struct config_record record = {textf("0x%lx", config->spec_ctrl), NULL};
     if (config->has_capabilities)
-        record.arch_capabilities = intern("0x%lx", config->capabilities);
+        record.arch_capabilities = textf("0x%lx", config->capabilities);
     return record;
 }
 

@@ -12,7 +12,7 @@
 
 static void go_without_kvm(struct environment *env, const char *reason)
 {
-    env->no_kvm = intern("%s", reason);
+    env->no_kvm = textf("%s", reason);
     env->uses_kvm = false;
     if (!env->host.emulated)
         env->host.backend = "none";

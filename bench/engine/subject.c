@@ -122,12 +122,12 @@ static const char *discrepancy(const struct subject *subject, uint32_t treatment
     if (counts_agree(counts, subject->expected))
         return NULL;
     if (!subject->expected.planned)
-        return intern("the counts disagree: %lu userspace exits and %lu mitigation runs",
-                      counts->user_exits, counts->runs);
-    return intern("the counts disagree: %lu exits were planned, and there were %lu iterations, %lu "
-                  "userspace exits, %lu mitigation runs and %lu exits counted by KVM",
-                  counts->planned, counts->iterations, counts->user_exits, counts->runs,
-                  counts->kvm_exits);
+        return textf("the counts disagree: %lu userspace exits and %lu mitigation runs",
+                     counts->user_exits, counts->runs);
+    return textf("the counts disagree: %lu exits were planned, and there were %lu iterations, %lu "
+                 "userspace exits, %lu mitigation runs and %lu exits counted by KVM",
+                 counts->planned, counts->iterations, counts->user_exits, counts->runs,
+                 counts->kvm_exits);
 }
 
 static double figure_of(const struct ledger *ledger, struct ledger_query query)

@@ -13,7 +13,7 @@ static const char *setting_before(const char *name, const char *value)
     while (start > name && !strchr("@+", start[-1]))
         start--;
     if (start > name && start[-1] == '@' && value[-1] == '=')
-        return intern("%.*s", (int)(value - 1 - start), start);
+        return textf("%.*s", (int)(value - 1 - start), start);
     if (after_prefix(start, "delay:") == value)
         return "adds";
     if (after_prefix(start, "bhb:") == value)
@@ -31,7 +31,7 @@ struct sweep sweep_parse(const char *name)
         const char *end = range_scan(at, MAX_ADDS, &range), *dots = strstr(at, "..");
         if (!end || !dots || dots > end || !strchr("x@+", *end) || !setting_before(name, at))
             continue;
-        sweep.texts[sweep.count] = intern("%.*s", (int)(at - rest), rest);
+        sweep.texts[sweep.count] = textf("%.*s", (int)(at - rest), rest);
         sweep.settings[sweep.count] = setting_before(name, at);
         sweep.ranges[sweep.count++] = range;
         rest = end;
@@ -58,7 +58,7 @@ const char *sweep_name(const struct sweep *sweep, size_t number, double values[M
         struct count_range range = sweep->ranges[i];
         size_t value = range.first + number % range_size(range) * range.step;
         number /= range_size(range);
-        name = intern("%s%zu%s", sweep->texts[i], value, name);
+        name = textf("%s%zu%s", sweep->texts[i], value, name);
         if (values)
             values[i] = (double)value;
     }

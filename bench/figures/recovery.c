@@ -3,8 +3,7 @@
 
 #include "bench/figures/summarise.h"
 
-/* A plain exit moves by a few percent with no barrier at all, so less than this is not its doing.
- */
+/* A plain exit moves by a few percent with no barrier, so a smaller excess counts as none. */
 #define SLOWER_SHARE 0.05
 enum {
     SETTLED_EXITS = 8,  /* at the end of the curve, to show that it stays settled */

@@ -6,7 +6,7 @@
 
 void documents_add_heading(struct documents *documents, const char *line)
 {
-    void **first_seen = index_slot(&documents->sections, intern("%s", line));
+    void **first_seen = index_slot(&documents->sections, textf("%s", line));
 
     if (!*first_seen)
         *first_seen = (void *)documents->lines.number;
@@ -65,7 +65,7 @@ static bool fits(const struct line_rule *rule, const char *line)
 
     if (!*compiled) {
         *compiled = allocate(1, sizeof(regex_t));
-        regcomp(*compiled, intern("^(%s)", rule->pattern), REG_EXTENDED | REG_NOSUB);
+        regcomp(*compiled, textf("^(%s)", rule->pattern), REG_EXTENDED | REG_NOSUB);
     }
     return regexec(*compiled, line, 0, NULL, 0) == 0;
 }

@@ -12,12 +12,12 @@ void import_open(struct import *import, const char *source)
 struct row *import_row(struct import *import, const char *exit, const char *workload,
                        const char *options)
 {
-    const char *name = intern("%s", workload ? workload : exit);
-    struct row **place = (struct row **)index_slot(
-        &import->rows_by_name, options ? intern("%s\n%s", name, options) : name);
+    const char *name = textf("%s", workload ? workload : exit);
+    struct row **place = (struct row **)index_slot(&import->rows_by_name,
+                                                   options ? textf("%s\n%s", name, options) : name);
     if (!*place) {
         *place = result_add_row(import->result);
-        (*place)->key.exit = intern("%s", exit);
+        (*place)->key.exit = textf("%s", exit);
         (*place)->key.workload = workload ? name : NULL;
         (*place)->key.mitigation = "none";
         (*place)->key.site = "vmm";
@@ -29,12 +29,12 @@ struct row *import_row(struct import *import, const char *exit, const char *work
 const char *import_private_option(const char *workload, const char *options,
                                   struct property setting)
 {
-    const char *set = intern("%s\n%s\n%s", workload, or_else(options, ""), setting.name);
+    const char *set = textf("%s\n%s\n%s", workload, or_else(options, ""), setting.name);
     size_t ordinal = ordinal_in(set, or_else(setting.value, ""));
 
     if (ordinal == 1 || !or_else(setting.value, NULL))
         return options;
-    return intern("%s%s%s=#%zu", or_else(options, ""), options ? " " : "", setting.name, ordinal);
+    return textf("%s%s%s=#%zu", or_else(options, ""), options ? " " : "", setting.name, ordinal);
 }
 
 int check_row_limit(size_t rows, struct error *error)
@@ -51,14 +51,14 @@ void import_add_run(struct row *row, enum metric metric, double value)
     PUSH(row->runs[metric], value);
     row->status = ROW_OK;
     if (row->reason)
-        row->note = intern("not every run gave a figure: %s", row->reason);
+        row->note = textf("not every run gave a figure: %s", row->reason);
     row->reason = NULL;
 }
 
 void import_skip_run(struct row *row, enum row_status status, const char *reason)
 {
     if (row->status == ROW_OK)
-        row->note = intern("not every run gave a figure: %s", reason);
+        row->note = textf("not every run gave a figure: %s", reason);
     else
         row_set_status(row, status, reason);
 }

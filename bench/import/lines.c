@@ -80,7 +80,7 @@ static size_t span_of(const char *text, char element)
     }
 }
 
-char *after(const char *text, const char *pattern)
+char *match_prefix(const char *text, const char *pattern)
 {
     for (; text && *pattern; pattern++) {
         size_t length = span_of(text, *pattern);
@@ -92,8 +92,8 @@ char *after(const char *text, const char *pattern)
 static char *after_any(const char *text, const char *const *patterns)
 {
     for (; *patterns; patterns++)
-        if (after(text, *patterns))
-            return after(text, *patterns);
+        if (match_prefix(text, *patterns))
+            return match_prefix(text, *patterns);
     return NULL;
 }
 
@@ -111,7 +111,7 @@ char *skip_stamp(char *line)
     if (!rest)
         return line;
     /* The journal adds a host and a program. */
-    char *unit = after(rest, " ~ "), *end = unit ? after(unit, "~") : NULL;
+    char *unit = match_prefix(rest, " ~ "), *end = unit ? match_prefix(unit, "~") : NULL;
     if (end && end - unit > 2 && starts_with(end - 2, "]:"))
         rest = end;
     return rest + strspn(rest, " \t");
@@ -154,5 +154,5 @@ double scaled_number(const char *text, double step)
 
 double fraction_after(const char *mark)
 {
-    return strtod(intern("0.%.*s", (int)strspn(mark + 1, DIGITS), mark + 1), NULL);
+    return strtod(textf("0.%.*s", (int)strspn(mark + 1, DIGITS), mark + 1), NULL);
 }

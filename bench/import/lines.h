@@ -21,7 +21,7 @@ bool mail_decode(struct bytes *text);
  * What follows the pattern at the start of text, or NULL. In a pattern, # is a number, @ a word of
  * letters, a space any blanks, and ~ a word of anything.
  */
-char *after(const char *text, const char *pattern);
+char *match_prefix(const char *text, const char *pattern);
 /* The line without the time that ts, dmesg, journalctl, a CI system or iperf3 put before it. */
 char *skip_stamp(char *line);
 /* Splits in place at any of the separators, skipping empty words. Returns how many there are. */

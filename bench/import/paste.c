@@ -26,7 +26,7 @@ static const char *with_replaced(const char *text, const char *bytes, char by)
     for (char *c = copy; *c; c++)
         if (strchr(bytes, *c) || *c < ' ')
             *c = by;
-    return intern("%s", copy);
+    return textf("%s", copy);
 }
 
 /* A word that is too long for a line goes on in further ones, which start with a comma. */
@@ -34,14 +34,14 @@ static void add_word(struct texts *words, const char *name, const char *value)
 {
     if (!value || !value[0])
         return;
-    const char *rest = intern("%s:%s", name, with_replaced(value, " =>", '~'));
+    const char *rest = textf("%s:%s", name, with_replaced(value, " =>", '~'));
 
     while (strlen(rest) > WIDTH && memrchr(rest + 1, ',', WIDTH)) {
         const char *comma = memrchr(rest + 1, ',', WIDTH);
-        PUSH(*words, intern("%.*s", (int)(comma - rest), rest));
+        PUSH(*words, textf("%.*s", (int)(comma - rest), rest));
         rest = comma;
     }
-    PUSH(*words, intern("%.*s", WIDTH, rest));
+    PUSH(*words, textf("%.*s", WIDTH, rest));
 }
 
 static void add_figure(struct texts *words, const struct row *row)
@@ -53,14 +53,14 @@ static void add_figure(struct texts *words, const struct row *row)
         row->quoted.basis > BASIS_MEASURED ? basis_names[row->quoted.basis] : NULL,
         row->on_top_of ? "mitigated" : NULL,
         row->variant.unverified ? "unverified" : NULL,
-        row->variant.route ? intern("by-%s", row->variant.route) : NULL,
-        row->variant.stands_for ? intern("as-%s", row->variant.stands_for) : NULL};
-    const char *text = intern("%.1f+-%.1f", figure.value, figure.high - figure.value);
+        row->variant.route ? textf("by-%s", row->variant.route) : NULL,
+        row->variant.stands_for ? textf("as-%s", row->variant.stands_for) : NULL};
+    const char *text = textf("%.1f+-%.1f", figure.value, figure.high - figure.value);
 
     for (size_t i = 0; i < COUNT(marks); i++)
         if (marks[i])
-            text = intern("%s,%s", text, marks[i]);
-    add_word(words, intern("%s/%s", row->key.exit, row->key.mitigation), text);
+            text = textf("%s,%s", text, marks[i]);
+    add_word(words, textf("%s/%s", row->key.exit, row->key.mitigation), text);
 }
 
 const char *paste_write(const struct result *host, const struct rows *figures,
@@ -72,7 +72,7 @@ const char *paste_write(const struct result *host, const struct rows *figures,
         const char *value = or_else(schema_get(&host_schema, &host->host, *name), "");
         int length =
             (int)(same_text(*name, "kernel") ? strspn(value, "0123456789.") : strlen(value));
-        add_word(&words, *name, intern("%.*s", length, value));
+        add_word(&words, *name, textf("%.*s", length, value));
     }
     add_word(&words, "nested", host->host.nested == FLAG_YES ? "yes" : "no");
     add_word(&words, "vmscape", property_find(&host->host.vulnerabilities, "vmscape"));
@@ -83,16 +83,16 @@ const char *paste_write(const struct result *host, const struct rows *figures,
         add_word(&words, remark.name, remark.value);
     }
 
-    PUSH(lines, intern(BEGIN "%s", host->tool_version));
+    PUSH(lines, textf(BEGIN "%s", host->tool_version));
     PUSH(lines, "");
     EACH(word, words) {
         const char **line = &lines.items[lines.count - 1];
         if (strlen(*line) + 1 + strlen(word) > WIDTH && (*line)[0])
             PUSH(lines, word);
         else
-            *line = intern("%s%s%s", *line, (*line)[0] ? " " : "", word);
+            *line = textf("%s%s%s", *line, (*line)[0] ? " " : "", word);
     }
-    PUSH(lines, intern(END "%s\n", short_digest(texts_join(&words, " "))));
+    PUSH(lines, textf(END "%s\n", short_digest(texts_join(&words, " "))));
     return texts_join(&lines, "\n");
 }
 
@@ -112,7 +112,7 @@ static void read_mark(struct row *row, const char *mark)
     if (same_text(mark, "mitigated"))
         row->on_top_of = "barrier";
     if (starts_with(mark, "by-"))
-        row->variant.route = intern("%s", mark + strlen("by-"));
+        row->variant.route = textf("%s", mark + strlen("by-"));
     if (starts_with(mark, "as-"))
         row->variant.stands_for = with_replaced(mark + strlen("as-"), "~", ' ');
     row->variant.unverified |= same_text(mark, "unverified");
@@ -122,11 +122,11 @@ static void read_figure(struct result *result, char *name, char *text)
 {
     struct row *row = result_add_row(result);
     double value = strtod(text, &text), reach = strtod(text + strspn(text, "+-"), &text);
-    const char *exit = intern("%s", strsep(&name, "/"));
+    const char *exit = textf("%s", strsep(&name, "/"));
     enum reach vm_exit = same_text(exit, "outl") ? REACH_USER_EXIT : REACH_KERNEL_EXIT;
 
     row->key = (struct row_key){.exit = exit,
-                                .mitigation = intern("%s", name),
+                                .mitigation = textf("%s", name),
                                 .site = "vmm",
                                 .depth = NAN,
                                 .reach = same_text(exit, "syscall") ? REACH_SYSCALL : vm_exit};
@@ -173,7 +173,7 @@ static int read_block(const char *version, const struct texts *words, struct res
     for (size_t i = 0; i < words->count;) {
         const char *word = words->items[i++];
         for (; i < words->count && words->items[i][0] == ',' && strlen(word) < LONGEST_WORD; i++)
-            word = intern("%s%s", word, words->items[i]);
+            word = textf("%s%s", word, words->items[i]);
         read_word(result, word);
     }
     if (same_text(result->host.backend, "pvm"))
@@ -193,7 +193,7 @@ int paste_read(char *text, struct results *results, struct error *error)
     for (char *rest = strstr(text, BEGIN); rest;) {
         const char *word = strsep(&rest, " \t\n>");
         if (starts_with(word, BEGIN) && !version) {
-            version = intern("%s", word + strlen(BEGIN));
+            version = textf("%s", word + strlen(BEGIN));
             words.count = 0;
         } else if (version && starts_with(word, END)) {
             if (!same_text(word + strlen(END), short_digest(texts_join(&words, " "))))

@@ -1,5 +1,4 @@
-/* Puts the text of scanned QR pages (lib/method/qr_page.h) together, as the serial log that it
- * is. */
+/* Joins the text of scanned QR pages (lib/method/qr_page.h) into a serial log. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +18,7 @@ bool is_qr_text(const char *text)
 {
     const char *mark = strstr(text, QR_MARK);
 
-    return mark && after(mark + strlen(QR_MARK), "#:");
+    return mark && match_prefix(mark + strlen(QR_MARK), "#:");
 }
 
 /* Scanners and mailers may wrap a page, so white space within it means nothing. */
@@ -43,8 +42,7 @@ static int add_page(struct scan *scan, const char *page, struct error *error)
         is_whole = scan_unsigned(&at, &fields[i]) && *at++ == ':';
     size_t length = is_whole ? strspn(at, QR_DIGITS) : 0;
     if (!is_whole || fields[PAGES] > QR_MOST_PAGES || fields[NUMBER] > fields[PAGES] ||
-        !starts_with(at + length,
-                     intern(":%u", log_checksum(page, (size_t)(at + length - page))))) {
+        !starts_with(at + length, textf(":%u", log_checksum(page, (size_t)(at + length - page))))) {
         scan->damaged++;
         return STATUS_OK;
     }
@@ -58,7 +56,7 @@ static int add_page(struct scan *scan, const char *page, struct error *error)
         return FAIL(error, STATUS_USAGE,
                     "the QR pages are from two boots; put each boot's in a file of its own");
     memcpy(scan->fields, fields, sizeof(fields));
-    scan->data[fields[NUMBER]] = intern("%.*s", (int)length, at);
+    scan->data[fields[NUMBER]] = textf("%.*s", (int)length, at);
     return STATUS_OK;
 }
 
@@ -68,7 +66,7 @@ static int require_all(const struct scan *scan, struct error *error)
 
     for (uint64_t page = 1; page <= scan->fields[PAGES]; page++)
         if (!scan->data[page])
-            PUSH(missing, intern("%lu", page));
+            PUSH(missing, textf("%lu", page));
     if (!scan->fields[PAGES])
         return FAIL(error, STATUS_USAGE, "every QR page in it is damaged; scan them again");
     if (missing.count)
@@ -121,7 +119,7 @@ int qr_parse(char *text, struct results *records, struct error *error)
     for (char *rest = plain + (*plain == '\n'); rest;) {
         const char *record = strsep(&rest, "\n");
         number = starts_with(record, "begin ") ? 0 : number + 1;
-        const char *line = intern(LOG_MARK "%lu %zu %s", scan.fields[FORMAT], number, record);
+        const char *line = textf(LOG_MARK "%lu %zu %s", scan.fields[FORMAT], number, record);
         fprintf(out, "%s *%08x\n", line, log_checksum(line, strlen(line)));
     }
     fclose(out);

@@ -36,7 +36,7 @@ static void begin(struct reader *reader, const double *numbers)
     reader->result = result_new(KIND_STANDALONE);
     reader->result->method.seed = numbers[0];
     reader->result->method.launches = numbers[1];
-    reader->result->method.interval_basis = intern("%.0f placements within one boot", numbers[1]);
+    reader->result->method.interval_basis = textf("%.0f placements within one boot", numbers[1]);
     reader->row = NULL;
     reader->clocks.count = 0;
     reader->site = site_find("native")->label;
@@ -89,11 +89,11 @@ static bool add_host_detail(struct row *row, const char *kind, char *text)
         row->code.size = numbers[0];
         row->code.entry = numbers[1];
         row->code.alignment = numbers[2];
-        row->code.sha256 = intern("%s", or_else(strrchr(text, ' '), " ") + 1);
+        row->code.sha256 = textf("%s", or_else(strrchr(text, ' '), " ") + 1);
     } else if (same_text(kind, "saving") && read_numbers(text, numbers, 1)) {
         PUSH(row->launches[VERW_SAVING], numbers[0] / HUNDREDTHS);
     } else if (same_text(kind, "step")) {
-        row_add_step(row, intern("%s", text));
+        row_add_step(row, textf("%s", text));
     } else if (same_text(kind, "part") && row->steps.count && read_numbers(text, numbers, 1)) {
         PUSH(row->steps.items[row->steps.count - 1]->launches, numbers[0] / HUNDREDTHS);
     } else if (same_text(kind, "inline")) {
@@ -101,11 +101,11 @@ static bool add_host_detail(struct row *row, const char *kind, char *text)
     } else if (same_text(kind, "failed")) {
         row_set_status(row, ROW_FAILED, text);
     } else if (same_text(kind, "omitted")) {
-        PUSH(row->not_modelled, intern("%s", text));
+        PUSH(row->not_modelled, textf("%s", text));
     } else if (same_text(kind, "control")) {
-        row->control = intern("%s", text);
+        row->control = textf("%s", text);
     } else if (same_text(kind, "auto")) {
-        row->variant.stands_for = intern("%s", text);
+        row->variant.stands_for = textf("%s", text);
         remark(&row->note, "stands for %s on this CPU", text);
     } else if (same_text(kind, "note")) {
         remark(&row->note, "%s", text);
@@ -157,7 +157,7 @@ static void add_row(struct reader *reader, const char *name)
 {
     reader->row = result_add_row(reader->result);
     reader->row->key.exit = reader->exit;
-    row_set_mitigation(reader->row, intern("%s", name));
+    row_set_mitigation(reader->row, textf("%s", name));
     reader->row->key.site = reader->site;
     reader->row->key.reach = same_text(reader->site, "host") ? REACH_KERNEL_EXIT : REACH_NONE;
     reader->row->status = ROW_OK;
@@ -171,7 +171,7 @@ static const char *time_of_clock(const char *digits)
 
     if (!strptime(digits, "%y%m%d%H%M%S", &time) || !strftime(text, sizeof(text), "%FT%T", &time))
         return NULL;
-    return intern("%s", text);
+    return textf("%s", text);
 }
 
 static bool take(struct reader *reader, char *text)
@@ -188,22 +188,22 @@ static bool take(struct reader *reader, char *text)
         const char *key = strsep(&text, " ");
         schema_set(&host_schema, &reader->result->host, key, or_else(text, ""));
     } else if (same_text(kind, "boot")) {
-        reader->result->boot_id = intern("%s", text);
+        reader->result->boot_id = textf("%s", text);
     } else if (same_text(kind, "version")) {
-        reader->result->tool_version = intern("%s", text);
+        reader->result->tool_version = textf("%s", text);
     } else if (same_text(kind, "clock") && read_numbers(text, numbers, 1)) {
         PUSH(reader->clocks, CLOCK_CYCLES * HUNDREDTHS / numbers[0]);
     } else if (same_text(kind, "time")) {
         reader->result->time = time_of_clock(text);
     } else if (same_text(kind, "root")) {
-        const char *key = intern("%s", strsep(&text, " "));
-        PUSH(reader->result->root, ((struct property){key, intern("%s", or_else(text, ""))}));
+        const char *key = textf("%s", strsep(&text, " "));
+        PUSH(reader->result->root, ((struct property){key, textf("%s", or_else(text, ""))}));
     } else if (same_text(kind, "warning")) {
         result_warn(reader->result, "%s", text);
     } else if (same_text(kind, "at")) {
         reader->clocks.count = 0;
-        reader->site = intern("%s", or_else(strsep(&text, " "), "?"));
-        reader->exit = intern("%s", or_else(text, "?"));
+        reader->site = textf("%s", or_else(strsep(&text, " "), "?"));
+        reader->exit = textf("%s", or_else(text, "?"));
     } else if (same_text(kind, "row")) {
         add_row(reader, text);
     } else if (same_text(kind, "end")) {
@@ -249,7 +249,7 @@ static int read_record(struct reader *reader, char *line, struct error *error)
 bool is_serial_log(const char *text)
 {
     for (const char *mark = text; (mark = strstr(mark, LOG_MARK)); mark++)
-        if (after(mark + strlen(LOG_MARK), "# "))
+        if (match_prefix(mark + strlen(LOG_MARK), "# "))
             return true;
     /* The guest started, and the capture ended before its first record. */
     return strstr(text, "exitbench: cost of each sequence with no VMM") != NULL;

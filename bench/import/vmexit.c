@@ -81,7 +81,7 @@ static bool is_chatter(const char *line)
         "Press Ctrl-B", "real\t",  "user\t",  "sys\t",  NULL};
 
     return !line[strspn(line, "|-=+: \t,;\"")] || starts_with_any(line, starts) ||
-           after(line, "ipi ~ #") || after(line, "eoi ~ #");
+           match_prefix(line, "ipi ~ #") || match_prefix(line, "eoi ~ #");
 }
 
 /* Takes the file that grep names off the line. A test's own colon is that before its PCI space. */
@@ -91,12 +91,13 @@ static char *take_file(char *line, struct entry *entry)
     char *colon = memchr(line, ':', word);
 
     /* grep prints no name without a line of the file after it. */
-    if (!colon || !colon[1] || after(colon, ":pci-") ||
+    if (!colon || !colon[1] || match_prefix(colon, ":pci-") ||
         (colon + 1 == line + word && !memchr(line, '.', word)))
         return line;
     *colon = '\0';
     entry->file = line;
-    return skip_stamp(text_trim(after(colon + 1, "#:") ? after(colon + 1, "#:") : colon + 1));
+    return skip_stamp(
+        text_trim(match_prefix(colon + 1, "#:") ? match_prefix(colon + 1, "#:") : colon + 1));
 }
 
 /*
@@ -105,7 +106,8 @@ static char *take_file(char *line, struct entry *entry)
  */
 static char *take_count(char *line, struct entry *entry)
 {
-    char *rest = after(line, "#.# ") ? after(line, "#.# ") : after(line, "# "), *end;
+    char *rest = match_prefix(line, "#.# ") ? match_prefix(line, "#.# ") : match_prefix(line, "# "),
+         *end;
     uint64_t count = strtoull(line, &end, 10);
 
     if (!rest || isdigit((unsigned char)*rest))
@@ -128,7 +130,7 @@ static size_t split_entry(char *line, struct entry *entry)
     if (!entry->file)
         line = take_file(line, entry);
     size_t whole = (size_t)(line - start);
-    if (after(line, "- ") || after(line, "* "))
+    if (match_prefix(line, "- ") || match_prefix(line, "* "))
         line += 2;
     else if ((*line == '+' || *line == '-') && islower((unsigned char)line[1]))
         entry->label = *line++ == '+' ? "a diff's new side" : "a diff's old side";
@@ -174,7 +176,7 @@ static void add_labels(struct reader *reader, const struct entry *entry)
             APPEND(stem, "", "%c", *c);
     if (!entry->file && !entry->label)
         return;
-    documents_add_heading(&reader->documents, intern("%s:%s", stem, or_else(entry->label, "")));
+    documents_add_heading(&reader->documents, textf("%s:%s", stem, or_else(entry->label, "")));
     reader->documents.headings--;
 }
 
@@ -206,7 +208,7 @@ static bool names_a_test(struct reader *reader, const struct entry *entry)
         return true;
     if (!is_name(entry->name) || entry->is_loose || entry->extra_words || !entry->repeats)
         return false;
-    void **is_prose = index_slot(&reader->prose, intern("%s", entry->name));
+    void **is_prose = index_slot(&reader->prose, textf("%s", entry->name));
     if (!reader->in_log && !strchr(entry->name, '_'))
         *is_prose = reader;
     return !*is_prose;
@@ -222,7 +224,7 @@ static int refuse_figure(const struct entry *entry, struct error *error)
     return FAIL(error, STATUS_USAGE,
                 "%s must be one whole number and there is '%.40s%s'; put each side of a "
                 "comparison in a file of its own, without separators in numbers",
-                entry->name ? intern("after '%s' there", entry->name) : "there", entry->figure,
+                entry->name ? textf("after '%s' there", entry->name) : "there", entry->figure,
                 entry->extra_words ? " ..." : "");
 }
 
@@ -232,7 +234,7 @@ static void add_heading(struct reader *reader, const char *line)
     const char *kernel = strstr(line, " -kernel ");
 
     documents_add_heading(&reader->documents,
-                          kernel ? intern("%.*s", (int)(kernel - line), line) : line);
+                          kernel ? textf("%.*s", (int)(kernel - line), line) : line);
 }
 
 static int read_line(void *self, char *line, struct error *error)
@@ -267,7 +269,7 @@ static int read_line(void *self, char *line, struct error *error)
         return STATUS_OK;
     }
     reader->named++;
-    const char *name = intern("%s", our_name(entry.name, (char[MAX_NAME]){0}));
+    const char *name = textf("%s", our_name(entry.name, (char[MAX_NAME]){0}));
     if (!is_skip)
         return is_plain ? add_run(reader, &entry, name, cycles, error)
                         : refuse_figure(&entry, error);

@@ -73,8 +73,8 @@ struct result *fleet_of_comparison(const struct result *comparison)
         struct row *row = result_add_row(fleet);
         row->key = changed->key;
         row->key.mitigation = is_whole ? label
-                                       : intern("%s (%s minus %s)", changed->key.mitigation, label,
-                                                side_label(body, SIDE_OLD, label));
+                                       : textf("%s (%s minus %s)", changed->key.mitigation, label,
+                                               side_label(body, SIDE_OLD, label));
         row->status = ROW_OK;
         row->variant.unverified = changed->unverified;
         row->test.verdict = change->test.verdict;
@@ -129,8 +129,8 @@ static bool is_better(const struct cost *a, const struct cost *b, const struct e
 /* Every host shares the first of these, and a host with its own kernel has the last to itself. */
 static const char *host_level(const struct host_key *key, size_t level)
 {
-    const char *cpu = intern("%s\n%s", or_else(key->cpu, ""), or_else(key->microcode, ""));
-    const char *levels[HOST_LEVELS] = {"", cpu, intern("%s\n%s", cpu, or_else(key->kernel, ""))};
+    const char *cpu = textf("%s\n%s", or_else(key->cpu, ""), or_else(key->microcode, ""));
+    const char *levels[HOST_LEVELS] = {"", cpu, textf("%s\n%s", cpu, or_else(key->kernel, ""))};
 
     return levels[level];
 }
@@ -143,7 +143,7 @@ static void file_cost(struct price_table *table, struct cost *cost)
     for (size_t level = 0; level < HOST_LEVELS; level++) {
         const char *host = host_level(key, level);
         const char *kind =
-            intern("%s\n%s\n%s", host, host_key_text(key, SAME_CPU), key_text(&cost->row->key));
+            textf("%s\n%s\n%s", host, host_key_text(key, SAME_CPU), key_text(&cost->row->key));
         size_t *place =
             (size_t *)index_slot(&table->places, kind); /* in the host's group, from 1 */
         if (!*place)
@@ -255,9 +255,9 @@ const char *cost_in_words(const struct cost *cost)
     const struct host_group *group = cost->origin;
 
     if (group->results == 1 && group->file)
-        return intern("%s, from %s", sources[cost->source], basename(group->file));
-    return intern("%s, from %.0f results (group %.0f)", sources[cost->source], group->results,
-                  group->number);
+        return textf("%s, from %s", sources[cost->source], basename(group->file));
+    return textf("%s, from %.0f results (group %.0f)", sources[cost->source], group->results,
+                 group->number);
 }
 
 const struct cost *cost_for_action(const struct costs *chosen, enum kernel_action action)

@@ -1,5 +1,4 @@
-/* What the kernel's barrier on VM exits costs each host of a fleet, and what the BHB clear would
- * save. */
+/* What the kernel's barrier costs each host of a fleet, and what the BHB clear would save. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +17,7 @@ static const char *host_name(const struct result *result)
 
     while (!ends_with(file, endings[i]))
         i++;
-    const char *stem = intern("%.*s", (int)(strlen(file) - strlen(endings[i])), file);
+    const char *stem = textf("%.*s", (int)(strlen(file) - strlen(endings[i])), file);
     return result->kind == KIND_WATCH ? or_else(result->label, stem) : stem;
 }
 
@@ -44,7 +43,7 @@ static struct cores_used *cores_used_at(const struct payer *payer, const struct 
 
     used->host = rate->origin->file;
     used->vm = rate->vm;
-    used->name = rate->vm ? intern("%s: %s", name, rate->vm) : name;
+    used->name = rate->vm ? textf("%s: %s", name, rate->vm) : name;
     used->usage.user_exits_per_second = rate->mean;
     used->mitigated = payer->barrier.words;
     used->protection = protection_of(&rate->origin->host, payer);

@@ -88,8 +88,7 @@ struct interval saving_of(const struct cost *baseline, const struct cost *cost,
 /* The one sum of usages. They share their costs, and so their errors, which add up in full. */
 void usage_add(struct usage *sum, struct usage more);
 
-/* rates.c. Leaves one watch for each boot, with each of its VMs once, and warns in into of the
- * rest. */
+/* rates.c. Leaves one watch for each boot, with each VM once. into gets the warnings. */
 void watches_merge(struct results *watches, struct result *into);
 /* The rates of a watch's VMs or of a wrapped VMM. Their origin is the result. */
 void rates_add(struct exit_rates *rates, const struct result *result);

@@ -111,8 +111,7 @@ size_t rates_of_host(const struct exit_rates *rates, size_t first, struct exit_r
          first + count < rates->count && rate->origin == sum->origin; rate++, count++) {
         double presence = rate->presence > 0 ? rate->presence : 1;
         sum->mean = interval_sum(sum->mean, interval_scaled(with_bounds(rate->mean), presence));
-        /* Where a VM lacks one of these counts, its exits to userspace are the least that it has.
-         */
+        /* Where a VM lacks one of these counts, its exits to userspace are a lower bound. */
         sum->all_exits += presence * fmax(rate->all_exits, rate->mean.value);
         sum->reloads += presence * fmax(rate->reloads, rate->mean.value);
         lacks_all_exits |= !rate->is_total && !rate->all_exits && rate->mean.value > 0;

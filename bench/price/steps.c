@@ -102,7 +102,7 @@ static void price(const struct pricer *pricer, struct priced_step *row, const ch
             price_on(&without_rates, row, event);
     }
     if (row->action == RUNS_UNKNOWN)
-        row->reason = intern("'%s' is unknown to this release of exitbench", clause);
+        row->reason = textf("'%s' is unknown to this release of exitbench", clause);
     else if (row->status != ROW_OK)
         row->reason = row->mitigation ? "it was not timed on that event, with its effect shown"
                                       : "it cannot be timed apart from the work around it";
@@ -145,8 +145,7 @@ static void name_events(struct priced_step *row)
     }
 }
 
-/* One row for each file and fix. The first file that names a fix pays for it, on the events of all.
- */
+/* One row for each file and fix. The first file that names a fix pays for all its events. */
 static void add_row(struct explanation *explanation, const struct pricer *pricer,
                     const struct kernel_steps *steps, size_t index)
 {

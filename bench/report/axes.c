@@ -77,7 +77,7 @@ void plot_open(FILE *out, const struct plot *plot, const char *title)
     for (size_t i = 0; i < count; i++)
         fprintf(out, "<text x=\"%.1f\" y=\"%d\">%g</text>", plot_x(plot, ticks[i]), bottom + 14,
                 ticks[i]);
-    html_text(out, intern("<text x=\"%d\" y=\"176\">", LEFT + PLOT_WIDTH / 2), plot->x_label,
+    html_text(out, textf("<text x=\"%d\" y=\"176\">", LEFT + PLOT_WIDTH / 2), plot->x_label,
               "</text>");
     html_text(out, "<text transform=\"rotate(-90)\" x=\"-75\" y=\"11\">", plot->y_label,
               "</text>\n");

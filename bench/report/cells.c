@@ -24,12 +24,12 @@ const char *number_text(double value, double scale, bool with_sign)
     if (!isfinite(value))
         return "";
     if (fabs(value) >= 1e15)
-        return intern("%.3g", value);
+        return textf("%.3g", value);
     decimals = with_sign ? LEAST(decimals, 1) : decimals;
     /* What rounds to nothing has no minus sign. */
     if (fabs(value) < 0.5 * pow(10, -decimals))
         value = 0;
-    return intern(with_sign ? "%+.*f" : "%.*f", decimals, value);
+    return textf(with_sign ? "%+.*f" : "%.*f", decimals, value);
 }
 
 const char *interval_text(struct interval figure, bool with_sign)
@@ -42,9 +42,9 @@ const char *interval_text(struct interval figure, bool with_sign)
     if (!isfinite(below + above))
         return value;
     if (fabs(above - below) <= 0.1 * above + 1e-6 * scale)
-        return intern("%s +-%s", value, number_text(fmax(above, below), scale, false));
-    return intern("%s (%s..%s)", value, number_text(figure.low, scale, with_sign),
-                  number_text(figure.high, scale, with_sign));
+        return textf("%s +-%s", value, number_text(fmax(above, below), scale, false));
+    return textf("%s (%s..%s)", value, number_text(figure.low, scale, with_sign),
+                 number_text(figure.high, scale, with_sign));
 }
 
 const char *with_prefix(double value, double scale, bool with_sign)
@@ -59,8 +59,8 @@ const char *with_prefix(double value, double scale, bool with_sign)
     if (scale < 10)
         decimals = 2;
     if (!isfinite(value) || fabs(value) >= 1e6)
-        return isfinite(value) ? intern("%.3g", value) : "";
-    return intern(with_sign ? "%+.*f%s" : "%.*f%s", decimals, value, prefixes[step]);
+        return isfinite(value) ? textf("%.3g", value) : "";
+    return textf(with_sign ? "%+.*f%s" : "%.*f%s", decimals, value, prefixes[step]);
 }
 
 const char *rate_text(struct interval figure, bool with_sign)
@@ -69,7 +69,7 @@ const char *rate_text(struct interval figure, bool with_sign)
     double scale = fmax(fabs(figure.value), reach);
     const char *value = with_prefix(figure.value, scale, with_sign);
 
-    return isnan(reach) ? value : intern("%s +-%s", value, with_prefix(reach, scale, false));
+    return isnan(reach) ? value : textf("%s +-%s", value, with_prefix(reach, scale, false));
 }
 
 const char *value_text(double value)
@@ -80,7 +80,7 @@ const char *value_text(double value)
 const char *percent_text(double percent)
 {
     return isfinite(percent)
-               ? intern("%s%%", number_text(percent, fmax(10 * fabs(percent), 1), false))
+               ? textf("%s%%", number_text(percent, fmax(10 * fabs(percent), 1), false))
                : "";
 }
 
@@ -115,7 +115,7 @@ static const char *quoted_word(const char *word)
         fprintf(out, plain ? "%c" : isprint(c) ? "\\%c" : "$'\\x%02x'", c);
     }
     fclose(out);
-    return intern("%s", text);
+    return textf("%s", text);
 }
 
 /* A break within a word would not survive being indented, so a long list repeats its option. */
@@ -129,8 +129,8 @@ static void add_words(struct texts *words, const char *word, size_t room)
         comma = comma ? comma : strchr(word, ',');
         if (!comma)
             break;
-        PUSH(*words, intern("%.*s", (int)(comma - word), word));
-        word = intern("%.*s%s", head, word, comma + 1);
+        PUSH(*words, textf("%.*s", (int)(comma - word), word));
+        word = textf("%.*s%s", head, word, comma + 1);
     }
     PUSH(*words, word);
 }
@@ -173,8 +173,8 @@ void html_text(FILE *out, const char *before, const char *text, const char *afte
 const char *cores_in_words(double cores)
 {
     if (cores >= 0.5)
-        return intern("%.*f cores", cores < 1 ? 2 : cores < 10 ? 1 : 0, cores);
+        return textf("%.*f cores", cores < 1 ? 2 : cores < 10 ? 1 : 0, cores);
     if (cores < 0.001)
         return "less than 0.1% of one core";
-    return intern("%.*f%% of one core", cores < 0.0995 ? 1 : 0, 100 * cores);
+    return textf("%.*f%% of one core", cores < 0.0995 ? 1 : 0, 100 * cores);
 }

@@ -80,8 +80,8 @@ static void draw_point(FILE *out, const struct plot *plot, double along, struct 
 void chart_recovery(FILE *out, const struct table *table)
 {
     EACH(row, table->measured) {
-        const char *title = intern("What %s leaves behind: how much slower each later exit is",
-                                   or_else(row->key.mitigation, ""));
+        const char *title = textf("What %s leaves behind: how much slower each later exit is",
+                                  or_else(row->key.mitigation, ""));
         struct plot plot = {{1, (double)row->recovery.excess.count},
                             {0, 0},
                             "exits since the barrier",

@@ -64,11 +64,11 @@ static struct texts paths_of(const char *fields)
     for (char *rest = copy; rest;) {
         const char *field = strsep(&rest, " ");
         int stem = (int)strcspn(field, "+");
-        PUSH(paths, intern("%.*s%s", stem, field, field[stem] ? ".value" : ""));
+        PUSH(paths, textf("%.*s%s", stem, field, field[stem] ? ".value" : ""));
         if (!field[stem])
             continue;
-        PUSH(paths, intern("%.*s.low", stem, field));
-        PUSH(paths, intern("%.*s.high", stem, field));
+        PUSH(paths, textf("%.*s.low", stem, field));
+        PUSH(paths, textf("%.*s.high", stem, field));
     }
     return paths;
 }

@@ -105,10 +105,10 @@ void note_row(struct document *document, const struct row *row)
         return;
     if (row->code.instructions > 0 && !row->listing)
         note_key(document, key,
-                 intern("%.0f bytes, %.0f instructions", row->code.size, row->code.instructions));
+                 textf("%.0f bytes, %.0f instructions", row->code.size, row->code.instructions));
     if (row->variant.route && row->control)
         note_key(document, key,
-                 intern("by the %s route, against %s", row->variant.route, row->control));
+                 textf("by the %s route, against %s", row->variant.route, row->control));
     if (row->variant.unverified)
         note_key(document, key,
                  row->effect_check.effect == EFFECT_INCONCLUSIVE
@@ -127,8 +127,8 @@ const char *names_in_brief(const struct texts *names)
 
     if (names->count <= LONG_TABLE)
         return texts_join(names, ", ");
-    return intern("%s and %zu others", texts_join(&(struct texts){names->items, NAMED}, ", "),
-                  names->count - NAMED);
+    return textf("%s and %zu others", texts_join(&(struct texts){names->items, NAMED}, ", "),
+                 names->count - NAMED);
 }
 
 static void note_remarks(struct document *document)
@@ -146,9 +146,8 @@ static void note_remarks(struct document *document)
 
 const char *not_modelled(const struct row *row)
 {
-    return row->not_modelled.count
-               ? intern("Not modelled: %s", texts_join(&row->not_modelled, "; "))
-               : NULL;
+    return row->not_modelled.count ? textf("Not modelled: %s", texts_join(&row->not_modelled, "; "))
+                                   : NULL;
 }
 
 void document_build(struct document *document, const struct result *result, bool verbose)

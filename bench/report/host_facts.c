@@ -16,12 +16,12 @@ static void mention(struct document *document, const char *fact, const char *lab
         ADD_FACT(document, fact, "%s%s", label, text);
     else
         facts->items[facts->count - 1].value =
-            intern("%s, %s%s", property_find(facts, fact), label, text);
+            textf("%s, %s%s", property_find(facts, fact), label, text);
 }
 
 static const char *known(const char *format, double number)
 {
-    return isnan(number) ? NULL : intern(format, number);
+    return isnan(number) ? NULL : textf(format, number);
 }
 
 static void add_cpu(struct document *document, const struct host_record *host,
@@ -31,12 +31,12 @@ static void add_cpu(struct document *document, const struct host_record *host,
     SCOPED struct texts numbers = {0};
 
     if (isfinite(host->family))
-        name = intern("%s%s(family %.0f, model %s)", name, name[0] ? " " : "", host->family,
-                      count_text(host->model));
+        name = textf("%s%s(family %.0f, model %s)", name, name[0] ? " " : "", host->family,
+                     count_text(host->model));
     mention(document, "CPU", "", name);
     mention(document, "CPU", "microcode ", host->microcode);
     EACH(number, *cpus) {
-        PUSH(numbers, intern("%.0f", number));
+        PUSH(numbers, textf("%.0f", number));
     }
     mention(document, "CPU", "CPUs ", texts_join(&numbers, ","));
     mention(document, "CPU", "CPU ", cpus->count ? NULL : known("%.0f", host->cpu_number));
@@ -60,7 +60,7 @@ static void add_back_end(struct document *document, const struct host_record *ho
     mention(document, "Back end", "guest Linux ", guest->kernel);
     mention(document, "Back end", "SPEC_CTRL guest ", guest->spec_ctrl);
     mention(document, "Back end", guest->spec_ctrl ? "host " : "SPEC_CTRL ",
-            is_inferred ? intern("%s (inferred)", host->spec_ctrl) : host->spec_ctrl);
+            is_inferred ? textf("%s (inferred)", host->spec_ctrl) : host->spec_ctrl);
 }
 
 const char *cpu_in_brief(const struct host_record *host)
@@ -79,8 +79,8 @@ const char *cpu_in_brief(const struct host_record *host)
     name = texts_join(&words, " ");
     /* A hypervisor may give a name that says nothing of the model. */
     if (!strpbrk(name, "0123456789") && isfinite(host->family))
-        return intern("%s%s(family %.0f, model %s)", name, name[0] ? " " : "", host->family,
-                      count_text(host->model));
+        return textf("%s%s(family %.0f, model %s)", name, name[0] ? " " : "", host->family,
+                     count_text(host->model));
     return name;
 }
 
@@ -95,12 +95,12 @@ static const char *host_line_of(const struct result *result)
         {"microcode ", host->microcode},
         {"Linux ", host->kernel},
         {"", strstr(options, "mitigations=off") ? "mitigations=off" : NULL},
-        {"", vmscape ? intern("%.*s", (int)strcspn(vmscape, " "), vmscape) : NULL}};
+        {"", vmscape ? textf("%.*s", (int)strcspn(vmscape, " "), vmscape) : NULL}};
     SCOPED struct texts known_parts = {0};
 
     for (size_t i = 0; i < COUNT(parts); i++)
         if (!same_text(or_else(parts[i].value, "unknown"), "unknown"))
-            PUSH(known_parts, intern("%s%s", parts[i].name, parts[i].value));
+            PUSH(known_parts, textf("%s%s", parts[i].name, parts[i].value));
     return or_else(texts_join(&known_parts, ", "), NULL);
 }
 

@@ -66,5 +66,5 @@ void chart_search(FILE *out, const struct tuning *tuning)
     if (ranges == 2)
         draw(out, tuning, 0, 1, "The candidates that were probed");
     for (size_t i = 0; i < ranges; i++)
-        draw(out, tuning, i, ranges, intern("Cost against %s", tuning->settings.items[i]));
+        draw(out, tuning, i, ranges, textf("Cost against %s", tuning->settings.items[i]));
 }

@@ -179,7 +179,7 @@ static void write_bands(struct page *page, const struct table *table)
         EACH(line, table->lines) {
             write_row(page, table, &band, line);
             if (band.first == 1 && line->annotation)
-                flow(page, intern("(%s)", line->annotation), 2);
+                flow(page, textf("(%s)", line->annotation), 2);
         }
     }
 }

@@ -35,10 +35,10 @@ static void draw_trend(FILE *out, const struct trend_row *row)
     double from = 0;
 
     html_text(out, "<figure><figcaption>",
-              intern("%s %s", key_subject(&row->key), or_else(row->key.mitigation, "")), "<br>");
+              textf("%s %s", key_subject(&row->key), or_else(row->key.mitigation, "")), "<br>");
     html_text(out, "<span>",
-              intern("%s%s%s", or_else(row->cpu, ""), row->cpu && first ? ", " : "",
-                     first && last ? intern("%.10s to %.10s", first, last) : ""),
+              textf("%s%s%s", or_else(row->cpu, ""), row->cpu && first ? ", " : "",
+                    first && last ? textf("%.10s to %.10s", first, last) : ""),
               "</span></figcaption>");
     plot_open(out, &plot, "Each run's figure");
     EACH(point, row->points) {

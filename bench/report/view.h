@@ -31,9 +31,9 @@ void set_cell(struct line *line, const char *heading, enum column_kind kind, con
 void annotate(struct line *line, const char *text);
 
 #define ADD_FACT(document, label, ...)                                                             \
-    PUSH((document)->facts, ((struct property){label, intern(__VA_ARGS__)}))
-#define ADD_NOTE(document, ...) PUSH((document)->notes, intern(__VA_ARGS__))
-#define ADD_NOTICE(document, ...) PUSH((document)->notices, intern(__VA_ARGS__))
+    PUSH((document)->facts, ((struct property){label, textf(__VA_ARGS__)}))
+#define ADD_NOTE(document, ...) PUSH((document)->notes, textf(__VA_ARGS__))
+#define ADD_NOTICE(document, ...) PUSH((document)->notices, textf(__VA_ARGS__))
 
 /* Each distinct remark gets one note, which names the rows that share it. text may be NULL. */
 void note_key(struct document *document, const struct row_key *key, const char *text);

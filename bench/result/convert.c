@@ -34,7 +34,7 @@ static json_t *new_series(const struct series *series, json_t *(*new_item)(doubl
     return array;
 }
 
-json_t *schema_to_json(schema_fn *schema, const void *object)
+static json_t *schema_to_json(schema_fn *schema, const void *object)
 {
     json_t *made = json_object();
     write_fields(schema, object, made);
@@ -113,7 +113,7 @@ static void set_field(json_t *into, const char *name, json_t *value)
     const char *dot = strchr(name, '.');
 
     if (dot && value)
-        into = child_object(into, intern("%.*s", (int)(dot - name), name));
+        into = child_object(into, textf("%.*s", (int)(dot - name), name));
     json_object_set_new(into, dot ? dot + 1 : name, value);
 }
 
@@ -204,12 +204,12 @@ static void read_collection(const struct field *field, void *member, json_t *val
     switch (field->type) {
     case FIELD_TEXTS:
         FOR_EACH(item, value) {
-            PUSH(*(struct texts *)member, intern("%s", as_text(item)));
+            PUSH(*(struct texts *)member, textf("%s", as_text(item)));
         }
         break;
     case FIELD_PROPERTIES:
         json_object_foreach(value, name, inner) {
-            struct property property = {intern("%s", name), intern("%s", as_text(inner))};
+            struct property property = {textf("%s", name), textf("%s", as_text(inner))};
             PUSH(*(struct properties *)member, property);
         }
         break;
@@ -224,7 +224,7 @@ static void read_collection(const struct field *field, void *member, json_t *val
         break;
     default:
         json_object_foreach(value, name, inner) {
-            *(const char **)read_item(field, member, inner) = intern("%s", name);
+            *(const char **)read_item(field, member, inner) = textf("%s", name);
         }
     }
 }
@@ -234,7 +234,7 @@ static void read_value(const struct field *field, void *member, json_t *value)
     unsigned *choice = member;
     switch (field->type) {
     case FIELD_TEXT:
-        *(const char **)member = json_is_string(value) ? intern("%s", as_text(value)) : NULL;
+        *(const char **)member = json_is_string(value) ? textf("%s", as_text(value)) : NULL;
         break;
     case FIELD_NUMBER:
     case FIELD_INTEGER:

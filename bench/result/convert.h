@@ -4,7 +4,6 @@
 #include "bench/result/json.h"
 #include "bench/result/result.h"
 
-json_t *schema_to_json(schema_fn *schema, const void *object);
 /* All that this release knows of a result, with what it has worked out for an older one. */
 json_t *result_known_fields(const struct result *result);
 /* A result that was read comes out as it went in, with only what analysis has added to it. */

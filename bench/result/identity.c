@@ -46,7 +46,7 @@ static const struct host_field {
 const char *short_digest(const char *text)
 {
     char digest[SHA256_DIGEST_STRING_LENGTH];
-    return intern("%.*s", DIGEST_DIGITS, SHA256Data((const uint8_t *)text, strlen(text), digest));
+    return textf("%.*s", DIGEST_DIGITS, SHA256Data((const uint8_t *)text, strlen(text), digest));
 }
 
 static int by_text(const void *a, const void *b)
@@ -58,7 +58,7 @@ static const char *as_one_text(const struct properties *properties)
 {
     SCOPED struct texts lines = {0};
     EACH(property, *properties) {
-        PUSH(lines, intern("%s=%s", property.name, property.value));
+        PUSH(lines, textf("%s=%s", property.name, property.value));
     }
     if (lines.count)
         qsort(lines.items, lines.count, sizeof(*lines.items), by_text);
@@ -135,7 +135,7 @@ const char *host_in_words(const struct host_key *key, enum likeness level, const
         const char *value = field_of(key, field);
         bool is_wanted = field->in_every_title || !also || texts_have(also, field->name);
         if (value && is_wanted && field->level <= level && value != kind_names[KIND_MEASURE])
-            PUSH(parts, intern("%s%s", field->label, value));
+            PUSH(parts, textf("%s%s", field->label, value));
     }
     return or_else(texts_join(&parts, ", "), "an unknown CPU");
 }
@@ -188,5 +188,5 @@ const char *run_identity(const struct result *result)
             }
         }
     }
-    return intern("%s", SHA256End(&context, digest));
+    return textf("%s", SHA256End(&context, digest));
 }

@@ -48,7 +48,7 @@ const char *valid_text(const char *text)
 {
     json_auto_t *value = new_text("%s", text);
 
-    return intern("%s", as_text(value));
+    return textf("%s", as_text(value));
 }
 
 json_t *get_field(const json_t *object, const char *path)
@@ -124,11 +124,6 @@ void set_number(json_t *object, const char *key, double value)
     json_object_set_new(object, key, new_number(value));
 }
 
-void set_flag(json_t *object, const char *key, bool flag)
-{
-    json_object_set_new(object, key, json_boolean(flag));
-}
-
 void copy_fields(json_t *to, const json_t *from, const char *const *keys)
 {
     for (; *keys; keys++)
@@ -149,8 +144,8 @@ const char *command_word(const char *word)
     if (valid)
         return word;
     for (const unsigned char *c = (const unsigned char *)word; *c; c++)
-        kept = *c < 0x80 ? intern("%s%c", kept, *c)
-                         : intern("%s\xef%c%c", kept, 0x9c | *c >> 6, 0x80 | (*c & 0x3f));
+        kept = *c < 0x80 ? textf("%s%c", kept, *c)
+                         : textf("%s\xef%c%c", kept, 0x9c | *c >> 6, 0x80 | (*c & 0x3f));
     return kept;
 }
 

@@ -1,5 +1,4 @@
-/* Null-safe access to JSON, for the converter, the readers and the renderers. Getters take any
- * type. */
+/* Null-safe access to JSON. The getters take a value of any type. */
 #pragma once
 
 #include <jansson.h>
@@ -45,7 +44,6 @@ json_t *child_object(json_t *object, const char *key);
 #define SET_TEXT(object, key, ...) json_object_set_new(object, key, new_text(__VA_ARGS__))
 #define ADD_TEXT(array, ...) json_array_append_new(array, new_text(__VA_ARGS__))
 void set_number(json_t *object, const char *key, double value);
-void set_flag(json_t *object, const char *key, bool flag);
 void copy_fields(json_t *to, const json_t *from, const char *const *keys);
 
 /* A record's rows, and whether one of them is ok. */

@@ -85,7 +85,7 @@ struct kernel_barrier kernel_barrier_of(const struct host_record *host)
             barrier = (struct kernel_barrier){reach, step.action == RUNS_IBPB,
                                               or_else(words[reach], step.clause), barrier.switches};
         if (reach && !same_text(step.file, "vmscape"))
-            barrier.switches = intern("%s %s=off", barrier.switches, step.file);
+            barrier.switches = textf("%s %s=off", barrier.switches, step.file);
     }
     /* vmscape only reports a barrier on every exit, which one of these two has chosen. */
     if (barrier.reach == BARRIER_ON_VM_EXIT && same_text(barrier.switches, "vmscape=off"))

@@ -171,7 +171,7 @@ static bool is_among(const char *text, const char *choices)
 
 static void add_clause(struct kernel_steps *steps, const char *file, const char *clause)
 {
-    struct kernel_step unknown = {file, clause, RUNS_UNKNOWN, 0, intern("unknown, in %s", file),
+    struct kernel_step unknown = {file, clause, RUNS_UNKNOWN, 0, textf("unknown, in %s", file),
                                   NULL};
     bool is_known = is_among(clause, RUN_NOTHING);
 
@@ -200,7 +200,7 @@ static void add_text(struct kernel_steps *steps, const char *file, const char *t
     SCOPED_MEMORY char *clauses = duplicate(text + lead, strlen(text) - lead - tail);
 
     for (char *rest = clauses; rest && *rest;)
-        add_clause(steps, file, intern("%s", text_trim(strsep(&rest, ";,"))));
+        add_clause(steps, file, textf("%s", text_trim(strsep(&rest, ";,"))));
 }
 
 static bool runs(const struct kernel_steps *steps, const char *name, uint32_t events)

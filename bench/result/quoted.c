@@ -106,8 +106,8 @@ static void link_plain_rows(struct result *result)
 
     EACH(row, result->rows) {
         groups_add(&by_exit,
-                   intern("%s\n%s\n%.0f", key_subject(&row->key), or_else(row->key.site, ""),
-                          row->spread.group),
+                   textf("%s\n%s\n%.0f", key_subject(&row->key), or_else(row->key.site, ""),
+                         row->spread.group),
                    row);
     }
     EACH(rows, by_exit) {

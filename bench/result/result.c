@@ -106,7 +106,7 @@ void result_warn(struct result *result, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    texts_add_once(&result->warnings, intern_list(format, arguments));
+    texts_add_once(&result->warnings, vtextf(format, arguments));
     va_end(arguments);
 }
 

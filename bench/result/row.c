@@ -127,7 +127,7 @@ void row_set_status(struct row *row, enum row_status status, const char *reason)
     schema_blank(&versus_schema, &row->versus);
     schema_blank(&test_schema, &row->test);
     row->status = status;
-    row->reason = intern("%s", reason);
+    row->reason = textf("%s", reason);
 }
 
 void row_set_mitigation(struct row *row, const char *name)
@@ -183,17 +183,17 @@ const char *key_subject(const struct row_key *key)
 
 const char *key_text(const struct row_key *key)
 {
-    return intern("%s\n%s\n%s\n%.0f", key_subject(key), or_else(key->mitigation, ""),
-                  or_else(key->site, "vmm"), key->depth);
+    return textf("%s\n%s\n%s\n%.0f", key_subject(key), or_else(key->mitigation, ""),
+                 or_else(key->site, "vmm"), key->depth);
 }
 
 const char *variant_text(const struct row *row)
 {
     const struct row_variant *variant = &row->variant;
-    return intern("%s\n%s\n%d%d\n%s\n%s\n%s", or_else(variant->route, ""),
-                  or_else(variant->stands_for, ""), variant->unverified, variant->is_inline,
-                  or_else(row->code.sha256, ""), or_else(variant->options, ""),
-                  or_else(variant->title, ""));
+    return textf("%s\n%s\n%d%d\n%s\n%s\n%s", or_else(variant->route, ""),
+                 or_else(variant->stands_for, ""), variant->unverified, variant->is_inline,
+                 or_else(row->code.sha256, ""), or_else(variant->options, ""),
+                 or_else(variant->title, ""));
 }
 
 enum metric row_main_metric(const struct row *row)

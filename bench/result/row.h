@@ -97,8 +97,7 @@ struct effect_record {
 struct effect_finding {
     enum effect_verdict effect;
     enum probe probe;
-    /* Recorded branches beyond those that clear the history; or replaced entries, and of how many.
-     */
+    /* Branches beyond those that clear the history; or replaced entries, and of how many. */
     double margin, margin_of;
 };
 

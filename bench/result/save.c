@@ -33,7 +33,7 @@ static void follow_links(char path[PATH_MAX])
     for (int i = 0; i < MOST_LINKS && (length = readlink(path, link, sizeof(link))) > 0; i++) {
         const char *slash = link[0] == '/' ? NULL : strrchr(path, '/');
         snprintf(path, PATH_MAX, "%s",
-                 intern("%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path, (int)length, link));
+                 textf("%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path, (int)length, link));
     }
 }
 

@@ -93,7 +93,7 @@ static const char *as_words(const struct field *field, const void *member)
         return *(const char *const *)member;
     case FIELD_NUMBER:
     case FIELD_INTEGER:
-        return isnan(*number) ? NULL : intern("%.15g", *number);
+        return isnan(*number) ? NULL : textf("%.15g", *number);
     case FIELD_FLAG:
         if (*flag == FLAG_UNKNOWN)
             return NULL;
@@ -101,7 +101,7 @@ static const char *as_words(const struct field *field, const void *member)
     case FIELD_CHOICE:
         return or_else(((const char *const *)field->detail)[*(const unsigned *)member], NULL);
     case FIELD_TEXTS:
-        return texts->count ? intern("[\"%s\"]", texts_join(texts, "\", \"")) : NULL;
+        return texts->count ? textf("[\"%s\"]", texts_join(texts, "\", \"")) : NULL;
     default:
         return NULL;
     }
@@ -114,11 +114,11 @@ void schema_flatten(schema_fn *schema, const void *object, const char *prefix,
         const void *member = (const char *)object + field->offset;
         const char *words = as_words(field, member);
         if (words)
-            PUSH(*into, ((struct property){intern("%s%s", prefix, field->name), words}));
+            PUSH(*into, ((struct property){textf("%s%s", prefix, field->name), words}));
         if (field->type != FIELD_PROPERTIES)
             continue;
         EACH(inner, *(const struct properties *)member) {
-            PUSH(*into, ((struct property){intern("%s.%s", field->name, inner.name), inner.value}));
+            PUSH(*into, ((struct property){textf("%s.%s", field->name, inner.name), inner.value}));
         }
     }
 }
@@ -138,7 +138,7 @@ bool schema_set(schema_fn *schema, void *object, const char *name, const char *t
         if (!same_text(field->name, name))
             continue;
         if (field->type == FIELD_TEXT)
-            *(const char **)member = intern("%s", text);
+            *(const char **)member = textf("%s", text);
         else if (field->type == FIELD_INTEGER)
             *(double *)member = (double)strtoll(text, NULL, 10);
         else

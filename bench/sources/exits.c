@@ -227,9 +227,9 @@ static void note_missing_exits(const struct exit_type *exit, const struct subjec
     if (!exit->exitless || plain->kvm_exits >= plain->planned)
         return;
     const char *note =
-        intern("it makes no exit %s, and this KVM does not count them", exit->exitless);
+        textf("it makes no exit %s, and this KVM does not count them", exit->exitless);
     if (plain->kvm_exits)
-        note = intern("KVM counted fewer exits than iterations; it makes none %s", exit->exitless);
+        note = textf("KVM counted fewer exits than iterations; it makes none %s", exit->exitless);
     note_each_row(subject, note);
 }
 

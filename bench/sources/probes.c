@@ -87,7 +87,7 @@ static const char *published_size(const struct host_record *host, const char *na
 {
     const struct published *found = published_for(host, name);
 
-    return found ? intern("%s (%s)", found->figure, found->source) : NULL;
+    return found ? textf("%s (%s)", found->figure, found->source) : NULL;
 }
 
 int predictors_open(struct session *session, struct predictors *predictors, struct sizes *sizes,

@@ -85,7 +85,7 @@ int sides_compare(struct session *session, struct turn_takers *sides, struct sid
         random_order(&random, order, (uint32_t)sides->count);
         for (size_t i = 0; i < sides->count && !status; i++) {
             struct turn_taker *side = &sides->items[order[i]];
-            progress_show(intern("round %zu: %s", rounds + 1, side->name),
+            progress_show(textf("round %zu: %s", rounds + 1, side->name),
                           rounds ? fmin(spent / whole, 1) : 0, rounds ? whole - spent : 0);
             status = side_turn(session, side, job, program, error);
             if (status && status != STATUS_INTERRUPTED)

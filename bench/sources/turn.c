@@ -30,8 +30,8 @@ static int run_quietly(struct command_run *run, struct bytes *output, struct err
     run->output = output ? run->errors : open("/dev/null", O_WRONLY | O_CLOEXEC);
     int status = command_run(run, error);
     if (status || output)
-        file_read(intern("/proc/self/fd/%d", run->errors), OUTPUT_LIMIT_MIB,
-                  output ? output : &said, &(struct error){0});
+        file_read(textf("/proc/self/fd/%d", run->errors), OUTPUT_LIMIT_MIB, output ? output : &said,
+                  &(struct error){0});
     close(run->errors);
     if (!output)
         close(run->output);
@@ -98,7 +98,7 @@ static const char *word_of(struct side_job job)
 
     for (const char *const *exit = job.exits; *exit; exit++)
         PUSH(exits, *exit);
-    PUSH(parts, intern("%.3f", job.seconds));
+    PUSH(parts, textf("%.3f", job.seconds));
     PUSH(parts, texts_join(&exits, ","));
     for (const char *const *word = job.command; *word; word++)
         PUSH(parts, *word);
@@ -107,7 +107,7 @@ static const char *word_of(struct side_job job)
             fprintf(out, "%02x", (unsigned char)part[i]);
     }
     fclose(out);
-    return intern("--inside=%s", text);
+    return textf("--inside=%s", text);
 }
 
 int side_serve(struct session *session, const char *word, struct error *error)
@@ -169,7 +169,7 @@ int side_turn(struct session *session, struct turn_taker *side, struct side_job 
         return FAIL(error, STATUS_USAGE,
                     "the path of exitbench has a quote in it; move it, or give --program");
     if (side->takes_one_word) {
-        PUSH(words, intern("'%s' ab %s", program, word_of(job)));
+        PUSH(words, textf("'%s' ab %s", program, word_of(job)));
     } else {
         PUSH(words, program);
         PUSH(words, "ab");

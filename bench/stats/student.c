@@ -3,11 +3,12 @@
 
 #include "bench/stats/stats.h"
 
-/* Converges quickly for x below (a + 1) / (a + b + 2). Evaluated from its tail, 400 terms deep. */
+/* For x below (a + 1) / (a + b + 2), it converges in some sqrt(a + b) steps. Summed from its tail.
+ */
 static double beta_fraction(double x, double a, double b)
 {
     double tail = 1;
-    for (int m = 200; m >= 0; m--) {
+    for (int m = (int)fmin(30 + 4 * sqrt(a + b), 200); m >= 0; m--) {
         tail = 1 - (a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1)) / tail;
         if (m > 0)
             tail = 1 + m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m)) / tail;

@@ -1,5 +1,4 @@
-/* The hypervisor on Intel's VMX. Names and numbers are those of the SDM, volume 3, appendices A to
- * C. */
+/* The hypervisor on Intel's VMX. Names and numbers are from the SDM, volume 3's appendices. */
 #include "guest/hypervisor/vendor.h"
 #include "guest/standalone/console.h"
 

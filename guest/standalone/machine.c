@@ -179,6 +179,8 @@ static void choose_baseline(void)
     machine.profile_warning = profile.warning;
     if (profile.verw_clears)
         cpu.features |= FEATURE_VERW_CLEARS;
+    if (profile.verw_is_idle)
+        cpu.features &= ~(uint32_t)FEATURE_VERW_CLEARS;
     for (uint32_t i = 0; i < profile.count && !options.keeps_firmware_bits; i++) {
         baseline->spec_ctrl |= profile.steps[i]->spec_ctrl;
         baseline->modes |= profile.steps[i]->modes;

@@ -6,6 +6,7 @@
 #include "lib/method/random.h"
 
 enum { CHANNELS_HERE = CHANNEL_DIRECT + 1, ROUNDS_KEPT = 128, LEDGER_ROOM = 5 << 18 };
+enum { BLOCKS_HELD = 256 }; /* a whole placement, at the default number of rounds */
 
 static uint32_t entries[ARENA_SLOTS];
 
@@ -187,6 +188,15 @@ static bool figure(const struct ledger *ledger, uint32_t pair, enum channel chan
                          value);
 }
 
+/* Filing takes other branches for a control than for a mitigation, so it waits for the next move.
+ */
+static void file_blocks(struct ledger *ledger, const struct block *blocks, size_t *count)
+{
+    for (size_t i = 0; i < *count; i++)
+        ledger_add(ledger, &blocks[i]);
+    *count = 0;
+}
+
 static void run_launch(struct boot_table *table, struct ledger *ledger, uint64_t *random)
 {
     uint64_t timed = table->is_host ? options.host_rounds : options.rounds;
@@ -195,16 +205,20 @@ static void run_launch(struct boot_table *table, struct ledger *ledger, uint64_t
                                 .rounds = (uint32_t)timed + 1,
                                 .has_direct = true,
                                 .random = random_next(random)};
+    static struct block blocks[BLOCKS_HELD];
+    size_t waiting = 0;
     struct block_plan block_plan;
 
     ledger_clear(ledger);
     do {
         block_plan = schedule_next(&schedule);
+        if (block_plan.moves || waiting == BLOCKS_HELD)
+            file_blocks(ledger, blocks, &waiting);
         if (block_plan.moves)
             place(table, random);
-        struct block block = run_block(table, block_plan);
-        ledger_add(ledger, &block);
+        blocks[waiting++] = run_block(table, block_plan);
     } while (!block_plan.may_stop);
+    file_blocks(ledger, blocks, &waiting);
 
     for (uint32_t i = 0; i < table->pair_count; i++) {
         struct pair_figures *figures = &table->pairs[i];

@@ -1,5 +1,4 @@
-/* Keeps the log, and draws it as QR pages (lib/method/qr_page.h) with Project Nayuki's encoder.
- */
+/* Keeps the log, and draws it as QR pages (lib/method/qr_page.h). */
 #include "guest/standalone/console.h"
 #include "lib/method/names.h"
 #include "lib/method/qr_page.h"
@@ -13,8 +12,7 @@ __attribute__((weak)) bool qrcodegen_encodeText(const char *text, uint8_t *work,
                                                 int mask, bool may_correct_more);
 __attribute__((weak)) bool qrcodegen_getModule(const uint8_t *code, int x, int y);
 
-/* Two to a byte. There is room for one more than can be shown, which tells that the log is too
- * long. */
+/* Two to a byte. There is room for one more than can be shown, to detect a longer log. */
 static uint8_t codes[QR_MOST_PAGES * QR_PAGE_CODES / 2 + 1];
 static uint32_t count;
 
@@ -70,8 +68,7 @@ static void write_page(char *text, size_t size, uint32_t page, uint64_t boot_id)
     format_into(text, size, QR_MARK "%lu:%lu:%lu:%lu:", (uint64_t)LOG_VERSION, boot_id % 100000000,
                 (uint64_t)page + 1, (uint64_t)qr_pages(&unused));
     size_t length = __builtin_strlen(text);
-    /* The last page is filled up with zeros. They follow the record "end", where they are dropped.
-     */
+    /* Zeros fill the last page. The reader drops them, as they follow the record "end". */
     for (uint32_t i = first; i < end || held; i++) {
         bits = bits << 4 | (i < end ? codes[i / 2] >> (i % 2 ? 0 : 4) & 15 : 0);
         held += 4;

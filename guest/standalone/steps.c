@@ -128,8 +128,7 @@ static void require_bit(struct boot_row *row, uint32_t bit)
         format_into(row->reason, sizeof(row->reason), "the firmware left it on");
 }
 
-/* A host with BHI_DIS_S and a guest without, against both without, which is where bhb-long would
- * run. */
+/* A host with BHI_DIS_S and a guest without, against neither, where bhb-long would run. */
 static void add_bhi_toggle(struct boot_table *table, struct boot_row *row)
 {
     uint32_t others = machine.baseline.spec_ctrl & ~(uint32_t)SPEC_CTRL_BHI_DIS_S;

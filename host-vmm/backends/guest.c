@@ -28,10 +28,10 @@ static void list(const struct image *image, struct exit_types *exits)
 {
     for (size_t i = 0; i < image->exit_count; i++) {
         const struct abi_exit *own = &image->exits[i];
-        struct exit_type exit = {.name = intern("%s", own->name),
-                                 .summary = intern("%s", own->summary),
-                                 .aliases = intern("%s", own->aliases),
-                                 .exitless = or_else(intern("%s", own->exitless), NULL),
+        struct exit_type exit = {.name = textf("%s", own->name),
+                                 .summary = textf("%s", own->summary),
+                                 .aliases = textf("%s", own->aliases),
+                                 .exitless = or_else(textf("%s", own->exitless), NULL),
                                  .reach = REACH_USER_EXIT,
                                  .traits = own->traits,
                                  .has_second_vcpu = own->peer != 0,

@@ -1,5 +1,4 @@
-/* A deep call path with no VM. A predictor that stays impaired shows here and not in a short loop.
- */
+/* A deep call path with no VM. It shows an impaired predictor, which a short loop hides. */
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>

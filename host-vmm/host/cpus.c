@@ -63,7 +63,7 @@ static struct cpuid recorded_cpuid(const void *from, uint32_t leaf, uint32_t sub
     struct cpuid found = {0};
 
     find_recorded_leaf(open_under_root(cpu->host, "/cpuid"), leaf, subleaf, &found);
-    find_recorded_leaf(open_under_root(cpu->host, intern("/cpuid-%d", cpu->number)), leaf, subleaf,
+    find_recorded_leaf(open_under_root(cpu->host, textf("/cpuid-%d", cpu->number)), leaf, subleaf,
                        &found);
     return found;
 }
@@ -113,7 +113,7 @@ static void find_node(struct host *host)
     read_set(host, "/sys/devices/system/node/online", &nodes);
     for (size_t node = 0; node < CPU_SETSIZE; node++) {
         if (!CPU_ISSET(node, &nodes) ||
-            !read_set(host, intern("/sys/devices/system/node/node%zu/cpulist", node), &cpus) ||
+            !read_set(host, textf("/sys/devices/system/node/node%zu/cpulist", node), &cpus) ||
             !CPU_ISSET((size_t)host->number, &cpus))
             continue;
         host->node = (int)node;
@@ -187,7 +187,7 @@ int sibling_of(const struct host *host, int number)
     cpu_set_t threads;
 
     if (!read_set(host,
-                  intern("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", number),
+                  textf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", number),
                   &threads))
         return -1;
     CPU_CLR((size_t)number, &threads);
@@ -198,7 +198,7 @@ bool cpu_ticks(const struct host *host, int number, double *idle, double *all)
 {
     enum { IDLE = 3, IO_WAIT = 4, FIELDS = 8 }; /* the fields after these repeat some of them */
     FILE *file = open_under_root(host, "/proc/stat");
-    const char *label = intern("cpu%d ", number);
+    const char *label = textf("cpu%d ", number);
     char line[256], *cursor = NULL;
 
     while (file && !cursor && fgets(line, sizeof(line), file))

@@ -23,11 +23,11 @@ static void read_folder(const struct host *host, const char *folder, const char 
 {
     char line[256];
     struct dirent **entries = NULL;
-    int count = scandir(intern("%s%s", host->root, folder), &entries, NULL, alphasort);
+    int count = scandir(textf("%s%s", host->root, folder), &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (name[0] != '.' && host_line(host, line, sizeof(line), "%s/%s", folder, name))
-            PUSH(*into, ((struct property){intern("%s%s", prefix, name), intern("%s", line)}));
+            PUSH(*into, ((struct property){textf("%s%s", prefix, name), textf("%s", line)}));
         free(entries[i]);
     }
     free(entries);
@@ -206,7 +206,7 @@ int host_read(struct host *host, int number, struct error *error)
     host_field(host, "/proc/cpuinfo", "microcode", host->microcode, sizeof(host->microcode));
     host_field(host, "/proc/self/status", "x86_Thread_features", features, sizeof(features));
     host_field(host, "/proc/cpuinfo", "flags", flags, sizeof(flags));
-    host->has_pti = strstr(intern(" %s ", flags), " pti ") != NULL;
+    host->has_pti = strstr(textf(" %s ", flags), " pti ") != NULL;
     host->shadow_stack = strstr(features, "shstk") != NULL;
     host_line(host, host->kernel, sizeof(host->kernel), "/proc/sys/kernel/osrelease");
     host_line(host, host->smt, sizeof(host->smt), CPUS "/smt/control");

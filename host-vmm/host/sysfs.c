@@ -48,7 +48,7 @@ void host_field(const struct host *host, const char *path, const char *key, char
 bool host_has_symbol(const struct host *host, const char *name)
 {
     FILE *file = open_under_root(host, "/proc/kallsyms");
-    const char *ending = intern(" %s\n", name);
+    const char *ending = textf(" %s\n", name);
     char line[512];
     bool found = false;
 

@@ -32,7 +32,7 @@ const char *exit_reason_name(size_t reason)
 {
     if (reason < COUNT(reasons) && reasons[reason].name)
         return reasons[reason].name;
-    return intern("reason-%zu", reason);
+    return textf("reason-%zu", reason);
 }
 
 bool exit_reason_sleeps(size_t reason)

@@ -93,7 +93,7 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
     }
     if (status != STATUS_UNAVAILABLE)
         return status;
-    mitigation->reason = intern("%s", error->text);
+    mitigation->reason = textf("%s", error->text);
     return STATUS_OK;
 }
 

@@ -10,7 +10,7 @@ REGISTRY(struct backend, backends);
 struct exit_type exit_without_vm(const char *name, const char *summary, enum reach reach)
 {
     return (struct exit_type){.name = name,
-                              .summary = intern("no VM: %s", summary),
+                              .summary = textf("no VM: %s", summary),
                               .reach = reach,
                               .needs = OFFERS_NO_GUEST,
                               .expected.planned = true};
@@ -38,8 +38,8 @@ static bool same_but_for_underscores(const char *typed, const char *name)
 
 bool exit_is_named(const struct exit_type *exit, const char *name)
 {
-    const char *aliases = intern(" %s ", or_else(exit->aliases, ""));
-    bool is_alias = strstr(aliases, intern(" %s ", name)) || strstr(aliases, intern(":%s ", name));
+    const char *aliases = textf(" %s ", or_else(exit->aliases, ""));
+    bool is_alias = strstr(aliases, textf(" %s ", name)) || strstr(aliases, textf(":%s ", name));
 
     return (name[0] && is_alias) || same_but_for_underscores(name, exit->name);
 }

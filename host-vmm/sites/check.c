@@ -138,6 +138,6 @@ int mitigation_prepare(struct mitigation *mitigation, const char *name,
         return status;
     if (same_text(name, "auto") && mitigation->stands_for)
         error_set(error, "it stands for %s here: %s", mitigation->stands_for, error->text);
-    mitigation->reason = intern("%s", error->text);
+    mitigation->reason = textf("%s", error->text);
     return STATUS_OK;
 }

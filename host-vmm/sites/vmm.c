@@ -8,8 +8,7 @@
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 
-/* A user's sequence may count its calls. A placement, which resets its data, makes fewer than
- * these. */
+/* A user's sequence may count its calls. A placement resets its data before so many. */
 enum { MOST_CALLS = 1024 };
 #define MOST_SECONDS 0.02
 

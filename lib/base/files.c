@@ -27,7 +27,7 @@ const char *file_name(const char *path)
     const char *own = basename(path);
     size_t ordinal = ordinal_in(own, path);
 
-    return ordinal > 1 ? intern("%s (%zu)", own, ordinal) : intern("%s", own);
+    return ordinal > 1 ? textf("%s (%zu)", own, ordinal) : textf("%s", own);
 }
 
 /* Returns 0 or an errno. */

@@ -42,7 +42,7 @@ const char *texts_join(const struct texts *texts, const char *separator)
             end = stpcpy(end, separator);
         end = stpcpy(end, item);
     }
-    const char *kept = intern("%s", joined);
+    const char *kept = textf("%s", joined);
     free(joined);
     return kept;
 }
@@ -85,8 +85,8 @@ static struct index ordinals;
 
 size_t ordinal_in(const char *set, const char *text)
 {
-    size_t *count = (size_t *)index_slot(&ordinals, intern("%s", set));
-    size_t *ordinal = (size_t *)index_slot(&ordinals, intern("%s\n=%s", set, text));
+    size_t *count = (size_t *)index_slot(&ordinals, textf("%s", set));
+    size_t *ordinal = (size_t *)index_slot(&ordinals, textf("%s\n=%s", set, text));
 
     if (!*ordinal)
         *ordinal = ++*count;
@@ -150,6 +150,6 @@ const char *texts_in_words(const struct texts *texts)
 {
     if (texts->count < 2)
         return texts_join(texts, "");
-    return intern("%s and %s", texts_join(&(struct texts){texts->items, texts->count - 1}, ", "),
-                  texts->items[texts->count - 1]);
+    return textf("%s and %s", texts_join(&(struct texts){texts->items, texts->count - 1}, ", "),
+                 texts->items[texts->count - 1]);
 }

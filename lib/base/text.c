@@ -17,7 +17,7 @@ static int by_text(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-const char *intern_list(const char *format, va_list arguments)
+const char *vtextf(const char *format, va_list arguments)
 {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
@@ -28,11 +28,11 @@ const char *intern_list(const char *format, va_list arguments)
     return *found;
 }
 
-const char *intern(const char *format, ...)
+const char *textf(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = intern_list(format, arguments);
+    const char *text = vtextf(format, arguments);
     va_end(arguments);
     return text;
 }
@@ -47,9 +47,9 @@ void remark(const char **text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *addition = intern_list(format, arguments);
+    const char *addition = vtextf(format, arguments);
     va_end(arguments);
-    *text = same_text(*text, "") ? addition : intern("%s; %s", *text, addition);
+    *text = same_text(*text, "") ? addition : textf("%s; %s", *text, addition);
 }
 
 bool same_text(const char *a, const char *b)
@@ -158,5 +158,5 @@ const char *suggestion_text(const struct suggestion *best)
     bool is_close = best->name &&
                     best->distance <= MOST(best->typed_length / 3, best->typed_length > 3 ? 2 : 1);
 
-    return is_close ? intern("; did you mean '%s'?", best->name) : ".";
+    return is_close ? textf("; did you mean '%s'?", best->name) : ".";
 }

@@ -6,11 +6,11 @@
 #include "lib/method/base.h"
 
 /*
- * An interned text lasts until the program ends, and equal ones are stored once. So structures
+ * Formats an interned text: it lasts until the program ends, and is stored once. So structures
  * share texts without owning them, and ten thousand results that say the same things stay small.
  */
-const char *intern(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
-const char *intern_list(const char *format, va_list arguments) __attribute__((returns_nonnull));
+const char *textf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
+const char *vtextf(const char *format, va_list arguments) __attribute__((returns_nonnull));
 /* For a fuzzer, between inputs. */
 void forget_interned_texts(void);
 /* Adds a remark to an interned text, which may be NULL, after a semicolon. */

@@ -1,5 +1,4 @@
-/* How to ask a core for its top clock, as Linux's drivers do, with nothing that cannot be undone.
- */
+/* How to ask a core for its top clock, as Linux's drivers do, in a way that can be undone. */
 #pragma once
 
 #include "lib/method/cpu.h"

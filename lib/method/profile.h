@@ -20,7 +20,7 @@ struct profile {
     const struct step *steps[MAX_STEPS]; /* in the order in which they run */
     const char *omitted[MAX_OMITTED];    /* what Linux does there too, and we do not */
     const char *warning;
-    bool verw_clears; /* though CPUID may not say so */
+    bool verw_clears, verw_is_idle; /* whatever CPUID says */
 };
 
 /* What CPUID does not tell. */
@@ -33,8 +33,7 @@ struct firmware_state {
 /* A pure function. It takes SMT as on. */
 struct profile profile_for(const struct cpu *cpu, struct firmware_state firmware);
 
-/* SPEC_CTRL values that make a switch at each entry and exit. The control has host on both sides.
- */
+/* SPEC_CTRL values that KVM must switch. The control has the host's on both sides. */
 struct switched_bits {
     uint32_t host, guest;
 };

@@ -57,7 +57,7 @@ static struct results read_copies(const void *data, size_t size, size_t copies)
             results_free(&results);
     }
     EACH(result, results) {
-        result->run_id = intern("%zu", result_at);
+        result->run_id = textf("%zu", result_at);
         result->file = "f";
         summarise_loaded(result);
     }

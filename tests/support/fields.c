@@ -6,7 +6,7 @@
 static void print_fields(schema_fn *schema, const char *prefix)
 {
     for (const struct field *field = schema().fields; !field_is_last(field); field++) {
-        const char *path = field->name ? intern("%s%s.", prefix, field->name) : prefix;
+        const char *path = field->name ? textf("%s%s.", prefix, field->name) : prefix;
 
         puts(path);
         for (size_t i = 0; i < METRICS && field->type == FIELD_FIGURES; i++)

@@ -9,15 +9,16 @@
 #include "bench/sources/perf_counters.h"
 #include "bench/tools/observe/perf.h"
 #include "bench/tools/qemu/threads.h"
+#include "lib/method/profile.h"
 
 static char root[] = "/tmp/exitbench-hosts-XXXXXX";
 
 static void describe(const char *path, const char *text)
 {
-    const char *whole = intern("%s%s", root, path);
+    const char *whole = textf("%s%s", root, path);
 
     for (const char *slash = whole + strlen(root); slash; slash = strchr(slash + 1, '/'))
-        mkdir(intern("%.*s", (int)(slash - whole), whole), 0700);
+        mkdir(textf("%.*s", (int)(slash - whole), whole), 0700);
     FILE *file = fopen(whole, "w");
     assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
@@ -29,9 +30,9 @@ static struct host with_siblings(bool adjacent)
 
     for (size_t cpu = 0; cpu < 8; cpu++) {
         CPU_SET(cpu, &host.allowed);
-        describe(intern("/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", cpu),
-                 adjacent ? intern("%zu-%zu\n", cpu / 2 * 2, cpu | 1)
-                          : intern("%zu,%zu\n", cpu % 4, cpu | 4));
+        describe(textf("/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", cpu),
+                 adjacent ? textf("%zu-%zu\n", cpu / 2 * 2, cpu | 1)
+                          : textf("%zu,%zu\n", cpu % 4, cpu | 4));
     }
     host.peers = host.allowed;
     return host;
@@ -59,11 +60,11 @@ TEST(a_tracepoints_fields_move_with_the_common_ones)
     assert_int_equal(perf_field_offset(&host, "kvm:kvm_userspace_exit", "reason"), 0);
     for (size_t at = 8; at <= 12; at += 4) {
         describe("/sys/kernel/tracing/events/kvm/kvm_userspace_exit/format",
-                 intern("format:\n\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
-                        "\tfield:__u32 reason;\toffset:%zu;\tsize:4;\tsigned:0;\n"
-                        "\tfield:int errno;\toffset:%zu;\tsize:4;\tsigned:1;\n\n"
-                        "print fmt: \"reason %%s (%%d)\", REC->errno\n",
-                        at, at + 4));
+                 textf("format:\n\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+                       "\tfield:__u32 reason;\toffset:%zu;\tsize:4;\tsigned:0;\n"
+                       "\tfield:int errno;\toffset:%zu;\tsize:4;\tsigned:1;\n\n"
+                       "print fmt: \"reason %%s (%%d)\", REC->errno\n",
+                       at, at + 4));
         assert_int_equal(perf_field_offset(&host, "kvm:kvm_userspace_exit", "reason"), at);
         assert_int_equal(perf_field_offset(&host, "kvm:kvm_userspace_exit", "errno"), at + 4);
     }
@@ -85,7 +86,7 @@ static bool overrules(struct host *host, int idle_ticks, uint64_t busy_blocks)
     describe("/proc/stat", "cpu4 10 0 10 500 0 0 0 0 0 0\n");
     sibling_begin(&check, host, 0);
     describe("/proc/stat",
-             intern("cpu4 %d 0 10 %d 0 0 0 0 0 0\n", 110 - idle_ticks, 500 + idle_ticks));
+             textf("cpu4 %d 0 10 %d 0 0 0 0 0 0\n", 110 - idle_ticks, 500 + idle_ticks));
     sibling_end(&check, 100, busy_blocks);
     return sibling_disagrees(&check);
 }
@@ -121,6 +122,17 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+/* The first value is that of a real Emerald Rapids. Bit 28 is RFDS_CLEAR, and bit 5 is MDS_NO. */
+TEST(the_boot_image_knows_where_verw_clears_nothing)
+{
+    struct cpu cpu = {.features = FEATURE_INTEL | FEATURE_VERW_CLEARS, .family = 6, .model = 0xcf};
+    uint64_t immune = 0x0c28fdeb;
+
+    assert_true(profile_for(&cpu, (struct firmware_state){immune}).verw_is_idle);
+    assert_false(profile_for(&cpu, (struct firmware_state){immune | BIT(28)}).verw_is_idle);
+    assert_false(profile_for(&cpu, (struct firmware_state){immune & ~BIT(5)}).verw_is_idle);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +141,7 @@ int main(void)
         cmocka_unit_test(the_siblings_idle_time_checks_the_probe),
         cmocka_unit_test(helpers_stay_on_the_measured_cpus_node),
         cmocka_unit_test(a_counter_that_reads_as_empty_is_left_out),
+        cmocka_unit_test(the_boot_image_knows_where_verw_clears_nothing),
     };
     int failed = !mkdtemp(root) || cmocka_run_group_tests(tests, NULL, NULL);
     nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);

@@ -24,7 +24,7 @@ static struct texts traits_of(const struct result *result)
         PUSH(traits, result->label);
     PUSH(traits, or_else(result->host.kernel, "unknown"));
     for (const char *word = options; *word; word += strspn(word, " ")) {
-        PUSH(traits, intern("%.*s", (int)strcspn(word, " "), word));
+        PUSH(traits, textf("%.*s", (int)strcspn(word, " "), word));
         word += strcspn(word, " ");
     }
     return traits;
@@ -64,7 +64,7 @@ static struct result *compare_groups(const struct groups *groups)
     EACH(group, *groups) {
         sides[group_at].label = side_name(groups, group);
         sides[group_at].results = (struct results){(struct result **)group->items, group->count};
-        PUSH(counts, intern("%zu of %s", boots_of(group), sides[group_at].label));
+        PUSH(counts, textf("%zu of %s", boots_of(group), sides[group_at].label));
         if (boots_of(group) < boots_of(groups->items[next]))
             next = group_at;
     }
@@ -75,9 +75,9 @@ static struct result *compare_groups(const struct groups *groups)
     bool is_done =
         fewest >= MOST_BOOTS || (fewest >= LEAST_BOOTS && comparison_is_clear(result->comparison));
     const char *step = is_done ? "Done: no further boot is needed"
-                               : intern("Next: boot %s, and run this again", sides[next].label);
+                               : textf("Next: boot %s, and run this again", sides[next].label);
 
-    result->comparison->next = intern("Boots so far: %s. %s.", texts_in_words(&counts), step);
+    result->comparison->next = textf("Boots so far: %s. %s.", texts_in_words(&counts), step);
     if (fewest < 2)
         result_warn(result,
                     "With one boot of a side, a change may be only boot-to-boot variation.");
@@ -92,7 +92,7 @@ static int load_folder(const char *folder, struct results *results, struct error
 
     for (int i = 0; i < count; i++) {
         if (!status && ends_with(entries[i]->d_name, ".json"))
-            status = measurements_load(intern("%s/%s", folder, entries[i]->d_name), results, error);
+            status = measurements_load(textf("%s/%s", folder, entries[i]->d_name), results, error);
         free(entries[i]);
     }
     free(entries);

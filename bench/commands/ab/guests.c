@@ -19,11 +19,11 @@ static void add_guest(struct turn_takers *sides, const char *name, const char *k
     struct turn_taker side = {.name = name, .takes_one_word = true};
 
     PUSH(side.prefix, "vng");
-    PUSH(side.prefix, kernel ? intern("--run=%s", kernel) : "--run");
+    PUSH(side.prefix, kernel ? textf("--run=%s", kernel) : "--run");
     for (size_t i = 0; i < COUNT(emulation) && is_emulated; i++)
         PUSH(side.prefix, emulation[i]);
     if (append)
-        PUSH(side.prefix, intern("--append=%s", append));
+        PUSH(side.prefix, textf("--append=%s", append));
     PUSH(side.prefix, "--exec");
     PUSH(*sides, side);
 }
@@ -90,8 +90,8 @@ int add_guests(struct turn_takers *sides, const struct guest_options *options,
         EACH(append, appends) {
             const char *name = kernels.count > 1 ? file_name(or_else(kernel, "running")) : NULL;
             if (appends.count > 1)
-                name = intern("%s%s%s", or_else(name, ""), name ? " " : "",
-                              or_else(append, "default"));
+                name =
+                    textf("%s%s%s", or_else(name, ""), name ? " " : "", or_else(append, "default"));
             add_guest(sides, name, kernel, append, is_emulated);
         }
     }
@@ -132,9 +132,9 @@ void check_guests(struct result *comparison, const struct turn_takers *sides,
             if (!same_text(row->column, sides->items[i].name))
                 continue;
             if (off[0])
-                PUSH(row->differences, intern("without %s", off));
+                PUSH(row->differences, textf("without %s", off));
             if (on[0])
-                PUSH(row->differences, intern("with %s", on));
+                PUSH(row->differences, textf("with %s", on));
             if (!off[0] && !on[0] && !same_text(own->boot_options, first->boot_options))
                 PUSH(row->differences, "NO EFFECT: it changed no fix in the guest");
         }

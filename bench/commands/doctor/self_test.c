@@ -46,7 +46,7 @@ static struct self_check *add_check(const struct tester *tester, const char *gro
 
     PUSH(*tester->checks, check);
     check->group = group;
-    check->name = row->variant.route ? intern("%s by %s", name, row->variant.route) : name;
+    check->name = row->variant.route ? textf("%s by %s", name, row->variant.route) : name;
     check->outcome = row->status == ROW_FAILED ? OUTCOME_FAIL : OUTCOME_SKIP;
     if (row->status == ROW_OK)
         check->outcome = OUTCOME_PASS;
@@ -65,7 +65,7 @@ static void judge_calibration(struct self_check *check, const struct row *row)
     if (same_text(row->key.mitigation, KNOWN_DELAY)) {
         right = core.high > KNOWN_CYCLES * (1 - KNOWN_TOLERANCE) &&
                 core.low < KNOWN_CYCLES * (1 + KNOWN_TOLERANCE);
-        check->detail = intern("%.0f core cycles for %d adds", core.value, KNOWN_CYCLES);
+        check->detail = textf("%.0f core cycles for %d adds", core.value, KNOWN_CYCLES);
     }
     check->outcome = right ? OUTCOME_PASS : OUTCOME_FAIL;
 }
@@ -106,7 +106,7 @@ static int run_group(const struct tester *tester, const char *group, struct auxi
     TRY(auxiliary_run(tester->session, run, &result, &why));
     if (!result) {
         add_check(tester, group, "all",
-                  &(struct row){.status = ROW_FAILED, .reason = intern("%s", why.text)});
+                  &(struct row){.status = ROW_FAILED, .reason = textf("%s", why.text)});
         return STATUS_OK;
     }
     EACH(row, result->rows) {
@@ -115,7 +115,7 @@ static int run_group(const struct tester *tester, const char *group, struct auxi
             continue;
         struct self_check *check = add_row(tester, group, row);
         if (run.ibpb_route && same_text(check->name, "ibpb"))
-            check->name = intern("ibpb by %s", route_name(run.ibpb_route));
+            check->name = textf("ibpb by %s", route_name(run.ibpb_route));
         if (result->functional_only == FLAG_YES)
             check->cycles = check->direct = NO_FIGURE;
     }
@@ -147,7 +147,7 @@ static int run_groups(const struct tester *tester, struct error *error)
     const struct session *session = tester->session;
     bool has_kvm = !session->env.no_kvm;
     const char *const *usual = has_kvm ? NAMES("outl") : NAMES("syscall");
-    const char *after = intern("after %s", usual[0]);
+    const char *after = textf("after %s", usual[0]);
     const struct {
         const char *group;
         bool wanted;
@@ -168,8 +168,12 @@ static int run_groups(const struct tester *tester, struct error *error)
         whole += groups[i].wanted ? groups[i].run.seconds : 0;
     for (size_t i = 0; i < COUNT(groups); i++) {
         struct auxiliary_run run = groups[i].run;
-        if (session->request->seconds > 0)
+        if (session->request->seconds > 0) {
             run.seconds *= session->request->seconds / whole;
+            /* Their least rounds alone can take longer than a short --time. */
+            if (run.launches && session->request->seconds < whole)
+                run.launches = 2;
+        }
         if (groups[i].wanted)
             TRY(run_group(tester, groups[i].group, run));
     }

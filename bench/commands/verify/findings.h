@@ -7,6 +7,5 @@
 /* The mitigations that have a probe, ending in NULL. */
 extern const char *const probed_mitigations[];
 
-/* Probes each entry of the session's plan. The session has its result, and findings starts blank.
- */
+/* Probes each entry of the plan. The session has its result, and findings starts blank. */
 int findings_gather(struct session *session, struct findings *findings, struct error *error);

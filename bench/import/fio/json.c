@@ -46,25 +46,25 @@ static void read_options(struct fio_job *job, json_t *options)
         if (json_is_number(value))
             continue;
         if (strchr(text, '/') && !same_text(name, "bssplit") && !ends_with(name, "_log"))
-            job->files = intern("%s %s", or_else(job->files, ""), text);
+            job->files = textf("%s %s", or_else(job->files, ""), text);
         else if (!is_one_of(name, apart) && !is_default && !ends_with(name, "_log"))
-            PUSH(further, intern("%s=%s", name, text));
+            PUSH(further, textf("%s=%s", name, text));
     }
     if (further.count)
         qsort(further.items, further.count, sizeof(*further.items), by_text);
     job->options =
-        intern("%s%s%s",
-               fio_options(option(options, "rw", "readwrite"), option(options, "bs", "blocksize"),
-                           get_text(options, "ioengine"), get_text(options, "iodepth")),
-               further.count ? " " : "", texts_join(&further, " "));
-    job->files = intern("%s %s", or_else(job->files, ""), option(options, "filename", "directory"));
-    job->limits = or_else(intern("%s", option(options, "rate", "rate_iops")), NULL);
+        textf("%s%s%s",
+              fio_options(option(options, "rw", "readwrite"), option(options, "bs", "blocksize"),
+                          get_text(options, "ioengine"), get_text(options, "iodepth")),
+              further.count ? " " : "", texts_join(&further, " "));
+    job->files = textf("%s %s", or_else(job->files, ""), option(options, "filename", "directory"));
+    job->limits = or_else(textf("%s", option(options, "rate", "rate_iops")), NULL);
 }
 
 static int read_job(struct report *report, const json_t *from, const json_t *global,
                     struct error *error)
 {
-    struct fio_job job = {.name = intern("%s", get_text(from, "jobname")),
+    struct fio_job job = {.name = textf("%s", get_text(from, "jobname")),
                           .stage = get_number(from, "groupid"),
                           .error = get_number(from, "error")};
 

@@ -10,16 +10,16 @@ const char *const fio_directions[] = {"read", "write", "trim", "mixed"};
 /* 4k, 4096B and 4.00KiB are one size. A range or a list stays as it is. */
 static const char *in_bytes(const char *size)
 {
-    return strpbrk(size, "-,:") ? size : intern("%.0f", scaled_number(size, 1024));
+    return strpbrk(size, "-,:") ? size : textf("%.0f", scaled_number(size, 1024));
 }
 
 const char *fio_options(const char *pattern, const char *block_size, const char *engine,
                         const char *depth)
 {
-    return intern("rw=%s bs=%s ioengine=%s iodepth=%s",
-                  same_text(pattern, "readwrite") ? "rw" : or_else(pattern, "read"),
-                  in_bytes(or_else(block_size, "4096")), or_else(engine, "psync"),
-                  or_else(depth, "1"));
+    return textf("rw=%s bs=%s ioengine=%s iodepth=%s",
+                 same_text(pattern, "readwrite") ? "rw" : or_else(pattern, "read"),
+                 in_bytes(or_else(block_size, "4096")), or_else(engine, "psync"),
+                 or_else(depth, "1"));
 }
 
 double fio_busy_ms(const struct fio_report *report)
@@ -41,14 +41,14 @@ static void add_run(struct import *import, const struct fio_job *job)
 {
     if (job->error > 0)
         import_skip_run(import_row(import, "fio", job->name, NULL), ROW_FAILED,
-                        intern("fio reported error %.0f", job->error));
+                        textf("fio reported error %.0f", job->error));
     for (size_t i = 0; i < FIO_DIRECTIONS && !(job->error > 0); i++) {
         if (!(job->iops[i] > 0))
             continue;
-        const char *name = intern("%s/%s", job->name, fio_directions[i]), *options = job->options;
+        const char *name = textf("%s/%s", job->name, fio_directions[i]), *options = job->options;
         if (job->clones > 1)
             options =
-                intern("%s%snumjobs=%.0f", or_else(options, ""), options ? " " : "", job->clones);
+                textf("%s%snumjobs=%.0f", or_else(options, ""), options ? " " : "", job->clones);
         options = import_private_option(name, options, (struct property){"files", job->files});
         struct row *row = import_row(import, "fio", name, options);
         if (job->limits)
@@ -68,7 +68,7 @@ int fio_add_report(struct import *import, struct fio_report *report, struct erro
     for (size_t at = 0; at < report->count; at++) {
         struct fio_job *job = &report->items[at];
         struct fio_job **total = (struct fio_job **)index_slot(
-            &by_name, intern("%.0f %s %s", job->stage, job->name, or_else(job->options, "")));
+            &by_name, textf("%.0f %s %s", job->stage, job->name, or_else(job->options, "")));
         for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
             any |= job->iops[i] > 0 || job->error > 0;
             if (*total)

@@ -33,7 +33,7 @@ static const char *value_of(const char *line, const char *key, const char *ends)
 {
     const char *at = strstr(line, key);
 
-    return at ? intern("%.*s", (int)strcspn(at + strlen(key), ends), at + strlen(key)) : "";
+    return at ? textf("%.*s", (int)strcspn(at + strlen(key), ends), at + strlen(key)) : "";
 }
 
 static double number_of(const char *line, const char *key)
@@ -51,11 +51,11 @@ static const char *options_in(const char *line)
     const char *pattern = value_of(line, "rw=", ","), *depth = value_of(line, "iodepth=", " ");
     const char *key = strstr(pattern, "write") && !strstr(pattern, "read") ? "(W) " : "(R) ";
     const char *least = value_of(line, key, "-"), *range = value_of(line, key, ",");
-    const char *size = same_text(range, intern("%s-%s", least, least)) ? least : range;
+    const char *size = same_text(range, textf("%s-%s", least, least)) ? least : range;
     bool writes_differ = ends_with(pattern, "rw") && !same_text(range, value_of(line, "(W) ", ","));
 
     if (writes_differ)
-        size = intern("%s,%s", range, value_of(line, "(W) ", ","));
+        size = textf("%s,%s", range, value_of(line, "(W) ", ","));
     return depth[0] ? fio_options(pattern, size, value_of(line, "ioengine=", ","), depth) : NULL;
 }
 
@@ -64,7 +64,7 @@ static int read_head(void *self, char *line, struct error *error)
     struct reader *reader = self;
     const char *mark = strstr(line, ": (g=");
 
-    if (after(line, "fio-2.") || after(line, "fio-1."))
+    if (match_prefix(line, "fio-2.") || match_prefix(line, "fio-1."))
         return FAIL(error, STATUS_USAGE,
                     "the text of %.20s is not read; use: fio --output-format=json", line);
     if (!reader->has_head)
@@ -72,8 +72,8 @@ static int read_head(void *self, char *line, struct error *error)
     reader->has_head = true;
     if (mark)
         PUSH(reader->stated,
-             ((struct stated){intern("%.0f %.*s", number_of(mark, "(g="), (int)(mark - line), line),
-                              intern("%s", mark), options_in(mark), 1}));
+             ((struct stated){textf("%.0f %.*s", number_of(mark, "(g="), (int)(mark - line), line),
+                              textf("%s", mark), options_in(mark), 1}));
     return check_row_limit(reader->stated.count, error);
 }
 
@@ -89,7 +89,7 @@ static int read_more_options(void *self, char *line, struct error *error)
     if (same_text(line, "..."))
         last->jobs = INFINITY;
     else if (!last->options)
-        last->line = intern("%.300s %s", last->line, line);
+        last->line = textf("%.300s %s", last->line, line);
     last->options = options_in(last->line);
     return STATUS_OK;
 }
@@ -97,11 +97,11 @@ static int read_more_options(void *self, char *line, struct error *error)
 static int read_job(void *self, char *line, struct error *error)
 {
     struct reader *reader = self;
-    struct fio_job job = {.name = intern("%.*s", (int)(strstr(line, JOB_MARK) - line), line),
+    struct fio_job job = {.name = textf("%.*s", (int)(strstr(line, JOB_MARK) - line), line),
                           .stage = number_of(line, "groupid="),
                           .error = number_of(line, "err="),
                           .clones = number_of(line, "jobs=")};
-    const char *name = intern("%.0f %s", job.stage, job.name);
+    const char *name = textf("%.0f %s", job.stage, job.name);
     double jobs_left = 0;
     bool is_ambiguous = false;
 
@@ -126,7 +126,7 @@ static int read_job(void *self, char *line, struct error *error)
                     "not say which is which; name them apart, or use: fio --output-format=json");
     PUSH(reader->report, job);
     TRY(check_row_limit(reader->report.count, error));
-    return documents_add_figure(self, intern("%s %s", job.name, or_else(job.options, "")), error);
+    return documents_add_figure(self, textf("%s %s", job.name, or_else(job.options, "")), error);
 }
 
 /* The rate is printed to three digits. The count of operations gives it exactly, as JSON has it. */
@@ -137,7 +137,7 @@ static void read_issued(struct fio_job *job, const char *totals)
     for (size_t i = 0; i < FIO_MIXED && totals; i++) {
         counts[i] = strtod(totals, NULL);
         counts[FIO_MIXED] += counts[i];
-        totals = after(totals, "#,");
+        totals = match_prefix(totals, "#,");
     }
     for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
         double exact = 1000 * counts[i] / job->milliseconds[i];
@@ -160,13 +160,14 @@ static int read_figures(void *self, char *line, struct error *error)
         read_issued(job, value_of(line, "total=", " "));
         return STATUS_OK;
     }
-    while (direction < FIO_DIRECTIONS && !after(after(line, fio_directions[direction]), ": IOPS=#"))
+    while (direction < FIO_DIRECTIONS &&
+           !match_prefix(match_prefix(line, fio_directions[direction]), ": IOPS=#"))
         direction++;
     const char *time = or_else(strrchr(line, '/'), line);
     const char *size = memrchr(line, '(', (size_t)(time - line));
     double iops = scaled_number(value_of(line, "IOPS=", ","), 1000);
     if (direction == FIO_DIRECTIONS || job->milliseconds[direction] > 0 || !size ||
-        !strstr(line, ", BW=") || !after(time, "/#msec)") || !(iops < 1e15))
+        !strstr(line, ", BW=") || !match_prefix(time, "/#msec)") || !(iops < 1e15))
         return FAIL(error, STATUS_USAGE,
                     "it is cut, wrapped or edited; give fio's output as it was written");
     job->iops[direction] = iops;

@@ -12,7 +12,7 @@ static struct iperf_test describe(const json_t *start, const json_t *document)
     const char *key;
     const char *host =
         or_else(get_text(start, "connecting_to.host"), get_text(start, "accepted_connection.host"));
-    struct iperf_test test = {.title = or_else(intern("%s", get_text(document, "title")), NULL),
+    struct iperf_test test = {.title = or_else(textf("%s", get_text(document, "title")), NULL),
                               .server = iperf_server(host, get_number(start, "connecting_to.port")),
                               .streams = get_number(asked, "num_streams"),
                               .is_reverse = get_number(asked, "reverse") > 0};
@@ -21,12 +21,12 @@ static struct iperf_test describe(const json_t *start, const json_t *document)
         if (strcasecmp(get_text(asked, "protocol"), protocols[i]) == 0)
             test.protocol = protocols[i];
     if (get_number(asked, "blksize") > 0)
-        test.options = intern("length=%.0f", get_number(asked, "blksize"));
+        test.options = textf("length=%.0f", get_number(asked, "blksize"));
     if (test.options && get_number(asked, "target_bitrate") > 0)
-        test.options = intern("%s bitrate=%.0f", test.options, get_number(asked, "target_bitrate"));
+        test.options = textf("%s bitrate=%.0f", test.options, get_number(asked, "target_bitrate"));
     json_object_foreach(asked, key, value) {
         if (test.options && json_number_value(value) != 0 && !is_one_of(key, in_name))
-            test.options = intern("%.500s %s=%g", test.options, key, json_number_value(value));
+            test.options = textf("%.500s %s=%g", test.options, key, json_number_value(value));
     }
     return test;
 }

@@ -3,7 +3,7 @@
 
 const char *iperf_server(const char *host, double port)
 {
-    return port > 0 ? intern("%s %.0f", host, port) : intern("%s", host);
+    return port > 0 ? textf("%s %.0f", host, port) : textf("%s", host);
 }
 
 const char *iperf_name(const struct iperf_test *test, const char *direction)
@@ -11,10 +11,10 @@ const char *iperf_name(const struct iperf_test *test, const char *direction)
     const char *name = or_else(test->protocol, "unstarted");
 
     if (test->streams > 1)
-        name = intern("%s/%.0f-streams", name, test->streams);
+        name = textf("%s/%.0f-streams", name, test->streams);
     if (direction)
-        name = intern("%s/%s", name, direction);
-    return test->title ? intern("%s [%s]", name, test->title) : name;
+        name = textf("%s/%s", name, direction);
+    return test->title ? textf("%s [%s]", name, test->title) : name;
 }
 
 static void add_rate(struct import *import, const struct iperf_test *test, const char *direction,

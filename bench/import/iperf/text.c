@@ -57,8 +57,8 @@ static int end_test(void *self, struct error *error)
     test.backward = received(&reader->ways[BACKWARD]);
     /* A test that is limited by bytes ends at any time, and one that is timed on a whole second. */
     if (reader->duration > 0 && fabs(reader->duration - round(reader->duration)) <= LATE_SECONDS)
-        test.options = intern("%s%sduration=%.0f", or_else(test.options, ""),
-                              test.options ? " " : "", reader->duration);
+        test.options = textf("%s%sduration=%.0f", or_else(test.options, ""),
+                             test.options ? " " : "", reader->duration);
     reader->duration = 0;
     reader->test = (struct iperf_test){0};
     memset(reader->ways, 0, sizeof(reader->ways));
@@ -89,13 +89,13 @@ static int read_setting(void *self, char *line, struct error *error)
     struct iperf_test *test = &reader->test;
 
     (void)error;
-    const char *host =
-        or_else(after(line, "Connecting to host "), after(line, "Accepted connection from "));
+    const char *host = or_else(match_prefix(line, "Connecting to host "),
+                               match_prefix(line, "Accepted connection from "));
     /* A server's output names the client's port, which is new for each test. */
-    const char *port = after(line, "Connecting to host ~ port ");
+    const char *port = match_prefix(line, "Connecting to host ~ port ");
 
     if (host)
-        test->server = iperf_server(intern("%.*s", (int)strcspn(host, ","), host),
+        test->server = iperf_server(textf("%.*s", (int)strcspn(host, ","), host),
                                     port ? strtod(port, NULL) : 0);
     if (starts_with(line, "Connecting") || starts_with(line, "iperf Done"))
         test->is_unfinished = starts_with(line, "Connecting");
@@ -110,7 +110,7 @@ static int read_failure(void *self, char *line, struct error *error)
 {
     struct reader *reader = self;
 
-    reader->test.failure = intern("%s", line + strlen("iperf3: "));
+    reader->test.failure = textf("%s", line + strlen("iperf3: "));
     reader->test.title = or_else(reader->test.title, reader->title);
     TRY(documents_restart(self, error));
     reader->documents.stage = ANYWHERE;
@@ -138,7 +138,7 @@ static double in_bits(const char *number, const char *unit)
 
     if (!parse_plain_number(number, &value))
         return NAN;
-    return scaled_number(intern("%s%s", number, unit), in_bytes ? 1024 : 1000) * (in_bytes ? 8 : 1);
+    return scaled_number(textf("%s%s", number, unit), in_bytes ? 1024 : 1000) * (in_bytes ? 8 : 1);
 }
 
 static int read_rate(void *self, char *line, struct error *error)
@@ -146,8 +146,8 @@ static int read_rate(void *self, char *line, struct error *error)
     struct reader *reader = self;
     bool is_sum = starts_with(line, "[SUM]"), is_received = ends_with(line, "receiver");
     size_t index = strstr(line, "[RX-C]") || strstr(line, "[TX-S]") ? BACKWARD : FORWARD;
-    const char *stream = intern("%zu %.*s", index, (int)strcspn(line, "]"), line);
-    const char *end = intern("%s %d", stream, is_received);
+    const char *stream = textf("%zu %.*s", index, (int)strcspn(line, "]"), line);
+    const char *end = textf("%s %d", stream, is_received);
     struct way *way = &reader->ways[index];
     char *words[MAX_WORDS];
     double rate = NAN, bits = NAN;
@@ -170,12 +170,12 @@ static int read_rate(void *self, char *line, struct error *error)
             rate = in_bits(words[i - 1], words[i]);
             way->last_digit = in_bits("0.01", words[i]);
         }
-        if (same_text(words[i], "sec") && after(words[i - 1], "#.#-") && !reader->duration)
-            reader->duration = strtod(after(words[i - 1], "#.#-"), NULL);
+        if (same_text(words[i], "sec") && match_prefix(words[i - 1], "#.#-") && !reader->duration)
+            reader->duration = strtod(match_prefix(words[i - 1], "#.#-"), NULL);
         if (ends_with(words[i], "Bytes"))
             bits = in_bits(words[i - 1], words[i]);
-        if (after(words[i], "#/#") && !is_received && bits > 0)
-            reader->datagram = bits / 8 / strtod(after(words[i], "#/"), NULL);
+        if (match_prefix(words[i], "#/#") && !is_received && bits > 0)
+            reader->datagram = bits / 8 / strtod(match_prefix(words[i], "#/"), NULL);
     }
     if (isnan(rate))
         return FAIL(
@@ -195,10 +195,10 @@ static char *strip(void *self, char *line)
     char *text = skip_stamp(line), *end = strstr(text, ":  ");
 
     if (end && starts_with_any(end + strspn(end, ": "), starts))
-        reader->title = intern("%.*s", (int)(end - text), text);
+        reader->title = textf("%.*s", (int)(end - text), text);
     else if (starts_with_any(text, starts) && !reader->quotes_server)
         reader->title = NULL;
-    while (reader->title && starts_with(text, intern("%s:", reader->title)))
+    while (reader->title && starts_with(text, textf("%s:", reader->title)))
         text = text_trim(text + strlen(reader->title) + 1);
     reader->quotes_server &=
         !starts_with(text, "iperf Done") && !starts_with(text, "Connecting to");

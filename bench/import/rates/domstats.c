@@ -30,7 +30,7 @@ struct reader {
 
 static bool domstats_count(const char *line, const char *name, uint64_t *count)
 {
-    const char *value = after(after(after(line, "vcpu.#."), name), ".sum=");
+    const char *value = match_prefix(match_prefix(match_prefix(line, "vcpu.#."), name), ".sum=");
 
     return value && parse_unsigned(value, count);
 }
@@ -42,8 +42,8 @@ void domstats_parse(char *text, struct vcpu_list *vcpus)
 
     for (char *rest = text; vcpu.id || rest;) {
         const char *line = rest ? text_trim(strsep(&rest, "\n")) : "";
-        const char *end = after(line, "vcpu.#."),
-                   *id = end ? intern("%.*s", (int)(end - line), line) : NULL;
+        const char *end = match_prefix(line, "vcpu.#."),
+                   *id = end ? textf("%.*s", (int)(end - line), line) : NULL;
         if (id != vcpu.id && vcpu.id && isfinite(vcpu.counts[COUNT_RETURNS]))
             PUSH(*vcpus, vcpu);
         if (id != vcpu.id)
@@ -69,13 +69,13 @@ static double time_in(const char *line)
         double fraction = 0;
         if (!rest)
             continue;
-        if (after(rest, ".#") || after(rest, ",#")) {
+        if (match_prefix(rest, ".#") || match_prefix(rest, ",#")) {
             fraction = fraction_after(rest);
             rest += 1 + strspn(rest + 1, DIGITS);
         }
         strptime(rest, "%z", &zone);
-        if (after(rest, " ~ #"))
-            strptime(after(rest, " ~ "), "%Y", &stamp);
+        if (match_prefix(rest, " ~ #"))
+            strptime(match_prefix(rest, " ~ "), "%Y", &stamp);
         return (double)(timegm(&stamp) - zone.tm_gmtoff) + fraction;
     }
     return NAN;
@@ -83,7 +83,7 @@ static double time_in(const char *line)
 
 static void open_snapshot(struct reader *reader, const char *quoted)
 {
-    const char *name = intern("%.*s", (int)(strlen(quoted) - ends_with(quoted, "'")), quoted);
+    const char *name = textf("%.*s", (int)(strlen(quoted) - ends_with(quoted, "'")), quoted);
     struct domain **domain = (struct domain **)index_slot(&reader->by_name, name);
 
     if (!*domain) {
@@ -99,7 +99,7 @@ static int check_zone(struct reader *reader, const char *line, struct error *err
 {
     while (*line && strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < 3)
         line++;
-    const char *zone = intern("%.*s", (int)strcspn(line, " "), line);
+    const char *zone = textf("%.*s", (int)strcspn(line, " "), line);
     if (*line && reader->zone && reader->zone != zone)
         return FAIL(error, STATUS_USAGE, "the time zone changes to %.10s; use date +%%s", zone);
     reader->zone = *line ? zone : reader->zone;
@@ -128,11 +128,11 @@ static int read_line(void *self, char *line, struct error *error)
     if (isfinite(time) && !strpbrk(line, "'="))
         TRY(check_zone(reader, line, error));
     line = skip_stamp(line);
-    reader->may_be_cut = !reader->documents.lines.rest && after(line, "vcpu.#.");
-    if (after(line, "Domain: '"))
-        open_snapshot(reader, after(line, "Domain: '"));
+    reader->may_be_cut = !reader->documents.lines.rest && match_prefix(line, "vcpu.#.");
+    if (match_prefix(line, "Domain: '"))
+        open_snapshot(reader, match_prefix(line, "Domain: '"));
     for (size_t i = 0; i < COUNTERS && reader->current; i++) {
-        if (!after(after(after(line, "vcpu.#."), names[i]), ".sum="))
+        if (!match_prefix(match_prefix(match_prefix(line, "vcpu.#."), names[i]), ".sum="))
             continue;
         if (!domstats_count(line, names[i], &count))
             return FAIL(error, STATUS_USAGE,
@@ -215,7 +215,7 @@ int domstats_read(char *text, double seconds, struct exit_rates *rates, struct e
     index_free(&reader.by_name);
     if (lone && rates->count > before)
         rates->items[before].caveat =
-            intern("Domains without counts in two snapshots, such as '%.60s', are left out.", lone);
+            textf("Domains without counts in two snapshots, such as '%.60s', are left out.", lone);
     if (!status && rates->count == before)
         return FAIL(error, STATUS_USAGE,
                     "no domain has two snapshots with KVM's counts (libvirt 8.9); use: for i in 1 "

@@ -130,11 +130,12 @@ static bool read_header(struct reader *reader, char **words, size_t count)
 static char *strip(void *self, char *line)
 {
     char *unstamped = skip_stamp(line);
-    bool has_name = isalpha((unsigned char)*unstamped) && unstamped > line &&
-                    !isdigit((unsigned char)unstamped[-1]);
 
     (void)self;
-    return after(unstamped, "#-#-#") || has_name || !after(line, "#-#-#") ? unstamped : line;
+    if (!match_prefix(line, "#-#-#") || match_prefix(unstamped, "#-#-#"))
+        return unstamped;
+    bool follows_digit = unstamped == line || isdigit((unsigned char)unstamped[-1]);
+    return isalpha((unsigned char)*unstamped) && !follows_digit ? unstamped : line;
 }
 
 static int read_line(void *self, char *line, struct error *error)
@@ -144,7 +145,7 @@ static int read_line(void *self, char *line, struct error *error)
     char *words[MAX_WORDS];
     bool is_padded = strstr(line, "  ") != NULL;
     const char *whole =
-        intern("%.200s", isdigit((unsigned char)*line) && reader->columns ? "" : line);
+        textf("%.200s", isdigit((unsigned char)*line) && reader->columns ? "" : line);
     size_t count = split_words(line, " \t,;\"", words, MAX_WORDS);
     if (count > MAX_WORDS)
         return FAIL(error, STATUS_USAGE,

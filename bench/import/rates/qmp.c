@@ -5,7 +5,7 @@
 
 static struct vcpu_counts counts_of(const json_t *vcpu, const char *id)
 {
-    struct vcpu_counts found = {intern("%s", id), {NAN, NAN, NAN}};
+    struct vcpu_counts found = {textf("%s", id), {NAN, NAN, NAN}};
 
     FOR_EACH(statistic, get_field(vcpu, "stats")) {
         for (enum vm_counter counter = 0; counter < VM_COUNTERS; counter++)
@@ -20,7 +20,7 @@ struct qmp_message qmp_parse(const char *line, struct vcpu_list *vcpus)
 {
     json_t *object = json_loads(line, 0, NULL);
     struct qmp_message message = {.kind = QMP_FOREIGN,
-                                  .problem = intern("%.200s", get_text(object, "error.desc"))};
+                                  .problem = textf("%.200s", get_text(object, "error.desc"))};
 
     if (get_field(object, "QMP"))
         message.kind = QMP_GREETING;
@@ -33,7 +33,7 @@ struct qmp_message qmp_parse(const char *line, struct vcpu_list *vcpus)
     FOR_EACH(vcpu, get_field(object, "return")) {
         /* Without a name, a place in the list is the same vCPU only while the list is as long. */
         const char *place =
-            intern("%zu of %zu", vcpu_index, json_array_size(get_field(object, "return")));
+            textf("%zu of %zu", vcpu_index, json_array_size(get_field(object, "return")));
         struct vcpu_counts counts = counts_of(vcpu, or_else(get_text(vcpu, "qom-path"), place));
         if (isfinite(counts.counts[COUNT_RETURNS]))
             PUSH(*vcpus, counts);

@@ -59,14 +59,14 @@ bool timeline_finish(struct timeline *timeline, bool is_total, struct exit_rates
         return false;
     if (timeline->left_out > 0)
         rate.caveat =
-            intern("The log has gaps of %.0f s in all, which were taken for breaks between "
-                   "recordings and left out. If the VMs were idle then, the rate is lower.",
-                   timeline->left_out);
+            textf("The log has gaps of %.0f s in all, which were taken for breaks between "
+                  "recordings and left out. If the VMs were idle then, the rate is lower.",
+                  timeline->left_out);
     if (timeline->was_cut)
         rate.caveat =
-            intern("%s%sThe log's last line has no end and looks cut short, so it was left "
-                   "out. End the line if it is right.",
-                   or_else(rate.caveat, ""), rate.caveat ? " " : "");
+            textf("%s%sThe log's last line has no end and looks cut short, so it was left "
+                  "out. End the line if it is right.",
+                  or_else(rate.caveat, ""), rate.caveat ? " " : "");
     PUSH(*rates, rate);
     return true;
 }

@@ -31,7 +31,7 @@ static void write_sample(FILE *out, const struct sample *sample, size_t repeat, 
     if (same_text(sample->metric, "rate"))
         write_label(out, false, "unit", sample->unit);
     if (repeat)
-        write_label(out, false, "repeat", intern("%zu", repeat));
+        write_label(out, false, "repeat", textf("%zu", repeat));
     fprintf(out, "} %.10g\n", value);
 }
 
@@ -70,7 +70,7 @@ bool render_prometheus(const struct result *result, FILE *out)
                 ((struct sample *)family->items[0])->help, family->name);
         EACH_OF(struct sample, sample, family) {
             bool repeats =
-                index_repeats(&seen, intern("%s %s", family->name, sample_name(result, sample)));
+                index_repeats(&seen, textf("%s %s", family->name, sample_name(result, sample)));
             size_t repeat = repeats ? (size_t)(sample - samples.items) : 0;
             write_sample(out, sample, repeat, "value", sample->figure.value);
             write_sample(out, sample, repeat, "low", sample->figure.low);

@@ -63,8 +63,8 @@ static void add_measured(struct samples *samples, const struct result *result,
         (struct sample){"rate", or_else(row->unit, "operations/s"), "The rate of a workload",
                         .figure = row->figures[RATE]});
     add(samples, &labels, row->quoted.state,
-        (struct sample){intern("%s_%s_cycles", is_cost ? "cost" : "round_trip",
-                               row->quoted.unit == UNIT_CORE ? "core" : "tsc"),
+        (struct sample){textf("%s_%s_cycles", is_cost ? "cost" : "round_trip",
+                              row->quoted.unit == UNIT_CORE ? "core" : "tsc"),
                         unit_in_words(unit_names[row->quoted.unit]),
                         is_cost ? "What a mitigation adds to each exit"
                                 : "The time from one exit to the next",
@@ -179,7 +179,7 @@ const char *sample_name(const struct result *result, const struct sample *sample
             PUSH(words, "on top of");
         PUSH(words, property.value);
     }
-    return intern("%s on %s (%s%s)", texts_join(&words, " "), host_in_words(&host, SAME_CPU, NULL),
-                  or_else(host.backend, "unknown"),
-                  result->functional_only == FLAG_YES ? ", functional only" : "");
+    return textf("%s on %s (%s%s)", texts_join(&words, " "), host_in_words(&host, SAME_CPU, NULL),
+                 or_else(host.backend, "unknown"),
+                 result->functional_only == FLAG_YES ? ", functional only" : "");
 }

@@ -22,36 +22,36 @@ static void add(struct test_points *points, const char *name, enum outcome outco
 
 static const char *marks_of(bool unverified, enum basis basis, bool on_top)
 {
-    return intern("%s%s%s%s", basis_in_words(basis) ? "; " : "", or_else(basis_in_words(basis), ""),
-                  on_top ? "; " ON_TOP : "", unverified ? "; UNVERIFIED" : "");
+    return textf("%s%s%s%s", basis_in_words(basis) ? "; " : "", or_else(basis_in_words(basis), ""),
+                 on_top ? "; " ON_TOP : "", unverified ? "; UNVERIFIED" : "");
 }
 
 static void add_measured(struct test_points *points, const struct row *row)
 {
-    const char *figure = intern("%s %s %s", quotes_cost(row) ? "cost" : "round trip",
-                                interval_text(row->figures[QUOTED], false), unit_of_row(row));
+    const char *figure = textf("%s %s %s", quotes_cost(row) ? "cost" : "round trip",
+                               interval_text(row->figures[QUOTED], false), unit_of_row(row));
 
     if (row_has(row, RATE))
-        figure = intern("rate %s %s", interval_text(row->figures[RATE], false),
-                        or_else(row->unit, "operations/s"));
+        figure = textf("rate %s %s", interval_text(row->figures[RATE], false),
+                       or_else(row->unit, "operations/s"));
     if (row->status > ROW_OK)
         add(points, key_name(&row->key), row->status == ROW_FAILED ? OUTCOME_FAIL : OUTCOME_SKIP,
             row->reason);
     else
         add(points, key_name(&row->key), OUTCOME_PASS,
-            intern("%s%s%s%s", figure, row->rounds == ROUNDS_ALONE ? ", with the core alone" : "",
-                   marks_of(row->variant.unverified, row->quoted.basis, quoted_on_top(row)),
-                   row->finding.effect == EFFECT_ABSENT ? "; its effect is absent" : ""));
+            textf("%s%s%s%s", figure, row->rounds == ROUNDS_ALONE ? ", with the core alone" : "",
+                  marks_of(row->variant.unverified, row->quoted.basis, quoted_on_top(row)),
+                  row->finding.effect == EFFECT_ABSENT ? "; its effect is absent" : ""));
 }
 
 /* A blind or missing row is no pass. Without a gate, a row passes by having been compared. */
 static void add_judged(struct test_points *points, const struct row_key *key, const char *side,
                        struct gate_record judged, const char *figures)
 {
-    const char *name = side ? intern("%s (%s)", key_name(key), side) : key_name(key);
+    const char *name = side ? textf("%s (%s)", key_name(key), side) : key_name(key);
 
     if (judged.gate_reason)
-        figures = intern("%s: %s", judgement_names[judged.gate], judged.gate_reason);
+        figures = textf("%s: %s", judgement_names[judged.gate], judged.gate_reason);
     add(points, name, judged.gate > JUDGED_PASS ? OUTCOME_FAIL : OUTCOME_PASS, figures);
 }
 
@@ -61,10 +61,10 @@ static void add_comparison(struct test_points *points, const struct comparison *
         const struct change *change = row->cost.test.verdict ? &row->cost : &row->main;
         add_judged(
             points, &row->key, comparison->labels.count > 2 ? row->column : row->cpu, row->judged,
-            intern("%s %s -> %s %s: %s%s", change == &row->cost ? "cost" : or_else(row->metric, ""),
-                   value_text(change->old), value_text(change->new), unit_in_words(row->unit),
-                   verdict_names[change->test.verdict],
-                   marks_of(row->unverified, row->basis, row->on_top_of != NULL)));
+            textf("%s %s -> %s %s: %s%s", change == &row->cost ? "cost" : or_else(row->metric, ""),
+                  value_text(change->old), value_text(change->new), unit_in_words(row->unit),
+                  verdict_names[change->test.verdict],
+                  marks_of(row->unverified, row->basis, row->on_top_of != NULL)));
     }
     EACH(row, comparison->unmatched) {
         if (row->judged.gate)
@@ -86,9 +86,9 @@ static void add_trend(struct test_points *points, const struct trend *trend)
                 "not judged: the newest runs do not have it");
         else
             add_judged(points, &row->key, row->cpu, row->judged,
-                       intern("%s %s, with %zu steps in %zu runs%s", value_text(row->level),
-                              or_else(row->unit, ""), row->changes.count, row->points.count,
-                              marks_of(row->unverified, row->basis, row->on_top_of != NULL)));
+                       textf("%s %s, with %zu steps in %zu runs%s", value_text(row->level),
+                             or_else(row->unit, ""), row->changes.count, row->points.count,
+                             marks_of(row->unverified, row->basis, row->on_top_of != NULL)));
     }
 }
 
@@ -100,23 +100,23 @@ static void add_checks(struct test_points *points, const struct result *result)
     for (size_t i = 0; result->kind == KIND_VERIFY && i < result->findings->rows.count; i++) {
         const struct probe_row *found = result->findings->rows.items[i];
         add(points,
-            intern("%s %s", or_else(found->row.key.mitigation, ""),
-                   or_else(found->row.variant.route, probe_names[found->row.finding.probe])),
+            textf("%s %s", or_else(found->row.key.mitigation, ""),
+                  or_else(found->row.variant.route, probe_names[found->row.finding.probe])),
             of_effect[found->row.finding.effect],
             or_else(found->row.reason,
-                    intern("the effect is %s", effect_names[found->row.finding.effect])));
+                    textf("the effect is %s", effect_names[found->row.finding.effect])));
     }
     for (size_t i = 0; result->kind == KIND_DOCTOR && i < result->diagnosis->self_test.count; i++) {
         const struct self_check *check = result->diagnosis->self_test.items[i];
-        add(points, intern("%s: %s", or_else(check->group, ""), or_else(check->name, "")),
+        add(points, textf("%s: %s", or_else(check->group, ""), or_else(check->name, "")),
             check->outcome, check->detail);
     }
     for (size_t i = 0; result->kind == KIND_ISOLATION && i < result->isolation->rows.count; i++) {
         const struct bit_row *row = result->isolation->rows.items[i];
         enum outcome outcome = row->result == ISOLATION_PASS ? OUTCOME_PASS : OUTCOME_SKIP;
         add(points,
-            intern("CPU %.0f %s %s", row->cpu, or_else(row->bit, ""),
-                   direction_names[row->direction]),
+            textf("CPU %.0f %s %s", row->cpu, or_else(row->bit, ""),
+                  direction_names[row->direction]),
             row->result == ISOLATION_LEAK ? OUTCOME_FAIL : outcome, row->reason);
     }
 }
@@ -154,7 +154,7 @@ bool render_tap(const struct result *result, FILE *out)
     EACH(point, points) {
         bool is_skipped = point.outcome != OUTCOME_PASS && point.outcome != OUTCOME_FAIL;
         write_text(
-            out, intern("\n%sok %zu - ", point.outcome == OUTCOME_FAIL ? "not " : "", point_at + 1),
+            out, textf("\n%sok %zu - ", point.outcome == OUTCOME_FAIL ? "not " : "", point_at + 1),
             point.name, true);
         if (point.comment || is_skipped)
             write_text(out, is_skipped ? " # SKIP " : "\n# ", or_else(point.comment, ""), false);

@@ -9,11 +9,11 @@ static const char *unique_name(struct index *seen, const struct result *result,
                                const struct sample *sample)
 {
     const char *name = sample_name(result, sample);
-    void **slot = index_slot(seen, intern("%s %s", sample->metric, name));
+    void **slot = index_slot(seen, textf("%s %s", sample->metric, name));
     size_t count = (size_t)*slot + 1;
 
     *slot = (void *)count;
-    return count > 1 ? intern("%s #%zu", name, count) : name;
+    return count > 1 ? textf("%s #%zu", name, count) : name;
 }
 
 static bool write_unless_empty(const json_t *value, FILE *out)

@@ -12,8 +12,8 @@
 static const char *runs_in_words(double runs, double boots, const char *side)
 {
     if (boots < runs)
-        return intern("%.0f %s from %.0f boot%s", runs, side, boots, boots > 1 ? "s" : "");
-    return intern("%s %s", count_text(runs), side);
+        return textf("%.0f %s from %.0f boot%s", runs, side, boots, boots > 1 ? "s" : "");
+    return textf("%s %s", count_text(runs), side);
 }
 
 static void add_notes(struct document *document, const struct comparison *comparison)
@@ -32,9 +32,9 @@ static void add_notes(struct document *document, const struct comparison *compar
 
     EACH(row, comparison->rows) {
         const char *line =
-            intern("Runs: %s and %s; %s.", runs_in_words(row->old_runs, row->old_boots, old),
-                   runs_in_words(row->new_runs, row->new_boots, or_else(row->column, new)),
-                   tests[row->main.test_kind]);
+            textf("Runs: %s and %s; %s.", runs_in_words(row->old_runs, row->old_boots, old),
+                  runs_in_words(row->new_runs, row->new_boots, or_else(row->column, new)),
+                  tests[row->main.test_kind]);
         if (!index_repeats(&said, line))
             ADD_NOTE(document, "%s", line);
         note_key(document, &row->key, row->note);
@@ -79,8 +79,8 @@ static const char *amount_text(const struct change_row *row, struct interval amo
 static const char *row_name(const struct change_row *row)
 {
     /* Held runs differ in just their mitigation. */
-    return intern("%s%s", row->held ? key_subject(&row->key) : key_name(&row->key),
-                  row->unverified ? "*" : "");
+    return textf("%s%s", row->held ? key_subject(&row->key) : key_name(&row->key),
+                 row->unverified ? "*" : "");
 }
 
 static void add_marks(struct line *line, const struct change_row *row)
@@ -100,8 +100,8 @@ static void add_change_line(struct table *table, const struct comparison *compar
                *new = side_label(comparison, SIDE_NEW, row->column);
 
     /* A space keeps a side's name apart from the other headings. */
-    set_figure(line, intern(" %s", old), amount_text(row, lone_value(change->old), false));
-    set_figure(line, intern(" %s", new), amount_text(row, lone_value(change->new), false));
+    set_figure(line, textf(" %s", old), amount_text(row, lone_value(change->old), false));
+    set_figure(line, textf(" %s", new), amount_text(row, lone_value(change->new), false));
     set_figure(line, "change", amount_text(row, change->shift, true));
     set_figure(line, "%",
                number_text(change->percent.value, fmax(fabs(change->percent.value), 1), true));
@@ -122,16 +122,16 @@ static void add_side_columns(struct table *table, const struct comparison *compa
         const struct change *change = leading_change(row);
         const char *label = side_label(comparison, SIDE_NEW, row->column);
         struct line **line = (struct line **)index_slot(
-            &lines, intern("%s\n%s", row_name(row), or_else(row->cpu, "")));
+            &lines, textf("%s\n%s", row_name(row), or_else(row->cpu, "")));
         if (!*line) {
             *line = add_line(table, "row", row_name(row));
-            set_figure(*line, intern(" %s", side_label(comparison, SIDE_OLD, NULL)),
+            set_figure(*line, textf(" %s", side_label(comparison, SIDE_OLD, NULL)),
                        amount_text(row, lone_value(change->old), false));
             add_marks(*line, row);
         }
-        set_figure(*line, intern(" %s, %%", label), interval_text(change->percent, true));
+        set_figure(*line, textf(" %s, %%", label), interval_text(change->percent, true));
         EACH(difference, row->differences) {
-            annotate(*line, intern("%s: %s", label, difference));
+            annotate(*line, textf("%s: %s", label, difference));
         }
     }
 }
@@ -164,8 +164,8 @@ static void add_tables(struct document *document, const struct comparison *compa
     const struct change_row *first = rows->items[0];
     const char *what = first->key.workload ? "Time" : "Plain exits, and each mitigation's cost,";
     struct table *table =
-        add_table(document, is_rate(first) ? intern("Rate in %s: higher is better", rows->name)
-                                           : intern("%s in %s", what, rows->name));
+        add_table(document, is_rate(first) ? textf("Rate in %s: higher is better", rows->name)
+                                           : textf("%s in %s", what, rows->name));
     bool is_one_row = true;
 
     EACH_OF(struct change_row, row, rows) {
@@ -177,7 +177,7 @@ static void add_tables(struct document *document, const struct comparison *compa
         add_side_columns(table, comparison, rows);
     } else {
         struct table *trips =
-            add_detail(document, intern("The round trip with each mitigation, in %s", rows->name));
+            add_detail(document, textf("The round trip with each mitigation, in %s", rows->name));
         EACH_OF(struct change_row, row, rows) {
             add_change_line(table, comparison, row, leading_change(row));
             if (leading_change(row) != &row->main)
@@ -190,14 +190,14 @@ static void add_tables(struct document *document, const struct comparison *compa
 static const char *name_in_column(const struct comparison *comparison, const char *column,
                                   const char *name)
 {
-    return comparison->labels.count > 2 ? intern("%s: %s", or_else(column, ""), name) : name;
+    return comparison->labels.count > 2 ? textf("%s: %s", or_else(column, ""), name) : name;
 }
 
 static void add_what_differs(struct document *document, const struct comparison *comparison)
 {
     const char *sides = comparison->labels.count == 2
                             ? texts_join(&comparison->labels, " -> ")
-                            : intern("%s -> new", side_label(comparison, SIDE_OLD, NULL));
+                            : textf("%s -> new", side_label(comparison, SIDE_OLD, NULL));
     struct table *table = add_table(document, "Unmatched rows");
 
     EACH(row, comparison->unmatched) {
@@ -212,7 +212,7 @@ static void add_what_differs(struct document *document, const struct comparison 
     EACH(item, comparison->host_differences) {
         struct line *line = add_line(
             table, "setting", name_in_column(comparison, item->column, or_else(item->name, "")));
-        set_prose(line, sides, intern("%s -> %s", or_else(item->old, ""), or_else(item->new, "")));
+        set_prose(line, sides, textf("%s -> %s", or_else(item->old, ""), or_else(item->new, "")));
     }
     if (!comparison->host_differences.count)
         ADD_NOTE(document, "%s",
@@ -242,18 +242,18 @@ static const char *conclusion(const struct comparison *comparison)
     if (untested == comparison->rows.count)
         return "There are too few runs to tell the sides apart.";
     if (!largest)
-        return intern("No difference was shown%s.",
-                      comparison->rows.count == 1 && widest > 0
-                          ? intern(", and one of over %s is ruled out", percent_text(widest))
-                          : "");
+        return textf("No difference was shown%s.",
+                     comparison->rows.count == 1 && widest > 0
+                         ? textf(", and one of over %s is ruled out", percent_text(widest))
+                         : "");
     const struct change *change = leading_change(largest);
     const char *size = percent_text(fabs(change->percent.value));
-    return intern("Against %s, %s is %s%s%s on %s.%s", side_label(comparison, SIDE_OLD, NULL),
-                  side_label(comparison, SIDE_NEW, largest->column), size, size[0] ? " " : "",
-                  verdict_text(change->test.verdict), row_name(largest),
-                  changed > 1
-                      ? intern(" In all, %zu of %zu rows changed.", changed, comparison->rows.count)
-                      : "");
+    return textf("Against %s, %s is %s%s%s on %s.%s", side_label(comparison, SIDE_OLD, NULL),
+                 side_label(comparison, SIDE_NEW, largest->column), size, size[0] ? " " : "",
+                 verdict_text(change->test.verdict), row_name(largest),
+                 changed > 1
+                     ? textf(" In all, %zu of %zu rows changed.", changed, comparison->rows.count)
+                     : "");
 }
 
 static void build(struct document *document, const struct result *result)

@@ -17,8 +17,8 @@ static const char *amount_of(const struct row *row, bool with_interval)
                *time = value_text(row->figures[QUOTED_NS].value);
     int length = (int)(with_interval ? strlen(figure) : strcspn(figure, " "));
 
-    return intern("%s%.*s %s%s", or_else(hedges[row->quoted.basis], ""), length, figure,
-                  unit_of_row(row), time[0] ? intern(" (%s ns)", time) : "");
+    return textf("%s%.*s %s%s", or_else(hedges[row->quoted.basis], ""), length, figure,
+                 unit_of_row(row), time[0] ? textf(" (%s ns)", time) : "");
 }
 
 static const char *what_it_adds(const struct row *row)
@@ -26,8 +26,8 @@ static const char *what_it_adds(const struct row *row)
     const char *name = marked_name(row, row->key.mitigation);
 
     if (row->figures[QUOTED].low <= 0 && row->figures[QUOTED].high >= 0)
-        return intern("%s adds nothing that can be seen", name);
-    return intern("%s adds %s", name, amount_of(row, false));
+        return textf("%s adds nothing that can be seen", name);
+    return textf("%s adds %s", name, amount_of(row, false));
 }
 
 static const char *set_against(const struct row *dearer, const struct row *cheaper)
@@ -38,9 +38,9 @@ static const char *set_against(const struct row *dearer, const struct row *cheap
     if (!(cheaper->figures[QUOTED].low > 0) || dearer->quoted.basis != cheaper->quoted.basis)
         return what_it_adds(cheaper);
     if (gap.low <= 0)
-        return intern("%s cannot be told from it", marked_name(cheaper, cheaper->key.mitigation));
-    return intern("%s, which is %.*f%% less", what_it_adds(cheaper),
-                  saved < 10 || saved > 99 ? 1 : 0, saved);
+        return textf("%s cannot be told from it", marked_name(cheaper, cheaper->key.mitigation));
+    return textf("%s, which is %.*f%% less", what_it_adds(cheaper),
+                 saved < 10 || saved > 99 ? 1 : 0, saved);
 }
 
 /* Among many rows, those are the two that the choice is between. */
@@ -75,7 +75,7 @@ void conclude_with_costs(struct document *document, const struct group *rows)
             whole = row;
     }
     if (!priced.count && whole)
-        document->conclusion = intern(
+        document->conclusion = textf(
             "With %s, each %s (%s) takes %s%s.",
             row_is_baseline(whole) ? "nothing added" : marked_name(whole, whole->key.mitigation),
             event_name(&whole->key), rows->name, amount_of(whole, true),
@@ -86,11 +86,11 @@ void conclude_with_costs(struct document *document, const struct group *rows)
     const struct row *first = priced.items[0];
     const char *plain = whole ? value_text(whole->figures[QUOTED_NS].value) : "";
     document->conclusion =
-        intern("%s to a %s%s%s%s.%s", what_it_adds(first), event_name(&first->key),
-               plain[0] && !whole->on_top_of ? intern(" of %s ns", plain) : "",
-               quoted_on_top(first) ? ", " ON_TOP : "",
-               priced.count > 1 ? intern("; %s", set_against(first, priced.items[1])) : "",
-               effects_in_words(rows));
+        textf("%s to a %s%s%s%s.%s", what_it_adds(first), event_name(&first->key),
+              plain[0] && !whole->on_top_of ? textf(" of %s ns", plain) : "",
+              quoted_on_top(first) ? ", " ON_TOP : "",
+              priced.count > 1 ? textf("; %s", set_against(first, priced.items[1])) : "",
+              effects_in_words(rows));
 }
 
 void conclude_with_verdicts(struct document *document)
@@ -106,7 +106,7 @@ void conclude_with_verdicts(struct document *document)
     if (document->result->functional_only == FLAG_YES)
         document->conclusion = "This run was emulated, so it shows only that the code ran.";
     else if (slower.count)
-        document->conclusion = intern("A cost was shown for %s.", names_in_brief(&slower));
+        document->conclusion = textf("A cost was shown for %s.", names_in_brief(&slower));
     else
         document->conclusion = "No cost was shown for any mitigation.";
 }
@@ -123,9 +123,9 @@ void conclude_gate(struct document *document, struct gate_record judged)
     if (judged.gate != JUDGED_PASS) {
         struct texts *place =
             counts[judged.gate] <= MOST_REASONS ? &document->notices : &document->notes;
-        PUSH(*place, intern("%s: %s.", labels[judged.gate], or_else(judged.gate_reason, "")));
+        PUSH(*place, textf("%s: %s.", labels[judged.gate], or_else(judged.gate_reason, "")));
     }
     document->conclusion =
-        intern("The gate: %zu failed, %zu missing, %zu blind and %zu passed.", counts[JUDGED_FAIL],
-               counts[JUDGED_MISSING], counts[JUDGED_BLIND], counts[JUDGED_PASS]);
+        textf("The gate: %zu failed, %zu missing, %zu blind and %zu passed.", counts[JUDGED_FAIL],
+              counts[JUDGED_MISSING], counts[JUDGED_BLIND], counts[JUDGED_PASS]);
 }

@@ -23,8 +23,8 @@ const char *key_name(const struct row_key *key)
     const char *site = same_text(key->site, "guest") ? " (guest)" : "";
 
     if (same_text(key->mitigation, "none"))
-        return intern("%s%s", key_subject(key), site);
-    return intern("%s %s%s", key_subject(key), or_else(key->mitigation, ""), site);
+        return textf("%s%s", key_subject(key), site);
+    return textf("%s %s%s", key_subject(key), or_else(key->mitigation, ""), site);
 }
 
 const char *marked_name(const struct row *row, const char *name)
@@ -32,8 +32,8 @@ const char *marked_name(const struct row *row, const char *name)
     const char *star = row->variant.unverified && row->status == ROW_OK ? "*" : "";
 
     if (row->variant.stands_for)
-        return intern("%s%s (%s)", or_else(name, ""), star, row->variant.stands_for);
-    return intern("%s%s", or_else(name, ""), star);
+        return textf("%s%s (%s)", or_else(name, ""), star, row->variant.stands_for);
+    return textf("%s%s", or_else(name, ""), star);
 }
 
 const char *unit_of_row(const struct row *row)
@@ -49,12 +49,15 @@ const char *basis_in_words(enum basis basis)
     return words[basis];
 }
 
+/* The note on the star begins its line. */
 static void add_to_footer(struct table *table, const char *sentence)
 {
     if (!table->footer)
         table->footer = sentence;
+    else if (!strstr(table->footer, sentence) && sentence[0] == '*')
+        table->footer = textf("%s %s", sentence, table->footer);
     else if (!strstr(table->footer, sentence))
-        table->footer = intern("%s %s", table->footer, sentence);
+        table->footer = textf("%s %s", table->footer, sentence);
 }
 
 void explain_star(struct table *table)
@@ -85,7 +88,7 @@ struct line *add_quoted_line(struct table *table, struct row *row, const char *h
         explain_star(table);
     if (quotes_cost(row)) {
         line->bar = row->figures[QUOTED];
-        table->chart = intern("Cost in %s", unit_of_row(row));
+        table->chart = textf("Cost in %s", unit_of_row(row));
     }
     PUSH(table->measured, row);
     return line;
@@ -94,7 +97,7 @@ struct line *add_quoted_line(struct table *table, struct row *row, const char *h
 static void add_counter_table(struct document *document, const struct group *rows, const char *name)
 {
     struct table *table = add_table(
-        document, intern("Counter %s%s", name, ends_with(name, "-clock") ? ", in ns" : ""));
+        document, textf("Counter %s%s", name, ends_with(name, "-clock") ? ", in ns" : ""));
 
     EACH_OF(struct row, row, rows) {
         EACH(counter, row->counters) {
@@ -116,7 +119,7 @@ static void add_parts_table(struct document *document, const struct group *rows)
         const char *heading;
     } parts[] = {
         {DIRECT, "direct"}, {INDUCED, "induced"}, {ROUTE_COST, "route"}, {VMM_COST, "in the VMM"}};
-    struct table *table = add_detail(document, intern("%s: as timed, in TSC cycles", rows->name));
+    struct table *table = add_detail(document, textf("%s: as timed, in TSC cycles", rows->name));
 
     EACH_OF(struct row, row, rows) {
         if (row->status > ROW_OK)
@@ -157,22 +160,22 @@ static void say_what_is_missing(struct table *table, const struct group *rows)
     }
     EACH(status, by_status) {
         struct texts names = {(const char **)status->items, status->count};
-        add_to_footer(table, intern("No figure (%s): %s.", status->name, names_in_brief(&names)));
+        add_to_footer(table, textf("No figure (%s): %s.", status->name, names_in_brief(&names)));
     }
 }
 
 static const char *cost_title(const struct row *row, bool all_on_top)
 {
     const char *site =
-        same_text(row->key.site, "vmm") || !row->key.site ? "" : intern(", site %s", row->key.site);
+        same_text(row->key.site, "vmm") || !row->key.site ? "" : textf(", site %s", row->key.site);
     const char *terms = "with 95% intervals";
 
     if (row->quoted.basis > BASIS_MEASURED)
         terms = "without the kernel's own barrier";
     else if (all_on_top)
         terms = ON_TOP;
-    return intern("Added to each %s (%s%s), %s", event_name(&row->key), key_subject(&row->key),
-                  site, terms);
+    return textf("Added to each %s (%s%s), %s", event_name(&row->key), key_subject(&row->key), site,
+                 terms);
 }
 
 struct table *add_cost_tables(struct document *document, const struct group *rows)
@@ -202,7 +205,7 @@ struct table *add_cost_tables(struct document *document, const struct group *row
     EACH(column, table->columns) {
         if (same_text(column.heading, "vs baseline"))
             table->columns.items[column_at].heading =
-                intern("vs %s", or_else(document->result->baseline, ""));
+                textf("vs %s", or_else(document->result->baseline, ""));
     }
     say_what_is_missing(table, rows);
 
@@ -221,19 +224,19 @@ static void note_evidence(struct document *document, const struct kernel_schedul
     const struct recovery *recovery = &row->recovery;
 
     if (events)
-        note_key(document, &row->key, intern("this kernel runs it on %s", events_in_words(events)));
+        note_key(document, &row->key, textf("this kernel runs it on %s", events_in_words(events)));
     if (recovery->excess.count && isfinite(recovery->settled_after))
         note_key(document, &row->key,
-                 intern("the next %s takes %s %s longer, and it has settled after %.0f",
-                        event_name(&row->key), value_text(recovery->excess.items[0]->value),
-                        unit_of_row(row), recovery->settled_after));
+                 textf("the next %s takes %s %s longer, and it has settled after %.0f",
+                       event_name(&row->key), value_text(recovery->excess.items[0]->value),
+                       unit_of_row(row), recovery->settled_after));
     if (row_is_baseline(row) && isfinite(row->states[STATE_ALONE].share))
         note_key(
             document, &row->key,
-            intern("the core was alone in %.0f%% of rounds", 100 * row->states[STATE_ALONE].share));
+            textf("the core was alone in %.0f%% of rounds", 100 * row->states[STATE_ALONE].share));
     if (row_is_baseline(row) && row->on_top_of)
         note_key(document, &row->key,
-                 intern("its round trip includes the kernel's %s", row->on_top_of));
+                 textf("its round trip includes the kernel's %s", row->on_top_of));
 }
 
 void add_cost_notes(struct document *document)

@@ -39,8 +39,7 @@ void add_cost_notes(struct document *document);
 /* measure.c. The whole view of a measurement. */
 void build_measurement(struct document *document, const struct result *result);
 
-/* conclusions.c. The sentence to quote, unless the document has one. The rows are in the table's
- * order. */
+/* conclusions.c. Adds the sentence to quote, if there is none. rows are in the table's order. */
 void conclude_with_costs(struct document *document, const struct group *rows);
 /* For a document that has no such sentence: which rows are slower than their controls. */
 void conclude_with_verdicts(struct document *document);

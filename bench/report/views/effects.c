@@ -6,8 +6,8 @@
 const char *margin_text(struct effect_finding finding)
 {
     if (isfinite(finding.margin + finding.margin_of))
-        return intern("%.0f of %.0f", finding.margin, finding.margin_of);
-    return isfinite(finding.margin) ? intern("%+.0f", finding.margin) : NULL;
+        return textf("%.0f of %.0f", finding.margin, finding.margin_of);
+    return isfinite(finding.margin) ? textf("%+.0f", finding.margin) : NULL;
 }
 
 static const char *history_in_words(const struct history *history)
@@ -15,10 +15,10 @@ static const char *history_in_words(const struct history *history)
     if (history->effect != EFFECT_SHOWN)
         return "its length is inconclusive";
     if (isnan(history->length))
-        return intern("survives %s taken conditional branches, and is gone after %s",
-                      count_text(history->survives), count_text(history->gone_after));
-    const char *text = intern("%.0f taken branches long; it records these kinds: %s",
-                              history->length, texts_join(&history->records, ", "));
+        return textf("survives %s taken conditional branches, and is gone after %s",
+                     count_text(history->survives), count_text(history->gone_after));
+    const char *text = textf("%.0f taken branches long; it records these kinds: %s",
+                             history->length, texts_join(&history->records, ", "));
     if (history->ignores.count)
         remark(&text, "it ignores these: %s", texts_join(&history->ignores, ", "));
     if (history->published)
@@ -29,8 +29,7 @@ static const char *history_in_words(const struct history *history)
 void add_size_facts(struct document *document, const struct sizes *sizes)
 {
     const struct return_stack *returns = &sizes->returns;
-    const char *text =
-        isfinite(returns->depth) ? intern("%.0f entries deep", returns->depth) : NULL;
+    const char *text = isfinite(returns->depth) ? textf("%.0f entries deep", returns->depth) : NULL;
 
     ADD_FACT(document, "History", "%s", history_in_words(&sizes->history));
     if (returns->enumerated > 0)
@@ -69,10 +68,10 @@ const char *effects_in_words(const struct group *rows)
             cheapest = row;
     }
     const char *best = cheapest && clearing + absent.count > 1
-                           ? intern(" The cheapest that clears the branch history is %s.",
-                                    or_else(cheapest->key.mitigation, ""))
+                           ? textf(" The cheapest that clears the branch history is %s.",
+                                   or_else(cheapest->key.mitigation, ""))
                            : "";
     if (!absent.count)
         return best;
-    return intern("%s The effect of %s is absent on this CPU.", best, names_in_brief(&absent));
+    return textf("%s The effect of %s is absent on this CPU.", best, names_in_brief(&absent));
 }

@@ -22,8 +22,8 @@ static struct line *add_estimate_line(struct table *table, const struct estimate
     set_figure(line, "at peak", value_text(row->row.figures[PEAK_SHARE].value));
     set_figure(line, "saving, %", interval_text(interval_scaled(row->usage.saving, 100), false));
     if (usage_can_rise(&row->usage))
-        annotate(line, intern("up to %s if its vCPUs share their CPUs",
-                              cores_in_words(row->usage.cores_at_most)));
+        annotate(line, textf("up to %s if its vCPUs share their CPUs",
+                             cores_in_words(row->usage.cores_at_most)));
     if (row->row.variant.unverified)
         explain_star(table);
     return line;
@@ -53,10 +53,10 @@ static const struct estimate_row *add_shares(struct document *document,
     if (!rows.count)
         return NULL;
     qsort(rows.items, rows.count, sizeof(struct estimate_row *), dearest_first);
-    const char *rate = intern("At %.0f %s a second", body->exit_rate,
-                              body->counts_all_exits ? "exits of all kinds" : "exits to userspace");
+    const char *rate = textf("At %.0f %s a second", body->exit_rate,
+                             body->counts_all_exits ? "exits of all kinds" : "exits to userspace");
     struct table *applying = add_table(document, rate);
-    struct table *others = add_table(document, intern("%s, if the kernel ran them", rate));
+    struct table *others = add_table(document, textf("%s, if the kernel ran them", rate));
     const struct estimate_row *largest = NULL;
 
     others->is_detail = any_applies;
@@ -66,7 +66,7 @@ static const struct estimate_row *add_shares(struct document *document,
         struct line *line =
             add_estimate_line(row->applies == FLAG_NO ? others : applying, row, name);
         if (row->vms < body->vms)
-            annotate(line, intern("on %.0f of the %.0f VMs", row->vms, body->vms));
+            annotate(line, textf("on %.0f of the %.0f VMs", row->vms, body->vms));
         if (!largest && (row->applies != FLAG_NO || !any_applies))
             largest = row;
     }
@@ -80,8 +80,8 @@ static void add_each(struct document *document, const char *title, const struct 
     EACH(row, *rows) {
         if (row->row.status != ROW_OK)
             continue;
-        const char *name = intern("%s%s%s %s", or_else(row->host, ""), row->vm ? " " : "",
-                                  or_else(row->vm, ""), row->row.key.mitigation);
+        const char *name = textf("%s%s%s %s", or_else(row->host, ""), row->vm ? " " : "",
+                                 or_else(row->vm, ""), row->row.key.mitigation);
         struct line *line = add_estimate_line(table, row, name);
         set_figure(
             line, "exits/s",
@@ -97,11 +97,11 @@ static void build(struct document *document, const struct result *result)
 
     if (largest) {
         const char *bound = largest->usage.lower_bound ? "at least" : "about";
-        document->conclusion = intern("At this rate, %s %s %s %s.",
-                                      marked_name(&largest->row, largest->row.key.mitigation),
-                                      largest->applies == FLAG_NO ? "would take" : "takes",
-                                      body->upper_bound == FLAG_YES ? "at most" : bound,
-                                      cores_in_words(largest->usage.cores.value));
+        document->conclusion = textf("At this rate, %s %s %s %s.",
+                                     marked_name(&largest->row, largest->row.key.mitigation),
+                                     largest->applies == FLAG_NO ? "would take" : "takes",
+                                     body->upper_bound == FLAG_YES ? "at most" : bound,
+                                     cores_in_words(largest->usage.cores.value));
     }
     if (isfinite(body->peak_exit_rate))
         ADD_FACT(document, "Peak", "%.0f a second", body->peak_exit_rate);
@@ -113,7 +113,7 @@ static void build(struct document *document, const struct result *result)
         note_row(document, &row->row);
         note_key(document, &row->row.key, row->cost_from);
         if (row->no_saving)
-            texts_add_once(&document->notices, intern("No saving: %s.", row->no_saving));
+            texts_add_once(&document->notices, textf("No saving: %s.", row->no_saving));
     }
     PUSH_ALL(document->notes, body->assumptions);
 }

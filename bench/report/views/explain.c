@@ -13,18 +13,18 @@
 static const char *share_text(const struct priced_step *row, double percent, bool is_floor)
 {
     if (row->basis == SHARE_MEASURED)
-        return intern("%s%%", interval_text(row->share, false));
+        return textf("%s%%", interval_text(row->share, false));
     if (isnan(percent))
         return row->status == ROW_OK ? "not counted" : "not priced";
     if (percent < 0.1)
         return "under 0.1%";
-    return intern("%s%s", is_floor ? "at least " : "", percent_text(percent));
+    return textf("%s%s", is_floor ? "at least " : "", percent_text(percent));
 }
 
 static const char *time_text(const struct priced_step *row)
 {
     if (row->core_types.count > 1)
-        return intern("%s to %s", value_text(row->cost_ns.value), value_text(row->cost_ns.high));
+        return textf("%s to %s", value_text(row->cost_ns.value), value_text(row->cost_ns.high));
     return value_text(row->cost_ns.value);
 }
 
@@ -66,8 +66,8 @@ static void add_step(struct table *table, struct table *detail, struct groups *b
     line = add_line(detail, "fix", row->step);
     set_figure(line, "ns each", interval_text(row->cost_ns, false));
     set_prose(line, "what it is for",
-              intern("%s, on %s%s%s", texts_in_words(&flaws), or_else(row->when, "unknown events"),
-                     row->reason ? "; " : "", or_else(row->reason, "")));
+              textf("%s, on %s%s%s", texts_in_words(&flaws), or_else(row->when, "unknown events"),
+                    row->reason ? "; " : "", or_else(row->reason, "")));
 }
 
 static const char *counts_in_words(const struct program_counts *program)
@@ -77,11 +77,11 @@ static const char *counts_in_words(const struct program_counts *program)
     for (enum counted_event event = 0; event < COUNTED_EVENTS; event++) {
         bool is_partial = texts_have(&program->at_least, event_names[event]);
         if (program->events[event] > 0)
-            PUSH(parts, intern("%s%.0f %s", is_partial ? "at least " : "", program->events[event],
-                               events_in_words((uint32_t)BIT(event))));
+            PUSH(parts, textf("%s%.0f %s", is_partial ? "at least " : "", program->events[event],
+                              events_in_words((uint32_t)BIT(event))));
     }
-    return intern("In %.2f s, with %.2f s of CPU time: %s", program->seconds, program->cpu_seconds,
-                  or_else(texts_join(&parts, ", "), "no events"));
+    return textf("In %.2f s, with %.2f s of CPU time: %s", program->seconds, program->cpu_seconds,
+                 or_else(texts_join(&parts, ", "), "no events"));
 }
 
 /* Those that cannot be priced come first, and then the dearest. */
@@ -126,7 +126,7 @@ static void explain_host(struct document *document, const struct explanation *ex
         }
     }
     if (core_types.count)
-        table->footer = intern("Timed on %ss.", texts_join(&core_types, "s and "));
+        table->footer = textf("Timed on %ss.", texts_join(&core_types, "s and "));
     else if (!rows.count)
         table->footer = "";
     EACH(harm, by_harm) {

@@ -21,7 +21,7 @@ static struct totals add_up(const struct explanation *explanation)
         if (row->action == RUNS_THUNKS || row->action == RUNS_CR3 || row->action == RUNS_SPEC_CTRL)
             texts_add_once(&totals.unknown, row->step);
         if (row->action == RUNS_UNKNOWN)
-            texts_add_once(&totals.unknown, intern("an unknown fix for %s", row->flaw));
+            texts_add_once(&totals.unknown, textf("an unknown fix for %s", row->flaw));
         if (isfinite(row->cores_per_100k.value) && row->events & (ON_ENTRY | ON_AN_EXIT) &&
             row->action != RUNS_SPEC_CTRL_SWAP &&
             (!totals.slowest || row->cost_ns.value > totals.slowest->cost_ns.value))
@@ -42,10 +42,10 @@ static const char *amount_of(const struct explanation *explanation, double cores
 {
     if (isfinite(explanation->workload.seconds))
         return share < 0.1 ? "under 0.1% of its CPU time, by count"
-                           : intern("at least %s of its CPU time", percent_text(share));
+                           : textf("at least %s of its CPU time", percent_text(share));
     if (cores < 0.001)
-        return intern("%s, by count", cores_in_words(cores));
-    return intern("%s %s", is_partial ? "at least" : "about", cores_in_words(cores));
+        return textf("%s, by count", cores_in_words(cores));
+    return textf("%s %s", is_partial ? "at least" : "about", cores_in_words(cores));
 }
 
 static const char *what_is_priced(const struct explanation *explanation,
@@ -54,7 +54,7 @@ static const char *what_is_priced(const struct explanation *explanation,
     const struct priced_step *largest = totals->largest, *slowest = totals->slowest;
 
     if (slowest && (!largest || slowest->events & ON_AN_EXIT))
-        return intern(
+        return textf(
             "The %s takes %s%s for every 100,000 %s a second.", slowest->step,
             slowest->usage.lower_bound && slowest->cores_per_100k.value >= 0.001 ? "at least " : "",
             cores_in_words(slowest->cores_per_100k.value),
@@ -63,10 +63,10 @@ static const char *what_is_priced(const struct explanation *explanation,
         return isfinite(totals->cores.value) ? "The fixes that can be counted did not run." : NULL;
     /* A total would be taken for the whole. */
     if (totals->unknown.count)
-        return intern("Of the others, the %s takes most: %s.", largest->step,
-                      amount_of(explanation, largest->usage.cores.value, largest->share.value,
-                                largest->usage.lower_bound));
-    return intern(
+        return textf("Of the others, the %s takes most: %s.", largest->step,
+                     amount_of(explanation, largest->usage.cores.value, largest->share.value,
+                               largest->usage.lower_bound));
+    return textf(
         "The fixes take %s; the largest is the %s.",
         amount_of(explanation, totals->cores.value, totals->share.value, totals->is_partial),
         largest->step);
@@ -86,9 +86,9 @@ static const char *conclusion(const struct result *result)
                    ? "This kernel runs no fix that this program pays for."
                    : "This kernel runs no fix for a flaw of the CPU.";
     if (unknown.count)
-        PUSH(sentences, intern("The whole cost is unknown: counting cannot price %s, and "
-                               "`exitbench ab --each-fix -- COMMAND` measures %s.",
-                               texts_in_words(&unknown), unknown.count > 1 ? "them" : "that"));
+        PUSH(sentences, textf("The whole cost is unknown: counting cannot price %s, and "
+                              "`exitbench ab --each-fix -- COMMAND` measures %s.",
+                              texts_in_words(&unknown), unknown.count > 1 ? "them" : "that"));
     if (priced)
         PUSH(sentences, priced);
     return or_else(texts_join(&sentences, " "), "None of this kernel's fixes could be priced.");
@@ -100,11 +100,11 @@ static void remark_on_controls(struct explanation *explanation)
 
     EACH(row, explanation->rows) {
         if (row->in_use == FLAG_YES)
-            PUSH(used, intern("the %s", row->step));
+            PUSH(used, textf("the %s", row->step));
     }
     if (used.count)
         PUSH(explanation->remarks,
-             intern("This program runs with %s on today.", texts_in_words(&used)));
+             textf("This program runs with %s on today.", texts_in_words(&used)));
     else if (explanation->was_repeated)
         PUSH(explanation->remarks,
              "This program runs with neither control today, so it does not pay those.");
@@ -149,9 +149,8 @@ void explain_in_words(struct result *result)
         PUSH(flaws, flaw_of(file).name);
     }
     if (flaws.count)
-        PUSH(explanation->remarks,
-             intern("The kernel reports as vulnerable, wholly or in part: %s.",
-                    texts_in_words(&flaws)));
+        PUSH(explanation->remarks, textf("The kernel reports as vulnerable, wholly or in part: %s.",
+                                         texts_in_words(&flaws)));
     if (isfinite(explanation->workload.seconds))
         remark_on_controls(explanation);
     EACH(row, explanation->rows) {

@@ -33,9 +33,9 @@ static void add_pooled_line(struct table *table, struct row *row)
     set_figure(line, "n", number_text(row->spread.results, 0, false));
     annotate(line, row->variant.options);
     if (row->variant.route)
-        annotate(line, intern("%s route", row->variant.route));
+        annotate(line, textf("%s route", row->variant.route));
     if (row->code.sha256)
-        annotate(line, intern("code %.8s", row->code.sha256));
+        annotate(line, textf("code %.8s", row->code.sha256));
     if (row->rounds == ROUNDS_SELDOM_ALONE && !(row->plain && row->plain->rounds == ROUNDS_ALONE))
         annotate(line, "over all rounds");
     annotate(line, quoted_on_top(row) ? ON_TOP : NULL);
@@ -45,16 +45,16 @@ static const char *group_title(const struct host_group *group, const struct text
                                bool tsc_differs)
 {
     const char *rate =
-        tsc_differs && group->tsc_hz > 0 ? intern(", TSC %.0f MHz", group->tsc_hz / 1e6) : "";
+        tsc_differs && group->tsc_hz > 0 ? textf(", TSC %.0f MHz", group->tsc_hz / 1e6) : "";
 
-    return intern("Group %s, n = %s: %s%s", count_text(group->number), count_text(group->results),
-                  host_in_words(&group->key, SAME_SETUP, differences), rate);
+    return textf("Group %s, n = %s: %s%s", count_text(group->number), count_text(group->results),
+                 host_in_words(&group->key, SAME_SETUP, differences), rate);
 }
 
 static void add_group(struct document *document, const char *title, const struct group *rows)
 {
     struct table *table = add_table(document, title);
-    struct table *outliers = add_table(document, intern("Outliers in group %s", rows->name));
+    struct table *outliers = add_table(document, textf("Outliers in group %s", rows->name));
 
     EACH_OF(struct row, row, rows) {
         enum metric metric = row_main_metric(row);
@@ -77,16 +77,16 @@ static void add_cores(struct document *document, const struct result *fleet)
 {
     EACH(core, fleet->fleet->cores) {
         const char *name =
-            intern("Result %zu, CPU %.0f%s%s", core_at + 1, core->host.cpu_number,
-                   core->host.core_type ? ", " : "", or_else(core->host.core_type, ""));
+            textf("Result %zu, CPU %.0f%s%s", core_at + 1, core->host.cpu_number,
+                  core->host.core_type ? ", " : "", or_else(core->host.core_type, ""));
         size_t first = document->tables.count;
         document->result = core;
-        ADD_FACT(document, intern("Result %zu", core_at + 1), "%s, microcode %s",
+        ADD_FACT(document, textf("Result %zu", core_at + 1), "%s, microcode %s",
                  or_else(core->host.cpu, "unknown"), or_else(core->host.microcode, "unknown"));
         build_measurement(document, core);
         for (struct table **table = document->tables.items + first;
              table < document->tables.items + document->tables.count; table++)
-            (*table)->title = intern("%s. %s", name, or_else((*table)->title, ""));
+            (*table)->title = textf("%s. %s", name, or_else((*table)->title, ""));
     }
     document->result = fleet;
     document->title = "exitbench: cost of each sequence with no VMM";
@@ -103,8 +103,8 @@ static void build_fleet(struct document *document, const struct result *result)
         add_cores(document, result);
         return;
     }
-    document->conclusion = intern("The results fall into %zu group%s of like hosts.", hosts->count,
-                                  hosts->count == 1 ? "" : "s");
+    document->conclusion = textf("The results fall into %zu group%s of like hosts.", hosts->count,
+                                 hosts->count == 1 ? "" : "s");
     if (isfinite(result->fleet->summary.host_count))
         add_fleet_summary(document, &result->fleet->summary);
     EACH(group, *hosts) {
@@ -112,7 +112,7 @@ static void build_fleet(struct document *document, const struct result *result)
     }
     EACH(row, result->rows) {
         if (group_of_row(result, row))
-            groups_add(&by_number, intern("%.0f", row->spread.group), row);
+            groups_add(&by_number, textf("%.0f", row->spread.group), row);
         note_row(document, row);
     }
     EACH(rows, by_number) {
@@ -129,8 +129,8 @@ static void build_import(struct document *document, const struct result *result)
     struct table *table = add_table(document, NULL);
 
     document->conclusion =
-        intern("This output of %s has %zu kind%s of run.", or_else(result->source, "another tool"),
-               result->rows.count, result->rows.count == 1 ? "" : "s");
+        textf("This output of %s has %zu kind%s of run.", or_else(result->source, "another tool"),
+              result->rows.count, result->rows.count == 1 ? "" : "s");
     ADD_FACT(document, "Source", "%s", or_else(result->source, ""));
     EACH(row, result->rows) {
         add_pooled_line(table, row);

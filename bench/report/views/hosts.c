@@ -8,8 +8,8 @@ static const char *cores_text(double cores, bool is_floor)
 {
     if (isnan(cores))
         return NULL;
-    return intern("%s%s", is_floor ? "at least " : "",
-                  cores > 0 && cores < 0.005 ? "<0.01" : intern("%.2f", cores));
+    return textf("%s%s", is_floor ? "at least " : "",
+                 cores > 0 && cores < 0.005 ? "<0.01" : textf("%.2f", cores));
 }
 
 static const char *state_of(const struct cores_used *host)
@@ -17,7 +17,7 @@ static const char *state_of(const struct cores_used *host)
     const char *state =
         or_else(protection_names[host->protection], host->mitigated ? "protected" : "unknown");
 
-    return host->counted == FLAG_NO ? intern("%s, not counted", state) : state;
+    return host->counted == FLAG_NO ? textf("%s, not counted", state) : state;
 }
 
 static void add_host(struct table *table, const struct cores_used *used)
@@ -34,9 +34,9 @@ static void add_host(struct table *table, const struct cores_used *used)
     if (used->cpu)
         annotate(line, cpu_in_brief(&(struct host_record){.cpu = used->cpu, .family = NAN}));
     if (used->time && used->counted == FLAG_YES)
-        annotate(line, intern("watched for %s s on %.10s", count_text(used->seconds), used->time));
+        annotate(line, textf("watched for %s s on %.10s", count_text(used->seconds), used->time));
     else if (used->time)
-        annotate(line, intern("%.10s", used->time));
+        annotate(line, textf("%.10s", used->time));
     annotate(line, used->reason);
 }
 
@@ -56,7 +56,7 @@ static void add_next_steps(struct document *document, const struct fleet_summary
     if (open.count)
         ADD_NOTICE(document, "Unprotected: %s.%s", names_in_brief(&open),
                    isfinite(protecting)
-                       ? intern(" The fix would take %s there.", cores_in_words(protecting))
+                       ? textf(" The fix would take %s there.", cores_in_words(protecting))
                        : "");
     if (uncounted.count)
         ADD_NOTICE(document, "Not counted: %s. Run watch there as root.",

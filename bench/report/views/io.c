@@ -28,8 +28,8 @@ static const char *block_of(const struct row *row)
 
     for (size_t i = 0; i < COUNT(blocks) && row->unit; i++)
         if (strstr(key_subject(&row->key), blocks[i][0]))
-            return intern("%s, ioeventfd %s: change in rate, in percent", blocks[i][1],
-                          row->ioeventfd == FLAG_YES ? "on" : "off");
+            return textf("%s, ioeventfd %s: change in rate, in percent", blocks[i][1],
+                         row->ioeventfd == FLAG_YES ? "on" : "off");
     return "Change in rate against each mitigation's control, in percent";
 }
 
@@ -41,9 +41,9 @@ static const char *line_name(const struct row *row)
     if (!row->unit)
         return workload;
     if (starts_with(workload, "fio-"))
-        return intern("%.*s %.0f vCPU", (int)strcspn(workload, "/"), workload, row->vcpus);
-    return intern("%.*s %.0f vCPU %.0f str", (int)strcspn(workload, "-"), workload, row->vcpus,
-                  row->streams);
+        return textf("%.*s %.0f vCPU", (int)strcspn(workload, "/"), workload, row->vcpus);
+    return textf("%.*s %.0f vCPU %.0f str", (int)strcspn(workload, "-"), workload, row->vcpus,
+                 row->streams);
 }
 
 static void add_workload(struct table *table, struct table *drawn, const struct group *rows)
@@ -58,7 +58,7 @@ static void add_workload(struct table *table, struct table *drawn, const struct 
     }
     annotate(line, none->on_top_of ? ON_TOP : NULL);
     if (none->unit) {
-        set_figure(line, intern("none, %s", none->unit), with_prefix(rate, rate, false));
+        set_figure(line, textf("none, %s", none->unit), with_prefix(rate, rate, false));
         set_figure(line, "exits/s", count_text(none->exits_per_second));
     } else {
         set_figure(line, "none, ops/s", value_text(rate));

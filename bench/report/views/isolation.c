@@ -8,14 +8,14 @@ static void add_map(struct document *document, const struct isolation *map,
 {
     static const char *const marks[ISOLATION_OUTCOMES] = {
         [ISOLATION_PASS] = "ok", [ISOLATION_LEAK] = "LEAK"};
-    struct table *table = add_table(document, intern("%s: %s", direction_names[direction], title));
+    struct table *table = add_table(document, textf("%s: %s", direction_names[direction], title));
     SCOPED_GROUPS struct groups cpus = {0};
     const char *previous = NULL, *first = NULL;
     struct line *line = NULL;
 
     EACH(row, map->rows) {
         if (row->direction == direction)
-            groups_add(&cpus, intern("%.0f", row->cpu), row);
+            groups_add(&cpus, textf("%.0f", row->cpu), row);
     }
     EACH(rows, cpus) {
         const char *findings = NULL;
@@ -23,7 +23,7 @@ static void add_map(struct document *document, const struct isolation *map,
             remark(&findings, "%s %s", or_else(row->bit, ""), or_else(marks[row->result], "-"));
         }
         if (findings == previous) {
-            set_text(line, "CPU", intern("%s-%s", first, rows->name));
+            set_text(line, "CPU", textf("%s-%s", first, rows->name));
             continue;
         }
         previous = findings;
@@ -42,9 +42,9 @@ static void build(struct document *document, const struct result *result)
     const struct job_times *worst = NULL;
 
     document->conclusion =
-        intern("The outcome: %s.", map->outcome == ISOLATION_PARTIAL
-                                       ? "no leak in what was checked, but not everything was"
-                                       : isolation_names[map->outcome]);
+        textf("The outcome: %s.", map->outcome == ISOLATION_PARTIAL
+                                      ? "no leak in what was checked, but not everything was"
+                                      : isolation_names[map->outcome]);
     add_map(document, map, GUEST_TO_HOST, "the host's value after a guest ran with another");
     add_map(document, map, HOST_TO_GUEST, "the guest's value after exits, migration, another VM");
     EACH(row, map->rows) {

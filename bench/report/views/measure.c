@@ -21,8 +21,8 @@ static const char *as_quoted(const struct result *result, const struct row *row,
 
 static void add_steps(struct document *document, const struct row *row)
 {
-    struct table *table = add_table(document, intern("%s on %s: what each step adds to the rest",
-                                                     row->key.mitigation, row->key.exit));
+    struct table *table = add_table(document, textf("%s on %s: what each step adds to the rest",
+                                                    row->key.mitigation, row->key.exit));
 
     EACH(step, row->steps) {
         set_figure(add_line(table, "step", step->name), unit_of_row(row),
@@ -36,7 +36,7 @@ static void add_steps(struct document *document, const struct row *row)
 static void add_exit(struct document *document, const struct group *rows, bool is_detail)
 {
     add_cost_tables(document, rows)->is_detail = is_detail;
-    struct table *toggle = add_table(document, intern("%s: when the toggle pays", rows->name));
+    struct table *toggle = add_table(document, textf("%s: when the toggle pays", rows->name));
 
     EACH_OF(struct row, row, rows) {
         if (row->steps.count && row->status == ROW_OK)
@@ -44,7 +44,7 @@ static void add_exit(struct document *document, const struct group *rows, bool i
         if (!row_has(row, VERW_SAVING))
             continue;
         struct line *line = add_line(toggle, "mitigation", marked_name(row, row->key.mitigation));
-        set_figure(line, intern("%s saved per VERW", unit_of_row(row)),
+        set_figure(line, textf("%s saved per VERW", unit_of_row(row)),
                    as_quoted(document->result, row, row->figures[VERW_SAVING]));
         set_figure(line, "break-even VERWs/exit", interval_text(row->figures[BREAK_EVEN], false));
     }
@@ -63,17 +63,16 @@ static void add_overview(struct document *document, const struct groups *exits)
                 row_is_baseline(row) ? "round trip" : marked_name(row, row->key.mitigation);
             if (row->status == ROW_FAILED ||
                 (row->status > ROW_OK && row->requested_by_name && row_is_baseline(row)))
-                PUSH(missing,
-                     intern("%s (%s)", key_name(&row->key), row_status_names[row->status]));
+                PUSH(missing, textf("%s (%s)", key_name(&row->key), row_status_names[row->status]));
             if (!row->quoted.unit)
                 continue;
             line = line ? line : add_line(table, "exit", rows->name);
             table->title =
-                intern("Each exit's round trip, and what is added to it, in %s", unit_of_row(row));
+                textf("Each exit's round trip, and what is added to it, in %s", unit_of_row(row));
             const char *basis = basis_in_words(row->quoted.basis);
             set_figure(line, name,
-                       intern("%s%s%s", or_else(basis, ""), basis ? " " : "",
-                              interval_text(row->figures[QUOTED], false)));
+                       textf("%s%s%s", or_else(basis, ""), basis ? " " : "",
+                             interval_text(row->figures[QUOTED], false)));
             if (row_is_baseline(row) && row->on_top_of)
                 annotate(line, "includes the kernel's barrier");
             if (row->variant.unverified)
@@ -103,7 +102,7 @@ static void add_bounds(struct document *document, const struct result *result)
         if (!row_has(row, NO_BARRIER_AT_LEAST))
             continue;
         struct line *line = add_line(table, "row", marked_name(row, key_name(&row->key)));
-        set_figure(line, intern("at least, %s", unit_of_row(row)),
+        set_figure(line, textf("at least, %s", unit_of_row(row)),
                    as_quoted(result, row, row->figures[NO_BARRIER_AT_LEAST]));
         set_figure(line, "estimate", as_quoted(result, row, row->figures[NO_BARRIER_ESTIMATE]));
     }

@@ -13,16 +13,15 @@ static const char *summary_in_words(const struct fleet_summary *summary)
                                     "some is unknown."
                                   : "No host runs the fix for VMSCAPE, so it costs them nothing.";
     if (isnan(usage->cores.value))
-        return intern("%.0f of %.0f hosts run the fix for VMSCAPE, and none of those has both a "
-                      "measured cost and a count of exits.",
-                      summary->mitigated, summary->host_count);
+        return textf("%.0f of %.0f hosts run the fix for VMSCAPE, and none of those has both a "
+                     "measured cost and a count of exits.",
+                     summary->mitigated, summary->host_count);
     if (summary->online_cpus > 0)
-        share = intern(" (%.2g%% of the %.0f CPUs)",
-                       100 * usage->cores.value / summary->online_cpus, summary->online_cpus);
-    return intern("The fix for VMSCAPE runs on %.0f of %.0f hosts, and takes %s %s%s.",
-                  summary->mitigated, summary->host_count,
-                  usage->lower_bound ? "at least" : "about", cores_in_words(usage->cores.value),
-                  share);
+        share = textf(" (%.2g%% of the %.0f CPUs)", 100 * usage->cores.value / summary->online_cpus,
+                      summary->online_cpus);
+    return textf("The fix for VMSCAPE runs on %.0f of %.0f hosts, and takes %s %s%s.",
+                 summary->mitigated, summary->host_count, usage->lower_bound ? "at least" : "about",
+                 cores_in_words(usage->cores.value), share);
 }
 
 static void warn_of_usage(struct result *result, const struct usage *usage)
@@ -68,9 +67,9 @@ static void estimate_in_words(struct result *result)
         PUSH(*assumptions,
              "The rate is that of a wrapped run, which the mitigations themselves slowed.");
     if (body->log_seconds > 0)
-        PUSH(*assumptions, intern("The rate is the log's mean over %.0f s, summed over the VMs "
-                                  "that it covers; short gaps count as idle time.",
-                                  body->log_seconds));
+        PUSH(*assumptions, textf("The rate is the log's mean over %.0f s, summed over the VMs "
+                                 "that it covers; short gaps count as idle time.",
+                                 body->log_seconds));
 }
 
 void put_into_words(struct result *result)

@@ -8,13 +8,13 @@ static void add_explained(struct document *document, struct table *table, const 
     const char *label = row->status == ROW_FAILED ? "FAILED" : "UNAVAILABLE";
 
     if (row->reason)
-        text = intern("%s. %s: %s", text, label, row->reason);
+        text = textf("%s. %s: %s", text, label, row->reason);
     note_key(document, &row->key, row->note);
     EACH(step, row->steps) {
-        text = intern("%s%s %s", text, step_at ? "," : ". Steps:", or_else(step->name, ""));
+        text = textf("%s%s %s", text, step_at ? "," : ". Steps:", or_else(step->name, ""));
     }
     if (not_modelled(row))
-        text = intern("%s. %s", text, not_modelled(row));
+        text = textf("%s. %s", text, not_modelled(row));
     set_prose(add_line(table, "mitigation", row->key.mitigation), "what it is", text);
 }
 
@@ -51,7 +51,7 @@ static void build_list(struct document *document, const struct result *result)
     }
     exits->footer = "With --format=csv, list also says what each exit is, and why any cannot run";
     document->conclusion =
-        intern("%zu exits and %zu kinds of mitigation can run here.", usable[1], usable[0]);
+        textf("%zu exits and %zu kinds of mitigation can run here.", usable[1], usable[0]);
 }
 
 static void add_self_test(struct document *document, const struct self_checks *checks)
@@ -63,7 +63,7 @@ static void add_self_test(struct document *document, const struct self_checks *c
         groups_add(&groups, or_else(check->group, ""), check);
     }
     EACH(group, groups) {
-        struct table *table = add_detail(document, intern("Self-test: %s", group->name));
+        struct table *table = add_detail(document, textf("Self-test: %s", group->name));
         EACH_OF(struct self_check, check, group) {
             struct line *line = add_line(table, "check", check->name);
             const char *detail = check->detail;

@@ -30,14 +30,14 @@ static const char *drawn(const struct trend_row *row)
         double height = fmin(fmax(range_place(range, sum / known), 0), 99) / 100;
         line[c] = (char)(known ? heights[(size_t)(height * (double)strlen(heights))] : '?');
     }
-    return intern("%s", line);
+    return textf("%s", line);
 }
 
 static const char *since(const struct step_change *change)
 {
     if (change->time)
-        return intern("%.10s", change->time);
-    return intern("point %.0f", change->index + 1);
+        return textf("%.10s", change->time);
+    return textf("point %.0f", change->index + 1);
 }
 
 static void add_step(struct table *table, const struct trend_row *row,
@@ -50,11 +50,11 @@ static void add_step(struct table *table, const struct trend_row *row,
     set_figure(line, "after", value_text(change->after));
     set_figure(line, "%", number_text(change->percent, 1, true));
     annotate(line, row->cpu);
-    annotate(line, change->file ? intern("first in %s", basename(change->file)) : NULL);
+    annotate(line, change->file ? textf("first in %s", basename(change->file)) : NULL);
     EACH(cause, change->host_differences) {
         int length = same_text(cause->name, "code") ? 8 : INT32_MAX;
-        annotate(line, intern("%s: %.*s -> %.*s", or_else(cause->name, ""), length,
-                              or_else(cause->old, ""), length, or_else(cause->new, "")));
+        annotate(line, textf("%s: %.*s -> %.*s", or_else(cause->name, ""), length,
+                             or_else(cause->old, ""), length, or_else(cause->new, "")));
     }
     if (!change->host_differences.count)
         annotate(line, "nothing recorded changed then");
@@ -65,9 +65,9 @@ static const char *title_of(const struct trend_row *row)
     const char *what = same_text(row->metric, metrics[COST].name) ? "Cost" : "Round trip";
     bool has_state = row->state && !same_text(row->state, "all");
 
-    return intern("%s, in %s%s%s%s%s", same_text(row->metric, metrics[RATE].name) ? "Rate" : what,
-                  or_else(row->unit, ""), has_state ? ", with the core " : "",
-                  has_state ? row->state : "", row->cpu ? ", on " : "", or_else(row->cpu, ""));
+    return textf("%s, in %s%s%s%s%s", same_text(row->metric, metrics[RATE].name) ? "Rate" : what,
+                 or_else(row->unit, ""), has_state ? ", with the core " : "",
+                 has_state ? row->state : "", row->cpu ? ", on " : "", or_else(row->cpu, ""));
 }
 
 static void build(struct document *document, const struct result *result)
@@ -85,8 +85,8 @@ static void build(struct document *document, const struct result *result)
                      *steps = add_table(document, "Steps");
         EACH_OF(struct trend_row, row, rows) {
             struct line *line = add_line(
-                levels, "row", intern("%s%s", key_name(&row->key), row->unverified ? "*" : ""));
-            set_figure(line, "runs", intern("%zu", row->points.count));
+                levels, "row", textf("%s%s", key_name(&row->key), row->unverified ? "*" : ""));
+            set_figure(line, "runs", textf("%zu", row->points.count));
             set_text(line, "", basis_in_words(row->basis));
             set_figure(line, "level", value_text(row->level));
             set_text(line, "gate", judgement_names[row->judged.gate]);
@@ -105,9 +105,9 @@ static void build(struct document *document, const struct result *result)
     ADD_NOTE(document,
              "A level is the trimmed mean since the row's last step. A step is found only once "
              "three runs follow it, so the gate is what catches a change in the last run.");
-    const char *steps = intern("%zu of %zu rows stepped.", stepped, result->trend->rows.count);
+    const char *steps = textf("%zu of %zu rows stepped.", stepped, result->trend->rows.count);
     document->conclusion =
-        document->conclusion ? intern("%s %s", steps, document->conclusion) : steps;
+        document->conclusion ? textf("%s %s", steps, document->conclusion) : steps;
 }
 
 VIEW(trend, KIND_TREND, "exitbench: results over time", FIELDS, build);

@@ -18,16 +18,16 @@ static const struct row *row_named(const struct result *result, const char *name
 
 static const char *cost_in_words(const struct row *row, const struct row *stock)
 {
-    const char *cost = intern("%s, at %s %s", row->key.mitigation,
-                              interval_text(row->figures[QUOTED], false), unit_of_row(row));
+    const char *cost = textf("%s, at %s %s", row->key.mitigation,
+                             interval_text(row->figures[QUOTED], false), unit_of_row(row));
 
     if (!stock)
         return cost;
     struct interval own = row->figures[QUOTED], other = stock->figures[QUOTED];
     if (own.high >= other.low && own.low <= other.high)
-        return intern("%s, which cannot be told from the cost of %s", cost, stock->key.mitigation);
-    return intern("%s, which is %.0f%% %s %s", cost, fabs(100 * (own.value / other.value - 1)),
-                  own.value < other.value ? "below" : "above", stock->key.mitigation);
+        return textf("%s, which cannot be told from the cost of %s", cost, stock->key.mitigation);
+    return textf("%s, which is %.0f%% %s %s", cost, fabs(100 * (own.value / other.value - 1)),
+                 own.value < other.value ? "below" : "above", stock->key.mitigation);
 }
 
 static const char *conclusion(const struct result *result)
@@ -41,14 +41,14 @@ static const char *conclusion(const struct result *result)
     const char *second = "";
 
     if (!cheapest)
-        return intern("No candidate %s on this CPU.", does);
+        return textf("No candidate %s on this CPU.", does);
     if (stock && with_margin && with_margin != cheapest)
-        second = intern(" The cheapest with the margin of %s is %s.", tuning->stock,
-                        cost_in_words(with_margin, stock));
+        second = textf(" The cheapest with the margin of %s is %s.", tuning->stock,
+                       cost_in_words(with_margin, stock));
     else if (stock && !with_margin)
-        second = intern(" No candidate has the margin of %s.", tuning->stock);
-    return intern("The cheapest that %s on this CPU is %s.%s", does, cost_in_words(cheapest, stock),
-                  second);
+        second = textf(" No candidate has the margin of %s.", tuning->stock);
+    return textf("The cheapest that %s on this CPU is %s.%s", does, cost_in_words(cheapest, stock),
+                 second);
 }
 
 static void build(struct document *document, const struct result *result)
@@ -69,14 +69,14 @@ static void build(struct document *document, const struct result *result)
         if (row_is_baseline(row))
             continue;
         table->title =
-            intern("Added to each %s (%s)", event_name(&row->key), key_subject(&row->key));
+            textf("Added to each %s (%s)", event_name(&row->key), key_subject(&row->key));
         struct line *line = add_quoted_line(table, row, "sequence", row->key.mitigation);
         if (!line)
             continue;
         annotate(line, is_cheapest ? "the cheapest that has the effect" : NULL);
-        annotate(line, has_margin ? intern("the cheapest with the margin of %s",
-                                           or_else(tuning->stock, ""))
-                                  : NULL);
+        annotate(line, has_margin
+                           ? textf("the cheapest with the margin of %s", or_else(tuning->stock, ""))
+                           : NULL);
         annotate(line, is_cheapest || has_margin ? NULL : "Linux's own");
     }
     add_cost_notes(document);

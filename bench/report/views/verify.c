@@ -67,7 +67,7 @@ static void build(struct document *document, const struct result *result)
             texts_add_once(&shown, or_else(found->row.key.mitigation, ""));
     }
     document->conclusion =
-        shown.count ? intern("On this CPU, an effect was shown for %s.", names_in_brief(&shown))
+        shown.count ? textf("On this CPU, an effect was shown for %s.", names_in_brief(&shown))
                     : "No effect was shown on this CPU.";
 }
 
@@ -75,11 +75,11 @@ static void build_code(struct document *document, const struct result *result)
 {
     EACH(row, result->rows) {
         const char *count = row->code.instructions > 0
-                                ? intern("%.0f instructions in ", row->code.instructions)
+                                ? textf("%.0f instructions in ", row->code.instructions)
                                 : "";
-        document->conclusion = intern("%s has %s%s bytes, and is entered at byte %s.",
-                                      or_else(row->key.mitigation, ""), count,
-                                      count_text(row->code.size), count_text(row->code.entry));
+        document->conclusion =
+            textf("%s has %s%s bytes, and is entered at byte %s.", or_else(row->key.mitigation, ""),
+                  count, count_text(row->code.size), count_text(row->code.entry));
         ADD_NOTE(document, "Address 0 starts a 64-byte line.");
         ADD_NOTE(document, "SHA-256: %s", or_else(row->code.sha256, ""));
         document->listing = or_else(row->listing, "");

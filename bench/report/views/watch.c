@@ -25,14 +25,14 @@ static void build(struct document *document, const struct result *result)
         SCOPED struct texts shares = {0};
         EACH(reason, vm->reasons) {
             PUSH(shares,
-                 intern("%s %.0f%%", reason->name, 100 * reason->user_exits / vm->user_exits));
+                 textf("%s %.0f%%", reason->name, 100 * reason->user_exits / vm->user_exits));
         }
         annotate(line, or_else(texts_join(&shares, ", "), NULL));
         annotate(line, or_else(vm->reason, vm->note));
         sum += vm->status == ROW_OK ? vm->user_exits_per_second.value : 0;
     }
     document->conclusion =
-        sum > 0 ? intern("The counted VMs exit to userspace %.0f times a second in all.", sum)
+        sum > 0 ? textf("The counted VMs exit to userspace %.0f times a second in all.", sum)
                 : "No exit to userspace was counted.";
     if (!result->watch->rows.count)
         document->conclusion = "No VM was running.";

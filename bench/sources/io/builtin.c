@@ -18,8 +18,8 @@ static void open_source(struct io_job *job, struct source *source, const struct 
     const struct host *host = &job->session->env.host;
     bool telling = !what->ioeventfd && io_has_room(host, what->vcpus);
 
-    source->label = intern("%s/%uvcpu/%s", what->workload->name, what->vcpus,
-                           what->ioeventfd ? "evfd" : "no-evfd");
+    source->label = textf("%s/%uvcpu/%s", what->workload->name, what->vcpus,
+                          what->ioeventfd ? "evfd" : "no-evfd");
     source->launch = io_launch;
     source->timeout = host->timeout * 5;
     source->weight = telling ? TELLING_WEIGHT : 1;

@@ -40,7 +40,7 @@ static void open_source(struct io_job *job, struct source *source, struct io_sou
                     self->what.vcpus, CPU_COUNT(&cpus));
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, &pinning.rest))
-            PUSH(others, intern("%zu", cpu));
+            PUSH(others, textf("%zu", cpu));
     if (self == job->cases)
         session->result->method.other_cpus = texts_join(&others, ",");
     if (pinning.shares_cores && self->what.vcpus <= (uint32_t)CPU_COUNT(&cpus))
@@ -69,7 +69,7 @@ int io_job_run(struct io_job *job, const char *qemu, struct error *error)
                                "this QEMU was built without user-mode networking", source->named);
     }
     int status = job->guest->run(job, error);
-    method->interval_basis = intern("%s of QEMU", method->interval_basis);
+    method->interval_basis = textf("%s of QEMU", method->interval_basis);
     return status;
 }
 

@@ -16,7 +16,7 @@
 enum { ATTEMPTS = 4, BITS_AN_OPERATION = 8 * 1024, DATAGRAM = 1400 };
 enum { PLENTY_OF_OPERATIONS = 4 * LEAST_SAMPLES };
 
-struct run {
+struct tool_run {
     struct io_source *source;
     double rate, seconds; /* as the tool gives them */
     struct counts counts;
@@ -46,7 +46,7 @@ double linux_least_seconds(const struct io_case *what, uint32_t runs)
 
 static const char *fio_command(const struct io_case *what, double seconds)
 {
-    return intern(
+    return textf(
         "fio --output-format=json --name=io --filename=/dev/vda --rw=%s --bs=4k --direct=1 "
         "--ioengine=io_uring --iodepth=%u --numjobs=%u --thread --group_reporting --time_based "
         "--runtime=%.0fms --norandommap --clocksource=clock_gettime --disk_util=0",
@@ -61,14 +61,15 @@ static const char *iperf_command(const struct io_case *what, bool is_warm_up)
 {
     const char *length = is_warm_up ? "--bytes=1M --interval=0.1" : "--time=1 --interval=0";
     const char *protocol = same_text(what->workload->guest_name, "udp")
-                               ? intern("--udp --bitrate=0 --length=%d", DATAGRAM)
+                               ? textf("--udp --bitrate=0 --length=%d", DATAGRAM)
                                : "";
 
-    return intern("iperf3 --json --client=%d.%d.0.2 --port=%d --parallel=%u %s %s", IO_NETWORK,
-                  IPERF_PORT, what->streams, length, protocol);
+    return textf("iperf3 --json --client=%d.%d.0.2 --port=%d --parallel=%u %s %s", IO_NETWORK,
+                 IPERF_PORT, what->streams, length, protocol);
 }
 
-static int read_output(struct bytes *output, const char *tool, struct run *run, struct error *error)
+static int read_output(struct bytes *output, const char *tool, struct tool_run *run,
+                       struct error *error)
 {
     struct results read = {0};
     int status = results_parse(output, &read, error);
@@ -110,8 +111,8 @@ static int check_counts(const struct counts *counts, bool has_statistics, struct
                 counts->kvm_user_exits, counts->user_exits, counts->runs);
 }
 
-static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment, struct run *run,
-                   struct error *error)
+static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment,
+                   struct tool_run *run, struct error *error)
 {
     struct counts before = counts_now(vm, treatment);
     SCOPED_MEMORY struct bytes output = {0};
@@ -136,8 +137,8 @@ static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment,
 }
 
 /* iperf3's server turns a client away while it is still clearing up after the last. */
-static int run_once(struct linux_vm *vm, const char *command, uint32_t treatment, struct run *run,
-                    struct error *error)
+static int run_once(struct linux_vm *vm, const char *command, uint32_t treatment,
+                    struct tool_run *run, struct error *error)
 {
     int status = STATUS_FAILED;
 
@@ -153,7 +154,7 @@ static double units_an_operation(bool of_disk)
 
 /* The level is the cycles for one operation, which on a network is a KiB. */
 static void add_run(struct subject *subject, struct io_source *self, struct block_plan block_plan,
-                    struct run run)
+                    struct tool_run run)
 {
     double pace = run.rate / units_an_operation(is_disk(&self->what));
     struct block block = {.block_plan = block_plan,
@@ -176,7 +177,7 @@ static int warm_up_disk(struct linux_vm *vm, struct io_source *self, double *sec
                         struct error *error)
 {
     for (;;) {
-        struct run run = {.source = self, .seconds = *seconds};
+        struct tool_run run = {.source = self, .seconds = *seconds};
 
         TRY(run_once(vm, fio_command(vm->what, *seconds), 0, &run, error));
         if (run.rate * run.seconds >= PLENTY_OF_OPERATIONS || *seconds >= LONGEST_RUN)
@@ -214,7 +215,7 @@ int linux_launch(struct source *source, struct launch *launch, struct error *err
     const char *command =
         is_disk(vm.what) ? fio_command(vm.what, seconds) : iperf_command(vm.what, false);
     do {
-        struct run run = {.source = self, .seconds = seconds};
+        struct tool_run run = {.source = self, .seconds = seconds};
 
         block_plan = schedule_next(&schedule);
         if (block_plan.moves)

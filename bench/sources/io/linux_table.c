@@ -74,10 +74,10 @@ static int check(struct io_job *job, struct error *error)
 static void open_source(struct io_job *job, struct source *source, const struct io_case *what)
 {
     const char *streams =
-        what->workload->device == DEVICE_DISK ? "" : intern("%ustr/", what->streams);
+        what->workload->device == DEVICE_DISK ? "" : textf("%ustr/", what->streams);
 
-    source->label = intern("%s/%uvcpu/%s%s", what->workload->name, what->vcpus, streams,
-                           what->ioeventfd ? "evfd" : "no-evfd");
+    source->label = textf("%s/%uvcpu/%s%s", what->workload->name, what->vcpus, streams,
+                          what->ioeventfd ? "evfd" : "no-evfd");
     source->launch = linux_launch;
     source->timeout = fmax(job->session->env.host.timeout * 5, BOOT_TIMEOUT);
     source->weight = linux_least_seconds(what, linux_runs_a_pass(&job->session->plan));
@@ -96,11 +96,11 @@ static void open_source(struct io_job *job, struct source *source, const struct 
 
 static void announce(size_t rows, double seconds)
 {
-    const char *time = seconds < 120 ? intern("%.0f seconds", seconds)
-                                     : intern("%.0f minutes", ceil(seconds / 60));
+    const char *time =
+        seconds < 120 ? textf("%.0f seconds", seconds) : textf("%.0f minutes", ceil(seconds / 60));
 
-    progress_note(intern("%zu %s planned to take %s. Ctrl-C keeps the finished rows.", rows,
-                         rows == 1 ? "row is" : "rows are", time));
+    progress_note(textf("%zu %s planned to take %s. Ctrl-C keeps the finished rows.", rows,
+                        rows == 1 ? "row is" : "rows are", time));
 }
 
 static void add_exit_rates(const struct subject *subject, const struct io_source *self)

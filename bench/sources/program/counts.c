@@ -1,5 +1,4 @@
-/* Counts a program's events: by tracepoints where the user may, and otherwise by what /proc keeps.
- */
+/* Counts a program's events by tracepoints, or without the right to them, through /proc. */
 #include <errno.h>
 #include <math.h>
 #include <signal.h>
@@ -47,7 +46,7 @@ static const char *proc_text(const char *path, const char *label)
     if (!found)
         return "";
     found += strlen(label);
-    return intern("%.*s", (int)strcspn(found, "\n"), found);
+    return textf("%.*s", (int)strcspn(found, "\n"), found);
 }
 
 static double proc_number(const char *path, const char *label)
@@ -55,11 +54,10 @@ static double proc_number(const char *path, const char *label)
     return strtod(or_else(proc_text(path, label), "nan"), NULL);
 }
 
-/* The only system calls that the kernel counts for everyone. A child's join its parent's at its
- * end. */
+/* The kernel counts these system calls for everyone. An ended child's count for its parent. */
 static double reads_and_writes(pid_t pid)
 {
-    const char *path = intern("/proc/%d/io", pid);
+    const char *path = textf("/proc/%d/io", pid);
 
     return proc_number(path, "syscr:") + proc_number(path, "syscw:");
 }
@@ -101,7 +99,7 @@ static void detach(struct counting *counting, double *quantities)
 static void read_controls(void *self, pid_t pid)
 {
     struct program_counts *counts = ((struct counting *)self)->counts;
-    const char *path = intern("/proc/%d/status", pid);
+    const char *path = textf("/proc/%d/status", pid);
     const char *bypass = proc_text(path, "Speculation_Store_Bypass:"),
                *branches = proc_text(path, "SpeculationIndirectBranch:");
 
@@ -177,7 +175,7 @@ static void add_tree(pid_t pid, double *sums, struct counting *counting)
     /* From the third field of stat: faults are 10 to 13, and clock ticks 14 to 17. */
     enum { FIRST_FIELD = 3, FAULTS = 10, TICKS = 14, END = 18 };
     SCOPED struct series threads = threads_of(pid), children = children_of(pid);
-    const char *field = strrchr(proc_text(intern("/proc/%d/stat", pid), "("), ')');
+    const char *field = strrchr(proc_text(textf("/proc/%d/stat", pid), "("), ')');
 
     for (int number = FIRST_FIELD; field && number < END; number++) {
         field = strchr(field + 1, ' ');
@@ -188,7 +186,7 @@ static void add_tree(pid_t pid, double *sums, struct counting *counting)
     }
     sums[EVENT_SYSCALL] += fmax(reads_and_writes(pid), 0);
     EACH(thread, threads) {
-        const char *path = intern("/proc/%d/task/%.0f/status", pid, thread);
+        const char *path = textf("/proc/%d/task/%.0f/status", pid, thread);
         sums[EVENT_SWITCH] += fmax(proc_number(path, "\nvoluntary_ctxt_switches:") +
                                        proc_number(path, "nonvoluntary_ctxt_switches:"),
                                    0);
@@ -208,7 +206,7 @@ int count_process(const struct host *host, pid_t pid, double seconds, struct pro
     struct counting counting = {.host = host, .counts = counts, .is_process = true};
     double counted[QUANTITIES], fallback[QUANTITIES], before[QUANTITIES] = {0},
                                                       after[QUANTITIES] = {0};
-    const char *folder = intern("/proc/%d", pid);
+    const char *folder = textf("/proc/%d", pid);
     struct rlimit files;
 
     if (access(folder, F_OK) != 0)

@@ -43,7 +43,7 @@ struct series threads_of(pid_t pid)
     struct series threads = {0};
     glob_t found = {0};
 
-    glob(intern("/proc/%d/task/*", pid), 0, NULL, &found);
+    glob(textf("/proc/%d/task/*", pid), 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
         PUSH(threads, strtod(basename(found.gl_pathv[i]), NULL));
     globfree(&found);

@@ -30,8 +30,7 @@ const char *control_obstacle(enum control control);
 struct series children_of(pid_t pid);
 struct series threads_of(pid_t pid);
 
-/* counts.c. What a command does, in one run; and what a running process does, in so many seconds.
- */
+/* counts.c. What a command does in one run, and what a process does in so many seconds. */
 struct host;
 int count_command(const struct host *host, const char *const *words, struct program_counts *counts,
                   struct error *error);

@@ -52,7 +52,7 @@ static pid_t running_vcpu(const struct preload *preload)
     for (size_t i = 0; i < preload_threads(preload); i++) {
         pid_t thread = preload->shared->threads[i].id;
         /* A zombie has no program. */
-        if (thread > 0 && access(intern("/proc/%d/exe", thread), F_OK) == 0)
+        if (thread > 0 && access(textf("/proc/%d/exe", thread), F_OK) == 0)
             return thread;
     }
     return 0;

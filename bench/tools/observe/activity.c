@@ -16,7 +16,7 @@ static double count_so_far(const struct host *host, const char *file, const char
 {
     SCOPED_MEMORY struct bytes text = {0};
 
-    if (file_read(intern("%s/proc/%s", host->root, file), 4, &text, &(struct error){0}))
+    if (file_read(textf("%s/proc/%s", host->root, file), 4, &text, &(struct error){0}))
         return NAN;
     const char *line = strstr((const char *)text.data, label);
     return line ? strtod(line + strlen(label), NULL) : NAN;

@@ -69,7 +69,7 @@ static uint32_t vcpus_in(const struct debugfs *self, const char *folder)
 static void take_side_counts(const struct debugfs *self, const struct entry *entry)
 {
     for (enum vm_counter counter = COUNT_EXITS; counter < VM_COUNTERS; counter++) {
-        int fd = openat(dirfd(self->top), intern("%s/%s", entry->folder, VM_COUNTER_NAMES[counter]),
+        int fd = openat(dirfd(self->top), textf("%s/%s", entry->folder, VM_COUNTER_NAMES[counter]),
                         O_RDONLY | O_CLOEXEC);
         uint64_t count;
         if (fd < 0)
@@ -93,7 +93,7 @@ static void take_count(struct debugfs *self, struct entry *entry)
         if (vm->steps == 1)
             vm->vcpus = vcpus_in(self, entry->folder);
     } else if (entry->fd < 0 && errno != ENOENT) {
-        vm->trouble = intern("its counter cannot be opened: %s", strerror(errno));
+        vm->trouble = textf("its counter cannot be opened: %s", strerror(errno));
     } else if (entry->fd < 0 && faccessat(dirfd(self->top), entry->folder, F_OK, 0) != 0) {
         watched_end(vm, last, seconds_now());
         entry->gone = true;
@@ -110,7 +110,7 @@ static void discover(struct debugfs *self, struct watch *watch, const char *fold
     if (pid <= 0 || *end != '-')
         return;
     struct entry **place =
-        (struct entry **)index_slot(&self->by_folder, folder = intern("%s", folder));
+        (struct entry **)index_slot(&self->by_folder, folder = textf("%s", folder));
     if (*place && !(*place)->gone)
         return;
     struct entry *entry = *place =
@@ -148,7 +148,7 @@ static int open_source(struct count_source *source, struct watch *watch,
                        const struct texts *targets, struct error *error)
 {
     struct debugfs *self = source->self = allocate(1, sizeof(*self));
-    const char *path = intern("%s" FOLDER, watch->host->root);
+    const char *path = textf("%s" FOLDER, watch->host->root);
     struct rlimit files;
 
     (void)targets;

@@ -42,14 +42,13 @@ static int sample_one(struct domains *self, struct watched *vm, struct error *er
     vm->trouble = NULL;
     if (vm->time > before || interrupt_pending())
         return status;
-    /* libvirt leaves KVM's counts out while a running domain is busy, and the next sample has them.
-     */
+    /* libvirt leaves KVM's counts out while a domain is busy. The next sample has them. */
     if (was_counted && !status && strstr(self->output, "state.state=1\n"))
         return STATUS_OK;
     if (was_counted)
         watched_end(vm, 0, seconds_now());
     if (!vm->steps)
-        vm->trouble = intern("%s", error->text);
+        vm->trouble = textf("%s", error->text);
     return status;
 }
 

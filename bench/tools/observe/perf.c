@@ -60,7 +60,7 @@ static uint64_t hybrid_pmu(const struct host *host)
 {
     const char *pmu = same_text(host->cpu.core_type, "E-core") ? "cpu_atom" : "cpu_core";
     uint64_t type;
-    return host->hybrid && read_number(host, intern(SOURCES "/%s/type", pmu), &type) ? type : 0;
+    return host->hybrid && read_number(host, textf(SOURCES "/%s/type", pmu), &type) ? type : 0;
 }
 
 /* In a mount that is attached nowhere, so that nobody else sees it. It needs root and Linux 5.2. */
@@ -79,11 +79,11 @@ static FILE *open_in_own_tracefs(const char *path)
 static FILE *open_tracepoint(const struct host *host, const char *name, const char *file)
 {
     int group = (int)strcspn(name, ":");
-    const char *path = intern("tracing/events/%.*s/%s/%s", group, name, name + group + 1, file);
-    FILE *found = open_under_root(host, intern("/sys/kernel/%s", path));
+    const char *path = textf("tracing/events/%.*s/%s/%s", group, name, name + group + 1, file);
+    FILE *found = open_under_root(host, textf("/sys/kernel/%s", path));
 
     if (!found)
-        found = open_under_root(host, intern("/sys/kernel/debug/%s", path));
+        found = open_under_root(host, textf("/sys/kernel/debug/%s", path));
     return found || host->root[0] ? found : open_in_own_tracefs(path + strlen("tracing/"));
 }
 
@@ -108,7 +108,7 @@ static int find_tracepoint(const struct host *host, const char *name, struct per
 size_t perf_field_offset(const struct host *host, const char *tracepoint, const char *field)
 {
     FILE *file = open_tracepoint(host, tracepoint, "format");
-    const char *mark = intern(" %s;\toffset:", field);
+    const char *mark = textf(" %s;\toffset:", field);
     char line[256];
     size_t offset = 0;
 
@@ -125,10 +125,10 @@ static int find_listed(const struct host *host, const char *name, struct perf_ev
                        struct error *error)
 {
     int length = (int)strcspn(name, "/");
-    const char *pmu = intern(SOURCES "/%.*s", length, name), *own = name + length + 1;
+    const char *pmu = textf(SOURCES "/%.*s", length, name), *own = name + length + 1;
     char terms[256], layout[64];
     uint64_t type;
-    if (!read_number(host, intern("%s/type", pmu), &type) ||
+    if (!read_number(host, textf("%s/type", pmu), &type) ||
         !host_line(host, terms, sizeof(terms), "%s/events/%.*s", pmu, (int)strcspn(own, "/"), own))
         return FAIL(error, STATUS_UNAVAILABLE, "no PMU of this host lists it");
     *event = (struct perf_event){(uint32_t)type, 0};
@@ -157,7 +157,7 @@ int perf_find(const struct host *host, const char *name, struct perf_event *even
             event->config |= pmu << 32;
         return STATUS_OK;
     }
-    if (name[0] == 'r' && parse_unsigned(intern("0x%s", name + 1), &event->config)) {
+    if (name[0] == 'r' && parse_unsigned(textf("0x%s", name + 1), &event->config)) {
         event->type = pmu ? (uint32_t)pmu : PERF_TYPE_RAW;
         return STATUS_OK;
     }

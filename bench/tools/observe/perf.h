@@ -17,8 +17,7 @@ int perf_find(const struct host *host, const char *name, struct perf_event *even
 size_t perf_field_offset(const struct host *host, const char *tracepoint, const char *field);
 /* Counts in every mode on one thread (0 is this one) or on one CPU. The other is -1. */
 int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct error *error);
-/* Counts on a thread and all that it starts, perhaps only from its next exec. Gives -1 on failure.
- */
+/* Counts on a thread and all that it starts, perhaps from its next exec. Fails with -1. */
 int perf_follow(struct perf_event event, pid_t thread, bool from_exec);
 /* False if the event could not stay on the PMU. */
 bool perf_read(int fd, uint64_t *count);

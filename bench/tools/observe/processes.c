@@ -14,7 +14,7 @@ static const char *name_on_command_line(const struct host *host, pid_t pid)
 {
     SCOPED_MEMORY struct bytes words = {0};
 
-    if (file_read(intern("%s/proc/%d/cmdline", host->root, pid), 4, &words, &(struct error){0}))
+    if (file_read(textf("%s/proc/%d/cmdline", host->root, pid), 4, &words, &(struct error){0}))
         return NULL;
     const char *end = (const char *)words.data + words.size;
     for (const char *word = (const char *)words.data; word < end; word += strlen(word) + 1) {
@@ -22,7 +22,7 @@ static const char *name_on_command_line(const struct host *host, pid_t pid)
         if (value >= end || !is_one_of(word, (const char *[]){"-name", "--id", NULL}))
             continue;
         value += starts_with(value, "guest=") ? strlen("guest=") : 0;
-        return intern("%.*s", (int)LEAST(strcspn(value, ","), LONGEST_NAME), value);
+        return textf("%.*s", (int)LEAST(strcspn(value, ","), LONGEST_NAME), value);
     }
     return NULL;
 }
@@ -33,17 +33,17 @@ const char *process_name(const struct watch *watch, pid_t pid)
     char program[LONGEST_NAME];
 
     if (given)
-        return intern("%s (%d)", given, pid);
+        return textf("%s (%d)", given, pid);
     if (!host_line(watch->host, program, sizeof(program), "/proc/%d/comm", pid))
-        return intern("%d", pid);
-    return intern("%d (%s)", pid, program);
+        return textf("%d", pid);
+    return textf("%d (%s)", pid, program);
 }
 
 static pid_t id_in_status(const struct host *host, pid_t pid, const char *field)
 {
     char id[16];
 
-    host_field(host, intern("/proc/%d/status", pid), field, id, sizeof(id));
+    host_field(host, textf("/proc/%d/status", pid), field, id, sizeof(id));
     return (pid_t)strtol(id, NULL, 10);
 }
 
@@ -70,7 +70,7 @@ const char *process_is_wanted(const struct watch *watch, pid_t pid)
 
 uint32_t process_vcpus(const struct host *host, pid_t pid)
 {
-    DIR *folder = opendir(intern("%s/proc/%d/fd", host->root, pid));
+    DIR *folder = opendir(textf("%s/proc/%d/fd", host->root, pid));
     uint32_t vcpus = 0;
 
     if (!folder)

@@ -165,7 +165,7 @@ static void sample(struct count_source *source, struct watch *watch)
             continue;
         monitor->vm->trouble = monitor->closed
                                    ? "its monitor closed during the watch"
-                                   : intern("the watch of it stopped early: %s", error.text);
+                                   : textf("the watch of it stopped early: %s", error.text);
         watched_end(monitor->vm, 0, seconds_now());
     }
 }

@@ -35,7 +35,7 @@ static struct process *process_of(struct tracer *self, pid_t pid, bool is_new)
 {
     if (self->latest && self->latest->pid == pid && !self->latest->gone)
         return self->latest;
-    struct process **place = (struct process **)index_slot(&self->by_pid, intern("%d", pid));
+    struct process **place = (struct process **)index_slot(&self->by_pid, textf("%d", pid));
     if (*place && !(*place)->gone)
         return self->latest = *place;
     struct process *process = *place = duplicate(&(struct process){.pid = pid}, sizeof(*process));
@@ -145,7 +145,7 @@ static void sample(struct count_source *source, struct watch *watch)
             (process->gone ? watched_end : watched_count)(process->vm, process->count,
                                                           self->drained);
         if (process->vm && lost)
-            process->vm->note = intern(
+            process->vm->note = textf(
                 "the count may be low: %lu exits of all VMs together came too fast to be read",
                 lost);
     }

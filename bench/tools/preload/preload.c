@@ -52,9 +52,9 @@ void preload_export(const struct preload *preload)
 {
     /* Through our own descriptors, so that the program inherits none and may close all it has. */
     const char *others = getenv("LD_PRELOAD");
-    setenv(PRELOAD_VARIABLE, intern("/proc/%d/fd/%d", preload->owner, preload->shared_fd), 1);
-    const char *library = intern("/proc/%d/fd/%d", preload->owner, preload->library_fd);
-    setenv("LD_PRELOAD", others ? intern("%s %s", library, others) : library, 1);
+    setenv(PRELOAD_VARIABLE, textf("/proc/%d/fd/%d", preload->owner, preload->shared_fd), 1);
+    const char *library = textf("/proc/%d/fd/%d", preload->owner, preload->library_fd);
+    setenv("LD_PRELOAD", others ? textf("%s %s", library, others) : library, 1);
 }
 
 size_t preload_threads(const struct preload *preload)

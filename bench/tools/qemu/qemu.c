@@ -41,7 +41,7 @@ const char *qemu_quick_firmware(const char *program)
     struct error ignored;
     program_run((const char *[]){program, "-L", "help", NULL}, folders, sizeof(folders), &ignored);
     while (rest)
-        if (access(intern("%s/qboot.rom", strsep(&rest, "\n")), R_OK) == 0)
+        if (access(textf("%s/qboot.rom", strsep(&rest, "\n")), R_OK) == 0)
             return "qboot.rom";
     return NULL;
 }
@@ -51,7 +51,7 @@ void qemu_option(struct texts *words, const char *name, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     PUSH(*words, name);
-    PUSH(*words, intern_list(format, arguments));
+    PUSH(*words, vtextf(format, arguments));
     va_end(arguments);
 }
 

@@ -20,11 +20,11 @@ static void add_define(const struct recipe *recipe, struct tool_run *run, struct
 {
     if (recipe->syntax == NASM && texts_have(&recipe->symbols, define.name)) {
         PUSH(run->words, "--before");
-        PUSH(run->words, intern("%s equ %s", define.name, define.value));
+        PUSH(run->words, textf("%s equ %s", define.name, define.value));
         define.value = define.name;
     }
     PUSH(run->words, recipe->syntax == NASM ? "-D" : "--defsym");
-    PUSH(run->words, intern("%s=%s", define.name, define.value));
+    PUSH(run->words, textf("%s=%s", define.name, define.value));
 }
 
 struct tool_run assembler_begin(const struct recipe *recipe, const struct texts *undefined)
@@ -59,7 +59,7 @@ static void find_tested(const struct bytes *made, struct texts *names)
         size_t length = name_length(at);
         in_call = *at != '\n' && (in_call || (tests_parameter && starts_with(at, "[macro]")));
         if (length && (is_tested || in_call) && !strchr("0123456789", *at))
-            texts_add_once(names, intern("%.*s", (int)length, at));
+            texts_add_once(names, textf("%.*s", (int)length, at));
         is_tested = length ? length > 3 && strncasecmp(at + length - 3, "def", 3) == 0
                            : is_tested && strchr(" \t", *at);
     }
@@ -76,16 +76,15 @@ static int assemble(const struct recipe *recipe, const struct texts *undefined, 
     return tool_run(run, text, error);
 }
 
-/* Whether the name, which is among those left undefined, selects lines and is not the file's own.
- */
+/* Whether an undefined name selects lines, and is not the file's own. */
 static int is_open(const struct recipe *recipe, const struct texts *undefined, const char *name,
                    const char *text, bool *answer, struct error *error)
 {
     SCOPED_RUN struct tool_run without = {0}, with = {0};
     const char *test =
         recipe->syntax == NASM
-            ? intern("%s\n%%ifdef %s\n%%fatal " DEFINED_MARK "\n%%endif\n", text, name)
-            : intern("%s\n.ifdef %s\n.error \"" DEFINED_MARK "\"\n.endif\n", text, name);
+            ? textf("%s\n%%ifdef %s\n%%fatal " DEFINED_MARK "\n%%endif\n", text, name)
+            : textf("%s\n.ifdef %s\n.error \"" DEFINED_MARK "\"\n.endif\n", text, name);
     int statuses[] = {assemble(recipe, undefined, NULL, text, &without, error),
                       assemble(recipe, undefined, name, text, &with, error), STATUS_OK};
 

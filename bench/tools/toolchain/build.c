@@ -27,7 +27,7 @@ static int explain_refusal(const struct sequence_file *file, const char *said, s
         }
         for (const char *at = line + strlen(FEATURES_MARK); at < line + length;
              at += MOST(name_length(at), 1)) {
-            const char *name = intern("%.*s", (int)name_length(at), at);
+            const char *name = textf("%.*s", (int)name_length(at), at);
             if (!strchr("0123456789", *name) && !define_of(file, name))
                 texts_add_once(&features, name);
         }
@@ -49,12 +49,12 @@ static const char *final_text(const struct recipe *recipe, const struct bytes *m
 
     drop_annotations(text);
     EACH(name, recipe->variables) {
-        data = intern(recipe->syntax == NASM ? "%ssection .rodata\n%s: dq %s\n"
-                                             : "%s.section .rodata\n%s: .quad %s\n",
-                      data, name, define_of(recipe->file, name)->value);
+        data = textf(recipe->syntax == NASM ? "%ssection .rodata\n%s: dq %s\n"
+                                            : "%s.section .rodata\n%s: .quad %s\n",
+                     data, name, define_of(recipe->file, name)->value);
     }
-    return intern("%s\n%s%s", text, data,
-                  strstr(text, "exitbench_per_cpu") ? ".lcomm exitbench_per_cpu, 8\n" : "");
+    return textf("%s\n%s%s", text, data,
+                 strstr(text, "exitbench_per_cpu") ? ".lcomm exitbench_per_cpu, 8\n" : "");
 }
 
 /* The bits that the code reads of data with that name, or 0 if it asks the linker for none. */
@@ -68,9 +68,9 @@ static unsigned variable_width(struct recipe recipe, const char *name)
     if (recipe.is_preprocessed && preprocess(&recipe, &(struct texts){0}, "-w", &source, &ignored))
         return 0;
     object = assembler_begin(&recipe, &recipe.symbols);
-    const char *start = recipe.syntax == NASM ? intern("default rel\nextern %s\n", name) : "";
+    const char *start = recipe.syntax == NASM ? textf("default rel\nextern %s\n", name) : "";
 
-    if (!tool_run(&object, intern("%s%s", start, final_text(&recipe, &source.made)), &ignored))
+    if (!tool_run(&object, textf("%s%s", start, final_text(&recipe, &source.made)), &ignored))
         object_link(&object.made, NULL, &linked, &ignored);
     free((void *)linked.code.bytes);
     return same_text(linked.missing_variable, name) ? narrowest_access(&object.made, name) : 0;

@@ -50,7 +50,7 @@ static char *objdump(const void *bytes, size_t size, const char *const options[4
     struct error ignored;
     int fd = -1;
     int status = memory_file(bytes, size, &fd, &ignored);
-    const char *path = intern("/proc/%d/fd/%d", getpid(), fd);
+    const char *path = textf("/proc/%d/fd/%d", getpid(), fd);
     const char *words[] = {"objdump", options[0], options[1], options[2], options[3], path, NULL};
 
     if (status || program_run(words, output, OUTPUT_LIMIT, &ignored)) {
@@ -84,7 +84,7 @@ unsigned narrowest_access(const struct bytes *object, const char *variable)
         /* The last size that fits is meant, since DWORD ends in WORD. */
         for (unsigned i = 0; i < COUNT(sizes); i++)
             bits = strstr(line, sizes[i]) ? 8u << i : bits;
-        if (strstr(line, intern("\t%s-0x", variable)))
+        if (strstr(line, textf("\t%s-0x", variable)))
             fewest = LEAST(fewest, bits - (strstr(line, "movsx") != NULL));
     }
     return fewest;
@@ -113,7 +113,7 @@ const char *code_listing(const struct code *code, size_t text_size)
         fputs("data:\n", out);
     write_hex(out, code->bytes, text_size, code->size);
     fclose(out);
-    const char *kept = intern("%s", (char *)allocated(listing));
+    const char *kept = textf("%s", (char *)allocated(listing));
     free(listing);
     return kept;
 }

@@ -8,7 +8,7 @@
 
 static const char *in_one_spelling(const char *value)
 {
-    const char *word = intern(" %s ", value);
+    const char *word = textf(" %s ", value);
     uint64_t number;
 
     if (strcasestr(" y yes on true ", word))
@@ -24,11 +24,11 @@ static struct sequence_file split(const char *name)
 
     if (starts_with(name, ASSEMBLY_PREFIX))
         return (struct sequence_file){.path = "asm.s",
-                                      .text = intern("%s\nret\n", name + strlen(ASSEMBLY_PREFIX))};
+                                      .text = textf("%s\nret\n", name + strlen(ASSEMBLY_PREFIX))};
     for (const char *at = name; !is_sequence_path(file.path) && (at = strchr(at + 1, '@'));) {
-        const char *head = intern("%.*s", (int)(at - name), name), *colon = strrchr(head, ':');
+        const char *head = textf("%.*s", (int)(at - name), name), *colon = strrchr(head, ':');
         if (is_sequence_path(head) ||
-            (colon && is_sequence_path(intern("%.*s", (int)(colon - head), head)))) {
+            (colon && is_sequence_path(textf("%.*s", (int)(colon - head), head)))) {
             file.path = head;
             break;
         }
@@ -37,13 +37,13 @@ static struct sequence_file split(const char *name)
         size_t length = strcspn(at + 1, "=@");
         const char *value = at + 1 + length + (at[1 + length] == '=');
         PUSH(file.defines,
-             ((struct property){intern("%.*s", (int)length, at + 1),
-                                in_one_spelling(intern("%.*s", (int)strcspn(value, "@"), value))}));
+             ((struct property){textf("%.*s", (int)length, at + 1),
+                                in_one_spelling(textf("%.*s", (int)strcspn(value, "@"), value))}));
     }
     const char *colon = is_sequence_path(file.path) ? NULL : strrchr(file.path, ':');
     if (colon) {
         file.symbol = colon + 1;
-        file.path = intern("%.*s", (int)(colon - file.path), file.path);
+        file.path = textf("%.*s", (int)(colon - file.path), file.path);
     }
     return file;
 }

@@ -133,7 +133,7 @@ static int relocate(const struct object *object, size_t target, const Elf64_Rela
             error, STATUS_USAGE,
             "it calls the unresolved symbol '%.100s'; paste that function into the file too", name);
     if (!is_placed(object, symbol.st_shndx)) {
-        object->linked->missing_variable = intern("%s", name);
+        object->linked->missing_variable = textf("%s", name);
         return FAIL(error, STATUS_USAGE,
                     "it has an unresolved symbol '%.100s'; add '%.100s: .byte 12' to the file, or "
                     "@%.100s=12 to its name",
@@ -357,5 +357,5 @@ void object_find_unused_names(const struct bytes *file, struct texts *names)
         return;
     for (uint64_t i = 1; names->count < MOST_NAMED && symbol_at(&object, i, &symbol, &name); i++)
         if (symbol.st_shndx == SHN_UNDEF && !is_relocated(&object, i))
-            PUSH(*names, intern("%s", name));
+            PUSH(*names, textf("%s", name));
 }

@@ -21,7 +21,7 @@ static void find_names(const void *output, const char *mark, struct groups *name
     for (const char *at = output; at && (at = strstr(at, mark));) {
         at += strlen(mark);
         if (name_length(at))
-            groups_add(names, intern("%.*s", (int)name_length(at), at), (void *)at);
+            groups_add(names, textf("%.*s", (int)name_length(at), at), (void *)at);
     }
 }
 
@@ -38,15 +38,15 @@ int preprocess(const struct recipe *recipe, const struct texts *undefined, const
     EACH(define, recipe->file->defines) {
         bool keeps_name = texts_have(&recipe->variables, define.name) ||
                           texts_have(&recipe->symbols, define.name);
-        PUSH(run->words, intern("-D" ENABLED_PREFIX "%s=%d", define.name, !is_off(&define)));
+        PUSH(run->words, textf("-D" ENABLED_PREFIX "%s=%d", define.name, !is_off(&define)));
         if (!texts_have(undefined, define.name))
             PUSH(run->words,
-                 intern("-D%s=%s", define.name, keeps_name ? define.name : define.value));
+                 textf("-D%s=%s", define.name, keeps_name ? define.name : define.value));
     }
     return tool_run(run,
-                    intern("#line 1 \"exitbench's macros\"\n%.*s\n#line 1 \"%s\"\n%s\n",
-                           (int)(kernel_macros_end - kernel_macros), kernel_macros,
-                           strpbrk(path, "\"\\\n") ? "the file" : path, recipe->text),
+                    textf("#line 1 \"exitbench's macros\"\n%.*s\n#line 1 \"%s\"\n%s\n",
+                          (int)(kernel_macros_end - kernel_macros), kernel_macros,
+                          strpbrk(path, "\"\\\n") ? "the file" : path, recipe->text),
                     error);
 }
 
@@ -68,7 +68,7 @@ static int find_open_names(const struct recipe *recipe, const struct texts *unde
         const struct property *define = define_of(recipe->file, name->name);
         if (define && name->count > 1 &&
             !starts_with(name->items[name->count - 1],
-                         intern("%s %s\n", define->name, define->value)))
+                         textf("%s %s\n", define->name, define->value)))
             return FAIL(
                 error, STATUS_USAGE,
                 "it defines %s itself, which overrides @%s=%s; put #ifndef %s around that line",

@@ -16,8 +16,8 @@ static const char *sum_plus(const char *name)
     if (starts_with(name, ASSEMBLY_PREFIX))
         return NULL;
     for (const char *plus = name; (plus = strchr(plus, '+')); plus++) {
-        const char *first = intern("%.*s", (int)(plus - name), name);
-        const char *next = intern("%.*s", (int)strcspn(plus + 1, "+"), plus + 1);
+        const char *first = textf("%.*s", (int)(plus - name), name);
+        const char *next = textf("%.*s", (int)strcspn(plus + 1, "+"), plus + 1);
         if (names_one(first) && (!strchr(first, '@') || names_one(next)))
             return plus;
     }
@@ -69,7 +69,7 @@ static int add_up(struct mitigation *sum, const struct mitigation *first,
     sum->owned = room;
     sum->action.code = join(first->action.code, second->action.code, room);
     sum->control.code = join(first->control.code, second->control.code, room + size);
-    sum->control_name = intern("%s+%s", first->control_name, second->control_name);
+    sum->control_name = textf("%s+%s", first->control_name, second->control_name);
     sum->action.config.writes_spec_ctrl |=
         first->action.config.writes_spec_ctrl | second->action.config.writes_spec_ctrl;
     sum->needs = first->needs | second->needs;
@@ -89,7 +89,7 @@ static int resolve(struct mitigation *mitigation, const struct environment *env,
 {
     const char *name = mitigation->name, *plus = sum_plus(name);
     struct mitigation first = {0}, second = {0};
-    int status = mitigation_resolve(&first, intern("%.*s", (int)(plus - name), name), env, error);
+    int status = mitigation_resolve(&first, textf("%.*s", (int)(plus - name), name), env, error);
 
     if (!status)
         status = mitigation_resolve(&second, plus + 1, env, error);

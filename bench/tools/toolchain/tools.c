@@ -18,14 +18,14 @@ struct tool_run tool_begin(const char *program, const char *path)
     snprintf(copy, sizeof(copy), "%s", path);
     PUSH(run.words, program);
     PUSH(run.words, "-I");
-    PUSH(run.words, intern("%s%s/", path[0] == '/' ? "" : "./", dirname(copy)));
+    PUSH(run.words, textf("%s%s/", path[0] == '/' ? "" : "./", dirname(copy)));
     return run;
 }
 
 /* The tool knows the source only by a descriptor of ours. */
 static const char *with_real_name(const char *output, const char *path)
 {
-    const char *alias = intern("/proc/%d/fd/", getpid());
+    const char *alias = textf("/proc/%d/fd/", getpid());
     SCOPED_MEMORY char *text = allocate(SAID_LIMIT, 1);
 
     for (const char *found; (found = strstr(output, alias));) {
@@ -33,12 +33,12 @@ static const char *with_real_name(const char *output, const char *path)
         output = found + strlen(alias);
         output += strspn(output, "0123456789");
     }
-    return intern("%s%s", text, output);
+    return textf("%s%s", text, output);
 }
 
 static const char *path_of(int fd)
 {
-    return intern("/proc/%d/fd/%d", getpid(), fd);
+    return textf("/proc/%d/fd/%d", getpid(), fd);
 }
 
 static int run_on(struct tool_run *run, const int *fds, struct error *error)
@@ -51,7 +51,7 @@ static int run_on(struct tool_run *run, const int *fds, struct error *error)
                     "elsewhere and give the .o file",
                     run->words.items[0]);
     if (run->listing_option)
-        PUSH(run->words, intern("%s%s", run->listing_option, path_of(fds[LISTING])));
+        PUSH(run->words, textf("%s%s", run->listing_option, path_of(fds[LISTING])));
     PUSH(run->words, "-o");
     PUSH(run->words, path_of(fds[MADE]));
     PUSH(run->words, path_of(fds[SOURCE]));

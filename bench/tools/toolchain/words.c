@@ -79,12 +79,12 @@ void find_constant_comparisons(const struct recipe *recipe, struct texts *names)
 
         line += strcspn(line, ".%") + 1;
         for (line += name_length(line); line < end; line += MOST(name_length(line), 1)) {
-            const char *name = intern("%.*s", (int)name_length(line), line);
+            const char *name = textf("%.*s", (int)name_length(line), line);
 
             first = or_else(first, or_else(name, NULL));
             is_set |=
                 name[0] && (define_of(recipe->file, name) ||
-                            find_line(recipe->text, intern("(define|assign)[ \t]+%s\\b", name)));
+                            find_line(recipe->text, textf("(define|assign)[ \t]+%s\\b", name)));
         }
         if (first && !is_set)
             texts_add_once(names, first);

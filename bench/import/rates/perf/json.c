@@ -17,7 +17,7 @@ int perf_read_json(const json_t *documents, double seconds, struct exit_rates *r
         const char *text = get_text(object, "counter-value");
         struct count_line line = {get_text(object, "event"), "",
                                   fabs(get_number(object, "interval")),
-                                  after(text, "#") ? strtod(text, NULL) : NAN};
+                                  match_prefix(text, "#") ? strtod(text, NULL) : NAN};
         for (size_t place = 0; place < COUNT(places); place++)
             line.place = or_else(get_text(object, places[place]), line.place);
         status = perf_add_count(&reader, line, error);

@@ -14,7 +14,7 @@ size_t perf_event_of(const char *word, const char **modifiers)
     if (starts_with(word, "kvm:"))
         word += strlen("kvm:");
     for (; event < EVENTS; event++) {
-        *modifiers = after(word, event_names[event]);
+        *modifiers = match_prefix(word, event_names[event]);
         if (*modifiers && strchr(":", **modifiers))
             break;
     }
@@ -142,20 +142,20 @@ int perf_add_count(struct perf_reader *reader, struct count_line line, struct er
     bool is_mixed = period->lines.root && period->has_places != (line.place[0] != '\0');
     period->has_places = line.place[0];
     period->end = end;
-    if (differs || is_mixed || index_repeats(&period->lines, intern("%zu %s", event, line.place)))
+    if (differs || is_mixed || index_repeats(&period->lines, textf("%zu %s", event, line.place)))
         return FAIL(error, STATUS_USAGE,
                     "'%.60s' is listed twice in one run, as when it is named twice or counted for "
                     "several cgroups; count it once, and put each run in a file of its own",
                     line.event);
-    bool is_cpu = after(line.place, "CPU#") || after(line.place, "#");
+    bool is_cpu = match_prefix(line.place, "CPU#") || match_prefix(line.place, "#");
     if (event == DURATION && is_cpu && period->places && !end &&
-        !*index_slot(&period->lines,
-                     intern("%d %s", period->is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS,
-                            line.place)))
+        !*index_slot(
+            &period->lines,
+            textf("%d %s", period->is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS, line.place)))
         return FAIL(error, STATUS_USAGE,
                     "a CPU has a duration and no count, so lines are cut; " AS_WRITTEN);
     period->places += event != DURATION && line.place[0];
-    period->has_threads |= after(strrchr(line.place, '-'), "-#") != NULL;
+    period->has_threads |= match_prefix(strrchr(line.place, '-'), "-#") != NULL;
     reader->is_listed[event] = period->is_listed[event] = true;
     period->is_counted[event] |= isfinite(line.count);
     /* Each thread repeats the one duration. */

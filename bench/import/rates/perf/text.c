@@ -28,7 +28,8 @@ static double seconds_in(const char *word)
 
 static bool is_time(const char *word)
 {
-    const char *fraction = after(word, "#.") ? after(word, "#.") : after(word, "#,");
+    const char *fraction =
+        match_prefix(word, "#.") ? match_prefix(word, "#.") : match_prefix(word, "#,");
 
     return fraction && strspn(fraction, DIGITS) == TIME_DECIMALS;
 }
@@ -40,7 +41,7 @@ static int read_count(char **words, size_t *length, double *value, struct error 
     char digits[64] = "";
     size_t count = *length, first = count - 1;
 
-    while (first > 0 && strlen(words[first]) == 3 && after(words[first - 1], "#") &&
+    while (first > 0 && strlen(words[first]) == 3 && match_prefix(words[first - 1], "#") &&
            strlen(words[first - 1]) <= 3 &&
            !(first == 2 && isalpha((unsigned char)words[0][0]) && !starts_with(words[0], "CPU")))
         first--;
@@ -66,7 +67,7 @@ static int read_event_line(struct perf_reader *reader, char **words, size_t at, 
     struct count_line line = {words[at], "", first ? seconds_in(words[0]) : NAN, NAN};
 
     if (end <= first ||
-        (end == at && same_text(words[at], "duration_time") && after(words[at - 1], "#")))
+        (end == at && same_text(words[at], "duration_time") && match_prefix(words[at - 1], "#")))
         return FAIL(error, STATUS_USAGE, "no count stands before '%.60s'; " AS_WRITTEN, words[at]);
     if (ends_with(words[end - 1], "supported>"))
         return FAIL(error, STATUS_USAGE,
@@ -105,7 +106,7 @@ static int read_header(void *self, char *line, struct error *error)
     reader->has_start |= line[0] == '#' && !reader->period.end;
     if (line[0] == '#')
         return STATUS_OK;
-    const char *target = intern("%.*s", (int)strcspn(line, "(:"), line);
+    const char *target = textf("%.*s", (int)strcspn(line, "(:"), line);
     if (reader->target && reader->runs && reader->target != target)
         return FAIL(error, STATUS_USAGE,
                     "its runs counted different things; put each in a file of its own");

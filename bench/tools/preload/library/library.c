@@ -114,8 +114,7 @@ static void next_block(void)
     self.marks |= self.block_plan.last ? MARK_LAST : 0;
 }
 
-/* Cloud Hypervisor's filter kills a vCPU thread for gettid. The id of its CPU clock holds its own.
- */
+/* Cloud Hypervisor's filter forbids gettid, so the id is taken from the thread's CPU clock. */
 static pid_t thread_id(void)
 {
     clockid_t clock = 0;

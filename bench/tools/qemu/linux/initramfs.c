@@ -53,7 +53,7 @@ static int add_file(struct archive *archive, const char *name, const char *path,
     struct bytes file;
 
     for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
-        add_folder(archive, intern("%.*s", (int)(slash - name), name));
+        add_folder(archive, textf("%.*s", (int)(slash - name), name));
     if (regular_file_read(path, FILE_LIMIT_MIB, &file, error))
         return STATUS_UNAVAILABLE;
     add_entry(archive, name, S_IFREG | 0755, file.data, file.size);
@@ -64,7 +64,7 @@ static int add_file(struct archive *archive, const char *name, const char *path,
 /* glibc loads it only when a thread is cancelled, as iperf3 does from 3.16, so it is not listed. */
 static int add_unwinder(struct archive *archive, const char *libc, struct error *error)
 {
-    const char *path = intern("%.*s/libgcc_s.so.1", (int)(strrchr(libc, '/') - libc), libc);
+    const char *path = textf("%.*s/libgcc_s.so.1", (int)(strrchr(libc, '/') - libc), libc);
 
     return access(path, R_OK) == 0 ? add_file(archive, "lib/libgcc_s.so.1", path, error)
                                    : STATUS_OK;
@@ -93,7 +93,7 @@ static int add_libraries(struct archive *archive, const char *program, struct er
             *arrow = '\0';
         const char *path = arrow ? arrow + strlen(" => ") : name;
         if (path[0] == '/')
-            TRY(add_file(archive, name[0] == '/' ? intern("%s", name + 1) : intern("lib/%s", name),
+            TRY(add_file(archive, name[0] == '/' ? textf("%s", name + 1) : textf("lib/%s", name),
                          path, error));
         if (same_text(name, "libc.so.6"))
             TRY(add_unwinder(archive, path, error));
@@ -109,13 +109,13 @@ static int add_program(struct archive *archive, const char *name, struct error *
         return FAIL(error, STATUS_UNAVAILABLE,
                     "cannot find %s, which the Linux guest runs; install the package of that name",
                     name);
-    TRY(add_file(archive, intern("bin/%s", name), path, error));
+    TRY(add_file(archive, textf("bin/%s", name), path, error));
     return add_libraries(archive, path, error);
 }
 
 static int add_driver(struct archive *archive, const char *path, struct error *error)
 {
-    const char *name = intern("modules%s", strrchr(path, '/')), *tool = "gzip";
+    const char *name = textf("modules%s", strrchr(path, '/')), *tool = "gzip";
     int fd, state = 0;
 
     if (ends_with(path, ".ko"))
@@ -126,8 +126,8 @@ static int add_driver(struct archive *archive, const char *path, struct error *e
     pid_t pid = program_start((const char *[]){tool, "-dc", "--", path, NULL}, fd);
     bool unpacked = pid > 0 && waitpid(pid, &state, 0) == pid && state == 0;
     int status = unpacked
-                     ? add_file(archive, intern("%.*s", (int)(strrchr(name, '.') - name), name),
-                                intern("/proc/self/fd/%d", fd), error)
+                     ? add_file(archive, textf("%.*s", (int)(strrchr(name, '.') - name), name),
+                                textf("/proc/self/fd/%d", fd), error)
                      : FAIL(error, STATUS_UNAVAILABLE,
                             "cannot unpack %s; install %s, and check that you may read the file",
                             path, tool);

@@ -18,8 +18,8 @@ static const char *own_kernel(const struct host *host)
     struct utsname system;
 
     uname(&system);
-    const char *places[] = {intern("%s/boot/vmlinuz-%s", host->root, system.release),
-                            intern("%s/lib/modules/%s/vmlinuz", host->root, system.release)};
+    const char *places[] = {textf("%s/boot/vmlinuz-%s", host->root, system.release),
+                            textf("%s/lib/modules/%s/vmlinuz", host->root, system.release)};
     for (size_t i = 0; i < COUNT(places); i++)
         if (access(places[i], F_OK) == 0)
             return places[i];
@@ -36,7 +36,7 @@ static const char *release_of(const struct bytes *image)
     memcpy(&pointer, image->data + VERSION_POINTER_AT, sizeof(pointer));
     const char *text =
         (const char *)image->data + LEAST(image->size, (size_t)pointer + POINTER_BASE);
-    return intern("%.*s", (int)LEAST(strcspn(text, " /"), NAME_MAX), text);
+    return textf("%.*s", (int)LEAST(strcspn(text, " /"), NAME_MAX), text);
 }
 
 /* Beside the kernel, as in an unpacked package, or else among the installed ones. */
@@ -44,11 +44,11 @@ static const char *modules_of(const struct linux_guest *guest)
 {
     const char *slash = strrchr(guest->kernel, '/');
     const char *above =
-        intern("%.*s..", slash ? (int)(slash + 1 - guest->kernel) : 0, guest->kernel);
-    const char *tops[] = {above, intern("%s/usr", above), "", "/usr"};
+        textf("%.*s..", slash ? (int)(slash + 1 - guest->kernel) : 0, guest->kernel);
+    const char *tops[] = {above, textf("%s/usr", above), "", "/usr"};
 
     for (size_t i = 0; i < COUNT(tops) && guest->release[0]; i++) {
-        const char *folder = intern("%s/lib/modules/%s", tops[i], guest->release);
+        const char *folder = textf("%s/lib/modules/%s", tops[i], guest->release);
 
         if (access(folder, R_OK | X_OK) == 0)
             return folder;
@@ -74,7 +74,7 @@ int kernel_find(struct linux_guest *guest, const struct host *host, const char *
         return FAIL(error, STATUS_USAGE,
                     "%s is not a bootable x86 kernel; give --kernel a vmlinuz or a bzImage",
                     guest->kernel);
-    if (modules && access(intern("%s/.", modules), R_OK | X_OK) != 0)
+    if (modules && access(textf("%s/.", modules), R_OK | X_OK) != 0)
         return FAIL(error, STATUS_USAGE,
                     "cannot read %s: %s; give --modules the folder of the kernel's modules",
                     modules, strerror(errno));
@@ -103,8 +103,8 @@ static int visit(const char *path, const struct stat *info, int kind, struct FTW
     (void)info;
     if (kind == FTW_F && suffix &&
         is_one_of(suffix, (const char *[]){".ko", ".ko.xz", ".ko.zst", ".ko.gz", NULL}) &&
-        is_one_of(intern("%.*s", (int)(suffix - name), name), drivers))
-        PUSH(found, intern("%s", path));
+        is_one_of(textf("%.*s", (int)(suffix - name), name), drivers))
+        PUSH(found, textf("%s", path));
     return 0;
 }
 
@@ -114,6 +114,6 @@ struct texts kernel_drivers(const struct linux_guest *guest)
 
     found = (struct texts){0};
     if (guest->modules)
-        nftw(intern("%s/", guest->modules), visit, OPEN_FOLDERS, FTW_PHYS);
+        nftw(textf("%s/", guest->modules), visit, OPEN_FOLDERS, FTW_PHYS);
     return found;
 }

@@ -53,7 +53,7 @@ static int await_answer(struct linux_vm *vm, struct bytes *answer, struct error 
 int linux_vm_run(struct linux_vm *vm, const char *command, struct bytes *output,
                  struct error *error)
 {
-    const char *line = intern("%s\n", command);
+    const char *line = textf("%s\n", command);
 
     *output = (struct bytes){allocate(ANSWER_LIMIT + 1, 1), 0};
     /* If this fails QEMU has ended, and the wait says why. */
@@ -71,7 +71,7 @@ int linux_vm_do(struct linux_vm *vm, const char *command, struct error *error)
 static int start_receiver(struct error *error)
 {
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    const char *words[] = {"iperf3", "--server", "--version4", intern("--port=%d", IPERF_PORT),
+    const char *words[] = {"iperf3", "--server", "--version4", textf("--port=%d", IPERF_PORT),
                            NULL};
     pid_t pid = program_start(words, nowhere);
 
@@ -117,7 +117,7 @@ static int start_qemu(struct linux_vm *vm, int guests_end, struct error *error)
     qemu_option(words, "-device", "virtserialport,chardev=channel,nr=1");
     qemu_add_device(words, what, &vm->devices, 0);
     qemu_option(words, "-device", "%s=b0,romfile=,ioeventfd=%s",
-                is_disk ? intern("virtio-blk-pci,num-queues=%u,drive", what->vcpus)
+                is_disk ? textf("virtio-blk-pci,num-queues=%u,drive", what->vcpus)
                         : "virtio-net-pci,netdev",
                 what->ioeventfd ? "on" : "off");
     return qemu_spawn(&vm->qemu, words, error);
@@ -143,8 +143,8 @@ int linux_vm_boot(struct linux_vm *vm, const struct host *host, struct error *er
     if (vm->what->workload->device == DEVICE_DISK)
         return STATUS_OK;
     return linux_vm_do(vm,
-                       intern("sysctl -qw net.ipv6.conf.all.disable_ipv6=1; ip address add "
-                              "%d.%d.0.15/24 dev eth0; ip link set eth0 up",
-                              IO_NETWORK),
+                       textf("sysctl -qw net.ipv6.conf.all.disable_ipv6=1; ip address add "
+                             "%d.%d.0.15/24 dev eth0; ip link set eth0 up",
+                             IO_NETWORK),
                        error);
 }
