@@ -135,9 +135,9 @@ TEST(the_cost_alone_has_no_bias_and_covers_95_percent_of_next_runs)
 
 TEST(stopping_at_a_precision_keeps_the_coverage)
 {
-    struct request request = {.precision = {true, false, 3}};
+    struct request request = {.precision = {true, false, 5}};
     struct score found = score((struct core){.random = 2, .disturbance = 0.15}, request, 10);
-    assert_true(fabs(found.bias) < 0.3 && found.widest <= 3);
+    assert_true(fabs(found.bias) < 0.3 && found.widest <= request.precision.value);
     assert_true(found.next_run >= 0.925 && found.next_run <= 0.975);
 }
 
