@@ -72,10 +72,10 @@ int add_guests(struct turn_takers *sides, const struct guest_options *options,
                         "cannot read the kernel %s; check the name and its permissions", kernel);
     }
     if (!program_find("vng", path))
-        return FAIL(
-            error, STATUS_UNAVAILABLE,
-            "guests are booted by virtme-ng, whose program vng was not found; install it with `apt "
-            "install virtme-ng`, `dnf install virtme-ng` or `pipx install virtme-ng`");
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "guests are booted by virtme-ng, whose program vng was not found; install it "
+                    "with `apt install virtme-ng busybox-static`, `dnf install virtme-ng` or `pipx "
+                    "install virtme-ng`");
 
     /* What is named alone is set against this host's kernel, or against no options. */
     bool is_alone = options->kernels.count < 2 && options->appends.count < 2;
