@@ -21,6 +21,22 @@ def test_sides_take_shuffled_turns_and_no_shell_reads_their_words(tmp_path):
     assert (done.rows[0]["exit"], done.rows[0]["old_runs"], done.rows[0]["test"]) == ("command", 12, "paired")
 
 
+def test_a_busy_spell_that_stretches_both_sides_hides_no_difference(tmp_path):
+    """The stand-in answers as the copy inside a side would. The second side takes 13 times as long."""
+    turn = vmm("ab", "--inside=" + b"0\0\0true\0".hex()).out
+    record = json.loads(turn[turn.index("{"):turn.rindex("}") + 1])
+    for side, factor in ("a", 1), ("b", 13):
+        for number, load in enumerate([1, 1.5, 1, 2, 1.2]):
+            value = 2e8 * load * factor * (1 + number * factor / 1000)
+            record["results"][0]["quoted"]["value"] = value
+            (tmp_path / f"{side}{number + 1}").write_text(
+                f"exitbench-turn-begin\n{json.dumps({**record, 'run_id': f'{side}{number}'})}\nexitbench-turn-end\n")
+    stand_in(tmp_path, "side", 'echo >> "$1"; cat "$1$(wc -l < "$1")"')
+    done = checked("ab", "--side=a=./side a", "--side=b=./side b", "--format=json", "--", "true", cwd=tmp_path)
+    assert (done.status, done.rows[0]["verdict"], done.rows[0]["new_runs"]) == (0, "slower", 5)
+    assert done.rows[0]["percent"]["value"] == pytest.approx(1231, abs=1)
+
+
 def test_the_time_is_the_commands_and_not_the_prefixs(tmp_path):
     stand_in(tmp_path, "boot", 'echo booting; sleep 1; exec "$@"')
     done = vmm("ab", "--side=slow start=./boot env T=0", "--side=slow command=env T=0.5", "--launches=2",

@@ -115,25 +115,33 @@ static void test_samples(struct change *change, const struct side_values *old,
     }
 }
 
-/* Sides that took turns share each round's noise, which a difference within the round cancels. */
+/*
+ * Sides that took turns share each round's noise. A busy machine stretches both by a factor, so it
+ * is their ratio within the round that cancels it.
+ */
 static void test_rounds(struct change *change, const struct pool *old, const struct pool *new,
                         struct figure_choice choice, double level)
 {
-    SCOPED struct series levels = {0}, gaps = {0};
+    SCOPED struct series levels = {0}, logs = {0};
 
     for (size_t round = 0; round < LEAST(old->runs.count, new->runs.count); round++) {
         double before = run_figure(&old->runs.items[round], choice).value;
+        double after = run_figure(&new->runs.items[round], choice).value;
         PUSH(levels, before);
-        PUSH(gaps, run_figure(&new->runs.items[round], choice).value - before);
+        if (before > 0 && after > 0)
+            PUSH(logs, log(after / before));
     }
-    if (known_values(&gaps) < 2)
+    if (logs.count < 2)
         return;
-    SCOPED struct series known = without_gaps(&gaps, NULL);
-    struct centre gap = trimmed_centre(known.items, known.count);
+    struct centre centre = trimmed_centre(logs.items, logs.count);
+    struct interval gap =
+        student_interval_at(centre.value, sqrt(centre.variance), centre.freedom, level);
+    struct interval part = {expm1(gap.value), expm1(gap.low), expm1(gap.high), gap.p};
+
     change->test_kind = TEST_PAIRED;
     change->old = across_values(&levels, NULL, trimmed_centre).value;
-    change->new = change->old + gap.value;
-    change->shift = student_interval_at(gap.value, sqrt(gap.variance), gap.freedom, level);
+    change->shift = interval_scaled(part, change->old);
+    change->new = change->old + change->shift.value;
 }
 
 /* Values that never vary are still known only to their last digit. */

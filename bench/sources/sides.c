@@ -68,7 +68,8 @@ int sides_compare(struct session *session, struct turn_takers *sides, struct sid
     const struct request *request = session->request;
     double budget = request->seconds > 0 ? request->seconds : DEFAULT_SECONDS,
            began = seconds_now();
-    size_t least = request->seconds > 0 ? 2 : FIRST_LOOK, most = MOST_ROUNDS, rounds = 0;
+    /* Slow sides get a second look, because the first finds only what is very clear. */
+    size_t least = request->seconds > 0 ? 2 : 2 * FIRST_LOOK, most = MOST_ROUNDS, rounds = 0;
     SCOPED_MEMORY uint32_t *order = allocate(sides->count, sizeof(*order));
     uint64_t random = request->seed;
     int status = STATUS_OK;

@@ -24,7 +24,7 @@ static void add_notes(struct document *document, const struct comparison *compar
         [TEST_WELCH] = "means, by Welch's test, as they are too few for a rank test",
         [TEST_PREDICTION] = "means, and the prediction interval of the side with more runs",
         [TEST_RANKS] = "medians, and the Mann-Whitney test with its shift",
-        [TEST_PAIRED] = "the trimmed mean of the differences within a round",
+        [TEST_PAIRED] = "the trimmed mean of the ratios within a round",
     };
     const char *old = side_label(comparison, SIDE_OLD, NULL);
     const char *new = comparison->labels.count == 2 ? comparison->labels.items[1] : "new";
@@ -76,6 +76,17 @@ static const char *amount_text(const struct change_row *row, struct interval amo
     return interval_text(interval_scaled(amount, scale), with_sign);
 }
 
+/* An interval that leaves room for a large change does not show that there is none. */
+static const char *verdict_of(const struct change_row *row, const struct change *change)
+{
+    enum { LARGE_PERCENT = 10 };
+    bool is_open = fmax(change->percent.high, -change->percent.low) > LARGE_PERCENT;
+
+    if (change == &row->main && is_open && change->test.verdict == VERDICT_INDISTINGUISHABLE)
+        return "unclear";
+    return verdict_text(change->test.verdict);
+}
+
 static const char *row_name(const struct change_row *row)
 {
     /* Held runs differ in just their mitigation. */
@@ -105,7 +116,7 @@ static void add_change_line(struct table *table, const struct comparison *compar
     set_figure(line, "change", amount_text(row, change->shift, true));
     set_figure(line, "%",
                number_text(change->percent.value, fmax(fabs(change->percent.value), 1), true));
-    set_cell(line, "verdict", COLUMN_VERDICT, verdict_text(change->test.verdict));
+    set_cell(line, "verdict", COLUMN_VERDICT, verdict_of(row, change));
     add_marks(line, row);
     EACH(difference, row->differences) {
         annotate(line, difference);
@@ -151,7 +162,7 @@ static void add_side_lines(struct table *table, const struct comparison *compari
         line = add_line(table, "side", side_label(comparison, SIDE_NEW, row->column));
         set_figure(line, row_name(first), amount_text(row, lone_value(change->new), false));
         set_figure(line, "change, %", interval_text(change->percent, true));
-        set_cell(line, "verdict", COLUMN_VERDICT, verdict_text(change->test.verdict));
+        set_cell(line, "verdict", COLUMN_VERDICT, verdict_of(row, change));
         EACH(difference, row->differences) {
             annotate(line, difference);
         }
