@@ -5,9 +5,9 @@
 # The system's Python, which is the one that has the distribution's pytest and SciPy.
 PYTHON ?= /usr/bin/python3
 JOBS := -j$(shell nproc)
-# Many tests wait or measure for a set time, so four workers pay even on two CPUs.
+# Many tests wait or measure for a set time, so a third worker pays even on two CPUs.
 # The tests that read one boot of a lab form a group, which one worker runs.
-PYTEST = $(PYTHON) -m pytest -n 4 --dist=loadgroup
+PYTEST = $(PYTHON) -m pytest -n 3 --dist=loadgroup
 # The function check reads a mark before each callee, which a placed sequence does not have.
 SANITISE := -O1 -g -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all -fno-pie
 LIBRARY_SOURCES := $(filter-out bench/main.c,$(HOST_SOURCES))

@@ -78,6 +78,7 @@ def test_the_guest_takes_the_queue_that_the_device_gives(tmp_path, length):
 
 @slow
 def test_four_disks_at_the_addresses_that_seabios_gave(tmp_path):
+    """A software KVM emulates the whole BIOS, which takes long beside other tests."""
     qemu = tmp_path / "qemu"
     qemu.write_text('#!/bin/bash\n[[ $* = *qboot* ]] && exit 1\n[[ $1 = -L ]] || exec qemu-system-x86_64 "$@"\n')
     qemu.chmod(0o755)

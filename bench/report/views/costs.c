@@ -82,8 +82,6 @@ struct line *add_quoted_line(struct table *table, struct row *row, const char *h
     set_text(line, "margin", margin_text(row->finding));
     if (row->finding.probe == PROBE_RETURNS && row->code.bytes)
         annotate(line, "this effect is on the return stack, and not on the branch history");
-    if (row->rounds == ROUNDS_SELDOM_ALONE && row->plain && row->plain->rounds == ROUNDS_ALONE)
-        annotate(line, "over all rounds");
     if (row->variant.unverified)
         explain_star(table);
     if (quotes_cost(row)) {
@@ -182,13 +180,14 @@ struct table *add_cost_tables(struct document *document, const struct group *row
 {
     struct table *table = add_table(document, NULL);
     const struct row *leading = NULL;
-    bool all_on_top = true;
+    bool all_on_top = true, any_alone = false;
 
     qsort(rows->items, rows->count, sizeof(void *), dearest_first);
     EACH_OF(struct row, row, rows) {
         if (!quotes_cost(row))
             continue;
         all_on_top &= quoted_on_top(row);
+        any_alone |= row->rounds == ROUNDS_ALONE;
         if (!leading || row->quoted.basis > leading->quoted.basis)
             leading = row;
     }
@@ -199,6 +198,9 @@ struct table *add_cost_tables(struct document *document, const struct group *row
         struct line *line = add_quoted_line(table, row, "mitigation", row->key.mitigation);
         if (line && quoted_on_top(row) && !all_on_top)
             annotate(line, ON_TOP);
+        /* Where it holds for every row, the result's warning says it once. */
+        if (line && row->rounds == ROUNDS_SELDOM_ALONE && any_alone)
+            annotate(line, "over all rounds");
         if (row->test.verdict == VERDICT_TOO_FEW)
             add_to_footer(table, "There are too few launches to trust these intervals.");
     }
