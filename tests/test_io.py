@@ -83,7 +83,7 @@ def test_four_disks_at_the_addresses_that_seabios_gave(tmp_path):
     qemu.write_text('#!/bin/bash\n[[ $* = *qboot* ]] && exit 1\n[[ $1 = -L ]] || exec qemu-system-x86_64 "$@"\n')
     qemu.chmod(0o755)
     done = vmm("io", *QUICK, "--mitigation=null", "--workload=disk-read", "--vcpus=4", "--ioeventfd=off",
-               f"--qemu={qemu}", "--format=json")
+               f"--qemu={qemu}", "--format=json", env={"EXITBENCH_WATCHDOG": "15"})
     assert done.status == 0 and done.row(mitigation="null")["rate"]["value"] > 0, done.errors
 
 
