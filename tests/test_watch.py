@@ -278,7 +278,9 @@ def test_each_source_counts_a_qemu_in_the_lab(watched, source):
 def test_our_own_vmm_is_counted_beside_it(watched, source):
     outl, cpuid = (watched["own"].row(exit=name)["counts"] for name in ("outl", "cpuid"))
     # The guest times a block of in-kernel exits itself, and leaves it by one exit to userspace.
-    own = outl["user_exits"] + cpuid["iterations"] // 32 + 4 * 32
+    own = outl["user_exits"] + cpuid["iterations"] // 32
+    # Each exit's trial has four blocks. Seven VMs boot, and the three that run outl make one more exit to end.
+    own += 4 * 32 + 4 + 7 + 3
     seen = sum(row.get("user_exits", 0) for row in watched[source].rows if "vmm" in row["vm"] or "(" not in row["vm"])
     assert cpuid["iterations"] > 0.1 * own and seen == pytest.approx(own, rel=0.001)
 

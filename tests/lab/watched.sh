@@ -21,7 +21,8 @@ watches=$!
 watches="$watches $!"
 ./vmm watch --time=600 --domain=counted --save=/tmp/libvirt >/dev/null 2>&1 &
 watches="$watches $!"
-sleep 5
+# The first call of virsh takes many seconds when the emulator shares its CPU.
+sleep 20
 
 virsh resume counted >/dev/null
 step own ./vmm --launches=2 --time=20 --mitigation=none --exit=outl,cpuid --format=json
