@@ -37,6 +37,7 @@ def test_a_busy_spell_that_stretches_both_sides_hides_no_difference(tmp_path):
     assert done.rows[0]["percent"]["value"] == pytest.approx(1231, abs=1)
 
 
+@pytest.mark.slow
 def test_the_time_is_the_commands_and_not_the_prefixs(tmp_path):
     stand_in(tmp_path, "boot", 'echo booting; sleep 1; exec "$@"')
     done = vmm("ab", "--side=slow start=./boot env T=0", "--side=slow command=env T=0.5", "--launches=2",
@@ -44,6 +45,7 @@ def test_the_time_is_the_commands_and_not_the_prefixs(tmp_path):
     assert done.rows[0]["old"] < 5e8 <= done.rows[0]["new"]
 
 
+@pytest.mark.slow
 def test_without_a_command_it_times_the_plain_events_and_says_how_hosts_differ(tmp_path):
     root = make_root(tmp_path, "zen", "proc/sys/kernel/osrelease: 9.9")["EXITBENCH_ROOT"]
     done = vmm("ab", "--side=here=", f"--side=there=env EXITBENCH_ROOT={root}", "--launches=2", f"--save={tmp_path}/r")

@@ -16,6 +16,7 @@ def exits_of(names):
     return {row["exit"] for row in measure(f"--exit={names}", "--mitigation=none").rows}
 
 
+@pytest.mark.slow
 def test_every_name_of_vmexit_is_accepted():
     assert exits_of(",".join(SAME_NAMES)) == {name.replace("_", "-") for name in SAME_NAMES}
 

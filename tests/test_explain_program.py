@@ -23,6 +23,7 @@ def explain(folder, *words, **options):
     return done, json.loads((folder / "r.json").read_text()) if (folder / "r.json").exists() else None
 
 
+@slow
 @needs_root
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_counts_agree_with_strace_and_getrusage(tmp_path, name):
@@ -40,6 +41,7 @@ def test_counts_agree_with_strace_and_getrusage(tmp_path, name):
     assert workload["events"]["context-switch"] == pytest.approx(switches, rel=0.01, abs=10)
 
 
+@slow
 @needs_root
 def test_without_root_a_count_is_right_or_a_floor():
     done = as_another_user("600", [], "explain", BRIEF, "--", *PROGRAMS["dd"])
@@ -47,6 +49,7 @@ def test_without_root_a_count_is_right_or_a_floor():
     assert done.status == 0 and 10000 <= int(calls) < 10200 and (floor or int(calls) > 10050)
 
 
+@slow
 def test_the_command_runs_once_and_keeps_its_input_and_output(tmp_path):
     done, record = explain(tmp_path, "--", "sh", "-c", "cat; echo ran >> log", input="words\n")
     assert (done.status, done.out, (tmp_path / "log").read_text()) == (0, "words\n", "ran\n")
@@ -71,6 +74,7 @@ def test_an_interrupted_command_leaves_no_process(tmp_path, words):
     assert not processes_with(f"MARK={tmp_path}")
 
 
+@slow
 def test_a_running_program_is_counted_with_its_children_and_left_running(tmp_path):
     process = subprocess.Popen([HELPERS / "restricted", "/bin/sh", "-c", "dd if=/dev/zero of=/dev/null bs=1; :"],
                                start_new_session=True)

@@ -46,6 +46,7 @@ def in_every_format(*command):
     return {name: done.out for name, done in outputs.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_format(tmp_path, name):
     out = in_every_format(*COMMANDS[name])
@@ -73,6 +74,7 @@ def test_formats_agree_on_the_figure_and_mark_emulation():
     assert out["html"].index("Functional only") < out["html"].index("<table")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["vmexit", "fio", "saved"])
 @pytest.mark.parametrize("name", ["<script>alert(1)</script>", "=1+1", "@SUM(A1)", '[x](y)*`",'])
 def test_a_hostile_name_stays_text(tmp_path, source, name):

@@ -39,6 +39,7 @@ EXPECTED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vmscape", [BARRIER, "Vulnerable"])
 @pytest.mark.parametrize("name", EXPECTED)
 def test_host_is_described(tmp_path, name, vmscape):

@@ -7,6 +7,7 @@ from test_sequences import shown
 LOOP = "b928000000eb01ccffc975f90faee8c3"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name, code", [
     ("stress/ifdef.S", "0faee8c3"), ("stress/ifdef-undecided.s@FOO=1", "0faee8c3"),
     ("stress/ifdef-undecided.s@FOO=n", "0faef0c3"),
@@ -56,6 +57,7 @@ UNDECIDED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", UNDECIDED)
 def test_no_conditional_is_silently_false(tmp_path, name):
     (tmp_path / "a.h").write_text("#ifndef A_H\n#define A_H\n#ifdef A\n#define BARRIER lfence\n"
@@ -83,6 +85,7 @@ def test_a_kernel_variable_becomes_data(tmp_path, name, text):
     assert shown(f"{name}@passes=12", cwd=tmp_path)["code"]["bytes"] == "0fb60d01000000c3" + "0c" + "00" * 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name, text", [
     ("a.S", "/* .ifdef WORD */\n.ifndef N\nN = 5\n.endif\nmov $N, %al # undef eax\nret\n"),
     ("a.asm", "; %ifdef WORD\n%ifndef N\n%define N 5\n%endif\nmov al, N\nret\n"),
@@ -144,6 +147,7 @@ def test_a_comment_or_a_continued_line_may_look_like_a_patch(tmp_path):
     assert shown("a.S", cwd=tmp_path)["code"]["bytes"] == "b005c3"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name, text", [
     ("a.S", ".if A == 2\nlfence\n.endif"), ("a.s", ".if 0\n.elseif 2 != A\n.else\nlfence\n.endif"),
     ("a.S", "#if A == 2\nlfence\n#endif"), ("a.S", ".ifc A,2\nlfence\n.endif"),

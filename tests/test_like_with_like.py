@@ -131,6 +131,7 @@ def test_an_unknown_site_is_its_own(tmp_path):
     assert [row["site"] for row in rows if row["mitigation"] == "ibpb"] == ["vmm", "root"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["text", "json"])
 def test_running_out_of_memory_is_an_error(tmp_path, kind):
     record = json.loads((STRESS / "round-trip-2000.json").read_text())

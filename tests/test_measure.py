@@ -101,6 +101,7 @@ def test_signals_cost_samples_and_never_counts(exit):
     assert any(row["counts"]["dropped"] for row in rows) == (exit == "outl")
 
 
+@pytest.mark.slow
 def test_sanitised_build_measures_cleanly():
     for arguments in [*QUICK, "--exit=syscall,back-to-back"], ["list"], ["doctor"], ["verify"]:
         done = checked(*arguments, "--format=html")
@@ -124,6 +125,7 @@ def test_interruption_leaves_no_child_and_the_earlier_file(tmp_path, number):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("r.json", EARLIER)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("earlier", [False, True])
 def test_an_interrupted_run_saves_its_finished_launches(tmp_path, earlier):
     path = tmp_path / "r.json"
@@ -144,6 +146,7 @@ def test_an_interrupted_run_saves_its_finished_launches(tmp_path, earlier):
     assert not earlier or path.read_text() == EARLIER
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["faults-late.S", "hangs-late.S"])
 def test_a_sequence_that_fails_late_takes_the_blame_alone(name):
     done = on_syscall(f"--mitigation=./{name},lfence", "--time=0.6", cwd=FIXTURES / "stress")

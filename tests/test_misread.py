@@ -65,6 +65,7 @@ def test_runs(name, rates):
         assert [row["rate"]["value"] for row in done.rows] == rates and "psync" not in done.out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name, code, refusal", [
     ("intel-variable.S@passes=40", "0fb60d07000000ffc1ffc975fcc32800000000000000", ""),
     ("if-off.S@CONFIG_X=OFF", "c3", ""), ("if-off.S@CONFIG_X=0x0", "c3", ""),

@@ -7,6 +7,7 @@ import fuzzing
 from common import TOP, run, slow
 
 
+@slow
 @pytest.mark.parametrize("name", [pytest.param(path.stem, marks=[slow] * (path.stem == "simulations"))
                                   for path in sorted(TOP.glob("tests/unit/*.c"))])
 def test_unit(name):

@@ -97,6 +97,7 @@ def test_a_row_quotes_its_leading_state_and_its_verdict_follows_from_that(tmp_pa
     assert "Cost against time" in page and 'class="ticks"' in page
 
 
+@pytest.mark.slow
 def test_a_slow_companion_leaves_every_row_its_figure():
     done = vmm("--exit=syscall", "--mitigation=bhb-short,delay:1000000", "--time=0.5", "--format=json")
     assert all("quoted" in row and row["states"]["all"]["launch_count"] >= 10 for row in done.rows)

@@ -61,6 +61,7 @@ SAVED_AS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", SAVED_AS)
 @pytest.mark.parametrize("name", SAME_CODE)
 def test_every_syntax_gives_the_same_bytes(tmp_path, name, form):
@@ -134,6 +135,7 @@ def test_own_sequence_is_measured_and_recorded(place):
     assert row["code"]["sha256"] == hashlib.sha256(bytes.fromhex(row["code"]["bytes"])).hexdigest()
 
 
+@pytest.mark.slow
 def test_verify_counts_branches_and_gives_a_file_both_probes(tmp_path):
     (tmp_path / "stuff.s").write_text("call 1f; int3; 1: addq $8, %rsp; lfence; ret\n")
     expected = {(f"bhb:{outer}x7", "history"): 2 * outer * 7 + 2 * outer + 2 for outer in (1, 2, 3)}
@@ -146,6 +148,7 @@ def test_verify_counts_branches_and_gives_a_file_both_probes(tmp_path):
     assert all({"measured", "if_shown", "if_absent"} <= row.keys() for row in done.rows)
 
 
+@pytest.mark.slow
 def test_verify_fails_a_sequence_that_clears_nothing():
     done = vmm("verify", "--mitigation=lfence", "--format=json")
     if done.rows[0]["effect"] == "inconclusive":
@@ -153,6 +156,7 @@ def test_verify_fails_a_sequence_that_clears_nothing():
     assert (done.status, done.rows[0]["effect"]) == (1, "absent")
 
 
+@pytest.mark.slow
 def test_verify_says_what_it_is_not():
     done = vmm("verify", "--verbose")
     assert done.status == 0 and "no proof of security" in " ".join(done.out.split())
@@ -161,6 +165,7 @@ def test_verify_says_what_it_is_not():
     assert done.status == 77 and done.rows[0]["effect"] == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_file_does_not_choose_its_own_probe(tmp_path):
     (tmp_path / "clear.s").write_text("call 1f; int3; 1: addq $8,%rsp; ret")
     rows = vmm("verify", "--mitigation=./clear.s", "--format=json", cwd=tmp_path).rows

@@ -110,6 +110,7 @@ def test_how_ibpb_differs_from_an_amd_kernels_barrier_is_noted(tmp_path):
     assert note("zen5") is None
 
 
+@slow
 @needs_kvm
 def test_doctor_and_verify_check_the_kernels_barrier():
     for command in ["doctor"], ["verify", "--mitigation=lfence"]:

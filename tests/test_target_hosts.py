@@ -20,6 +20,7 @@ def answer(done):
     return done.out.split("\n! ")[0]
 
 
+@slow
 @needs_kvm
 @each_host
 def test_the_main_job(tmp_path, name, vmscape):
@@ -61,6 +62,7 @@ def test_verw_is_no_buffer_clear_on_emerald_rapids(tmp_path):
     assert "verw (clears nothing here)" in done.out
 
 
+@slow
 def test_a_two_socket_host_records_its_node(tmp_path):
     env = make_root(tmp_path, "two-sockets")
     done = vmm("--exit=syscall", "--mitigation=bhb-long", *BRIEF, "--cpu=0", "--format=json", env=env)

@@ -30,6 +30,7 @@ def test_ranges_have_steps_and_reach_a_files_settings(tmp_path):
     on_syscall("--mitigation=bhb:1..16x1..16").refused(2, "tune")
 
 
+@slow
 def test_a_sum_runs_both_of_its_parts():
     done = vmm("verify", "--mitigation=bhb:2x3+rsb-one+bhb-short", "--probe=history", "--format=json")
     # Each + adds a call, its return and a jump.
@@ -66,6 +67,7 @@ def test_a_long_sweep_is_sorted_and_short(tmp_path):
     assert vmm("report", tmp_path / "r", "--format=html").out.count("<svg") < 70
 
 
+@slow
 def test_effects_stand_beside_costs(tmp_path, sizes):
     chosen = "--mitigation=bhb:1x1,bhb:16x16,rsb-one,lfence"
     done = on_syscall(chosen, "--verify", f"--save={tmp_path}/both")

@@ -30,6 +30,7 @@ VALUES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ARRIVES_AS)
 @pytest.mark.parametrize("name", VALUES)
 def test_right_value_however_it_arrives(tmp_path, name, form):
@@ -195,6 +196,7 @@ RATES.update({
 })
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ARRIVES_AS)
 @pytest.mark.parametrize("name, rate", zip(RATES, [50000, 50000, 5000, 30000, 25000, 42000, 6000, 42000, 42000, 42000,
                                                    7, 1000, 1000]))
@@ -264,6 +266,7 @@ def test_real_iperf3_reads_the_same_from_text_and_json(tmp_path, options):
         assert runs(read(tmp_path, other)) == {name: [pytest.approx(rate, rel=0.006)]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("intervals", [[], ["-I", "100"]])
 def test_real_perf_reads_the_same_in_every_form(tmp_path, intervals):
     """Page faults stand in for the tracepoint. One recording is printed as text, CSV and JSON."""
@@ -299,6 +302,7 @@ def test_save_follows_a_dangling_link_and_refuses_a_dash(tmp_path):
     checked("report", RESULT, "--save=-", cwd=tmp_path).refused(2, "--format=json")
 
 
+@pytest.mark.slow
 def test_a_name_that_is_not_utf8_can_be_repeated(tmp_path):
     name = os.fsdecode(b"caf\xe9.S")
     (tmp_path / name).write_text("ret\n")

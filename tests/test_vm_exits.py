@@ -27,6 +27,7 @@ def test_sanitised_build_measures_vm_exits_cleanly():
     assert done.status == 0, done.errors
 
 
+@slow
 @pytest.mark.parametrize("site", ["vmm", "guest"])
 def test_every_row_has_exact_counts_or_a_reason(site):
     done = measure("--exit=all", f"--site={site}", "--mitigation=lfence,rsb-one")
@@ -41,6 +42,7 @@ def test_every_row_has_exact_counts_or_a_reason(site):
             assert_exact(row)
 
 
+@slow
 @pytest.mark.parametrize("site", ["vmm", "guest"])
 def test_default_run_agrees_with_list(site):
     listed = {row["mitigation"]: row["status"] for row in vmm("list", f"--site={site}", "--format=json").rows

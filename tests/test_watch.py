@@ -81,6 +81,7 @@ SERVERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SERVERS)
 def test_a_socket_that_misbehaves_gets_a_clear_error(tmp_path, name):
     script, status, words = SERVERS[name]

@@ -47,6 +47,7 @@ def test_a_mistake_is_reported_before_the_lack_of_kvm(options):
     assert done.status == 2 and "/dev/kvm" not in done.errors
 
 
+@slow
 @pytest.mark.parametrize("command, status", [("list", 0), ("doctor", 0), ("doctor --self-test --time=1", 77)])
 def test_the_lack_is_said_once_beside_what_works(command, status):
     done = without_kvm(VMM, *command.split())
