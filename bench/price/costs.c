@@ -193,7 +193,8 @@ struct costs costs_choose(const struct price_table *table, struct wanted_costs w
     const struct result *origin = wanted.rate->origin;
     struct host_key key = origin ? host_key_of(origin) : (struct host_key){0};
     const struct host_key *host = origin ? &key : NULL;
-    SCOPED_INDEX struct index places = {0}; /* in best, from 1 */
+    SCOPED_INDEX struct index by_name = {0};
+    SCOPED struct texts names = {0};
     struct costs best = {0};
 
     for (size_t level = 0; level < HOST_LEVELS; level++) {
@@ -203,14 +204,15 @@ struct costs costs_choose(const struct price_table *table, struct wanted_costs w
         EACH_OF(const struct cost, cost, group) {
             if (!is_wanted(cost, wanted, host))
                 continue;
-            size_t *place = (size_t *)index_slot(&places, cost->row->key.mitigation);
-            if (*place == 0 || *place > best.count) {
-                PUSH(best, cost);
-                *place = best.count;
-            } else if (is_better(cost, best.items[*place - 1], wanted.rate, host)) {
-                best.items[*place - 1] = cost;
-            }
+            void **chosen = index_slot(&by_name, cost->row->key.mitigation);
+            if (!*chosen)
+                PUSH(names, cost->row->key.mitigation);
+            if (!*chosen || is_better(cost, *chosen, wanted.rate, host))
+                *chosen = (void *)cost;
         }
+    }
+    EACH(name, names) {
+        PUSH(best, *index_slot(&by_name, name));
     }
     return best;
 }

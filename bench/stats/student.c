@@ -3,8 +3,7 @@
 
 #include "bench/stats/stats.h"
 
-/* For x below (a + 1) / (a + b + 2), it converges in some sqrt(a + b) steps. Summed from its tail.
- */
+/* For x below (a + 1) / (a + b + 2), it needs about sqrt(a + b) steps. Summed from its tail. */
 static double beta_fraction(double x, double a, double b)
 {
     double tail = 1;

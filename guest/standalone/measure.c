@@ -188,8 +188,7 @@ static bool figure(const struct ledger *ledger, uint32_t pair, enum channel chan
                          value);
 }
 
-/* Filing takes other branches for a control than for a mitigation, so it waits for the next move.
- */
+/* Filing takes other branches for a control than for a mitigation, so it waits for a move. */
 static void file_blocks(struct ledger *ledger, const struct block *blocks, size_t *count)
 {
     for (size_t i = 0; i < *count; i++)

@@ -54,10 +54,10 @@ static void add_to_footer(struct table *table, const char *sentence)
 {
     if (!table->footer)
         table->footer = sentence;
-    else if (!strstr(table->footer, sentence) && sentence[0] == '*')
-        table->footer = textf("%s %s", sentence, table->footer);
-    else if (!strstr(table->footer, sentence))
-        table->footer = textf("%s %s", table->footer, sentence);
+    if (strstr(table->footer, sentence))
+        return;
+    table->footer = sentence[0] == '*' ? textf("%s %s", sentence, table->footer)
+                                       : textf("%s %s", table->footer, sentence);
 }
 
 void explain_star(struct table *table)
