@@ -49,7 +49,7 @@ def test_each_mitigation_costs_its_instruction_count(tmp_path):
     counts = {"null": 0, "lfence": 1, "verw": 1, "rsb-one": 3, "rsb-fill": 82, "ibpb": 4, "l1d-flush": 4,
               "rdmsr-spec-ctrl": 2, "wrmsr-spec-ctrl": 4, "bhb-long": loop_instructions(12, 7),
               "bhb-long-nofence": loop_instructions(12, 7) - 1, "bhb-short": loop_instructions(5, 5),
-              "bhb:3x4": loop_instructions(3, 4), "delay:40": 40, "delay:21007": 21007 + 1 + 2 * 21,
+              "bhb:3x4": loop_instructions(3, 4), "delay:20": 20, "delay:21007": 21007 + 2 * (21007 // 32),
               "own.asm": 17, "entry:own.asm": 17,
               "spec-ctrl-same": 7, "spec-ctrl-switch": 8, "fb-clear-dis": 9, "ibrs": 0, "stibp": 0}
     done = from_grub(tmp_path, f"site=host unverified mitigation=linux,{','.join(counts)}", TIGER_LAKE)

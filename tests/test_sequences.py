@@ -38,7 +38,8 @@ def shown(name, **options):
 
 def test_counts_are_patched_into_the_long_loop():
     assert shown("bhb:5x5")["code"] == shown("bhb-short")["code"]
-    assert shown("delay:2")["code"]["bytes"] == "0faee8" + "4801d0" * 2 + "0faee8c3"
+    loop = "b9" + "02000000" + "01d0" * 32 + "ffc975bc"
+    assert shown("delay:35")["code"]["bytes"] == "0faee8" + loop + "01d0" * 3 + "0faee8c3"
     assert re.search(r"xbegin.*\n.*xabort", shown("bhb-tsx")["listing"])
     assert_fits_mail(vmm("list", "--show=bhb-long").out)
     assert "0: 0f ae e8 c3" in vmm("list", "--show=lfence", env={"PATH": "/nonexistent"}).out

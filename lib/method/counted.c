@@ -2,15 +2,19 @@
 #include "lib/method/counted.h"
 
 /* Register adds: recent Intel cores fold a chain of immediate ones into no time at all. */
-static const uint8_t add[] = {0x48, 0x01, 0xd0}; /* add rax, rdx */
+static const uint8_t add[] = {0x01, 0xd0}; /* add eax, edx */
 static const uint8_t fence[] = {0x0f, 0xae, 0xe8};
+static const uint8_t load_count[] = {0xb9};         /* mov ecx, ... */
+static const uint8_t repeat[] = {0xff, 0xc9, 0x75}; /* dec ecx; jnz ... */
 
 enum { RET = 0xc3, LINE = 64 };
 
-/* More adds would not fit, so a loop repeats some. Its counter is no part of the chain. */
-enum { MOST_IN_A_ROW = 20000, ADDS_A_PASS = 1000 };
-static const uint8_t load_count[] = {0xb9};               /* mov ecx, ... */
-static const uint8_t repeat[] = {0xff, 0xc9, 0x0f, 0x85}; /* dec ecx; jnz ... */
+/*
+ * The adds are in a loop, because unrolled ones push the exit's own code out of the CPU's caches.
+ * Its counter runs ahead of the chain, so the adds that still wait hide its last misprediction.
+ * Every delay makes one further pass, which gives the control the same shape.
+ */
+enum { ADDS_A_PASS = 32 };
 
 static uint8_t *put(uint8_t *at, const void *bytes, size_t size, uint32_t times)
 {
@@ -21,33 +25,24 @@ static uint8_t *put(uint8_t *at, const void *bytes, size_t size, uint32_t times)
 
 uint32_t delay_size(uint32_t adds)
 {
-    size_t body = adds * sizeof(add);
+    size_t loop = sizeof(load_count) + sizeof(uint32_t) + sizeof(repeat) + sizeof(int8_t);
+    size_t chain = (ADDS_A_PASS + adds % ADDS_A_PASS) * sizeof(add);
 
-    if (adds > MOST_IN_A_ROW)
-        body = (ADDS_A_PASS + adds % ADDS_A_PASS) * sizeof(add) + sizeof(load_count) +
-               sizeof(repeat) + 2 * sizeof(uint32_t);
-    return (uint32_t)(2 * sizeof(fence) + body + 1);
+    return (uint32_t)(2 * sizeof(fence) + loop + chain + 1);
 }
 
-static uint8_t *put_loop(uint8_t *at, uint32_t passes)
+struct code delay_code(uint32_t adds, uint8_t *room)
 {
-    int32_t back = -(int32_t)(ADDS_A_PASS * sizeof(add) + sizeof(repeat) + sizeof(back));
+    uint32_t passes = 1 + adds / ADDS_A_PASS;
+    int8_t back = -(int8_t)(ADDS_A_PASS * sizeof(add) + sizeof(repeat) + sizeof(back));
+    uint8_t *at = put(room, fence, sizeof(fence), 1);
 
     at = put(at, load_count, sizeof(load_count), 1);
     at = put(at, &passes, sizeof(passes), 1);
     at = put(at, add, sizeof(add), ADDS_A_PASS);
     at = put(at, repeat, sizeof(repeat), 1);
-    return put(at, &back, sizeof(back), 1);
-}
-
-struct code delay_code(uint32_t adds, uint8_t *room)
-{
-    bool loops = adds > MOST_IN_A_ROW;
-    uint8_t *at = put(room, fence, sizeof(fence), 1);
-
-    if (loops)
-        at = put_loop(at, adds / ADDS_A_PASS);
-    at = put(at, add, sizeof(add), loops ? adds % ADDS_A_PASS : adds);
+    at = put(at, &back, sizeof(back), 1);
+    at = put(at, add, sizeof(add), adds % ADDS_A_PASS);
     at = put(at, fence, sizeof(fence), 1);
     *at = RET;
     return (struct code){room, delay_size(adds), 0, LINE};

@@ -5,7 +5,7 @@
 
 enum { MAX_ADDS = 10000000, MAX_LOOP_COUNT = 255 };
 
-/* delay:N is N dependent adds between fences. Its control is delay:0. */
+/* delay:N is a chain of adds between fences, which is N longer than in its control, delay:0. */
 uint32_t delay_size(uint32_t adds);
 struct code delay_code(uint32_t adds, uint8_t *room);
 /* bhb:OxI is bhb-long with other counts, and has its size. */
