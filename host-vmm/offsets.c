@@ -23,13 +23,16 @@ void export_constants(void)
     EXPORT_FIELD(exit_shape, reason);
     EXPORT_FIELD(exit_shape, reply);
     EXPORT_FIELD(hot_block, byte);
+    EXPORT_FIELD(hot_block, callers_stack);
     EXPORT_FIELD(hot_block, context);
+    EXPORT_FIELD(hot_block, count);
     EXPORT_FIELD(hot_block, in);
     EXPORT_FIELD(hot_block, out);
     EXPORT_FIELD(hot_block, page);
     EXPORT_FIELD(hot_block, exit_reason);
     EXPORT_FIELD(hot_block, result);
     EXPORT_FIELD(hot_block, runs);
+    EXPORT_FIELD(hot_block, stack);
     EXPORT_FIELD(hot_block, stamps);
     EXPORT_FIELD(hot_block, vcpu);
     EXPORT_FIELD(route, answer);

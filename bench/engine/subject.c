@@ -169,7 +169,7 @@ static void collect_recovery(const struct after_barrier *seen, struct row *row)
     struct recovery *recovery = &row->recovery;
     double to_core = seen->clock > 0 ? CLOCK_CYCLES / seen->clock : 1;
 
-    for (size_t i = recovery->excess.count; i < BLOCK_EXITS; i++) {
+    for (size_t i = recovery->excess.count; i < CURVE_EXITS; i++) {
         PUSH(recovery->excess, schema_new(&excess_schema));
         recovery->excess.items[i]->exits = (double)i + 1;
     }

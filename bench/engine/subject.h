@@ -10,10 +10,12 @@
 #include "bench/engine/session.h"
 #include "bench/stats/histogram.h"
 
+enum { CURVE_EXITS = BLOCK_EXITS - BLOCK_WARM_UP };
+
 /* What one launch saw right after a barrier, in TSC cycles. */
 struct after_barrier {
     uint64_t runs; /* of the barrier; 0 if it was not looked at */
-    double excess[BLOCK_EXITS], plain, route_cost;
+    double excess[CURVE_EXITS], plain, route_cost;
     double clock; /* as core_clock() has it, but not in hundredths */
     enum core_state state;
 };

@@ -22,7 +22,8 @@ void recovery_summarise(struct recovery *recovery)
         if (excess.low > SLOWER_SHARE * plain)
             unsettled = point->exits;
     }
-    recovery->settled_after = unsettled <= BLOCK_EXITS - SETTLED_EXITS ? unsettled : NAN;
+    recovery->settled_after =
+        unsettled <= (double)recovery->excess.count - SETTLED_EXITS ? unsettled : NAN;
     /* A block drops its first exits in any case. Few launches cannot show that they are enough. */
     bool is_known = recovery->excess.items[0]->launches.count >= ENOUGH_LAUNCHES;
     recovery->washout = is_known && unsettled <= BLOCK_WARM_UP ? 0 : 1;

@@ -7,9 +7,6 @@
 
 #include "bench/sources/after_barrier.h"
 #include "bench/sources/perf_counters.h"
-#include "lib/method/random.h"
-
-enum { STACK_SHIFTS = 512, STACK_ALIGNMENT = 16 };
 
 /* A block that has run, and has not yet been looked at. */
 struct raw_block {
@@ -77,8 +74,7 @@ static int run_planned_block(struct driver *driver, struct block_plan block_plan
     return STATUS_OK;
 }
 
-static __attribute__((noinline)) int run_rounds(struct source *source, struct launch *launch,
-                                                struct error *error)
+static int launch_exit(struct source *source, struct launch *launch, struct error *error)
 {
     const struct plan *plan = &launch->session->plan;
     bool in_play[ARENA_SLOTS] = {false};
@@ -107,18 +103,6 @@ static __attribute__((noinline)) int run_rounds(struct source *source, struct la
     } while (launch_goes_on(launch, block_plan));
     file_blocks(&driver);
     return testbed_close(&driver.testbed, error);
-}
-
-/*
- * Each treatment's counter and context are on the stack, which a forked launch shares the address
- * of with its whole run. Unless that moves, one treatment keeps its luck in every launch.
- */
-static int launch_exit(struct source *source, struct launch *launch, struct error *error)
-{
-    volatile char *shift =
-        __builtin_alloca((random_below(&launch->seed, STACK_SHIFTS) + 1) * STACK_ALIGNMENT);
-    shift[0] = 0;
-    return run_rounds(source, launch, error);
 }
 
 static struct source exit_source(const struct session *session, const struct exit_type *exit)

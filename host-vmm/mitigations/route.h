@@ -33,6 +33,16 @@ static inline void route_bind(struct route *route, int vcpu, int msr)
     }
 }
 
+/* Copies a route that is bound. */
+static inline void route_copy(struct route *copy, const struct route *route)
+{
+    int descriptor = (int)route->arguments[0];
+
+    *copy = *route;
+    copy->refusals = 0;
+    route_bind(copy, descriptor, descriptor);
+}
+
 /* After a block: PR_SPEC_DISABLE may have left STIBP on, which the next block must not pay for. */
 static inline void route_restore(const struct route *route)
 {

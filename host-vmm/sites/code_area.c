@@ -7,7 +7,7 @@
 
 #include "lib/method/random.h"
 
-enum { PAGE = 4096, WISH_PAGES = 1 << 28 };
+enum { PAGE = 4096, WISH_PAGES = 1 << 28, AREA_SIZE = AREA_SLOTS * AREA_SLOT_SIZE };
 #define LOWEST_WISH 0x500000000000UL
 
 int code_area_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random,
@@ -29,11 +29,23 @@ int code_area_fill(uint8_t *arena, const struct action *actions, size_t count, u
     return STATUS_OK;
 }
 
+void *code_area_draw(struct code_area *area, size_t size, size_t alignment, uint64_t *random)
+{
+    uint8_t *slot = area->memory + (size_t)area->slots[area->slots_used++] * AREA_SLOT_SIZE;
+    uint32_t places = (uint32_t)((AREA_SLOT_SIZE - size) / alignment);
+
+    return slot + random_below(random, places) * alignment;
+}
+
 int code_area_move(struct code_area *area, const struct action *actions, size_t count,
                    uint64_t *random, struct error *error)
 {
     uint32_t entries[ARENA_SLOTS];
-    uint8_t *arena = area->loops + PAGE;
+
+    madvise(area->memory, AREA_SIZE, MADV_DONTNEED);
+    random_order(random, area->slots, AREA_SLOTS);
+    area->slots_used = 0;
+    uint8_t *arena = code_area_draw(area, ARENA_SIZE, PAGE, random);
     TRY(code_area_fill(arena, actions, count, random, entries, error));
     for (size_t i = 0; i < count; i++)
         area->callables[i] = (struct callable){(sequence_fn)(uintptr_t)(arena + entries[i]),
@@ -48,12 +60,14 @@ int code_area_open(struct code_area *area, const struct action *actions, size_t 
     uintptr_t wish = LOWEST_WISH + (uintptr_t)random_below(random, WISH_PAGES) * PAGE;
     int msr = -1;
     memset(area, 0, sizeof(*area));
-    area->loops = mmap((void *)wish, PAGE + ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (area->loops == MAP_FAILED)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "cannot map writable code: %s; allow execmem for this program",
-                    strerror(errno));
+    area->memory = mmap((void *)wish, AREA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (area->memory == MAP_FAILED)
+        return FAIL(
+            error, STATUS_UNAVAILABLE,
+            "cannot map writable code: %s; allow execmem for this program, or raise `ulimit -v`",
+            strerror(errno));
+    madvise(area->memory, AREA_SIZE, MADV_NOHUGEPAGE);
     for (size_t i = 0; i < count; i++) {
         if (actions[i].route.kind == ROUTE_MSR && msr < 0)
             TRY(msr_open(host, sched_getcpu(), true, &msr, error));

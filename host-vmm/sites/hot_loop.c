@@ -7,33 +7,54 @@
 
 typedef uint32_t (*loop_function)(struct hot_block *block);
 
-void hot_loop_place(struct hot_loop *loop, uint8_t *page, uint64_t *runs)
+/* A user's sequence and a signal handler may need the stack too. */
+enum { STACK_SIZE = 1 << 20, STACK_ALIGNMENT = 16, LINE = 64, WORD = 8 };
+
+void hot_loop_place(struct hot_loop *loop, struct code_area *area, uint64_t *random)
 {
-    loop->page = memcpy(page, loop->code->bytes, loop->code->size);
-    loop->block.runs = runs;
+    struct hot_addresses *at = &loop->at;
+
+    at->code = code_area_draw(area, loop->code->size, LINE, random);
+    at->stack = code_area_draw(area, STACK_SIZE, STACK_ALIGNMENT, random);
+    at->block = code_area_draw(area, sizeof(*at->block), WORD, random);
+    at->stamps = code_area_draw(area, BLOCK_EXITS * sizeof(*at->stamps), WORD, random);
+    at->route = code_area_draw(area, sizeof(*at->route), WORD, random);
+    at->counter = code_area_draw(area, sizeof(*at->counter), WORD, random);
+    memcpy(at->code, loop->code->bytes, loop->code->size);
 }
 
-uint32_t hot_loop_run(struct hot_loop *loop, struct callable callable, bool direct,
-                      struct stamp *stamps)
+/* A mitigation and its control get the same addresses, so that their luck cancels. */
+static void fill_in(struct hot_loop *loop, const struct code_area *area, const struct hot_run *run)
 {
-    /* Every mitigation runs from the same loop at the same address: only this target differs. */
-    uint8_t *call_end = loop->page + loop->code->loops[direct].call_end;
-    loop_function run = (loop_function)(uintptr_t)(loop->page + loop->code->loops[direct].entry);
+    const struct hot_addresses *at = &loop->at;
 
-    arena_link(call_end, (uint8_t *)(uintptr_t)callable.run);
-    memset(stamps, 0, BLOCK_EXITS * sizeof(*stamps));
-    loop->block.stamps = stamps;
-    loop->block.context = callable.context;
-    for (struct callable *prelude = loop->preludes;
-         prelude < loop->preludes + COUNT(loop->preludes); prelude++) {
-        if (prelude->run)
-            prelude->run(prelude->context, loop->block.runs);
-        prelude->run = NULL;
-    }
+    route_copy(at->route, &area->routes[run->action]);
+    memset(at->stamps, 0, BLOCK_EXITS * sizeof(*at->stamps));
+    *at->counter = 0;
+    *at->block = loop->block;
+    at->block->count = run->count;
+    at->block->stamps = at->stamps;
+    at->block->context = &at->route->context;
+    at->block->runs = at->counter - run->action;
+    at->block->stack = at->stack + STACK_SIZE;
+}
+
+void hot_loop_run(struct hot_loop *loop, const struct code_area *area, struct hot_run *run)
+{
+    const struct hot_addresses *at = &loop->at;
+    uint8_t *action = (uint8_t *)(uintptr_t)area->callables[run->action].run;
+    uint8_t *entry = at->code + loop->code->loops[run->direct].entry;
+
+    /* Every action runs from the same loop: only the target of its call differs. */
+    arena_link(at->code + loop->code->loops[run->direct].call_end, action);
+    fill_in(loop, area, run);
     loop->began = (uint32_t)fenced_tsc();
-    uint32_t events = run(&loop->block);
-    arena_unlink((uint8_t *)(uintptr_t)callable.run);
-    return events;
+    run->events = ((loop_function)(uintptr_t)entry)(at->block);
+    arena_unlink(action);
+
+    loop->block = *at->block;
+    run->runs = *at->counter - at->route->refusals;
+    memcpy(run->stamps, at->stamps, run->count * sizeof(*run->stamps));
 }
 
 struct hot_loop hot_loop_on(const struct machine *machine, struct exit_shape shape)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host-vmm/kvm/machine.h"
+#include "host-vmm/sites/code_area.h"
 
 /* The machine code for one kind of event, from hot_loop_code.asm. */
 struct hot_code {
@@ -22,26 +23,46 @@ struct hot_block {
     int32_t out, in; /* a relay writes a byte to the first, and reads one from the second */
     uint8_t *page;   /* the next one to touch */
     int32_t result;  /* 0, or the unexpected answer of the last system call */
+    uint32_t count;  /* of events */
     struct stamp *stamps;
     struct sequence_context *context;
     uint64_t *runs;
+    uint8_t *stack, *callers_stack;
     uint8_t byte;
+};
+
+/*
+ * Where these lie, and how far from each other, moves a round trip by tens of cycles. So the loop
+ * touches no memory that the compiler placed, and each placement draws all of them afresh.
+ */
+struct hot_addresses {
+    uint8_t *code, *stack;
+    struct hot_block *block;
+    struct stamp *stamps;
+    struct route *route;
+    uint64_t *counter;
 };
 
 struct hot_loop {
     const struct hot_code *code;
     struct hot_block block;
-    uint8_t *page;
-    struct callable preludes[2]; /* those that are set run once, right before the next block */
-    uint32_t began;              /* the low half of the TSC after them */
+    struct hot_addresses at;
+    uint32_t began; /* the low half of the TSC before the last run's first event */
 };
 
-/* page is writable, executable, and within 2 GiB of every sequence that will be called. */
-void hot_loop_place(struct hot_loop *loop, uint8_t *page, uint64_t *runs);
+/* A stretch of events under one of the area's actions. */
+struct hot_run {
+    uint32_t action, count;
+    bool direct;
+    struct stamp *stamps;
+    /* Out: */
+    uint32_t events; /* that went as expected */
+    uint64_t runs;   /* of the action, without those that the kernel refused */
+};
 
-/* Returns how many events went as expected, which is BLOCK_EXITS unless one did not. */
-uint32_t hot_loop_run(struct hot_loop *loop, struct callable callable, bool direct,
-                      struct stamp *stamps);
+/* Call it after each move of the area. */
+void hot_loop_place(struct hot_loop *loop, struct code_area *area, uint64_t *random);
+void hot_loop_run(struct hot_loop *loop, const struct code_area *area, struct hot_run *run);
 
 /* A loop of KVM_RUN on the machine's vCPU, which expects exits of that shape. */
 struct hot_loop hot_loop_on(const struct machine *machine, struct exit_shape shape);

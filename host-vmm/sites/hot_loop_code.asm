@@ -61,11 +61,19 @@ align 64, int3
 %1:
     SAVE_REGISTERS
     mov rbx, rdi
+    mov [rbx + hot_block.callers_stack], rsp
+    mov rsp, [rbx + hot_block.stack]
     mov r12, [rbx + hot_block.stamps]
     mov r13, [rbx + hot_block.exit_reason]
     mov r14, [rbx + exit_shape.key]
     mov r15, [rbx + exit_shape.reply]
     xor ebp, ebp
+    ; No value that compiled code left behind goes into the kernel.
+    xor edx, edx
+    xor esi, esi
+    xor r8d, r8d
+    xor r9d, r9d
+    xor r10d, r10d
 %%next:
     EVENT_%2 %%unusual
     ; Before the mitigation, so that no fence of ours follows it in a round trip.
@@ -81,7 +89,7 @@ align 64, int3
 %endif
     add r12, stamp_size
     inc ebp
-    cmp ebp, BLOCK_EXITS
+    cmp ebp, [rbx + hot_block.count]
     jne %%next
     xor eax, eax
 %%unusual:
@@ -92,6 +100,7 @@ align 64, int3
 %%done:
     mov [rbx + hot_block.result], eax
     mov eax, ebp
+    mov rsp, [rbx + hot_block.callers_stack]
     RESTORE_REGISTERS
     ret
 %endmacro

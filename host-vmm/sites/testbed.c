@@ -1,8 +1,19 @@
 /* Hands each step of a launch to the exit's back end, and runs the hot loop for it. */
 #include "host-vmm/sites/testbed.h"
 
+#include <sys/mman.h>
+
 #include "lib/base/child.h"
 #include "lib/method/random.h"
+
+/* Launches are forked, so the vCPU's page would otherwise have one address in a whole run. */
+static void shift_mappings(struct testbed *testbed)
+{
+    enum { PAGE = 4096, MOST_PAGES = 4096 };
+    size_t size = (size_t)(random_below(&testbed->random, MOST_PAGES) + 1) * PAGE;
+
+    (void)!mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
 
 int testbed_open(struct testbed *testbed, struct error *error)
 {
@@ -12,14 +23,17 @@ int testbed_open(struct testbed *testbed, struct error *error)
     if (refusal)
         return FAIL(error, STATUS_UNAVAILABLE, "%s", refusal);
     TRY(cpu_pin(testbed->cpu, error));
+    shift_mappings(testbed);
     return testbed->exit->backend->open(testbed, error);
 }
 
 int testbed_move(struct testbed *testbed, struct error *error)
 {
-    if (testbed->loop.code)
+    if (testbed->loop.code) {
         TRY(code_area_move(&testbed->area, testbed->treatments, testbed->treatment_count,
                            &testbed->random, error));
+        hot_loop_place(&testbed->loop, &testbed->area, &testbed->random);
+    }
     return testbed->exit->backend->move ? testbed->exit->backend->move(testbed, error) : STATUS_OK;
 }
 
@@ -48,23 +62,32 @@ int testbed_open_loop(struct testbed *testbed, struct hot_loop loop, struct erro
     TRY(code_area_open(&testbed->area, testbed->treatments, testbed->treatment_count,
                        &testbed->env->host, loop.block.vcpu, &testbed->random, error));
     testbed->loop = loop;
-    hot_loop_place(&testbed->loop, testbed->area.loops, testbed->area.runs);
+    hot_loop_place(&testbed->loop, &testbed->area, &testbed->random);
     return STATUS_OK;
 }
 
 uint32_t testbed_run_loop(struct testbed *testbed, struct block_plan block_plan,
                           struct stamp *stamps, uint64_t *runs)
 {
-    struct code_area *area = &testbed->area;
-    struct route *route = &area->routes[block_plan.treatment];
+    struct hot_run lead = {.action = testbed->lead.action, .stamps = stamps};
+    struct hot_run rest = {.action = block_plan.treatment, .direct = block_plan.direct};
+    const struct code_area *area = &testbed->area;
 
-    area->runs[block_plan.treatment] = 0;
-    route->refusals = 0;
-    uint32_t events = hot_loop_run(&testbed->loop, area->callables[block_plan.treatment],
-                                   block_plan.direct, stamps);
-    *runs = area->runs[block_plan.treatment] - route->refusals;
-    route_restore(route);
-    return events;
+    if (testbed->lead.is_set) {
+        lead.count = BLOCK_WARM_UP;
+        hot_loop_run(&testbed->loop, area, &lead);
+        if (lead.events != lead.count)
+            return lead.events;
+        if (testbed->lead.leaves_stibp)
+            route_restore(&area->routes[lead.action]);
+    }
+    rest.count = BLOCK_EXITS - lead.count;
+    rest.stamps = stamps + lead.count;
+    hot_loop_run(&testbed->loop, area, &rest);
+    route_restore(&area->routes[lead.count ? lead.action : rest.action]);
+    testbed->lead.runs += lead.runs;
+    *runs = lead.runs + rest.runs;
+    return lead.events + rest.events;
 }
 
 /* A run that also has real exits may have chosen that route, which needs a vCPU to call. */

@@ -24,6 +24,12 @@ struct testbed {
     void *state; /* the back end's, which lasts until the process ends */
     struct code_area area;
     struct hot_loop loop; /* without code unless the host holds the clock */
+    /* While it is set, this action runs in place of the block's own during the warm-up. */
+    struct lead {
+        bool is_set, leaves_stibp;
+        uint32_t action;
+        uint64_t runs;
+    } lead;
 };
 
 int testbed_open(struct testbed *testbed, struct error *error);

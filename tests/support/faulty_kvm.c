@@ -50,8 +50,8 @@ static bool at_measured_port(int vcpu)
     return found;
 }
 
-uint32_t __real_hot_loop_run(struct hot_loop *, struct callable, bool, struct stamp *);
-uint32_t __wrap_hot_loop_run(struct hot_loop *, struct callable, bool, struct stamp *);
+void __real_hot_loop_run(struct hot_loop *, const struct code_area *, struct hot_run *);
+void __wrap_hot_loop_run(struct hot_loop *, const struct code_area *, struct hot_run *);
 
 static void ignore(int number)
 {
@@ -59,8 +59,7 @@ static void ignore(int number)
 }
 
 /* The hot loop makes its own system calls, so its faults come in from here. */
-uint32_t __wrap_hot_loop_run(struct hot_loop *loop, struct callable callable, bool direct,
-                             struct stamp *stamps)
+void __wrap_hot_loop_run(struct hot_loop *loop, const struct code_area *area, struct hot_run *run)
 {
     const uint32_t inl = KVM_EXIT_IO_IN | 4 << 8 | ABI_USER_PORT << 16;
     static int blocks;
@@ -75,7 +74,7 @@ uint32_t __wrap_hot_loop_run(struct hot_loop *loop, struct callable callable, bo
         sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore}, NULL);
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     }
-    return __real_hot_loop_run(loop, callable, direct, stamps);
+    __real_hot_loop_run(loop, area, run);
 }
 
 int __wrap_ioctl(int fd, unsigned long request, void *argument)
