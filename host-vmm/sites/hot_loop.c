@@ -8,13 +8,14 @@
 typedef uint32_t (*loop_function)(struct hot_block *block);
 
 /* A user's sequence and a signal handler may need the stack too. */
-enum { STACK_SIZE = 1 << 20, STACK_ALIGNMENT = 16, LINE = 64, WORD = 8 };
+enum { STACK_SIZE = 1 << 20, STACK_ALIGNMENT = 16, WORD = 8 };
 
 void hot_loop_place(struct hot_loop *loop, struct code_area *area, uint64_t *random)
 {
     struct hot_addresses *at = &loop->at;
 
-    at->code = code_area_draw(area, loop->code->size, LINE, random);
+    /* Any byte: on Zen 3 a plain system call has a slow mode at some offsets in a cache line. */
+    at->code = code_area_draw(area, loop->code->size, 1, random);
     at->stack = code_area_draw(area, STACK_SIZE, STACK_ALIGNMENT, random);
     at->block = code_area_draw(area, sizeof(*at->block), WORD, random);
     at->stamps = code_area_draw(area, BLOCK_EXITS * sizeof(*at->stamps), WORD, random);
