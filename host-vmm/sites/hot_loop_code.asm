@@ -9,7 +9,7 @@
     mov edi, [rbx + hot_block.vcpu]
     mov esi, KVM_RUN
     xor edx, edx
-    syscall
+    call system_call
     ; One branch for all three checks: after an IBPB each branch is a misprediction.
     mov ecx, [r13]
     xor ecx, [rbx + exit_shape.reason]
@@ -25,7 +25,7 @@
 
 %macro EVENT_getppid 1
     mov eax, SYS_getppid
-    syscall
+    call system_call
     cmp eax, [rbx + exit_shape.answer]
     jne %1
 %endmacro
@@ -36,7 +36,7 @@
     mov edi, [rbx + %2]
     lea rsi, [rbx + hot_block.byte]
     mov edx, 1
-    syscall
+    call system_call
     cmp eax, 1
     jne %3
 %endmacro
@@ -108,8 +108,14 @@ align 64, int3
 ; Both loops of an event, and the struct hot_code that describes them.
 %macro HOT_CODE 1
 section .text
+%define system_call %%system_call
 HOT_LOOP trip_%1, %1, 0
 HOT_LOOP direct_%1, %1, 1
+; Called, as in the C library. With no RET across the kernel, a Zen 3 that runs Safe RET flips
+; between two speeds, a fifth apart, and most mitigations favour the one that no real VMM has.
+system_call:
+    syscall
+    ret
 %%end:
 section .rodata align=8
 global hot_%1
