@@ -99,17 +99,38 @@ static int time_together(const struct tuner *tuner, const struct candidates *can
     return STATUS_OK;
 }
 
-static int time_candidates(void *self, const struct candidates *candidates, struct error *error)
+/* *is_even says whether the core was in one state for all of them. */
+static int time_in_batches(const struct tuner *tuner, const struct candidates *candidates,
+                           bool *is_even, struct error *error)
 {
+    SCOPED struct texts states = {0};
+
     for (size_t first = 0; first < candidates->count; first += TIMED_TOGETHER) {
         struct candidates some = {candidates->items + first,
                                   LEAST(candidates->count - first, TIMED_TOGETHER)};
         struct result *result = NULL;
-        int status = time_together(self, &some, SEARCH_SECONDS, &result, error);
+        int status = time_together(tuner, &some, SEARCH_SECONDS, &result, error);
+        if (!status)
+            texts_add_once(&states, result->rows.items[0]->quoted.state);
         result_free(result);
         TRY(status);
     }
+    *is_even = states.count <= 1;
     return STATUS_OK;
+}
+
+static int time_candidates(void *self, const struct candidates *candidates, struct error *error)
+{
+    enum { MOST_ATTEMPTS = 5 };
+    bool is_even = false;
+
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && !is_even; attempt++)
+        TRY(time_in_batches(self, candidates, &is_even, error));
+    if (is_even)
+        return STATUS_OK;
+    return FAIL(error, STATUS_FAILED,
+                "the core was alone for some candidates and shared for others, so they cannot be "
+                "ranked; try again when the machine is quieter, or give smaller ranges");
 }
 
 static int list_candidates(struct tuner *tuner, const char *name, struct error *error)

@@ -189,7 +189,7 @@ static void test_change(struct change_row *row, struct change *change, const str
     change->level = level;
     change->shift = widened_to_last_digit(change);
     struct interval shift = change->shift;
-    if (isfinite(shift.value))
+    if (isfinite(shift.value) || row->states_differ)
         change->test = test_of(choice.metric == RATE ? interval_negated(shift) : shift, level);
     if (change->old > 0)
         change->percent = interval_scaled(shift, 100 / change->old);
@@ -214,7 +214,14 @@ static void note_differences(struct change_row *row, const struct pool *old, con
 {
     const struct run *before = old->runs.items, *after = new->runs.items;
     bool lacks_plain = before->has_route_call || after->has_route_call;
+    double share = fmin(share_with_state(old, choice.state), share_with_state(new, choice.state));
 
+    row->states_differ = share == 0;
+    if (row->states_differ)
+        PUSH(row->differences, "the core was alone on one side and shared on the other");
+    else if (share < 1)
+        PUSH(row->differences,
+             textf("without the runs in which the core was not %s", state_names[choice.state]));
     if (row->state && choice.state == STATE_SHARED)
         PUSH(row->differences, "with the core shared, since it was not alone in every run");
     if (row->state && choice.state == STATE_ALL)

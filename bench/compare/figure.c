@@ -7,12 +7,14 @@
 
 static bool has_state(const struct run *run, enum core_state state)
 {
+    if (state == STATE_SHARED && run->rounds == ROUNDS_SELDOM_ALONE)
+        return run->states[state].launch_count >= 2;
     if (state == STATE_SHARED)
         return run->states[state].launch_count >= ENOUGH_LAUNCHES;
     return state == STATE_ALL || run->rounds == ROUNDS_ALONE;
 }
 
-static double share_with_state(const struct pool *pool, enum core_state state)
+double share_with_state(const struct pool *pool, enum core_state state)
 {
     double count = 0;
 
@@ -60,6 +62,32 @@ static enum unit common_unit(const struct pool *old, const struct pool *new)
     return has_rates && tsc_rates_differ(lowest, highest) ? UNIT_NS : UNIT_TSC;
 }
 
+/* Whether every run knows in which of its rounds the core was shared. */
+static bool is_sorted(const struct pool *pool)
+{
+    EACH(run, pool->runs) {
+        if (run.rounds != ROUNDS_ALONE && run.rounds != ROUNDS_SELDOM_ALONE)
+            return false;
+    }
+    return true;
+}
+
+static enum core_state common_state(const struct pool *old, const struct pool *new,
+                                    double least_share)
+{
+    double alone = fmin(share_with_state(old, STATE_ALONE), share_with_state(new, STATE_ALONE));
+    double shared = fmin(share_with_state(old, STATE_SHARED), share_with_state(new, STATE_SHARED));
+
+    if (alone >= least_share)
+        return STATE_ALONE;
+    if (shared >= least_share)
+        return STATE_SHARED;
+    /* All rounds of a quiet run and of a busy one are unlike, so runs are left out instead. */
+    if (is_sorted(old) && is_sorted(new))
+        return shared > alone ? STATE_SHARED : STATE_ALONE;
+    return STATE_ALL;
+}
+
 struct figure_choice figure_choose(const struct pool *old, const struct pool *new,
                                    enum metric metric, double least_share)
 {
@@ -67,9 +95,7 @@ struct figure_choice figure_choose(const struct pool *old, const struct pool *ne
 
     if (metric == RATE)
         return choice;
-    for (enum core_state state = STATE_SHARED; state >= STATE_ALONE; state--)
-        if (fmin(share_with_state(old, state), share_with_state(new, state)) >= least_share)
-            choice.state = state;
+    choice.state = common_state(old, new, least_share);
     choice.unit = common_unit(old, new);
     return choice;
 }

@@ -9,7 +9,12 @@ struct figure_choice {
     enum unit unit; /* that of the quoted figures, where they have one in common */
 };
 
-/* The best state that at least that share of each pool's runs has. The pools may be the same. */
+/* From 0 to 1, of the pool's runs. */
+double share_with_state(const struct pool *pool, enum core_state state);
+/*
+ * The best state that at least that share of each pool's runs has, or else that the most of them
+ * have. The pools may be the same.
+ */
 struct figure_choice figure_choose(const struct pool *old, const struct pool *new,
                                    enum metric metric, double least_share);
 /* No figure if the run lacks that state. */

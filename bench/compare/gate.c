@@ -41,6 +41,9 @@ static struct gate_record judge(struct regression_gate *gate, const struct chang
     struct interval shift = change->shift;
     double limit = limit_for(gate, row, change);
 
+    if (row->states_differ)
+        return (struct gate_record){
+            JUDGED_BLIND, textf("%s had the core alone on one side and shared on the other", name)};
     if (change->test.verdict <= VERDICT_TOO_FEW)
         return (struct gate_record){JUDGED_BLIND,
                                     textf("%s has too few runs or launches to be judged", name)};
@@ -131,7 +134,7 @@ static int status_of(const struct regression_gate *gate, struct error *error)
     if (missing->count)
         return FAIL(error, gate->is_strict ? STATUS_FINDING : STATUS_USAGE, "a row is missing: %s",
                     missing->items[0]);
-    if (!gate->tested)
+    if (!gate->tested && !blind->count)
         return FAIL(error, STATUS_USAGE,
                     "--fail-above could judge no row, which is not a pass; give more runs a side%s",
                     gate->is_percent ? "" : ", or a percentage for rates");

@@ -65,7 +65,7 @@ static struct pool *pool_for(struct pools *pools, const struct host_group *group
     if (row->status == ROW_OK)
         variant = textf("%s\n%s\n%s", variant, row->key.mitigation, variant_text(row));
     if (row->status == ROW_OK && !pools->key_of)
-        variant = textf("%s\n%d %d %d", variant, row->rounds == ROUNDS_ALONE, row->quoted.unit,
+        variant = textf("%s\n%d %d %d", variant, row_leading_state(row), row->quoted.unit,
                         row->quoted.basis);
     struct pool **own =
         (struct pool **)index_slot(&pools->by_variant, textf("%s\n%s", key, variant));

@@ -11,7 +11,7 @@
 #include "lib/method/estimate.h"
 #include "lib/method/random.h"
 
-enum { LEAST_SECONDS = 3, PRECISION_SECONDS = 60, QUIET_WAIT_SECONDS = 1, MOST_LOST_IN_A_ROW = 3 };
+enum { LEAST_SECONDS = 3, PRECISION_SECONDS = 60, QUIET_WAIT_SECONDS = 45, MOST_LOST_IN_A_ROW = 3 };
 /* The time is cut into at most so many launches. More would only make results large. */
 enum { PLANNED_LAUNCHES = 120 };
 
@@ -50,9 +50,10 @@ struct budget default_budget(const struct session *session, size_t exits)
     if (request->seconds > 0)
         seconds = request->seconds;
     seconds *= 1 - session->spent_share;
-    bool may_wait = !request->seconds && !request->launches && !request->precision.given;
+    bool is_open = !request->seconds && !request->launches && !request->precision.given;
+    bool may_wait = is_open || request->waits_for_quiet;
     return (struct budget){.seconds = seconds,
-                           .quiet_wait = may_wait ? QUIET_WAIT_SECONDS + seconds / 6 : 0,
+                           .quiet_wait = may_wait ? QUIET_WAIT_SECONDS : 0,
                            .covers_start_up = true};
 }
 
@@ -178,6 +179,9 @@ static double seconds_for(const struct runner *runner, const struct source *sour
     double share = seconds_left(runner) * part;
     if (source->launch_seconds > 0)
         share = source->launch_seconds;
+    /* The launches that are left must last for the whole wait. */
+    if (runner->spent > runner->budget.seconds && runner->is_waiting)
+        share = fmax(share, seconds_left(runner) / (double)(MAX_LAUNCHES - source->done));
     return runner->budget.covers_start_up ? fmax(share - runner->overhead, share / 2) : share;
 }
 
@@ -318,6 +322,11 @@ static void show_progress(const struct runner *runner, const struct source *sour
     if (source->launch_seconds > 0)
         fraction = fmax(runner->spent / runner->budget.seconds, runner->rule.progress);
     fraction = fmin(fraction, 1);
+    if (runner->spent > runner->budget.seconds && runner->is_waiting) {
+        progress_show("waiting for a quiet core", 1 - seconds_left(runner) / QUIET_WAIT_SECONDS,
+                      seconds_left(runner));
+        return;
+    }
     progress_show(source->label, fraction, fraction > 0 ? elapsed / fraction - elapsed : 0);
 }
 

@@ -26,6 +26,7 @@ struct request {
     enum probe probe;
     bool unverified;
     double seconds;
+    bool waits_for_quiet; /* although seconds is set */
     uint64_t launches, seed;
     int cpu; /* negative: our choice */
     struct spec_ctrl_request spec_ctrl;

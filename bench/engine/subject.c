@@ -155,12 +155,8 @@ static void collect_counters(const struct ledger *ledger, struct ledger_query qu
 {
     EACH(counter, row->counters) {
         query.channel = CHANNEL_COUNTER + (uint32_t)counter_at;
-        for (query.form = 0; query.form < FORMS; query.form++) {
-            query.state = STATE_ALL;
-            PUSH(counter->all[query.form], figure_of(ledger, query));
-            query.state = STATE_ALONE;
-            PUSH(counter->alone[query.form], figure_of(ledger, query));
-        }
+        for (query.form = 0; query.form < FORMS; query.form++)
+            PUSH(counter->launches[query.state][query.form], figure_of(ledger, query));
     }
 }
 
@@ -190,9 +186,10 @@ static void collect_row(struct subject *subject, uint32_t entry)
     struct ledger_query query = {.pair = entry,
                                  .parts = (uint32_t)LEAST(MOST(rounds, 1), subject->stretches)};
     for (query.part = 0; query.part < query.parts; query.part++) {
-        for (query.state = 0; query.state < STATES; query.state++)
+        for (query.state = 0; query.state < STATES; query.state++) {
             collect_metrics(subject, query, row->states[query.state].launches);
-        collect_counters(ledger, query, row);
+            collect_counters(ledger, query, row);
+        }
     }
     for (enum core_state state = 0; state < STATES; state++)
         row->states[state].rounds += (double)ledger_rounds(ledger, entry, state);

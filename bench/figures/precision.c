@@ -58,10 +58,10 @@ bool precision_reached(struct precision_rule *rule, const struct result *result)
         const struct series *set = row->states[wants_quiet ? STATE_ALONE : STATE_ALL].launches;
         struct state_figures now = state_figures_of(set);
         struct interval figure = metric == COST ? now.cost_core : now.cycles_core;
-        struct interval route = across_launches(&set[ROUTE_COST]);
+        struct interval route = now.route_cost;
         if (isnan(figure.value))
             figure = metric == COST ? now.cost : now.cycles;
-        if (route.low > 0)
+        if (isfinite(route.value))
             figure =
                 interval_difference(figure, interval_scaled(route, figure.value / now.cost.value));
         /* Six batches can be narrow by luck, and to stop for that would spoil the interval. */

@@ -34,8 +34,7 @@ void recovery_summarise(struct recovery *recovery)
 bool has_lasting_effect(struct result *result, const struct row *before, const struct row *after)
 {
     /* A busy sibling thread must not pass for the barrier's doing. */
-    if (!before->quoted.unit || before->rounds != after->rounds ||
-        before->rounds == ROUNDS_SELDOM_ALONE)
+    if (!before->quoted.unit || !same_state(before, after) || before->rounds == ROUNDS_SELDOM_ALONE)
         return false;
     result->tcp_loopback = (struct lasting_effect){before->figures[QUOTED], after->figures[QUOTED],
                                                    before->quoted.unit};

@@ -4,9 +4,6 @@
 #include "bench/figures/summarise.h"
 #include "lib/method/core.h"
 
-/* Even so few give an interval that is nearer the truth than a narrow one of mixed rounds. */
-enum { LEAST_QUIET_LAUNCHES = 4 };
-
 static struct series in_core_cycles(const struct series *launches, enum metric metric)
 {
     struct series converted = {0};
@@ -27,17 +24,55 @@ struct state_figures state_figures_of(const struct series *launches)
                                   .cycles = across_launches(&launches[CYCLES]),
                                   .cycles_core = across_launches(&trips),
                                   .cost = costs_across_launches(&launches[COST]),
-                                  .cost_core = costs_across_launches(&costs)};
+                                  .cost_core = costs_across_launches(&costs),
+                                  .route_cost = across_launches(&launches[ROUTE_COST])};
 }
 
-static enum row_rounds rounds_for(const struct row *row)
+static bool has_rounds(const struct row *row)
 {
-    size_t all = row->states[STATE_ALL].launches[CYCLES].count;
-    size_t quiet = known_values(&row->states[STATE_ALONE].launches[CYCLES]);
+    return row->status == ROW_OK && row->states[STATE_ALL].rounds > 0;
+}
 
-    if (row->states[STATE_ALONE].rounds + row->states[STATE_SHARED].rounds == 0)
-        return ROUNDS_UNSORTED;
-    return quiet >= LEAST(LEAST_QUIET_LAUNCHES, MOST(all, 2)) ? ROUNDS_ALONE : ROUNDS_SELDOM_ALONE;
+static bool is_sorted(const struct row *row)
+{
+    return row->states[STATE_ALONE].rounds + row->states[STATE_SHARED].rounds > 0;
+}
+
+/* Rows that are set against each other: those of one exit, and the parts of a real exit. */
+static struct groups tables_of(const struct result *result)
+{
+    struct groups tables = {0};
+    bool has_parts = false;
+
+    EACH(row, result->rows) {
+        has_parts |= row->key.reach == REACH_KVM_RUN;
+    }
+    EACH(row, result->rows) {
+        bool is_joined = has_parts && (row->key.reach == REACH_USER_EXIT || is_part(&row->key));
+        if (has_rounds(row))
+            groups_add(&tables, is_joined ? "" : key_subject(&row->key), row);
+    }
+    return tables;
+}
+
+/* The launches that every row of the table has in that state. */
+static size_t launches_in(const struct group *table, enum core_state state)
+{
+    size_t fewest = SIZE_MAX;
+
+    EACH_OF(const struct row, row, table) {
+        fewest = LEAST(fewest, known_values(&row->states[state].launches[CYCLES]));
+    }
+    return fewest;
+}
+
+static enum core_state state_of_table(const struct group *table)
+{
+    size_t alone = launches_in(table, STATE_ALONE), shared = launches_in(table, STATE_SHARED);
+
+    if (MOST(alone, shared) < 2)
+        return STATE_ALL;
+    return alone >= LEAST(ENOUGH_LAUNCHES, shared) ? STATE_ALONE : STATE_SHARED;
 }
 
 static void summarise_state(struct row *row, enum core_state state)
@@ -49,8 +84,8 @@ static void summarise_state(struct row *row, enum core_state state)
     found.share = own->rounds / row->states[STATE_ALL].rounds;
     for (enum metric metric = 0; metric < METRICS; metric++) {
         /* The shared costs are saved for the chart of cost against time. */
-        bool is_drawn = state == STATE_SHARED && metric == COST && !row_is_baseline(row) &&
-                        found.launch_count > 0;
+        bool is_drawn = state == STATE_SHARED && row->rounds == ROUNDS_ALONE && metric == COST &&
+                        !row_is_baseline(row) && found.launch_count > 0;
         if (state == row_leading_state(row))
             PUSH_ALL(row->launches[metric], own->launches[metric]);
         found.launches[metric] = own->launches[metric];
@@ -74,23 +109,33 @@ static void describe_clock(struct result *result)
         result->host.core_hz = round(trimmed_centre(rates.items, rates.count).value / 1e6) * 1e6;
 }
 
+static void lead_with(struct row *row, enum core_state leading)
+{
+    enum core_state end = is_sorted(row) ? STATES : STATE_ALL + 1;
+
+    row->rounds = is_sorted(row) ? ROUNDS_SELDOM_ALONE : ROUNDS_UNSORTED;
+    if (leading == STATE_ALONE)
+        row->rounds = ROUNDS_ALONE;
+    row->quoted.state = state_names[leading];
+    for (enum core_state state = STATE_ALL; state < end; state++)
+        summarise_state(row, state);
+    EACH(counter, row->counters) {
+        counter->per_exit = across_launches(&counter->launches[leading][FORM_LEVEL]);
+        counter->change = across_launches(&counter->launches[leading][FORM_CHANGE]);
+    }
+}
+
 void states_summarise(struct result *result)
 {
-    EACH(row, result->rows) {
-        if (row->status != ROW_OK || !(row->states[STATE_ALL].rounds > 0))
-            continue;
-        row->rounds = rounds_for(row);
-        enum core_state end = row->rounds == ROUNDS_UNSORTED ? STATE_ALL + 1 : STATES;
-        for (enum core_state state = STATE_ALL; state < end; state++)
-            summarise_state(row, state);
-        EACH(counter, row->counters) {
-            const struct series *launches =
-                row->rounds == ROUNDS_ALONE ? counter->alone : counter->all;
-            counter->per_exit = across_launches(&launches[FORM_LEVEL]);
-            counter->change = across_launches(&launches[FORM_CHANGE]);
+    SCOPED_GROUPS struct groups tables = tables_of(result);
+
+    EACH(table, tables) {
+        enum core_state leading = state_of_table(table);
+        EACH_OF(struct row, row, table) {
+            lead_with(row, leading);
+            if (row->rounds == ROUNDS_SELDOM_ALONE)
+                result_warn(result, SHARED_CORE_WARNING);
         }
-        if (row->rounds == ROUNDS_SELDOM_ALONE)
-            result_warn(result, "The core was seldom alone, so measure again when it is quieter.");
     }
     describe_clock(result);
 }
@@ -99,8 +144,7 @@ bool lacks_quiet(const struct result *result)
 {
     EACH(row, result->rows) {
         size_t quiet = known_values(&row->states[STATE_ALONE].launches[CYCLES]);
-        if (row->status == ROW_OK && row->states[STATE_SHARED].rounds > 0 &&
-            quiet < ENOUGH_LAUNCHES)
+        if (has_rounds(row) && row->states[STATE_SHARED].rounds > 0 && quiet < ENOUGH_LAUNCHES)
             return true;
     }
     return false;

@@ -124,10 +124,9 @@ void summarise(struct result *result, bool keep_unverified)
     mark_rows_with_kernel_barrier(result);
 }
 
-/* A few quiet launches among many give a wide interval, and still a sound test. */
 static struct test test_row(const struct row *row, struct interval slowdown)
 {
-    double launches = fmax(row->states[STATE_ALL].launch_count, (double)row->launches[COST].count);
+    double launches = row_figures_in(row, row_leading_state(row)).launch_count;
 
     return test_of(launches >= ENOUGH_LAUNCHES ? slowdown : NO_FIGURE, INTERVAL_LEVEL);
 }
@@ -195,7 +194,8 @@ int compare_with_baseline(struct result *result, const char *baseline, struct er
         const struct row *other = result_sibling(result, row, baseline);
         known |= other != NULL;
         row->versus = (struct versus){NAN, NAN, NAN, {VERDICT_NONE, NAN, NAN}};
-        if (!other || other == row || !(quotes_cost(row) || quotes_cost(other)))
+        if (!other || other == row || !same_state(row, other) ||
+            !(quotes_cost(row) || quotes_cost(other)))
             continue;
         struct interval difference = interval_difference(cost_or_zero(row), cost_or_zero(other));
         if (isfinite(difference.value))

@@ -49,7 +49,7 @@ static void add_figure(struct texts *words, const struct row *row)
     struct interval figure = row->figures[QUOTED];
     const char *marks[] = {
         row->quoted.unit == UNIT_TSC ? unit_names[UNIT_TSC] : NULL,
-        row->rounds == ROUNDS_ALONE ? NULL : state_names[STATE_ALL],
+        row->rounds == ROUNDS_ALONE ? NULL : state_names[row_leading_state(row)],
         row->quoted.basis > BASIS_MEASURED ? basis_names[row->quoted.basis] : NULL,
         row->on_top_of ? "mitigated" : NULL,
         row->variant.unverified ? "unverified" : NULL,
@@ -109,6 +109,10 @@ static void read_mark(struct row *row, const char *mark)
         row->quoted.unit = choice_named(unit_names, mark);
     if (same_text(mark, state_names[STATE_ALL]))
         row->rounds = ROUNDS_UNSORTED;
+    if (same_text(mark, state_names[STATE_SHARED])) {
+        row->rounds = ROUNDS_SELDOM_ALONE;
+        row->quoted.state = state_names[STATE_SHARED];
+    }
     if (same_text(mark, "mitigated"))
         row->on_top_of = "barrier";
     if (starts_with(mark, "by-"))

@@ -88,7 +88,7 @@ struct result *fleet_of_comparison(const struct result *comparison)
     return fleet;
 }
 
-enum { CRITERIA = 11, HOST_LEVELS = 3 };
+enum { CRITERIA = 12, HOST_LEVELS = 3 };
 
 /* Each criterion outweighs all that follow it. host is NULL if the rate names none. */
 static void rank(const struct cost *cost, const struct exit_rate *rate, const struct host_key *host,
@@ -100,6 +100,7 @@ static void rank(const struct cost *cost, const struct exit_rate *rate, const st
         cost->source != SOURCE_NONE,
         host && same_cpu_model(own, host),
         !row->variant.unverified,
+        row->rounds != ROUNDS_SELDOM_ALONE,
         cost->source,
         host && same_text(own->cpu, host->cpu),
         host && same_text(own->microcode, host->microcode),

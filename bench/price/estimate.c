@@ -93,6 +93,8 @@ static struct estimate_row *price(struct estimator *estimator, const struct cost
         row->figures[PEAK_SHARE] = interval_scaled(cost->seconds, 100 * rate->peak);
     if (baseline && !same_text(cost->row->key.mitigation, estimator->request->baseline)) {
         line->no_saving = saving_obstacle(payer, action_of(baseline), action_of(cost));
+        if (!line->no_saving && !same_state(baseline->row, cost->row))
+            line->no_saving = "the core was alone for one of the two costs and not for the other";
         line->usage.saving = line->no_saving ? NO_FIGURE : saving_of(baseline, cost, rate->mean);
         line->usage.rough |= key_is_without_vm(&baseline->row->key);
     }

@@ -127,6 +127,8 @@ static void widen_to_launches(struct range *range, const struct series *costs)
 
 void chart_launches(FILE *out, const struct table *table)
 {
+    static const char *const colours[STATES] = {
+        [STATE_ALL] = "whole", [STATE_ALONE] = "direct", [STATE_SHARED] = "induced"};
     bool any = false;
     EACH(row, table->measured) {
         const struct series *own = &row->launches[COST];
@@ -146,7 +148,7 @@ void chart_launches(FILE *out, const struct table *table)
         html_text(out, "<figure><figcaption>", or_else(row->key.mitigation, ""), "</figcaption>");
         plot_open(out, &plot, "Each launch's cost");
         draw_launches(out, &plot, shared, "induced");
-        draw_launches(out, &plot, own, row->rounds == ROUNDS_ALONE ? "direct" : "whole");
+        draw_launches(out, &plot, own, colours[row_leading_state(row)]);
         plot_close(out);
         fputs("</figure>\n", out);
     }

@@ -48,8 +48,8 @@ static struct interval measured_cost(const struct result *result, const struct r
     if (isnan(cost.value))
         cost = in_quoted_unit(result, row, figures.cost);
     /* The kernel's barrier is no system call, so it does not pay for a cold one. */
-    if (row->figures[ROUTE_COST].low > 0)
-        cost = interval_difference(cost, in_quoted_unit(result, row, row->figures[ROUTE_COST]));
+    if (isfinite(figures.route_cost.value))
+        cost = interval_difference(cost, in_quoted_unit(result, row, figures.route_cost));
     return cost;
 }
 
@@ -94,6 +94,8 @@ static void add_share(const struct result *result, struct row *row)
 {
     double plain = row->plain ? row->plain->figures[QUOTED].value : NAN;
 
+    if (row->plain && !same_state(row, row->plain))
+        plain = NAN;
     if (isnan(plain) && !row->variant.route)
         plain =
             round_trip_in(result, row, row_leading_state(row)).value - row->figures[QUOTED].value;

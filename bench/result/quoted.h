@@ -2,9 +2,9 @@
  * The one figure of a row, which every table, comparison, gate and dashboard uses.
  *
  * It is what the mitigation adds to each exit, or for none and for a held run the round trip. It is
- * in core cycles where the clock is known, and of the rounds with the core alone where there are
- * enough. It leaves out the route's own system call. Where the kernel has a barrier of its own, it
- * is the figure without that barrier if the row has one.
+ * in core cycles where the clock is known, and of the rounds with the core alone, or else of those
+ * with the core shared. It leaves out the route's own system call. Where the kernel has a barrier
+ * of its own, it is the figure without that barrier if the row has one.
  */
 #pragma once
 

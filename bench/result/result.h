@@ -13,6 +13,7 @@
 enum { FORMAT_VERSION = 1 };
 
 #define SOFTWARE_KVM_WARNING "This is a software KVM (PVM), so this is not a hardware result."
+#define SHARED_CORE_WARNING "The core's other thread was busy, which makes most costs higher."
 
 struct host_record {
     const char *backend, *kvm_module;

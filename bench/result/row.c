@@ -29,7 +29,7 @@ SCHEMA(finding_schema, struct effect_finding, FIELD_OF(CHOICE, effect, effect_na
 
 SCHEMA(state_schema, struct state_figures, FIELD(NUMBER, share), FIELD(FIGURE, cycles),
        FIELD(FIGURE, cycles_core), FIELD(FIGURE, cost), FIELD(FIGURE, cost_core),
-       FIELD(INTEGER, launch_count), FIELD(SERIES_SET, launches));
+       FIELD(FIGURE, route_cost), FIELD(INTEGER, launch_count), FIELD(SERIES_SET, launches));
 
 SCHEMA(excess_schema, struct excess, FIELD(INTEGER, exits), FIELD(NUMBER, value),
        FIELD(NUMBER, low), FIELD(NUMBER, high), FIELD_UNSAVED(SERIES, launches));
@@ -38,8 +38,12 @@ SCHEMA(recovery_schema, struct recovery, FIELD_OF(LIST, excess, excess_schema),
        FIELD_UNSAVED(SERIES, plain));
 
 SCHEMA(counter_schema, struct counter_figures, FIELD(FIGURE, per_exit), FIELD(FIGURE, change),
-       FIELD_UNSAVED(SERIES, all[FORM_LEVEL]), FIELD_UNSAVED(SERIES, all[FORM_CHANGE]),
-       FIELD_UNSAVED(SERIES, alone[FORM_LEVEL]), FIELD_UNSAVED(SERIES, alone[FORM_CHANGE]));
+       FIELD_UNSAVED(SERIES, launches[STATE_ALL][FORM_LEVEL]),
+       FIELD_UNSAVED(SERIES, launches[STATE_ALL][FORM_CHANGE]),
+       FIELD_UNSAVED(SERIES, launches[STATE_ALONE][FORM_LEVEL]),
+       FIELD_UNSAVED(SERIES, launches[STATE_ALONE][FORM_CHANGE]),
+       FIELD_UNSAVED(SERIES, launches[STATE_SHARED][FORM_LEVEL]),
+       FIELD_UNSAVED(SERIES, launches[STATE_SHARED][FORM_CHANGE]));
 
 SCHEMA(step_schema, struct step_figures, FIELD(TEXT, name), FIELD(FIGURE, cost),
        FIELD_UNSAVED(SERIES, launches));
@@ -154,13 +158,22 @@ bool row_has(const struct row *row, enum metric metric)
 
 enum core_state row_leading_state(const struct row *row)
 {
-    return row->rounds == ROUNDS_ALONE ? STATE_ALONE : STATE_ALL;
+    if (row->rounds == ROUNDS_ALONE)
+        return STATE_ALONE;
+    return same_text(row->quoted.state, state_names[STATE_SHARED]) ? STATE_SHARED : STATE_ALL;
+}
+
+bool same_state(const struct row *a, const struct row *b)
+{
+    return row_leading_state(a) == row_leading_state(b);
 }
 
 struct state_figures row_figures_in(const struct row *row, enum core_state state)
 {
     struct state_figures figures = row->states[state];
 
+    if (state == row_leading_state(row) || isnan(figures.route_cost.value))
+        figures.route_cost = row->figures[ROUTE_COST];
     if (state != row_leading_state(row))
         return figures;
     figures.cycles = row->figures[CYCLES];
@@ -207,6 +220,11 @@ bool key_stands_for(const struct row_key *key, const char *reason)
     const char *exit = or_else(key->exit, "");
 
     return starts_with(same_text(exit, "outl") ? "io" : exit, reason);
+}
+
+bool is_part(const struct row_key *key)
+{
+    return key->reach == REACH_KVM_RUN || same_text(key->exit, KERNEL_PART);
 }
 
 bool key_is_without_vm(const struct row_key *key)

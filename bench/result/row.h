@@ -14,7 +14,7 @@ enum verdict {
     VERDICT_SLOWER,
     VERDICT_FASTER
 };
-/* Which rounds a row's own figures are from: with the last two, all of them. */
+/* How often the core was alone. row_leading_state() says which rounds the figures are from. */
 enum row_rounds { ROUNDS_UNSTATED, ROUNDS_ALONE, ROUNDS_SELDOM_ALONE, ROUNDS_UNSORTED };
 
 enum unit { UNIT_UNSTATED, UNIT_CORE, UNIT_TSC, UNIT_NS };
@@ -23,7 +23,7 @@ enum basis { BASIS_UNSTATED, BASIS_MEASURED, BASIS_AT_LEAST, BASIS_ESTIMATE };
 /* What goes with a row's figure QUOTED. */
 struct quoted_marks {
     enum unit unit;
-    const char *state; /* "alone" or "all" */
+    const char *state; /* one of state_names */
     enum basis basis;
 };
 typedef const char *const name_list[]; /* by the values of an enum, and ending in NULL */
@@ -48,7 +48,7 @@ struct row_variant {
 /* The rounds in one state of the core. */
 struct state_figures {
     double share, launch_count;
-    struct interval cycles, cycles_core, cost, cost_core;
+    struct interval cycles, cycles_core, cost, cost_core, route_cost;
     struct series launches[METRICS];
     double rounds; /* never saved */
 };
@@ -70,7 +70,7 @@ struct recovery {
 struct counter_figures {
     const char *name;
     struct interval per_exit, change;
-    struct series all[FORMS], alone[FORMS]; /* by launch; never saved */
+    struct series launches[STATES][FORMS]; /* by launch; never saved */
 };
 
 /* One of a profile's steps. Its cost is the whole's, minus that of the whole without it. */
@@ -200,6 +200,8 @@ void row_add_step(struct row *row, const char *name);
 bool row_has(const struct row *row, enum metric metric);
 /* The state that its own figures are from. */
 enum core_state row_leading_state(const struct row *row);
+/* Whether two rows may be set against each other. */
+bool same_state(const struct row *a, const struct row *b);
 /* Those of a state, also where the row has only its own. */
 struct state_figures row_figures_in(const struct row *row, enum core_state state);
 bool row_is_baseline(const struct row *row);
@@ -212,6 +214,9 @@ const char *variant_text(const struct row *row);
 enum metric row_main_metric(const struct row *row);
 /* Whether a cost on its exit is one for KVM's exit reason of that name. */
 bool key_stands_for(const struct row_key *key, const char *reason);
+/* The cancelled exit and KERNEL_PART together take nearly the path of an exit to userspace. */
+#define KERNEL_PART "outl-unrolled"
+bool is_part(const struct row_key *key);
 /* Whether its events are known to be no part of running a VM. */
 bool key_is_without_vm(const struct row_key *key);
 /* A guest configuration or a sequence in ring 0 is paid on every exit, of whatever kind. */

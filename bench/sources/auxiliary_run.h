@@ -12,6 +12,7 @@ struct auxiliary_run {
     double seconds;
     uint64_t launches;       /* 0: as many as the time allows */
     bool allows_for_barrier; /* as measure_exits() does */
+    bool waits_for_quiet;    /* unless the user gave --time */
 };
 
 /*

@@ -10,7 +10,7 @@
 
 #define KNOWN_DELAY "delay:2000"
 #define KNOWN_CYCLES 2000
-#define KNOWN_TOLERANCE 0.15
+#define KNOWN_TOLERANCE 0.05
 #define NULL_TOLERANCE 10 /* cycles */
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -61,6 +61,11 @@ static void judge_calibration(struct self_check *check, const struct row *row)
 
     if (row->status != ROW_OK || !row_has(row, COST_CORE))
         return;
+    if (row->rounds == ROUNDS_SELDOM_ALONE) {
+        check->outcome = OUTCOME_SKIP;
+        check->detail = "the core was shared, and then no cost is known beforehand";
+        return;
+    }
     bool right = core.low < NULL_TOLERANCE && core.high > -NULL_TOLERANCE;
     if (same_text(row->key.mitigation, KNOWN_DELAY)) {
         right = core.high > KNOWN_CYCLES * (1 - KNOWN_TOLERANCE) &&
@@ -153,14 +158,20 @@ static int run_groups(const struct tester *tester, struct error *error)
         bool wanted;
         struct auxiliary_run run;
     } groups[] = {
-        {"exit", true, {"vmm", NULL, NO_NAMES, ROUTE_NONE, has_kvm ? 8 : 1, 10, false}},
-        {"calibration", true, {"vmm", usual, NAMES("null", KNOWN_DELAY), ROUTE_NONE, 2, 0, false}},
-        {after, true, {"vmm", usual, NULL, has_kvm ? ROUTE_KVM : ROUTE_PRCTL, 10, 0, true}},
-        {after, has_kvm, {"vmm", usual, NAMES("ibpb"), ROUTE_PRCTL, 4, 0, true}},
-        {"after cancelled",
+        {"exit", true, {"vmm", NULL, NO_NAMES, .seconds = has_kvm ? 8 : 1, .launches = 10}},
+        {"calibration",
+         true,
+         {"vmm", usual, NAMES("null", KNOWN_DELAY), .seconds = 2, .waits_for_quiet = true}},
+        {after,
+         true,
+         {"vmm", usual, NULL, has_kvm ? ROUTE_KVM : ROUTE_PRCTL, .seconds = 15,
+          .allows_for_barrier = true, .waits_for_quiet = true}},
+        {after,
          has_kvm,
-         {"vmm", NAMES("cancelled"), barrier_and_clear, ROUTE_NONE, 2, 0, false}},
-        {"in the guest", has_kvm, {"guest", NAMES("cpuid"), NULL, ROUTE_NONE, 4, 10, false}},
+         {"vmm", usual, NAMES("ibpb"), ROUTE_PRCTL, .seconds = 4, .allows_for_barrier = true,
+          .waits_for_quiet = true}},
+        {"after cancelled", has_kvm, {"vmm", NAMES("cancelled"), barrier_and_clear, .seconds = 2}},
+        {"in the guest", has_kvm, {"guest", NAMES("cpuid"), NULL, .seconds = 4, .launches = 10}},
     };
     double whole = 0;
 

@@ -31,6 +31,8 @@ static void add_measured(struct test_points *points, const struct row *row)
     const char *figure = textf("%s %s %s", quotes_cost(row) ? "cost" : "round trip",
                                interval_text(row->figures[QUOTED], false), unit_of_row(row));
 
+    enum core_state state = row_leading_state(row);
+
     if (row_has(row, RATE))
         figure = textf("rate %s %s", interval_text(row->figures[RATE], false),
                        or_else(row->unit, "operations/s"));
@@ -39,7 +41,7 @@ static void add_measured(struct test_points *points, const struct row *row)
             row->reason);
     else
         add(points, key_name(&row->key), OUTCOME_PASS,
-            textf("%s%s%s%s", figure, row->rounds == ROUNDS_ALONE ? ", with the core alone" : "",
+            textf("%s%s%s%s", figure, state ? textf(", with the core %s", state_names[state]) : "",
                   marks_of(row->variant.unverified, row->quoted.basis, quoted_on_top(row)),
                   row->finding.effect == EFFECT_ABSENT ? "; its effect is absent" : ""));
 }

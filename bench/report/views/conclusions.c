@@ -21,6 +21,11 @@ static const char *amount_of(const struct row *row, bool with_interval)
                  unit_of_row(row), time[0] ? textf(" (%s ns)", time) : "");
 }
 
+static const char *state_clause(const struct row *row)
+{
+    return state_in_words(row) ? textf(", %s", state_in_words(row)) : "";
+}
+
 static const char *what_it_adds(const struct row *row)
 {
     const char *name = marked_name(row, row->key.mitigation);
@@ -35,7 +40,8 @@ static const char *set_against(const struct row *dearer, const struct row *cheap
     struct interval gap = interval_difference(dearer->figures[QUOTED], cheaper->figures[QUOTED]);
     double saved = 100 * gap.value / dearer->figures[QUOTED].value;
 
-    if (!(cheaper->figures[QUOTED].low > 0) || dearer->quoted.basis != cheaper->quoted.basis)
+    if (!(cheaper->figures[QUOTED].low > 0) || dearer->quoted.basis != cheaper->quoted.basis ||
+        !same_state(dearer, cheaper))
         return what_it_adds(cheaper);
     if (gap.low <= 0)
         return textf("%s cannot be told from it", marked_name(cheaper, cheaper->key.mitigation));
@@ -76,18 +82,19 @@ void conclude_with_costs(struct document *document, const struct group *rows)
     }
     if (!priced.count && whole)
         document->conclusion = textf(
-            "With %s, each %s (%s) takes %s%s.",
+            "With %s, each %s (%s) takes %s%s%s.",
             row_is_baseline(whole) ? "nothing added" : marked_name(whole, whole->key.mitigation),
-            event_name(&whole->key), rows->name, amount_of(whole, true),
+            event_name(&whole->key), rows->name, amount_of(whole, true), state_clause(whole),
             whole->on_top_of ? ", the kernel's barrier included" : "");
     if (!priced.count || document->result->functional_only == FLAG_YES)
         return;
     keep_barrier_and_clear(&priced);
     const struct row *first = priced.items[0];
-    const char *plain = whole ? value_text(whole->figures[QUOTED_NS].value) : "";
+    const char *plain =
+        whole && same_state(whole, first) ? value_text(whole->figures[QUOTED_NS].value) : "";
     document->conclusion =
-        textf("%s to a %s%s%s%s.%s", what_it_adds(first), event_name(&first->key),
-              plain[0] && !whole->on_top_of ? textf(" of %s ns", plain) : "",
+        textf("%s to a %s%s%s%s%s.%s", what_it_adds(first), event_name(&first->key),
+              plain[0] && !whole->on_top_of ? textf(" of %s ns", plain) : "", state_clause(first),
               quoted_on_top(first) ? ", " ON_TOP : "",
               priced.count > 1 ? textf("; %s", set_against(first, priced.items[1])) : "",
               effects_in_words(rows));

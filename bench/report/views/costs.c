@@ -162,45 +162,54 @@ static void say_what_is_missing(struct table *table, const struct group *rows)
     }
 }
 
-static const char *cost_title(const struct row *row, bool all_on_top)
+const char *state_in_words(const struct row *row)
+{
+    if (row->rounds != ROUNDS_SELDOM_ALONE)
+        return NULL;
+    return row_leading_state(row) == STATE_SHARED ? "with the core shared"
+                                                  : "with the core partly shared";
+}
+
+static const char *cost_title(const struct row *row, bool all_on_top, bool has_one_state)
 {
     const char *site =
         same_text(row->key.site, "vmm") || !row->key.site ? "" : textf(", site %s", row->key.site);
-    const char *terms = "with 95% intervals";
+    const char *state = has_one_state ? state_in_words(row) : NULL;
+    const char *terms = state ? NULL : "with 95% intervals";
 
     if (row->quoted.basis > BASIS_MEASURED)
         terms = "without the kernel's own barrier";
     else if (all_on_top)
         terms = ON_TOP;
-    return textf("Added to each %s (%s%s), %s", event_name(&row->key), key_subject(&row->key), site,
-                 terms);
+    return textf("Added to each %s (%s%s), %s%s%s", event_name(&row->key), key_subject(&row->key),
+                 site, or_else(state, ""), state && terms ? " and " : "", or_else(terms, ""));
 }
 
 struct table *add_cost_tables(struct document *document, const struct group *rows)
 {
     struct table *table = add_table(document, NULL);
     const struct row *leading = NULL;
-    bool all_on_top = true, any_alone = false;
+    bool all_on_top = true, has_one_state = true;
 
     qsort(rows->items, rows->count, sizeof(void *), dearest_first);
     EACH_OF(struct row, row, rows) {
         if (!quotes_cost(row))
             continue;
         all_on_top &= quoted_on_top(row);
-        any_alone |= row->rounds == ROUNDS_ALONE;
+        has_one_state &= !leading || same_state(row, leading);
         if (!leading || row->quoted.basis > leading->quoted.basis)
             leading = row;
     }
-    table->title = leading ? cost_title(leading, all_on_top) : NULL;
+    table->title = leading ? cost_title(leading, all_on_top, has_one_state) : NULL;
     EACH_OF(struct row, row, rows) {
         if (!quotes_cost(row))
             continue;
         struct line *line = add_quoted_line(table, row, "mitigation", row->key.mitigation);
         if (line && quoted_on_top(row) && !all_on_top)
             annotate(line, ON_TOP);
-        /* Where it holds for every row, the result's warning says it once. */
-        if (line && row->rounds == ROUNDS_SELDOM_ALONE && any_alone)
-            annotate(line, "over all rounds");
+        /* A pasted block, or a result of an earlier release, may have rows of each state. */
+        if (line && !has_one_state)
+            annotate(line, state_in_words(row));
         if (row->test.verdict == VERDICT_TOO_FEW)
             add_to_footer(table, "There are too few launches to trust these intervals.");
     }

@@ -36,8 +36,7 @@ static void add_pooled_line(struct table *table, struct row *row)
         annotate(line, textf("%s route", row->variant.route));
     if (row->code.sha256)
         annotate(line, textf("code %.8s", row->code.sha256));
-    if (row->rounds == ROUNDS_SELDOM_ALONE)
-        annotate(line, "over all rounds");
+    annotate(line, state_in_words(row));
     annotate(line, quoted_on_top(row) ? ON_TOP : NULL);
 }
 

@@ -75,6 +75,8 @@ static void add_overview(struct document *document, const struct groups *exits)
                              interval_text(row->figures[QUOTED], false)));
             if (row_is_baseline(row) && row->on_top_of)
                 annotate(line, "includes the kernel's barrier");
+            if (row_is_baseline(row))
+                annotate(line, state_in_words(row));
             if (row->variant.unverified)
                 explain_star(table);
         }
