@@ -26,7 +26,7 @@ MSR_EXITS = {"wr-tsx-ctrl-msr", "wr-ibrs-msr", "wr-ibpb-msr", "wr-tsc-adjust-msr
 EXITLESS = {"mov-from-cr8", "mov-to-cr8", "mov-dr", "toggle-cr0-wp", "toggle-cr4-pge", "wr-kernel-gs-base",
             "wr-ibrs-msr", "wr-ibpb-msr", "ple-round-robin"}
 KERNEL_EXITS = INTERRUPT_EXITS | MSR_EXITS | EXITLESS | {
-    "cpuid", "vmcall", "outl-to-kernel", "inl-from-kernel", "ioeventfd", "ioeventfd-match", "mmio-eventfd",
+    "cpuid", "vmcall", "outl-to-kernel", "outl-unrolled", "inl-from-kernel", "ioeventfd", "ioeventfd-match", "mmio-eventfd",
     "mmio-eventfd-match", "invd", "no-exit"}
 NO_VM_EXITS = {"syscall", "back-to-back", "task-switch", "page-fault", "tcp-loopback"}
 FIGURES = {"quoted", "cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}

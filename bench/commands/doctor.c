@@ -45,7 +45,7 @@ static void add_abilities(struct diagnosis *diagnosis, const struct session *ses
     const char *no_kvm = session->env.no_kvm ? NEEDS_KVM : NULL;
     const char *no_hardware =
         host_is_silicon(host) ? NULL : "this KVM does not run directly on VMX or SVM";
-    const char *bound = "a lower bound, from the cancelled exit";
+    const char *bound = "estimates and lower bounds, from the parts of an exit";
 
     add_mitigations(diagnosis, &session->plan);
     add_ability(diagnosis, "system calls", NULL, "costs with no VM, by --exit=syscall");

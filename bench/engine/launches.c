@@ -49,7 +49,6 @@ struct budget default_budget(const struct session *session, size_t exits)
         seconds = PRECISION_SECONDS;
     if (request->seconds > 0)
         seconds = request->seconds;
-    seconds *= 1 - session->spent_share;
     bool is_open = !request->seconds && !request->launches && !request->precision.given;
     bool may_wait = is_open || request->waits_for_quiet;
     return (struct budget){.seconds = seconds,

@@ -149,7 +149,7 @@ int session_conclude(struct session *session, int status, struct error *error)
         return status;
     summarise(result, session->request->unverified);
     judge_rows(result);
-    add_costs_without_barrier(result, session->in_kernel);
+    add_costs_without_barrier(result);
     const struct amount *precision = &session->request->precision;
     if (precision->given)
         precision_report(result, precision->value, precision->is_percent);
@@ -167,7 +167,6 @@ void session_close(struct session *session)
     free(session->subjects.items);
     free(session->exits.items);
     result_free(session->result);
-    result_free(session->in_kernel);
     plan_release(&session->plan);
     free(session->env.host.vulnerabilities.items);
     free(session->env.host.kvm_parameters.items);

@@ -21,8 +21,6 @@ struct session {
     uint32_t counter_count;
     uint64_t probe_random; /* so that a job that is repeated gets new placements */
     struct result *result;
-    struct result *in_kernel; /* of the same mitigations on an exit that stays there, or NULL */
-    double spent_share;       /* of the time, on that */
     bool complete; /* the result is fit to show, which it can be with a status other than 0 */
     LIST(struct subject *) subjects;
 };

@@ -1,12 +1,18 @@
-/* What a mitigation costs without the kernel's own barrier beneath it, from paths that lack it. */
+/*
+ * Costs without the kernel's own barrier, from the two paths on which it never runs.
+ *
+ * The cancelled exit goes into KVM_RUN and back, and KERNEL_PART goes into the guest and back.
+ * Their sum is nearly an exit to userspace, so what a real one takes beyond that sum is the
+ * barrier.
+ */
 #pragma once
 
 #include "bench/result/result.h"
 
-/*
- * Gives each row on a real exit to userspace its cost on the cancelled one, as a lower bound.
- * in_kernel, which may be NULL, has the same mitigations on an exit that stays in the kernel:
- * what they induce there stands for the entry and the handler that a cancelled exit leaves out.
- */
-void add_costs_without_barrier(struct result *result, const struct result *in_kernel);
-void drop_rows_reaching(struct result *result, enum reach reach);
+/* The row of none on outl, or NULL if it has no figure. */
+const struct row *real_exit_of(const struct result *result);
+/* That sum, with room for what it may miss. No figure unless both parts have one. */
+struct interval exit_from_parts(const struct result *result);
+/* Quotes each row on a real exit to userspace afresh, if the result has the parts for that. */
+void add_costs_without_barrier(struct result *result);
+void drop_rows_on(struct result *result, const char *exit);

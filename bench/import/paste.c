@@ -11,6 +11,7 @@
 
 #define BEGIN "exitbench-result:"
 #define END "exitbench-end:"
+#define PLAIN "plain-without-barrier"
 
 enum { WIDTH = 64 /* which leaves room for quoting */, LONGEST_WORD = 2048 };
 
@@ -44,9 +45,14 @@ static void add_word(struct texts *words, const char *name, const char *value)
     PUSH(*words, textf("%.*s", WIDTH, rest));
 }
 
+static const char *figure_text(struct interval figure)
+{
+    return isnan(figure.value) ? NULL
+                               : textf("%.1f+-%.1f", figure.value, figure.high - figure.value);
+}
+
 static void add_figure(struct texts *words, const struct row *row)
 {
-    struct interval figure = row->figures[QUOTED];
     const char *marks[] = {
         row->quoted.unit == UNIT_TSC ? unit_names[UNIT_TSC] : NULL,
         row->rounds == ROUNDS_ALONE ? NULL : state_names[row_leading_state(row)],
@@ -55,7 +61,7 @@ static void add_figure(struct texts *words, const struct row *row)
         row->variant.unverified ? "unverified" : NULL,
         row->variant.route ? textf("by-%s", row->variant.route) : NULL,
         row->variant.stands_for ? textf("as-%s", row->variant.stands_for) : NULL};
-    const char *text = textf("%.1f+-%.1f", figure.value, figure.high - figure.value);
+    const char *text = figure_text(row->figures[QUOTED]);
 
     for (size_t i = 0; i < COUNT(marks); i++)
         if (marks[i])
@@ -79,6 +85,7 @@ const char *paste_write(const struct result *host, const struct rows *figures,
     EACH(row, *figures) {
         add_figure(&words, row);
     }
+    add_word(&words, PLAIN, figure_text(host->plain_without_barrier));
     EACH(remark, *remarks) {
         add_word(&words, remark.name, remark.value);
     }
@@ -122,10 +129,19 @@ static void read_mark(struct row *row, const char *mark)
     row->variant.unverified |= same_text(mark, "unverified");
 }
 
+/* Moves *text past it. */
+static struct interval scan_figure(char **text)
+{
+    double value = strtod(*text, text);
+    double reach = strtod(*text + strspn(*text, "+-"), text);
+
+    return (struct interval){value, value - reach, value + reach, NAN};
+}
+
 static void read_figure(struct result *result, char *name, char *text)
 {
     struct row *row = result_add_row(result);
-    double value = strtod(text, &text), reach = strtod(text + strspn(text, "+-"), &text);
+    struct interval figure = scan_figure(&text);
     const char *exit = textf("%s", strsep(&name, "/"));
     enum reach vm_exit = same_text(exit, "outl") ? REACH_USER_EXIT : REACH_KERNEL_EXIT;
 
@@ -140,7 +156,7 @@ static void read_figure(struct result *result, char *name, char *text)
     while (text)
         read_mark(row, strsep(&text, ","));
     row->quoted.state = state_names[row_leading_state(row)];
-    row->figures[QUOTED] = (struct interval){value, value - reach, value + reach, NAN};
+    row->figures[QUOTED] = figure;
     double hz = unit_hz(&result->host, row->quoted.unit);
     row->figures[QUOTED_NS] = interval_scaled(row->figures[QUOTED], 1e9 / hz);
     row->figures[row_is_baseline(row) ? CYCLES : COST] =
@@ -164,6 +180,8 @@ static void read_word(struct result *result, const char *word)
         result->host.nested = flag_of(same_text(text, "yes"));
     else if (same_text(name, "vmscape"))
         PUSH(result->host.vulnerabilities, ((struct property){"vmscape", text}));
+    else if (same_text(name, PLAIN) && value)
+        result->plain_without_barrier = scan_figure(&value);
     else if (same_text(name, "failed") && !same_text(text, "none"))
         result_warn(result, "These checks of the self-test failed: %s.", text);
 }

@@ -90,16 +90,16 @@ static enum basis basis_of(const struct row *row)
     return isfinite(least) ? BASIS_AT_LEAST : BASIS_MEASURED;
 }
 
-static void add_share(const struct result *result, struct row *row)
+/* The exit that the row's cost is a share of. */
+static double plain_exit(const struct result *result, const struct row *row)
 {
-    double plain = row->plain ? row->plain->figures[QUOTED].value : NAN;
-
-    if (row->plain && !same_state(row, row->plain))
-        plain = NAN;
-    if (isnan(plain) && !row->variant.route)
-        plain =
-            round_trip_in(result, row, row_leading_state(row)).value - row->figures[QUOTED].value;
-    row->figures[QUOTED_PERCENT] = interval_scaled(row->figures[QUOTED], 100 / plain);
+    if (row->quoted.basis > BASIS_MEASURED)
+        return same_text(row->key.exit, "outl") ? result->plain_without_barrier.value : NAN;
+    if (row->plain && same_state(row, row->plain))
+        return row->plain->figures[QUOTED].value;
+    if (row->variant.route)
+        return NAN;
+    return round_trip_in(result, row, row_leading_state(row)).value - row->figures[QUOTED].value;
 }
 
 static void link_plain_rows(struct result *result)
@@ -145,7 +145,11 @@ void quote_rows(struct result *result)
             interval_scaled(row->figures[QUOTED], 1e9 / unit_hz(&result->host, unit));
     }
     EACH(row, result->rows) {
-        if (row->quoted.unit && quotes_cost(row) && !row_has(row, QUOTED_PERCENT))
-            add_share(result, row);
+        /* Release 2.0 saved a share of the exit with the kernel's barrier in it. */
+        bool is_known = row_has(row, QUOTED_PERCENT) &&
+                        (row->quoted.basis <= BASIS_MEASURED || result->kind == KIND_FLEET);
+        if (row->quoted.unit && quotes_cost(row) && !is_known)
+            row->figures[QUOTED_PERCENT] =
+                interval_scaled(row->figures[QUOTED], 100 / plain_exit(result, row));
     }
 }

@@ -40,8 +40,9 @@ SCHEMA(result_schema, struct result, FIELD_OF(CHOICE, kind, kind_names), FIELD(T
        FIELD_ALWAYS("host", GROUP, host, host_schema), FIELD_OF(GROUP, guest, guest_schema),
        FIELD_OF(GROUP, method, method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
        FIELD_OF(GROUP, tcp_loopback, lasting_effect_schema),
-       FIELD_OF(GROUP, kernel_barrier, barrier_schema), FIELD(PROPERTIES, root),
-       FIELD(INTEGERS, cpus), FIELD_ALWAYS("results", LIST, rows, row_schema));
+       FIELD_OF(GROUP, kernel_barrier, barrier_schema), FIELD(FIGURE, plain_without_barrier),
+       FIELD(PROPERTIES, root), FIELD(INTEGERS, cpus),
+       FIELD_ALWAYS("results", LIST, rows, row_schema));
 
 struct result *result_new(enum kind kind)
 {

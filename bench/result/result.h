@@ -79,8 +79,9 @@ struct result {
     const char *baseline;
     struct lasting_effect tcp_loopback;
     struct barrier_record kernel_barrier;
-    struct properties root; /* the controls of the boot image's VMX or SVM root */
-    struct series cpus;     /* those that were measured on, if it was more than one */
+    struct interval plain_without_barrier; /* of outl, in the unit of the quoted figures */
+    struct properties root;                /* the controls of the boot image's VMX or SVM root */
+    struct series cpus; /* those that were measured on, if it was more than one */
     struct rows rows;
 
     union { /* by kind */

@@ -1,7 +1,6 @@
 /* Gives an auxiliary run a session of its own, and adds those that a mitigated host needs. */
 #include "bench/sources/auxiliary_run.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "bench/engine/describe.h"
@@ -58,9 +57,6 @@ int auxiliary_run(const struct session *session, struct auxiliary_run run, struc
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
 }
 
-/* Of the time, for the part of the estimate without the barrier that the guest times. */
-#define IN_KERNEL_SHARE 0.25
-
 static bool any_reaches(const struct chosen_exits *exits, enum reach reach)
 {
     EACH(exit, *exits) {
@@ -81,45 +77,31 @@ static bool runs_after_a_real_exit(const struct session *session, const struct c
            !site_refuses(session->env.site, OFFERS_NO_GUEST);
 }
 
-/* It takes its time out of the budget, so that --time stays the whole. */
-static int time_in_kernel(struct session *session, double whole)
+static bool has_exit(const struct chosen_exits *exits, const char *name)
 {
-    const char *names[MAX_MITIGATIONS + 2] = {NULL};
-    struct auxiliary_run run = {.site = "guest",
-                                .exits = (const char *[]){"cpuid", NULL},
-                                .mitigations = names,
-                                .seconds = IN_KERNEL_SHARE * fmin(whole, MOST_SECONDS),
-                                .launches = session->request->launches};
-    size_t count = 0;
-
-    for (size_t i = 1; i < session->plan.count; i++) {
-        const struct mitigation *mitigation = &session->plan.entries[i].mitigation;
-        if (!mitigation->reason && mitigation->kind != MITIGATION_CONFIG)
-            names[count++] = mitigation->name;
+    EACH(exit, *exits) {
+        if (same_text(exit.type->name, name))
+            return true;
     }
-    session->spent_share = run.seconds / whole;
-    return auxiliary_run(session, run, &session->in_kernel, &(struct error){0});
+    return false;
 }
 
-int measure_exits(struct session *session, struct chosen_exits *exits, bool keeps_cancelled,
+int measure_exits(struct session *session, struct chosen_exits *exits, bool keeps_parts,
                   struct error *error)
 {
-    struct result *result = session->result;
-    enum barrier_reach reach = kernel_barrier_of(&result->host).reach;
-    bool asked = any_reaches(exits, REACH_KVM_RUN);
+    enum barrier_reach reach = kernel_barrier_of(&session->result->host).reach;
+    bool has_free_path =
+        reach && reach < BARRIER_ON_ENTRY && runs_after_a_real_exit(session, exits);
+    bool can_rebuild = has_free_path && reach == BARRIER_TO_USERSPACE && has_exit(exits, "outl");
+    size_t asked_for = exits->count;
 
-    if (reach == BARRIER_ON_ENTRY || !(reach || asked) || !runs_after_a_real_exit(session, exits))
-        return session_conclude(session, exits_measure(session, exits, error), error);
     EACH(exit, session->exits) {
-        if (exit.reach == REACH_KVM_RUN)
+        if ((has_free_path && exit.reach == REACH_KVM_RUN) ||
+            (can_rebuild && same_text(exit.name, KERNEL_PART)))
             exits_add(exits, &session->exits.items[exit_at], false);
     }
-    double whole = default_budget(session, exits->count).seconds;
-    if (reach < BARRIER_ON_VM_EXIT && !same_text(session->env.host.module, "pvm"))
-        TRY(time_in_kernel(session, whole));
     int status = session_conclude(session, exits_measure(session, exits, error), error);
-    result->method.seconds = whole;
-    if (!keeps_cancelled && !asked)
-        drop_rows_reaching(result, REACH_KVM_RUN);
+    for (size_t i = asked_for; i < exits->count && !keeps_parts; i++)
+        drop_rows_on(session->result, exits->items[i].type->name);
     return status;
 }

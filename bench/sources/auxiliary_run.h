@@ -24,7 +24,7 @@ int auxiliary_run(const struct session *session, struct auxiliary_run run, struc
 
 /*
  * Measures the session's plan on those exits, and concludes it. Where the kernel has a barrier of
- * its own it adds the cancelled exit, and an auxiliary run for the estimate without that barrier.
+ * its own it adds the parts of an exit that are free of that barrier.
  */
-int measure_exits(struct session *session, struct chosen_exits *exits, bool keeps_cancelled,
+int measure_exits(struct session *session, struct chosen_exits *exits, bool keeps_parts,
                   struct error *error);

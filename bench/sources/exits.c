@@ -144,6 +144,8 @@ static const char *why_not_applicable(const struct session *session, size_t entr
 {
     if (entry == 0)
         return NULL;
+    if (same_text(exit->name, KERNEL_PART))
+        return "this exit takes no mitigation; use outl-to-kernel with --site=guest";
     if (session->plan.entries[entry].mitigation.kind != MITIGATION_CONFIG)
         return site_refuses(session->env.site, exit->needs);
     return exit->reach >= REACH_KERNEL_EXIT ? NULL

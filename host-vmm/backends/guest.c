@@ -105,14 +105,12 @@ static struct guest *guest_with(const struct testbed *testbed, uint32_t treatmen
 
 static int open_guests(struct testbed *testbed, struct error *error)
 {
-    const char *module = testbed->env->host.module;
     struct guests *guests = allocate(1, sizeof(*guests));
     struct machine *shared = &guests->all[0].machine;
 
     testbed->state = guests;
     guests->exit = &testbed->env->image.exits[testbed->exit->index];
-    /* A software KVM handles many of the guest's exits inside one of its own. */
-    guests->counts_exits = same_text(module, "vmx") || same_text(module, "svm");
+    guests->counts_exits = host_counts_exits(&testbed->env->host);
     TRY(add_guest(testbed, testbed->config, error));
     for (uint32_t treatment = 0; treatment < testbed->treatment_count; treatment++) {
         guests->of_treatment[treatment] = &guests->all[0];

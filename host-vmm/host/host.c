@@ -33,6 +33,11 @@ static void read_folder(const struct host *host, const char *folder, const char 
     free(entries);
 }
 
+bool host_counts_exits(const struct host *host)
+{
+    return same_text(host->module, "vmx") || same_text(host->module, "svm");
+}
+
 bool host_is_silicon(const struct host *host)
 {
     return !host->nested && !host->emulated && !same_text(host->backend, "pvm");

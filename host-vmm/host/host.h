@@ -41,6 +41,9 @@ const char *host_vulnerability(const struct host *host, const char *name);
 /* No hypervisor, emulator or software KVM lies between us and the CPU. */
 bool host_is_silicon(const struct host *host);
 
+/* Whether KVM counts each exit. A software KVM handles many inside one of its own. */
+bool host_counts_exits(const struct host *host);
+
 /* sysfs.c. Whether the running kernel has a function of that name. */
 bool host_has_symbol(const struct host *host, const char *name);
 FILE *open_under_root(const struct host *host, const char *path);

@@ -5,13 +5,17 @@
 
 #include "bench/commands/verify/findings.h"
 #include "bench/effects/published.h"
+#include "bench/figures/without_barrier.h"
 #include "bench/import/paste.h"
+#include "bench/result/kernel.h"
 #include "bench/sources/auxiliary_run.h"
 
 #define KNOWN_DELAY "delay:2000"
 #define KNOWN_CYCLES 2000
 #define KNOWN_TOLERANCE 0.05
 #define NULL_TOLERANCE 10 /* cycles */
+
+#define PARTS "exit-from-parts"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -20,6 +24,7 @@ struct tester {
     struct self_checks *checks;
     struct results *runs; /* kept for their figures */
     struct rows *figures; /* for the block */
+    const char **parts;   /* the same: their sum, as a share of the real exit */
 };
 
 /* The block has the usual exit and the costs on it, each once, and one exit that stays in KVM. */
@@ -35,8 +40,10 @@ static void keep_figure(const struct tester *tester, const char *group, const st
     if (!is_wanted || !row->quoted.unit || result->functional_only == FLAG_YES)
         return;
     PUSH(*tester->figures, row);
-    if (is_usual && row_is_baseline(row))
-        tester->session->result->host.core_hz = result->host.core_hz;
+    if (!is_usual || !row_is_baseline(row))
+        return;
+    tester->session->result->host.core_hz = result->host.core_hz;
+    tester->session->result->plain_without_barrier = result->plain_without_barrier;
 }
 
 static struct self_check *add_check(const struct tester *tester, const char *group,
@@ -98,6 +105,27 @@ static struct self_check *add_row(const struct tester *tester, const char *group
     return check;
 }
 
+/* A kernel with no barrier lets us check the sum by which one with a barrier is measured. */
+static void judge_parts(const struct tester *tester, const struct result *result)
+{
+    const struct row *real = real_exit_of(result);
+    struct interval sum = exit_from_parts(result);
+    struct row outcome = {.status = ROW_UNAVAILABLE, .reason = "one of its parts has no figure"};
+    struct self_check *check = add_check(tester, "calibration", PARTS, &outcome);
+
+    if (!real || isnan(sum.value))
+        return;
+    struct interval gap = interval_difference(real->figures[QUOTED], sum);
+    double percent = 100 * sum.value / real->figures[QUOTED].value;
+    check->detail = textf("the parts add up to %.0f%% of the real exit", percent);
+    if (result->functional_only == FLAG_YES)
+        return;
+    *tester->parts =
+        textf("%.0f%%%s", percent, real->rounds == ROUNDS_SELDOM_ALONE ? ",shared" : "");
+    check->cycles = sum;
+    check->outcome = gap.low <= 0 && gap.high >= 0 ? OUTCOME_PASS : OUTCOME_FAIL;
+}
+
 static int run_group(const struct tester *tester, const char *group, struct auxiliary_run run)
 {
     struct result *result;
@@ -114,6 +142,8 @@ static int run_group(const struct tester *tester, const char *group, struct auxi
                   &(struct row){.status = ROW_FAILED, .reason = textf("%s", why.text)});
         return STATUS_OK;
     }
+    if (same_text(group, PARTS))
+        judge_parts(tester, result);
     EACH(row, result->rows) {
         keep_figure(tester, group, result, row);
         if (row_is_baseline(row) != (run.exits == NULL))
@@ -170,6 +200,10 @@ static int run_groups(const struct tester *tester, struct error *error)
          has_kvm,
          {"vmm", usual, NAMES("ibpb"), ROUTE_PRCTL, .seconds = 4, .allows_for_barrier = true,
           .waits_for_quiet = true}},
+        {PARTS,
+         has_kvm && !kernel_barrier_of(&session->result->host).reach,
+         {"vmm", NAMES("outl", "cancelled", KERNEL_PART), NO_NAMES, .seconds = 3,
+          .waits_for_quiet = true}},
         {"after cancelled", has_kvm, {"vmm", NAMES("cancelled"), barrier_and_clear, .seconds = 2}},
         {"in the guest", has_kvm, {"guest", NAMES("cpuid"), NULL, .seconds = 4, .launches = 10}},
     };
@@ -197,14 +231,16 @@ int self_test(struct session *session, struct diagnosis *diagnosis, struct error
     struct results runs = {0};
     SCOPED struct rows figures = {0};
     SCOPED struct texts failed = {0};
-    int status =
-        run_groups(&(struct tester){session, &diagnosis->self_test, &runs, &figures}, error);
+    const char *parts = NULL;
+    int status = run_groups(
+        &(struct tester){session, &diagnosis->self_test, &runs, &figures, &parts}, error);
 
     EACH(check, diagnosis->self_test) {
         if (check->outcome == OUTCOME_FAIL)
             texts_add_once(&failed, check->name);
     }
     struct property remarks[] = {{"failed", or_else(texts_join(&failed, ","), "none")},
+                                 {PARTS, parts},
                                  {"published-ibpb", published ? published->figure : NULL}};
     diagnosis->block =
         paste_write(session->result, &figures, &(struct properties){remarks, COUNT(remarks)});

@@ -40,11 +40,13 @@ static const char *set_against(const struct row *dearer, const struct row *cheap
     struct interval gap = interval_difference(dearer->figures[QUOTED], cheaper->figures[QUOTED]);
     double saved = 100 * gap.value / dearer->figures[QUOTED].value;
 
-    if (!(cheaper->figures[QUOTED].low > 0) || dearer->quoted.basis != cheaper->quoted.basis ||
+    if (!(cheaper->figures[QUOTED].low > 0) || quoted_on_top(dearer) != quoted_on_top(cheaper) ||
         !same_state(dearer, cheaper))
         return what_it_adds(cheaper);
     if (gap.low <= 0)
         return textf("%s cannot be told from it", marked_name(cheaper, cheaper->key.mitigation));
+    if (MOST(dearer->quoted.basis, cheaper->quoted.basis) > BASIS_MEASURED)
+        return textf("%s, which is about %.0f%% less", what_it_adds(cheaper), fmin(saved, 99));
     return textf("%s, which is %.*f%% less", what_it_adds(cheaper),
                  saved < 10 || saved > 99 ? 1 : 0, saved);
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "bench/report/views/costs.h"
+#include "bench/result/kernel.h"
 
 #define FIELDS                                                                                     \
     COST_FIELDS " reach distribution.mean distribution.p50 distribution.p99 verw_saving+- "        \
@@ -94,20 +95,36 @@ static bool has_basis(const struct result *result)
     return false;
 }
 
-/* On a host whose kernel has no barrier, this tests the way that a mitigated host is measured. */
+/* With an estimate, or on a host with no barrier, the bound is not the quoted figure. */
 static void add_bounds(struct document *document, const struct result *result)
 {
-    struct table *table =
-        add_detail(document, "The figures for a host whose kernel has the barrier");
+    struct table *table = add_detail(document, "Lower bounds, from the cancelled exit");
 
     EACH(row, result->rows) {
-        if (!row_has(row, NO_BARRIER_AT_LEAST))
+        if (!row_has(row, NO_BARRIER_AT_LEAST) || row->quoted.basis == BASIS_AT_LEAST)
             continue;
-        struct line *line = add_line(table, "row", marked_name(row, key_name(&row->key)));
-        set_figure(line, textf("at least, %s", unit_of_row(row)),
+        set_figure(add_line(table, "row", marked_name(row, key_name(&row->key))), unit_of_row(row),
                    as_quoted(result, row, row->figures[NO_BARRIER_AT_LEAST]));
-        set_figure(line, "estimate", as_quoted(result, row, row->figures[NO_BARRIER_ESTIMATE]));
     }
+}
+
+static void name_kernels_barrier(struct document *document, const struct result *result)
+{
+    EACH(row, result->rows) {
+        if (!row_is_baseline(row) || !row->on_top_of || row->key.reach != REACH_USER_EXIT)
+            continue;
+        double without = result->plain_without_barrier.value;
+        double to_ns = 1e9 / unit_hz(&result->host, row->quoted.unit);
+        if (!same_text(row->key.exit, "outl") || isnan(without))
+            continue;
+        ADD_NOTICE(
+            document, "The kernel has %s: an exit takes %s ns with that, and about %s ns without.",
+            row->on_top_of, value_text(row->figures[QUOTED_NS].value), value_text(without * to_ns));
+        return;
+    }
+    if (kernel_barrier_of(&result->host).words)
+        ADD_NOTICE(document, "The kernel has %s. How long an exit takes without that is not known.",
+                   kernel_barrier_of(&result->host).words);
 }
 
 void build_measurement(struct document *document, const struct result *result)
@@ -115,7 +132,7 @@ void build_measurement(struct document *document, const struct result *result)
     SCOPED_GROUPS struct groups exits = rows_by_subject(result);
     bool is_overview =
         exits.count > MOST_TABLES && !result->baseline && result->kind != KIND_STANDALONE;
-    bool has_costs = false, has_vm = !result->rows.count, uses_cancelled = has_basis(result);
+    bool has_costs = false, has_vm = !result->rows.count, uses_parts = has_basis(result);
 
     EACH(row, result->rows) {
         has_costs |= quotes_cost(row);
@@ -125,14 +142,16 @@ void build_measurement(struct document *document, const struct result *result)
     if (is_overview)
         add_overview(document, &exits);
     EACH(rows, exits) {
-        /* The cancelled exit's figures stand in those of the real one. */
-        bool is_cancelled = ((const struct row *)rows->items[0])->key.reach == REACH_KVM_RUN;
-        bool is_detail = is_overview || (is_cancelled && uses_cancelled);
+        /* The figures of the parts stand in those of the real exit. */
+        const struct row *first = rows->items[0];
+        bool is_detail = is_overview || (is_part(&first->key) && uses_parts);
         add_exit(document, rows, is_detail);
         if (!is_detail)
             conclude_with_costs(document, rows);
     }
     add_bounds(document, result);
+    if (uses_parts && result->functional_only != FLAG_YES)
+        name_kernels_barrier(document, result);
     if (has_costs || !is_overview)
         conclude_with_verdicts(document);
     add_cost_notes(document);
