@@ -94,7 +94,7 @@ bool subject_choose_pairs(struct subject *subject, struct pair *pairs)
         if (!is_live(row)) {
             pairs[i].treatment = NO_TREATMENT;
         } else if (row->recovery.excess.count) {
-            recovery_summarise(&row->recovery);
+            recovery_summarise(row);
             pairs[i].washout = (uint32_t)row->recovery.washout;
         }
     }
@@ -169,15 +169,18 @@ static void collect_recovery(const struct after_barrier *seen, struct row *row)
         PUSH(recovery->excess, schema_new(&excess_schema));
         recovery->excess.items[i]->exits = (double)i + 1;
     }
-    EACH(point, recovery->excess) {
-        PUSH(point->launches, seen->excess[point_at] * to_core);
-    }
-    PUSH(recovery->plain, seen->plain * to_core);
     recovery->runs = fmax(recovery->runs, 0) + (double)seen->runs;
-    PUSH(row->states[STATE_ALL].launches[ROUTE_COST], seen->route_cost);
-    if (seen->state != STATE_ALL)
-        PUSH(row->states[seen->state].launches[ROUTE_COST], seen->route_cost);
+    for (enum core_state state = 0; state < STATES; state++) {
+        if (state != STATE_ALL && state != seen->state)
+            continue;
+        EACH(point, recovery->excess) {
+            PUSH(point->launches[state], seen->excess[point_at] * to_core);
+        }
+        PUSH(recovery->plain[state], seen->plain * to_core);
+        PUSH(row->states[state].launches[ROUTE_COST], seen->route_cost);
+    }
 }
+
 static void collect_row(struct subject *subject, uint32_t entry)
 {
     const struct ledger *ledger = &subject->launch_data->ledger;

@@ -6,29 +6,49 @@
 /* A plain exit moves by a few percent with no barrier, so a smaller excess counts as none. */
 #define SLOWER_SHARE 0.05
 enum {
-    SETTLED_EXITS = 8,  /* at the end of the curve, to show that it stays settled */
+    LAST_EXITS = 8,     /* of the curve, which show whether it stays settled */
     LONGEST_WASHOUT = 8 /* blocks */
 };
 
-void recovery_summarise(struct recovery *recovery)
+/* That of the row's figures, or while the run goes on, the commoner one. */
+static enum core_state state_for_curve(const struct row *row)
 {
-    double unsettled = 0, plain = across_launches(&recovery->plain).value;
+    const struct series *plain = row->recovery.plain;
+
+    if (row->quoted.state)
+        return row_leading_state(row);
+    if (MOST(plain[STATE_ALONE].count, plain[STATE_SHARED].count) < 2)
+        return STATE_ALL;
+    return plain[STATE_ALONE].count >= plain[STATE_SHARED].count ? STATE_ALONE : STATE_SHARED;
+}
+
+void recovery_summarise(struct row *row)
+{
+    struct recovery *recovery = &row->recovery;
+    enum core_state state = state_for_curve(row);
+    double threshold = SLOWER_SHARE * across_launches(&recovery->plain[state]).value;
+    double before_last = (double)recovery->excess.count - LAST_EXITS;
+    double last_in_doubt = 0, last_slow = 0, tail = 0;
 
     EACH(point, recovery->excess) {
-        struct interval excess = across_launches(&point->launches);
+        struct interval excess = across_launches(&point->launches[state]);
         point->value = excess.value;
         point->low = excess.low;
         point->high = excess.high;
-        if (excess.low > SLOWER_SHARE * plain)
-            unsettled = point->exits;
+        if (!(excess.high < threshold))
+            last_in_doubt = point->exits;
+        if (excess.low > threshold)
+            last_slow = point->exits;
+        if (point->exits > before_last)
+            tail += excess.value / LAST_EXITS;
     }
-    recovery->settled_after =
-        unsettled <= (double)recovery->excess.count - SETTLED_EXITS ? unsettled : NAN;
-    /* A block drops its first exits in any case. Few launches cannot show that they are enough. */
-    bool is_known = recovery->excess.items[0]->launches.count >= ENOUGH_LAUNCHES;
-    recovery->washout = is_known && unsettled <= BLOCK_WARM_UP ? 0 : 1;
-    if (isnan(recovery->settled_after))
-        recovery->washout = LONGEST_WASHOUT;
+    recovery->settled = SETTLING_UNKNOWN;
+    if (last_in_doubt <= before_last)
+        recovery->settled = SETTLING_SHOWN;
+    else if (last_slow > before_last)
+        recovery->settled = SETTLING_NEVER;
+    recovery->settled_after = recovery->settled == SETTLING_SHOWN ? last_in_doubt : NAN;
+    recovery->washout = tail > threshold ? LONGEST_WASHOUT : 1;
 }
 
 bool has_lasting_effect(struct result *result, const struct row *before, const struct row *after)

@@ -106,8 +106,8 @@ static void summarise_row(struct result *result, struct row *row, bool keep_unve
     summarise_steps(row);
     if (!row->recovery.excess.count)
         return;
-    recovery_summarise(&row->recovery);
-    if (isnan(row->recovery.settled_after))
+    recovery_summarise(row);
+    if (row->recovery.settled == SETTLING_NEVER)
         result_warn(result,
                     "Exits stay slow for long after %s, so its cost is at least that shown. "
                     "Compare two boots for the whole.",

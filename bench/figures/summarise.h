@@ -41,6 +41,6 @@ void states_summarise(struct result *result);
 bool lacks_quiet(const struct result *result);
 
 /* recovery.c. Works the curve out from its launches so far, and sizes the washout from it. */
-void recovery_summarise(struct recovery *recovery);
+void recovery_summarise(struct row *row);
 /* Records both readings. True if the second is clearly the slower. */
 bool has_lasting_effect(struct result *result, const struct row *before, const struct row *after);

@@ -13,6 +13,7 @@ const char *const verdict_names[] = {"",       "too-few-runs", "indistinguishabl
 const char *const reach_names[] = {
     "", "none", "syscall", "kvm-run", "kernel-exit", "userspace-exit", NULL};
 static name_list rounds_names = {"", "alone", "shared", "unknown", NULL};
+static name_list settling_names = {"", "unknown", "yes", "no", NULL};
 name_list state_names = {
     [STATE_ALL] = "all", [STATE_ALONE] = "alone", [STATE_SHARED] = "shared", NULL};
 name_list unit_names = {"", "core-cycles", "tsc-cycles", "ns", NULL};
@@ -32,10 +33,12 @@ SCHEMA(state_schema, struct state_figures, FIELD(NUMBER, share), FIELD(FIGURE, c
        FIELD(FIGURE, route_cost), FIELD(INTEGER, launch_count), FIELD(SERIES_SET, launches));
 
 SCHEMA(excess_schema, struct excess, FIELD(INTEGER, exits), FIELD(NUMBER, value),
-       FIELD(NUMBER, low), FIELD(NUMBER, high), FIELD_UNSAVED(SERIES, launches));
+       FIELD(NUMBER, low), FIELD(NUMBER, high), FIELD_UNSAVED(SERIES, launches[STATE_ALL]),
+       FIELD_UNSAVED(SERIES, launches[STATE_ALONE]), FIELD_UNSAVED(SERIES, launches[STATE_SHARED]));
 SCHEMA(recovery_schema, struct recovery, FIELD_OF(LIST, excess, excess_schema),
-       FIELD(INTEGER, settled_after), FIELD(INTEGER, washout), FIELD(INTEGER, runs),
-       FIELD_UNSAVED(SERIES, plain));
+       FIELD_OF(CHOICE, settled, settling_names), FIELD(INTEGER, settled_after),
+       FIELD(INTEGER, washout), FIELD(INTEGER, runs), FIELD_UNSAVED(SERIES, plain[STATE_ALL]),
+       FIELD_UNSAVED(SERIES, plain[STATE_ALONE]), FIELD_UNSAVED(SERIES, plain[STATE_SHARED]));
 
 SCHEMA(counter_schema, struct counter_figures, FIELD(FIGURE, per_exit), FIELD(FIGURE, change),
        FIELD_UNSAVED(SERIES, launches[STATE_ALL][FORM_LEVEL]),

@@ -56,15 +56,18 @@ struct state_figures {
 /* How much longer the plain exit takes when it is so many exits after a barrier. */
 struct excess {
     double exits, value, low, high; /* in the unit of the row's quoted figure */
-    struct series launches;         /* never saved */
+    struct series launches[STATES]; /* never saved */
 };
+
+enum settling { SETTLING_UNSTATED, SETTLING_UNKNOWN, SETTLING_SHOWN, SETTLING_NEVER };
 
 struct recovery {
     LIST(struct excess *) excess;
-    double settled_after; /* exits; unknown if it never settled */
+    enum settling settled;
+    double settled_after; /* exits, if it was shown to settle */
     double washout;       /* the blocks that the last launch left untimed after the barrier */
-    struct series plain;  /* the plain exit's round trip in each launch; never saved */
-    double runs;          /* the barriers that were issued for this and for the route's cost */
+    struct series plain[STATES]; /* the plain exit's round trip in each launch; never saved */
+    double runs; /* the barriers that were issued for this and for the route's cost */
 };
 
 struct counter_figures {

@@ -228,6 +228,14 @@ struct table *add_cost_tables(struct document *document, const struct group *row
     return table;
 }
 
+static const char *settling_in_words(const struct recovery *recovery)
+{
+    if (isfinite(recovery->settled_after))
+        return textf("it has settled after %.0f", recovery->settled_after);
+    return recovery->settled == SETTLING_UNKNOWN ? "when it settles is unknown"
+                                                 : "it does not settle within a block";
+}
+
 static void note_evidence(struct document *document, const struct kernel_schedule *schedule,
                           const struct row *row)
 {
@@ -236,11 +244,11 @@ static void note_evidence(struct document *document, const struct kernel_schedul
 
     if (events)
         note_key(document, &row->key, textf("this kernel runs it on %s", events_in_words(events)));
-    if (recovery->excess.count && isfinite(recovery->settled_after))
+    if (recovery->excess.count && isfinite(recovery->excess.items[0]->value))
         note_key(document, &row->key,
-                 textf("the next %s takes %s %s longer, and it has settled after %.0f",
-                       event_name(&row->key), value_text(recovery->excess.items[0]->value),
-                       unit_of_row(row), recovery->settled_after));
+                 textf("the next %s takes %s %s longer, and %s", event_name(&row->key),
+                       value_text(recovery->excess.items[0]->value), unit_of_row(row),
+                       settling_in_words(recovery)));
     if (row_is_baseline(row) && isfinite(row->states[STATE_ALONE].share))
         note_key(
             document, &row->key,
