@@ -1,5 +1,20 @@
 /* Checks that a mitigation fits the site, runs and shows its effect, before it is timed. */
+#include <unistd.h>
+
 #include "host-vmm/sites/driver.h"
+#include "lib/base/child.h"
+
+/* A busy sibling thread can blur the check, and such a spell can last for seconds. */
+enum { RETRY_SECONDS = 10, PAUSE_MICROSECONDS = 200000 };
+
+static bool is_worth_a_retry(const struct effect_check *check, double began)
+{
+    if (check->gate != GATE_SHUT || check->verdict != EFFECT_INCONCLUSIVE ||
+        seconds_now() - began > RETRY_SECONDS)
+        return false;
+    usleep(PAUSE_MICROSECONDS);
+    return true;
+}
 
 static int check_effect(struct mitigation *mitigation, const struct environment *env,
                         struct error *error)
@@ -8,10 +23,12 @@ static int check_effect(struct mitigation *mitigation, const struct environment 
     const struct host *host = &env->host;
     struct gate_terms terms = {
         .emulated = host->emulated, .on_silicon = host_is_silicon(host), .forced = env->unverified};
+    double began = seconds_now();
 
     do
         TRY(trial_run(mitigation, env->site, mitigation->probe, env, error));
-    while (!effect_is_settled(&mitigation->check, terms));
+    while (!effect_is_settled(&mitigation->check, terms) ||
+           is_worth_a_retry(&mitigation->check, began));
     mitigation->unverified = mitigation->check.gate != GATE_OPEN;
     if (mitigation->check.gate != GATE_SHUT)
         return STATUS_OK;
