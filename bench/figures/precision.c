@@ -55,8 +55,9 @@ bool precision_reached(struct precision_rule *rule, const struct result *result)
             continue;
         /* Where the core has been busy, it is the quiet launches that are wanted. */
         bool wants_quiet = row->states[STATE_ALONE].rounds + row->states[STATE_SHARED].rounds > 0;
-        const struct series *set = row->states[wants_quiet ? STATE_ALONE : STATE_ALL].launches;
-        struct state_figures now = state_figures_of(set);
+        enum core_state state = wants_quiet ? STATE_ALONE : STATE_ALL;
+        const struct series *set = row->states[state].launches;
+        struct state_figures now = state_figures_of(row, state, result->method.spent_seconds);
         struct interval figure = metric == COST ? now.cost_core : now.cycles_core;
         struct interval route = now.route_cost;
         if (isnan(figure.value))

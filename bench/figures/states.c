@@ -15,17 +15,56 @@ static struct series in_core_cycles(const struct series *launches, enum metric m
     return converted;
 }
 
-struct state_figures state_figures_of(const struct series *launches)
+/*
+ * What launches cannot show, as a share of the figure at 95%. A known cost reads true to 0.1%, in
+ * this run and in the next. A run that is too short also stays at one of the machine's levels: on a
+ * Zen 5 those of the plain exit lie 2% apart, and those of IBPB 10%, and each lasts for seconds.
+ */
+#define CLOCK_ERROR (0.001 * 1.96 * M_SQRT2)
+#define EXIT_LEVELS 0.02
+#define BARRIER_LEVELS 0.10
+enum { SECONDS_TO_SEE_LEVELS = 12 };
+
+static struct interval with_unseen_error(struct interval figure, double levels)
 {
+    double error = fmax(levels, CLOCK_ERROR) * fabs(figure.value);
+
+    return interval_sum(figure, (struct interval){0, -error, error, NAN});
+}
+
+/* From the first launch that has a value to the last, as a share of all. */
+static double span_of(const struct series *launches)
+{
+    size_t first = 0, end = launches->count;
+
+    while (first < end && isnan(launches->items[first]))
+        first++;
+    while (first < end && isnan(launches->items[end - 1]))
+        end--;
+    return (double)(end - first) / (double)launches->count;
+}
+
+struct state_figures state_figures_of(const struct row *row, enum core_state state, double seconds)
+{
+    const struct series *launches = row->states[state].launches;
     SCOPED struct series trips = in_core_cycles(launches, CYCLES);
     SCOPED struct series costs = in_core_cycles(launches, COST);
+    struct state_figures figures = {.launch_count = (double)known_values(&launches[CYCLES]),
+                                    .cycles = across_launches(&launches[CYCLES]),
+                                    .cycles_core = across_launches(&trips),
+                                    .cost = costs_across_launches(&launches[COST]),
+                                    .cost_core = costs_across_launches(&costs),
+                                    .route_cost = across_launches(&launches[ROUTE_COST])};
+    bool is_short = seconds * span_of(&launches[CYCLES]) < SECONDS_TO_SEE_LEVELS;
+    bool is_barrier = row->effect_check.effect != EFFECT_UNCHECKED;
+    double trip_levels = is_barrier || row->on_top_of ? BARRIER_LEVELS : EXIT_LEVELS;
+    double cost_levels = is_barrier ? BARRIER_LEVELS : 0;
 
-    return (struct state_figures){.launch_count = (double)known_values(&launches[CYCLES]),
-                                  .cycles = across_launches(&launches[CYCLES]),
-                                  .cycles_core = across_launches(&trips),
-                                  .cost = costs_across_launches(&launches[COST]),
-                                  .cost_core = costs_across_launches(&costs),
-                                  .route_cost = across_launches(&launches[ROUTE_COST])};
+    figures.cycles = with_unseen_error(figures.cycles, is_short ? trip_levels : 0);
+    figures.cost = with_unseen_error(figures.cost, is_short ? cost_levels : 0);
+    figures.cycles_core = with_unseen_error(figures.cycles_core, is_short ? trip_levels : 0);
+    figures.cost_core = with_unseen_error(figures.cost_core, is_short ? cost_levels : 0);
+    return figures;
 }
 
 static bool has_rounds(const struct row *row)
@@ -75,10 +114,10 @@ static enum core_state state_of_table(const struct group *table)
     return alone >= LEAST(ENOUGH_LAUNCHES, shared) ? STATE_ALONE : STATE_SHARED;
 }
 
-static void summarise_state(struct row *row, enum core_state state)
+static void summarise_state(struct row *row, enum core_state state, double seconds)
 {
     struct state_figures *own = &row->states[state];
-    struct state_figures found = state_figures_of(own->launches);
+    struct state_figures found = state_figures_of(row, state, seconds);
 
     found.rounds = own->rounds;
     found.share = own->rounds / row->states[STATE_ALL].rounds;
@@ -109,7 +148,7 @@ static void describe_clock(struct result *result)
         result->host.core_hz = round(trimmed_centre(rates.items, rates.count).value / 1e6) * 1e6;
 }
 
-static void lead_with(struct row *row, enum core_state leading)
+static void lead_with(struct row *row, enum core_state leading, double seconds)
 {
     enum core_state end = is_sorted(row) ? STATES : STATE_ALL + 1;
 
@@ -118,7 +157,7 @@ static void lead_with(struct row *row, enum core_state leading)
         row->rounds = ROUNDS_ALONE;
     row->quoted.state = state_names[leading];
     for (enum core_state state = STATE_ALL; state < end; state++)
-        summarise_state(row, state);
+        summarise_state(row, state, seconds);
     EACH(counter, row->counters) {
         counter->per_exit = across_launches(&counter->launches[leading][FORM_LEVEL]);
         counter->change = across_launches(&counter->launches[leading][FORM_CHANGE]);
@@ -132,7 +171,7 @@ void states_summarise(struct result *result)
     EACH(table, tables) {
         enum core_state leading = state_of_table(table);
         EACH_OF(struct row, row, table) {
-            lead_with(row, leading);
+            lead_with(row, leading, result->method.spent_seconds);
             if (row->rounds == ROUNDS_SELDOM_ALONE)
                 result_warn(result, SHARED_CORE_WARNING);
         }

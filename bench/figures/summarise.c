@@ -91,6 +91,7 @@ static void summarise_row(struct result *result, struct row *row, bool keep_unve
     summarise_series(row, row->launches, launch_centre);
     drop_working_series(row);
     if (row->rounds) {
+        row->figures[CYCLES] = leading->cycles;
         row->figures[COST] = leading->cost;
         row->figures[COST_CORE] = leading->cost_core;
     }
@@ -116,23 +117,56 @@ static void summarise_row(struct result *result, struct row *row, bool keep_unve
 
 void summarise(struct result *result, bool keep_unverified)
 {
+    mark_rows_with_kernel_barrier(result);
     states_summarise(result);
     EACH(row, result->rows) {
         if (row->status == ROW_OK)
             summarise_row(result, row, keep_unverified);
     }
-    mark_rows_with_kernel_barrier(result);
 }
 
-static struct test test_row(const struct row *row, struct interval slowdown)
+/*
+ * The chance of any false verdict among so many rows is at most 5%. An interval holds the errors
+ * of two runs, and a verdict has to allow for only one, so a few rows need no wider one.
+ */
+static struct test test_row(const struct row *row, struct interval slowdown, size_t rows)
 {
     double launches = row_figures_in(row, row_leading_state(row)).launch_count;
 
-    return test_of(launches >= ENOUGH_LAUNCHES ? slowdown : NO_FIGURE, INTERVAL_LEVEL);
+    if (!(launches >= ENOUGH_LAUNCHES) || isnan(slowdown.low))
+        return test_of(NO_FIGURE, INTERVAL_LEVEL);
+    struct centre repeat = centre_behind(slowdown, (size_t)launches);
+    struct interval for_all = student_interval_at(repeat.value, sqrt(repeat.variance / 2),
+                                                  repeat.freedom, INTERVAL_LEVEL / (double)rows);
+    struct interval wider = {slowdown.value, fmin(slowdown.low, for_all.low),
+                             fmax(slowdown.high, for_all.high),
+                             fmin(fmax(centre_interval(repeat).p, for_all.p * (double)rows), 1)};
+    return test_of(wider, INTERVAL_LEVEL);
+}
+
+/* The rows that get a verdict in the same table as this one. */
+static size_t rows_beside(const struct groups *tables, const struct row *row)
+{
+    const struct group *table = groups_find(tables, key_subject(&row->key));
+
+    return table ? table->count : 1;
+}
+
+static struct groups judged_by_subject(const struct result *result)
+{
+    struct groups tables = {0};
+
+    EACH(row, result->rows) {
+        if (row->status == ROW_OK && !row_is_baseline(row))
+            groups_add(&tables, key_subject(&row->key), row);
+    }
+    return tables;
 }
 
 void judge_rows(struct result *result)
 {
+    SCOPED_GROUPS struct groups tables = judged_by_subject(result);
+
     quote_rows(result);
     EACH(row, result->rows) {
         /* A workload is shown by its rate, so that is what its verdict is of. */
@@ -143,7 +177,8 @@ void judge_rows(struct result *result)
         if (row_is_baseline(row))
             row->test.verdict = VERDICT_INDISTINGUISHABLE;
         else
-            row->test = test_row(row, isfinite(loss.value) ? loss : cost);
+            row->test =
+                test_row(row, isfinite(loss.value) ? loss : cost, rows_beside(&tables, row));
     }
 }
 
@@ -184,7 +219,9 @@ static struct interval cost_or_zero(const struct row *row)
 
 int compare_with_baseline(struct result *result, const char *baseline, struct error *error)
 {
+    SCOPED_GROUPS struct groups tables = judged_by_subject(result);
     bool known = false;
+
     if (!result_is(result, KIND_IS_MEASURED))
         return FAIL(error, STATUS_USAGE,
                     "--baseline needs the launches of one measurement, which a result of kind '%s' "
@@ -200,7 +237,7 @@ int compare_with_baseline(struct result *result, const char *baseline, struct er
         struct interval difference = interval_difference(cost_or_zero(row), cost_or_zero(other));
         if (isfinite(difference.value))
             row->versus = (struct versus){difference.value, difference.low, difference.high,
-                                          test_row(row, difference)};
+                                          test_row(row, difference, rows_beside(&tables, row))};
     }
     if (!known)
         return FAIL(error, STATUS_USAGE,

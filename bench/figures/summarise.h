@@ -33,8 +33,8 @@ struct interval costs_across_launches(const struct series *launches);
 /* The verdict is whether the interval holds 0. slowdown is positive where that is worse. */
 struct test test_of(struct interval slowdown, double level);
 
-/* states.c. The figures of one state's launches. */
-struct state_figures state_figures_of(const struct series *launches);
+/* states.c. The figures of one state's launches, in a run that has lasted so many seconds. */
+struct state_figures state_figures_of(const struct row *row, enum core_state state, double seconds);
 /* Gives each state its figures, and moves the launches that a row leads with into the row. */
 void states_summarise(struct result *result);
 /* Whether the core's states can be told apart, and it has so far been too seldom alone. */

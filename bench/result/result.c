@@ -24,7 +24,8 @@ SCHEMA(method_schema, struct method, FIELD(INTEGER, seed), FIELD(NUMBER, seconds
        FIELD(INTEGER, block_warm_up), FIELD(INTEGER, batches), FIELD(INTEGER, second_cpu),
        FIELD(TEXT, other_cpus), FIELD(TEXT, interval_basis), FIELD(INTEGER, vcpu_threads),
        FIELD(FLAG, hold), FIELD(NUMBER, precision), FIELD(TEXT, precision_unit),
-       FIELD(FLAG, precision_met), FIELD(INTEGER, miscounted_runs), FIELD(INTEGER, waited_seconds));
+       FIELD(FLAG, precision_met), FIELD(INTEGER, miscounted_runs), FIELD(INTEGER, waited_seconds),
+       FIELD_UNSAVED(NUMBER, spent_seconds));
 
 SCHEMA(lasting_effect_schema, struct lasting_effect, FIELD(FIGURE, before), FIELD(FIGURE, after),
        FIELD_OF(CHOICE, unit, unit_names));

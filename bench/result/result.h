@@ -39,6 +39,7 @@ struct guest_record {
 struct method {
     double seed, seconds, launches, lost_launches, block_exits, block_warm_up, batches,
         vcpu_threads;
+    double spent_seconds;   /* in launches; never saved */
     double waited_seconds;  /* beyond the budget, for the core to be alone */
     double miscounted_runs; /* of a Linux guest */
     double second_cpu;      /* of an exit's second vCPU */

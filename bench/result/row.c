@@ -126,6 +126,7 @@ void row_set_status(struct row *row, enum row_status status, const char *reason)
     }
     row->counters.count = 0;
     row->rounds = ROUNDS_UNSTATED;
+    row->on_top_of = NULL;
     row->quoted = (struct quoted_marks){0};
     schema_release(&recovery_schema, &row->recovery);
     for (enum core_state state = 0; state < STATES; state++)

@@ -38,24 +38,39 @@ uint32_t estimate_freedom(uint32_t count)
     return (uint32_t)((b * k * n + divisor / 2) / divisor);
 }
 
-struct integer_estimate integer_estimate(const int64_t *values, uint32_t count, int64_t *work)
+/* The squared standard error of the clamped mean, from the spread of so many batches. */
+static uint64_t error_across(const int64_t *values, uint32_t count, uint32_t batches,
+                             int64_t lowest, int64_t highest)
 {
-    uint32_t cut = count / TRIMMED_ONE_IN, kept = count - 2 * cut, batches = LEAST(count, BATCHES);
+    int64_t mean = clamped_mean(values, count, lowest, highest);
     uint64_t squares = 0;
 
-    __builtin_memcpy(work, values, count * sizeof(*work));
-    int64_t value = trimmed_average(work, count, cut);
-    int64_t lowest = work[cut], highest = work[count - 1 - cut];
-    int64_t mean = clamped_mean(values, count, lowest, highest);
     for (uint32_t b = 0; b < batches; b++) {
-        uint32_t first = count * b / batches, size = count * (b + 1) / batches - first;
+        uint32_t first = (uint32_t)((uint64_t)count * b / batches);
+        uint32_t size = (uint32_t)((uint64_t)count * (b + 1) / batches) - first;
         int64_t gap = clamped_mean(values + first, size, lowest, highest) - mean;
         gap = LEAST(MOST(gap, -LARGEST_GAP), LARGEST_GAP);
         squares += (uint64_t)(gap * gap) * size / count;
     }
+    return squares / MOST(batches - 1, 1);
+}
+
+struct integer_estimate integer_estimate(const int64_t *values, uint32_t count, int64_t *work)
+{
+    uint32_t cut = count / TRIMMED_ONE_IN, kept = count - 2 * cut;
+
+    __builtin_memcpy(work, values, count * sizeof(*work));
+    int64_t value = trimmed_average(work, count, cut);
+    int64_t lowest = work[cut], highest = work[count - 1 - cut];
+    uint64_t batched = error_across(values, count, LEAST(count, BATCHES), lowest, highest);
+    /*
+     * Six batches can agree by luck, so the interval is never narrower than that of independent
+     * launches. Those have more degrees of freedom, and (1.98 / 2.57)^2 is 3/5.
+     */
+    uint64_t independent = error_across(values, count, count, lowest, highest) / 5 * 3;
     /* The variance of the clamped mean becomes that of the trimmed one. */
-    uint64_t variance = squares / MOST(batches - 1, 1);
-    variance = variance * count / MOST(kept, 1) * (count - 1) / MOST(kept - 1, 1);
+    uint64_t variance = MOST(batched, independent) * count / MOST(kept, 1);
+    variance = variance * (count - 1) / MOST(kept - 1, 1);
     /* The next run's value has as much error again. */
     return (struct integer_estimate){value, 2 * variance, estimate_freedom(count)};
 }

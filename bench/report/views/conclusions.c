@@ -30,7 +30,8 @@ static const char *what_it_adds(const struct row *row)
 {
     const char *name = marked_name(row, row->key.mitigation);
 
-    if (row->figures[QUOTED].low <= 0 && row->figures[QUOTED].high >= 0)
+    if (row->test.verdict == VERDICT_INDISTINGUISHABLE ||
+        (row->figures[QUOTED].low <= 0 && row->figures[QUOTED].high >= 0))
         return textf("%s adds nothing that can be seen", name);
     return textf("%s adds %s", name, amount_of(row, false));
 }
