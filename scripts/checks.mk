@@ -27,7 +27,7 @@ check:
 	@$(MAKE) --no-print-directory -s $(JOBS) test-programs
 	@$(PYTEST) -m 'not lab and not slow' $(PYTEST_ARGS)
 
-test-programs: all $(BENCHES) $(UNITS) $(HELPERS) $(FUZZERS)
+test-programs: all $(B)/benches/minimal $(B)/benches/vmm-barrier $(BENCHES) $(UNITS) $(HELPERS) $(FUZZERS)
 
 lint: all
 	@scripts/packages install lint
@@ -41,7 +41,8 @@ properties: all
 
 bench:
 	@scripts/packages install build lab bench
-	@$(MAKE) --no-print-directory -s $(JOBS) all $(BENCHES) $(B)/benches/peer $(B)/helpers/exit-loop.rom
+	@$(MAKE) --no-print-directory -s $(JOBS) all $(BENCHES) $(addprefix $(B)/benches/,peer minimal vmm-barrier) \
+		$(B)/helpers/exit-loop.rom
 	@$(PYTHON) tests/bench/bench.py $(ONLY)
 
 guests:
@@ -71,6 +72,17 @@ $(B)/fuzzers/%: $(B)/asan/tests/fuzz/%.o $(call objects,asan,tests/fuzz/exercise
 $(B)/benches/%: $(B)/host/tests/bench/%.o $(call objects,host,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) -no-pie -o $@ $^ $(LIBS)
+
+# As its first lines say, and with none of our headers in reach.
+$(B)/benches/minimal: docs/minimal.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -Wall -Wextra -Wconversion $(WERROR) -o $@ $<
+
+$(B)/nasm/tests/bench/barrier_loop.o: host-vmm/sites/hot_loop_code.asm
+$(B)/benches/vmm-barrier: $(B)/nasm/tests/bench/barrier_loop.o $(B)/host/tests/support/barrier_ioctl.o \
+		$(filter-out %/hot_loop_code.o,$(HOST_OBJECTS))
+	@mkdir -p $(@D)
+	$(CC) $(STATIC) -no-pie -Wl,--wrap=ioctl -o $@ $^ $(LIBS)
 
 $(B)/benches/peer: tests/bench/peer.cc
 	@mkdir -p $(@D)

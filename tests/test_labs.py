@@ -109,7 +109,10 @@ def test_wrap_counts_every_exit_of_a_vmm(amd):
 def test_a_mitigated_baseline_is_announced(mitigated):
     record = mitigated["mitigated"].record
     assert record["host"]["vulnerabilities"]["vmscape"] == "Mitigation: IBPB before exit to userspace"
-    assert mitigated["mitigated"].row(exit="outl", mitigation="bhb-long")["quoted"]["basis"] == "estimate"
+    assert mitigated["mitigated"].row(exit="outl", mitigation="bhb-long")["quoted"]["basis"] == "at-least"
+    parts = [mitigated["mitigated"].row(exit=name, mitigation="none") for name in ("cancelled", "outl-unrolled")]
+    assert record["plain_without_barrier"]["value"] == pytest.approx(sum(row["quoted"]["value"] for row in parts),
+                                                                     rel=1e-4)
 
 
 def test_the_kernel_issues_a_barrier_for_each_real_exit_and_for_no_cancelled_one(mitigated):
@@ -120,6 +123,13 @@ def test_the_kernel_issues_a_barrier_for_each_real_exit_and_for_no_cancelled_one
     assert cancelled > brief + 1000 and abs(on_cancelled - on_brief) <= 5
     trial_and_stops = 4 * 32 + 3
     assert outl > 1000 and abs(on_outl - on_brief - trial_and_stops - outl) <= 5
+
+
+def test_the_kernel_issues_no_barrier_for_an_exit_that_stays_in_it(mitigated):
+    """Each block of 32 iterations is timed twice, and returns to the VMM after each."""
+    long, brief = (mitigated[name].rows[0]["counts"]["iterations"] for name in ("unrolled", "brief-unrolled"))
+    on_long, on_brief = barriers("mitigated")[5:7]
+    assert long > brief and on_long - on_brief == 2 * (long - brief) // 32
 
 
 @pytest.mark.parametrize("place, name", [(3, "halting"), (4, "exiting")])
@@ -143,10 +153,10 @@ def test_the_headline_leads_with_the_clean_rows(mitigated):
     for name in "ibpb", "bhb-long":
         real, clean = step.row(exit="outl", mitigation=name), step.row(exit="cancelled", mitigation=name)
         assert real["on_top_of"] == "IBPB before exit to userspace" and "on_top_of" not in clean
-        route = clean.get("route_cost", {"low": 0})
+        route = clean.get("route_cost", {"value": 0})
         assert real["without_kernel_barrier"]["at_least"]["value"] == pytest.approx(
-            clean["cost"]["value"] - (route["value"] if route["low"] > 0 else 0), abs=0.1, rel=1e-5)
-        assert "estimate" in real["without_kernel_barrier"]
+            clean["cost"]["value"] - route["value"], abs=0.1, rel=1e-5)
+    assert "estimate" not in real["without_kernel_barrier"]
     text = mitigated["headline-text"].out
     assert "without the kernel's own barrier" in text.splitlines()[0] and "cancelled" not in text
 

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import deciding
+import known_costs
 import linux_guest
 import programs
 import reading
@@ -15,15 +16,9 @@ import repeats
 import tuning
 import watching
 import without_vm
-from harness import TOP, count, figures, has_kvm, plus_minus, program, rows, show, spend
+from harness import TOP, count, figures, has_kvm, program, rows, show, spend
 
 STATUS = TOP / "docs/status.md"
-
-
-def floor():
-    bare, extra = map(float, program("floor"))
-    show("none against a bare KVM_RUN loop", f"{1 + extra / bare:.3f}x of {bare:.0f} cycles", "1.05x",
-         extra < 0.05 * bare, keep=True)
 
 
 def loop_lengths():
@@ -31,21 +26,6 @@ def loop_lengths():
     long, short = both["bhb-long"]["cost"], both["bhb-short"]["cost"]
     show("bhb-long, bhb-short", f"{long['value']:.0f}, {short['value']:.0f} cycles", "long > short > 0",
          long["low"] > short["high"] and short["low"] > 0)
-
-
-def cancelled():
-    def on_both(name):
-        found = spend(f"--mitigation={name}", "--exit=outl,cancelled", "--time=10", cwd=TOP / "tests/bench")[0]
-        return next(row for row in found["results"] if row["exit"] == "outl" and row["mitigation"] == name)
-    row = on_both("bhb-long")
-    ratio = row["without_kernel_barrier"]["at_least"]["value"] / row["cost"]["value"]
-    show("`bhb-long` on a cancelled exit against `outl`", f"{ratio:.2f}x", "within 25%", 0.75 <= ratio <= 1.25)
-    has_ibpb = rows("--mitigation=ibpb", "--time=0.1")["ibpb"]["status"] == "ok"
-    row = on_both("ibpb" if has_ibpb else "retrain.S")
-    bound, cost = row["without_kernel_barrier"]["at_least"], row["cost"]
-    show("`ibpb`: its lower bound, and its cost" if has_ibpb else
-         "A stand-in for IBPB that retrains 4,000 indirect jumps: its lower bound, and its cost",
-         f"{plus_minus(bound)}, {plus_minus(cost)} cycles", "bound not above cost", bound["low"] <= cost["high"])
 
 
 def budget():
@@ -138,10 +118,11 @@ def fleet():
                  f"at most {most_growth} times", many < most_growth * few)
 
 
-NEED_NO_KVM = [*without_vm.ALL, repeats.repeats, repeats.calibration, repeats.precision, *programs.ALL, *deciding.ALL,
+NEED_NO_KVM = [known_costs.delays, known_costs.builds, *without_vm.ALL, repeats.repeats, repeats.company,
+               repeats.calibration, repeats.precision, *programs.ALL, *deciding.ALL,
                verify, tuning.sizes, tuning.tune, fleet,
                reading.readers, reading.shapes]
-ALL = [floor, *without_vm.ALL, *repeats.ALL, *programs.ALL, *deciding.ALL, loop_lengths, cancelled, budget,
+ALL = [*known_costs.ALL, *without_vm.ALL, *repeats.ALL, *programs.ALL, *deciding.ALL, loop_lengths, budget,
        effect_check, library, throughput, own_sequences, verify, tuning.sizes, tuning.tune, fleet,
        reading.readers, reading.shapes, *watching.ALL, linux_guest.linux_guest]
 

@@ -21,12 +21,12 @@ def program(name, *arguments):
     return subprocess.check_output([TOP / "build/benches" / name, *arguments], text=True).split()
 
 
-def spend(*arguments, command=(), **options):
+def spend(*arguments, command=(), vmm=VMM, **options):
     """The record, the seconds and the peak MiB of one run."""
     start = time.monotonic()
     # Through GNU time, because a child of ours would report Python's own peak.
     words = [*arguments, "--format=json", *(["--", *command] if command else [])]
-    done = subprocess.run(["time", "-f", "%M", VMM, *words], capture_output=True, **options)
+    done = subprocess.run(["time", "-f", "%M", vmm, *words], capture_output=True, **options)
     return json.loads(done.stdout), time.monotonic() - start, int(done.stderr.split()[-1]) / 1024
 
 

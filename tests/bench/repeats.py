@@ -1,68 +1,65 @@
 """Is a row its own, and does its figure hold on the next run?"""
+import collections
 import itertools
 import statistics
 import subprocess
 
-from harness import TOP, by_name, count, exits, plus_minus, reach, rows, show, spend
+from harness import TOP, count, exits, plus_minus, reach, rows, show, spend
 
-RUNS = 20
+RUNS = 30
 TRIES = 10
 
 
-def agree(a, b, share=0):
-    return abs(a["value"] - b["value"]) <= reach(a) + reach(b) + share * abs(b["value"])
+def agree(a, b, share):
+    return abs(a["value"] - b["value"]) <= max(reach(a), reach(b)) + share * abs(b["value"])
 
 
 def quoted(runs, name):
     return [run[name]["quoted"] for run in runs if "quoted" in run[name]]
 
 
-def judge_repeats(exit, runs):
-    for name in "bhb-long", "ibpb":
-        costs = quoted(runs, name)
-        if len(costs) < RUNS:
-            continue
-        share = statistics.mean(agree(a, b) for a, b in itertools.combinations(costs, 2))
-        show(f"`{name}` on `{exit}`: pairs of 20 default runs that agree", f"{share:.0%}", "at least 85%",
-             share >= 0.85, keep=True)
-    values = [cost["value"] for cost in quoted(runs, "bhb-long")]
-    deviation = statistics.stdev(values) / statistics.mean(values)
-    alone = sum(cost["state"] == "alone" for cost in quoted(runs, "bhb-long"))
-    show(f"`bhb-long` on `{exit}`: deviation between those runs",
-         f"{deviation:.1%} of {statistics.mean(values):.0f}; {alone} had the core alone", "at most 1.5%",
-         deviation <= 0.015, keep=True)
-    found = sum(run["null"]["verdict"] != "indistinguishable" for run in runs)
-    show(f"`null` on `{exit}` called different", f"{found} of {RUNS}", "at most 1", found <= 1)
-
-
-def judge_company(exit, together, alone):
-    agreeing = {name: sum(agree(run[name]["quoted"], own, 0.02) for run, own in zip(together, figures))
-                for name, figures in alone.items()}
-    print("    ", agreeing)
-    show(f"On `{exit}`, the row that least often reads the same alone as in the default run",
-         f"{min(agreeing.values())} of {TRIES}", "at least 9", min(agreeing.values()) >= 9, keep=True)
+def judge_intervals(what, name, figures, judges_width):
+    """A figure with the core shared is set only against others of that state, as everywhere."""
+    pairs = [(a, b) for a, b in itertools.permutations(figures, 2) if a["state"] == b["state"]]
+    held = statistics.mean(a["low"] <= b["value"] <= a["high"] for a, b in pairs)
+    alone = [figure for figure in figures if figure["state"] == "alone"]
+    show(f"`{name}`, {what}: pairs in which one run's interval holds the other's figure",
+         f"{held:.0%}; {len(alone)} runs had the core alone", "at least 90%", held >= 0.9, keep=True)
+    if judges_width and len(alone) > 1:
+        width = statistics.median(map(reach, alone))
+        deviation = statistics.stdev(figure["value"] for figure in alone)
+        show(f"`{name}`, {what}: median half-width", f"{width:.1f}, or {width / deviation:.1f} standard deviations",
+             "at most 4", width <= 4 * deviation, keep=True)
 
 
 def repeats():
     """The records stay in build/repeats."""
     folder = TOP / "build/repeats"
     folder.mkdir(exist_ok=True)
+    exit = exits()[0]
+    default, short = [], []
+    for n in range(RUNS):
+        default.append(rows(f"--exit={exit}", f"--save={folder}/default-{n}"))
+        short.append(rows(f"--exit={exit}", "--time=2", f"--save={folder}/short-{n}"))
+    for what, runs in (f"30 default runs on `{exit}`", default), (f"30 runs of 2 s on `{exit}`", short):
+        for name in "none", "bhb-long", "ibpb":
+            if quoted(runs, name):
+                judge_intervals(what, name, quoted(runs, name), runs is default)
+    found = sum(run["null"]["verdict"] in ("slower", "faster") for run in default)
+    show("`null` called different in those default runs", f"{found} of {RUNS}", "at most 1", found <= 1)
+
+
+def company():
     for exit in exits():
-        runs, alone, slowest = [], {}, {}
-        for n in range(RUNS):
-            record, seconds, _ = spend(f"--exit={exit}", f"--save={folder}/{exit}-{n}")
-            runs.append(by_name(record))
-            slowest["all"] = max(slowest.get("all", 0), seconds)
-            for name in [name for name, row in runs[-1].items() if "quoted" in row and name != "none"] * (n < TRIES):
-                record, seconds, _ = spend(f"--exit={exit}", f"--mitigation={name}",
-                                           f"--save={folder}/{exit}-{name}-{n}")
-                alone.setdefault(name, []).append(by_name(record)[name]["quoted"])
-                slowest[name] = max(slowest.get(name, 0), seconds)
-        judge_repeats(exit, runs)
-        judge_company(exit, runs, alone)
-        show(f"The slowest default run on `{exit}`, and the slowest of `bhb-long` alone",
-             f"{slowest['all']:.1f} s, {slowest['bhb-long']:.1f} s", "20 s, 5 s",
-             slowest["all"] <= 20 and slowest["bhb-long"] <= 5, keep=exit == exits()[0])
+        agreeing = collections.Counter()
+        for _ in range(TRIES):
+            for name, row in rows(f"--exit={exit}").items():
+                if "quoted" in row and name != "none":
+                    alone = rows(f"--exit={exit}", f"--mitigation={name}")[name]
+                    agreeing[name] += agree(row["quoted"], alone["quoted"], 0.02)
+        print("    ", dict(agreeing))
+        show(f"On `{exit}`, the row that least often reads the same alone as in the default run",
+             f"{min(agreeing.values())} of {TRIES}", "at least 9", min(agreeing.values()) >= 9, keep=True)
 
 
 def companions():
@@ -107,4 +104,4 @@ def precision():
              f"{len(met)} of 5, in at most {max(met, default=40):.0f} s", "at least 4", len(met) >= 4)
 
 
-ALL = [repeats, companions, calibration, small_delay, null_under_load, precision]
+ALL = [repeats, company, companions, calibration, small_delay, null_under_load, precision]
