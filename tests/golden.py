@@ -19,7 +19,7 @@ COMMANDS = {**{name: ["report", f"results/v1-{name}.json"] for name in SAVED}, *
 KINDS = [*SAVED[:-1], *DERIVED, "watch"]
 # A saved record's JSON is the fixture itself.
 CASES = [(name, form) for name in COMMANDS for form in SUFFIXES if form != "json" or name in DERIVED]
-# Every kind of result that releases 2 and 3 could save.
+# Every kind of result that releases 2 to 4 could save.
 RELEASED = [path.stem for path in sorted(FIXTURES.glob("results/release?-*.json"))]
 COMMANDS.update({name: ["report", f"results/{name}.json"] for name in RELEASED})
 CASES += [(name, "text") for name in RELEASED]
