@@ -26,9 +26,9 @@ def test_the_gate_fails(words, said):
     assert "not ok" in ask(*words.split(), form="tap").out
 
 
-def test_runs_with_the_core_shared_are_not_left_out():
+def test_runs_that_are_left_out_for_their_state_are_no_pass():
     done = ask("compare", "busy-old.json", "--vs", "busy-new.json", "--fail-above=3%")
-    assert done.status != 0 and done.rows[0]["new_runs"] == 6
+    assert (done.status, done.rows[0]["gate"]) == (2, "blind") and "shared in others" in done.errors
 
 
 def test_a_first_night_is_no_plain_ok(tmp_path):

@@ -210,14 +210,14 @@ static bool has_effect(const struct pool *pool, enum effect_verdict effect)
 }
 
 static void note_differences(struct change_row *row, const struct pool *old, const struct pool *new,
-                             struct figure_choice choice)
+                             struct figure_choice choice, double least_share)
 {
     const struct run *before = old->runs.items, *after = new->runs.items;
     bool lacks_plain = before->has_route_call || after->has_route_call;
     double share = fmin(share_with_state(old, choice.state), share_with_state(new, choice.state));
 
-    row->states_differ = share == 0;
-    if (row->states_differ)
+    row->states_differ = share < least_share;
+    if (share == 0)
         PUSH(row->differences, "the core was alone on one side and shared on the other");
     else if (share < 1)
         PUSH(row->differences,
@@ -259,7 +259,7 @@ void change_measure(struct change_row *row, const struct pool *old, const struct
     row->unit_hz = choice.unit ? unit_hz(&old->runs.items[0].result->host, choice.unit) : NAN;
     row->per_user_exit = flag_of(choice.metric == CYCLES && row_is_per_user_exit(old->row));
     row->state = choice.metric == CYCLES ? figure_state_name(old, new, choice.state) : NULL;
-    note_differences(row, old, new, choice);
+    note_differences(row, old, new, choice, terms.least_share);
     test_change(row, &row->main, old, new, choice, terms);
     choice.metric = COST;
     if (change_tests(old->row) > 1)

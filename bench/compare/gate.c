@@ -40,10 +40,11 @@ static struct gate_record judge(struct regression_gate *gate, const struct chang
     bool is_rate = same_text(row->metric, metrics[RATE].name);
     struct interval shift = change->shift;
     double limit = limit_for(gate, row, change);
+    bool has_risen = change->test.verdict == VERDICT_SLOWER && fabs(shift.value) > limit;
 
-    if (row->states_differ)
+    if (row->states_differ && !has_risen)
         return (struct gate_record){
-            JUDGED_BLIND, textf("%s had the core alone on one side and shared on the other", name)};
+            JUDGED_BLIND, textf("%s had the core alone in some runs and shared in others", name)};
     if (change->test.verdict <= VERDICT_TOO_FEW)
         return (struct gate_record){JUDGED_BLIND,
                                     textf("%s has too few runs or launches to be judged", name)};
@@ -51,7 +52,7 @@ static struct gate_record judge(struct regression_gate *gate, const struct chang
         return (struct gate_record){JUDGED_BLIND,
                                     textf("%s is a rate, which needs a limit in percent", name)};
     gate->tested++;
-    if (change->test.verdict == VERDICT_SLOWER && fabs(shift.value) > limit)
+    if (has_risen)
         return (struct gate_record){
             JUDGED_FAIL, textf("%s %s by %s, above the limit of %s", name,
                                change == &row->cost ? "costs more" : "is slower",
@@ -139,9 +140,10 @@ static int status_of(const struct regression_gate *gate, struct error *error)
                     "--fail-above could judge no row, which is not a pass; give more runs a side%s",
                     gate->is_percent ? "" : ", or a percentage for rates");
     if (blind->count)
-        return FAIL(error, STATUS_USAGE,
-                    "the gate is blind: %s; measure for longer, or raise the limit",
-                    blind->items[0]);
+        return FAIL(
+            error, STATUS_USAGE,
+            "the gate is blind, which is not a pass: %s; measure for longer, or raise the limit",
+            blind->items[0]);
     return STATUS_OK;
 }
 

@@ -44,7 +44,7 @@ struct change_row {
     /* Never saved: */
     bool has_route_call; /* its change includes a system call that only one side makes */
     bool newly_fails, lost_effect;
-    bool states_differ; /* the sides have no state of the core in common */
+    bool states_differ; /* too few of the runs have a state of the core in common */
 };
 
 enum side_name { SIDE_UNSTATED, SIDE_OLD, SIDE_NEW };
