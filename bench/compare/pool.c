@@ -45,6 +45,8 @@ static struct run run_of(const struct result *result, const struct row *row)
 
     for (enum metric metric = 0; metric < METRICS; metric++)
         run.values[metric] = row->figures[metric].value;
+    if (row->has_wrong_share)
+        run.values[QUOTED_PERCENT] = NAN;
     for (enum core_state state = 0; state < STATES; state++) {
         struct interval quoted =
             state == row_leading_state(row) ? row->figures[QUOTED] : quoted_in(result, row, state);

@@ -13,26 +13,10 @@
  */
 #define PARTS_MAY_MISS 0.15
 
-static const struct row *find_row(const struct result *result, const char *exit,
-                                  const char *mitigation)
-{
-    EACH(row, result->rows) {
-        if (row->quoted.unit && same_text(row->key.exit, exit) &&
-            same_text(row->key.mitigation, mitigation))
-            return row;
-    }
-    return NULL;
-}
-
-const struct row *real_exit_of(const struct result *result)
-{
-    return find_row(result, "outl", "none");
-}
-
 struct interval exit_from_parts(const struct result *result)
 {
-    const struct row *cancelled = find_row(result, "cancelled", "none");
-    const struct row *in_kernel = find_row(result, KERNEL_PART, "none");
+    const struct row *cancelled = quoted_row(result, "cancelled", "none");
+    const struct row *in_kernel = quoted_row(result, KERNEL_PART, "none");
 
     if (!cancelled || !in_kernel || cancelled->on_top_of || in_kernel->on_top_of)
         return NO_FIGURE;
@@ -73,7 +57,7 @@ void add_costs_without_barrier(struct result *result)
     if (real && real->on_top_of)
         result->plain_without_barrier = exit_from_parts(result);
     EACH(row, result->rows) {
-        const struct row *bound = find_row(result, "cancelled", row->key.mitigation);
+        const struct row *bound = quoted_row(result, "cancelled", row->key.mitigation);
         if (!bound || bound->on_top_of || row->status != ROW_OK ||
             row->key.reach != REACH_USER_EXIT || row_is_baseline(row) || !row_is_per_user_exit(row))
             continue;

@@ -9,8 +9,6 @@
 
 #include "bench/result/result.h"
 
-/* The row of none on outl, or NULL if it has no figure. */
-const struct row *real_exit_of(const struct result *result);
 /* That sum, with room for what it may miss. No figure unless both parts have one. */
 struct interval exit_from_parts(const struct result *result);
 /* Quotes each row on a real exit to userspace afresh, if the result has the parts for that. */

@@ -20,6 +20,21 @@ double unit_hz(const struct host_record *host, enum unit unit)
     return hz > 0 ? hz : NAN;
 }
 
+const struct row *quoted_row(const struct result *result, const char *exit, const char *mitigation)
+{
+    EACH(row, result->rows) {
+        if (row->quoted.unit && same_text(row->key.exit, exit) &&
+            same_text(row->key.mitigation, mitigation))
+            return row;
+    }
+    return NULL;
+}
+
+const struct row *real_exit_of(const struct result *result)
+{
+    return quoted_row(result, "outl", "none");
+}
+
 bool quotes_cost(const struct row *row)
 {
     return row_has(row, COST) && !row_is_baseline(row);
@@ -145,10 +160,9 @@ void quote_rows(struct result *result)
             interval_scaled(row->figures[QUOTED], 1e9 / unit_hz(&result->host, unit));
     }
     EACH(row, result->rows) {
-        /* Release 2.0 saved a share of the exit with the kernel's barrier in it. */
-        bool is_known = row_has(row, QUOTED_PERCENT) &&
-                        (row->quoted.basis <= BASIS_MEASURED || result->kind == KIND_FLEET);
-        if (row->quoted.unit && quotes_cost(row) && !is_known)
+        row->has_wrong_share = row->quoted.basis > BASIS_MEASURED && result->kind != KIND_FLEET &&
+                               isnan(result->plain_without_barrier.value);
+        if (row->quoted.unit && quotes_cost(row) && !row_has(row, QUOTED_PERCENT))
             row->figures[QUOTED_PERCENT] =
                 interval_scaled(row->figures[QUOTED], 100 / plain_exit(result, row));
     }

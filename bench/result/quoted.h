@@ -19,6 +19,10 @@ struct interval quoted_in(const struct result *result, const struct row *row,
 struct interval round_trip_in(const struct result *result, const struct row *row,
                               enum core_state state);
 
+/* That row if it has a quoted figure, or else NULL. The second is that of none on outl. */
+const struct row *quoted_row(const struct result *result, const char *exit, const char *mitigation);
+const struct row *real_exit_of(const struct result *result);
+
 /* Whether it is a cost, and not a round trip. */
 bool quotes_cost(const struct row *row);
 /* Whether it is a cost that was measured with the kernel's barrier beneath it. */

@@ -180,9 +180,10 @@ struct row {
     const char *summary, *listing;
 
     /* Never saved: */
-    const struct row *plain;       /* the row of none on the same exit, or NULL */
-    double user_exits;             /* that a pooled row rests on */
-    double seconds;                /* of iperf3's last run, where its JSON says */
+    const struct row *plain; /* the row of none on the same exit, or NULL */
+    bool has_wrong_share;    /* release 2.0 divided by an exit with the kernel's barrier in it */
+    double user_exits;       /* that a pooled row rests on */
+    double seconds;          /* of iperf3's last run, where its JSON says */
     const char *requested_by_name; /* what the user named, if its absence here is status 77 */
 };
 

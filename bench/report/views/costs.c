@@ -76,7 +76,8 @@ struct line *add_quoted_line(struct table *table, struct row *row, const char *h
     set_text(line, "", basis_in_words(row->quoted.basis));
     set_figure(line, unit_of_row(row), interval_text(row->figures[QUOTED], false));
     set_figure(line, "ns", value_text(row->figures[QUOTED_NS].value));
-    set_figure(line, "of the exit", percent_text(row->figures[QUOTED_PERCENT].value));
+    if (!row->has_wrong_share)
+        set_figure(line, "of the exit", percent_text(row->figures[QUOTED_PERCENT].value));
     set_figure(line, "vs baseline", interval_text(versus, true));
     set_text(line, "effect", effect_names[row->finding.effect]);
     set_text(line, "margin", margin_text(row->finding));

@@ -110,21 +110,18 @@ static void add_bounds(struct document *document, const struct result *result)
 
 static void name_kernels_barrier(struct document *document, const struct result *result)
 {
-    EACH(row, result->rows) {
-        if (!row_is_baseline(row) || !row->on_top_of || row->key.reach != REACH_USER_EXIT)
-            continue;
-        double without = result->plain_without_barrier.value;
-        double to_ns = 1e9 / unit_hz(&result->host, row->quoted.unit);
-        if (!same_text(row->key.exit, "outl") || isnan(without))
-            continue;
-        ADD_NOTICE(
-            document, "The kernel has %s: an exit takes %s ns with that, and about %s ns without.",
-            row->on_top_of, value_text(row->figures[QUOTED_NS].value), value_text(without * to_ns));
-        return;
-    }
-    if (kernel_barrier_of(&result->host).words)
-        ADD_NOTICE(document, "The kernel has %s. How long an exit takes without that is not known.",
-                   kernel_barrier_of(&result->host).words);
+    struct kernel_barrier barrier = kernel_barrier_of(&result->host);
+    const struct row *real = real_exit_of(result);
+    double without = result->plain_without_barrier.value;
+
+    if (real && isfinite(without))
+        ADD_NOTICE(document, "With the kernel's %s an exit takes %s ns, and without about %s.",
+                   barrier.is_ibpb ? "IBPB" : "BHB clear",
+                   value_text(real->figures[QUOTED_NS].value),
+                   value_text(without * 1e9 / unit_hz(&result->host, real->quoted.unit)));
+    else if (barrier.words)
+        ADD_NOTICE(document, "The kernel has %s. How long an exit takes without it is not known.",
+                   barrier.words);
 }
 
 void build_measurement(struct document *document, const struct result *result)
