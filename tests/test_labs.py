@@ -4,6 +4,7 @@ import pytest
 from common import EXITLESS, KERNEL_EXITS, NO_VM_EXITS, PEER_EXITS, USER_EXITS, assert_exact, assert_no_figure
 from labs import barriers
 
+PARTS = {"cancelled", "outl-unrolled"}
 
 # Neither emulator has TSX_CTRL, and these labs have one CPU.
 LACKING = {"wr-tsx-ctrl-msr"} | PEER_EXITS
@@ -22,7 +23,7 @@ def check_every_exit(step, module):
         if row["exit"] not in USER_EXITS | NO_VM_EXITS and row["site"] == "vmm" and row["mitigation"] != "none":
             assert_no_figure(row, "not-applicable")
             continue
-        if row["exit"] in NO_VM_EXITS | {"cancelled"} and row["site"] == "guest":
+        if row["exit"] in NO_VM_EXITS | PARTS and row["site"] == "guest":
             assert_no_figure(row, "unavailable")
             continue
         assert_exact(row)
@@ -120,9 +121,9 @@ def test_the_kernel_issues_a_barrier_for_each_real_exit_and_for_no_cancelled_one
     outl, cancelled, brief = (mitigated[name].rows[0]["counts"]["user_exits"]
                               for name in ("outl", "cancelled", "brief"))
     # Booting a guest and the check of the barrier make real exits too, and as many in every run.
-    assert cancelled > brief + 1000 and abs(on_cancelled - on_brief) <= 5
+    assert cancelled > brief + 1000 and on_cancelled == on_brief
     trial_and_stops = 4 * 32 + 3
-    assert outl > 1000 and abs(on_outl - on_brief - trial_and_stops - outl) <= 5
+    assert outl > 1000 and on_outl - on_brief == trial_and_stops + outl
 
 
 def test_the_kernel_issues_no_barrier_for_an_exit_that_stays_in_it(mitigated):

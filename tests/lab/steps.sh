@@ -36,9 +36,13 @@ trace_ibpb() {
 }
 
 # Has the plugin count the kernel's barriers during one measurement.
+# No other process may preempt it, because that one's return to userspace would issue the barrier.
 # count_barriers NAME OPTION...
 count_barriers() {
+    name=$1
+    shift
     ./marker
-    measure "$@"
+    # shellcheck disable=SC2086 # QUICK is several words
+    step "$name" /usr/bin/chrt -f 1 ./vmm $QUICK "$@"
     ./marker
 }
