@@ -107,7 +107,7 @@ def test_bad_name(arguments, words):
 
 
 def test_help_and_version():
-    assert vmm("--version").out.startswith("exitbench 2.")
+    assert vmm("--version").out.startswith("exitbench 3.")
     for command in [], ["wrap"], ["compare"]:
         done = vmm(*command, "--help")
         assert done.status == 0 and "--format" in done.out and ("--hold" in done.out) == (command == ["wrap"])

@@ -109,7 +109,7 @@ def test_a_barrier_has_a_recovery_curve_and_loopback_is_read_around_it(tmp_path)
         pytest.skip("this host has no route to IBPB without KVM")
     record = json.loads((tmp_path / "r").read_text())
     _, ibpb, null = record["results"]
-    assert [point["exits"] for point in ibpb["recovery"]["excess"]] == list(range(1, 33)) and "recovery" not in null
+    assert [point["exits"] for point in ibpb["recovery"]["excess"]] == list(range(1, 29)) and "recovery" not in null
     assert all(point["low"] <= point["value"] <= point["high"] for point in ibpb["recovery"]["excess"])
     assert "exits since" in vmm("report", tmp_path / "r", "--format=html").out
     assert "tcp_loopback" not in on_syscall("--mitigation=null").record

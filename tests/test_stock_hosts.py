@@ -37,7 +37,8 @@ def test_a_mitigated_host_quotes_the_cost_without_its_barrier_in_every_format(tm
     vmm(*QUICK, "--mitigation=bhb-long", f"--save={tmp_path}/r.json", env=env)
     shown = {name: vmm("report", tmp_path / "r.json", f"--format={name}").out for name in FORMATS}
     lines = list(csv.DictReader(io.StringIO(shown["csv"])))
-    assert {(line["exit"], line["on_top_of"]) for line in lines} == {("outl", BARRIER[12:]), ("cancelled", "")}
+    assert {(line["exit"], line["on_top_of"]) for line in lines} == {
+        ("outl", BARRIER[12:]), ("outl-unrolled", ""), ("cancelled", "")}
     for name in "text", "markdown", "html":
         assert "without the kernel's own barrier" in shown[name].replace("&#39;", "'")
     (line,) = [line for line in lines if (line["exit"], line["mitigation"]) == ("outl", "bhb-long")]

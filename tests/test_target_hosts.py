@@ -32,8 +32,8 @@ def test_the_main_job(tmp_path, name, vmscape):
     marked = own["quoted"]["basis"] != "measured"
     assert ("without the kernel's own barrier" in text) == marked == (vmscape == BARRIER)
     assert bool(re.search(r"bhb-long +(at least|estimate)", text)) == (vmscape == BARRIER)
-    assert own["quoted"]["percent"]["value"] == pytest.approx(100 * own["quoted"]["value"] / none["quoted"]["value"],
-                                                              rel=1e-4)
+    plain = record["plain_without_barrier"] if marked else none["quoted"]
+    assert own["quoted"]["percent"]["value"] == pytest.approx(100 * own["quoted"]["value"] / plain["value"], rel=1e-4)
 
 
 @slow

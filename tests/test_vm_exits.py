@@ -35,7 +35,8 @@ def test_every_row_has_exact_counts_or_a_reason(site):
     for row in done.rows:
         if row["status"] == "unavailable":
             assert_no_figure(row, "unavailable")
-            assert row["exit"] in MAY_BE_MISSING or (site == "guest" and row["exit"] in NO_VM_EXITS | {"cancelled"})
+            assert row["exit"] in MAY_BE_MISSING or (
+                site == "guest" and row["exit"] in NO_VM_EXITS | {"cancelled", "outl-unrolled"})
         elif site == "vmm" and row["exit"] in KERNEL_EXITS and row["mitigation"] != "none":
             assert_no_figure(row, "not-applicable")
         else:

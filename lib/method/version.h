@@ -1,4 +1,4 @@
 /* The release. */
 #pragma once
 
-#define EXITBENCH_VERSION "2.0.0"
+#define EXITBENCH_VERSION "3.0.0"

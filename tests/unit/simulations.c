@@ -155,9 +155,9 @@ TEST(a_core_that_is_never_alone_is_said_to_be_shared)
     struct session *session =
         simulate(&(struct core){.shared = true, .always_shared = true}, &request, 20);
     const struct row *row = session->result->rows.items[1];
-    assert_string_equal(row->quoted.state, "all");
-    assert_near(row->figures[QUOTED].value, row->states[STATE_ALL].cost.value);
-    assert_non_null(strstr(session->result->warnings.items[0], "seldom alone"));
+    assert_string_equal(row->quoted.state, "shared");
+    assert_true(fabs(row->figures[QUOTED].value - SHARED_COST) < 15);
+    assert_string_equal(session->result->warnings.items[0], SHARED_CORE_WARNING);
     end_session(session);
 }
 
@@ -200,7 +200,7 @@ static int launch_with_memory(struct source *source, struct launch *launch, stru
     if (subject->rows[LINGERS]) {
         struct after_barrier *after = &subject->launch_data->after[LINGERS];
         *after = (struct after_barrier){.runs = 1, .plain = 5000, .route_cost = NAN};
-        for (size_t i = 0; i < BLOCK_EXITS; i++)
+        for (size_t i = 0; i < CURVE_EXITS; i++)
             after->excess[i] = 5 * normal(&memory->core) + (memory->has_tail ? TAIL : 0);
     }
     return STATUS_OK;
