@@ -62,14 +62,17 @@ static enum unit common_unit(const struct pool *old, const struct pool *new)
     return has_rates && tsc_rates_differ(lowest, highest) ? UNIT_NS : UNIT_TSC;
 }
 
-/* Whether every run knows in which of its rounds the core was shared. */
-static bool is_sorted(const struct pool *pool)
+static bool has_run(const struct pool *old, const struct pool *new, enum row_rounds rounds)
 {
-    EACH(run, pool->runs) {
-        if (run.rounds != ROUNDS_ALONE && run.rounds != ROUNDS_SELDOM_ALONE)
-            return false;
+    const struct pool *sides[] = {old, new};
+
+    for (size_t i = 0; i < COUNT(sides); i++) {
+        EACH(run, sides[i]->runs) {
+            if (run.rounds == rounds)
+                return true;
+        }
     }
-    return true;
+    return false;
 }
 
 static enum core_state common_state(const struct pool *old, const struct pool *new,
@@ -83,7 +86,7 @@ static enum core_state common_state(const struct pool *old, const struct pool *n
     if (shared >= least_share)
         return STATE_SHARED;
     /* All rounds of a quiet run and of a busy one are unlike, so runs are left out instead. */
-    if (is_sorted(old) && is_sorted(new))
+    if (has_run(old, new, ROUNDS_ALONE) && has_run(old, new, ROUNDS_SELDOM_ALONE))
         return shared > alone ? STATE_SHARED : STATE_ALONE;
     return STATE_ALL;
 }

@@ -54,6 +54,9 @@ static struct run run_of(const struct result *result, const struct row *row)
             quotes_cost(row) ? round_trip_in(result, row, state) : quoted,
             quotes_cost(row) ? quoted : NO_FIGURE, row_figures_in(row, state).launch_count};
     }
+    /* A figure without the kernel's barrier exists only for the state that its run quotes. */
+    if (row->quoted.basis > BASIS_MEASURED && row_leading_state(row) != STATE_SHARED)
+        run.states[STATE_SHARED] = (struct run_state){NO_FIGURE, NO_FIGURE, 0};
     return run;
 }
 

@@ -98,9 +98,9 @@ void precision_report(struct result *result, double target, bool is_percent)
         if (excess(figure, target, is_percent) <= 1)
             continue;
         result->method.precision_met = FLAG_NO;
-        result_warn(
-            result,
-            "The precision was not reached: %s on %s is at +-%.1f cycles. Allow more --time.",
-            row->key.mitigation, key_subject(&row->key), figure.high - figure.value);
+        result_warn(result,
+                    "The precision was not reached: %s on %s is at +-%.1f cycles. Allow more "
+                    "--time, or ask for less; no interval is narrower than 0.3%%.",
+                    row->key.mitigation, key_subject(&row->key), figure.high - figure.value);
     }
 }

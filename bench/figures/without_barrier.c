@@ -70,6 +70,7 @@ void add_costs_without_barrier(struct result *result)
                 interval_scaled(by_subtraction(result, least), to_tsc);
         /* The row is to be quoted afresh. */
         row->quoted.unit = UNIT_UNSTATED;
+        row->figures[QUOTED_PERCENT] = NO_FIGURE;
     }
     judge_rows(result);
 }

@@ -83,6 +83,10 @@ struct result *fleet_of_comparison(const struct result *comparison)
         row->figures[QUOTED_NS] = interval_scaled(change->shift, 1e9 / changed->unit_hz);
         row->quoted = (struct quoted_marks){choice_named(unit_names, changed->unit), changed->state,
                                             BASIS_MEASURED};
+        if (same_text(changed->state, state_names[STATE_ALONE]))
+            row->rounds = ROUNDS_ALONE;
+        if (same_text(changed->state, state_names[STATE_SHARED]))
+            row->rounds = ROUNDS_SELDOM_ALONE;
         row->spread.group = (double)fleet->fleet->groups.count;
     }
     return fleet;

@@ -108,9 +108,13 @@ static enum basis basis_of(const struct row *row)
 /* The exit that the row's cost is a share of. */
 static double plain_exit(const struct result *result, const struct row *row)
 {
+    bool has_like_plain = row->plain && same_state(row, row->plain);
+
     if (row->quoted.basis > BASIS_MEASURED)
-        return same_text(row->key.exit, "outl") ? result->plain_without_barrier.value : NAN;
-    if (row->plain && same_state(row, row->plain))
+        return has_like_plain && same_text(row->key.exit, "outl")
+                   ? result->plain_without_barrier.value
+                   : NAN;
+    if (has_like_plain)
         return row->plain->figures[QUOTED].value;
     if (row->variant.route)
         return NAN;

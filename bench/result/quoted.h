@@ -19,8 +19,9 @@ struct interval quoted_in(const struct result *result, const struct row *row,
 struct interval round_trip_in(const struct result *result, const struct row *row,
                               enum core_state state);
 
-/* That row if it has a quoted figure, or else NULL. The second is that of none on outl. */
+/* That row if it has a quoted figure, or else NULL. */
 const struct row *quoted_row(const struct result *result, const char *exit, const char *mitigation);
+/* The same for the plain outl. */
 const struct row *real_exit_of(const struct result *result);
 
 /* Whether it is a cost, and not a round trip. */

@@ -181,9 +181,9 @@ struct row {
 
     /* Never saved: */
     const struct row *plain; /* the row of none on the same exit, or NULL */
-    bool has_wrong_share;    /* release 2.0 divided by an exit with the kernel's barrier in it */
-    double user_exits;       /* that a pooled row rests on */
-    double seconds;          /* of iperf3's last run, where its JSON says */
+    bool has_wrong_share; /* any percentage that it has is of an exit with the kernel's barrier */
+    double user_exits;    /* that a pooled row rests on */
+    double seconds;       /* of iperf3's last run, where its JSON says */
     const char *requested_by_name; /* what the user named, if its absence here is status 77 */
 };
 
@@ -218,8 +218,7 @@ const char *variant_text(const struct row *row);
 enum metric row_main_metric(const struct row *row);
 /* Whether a cost on its exit is one for KVM's exit reason of that name. */
 bool key_stands_for(const struct row_key *key, const char *reason);
-/* The cancelled exit and KERNEL_PART together take nearly the path of an exit to userspace. */
-#define KERNEL_PART "outl-unrolled"
+/* Whether it is the cancelled exit or KERNEL_PART. */
 bool is_part(const struct row_key *key);
 /* Whether its events are known to be no part of running a VM. */
 bool key_is_without_vm(const struct row_key *key);

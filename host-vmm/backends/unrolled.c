@@ -10,7 +10,7 @@
 enum { SHORT_ROW, LONG_ROW, ROWS };
 enum { SHORT_WRITES = 4, FURTHER_WRITES = 16, OUT = 0xee, RET = 0xc3, LINE = 64 };
 
-/* mov edx, 0x4d0; xor eax, eax. The port is that of outl-to-kernel. */
+/* mov edx, 0x4d0; xor eax, eax. As in outl-to-kernel, each write is one byte to the PIC. */
 static const uint8_t set_up[] = {0xba, 0xd0, 0x04, 0x00, 0x00, 0x31, 0xc0};
 
 struct unrolled {
@@ -23,7 +23,7 @@ struct unrolled {
 
 static void list(const struct image *image, struct exit_types *exits)
 {
-    struct exit_type exit = {.name = "outl-unrolled",
+    struct exit_type exit = {.name = KERNEL_PART,
                              .summary = "outl-to-kernel without the guest's loop",
                              .reach = REACH_KERNEL_EXIT,
                              .needs = OFFERS_NO_GUEST,

@@ -1,6 +1,9 @@
 /* How far each iteration goes. Rows save it, so that nothing tests an exit's name. */
 #pragma once
 
+/* The cancelled exit and this one together take nearly the path of an exit to userspace. */
+#define KERNEL_PART "outl-unrolled"
+
 enum reach {
     REACH_UNKNOWN,     /* as in another tool's output */
     REACH_NONE,        /* it leaves neither the guest nor the process */

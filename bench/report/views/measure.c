@@ -112,16 +112,22 @@ static void name_kernels_barrier(struct document *document, const struct result 
 {
     struct kernel_barrier barrier = kernel_barrier_of(&result->host);
     const struct row *real = real_exit_of(result);
-    double without = result->plain_without_barrier.value;
 
-    if (real && isfinite(without))
-        ADD_NOTICE(document, "With the kernel's %s an exit takes %s ns, and without about %s.",
-                   barrier.is_ibpb ? "IBPB" : "BHB clear",
-                   value_text(real->figures[QUOTED_NS].value),
-                   value_text(without * 1e9 / unit_hz(&result->host, real->quoted.unit)));
-    else if (barrier.words)
+    if (!real || isnan(result->plain_without_barrier.value)) {
         ADD_NOTICE(document, "The kernel has %s. How long an exit takes without it is not known.",
-                   barrier.words);
+                   or_else(barrier.words, "a barrier"));
+        return;
+    }
+    struct interval with = real->figures[QUOTED_NS];
+    struct interval without = interval_scaled(result->plain_without_barrier,
+                                              1e9 / unit_hz(&result->host, real->quoted.unit));
+    const char *other = textf("about %.0f", without.value);
+
+    /* A cheap barrier lies within the error of the parts. */
+    if (without.high >= with.value)
+        other = textf("%.0f to %.0f", fmin(without.low, with.low), with.value);
+    ADD_NOTICE(document, "With the kernel's %s an exit takes %.0f ns; without, %s.",
+               barrier.is_ibpb ? "IBPB" : "BHB clear", with.value, other);
 }
 
 void build_measurement(struct document *document, const struct result *result)
