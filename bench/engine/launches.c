@@ -355,7 +355,7 @@ int launches_run(struct session *session, struct source *sources, size_t count,
             show_progress(&runner, source, whole);
         status = run_launch(&runner, source, error);
         session->result->method.spent_seconds = runner.spent;
-        runner.is_waiting = budget.quiet_wait > 0 && lacks_quiet(session->result) &&
+        runner.is_waiting = budget.quiet_wait > 0 && lacks_quiet(session->result, budget.seconds) &&
                             !sibling_disagrees(&runner.sibling);
         if (request->precision.given)
             runner.precise = precision_reached(&runner.rule, session->result);

@@ -44,6 +44,16 @@ static double span_of(const struct series *launches)
     return (double)(end - first) / (double)launches->count;
 }
 
+static bool is_too_short(const struct row *row, enum core_state state, double seconds)
+{
+    return seconds * span_of(&row->states[state].launches[CYCLES]) < SECONDS_TO_SEE_LEVELS;
+}
+
+static bool is_barrier(const struct row *row)
+{
+    return row->effect_check.effect != EFFECT_UNCHECKED;
+}
+
 struct state_figures state_figures_of(const struct row *row, enum core_state state, double seconds)
 {
     const struct series *launches = row->states[state].launches;
@@ -55,10 +65,9 @@ struct state_figures state_figures_of(const struct row *row, enum core_state sta
                                     .cost = costs_across_launches(&launches[COST]),
                                     .cost_core = costs_across_launches(&costs),
                                     .route_cost = across_launches(&launches[ROUTE_COST])};
-    bool is_short = seconds * span_of(&launches[CYCLES]) < SECONDS_TO_SEE_LEVELS;
-    bool is_barrier = row->effect_check.effect != EFFECT_UNCHECKED;
-    double trip_levels = is_barrier || row->on_top_of ? BARRIER_LEVELS : EXIT_LEVELS;
-    double cost_levels = is_barrier ? BARRIER_LEVELS : 0;
+    bool is_short = is_too_short(row, state, seconds);
+    double trip_levels = is_barrier(row) || row->on_top_of ? BARRIER_LEVELS : EXIT_LEVELS;
+    double cost_levels = is_barrier(row) ? BARRIER_LEVELS : 0;
 
     figures.cycles = with_unseen_error(figures.cycles, is_short ? trip_levels : 0);
     figures.cost = with_unseen_error(figures.cost, is_short ? cost_levels : 0);
@@ -167,23 +176,35 @@ static void lead_with(struct row *row, enum core_state leading, double seconds)
 void states_summarise(struct result *result)
 {
     SCOPED_GROUPS struct groups tables = tables_of(result);
+    double seconds = result->method.spent_seconds;
 
     EACH(table, tables) {
         enum core_state leading = state_of_table(table);
         EACH_OF(struct row, row, table) {
-            lead_with(row, leading, result->method.spent_seconds);
+            lead_with(row, leading, seconds);
             if (row->rounds == ROUNDS_SELDOM_ALONE)
                 result_warn(result, SHARED_CORE_WARNING);
+            if (is_barrier(row) && is_too_short(row, leading, seconds) &&
+                result->functional_only != FLAG_YES)
+                result_warn(result,
+                            "%s was timed for under %d s, so its interval is at least %.0f%%.",
+                            row->key.mitigation, SECONDS_TO_SEE_LEVELS, 100 * BARRIER_LEVELS);
         }
     }
     describe_clock(result);
 }
 
-bool lacks_quiet(const struct result *result)
+bool lacks_quiet(const struct result *result, double budget)
 {
     EACH(row, result->rows) {
         size_t quiet = known_values(&row->states[STATE_ALONE].launches[CYCLES]);
-        if (has_rounds(row) && row->states[STATE_SHARED].rounds > 0 && quiet < ENOUGH_LAUNCHES)
+        double seconds = result->method.spent_seconds;
+        /* A barrier's quiet launches must also be spread over as long as the run was meant to be.
+         */
+        bool are_bunched = is_barrier(row) && budget >= SECONDS_TO_SEE_LEVELS &&
+                           is_too_short(row, STATE_ALONE, seconds);
+        if (has_rounds(row) && row->states[STATE_SHARED].rounds > 0 &&
+            (quiet < ENOUGH_LAUNCHES || are_bunched))
             return true;
     }
     return false;

@@ -38,7 +38,7 @@ struct state_figures state_figures_of(const struct row *row, enum core_state sta
 /* Gives each state its figures, and moves the launches that a row leads with into the row. */
 void states_summarise(struct result *result);
 /* Whether the core's states can be told apart, and it has so far been too seldom alone. */
-bool lacks_quiet(const struct result *result);
+bool lacks_quiet(const struct result *result, double budget);
 
 /* recovery.c. Works the curve out from its launches so far, and sizes the washout from it. */
 void recovery_summarise(struct row *row);
