@@ -38,7 +38,7 @@ def shown(name, **options):
 
 def test_counts_are_patched_into_the_long_loop():
     assert shown("bhb:5x5")["code"] == shown("bhb-short")["code"]
-    loop = "b9" + "02000000" + "01d0" * 32 + "ffc975bc"
+    loop = "b9" + "09000000" + "01d0" * 32 + "ffc975bc"
     assert shown("delay:35")["code"]["bytes"] == "0faee8" + loop + "01d0" * 3 + "0faee8c3"
     assert re.search(r"xbegin.*\n.*xabort", shown("bhb-tsx")["listing"])
     assert_fits_mail(vmm("list", "--show=bhb-long").out)

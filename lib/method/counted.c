@@ -12,9 +12,9 @@ enum { RET = 0xc3, LINE = 64 };
 /*
  * The adds are in a loop, because unrolled ones push the exit's own code out of the CPU's caches.
  * Its counter runs ahead of the chain, so the adds that still wait hide its last misprediction.
- * Every delay makes one further pass, which gives the control the same shape.
+ * Every delay makes some further passes, so that the control leaves a like branch history.
  */
-enum { ADDS_A_PASS = 32 };
+enum { ADDS_A_PASS = 32, CONTROL_PASSES = 8 };
 
 static uint8_t *put(uint8_t *at, const void *bytes, size_t size, uint32_t times)
 {
@@ -33,7 +33,7 @@ uint32_t delay_size(uint32_t adds)
 
 struct code delay_code(uint32_t adds, uint8_t *room)
 {
-    uint32_t passes = 1 + adds / ADDS_A_PASS;
+    uint32_t passes = CONTROL_PASSES + adds / ADDS_A_PASS;
     int8_t back = -(int8_t)(ADDS_A_PASS * sizeof(add) + sizeof(repeat) + sizeof(back));
     uint8_t *at = put(room, fence, sizeof(fence), 1);
 
