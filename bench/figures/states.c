@@ -181,11 +181,11 @@ void states_summarise(struct result *result)
     EACH(table, tables) {
         enum core_state leading = state_of_table(table);
         EACH_OF(struct row, row, table) {
+            bool is_short = is_too_short(row, leading, seconds);
             lead_with(row, leading, seconds);
             if (row->rounds == ROUNDS_SELDOM_ALONE)
                 result_warn(result, SHARED_CORE_WARNING);
-            if (is_barrier(row) && is_too_short(row, leading, seconds) &&
-                result->functional_only != FLAG_YES)
+            if (is_barrier(row) && is_short && result->functional_only != FLAG_YES)
                 result_warn(result,
                             "%s was timed for under %d s, so its interval is at least %.0f%%.",
                             row->key.mitigation, SECONDS_TO_SEE_LEVELS, 100 * BARRIER_LEVELS);
