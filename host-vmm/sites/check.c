@@ -7,15 +7,6 @@
 /* A busy sibling thread can blur the check, and such a spell can last for seconds. */
 enum { RETRY_SECONDS = 10, PAUSE_MICROSECONDS = 200000 };
 
-static bool is_worth_a_retry(const struct effect_check *check, double began)
-{
-    if (check->gate != GATE_SHUT || check->verdict != EFFECT_INCONCLUSIVE ||
-        seconds_now() - began > RETRY_SECONDS)
-        return false;
-    usleep(PAUSE_MICROSECONDS);
-    return true;
-}
-
 static int check_effect(struct mitigation *mitigation, const struct environment *env,
                         struct error *error)
 {
@@ -23,12 +14,10 @@ static int check_effect(struct mitigation *mitigation, const struct environment 
     const struct host *host = &env->host;
     struct gate_terms terms = {
         .emulated = host->emulated, .on_silicon = host_is_silicon(host), .forced = env->unverified};
-    double began = seconds_now();
 
     do
         TRY(trial_run(mitigation, env->site, mitigation->probe, env, error));
-    while (!effect_is_settled(&mitigation->check, terms) ||
-           is_worth_a_retry(&mitigation->check, began));
+    while (!effect_is_settled(&mitigation->check, terms));
     mitigation->unverified = mitigation->check.gate != GATE_OPEN;
     if (mitigation->check.gate != GATE_SHUT)
         return STATUS_OK;
@@ -88,12 +77,14 @@ static int check_config(struct mitigation *mitigation, const struct environment 
 }
 
 /* A route without a figure is still worth keeping, for `verify` to show its measurements. */
-enum route_rank { ROUTE_UNUSABLE, ROUTE_CHECKED, ROUTE_UNVERIFIED, ROUTE_SHOWN };
+enum route_rank { ROUTE_UNUSABLE, ROUTE_ABSENT, ROUTE_IN_DOUBT, ROUTE_UNVERIFIED, ROUTE_SHOWN };
 
 static enum route_rank route_rank_of(const struct mitigation *candidate, int status)
 {
+    if (status && candidate->check.verdict == EFFECT_INCONCLUSIVE)
+        return ROUTE_IN_DOUBT;
     if (status)
-        return candidate->check.verdict ? ROUTE_CHECKED : ROUTE_UNUSABLE;
+        return candidate->check.verdict ? ROUTE_ABSENT : ROUTE_UNUSABLE;
     return candidate->unverified ? ROUTE_UNVERIFIED : ROUTE_SHOWN;
 }
 
@@ -127,7 +118,7 @@ static int check_routes(struct mitigation *mitigation, const struct environment 
     if (missing)
         return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no %s", feature_name(missing));
     return FAIL(error, STATUS_UNAVAILABLE, "%s%s", reasons,
-                best == ROUTE_CHECKED ? "; --unverified times it anyway" : "");
+                best > ROUTE_UNUSABLE ? "; --unverified times it anyway" : "");
 }
 
 static int check_mitigation(struct mitigation *mitigation, const struct environment *env,
@@ -143,6 +134,23 @@ static int check_mitigation(struct mitigation *mitigation, const struct environm
     }
 }
 
+static int check_patiently(struct mitigation *mitigation, const struct environment *env,
+                           struct error *error)
+{
+    const struct mitigation fresh = *mitigation;
+    bool is_listed = !(mitigation->needs & ~env->host.cpu.features);
+    double end = seconds_now() + RETRY_SECONDS;
+
+    for (;;) {
+        int status = check_mitigation(mitigation, env, error);
+        bool is_in_doubt = status == STATUS_UNAVAILABLE && mitigation->check.verdict == EFFECT_INCONCLUSIVE;
+        if (!is_in_doubt || !is_listed || seconds_now() > end)
+            return status;
+        usleep(PAUSE_MICROSECONDS);
+        *mitigation = fresh;
+    }
+}
+
 int mitigation_prepare(struct mitigation *mitigation, const char *name,
                        const struct environment *env, struct error *error)
 {
@@ -150,7 +158,7 @@ int mitigation_prepare(struct mitigation *mitigation, const char *name,
     /* Code for the boot image is tried there. */
     if (mitigation->reason || !site_driver(env->site))
         return STATUS_OK;
-    int status = check_mitigation(mitigation, env, error);
+    int status = check_patiently(mitigation, env, error);
     if (status != STATUS_UNAVAILABLE)
         return status;
     if (same_text(name, "auto") && mitigation->stands_for)
