@@ -15,45 +15,6 @@ static struct series in_core_cycles(const struct series *launches, enum metric m
     return converted;
 }
 
-/*
- * What launches cannot show, as a share of the figure at 95%. A known cost reads true to 0.1%, in
- * this run and in the next. A run that is too short also stays at one of the machine's levels: on a
- * Zen 5 those of the plain exit lie 2% apart, and those of IBPB 10%, and each lasts for seconds.
- */
-#define CLOCK_ERROR (0.001 * 1.96 * M_SQRT2)
-#define EXIT_LEVELS 0.02
-#define BARRIER_LEVELS 0.10
-enum { SECONDS_TO_SEE_LEVELS = 12 };
-
-static struct interval with_unseen_error(struct interval figure, double levels)
-{
-    double error = fmax(levels, CLOCK_ERROR) * fabs(figure.value);
-
-    return interval_sum(figure, (struct interval){0, -error, error, NAN});
-}
-
-/* From the first launch that has a value to the last, as a share of all. */
-static double span_of(const struct series *launches)
-{
-    size_t first = 0, end = launches->count;
-
-    while (first < end && isnan(launches->items[first]))
-        first++;
-    while (first < end && isnan(launches->items[end - 1]))
-        end--;
-    return (double)(end - first) / (double)launches->count;
-}
-
-static bool is_too_short(const struct row *row, enum core_state state, double seconds)
-{
-    return seconds * span_of(&row->states[state].launches[CYCLES]) < SECONDS_TO_SEE_LEVELS;
-}
-
-static bool is_barrier(const struct row *row)
-{
-    return row->effect_check.effect != EFFECT_UNCHECKED;
-}
-
 struct state_figures state_figures_of(const struct row *row, enum core_state state, double seconds)
 {
     const struct series *launches = row->states[state].launches;
@@ -66,13 +27,13 @@ struct state_figures state_figures_of(const struct row *row, enum core_state sta
                                     .cost_core = costs_across_launches(&costs),
                                     .route_cost = across_launches(&launches[ROUTE_COST])};
     bool is_short = is_too_short(row, state, seconds);
-    double trip_levels = is_barrier(row) || row->on_top_of ? BARRIER_LEVELS : EXIT_LEVELS;
-    double cost_levels = is_barrier(row) ? BARRIER_LEVELS : 0;
+    struct level_risk of_trip = {is_short, is_barrier(row) || row->on_top_of, true};
+    struct level_risk of_cost = {is_short, is_barrier(row), false};
 
-    figures.cycles = with_unseen_error(figures.cycles, is_short ? trip_levels : 0);
-    figures.cost = with_unseen_error(figures.cost, is_short ? cost_levels : 0);
-    figures.cycles_core = with_unseen_error(figures.cycles_core, is_short ? trip_levels : 0);
-    figures.cost_core = with_unseen_error(figures.cost_core, is_short ? cost_levels : 0);
+    figures.cycles = allow_for_levels(figures.cycles, &launches[CYCLES], of_trip);
+    figures.cycles_core = allow_for_levels(figures.cycles_core, &trips, of_trip);
+    figures.cost = allow_for_levels(figures.cost, &launches[COST], of_cost);
+    figures.cost_core = allow_for_levels(figures.cost_core, &costs, of_cost);
     return figures;
 }
 
@@ -187,8 +148,8 @@ void states_summarise(struct result *result)
                 result_warn(result, SHARED_CORE_WARNING);
             if (is_barrier(row) && is_short && result->functional_only != FLAG_YES)
                 result_warn(result,
-                            "%s was timed for under %d s, so its interval is at least %.0f%%.",
-                            row->key.mitigation, SECONDS_TO_SEE_LEVELS, 100 * BARRIER_LEVELS);
+                            "%s was timed for under %d s, so its interval is at least %d%%.",
+                            row->key.mitigation, SECONDS_TO_SEE_LEVELS, BARRIER_LEVELS_PERCENT);
         }
     }
     describe_clock(result);

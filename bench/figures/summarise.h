@@ -33,6 +33,20 @@ struct interval costs_across_launches(const struct series *launches);
 /* The verdict is whether the interval holds 0. slowdown is positive where that is worse. */
 struct test test_of(struct interval slowdown, double level);
 
+/* levels.c */
+enum { SECONDS_TO_SEE_LEVELS = 12, BARRIER_LEVELS_PERCENT = 10 };
+
+struct level_risk {
+    bool is_short, has_barrier, is_round_trip;
+};
+
+bool is_barrier(const struct row *row);
+/* Whether the row's launches in that state span too little of a run of so many seconds. */
+bool is_too_short(const struct row *row, enum core_state state, double seconds);
+/* Widens the figure of those launches to the levels that they stayed at, or may have missed. */
+struct interval allow_for_levels(struct interval figure, const struct series *launches,
+                                 struct level_risk risk);
+
 /* states.c. The figures of one state's launches, in a run that has lasted so many seconds. */
 struct state_figures state_figures_of(const struct row *row, enum core_state state, double seconds);
 /* Gives each state its figures, and moves the launches that a row leads with into the row. */
