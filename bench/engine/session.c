@@ -10,6 +10,9 @@
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
 
+/* A busy sibling thread can blur an effect check, and such a spell can last for seconds. */
+#define RETRY_SECONDS 10.0
+
 static void go_without_kvm(struct environment *env, const char *reason)
 {
     env->no_kvm = textf("%s", reason);
@@ -25,6 +28,8 @@ int session_open(struct session *session, struct error *error)
     env->site = request->site;
     env->ibpb_route = request->ibpb_route;
     env->unverified = request->unverified;
+    env->retry_seconds =
+        request->seconds > 0 ? LEAST(request->seconds, RETRY_SECONDS) : RETRY_SECONDS;
     TRY(image_open(&env->image, request->guest_path, error));
     session->exits = exit_types_list(&env->image);
     TRY(host_read(&env->host, request->cpu, error));

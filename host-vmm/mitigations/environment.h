@@ -16,8 +16,9 @@ struct environment {
     const struct site *site;
     enum route_kind ibpb_route; /* ROUTE_NONE: the first unprivileged one that works */
     bool unverified;
-    const char *no_kvm; /* why KVM cannot be used, with the remedy; or NULL */
-    bool uses_kvm;      /* it can be, and the run is not just of exits that need no VM */
+    double retry_seconds; /* for an effect check that cannot tell */
+    const char *no_kvm;   /* why KVM cannot be used, with the remedy; or NULL */
+    bool uses_kvm;        /* it can be, and the run is not just of exits that need no VM */
     struct guest_config config;
     struct cpu guest; /* what KVM offers; all zero without KVM */
     uint64_t guest_capabilities;

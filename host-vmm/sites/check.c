@@ -4,8 +4,7 @@
 #include "host-vmm/sites/driver.h"
 #include "lib/base/child.h"
 
-/* A busy sibling thread can blur the check, and such a spell can last for seconds. */
-enum { RETRY_SECONDS = 10, PAUSE_MICROSECONDS = 200000 };
+enum { PAUSE_MICROSECONDS = 200000 };
 
 static int check_effect(struct mitigation *mitigation, const struct environment *env,
                         struct error *error)
@@ -139,11 +138,12 @@ static int check_patiently(struct mitigation *mitigation, const struct environme
 {
     const struct mitigation fresh = *mitigation;
     bool is_listed = !(mitigation->needs & ~env->host.cpu.features);
-    double end = seconds_now() + RETRY_SECONDS;
+    double end = seconds_now() + env->retry_seconds;
 
     for (;;) {
         int status = check_mitigation(mitigation, env, error);
-        bool is_in_doubt = status == STATUS_UNAVAILABLE && mitigation->check.verdict == EFFECT_INCONCLUSIVE;
+        bool is_in_doubt =
+            status == STATUS_UNAVAILABLE && mitigation->check.verdict == EFFECT_INCONCLUSIVE;
         if (!is_in_doubt || !is_listed || seconds_now() > end)
             return status;
         usleep(PAUSE_MICROSECONDS);
