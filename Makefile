@@ -33,14 +33,17 @@ HOST_OBJECTS := $(call objects,host,$(HOST_SOURCES))
 GUEST_OBJECTS := $(call objects,guest,$(call sources,boot asm guest lib/method))
 OFFSETS := $(patsubst %,$(B)/gen/%/offsets.inc,lib/method guest host-vmm bench/tools/probes)
 
-.PHONY: all run clean
+.PHONY: all objects run clean
 .DELETE_ON_ERROR:
 .PRECIOUS: $(B)/%.o $(B)/host/%.o $(B)/asan/%.o $(B)/nasm/%.o $(B)/gen/%/offsets.inc
 
 all: vmm guest.elf
 
+# Compiles all the C, and links nothing.
+objects: $(filter-out $(B)/nasm/%,$(HOST_OBJECTS) $(GUEST_OBJECTS) $(call objects,preload,$(PRELOAD_SOURCES)))
+
 vmm: $(HOST_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) -no-pie -o $@ $^ $(LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(or $(STATIC),-no-pie) -o $@ $^ $(LIBS)
 
 # A packaged archive is older than any build, so its arrival shows in this file's name.
 QR_STAMP := $(B)/qr-$(if $(QR_LIBRARY),present,absent)

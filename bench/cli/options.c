@@ -5,6 +5,7 @@
 
 #include "bench/cli/shared_options.h"
 #include "bench/report/formats.h"
+#include "lib/base/child.h"
 
 REGISTRY(struct command, commands);
 
@@ -175,7 +176,7 @@ int call_parse(struct call *call, char **arguments, struct error *error)
     call->wrapped = -1;
     call->request.site = site_find(or_else(command->site, "vmm"));
     call->request.cpu = -1;
-    call->request.seed = fenced_tsc() % DEFAULT_SEEDS;
+    call->request.seed = (uint64_t)(seconds_now() * 1e6) % DEFAULT_SEEDS;
     call->session = allocate(1, sizeof(struct session));
     call->session->request = &call->request;
     TRY(format_find("text", &call->format, error));

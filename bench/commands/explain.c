@@ -79,7 +79,8 @@ static int time_on_each_core_type(struct call *call, struct evidence *evidence, 
     SCOPED_MEMORY struct session *other = allocate(1, sizeof(*other));
 
     request.cpu = call->session->env.host.other_type;
-    double seconds = request.cpu < 0 ? TIMING_SECONDS : TIMING_SECONDS / 2;
+    double whole = request.seconds > 0 ? fmin(2 * request.seconds, TIMING_SECONDS) : TIMING_SECONDS;
+    double seconds = request.cpu < 0 ? whole : whole / 2;
     TRY(time_steps(call->session, host, has_vms, seconds, &evidence->costs, error));
     other->request = &request;
     int status = STATUS_OK;

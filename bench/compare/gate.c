@@ -142,7 +142,7 @@ static int status_of(const struct regression_gate *gate, struct error *error)
     if (blind->count)
         return FAIL(
             error, STATUS_USAGE,
-            "the gate is blind, which is not a pass: %s; measure for longer, or raise the limit",
+            "the gate is blind: %s. That is not a pass; measure for longer, or raise the limit",
             blind->items[0]);
     return STATUS_OK;
 }

@@ -16,7 +16,7 @@ size_t effects_join(struct result *result, const struct findings *findings)
     EACH(row, result->rows) {
         if (row->status != ROW_OK || row_is_baseline(row))
             continue;
-        struct effect_finding best = {EFFECT_UNCHECKED};
+        struct effect_finding best = {.effect = EFFECT_UNCHECKED};
         /* Of a file's two probes, one effect is enough. */
         EACH(found, findings->rows) {
             const struct effect_finding *own = &found->row.finding;

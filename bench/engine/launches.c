@@ -49,7 +49,7 @@ struct budget default_budget(const struct session *session, size_t exits)
         seconds = PRECISION_SECONDS;
     if (request->seconds > 0)
         seconds = request->seconds;
-    bool is_open = !request->seconds && !request->launches && !request->precision.given;
+    bool is_open = request->seconds == 0 && !request->launches && !request->precision.given;
     bool may_wait = is_open || request->waits_for_quiet;
     return (struct budget){.seconds = seconds,
                            .quiet_wait = may_wait ? QUIET_WAIT_SECONDS : 0,

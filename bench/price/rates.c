@@ -114,7 +114,7 @@ size_t rates_of_host(const struct exit_rates *rates, size_t first, struct exit_r
         /* Where a VM lacks one of these counts, its exits to userspace are a lower bound. */
         sum->all_exits += presence * fmax(rate->all_exits, rate->mean.value);
         sum->reloads += presence * fmax(rate->reloads, rate->mean.value);
-        lacks_all_exits |= !rate->is_total && !rate->all_exits && rate->mean.value > 0;
+        lacks_all_exits |= !rate->is_total && rate->all_exits == 0 && rate->mean.value > 0;
         sum->vcpus += fmax(rate->vcpus, 1);
         sum->is_total |= rate->is_total;
     }

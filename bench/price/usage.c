@@ -68,7 +68,7 @@ struct usage usage_of(const struct cost *cost, const struct exit_rate *rate, uin
                           .events_per_second = events.value,
                           .cores_at_most = NAN,
                           .misses_exits = exits & ON_VM_EXIT && !rate->is_total &&
-                                          !rate->all_exits && rate->mean.value > 0,
+                                          rate->all_exits == 0 && rate->mean.value > 0,
                           .rough = key_is_without_vm(&cost->row->key)};
 
     usage.lower_bound =

@@ -33,7 +33,8 @@ int auxiliary_run(const struct session *session, struct auxiliary_run run, struc
     struct request request = {.site = site_find(run.site),
                               .unverified = session->request->unverified,
                               .seconds = run.seconds,
-                              .waits_for_quiet = run.waits_for_quiet && !session->request->seconds,
+                              .waits_for_quiet =
+                                  run.waits_for_quiet && session->request->seconds == 0,
                               .launches = run.launches,
                               .seed = session->request->seed,
                               .cpu = session->request->cpu};

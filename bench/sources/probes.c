@@ -29,7 +29,7 @@ static int run_job(struct probe_launch *launch, struct code_area *area, size_t i
 {
     const struct probe_job *job = &launch->readings->items[index].job;
     struct code chain = chain_code(job->chain_kind, job->chain_length);
-    SCOPED_MEMORY void *chain_bytes = (void *)chain.bytes;
+    UNUSED SCOPED_MEMORY void *chain_bytes = (void *)chain.bytes;
     struct action actions[] = {{.code = job->code.bytes ? job->code : chain},
                                {.code = sequence_find("none")->code}};
 

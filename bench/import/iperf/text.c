@@ -38,9 +38,9 @@ static double received(const struct way *way)
 {
     double rounding = 0.02 * way->printed_sum + way->receivers * way->last_digit;
 
-    if (!way->receivers)
+    if (way->receivers == 0)
         return way->printed_sum;
-    if (way->receivers == 1 && way->streams == 1 && !way->printed_sum)
+    if (way->receivers == 1 && way->streams == 1 && way->printed_sum == 0)
         return way->sum_of_streams;
     bool agrees =
         way->receivers == way->streams && fabs(way->sum_of_streams - way->printed_sum) <= rounding;
@@ -153,7 +153,7 @@ static int read_rate(void *self, char *line, struct error *error)
     double rate = NAN, bits = NAN;
 
     bool is_repeat = reader->documents.stage == SUMMARY && *index_slot(&reader->seen, end);
-    if (is_repeat && (reader->test.server || (is_sum && way->streams)))
+    if (is_repeat && (reader->test.server || (is_sum && way->streams > 0)))
         return FAIL(error, STATUS_USAGE, "the test has this line twice; remove the repeat");
     if (is_repeat)
         TRY(documents_restart(self, error));
@@ -170,7 +170,8 @@ static int read_rate(void *self, char *line, struct error *error)
             rate = in_bits(words[i - 1], words[i]);
             way->last_digit = in_bits("0.01", words[i]);
         }
-        if (same_text(words[i], "sec") && match_prefix(words[i - 1], "#.#-") && !reader->duration)
+        if (same_text(words[i], "sec") && match_prefix(words[i - 1], "#.#-") &&
+            reader->duration == 0)
             reader->duration = strtod(match_prefix(words[i - 1], "#.#-"), NULL);
         if (ends_with(words[i], "Bytes"))
             bits = in_bits(words[i - 1], words[i]);

@@ -8,7 +8,7 @@ static const char *summary_in_words(const struct fleet_summary *summary)
     const struct usage *usage = &summary->usage;
     const char *share = "";
 
-    if (!summary->mitigated)
+    if (summary->mitigated == 0)
         return usage->lower_bound ? "No host is known to run the fix for VMSCAPE, and the state of "
                                     "some is unknown."
                                   : "No host runs the fix for VMSCAPE, so it costs them nothing.";

@@ -28,7 +28,7 @@ static const char *drawn(const struct trend_row *row)
             known++;
         }
         double height = fmin(fmax(range_place(range, sum / known), 0), 99) / 100;
-        line[c] = (char)(known ? heights[(size_t)(height * (double)strlen(heights))] : '?');
+        line[c] = (char)(known > 0 ? heights[(size_t)(height * (double)strlen(heights))] : '?');
     }
     return textf("%s", line);
 }

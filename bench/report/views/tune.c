@@ -59,7 +59,8 @@ static void build(struct document *document, const struct result *result)
 
     add_size_facts(document, &tuning->sizes);
     EACH(candidate, tuning->candidates) {
-        timed += isfinite(candidate->cost.value);
+        if (isfinite(candidate->cost.value))
+            timed++;
     }
     ADD_FACT(document, "Search", "of %.0f candidates, %zu were probed and %zu timed",
              tuning->searched, tuning->candidates.count, timed);

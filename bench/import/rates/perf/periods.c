@@ -130,7 +130,7 @@ int perf_add_count(struct perf_reader *reader, struct count_line line, struct er
         TRY(perf_end_period(reader, error));
         /* Recordings that are appended start alike, to within perf's delay in starting. */
         double first = reader->intervals.count ? reader->intervals.items[0].end : NAN;
-        if (!end || (end != first && fabs(end - first) < fmin(START_DELAY, first / 20)))
+        if (end == 0 || (end != first && fabs(end - first) < fmin(START_DELAY, first / 20)))
             TRY(end_recording(reader, error));
         if (end < reader->clock)
             return FAIL(
@@ -148,7 +148,7 @@ int perf_add_count(struct perf_reader *reader, struct count_line line, struct er
                     "several cgroups; count it once, and put each run in a file of its own",
                     line.event);
     bool is_cpu = match_prefix(line.place, "CPU#") || match_prefix(line.place, "#");
-    if (event == DURATION && is_cpu && period->places && !end &&
+    if (event == DURATION && is_cpu && period->places && end == 0 &&
         !*index_slot(
             &period->lines,
             textf("%d %s", period->is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS, line.place)))

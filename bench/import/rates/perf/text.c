@@ -103,7 +103,7 @@ static int read_header(void *self, char *line, struct error *error)
 {
     struct perf_reader *reader = self;
 
-    reader->has_start |= line[0] == '#' && !reader->period.end;
+    reader->has_start |= line[0] == '#' && reader->period.end == 0;
     if (line[0] == '#')
         return STATUS_OK;
     const char *target = textf("%.*s", (int)strcspn(line, "(:"), line);
