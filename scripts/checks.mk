@@ -1,6 +1,6 @@
 # Tests, linters, fuzzers and benchmarks.
 
-.PHONY: check test test-programs lint fuzz properties bench guests
+.PHONY: check test test-all test-rest test-programs all-test-programs lint fuzz properties bench guests
 
 # The system's Python, which is the one that has the distribution's pytest and SciPy.
 PYTHON ?= /usr/bin/python3
@@ -13,25 +13,31 @@ SANITISE := -O1 -g -fsanitize=address,undefined -fno-sanitize=function -fno-sani
 LIBRARY_SOURCES := $(filter-out bench/main.c,$(HOST_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzzers/%,$(filter-out %/exercise.c,$(wildcard tests/fuzz/*.c)))
 UNITS := $(patsubst tests/unit/%.c,$(B)/units/%,$(wildcard tests/unit/*.c))
-HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty mini-vmm stepper restricted usage threads statistics fields exit-loop.rom \
-	counted-exits.rom halts.rom barrier-counter.so marker five-levels.elf)
-BENCHES := $(patsubst tests/bench/%.c,$(B)/benches/%,$(wildcard tests/bench/*.c))
+HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty vmm-world mini-vmm stepper restricted usage threads statistics \
+	fields exit-loop.rom counted-exits.rom halts.rom barrier-counter.so marker five-levels.elf)
+BENCHES := $(patsubst tests/bench/%.c,$(B)/benches/%,$(wildcard tests/bench/*.c)) \
+	$(B)/benches/minimal $(B)/benches/vmm-barrier
 
-test:
+check: MARKS = not full and not slow
+test: MARKS = not full
+check test:
 	@scripts/packages install build lab iso test
 	@$(MAKE) --no-print-directory -s $(JOBS) test-programs
-	@$(PYTEST) $(PYTEST_ARGS)
+	@$(PYTEST) -m '$(MARKS)' $(PYTEST_ARGS)
 
-check:
-	@scripts/packages install build lab iso test
-	@$(MAKE) --no-print-directory -s $(JOBS) test-programs
-	@$(PYTEST) -m 'not lab and not slow' $(PYTEST_ARGS)
+test-rest: MARKS = full
+test-all test-rest:
+	@scripts/packages install build lab iso test test-all
+	@$(MAKE) --no-print-directory -s $(JOBS) all-test-programs
+	@$(PYTEST) -m '$(MARKS)' $(PYTEST_ARGS)
 
-test-programs: all $(B)/benches/minimal $(B)/benches/vmm-barrier $(BENCHES) $(UNITS) $(HELPERS) $(FUZZERS)
+test-programs: all $(UNITS) $(HELPERS) $(B)/benches/minimal
+all-test-programs: test-programs $(BENCHES) $(FUZZERS)
 
 lint: all
 	@scripts/packages install lint
 	@scripts/lint
+	@$(MAKE) --no-print-directory -s $(JOBS) B=$(B)/clang CC=clang WERROR=-Werror CFLAGS=-O0 objects
 
 fuzz: all $(FUZZERS)
 	$(PYTHON) tests/fuzzing.py $(or $(SECONDS),600) $(TARGETS)
@@ -41,8 +47,7 @@ properties: all
 
 bench:
 	@scripts/packages install build lab bench
-	@$(MAKE) --no-print-directory -s $(JOBS) all $(BENCHES) $(addprefix $(B)/benches/,peer minimal vmm-barrier) \
-		$(B)/helpers/exit-loop.rom
+	@$(MAKE) --no-print-directory -s $(JOBS) all $(BENCHES) $(B)/benches/peer $(B)/helpers/exit-loop.rom
 	@$(PYTHON) tests/bench/bench.py $(ONLY)
 
 guests:
@@ -96,7 +101,12 @@ $(B)/helpers/vmm-asan: $(call objects,asan,$(HOST_SOURCES))
 	clang $(SANITISE) -fsanitize=fuzzer-no-link -no-pie -o $@ $^ $(LIBS)
 
 $(B)/helpers/vmm-faulty: $(B)/host/tests/support/faulty_kvm.o $(HOST_OBJECTS)
-	$(CC) $(STATIC) -no-pie -Wl,--wrap=ioctl,--wrap=hot_loop_run -o $@ $^ $(LIBS)
+	$(CC) $(STATIC) -no-pie -Wl,--wrap=ioctl,--wrap=hot_loop_run,--wrap=launch_begin -o $@ $^ $(LIBS)
+
+WORLD := $(wildcard tests/world/*.c)
+WRAPPED = $(shell sed -n 's/.*WRAPPED.[^,]*, \([a-z_]*\).*/-Wl,--wrap=\1/p' $(WORLD))
+$(B)/helpers/vmm-world: $(call objects,host,$(WORLD)) $(HOST_OBJECTS)
+	$(CC) -no-pie $(WRAPPED) -o $@ $^ $(LIBS)
 
 $(B)/helpers/statistics $(B)/helpers/fields: $(B)/helpers/%: $(B)/host/tests/support/%.o \
 		$(call objects,host,$(LIBRARY_SOURCES))

@@ -26,8 +26,8 @@ MSR_EXITS = {"wr-tsx-ctrl-msr", "wr-ibrs-msr", "wr-ibpb-msr", "wr-tsc-adjust-msr
 EXITLESS = {"mov-from-cr8", "mov-to-cr8", "mov-dr", "toggle-cr0-wp", "toggle-cr4-pge", "wr-kernel-gs-base",
             "wr-ibrs-msr", "wr-ibpb-msr", "ple-round-robin"}
 KERNEL_EXITS = INTERRUPT_EXITS | MSR_EXITS | EXITLESS | {
-    "cpuid", "vmcall", "outl-to-kernel", "outl-unrolled", "inl-from-kernel", "ioeventfd", "ioeventfd-match", "mmio-eventfd",
-    "mmio-eventfd-match", "invd", "no-exit"}
+    "cpuid", "vmcall", "outl-to-kernel", "outl-unrolled", "inl-from-kernel", "ioeventfd", "ioeventfd-match",
+    "mmio-eventfd", "mmio-eventfd-match", "invd", "no-exit"}
 NO_VM_EXITS = {"syscall", "back-to-back", "task-switch", "page-fault", "tcp-loopback"}
 FIGURES = {"quoted", "cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}
 
@@ -37,6 +37,7 @@ needs_kvm = pytest.mark.skipif(not HAS_KVM, reason="/dev/kvm cannot be opened")
 needs_software_kvm = pytest.mark.skipif(not SOFTWARE_KVM, reason="it holds only on the software KVM")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing user or mounting needs root")
 slow = pytest.mark.slow
+full = pytest.mark.full
 # One exit of each back end's loop.
 each_loop = pytest.mark.parametrize("exit", ["syscall", "back-to-back", pytest.param("outl", marks=needs_kvm)])
 # For a test that waits for a hang to be noticed.
@@ -93,6 +94,11 @@ def checked(*arguments, **options):
 
 def measure(*arguments, **options):
     return vmm(*QUICK, "--format=json", *arguments, **options)
+
+
+def count(*arguments):
+    """A measurement that is only good for its counts, and takes a quarter of the time."""
+    return run(HELPERS / "vmm-faulty", *QUICK, "--format=json", *arguments, env={"BRIEF": "1"})
 
 
 def on_syscall(*arguments, **options):

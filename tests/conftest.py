@@ -17,6 +17,7 @@ def pytest_collection_modifyitems(items):
             if name not in USUAL_LABS and os.environ.get("LABS") != "all":
                 item.add_marker(pytest.mark.skip(reason="its lab takes minutes, and runs with LABS=all"))
         if item.get_closest_marker("lab"):
+            item.add_marker(pytest.mark.full)
             item.add_marker(pytest.mark.timeout(LAB_SECONDS))
     # What takes longest starts first, so that the workers finish together.
     items.sort(key=lambda item: [not item.get_closest_marker(name) for name in ("xdist_group", "lab", "slow")])

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from common import VMM, assert_fits_mail, checked, run, vmm
-from test_host_state import VULNERABILITIES, make_root
+from hosts import VULNERABILITIES, make_root
+from simulated import simulate, simulated
 from test_stock_hosts import path_without, stand_in
 
 LOG = ["--", "sh", "-c", 'echo "$SIDE" >> log']
@@ -21,30 +22,6 @@ def test_sides_take_shuffled_turns_and_no_shell_reads_their_words(tmp_path):
     assert (done.rows[0]["exit"], done.rows[0]["old_runs"], done.rows[0]["test"]) == ("command", 12, "paired")
 
 
-def test_a_busy_spell_that_stretches_both_sides_hides_no_difference(tmp_path):
-    """The stand-in answers as the copy inside a side would. The second side takes 13 times as long."""
-    turn = vmm("ab", "--inside=" + b"0\0\0true\0".hex()).out
-    record = json.loads(turn[turn.index("{"):turn.rindex("}") + 1])
-    for side, factor in ("a", 1), ("b", 13):
-        for number, load in enumerate([1, 1.5, 1, 2, 1.2]):
-            value = 2e8 * load * factor * (1 + number * factor / 1000)
-            record["results"][0]["quoted"]["value"] = value
-            (tmp_path / f"{side}{number + 1}").write_text(
-                f"exitbench-turn-begin\n{json.dumps({**record, 'run_id': f'{side}{number}'})}\nexitbench-turn-end\n")
-    stand_in(tmp_path, "side", 'echo >> "$1"; cat "$1$(wc -l < "$1")"')
-    done = checked("ab", "--side=a=./side a", "--side=b=./side b", "--format=json", "--", "true", cwd=tmp_path)
-    assert (done.status, done.rows[0]["verdict"], done.rows[0]["new_runs"]) == (0, "slower", 5)
-    assert done.rows[0]["percent"]["value"] == pytest.approx(1231, abs=1)
-
-
-@pytest.mark.slow
-def test_the_time_is_the_commands_and_not_the_prefixs(tmp_path):
-    stand_in(tmp_path, "boot", 'echo booting; sleep 1; exec "$@"')
-    done = vmm("ab", "--side=slow start=./boot env T=0", "--side=slow command=env T=0.5", "--launches=2",
-               "--format=json", "--", "sh", "-c", "sleep $T", cwd=tmp_path)
-    assert done.rows[0]["old"] < 5e8 <= done.rows[0]["new"]
-
-
 @pytest.mark.slow
 def test_without_a_command_it_times_the_plain_events_and_says_how_hosts_differ(tmp_path):
     root = make_root(tmp_path, "zen", "proc/sys/kernel/osrelease: 9.9")["EXITBENCH_ROOT"]
@@ -53,6 +30,32 @@ def test_without_a_command_it_times_the_plain_events_and_says_how_hosts_differ(t
     assert {"syscall", "task-switch", "page-fault"} <= {row["exit"] for row in record["results"]}
     assert done.status == 0 and "-> 9.9" in done.said
     assert_fits_mail(done.out)
+
+
+def sides(world, *settings, options=()):
+    """Each side is the simulated command `work`, with its own settings."""
+    words = [f"--side=s{number}=env 'SIDE=counter={number % 4} {own}'" for number, own in enumerate(settings)]
+    return simulated(world, "ab", *words, *options, "--", "work")
+
+
+def test_the_time_is_the_commands_and_a_busy_spell_hides_no_difference():
+    (row,) = sides("busy=1-4", "wall=100", "wall=1300").rows
+    assert (row["verdict"], row["new_runs"]) == ("slower", 5)
+    assert row["percent"]["value"] == pytest.approx(1200, abs=5)
+
+
+def test_it_goes_on_until_a_small_change_is_found():
+    (row,) = sides("jitter=0.04", "wall=100", "wall=105").rows
+    assert row["verdict"] == "slower" and row["new_runs"] >= 20 and row["percent"]["value"] == pytest.approx(5, abs=2)
+
+
+def test_repeated_looks_widen_the_interval():
+    """The same five rounds, once as the only look and once as the first of several: t is 5.9 against 2.8 or more."""
+    once, open_ended = (sides("jitter=0.01", "wall=100", "wall=200", options=options).rows[0]
+                        for options in (["--launches=5", "--seed=1"], ["--seed=1"]))
+    assert once["percent"]["value"] == open_ended["percent"]["value"]
+    reaches = [row["percent"]["high"] - row["percent"]["value"] for row in (once, open_ended)]
+    assert reaches[1] > 1.6 * reaches[0]
 
 
 def test_a_side_that_fails_is_named_and_finished_rounds_are_kept(tmp_path):
@@ -82,17 +85,15 @@ def test_each_fix_gets_a_side_and_an_option_without_effect_is_marked(tmp_path):
     assert set(collections.Counter((tmp_path / "asked").read_text().splitlines()).values()) == {2}
 
 
-@pytest.mark.slow
 def test_a_folder_tells_boots_apart_and_says_what_comes_next(tmp_path):
     def boot(number, options):
-        env = make_root(tmp_path / f"root{number}", "zen", f"proc/cmdline: {options}",
-                        f"proc/sys/kernel/random/boot_id: {number}")
-        return vmm("ab", "boots", "--time=0.01", "--", "sleep", "0.3" if "=on" in options else "0", cwd=tmp_path,
-                   env=env).said
+        return simulate(f"wall={300 if '=on' in options else 100} seed={number + 1}", "ab", "boots", "--", "work",
+                        cwd=tmp_path, changes=[f"proc/cmdline: {options}",
+                                               f"proc/sys/kernel/random/boot_id: {number}"]).said
     assert "boot the other" in boot(0, "pti=off")
     assert "Boots so far: 1 of pti=" in boot(1, "pti=on")
     assert "Next: boot pti=on" in boot(2, "pti=off")
-    answers = [boot(number, "pti=on" if number % 2 else "pti=off") for number in range(3, 20)]
+    answers = [boot(number, "pti=on" if number % 2 else "pti=off") for number in range(3, 6)]
     assert "Done" not in answers[1] and "Done" in answers[-1]
     assert re.search("pti=on is \\S+ slower|pti=off is \\S+ faster", answers[-1])
-    assert len(list((tmp_path / "boots").iterdir())) == 20
+    assert len(list((tmp_path / "boots").iterdir())) == 6

@@ -14,9 +14,9 @@ def test_it_is_a_multiboot2_image():
 
 
 @pytest.mark.parametrize("firmware, medium, cpu", [
-    ("bios", "-cdrom", "qemu64"), ("bios", "-hda", WITH_MSRS), ("uefi", "-cdrom", WITH_MSRS),
-    ("uefi", "-hda", "qemu64")])
-@pytest.mark.lab
+    pytest.param("bios", "-hda", WITH_MSRS, marks=pytest.mark.slow),
+    *(pytest.param(*case, marks=pytest.mark.lab)
+      for case in [("bios", "-cdrom", "qemu64"), ("uefi", "-cdrom", WITH_MSRS), ("uefi", "-hda", "qemu64")])])
 def test_qemu_boots_it_with_no_key_pressed(tmp_path, firmware, medium, cpu):
     extra = ["-bios", "/usr/share/ovmf/OVMF.fd"] if firmware == "uefi" else []
     iso = make_iso(tmp_path, "", menu_seconds=1 if (firmware, medium) == ("bios", "-cdrom") else 0)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from common import QUICK, SELF_IPIS, SOFTWARE_KVM, VMM, assert_exact, assert_no_figure, measure, needs_kvm, run, vmm
+from common import (QUICK, SELF_IPIS, SOFTWARE_KVM, VMM, assert_exact, assert_no_figure, count, measure, needs_kvm, run,
+                    vmm)
 
 pytestmark = needs_kvm
 SAME_NAMES = """cpuid vmcall invd mov_from_cr8 mov_to_cr8 inl_from_pmtimer inl_from_kernel outl_to_kernel mov_dr
@@ -13,7 +14,7 @@ wr_tsc_adjust_msr rd_tsc_adjust_msr toggle_cr0_wp toggle_cr4_pge""".split() + [n
 
 
 def exits_of(names):
-    return {row["exit"] for row in measure(f"--exit={names}", "--mitigation=none").rows}
+    return {row["exit"] for row in count(f"--exit={names}", "--mitigation=none").rows}
 
 
 @pytest.mark.slow

@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from common import VMM, checked, run, slow
+from common import checked, run
+from simulated import WORLD, simulate, world_env
 from test_gate import night
 
 
@@ -39,21 +40,29 @@ def test_bad_usage_stops_a_bisection(tmp_path):
     assert check(tmp_path, 1, 330, "--bisect").status == 1 and len(list(tmp_path.glob("history/*.json"))) == 1
 
 
-@slow
-@pytest.mark.timeout(300)
 def test_git_bisect_names_the_commit_among_some_that_do_not_build(tmp_path):
+    """In the simulated world a file costs its size, which grows by 5% in change 10."""
     def git(*words):
-        return run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words, cwd=tmp_path)
-    gate = [VMM, "check", "history", "--exit=syscall", "--mitigation=./work.S", "--fail-above=300%", "--time=1"]
+        return run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words, cwd=tmp_path, env=env)
+    env = world_env(tmp_path)
+    gate = [WORLD, "check", "history", "--mitigation=./work.S"]
     git("init")
     for number in range(16):
-        body = "no such instruction" if number in (7, 13) else "1: imul %eax, %eax\ndec %ecx\njnz 1b"
-        (tmp_path / "work.S").write_text(f"/* {number} */\nmov ${300 if number < 10 else 9000}, %ecx\n{body}\nret\n")
+        body = "no such instruction" if number in (7, 13) else f".fill {399 if number < 10 else 419}, 1, 0x90"
+        (tmp_path / "work.S").write_text(f"/* {number} */\n{body}\nret\n")
         git("add", "work.S")
         git("commit", "-m", f"change {number}")
         if number == 0:
-            assert run(*gate, cwd=tmp_path).status == 0
+            assert run(*gate, cwd=tmp_path, env=env).status == 0
     git("bisect", "start", "HEAD", "HEAD~15")
     assert "first bad commit" in git("bisect", "run", *gate, "--bisect").out
     assert git("log", "-1", "--format=%s", "refs/bisect/bad").out == "change 10\n"
     assert "# skip:" in git("bisect", "log").out
+
+
+@pytest.mark.parametrize("tonight, status", [("", 0), ("bhb-long=306", 0), ("bhb-long=315", 1), ("outl=6600", 1),
+                                             ("shared=0-6", 0), ("shared=0-999", 125)])
+def test_a_night_is_judged_by_its_limit_and_a_busy_spell_gets_a_second_run(tmp_path, tonight, status):
+    gate = "check", tmp_path / "history", "--mitigation=bhb-long"
+    assert simulate("", *gate).status == 0
+    assert simulate(f"{tonight} seed=2", *gate).status == status

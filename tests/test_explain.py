@@ -5,7 +5,8 @@ import pytest
 
 from common import assert_fits_mail, checked, vmm
 from test_estimate import BARRIER, command, costs, figure, watch  # noqa: F401
-from test_host_state import make_root
+from hosts import MITIGATED
+from simulated import simulate
 
 EXIT, ENTRY, CALL, SWITCH, USER = "vm-exit", "vm-entry", "syscall", "context-switch", "userspace-exit"
 OTHER_ENTRIES = {"page-fault", "interrupt"}
@@ -131,14 +132,12 @@ def test_a_halting_vcpu_gives_a_range(command):  # noqa: F811
     assert (row["cores"]["value"], row["cores_at_most"]) == pytest.approx((0.4, 1))
 
 
-@pytest.mark.slow
 def test_a_described_host_is_explained_on_one_screen(tmp_path):
-    env = make_root(tmp_path, "emerald-rapids", f"sys/devices/system/cpu/vulnerabilities/vmscape: {BARRIER}")
-    done = vmm("explain", f"--save={tmp_path}/r", env=env)
+    done = simulate("barrier=1", "explain", f"--save={tmp_path}/r", changes=[MITIGATED])
     rows = json.loads((tmp_path / "r").read_text())["results"]
     (entry,) = [row for row in rows if row.get("mitigation") == "rsb-one"]
-    assert done.status == 0 and entry["paid_on"] == [EXIT] and "cores" not in entry
-    assert entry["cores_per_100k"]["value"] == pytest.approx(entry["cost_ns"]["value"] / 1e4, rel=0.001)
+    assert done.status == 0 and entry["paid_on"] == [EXIT]
+    assert entry["cost_ns"]["value"] == pytest.approx(5, abs=0.3)
     assert_fits_mail(done.out)
     assert len(done.out.splitlines()) <= 25 and "vmscape=off" in done.out
 

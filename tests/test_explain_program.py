@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from common import HELPERS, VMM, as_another_user, assert_fits_mail, needs_root, processes_with, run, slow, wait_for
+from simulated import simulate
 
 BRIEF = "--time=0.2"
 PROGRAMS = {
@@ -99,3 +100,20 @@ def test_repeats_set_each_control_on_the_command_alone(tmp_path):
     assert len(set((tmp_path / "log").read_text().splitlines())) == 3
     assert [row["step"] for row in record["results"] if row["basis"] == "measured"] == [
         "store bypass control", "branch control"]
+
+
+def test_a_worked_example():
+    """On the simulated Alder Lake, a buffer clear takes 60 cycles at 3 GHz, or 20 ns, on each entry to the kernel.
+    900,000 calls and 100,000 faults then take 20 ms, which is 4% of 0.5 s of CPU time."""
+    done = simulate("wall=2000 cpu=500 jitter=0 calls=900000 faults=100000", "explain", "--format=json", "--", "work",
+                    host="alder-lake")
+    (row,) = [row for row in json.loads(done.errors[done.errors.index("{"):])["results"]
+              if row["step"] == "buffer clear"]
+    assert (row["share"]["value"], row["cores"]["value"]) == pytest.approx((4, 0.01), rel=0.02)
+
+
+def test_a_control_is_a_share_of_cpu_time_and_not_of_the_wait():
+    done = simulate("wall=1000 cpu=100 ssbd=1.25", "explain", "--repeat", "--format=json", "--", "work")
+    shares = {row["step"]: row["share"]["value"] for row in json.loads(done.errors[done.errors.index("{"):])["results"]
+              if row["basis"] == "measured"}
+    assert shares == pytest.approx({"store bypass control": 25, "branch control": 0}, abs=0.3)

@@ -6,7 +6,7 @@ import pytest
 
 from common import FORMATS, assert_no_figure, checked, vmm
 from machines import TIGER_LAKE, WITH_MSRS, boot, from_grub, make_iso, qemu
-from test_host_state import listed, make_root
+from hosts import listed, make_root
 
 EXITS = {"cpuid", "vmcall", "outl", "inl", "outl-to-kernel", "inl-from-kernel", "wrmsr", "mmio-read", "mmio-write"}
 ITERATIONS = 2 * 9 * 32  # launches, rounds with the warm-up, and exits in a block

@@ -1,31 +1,8 @@
 """Host state, read from recorded descriptions."""
-import struct
-
 import pytest
 
-from common import FIXTURES, HAS_KVM, assert_fits_mail, needs_kvm, vmm
-
-BARRIER = "Mitigation: IBPB before exit to userspace"
-VULNERABILITIES = "sys/devices/system/cpu/vulnerabilities"
-
-
-def make_root(folder, name, *changes):
-    """changes are more lines of the description; each replaces the file that it names."""
-    files = {}
-    for line in (FIXTURES / f"hosts/{name}.txt").read_text().splitlines():
-        path, text = line.split(": ", 1)
-        files[path] = files.get(path, "") + text + "\n"
-    files.update(change.split(": ", 1) for change in changes)
-    if "msr" in files:
-        index, value = (int(word, 16) for word in files.pop("msr").split())
-        (folder / "dev/cpu/0").mkdir(parents=True)
-        spec_ctrl = struct.pack("<72xQ", 0x401)
-        (folder / "dev/cpu/0/msr").write_bytes(spec_ctrl.ljust(index, b"\0") + struct.pack("<Q", value))
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text)
-    return {"EXITBENCH_ROOT": str(folder)}
-
+from common import HAS_KVM, assert_fits_mail, needs_kvm, vmm
+from hosts import BARRIER, VULNERABILITIES, listed, make_root
 
 EXPECTED = {
     "alder-lake": dict(backend="vmx", family=6, model=0x97, microcode="0x3a", hybrid=True, core_type="P-core",
@@ -53,12 +30,6 @@ def test_host_is_described(tmp_path, name, vmscape):
     assert any("barrier of its own" in row["detail"] for row in done.rows) == (vmscape == BARRIER)
     assert "EXITBENCH_ROOT" in done.errors and "UUID" not in done.out and "secret-box" not in done.out
     assert_fits_mail(vmm("doctor", env=env).out)
-
-
-def listed(env, name):
-    """Its row in a run too short to matter, which is quicker than `list`."""
-    done = vmm("--launches=2", "--time=0.001", f"--mitigation={name}", "--format=json", env=env)
-    return done.row(exit="outl" if HAS_KVM else "syscall", mitigation=name)
 
 
 def test_what_suits_each_cpu(tmp_path):

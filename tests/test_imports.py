@@ -98,6 +98,7 @@ def fio(folder, *options):
     return done.out
 
 
+@pytest.mark.full
 def test_real_fio(tmp_path):
     first, second = (fio(tmp_path, "--rw=randrw", "--numjobs=2", "--iodepth=4", "--runtime=200ms") for _ in range(2))
     jobs = [json.loads(text[text.index("{"):])["jobs"] for text in (first, second)]
@@ -106,7 +107,7 @@ def test_real_fio(tmp_path):
                                                                                                         "write")}
 
 
-@pytest.mark.slow
+@pytest.mark.full
 def test_real_fio_status_reports_are_one_run(tmp_path):
     text = fio(tmp_path, "--rw=randread", "--runtime=2500ms", "--status-interval=1")
     assert text.count('"fio version"') > 1
@@ -114,7 +115,7 @@ def test_real_fio_status_reports_are_one_run(tmp_path):
     assert runs(read(tmp_path, text)) == {"job/read": [pytest.approx(last["jobs"][0]["read"]["iops"])]}
 
 
-@pytest.mark.slow
+@pytest.mark.full
 @pytest.mark.parametrize("options, keys", [
     ([], {"tcp": "sum_received"}), (["-u"], {"udp": "sum_received"}), (["-R"], {"tcp/reverse": "sum_received"}),
     (["--bidir"], {"tcp/bidir-forward": "sum_received", "tcp/bidir-reverse": "sum_received_bidir_reverse"})])

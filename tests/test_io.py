@@ -76,7 +76,7 @@ def test_the_guest_takes_the_queue_that_the_device_gives(tmp_path, length):
     assert done.status == 0 and done.row(mitigation="null")["rate"]["value"] > 0, done.errors
 
 
-@slow
+@pytest.mark.full
 def test_four_disks_at_the_addresses_that_seabios_gave(tmp_path):
     """A software KVM emulates the whole BIOS, which takes long beside other tests."""
     qemu = tmp_path / "qemu"

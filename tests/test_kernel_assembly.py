@@ -1,7 +1,7 @@
 """Assembly as kernels write it."""
 import pytest
 
-from common import FIXTURES, checked, on_syscall
+from common import FIXTURES, checked, on_syscall, vmm
 from test_sequences import shown
 
 LOOP = "b928000000eb01ccffc975f90faee8c3"
@@ -67,7 +67,7 @@ def test_no_conditional_is_silently_false(tmp_path, name):
     refusal = checked("list", f"--show={name}", cwd=tmp_path)
     refusal.refused(2, "A", "@")
     assert "NEVER_REACHED" not in refusal.errors
-    codes = [shown(f"{name}@A={value}", cwd=tmp_path)["code"] for value in (1, 0)]
+    codes = [shown(f"{name}@A={value}", vmm, cwd=tmp_path)["code"] for value in (1, 0)]
     assert [(code["bytes"], code["defines"]) for code in codes] == [(FENCE, {"A": "1"}), (OTHER, {"A": "0"})]
 
 
@@ -106,7 +106,7 @@ def test_one_name_for_each_tool(tmp_path):
     ("a.S", "".join(f".ifdef N{n}\n.endif\n" for n in range(15000)), "limit of 64 names"),
     ("a.S", ".rept 100000000\n.rept 100\nnop\n.endr\n.endr\nret\n", "as was stopped"),
     ("a.asm", "movzx ecx, byte [N]\nret\n", "default rel"),
-    pytest.param("a.asm", "times 1000000000 nop\nret\n", "nasm was stopped", marks=pytest.mark.slow),
+    pytest.param("a.asm", "times 1000000000 nop\nret\n", "nasm was stopped", marks=pytest.mark.full),
 ], ids=lambda value: value[:20])
 def test_limits_and_true_causes(tmp_path, name, text, words):
     (tmp_path / name).write_text(text)

@@ -2,7 +2,7 @@
 import pytest
 
 from common import VMM, measure, needs_kvm, vmm, without_kvm
-from test_host_state import VULNERABILITIES, make_root
+from hosts import VULNERABILITIES, make_root
 
 SRSO = "spec_rstack_overflow"
 

@@ -21,7 +21,7 @@ MEASURE = """<script>onload = () => {
 }</script>"""
 
 
-@pytest.mark.slow
+@pytest.mark.full
 @pytest.mark.skipif(not shutil.which("chromium"), reason="it needs Chromium")
 def test_pages_open_with_their_conclusion_and_fit_a_phone_and_a_laptop(tmp_path):
     pages = {kind: vmm(*golden.COMMANDS[f"release2-{kind}"], "--format=html", cwd=FIXTURES).out

@@ -4,18 +4,17 @@
 import pytest
 
 import fuzzing
-from common import TOP, run, slow
+from common import TOP, full, run
 
 
-@slow
-@pytest.mark.parametrize("name", [pytest.param(path.stem, marks=[slow] * (path.stem == "simulations"))
-                                  for path in sorted(TOP.glob("tests/unit/*.c"))])
-def test_unit(name):
-    done = run(TOP / "build/units" / name)
+@pytest.mark.parametrize("name, runs", [*((path.stem, 200) for path in sorted(TOP.glob("tests/unit/*.c"))),
+                                        pytest.param("simulations", 1000, marks=full)])
+def test_unit(name, runs):
+    done = run(TOP / "build/units" / name, runs)
     assert done.status == 0 and "PASSED" in done.errors, done.out + done.errors
 
 
-@slow
+@full
 @pytest.mark.parametrize("target", fuzzing.TARGETS)
 def test_fuzz(tmp_path, target):
     done = fuzzing.fuzz(target, tmp_path, "-seed=1", "-runs=3000")

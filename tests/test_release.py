@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from common import FIXTURES, HAS_KVM, HELPERS, NO_VM_EXITS, QUICK, TOP, VMM, assert_exact, run, slow, vmm
+from common import FIXTURES, HAS_KVM, HELPERS, QUICK, TOP, VMM, assert_exact, full, run, slow, vmm
+from simulated import WORLD, world_env
 from test_gate import night
 
 
@@ -34,7 +35,7 @@ def from_deb(dist, folder):
     return folder / "usr/bin/exitbench"
 
 
-@slow
+@full
 @pytest.mark.xdist_group("dist")
 @pytest.mark.parametrize("install", [from_binary, from_deb])
 def test_installed_copy_runs(dist, tmp_path, install):
@@ -46,7 +47,7 @@ def test_installed_copy_runs(dist, tmp_path, install):
         assert wrapped.status == 0 and "VM exit (io)" in wrapped.errors
 
 
-@slow
+@full
 @pytest.mark.xdist_group("dist")
 def test_release_files(dist):
     assert run("sha256sum", "-c", "SHA256SUMS", cwd=dist).status == 0
@@ -54,7 +55,7 @@ def test_release_files(dist):
     assert str(TOP).encode() not in (dist / "exitbench").read_bytes()
 
 
-@slow
+@full
 @pytest.mark.xdist_group("dist")
 def test_playbook_collects_a_result_from_each_host(dist, tmp_path):
     """The installed playbook finds the installed program."""
@@ -99,31 +100,25 @@ def documented_commands(page):
     return [line for line in blocks.splitlines() if line.startswith("./vmm")]
 
 
+def needs_a_real_machine(command):
+    return re.match(r"\./vmm (io|wrap|isolation)\b", command)
+
+
 def expected_status(command, folder):
-    """Worked out before the command runs, from what `list` says of the names in it, at its site."""
-    options = dict(re.findall(r"--(site|exit|mitigation)=(\S+)", command))
-    if "isolation" in command:
-        options["mitigation"] = "spec-ctrl-switch"
-    elif not re.match(r"\./vmm( io| wrap| verify| --| ab boots| *$)", command):
-        return 0
-    needs_a_vm = "vmm verify" not in command and not set(options.get("exit", "outl").split(",")) <= NO_VM_EXITS
-    if needs_a_vm and not HAS_KVM:
+    """The simulated guest has no SPEC_CTRL or FB_CLEAR. On the real KVM, `list` says beforehand what cannot run."""
+    if not needs_a_real_machine(command):
+        return 77 if re.search("fb-clear-dis|spec-ctrl-switch|wrmsr-spec-ctrl", command) else 0
+    if not HAS_KVM:
         # Under wrap, it is the user's program that fails to open /dev/kvm.
         return 10 if "vmm wrap" in command else 77
-    listed = vmm("list", f"--site={options.get('site', 'vmm')}", "--format=json", cwd=folder).rows
-    unavailable = {row.get("mitigation", row.get("exit")) for row in listed if row["status"] != "ok"}
-    return 77 if unavailable & set(f"{options.get('mitigation')},{options.get('exit')}".split(",")) else 0
-
-
-def status_of_verify(report):
-    """Which sequences have their effect depends on the CPU, so the status must follow from the table."""
-    def having(effect):
-        return set(re.findall(rf"(?m)^(?!ibpb|mitigation)(\S+) .* {effect}$", report))
-    return int(bool(having("absent") - having("shown")))
+    names = "spec-ctrl-switch" if "isolation" in command else "".join(re.findall(r"--mitigation=(\S+)", command))
+    listed = vmm("list", "--unverified", "--format=json", cwd=folder).rows
+    return 77 if {row.get("mitigation") for row in listed if row["status"] != "ok"} & set(names.split(",")) else 0
 
 
 @slow
-@pytest.mark.parametrize("page", [page for page in PAGES if documented_commands(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [pytest.param(page, id=page.name, marks=[full] * (page.name == "qemu.md"))
+                                  for page in PAGES if documented_commands(page)])
 def test_documented_commands_run(tmp_path, page):
     """Each runs as written, with a short budget and with stand-ins for the reader's own files."""
     files = {"vmm": VMM, "guest.elf": TOP / "guest.elf", "serial.log": FIXTURES / "serial.log",
@@ -137,17 +132,19 @@ def test_documented_commands_run(tmp_path, page):
     # Made-up runs, because real ones on a busy machine can be too noisy for --fail-above to judge.
     for number, name in enumerate(["old-1", "old-2", "new-1", "new-2"]):
         night(tmp_path, number, 300 + number / 50).rename(tmp_path / f"{name}.json")
+    world = world_env(tmp_path, "vms=1000:0-9999")
     for command in documented_commands(page):
         command = command.split(" #")[0].replace("./start-vm.sh", "./start-vm.sh 2000")
-        if re.match(r"\./vmm( io| check| --| *$)", command):
-            command += " --launches=2 --time=0.1"
-        command = re.sub(r"^(./vmm (ab|explain))", r"\1 --time=0.2", command)
+        # An effect check on the real CPU could go either way.
+        command = re.sub(r"^(./vmm (io|wrap))", r"\1 --unverified", command)
+        command = re.sub(r"^(./vmm io)", r"\1 --launches=2 --time=0.1", command)
         expected = expected_status(command, tmp_path)
-        done = run("sh", "-c", command, cwd=tmp_path)
+        if needs_a_real_machine(command):
+            done = run("sh", "-c", command, cwd=tmp_path)
+        else:
+            done = run("sh", "-c", command.replace("./vmm", str(WORLD), 1), cwd=tmp_path, env=world)
         sent_to = re.search(r"> (\S+)", command)
         report = (tmp_path / sent_to[1]).read_text() if sent_to else done.out + done.errors
-        if "verify --mitigation" in command:
-            expected = status_of_verify(report) or expected
         assert done.status == expected, (command, done.errors)
         refused = expected in (10, 77) and re.search("was not started|/dev/kvm|never called KVM_RUN", done.errors)
         assert len(report.splitlines()) > 2 or refused, (command, done.errors)

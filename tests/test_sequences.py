@@ -6,6 +6,7 @@ import pytest
 
 from common import (FIXTURES, HELPERS, SHORT_WATCHDOG, assert_exact, assert_fits_mail, checked, measure, needs_kvm, run,
                     vmm)
+from simulated import simulate, simulated
 
 KERNEL_STYLE = FIXTURES / "sequences/kernel_style.S"
 
@@ -30,8 +31,8 @@ def test_single_stepping(tmp_path, name, taken, calls, fence):
     assert shown(name)["code"]["bytes"] == code
 
 
-def shown(name, **options):
-    done = checked("list", f"--show={name}", "--format=json", **options)
+def shown(name, program=checked, **options):
+    done = program("list", f"--show={name}", "--format=json", **options)
     assert done.status == 0, done.errors
     return done.rows[0]
 
@@ -149,29 +150,24 @@ def test_verify_counts_branches_and_gives_a_file_both_probes(tmp_path):
     assert all({"measured", "if_shown", "if_absent"} <= row.keys() for row in done.rows)
 
 
-@pytest.mark.slow
-def test_verify_fails_a_sequence_that_clears_nothing():
-    done = vmm("verify", "--mitigation=lfence", "--format=json")
-    if done.rows[0]["effect"] == "inconclusive":
-        pytest.skip("the history probe cannot tell on this CPU")
-    assert (done.status, done.rows[0]["effect"]) == (1, "absent")
+@pytest.mark.parametrize("history, effect, status", [(100, "absent", 1), (0, "inconclusive", 0)])
+def test_verify_fails_a_sequence_that_clears_nothing_unless_it_cannot_tell(history, effect, status):
+    done = simulated(f"history={history}", "verify", "--mitigation=lfence")
+    assert (done.status, done.rows[0]["effect"]) == (status, effect)
 
 
-@pytest.mark.slow
 def test_verify_says_what_it_is_not():
-    done = vmm("verify", "--verbose")
-    assert done.status == 0 and "no proof of security" in " ".join(done.out.split())
+    done = simulate("", "verify", "--verbose")
+    assert done.status == 0 and "no proof of security" in done.said
     assert_fits_mail(done.out)
-    done = vmm("verify", "--mitigation=verw", "--format=json")
+    done = simulated("", "verify", "--mitigation=verw")
     assert done.status == 77 and done.rows[0]["effect"] == "inconclusive"
 
 
-@pytest.mark.slow
 def test_a_file_does_not_choose_its_own_probe(tmp_path):
     (tmp_path / "clear.s").write_text("call 1f; int3; 1: addq $8,%rsp; ret")
-    rows = vmm("verify", "--mitigation=./clear.s", "--format=json", cwd=tmp_path).rows
-    assert [row["probe"] for row in rows] == ["history", "returns"] and rows[0]["effect"] != "shown"
-    done = vmm("verify", "--mitigation=./clear.s", "--probe=history", "--format=json", cwd=tmp_path)
-    (row,) = done.rows
-    assert (row["effect"], done.status) in (("absent", 1), ("inconclusive", 0))
+    rows = simulated("", "verify", "--mitigation=./clear.s", cwd=tmp_path).rows
+    assert [(row["probe"], row["effect"]) for row in rows] == [("history", "absent"), ("returns", "shown")]
+    done = simulated("", "verify", "--mitigation=./clear.s", "--probe=history", cwd=tmp_path)
+    assert ([row["effect"] for row in done.rows], done.status) == (["absent"], 1)
     vmm("verify", "--probe=cache").refused(2, "history or returns")

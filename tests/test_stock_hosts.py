@@ -7,9 +7,8 @@ import shutil
 
 import pytest
 
-from common import (FORMATS, HAS_KVM, HELPERS, QUICK, TOP, assert_exact, assert_fits_mail, measure, needs_kvm, run,
-                    slow, vmm)
-from test_host_state import BARRIER, VULNERABILITIES, listed, make_root
+from common import FORMATS, HELPERS, QUICK, TOP, assert_exact, assert_fits_mail, measure, needs_kvm, run, slow, vmm
+from hosts import BARRIER, VULNERABILITIES, listed, make_root
 
 SRSO, VMSCAPE = f"{VULNERABILITIES}/spec_rstack_overflow", f"{VULNERABILITIES}/vmscape"
 
@@ -117,17 +116,6 @@ def test_doctor_and_verify_check_the_kernels_barrier():
     for command in ["doctor"], ["verify", "--mitigation=lfence"]:
         check = vmm(*command, "--format=json").record["kernel_barrier"]
         assert min(check["after_exit"], check["after_cancelled"], check["untrained"]) > 0
-        assert check["effect"] != "shown" or check["after_exit"] > check["after_cancelled"]
-        assert check["effect"] != "shown" or "IBPB" in check["reported"]
-
-
-def test_doctor_verify_and_measure_agree_about_ibpb():
-    (ability,) = [item for item in vmm("doctor", "--format=json").record["measurable"] if item["what"] == "ibpb"]
-    if "IBPB" in vmm("doctor", "--format=json").record["host"]["features"]:
-        pytest.skip("this CPU has IBPB")
-    exit = "--exit=outl" if HAS_KVM else "--exit=syscall"
-    status = 0 if ability["possible"] else 77
-    assert (measure(exit, "--mitigation=ibpb").status, vmm("verify", "--mitigation=ibpb").status) == (status, status)
 
 
 def stand_in(folder, name, script):

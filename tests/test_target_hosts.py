@@ -5,51 +5,38 @@ import shutil
 
 import pytest
 
-from common import FIXTURES, HAS_KVM, assert_fits_mail, checked, needs_kvm, slow, vmm
-from test_host_state import BARRIER, VULNERABILITIES, make_root
+from common import FIXTURES, assert_fits_mail, checked, vmm
+from hosts import BARRIER, VULNERABILITIES
+from simulated import answer, simulate, simulated
 
-BRIEF = ("--launches=2", "--time=0.01")
 CORE_TYPES = {"alder-lake": "P-core", "emerald-rapids": None, "sierra-forest": "E-core"}
 each_host = pytest.mark.parametrize("name, vmscape", [(name, text) for name in CORE_TYPES
                                                       for text in (BARRIER, "Vulnerable")])
 
 
-def answer(done):
-    """Without the warnings, which here are about the description being one."""
-    assert_fits_mail(done.out)
-    return done.out.split("\n! ")[0]
-
-
-@slow
-@needs_kvm
 @each_host
 def test_the_main_job(tmp_path, name, vmscape):
-    env = make_root(tmp_path, name, f"{VULNERABILITIES}/vmscape: {vmscape}")
-    text = answer(vmm("--mitigation=bhb-long", "guest.elf", *BRIEF, f"--save={tmp_path}/r", env=env))
-    record = json.loads((tmp_path / "r").read_text())
-    none, own = [row for row in record["results"] if row["exit"] == "outl"]
+    done = simulate(f"barrier={int(vmscape == BARRIER)}", "--mitigation=bhb-long", "guest.elf", host=name,
+                    changes=[f"{VULNERABILITIES}/vmscape: {vmscape}"])
+    text = answer(done)
+    assert_fits_mail(done.out)
     assert len(text.splitlines()) <= 8 and (CORE_TYPES[name] or "8592+") in text
-    marked = own["quoted"]["basis"] != "measured"
-    assert ("without the kernel's own barrier" in text) == marked == (vmscape == BARRIER)
-    assert bool(re.search(r"bhb-long +(at least|estimate)", text)) == (vmscape == BARRIER)
-    plain = record["plain_without_barrier"] if marked else none["quoted"]
-    assert own["quoted"]["percent"]["value"] == pytest.approx(100 * own["quoted"]["value"] / plain["value"], rel=1e-4)
+    assert ("without the kernel's own barrier" in text) == (vmscape == BARRIER)
+    assert re.search(r"bhb-long +%s *(29[89]|30[01]).* 5.0%%" % ("at least" if vmscape == BARRIER else ""), text)
 
 
-@slow
 @each_host
-def test_the_default_run(tmp_path, name, vmscape):
-    text = answer(vmm(*BRIEF, env=make_root(tmp_path, name, f"{VULNERABILITIES}/vmscape: {vmscape}")))
+def test_the_default_run(name, vmscape):
+    text = answer(simulate(f"barrier={int(vmscape == BARRIER)}", host=name,
+                           changes=[f"{VULNERABILITIES}/vmscape: {vmscape}"]))
     assert len(text.splitlines()) <= 24 and "\nbhb-long " in text
     assert ("\nverw " in text) == (name == "alder-lake")
-    assert ("without the kernel's own barrier" in text) == (vmscape == BARRIER and HAS_KVM)
+    assert ("without the kernel's own barrier" in text) == (vmscape == BARRIER)
 
 
-@slow
 @each_host
 def test_explain(tmp_path, name, vmscape):
-    env = make_root(tmp_path, name, f"{VULNERABILITIES}/vmscape: {vmscape}")
-    done = vmm("explain", "--time=0.2", f"--save={tmp_path}/r", env=env)
+    done = simulate("", "explain", f"--save={tmp_path}/r", host=name, changes=[f"{VULNERABILITIES}/vmscape: {vmscape}"])
     record = json.loads((tmp_path / "r").read_text())
     steps = [row["step"] for row in record["results"] if "same_as" not in row]
     assert len(answer(done).splitlines()) <= 25 and len(set(steps)) == len(steps) and "SPEC_CTRL swap" in steps
@@ -57,18 +44,13 @@ def test_explain(tmp_path, name, vmscape):
     assert ("buffer clear" in steps) == (name == "alder-lake")
 
 
-def test_verw_is_no_buffer_clear_on_emerald_rapids(tmp_path):
-    done = vmm("--exit=syscall", "--mitigation=verw", *BRIEF, env=make_root(tmp_path, "emerald-rapids"))
-    assert "verw (clears nothing here)" in done.out
+def test_verw_is_no_buffer_clear_on_emerald_rapids():
+    assert "verw (clears nothing here)" in simulate("", "--exit=syscall", "--mitigation=verw").out
 
 
-@slow
-def test_a_two_socket_host_records_its_node(tmp_path):
-    env = make_root(tmp_path, "two-sockets")
-    done = vmm("--exit=syscall", "--mitigation=bhb-long", *BRIEF, "--cpu=0", "--format=json", env=env)
-    assert done.record["host"]["numa_node"] == 1
-    assert len(answer(vmm(*BRIEF, "--mitigation=bhb-long", env=env)).splitlines()) <= 8
-    assert "SPEC_CTRL swap" in vmm("explain", "--time=0.2", env=env).out
+def test_a_two_socket_host_records_its_node():
+    assert simulated("", "--mitigation=bhb-long", "--cpu=0", host="two-sockets").record["host"]["numa_node"] == 1
+    assert "SPEC_CTRL swap" in simulate("", "explain", host="two-sockets").out
 
 
 def steps_of(name, folder):
@@ -109,13 +91,12 @@ def test_the_conditional_flush_is_a_floor():
 @pytest.fixture(scope="module")
 def self_test(tmp_path_factory):
     folder = tmp_path_factory.mktemp("self-test")
-    done = vmm("doctor", "--self-test", "--time=2", "--verbose", f"--save={folder}/d.json",
-               env=make_root(folder / "root", "zen5", "proc/sys/kernel/osrelease: 6.12.1-wombat"))
+    done = simulate("barrier=1", "doctor", "--self-test", "--time=2", "--verbose", f"--save={folder}/d.json",
+                    host="zen5", changes=["proc/sys/kernel/osrelease: 6.12.1-wombat"])
     yield done, json.loads((folder / "d.json").read_text())
     shutil.rmtree(folder)
 
 
-@slow
 @pytest.mark.xdist_group("self-test")
 @pytest.mark.parametrize("quote", ["", "> ", "> > "])
 def test_the_pasted_block_is_read_back_with_its_figures(self_test, quote):
@@ -128,8 +109,6 @@ def test_the_pasted_block_is_read_back_with_its_figures(self_test, quote):
     checked("report", "-", input=mail.replace("+-", "1+-", 1)).refused(2, "was changed")
 
 
-@slow
-@needs_kvm
 @pytest.mark.xdist_group("self-test")
 def test_the_self_test_shows_published_figures(self_test):
     done, record = self_test

@@ -4,18 +4,11 @@ import json
 import pytest
 
 from common import FIXTURES, assert_exact, assert_fits_mail, checked, on_syscall, slow, vmm
+from simulated import simulate, simulated
 
 
 def names(done):
     return [row["mitigation"] for row in done.rows[1:]]
-
-
-@pytest.fixture(scope="module")
-def sizes():
-    record = vmm("verify", "--mitigation=lfence", "--format=json").record
-    if "length" not in record["history"]:
-        pytest.skip("the history probe cannot tell on this CPU")
-    return record
 
 
 def test_ranges_have_steps_and_reach_a_files_settings(tmp_path):
@@ -57,47 +50,37 @@ def test_an_exported_object_is_the_same_code_and_needs_no_assembler(tmp_path, na
         loaded[key] for key in ("sha256", "entry", "alignment")]
 
 
-def test_a_long_sweep_is_sorted_and_short(tmp_path):
-    done = vmm("--exit=syscall", "--mitigation=bhb:1..8x1..8", "--time=0.5", f"--save={tmp_path}/r")
-    rows = json.loads((tmp_path / "r").read_text())["results"][1:]
-    dearest = max(rows, key=lambda row: row["quoted"]["value"])["mitigation"]
-    listed = [line.split()[0] for line in done.out.splitlines() if line.startswith("bhb:")]
-    assert listed[0] == dearest and len(set(listed)) == 64
-    assert len(done.out.splitlines()) < 64 + 12
-    assert vmm("report", tmp_path / "r", "--format=html").out.count("<svg") < 70
-
-
-@slow
-def test_effects_stand_beside_costs(tmp_path, sizes):
-    chosen = "--mitigation=bhb:1x1,bhb:16x16,rsb-one,lfence"
-    done = on_syscall(chosen, "--verify", f"--save={tmp_path}/both")
-    effects = [row.get("effect") for row in done.rows]
-    assert done.status == 0 and effects[:2] == [None, "absent"] and effects[4] is None
-    assert done.row(mitigation="bhb:1x1")["margin"] < 0 and effects[2] != "absent"
+def test_effects_stand_beside_costs(tmp_path):
+    """The simulated history holds 100 taken branches. bhb:OxI takes 2 O (I + 1) + 2, and its call and return 2 more."""
+    chosen = "--mitigation=bhb:1x1,bhb:8x8,rsb-one,lfence"
+    done = simulated("", chosen, "--time=0.2", "--verify", f"--save={tmp_path}/both")
+    assert done.status == 0 and [row.get("effect") for row in done.rows] == [None, "absent", "shown", "shown", None]
+    assert [done.row(mitigation=name)["margin"] for name in ("bhb:1x1", "bhb:8x8")] == [8 - 100, 148 - 100]
     text = checked("report", tmp_path / "both").out
     assert_fits_mail(text)
     assert "The effect of bhb:1x1 is absent" in " ".join(text.split()) and "history is bhb:1x1" not in text
-    on_syscall(chosen, f"--save={tmp_path}/cost")
-    found = vmm("verify", chosen, f"--save={tmp_path}/effect", "--format=json")
+    simulate("", chosen, "--time=0.2", f"--save={tmp_path}/cost")
+    found = simulated("", "verify", chosen, f"--save={tmp_path}/effect")
     for files in ("cost", "effect"), ("effect", "cost"):
         joined = checked("report", *files, "--format=json", cwd=tmp_path)
         assert [(row["effect"], row.get("margin")) for row in joined.rows[1:]] == [
             (row["effect"], row.get("margin")) for row in found.rows]
-    on_syscall("--mitigation=verw", f"--save={tmp_path}/other")
+    simulate("", "--mitigation=verw", "--time=0.2", f"--save={tmp_path}/other")
     checked("report", "other", "effect", cwd=tmp_path).refused(2, "none of the code")
     checked("report", FIXTURES / "stress/tsc-2ghz.json", tmp_path / "effect").refused(2, "another CPU")
 
 
-@slow
-def test_tune_names_a_winner_that_can_be_used(tmp_path, sizes):
-    done = checked("tune", "--mitigation=bhb:4x1..128", "--exit=syscall", f"--save={tmp_path}/r")
+def test_tune_names_the_cheapest_loop_that_clears(tmp_path):
+    """bhb:4xI takes 8 (I + 1) + 4 branches with its call, so 11 is the first to fill a history of 100."""
+    done = simulate("", "tune", "--mitigation=bhb:4x1..32", "--exit=syscall", f"--save={tmp_path}/r")
     record = json.loads((tmp_path / "r").read_text())
     rows = {row["mitigation"]: row for row in record["results"]}
-    assert done.status == 0 and rows[record["cheapest"]]["effect"] == "shown" and "bhb-long" in rows
-    assert len(record["candidates"]) < 40 and "vendor's guidance" in vmm("report", tmp_path / "r", "--verbose").said
+    assert (done.status, record["cheapest"], rows["bhb:4x11"]["effect"]) == (0, "bhb:4x11", "shown")
+    assert rows["bhb:4x11"]["quoted"]["value"] == pytest.approx(144, abs=1) and "bhb-long" in rows
+    assert len(record["candidates"]) < 16 and "vendor's guidance" in vmm("report", tmp_path / "r", "--verbose").said
     assert_fits_mail(done.out)
     assert "<circle" in checked("report", tmp_path / "r", "--format=html").out
-    done = vmm("tune", "--mitigation=bhb:1x1..2", "--exit=syscall", "--format=json")
+    done = simulated("", "tune", "--mitigation=bhb:1x1..2", "--exit=syscall")
     assert done.status == 1 and "cheapest" not in done.record
 
 

@@ -132,6 +132,7 @@ def test_any_printed_setting_keeps_runs_apart(tmp_path, name, old, new, shown):
     assert "192.0" not in done.out and "vdb" not in done.out
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("both", ["0", "1", "both"])
 def test_real_fio_adds_up_however_it_groups_directions(tmp_path, both):
     text = fio(tmp_path, "--rw=randrw", "--runtime=50ms", f"--unified_rw_reporting={both}", "--output-format=normal")
@@ -224,6 +225,7 @@ def test_rates_that_could_be_misread_are_refused(tmp_path, text, words):
     checked("estimate", RESULT, f"--rates={tmp_path}/in").refused(2, words)
 
 
+@pytest.mark.full
 def test_real_fio_reads_the_same_from_text_and_json(tmp_path):
     both = fio(tmp_path, "--rw=randrw", "--numjobs=2", "--runtime=300ms", "--output-format=normal,json")
     start, end = both.index("{\n"), both.rindex("\n}\n") + 3
@@ -233,13 +235,13 @@ def test_real_fio_reads_the_same_from_text_and_json(tmp_path):
                                                                value in from_json.items()}
 
 
-@pytest.mark.slow
+@pytest.mark.full
 def test_real_fio_text_with_status_reports_is_one_run(tmp_path):
     text = fio(tmp_path, "--rw=randread", "--runtime=2200ms", "--status-interval=1", "--output-format=normal")
     assert text.count("groupid") > 1 and [len(found) for found in runs(read(tmp_path, text + text)).values()] == [2]
 
 
-@pytest.mark.slow
+@pytest.mark.full
 @pytest.mark.parametrize("options", [[], ["-u", "-P2"], ["-fM", "-P3", "-V"], ["-R"], ["--bidir"]])
 def test_real_iperf3_reads_the_same_from_text_and_json(tmp_path, options):
     """One test has two reports: the client's in text, and the server's in JSON."""
@@ -258,7 +260,7 @@ def test_real_iperf3_reads_the_same_from_text_and_json(tmp_path, options):
     from_text = runs(read(tmp_path, done.out))
     assert len(from_text) == 1 + ("--bidir" in options)
     if "-R" in options:
-        assert from_text == {"tcp/reverse": [pytest.approx(200e6, rel=0.5)]}
+        assert from_text == {"tcp/reverse": [1e6 * float(re.search(r"([\d.]+) Mbits/sec +receiver", done.out)[1])]}
         return
     (name, (rate,)), *_ = from_text.items()
     assert json.loads(other)["end"]["sum_received"]["bits_per_second"] == pytest.approx(rate, rel=0.006)
@@ -266,7 +268,7 @@ def test_real_iperf3_reads_the_same_from_text_and_json(tmp_path, options):
         assert runs(read(tmp_path, other)) == {name: [pytest.approx(rate, rel=0.006)]}
 
 
-@pytest.mark.slow
+@pytest.mark.full
 @pytest.mark.parametrize("intervals", [[], ["-I", "100"]])
 def test_real_perf_reads_the_same_in_every_form(tmp_path, intervals):
     """Page faults stand in for the tracepoint. One recording is printed as text, CSV and JSON."""

@@ -3,6 +3,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import shutil
 import socket
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from common import FIXTURES, HELPERS, VMM, Run, assert_fits_mail, checked, needs_kvm, run, vmm, wait_for
+from simulated import WORLD, world_env
 
 KNOWN_EXITS = 100000
 
@@ -23,6 +25,19 @@ def start_watch(*options, **more):
 
 def finish(process):
     return Run(None, process.communicate(timeout=60)[0], "")
+
+
+def await_sample(watch):
+    """Until the watch has woken from a whole sleep that began after now, and sleeps again."""
+    def sleeps():
+        status = Path(f"/proc/{watch.pid}/status").read_text()
+        return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[1])
+
+    def is_between_samples():
+        return re.match(r"7 \S+ 0x0 ", Path(f"/proc/{watch.pid}/syscall").read_text())
+    wait_for(is_between_samples)
+    before = sleeps()
+    wait_for(lambda: sleeps() > before + 1 and is_between_samples())
 
 
 class Monitor:
@@ -55,13 +70,13 @@ def test_qmp_counts_a_known_number_of_exits_and_sees_the_end(tmp_path, qemu):
     watch = start_watch("--qmp=spare", "--time=100", cwd=tmp_path)
     wait_for(lambda: any(device["label"].endswith("1") and "disconnected" not in device["filename"]
                          for device in own.ask("query-chardev")))
-    time.sleep(0.5)
+    await_sample(watch)
     own.ask("cont")
     while "0x0001" not in own.ask("human-monitor-command", **{"command-line": "xp /1xh 0x1004"}):
         time.sleep(0.5)
-    time.sleep(1.5)
+    await_sample(watch)
     qemu.kill()
-    time.sleep(1.5)
+    qemu.wait()
     watch.terminate()
     (row,) = finish(watch).rows
     assert row["user_exits"] == pytest.approx(KNOWN_EXITS, rel=0.001) and "closed" in row["note"]
@@ -143,9 +158,7 @@ def test_vms_that_start_stop_or_are_reset(tmp_path):
     for pid, count in (11, 6000), (12, 5500), (13, 70), (15, 900):
         tree.set(pid, count)
     wait_for(lambda: all(tree.is_open(watch, pid) for pid in (11, 12, 13, 15)))
-    time.sleep(0.1)
     shutil.rmtree(tree.top / "12-9")
-    time.sleep(0.1)
     watch.terminate()
     rows = {row["pid"]: row for row in finish(watch).rows}
     assert {pid: row["user_exits"] for pid, row in rows.items()} == {11: 1000, 12: 500, 13: 70, 14: 0, 15: 900}
@@ -163,7 +176,7 @@ def test_a_vm_made_by_a_thread_is_found_under_its_process_and_named_on_request(t
         (tree.top / "1001-9" / name).write_text("100\n")
     watch = start_watch("--time=100", "--pid=1000", "--names", env=tree.env)
     wait_for(lambda: tree.is_open(watch, 1001))
-    time.sleep(0.3)
+    wait_for(lambda: re.match("7 ", Path(f"/proc/{watch.pid}/syscall").read_text()))
     tree.set(1001, 10)
     (tree.top / "1001-9/exits").write_text("600\n")
     (tree.top / "1001-9/host_state_reload").write_text("130\n")
@@ -217,11 +230,12 @@ def test_an_idle_vm_stays_idle_when_a_vcpu_is_unplugged(tmp_path):
                 for write in "/w 0xaf00 0", "/w 0xaf00 1", "/b 0xaf04 8":
                     own.ask("human-monitor-command", **{"command-line": f"o {write}"})
             wait_for(lambda: min(returns()) >= 200000)
-            timer = threading.Timer(1, unplug)
-            timer.start()
-            (row,) = vmm("watch", "--qmp=spare", "--time=2", "--format=json", cwd=tmp_path).rows
-            timer.join()
+            watch = start_watch("--qmp=spare", "--time=100", cwd=tmp_path)
+            await_sample(watch)
+            unplug()
             wait_for(lambda: len(returns()) == 1)
+            watch.terminate()
+            (row,) = finish(watch).rows
         finally:
             machine.kill()
     assert row["user_exits"] < 10000
@@ -260,9 +274,21 @@ def test_the_table_updates_only_on_a_terminal(tmp_path):
     once = vmm("watch", "--time=0.2", env=tree.env).out
     assert_fits_mail(once)
     reader, terminal = pty.openpty()
-    subprocess.run([VMM, "watch", "--time=0.5"], stdout=terminal, env=tree.env, check=True)
+    subprocess.run([WORLD, "watch", "--time=5"], stdout=terminal, env=world_env(tmp_path, "vms=10:0-9"), check=True)
     os.set_blocking(reader, False)
-    assert once.count("firecracker") == 1 and os.read(reader, 1 << 16).count(b"firecracker") > 2
+    assert once.count("firecracker") == 1 and os.read(reader, 1 << 16).count(b"qemu") == 5 + 1
+
+
+def test_a_worked_example(tmp_path):
+    """Two VMs exit 100,000 and 50,000 times a second. IBPB takes 2,000 ns, so they pay 0.3 cores for it."""
+    env = world_env(tmp_path, "vms=100000:0-99,50000:0-99")
+    done = run(WORLD, "watch", "--time=4", "--save=w", env=env, cwd=tmp_path)
+    assert [row["user_exits"] for row in json.loads((tmp_path / "w").read_text())["results"]] == pytest.approx(
+        [400000, 200000], rel=0.001)
+    assert "150000 times a second" in done.said
+    run(WORLD, "--mitigation=ibpb,bhb-long", "--save=c", env=env, cwd=tmp_path)
+    barrier, clear = checked("estimate", "c", "w", "--baseline=ibpb", "--format=json", cwd=tmp_path).record["total"]
+    assert (barrier["cores"]["value"], clear["cores"]["value"]) == pytest.approx((0.3, 0.015), rel=0.005)
 
 
 @pytest.mark.parametrize("source", ["debugfs", "tracepoint", "libvirt"])
@@ -292,9 +318,11 @@ def test_refusals_in_the_lab(watched):
 
 
 def test_another_vm_does_not_stand_in_for_a_named_process(tmp_path):
-    folder = tmp_path / "sys/kernel/debug/kvm"
-    folder.mkdir(parents=True)
-    late = f"sleep .3; mkdir {folder}/11-9; echo 5 > {folder}/11-9/fpu_reload"
-    with subprocess.Popen(["sh", "-c", late]):
-        done = vmm("watch", "--pid=11,99", "--time=1", "--format=json", env={"EXITBENCH_ROOT": str(tmp_path)})
-    assert done.status == 77 and "no VM ran" in done.row(vm="99")["reason"]
+    tree = Tree(tmp_path)
+    tree.set(12, 1)
+    watch = start_watch("--pid=11,12,99", "--time=100", env=tree.env)
+    wait_for(lambda: tree.is_open(watch, 12))
+    tree.set(11, 5)
+    wait_for(lambda: tree.is_open(watch, 11))
+    watch.terminate()
+    assert "no VM ran" in finish(watch).row(vm="99")["reason"]

@@ -6,9 +6,10 @@ import re
 
 import pytest
 
-from common import (FIXTURES, FORMATS, NO_VM_EXITS, QUICK, TOP, VMM, assert_exact, assert_fits_mail, measure,
-                    on_syscall, run, slow, vmm, without_kvm)
-from test_host_state import make_root
+from common import (FIXTURES, FORMATS, NO_VM_EXITS, QUICK, TOP, VMM, assert_exact, assert_fits_mail, full, measure,
+                    on_syscall, run, vmm, without_kvm)
+from hosts import make_root
+from simulated import simulate
 
 
 def in_one_line(text):
@@ -47,18 +48,16 @@ def test_a_mistake_is_reported_before_the_lack_of_kvm(options):
     assert done.status == 2 and "/dev/kvm" not in done.errors
 
 
-@slow
 @pytest.mark.parametrize("command, status", [("list", 0), ("doctor", 0), ("doctor --self-test --time=1", 77)])
 def test_the_lack_is_said_once_beside_what_works(command, status):
-    done = without_kvm(VMM, *command.split())
-    said = in_one_line(done.out)
-    reason = without_kvm(VMM, "doctor", "--format=json").record["host"]["kvm_unavailable"]
+    done = simulate("kvm=0", *command.split())
+    said, reason = in_one_line(done.out), "there is no /dev/kvm"
     assert done.status == status and said.count(reason) == 1 and "syscall" in said
     assert not re.search(r"\b(pvm|vmx|svm)\b", said)
     assert_fits_mail(done.out)
 
 
-@slow
+@full
 def test_make_run_gives_figures_and_status_0():
     done = without_kvm("make", "-s", "run", cwd=TOP)
     assert done.status == 0 and re.search(r"(?m)^bhb-long +\d+", done.out) and "Functional only" not in done.out

@@ -36,7 +36,7 @@ def test_every_exit_is_counted_by_reason_and_errno_survives(tmp_path):
     assert exits_by_reason(done) == {"io": 24000, "mmio": 8000, "hlt": 8000, "interrupted": 1}
     assert_no_figure(done.row(exit="hlt", mitigation="bhb-long"), "not-applicable")
     row = done.row(exit="io", mitigation="bhb-long")
-    assert {"cycles", "cost", "direct", "induced", "vmm_cycles", "vmm_cost", "verdict"} <= row.keys()
+    assert {"quoted", "cycles", "cost", "vmm_cycles", "vmm_cost", "verdict"} <= row.keys()
     assert row["exits_per_second"] == pytest.approx(24000 / done.record["method"]["seconds"], rel=1e-4)
     assert "one launch" in done.record["method"]["interval_basis"]
     assert_fits_mail(done.errors)

@@ -11,6 +11,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "bench/engine/launches.h"
 #include "host-vmm/sites/hot_loop.h"
 #include "lib/method/cpu.h"
 
@@ -75,6 +76,15 @@ void __wrap_hot_loop_run(struct hot_loop *loop, const struct code_area *area, st
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     }
     __real_hot_loop_run(loop, area, run);
+}
+
+struct schedule __real_launch_begin(struct launch *, uint32_t, bool);
+struct schedule __wrap_launch_begin(struct launch *, uint32_t, bool);
+
+/* Counts need no statistics, so with $BRIEF a placement has its fewest rounds. */
+struct schedule __wrap_launch_begin(struct launch *launch, uint32_t rounds, bool has_direct)
+{
+    return __real_launch_begin(launch, getenv("BRIEF") ? LEAST_ROUNDS : rounds, has_direct);
 }
 
 int __wrap_ioctl(int fd, unsigned long request, void *argument)

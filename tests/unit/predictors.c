@@ -4,16 +4,10 @@
 #include "bench/effects/probes.h"
 #include "bench/effects/search.h"
 #include "lib/method/random.h"
+#include "tests/support/predictor_model.h"
 #include "tests/unit/unit.h"
 
-enum { LAUNCHES = 15, LINES = 16, WIDTH = 64, MISS = 10 };
-
-struct model {
-    uint32_t length, depth;
-    bool records[BRANCH_KINDS];
-    double signal, noise;
-    uint64_t random;
-};
+enum { LAUNCHES = 15, LINES = 16, WIDTH = 64 };
 
 /* A model's code is its branch counts. */
 static struct code code_of(const struct branch_counts *counts)
@@ -21,26 +15,9 @@ static struct code code_of(const struct branch_counts *counts)
     return (struct code){(const uint8_t *)counts, sizeof(*counts), 0, 1};
 }
 
-static double true_signal(const struct model *model, struct probe_job job,
-                          struct branch_counts counts)
-{
-    uint32_t recorded = 0, calls = counts.taken[BRANCH_CALL];
-    uint32_t unmatched = calls - LEAST(calls, counts.taken[BRANCH_RETURN]);
-
-    for (enum branch_kind kind = 0; kind < BRANCH_KINDS; kind++)
-        if (model->records[kind])
-            recorded += counts.taken[kind] + (kind >= BRANCH_CALL);
-    if (job.kind == JOB_HISTORY)
-        return recorded < model->length ? model->signal : 0;
-    if (job.kind == JOB_PENDING_RETURNS)
-        return unmatched ? 16 * MISS : 0;
-    bool is_lost = MOST(job.nested, unmatched) + 2 > model->depth || job.discarded != unmatched;
-    return job.kind == JOB_LAST_RETURN && is_lost ? MISS : 0;
-}
-
 static int read_model(void *self, struct probe_readings *readings, UNUSED struct error *error)
 {
-    struct model *model = self;
+    struct predictor_model *model = self;
 
     for (size_t i = 0; i < readings->count; i++) {
         struct reading *reading = &readings->items[i];
@@ -56,7 +33,7 @@ static int read_model(void *self, struct probe_readings *readings, UNUSED struct
     return STATUS_OK;
 }
 
-static struct predictors measured(struct model *model, struct sizes *sizes)
+static struct predictors measured(struct predictor_model *model, struct sizes *sizes)
 {
     struct predictors predictors = {.prober = {.read = read_model, .self = model}};
 
@@ -81,12 +58,12 @@ static struct branch_counts loop(uint32_t outer, uint32_t inner)
 
 TEST(sizes_are_found_to_within_two)
 {
-    static const struct model models[] = {{29, 16, {1, 1, 1, 1, 1}, 5, 1, 0},
-                                          {194, 32, {1, 1, 1, 1, 1}, 8, 1.5, 0},
-                                          {64, 52, {1, 0, 0, 0, 0}, 5, 1, 0}};
+    static const struct predictor_model models[] = {{29, 16, {1, 1, 1, 1, 1}, 5, 1, 0},
+                                                    {194, 32, {1, 1, 1, 1, 1}, 8, 1.5, 0},
+                                                    {64, 52, {1, 0, 0, 0, 0}, 5, 1, 0}};
 
     for (uint64_t seed = 0; seed < 60; seed++) {
-        struct model model = models[seed % COUNT(models)];
+        struct predictor_model model = models[seed % COUNT(models)];
         struct sizes sizes;
         model.random = seed;
         struct predictors predictors = measured(&model, &sizes);
@@ -99,7 +76,8 @@ TEST(sizes_are_found_to_within_two)
 
 TEST(margins_count_what_the_cpu_records)
 {
-    struct model all = {194, 32, {1, 1, 1, 1, 1}, 8, 0.3, 1}, few = {64, 64, {1}, 5, 0.3, 1};
+    struct predictor_model all = {194, 32, {1, 1, 1, 1, 1}, 8, 0.3, 1},
+                           few = {64, 64, {1}, 5, 0.3, 1};
     struct sizes sizes;
     struct predictors predictors = measured(&all, &sizes);
 
@@ -159,14 +137,14 @@ static int time_loops(UNUSED void *self, const struct candidates *candidates,
 }
 
 /* The winner's cost, or INFINITY; *best is that of trying every loop on the model's truth. */
-static double searched(struct model model, bool is_ragged, uint32_t margin, double *best)
+static double searched(struct predictor_model model, bool is_ragged, uint32_t margin, double *best)
 {
     struct sizes sizes;
     struct predictors predictors = measured(&model, &sizes);
     struct sweep_model sweep = {&predictors, is_ragged, 0};
     struct search search = {{0}, WIDTH, probe_loops, time_loops, &sweep};
     struct candidate *winner;
-    struct model longer = model;
+    struct predictor_model longer = model;
 
     longer.length += margin;
     longer.signal = 1;
@@ -194,8 +172,9 @@ static double searched(struct model model, bool is_ragged, uint32_t margin, doub
 TEST(the_search_finds_the_cheapest_on_a_straight_or_ragged_edge)
 {
     for (uint32_t i = 0; i < 40; i++) {
-        double best, found = searched((struct model){29 + 5 * i, 32, {1, 1, 1, 1, 1}, 8, 0.3, i},
-                                      i % 2, i % 3 ? 0 : 20, &best);
+        double best,
+            found = searched((struct predictor_model){29 + 5 * i, 32, {1, 1, 1, 1, 1}, 8, 0.3, i},
+                             i % 2, i % 3 ? 0 : 20, &best);
         assert_near(found, best);
     }
 }
@@ -204,8 +183,10 @@ TEST(no_winner_is_named_without_an_effect_or_a_probe)
 {
     double best;
 
-    assert_true(isinf(searched((struct model){3000, 32, {1, 1, 1, 1, 1}, 8, 0.3, 1}, 0, 0, &best)));
-    assert_true(isinf(searched((struct model){64, 32, {1, 1, 1, 1, 1}, 0.5, 1, 1}, 0, 0, &best)));
+    assert_true(isinf(
+        searched((struct predictor_model){3000, 32, {1, 1, 1, 1, 1}, 8, 0.3, 1}, 0, 0, &best)));
+    assert_true(
+        isinf(searched((struct predictor_model){64, 32, {1, 1, 1, 1, 1}, 0.5, 1, 1}, 0, 0, &best)));
 }
 
 int main(void)

@@ -7,7 +7,15 @@
 #include "tests/support/levels.h"
 #include "tests/support/made_up_session.h"
 
-enum { RUNS = 1000, ROUNDS = 48, ALONE_COST = 200, SHARED_COST = 320 };
+enum { ROUNDS = 48, ALONE_COST = 200, SHARED_COST = 320 };
+
+/* The first argument may ask for fewer, and the tolerances then grow as chance does. */
+static int runs = 1000;
+
+static double within(double at_a_thousand)
+{
+    return at_a_thousand * sqrt(1000.0 / runs);
+}
 
 struct core {
     uint64_t random;
@@ -102,20 +110,20 @@ static struct score score(struct core core, struct request request, uint64_t lau
 {
     struct score sum = {0};
     struct interval last = NO_FIGURE;
-    for (int run = 0; run < RUNS; run++) {
+    for (int run = 0; run < runs; run++) {
         struct session *session = simulate(&core, &request, launches);
         const struct row *row = session->result->rows.items[1];
         struct interval cost = row->figures[QUOTED];
         assert_int_equal(row->rounds, ROUNDS_ALONE);
         assert_near(row->states[STATE_ALONE].share + row->states[STATE_SHARED].share, 1);
-        sum.bias += (cost.value - ALONE_COST) / RUNS;
-        sum.truth += cost.low <= ALONE_COST && ALONE_COST <= cost.high ? 1.0 / RUNS : 0;
-        sum.next_run += last.low <= cost.value && cost.value <= last.high ? 1.0 / RUNS : 0;
+        sum.bias += (cost.value - ALONE_COST) / runs;
+        sum.truth += cost.low <= ALONE_COST && ALONE_COST <= cost.high ? 1.0 / runs : 0;
+        sum.next_run += last.low <= cost.value && cost.value <= last.high ? 1.0 / runs : 0;
         /* A run that used all its launches must own up to a miss, and any other must not miss. */
         if (session->result->method.launches < MAX_LAUNCHES ||
             session->result->method.precision_met == FLAG_YES)
             sum.widest = fmax(sum.widest, cost.high - cost.value);
-        sum.all_rounds += row->states[STATE_ALL].cost.value / RUNS;
+        sum.all_rounds += row->states[STATE_ALL].cost.value / runs;
         last = cost;
         end_session(session);
     }
@@ -128,8 +136,8 @@ TEST(the_cost_alone_has_no_bias_and_covers_95_percent_of_next_runs)
 {
     struct score found =
         score((struct core){.random = 1, .disturbance = 0.15}, (struct request){0}, 40);
-    assert_true(fabs(found.bias) < 0.3);
-    assert_true(found.next_run >= 0.925 && found.next_run <= 0.975);
+    assert_true(fabs(found.bias) < within(0.3));
+    assert_true(fabs(found.next_run - 0.95) <= within(0.025));
     assert_true(found.all_rounds > ALONE_COST + 40);
 }
 
@@ -137,8 +145,8 @@ TEST(stopping_at_a_precision_keeps_the_coverage)
 {
     struct request request = {.precision = {true, false, 5}};
     struct score found = score((struct core){.random = 2, .disturbance = 0.15}, request, 10);
-    assert_true(fabs(found.bias) < 0.3 && found.widest <= request.precision.value);
-    assert_true(found.next_run >= 0.925 && found.next_run <= 0.975);
+    assert_true(fabs(found.bias) < within(0.3) && found.widest <= request.precision.value);
+    assert_true(fabs(found.next_run - 0.95) <= within(0.025));
 }
 
 /* Taken across launches as if they were independent, such an interval covers about 65%. */
@@ -257,7 +265,7 @@ TEST(a_slowdown_that_outlasts_the_run_is_found)
     result_free(result);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cost_alone_has_no_bias_and_covers_95_percent_of_next_runs),
@@ -268,5 +276,8 @@ int main(void)
         cmocka_unit_test(a_tail_is_washed_out_and_not_charged_to_the_control),
         cmocka_unit_test(a_slowdown_that_outlasts_the_run_is_found),
     };
+
+    if (argc > 1)
+        runs = (int)strtol(argv[1], NULL, 10);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
