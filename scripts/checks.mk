@@ -1,23 +1,25 @@
 # Tests, linters, fuzzers and benchmarks.
 
-.PHONY: check test test-all test-rest test-programs all-test-programs lint fuzz properties bench guests
+.PHONY: check test test-all test-programs all-test-programs lint fuzz properties bench guests
 
 # The system's Python, which is the one that has the distribution's pytest and SciPy.
 PYTHON ?= /usr/bin/python3
 JOBS := -j$(shell nproc)
 # Many tests wait or measure for a set time, so a third worker pays even on two CPUs.
 # The tests that read one boot of a lab form a group, which one worker runs.
-PYTEST = $(PYTHON) -m pytest -n 3 --dist=loadgroup
+WORKERS = 3
+PYTEST = $(PYTHON) -m pytest -n $(WORKERS) --dist=loadgroup
 # The function check reads a mark before each callee, which a placed sequence does not have.
 SANITISE := -O1 -g -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all -fno-pie
 LIBRARY_SOURCES := $(filter-out bench/main.c,$(HOST_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzzers/%,$(filter-out %/exercise.c,$(wildcard tests/fuzz/*.c)))
 UNITS := $(patsubst tests/unit/%.c,$(B)/units/%,$(wildcard tests/unit/*.c))
-HELPERS := $(addprefix $(B)/helpers/,vmm-asan vmm-faulty vmm-world mini-vmm stepper restricted usage threads statistics \
+HELPERS := $(addprefix $(B)/helpers/,vmm-faulty vmm-world mini-vmm stepper restricted usage threads statistics \
 	fields exit-loop.rom counted-exits.rom halts.rom barrier-counter.so marker five-levels.elf)
 BENCHES := $(patsubst tests/bench/%.c,$(B)/benches/%,$(wildcard tests/bench/*.c)) \
 	$(B)/benches/minimal $(B)/benches/vmm-barrier
 
+check: WORKERS = 2
 check: MARKS = not full and not slow
 test: MARKS = not full
 check test:
@@ -25,17 +27,16 @@ check test:
 	@$(MAKE) --no-print-directory -s $(JOBS) test-programs
 	@$(PYTEST) -m '$(MARKS)' $(PYTEST_ARGS)
 
-test-rest: MARKS = full
-test-all test-rest:
+test-all:
 	@scripts/packages install build lab iso test test-all
 	@$(MAKE) --no-print-directory -s $(JOBS) all-test-programs
-	@$(PYTEST) -m '$(MARKS)' $(PYTEST_ARGS)
+	@SANITISED=1 $(PYTEST) $(PYTEST_ARGS)
 
 test-programs: all $(UNITS) $(HELPERS) $(B)/benches/minimal
-all-test-programs: test-programs $(BENCHES) $(FUZZERS)
+all-test-programs: test-programs $(B)/helpers/vmm-asan $(UNITS:%=%-asan) $(BENCHES) $(FUZZERS)
 
 lint: all
-	@scripts/packages install lint
+	@scripts/packages install iso test lint
 	@scripts/lint
 	@$(MAKE) --no-print-directory -s $(JOBS) B=$(B)/clang CC=clang WERROR=-Werror CFLAGS=-O0 objects
 
@@ -61,12 +62,11 @@ $(B)/asan/%.o: %.c | $(B)/ready
 	clang $(LANGUAGE) -MMD -MP $(SANITISE) -fsanitize=fuzzer-no-link -c -o $@ $<
 
 # Without PIE, because older sanitisers fail under a newer kernel's address randomisation.
-$(B)/units/%: $(B)/asan/tests/unit/%.o $(call objects,asan,$(LIBRARY_SOURCES))
+$(B)/units/%-asan: $(B)/asan/tests/unit/%.o $(call objects,asan,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
 	clang $(SANITISE) -fsanitize=fuzzer-no-link -no-pie -o $@ $^ -lcmocka $(LIBS)
 
-# The simulations take minutes under a sanitiser, and the other units cover the same code.
-$(B)/units/simulations: $(call objects,host,tests/unit/simulations.c $(LIBRARY_SOURCES))
+$(B)/units/%: $(B)/host/tests/unit/%.o $(call objects,host,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) -no-pie -o $@ $^ -lcmocka $(LIBS)
 
@@ -93,7 +93,7 @@ $(B)/benches/peer: tests/bench/peer.cc
 	@mkdir -p $(@D)
 	$(CXX) -O2 -Wall -Wextra $(WERROR) -o $@ $< -lbenchmark
 
-$(HELPERS): | $(B)/helpers
+$(HELPERS) $(B)/helpers/vmm-asan: | $(B)/helpers
 $(B)/helpers:
 	mkdir -p $@
 

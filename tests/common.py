@@ -31,6 +31,7 @@ KERNEL_EXITS = INTERRUPT_EXITS | MSR_EXITS | EXITLESS | {
 NO_VM_EXITS = {"syscall", "back-to-back", "task-switch", "page-fault", "tcp-loopback"}
 FIGURES = {"quoted", "cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}
 
+SANITISED = "SANITISED" in os.environ
 HAS_KVM = os.access("/dev/kvm", os.R_OK | os.W_OK) and os.stat("/dev/kvm").st_rdev == os.makedev(10, 232)
 SOFTWARE_KVM = HAS_KVM and os.path.exists("/sys/module/kvm_pvm")
 needs_kvm = pytest.mark.skipif(not HAS_KVM, reason="/dev/kvm cannot be opened")
@@ -87,9 +88,9 @@ def vmm(*arguments, **options):
 
 
 def checked(*arguments, **options):
-    """The sanitised build. A finding ends it with status 99."""
-    return run(HELPERS / "vmm-asan", *arguments, env={"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"},
-               **options)
+    """Under make test-all this is the sanitised build, which a finding ends with status 99."""
+    return run(HELPERS / "vmm-asan" if SANITISED else VMM, *arguments,
+               env={"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}, **options)
 
 
 def measure(*arguments, **options):

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from common import needs_kvm
 from labs import OPTIONS, run_lab
 
 LAB_SECONDS = 1200
@@ -16,6 +17,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(name))
             if name not in USUAL_LABS and os.environ.get("LABS") != "all":
                 item.add_marker(pytest.mark.skip(reason="its lab takes minutes, and runs with LABS=all"))
+        if needs_kvm.mark in item.iter_markers("skipif"):
+            item.add_marker(pytest.mark.slow)
         if item.get_closest_marker("lab"):
             item.add_marker(pytest.mark.full)
             item.add_marker(pytest.mark.timeout(LAB_SECONDS))

@@ -100,7 +100,7 @@ def test_signals_cost_samples_and_never_counts(exit):
     assert any(row["counts"]["dropped"] for row in rows) == (exit == "outl")
 
 
-@pytest.mark.slow
+@pytest.mark.full
 def test_sanitised_build_measures_cleanly():
     for arguments in [*QUICK, "--exit=syscall,back-to-back"], ["list"], ["doctor"], ["verify"]:
         done = checked(*arguments, "--format=html")

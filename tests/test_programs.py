@@ -4,13 +4,14 @@
 import pytest
 
 import fuzzing
-from common import TOP, full, run
+from common import SANITISED, TOP, full, run
 
 
-@pytest.mark.parametrize("name, runs", [*((path.stem, 200) for path in sorted(TOP.glob("tests/unit/*.c"))),
-                                        pytest.param("simulations", 1000, marks=full)])
-def test_unit(name, runs):
-    done = run(TOP / "build/units" / name, runs)
+@pytest.mark.parametrize("name", [path.stem for path in sorted(TOP.glob("tests/unit/*.c"))])
+def test_unit(name):
+    """make test-all gives the simulations 1,000 runs, which would take minutes under the sanitisers."""
+    suffix = "-asan" if SANITISED and name != "simulations" else ""
+    done = run(TOP / "build/units" / f"{name}{suffix}", 1000 if SANITISED else 200)
     assert done.status == 0 and "PASSED" in done.errors, done.out + done.errors
 
 

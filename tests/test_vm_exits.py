@@ -23,6 +23,7 @@ def test_names_of_exits_as_typed():
     assert {row["exit"] for row in measure("--exit=inl_from_qemu,inl", "--mitigation=none").rows} == {"inl"}
 
 
+@pytest.mark.full
 def test_sanitised_build_measures_vm_exits_cleanly():
     done = checked(*QUICK, "--exit=outl,cpuid,cancelled,syscall", "--mitigation=lfence", "--format=html")
     assert done.status == 0, done.errors

@@ -12,12 +12,15 @@
 #include "lib/method/random.h"
 
 static struct world *state;
+static const char *lists[2];
 
 static __attribute__((constructor)) void open_world(void)
 {
     const char *path = getenv("WORLD_STATE");
     int fd = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
 
+    lists[0] = getenv("WORLD");
+    lists[1] = getenv("SIDE");
     if (path && ftruncate(fd, sizeof(*state)) != 0)
         abort();
     state = mmap(NULL, sizeof(*state), PROT_READ | PROT_WRITE,
@@ -34,7 +37,7 @@ struct world *world(void)
 
 const char *setting_text(const char *name)
 {
-    const char *lists[] = {getenv("WORLD"), getenv("SIDE")}, *found = NULL;
+    const char *found = NULL;
     size_t length = strlen(name);
 
     for (size_t i = 0; i < COUNT(lists); i++) {
