@@ -70,7 +70,6 @@ def test_each_outcome_of_the_gate(tmp_path, new, gate, status, strict, said):
                                                          []) if row["mitigation"] == "ibpb" and "gate" in row]
     assert (done.status, row["gate"]) == (status, gate) and said in done.errors
     assert ask("compare", *files, "--fail-above=3%", "--strict").status == strict
-    assert ask("trend", *files, "--fail-above=3%").status == strict
     (tmp_path / "out.tap").write_text(checked("compare", *files, "--fail-above=3%", "--format=tap").out)
     assert (run("prove", "--exec", "cat", tmp_path / "out.tap").status == 0) == (gate == "pass")
 
@@ -97,14 +96,14 @@ def stepped(folder):
 
 def test_trend_finds_the_step_and_what_changed_then(tmp_path):
     files = stepped(tmp_path)
-    done = ask("trend", *reversed(files), "--fail-above=3%")
+    done = ask("trend", *reversed(files))
     row = done.row(mitigation="ibpb")
     (step,) = row["changes"]
-    assert (done.status, row["gate"], row["unit"], len(row["points"])) == (0, "pass", "core cycles", 28)
+    assert (done.status, row["unit"], len(row["points"])) == (0, "core cycles", 28)
     assert (step["index"], step["time"][:10]) == (20, "2026-01-21") and step["percent"] == pytest.approx(10.3, abs=0.5)
     assert {one["name"]: one["new"] for one in step["host_differences"]} == {"label": HOSTILE, "kernel": "6.13.0"}
     assert done.row(mitigation="none")["changes"] == []
-    assert ask("trend", *files[:21], "--fail-above=3%").status == 1
+    checked("trend", *files, "--fail-above=3%").refused(2, "does not apply")
     text = checked("trend", *files).out
     assert_fits_mail(text)
     assert "2026-01-21" in text and "kernel: 6.12.0 -> 6.13.0" in " ".join(text.split())

@@ -16,10 +16,8 @@ def ask(*words, form="json", **options):
 @pytest.mark.parametrize("words, said", [
     ("compare core-old.json --vs core-new.json --fail-above=50", "50 core cycles"),
     ("compare models-old.json --vs models-new.json --fail-above=3% --strict", "unavailable"),
-    ("trend nights.txt tonight.txt --fail-above=3%", "slower"),
-    ("trend two-runners.json --fail-above=3% --gate=cost", "costs more"),
-    ("compare effect-old.json --vs effect-new.json --fail-above=3%", "no longer shows its effect"),
-    ("trend effect-old.json effect-new.json --fail-above=3%", "no longer shows its effect")])
+    ("compare nights.txt tonight.txt --fail-above=3%", "slower"),
+    ("compare effect-old.json --vs effect-new.json --fail-above=3%", "no longer shows its effect")])
 def test_the_gate_fails(words, said):
     done = ask(*words.split())
     assert done.status == 1 and said in done.errors
@@ -31,9 +29,9 @@ def test_runs_that_are_left_out_for_their_state_are_no_pass():
     assert (done.status, done.rows[0]["gate"]) == (2, "blind") and "shared in others" in done.errors
 
 
-def test_a_first_night_is_no_plain_ok(tmp_path):
-    done = ask("trend", night(tmp_path, 0, 300), "--fail-above=3%", form="tap")
-    assert done.status == 2 and "\nok " not in done.out
+def test_a_trend_that_an_earlier_release_judged_keeps_its_verdict():
+    assert "FAIL" in ask("report", "trend-with-gate.json", form="text").out
+    assert "not ok" in ask("report", "trend-with-gate.json", form="tap").out
 
 
 @pytest.mark.parametrize("spread, gate", [(2, "pass"), (6, "blind")])

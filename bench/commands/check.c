@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "bench/cli/files.h"
-#include "bench/cli/gate_options.h"
 #include "bench/commands/measure/measure.h"
 #include "bench/compare/compare.h"
+#include "bench/compare/gate.h"
 #include "bench/engine/progress.h"
 #include "bench/figures/summarise.h"
 #include "bench/report/view.h"

@@ -1,13 +1,16 @@
 /* `compare`: old results against one or more sets of new ones. */
 #include "bench/compare/compare.h"
 
+#include "bench/cli/command.h"
 #include "bench/cli/files.h"
-#include "bench/cli/gate_options.h"
+#include "bench/compare/gate.h"
 
 enum { MAX_SIDES = 9 };
 
 struct options {
-    struct gate_options gate;
+    struct amount limit;
+    enum gate_scope scope;
+    bool strict;
     struct texts labels;
 };
 
@@ -60,9 +63,15 @@ static int label_sides(const struct texts *labels, struct side *sides, size_t co
 static int compare(struct call *call, struct side *sides, size_t *side_of, struct error *error)
 {
     const struct options *own = call->own;
-    struct regression_gate gate;
+    struct regression_gate gate = {.limit = own->limit.value,
+                                   .is_percent = own->limit.is_percent,
+                                   .is_strict = own->strict,
+                                   .scope = own->scope};
     size_t count;
-    TRY(gate_from_options(&own->gate, &gate, error));
+
+    if ((own->strict || property_find(&call->given, "gate")) && !own->limit.given)
+        return FAIL(error, STATUS_USAGE,
+                    "--gate and --strict need a limit; add one such as --fail-above=3%%");
     TRY(divide(&call->operands, side_of, &count, error));
     TRY(label_sides(&own->labels, sides, count, error));
     EACH(path, call->operands) {
@@ -74,7 +83,7 @@ static int compare(struct call *call, struct side *sides, size_t *side_of, struc
     call->session->result = result;
     call->session->complete = true;
     int status = STATUS_OK;
-    if (own->gate.limit.given)
+    if (own->limit.given)
         status = gate_comparison(&gate, result, error);
     if (comparison->rows.count || status == STATUS_FINDING)
         return status;
@@ -93,9 +102,21 @@ static int run(struct call *call, struct error *error)
     return status;
 }
 
+static PARSER(parse_scope)
+{
+    static name_list names = {
+        [GATE_BOTH] = "both", [GATE_COST] = "cost", [GATE_ROUND_TRIP] = "round-trip", NULL};
+
+    if (!is_one_of(value, names))
+        return FAIL(error, STATUS_USAGE, "give cost, round-trip or both");
+    *(enum gate_scope *)field = choice_named(names, value);
+    return STATUS_OK;
+}
+
 static const struct option_spec options[] = {
-    GATE_OPTIONS,
-    {"strict", NULL, "a missing row gives status 1, and not 2", parse_flag, AT(gate.strict)},
+    {"fail-above", "N[%]", "status 1 if a row or a cost rises by more", parse_amount, AT(limit)},
+    {"gate", "WHAT", "cost, round-trip or both (the default)", parse_scope, AT(scope)},
+    {"strict", NULL, "a missing row gives status 1, and not 2", parse_flag, AT(strict)},
     {"labels", "LIST", "a name for each side, the old one first", parse_list, AT(labels)},
     {0},
 };

@@ -80,7 +80,22 @@ static struct gate_record noted(struct regression_gate *gate, struct gate_record
     return record;
 }
 
-void gate_judge_change(struct regression_gate *gate, struct change_row *row)
+static struct gate_record judge_absence(struct regression_gate *gate, const struct row_key *key,
+                                        enum other_side instead)
+{
+    static const char *const fates[] = {[OTHER_ABSENT] = "is absent from",
+                                        [OTHER_RAN_SOMETHING_ELSE] = "has nothing like it on",
+                                        [OTHER_UNAVAILABLE] = "is unavailable on",
+                                        [OTHER_NOT_APPLICABLE] = "has no figure on",
+                                        [OTHER_FAILED] = "failed on"};
+    bool is_broken = instead == OTHER_FAILED || instead == OTHER_UNAVAILABLE;
+
+    return noted(gate, (struct gate_record){is_broken ? JUDGED_FAIL : JUDGED_MISSING,
+                                            textf("%s ran on the old side and %s the new one",
+                                                  row_name(key), fates[instead])});
+}
+
+static void judge_change(struct regression_gate *gate, struct change_row *row)
 {
     struct gate_record worst = {0};
 
@@ -96,7 +111,7 @@ void gate_judge_change(struct regression_gate *gate, struct change_row *row)
         worst = (struct gate_record){JUDGED_FAIL,
                                      textf("%s no longer shows its effect", row_name(&row->key))};
     if (row->newly_fails && worst.gate != JUDGED_FAIL)
-        row->judged = gate_judge_absence(gate, &row->key, OTHER_FAILED);
+        row->judged = judge_absence(gate, &row->key, OTHER_FAILED);
     else
         row->judged = noted(gate, worst);
 }
@@ -106,21 +121,6 @@ struct gate_record gate_judge_first(struct regression_gate *gate, const struct r
 {
     return noted(gate, (struct gate_record){JUDGED_BLIND,
                                             textf("%s was not judged: %s", row_name(key), why)});
-}
-
-struct gate_record gate_judge_absence(struct regression_gate *gate, const struct row_key *key,
-                                      enum other_side instead)
-{
-    static const char *const fates[] = {[OTHER_ABSENT] = "is absent from",
-                                        [OTHER_RAN_SOMETHING_ELSE] = "has nothing like it on",
-                                        [OTHER_UNAVAILABLE] = "is unavailable on",
-                                        [OTHER_NOT_APPLICABLE] = "has no figure on",
-                                        [OTHER_FAILED] = "failed on"};
-    bool is_broken = instead == OTHER_FAILED || instead == OTHER_UNAVAILABLE;
-
-    return noted(gate, (struct gate_record){is_broken ? JUDGED_FAIL : JUDGED_MISSING,
-                                            textf("%s ran on the old side and %s the new one",
-                                                  row_name(key), fates[instead])});
 }
 
 static int status_of(const struct regression_gate *gate, struct error *error)
@@ -147,26 +147,17 @@ static int status_of(const struct regression_gate *gate, struct error *error)
     return STATUS_OK;
 }
 
-int gate_conclude(struct regression_gate *gate, struct error *error)
-{
-    int status = status_of(gate, error);
-
-    for (enum judgement kind = 0; kind <= JUDGED_FAIL; kind++) {
-        free(gate->reasons[kind].items);
-        gate->reasons[kind] = (struct texts){0};
-    }
-    gate->tested = 0;
-    return status;
-}
-
 int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error)
 {
     EACH(row, result->comparison->rows) {
-        gate_judge_change(gate, row);
+        judge_change(gate, row);
     }
     EACH(row, result->comparison->unmatched) {
         if (row->only_in == SIDE_OLD && !row->has_matched_twin)
-            row->judged = gate_judge_absence(gate, &row->key, row->other_side);
+            row->judged = judge_absence(gate, &row->key, row->other_side);
     }
-    return gate_conclude(gate, error);
+    int status = status_of(gate, error);
+    for (enum judgement kind = 0; kind <= JUDGED_FAIL; kind++)
+        free(gate->reasons[kind].items);
+    return status;
 }

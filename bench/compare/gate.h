@@ -1,4 +1,4 @@
-/* The gate of --fail-above, for compare and trend. Judge each row, and then conclude. */
+/* The gate of --fail-above, for compare and check. */
 #pragma once
 
 #include "bench/result/comparison.h"
@@ -21,14 +21,8 @@ struct regression_gate {
     struct texts reasons[JUDGED_FAIL + 1];
 };
 
-void gate_judge_change(struct regression_gate *gate, struct change_row *row);
-/* For a row that the old side has, and of which the new one has no figure. */
-struct gate_record gate_judge_absence(struct regression_gate *gate, const struct row_key *key,
-                                      enum other_side instead);
 /* For a row that has nothing to be set against. */
 struct gate_record gate_judge_first(struct regression_gate *gate, const struct row_key *key,
                                     const char *why);
-/* The command's status: STATUS_FINDING for a rise, and STATUS_USAGE where it cannot tell. */
-int gate_conclude(struct regression_gate *gate, struct error *error);
-/* All three steps. */
+/* Judges each row. Gives STATUS_FINDING for a rise, and STATUS_USAGE where it cannot tell. */
 int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error);

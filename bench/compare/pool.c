@@ -148,11 +148,6 @@ static int by_time(const void *a, const void *b)
     return by_text ? by_text : (x->order > y->order) - (x->order < y->order);
 }
 
-bool run_is_later(const struct run *run, const struct run *other)
-{
-    return by_time(run, other) > 0;
-}
-
 void sort_runs(struct run *runs, size_t count)
 {
     if (count)

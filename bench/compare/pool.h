@@ -54,7 +54,6 @@ void pools_free(struct pools *pools);
 
 /* By time, and in the order given where results have the same time or none. */
 void sort_runs(struct run *runs, size_t count);
-bool run_is_later(const struct run *run, const struct run *other);
 
 /* The values of one figure across a pool. */
 struct readings {

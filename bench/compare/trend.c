@@ -1,4 +1,4 @@
-/* Makes a series of each row's runs, finds its steps, and judges its last run. */
+/* Makes a series of each row's runs, and finds its steps. */
 #include "bench/compare/trend.h"
 
 #include <math.h>
@@ -11,13 +11,6 @@
 /* A few busy nights must not cost a long history its best figure. */
 #define LEAST_SHARE 0.5
 enum { MOST_RUNS = 20000 }; /* of one row: finding many steps takes more than linear time */
-
-/* The runs of one key on one kind of CPU, whatever code they ran. */
-struct history {
-    struct pool all; /* those that have figures */
-    struct run last; /* of any status */
-    struct trend_row *row;
-};
 
 struct trend_builder trend_open(void)
 {
@@ -57,9 +50,10 @@ static void add_runs(struct pool *all, struct run run)
     }
 }
 
-static struct history history_of(const struct group *pools)
+/* The runs of one key on one kind of CPU that have figures, whatever code they ran. */
+static struct pool history_of(const struct group *pools)
 {
-    struct history history = {0};
+    struct pool history = {0};
     SCOPED LIST(struct run) runs = {0};
 
     EACH_OF(struct pool, pool, pools) {
@@ -67,12 +61,11 @@ static struct history history_of(const struct group *pools)
     }
     sort_runs(runs.items, runs.count);
     EACH(run, runs) {
-        history.last = run;
         if (run.pool->row->status != ROW_OK)
             continue;
-        history.all.group = run.pool->group;
-        history.all.row = run.pool->row;
-        add_runs(&history.all, run);
+        history.group = run.pool->group;
+        history.row = run.pool->row;
+        add_runs(&history, run);
     }
     return history;
 }
@@ -172,90 +165,9 @@ static struct trend_row *row_of(struct result *result, const struct pool *all, b
     return row;
 }
 
-/* All the runs of the newest result are set against those since the last step before it. */
-static void judge_newest(struct regression_gate *gate, const struct history *history, size_t tests)
-{
-    struct trend_row *row = history->row;
-    struct pool old = history->all, new = history->all;
-    size_t since = 0, first = old.runs.count;
-
-    while (first > 0 && old.runs.items[first - 1].result == history->last.result)
-        first--;
-    if (!first) {
-        row->judged = gate_judge_first(gate, &row->key, "it has no earlier run");
-        return;
-    }
-    EACH(step, row->changes) {
-        if ((size_t)step->index < first)
-            since = (size_t)step->index;
-    }
-    old.runs.items += since;
-    old.runs.count = first - since;
-    old.row = old.runs.items[old.runs.count - 1].pool->row;
-    new.runs.items += first;
-    new.runs.count -= first;
-
-    struct change_row *change = schema_new(&change_row_schema);
-    change->key = row->key;
-    change_measure(change, &old, &new,
-                   (struct test_terms){.tests = tests, .least_share = LEAST_SHARE});
-    gate_judge_change(gate, change);
-    row->judged = change->judged;
-    schema_free(&change_row_schema, change);
-}
-
-/* The two newest results of one kind of CPU. */
-struct newest {
-    const struct run *last, *previous;
-};
-
-static void consider(struct newest *newest, const struct run *run)
-{
-    if (newest->last && run->result == newest->last->result)
-        return;
-    if (!newest->last || run_is_later(run, newest->last))
-        *newest = (struct newest){run, newest->last};
-    else if (!newest->previous || run_is_later(run, newest->previous))
-        newest->previous = run;
-}
-
-/* A row that went before the last but one result is not missed any more. */
-static void judge(struct regression_gate *gate, const struct history *histories, size_t count,
-                  size_t cpus)
-{
-    SCOPED_MEMORY struct newest *by_cpu = allocate(cpus + 1, sizeof(*by_cpu));
-    size_t tests = 0;
-
-    if (!count)
-        return;
-    for (const struct history *history = histories; history < histories + count; history++) {
-        struct newest *newest = &by_cpu[(size_t)history->all.group->number];
-        consider(newest, &history->last);
-        for (size_t i = 0; i < history->all.runs.count; i++)
-            consider(newest, &history->all.runs.items[i]);
-    }
-    for (const struct history *history = histories; history < histories + count; history++)
-        if (history->last.result == by_cpu[(size_t)history->all.group->number].last->result)
-            tests += change_tests(history->all.row);
-    for (const struct history *history = histories; history < histories + count; history++) {
-        struct newest newest = by_cpu[(size_t)history->all.group->number];
-        const struct result *measured = history->all.runs.items[history->all.runs.count - 1].result;
-        enum row_status status = history->last.pool->row->status;
-
-        if (measured == newest.last->result)
-            judge_newest(gate, history, tests);
-        else if (history->last.result == newest.last->result && status != ROW_NOT_APPLICABLE)
-            history->row->judged = gate_judge_absence(
-                gate, &history->row->key, status == ROW_FAILED ? OTHER_FAILED : OTHER_UNAVAILABLE);
-        else if (newest.previous && measured == newest.previous->result)
-            history->row->judged = gate_judge_absence(gate, &history->row->key, OTHER_ABSENT);
-    }
-}
-
-int trend_finish(struct trend_builder *builder, struct regression_gate *gate, struct error *error)
+int trend_finish(struct trend_builder *builder, struct error *error)
 {
     SCOPED_GROUPS struct groups by_key = {0};
-    SCOPED LIST(struct history) histories = {0};
     int status = STATUS_OK;
 
     EACH(pool, builder->pools.all) {
@@ -266,25 +178,15 @@ int trend_finish(struct trend_builder *builder, struct regression_gate *gate, st
                    pool);
     }
     EACH(pools, by_key) {
-        struct history history = history_of(pools);
-        if (history.all.runs.count > MOST_RUNS)
+        struct pool history = history_of(pools);
+        if (history.runs.count > MOST_RUNS)
             status =
                 FAIL(error, STATUS_USAGE,
                      "a row has more than the limit of %d runs; give the newest ones", MOST_RUNS);
-        if (status || !history.all.runs.count) {
-            free(history.all.runs.items);
-            continue;
-        }
-        history.row = row_of(builder->result, &history.all, builder->pools.groups.count > 1);
-        PUSH(builder->result->trend->rows, history.row);
-        PUSH(histories, history);
-    }
-    if (gate && !status) {
-        judge(gate, histories.items, histories.count, builder->pools.groups.count);
-        status = gate_conclude(gate, error);
-    }
-    EACH(history, histories) {
-        free(history.all.runs.items);
+        if (!status && history.runs.count)
+            PUSH(builder->result->trend->rows,
+                 row_of(builder->result, &history, builder->pools.groups.count > 1));
+        free(history.runs.items);
     }
     pools_free(&builder->pools);
     return status;

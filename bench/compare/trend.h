@@ -1,7 +1,6 @@
 /* Follows each row through many results in order of time, and finds where it stepped. */
 #pragma once
 
-#include "bench/compare/gate.h"
 #include "bench/compare/pool.h"
 #include "bench/result/trend.h"
 
@@ -13,5 +12,4 @@ struct trend_builder {
 struct trend_builder trend_open(void);
 /* As with a fleet, the result must last until the end, and most of it is freed. */
 void trend_add(struct trend_builder *builder, struct result *result);
-/* With a gate, judges the last run against those since each row's last step. */
-int trend_finish(struct trend_builder *builder, struct regression_gate *gate, struct error *error);
+int trend_finish(struct trend_builder *builder, struct error *error);

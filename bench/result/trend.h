@@ -25,7 +25,7 @@ struct trend_row {
     double level; /* since the last step */
     LIST(struct point *) points;
     LIST(struct step_change *) changes;
-    struct gate_record judged;
+    struct gate_record judged; /* only in results that were saved before release 3 */
 };
 
 struct trend {

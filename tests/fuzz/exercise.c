@@ -6,6 +6,7 @@
 
 #include "bench/compare/compare.h"
 #include "bench/compare/fleet.h"
+#include "bench/compare/gate.h"
 #include "bench/compare/trend.h"
 #include "bench/figures/summarise.h"
 #include "bench/import/read.h"
@@ -84,7 +85,7 @@ static void derive(const void *data, size_t size)
     EACH(result, history) {
         trend_add(&builder, result);
     }
-    trend_finish(&builder, &(struct regression_gate){.limit = 3}, &error);
+    trend_finish(&builder, &error);
     render(builder.result);
     result_free(builder.result);
     results_free(&history);

@@ -104,7 +104,7 @@ static void build(struct document *document, const struct result *result)
     }
     ADD_NOTE(document,
              "A level is the trimmed mean since the row's last step. A step is found only once "
-             "three runs follow it, so the gate is what catches a change in the last run.");
+             "three runs follow it, so use check to catch a change in the last run.");
     const char *steps = textf("%zu of %zu rows stepped.", stepped, result->trend->rows.count);
     document->conclusion =
         document->conclusion ? textf("%s %s", steps, document->conclusion) : steps;
