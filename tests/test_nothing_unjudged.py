@@ -131,3 +131,7 @@ def test_a_fleet_shows_every_host(tmp_path):
     hosts = {host["host"]: host for host in ask("explain", "cost.json", *names).record["summary"]["hosts"]}
     assert set(names) <= hosts.keys()
     assert "cores" in hosts["watch.json"] and not any("cores" in hosts[name] for name in names[1:]), json.dumps(hosts)
+
+
+def test_fio_runs_that_differ_only_in_the_size_of_a_trim_are_not_pooled():
+    assert [row["rate"]["value"] for row in ask("report", FIXTURES / "reports/fio-two-trim-sizes.txt").rows] == [9000, 700]

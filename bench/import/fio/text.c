@@ -46,17 +46,33 @@ static double bytes_in(const char *size)
     return scaled_number(size, strchr(size, 'i') ? 1024 : 1000);
 }
 
+/* The block sizes of the directions that the pattern has, as --bs takes them. */
+static const char *block_sizes_in(const char *line, const char *pattern)
+{
+    const struct {
+        const char *key;
+        bool is_used;
+    } directions[] = {{"(R) ", strstr(pattern, "read") || ends_with(pattern, "rw")},
+                      {"(W) ", strstr(pattern, "write") || ends_with(pattern, "rw")},
+                      {"(T) ", strstr(pattern, "trim") != NULL}};
+    SCOPED struct texts ranges = {0};
+
+    for (size_t i = 0; i < COUNT(directions); i++)
+        if (directions[i].is_used)
+            texts_add_once(&ranges, value_of(line, directions[i].key, ","));
+    const char *all = texts_join(&ranges, ",");
+    const char *least = textf("%.*s", (int)strcspn(all, "-"), all);
+    return same_text(all, textf("%s-%s", least, least)) ? least : all;
+}
+
 static const char *options_in(const char *line)
 {
     const char *pattern = value_of(line, "rw=", ","), *depth = value_of(line, "iodepth=", " ");
-    const char *key = strstr(pattern, "write") && !strstr(pattern, "read") ? "(W) " : "(R) ";
-    const char *least = value_of(line, key, "-"), *range = value_of(line, key, ",");
-    const char *size = same_text(range, textf("%s-%s", least, least)) ? least : range;
-    bool writes_differ = ends_with(pattern, "rw") && !same_text(range, value_of(line, "(W) ", ","));
 
-    if (writes_differ)
-        size = textf("%s,%s", range, value_of(line, "(W) ", ","));
-    return depth[0] ? fio_options(pattern, size, value_of(line, "ioengine=", ","), depth) : NULL;
+    if (!depth[0])
+        return NULL;
+    return fio_options(pattern, block_sizes_in(line, pattern), value_of(line, "ioengine=", ","),
+                       depth);
 }
 
 static int read_head(void *self, char *line, struct error *error)
@@ -110,14 +126,14 @@ static int read_job(void *self, char *line, struct error *error)
     if (!reader->has_head && reader->pid != reader->earlier_pid)
         reader->stated.count = 0;
     EACH(stated, reader->stated) {
-        if (stated.name != name)
+        if (!same_text(stated.name, name))
             continue;
-        is_ambiguous |= job.options && job.options != stated.options;
+        is_ambiguous |= job.options && !same_text(job.options, stated.options);
         job.options = stated.options;
         jobs_left += stated.jobs;
     }
     EACH(other, reader->report) {
-        jobs_left -= other.name == job.name && other.stage == job.stage;
+        jobs_left -= same_text(other.name, job.name) && other.stage == job.stage;
     }
     if (job.options && (is_ambiguous || jobs_left < 1))
         return FAIL(error, STATUS_USAGE,
