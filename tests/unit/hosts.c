@@ -128,9 +128,11 @@ TEST(the_boot_image_knows_where_verw_clears_nothing)
     struct cpu cpu = {.features = FEATURE_INTEL | FEATURE_VERW_CLEARS, .family = 6, .model = 0xcf};
     uint64_t immune = 0x0c28fdeb;
 
-    assert_true(profile_for(&cpu, (struct firmware_state){immune}).verw_is_idle);
-    assert_false(profile_for(&cpu, (struct firmware_state){immune | BIT(28)}).verw_is_idle);
-    assert_false(profile_for(&cpu, (struct firmware_state){immune & ~BIT(5)}).verw_is_idle);
+    assert_true(profile_for(&cpu, (struct firmware_state){.capabilities = immune}).verw_is_idle);
+    assert_false(
+        profile_for(&cpu, (struct firmware_state){.capabilities = immune | BIT(28)}).verw_is_idle);
+    assert_false(
+        profile_for(&cpu, (struct firmware_state){.capabilities = immune & ~BIT(5)}).verw_is_idle);
 }
 
 int main(void)
