@@ -13,7 +13,7 @@
 #include "bench/engine/progress.h"
 #include "bench/report/formats.h"
 #include "bench/result/json.h"
-#include "bench/result/save.h"
+#include "bench/sources/job.h"
 #include "lib/base/child.h"
 
 /* A message may quote a file, and a file must not be able to drive the terminal. */
@@ -78,8 +78,8 @@ static int check_before_work(const struct call *call, struct error *error)
                     "bad --launches=1: an interval needs 2 launches, and a verdict 10");
     if (!call->save)
         return STATUS_OK;
-    TRY(save_check(call->save, error));
-    TRY(check_replaceable(call->save, command->traits & COMMAND_MEASURES, error));
+    if (output_check(call->save, command->measures, error))
+        return FAIL(error, STATUS_USAGE, "bad --save: %s", error->text);
     file_reserve(call->save);
     return STATUS_OK;
 }
@@ -137,7 +137,8 @@ static int deliver(const struct call *call, struct error *error)
     const struct result *result = call->session->result;
     FILE *out = call->keeps_output ? stderr : stdout;
     signal(SIGXFSZ, SIG_IGN);
-    int status = call->save ? result_save(result, call->save, error) : STATUS_OK;
+    file_reserve("");
+    int status = call->save ? output_save(result, call->save, error) : STATUS_OK;
     EACH(name, call->overridden) {
         say("warning: ",
             textf("--%s is given with different values, and only the last counts.", name));
@@ -147,17 +148,22 @@ static int deliver(const struct call *call, struct error *error)
     return status ? status : flush(out, error);
 }
 
-static void explain_interrupt(struct call *call, struct error *error)
+/* Part of a run must not take the place of a whole one. */
+static void place_partial_result(struct call *call, int status, struct error *error)
 {
-    struct stat earlier;
+    const char *wanted = call->save;
+
     if (!call->session->complete || !call->save) {
-        error_set(error, "interrupted; nothing was saved");
+        if (status == STATUS_INTERRUPTED)
+            error_set(error, "interrupted; nothing was saved");
         return;
     }
-    /* Part of a run must not take the place of a whole one. */
-    if (stat(call->save, &earlier) == 0 && S_ISREG(earlier.st_mode) && earlier.st_size)
-        call->save = textf("%s.partial", call->save);
-    error_set(error, "interrupted; the partial result is in %s", call->save);
+    call->session->result->partial |= status == STATUS_INTERRUPTED;
+    call->save = output_path(wanted, call->session->result);
+    if (status == STATUS_INTERRUPTED)
+        error_set(error, "interrupted; the partial result is in %s", call->save);
+    else if (!same_text(call->save, wanted))
+        progress_note(textf("this result is in %s, and %s is unchanged", call->save, wanted));
 }
 
 static int run(struct call *call, struct error *error)
@@ -171,8 +177,7 @@ static int run(struct call *call, struct error *error)
         interrupts_catch();
     int status = call->command->run(call, error);
     progress_clear();
-    if (status == STATUS_INTERRUPTED)
-        explain_interrupt(call, error);
+    place_partial_result(call, status, error);
     if (!call->session->complete)
         return status;
     if (call->command->traits & COMMAND_SEEDED)
@@ -192,6 +197,8 @@ static int carry_out(struct call *call, struct error *error)
         call_explain(call);
     else if (call->help_names)
         TRY(show_names(call, error));
+    else if (call->turn.count)
+        TRY(job_serve(call->session, &call->request, &call->turn, error));
     else if (call->version)
         printf("exitbench %s (result format %d, guest ABI %d)\n", EXITBENCH_VERSION, FORMAT_VERSION,
                ABI_VERSION);

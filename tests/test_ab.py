@@ -1,14 +1,14 @@
-"""`ab`: sides behind prefixes, guests, and real boots."""
-import collections
+"""`ab`: how the sides take turns, and what is said of their times."""
 import json
-import re
 
+import numpy as np
 import pytest
+from scipy import stats
 
-from common import VMM, assert_fits_mail, checked, run, vmm
-from hosts import VULNERABILITIES, make_root
+from common import assert_fits_mail, checked, vmm
+from hosts import make_root
 from simulated import simulate, simulated
-from test_stock_hosts import path_without, stand_in
+from test_stock_hosts import stand_in
 
 LOG = ["--", "sh", "-c", 'echo "$SIDE" >> log']
 
@@ -38,10 +38,79 @@ def sides(world, *settings, options=()):
     return simulated(world, "ab", *words, *options, "--", "work")
 
 
+def said(world, *settings, options=()):
+    words = [f"--side=s{number}=env 'SIDE=counter={number % 4} {own}'" for number, own in enumerate(settings)]
+    return " ".join(simulate(world, "ab", *words, *options, "--", "work").out.split())
+
+
 def test_the_time_is_the_commands_and_a_busy_spell_hides_no_difference():
-    (row,) = sides("busy=1-4", "wall=100", "wall=1300").rows
-    assert (row["verdict"], row["new_runs"]) == ("slower", 5)
-    assert row["percent"]["value"] == pytest.approx(1200, abs=5)
+    (row,) = sides("busy=1-4", "wall=10", "wall=130").rows
+    assert (row["verdict"], row["new_runs"]) == ("slower", 20)
+    assert row["percent"]["value"] == pytest.approx(1200, abs=30)
+
+
+@pytest.mark.parametrize("slow, sentence", [
+    ("wall=118", "s1 takes 11.8 times as long as s0"), ("wall=2", "s0 takes 5.0 times as long as s1"),
+    ("wall=12", "Against s0, s1 is 20% slower."), ("wall=10", "in the mean time is ruled out")])
+def test_the_sentence(slow, sentence):
+    text = said("jitter=0.0001", "wall=10", slow)
+    assert sentence in text and "side mean runs" in text and "s0 10.0 20" in text
+
+
+def test_stalls_count():
+    """One run in seven takes a second more: 28 runs take 1.4 s on one side and 5.4 s on the other."""
+    (row,) = sides("jitter=0", "wall=50", "wall=50 stall=1000", options=["--launches=28"]).rows
+    extra = np.array([0] * 24 + [1000] * 4)
+    reach = stats.t.ppf(0.975, 27) * stats.sem(extra) / 50
+    assert (row["verdict"], row["old"], row["new"]) == ("slower", pytest.approx(50e6), pytest.approx(5400e6 / 28))
+    assert row["percent"]["high"] - row["percent"]["value"] == pytest.approx(100 * reach, rel=1e-3)
+
+
+def test_it_does_not_stop_before_a_stall_has_had_its_chance():
+    assert sides("", "wall=50", "wall=50 stall=1000").rows[0]["verdict"] == "slower"
+    few = said("", "wall=50", "wall=50 stall=1000", options=["--launches=6"])
+    assert "Cannot tell" in few and "unclear" in few and "ruled out" not in few
+
+
+def test_a_wide_interval_rules_nothing_out():
+    text = said("jitter=0.3", "wall=500", "wall=500", options=["--launches=20", "--seed=1"])
+    assert "Cannot tell" in text and "ruled out" not in text
+
+
+def test_two_rounds_are_too_few_to_call_sides_equal():
+    assert "too few runs" in said("jitter=0.2", "wall=50", "wall=50", options=["--launches=2", "--seed=1"])
+
+
+@pytest.mark.parametrize("count, options, tests", [(2, ["--launches=20"], 1), (2, [], 5), (4, ["--launches=20"], 3)])
+def test_an_interval_allows_for_all_sides_and_for_repeated_looks(count, options, tests):
+    """The second side takes 2 ms more in 2 of its 20 runs, and nothing else varies."""
+    others = ["wall=30"] * (count - 2)
+    row = sides("jitter=0", "wall=10", "wall=20 stall=2", *others, options=options).rows[0]
+    reach = stats.t.ppf(1 - 0.025 / tests, 19) * stats.sem([0] * 18 + [2] * 2) / 10
+    assert row["percent"]["high"] - row["percent"]["value"] == pytest.approx(100 * reach, rel=1e-3)
+
+
+def test_a_first_run_that_does_all_the_work_gives_no_verdict(tmp_path):
+    (tmp_path / "whole.json").write_text(sides("", "wall=10", "wall=20").out)
+    before = (tmp_path / "whole.json").read_text()
+    done = sides("", "wall=20 first=500", "wall=20", options=[f"--save={tmp_path}/whole.json"])
+    assert done.status == 3 and "--prepare" in done.record["no_verdict"] and "low" not in done.rows[0]["percent"]
+    assert (tmp_path / "whole.json").read_text() == before and (tmp_path / "whole.json.partial").exists()
+
+
+def test_every_format_says_which_side_is_which(tmp_path):
+    done = simulated("", "ab", "--side=new=", "--side=old=", "--label=abc", "--launches=5", "--", "work")
+    assert done.record["label"] == "abc" and done.record["time"] and done.rows[0]["command_digest"]
+    (tmp_path / "r").write_text(done.out)
+    shown = {form: checked("report", tmp_path / "r", f"--format={form}").out
+             for form in ("html", "csv", "tap", "prometheus")}
+    assert "new against old</title>" in shown["html"] and "old against new" in shown["tap"]
+    assert '"new","abc"' in shown["csv"] and 'against="new"' in shown["prometheus"]
+
+
+def test_names_that_text_cannot_show_are_told_apart():
+    text = simulate("", "ab", "--side=旧=", "--side=新=env SIDE=wall=150", "--", "work").out
+    assert "Against ??? (side 1), ??? (side 2) is 50% slower" in text
 
 
 def test_it_goes_on_until_a_small_change_is_found():
@@ -49,51 +118,8 @@ def test_it_goes_on_until_a_small_change_is_found():
     assert row["verdict"] == "slower" and row["new_runs"] >= 20 and row["percent"]["value"] == pytest.approx(5, abs=2)
 
 
-def test_repeated_looks_widen_the_interval():
-    """The same five rounds, once as the only look and once as the first of several: t is 5.9 against 2.8 or more."""
-    once, open_ended = (sides("jitter=0.01", "wall=100", "wall=200", options=options).rows[0]
-                        for options in (["--launches=5", "--seed=1"], ["--seed=1"]))
-    assert once["percent"]["value"] == open_ended["percent"]["value"]
-    reaches = [row["percent"]["high"] - row["percent"]["value"] for row in (once, open_ended)]
-    assert reaches[1] > 1.6 * reaches[0]
-
-
 def test_a_side_that_fails_is_named_and_finished_rounds_are_kept(tmp_path):
     stand_in(tmp_path, "flaky", 'echo >> count; [ "$(wc -l < count)" -le 3 ] || { echo no route; exit 9; }; exec "$@"')
     done = checked("ab", "--side=a=", "--side=b=./flaky", "--launches=9", "--format=json", "--", "true", cwd=tmp_path)
     assert done.status == 3 and "'b' failed in round 4" in done.errors and "no route" in done.errors
     assert done.record["partial"] and done.rows[0]["new_runs"] == 3
-
-
-def test_missing_virtme_ng_is_named(tmp_path):
-    run(VMM, "ab", "--each-fix", "--", "true", env=path_without(tmp_path, "vng")).refused(77, "install virtme-ng")
-
-
-def test_each_fix_gets_a_side_and_an_option_without_effect_is_marked(tmp_path):
-    """The stand-in for virtme-ng describes a guest in which only pti=off does anything."""
-    files = f"{VULNERABILITIES}/meltdown: Mitigation: PTI", f"{VULNERABILITIES}/mds: Mitigation: Clear CPU buffers"
-    env = make_root(tmp_path / "host", "zen", *files)
-    stand_in(tmp_path, "vng", f'''echo "$*" >> asked; rm -rf guest; cp -r host guest
-        for word; do case $word in --append=*) echo "${{word#--append=}}" > guest/proc/cmdline;; esac; done
-        ! grep -qs pti=off guest/proc/cmdline || echo Vulnerable > guest/{VULNERABILITIES}/meltdown
-        EXITBENCH_ROOT=guest exec sh -c "$word"''')
-    done = vmm("ab", "--each-fix", "--launches=2", "--format=json", "--", "true", cwd=tmp_path,
-               env={**env, **path_without(tmp_path, "vng")})
-    marks = {row["column"]: row["differences"] for row in done.rows}
-    assert done.record["labels"][0] == "default" and done.record["labels"][-1] == "mitigations=off"
-    assert marks["pti=off"] == ["without page table isolation"] and "NO EFFECT" in marks["mds=off"][0]
-    assert set(collections.Counter((tmp_path / "asked").read_text().splitlines()).values()) == {2}
-
-
-def test_a_folder_tells_boots_apart_and_says_what_comes_next(tmp_path):
-    def boot(number, options):
-        return simulate(f"wall={300 if '=on' in options else 100} seed={number + 1}", "ab", "boots", "--", "work",
-                        cwd=tmp_path, changes=[f"proc/cmdline: {options}",
-                                               f"proc/sys/kernel/random/boot_id: {number}"]).said
-    assert "boot the other" in boot(0, "pti=off")
-    assert "Boots so far: 1 of pti=" in boot(1, "pti=on")
-    assert "Next: boot pti=on" in boot(2, "pti=off")
-    answers = [boot(number, "pti=on" if number % 2 else "pti=off") for number in range(3, 6)]
-    assert "Done" not in answers[1] and "Done" in answers[-1]
-    assert re.search("pti=on is \\S+ slower|pti=off is \\S+ faster", answers[-1])
-    assert len(list((tmp_path / "boots").iterdir())) == 6

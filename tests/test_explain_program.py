@@ -98,7 +98,7 @@ def test_repeats_set_each_control_on_the_command_alone(tmp_path):
     _, record = explain(tmp_path, "--repeat", "--", "sh", "-c", "grep ^Spec /proc/self/status | tr -d '\\n' >> log; "
                         "echo >> log")
     assert len(set((tmp_path / "log").read_text().splitlines())) == 3
-    assert [row["step"] for row in record["results"] if row["basis"] == "measured"] == [
+    assert [row["step"] for row in record["results"] if "control" in row["step"]] == [
         "store bypass control", "branch control"]
 
 
@@ -117,3 +117,18 @@ def test_a_control_is_a_share_of_cpu_time_and_not_of_the_wait():
     shares = {row["step"]: row["share"]["value"] for row in json.loads(done.errors[done.errors.index("{"):])["results"]
               if row["basis"] == "measured"}
     assert shares == pytest.approx({"store bypass control": 25, "branch control": 0}, abs=0.3)
+
+
+def test_repeats_with_less_to_do_than_the_counted_run_give_no_share():
+    done = simulate("wall=20 first=1000 ssbd=1.25", "explain", "--repeat", "--format=json", "--", "work")
+    record = json.loads(done.errors[done.errors.index("{"):])
+    assert not [row for row in record["results"] if row["basis"] == "measured"]
+    assert any("--prepare" in warning for warning in record["warnings"])
+
+
+@slow
+def test_the_counted_run_and_each_repeat_are_prepared_and_get_the_input(tmp_path):
+    explain(tmp_path, "--repeat", "--ignore-failure", "--prepare=sh -c 'echo prepared >> log'", "--",
+            "sh", "-c", "cat >> log; exit 1", input="input\n")
+    lines = (tmp_path / "log").read_text().split()
+    assert lines == ["prepared", "input"] * (len(lines) // 2) and lines

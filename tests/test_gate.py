@@ -1,6 +1,7 @@
 """The gate, `trend` and the dashboard formats, on made-up nights whose truth is known."""
 import json
 import random
+import re
 
 import numpy as np
 import pytest
@@ -60,7 +61,7 @@ def test_many_against_one_is_the_prediction_interval(tmp_path):
 
 @pytest.mark.parametrize("new, gate, status, strict, said", [
     ({"cost": 301}, "pass", 0, 0, ""), ({"cost": 330}, "fail", 1, 1, "costs more by 10.0%"),
-    ({"cost": 339, "spread": 60}, "blind", 2, 2, "blind: outl with"),
+    ({"cost": 339, "spread": 60}, "blind", 2, 2, "cannot tell, which is not a pass: outl with"),
     ({"cost": 300, "row": {}}, "missing", 2, 1, "missing: outl with ibpb"),
     ({"cost": 300, "row": {"status": "unavailable", "reason": "no IBPB"}}, "fail", 1, 1, "is unavailable")])
 def test_each_outcome_of_the_gate(tmp_path, new, gate, status, strict, said):
@@ -148,3 +149,13 @@ def test_users_text_stays_text_on_dashboards(tmp_path):
 def test_a_live_result_keeps_its_label_and_a_list_has_no_metrics():
     assert on_syscall("--mitigation=lfence", "--label=v6.13-rc1").record["label"] == "v6.13-rc1"
     checked("report", FIXTURES / "results/release2-list.json", "--format=prometheus").refused(2, "prometheus")
+
+
+def test_a_cost_that_rests_on_few_of_the_runs_is_unclear():
+    text = checked("compare", FIXTURES / "gates/noisy-old.json", "--vs", FIXTURES / "gates/noisy-new.json").out
+    assert "unclear" in text and "no change" not in text and "Cannot tell" in text
+
+
+def test_a_cost_with_a_wide_interval_is_unclear(tmp_path):
+    text = checked("compare", night(tmp_path, 0, 300, 60), night(tmp_path, 1, 330, 60)).out
+    assert re.search(r"outl ibpb .* unclear", text) and "ruled out" not in text

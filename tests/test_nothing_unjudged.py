@@ -134,4 +134,5 @@ def test_a_fleet_shows_every_host(tmp_path):
 
 
 def test_fio_runs_that_differ_only_in_the_size_of_a_trim_are_not_pooled():
-    assert [row["rate"]["value"] for row in ask("report", FIXTURES / "reports/fio-two-trim-sizes.txt").rows] == [9000, 700]
+    rows = ask("report", FIXTURES / "reports/fio-two-trim-sizes.txt").rows
+    assert [row["rate"]["value"] for row in rows] == [9000, 700]

@@ -39,3 +39,9 @@ def test_no_folder_reaches_a_result(folder, words):
     for form in "json", "html":
         done = checked(*words.replace("@", f"{folder}/").split(), f"--format={form}", "--verbose")
         assert done.status == 0 and "wombat" not in done.out
+
+
+def test_an_object_file_replaces_only_an_object_file(tmp_path):
+    (tmp_path / "notes.o").write_text("notes")
+    checked("list", "--show=lfence", "--object=notes.o", cwd=tmp_path).refused(2, "no object file")
+    assert [checked("list", "--show=lfence", "--object=new.o", cwd=tmp_path).status for _ in range(2)] == [0, 0]

@@ -168,7 +168,7 @@ def test_the_cover_letters_table(tmp_path):
             f"[  5] 0.00-2.04 sec 2 GBytes {rate * factor:.2f} Gbits/sec receiver\n[ ID]\n"
             for rate in (20, 20.1, 19.9)))
     text = checked("compare", "off", "--vs", "ibpb", "--vs", "bhb", "--labels=off,ibpb,bhb", cwd=tmp_path).out
-    assert re.search(r"off +20.0G\nibpb +17.5G +-12.5 \+-\S+ +slower\nbhb +19.2G +-3.8 \+-\S+ +slower", text)
+    assert re.search(r"off +20.0G +3\nibpb +17.5G +3 +-12.5 \+-\S+ +slower\nbhb +19.2G +3 +-3.8 \+-\S+ +slower", text)
     assert_fits_mail(text)
 
 

@@ -6,7 +6,7 @@
 struct option_spec {
     const char *name;
     const char *value; /* its name in the help, or NULL for a flag */
-    const char *help;
+    const char *help;  /* NULL for one that is internal */
     /* On failure the message says what the value must be. value may be changed. */
     int (*parse)(const struct option_spec *spec, void *field, char *value, struct error *error);
     size_t offset;              /* of its field, in the command's own options or in struct call */
@@ -20,7 +20,8 @@ struct call {
     struct request request;
     void *own;             /* the command's own options, zeroed */
     struct texts operands; /* the words that are no options; a NULL follows the last */
-    struct texts program;  /* with COMMAND_RUNS, the words after --; a NULL follows the last */
+    struct texts program;  /* with COMMAND_RUNS, the words after -- */
+    struct texts turn;     /* a job, if this is a copy that measures a side's turn */
     const struct format *format;
     const char *save, *help_names;
     bool verbose, help, version, seed_given, names_command;
@@ -40,13 +41,13 @@ enum command_trait {
     COMMAND_WRAPS = 1 << 3,            /* its operands are a program, which keeps standard output */
     COMMAND_SIDES = 1 << 4,            /* --vs stays among its operands */
     COMMAND_RUNS = 1 << 5,             /* the words after -- are a program, and no operands */
-    COMMAND_MEASURES = 1 << 6,         /* so its result may be saved over another measurement */
 };
 
 struct command {
     const char *name, *usage, *summary, *example;
     int rank; /* its place in the help */
     unsigned traits;
+    enum kind measures; /* the kind of its result, if that cannot be made again from files */
     size_t least_operands, most_operands;
     const char *unfit_formats;  /* those that its result can never fill, with spaces between */
     const char *site;           /* where its mitigations run; by default vmm */
@@ -90,6 +91,11 @@ PARSER(parse_whole);   /* uint64_t, from lowest to highest */
 PARSER(parse_wholes);  /* struct texts, each such a number */
 PARSER(parse_seconds); /* double */
 PARSER(parse_amount);  /* struct amount */
+PARSER(parse_command); /* struct texts, a command's words (words.c) */
+
+/* words.c. Spaces divide the words, except within quotes. */
+int split_command(const char *text, bool refuses_shell_syntax, struct texts *words,
+                  struct error *error);
 
 /* The text after a number without a sign, or NULL. */
 const char *scan_decimal(const char *text, double *value);

@@ -1,8 +1,12 @@
-/* Loads the results that a command names, and checks their kinds. */
+/* Loads the results that a command names, and guards the files that it writes. */
 #include "bench/cli/files.h"
 
 #include <ctype.h>
+#include <dirent.h>
+#include <elf.h>
 #include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +14,8 @@
 #include "bench/figures/summarise.h"
 #include "bench/import/read.h"
 #include "bench/price/price.h"
+#include "bench/result/comparison.h"
+#include "bench/result/explanation.h"
 #include "bench/result/identity.h"
 #include "bench/result/save.h"
 
@@ -75,32 +81,99 @@ bool keep_watch(struct result *watch, struct results *watches)
     return rates.count > 0;
 }
 
-int check_replaceable(const char *path, bool is_measurement, struct error *error)
+static bool took_turns(const struct result *comparison)
 {
-    struct results held = {0};
+    /* Before release 3 it had no run_id. */
+    EACH(row, comparison->comparison->rows) {
+        if (row->main.test_kind == TEST_PAIRED)
+            return true;
+    }
+    return comparison->run_id != NULL;
+}
+
+static bool was_repeated(const struct explanation *explanation)
+{
+    EACH(row, explanation->rows) {
+        if (row->basis == SHARE_MEASURED)
+            return true;
+    }
+    return false;
+}
+
+/* The kind of measurement of which the result is the only copy; KINDS if it can be made again. */
+static enum kind measurement_in(const struct result *result)
+{
+    bool is_only_copy = !result->is_in_folder && !result_is(result, KIND_IS_DERIVED);
+
+    if (result->kind == KIND_COMPARE)
+        is_only_copy = took_turns(result);
+    if (result->kind == KIND_EXPLAIN)
+        is_only_copy = was_repeated(result->explanation);
+    if (!is_only_copy)
+        return KINDS;
+    return result->kind ? result->kind : KIND_MEASURE;
+}
+
+static bool has_contents(const char *path)
+{
     struct stat info;
 
-    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !info.st_size)
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0;
+}
+
+static int refuse_to_replace(const char *path, const char *why, struct error *error)
+{
+    return FAIL(error, STATUS_USAGE,
+                "this would overwrite %s, which %s; give another name, or remove it first", path,
+                why);
+}
+
+static int check_replaceable(const char *path, enum kind measures, struct error *error)
+{
+    struct results held = {0};
+
+    if (!has_contents(path))
         return STATUS_OK;
     results_read(path, &held, error);
-    const struct result *result = held.count == 1 && held.items[0]->document ? held.items[0] : NULL;
-    /* These two were made from a log or another tool's output, and can be made again. */
-    bool is_copy = result && (result->kind == KIND_STANDALONE || result->kind == KIND_IMPORT);
-    bool was_measured =
-        result && !is_copy && (result_is(result, KIND_IS_MEASURED) || result->kind == KIND_WATCH);
-    bool is_saved = result != NULL;
+    bool is_saved = held.count == 1 && held.items[0]->document;
+    enum kind measured = is_saved ? measurement_in(held.items[0]) : KINDS;
     results_free(&held);
     if (!is_saved)
-        return FAIL(error, STATUS_USAGE,
-                    "--save would overwrite %s, which is no saved result; give another name, or "
-                    "remove it first",
-                    path);
-    if (was_measured && !is_measurement)
-        return FAIL(
-            error, STATUS_USAGE,
-            "--save would overwrite the measurement %s; give another name, or remove it first",
-            path);
+        return refuse_to_replace(path, "is no saved result", error);
+    if (measured != KINDS && measured != measures)
+        return refuse_to_replace(path, "is a measurement that cannot be made again", error);
     return STATUS_OK;
+}
+
+int output_check(const char *path, enum kind measures, struct error *error)
+{
+    TRY(save_check(path, error));
+    return check_replaceable(path, measures, error);
+}
+
+const char *output_path(const char *path, const struct result *result)
+{
+    bool is_part =
+        result->partial || (result->kind == KIND_COMPARE && result->comparison->no_verdict);
+
+    return is_part && has_contents(path) ? textf("%s.partial", path) : path;
+}
+
+int output_save(const struct result *result, const char *path, struct error *error)
+{
+    TRY(check_replaceable(path, measurement_in(result), error));
+    return result_save(result, path, error);
+}
+
+int output_save_object(struct bytes object, const char *path, struct error *error)
+{
+    SCOPED_MEMORY struct bytes held = {0};
+
+    if (has_contents(path))
+        TRY(file_read(path, INPUT_LIMIT_MIB, &held, error));
+    if (held.size && !starts_with((const char *)held.data, ELFMAG))
+        return refuse_to_replace(path, "is no object file", error);
+    return bytes_save(object, path, error);
 }
 
 int folder_save(const char *folder, const struct result *result, struct error *error)
@@ -111,7 +184,7 @@ int folder_save(const char *folder, const struct result *result, struct error *e
     for (char *c = time; *c; c++)
         if (!isalnum((unsigned char)*c))
             *c = '-';
-    return result_save(result, textf("%s/%s-%.8s.json", folder, time, run_identity(result)), error);
+    return output_save(result, textf("%s/%s-%.8s.json", folder, time, run_identity(result)), error);
 }
 
 int folder_open(const char *folder, struct error *error)
@@ -123,4 +196,20 @@ int folder_open(const char *folder, struct error *error)
                     "cannot keep results in %s: %s; name a folder that you can write", folder,
                     strerror(errno));
     return STATUS_OK;
+}
+
+/* The names begin with the time, so the oldest comes first. */
+int folder_load(const char *folder, const char *pattern, struct results *results,
+                struct error *error)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort), status = STATUS_OK;
+
+    for (int i = 0; i < count; i++) {
+        if (!status && fnmatch(pattern, entries[i]->d_name, 0) == 0)
+            status = measurements_load(textf("%s/%s", folder, entries[i]->d_name), results, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
 }

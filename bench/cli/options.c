@@ -184,8 +184,6 @@ int call_parse(struct call *call, char **arguments, struct error *error)
     TRY(parse_words(call, arguments, error));
     PUSH(call->operands, NULL);
     call->operands.count--;
-    PUSH(call->program, NULL);
-    call->program.count--;
     call->keeps_output = command->traits & COMMAND_WRAPS;
     return STATUS_OK;
 }
@@ -196,7 +194,7 @@ void call_free(struct call *call)
 
     for (size_t i = offers_of(call->command, offers); i-- > 0;) {
         const struct option_spec *spec = offers[i].spec;
-        if (is_list(spec))
+        if (is_list(spec) || spec->parse == parse_command)
             list_free((offers[i].own ? (char *)call->own : (char *)call) + spec->offset);
     }
     session_close(call->session);
@@ -225,7 +223,8 @@ void call_explain(const struct call *call)
     for (size_t i = 0; i < count; i++) {
         const struct option_spec *spec = offers[i].spec;
         const char *usage = spec->value ? textf("%s=%s", spec->name, spec->value) : spec->name;
-        printf("  --%-23s%s\n", usage, spec->help);
+        if (spec->help)
+            printf("  --%-23s%s\n", usage, spec->help);
     }
     printf("\nExample:\n  %s %s\n", program, call->command->example);
     if (overview)

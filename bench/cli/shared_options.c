@@ -111,8 +111,8 @@ const struct option_spec shared_options[] = {
     {"verbose", NULL, "also show the parts, the host and the notes", parse_flag, IN_CALL(verbose)},
     {"save", "FILE", "also write the JSON record to FILE", parse_text, IN_CALL(save)},
     {"help", NULL, "this text", parse_flag, IN_CALL(help)},
-    {"help-names", "KIND", "names of kind exit or mitigation, one a line", parse_text,
-     IN_CALL(help_names)},
+    {"help-names", "KIND", NULL, parse_text, IN_CALL(help_names)},
+    {"turn", "JOB", NULL, parse_another, IN_CALL(turn)},
     {"version", NULL, "the program's version", parse_flag, IN_CALL(version)},
     {0},
 };

@@ -1,49 +1,80 @@
 /* `ab`: runs two or more sides in turns, and says which is faster. */
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bench/commands/ab/ab.h"
 #include "bench/engine/describe.h"
+#include "bench/result/comparison.h"
+
+enum { LONGEST_NAME = 32 };
 
 struct options {
     struct texts sides, exits;
     struct guest_options guests;
-    const char *program, *inside;
+    struct work work;
+    const char *program;
 };
 
-/* Spaces divide the words, except within quotes. Nothing else is special. */
-static int split_words(const char *text, struct texts *words, struct error *error)
-{
-    SCOPED_MEMORY char *word = allocate(strlen(text) + 1, 1);
-
-    for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
-        size_t length = 0;
-        char quote = '\0';
-        for (; *text && (quote || *text != ' '); text++) {
-            if (*text == quote)
-                quote = '\0';
-            else if (!quote && strchr("'\"", *text))
-                quote = *text;
-            else
-                word[length++] = *text;
-        }
-        if (quote)
-            return FAIL(error, STATUS_USAGE, "a side's prefix has a %c that is not closed", quote);
-        PUSH(*words, textf("%.*s", (int)length, word));
-    }
-    return STATUS_OK;
-}
-
-static int add_side(struct turn_takers *sides, const char *given, struct error *error)
+static int add_prefix(struct contest *contest, const char *given, struct error *error)
 {
     size_t length = strcspn(given, "=");
 
     if (!length || !given[length])
         return FAIL(error, STATUS_USAGE,
                     "bad --side=%s: give NAME=PREFIX, as in --side='new=ssh test2'", given);
-    PUSH(*sides, ((struct turn_taker){.name = textf("%.*s", (int)length, given)}));
-    return split_words(given + length + 1, &sides->items[sides->count - 1].prefix, error);
+    struct turn_taker side = {.name = textf("%.*s", (int)length, given)};
+    int status = split_command(given + length + 1, false, &side.prefix, error);
+    EACH(other, contest->sides) {
+        if (same_text(other.name, side.name))
+            status = FAIL(error, STATUS_USAGE, "two sides are called '%s'; give each its own name",
+                          side.name);
+    }
+    PUSH(contest->sides, side);
+    return status ? FAIL(error, status, "bad --side=%s: %s", given, error->text) : STATUS_OK;
+}
+
+static bool all_commands_have(const struct contest *contest, const char *word)
+{
+    EACH(side, contest->sides) {
+        if (!texts_have(&side.command, word))
+            return false;
+    }
+    return true;
+}
+
+/* Its words without folders, which name users. A long one loses the words that all sides have. */
+static const char *name_of_command(const struct contest *contest, const struct texts *command)
+{
+    SCOPED struct texts all = {0}, telling = {0};
+
+    EACH(word, *command) {
+        const char *shown = word[0] == '/' ? basename(word) : word;
+        PUSH(all, shown);
+        if (!telling.count || !all_commands_have(contest, word))
+            PUSH(telling, shown);
+    }
+    const char *name = texts_join(&all, " ");
+    if (strlen(name) > LONGEST_NAME)
+        name = texts_join(&telling, " ");
+    return strlen(name) > LONGEST_NAME ? textf("%.*s...", LONGEST_NAME, name) : name;
+}
+
+static int add_commands(struct contest *contest, const struct texts *commands, struct error *error)
+{
+    EACH(command, *commands) {
+        struct turn_taker side = {0};
+        int status = parse_command(NULL, &side.command, (char *)command, error);
+        PUSH(contest->sides, side);
+        if (status)
+            return FAIL(error, status, "bad command '%s': %s", command, error->text);
+    }
+    for (size_t i = 0; i < commands->count; i++) {
+        struct turn_taker *side = &contest->sides.items[i];
+        const char *name = name_of_command(contest, &side->command);
+        size_t ordinal = ordinal_in(name, textf("%zu", i));
+        side->name = ordinal > 1 ? textf("%s (%zu)", name, ordinal) : name;
+    }
+    return STATUS_OK;
 }
 
 static bool has_guests(const struct options *own)
@@ -51,82 +82,106 @@ static bool has_guests(const struct options *own)
     return own->guests.kernels.count || own->guests.appends.count || own->guests.each_fix;
 }
 
-static int choose_sides(struct call *call, struct turn_takers *sides, struct error *error)
+static bool has_command(const struct call *call)
+{
+    return call->program.count || call->operands.count > 1;
+}
+
+static int check_request(const struct call *call, struct error *error)
 {
     const struct options *own = call->own;
-    SCOPED_INDEX struct index names = {0};
+    size_t operands = call->operands.count, named = MOST(operands, own->sides.count);
+    int ways = (operands > 0) + (own->sides.count > 0) + has_guests(own);
+    char path[PATH_MAX];
 
-    if (has_guests(own))
-        TRY(add_guests(sides, &own->guests, &call->session->env, &call->session->result->host,
-                       error));
-    EACH(side, own->sides) {
-        TRY(add_side(sides, side, error));
-    }
-    if (sides->count < 2 || sides->count > MOST_SIDES)
+    if (ways > 1 || (operands > 1 && call->program.count))
         return FAIL(error, STATUS_USAGE,
-                    "ab needs 2 to %d sides: give each as --side=NAME=PREFIX, --kernel=FILE or "
-                    "--append=OPTIONS, or name a folder for real boots",
+                    "give either several commands, or a folder, --side or guests with one command "
+                    "after --");
+    if (own->exits.count && has_command(call))
+        return FAIL(error, STATUS_USAGE, "ab times either a command or exits; leave one out");
+    if ((own->work.prepare.count || own->work.ignores_failure) && !has_command(call))
+        return FAIL(error, STATUS_USAGE,
+                    "--prepare and --ignore-failure are for a command; give one after --");
+    const char *first = operands == 1 ? call->operands.items[0] : "";
+    bool is_lone_command = strchr(first, ' ') && !has_command(call) && access(first, F_OK) != 0 &&
+                           program_find(textf("%.*s", (int)strcspn(first, " "), first), path);
+    if (!ways || own->sides.count == 1 || is_lone_command || named > MOST_SIDES)
+        return FAIL(error, STATUS_USAGE,
+                    "ab needs 2 to %d sides: give each as a command in quotes, --side=NAME=PREFIX, "
+                    "--kernel=FILE or --append=OPTIONS, or name a folder for real boots",
                     MOST_SIDES);
-    EACH(side, *sides) {
-        if (index_repeats(&names, side.name))
-            return FAIL(error, STATUS_USAGE, "two sides are called '%s'; give each its own name",
-                        side.name);
+    return STATUS_OK;
+}
+
+static int choose_exits(const struct call *call, struct texts *exits, struct error *error)
+{
+    static const char *plain[] = {"syscall", "task-switch", "page-fault", "outl"};
+    const struct options *own = call->own;
+    struct texts names = own->exits.count ? own->exits : (struct texts){plain, COUNT(plain)};
+
+    EACH(name, names) {
+        const struct exit_type *exit;
+        TRY(exit_find(&call->session->exits, name, &exit, error));
+        PUSH(*exits, exit->name);
     }
     return STATUS_OK;
 }
 
-static int take_turns(struct call *call, struct turn_takers *sides, struct side_job job,
-                      struct error *error)
+static int compare(struct call *call, struct contest *contest, struct error *error)
 {
     const struct options *own = call->own;
     struct session *session = call->session;
-    SCOPED_MEMORY char *self = realpath("/proc/self/exe", NULL);
-    struct result *comparison;
+    struct result *comparison = NULL;
 
-    TRY(choose_sides(call, sides, error));
-    int status = sides_compare(
-        session, sides, job, or_else(own->program, or_else(self, "exitbench")), &comparison, error);
+    if (call->operands.count == 1)
+        return compare_boots(call, contest->job, error);
+    int status = has_guests(own)
+                     ? compare_guests(session, &own->guests, contest, &comparison, error)
+                     : sides_compare(session, contest, &comparison, error);
     if (!comparison)
         return status;
-    if (has_guests(own))
-        check_guests(comparison, sides, &own->guests, &session->result->host);
     result_free(session->result);
     session->result = comparison;
     session->complete = true;
+    if (!status && comparison->comparison->no_verdict)
+        return FAIL(error, STATUS_FAILED,
+                    "there is no verdict, because the runs did not all do the same work");
     return status;
+}
+
+static int set_up(struct call *call, struct contest *contest, const char **warning,
+                  struct error *error)
+{
+    const struct options *own = call->own;
+
+    EACH(side, own->sides) {
+        TRY(add_prefix(contest, side, error));
+    }
+    if (call->operands.count > 1)
+        TRY(add_commands(contest, &call->operands, error));
+    TRY(session_open(call->session, error));
+    describe_run(call->session, KIND_MEASURE);
+    contest->job.work.command = call->program;
+    if (has_command(call))
+        return work_keep_input(&contest->job.work, warning, error);
+    TRY(memory_file(NULL, 0, &contest->job.work.input, error));
+    return choose_exits(call, &contest->job.exits, error);
 }
 
 static int run(struct call *call, struct error *error)
 {
-    static const char *const plain_exits[] = {"syscall", "task-switch", "page-fault", "outl", NULL};
     const struct options *own = call->own;
-    struct session *session = call->session;
-    SCOPED struct texts exits = {0};
-    struct turn_takers sides = {0};
+    struct contest contest = {.job = job_of(&call->request, own->work), .program = own->program};
+    const char *warning = NULL;
 
-    if ((call->operands.count ? 1 : 0) + (own->sides.count ? 1 : 0) + (has_guests(own) ? 1 : 0) > 1)
-        return FAIL(error, STATUS_USAGE,
-                    "the sides are those of a folder, of --side, or guests; choose one way, and "
-                    "put a command after --");
-    if (own->exits.count && call->program.count)
-        return FAIL(error, STATUS_USAGE, "ab times either a command or exits; leave one out");
-    TRY(session_open(session, error));
-    if (own->inside)
-        return side_serve(session, own->inside, error);
-    EACH(name, own->exits) {
-        const struct exit_type *exit;
-        TRY(exit_find(&session->exits, name, &exit, error));
-        PUSH(exits, exit->name);
-    }
-    PUSH(exits, NULL);
-    describe_run(session, KIND_MEASURE);
-
-    struct side_job job = {.command = call->program.items,
-                           .exits = own->exits.count ? exits.items : plain_exits};
-    if (call->operands.count)
-        return compare_boots(call, job, error);
-    int status = take_turns(call, &sides, job, error);
-    sides_free(&sides);
+    TRY(check_request(call, error));
+    int status = set_up(call, &contest, &warning, error);
+    if (!status)
+        status = compare(call, &contest, error);
+    if (warning)
+        result_warn(call->session->result, "%s", warning);
+    contest_free(&contest);
     return status;
 }
 
@@ -136,17 +191,19 @@ static const struct option_spec options[] = {
      AT(guests.kernels)},
     {"append", "OPTIONS", "a guest side with these boot options", parse_another,
      AT(guests.appends)},
-    {"each-fix", NULL, "a guest side without each fix of this kernel", parse_flag,
+    {"each-fix", NULL, "a guest side without each fix of its kernel", parse_flag,
      AT(guests.each_fix)},
+    WORK_OPTIONS,
     {"exit", "LIST", "what to time, where there is no command", parse_list, AT(exits)},
     {"program", "PATH", "exitbench in the sides (default: as here)", parse_text, AT(program)},
-    {"inside", "JOB", "how ab starts itself within a side", parse_text, AT(inside)},
     {0},
 };
 
-COMMAND(.name = "ab", .example = "ab --append=pti=on --append=pti=off -- make",
-        .usage = "ab [FOLDER] [OPTIONS] [-- COMMAND...]",
-        .summary = "which of two kernels or settings is faster?", .rank = 7,
+COMMAND(.name = "ab",
+        .example = "ab --append=pti=on --append=pti=off --prepare='make clean' -- make",
+        .usage = "ab ['COMMAND'... | FOLDER] [OPTIONS] [-- COMMAND...]",
+        .summary = "which of two commands, kernels or settings is faster?", .rank = 7,
         .unfit_formats = "benchmark-action", .traits = COMMAND_STARTS_PROCESSES | COMMAND_RUNS,
-        .most_operands = 1, .shared_options = "time launches cpu seed label", .options = options,
-        .options_size = sizeof(struct options), .run = run);
+        .most_operands = SIZE_MAX, .shared_options = "time launches cpu seed label",
+        .options = options, .options_size = sizeof(struct options), .measures = KIND_COMPARE,
+        .run = run);

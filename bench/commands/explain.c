@@ -19,11 +19,15 @@ struct options {
     struct watch_options watch;
     uint64_t pid;
     bool repeat;
+    struct work work;
 };
 
 struct evidence {
     struct results costs, watches;
     struct program_counts program;
+    struct contest repeats;
+    struct timing counted_run;
+    const char *warning;
 };
 
 /* Each cost is timed on the event where it is paid. */
@@ -90,6 +94,28 @@ static int time_on_each_core_type(struct call *call, struct evidence *evidence, 
     return status;
 }
 
+/* The counted run is the first of the repeats, so it starts as they do. */
+static int count_one_run(struct call *call, struct evidence *evidence, struct error *error)
+{
+    const struct options *own = call->own;
+    struct side_job *job = &evidence->repeats.job;
+
+    *job = job_of(&call->request, own->work);
+    job->work.command = call->program;
+    job->by_cpu_time = true;
+    if (own->repeat) {
+        TRY(work_keep_input(&job->work, &evidence->warning, error));
+        TRY(work_prepare(&job->work, job->time_limit, error));
+    }
+    struct command_run run = {.words = call->program,
+                              .input = job->work.input,
+                              .ignores_failure = own->work.ignores_failure};
+    int status = count_command(&call->session->env.host, &run, &evidence->program, error);
+    evidence->counted_run = timing_of(&run);
+    evidence->program.command_digest = work_digest(&job->work);
+    return status;
+}
+
 /* The counting comes first, so that it does not see our own VMs and system calls. */
 static int look_at_this_host(struct call *call, struct evidence *evidence, struct error *error)
 {
@@ -103,8 +129,7 @@ static int look_at_this_host(struct call *call, struct evidence *evidence, struc
         describe_run(session, KIND_WATCH);
         status = own->pid ? count_process(&session->env.host, (pid_t)own->pid, seconds,
                                           &evidence->program, error)
-                          : count_command(&session->env.host, call->program.items,
-                                          &evidence->program, error);
+                          : count_one_run(call, evidence, error);
     } else {
         own->watch.seconds = seconds;
         own->watch.is_background = true;
@@ -149,35 +174,44 @@ static int read_files(const struct call *call, struct evidence *evidence, struct
 }
 
 /* Runs the command without any control and with each, and gives each control its row. */
-static int measure_controls(struct call *call, struct result *result, struct error *error)
+static int measure_controls(struct call *call, struct evidence *evidence, struct result *result,
+                            struct error *error)
 {
     const struct options *own = call->own;
     const enum flag *uses = result->explanation->workload.uses;
-    struct side_job job = {.command = call->program.items, .by_cpu_time = true};
-    struct turn_takers sides = {0};
+    struct contest *repeats = &evidence->repeats;
+    struct turn_taker plain = {.name = "no control"};
     struct result *comparison = NULL;
     int status = STATUS_OK;
 
-    PUSH(sides, ((struct turn_taker){.name = "no control"}));
+    PUSH(plain.timings, evidence->counted_run);
+    PUSH(repeats->sides, plain);
     for (enum control control = CONTROL_NONE + 1; control < CONTROLS; control++) {
         const char *obstacle = uses[control] == FLAG_YES
                                    ? "it is on already, and exitbench never turns a protection off"
                                    : control_obstacle(control);
         if (own->repeat && !obstacle)
-            PUSH(sides,
+            PUSH(repeats->sides,
                  ((struct turn_taker){.name = textf("control %d", control), .control = control}));
         else if (own->repeat || uses[control] == FLAG_YES)
             explain_control(result, control, NO_FIGURE, obstacle);
     }
-    if (sides.count > 1)
-        status = sides_compare(call->session, &sides, job, NULL, &comparison, error);
-    for (size_t i = 0; comparison && i < comparison->comparison->rows.count; i++)
-        explain_control(result, sides.items[i + 1].control,
-                        comparison->comparison->rows.items[i]->main.percent, NULL);
+    if (repeats->sides.count > 1)
+        status = sides_compare(call->session, repeats, &comparison, error);
+    const char *cause = comparison ? comparison->comparison->no_verdict : NULL;
+    for (size_t i = 0; comparison && i < comparison->comparison->rows.count; i++) {
+        struct interval share = comparison->comparison->rows.items[i]->main.percent;
+        bool is_known = isfinite(share.high);
+        explain_control(result, repeats->sides.items[i + 1].control, is_known ? share : NO_FIGURE,
+                        is_known ? NULL
+                                 : or_else(cause, "there were too few runs; give a longer --time"));
+    }
+    if (cause)
+        result_warn(result, "The controls have no figure, because %s.", cause);
+    result->partial = status != STATUS_OK;
     result->explanation->was_repeated = own->repeat;
     result->explanation->is_of_process = own->pid != 0;
     result_free(comparison);
-    sides_free(&sides);
     return status;
 }
 
@@ -199,13 +233,15 @@ static int price(struct call *call, struct evidence *evidence, struct error *err
         explain(costs, &evidence->watches, has_program ? &evidence->program : NULL);
     result_free(costs);
     PUSH_ALL(result->warnings, repeats);
-    int status = has_program ? measure_controls(call, result, error) : STATUS_OK;
+    if (evidence->warning)
+        result_warn(result, "%s", evidence->warning);
+    call->session->result = result;
+    int status = has_program ? measure_controls(call, evidence, result, error) : STATUS_OK;
     put_into_words(result);
     if (!call->operands.count && call->session->env.host.root[0])
         result_warn(
             result,
             "EXITBENCH_ROOT is set: the host is a recorded one, and the costs are this machine's.");
-    call->session->result = result;
     call->session->complete = true;
     return status;
 }
@@ -225,6 +261,8 @@ static int check_request(const struct call *call, struct error *error)
                     "and --domain");
     if (own->repeat && !call->program.count)
         return FAIL(error, STATUS_USAGE, "--repeat runs a command many times; give one after --");
+    if (own->work.prepare.count && !own->repeat)
+        return FAIL(error, STATUS_USAGE, "--prepare runs before each repeat; add --repeat");
     return STATUS_OK;
 }
 
@@ -239,6 +277,7 @@ static int run(struct call *call, struct error *error)
                                       : look_at_this_host(call, &evidence, error);
     if (!status)
         status = price(call, &evidence, error);
+    contest_free(&evidence.repeats);
     results_free(&evidence.costs);
     results_free(&evidence.watches);
     schema_release(&program_counts_schema, &evidence.program);
@@ -248,6 +287,7 @@ static int run(struct call *call, struct error *error)
 static const struct option_spec options[] = {
     {"pid", "N", "a running program, with its children", parse_whole, AT(pid), 1, INT32_MAX},
     {"repeat", NULL, "run the command often, to measure its controls", parse_flag, AT(repeat)},
+    WORK_OPTIONS,
     {"qmp", "SOCKET", "count a QEMU's exits without root", parse_list, AT(watch.sockets)},
     {"domain", "LIST", "count those of libvirt's VMs", parse_list, AT(watch.domains)},
     {0},
@@ -258,4 +298,4 @@ COMMAND(.name = "explain", .usage = "explain [FILE... | --pid=N | -- COMMAND...]
         .unfit_formats = "tap " TRACKERS, .example = "explain -- make -j8",
         .traits = COMMAND_STARTS_PROCESSES | COMMAND_RUNS, .most_operands = SIZE_MAX,
         .shared_options = "time", .options = options, .options_size = sizeof(struct options),
-        .run = run);
+        .measures = KIND_EXPLAIN, .run = run);

@@ -251,4 +251,4 @@ static int run(struct call *call, struct error *error)
 COMMAND(.name = "isolation", .example = "isolation --format=json", .usage = "isolation",
         .summary = "does SPEC_CTRL leak between guest and host?", .rank = 60,
         .unfit_formats = TRACKERS, .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu",
-        .run = run);
+        .measures = KIND_ISOLATION, .run = run);

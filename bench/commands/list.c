@@ -1,7 +1,7 @@
 /* `list`: what can run here. With --show, the very bytes of one mitigation. */
 #include "bench/cli/command.h"
+#include "bench/cli/files.h"
 #include "bench/engine/describe.h"
-#include "bench/result/save.h"
 #include "bench/sources/exits.h"
 #include "bench/tools/toolchain/listing.h"
 #include "bench/tools/toolchain/object.h"
@@ -113,7 +113,7 @@ static int write_object(const struct mitigation *mitigation, const char *path, s
     if (!ends_with(path, ".o"))
         return FAIL(error, STATUS_USAGE, "bad --object=%s: give a name that ends in .o", path);
     TRY(object_make(&mitigation->action.code, &object, error));
-    return bytes_save(object, path, error);
+    return output_save_object(object, path, error);
 }
 
 static int show(struct session *session, const struct options *own, struct error *error)

@@ -324,4 +324,4 @@ COMMAND(.name = "tune", .example = "tune --mitigation=bhb:1..32x1..64",
         .summary = "the cheapest sequence that still has its effect", .rank = 35,
         .unfit_formats = "tap", .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
         .shared_options = "mitigation probe cpu seed", .options = options,
-        .options_size = sizeof(struct options), .run = run);
+        .options_size = sizeof(struct options), .measures = KIND_TUNE, .run = run);

@@ -46,4 +46,5 @@ static int run(struct call *call, struct error *error)
 COMMAND(.name = "verify", .example = "verify --mitigation=bhb-short,rsb-fill",
         .usage = "verify [OPTIONS]", .summary = "does each mitigation do what it is for?",
         .rank = 30, .unfit_formats = TRACKERS, .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
-        .shared_options = "mitigation asm probe cpu seed ibpb-route", .run = run);
+        .shared_options = "mitigation asm probe cpu seed ibpb-route", .measures = KIND_VERIFY,
+        .run = run);

@@ -83,10 +83,11 @@ static struct centre predict(const struct side_values *history, const struct sid
 }
 
 static void test_samples(struct change *change, const struct side_values *old,
-                         const struct side_values *new, double level)
+                         const struct side_values *new, bool needs_means, double level)
 {
     struct series *a = old->values, *b = new->values;
     size_t fewer = LEAST(a->count, b->count), more = MOST(a->count, b->count);
+    bool can_rank = rank_smallest_p(a->count, b->count) < RANK_TEST_REACH * level;
 
     change->old = median_of(a);
     change->new = median_of(b);
@@ -102,7 +103,7 @@ static void test_samples(struct change *change, const struct side_values *old,
         change->test_kind = TEST_PREDICTION;
         change->shift = student_interval_at(change->new - change->old, sqrt(error.variance),
                                             error.freedom, level);
-    } else if (more > 1 && rank_smallest_p(a->count, b->count) >= RANK_TEST_REACH * level) {
+    } else if (more > 1 && (needs_means || !can_rank)) {
         struct centre before = mean_centre(a->items, a->count),
                       after = mean_centre(b->items, b->count);
         change->test_kind = TEST_WELCH;
@@ -116,32 +117,48 @@ static void test_samples(struct change *change, const struct side_values *old,
 }
 
 /*
- * Sides that took turns share each round's noise. A busy machine stretches both by a factor, so it
- * is their ratio within the round that cancels it.
+ * Sides that took turns share each round's noise, so they are compared in pairs. It is their means
+ * that are compared, because a stall is time that was spent.
  */
 static void test_rounds(struct change *change, const struct pool *old, const struct pool *new,
                         struct figure_choice choice, double level)
 {
-    SCOPED struct series levels = {0}, logs = {0};
+    SCOPED struct series before = {0}, after = {0};
+    size_t at = 0;
 
-    for (size_t round = 0; round < LEAST(old->runs.count, new->runs.count); round++) {
-        double before = run_figure(&old->runs.items[round], choice).value;
-        double after = run_figure(&new->runs.items[round], choice).value;
-        PUSH(levels, before);
-        if (before > 0 && after > 0)
-            PUSH(logs, log(after / before));
+    /* A turn may lack the row, so a run's place does not tell its round. */
+    EACH(run, old->runs) {
+        while (at + 1 < new->runs.count &&new->runs.items[at].order < run.order)
+            at++;
+        double own = run_figure(&run, choice).value;
+        double other = run_figure(&new->runs.items[at], choice).value;
+        if (new->runs.items[at].order != run.order || isnan(own + other))
+            continue;
+        PUSH(before, own);
+        PUSH(after, other);
     }
-    if (logs.count < 2)
+    if (before.count < 2)
         return;
-    struct centre centre = trimmed_centre(logs.items, logs.count);
-    struct interval gap =
-        student_interval_at(centre.value, sqrt(centre.variance), centre.freedom, level);
-    struct interval part = {expm1(gap.value), expm1(gap.low), expm1(gap.high), gap.p};
-
     change->test_kind = TEST_PAIRED;
-    change->old = across_values(&levels, NULL, trimmed_centre).value;
-    change->shift = interval_scaled(part, change->old);
-    change->new = change->old + change->shift.value;
+    change->old = mean_centre(before.items, before.count).value;
+    change->new = mean_centre(after.items, after.count).value;
+    change->shift = interval_scaled(ratio_interval(before.items, after.items, before.count, level),
+                                    change->old);
+    if (before.count < LEAST_HISTORY && change->shift.low <= 0 && change->shift.high >= 0)
+        change->shift = lone_value(change->shift.value);
+}
+
+/* A turn or a boot may run a command many times. */
+static double runs_of(const struct pool *pool, const struct readings *readings)
+{
+    double runs = 0;
+
+    if (!pool->row->variant.command_digest)
+        return (double)readings->values.count;
+    EACH(run, pool->runs) {
+        runs += run.iterations;
+    }
+    return runs;
 }
 
 /* Values that never vary are still known only to their last digit. */
@@ -172,16 +189,17 @@ static void test_change(struct change_row *row, struct change *change, const str
     double level = INTERVAL_LEVEL / (double)terms.tests;
 
     if (change == &row->main) {
-        row->old_runs = (double)a.values.count;
-        row->new_runs = (double)b.values.count;
+        row->old_runs = runs_of(old, &a);
+        row->new_runs = runs_of(new, &b);
         row->old_boots = (double)a.by_boot.count;
         row->new_boots = (double)b.by_boot.count;
     }
     if (terms.in_rounds)
         test_rounds(change, old, new, choice, level);
     if (!change->test_kind)
-        test_samples(change, &before, &after, level);
-    if (change == &row->main && row->has_route_call) {
+        test_samples(change, &before, &after, row->command_digest != NULL, level);
+    if (terms.gives_no_verdict ||
+        (change == &row->main ? row->has_route_call : row->bases_differ)) {
         change->test_kind = TEST_NONE;
         change->shift = lone_value(change->shift.value);
     }
@@ -207,6 +225,15 @@ static bool has_effect(const struct pool *pool, enum effect_verdict effect)
             return true;
     }
     return false;
+}
+
+static bool effect_is_in_doubt(const struct pool *old, const struct pool *new)
+{
+    bool code_differs = !same_text(old->row->code.sha256, new->row->code.sha256);
+
+    if (has_effect(old, EFFECT_SHOWN))
+        return !has_effect(new, EFFECT_SHOWN);
+    return code_differs && has_effect(new, EFFECT_ABSENT) && !has_effect(old, EFFECT_ABSENT);
 }
 
 static void note_differences(struct change_row *row, const struct pool *old, const struct pool *new,
@@ -236,8 +263,10 @@ static void note_differences(struct change_row *row, const struct pool *old, con
     row->lost_effect = has_effect(old, EFFECT_SHOWN) && has_effect(new, EFFECT_ABSENT);
     if (row->lost_effect)
         PUSH(row->differences, "effect: shown -> absent");
+    row->effect_is_in_doubt = effect_is_in_doubt(old, new);
     row->basis = after->quoted.basis;
-    if (before->quoted.basis != after->quoted.basis)
+    row->bases_differ = before->quoted.basis != after->quoted.basis;
+    if (row->bases_differ)
         PUSH(row->differences, textf("basis: %s -> %s", basis_names[before->quoted.basis],
                                      basis_names[after->quoted.basis]));
 }

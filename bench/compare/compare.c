@@ -164,7 +164,12 @@ static void add_row(const struct column *column, struct match match)
         say_if_differs(row, "CPU", host_in_words(&match.old->group->key, SAME_CPU, NULL),
                        host_in_words(&match.new->group->key, SAME_CPU, NULL));
     row->newly_fails = match.newly_fails;
+    row->old_command_digest = old->variant.command_digest;
+    row->command_digest = new->variant.command_digest;
     describe_differences(row, column->old->label, old, new);
+    /* Sides that take turns were given their commands by the user. */
+    if (!column->terms.in_rounds)
+        say_if_differs(row, "another command", row->old_command_digest, row->command_digest);
     change_measure(row, match.old, match.new, column->terms);
     bool has_boots =
         MOST(row->old_boots, row->new_boots) >= 2 &&
@@ -221,6 +226,7 @@ struct result *compare_sides(struct side *sides, size_t count, struct test_terms
         PUSH(result->comparison->labels, sides[i].label);
         pool_side(&sides[i], &on_any_side, result);
     }
+    terms.tests *= count - 1;
     for (size_t i = 1; i < count; i++)
         add_column(result, &sides[0], &sides[i], terms);
     compare_hosts(result, sides, count);
@@ -232,7 +238,7 @@ struct result *compare_sides(struct side *sides, size_t count, struct test_terms
 bool comparison_is_clear(const struct comparison *comparison)
 {
     EACH(row, comparison->rows) {
-        struct interval percent = isfinite(row->cost.old) ? row->cost.percent : row->main.percent;
+        struct interval percent = leading_change(row)->percent;
         bool is_found = percent.high - percent.low <= fabs(percent.value);
         if (!is_found && !(percent.low >= -1 && percent.high <= 1))
             return false;

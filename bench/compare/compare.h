@@ -14,6 +14,7 @@ struct side {
 struct test_terms {
     size_t tests;   /* that are judged together; for compare_sides(), the looks that it takes */
     bool in_rounds; /* the sides took turns, and each one's runs are in that order */
+    bool gives_no_verdict; /* the runs did not do the same work */
     bool expects_one_boot; /* so that this is no cause for a warning */
     double least_share;    /* of a side's runs that must have a state; the others are left out */
 };

@@ -6,21 +6,19 @@
 
 #include "bench/result/quoted.h"
 
-/* A cost near 0 has no useful percentage, so a limit is at least this share of the round trip. */
-#define LEAST_RISE 0.001
-#define LEAST_CYCLES 1.0
-
 static const char *row_name(const struct row_key *key)
 {
+    if (same_text(key->mitigation, "none"))
+        return textf("%s with no mitigation", key_subject(key));
     return textf("%s with %s", key_subject(key), or_else(key->mitigation, ""));
 }
 
 static double limit_for(const struct regression_gate *gate, const struct change_row *row,
                         const struct change *change)
 {
-    double least = change == &row->cost ? fmax(LEAST_RISE * row->main.old, LEAST_CYCLES) : 0;
-
-    return gate->is_percent ? fmax(gate->limit / 100 * fabs(change->old), least) : gate->limit;
+    if (!gate->is_percent)
+        return gate->limit;
+    return fmax(gate->limit / 100 * fabs(change->old), least_notable_change(row, change));
 }
 
 static const char *amount(const struct regression_gate *gate, const struct change_row *row,
@@ -45,12 +43,22 @@ static struct gate_record judge(struct regression_gate *gate, const struct chang
     if (row->states_differ && !has_risen)
         return (struct gate_record){
             JUDGED_BLIND, textf("%s had the core alone in some runs and shared in others", name)};
+    if (row->bases_differ && change == &row->cost)
+        return (struct gate_record){
+            JUDGED_BLIND, textf("%s ran beside the kernel's own barrier on one side only", name)};
     if (change->test.verdict <= VERDICT_TOO_FEW)
         return (struct gate_record){JUDGED_BLIND,
                                     textf("%s has too few runs or launches to be judged", name)};
     if (is_rate && !gate->is_percent)
         return (struct gate_record){JUDGED_BLIND,
                                     textf("%s is a rate, which needs a limit in percent", name)};
+    /* How much a busy thread slows its sibling depends on what it runs. */
+    if (has_risen && same_text(row->state, state_names[STATE_SHARED]))
+        return (struct gate_record){
+            JUDGED_BLIND, textf("%s rose while the core was shared, which may be the cause", name)};
+    if (has_risen && gate->judges_code_only && same_text(row->key.mitigation, "none"))
+        return (struct gate_record){
+            JUDGED_BLIND, textf("%s is slower, which no change to a sequence can cause", name)};
     gate->tested++;
     if (has_risen)
         return (struct gate_record){
@@ -68,9 +76,8 @@ static struct gate_record judge(struct regression_gate *gate, const struct chang
     if (worst <= limit || seen <= limit)
         return (struct gate_record){JUDGED_PASS, NULL};
     return (struct gate_record){
-        JUDGED_BLIND,
-        textf("%s would have shown a change in its %s only from %s, and the limit is %s", name,
-              is_rate ? "rate" : what, amount(gate, row, change, seen), limit_text)};
+        JUDGED_BLIND, textf("%s is too noisy for a limit of %s: its %s is known only to %s", name,
+                            limit_text, is_rate ? "rate" : what, amount(gate, row, change, seen))};
 }
 
 static struct gate_record noted(struct regression_gate *gate, struct gate_record record)
@@ -107,6 +114,10 @@ static void judge_change(struct regression_gate *gate, struct change_row *row)
         struct gate_record own = judge(gate, row, &row->main);
         worst = own.gate > worst.gate ? own : worst;
     }
+    if (row->effect_is_in_doubt && gate->needs_effects && worst.gate != JUDGED_FAIL)
+        worst = (struct gate_record){
+            JUDGED_BLIND,
+            textf("%s was not shown to have the effect that it had before", row_name(&row->key))};
     if (row->lost_effect)
         worst = (struct gate_record){JUDGED_FAIL,
                                      textf("%s no longer shows its effect", row_name(&row->key))};
@@ -140,10 +151,10 @@ static int status_of(const struct regression_gate *gate, struct error *error)
                     "--fail-above could judge no row, which is not a pass; give more runs a side%s",
                     gate->is_percent ? "" : ", or a percentage for rates");
     if (blind->count)
-        return FAIL(
-            error, STATUS_USAGE,
-            "the gate is blind: %s. That is not a pass; measure for longer, or raise the limit",
-            blind->items[0]);
+        return FAIL(error, STATUS_USAGE,
+                    "cannot tell, which is not a pass: %s. Where noise is the cause, measure again "
+                    "for longer, or raise the limit",
+                    blind->items[0]);
     return STATUS_OK;
 }
 

@@ -13,7 +13,9 @@ enum gate_scope {
 struct regression_gate {
     double limit; /* in percent, or in the unit of each row */
     bool is_percent;
-    bool is_strict; /* a missing row is a finding */
+    bool is_strict;        /* a missing row is a finding */
+    bool needs_effects;    /* an effect that the old side may have had must be shown again */
+    bool judges_code_only; /* only a sequence differs between the sides */
     enum gate_scope scope;
 
     /* Kept by the functions below: */

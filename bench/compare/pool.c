@@ -40,6 +40,7 @@ static struct run run_of(const struct result *result, const struct row *row)
                       .effect = row->finding.effect,
                       .has_route_call = row->variant.route && !(row->plain && quotes_cost(row)),
                       .user_exits = row->counts.user_exits,
+                      .iterations = row->counts.iterations,
                       .launch_count = row_figures_in(row, STATE_ALL).launch_count,
                       .rate = row->figures[RATE]};
 

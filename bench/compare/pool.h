@@ -13,7 +13,7 @@ struct run {
     struct quoted_marks quoted;
     enum effect_verdict effect;
     bool has_route_call; /* in its round trip, for lack of a plain one to go by */
-    double values[METRICS], user_exits, launch_count;
+    double values[METRICS], user_exits, launch_count, iterations;
     struct interval rate;
     struct run_state {
         struct interval round_trip, cost; /* in the quoted unit */

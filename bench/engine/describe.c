@@ -17,6 +17,8 @@ static const char *known(const char *text)
 
 static void describe_host(struct host_record *record, const struct host *host)
 {
+    char build[128];
+
     record->backend = host->backend;
     record->kvm_module = host->module;
     record->nested = flag_of(host->nested);
@@ -32,6 +34,10 @@ static void describe_host(struct host_record *record, const struct host *host)
     record->core_type = host->cpu.core_type;
     record->kernel = known(host->kernel);
     record->boot_options = host->boot_options;
+    if (host->other_boot_options[0])
+        record->other_boot_options = short_digest(host->other_boot_options);
+    if (host_line(host, build, sizeof(build), "/proc/sys/kernel/version"))
+        record->kernel_build = short_digest(build);
     record->smt = known(host->smt);
     record->governor = known(host->governor);
     record->turbo = known(host->turbo);

@@ -4,9 +4,6 @@
 #include "bench/report/document.h"
 #include "bench/result/convert.h"
 
-/* A line must carry its caveats with it, since it will be sorted away from the others. */
-#define CONTEXT "host.backend functional_only warnings"
-
 static void write_escaped(FILE *out, const char *text)
 {
     for (; *text; text++) {
@@ -73,24 +70,26 @@ static struct texts paths_of(const char *fields)
     return paths;
 }
 
-static void write_line(FILE *out, const struct texts *own, const json_t *row, const json_t *record)
+/* A NULL row is the header. */
+static void write_line(FILE *out, const struct texts *paths, const json_t *row,
+                       const json_t *record)
 {
-    SCOPED struct texts context = paths_of(CONTEXT);
-
-    EACH(path, *own) {
-        write_cell(out, row, path);
-        fputc(',', out);
+    EACH(path, *paths) {
+        fputs(path_at ? "," : "", out);
+        if (path[0] == '/')
+            write_cell(out, record, path + 1);
+        else
+            write_cell(out, row, path);
     }
-    EACH(path, context) {
-        write_cell(out, record, path);
-        fputs(path_at + 1 < context.count ? "," : "\r\n", out);
-    }
+    fputs("\r\n", out);
 }
 
 void render_csv(const struct document *document, FILE *out)
 {
     json_auto_t *record = result_known_fields(document->result);
-    SCOPED struct texts paths = paths_of(document->csv);
+    bool has_context = strstr(document->csv, CSV_CONTEXT) != NULL;
+    SCOPED struct texts paths =
+        paths_of(textf("%s%s", document->csv, has_context ? "" : CSV_CONTEXT));
 
     write_line(out, &paths, NULL, NULL);
     FOR_EACH(row, record_rows(record)) {

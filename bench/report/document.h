@@ -11,6 +11,9 @@
 #include "bench/result/comparison.h"
 #include "bench/result/quoted.h"
 
+/* A line of CSV must carry its caveats with it, since it will be sorted away from the others. */
+#define CSV_CONTEXT " /host.backend /functional_only /warnings"
+
 enum column_kind {
     COLUMN_TEXT,
     COLUMN_PROSE, /* text that may wrap; the last column */
@@ -48,8 +51,8 @@ struct document {
     const struct result *result;
     bool verbose;
     const char *title, *host;
-    const char
-        *csv; /* the fields of the record's rows that CSV has; +- ends those that are figures */
+    /* The fields of CSV. +- ends one that is a figure, and / begins one that is not the row's. */
+    const char *csv;
     const char *conclusion; /* the answer in a sentence, or NULL */
     bool opens_with_conclusion;
     struct texts notices; /* lines that follow it even in the short form */

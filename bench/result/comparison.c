@@ -1,6 +1,11 @@
 /* A comparison's fields. */
 #include "bench/result/comparison.h"
 
+#include <math.h>
+
+#define LEAST_SHARE_OF_ROUND_TRIP 0.001
+#define LEAST_CYCLES 1.0
+
 static name_list test_names = {"", "yuen", "welch", "mann-whitney", "prediction", "paired", NULL};
 static name_list side_names = {"", "old", "new", NULL};
 name_list other_side_names = {
@@ -31,7 +36,9 @@ SCHEMA(change_row_schema, struct change_row, FIELDS_OF(key, row_key_schema), FIE
        FIELD(INTEGER, new_boots), FIELD(INTEGER, tsc_hz), FIELD(FLAG, per_user_exit),
        FIELD(INTEGER, unit_hz), FIELD_OF(CHOICE, basis, basis_names),
        FIELDS_OF(judged, gate_schema), FIELD(MARK, unverified), FIELD(TEXTS, differences),
-       FIELD(TEXT, on_top_of), FIELD(TEXT, note));
+       FIELD(TEXT, on_top_of), FIELD(TEXT, note), FIELD(MARK, bases_differ),
+       FIELD(MARK, states_differ), FIELD(TEXT, against), FIELD(TEXT, old_command_digest),
+       FIELD(TEXT, command_digest));
 
 SCHEMA(unmatched_schema, struct unmatched_row, FIELDS_OF(key, row_key_schema), FIELD(TEXT, column),
        FIELD(TEXT, cpu), FIELD_OF(CHOICE, only_in, side_names),
@@ -41,7 +48,7 @@ SCHEMA(difference_schema, struct difference, FIELD(TEXT, name), FIELD(TEXT, old)
        FIELD(TEXT, column));
 
 SCHEMA(comparison_schema, struct comparison, FIELD(TEXTS, labels), FIELD(TEXT, next),
-       FIELD_ALWAYS("results", LIST, rows, change_row_schema),
+       FIELD(TEXT, no_verdict), FIELD_ALWAYS("results", LIST, rows, change_row_schema),
        FIELD_ALWAYS("unmatched", LIST, unmatched, unmatched_schema),
        FIELD_ALWAYS("host_differences", LIST, host_differences, difference_schema),
        FIELD(PROPERTIES, host_in_common));
@@ -51,4 +58,16 @@ const char *side_label(const struct comparison *comparison, enum side_name side,
     if (side == SIDE_OLD)
         return comparison->labels.count ? comparison->labels.items[0] : "old";
     return or_else(column, "new");
+}
+
+const struct change *leading_change(const struct change_row *row)
+{
+    return isfinite(row->cost.old) ? &row->cost : &row->main;
+}
+
+double least_notable_change(const struct change_row *row, const struct change *change)
+{
+    if (change != &row->cost)
+        return 0;
+    return fmax(LEAST_SHARE_OF_ROUND_TRIP * row->main.old, LEAST_CYCLES);
 }

@@ -3,6 +3,9 @@
 
 #include "bench/result/result.h"
 
+/* With fewer, one stall in seven runs would go unseen more often than one time in 20. */
+enum { RUNS_TO_SEE_STALLS = 20 };
+
 enum test_kind { TEST_NONE, TEST_YUEN, TEST_WELCH, TEST_RANKS, TEST_PREDICTION, TEST_PAIRED };
 
 /* One figure on the two sides. */
@@ -26,14 +29,18 @@ struct gate_record {
 
 struct change_row {
     struct row_key key;
-    const char *column; /* the label of its new side */
-    const char *cpu;    /* if a side has several */
+    const char *column;  /* the label of its new side */
+    const char *against; /* that of its old side, if the sides took turns */
+    const char *old_command_digest, *command_digest;
+    const char *cpu; /* if a side has several */
     const char *metric, *unit, *note;
     const char *on_top_of; /* on both sides */
     const char *state;     /* of the core in the rounds compared; NULL if neither side knew it */
     enum basis basis;      /* of the new side's cost */
     bool unverified;
-    bool held;                /* each side held another mitigation */
+    bool held;          /* each side held another mitigation */
+    bool bases_differ;  /* one side's cost is a bound or an estimate, and the other's is not */
+    bool states_differ; /* too few of the runs have a state of the core in common */
     struct texts differences; /* in what ran on the two sides */
     double old_runs, new_runs, old_boots, new_boots;
     struct change main, cost;
@@ -44,7 +51,7 @@ struct change_row {
     /* Never saved: */
     bool has_route_call; /* its change includes a system call that only one side makes */
     bool newly_fails, lost_effect;
-    bool states_differ; /* too few of the runs have a state of the core in common */
+    bool effect_is_in_doubt; /* the new side may have lost one that the old side had */
 };
 
 enum side_name { SIDE_UNSTATED, SIDE_OLD, SIDE_NEW };
@@ -74,7 +81,8 @@ NAMED_LIST(differences, struct difference *);
 
 struct comparison {
     struct texts labels;
-    const char *next; /* what ab or check asks of its user, in a sentence */
+    const char *next;       /* what ab or check asks of its user, in a sentence */
+    const char *no_verdict; /* why the runs of ab cannot be compared */
     LIST(struct change_row *) rows;
     LIST(struct unmatched_row *) unmatched;
     struct differences host_differences;
@@ -90,3 +98,7 @@ extern name_list judgement_names, other_side_names;
 /* What people call that side of the column. */
 const char *side_label(const struct comparison *comparison, enum side_name side,
                        const char *column);
+/* The change in the quoted figure. */
+const struct change *leading_change(const struct change_row *row);
+/* A cost near 0 has no useful percentage. So small a change in it is of no account. */
+double least_notable_change(const struct change_row *row, const struct change *change);

@@ -10,7 +10,7 @@ SCHEMA(program_counts_schema, struct program_counts, FIELD(NUMBER, seconds),
        FIELD_AS("events.interrupt", INTEGER, events[EVENT_INTERRUPT], ""),
        FIELD_AS("events.vm-exit", INTEGER, events[EVENT_VM_EXIT], ""),
        FIELD_AS("events.userspace-exit", INTEGER, events[EVENT_USER_EXIT], ""),
-       FIELD(TEXTS, at_least));
+       FIELD(TEXTS, at_least), FIELD(TEXT, command_digest));
 
 SCHEMA(priced_step_schema, struct priced_step, FIELD(TEXT, host), FIELD(TEXT, vulnerability),
        FIELD(TEXT, flaw), FIELD(TEXT, step), FIELD(TEXT, when), FIELD(TEXT, mitigation),

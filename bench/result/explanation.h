@@ -34,6 +34,7 @@ enum control { CONTROL_NONE, CONTROL_STORE_BYPASS, CONTROL_INDIRECT_BRANCH, CONT
 
 /* What a program did, with its children and threads. */
 struct program_counts {
+    const char *command_digest;
     double seconds, cpu_seconds;
     double events[COUNTED_EVENTS]; /* NAN where it could not be counted */
     struct texts at_least;         /* the names of the counts that are partial */

@@ -19,9 +19,11 @@
 #define ANY_IBRS "IBRS|IBRS (kernel)"
 #define SSBD "Speculative Store Bypass disabled"
 #define HIDING "eIBRS with unprivileged eBPF" /* it takes the place of the whole line */
+#define SWAPGS "usercopy/swapgs barriers and __user pointer sanitization"
 #define ON_EITHER (ON_VM_EXIT | ON_ENTRY)
 #define NOTHING RUNS_NOTHING, 0, NULL, NULL
 #define BY_FLAW NULL /* the boot option is that of the file's flaw */
+#define NO_OPTION "-"
 
 /* An entry may name several files and several clauses. */
 static const struct kernel_step table[] = {
@@ -48,9 +50,10 @@ static const struct kernel_step table[] = {
     {ITS, "Retpolines|KVM: Not affected", NOTHING},
     /* spectre_v1_strings; the last two are from Linux 4.15 and RHEL 7 */
     {"spectre_v1",
-     "usercopy/swapgs barriers and __user pointer sanitization|__user pointer sanitization and "
-     "usercopy barriers only|__user pointer sanitization|Load fences",
-     RUNS_OTHER, ON_ALL_WORK, "Spectre v1 fences", BY_FLAW},
+     SWAPGS "|__user pointer sanitization and usercopy barriers only|__user pointer "
+            "sanitization|Load fences",
+     RUNS_OTHER, ON_ALL_WORK, "Spectre v1 fences", NO_OPTION},
+    {"spectre_v1", SWAPGS, RUNS_OTHER, ON_FAULT | ON_INTERRUPT, "SWAPGS fences", BY_FLAW},
     {"spectre_v1", "no swapgs barriers", NOTHING},
     /* spectre_v2_strings; those with "Full" or "(kernel)" are from Linux 4.15 and RHEL 7 */
     {V2, RETPOLINES "|" EIBRS " + Retpolines", RUNS_THUNKS, ON_BRANCH, "retpolines", BY_FLAW},
@@ -181,6 +184,8 @@ static void add_clause(struct kernel_steps *steps, const char *file, const char 
         struct kernel_step step = {
             file,          clause,      entry->action,
             entry->events, entry->name, or_else(entry->boot_option, flaw_of(file).boot_option)};
+        if (same_text(step.boot_option, NO_OPTION))
+            step.boot_option = NULL;
         is_known = true;
         if (entry->action)
             PUSH(*steps, entry->action == RUNS_UNKNOWN ? unknown : step);

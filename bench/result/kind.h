@@ -8,6 +8,7 @@ enum kind_trait {
     KIND_HAS_OWN_ROWS = 1 << 1,  /* its rows are of another type, and stand in its body */
     KIND_HAS_OWN_EXITS = 1 << 2, /* they are not those of our own VMM, even where named alike */
     KIND_HAS_COSTS = 1 << 3,     /* that an estimate can use */
+    KIND_IS_DERIVED = 1 << 4,    /* it can be made again, from files or at once */
 };
 
 /* clang-format off */
@@ -15,22 +16,22 @@ enum kind_trait {
 #define KIND_TABLE(X) \
     X(UNSTATED, "", KIND_IS_MEASURED | KIND_HAS_COSTS, NULL) \
     X(MEASURE, "measure", KIND_IS_MEASURED | KIND_HAS_COSTS, NULL) \
-    X(STANDALONE, "standalone", KIND_IS_MEASURED | KIND_HAS_OWN_EXITS, NULL) \
+    X(STANDALONE, "standalone", KIND_IS_MEASURED | KIND_HAS_OWN_EXITS | KIND_IS_DERIVED, NULL) \
     X(WRAP, "wrap", KIND_IS_MEASURED | KIND_HAS_OWN_EXITS | KIND_HAS_COSTS, NULL) \
     X(IO, "io", KIND_IS_MEASURED, NULL) \
-    X(IMPORT, "import", KIND_IS_MEASURED, NULL) \
-    X(LIST, "list", 0, NULL) \
-    X(CODE, "code", 0, NULL) \
+    X(IMPORT, "import", KIND_IS_MEASURED | KIND_IS_DERIVED, NULL) \
+    X(LIST, "list", KIND_IS_DERIVED, NULL) \
+    X(CODE, "code", KIND_IS_DERIVED, NULL) \
     X(DOCTOR, "doctor", KIND_HAS_OWN_ROWS, &diagnosis_schema) \
     X(VERIFY, "verify", KIND_HAS_OWN_ROWS, &findings_schema) \
     X(ISOLATION, "isolation", KIND_HAS_OWN_ROWS, &isolation_schema) \
     X(WATCH, "watch", KIND_HAS_OWN_ROWS, &watch_schema) \
     X(COMPARE, "compare", KIND_HAS_OWN_ROWS | KIND_HAS_COSTS, &comparison_schema) \
-    X(ESTIMATE, "estimate", KIND_HAS_OWN_ROWS, &estimate_schema) \
-    X(TREND, "trend", KIND_HAS_OWN_ROWS, &trend_schema) \
+    X(ESTIMATE, "estimate", KIND_HAS_OWN_ROWS | KIND_IS_DERIVED, &estimate_schema) \
+    X(TREND, "trend", KIND_HAS_OWN_ROWS | KIND_IS_DERIVED, &trend_schema) \
     X(TUNE, "tune", 0, &tuning_schema) \
     X(EXPLAIN, "explain", KIND_HAS_OWN_ROWS, &explanation_schema) \
-    X(FLEET, "fleet", KIND_HAS_COSTS, &fleet_schema) \
+    X(FLEET, "fleet", KIND_HAS_COSTS | KIND_IS_DERIVED, &fleet_schema) \
     X(FOREIGN, "unknown", 0, NULL) /* of a later release */
 #define KIND_CONSTANT(constant, ...) KIND_##constant,
 /* clang-format on */

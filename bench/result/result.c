@@ -14,7 +14,7 @@ SCHEMA(host_schema, struct host_record, FIELD(TEXT, backend), FIELD(TEXT, kvm_mo
        FIELD(INTEGER, tsc_step), FIELD(INTEGER, core_hz), FIELD(TEXTS, features),
        FIELD(PROPERTIES, vulnerabilities), FIELD(PROPERTIES, kvm_parameters),
        FIELD(TEXT, spec_ctrl), FIELD(TEXT, spec_ctrl_source), FIELD(TEXT, lfence),
-       FIELD(TEXT, kvm_unavailable));
+       FIELD(TEXT, kvm_unavailable), FIELD(TEXT, kernel_build), FIELD(TEXT, other_boot_options));
 
 SCHEMA(guest_schema, struct guest_record, FIELD(INTEGER, abi), FIELD(TEXT, clock),
        FIELD(TEXT, spec_ctrl), FIELD(FLAG, spec_ctrl_written), FIELD(TEXT, kernel));
@@ -37,7 +37,8 @@ SCHEMA(barrier_schema, struct barrier_record, FIELD(TEXT, reported),
 SCHEMA(result_schema, struct result, FIELD_OF(CHOICE, kind, kind_names), FIELD(TEXT, tool_version),
        FIELD(TEXT, run_id), FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, label),
        FIELD(TEXT, source), FIELD(INTEGER, lines_left_out), FIELD(FLAG, functional_only),
-       FIELD(MARK, partial), FIELD_ALWAYS("warnings", TEXTS, warnings, ""),
+       FIELD(MARK, partial), FIELD_AS("in_folder", MARK, is_in_folder, ""),
+       FIELD_ALWAYS("warnings", TEXTS, warnings, ""),
        FIELD_ALWAYS("host", GROUP, host, host_schema), FIELD_OF(GROUP, guest, guest_schema),
        FIELD_OF(GROUP, method, method_schema), FIELD(TEXTS, command), FIELD(TEXT, baseline),
        FIELD_OF(GROUP, tcp_loopback, lasting_effect_schema),

@@ -20,6 +20,7 @@ struct host_record {
     const char *kvm_unavailable; /* why no guest could run */
     enum flag nested, hybrid;
     const char *cpu, *vendor, *microcode, *core_type, *kernel, *boot_options;
+    const char *kernel_build, *other_boot_options; /* digests of `uname -v`, and of the rest */
     double family, model, stepping, cpu_number, numa_node;
     const char *smt, *governor, *turbo, *clocksource;
     double tsc_hz, tsc_step, core_hz;
@@ -72,6 +73,7 @@ struct result {
     double lines_left_out; /* of that output */
     enum flag functional_only;
     bool partial;
+    bool is_in_folder; /* check or ab has kept this run in its folder, so this is a copy */
     struct texts warnings;
     struct host_record host;
     struct guest_record guest;

@@ -56,8 +56,8 @@ SCHEMA(row_key_schema, struct row_key, FIELD(TEXT, workload), FIELD(TEXT, exit),
        FIELD_OF(CHOICE, reach, reach_names));
 
 SCHEMA(variant_schema, struct row_variant, FIELD(TEXT, route), FIELD(TEXT, stands_for),
-       FIELD(TEXT, options), FIELD(TEXT, title), FIELD(MARK, unverified),
-       FIELD_AS("inline", MARK, is_inline, ""));
+       FIELD(TEXT, options), FIELD(TEXT, title), FIELD(TEXT, command_digest),
+       FIELD(MARK, unverified), FIELD_AS("inline", MARK, is_inline, ""));
 
 SCHEMA(code_schema, struct code_record, FIELD(INTEGER, size), FIELD(INTEGER, entry),
        FIELD(INTEGER, alignment), FIELD(INTEGER, instructions), FIELD(TEXT, syntax),
@@ -207,10 +207,10 @@ const char *key_text(const struct row_key *key)
 const char *variant_text(const struct row *row)
 {
     const struct row_variant *variant = &row->variant;
-    return textf("%s\n%s\n%d%d\n%s\n%s\n%s", or_else(variant->route, ""),
+    return textf("%s\n%s\n%d%d\n%s\n%s\n%s%s", or_else(variant->route, ""),
                  or_else(variant->stands_for, ""), variant->unverified, variant->is_inline,
                  or_else(row->code.sha256, ""), or_else(variant->options, ""),
-                 or_else(variant->title, ""));
+                 or_else(variant->title, ""), or_else(variant->command_digest, ""));
 }
 
 enum metric row_main_metric(const struct row *row)

@@ -30,6 +30,8 @@ typedef const char *const name_list[]; /* by the values of an enum, and ending i
 extern name_list unit_names, basis_names, state_names, row_status_names, verdict_names, reach_names,
     probe_names;
 
+#define COMMAND_WORKLOAD "command" /* the workload of a user's command that ab timed */
+
 /* What was asked for. Rows with equal keys can be set against each other. */
 struct row_key {
     const char *workload, *exit, *mitigation, *site;
@@ -41,6 +43,7 @@ struct row_key {
 struct row_variant {
     const char *route, *stands_for;
     const char *options, *title; /* of another tool's run */
+    const char *command_digest;  /* of a user's command that was timed */
     bool unverified;
     bool is_inline; /* it was entered and left by jumps, and not called */
 };

@@ -1,14 +1,20 @@
 /* Saves through a temporary file and a rename. */
 #include "bench/result/save.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "bench/result/convert.h"
+
+#define TEMPORARY_NAME ".exitbench-XXXXXX"
 
 struct target {
     char path[PATH_MAX], temporary[PATH_MAX + 32];
@@ -60,7 +66,7 @@ static bool find_target(const char *path, struct target *target)
         return false;
     }
     const char *slash = strrchr(target->path, '/');
-    snprintf(target->temporary, sizeof(target->temporary), "%.*s.exitbench-XXXXXX",
+    snprintf(target->temporary, sizeof(target->temporary), "%.*s" TEMPORARY_NAME,
              slash ? (int)(slash + 1 - target->path) : 0, target->path);
     return true;
 }
@@ -70,8 +76,7 @@ int save_check(const char *path, struct error *error)
     struct target target;
 
     if (same_text(path, "-"))
-        return FAIL(error, STATUS_USAGE,
-                    "--save takes a file; for standard output, use --format=json");
+        return FAIL(error, STATUS_USAGE, "it takes a file; for standard output, use --format=json");
     if (find_target(path, &target)) {
         if (target.special)
             return STATUS_OK;
@@ -83,40 +88,60 @@ int save_check(const char *path, struct error *error)
         }
     }
     return FAIL(error, STATUS_USAGE,
-                "cannot save to %s: %s; give --save a file in a folder that you can write", path,
+                "cannot save to %s: %s; name a file in a folder that you can write", path,
                 strerror(errno));
 }
 
-static bool write_and_close(struct bytes bytes, FILE *file, bool sync)
+static bool write_in_place(struct bytes bytes, const char *path)
 {
-    if (!file)
-        return false;
-    fwrite(bytes.data, 1, bytes.size, file);
-    bool written = fflush(file) == 0 && !ferror(file) && (!sync || fsync(fileno(file)) == 0);
-    return fclose(file) == 0 && written;
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    bool is_written = fd >= 0 && write_all(fd, bytes.data, bytes.size);
+
+    return fd >= 0 && close(fd) == 0 && is_written;
+}
+
+/* Those of a process that was killed. A writer locks its own before it writes the first byte. */
+static void remove_stale_temporaries(const char *template)
+{
+    size_t folder_length = strlen(template) - strlen(TEMPORARY_NAME);
+    const char *folder = textf("%.*s.", (int)folder_length, template);
+    DIR *entries = opendir(folder);
+
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        if (fnmatch(".exitbench-??????", entry->d_name, 0) != 0)
+            continue;
+        int fd = openat(dirfd(entries), entry->d_name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        if (lseek(fd, 0, SEEK_END) > 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+            unlinkat(dirfd(entries), entry->d_name, 0);
+        close(fd);
+    }
+    if (entries)
+        closedir(entries);
 }
 
 static bool replace(struct bytes bytes, struct target *target)
 {
+    remove_stale_temporaries(target->temporary);
     int fd = mkstemp(target->temporary);
     if (fd < 0)
         return false;
     fchmod(fd, target->mode);
-    if (write_and_close(bytes, fdopen(fd, "w"), true) &&
-        rename(target->temporary, target->path) == 0)
-        return true;
+    flock(fd, LOCK_EX);
+    bool is_saved = write_all(fd, bytes.data, bytes.size) && fsync(fd) == 0 &&
+                    rename(target->temporary, target->path) == 0;
     int reason = errno;
-    unlink(target->temporary);
+    close(fd);
+    if (!is_saved)
+        unlink(target->temporary);
     errno = reason;
-    return false;
+    return is_saved;
 }
 
 int bytes_save(struct bytes bytes, const char *path, struct error *error)
 {
     struct target target;
     if (find_target(path, &target) &&
-        (target.special ? write_and_close(bytes, fopen(path, "we"), false)
-                        : replace(bytes, &target)))
+        (target.special ? write_in_place(bytes, path) : replace(bytes, &target)))
         return STATUS_OK;
     return FAIL(
         error, STATUS_FAILED,

@@ -1,45 +1,45 @@
 /*
  * Two or more sides that take turns, in shuffled rounds, until their comparison is clear.
  *
- * A side with a prefix is measured by a copy of this program that the prefix starts. That copy
- * gets its job in one word, since ssh and virtme-ng pass their arguments through a shell.
+ * Every turn is measured by a fresh copy of this program, which the side's prefix starts.
  */
 #pragma once
 
-#include "bench/engine/session.h"
-#include "bench/result/explanation.h"
+#include "bench/sources/job.h"
 
-/* What each side measures in one turn. */
-struct side_job {
-    const char *const *command; /* ending in NULL; with no words, the exits */
-    const char *const *exits;   /* the same */
-    double seconds;
-    bool by_cpu_time; /* of the command, and not by the clock */
+/* How virtme-ng boots a side. Its command line has little room, so the job goes in a file. */
+struct guest_side {
+    const char *job_file; /* NULL unless the side is a guest */
+    const char *boot_options;
+    cpu_set_t cpus;
 };
 
 struct turn_taker {
     const char *name;
     struct texts prefix;
-    bool takes_one_word;  /* its last option takes the program and its arguments, for a shell */
-    enum control control; /* of a side without a prefix */
+    struct texts command; /* in place of the job's */
+    enum control control;
+    struct guest_side guest;
+
     struct results turns;
+    struct timings timings; /* of every run, also in turns that were not kept */
+    double turn_seconds;    /* of the last turn, with the start of the side */
 };
 
-NAMED_LIST(turn_takers, struct turn_taker);
+struct contest {
+    LIST(struct turn_taker) sides;
+    struct side_job job;
+    const char *program; /* this one's path inside the sides; NULL if it is the same as here */
+};
 
-/* One turn in this process. The session has read its host. The caller frees *result. */
-int side_measure(struct session *session, struct side_job job, enum control control,
-                 struct result **result, struct error *error);
-/* What the copy does with its word: it prints one turn's result. */
-int side_serve(struct session *session, const char *word, struct error *error);
-
+/* A job with the request's CPU and time limit. */
+struct side_job job_of(const struct request *request, struct work work);
 /*
- * program is this one's path inside the sides. The request's seconds and launches, if given, set
- * the time or the rounds. *comparison is that of the finished rounds, even on failure; or NULL.
+ * The request's seconds and launches, if given, set the time or the rounds. *comparison is that of
+ * the finished rounds, even on failure; or NULL.
  */
-int sides_compare(struct session *session, struct turn_takers *sides, struct side_job job,
-                  const char *program, struct result **comparison, struct error *error);
-void sides_free(struct turn_takers *sides);
-/* turn.c. One turn of any side. */
-int side_turn(struct session *session, struct turn_taker *side, struct side_job job,
-              const char *program, struct error *error);
+int sides_compare(struct session *session, struct contest *contest, struct result **comparison,
+                  struct error *error);
+void contest_free(struct contest *contest);
+/* turn.c. Adds one turn to the side. */
+int side_turn(const struct contest *contest, struct turn_taker *side, struct error *error);

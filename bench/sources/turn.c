@@ -1,181 +1,157 @@
-/* One side's turn: here, or in a copy of this program behind the side's prefix. */
+/* Starts the copy of this program that measures one turn, and reads its answer. */
 #include <fcntl.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "bench/engine/describe.h"
-#include "bench/figures/summarise.h"
 #include "bench/import/read.h"
-#include "bench/result/save.h"
-#include "bench/sources/auxiliary_run.h"
-#include "bench/sources/program/run.h"
 #include "bench/sources/sides.h"
 #include "lib/base/child.h"
 
-/* A prefix may print anything around the result, such as a boot's messages. */
-#define BEGIN "exitbench-turn-begin"
-#define END "exitbench-turn-end"
-#define SECONDS_AN_EXIT 0.25
+#define TURN_OPTION "--turn="
+#define START_SECONDS 10.0 /* that a prefix may take beyond the limits on its runs */
+#define BOOT_SECONDS 600.0
 
-enum { OUTPUT_LIMIT_MIB = 64, QUOTED_BYTES = 600 };
+/* Linux limits one argument to 128 KiB. */
+enum { LONGEST_WORD = 1 << 16, KEPT_OUTPUT = 16 << 20, KEPT_ERRORS = 1 << 12 };
 
-/* Runs it with its output kept in *output, or else thrown away. A failure quotes its last words. */
-static int run_quietly(struct command_run *run, struct bytes *output, struct error *error)
+static void add_job_as_words(struct texts *words, const char *program, const struct side_job *job)
 {
-    SCOPED_MEMORY struct bytes said = {0};
+    SCOPED_MEMORY char *text = job_encode(job);
 
-    TRY(memory_file(NULL, 0, &run->errors, error));
-    run->output = output ? run->errors : open("/dev/null", O_WRONLY | O_CLOEXEC);
-    int status = command_run(run, error);
-    if (status || output)
-        file_read(textf("/proc/self/fd/%d", run->errors), OUTPUT_LIMIT_MIB, output ? output : &said,
-                  &(struct error){0});
-    close(run->errors);
-    if (!output)
-        close(run->output);
-    const struct bytes *text = output ? output : &said;
-    if (status && status != STATUS_INTERRUPTED && text->size)
-        error_set(error, "%s. It said: %s", error->text,
-                  text_trim((char *)text->data + text->size - LEAST(text->size, QUOTED_BYTES)));
-    return status;
+    PUSH(*words, program);
+    for (size_t at = 0; at < strlen(text); at += LONGEST_WORD)
+        PUSH(*words, textf(TURN_OPTION "%.*s", LONGEST_WORD, text + at));
 }
 
-static int time_command(struct session *session, struct side_job job, enum control control,
-                        struct result **result, struct error *error)
+/* The file has the job in its first line, and then the command's input. */
+static int write_job_file(const char *path, const struct side_job *job, struct error *error)
 {
-    SCOPED struct series times = {0};
+    SCOPED_MEMORY char *text = job_encode(job);
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    off_t offset = lseek(job->work.input, 0, SEEK_CUR);
+    bool is_written = file >= 0 && dprintf(file, "%s\n", text) > 0;
 
-    for (double end = seconds_now() + job.seconds; !times.count || seconds_now() < end;) {
-        struct command_run run = {.words = job.command, .control = control};
-        TRY(run_quietly(&run, NULL, error));
-        PUSH(times, 1e9 * (job.by_cpu_time ? cpu_seconds_of(&run.usage) : run.seconds));
-    }
-    /* In a fresh boot, the first run also fills the caches. */
-    size_t first = times.count > 1 ? 1 : 0;
-    sort_values(times.items + first, times.count - first);
-    double time = quantile(times.items + first, times.count - first, 0.5);
-
-    struct result *kept = session->result;
-    *result = describe_run(session, KIND_MEASURE);
-    session->result = kept;
-    /* What would distort the cost of a VM exit is part of a command's time. */
-    (*result)->warnings.count = (*result)->functional_only == FLAG_YES ? 1 : 0;
-    (*result)->method.seconds = job.seconds;
-    struct row *row = result_add_row(*result);
-    row->key = (struct row_key){
-        .workload = "command", .exit = "command", .mitigation = "none", .depth = NAN};
-    row->status = ROW_OK;
-    row->quoted = (struct quoted_marks){UNIT_NS, state_names[STATE_ALL], BASIS_MEASURED};
-    row->figures[QUOTED] = row->figures[QUOTED_NS] = lone_value(time);
-    row->figures[CYCLES] = lone_value(time * session->env.host.tsc_hz / 1e9);
-    return STATUS_OK;
+    for (ssize_t sent = 1; is_written && sent > 0; is_written = sent >= 0)
+        sent = sendfile(file, job->work.input, &offset, INT32_MAX);
+    close(file);
+    return is_written ? STATUS_OK
+                      : FAIL(error, STATUS_FAILED,
+                             "cannot write %s; free some space, or set TMPDIR", path);
 }
 
-int side_measure(struct session *session, struct side_job job, enum control control,
-                 struct result **result, struct error *error)
+static int add_job_for_guest(struct texts *words, const char *program, struct side_job job,
+                             const struct guest_side *guest, struct error *error)
 {
-    struct auxiliary_run run = {.site = "vmm", .exits = job.exits, .mitigations = NO_NAMES};
+    SCOPED_MEMORY char *folder = getcwd(NULL, 0);
+    SCOPED struct texts environment = {0};
 
-    if (job.command[0])
-        return time_command(session, job, control, result, error);
-    for (const char *const *exit = job.exits; *exit; exit++)
-        run.seconds += SECONDS_AN_EXIT;
-    run.seconds = fmax(run.seconds, job.seconds);
-    TRY(session_try_kvm(session, error));
-    TRY(auxiliary_run(session, run, result, error));
-    return *result ? STATUS_OK : STATUS_FAILED;
-}
-
-/* The seconds, the exits and the command's words, each with its NUL, in hexadecimal. */
-static const char *word_of(struct side_job job)
-{
-    SCOPED struct texts parts = {0}, exits = {0};
-    SCOPED_MEMORY char *text = NULL;
-    size_t size;
-    FILE *out = allocated(open_memstream(&text, &size));
-
-    for (const char *const *exit = job.exits; *exit; exit++)
-        PUSH(exits, *exit);
-    PUSH(parts, textf("%.3f", job.seconds));
-    PUSH(parts, texts_join(&exits, ","));
-    for (const char *const *word = job.command; *word; word++)
-        PUSH(parts, *word);
-    EACH(part, parts) {
-        for (size_t i = 0; i <= strlen(part); i++)
-            fprintf(out, "%02x", (unsigned char)part[i]);
-    }
-    fclose(out);
-    return textf("--inside=%s", text);
-}
-
-int side_serve(struct session *session, const char *word, struct error *error)
-{
-    size_t size = strlen(word) / 2;
-    SCOPED_MEMORY char *bytes = allocate(size + 1, 1);
-    SCOPED struct texts parts = {0}, exits = {0};
-    struct result *result;
-
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (char)strtoul((char[]){word[2 * i], word[2 * i + 1], '\0'}, NULL, 16);
-    for (const char *part = bytes; part < bytes + size; part += strlen(part) + 1)
-        PUSH(parts, part);
-    if (parts.count < 2)
-        return FAIL(error, STATUS_USAGE, "--inside is for ab's own use; leave it out");
-    PUSH(parts, NULL);
-    for (char *rest = (char *)parts.items[1]; rest;)
-        PUSH(exits, strsep(&rest, ","));
-    PUSH(exits, NULL);
-    struct side_job job = {parts.items + 2, exits.items, strtod(parts.items[0], NULL), false};
-    TRY(side_measure(session, job, CONTROL_NONE, &result, error));
-    puts("\n" BEGIN);
-    result_write(result, stdout);
-    puts(END);
-    fflush(stdout);
-    result_free(result);
-    return STATUS_OK;
-}
-
-static int read_turn(struct bytes *output, struct results *turns, struct error *error)
-{
-    char *begin = output->size ? memmem(output->data, output->size, BEGIN, strlen(BEGIN)) : NULL;
-    char *end = begin ? strstr(begin, END) : NULL;
-
-    if (!end)
-        return FAIL(error, STATUS_FAILED,
-                    "it gave no result; its prefix must run the words that follow it, and pass "
-                    "their output on");
-    begin += strlen(BEGIN);
-    SCOPED_MEMORY struct bytes record = {duplicate(begin, (size_t)(end - begin)),
-                                         (size_t)(end - begin)};
-    return results_parse(&record, turns, error);
-}
-
-int side_turn(struct session *session, struct turn_taker *side, struct side_job job,
-              const char *program, struct error *error)
-{
-    SCOPED struct texts words = {0};
-    SCOPED_MEMORY struct bytes output = {0};
-    struct result *result;
-
-    if (!side->prefix.count) {
-        TRY(side_measure(session, job, side->control, &result, error));
-        PUSH(side->turns, result);
-        return STATUS_OK;
-    }
-    PUSH_ALL(words, side->prefix);
-    if (side->takes_one_word && strchr(program, '\''))
+    /* virtme-ng passes its last word through two shells. */
+    if (strpbrk(program, "'\"$`\\"))
         return FAIL(error, STATUS_USAGE,
-                    "the path of exitbench has a quote in it; move it, or give --program");
-    if (side->takes_one_word) {
-        PUSH(words, textf("'%s' ab %s", program, word_of(job)));
-    } else {
-        PUSH(words, program);
-        PUSH(words, "ab");
-        PUSH(words, word_of(job));
+                    "the path of exitbench has a character that a shell reads; move it, or give "
+                    "--program");
+    for (char **variable = environ; *variable; variable++)
+        PUSH(environment, *variable);
+    job.environment = environment;
+    job.folder = folder;
+    job.boot_options = guest->boot_options;
+    job.cpu = -1;
+    PUSH(*words, textf("'%s' " TURN_OPTION "- <%s", program, guest->job_file));
+    return write_job_file(guest->job_file, &job, error);
+}
+
+static char *find(const struct bytes *text, const char *mark)
+{
+    return text->size ? memmem(text->data, text->size, mark, strlen(mark)) : NULL;
+}
+
+static int read_answer(char *text, const char *end, struct turn_taker *side, struct error *error)
+{
+    int status = (int)strtol(text, &text, 10);
+
+    for (size_t runs = strtoul(text, &text, 10); runs && text < end; runs--) {
+        double seconds = strtod(text, &text);
+        PUSH(side->timings, ((struct timing){seconds, strtod(text, &text)}));
     }
-    PUSH(words, NULL);
-    TRY(run_quietly(&(struct command_run){.words = words.items}, &output, error));
-    return read_turn(&output, &side->turns, error);
+    size_t size = (size_t)(end - text);
+    SCOPED_MEMORY struct bytes rest = {duplicate(text, size), size};
+    if (status)
+        return FAIL(error, status == STATUS_INTERRUPTED ? STATUS_FAILED : status, "%s",
+                    text_trim((char *)rest.data));
+    return results_parse(&rest, &side->turns, error);
+}
+
+/* status is that of the prefix, and error has its message. */
+static int explain_silence(const struct command_run *run, int status, struct error *error)
+{
+    const char *said = last_words(run->errors->kept.size ? run->errors : run->output);
+
+    if (status == STATUS_USAGE)
+        return status;
+    if (run->timed_out)
+        return FAIL(error, status, "%s; if it needs that long, give a larger --time", error->text);
+    if (find(&run->errors->kept, TURN_OPTION) ||
+        (!status && !find(&run->output->kept, TURN_STARTED)))
+        return FAIL(error, STATUS_USAGE,
+                    "%s did not start this release of exitbench. A side is a prefix, such as "
+                    "'taskset -c 0', that runs the words after it. To compare two commands, give "
+                    "them as in: ab 'gzip -1 -c FILE' 'gzip -9 -c FILE'.%s",
+                    run->words.items[0], strstr(said, TURN_OPTION) ? "" : said);
+    return FAIL(error, STATUS_FAILED, "%s.%s", status ? error->text : "its answer was cut short",
+                said);
+}
+
+static int run_copy(struct command_run *run, struct turn_taker *side, struct error *error)
+{
+    double start = seconds_now();
+    int status = command_run(run, error);
+    char *answer = find(&run->output->kept, TURN_ANSWER);
+    const char *end = answer ? strstr(answer, TURN_END) : NULL;
+
+    side->turn_seconds = seconds_now() - start;
+    if (status == STATUS_INTERRUPTED)
+        return status;
+    if (!end)
+        return explain_silence(run, status, error);
+    TRY(read_answer(answer + strlen(TURN_ANSWER), end, side, error));
+    return status ? explain_silence(run, status, error) : STATUS_OK;
+}
+
+int side_turn(const struct contest *contest, struct turn_taker *side, struct error *error)
+{
+    SCOPED_MEMORY char *self = realpath("/proc/self/exe", NULL);
+    const char *program = or_else(contest->program, or_else(self, "exitbench"));
+    SCOPED struct texts words = {0};
+    struct tail output = {KEPT_OUTPUT, {0}}, errors = {KEPT_ERRORS, {0}};
+    struct side_job job = contest->job;
+    bool is_guest = side->guest.job_file != NULL;
+
+    job.control = side->control;
+    if (side->command.count)
+        job.work.command = side->command;
+    PUSH_ALL(words, side->prefix);
+    if (is_guest)
+        TRY(add_job_for_guest(&words, program, job, &side->guest, error));
+    else
+        add_job_as_words(&words, program, &job);
+
+    double limits = job.time_limit * (job.work.prepare.count ? 2 : 1);
+    struct command_run run = {.words = words,
+                              .cpus = is_guest ? &side->guest.cpus : NULL,
+                              .output = &output,
+                              .errors = &errors,
+                              .time_limit = limits + (is_guest ? BOOT_SECONDS : START_SECONDS)};
+    /* virtme-ng would take anything else for a stream to pass on. */
+    run.input = is_guest ? open("/dev/null", O_RDONLY | O_CLOEXEC) : job.work.input;
+    int status = run_copy(&run, side, error);
+    if (is_guest)
+        close(run.input);
+    free(output.kept.data);
+    free(errors.kept.data);
+    if (status && status != STATUS_INTERRUPTED)
+        error_set(error, "the side '%s' failed in round %zu: %s", side->name, side->turns.count + 1,
+                  error->text);
+    return status;
 }

@@ -77,6 +77,28 @@ struct interval difference_interval(struct centre a, struct centre b, double lev
     return student_interval_at(b.value - a.value, sqrt(sum), freedom, level);
 }
 
+struct interval ratio_interval(const double *a, const double *b, size_t count, double level)
+{
+    SCOPED_MEMORY double *differences = allocate(count, sizeof(*differences));
+
+    for (size_t i = 0; i < count; i++)
+        differences[i] = b[i] - a[i];
+    struct centre base = mean_centre(a, count), other = mean_centre(b, count);
+    struct centre gap = mean_centre(differences, count);
+    double covariance = (other.variance - base.variance - gap.variance) / 2; /* of base and gap */
+    double t = student_interval_at(0, 1, gap.freedom, level).high;
+
+    /* The bounds are the x at which gap - x * base lies t standard errors from 0. */
+    double quadratic = base.value * base.value - t * t * base.variance;
+    double linear = base.value * gap.value - t * t * covariance;
+    double constant = gap.value * gap.value - t * t * gap.variance;
+    double root = sqrt(fmax(linear * linear - quadratic * constant, 0));
+    if (!(quadratic > 0))
+        return lone_value(gap.value / base.value);
+    return (struct interval){gap.value / base.value, fmax((linear - root) / quadratic, -1),
+                             (linear + root) / quadratic, centre_interval(gap).p};
+}
+
 struct interval interval_sum(struct interval a, struct interval b)
 {
     double value = a.value + b.value;

@@ -86,6 +86,12 @@ struct interval interval_product(struct interval a, struct interval b);
 /* For b - a: Welch's interval given means, and Yuen's given trimmed means. */
 struct interval difference_interval(struct centre a, struct centre b, double level);
 
+/*
+ * Fieller's interval for mean(b) / mean(a) - 1, from at least 2 pairs. It has no bounds if the mean
+ * of a is too uncertain to divide by.
+ */
+struct interval ratio_interval(const double *a, const double *b, size_t count, double level);
+
 /* ranktest.c. The Hodges-Lehmann shift b - a with the Mann-Whitney p-value. Sorts both. */
 struct interval rank_interval(double *a, size_t a_count, double *b, size_t b_count, double level);
 

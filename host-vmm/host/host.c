@@ -81,17 +81,22 @@ static void read_boot_options(struct host *host)
                                            "intel_pstate=",
                                            "amd_pstate="};
     char line[1 << 16], *rest = line;
-    SCOPED struct texts kept = {0};
+    SCOPED struct texts kept = {0}, others = {0};
     host_line(host, line, sizeof(line), "/proc/cmdline");
     for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;) {
         /* The kernel takes - for _ in a name. */
         SCOPED_MEMORY char *name = duplicate(word, strlen(word));
         for (char *dash = name; (dash = strchr(dash, '-'));)
             *dash = '_';
+        bool is_relevant = false;
         for (size_t i = 0; i < COUNT(relevant); i++)
-            if (starts_with(name, relevant[i]))
-                PUSH(kept, word);
+            is_relevant |= starts_with(name, relevant[i]);
+        if (is_relevant)
+            PUSH(kept, word);
+        else if (!starts_with(name, "BOOT_IMAGE=") && !starts_with(name, "initrd="))
+            PUSH(others, word);
     }
+    host->other_boot_options = texts_join(&others, " ");
     host->boot_options = texts_join(&kept, " ");
 }
 

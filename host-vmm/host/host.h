@@ -20,7 +20,8 @@ struct host {
     bool hybrid, has_pti;
     int other_type; /* an allowed CPU of a hybrid's other core type, or -1 */
     char model[96], vendor[32], microcode[32], kernel[96];
-    const char *boot_options; /* only those that bear on speculation or timing */
+    const char *boot_options;       /* only those that bear on speculation or timing */
+    const char *other_boot_options; /* which may name the machine */
     char smt[32], governor[32], turbo[16], clocksource[32];
     const char *module;  /* "vmx", "svm", "pvm" or "none" */
     const char *backend; /* module, "emulated", or "none" if KVM cannot be used */
@@ -46,6 +47,8 @@ bool host_counts_exits(const struct host *host);
 
 /* sysfs.c. Whether the running kernel has a function of that name. */
 bool host_has_symbol(const struct host *host, const char *name);
+/* The file from which the running kernel was booted. It need not exist. */
+const char *host_kernel_image(const struct host *host);
 FILE *open_under_root(const struct host *host, const char *path);
 /* The first line of a file under the root, or false and "". */
 bool host_line(const struct host *host, char *line, size_t size, const char *format, ...)

@@ -1,5 +1,7 @@
 /* Reads files of /proc and /sys, or those that stand in for them. */
 #include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 #include "host-vmm/host/host.h"
 #include "lib/base/text.h"
@@ -57,4 +59,17 @@ bool host_has_symbol(const struct host *host, const char *name)
     if (file)
         fclose(file);
     return found;
+}
+
+const char *host_kernel_image(const struct host *host)
+{
+    struct utsname system;
+
+    uname(&system);
+    const char *places[] = {textf("%s/boot/vmlinuz-%s", host->root, system.release),
+                            textf("%s/lib/modules/%s/vmlinuz", host->root, system.release)};
+    for (size_t i = 0; i < COUNT(places); i++)
+        if (access(places[i], F_OK) == 0)
+            return places[i];
+    return places[0];
 }

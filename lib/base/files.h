@@ -10,7 +10,8 @@ struct bytes {
     size_t size;
 };
 
-/* From here on file_read() refuses this file, which is to be replaced, under whatever name. */
+/* From here on file_read() refuses this file, which is to be replaced, under whatever name.
+ * The path "" ends that. */
 void file_reserve(const char *path);
 /* What a result may say of a file: its name without folders, made unique among those so named. */
 const char *file_name(const char *path);

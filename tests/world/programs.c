@@ -4,6 +4,7 @@
  *   wall=MS, cpu=MS   its time by the clock (100), and its CPU time (all of that)
  *   jitter=F          the deviation of both, as a share
  *   stall=MS          what every seventh run takes beyond that; counter=N picks whose runs count
+ *   first=MS          what the first of those runs takes beyond that
  *   busy=RANGES       the seconds in which everything takes twice as long
  *   ssbd=F            the factor on its CPU time under the store bypass control
  *   calls=N, faults=N, switches=N   its events
@@ -13,6 +14,11 @@
 #include "bench/sources/program/run.h"
 #include "tests/world/world.h"
 
+static struct timeval timeval_of(double seconds)
+{
+    return (struct timeval){(time_t)seconds, lround(1e6 * fmod(seconds, 1))};
+}
+
 static void simulate(struct command_run *run)
 {
     double wall = setting("wall", 100) / 1e3, cpu = setting("cpu", 1e3 * wall) / 1e3;
@@ -21,28 +27,28 @@ static void simulate(struct command_run *run)
     uint64_t number = ++world()->commands[(size_t)setting("counter", 0)];
 
     run->seconds = stretch * (wall + slowed) + (number % 7 == 0 ? setting("stall", 0) / 1e3 : 0);
+    run->seconds += number == 1 ? setting("first", 0) / 1e3 : 0;
     cpu = stretch * (cpu + slowed);
-    run->usage.ru_utime = (struct timeval){(time_t)cpu, lround(1e6 * fmod(cpu, 1))};
+    run->usage.ru_utime = timeval_of(0.75 * cpu);
+    run->usage.ru_stime = timeval_of(0.25 * cpu);
     world()->seconds += run->seconds;
 }
 
 int __real_command_run(struct command_run *run, struct error *error);
 WRAPPED(int, command_run, struct command_run *run, struct error *error)
 {
-    if (!same_text(run->words[0], "work"))
+    if (!same_text(run->words.items[0], "work"))
         return __real_command_run(run, error);
     simulate(run);
     return STATUS_OK;
 }
 
-WRAPPED(int, count_command, UNUSED const struct host *host, const char *const *words,
+WRAPPED(int, count_command, UNUSED const struct host *host, struct command_run *run,
         struct program_counts *counts, UNUSED struct error *error)
 {
-    struct command_run run = {.words = words};
-
-    simulate(&run);
-    counts->seconds = run.seconds;
-    counts->cpu_seconds = cpu_seconds_of(&run.usage);
+    simulate(run);
+    counts->seconds = run->seconds;
+    counts->cpu_seconds = cpu_seconds_of(&run->usage);
     for (enum counted_event event = 0; event < COUNTED_EVENTS; event++)
         counts->events[event] = 0;
     counts->events[EVENT_SYSCALL] = setting("calls", 0);

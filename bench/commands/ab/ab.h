@@ -1,4 +1,4 @@
-/* The three ways in which `ab` gets its sides. */
+/* The ways in which `ab` gets its sides. */
 #pragma once
 
 #include "bench/cli/command.h"
@@ -11,12 +11,9 @@ struct guest_options {
     bool each_fix;
 };
 
-/* guests.c. Adds sides that boot as guests. host is this one. */
-int add_guests(struct turn_takers *sides, const struct guest_options *options,
-               const struct environment *env, const struct host_record *host, struct error *error);
-/* Warns where an option changed nothing, or the guest runs other fixes than the host. */
-void check_guests(struct result *comparison, const struct turn_takers *sides,
-                  const struct guest_options *options, const struct host_record *host);
+/* guests.c. Boots the sides as guests, and says of each how it differs. As sides_compare(). */
+int compare_guests(struct session *session, const struct guest_options *options,
+                   struct contest *contest, struct result **comparison, struct error *error);
 
 /* boots.c. Measures this boot into the folder, and compares the boots that it holds. */
 int compare_boots(struct call *call, struct side_job job, struct error *error);

@@ -1,20 +1,16 @@
-/* `ab FOLDER`: sides that are real boots, told apart by their kernel, boot options and label. */
-#include <dirent.h>
-#include <math.h>
-#include <stdlib.h>
+/* `ab FOLDER`: sides that are real boots, told apart by all that a boot can change. */
 #include <string.h>
 
 #include "bench/cli/files.h"
 #include "bench/commands/ab/ab.h"
 #include "bench/compare/compare.h"
 #include "bench/engine/progress.h"
-#include "bench/figures/summarise.h"
 
 #define BOOT_SECONDS 8.0
 
 enum { LEAST_BOOTS = 3, MOST_BOOTS = 10, LOOKS = 2 };
 
-/* Its label, its kernel and each boot option. */
+/* What people know a boot by: its label, its kernel, its microcode and each boot option. */
 static struct texts traits_of(const struct result *result)
 {
     const char *options = or_else(result->host.boot_options, "");
@@ -23,11 +19,21 @@ static struct texts traits_of(const struct result *result)
     if (result->label)
         PUSH(traits, result->label);
     PUSH(traits, or_else(result->host.kernel, "unknown"));
+    PUSH(traits, textf("microcode %s", or_else(result->host.microcode, "unknown")));
     for (const char *word = options; *word; word += strspn(word, " ")) {
         PUSH(traits, textf("%.*s", (int)strcspn(word, " "), word));
         word += strcspn(word, " ");
     }
     return traits;
+}
+
+static const char *side_key(const struct result *result)
+{
+    struct host_key key = host_key_of(result);
+
+    return textf("%s\n%s\n%s\n%s", or_else(result->label, ""), host_key_text(&key, SAME_SETUP),
+                 or_else(result->host.kernel_build, ""),
+                 or_else(result->host.other_boot_options, ""));
 }
 
 /* By what not all sides have. */
@@ -55,14 +61,20 @@ static size_t boots_of(const struct group *side)
     return ids.count;
 }
 
-static struct result *compare_groups(const struct groups *groups)
+static struct result *compare_groups(const struct groups *groups, const struct result *own)
 {
     SCOPED_MEMORY struct side *sides = allocate(groups->count, sizeof(*sides));
     SCOPED struct texts counts = {0};
+    const char *alike = NULL, *this_boot = NULL;
     size_t next = 0;
 
     EACH(group, *groups) {
-        sides[group_at].label = side_name(groups, group);
+        const char *name = side_name(groups, group);
+        size_t ordinal = ordinal_in(textf("side %s", name), group->name);
+        alike = ordinal > 1 ? name : alike;
+        sides[group_at].label = ordinal > 1 ? textf("%s (%zu)", name, ordinal) : name;
+        if (same_text(group->name, side_key(own)))
+            this_boot = sides[group_at].label;
         sides[group_at].results = (struct results){(struct result **)group->items, group->count};
         PUSH(counts, textf("%zu of %s", boots_of(group), sides[group_at].label));
         if (boots_of(group) < boots_of(groups->items[next]))
@@ -77,60 +89,94 @@ static struct result *compare_groups(const struct groups *groups)
     const char *step = is_done ? "Done: no further boot is needed"
                                : textf("Next: boot %s, and run this again", sides[next].label);
 
-    result->comparison->next = textf("Boots so far: %s. %s.", texts_in_words(&counts), step);
+    result->comparison->next =
+        textf("This boot is %s. Boots so far: %s. %s.", this_boot, texts_in_words(&counts), step);
+    if (alike)
+        result_warn(result,
+                    "The sides called '%s' differ in the kernel's build, other boot options or "
+                    "settings. In a new folder, --label gives each a name.",
+                    alike);
     if (fewest < 2)
         result_warn(result,
                     "With one boot of a side, a change may be only boot-to-boot variation.");
     return result;
 }
 
-/* The names begin with the time, so the side that was booted first comes first. */
-static int load_folder(const char *folder, struct results *results, struct error *error)
+static int check_same_work(const char *folder, const struct results *earlier,
+                           const struct side_job *job, struct error *error)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort), status = STATUS_OK;
+    const char *digest = job->work.command.count ? work_digest(&job->work) : NULL;
 
-    for (int i = 0; i < count; i++) {
-        if (!status && ends_with(entries[i]->d_name, ".json"))
-            status = measurements_load(textf("%s/%s", folder, entries[i]->d_name), results, error);
-        free(entries[i]);
+    EACH(result, *earlier) {
+        EACH(row, result->rows) {
+            bool is_command = same_text(row->key.workload, COMMAND_WORKLOAD);
+            if (is_command != (digest != NULL) || !same_text(row->variant.command_digest, digest))
+                return FAIL(error, STATUS_USAGE,
+                            "%s/%s is not known to have timed the same command, with the same "
+                            "--prepare and input; repeat those, or use a new folder",
+                            folder, result->file);
+        }
     }
-    free(entries);
-    return status;
+    return STATUS_OK;
+}
+
+static int measure_this_boot(struct call *call, struct side_job job, struct error *error)
+{
+    struct session *session = call->session;
+    SCOPED struct timings timings = {0};
+    struct result *own;
+
+    /* A second run shows whether the command does its work every time. */
+    job.runs = job.work.command.count ? 2 : 1;
+    job.seconds = call->request.seconds > 0 ? call->request.seconds : BOOT_SECONDS;
+    TRY(job_measure(session, &job, &timings, &own, error));
+    own->label = call->request.label;
+    result_free(session->result);
+    session->result = own;
+    const char *cause = first_run_differs(timings.items, timings.count);
+    if (cause)
+        return FAIL(error, STATUS_FAILED, "nothing was saved, because %s", cause);
+    session->complete = true;
+    TRY(folder_save(call->operands.items[0], own, error));
+    own->is_in_folder = true;
+    return STATUS_OK;
+}
+
+static int add_this_boot(struct call *call, struct side_job job, struct results *results,
+                         struct error *error)
+{
+    struct session *session = call->session;
+    const char *folder = call->operands.items[0];
+    SCOPED_GROUPS struct groups sides = {0};
+
+    TRY(folder_open(folder, error));
+    TRY(folder_load(folder, "*.json", results, error));
+    TRY(check_same_work(folder, results, &job, error));
+    TRY(measure_this_boot(call, job, error));
+    results_free(results);
+    TRY(folder_load(folder, "*.json", results, error));
+    EACH(result, *results) {
+        groups_add(&sides, side_key(result), result);
+    }
+    if (sides.count > MOST_SIDES)
+        return FAIL(error, STATUS_USAGE,
+                    "%s holds more than the limit of %d sides; use a folder for each comparison",
+                    folder, MOST_SIDES);
+    if (sides.count < 2) {
+        progress_note("Next: boot the other kernel or options, and run this again.");
+        return STATUS_OK;
+    }
+    struct result *comparison = compare_groups(&sides, session->result);
+    result_free(session->result);
+    session->result = comparison;
+    return STATUS_OK;
 }
 
 int compare_boots(struct call *call, struct side_job job, struct error *error)
 {
-    struct session *session = call->session;
-    const char *folder = call->operands.items[0];
     struct results results = {0};
-    SCOPED_GROUPS struct groups sides = {0};
-    struct result *own;
+    int status = add_this_boot(call, job, &results, error);
 
-    job.seconds = call->request.seconds > 0 ? call->request.seconds : BOOT_SECONDS;
-    TRY(folder_open(folder, error));
-    TRY(side_measure(session, job, CONTROL_NONE, &own, error));
-    own->label = call->request.label;
-    result_free(session->result);
-    session->result = own;
-    session->complete = true;
-    TRY(folder_save(folder, own, error));
-
-    int status = load_folder(folder, &results, error);
-    EACH(result, results) {
-        SCOPED struct texts traits = traits_of(result);
-        groups_add(&sides, texts_join(&traits, " "), result);
-    }
-    if (sides.count > MOST_SIDES)
-        status = FAIL(error, STATUS_USAGE,
-                      "%s holds more than the limit of %d sides; use a folder for each comparison",
-                      folder, MOST_SIDES);
-    if (!status && sides.count < 2)
-        progress_note("Next: boot the other kernel or options, and run this again.");
-    if (!status && sides.count >= 2) {
-        session->result = compare_groups(&sides);
-        result_free(own);
-    }
     results_free(&results);
     return status;
 }

@@ -85,6 +85,7 @@ static void add_comparison(struct samples *samples, const struct comparison *com
     EACH(row, comparison->rows) {
         SCOPED struct properties labels = labels_of(&row->key);
         label(&labels, "side", row->column);
+        label(&labels, "against", row->against);
         label(&labels, "cpu", row->cpu);
         label_marks(&labels, row->unverified, row->basis, row->on_top_of != NULL);
         add(samples, &labels, NULL,

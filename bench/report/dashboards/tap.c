@@ -61,12 +61,15 @@ static void add_comparison(struct test_points *points, const struct comparison *
 {
     EACH(row, comparison->rows) {
         const struct change *change = row->cost.test.verdict ? &row->cost : &row->main;
-        add_judged(
-            points, &row->key, comparison->labels.count > 2 ? row->column : row->cpu, row->judged,
-            textf("%s %s -> %s %s: %s%s", change == &row->cost ? "cost" : or_else(row->metric, ""),
-                  value_text(change->old), value_text(change->new), unit_in_words(row->unit),
-                  verdict_names[change->test.verdict],
-                  marks_of(row->unverified, row->basis, row->on_top_of != NULL)));
+        const char *side = comparison->labels.count > 2 ? row->column : row->cpu;
+        if (row->against)
+            side = textf("%s against %s", or_else(row->column, ""), row->against);
+        add_judged(points, &row->key, side, row->judged,
+                   textf("%s %s -> %s %s: %s%s",
+                         change == &row->cost ? "cost" : or_else(row->metric, ""),
+                         value_text(change->old), value_text(change->new), unit_in_words(row->unit),
+                         verdict_names[change->test.verdict],
+                         marks_of(row->unverified, row->basis, row->on_top_of != NULL)));
     }
     EACH(row, comparison->unmatched) {
         if (row->judged.gate)

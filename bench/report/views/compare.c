@@ -1,13 +1,14 @@
 /* `compare`: the changes, then what was left out, then how the hosts differ. */
 #include <math.h>
 
+#include "bench/report/views/changes.h"
 #include "bench/report/views/costs.h"
-#include "bench/result/comparison.h"
 
 #define FIELDS                                                                                     \
     "workload exit mitigation site metric unit state basis old new change+- percent+- verdict "    \
     "cost_old cost_new cost_change+- cost_core_change+- cost_verdict old_runs new_runs old_boots " \
-    "new_boots test p unverified note differences column on_top_of reach cpu gate gate_reason"
+    "new_boots test p unverified note differences column on_top_of reach cpu gate "                \
+    "gate_reason" CSV_CONTEXT " against /label /time /host.cpu /host.kernel /no_verdict"
 
 static const char *runs_in_words(double runs, double boots, const char *side)
 {
@@ -24,17 +25,20 @@ static void add_notes(struct document *document, const struct comparison *compar
         [TEST_WELCH] = "means, by Welch's test, as they are too few for a rank test",
         [TEST_PREDICTION] = "means, and the prediction interval of the side with more runs",
         [TEST_RANKS] = "medians, and the Mann-Whitney test with its shift",
-        [TEST_PAIRED] = "the trimmed mean of the ratios within a round",
+        [TEST_PAIRED] = "the ratio of their means, paired by round",
     };
-    const char *old = side_label(comparison, SIDE_OLD, NULL);
+    const char *old = shown_side(comparison, NULL);
     const char *new = comparison->labels.count == 2 ? comparison->labels.items[1] : "new";
     SCOPED_INDEX struct index said = {0};
 
     EACH(row, comparison->rows) {
+        /* So it was in release 2, whose rows do not have `against`. */
+        bool is_trimmed = row->main.test_kind == TEST_PAIRED && !row->against;
         const char *line =
             textf("Runs: %s and %s; %s.", runs_in_words(row->old_runs, row->old_boots, old),
                   runs_in_words(row->new_runs, row->new_boots, or_else(row->column, new)),
-                  tests[row->main.test_kind]);
+                  is_trimmed ? "the trimmed mean of the ratios within a round"
+                             : tests[row->main.test_kind]);
         if (!index_repeats(&said, line))
             ADD_NOTE(document, "%s", line);
         note_key(document, &row->key, row->note);
@@ -49,16 +53,11 @@ static bool is_rate(const struct change_row *row)
     return same_text(row->metric, metrics[RATE].name);
 }
 
-/* The change in the quoted figure. */
-static const struct change *leading_change(const struct change_row *row)
-{
-    return isfinite(row->cost.old) ? &row->cost : &row->main;
-}
-
 /* Times of a command are long, and would not fit as nanoseconds. */
 static const char *unit_for(const struct change_row *row, double *scale)
 {
-    bool is_long = same_text(row->unit, unit_names[UNIT_NS]) && row->main.old >= 1e6;
+    bool is_long =
+        same_text(row->unit, unit_names[UNIT_NS]) && (row->main.old >= 1e6 || times_a_command(row));
 
     *scale = is_long ? 1e-6 : 1;
     return is_long ? "ms" : unit_in_words(row->unit);
@@ -76,24 +75,6 @@ static const char *amount_text(const struct change_row *row, struct interval amo
     return interval_text(interval_scaled(amount, scale), with_sign);
 }
 
-/* An interval that leaves room for a large change does not show that there is none. */
-static const char *verdict_of(const struct change_row *row, const struct change *change)
-{
-    enum { LARGE_PERCENT = 10 };
-    bool is_open = fmax(change->percent.high, -change->percent.low) > LARGE_PERCENT;
-
-    if (change == &row->main && is_open && change->test.verdict == VERDICT_INDISTINGUISHABLE)
-        return "unclear";
-    return verdict_text(change->test.verdict);
-}
-
-static const char *row_name(const struct change_row *row)
-{
-    /* Held runs differ in just their mitigation. */
-    return textf("%s%s", row->held ? key_subject(&row->key) : key_name(&row->key),
-                 row->unverified ? "*" : "");
-}
-
 static void add_marks(struct line *line, const struct change_row *row)
 {
     annotate(line, row->cpu);
@@ -106,9 +87,8 @@ static void add_marks(struct line *line, const struct change_row *row)
 static void add_change_line(struct table *table, const struct comparison *comparison,
                             const struct change_row *row, const struct change *change)
 {
-    struct line *line = add_line(table, "row", row_name(row));
-    const char *old = side_label(comparison, SIDE_OLD, NULL),
-               *new = side_label(comparison, SIDE_NEW, row->column);
+    struct line *line = add_line(table, "row", change_name(row));
+    const char *old = shown_side(comparison, NULL), *new = shown_side(comparison, row);
 
     /* A space keeps a side's name apart from the other headings. */
     set_figure(line, textf(" %s", old), amount_text(row, lone_value(change->old), false));
@@ -116,6 +96,7 @@ static void add_change_line(struct table *table, const struct comparison *compar
     set_figure(line, "change", amount_text(row, change->shift, true));
     set_figure(line, "%",
                number_text(change->percent.value, fmax(fabs(change->percent.value), 1), true));
+    set_figure(line, "runs", row->against ? count_text(row->new_runs) : NULL);
     set_cell(line, "verdict", COLUMN_VERDICT, verdict_of(row, change));
     add_marks(line, row);
     EACH(difference, row->differences) {
@@ -131,13 +112,14 @@ static void add_side_columns(struct table *table, const struct comparison *compa
 
     EACH_OF(struct change_row, row, rows) {
         const struct change *change = leading_change(row);
-        const char *label = side_label(comparison, SIDE_NEW, row->column);
+        const char *label = shown_side(comparison, row);
         struct line **line = (struct line **)index_slot(
-            &lines, textf("%s\n%s", row_name(row), or_else(row->cpu, "")));
+            &lines, textf("%s\n%s", change_name(row), or_else(row->cpu, "")));
         if (!*line) {
-            *line = add_line(table, "row", row_name(row));
-            set_figure(*line, textf(" %s", side_label(comparison, SIDE_OLD, NULL)),
+            *line = add_line(table, "row", change_name(row));
+            set_figure(*line, textf(" %s", shown_side(comparison, NULL)),
                        amount_text(row, lone_value(change->old), false));
+            set_figure(*line, "runs", row->against ? count_text(row->old_runs) : NULL);
             add_marks(*line, row);
         }
         set_figure(*line, textf(" %s, %%", label), interval_text(change->percent, true));
@@ -152,17 +134,21 @@ static void add_side_lines(struct table *table, const struct comparison *compari
                            const struct group *rows)
 {
     const struct change_row *first = rows->items[0];
-    struct line *line = add_line(table, "side", side_label(comparison, SIDE_OLD, NULL));
+    struct line *line = add_line(table, "side", shown_side(comparison, NULL));
+    const char *heading = times_a_command(first) ? "mean" : change_name(first);
 
-    set_figure(line, row_name(first),
-               amount_text(first, lone_value(leading_change(first)->old), false));
+    set_figure(line, heading, amount_text(first, lone_value(leading_change(first)->old), false));
+    set_figure(line, "runs", count_text(first->old_runs));
     add_marks(line, first);
     EACH_OF(struct change_row, row, rows) {
         const struct change *change = leading_change(row);
-        line = add_line(table, "side", side_label(comparison, SIDE_NEW, row->column));
-        set_figure(line, row_name(first), amount_text(row, lone_value(change->new), false));
-        set_figure(line, "change, %", interval_text(change->percent, true));
-        set_cell(line, "verdict", COLUMN_VERDICT, verdict_of(row, change));
+        line = add_line(table, "side", shown_side(comparison, row));
+        set_figure(line, heading, amount_text(row, lone_value(change->new), false));
+        set_figure(line, "runs", count_text(row->new_runs));
+        if (!comparison->no_verdict) {
+            set_figure(line, "change, %", interval_text(change->percent, true));
+            set_cell(line, "verdict", COLUMN_VERDICT, verdict_of(row, change));
+        }
         EACH(difference, row->differences) {
             annotate(line, difference);
         }
@@ -180,9 +166,9 @@ static void add_tables(struct document *document, const struct comparison *compa
     bool is_one_row = true;
 
     EACH_OF(struct change_row, row, rows) {
-        is_one_row &= same_text(row_name(row), row_name(first)) && !row->cpu;
+        is_one_row &= same_text(change_name(row), change_name(first)) && !row->cpu;
     }
-    if (comparison->labels.count > 2 && is_one_row) {
+    if (is_one_row && (comparison->labels.count > 2 || times_a_command(first))) {
         add_side_lines(table, comparison, rows);
     } else if (comparison->labels.count > 2) {
         add_side_columns(table, comparison, rows);
@@ -208,7 +194,7 @@ static void add_what_differs(struct document *document, const struct comparison 
 {
     const char *sides = comparison->labels.count == 2
                             ? texts_join(&comparison->labels, " -> ")
-                            : textf("%s -> new", side_label(comparison, SIDE_OLD, NULL));
+                            : textf("%s -> new", shown_side(comparison, NULL));
     struct table *table = add_table(document, "Unmatched rows");
 
     EACH(row, comparison->unmatched) {
@@ -232,41 +218,6 @@ static void add_what_differs(struct document *document, const struct comparison 
                      : "These files record no host state.");
 }
 
-/* The largest change that is real, and how many others there are. */
-static const char *conclusion(const struct comparison *comparison)
-{
-    const struct change_row *largest = NULL;
-    size_t changed = 0, untested = 0;
-    double widest = 0;
-
-    EACH(row, comparison->rows) {
-        const struct change *change = leading_change(row);
-        widest = fmax(widest, fmax(change->percent.high, -change->percent.low));
-        if (change->test.verdict <= VERDICT_TOO_FEW)
-            untested++;
-        if (change->test.verdict < VERDICT_SLOWER)
-            continue;
-        changed++;
-        if (!largest || fabs(change->percent.value) > fabs(leading_change(largest)->percent.value))
-            largest = row;
-    }
-    if (untested == comparison->rows.count)
-        return "There are too few runs to tell the sides apart.";
-    if (!largest)
-        return textf("No difference was shown%s.",
-                     comparison->rows.count == 1 && widest > 0
-                         ? textf(", and one of over %s is ruled out", percent_text(widest))
-                         : "");
-    const struct change *change = leading_change(largest);
-    const char *size = percent_text(fabs(change->percent.value));
-    return textf("Against %s, %s is %s%s%s on %s.%s", side_label(comparison, SIDE_OLD, NULL),
-                 side_label(comparison, SIDE_NEW, largest->column), size, size[0] ? " " : "",
-                 verdict_text(change->test.verdict), row_name(largest),
-                 changed > 1
-                     ? textf(" In all, %zu of %zu rows changed.", changed, comparison->rows.count)
-                     : "");
-}
-
 static void build(struct document *document, const struct result *result)
 {
     const struct comparison *comparison = result->comparison;
@@ -279,7 +230,7 @@ static void build(struct document *document, const struct result *result)
     EACH(rows, by_unit) {
         add_tables(document, comparison, rows);
     }
-    document->conclusion = conclusion(comparison);
+    document->conclusion = changes_in_words(comparison);
     EACH(row, comparison->rows) {
         conclude_gate(document, row->judged);
     }
@@ -288,6 +239,11 @@ static void build(struct document *document, const struct result *result)
     }
     if (comparison->next)
         ADD_NOTICE(document, "%s", comparison->next);
+    if (result->time) {
+        document->title = textf("exitbench: %s", texts_join(&comparison->labels, " against "));
+        document->host = textf("%s%s%.10s", or_else(document->host, ""), document->host ? ", " : "",
+                               result->time);
+    }
     add_what_differs(document, comparison);
     add_notes(document, comparison);
 }

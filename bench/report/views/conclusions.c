@@ -83,7 +83,10 @@ void conclude_with_costs(struct document *document, const struct group *rows)
         else if (row->quoted.unit)
             whole = row;
     }
-    if (!priced.count && whole)
+    if (whole && same_text(whole->key.workload, COMMAND_WORKLOAD))
+        document->conclusion =
+            textf("The command takes %s ms.", value_text(whole->figures[QUOTED_NS].value / 1e6));
+    else if (!priced.count && whole)
         document->conclusion = textf(
             "With %s, each %s (%s) takes %s%s%s.",
             row_is_baseline(whole) ? "nothing added" : marked_name(whole, whole->key.mitigation),
@@ -124,7 +127,7 @@ void conclude_with_verdicts(struct document *document)
 void conclude_gate(struct document *document, struct gate_record judged)
 {
     static const char *const labels[] = {
-        [JUDGED_BLIND] = "BLIND", [JUDGED_MISSING] = "MISSING", [JUDGED_FAIL] = "FAIL"};
+        [JUDGED_BLIND] = "CANNOT TELL", [JUDGED_MISSING] = "MISSING", [JUDGED_FAIL] = "FAIL"};
     size_t *counts = document->judged;
 
     if (!judged.gate)
@@ -135,7 +138,7 @@ void conclude_gate(struct document *document, struct gate_record judged)
             counts[judged.gate] <= MOST_REASONS ? &document->notices : &document->notes;
         PUSH(*place, textf("%s: %s.", labels[judged.gate], or_else(judged.gate_reason, "")));
     }
-    document->conclusion =
-        textf("The gate: %zu failed, %zu missing, %zu blind and %zu passed.", counts[JUDGED_FAIL],
-              counts[JUDGED_MISSING], counts[JUDGED_BLIND], counts[JUDGED_PASS]);
+    document->conclusion = textf("The gate: %zu failed, %zu missing, %zu undecided and %zu passed.",
+                                 counts[JUDGED_FAIL], counts[JUDGED_MISSING], counts[JUDGED_BLIND],
+                                 counts[JUDGED_PASS]);
 }

@@ -147,25 +147,27 @@ static void note_end(void *self, pid_t pid)
     ((struct command_counting *)self)->calls_before = reads_and_writes(getpid());
 }
 
-int count_command(const struct host *host, const char *const *words, struct program_counts *counts,
+int count_command(const struct host *host, struct command_run *run, struct program_counts *counts,
                   struct error *error)
 {
     enum { OWN_READS = 16 }; /* at most, of our own between the two readings */
     struct command_counting own = {.counting = {.host = host, .counts = counts}};
-    struct command_run run = {.words = words, .on_start = attach, .on_end = note_end, .self = &own};
     double counted[QUANTITIES], fallback[QUANTITIES];
 
     set_unknown(counted);
     set_unknown(fallback);
-    int status = command_run(&run, error);
+    run->on_start = attach;
+    run->on_end = note_end;
+    run->self = &own;
+    int status = command_run(run, error);
     fallback[EVENT_SYSCALL] = fmax(reads_and_writes(getpid()) - own.calls_before - OWN_READS, 0);
     detach(&own.counting, counted);
-    fallback[EVENT_FAULT] = (double)(run.usage.ru_minflt + run.usage.ru_majflt);
-    fallback[EVENT_SWITCH] = (double)(run.usage.ru_nvcsw + run.usage.ru_nivcsw);
-    fallback[CPU_TIME] = 1e9 * cpu_seconds_of(&run.usage);
-    counts->seconds = run.seconds;
+    fallback[EVENT_FAULT] = (double)(run->usage.ru_minflt + run->usage.ru_majflt);
+    fallback[EVENT_SWITCH] = (double)(run->usage.ru_nvcsw + run->usage.ru_nivcsw);
+    fallback[CPU_TIME] = 1e9 * cpu_seconds_of(&run->usage);
+    counts->seconds = run->seconds;
     conclude(counts, counted, fallback,
-             run.left_processes ? ON_SYSCALL | ON_FAULT | ON_SWITCH : ON_SYSCALL);
+             run->left_processes ? ON_SYSCALL | ON_FAULT | ON_SWITCH : ON_SYSCALL);
     return status;
 }
 

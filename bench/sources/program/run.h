@@ -1,16 +1,28 @@
 /* Runs a user's command once, with no shell, and leaves nothing behind if that goes wrong. */
 #pragma once
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/types.h>
 
 #include "bench/result/explanation.h"
-#include "lib/base/error.h"
+#include "lib/base/files.h"
+
+/* The end of what a process wrote. Set room, and free kept.data. */
+struct tail {
+    size_t room;
+    struct bytes kept;
+};
 
 struct command_run {
-    const char *const *words; /* ending in NULL */
-    enum control control;     /* to switch on first */
-    int output, errors; /* if above 0, it writes there and has no input; or else it keeps ours */
+    struct texts words;
+    enum control control;  /* to switch on first */
+    const cpu_set_t *cpus; /* NULL keeps ours */
+    int input;             /* a file, which is rewound afterwards; 0 keeps our own input */
+    /* If these are set, it writes into pipes, and what it leaves running is ended. */
+    struct tail *output, *errors;
+    double time_limit;    /* in seconds; 0 is none */
+    bool ignores_failure; /* a status other than 0, but not a fatal signal */
     /* If set, these get the process before it starts the command, and when it has just ended. */
     void (*on_start)(void *self, pid_t pid);
     void (*on_end)(void *self, pid_t pid);
@@ -18,12 +30,15 @@ struct command_run {
     /* Out: */
     double seconds;
     struct rusage usage; /* of it and the children that it waited for */
-    bool left_processes;
+    int exit_status;
+    bool left_processes, timed_out;
 };
 
 /* A command that cannot be started gives STATUS_USAGE, and one that fails STATUS_FAILED. */
 int command_run(struct command_run *run, struct error *error);
 double cpu_seconds_of(const struct rusage *usage);
+/* Its last lines, to follow a sentence; or "". */
+const char *last_words(const struct tail *tail);
 /* Why a process of ours cannot be run both with that control and without it; or NULL. */
 const char *control_obstacle(enum control control);
 /* The ids of a process's children, and of its threads. The caller frees each list. */
@@ -32,7 +47,7 @@ struct series threads_of(pid_t pid);
 
 /* counts.c. What a command does in one run, and what a process does in so many seconds. */
 struct host;
-int count_command(const struct host *host, const char *const *words, struct program_counts *counts,
+int count_command(const struct host *host, struct command_run *run, struct program_counts *counts,
                   struct error *error);
 int count_process(const struct host *host, pid_t pid, double seconds, struct program_counts *counts,
                   struct error *error);

@@ -3,7 +3,6 @@
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "bench/tools/qemu/linux/kernel.h"
@@ -12,19 +11,6 @@
 
 /* Offsets in a bzImage, from the kernel's description of its x86 boot protocol. */
 enum { MAGIC_AT = 0x202, VERSION_POINTER_AT = 0x20e, POINTER_BASE = 0x200, KERNEL_LIMIT_MIB = 256 };
-
-static const char *own_kernel(const struct host *host)
-{
-    struct utsname system;
-
-    uname(&system);
-    const char *places[] = {textf("%s/boot/vmlinuz-%s", host->root, system.release),
-                            textf("%s/lib/modules/%s/vmlinuz", host->root, system.release)};
-    for (size_t i = 0; i < COUNT(places); i++)
-        if (access(places[i], F_OK) == 0)
-            return places[i];
-    return places[0];
-}
 
 static const char *release_of(const struct bytes *image)
 {
@@ -61,7 +47,7 @@ int kernel_find(struct linux_guest *guest, const struct host *host, const char *
 {
     struct bytes image;
 
-    guest->kernel = kernel ? kernel : own_kernel(host);
+    guest->kernel = kernel ? kernel : host_kernel_image(host);
     if (access(guest->kernel, R_OK) != 0)
         return FAIL(error, kernel && errno == ENOENT ? STATUS_USAGE : STATUS_UNAVAILABLE,
                     "cannot read the kernel %s: %s; run as root, or give --kernel a vmlinuz that "
