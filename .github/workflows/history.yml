@@ -19,20 +19,21 @@ jobs:
       - uses: actions/checkout@v5
       - name: Build
         run: scripts/packages install build && make -j"$(nproc)"
-      - name: Name this runner's CPU, since each model has its own level
-        run: echo "CPU=$(grep -m1 'model name' /proc/cpuinfo | sha256sum | cut -c1-12)" >>"$GITHUB_ENV"
       - uses: actions/cache/restore@v5
         with:
           path: history
-          key: history-${{ env.CPU }}-${{ github.run_id }}
-          restore-keys: history-${{ env.CPU }}-
+          key: history-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: history-
+      # A cache can expire. Commit the files history/accepted* to levels/, and none is lost.
+      - name: Restore the levels
+        run: mkdir -p history && if [ -d levels ]; then cp --update=none levels/accepted* history; fi
       - name: Check
         run: >-
-          ./vmm check history --exit=syscall --mitigation=bhb-long --label="$GITHUB_SHA"
+          ./vmm check history --exit=syscall --mitigation=bhb-long --fail-above=10% --label="$GITHUB_SHA"
           ${{ inputs.accept && '--accept' || '' }} --format=markdown >>"$GITHUB_STEP_SUMMARY"
       # Also after a rise, so that the history has the red nights too.
       - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
         with:
           path: history
-          key: history-${{ env.CPU }}-${{ github.run_id }}
+          key: history-${{ github.run_id }}-${{ github.run_attempt }}
