@@ -14,6 +14,7 @@
  *   noise=N         the deviation of a block's level
  *   blurred=RANGES  the seconds in which the effect check cannot tell; effect=0 makes it absent
  *   kvm=0           there is no /dev/kvm
+ *   cpus=N          this process may use CPUs 0 to N - 1, whatever the real machine has
  */
 #include <math.h>
 #include <stdlib.h>
@@ -244,7 +245,7 @@ WRAPPED(int, trial_config, UNUSED const struct guest_config *config,
 
 WRAPPED(int, kvm_describe, struct cpu *cpu, uint64_t *capabilities, struct error *error)
 {
-    *cpu = (struct cpu){.features = FEATURE_RDTSCP};
+    *cpu = (struct cpu){.features = FEATURE_RDTSCP, .spec_ctrl_bits = (uint32_t)setting("bits", 0)};
     *capabilities = 0;
     if (setting("kvm", 1) > 0)
         return STATUS_OK;
@@ -266,8 +267,9 @@ WRAPPED(int, prctl, int option, unsigned long a, unsigned long b, unsigned long 
 }
 
 /* The description under $EXITBENCH_ROOT gives all else. The real CPU has no say. */
-WRAPPED(int, cpu_pin, UNUSED int number, UNUSED struct error *error)
+WRAPPED(int, cpu_pin, int number, UNUSED struct error *error)
 {
+    world()->cpu = number;
     return STATUS_OK;
 }
 
@@ -284,5 +286,11 @@ WRAPPED(int, host_read, struct host *host, int number, struct error *error)
     host->tsc_step = 1;
     host->core_probe = CORE_PROBE_NARROW;
     host->timeout = 60;
+    if (!setting_text("cpus"))
+        return STATUS_OK;
+    CPU_ZERO(&host->allowed);
+    for (size_t cpu = 0; cpu < (size_t)setting("cpus", 0); cpu++)
+        CPU_SET(cpu, &host->allowed);
+    host->peers = host->nearby = host->allowed;
     return STATUS_OK;
 }

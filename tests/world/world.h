@@ -15,6 +15,7 @@ struct world {
     uint64_t random;
     double level_ends, spell_ends; /* the times of the next changes */
     bool is_high, is_busy, has_had_barrier;
+    int cpu;              /* that was last pinned to */
     uint64_t commands[4]; /* runs so far, by the setting "counter" */
 };
 
