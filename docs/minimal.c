@@ -20,7 +20,7 @@
  * figure for IBPB includes a system call that runs cold after the barrier. A kernel that has a
  * barrier of its own runs that in every mode.
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <asm/processor-flags.h>
 #include <err.h>
 #include <errno.h>

@@ -13,7 +13,6 @@
 
 #include "bench/figures/summarise.h"
 #include "bench/import/read.h"
-#include "bench/price/price.h"
 #include "bench/result/comparison.h"
 #include "bench/result/explanation.h"
 #include "bench/result/identity.h"
@@ -49,16 +48,6 @@ int results_load(const char *path, struct results *results, struct error *error)
     return STATUS_OK;
 }
 
-int require_measured(const struct result *result, struct error *error)
-{
-    if (result_is(result, KIND_IS_MEASURED))
-        return STATUS_OK;
-    return FAIL(error, STATUS_USAGE,
-                "%s is a result of kind '%s', with no measurements to combine; give it to report "
-                "by itself",
-                result->file, kind_names[result->kind]);
-}
-
 int measurements_load(const char *path, struct results *results, struct error *error)
 {
     size_t first = results->count;
@@ -69,16 +58,6 @@ int measurements_load(const char *path, struct results *results, struct error *e
         result_drop_document(result);
     }
     return STATUS_OK;
-}
-
-bool keep_watch(struct result *watch, struct results *watches)
-{
-    SCOPED struct exit_rates rates = {0};
-
-    result_drop_document(watch);
-    PUSH(*watches, watch);
-    rates_add(&rates, watch);
-    return rates.count > 0;
 }
 
 static bool took_turns(const struct result *comparison)

@@ -6,12 +6,8 @@
 
 /* Appends the file's results, each with its figures. */
 int results_load(const char *path, struct results *results, struct error *error);
-/* Refuses a kind of result that has no measurements to combine with others. */
-int require_measured(const struct result *result, struct error *error);
-/* Both of these, for results that are kept together. It lets their saved documents go. */
+/* The same for measurements that are kept together. It lets their saved documents go. */
 int measurements_load(const char *path, struct results *results, struct error *error);
-/* Moves a watch to the list, and says whether a VM ran in it. */
-bool keep_watch(struct result *watch, struct results *watches);
 
 /*
  * The guard on every file that is written. Only a saved result is replaced, and one that cannot be

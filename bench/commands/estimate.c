@@ -19,45 +19,67 @@ struct options {
     bool any_cpu;
 };
 
-struct inputs {
+struct reading {
+    struct inputs inputs;
     struct estimate_request request;
-    struct results origins; /* of the rates */
+    struct exit_rates wrapped; /* the rates of the sources, for want of any others */
+    struct results origins;    /* of the rates that --rates took from results of wrap */
     struct index runs;
     bool has_rates;
 };
 
+/* Takes the result over. Sets *has_rates if a VM ran in it. */
+static int take_result(struct reading *reading, struct result *result, bool for_rates,
+                       bool *has_rates, struct error *error)
+{
+    SCOPED struct exit_rates rates = {0};
+
+    rates_add(&rates, result);
+    if (result->kind == KIND_WATCH || for_rates)
+        *has_rates |= rates.count > 0;
+    if (result->kind == KIND_WATCH)
+        return inputs_add(&reading->inputs, result, error);
+    if (for_rates) {
+        PUSH(reading->origins, result);
+        if (!result->run_id || !index_repeats(&reading->runs, result->run_id))
+            PUSH_ALL(reading->request.rates, rates);
+        return STATUS_OK;
+    }
+    PUSH_ALL(reading->wrapped, rates);
+    int status = check_cost_source(result, error);
+    if (status)
+        result_free(result);
+    return status ? status : inputs_add(&reading->inputs, result, error);
+}
+
 /* A file is known by its content: it holds rates, or costs, or for wrap both. */
-static int read_file(struct inputs *inputs, const char *path, double seconds, bool for_rates,
+static int read_file(struct reading *reading, const char *path, double seconds, bool for_rates,
                      struct error *error)
 {
     SCOPED struct results found = {0};
-    bool has_rates = false;
-    size_t before = inputs->request.rates.count;
+    size_t before = reading->request.rates.count;
     struct stat file;
     bool is_repeat = stat(path, &file) == 0 &&
-                     index_repeats(&inputs->runs, textf("file %lu %lu", file.st_dev, file.st_ino));
-    int status = rates_read(path, seconds, &inputs->request.rates, &found, error);
+                     index_repeats(&reading->runs, textf("file %lu %lu", file.st_dev, file.st_ino));
+    int status = rates_read(path, seconds, &reading->request.rates, &found, error);
+    bool has_rates = reading->request.rates.count > before;
 
-    if (is_repeat && inputs->request.rates.count > before)
+    /* The first file must hold costs, so what is wrong with it is said in those terms. */
+    if (status && !for_rates && !reading->inputs.results && !reading->has_rates)
+        status = results_load(path, &found, error);
+    if (is_repeat && has_rates)
         status = FAIL(error, STATUS_USAGE,
                       "%s is given twice, which would double its rate; give it once", path);
     EACH(result, found) {
         result->file = file_name(path);
         summarise_loaded(result);
-        if (result->kind == KIND_WATCH) {
-            has_rates |= keep_watch(result, &inputs->request.watches);
-        } else if (for_rates) {
-            is_repeat = result->run_id && index_repeats(&inputs->runs, result->run_id);
-            PUSH(inputs->origins, result);
-            if (!is_repeat)
-                rates_add(&inputs->request.rates, result);
-            has_rates |= is_repeat;
-        } else {
-            PUSH(inputs->request.sources, result);
-        }
+        if (status)
+            result_free(result);
+        else
+            status = take_result(reading, result, for_rates, &has_rates, error);
     }
-    inputs->has_rates |= has_rates || inputs->request.rates.count > before;
-    if (!status && for_rates && !has_rates && inputs->request.rates.count == before)
+    reading->has_rates |= has_rates;
+    if (!status && for_rates && !has_rates)
         return FAIL(error, STATUS_USAGE,
                     "%s holds no rate of exits; give a watch in which a VM ran, a result of wrap, "
                     "or the output of kvm_stat, perf stat, Firecracker or virsh domstats",
@@ -65,69 +87,63 @@ static int read_file(struct inputs *inputs, const char *path, double seconds, bo
     return status;
 }
 
-static int read_files(struct inputs *inputs, const struct call *call, struct error *error)
+static int read_files(struct reading *reading, const struct call *call, struct error *error)
 {
     const struct options *own = call->own;
 
     EACH(path, call->operands) {
-        int status = read_file(inputs, path, own->seconds, false, error);
-        /* The first file must hold costs, so what is wrong with it is said in those terms. */
-        if (status && path_at == 0)
-            status = results_load(path, &inputs->request.sources, error);
-        TRY(status);
+        TRY(read_file(reading, path, own->seconds, false, error));
     }
     EACH(path, own->rate_files) {
-        TRY(read_file(inputs, path, own->seconds, true, error));
+        TRY(read_file(reading, path, own->seconds, true, error));
     }
+    inputs_finish(&reading->inputs);
     return STATUS_OK;
 }
 
-static int choose_rates(struct inputs *inputs, const struct options *own, struct error *error)
+static int choose_rates(struct reading *reading, const struct options *own, struct error *error)
 {
-    struct estimate_request *request = &inputs->request;
+    struct exit_rates *rates = &reading->request.rates;
     struct exit_rate typed = {.mean = lone_value(own->rate + own->total_rate),
                               .is_total = own->total_rate > 0};
 
-    if (typed.mean.value > 0 && inputs->has_rates)
+    if (typed.mean.value > 0 && reading->has_rates)
         return FAIL(error, STATUS_USAGE, ONE_RATE);
     if (typed.mean.value > 0)
-        PUSH(request->rates, typed);
-    bool has_rates = inputs->has_rates || request->rates.count > 0;
-    EACH(source, request->sources) {
-        if (!has_rates)
-            rates_add(&request->rates, source);
-    }
-    if (!request->sources.count)
+        PUSH(*rates, typed);
+    else if (!reading->has_rates)
+        PUSH_ALL(*rates, reading->wrapped);
+    if (!reading->inputs.sources.count)
         return FAIL(error, STATUS_USAGE,
                     "no file holds costs; add a result saved by measure or by wrap");
-    return has_rates || request->rates.count
-               ? STATUS_OK
-               : FAIL(error, STATUS_USAGE, ONE_RATE ", or a watch in which a VM ran");
+    if (!reading->has_rates && !rates->count)
+        return FAIL(error, STATUS_USAGE, ONE_RATE ", or a watch in which a VM ran");
+    return STATUS_OK;
 }
 
 static int run(struct call *call, struct error *error)
 {
     const struct options *own = call->own;
-    struct inputs inputs = {
-        .request = {.baseline = call->request.baseline, .any_cpu = own->any_cpu}};
     int ways = (own->rate > 0) + (own->total_rate > 0) + (own->rate_files.count > 0);
 
     if (ways > 1)
         return FAIL(error, STATUS_USAGE, ONE_RATE);
-    int status = read_files(&inputs, call, error);
+    struct reading reading = {
+        inputs_open(), .request = {.baseline = call->request.baseline, .any_cpu = own->any_cpu}};
+    int status = read_files(&reading, call, error);
     if (status && !ways && call->operands.count == 1)
         error_set(error, "%s. Also, " ONE_RATE, error->text);
     if (!status)
-        status = choose_rates(&inputs, own, error);
+        status = choose_rates(&reading, own, error);
     if (!status)
-        status = estimate(&inputs.request, &call->session->result, error);
+        status = estimate(&reading.inputs, &reading.request, &call->session->result, error);
     if (!status)
         put_into_words(call->session->result);
-    results_free(&inputs.request.sources);
-    results_free(&inputs.origins);
-    results_free(&inputs.request.watches);
-    index_free(&inputs.runs);
-    free(inputs.request.rates.items);
+    inputs_free(&reading.inputs);
+    results_free(&reading.origins);
+    index_free(&reading.runs);
+    free(reading.wrapped.items);
+    free(reading.request.rates.items);
     call->session->complete = status == STATUS_OK;
     return status;
 }

@@ -1,19 +1,24 @@
 /* `explain`: what the security fixes cost a program, this host, or the hosts of some files. */
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "bench/cli/files.h"
 #include "bench/commands/watch/watcher.h"
-#include "bench/compare/fleet.h"
 #include "bench/engine/describe.h"
 #include "bench/price/price.h"
 #include "bench/report/views/price_words.h"
 #include "bench/sources/auxiliary_run.h"
-#include "bench/sources/program/run.h"
+#include "bench/sources/program/counts.h"
+#include "bench/sources/program/proc.h"
 #include "bench/sources/sides.h"
+#include "lib/base/child.h"
 
 #define WATCH_SECONDS 2.0
-#define TIMING_SECONDS 4.0 /* for all the costs, on all core types */
+/* After the counting: for the costs on all core types, and for the kernel's accounting. */
+#define PROBING_SECONDS 5.0
+#define PROBING_SECONDS_AFTER_PID 0.7 /* with --time */
+#define ACCOUNTING_SHARE 0.4
 
 struct options {
     struct watch_options watch;
@@ -23,11 +28,12 @@ struct options {
 };
 
 struct evidence {
-    struct results costs, watches;
-    struct program_counts program;
+    struct inputs inputs;
+    struct program_counts program, host_work;
+    struct accounting accounting;
     struct contest repeats;
-    struct timing counted_run;
-    const char *warning;
+    struct command_run counted_run;
+    struct texts warnings;
 };
 
 /* Each cost is timed on the event where it is paid. */
@@ -40,7 +46,7 @@ static const struct {
                {"outl", ON_AN_EXIT | ON_DEVICE_VM}};
 
 static int time_steps(struct session *session, const struct host_record *host, bool has_vms,
-                      double seconds, struct results *costs, struct error *error)
+                      double seconds, struct inputs *inputs, struct error *error)
 {
     struct kernel_schedule schedule = kernel_schedule_of(host);
     size_t parts = COUNT(timings);
@@ -68,28 +74,32 @@ static int time_steps(struct session *session, const struct host_record *host, b
                                     .allows_for_barrier = true,
                                     .seconds = seconds / (double)parts};
         TRY(auxiliary_run(session, run, &result, error));
-        if (result)
-            PUSH(*costs, result);
+        if (!result)
+            continue;
+        /* Their warnings are about figures that explain does not show. */
+        result->warnings.count = 0;
+        TRY(inputs_add(inputs, result, error));
     }
     return STATUS_OK;
 }
 
 /* A hybrid CPU's other core type gets a session of its own. */
-static int time_on_each_core_type(struct call *call, struct evidence *evidence, struct error *error)
+static int time_on_each_core_type(struct call *call, struct evidence *evidence, double whole,
+                                  struct error *error)
 {
-    const struct host_record *host = &evidence->watches.items[0]->host;
+    struct inputs *inputs = &evidence->inputs;
+    const struct host_record *host = &inputs->watches.items[0]->host;
     bool has_vms = evidence->program.events[EVENT_VM_EXIT] != 0;
     struct request request = call->request;
     SCOPED_MEMORY struct session *other = allocate(1, sizeof(*other));
 
     request.cpu = call->session->env.host.other_type;
-    double whole = request.seconds > 0 ? fmin(2 * request.seconds, TIMING_SECONDS) : TIMING_SECONDS;
     double seconds = request.cpu < 0 ? whole : whole / 2;
-    TRY(time_steps(call->session, host, has_vms, seconds, &evidence->costs, error));
+    TRY(time_steps(call->session, host, has_vms, seconds, inputs, error));
     other->request = &request;
     int status = STATUS_OK;
     if (request.cpu >= 0 && !session_open(other, error))
-        status = time_steps(other, host, has_vms, seconds, &evidence->costs, error);
+        status = time_steps(other, host, has_vms, seconds, inputs, error);
     session_close(other);
     return status;
 }
@@ -99,77 +109,112 @@ static int count_one_run(struct call *call, struct evidence *evidence, struct er
 {
     const struct options *own = call->own;
     struct side_job *job = &evidence->repeats.job;
+    const char *warning = NULL;
 
     *job = job_of(&call->request, own->work);
     job->work.command = call->program;
     job->by_cpu_time = true;
     if (own->repeat) {
-        TRY(work_keep_input(&job->work, &evidence->warning, error));
+        TRY(work_keep_input(&job->work, &warning, error));
         TRY(work_prepare(&job->work, job->time_limit, error));
     }
-    struct command_run run = {.words = call->program,
-                              .input = job->work.input,
-                              .ignores_failure = own->work.ignores_failure};
-    int status = count_command(&call->session->env.host, &run, &evidence->program, error);
-    evidence->counted_run = timing_of(&run);
+    if (warning)
+        PUSH(evidence->warnings, warning);
+    evidence->counted_run =
+        (struct command_run){.words = call->program,
+                             .input = job->work.input,
+                             .time_limit = own->repeat ? job->time_limit : 0,
+                             .ignores_failure = own->work.ignores_failure || !own->repeat};
     evidence->program.command_digest = work_digest(&job->work);
-    return status;
+    return count_command(&call->session->env.host, &evidence->counted_run, &evidence->program,
+                         error);
+}
+
+static int count_whole_host(struct call *call, struct evidence *evidence, double seconds,
+                            struct error *error)
+{
+    struct watch_options *watch = &((struct options *)call->own)->watch;
+    struct program_counts *work = &evidence->host_work;
+    struct cpu_account before = machine_account();
+    double start = seconds_now();
+
+    watch->seconds = seconds;
+    watch->is_background = true;
+    int status = watch_run(call, watch, error);
+    struct cpu_account after = machine_account();
+    work->seconds = seconds_now() - start;
+    work->cpu_seconds = after.whole - before.whole;
+    work->system_seconds = after.system - before.system;
+    work->unsorted_seconds = after.guest - before.guest;
+    bool names_vms = watch->sockets.count || watch->domains.count;
+    return status == STATUS_INTERRUPTED || names_vms ? status : STATUS_OK;
+}
+
+static int count(struct call *call, struct evidence *evidence, struct error *error)
+{
+    const struct options *own = call->own;
+    double seconds = call->request.seconds > 0 ? call->request.seconds : WATCH_SECONDS;
+
+    if (!call->program.count && !own->pid)
+        return count_whole_host(call, evidence, seconds, error);
+    describe_run(call->session, KIND_WATCH);
+    if (!own->pid)
+        return count_one_run(call, evidence, error);
+    return count_process(&call->session->env.host, (pid_t)own->pid, seconds, &evidence->program,
+                         error);
+}
+
+/* Some kernels go on reporting the barrier for VMSCAPE when it no longer runs. */
+static int check_doubtful_barrier(struct session *session, struct error *error)
+{
+    const struct host_record *host = &session->result->host;
+
+    if (!kernel_barrier_of(host).is_ibpb || !says_ibpb_is_disabled(host))
+        return STATUS_OK;
+    TRY(session_try_kvm(session, error));
+    return describe_kernel_barrier(session, error);
 }
 
 /* The counting comes first, so that it does not see our own VMs and system calls. */
 static int look_at_this_host(struct call *call, struct evidence *evidence, struct error *error)
 {
-    struct options *own = call->own;
+    const struct options *own = call->own;
     struct session *session = call->session;
-    double seconds = call->request.seconds > 0 ? call->request.seconds : WATCH_SECONDS;
-    int status;
+    const struct host *host = &session->env.host;
+    double seconds = PROBING_SECONDS;
 
+    if (call->request.seconds > 0)
+        seconds = fmin(2 * call->request.seconds, own->pid ? PROBING_SECONDS_AFTER_PID : seconds);
     TRY(session_open(session, error));
-    if (call->program.count || own->pid) {
-        describe_run(session, KIND_WATCH);
-        status = own->pid ? count_process(&session->env.host, (pid_t)own->pid, seconds,
-                                          &evidence->program, error)
-                          : count_one_run(call, evidence, error);
-    } else {
-        own->watch.seconds = seconds;
-        own->watch.is_background = true;
-        status = watch_run(call, &own->watch, error);
-        if (status != STATUS_INTERRUPTED && !own->watch.sockets.count && !own->watch.domains.count)
-            status = STATUS_OK;
-    }
-    PUSH(evidence->watches, session->result);
-    if (host_has_symbol(&session->env.host, "bpf_arch_ibpb"))
-        PUSH(session->result->host.features, BPF_BARRIER);
+    TRY(count(call, evidence, error));
+    struct result *watch = session->result;
+    watch->warnings.count = 0;
+    if (evidence->program.events[EVENT_VM_EXIT] != 0)
+        TRY(check_doubtful_barrier(session, error));
+    if (host_has_symbol(host, "bpf_arch_ibpb"))
+        PUSH(watch->host.features, BPF_BARRIER);
     session->result = NULL;
-    return status ? status : time_on_each_core_type(call, evidence, error);
+    PUSH_ALL(evidence->warnings, watch->warnings);
+    watch->warnings.count = 0;
+    TRY(inputs_add(&evidence->inputs, watch, error));
+    evidence->accounting =
+        accounting_probe(host, evidence->program.traced_calls > 0, ACCOUNTING_SHARE * seconds);
+    take_out_counting(&evidence->program, &evidence->accounting);
+    return time_on_each_core_type(call, evidence, (1 - ACCOUNTING_SHARE) * seconds, error);
 }
 
-static int read_files(const struct call *call, struct evidence *evidence, struct error *error)
+static int read_files(const struct call *call, struct inputs *inputs, struct error *error)
 {
-    struct results *costs = &evidence->costs;
-
     EACH(path, call->operands) {
-        size_t first = costs->count;
-        TRY(results_load(path, costs, error));
-        for (size_t i = first; i < costs->count;) {
-            if (costs->items[i]->kind == KIND_WATCH) {
-                keep_watch(costs->items[i], &evidence->watches);
-                costs->items[i] = costs->items[--costs->count];
-                continue;
-            }
-            TRY(require_measured(costs->items[i], error));
-            result_drop_document(costs->items[i]);
-            i++;
-        }
+        struct results found = {0};
+        int status = results_load(path, &found, error);
+        if (!status)
+            status = inputs_add_all(inputs, &found, error);
+        results_free(&found);
+        if (status && status != STATUS_INTERRUPTED && access(path, F_OK) != 0)
+            error_set(error, "%s. To run a command, put -- before it", error->text);
+        TRY(status);
     }
-    if (!evidence->watches.count && costs->count != 1)
-        return FAIL(error, STATUS_USAGE,
-                    "no file says how often the VMs exit; add a result of watch from each host");
-    if (evidence->watches.count)
-        return STATUS_OK;
-    /* One measurement describes its own host, with no rates. */
-    PUSH(evidence->watches, result_new(KIND_WATCH));
-    result_copy_host(evidence->watches.items[0], costs->items[0]);
     return STATUS_OK;
 }
 
@@ -184,7 +229,9 @@ static int measure_controls(struct call *call, struct evidence *evidence, struct
     struct result *comparison = NULL;
     int status = STATUS_OK;
 
-    PUSH(plain.timings, evidence->counted_run);
+    struct timing counted = timing_of(&evidence->counted_run);
+    counted.seconds = evidence->program.seconds;
+    PUSH(plain.timings, counted);
     PUSH(repeats->sides, plain);
     for (enum control control = CONTROL_NONE + 1; control < CONTROLS; control++) {
         const char *obstacle = uses[control] == FLAG_YES
@@ -215,34 +262,46 @@ static int measure_controls(struct call *call, struct evidence *evidence, struct
     return status;
 }
 
+static void warn_of_counts(const struct call *call, const struct evidence *evidence,
+                           struct result *result)
+{
+    EACH(warning, evidence->warnings) {
+        result_warn(result, "%s", warning);
+    }
+    if (evidence->counted_run.exit_status)
+        result_warn(result, "The command ended with status %d.", evidence->counted_run.exit_status);
+    if (evidence->program.goes_on)
+        result_warn(result, "The command left processes running, and their work is not counted.");
+    if (evidence->program.has_ended)
+        result_warn(result, "The process ended, so this covers the time until then.");
+    if (call->session->env.host.root[0])
+        result_warn(result, "EXITBENCH_ROOT is set: the host is a recorded one, and the costs are "
+                            "this machine's.");
+}
+
 static int price(struct call *call, struct evidence *evidence, struct error *error)
 {
+    const struct options *own = call->own;
     bool has_program = isfinite(evidence->program.seconds);
-    struct fleet fleet = fleet_open();
+    const struct program_counts *work = has_program ? &evidence->program : &evidence->host_work;
 
-    watches_merge(&evidence->watches, fleet.result);
-    if (call->operands.count && evidence->costs.count > 1)
-        add_unwatched(&evidence->watches, &evidence->costs);
-    SCOPED struct texts repeats = {0};
-    PUSH_ALL(repeats, fleet.result->warnings);
-    EACH(result, evidence->costs) {
-        fleet_add(&fleet, result);
-    }
-    struct result *costs = fleet_finish(&fleet);
-    struct result *result =
-        explain(costs, &evidence->watches, has_program ? &evidence->program : NULL);
-    result_free(costs);
-    PUSH_ALL(result->warnings, repeats);
-    if (evidence->warning)
-        result_warn(result, "%s", evidence->warning);
+    inputs_finish(&evidence->inputs);
+    if (!evidence->inputs.watches.count)
+        return FAIL(error, STATUS_USAGE,
+                    "no file describes a host; give a result of measure or of watch");
+    struct result *result = explain(&evidence->inputs, has_program ? work : NULL);
     call->session->result = result;
+    call->session->complete = true;
+    if (work->cpu_seconds > 0)
+        explain_ceiling(result, work, &evidence->accounting);
+    inputs_warn(&evidence->inputs, result);
+    warn_of_counts(call, evidence, result);
     int status = has_program ? measure_controls(call, evidence, result, error) : STATUS_OK;
     put_into_words(result);
-    if (!call->operands.count && call->session->env.host.root[0])
-        result_warn(
-            result,
-            "EXITBENCH_ROOT is set: the host is a recorded one, and the costs are this machine's.");
-    call->session->complete = true;
+    if (!status && evidence->counted_run.exit_status && !own->work.ignores_failure)
+        return FAIL(error, STATUS_FAILED,
+                    "%s failed with status %d; if that is normal for it, add --ignore-failure",
+                    call->program.items[0], evidence->counted_run.exit_status);
     return status;
 }
 
@@ -268,18 +327,19 @@ static int check_request(const struct call *call, struct error *error)
 
 static int run(struct call *call, struct error *error)
 {
-    struct evidence evidence = {0};
-
     TRY(check_request(call, error));
+    struct evidence evidence = {.inputs = inputs_open()};
+
     schema_blank(&program_counts_schema, &evidence.program);
+    schema_blank(&program_counts_schema, &evidence.host_work);
     call->keeps_output = call->program.count > 0;
-    int status = call->operands.count ? read_files(call, &evidence, error)
+    int status = call->operands.count ? read_files(call, &evidence.inputs, error)
                                       : look_at_this_host(call, &evidence, error);
     if (!status)
         status = price(call, &evidence, error);
     contest_free(&evidence.repeats);
-    results_free(&evidence.costs);
-    results_free(&evidence.watches);
+    inputs_free(&evidence.inputs);
+    free(evidence.warnings.items);
     schema_release(&program_counts_schema, &evidence.program);
     return status;
 }

@@ -8,28 +8,6 @@
 #include "bench/report/views/price_words.h"
 #include "bench/result/identity.h"
 
-/* Watches move to their own list, to be priced when all costs are known. */
-static int add_to_fleet(struct fleet *fleet, struct results *results, size_t first,
-                        struct results *watches, struct error *error)
-{
-    for (struct result **result = results->items + first; result < results->items + results->count;
-         result++) {
-        if ((*result)->kind == KIND_WATCH) {
-            keep_watch(*result, watches);
-            *result = NULL;
-            continue;
-        }
-        TRY(require_measured(*result, error));
-        fleet_add(fleet, *result);
-        if (fleet->pools.groups.count > GROUP_LIMIT)
-            return FAIL(error, STATUS_USAGE,
-                        "the results fall into more than the limit of %d groups of hosts; report "
-                        "on fewer at a time",
-                        GROUP_LIMIT);
-    }
-    return STATUS_OK;
-}
-
 static int join_effects(struct result *measured, const struct result *verified, struct error *error)
 {
     struct host_key own = host_key_of(measured), other = host_key_of(verified);
@@ -61,41 +39,6 @@ static int load(const char *path, struct results *results, struct results *verif
     return STATUS_OK;
 }
 
-static void price_hosts(struct result *fleet, struct results *watches,
-                        const struct results *measurements)
-{
-    SCOPED_PRICES struct price_table table = {0};
-
-    prices_add(&table, fleet);
-    watches_merge(watches, fleet);
-    add_unwatched(watches, measurements);
-    summarise_hosts(&fleet->fleet->summary, &table, watches);
-    put_into_words(fleet);
-}
-
-/* results holds those of the files before next. */
-static int report_many(struct call *call, struct results *results, size_t next, struct error *error)
-{
-    struct results watches = {0};
-
-    if (call->request.baseline)
-        return FAIL(error, STATUS_USAGE,
-                    "--baseline pairs the launches of one result; give one file");
-    struct fleet fleet = fleet_open();
-    int status = add_to_fleet(&fleet, results, 0, &watches, error);
-    for (; next < call->operands.count && !status; next++) {
-        size_t first = results->count;
-        status = results_load(call->operands.items[next], results, error);
-        if (!status)
-            status = add_to_fleet(&fleet, results, first, &watches, error);
-    }
-    call->session->result = fleet_finish(&fleet);
-    if (watches.count)
-        price_hosts(call->session->result, &watches, results);
-    results_free(&watches);
-    return status;
-}
-
 static bool are_cores(const struct results *results)
 {
     enum { MOST_CORES = 8 };
@@ -107,19 +50,47 @@ static bool are_cores(const struct results *results)
     return results->count <= MOST_CORES;
 }
 
-static int report_cores(struct call *call, struct results *results, struct error *error)
+/* The few results of one log of the boot image are each kept whole. */
+static int keep_cores(const struct call *call, const struct results *results, struct results *cores,
+                      struct error *error)
 {
-    struct fleet fleet = fleet_open();
-    int status = STATUS_OK;
+    bool is_one_log = call->operands.count == 1 && are_cores(results);
 
-    EACH(result, *results) {
-        if (call->request.baseline && !status)
-            status = compare_with_baseline(result, call->request.baseline, error);
-        PUSH(fleet.result->fleet->cores, result_copy(result));
-        fleet_add(&fleet, result);
+    if (call->request.baseline && !is_one_log)
+        return FAIL(error, STATUS_USAGE,
+                    "--baseline pairs the launches of one result; give one file");
+    for (size_t i = 0; is_one_log && i < results->count; i++) {
+        if (call->request.baseline)
+            TRY(compare_with_baseline(results->items[i], call->request.baseline, error));
+        PUSH(*cores, result_copy(results->items[i]));
     }
-    call->session->result = fleet_finish(&fleet);
-    return status;
+    return STATUS_OK;
+}
+
+/* results holds those of the files before next. */
+static int report_many(struct call *call, struct results *results, size_t next, struct error *error)
+{
+    SCOPED_INPUTS struct inputs inputs = inputs_open();
+
+    TRY(keep_cores(call, results, &inputs.fleet.result->fleet->cores, error));
+    TRY(inputs_add_all(&inputs, results, error));
+    for (; next < call->operands.count; next++) {
+        TRY(results_load(call->operands.items[next], results, error));
+        TRY(inputs_add_all(&inputs, results, error));
+    }
+    inputs_finish(&inputs);
+    bool has_watch = inputs.watches.count && !inputs.watches.items[0]->watch->is_absent;
+    /* A saved fleet or comparison serves only to price watches. */
+    for (size_t i = 0; !has_watch && i < inputs.sources.count; i++)
+        TRY(require_measured(inputs.sources.items[i], error));
+    struct result *fleet = inputs.pooled;
+    if (has_watch || inputs.watches.count > 1)
+        summarise_hosts(&fleet->fleet->summary, &inputs);
+    inputs_warn(&inputs, fleet);
+    put_into_words(fleet);
+    call->session->result = fleet;
+    inputs.pooled = NULL;
+    return STATUS_OK;
 }
 
 static int report(struct call *call, struct results *results, struct results *verified,
@@ -132,8 +103,6 @@ static int report(struct call *call, struct results *results, struct results *ve
     if (results->count != 1 && verified->count && call->operands.count > 1)
         return FAIL(error, STATUS_USAGE,
                     "a result of verify is joined with exactly one measurement; give that one");
-    if (results->count > 1 && call->operands.count == 1 && are_cores(results))
-        return report_cores(call, results, error);
     if (results->count > 1)
         return report_many(call, results, next, error);
     if (!results->count && !verified->count)

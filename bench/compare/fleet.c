@@ -19,28 +19,7 @@ struct fleet fleet_open(void)
 
 void fleet_add(struct fleet *fleet, struct result *result)
 {
-    if (pools_add(&fleet->pools, result, fleet->result) && result->functional_only == FLAG_YES)
-        fleet->result->functional_only = FLAG_YES;
-}
-
-/* Each warning once, with the groups that it is about. */
-static void pass_warnings_on(struct result *result, const struct fleet_body *body)
-{
-    SCOPED_GROUPS struct groups by_warning = {0};
-
-    EACH(group, body->groups) {
-        EACH(warning, group->warnings) {
-            groups_add(&by_warning, warning, (void *)textf("%.0f", group->number));
-        }
-    }
-    EACH(warning, by_warning) {
-        struct texts numbers = {(const char **)warning->items, warning->count};
-        if (body->groups.count == 1)
-            result_warn(result, "%s", warning->name);
-        else
-            PUSH(result->warnings, textf("Group%s %s: %s", numbers.count > 1 ? "s" : "",
-                                         texts_join(&numbers, ", "), warning->name));
-    }
+    pools_add(&fleet->pools, result, fleet->result);
 }
 
 static void find_outliers(struct spread *spread, const struct series *values,
@@ -202,7 +181,6 @@ struct result *fleet_finish(struct fleet *fleet)
     result->fleet->groups = pools->groups;
     pools->groups = (struct host_groups){0};
     result->host.backend = "unknown";
-    pass_warnings_on(result, result->fleet);
     EACH(group, result->fleet->groups) {
         bool alike = group_at == 0 || same_text(group->key.backend, result->host.backend);
         result->host.backend = alike ? or_else(group->key.backend, "unknown") : "mixed";
@@ -217,5 +195,6 @@ struct result *fleet_finish(struct fleet *fleet)
             add_rows_of_key(result, pool);
     }
     pools_free(pools);
+    fleet->result = NULL;
     return result;
 }

@@ -7,7 +7,7 @@
 
 #include "bench/result/quoted.h"
 
-enum { MAX_REPEATS_NAMED = 60, MOST_WARNINGS_A_GROUP = 40 };
+enum { MAX_REPEATS_NAMED = 60 };
 
 static struct host_group *group_of(struct pools *pools, const struct result *result)
 {
@@ -100,10 +100,6 @@ bool pools_add(struct pools *pools, struct result *result, struct result *into)
     struct host_group *group = group_of(pools, result);
     group->results++;
     pools->results++;
-    EACH(warning, result->warnings) {
-        if (group->warnings.count < MOST_WARNINGS_A_GROUP)
-            texts_add_once(&group->warnings, warning);
-    }
     EACH(row, result->rows) {
         struct pool *pool = pool_for(pools, group, result, row);
         struct run run = run_of(result, row);

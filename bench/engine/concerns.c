@@ -50,6 +50,10 @@ static void check_baseline(struct concerns *list, const struct result *result, b
                 textf("exitbench does not know what the kernel runs for '%s' in its %s file, so "
                       "the baseline may include a mitigation that is not named here.",
                       step.clause, step.file));
+        else if (step.action == RUNS_SLOW_GATHERS && !step.boot_option)
+            add(list, "downfall", false,
+                "The hypervisor's microcode for Downfall may slow the vector instructions that "
+                "gather. No boot option of this guest changes that.");
         else if (actions[step.action] && (uses_kvm || step.events & ON_SYSCALL))
             add(list, check, false,
                 textf("The kernel already %s (for %s) on %s%s.", actions[step.action], check,

@@ -47,8 +47,9 @@ static void describe_host(struct host_record *record, const struct host *host)
     for (uint32_t feature = FEATURE_RDTSCP; feature < FEATURE_END; feature <<= 1)
         if (host->cpu.features & feature)
             PUSH(record->features, feature_name(feature));
-    if (host->has_pti)
-        PUSH(record->features, "PTI");
+    for (size_t i = 0; i < COUNT(host->entry_features); i++)
+        if (host->entry_features[i])
+            PUSH(record->features, host->entry_features[i]);
     PUSH_ALL(record->vulnerabilities, host->vulnerabilities);
     PUSH_ALL(record->kvm_parameters, host->kvm_parameters);
 }

@@ -12,8 +12,7 @@ struct estimator {
     const struct estimate_request *request;
     struct result *result;
     struct estimate_body *body;
-    struct price_table table;
-    struct results fleets; /* that the costs are in, other than the sources */
+    const struct price_table *table;
     bool has_figure, has_baseline;
     const void *described; /* the host or group that payer is of */
     struct payer payer;
@@ -131,7 +130,7 @@ static void add_to_total(struct estimate_rows *total, const struct estimate_row 
 static void add_host(struct estimator *estimator, const struct exit_rate *sum, size_t vms)
 {
     SCOPED struct costs chosen =
-        costs_choose(&estimator->table,
+        costs_choose(estimator->table,
                      (struct wanted_costs){.rate = sum, .any_cpu = estimator->request->any_cpu});
 
     EACH(cost, chosen) {
@@ -149,10 +148,10 @@ static bool add_rate(struct estimator *estimator, const struct exit_rate *rate)
 {
     bool every_exit = estimator->request->rates.count == 1 && !rate->vm && !rate->reason;
     SCOPED struct costs best =
-        costs_choose(&estimator->table,
+        costs_choose(estimator->table,
                      (struct wanted_costs){.rate = rate, .any_cpu = estimator->request->any_cpu});
     SCOPED struct costs all =
-        every_exit ? costs_on_every_exit(&estimator->table, &best) : (struct costs){0};
+        every_exit ? costs_on_every_exit(estimator->table, &best) : (struct costs){0};
     const struct costs *chosen = every_exit ? &all : &best;
 
     EACH(cost, *chosen) {
@@ -184,7 +183,7 @@ static int add_rates(struct estimator *estimator, struct error *error)
 {
     const struct exit_rates *rates = &estimator->request->rates;
     size_t models, unpriced = 0;
-    const char *cpus = cpus_of(&estimator->table, &models);
+    const char *cpus = cpus_of(estimator->table, &models);
     struct exit_rate sum;
 
     for (size_t first = 0, count; first < rates->count; first += count) {
@@ -214,7 +213,7 @@ static int add_rates(struct estimator *estimator, struct error *error)
         return STATUS_OK;
     if (unpriced)
         return STATUS_USAGE;
-    EACH(cost, estimator->table.all) {
+    EACH(cost, estimator->table->all) {
         if (quoted_on_top(cost->row))
             return FAIL(error, STATUS_USAGE, "%s has no cost that can be used: %s",
                         cost->row->key.mitigation, cost->unusable);
@@ -224,7 +223,7 @@ static int add_rates(struct estimator *estimator, struct error *error)
                 "exit such as outl");
 }
 
-static int check_source(const struct result *source, struct error *error)
+int check_cost_source(const struct result *source, struct error *error)
 {
     if (!result_is(source, KIND_HAS_COSTS))
         return FAIL(error, STATUS_USAGE,
@@ -247,41 +246,17 @@ static int check_source(const struct result *source, struct error *error)
     return STATUS_OK;
 }
 
-/* Measurements are pooled as a fleet's are, whether there is one or many. */
-static void gather_costs(struct estimator *estimator)
-{
-    struct fleet fleet = fleet_open();
-
-    EACH(source, estimator->request->sources) {
-        if (source->kind == KIND_FLEET)
-            prices_add(&estimator->table, source);
-        else if (source->kind == KIND_COMPARE)
-            PUSH(estimator->fleets, fleet_of_comparison(source));
-        else
-            fleet_add(&fleet, source);
-        if (!result_is(source, KIND_IS_MEASURED))
-            result_inherit(estimator->result, source);
-    }
-    struct result *pooled = fleet_finish(&fleet);
-    PUSH(estimator->fleets, pooled);
-    EACH(one, estimator->fleets) {
-        prices_add(&estimator->table, one);
-    }
-    result_inherit(estimator->result, pooled);
-    estimator->result->host.backend = pooled->host.backend;
-}
-
-int estimate(struct estimate_request *request, struct result **made, struct error *error)
+int estimate(const struct inputs *inputs, struct estimate_request *request, struct result **made,
+             struct error *error)
 {
     const struct exit_rates *rates = &request->rates;
-    struct estimator estimator = {.request = request, .result = *made = result_new(KIND_ESTIMATE)};
+    struct estimator estimator = {
+        .request = request, .result = *made = result_new(KIND_ESTIMATE), .table = &inputs->table};
+    bool has_watch = false;
 
-    EACH(source, request->sources) {
-        TRY(check_source(source, error));
-    }
-    watches_merge(&request->watches, estimator.result);
-    EACH(watch, request->watches) {
+    EACH(watch, inputs->watches) {
         rates_add(&request->rates, watch);
+        has_watch |= !watch->watch->is_absent;
     }
     estimator.body = estimator.result->estimate;
     estimator.body->exit_rate = 0;
@@ -294,16 +269,14 @@ int estimate(struct estimate_request *request, struct result **made, struct erro
         if (rates->count == 1 && rate.peak > rate.mean.value)
             estimator.body->peak_exit_rate = rate.peak;
     }
-    gather_costs(&estimator);
-    if (request->sources.count == 1)
-        result_copy_host(estimator.result, request->sources.items[0]);
-    int status = add_rates(&estimator, error);
+    estimator.result->host.backend = inputs->pooled->host.backend;
+    if (inputs->sources.count == 1)
+        result_copy_host(estimator.result, inputs->sources.items[0]);
+    TRY(add_rates(&estimator, error));
     estimator.body->vms = (double)rates->count;
-    if (request->watches.count)
-        summarise_hosts(&estimator.body->summary, &estimator.table, &request->watches);
-    results_free(&estimator.fleets);
-    prices_free(&estimator.table);
-    TRY(status);
+    if (has_watch)
+        summarise_hosts(&estimator.body->summary, inputs);
+    inputs_warn(inputs, estimator.result);
     if (request->baseline && !estimator.has_baseline)
         return FAIL(error, STATUS_USAGE,
                     "no result has a usable cost of '%s' to take as --baseline; name one of the "

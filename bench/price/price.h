@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "bench/compare/fleet.h"
 #include "bench/result/explanation.h"
 #include "bench/result/quoted.h"
 #include "bench/result/rates.h"
@@ -45,7 +46,6 @@ struct price_table {
 /* costs.c. The fleet must outlive the table. */
 void prices_add(struct price_table *table, const struct result *fleet);
 void prices_free(struct price_table *table);
-#define SCOPED_PRICES __attribute__((cleanup(prices_free)))
 /* What the new sides add to a plain exit, as the costs of a fleet. The caller frees it. */
 struct result *fleet_of_comparison(const struct result *comparison);
 
@@ -97,29 +97,62 @@ size_t rates_of_host(const struct exit_rates *rates, size_t first, struct exit_r
 /* The sum over a watch's VMs. False if it could not have seen them. */
 bool rate_of_watch(const struct result *watch, struct exit_rate *sum);
 
+/* inputs.c. Add the results, and finish; then the second group of fields is set. */
+struct inputs {
+    struct results sources; /* of the costs */
+    struct results watches; /* once finished, one for each host */
+    struct fleet fleet;
+    struct groups warnings; /* the files, by each of their warnings */
+    size_t results;
+    bool is_functional;
+
+    struct result *pooled;      /* the measurements, as a fleet */
+    struct results differences; /* the comparisons, each as a fleet */
+    struct price_table table;
+};
+
+struct inputs inputs_open(void);
+/* These take the results over, even if they fail. */
+int inputs_add(struct inputs *inputs, struct result *result, struct error *error);
+int inputs_add_all(struct inputs *inputs, struct results *results, struct error *error);
+void inputs_finish(struct inputs *inputs);
+/* Puts every input's warnings before the result's own. */
+void inputs_warn(const struct inputs *inputs, struct result *result);
+void inputs_free(struct inputs *inputs);
+#define SCOPED_INPUTS __attribute__((cleanup(inputs_free)))
+
 /* estimate.c */
 struct estimate_request {
-    struct results sources; /* of the costs */
-    struct results watches;
     struct exit_rates rates; /* other than those of the watches */
     const char *baseline;
     bool any_cpu;
 };
+/* Refuses a result that has no cost that a rate could multiply. */
+int check_cost_source(const struct result *source, struct error *error);
 /* The caller frees *made, even on failure. */
-int estimate(struct estimate_request *request, struct result **made, struct error *error);
+int estimate(const struct inputs *inputs, struct estimate_request *request, struct result **made,
+             struct error *error);
 
-/* hosts.c. What the kernel's barrier takes of each host. The watches have been merged. */
-void summarise_hosts(struct fleet_summary *summary, const struct price_table *table,
-                     const struct results *watches);
-/* Adds an empty watch for each measured host that has none, so that it is listed as not counted. */
+/* hosts.c. Each host's protection against VMSCAPE, and what the kernel's barrier takes of it. */
+void summarise_hosts(struct fleet_summary *summary, const struct inputs *inputs);
+/* Adds an empty watch for each measured host that has none, and gives each what was probed there.
+ */
 void add_unwatched(struct results *watches, const struct results *measurements);
+/* Equal for results of one boot; NULL if that is unknown. */
+const char *boot_of(const struct result *result);
+/* Sets *reason unless the state says it all. */
+enum protection protection_of(const struct result *watch, const char **reason);
 
 /*
- * steps.c. What each step of the watched hosts' kernels costs by the fleet's figures: at the rates
- * of the watch, or at those of the program if there is one. The caller frees the result.
+ * steps.c. What each step of the watched hosts' kernels costs: at the rates of the watch, or at
+ * those of the program if there is one. The caller frees the result.
  */
-struct result *explain(const struct result *fleet, const struct results *watches,
-                       const struct program_counts *program);
+struct result *explain(const struct inputs *inputs, const struct program_counts *program);
 /* Adds the row of a control that a process can set. share may be no figure. */
 void explain_control(struct result *result, enum control control, struct interval share,
                      const char *reason);
+
+/* ceiling.c. program may be all the work of a host. */
+void take_out_counting(struct program_counts *program, const struct accounting *accounting);
+void explain_ceiling(struct result *result, const struct program_counts *program,
+                     const struct accounting *accounting);

@@ -17,8 +17,7 @@ static void add_watch(struct exit_rates *rates, const struct result *result)
         double most = 0;
         if (row->status != ROW_OK || !(rate.mean.value >= 0))
             continue;
-        if (row->note)
-            rate.presence = fmin(row->user_exits / rate.mean.value / result->method.seconds, 1);
+        rate.presence = vm_rate_over(row, result->method.seconds) / rate.mean.value;
         EACH(reason, row->reasons) {
             if (reason->user_exits > most)
                 rate.reason = reason->name;
@@ -63,7 +62,7 @@ void watches_merge(struct results *watches, struct result *into)
     size_t kept = 0;
 
     EACH(watch, *watches) {
-        const char *boot = or_else(watch->boot_id, watch->run_id);
+        const char *boot = or_else(boot_of(watch), watch->run_id);
         struct result **first = boot ? (struct result **)index_slot(&by_boot, boot) : NULL;
         if (!first || !*first) {
             watches->items[kept++] = watch;

@@ -167,9 +167,11 @@ static void add_row(struct explanation *explanation, const struct pricer *pricer
     if (all_events & ON_VM_EXIT)
         all_events &= ~(uint32_t)(ON_USER_EXIT | ON_DEVICE_VM);
     /* A program that runs no VM pays nothing for a fix that only VMs have. */
-    uint32_t of_vms = ON_AN_EXIT | ON_DEVICE_VM | ON_SOME_EXIT;
-    if (pricer->rates[EVENT_VM_EXIT] == 0 && isfinite(pricer->busy) && all_events &&
-        !(all_events & ~of_vms))
+    bool is_only_for_vms = all_events && !(all_events & ~(uint32_t)ON_ONLY_VMS);
+    uint32_t shown = UINT32_MAX;
+    if (pricer->rates[EVENT_VM_EXIT] == 0 && isfinite(pricer->busy))
+        shown = ~(uint32_t)ON_ONLY_VMS;
+    if (all_events && !(all_events & shown))
         return;
 
     struct priced_step *row = describe(own);
@@ -179,8 +181,13 @@ static void add_row(struct explanation *explanation, const struct pricer *pricer
     row->events = own_events;
     name_events(row);
     row->events = payer ? own_events : all_events;
-    row->when = events_in_words(row->events);
+    row->when = events_in_words(row->events & shown);
+    if (is_only_for_vms && !same_text(own->file, "itlb_multihit"))
+        row->prevents = "a guest reading the host's or its VMM's memory";
     price(pricer, row, own->clause);
+    if (row->events & ON_SOME_SWITCH && !row->same_as)
+        row->share_at_most = 100 * fmax(row->cost_ns.high, row->cost_ns.value) / 1e9 *
+                             pricer->rates[EVENT_SWITCH] / pricer->busy;
 }
 
 static void take_rates(struct pricer *pricer, const struct program_counts *program)
@@ -192,6 +199,8 @@ static void take_rates(struct pricer *pricer, const struct program_counts *progr
         pricer->rates[event] = program ? program->events[event] / program->seconds : NAN;
         if (program && texts_have(&program->at_least, event_names[event]))
             pricer->partial |= (uint32_t)BIT(event);
+        if (program && texts_have(&program->approximate, event_names[event]))
+            pricer->rates[event] = NAN;
     }
     if (program) {
         pricer->busy = program->cpu_seconds / program->seconds;
@@ -251,35 +260,36 @@ static void attribute_system_call(struct explanation *explanation, const struct 
         explanation->unattributed_ns = explanation->system_call_ns - attributed;
 }
 
-struct result *explain(const struct result *fleet, const struct results *watches,
-                       const struct program_counts *program)
+struct result *explain(const struct inputs *inputs, const struct program_counts *program)
 {
     struct result *result = result_new(KIND_EXPLAIN);
     struct explanation *explanation = result->explanation;
-    SCOPED_PRICES struct price_table table = {0};
+    const struct results *watches = &inputs->watches;
 
-    prices_add(&table, fleet);
     EACH(watch, *watches) {
-        price_host(explanation, &table, watch, program);
+        const char *doubt;
+        price_host(explanation, &inputs->table, watch, program);
         EACH(file, watch->host.vulnerabilities) {
             if (says_vulnerable(file.value))
                 texts_add_once(&explanation->vulnerable, file.name);
         }
+        if (protection_of(watch, &doubt) == NO_EFFECT)
+            texts_add_once(&explanation->vulnerable, "vmscape");
     }
     if (program) {
         explanation->workload = *program;
-        explanation->workload.at_least = (struct texts){0};
+        explanation->workload.at_least = explanation->workload.approximate = (struct texts){0};
         PUSH_ALL(explanation->workload.at_least, program->at_least);
+        PUSH_ALL(explanation->workload.approximate, program->approximate);
     }
     if (watches->count > 1) {
-        result->host.backend = fleet->host.backend;
-        summarise_hosts(&explanation->summary, &table, watches);
+        result->host.backend = inputs->pooled->host.backend;
+        summarise_hosts(&explanation->summary, inputs);
     } else {
         result_copy_host(result, watches->items[0]);
-        attribute_system_call(explanation, fleet);
+        result->kernel_barrier = watches->items[0]->kernel_barrier;
+        attribute_system_call(explanation, inputs->pooled);
     }
-    if (fleet->functional_only == FLAG_YES)
-        result_mark_functional(result, "a CPU was emulated");
     return result;
 }
 

@@ -17,13 +17,15 @@ SCHEMA(estimate_schema, struct estimate_body,
        FIELD_OF(LIST, total, estimate_row_schema), FIELD(INTEGER, vms),
        FIELD_OF(GROUP, summary, fleet_summary_schema));
 
-name_list protection_names = {"", "protected", "unprotected", "not affected", "unknown", NULL};
+name_list protection_names = {"",          "unprotected",  "no effect", "unknown",
+                              "protected", "not affected", NULL};
 
 SCHEMA(cores_used_schema, struct cores_used, FIELD(TEXT, host), FIELD(TEXT, vm), FIELD(TEXT, name),
-       FIELD(TEXT, mitigated), FIELD_OF(CHOICE, protection, protection_names), FIELD(FLAG, counted),
-       FIELD(TEXT, cpu), FIELD(TEXT, time), FIELD(NUMBER, seconds), FIELD(INTEGER, online_cpus),
-       FIELD(FIGURE, share), FIELD(FIGURE, would_take), FIELD(FLAG, qualifies), FIELD(INTEGER, vms),
-       FIELDS_OF(usage, usage_schema), FIELD(TEXT, reason));
+       FIELD(TEXT, mitigated), FIELD_OF(CHOICE, protection, protection_names), FIELD(TEXT, doubt),
+       FIELD(FLAG, counted), FIELD(TEXT, cpu), FIELD(TEXT, time), FIELD(NUMBER, seconds),
+       FIELD(INTEGER, online_cpus), FIELD(FIGURE, share), FIELD(FIGURE, would_take),
+       FIELD(FLAG, qualifies), FIELD(INTEGER, vms), FIELDS_OF(usage, usage_schema),
+       FIELD(TEXT, reason));
 
 SCHEMA(fleet_summary_schema, struct fleet_summary, FIELD(TEXT, conclusion), FIELD(INTEGER, vms),
        FIELD(INTEGER, covered_vms), FIELD(INTEGER, online_cpus), FIELD(INTEGER, host_count),

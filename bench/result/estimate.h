@@ -33,18 +33,24 @@ struct estimate_row {
 
 NAMED_LIST(estimate_rows, struct estimate_row *);
 
+/* Against VMSCAPE, the worst first. */
+enum protection {
+    PROTECTION_UNSTATED,
+    UNPROTECTED,
+    NO_EFFECT,
+    PROTECTION_UNKNOWN,
+    PROTECTED,
+    NOT_AFFECTED,
+    PROTECTIONS
+};
+
 /* What the kernel's barrier takes of a host or a VM today, and what a BHB clear would give back. */
 struct cores_used {
     const char *host, *vm;
     const char *name;      /* for people */
     const char *mitigated; /* the barrier, in words; NULL if there is none */
-    enum protection {
-        PROTECTION_UNSTATED,
-        PROTECTED,
-        UNPROTECTED,
-        NOT_AFFECTED,
-        PROTECTION_UNKNOWN
-    } protection;
+    enum protection protection;
+    const char *doubt;            /* why it is neither protected nor unprotected */
     enum flag qualifies, counted; /* the second: its VMs' exits were seen */
     const char *cpu, *time;
     double seconds, online_cpus; /* of its watch */
@@ -62,7 +68,8 @@ struct fleet_summary {
     double host_count, mitigated, qualifying, unpriced, uncounted;
     double vms, covered_vms, online_cpus;
     struct usage usage;
-    struct cores_used_list hosts, dearest_vms; /* the dearest first */
+    struct cores_used_list hosts, dearest_vms;
+    size_t in_state[PROTECTIONS]; /* hosts; never saved */
 };
 
 struct estimate_body {

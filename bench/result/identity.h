@@ -29,7 +29,6 @@ struct host_group {
     /* Never saved: */
     struct host_group *next; /* of the same key, with another TSC rate */
     const char *file;        /* of its first result */
-    struct texts warnings;
 };
 
 NAMED_LIST(host_groups, struct host_group *);

@@ -17,6 +17,7 @@ enum kernel_action {
     RUNS_CR3,
     RUNS_SPEC_CTRL_SWAP, /* if the guest's value differs from the host's */
     RUNS_SSBD,
+    RUNS_SLOW_GATHERS,
     RUNS_OTHER, /* a mode of the CPU, or scattered fences */
     RUNS_UNKNOWN,
     KERNEL_ACTIONS
@@ -39,6 +40,7 @@ enum kernel_event {
     ON_FILTER = 1 << 11,     /* a seccomp filter is loaded into memory that held other code */
     ON_ALL_WORK = 1 << 12,
     ON_AN_EXIT = ON_USER_EXIT | ON_VM_EXIT,
+    ON_ONLY_VMS = ON_AN_EXIT | ON_DEVICE_VM | ON_SOME_EXIT | ON_VCPU_SWITCH,
     ON_ENTRY = ON_SYSCALL | ON_FAULT | ON_INTERRUPT, /* to the kernel, or the return from it */
 };
 
@@ -55,6 +57,8 @@ extern name_list event_names; /* in results */
 
 /* In a host's features: its kernel has the barrier for BPF, which no vulnerability file reports. */
 #define BPF_BARRIER "BPF_IBPB"
+
+#define OLD_MICROCODE "old_microcode" /* a vulnerability file that names no flaw */
 
 struct kernel_step {
     const char *file, *clause;
@@ -74,8 +78,13 @@ struct flaw {
     const char *file, *name, *boot_option, *prevents;
 };
 struct flaw flaw_of(const char *file);
+/* The fixes of this host that stop under that boot option, in words. */
+const char *removed_by(const struct host_record *host, const char *option);
 /* Whether the kernel's text for a flaw calls any part of the host vulnerable. */
 bool says_vulnerable(const char *text);
+bool lacks_microcode(struct property file);
+/* Before Linux 6.15 that also stops the barrier for VMSCAPE, whose own text does not change. */
+bool says_ibpb_is_disabled(const struct host_record *host);
 
 /* The events on which the kernel runs each action. */
 struct kernel_schedule {

@@ -18,7 +18,9 @@
 #define ANY_EIBRS "Enhanced IBRS|" EIBRS "|" EIBRS " + LFENCE|" EIBRS " + Retpolines"
 #define ANY_IBRS "IBRS|IBRS (kernel)"
 #define SSBD "Speculative Store Bypass disabled"
-#define HIDING "eIBRS with unprivileged eBPF" /* it takes the place of the whole line */
+/* Each takes the place of the whole line. */
+#define HIDING "eIBRS with unprivileged eBPF|eIBRS+LFENCE with unprivileged eBPF and SMT"
+#define UP_TO_HYPERVISOR "Unknown: Dependent on hypervisor status"
 #define SWAPGS "usercopy/swapgs barriers and __user pointer sanitization"
 #define ON_EITHER (ON_VM_EXIT | ON_ENTRY)
 #define NOTHING RUNS_NOTHING, 0, NULL, NULL
@@ -42,6 +44,8 @@ static const struct kernel_step table[] = {
     {SRSO, "Microcode|no safe RET", NOTHING},
     {"retbleed", "untrained return thunk", RUNS_THUNKS, ON_EITHER | ON_BRANCH, "return thunk",
      BY_FLAW},
+    {"retbleed", "untrained return thunk / IBPB on non-AMD based uarch", RUNS_THUNKS,
+     ON_EITHER | ON_BRANCH, "return thunk or barrier", BY_FLAW},
     {"retbleed|" ITS, "Stuffing|Stuffing RSB", RUNS_THUNKS, ON_BRANCH, "call depth tracking",
      BY_FLAW},
     {"retbleed", "Enhanced IBRS|SMT enabled with STIBP protection", NOTHING},
@@ -100,10 +104,12 @@ static const struct kernel_step table[] = {
     /* srbds_strings and gds_strings */
     {"tsx_async_abort|srbds", "TSX disabled", NOTHING},
     {"srbds", "Microcode", RUNS_OTHER, ON_ALL_WORK, "slower RDRAND", BY_FLAW},
-    {"gather_data_sampling", "Microcode|Microcode (locked)", RUNS_OTHER, ON_ALL_WORK,
+    {"gather_data_sampling", "Microcode|Microcode (locked)", RUNS_SLOW_GATHERS, ON_ALL_WORK,
      "slower gathers", BY_FLAW},
+    {"gather_data_sampling", UP_TO_HYPERVISOR, RUNS_SLOW_GATHERS, ON_ALL_WORK,
+     "slower gathers (if the hypervisor has them)", NO_OPTION},
     {"gather_data_sampling", "AVX disabled", RUNS_OTHER, ON_ALL_WORK, "AVX off", BY_FLAW},
-    {"srbds|gather_data_sampling", "Unknown: Dependent on hypervisor status", NOTHING},
+    {"srbds", UP_TO_HYPERVISOR, NOTHING},
     /* l1tf_show_state() and itlb_multihit_show_state() */
     {"l1tf", "VMX: conditional cache flushes", RUNS_L1D_FLUSH, ON_USER_EXIT | ON_SOME_EXIT,
      "cache flush", BY_FLAW},
@@ -159,6 +165,17 @@ struct flaw flaw_of(const char *file)
 bool says_vulnerable(const char *text)
 {
     return strcasestr(text, "vulnerable") != NULL;
+}
+
+bool lacks_microcode(struct property file)
+{
+    return says_vulnerable(file.value) &&
+           (same_text(file.name, OLD_MICROCODE) || strcasestr(file.value, "no microcode"));
+}
+
+bool says_ibpb_is_disabled(const struct host_record *host)
+{
+    return strstr(or_else(property_find(&host->vulnerabilities, V2), ""), "IBPB: disabled") != NULL;
 }
 
 static bool is_among(const char *text, const char *choices)
@@ -218,12 +235,16 @@ static bool runs(const struct kernel_steps *steps, const char *name, uint32_t ev
 }
 
 /* Some texts mean less than they say, depending on the host or on another text. */
-static bool really_runs(const struct kernel_step *step, const struct kernel_steps *all,
+static bool really_runs(struct kernel_step *step, const struct kernel_steps *all,
                         const struct host_record *host)
 {
     /* The full fill takes the place of the single entry. */
     if (step->action == RUNS_RSB_ONE)
         return !runs(all, "return stack fill", ON_VM_EXIT);
+    /* A barrier on each VM exit empties the return stack too (srso_apply_mitigation()). */
+    if (step->action == RUNS_RSB_FILL &&
+        (runs(all, "VM exit barrier", ON_VM_EXIT) || runs(all, "kernel entry barrier", ON_VM_EXIT)))
+        step->events &= ~(uint32_t)ON_VM_EXIT;
     /* tsa_select_mitigation() tries VERW without the microcode only under a hypervisor. */
     if (same_text(step->file, "tsa") && same_text(step->clause, "Clear CPU buffers attempted"))
         return host->nested != FLAG_NO;
@@ -256,4 +277,30 @@ struct kernel_steps kernel_steps_of(const struct host_record *host)
         PUSH(steps, ((struct kernel_step){V2, "", RUNS_IBPB, ON_FILTER, "seccomp barrier",
                                           flaw_of(V2).boot_option}));
     return steps;
+}
+
+/* Linux chooses these fixes only while the fix for Spectre v2, or its part for programs, is on. */
+static bool depends_on(const struct kernel_step *step, const char *option)
+{
+    bool needs_ibpb = same_text(step->name, "VMSCAPE barrier");
+
+    if (same_text(option, "spectre_v2=off"))
+        return needs_ibpb || same_text(step->file, V2) || same_text(step->file, ITS);
+    return needs_ibpb && same_text(option, "spectre_v2_user=off");
+}
+
+const char *removed_by(const struct host_record *host, const char *option)
+{
+    SCOPED struct kernel_steps steps = kernel_steps_of(host);
+    SCOPED struct texts names = {0};
+
+    EACH(step, steps) {
+        if (same_text(step.boot_option, option) || depends_on(&step, option))
+            texts_add_once(&names, step.name);
+    }
+    if (same_text(option, "spectre_v2=off") || same_text(option, "spectre_v2_user=off"))
+        PUSH(names, "every program's branch control");
+    if (same_text(option, flaw_of("spec_store_bypass").boot_option))
+        PUSH(names, "every program's store bypass control");
+    return texts_in_words(&names);
 }

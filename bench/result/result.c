@@ -93,6 +93,16 @@ bool result_is(const struct result *result, enum kind_trait trait)
     return kinds[result->kind].traits & trait;
 }
 
+int require_measured(const struct result *result, struct error *error)
+{
+    if (result_is(result, KIND_IS_MEASURED))
+        return STATUS_OK;
+    return FAIL(error, STATUS_USAGE,
+                "%s is a result of kind '%s', with no measurements to combine; give it to report "
+                "by itself",
+                result->file, kind_names[result->kind]);
+}
+
 struct row *result_sibling(const struct result *result, const struct row *row,
                            const char *mitigation)
 {

@@ -8,6 +8,7 @@
 
 #include "bench/result/kind.h"
 #include "bench/result/row.h"
+#include "lib/base/error.h"
 #include "lib/method/version.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -118,6 +119,8 @@ void results_free(struct results *results);
 
 bool host_is_amd(const struct host_record *host);
 bool result_is(const struct result *result, enum kind_trait trait);
+/* Refuses a kind of result that has no measurements to combine with others. */
+int require_measured(const struct result *result, struct error *error);
 /* The row of that mitigation on the same exit or workload, or NULL. */
 struct row *result_sibling(const struct result *result, const struct row *row,
                            const char *mitigation);

@@ -23,6 +23,10 @@ struct watch_body {
     LIST(struct vm_row *) rows;
     struct texts sources;
     double online_cpus, switches_per_second, faults_per_second, system_calls_per_second;
+    bool is_absent; /* it only stands for a measured host; never saved */
 };
+
+/* Its exits to userspace a second over a whole watch, of which it may have lived only a part. */
+double vm_rate_over(const struct vm_row *vm, double seconds);
 
 schema_fn watch_schema, vm_row_schema, reason_schema;

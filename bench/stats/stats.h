@@ -19,6 +19,18 @@ static inline struct interval lone_value(double value)
     return figure;
 }
 
+/* For a sum to which an unknown figure adds nothing. */
+static inline double or_zero(double value)
+{
+    return __builtin_isnan(value) ? 0 : value;
+}
+
+/* What "at least" may say of a cost. */
+static inline double least_of(struct interval cost)
+{
+    return __builtin_fmax(__builtin_fmin(cost.low, cost.value), 0);
+}
+
 /* factor is not negative. */
 static inline struct interval interval_scaled(struct interval interval, double factor)
 {

@@ -216,7 +216,10 @@ int host_read(struct host *host, int number, struct error *error)
     host_field(host, "/proc/cpuinfo", "microcode", host->microcode, sizeof(host->microcode));
     host_field(host, "/proc/self/status", "x86_Thread_features", features, sizeof(features));
     host_field(host, "/proc/cpuinfo", "flags", flags, sizeof(flags));
-    host->has_pti = strstr(textf(" %s ", flags), " pti ") != NULL;
+    static const char *const entry_features[] = {"PTI", "FRED", "ERAPS"};
+    for (size_t i = 0; i < COUNT(entry_features); i++)
+        if (strcasestr(textf(" %s ", flags), textf(" %s ", entry_features[i])))
+            host->entry_features[i] = entry_features[i];
     host->shadow_stack = strstr(features, "shstk") != NULL;
     host_line(host, host->kernel, sizeof(host->kernel), "/proc/sys/kernel/osrelease");
     host_line(host, host->smt, sizeof(host->smt), CPUS "/smt/control");

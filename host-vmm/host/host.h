@@ -17,8 +17,9 @@ struct host {
     cpu_set_t nearby;  /* those of them on its NUMA node */
     int node;          /* or -1 */
     int online_cpus;
-    bool hybrid, has_pti;
-    int other_type; /* an allowed CPU of a hybrid's other core type, or -1 */
+    bool hybrid;
+    const char *entry_features[3]; /* PTI, FRED and ERAPS; NULL for one that the kernel lacks */
+    int other_type;                /* an allowed CPU of a hybrid's other core type, or -1 */
     char model[96], vendor[32], microcode[32], kernel[96];
     const char *boot_options;       /* only those that bear on speculation or timing */
     const char *other_boot_options; /* which may name the machine */

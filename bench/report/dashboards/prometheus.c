@@ -51,6 +51,18 @@ static void write_info(FILE *out, const struct result *result)
     write_label(out, false, "functional_only",
                 result->functional_only == FLAG_YES ? "true" : "false");
     fputs("} 1\n", out);
+    if (result->warnings.count)
+        fputs("# HELP exitbench_warning What to know before the figures are used\n"
+              "# TYPE exitbench_warning gauge\n",
+              out);
+    SCOPED_INDEX struct index seen = {0};
+    EACH(warning, result->warnings) {
+        if (index_repeats(&seen, warning))
+            continue;
+        fputs("exitbench_warning{", out);
+        write_label(out, true, "text", warning);
+        fputs("} 1\n", out);
+    }
 }
 
 bool render_prometheus(const struct result *result, FILE *out)

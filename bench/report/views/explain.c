@@ -10,15 +10,22 @@
     "cost_ns+- "                                                                                   \
     "events_per_second cores+- cores_at_most cores_per_100k+- same_as lower_bound rough reason"
 
-static const char *share_text(const struct priced_step *row, double percent, bool is_floor)
+enum { COUNTED_ROWS_SHOWN = 2 };
+
+/* NULL if it has no figure. */
+static const char *share_text(const struct priced_step *row, struct interval percent, bool is_floor)
 {
     if (row->basis == SHARE_MEASURED)
-        return textf("%s%%", interval_text(row->share, false));
-    if (isnan(percent))
-        return row->status == ROW_OK ? "not counted" : "not priced";
-    if (percent < 0.1)
-        return "under 0.1%";
-    return textf("%s%s", is_floor ? "at least " : "", percent_text(percent));
+        return textf("%s%% if it were on", interval_text(percent, true));
+    if (isnan(percent.value) && isfinite(row->share_at_most))
+        return textf("at most %s", bound_text(fmax(row->share_at_most, 0.1), ceil));
+    if (isnan(percent.value))
+        return NULL;
+    if (percent.value < 0.1)
+        return "under 0.1% by count";
+    if (is_floor)
+        return textf("at least %s", bound_text(least_of(percent), floor));
+    return percent_text(percent.value);
 }
 
 static const char *time_text(const struct priced_step *row)
@@ -28,112 +35,131 @@ static const char *time_text(const struct priced_step *row)
     return value_text(row->cost_ns.value);
 }
 
-/* A step that several flaws need stops only when all of their options are given. */
-static const char *options_for(const struct explanation *explanation, const struct priced_step *row,
-                               struct texts *flaws)
+static void add_step(struct table *table, const struct priced_step *row, bool is_of_program)
 {
-    SCOPED struct texts options = {0};
+    struct line *line = add_line(table, "fix", row->step);
+    const char *otherwise = row->status == ROW_OK ? "not counted" : "not priced";
 
-    EACH(other, explanation->rows) {
-        if (other != row &&
-            !(same_text(other->same_as, row->vulnerability) && same_text(other->step, row->step)))
-            continue;
-        texts_add_once(flaws, or_else(other->flaw, ""));
-        if (other->boot_option)
-            texts_add_once(&options, other->boot_option);
+    if (is_of_program) {
+        set_figure(line, "of its CPU time", or_else(share_text(row, row->share, true), otherwise));
+        return;
     }
-    return texts_join(&options, " ");
+    struct interval percent = interval_scaled(row->usage.cores, 100);
+    set_figure(line, "ns each", time_text(row));
+    set_figure(line, "of a core",
+               or_else(share_text(row, percent, row->usage.lower_bound), otherwise));
 }
 
-static void add_step(struct table *table, struct table *detail, struct groups *by_harm,
-                     const struct explanation *explanation, const struct priced_step *row)
+static void add_purpose(struct table *table, const struct explanation *explanation,
+                        const struct priced_step *row)
 {
     SCOPED struct texts flaws = {0};
-    const char *options = options_for(explanation, row, &flaws);
     struct line *line = add_line(table, "fix", row->step);
+    const char *words = NULL;
 
-    if (isfinite(explanation->workload.seconds)) {
-        set_figure(line, "of its CPU time", share_text(row, row->share.value, true));
-    } else {
-        set_figure(line, "ns each", time_text(row));
-        set_figure(line, "of a core",
-                   share_text(row, 100 * row->usage.cores.value, row->usage.lower_bound));
+    EACH(other, explanation->rows) {
+        if (same_text(other->step, row->step))
+            texts_add_once(&flaws, or_else(other->flaw, ""));
     }
-    set_prose(line, "boot option", options);
+    remark(&words, "%s, on %s", texts_in_words(&flaws), or_else(row->when, "unknown events"));
     if (row->prevents)
-        groups_add(by_harm, row->prevents, (void *)or_else(row->step, ""));
-
-    line = add_line(detail, "fix", row->step);
+        remark(&words, "against %s", row->prevents);
+    if (row->reason)
+        remark(&words, "%s", row->reason);
     set_figure(line, "ns each", interval_text(row->cost_ns, false));
-    set_prose(line, "what it is for",
-              textf("%s, on %s%s%s", texts_in_words(&flaws), or_else(row->when, "unknown events"),
-                    row->reason ? "; " : "", or_else(row->reason, "")));
+    set_prose(line, "what it is for", words);
 }
 
-static const char *counts_in_words(const struct program_counts *program)
+static void add_boot_options(struct document *document, const struct result *result)
+{
+    struct table *table = add_detail(document, "Boot options, for a test machine only");
+    SCOPED struct texts options = {0};
+
+    EACH(row, result->explanation->rows) {
+        if (row->boot_option)
+            texts_add_once(&options, row->boot_option);
+    }
+    EACH(option, options) {
+        set_prose(add_line(table, "option", option), "what it removes",
+                  removed_by(&result->host, option));
+    }
+    if (options.count > 1)
+        table->footer =
+            "A fix that several flaws need stops only when all their options are given.";
+}
+
+static const char *counts_in_words(const struct program_counts *program, uint32_t events)
 {
     SCOPED struct texts parts = {0};
 
     for (enum counted_event event = 0; event < COUNTED_EVENTS; event++) {
-        bool is_partial = texts_have(&program->at_least, event_names[event]);
-        if (program->events[event] > 0)
-            PUSH(parts, textf("%s%.0f %s", is_partial ? "at least " : "", program->events[event],
+        const char *bound = texts_have(&program->at_least, event_names[event]) ? "at least " : "";
+        if (texts_have(&program->approximate, event_names[event]))
+            bound = "about ";
+        if (program->events[event] > 0 && events & BIT(event))
+            PUSH(parts, textf("%s%.0f %s", bound, program->events[event],
                               events_in_words((uint32_t)BIT(event))));
     }
-    return textf("In %.2f s, with %.2f s of CPU time: %s", program->seconds, program->cpu_seconds,
-                 or_else(texts_join(&parts, ", "), "no events"));
+    return textf("In %.2f s of CPU time: %s.", program->cpu_seconds,
+                 or_else(texts_in_words(&parts), "no events"));
 }
 
-/* Those that cannot be priced come first, and then the dearest. */
-static int unpriced_first(const void *a, const void *b)
+static double rank_of(const struct priced_step *row)
 {
-    const struct priced_step *rows[] = {*(struct priced_step *const *)a,
-                                        *(struct priced_step *const *)b};
-    double ranks[2];
+    double figure = fmax(row->share.value, row->usage.cores.value);
 
-    for (size_t i = 0; i < COUNT(rows); i++) {
-        bool is_spread =
-            rows[i]->status != ROW_OK && rows[i]->when && strstr(rows[i]->when, "branches");
-        ranks[i] = is_spread ? INFINITY
-                             : fmax(fmax(rows[i]->share.value, rows[i]->usage.cores.value),
-                                    rows[i]->status == ROW_OK ? -1e3 : -1e6);
-    }
-    if (ranks[0] == ranks[1])
-        return strcmp(or_else(rows[0]->step, ""), or_else(rows[1]->step, ""));
-    return ranks[0] < ranks[1] ? 1 : -1;
+    return isfinite(figure) ? figure : row->status == ROW_OK ? -1e3 : -1e6;
 }
 
-static void explain_host(struct document *document, const struct explanation *explanation)
+static int dearest_first(const void *a, const void *b)
 {
+    const struct priced_step *first = *(struct priced_step *const *)a;
+    const struct priced_step *second = *(struct priced_step *const *)b;
+
+    if (rank_of(first) == rank_of(second))
+        return strcmp(or_else(first->step, ""), or_else(second->step, ""));
+    return rank_of(first) < rank_of(second) ? 1 : -1;
+}
+
+/* A program's short form has only what was measured, and the largest of what was counted. */
+static void explain_host(struct document *document, const struct result *result)
+{
+    const struct explanation *explanation = result->explanation;
     const struct program_counts *program = &explanation->workload;
-    struct table *table =
-        add_table(document, isfinite(program->seconds) ? counts_in_words(program) : NULL);
-    struct table *detail = add_detail(document, NULL);
+    bool is_of_program = isfinite(program->seconds),
+         shows_all = !is_of_program || document->verbose;
+    struct table *table = add_table(document, NULL), *purposes = add_detail(document, NULL);
     SCOPED LIST(const struct priced_step *) rows = {0};
-    SCOPED_GROUPS struct groups by_harm = {0};
     SCOPED struct texts core_types = {0};
+    size_t counted = 0;
 
     EACH(row, explanation->rows) {
         if (!row->same_as)
             PUSH(rows, row);
     }
     if (rows.count)
-        qsort(rows.items, rows.count, sizeof(const struct priced_step *), unpriced_first);
+        qsort(rows.items, rows.count, sizeof(const struct priced_step *), dearest_first);
     EACH(row, rows) {
-        add_step(table, detail, &by_harm, explanation, row);
+        bool is_notable = row->basis == SHARE_COUNTED && least_of(row->share) >= 0.1;
+        counted += is_notable ? 1 : 0;
+        if (shows_all || row->basis == SHARE_MEASURED ||
+            (is_notable && counted <= COUNTED_ROWS_SHOWN))
+            add_step(table, row, is_of_program);
+        add_purpose(purposes, explanation, row);
         EACH(type, row->core_types) {
             texts_add_once(&core_types, type);
         }
     }
+    if (is_of_program)
+        table->footer = counts_in_words(program, shows_all ? UINT32_MAX : ~(uint32_t)ON_INTERRUPT);
     if (core_types.count)
-        table->footer = textf("Timed on %ss.", texts_join(&core_types, "s and "));
-    else if (!rows.count)
-        table->footer = "";
-    EACH(harm, by_harm) {
-        ADD_NOTICE(document, "Against %s: %s.", harm->name,
-                   texts_join(&(struct texts){(const char **)harm->items, harm->count}, ", "));
-    }
+        ADD_NOTE(document, "The costs were timed on %ss.", texts_join(&core_types, "s and "));
+    add_boot_options(document, result);
     PUSH_ALL(document->notices, explanation->remarks);
+    PUSH_ALL(document->notes, explanation->notes);
+    if (program->counting_seconds >= 0.005)
+        ADD_NOTE(document, "The counting took %.2f s of CPU time, which is left out.",
+                 program->counting_seconds);
     if (isfinite(explanation->system_call_ns))
         ADD_NOTE(document, "An empty system call takes %.0f ns here.", explanation->system_call_ns);
 }
@@ -148,7 +174,7 @@ static void build(struct document *document, const struct result *result)
         document->title = "exitbench: what the fix for VMSCAPE costs these hosts";
         add_fleet_summary(document, &explanation->summary);
     } else {
-        explain_host(document, explanation);
+        explain_host(document, result);
     }
 }
 

@@ -3,98 +3,194 @@
 
 #include "bench/report/views/price_words.h"
 
+#define LOW_CEILING 10.0 /* percent */
+#define NOTABLE_SHARE 0.1
+
 struct totals {
-    struct interval cores, share;
+    double cores, least_cores;
     bool is_partial;
     const struct priced_step *largest, *slowest; /* by cores; and by time, of those with no rate */
-    struct texts unknown; /* the fixes that are spread through the kernel, or not understood */
 };
+
+static bool is_of_program(const struct explanation *explanation)
+{
+    return isfinite(explanation->workload.seconds);
+}
+
+const char *bound_text(double percent, double (*towards)(double))
+{
+    double step = percent < 10 ? 0.1 : 1;
+
+    return textf("%.*f%%", percent < 10 ? 1 : 0, step * towards(percent / step));
+}
+
+static struct texts uncountable_steps(const struct explanation *explanation)
+{
+    struct texts steps = {0};
+
+    EACH(row, explanation->rows) {
+        if (row->action == RUNS_THUNKS || row->action == RUNS_CR3 || row->action == RUNS_SPEC_CTRL)
+            texts_add_once(&steps, row->step);
+        if (row->action == RUNS_UNKNOWN)
+            texts_add_once(&steps, textf("an unknown fix for %s", row->flaw));
+    }
+    return steps;
+}
 
 static struct totals add_up(const struct explanation *explanation)
 {
-    struct totals totals = {.cores = NO_FIGURE, .share = NO_FIGURE};
+    struct totals totals = {0};
 
     EACH(row, explanation->rows) {
-        if (row->same_as || row->in_use)
+        if (row->same_as)
             continue;
         totals.is_partial |= row->basis != SHARE_COUNTED || row->usage.lower_bound;
-        if (row->action == RUNS_THUNKS || row->action == RUNS_CR3 || row->action == RUNS_SPEC_CTRL)
-            texts_add_once(&totals.unknown, row->step);
-        if (row->action == RUNS_UNKNOWN)
-            texts_add_once(&totals.unknown, textf("an unknown fix for %s", row->flaw));
-        if (isfinite(row->cores_per_100k.value) && row->events & (ON_ENTRY | ON_AN_EXIT) &&
-            row->action != RUNS_SPEC_CTRL_SWAP &&
-            (!totals.slowest || row->cost_ns.value > totals.slowest->cost_ns.value))
+        bool lacks_rate = isfinite(row->cores_per_100k.value) &&
+                          row->events & (ON_ENTRY | ON_AN_EXIT) &&
+                          row->action != RUNS_SPEC_CTRL_SWAP;
+        if (lacks_rate && (!totals.slowest || row->cost_ns.value > totals.slowest->cost_ns.value))
             totals.slowest = row;
         if (row->basis != SHARE_COUNTED)
             continue;
-        totals.cores.value = fmax(totals.cores.value, 0) + row->usage.cores.value;
-        totals.share.value = fmax(totals.share.value, 0) + row->share.value;
+        totals.cores += row->usage.cores.value;
+        totals.least_cores += least_of(row->usage.cores);
         if (row->usage.cores.value > (totals.largest ? totals.largest->usage.cores.value : 0))
             totals.largest = row;
     }
     return totals;
 }
 
-/* A count times a cost leaves out what the caches and predictors lose, so it is always a floor. */
-static const char *amount_of(const struct explanation *explanation, double cores, double share,
-                             bool is_partial)
+/* What the ceiling leaves out comes first if it may be the larger cost. */
+static const char *range_in_words(const struct explanation *explanation, const char *range)
 {
-    if (isfinite(explanation->workload.seconds))
-        return share < 0.1 ? "under 0.1% of its CPU time, by count"
-                           : textf("at least %s of its CPU time", percent_text(share));
-    if (cores < 0.001)
-        return textf("%s, by count", cores_in_words(cores));
-    return textf("%s %s", is_partial ? "at least" : "about", cores_in_words(cores));
+    const char *left_out = texts_in_words(&explanation->leaves_out);
+
+    if (explanation->leaves_out_much)
+        return textf("Apart from %s, which may cost more, the kernel's security fixes take %s.",
+                     left_out, range);
+    return textf("The kernel's security fixes take %s.%s", range,
+                 left_out[0] ? textf(" That leaves out %s.", left_out) : "");
 }
 
-static const char *what_is_priced(const struct explanation *explanation,
-                                  const struct totals *totals)
+static const char *program_in_words(const struct explanation *explanation)
+{
+    struct interval ceiling = explanation->ceiling;
+    const char *least = ceiling.low < NOTABLE_SHARE
+                            ? ""
+                            : textf("at least %s and ", bound_text(ceiling.low, floor));
+    const char *why = "the most that it spends in the kernel";
+
+    if (ceiling.value < LOW_CEILING)
+        why = "nearly all of which goes to its own code";
+    else if (explanation->is_too_brief)
+        why = "which was too short to tell more";
+    else if (explanation->has_vms != FLAG_NO)
+        why = "since a VM can exit at any moment";
+    else if (ceiling.value == 100)
+        why = "all of which it may spend in the kernel";
+    return range_in_words(explanation, textf("%sat most %s of this program's CPU time, %s", least,
+                                             bound_text(ceiling.value, ceil), why));
+}
+
+static const char *what_is_priced(const struct totals *totals, bool has_ceiling)
 {
     const struct priced_step *largest = totals->largest, *slowest = totals->slowest;
 
-    if (slowest && (!largest || slowest->events & ON_AN_EXIT))
-        return textf(
-            "The %s takes %s%s for every 100,000 %s a second.", slowest->step,
-            slowest->usage.lower_bound && slowest->cores_per_100k.value >= 0.001 ? "at least " : "",
-            cores_in_words(slowest->cores_per_100k.value),
-            events_in_words(slowest->events & -slowest->events));
-    if (!largest)
-        return isfinite(totals->cores.value) ? "The fixes that can be counted did not run." : NULL;
-    /* A total would be taken for the whole. */
-    if (totals->unknown.count)
-        return textf("Of the others, the %s takes most: %s.", largest->step,
-                     amount_of(explanation, largest->usage.cores.value, largest->share.value,
-                               largest->usage.lower_bound));
-    return textf(
-        "The fixes take %s; the largest is the %s.",
-        amount_of(explanation, totals->cores.value, totals->share.value, totals->is_partial),
-        largest->step);
+    if (slowest && (!largest || slowest->events & ON_AN_EXIT)) {
+        double cores = slowest->cores_per_100k.value;
+        return textf("The %s takes %s%s for every 100,000 %s a second.", slowest->step,
+                     slowest->usage.lower_bound && cores >= 0.001 ? "at least " : "",
+                     cores_in_words(cores), events_in_words(slowest->events & -slowest->events));
+    }
+    if (!largest || has_ceiling)
+        return NULL;
+    const char *bound = totals->is_partial ? "at least " : "about ";
+    return textf("The fixes that can be counted take %s%s; the largest is the %s.",
+                 totals->cores < 0.001 ? "" : bound, cores_in_words(totals->cores), largest->step);
+}
+
+static const char *host_in_sentences(const struct explanation *explanation)
+{
+    struct totals totals = add_up(explanation);
+    SCOPED struct texts uncountable = uncountable_steps(explanation), sentences = {0};
+    bool has_ceiling = isfinite(explanation->ceiling_cores);
+    const char *priced = what_is_priced(&totals, has_ceiling);
+    const char *least = totals.least_cores < 0.001
+                            ? ""
+                            : textf("at least %s and ", cores_in_words(totals.least_cores));
+
+    if (has_ceiling)
+        PUSH(sentences,
+             range_in_words(explanation,
+                            textf("%sat most %s, the most that this host spends in the kernel",
+                                  least, cores_in_words(fmax(explanation->ceiling_cores, 0.001)))));
+    if (priced)
+        PUSH(sentences, priced);
+    if (uncountable.count && !has_ceiling)
+        PUSH(sentences,
+             textf("Counting cannot price %s; explain, run on that host, gives a ceiling.",
+                   texts_in_words(&uncountable)));
+    return or_else(texts_join(&sentences, " "), "None of this kernel's fixes could be priced.");
 }
 
 static const char *conclusion(const struct result *result)
 {
     const struct explanation *explanation = result->explanation;
-    struct totals totals = add_up(explanation);
-    SCOPED struct texts unknown = totals.unknown, sentences = {0};
-    const char *priced = what_is_priced(explanation, &totals);
+    /* Every kernel that reports on flaws reports on this one. A pasted block does not. */
+    bool lists_all = property_find(&result->host.vulnerabilities, "spectre_v2") != NULL;
 
-    if (!result->host.vulnerabilities.count)
-        return "This kernel does not say which security fixes it runs, so none can be priced.";
-    if (!explanation->rows.count)
-        return explanation->has_vms == FLAG_NO && isfinite(explanation->workload.seconds)
-                   ? "This kernel runs no fix that this program pays for."
-                   : "This kernel runs no fix for a flaw of the CPU.";
-    if (unknown.count)
-        PUSH(sentences, textf("The whole cost is unknown: counting cannot price %s, and "
-                              "`exitbench ab --each-fix -- COMMAND` measures %s.",
-                              texts_in_words(&unknown), unknown.count > 1 ? "them" : "that"));
-    if (priced)
-        PUSH(sentences, priced);
-    return or_else(texts_join(&sentences, " "), "None of this kernel's fixes could be priced.");
+    if (is_of_program(explanation) && isfinite(explanation->ceiling.value))
+        return program_in_words(explanation);
+    if (explanation->rows.count)
+        return host_in_sentences(explanation);
+    return lists_all ? "This kernel runs no fix for a flaw of the CPU."
+                     : "It is unknown which security fixes this kernel runs, because the record "
+                       "does not have its report on them.";
 }
 
-static void remark_on_controls(struct explanation *explanation)
+static void advise_program(struct explanation *explanation)
+{
+    const struct program_counts *program = &explanation->workload;
+    struct texts *remarks = &explanation->remarks;
+
+    if (explanation->ceiling.value >= LOW_CEILING && explanation->is_too_brief) {
+        PUSH(*remarks, "For a lower ceiling, give it a second's work or more.");
+    } else if (explanation->ceiling.value >= LOW_CEILING) {
+        PUSH(*remarks, textf("Its %s bring it into the kernel. To price each fix, run:",
+                             events_in_words((uint32_t)BIT(explanation->main_event))));
+        PUSH(*remarks, "exitbench ab --each-fix -- COMMAND");
+    } else if (program->uses[CONTROL_STORE_BYPASS] == FLAG_YES) {
+        PUSH(*remarks, "To price SSBD, run explain --repeat outside the program's container.");
+    } else if (explanation->leaves_out_much) {
+        PUSH(*remarks, "If it slowed by more, suspect what the ceiling leaves out.");
+    } else {
+        PUSH(*remarks, "If it slowed by more than that, look elsewhere. Leave the fixes on.");
+    }
+}
+
+static void advise_on_flaws(struct explanation *explanation, const struct host_record *host)
+{
+    SCOPED struct texts open = {0};
+    bool needs_microcode = false;
+
+    EACH(file, host->vulnerabilities) {
+        needs_microcode |= lacks_microcode(file);
+    }
+    /* A program that runs no VM has no part in the flaws that only a guest can use. */
+    EACH(file, explanation->vulnerable) {
+        bool is_of_vms = is_one_of(file, (const char *[]){"vmscape", "itlb_multihit", NULL});
+        if (!same_text(file, OLD_MICROCODE) &&
+            !(is_of_vms && is_of_program(explanation) && explanation->has_vms == FLAG_NO))
+            PUSH(open, flaw_of(file).name);
+    }
+    if (open.count)
+        PUSH(explanation->remarks, textf("Not fully fixed: %s.%s", texts_in_words(&open),
+                                         needs_microcode ? " Update the microcode." : ""));
+    else if (needs_microcode)
+        PUSH(explanation->remarks, "The kernel reports that the microcode is out of date.");
+}
+
+static void note_controls(struct explanation *explanation)
 {
     SCOPED struct texts used = {0};
 
@@ -103,18 +199,16 @@ static void remark_on_controls(struct explanation *explanation)
             PUSH(used, textf("the %s", row->step));
     }
     if (used.count)
-        PUSH(explanation->remarks,
-             textf("This program runs with %s on today.", texts_in_words(&used)));
-    else if (explanation->was_repeated)
-        PUSH(explanation->remarks,
-             "This program runs with neither control today, so it does not pay those.");
-    else if (!explanation->is_of_process)
-        PUSH(explanation->remarks,
+        PUSH(explanation->notes, textf("This program runs with %s on.", texts_in_words(&used)));
+    else if (!explanation->is_of_process && !explanation->was_repeated)
+        PUSH(explanation->notes,
              "It has no speculation control on; --repeat measures what those would cost.");
 }
 
-static void remark_on_vms(struct explanation *explanation, const struct host_record *host)
+static void advise_on_vms(struct explanation *explanation, const struct host_record *host)
 {
+    /* A program has had its three lines of advice. */
+    struct texts *advice = is_of_program(explanation) ? &explanation->notes : &explanation->remarks;
     uint32_t events = 0;
     bool swaps = false;
 
@@ -123,41 +217,36 @@ static void remark_on_vms(struct explanation *explanation, const struct host_rec
         swaps |= row->action == RUNS_SPEC_CTRL_SWAP;
     }
     if (!explanation->has_vms && events & ON_AN_EXIT)
-        PUSH(explanation->remarks,
-             "To count VM exits, run this as root, or add --qmp or --domain.");
+        PUSH(*advice, "To count VM exits, run this as root, or add --qmp or --domain.");
     if (explanation->has_vms != FLAG_YES)
         return;
     if (events & ON_USER_EXIT)
-        PUSH(explanation->remarks, "To pay less and stay protected, give VMs virtio devices with "
-                                   "vhost and ioeventfd, and give busy vCPUs their own CPUs.");
+        PUSH(*advice, "To pay less and stay protected, give VMs virtio devices with "
+                      "vhost and ioeventfd, and give busy vCPUs their own CPUs.");
     else if (events & ON_VM_EXIT)
-        PUSH(explanation->remarks, "To pay less and stay protected, make VMs exit less often: use "
-                                   "virtio devices, and APICv or AVIC.");
+        PUSH(*advice, "To pay less and stay protected, make VMs exit less often: use "
+                      "virtio devices, and APICv or AVIC.");
     if (swaps && texts_have(&host->features, "BHI_CTRL"))
-        PUSH(explanation->remarks, "A guest pays the SPEC_CTRL swap unless it is shown BHI_CTRL, "
-                                   "as with QEMU's -cpu host,bhi-ctrl=on.");
+        PUSH(*advice, "A guest pays the SPEC_CTRL swap unless it is shown BHI_CTRL, "
+                      "as with QEMU's -cpu host,bhi-ctrl=on.");
 }
 
 void explain_in_words(struct result *result)
 {
     struct explanation *explanation = result->explanation;
-    SCOPED struct texts flaws = {0};
-    bool lacks_calls = false;
+    bool lacks_calls = texts_have(&explanation->workload.at_least, event_names[EVENT_SYSCALL]);
 
     explanation->conclusion = conclusion(result);
-    EACH(file, explanation->vulnerable) {
-        PUSH(flaws, flaw_of(file).name);
+    if (is_of_program(explanation)) {
+        advise_program(explanation);
+        note_controls(explanation);
     }
-    if (flaws.count)
-        PUSH(explanation->remarks, textf("The kernel reports as vulnerable, wholly or in part: %s.",
-                                         texts_in_words(&flaws)));
-    if (isfinite(explanation->workload.seconds))
-        remark_on_controls(explanation);
+    advise_on_flaws(explanation, &result->host);
     EACH(row, explanation->rows) {
         lacks_calls |=
             row->status == ROW_OK && row->events & ON_SYSCALL && !explanation->counts_calls;
     }
-    if (lacks_calls || texts_have(&explanation->workload.at_least, event_names[EVENT_SYSCALL]))
-        PUSH(explanation->remarks, "To count every system call, run this as root.");
-    remark_on_vms(explanation, &result->host);
+    if (lacks_calls)
+        PUSH(explanation->notes, "Only root can count every system call.");
+    advise_on_vms(explanation, &result->host);
 }

@@ -14,10 +14,7 @@ static const char *cores_text(double cores, bool is_floor)
 
 static const char *state_of(const struct cores_used *host)
 {
-    const char *state =
-        or_else(protection_names[host->protection], host->mitigated ? "protected" : "unknown");
-
-    return host->counted == FLAG_NO ? textf("%s, not counted", state) : state;
+    return or_else(protection_names[host->protection], host->mitigated ? "protected" : "unknown");
 }
 
 static void add_host(struct table *table, const struct cores_used *used)
@@ -26,8 +23,9 @@ static void add_host(struct table *table, const struct cores_used *used)
     struct line *line = add_line(table, used->vm ? "VM" : "host", or_else(used->name, used->host));
 
     line->bar = usage->cores;
-    set_text(line, "state", used->vm ? NULL : state_of(used));
-    set_figure(line, "VMs", number_text(used->vms, 0, false));
+    set_cell(line, "state", COLUMN_VERDICT, used->vm ? NULL : state_of(used));
+    set_figure(line, "VMs",
+               used->counted == FLAG_NO ? "not counted" : number_text(used->vms, 0, false));
     set_figure(line, "cores", cores_text(usage->cores.value, usage->lower_bound));
     set_figure(line, "of its CPUs", percent_text(used->share.value));
     set_figure(line, "could save", cores_text(usage->saving.value, false));
@@ -37,6 +35,7 @@ static void add_host(struct table *table, const struct cores_used *used)
         annotate(line, textf("watched for %s s on %.10s", count_text(used->seconds), used->time));
     else if (used->time)
         annotate(line, textf("%.10s", used->time));
+    annotate(line, used->vm ? NULL : used->doubt);
     annotate(line, used->reason);
 }
 
@@ -72,7 +71,8 @@ static void add_next_steps(struct document *document, const struct fleet_summary
 
 void add_fleet_summary(struct document *document, const struct fleet_summary *summary)
 {
-    struct table *hosts = add_table(document, "Each host, the dearest first (estimates)");
+    struct table *hosts =
+        add_table(document, "Each host, the worst first (the cores are estimates)");
     struct table *vms = add_detail(document, "The VMs that pay most (estimates)");
 
     document->conclusion = or_else(summary->conclusion, document->conclusion);

@@ -2,25 +2,42 @@
 #include "bench/report/views/price_words.h"
 
 #include <math.h>
+#include <string.h>
 
-static const char *summary_in_words(const struct fleet_summary *summary)
+static const char *states_in_words(const struct fleet_summary *summary)
+{
+    static const char *const one[PROTECTIONS] = {[UNPROTECTED] = "is unprotected",
+                                                 [NO_EFFECT] = "has a fix that showed no effect",
+                                                 [PROTECTION_UNKNOWN] = "is unknown",
+                                                 [PROTECTED] = "is protected",
+                                                 [NOT_AFFECTED] = "is not affected"};
+    SCOPED struct texts parts = {0};
+
+    for (enum protection state = UNPROTECTED; state < PROTECTIONS; state++) {
+        size_t hosts = summary->in_state[state];
+        const char *verb = starts_with(one[state], "is") ? "are" : "have";
+        if (hosts == 1)
+            PUSH(parts, textf("1 %s", one[state]));
+        else if (hosts)
+            PUSH(parts, textf("%zu %s%s", hosts, verb, strchr(one[state], ' ')));
+    }
+    return textf("Against VMSCAPE, of %.0f host%s, %s.", summary->host_count,
+                 summary->host_count == 1 ? "" : "s", texts_in_words(&parts));
+}
+
+static const char *cost_of_fleet(const struct fleet_summary *summary)
 {
     const struct usage *usage = &summary->usage;
     const char *share = "";
 
     if (summary->mitigated == 0)
-        return usage->lower_bound ? "No host is known to run the fix for VMSCAPE, and the state of "
-                                    "some is unknown."
-                                  : "No host runs the fix for VMSCAPE, so it costs them nothing.";
+        return "";
     if (isnan(usage->cores.value))
-        return textf("%.0f of %.0f hosts run the fix for VMSCAPE, and none of those has both a "
-                     "measured cost and a count of exits.",
-                     summary->mitigated, summary->host_count);
+        return " No host that runs the fix has both a measured cost and a count of exits.";
     if (summary->online_cpus > 0)
         share = textf(" (%.2g%% of the %.0f CPUs)", 100 * usage->cores.value / summary->online_cpus,
                       summary->online_cpus);
-    return textf("The fix for VMSCAPE runs on %.0f of %.0f hosts, and takes %s %s%s.",
-                 summary->mitigated, summary->host_count, usage->lower_bound ? "at least" : "about",
+    return textf(" The fix takes %s %s%s.", usage->lower_bound ? "at least" : "about",
                  cores_in_words(usage->cores.value), share);
 }
 
@@ -84,7 +101,7 @@ void put_into_words(struct result *result)
             result->kind == KIND_FLEET ? &result->fleet->summary : &result->explanation->summary;
     }
     if (isfinite(summary->host_count)) {
-        summary->conclusion = summary_in_words(summary);
+        summary->conclusion = textf("%s%s", states_in_words(summary), cost_of_fleet(summary));
         warn_of_usage(result, &(struct usage){.rough = summary->usage.rough});
     }
     if (result->kind != KIND_EXPLAIN)

@@ -9,5 +9,7 @@ void put_into_words(struct result *result);
 
 /* explain_words.c */
 void explain_in_words(struct result *result);
+/* A percentage, rounded by floor() or ceil() so that it stays a bound. */
+const char *bound_text(double percent, double (*towards)(double));
 /* hosts.c. Opens the document with the summary, and lists every host. */
 void add_fleet_summary(struct document *document, const struct fleet_summary *summary);

@@ -29,11 +29,14 @@ static void build(struct document *document, const struct result *result)
         }
         annotate(line, or_else(texts_join(&shares, ", "), NULL));
         annotate(line, or_else(vm->reason, vm->note));
-        sum += vm->status == ROW_OK ? vm->user_exits_per_second.value : 0;
+        sum += vm->status == ROW_OK ? vm_rate_over(vm, result->method.seconds) : 0;
     }
     document->conclusion =
-        sum > 0 ? textf("The counted VMs exit to userspace %.0f times a second in all.", sum)
-                : "No exit to userspace was counted.";
+        sum > 0
+            ? textf(
+                  "Over the whole watch, the counted VMs exited to userspace %.0f times a second.",
+                  sum)
+            : "No exit to userspace was counted.";
     if (!result->watch->rows.count)
         document->conclusion = "No VM was running.";
     ADD_NOTE(document, "The counts are KVM's own. An interval is 95%%, across the samples of a "

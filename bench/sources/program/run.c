@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "bench/sources/program/proc.h"
 #include "lib/base/child.h"
 
 enum {
@@ -49,41 +49,14 @@ const char *control_obstacle(enum control control)
                : "it is on already, and exitbench never turns a protection off";
 }
 
+double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
 double cpu_seconds_of(const struct rusage *usage)
 {
-    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
-           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
-}
-
-struct series threads_of(pid_t pid)
-{
-    struct series threads = {0};
-    glob_t found = {0};
-
-    glob(textf("/proc/%d/task/*", pid), 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        PUSH(threads, strtod(basename(found.gl_pathv[i]), NULL));
-    globfree(&found);
-    return threads;
-}
-
-/* By each process's parent, since not every kernel lists a task's children. */
-struct series children_of(pid_t pid)
-{
-    struct series children = {0};
-    glob_t found = {0};
-
-    glob("/proc/[0-9]*/stat", GLOB_NOSORT, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        SCOPED_MEMORY struct bytes text = {0};
-        const char *name_end = file_read(found.gl_pathv[i], 1, &text, &(struct error){0})
-                                   ? NULL
-                                   : strrchr((char *)text.data, ')');
-        if (name_end && strtol(name_end + strlen(") S"), NULL, 10) == pid)
-            PUSH(children, strtod((char *)text.data, NULL));
-    }
-    globfree(&found);
-    return children;
+    return seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime);
 }
 
 const char *last_words(const struct tail *tail)
@@ -170,14 +143,13 @@ static bool has_living_children(void)
     return reaped == 0;
 }
 
-/* Ending one level of processes makes the next level ours. */
+/* A process may start another at the last moment, so this repeats. */
 static void end_children(void)
 {
     while (has_living_children()) {
-        SCOPED struct series children = children_of(getpid());
-        EACH(child, children) {
-            kill((pid_t)child, SIGKILL);
-        }
+        SCOPED struct process_states tree = process_tree(getpid());
+        for (size_t i = 1; i < tree.count; i++)
+            kill(tree.items[i].pid, SIGKILL);
         usleep(1000 * TICK_MS);
     }
 }

@@ -36,18 +36,9 @@ struct command_run {
 
 /* A command that cannot be started gives STATUS_USAGE, and one that fails STATUS_FAILED. */
 int command_run(struct command_run *run, struct error *error);
+double seconds_of(struct timeval time);
 double cpu_seconds_of(const struct rusage *usage);
 /* Its last lines, to follow a sentence; or "". */
 const char *last_words(const struct tail *tail);
 /* Why a process of ours cannot be run both with that control and without it; or NULL. */
 const char *control_obstacle(enum control control);
-/* The ids of a process's children, and of its threads. The caller frees each list. */
-struct series children_of(pid_t pid);
-struct series threads_of(pid_t pid);
-
-/* counts.c. What a command does in one run, and what a process does in so many seconds. */
-struct host;
-int count_command(const struct host *host, struct command_run *run, struct program_counts *counts,
-                  struct error *error);
-int count_process(const struct host *host, pid_t pid, double seconds, struct program_counts *counts,
-                  struct error *error);

@@ -1,4 +1,4 @@
-/* Reads task switches and faults from /proc, and counts system calls by their tracepoint. */
+/* Reads task switches from /proc, and counts system calls and faults by perf. */
 #include "bench/tools/observe/activity.h"
 
 #include <math.h>
@@ -12,28 +12,54 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-static double count_so_far(const struct host *host, const char *file, const char *label)
+static double switches_so_far(const struct host *host)
 {
     SCOPED_MEMORY struct bytes text = {0};
 
-    if (file_read(textf("%s/proc/%s", host->root, file), 4, &text, &(struct error){0}))
+    if (file_read(textf("%s/proc/stat", host->root), 4, &text, &(struct error){0}))
         return NAN;
-    const char *line = strstr((const char *)text.data, label);
-    return line ? strtod(line + strlen(label), NULL) : NAN;
+    const char *line = strstr((const char *)text.data, "\nctxt ");
+    return line ? strtod(line + strlen("\nctxt "), NULL) : NAN;
 }
 
-struct activity activity_start(const struct host *host, bool counts_calls)
+static struct descriptors count_on_each_cpu(const struct host *host, const char *name,
+                                            bool is_in_user_mode)
 {
-    struct activity activity = {.host = host};
+    struct descriptors counters = {0};
     struct perf_event event;
     struct error ignored;
 
-    counts_calls = counts_calls && !perf_find(host, "raw_syscalls:sys_enter", &event, &ignored);
-    for (int cpu = 0, fd; counts_calls && cpu < get_nprocs_conf(); cpu++)
+    if (perf_find(host, name, &event, &ignored))
+        return counters;
+    event.is_in_user_mode = is_in_user_mode;
+    for (int cpu = 0, fd; cpu < get_nprocs_conf(); cpu++)
         if (!perf_open(event, -1, cpu, &fd, &ignored))
-            PUSH(activity.counters, fd);
-    activity.switches = count_so_far(host, "stat", "\nctxt ");
-    activity.faults = count_so_far(host, "vmstat", "\npgfault ");
+            PUSH(counters, fd);
+    return counters;
+}
+
+static double finish_count(struct descriptors *counters)
+{
+    double sum = counters->count ? 0 : NAN;
+    uint64_t count;
+
+    EACH(fd, *counters) {
+        sum += perf_read(fd, &count) ? (double)count : NAN;
+        close(fd);
+    }
+    free(counters->items);
+    return sum;
+}
+
+struct activity activity_start(const struct host *host, bool counts_entries)
+{
+    struct activity activity = {.host = host};
+
+    if (counts_entries) {
+        activity.calls = count_on_each_cpu(host, "raw_syscalls:sys_enter", false);
+        activity.faults = count_on_each_cpu(host, "page-faults", true);
+    }
+    activity.switches = switches_so_far(host);
     activity.started = seconds_now();
     return activity;
 }
@@ -41,14 +67,8 @@ struct activity activity_start(const struct host *host, bool counts_calls)
 void activity_finish(struct activity *activity, double *switches, double *faults, double *calls)
 {
     double seconds = seconds_now() - activity->started;
-    uint64_t count;
 
-    *switches = (count_so_far(activity->host, "stat", "\nctxt ") - activity->switches) / seconds;
-    *faults = (count_so_far(activity->host, "vmstat", "\npgfault ") - activity->faults) / seconds;
-    *calls = activity->counters.count ? 0 : NAN;
-    EACH(fd, activity->counters) {
-        *calls += perf_read(fd, &count) ? (double)count / seconds : NAN;
-        close(fd);
-    }
-    free(activity->counters.items);
+    *switches = (switches_so_far(activity->host) - activity->switches) / seconds;
+    *faults = finish_count(&activity->faults) / seconds;
+    *calls = finish_count(&activity->calls) / seconds;
 }

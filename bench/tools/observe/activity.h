@@ -1,15 +1,17 @@
-/* How often the whole host switches tasks and makes system calls. */
+/* How often the whole host enters the kernel and switches tasks. */
 #pragma once
 
 #include "host-vmm/host/host.h"
 
+NAMED_LIST(descriptors, int);
+
 struct activity {
     const struct host *host;
-    double started, switches, faults;
-    LIST(int) counters; /* of system calls, one for each CPU */
+    double started, switches;
+    struct descriptors calls, faults; /* a counter on each CPU */
 };
 
-/* Counting system calls needs root, and adds a little to each while it lasts. */
-struct activity activity_start(const struct host *host, bool counts_calls);
-/* Each rate is NAN if it could not be read. */
+/* Counting the entries needs root, and slows each system call a little. */
+struct activity activity_start(const struct host *host, bool counts_entries);
+/* Each is a rate a second, or NAN. */
 void activity_finish(struct activity *activity, double *switches, double *faults, double *calls);

@@ -21,7 +21,10 @@
 
 static const struct {
     const char *name;
-    struct perf_event event;
+    struct {
+        uint32_t type;
+        uint64_t config;
+    } event;
 } generic[] = {
     {"cycles", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}},
     {"cpu-cycles", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}},
@@ -131,7 +134,7 @@ static int find_listed(const struct host *host, const char *name, struct perf_ev
     if (!read_number(host, textf("%s/type", pmu), &type) ||
         !host_line(host, terms, sizeof(terms), "%s/events/%.*s", pmu, (int)strcspn(own, "/"), own))
         return FAIL(error, STATUS_UNAVAILABLE, "no PMU of this host lists it");
-    *event = (struct perf_event){(uint32_t)type, 0};
+    event->type = (uint32_t)type;
     for (char *rest = terms; rest;) {
         char *value = strsep(&rest, ",");
         host_line(host, layout, sizeof(layout), "%s/format/%s", pmu, strsep(&value, "="));
@@ -148,11 +151,14 @@ int perf_find(const struct host *host, const char *name, struct perf_event *even
 {
     struct suggestion nearest = {0};
     uint64_t pmu = hybrid_pmu(host);
+
+    *event = (struct perf_event){0};
     for (size_t i = 0; i < COUNT(generic); i++) {
         suggest(&nearest, name, generic[i].name);
         if (!same_text(name, generic[i].name))
             continue;
-        *event = generic[i].event;
+        event->type = generic[i].event.type;
+        event->config = generic[i].event.config;
         if (event->type != PERF_TYPE_SOFTWARE)
             event->config |= pmu << 32;
         return STATUS_OK;
@@ -184,14 +190,23 @@ static int refuse_unprivileged(struct error *error)
                 or_else(level, "unknown"), strtol(level, NULL, 10) < 3 ? " or CAP_PERFMON" : "");
 }
 
+/*
+ * Without the kernel a tracepoint counts 0 and most of an exit is missed. Without the guest, KVM on
+ * Intel switches the PMU at every exit, and so changes what is timed.
+ */
+static struct perf_event_attr attributes_of(struct perf_event event)
+{
+    return (struct perf_event_attr){.size = sizeof(struct perf_event_attr),
+                                    .type = event.type,
+                                    .config = event.config,
+                                    .exclude_kernel = event.is_in_user_mode};
+}
+
 int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct error *error)
 {
-    /*
-     * Nothing is excluded. Without the kernel a tracepoint counts 0 and most of an exit is missed;
-     * without the guest, KVM on Intel switches the PMU at every exit and so changes what is timed.
-     */
-    struct perf_event_attr attributes = {
-        .size = sizeof(attributes), .type = event.type, .config = event.config, .pinned = 1};
+    struct perf_event_attr attributes = attributes_of(event);
+
+    attributes.pinned = 1;
     *fd = (int)syscall(SYS_perf_event_open, &attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (*fd >= 0)
         return STATUS_OK;
@@ -204,14 +219,10 @@ int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct er
 
 int perf_follow(struct perf_event event, pid_t thread, bool from_exec)
 {
-    /* Excluding the kernel would let anyone open it, and then count 0 for most of these. */
-    struct perf_event_attr attributes = {.size = sizeof(attributes),
-                                         .type = event.type,
-                                         .config = event.config,
-                                         .inherit = 1,
-                                         .disabled = from_exec,
-                                         .enable_on_exec = from_exec};
+    struct perf_event_attr attributes = attributes_of(event);
 
+    attributes.inherit = 1;
+    attributes.disabled = attributes.enable_on_exec = from_exec;
     return (int)syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 

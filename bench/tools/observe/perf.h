@@ -8,6 +8,7 @@
 struct perf_event {
     uint32_t type;
     uint64_t config;
+    bool is_in_user_mode; /* count only there */
 };
 
 /* STATUS_USAGE for a name that means nothing; STATUS_UNAVAILABLE for one that this host lacks. */
