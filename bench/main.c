@@ -175,6 +175,8 @@ static int run(struct call *call, struct error *error)
                          "kernel until it reboots");
     if (call->command->traits & COMMAND_STARTS_PROCESSES)
         interrupts_catch();
+    if (call->command->traits & COMMAND_RUNS)
+        leave_inherited_children();
     int status = call->command->run(call, error);
     progress_clear();
     place_partial_result(call, status, error);
@@ -205,15 +207,6 @@ static int carry_out(struct call *call, struct error *error)
     else
         return run(call, error);
     return flush(stdout, error);
-}
-
-/* So that a calling shell sees the signal, and stops its loop. */
-static int die_of(int number)
-{
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(number, SIG_DFL);
-    raise(number);
-    return 128 + number;
 }
 
 int main(int argc, char **argv)

@@ -7,7 +7,7 @@ import termios
 
 import pytest
 
-from common import FIXTURES, VMM, checked, processes_with, run, without_kvm
+from common import FIXTURES, VMM, checked, processes_with, run, wait_for, without_kvm
 from test_stock_hosts import stand_in
 
 BOTH = "ab", "--side=a=", "--side=b=env", "--launches=2"
@@ -64,12 +64,14 @@ def test_two_commands_are_named_by_their_words_and_a_status_may_be_ignored(tmp_p
     done = checked("ab", *commands, "--ignore-failure", "--launches=3", "--format=json", cwd=tmp_path)
     assert sorted((tmp_path / "log").read_text().split()) == list("111222")
     assert done.record["labels"] == ["sh -c echo 1 >> log; exit 1", "sh -c echo 2 >> log"]
+    assert any("status 1" in warning for warning in done.record["warnings"])
     assert done.rows[0]["old_command_digest"] != done.rows[0]["command_digest"]
 
 
 @pytest.mark.parametrize("words, status, remedy", [
     (["sort f | uniq", "true"], 2, "sh -c"), (["true", 'echo "$HOME"'], 2, "sh -c"), (["true", "echo 'a"], 2, "closed"),
     (["true", "true", "--prepare=rm *.o"], 2, "sh -c"), (["true", " "], 2, "no words"),
+    (["true", "ls ?.c"], 2, "sh -c"), (["true", "ls a\\ b"], 2, "sh -c"), (["make"], 2, "./boots"),
     (["gzip -1 -c f"], 2, "2 to 32 sides"), (["true", "true", "--", "true"], 2, "either"),
     (["--side=a=", "--side=b=", "--prepare=true"], 2, "for a command"),
     (["--side=a=", "--side=b=", "--", "sort f | uniq"], 2, "sh -c"),
@@ -139,3 +141,19 @@ def test_the_result_cannot_be_made_again_so_only_a_whole_one_replaces_it(tmp_pat
     assert done.status == 3 and "ab.json.partial" in done.errors and (tmp_path / "ab.json").read_text() == before
     assert checked(*BOTH, "--save=ab.json", "--", "true", cwd=tmp_path).status == 0
     assert (tmp_path / "ab.json").read_text() != before
+
+
+def test_a_child_that_the_shell_left_us_is_not_ours_to_end(tmp_path):
+    done = run("bash", "-c", f"exec {VMM} ab true true --launches=2 > >(cat > log; touch done)", cwd=tmp_path)
+    wait_for((tmp_path / "done").exists)
+    assert done.status == 0 and "Cannot tell" in (tmp_path / "log").read_text()
+
+
+def test_a_device_on_standard_input_is_refused():
+    run("sh", "-c", f"{VMM} ab true true </dev/zero").refused(2, "device")
+
+
+def test_a_folder_refuses_other_input_of_the_same_size(tmp_path):
+    words = ["ab", "boots", "--time=0.01", "--", "cat"]
+    assert run(VMM, *words, cwd=tmp_path, input="one").status == 0
+    run(VMM, *words, cwd=tmp_path, input="two").refused(2, "same command")

@@ -164,3 +164,8 @@ def test_a_clear_that_no_longer_clears_fails_although_it_is_faster(tmp_path):
 def test_a_bisection_does_not_blame_a_sequence_for_a_slower_plain_exit(tmp_path):
     clear(tmp_path, 120)
     assert [clear(tmp_path, 120, *options, world="outl=7000").status for options in (["--bisect"], [])] == [125, 1]
+
+
+def test_a_run_too_noisy_to_judge_by_is_no_level(tmp_path):
+    done = check(tmp_path, 0, 300, spread=60)
+    assert done.status == 125 and "cannot be the level" in done.said and not list(tmp_path.glob("history/*"))

@@ -131,7 +131,7 @@ def test_a_fleets_report_starts_with_its_summary(command):
     assert (summary["cores"]["value"], summary["saving"]["value"]) == pytest.approx((1.4, 0.95))
     assert [(vm["host"], vm["vm"]) for vm in summary["dearest_vms"]][:2] == [("a.watch.json", "2 (qemu)"),
                                                                              ("b.watch.json", "1 (qemu)")]
-    assert record["warnings"] == ["Group 2: Turbo is on."]
+    assert record["warnings"] == ["b: Turbo is on."]
     shown = {name: command("report", *files, f"--format={name}").out for name in FORMATS}
     assert shown["text"].index("takes") < shown["text"].index("Each host") < shown["text"].index("Group 1,")
     assert "would give" in shown["text"] and "pay most" in shown["html"]

@@ -1,9 +1,10 @@
 """`explain`, and the rules by which a cost meets its rate."""
 import json
+import re
 
 import pytest
 
-from common import assert_fits_mail, checked, vmm
+from common import FIXTURES, assert_fits_mail, checked, vmm
 from test_estimate import BARRIER, command, costs, figure, watch  # noqa: F401
 from hosts import MITIGATED
 from simulated import simulate
@@ -125,6 +126,91 @@ def test_a_mixed_fleet_has_one_saving_in_all_three_commands(command):  # noqa: F
     assert "at least 0.80 cores" in command("estimate", *files).record["summary"]["conclusion"]
 
 
+def hosts_in_each_state():
+    """Only the protected one has a watch. All have one boot id, as recorded hosts do."""
+    def measured(text, **more):
+        return {**costs(ibpb=4000, host=host(**text), more=clean), "boot_id": "same", **more}
+    clean = {"ibpb": {"without_kernel_barrier": {"estimate": figure(4000, 5)}}}
+    files = {"safe.json": measured({"vmscape": BARRIER}), "spared.json": measured({"vmscape": "Not affected"}),
+             "open.json": measured({"vmscape": "Vulnerable"}), "old.json": measured({"mds": "Not affected"}),
+             "hollow.json": measured({"vmscape": BARRIER}, boot_id="other", run_id="other", kernel_barrier={"effect": "absent"},
+                                     warnings=["The barrier did nothing."])}
+    files["safe.watch.json"] = {**watch(1e5, **host(vmscape=BARRIER)), "boot_id": "same", "online_cpus": 8,
+                                "warnings": ["A VM was missed."]}
+    return files
+
+
+def test_three_commands_list_every_host_worst_first_with_the_same_figure_and_warnings(command):  # noqa: F811
+    files = hosts_in_each_state()
+    records = [command(name, *files, **files).record for name in ("report", "explain", "estimate")]
+    summary = records[0]["summary"]
+    assert [(one["name"], one["protection"]) for one in summary["hosts"]] == [
+        ("open", "unprotected"), ("hollow", "no effect"), ("old", "unknown"), ("safe", "protected"),
+        ("spared", "not affected")]
+    assert [bool(one.get("doubt")) for one in summary["hosts"]] == [False, True, True, False, False]
+    assert summary["cores"]["value"] == pytest.approx(1e5 * 4000 / 2e9)
+    for record in records:
+        assert record["summary"] == summary
+        assert record["warnings"] == ["hollow.json: The barrier did nothing.", "safe.watch.json: A VM was missed."]
+
+
+@pytest.mark.parametrize("name, formats", [
+    ("explain", "text csv markdown html"), ("report", "text csv markdown html tap prometheus"),
+    ("estimate", "text csv markdown html prometheus")])
+def test_every_warning_of_every_input_reaches_every_format(command, name, formats):  # noqa: F811
+    files = hosts_in_each_state()
+    for format in formats.split():
+        shown = " ".join(command(name, *files, f"--format={format}", **files).out.split())
+        assert "The barrier did nothing." in shown and "A VM was missed." in shown, format
+
+
+def test_hosts_with_no_watch_at_all_are_listed(command):  # noqa: F811
+    files = hosts_in_each_state()
+    del files["safe.watch.json"]
+    for name in "explain", "report":
+        assert command(name, *files, **files).record["summary"]["conclusion"].startswith(
+            "Against VMSCAPE, of 5 hosts, 1 is unprotected, 1 has a fix that showed no effect, 1 is unknown")
+
+
+@pytest.mark.parametrize("effect, state", [({}, "unknown"), ({"effect": "shown"}, "protected")])
+def test_a_barrier_beside_disabled_ibpb_protects_only_if_it_was_shown(command, effect, state):  # noqa: F811
+    texts = host(vmscape=BARRIER, spectre_v2="Retpolines; IBPB: disabled")
+    done = command("report", "c", "w", c={**costs(ibpb=1, host=texts), "kernel_barrier": effect}, w=watch(1, **texts))
+    assert done.record["summary"]["hosts"][0]["protection"] == state
+
+
+def test_a_pasted_block_keeps_its_warning_and_is_not_taken_for_a_kernel_without_fixes():
+    explained, reported = (checked(name, FIXTURES / "stress/block.txt", "--format=json").record
+                           for name in ("explain", "report"))
+    assert explained["warnings"] == reported["warnings"] != [] and explained["conclusion"].startswith("It is unknown")
+
+
+def test_a_barrier_on_each_exit_replaces_the_fill_there_and_is_against_guests(command):  # noqa: F811
+    rows = command("explain", "w", w=watch(1e5, **host(spectre_v2="Retpolines; RSB filling",
+                                                       spec_rstack_overflow="IBPB on VMEXIT only"))).rows
+    by_step = {row["step"]: row for row in rows}
+    assert by_step["return stack fill"]["paid_on"] == [SWITCH]
+    assert by_step["VM exit barrier"]["prevents"].startswith("a guest")
+
+
+@pytest.mark.parametrize("file, text, step", [
+    ("spectre_v2", "Vulnerable: eIBRS+LFENCE with unprivileged eBPF and SMT", "IBRS mode"),
+    ("retbleed", "Vulnerable: untrained return thunk / IBPB on non-AMD based uarch", "return thunk or barrier")])
+def test_rare_texts_are_known(command, file, text, step):  # noqa: F811
+    assert command("explain", "w", w=watch(1, **host(**{file: text}))).rows[0]["step"] == step
+
+
+def test_fred_and_eraps_are_recorded():
+    done = simulate("", "doctor", "--format=json", changes=["proc/cpuinfo: flags : fpu fred eraps"])
+    assert {"FRED", "ERAPS"} <= set(done.record["host"]["features"])
+
+
+def test_the_total_of_a_watch_is_its_exits_over_its_length():
+    """One VM makes 10,000 exits in the 10 s, and three that live for a second make 30,000 each."""
+    said = simulate("vms=1000:0-99,30000:1-2,30000:4-5,30000:7-8", "watch").said
+    assert float(re.search(r"exited to userspace (\d+) times", said)[1]) == pytest.approx(10000, rel=0.01)
+
+
 def test_a_halting_vcpu_gives_a_range(command):  # noqa: F811
     files = fleet()
     files["amd1.watch.json"]["results"][0]["reloads_per_second"] = 5e5
@@ -139,7 +225,7 @@ def test_a_described_host_is_explained_on_one_screen(tmp_path):
     assert done.status == 0 and entry["paid_on"] == [EXIT]
     assert entry["cost_ns"]["value"] == pytest.approx(5, abs=0.3)
     assert_fits_mail(done.out)
-    assert len(done.out.splitlines()) <= 25 and "vmscape=off" in done.out
+    assert len(done.out.splitlines()) <= 25 and "=off" not in done.out
 
 
 @pytest.mark.parametrize("words, said", [

@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 
@@ -38,16 +39,17 @@ def test_counts_agree_with_strace_and_getrusage(tmp_path, name):
         pytest.skip("this kernel has no tracepoint for system calls")
     faults, switches = map(int, done.out.split()[-2:])
     assert workload["events"]["syscall"] == pytest.approx(calls, rel=0.01)
-    assert workload["events"]["page-fault"] == pytest.approx(faults, rel=0.01, abs=10)
+    # The kernel's own count also has the pages that it filled while it loaded each program.
+    assert faults / 2 < workload["events"]["page-fault"] <= faults + 10
     assert workload["events"]["context-switch"] == pytest.approx(switches, rel=0.01, abs=10)
 
 
 @slow
 @needs_root
-def test_without_root_a_count_is_right_or_a_floor():
+def test_without_root_the_count_is_the_larger_of_the_reads_and_the_writes():
     done = as_another_user("600", [], "explain", BRIEF, "--", *PROGRAMS["dd"])
     floor, calls = re.search(r"(at least )?(\d+) system calls", done.said).groups()
-    assert done.status == 0 and 10000 <= int(calls) < 10200 and (floor or int(calls) > 10050)
+    assert done.status == 0 and floor and 5000 <= int(calls) < 5100
 
 
 @slow
@@ -59,9 +61,11 @@ def test_the_command_runs_once_and_keeps_its_input_and_output(tmp_path):
     assert {row["basis"] for row in record["results"]} <= {"counted", "unpriced"} and "VMs" not in done.errors
 
 
+@slow
 def test_a_command_that_fails_or_is_missing_is_named(tmp_path):
-    done, _ = explain(tmp_path, "--", "sh", "-c", "exit 7")
-    assert done.status != 0 and "status 7" in done.errors
+    done, record = explain(tmp_path, "--", "sh", "-c", "exit 7")
+    assert done.status == 3 and "status 7" in done.errors and record["ceiling"]["value"] > 0
+    assert explain(tmp_path, "--ignore-failure", "--", "sh", "-c", "exit 7")[0].status == 0
     explain(tmp_path, "--", "no-such-program")[0].refused(2, "no-such-program")
 
 
@@ -84,7 +88,7 @@ def test_a_running_program_is_counted_with_its_children_and_left_running(tmp_pat
         if process.poll() == 99:
             pytest.skip("this kernel offers no speculation control")
         assert done.status == 0 and process.poll() is None and record["workload"]["events"]["syscall"] > 100
-        assert "runs with the store bypass control" in done.said
+        assert done.said.startswith("Apart from the store bypass control (SSBD)")
     finally:
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
@@ -132,3 +136,29 @@ def test_the_counted_run_and_each_repeat_are_prepared_and_get_the_input(tmp_path
             "sh", "-c", "cat >> log; exit 1", input="input\n")
     lines = (tmp_path / "log").read_text().split()
     assert lines == ["prepared", "input"] * (len(lines) // 2) and lines
+
+
+@slow
+def test_work_that_outlives_the_command_makes_every_count_a_floor(tmp_path):
+    done, record = explain(tmp_path, "--", "sh", "-c", "sleep 3 >&- 2>&- &")
+    assert {"syscall", "context-switch"} <= set(record["workload"]["at_least"]) and "left processes" in done.said
+
+
+@slow
+@needs_root
+def test_a_program_that_changes_its_credentials_is_not_counted_as_exact(tmp_path):
+    shutil.copy(shutil.which("dd"), tmp_path / "dd")
+    os.chown(tmp_path / "dd", 65534, 65534)
+    os.chmod(tmp_path / "dd", 0o4755)
+    if os.statvfs(tmp_path).f_flag & os.ST_NOSUID:
+        pytest.skip("this file system ignores setuid")
+    workload = explain(tmp_path, "--", "./dd", *PROGRAMS["dd"][1:])[1]["workload"]
+    assert "syscall" in workload["at_least"] and 5000 <= workload["events"]["syscall"] < 10200
+
+
+@slow
+def test_a_process_that_ends_is_counted_until_then(tmp_path):
+    process = subprocess.Popen(["timeout", "2", "dd", "if=/dev/zero", "of=/dev/null", "bs=1"])
+    done, record = explain(tmp_path, f"--pid={process.pid}", "--time=100")
+    process.wait()
+    assert done.status == 0 and record["workload"]["cpu_seconds"] > 0 and "The process ended" in done.said

@@ -127,10 +127,12 @@ def test_the_kernel_issues_a_barrier_for_each_real_exit_and_for_no_cancelled_one
 
 
 def test_the_kernel_issues_no_barrier_for_an_exit_that_stays_in_it(mitigated):
-    """Each block of 32 iterations is timed twice, and returns to the VMM after each."""
+    """Each block of 32 iterations is timed twice, and returns to the VMM after each.
+
+    The long run has two launches more, and each launch ends with an exit that stops its VM."""
     long, brief = (mitigated[name].rows[0]["counts"]["iterations"] for name in ("unrolled", "brief-unrolled"))
     on_long, on_brief = barriers("mitigated")[5:7]
-    assert long > brief and on_long - on_brief == 2 * (long - brief) // 32
+    assert long > brief and on_long - on_brief == 2 * (long - brief) // 32 + 2
 
 
 @pytest.mark.parametrize("place, name", [(3, "halting"), (4, "exiting")])

@@ -138,6 +138,8 @@ def test_documented_commands_run(tmp_path, page):
         # An effect check on the real CPU could go either way.
         command = re.sub(r"^(./vmm (io|wrap))", r"\1 --unverified", command)
         command = re.sub(r"^(./vmm io)", r"\1 --launches=2 --time=0.1", command)
+        # A real command takes no time on the simulated clock, so --time would never end its rounds.
+        command = command.replace("./vmm ab '", "./vmm ab --launches=2 '")
         expected = expected_status(command, tmp_path)
         if needs_a_real_machine(command):
             done = run("sh", "-c", command, cwd=tmp_path)

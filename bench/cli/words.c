@@ -4,14 +4,14 @@
 #include "bench/cli/command.h"
 
 /* What a shell would act on, outside quotes and within double quotes. */
-#define SHELL_SYNTAX "|&;<>$`*\n"
+#define SHELL_SYNTAX "|&;<>$`*?[\\\n"
 #define QUOTED_SHELL_SYNTAX "$`"
 
 static bool is_shell_syntax(char character, char quote, bool starts_word)
 {
     if (quote)
         return quote == '"' && strchr(QUOTED_SHELL_SYNTAX, character);
-    return strchr(SHELL_SYNTAX, character) || (starts_word && character == '~');
+    return strchr(SHELL_SYNTAX, character) || (starts_word && strchr("~#", character));
 }
 
 int split_command(const char *text, bool refuses_shell_syntax, struct texts *words,

@@ -104,13 +104,14 @@ static int check_request(const struct call *call, struct error *error)
         return FAIL(error, STATUS_USAGE,
                     "--prepare and --ignore-failure are for a command; give one after --");
     const char *first = operands == 1 ? call->operands.items[0] : "";
-    bool is_lone_command = strchr(first, ' ') && !has_command(call) && access(first, F_OK) != 0 &&
+    bool is_lone_command = first[0] && !has_command(call) && access(first, F_OK) != 0 &&
                            program_find(textf("%.*s", (int)strcspn(first, " "), first), path);
     if (!ways || own->sides.count == 1 || is_lone_command || named > MOST_SIDES)
-        return FAIL(error, STATUS_USAGE,
-                    "ab needs 2 to %d sides: give each as a command in quotes, --side=NAME=PREFIX, "
-                    "--kernel=FILE or --append=OPTIONS, or name a folder for real boots",
-                    MOST_SIDES);
+        return FAIL(
+            error, STATUS_USAGE,
+            "ab needs 2 to %d sides: give each as a command in quotes, --side=NAME=PREFIX, "
+            "--kernel=FILE or --append=OPTIONS, or name a folder for real boots, as in ./boots",
+            MOST_SIDES);
     return STATUS_OK;
 }
 

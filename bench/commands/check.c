@@ -198,6 +198,21 @@ static int check_against_level(struct night *night, struct error *error)
     return status;
 }
 
+/* A level that cannot pass against itself would leave every later night blind. */
+static int check_precision(struct night *night, struct error *error)
+{
+    struct result *comparison = NULL;
+
+    result_free(night->level.result);
+    night->level.result = result_copy(night->call->session->result);
+    int status = judge(night, &comparison, error);
+    result_free(comparison);
+    if (status)
+        return FAIL(error, STATUS_CANNOT_TELL,
+                    "this run cannot be the level, and nothing was saved; %s", error->text);
+    return STATUS_OK;
+}
+
 static int set_level(struct night *night, struct error *error)
 {
     struct session *session = night->call->session;
@@ -208,8 +223,12 @@ static int set_level(struct night *night, struct error *error)
         return status;
     session->complete = true;
     if (!status)
+        status = level_check_sound(session->result, error);
+    if (!status)
+        status = check_precision(night, error);
+    if (!status)
         status = level_save(&night->level, night->folder, session->result, error);
-    /* This run can be made again at no loss, and tomorrow's result may take its place. */
+    /* The folder has it, or it is unsound, so tomorrow's --save may take its place. */
     session->result->is_in_folder = true;
     TRY(status);
     if (night->level.has_other_models && !night->own->accept)

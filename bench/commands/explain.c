@@ -125,7 +125,7 @@ static int count_one_run(struct call *call, struct evidence *evidence, struct er
                              .input = job->work.input,
                              .time_limit = own->repeat ? job->time_limit : 0,
                              .ignores_failure = own->work.ignores_failure || !own->repeat};
-    evidence->program.command_digest = work_digest(&job->work);
+    evidence->program.command_digest = work_digest(&job->work, false);
     return count_command(&call->session->env.host, &evidence->counted_run, &evidence->program,
                          error);
 }
@@ -274,7 +274,7 @@ static void warn_of_counts(const struct call *call, const struct evidence *evide
         result_warn(result, "The command left processes running, and their work is not counted.");
     if (evidence->program.has_ended)
         result_warn(result, "The process ended, so this covers the time until then.");
-    if (call->session->env.host.root[0])
+    if (!call->operands.count && call->session->env.host.root[0])
         result_warn(result, "EXITBENCH_ROOT is set: the host is a recorded one, and the costs are "
                             "this machine's.");
 }

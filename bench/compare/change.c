@@ -144,7 +144,12 @@ static void test_rounds(struct change *change, const struct pool *old, const str
     change->new = mean_centre(after.items, after.count).value;
     change->shift = interval_scaled(ratio_interval(before.items, after.items, before.count, level),
                                     change->old);
-    if (before.count < LEAST_HISTORY && change->shift.low <= 0 && change->shift.high >= 0)
+    change->has_uncertain_base = isnan(change->shift.high);
+    if (change->has_uncertain_base)
+        change->shift = paired_interval(before.items, after.items, before.count, level);
+    /* Such an interval would only seem to rule something out. */
+    bool is_weak = before.count < LEAST_HISTORY || change->has_uncertain_base;
+    if (is_weak && change->shift.low <= 0 && change->shift.high >= 0)
         change->shift = lone_value(change->shift.value);
 }
 
@@ -211,6 +216,8 @@ static void test_change(struct change_row *row, struct change *change, const str
         change->test = test_of(choice.metric == RATE ? interval_negated(shift) : shift, level);
     if (change->old > 0)
         change->percent = interval_scaled(shift, 100 / change->old);
+    if (change->has_uncertain_base)
+        change->percent = lone_value(change->percent.value);
     if (choice.unit != UNIT_CORE)
         return;
     change->old_core = change->old;

@@ -194,7 +194,11 @@ void add_unwatched(struct results *watches, const struct results *measurements)
         file_host(&hosts, watch);
     }
     EACH(measured, *measurements) {
-        if (!result_is(measured, KIND_IS_MEASURED) || result_is(measured, KIND_IS_DERIVED))
+        bool is_of_a_host = result_is(measured, KIND_IS_MEASURED) &&
+                            !result_is(measured, KIND_IS_DERIVED) &&
+                            (measured->boot_id || measured->host.vulnerabilities.count);
+        /* One with no file was measured just now, on the watched host. */
+        if (!is_of_a_host || !measured->file)
             continue;
         /* Without the id of its boot, it could be from any watched host that is like it. */
         struct result *watch = *index_slot(&hosts, named_host(measured));

@@ -16,7 +16,10 @@ struct change {
     struct interval shift_core;
     enum test_kind test_kind; /* TEST_NONE: too few runs */
     struct test test;
-    double level; /* of that test; never saved */
+
+    /* Never saved: */
+    double level;            /* of that test */
+    bool has_uncertain_base; /* so that a percentage has no bounds */
 };
 
 enum judgement { JUDGED_NOT, JUDGED_PASS, JUDGED_BLIND, JUDGED_MISSING, JUDGED_FAIL };

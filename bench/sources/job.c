@@ -78,8 +78,11 @@ int job_decode(const char *text, struct side_job *job, struct error *error)
         case 'f':
             job->folder = or_else(value, NULL);
             break;
-        default:
+        case 'b':
             job->boot_options = value;
+            break;
+        default:
+            return FAIL(error, STATUS_USAGE, "the copies of exitbench differ; use the same one");
         }
     }
     if (!job->runs)

@@ -24,7 +24,7 @@ static struct result *describe_without_concerns(struct session *session)
     return result;
 }
 
-static void add_command_row(struct result *result, const struct work *work, double mean_seconds,
+static void add_command_row(struct result *result, const struct side_job *job, double mean_seconds,
                             double runs)
 {
     struct row *row = result_add_row(result);
@@ -32,7 +32,7 @@ static void add_command_row(struct result *result, const struct work *work, doub
     row->key = (struct row_key){
         .workload = COMMAND_WORKLOAD, .exit = COMMAND_WORKLOAD, .mitigation = "none", .depth = NAN};
     row->status = ROW_OK;
-    row->variant.command_digest = work_digest(work);
+    row->variant.command_digest = work_digest(&job->work, job->cpu >= 0);
     row->counts.iterations = runs;
     row->quoted = (struct quoted_marks){UNIT_NS, state_names[STATE_ALL], BASIS_MEASURED};
     row->figures[QUOTED] = row->figures[QUOTED_NS] = lone_value(1e9 * mean_seconds);
@@ -44,6 +44,7 @@ static int time_command(struct session *session, const struct side_job *job,
 {
     double start = seconds_now(), sum = 0;
     uint64_t runs = 0;
+    int bad_status = 0;
     cpu_set_t cpus;
 
     CPU_ZERO(&cpus);
@@ -54,11 +55,15 @@ static int time_command(struct session *session, const struct side_job *job,
                                   .time_limit = job->time_limit};
         TRY(work_run(&job->work, &run, error));
         PUSH(*timings, timing_of(&run));
+        bad_status = run.exit_status ? run.exit_status : bad_status;
         sum += job->by_cpu_time ? cpu_seconds_of(&run.usage) : run.seconds;
     }
     *result = describe_without_concerns(session);
     (*result)->method.seconds = seconds_now() - start;
-    add_command_row(*result, &job->work, sum / (double)runs, (double)runs);
+    if (bad_status)
+        result_warn(*result, "%s ended with status %d in some or all of its runs.",
+                    basename(job->work.command.items[0]), bad_status);
+    add_command_row(*result, job, sum / (double)runs, (double)runs);
     return STATUS_OK;
 }
 
@@ -176,6 +181,7 @@ int job_serve(struct session *session, struct request *request, const struct tex
         puts("\n" TURN_STARTED);
         fflush(stdout);
         interrupts_catch();
+        leave_inherited_children();
         request->cpu = job.cpu;
         status = do_job(session, &job, &timings, &result, error);
         answer(status, &timings, result, error);

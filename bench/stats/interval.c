@@ -77,14 +77,26 @@ struct interval difference_interval(struct centre a, struct centre b, double lev
     return student_interval_at(b.value - a.value, sqrt(sum), freedom, level);
 }
 
-struct interval ratio_interval(const double *a, const double *b, size_t count, double level)
+static struct centre gap_centre(const double *a, const double *b, size_t count)
 {
-    SCOPED_MEMORY double *differences = allocate(count, sizeof(*differences));
+    SCOPED_MEMORY double *differences = allocate(count, sizeof(double));
 
     for (size_t i = 0; i < count; i++)
         differences[i] = b[i] - a[i];
+    return mean_centre(differences, count);
+}
+
+struct interval paired_interval(const double *a, const double *b, size_t count, double level)
+{
+    struct centre gap = gap_centre(a, b, count);
+
+    return student_interval_at(gap.value, sqrt(gap.variance), gap.freedom, level);
+}
+
+struct interval ratio_interval(const double *a, const double *b, size_t count, double level)
+{
     struct centre base = mean_centre(a, count), other = mean_centre(b, count);
-    struct centre gap = mean_centre(differences, count);
+    struct centre gap = gap_centre(a, b, count);
     double covariance = (other.variance - base.variance - gap.variance) / 2; /* of base and gap */
     double t = student_interval_at(0, 1, gap.freedom, level).high;
 

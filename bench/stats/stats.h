@@ -98,6 +98,8 @@ struct interval interval_product(struct interval a, struct interval b);
 /* For b - a: Welch's interval given means, and Yuen's given trimmed means. */
 struct interval difference_interval(struct centre a, struct centre b, double level);
 
+/* For the mean of b - a, from at least 2 pairs. */
+struct interval paired_interval(const double *a, const double *b, size_t count, double level);
 /*
  * Fieller's interval for mean(b) / mean(a) - 1, from at least 2 pairs. It has no bounds if the mean
  * of a is too uncertain to divide by.

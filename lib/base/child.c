@@ -45,6 +45,31 @@ void interrupts_catch(void)
     }
 }
 
+int die_of(int number)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(number, SIG_DFL);
+    raise(number);
+    return 128 + number;
+}
+
+void leave_inherited_children(void)
+{
+    int state = 0;
+
+    if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return;
+    fflush(NULL);
+    pid_t pid = fork();
+    if (pid == 0)
+        die_with_parent();
+    if (pid <= 0)
+        return;
+    while (waitpid(pid, &state, 0) < 0 && errno == EINTR)
+        kill(pid, interrupt);
+    _exit(WIFSIGNALED(state) ? die_of(WTERMSIG(state)) : WEXITSTATUS(state));
+}
+
 int interrupt_pending(void)
 {
     return interrupt;

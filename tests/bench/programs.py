@@ -1,5 +1,9 @@
 """Is what `explain` says of a program true?"""
+import itertools
 import json
+import os
+import resource
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -7,7 +11,7 @@ import time
 from pathlib import Path
 
 from deciding import WORK, hyperfine
-from harness import TOP, VMM, reach, show, spend
+from harness import TOP, VMM, plus_minus, reach, show, spend
 
 LAUNCHER = TOP / "build/benches/launcher"
 LOOP = ["/usr/bin/python3", "-S", "-c", "sum(i*i for i in range(1500000))"]
@@ -21,6 +25,72 @@ def explain(*words, **options):
 
 def share_of(record, step):
     return next((row.get("share") for row in record["results"] if row["step"] == step), None)
+
+
+def ceiling_of(folder, user, words, by_pid):
+    """The share that the program timed for itself, and its ceiling."""
+    options = {"cwd": folder, "user": user, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    command, saved = ["./vmm", "explain", "--save=r"], Path(folder, "r")
+    saved.unlink(missing_ok=True)
+    if by_pid:
+        program = subprocess.Popen([*words, "5.5"], **options)
+        subprocess.run([*command, f"--pid={program.pid}", "--time=5"], check=True, **options)
+    else:
+        program = subprocess.Popen([*command, "--", *words, "5"], **options)
+    return float(program.communicate()[0]), json.loads(saved.read_text())["ceiling"]["value"]
+
+
+def ceiling():
+    users = {"root": 0, "an ordinary user": 65534} if os.getuid() == 0 else {"an ordinary user": None}
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        for program in VMM, TOP / "build/benches/kernel_share":
+            shutil.copy(program, folder)
+        for (name, user), calls in itertools.product(users.items(), ("short", "long")):
+            pairs = [ceiling_of(folder, user, ["./kernel_share", share, calls], by_pid)
+                     for share in ("2", "20", "80") for by_pid in (False, True)]
+            figures = "; ".join(f"{own[0]:.0f}%: {own[1]:.1f} and {watched[1]:.1f}"
+                                for own, watched in zip(pairs[::2], pairs[1::2]))
+            show(f"The ceiling of a command and of `--pid`, for a known share in {calls} calls, as {name}", figures,
+                 "from the share to twice it plus 3", all(share <= most <= 2 * share + 3 for share, most in pairs),
+                 keep=True)
+
+
+def counting_is_taken_out():
+    copy, ratios = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=1000000", "status=none"], []
+    for _ in range(9):
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run(copy, check=True)
+        alone = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        ratios.append(explain("--", *copy)["workload"]["cpu_seconds"] / alone)
+    ratio = statistics.median(ratios)
+    show("The CPU time that `explain` gives for `dd bs=1`, against its time alone",
+         f"{ratio - 1:+.0%}, from {min(ratios) - 1:+.0%} to {max(ratios) - 1:+.0%}", "within 15%",
+         abs(ratio - 1) <= 0.15, keep=True)
+
+
+def large_tree():
+    tree = subprocess.Popen(["sh", "-c", "for i in $(seq 1000); do sleep 60 & done; echo; while :; do :; done"],
+                            stdout=subprocess.PIPE, start_new_session=True)
+    try:
+        tree.stdout.readline()
+        start = time.monotonic()
+        explain(f"--pid={tree.pid}", "--time=0.5")
+        seconds = time.monotonic() - start
+    finally:
+        os.killpg(tree.pid, 9)
+    show("`explain --pid --time=0.5` on a tree of 1,000 processes", f"{seconds:.1f} s", "1.5 s", seconds <= 1.5)
+
+
+def controls_agree_with_ab():
+    share = share_of(explain("--repeat", "--", *LOOP), "store bypass control")
+    if not share:
+        return print("skip controls_agree_with_ab: this kernel offers no control of store bypass")
+    by_ab = spend("ab", f"--side=plain={LAUNCHER} plain", f"--side=own={LAUNCHER} ssbd", command=LOOP,
+                  stdin=subprocess.DEVNULL)[0]["results"][0]["percent"]
+    show("The share of SSBD in a Python loop, by `explain --repeat` and by `ab`",
+         f"{plus_minus(share)}% and {plus_minus(by_ab)}%", "they overlap",
+         share["low"] <= by_ab["high"] and by_ab["low"] <= share["high"], keep=True)
 
 
 def by_hyperfine():
@@ -80,4 +150,4 @@ def counting():
     show("Its answer comes after", f"at most {max(delays):.1f} s", "10 s", max(delays) <= 10)
 
 
-ALL = [controls, floor_holds, counting]
+ALL = [ceiling, counting_is_taken_out, large_tree, controls_agree_with_ab, controls, floor_holds, counting]

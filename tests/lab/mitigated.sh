@@ -33,7 +33,7 @@ count_barriers cancelled --mitigation=none --exit=cancelled --time=1
 count_barriers brief --mitigation=none --exit=cancelled
 watch_barriers halting halts.rom
 watch_barriers exiting counted-exits.rom
-count_barriers unrolled --mitigation=none --exit=outl-unrolled --time=1
+count_barriers unrolled --mitigation=none --exit=outl-unrolled --launches=4
 count_barriers brief-unrolled --mitigation=none --exit=outl-unrolled
 measure headline --mitigation=ibpb,bhb-long --save=/tmp/headline.json
 step headline-text ./vmm report /tmp/headline.json

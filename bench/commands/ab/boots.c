@@ -105,7 +105,7 @@ static struct result *compare_groups(const struct groups *groups, const struct r
 static int check_same_work(const char *folder, const struct results *earlier,
                            const struct side_job *job, struct error *error)
 {
-    const char *digest = job->work.command.count ? work_digest(&job->work) : NULL;
+    const char *digest = job->work.command.count ? work_digest(&job->work, job->cpu >= 0) : NULL;
 
     EACH(result, *earlier) {
         EACH(row, result->rows) {
@@ -113,7 +113,7 @@ static int check_same_work(const char *folder, const struct results *earlier,
             if (is_command != (digest != NULL) || !same_text(row->variant.command_digest, digest))
                 return FAIL(error, STATUS_USAGE,
                             "%s/%s is not known to have timed the same command, with the same "
-                            "--prepare and input; repeat those, or use a new folder",
+                            "--prepare, --cpu and input; repeat those, or use a new folder",
                             folder, result->file);
         }
     }

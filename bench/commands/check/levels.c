@@ -36,6 +36,8 @@ int level_find(struct level *level, const char *folder, const struct result *run
             level->result = result_copy(one);
     }
     results_free(&levels);
+    if (status)
+        error_set(error, "%s. Restore that level, or remove it and give --accept", error->text);
     return status;
 }
 
@@ -49,8 +51,8 @@ int level_check_not_lost(const struct level *level, const char *folder, struct e
             status = FAIL(error, STATUS_CANNOT_TELL,
                           "%s has earlier runs on this CPU, but their level is lost. Restore its "
                           "file, whose name begins with 'accepted', or make a good earlier run the "
-                          "level with --result=%s/%s --accept",
-                          folder, folder, night->file);
+                          "level with --result=%s/FILE --accept",
+                          folder, folder);
     }
     results_free(&nights);
     return status;
@@ -76,8 +78,7 @@ static const char *why_unsound(const struct result *run)
     return sound ? NULL : "it has no figures";
 }
 
-int level_save(const struct level *level, const char *folder, const struct result *run,
-               struct error *error)
+int level_check_sound(const struct result *run, struct error *error)
 {
     const char *flaw = why_unsound(run);
 
@@ -85,6 +86,12 @@ int level_save(const struct level *level, const char *folder, const struct resul
         return FAIL(error, STATUS_CANNOT_TELL,
                     "this run cannot be the level, because %s. Nothing was saved; measure again",
                     flaw);
+    return STATUS_OK;
+}
+
+int level_save(const struct level *level, const char *folder, const struct result *run,
+               struct error *error)
+{
     TRY(output_save(run, level->path, error));
     return folder_save(folder, run, error);
 }

@@ -16,6 +16,8 @@ int level_find(struct level *level, const char *folder, const struct result *run
                struct error *error);
 /* Where there is no level, fails if the folder has earlier runs on that CPU. */
 int level_check_not_lost(const struct level *level, const char *folder, struct error *error);
-/* Keeps the run in the folder and makes it the level, unless it has no sound figures. */
+/* Fails if the run was cut short, or lacks figures. */
+int level_check_sound(const struct result *run, struct error *error);
+/* Keeps the run in the folder and makes it the level. */
 int level_save(const struct level *level, const char *folder, const struct result *run,
                struct error *error);

@@ -7,6 +7,8 @@
 #include "bench/report/views/costs.h"
 
 #define LARGE_SHARE 0.1 /* a change that nobody would call none */
+#define ENDLESS_RATIO 1e9
+#define STALLS_EXPECTED 3 /* with that many expected, 19 tries in 20 see one */
 
 bool times_a_command(const struct change_row *row)
 {
@@ -65,8 +67,10 @@ static const char *times_as_long(struct interval ratio, const char *other)
     int decimals = ratio.high - ratio.low < 0.2 ? 2 : 1;
     const char *range = textf(" (%.*f to %.*f)", decimals, ratio.low, decimals, ratio.high);
 
+    if (ratio.high > ENDLESS_RATIO)
+        range = textf(" (at least %.1f)", ratio.low);
     return textf("%.1f times as long as %s%s", ratio.value, other,
-                 isfinite(ratio.high) ? range : "");
+                 isfinite(ratio.low) ? range : "");
 }
 
 static const char *change_in_words(const struct comparison *comparison,
@@ -94,18 +98,20 @@ struct tally {
     const struct change_row *largest;
     size_t changed, untested, unclear;
     double widest; /* in percent */
+    double fewest_runs;
     bool are_means, has_few_runs;
 };
 
 static struct tally tally_of(const struct comparison *comparison)
 {
-    struct tally tally = {.are_means = true};
+    struct tally tally = {.fewest_runs = INFINITY, .are_means = true};
 
     EACH(row, comparison->rows) {
         const struct change *change = leading_change(row);
         enum test_kind test = change->test_kind;
         tally.widest = fmax(tally.widest, fmax(change->percent.high, -change->percent.low));
         tally.are_means &= row->command_digest && (test == TEST_PAIRED || test == TEST_WELCH);
+        tally.fewest_runs = fmin(tally.fewest_runs, fmin(row->old_runs, row->new_runs));
         tally.has_few_runs |= has_few_runs(row);
         if (change->test.verdict <= VERDICT_TOO_FEW)
             tally.untested++;
@@ -148,7 +154,8 @@ const char *changes_in_words(const struct comparison *comparison)
                      "for longer.",
                      open < rows ? textf(" in %zu of %zu rows", open, rows) : "");
     if (tally.are_means)
-        return textf("No difference was shown, and one of over %s in the mean time is ruled out.",
-                     percent_text(tally.widest));
+        return textf("No difference was shown, and one of over %s in the mean time is ruled out, "
+                     "unless a side stalls less than once in %.0f runs.",
+                     percent_text(tally.widest), floor(tally.fewest_runs / STALLS_EXPECTED));
     return "No difference was shown.";
 }

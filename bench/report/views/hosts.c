@@ -49,7 +49,7 @@ static void add_next_steps(struct document *document, const struct fleet_summary
             PUSH(open, or_else(host->name, ""));
         if (isfinite(host->would_take.value))
             protecting = fmax(protecting, 0) + host->would_take.value;
-        if (host->counted == FLAG_NO)
+        if (host->counted == FLAG_NO && host->protection != NOT_AFFECTED)
             PUSH(uncounted, or_else(host->name, ""));
     }
     if (open.count)

@@ -16,10 +16,11 @@
 #include "bench/sources/program/proc.h"
 #include "lib/base/child.h"
 
+#define GRACE_SECONDS 1.0   /* that it gets to end after a signal */
+#define LINGER_SECONDS 0.05 /* for which its last helpers may outlive it, and count as its time */
+
 enum {
     TICK_MS = 10,
-    SIGNAL_TICKS = 100, /* that it gets to end by itself after an interrupt */
-    LINGER_TICKS = 5,   /* for which its last helpers may outlive it, and count as its time */
     IDLE_MS = 200,
     CHUNK = 1 << 16,
     QUOTED_BYTES = 600,
@@ -32,6 +33,7 @@ struct process {
     struct command_run *run;
     pid_t pid;
     struct pollfd channels[WAITED_ON];
+    bool is_out_of_reach; /* of our signals, as under sudo */
 };
 
 static const unsigned long prctl_controls[CONTROLS] = {
@@ -127,9 +129,10 @@ static void await_end(struct process *process, double start)
         run->timed_out = run->time_limit > 0 && seconds_now() > start + run->time_limit;
     }
     kill(process->pid, run->timed_out ? SIGTERM : interrupt_pending());
-    for (int tick = 0; tick < SIGNAL_TICKS && !has_ended(process->pid); tick++)
+    double deadline = seconds_now() + GRACE_SECONDS;
+    while (seconds_now() < deadline && !has_ended(process->pid))
         attend(process, TICK_MS);
-    kill(process->pid, SIGKILL);
+    process->is_out_of_reach = kill(process->pid, SIGKILL) != 0 && !has_ended(process->pid);
 }
 
 /* As subreaper we inherit whatever it leaves. */
@@ -143,15 +146,18 @@ static bool has_living_children(void)
     return reaped == 0;
 }
 
-/* A process may start another at the last moment, so this repeats. */
-static void end_children(void)
+/* A process may start another at the last moment, so this repeats. False if some remain. */
+static bool end_children(void)
 {
-    while (has_living_children()) {
+    for (double deadline = seconds_now() + GRACE_SECONDS; has_living_children();) {
+        if (seconds_now() > deadline)
+            return false;
         SCOPED struct process_states tree = process_tree(getpid());
         for (size_t i = 1; i < tree.count; i++)
             kill(tree.items[i].pid, SIGKILL);
         usleep(1000 * TICK_MS);
     }
+    return true;
 }
 
 struct pipes {
@@ -231,8 +237,9 @@ static int follow(struct process *process, const struct pipes *pipes, struct err
     run->seconds = seconds_now() - start;
     if (run->on_end)
         run->on_end(run->self, process->pid);
-    wait4(process->pid, &state, 0, &run->usage);
-    for (int tick = 0; tick < LINGER_TICKS && has_living_children(); tick++) {
+    wait4(process->pid, &state, process->is_out_of_reach ? WNOHANG : 0, &run->usage);
+    double deadline = seconds_now() + LINGER_SECONDS;
+    while (seconds_now() < deadline && has_living_children()) {
         attend(process, TICK_MS);
         run->seconds = seconds_now() - start;
     }
@@ -241,8 +248,10 @@ static int follow(struct process *process, const struct pipes *pipes, struct err
         start_errno = 0;
 
     int status = status_of(run, state, start_errno, error);
-    if (status || run->output)
-        end_children();
+    if ((status || run->output) && !end_children())
+        return FAIL(error, status ? status : STATUS_FAILED,
+                    "%s has processes that exitbench may not end; end them yourself",
+                    run->words.items[0]);
     while (attend(process, 0))
         continue;
     return status;
@@ -270,7 +279,10 @@ int command_run(struct command_run *run, struct error *error)
         become(run, &pipes, &mask);
 
     struct process process = {
-        run, pid, {{pipes.output[0], POLLIN, 0}, {pipes.errors[0], POLLIN, 0}, {ended, POLLIN, 0}}};
+        run,
+        pid,
+        {{pipes.output[0], POLLIN, 0}, {pipes.errors[0], POLLIN, 0}, {ended, POLLIN, 0}},
+        false};
     const int childs_ends[] = {pipes.go[0], pipes.trouble[1], pipes.output[1], pipes.errors[1]};
     for (size_t i = 0; i < COUNT(childs_ends); i++)
         close(childs_ends[i]);

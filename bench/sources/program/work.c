@@ -4,13 +4,22 @@
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
+#include <sha2.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "bench/result/identity.h"
 #include "lib/base/child.h"
 
-enum { INPUT_MIB = 256, FIRST_INPUT_MS = 2000, FURTHER_INPUT_MS = 30000, KEPT_OUTPUT = 4096 };
+enum {
+    INPUT_MIB = 256,
+    FIRST_INPUT_MS = 2000,
+    FURTHER_INPUT_MS = 30000,
+    DIGESTED_INPUT = 1 << 20, /* from its start */
+    KEPT_OUTPUT = 4096,
+    RUNS_FOR_EACH_STALL = 10, /* that the first run is not compared with */
+};
 
 /* A first run is unlike the others if it differs by this factor, and in one of these two ways. */
 #define TIME_FACTOR 2.0
@@ -50,9 +59,13 @@ static int copy_pipe(int file, const char **warning, struct error *error)
 
 int work_keep_input(struct work *work, const char **warning, struct error *error)
 {
-    struct stat info = {0};
+    struct stat info = {0}, null = {0};
 
     fstat(STDIN_FILENO, &info);
+    stat("/dev/null", &null);
+    if (info.st_rdev && info.st_rdev != null.st_rdev && !isatty(STDIN_FILENO))
+        return FAIL(error, STATUS_USAGE,
+                    "standard input is a device, which may differ between runs" USE_A_FILE);
     if (S_ISREG(info.st_mode)) {
         work->input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     } else {
@@ -114,10 +127,18 @@ int work_run(const struct work *work, struct command_run *run, struct error *err
     return status;
 }
 
-const char *work_digest(const struct work *work)
+const char *work_digest(const struct work *work, bool is_bound_to_a_cpu)
 {
-    return short_digest(textf("%s\036%s\036%lu", texts_join(&work->command, "\037"),
-                              texts_join(&work->prepare, "\037"), work->input_size));
+    SCOPED_MEMORY uint8_t *start = allocate(DIGESTED_INPUT, 1);
+    char input[SHA256_DIGEST_STRING_LENGTH];
+    ssize_t size = 0;
+
+    if (work->input_size)
+        size = pread(work->input, start, DIGESTED_INPUT, lseek(work->input, 0, SEEK_CUR));
+    SHA256Data(start, (size_t)MOST(size, 0), input);
+    return short_digest(textf("%s\036%s\036%lu %s %d", texts_join(&work->command, "\037"),
+                              texts_join(&work->prepare, "\037"), work->input_size, input,
+                              is_bound_to_a_cpu));
 }
 
 struct timing timing_of(const struct command_run *run)
@@ -131,20 +152,31 @@ static bool did_more(struct timing a, struct timing b)
            (a.faults > FAULT_FACTOR * b.faults || a.seconds - b.seconds > CERTAIN_SECONDS);
 }
 
+static int by_seconds(const void *a, const void *b)
+{
+    double x = ((const struct timing *)a)->seconds, y = ((const struct timing *)b)->seconds;
+
+    return (x > y) - (x < y);
+}
+
 const char *first_run_differs(const struct timing *runs, size_t count)
 {
     struct timing least = {INFINITY, INFINITY}, most = {0, 0};
 
     if (count < 2)
         return NULL;
-    for (const struct timing *run = runs + 1; run < runs + count; run++) {
+    size_t later = count - 1;
+    SCOPED_MEMORY struct timing *sorted = duplicate(runs + 1, later * sizeof(*runs));
+    qsort(sorted, later, sizeof(*sorted), by_seconds);
+    for (const struct timing *run = sorted; run < sorted + later - later / RUNS_FOR_EACH_STALL;
+         run++) {
         least = (struct timing){fmin(least.seconds, run->seconds), fmin(least.faults, run->faults)};
         most = (struct timing){fmax(most.seconds, run->seconds), fmax(most.faults, run->faults)};
     }
     if (!did_more(runs[0], most) && !did_more(least, runs[0]))
         return NULL;
     return textf(
-        "the first run took %.1f ms and the others %.1f to %.1f ms, so they did not do the "
+        "the first run took %.1f ms and most others %.1f to %.1f ms, so they did not do the "
         "same work. Undo each run's work with --prepare, as in --prepare='make clean'. If "
         "the first run only filled caches, try again now",
         1e3 * runs[0].seconds, 1e3 * least.seconds, 1e3 * most.seconds);

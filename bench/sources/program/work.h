@@ -30,7 +30,7 @@ int work_prepare(const struct work *work, double time_limit, struct error *error
 /* Prepares, and runs the command into pipes. The caller has set the control, CPUs and limit. */
 int work_run(const struct work *work, struct command_run *run, struct error *error);
 /* Equal for equal work. It stands in results for the words, which may hold secrets. */
-const char *work_digest(const struct work *work);
+const char *work_digest(const struct work *work, bool is_bound_to_a_cpu);
 
 struct timing timing_of(const struct command_run *run);
 /* The cause and the remedy, if the first of these runs did other work than the rest; or NULL. */
