@@ -27,11 +27,11 @@ LINK_GUEST = $(LD) -T $< -n --build-id=none -z noexecstack \
 sources = $(sort $(filter-out %/offsets.c,$(shell find $(1) -name '*.c' -o -name '*.asm')))
 objects = $(patsubst %.c,$(B)/$(1)/%.o,$(patsubst %.asm,$(B)/nasm/%.o,$(2)))
 
-PRELOAD_SOURCES := $(call sources,bench/tools/preload/library)
+PRELOAD_SOURCES := $(call sources,bench/qemu/preload/library)
 HOST_SOURCES := $(filter-out $(PRELOAD_SOURCES),$(call sources,asm lib host-vmm bench))
 HOST_OBJECTS := $(call objects,host,$(HOST_SOURCES))
 GUEST_OBJECTS := $(call objects,guest,$(call sources,boot asm guest lib/method))
-OFFSETS := $(patsubst %,$(B)/gen/%/offsets.inc,lib/method guest host-vmm bench/tools/probes)
+OFFSETS := $(patsubst %,$(B)/gen/%/offsets.inc,lib/method guest host-vmm bench/verify/probes)
 
 .PHONY: all objects run clean
 .DELETE_ON_ERROR:
@@ -57,10 +57,10 @@ $(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) lib/method/schedule.c
 	$(CC) -shared -nostdlib -s -Wl,-z,now,-Bsymbolic -o $@ $^
 
 $(B)/nasm/bench/report/page_style.o: bench/report/page.css
-$(B)/nasm/bench/tools/qemu/linux/embedded.o: bench/tools/qemu/linux/init.sh
+$(B)/nasm/bench/qemu/machine/linux/embedded.o: bench/qemu/machine/linux/init.sh
 $(B)/nasm/host-vmm/image/embedded.o: guest.elf
-$(B)/nasm/bench/tools/toolchain/embedded.o: bench/tools/toolchain/kernel_macros.inc
-$(B)/nasm/bench/tools/preload/embedded.o: $(B)/preload.so
+$(B)/nasm/bench/assemble/embedded.o: bench/assemble/kernel_macros.inc
+$(B)/nasm/bench/qemu/preload/embedded.o: $(B)/preload.so
 
 $(B)/host/%.o: %.c | $(B)/ready
 	@mkdir -p $(@D)

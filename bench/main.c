@@ -10,10 +10,10 @@
 
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
-#include "bench/engine/progress.h"
+#include "bench/cli/progress.h"
 #include "bench/report/formats.h"
 #include "bench/result/json.h"
-#include "bench/sources/job.h"
+#include "bench/compare/turns/job.h"
 #include "lib/base/child.h"
 
 /* A message may quote a file, and a file must not be able to drive the terminal. */

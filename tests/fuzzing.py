@@ -14,7 +14,7 @@ def seeds(target, scratch):
     if target == "elf":
         return [(TOP / "guest.elf").read_bytes()]
     if target == "object":
-        subprocess.run(["cc", "-c", "-include", TOP / "bench/tools/toolchain/kernel_macros.inc",
+        subprocess.run(["cc", "-c", "-include", TOP / "bench/assemble/kernel_macros.inc",
                         "-x", "assembler-with-cpp", "-o", scratch / "seed.o", "-"], check=True,
                        input=re.sub(rb"(ANNOTATE|UNWIND|EXPORT|STACK|#include)[^;\n]*", b"",
                                     (FIXTURES / "sequences/kernel_style.S").read_bytes()))

@@ -1,7 +1,7 @@
 /* A command is one file in bench/commands, which ends in COMMAND(). */
 #pragma once
 
-#include "bench/engine/session.h"
+#include "bench/measure/session.h"
 
 struct option_spec {
     const char *name;

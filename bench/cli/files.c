@@ -11,10 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "bench/figures/summarise.h"
+#include "bench/measure/figures/summarise.h"
 #include "bench/import/read.h"
-#include "bench/result/comparison.h"
-#include "bench/result/explanation.h"
+#include "bench/compare/records/comparison.h"
+#include "bench/explain/records/explanation.h"
 #include "bench/result/identity.h"
 #include "bench/result/save.h"
 

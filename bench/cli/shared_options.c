@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "bench/report/formats.h"
-#include "bench/tools/toolchain/object.h"
+#include "bench/assemble/object.h"
 #include "host-vmm/sites/driver.h"
 
 static PARSER(parse_site)

@@ -3,7 +3,7 @@
 
 #include "bench/compare/compare.h"
 #include "bench/compare/figure.h"
-#include "bench/figures/summarise.h"
+#include "bench/measure/figures/summarise.h"
 
 /* The rank test is used only where it could reach well below the level of a verdict. */
 #define RANK_TEST_REACH 0.25

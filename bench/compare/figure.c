@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "bench/figures/summarise.h"
+#include "bench/measure/figures/summarise.h"
 
 static bool has_state(const struct run *run, enum core_state state)
 {

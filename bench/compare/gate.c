@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/result/quoted.h"
+#include "bench/measure/figures/quoted.h"
 
 static const char *row_name(const struct row_key *key)
 {

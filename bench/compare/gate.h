@@ -1,7 +1,7 @@
 /* The gate of --fail-above, for compare and check. */
 #pragma once
 
-#include "bench/result/comparison.h"
+#include "bench/compare/records/comparison.h"
 
 enum gate_scope {
     GATE_BOTH,

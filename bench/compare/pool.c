@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/result/quoted.h"
+#include "bench/measure/figures/quoted.h"
 
 enum { MAX_REPEATS_NAMED = 60 };
 

@@ -6,7 +6,7 @@
 
 #include "bench/compare/compare.h"
 #include "bench/compare/figure.h"
-#include "bench/result/quoted.h"
+#include "bench/measure/figures/quoted.h"
 
 /* A few busy nights must not cost a long history its best figure. */
 #define LEAST_SHARE 0.5

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/compare/pool.h"
-#include "bench/result/trend.h"
+#include "bench/compare/records/trend.h"
 
 struct trend_builder {
     struct result *result; /* the caller frees it */

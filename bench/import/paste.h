@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "bench/result/quoted.h"
+#include "bench/measure/figures/quoted.h"
 #include "lib/base/error.h"
 
 /* remarks are further words, which a reader passes over. */

@@ -1,8 +1,8 @@
 /* Reads saved results and other tools' output, recognised by content. */
 #pragma once
 
-#include "bench/result/rates.h"
-#include "bench/tools/observe/qmp_message.h"
+#include "bench/explain/records/rates.h"
+#include "bench/explain/watch/qmp_message.h"
 #include "lib/base/files.h"
 
 enum { INPUT_LIMIT_MIB = 32, NESTING_LIMIT = 64, ROW_LIMIT = 5000 };

@@ -18,7 +18,7 @@ int input_read(const char *path, struct bytes *bytes, struct error *error);
 /* Fails if the text is in a format that we know and do not read, and names it. */
 int refuse_unread_format(const char *text, struct error *error);
 
-/* imports.c. An import's rows keep each run's figure; bench/figures summarises them. */
+/* imports.c. An import's rows keep each run's figure; bench/measure/figures summarises them. */
 struct import {
     struct result *result;
     struct index rows_by_name;

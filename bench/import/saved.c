@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "bench/import/readers.h"
-#include "bench/result/comparison.h"
+#include "bench/compare/records/comparison.h"
 #include "bench/result/convert.h"
-#include "bench/result/estimate.h"
-#include "bench/result/quoted.h"
+#include "bench/explain/records/estimate.h"
+#include "bench/measure/figures/quoted.h"
 
 #define BAD(error, ...) FAIL(error, STATUS_USAGE, __VA_ARGS__)
 

@@ -8,8 +8,8 @@
 
 #include <stdio.h>
 
-#include "bench/result/comparison.h"
-#include "bench/result/quoted.h"
+#include "bench/compare/records/comparison.h"
+#include "bench/measure/figures/quoted.h"
 
 /* A line of CSV must carry its caveats with it, since it will be sorted away from the others. */
 #define CSV_CONTEXT " /host.backend /functional_only /warnings"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bench/report/document.h"
-#include "bench/result/trend.h"
-#include "bench/result/tuning.h"
+#include "bench/compare/records/trend.h"
+#include "bench/verify/records/tuning.h"
 
 struct range {
     double low, high;

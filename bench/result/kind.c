@@ -1,13 +1,13 @@
 /* The table of kinds, as data. */
 #include "bench/result/kind.h"
 
-#include "bench/result/checks.h"
-#include "bench/result/comparison.h"
-#include "bench/result/estimate.h"
-#include "bench/result/explanation.h"
-#include "bench/result/trend.h"
-#include "bench/result/tuning.h"
-#include "bench/result/watch.h"
+#include "bench/verify/records/checks.h"
+#include "bench/compare/records/comparison.h"
+#include "bench/explain/records/estimate.h"
+#include "bench/explain/records/explanation.h"
+#include "bench/compare/records/trend.h"
+#include "bench/verify/records/tuning.h"
+#include "bench/explain/records/watch.h"
 
 #define KIND_INFO(constant, name, traits, body) {traits, body},
 #define KIND_NAME(constant, name, ...) name,

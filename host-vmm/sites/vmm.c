@@ -81,5 +81,5 @@ static int try(struct trial *trial, struct error *error)
 }
 
 SITE_DRIVER(vmm, .try = try, .is_option = true);
-/* The same place in a VMM that is not ours, where bench/tools/preload runs the blocks. */
+/* The same place in a VMM that is not ours, where bench/qemu/preload runs the blocks. */
 SITE_DRIVER(preload, .try = try);

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "bench/tools/preload/preload.h"
+#include "bench/qemu/preload/preload.h"
 #include "lib/base/child.h"
 #include "lib/method/random.h"
 #include "tests/support/levels.h"

@@ -5,14 +5,14 @@
 #include <string.h>
 
 #include "bench/compare/compare.h"
-#include "bench/compare/fleet.h"
+#include "bench/explain/fleet/pooled.h"
 #include "bench/compare/gate.h"
 #include "bench/compare/trend.h"
-#include "bench/figures/summarise.h"
+#include "bench/measure/figures/summarise.h"
 #include "bench/import/read.h"
-#include "bench/price/price.h"
+#include "bench/explain/price/price.h"
 #include "bench/report/formats.h"
-#include "bench/report/views/price_words.h"
+#include "bench/explain/views/price_words.h"
 
 struct bytes copy_of(const void *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* The linker of users' object files. */
 #include <stdlib.h>
 
-#include "bench/tools/toolchain/object.h"
+#include "bench/assemble/object.h"
 #include "lib/method/arena.h"
 #include "tests/fuzz/exercise.h"
 

@@ -1,5 +1,5 @@
 /* What is done to a user's assembly before any tool sees it. */
-#include "bench/tools/toolchain/source.h"
+#include "bench/assemble/source.h"
 
 #include <stdlib.h>
 

@@ -11,7 +11,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "bench/engine/launches.h"
+#include "bench/measure/launches.h"
 #include "host-vmm/sites/hot_loop.h"
 #include "lib/method/cpu.h"
 

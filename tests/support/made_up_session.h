@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "bench/engine/launches.h"
+#include "bench/measure/launches.h"
 
 static inline struct session *made_up_session(const struct request *request, uint32_t mitigations)
 {

@@ -1,7 +1,7 @@
 /* What each probe would read on a CPU whose predictors have known sizes. */
 #pragma once
 
-#include "bench/tools/probes/job.h"
+#include "bench/verify/probes/job.h"
 
 enum { MISS = 10 };
 

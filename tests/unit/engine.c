@@ -3,7 +3,7 @@
 
 #include <linux/kvm.h>
 
-#include "bench/sources/wrap/collector.h"
+#include "bench/qemu/wrap/collector.h"
 #include "lib/base/child.h"
 #include "tests/support/levels.h"
 #include "tests/support/made_up_session.h"

@@ -4,8 +4,8 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
-#include "bench/tools/qemu/disk.h"
-#include "bench/tools/qemu/network.h"
+#include "bench/qemu/machine/disk.h"
+#include "bench/qemu/machine/network.h"
 #include "lib/base/child.h"
 
 TEST(a_wrong_byte_on_disk_is_found)

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/effects/probes.h"
-#include "bench/figures/summarise.h"
+#include "bench/verify/effects/probes.h"
+#include "bench/measure/figures/summarise.h"
 #include "host-vmm/sites/driver.h"
 
 TEST(effect_needs_controls_that_differ)

@@ -1,8 +1,8 @@
 /* The sizes, the margins and the search, against a model of a CPU whose sizes are known. */
 #include <math.h>
 
-#include "bench/effects/probes.h"
-#include "bench/effects/search.h"
+#include "bench/verify/effects/probes.h"
+#include "bench/verify/effects/search.h"
 #include "lib/method/random.h"
 #include "tests/support/predictor_model.h"
 #include "tests/unit/unit.h"

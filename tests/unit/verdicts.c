@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "bench/figures/summarise.h"
+#include "bench/measure/figures/summarise.h"
 #include "lib/method/estimate.h"
 
 #define FREEDOM estimate_freedom(ENOUGH_LAUNCHES)

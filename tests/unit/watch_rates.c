@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "bench/commands/watch/tally.h"
+#include "bench/explain/watch/tally.h"
 
 #define T_OF_2 4.30265273 /* Student's t at 95%, with two degrees of freedom */
 

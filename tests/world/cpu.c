@@ -21,7 +21,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "bench/engine/session.h"
+#include "bench/measure/session.h"
 #include "host-vmm/sites/driver.h"
 #include "host-vmm/sites/testbed.h"
 #include "lib/base/child.h"

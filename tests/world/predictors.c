@@ -4,7 +4,7 @@
  *   history=N   the taken branches that the history holds (100); with 0, no probe can tell
  *   returns=N   the depth of the return stack (32)
  */
-#include "bench/tools/probes/probes.h"
+#include "bench/verify/probes/probes.h"
 #include "lib/method/arena.h"
 #include "tests/support/predictor_model.h"
 #include "tests/world/world.h"

@@ -19,7 +19,7 @@
  */
 #include <math.h>
 
-#include "bench/sources/program/counts.h"
+#include "bench/explain/program/counts.h"
 #include "tests/world/world.h"
 
 static struct timeval timeval_of(double seconds)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/tools/observe/watch.h"
+#include "bench/explain/watch/watch.h"
 #include "lib/base/child.h"
 #include "tests/world/world.h"
 

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/result/estimate.h"
-#include "bench/result/quoted.h"
-#include "bench/result/trend.h"
-#include "bench/result/watch.h"
+#include "bench/explain/records/estimate.h"
+#include "bench/measure/figures/quoted.h"
+#include "bench/compare/records/trend.h"
+#include "bench/explain/records/watch.h"
 
 static void label(struct properties *labels, const char *name, const char *value)
 {

@@ -2,9 +2,9 @@
  * The Test Anything Protocol, version 13. The list is flat, since prove ignores a failed subtest,
  * and figures stand on comment lines, since some parsers take a whole line for the test's name.
  */
-#include "bench/report/views/costs.h"
-#include "bench/result/checks.h"
-#include "bench/result/trend.h"
+#include "bench/measure/views/costs.h"
+#include "bench/verify/records/checks.h"
+#include "bench/compare/records/trend.h"
 
 struct test_point {
     const char *name;

@@ -1,0 +1,104 @@
+/* A+B runs two sequences in a row. Its control runs their controls in the same way. */
+#include <string.h>
+
+#include "bench/assemble/object.h"
+#include "host-vmm/mitigations/mitigation.h"
+#include "lib/method/arena.h"
+
+static bool names_one(const char *name)
+{
+    return sequence_find(name) || name_parse(name).kind != NAME_PLAIN || names_a_source(name);
+}
+
+/* A + can also be part of a file's name, of a setting's value, or of an instruction. */
+static const char *sum_plus(const char *name)
+{
+    if (starts_with(name, ASSEMBLY_PREFIX))
+        return NULL;
+    for (const char *plus = name; (plus = strchr(plus, '+')); plus++) {
+        const char *first = textf("%.*s", (int)(plus - name), name);
+        const char *next = textf("%.*s", (int)strcspn(plus + 1, "+"), plus + 1);
+        if (names_one(first) && (!strchr(first, '@') || names_one(next)))
+            return plus;
+    }
+    return NULL;
+}
+
+static bool matches(const char *name)
+{
+    return sum_plus(name) != NULL;
+}
+
+static uint32_t joined_size(struct code first, struct code second)
+{
+    return 2 * CODE_ALIGNMENT_LIMIT + first.size + second.size + 1;
+}
+
+static struct code join(struct code first, struct code second, uint8_t *room)
+{
+    /* push rdi; push rsi; push rax; call first; pop rax; pop rsi; pop rdi; jmp second */
+    static const uint8_t head[] = {0x57, 0x56, 0x50, 0xe8, 0, 0, 0, 0,
+                                   0x58, 0x5e, 0x5f, 0xe9, 0, 0, 0, 0};
+    enum { CALL_END = 8, LINE = 64 };
+    uint32_t alignment = MOST(MOST(first.alignment, second.alignment), LINE);
+    uint32_t second_at = (uint32_t)align_up(alignment + first.size, alignment);
+
+    memset(room, 0xcc, second_at + second.size + 1);
+    memcpy(room, head, sizeof(head));
+    memcpy(room + alignment, first.bytes, first.size);
+    memcpy(room + second_at, second.bytes, second.size);
+    branch_patch(room + CALL_END, room + alignment + first.entry);
+    branch_patch(room + sizeof(head), room + second_at + second.entry);
+    /* One more byte, so that an inline second part does not make the whole look inline. */
+    return (struct code){room, second_at + second.size + 1, 0, alignment};
+}
+
+static int add_up(struct mitigation *sum, const struct mitigation *first,
+                  const struct mitigation *second, struct error *error)
+{
+    if (first->reason || second->reason)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s", or_else(first->reason, second->reason));
+    if (first->kind != MITIGATION_SEQUENCE || second->kind != MITIGATION_SEQUENCE ||
+        (first->flags | second->flags) & SEQUENCE_GATED)
+        return FAIL(error, STATUS_USAGE,
+                    "%s: only sequences of instructions can be joined by +, and no barrier or "
+                    "guest configuration; give that a row of its own",
+                    sum->name);
+    uint32_t size = joined_size(first->action.code, second->action.code);
+    uint8_t *room = allocate(size + joined_size(first->control.code, second->control.code), 1);
+    sum->owned = room;
+    sum->action.code = join(first->action.code, second->action.code, room);
+    sum->control.code = join(first->control.code, second->control.code, room + size);
+    sum->control_name = textf("%s+%s", first->control_name, second->control_name);
+    sum->action.config.writes_spec_ctrl |=
+        first->action.config.writes_spec_ctrl | second->action.config.writes_spec_ctrl;
+    sum->needs = first->needs | second->needs;
+    sum->flags = first->flags | second->flags;
+    sum->note = or_else(first->note, second->note);
+    if (sum->flags & SEQUENCE_UNBALANCED)
+        remark(
+            &sum->note,
+            "a sum is called, so its cost includes returns that its RSB sequence makes mispredict");
+    sum->is_users_own = true;
+    sum->text_size = sum->action.code.size;
+    return STATUS_OK;
+}
+
+static int resolve(struct mitigation *mitigation, const struct environment *env,
+                   struct error *error)
+{
+    const char *name = mitigation->name, *plus = sum_plus(name);
+    struct mitigation first = {0}, second = {0};
+    int status = mitigation_resolve(&first, textf("%.*s", (int)(plus - name), name), env, error);
+
+    if (!status)
+        status = mitigation_resolve(&second, plus + 1, env, error);
+    if (!status)
+        status = add_up(mitigation, &first, &second, error);
+    mitigation_release(&first);
+    mitigation_release(&second);
+    return status;
+}
+
+MITIGATION_TYPE(.name = "A+B", .summary = "two sequences in a row", .joins_names = true,
+                .matches = matches, .resolve = resolve);

@@ -1,8 +1,0 @@
-/* Turns the counts of a watch into the rates of its result. */
-#pragma once
-
-#include "bench/result/watch.h"
-#include "bench/tools/observe/watch.h"
-
-/* Replaces the body's rows. */
-void watch_describe(const struct watch *watch, struct watch_body *body);

@@ -1,0 +1,199 @@
+/* Sides that virtme-ng boots as guests, on this host's files. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bench/compare/ab/ab.h"
+#include "bench/compare/ab/fixes.h"
+#include "bench/cli/progress.h"
+
+/* virtme-ng puts paths into a shell's command as they are. */
+#define PLAIN_PATH "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-@"
+#define MEMORY_SHARE 0.75 /* of what is available; a guest keeps the files that it writes there */
+
+enum { LEAST_MIB = 1 << 10, MOST_MIB = 128 << 10 };
+
+/* What all guests have in common. */
+struct guests {
+    struct texts options; /* of vng */
+    struct guest_side side;
+    const char *job_folder;
+};
+
+static long memory_mib(const struct host *host)
+{
+    char available[64];
+
+    host_field(host, "/proc/meminfo", "MemAvailable", available, sizeof(available));
+    long mib = (long)(MEMORY_SHARE * strtod(available, NULL) / 1024);
+    return LEAST(MOST(mib, LEAST_MIB), MOST_MIB);
+}
+
+/* virtme-ng makes some folders writable by itself, and cannot do so twice. */
+static bool needs_overlay(const char *folder)
+{
+    static const char *const writable[] = {"/etc/", "/lib/", "/home/", "/opt/",
+                                           "/srv/", "/usr/", "/var/",  "/tmp/"};
+
+    for (size_t i = 0; i < COUNT(writable); i++)
+        if (starts_with(textf("%s/", folder), writable[i]))
+            return false;
+    return folder[1] && !folder[strspn(folder, PLAIN_PATH)];
+}
+
+static int guests_open(struct guests *guests, const struct session *session, struct error *error)
+{
+    const struct environment *env = &session->env;
+    /* A stock kernel does not get through its boot on a software KVM. */
+    bool is_emulated = env->no_kvm || env->host.emulated || same_text(env->host.module, "pvm");
+    SCOPED_MEMORY char *here = getcwd(NULL, 0);
+    char folder[PATH_MAX];
+
+    snprintf(folder, sizeof(folder), "%s/exitbench-XXXXXX", temporary_folder());
+    if (folder[0] != '/' || folder[strspn(folder, PLAIN_PATH)] || !mkdtemp(folder))
+        return FAIL(error, STATUS_USAGE,
+                    "cannot share %s with a guest; set TMPDIR to a folder with a plain name",
+                    temporary_folder());
+    guests->job_folder = textf("%s", folder);
+    guests->side.job_file = textf("%s/job", folder);
+    guests->side.cpus = cpus_near(&env->host, 1);
+    if (session->request->cpu >= 0) {
+        CPU_ZERO(&guests->side.cpus);
+        CPU_SET((size_t)session->request->cpu, &guests->side.cpus);
+    }
+    PUSH(guests->options, textf("--rodir=%s", folder));
+    PUSH(guests->options, textf("--memory=%ldM", memory_mib(&env->host)));
+    PUSH(guests->options, textf("--cpus=%d", is_emulated ? 1 : CPU_COUNT(&guests->side.cpus)));
+    if (here && needs_overlay(here))
+        PUSH(guests->options, textf("--overlay-rwdir=%s", here));
+    if (is_emulated) {
+        PUSH(guests->options, "--disable-kvm");
+        PUSH(guests->options, "--force-9p");
+    }
+    return STATUS_OK;
+}
+
+static void guests_close(struct guests *guests)
+{
+    if (guests->job_folder) {
+        unlink(guests->side.job_file);
+        rmdir(guests->job_folder);
+    }
+    free(guests->options.items);
+}
+
+/* With no kernel it is the one that is running. */
+static void add_guest(struct contest *contest, const struct guests *guests, const char *name,
+                      const char *kernel, const char *append)
+{
+    struct turn_taker side = {.name = name, .guest = guests->side};
+
+    side.guest.boot_options = append;
+    PUSH(side.prefix, "vng");
+    PUSH(side.prefix, kernel ? textf("--run=%s", kernel) : "--run");
+    PUSH_ALL(side.prefix, guests->options);
+    if (append)
+        PUSH(side.prefix, textf("--append=%s", append));
+    PUSH(side.prefix, "--exec");
+    PUSH(contest->sides, side);
+}
+
+/* A name without a slash may be a release, which virtme-ng looks up. */
+static int check_kernel(const char *kernel, const struct host *host, struct error *error)
+{
+    const char *path = kernel ? kernel : host_kernel_image(host);
+
+    if (access(path, R_OK) == 0 || (errno == ENOENT && !strchr(or_else(kernel, ""), '/')))
+        return STATUS_OK;
+    if (errno == ENOENT)
+        return FAIL(error, STATUS_USAGE, "cannot read the kernel %s; check its name", path);
+    return FAIL(error, kernel ? STATUS_USAGE : STATUS_UNAVAILABLE,
+                "cannot read the kernel %s. Run as root, or make a copy with `sudo install -m 644 "
+                "%s ./vmlinuz` and add --kernel=./vmlinuz",
+                path, path);
+}
+
+/* What is named alone is set against this host's kernel, or against no options. */
+static int add_named(struct contest *contest, const struct guests *guests,
+                     const struct guest_options *options, const struct host *host,
+                     struct error *error)
+{
+    bool is_alone = options->kernels.count < 2 && options->appends.count < 2;
+    SCOPED struct texts kernels = {0}, appends = {0};
+
+    if (!options->kernels.count || (is_alone && !options->appends.count && !options->each_fix))
+        PUSH(kernels, NULL);
+    if (!options->appends.count || is_alone)
+        PUSH(appends, NULL);
+    PUSH_ALL(kernels, options->kernels);
+    PUSH_ALL(appends, options->appends);
+    if (kernels.count * appends.count > MOST_SIDES)
+        return FAIL(error, STATUS_USAGE, "ab takes at most %d sides; give fewer", MOST_SIDES);
+    EACH(kernel, kernels) {
+        TRY(check_kernel(kernel, host, error));
+        EACH(append, appends) {
+            SCOPED struct texts parts = {0};
+            if (kernels.count > 1)
+                PUSH(parts, file_name(or_else(kernel, "running")));
+            if (appends.count > 1 || !parts.count)
+                PUSH(parts, or_else(append, "default"));
+            const char *name = texts_join(&parts, " ");
+            if (ordinal_in(textf("side %s", name), textf("%zu", contest->sides.count)) > 1)
+                return FAIL(error, STATUS_USAGE, "the side '%s' is given twice; leave one out",
+                            name);
+            add_guest(contest, guests, name, kernel, append);
+        }
+    }
+    return STATUS_OK;
+}
+
+/* The first side boots first, because a guest may choose other fixes than its host. */
+static int boot_all(struct session *session, const struct guest_options *options,
+                    const struct guests *guests, struct contest *contest,
+                    struct result **comparison, struct error *error)
+{
+    const struct host_record *host = &session->result->host;
+    char path[PATH_MAX];
+
+    TRY(add_named(contest, guests, options, &session->env.host, error));
+    if (!program_find("vng", path))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "guests are booted by virtme-ng, whose program vng was not found; install it "
+                    "with `apt install virtme-ng busybox-static`, `dnf install virtme-ng` or `pipx "
+                    "install virtme-ng`");
+    struct turn_taker *first = &contest->sides.items[0];
+    progress_show(textf("round 1: %s", first->name), 0, 0);
+    TRY(side_turn(contest, first, error));
+    const struct host_record *guest = &first->turns.items[0]->host;
+    const char *warning = first->guest.boot_options ? NULL : guest_against_host(guest, host);
+    if (warning)
+        progress_note(warning);
+    SCOPED struct texts fixes = options->each_fix ? options_of_fixes(guest) : (struct texts){0};
+    EACH(fix, fixes) {
+        add_guest(contest, guests, fix, options->kernels.count ? options->kernels.items[0] : NULL,
+                  fix);
+    }
+    int status = sides_compare(session, contest, comparison, error);
+    if (*comparison)
+        describe_guests(*comparison, contest, host);
+    if (*comparison && warning)
+        result_warn(*comparison, "%s", warning);
+    return status;
+}
+
+int compare_guests(struct session *session, const struct guest_options *options,
+                   struct contest *contest, struct result **comparison, struct error *error)
+{
+    struct guests guests = {0};
+
+    if (options->each_fix && (options->appends.count || options->kernels.count > 1))
+        return FAIL(
+            error, STATUS_USAGE,
+            "--each-fix chooses the boot options; give it at most one --kernel, and no --append");
+    int status = guests_open(&guests, session, error);
+    if (!status)
+        status = boot_all(session, options, &guests, contest, comparison, error);
+    guests_close(&guests);
+    return status;
+}

@@ -1,0 +1,210 @@
+/* `ab`: runs two or more sides in turns, and says which is faster. */
+#include <string.h>
+#include <unistd.h>
+
+#include "bench/compare/ab/ab.h"
+#include "bench/measure/describe.h"
+#include "bench/compare/records/comparison.h"
+
+enum { LONGEST_NAME = 32 };
+
+struct options {
+    struct texts sides, exits;
+    struct guest_options guests;
+    struct work work;
+    const char *program;
+};
+
+static int add_prefix(struct contest *contest, const char *given, struct error *error)
+{
+    size_t length = strcspn(given, "=");
+
+    if (!length || !given[length])
+        return FAIL(error, STATUS_USAGE,
+                    "bad --side=%s: give NAME=PREFIX, as in --side='new=ssh test2'", given);
+    struct turn_taker side = {.name = textf("%.*s", (int)length, given)};
+    int status = split_command(given + length + 1, false, &side.prefix, error);
+    EACH(other, contest->sides) {
+        if (same_text(other.name, side.name))
+            status = FAIL(error, STATUS_USAGE, "two sides are called '%s'; give each its own name",
+                          side.name);
+    }
+    PUSH(contest->sides, side);
+    return status ? FAIL(error, status, "bad --side=%s: %s", given, error->text) : STATUS_OK;
+}
+
+static bool all_commands_have(const struct contest *contest, const char *word)
+{
+    EACH(side, contest->sides) {
+        if (!texts_have(&side.command, word))
+            return false;
+    }
+    return true;
+}
+
+/* Its words without folders, which name users. A long one loses the words that all sides have. */
+static const char *name_of_command(const struct contest *contest, const struct texts *command)
+{
+    SCOPED struct texts all = {0}, telling = {0};
+
+    EACH(word, *command) {
+        const char *shown = word[0] == '/' ? basename(word) : word;
+        PUSH(all, shown);
+        if (!telling.count || !all_commands_have(contest, word))
+            PUSH(telling, shown);
+    }
+    const char *name = texts_join(&all, " ");
+    if (strlen(name) > LONGEST_NAME)
+        name = texts_join(&telling, " ");
+    return strlen(name) > LONGEST_NAME ? textf("%.*s...", LONGEST_NAME, name) : name;
+}
+
+static int add_commands(struct contest *contest, const struct texts *commands, struct error *error)
+{
+    EACH(command, *commands) {
+        struct turn_taker side = {0};
+        int status = parse_command(NULL, &side.command, (char *)command, error);
+        PUSH(contest->sides, side);
+        if (status)
+            return FAIL(error, status, "bad command '%s': %s", command, error->text);
+    }
+    for (size_t i = 0; i < commands->count; i++) {
+        struct turn_taker *side = &contest->sides.items[i];
+        const char *name = name_of_command(contest, &side->command);
+        size_t ordinal = ordinal_in(name, textf("%zu", i));
+        side->name = ordinal > 1 ? textf("%s (%zu)", name, ordinal) : name;
+    }
+    return STATUS_OK;
+}
+
+static bool has_guests(const struct options *own)
+{
+    return own->guests.kernels.count || own->guests.appends.count || own->guests.each_fix;
+}
+
+static bool has_command(const struct call *call)
+{
+    return call->program.count || call->operands.count > 1;
+}
+
+static int check_request(const struct call *call, struct error *error)
+{
+    const struct options *own = call->own;
+    size_t operands = call->operands.count, named = MOST(operands, own->sides.count);
+    int ways = (operands > 0) + (own->sides.count > 0) + has_guests(own);
+    char path[PATH_MAX];
+
+    if (ways > 1 || (operands > 1 && call->program.count))
+        return FAIL(error, STATUS_USAGE,
+                    "give either several commands, or a folder, --side or guests with one command "
+                    "after --");
+    if (own->exits.count && has_command(call))
+        return FAIL(error, STATUS_USAGE, "ab times either a command or exits; leave one out");
+    if ((own->work.prepare.count || own->work.ignores_failure) && !has_command(call))
+        return FAIL(error, STATUS_USAGE,
+                    "--prepare and --ignore-failure are for a command; give one after --");
+    const char *first = operands == 1 ? call->operands.items[0] : "";
+    bool is_lone_command = first[0] && !has_command(call) && access(first, F_OK) != 0 &&
+                           program_find(textf("%.*s", (int)strcspn(first, " "), first), path);
+    if (!ways || own->sides.count == 1 || is_lone_command || named > MOST_SIDES)
+        return FAIL(
+            error, STATUS_USAGE,
+            "ab needs 2 to %d sides: give each as a command in quotes, --side=NAME=PREFIX, "
+            "--kernel=FILE or --append=OPTIONS, or name a folder for real boots, as in ./boots",
+            MOST_SIDES);
+    return STATUS_OK;
+}
+
+static int choose_exits(const struct call *call, struct texts *exits, struct error *error)
+{
+    static const char *plain[] = {"syscall", "task-switch", "page-fault", "outl"};
+    const struct options *own = call->own;
+    struct texts names = own->exits.count ? own->exits : (struct texts){plain, COUNT(plain)};
+
+    EACH(name, names) {
+        const struct exit_type *exit;
+        TRY(exit_find(&call->session->exits, name, &exit, error));
+        PUSH(*exits, exit->name);
+    }
+    return STATUS_OK;
+}
+
+static int compare(struct call *call, struct contest *contest, struct error *error)
+{
+    const struct options *own = call->own;
+    struct session *session = call->session;
+    struct result *comparison = NULL;
+
+    if (call->operands.count == 1)
+        return compare_boots(call, contest->job, error);
+    int status = has_guests(own)
+                     ? compare_guests(session, &own->guests, contest, &comparison, error)
+                     : sides_compare(session, contest, &comparison, error);
+    if (!comparison)
+        return status;
+    result_free(session->result);
+    session->result = comparison;
+    session->complete = true;
+    if (!status && comparison->comparison->no_verdict)
+        return FAIL(error, STATUS_FAILED,
+                    "there is no verdict, because the runs did not all do the same work");
+    return status;
+}
+
+static int set_up(struct call *call, struct contest *contest, const char **warning,
+                  struct error *error)
+{
+    const struct options *own = call->own;
+
+    EACH(side, own->sides) {
+        TRY(add_prefix(contest, side, error));
+    }
+    if (call->operands.count > 1)
+        TRY(add_commands(contest, &call->operands, error));
+    TRY(session_open(call->session, error));
+    describe_run(call->session, KIND_MEASURE);
+    contest->job.work.command = call->program;
+    if (has_command(call))
+        return work_keep_input(&contest->job.work, warning, error);
+    TRY(memory_file(NULL, 0, &contest->job.work.input, error));
+    return choose_exits(call, &contest->job.exits, error);
+}
+
+static int run(struct call *call, struct error *error)
+{
+    const struct options *own = call->own;
+    struct contest contest = {.job = job_of(&call->request, own->work), .program = own->program};
+    const char *warning = NULL;
+
+    TRY(check_request(call, error));
+    int status = set_up(call, &contest, &warning, error);
+    if (!status)
+        status = compare(call, &contest, error);
+    if (warning)
+        result_warn(call->session->result, "%s", warning);
+    contest_free(&contest);
+    return status;
+}
+
+static const struct option_spec options[] = {
+    {"side", "NAME=PREFIX", "a side, started through those words", parse_another, AT(sides)},
+    {"kernel", "FILE", "a side that boots this kernel as a guest", parse_another,
+     AT(guests.kernels)},
+    {"append", "OPTIONS", "a guest side with these boot options", parse_another,
+     AT(guests.appends)},
+    {"each-fix", NULL, "a guest side without each fix of its kernel", parse_flag,
+     AT(guests.each_fix)},
+    WORK_OPTIONS,
+    {"exit", "LIST", "what to time, where there is no command", parse_list, AT(exits)},
+    {"program", "PATH", "exitbench in the sides (default: as here)", parse_text, AT(program)},
+    {0},
+};
+
+COMMAND(.name = "ab",
+        .example = "ab --append=pti=on --append=pti=off --prepare='make clean' -- make",
+        .usage = "ab ['COMMAND'... | FOLDER] [OPTIONS] [-- COMMAND...]",
+        .summary = "which of two commands, kernels or settings is faster?", .rank = 7,
+        .unfit_formats = "benchmark-action", .traits = COMMAND_STARTS_PROCESSES | COMMAND_RUNS,
+        .most_operands = SIZE_MAX, .shared_options = "time launches cpu seed label",
+        .options = options, .options_size = sizeof(struct options), .measures = KIND_COMPARE,
+        .run = run);

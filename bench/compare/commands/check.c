@@ -1,0 +1,322 @@
+/* `check`: the gate. It measures, saves, and judges against the level that was last accepted. */
+#include <string.h>
+
+#include "bench/cli/files.h"
+#include "bench/compare/levels.h"
+#include "bench/measure/commands/measure.h"
+#include "bench/verify/findings.h"
+#include "bench/compare/compare.h"
+#include "bench/compare/gate.h"
+#include "bench/verify/effects/probes.h"
+#include "bench/measure/describe.h"
+#include "bench/cli/progress.h"
+#include "bench/measure/figures/summarise.h"
+#include "bench/report/view.h"
+
+#define DEFAULT_LIMIT 3.0
+#define DEFAULT_SECONDS 26.0
+#define FIRST_SHARE 0.5 /* of the time, for a run that may already be enough to pass */
+
+struct options {
+    struct measure_options measure;
+    struct amount limit;
+    const char *result;
+    bool accept, bisect;
+};
+
+/* One use of the gate. The run that it judges is in the call's session. */
+struct night {
+    struct call *call;
+    const struct options *own;
+    const char *folder;
+    double seconds;
+    struct findings *findings; /* the effects of the user's own sequences, once they are probed */
+    struct level level;
+};
+
+static bool has_own_sequence(const struct session *session)
+{
+    for (size_t i = 0; i < session->plan.count; i++)
+        if (session->plan.entries[i].mitigation.is_users_own)
+            return true;
+    return false;
+}
+
+/* A sequence that stopped working would otherwise pass as faster. */
+static int add_effects(struct night *night, struct error *error)
+{
+    struct session *session = night->call->session;
+    bool can_probe = session->request->site->offers & OFFERS_NO_GUEST;
+
+    if (night->own->measure.verify || !can_probe || !has_own_sequence(session))
+        return STATUS_OK;
+    if (!night->findings) {
+        night->findings = schema_new(&findings_schema);
+        if (findings_gather(session, night->findings, error) == STATUS_INTERRUPTED)
+            return STATUS_INTERRUPTED;
+    }
+    effects_join(session->result, night->findings);
+    return STATUS_OK;
+}
+
+/* Leaves a result in a new session, unless the status says why there is none. */
+static int measure(struct night *night, double share, struct error *error)
+{
+    struct call *call = night->call;
+    struct session *session = call->session;
+
+    if (night->own->result)
+        return STATUS_OK;
+    session_close(session);
+    *session = (struct session){.request = &call->request};
+    call->request.seconds = share * night->seconds;
+    int status = measure_session(session, &night->own->measure, error);
+    if (status == STATUS_USAGE && session->plan.has_broken_source && night->own->bisect)
+        return STATUS_CANNOT_TELL;
+    if (session->complete && status != STATUS_INTERRUPTED && add_effects(night, error))
+        status = STATUS_INTERRUPTED;
+    session->complete &= status != STATUS_INTERRUPTED;
+    return status;
+}
+
+static int read_result(struct night *night, struct error *error)
+{
+    struct session *session = night->call->session;
+    struct results read = {0};
+    int status = measurements_load(night->own->result, &read, error);
+
+    if (!status && read.count != 1)
+        status = FAIL(error, STATUS_USAGE, "%s holds %zu results; give one", night->own->result,
+                      read.count);
+    if (!status) {
+        session->result = read.items[--read.count];
+        session->result->is_in_folder = false;
+    }
+    results_free(&read);
+    return status && night->own->bisect ? STATUS_CANNOT_TELL : status;
+}
+
+/* Leaves a result in the session that says, at least, which CPU tonight's run is of. */
+static int identify_cpu(struct night *night, struct error *error)
+{
+    struct session *session = night->call->session;
+    const struct texts *exits = &night->own->measure.exits;
+
+    if (night->own->result)
+        return read_result(night, error);
+    TRY(session_open(session, error));
+    if (!exits->count || texts_have(exits, "all"))
+        TRY(session_try_kvm(session, error));
+    if (session->env.no_kvm && (!exits->count || texts_have(exits, "all")))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "no VM exit can be measured here: %s. To guard the cost on a system call "
+                    "instead, add --exit=syscall",
+                    session->env.no_kvm);
+    describe_run(session, KIND_MEASURE);
+    return STATUS_OK;
+}
+
+/* Gives the comparison, which the caller frees, and the gate's status. */
+static int judge(const struct night *night, struct result **comparison, struct error *error)
+{
+    const struct options *own = night->own;
+    const struct session *session = night->call->session;
+    struct side sides[] = {{.label = "accepted"}, {.label = "now"}};
+    struct regression_gate gate = {.limit = own->limit.value,
+                                   .is_percent = own->limit.is_percent,
+                                   .needs_effects = true,
+                                   .judges_code_only = own->bisect && has_own_sequence(session),
+                                   .scope = GATE_QUOTED};
+
+    PUSH(sides[0].results, result_copy(night->level.result));
+    PUSH(sides[1].results, result_copy(session->result));
+    for (size_t i = 0; i < COUNT(sides); i++)
+        summarise_loaded(sides[i].results.items[0]);
+    *comparison =
+        compare_sides(sides, COUNT(sides),
+                      (struct test_terms){.tests = 1, .least_share = 1, .expects_one_boot = true});
+    EACH(row, (*comparison)->comparison->unmatched) {
+        if (row->only_in == SIDE_NEW)
+            row->judged = gate_judge_first(&gate, &row->key, "the accepted level does not have it");
+    }
+    int status = gate_comparison(&gate, *comparison, error);
+    for (size_t i = 0; i < COUNT(sides); i++)
+        results_free(&sides[i].results);
+    return status == STATUS_USAGE ? STATUS_CANNOT_TELL : status;
+}
+
+static const char *what_has_changed(const struct comparison *comparison,
+                                    const struct result *accepted, const struct result *now)
+{
+    SCOPED struct texts settings = {0}, changes = {0};
+
+    EACH(row, comparison->rows) {
+        EACH(difference, row->differences) {
+            if (starts_with(difference, "code:"))
+                texts_add_once(&changes, textf("the code of %s has changed", row->key.mitigation));
+        }
+    }
+    EACH(difference, comparison->host_differences) {
+        PUSH(settings, difference->name);
+    }
+    if (settings.count)
+        PUSH(changes, textf("the host has changed in %s", names_in_brief(&settings)));
+    else if (!same_text(accepted->boot_id, now->boot_id))
+        PUSH(changes, "the host has booted again, which alone can move a figure");
+    return textf("Since the level was accepted%s, %s.",
+                 accepted->time ? textf(" on %.10s", accepted->time) : "",
+                 or_else(texts_in_words(&changes), "nothing recorded has changed"));
+}
+
+/* Anything but a pass is measured again, so that one noisy spell fails nothing. */
+static int check_against_level(struct night *night, struct error *error)
+{
+    struct session *session = night->call->session;
+    const double shares[] = {FIRST_SHARE, 1 - FIRST_SHARE};
+    struct result *comparison = NULL;
+    struct error trouble;
+    int status = STATUS_CANNOT_TELL, measured = STATUS_OK;
+
+    for (size_t i = night->own->result ? 1 : 0; i < COUNT(shares) && status; i++) {
+        result_free(comparison);
+        measured = measure(night, shares[i], &trouble);
+        if (measured && !session->complete)
+            return FAIL(error, measured, "%s", trouble.text);
+        status = judge(night, &comparison, error);
+    }
+    int unsaved =
+        night->own->bisect ? STATUS_OK : folder_save(night->folder, session->result, &trouble);
+    if (status && !night->own->bisect)
+        comparison->comparison->next = textf(
+            "%s%s", what_has_changed(comparison->comparison, night->level.result, session->result),
+            status == STATUS_FINDING ? " If this is expected, run check again with --accept." : "");
+    result_free(session->result);
+    session->result = comparison;
+    session->complete = true;
+    if (unsaved || (measured && status != STATUS_FINDING))
+        return FAIL(error, unsaved ? unsaved : measured, "%s", trouble.text);
+    return status;
+}
+
+/* A level that cannot pass against itself would leave every later night blind. */
+static int check_precision(struct night *night, struct error *error)
+{
+    struct result *comparison = NULL;
+
+    result_free(night->level.result);
+    night->level.result = result_copy(night->call->session->result);
+    int status = judge(night, &comparison, error);
+    result_free(comparison);
+    if (status)
+        return FAIL(error, STATUS_CANNOT_TELL,
+                    "this run cannot be the level, and nothing was saved; %s", error->text);
+    return STATUS_OK;
+}
+
+static int set_level(struct night *night, struct error *error)
+{
+    struct session *session = night->call->session;
+
+    TRY(output_check(night->level.path, KIND_MEASURE, error));
+    int status = measure(night, 1, error);
+    if (status && !session->complete)
+        return status;
+    session->complete = true;
+    if (!status)
+        status = level_check_sound(session->result, error);
+    if (!status)
+        status = check_precision(night, error);
+    if (!status)
+        status = level_save(&night->level, night->folder, session->result, error);
+    /* The folder has it, or it is unsound, so tomorrow's --save may take its place. */
+    session->result->is_in_folder = true;
+    TRY(status);
+    if (night->level.has_other_models && !night->own->accept)
+        return FAIL(error, STATUS_CANNOT_TELL,
+                    "nothing was judged, because the folder had no level for %s. This run is now "
+                    "that level",
+                    night->level.cpu);
+    progress_note("this is now the accepted level");
+    return STATUS_OK;
+}
+
+static int check_request(const struct call *call, struct error *error)
+{
+    const struct options *own = call->own;
+
+    EACH(option, call->given) {
+        bool is_for_measuring =
+            strstr(" exit verify " MEASURE_SHARED_OPTIONS " ", textf(" %s ", option.name)) != NULL;
+        if (own->result && is_for_measuring)
+            return FAIL(error, STATUS_USAGE,
+                        "with --result nothing is measured, so --%s would have no effect; leave it "
+                        "out",
+                        option.name);
+    }
+    if (call->request.launches && call->request.launches < ENOUGH_LAUNCHES)
+        return FAIL(error, STATUS_USAGE, "a verdict needs %d launches; give --launches that many",
+                    ENOUGH_LAUNCHES);
+    if (own->bisect && own->accept)
+        return FAIL(error, STATUS_USAGE, "--bisect saves nothing; leave out --accept");
+    return STATUS_OK;
+}
+
+static int decide(struct night *night, struct error *error)
+{
+    const struct options *own = night->own;
+
+    TRY(identify_cpu(night, error));
+    if (!own->bisect)
+        TRY(folder_open(night->folder, error));
+    TRY(level_find(&night->level, night->folder, night->call->session->result, error));
+    if (night->level.result && !own->accept)
+        return check_against_level(night, error);
+    if (own->bisect)
+        return FAIL(error, STATUS_USAGE,
+                    "--bisect judges against an accepted level; first run check on a good commit "
+                    "without it");
+    if (!own->accept)
+        TRY(level_check_not_lost(&night->level, night->folder, error));
+    return set_level(night, error);
+}
+
+static int run(struct call *call, struct error *error)
+{
+    struct options *own = call->own;
+    double seconds = call->request.seconds > 0 ? call->request.seconds : DEFAULT_SECONDS;
+    struct night night = {call, own, call->operands.items[0], .seconds = seconds};
+
+    TRY(check_request(call, error));
+    if (!own->limit.given)
+        own->limit = (struct amount){true, true, DEFAULT_LIMIT};
+    own->measure.defaults = barrier_and_clear;
+    int status = decide(&night, error);
+    result_free(night.level.result);
+    schema_free(&findings_schema, night.findings);
+    return status;
+}
+
+/* To git bisect run, every status from 1 to 127 but 125 means that the commit is bad. */
+static int exit_status(char **arguments, int status)
+{
+    if (status <= STATUS_FINDING || !is_one_of("--bisect", (const char *const *)arguments))
+        return status;
+    return status == STATUS_USAGE ? STATUS_STOP_BISECTING : STATUS_CANNOT_TELL;
+}
+
+static const struct option_spec options[] = {
+    {"fail-above", "N[%]", "the rise that fails (default 3%)", parse_amount, AT(limit)},
+    {"accept", NULL, "make this run the level to judge by", parse_flag, AT(accept)},
+    {"bisect", NULL, "for git bisect run: save nothing", parse_flag, AT(bisect)},
+    {"result", "FILE", "judge this saved result, and measure nothing", parse_text, AT(result)},
+    MEASURE_OPTIONS,
+    {0},
+};
+
+COMMAND(.name = "check", .example = "check history --mitigation=./clear.S",
+        .usage = "check FOLDER [OPTIONS]",
+        .summary = "a gate: has anything risen since it was accepted?", .rank = 8,
+        .unfit_formats = "benchmark-action", .traits = COMMAND_STARTS_PROCESSES,
+        .least_operands = 1, .most_operands = 1, .shared_options = MEASURE_SHARED_OPTIONS,
+        .options = options, .options_size = sizeof(struct options), .run = run,
+        .exit_status = exit_status);

@@ -1,0 +1,73 @@
+/* A comparison's fields. */
+#include "bench/compare/records/comparison.h"
+
+#include <math.h>
+
+#define LEAST_SHARE_OF_ROUND_TRIP 0.001
+#define LEAST_CYCLES 1.0
+
+static name_list test_names = {"", "yuen", "welch", "mann-whitney", "prediction", "paired", NULL};
+static name_list side_names = {"", "old", "new", NULL};
+name_list other_side_names = {
+    "", "absent", "ran something else", "unavailable", "not-applicable", "failed", NULL};
+name_list judgement_names = {"", "pass", "blind", "missing", "fail", NULL};
+
+SCHEMA(gate_schema, struct gate_record, FIELD_OF(CHOICE, gate, judgement_names),
+       FIELD(TEXT, gate_reason));
+
+SCHEMA(main_change_schema, struct change, FIELD(NUMBER, old), FIELD(NUMBER, new),
+       FIELD_AS("change", FIGURE, shift, ""), FIELD(FIGURE, percent),
+       FIELD_AS("test", CHOICE, test_kind, test_names), FIELDS_OF(test, test_schema),
+       FIELD_AS("core_old", NUMBER, old_core, ""), FIELD_AS("core_new", NUMBER, new_core, ""),
+       FIELD_AS("core_change", FIGURE, shift_core, ""));
+SCHEMA(cost_change_schema, struct change, FIELD_AS("cost_old", NUMBER, old, ""),
+       FIELD_AS("cost_new", NUMBER, new, ""), FIELD_AS("cost_change", FIGURE, shift, ""),
+       FIELD_AS("cost_percent", FIGURE, percent, ""),
+       FIELD_AS("cost_verdict", CHOICE, test.verdict, verdict_names),
+       FIELD_AS("cost_detectable", NUMBER, test.detectable, ""),
+       FIELD_AS("cost_p", NUMBER, test.p, ""), FIELD_AS("cost_core_old", NUMBER, old_core, ""),
+       FIELD_AS("cost_core_new", NUMBER, new_core, ""),
+       FIELD_AS("cost_core_change", FIGURE, shift_core, ""));
+
+SCHEMA(change_row_schema, struct change_row, FIELDS_OF(key, row_key_schema), FIELD(TEXT, column),
+       FIELD(TEXT, cpu), FIELD(MARK, held), FIELD(TEXT, metric), FIELD(TEXT, unit),
+       FIELD(TEXT, state), FIELDS_OF(main, main_change_schema), FIELDS_OF(cost, cost_change_schema),
+       FIELD(INTEGER, old_runs), FIELD(INTEGER, new_runs), FIELD(INTEGER, old_boots),
+       FIELD(INTEGER, new_boots), FIELD(INTEGER, tsc_hz), FIELD(FLAG, per_user_exit),
+       FIELD(INTEGER, unit_hz), FIELD_OF(CHOICE, basis, basis_names),
+       FIELDS_OF(judged, gate_schema), FIELD(MARK, unverified), FIELD(TEXTS, differences),
+       FIELD(TEXT, on_top_of), FIELD(TEXT, note), FIELD(MARK, bases_differ),
+       FIELD(MARK, states_differ), FIELD(TEXT, against), FIELD(TEXT, old_command_digest),
+       FIELD(TEXT, command_digest));
+
+SCHEMA(unmatched_schema, struct unmatched_row, FIELDS_OF(key, row_key_schema), FIELD(TEXT, column),
+       FIELD(TEXT, cpu), FIELD_OF(CHOICE, only_in, side_names),
+       FIELD_OF(CHOICE, other_side, other_side_names), FIELDS_OF(judged, gate_schema));
+
+SCHEMA(difference_schema, struct difference, FIELD(TEXT, name), FIELD(TEXT, old), FIELD(TEXT, new),
+       FIELD(TEXT, column));
+
+SCHEMA(comparison_schema, struct comparison, FIELD(TEXTS, labels), FIELD(TEXT, next),
+       FIELD(TEXT, no_verdict), FIELD_ALWAYS("results", LIST, rows, change_row_schema),
+       FIELD_ALWAYS("unmatched", LIST, unmatched, unmatched_schema),
+       FIELD_ALWAYS("host_differences", LIST, host_differences, difference_schema),
+       FIELD(PROPERTIES, host_in_common));
+
+const char *side_label(const struct comparison *comparison, enum side_name side, const char *column)
+{
+    if (side == SIDE_OLD)
+        return comparison->labels.count ? comparison->labels.items[0] : "old";
+    return or_else(column, "new");
+}
+
+const struct change *leading_change(const struct change_row *row)
+{
+    return isfinite(row->cost.old) ? &row->cost : &row->main;
+}
+
+double least_notable_change(const struct change_row *row, const struct change *change)
+{
+    if (change != &row->cost)
+        return 0;
+    return fmax(LEAST_SHARE_OF_ROUND_TRIP * row->main.old, LEAST_CYCLES);
+}

@@ -1,0 +1,157 @@
+/* Starts the copy of this program that measures one turn, and reads its answer. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "bench/import/read.h"
+#include "bench/compare/turns/sides.h"
+#include "lib/base/child.h"
+
+#define TURN_OPTION "--turn="
+#define START_SECONDS 10.0 /* that a prefix may take beyond the limits on its runs */
+#define BOOT_SECONDS 600.0
+
+/* Linux limits one argument to 128 KiB. */
+enum { LONGEST_WORD = 1 << 16, KEPT_OUTPUT = 16 << 20, KEPT_ERRORS = 1 << 12 };
+
+static void add_job_as_words(struct texts *words, const char *program, const struct side_job *job)
+{
+    SCOPED_MEMORY char *text = job_encode(job);
+
+    PUSH(*words, program);
+    for (size_t at = 0; at < strlen(text); at += LONGEST_WORD)
+        PUSH(*words, textf(TURN_OPTION "%.*s", LONGEST_WORD, text + at));
+}
+
+/* The file has the job in its first line, and then the command's input. */
+static int write_job_file(const char *path, const struct side_job *job, struct error *error)
+{
+    SCOPED_MEMORY char *text = job_encode(job);
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    off_t offset = lseek(job->work.input, 0, SEEK_CUR);
+    bool is_written = file >= 0 && dprintf(file, "%s\n", text) > 0;
+
+    for (ssize_t sent = 1; is_written && sent > 0; is_written = sent >= 0)
+        sent = sendfile(file, job->work.input, &offset, INT32_MAX);
+    close(file);
+    return is_written ? STATUS_OK
+                      : FAIL(error, STATUS_FAILED,
+                             "cannot write %s; free some space, or set TMPDIR", path);
+}
+
+static int add_job_for_guest(struct texts *words, const char *program, struct side_job job,
+                             const struct guest_side *guest, struct error *error)
+{
+    SCOPED_MEMORY char *folder = getcwd(NULL, 0);
+    SCOPED struct texts environment = {0};
+
+    /* virtme-ng passes its last word through two shells. */
+    if (strpbrk(program, "'\"$`\\"))
+        return FAIL(error, STATUS_USAGE,
+                    "the path of exitbench has a character that a shell reads; move it, or give "
+                    "--program");
+    for (char **variable = environ; *variable; variable++)
+        PUSH(environment, *variable);
+    job.environment = environment;
+    job.folder = folder;
+    job.boot_options = guest->boot_options;
+    job.cpu = -1;
+    PUSH(*words, textf("'%s' " TURN_OPTION "- <%s", program, guest->job_file));
+    return write_job_file(guest->job_file, &job, error);
+}
+
+static char *find(const struct bytes *text, const char *mark)
+{
+    return text->size ? memmem(text->data, text->size, mark, strlen(mark)) : NULL;
+}
+
+static int read_answer(char *text, const char *end, struct turn_taker *side, struct error *error)
+{
+    int status = (int)strtol(text, &text, 10);
+
+    for (size_t runs = strtoul(text, &text, 10); runs && text < end; runs--) {
+        double seconds = strtod(text, &text);
+        PUSH(side->timings, ((struct timing){seconds, strtod(text, &text)}));
+    }
+    size_t size = (size_t)(end - text);
+    SCOPED_MEMORY struct bytes rest = {duplicate(text, size), size};
+    if (status)
+        return FAIL(error, status == STATUS_INTERRUPTED ? STATUS_FAILED : status, "%s",
+                    text_trim((char *)rest.data));
+    return results_parse(&rest, &side->turns, error);
+}
+
+/* status is that of the prefix, and error has its message. */
+static int explain_silence(const struct command_run *run, int status, struct error *error)
+{
+    const char *said = last_words(run->errors->kept.size ? run->errors : run->output);
+
+    if (status == STATUS_USAGE)
+        return status;
+    if (run->timed_out)
+        return FAIL(error, status, "%s; if it needs that long, give a larger --time", error->text);
+    if (find(&run->errors->kept, TURN_OPTION) ||
+        (!status && !find(&run->output->kept, TURN_STARTED)))
+        return FAIL(error, STATUS_USAGE,
+                    "%s did not start this release of exitbench. A side is a prefix, such as "
+                    "'taskset -c 0', that runs the words after it. To compare two commands, give "
+                    "them as in: ab 'gzip -1 -c FILE' 'gzip -9 -c FILE'.%s",
+                    run->words.items[0], strstr(said, TURN_OPTION) ? "" : said);
+    return FAIL(error, STATUS_FAILED, "%s.%s", status ? error->text : "its answer was cut short",
+                said);
+}
+
+static int run_copy(struct command_run *run, struct turn_taker *side, struct error *error)
+{
+    double start = seconds_now();
+    int status = command_run(run, error);
+    char *answer = find(&run->output->kept, TURN_ANSWER);
+    const char *end = answer ? strstr(answer, TURN_END) : NULL;
+
+    side->turn_seconds = seconds_now() - start;
+    if (status == STATUS_INTERRUPTED)
+        return status;
+    if (!end)
+        return explain_silence(run, status, error);
+    TRY(read_answer(answer + strlen(TURN_ANSWER), end, side, error));
+    return status ? explain_silence(run, status, error) : STATUS_OK;
+}
+
+int side_turn(const struct contest *contest, struct turn_taker *side, struct error *error)
+{
+    SCOPED_MEMORY char *self = realpath("/proc/self/exe", NULL);
+    const char *program = or_else(contest->program, or_else(self, "exitbench"));
+    SCOPED struct texts words = {0};
+    struct tail output = {KEPT_OUTPUT, {0}}, errors = {KEPT_ERRORS, {0}};
+    struct side_job job = contest->job;
+    bool is_guest = side->guest.job_file != NULL;
+
+    job.control = side->control;
+    if (side->command.count)
+        job.work.command = side->command;
+    PUSH_ALL(words, side->prefix);
+    if (is_guest)
+        TRY(add_job_for_guest(&words, program, job, &side->guest, error));
+    else
+        add_job_as_words(&words, program, &job);
+
+    double limits = job.time_limit * (job.work.prepare.count ? 2 : 1);
+    struct command_run run = {.words = words,
+                              .cpus = is_guest ? &side->guest.cpus : NULL,
+                              .output = &output,
+                              .errors = &errors,
+                              .time_limit = limits + (is_guest ? BOOT_SECONDS : START_SECONDS)};
+    /* virtme-ng would take anything else for a stream to pass on. */
+    run.input = is_guest ? open("/dev/null", O_RDONLY | O_CLOEXEC) : job.work.input;
+    int status = run_copy(&run, side, error);
+    if (is_guest)
+        close(run.input);
+    free(output.kept.data);
+    free(errors.kept.data);
+    if (status && status != STATUS_INTERRUPTED)
+        error_set(error, "the side '%s' failed in round %zu: %s", side->name, side->turns.count + 1,
+                  error->text);
+    return status;
+}

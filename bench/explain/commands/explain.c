@@ -1,0 +1,361 @@
+/* `explain`: what the security fixes cost a program, this host, or the hosts of some files. */
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bench/cli/files.h"
+#include "bench/explain/watch/watcher.h"
+#include "bench/measure/describe.h"
+#include "bench/explain/price/price.h"
+#include "bench/explain/views/price_words.h"
+#include "bench/measure/run.h"
+#include "bench/explain/program/counts.h"
+#include "bench/compare/turns/proc.h"
+#include "bench/compare/turns/sides.h"
+#include "lib/base/child.h"
+
+#define WATCH_SECONDS 2.0
+/* After the counting: for the costs on all core types, and for the kernel's accounting. */
+#define PROBING_SECONDS 5.0
+#define PROBING_SECONDS_AFTER_PID 0.7 /* with --time */
+#define ACCOUNTING_SHARE 0.4
+
+struct options {
+    struct watch_options watch;
+    uint64_t pid;
+    bool repeat;
+    struct work work;
+};
+
+struct evidence {
+    struct inputs inputs;
+    struct program_counts program, host_work;
+    struct accounting accounting;
+    struct contest repeats;
+    struct command_run counted_run;
+    struct texts warnings;
+};
+
+/* Each cost is timed on the event where it is paid. */
+static const struct {
+    const char *exit;
+    uint32_t events;
+} timings[] = {{"syscall", ON_SYSCALL | ON_FILTER},
+               {"page-fault", ON_FAULT | ON_INTERRUPT},
+               {"task-switch", ON_SWITCH | ON_SOME_SWITCH},
+               {"outl", ON_AN_EXIT | ON_DEVICE_VM}};
+
+static int time_steps(struct session *session, const struct host_record *host, bool has_vms,
+                      double seconds, struct inputs *inputs, struct error *error)
+{
+    struct kernel_schedule schedule = kernel_schedule_of(host);
+    size_t parts = COUNT(timings);
+
+    if (has_vms)
+        TRY(session_try_kvm(session, error));
+    for (size_t i = 0; i < parts; i++) {
+        bool is_exit = timings[i].events & ON_VM_EXIT;
+        /* Without KVM, a system call stands in for the VM exit. */
+        uint32_t events =
+            timings[i].events | (i == 0 && has_vms && session->env.no_kvm ? ON_AN_EXIT : 0);
+        SCOPED struct texts names = {0};
+        struct result *result;
+
+        for (enum kernel_action action = 0; action < KERNEL_ACTIONS; action++)
+            if (mitigation_of_action(action) && schedule.events[action] & events)
+                PUSH(names, mitigation_of_action(action));
+        if ((i > 0 && !names.count) || (is_exit && (!has_vms || session->env.no_kvm)))
+            continue;
+        PUSH(names, NULL);
+        session->env.uses_kvm = is_exit;
+        struct auxiliary_run run = {.site = "vmm",
+                                    .exits = (const char *[]){timings[i].exit, NULL},
+                                    .mitigations = names.items,
+                                    .allows_for_barrier = true,
+                                    .seconds = seconds / (double)parts};
+        TRY(auxiliary_run(session, run, &result, error));
+        if (!result)
+            continue;
+        /* Their warnings are about figures that explain does not show. */
+        result->warnings.count = 0;
+        TRY(inputs_add(inputs, result, error));
+    }
+    return STATUS_OK;
+}
+
+/* A hybrid CPU's other core type gets a session of its own. */
+static int time_on_each_core_type(struct call *call, struct evidence *evidence, double whole,
+                                  struct error *error)
+{
+    struct inputs *inputs = &evidence->inputs;
+    const struct host_record *host = &inputs->watches.items[0]->host;
+    bool has_vms = evidence->program.events[EVENT_VM_EXIT] != 0;
+    struct request request = call->request;
+    SCOPED_MEMORY struct session *other = allocate(1, sizeof(*other));
+
+    request.cpu = call->session->env.host.other_type;
+    double seconds = request.cpu < 0 ? whole : whole / 2;
+    TRY(time_steps(call->session, host, has_vms, seconds, inputs, error));
+    other->request = &request;
+    int status = STATUS_OK;
+    if (request.cpu >= 0 && !session_open(other, error))
+        status = time_steps(other, host, has_vms, seconds, inputs, error);
+    session_close(other);
+    return status;
+}
+
+/* The counted run is the first of the repeats, so it starts as they do. */
+static int count_one_run(struct call *call, struct evidence *evidence, struct error *error)
+{
+    const struct options *own = call->own;
+    struct side_job *job = &evidence->repeats.job;
+    const char *warning = NULL;
+
+    *job = job_of(&call->request, own->work);
+    job->work.command = call->program;
+    job->by_cpu_time = true;
+    if (own->repeat) {
+        TRY(work_keep_input(&job->work, &warning, error));
+        TRY(work_prepare(&job->work, job->time_limit, error));
+    }
+    if (warning)
+        PUSH(evidence->warnings, warning);
+    evidence->counted_run =
+        (struct command_run){.words = call->program,
+                             .input = job->work.input,
+                             .time_limit = own->repeat ? job->time_limit : 0,
+                             .ignores_failure = own->work.ignores_failure || !own->repeat};
+    evidence->program.command_digest = work_digest(&job->work, false);
+    return count_command(&call->session->env.host, &evidence->counted_run, &evidence->program,
+                         error);
+}
+
+static int count_whole_host(struct call *call, struct evidence *evidence, double seconds,
+                            struct error *error)
+{
+    struct watch_options *watch = &((struct options *)call->own)->watch;
+    struct program_counts *work = &evidence->host_work;
+    struct cpu_account before = machine_account();
+    double start = seconds_now();
+
+    watch->seconds = seconds;
+    watch->is_background = true;
+    int status = watch_run(call, watch, error);
+    struct cpu_account after = machine_account();
+    work->seconds = seconds_now() - start;
+    work->cpu_seconds = after.whole - before.whole;
+    work->system_seconds = after.system - before.system;
+    work->unsorted_seconds = after.guest - before.guest;
+    bool names_vms = watch->sockets.count || watch->domains.count;
+    return status == STATUS_INTERRUPTED || names_vms ? status : STATUS_OK;
+}
+
+static int count(struct call *call, struct evidence *evidence, struct error *error)
+{
+    const struct options *own = call->own;
+    double seconds = call->request.seconds > 0 ? call->request.seconds : WATCH_SECONDS;
+
+    if (!call->program.count && !own->pid)
+        return count_whole_host(call, evidence, seconds, error);
+    describe_run(call->session, KIND_WATCH);
+    if (!own->pid)
+        return count_one_run(call, evidence, error);
+    return count_process(&call->session->env.host, (pid_t)own->pid, seconds, &evidence->program,
+                         error);
+}
+
+/* Some kernels go on reporting the barrier for VMSCAPE when it no longer runs. */
+static int check_doubtful_barrier(struct session *session, struct error *error)
+{
+    const struct host_record *host = &session->result->host;
+
+    if (!kernel_barrier_of(host).is_ibpb || !says_ibpb_is_disabled(host))
+        return STATUS_OK;
+    TRY(session_try_kvm(session, error));
+    return describe_kernel_barrier(session, error);
+}
+
+/* The counting comes first, so that it does not see our own VMs and system calls. */
+static int look_at_this_host(struct call *call, struct evidence *evidence, struct error *error)
+{
+    const struct options *own = call->own;
+    struct session *session = call->session;
+    const struct host *host = &session->env.host;
+    double seconds = PROBING_SECONDS;
+
+    if (call->request.seconds > 0)
+        seconds = fmin(2 * call->request.seconds, own->pid ? PROBING_SECONDS_AFTER_PID : seconds);
+    TRY(session_open(session, error));
+    TRY(count(call, evidence, error));
+    struct result *watch = session->result;
+    watch->warnings.count = 0;
+    if (evidence->program.events[EVENT_VM_EXIT] != 0)
+        TRY(check_doubtful_barrier(session, error));
+    if (host_has_symbol(host, "bpf_arch_ibpb"))
+        PUSH(watch->host.features, BPF_BARRIER);
+    session->result = NULL;
+    PUSH_ALL(evidence->warnings, watch->warnings);
+    watch->warnings.count = 0;
+    TRY(inputs_add(&evidence->inputs, watch, error));
+    evidence->accounting =
+        accounting_probe(host, evidence->program.traced_calls > 0, ACCOUNTING_SHARE * seconds);
+    take_out_counting(&evidence->program, &evidence->accounting);
+    return time_on_each_core_type(call, evidence, (1 - ACCOUNTING_SHARE) * seconds, error);
+}
+
+static int read_files(const struct call *call, struct inputs *inputs, struct error *error)
+{
+    EACH(path, call->operands) {
+        struct results found = {0};
+        int status = results_load(path, &found, error);
+        if (!status)
+            status = inputs_add_all(inputs, &found, error);
+        results_free(&found);
+        if (status && status != STATUS_INTERRUPTED && access(path, F_OK) != 0)
+            error_set(error, "%s. To run a command, put -- before it", error->text);
+        TRY(status);
+    }
+    return STATUS_OK;
+}
+
+/* Runs the command without any control and with each, and gives each control its row. */
+static int measure_controls(struct call *call, struct evidence *evidence, struct result *result,
+                            struct error *error)
+{
+    const struct options *own = call->own;
+    const enum flag *uses = result->explanation->workload.uses;
+    struct contest *repeats = &evidence->repeats;
+    struct turn_taker plain = {.name = "no control"};
+    struct result *comparison = NULL;
+    int status = STATUS_OK;
+
+    struct timing counted = timing_of(&evidence->counted_run);
+    counted.seconds = evidence->program.seconds;
+    PUSH(plain.timings, counted);
+    PUSH(repeats->sides, plain);
+    for (enum control control = CONTROL_NONE + 1; control < CONTROLS; control++) {
+        const char *obstacle = uses[control] == FLAG_YES
+                                   ? "it is on already, and exitbench never turns a protection off"
+                                   : control_obstacle(control);
+        if (own->repeat && !obstacle)
+            PUSH(repeats->sides,
+                 ((struct turn_taker){.name = textf("control %d", control), .control = control}));
+        else if (own->repeat || uses[control] == FLAG_YES)
+            explain_control(result, control, NO_FIGURE, obstacle);
+    }
+    if (repeats->sides.count > 1)
+        status = sides_compare(call->session, repeats, &comparison, error);
+    const char *cause = comparison ? comparison->comparison->no_verdict : NULL;
+    for (size_t i = 0; comparison && i < comparison->comparison->rows.count; i++) {
+        struct interval share = comparison->comparison->rows.items[i]->main.percent;
+        bool is_known = isfinite(share.high);
+        explain_control(result, repeats->sides.items[i + 1].control, is_known ? share : NO_FIGURE,
+                        is_known ? NULL
+                                 : or_else(cause, "there were too few runs; give a longer --time"));
+    }
+    if (cause)
+        result_warn(result, "The controls have no figure, because %s.", cause);
+    result->partial = status != STATUS_OK;
+    result->explanation->was_repeated = own->repeat;
+    result->explanation->is_of_process = own->pid != 0;
+    result_free(comparison);
+    return status;
+}
+
+static void warn_of_counts(const struct call *call, const struct evidence *evidence,
+                           struct result *result)
+{
+    EACH(warning, evidence->warnings) {
+        result_warn(result, "%s", warning);
+    }
+    if (evidence->counted_run.exit_status)
+        result_warn(result, "The command ended with status %d.", evidence->counted_run.exit_status);
+    if (evidence->program.goes_on)
+        result_warn(result, "The command left processes running, and their work is not counted.");
+    if (evidence->program.has_ended)
+        result_warn(result, "The process ended, so this covers the time until then.");
+    if (!call->operands.count && call->session->env.host.root[0])
+        result_warn(result, "EXITBENCH_ROOT is set: the host is a recorded one, and the costs are "
+                            "this machine's.");
+}
+
+static int price(struct call *call, struct evidence *evidence, struct error *error)
+{
+    const struct options *own = call->own;
+    bool has_program = isfinite(evidence->program.seconds);
+    const struct program_counts *work = has_program ? &evidence->program : &evidence->host_work;
+
+    inputs_finish(&evidence->inputs);
+    if (!evidence->inputs.watches.count)
+        return FAIL(error, STATUS_USAGE,
+                    "no file describes a host; give a result of measure or of watch");
+    struct result *result = explain(&evidence->inputs, has_program ? work : NULL);
+    call->session->result = result;
+    call->session->complete = true;
+    if (work->cpu_seconds > 0)
+        explain_ceiling(result, work, &evidence->accounting);
+    inputs_warn(&evidence->inputs, result);
+    warn_of_counts(call, evidence, result);
+    int status = has_program ? measure_controls(call, evidence, result, error) : STATUS_OK;
+    put_into_words(result);
+    if (!status && evidence->counted_run.exit_status && !own->work.ignores_failure)
+        return FAIL(error, STATUS_FAILED,
+                    "%s failed with status %d; if that is normal for it, add --ignore-failure",
+                    call->program.items[0], evidence->counted_run.exit_status);
+    return status;
+}
+
+static int check_request(const struct call *call, struct error *error)
+{
+    const struct options *own = call->own;
+    const bool given[] = {call->operands.count > 0, call->program.count > 0, own->pid > 0,
+                          own->watch.sockets.count + own->watch.domains.count > 0};
+    size_t ways = 0;
+
+    for (size_t i = 0; i < COUNT(given); i++)
+        ways += given[i] ? 1 : 0;
+    if (ways > 1)
+        return FAIL(error, STATUS_USAGE,
+                    "explain takes one of these: files, a command after --, --pid, or VMs by --qmp "
+                    "and --domain");
+    if (own->repeat && !call->program.count)
+        return FAIL(error, STATUS_USAGE, "--repeat runs a command many times; give one after --");
+    if (own->work.prepare.count && !own->repeat)
+        return FAIL(error, STATUS_USAGE, "--prepare runs before each repeat; add --repeat");
+    return STATUS_OK;
+}
+
+static int run(struct call *call, struct error *error)
+{
+    TRY(check_request(call, error));
+    struct evidence evidence = {.inputs = inputs_open()};
+
+    schema_blank(&program_counts_schema, &evidence.program);
+    schema_blank(&program_counts_schema, &evidence.host_work);
+    call->keeps_output = call->program.count > 0;
+    int status = call->operands.count ? read_files(call, &evidence.inputs, error)
+                                      : look_at_this_host(call, &evidence, error);
+    if (!status)
+        status = price(call, &evidence, error);
+    contest_free(&evidence.repeats);
+    inputs_free(&evidence.inputs);
+    free(evidence.warnings.items);
+    schema_release(&program_counts_schema, &evidence.program);
+    return status;
+}
+
+static const struct option_spec options[] = {
+    {"pid", "N", "a running program, with its children", parse_whole, AT(pid), 1, INT32_MAX},
+    {"repeat", NULL, "run the command often, to measure its controls", parse_flag, AT(repeat)},
+    WORK_OPTIONS,
+    {"qmp", "SOCKET", "count a QEMU's exits without root", parse_list, AT(watch.sockets)},
+    {"domain", "LIST", "count those of libvirt's VMs", parse_list, AT(watch.domains)},
+    {0},
+};
+
+COMMAND(.name = "explain", .usage = "explain [FILE... | --pid=N | -- COMMAND...]",
+        .summary = "what do the security fixes cost my program or host?", .rank = 5,
+        .unfit_formats = "tap " TRACKERS, .example = "explain -- make -j8",
+        .traits = COMMAND_STARTS_PROCESSES | COMMAND_RUNS, .most_operands = SIZE_MAX,
+        .shared_options = "time", .options = options, .options_size = sizeof(struct options),
+        .measures = KIND_EXPLAIN, .run = run);

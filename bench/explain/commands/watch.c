@@ -1,0 +1,34 @@
+/* `watch`: how often the VMs that are running now exit to userspace. */
+#include "bench/explain/watch/watcher.h"
+
+#define DEFAULT_SECONDS 10
+
+struct options {
+    struct watch_options watch;
+};
+
+static int run(struct call *call, struct error *error)
+{
+    struct options *own = call->own;
+
+    own->watch.seconds = call->request.seconds > 0 ? call->request.seconds : DEFAULT_SECONDS;
+    call->session->env.site = call->request.site;
+    TRY(host_read(&call->session->env.host, -1, error));
+    return watch_run(call, &own->watch, error);
+}
+
+static const struct option_spec options[] = {
+    {"pid", "LIST", "only these processes, and those below them", parse_wholes, AT(watch.pids), 1,
+     INT32_MAX},
+    {"qmp", "SOCKET", "a QEMU's monitor; needs no root", parse_list, AT(watch.sockets)},
+    {"domain", "LIST", "libvirt's VMs, through virsh", parse_list, AT(watch.domains)},
+    {"source", "NAME", "debugfs, or tracepoint for the reasons too", parse_text, AT(watch.source)},
+    {"names", NULL, "record the names that the VMs were started with", parse_flag, AT(watch.names)},
+    {0},
+};
+
+COMMAND(.name = "watch", .example = "watch --time=60 --names --save=web1.watch.json",
+        .usage = "watch [OPTIONS]", .summary = "userspace exits a second of running VMs",
+        .rank = 70, .unfit_formats = "tap benchmark-action", .traits = COMMAND_STARTS_PROCESSES,
+        .shared_options = "time label", .options = options, .options_size = sizeof(struct options),
+        .measures = KIND_WATCH, .run = run);

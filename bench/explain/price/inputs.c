@@ -1,0 +1,117 @@
+/* The one loader of explain, estimate and report: it sorts saved results, and pools their costs. */
+#include <stdlib.h>
+
+#include "bench/explain/price/price.h"
+
+enum { MOST_WARNINGS = 200, FILES_NAMED = 3 };
+
+struct inputs inputs_open(void)
+{
+    return (struct inputs){.fleet = fleet_open()};
+}
+
+static void keep_warnings(struct inputs *inputs, struct result *result)
+{
+    if (same_text(result->host.backend, "emulated") && result->functional_only != FLAG_YES)
+        result_mark_functional(result, "the CPU is emulated");
+    inputs->results++;
+    inputs->is_functional |= result->functional_only == FLAG_YES;
+    EACH(warning, result->warnings) {
+        groups_add(&inputs->warnings, warning, (void *)result->file);
+    }
+}
+
+int inputs_add(struct inputs *inputs, struct result *result, struct error *error)
+{
+    result_drop_document(result);
+    keep_warnings(inputs, result);
+    if (result->kind == KIND_WATCH) {
+        PUSH(inputs->watches, result);
+        return STATUS_OK;
+    }
+    PUSH(inputs->sources, result);
+    if (result->kind == KIND_FLEET || result->kind == KIND_COMPARE)
+        return STATUS_OK;
+    TRY(require_measured(result, error));
+    fleet_add(&inputs->fleet, result);
+    if (inputs->fleet.pools.groups.count > GROUP_LIMIT)
+        return FAIL(error, STATUS_USAGE,
+                    "the results fall into more than the limit of %d groups of hosts; give fewer "
+                    "at a time",
+                    GROUP_LIMIT);
+    return STATUS_OK;
+}
+
+int inputs_add_all(struct inputs *inputs, struct results *results, struct error *error)
+{
+    int status = STATUS_OK;
+
+    EACH(result, *results) {
+        if (status)
+            result_free(result);
+        else
+            status = inputs_add(inputs, result, error);
+    }
+    results->count = 0;
+    return status;
+}
+
+void inputs_finish(struct inputs *inputs)
+{
+    inputs->pooled = fleet_finish(&inputs->fleet);
+    watches_merge(&inputs->watches, inputs->pooled);
+    add_unwatched(&inputs->watches, &inputs->sources);
+    EACH(source, inputs->sources) {
+        if (source->kind == KIND_FLEET)
+            prices_add(&inputs->table, source);
+        if (source->kind == KIND_COMPARE)
+            PUSH(inputs->differences, fleet_of_comparison(source));
+    }
+    EACH(fleet, inputs->differences) {
+        prices_add(&inputs->table, fleet);
+    }
+    prices_add(&inputs->table, inputs->pooled);
+}
+
+static const char *files_in_brief(const struct group *files)
+{
+    struct texts named = {(const char **)files->items, LEAST(files->count, (size_t)FILES_NAMED)};
+
+    if (named.count == files->count)
+        return texts_in_words(&named);
+    return textf("%s and %zu more", texts_join(&named, ", "), files->count - named.count);
+}
+
+void inputs_warn(const struct inputs *inputs, struct result *result)
+{
+    struct texts warnings = {0};
+    size_t count = inputs->warnings.count;
+
+    for (size_t i = 0; i < LEAST(count, (size_t)MOST_WARNINGS); i++) {
+        const struct group *files = inputs->warnings.items[i];
+        bool is_of_all = files->count >= inputs->results;
+        PUSH(warnings,
+             is_of_all ? files->name : textf("%s: %s", files_in_brief(files), files->name));
+    }
+    if (count > MOST_WARNINGS)
+        PUSH(warnings, textf("The files have %zu more warnings; report on fewer to see them.",
+                             count - MOST_WARNINGS));
+    PUSH_ALL(warnings, inputs->pooled->warnings);
+    EACH(own, result->warnings) {
+        texts_add_once(&warnings, own);
+    }
+    free(result->warnings.items);
+    result->warnings = warnings;
+    if (inputs->is_functional)
+        result->functional_only = FLAG_YES;
+}
+
+void inputs_free(struct inputs *inputs)
+{
+    result_free(inputs->fleet.result ? fleet_finish(&inputs->fleet) : inputs->pooled);
+    prices_free(&inputs->table);
+    results_free(&inputs->differences);
+    results_free(&inputs->sources);
+    results_free(&inputs->watches);
+    groups_free(&inputs->warnings);
+}

@@ -1,0 +1,96 @@
+/* Times empty entries to the kernel, and finds how much of them the kernel calls system time. */
+#include <math.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "bench/explain/program/counts.h"
+#include "bench/measure/perf.h"
+#include "lib/base/child.h"
+
+#define SHORT_SHARE 0.125 /* of the time, for each probe that needs no ticks */
+/* A shorter pause in a loop is a cache miss, and a longer one is another task's turn. */
+#define SHORTEST_INTERRUPT 1e-6
+#define LONGEST_INTERRUPT 200e-6
+
+enum { BATCH = 256, PAGE = 4096 };
+
+static void make_calls(void)
+{
+    for (int i = 0; i < BATCH; i++)
+        syscall(SYS_getppid);
+}
+
+static void make_faults(void)
+{
+    static volatile char pages[BATCH][PAGE] __attribute__((aligned(PAGE)));
+
+    madvise((void *)pages, sizeof(pages), MADV_DONTNEED);
+    for (int i = 0; i < BATCH; i++)
+        (void)pages[i][0];
+}
+
+static struct event_loop time_loop(void (*make_events)(void), double seconds)
+{
+    struct rusage before, after;
+    double end = seconds_now() + seconds, events = 0;
+
+    getrusage(RUSAGE_THREAD, &before);
+    do {
+        make_events();
+        events += BATCH;
+    } while (seconds_now() < end);
+    getrusage(RUSAGE_THREAD, &after);
+    double spent = cpu_seconds_of(&after) - cpu_seconds_of(&before);
+    return (struct event_loop){spent / events, spent,
+                               seconds_of(after.ru_stime) - seconds_of(before.ru_stime)};
+}
+
+static double interrupt_share(double seconds)
+{
+    double last = seconds_now(), end = last + seconds, running = 0, interrupted = 0;
+
+    while (last < end) {
+        double pause = seconds_now() - last;
+        last += pause;
+        if (pause > LONGEST_INTERRUPT)
+            continue;
+        running += pause;
+        if (pause > SHORTEST_INTERRUPT)
+            interrupted += pause;
+    }
+    return interrupted / running;
+}
+
+static double tracing_cost(const struct host *host, double seconds)
+{
+    struct perf_event event;
+    struct error ignored;
+    int fd;
+
+    if (perf_find(host, CALL_TRACEPOINT, &event, &ignored))
+        return 0;
+    double plain = time_loop(make_calls, seconds).each;
+    if (perf_open(event, 0, -1, &fd, &ignored))
+        return 0;
+    double traced = time_loop(make_calls, seconds).each;
+    close(fd);
+    return fmax(traced - plain, 0);
+}
+
+struct accounting accounting_probe(const struct host *host, bool was_traced, double seconds)
+{
+    struct accounting accounting = {0};
+    double brief = SHORT_SHARE * seconds, end = seconds_now() + seconds;
+    struct timespec tick;
+
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    accounting.tick = (double)tick.tv_nsec / 1e9;
+    if (was_traced)
+        accounting.tracing = tracing_cost(host, 2 * brief);
+    accounting.interrupt_share = interrupt_share(brief);
+    accounting.fault = time_loop(make_faults, brief / 4).each;
+    accounting.calls = time_loop(make_calls, fmax(end - seconds_now(), brief));
+    return accounting;
+}

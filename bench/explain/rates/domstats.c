@@ -1,0 +1,224 @@
+/* Snapshots of `virsh domstats --vcpu`. They hold no time, so a line from date(1) precedes each. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "bench/explain/rates/rates.h"
+
+enum { RETURNS, EXITS, COUNTERS, EPOCH_DIGITS = 10 };
+
+struct snapshot {
+    double time, counts[COUNTERS], vcpus, returns_lines;
+    bool has[COUNTERS];
+};
+
+struct domain {
+    const char *name;
+    LIST(struct snapshot) snapshots;
+};
+
+struct reader {
+    struct documents documents;
+    LIST(struct domain *) domains;
+    struct index by_name;
+    struct snapshot *current;
+    double time;
+    const char *zone; /* by name, which gives no offset */
+    bool may_be_cut;  /* the last line is a count without its end */
+};
+
+static bool domstats_count(const char *line, const char *name, uint64_t *count)
+{
+    const char *value = match_prefix(match_prefix(match_prefix(line, "vcpu.#."), name), ".sum=");
+
+    return value && parse_unsigned(value, count);
+}
+
+void domstats_parse(char *text, struct vcpu_list *vcpus)
+{
+    struct vcpu_counts vcpu = {0};
+    uint64_t count;
+
+    for (char *rest = text; vcpu.id || rest;) {
+        const char *line = rest ? text_trim(strsep(&rest, "\n")) : "";
+        const char *end = match_prefix(line, "vcpu.#."),
+                   *id = end ? textf("%.*s", (int)(end - line), line) : NULL;
+        if (id != vcpu.id && vcpu.id && isfinite(vcpu.counts[COUNT_RETURNS]))
+            PUSH(*vcpus, vcpu);
+        if (id != vcpu.id)
+            vcpu = (struct vcpu_counts){id, {NAN, NAN, NAN}};
+        for (enum vm_counter counter = 0; counter < VM_COUNTERS; counter++)
+            if (domstats_count(line, VM_COUNTER_NAMES[counter], &count))
+                vcpu.counts[counter] = (double)count;
+    }
+}
+
+/* What date prints by default, with -Is or -Ins, or with +%s. */
+static double time_in(const char *line)
+{
+    static const char *const formats[] = {"%Y-%m-%dT%T", "%Y-%m-%d %T",    "%a %b %d %r",
+                                          "%a %b %d %T", "%a %d %b %Y %r", "%a %d %b %Y %T",
+                                          "%a %d %b %T", "%b %d %T"};
+
+    if (strspn(line, DIGITS) >= EPOCH_DIGITS)
+        return strtod(line, NULL);
+    for (size_t i = 0; i < COUNT(formats); i++) {
+        struct tm stamp = {.tm_year = 101}, zone = {0};
+        const char *rest = strptime(line, formats[i], &stamp);
+        double fraction = 0;
+        if (!rest)
+            continue;
+        if (match_prefix(rest, ".#") || match_prefix(rest, ",#")) {
+            fraction = fraction_after(rest);
+            rest += 1 + strspn(rest + 1, DIGITS);
+        }
+        strptime(rest, "%z", &zone);
+        if (match_prefix(rest, " ~ #"))
+            strptime(match_prefix(rest, " ~ "), "%Y", &stamp);
+        return (double)(timegm(&stamp) - zone.tm_gmtoff) + fraction;
+    }
+    return NAN;
+}
+
+static void open_snapshot(struct reader *reader, const char *quoted)
+{
+    const char *name = textf("%.*s", (int)(strlen(quoted) - ends_with(quoted, "'")), quoted);
+    struct domain **domain = (struct domain **)index_slot(&reader->by_name, name);
+
+    if (!*domain) {
+        *domain = duplicate(&(struct domain){.name = name}, sizeof(**domain));
+        PUSH(reader->domains, *domain);
+    }
+    PUSH((*domain)->snapshots, (struct snapshot){.time = reader->time});
+    reader->current = &(*domain)->snapshots.items[(*domain)->snapshots.count - 1];
+}
+
+/* A zone's name is the only word of a stamp that has three capitals. */
+static int check_zone(struct reader *reader, const char *line, struct error *error)
+{
+    while (*line && strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < 3)
+        line++;
+    const char *zone = textf("%.*s", (int)strcspn(line, " "), line);
+    if (*line && reader->zone && reader->zone != zone)
+        return FAIL(error, STATUS_USAGE, "the time zone changes to %.10s; use date +%%s", zone);
+    reader->zone = *line ? zone : reader->zone;
+    return STATUS_OK;
+}
+
+/* A stamp is a line of its own, or stands before each line. */
+static char *strip(void *self, char *line)
+{
+    (void)self;
+    return isfinite(time_in(line)) ? line : skip_stamp(line);
+}
+
+static int read_line(void *self, char *line, struct error *error)
+{
+    static const char *const names[] = {"fpu_reload", "exits"};
+    struct reader *reader = self;
+    double time = time_in(line);
+    uint64_t count;
+
+    if (strspn(line, DIGITS) > EPOCH_DIGITS)
+        return FAIL(error, STATUS_USAGE, "the time stamp '%.30s' is not in seconds; use date +%%s",
+                    line);
+    if (isfinite(time))
+        reader->time = time;
+    if (isfinite(time) && !strpbrk(line, "'="))
+        TRY(check_zone(reader, line, error));
+    line = skip_stamp(line);
+    reader->may_be_cut = !reader->documents.lines.rest && match_prefix(line, "vcpu.#.");
+    if (match_prefix(line, "Domain: '"))
+        open_snapshot(reader, match_prefix(line, "Domain: '"));
+    for (size_t i = 0; i < COUNTERS && reader->current; i++) {
+        if (!match_prefix(match_prefix(match_prefix(line, "vcpu.#."), names[i]), ".sum="))
+            continue;
+        if (!domstats_count(line, names[i], &count))
+            return FAIL(error, STATUS_USAGE,
+                        "'%.60s' holds no whole number; give the output as virsh wrote it", line);
+        reader->current->counts[i] += (double)count;
+        reader->current->has[i] = true;
+        reader->current->vcpus += i == EXITS;
+        reader->current->returns_lines += i == RETURNS;
+    }
+    return STATUS_OK;
+}
+
+static int add_domain(const struct domain *domain, double seconds, struct exit_rates *rates,
+                      struct error *error)
+{
+    const struct snapshot *snapshots = domain->snapshots.items;
+    size_t counter = snapshots->has[RETURNS] ? RETURNS : EXITS, steps = domain->snapshots.count - 1;
+    struct timeline timeline = {0}, all = {0};
+
+    for (const struct snapshot *from = snapshots;
+         from < snapshots + steps && snapshots->has[counter]; from++) {
+        double span = from[1].time - from->time;
+        if (isnan(span) || span == 0)
+            span = seconds / (double)steps;
+        if (!(span > 0))
+            return FAIL(error, STATUS_USAGE,
+                        "virsh domstats does not say when it ran; put the output of date +%%s "
+                        "before each snapshot, or give --time=SECONDS");
+        if (from[1].counts[counter] < from->counts[counter] || from[1].vcpus != from->vcpus ||
+            from[1].returns_lines != from->returns_lines)
+            return FAIL(error, STATUS_USAGE,
+                        "the counts of domain '%.60s' fall, so it restarted, or the snapshots are "
+                        "cut or out of order; take two more",
+                        domain->name);
+        timeline_add(&timeline, from[1].counts[counter] - from->counts[counter], span);
+        timeline_add(&all, fmax(from[1].counts[EXITS] - from->counts[EXITS], 0), span);
+    }
+    if (timeline_finish(&timeline, counter == EXITS, rates)) {
+        timeline_add_all_exits(&all, rates);
+        rates->items[rates->count - 1].vm = domain->name;
+        rates->items[rates->count - 1].vcpus = snapshots->vcpus;
+    }
+    return STATUS_OK;
+}
+
+/* A count that lost digits is a tenth of what it was, or less, beside the count of all exits. */
+static bool looks_cut(const struct domain *domain, const struct snapshot *last)
+{
+    if (domain->snapshots.count < 2 ||
+        last != &domain->snapshots.items[domain->snapshots.count - 1])
+        return false;
+    double before = last[-1].counts[RETURNS] / last[-1].counts[EXITS];
+    return !(last->counts[RETURNS] / last->counts[EXITS] > before / 2);
+}
+
+int domstats_read(char *text, double seconds, struct exit_rates *rates, struct error *error)
+{
+    static const struct grammar grammar = {.read = read_line, .strip = strip};
+    struct reader reader = {.time = NAN};
+    size_t before = rates->count;
+    const char *lone = NULL;
+    int status = documents_read(&reader.documents, &grammar, text, error);
+
+    EACH(domain, reader.domains) {
+        if (!status && reader.may_be_cut && looks_cut(domain, reader.current))
+            status = FAIL(error, STATUS_USAGE,
+                          "line %zu has no end, and its count is a far smaller share of all exits "
+                          "than before, so it "
+                          "looks cut short; end the line if it is right",
+                          reader.documents.lines.number);
+        size_t count = rates->count;
+        if (!status)
+            status = add_domain(domain, seconds, rates, error);
+        if (rates->count == count)
+            lone = domain->name;
+        free(domain->snapshots.items);
+        free(domain);
+    }
+    free(reader.domains.items);
+    index_free(&reader.by_name);
+    if (lone && rates->count > before)
+        rates->items[before].caveat =
+            textf("Domains without counts in two snapshots, such as '%.60s', are left out.", lone);
+    if (!status && rates->count == before)
+        return FAIL(error, STATUS_USAGE,
+                    "no domain has two snapshots with KVM's counts (libvirt 8.9); use: for i in 1 "
+                    "2; do date +%%s; virsh domstats --vcpu; sleep 10; done");
+    return status;
+}

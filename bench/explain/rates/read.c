@@ -1,0 +1,70 @@
+/* Decides what kind of exit rates a file holds. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/explain/rates/rates.h"
+
+const char *rates_source(const struct input *input)
+{
+    const json_t *first = json_array_get(input->documents, 0);
+    const char *text = input->text;
+
+    if (first)
+        return get_field(first, "utc_timestamp_ms") ? "Firecracker"
+               : get_field(first, "counter-value")  ? "perf stat"
+                                                    : NULL;
+    if (strstr(text, "Domain: '"))
+        return "virsh domstats";
+    if (is_perf_text(text))
+        return "perf stat";
+    return strstr(text, "kvm_exit") || strstr(text, "kvm_userspace_exit") ||
+                   strstr(text, "halt_exits")
+               ? "kvm_stat"
+               : NULL;
+}
+
+static int take(const struct input *input, double seconds, struct exit_rates *rates,
+                struct results *records, struct error *error)
+{
+    const char *source = rates_source(input);
+
+    if (json_array_size(input->documents)) {
+        if (same_text(source, "Firecracker"))
+            return firecracker_read(input->documents, rates, error);
+        if (source)
+            return perf_read_json(input->documents, seconds, rates, error);
+        FOR_EACH(record, input->documents) {
+            TRY(saved_read(record, records, error));
+        }
+        return STATUS_OK;
+    }
+    TRY(refuse_unread_format(input->text, error));
+    if (same_text(source, "virsh domstats"))
+        return domstats_read(input->text, seconds, rates, error);
+    if (same_text(source, "perf stat"))
+        return perf_read_text(input->text, seconds, rates, error);
+    return kvm_stat_read(input->text, rates, error);
+}
+
+int rates_parse(struct bytes *text, double seconds, struct exit_rates *rates,
+                struct results *records, struct error *error)
+{
+    struct input input;
+    int status = input_open(&input, text, error);
+
+    if (!status)
+        status = take(&input, seconds, rates, records, error);
+    json_decref(input.documents);
+    return status;
+}
+
+int rates_read(const char *path, double seconds, struct exit_rates *rates, struct results *records,
+               struct error *error)
+{
+    struct bytes text;
+
+    TRY(input_read(path, &text, error));
+    int status = rates_parse(&text, seconds, rates, records, error);
+    free(text.data);
+    return status ? FAIL(error, status, "%s: %s", path, error->text) : STATUS_OK;
+}

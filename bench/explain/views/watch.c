@@ -1,0 +1,46 @@
+/* `watch`: each running VM and its rate of exits. */
+#include "bench/explain/records/watch.h"
+#include "bench/report/view.h"
+
+#define FIELDS                                                                                     \
+    "vm source status pid vcpus user_exits_per_second+- peak user_exits seconds note reason "      \
+    "exits_per_second reloads_per_second"
+
+static void build(struct document *document, const struct result *result)
+{
+    struct table *table = add_table(document, "Exits to userspace");
+    double sum = 0;
+
+    table->chart = "Userspace exits a second";
+    ADD_FACT(document, "Source", "%s, for %.1f s", texts_join(&result->watch->sources, "; "),
+             result->method.seconds);
+    EACH(vm, result->watch->rows) {
+        struct line *line = add_line(table, "VM", vm->vm);
+        line->bar = vm->user_exits_per_second;
+        set_figure(line, "vCPUs", number_text(vm->vcpus, 0, false));
+        set_figure(line, "exits/s", interval_text(vm->user_exits_per_second, false));
+        set_figure(line, "peak", value_text(vm->peak));
+        set_figure(line, "counted", number_text(vm->user_exits, 0, false));
+        set_figure(line, "all exits/s", value_text(vm->exits_per_second));
+        SCOPED struct texts shares = {0};
+        EACH(reason, vm->reasons) {
+            PUSH(shares,
+                 textf("%s %.0f%%", reason->name, 100 * reason->user_exits / vm->user_exits));
+        }
+        annotate(line, or_else(texts_join(&shares, ", "), NULL));
+        annotate(line, or_else(vm->reason, vm->note));
+        sum += vm->status == ROW_OK ? vm_rate_over(vm, result->method.seconds) : 0;
+    }
+    document->conclusion =
+        sum > 0
+            ? textf(
+                  "Over the whole watch, the counted VMs exited to userspace %.0f times a second.",
+                  sum)
+            : "No exit to userspace was counted.";
+    if (!result->watch->rows.count)
+        document->conclusion = "No VM was running.";
+    ADD_NOTE(document, "The counts are KVM's own. An interval is 95%%, across the samples of a "
+                       "rate. The estimate command turns a saved watch into cores.");
+}
+
+VIEW(watch, KIND_WATCH, "exitbench: running VMs", FIELDS, build);

@@ -1,0 +1,220 @@
+/*
+ * KVM's statistics in debugfs: a folder PID-FD for each VM, in which fpu_reload rises with each
+ * return of KVM_RUN. An open counter keeps its VM's statistics alive, so that the last exits of one
+ * that ends are not lost; each is closed at every sample, to let such a VM go.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "bench/explain/watch/processes.h"
+#include "lib/base/child.h"
+
+#define FOLDER "/sys/kernel/debug/kvm"
+#define COUNTER "fpu_reload" /* only ever opened for reading: a write would clear it */
+
+enum { ATTEMPTS = 20, PAUSE_MICROSECONDS = 1000 };
+
+struct entry {
+    const char *folder;
+    struct watched *vm; /* NULL if it is not wanted */
+    int fd;
+    bool gone;
+};
+
+struct debugfs {
+    DIR *top;
+    int notices;
+    struct index by_folder;
+    LIST(struct entry *) entries;
+};
+
+/* A counter gives its value once for each time that it is opened. */
+static bool read_count(int fd, uint64_t *count)
+{
+    char text[32] = "";
+
+    return read(fd, text, sizeof(text) - 1) > 0 && parse_unsigned(text_trim(text), count);
+}
+
+static bool reopen(struct debugfs *self, struct entry *entry)
+{
+    char path[NAME_MAX + sizeof(COUNTER) + 1];
+
+    snprintf(path, sizeof(path), "%s/" COUNTER, entry->folder);
+    if (entry->fd >= 0)
+        close(entry->fd);
+    entry->fd = openat(dirfd(self->top), path, O_RDONLY | O_CLOEXEC);
+    return entry->fd >= 0;
+}
+
+/* Its subfolders are its vCPUs. */
+static uint32_t vcpus_in(const struct debugfs *self, const char *folder)
+{
+    struct stat info;
+
+    return fstatat(dirfd(self->top), folder, &info, 0) == 0 && info.st_nlink > 2
+               ? (uint32_t)info.st_nlink - 2
+               : 0;
+}
+
+/* Only at the start and the end, which keeps a watch of many VMs cheap. */
+static void take_side_counts(const struct debugfs *self, const struct entry *entry)
+{
+    for (enum vm_counter counter = COUNT_EXITS; counter < VM_COUNTERS; counter++) {
+        int fd = openat(dirfd(self->top), textf("%s/%s", entry->folder, VM_COUNTER_NAMES[counter]),
+                        O_RDONLY | O_CLOEXEC);
+        uint64_t count;
+        if (fd < 0)
+            continue;
+        if (read_count(fd, &count))
+            watched_side_count(entry->vm, counter, (double)count, seconds_now());
+        close(fd);
+    }
+}
+
+static void take_count(struct debugfs *self, struct entry *entry)
+{
+    struct watched *vm = entry->vm;
+    uint64_t last = vm->count, count;
+
+    if (entry->fd >= 0)
+        read_count(entry->fd, &last);
+    if (reopen(self, entry) && read_count(entry->fd, &count)) {
+        watched_count(vm, count, seconds_now());
+        reopen(self, entry);
+        if (vm->steps == 1)
+            vm->vcpus = vcpus_in(self, entry->folder);
+    } else if (entry->fd < 0 && errno != ENOENT) {
+        vm->trouble = textf("its counter cannot be opened: %s", strerror(errno));
+    } else if (entry->fd < 0 && faccessat(dirfd(self->top), entry->folder, F_OK, 0) != 0) {
+        watched_end(vm, last, seconds_now());
+        entry->gone = true;
+    } else {
+        vm->trouble = "its folder has no count in " COUNTER;
+    }
+}
+
+static void discover(struct debugfs *self, struct watch *watch, const char *folder, bool is_new)
+{
+    char *end;
+    pid_t pid = (pid_t)strtol(folder, &end, 10);
+
+    if (pid <= 0 || *end != '-')
+        return;
+    struct entry **place =
+        (struct entry **)index_slot(&self->by_folder, folder = textf("%s", folder));
+    if (*place && !(*place)->gone)
+        return;
+    struct entry *entry = *place =
+        duplicate(&(struct entry){.folder = folder, .fd = -1}, sizeof(*entry));
+    PUSH(self->entries, entry);
+    /* KVM names the folder after the thread that made the VM. */
+    pid = process_of_thread(watch->host, pid);
+    if (!process_is_wanted(watch, pid) || watch_has(watch, pid, debugfs_source.name))
+        return;
+    entry->vm = watched_new(watch, process_name(watch, pid), debugfs_source.name);
+    entry->vm->pid = pid;
+    entry->vm->wanted_as = process_is_wanted(watch, pid);
+    entry->vm->began_late = is_new;
+    if (!is_new) {
+        take_count(self, entry);
+        take_side_counts(self, entry);
+        return;
+    }
+    watched_count(entry->vm, 0, seconds_now());
+    watched_side_count(entry->vm, COUNT_EXITS, 0, seconds_now());
+    watched_side_count(entry->vm, COUNT_RELOADS, 0, seconds_now());
+    /* KVM makes the folder first, and then its files. */
+    for (int i = 0; i < ATTEMPTS && !reopen(self, entry); i++)
+        usleep(PAUSE_MICROSECONDS);
+}
+
+static void scan(struct debugfs *self, struct watch *watch, bool is_new)
+{
+    rewinddir(self->top);
+    for (struct dirent *entry; (entry = readdir(self->top));)
+        discover(self, watch, entry->d_name, is_new);
+}
+
+static int open_source(struct count_source *source, struct watch *watch,
+                       const struct texts *targets, struct error *error)
+{
+    struct debugfs *self = source->self = allocate(1, sizeof(*self));
+    const char *path = textf("%s" FOLDER, watch->host->root);
+    struct rlimit files;
+
+    (void)targets;
+    self->notices = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    self->top = opendir(path);
+    if (!self->top)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s",
+                    errno == ENOENT
+                        ? "debugfs has no KVM folder (mount -t debugfs none /sys/kernel/debug)"
+                        : "debugfs needs root");
+    int probe = openat(dirfd(self->top), COUNTER, O_RDONLY | O_CLOEXEC);
+    if (probe < 0 && errno != ENOENT)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "debugfs refuses to be read, as it does under kernel lockdown");
+    close(probe);
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    if (inotify_add_watch(self->notices, path, IN_CREATE) >= 0)
+        PUSH(source->wakers, self->notices);
+    scan(self, watch, false);
+    return STATUS_OK;
+}
+
+static void attend(struct count_source *source, struct watch *watch)
+{
+    struct debugfs *self = source->self;
+    _Alignas(struct inotify_event) char events[4096];
+    ssize_t size = read(self->notices, events, sizeof(events));
+
+    for (ssize_t at = 0; at < size;) {
+        const struct inotify_event *event = (const struct inotify_event *)(events + at);
+        if (event->len)
+            discover(self, watch, event->name, true);
+        at += (ssize_t)(sizeof(*event) + event->len);
+    }
+}
+
+static void sample(struct count_source *source, struct watch *watch)
+{
+    struct debugfs *self = source->self;
+
+    EACH(entry, self->entries) {
+        if (entry->vm && !entry->gone)
+            take_count(self, entry);
+        if (entry->vm && !entry->gone && watch->is_ending)
+            take_side_counts(self, entry);
+    }
+    if (!source->wakers.count)
+        scan(self, watch, false);
+}
+
+static void close_source(struct count_source *source)
+{
+    struct debugfs *self = source->self;
+
+    EACH(entry, self->entries) {
+        close(entry->fd);
+        free(entry);
+    }
+    if (self->top)
+        closedir(self->top);
+    close(self->notices);
+    index_free(&self->by_folder);
+    free(self->entries.items);
+    free(self);
+}
+
+const struct count_source_type debugfs_source = {"debugfs", open_source, attend, sample,
+                                                 close_source};

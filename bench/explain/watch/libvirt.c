@@ -1,0 +1,98 @@
+/* The same statistics through `virsh domstats`, on a connection that can only read. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/explain/watch/watch.h"
+#include "lib/base/child.h"
+#include "lib/base/files.h"
+
+enum { OUTPUT_LIMIT = 4 << 20 };
+
+struct domains {
+    LIST(struct watched *) all;
+    const struct watch *watch;
+    char output[OUTPUT_LIMIT];
+};
+
+/* One domain to a call, so that one that vanishes does not take the others' counts with it. */
+static int take_count(struct domains *self, struct watched *vm, struct error *error)
+{
+    const char *words[] = {"virsh",    "--readonly", "domstats", "--vcpu", "--state",
+                           "--nowait", "--raw",      "--",       vm->name, NULL};
+    SCOPED struct vcpu_list vcpus = {0};
+
+    if (program_run(words, self->output, sizeof(self->output), error))
+        return FAIL(error, STATUS_UNAVAILABLE, "virsh failed: %.300s",
+                    or_else(text_trim(self->output), error->text));
+    self->watch->domstats_parse(self->output, &vcpus);
+    if (!vcpus.count)
+        return FAIL(
+            error, STATUS_OK,
+            "libvirt has no count of it: it is not running on KVM, or libvirt is older than 8.9");
+    watched_vcpus(vm, &vcpus, seconds_now());
+    return STATUS_OK;
+}
+
+static int sample_one(struct domains *self, struct watched *vm, struct error *error)
+{
+    double before = vm->time;
+    bool was_counted = vm->has_count;
+    int status = take_count(self, vm, error);
+
+    vm->trouble = NULL;
+    if (vm->time > before || interrupt_pending())
+        return status;
+    /* libvirt leaves KVM's counts out while a domain is busy. The next sample has them. */
+    if (was_counted && !status && strstr(self->output, "state.state=1\n"))
+        return STATUS_OK;
+    if (was_counted)
+        watched_end(vm, 0, seconds_now());
+    if (!vm->steps)
+        vm->trouble = textf("%s", error->text);
+    return status;
+}
+
+static int open_source(struct count_source *source, struct watch *watch,
+                       const struct texts *targets, struct error *error)
+{
+    struct domains *self = source->self = allocate(1, sizeof(*self));
+    char path[PATH_MAX];
+
+    self->watch = watch;
+    if (!program_find("virsh", path))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "--domain needs virsh, which is not on PATH; install libvirt's client");
+    EACH(name, *targets) {
+        if (texts_have(&(struct texts){targets->items, name_at}, name))
+            continue;
+        PUSH(self->all, watched_new(watch, name, libvirt_source.name));
+        if (sample_one(self, self->all.items[self->all.count - 1], error))
+            return FAIL(error, STATUS_UNAVAILABLE,
+                        "cannot watch domain %s: %s. Check its name, and set "
+                        "LIBVIRT_DEFAULT_URI=qemu:///system for the system's VMs",
+                        name, error->text);
+    }
+    return STATUS_OK;
+}
+
+static void sample(struct count_source *source, struct watch *watch)
+{
+    struct domains *self = source->self;
+    struct error error;
+
+    (void)watch;
+    EACH(vm, self->all) {
+        sample_one(self, vm, &error);
+    }
+}
+
+static void close_source(struct count_source *source)
+{
+    struct domains *self = source->self;
+
+    free(self->all.items);
+    free(self);
+}
+
+const struct count_source_type libvirt_source = {"libvirt", open_source, NULL, sample,
+                                                 close_source};

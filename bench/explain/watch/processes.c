@@ -1,0 +1,86 @@
+/* What /proc says of a VMM. */
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bench/explain/watch/processes.h"
+#include "lib/base/files.h"
+
+enum { MOST_ANCESTORS = 64, LONGEST_NAME = 64 };
+
+/* From QEMU's -name [guest=]NAME[,...] or Firecracker's --id NAME; or NULL. */
+static const char *name_on_command_line(const struct host *host, pid_t pid)
+{
+    SCOPED_MEMORY struct bytes words = {0};
+
+    if (file_read(textf("%s/proc/%d/cmdline", host->root, pid), 4, &words, &(struct error){0}))
+        return NULL;
+    const char *end = (const char *)words.data + words.size;
+    for (const char *word = (const char *)words.data; word < end; word += strlen(word) + 1) {
+        const char *value = word + strlen(word) + 1;
+        if (value >= end || !is_one_of(word, (const char *[]){"-name", "--id", NULL}))
+            continue;
+        value += starts_with(value, "guest=") ? strlen("guest=") : 0;
+        return textf("%.*s", (int)LEAST(strcspn(value, ","), LONGEST_NAME), value);
+    }
+    return NULL;
+}
+
+const char *process_name(const struct watch *watch, pid_t pid)
+{
+    const char *given = watch->reads_names ? name_on_command_line(watch->host, pid) : NULL;
+    char program[LONGEST_NAME];
+
+    if (given)
+        return textf("%s (%d)", given, pid);
+    if (!host_line(watch->host, program, sizeof(program), "/proc/%d/comm", pid))
+        return textf("%d", pid);
+    return textf("%d (%s)", pid, program);
+}
+
+static pid_t id_in_status(const struct host *host, pid_t pid, const char *field)
+{
+    char id[16];
+
+    host_field(host, textf("/proc/%d/status", pid), field, id, sizeof(id));
+    return (pid_t)strtol(id, NULL, 10);
+}
+
+pid_t process_of_thread(const struct host *host, pid_t thread)
+{
+    pid_t process = id_in_status(host, thread, "Tgid");
+
+    return process > 0 ? process : thread;
+}
+
+const char *process_is_wanted(const struct watch *watch, pid_t pid)
+{
+    if (!watch->pids.count)
+        return "";
+    for (int i = 0; i < MOST_ANCESTORS && pid > 0;
+         i++, pid = id_in_status(watch->host, pid, "PPid")) {
+        EACH(wanted, watch->pids) {
+            if (strtol(wanted, NULL, 0) == pid)
+                return wanted;
+        }
+    }
+    return NULL;
+}
+
+uint32_t process_vcpus(const struct host *host, pid_t pid)
+{
+    DIR *folder = opendir(textf("%s/proc/%d/fd", host->root, pid));
+    uint32_t vcpus = 0;
+
+    if (!folder)
+        return 0;
+    for (struct dirent *entry; (entry = readdir(folder));) {
+        char target[64] = "";
+        if (readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1) > 0 &&
+            starts_with(target, "anon_inode:kvm-vcpu:"))
+            vcpus++;
+    }
+    closedir(folder);
+    return vcpus;
+}

@@ -1,0 +1,8 @@
+/* Turns the counts of a watch into the rates of its result. */
+#pragma once
+
+#include "bench/explain/records/watch.h"
+#include "bench/explain/watch/watch.h"
+
+/* Replaces the body's rows. */
+void watch_describe(const struct watch *watch, struct watch_body *body);

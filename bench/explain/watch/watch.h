@@ -1,0 +1,75 @@
+/*
+ * Follows the VMs that are running. A source only reads, and reports each VM's count of userspace
+ * exits so far; the watch command makes rates of those.
+ */
+#pragma once
+
+#include "bench/explain/watch/qmp_message.h"
+#include "host-vmm/host/host.h"
+#include "lib/base/list.h"
+#include "lib/base/text.h"
+
+enum { WATCHED_REASONS = 48 };
+
+struct watched {
+    const char *name, *source, *note;
+    const char *trouble; /* why it cannot be counted, or NULL */
+    pid_t pid;
+    const char *wanted_as; /* the entry of watch->pids that it was found under */
+    uint32_t vcpus;
+    bool has_count, ended, began_late;
+    uint64_t count;
+    double time;
+    /* Since the watch began: */
+    uint64_t exits, reasons[WATCHED_REASONS];
+    uint32_t resets, steps;
+    double timed_exits, seconds, squares, peak;
+    struct side_count { /* for the counters after the first, of which only the mean is kept */
+        double count, time, events, seconds;
+    } sides[VM_COUNTERS];
+    struct vcpu_list last_counts; /* of a source that counts each vCPU */
+    double sums[VM_COUNTERS];
+};
+
+struct watch {
+    struct texts skipped; /* the sockets of processes that were counted already */
+    const struct host *host;
+    struct texts pids; /* if any, only these processes and their descendants */
+    double timeout;    /* for an answer, in seconds */
+    bool is_ending;    /* this sample is the last */
+    bool reads_names;  /* that the VMs were started with, which may be private */
+    LIST(struct watched *) vms;
+    /* The parsers of what QEMU and virsh reply. */
+    struct qmp_message (*qmp_parse)(const char *line, struct vcpu_list *vcpus);
+    void (*domstats_parse)(char *text, struct vcpu_list *vcpus);
+};
+
+struct watched *watched_new(struct watch *watch, const char *name, const char *source);
+/* The VM's count at that time. One that has fallen was reset, and has counted from 0 since. */
+void watched_count(struct watched *vm, uint64_t count, double time);
+void watched_side_count(struct watched *vm, enum vm_counter counter, double count, double time);
+/* Counts each vCPU by itself, so that one that comes or goes adds no exits. */
+void watched_vcpus(struct watched *vm, const struct vcpu_list *vcpus, double time);
+/* Whether a source other than that one, which may be NULL, counts the process already. */
+bool watch_has(const struct watch *watch, pid_t pid, const char *source);
+/* Its last count. When it ended is unknown, so this adds to its total and not to its rate. */
+void watched_end(struct watched *vm, uint64_t count, double time);
+
+struct count_source {
+    const struct count_source_type *type;
+    void *self;
+    LIST(int) wakers; /* descriptors that become readable when attend() is due */
+};
+
+struct count_source_type {
+    const char *name;
+    /* Takes the first counts. STATUS_UNAVAILABLE says what would make this source work. */
+    int (*open)(struct count_source *source, struct watch *watch, const struct texts *targets,
+                struct error *error);
+    void (*attend)(struct count_source *source, struct watch *watch); /* may be NULL */
+    void (*sample)(struct count_source *source, struct watch *watch);
+    void (*close)(struct count_source *source); /* also after a failure to open */
+};
+
+/* One file each. The first two find VMs themselves, and the others are given targets. */
+extern const struct count_source_type debugfs_source, tracepoint_source, qmp_source, libvirt_source;

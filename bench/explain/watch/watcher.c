@@ -1,0 +1,216 @@
+/* Samples the sources of a watch for its time, and makes its result. */
+#include "bench/explain/watch/watcher.h"
+
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bench/explain/watch/tally.h"
+#include "bench/measure/describe.h"
+#include "bench/import/read.h"
+#include "bench/report/formats.h"
+#include "bench/explain/watch/activity.h"
+#include "bench/explain/watch/processes.h"
+#include "lib/base/child.h"
+
+#define LEAST_STEPS 5
+#define STEP_SECONDS_A_VM 0.003 /* keeps a watch of very many below 1% of a core */
+#define MOST_TIMEOUT 3
+
+#define OPEN_SCREEN "\033[?1049h"
+#define CLEAR_SCREEN "\033[H\033[J"
+#define CLOSE_SCREEN "\033[?1049l"
+
+struct watcher {
+    struct call *call;
+    const struct watch_options *own;
+    struct watch watch;
+    struct count_source sources[3];
+    size_t count;
+    struct watch_body *body;
+};
+
+static void close_last(struct watcher *watcher)
+{
+    struct count_source *source = &watcher->sources[--watcher->count];
+
+    source->type->close(source);
+    free(source->wakers.items);
+}
+
+static int open_source(struct watcher *watcher, const struct count_source_type *type,
+                       const struct texts *targets, struct error *error)
+{
+    struct count_source *source = &watcher->sources[watcher->count++];
+
+    *source = (struct count_source){.type = type};
+    int status = type->open(source, &watcher->watch, targets, error);
+    if (status)
+        close_last(watcher);
+    else
+        PUSH(watcher->body->sources, type->name);
+    return status;
+}
+
+/* debugfs comes first, because it costs the VMs nothing. */
+static int open_best(struct watcher *watcher, const char *wanted, struct error *error)
+{
+    const struct count_source_type *const types[] = {&debugfs_source, &tracepoint_source};
+    const char *reasons = NULL;
+
+    for (size_t i = 0; i < COUNT(types); i++) {
+        if (wanted && !same_text(wanted, types[i]->name))
+            continue;
+        if (open_source(watcher, types[i], NULL, error) == STATUS_OK)
+            return STATUS_OK;
+        remark(&reasons, "%s", error->text);
+    }
+    if (!reasons)
+        return FAIL(error, STATUS_USAGE, "bad --source=%s: give debugfs or tracepoint", wanted);
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "no count of exits can be read: %s. Without root, name a QEMU with --qmp=SOCKET, "
+                "or libvirt's VMs with --domain=LIST",
+                reasons);
+}
+
+static int open_sources(struct watcher *watcher, struct error *error)
+{
+    const struct watch_options *own = watcher->own;
+
+    if (own->sockets.count)
+        TRY(open_source(watcher, &qmp_source, &own->sockets, error));
+    if (own->domains.count)
+        TRY(open_source(watcher, &libvirt_source, &own->domains, error));
+    return !watcher->count || own->pids.count || own->source
+               ? open_best(watcher, own->source, error)
+               : STATUS_OK;
+}
+
+static void wait_until(struct watcher *watcher, double deadline)
+{
+    /* Only the last source can be one that finds VMs itself. */
+    struct count_source *source =
+        watcher->count ? &watcher->sources[watcher->count - 1] : &(struct count_source){0};
+    SCOPED_MEMORY struct pollfd *fds = allocate(source->wakers.count + 1, sizeof(*fds));
+
+    EACH(fd, source->wakers) {
+        fds[fd_at] = (struct pollfd){fd, POLLIN, 0};
+    }
+    for (double left; (left = deadline - seconds_now()) > 0 && !interrupt_pending();)
+        if (poll(fds, source->wakers.count, (int)ceil(1000 * left)) > 0 && source->type)
+            source->type->attend(source, &watcher->watch);
+}
+
+static void follow(struct watcher *watcher, double seconds)
+{
+    struct result *result = watcher->call->session->result;
+    bool is_live = !watcher->own->is_background && isatty(STDOUT_FILENO) &&
+                   format_is_text(watcher->call->format);
+    double start = seconds_now(), step = fmin(1, seconds / LEAST_STEPS);
+    double steps =
+        fmax(round(seconds / fmax(step, STEP_SECONDS_A_VM * (double)watcher->watch.vms.count)), 2);
+
+    if (is_live)
+        fputs(OPEN_SCREEN, stdout);
+    for (int done = 1; !watcher->watch.is_ending; done++) {
+        wait_until(watcher, start + seconds * done / steps);
+        watcher->watch.is_ending =
+            done == steps || interrupt_pending() || seconds_now() >= start + seconds;
+        for (size_t i = 0; i < watcher->count; i++)
+            watcher->sources[i].type->sample(&watcher->sources[i], &watcher->watch);
+        result->method.seconds = seconds_now() - start;
+        if (!is_live)
+            continue;
+        watch_describe(&watcher->watch, watcher->body);
+        fputs(CLEAR_SCREEN, stdout);
+        format_write(watcher->call->format, result, false, stdout, &(struct error){0});
+        fflush(stdout);
+    }
+    if (is_live)
+        fputs(CLOSE_SCREEN, stdout);
+}
+
+/* What was named and could not be counted is a failure, and never a rate of 0. */
+static int conclude(struct watcher *watcher, struct error *error)
+{
+    const struct watch_options *own = watcher->own;
+    struct watch *watch = &watcher->watch;
+    size_t counted = 0;
+
+    EACH(pid, own->pids) {
+        bool seen = false;
+        EACH(vm, watch->vms) {
+            seen |= vm->wanted_as == pid || vm->pid == strtol(pid, NULL, 0);
+        }
+        if (!seen)
+            watched_new(watch, pid, watcher->sources[watcher->count - 1].type->name)->trouble =
+                "no VM ran in this process or below it";
+    }
+    watch_describe(watch, watcher->body);
+    EACH(row, watcher->body->rows) {
+        counted += row->status == ROW_OK;
+    }
+    EACH(row, watcher->body->rows) {
+        bool named = isnan(row->pid) || same_text(row->source, qmp_source.name);
+        if (row->status != ROW_OK && (named || !counted))
+            return FAIL(
+                error, same_text(row->source, qmp_source.name) ? STATUS_FAILED : STATUS_UNAVAILABLE,
+                "%s was not counted: %s", row->vm, row->reason);
+    }
+    return STATUS_OK;
+}
+
+static int watch_all(struct watcher *watcher, struct error *error)
+{
+    struct session *session = watcher->call->session;
+    double seconds = watcher->own->seconds;
+
+    struct result *result = describe_run(session, KIND_WATCH);
+    /* What would distort a cost does not distort a count. */
+    result->warnings.count = 0;
+    watcher->body = result->watch;
+    watcher->watch.host = &session->env.host;
+    watcher->watch.timeout = session->env.host.emulated ? session->env.host.timeout
+                                                        : fmin(fmax(seconds, 1), MOST_TIMEOUT);
+    watcher->body->online_cpus = session->env.host.online_cpus;
+    int status = open_sources(watcher, error);
+    if (status && !watcher->own->is_background)
+        return status;
+    EACH(socket, watcher->watch.skipped) {
+        result_warn(result,
+                    "The socket %s is left out, because its process is counted already. If it is "
+                    "another VM's, watch as root.",
+                    socket);
+    }
+    struct activity activity = activity_start(&session->env.host, watcher->own->is_background);
+    follow(watcher, seconds);
+    activity_finish(&activity, &watcher->body->switches_per_second,
+                    &watcher->body->faults_per_second, &watcher->body->system_calls_per_second);
+    session->complete = !watcher->own->is_background;
+    result->partial = interrupt_pending();
+    if (!status)
+        status = conclude(watcher, error);
+    return result->partial ? STATUS_INTERRUPTED : status;
+}
+
+int watch_run(struct call *call, const struct watch_options *own, struct error *error)
+{
+    struct watcher watcher = {.call = call,
+                              .own = own,
+                              .watch = {.pids = own->pids,
+                                        .reads_names = own->names,
+                                        .qmp_parse = qmp_parse,
+                                        .domstats_parse = domstats_parse}};
+    int status = watch_all(&watcher, error);
+
+    while (watcher.count)
+        close_last(&watcher);
+    EACH(vm, watcher.watch.vms) {
+        free(vm->last_counts.items);
+        free(vm);
+    }
+    free(watcher.watch.vms.items);
+    free(watcher.watch.skipped.items);
+    return status;
+}

@@ -1,0 +1,153 @@
+/* `list`: what can run here. With --show, the very bytes of one mitigation. */
+#include "bench/cli/command.h"
+#include "bench/cli/files.h"
+#include "bench/measure/describe.h"
+#include "bench/measure/exits.h"
+#include "bench/assemble/listing.h"
+#include "bench/assemble/object.h"
+#include "host-vmm/sites/driver.h"
+
+struct options {
+    const char *show, *object;
+};
+
+static struct row *add_item(struct result *result, const char *summary, const char *obstacle)
+{
+    struct row *row = result_add_row(result);
+    row->summary = textf("%s", summary);
+    row->status = ROW_OK;
+    if (obstacle)
+        row_set_status(row, ROW_UNAVAILABLE, obstacle);
+    return row;
+}
+
+static int list_exit(struct session *session, const struct exit_type *exit, struct error *error)
+{
+    bool would_disturb = exit->traits & EXIT_ONLY_NAMED && !session->env.no_kvm;
+    int status = would_disturb ? STATUS_OK : exit_try(session, exit, error);
+
+    if (status && status != STATUS_UNAVAILABLE && status != STATUS_FAILED)
+        return status;
+    struct row *row = add_item(session->result, exit->summary, status ? error->text : NULL);
+    if (status == STATUS_FAILED)
+        row->status = ROW_FAILED;
+    row->key.exit = exit->name;
+    row->key.reach = exit->reach;
+    if (exit->exitless)
+        row->note = textf("it makes no exit %s", exit->exitless);
+    return STATUS_OK;
+}
+
+static int list_mitigation(struct session *session, const struct catalogue_entry *entry,
+                           struct error *error)
+{
+    struct mitigation mitigation = {0};
+    if (!entry->is_pattern)
+        TRY(mitigation_prepare(&mitigation, entry->name, &session->env, error));
+    struct row *row = add_item(session->result, entry->summary, mitigation.reason);
+    row->key.mitigation = entry->name;
+    if (!entry->is_pattern)
+        describe_mitigation(row, &mitigation);
+    mitigation_release(&mitigation);
+    return STATUS_OK;
+}
+
+static int list_everything(struct session *session, struct error *error)
+{
+    struct catalogue_entry all[MAX_MITIGATIONS];
+    size_t count = mitigation_catalogue(session->env.site, all);
+    if (session->env.site->offers & OFFERS_GUEST_CPU)
+        TRY(session_require_kvm(session, error));
+    else
+        TRY(session_try_kvm(session, error));
+    /* Trying an exit takes a plan with the baseline in it. */
+    TRY(session_plan(session, NO_NAMES, error));
+    describe_run(session, KIND_LIST)->warnings.count = 0;
+    if (session->env.no_kvm)
+        describe_lack_of_kvm(session, "VM exits", WORKS_WITHOUT_KVM);
+    for (size_t i = 0; i < session->exits.count; i++)
+        TRY(list_exit(session, &session->exits.items[i], error));
+    for (size_t i = 0; i < count; i++)
+        TRY(list_mitigation(session, &all[i], error));
+    return STATUS_OK;
+}
+
+static int show_code(struct session *session, const struct mitigation *mitigation,
+                     struct error *error)
+{
+    const struct code *code = &mitigation->action.code;
+    const char *name = mitigation->name;
+    bool has_none = code->bytes == sequence_find("none")->code.bytes && !same_text(name, "none");
+    if (has_none && mitigation->reason)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s has no code to show here: %s", name,
+                    mitigation->reason);
+    if (has_none)
+        return FAIL(
+            error, STATUS_USAGE,
+            "%s has no code of ours to show: it configures the guest, and KVM does the work", name);
+    session->result = result_new(KIND_CODE);
+    struct row *row = result_add_row(session->result);
+    row->key.mitigation = name;
+    describe_code(&row->code, mitigation, true);
+    size_t instructions =
+        mitigation->is_users_own ? mitigation->instructions : code_instructions(code, code->size);
+    if (instructions)
+        row->code.instructions = (double)instructions;
+    row->listing =
+        code_listing(code, mitigation->is_users_own ? mitigation->text_size : code->size);
+    if (mitigation->kind == MITIGATION_ROUTE)
+        row->note = "this makes the route's system call, in which the kernel writes the MSR; "
+                    "--site=guest shows the bare write";
+    if (mitigation->reason)
+        result_warn(session->result, "It cannot run here: %s.", mitigation->reason);
+    return STATUS_OK;
+}
+
+static int write_object(const struct mitigation *mitigation, const char *path, struct error *error)
+{
+    SCOPED_MEMORY struct bytes object = {0};
+
+    if (mitigation->kind != MITIGATION_SEQUENCE)
+        return FAIL(error, STATUS_USAGE,
+                    "%s is no sequence, so it has no object file; use its name", mitigation->name);
+    if (!ends_with(path, ".o"))
+        return FAIL(error, STATUS_USAGE, "bad --object=%s: give a name that ends in .o", path);
+    TRY(object_make(&mitigation->action.code, &object, error));
+    return output_save_object(object, path, error);
+}
+
+static int show(struct session *session, const struct options *own, struct error *error)
+{
+    struct mitigation mitigation;
+    int status = mitigation_prepare(&mitigation, own->show, &session->env, error);
+    if (!status)
+        status = show_code(session, &mitigation, error);
+    if (!status && own->object)
+        status = write_object(&mitigation, own->object, error);
+    mitigation_release(&mitigation);
+    return status;
+}
+
+static int run(struct call *call, struct error *error)
+{
+    const struct options *own = call->own;
+    call->request.guest_path = call->operands.items[0];
+    if (own->object && !own->show)
+        return FAIL(error, STATUS_USAGE, "--object needs --show=NAME, to say which sequence");
+    TRY(session_open(call->session, error));
+    TRY(own->show ? show(call->session, own, error) : list_everything(call->session, error));
+    call->session->complete = true;
+    return STATUS_OK;
+}
+
+static const struct option_spec options[] = {
+    {"show", "NAME", "print the code of one mitigation", parse_text, AT(show)},
+    {"object", "FILE", "also write that code as an object file", parse_text, AT(object)},
+    {0},
+};
+
+COMMAND(.name = "list", .example = "list --show=bhb-long", .usage = "list [--show=NAME]",
+        .summary = "exits and mitigations, and what runs here", .rank = 10,
+        .traits = COMMAND_STARTS_PROCESSES, .most_operands = 1,
+        .shared_options = "site cpu ibpb-route unverified", .options = options,
+        .options_size = sizeof(struct options), .run = run);

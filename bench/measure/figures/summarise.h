@@ -1,0 +1,60 @@
+/* From each row's launches to its figures and verdict. Every way of measuring ends here. */
+#pragma once
+
+#include "bench/measure/figures/quoted.h"
+#include "lib/base/error.h"
+
+enum { ENOUGH_LAUNCHES = 10 };
+
+/* trimmed_centre() for values in no order, and launch_centre() for launches. */
+typedef struct centre centre_of(const double *values, size_t count);
+
+/* Gives each row all figures but the quoted one. keep_unverified is for a guest configuration. */
+void summarise(struct result *result, bool keep_unverified);
+/* Adds the quoted figures, and the verdicts that follow from them. */
+void judge_rows(struct result *result);
+/* Both, for a log or another tool's output. A saved result gains only what it lacks. */
+void summarise_loaded(struct result *result);
+/* Sets the figure of each metric that has a series, and the induced cost. */
+void summarise_series(struct row *row, const struct series *set, centre_of *centre);
+/* Adds to each row its quoted figure minus that of the mitigation called baseline. */
+int compare_with_baseline(struct result *result, const char *baseline, struct error *error);
+/* Saving is what one VERW gains; the answer is how many of them an exit's cost needs. */
+struct interval break_even(struct interval cost, struct interval saving);
+
+/* evidence.c */
+size_t known_values(const struct series *series);
+/* The values of a without its gaps; if b is given, those of a minus b. The caller frees them. */
+struct series without_gaps(const struct series *a, const struct series *b);
+struct interval across_values(const struct series *a, const struct series *b, centre_of *centre);
+struct interval across_launches(const struct series *launches);
+/* The same for costs that we timed, which are never known exactly. */
+struct interval costs_across_launches(const struct series *launches);
+/* The verdict is whether the interval holds 0. slowdown is positive where that is worse. */
+struct test test_of(struct interval slowdown, double level);
+
+/* levels.c */
+enum { SECONDS_TO_SEE_LEVELS = 12, BARRIER_LEVELS_PERCENT = 10 };
+
+struct level_risk {
+    bool is_short, has_barrier, is_round_trip;
+};
+
+bool is_barrier(const struct row *row);
+/* Whether the row's launches in that state span too little of a run of so many seconds. */
+bool is_too_short(const struct row *row, enum core_state state, double seconds);
+/* Widens the figure of those launches to the levels that they stayed at, or may have missed. */
+struct interval allow_for_levels(struct interval figure, const struct series *launches,
+                                 struct level_risk risk);
+
+/* states.c. The figures of one state's launches, in a run that has lasted so many seconds. */
+struct state_figures state_figures_of(const struct row *row, enum core_state state, double seconds);
+/* Gives each state its figures, and moves the launches that a row leads with into the row. */
+void states_summarise(struct result *result);
+/* Whether the core's states can be told apart, and it has so far been too seldom alone. */
+bool lacks_quiet(const struct result *result, double budget);
+
+/* recovery.c. Works the curve out from its launches so far, and sizes the washout from it. */
+void recovery_summarise(struct row *row);
+/* Records both readings. True if the second is clearly the slower. */
+bool has_lasting_effect(struct result *result, const struct row *before, const struct row *after);

@@ -1,0 +1,70 @@
+/* Times tcp-loopback before a run's first barrier and after its last. */
+#include "bench/measure/lasting.h"
+
+#include <string.h>
+
+#include "bench/measure/figures/summarise.h"
+#include "bench/measure/run.h"
+
+#define READING_SECONDS 0.25
+enum { READINGS = 3 }; /* that must all show it, since a neighbour can slow one */
+
+/* Resolving a name runs nothing. A user's file is no barrier, and would have to be built. */
+static bool plans_a_barrier(const struct session *session, const char *const *defaults)
+{
+    SCOPED_MEMORY struct plan *plan = allocate(1, sizeof(*plan));
+    struct error ignored;
+    bool found = false;
+
+    plan_name(plan, session->request, defaults, &ignored);
+    for (size_t i = 0; i < plan->count; i++) {
+        struct mitigation *one = &plan->entries[i].mitigation;
+        if (!strpbrk(one->name, "./:+") &&
+            !mitigation_resolve(one, one->name, &session->env, &ignored))
+            found |= (one->flags & SEQUENCE_GATED) != 0;
+    }
+    plan_release(plan);
+    return found;
+}
+
+static int read_loopback(const struct session *session, struct result **reading)
+{
+    struct auxiliary_run run = {.site = "vmm",
+                                .exits = (const char *[]){"tcp-loopback", NULL},
+                                .mitigations = NO_NAMES,
+                                .seconds = READING_SECONDS};
+
+    return auxiliary_run(session, run, reading, &(struct error){0});
+}
+
+int lasting_begin(const struct session *session, const char *const *defaults,
+                  struct result **before)
+{
+    uint64_t launches = session->request->launches;
+
+    *before = NULL;
+    if (session->env.host.emulated || (launches && launches < ENOUGH_LAUNCHES) ||
+        !plans_a_barrier(session, defaults))
+        return STATUS_OK;
+    return read_loopback(session, before);
+}
+
+int lasting_end(const struct session *session, const struct result *before)
+{
+    const struct lasting_effect *seen = &session->result->tcp_loopback;
+    bool is_slower = before != NULL;
+
+    for (int i = 0; i < READINGS && is_slower; i++) {
+        struct result *after;
+        TRY(read_loopback(session, &after));
+        is_slower = after && has_lasting_effect(session->result, before->rows.items[0],
+                                                after->rows.items[0]);
+        result_free(after);
+    }
+    if (is_slower)
+        result_warn(session->result,
+                    "Loopback TCP has stayed %.0f%% slower since the first barrier, which no row "
+                    "includes. A reboot may undo that.",
+                    100 * (seen->after.value / seen->before.value - 1));
+    return STATUS_OK;
+}

@@ -1,0 +1,232 @@
+/* Finds and opens perf events (perf_event_open(2), and the event_source folders of sysfs). */
+#include "bench/measure/perf.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/mount.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/base/text.h"
+
+#define SOURCES "/sys/bus/event_source/devices"
+#define CACHE(cache, result)                                                                       \
+    {                                                                                              \
+        PERF_TYPE_HW_CACHE,                                                                        \
+            PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16                \
+    }
+
+static const struct {
+    const char *name;
+    struct {
+        uint32_t type;
+        uint64_t config;
+    } event;
+} generic[] = {
+    {"cycles", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}},
+    {"cpu-cycles", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}},
+    {"ref-cycles", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES}},
+    {"instructions", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS}},
+    {"branches", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS}},
+    {"branch-instructions", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS}},
+    {"branch-misses", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES}},
+    {"cache-references", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES}},
+    {"cache-misses", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES}},
+    {"stalled-cycles-frontend", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND}},
+    {"stalled-cycles-backend", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND}},
+    {"L1-dcache-loads", CACHE(L1D, ACCESS)},
+    {"L1-dcache-load-misses", CACHE(L1D, MISS)},
+    {"L1-icache-load-misses", CACHE(L1I, MISS)},
+    {"LLC-loads", CACHE(LL, ACCESS)},
+    {"LLC-load-misses", CACHE(LL, MISS)},
+    {"dTLB-load-misses", CACHE(DTLB, MISS)},
+    {"iTLB-load-misses", CACHE(ITLB, MISS)},
+    {"branch-load-misses", CACHE(BPU, MISS)},
+    {"task-clock", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK}},
+    {"cpu-clock", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK}},
+    {"page-faults", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS}},
+    {"context-switches", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES}},
+    {"cpu-migrations", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS}},
+};
+
+static bool read_number(const struct host *host, const char *path, uint64_t *number)
+{
+    char line[32];
+    return host_line(host, line, sizeof(line), "%s", path) && parse_unsigned(line, number);
+}
+
+/* The type of this core's own PMU on a hybrid CPU, or 0. */
+static uint64_t hybrid_pmu(const struct host *host)
+{
+    const char *pmu = same_text(host->cpu.core_type, "E-core") ? "cpu_atom" : "cpu_core";
+    uint64_t type;
+    return host->hybrid && read_number(host, textf(SOURCES "/%s/type", pmu), &type) ? type : 0;
+}
+
+/* In a mount that is attached nowhere, so that nobody else sees it. It needs root and Linux 5.2. */
+static FILE *open_in_own_tracefs(const char *path)
+{
+    int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+
+    syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0);
+    int root = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+    int fd = openat(root, path, O_RDONLY | O_CLOEXEC);
+    close(root);
+    close(context);
+    return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
+static FILE *open_tracepoint(const struct host *host, const char *name, const char *file)
+{
+    int group = (int)strcspn(name, ":");
+    const char *path = textf("tracing/events/%.*s/%s/%s", group, name, name + group + 1, file);
+    FILE *found = open_under_root(host, textf("/sys/kernel/%s", path));
+
+    if (!found)
+        found = open_under_root(host, textf("/sys/kernel/debug/%s", path));
+    return found || host->root[0] ? found : open_in_own_tracefs(path + strlen("tracing/"));
+}
+
+static int find_tracepoint(const struct host *host, const char *name, struct perf_event *event,
+                           struct error *error)
+{
+    FILE *file = open_tracepoint(host, name, "id");
+    char line[32];
+    bool is_read =
+        file && fgets(line, sizeof(line), file) && parse_unsigned(text_trim(line), &event->config);
+
+    event->type = PERF_TYPE_TRACEPOINT;
+    if (file)
+        fclose(file);
+    if (is_read)
+        return STATUS_OK;
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "its id cannot be read; check the name, and run as root with tracefs mounted on "
+                "/sys/kernel/tracing");
+}
+
+size_t perf_field_offset(const struct host *host, const char *tracepoint, const char *field)
+{
+    FILE *file = open_tracepoint(host, tracepoint, "format");
+    const char *mark = textf(" %s;\toffset:", field);
+    char line[256];
+    size_t offset = 0;
+
+    while (file && fgets(line, sizeof(line), file))
+        if (strstr(line, mark))
+            offset = strtoul(strstr(line, mark) + strlen(mark), NULL, 10);
+    if (file)
+        fclose(file);
+    return offset;
+}
+
+/* An event that a PMU lists, such as msr/smi/. Its description is terms like "event=0x3c". */
+static int find_listed(const struct host *host, const char *name, struct perf_event *event,
+                       struct error *error)
+{
+    int length = (int)strcspn(name, "/");
+    const char *pmu = textf(SOURCES "/%.*s", length, name), *own = name + length + 1;
+    char terms[256], layout[64];
+    uint64_t type;
+    if (!read_number(host, textf("%s/type", pmu), &type) ||
+        !host_line(host, terms, sizeof(terms), "%s/events/%.*s", pmu, (int)strcspn(own, "/"), own))
+        return FAIL(error, STATUS_UNAVAILABLE, "no PMU of this host lists it");
+    event->type = (uint32_t)type;
+    for (char *rest = terms; rest;) {
+        char *value = strsep(&rest, ",");
+        host_line(host, layout, sizeof(layout), "%s/format/%s", pmu, strsep(&value, "="));
+        uint64_t bits = value ? strtoull(value, NULL, 0) : 1;
+        if (!starts_with(layout, "config:") || (strchr(layout, ',') && bits > UINT8_MAX))
+            return FAIL(error, STATUS_UNAVAILABLE, "its layout is unusual; give its raw code");
+        event->config |= bits << strtoul(layout + strlen("config:"), NULL, 10) % 64;
+    }
+    return STATUS_OK;
+}
+
+int perf_find(const struct host *host, const char *name, struct perf_event *event,
+              struct error *error)
+{
+    struct suggestion nearest = {0};
+    uint64_t pmu = hybrid_pmu(host);
+
+    *event = (struct perf_event){0};
+    for (size_t i = 0; i < COUNT(generic); i++) {
+        suggest(&nearest, name, generic[i].name);
+        if (!same_text(name, generic[i].name))
+            continue;
+        event->type = generic[i].event.type;
+        event->config = generic[i].event.config;
+        if (event->type != PERF_TYPE_SOFTWARE)
+            event->config |= pmu << 32;
+        return STATUS_OK;
+    }
+    if (name[0] == 'r' && parse_unsigned(textf("0x%s", name + 1), &event->config)) {
+        event->type = pmu ? (uint32_t)pmu : PERF_TYPE_RAW;
+        return STATUS_OK;
+    }
+    if (strchr(name, '/'))
+        return find_listed(host, name, event, error);
+    /* A letter or two after the colon is one of perf's modifiers. */
+    if (strchr(name, ':') && strlen(strchr(name, ':')) > strlen(":uk"))
+        return find_tracepoint(host, name, event, error);
+    return FAIL(error, STATUS_USAGE,
+                "unknown counter '%s'%s Give a vendor's event by its raw code, as "
+                "in r80c5, and no modifier",
+                name, suggestion_text(&nearest));
+}
+
+/* Debian's kernels want CAP_SYS_ADMIN from level 3 on. */
+static int refuse_unprivileged(struct error *error)
+{
+    char level[16];
+
+    host_line(&(struct host){.root = ""}, level, sizeof(level),
+              "/proc/sys/kernel/perf_event_paranoid");
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "kernel.perf_event_paranoid is %s, so counting in the kernel needs root%s",
+                or_else(level, "unknown"), strtol(level, NULL, 10) < 3 ? " or CAP_PERFMON" : "");
+}
+
+/*
+ * Without the kernel a tracepoint counts 0 and most of an exit is missed. Without the guest, KVM on
+ * Intel switches the PMU at every exit, and so changes what is timed.
+ */
+static struct perf_event_attr attributes_of(struct perf_event event)
+{
+    return (struct perf_event_attr){.size = sizeof(struct perf_event_attr),
+                                    .type = event.type,
+                                    .config = event.config,
+                                    .exclude_kernel = event.is_in_user_mode};
+}
+
+int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct error *error)
+{
+    struct perf_event_attr attributes = attributes_of(event);
+
+    attributes.pinned = 1;
+    *fd = (int)syscall(SYS_perf_event_open, &attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    if (*fd >= 0)
+        return STATUS_OK;
+    if (errno == EACCES || errno == EPERM)
+        return refuse_unprivileged(error);
+    if (errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV)
+        return FAIL(error, STATUS_UNAVAILABLE, "this host has no PMU that counts it");
+    return FAIL(error, STATUS_UNAVAILABLE, "perf_event_open refused it: %s", strerror(errno));
+}
+
+int perf_follow(struct perf_event event, pid_t thread, bool from_exec)
+{
+    struct perf_event_attr attributes = attributes_of(event);
+
+    attributes.inherit = 1;
+    attributes.disabled = attributes.enable_on_exec = from_exec;
+    return (int)syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool perf_read(int fd, uint64_t *count)
+{
+    return read(fd, count, sizeof(*count)) == sizeof(*count);
+}

@@ -1,0 +1,179 @@
+/* The start and the end of a run. */
+#include "bench/measure/session.h"
+
+#include <stdlib.h>
+
+#include "bench/measure/subject.h"
+#include "bench/measure/figures/precision.h"
+#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/without_barrier.h"
+#include "host-vmm/kvm/machine.h"
+#include "host-vmm/sites/driver.h"
+
+/* A busy sibling thread can blur an effect check, and such a spell can last for seconds. */
+#define RETRY_SECONDS 10.0
+
+static void go_without_kvm(struct environment *env, const char *reason)
+{
+    env->no_kvm = textf("%s", reason);
+    env->uses_kvm = false;
+    if (!env->host.emulated)
+        env->host.backend = "none";
+}
+
+int session_open(struct session *session, struct error *error)
+{
+    const struct request *request = session->request;
+    struct environment *env = &session->env;
+    env->site = request->site;
+    env->ibpb_route = request->ibpb_route;
+    env->unverified = request->unverified;
+    env->retry_seconds =
+        request->seconds > 0 ? LEAST(request->seconds, RETRY_SECONDS) : RETRY_SECONDS;
+    TRY(image_open(&env->image, request->guest_path, error));
+    session->exits = exit_types_list(&env->image);
+    TRY(host_read(&env->host, request->cpu, error));
+    env->config.writes_spec_ctrl = request->spec_ctrl.mode != SPEC_CTRL_UNTOUCHED;
+    env->config.spec_ctrl = request->spec_ctrl.value;
+    if (request->spec_ctrl.mode == SPEC_CTRL_AS_HOST &&
+        host_spec_ctrl(&env->host, &env->config.spec_ctrl) == SPEC_CTRL_UNKNOWN)
+        return FAIL(error, STATUS_UNAVAILABLE, SPEC_CTRL_IS_UNKNOWN ", or give the value");
+    env->uses_kvm = true;
+    if (kvm_describe(&env->guest, &env->guest_capabilities, error))
+        go_without_kvm(env, error->text);
+    return STATUS_OK;
+}
+
+/* Where the two values differ, KVM writes SPEC_CTRL twice on every exit. */
+static void match_host_spec_ctrl(struct environment *env)
+{
+    struct guest_config matched = {.writes_spec_ctrl = true};
+    struct error refusal;
+
+    host_spec_ctrl(&env->host, &matched.spec_ctrl);
+    if (matched.spec_ctrl && !trial_config(&matched, env, &refusal))
+        env->config = matched;
+}
+
+int session_try_kvm(struct session *session, struct error *error)
+{
+    struct environment *env = &session->env;
+    struct guest_config *config = &env->config;
+
+    if (env->no_kvm)
+        return STATUS_OK;
+    if (session->request->spec_ctrl.mode == SPEC_CTRL_UNTOUCHED)
+        match_host_spec_ctrl(env);
+    int status = trial_config(config, env, error);
+    /* A guest with no working SPEC_CTRL has the 0 that was asked for. */
+    if (status == STATUS_UNAVAILABLE && config->writes_spec_ctrl && !config->spec_ctrl) {
+        config->writes_spec_ctrl = false;
+        status = trial_config(config, env, error);
+    }
+    if (status != STATUS_UNAVAILABLE || config->writes_spec_ctrl)
+        return status;
+    go_without_kvm(env, error->text);
+    return STATUS_OK;
+}
+
+static int check_site(const struct session *session, struct error *error)
+{
+    if (site_driver(session->env.site))
+        return STATUS_OK;
+    return FAIL(error, STATUS_USAGE,
+                "the host site runs in the boot image, which `make iso` builds; here --site "
+                "takes vmm or guest");
+}
+
+int session_require_kvm(struct session *session, struct error *error)
+{
+    struct perf_event event;
+
+    TRY(session_try_kvm(session, error));
+    if (!session->env.no_kvm)
+        return STATUS_OK;
+    TRY(check_site(session, error));
+    TRY(plan_build(&session->plan, session->request, &session->env, NO_NAMES, error));
+    EACH(name, session->request->counters) {
+        if (perf_find(&session->env.host, name, &event, error) == STATUS_USAGE)
+            return STATUS_USAGE;
+    }
+    return FAIL(error, STATUS_UNAVAILABLE, "%s", session->env.no_kvm);
+}
+
+int session_plan(struct session *session, const char *const *defaults, struct error *error)
+{
+    TRY(check_site(session, error));
+    TRY(plan_build(&session->plan, session->request, &session->env, defaults, error));
+    const char *reason = session->plan.entries[0].mitigation.reason;
+    if (reason)
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot run even the baseline: %s", reason);
+    return STATUS_OK;
+}
+
+static int status_of_rows(const struct result *result, struct error *error)
+{
+    EACH(row, result->rows) {
+        if (row->status == ROW_FAILED)
+            return FAIL(error, STATUS_FAILED, "measuring %s on %s failed: %s", row->key.mitigation,
+                        key_subject(&row->key), row->reason);
+    }
+    EACH(row, result->rows) {
+        if (row->status == ROW_UNAVAILABLE && row->requested_by_name)
+            return FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s",
+                        row->requested_by_name, row->reason);
+    }
+    return STATUS_OK;
+}
+
+/* Whether anything is left to show. */
+static bool keep_finished_rows(struct result *result)
+{
+    bool any = false;
+    EACH(row, result->rows) {
+        if (row->status == ROW_OK && known_values(&row->states[STATE_ALL].launches[CYCLES]) < 2)
+            row_set_status(row, ROW_NOT_APPLICABLE,
+                           "the run was interrupted before its second launch");
+        any |= row->status == ROW_OK;
+    }
+    result->partial = true;
+    result_warn(result, "PARTIAL: the run was interrupted, and this holds the launches that had "
+                        "finished.");
+    return any;
+}
+
+int session_conclude(struct session *session, int status, struct error *error)
+{
+    struct result *result = session->result;
+    if (status && status != STATUS_INTERRUPTED)
+        return status;
+    EACH(subject, session->subjects) {
+        subject_finish(subject);
+    }
+    if (status && !keep_finished_rows(result))
+        return status;
+    summarise(result, session->request->unverified);
+    judge_rows(result);
+    add_costs_without_barrier(result);
+    const struct amount *precision = &session->request->precision;
+    if (precision->given)
+        precision_report(result, precision->value, precision->is_percent);
+    session->complete = true;
+    if (session->request->baseline && result->rows.count)
+        TRY(compare_with_baseline(result, session->request->baseline, error));
+    return status ? status : status_of_rows(result, error);
+}
+
+void session_close(struct session *session)
+{
+    EACH(subject, session->subjects) {
+        subject_free(subject);
+    }
+    free(session->subjects.items);
+    free(session->exits.items);
+    result_free(session->result);
+    plan_release(&session->plan);
+    free(session->env.host.vulnerabilities.items);
+    free(session->env.host.kvm_parameters.items);
+    image_close(&session->env.image);
+}

@@ -1,0 +1,306 @@
+/* The tables and notes that every view of measured costs has. */
+#include "bench/measure/views/costs.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/verify/views/effects.h"
+#include "bench/result/kernel.h"
+
+struct groups rows_by_subject(const struct result *result)
+{
+    struct groups groups = {0};
+
+    EACH(row, result->rows) {
+        groups_add(&groups, key_subject(&row->key), row);
+    }
+    return groups;
+}
+
+const char *key_name(const struct row_key *key)
+{
+    const char *site = same_text(key->site, "guest") ? " (guest)" : "";
+
+    if (same_text(key->mitigation, "none"))
+        return textf("%s%s", key_subject(key), site);
+    return textf("%s %s%s", key_subject(key), or_else(key->mitigation, ""), site);
+}
+
+const char *marked_name(const struct row *row, const char *name)
+{
+    const char *star = row->variant.unverified && row->status == ROW_OK ? "*" : "";
+
+    if (row->variant.stands_for)
+        return textf("%s%s (%s)", or_else(name, ""), star, row->variant.stands_for);
+    return textf("%s%s", or_else(name, ""), star);
+}
+
+const char *unit_of_row(const struct row *row)
+{
+    return unit_in_words(unit_names[row->quoted.unit]);
+}
+
+const char *basis_in_words(enum basis basis)
+{
+    static const char *const words[] = {
+        [BASIS_AT_LEAST] = "at least", [BASIS_ESTIMATE] = "estimate"};
+
+    return words[basis];
+}
+
+/* The note on the star begins its line. */
+static void add_to_footer(struct table *table, const char *sentence)
+{
+    if (!table->footer)
+        table->footer = sentence;
+    if (strstr(table->footer, sentence))
+        return;
+    table->footer = sentence[0] == '*' ? textf("%s %s", sentence, table->footer)
+                                       : textf("%s %s", table->footer, sentence);
+}
+
+void explain_star(struct table *table)
+{
+    add_to_footer(table, "* UNVERIFIED: no effect was shown, so it may have done nothing.");
+}
+
+struct line *add_quoted_line(struct table *table, struct row *row, const char *heading,
+                             const char *name)
+{
+    if (row->status > ROW_OK)
+        return NULL;
+    struct line *line = add_line(table, heading, marked_name(row, name));
+    struct interval versus = {row->versus.value, row->versus.low, row->versus.high, NAN};
+
+    set_text(line, "", basis_in_words(row->quoted.basis));
+    set_figure(line, unit_of_row(row), interval_text(row->figures[QUOTED], false));
+    set_figure(line, "ns", value_text(row->figures[QUOTED_NS].value));
+    if (!row->has_wrong_share)
+        set_figure(line, "of the exit", percent_text(row->figures[QUOTED_PERCENT].value));
+    set_figure(line, "vs baseline", interval_text(versus, true));
+    set_text(line, "effect", effect_names[row->finding.effect]);
+    set_text(line, "margin", margin_text(row->finding));
+    if (row->finding.probe == PROBE_RETURNS && row->code.bytes)
+        annotate(line, "this effect is on the return stack, and not on the branch history");
+    if (row->variant.unverified)
+        explain_star(table);
+    if (quotes_cost(row)) {
+        line->bar = row->figures[QUOTED];
+        table->chart = textf("Cost in %s", unit_of_row(row));
+    }
+    PUSH(table->measured, row);
+    return line;
+}
+
+static void add_counter_table(struct document *document, const struct group *rows, const char *name)
+{
+    struct table *table = add_table(
+        document, textf("Counter %s%s", name, ends_with(name, "-clock") ? ", in ns" : ""));
+
+    EACH_OF(struct row, row, rows) {
+        EACH(counter, row->counters) {
+            if (!same_text(counter->name, name))
+                continue;
+            struct line *line =
+                add_line(table, "mitigation", marked_name(row, row->key.mitigation));
+            set_figure(line, "per exit", interval_text(counter->per_exit, false));
+            if (!row_is_baseline(row))
+                set_figure(line, "against its control", interval_text(counter->change, true));
+        }
+    }
+}
+
+static void add_parts_table(struct document *document, const struct group *rows)
+{
+    static const struct {
+        enum metric metric;
+        const char *heading;
+    } parts[] = {
+        {DIRECT, "direct"}, {INDUCED, "induced"}, {ROUTE_COST, "route"}, {VMM_COST, "in the VMM"}};
+    struct table *table = add_detail(document, textf("%s: as timed, in TSC cycles", rows->name));
+
+    EACH_OF(struct row, row, rows) {
+        if (row->status > ROW_OK)
+            continue;
+        struct line *line = add_line(table, "mitigation", marked_name(row, row->key.mitigation));
+        set_figure(line, "round trip", value_text(row->figures[CYCLES].value));
+        if (!quotes_cost(row))
+            continue;
+        set_figure(line, "cost", interval_text(row->figures[COST], false));
+        for (size_t i = 0; i < COUNT(parts); i++)
+            set_figure(line, parts[i].heading, value_text(row->figures[parts[i].metric].value));
+        set_figure(line, "core shared", interval_text(row->states[STATE_SHARED].cost, false));
+        annotate(line, row->on_top_of ? ON_TOP : NULL);
+    }
+}
+
+/* The baseline comes first, and rows without a figure last. */
+static int dearest_first(const void *a, const void *b)
+{
+    const struct row *first = *(struct row *const *)a, *second = *(struct row *const *)b;
+    double x = row_is_baseline(first) ? INFINITY : fmax(first->figures[QUOTED].value, -INFINITY);
+    double y = row_is_baseline(second) ? INFINITY : fmax(second->figures[QUOTED].value, -INFINITY);
+
+    if (x == y)
+        return strcmp(or_else(first->key.mitigation, ""), or_else(second->key.mitigation, ""));
+    return x < y ? 1 : -1;
+}
+
+/* Rows that nobody asked for and that cannot run are left to the list command. */
+static void say_what_is_missing(struct table *table, const struct group *rows)
+{
+    SCOPED_GROUPS struct groups by_status = {0};
+
+    EACH_OF(struct row, row, rows) {
+        if (row->status == ROW_FAILED || (row->status > ROW_OK && row->requested_by_name))
+            groups_add(&by_status, row_status_names[row->status],
+                       (void *)or_else(row->key.mitigation, ""));
+    }
+    EACH(status, by_status) {
+        struct texts names = {(const char **)status->items, status->count};
+        add_to_footer(table, textf("No figure (%s): %s.", status->name, names_in_brief(&names)));
+    }
+}
+
+const char *state_in_words(const struct row *row)
+{
+    if (row->rounds != ROUNDS_SELDOM_ALONE)
+        return NULL;
+    return row_leading_state(row) == STATE_SHARED ? "with the core shared"
+                                                  : "with the core partly shared";
+}
+
+static const char *cost_title(const struct row *row, bool all_on_top, bool has_one_state)
+{
+    const char *site =
+        same_text(row->key.site, "vmm") || !row->key.site ? "" : textf(", site %s", row->key.site);
+    const char *state = has_one_state ? state_in_words(row) : NULL;
+    const char *terms = state ? NULL : "with 95% intervals";
+
+    if (row->quoted.basis > BASIS_MEASURED)
+        terms = "without the kernel's own barrier";
+    else if (all_on_top)
+        terms = ON_TOP;
+    return textf("Added to each %s (%s%s), %s%s%s", event_name(&row->key), key_subject(&row->key),
+                 site, or_else(state, ""), state && terms ? " and " : "", or_else(terms, ""));
+}
+
+struct table *add_cost_tables(struct document *document, const struct group *rows)
+{
+    struct table *table = add_table(document, NULL);
+    const struct row *leading = NULL;
+    bool all_on_top = true, has_one_state = true;
+
+    qsort(rows->items, rows->count, sizeof(void *), dearest_first);
+    EACH_OF(struct row, row, rows) {
+        if (!quotes_cost(row))
+            continue;
+        all_on_top &= quoted_on_top(row);
+        has_one_state &= !leading || same_state(row, leading);
+        if (!leading || row->quoted.basis > leading->quoted.basis)
+            leading = row;
+    }
+    table->title = leading ? cost_title(leading, all_on_top, has_one_state) : NULL;
+    EACH_OF(struct row, row, rows) {
+        if (!quotes_cost(row))
+            continue;
+        struct line *line = add_quoted_line(table, row, "mitigation", row->key.mitigation);
+        if (line && quoted_on_top(row) && !all_on_top)
+            annotate(line, ON_TOP);
+        /* A pasted block, or a result of an earlier release, may have rows of each state. */
+        if (line && !has_one_state)
+            annotate(line, state_in_words(row));
+        if (row->test.verdict == VERDICT_TOO_FEW)
+            add_to_footer(table, "There are too few launches to trust these intervals.");
+    }
+    EACH(column, table->columns) {
+        if (same_text(column.heading, "vs baseline"))
+            table->columns.items[column_at].heading =
+                textf("vs %s", or_else(document->result->baseline, ""));
+    }
+    say_what_is_missing(table, rows);
+
+    const struct row *first = rows->items[0];
+    EACH(counter, first->counters) {
+        add_counter_table(document, rows, counter->name);
+    }
+    add_parts_table(document, rows);
+    return table;
+}
+
+static const char *settling_in_words(const struct recovery *recovery)
+{
+    if (isfinite(recovery->settled_after))
+        return textf("it has settled after %.0f", recovery->settled_after);
+    return recovery->settled == SETTLING_UNKNOWN ? "when it settles is unknown"
+                                                 : "it does not settle within a block";
+}
+
+static void note_evidence(struct document *document, const struct kernel_schedule *schedule,
+                          const struct row *row)
+{
+    uint32_t events = schedule->events[action_of_mitigation(row->key.mitigation)];
+    const struct recovery *recovery = &row->recovery;
+
+    if (events)
+        note_key(document, &row->key, textf("this kernel runs it on %s", events_in_words(events)));
+    if (recovery->excess.count && isfinite(recovery->excess.items[0]->value))
+        note_key(document, &row->key,
+                 textf("the next %s takes %s %s longer, and %s", event_name(&row->key),
+                       value_text(recovery->excess.items[0]->value), unit_of_row(row),
+                       settling_in_words(recovery)));
+    if (row_is_baseline(row) && isfinite(row->states[STATE_ALONE].share))
+        note_key(
+            document, &row->key,
+            textf("the core was alone in %.0f%% of rounds", 100 * row->states[STATE_ALONE].share));
+    if (row_is_baseline(row) && row->on_top_of)
+        note_key(document, &row->key,
+                 textf("its round trip includes the kernel's %s", row->on_top_of));
+}
+
+void add_cost_notes(struct document *document)
+{
+    const struct result *result = document->result;
+    const struct lasting_effect *lasting = &result->tcp_loopback;
+    struct kernel_schedule schedule = kernel_schedule_of(&result->host);
+    double iterations = 0, user_exits = 0, runs = 0;
+    bool has_effects = false;
+
+    EACH(row, result->rows) {
+        note_row(document, row);
+        if (row->status != ROW_OK)
+            continue;
+        note_evidence(document, &schedule, row);
+        has_effects |= row->finding.effect != EFFECT_UNCHECKED;
+        iterations += row->counts.iterations;
+        user_exits += row->counts.user_exits;
+        runs += row->counts.mitigation_runs;
+    }
+    if (result->method.interval_basis)
+        ADD_NOTE(document, "Intervals are 95%%, across %s.", result->method.interval_basis);
+    if (has_effects)
+        add_effect_notes(document);
+    if (lasting->unit)
+        ADD_NOTE(document,
+                 "Loopback TCP took %s %s before the first barrier, and %s after the last.",
+                 interval_text(lasting->before, false), unit_in_words(unit_names[lasting->unit]),
+                 interval_text(lasting->after, false));
+    if (iterations > 0 && isfinite(user_exits + runs))
+        ADD_NOTE(document, "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.",
+                 iterations, user_exits, runs);
+}
+
+const char *event_name(const struct row_key *key)
+{
+    static struct property own[] = {{"task-switch", "pair of task switches"},
+                                    {"page-fault", "page fault"},
+                                    {"tcp-loopback", "TCP round trip"}};
+    static const char *const by_reach[] = {
+        [REACH_UNKNOWN] = "exit",        [REACH_NONE] = "pass of the loop",
+        [REACH_SYSCALL] = "system call", [REACH_KVM_RUN] = "cancelled exit",
+        [REACH_KERNEL_EXIT] = "VM exit", [REACH_USER_EXIT] = "VM exit"};
+
+    return or_else(property_find(&(struct properties){own, COUNT(own)}, or_else(key->exit, "")),
+                   by_reach[key->reach]);
+}

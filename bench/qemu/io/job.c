@@ -1,0 +1,84 @@
+/* Turns the cases into sources and runs them, whichever the guest. */
+#include "bench/qemu/io/job.h"
+#include "bench/qemu/machine/qemu.h"
+#include "bench/qemu/machine/threads.h"
+
+struct subject *io_open_rows(struct session *session, struct source *source,
+                             const struct io_case *what)
+{
+    struct subject_spec spec = {.exit = "virtio-notify",
+                                .reach = REACH_USER_EXIT,
+                                .workload = source->label,
+                                .channels = CHANNEL_TRIP + 1};
+    struct subject *subject = subject_open(session, spec);
+
+    PUSH(source->subjects, subject);
+    for (size_t i = 0; i < session->plan.count; i++) {
+        subject->rows[i]->vcpus = what->vcpus;
+        subject->rows[i]->key.depth = what->depth;
+        subject->rows[i]->ioeventfd = flag_of(what->ioeventfd);
+    }
+    return subject;
+}
+
+static void open_source(struct io_job *job, struct source *source, struct io_source *self)
+{
+    struct session *session = job->session;
+    cpu_set_t cpus = io_cpus(&session->env.host, self->what.vcpus);
+    struct pinning pinning = cpus_plan(&session->env.host, self->what.vcpus);
+    SCOPED struct texts others = {0};
+
+    source->self = self;
+    source->what = "the guest under QEMU";
+    job->guest->open_source(job, source, &self->what);
+    if (session->request->launches)
+        source->launches = session->request->launches;
+    if (self->what.vcpus > (uint32_t)CPU_COUNT(&cpus))
+        result_warn(session->result,
+                    "The %u-vCPU rows have more vCPUs than the %d CPUs available, so they mostly "
+                    "measure the scheduler.",
+                    self->what.vcpus, CPU_COUNT(&cpus));
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &pinning.rest))
+            PUSH(others, textf("%zu", cpu));
+    if (self == job->cases)
+        session->result->method.other_cpus = texts_join(&others, ",");
+    if (pinning.shares_cores && self->what.vcpus <= (uint32_t)CPU_COUNT(&cpus))
+        result_warn(session->result,
+                    "The %u-vCPU rows have too few cores for each vCPU to have one to itself, so "
+                    "one thread's mitigation may slow another.",
+                    self->what.vcpus);
+}
+
+int io_job_run(struct io_job *job, const char *qemu, struct error *error)
+{
+    const char *firmware = qemu_quick_firmware(qemu);
+    const char *machine = qemu_machine(qemu);
+    bool has_user_net = qemu_has_user_net(qemu);
+    struct method *method = &job->session->result->method;
+
+    for (size_t i = 0; i < job->count; i++) {
+        struct source *source = &job->sources[i];
+
+        job->cases[i].what.qemu = qemu;
+        job->cases[i].what.machine = machine;
+        job->cases[i].what.firmware = firmware;
+        open_source(job, source, &job->cases[i]);
+        if (job->cases[i].what.workload->device == DEVICE_USER && !has_user_net)
+            subject_set_status(source->subjects.items[0], ROW_UNAVAILABLE,
+                               "this QEMU was built without user-mode networking", source->named);
+    }
+    int status = job->guest->run(job, error);
+    method->interval_basis = textf("%s of QEMU", method->interval_basis);
+    return status;
+}
+
+int qemu_count_exits(const struct preload *preload, struct subject *subject, struct error *error)
+{
+    for (uint32_t treatment = 0; treatment < subject->session->plan.treatment_count; treatment++) {
+        TRY(preload_check(preload, treatment, error));
+        ledger_count(&subject->launch_data->ledger, treatment,
+                     preload_counts(preload, PRELOAD_REASONS, treatment));
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,238 @@
+/* Runs iperf3 or fio briefly with each treatment held, and reads what they print. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/import/read.h"
+#include "bench/qemu/io/linux_runs.h"
+#include "bench/qemu/io/slices.h"
+#include "bench/qemu/machine/linux/vm.h"
+
+/* Seconds. The first three are what a launch is planned with. */
+#define BOOT 2.0
+#define FIO_OVERHEAD 0.3
+#define IPERF_OVERHEAD 0.05
+#define SHORTEST_FIO_RUN 0.1
+#define LONGEST_RUN 1.0
+enum { ATTEMPTS = 4, BITS_AN_OPERATION = 8 * 1024, DATAGRAM = 1400 };
+enum { PLENTY_OF_OPERATIONS = 4 * LEAST_SAMPLES };
+
+struct tool_run {
+    struct io_source *source;
+    double rate, seconds; /* as the tool gives them */
+    struct counts counts;
+    bool has_statistics; /* KVM's own count is among them */
+};
+
+static bool is_disk(const struct io_case *what)
+{
+    return what->workload->device == DEVICE_DISK;
+}
+
+uint32_t linux_runs_a_pass(const struct plan *plan)
+{
+    uint32_t runs = 1;
+
+    for (size_t i = 1; i < plan->count; i++)
+        runs += plan->entries[i].mitigation.reason ? 0 : 2;
+    return runs;
+}
+
+double linux_least_seconds(const struct io_case *what, uint32_t runs)
+{
+    if (is_disk(what))
+        return BOOT + (1 + runs) * (SHORTEST_FIO_RUN + FIO_OVERHEAD);
+    return BOOT + 2 * IPERF_OVERHEAD + runs * (LONGEST_RUN + IPERF_OVERHEAD);
+}
+
+static const char *fio_command(const struct io_case *what, double seconds)
+{
+    return textf(
+        "fio --output-format=json --name=io --filename=/dev/vda --rw=%s --bs=4k --direct=1 "
+        "--ioengine=io_uring --iodepth=%u --numjobs=%u --thread --group_reporting --time_based "
+        "--runtime=%.0fms --norandommap --clocksource=clock_gettime --disk_util=0",
+        what->workload->guest_name, what->depth, what->streams, seconds * 1000);
+}
+
+/*
+ * iperf3 takes only whole seconds. A number of bytes would be shorter, but since 3.16 such a run
+ * idles until its next interval, and gives a wrong rate. So only the warm-up is given that way.
+ */
+static const char *iperf_command(const struct io_case *what, bool is_warm_up)
+{
+    const char *length = is_warm_up ? "--bytes=1M --interval=0.1" : "--time=1 --interval=0";
+    const char *protocol = same_text(what->workload->guest_name, "udp")
+                               ? textf("--udp --bitrate=0 --length=%d", DATAGRAM)
+                               : "";
+
+    return textf("iperf3 --json --client=%d.%d.0.2 --port=%d --parallel=%u %s %s", IO_NETWORK,
+                 IPERF_PORT, what->streams, length, protocol);
+}
+
+static int read_output(struct bytes *output, const char *tool, struct tool_run *run,
+                       struct error *error)
+{
+    struct results read = {0};
+    int status = results_parse(output, &read, error);
+    const struct row *row =
+        !status && read.items[0]->rows.count ? read.items[0]->rows.items[0] : NULL;
+
+    if (row && row->runs[RATE].count) {
+        run->rate = row->runs[RATE].items[0];
+        if (row->seconds > 0)
+            run->seconds = row->seconds;
+    } else {
+        status = FAIL(error, STATUS_FAILED, "%s gave no figure: %s", tool,
+                      row ? row->reason : error->text);
+    }
+    results_free(&read);
+    return status;
+}
+
+static struct counts counts_now(const struct linux_vm *vm, uint32_t treatment)
+{
+    struct counts counts = preload_counts(&vm->preload, PRELOAD_REASONS, treatment);
+
+    counts.kvm_user_exits = preload_kvm_returns(&vm->preload, vm->qemu.pid);
+    return counts;
+}
+
+/*
+ * An exit that was under way as the treatment was switched on or off is in one count and not the
+ * other.
+ */
+static int check_counts(const struct counts *counts, bool has_statistics, struct error *error)
+{
+    if (counts->runs == counts->user_exits &&
+        (!has_statistics || counts->runs == counts->kvm_user_exits))
+        return STATUS_OK;
+    return FAIL(error, STATUS_FAILED,
+                "the counts disagree: KVM counted %lu userspace exits and the library %lu, with "
+                "%lu mitigation runs",
+                counts->kvm_user_exits, counts->user_exits, counts->runs);
+}
+
+static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment,
+                   struct tool_run *run, struct error *error)
+{
+    struct counts before = counts_now(vm, treatment);
+    SCOPED_MEMORY struct bytes output = {0};
+
+    vm->preload.shared->held = (int32_t)treatment;
+    int status = linux_vm_run(vm, command, &output, error);
+    vm->preload.shared->held = PRELOAD_IDLE;
+    struct counts after = counts_now(vm, treatment);
+    run->counts = (struct counts){.user_exits = after.user_exits - before.user_exits,
+                                  .runs = after.runs - before.runs,
+                                  .kvm_user_exits = after.kvm_user_exits - before.kvm_user_exits};
+    if (!status)
+        status = read_output(&output, is_disk(vm->what) ? "fio" : "iperf3", run, error);
+    if (status)
+        return status;
+    run->has_statistics = after.kvm_user_exits > 0;
+    TRY(preload_check(&vm->preload, treatment, error));
+    status = check_counts(&run->counts, run->has_statistics, error);
+    if (status)
+        run->source->miscounts++;
+    return status;
+}
+
+/* iperf3's server turns a client away while it is still clearing up after the last. */
+static int run_once(struct linux_vm *vm, const char *command, uint32_t treatment,
+                    struct tool_run *run, struct error *error)
+{
+    int status = STATUS_FAILED;
+
+    for (int i = 0; i < ATTEMPTS && status == STATUS_FAILED; i++)
+        status = try_run(vm, command, treatment, run, error);
+    return status;
+}
+
+static double units_an_operation(bool of_disk)
+{
+    return of_disk ? 1 : BITS_AN_OPERATION;
+}
+
+/* The level is the cycles for one operation, which on a network is a KiB. */
+static void add_run(struct subject *subject, struct io_source *self, struct block_plan block_plan,
+                    struct tool_run run)
+{
+    double pace = run.rate / units_an_operation(is_disk(&self->what));
+    struct block block = {.block_plan = block_plan,
+                          .samples = (uint32_t)fmin(pace * run.seconds, UINT32_MAX)};
+
+    block_set(&block, CHANNEL_TRIP, llround(subject->session->env.host.tsc_hz * HUNDREDTHS / pace));
+    subject_add(subject, &block, NULL);
+    run.counts.iterations = block.samples;
+    ledger_count(&subject->launch_data->ledger, block_plan.treatment, run.counts);
+    self->seconds[block_plan.treatment] += run.seconds;
+    self->has_statistics = run.has_statistics;
+    self->user_exits[block_plan.treatment] += run.counts.user_exits;
+}
+
+/*
+ * A run of too few operations is no block, so on a slow disk the warm-up is made longer until it
+ * has plenty. Every treatment then runs for that long.
+ */
+static int warm_up_disk(struct linux_vm *vm, struct io_source *self, double *seconds,
+                        struct error *error)
+{
+    for (;;) {
+        struct tool_run run = {.source = self, .seconds = *seconds};
+
+        TRY(run_once(vm, fio_command(vm->what, *seconds), 0, &run, error));
+        if (run.rate * run.seconds >= PLENTY_OF_OPERATIONS || *seconds >= LONGEST_RUN)
+            return STATUS_OK;
+        *seconds = fmin(*seconds * 2, LONGEST_RUN);
+    }
+}
+
+/* It goes on while a whole further pass fits. */
+static bool has_time(struct launch *launch, uint32_t passes)
+{
+    launch->finished = seconds_now();
+    return (launch->finished - launch->started) * (passes + 1) / passes < launch->seconds;
+}
+
+int linux_launch(struct source *source, struct launch *launch, struct error *error)
+{
+    struct io_source *self = source->self;
+    struct linux_vm vm = {.what = &self->what};
+    struct block_plan block_plan;
+
+    TRY(plan_preload(&launch->session->plan, launch->pairs, launch->seed, &vm.preload, error));
+    TRY(linux_vm_boot(&vm, &launch->session->env.host, error));
+    /* A run is long enough to warm itself up, so each placement has one round that counts. */
+    struct schedule schedule = launch_begin(launch, 2, false);
+    uint32_t passes = 0;
+    double share = launch->seconds / (1 + linux_runs_a_pass(&launch->session->plan)) - FIO_OVERHEAD;
+    double seconds = fmin(fmax(share, SHORTEST_FIO_RUN), LONGEST_RUN);
+
+    /* This stands for the schedule's warm-up round. */
+    if (is_disk(vm.what))
+        TRY(warm_up_disk(&vm, self, &seconds, error));
+    else
+        TRY(linux_vm_do(&vm, iperf_command(vm.what, true), error));
+    const char *command =
+        is_disk(vm.what) ? fio_command(vm.what, seconds) : iperf_command(vm.what, false);
+    do {
+        struct tool_run run = {.source = self, .seconds = seconds};
+
+        block_plan = schedule_next(&schedule);
+        if (block_plan.moves)
+            vm.preload.shared->placement++;
+        if (block_plan.warm_up)
+            continue;
+        TRY(run_once(&vm, command, block_plan.treatment, &run, error));
+        add_run(source->subjects.items[0], self, block_plan, run);
+        if (block_plan.may_stop)
+            passes++;
+    } while (!block_plan.may_stop || has_time(launch, passes));
+    return STATUS_OK;
+}
+
+void linux_derive(const struct subject *subject, size_t entry, struct series *launches)
+{
+    io_derive(subject, entry, launches);
+    launches[RATE].items[launches[RATE].count - 1] *=
+        units_an_operation(same_text(subject->rows[entry]->unit, "IOPS"));
+}

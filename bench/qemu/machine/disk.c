@@ -1,0 +1,60 @@
+/* The guest's disks: temporary files with known contents. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bench/qemu/machine/disk.h"
+
+enum { WORDS = IO_BLOCK_SIZE / 8 };
+
+/* Written in full now, so that a full disk shows here and not as a guest's I/O error. */
+static bool fill(int fd)
+{
+    uint64_t words[WORDS];
+    io_fill(words, WORDS);
+    for (uint64_t block = 0; block < IO_DISK_BLOCKS; block++) {
+        words[0] = words[WORDS - 1] = io_tag(block, false);
+        if (!write_all(fd, words, sizeof(words)))
+            return false;
+    }
+    return true;
+}
+
+int disks_open(struct devices *devices, const struct io_case *what, struct error *error)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    for (uint32_t i = 0; i < what->vcpus; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof(path), "%s/exitbench-XXXXXX", temporary_folder());
+        devices->file[i] = mkstemp(path);
+        if (devices->file[i] < 0 || unlink(path) != 0 || !fill(devices->file[i]))
+            return FAIL(error, STATUS_FAILED,
+                        "cannot make a %d MiB disk file in the temporary folder: %s; free some "
+                        "space or set TMPDIR",
+                        IO_DISK_BLOCKS * IO_BLOCK_SIZE >> 20, strerror(errno));
+    }
+    return STATUS_OK;
+}
+
+int disks_check(const struct devices *devices, const struct io_case *what, struct error *error)
+{
+    bool writing = strcmp(what->workload->name, "disk-write") == 0;
+    for (uint32_t i = 0; i < what->vcpus; i++) {
+        uint64_t words[WORDS], written = 0;
+        for (uint64_t block = 0; block < IO_DISK_BLOCKS; block++) {
+            if (pread(devices->file[i], words, sizeof(words), (off_t)(block * IO_BLOCK_SIZE)) !=
+                    sizeof(words) ||
+                !io_intact(words, WORDS) ||
+                (words[0] != io_tag(block, false) && words[0] != io_tag(block, writing)))
+                return FAIL(error, STATUS_FAILED, "block %lu of vCPU %u's disk holds wrong data",
+                            block, i);
+            written += words[0] == io_tag(block, true);
+        }
+        if (writing && !written)
+            return FAIL(error, STATUS_FAILED, "none of vCPU %u's writes reached its disk file", i);
+    }
+    return STATUS_OK;
+}

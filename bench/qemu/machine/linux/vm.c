@@ -1,0 +1,150 @@
+/* Boots Linux with one virtio device, and talks to its first process (init.sh). */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "bench/qemu/machine/links.h"
+#include "bench/qemu/machine/linux/vm.h"
+
+#define END_MARK "@@end\n"
+#define NO_DRIVER "exitbench: no virtio driver"
+enum { RAM_MIB = 512, ANSWER_LIMIT = 1 << 20, POLL_MS = 100 };
+
+static int check_running(const struct linux_vm *vm, struct error *error)
+{
+    int status = qemu_check_alive(&vm->qemu, error);
+
+    /* No other row would fare better, so this ends the run. */
+    if (status && strstr(error->text, NO_DRIVER))
+        return FAIL(error, STATUS_USAGE,
+                    "the kernel %s found no driver for its virtio devices; give --modules the "
+                    "folder of its modules",
+                    vm->what->linux_guest->release);
+    return status;
+}
+
+/* The watchdog bounds this. */
+static int await_answer(struct linux_vm *vm, struct bytes *answer, struct error *error)
+{
+    char *text = (char *)answer->data;
+
+    while (!ends_with(text, END_MARK)) {
+        ssize_t got = 0;
+
+        if (answer->size == ANSWER_LIMIT)
+            return FAIL(error, STATUS_FAILED, "a program in the guest wrote more than 1 MiB");
+        if (poll(&(struct pollfd){vm->channel, POLLIN, 0}, 1, POLL_MS) > 0)
+            got = read(vm->channel, text + answer->size, ANSWER_LIMIT - answer->size);
+        if (got <= 0)
+            TRY(check_running(vm, error));
+        else
+            answer->size += (size_t)got;
+    }
+    answer->size -= strlen(END_MARK);
+    text[answer->size] = '\0';
+    child_alive();
+    return STATUS_OK;
+}
+
+int linux_vm_run(struct linux_vm *vm, const char *command, struct bytes *output,
+                 struct error *error)
+{
+    const char *line = textf("%s\n", command);
+
+    *output = (struct bytes){allocate(ANSWER_LIMIT + 1, 1), 0};
+    /* If this fails QEMU has ended, and the wait says why. */
+    if (command[0])
+        send(vm->channel, line, strlen(line), MSG_NOSIGNAL);
+    return await_answer(vm, output, error);
+}
+
+int linux_vm_do(struct linux_vm *vm, const char *command, struct error *error)
+{
+    SCOPED_MEMORY struct bytes output = {0};
+    return linux_vm_run(vm, command, &output, error);
+}
+
+static int start_receiver(struct error *error)
+{
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    const char *words[] = {"iperf3", "--server", "--version4", textf("--port=%d", IPERF_PORT),
+                           NULL};
+    pid_t pid = program_start(words, nowhere);
+
+    close(nowhere);
+    return pid > 0 ? STATUS_OK
+                   : FAIL(error, STATUS_FAILED, "cannot start iperf3: %s", strerror(errno));
+}
+
+static int open_device(struct linux_vm *vm, struct error *error)
+{
+    const size_t size = LINUX_DISK_MIB << 20;
+
+    if (vm->what->workload->device != DEVICE_DISK) {
+        TRY(bridge_open(&vm->devices, vm->what->workload->device, error));
+        return start_receiver(error);
+    }
+    TRY(inherited_file(NULL, size, &vm->devices.file[0], error));
+    if (fallocate(vm->devices.file[0], 0, 0, (off_t)size) != 0)
+        return FAIL(error, STATUS_FAILED, "cannot make the guest's disk: %s; free some memory",
+                    strerror(errno));
+    return STATUS_OK;
+}
+
+static int start_qemu(struct linux_vm *vm, int guests_end, struct error *error)
+{
+    const struct io_case *what = vm->what;
+    const struct linux_guest *guest = what->linux_guest;
+    bool is_disk = what->workload->device == DEVICE_DISK;
+    struct texts line = qemu_command(what), *words = &line;
+
+    qemu_option(words, "-machine", "%s,smm=off", what->machine);
+    qemu_option(words, "-m", "%d", RAM_MIB);
+    qemu_option(words, "-kernel", "%s", guest->kernel);
+    qemu_option(words, "-initrd", "/proc/self/fd/%d",
+                is_disk ? guest->for_disk : guest->for_network);
+    /* What the kernel does not know becomes the environment of its first process. */
+    qemu_option(
+        words, "-append",
+        "console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests LD_LIBRARY_PATH=/lib");
+    qemu_option(words, "-serial", "stdio");
+    qemu_option(words, "-chardev", "socket,id=channel,fd=%d", guests_end);
+    qemu_option(words, "-device", "virtio-serial-pci,max_ports=2");
+    qemu_option(words, "-device", "virtserialport,chardev=channel,nr=1");
+    qemu_add_device(words, what, &vm->devices, 0);
+    qemu_option(words, "-device", "%s=b0,romfile=,ioeventfd=%s",
+                is_disk ? textf("virtio-blk-pci,num-queues=%u,drive", what->vcpus)
+                        : "virtio-net-pci,netdev",
+                what->ioeventfd ? "on" : "off");
+    return qemu_spawn(&vm->qemu, words, error);
+}
+
+int linux_vm_boot(struct linux_vm *vm, const struct host *host, struct error *error)
+{
+    struct pinning pinning = cpus_divide(host, vm->what->vcpus);
+    int ends[2];
+
+    TRY(open_device(vm, error));
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return FAIL(error, STATUS_FAILED, "cannot make a socket: %s; raise `ulimit -n`",
+                    strerror(errno));
+    vm->channel = ends[0];
+    qemu_preload(&vm->preload);
+    vm->preload.shared->wants_statistics = true;
+    TRY(start_qemu(vm, ends[1], error));
+    /* The guest says that it is ready as it would answer a command. */
+    TRY(linux_vm_do(vm, "", error));
+    TRY(qemu_check_library(&vm->preload, error));
+    vcpus_pin(&vm->preload, &pinning);
+    if (vm->what->workload->device == DEVICE_DISK)
+        return STATUS_OK;
+    return linux_vm_do(vm,
+                       textf("sysctl -qw net.ipv6.conf.all.disable_ipv6=1; ip address add "
+                             "%d.%d.0.15/24 dev eth0; ip link set eth0 up",
+                             IO_NETWORK),
+                       error);
+}

@@ -1,0 +1,31 @@
+/* Our side of the preloaded library. Both it and the shared memory are nameless files. */
+#pragma once
+
+#include "bench/qemu/preload/shared.h"
+#include "host-vmm/mitigations/mitigation.h"
+
+struct preload {
+    struct preload_shared *shared;
+    int shared_fd, library_fd;
+    pid_t owner;
+};
+
+int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed,
+                 struct error *error);
+void preload_close(struct preload *preload);
+
+/* Sets the environment so that programs started from here load the library. */
+void preload_export(const struct preload *preload);
+
+size_t preload_threads(const struct preload *preload);
+
+/* Exits and runs on all threads. reason may be PRELOAD_REASONS, for all of them. */
+struct counts preload_counts(const struct preload *preload, size_t reason, size_t treatment);
+
+/*
+ * KVM's own count of the returns of KVM_RUN on all threads of a child of ours; 0 if it does not
+ * say.
+ */
+uint64_t preload_kvm_returns(const struct preload *preload, pid_t program);
+/* Fails if the library gave up, or if the kernel refused the treatment's route. */
+int preload_check(const struct preload *preload, size_t treatment, struct error *error);

@@ -1,8 +1,0 @@
-/* The probes' constants for NASM. */
-#include "bench/tools/probes/job.h"
-#include "lib/method/export.h"
-
-void export_constants(void)
-{
-    EXPORT(MOST_RETURNS);
-}

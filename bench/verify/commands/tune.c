@@ -1,0 +1,327 @@
+/* `tune`: the cheapest sequence in some ranges that still has its effect on this CPU. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/cli/command.h"
+#include "bench/verify/effects/search.h"
+#include "bench/measure/describe.h"
+#include "bench/cli/progress.h"
+#include "bench/measure/sweep.h"
+#include "bench/measure/run.h"
+#include "bench/verify/probing.h"
+#include "host-vmm/sites/driver.h"
+
+enum { MOST_CANDIDATES = 1 << 16, MOST_LINES = 256, TIMED_TOGETHER = 32 };
+#define SEARCH_SECONDS 4.0
+#define FINAL_SECONDS 4.0
+
+struct options {
+    const char *exit;
+};
+
+struct tuner {
+    struct session *session;
+    struct tuning *tuning;
+    const char *exit;
+    struct predictors predictors;
+    struct search search;
+    struct candidates stock; /* Linux's own, shortest first */
+};
+
+static struct candidate *new_candidate(const char *name)
+{
+    struct candidate *candidate = schema_new(&candidate_schema);
+
+    candidate->mitigation = name;
+    return candidate;
+}
+
+static int build_for_probe(const struct tuner *tuner, struct mitigation *mitigation,
+                           const char *name, struct error *error)
+{
+    TRY(mitigation_prepare(mitigation, name, &tuner->session->env, error));
+    if (mitigation->reason)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s", name,
+                    mitigation->reason);
+    return STATUS_OK;
+}
+
+static int probe(void *self, const struct candidates *candidates, struct error *error)
+{
+    const struct tuner *tuner = self;
+    SCOPED_MEMORY struct mitigation *built = allocate(candidates->count, sizeof(*built));
+    SCOPED struct sequence_effects effects = {0};
+    int status = STATUS_OK;
+
+    for (size_t i = 0; i < candidates->count && !status; i++) {
+        status = build_for_probe(tuner, &built[i], candidates->items[i]->mitigation, error);
+        PUSH(effects, ((struct sequence_effect){.code = built[i].action.code,
+                                                .probe = tuner->tuning->probe}));
+    }
+    if (!status)
+        status = effects_find(&tuner->predictors, &effects, error);
+    EACH(effect, effects) {
+        candidates->items[effect_at]->finding = effect.finding;
+        mitigation_release(&built[effect_at]);
+    }
+    return status;
+}
+
+/* The caller frees *result. */
+static int time_together(const struct tuner *tuner, const struct candidates *candidates,
+                         double seconds, struct result **result, struct error *error)
+{
+    SCOPED struct texts names = {0};
+
+    EACH(candidate, *candidates) {
+        PUSH(names, candidate->mitigation);
+    }
+    PUSH(names, NULL);
+    TRY(auxiliary_run(tuner->session,
+                      (struct auxiliary_run){.site = "vmm",
+                                             .exits = (const char *[]){tuner->exit, NULL},
+                                             .mitigations = names.items,
+                                             .seconds = seconds},
+                      result, error));
+    if (!*result)
+        return STATUS_FAILED;
+    EACH(row, (*result)->rows) {
+        if (row->status != ROW_OK)
+            return FAIL(error, STATUS_FAILED, "%s could not be timed on %s: %s",
+                        row->key.mitigation, tuner->exit, row->reason);
+        EACH(candidate, *candidates) {
+            if (!same_text(candidate->mitigation, row->key.mitigation))
+                continue;
+            candidate->cost = row->figures[QUOTED];
+            row->finding = candidate->finding;
+        }
+    }
+    return STATUS_OK;
+}
+
+/* *is_even says whether the core was in one state for all of them. */
+static int time_in_batches(const struct tuner *tuner, const struct candidates *candidates,
+                           bool *is_even, struct error *error)
+{
+    SCOPED struct texts states = {0};
+
+    for (size_t first = 0; first < candidates->count; first += TIMED_TOGETHER) {
+        struct candidates some = {candidates->items + first,
+                                  LEAST(candidates->count - first, TIMED_TOGETHER)};
+        struct result *result = NULL;
+        int status = time_together(tuner, &some, SEARCH_SECONDS, &result, error);
+        if (!status)
+            texts_add_once(&states, result->rows.items[0]->quoted.state);
+        result_free(result);
+        TRY(status);
+    }
+    *is_even = states.count <= 1;
+    return STATUS_OK;
+}
+
+static int time_candidates(void *self, const struct candidates *candidates, struct error *error)
+{
+    enum { MOST_ATTEMPTS = 5 };
+    bool is_even = false;
+
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && !is_even; attempt++)
+        TRY(time_in_batches(self, candidates, &is_even, error));
+    if (is_even)
+        return STATUS_OK;
+    return FAIL(error, STATUS_FAILED,
+                "the core was alone for some candidates and shared for others, so they cannot be "
+                "ranked; try again when the machine is quieter, or give smaller ranges");
+}
+
+static int list_candidates(struct tuner *tuner, const char *name, struct error *error)
+{
+    struct sweep sweep = sweep_parse(name);
+    double values[MOST_RANGES], size = sweep_size(&sweep);
+    struct mitigation last;
+
+    /* The last candidate has the largest settings, so a mistake shows before any time is spent. */
+    const char *largest = sweep_name(&sweep, (size_t)fmin(size, MOST_CANDIDATES) - 1, NULL);
+    int status = build_for_probe(tuner, &last, largest, error);
+    mitigation_release(&last);
+    TRY(status);
+    if (!sweep.count)
+        return FAIL(error, STATUS_USAGE,
+                    "%s has no range to search; write bhb:1..32x1..64, or FILE@NAME=1..64", name);
+    tuner->search.width = range_size(sweep.ranges[sweep.count - 1]);
+    if (size > MOST_CANDIDATES || size > MOST_LINES * (double)tuner->search.width)
+        return FAIL(error, STATUS_USAGE,
+                    "the ranges are too large: the limits are %d candidates, and %d without the "
+                    "last range; narrow one, or give it a step as in 1..64..4",
+                    MOST_CANDIDATES, MOST_LINES);
+    for (size_t i = 0; (double)i < size; i++) {
+        struct candidate *candidate = new_candidate(sweep_name(&sweep, i, values));
+        for (size_t range = 0; range < sweep.count; range++)
+            PUSH(candidate->settings, values[range]);
+        PUSH(tuner->search.all, candidate);
+    }
+    for (size_t range = 0; range < sweep.count; range++)
+        PUSH(tuner->tuning->settings, sweep.settings[range]);
+    tuner->tuning->searched = size;
+    return STATUS_OK;
+}
+
+static int choose_exit(struct tuner *tuner, struct error *error)
+{
+    struct session *session = tuner->session;
+
+    if (is_one_of(or_else(tuner->exit, ""), (const char *[]){"syscall", "back-to-back", NULL})) {
+        session->env.uses_kvm = false;
+        return STATUS_OK;
+    }
+    if (tuner->exit && !same_text(tuner->exit, "outl"))
+        return FAIL(error, STATUS_USAGE, "bad --exit=%s: give outl, syscall or back-to-back",
+                    tuner->exit);
+    TRY(session_try_kvm(session, error));
+    if (tuner->exit && session->env.no_kvm)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s", session->env.no_kvm);
+    tuner->exit = session->env.no_kvm ? "syscall" : "outl";
+    return STATUS_OK;
+}
+
+static int probe_stock(struct tuner *tuner, double *margin, struct error *error)
+{
+    bool clears = tuner->tuning->probe == PROBE_HISTORY;
+
+    PUSH(tuner->stock, new_candidate(clears ? "bhb-short" : "rsb-one"));
+    PUSH(tuner->stock, new_candidate(clears ? "bhb-long" : "rsb-fill"));
+    TRY(probe(tuner, &tuner->stock, error));
+    EACH(stock, tuner->stock) {
+        if (tuner->tuning->stock || !finding_passes(stock->finding, NAN))
+            continue;
+        tuner->tuning->stock = stock->mitigation;
+        *margin = stock->finding.margin;
+    }
+    return STATUS_OK;
+}
+
+/* Times the winners afresh beside Linux's own. That measurement becomes the result. */
+static int time_winners(struct tuner *tuner, struct candidates *winners, struct error *error)
+{
+    struct result *result = NULL;
+
+    PUSH_ALL(*winners, tuner->stock);
+    int status = time_together(tuner, winners, FINAL_SECONDS, &result, error);
+    if (status) {
+        result_free(result);
+        return status;
+    }
+    result->kind = KIND_TUNE;
+    result->body = tuner->tuning;
+    tuner->session->result->body = NULL;
+    result_free(tuner->session->result);
+    tuner->session->result = result;
+    return STATUS_OK;
+}
+
+/* The search takes more of the last setting to be more work. */
+static int check_work_rises(struct tuner *tuner, struct error *error)
+{
+    struct candidates all = tuner->search.all;
+
+    if (all.count < 2 || tuner->search.width < 2)
+        return STATUS_OK;
+    struct candidate *ends[] = {all.items[0], all.items[tuner->search.width - 1]};
+    TRY(time_candidates(tuner, &(struct candidates){ends, COUNT(ends)}, error));
+    bool falls =
+        ends[1]->cost.high < ends[0]->cost.low && ends[1]->cost.value < ends[0]->cost.value / 2;
+    ends[0]->cost = ends[1]->cost = NO_FIGURE;
+    if (falls)
+        return FAIL(error, STATUS_USAGE,
+                    "%s costs far less than %s, and tune needs the work to rise with the setting; "
+                    "turn the setting round",
+                    ends[1]->mitigation, ends[0]->mitigation);
+    return STATUS_OK;
+}
+
+static int search(struct tuner *tuner, struct error *error)
+{
+    struct tuning *tuning = tuner->tuning;
+    SCOPED struct candidates winners = {0};
+    struct candidate *winner;
+    double margin = NAN;
+
+    TRY(probe_stock(tuner, &margin, error));
+    progress_note("searching for the cheapest that has the effect");
+    TRY(search_cheapest(&tuner->search, NAN, &winner, error));
+    if (winner) {
+        tuning->cheapest = winner->mitigation;
+        PUSH(winners, winner);
+    }
+    if (winner && isfinite(margin) && !finding_passes(winner->finding, margin)) {
+        progress_note(textf("searching for the cheapest with the margin of %s", tuning->stock));
+        TRY(search_cheapest(&tuner->search, margin, &winner, error));
+    }
+    if (winner && isfinite(margin)) {
+        tuning->cheapest_with_margin = winner->mitigation;
+        PUSH(winners, winner);
+    }
+    progress_note("timing the answer afresh");
+    return time_winners(tuner, &winners, error);
+}
+
+static int tune(struct tuner *tuner, struct error *error)
+{
+    struct session *session = tuner->session;
+    const struct request *request = session->request;
+
+    if (request->mitigations.count != 1)
+        return FAIL(error, STATUS_USAGE,
+                    "give one sequence with ranges, as in --mitigation=bhb:1..32x1..64");
+    TRY(session_open(session, error));
+    TRY(choose_exit(tuner, error));
+    struct tuning *tuning = tuner->tuning = describe_run(session, KIND_TUNE)->tuning;
+    tuning->probe = request->probe ? request->probe : PROBE_HISTORY;
+    TRY(list_candidates(tuner, request->mitigations.items[0], error));
+    TRY(check_work_rises(tuner, error));
+    progress_note("measuring this CPU's predictors");
+    TRY(predictors_open(session, &tuner->predictors, &tuning->sizes, error));
+    if (isnan(tuning->probe == PROBE_HISTORY ? tuning->sizes.history.length
+                                             : tuning->sizes.returns.depth))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the %s probe cannot tell an effect from none on this CPU, so no winner can be "
+                    "named; an emulator has no predictors, and a busy machine may hide them",
+                    probe_names[tuning->probe]);
+    TRY(search(tuner, error));
+    session->complete = true;
+    if (!tuning->cheapest)
+        return FAIL(error, STATUS_FINDING, "no candidate has the effect; widen the ranges");
+    return STATUS_OK;
+}
+
+static int run(struct call *call, struct error *error)
+{
+    struct tuner tuner = {.session = call->session,
+                          .exit = ((const struct options *)call->own)->exit,
+                          .search = {.probe = probe, .time = time_candidates, .self = &tuner}};
+    int status = tune(&tuner, error);
+
+    EACH(candidate, tuner.search.all) {
+        if (candidate->finding.effect)
+            PUSH(tuner.tuning->candidates, candidate);
+        else
+            schema_free(&candidate_schema, candidate);
+    }
+    EACH(candidate, tuner.stock) {
+        schema_free(&candidate_schema, candidate);
+    }
+    free(tuner.search.all.items);
+    free(tuner.stock.items);
+    return status;
+}
+
+static const struct option_spec options[] = {
+    {"exit", "NAME", "outl (default, given KVM), syscall or back-to-back", parse_text, AT(exit)},
+    {0},
+};
+
+COMMAND(.name = "tune", .example = "tune --mitigation=bhb:1..32x1..64",
+        .usage = "tune --mitigation=RANGES",
+        .summary = "the cheapest sequence that still has its effect", .rank = 35,
+        .unfit_formats = "tap", .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
+        .shared_options = "mitigation probe cpu seed", .options = options,
+        .options_size = sizeof(struct options), .measures = KIND_TUNE, .run = run);

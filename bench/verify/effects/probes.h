@@ -1,0 +1,68 @@
+/* Judges the probes of `verify` against their controls. An effect is shown, and never security. */
+#pragma once
+
+#include "bench/verify/records/checks.h"
+#include "bench/verify/probes/job.h"
+
+struct reading {
+    struct probe_job job;
+    struct interval signal; /* across launches */
+    struct branch_counts counts;
+};
+
+NAMED_LIST(probe_readings, struct reading);
+
+/* What runs the jobs: the CPU, or in tests a model of one. */
+struct prober {
+    int (*read)(void *self, struct probe_readings *readings, struct error *error);
+    void *self;
+    bool is_emulated;      /* so it has no predictors to find */
+    bool has_shadow_stack; /* so every call must have its return */
+};
+
+/* probes.c */
+struct controls {
+    struct interval positive, negative;
+    bool discriminate;
+};
+
+/* least is what the positive control must come to, in cycles. */
+struct controls controls_judge(struct interval positive, struct interval negative, double least);
+
+enum presence { SIGNAL_UNCLEAR, SIGNAL_GONE, SIGNAL_THERE };
+
+enum presence signal_presence(const struct controls *controls, struct interval signal);
+/* The same, except that a signal which can be told from 0 is there, however small it is. */
+enum presence strict_presence(const struct controls *controls, struct interval signal);
+/* The first of a list from which two in a row are as wanted; or count. */
+size_t first_lasting(const enum presence *found, size_t count, enum presence wanted);
+
+/* sizes.c. What the probes found of this CPU. */
+struct predictors {
+    struct prober prober;
+    struct controls history, pending_returns, last_return;
+    bool records[BRANCH_KINDS]; /* in its history */
+    double clears_from;         /* recorded branches in a function that clears it; or NAN */
+    double return_depth;        /* or NAN */
+};
+
+/* The caller sets the prober. sizes starts blank. */
+int predictors_measure(struct predictors *predictors, struct sizes *sizes, struct error *error);
+
+/* margins.c */
+struct sequence_effect {
+    struct code code;
+    enum probe probe;
+    /* Found: */
+    struct effect_finding finding;
+    double taken_branches;
+    struct interval measured, if_shown, if_absent;
+};
+
+NAMED_LIST(sequence_effects, struct sequence_effect);
+
+int effects_find(const struct predictors *predictors, struct sequence_effects *effects,
+                 struct error *error);
+
+/* join.c. Gives each measured row the effect that was found for its code. Returns how many. */
+size_t effects_join(struct result *result, const struct findings *findings);

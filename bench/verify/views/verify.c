@@ -1,0 +1,91 @@
+/* `verify`, and `list --show`. */
+#include <math.h>
+
+#include "bench/verify/views/effects.h"
+
+#define FIELDS                                                                                     \
+    "mitigation route status probe taken_branches measured+- if_shown+- if_absent+- effect "       \
+    "reason margin"
+#define CODE_FIELDS                                                                                \
+    "mitigation code.size code.entry code.sha256 code.bytes code.alignment code.instructions"
+
+static void build(struct document *document, const struct result *result)
+{
+    static const struct {
+        enum probe probe;
+        const char *title;
+    } probes[] = {
+        {PROBE_HISTORY, "Effect on branch history: cycles that a branch still gains from it"},
+        {PROBE_RETURNS, "Effect on the return predictor: cycles added to 16 returns"},
+        {PROBE_INDIRECT, "Effect on the indirect predictor: cycles for 64 trained jumps"},
+        {PROBE_CACHE, "Effect on the L1 data cache: cycles to load 48 cached lines"},
+    };
+    const struct sizes *sizes = &result->findings->sizes;
+
+    struct table *effects = add_table(document, NULL);
+    add_size_facts(document, sizes);
+    if (isfinite(sizes->history.length + sizes->returns.depth))
+        ADD_NOTICE(document,
+                   "The branch history holds %.0f branches, and the return stack %.0f entries.",
+                   sizes->history.length, sizes->returns.depth);
+    if (sizes->history.gone_from)
+        ADD_NOTICE(document,
+                   "History is gone after %s, and after every loop that takes more branches. The "
+                   "tune command finds the cheapest.",
+                   sizes->history.gone_from);
+    for (size_t i = 0; i < COUNT(probes); i++) {
+        struct table *table = add_detail(document, probes[i].title);
+        EACH(found, result->findings->rows) {
+            const struct row *row = &found->row;
+            if (row->finding.probe != probes[i].probe)
+                continue;
+            struct line *line = add_line(effects, "mitigation", row->key.mitigation);
+            set_text(line, "route", row->variant.route);
+            set_text(line, "probe", probe_names[row->finding.probe]);
+            set_text(line, "effect",
+                     row->status > ROW_OK ? row_status_names[row->status]
+                                          : effect_names[row->finding.effect]);
+            set_text(line, "margin", margin_text(row->finding));
+
+            line = add_line(table, "mitigation", row->key.mitigation);
+            set_figure(line, "taken", number_text(found->taken_branches, 0, false));
+            set_figure(line, "measured", interval_text(found->measured, false));
+            set_figure(line, "if shown", value_text(found->if_shown.value));
+            set_figure(line, "if absent", value_text(found->if_absent.value));
+        }
+    }
+    add_effect_notes(document);
+    ADD_NOTE(document, "'if shown' and 'if absent' are each probe's two controls. 'taken' counts "
+                       "taken branches of every kind, by single-stepping.");
+    if (result->functional_only == FLAG_YES)
+        ADD_NOTE(document,
+                 "An emulator has no predictors to probe, so every effect is inconclusive.");
+    SCOPED struct texts shown = {0};
+    EACH(found, result->findings->rows) {
+        note_row(document, &found->row);
+        if (found->row.finding.effect == EFFECT_SHOWN)
+            texts_add_once(&shown, or_else(found->row.key.mitigation, ""));
+    }
+    document->conclusion =
+        shown.count ? textf("On this CPU, an effect was shown for %s.", names_in_brief(&shown))
+                    : "No effect was shown on this CPU.";
+}
+
+static void build_code(struct document *document, const struct result *result)
+{
+    EACH(row, result->rows) {
+        const char *count = row->code.instructions > 0
+                                ? textf("%.0f instructions in ", row->code.instructions)
+                                : "";
+        document->conclusion =
+            textf("%s has %s%s bytes, and is entered at byte %s.", or_else(row->key.mitigation, ""),
+                  count, count_text(row->code.size), count_text(row->code.entry));
+        ADD_NOTE(document, "Address 0 starts a 64-byte line.");
+        ADD_NOTE(document, "SHA-256: %s", or_else(row->code.sha256, ""));
+        document->listing = or_else(row->listing, "");
+        note_row(document, row);
+    }
+}
+
+VIEW(verify, KIND_VERIFY, "exitbench: does each mitigation do what it is for?", FIELDS, build);
+VIEW(code, KIND_CODE, "exitbench: the code that runs", CODE_FIELDS, build_code);
