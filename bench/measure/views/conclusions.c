@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "bench/measure/views/costs.h"
-#include "bench/verify/views/effects.h"
+#include "bench/measure/views/effects.h"
 #include "bench/result/kernel.h"
 
 enum { MOST_REASONS = 10 }; /* of the gate's, in the short form */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/verify/views/effects.h"
+#include "bench/measure/views/effects.h"
 #include "bench/result/kernel.h"
 
 struct groups rows_by_subject(const struct result *result)

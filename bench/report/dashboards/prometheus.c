@@ -1,7 +1,7 @@
 /* Prometheus's text format, for the textfile collector. That drops a file that has time stamps. */
 #include <math.h>
 
-#include "bench/report/dashboards/samples.h"
+#include "bench/report/dashboards/dashboards.h"
 #include "bench/result/json.h"
 
 static void write_label(FILE *out, bool is_first, const char *name, const char *value)

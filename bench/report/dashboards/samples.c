@@ -1,5 +1,5 @@
 /* Chooses the figures that dashboards get, for each kind of result. */
-#include "bench/report/dashboards/samples.h"
+#include "bench/report/dashboards/dashboards.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The JSON that two trackers read: github-action-benchmark, and Bencher's metric format 0. */
 #include <math.h>
 
-#include "bench/report/dashboards/samples.h"
+#include "bench/report/dashboards/dashboards.h"
 #include "bench/result/json.h"
 
 /* Rows of one name, such as two routes' in a fleet, must not replace each other. */

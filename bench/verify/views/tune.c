@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "bench/measure/views/costs.h"
-#include "bench/verify/views/effects.h"
+#include "bench/measure/views/effects.h"
 #include "bench/verify/records/tuning.h"
 
 #define FIELDS "mitigation exit state " QUOTED_FIELDS "cost_core+- cost+- effect margin"

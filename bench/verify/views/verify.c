@@ -1,7 +1,7 @@
 /* `verify`, and `list --show`. */
 #include <math.h>
 
-#include "bench/verify/views/effects.h"
+#include "bench/measure/views/effects.h"
 
 #define FIELDS                                                                                     \
     "mitigation route status probe taken_branches measured+- if_shown+- if_absent+- effect "       \

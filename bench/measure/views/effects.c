@@ -1,5 +1,5 @@
 /* Puts effects, margins and the predictors' sizes into words. */
-#include "bench/verify/views/effects.h"
+#include "bench/measure/views/effects.h"
 
 #include <math.h>
 
