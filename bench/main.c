@@ -1,20 +1,14 @@
 /* Runs one command, shows and saves its result, and turns its status into ours. */
-#include <errno.h>
 #include <malloc.h>
-#include <signal.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
 #include "bench/cli/progress.h"
+#include "bench/measure/session.h"
 #include "bench/report/formats.h"
 #include "bench/result/json.h"
-#include "bench/compare/turns/job.h"
-#include "lib/base/child.h"
 
 /* A message may quote a file, and a file must not be able to drive the terminal. */
 static void say(const char *prefix, const char *text)
@@ -199,8 +193,6 @@ static int carry_out(struct call *call, struct error *error)
         call_explain(call);
     else if (call->help_names)
         TRY(show_names(call, error));
-    else if (call->turn.count)
-        TRY(job_serve(call->session, &call->request, &call->turn, error));
     else if (call->version)
         printf("exitbench %s (result format %d, guest ABI %d)\n", EXITBENCH_VERSION, FORMAT_VERSION,
                ABI_VERSION);
@@ -211,6 +203,7 @@ static int carry_out(struct call *call, struct error *error)
 
 int main(int argc, char **argv)
 {
+    static struct session session;
     struct call call;
     struct error error = {""};
     setvbuf(stderr, NULL, _IOLBF, 0);
@@ -221,6 +214,8 @@ int main(int argc, char **argv)
     mallopt(M_MXFAST, 0);
     json_must_allocate();
     int status = call_parse(&call, argv + LEAST(argc, 1), &error);
+    session.request = &call.request;
+    call.session = &session;
     if (!status)
         status = carry_out(&call, &error);
     if (status)
@@ -228,6 +223,7 @@ int main(int argc, char **argv)
     if (call.command->exit_status && status != STATUS_INTERRUPTED)
         status = call.command->exit_status(argv, status);
     int wrapped = call.wrapped;
+    session_close(&session);
     call_free(&call);
     if (status == STATUS_INTERRUPTED)
         return die_of(interrupt_pending());

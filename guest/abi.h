@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "lib/method/arena.h"
 #include "lib/method/block.h"
 #include "lib/method/effect.h"
 

@@ -1,5 +1,4 @@
 /* The ABI's constants for NASM. */
-#include "guest/abi.h"
 #include "guest/hypervisor/vendor.h"
 #include "lib/method/export.h"
 

@@ -1,8 +1,6 @@
 /* The host's constants for NASM. */
-#include <errno.h>
 #include <sys/syscall.h>
 
-#include "host-vmm/mitigations/route.h"
 #include "host-vmm/sites/hot_loop.h"
 #include "lib/method/export.h"
 

@@ -1,6 +1,4 @@
 /* Runs the assembler. A name matters if the assembler's listing changes when it is defined. */
-#include <string.h>
-
 #include "bench/assemble/source.h"
 
 #define DEFINED_MARK "exitbench-defined"

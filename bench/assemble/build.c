@@ -1,7 +1,4 @@
 /* Tries each way in which a file may be meant, and lets the tools decide. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/assemble/listing.h"
 #include "bench/assemble/source.h"
 #include "lib/base/decode.h"

@@ -1,6 +1,4 @@
 /* Has the assembler wrap a sequence's bytes in an object file. */
-#include <stdio.h>
-
 #include "bench/assemble/source.h"
 
 int object_make(const struct code *code, struct bytes *object, struct error *error)

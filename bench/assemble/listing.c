@@ -1,16 +1,6 @@
 /* Runs objdump, and tidies what it says. */
 #include "bench/assemble/listing.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "lib/base/child.h"
-#include "lib/base/files.h"
-#include "lib/base/list.h"
-#include "lib/base/text.h"
-
 enum { OUTPUT_LIMIT = 4 << 20 };
 
 static void write_hex(FILE *out, const uint8_t *bytes, size_t from, size_t to)

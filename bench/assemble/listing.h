@@ -1,7 +1,7 @@
 /* Code as people read it: disassembled if objdump is installed. */
 #pragma once
 
-#include "lib/base/files.h"
+#include "lib/base/base.h"
 #include "lib/method/sequence.h"
 
 /* An interned text. What follows the first text_size bytes is data. */

@@ -1,10 +1,7 @@
 /* FILE[:SYMBOL][@NAME=VALUE]... and asm:TEXT are the user's own sequences. */
-#include <stdlib.h>
-#include <string.h>
-
+#include "host-vmm/mitigations/mitigation.h"
 #include "bench/assemble/listing.h"
 #include "bench/assemble/source.h"
-#include "host-vmm/mitigations/mitigation.h"
 
 static const char *in_one_spelling(const char *value)
 {

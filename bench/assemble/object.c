@@ -1,11 +1,7 @@
 /* Links one relocatable object on its own. Nothing in the file is trusted. */
 #include "bench/assemble/object.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "host-vmm/image/elf.h"
-#include "lib/base/text.h"
 #include "lib/method/arena.h"
 
 #define PADDING_PREFIX "exitbench_padding_" /* see kernel_macros.inc */

@@ -1,8 +1,7 @@
 /* A user's own sequence, from source or object file to position-independent bytes. */
 #pragma once
 
-#include "lib/base/files.h"
-#include "lib/base/list.h"
+#include "lib/base/base.h"
 #include "lib/method/sequence.h"
 
 enum { SEQUENCE_FILE_LIMIT_MIB = 4, MOST_NAMED = 16 /* in one message */ };

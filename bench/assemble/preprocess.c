@@ -1,6 +1,4 @@
 /* Runs the C preprocessor, and asks it which names its conditionals found undefined. */
-#include <string.h>
-
 #include "bench/assemble/source.h"
 
 #define ENABLED_PREFIX "EXITBENCH_SET_" /* see IS_ENABLED in kernel_macros.inc */

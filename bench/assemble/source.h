@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bench/assemble/object.h"
-#include "lib/base/text.h"
 
 enum syntax { ATT, INTEL, NASM };
 

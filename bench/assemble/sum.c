@@ -1,9 +1,6 @@
 /* A+B runs two sequences in a row. Its control runs their controls in the same way. */
-#include <string.h>
-
 #include "bench/assemble/object.h"
 #include "host-vmm/mitigations/mitigation.h"
-#include "lib/method/arena.h"
 
 static bool names_one(const char *name)
 {

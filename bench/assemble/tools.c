@@ -1,12 +1,7 @@
 /* Runs the system's tools on nameless files. No name passes through a shell. */
 #include <libgen.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "bench/assemble/source.h"
-#include "lib/base/child.h"
 
 enum { SOURCE, MADE, LISTING, FILES, SAID_LIMIT = 1 << 16 };
 

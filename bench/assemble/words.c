@@ -1,7 +1,5 @@
 /* Finds names in assembly source, and blanks what emits no code. */
-#include <ctype.h>
 #include <regex.h>
-#include <string.h>
 
 #include "bench/assemble/source.h"
 

@@ -1,7 +1,8 @@
-/* A command is one file in bench/commands, which ends in COMMAND(). */
+/* A command is one file in a family's folder commands, which ends in COMMAND(). */
 #pragma once
 
-#include "bench/measure/session.h"
+#include "bench/cli/request.h"
+#include "bench/result/result.h"
 
 struct option_spec {
     const char *name;
@@ -21,7 +22,6 @@ struct call {
     void *own;             /* the command's own options, zeroed */
     struct texts operands; /* the words that are no options; a NULL follows the last */
     struct texts program;  /* with COMMAND_RUNS, the words after -- */
-    struct texts turn;     /* a job, if this is a copy that measures a side's turn */
     const struct format *format;
     const char *save, *help_names;
     bool verbose, help, version, seed_given, names_command;
@@ -47,7 +47,8 @@ struct command {
     const char *name, *usage, *summary, *example;
     int rank; /* its place in the help */
     unsigned traits;
-    enum kind measures; /* the kind of its result, if that cannot be made again from files */
+    const struct kind
+        *measures; /* the kind of its result, if that cannot be made again from files */
     size_t least_operands, most_operands;
     const char *unfit_formats;  /* those that its result can never fill, with spaces between */
     const char *site;           /* where its mitigations run; by default vmm */

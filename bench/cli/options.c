@@ -1,11 +1,6 @@
 /* Splits a command line. Abbreviations are refused, so that a new option never breaks a script. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/cli/shared_options.h"
 #include "bench/report/formats.h"
-#include "lib/base/child.h"
 
 REGISTRY(struct command, commands);
 
@@ -177,8 +172,6 @@ int call_parse(struct call *call, char **arguments, struct error *error)
     call->request.site = site_find(or_else(command->site, "vmm"));
     call->request.cpu = -1;
     call->request.seed = (uint64_t)(seconds_now() * 1e6) % DEFAULT_SEEDS;
-    call->session = allocate(1, sizeof(struct session));
-    call->session->request = &call->request;
     TRY(format_find("text", &call->format, error));
     arguments += call->names_command;
     TRY(parse_words(call, arguments, error));
@@ -197,8 +190,6 @@ void call_free(struct call *call)
         if (is_list(spec) || spec->parse == parse_command)
             list_free((offers[i].own ? (char *)call->own : (char *)call) + spec->offset);
     }
-    session_close(call->session);
-    free(call->session);
     free(call->own);
     free(call->operands.items);
     free(call->program.items);

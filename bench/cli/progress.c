@@ -1,12 +1,9 @@
 /* The progress bar. */
 #include "bench/cli/progress.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
-#include "lib/base/text.h"
+#include "lib/base/base.h"
 
 void progress_show(const char *label, double fraction, double seconds_left)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host-vmm/mitigations/route.h"
-#include "lib/base/list.h"
+#include "lib/base/base.h"
 
 enum { MAX_LAUNCHES = 500 };
 

@@ -1,10 +1,8 @@
 /* The options that several commands take. */
 #include "bench/cli/shared_options.h"
 
-#include <string.h>
-
-#include "bench/report/formats.h"
 #include "bench/assemble/object.h"
+#include "bench/report/formats.h"
 #include "host-vmm/sites/driver.h"
 
 static PARSER(parse_site)
@@ -112,7 +110,6 @@ const struct option_spec shared_options[] = {
     {"save", "FILE", "also write the JSON record to FILE", parse_text, IN_CALL(save)},
     {"help", NULL, "this text", parse_flag, IN_CALL(help)},
     {"help-names", "KIND", NULL, parse_text, IN_CALL(help_names)},
-    {"turn", "JOB", NULL, parse_another, IN_CALL(turn)},
     {"version", NULL, "the program's version", parse_flag, IN_CALL(version)},
     {0},
 };

@@ -1,8 +1,6 @@
 /* Checks the values of options. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/cli/command.h"
+#include "host-vmm/mitigations/mitigation.h"
 
 enum { MOST_SECONDS = 86400 };
 

@@ -1,6 +1,4 @@
 /* Splits a command that was given as one text. No shell reads it. */
-#include <string.h>
-
 #include "bench/cli/command.h"
 
 /* What a shell would act on, outside quotes and within double quotes. */

@@ -1,6 +1,4 @@
 /* Tests one row's change between two sides, by the test that their numbers of runs allow. */
-#include <math.h>
-
 #include "bench/compare/compare.h"
 #include "bench/compare/figure.h"
 #include "bench/measure/figures/summarise.h"

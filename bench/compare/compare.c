@@ -1,10 +1,6 @@
 /* Finds which rows answer to which, and says how what they ran differs. */
 #include "bench/compare/compare.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 const char *match_key(const struct result *result, const struct row *row)
 {
     struct row_key key = row->key;
@@ -14,7 +10,7 @@ const char *match_key(const struct result *result, const struct row *row)
     /* Runs are often titled for their side. */
     if (row->variant.title && key.workload)
         key.workload = textf("%.*s", (int)strcspn(key.workload, " "), key.workload);
-    return textf("%s\n%s", result_is(result, KIND_HAS_OWN_EXITS) ? kind_names[result->kind] : "",
+    return textf("%s\n%s", result_is(result, KIND_HAS_OWN_EXITS) ? result->kind->name : "",
                  key_text(&key));
 }
 
@@ -145,7 +141,7 @@ static void list_unmatched(const struct column *column, struct side *own, struct
         for (const struct pool *twin = pools_find(&own->pools, pool->key); twin; twin = twin->next)
             item.has_matched_twin |= twin->matched && same_cpu(pool, twin);
         if (!pool->matched && pool->row->status == ROW_OK)
-            PUSH(column->result->comparison->unmatched, duplicate(&item, sizeof(item)));
+            PUSH(comparison_of(column->result)->unmatched, duplicate(&item, sizeof(item)));
     }
     EACH(pool, own->pools.all) {
         pool->matched = false;
@@ -156,7 +152,7 @@ static void add_row(const struct column *column, struct match match)
 {
     const struct row *old = match.old->row, *new = match.new->row;
     struct change_row *row = schema_new(&change_row_schema);
-    PUSH(column->result->comparison->rows, row);
+    PUSH(comparison_of(column->result)->rows, row);
     row->key = new->key;
     row->column = column->new->label;
     row->cpu = or_else(cpu_of(column->old, match.old), cpu_of(column->new, match.new));
@@ -220,10 +216,10 @@ static void pool_side(struct side *side, struct index *on_any_side, struct resul
 
 struct result *compare_sides(struct side *sides, size_t count, struct test_terms terms)
 {
-    struct result *result = result_new(KIND_COMPARE);
+    struct result *result = result_new(&compare_kind);
     SCOPED_INDEX struct index on_any_side = {0};
     for (size_t i = 0; i < count; i++) {
-        PUSH(result->comparison->labels, sides[i].label);
+        PUSH(comparison_of(result)->labels, sides[i].label);
         pool_side(&sides[i], &on_any_side, result);
     }
     terms.tests *= count - 1;

@@ -1,8 +1,6 @@
 /* Picks the state and the unit that runs have in common. */
 #include "bench/compare/figure.h"
 
-#include <math.h>
-
 #include "bench/measure/figures/summarise.h"
 
 static bool has_state(const struct run *run, enum core_state state)

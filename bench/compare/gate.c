@@ -1,9 +1,6 @@
 /* Judges changes against a limit. What could not be seen, or no longer runs, is no pass. */
 #include "bench/compare/gate.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "bench/measure/figures/quoted.h"
 
 static const char *row_name(const struct row_key *key)
@@ -160,10 +157,10 @@ static int status_of(const struct regression_gate *gate, struct error *error)
 
 int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error)
 {
-    EACH(row, result->comparison->rows) {
+    EACH(row, comparison_of(result)->rows) {
         judge_change(gate, row);
     }
-    EACH(row, result->comparison->unmatched) {
+    EACH(row, comparison_of(result)->unmatched) {
         if (row->only_in == SIDE_OLD && !row->has_matched_twin)
             row->judged = judge_absence(gate, &row->key, row->other_side);
     }

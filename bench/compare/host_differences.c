@@ -79,7 +79,7 @@ static void warn_of_mixture(struct result *result, const struct side *side)
 
 void compare_hosts(struct result *result, const struct side *sides, size_t count)
 {
-    struct comparison *comparison = result->comparison;
+    struct comparison *comparison = comparison_of(result);
     SCOPED struct properties common = {0};
     SCOPED_INDEX struct index differing = {0};
     for (size_t i = 1; i < count; i++)

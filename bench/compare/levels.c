@@ -3,6 +3,7 @@
 
 #include "bench/cli/files.h"
 #include "bench/measure/figures/summarise.h"
+#include "bench/measure/load.h"
 
 #define FIRST_LEVEL "accepted"
 #define FURTHER_LEVEL "accepted-%.8s"

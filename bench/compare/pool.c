@@ -1,10 +1,6 @@
 /* Sorts rows into pools, and counts neither a repeated run nor a boot twice. */
 #include "bench/compare/pool.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/measure/figures/quoted.h"
 
 enum { MAX_REPEATS_NAMED = 60 };

@@ -1,9 +1,6 @@
 /* Makes a series of each row's runs, and finds its steps. */
 #include "bench/compare/trend.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "bench/compare/compare.h"
 #include "bench/compare/figure.h"
 #include "bench/measure/figures/quoted.h"
@@ -14,7 +11,8 @@ enum { MOST_RUNS = 20000 }; /* of one row: finding many steps takes more than li
 
 struct trend_builder trend_open(void)
 {
-    return (struct trend_builder){result_new(KIND_TREND), {.level = SAME_CPU, .key_of = match_key}};
+    return (struct trend_builder){result_new(&trend_kind),
+                                  {.level = SAME_CPU, .key_of = match_key}};
 }
 
 void trend_add(struct trend_builder *builder, struct result *result)
@@ -184,7 +182,7 @@ int trend_finish(struct trend_builder *builder, struct error *error)
                 FAIL(error, STATUS_USAGE,
                      "a row has more than the limit of %d runs; give the newest ones", MOST_RUNS);
         if (!status && history.runs.count)
-            PUSH(builder->result->trend->rows,
+            PUSH(trend_of(builder->result)->rows,
                  row_of(builder->result, &history, builder->pools.groups.count > 1));
         free(history.runs.items);
     }

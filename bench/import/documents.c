@@ -2,7 +2,6 @@
 #include "bench/import/documents.h"
 
 #include <regex.h>
-#include <string.h>
 
 void documents_add_heading(struct documents *documents, const char *line)
 {

@@ -3,7 +3,7 @@
 
 void import_open(struct import *import, const char *source)
 {
-    *import = (struct import){.result = result_new(KIND_IMPORT)};
+    *import = (struct import){.result = result_new(&import_kind)};
     import->result->source = source;
     import->result->functional_only = FLAG_UNKNOWN;
     import->result->host.backend = "unknown";

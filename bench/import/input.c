@@ -1,7 +1,4 @@
 /* From a file's bytes to JSON or text. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/import/readers.h"
 #include "lib/base/decode.h"
 
@@ -90,4 +87,30 @@ int input_open(struct input *input, struct bytes *bytes, struct error *error)
 int input_read(const char *path, struct bytes *bytes, struct error *error)
 {
     return file_read(same_text(path, "-") ? "/dev/stdin" : path, INPUT_LIMIT_MIB, bytes, error);
+}
+
+static bool is_perf_text(const char *text)
+{
+    return strstr(text, "Performance counter stats") || strstr(text, "kvm:kvm_") ||
+           strstr(text, "counts unit events") || strstr(text, ",,kvm_") || strstr(text, ";;kvm_") ||
+           strstr(text, "duration_time");
+}
+
+const char *rates_source(const struct input *input)
+{
+    const json_t *first = json_array_get(input->documents, 0);
+    const char *text = input->text;
+
+    if (first)
+        return get_field(first, "utc_timestamp_ms") ? "Firecracker"
+               : get_field(first, "counter-value")  ? "perf stat"
+                                                    : NULL;
+    if (strstr(text, "Domain: '"))
+        return "virsh domstats";
+    if (is_perf_text(text))
+        return "perf stat";
+    return strstr(text, "kvm_exit") || strstr(text, "kvm_userspace_exit") ||
+                   strstr(text, "halt_exits")
+               ? "kvm_stat"
+               : NULL;
 }

@@ -1,6 +1,4 @@
 /* Finds the JSON documents in a text. Tools print notices around them, and users append runs. */
-#include <string.h>
-
 #include "bench/import/readers.h"
 
 static size_t line_of(const char *text, const char *at)

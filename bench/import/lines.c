@@ -1,11 +1,6 @@
 /* Text as it arrives in mail. */
 #include "bench/import/lines.h"
 
-#include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "lib/base/decode.h"
 
 char *next_line(struct lines *lines)

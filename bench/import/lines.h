@@ -1,9 +1,7 @@
 /* The pieces that every grammar of text is made of. */
 #pragma once
 
-#include "lib/base/files.h"
-#include "lib/base/list.h"
-#include "lib/base/text.h"
+#include "lib/base/base.h"
 
 #define DIGITS "0123456789"
 

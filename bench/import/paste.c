@@ -1,10 +1,6 @@
 /* Writes and reads the block for pasting. */
 #include "bench/import/paste.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/import/readers.h"
 #include "bench/result/convert.h"
 #include "bench/result/identity.h"
@@ -189,7 +185,7 @@ static void read_word(struct result *result, const char *word)
 static int read_block(const char *version, const struct texts *words, struct results *results,
                       struct error *error)
 {
-    struct result *result = result_new(KIND_MEASURE);
+    struct result *result = result_new(&measure_kind);
 
     result->tool_version = version;
     for (size_t i = 0; i < words->count;) {

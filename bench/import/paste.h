@@ -6,8 +6,7 @@
  */
 #pragma once
 
-#include "bench/measure/figures/quoted.h"
-#include "lib/base/error.h"
+#include "bench/result/result.h"
 
 /* remarks are further words, which a reader passes over. */
 const char *paste_write(const struct result *host, const struct rows *figures,

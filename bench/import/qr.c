@@ -1,8 +1,4 @@
 /* Joins the text of scanned QR pages (lib/method/qr_page.h) into a serial log. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/import/readers.h"
 #include "lib/method/qr_page.h"
 

@@ -1,7 +1,4 @@
 /* Decides what kind of result a file holds. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/import/paste.h"
 #include "bench/import/readers.h"
 

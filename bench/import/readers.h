@@ -54,7 +54,7 @@ int fio_read_text(char *text, struct results *records, struct error *error);
 int iperf_read_json(const json_t *documents, struct results *records, struct error *error);
 bool is_iperf_text(const char *text);
 int iperf_read_text(char *text, struct results *records, struct error *error);
-/* rates/read.c. The tool whose exit rates these are, or NULL. */
+/* input.c. The tool whose exit rates these are, or NULL. */
 const char *rates_source(const struct input *input);
 
 /* qr.c */

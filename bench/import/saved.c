@@ -1,11 +1,6 @@
 /* Checks the fixed fields of a saved result, and works out what an older release did not save. */
-#include <math.h>
-
 #include "bench/import/readers.h"
-#include "bench/compare/records/comparison.h"
 #include "bench/result/convert.h"
-#include "bench/explain/records/estimate.h"
-#include "bench/measure/figures/quoted.h"
 
 #define BAD(error, ...) FAIL(error, STATUS_USAGE, __VA_ARGS__)
 
@@ -59,91 +54,23 @@ static int check(const json_t *record, bool measured, struct error *error)
     return STATUS_OK;
 }
 
-/* Releases before 1.2 did not save it. Their exits are known, and their counts say the rest. */
-static enum reach reach_of_old_row(const json_t *row)
-{
-    double user_exits = get_number(row, "counts.user_exits");
-
-    if (text_is(row, "exit", "cancelled"))
-        return REACH_KVM_RUN;
-    if (text_is(row, "exit", "no-exit"))
-        return REACH_NONE;
-    if (user_exits > 0 || (user_exits == 0 && get_field(row, "workload")))
-        return REACH_USER_EXIT;
-    return user_exits == 0 ? REACH_KERNEL_EXIT : REACH_UNKNOWN;
-}
-
-static void add_reach(struct row_key *key, const json_t *record, size_t index)
-{
-    if (key->reach == REACH_UNKNOWN)
-        key->reach = reach_of_old_row(json_array_get(record_rows(record), index));
-}
-
-/* Before 2.0, a comparison gave what it had judged in core cycles in TSC cycles too. */
-static void migrate_change(struct change_row *row)
-{
-    struct change *changes[] = {&row->main, &row->cost};
-    double tsc_cycles = row->main.old;
-
-    row->held |= row->differences.count && starts_with(row->differences.items[0], "held");
-    if (isfinite(row->unit_hz) || same_text(row->metric, metrics[RATE].name))
-        return;
-    row->unit_hz = same_text(row->unit, unit_names[UNIT_NS]) ? 1e9 : row->tsc_hz;
-    row->unit = or_else(row->unit, unit_names[UNIT_TSC]);
-    if (isnan(row->main.old_core) || (isfinite(row->cost.old) && isnan(row->cost.old_core)))
-        return;
-    row->unit = unit_names[UNIT_CORE];
-    row->unit_hz *= row->main.old_core / tsc_cycles;
-    for (size_t i = 0; i < COUNT(changes); i++) {
-        changes[i]->old = changes[i]->old_core;
-        changes[i]->new = changes[i]->new_core;
-        changes[i]->shift = changes[i]->shift_core;
-    }
-}
-
-static void migrate_fleet(struct result *fleet)
-{
-    static name_list guest_configurations = {"spec-ctrl-switch", "fb-clear-dis", NULL};
-
-    /* Until 1.2, a group kept only this one vulnerability file. */
-    EACH(group, fleet->fleet->groups) {
-        if (!group->vulnerabilities.count && group->key.vmscape)
-            PUSH(group->vulnerabilities, ((struct property){"vmscape", group->key.vmscape}));
-    }
-    /* Before 2.0, its rows had only TSC cycles, whose rate is their group's. */
-    quote_rows(fleet);
-    EACH(row, fleet->rows) {
-        const struct host_group *group = group_of_row(fleet, row);
-        if (group && row->quoted.unit == UNIT_TSC && !row_has(row, QUOTED_NS))
-            row->figures[QUOTED_NS] = interval_scaled(row->figures[QUOTED], 1e9 / group->tsc_hz);
-        if (is_one_of(or_else(row->key.mitigation, ""), guest_configurations))
-            row->control_guest.spec_ctrl = or_else(row->control_guest.spec_ctrl, "unknown");
-    }
-}
-
 static void migrate(struct result *result, const json_t *record)
 {
     EACH(row, result->rows) {
-        add_reach(&row->key, record, row_at);
+        add_reach(&row->key, row->counts.user_exits);
         /* Before 1.2, only the state that a row leads with had its cost in core cycles. */
         if (row->rounds && row_has(row, COST_CORE))
             row->states[row_leading_state(row)].cost_core = row->figures[COST_CORE];
         row_set_mitigation(row, row->key.mitigation);
         /* Before 2.0, a list had this in a field of its own. */
-        if (result->kind == KIND_LIST && row->key.exit && !row->key.reach)
+        if (same_text(result->kind->name, "list") && row->key.exit && !row->key.reach)
             row->key.reach =
                 text_is(json_array_get(record_rows(record), row_at), "reaches", "userspace")
                     ? REACH_USER_EXIT
                     : REACH_KERNEL_EXIT;
     }
-    if (result->kind == KIND_FLEET)
-        migrate_fleet(result);
-    if (result->kind != KIND_COMPARE)
-        return;
-    EACH(row, result->comparison->rows) {
-        add_reach(&row->key, record, row_at);
-        migrate_change(row);
-    }
+    if (result->kind->migrate)
+        result->kind->migrate(result);
 }
 
 int saved_read(json_t *record, struct results *results, struct error *error)

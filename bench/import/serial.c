@@ -1,11 +1,7 @@
 /* The standalone guest's records (guest/standalone/log.c), picked out of a captured log. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "bench/import/readers.h"
-#include "lib/base/text.h"
 #include "lib/method/core.h"
 #include "lib/method/log_record.h"
 
@@ -33,7 +29,7 @@ static bool read_numbers(char *text, double *values, size_t count)
 
 static void begin(struct reader *reader, const double *numbers)
 {
-    reader->result = result_new(KIND_STANDALONE);
+    reader->result = result_new(&standalone_kind);
     reader->result->method.seed = numbers[0];
     reader->result->method.launches = numbers[1];
     reader->result->method.interval_basis = textf("%.0f placements within one boot", numbers[1]);

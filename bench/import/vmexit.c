@@ -5,10 +5,6 @@
  *
  * Any other line is the boot's own chatter, or else a heading (documents.h).
  */
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/import/readers.h"
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"

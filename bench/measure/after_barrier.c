@@ -2,7 +2,6 @@
 #include "bench/measure/after_barrier.h"
 
 #include "bench/measure/describe.h"
-#include "lib/method/core.h"
 
 enum { BLOCKS = 5 }; /* of each kind; their median bears two disturbed ones */
 

@@ -1,7 +1,4 @@
 /* What in a host's state would distort a result. Serious concerns go into every result. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/measure/describe.h"
 #include "bench/result/kernel.h"
 
@@ -128,7 +125,7 @@ struct concerns host_concerns(const struct environment *env, const struct result
     struct concerns list = {0};
     check_platform(&list, host, env->uses_kvm);
     /* doctor describes the kernel, whether or not this user may open /dev/kvm. */
-    bool has_vm_exits = env->uses_kvm || result->kind == KIND_DOCTOR;
+    bool has_vm_exits = env->uses_kvm || result->kind == &doctor_kind;
     check_barrier(&list, result, has_vm_exits);
     check_baseline(&list, result, has_vm_exits);
     check_noise(&list, host);

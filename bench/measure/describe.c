@@ -1,8 +1,6 @@
 /* A result's header. It holds nothing that names the machine or its user. */
 #include "bench/measure/describe.h"
 
-#include <math.h>
-#include <string.h>
 #include <sys/random.h>
 #include <time.h>
 
@@ -68,7 +66,7 @@ static void describe_identity(struct result *result, const struct host *host)
         result->time = textf("%s", line);
 }
 
-struct result *describe_run(struct session *session, enum kind kind)
+struct result *describe_run(struct session *session, const struct kind *kind)
 {
     const struct host *host = &session->env.host;
     struct result *result = result_new(kind);

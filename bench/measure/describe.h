@@ -1,12 +1,12 @@
 /* Puts the host and each mitigation into a result. */
 #pragma once
 
+#include "bench/measure/records/diagnosis.h"
 #include "bench/measure/session.h"
-#include "bench/verify/records/checks.h"
 #include "bench/stats/histogram.h"
 
 /* Starts the session's result, with the host's state and the warnings that it calls for. */
-struct result *describe_run(struct session *session, enum kind kind);
+struct result *describe_run(struct session *session, const struct kind *kind);
 /* The host's SPEC_CTRL, and in a run that has one, the guest's. */
 void describe_spec_ctrl(struct session *session);
 /* Makes the first warning say what cannot run, why, and what happens instead. */

@@ -1,10 +1,6 @@
 /* Runs the schedule on a testbed. */
 #include "bench/measure/exits.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "bench/measure/after_barrier.h"
 #include "bench/measure/perf_counters.h"
 

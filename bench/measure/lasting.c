@@ -1,8 +1,6 @@
 /* Times tcp-loopback before a run's first barrier and after its last. */
 #include "bench/measure/lasting.h"
 
-#include <string.h>
-
 #include "bench/measure/figures/summarise.h"
 #include "bench/measure/run.h"
 

@@ -1,13 +1,10 @@
 /* Shares the time among sources, runs their launches, and deals with those that fail. */
 #include "bench/measure/launches.h"
 
-#include <math.h>
-
 #include "bench/cli/progress.h"
-#include "bench/measure/sibling.h"
 #include "bench/measure/figures/precision.h"
 #include "bench/measure/figures/summarise.h"
-#include "lib/base/child.h"
+#include "bench/measure/sibling.h"
 #include "lib/method/estimate.h"
 #include "lib/method/random.h"
 

@@ -1,16 +1,9 @@
 /* Finds and opens perf events (perf_event_open(2), and the event_source folders of sysfs). */
 #include "bench/measure/perf.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/mount.h>
 #include <linux/perf_event.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
-#include <unistd.h>
-
-#include "lib/base/text.h"
 
 #define SOURCES "/sys/bus/event_source/devices"
 #define CACHE(cache, result)                                                                       \

@@ -1,8 +1,6 @@
 /* perf events by perf's own names. Everything here only counts. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "host-vmm/host/host.h"
 
 struct perf_event {

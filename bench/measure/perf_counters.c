@@ -1,8 +1,6 @@
 /* Counts events over whole blocks. */
 #include "bench/measure/perf_counters.h"
 
-#include <unistd.h>
-
 enum { IDLE_READINGS = 8 };
 
 int counter_check(int fd, struct error *error)

@@ -1,10 +1,8 @@
 /* Builds a plan from a request. */
 #include "bench/measure/plan.h"
 
-#include <string.h>
-
-#include "bench/measure/sweep.h"
 #include "bench/assemble/object.h"
+#include "bench/measure/sweep.h"
 #include "host-vmm/sites/driver.h"
 
 const char *const barrier_and_clear[] = {"ibpb", "bhb-long", NULL};
@@ -128,18 +126,4 @@ void plan_release(struct plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)
         mitigation_release(&plan->entries[i].mitigation);
-}
-
-int plan_preload(const struct plan *plan, const struct pair *pairs, uint64_t seed,
-                 struct preload *preload, struct error *error)
-{
-    TRY(preload_open(preload, plan->treatments, plan->treatment_count, seed, error));
-    preload->shared->pair_count = plan->count;
-    for (size_t i = 0; i < plan->count; i++) {
-        const struct mitigation *mitigation = &plan->entries[i].mitigation;
-        preload->shared->pairs[i] = pairs[i];
-        if (!mitigation->reason && mitigation->flags & SEQUENCE_UNBALANCED)
-            preload->shared->unbalanced = true;
-    }
-    return STATUS_OK;
 }

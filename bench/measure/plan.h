@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/cli/request.h"
-#include "bench/qemu/preload/preload.h"
+#include "host-vmm/mitigations/mitigation.h"
 #include "lib/method/ledger.h"
 
 struct plan_entry {
@@ -32,7 +32,3 @@ int plan_name(struct plan *plan, const struct request *request, const char *cons
 int plan_build(struct plan *plan, const struct request *request, const struct environment *env,
                const char *const *defaults, struct error *error);
 void plan_release(struct plan *plan);
-
-/* Hands the treatments to the preloaded library. The caller closes preload, even on failure. */
-int plan_preload(const struct plan *plan, const struct pair *pairs, uint64_t seed,
-                 struct preload *preload, struct error *error);

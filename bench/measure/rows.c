@@ -1,6 +1,5 @@
 /* A row's description, counts and distribution. Its figures come from bench/measure/figures. */
 #include <sha2.h>
-#include <stdio.h>
 
 #include "bench/measure/describe.h"
 

@@ -1,13 +1,9 @@
 /* Gives an auxiliary run a session of its own, and adds those that a mitigated host needs. */
 #include "bench/measure/run.h"
 
-#include <stdlib.h>
-
 #include "bench/measure/describe.h"
-#include "bench/measure/launches.h"
 #include "bench/measure/figures/without_barrier.h"
 #include "bench/result/kernel.h"
-#include "bench/measure/exits.h"
 
 static int measure(struct session *session, const struct auxiliary_run *run, struct error *error)
 {
@@ -20,7 +16,7 @@ static int measure(struct session *session, const struct auxiliary_run *run, str
     }
     if (session->env.no_kvm)
         exits_keep_without_vm(&chosen);
-    describe_run(session, KIND_MEASURE);
+    describe_run(session, &measure_kind);
     if (run->allows_for_barrier)
         return measure_exits(session, &chosen, false, error);
     return session_conclude(session, exits_measure(session, &chosen, error), error);

@@ -1,7 +1,6 @@
 /* A short measurement beside a command's own, on the same host and with the same guest. */
 #pragma once
 
-#include "bench/measure/session.h"
 #include "bench/measure/exits.h"
 
 struct auxiliary_run {

@@ -1,12 +1,10 @@
 /* The start and the end of a run. */
 #include "bench/measure/session.h"
 
-#include <stdlib.h>
-
-#include "bench/measure/subject.h"
 #include "bench/measure/figures/precision.h"
 #include "bench/measure/figures/summarise.h"
 #include "bench/measure/figures/without_barrier.h"
+#include "bench/measure/subject.h"
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
 

@@ -1,10 +1,9 @@
 /* One command's dealings with this host: what it read, what it planned, and what it has found. */
 #pragma once
 
+#include "bench/measure/perf.h"
 #include "bench/measure/plan.h"
 #include "bench/result/result.h"
-
-#include "bench/measure/perf.h"
 #include "host-vmm/sites/backend.h"
 
 struct counter {

@@ -1,8 +1,6 @@
 /* The probe was fitted on AMD, and a sibling that polls when idle looks busy to it. */
 #include "bench/measure/sibling.h"
 
-#include <math.h>
-
 /* Between the two shares of time. Past it, each says the opposite of the other. */
 #define MOST_GAP 0.5
 

@@ -1,14 +1,8 @@
 /* From each launch's ledger to the rows. */
 #include "bench/measure/subject.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/measure/describe.h"
 #include "bench/measure/figures/summarise.h"
-#include "lib/base/child.h"
-#include "lib/method/core.h"
 
 enum { ROUNDS_KEPT = 1024 };
 

@@ -1,9 +1,7 @@
 /* Finds the ranges in a name. One that is malformed stays, for its mitigation to refuse. */
 #include "bench/measure/sweep.h"
 
-#include <string.h>
-
-#include "lib/base/text.h"
+#include "lib/base/base.h"
 
 /* The setting whose value starts at that place in the name, or NULL. */
 static const char *setting_before(const char *name, const char *value)

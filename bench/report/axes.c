@@ -1,6 +1,4 @@
 /* Scales and axes for the HTML report's charts. */
-#include <math.h>
-
 #include "bench/report/html.h"
 
 enum { MOST_TICKS = 5, LEFT = 52, TOP = 10, PLOT_WIDTH = 300, PLOT_HEIGHT = 130 };

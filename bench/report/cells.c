@@ -1,11 +1,6 @@
 /* How numbers, figures and commands read, the same in every format for people. */
-#include <ctype.h>
-#include <math.h>
-#include <string.h>
-
 #include "bench/report/document.h"
 #include "bench/result/json.h"
-#include "lib/base/text.h"
 
 const char *count_text(double value)
 {

@@ -1,6 +1,4 @@
 /* The HTML report's charts. Labels are HTML where they can be, so that they wrap on a phone. */
-#include <math.h>
-
 #include "bench/report/html.h"
 
 enum { MOST_ON_ONE_SCALE = 100 }; /* tables; each chart looks at all the others */

@@ -1,6 +1,4 @@
 /* RFC 4180 CSV: one line a row, under columns that depend only on the kind of result. */
-#include <string.h>
-
 #include "bench/report/document.h"
 #include "bench/result/convert.h"
 

@@ -1,16 +1,16 @@
 /* Builds a document with the view of the result's kind. */
-#include <stdlib.h>
-
 #include "bench/report/view.h"
 
 REGISTRY(struct view, views);
 
-static const struct view *find_view(enum kind kind)
+const struct view *view_of(const struct result *result)
 {
+    const struct view *found = NULL;
+
     for (const struct view *const *view = views_start; view < views_end; view++)
-        if ((*view)->kind == kind)
-            return *view;
-    return find_view(KIND_MEASURE);
+        if ((*view)->kind == result->kind || (!found && (*view)->kind == &measure_kind))
+            found = *view;
+    return found;
 }
 
 struct table *add_table(struct document *document, const char *title)
@@ -152,7 +152,7 @@ const char *not_modelled(const struct row *row)
 
 void document_build(struct document *document, const struct result *result, bool verbose)
 {
-    const struct view *view = find_view(result->kind);
+    const struct view *view = view_of(result);
 
     *document = (struct document){
         .result = result, .verbose = verbose, .title = view->title, .csv = view->csv};

@@ -6,10 +6,7 @@
  */
 #pragma once
 
-#include <stdio.h>
-
-#include "bench/compare/records/comparison.h"
-#include "bench/measure/figures/quoted.h"
+#include "bench/result/result.h"
 
 /* A line of CSV must carry its caveats with it, since it will be sorted away from the others. */
 #define CSV_CONTEXT " /host.backend /functional_only /warnings"
@@ -59,8 +56,7 @@ struct document {
     struct properties facts;
     LIST(struct table *) tables;
     struct texts notes;
-    struct groups remarks;          /* the names of rows, by what is to be noted of them */
-    size_t judged[JUDGED_FAIL + 1]; /* rows, by what the gate made of them */
+    struct groups remarks; /* the names of rows, by what is to be noted of them */
     const char *listing;
 };
 

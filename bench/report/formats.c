@@ -1,8 +1,6 @@
 /* The output formats. */
 #include "bench/report/formats.h"
 
-#include <string.h>
-
 #include "bench/report/document.h"
 #include "bench/result/save.h"
 
@@ -47,7 +45,7 @@ int format_write(const struct format *format, const struct result *result, bool 
         return FAIL(
             error, STATUS_USAGE,
             "this result of kind '%s' has nothing for the format %s; choose text, json or csv",
-            kind_names[result->kind], format->name);
+            result->kind->name, format->name);
     if (format->render) {
         document_build(&document, result, verbose);
         format->render(&document, out);

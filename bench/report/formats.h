@@ -1,8 +1,6 @@
 /* The output formats. */
 #pragma once
 
-#include <stdio.h>
-
 #include "bench/result/result.h"
 
 struct format;

@@ -1,7 +1,4 @@
 /* The host in one line, and in the few that head a verbose report. */
-#include <math.h>
-#include <string.h>
-
 #include "bench/report/view.h"
 
 /* Adds label and text to the fact, which is the last one or a new one, if the text is known. */

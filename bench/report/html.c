@@ -1,9 +1,6 @@
 /* One self-contained page, with no script. */
 #include "bench/report/html.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 extern const char page_style[], page_style_end[];
 
 static const char *cell_class(const struct column *column, const char *text)
@@ -124,10 +121,8 @@ void render_html(const struct document *document, FILE *out)
         if (!table->is_detail)
             write_table(out, document, table);
     }
-    if (document->result->kind == KIND_TREND)
-        chart_trends(out, document->result->trend);
-    if (document->result->kind == KIND_TUNE)
-        chart_search(out, document->result->tuning);
+    if (view_of(document->result)->draw)
+        view_of(document->result)->draw(out, document->result);
     if (document->listing)
         html_text(out, "<pre>", document->listing, "</pre>\n");
     if (document->host)

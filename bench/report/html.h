@@ -1,9 +1,7 @@
 /* Shared by the page and its charts. */
 #pragma once
 
-#include "bench/report/document.h"
-#include "bench/compare/records/trend.h"
-#include "bench/verify/records/tuning.h"
+#include "bench/report/view.h"
 
 struct range {
     double low, high;
@@ -15,14 +13,6 @@ void chart_launches(FILE *out, const struct table *table);
 void chart_recovery(FILE *out, const struct table *table);
 void chart_sweep(FILE *out, const struct table *table);
 void chart_distributions(FILE *out, const struct table *table);
-
-/* trend_chart.c */
-void chart_trends(FILE *out, const struct trend *trend);
-/* What a drawing of the row spans. It is never so narrow that a steady row looks rough. */
-struct range trend_range(const struct trend_row *row);
-
-/* search_chart.c */
-void chart_search(FILE *out, const struct tuning *tuning);
 
 /* axes.c */
 void range_widen(struct range *range, double value);

@@ -1,6 +1,4 @@
 /* GitHub-flavoured Markdown. */
-#include <string.h>
-
 #include "bench/report/document.h"
 #include "bench/result/json.h"
 

@@ -1,10 +1,5 @@
 /* Plain ASCII within 72 columns, fit for a kernel mailing list. */
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "bench/report/document.h"
-#include "lib/base/text.h"
 
 enum { WIDTH = 72, WIDEST_CELL = 26, NARROWEST_NAME = 11, LABEL_WIDTH = 11 };
 

@@ -1,17 +1,23 @@
 /* A view chooses what people see of one kind of result. It decides from the typed result. */
 #pragma once
 
-#include "bench/report/document.h"
-#include "lib/base/text.h"
+#include "bench/report/dashboards/dashboards.h"
 
 struct view {
-    enum kind kind;
+    const struct kind *kind;
     const char *title, *csv; /* see struct document */
     void (*build)(struct document *document, const struct result *result);
+    /* The rest may be left out. Without the first two, dashboards get the measured rows. */
+    void (*add_samples)(struct samples *samples, const struct result *result);
+    void (*add_tests)(struct test_points *points, const struct result *result);
+    void (*draw)(FILE *out, const struct result *result); /* its own charts, on a page */
+    bool may_lack_samples;                                /* and is written all the same */
 };
 
+const struct view *view_of(const struct result *result);
+
 #define VIEW(name, ...)                                                                            \
-    static const struct view name##_view = {__VA_ARGS__};                                          \
+    static const struct view name##_view = {.kind = __VA_ARGS__};                                  \
     REGISTER(struct view, views, name##_view)
 
 /*
@@ -48,3 +54,13 @@ const char *not_modelled(const struct row *row);
 void add_host_facts(struct document *document);
 /* A CPU's name without its trade marks. */
 const char *cpu_in_brief(const struct host_record *host);
+
+/* names.c */
+#define ON_TOP "on top of the kernel's barrier"
+/* What tells a row from the others in a table of mixed ones. */
+const char *key_name(const struct row_key *key);
+/* The name with what it came to here, and with a star if its effect was not shown. */
+const char *marked_name(const struct row *row, const char *name);
+const char *unit_of_row(const struct row *row);
+/* "at least", "estimate" or NULL. */
+const char *basis_in_words(enum basis basis);

@@ -1,9 +1,6 @@
 /* The one converter between described structures and JSON. */
 #include "bench/result/convert.h"
 
-#include <math.h>
-#include <string.h>
-
 #define LARGEST_INTEGER 9e18
 
 static void write_fields(schema_fn *schema, const void *object, json_t *into);
@@ -81,6 +78,7 @@ static json_t *new_value(const struct field *field, const void *member)
     const char *const *text = member, *const *names = field->detail;
     const unsigned *choice = member;
     const bool *mark = member;
+    const struct kind *const *kind = member;
     switch (field->type) {
     case FIELD_TEXT:
         return *text ? new_text("%s", *text) : NULL;
@@ -94,6 +92,8 @@ static json_t *new_value(const struct field *field, const void *member)
         return *choice ? json_boolean(*choice == FLAG_YES) : NULL;
     case FIELD_CHOICE:
         return *choice ? json_string(names[*choice]) : NULL;
+    case FIELD_KIND:
+        return (*kind)->name[0] ? json_string((*kind)->name) : NULL;
     case FIELD_FIGURE:
         return new_figure(*(const struct interval *)member);
     case FIELD_SERIES:
@@ -163,8 +163,11 @@ json_t *result_known_fields(const struct result *result)
 {
     json_t *record = json_pack("{ss si}", "format", "exitbench", "version", FORMAT_VERSION);
     write_fields(&result_schema, result, record);
+    for (size_t i = 0; result->kind->own_row && i < result->rows.count; i++)
+        write_fields(result->kind->own_row, result->rows.items[i]->own,
+                     json_array_get(record_rows(record), i));
     if (result->body)
-        write_fields(kinds[result->kind].body, result->body, record);
+        write_fields(result->kind->body, result->body, record);
     return record;
 }
 
@@ -249,6 +252,9 @@ static void read_value(const struct field *field, void *member, json_t *value)
     case FIELD_CHOICE:
         *choice = choice_named(field->detail, as_text(value));
         break;
+    case FIELD_KIND:
+        *(const struct kind **)member = kind_named(as_text(value));
+        break;
     case FIELD_FIGURE:
         *(struct interval *)member = as_interval(value);
         break;
@@ -285,13 +291,16 @@ struct result *result_from_json(json_t *document)
     struct result *result = schema_new(&result_schema);
 
     read_fields(&result_schema, result, document);
-    if (!result->kind && get_text(document, "kind")[0])
-        result->kind = KIND_FOREIGN;
     while (result_is(result, KIND_HAS_OWN_ROWS) && result->rows.count)
         schema_free(&row_schema, result->rows.items[--result->rows.count]);
-    if (kinds[result->kind].body) {
-        result->body = schema_new(kinds[result->kind].body);
-        read_fields(kinds[result->kind].body, result->body, document);
+    for (size_t i = 0; result->kind->own_row && i < result->rows.count; i++) {
+        result->rows.items[i]->own = schema_new(result->kind->own_row);
+        read_fields(result->kind->own_row, result->rows.items[i]->own,
+                    json_array_get(record_rows(document), i));
+    }
+    if (result->kind->body) {
+        result->body = schema_new(result->kind->body);
+        read_fields(result->kind->body, result->body, document);
     }
     result->document = json_incref(document);
     return result;

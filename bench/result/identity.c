@@ -1,19 +1,16 @@
 /* The table of what makes hosts alike, and the identity of a run. */
 #include "bench/result/identity.h"
 
-#include <math.h>
 #include <sha2.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define TSC_TOLERANCE 0.005
 enum { DIGEST_DIGITS = 16 };
 
 SCHEMA(host_key_schema, struct host_key, FIELD(TEXT, cpu), FIELD(TEXT, microcode),
        FIELD(TEXT, kernel), FIELD(TEXT, backend), FIELD(TEXT, core_type), FIELD(TEXT, vmscape),
-       FIELD(TEXT, spec_ctrl), FIELD_OF(CHOICE, kind, kind_names), FIELD(TEXT, source),
-       FIELD(INTEGER, family), FIELD(INTEGER, model), FIELD(FLAG, nested), FIELD(TEXT, smt),
-       FIELD(TEXT, boot_options), FIELD(TEXT, mitigations), FIELD(TEXT, guest_kernel));
+       FIELD(TEXT, spec_ctrl), FIELD(KIND, kind), FIELD(TEXT, source), FIELD(INTEGER, family),
+       FIELD(INTEGER, model), FIELD(FLAG, nested), FIELD(TEXT, smt), FIELD(TEXT, boot_options),
+       FIELD(TEXT, mitigations), FIELD(TEXT, guest_kernel));
 
 SCHEMA(host_group_schema, struct host_group, FIELDS_OF(key, host_key_schema),
        FIELD(INTEGER, tsc_hz), FIELD_AS("group", INTEGER, number, ""), FIELD(INTEGER, results),
@@ -86,7 +83,7 @@ struct host_key host_key_of(const struct result *result)
         .vmscape = property_find(states, "vmscape"),
         .mitigations = states->count ? short_digest(as_one_text(states)) : NULL,
         .spec_ctrl =
-            result->kind == KIND_STANDALONE ? result->host.spec_ctrl : result->guest.spec_ctrl,
+            result->kind == &standalone_kind ? result->host.spec_ctrl : result->guest.spec_ctrl,
         .guest_kernel = result->guest.kernel,
     };
 }
@@ -134,7 +131,7 @@ const char *host_in_words(const struct host_key *key, enum likeness level, const
          field++) {
         const char *value = field_of(key, field);
         bool is_wanted = field->in_every_title || !also || texts_have(also, field->name);
-        if (value && is_wanted && field->level <= level && value != kind_names[KIND_MEASURE])
+        if (value && is_wanted && field->level <= level && value != measure_kind.name)
             PUSH(parts, textf("%s%s", field->label, value));
     }
     return or_else(texts_join(&parts, ", "), "an unknown CPU");

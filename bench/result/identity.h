@@ -8,7 +8,7 @@ enum likeness { SAME_CPU, SAME_SETUP };
 
 /* What decides that, for the host of one result. */
 struct host_key {
-    enum kind kind;
+    const struct kind *kind;
     const char *source;
     const char *cpu, *core_type, *microcode, *kernel, *backend, *smt;
     double family, model;

@@ -1,12 +1,6 @@
 /* Null-safe access to JSON. */
 #include "bench/result/json.h"
 
-#include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/result/result.h"
 
 static void *allocate_or_die(size_t size)

@@ -4,7 +4,6 @@
 #include <jansson.h>
 
 #include "bench/stats/stats.h"
-#include "lib/base/error.h"
 
 /* Visits each element of an array as json_t *item. Anything else counts as empty. */
 #define FOR_EACH(item, array)                                                                      \

@@ -1,8 +1,6 @@
 /* What follows from the steps that a kernel runs. */
 #include "bench/result/kernel.h"
 
-#include <string.h>
-
 #define SRSO "spec_rstack_overflow"
 name_list event_names = {"userspace-exit", "vm-exit",   "syscall", "context-switch",
                          "page-fault",     "interrupt", NULL};

@@ -3,10 +3,7 @@
  * without a leading "Mitigation: " or "Vulnerable: ". Each group names its source in
  * arch/x86/kernel/cpu/bugs.c, as of Linux 6.12 unless it says otherwise.
  */
-#include <string.h>
-
 #include "bench/result/kernel.h"
-#include "lib/base/text.h"
 
 #define V2 "spectre_v2"
 #define SRSO "spec_rstack_overflow"

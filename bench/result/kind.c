@@ -1,16 +1,19 @@
-/* The table of kinds, as data. */
+/* The kinds that belong to no family, and the search among all. */
 #include "bench/result/kind.h"
 
-#include "bench/verify/records/checks.h"
-#include "bench/compare/records/comparison.h"
-#include "bench/explain/records/estimate.h"
-#include "bench/explain/records/explanation.h"
-#include "bench/compare/records/trend.h"
-#include "bench/verify/records/tuning.h"
-#include "bench/explain/records/watch.h"
+KIND(unstated_kind, "", .traits = KIND_IS_MEASURED | KIND_HAS_COSTS);
+KIND(measure_kind, "measure", .traits = KIND_IS_MEASURED | KIND_HAS_COSTS);
+KIND(standalone_kind, "standalone",
+     .traits = KIND_IS_MEASURED | KIND_HAS_OWN_EXITS | KIND_IS_DERIVED);
+KIND(import_kind, "import", .traits = KIND_IS_MEASURED | KIND_IS_DERIVED);
+KIND(foreign_kind, .name = "unknown");
 
-#define KIND_INFO(constant, name, traits, body) {traits, body},
-#define KIND_NAME(constant, name, ...) name,
+REGISTRY(struct kind, kinds);
 
-const struct kind_info kinds[KINDS] = {KIND_TABLE(KIND_INFO)};
-const char *const kind_names[] = {KIND_TABLE(KIND_NAME) NULL};
+const struct kind *kind_named(const char *name)
+{
+    for (const struct kind *const *kind = kinds_start; kind < kinds_end; kind++)
+        if (same_text((*kind)->name, name))
+            return *kind;
+    return &foreign_kind;
+}

@@ -1,8 +1,6 @@
 /* A result's fields, and its warnings. */
 #include "bench/result/result.h"
 
-#include <stdlib.h>
-
 enum { MAX_INHERITED_WARNINGS = 40 };
 
 SCHEMA(host_schema, struct host_record, FIELD(TEXT, backend), FIELD(TEXT, kvm_module),
@@ -34,7 +32,7 @@ SCHEMA(barrier_schema, struct barrier_record, FIELD(TEXT, reported),
        FIELD_OF(CHOICE, effect, effect_names), FIELD(INTEGER, after_exit),
        FIELD(INTEGER, after_cancelled), FIELD(INTEGER, untrained));
 
-SCHEMA(result_schema, struct result, FIELD_OF(CHOICE, kind, kind_names), FIELD(TEXT, tool_version),
+SCHEMA(result_schema, struct result, FIELD(KIND, kind), FIELD(TEXT, tool_version),
        FIELD(TEXT, run_id), FIELD(TEXT, boot_id), FIELD(TEXT, time), FIELD(TEXT, label),
        FIELD(TEXT, source), FIELD(INTEGER, lines_left_out), FIELD(FLAG, functional_only),
        FIELD(MARK, partial), FIELD_AS("in_folder", MARK, is_in_folder, ""),
@@ -46,11 +44,11 @@ SCHEMA(result_schema, struct result, FIELD_OF(CHOICE, kind, kind_names), FIELD(T
        FIELD(PROPERTIES, root), FIELD(INTEGERS, cpus),
        FIELD_ALWAYS("results", LIST, rows, row_schema));
 
-struct result *result_new(enum kind kind)
+struct result *result_new(const struct kind *kind)
 {
     struct result *result = schema_new(&result_schema);
     result->kind = kind;
-    result->body = kinds[kind].body ? schema_new(kinds[kind].body) : NULL;
+    result->body = kind->body ? schema_new(kind->body) : NULL;
     result->tool_version = EXITBENCH_VERSION;
     result->functional_only = FLAG_NO;
     return result;
@@ -59,6 +57,7 @@ struct result *result_new(enum kind kind)
 struct row *result_add_row(struct result *result)
 {
     struct row *row = schema_new(&row_schema);
+    row->own = result->kind->own_row ? schema_new(result->kind->own_row) : NULL;
     PUSH(result->rows, row);
     return row;
 }
@@ -68,7 +67,7 @@ void result_free(struct result *result)
     if (!result)
         return;
     result_drop_document(result);
-    schema_free(kinds[result->kind].body, result->body);
+    schema_free(result->kind->body, result->body);
     schema_free(&result_schema, result);
 }
 
@@ -90,7 +89,7 @@ bool host_is_amd(const struct host_record *host)
 
 bool result_is(const struct result *result, enum kind_trait trait)
 {
-    return kinds[result->kind].traits & trait;
+    return result->kind->traits & trait;
 }
 
 int require_measured(const struct result *result, struct error *error)
@@ -100,7 +99,7 @@ int require_measured(const struct result *result, struct error *error)
     return FAIL(error, STATUS_USAGE,
                 "%s is a result of kind '%s', with no measurements to combine; give it to report "
                 "by itself",
-                result->file, kind_names[result->kind]);
+                result->file, result->kind->name);
 }
 
 struct row *result_sibling(const struct result *result, const struct row *row,
@@ -154,4 +153,21 @@ void result_copy_host(struct result *result, const struct result *source)
     PUSH_ALL(host->features, source->host.features);
     PUSH_ALL(host->vulnerabilities, source->host.vulnerabilities);
     PUSH_ALL(host->kvm_parameters, source->host.kvm_parameters);
+}
+
+const char *unit_in_words(const char *name)
+{
+    static const char *const words[] = {
+        [UNIT_CORE] = "core cycles", [UNIT_TSC] = "TSC cycles", [UNIT_NS] = "ns"};
+
+    return or_else(words[choice_named(unit_names, name)], or_else(name, ""));
+}
+
+double unit_hz(const struct host_record *host, enum unit unit)
+{
+    double hz = unit == UNIT_CORE ? host->core_hz : host->tsc_hz;
+
+    if (unit == UNIT_NS)
+        return 1e9;
+    return hz > 0 ? hz : NAN;
 }

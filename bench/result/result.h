@@ -8,7 +8,6 @@
 
 #include "bench/result/kind.h"
 #include "bench/result/row.h"
-#include "lib/base/error.h"
 #include "lib/method/version.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -66,7 +65,7 @@ struct barrier_record {
 };
 
 struct result {
-    enum kind kind;
+    const struct kind *kind;
     const char *tool_version;
     const char *run_id, *boot_id, *time;
     const char *label;     /* the user's name for the run, such as a commit */
@@ -74,7 +73,8 @@ struct result {
     double lines_left_out; /* of that output */
     enum flag functional_only;
     bool partial;
-    bool is_in_folder; /* check or ab has kept this run in its folder, so this is a copy */
+    bool lacks_verdict; /* its runs were unsound; never saved */
+    bool is_in_folder;  /* check or ab has kept this run in its folder, so this is a copy */
     struct texts warnings;
     struct host_record host;
     struct guest_record guest;
@@ -88,19 +88,7 @@ struct result {
     struct series cpus; /* those that were measured on, if it was more than one */
     struct rows rows;
 
-    union { /* by kind */
-        void *body;
-        struct comparison *comparison;
-        struct diagnosis *diagnosis;
-        struct estimate_body *estimate;
-        struct explanation *explanation;
-        struct findings *findings;
-        struct fleet_body *fleet;
-        struct isolation *isolation;
-        struct trend *trend;
-        struct tuning *tuning;
-        struct watch_body *watch;
-    };
+    void *body; /* the fields that its kind adds */
 
     /* Of a result that was read: */
     const char *file;
@@ -112,7 +100,7 @@ NAMED_LIST(results, struct result *);
 schema_fn result_schema, host_schema, guest_schema;
 typedef struct result result_schema_type;
 
-struct result *result_new(enum kind kind) __attribute__((returns_nonnull));
+struct result *result_new(const struct kind *kind) __attribute__((returns_nonnull));
 struct row *result_add_row(struct result *result) __attribute__((returns_nonnull));
 void result_free(struct result *result);
 void results_free(struct results *results);
@@ -131,6 +119,10 @@ void result_mark_functional(struct result *result, const char *why);
 /* Passes on what a reader must know of a source: its warnings, and whether it was emulated. */
 void result_inherit(struct result *result, const struct result *source);
 void result_copy_host(struct result *result, const struct result *source);
+/* A unit's name in results, as people read it. */
+const char *unit_in_words(const char *name);
+/* How many of that unit there are in a second, or NAN. */
+double unit_hz(const struct host_record *host, enum unit unit);
 
 /* json.c. Lets go of the document that it was read from. */
 void result_drop_document(struct result *result);

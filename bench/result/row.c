@@ -1,9 +1,6 @@
 /* A row's fields (docs/result-format.md), and what makes two rows alike. */
 #include "bench/result/row.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "lib/method/names.h"
 
 const char *const row_status_names[] = {"", "ok", "unavailable", "not-applicable", "failed", NULL};
@@ -107,12 +104,10 @@ SCHEMA(row_schema, struct row, FIELDS_OF(key, row_key_schema),
        FIELD_OF(GROUP, counts, counts_schema), FIELD_OF(GROUP, code, code_schema),
        FIELD(INTEGER, outer_count), FIELD(INTEGER, inner_count),
        FIELD_OF(GROUP, effect_check, effect_schema), FIELD_OF(GROUP, guest, config_schema),
-       FIELD_OF(GROUP, control_guest, config_schema), FIELD(INTEGER, vcpus),
-       FIELD(INTEGER, streams), FIELD(INTEGER, queues), FIELD(FLAG, ioeventfd),
-       FIELD(NUMBER, exits_per_second), FIELD(FLAG, upper_bound), FIELDS_OF(spread, spread_schema),
-       FIELD(TEXT, summary), FIELD(TEXT, listing), FIELD(SERIES_SET, launches),
-       FIELD(SERIES_SET, runs), FIELD_OF(GROUP, distribution, distribution_schema),
-       FIELDS_OF(finding, finding_schema));
+       FIELD_OF(GROUP, control_guest, config_schema), FIELD(NUMBER, exits_per_second),
+       FIELD(FLAG, upper_bound), FIELDS_OF(spread, spread_schema), FIELD(TEXT, summary),
+       FIELD(TEXT, listing), FIELD(SERIES_SET, launches), FIELD(SERIES_SET, runs),
+       FIELD_OF(GROUP, distribution, distribution_schema), FIELDS_OF(finding, finding_schema));
 
 void row_set_status(struct row *row, enum row_status status, const char *reason)
 {
@@ -245,4 +240,28 @@ bool row_runs_in_vmm(const struct row *row)
 bool row_is_per_user_exit(const struct row *row)
 {
     return row_runs_in_vmm(row) && !key_is_without_vm(&row->key);
+}
+
+void add_reach(struct row_key *key, double user_exits)
+{
+    if (key->reach != REACH_UNKNOWN)
+        return;
+    if (same_text(key->exit, "cancelled"))
+        key->reach = REACH_KVM_RUN;
+    else if (same_text(key->exit, "no-exit"))
+        key->reach = REACH_NONE;
+    else if (user_exits > 0 || (user_exits == 0 && key->workload))
+        key->reach = REACH_USER_EXIT;
+    else if (user_exits == 0)
+        key->reach = REACH_KERNEL_EXIT;
+}
+
+bool quotes_cost(const struct row *row)
+{
+    return row_has(row, COST) && !row_is_baseline(row);
+}
+
+bool quoted_on_top(const struct row *row)
+{
+    return row->on_top_of && row->quoted.basis <= BASIS_MEASURED && !row_is_baseline(row);
 }

@@ -17,6 +17,9 @@ enum verdict {
 /* How often the core was alone. row_leading_state() says which rounds the figures are from. */
 enum row_rounds { ROUNDS_UNSTATED, ROUNDS_ALONE, ROUNDS_SELDOM_ALONE, ROUNDS_UNSORTED };
 
+/* Of a check. */
+enum outcome { OUTCOME_UNSTATED, OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_SKIP };
+
 enum unit { UNIT_UNSTATED, UNIT_CORE, UNIT_TSC, UNIT_NS };
 enum basis { BASIS_UNSTATED, BASIS_MEASURED, BASIS_AT_LEAST, BASIS_ESTIMATE };
 
@@ -175,9 +178,11 @@ struct row {
     struct counts_record counts;
     struct distribution distribution;
 
-    double vcpus, streams, queues, exits_per_second;
-    enum flag ioeventfd, upper_bound;
+    double exits_per_second; /* of a VMM that is not ours */
+    enum flag upper_bound;
     struct spread spread;
+
+    void *own; /* the fields that its result's kind adds; they hold no lists */
 
     /* For the list command: */
     const char *summary, *listing;
@@ -228,3 +233,9 @@ bool key_is_without_vm(const struct row_key *key);
 /* A guest configuration or a sequence in ring 0 is paid on every exit, of whatever kind. */
 bool row_runs_in_vmm(const struct row *row);
 bool row_is_per_user_exit(const struct row *row);
+/* Releases before 1.2 did not save it. Their exits are known, and their counts say the rest. */
+void add_reach(struct row_key *key, double user_exits);
+/* Whether it is a cost, and not a round trip. */
+bool quotes_cost(const struct row *row);
+/* Whether it is a cost that was measured with the kernel's barrier beneath it. */
+bool quoted_on_top(const struct row *row);

@@ -1,10 +1,7 @@
 /* Writes a record so that a failure leaves any earlier file as it was. */
 #pragma once
 
-#include <stdio.h>
-
 #include "bench/result/result.h"
-#include "lib/base/files.h"
 
 void result_write(const struct result *result, FILE *out);
 

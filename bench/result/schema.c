@@ -1,10 +1,7 @@
 /* What can be done to any described structure without JSON. */
 #include "bench/result/schema.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
+#include "bench/result/kind.h"
 #include "bench/result/metric.h"
 
 unsigned choice_named(const char *const *names, const char *name)
@@ -25,6 +22,8 @@ void schema_blank(schema_fn *schema, void *object)
             *(double *)member = NAN;
         else if (field->type == FIELD_FIGURE)
             *figures = NO_FIGURE;
+        else if (field->type == FIELD_KIND)
+            *(const struct kind **)member = &unstated_kind;
         else if (field->type == FIELD_GROUP)
             schema_blank(field->detail, member);
         for (size_t i = 0; field->type == FIELD_FIGURES && i < METRICS; i++)
@@ -100,6 +99,8 @@ static const char *as_words(const struct field *field, const void *member)
         return *flag == FLAG_YES ? "true" : "false";
     case FIELD_CHOICE:
         return or_else(((const char *const *)field->detail)[*(const unsigned *)member], NULL);
+    case FIELD_KIND:
+        return or_else((*(const struct kind *const *)member)->name, NULL);
     case FIELD_TEXTS:
         return texts->count ? textf("[\"%s\"]", texts_join(texts, "\", \"")) : NULL;
     default:

@@ -8,8 +8,6 @@
 #pragma once
 
 #include "bench/stats/stats.h"
-#include "lib/base/list.h"
-#include "lib/base/text.h"
 
 /* A yes or no that a record need not have. */
 enum flag { FLAG_UNKNOWN, FLAG_NO, FLAG_YES };
@@ -29,6 +27,7 @@ enum field_type {
     FIELD_MARK, /* written only if true */
     FIELD_FLAG,
     FIELD_CHOICE, /* an enum with names, of which number 0 is unknown */
+    FIELD_KIND,
     FIELD_FIGURE,
     FIELD_TEXTS,
     FIELD_SERIES,
@@ -78,6 +77,7 @@ typedef struct layout schema_fn(void);
 #define IS_MARK(member, detail) HAS_TYPE(member, bool)
 #define IS_FLAG(member, detail) HAS_TYPE(member, enum flag)
 #define IS_CHOICE(member, detail) HAS_TYPE(member, unsigned)
+#define IS_KIND(member, detail) HAS_TYPE(member, const struct kind *)
 #define IS_FIGURE(member, detail) HAS_TYPE(member, struct interval)
 #define IS_TEXTS(member, detail) HAS_TYPE(member, struct texts)
 #define IS_SERIES(member, detail) HAS_TYPE(member, struct series)

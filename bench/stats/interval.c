@@ -1,10 +1,5 @@
 /* Intervals that rest on Student's t. */
-#include <math.h>
-#include <stdlib.h>
-
 #include "bench/stats/stats.h"
-#include "lib/base/error.h"
-#include "lib/base/list.h"
 #include "lib/method/estimate.h"
 
 struct centre mean_centre(const double *values, size_t count)

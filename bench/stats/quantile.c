@@ -1,7 +1,4 @@
 /* Order statistics. */
-#include <math.h>
-#include <stdlib.h>
-
 #include "bench/stats/stats.h"
 
 static int ascending(const void *a, const void *b)

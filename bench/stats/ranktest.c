@@ -1,8 +1,5 @@
 /* Mann and Whitney's test, and the shift and interval that go with it. */
-#include <math.h>
-
 #include "bench/stats/stats.h"
-#include "lib/base/error.h"
 
 enum { EXACT_UP_TO = 20 };
 

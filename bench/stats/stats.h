@@ -1,7 +1,7 @@
 /* Estimators and tests. No I/O, and no knowledge of what the numbers mean. */
 #pragma once
 
-#include "lib/base/list.h"
+#include "lib/base/base.h"
 
 /* A 95% interval, and the two-sided p-value of the hypothesis that the true value is 0. */
 struct interval {

@@ -7,8 +7,6 @@
  * for noise that lasts from one value to the next.
  */
 #include <float.h>
-#include <math.h>
-#include <string.h>
 
 #include "bench/stats/stats.h"
 #include "lib/method/random.h"

@@ -1,6 +1,4 @@
 /* Student's t distribution, through the incomplete beta function (DLMF 8.17.22). */
-#include <math.h>
-
 #include "bench/stats/stats.h"
 
 /* For x below (a + 1) / (a + b + 2), it needs about sqrt(a + b) steps. Summed from its tail. */

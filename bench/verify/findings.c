@@ -1,8 +1,6 @@
 /* Gives each mitigation of a plan the rows of its probes. */
 #include "bench/verify/findings.h"
 
-#include <math.h>
-
 #include "bench/measure/describe.h"
 #include "bench/verify/probing.h"
 #include "host-vmm/sites/driver.h"
@@ -23,7 +21,7 @@ static bool probe_applies(const struct session *session, const struct mitigation
         return probe == mitigation->probe;
     /* Beside its cost, a fence that is called absent would read as a fault. */
     return mitigation->is_users_own ||
-           (probe == PROBE_HISTORY && session->result->kind == KIND_VERIFY);
+           (probe == PROBE_HISTORY && session->result->kind == &verify_kind);
 }
 
 static struct probe_row *add_row(struct findings *findings, const struct mitigation *mitigation,
@@ -136,7 +134,7 @@ static void fill_rows(struct findings *findings, const struct sequence_effects *
 int findings_gather(struct session *session, struct findings *findings, struct error *error)
 {
     const struct plan *plan = &session->plan;
-    bool tries_routes = !session->env.ibpb_route && session->result->kind != KIND_MEASURE;
+    bool tries_routes = !session->env.ibpb_route && session->result->kind != &measure_kind;
     SCOPED struct sequence_effects effects = {0};
     struct predictors predictors;
 

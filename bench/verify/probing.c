@@ -1,11 +1,10 @@
 /* Runs the probes' jobs, with a fresh process and placement for each launch. */
 #include "bench/verify/probing.h"
 
-#include "bench/verify/effects/published.h"
 #include "bench/cli/progress.h"
+#include "bench/verify/effects/published.h"
 #include "bench/verify/probes/probes.h"
 #include "host-vmm/sites/code_area.h"
-#include "lib/base/child.h"
 #include "lib/method/random.h"
 
 enum { LAUNCHES = 15, EMULATED_LAUNCHES = 2 };
@@ -78,7 +77,7 @@ static int read_cpu(void *self, struct probe_readings *readings, struct error *e
         readings->items[i].counts = launch.answers[i].counts;
     }
     shared_free(launch.answers, size);
-    if (session->result->kind == KIND_VERIFY)
+    if (session->result->kind == &verify_kind)
         session->result->method.launches = (double)launches;
     return status;
 }

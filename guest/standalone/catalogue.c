@@ -1,8 +1,8 @@
 /* From the names in the options to rows that each run one sequence. */
 #include "guest/standalone/catalogue.h"
+
 #include "guest/standalone/own_code.h"
 #include "guest/standalone/steps.h"
-#include "lib/method/counted.h"
 
 static const struct treatment *treatment_with(struct boot_table *table, struct code code,
                                               bool at_entry)

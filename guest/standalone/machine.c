@@ -1,5 +1,6 @@
 /* Describes a core, and puts it into the state in which Linux runs it. */
 #include "guest/standalone/machine.h"
+
 #include "guest/standalone/options.h"
 #include "lib/method/clock_request.h"
 #include "lib/method/core.h"

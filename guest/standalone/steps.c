@@ -1,5 +1,6 @@
 /* The rows that are made of steps around the exit, or of bits that are left on. */
 #include "guest/standalone/steps.h"
+
 #include "guest/standalone/machine.h"
 
 enum { LINE = 64, INT3 = 0xcc };

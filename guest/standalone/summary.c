@@ -3,6 +3,7 @@
  * table as it ends, in two columns. At the end, pages of that text and the QR pages take turns.
  */
 #include "guest/standalone/summary.h"
+
 #include "guest/standalone/log.h"
 #include "guest/standalone/machine.h"
 #include "guest/standalone/steps.h"

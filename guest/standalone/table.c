@@ -1,5 +1,6 @@
 /* A table's rows, treatments and code. */
 #include "guest/standalone/table.h"
+
 #include "guest/standalone/machine.h"
 
 static uint32_t room_used;

@@ -2,8 +2,6 @@
  * The back end whose KVM_RUN a pending signal stops at its last check, so that the guest never
  * runs. The kernel arms its own barrier only after a real exit, which makes this path free of it.
  */
-#include <errno.h>
-
 #include "host-vmm/sites/testbed.h"
 
 static void list(const struct image *image, struct exit_types *exits)

@@ -2,10 +2,7 @@
  * The back end that is our own guest, making one kind of exit. The host holds the clock if the
  * mitigation runs in the VMM, and the guest then exits without pause. Otherwise the guest holds it.
  */
-#include <string.h>
-
 #include "host-vmm/sites/testbed.h"
-#include "lib/base/child.h"
 #include "lib/method/random.h"
 
 enum { MAX_GUESTS = 8 };

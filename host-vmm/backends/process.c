@@ -1,6 +1,4 @@
 /* The back end with no VM: the mitigation follows a system call, or nothing but itself. */
-#include <unistd.h>
-
 #include "host-vmm/sites/testbed.h"
 
 static void list(const struct image *image, struct exit_types *exits)

@@ -1,12 +1,8 @@
 /* Two task switches with no VM: a byte goes to another process on the same CPU, and comes back. */
-#include <errno.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "host-vmm/sites/testbed.h"
-#include "lib/base/child.h"
 
 static void list(const struct image *image, struct exit_types *exits)
 {

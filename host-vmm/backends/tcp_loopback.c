@@ -1,8 +1,6 @@
 /* A deep call path with no VM. It shows an impaired predictor, which a short loop hides. */
-#include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <string.h>
 
 #include "host-vmm/sites/testbed.h"
 

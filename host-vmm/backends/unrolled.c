@@ -3,8 +3,6 @@
  * round trip where KVM emulates ring 0. So the guest times its empty loop twice, with a long row of
  * port writes in it and with a short one, and the difference is shared among the further writes.
  */
-#include <string.h>
-
 #include "host-vmm/sites/testbed.h"
 
 enum { SHORT_ROW, LONG_ROW, ROWS };

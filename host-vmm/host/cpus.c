@@ -1,10 +1,5 @@
 /* Chooses the CPU that measures, and pins to it. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "host-vmm/host/host.h"
-#include "lib/base/text.h"
 
 /* Reads a list such as "0-3,8". */
 static bool read_set(const struct host *host, const char *path, cpu_set_t *set)

@@ -2,14 +2,6 @@
 #include "host-vmm/host/host.h"
 
 #include <dirent.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "lib/base/child.h"
-#include "lib/base/text.h"
-#include "lib/method/block.h"
 
 #define CPUS "/sys/devices/system/cpu"
 
@@ -232,4 +224,18 @@ int host_read(struct host *host, int number, struct error *error)
     choose_core_probe(host);
     cpus_use(&host->allowed);
     return STATUS_OK;
+}
+
+const char *qemu_find(const char *name)
+{
+    /* Enterprise Linux has only the last. */
+    static const char *const usual[] = {"qemu-system-x86_64", "qemu-kvm", "/usr/libexec/qemu-kvm"};
+    char path[PATH_MAX];
+
+    if (name)
+        return program_find(name, path) ? name : NULL;
+    for (size_t i = 0; i < COUNT(usual); i++)
+        if (program_find(usual[i], path))
+            return usual[i];
+    return NULL;
 }

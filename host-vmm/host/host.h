@@ -1,11 +1,9 @@
 /* The machine that we run on. Everything here only reads. */
 #pragma once
 
-#include <limits.h>
 #include <sched.h>
-#include <stdio.h>
 
-#include "lib/base/list.h"
+#include "lib/base/base.h"
 #include "lib/method/core.h"
 
 struct host {
@@ -89,3 +87,5 @@ enum spec_ctrl_source host_spec_ctrl(const struct host *host, uint64_t *value);
 #define SPEC_CTRL_IS_UNKNOWN                                                                       \
     "sysfs does not show the host's SPEC_CTRL while unprivileged eBPF is allowed; run as root "    \
     "with the msr module to read it"
+/* The QEMU of that name if it exists, or with NULL the first of the usual ones. Else NULL. */
+const char *qemu_find(const char *name);

@@ -1,10 +1,4 @@
 /* The msr device: reading it, and explaining why a write would be refused. */
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "host-vmm/host/host.h"
 
 /* Both refusals give EPERM, so only these files tell them apart. */

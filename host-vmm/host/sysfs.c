@@ -1,10 +1,7 @@
 /* Reads files of /proc and /sys, or those that stand in for them. */
-#include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "host-vmm/host/host.h"
-#include "lib/base/text.h"
 
 FILE *open_under_root(const struct host *host, const char *path)
 {

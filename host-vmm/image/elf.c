@@ -1,8 +1,6 @@
 /* The ELF header check. */
 #include "host-vmm/image/elf.h"
 
-#include <string.h>
-
 bool elf_copy(const struct bytes *file, uint64_t offset, void *to, size_t size)
 {
     if (!span_fits(offset, size, file->size))

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "lib/base/files.h"
+#include "lib/base/base.h"
 
 /* Whether size bytes at offset lie within limit bytes. Cannot overflow. */
 static inline bool span_fits(uint64_t offset, uint64_t size, uint64_t limit)

@@ -1,9 +1,6 @@
 /* Checks a guest image. Nothing in the file is trusted. */
 #include "host-vmm/image/image.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "host-vmm/image/elf.h"
 
 /* embedded.asm */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "guest/abi.h"
-#include "lib/base/files.h"
+#include "lib/base/base.h"
 
 enum {
     GUEST_RAM = 16 << 20,

@@ -1,6 +1,4 @@
 /* The loader's side of Multiboot2 (specification 2.0, sections 3.1 and 3.6). */
-#include <string.h>
-
 #include "host-vmm/image/elf.h"
 #include "host-vmm/image/image.h"
 

@@ -1,7 +1,4 @@
 /* Cancels every KVM_RUN, by a pending signal that the thread blocks and the vCPU does not. */
-#include <signal.h>
-#include <string.h>
-
 #include "host-vmm/kvm/machine.h"
 
 enum { CANCELLING_SIGNAL = SIGUSR2, KERNEL_SET_SIZE = 8 };

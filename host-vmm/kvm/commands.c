@@ -1,6 +1,4 @@
 /* Talks to the guest through the mailbox. Nothing here is inside the host's timing. */
-#include <errno.h>
-#include <string.h>
 #include <sys/ioctl.h>
 
 #include "host-vmm/kvm/machine.h"

@@ -1,10 +1,7 @@
 /* Reads what KVM itself counted. */
-#include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "host-vmm/kvm/machine.h"
-#include "lib/base/list.h"
 
 /* Kernel headers before 5.16 lack these. */
 #ifndef KVM_VCPU_TSC_CTRL

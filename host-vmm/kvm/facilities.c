@@ -1,6 +1,4 @@
 /* The optional parts of KVM that some exits need. */
-#include <errno.h>
-#include <string.h>
 #include <sys/eventfd.h>
 
 #include "host-vmm/kvm/machine.h"

@@ -1,12 +1,8 @@
 /* Opens /dev/kvm and makes its ioctls, with messages that name the remedy. */
 #include "host-vmm/kvm/ioctl.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/kvm.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer,
            struct error *error)

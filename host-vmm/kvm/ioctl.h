@@ -1,7 +1,7 @@
 /* Calls into KVM. */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/base/base.h"
 
 /* Opens /dev/kvm, or says what to do about it with STATUS_UNAVAILABLE. */
 int kvm_open(int *fd, struct error *error);

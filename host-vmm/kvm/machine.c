@@ -1,11 +1,8 @@
 /* Creates a VM and boots the guest. */
 #include "host-vmm/kvm/machine.h"
 
-#include <errno.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 /* Intel needs these four pages, below 4 GiB and clear of RAM and MMIO (KVM API, 4.36 and 4.40). */
 #define IDENTITY_MAP 0xfffbc000UL

@@ -1,8 +1,5 @@
 /* Runs the second vCPU in a thread of its own, which ends with the process. */
-#include <errno.h>
 #include <pthread.h>
-#include <signal.h>
-#include <string.h>
 #include <sys/ioctl.h>
 
 #include "host-vmm/kvm/machine.h"

@@ -3,7 +3,7 @@
 
 #include <linux/kvm.h>
 
-#include "lib/base/text.h"
+#include "lib/base/base.h"
 
 static const struct {
     const char *name;

@@ -1,9 +1,6 @@
 /* Gives the vCPU its CPUID and the state in which a Multiboot2 loader enters a kernel. */
-#include <errno.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "host-vmm/kvm/machine.h"
 

@@ -5,7 +5,6 @@
 #include "host-vmm/image/image.h"
 #include "host-vmm/kvm/config.h"
 #include "host-vmm/mitigations/route.h"
-#include "lib/method/site.h"
 
 /* A row's reason where no_kvm is set. The result says why once. */
 #define NEEDS_KVM "it needs KVM"

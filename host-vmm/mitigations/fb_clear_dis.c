@@ -1,6 +1,4 @@
 /* Hiding FB_CLEAR from a guest makes KVM set FB_CLEAR_DIS on every entry, for cheaper VERWs. */
-#include <string.h>
-
 #include "host-vmm/mitigations/mitigation.h"
 
 /* KVM leaves the bit alone for a guest that is told it is immune to everything VERW is for. */

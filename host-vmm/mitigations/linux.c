@@ -1,6 +1,4 @@
 /* Linux's whole exit path runs only in the boot image. Here its steps can be listed. */
-#include <string.h>
-
 #include "host-vmm/mitigations/mitigation.h"
 
 #define ELSEWHERE "it runs at the host site, on bare metal (make iso)"

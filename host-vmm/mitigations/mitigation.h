@@ -5,7 +5,6 @@
 #pragma once
 
 #include "host-vmm/mitigations/environment.h"
-#include "lib/base/text.h"
 #include "lib/method/names.h"
 #include "lib/method/profile.h"
 

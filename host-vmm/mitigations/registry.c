@@ -1,7 +1,4 @@
 /* Finds mitigations by name among the sequence files and the registered types. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "host-vmm/mitigations/mitigation.h"
 
 REGISTRY(struct mitigation_type, mitigations);

@@ -1,7 +1,5 @@
 /* Builds the routes by which userspace gets a barrier. */
 #include <linux/kvm.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "host-vmm/mitigations/mitigation.h"

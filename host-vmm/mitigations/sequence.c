@@ -1,6 +1,4 @@
 /* Makes a mitigation of a file in asm/sequences. */
-#include <string.h>
-
 #include "host-vmm/mitigations/mitigation.h"
 
 void use_sequence(struct mitigation *mitigation, const struct sequence *sequence,

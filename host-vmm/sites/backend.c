@@ -1,10 +1,6 @@
 /* Lists the exits of the registered back ends, and finds one by name. */
 #include "host-vmm/sites/backend.h"
 
-#include <string.h>
-
-#include "lib/base/text.h"
-
 REGISTRY(struct backend, backends);
 
 struct exit_type exit_without_vm(const char *name, const char *summary, enum reach reach)

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "host-vmm/image/image.h"
-#include "lib/base/list.h"
 #include "lib/method/ledger.h"
 #include "lib/method/reach.h"
 

@@ -1,8 +1,5 @@
 /* Checks that a mitigation fits the site, runs and shows its effect, before it is timed. */
-#include <unistd.h>
-
 #include "host-vmm/sites/driver.h"
-#include "lib/base/child.h"
 
 enum { PAUSE_MICROSECONDS = 200000 };
 

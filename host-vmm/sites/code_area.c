@@ -1,8 +1,6 @@
 /* Places actions in executable memory. */
 #include "host-vmm/sites/code_area.h"
 
-#include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "lib/method/random.h"

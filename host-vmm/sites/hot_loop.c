@@ -1,10 +1,6 @@
 /* Copies the hot loop beside the sequences, and points it at one of them for each block. */
 #include "host-vmm/sites/hot_loop.h"
 
-#include <string.h>
-
-#include "lib/method/cpu.h"
-
 typedef uint32_t (*loop_function)(struct hot_block *block);
 
 /* A user's sequence and a signal handler may need the stack too. */

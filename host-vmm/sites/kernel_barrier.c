@@ -1,10 +1,8 @@
 /* Checks whether a real exit makes the CPU forget what a cancelled one does not. */
-#include <errno.h>
 #include <sys/ioctl.h>
 
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
-#include "lib/base/child.h"
 
 /* In shared memory. */
 struct check {

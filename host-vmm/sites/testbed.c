@@ -3,7 +3,6 @@
 
 #include <sys/mman.h>
 
-#include "lib/base/child.h"
 #include "lib/method/random.h"
 
 /* Launches are forked, so the vCPU's page would otherwise have one address in a whole run. */

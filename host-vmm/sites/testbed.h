@@ -7,7 +7,6 @@
 #pragma once
 
 #include "host-vmm/sites/backend.h"
-#include "host-vmm/sites/code_area.h"
 #include "host-vmm/sites/hot_loop.h"
 
 struct testbed {

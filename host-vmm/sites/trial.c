@@ -1,10 +1,6 @@
 /* Tries a mitigation in a throwaway process, and in a throwaway VM if it needs one. */
-#include <signal.h>
-#include <string.h>
-
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
-#include "lib/base/child.h"
 
 REGISTRY(struct site_driver, site_drivers);
 

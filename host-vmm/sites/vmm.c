@@ -1,12 +1,7 @@
 /* The vmm site: in this process, right after KVM_RUN or a system call returns. */
-#include <string.h>
-#include <unistd.h>
-
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/code_area.h"
 #include "host-vmm/sites/driver.h"
-#include "lib/base/child.h"
-#include "lib/base/files.h"
 
 /* A user's sequence may count its calls. A placement resets its data before so many. */
 enum { MOST_CALLS = 1024 };

@@ -1,7 +1,6 @@
 /* Times only our own trained jumps and cached lines. Nothing here crosses a privilege boundary. */
 #include "lib/method/effect.h"
 
-#include "lib/method/block.h"
 #include "lib/method/core.h"
 #include "lib/method/random.h"
 

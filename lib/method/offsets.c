@@ -1,8 +1,6 @@
 /* The constants that asm/ shares between C and NASM. */
-#include "lib/method/block.h"
 #include "lib/method/core.h"
 #include "lib/method/export.h"
-#include "lib/method/sequence.h"
 
 void export_constants(void)
 {

@@ -5,14 +5,14 @@
 #include <string.h>
 
 #include "bench/compare/compare.h"
-#include "bench/explain/fleet/pooled.h"
 #include "bench/compare/gate.h"
 #include "bench/compare/trend.h"
-#include "bench/measure/figures/summarise.h"
-#include "bench/import/read.h"
+#include "bench/explain/fleet/pooled.h"
 #include "bench/explain/price/price.h"
-#include "bench/report/formats.h"
 #include "bench/explain/views/price_words.h"
+#include "bench/import/read.h"
+#include "bench/measure/figures/summarise.h"
+#include "bench/report/formats.h"
 
 struct bytes copy_of(const void *data, size_t size)
 {
@@ -97,17 +97,19 @@ static void derive(const void *data, size_t size)
     results_free(&results);
 }
 
+/* It takes the results over. */
 static void price(struct results *results)
 {
-    struct estimate_request request = {.sources = *results};
+    SCOPED_INPUTS struct inputs inputs = inputs_open();
+    struct estimate_request request = {0};
     struct result *made;
     struct error error;
 
-    EACH(result, *results) {
-        rates_add(&request.rates, result);
-    }
+    if (inputs_add_all(&inputs, results, &error))
+        return;
+    inputs_finish(&inputs);
     PUSH(request.rates, ((struct exit_rate){.mean = lone_value(1000), .peak = 2000, .seconds = 5}));
-    if (estimate(&request, &made, &error) == STATUS_OK) {
+    if (estimate(&inputs, &request, &made, &error) == STATUS_OK) {
         put_into_words(made);
         render(made);
     }

@@ -1,6 +1,7 @@
 /* Files of exit rates, and the messages of QEMU's monitor. */
 #include <stdlib.h>
 
+#include "bench/explain/rates/read.h"
 #include "bench/import/read.h"
 #include "tests/fuzz/exercise.h"
 

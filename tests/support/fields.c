@@ -3,6 +3,8 @@
 
 #include "bench/result/result.h"
 
+REGISTRY(struct kind, kinds);
+
 static void print_fields(schema_fn *schema, const char *prefix)
 {
     for (const struct field *field = schema().fields; !field_is_last(field); field++) {
@@ -21,7 +23,10 @@ static void print_fields(schema_fn *schema, const char *prefix)
 int main(void)
 {
     print_fields(&result_schema, "");
-    for (enum kind kind = 0; kind < KINDS; kind++)
-        if (kinds[kind].body)
-            print_fields(kinds[kind].body, "");
+    for (const struct kind *const *kind = kinds_start; kind < kinds_end; kind++) {
+        if ((*kind)->body)
+            print_fields((*kind)->body, "");
+        if ((*kind)->own_row)
+            print_fields((*kind)->own_row, "");
+    }
 }

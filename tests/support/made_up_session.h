@@ -13,7 +13,7 @@ static inline struct session *made_up_session(const struct request *request, uin
     session->env.site = site_find("vmm");
     session->env.host.tsc_step = 1;
     CPU_SET(0, &session->env.host.peers);
-    session->result = result_new(KIND_MEASURE);
+    session->result = result_new(&measure_kind);
     session->plan.count = mitigations + 1;
     session->plan.treatment_count = mitigations + 1;
     for (uint32_t i = 0; i <= mitigations; i++) {

@@ -40,7 +40,7 @@ static struct pool pool_of(const struct result *result, const struct reading *re
 static struct change change_of(const struct reading *before, const struct reading *after,
                                double batches)
 {
-    struct result *result = result_new(KIND_MEASURE);
+    struct result *result = result_new(&measure_kind);
     struct change_row row = {0};
 
     result_add_row(result)->key.mitigation = "none";

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/verify/effects/probes.h"
 #include "bench/measure/figures/summarise.h"
+#include "bench/verify/effects/probes.h"
 #include "host-vmm/sites/driver.h"
 
 TEST(effect_needs_controls_that_differ)
@@ -138,7 +138,7 @@ static struct row *add_row(struct result *result, const char *name, double cycle
 
 TEST(rows_get_figures_and_verdicts)
 {
-    struct result *result = result_new(KIND_MEASURE);
+    struct result *result = result_new(&measure_kind);
     result->host.tsc_hz = 2e9;
     add_row(result, "none", 4000, 0, 10);
     struct row *slow = add_row(result, "bhb-long", 4200, 200, 10);
@@ -173,7 +173,7 @@ TEST(break_even_on_known_values)
 
 TEST(the_toggle_needs_a_cheaper_verw)
 {
-    struct result *result = result_new(KIND_MEASURE);
+    struct result *result = result_new(&measure_kind);
     struct row *works = add_row(result, "fb-clear-dis", 2300, 300, 10);
     struct row *idle = add_row(result, "fb-clear-dis", 2000, 0, 10);
     for (int i = 0; i < 10; i++) {

@@ -254,7 +254,7 @@ static struct row *plain_row(struct result *result, double cycles)
 
 TEST(a_slowdown_that_outlasts_the_run_is_found)
 {
-    struct result *result = result_new(KIND_MEASURE);
+    struct result *result = result_new(&measure_kind);
     struct row *before = plain_row(result, 5000), *slower = plain_row(result, 6500);
     assert_false(has_lasting_effect(result, before, plain_row(result, 5100)));
     assert_false(has_lasting_effect(result, slower, before));

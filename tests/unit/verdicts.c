@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "bench/measure/figures/summarise.h"
+#include "bench/qemu/records.h"
 #include "lib/method/estimate.h"
 
 #define FREEDOM estimate_freedom(ENOUGH_LAUNCHES)
@@ -11,7 +12,7 @@
 /* Among so many rows, of one that loses that much of its rate, with an error of 2. */
 static struct test test_among(size_t rows, double loss, double launches)
 {
-    struct result *result = result_new(KIND_IO);
+    struct result *result = result_new(&io_kind);
 
     for (size_t i = 0; i < rows; i++) {
         struct row *row = result_add_row(result);

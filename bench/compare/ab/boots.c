@@ -1,10 +1,9 @@
 /* `ab FOLDER`: sides that are real boots, told apart by all that a boot can change. */
-#include <string.h>
-
 #include "bench/cli/files.h"
+#include "bench/cli/progress.h"
 #include "bench/compare/ab/ab.h"
 #include "bench/compare/compare.h"
-#include "bench/cli/progress.h"
+#include "bench/measure/load.h"
 
 #define BOOT_SECONDS 8.0
 
@@ -84,12 +83,12 @@ static struct result *compare_groups(const struct groups *groups, const struct r
     struct result *result = compare_sides(
         sides, groups->count,
         (struct test_terms){.tests = LOOKS, .least_share = 1, .expects_one_boot = true});
-    bool is_done =
-        fewest >= MOST_BOOTS || (fewest >= LEAST_BOOTS && comparison_is_clear(result->comparison));
+    bool is_done = fewest >= MOST_BOOTS ||
+                   (fewest >= LEAST_BOOTS && comparison_is_clear(comparison_of(result)));
     const char *step = is_done ? "Done: no further boot is needed"
                                : textf("Next: boot %s, and run this again", sides[next].label);
 
-    result->comparison->next =
+    comparison_of(result)->next =
         textf("This boot is %s. Boots so far: %s. %s.", this_boot, texts_in_words(&counts), step);
     if (alike)
         result_warn(result,

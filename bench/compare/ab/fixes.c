@@ -106,13 +106,13 @@ void describe_guests(struct result *comparison, const struct contest *contest,
 {
     const struct host_record *first = &contest->sides.items[0].turns.items[0]->host;
 
-    EACH(row, comparison->comparison->rows) {
+    EACH(row, comparison_of(comparison)->rows) {
         EACH(side, contest->sides) {
             if (same_text(row->column, side.name))
                 describe_side(&row->differences, &side.turns.items[0]->host, first, host);
         }
     }
-    comparison->comparison->next =
+    comparison_of(comparison)->next =
         "A guest cannot show the host's own fixes for VMs, its microcode or SMT, and nested paging "
         "changes what page table isolation costs.";
 }

@@ -1,12 +1,7 @@
 /* Sides that virtme-ng boots as guests, on this host's files. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
+#include "bench/cli/progress.h"
 #include "bench/compare/ab/ab.h"
 #include "bench/compare/ab/fixes.h"
-#include "bench/cli/progress.h"
 
 /* virtme-ng puts paths into a shell's command as they are. */
 #define PLAIN_PATH "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-@"

@@ -1,15 +1,13 @@
 /* `ab`: runs two or more sides in turns, and says which is faster. */
-#include <string.h>
-#include <unistd.h>
-
 #include "bench/compare/ab/ab.h"
-#include "bench/measure/describe.h"
 #include "bench/compare/records/comparison.h"
+#include "bench/measure/describe.h"
 
 enum { LONGEST_NAME = 32 };
 
 struct options {
     struct texts sides, exits;
+    struct texts turn; /* a job, if this is a copy that measures a side's turn */
     struct guest_options guests;
     struct work work;
     const char *program;
@@ -145,7 +143,7 @@ static int compare(struct call *call, struct contest *contest, struct error *err
     result_free(session->result);
     session->result = comparison;
     session->complete = true;
-    if (!status && comparison->comparison->no_verdict)
+    if (!status && comparison_of(comparison)->no_verdict)
         return FAIL(error, STATUS_FAILED,
                     "there is no verdict, because the runs did not all do the same work");
     return status;
@@ -162,7 +160,7 @@ static int set_up(struct call *call, struct contest *contest, const char **warni
     if (call->operands.count > 1)
         TRY(add_commands(contest, &call->operands, error));
     TRY(session_open(call->session, error));
-    describe_run(call->session, KIND_MEASURE);
+    describe_run(call->session, &measure_kind);
     contest->job.work.command = call->program;
     if (has_command(call))
         return work_keep_input(&contest->job.work, warning, error);
@@ -176,6 +174,8 @@ static int run(struct call *call, struct error *error)
     struct contest contest = {.job = job_of(&call->request, own->work), .program = own->program};
     const char *warning = NULL;
 
+    if (own->turn.count)
+        return job_serve(call->session, &call->request, &own->turn, error);
     TRY(check_request(call, error));
     int status = set_up(call, &contest, &warning, error);
     if (!status)
@@ -197,6 +197,7 @@ static const struct option_spec options[] = {
     WORK_OPTIONS,
     {"exit", "LIST", "what to time, where there is no command", parse_list, AT(exits)},
     {"program", "PATH", "exitbench in the sides (default: as here)", parse_text, AT(program)},
+    {"turn", "JOB", NULL, parse_another, AT(turn)},
     {0},
 };
 
@@ -206,5 +207,5 @@ COMMAND(.name = "ab",
         .summary = "which of two commands, kernels or settings is faster?", .rank = 7,
         .unfit_formats = "benchmark-action", .traits = COMMAND_STARTS_PROCESSES | COMMAND_RUNS,
         .most_operands = SIZE_MAX, .shared_options = "time launches cpu seed label",
-        .options = options, .options_size = sizeof(struct options), .measures = KIND_COMPARE,
+        .options = options, .options_size = sizeof(struct options), .measures = &compare_kind,
         .run = run);

@@ -1,17 +1,16 @@
 /* `check`: the gate. It measures, saves, and judges against the level that was last accepted. */
-#include <string.h>
-
 #include "bench/cli/files.h"
-#include "bench/compare/levels.h"
-#include "bench/measure/commands/measure.h"
-#include "bench/verify/findings.h"
+#include "bench/cli/progress.h"
 #include "bench/compare/compare.h"
 #include "bench/compare/gate.h"
-#include "bench/verify/effects/probes.h"
+#include "bench/compare/levels.h"
+#include "bench/measure/commands/measure.h"
 #include "bench/measure/describe.h"
-#include "bench/cli/progress.h"
 #include "bench/measure/figures/summarise.h"
+#include "bench/measure/load.h"
 #include "bench/report/view.h"
+#include "bench/verify/effects/probes.h"
+#include "bench/verify/findings.h"
 
 #define DEFAULT_LIMIT 3.0
 #define DEFAULT_SECONDS 26.0
@@ -112,7 +111,7 @@ static int identify_cpu(struct night *night, struct error *error)
                     "no VM exit can be measured here: %s. To guard the cost on a system call "
                     "instead, add --exit=syscall",
                     session->env.no_kvm);
-    describe_run(session, KIND_MEASURE);
+    describe_run(session, &measure_kind);
     return STATUS_OK;
 }
 
@@ -135,7 +134,7 @@ static int judge(const struct night *night, struct result **comparison, struct e
     *comparison =
         compare_sides(sides, COUNT(sides),
                       (struct test_terms){.tests = 1, .least_share = 1, .expects_one_boot = true});
-    EACH(row, (*comparison)->comparison->unmatched) {
+    EACH(row, comparison_of(*comparison)->unmatched) {
         if (row->only_in == SIDE_NEW)
             row->judged = gate_judge_first(&gate, &row->key, "the accepted level does not have it");
     }
@@ -187,8 +186,9 @@ static int check_against_level(struct night *night, struct error *error)
     int unsaved =
         night->own->bisect ? STATUS_OK : folder_save(night->folder, session->result, &trouble);
     if (status && !night->own->bisect)
-        comparison->comparison->next = textf(
-            "%s%s", what_has_changed(comparison->comparison, night->level.result, session->result),
+        comparison_of(comparison)->next = textf(
+            "%s%s",
+            what_has_changed(comparison_of(comparison), night->level.result, session->result),
             status == STATUS_FINDING ? " If this is expected, run check again with --accept." : "");
     result_free(session->result);
     session->result = comparison;
@@ -217,7 +217,7 @@ static int set_level(struct night *night, struct error *error)
 {
     struct session *session = night->call->session;
 
-    TRY(output_check(night->level.path, KIND_MEASURE, error));
+    TRY(output_check(night->level.path, &measure_kind, error));
     int status = measure(night, 1, error);
     if (status && !session->complete)
         return status;

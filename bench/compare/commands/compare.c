@@ -1,9 +1,10 @@
 /* `compare`: old results against one or more sets of new ones. */
 #include "bench/compare/compare.h"
-
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
 #include "bench/compare/gate.h"
+#include "bench/measure/load.h"
+#include "bench/measure/session.h"
 
 enum { MAX_SIDES = 9 };
 
@@ -79,7 +80,7 @@ static int compare(struct call *call, struct side *sides, size_t *side_of, struc
             TRY(measurements_load(path, &sides[side_of[path_at]].results, error));
     }
     struct result *result = compare_sides(sides, count, ONE_LOOK);
-    const struct comparison *comparison = result->comparison;
+    const struct comparison *comparison = comparison_of(result);
     call->session->result = result;
     call->session->complete = true;
     int status = STATUS_OK;

@@ -1,12 +1,11 @@
 /* `report`: one result as it is, or many as a fleet. Those are read one at a time. */
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
-#include "bench/explain/fleet/pooled.h"
-#include "bench/verify/effects/probes.h"
 #include "bench/measure/figures/summarise.h"
-#include "bench/explain/price/price.h"
-#include "bench/explain/views/price_words.h"
+#include "bench/measure/load.h"
+#include "bench/measure/session.h"
 #include "bench/result/identity.h"
+#include "bench/verify/effects/probes.h"
 
 static int join_effects(struct result *measured, const struct result *verified, struct error *error)
 {
@@ -18,7 +17,7 @@ static int join_effects(struct result *measured, const struct result *verified, 
                     "%s is from another CPU than %s, and an effect holds for one CPU only; run "
                     "verify where you measured",
                     verified->file, measured->file);
-    if (!effects_join(measured, verified->findings))
+    if (!effects_join(measured, findings_of(verified)))
         return FAIL(error, STATUS_USAGE,
                     "%s verifies none of the code that %s timed; give both commands the same "
                     "--mitigation",
@@ -34,68 +33,15 @@ static int load(const char *path, struct results *results, struct results *verif
     size_t first = results->count;
 
     TRY(results_load(path, results, error));
-    if (results->count == first + 1 && results->items[first]->kind == KIND_VERIFY)
+    if (results->count == first + 1 && results->items[first]->kind == &verify_kind)
         PUSH(*verified, results->items[--results->count]);
-    return STATUS_OK;
-}
-
-static bool are_cores(const struct results *results)
-{
-    enum { MOST_CORES = 8 };
-
-    EACH(result, *results) {
-        if (result->kind != KIND_STANDALONE)
-            return false;
-    }
-    return results->count <= MOST_CORES;
-}
-
-/* The few results of one log of the boot image are each kept whole. */
-static int keep_cores(const struct call *call, const struct results *results, struct results *cores,
-                      struct error *error)
-{
-    bool is_one_log = call->operands.count == 1 && are_cores(results);
-
-    if (call->request.baseline && !is_one_log)
-        return FAIL(error, STATUS_USAGE,
-                    "--baseline pairs the launches of one result; give one file");
-    for (size_t i = 0; is_one_log && i < results->count; i++) {
-        if (call->request.baseline)
-            TRY(compare_with_baseline(results->items[i], call->request.baseline, error));
-        PUSH(*cores, result_copy(results->items[i]));
-    }
-    return STATUS_OK;
-}
-
-/* results holds those of the files before next. */
-static int report_many(struct call *call, struct results *results, size_t next, struct error *error)
-{
-    SCOPED_INPUTS struct inputs inputs = inputs_open();
-
-    TRY(keep_cores(call, results, &inputs.fleet.result->fleet->cores, error));
-    TRY(inputs_add_all(&inputs, results, error));
-    for (; next < call->operands.count; next++) {
-        TRY(results_load(call->operands.items[next], results, error));
-        TRY(inputs_add_all(&inputs, results, error));
-    }
-    inputs_finish(&inputs);
-    bool has_watch = inputs.watches.count && !inputs.watches.items[0]->watch->is_absent;
-    /* A saved fleet or comparison serves only to price watches. */
-    for (size_t i = 0; !has_watch && i < inputs.sources.count; i++)
-        TRY(require_measured(inputs.sources.items[i], error));
-    struct result *fleet = inputs.pooled;
-    if (has_watch || inputs.watches.count > 1)
-        summarise_hosts(&fleet->fleet->summary, &inputs);
-    inputs_warn(&inputs, fleet);
-    put_into_words(fleet);
-    call->session->result = fleet;
-    inputs.pooled = NULL;
     return STATUS_OK;
 }
 
 static int report(struct call *call, struct results *results, struct results *verified,
                   struct error *error)
 {
+    const struct kind *fleet = kind_named("fleet");
     size_t next = 0;
 
     while (next < call->operands.count && results->count < 2)
@@ -103,8 +49,10 @@ static int report(struct call *call, struct results *results, struct results *ve
     if (results->count != 1 && verified->count && call->operands.count > 1)
         return FAIL(error, STATUS_USAGE,
                     "a result of verify is joined with exactly one measurement; give that one");
+    if (results->count > 1 && !fleet->combine)
+        return FAIL(error, STATUS_USAGE, "this build cannot combine results; give one");
     if (results->count > 1)
-        return report_many(call, results, next, error);
+        return fleet->combine(call, results, next, error);
     if (!results->count && !verified->count)
         return FAIL(error, STATUS_USAGE, "no file holds a result");
     if (!results->count)

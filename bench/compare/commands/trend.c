@@ -1,8 +1,9 @@
 /* `trend`: each row of many results over time, with the steps in it. */
 #include "bench/compare/trend.h"
-
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
+#include "bench/measure/load.h"
+#include "bench/measure/session.h"
 
 static int read_all(const struct call *call, struct trend_builder *builder, struct results *results,
                     struct error *error)
@@ -26,7 +27,7 @@ static int run(struct call *call, struct error *error)
         pools_free(&builder.pools);
     else
         status = trend_finish(&builder, error);
-    call->session->complete = !status || builder.result->trend->rows.count;
+    call->session->complete = !status || trend_of(builder.result)->rows.count;
     results_free(&results);
     return status;
 }

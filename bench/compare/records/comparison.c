@@ -1,8 +1,6 @@
 /* A comparison's fields. */
 #include "bench/compare/records/comparison.h"
 
-#include <math.h>
-
 #define LEAST_SHARE_OF_ROUND_TRIP 0.001
 #define LEAST_CYCLES 1.0
 
@@ -71,3 +69,46 @@ double least_notable_change(const struct change_row *row, const struct change *c
         return 0;
     return fmax(LEAST_SHARE_OF_ROUND_TRIP * row->main.old, LEAST_CYCLES);
 }
+
+/* Before 2.0, a comparison gave what it had judged in core cycles in TSC cycles too. */
+static void migrate_change(struct change_row *row)
+{
+    struct change *changes[] = {&row->main, &row->cost};
+    double tsc_cycles = row->main.old;
+
+    add_reach(&row->key, NAN);
+    row->held |= row->differences.count && starts_with(row->differences.items[0], "held");
+    if (isfinite(row->unit_hz) || same_text(row->metric, metrics[RATE].name))
+        return;
+    row->unit_hz = same_text(row->unit, unit_names[UNIT_NS]) ? 1e9 : row->tsc_hz;
+    row->unit = or_else(row->unit, unit_names[UNIT_TSC]);
+    if (isnan(row->main.old_core) || (isfinite(row->cost.old) && isnan(row->cost.old_core)))
+        return;
+    row->unit = unit_names[UNIT_CORE];
+    row->unit_hz *= row->main.old_core / tsc_cycles;
+    for (size_t i = 0; i < COUNT(changes); i++) {
+        changes[i]->old = changes[i]->old_core;
+        changes[i]->new = changes[i]->new_core;
+        changes[i]->shift = changes[i]->shift_core;
+    }
+}
+
+static void migrate(struct result *result)
+{
+    EACH(row, comparison_of(result)->rows) {
+        migrate_change(row);
+    }
+}
+
+static bool took_turns(const struct result *comparison)
+{
+    /* Before release 3 it had no run_id. */
+    EACH(row, comparison_of(comparison)->rows) {
+        if (row->main.test_kind == TEST_PAIRED)
+            return true;
+    }
+    return comparison->run_id != NULL;
+}
+
+KIND(compare_kind, "compare", KIND_HAS_OWN_ROWS | KIND_HAS_COSTS, &comparison_schema,
+     .migrate = migrate, .is_only_copy = took_turns);

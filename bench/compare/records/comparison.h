@@ -105,3 +105,10 @@ const char *side_label(const struct comparison *comparison, enum side_name side,
 const struct change *leading_change(const struct change_row *row);
 /* A cost near 0 has no useful percentage. So small a change in it is of no account. */
 double least_notable_change(const struct change_row *row, const struct change *change);
+
+extern const struct kind compare_kind;
+
+static inline struct comparison *comparison_of(const struct result *result)
+{
+    return result->body;
+}

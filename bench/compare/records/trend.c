@@ -17,3 +17,5 @@ SCHEMA(trend_row_schema, struct trend_row, FIELDS_OF(key, row_key_schema), FIELD
        FIELD_ALWAYS("points", LIST, points, point_schema));
 
 SCHEMA(trend_schema, struct trend, FIELD_ALWAYS("results", LIST, rows, trend_row_schema));
+
+KIND(trend_kind, "trend", KIND_HAS_OWN_ROWS | KIND_IS_DERIVED, .body = &trend_schema);

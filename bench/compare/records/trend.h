@@ -33,3 +33,10 @@ struct trend {
 };
 
 schema_fn trend_schema, trend_row_schema, step_change_schema;
+
+extern const struct kind trend_kind;
+
+static inline struct trend *trend_of(const struct result *result)
+{
+    return result->body;
+}

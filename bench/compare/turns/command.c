@@ -1,20 +1,12 @@
 /* Starts a command, waits for it, and ends what a failed or interrupted one leaves. */
 #include "bench/compare/turns/command.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "bench/compare/turns/proc.h"
-#include "lib/base/child.h"
 
 #define GRACE_SECONDS 1.0   /* that it gets to end after a signal */
 #define LINGER_SECONDS 0.05 /* for which its last helpers may outlive it, and count as its time */

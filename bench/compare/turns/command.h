@@ -3,10 +3,11 @@
 
 #include <sched.h>
 #include <sys/resource.h>
-#include <sys/types.h>
 
-#include "bench/explain/records/explanation.h"
-#include "lib/base/files.h"
+#include "bench/stats/stats.h"
+
+/* The controls that a process can set for itself. */
+enum control { CONTROL_NONE, CONTROL_STORE_BYPASS, CONTROL_INDIRECT_BRANCH, CONTROLS };
 
 /* The end of what a process wrote. Set room, and free kept.data. */
 struct tail {

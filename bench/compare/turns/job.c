@@ -1,9 +1,6 @@
 /* A job as text: fields that each begin with a letter and end in a NUL, in hexadecimal. */
 #include "bench/compare/turns/job.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static void write_field(FILE *out, char letter, const char *text)
 {
     fprintf(out, "%02x", letter);

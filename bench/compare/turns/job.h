@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "bench/measure/session.h"
 #include "bench/compare/turns/work.h"
+#include "bench/measure/session.h"
 
 #define TURN_STARTED "exitbench-turn-started"
 #define TURN_ANSWER "exitbench-turn-answer"

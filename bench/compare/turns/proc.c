@@ -2,12 +2,6 @@
 #include "bench/compare/turns/proc.h"
 
 #include <glob.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "lib/base/files.h"
-#include "lib/base/text.h"
 
 enum { LARGEST_MIB = 4 };
 

@@ -1,9 +1,7 @@
 /* What /proc tells anyone about processes and the machine. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "lib/base/list.h"
+#include "lib/base/base.h"
 
 /* The kernel's account of CPU time, in seconds. The whole includes the other two. */
 struct cpu_account {

@@ -1,21 +1,15 @@
 /* One turn of a side, in the process that measures it. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "bench/measure/describe.h"
-#include "bench/result/save.h"
-#include "bench/measure/run.h"
 #include "bench/compare/turns/job.h"
-#include "lib/base/child.h"
+#include "bench/measure/describe.h"
+#include "bench/measure/run.h"
+#include "bench/result/save.h"
 
 #define SECONDS_AN_EXIT 0.25
 
 /* What would distort the cost of a VM exit is part of a command's time, so it needs no warning. */
 static struct result *describe_without_concerns(struct session *session)
 {
-    struct result *kept = session->result, *result = describe_run(session, KIND_MEASURE);
+    struct result *kept = session->result, *result = describe_run(session, &measure_kind);
 
     session->result = kept;
     result->warnings.count = 0;
@@ -180,8 +174,6 @@ int job_serve(struct session *session, struct request *request, const struct tex
     if (!status) {
         puts("\n" TURN_STARTED);
         fflush(stdout);
-        interrupts_catch();
-        leave_inherited_children();
         request->cpu = job.cpu;
         status = do_job(session, &job, &timings, &result, error);
         answer(status, &timings, result, error);

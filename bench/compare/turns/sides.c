@@ -1,14 +1,9 @@
 /* Gives the sides their turns, and decides when to stop. */
 #include "bench/compare/turns/sides.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "bench/compare/compare.h"
 #include "bench/cli/progress.h"
+#include "bench/compare/compare.h"
 #include "bench/measure/figures/summarise.h"
-#include "lib/base/child.h"
 #include "lib/method/random.h"
 
 #define DEFAULT_SECONDS 25.0
@@ -70,7 +65,7 @@ static struct result *compare_rounds(const struct contest *contest, size_t round
 static bool is_decided(const struct contest *contest, size_t rounds)
 {
     struct result *comparison = compare_rounds(contest, rounds, LOOKS);
-    bool answer = why_no_verdict(contest) || comparison_is_clear(comparison->comparison);
+    bool answer = why_no_verdict(contest) || comparison_is_clear(comparison_of(comparison));
 
     result_free(comparison);
     return answer;
@@ -175,12 +170,12 @@ static void describe(struct result *comparison, const struct result *own)
     comparison->run_id = own->run_id;
     comparison->time = own->time;
     comparison->label = own->label;
-    EACH(setting, comparison->comparison->host_in_common) {
+    EACH(setting, comparison_of(comparison)->host_in_common) {
         if (is_one_of(setting.name, of_the_place))
             schema_set(&host_schema, &comparison->host, setting.name, setting.value);
     }
-    EACH(row, comparison->comparison->rows) {
-        row->against = comparison->comparison->labels.items[0];
+    EACH(row, comparison_of(comparison)->rows) {
+        row->against = comparison_of(comparison)->labels.items[0];
     }
 }
 
@@ -198,7 +193,8 @@ int sides_compare(struct session *session, struct contest *contest, struct resul
     bool has_looked = !session->request->launches && rounds >= RUNS_TO_SEE_STALLS;
     *comparison = compare_rounds(contest, rounds, has_looked ? LOOKS : 1);
     describe(*comparison, session->result);
-    (*comparison)->comparison->no_verdict = cause;
+    comparison_of(*comparison)->no_verdict = cause;
+    (*comparison)->lacks_verdict = cause != NULL;
     (*comparison)->partial = status != STATUS_OK;
     if (status)
         result_warn(*comparison, "PARTIAL: this holds the %zu rounds that had finished.", rounds);

@@ -1,13 +1,8 @@
 /* Starts the copy of this program that measures one turn, and reads its answer. */
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/sendfile.h>
-#include <unistd.h>
 
-#include "bench/import/read.h"
 #include "bench/compare/turns/sides.h"
-#include "lib/base/child.h"
+#include "bench/import/read.h"
 
 #define TURN_OPTION "--turn="
 #define START_SECONDS 10.0 /* that a prefix may take beyond the limits on its runs */
@@ -21,6 +16,7 @@ static void add_job_as_words(struct texts *words, const char *program, const str
     SCOPED_MEMORY char *text = job_encode(job);
 
     PUSH(*words, program);
+    PUSH(*words, "ab");
     for (size_t at = 0; at < strlen(text); at += LONGEST_WORD)
         PUSH(*words, textf(TURN_OPTION "%.*s", LONGEST_WORD, text + at));
 }
@@ -58,7 +54,7 @@ static int add_job_for_guest(struct texts *words, const char *program, struct si
     job.folder = folder;
     job.boot_options = guest->boot_options;
     job.cpu = -1;
-    PUSH(*words, textf("'%s' " TURN_OPTION "- <%s", program, guest->job_file));
+    PUSH(*words, textf("'%s' ab " TURN_OPTION "- <%s", program, guest->job_file));
     return write_job_file(guest->job_file, &job, error);
 }
 

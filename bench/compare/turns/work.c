@@ -1,16 +1,10 @@
 /* Gives every run of a command the same start, and notices when they did not do the same. */
 #include "bench/compare/turns/work.h"
 
-#include <fcntl.h>
-#include <math.h>
 #include <poll.h>
 #include <sha2.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "bench/result/identity.h"
-#include "lib/base/child.h"
 
 enum {
     INPUT_MIB = 256,

@@ -1,11 +1,6 @@
 /* The verdicts and the conclusion of a comparison. */
 #include "bench/compare/views/changes.h"
 
-#include <ctype.h>
-#include <math.h>
-
-#include "bench/measure/views/costs.h"
-
 #define LARGE_SHARE 0.1 /* a change that nobody would call none */
 #define ENDLESS_RATIO 1e9
 #define STALLS_EXPECTED 3 /* with that many expected, 19 tries in 20 see one */
@@ -158,4 +153,25 @@ const char *changes_in_words(const struct comparison *comparison)
                      "unless a side stalls less than once in %.0f runs.",
                      percent_text(tally.widest), floor(tally.fewest_runs / STALLS_EXPECTED));
     return "No difference was shown.";
+}
+
+enum { MOST_REASONS = 10 }; /* of the gate's, in the short form */
+
+void conclude_gate(struct document *document, size_t counts[JUDGED_FAIL + 1],
+                   struct gate_record judged)
+{
+    static const char *const labels[] = {
+        [JUDGED_BLIND] = "CANNOT TELL", [JUDGED_MISSING] = "MISSING", [JUDGED_FAIL] = "FAIL"};
+
+    if (!judged.gate)
+        return;
+    counts[judged.gate]++;
+    if (judged.gate != JUDGED_PASS) {
+        struct texts *place =
+            counts[judged.gate] <= MOST_REASONS ? &document->notices : &document->notes;
+        PUSH(*place, textf("%s: %s.", labels[judged.gate], or_else(judged.gate_reason, "")));
+    }
+    document->conclusion = textf("The gate: %zu failed, %zu missing, %zu undecided and %zu passed.",
+                                 counts[JUDGED_FAIL], counts[JUDGED_MISSING], counts[JUDGED_BLIND],
+                                 counts[JUDGED_PASS]);
 }

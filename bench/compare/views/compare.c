@@ -1,8 +1,5 @@
 /* `compare`: the changes, then what was left out, then how the hosts differ. */
-#include <math.h>
-
 #include "bench/compare/views/changes.h"
-#include "bench/measure/views/costs.h"
 
 #define FIELDS                                                                                     \
     "workload exit mitigation site metric unit state basis old new change+- percent+- verdict "    \
@@ -220,7 +217,8 @@ static void add_what_differs(struct document *document, const struct comparison 
 
 static void build(struct document *document, const struct result *result)
 {
-    const struct comparison *comparison = result->comparison;
+    size_t judged[JUDGED_FAIL + 1] = {0};
+    const struct comparison *comparison = comparison_of(result);
     SCOPED_GROUPS struct groups by_unit = {0};
     double scale;
 
@@ -232,10 +230,10 @@ static void build(struct document *document, const struct result *result)
     }
     document->conclusion = changes_in_words(comparison);
     EACH(row, comparison->rows) {
-        conclude_gate(document, row->judged);
+        conclude_gate(document, judged, row->judged);
     }
     EACH(row, comparison->unmatched) {
-        conclude_gate(document, row->judged);
+        conclude_gate(document, judged, row->judged);
     }
     if (comparison->next)
         ADD_NOTICE(document, "%s", comparison->next);
@@ -248,4 +246,5 @@ static void build(struct document *document, const struct result *result)
     add_notes(document, comparison);
 }
 
-VIEW(compare, KIND_COMPARE, "exitbench: old against new", FIELDS, build);
+VIEW(compare, &compare_kind, "exitbench: old against new", FIELDS, build, comparison_samples,
+     comparison_tests);

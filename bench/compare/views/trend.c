@@ -1,9 +1,5 @@
 /* `trend`: each row's level and its course over time, and then its steps. */
-#include <math.h>
-#include <string.h>
-
-#include "bench/report/html.h"
-#include "bench/measure/views/costs.h"
+#include "bench/compare/views/changes.h"
 
 enum { DRAWN_WIDTH = 26 };
 
@@ -72,10 +68,11 @@ static const char *title_of(const struct trend_row *row)
 
 static void build(struct document *document, const struct result *result)
 {
+    size_t judged[JUDGED_FAIL + 1] = {0};
     SCOPED_GROUPS struct groups by_title = {0};
     size_t stepped = 0;
 
-    EACH(row, result->trend->rows) {
+    EACH(row, trend_of(result)->rows) {
         groups_add(&by_title, title_of(row), row);
         if (row->changes.count)
             stepped++;
@@ -98,16 +95,17 @@ static void build(struct document *document, const struct result *result)
             EACH(change, row->changes) {
                 add_step(steps, row, change);
             }
-            conclude_gate(document, row->judged);
+            conclude_gate(document, judged, row->judged);
             note_key(document, &row->key, row->note);
         }
     }
     ADD_NOTE(document,
              "A level is the trimmed mean since the row's last step. A step is found only once "
              "three runs follow it, so use check to catch a change in the last run.");
-    const char *steps = textf("%zu of %zu rows stepped.", stepped, result->trend->rows.count);
+    const char *steps = textf("%zu of %zu rows stepped.", stepped, trend_of(result)->rows.count);
     document->conclusion =
         document->conclusion ? textf("%s %s", steps, document->conclusion) : steps;
 }
 
-VIEW(trend, KIND_TREND, "exitbench: results over time", FIELDS, build);
+VIEW(trend, &trend_kind, "exitbench: results over time", FIELDS, build, trend_samples, trend_tests,
+     chart_trends);

@@ -1,7 +1,5 @@
 /* Draws each row of a trend as its points over time, with a line at each level. */
-#include <math.h>
-
-#include "bench/report/html.h"
+#include "bench/compare/views/changes.h"
 
 /* Of the level, on each side of it. */
 #define LEAST_SPAN 0.05
@@ -56,8 +54,9 @@ static void draw_trend(FILE *out, const struct trend_row *row)
     fputs("</figure>\n", out);
 }
 
-void chart_trends(FILE *out, const struct trend *trend)
+void chart_trends(FILE *out, const struct result *result)
 {
+    const struct trend *trend = trend_of(result);
     fputs("<h2>Each row over time</h2>\n<div class=\"shapes\">\n", out);
     EACH(row, trend->rows) {
         if (row->points.count)

@@ -1,15 +1,13 @@
 /* `estimate`: the cores that each mitigation takes at given rates of exits. */
-#include "bench/explain/price/price.h"
-#include "bench/explain/views/price_words.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/explain/price/price.h"
+#include "bench/explain/rates/read.h"
+#include "bench/explain/views/price_words.h"
 #include "bench/import/read.h"
+#include "bench/measure/figures/summarise.h"
+#include "bench/measure/load.h"
+#include "bench/measure/session.h"
 
 #define ONE_RATE "estimate needs exactly one of --rate=N, --total-rate=N and --rates=FILE"
 
@@ -35,9 +33,9 @@ static int take_result(struct reading *reading, struct result *result, bool for_
     SCOPED struct exit_rates rates = {0};
 
     rates_add(&rates, result);
-    if (result->kind == KIND_WATCH || for_rates)
+    if (result->kind == &watch_kind || for_rates)
         *has_rates |= rates.count > 0;
-    if (result->kind == KIND_WATCH)
+    if (result->kind == &watch_kind)
         return inputs_add(&reading->inputs, result, error);
     if (for_rates) {
         PUSH(reading->origins, result);

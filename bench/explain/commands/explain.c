@@ -1,18 +1,15 @@
 /* `explain`: what the security fixes cost a program, this host, or the hosts of some files. */
-#include <math.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "bench/cli/files.h"
-#include "bench/explain/watch/watcher.h"
-#include "bench/measure/describe.h"
-#include "bench/explain/price/price.h"
-#include "bench/explain/views/price_words.h"
-#include "bench/measure/run.h"
-#include "bench/explain/program/counts.h"
+#include "bench/compare/records/comparison.h"
 #include "bench/compare/turns/proc.h"
 #include "bench/compare/turns/sides.h"
-#include "lib/base/child.h"
+#include "bench/explain/price/price.h"
+#include "bench/explain/program/counts.h"
+#include "bench/explain/views/price_words.h"
+#include "bench/explain/watch/watcher.h"
+#include "bench/measure/describe.h"
+#include "bench/measure/load.h"
+#include "bench/measure/run.h"
 
 #define WATCH_SECONDS 2.0
 /* After the counting: for the costs on all core types, and for the kernel's accounting. */
@@ -157,7 +154,7 @@ static int count(struct call *call, struct evidence *evidence, struct error *err
 
     if (!call->program.count && !own->pid)
         return count_whole_host(call, evidence, seconds, error);
-    describe_run(call->session, KIND_WATCH);
+    describe_run(call->session, &watch_kind);
     if (!own->pid)
         return count_one_run(call, evidence, error);
     return count_process(&call->session->env.host, (pid_t)own->pid, seconds, &evidence->program,
@@ -223,7 +220,7 @@ static int measure_controls(struct call *call, struct evidence *evidence, struct
                             struct error *error)
 {
     const struct options *own = call->own;
-    const enum flag *uses = result->explanation->workload.uses;
+    const enum flag *uses = explanation_of(result)->workload.uses;
     struct contest *repeats = &evidence->repeats;
     struct turn_taker plain = {.name = "no control"};
     struct result *comparison = NULL;
@@ -245,9 +242,9 @@ static int measure_controls(struct call *call, struct evidence *evidence, struct
     }
     if (repeats->sides.count > 1)
         status = sides_compare(call->session, repeats, &comparison, error);
-    const char *cause = comparison ? comparison->comparison->no_verdict : NULL;
-    for (size_t i = 0; comparison && i < comparison->comparison->rows.count; i++) {
-        struct interval share = comparison->comparison->rows.items[i]->main.percent;
+    const char *cause = comparison ? comparison_of(comparison)->no_verdict : NULL;
+    for (size_t i = 0; comparison && i < comparison_of(comparison)->rows.count; i++) {
+        struct interval share = comparison_of(comparison)->rows.items[i]->main.percent;
         bool is_known = isfinite(share.high);
         explain_control(result, repeats->sides.items[i + 1].control, is_known ? share : NO_FIGURE,
                         is_known ? NULL
@@ -256,8 +253,8 @@ static int measure_controls(struct call *call, struct evidence *evidence, struct
     if (cause)
         result_warn(result, "The controls have no figure, because %s.", cause);
     result->partial = status != STATUS_OK;
-    result->explanation->was_repeated = own->repeat;
-    result->explanation->is_of_process = own->pid != 0;
+    explanation_of(result)->was_repeated = own->repeat;
+    explanation_of(result)->is_of_process = own->pid != 0;
     result_free(comparison);
     return status;
 }
@@ -358,4 +355,4 @@ COMMAND(.name = "explain", .usage = "explain [FILE... | --pid=N | -- COMMAND...]
         .unfit_formats = "tap " TRACKERS, .example = "explain -- make -j8",
         .traits = COMMAND_STARTS_PROCESSES | COMMAND_RUNS, .most_operands = SIZE_MAX,
         .shared_options = "time", .options = options, .options_size = sizeof(struct options),
-        .measures = KIND_EXPLAIN, .run = run);
+        .measures = &explain_kind, .run = run);

@@ -1,5 +1,7 @@
 /* `watch`: how often the VMs that are running now exit to userspace. */
+#include "bench/explain/records/watch.h"
 #include "bench/explain/watch/watcher.h"
+#include "bench/measure/session.h"
 
 #define DEFAULT_SECONDS 10
 
@@ -31,4 +33,4 @@ COMMAND(.name = "watch", .example = "watch --time=60 --names --save=web1.watch.j
         .usage = "watch [OPTIONS]", .summary = "userspace exits a second of running VMs",
         .rank = 70, .unfit_formats = "tap benchmark-action", .traits = COMMAND_STARTS_PROCESSES,
         .shared_options = "time label", .options = options, .options_size = sizeof(struct options),
-        .measures = KIND_WATCH, .run = run);
+        .measures = &watch_kind, .run = run);

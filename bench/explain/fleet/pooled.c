@@ -1,9 +1,6 @@
 /* Makes one row of each pool, with its interval across results and its outliers. */
 #include "bench/explain/fleet/pooled.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "bench/measure/figures/summarise.h"
 
 /* An outlier is this many robust deviations from its group's median, and far enough to matter. */
@@ -14,7 +11,7 @@ enum { OUTLIERS_NEED = 4 };
 
 struct fleet fleet_open(void)
 {
-    return (struct fleet){result_new(KIND_FLEET), {.level = SAME_SETUP}};
+    return (struct fleet){result_new(&fleet_kind), {.level = SAME_SETUP}};
 }
 
 void fleet_add(struct fleet *fleet, struct result *result)
@@ -178,10 +175,10 @@ struct result *fleet_finish(struct fleet *fleet)
     struct result *result = fleet->result;
     struct pools *pools = &fleet->pools;
 
-    result->fleet->groups = pools->groups;
+    fleet_of(result)->groups = pools->groups;
     pools->groups = (struct host_groups){0};
     result->host.backend = "unknown";
-    EACH(group, result->fleet->groups) {
+    EACH(group, fleet_of(result)->groups) {
         bool alike = group_at == 0 || same_text(group->key.backend, result->host.backend);
         result->host.backend = alike ? or_else(group->key.backend, "unknown") : "mixed";
     }

@@ -1,6 +1,4 @@
 /* The most time that a program can have spent in the kernel, and so in the kernel's fixes. */
-#include <math.h>
-
 #include "bench/explain/price/price.h"
 
 #define SPREAD 2.326 /* standard deviations that chance exceeds one time in a hundred */
@@ -109,7 +107,7 @@ static void name_what_is_left_out(struct explanation *explanation, const struct 
 void explain_ceiling(struct result *result, const struct program_counts *program,
                      const struct accounting *accounting)
 {
-    struct explanation *explanation = result->explanation;
+    struct explanation *explanation = explanation_of(result);
     double whole = program->cpu_seconds, counted = 0;
     double seconds = kernel_seconds(program, accounting) + program->unsorted_seconds +
                      accounting->interrupt_share * whole;

@@ -1,17 +1,12 @@
 /* The price table: the costs that results offer, and the choice among them. */
-#include "bench/explain/price/price.h"
-
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/compare/records/comparison.h"
+#include "bench/explain/price/price.h"
 
 #define COMMONEST_REASON "io"
 
 static enum cost_source source_of(const struct host_group *origin, const struct row *row)
 {
-    if (origin->key.kind == KIND_COMPARE)
+    if (origin->key.kind == &compare_kind)
         return SOURCE_BOOTS;
     if (row->on_top_of)
         return row->quoted.basis == BASIS_ESTIMATE ? SOURCE_ESTIMATE : SOURCE_LOWER_BOUND;
@@ -19,7 +14,7 @@ static enum cost_source source_of(const struct host_group *origin, const struct 
         return same_text(row->key.exit, "syscall") ? SOURCE_SYSCALL : SOURCE_OTHER_WORK;
     if (row->key.reach == REACH_KVM_RUN)
         return SOURCE_LOWER_BOUND;
-    return origin->key.kind == KIND_WRAP ? SOURCE_REAL_VMM : SOURCE_OWN_VMM;
+    return origin->key.kind->traits & KIND_IS_OF_REAL_VMM ? SOURCE_REAL_VMM : SOURCE_OWN_VMM;
 }
 
 static struct cost cost_of(const struct host_group *origin, const struct row *row)
@@ -50,10 +45,10 @@ static double number_in(const struct properties *properties, const char *name)
 
 struct result *fleet_of_comparison(const struct result *comparison)
 {
-    const struct comparison *body = comparison->comparison;
+    const struct comparison *body = comparison_of(comparison);
     const struct properties *host = &body->host_in_common;
-    struct result *fleet = result_new(KIND_FLEET);
-    struct host_group group = {.key = {.kind = KIND_COMPARE,
+    struct result *fleet = result_new(&fleet_kind);
+    struct host_group group = {.key = {.kind = &compare_kind,
                                        .cpu = property_find(host, "cpu"),
                                        .family = number_in(host, "family"),
                                        .model = number_in(host, "model")},
@@ -69,7 +64,7 @@ struct result *fleet_of_comparison(const struct result *comparison)
             changed->key.reach == REACH_KVM_RUN)
             continue;
         group.tsc_hz = changed->tsc_hz;
-        PUSH(fleet->fleet->groups, duplicate(&group, sizeof(group)));
+        PUSH(fleet_of(fleet)->groups, duplicate(&group, sizeof(group)));
         struct row *row = result_add_row(fleet);
         row->key = changed->key;
         row->key.mitigation = is_whole ? label
@@ -87,7 +82,7 @@ struct result *fleet_of_comparison(const struct result *comparison)
             row->rounds = ROUNDS_ALONE;
         if (same_text(changed->state, state_names[STATE_SHARED]))
             row->rounds = ROUNDS_SELDOM_ALONE;
-        row->spread.group = (double)fleet->fleet->groups.count;
+        row->spread.group = (double)fleet_of(fleet)->groups.count;
     }
     return fleet;
 }
@@ -237,8 +232,8 @@ struct costs costs_on_every_exit(const struct price_table *table, const struct c
          * A real VMM's reasons share its one rate, and a cancelled exit is in the figure without
          * the barrier already. A cost with no VM is shown only for want of any other.
          */
-        bool stands_alone = cost->origin->key.kind == KIND_WRAP || own->reach == REACH_KVM_RUN ||
-                            key_is_without_vm(own);
+        bool stands_alone = cost->origin->key.kind->traits & KIND_IS_OF_REAL_VMM ||
+                            own->reach == REACH_KVM_RUN || key_is_without_vm(own);
         bool is_same_run = winner && winner->origin->file == cost->origin->file &&
                            winner->origin->number == cost->origin->number;
         if (is_same_run && (!stands_alone || winner == cost))

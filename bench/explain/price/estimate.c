@@ -1,11 +1,6 @@
 /* A row for each VM and mitigation, and their sums by host and in all. */
 #include "bench/explain/price/price.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-#include "bench/explain/fleet/pooled.h"
-
 enum { MOST_HOSTS_NAMED = 20 };
 
 struct estimator {
@@ -229,10 +224,10 @@ int check_cost_source(const struct result *source, struct error *error)
         return FAIL(error, STATUS_USAGE,
                     "%s: it is a result of kind '%s', with no cost per exit; give one saved by "
                     "measure or by wrap, or a fleet or comparison of those",
-                    source->file, kind_names[source->kind]);
-    bool has_clock = source->kind != KIND_FLEET;
-    for (size_t i = 0; !has_clock && i < source->fleet->groups.count; i++)
-        has_clock = source->fleet->groups.items[i]->tsc_hz > 0;
+                    source->file, source->kind->name);
+    bool has_clock = source->kind != &fleet_kind;
+    for (size_t i = 0; !has_clock && i < fleet_of(source)->groups.count; i++)
+        has_clock = fleet_of(source)->groups.items[i]->tsc_hz > 0;
     if (!has_clock)
         return FAIL(error, STATUS_USAGE,
                     "%s: this fleet has no TSC rates, so cycles cannot become time; give the "
@@ -251,20 +246,20 @@ int estimate(const struct inputs *inputs, struct estimate_request *request, stru
 {
     const struct exit_rates *rates = &request->rates;
     struct estimator estimator = {
-        .request = request, .result = *made = result_new(KIND_ESTIMATE), .table = &inputs->table};
+        .request = request, .result = *made = result_new(&estimate_kind), .table = &inputs->table};
     bool has_watch = false;
 
     EACH(watch, inputs->watches) {
         rates_add(&request->rates, watch);
-        has_watch |= !watch->watch->is_absent;
+        has_watch |= !watch_of(watch)->is_absent;
     }
-    estimator.body = estimator.result->estimate;
+    estimator.body = estimate_of(estimator.result);
     estimator.body->exit_rate = 0;
     estimator.body->upper_bound = FLAG_NO;
     EACH(rate, *rates) {
         estimator.body->counts_all_exits |= rate.is_total;
         estimator.body->has_rate_interval |= isfinite(rate.mean.high) != 0;
-        estimator.body->is_from_wrap |= rate.origin && rate.origin->kind == KIND_WRAP;
+        estimator.body->is_from_wrap |= rate.origin && result_is(rate.origin, KIND_IS_OF_REAL_VMM);
         estimator.body->log_seconds = rate.vm ? 0 : rate.seconds;
         if (rates->count == 1 && rate.peak > rate.mean.value)
             estimator.body->peak_exit_rate = rate.peak;

@@ -1,8 +1,4 @@
 /* What the kernel's barrier costs each host of a fleet, and what the BHB clear would save. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/explain/price/price.h"
 
 enum { DEAREST_VMS = 10 };
@@ -18,7 +14,7 @@ static const char *host_name(const struct result *result)
     while (!ends_with(file, endings[i]))
         i++;
     const char *stem = textf("%.*s", (int)(strlen(file) - strlen(endings[i])), file);
-    return result->kind == KIND_WATCH ? or_else(result->label, stem) : stem;
+    return result->kind == &watch_kind ? or_else(result->label, stem) : stem;
 }
 
 enum protection protection_of(const struct result *watch, const char **reason)
@@ -107,7 +103,7 @@ static void add_host(struct fleet_summary *summary, const struct price_table *ta
     if (!is_counted)
         sum.mean = NO_FIGURE;
     rates_add(&rates, watch);
-    bool misses_vms = !is_counted || rates.count < watch->watch->rows.count;
+    bool misses_vms = !is_counted || rates.count < watch_of(watch)->rows.count;
     struct cores_used *host = cores_used_at(&payer, &chosen, &sum);
     PUSH(summary->hosts, host);
     host->counted = flag_of(is_counted);
@@ -115,7 +111,7 @@ static void add_host(struct fleet_summary *summary, const struct price_table *ta
     host->cpu = watch->host.cpu;
     host->time = watch->time;
     host->seconds = watch->method.seconds;
-    host->online_cpus = watch->watch->online_cpus;
+    host->online_cpus = watch_of(watch)->online_cpus;
     host->share = interval_scaled(host->usage.cores, 100 / host->online_cpus);
     host->usage.lower_bound |= is_counted && misses_vms && host->mitigated;
     add_to_sums(summary, host, misses_vms);
@@ -182,7 +178,7 @@ static void file_host(struct index *hosts, struct result *watch)
     *index_slot(hosts, named_host(watch)) = watch;
     if (watch->boot_id)
         *index_slot(hosts, boot_of(watch)) = watch;
-    if (!watch->watch->is_absent)
+    if (!watch_of(watch)->is_absent)
         *index_slot(hosts, setup_of(watch)) = watch;
 }
 
@@ -205,9 +201,9 @@ void add_unwatched(struct results *watches, const struct results *measurements)
         if (!watch)
             watch = *index_slot(&hosts, or_else(boot_of(measured), setup_of(measured)));
         if (!watch) {
-            watch = result_new(KIND_WATCH);
+            watch = result_new(&watch_kind);
             result_copy_host(watch, measured);
-            watch->watch->is_absent = true;
+            watch_of(watch)->is_absent = true;
             watch->file = measured->file;
             watch->time = measured->time;
             watch->boot_id = measured->boot_id;

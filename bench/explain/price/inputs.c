@@ -1,6 +1,5 @@
 /* The one loader of explain, estimate and report: it sorts saved results, and pools their costs. */
-#include <stdlib.h>
-
+#include "bench/compare/records/comparison.h"
 #include "bench/explain/price/price.h"
 
 enum { MOST_WARNINGS = 200, FILES_NAMED = 3 };
@@ -25,12 +24,12 @@ int inputs_add(struct inputs *inputs, struct result *result, struct error *error
 {
     result_drop_document(result);
     keep_warnings(inputs, result);
-    if (result->kind == KIND_WATCH) {
+    if (result->kind == &watch_kind) {
         PUSH(inputs->watches, result);
         return STATUS_OK;
     }
     PUSH(inputs->sources, result);
-    if (result->kind == KIND_FLEET || result->kind == KIND_COMPARE)
+    if (result->kind == &fleet_kind || result->kind == &compare_kind)
         return STATUS_OK;
     TRY(require_measured(result, error));
     fleet_add(&inputs->fleet, result);
@@ -62,9 +61,9 @@ void inputs_finish(struct inputs *inputs)
     watches_merge(&inputs->watches, inputs->pooled);
     add_unwatched(&inputs->watches, &inputs->sources);
     EACH(source, inputs->sources) {
-        if (source->kind == KIND_FLEET)
+        if (source->kind == &fleet_kind)
             prices_add(&inputs->table, source);
-        if (source->kind == KIND_COMPARE)
+        if (source->kind == &compare_kind)
             PUSH(inputs->differences, fleet_of_comparison(source));
     }
     EACH(fleet, inputs->differences) {

@@ -8,10 +8,9 @@
 
 #include "bench/explain/fleet/pooled.h"
 #include "bench/explain/records/explanation.h"
-#include "bench/measure/figures/quoted.h"
 #include "bench/explain/records/rates.h"
 #include "bench/explain/records/watch.h"
-#include "lib/base/error.h"
+#include "bench/measure/figures/quoted.h"
 
 /* How well a figure answers what a real VM pays with no other barrier beneath; the best is last. */
 enum cost_source {

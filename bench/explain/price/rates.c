@@ -1,12 +1,9 @@
 /* Takes the rates of exits out of our own results, and counts each VM once. */
-#include <math.h>
-
 #include "bench/explain/price/price.h"
-#include "bench/explain/records/watch.h"
 
 static void add_watch(struct exit_rates *rates, const struct result *result)
 {
-    EACH(row, result->watch->rows) {
+    EACH(row, watch_of(result)->rows) {
         struct exit_rate rate = {.vm = or_else(row->vm, "?"),
                                  .mean = row->user_exits_per_second,
                                  .peak = fmax(row->peak, 0),
@@ -70,16 +67,16 @@ void watches_merge(struct results *watches, struct result *into)
                 *first = watch;
             continue;
         }
-        EACH(vm, watch->watch->rows) {
-            if (may_be_counted((*first)->watch, vm)) {
+        EACH(vm, watch_of(watch)->rows) {
+            if (may_be_counted(watch_of(*first), vm)) {
                 result_warn(into,
                             "%s is another watch of a host that is counted already, so the VMs in "
                             "both count once.",
                             watch->file);
                 continue;
             }
-            PUSH((*first)->watch->rows, vm);
-            watch->watch->rows.items[vm_at] = NULL;
+            PUSH(watch_of(*first)->rows, vm);
+            watch_of(watch)->rows.items[vm_at] = NULL;
         }
         result_free(watch);
     }
@@ -88,9 +85,9 @@ void watches_merge(struct results *watches, struct result *into)
 
 void rates_add(struct exit_rates *rates, const struct result *result)
 {
-    if (result->kind == KIND_WATCH)
+    if (result->kind == &watch_kind)
         add_watch(rates, result);
-    else if (result->kind == KIND_WRAP)
+    else if (result_is(result, KIND_IS_OF_REAL_VMM))
         add_wrap(rates, result);
 }
 
@@ -131,5 +128,5 @@ bool rate_of_watch(const struct result *watch, struct exit_rate *sum)
     rates_add(&rates, watch);
     if (rates.count)
         rates_of_host(&rates, 0, sum);
-    return rates.count || (watch->watch->sources.count && !watch->watch->rows.count);
+    return rates.count || (watch_of(watch)->sources.count && !watch_of(watch)->rows.count);
 }

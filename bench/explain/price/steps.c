@@ -1,7 +1,4 @@
 /* Prices each step that a kernel runs, on each event where it is paid. */
-#include <math.h>
-#include <stdlib.h>
-
 #include "bench/explain/price/price.h"
 
 #define QUOTED_RATE 1e5
@@ -192,7 +189,7 @@ static void add_row(struct explanation *explanation, const struct pricer *pricer
 
 static void take_rates(struct pricer *pricer, const struct program_counts *program)
 {
-    const struct watch_body *watch = pricer->watch->watch;
+    const struct watch_body *watch = watch_of(pricer->watch);
     bool has_exits = rate_of_watch(pricer->watch, &pricer->exits);
 
     for (enum counted_event event = 0; event < COUNTED_EVENTS; event++) {
@@ -236,7 +233,7 @@ static void price_host(struct explanation *explanation, const struct price_table
             free(pricer.costs[event][type].items);
     if (isfinite(pricer.rates[EVENT_VM_EXIT]))
         explanation->has_vms =
-            flag_of(program ? pricer.rates[EVENT_VM_EXIT] > 0 : watch->watch->rows.count > 0);
+            flag_of(program ? pricer.rates[EVENT_VM_EXIT] > 0 : watch_of(watch)->rows.count > 0);
     explanation->counts_calls = isfinite(pricer.rates[EVENT_SYSCALL]);
 }
 
@@ -262,8 +259,8 @@ static void attribute_system_call(struct explanation *explanation, const struct 
 
 struct result *explain(const struct inputs *inputs, const struct program_counts *program)
 {
-    struct result *result = result_new(KIND_EXPLAIN);
-    struct explanation *explanation = result->explanation;
+    struct result *result = result_new(&explain_kind);
+    struct explanation *explanation = explanation_of(result);
     const struct results *watches = &inputs->watches;
 
     EACH(watch, *watches) {
@@ -303,9 +300,9 @@ void explain_control(struct result *result, enum control control, struct interva
                                      "spectre_v2_user=off"}};
     struct priced_step *row = describe(&controls[control]);
 
-    PUSH(result->explanation->rows, row);
+    PUSH(explanation_of(result)->rows, row);
     row->when = events_in_words(ON_ALL_WORK);
-    row->in_use = result->explanation->workload.uses[control];
+    row->in_use = explanation_of(result)->workload.uses[control];
     row->share = share;
     row->basis = isfinite(share.value) ? SHARE_MEASURED : SHARE_UNPRICED;
     row->status = isfinite(share.value) ? ROW_OK : ROW_UNAVAILABLE;

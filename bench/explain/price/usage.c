@@ -1,6 +1,4 @@
 /* Multiplies a cost by the event on which the host pays it. */
-#include <math.h>
-
 #include "bench/explain/price/price.h"
 
 static struct payer payer_of(const struct host_record *host, enum flag bhi_ctrl)

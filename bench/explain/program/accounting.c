@@ -1,13 +1,10 @@
 /* Times empty entries to the kernel, and finds how much of them the kernel calls system time. */
-#include <math.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "bench/explain/program/counts.h"
 #include "bench/measure/perf.h"
-#include "lib/base/child.h"
 
 #define SHORT_SHARE 0.125 /* of the time, for each probe that needs no ticks */
 /* A shorter pause in a loop is a cache miss, and a longer one is another task's turn. */

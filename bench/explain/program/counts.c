@@ -1,15 +1,11 @@
 /* Counts a program's events by perf, or without the right to that, through /proc. */
 #include "bench/explain/program/counts.h"
 
-#include <errno.h>
-#include <math.h>
 #include <poll.h>
-#include <unistd.h>
 
 #include "bench/compare/turns/proc.h"
 #include "bench/compare/turns/work.h"
 #include "bench/measure/perf.h"
-#include "lib/base/child.h"
 
 /* Two accounts of one CPU time agree if the lower is within this share and these seconds. */
 #define AGREEING_SHARE 0.75

@@ -1,7 +1,4 @@
 /* Snapshots of `virsh domstats --vcpu`. They hold no time, so a line from date(1) precedes each. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "bench/explain/rates/rates.h"

@@ -1,6 +1,4 @@
 /* kvm_stat's log (-l, -c), its one-second sample (-1), or a paste of its screen. */
-#include <ctype.h>
-#include <string.h>
 #include <time.h>
 
 #include "bench/explain/rates/rates.h"

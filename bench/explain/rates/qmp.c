@@ -1,6 +1,4 @@
 /* The messages of the QEMU Machine Protocol that a watch meets. */
-#include <math.h>
-
 #include "bench/explain/rates/rates.h"
 
 static struct vcpu_counts counts_of(const json_t *vcpu, const char *id)

@@ -1,6 +1,7 @@
 /* What the readers of exit rates share. */
 #pragma once
 
+#include "bench/explain/rates/read.h"
 #include "bench/import/readers.h"
 
 /* timeline.c. Counts over time, from which the mean and the peak follow. Start it zeroed. */
@@ -25,7 +26,6 @@ void timeline_add_all_exits(struct timeline *timeline, struct exit_rates *rates)
 
 /* One file each. A reader may change the text. */
 int kvm_stat_read(char *text, struct exit_rates *rates, struct error *error);
-bool is_perf_text(const char *text);
 int perf_read_text(char *text, double seconds, struct exit_rates *rates, struct error *error);
 int perf_read_json(const json_t *documents, double seconds, struct exit_rates *rates,
                    struct error *error);

@@ -1,27 +1,5 @@
 /* Decides what kind of exit rates a file holds. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/explain/rates/rates.h"
-
-const char *rates_source(const struct input *input)
-{
-    const json_t *first = json_array_get(input->documents, 0);
-    const char *text = input->text;
-
-    if (first)
-        return get_field(first, "utc_timestamp_ms") ? "Firecracker"
-               : get_field(first, "counter-value")  ? "perf stat"
-                                                    : NULL;
-    if (strstr(text, "Domain: '"))
-        return "virsh domstats";
-    if (is_perf_text(text))
-        return "perf stat";
-    return strstr(text, "kvm_exit") || strstr(text, "kvm_userspace_exit") ||
-                   strstr(text, "halt_exits")
-               ? "kvm_stat"
-               : NULL;
-}
 
 static int take(const struct input *input, double seconds, struct exit_rates *rates,
                 struct results *records, struct error *error)

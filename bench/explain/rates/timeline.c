@@ -1,6 +1,4 @@
 /* From counts and their times to a rate. */
-#include <math.h>
-
 #include "bench/explain/rates/rates.h"
 
 #define HOUR 3600

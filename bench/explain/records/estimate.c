@@ -39,8 +39,10 @@ SCHEMA(fleet_schema, struct fleet_body, FIELD_OF(GROUP, summary, fleet_summary_s
 
 const struct host_group *group_of_row(const struct result *fleet, const struct row *row)
 {
-    const struct host_groups *groups = &fleet->fleet->groups;
+    const struct host_groups *groups = &fleet_of(fleet)->groups;
     bool exists = row->spread.group >= 1 && row->spread.group <= (double)groups->count;
 
     return exists ? groups->items[(size_t)row->spread.group - 1] : NULL;
 }
+
+KIND(estimate_kind, "estimate", KIND_HAS_OWN_ROWS | KIND_IS_DERIVED, .body = &estimate_schema);

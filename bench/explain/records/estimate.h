@@ -99,3 +99,15 @@ typedef struct fleet_summary fleet_summary_schema_type;
 extern name_list protection_names;
 /* The group that a row of a fleet names, or NULL. */
 const struct host_group *group_of_row(const struct result *fleet, const struct row *row);
+
+extern const struct kind estimate_kind, fleet_kind;
+
+static inline struct estimate_body *estimate_of(const struct result *result)
+{
+    return result->body;
+}
+
+static inline struct fleet_body *fleet_of(const struct result *result)
+{
+    return result->body;
+}

@@ -28,3 +28,14 @@ SCHEMA(explanation_schema, struct explanation, FIELD(TEXT, conclusion),
        FIELD(TEXTS, leaves_out), FIELD_ALWAYS("vulnerable", TEXTS, vulnerable, ""),
        FIELD_OF(GROUP, workload, program_counts_schema), FIELD(NUMBER, system_call_ns),
        FIELD(NUMBER, unattributed_ns), FIELD_OF(GROUP, summary, fleet_summary_schema));
+
+static bool was_repeated(const struct result *result)
+{
+    EACH(row, explanation_of(result)->rows) {
+        if (row->basis == SHARE_MEASURED)
+            return true;
+    }
+    return false;
+}
+
+KIND(explain_kind, "explain", KIND_HAS_OWN_ROWS, &explanation_schema, .is_only_copy = was_repeated);

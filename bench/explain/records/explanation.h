@@ -1,6 +1,7 @@
 /* The body of a result of `explain`. */
 #pragma once
 
+#include "bench/compare/turns/command.h"
 #include "bench/explain/records/estimate.h"
 #include "bench/result/kernel.h"
 
@@ -29,9 +30,6 @@ struct priced_step {
     enum kernel_action action;
     uint32_t events;
 };
-
-/* The controls that a process can set for itself. */
-enum control { CONTROL_NONE, CONTROL_STORE_BYPASS, CONTROL_INDIRECT_BRANCH, CONTROLS };
 
 /* What a program did, with its children and threads. */
 struct program_counts {
@@ -81,3 +79,10 @@ struct explanation {
 };
 
 schema_fn explanation_schema, priced_step_schema, program_counts_schema;
+
+extern const struct kind explain_kind;
+
+static inline struct explanation *explanation_of(const struct result *result)
+{
+    return result->body;
+}

@@ -1,8 +1,6 @@
 /* A watch's fields. */
 #include "bench/explain/records/watch.h"
 
-#include <math.h>
-
 SCHEMA(reason_schema, struct reason_rate, FIELD(INTEGER, user_exits), FIELD(NUMBER, per_second));
 
 SCHEMA(vm_row_schema, struct vm_row, FIELD(TEXT, vm), FIELD(TEXT, source),
@@ -22,3 +20,5 @@ double vm_rate_over(const struct vm_row *vm, double seconds)
     /* A VM that was there throughout has no note. */
     return vm->note ? fmin(vm->user_exits / seconds, own) : own;
 }
+
+KIND(watch_kind, "watch", KIND_HAS_OWN_ROWS, .body = &watch_schema);

@@ -30,3 +30,10 @@ struct watch_body {
 double vm_rate_over(const struct vm_row *vm, double seconds);
 
 schema_fn watch_schema, vm_row_schema, reason_schema;
+
+extern const struct kind watch_kind;
+
+static inline struct watch_body *watch_of(const struct result *result)
+{
+    return result->body;
+}

@@ -1,9 +1,6 @@
 /* `estimate`: the cores that each mitigation takes, for each VM, each host and all. */
-#include <math.h>
-#include <stdlib.h>
-
-#include "bench/measure/views/costs.h"
 #include "bench/explain/views/price_words.h"
+#include "bench/measure/views/costs.h"
 
 #define FIELDS                                                                                     \
     "exit mitigation status " QUOTED_FIELDS "cost+- share+- peak_share+- verdict upper_bound "     \
@@ -92,7 +89,7 @@ static void add_each(struct document *document, const char *title, const struct 
 
 static void build(struct document *document, const struct result *result)
 {
-    const struct estimate_body *body = result->estimate;
+    const struct estimate_body *body = estimate_of(result);
     const struct estimate_row *largest = add_shares(document, body);
 
     if (largest) {
@@ -118,4 +115,21 @@ static void build(struct document *document, const struct result *result)
     PUSH_ALL(document->notes, body->assumptions);
 }
 
-VIEW(estimate, KIND_ESTIMATE, "exitbench: share of a core at a given exit rate", FIELDS, build);
+static void add_samples(struct samples *samples, const struct result *result)
+{
+    const struct estimate_body *estimate = estimate_of(result);
+
+    EACH(row, estimate->rows) {
+        SCOPED struct properties labels = labels_of(&row->row.key);
+        add_label(&labels, "host", row->host);
+        add_label(&labels, "vm", row->vm);
+        label_marks(&labels, row->row.variant.unverified,
+                    row->usage.lower_bound ? BASIS_AT_LEAST : row->row.quoted.basis, false);
+        add_sample(samples, &labels, NULL,
+                   (struct sample){"estimated_cores", "cores", "The cores that a mitigation takes",
+                                   .figure = row->usage.cores, true});
+    }
+}
+
+VIEW(estimate, &estimate_kind, "exitbench: share of a core at a given exit rate", FIELDS, build,
+     add_samples);

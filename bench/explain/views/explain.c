@@ -1,8 +1,4 @@
 /* `explain`: the answer first, and then one table of fixes. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/explain/views/price_words.h"
 
 #define FIELDS                                                                                     \
@@ -75,7 +71,7 @@ static void add_boot_options(struct document *document, const struct result *res
     struct table *table = add_detail(document, "Boot options, for a test machine only");
     SCOPED struct texts options = {0};
 
-    EACH(row, result->explanation->rows) {
+    EACH(row, explanation_of(result)->rows) {
         if (row->boot_option)
             texts_add_once(&options, row->boot_option);
     }
@@ -124,7 +120,7 @@ static int dearest_first(const void *a, const void *b)
 /* A program's short form has only what was measured, and the largest of what was counted. */
 static void explain_host(struct document *document, const struct result *result)
 {
-    const struct explanation *explanation = result->explanation;
+    const struct explanation *explanation = explanation_of(result);
     const struct program_counts *program = &explanation->workload;
     bool is_of_program = isfinite(program->seconds),
          shows_all = !is_of_program || document->verbose;
@@ -166,7 +162,7 @@ static void explain_host(struct document *document, const struct result *result)
 
 static void build(struct document *document, const struct result *result)
 {
-    const struct explanation *explanation = result->explanation;
+    const struct explanation *explanation = explanation_of(result);
 
     document->conclusion = explanation->conclusion;
     document->opens_with_conclusion = true;
@@ -178,4 +174,4 @@ static void build(struct document *document, const struct result *result)
     }
 }
 
-VIEW(explain, KIND_EXPLAIN, "exitbench: what the CPU's security fixes cost", FIELDS, build);
+VIEW(explain, &explain_kind, "exitbench: what the CPU's security fixes cost", FIELDS, build);

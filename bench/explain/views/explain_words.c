@@ -1,6 +1,4 @@
 /* Sums the priced steps of one host or program up, for someone who knows none of their names. */
-#include <math.h>
-
 #include "bench/explain/views/price_words.h"
 
 #define LOW_CEILING 10.0 /* percent */
@@ -135,7 +133,7 @@ static const char *host_in_sentences(const struct explanation *explanation)
 
 static const char *conclusion(const struct result *result)
 {
-    const struct explanation *explanation = result->explanation;
+    const struct explanation *explanation = explanation_of(result);
     /* Every kernel that reports on flaws reports on this one. A pasted block does not. */
     bool lists_all = property_find(&result->host.vulnerabilities, "spectre_v2") != NULL;
 
@@ -233,7 +231,7 @@ static void advise_on_vms(struct explanation *explanation, const struct host_rec
 
 void explain_in_words(struct result *result)
 {
-    struct explanation *explanation = result->explanation;
+    struct explanation *explanation = explanation_of(result);
     bool lacks_calls = texts_have(&explanation->workload.at_least, event_names[EVENT_SYSCALL]);
 
     explanation->conclusion = conclusion(result);

@@ -1,44 +1,6 @@
-/* `report` on many results, and on another tool's runs. */
-#include <math.h>
-#include <string.h>
-
-#include "bench/measure/views/costs.h"
+/* `report` on many results. */
+#include "bench/compare/views/changes.h"
 #include "bench/explain/views/price_words.h"
-#include "bench/explain/records/estimate.h"
-#include "bench/result/identity.h"
-
-#define FIELDS                                                                                     \
-    "workload exit mitigation site status results " QUOTED_FIELDS "cycles+- cost+- direct+- "      \
-    "induced+- rate+- unit rate_change+- vmm_cost+- " BARRIER_FIELDS "unverified reason note "     \
-    "route stands_for boots options reach"
-
-/* Rows of one name that ran different things stand apart, so each says what it ran. */
-static void add_pooled_line(struct table *table, struct row *row)
-{
-    struct line *line;
-
-    if (row->status > ROW_OK)
-        return;
-    if (row_has(row, RATE)) {
-        line = add_line(table, "row", marked_name(row, key_name(&row->key)));
-        set_figure(line, "rate",
-                   row->unit ? rate_text(row->figures[RATE], false)
-                             : interval_text(row->figures[RATE], false));
-        set_text(line, "unit", row->unit);
-        set_figure(line, "change %",
-                   row_is_baseline(row) ? NULL : interval_text(row->figures[RATE_CHANGE], true));
-    } else {
-        line = add_quoted_line(table, row, "row", key_name(&row->key));
-    }
-    set_figure(line, "n", number_text(row->spread.results, 0, false));
-    annotate(line, row->variant.options);
-    if (row->variant.route)
-        annotate(line, textf("%s route", row->variant.route));
-    if (row->code.sha256)
-        annotate(line, textf("code %.8s", row->code.sha256));
-    annotate(line, state_in_words(row));
-    annotate(line, quoted_on_top(row) ? ON_TOP : NULL);
-}
 
 static const char *group_title(const struct host_group *group, const struct texts *differences,
                                bool tsc_differs)
@@ -74,7 +36,7 @@ static void add_group(struct document *document, const char *title, const struct
 
 static void add_cores(struct document *document, const struct result *fleet)
 {
-    EACH(core, fleet->fleet->cores) {
+    EACH(core, fleet_of(fleet)->cores) {
         const char *name =
             textf("Result %zu, CPU %.0f%s%s", core_at + 1, core->host.cpu_number,
                   core->host.core_type ? ", " : "", or_else(core->host.core_type, ""));
@@ -93,19 +55,19 @@ static void add_cores(struct document *document, const struct result *fleet)
 
 static void build_fleet(struct document *document, const struct result *result)
 {
-    const struct host_groups *hosts = &result->fleet->groups;
+    const struct host_groups *hosts = &fleet_of(result)->groups;
     SCOPED struct texts differences = hosts_differ_in(hosts);
     SCOPED_GROUPS struct groups by_number = {0};
     bool tsc_differs = false;
 
-    if (result->fleet->cores.count) {
+    if (fleet_of(result)->cores.count) {
         add_cores(document, result);
         return;
     }
     document->conclusion = textf("The results fall into %zu group%s of like hosts.", hosts->count,
                                  hosts->count == 1 ? "" : "s");
-    if (isfinite(result->fleet->summary.host_count))
-        add_fleet_summary(document, &result->fleet->summary);
+    if (isfinite(fleet_of(result)->summary.host_count))
+        add_fleet_summary(document, &fleet_of(result)->summary);
     EACH(group, *hosts) {
         tsc_differs |= tsc_rates_differ(group->tsc_hz, hosts->items[0]->tsc_hz);
     }
@@ -123,29 +85,14 @@ static void build_fleet(struct document *document, const struct result *result)
                        "row; a lone result keeps its own.");
 }
 
-static void build_import(struct document *document, const struct result *result)
+static void add_samples(struct samples *samples, const struct result *result)
 {
-    struct table *table = add_table(document, NULL);
-
-    document->conclusion =
-        textf("This output of %s has %zu kind%s of run.", or_else(result->source, "another tool"),
-              result->rows.count, result->rows.count == 1 ? "" : "s");
-    ADD_FACT(document, "Source", "%s", or_else(result->source, ""));
     EACH(row, result->rows) {
-        add_pooled_line(table, row);
-        if (row->status > ROW_OK)
-            ADD_NOTICE(document, "%s: %s.", key_name(&row->key),
-                       or_else(row->reason, row_status_names[row->status]));
-        else
-            note_row(document, row);
+        const struct host_group *group = group_of_row(result, row);
+        add_row_samples(samples, result, row,
+                        group ? host_in_words(&group->key, SAME_SETUP, NULL) : NULL);
     }
-    if (result->lines_left_out > 0)
-        ADD_NOTICE(document, "Lines that hold no result and were left out: %.0f.",
-                   result->lines_left_out);
-    ADD_NOTE(document, "Intervals are 95%%, across the n runs in the file; one run has none. The "
-                       "file does not say what host it came from.");
 }
 
-VIEW(fleet, KIND_FLEET, "exitbench: many results, by CPU, microcode and kernel", "group " FIELDS,
-     build_fleet);
-VIEW(import, KIND_IMPORT, "exitbench: imported runs", FIELDS, build_import);
+VIEW(fleet, &fleet_kind, "exitbench: many results, by CPU, microcode and kernel",
+     "group " POOLED_FIELDS, build_fleet, add_samples);

@@ -1,7 +1,4 @@
 /* Lists every host of a fleet with its state and the cores that it spends, and draws those. */
-#include <math.h>
-#include <string.h>
-
 #include "bench/explain/views/price_words.h"
 
 static const char *cores_text(double cores, bool is_floor)

@@ -1,9 +1,6 @@
 /* Puts an estimate and a fleet's summary into sentences. */
 #include "bench/explain/views/price_words.h"
 
-#include <math.h>
-#include <string.h>
-
 static const char *states_in_words(const struct fleet_summary *summary)
 {
     static const char *const one[PROTECTIONS] = {[UNPROTECTED] = "is unprotected",
@@ -53,7 +50,7 @@ static void warn_of_usage(struct result *result, const struct usage *usage)
 
 static void estimate_in_words(struct result *result)
 {
-    struct estimate_body *body = result->estimate;
+    struct estimate_body *body = estimate_of(result);
     struct texts *assumptions = &body->assumptions;
 
     EACH(line, body->rows) {
@@ -93,26 +90,26 @@ void put_into_words(struct result *result)
 {
     struct fleet_summary *summary;
 
-    if (result->kind == KIND_ESTIMATE) {
+    if (result->kind == &estimate_kind) {
         estimate_in_words(result);
-        summary = &result->estimate->summary;
+        summary = &estimate_of(result)->summary;
     } else {
-        summary =
-            result->kind == KIND_FLEET ? &result->fleet->summary : &result->explanation->summary;
+        summary = result->kind == &fleet_kind ? &fleet_of(result)->summary
+                                              : &explanation_of(result)->summary;
     }
     if (isfinite(summary->host_count)) {
         summary->conclusion = textf("%s%s", states_in_words(summary), cost_of_fleet(summary));
         warn_of_usage(result, &(struct usage){.rough = summary->usage.rough});
     }
-    if (result->kind != KIND_EXPLAIN)
+    if (result->kind != &explain_kind)
         return;
-    result->explanation->conclusion = summary->conclusion;
+    explanation_of(result)->conclusion = summary->conclusion;
     if (!summary->conclusion)
         explain_in_words(result);
-    EACH(row, result->explanation->rows) {
+    EACH(row, explanation_of(result)->rows) {
         warn_of_usage(result, &(struct usage){.rough = row->usage.rough});
         if (same_text(result->host.backend, "pvm") && row->events & ON_AN_EXIT &&
-            row->status == ROW_OK && result->explanation->has_vms != FLAG_NO)
+            row->status == ROW_OK && explanation_of(result)->has_vms != FLAG_NO)
             result_warn(result,
                         "This is a software KVM, so its VM exits are not a hardware result.");
     }

@@ -1,8 +1,8 @@
 /* The sentences of the results that put a price on a host, a VM or a program. */
 #pragma once
 
-#include "bench/report/view.h"
 #include "bench/explain/records/explanation.h"
+#include "bench/report/view.h"
 
 /* Adds the conclusion, remarks, assumptions and warnings, which a record keeps. */
 void put_into_words(struct result *result);

@@ -12,9 +12,9 @@ static void build(struct document *document, const struct result *result)
     double sum = 0;
 
     table->chart = "Userspace exits a second";
-    ADD_FACT(document, "Source", "%s, for %.1f s", texts_join(&result->watch->sources, "; "),
+    ADD_FACT(document, "Source", "%s, for %.1f s", texts_join(&watch_of(result)->sources, "; "),
              result->method.seconds);
-    EACH(vm, result->watch->rows) {
+    EACH(vm, watch_of(result)->rows) {
         struct line *line = add_line(table, "VM", vm->vm);
         line->bar = vm->user_exits_per_second;
         set_figure(line, "vCPUs", number_text(vm->vcpus, 0, false));
@@ -37,10 +37,24 @@ static void build(struct document *document, const struct result *result)
                   "Over the whole watch, the counted VMs exited to userspace %.0f times a second.",
                   sum)
             : "No exit to userspace was counted.";
-    if (!result->watch->rows.count)
+    if (!watch_of(result)->rows.count)
         document->conclusion = "No VM was running.";
     ADD_NOTE(document, "The counts are KVM's own. An interval is 95%%, across the samples of a "
                        "rate. The estimate command turns a saved watch into cores.");
 }
 
-VIEW(watch, KIND_WATCH, "exitbench: running VMs", FIELDS, build);
+static void add_samples(struct samples *samples, const struct result *result)
+{
+    const struct watch_body *watch = watch_of(result);
+
+    EACH(row, watch->rows) {
+        SCOPED struct properties labels = {0};
+        add_label(&labels, "vm", row->vm);
+        add_sample(samples, &labels, NULL,
+                   (struct sample){"user_exits_per_second", "exits/s", "A VM's exits to userspace",
+                                   .figure = row->user_exits_per_second});
+    }
+}
+
+VIEW(watch, &watch_kind, "exitbench: running VMs", FIELDS, build, add_samples,
+     .may_lack_samples = true);

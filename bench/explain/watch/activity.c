@@ -1,16 +1,9 @@
 /* Reads task switches from /proc, and counts system calls and faults by perf. */
 #include "bench/explain/watch/activity.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/sysinfo.h>
-#include <unistd.h>
 
 #include "bench/measure/perf.h"
-#include "lib/base/child.h"
-#include "lib/base/files.h"
-#include "lib/base/text.h"
 
 static double switches_so_far(const struct host *host)
 {

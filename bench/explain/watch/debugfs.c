@@ -4,18 +4,10 @@
  * that ends are not lost; each is closed at every sample, to let such a VM go.
  */
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/inotify.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "bench/explain/watch/processes.h"
-#include "lib/base/child.h"
 
 #define FOLDER "/sys/kernel/debug/kvm"
 #define COUNTER "fpu_reload" /* only ever opened for reading: a write would clear it */

@@ -1,10 +1,5 @@
 /* The same statistics through `virsh domstats`, on a connection that can only read. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/explain/watch/watch.h"
-#include "lib/base/child.h"
-#include "lib/base/files.h"
 
 enum { OUTPUT_LIMIT = 4 << 20 };
 

@@ -1,11 +1,7 @@
 /* What /proc says of a VMM. */
-#include <dirent.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "bench/explain/watch/processes.h"
-#include "lib/base/files.h"
+
+#include <dirent.h>
 
 enum { MOST_ANCESTORS = 64, LONGEST_NAME = 64 };
 

@@ -1,16 +1,9 @@
 /* QEMU's own view of KVM's statistics, through each monitor socket that the user names. */
-#include <errno.h>
 #include <poll.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include "bench/explain/watch/processes.h"
-#include "lib/base/child.h"
-#include "lib/base/files.h"
 
 #define CAPABILITIES "{\"execute\":\"qmp_capabilities\"}\n"
 #define QUERY                                                                                      \

@@ -1,7 +1,7 @@
 /* KVM's counts as QEMU and libvirt give them, and as bench/import reads them for the watch. */
 #pragma once
 
-#include "lib/base/list.h"
+#include "lib/base/base.h"
 
 enum vm_counter {
     COUNT_RETURNS, /* of KVM_RUN, which are the exits to userspace */

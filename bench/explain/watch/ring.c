@@ -1,12 +1,9 @@
 /* Maps and reads a perf event's ring buffer, as perf_event_open(2) lays it out. */
 #include "bench/explain/watch/ring.h"
 
-#include <errno.h>
 #include <linux/perf_event.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 enum { PAGE = 4096, DATA_SIZE = 32 * PAGE };
 

@@ -1,7 +1,6 @@
 /* Works out each VM's rate of exits, and its interval. */
-#include <math.h>
-
 #include "bench/explain/watch/tally.h"
+
 #include "host-vmm/kvm/reasons.h"
 
 /* The count is exact. The interval is for the longer-term mean, given the rate's swings. */

@@ -1,16 +1,10 @@
 /* Counts the kvm_userspace_exit tracepoint on every CPU, and so sees a VM's whole life. */
 #include <dirent.h>
 #include <linux/kvm.h>
-
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/sysinfo.h>
-#include <unistd.h>
 
 #include "bench/explain/watch/processes.h"
 #include "bench/explain/watch/ring.h"
-#include "lib/base/child.h"
 
 #define EVENT "kvm:kvm_userspace_exit"
 

@@ -1,8 +1,6 @@
 /* Adds up each VM's counts as sums, so that a long watch needs no more memory. */
 #include "bench/explain/watch/watch.h"
 
-#include <math.h>
-
 /* A shorter step is a VM's first moments, and would make a peak of its start. */
 #define LEAST_PEAK_SECONDS 0.1
 #define MOST_EXITS_A_SECOND 2e7 /* of one vCPU; no CPU is that fast */

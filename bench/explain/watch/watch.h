@@ -6,8 +6,6 @@
 
 #include "bench/explain/watch/qmp_message.h"
 #include "host-vmm/host/host.h"
-#include "lib/base/list.h"
-#include "lib/base/text.h"
 
 enum { WATCHED_REASONS = 48 };
 

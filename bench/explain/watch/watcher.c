@@ -1,18 +1,15 @@
 /* Samples the sources of a watch for its time, and makes its result. */
 #include "bench/explain/watch/watcher.h"
 
-#include <math.h>
 #include <poll.h>
-#include <stdlib.h>
-#include <unistd.h>
 
-#include "bench/explain/watch/tally.h"
-#include "bench/measure/describe.h"
-#include "bench/import/read.h"
-#include "bench/report/formats.h"
+#include "bench/explain/rates/read.h"
 #include "bench/explain/watch/activity.h"
 #include "bench/explain/watch/processes.h"
-#include "lib/base/child.h"
+#include "bench/explain/watch/tally.h"
+#include "bench/import/read.h"
+#include "bench/measure/describe.h"
+#include "bench/report/formats.h"
 
 #define LEAST_STEPS 5
 #define STEP_SECONDS_A_VM 0.003 /* keeps a watch of very many below 1% of a core */
@@ -166,10 +163,10 @@ static int watch_all(struct watcher *watcher, struct error *error)
     struct session *session = watcher->call->session;
     double seconds = watcher->own->seconds;
 
-    struct result *result = describe_run(session, KIND_WATCH);
+    struct result *result = describe_run(session, &watch_kind);
     /* What would distort a cost does not distort a count. */
     result->warnings.count = 0;
-    watcher->body = result->watch;
+    watcher->body = watch_of(result);
     watcher->watch.host = &session->env.host;
     watcher->watch.timeout = session->env.host.emulated ? session->env.host.timeout
                                                         : fmin(fmax(seconds, 1), MOST_TIMEOUT);

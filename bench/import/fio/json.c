@@ -1,8 +1,4 @@
 /* fio --output-format=json. Nothing marks a report as interim, so its figures must tell. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/import/fio/fio.h"
 
 #define CLOCK_SLACK_MS 1000

@@ -1,8 +1,4 @@
 /* fio: operations a second, for each job name and direction. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/import/fio/fio.h"
 
 const char *const fio_directions[] = {"read", "write", "trim", "mixed"};

@@ -1,8 +1,4 @@
 /* fio's default output. Within one start of fio, only the last report is final. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/import/fio/fio.h"
 
 #define JOB_MARK ": (groupid="

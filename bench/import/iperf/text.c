@@ -1,8 +1,4 @@
 /* Reads iperf3's default output, whose figures are in the lines that end in "receiver". */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/import/iperf/iperf.h"
 
 #define LATE_SECONDS 0.1 /* a server sees the end of a test a round trip after the client */

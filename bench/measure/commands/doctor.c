@@ -1,12 +1,9 @@
 /* `doctor`: what can be measured on this host, and what in its state would distort a result. */
-#include <unistd.h>
-
 #include "bench/cli/command.h"
 #include "bench/measure/commands/self_test.h"
-#include "bench/verify/findings.h"
 #include "bench/measure/describe.h"
 #include "bench/result/kernel.h"
-#include "bench/qemu/machine/qemu.h"
+#include "bench/verify/findings.h"
 
 struct options {
     bool self_test;
@@ -92,8 +89,8 @@ static int run(struct call *call, struct error *error)
 
     TRY(session_open(session, error));
     int status = session_try_kvm(session, error);
-    struct result *result = describe_run(session, KIND_DOCTOR);
-    struct diagnosis *diagnosis = result->diagnosis;
+    struct result *result = describe_run(session, &doctor_kind);
+    struct diagnosis *diagnosis = diagnosis_of(result);
     SCOPED struct concerns concerns = host_concerns(&session->env, result);
     describe_spec_ctrl(session);
     if (session->env.no_kvm) {
@@ -126,4 +123,4 @@ static const struct option_spec options[] = {
 COMMAND(.name = "doctor", .example = "doctor --self-test", .usage = "doctor [--self-test]",
         .summary = "what can be measured here, and how well", .rank = 20, .unfit_formats = TRACKERS,
         .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu time", .options = options,
-        .options_size = sizeof(struct options), .measures = KIND_DOCTOR, .run = run);
+        .options_size = sizeof(struct options), .measures = &doctor_kind, .run = run);

@@ -1,10 +1,10 @@
 /* `list`: what can run here. With --show, the very bytes of one mitigation. */
+#include "bench/assemble/listing.h"
+#include "bench/assemble/object.h"
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
 #include "bench/measure/describe.h"
 #include "bench/measure/exits.h"
-#include "bench/assemble/listing.h"
-#include "bench/assemble/object.h"
 #include "host-vmm/sites/driver.h"
 
 struct options {
@@ -62,7 +62,7 @@ static int list_everything(struct session *session, struct error *error)
         TRY(session_try_kvm(session, error));
     /* Trying an exit takes a plan with the baseline in it. */
     TRY(session_plan(session, NO_NAMES, error));
-    describe_run(session, KIND_LIST)->warnings.count = 0;
+    describe_run(session, &list_kind)->warnings.count = 0;
     if (session->env.no_kvm)
         describe_lack_of_kvm(session, "VM exits", WORKS_WITHOUT_KVM);
     for (size_t i = 0; i < session->exits.count; i++)
@@ -85,7 +85,7 @@ static int show_code(struct session *session, const struct mitigation *mitigatio
         return FAIL(
             error, STATUS_USAGE,
             "%s has no code of ours to show: it configures the guest, and KVM does the work", name);
-    session->result = result_new(KIND_CODE);
+    session->result = result_new(&code_kind);
     struct row *row = result_add_row(session->result);
     row->key.mitigation = name;
     describe_code(&row->code, mitigation, true);

@@ -1,20 +1,14 @@
 /* `measure`, the default command: one row for each exit and mitigation, in our own VMM. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "bench/cli/command.h"
-#include "bench/measure/lasting.h"
 #include "bench/measure/commands/measure.h"
-#include "bench/verify/findings.h"
-#include "bench/verify/effects/probes.h"
+
 #include "bench/measure/describe.h"
 #include "bench/measure/figures/summarise.h"
 #include "bench/measure/figures/without_barrier.h"
-#include "bench/result/kernel.h"
+#include "bench/measure/lasting.h"
 #include "bench/measure/run.h"
-#include "bench/measure/exits.h"
+#include "bench/result/kernel.h"
+#include "bench/verify/effects/probes.h"
+#include "bench/verify/findings.h"
 
 struct options {
     struct measure_options measure;
@@ -91,7 +85,7 @@ static int plan_and_measure(struct session *session, const struct measure_option
 
     TRY(choose_exits(&exits, &own->exits, session, error));
     TRY(session_plan(session, own->defaults, error));
-    struct result *result = describe_run(session, KIND_MEASURE);
+    struct result *result = describe_run(session, &measure_kind);
     describe_spec_ctrl(session);
     if (kernel_barrier_of(&result->host).reach)
         TRY(describe_kernel_barrier(session, error));
@@ -149,4 +143,4 @@ COMMAND(.name = "measure", .example = "--mitigation=bhb-long,ibpb",
         .summary = "measure each mitigation's cost per exit", .rank = 0,
         .traits = COMMAND_DEFAULT | COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1,
         .shared_options = MEASURE_SHARED_OPTIONS, .options = options,
-        .options_size = sizeof(struct options), .measures = KIND_MEASURE, .run = run);
+        .options_size = sizeof(struct options), .measures = &measure_kind, .run = run);

@@ -1,14 +1,13 @@
 /* Runs each group of checks as an auxiliary run, and skips what the host cannot do. */
 #include "bench/measure/commands/self_test.h"
 
-#include <math.h>
-
-#include "bench/verify/findings.h"
-#include "bench/verify/effects/published.h"
-#include "bench/measure/figures/without_barrier.h"
 #include "bench/import/paste.h"
-#include "bench/result/kernel.h"
+#include "bench/measure/figures/quoted.h"
+#include "bench/measure/figures/without_barrier.h"
 #include "bench/measure/run.h"
+#include "bench/result/kernel.h"
+#include "bench/verify/effects/published.h"
+#include "bench/verify/findings.h"
 
 #define KNOWN_DELAY "delay:2000"
 #define KNOWN_CYCLES 2000

@@ -1,7 +1,4 @@
 /* Makes intervals from series of launches, and verdicts from intervals. */
-#include <math.h>
-#include <stdlib.h>
-
 #include "bench/measure/figures/summarise.h"
 
 /*

@@ -1,6 +1,4 @@
 /* Allows for the levels of speed at which a machine stays for seconds. */
-#include <math.h>
-
 #include "bench/measure/figures/summarise.h"
 
 /*

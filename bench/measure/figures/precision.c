@@ -1,8 +1,6 @@
 /* Decides when --precision has been reached, and reports whether it was. */
 #include "bench/measure/figures/precision.h"
 
-#include <math.h>
-
 #include "bench/measure/figures/summarise.h"
 #include "lib/method/estimate.h"
 

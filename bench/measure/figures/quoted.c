@@ -1,25 +1,6 @@
 /* Works out the figure to quote, for new results and stored ones alike. */
 #include "bench/measure/figures/quoted.h"
 
-#include <math.h>
-
-const char *unit_in_words(const char *name)
-{
-    static const char *const words[] = {
-        [UNIT_CORE] = "core cycles", [UNIT_TSC] = "TSC cycles", [UNIT_NS] = "ns"};
-
-    return or_else(words[choice_named(unit_names, name)], or_else(name, ""));
-}
-
-double unit_hz(const struct host_record *host, enum unit unit)
-{
-    double hz = unit == UNIT_CORE ? host->core_hz : host->tsc_hz;
-
-    if (unit == UNIT_NS)
-        return 1e9;
-    return hz > 0 ? hz : NAN;
-}
-
 const struct row *quoted_row(const struct result *result, const char *exit, const char *mitigation)
 {
     EACH(row, result->rows) {
@@ -33,16 +14,6 @@ const struct row *quoted_row(const struct result *result, const char *exit, cons
 const struct row *real_exit_of(const struct result *result)
 {
     return quoted_row(result, "outl", "none");
-}
-
-bool quotes_cost(const struct row *row)
-{
-    return row_has(row, COST) && !row_is_baseline(row);
-}
-
-bool quoted_on_top(const struct row *row)
-{
-    return row->on_top_of && row->quoted.basis <= BASIS_MEASURED && !row_is_baseline(row);
 }
 
 /* For a figure that was kept only in TSC cycles. */
@@ -164,7 +135,8 @@ void quote_rows(struct result *result)
             interval_scaled(row->figures[QUOTED], 1e9 / unit_hz(&result->host, unit));
     }
     EACH(row, result->rows) {
-        row->has_wrong_share = row->quoted.basis > BASIS_MEASURED && result->kind != KIND_FLEET &&
+        row->has_wrong_share = row->quoted.basis > BASIS_MEASURED &&
+                               !result_is(result, KIND_IS_POOLED) &&
                                isnan(result->plain_without_barrier.value);
         if (row->quoted.unit && quotes_cost(row) && !row_has(row, QUOTED_PERCENT))
             row->figures[QUOTED_PERCENT] =

@@ -23,12 +23,3 @@ struct interval round_trip_in(const struct result *result, const struct row *row
 const struct row *quoted_row(const struct result *result, const char *exit, const char *mitigation);
 /* The same for the plain outl. */
 const struct row *real_exit_of(const struct result *result);
-
-/* Whether it is a cost, and not a round trip. */
-bool quotes_cost(const struct row *row);
-/* Whether it is a cost that was measured with the kernel's barrier beneath it. */
-bool quoted_on_top(const struct row *row);
-/* A unit's name in results, as people read it. */
-const char *unit_in_words(const char *name);
-/* How many of that unit there are in a second, or NAN. */
-double unit_hz(const struct host_record *host, enum unit unit);

@@ -1,6 +1,4 @@
 /* What a barrier leaves behind: for some exits, or for good. */
-#include <math.h>
-
 #include "bench/measure/figures/summarise.h"
 
 /* A plain exit moves by a few percent with no barrier, so a smaller excess counts as none. */

@@ -1,6 +1,4 @@
 /* Works out each row's figures with the core alone and shared, and picks the leading state. */
-#include <math.h>
-
 #include "bench/measure/figures/summarise.h"
 #include "lib/method/core.h"
 

@@ -1,9 +1,6 @@
 /* Works out each row's figures and verdict. Every interval here is taken across launches. */
 #include "bench/measure/figures/summarise.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "bench/result/kernel.h"
 
 struct interval break_even(struct interval cost, struct interval saving)
@@ -226,7 +223,7 @@ int compare_with_baseline(struct result *result, const char *baseline, struct er
         return FAIL(error, STATUS_USAGE,
                     "--baseline needs the launches of one measurement, which a result of kind '%s' "
                     "does not hold; run its command again on the files that it was made from",
-                    kind_names[result->kind]);
+                    result->kind->name);
     EACH(row, result->rows) {
         const struct row *other = result_sibling(result, row, baseline);
         known |= other != NULL;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bench/measure/figures/quoted.h"
-#include "lib/base/error.h"
 
 enum { ENOUGH_LAUNCHES = 10 };
 

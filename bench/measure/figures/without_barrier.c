@@ -1,11 +1,8 @@
 /* Rebuilds the plain exit from its parts, and quotes costs without the kernel's barrier. */
 #include "bench/measure/figures/without_barrier.h"
 
-#include <math.h>
-
 #include "bench/measure/figures/summarise.h"
 #include "bench/result/kernel.h"
-#include "bench/measure/figures/quoted.h"
 
 /*
  * The sum lacks the completion of a port write, and has signal work that a real exit does not. It

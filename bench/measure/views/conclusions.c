@@ -1,12 +1,7 @@
 /* The sentences that sum a table of costs up. */
-#include <math.h>
-#include <string.h>
-
 #include "bench/measure/views/costs.h"
 #include "bench/measure/views/effects.h"
 #include "bench/result/kernel.h"
-
-enum { MOST_REASONS = 10 }; /* of the gate's, in the short form */
 
 /* As in "at least 258 core cycles (82 ns)". */
 static const char *amount_of(const struct row *row, bool with_interval)
@@ -122,23 +117,4 @@ void conclude_with_verdicts(struct document *document)
         document->conclusion = textf("A cost was shown for %s.", names_in_brief(&slower));
     else
         document->conclusion = "No cost was shown for any mitigation.";
-}
-
-void conclude_gate(struct document *document, struct gate_record judged)
-{
-    static const char *const labels[] = {
-        [JUDGED_BLIND] = "CANNOT TELL", [JUDGED_MISSING] = "MISSING", [JUDGED_FAIL] = "FAIL"};
-    size_t *counts = document->judged;
-
-    if (!judged.gate)
-        return;
-    counts[judged.gate]++;
-    if (judged.gate != JUDGED_PASS) {
-        struct texts *place =
-            counts[judged.gate] <= MOST_REASONS ? &document->notices : &document->notes;
-        PUSH(*place, textf("%s: %s.", labels[judged.gate], or_else(judged.gate_reason, "")));
-    }
-    document->conclusion = textf("The gate: %zu failed, %zu missing, %zu undecided and %zu passed.",
-                                 counts[JUDGED_FAIL], counts[JUDGED_MISSING], counts[JUDGED_BLIND],
-                                 counts[JUDGED_PASS]);
 }

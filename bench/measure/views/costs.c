@@ -1,10 +1,6 @@
 /* The tables and notes that every view of measured costs has. */
 #include "bench/measure/views/costs.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/measure/views/effects.h"
 #include "bench/result/kernel.h"
 
@@ -16,37 +12,6 @@ struct groups rows_by_subject(const struct result *result)
         groups_add(&groups, key_subject(&row->key), row);
     }
     return groups;
-}
-
-const char *key_name(const struct row_key *key)
-{
-    const char *site = same_text(key->site, "guest") ? " (guest)" : "";
-
-    if (same_text(key->mitigation, "none"))
-        return textf("%s%s", key_subject(key), site);
-    return textf("%s %s%s", key_subject(key), or_else(key->mitigation, ""), site);
-}
-
-const char *marked_name(const struct row *row, const char *name)
-{
-    const char *star = row->variant.unverified && row->status == ROW_OK ? "*" : "";
-
-    if (row->variant.stands_for)
-        return textf("%s%s (%s)", or_else(name, ""), star, row->variant.stands_for);
-    return textf("%s%s", or_else(name, ""), star);
-}
-
-const char *unit_of_row(const struct row *row)
-{
-    return unit_in_words(unit_names[row->quoted.unit]);
-}
-
-const char *basis_in_words(enum basis basis)
-{
-    static const char *const words[] = {
-        [BASIS_AT_LEAST] = "at least", [BASIS_ESTIMATE] = "estimate"};
-
-    return words[basis];
 }
 
 /* The note on the star begins its line. */

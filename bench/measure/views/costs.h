@@ -1,6 +1,7 @@
 /* What the views of measured costs share. */
 #pragma once
 
+#include "bench/measure/figures/quoted.h"
 #include "bench/report/view.h"
 
 #define QUOTED_FIELDS "quoted+- quoted.unit quoted.state quoted.basis quoted.ns+- quoted.percent+- "
@@ -13,21 +14,12 @@
     "states.all.cost+- " BARRIER_FIELDS                                                            \
     "counts.iterations counts.user_exits counts.mitigation_runs route unverified note reason"
 
-#define ON_TOP "on top of the kernel's barrier"
-
 /* The rows by exit or workload. */
 struct groups rows_by_subject(const struct result *result);
-/* What tells a row from the others in a table of mixed ones. */
-const char *key_name(const struct row_key *key);
-/* The name with what it came to here, and with a star if its effect was not shown. */
-const char *marked_name(const struct row *row, const char *name);
 /* What one iteration of the row's loop is, as in "VM exit". */
 const char *event_name(const struct row_key *key);
 /* As in "with the core shared"; NULL if it was alone, or if that is not known. */
 const char *state_in_words(const struct row *row);
-const char *unit_of_row(const struct row *row);
-/* "at least", "estimate" or NULL. */
-const char *basis_in_words(enum basis basis);
 
 /* The row's quoted figure and its marks. A row without a figure gives NULL. */
 struct line *add_quoted_line(struct table *table, struct row *row, const char *heading,
@@ -45,5 +37,3 @@ void build_measurement(struct document *document, const struct result *result);
 void conclude_with_costs(struct document *document, const struct group *rows);
 /* For a document that has no such sentence: which rows are slower than their controls. */
 void conclude_with_verdicts(struct document *document);
-/* Counts one more row, and says in the conclusion how all have fared so far. */
-void conclude_gate(struct document *document, struct gate_record judged);

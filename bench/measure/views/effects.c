@@ -1,8 +1,6 @@
 /* Puts effects, margins and the predictors' sizes into words. */
 #include "bench/measure/views/effects.h"
 
-#include <math.h>
-
 const char *margin_text(struct effect_finding finding)
 {
     if (isfinite(finding.margin + finding.margin_of))

@@ -1,6 +1,4 @@
 /* The result of `measure`, and that of the boot image. */
-#include <math.h>
-
 #include "bench/measure/views/costs.h"
 #include "bench/result/kernel.h"
 
@@ -134,12 +132,12 @@ void build_measurement(struct document *document, const struct result *result)
 {
     SCOPED_GROUPS struct groups exits = rows_by_subject(result);
     bool is_overview =
-        exits.count > MOST_TABLES && !result->baseline && result->kind != KIND_STANDALONE;
+        exits.count > MOST_TABLES && !result->baseline && result->kind != &standalone_kind;
     bool has_costs = false, has_vm = !result->rows.count, uses_parts = has_basis(result);
 
     EACH(row, result->rows) {
         has_costs |= quotes_cost(row);
-        has_vm |= !key_is_without_vm(&row->key) || result->kind == KIND_STANDALONE;
+        has_vm |= !key_is_without_vm(&row->key) || result->kind == &standalone_kind;
     }
     is_overview |= exits.count > 1 && !has_costs;
     if (is_overview)
@@ -162,6 +160,6 @@ void build_measurement(struct document *document, const struct result *result)
         document->title = "exitbench: cost of each mitigation with no VM";
 }
 
-VIEW(measure, KIND_MEASURE, "exitbench: cost per VM exit", FIELDS, build_measurement);
-VIEW(standalone, KIND_STANDALONE, "exitbench: cost of each sequence with no VMM", FIELDS,
+VIEW(measure, &measure_kind, "exitbench: cost per VM exit", FIELDS, build_measurement);
+VIEW(standalone, &standalone_kind, "exitbench: cost of each sequence with no VMM", FIELDS,
      build_measurement);

@@ -1,6 +1,6 @@
 /* `list` and `doctor`: what this host can run, and what would distort its figures. */
+#include "bench/measure/records/diagnosis.h"
 #include "bench/report/view.h"
-#include "bench/verify/records/checks.h"
 
 static void add_explained(struct document *document, struct table *table, const struct row *row)
 {
@@ -84,7 +84,7 @@ static void add_self_test(struct document *document, const struct self_checks *c
 
 static void build_doctor(struct document *document, const struct result *result)
 {
-    const struct diagnosis *diagnosis = result->diagnosis;
+    const struct diagnosis *diagnosis = diagnosis_of(result);
     struct table *table = add_table(document, "What can be measured here");
 
     EACH(ability, diagnosis->measurable) {
@@ -119,6 +119,15 @@ static void build_doctor(struct document *document, const struct result *result)
                        "are in the JSON and HTML forms.");
 }
 
-VIEW(list, KIND_LIST, "exitbench: exits and mitigations on this host",
+static void add_tests(struct test_points *points, const struct result *result)
+{
+    EACH(check, diagnosis_of(result)->self_test) {
+        add_test(points, textf("%s: %s", or_else(check->group, ""), or_else(check->name, "")),
+                 check->outcome, check->detail);
+    }
+}
+
+VIEW(list, &list_kind, "exitbench: exits and mitigations on this host",
      "exit mitigation reach status summary note reason", build_list);
-VIEW(doctor, KIND_DOCTOR, "exitbench: host state", "check serious detail", build_doctor);
+VIEW(doctor, &doctor_kind, "exitbench: host state", "check serious detail", build_doctor,
+     .add_tests = add_tests);

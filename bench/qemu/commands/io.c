@@ -1,10 +1,9 @@
 /* `io`: the VMSCAPE series' throughput table, in one boot and with intervals. */
-#include <stdlib.h>
-
 #include "bench/cli/command.h"
 #include "bench/measure/describe.h"
 #include "bench/qemu/io/job.h"
 #include "bench/qemu/machine/qemu.h"
+#include "bench/qemu/records.h"
 
 enum { DEFAULT_DEPTH = 8, MAX_STREAMS = 64, MANY_STREAMS_A_VCPU = 4 };
 
@@ -150,7 +149,7 @@ static int run_job(struct io_job *job, const struct options *own, struct error *
     if (guest_status)
         return FAIL(error, guest_status, "%s", obstacle);
     TRY(session_plan(job->session, barrier_and_clear, error));
-    describe_run(job->session, KIND_IO);
+    describe_run(job->session, &io_kind);
     return session_conclude(job->session, io_job_run(job, qemu, error), error);
 }
 
@@ -204,4 +203,4 @@ COMMAND(.name = "io", .example = "io --workload=disk-read --vcpus=1", .usage = "
         .summary = "disk and network rates through QEMU", .rank = 50,
         .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1, .site = "preload",
         .shared_options = TIMING_OPTIONS " time", .options = options,
-        .options_size = sizeof(struct options), .measures = KIND_IO, .run = run);
+        .options_size = sizeof(struct options), .measures = &io_kind, .run = run);

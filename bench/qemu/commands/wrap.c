@@ -1,19 +1,13 @@
 /* `wrap`: the same mitigations and method, inside a VMM that is not ours. */
-#include <errno.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "bench/cli/command.h"
 #include "bench/measure/describe.h"
-#include "bench/measure/launches.h"
 #include "bench/measure/figures/summarise.h"
+#include "bench/measure/launches.h"
+#include "bench/qemu/records.h"
 #include "bench/qemu/wrap/program.h"
 #include "host-vmm/kvm/reasons.h"
-#include "lib/base/child.h"
 
 enum { STRETCHES = 20, SETTLE_MICROSECONDS = 20000 };
 
@@ -249,7 +243,7 @@ static int run_job(struct wrapper *wrapper, struct error *error)
     TRY(session_plan(session, barrier_and_clear, error));
     TRY(choose_treatments(wrapper, error));
     warn_of_known_filter(wrapper);
-    describe_run(session, KIND_WRAP);
+    describe_run(session, &wrap_kind);
     TRY(launches_run(session, &wrapper->source, 1, (struct budget){0}, error));
     finish_result(wrapper, session->result);
     int status =
@@ -288,5 +282,5 @@ COMMAND(.name = "wrap", .example = "wrap --mitigation=ibpb -- ./start-vm.sh",
         .summary = "measure inside a real VMM such as QEMU", .rank = 40,
         .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES | COMMAND_WRAPS, .least_operands = 1,
         .most_operands = SIZE_MAX, .site = "preload", .shared_options = TIMING_OPTIONS,
-        .options = options, .options_size = sizeof(struct options), .measures = KIND_WRAP,
+        .options = options, .options_size = sizeof(struct options), .measures = &wrap_kind,
         .run = run);

@@ -1,7 +1,9 @@
 /* Turns the cases into sources and runs them, whichever the guest. */
 #include "bench/qemu/io/job.h"
+
 #include "bench/qemu/machine/qemu.h"
 #include "bench/qemu/machine/threads.h"
+#include "bench/qemu/records.h"
 
 struct subject *io_open_rows(struct session *session, struct source *source,
                              const struct io_case *what)
@@ -14,9 +16,9 @@ struct subject *io_open_rows(struct session *session, struct source *source,
 
     PUSH(source->subjects, subject);
     for (size_t i = 0; i < session->plan.count; i++) {
-        subject->rows[i]->vcpus = what->vcpus;
+        io_row_of(subject->rows[i])->vcpus = what->vcpus;
         subject->rows[i]->key.depth = what->depth;
-        subject->rows[i]->ioeventfd = flag_of(what->ioeventfd);
+        io_row_of(subject->rows[i])->ioeventfd = flag_of(what->ioeventfd);
     }
     return subject;
 }

@@ -3,6 +3,7 @@
 
 #include "bench/measure/launches.h"
 #include "bench/qemu/machine/case.h"
+#include "bench/qemu/preload/preload.h"
 
 /* What a source's self points to, in shared memory. */
 struct io_source {

@@ -1,9 +1,7 @@
 /* Runs iperf3 or fio briefly with each treatment held, and reads what they print. */
-#include <math.h>
-#include <stdlib.h>
+#include "bench/qemu/io/linux_runs.h"
 
 #include "bench/import/read.h"
-#include "bench/qemu/io/linux_runs.h"
 #include "bench/qemu/io/slices.h"
 #include "bench/qemu/machine/linux/vm.h"
 

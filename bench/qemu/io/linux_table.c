@@ -1,12 +1,10 @@
 /* The rows of the VMSCAPE table, and all that must hold before the first of them starts. */
-#include <math.h>
-
 #include "bench/cli/progress.h"
 #include "bench/measure/figures/summarise.h"
 #include "bench/qemu/io/linux_runs.h"
 #include "bench/qemu/machine/links.h"
 #include "bench/qemu/machine/linux/initramfs.h"
-#include "lib/base/child.h"
+#include "bench/qemu/records.h"
 
 #define BOOT_TIMEOUT 60
 /* Behind an ioeventfd no mitigation runs, so there is no verdict to collect launches for. */
@@ -86,11 +84,11 @@ static void open_source(struct io_job *job, struct source *source, const struct 
     subject->derive = linux_derive;
     for (size_t i = 0; i < job->session->plan.count; i++) {
         subject->rows[i]->unit = what->workload->device == DEVICE_DISK ? "IOPS" : "bit/s";
-        subject->rows[i]->streams = what->streams;
+        io_row_of(subject->rows[i])->streams = what->streams;
         if (what->workload->device != DEVICE_DISK)
             subject->rows[i]->key.depth = NAN;
         else
-            subject->rows[i]->queues = what->vcpus;
+            io_row_of(subject->rows[i])->queues = what->vcpus;
     }
 }
 

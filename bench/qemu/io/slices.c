@@ -1,9 +1,6 @@
 /* Times our own guest under QEMU in slices of time, since it may make no userspace exit. */
-#include <math.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "bench/qemu/io/slices.h"
+
 #include "bench/qemu/machine/disk.h"
 #include "bench/qemu/machine/network.h"
 #include "bench/qemu/machine/qemu.h"

@@ -1,11 +1,4 @@
 /* The guest's disks: temporary files with known contents. */
-#include <errno.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "bench/qemu/machine/disk.h"
 
 enum { WORDS = IO_BLOCK_SIZE / 8 };

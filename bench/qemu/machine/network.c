@@ -1,12 +1,10 @@
 /* Receives and checks our own guest's packets. */
+#include "bench/qemu/machine/network.h"
+
 #include <arpa/inet.h>
-#include <errno.h>
 #include <poll.h>
-#include <string.h>
 
 #include "bench/qemu/machine/links.h"
-#include "bench/qemu/machine/network.h"
-#include "lib/base/child.h"
 
 enum { WORDS = IO_PAYLOAD_SIZE / 8, BATCH = 32 };
 

@@ -1,29 +1,8 @@
 /* Starts QEMU with our guest, and watches both. Every file that it gets is an open descriptor. */
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
+#include "bench/qemu/machine/qemu.h"
+
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
-
-#include "bench/qemu/machine/qemu.h"
-#include "lib/base/text.h"
-
-const char *qemu_find(const char *name)
-{
-    /* Enterprise Linux has only the last. */
-    static const char *const usual[] = {"qemu-system-x86_64", "qemu-kvm", "/usr/libexec/qemu-kvm"};
-    char path[PATH_MAX];
-
-    if (name)
-        return program_find(name, path) ? name : NULL;
-    for (size_t i = 0; i < COUNT(usual); i++)
-        if (program_find(usual[i], path))
-            return usual[i];
-    return NULL;
-}
 
 const char *qemu_machine(const char *program)
 {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "bench/qemu/machine/case.h"
-#include "lib/base/child.h"
-#include "lib/base/list.h"
 
 struct qemu {
     pid_t pid;
@@ -14,8 +12,6 @@ struct qemu {
 /* The words that every command line of ours starts with, and an option with its value. */
 struct texts qemu_command(const struct io_case *what);
 void qemu_option(struct texts *words, const char *name, const char *format, ...) PRINTF(3, 4);
-/* The program of that name if it exists, or with NULL the first of the usual ones. Else NULL. */
-const char *qemu_find(const char *name);
 /* pc where this QEMU has it, and otherwise q35. */
 const char *qemu_machine(const char *program);
 bool qemu_has_user_net(const char *program);

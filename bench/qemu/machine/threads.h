@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bench/qemu/preload/preload.h"
-#include "guest/abi.h"
 
 /* The CPUs that a run may use: all of one core type. */
 cpu_set_t io_cpus(const struct host *host, uint32_t vcpus);

@@ -1,12 +1,8 @@
 /* Prepares the library's files and reads its counters. */
 #include "bench/qemu/preload/preload.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/code_area.h"
@@ -117,6 +113,20 @@ int preload_check(const struct preload *preload, size_t treatment, struct error 
                         "by its seccomp filter; "
                         "turn the filter off or choose another --ibpb-route",
                         strerror(route->answer < 0 ? (int)-route->answer : EPERM));
+    }
+    return STATUS_OK;
+}
+
+int plan_preload(const struct plan *plan, const struct pair *pairs, uint64_t seed,
+                 struct preload *preload, struct error *error)
+{
+    TRY(preload_open(preload, plan->treatments, plan->treatment_count, seed, error));
+    preload->shared->pair_count = plan->count;
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct mitigation *mitigation = &plan->entries[i].mitigation;
+        preload->shared->pairs[i] = pairs[i];
+        if (!mitigation->reason && mitigation->flags & SEQUENCE_UNBALANCED)
+            preload->shared->unbalanced = true;
     }
     return STATUS_OK;
 }

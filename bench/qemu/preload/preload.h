@@ -1,8 +1,8 @@
 /* Our side of the preloaded library. Both it and the shared memory are nameless files. */
 #pragma once
 
+#include "bench/measure/plan.h"
 #include "bench/qemu/preload/shared.h"
-#include "host-vmm/mitigations/mitigation.h"
 
 struct preload {
     struct preload_shared *shared;
@@ -12,6 +12,9 @@ struct preload {
 
 int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed,
                  struct error *error);
+/* Hands the treatments to the preloaded library. The caller closes preload, even on failure. */
+int plan_preload(const struct plan *plan, const struct pair *pairs, uint64_t seed,
+                 struct preload *preload, struct error *error);
 void preload_close(struct preload *preload);
 
 /* Sets the environment so that programs started from here load the library. */

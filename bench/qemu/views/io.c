@@ -1,7 +1,6 @@
 /* `io`: workloads as rows and mitigations as columns. */
-#include <string.h>
-
 #include "bench/measure/views/costs.h"
+#include "bench/qemu/records.h"
 
 /* Below these, the few exits are the VMM's housekeeping and not the workload's. */
 #define LEAST_EXITS_AN_OPERATION 0.005
@@ -29,7 +28,7 @@ static const char *block_of(const struct row *row)
     for (size_t i = 0; i < COUNT(blocks) && row->unit; i++)
         if (strstr(key_subject(&row->key), blocks[i][0]))
             return textf("%s, ioeventfd %s: change in rate, in percent", blocks[i][1],
-                         row->ioeventfd == FLAG_YES ? "on" : "off");
+                         io_row_of(row)->ioeventfd == FLAG_YES ? "on" : "off");
     return "Change in rate against each mitigation's control, in percent";
 }
 
@@ -41,9 +40,10 @@ static const char *line_name(const struct row *row)
     if (!row->unit)
         return workload;
     if (starts_with(workload, "fio-"))
-        return textf("%.*s %.0f vCPU", (int)strcspn(workload, "/"), workload, row->vcpus);
-    return textf("%.*s %.0f vCPU %.0f str", (int)strcspn(workload, "-"), workload, row->vcpus,
-                 row->streams);
+        return textf("%.*s %.0f vCPU", (int)strcspn(workload, "/"), workload,
+                     io_row_of(row)->vcpus);
+    return textf("%.*s %.0f vCPU %.0f str", (int)strcspn(workload, "-"), workload,
+                 io_row_of(row)->vcpus, io_row_of(row)->streams);
 }
 
 static void add_workload(struct table *table, struct table *drawn, const struct group *rows)
@@ -102,4 +102,4 @@ static void build(struct document *document, const struct result *result)
     add_cost_notes(document);
 }
 
-VIEW(io, KIND_IO, "exitbench: throughput through QEMU's virtio devices", FIELDS, build);
+VIEW(io, &io_kind, "exitbench: throughput through QEMU's virtio devices", FIELDS, build);

@@ -1,5 +1,6 @@
 /* `wrap`: for each exit reason that was frequent enough to time, what each mitigation adds. */
 #include "bench/measure/views/costs.h"
+#include "bench/qemu/records.h"
 
 static void build(struct document *document, const struct result *result)
 {
@@ -36,5 +37,5 @@ static void build(struct document *document, const struct result *result)
     add_cost_notes(document);
 }
 
-VIEW(wrap, KIND_WRAP, "exitbench: cost per userspace exit in a wrapped VMM",
+VIEW(wrap, &wrap_kind, "exitbench: cost per userspace exit in a wrapped VMM",
      COST_FIELDS " exits_per_second vmm_cycles+- vmm_cost+-", build);

@@ -7,7 +7,6 @@
 #include "bench/qemu/wrap/collector.h"
 
 #include <linux/kvm.h>
-#include <stdlib.h>
 
 struct gathered {
     uint32_t count;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/measure/subject.h"
+#include "bench/qemu/preload/preload.h"
 
 struct collector {
     const struct session *session;

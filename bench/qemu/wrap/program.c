@@ -1,18 +1,9 @@
 /* Starts the wrapped program and passes signals on to it. */
 #include "bench/qemu/wrap/program.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <math.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "bench/cli/progress.h"
-#include "lib/base/child.h"
-#include "lib/base/files.h"
 
 #define START_SECONDS 2.0 /* for what the command left behind to start a vCPU */
 #define STOP_SECONDS 0.5  /* for it to act on the signal that we got too */

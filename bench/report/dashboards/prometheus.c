@@ -1,7 +1,6 @@
 /* Prometheus's text format, for the textfile collector. That drops a file that has time stamps. */
-#include <math.h>
-
 #include "bench/report/dashboards/dashboards.h"
+#include "bench/report/view.h"
 #include "bench/result/json.h"
 
 static void write_label(FILE *out, bool is_first, const char *name, const char *value)
@@ -42,7 +41,7 @@ static void write_info(FILE *out, const struct result *result)
     fputs("# HELP exitbench_info Where and how the result was made\n# TYPE exitbench_info "
           "gauge\nexitbench_info{",
           out);
-    write_label(out, true, "kind", kind_names[result->kind]);
+    write_label(out, true, "kind", result->kind->name);
     write_label(out, false, "cpu", or_else(host->cpu, ""));
     write_label(out, false, "kernel", or_else(host->kernel, ""));
     write_label(out, false, "microcode", or_else(host->microcode, ""));
@@ -72,7 +71,7 @@ bool render_prometheus(const struct result *result, FILE *out)
     SCOPED_INDEX struct index seen = {0};
 
     /* A host with no VM still has a file to write. */
-    if (!samples.count && result->kind != KIND_WATCH)
+    if (!samples.count && !view_of(result)->may_lack_samples)
         return false;
     write_info(out, result);
     for (size_t i = 0; i < samples.count; i++)

@@ -1,164 +1,75 @@
 /* Chooses the figures that dashboards get, for each kind of result. */
-#include "bench/report/dashboards/dashboards.h"
+#include "bench/report/view.h"
+#include "bench/result/identity.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-#include "bench/explain/records/estimate.h"
-#include "bench/measure/figures/quoted.h"
-#include "bench/compare/records/trend.h"
-#include "bench/explain/records/watch.h"
-
-static void label(struct properties *labels, const char *name, const char *value)
+void add_label(struct properties *labels, const char *name, const char *value)
 {
     if (value && value[0])
         PUSH(*labels, ((struct property){name, value}));
 }
 
-static struct properties labels_of(const struct row_key *key)
+struct properties labels_of(const struct row_key *key)
 {
     struct properties labels = {0};
 
-    label(&labels, key->workload ? "workload" : "exit", key_subject(key));
-    label(&labels, "mitigation", key->mitigation);
-    label(&labels, "site", key->site);
+    add_label(&labels, key->workload ? "workload" : "exit", key_subject(key));
+    add_label(&labels, "mitigation", key->mitigation);
+    add_label(&labels, "site", key->site);
     return labels;
 }
 
-/* A sample is given by its first three fields and its figure. state may be NULL. */
-static void add(struct samples *samples, const struct properties *labels, const char *state,
+void add_sample(struct samples *samples, const struct properties *labels, const char *state,
                 struct sample sample)
 {
     if (isnan(sample.figure.value))
         return;
     PUSH_ALL(sample.labels, *labels);
-    label(&sample.labels, "state", state);
+    add_label(&sample.labels, "state", state);
     sample.rises_are_bad &= sample.figure.value > 0 && !(sample.figure.low <= 0);
     PUSH(*samples, sample);
 }
 
-/* What must be known of a figure changes its series, so that no history steps without a word. */
-static void label_marks(struct properties *labels, bool unverified, enum basis basis, bool on_top)
+void label_marks(struct properties *labels, bool unverified, enum basis basis, bool on_top)
 {
-    label(labels, "effect", unverified ? "unverified" : NULL);
-    label(labels, "basis", basis > BASIS_MEASURED ? basis_names[basis] : NULL);
-    label(labels, "on_top_of", on_top ? "kernel-barrier" : NULL);
+    add_label(labels, "effect", unverified ? "unverified" : NULL);
+    add_label(labels, "basis", basis > BASIS_MEASURED ? basis_names[basis] : NULL);
+    add_label(labels, "on_top_of", on_top ? "kernel-barrier" : NULL);
 }
 
-static void add_measured(struct samples *samples, const struct result *result,
-                         const struct row *row)
+void add_row_samples(struct samples *samples, const struct result *result, const struct row *row,
+                     const char *group)
 {
-    const struct host_group *group = result->kind == KIND_FLEET ? group_of_row(result, row) : NULL;
     SCOPED struct properties labels = labels_of(&row->key);
     bool is_cost = quotes_cost(row);
 
-    label(&labels, "route", row->variant.route);
-    label(&labels, "stands_for", row->variant.stands_for);
-    label(&labels, "core_type", result->host.core_type);
+    add_label(&labels, "route", row->variant.route);
+    add_label(&labels, "stands_for", row->variant.stands_for);
+    add_label(&labels, "core_type", result->host.core_type);
     label_marks(&labels, row->variant.unverified, row->quoted.basis, quoted_on_top(row));
     if (!row->variant.unverified && row->finding.effect == EFFECT_ABSENT)
-        label(&labels, "effect", effect_names[EFFECT_ABSENT]);
-    label(&labels, "group", group ? host_in_words(&group->key, SAME_SETUP, NULL) : NULL);
-    add(samples, &labels, NULL,
-        (struct sample){"rate", or_else(row->unit, "operations/s"), "The rate of a workload",
-                        .figure = row->figures[RATE]});
-    add(samples, &labels, row->quoted.state,
-        (struct sample){textf("%s_%s_cycles", is_cost ? "cost" : "round_trip",
-                              row->quoted.unit == UNIT_CORE ? "core" : "tsc"),
-                        unit_in_words(unit_names[row->quoted.unit]),
-                        is_cost ? "What a mitigation adds to each exit"
-                                : "The time from one exit to the next",
-                        .figure = row->figures[QUOTED], true});
-}
-
-static void add_gate(struct samples *samples, const struct properties *labels,
-                     struct gate_record judged)
-{
-    for (enum judgement kind = JUDGED_PASS; kind <= JUDGED_FAIL && judged.gate; kind++)
-        add(samples, labels, judgement_names[kind],
-            (struct sample){"gate", "", "1 for what the gate made of the row",
-                            .figure = lone_value(kind == judged.gate)});
-}
-
-static void add_comparison(struct samples *samples, const struct comparison *comparison)
-{
-    EACH(row, comparison->rows) {
-        SCOPED struct properties labels = labels_of(&row->key);
-        label(&labels, "side", row->column);
-        label(&labels, "against", row->against);
-        label(&labels, "cpu", row->cpu);
-        label_marks(&labels, row->unverified, row->basis, row->on_top_of != NULL);
-        add(samples, &labels, NULL,
-            (struct sample){"change_ratio", "",
-                            "The change in the round trip or rate, as a share of the old one",
-                            .figure = interval_scaled(row->main.percent, 0.01)});
-        add(samples, &labels, NULL,
-            (struct sample){"cost_change_ratio", "",
-                            "The change in the cost, as a share of the old one",
-                            .figure = interval_scaled(row->cost.percent, 0.01)});
-        add_gate(samples, &labels, row->judged);
-    }
-    EACH(row, comparison->unmatched) {
-        SCOPED struct properties labels = labels_of(&row->key);
-        label(&labels, "side", row->column);
-        label(&labels, "cpu", row->cpu);
-        add_gate(samples, &labels, row->judged);
-    }
-}
-
-static void add_trend(struct samples *samples, const struct trend *trend)
-{
-    EACH(row, trend->rows) {
-        SCOPED struct properties labels = labels_of(&row->key);
-        label(&labels, "cpu", row->cpu);
-        label_marks(&labels, row->unverified, row->basis, row->on_top_of != NULL);
-        add(samples, &labels, NULL,
-            (struct sample){"steps", "", "The steps in the row's history",
-                            .figure = lone_value((double)row->changes.count)});
-        add_gate(samples, &labels, row->judged);
-    }
-}
-
-static void add_watch(struct samples *samples, const struct watch_body *watch)
-{
-    EACH(row, watch->rows) {
-        SCOPED struct properties labels = {0};
-        label(&labels, "vm", row->vm);
-        add(samples, &labels, NULL,
-            (struct sample){"user_exits_per_second", "exits/s", "A VM's exits to userspace",
-                            .figure = row->user_exits_per_second});
-    }
-}
-
-static void add_estimate(struct samples *samples, const struct estimate_body *estimate)
-{
-    EACH(row, estimate->rows) {
-        SCOPED struct properties labels = labels_of(&row->row.key);
-        label(&labels, "host", row->host);
-        label(&labels, "vm", row->vm);
-        label_marks(&labels, row->row.variant.unverified,
-                    row->usage.lower_bound ? BASIS_AT_LEAST : row->row.quoted.basis, false);
-        add(samples, &labels, NULL,
-            (struct sample){"estimated_cores", "cores", "The cores that a mitigation takes",
-                            .figure = row->usage.cores, true});
-    }
+        add_label(&labels, "effect", effect_names[EFFECT_ABSENT]);
+    add_label(&labels, "group", group);
+    add_sample(samples, &labels, NULL,
+               (struct sample){"rate", or_else(row->unit, "operations/s"), "The rate of a workload",
+                               .figure = row->figures[RATE]});
+    add_sample(samples, &labels, row->quoted.state,
+               (struct sample){textf("%s_%s_cycles", is_cost ? "cost" : "round_trip",
+                                     row->quoted.unit == UNIT_CORE ? "core" : "tsc"),
+                               unit_in_words(unit_names[row->quoted.unit]),
+                               is_cost ? "What a mitigation adds to each exit"
+                                       : "The time from one exit to the next",
+                               .figure = row->figures[QUOTED], true});
 }
 
 struct samples samples_of(const struct result *result)
 {
     struct samples samples = {0};
+    const struct view *view = view_of(result);
 
-    if (result->kind == KIND_COMPARE)
-        add_comparison(&samples, result->comparison);
-    if (result->kind == KIND_TREND)
-        add_trend(&samples, result->trend);
-    if (result->kind == KIND_WATCH)
-        add_watch(&samples, result->watch);
-    if (result->kind == KIND_ESTIMATE)
-        add_estimate(&samples, result->estimate);
-    EACH(row, result->rows) {
-        add_measured(&samples, result, row);
-    }
+    if (view->add_samples)
+        view->add_samples(&samples, result);
+    for (size_t i = 0; !view->add_samples && i < result->rows.count; i++)
+        add_row_samples(&samples, result, result->rows.items[i], NULL);
     return samples;
 }
 

@@ -1,6 +1,4 @@
 /* The JSON that two trackers read: github-action-benchmark, and Bencher's metric format 0. */
-#include <math.h>
-
 #include "bench/report/dashboards/dashboards.h"
 #include "bench/result/json.h"
 

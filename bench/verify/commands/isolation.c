@@ -1,12 +1,9 @@
 /* `isolation`: does each side's SPEC_CTRL survive the other? It only ever reads the host's. */
-#include <math.h>
-#include <string.h>
-
 #include "bench/cli/command.h"
-#include "bench/measure/describe.h"
 #include "bench/cli/progress.h"
+#include "bench/measure/describe.h"
+#include "bench/verify/records/checks.h"
 #include "host-vmm/kvm/machine.h"
-#include "lib/base/child.h"
 
 enum { TO_HOST, TO_GUEST, DIRECTIONS, BITS = 11 };
 
@@ -242,7 +239,7 @@ static int run(struct call *call, struct error *error)
     struct session *session = call->session;
     TRY(session_open(session, error));
     TRY(session_require_kvm(session, error));
-    struct isolation *map = describe_run(session, KIND_ISOLATION)->isolation;
+    struct isolation *map = isolation_of(describe_run(session, &isolation_kind));
     TRY(check_cpus(session, map, error));
     session->complete = true;
     return conclude(map, error);
@@ -251,4 +248,4 @@ static int run(struct call *call, struct error *error)
 COMMAND(.name = "isolation", .example = "isolation --format=json", .usage = "isolation",
         .summary = "does SPEC_CTRL leak between guest and host?", .rank = 60,
         .unfit_formats = TRACKERS, .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu",
-        .measures = KIND_ISOLATION, .run = run);
+        .measures = &isolation_kind, .run = run);

@@ -1,13 +1,10 @@
 /* `tune`: the cheapest sequence in some ranges that still has its effect on this CPU. */
-#include <math.h>
-#include <stdlib.h>
-
 #include "bench/cli/command.h"
-#include "bench/verify/effects/search.h"
-#include "bench/measure/describe.h"
 #include "bench/cli/progress.h"
-#include "bench/measure/sweep.h"
+#include "bench/measure/describe.h"
 #include "bench/measure/run.h"
+#include "bench/measure/sweep.h"
+#include "bench/verify/effects/search.h"
 #include "bench/verify/probing.h"
 #include "host-vmm/sites/driver.h"
 
@@ -210,7 +207,7 @@ static int time_winners(struct tuner *tuner, struct candidates *winners, struct 
         result_free(result);
         return status;
     }
-    result->kind = KIND_TUNE;
+    result->kind = &tune_kind;
     result->body = tuner->tuning;
     tuner->session->result->body = NULL;
     result_free(tuner->session->result);
@@ -274,7 +271,7 @@ static int tune(struct tuner *tuner, struct error *error)
                     "give one sequence with ranges, as in --mitigation=bhb:1..32x1..64");
     TRY(session_open(session, error));
     TRY(choose_exit(tuner, error));
-    struct tuning *tuning = tuner->tuning = describe_run(session, KIND_TUNE)->tuning;
+    struct tuning *tuning = tuner->tuning = tuning_of(describe_run(session, &tune_kind));
     tuning->probe = request->probe ? request->probe : PROBE_HISTORY;
     TRY(list_candidates(tuner, request->mitigations.items[0], error));
     TRY(check_work_rises(tuner, error));
@@ -324,4 +321,4 @@ COMMAND(.name = "tune", .example = "tune --mitigation=bhb:1..32x1..64",
         .summary = "the cheapest sequence that still has its effect", .rank = 35,
         .unfit_formats = "tap", .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
         .shared_options = "mitigation probe cpu seed", .options = options,
-        .options_size = sizeof(struct options), .measures = KIND_TUNE, .run = run);
+        .options_size = sizeof(struct options), .measures = &tune_kind, .run = run);

@@ -1,7 +1,7 @@
 /* `verify`: does each mitigation make the CPU forget what it is meant to? */
 #include "bench/cli/command.h"
-#include "bench/verify/findings.h"
 #include "bench/measure/describe.h"
+#include "bench/verify/findings.h"
 
 /* A barrier has a row for each route and a file for each probe, and one effect is enough. */
 static int conclude(const struct findings *findings, const struct mitigation *mitigation,
@@ -30,7 +30,7 @@ static int run(struct call *call, struct error *error)
     struct session *session = call->session;
     TRY(session_open(session, error));
     TRY(session_plan(session, probed_mitigations, error));
-    struct findings *findings = describe_run(session, KIND_VERIFY)->findings;
+    struct findings *findings = findings_of(describe_run(session, &verify_kind));
     TRY(describe_kernel_barrier(session, error));
     TRY(findings_gather(session, findings, error));
     int status = STATUS_OK;
@@ -46,5 +46,5 @@ static int run(struct call *call, struct error *error)
 COMMAND(.name = "verify", .example = "verify --mitigation=bhb-short,rsb-fill",
         .usage = "verify [OPTIONS]", .summary = "does each mitigation do what it is for?",
         .rank = 30, .unfit_formats = TRACKERS, .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
-        .shared_options = "mitigation asm probe cpu seed ibpb-route", .measures = KIND_VERIFY,
+        .shared_options = "mitigation asm probe cpu seed ibpb-route", .measures = &verify_kind,
         .run = run);

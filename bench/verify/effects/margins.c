@@ -1,6 +1,4 @@
 /* Finds whether each sequence has its effect, and by what margin. */
-#include <math.h>
-
 #include "bench/verify/effects/probes.h"
 
 /* The sizes are known to within so many. */

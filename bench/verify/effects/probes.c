@@ -1,8 +1,6 @@
 /* Decides from a probe and its two controls whether a signal is there, gone or unclear. */
 #include "bench/verify/effects/probes.h"
 
-#include <math.h>
-
 #define NEAR_ZERO 0.25
 #define CLEARLY_THERE 0.3
 /* A trace must pass this test, and be this share of the whole signal, which bias is not. */

@@ -1,8 +1,8 @@
 /* Judges the probes of `verify` against their controls. An effect is shown, and never security. */
 #pragma once
 
-#include "bench/verify/records/checks.h"
 #include "bench/verify/probes/job.h"
+#include "bench/verify/records/checks.h"
 
 struct reading {
     struct probe_job job;

@@ -1,9 +1,6 @@
 /* Finds the edge of each line, times the edges, and confirms the cheapest on fresh data. */
 #include "bench/verify/effects/search.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 enum {
     NEAR = 2, /* an edge can be ragged, and a cost uneven, over so many places */
     FINAL_LINES = 4,

@@ -1,6 +1,4 @@
 /* Finds the length of the branch history, what it records, and the depth of the return stack. */
-#include <math.h>
-
 #include "bench/verify/effects/probes.h"
 
 /* A misprediction costs ten cycles or more: half of one for a branch, sixteen for the returns. */

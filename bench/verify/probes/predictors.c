@@ -1,6 +1,4 @@
 /* Times our own branches and returns around a sequence. */
-#include <string.h>
-
 #include "bench/verify/probes/probes.h"
 #include "lib/method/arena.h"
 #include "lib/method/random.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/verify/probes/job.h"
-#include "lib/base/error.h"
+#include "lib/base/base.h"
 #include "lib/method/effect.h"
 
 /* stepping.c. The callable is entered through its counter. */

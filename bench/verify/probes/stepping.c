@@ -1,10 +1,7 @@
 /* Counts a sequence's taken branches by running it under the trap flag. */
-#include <signal.h>
-#include <string.h>
 #include <ucontext.h>
 
 #include "bench/verify/probes/probes.h"
-#include "lib/base/child.h"
 #include "lib/method/arena.h"
 
 /* timing.asm */

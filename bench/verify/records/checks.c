@@ -1,9 +1,8 @@
-/* The fields of the results of verify, isolation and doctor. */
+/* The fields of the results of verify and isolation. */
 #include "bench/verify/records/checks.h"
 
 name_list direction_names = {"", "guest-to-host", "host-to-guest", NULL};
 name_list isolation_names = {"", "not-checked", "pass", "leak", "partial", NULL};
-name_list outcome_names = {"", "pass", "FAIL", "skip", NULL};
 
 SCHEMA(probe_row_schema, struct probe_row, FIELDS_OF(row, row_schema),
        FIELD(INTEGER, taken_branches), FIELD(FIGURE, measured), FIELD(FIGURE, if_shown),
@@ -36,16 +35,5 @@ SCHEMA(isolation_schema, struct isolation, FIELD_OF(CHOICE, outcome, isolation_n
        FIELD_ALWAYS("results", LIST, rows, bit_row_schema),
        FIELD_OF(LIST, host_job, job_times_schema));
 
-SCHEMA(self_check_schema, struct self_check, FIELD(TEXT, group), FIELD(TEXT, name),
-       FIELD_OF(CHOICE, outcome, outcome_names), FIELD(FIGURE, cycles), FIELD(FIGURE, direct),
-       FIELD(TEXT, detail), FIELD(TEXT, published), FIELD(TEXT, source));
-
-SCHEMA(concern_schema, struct concern, FIELD(TEXT, check),
-       FIELD_ALWAYS("serious", MARK, serious, ""), FIELD(TEXT, detail));
-
-SCHEMA(ability_schema, struct ability, FIELD(TEXT, what),
-       FIELD_ALWAYS("possible", MARK, possible, ""), FIELD(TEXT, detail));
-
-SCHEMA(diagnosis_schema, struct diagnosis, FIELD_ALWAYS("results", LIST, concerns, concern_schema),
-       FIELD_OF(LIST, measurable, ability_schema), FIELD_OF(LIST, self_test, self_check_schema),
-       FIELD(TEXT, block));
+KIND(verify_kind, "verify", KIND_HAS_OWN_ROWS, .body = &findings_schema);
+KIND(isolation_kind, "isolation", KIND_HAS_OWN_ROWS, .body = &isolation_schema);

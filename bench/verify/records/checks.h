@@ -1,8 +1,7 @@
-/* The bodies of the results whose rows are checks: those of verify, isolation and doctor. */
+/* The bodies of the results whose rows are checks: those of verify and isolation. */
 #pragma once
 
 #include "bench/result/result.h"
-#include "lib/method/effect.h"
 
 /* verify */
 struct probe_row {
@@ -71,39 +70,17 @@ struct isolation {
     LIST(struct job_times *) host_job;
 };
 
-/* doctor */
-enum outcome { OUTCOME_UNSTATED, OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_SKIP };
+extern name_list isolation_names, direction_names;
+schema_fn findings_schema, probe_row_schema, bit_row_schema;
 
-struct self_check {
-    const char *group, *name;
-    enum outcome outcome;
-    struct interval cycles; /* an exit's round trip, or a mitigation's cost */
-    struct interval direct;
-    const char *detail;
-    const char *published, *source;
-};
+extern const struct kind verify_kind, isolation_kind;
 
-NAMED_LIST(self_checks, struct self_check *);
+static inline struct findings *findings_of(const struct result *result)
+{
+    return result->body;
+}
 
-struct concern {
-    const char *check;
-    bool serious;
-    const char *detail;
-};
-
-struct ability {
-    const char *what;
-    bool possible;
-    const char *detail;
-};
-
-struct diagnosis {
-    LIST(struct concern *) concerns;
-    LIST(struct ability *) measurable;
-    struct self_checks self_test;
-    const char *block; /* for pasting, after a self-test */
-};
-
-extern name_list isolation_names, direction_names, outcome_names;
-schema_fn findings_schema, probe_row_schema, isolation_schema, bit_row_schema, diagnosis_schema,
-    concern_schema, ability_schema, self_check_schema;
+static inline struct isolation *isolation_of(const struct result *result)
+{
+    return result->body;
+}

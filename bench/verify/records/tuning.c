@@ -9,3 +9,5 @@ SCHEMA(tuning_schema, struct tuning, FIELD_OF(CHOICE, probe, probe_names), FIELD
        FIELD(TEXT, cheapest_with_margin), FIELD(TEXT, stock), FIELD(TEXTS, settings),
        FIELD(INTEGER, searched), FIELD_OF(LIST, candidates, candidate_schema),
        FIELDS_OF(sizes, sizes_schema));
+
+KIND(tune_kind, "tune", .body = &tuning_schema);

@@ -24,3 +24,10 @@ struct tuning {
 };
 
 schema_fn tuning_schema, candidate_schema;
+
+extern const struct kind tune_kind;
+
+static inline struct tuning *tuning_of(const struct result *result)
+{
+    return result->body;
+}

@@ -37,7 +37,7 @@ static void add_map(struct document *document, const struct isolation *map,
 
 static void build(struct document *document, const struct result *result)
 {
-    const struct isolation *map = result->isolation;
+    const struct isolation *map = isolation_of(result);
     SCOPED_INDEX struct index reasons = {0};
     const struct job_times *worst = NULL;
 
@@ -63,5 +63,18 @@ static void build(struct document *document, const struct result *result)
                  worst->after / worst->before, worst->cpu, worst->before, worst->after);
 }
 
-VIEW(isolation, KIND_ISOLATION, "exitbench: SPEC_CTRL isolation between guest and host",
-     "cpu bit direction result expected found reason", build);
+static void add_tests(struct test_points *points, const struct result *result)
+{
+    static const enum outcome outcomes[ISOLATION_OUTCOMES] = {
+        [ISOLATION_PASS] = OUTCOME_PASS, [ISOLATION_LEAK] = OUTCOME_FAIL};
+
+    EACH(row, isolation_of(result)->rows) {
+        add_test(points,
+                 textf("CPU %.0f %s %s", row->cpu, or_else(row->bit, ""),
+                       direction_names[row->direction]),
+                 outcomes[row->result], row->reason);
+    }
+}
+
+VIEW(isolation, &isolation_kind, "exitbench: SPEC_CTRL isolation between guest and host",
+     "cpu bit direction result expected found reason", build, .add_tests = add_tests);

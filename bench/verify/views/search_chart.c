@@ -1,7 +1,5 @@
 /* Draws what `tune` searched: where the edge lies, and what the candidates near it cost. */
-#include <math.h>
-
-#include "bench/report/html.h"
+#include "bench/verify/views/search_chart.h"
 
 static double setting(const struct candidate *candidate, size_t index)
 {
@@ -55,8 +53,9 @@ static void draw(FILE *out, const struct tuning *tuning, size_t x, size_t y, con
     plot_close(out);
 }
 
-void chart_search(FILE *out, const struct tuning *tuning)
+void chart_search(FILE *out, const struct result *result)
 {
+    const struct tuning *tuning = tuning_of(result);
     size_t ranges = tuning->settings.count;
 
     fputs("<h2>The search</h2>\n<div class=\"key\">The line is the edge, and the large dot is the "

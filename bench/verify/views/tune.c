@@ -1,9 +1,7 @@
 /* `tune`: the winners beside Linux's own sequences. */
-#include <math.h>
-
 #include "bench/measure/views/costs.h"
 #include "bench/measure/views/effects.h"
-#include "bench/verify/records/tuning.h"
+#include "bench/verify/views/search_chart.h"
 
 #define FIELDS "mitigation exit state " QUOTED_FIELDS "cost_core+- cost+- effect margin"
 
@@ -32,7 +30,7 @@ static const char *cost_in_words(const struct row *row, const struct row *stock)
 
 static const char *conclusion(const struct result *result)
 {
-    const struct tuning *tuning = result->tuning;
+    const struct tuning *tuning = tuning_of(result);
     const struct row *cheapest = row_named(result, tuning->cheapest),
                      *with_margin = row_named(result, tuning->cheapest_with_margin),
                      *stock = row_named(result, tuning->stock);
@@ -53,7 +51,7 @@ static const char *conclusion(const struct result *result)
 
 static void build(struct document *document, const struct result *result)
 {
-    const struct tuning *tuning = result->tuning;
+    const struct tuning *tuning = tuning_of(result);
     struct table *table = add_table(document, NULL);
     size_t timed = 0;
 
@@ -84,4 +82,5 @@ static void build(struct document *document, const struct result *result)
     document->conclusion = conclusion(result);
 }
 
-VIEW(tune, KIND_TUNE, "exitbench: the cheapest sequence that still has its effect", FIELDS, build);
+VIEW(tune, &tune_kind, "exitbench: the cheapest sequence that still has its effect", FIELDS, build,
+     .draw = chart_search);

@@ -1,6 +1,5 @@
 /* `verify`, and `list --show`. */
-#include <math.h>
-
+#include "bench/measure/records/diagnosis.h"
 #include "bench/measure/views/effects.h"
 
 #define FIELDS                                                                                     \
@@ -20,7 +19,7 @@ static void build(struct document *document, const struct result *result)
         {PROBE_INDIRECT, "Effect on the indirect predictor: cycles for 64 trained jumps"},
         {PROBE_CACHE, "Effect on the L1 data cache: cycles to load 48 cached lines"},
     };
-    const struct sizes *sizes = &result->findings->sizes;
+    const struct sizes *sizes = &findings_of(result)->sizes;
 
     struct table *effects = add_table(document, NULL);
     add_size_facts(document, sizes);
@@ -35,7 +34,7 @@ static void build(struct document *document, const struct result *result)
                    sizes->history.gone_from);
     for (size_t i = 0; i < COUNT(probes); i++) {
         struct table *table = add_detail(document, probes[i].title);
-        EACH(found, result->findings->rows) {
+        EACH(found, findings_of(result)->rows) {
             const struct row *row = &found->row;
             if (row->finding.probe != probes[i].probe)
                 continue;
@@ -61,7 +60,7 @@ static void build(struct document *document, const struct result *result)
         ADD_NOTE(document,
                  "An emulator has no predictors to probe, so every effect is inconclusive.");
     SCOPED struct texts shown = {0};
-    EACH(found, result->findings->rows) {
+    EACH(found, findings_of(result)->rows) {
         note_row(document, &found->row);
         if (found->row.finding.effect == EFFECT_SHOWN)
             texts_add_once(&shown, or_else(found->row.key.mitigation, ""));
@@ -87,5 +86,21 @@ static void build_code(struct document *document, const struct result *result)
     }
 }
 
-VIEW(verify, KIND_VERIFY, "exitbench: does each mitigation do what it is for?", FIELDS, build);
-VIEW(code, KIND_CODE, "exitbench: the code that runs", CODE_FIELDS, build_code);
+static void add_tests(struct test_points *points, const struct result *result)
+{
+    static const enum outcome of_effect[] = {
+        OUTCOME_SKIP, OUTCOME_SKIP, [EFFECT_ABSENT] = OUTCOME_FAIL, [EFFECT_SHOWN] = OUTCOME_PASS};
+
+    EACH(found, findings_of(result)->rows) {
+        const struct row *row = &found->row;
+        const char *way = or_else(row->variant.route, probe_names[row->finding.probe]);
+        add_test(
+            points, textf("%s %s", or_else(row->key.mitigation, ""), way),
+            of_effect[row->finding.effect],
+            or_else(row->reason, textf("the effect is %s", effect_names[row->finding.effect])));
+    }
+}
+
+VIEW(verify, &verify_kind, "exitbench: does each mitigation do what it is for?", FIELDS, build,
+     .add_tests = add_tests);
+VIEW(code, &code_kind, "exitbench: the code that runs", CODE_FIELDS, build_code);

@@ -1,7 +1,4 @@
 /* perf stat -j, which writes one object for each count. */
-#include <math.h>
-#include <stdlib.h>
-
 #include "bench/explain/rates/perf/perf.h"
 
 int perf_read_json(const json_t *documents, double seconds, struct exit_rates *rates,

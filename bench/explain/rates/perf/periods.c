@@ -1,7 +1,4 @@
 /* Gathers perf's counts into runs and intervals, and checks that they are whole. */
-#include <math.h>
-#include <string.h>
-
 #include "bench/explain/rates/perf/perf.h"
 
 static const char *const event_names[] = {"kvm_userspace_exit", "kvm_exit", "duration_time"};

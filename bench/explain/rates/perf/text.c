@@ -1,19 +1,7 @@
 /* The lines of perf stat, as text or CSV. */
-#include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/explain/rates/perf/perf.h"
 
 enum { MAX_WORDS = 24, TIME_DECIMALS = 9 };
-
-bool is_perf_text(const char *text)
-{
-    return strstr(text, "Performance counter stats") || strstr(text, "kvm:kvm_") ||
-           strstr(text, "counts unit events") || strstr(text, ",,kvm_") || strstr(text, ";;kvm_") ||
-           strstr(text, "duration_time");
-}
 
 /* Seconds, with the decimal mark of any locale. */
 static double seconds_in(const char *word)

@@ -1,16 +1,9 @@
 /* Packs this machine's programs, their libraries and the kernel's drivers into a cpio. */
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "bench/qemu/machine/linux/initramfs.h"
+
+#include <sys/wait.h>
+
 #include "bench/qemu/machine/qemu.h"
-#include "lib/base/text.h"
 
 enum { FILE_LIMIT_MIB = 512, ALIGNMENT = 4 };
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "host-vmm/host/host.h"
-#include "lib/base/list.h"
 
 /* What every launch boots. */
 struct linux_guest {

@@ -1,14 +1,10 @@
 /* Boots Linux with one virtio device, and talks to its first process (init.sh). */
-#include <errno.h>
-#include <fcntl.h>
+#include "bench/qemu/machine/linux/vm.h"
+
 #include <poll.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "bench/qemu/machine/links.h"
-#include "bench/qemu/machine/linux/vm.h"
 
 #define END_MARK "@@end\n"
 #define NO_DRIVER "exitbench: no virtio driver"

@@ -13,8 +13,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/method/block.h"
-
 #include "bench/qemu/preload/shared.h"
 
 #pragma weak dlsym

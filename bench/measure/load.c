@@ -1,0 +1,51 @@
+/* Loads the results that a command names, and gives them their figures. */
+#include "bench/measure/load.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+
+#include "bench/import/read.h"
+#include "bench/measure/figures/summarise.h"
+
+int results_load(const char *path, struct results *results, struct error *error)
+{
+    size_t first = results->count;
+    TRY(results_read(path, results, error));
+    for (size_t i = first; i < results->count; i++) {
+        results->items[i]->file = file_name(path);
+        summarise_loaded(results->items[i]);
+    }
+    const struct kind *kind =
+        results->count > first ? results->items[results->count - 1]->kind : NULL;
+    if (kind && kind->unpack)
+        kind->unpack(results);
+    return STATUS_OK;
+}
+
+int measurements_load(const char *path, struct results *results, struct error *error)
+{
+    size_t first = results->count;
+    TRY(results_load(path, results, error));
+    for (size_t i = first; i < results->count; i++) {
+        struct result *result = results->items[i];
+        TRY(require_measured(result, error));
+        result_drop_document(result);
+    }
+    return STATUS_OK;
+}
+
+/* The names begin with the time, so the oldest comes first. */
+int folder_load(const char *folder, const char *pattern, struct results *results,
+                struct error *error)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort), status = STATUS_OK;
+
+    for (int i = 0; i < count; i++) {
+        if (!status && fnmatch(pattern, entries[i]->d_name, 0) == 0)
+            status = measurements_load(textf("%s/%s", folder, entries[i]->d_name), results, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
