@@ -78,7 +78,7 @@ static int assemble(const struct recipe *recipe, const struct texts *undefined, 
 static int is_open(const struct recipe *recipe, const struct texts *undefined, const char *name,
                    const char *text, bool *answer, struct error *error)
 {
-    SCOPED_RUN struct tool_run without = {0}, with = {0};
+    SCOPED(tool_run) without = {0}, with = {0};
     const char *test =
         recipe->syntax == NASM
             ? textf("%s\n%%ifdef %s\n%%fatal " DEFINED_MARK "\n%%endif\n", text, name)
@@ -100,7 +100,7 @@ static int is_open(const struct recipe *recipe, const struct texts *undefined, c
 int assemble_checked(const struct recipe *recipe, const char *text, struct tool_run *run,
                      struct error *error)
 {
-    SCOPED struct texts undefined = {0}, tested = {0}, undecided = {0};
+    SCOPED(texts) undefined = {0}, tested = {0}, undecided = {0};
     int status = assemble(recipe, &undefined, NULL, text, run, error);
 
     find_tested(&run->listing, &tested);

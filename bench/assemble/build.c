@@ -11,7 +11,7 @@ static const char *const syntax_names[] = {"att", "intel", "nasm"};
 static int explain_refusal(const struct sequence_file *file, const char *said, size_t *complaints,
                            struct error *error)
 {
-    SCOPED struct texts features = {0};
+    SCOPED(texts) features = {0};
     char text[sizeof(error->text) - 300] = "";
 
     *complaints = 0;
@@ -42,7 +42,7 @@ static int explain_refusal(const struct sequence_file *file, const char *said, s
 static const char *final_text(const struct recipe *recipe, const struct bytes *made)
 {
     const char *source = made->data ? (char *)made->data : recipe->text, *data = "";
-    SCOPED_MEMORY char *text = duplicate(source, strlen(source));
+    SCOPED_POINTER(char) text = duplicate(source, strlen(source));
 
     drop_annotations(text);
     EACH(name, recipe->variables) {
@@ -57,7 +57,7 @@ static const char *final_text(const struct recipe *recipe, const struct bytes *m
 /* The bits that the code reads of data with that name, or 0 if it asks the linker for none. */
 static unsigned variable_width(struct recipe recipe, const char *name)
 {
-    SCOPED_RUN struct tool_run source = {0}, object = {0};
+    SCOPED(tool_run) source = {0}, object = {0};
     struct linked linked = {0};
     struct error ignored;
 
@@ -76,7 +76,7 @@ static unsigned variable_width(struct recipe recipe, const char *name)
 /* A name can be left to the assembler if the preprocessor does not need its value. */
 static bool can_be_symbol(struct recipe recipe, const struct property *define)
 {
-    SCOPED_RUN struct tool_run run = {0};
+    SCOPED(tool_run) run = {0};
     const char *name = define->name;
     uint64_t number;
 
@@ -90,7 +90,7 @@ static bool can_be_symbol(struct recipe recipe, const struct property *define)
 static int refuse_compared(const struct recipe *recipe, const struct bytes *object,
                            struct error *error)
 {
-    SCOPED struct texts names = {0};
+    SCOPED(texts) names = {0};
 
     object_find_unused_names(object, &names);
     find_constant_comparisons(recipe, &names);
@@ -100,7 +100,7 @@ static int refuse_compared(const struct recipe *recipe, const struct bytes *obje
 static int follow(const struct recipe *recipe, struct linked *linked, size_t *complaints,
                   struct error *error)
 {
-    SCOPED_RUN struct tool_run source = {0}, object = {0};
+    SCOPED(tool_run) source = {0}, object = {0};
     int status = recipe->is_preprocessed ? preprocess_checked(recipe, &source, error) : STATUS_OK;
     const char *text = final_text(recipe, &source.made);
 
@@ -180,7 +180,7 @@ static bool is_unused(struct recipe recipe, size_t index, const struct code *cod
     static const char *const values[] = {"1", "0", "100"};
     const struct sequence_file *file = recipe.file;
     struct sequence_file other = *file;
-    SCOPED_MEMORY struct property *defines =
+    SCOPED_POINTER(struct property) defines =
         duplicate(file->defines.items, file->defines.count * sizeof(*defines));
     bool is_same = true;
 
@@ -208,7 +208,7 @@ static int build_source(const struct sequence_file *file, struct bytes *source,
     drop_includes((char *)source->data);
     struct recipe recipe = {.file = file, .text = (char *)source->data};
     int status = find_recipe(&recipe, linked, error);
-    EACH(define, file->defines) {
+    EACH_AT(define_at, define, file->defines) {
         if (status || !is_unused(recipe, define_at, &linked->code))
             continue;
         free((void *)linked->code.bytes);
@@ -225,7 +225,7 @@ static int build_source(const struct sequence_file *file, struct bytes *source,
 int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error)
 {
     bool is_object = ends_with(file->path, ".o");
-    SCOPED_MEMORY struct bytes bytes = {0};
+    SCOPED(bytes) bytes = {0};
 
     if (is_object && file->defines.count)
         return FAIL(error, STATUS_USAGE,

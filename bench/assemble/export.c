@@ -3,10 +3,10 @@
 
 int object_make(const struct code *code, struct bytes *object, struct error *error)
 {
-    SCOPED_MEMORY char *text = NULL;
+    SCOPED_POINTER(char) text = NULL;
     size_t size;
     FILE *source = allocated(open_memstream(&text, &size));
-    SCOPED_RUN struct tool_run run = tool_begin("as", "sequence.s");
+    SCOPED(tool_run) run = tool_begin("as", "sequence.s");
 
     fprintf(source, ".balign %u\n.globl sequence\n.type sequence, @function\n", code->alignment);
     for (uint32_t i = 0; i < code->size; i++)

@@ -53,7 +53,7 @@ static char *objdump(const void *bytes, size_t size, const char *const options[4
 
 static bool disassemble(FILE *out, const uint8_t *bytes, size_t size, size_t *count)
 {
-    SCOPED_MEMORY char *output = objdump(
+    SCOPED_POINTER(char) output = objdump(
         bytes, size, (const char *[]){"-Dz", "-bbinary", "-mi386:x86-64", "--insn-width=15"});
 
     *count = output ? write_instructions(out, output) : 0;
@@ -64,7 +64,7 @@ unsigned narrowest_access(const struct bytes *object, const char *variable)
 {
     static const char *const sizes[] = {"BYTE PTR [rip", "WORD PTR [rip", "DWORD PTR [rip",
                                         "QWORD PTR [rip"};
-    SCOPED_MEMORY char *output =
+    SCOPED_POINTER(char) output =
         objdump(object->data, object->size, (const char *[]){"-d", "-r", "-w", "-Mintel"});
     unsigned fewest = 64;
 

@@ -62,7 +62,7 @@ static int check_name(const struct sequence_file *file, struct error *error)
 {
     if (!is_sequence_path(file->path))
         return FAIL(error, STATUS_USAGE, "a sequence's file must end in .S, .s, .asm or .o");
-    EACH(define, file->defines) {
+    EACH_AT(define_at, define, file->defines) {
         if (!define.name[0] || define.name[name_length(define.name)] || !define.value[0] ||
             strchr(define.value, '\n'))
             return FAIL(error, STATUS_USAGE,

@@ -52,7 +52,7 @@ int preprocess(const struct recipe *recipe, const struct texts *undefined, const
 static int find_open_names(const struct recipe *recipe, const struct texts *undefined,
                            struct texts *open, struct tool_run *run, struct error *error)
 {
-    SCOPED_GROUPS struct groups tested = {0}, set = {0};
+    SCOPED(groups) tested = {0}, set = {0};
 
     TRY(preprocess(recipe, undefined, "-dU", run, error));
     find_names(run->made.data, "\n#undef ", &tested);
@@ -102,8 +102,8 @@ static int choose_undefined(const struct recipe *recipe, struct texts *undefined
 
 int preprocess_checked(const struct recipe *recipe, struct tool_run *run, struct error *error)
 {
-    SCOPED struct texts undefined = {0}, open = {0}, undecided = {0};
-    SCOPED_GROUPS struct groups options = {0};
+    SCOPED(texts) undefined = {0}, open = {0}, undecided = {0};
+    SCOPED(groups) options = {0};
 
     TRY(choose_undefined(recipe, &undefined, &open, run, error));
     int status = preprocess(recipe, &undefined, "-Werror=undef", run, error);

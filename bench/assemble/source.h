@@ -47,7 +47,7 @@ struct tool_run tool_begin(const char *program, const char *path);
 /* STATUS_FINDING means that the program refused the text, and STATUS_FAILED that it was stopped. */
 int tool_run(struct tool_run *run, const char *text, struct error *error);
 void tool_free(struct tool_run *run);
-#define SCOPED_RUN __attribute__((cleanup(tool_free)))
+FREED_BY(tool_run, tool_free);
 
 /*
  * preprocess.c and assemble.c. No conditional may be false only because nobody set its name.

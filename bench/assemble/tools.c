@@ -21,7 +21,7 @@ struct tool_run tool_begin(const char *program, const char *path)
 static const char *with_real_name(const char *output, const char *path)
 {
     const char *alias = textf("/proc/%d/fd/", getpid());
-    SCOPED_MEMORY char *text = allocate(SAID_LIMIT, 1);
+    SCOPED_POINTER(char) text = allocate(SAID_LIMIT, 1);
 
     for (const char *found; (found = strstr(output, alias));) {
         text_append(text, SAID_LIMIT, "", "%.*s%s", (int)(found - output), output, path);
@@ -51,7 +51,7 @@ static int run_on(struct tool_run *run, const int *fds, struct error *error)
     PUSH(run->words, path_of(fds[MADE]));
     PUSH(run->words, path_of(fds[SOURCE]));
     PUSH(run->words, NULL);
-    SCOPED_MEMORY char *output = allocate(SAID_LIMIT, 1);
+    SCOPED_POINTER(char) output = allocate(SAID_LIMIT, 1);
     int status = program_run(run->words.items, output, SAID_LIMIT, error);
     run->said = with_real_name(output, run->path);
     if (status == STATUS_FAILED || (status && strstr(output, "out of memory")))

@@ -4,12 +4,16 @@
 #include "bench/cli/request.h"
 #include "bench/result/result.h"
 
+struct option_spec;
+
+/* Sets the field. On failure the message says what the value must be. value may be changed. */
+typedef int parser(const struct option_spec *spec, void *field, char *value, struct error *error);
+
 struct option_spec {
     const char *name;
     const char *value; /* its name in the help, or NULL for a flag */
     const char *help;  /* NULL for one that is internal */
-    /* On failure the message says what the value must be. value may be changed. */
-    int (*parse)(const struct option_spec *spec, void *field, char *value, struct error *error);
+    parser *parse;
     size_t offset;              /* of its field, in the command's own options or in struct call */
     uint64_t lowest, highest;   /* of a number */
     const char *const *choices; /* of a list, ending in NULL; NULL itself for any */
@@ -81,18 +85,15 @@ void call_free(struct call *call);
 void call_explain(const struct call *call);
 
 /* values.c. Parsers for struct option_spec, with the type of the field that each fills. */
-#define PARSER(name)                                                                               \
-    int name(UNUSED const struct option_spec *spec, void *field, UNUSED char *value,               \
-             UNUSED struct error *error)
-PARSER(parse_flag);    /* bool */
-PARSER(parse_text);    /* const char * */
-PARSER(parse_list);    /* struct texts */
-PARSER(parse_another); /* struct texts, with one more each time that the option is given */
-PARSER(parse_whole);   /* uint64_t, from lowest to highest */
-PARSER(parse_wholes);  /* struct texts, each such a number */
-PARSER(parse_seconds); /* double */
-PARSER(parse_amount);  /* struct amount */
-PARSER(parse_command); /* struct texts, a command's words (words.c) */
+parser parse_flag;    /* bool */
+parser parse_text;    /* const char * */
+parser parse_list;    /* struct texts */
+parser parse_another; /* struct texts, with one more each time that the option is given */
+parser parse_whole;   /* uint64_t, from lowest to highest */
+parser parse_wholes;  /* struct texts, each such a number */
+parser parse_seconds; /* double */
+parser parse_amount;  /* struct amount */
+parser parse_command; /* struct texts, a command's words (words.c) */
 
 /* words.c. Spaces divide the words, except within quotes. */
 int split_command(const char *text, bool refuses_shell_syntax, struct texts *words,

@@ -72,7 +72,7 @@ int output_save(const struct result *result, const char *path, struct error *err
 
 int output_save_object(struct bytes object, const char *path, struct error *error)
 {
-    SCOPED_MEMORY struct bytes held = {0};
+    SCOPED(bytes) held = {0};
 
     if (has_contents(path))
         TRY(file_read(path, INPUT_LIMIT_MIB, &held, error));
@@ -83,7 +83,7 @@ int output_save_object(struct bytes object, const char *path, struct error *erro
 
 int folder_save(const char *folder, const struct result *result, struct error *error)
 {
-    SCOPED_MEMORY char *time = allocated(strdup(or_else(result->time, "undated")));
+    SCOPED_POINTER(char) time = allocated(strdup(or_else(result->time, "undated")));
 
     /* Some file systems and CI caches refuse a colon. */
     for (char *c = time; *c; c++)

@@ -2,7 +2,7 @@
 #include "bench/cli/shared_options.h"
 #include "bench/report/formats.h"
 
-REGISTRY(struct command, commands);
+REGISTRY(struct command, commands, commands_start, commands_end);
 
 enum { MAX_OPTIONS = 40, DEFAULT_SEEDS = 999983 };
 

@@ -5,7 +5,8 @@
 #include "bench/report/formats.h"
 #include "host-vmm/sites/driver.h"
 
-static PARSER(parse_site)
+static int parse_site(UNUSED const struct option_spec *spec, void *field, char *value,
+                      struct error *error)
 {
     const struct site *site = site_find(value);
     const struct site_driver *driver = site ? site_driver(site) : NULL;
@@ -15,7 +16,7 @@ static PARSER(parse_site)
     return STATUS_OK;
 }
 
-static PARSER(parse_cpu)
+static int parse_cpu(const struct option_spec *spec, void *field, char *value, struct error *error)
 {
     uint64_t number;
     TRY(parse_whole(spec, &number, value, error));
@@ -23,7 +24,8 @@ static PARSER(parse_cpu)
     return STATUS_OK;
 }
 
-static PARSER(parse_route)
+static int parse_route(UNUSED const struct option_spec *spec, void *field, char *value,
+                       struct error *error)
 {
     enum route_kind *kind = field;
     for (*kind = ROUTE_NONE; *kind < ROUTE_KINDS; *kind += 1)
@@ -32,7 +34,8 @@ static PARSER(parse_route)
     return FAIL(error, STATUS_USAGE, "give kvm, prctl or msr");
 }
 
-static PARSER(parse_spec_ctrl)
+static int parse_spec_ctrl(UNUSED const struct option_spec *spec, void *field, char *value,
+                           struct error *error)
 {
     struct spec_ctrl_request *request = field;
     request->mode = same_text(value, "host") ? SPEC_CTRL_AS_HOST : SPEC_CTRL_GIVEN;
@@ -41,14 +44,16 @@ static PARSER(parse_spec_ctrl)
     return STATUS_OK;
 }
 
-static PARSER(parse_precision)
+static int parse_precision(const struct option_spec *spec, void *field, char *value,
+                           struct error *error)
 {
     const struct amount *amount = field;
     TRY(parse_amount(spec, field, value, error));
     return amount->value > 0 ? STATUS_OK : FAIL(error, STATUS_USAGE, "give a number above 0");
 }
 
-static PARSER(parse_probe)
+static int parse_probe(UNUSED const struct option_spec *spec, void *field, char *value,
+                       struct error *error)
 {
     enum probe *probe = field;
 
@@ -58,7 +63,8 @@ static PARSER(parse_probe)
     return STATUS_OK;
 }
 
-static PARSER(parse_assembly)
+static int parse_assembly(UNUSED const struct option_spec *spec, void *field, char *value,
+                          UNUSED struct error *error)
 {
     for (char *end = value; (end = strchr(end, '\n'));)
         *end = ';';
@@ -66,7 +72,8 @@ static PARSER(parse_assembly)
     return STATUS_OK;
 }
 
-static PARSER(parse_format)
+static int parse_format(UNUSED const struct option_spec *spec, void *field, char *value,
+                        struct error *error)
 {
     return format_find(value, field, error);
 }

@@ -4,19 +4,21 @@
 
 enum { MOST_SECONDS = 86400 };
 
-PARSER(parse_flag)
+int parse_flag(UNUSED const struct option_spec *spec, void *field, UNUSED char *value,
+               UNUSED struct error *error)
 {
     *(bool *)field = true;
     return STATUS_OK;
 }
 
-PARSER(parse_text)
+int parse_text(UNUSED const struct option_spec *spec, void *field, char *value,
+               UNUSED struct error *error)
 {
     *(const char **)field = value;
     return STATUS_OK;
 }
 
-PARSER(parse_list)
+int parse_list(const struct option_spec *spec, void *field, char *value, struct error *error)
 {
     struct texts *list = field;
     size_t limit = spec->parse == parse_list && spec->highest ? spec->highest : MAX_MITIGATIONS;
@@ -41,12 +43,12 @@ static int whole(const struct option_spec *spec, const char *text, uint64_t *num
     return STATUS_OK;
 }
 
-PARSER(parse_whole)
+int parse_whole(const struct option_spec *spec, void *field, char *value, struct error *error)
 {
     return whole(spec, value, field, error);
 }
 
-PARSER(parse_wholes)
+int parse_wholes(const struct option_spec *spec, void *field, char *value, struct error *error)
 {
     uint64_t number;
     TRY(parse_list(spec, field, value, error));
@@ -64,7 +66,8 @@ const char *scan_decimal(const char *text, double *value)
     return plain && *value < 1e15 ? end : NULL;
 }
 
-PARSER(parse_seconds)
+int parse_seconds(UNUSED const struct option_spec *spec, void *field, char *value,
+                  struct error *error)
 {
     double *seconds = field;
     const char *unit = scan_decimal(value, seconds);
@@ -75,7 +78,8 @@ PARSER(parse_seconds)
     return STATUS_OK;
 }
 
-PARSER(parse_amount)
+int parse_amount(UNUSED const struct option_spec *spec, void *field, char *value,
+                 struct error *error)
 {
     struct amount *amount = field;
     const char *unit = scan_decimal(value, &amount->value);
@@ -87,7 +91,8 @@ PARSER(parse_amount)
     return STATUS_OK;
 }
 
-PARSER(parse_another)
+int parse_another(UNUSED const struct option_spec *spec, void *field, char *value,
+                  UNUSED struct error *error)
 {
     PUSH(*(struct texts *)field, value);
     return STATUS_OK;

@@ -15,7 +15,7 @@ static bool is_shell_syntax(char character, char quote, bool starts_word)
 int split_command(const char *text, bool refuses_shell_syntax, struct texts *words,
                   struct error *error)
 {
-    SCOPED_MEMORY char *word = allocate(strlen(text) + 1, 1);
+    SCOPED_POINTER(char) word = allocate(strlen(text) + 1, 1);
 
     for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
         size_t length = 0;
@@ -40,7 +40,8 @@ int split_command(const char *text, bool refuses_shell_syntax, struct texts *wor
     return STATUS_OK;
 }
 
-PARSER(parse_command)
+int parse_command(UNUSED const struct option_spec *spec, void *field, char *value,
+                  struct error *error)
 {
     struct texts *words = field;
 

@@ -51,7 +51,7 @@ static struct centre mean_without_outliers(const struct series *values)
 {
     double median,
         limit = OUTLIER_DEVIATIONS * robust_deviation(values->items, values->count, &median);
-    SCOPED struct series kept = {0};
+    SCOPED(series) kept = {0};
 
     EACH(value, *values) {
         if (values->count < 2 * (size_t)LEAST_HISTORY || !(limit > 0) ||
@@ -121,7 +121,7 @@ static void test_samples(struct change *change, const struct side_values *old,
 static void test_rounds(struct change *change, const struct pool *old, const struct pool *new,
                         struct figure_choice choice, double level)
 {
-    SCOPED struct series before = {0}, after = {0};
+    SCOPED(series) before = {0}, after = {0};
     size_t at = 0;
 
     /* A turn may lack the row, so a run's place does not tell its round. */
@@ -182,8 +182,7 @@ static void test_change(struct change_row *row, struct change *change, const str
                         const struct pool *new, struct figure_choice choice,
                         struct test_terms terms)
 {
-    SCOPED_READINGS struct readings a = figure_readings(old, choice),
-                                    b = figure_readings(new, choice);
+    SCOPED(readings) a = figure_readings(old, choice), b = figure_readings(new, choice);
     size_t fewer = LEAST(a.by_boot.count, b.by_boot.count),
            more = MOST(a.by_boot.count, b.by_boot.count);
     bool by_boot = fewer >= 2 || more >= LEAST_HISTORY;

@@ -217,7 +217,7 @@ static void pool_side(struct side *side, struct index *on_any_side, struct resul
 struct result *compare_sides(struct side *sides, size_t count, struct test_terms terms)
 {
     struct result *result = result_new(&compare_kind);
-    SCOPED_INDEX struct index on_any_side = {0};
+    SCOPED(index) on_any_side = {0};
     for (size_t i = 0; i < count; i++) {
         PUSH(comparison_of(result)->labels, sides[i].label);
         pool_side(&sides[i], &on_any_side, result);

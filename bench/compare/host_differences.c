@@ -6,7 +6,7 @@ enum { MAX_VALUES = 12 };
 /* Files each value under the name of its setting. */
 static void add_settings(struct groups *settings, const struct result *result)
 {
-    SCOPED struct properties properties = {0};
+    SCOPED(properties) properties = {0};
     schema_flatten(&host_schema, &result->host, "", &properties);
     schema_flatten(&guest_schema, &result->guest, "guest.", &properties);
     PUSH(properties, ((struct property){"measured_by", or_else(result->source, "exitbench")}));
@@ -23,7 +23,7 @@ static void add_settings(struct groups *settings, const struct result *result)
 /* The distinct values among some of a setting's. */
 static const char *values_of(const struct group *setting, size_t first, size_t end, bool *is_mixed)
 {
-    SCOPED struct texts values = {0};
+    SCOPED(texts) values = {0};
 
     for (size_t i = first; i < end && values.count < MAX_VALUES; i++)
         texts_add_once(&values, setting->items[i]);
@@ -34,8 +34,8 @@ static const char *values_of(const struct group *setting, size_t first, size_t e
 void find_host_differences(const struct results *old, const struct results *new, const char *column,
                            struct differences *differences, struct properties *common)
 {
-    SCOPED_GROUPS struct groups settings = {0};
-    SCOPED LIST(size_t) old_counts = {0};
+    SCOPED(groups) settings = {0};
+    SCOPED(indexes) old_counts = {0};
 
     EACH(one, *old) {
         add_settings(&settings, one);
@@ -46,7 +46,7 @@ void find_host_differences(const struct results *old, const struct results *new,
     EACH(one, *new) {
         add_settings(&settings, one);
     }
-    EACH(setting, settings) {
+    EACH_AT(setting_at, setting, settings) {
         size_t first_new = setting_at < old_counts.count ? old_counts.items[setting_at] : 0;
         bool is_mixed = false, is_tool = same_text(setting->name, "measured_by");
         struct difference difference = {setting->name, values_of(setting, 0, first_new, &is_mixed),
@@ -62,14 +62,14 @@ void find_host_differences(const struct results *old, const struct results *new,
 
 static void warn_of_mixture(struct result *result, const struct side *side)
 {
-    SCOPED struct host_groups hosts = {0};
-    SCOPED_MEMORY struct host_group *groups = allocate(side->results.count, sizeof(*groups));
+    SCOPED(host_groups) hosts = {0};
+    SCOPED_POINTER(struct host_group) groups = allocate(side->results.count, sizeof(*groups));
 
-    EACH(one, side->results) {
+    EACH_AT(one_at, one, side->results) {
         groups[one_at].key = host_key_of(one);
         PUSH(hosts, &groups[one_at]);
     }
-    SCOPED struct texts names = hosts_differ_in(&hosts);
+    SCOPED(texts) names = hosts_differ_in(&hosts);
     if (names.count)
         result_warn(result,
                     "The side '%s' mixes results with different values of %s; they are not repeats "
@@ -80,8 +80,8 @@ static void warn_of_mixture(struct result *result, const struct side *side)
 void compare_hosts(struct result *result, const struct side *sides, size_t count)
 {
     struct comparison *comparison = comparison_of(result);
-    SCOPED struct properties common = {0};
-    SCOPED_INDEX struct index differing = {0};
+    SCOPED(properties) common = {0};
+    SCOPED(index) differing = {0};
     for (size_t i = 1; i < count; i++)
         find_host_differences(&sides[0].results, &sides[i].results, sides[i].label,
                               &comparison->host_differences, &common);

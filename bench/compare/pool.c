@@ -35,8 +35,8 @@ static struct run run_of(const struct result *result, const struct row *row)
                       .quoted = row->quoted,
                       .effect = row->finding.effect,
                       .has_route_call = row->variant.route && !(row->plain && quotes_cost(row)),
-                      .user_exits = row->counts.user_exits,
-                      .iterations = row->counts.iterations,
+                      .user_exits = as_number(row->counts.user_exits),
+                      .iterations = as_number(row->counts.iterations),
                       .launch_count = row_figures_in(row, STATE_ALL).launch_count,
                       .rate = row->figures[RATE]};
 
@@ -150,10 +150,10 @@ void sort_runs(struct run *runs, size_t count)
 static struct series means_by_boot(const struct series *values, const struct texts *boots)
 {
     struct series means = {allocate(values->count, sizeof(double)), 0};
-    SCOPED struct series sizes = {allocate(values->count, sizeof(double)), 0};
-    SCOPED_INDEX struct index places = {0};
+    SCOPED(series) sizes = {allocate(values->count, sizeof(double)), 0};
+    SCOPED(index) places = {0};
 
-    EACH(value, *values) {
+    EACH_AT(value_at, value, *values) {
         const char *boot = boots->items[value_at];
         void *own_place = NULL, **place = boot ? index_slot(&places, boot) : &own_place;
         if (!*place)
@@ -170,7 +170,7 @@ struct readings pool_readings(const struct pool *pool, enum metric metric,
                               const void *choice)
 {
     struct readings readings = {0};
-    SCOPED struct texts boots = {0};
+    SCOPED(texts) boots = {0};
 
     EACH(run, pool->runs) {
         struct series own = {&(double){value_of(&run, choice)}, 1};

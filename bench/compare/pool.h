@@ -67,4 +67,4 @@ struct readings pool_readings(const struct pool *pool, enum metric metric,
                               double (*value_of)(const struct run *run, const void *choice),
                               const void *choice);
 void readings_free(struct readings *readings);
-#define SCOPED_READINGS __attribute__((cleanup(readings_free)))
+FREED_BY(readings, readings_free);

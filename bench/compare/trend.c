@@ -48,11 +48,13 @@ static void add_runs(struct pool *all, struct run run)
     }
 }
 
+NAMED_LIST(runs, struct run);
+
 /* The runs of one key on one kind of CPU that have figures, whatever code they ran. */
 static struct pool history_of(const struct group *pools)
 {
     struct pool history = {0};
-    SCOPED LIST(struct run) runs = {0};
+    SCOPED(runs) runs = {0};
 
     EACH_OF(struct pool, pool, pools) {
         PUSH_ALL(runs, pool->runs);
@@ -82,7 +84,7 @@ static void find_causes(struct differences *causes, const struct run *before,
 {
     struct result *ends[] = {(struct result *)before->result, (struct result *)after->result};
     const struct row *old = before->pool->row, *new = after->pool->row;
-    SCOPED struct properties common = {0};
+    SCOPED(properties) common = {0};
 
     add_difference(causes, "label", before->result->label, after->result->label);
     add_difference(causes, "effect", effect_names[before->effect], effect_names[after->effect]);
@@ -104,16 +106,16 @@ static double level_of(const struct series *values, size_t first, size_t end)
 
 static void add_steps(struct trend_row *row, const struct pool *all)
 {
-    SCOPED struct series values = {0};
-    SCOPED struct steps places = {0}; /* of the values among the points */
+    SCOPED(series) values = {0};
+    SCOPED(steps) places = {0}; /* of the values among the points */
 
-    EACH(point, row->points) {
+    EACH_AT(point_at, point, row->points) {
         if (isnan(point->value))
             continue;
         PUSH(values, point->value);
         PUSH(places, point_at);
     }
-    SCOPED struct steps steps = find_steps(values.items, values.count);
+    SCOPED(steps) steps = find_steps(values.items, values.count);
     PUSH(steps, values.count);
     row->level = values.count ? level_of(&values, 0, steps.items[0]) : NAN;
     for (size_t i = 0; i + 1 < steps.count && places.count; i++) {
@@ -165,7 +167,7 @@ static struct trend_row *row_of(struct result *result, const struct pool *all, b
 
 int trend_finish(struct trend_builder *builder, struct error *error)
 {
-    SCOPED_GROUPS struct groups by_key = {0};
+    SCOPED(groups) by_key = {0};
     int status = STATUS_OK;
 
     EACH(pool, builder->pools.all) {

@@ -53,7 +53,7 @@ int refuse_unread_format(const char *text, struct error *error)
 /* JSON that does not parse as it stands may have been pasted from a terminal or a mail. */
 static int read_pasted_json(struct input *input, const struct bytes *bytes, struct error *error)
 {
-    SCOPED_MEMORY struct bytes copy = {duplicate(bytes->data, bytes->size), bytes->size};
+    SCOPED(bytes) copy = {duplicate(bytes->data, bytes->size), bytes->size};
 
     mail_decode(&copy);
     text_unquote((char *)copy.data);

@@ -54,7 +54,7 @@ static bool opens_document(const char *at)
 /* A notice may stand between documents, but no part of one, and no other tool's result. */
 static const char *trouble_with(const char *start, size_t length)
 {
-    SCOPED_MEMORY char *line = duplicate(start, length);
+    SCOPED_POINTER(char) line = duplicate(start, length);
     const char *trouble = NULL;
 
     if (strstr(line, "\":") &&

@@ -18,7 +18,7 @@ static name_list host_fields = {"cpu",       "vendor",    "family", "model",   "
 
 static const char *with_replaced(const char *text, const char *bytes, char by)
 {
-    SCOPED_MEMORY char *copy = duplicate(text, strlen(text));
+    SCOPED_POINTER(char) copy = duplicate(text, strlen(text));
 
     for (char *c = copy; *c; c++)
         if (strchr(bytes, *c) || *c < ' ')
@@ -68,7 +68,7 @@ static void add_figure(struct texts *words, const struct row *row)
 const char *paste_write(const struct result *host, const struct rows *figures,
                         const struct properties *remarks)
 {
-    SCOPED struct texts words = {0}, lines = {0};
+    SCOPED(texts) words = {0}, lines = {0};
 
     for (const char *const *name = host_fields; *name; name++) {
         const char *value = or_else(schema_get(&host_schema, &host->host, *name), "");
@@ -161,7 +161,7 @@ static void read_figure(struct result *result, char *name, char *text)
 
 static void read_word(struct result *result, const char *word)
 {
-    SCOPED_MEMORY char *name = duplicate(word, strlen(word));
+    SCOPED_POINTER(char) name = duplicate(word, strlen(word));
     char *value = name;
 
     strsep(&value, ":");
@@ -205,7 +205,7 @@ static int read_block(const char *version, const struct texts *words, struct res
 
 int paste_read(char *text, struct results *results, struct error *error)
 {
-    SCOPED struct texts words = {0};
+    SCOPED(texts) words = {0};
     const char *version = NULL;
 
     for (char *rest = strstr(text, BEGIN); rest;) {

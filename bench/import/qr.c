@@ -58,7 +58,7 @@ static int add_page(struct scan *scan, const char *page, struct error *error)
 
 static int require_all(const struct scan *scan, struct error *error)
 {
-    SCOPED struct texts missing = {0};
+    SCOPED(texts) missing = {0};
 
     for (uint64_t page = 1; page <= scan->fields[PAGES]; page++)
         if (!scan->data[page])
@@ -73,9 +73,11 @@ static int require_all(const struct scan *scan, struct error *error)
     return STATUS_OK;
 }
 
+NAMED_LIST(codes, uint32_t);
+
 static void write_records(const struct scan *scan, FILE *out)
 {
-    SCOPED LIST(uint32_t) codes = {0};
+    SCOPED(codes) codes = {0};
     uint32_t bits = 0, held = 0;
 
     for (uint64_t page = 1; page <= scan->fields[PAGES]; page++) {
@@ -97,8 +99,8 @@ static void write_records(const struct scan *scan, FILE *out)
 
 int qr_parse(char *text, struct results *records, struct error *error)
 {
-    SCOPED_MEMORY char *plain = NULL;
-    SCOPED_MEMORY char *log = NULL;
+    SCOPED_POINTER(char) plain = NULL;
+    SCOPED_POINTER(char) log = NULL;
     struct scan scan = {0};
     size_t size, number = 0;
 

@@ -19,7 +19,7 @@ static int take_documents(const json_t *documents, struct results *records, stru
 /* Results among prose, which may well mention another tool. */
 static bool is_mail_with_results(const char *text)
 {
-    SCOPED_MEMORY char *copy = duplicate(text, strlen(text));
+    SCOPED_POINTER(char) copy = duplicate(text, strlen(text));
     struct results found = {0};
     bool reads =
         !vmexit_parse(copy, &found, &(struct error){0}) && found.items[0]->lines_left_out > 0;

@@ -47,7 +47,7 @@ static int check(const json_t *record, bool measured, struct error *error)
         return BAD(error,
                    "field \"%s\" is missing or damaged; copy the file again as it was written",
                    version != FORMAT_VERSION ? "version" : "results");
-    FOR_EACH(row, record_rows(record)) {
+    FOR_EACH_AT(row_index, row, record_rows(record)) {
         if (check_row(row, row_index, measured, error))
             return BAD(error, "%s; copy the file again as it was written", error->text);
     }
@@ -56,8 +56,8 @@ static int check(const json_t *record, bool measured, struct error *error)
 
 static void migrate(struct result *result, const json_t *record)
 {
-    EACH(row, result->rows) {
-        add_reach(&row->key, row->counts.user_exits);
+    EACH_AT(row_at, row, result->rows) {
+        add_reach(&row->key, as_number(row->counts.user_exits));
         /* Before 1.2, only the state that a row leads with had its cost in core cycles. */
         if (row->rounds && row_has(row, COST_CORE))
             row->states[row_leading_state(row)].cost_core = row->figures[COST_CORE];

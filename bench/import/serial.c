@@ -30,8 +30,8 @@ static bool read_numbers(char *text, double *values, size_t count)
 static void begin(struct reader *reader, const double *numbers)
 {
     reader->result = result_new(&standalone_kind);
-    reader->result->method.seed = numbers[0];
-    reader->result->method.launches = numbers[1];
+    reader->result->method.seed = as_count(numbers[0]);
+    reader->result->method.launches = as_count(numbers[1]);
     reader->result->method.interval_basis = textf("%.0f placements within one boot", numbers[1]);
     reader->row = NULL;
     reader->clocks.count = 0;
@@ -56,8 +56,8 @@ static void add_counts(struct row *row, const double *numbers)
     struct counts counts = {.planned = (uint64_t)fmax(numbers[0], 0),
                             .iterations = (uint64_t)fmax(numbers[1], 0),
                             .runs = (uint64_t)fmax(numbers[2], 0)};
-    row->counts.iterations = (double)counts.iterations;
-    row->counts.mitigation_runs = (double)counts.runs;
+    row->counts.iterations = (int64_t)counts.iterations;
+    row->counts.mitigation_runs = (int64_t)counts.runs;
     row->counts.user_exits = 0;
     if (!counts_agree(&counts, (struct expectation){.planned = true}))
         row_set_status(row, ROW_FAILED, COUNTS_OFF_PLAN);
@@ -66,9 +66,9 @@ static void add_counts(struct row *row, const double *numbers)
 /* Of the host site: the exits counted, the samples that an SMI spoilt, and the MSR writes. */
 static void add_hypervisor_counts(struct row *row, const double *numbers)
 {
-    row->counts.vm_exits = numbers[0];
-    row->counts.dropped = numbers[1];
-    row->counts.msr_writes = numbers[2];
+    row->counts.vm_exits = as_count(numbers[0]);
+    row->counts.dropped = as_count(numbers[1]);
+    row->counts.msr_writes = as_count(numbers[2]);
     if (row->status == ROW_OK && row->counts.vm_exits != row->counts.iterations)
         row_set_status(row, ROW_FAILED,
                        "the hypervisor's count of exits disagrees with the guest's");

@@ -237,7 +237,7 @@ static int read_line(void *self, char *line, struct error *error)
 {
     struct reader *reader = self;
     struct entry entry;
-    SCOPED_MEMORY char *copy = duplicate(line, strlen(line));
+    SCOPED_POINTER(char) copy = duplicate(line, strlen(line));
     const char *whole = line + split_entry(copy, &entry);
     struct result *result = reader->import.result;
     double cycles;
@@ -299,7 +299,7 @@ static int read_all(struct reader *reader, char *text, struct error *error)
 /* A script's own output has names that we cannot know, and no prose to mistake for them. */
 static bool is_bare_list(const char *text)
 {
-    SCOPED_MEMORY char *copy = duplicate(text, strlen(text));
+    SCOPED_POINTER(char) copy = duplicate(text, strlen(text));
     struct lines lines = {.rest = copy};
     bool is_bare = true;
 

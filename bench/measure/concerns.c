@@ -38,7 +38,7 @@ static void check_baseline(struct concerns *list, const struct result *result, b
     static const char *const actions[KERNEL_ACTIONS] = {[RUNS_VERW] = "clears buffers with VERW",
                                                         [RUNS_BHB_SHORT] = "runs a BHB clear",
                                                         [RUNS_L1D_FLUSH] = "flushes the L1D"};
-    SCOPED struct kernel_steps steps = kernel_steps_of(&result->host);
+    SCOPED(kernel_steps) steps = kernel_steps_of(&result->host);
 
     EACH(step, steps) {
         const char *check = step.action == RUNS_BHB_SHORT ? "bhi" : step.file;

@@ -27,7 +27,7 @@ static void describe_host(struct host_record *record, const struct host *host)
     record->stepping = host->cpu.stepping;
     record->microcode = known(host->microcode);
     record->cpu_number = host->number;
-    record->numa_node = host->node < 0 ? NAN : (double)host->node;
+    record->numa_node = host->node < 0 ? NO_COUNT : host->node;
     record->hybrid = flag_of(host->hybrid);
     record->core_type = host->cpu.core_type;
     record->kernel = known(host->kernel);
@@ -76,7 +76,7 @@ struct result *describe_run(struct session *session, const struct kind *kind)
     describe_identity(result, host);
     describe_host(&result->host, host);
     result->host.kvm_unavailable = session->env.no_kvm;
-    SCOPED struct concerns concerns = host_concerns(&session->env, result);
+    SCOPED(concerns) concerns = host_concerns(&session->env, result);
     if (host->emulated)
         result_mark_functional(result, "the CPU is emulated");
     else if (session->env.site->offers & OFFERS_GUEST_CPU && same_text(host->backend, "pvm"))

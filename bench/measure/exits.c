@@ -261,7 +261,7 @@ static int run_sources(struct session *session, struct source *sources, size_t c
 
 void exits_add(struct chosen_exits *chosen, const struct exit_type *exit, bool named)
 {
-    EACH(other, *chosen) {
+    EACH_AT(other_at, other, *chosen) {
         if (other.type == exit) {
             chosen->items[other_at].named |= named;
             return;
@@ -297,9 +297,9 @@ void exits_keep_without_vm(struct chosen_exits *chosen)
 
 int exits_measure(struct session *session, const struct chosen_exits *chosen, struct error *error)
 {
-    SCOPED_MEMORY struct source *sources = allocate(chosen->count, sizeof(*sources));
+    SCOPED_POINTER(struct source) sources = allocate(chosen->count, sizeof(*sources));
 
-    EACH(exit, *chosen) {
+    EACH_AT(exit_at, exit, *chosen) {
         sources[exit_at] = exit_source(session, exit.type);
         sources[exit_at].named = exit.named;
     }

@@ -10,7 +10,7 @@ enum { READINGS = 3 }; /* that must all show it, since a neighbour can slow one 
 /* Resolving a name runs nothing. A user's file is no barrier, and would have to be built. */
 static bool plans_a_barrier(const struct session *session, const char *const *defaults)
 {
-    SCOPED_MEMORY struct plan *plan = allocate(1, sizeof(*plan));
+    SCOPED_POINTER(struct plan) plan = allocate(1, sizeof(*plan));
     struct error ignored;
     bool found = false;
 

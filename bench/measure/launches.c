@@ -296,12 +296,12 @@ static void describe_method(const struct runner *runner)
             report_losses(result, s);
     }
     fewest = LEAST(fewest, most);
-    method->seed = (double)runner->session->request->seed;
+    method->seed = (int64_t)runner->session->request->seed;
     method->seconds = runner->budget.seconds;
     if (runner->budget.quiet_wait > 0)
         method->waited_seconds = fmax(floor(runner->spent - runner->budget.seconds), 0);
-    method->launches = (double)fewest;
-    method->lost_launches = (double)lost;
+    method->launches = (int64_t)fewest;
+    method->lost_launches = (int64_t)lost;
     method->batches = BATCHES;
     method->block_exits = BLOCK_EXITS;
     method->block_warm_up = BLOCK_WARM_UP;

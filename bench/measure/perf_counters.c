@@ -15,7 +15,7 @@ int counter_check(int fd, struct error *error)
 /* They stay open until the last has been tried, because they compete for the PMU's counters. */
 int counters_choose(struct session *session, struct error *error)
 {
-    SCOPED LIST(int) fds = {0};
+    SCOPED(descriptors) fds = {0};
     int status = STATUS_OK;
 
     EACH(name, session->request->counters) {

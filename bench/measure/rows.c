@@ -19,7 +19,7 @@ void describe_code(struct code_record *record, const struct mitigation *mitigati
     PUSH_ALL(record->defines, mitigation->defines);
     if (!with_bytes)
         return;
-    SCOPED_MEMORY char *hex = allocate(2 * (size_t)code->size + 1, 1);
+    SCOPED_POINTER(char) hex = allocate(2 * (size_t)code->size + 1, 1);
     for (size_t i = 0; i < code->size; i++)
         snprintf(hex + 2 * i, 3, "%02x", code->bytes[i]);
     record->bytes = textf("%s", hex);
@@ -87,20 +87,20 @@ struct row *describe_entry(struct session *session, const struct plan_entry *ent
 
 void describe_counts(struct row *row, const struct counts *counts)
 {
-    row->counts.iterations = (double)counts->iterations;
-    row->counts.user_exits = (double)counts->user_exits;
-    row->counts.mitigation_runs = (double)counts->runs;
-    row->counts.dropped = (double)counts->dropped;
+    row->counts.iterations = (int64_t)counts->iterations;
+    row->counts.user_exits = (int64_t)counts->user_exits;
+    row->counts.mitigation_runs = (int64_t)counts->runs;
+    row->counts.dropped = (int64_t)counts->dropped;
     if (counts->kvm_user_exits)
-        row->counts.kvm_user_exits = (double)counts->kvm_user_exits;
+        row->counts.kvm_user_exits = (int64_t)counts->kvm_user_exits;
     if (counts->interrupts)
-        row->counts.interrupts = (double)counts->interrupts;
+        row->counts.interrupts = (int64_t)counts->interrupts;
     if (counts->peer_turns)
-        row->counts.peer_turns = (double)counts->peer_turns;
+        row->counts.peer_turns = (int64_t)counts->peer_turns;
     if (counts->signal_exits)
-        row->counts.signal_exits = (double)counts->signal_exits;
+        row->counts.signal_exits = (int64_t)counts->signal_exits;
     if (counts->kvm_exits || counts->signal_exits)
-        row->counts.kvm_exits = (double)counts->kvm_exits;
+        row->counts.kvm_exits = (int64_t)counts->kvm_exits;
 }
 
 /* Bins up to p99; what lies above is one count, so that a few huge samples do not flatten it. */

@@ -7,10 +7,10 @@
 
 static int measure(struct session *session, const struct auxiliary_run *run, struct error *error)
 {
-    SCOPED struct chosen_exits chosen = {0};
+    SCOPED(chosen_exits) chosen = {0};
 
     TRY(session_plan(session, run->mitigations, error));
-    EACH(exit, session->exits) {
+    EACH_AT(exit_at, exit, session->exits) {
         if (run->exits ? is_one_of(exit.name, run->exits) : !(exit.traits & EXIT_ONLY_NAMED))
             exits_add(&chosen, &session->exits.items[exit_at], false);
     }
@@ -25,7 +25,7 @@ static int measure(struct session *session, const struct auxiliary_run *run, str
 int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
                   struct error *error)
 {
-    SCOPED_MEMORY struct session *own = allocate(1, sizeof(*own));
+    SCOPED_POINTER(struct session) own = allocate(1, sizeof(*own));
     struct request request = {.site = site_find(run.site),
                               .unverified = session->request->unverified,
                               .seconds = run.seconds,
@@ -92,7 +92,7 @@ int measure_exits(struct session *session, struct chosen_exits *exits, bool keep
     bool can_rebuild = has_free_path && reach == BARRIER_TO_USERSPACE && has_exit(exits, "outl");
     size_t asked_for = exits->count;
 
-    EACH(exit, session->exits) {
+    EACH_AT(exit_at, exit, session->exits) {
         if ((has_free_path && exit.reach == REACH_KVM_RUN) ||
             (can_rebuild && same_text(exit.name, KERNEL_PART)))
             exits_add(exits, &session->exits.items[exit_at], false);

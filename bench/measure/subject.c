@@ -147,7 +147,7 @@ static void collect_metrics(const struct subject *subject, struct ledger_query q
 static void collect_counters(const struct ledger *ledger, struct ledger_query query,
                              struct row *row)
 {
-    EACH(counter, row->counters) {
+    EACH_AT(counter_at, counter, row->counters) {
         query.channel = CHANNEL_COUNTER + (uint32_t)counter_at;
         for (query.form = 0; query.form < FORMS; query.form++)
             PUSH(counter->launches[query.state][query.form], figure_of(ledger, query));
@@ -167,7 +167,7 @@ static void collect_recovery(const struct after_barrier *seen, struct row *row)
     for (enum core_state state = 0; state < STATES; state++) {
         if (state != STATE_ALL && state != seen->state)
             continue;
-        EACH(point, recovery->excess) {
+        EACH_AT(point_at, point, recovery->excess) {
             PUSH(point->launches[state], seen->excess[point_at] * to_core);
         }
         PUSH(recovery->plain[state], seen->plain * to_core);

@@ -99,7 +99,7 @@ size_t write_printable(FILE *out, const char *text)
 
 static const char *quoted_word(const char *word)
 {
-    SCOPED_MEMORY char *text = NULL;
+    SCOPED_POINTER(char) text = NULL;
     size_t size;
     FILE *out = allocated(open_memstream(&text, &size));
 
@@ -133,7 +133,7 @@ static void add_words(struct texts *words, const char *word, size_t room)
 void write_command(FILE *out, const struct texts *words, size_t width)
 {
     enum { MARGINS = 4 }; /* the indent, and the backslash with its space */
-    SCOPED struct texts quoted = {0};
+    SCOPED(texts) quoted = {0};
     size_t column = 0;
 
     EACH(word, *words) {

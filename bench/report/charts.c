@@ -103,7 +103,7 @@ void chart_recovery(FILE *out, const struct table *table)
 static void draw_launches(FILE *out, const struct plot *plot, const struct series *costs,
                           const char *class)
 {
-    EACH(cost, *costs) {
+    EACH_AT(cost_at, cost, *costs) {
         if (isfinite(cost))
             fprintf(out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/>", class,
                     plot_x(plot, (double)cost_at + 1), plot_y(plot, cost));
@@ -113,7 +113,7 @@ static void draw_launches(FILE *out, const struct plot *plot, const struct serie
 /* Wide enough for nine launches in ten. The rest are drawn at the edge. */
 static void widen_to_launches(struct range *range, const struct series *costs)
 {
-    SCOPED struct series values = {0};
+    SCOPED(series) values = {0};
     EACH(cost, *costs) {
         if (isfinite(cost))
             PUSH(values, cost);
@@ -157,7 +157,7 @@ void chart_sweep(FILE *out, const struct table *table)
 {
     struct range axes[3] = {{INFINITY, 0}, {INFINITY, 0}, {0, 0}}, costs = {0, 0};
     static const char *const labels[] = {"outer count", "inner count", "outer count x inner count"};
-    SCOPED struct rows loops = {0};
+    SCOPED(rows) loops = {0};
     EACH(row, table->measured) {
         if (isnan(row->outer_count) || !quotes_cost(row))
             continue;

@@ -20,7 +20,7 @@ static void write_texts(FILE *out, const json_t *value)
     if (first[0] && strchr("=+-@", first[0]))
         fputc('\'', out);
     write_escaped(out, as_text(value));
-    FOR_EACH(item, value) {
+    FOR_EACH_AT(item_index, item, value) {
         fputs(item_index ? " " : "", out);
         write_escaped(out, as_text(item));
     }
@@ -53,7 +53,7 @@ static void write_cell(FILE *out, const json_t *row, const char *path)
 
 static struct texts paths_of(const char *fields)
 {
-    SCOPED_MEMORY char *copy = duplicate(fields, strlen(fields));
+    SCOPED_POINTER(char) copy = duplicate(fields, strlen(fields));
     struct texts paths = {0};
 
     for (char *rest = copy; rest;) {
@@ -72,7 +72,7 @@ static struct texts paths_of(const char *fields)
 static void write_line(FILE *out, const struct texts *paths, const json_t *row,
                        const json_t *record)
 {
-    EACH(path, *paths) {
+    EACH_AT(path_at, path, *paths) {
         fputs(path_at ? "," : "", out);
         if (path[0] == '/')
             write_cell(out, record, path + 1);
@@ -86,8 +86,7 @@ void render_csv(const struct document *document, FILE *out)
 {
     json_auto_t *record = result_known_fields(document->result);
     bool has_context = strstr(document->csv, CSV_CONTEXT) != NULL;
-    SCOPED struct texts paths =
-        paths_of(textf("%s%s", document->csv, has_context ? "" : CSV_CONTEXT));
+    SCOPED(texts) paths = paths_of(textf("%s%s", document->csv, has_context ? "" : CSV_CONTEXT));
 
     write_line(out, &paths, NULL, NULL);
     FOR_EACH(row, record_rows(record)) {

@@ -1,7 +1,7 @@
 /* Builds a document with the view of the result's kind. */
 #include "bench/report/view.h"
 
-REGISTRY(struct view, views);
+REGISTRY(struct view, views, views_start, views_end);
 
 const struct view *view_of(const struct result *result)
 {
@@ -134,8 +134,8 @@ const char *names_in_brief(const struct texts *names)
 static void note_remarks(struct document *document)
 {
     EACH(text, document->remarks) {
-        SCOPED struct texts names = {0};
-        SCOPED_INDEX struct index seen = {0};
+        SCOPED(texts) names = {0};
+        SCOPED(index) seen = {0};
         EACH_OF(const char, name, text) {
             if (name[0] && !index_repeats(&seen, name))
                 PUSH(names, name);

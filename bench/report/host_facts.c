@@ -25,7 +25,7 @@ static void add_cpu(struct document *document, const struct host_record *host,
                     const struct series *cpus)
 {
     const char *name = same_text(host->cpu, "unknown") ? "" : or_else(host->cpu, "");
-    SCOPED struct texts numbers = {0};
+    SCOPED(texts) numbers = {0};
 
     if (isfinite(host->family))
         name = textf("%s%s(family %.0f, model %s)", name, name[0] ? " " : "", host->family,
@@ -36,7 +36,8 @@ static void add_cpu(struct document *document, const struct host_record *host,
         PUSH(numbers, textf("%.0f", number));
     }
     mention(document, "CPU", "CPUs ", texts_join(&numbers, ","));
-    mention(document, "CPU", "CPU ", cpus->count ? NULL : known("%.0f", host->cpu_number));
+    mention(document, "CPU", "CPU ",
+            cpus->count ? NULL : known("%.0f", as_number(host->cpu_number)));
     mention(document, "CPU", "", host->core_type);
     if (same_text(host->smt, "notsupported") || same_text(host->smt, "notimplemented"))
         mention(document, "CPU", "", host->nested == FLAG_YES ? "SMT hidden or absent" : "no SMT");
@@ -64,8 +65,8 @@ const char *cpu_in_brief(const struct host_record *host)
 {
     static name_list fillers = {"CPU", "Processor", "unknown", "", NULL};
     const char *name = or_else(host->cpu, "");
-    SCOPED_MEMORY char *copy = duplicate(name, strcspn(name, "@"));
-    SCOPED struct texts words = {0};
+    SCOPED_POINTER(char) copy = duplicate(name, strcspn(name, "@"));
+    SCOPED(texts) words = {0};
 
     for (char *rest = copy; rest;) {
         char *word = strsep(&rest, " ");
@@ -93,7 +94,7 @@ static const char *host_line_of(const struct result *result)
         {"Linux ", host->kernel},
         {"", strstr(options, "mitigations=off") ? "mitigations=off" : NULL},
         {"", vmscape ? textf("%.*s", (int)strcspn(vmscape, " "), vmscape) : NULL}};
-    SCOPED struct texts known_parts = {0};
+    SCOPED(texts) known_parts = {0};
 
     for (size_t i = 0; i < COUNT(parts); i++)
         if (!same_text(or_else(parts[i].value, "unknown"), "unknown"))

@@ -20,7 +20,7 @@ static void write_cells(FILE *out, const struct table *table)
     fputs("</tr></thead><tbody>\n", out);
     EACH(line, table->lines) {
         fputs("<tr>", out);
-        EACH(column, table->columns) {
+        EACH_AT(column_at, column, table->columns) {
             fprintf(out, "<td class=\"%s\">", cell_class(&column, cell_of(line, column_at)));
             html_text(out, "", cell_of(line, column_at), "");
             if (column_at == 0 && line->annotation)
@@ -77,7 +77,7 @@ static void write_repeat(FILE *out, const struct texts *command)
 /* A page can fold them away, so it always has them. */
 static void write_details(FILE *out, const struct document *document)
 {
-    SCOPED struct properties host = {0};
+    SCOPED(properties) host = {0};
 
     fprintf(out, "<details%s><summary>Details</summary>\n", document->verbose ? " open" : "");
     EACH(table, document->tables) {
@@ -88,7 +88,7 @@ static void write_details(FILE *out, const struct document *document)
         chart_launches(out, table);
         chart_distributions(out, table);
     }
-    EACH(note, document->notes) {
+    EACH_AT(note_at, note, document->notes) {
         html_text(out, note_at ? "<li>" : "<h2>Notes</h2>\n<ul><li>", note,
                   note_at + 1 < document->notes.count ? "</li>\n" : "</li></ul>\n");
     }

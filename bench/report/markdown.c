@@ -70,11 +70,11 @@ static void write_listing(FILE *out, const char *text)
 
 static void write_details(FILE *out, const struct document *document)
 {
-    EACH(fact, document->facts) {
+    EACH_AT(fact_at, fact, document->facts) {
         write_line(out, fact_at ? "- **" : "\n## Host and method\n\n- **", fact.name, ":** ");
         write_line(out, "", fact.value, "\n");
     }
-    EACH(note, document->notes) {
+    EACH_AT(note_at, note, document->notes) {
         write_line(out, note_at ? "- " : "\n## Notes\n\n- ", note, "\n");
     }
     if (document->result->command.count) {

@@ -77,6 +77,7 @@ static json_t *new_value(const struct field *field, const void *member)
 {
     const char *const *text = member, *const *names = field->detail;
     const unsigned *choice = member;
+    const int64_t *count = member;
     const bool *mark = member;
     const struct kind *const *kind = member;
     switch (field->type) {
@@ -86,6 +87,8 @@ static json_t *new_value(const struct field *field, const void *member)
         return new_number(*(const double *)member);
     case FIELD_INTEGER:
         return new_integer(*(const double *)member);
+    case FIELD_COUNT:
+        return *count == NO_COUNT ? NULL : json_integer(*count);
     case FIELD_MARK:
         return *mark || field->written == WRITTEN_ALWAYS ? json_boolean(*mark) : NULL;
     case FIELD_FLAG:
@@ -147,7 +150,7 @@ static json_t *amended(json_t *document, const json_t *fresh)
     if (get_flag(fresh, "functional_only") && !get_field(copy, "functional_only"))
         copy_fields(copy, fresh, (const char *[]){"functional_only", "warnings", NULL});
     copy_fields(copy, fresh, (const char *[]){"baseline", NULL});
-    FOR_EACH(row, record_rows(copy)) {
+    FOR_EACH_AT(row_index, row, record_rows(copy)) {
         const json_t *read = json_array_get(record_rows(fresh), row_index);
         json_t *versus = get_field(read, "versus");
         copy_fields(row, read, (const char *[]){"on_top_of", "quoted", NULL});
@@ -179,7 +182,7 @@ json_t *result_to_json(const struct result *result)
 
 static void read_fields(schema_fn *schema, void *object, const json_t *from);
 
-static double as_number(const json_t *value)
+static double number_in(const json_t *value)
 {
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
@@ -187,7 +190,7 @@ static double as_number(const json_t *value)
 static void read_series(struct series *series, const json_t *array)
 {
     FOR_EACH(item, array) {
-        PUSH(*series, as_number(item));
+        PUSH(*series, number_in(item));
     }
 }
 
@@ -241,7 +244,10 @@ static void read_value(const struct field *field, void *member, json_t *value)
         break;
     case FIELD_NUMBER:
     case FIELD_INTEGER:
-        *(double *)member = as_number(value);
+        *(double *)member = number_in(value);
+        break;
+    case FIELD_COUNT:
+        *(int64_t *)member = as_count(number_in(value));
         break;
     case FIELD_MARK:
         *(bool *)member = json_is_true(value);

@@ -53,7 +53,7 @@ static int by_text(const void *a, const void *b)
 
 static const char *as_one_text(const struct properties *properties)
 {
-    SCOPED struct texts lines = {0};
+    SCOPED(texts) lines = {0};
     EACH(property, *properties) {
         PUSH(lines, textf("%s=%s", property.name, property.value));
     }
@@ -95,7 +95,7 @@ static const char *field_of(const struct host_key *key, const struct host_field 
 
 const char *host_key_text(const struct host_key *key, enum likeness level)
 {
-    SCOPED struct texts values = {0};
+    SCOPED(texts) values = {0};
 
     for (const struct host_field *field = host_fields; field < host_fields + COUNT(host_fields);
          field++)
@@ -125,7 +125,7 @@ struct texts hosts_differ_in(const struct host_groups *groups)
 
 const char *host_in_words(const struct host_key *key, enum likeness level, const struct texts *also)
 {
-    SCOPED struct texts parts = {0};
+    SCOPED(texts) parts = {0};
 
     for (const struct host_field *field = host_fields; field < host_fields + COUNT(host_fields);
          field++) {
@@ -174,7 +174,7 @@ const char *run_identity(const struct result *result)
     digest_text(&context, result->run_id);
     digest_text(&context, host_key_text(&host, SAME_SETUP));
     digest_number(&context, result->host.tsc_hz);
-    digest_number(&context, result->method.seed);
+    digest_number(&context, as_number(result->method.seed));
     EACH(row, result->rows) {
         digest_text(&context, key_text(&row->key));
         digest_text(&context, variant_text(row));

@@ -6,11 +6,10 @@
 #include "bench/stats/stats.h"
 
 /* Visits each element of an array as json_t *item. Anything else counts as empty. */
-#define FOR_EACH(item, array)                                                                      \
-    for (json_t * item, *item##_array = (json_t *)(array), *item##_once = item##_array;            \
-         item##_once; item##_once = NULL)                                                          \
-        for (size_t item##_index = 0; ((item) = json_array_get(item##_array, item##_index));       \
-             item##_index++)
+#define FOR_EACH_AT(index, item, array)                                                            \
+    for (json_t * item, *index##_array = (json_t *)(array); index##_array; index##_array = NULL)   \
+        for (size_t index = 0; ((item) = json_array_get(index##_array, index)); index++)
+#define FOR_EACH(item, array) FOR_EACH_AT(unnamed_index_of_##item, item, array)
 
 /* Jansson would otherwise go on without whatever it had no memory for. */
 void json_must_allocate(void);

@@ -7,7 +7,7 @@ name_list event_names = {"userspace-exit", "vm-exit",   "syscall", "context-swit
 
 struct kernel_schedule kernel_schedule_of(const struct host_record *host)
 {
-    SCOPED struct kernel_steps steps = kernel_steps_of(host);
+    SCOPED(kernel_steps) steps = kernel_steps_of(host);
     struct kernel_schedule schedule = {0};
 
     EACH(step, steps) {
@@ -50,7 +50,7 @@ const char *events_in_words(uint32_t events)
                                         "some VM exits",
                                         "the loading of a seccomp filter",
                                         "all work"};
-    SCOPED struct texts named = {0};
+    SCOPED(texts) named = {0};
 
     for (size_t i = 0; i < COUNT(words); i++)
         if (events & BIT(i))
@@ -74,7 +74,7 @@ struct kernel_barrier kernel_barrier_of(const struct host_record *host)
     static const char *const words[] = {[BARRIER_ON_VM_EXIT] = "IBPB on VMEXIT",
                                         [BARRIER_ON_ENTRY] =
                                             "IBPB on every kernel entry and VM exit"};
-    SCOPED struct kernel_steps steps = kernel_steps_of(host);
+    SCOPED(kernel_steps) steps = kernel_steps_of(host);
     struct kernel_barrier barrier = {.switches = "vmscape=off"};
 
     EACH(step, steps) {

@@ -216,7 +216,7 @@ static void add_text(struct kernel_steps *steps, const char *file, const char *t
                       ? strlen("Mitigation: ")
                       : 0;
     size_t tail = ends_with(text + lead, module) ? strlen(module) : 0;
-    SCOPED_MEMORY char *clauses = duplicate(text + lead, strlen(text) - lead - tail);
+    SCOPED_POINTER(char) clauses = duplicate(text + lead, strlen(text) - lead - tail);
 
     for (char *rest = clauses; rest && *rest;)
         add_clause(steps, file, textf("%s", text_trim(strsep(&rest, ";,"))));
@@ -253,7 +253,7 @@ static bool really_runs(struct kernel_step *step, const struct kernel_steps *all
 
 struct kernel_steps kernel_steps_of(const struct host_record *host)
 {
-    SCOPED struct kernel_steps all = {0};
+    SCOPED(kernel_steps) all = {0};
     struct kernel_steps steps = {0};
 
     EACH(file, host->vulnerabilities) {
@@ -288,8 +288,8 @@ static bool depends_on(const struct kernel_step *step, const char *option)
 
 const char *removed_by(const struct host_record *host, const char *option)
 {
-    SCOPED struct kernel_steps steps = kernel_steps_of(host);
-    SCOPED struct texts names = {0};
+    SCOPED(kernel_steps) steps = kernel_steps_of(host);
+    SCOPED(texts) names = {0};
 
     EACH(step, steps) {
         if (same_text(step.boot_option, option) || depends_on(&step, option))

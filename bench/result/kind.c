@@ -8,7 +8,7 @@ KIND(standalone_kind, "standalone",
 KIND(import_kind, "import", .traits = KIND_IS_MEASURED | KIND_IS_DERIVED);
 KIND(foreign_kind, .name = "unknown");
 
-REGISTRY(struct kind, kinds);
+REGISTRY(struct kind, kinds, kinds_start, kinds_end);
 
 const struct kind *kind_named(const char *name)
 {

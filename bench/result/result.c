@@ -6,7 +6,7 @@ enum { MAX_INHERITED_WARNINGS = 40 };
 SCHEMA(host_schema, struct host_record, FIELD(TEXT, backend), FIELD(TEXT, kvm_module),
        FIELD(FLAG, nested), FIELD(TEXT, cpu), FIELD(TEXT, vendor), FIELD(INTEGER, family),
        FIELD(INTEGER, model), FIELD(INTEGER, stepping), FIELD(TEXT, microcode),
-       FIELD(INTEGER, cpu_number), FIELD(INTEGER, numa_node), FIELD(FLAG, hybrid),
+       FIELD(COUNT, cpu_number), FIELD(COUNT, numa_node), FIELD(FLAG, hybrid),
        FIELD(TEXT, core_type), FIELD(TEXT, kernel), FIELD(TEXT, boot_options), FIELD(TEXT, smt),
        FIELD(TEXT, governor), FIELD(TEXT, turbo), FIELD(TEXT, clocksource), FIELD(INTEGER, tsc_hz),
        FIELD(INTEGER, tsc_step), FIELD(INTEGER, core_hz), FIELD(TEXTS, features),
@@ -17,12 +17,12 @@ SCHEMA(host_schema, struct host_record, FIELD(TEXT, backend), FIELD(TEXT, kvm_mo
 SCHEMA(guest_schema, struct guest_record, FIELD(INTEGER, abi), FIELD(TEXT, clock),
        FIELD(TEXT, spec_ctrl), FIELD(FLAG, spec_ctrl_written), FIELD(TEXT, kernel));
 
-SCHEMA(method_schema, struct method, FIELD(INTEGER, seed), FIELD(NUMBER, seconds),
-       FIELD(INTEGER, launches), FIELD(INTEGER, lost_launches), FIELD(INTEGER, block_exits),
-       FIELD(INTEGER, block_warm_up), FIELD(INTEGER, batches), FIELD(INTEGER, second_cpu),
-       FIELD(TEXT, other_cpus), FIELD(TEXT, interval_basis), FIELD(INTEGER, vcpu_threads),
+SCHEMA(method_schema, struct method, FIELD(COUNT, seed), FIELD(NUMBER, seconds),
+       FIELD(COUNT, launches), FIELD(COUNT, lost_launches), FIELD(COUNT, block_exits),
+       FIELD(COUNT, block_warm_up), FIELD(COUNT, batches), FIELD(COUNT, second_cpu),
+       FIELD(TEXT, other_cpus), FIELD(TEXT, interval_basis), FIELD(COUNT, vcpu_threads),
        FIELD(FLAG, hold), FIELD(NUMBER, precision), FIELD(TEXT, precision_unit),
-       FIELD(FLAG, precision_met), FIELD(INTEGER, miscounted_runs), FIELD(INTEGER, waited_seconds),
+       FIELD(FLAG, precision_met), FIELD(COUNT, miscounted_runs), FIELD(INTEGER, waited_seconds),
        FIELD_UNSAVED(NUMBER, spent_seconds));
 
 SCHEMA(lasting_effect_schema, struct lasting_effect, FIELD(FIGURE, before), FIELD(FIGURE, after),

@@ -21,7 +21,8 @@ struct host_record {
     enum flag nested, hybrid;
     const char *cpu, *vendor, *microcode, *core_type, *kernel, *boot_options;
     const char *kernel_build, *other_boot_options; /* digests of `uname -v`, and of the rest */
-    double family, model, stepping, cpu_number, numa_node;
+    double family, model, stepping;
+    int64_t cpu_number, numa_node;
     const char *smt, *governor, *turbo, *clocksource;
     double tsc_hz, tsc_step, core_hz;
     struct texts features;
@@ -38,13 +39,13 @@ struct guest_record {
 };
 
 struct method {
-    double seed, seconds, launches, lost_launches, block_exits, block_warm_up, batches,
-        vcpu_threads;
-    double spent_seconds;   /* in launches; never saved */
-    double waited_seconds;  /* beyond the budget, for the core to be alone */
-    double miscounted_runs; /* of a Linux guest */
-    double second_cpu;      /* of an exit's second vCPU */
-    const char *other_cpus; /* that io leaves to QEMU's threads and its own */
+    int64_t seed, launches, lost_launches, block_exits, block_warm_up, batches, vcpu_threads;
+    double seconds;
+    double spent_seconds;    /* in launches; never saved */
+    double waited_seconds;   /* beyond the budget, for the core to be alone */
+    int64_t miscounted_runs; /* of a Linux guest */
+    int64_t second_cpu;      /* of an exit's second vCPU */
+    const char *other_cpus;  /* that io leaves to QEMU's threads and its own */
     const char *interval_basis;
     double precision;
     const char *precision_unit;

@@ -66,10 +66,10 @@ SCHEMA(effect_schema, struct effect_record, FIELD_OF(CHOICE, effect, effect_name
 
 SCHEMA(config_schema, struct config_record, FIELD(TEXT, spec_ctrl), FIELD(TEXT, arch_capabilities));
 
-SCHEMA(counts_schema, struct counts_record, FIELD(INTEGER, iterations), FIELD(INTEGER, user_exits),
-       FIELD(INTEGER, mitigation_runs), FIELD(INTEGER, dropped), FIELD(INTEGER, kvm_exits),
-       FIELD(INTEGER, signal_exits), FIELD(INTEGER, kvm_user_exits), FIELD(INTEGER, interrupts),
-       FIELD(INTEGER, peer_turns), FIELD(INTEGER, vm_exits), FIELD(INTEGER, msr_writes));
+SCHEMA(counts_schema, struct counts_record, FIELD(COUNT, iterations), FIELD(COUNT, user_exits),
+       FIELD(COUNT, mitigation_runs), FIELD(COUNT, dropped), FIELD(COUNT, kvm_exits),
+       FIELD(COUNT, signal_exits), FIELD(COUNT, kvm_user_exits), FIELD(COUNT, interrupts),
+       FIELD(COUNT, peer_turns), FIELD(COUNT, vm_exits), FIELD(COUNT, msr_writes));
 
 SCHEMA(distribution_schema, struct distribution, FIELD(INTEGER, samples), FIELD(NUMBER, mean),
        FIELD(NUMBER, p50), FIELD(NUMBER, p99), FIELD(INTEGERS, edges), FIELD(INTEGERS, counts),

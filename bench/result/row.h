@@ -115,9 +115,9 @@ struct config_record {
 };
 
 struct counts_record {
-    double iterations, user_exits, mitigation_runs, dropped, kvm_exits, signal_exits;
-    double interrupts, peer_turns, kvm_user_exits;
-    double vm_exits, msr_writes; /* at the host site */
+    int64_t iterations, user_exits, mitigation_runs, dropped, kvm_exits, signal_exits;
+    int64_t interrupts, peer_turns, kvm_user_exits;
+    int64_t vm_exits, msr_writes; /* at the host site */
 };
 
 struct distribution {

@@ -144,7 +144,7 @@ int bytes_save(struct bytes bytes, const char *path, struct error *error)
 
 int result_save(const struct result *result, const char *path, struct error *error)
 {
-    SCOPED_MEMORY char *text = NULL;
+    SCOPED_POINTER(char) text = NULL;
     size_t size;
     FILE *memory = allocated(open_memstream(&text, &size));
 

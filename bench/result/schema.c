@@ -20,6 +20,8 @@ void schema_blank(schema_fn *schema, void *object)
         struct interval *figures = member;
         if (field->type == FIELD_NUMBER || field->type == FIELD_INTEGER)
             *(double *)member = NAN;
+        else if (field->type == FIELD_COUNT)
+            *(int64_t *)member = NO_COUNT;
         else if (field->type == FIELD_FIGURE)
             *figures = NO_FIGURE;
         else if (field->type == FIELD_KIND)
@@ -85,6 +87,7 @@ void schema_free(schema_fn *schema, void *object)
 static const char *as_words(const struct field *field, const void *member)
 {
     const double *number = member;
+    const int64_t *count = member;
     const enum flag *flag = member;
     const struct texts *texts = member;
     switch (field->type) {
@@ -93,6 +96,8 @@ static const char *as_words(const struct field *field, const void *member)
     case FIELD_NUMBER:
     case FIELD_INTEGER:
         return isnan(*number) ? NULL : textf("%.15g", *number);
+    case FIELD_COUNT:
+        return *count == NO_COUNT ? NULL : textf("%ld", *count);
     case FIELD_FLAG:
         if (*flag == FLAG_UNKNOWN)
             return NULL;
@@ -142,6 +147,8 @@ bool schema_set(schema_fn *schema, void *object, const char *name, const char *t
             *(const char **)member = textf("%s", text);
         else if (field->type == FIELD_INTEGER)
             *(double *)member = (double)strtoll(text, NULL, 10);
+        else if (field->type == FIELD_COUNT)
+            *(int64_t *)member = MOST(strtol(text, NULL, 10), NO_COUNT);
         else
             return false;
         return true;

@@ -2,12 +2,28 @@
  * Describes a structure's fields, so that one converter (convert.c) reads and writes them all and
  * the compiler checks every other use.
  *
- * A field that is unknown is left out of the record: a NULL text, a NAN, an empty list. Make every
- * described structure with schema_new(), which starts it so, and end it with schema_free().
+ * A field that is unknown is left out of the record: a NULL text, a NAN, NO_COUNT, an empty list.
+ * Make every described structure with schema_new(), which starts it so, and end it with
+ * schema_free().
  */
 #pragma once
 
 #include "bench/stats/stats.h"
+
+/* Counts, CPU numbers and seeds are integers, and never below 0. */
+enum { NO_COUNT = -1 };
+
+/* A count from a file stays small enough for a sum of them not to overflow. */
+static inline int64_t as_count(double number)
+{
+    return number >= 0 && number <= (double)BIT(53) ? (int64_t)number : NO_COUNT;
+}
+
+/* For arithmetic on figures. */
+static inline double as_number(int64_t count)
+{
+    return count == NO_COUNT ? NAN : (double)count;
+}
 
 /* A yes or no that a record need not have. */
 enum flag { FLAG_UNKNOWN, FLAG_NO, FLAG_YES };
@@ -23,7 +39,8 @@ unsigned choice_named(const char *const *names, const char *name);
 enum field_type {
     FIELD_TEXT,
     FIELD_NUMBER,
-    FIELD_INTEGER,
+    FIELD_INTEGER, /* a quantity that is saved without its fraction */
+    FIELD_COUNT,
     FIELD_MARK, /* written only if true */
     FIELD_FLAG,
     FIELD_CHOICE, /* an enum with names, of which number 0 is unknown */
@@ -73,7 +90,8 @@ typedef struct layout schema_fn(void);
 #define HAS_TYPE(member, type) _Generic(&((SCHEMA_OF *)0)->member, __typeof__(type) *: 0)
 #define IS_TEXT(member, detail) HAS_TYPE(member, const char *)
 #define IS_NUMBER(member, detail) HAS_TYPE(member, double)
-#define IS_INTEGER IS_NUMBER /* a double, so that it can be unknown; exact up to 2^53 */
+#define IS_INTEGER IS_NUMBER
+#define IS_COUNT(member, detail) HAS_TYPE(member, int64_t)
 #define IS_MARK(member, detail) HAS_TYPE(member, bool)
 #define IS_FLAG(member, detail) HAS_TYPE(member, enum flag)
 #define IS_CHOICE(member, detail) HAS_TYPE(member, unsigned)

@@ -17,7 +17,7 @@ struct centre mean_centre(const double *values, size_t count)
 struct centre trimmed_centre(const double *values, size_t count)
 {
     size_t dropped = count / TRIMMED_ONE_IN;
-    SCOPED_MEMORY double *sorted = duplicate(values, count * sizeof(*values));
+    SCOPED_POINTER(double) sorted = duplicate(values, count * sizeof(*values));
     double n = (double)count, kept = (double)(count - 2 * dropped);
     sort_values(sorted, count);
     double value = trimmed_mean(sorted + dropped, count - 2 * dropped, 0);
@@ -31,8 +31,8 @@ struct centre trimmed_centre(const double *values, size_t count)
 
 struct centre launch_centre(const double *values, size_t count)
 {
-    SCOPED_MEMORY int64_t *scaled = allocate(2 * count, sizeof(*scaled));
-    SCOPED_MEMORY double *sorted = duplicate(values, count * sizeof(*values));
+    SCOPED_POINTER(int64_t) scaled = allocate(2 * count, sizeof(*scaled));
+    SCOPED_POINTER(double) sorted = duplicate(values, count * sizeof(*values));
 
     /* The values that are not trimmed fill the integers' range. */
     sort_values(sorted, count);
@@ -74,7 +74,7 @@ struct interval difference_interval(struct centre a, struct centre b, double lev
 
 static struct centre gap_centre(const double *a, const double *b, size_t count)
 {
-    SCOPED_MEMORY double *differences = allocate(count, sizeof(double));
+    SCOPED_POINTER(double) differences = allocate(count, sizeof(double));
 
     for (size_t i = 0; i < count; i++)
         differences[i] = b[i] - a[i];

@@ -34,7 +34,7 @@ double trimmed_mean(const double *sorted, size_t count, double cut)
 double robust_deviation(const double *values, size_t count, double *median)
 {
     const double of_a_normal = 1.4826;
-    SCOPED_MEMORY double *sorted = duplicate(values, count * sizeof(*values));
+    SCOPED_POINTER(double) sorted = duplicate(values, count * sizeof(*values));
 
     sort_values(sorted, count);
     *median = quantile(sorted, count, 0.5);

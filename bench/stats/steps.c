@@ -115,7 +115,7 @@ static double test_step(const double *values, size_t count, size_t split)
  */
 static size_t place_step(const double *values, size_t count)
 {
-    SCOPED_MEMORY double *likelihood = allocate(count + 1, sizeof(*likelihood));
+    SCOPED_POINTER(double) likelihood = allocate(count + 1, sizeof(*likelihood));
     double mean = trimmed_mean(values, count, 0), n = (double)count;
     double sum = 0, squares = 0, most = 0, best_mass = 0;
     size_t best = LEAST_RUN;
@@ -158,7 +158,7 @@ static double review(const double *values, size_t *bounds, bool is_last)
 
 static void drop_weak_steps(const double *values, struct steps *bounds)
 {
-    SCOPED_MEMORY double *p = allocate(bounds->count, sizeof(*p));
+    SCOPED_POINTER(double) p = allocate(bounds->count, sizeof(*p));
 
     for (size_t i = 1; i + 1 < bounds->count; i++)
         p[i] = review(values, &bounds->items[i], i + 2 == bounds->count);
@@ -180,9 +180,9 @@ static void drop_weak_steps(const double *values, struct steps *bounds)
 
 struct steps find_steps(const double *values, size_t count)
 {
-    SCOPED_MEMORY double *kept = allocate(count, sizeof(*kept));
-    SCOPED_MEMORY bool *is_step = allocate(count, sizeof(*is_step));
-    SCOPED struct steps bounds = {0};
+    SCOPED_POINTER(double) kept = allocate(count, sizeof(*kept));
+    SCOPED_POINTER(bool) is_step = allocate(count, sizeof(*is_step));
+    SCOPED(steps) bounds = {0};
     struct steps steps = {0};
     uint64_t random = SEED;
 

@@ -92,10 +92,12 @@ static int add_each_route(const struct session *session, struct findings *findin
     return STATUS_OK;
 }
 
+NAMED_LIST(probe_rows, const struct probe_row *);
+
 /* The loop with the fewest taken branches, from which every loop with more clears the history. */
 static void find_sweep_threshold(struct findings *findings)
 {
-    SCOPED LIST(const struct probe_row *) loops = {0};
+    SCOPED(probe_rows) loops = {0};
     const struct probe_row *first = NULL;
     double longest_failure = -1;
 
@@ -135,7 +137,7 @@ int findings_gather(struct session *session, struct findings *findings, struct e
 {
     const struct plan *plan = &session->plan;
     bool tries_routes = !session->env.ibpb_route && session->result->kind != &measure_kind;
-    SCOPED struct sequence_effects effects = {0};
+    SCOPED(sequence_effects) effects = {0};
     struct predictors predictors;
 
     /* The baseline is in every plan, and gets a row only if it was named. */

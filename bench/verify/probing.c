@@ -28,7 +28,7 @@ static int run_job(struct probe_launch *launch, struct code_area *area, size_t i
 {
     const struct probe_job *job = &launch->readings->items[index].job;
     struct code chain = chain_code(job->chain_kind, job->chain_length);
-    UNUSED SCOPED_MEMORY void *chain_bytes = (void *)chain.bytes;
+    UNUSED SCOPED_POINTER(void) chain_bytes = (void *)chain.bytes;
     struct action actions[] = {{.code = job->code.bytes ? job->code : chain},
                                {.code = sequence_find("none")->code}};
 
@@ -78,7 +78,7 @@ static int read_cpu(void *self, struct probe_readings *readings, struct error *e
     }
     shared_free(launch.answers, size);
     if (session->result->kind == &verify_kind)
-        session->result->method.launches = (double)launches;
+        session->result->method.launches = (int64_t)launches;
     return status;
 }
 

@@ -73,11 +73,11 @@ static void read_boot_options(struct host *host)
                                            "intel_pstate=",
                                            "amd_pstate="};
     char line[1 << 16], *rest = line;
-    SCOPED struct texts kept = {0}, others = {0};
+    SCOPED(texts) kept = {0}, others = {0};
     host_line(host, line, sizeof(line), "/proc/cmdline");
     for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;) {
         /* The kernel takes - for _ in a name. */
-        SCOPED_MEMORY char *name = duplicate(word, strlen(word));
+        SCOPED_POINTER(char) name = duplicate(word, strlen(word));
         for (char *dash = name; (dash = strchr(dash, '-'));)
             *dash = '_';
         bool is_relevant = false;

@@ -18,7 +18,7 @@ void counters_open(struct vcpu *vcpu, int fd)
     if (fd < 0 || pread(fd, &header, sizeof(header), 0) != sizeof(header))
         return;
     size_t stride = sizeof(struct kvm_stats_desc) + header.name_size;
-    SCOPED_MEMORY struct kvm_stats_desc *stat = allocate(stride + 1, 1);
+    SCOPED_POINTER(struct kvm_stats_desc) stat = allocate(stride + 1, 1);
     for (size_t i = 0; i < header.num_desc; i++) {
         if (pread(fd, stat, stride, (off_t)(header.desc_offset + i * stride)) <= 0)
             break;

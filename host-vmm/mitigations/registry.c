@@ -1,7 +1,7 @@
 /* Finds mitigations by name among the sequence files and the registered types. */
 #include "host-vmm/mitigations/mitigation.h"
 
-REGISTRY(struct mitigation_type, mitigations);
+REGISTRY(struct mitigation_type, mitigations, mitigations_start, mitigations_end);
 
 static const struct mitigation_type *find_type(const char *name)
 {

@@ -1,7 +1,7 @@
 /* Lists the exits of the registered back ends, and finds one by name. */
 #include "host-vmm/sites/backend.h"
 
-REGISTRY(struct backend, backends);
+REGISTRY(struct backend, backends, backends_start, backends_end);
 
 struct exit_type exit_without_vm(const char *name, const char *summary, enum reach reach)
 {
@@ -45,7 +45,7 @@ int exit_find(const struct exit_types *exits, const char *name, const struct exi
 {
     struct suggestion nearest = {0};
 
-    EACH(exit, *exits) {
+    EACH_AT(exit_at, exit, *exits) {
         *found = &exits->items[exit_at];
         if (exit_is_named(&exit, name))
             return STATUS_OK;

@@ -2,7 +2,7 @@
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
 
-REGISTRY(struct site_driver, site_drivers);
+REGISTRY(struct site_driver, site_drivers, site_drivers_start, site_drivers_end);
 
 const struct site_driver *site_driver(const struct site *site)
 {

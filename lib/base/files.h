@@ -4,11 +4,14 @@
 #include <limits.h>
 
 #include "lib/base/error.h"
+#include "lib/base/list.h"
 
 struct bytes {
     uint8_t *data; /* owned, with a NUL after the last byte */
     size_t size;
 };
+
+FREED_BY(bytes, memory_free);
 
 /* From here on file_read() refuses this file, which is to be replaced, under whatever name.
  * The path "" ends that. */

@@ -37,7 +37,7 @@ const char *texts_join(const struct texts *texts, const char *separator)
         size += strlen(separator) + strlen(item);
     }
     char *joined = allocate(size, 1), *end = joined;
-    EACH(item, *texts) {
+    EACH_AT(item_at, item, *texts) {
         if (item_at)
             end = stpcpy(end, separator);
         end = stpcpy(end, item);

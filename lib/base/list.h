@@ -9,12 +9,27 @@
         size_t count;                                                                              \
     }
 
-/* The same as a type with a name, for a list that is passed to functions. */
+/* SCOPED(name) declares a struct name, which that function frees at the end of its block. */
+#define SCOPED(name) __attribute__((cleanup(name##_end_of_scope))) struct name
+#define FREED_BY(name, function)                                                                   \
+    UNUSED static inline void name##_end_of_scope(struct name *variable)                           \
+    {                                                                                              \
+        function(variable);                                                                        \
+    }                                                                                              \
+    struct name
+
+/* The same for a pointer to allocated memory. */
+#define SCOPED_POINTER(type) __attribute__((cleanup(memory_free))) type *
+void memory_free(void *pointer);
+
+/* A list with a name, which can be passed to functions and can be SCOPED. */
 #define NAMED_LIST(name, type)                                                                     \
     struct name {                                                                                  \
         type *items;                                                                               \
         size_t count;                                                                              \
-    }
+    };                                                                                             \
+    FREED_BY(name, list_free)
+void list_free(void *list);
 
 /* Adding moves the items, so a list of structures holds pointers to them. */
 #define PUSH(list, value)                                                                          \
@@ -24,12 +39,14 @@
         (list).items[(list).count++] = pushed;                                                     \
     } while (0)
 
-/* Visits each item by value; item_at is its index. */
-#define EACH(item, list)                                                                           \
-    for (size_t item##_at = 0, item##_left = 0; !item##_left && item##_at < (list).count;          \
-         item##_at++)                                                                              \
-        for (__typeof__(*(list).items) item = (item##_left = 1, (list).items[item##_at]);          \
-             item##_left; item##_left = 0)
+/* Visits a copy of each item, as that type. The outer loop ends if break leaves the inner one. */
+#define EACH_AS(type, index, item, list)                                                           \
+    for (size_t index = 0, index##_is_inside = 0; !index##_is_inside && index < (list).count;      \
+         index++)                                                                                  \
+        for (type item = (index##_is_inside = 1, (list).items[index]); index##_is_inside;          \
+             index##_is_inside = 0)
+#define EACH_AT(index, item, list) EACH_AS(__typeof__(*(list).items), index, item, list)
+#define EACH(item, list) EACH_AT(unnamed_index_of_##item, item, list)
 
 /* Adds all the items of another list. */
 #define PUSH_ALL(list, more)                                                                       \
@@ -45,14 +62,9 @@ struct __attribute__((may_alias)) pointers {
     size_t count;
 };
 
-/* Before the declaration of a list or an index, these free it at the end of its block. */
-#define SCOPED __attribute__((cleanup(list_free)))
-#define SCOPED_INDEX __attribute__((cleanup(index_free)))
-#define SCOPED_MEMORY __attribute__((cleanup(memory_free))) /* of a pointer, or a struct bytes */
-void list_free(void *list);
-void memory_free(void *pointer);
-
 NAMED_LIST(series, double);
+NAMED_LIST(indexes, size_t);
+NAMED_LIST(descriptors, int);
 
 /* Its texts are literals or interned ones (text.h), so only the array is freed. */
 NAMED_LIST(texts, const char *);
@@ -82,6 +94,7 @@ void **index_slot(struct index *index, const char *name);
 /* Files the name, and says whether it was there already. */
 bool index_repeats(struct index *index, const char *name);
 void index_free(struct index *index);
+FREED_BY(index, index_free);
 /* 1 for the first text that is given for a set, 2 for the next that differs, and so on. */
 size_t ordinal_in(const char *set, const char *text);
 /* For a fuzzer, before forget_interned_texts(). */
@@ -103,8 +116,6 @@ struct groups {
 void groups_add(struct groups *groups, const char *name, void *item);
 struct group *groups_find(const struct groups *groups, const char *name); /* or NULL */
 void groups_free(struct groups *groups);
-#define SCOPED_GROUPS __attribute__((cleanup(groups_free)))
+FREED_BY(groups, groups_free);
 /* EACH, for the items of a group. */
-#define EACH_OF(type, item, group)                                                                 \
-    EACH(item##_pointer, *(group))                                                                 \
-        for (type *item = item##_pointer; item; item = NULL)
+#define EACH_OF(type, item, group) EACH_AS(type *, unnamed_index_of_##item, item, *(group))

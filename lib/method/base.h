@@ -19,9 +19,9 @@
 #define REGISTER(type, section_name, object)                                                       \
     static const type *const object##_registered __attribute__((used, section(#section_name))) =   \
         &object
-#define REGISTRY(type, section_name)                                                               \
-    extern const type *const section_name##_start[] __asm__("__start_" #section_name);             \
-    extern const type *const section_name##_end[] __asm__("__stop_" #section_name)
+#define REGISTRY(type, section_name, start, end)                                                   \
+    extern const type *const start[] __asm__("__start_" #section_name);                            \
+    extern const type *const end[] __asm__("__stop_" #section_name)
 
 /* alignment is a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)

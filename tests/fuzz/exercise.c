@@ -57,7 +57,7 @@ static struct results read_copies(const void *data, size_t size, size_t copies)
         if (status)
             results_free(&results);
     }
-    EACH(result, results) {
+    EACH_AT(result_at, result, results) {
         result->run_id = textf("%zu", result_at);
         result->file = "f";
         summarise_loaded(result);
@@ -100,7 +100,7 @@ static void derive(const void *data, size_t size)
 /* It takes the results over. */
 static void price(struct results *results)
 {
-    SCOPED_INPUTS struct inputs inputs = inputs_open();
+    SCOPED(inputs) inputs = inputs_open();
     struct estimate_request request = {0};
     struct result *made;
     struct error error;

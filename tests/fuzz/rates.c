@@ -12,8 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct results records = {0};
     struct error error;
 
-    SCOPED struct vcpu_list vcpus = {0};
-    SCOPED_MEMORY char *copy = duplicate(text.data, text.size);
+    SCOPED(vcpu_list) vcpus = {0};
+    SCOPED_POINTER(char) copy = duplicate(text.data, text.size);
     qmp_parse(copy, &vcpus);
     domstats_parse(copy, &vcpus);
     rates_parse(&text, (double)(size % 2), &rates, &records, &error);

@@ -3,7 +3,7 @@
 
 #include "bench/result/result.h"
 
-REGISTRY(struct kind, kinds);
+REGISTRY(struct kind, kinds, kinds_start, kinds_end);
 
 static void print_fields(schema_fn *schema, const char *prefix)
 {

@@ -69,7 +69,7 @@ static void answer(const json_t *request)
     json_t *first = json_array_get(request, 1);
     struct series a = numbers(first), b = numbers(json_array_get(request, 2));
     if (same_text(kind, "steps")) {
-        SCOPED struct steps steps = find_steps(a.items, a.count);
+        SCOPED(steps) steps = find_steps(a.items, a.count);
         EACH(step, steps) {
             printf("%zu ", step);
         }

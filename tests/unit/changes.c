@@ -38,7 +38,7 @@ static struct pool pool_of(const struct result *result, const struct reading *re
 }
 
 static struct change change_of(const struct reading *before, const struct reading *after,
-                               double batches)
+                               int64_t batches)
 {
     struct result *result = result_new(&measure_kind);
     struct change_row row = {0};

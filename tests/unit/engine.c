@@ -46,9 +46,9 @@ TEST(a_lost_launch_is_counted_and_spares_the_others)
         struct session *session = run_script("ggfggf", given, STATUS_OK);
         const struct row *row = session->result->rows.items[1];
         size_t kept = given ? 8 : 10;
-        assert_near(session->result->method.lost_launches, 2);
+        assert_int_equal(session->result->method.lost_launches, 2);
         assert_int_equal(row->launches[COST].count, kept);
-        assert_near(row->counts.mitigation_runs, 32 * (double)kept);
+        assert_int_equal(row->counts.mitigation_runs, 32 * kept);
         assert_near(row->figures[COST].value, 20.5);
         assert_non_null(strstr(session->result->warnings.items[0], "it broke"));
         end_session(session);

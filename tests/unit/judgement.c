@@ -208,7 +208,7 @@ TEST(names_are_unique)
         assert_string_not_equal(all[i].name, all[i - 1].name);
     assert_int_equal(image_open(&image, NULL, &error), STATUS_OK);
     struct exit_types exits = exit_types_list(&image);
-    EACH(exit, exits) {
+    EACH_AT(exit_at, exit, exits) {
         const struct exit_type *found;
         assert_int_equal(exit_find(&exits, exit.name, &found, &error), STATUS_OK);
         assert_ptr_equal(found, &exits.items[exit_at]);

@@ -38,11 +38,11 @@ static const char *side_key(const struct result *result)
 /* By what not all sides have. */
 static const char *side_name(const struct groups *sides, const struct group *own)
 {
-    SCOPED struct texts traits = traits_of(own->items[0]), telling = {0};
+    SCOPED(texts) traits = traits_of(own->items[0]), telling = {0};
 
     EACH(trait, traits) {
         EACH(other, *sides) {
-            SCOPED struct texts others = traits_of(other->items[0]);
+            SCOPED(texts) others = traits_of(other->items[0]);
             if (!texts_have(&others, trait))
                 texts_add_once(&telling, trait);
         }
@@ -52,7 +52,7 @@ static const char *side_name(const struct groups *sides, const struct group *own
 
 static size_t boots_of(const struct group *side)
 {
-    SCOPED struct texts ids = {0};
+    SCOPED(texts) ids = {0};
 
     EACH_OF(const struct result, result, side) {
         texts_add_once(&ids, or_else(result->boot_id, ""));
@@ -62,12 +62,12 @@ static size_t boots_of(const struct group *side)
 
 static struct result *compare_groups(const struct groups *groups, const struct result *own)
 {
-    SCOPED_MEMORY struct side *sides = allocate(groups->count, sizeof(*sides));
-    SCOPED struct texts counts = {0};
+    SCOPED_POINTER(struct side) sides = allocate(groups->count, sizeof(*sides));
+    SCOPED(texts) counts = {0};
     const char *alike = NULL, *this_boot = NULL;
     size_t next = 0;
 
-    EACH(group, *groups) {
+    EACH_AT(group_at, group, *groups) {
         const char *name = side_name(groups, group);
         size_t ordinal = ordinal_in(textf("side %s", name), group->name);
         alike = ordinal > 1 ? name : alike;
@@ -122,7 +122,7 @@ static int check_same_work(const char *folder, const struct results *earlier,
 static int measure_this_boot(struct call *call, struct side_job job, struct error *error)
 {
     struct session *session = call->session;
-    SCOPED struct timings timings = {0};
+    SCOPED(timings) timings = {0};
     struct result *own;
 
     /* A second run shows whether the command does its work every time. */
@@ -146,7 +146,7 @@ static int add_this_boot(struct call *call, struct side_job job, struct results 
 {
     struct session *session = call->session;
     const char *folder = call->operands.items[0];
-    SCOPED_GROUPS struct groups sides = {0};
+    SCOPED(groups) sides = {0};
 
     TRY(folder_open(folder, error));
     TRY(folder_load(folder, "*.json", results, error));

@@ -9,7 +9,7 @@
 /* A guest that runs no VM of its own cannot show a fix that only VMs pay for. */
 static struct texts fixes_of(const struct host_record *host)
 {
-    SCOPED struct kernel_steps steps = kernel_steps_of(host);
+    SCOPED(kernel_steps) steps = kernel_steps_of(host);
     struct texts names = {0};
 
     EACH(step, steps) {
@@ -22,12 +22,12 @@ static struct texts fixes_of(const struct host_record *host)
 /* One fix can serve several flaws, and stops only when all of their options are given. */
 struct texts options_of_fixes(const struct host_record *guest)
 {
-    SCOPED struct kernel_steps steps = kernel_steps_of(guest);
-    SCOPED struct texts fixes = fixes_of(guest);
+    SCOPED(kernel_steps) steps = kernel_steps_of(guest);
+    SCOPED(texts) fixes = fixes_of(guest);
     struct texts sides = {0};
 
     EACH(fix, fixes) {
-        SCOPED struct texts options = {0};
+        SCOPED(texts) options = {0};
         EACH(step, steps) {
             if (same_text(step.name, fix) && step.boot_option)
                 texts_add_once(&options, step.boot_option);
@@ -43,8 +43,8 @@ struct texts options_of_fixes(const struct host_record *guest)
 static const char *only_in(const struct host_record *first, const struct host_record *second,
                            const struct host_record *third)
 {
-    SCOPED struct texts own = fixes_of(first), others = fixes_of(second), more = fixes_of(third);
-    SCOPED struct texts names = {0};
+    SCOPED(texts) own = fixes_of(first), others = fixes_of(second), more = fixes_of(third);
+    SCOPED(texts) names = {0};
 
     EACH(fix, own) {
         if (!texts_have(&others, fix) && !texts_have(&more, fix))
@@ -69,8 +69,8 @@ const char *guest_against_host(const struct host_record *guest, const struct hos
 /* Equal for two kernels that keep the same bits set in SPEC_CTRL. */
 static const char *spec_ctrl_bits(const struct host_record *host)
 {
-    SCOPED struct kernel_steps steps = kernel_steps_of(host);
-    SCOPED struct texts clauses = {0};
+    SCOPED(kernel_steps) steps = kernel_steps_of(host);
+    SCOPED(texts) clauses = {0};
 
     EACH(step, steps) {
         if (step.action == RUNS_SPEC_CTRL_SWAP)

@@ -42,7 +42,7 @@ static int guests_open(struct guests *guests, const struct session *session, str
     const struct environment *env = &session->env;
     /* A stock kernel does not get through its boot on a software KVM. */
     bool is_emulated = env->no_kvm || env->host.emulated || same_text(env->host.module, "pvm");
-    SCOPED_MEMORY char *here = getcwd(NULL, 0);
+    SCOPED_POINTER(char) here = getcwd(NULL, 0);
     char folder[PATH_MAX];
 
     snprintf(folder, sizeof(folder), "%s/exitbench-XXXXXX", temporary_folder());
@@ -115,7 +115,7 @@ static int add_named(struct contest *contest, const struct guests *guests,
                      struct error *error)
 {
     bool is_alone = options->kernels.count < 2 && options->appends.count < 2;
-    SCOPED struct texts kernels = {0}, appends = {0};
+    SCOPED(texts) kernels = {0}, appends = {0};
 
     if (!options->kernels.count || (is_alone && !options->appends.count && !options->each_fix))
         PUSH(kernels, NULL);
@@ -128,7 +128,7 @@ static int add_named(struct contest *contest, const struct guests *guests,
     EACH(kernel, kernels) {
         TRY(check_kernel(kernel, host, error));
         EACH(append, appends) {
-            SCOPED struct texts parts = {0};
+            SCOPED(texts) parts = {0};
             if (kernels.count > 1)
                 PUSH(parts, file_name(or_else(kernel, "running")));
             if (appends.count > 1 || !parts.count)
@@ -164,7 +164,7 @@ static int boot_all(struct session *session, const struct guest_options *options
     const char *warning = first->guest.boot_options ? NULL : guest_against_host(guest, host);
     if (warning)
         progress_note(warning);
-    SCOPED struct texts fixes = options->each_fix ? options_of_fixes(guest) : (struct texts){0};
+    SCOPED(texts) fixes = options->each_fix ? options_of_fixes(guest) : (struct texts){0};
     EACH(fix, fixes) {
         add_guest(contest, guests, fix, options->kernels.count ? options->kernels.items[0] : NULL,
                   fix);

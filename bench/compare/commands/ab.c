@@ -43,7 +43,7 @@ static bool all_commands_have(const struct contest *contest, const char *word)
 /* Its words without folders, which name users. A long one loses the words that all sides have. */
 static const char *name_of_command(const struct contest *contest, const struct texts *command)
 {
-    SCOPED struct texts all = {0}, telling = {0};
+    SCOPED(texts) all = {0}, telling = {0};
 
     EACH(word, *command) {
         const char *shown = word[0] == '/' ? basename(word) : word;

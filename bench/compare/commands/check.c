@@ -147,7 +147,7 @@ static int judge(const struct night *night, struct result **comparison, struct e
 static const char *what_has_changed(const struct comparison *comparison,
                                     const struct result *accepted, const struct result *now)
 {
-    SCOPED struct texts settings = {0}, changes = {0};
+    SCOPED(texts) settings = {0}, changes = {0};
 
     EACH(row, comparison->rows) {
         EACH(difference, row->differences) {

@@ -20,7 +20,7 @@ static int divide(const struct texts *operands, size_t *side_of, size_t *count, 
 {
     bool has_files = false;
     *count = 1;
-    EACH(word, *operands) {
+    EACH_AT(word_at, word, *operands) {
         bool divides = same_text(word, "--vs");
         if (divides && (!has_files || *count == MAX_SIDES))
             return FAIL(error, STATUS_USAGE,
@@ -75,7 +75,7 @@ static int compare(struct call *call, struct side *sides, size_t *side_of, struc
                     "--gate and --strict need a limit; add one such as --fail-above=3%%");
     TRY(divide(&call->operands, side_of, &count, error));
     TRY(label_sides(&own->labels, sides, count, error));
-    EACH(path, call->operands) {
+    EACH_AT(path_at, path, call->operands) {
         if (side_of[path_at] < MAX_SIDES)
             TRY(measurements_load(path, &sides[side_of[path_at]].results, error));
     }
@@ -96,14 +96,15 @@ static int compare(struct call *call, struct side *sides, size_t *side_of, struc
 static int run(struct call *call, struct error *error)
 {
     struct side sides[MAX_SIDES] = {0};
-    SCOPED_MEMORY size_t *side_of = allocate(call->operands.count, sizeof(*side_of));
+    SCOPED_POINTER(size_t) side_of = allocate(call->operands.count, sizeof(*side_of));
     int status = compare(call, sides, side_of, error);
     for (size_t i = 0; i < MAX_SIDES; i++)
         results_free(&sides[i].results);
     return status;
 }
 
-static PARSER(parse_scope)
+static int parse_scope(UNUSED const struct option_spec *spec, void *field, char *value,
+                       struct error *error)
 {
     static name_list names = {
         [GATE_BOTH] = "both", [GATE_COST] = "cost", [GATE_ROUND_TRIP] = "round-trip", NULL};

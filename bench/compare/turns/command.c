@@ -144,7 +144,7 @@ static bool end_children(void)
     for (double deadline = seconds_now() + GRACE_SECONDS; has_living_children();) {
         if (seconds_now() > deadline)
             return false;
-        SCOPED struct process_states tree = process_tree(getpid());
+        SCOPED(process_states) tree = process_tree(getpid());
         for (size_t i = 1; i < tree.count; i++)
             kill(tree.items[i].pid, SIGKILL);
         usleep(1000 * TICK_MS);

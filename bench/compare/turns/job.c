@@ -50,7 +50,7 @@ static void read_numbers(char *text, struct side_job *job)
 int job_decode(const char *text, struct side_job *job, struct error *error)
 {
     size_t size = strlen(text) / 2;
-    SCOPED_MEMORY char *bytes = allocate(size + 2, 1);
+    SCOPED_POINTER(char) bytes = allocate(size + 2, 1);
 
     for (size_t i = 0; i < size; i++)
         bytes[i] = (char)strtoul((char[]){text[2 * i], text[2 * i + 1], '\0'}, NULL, 16);

@@ -10,7 +10,7 @@ enum { PARENT = 4, FAULTS = 10, MAJOR_FAULTS = 12, USER = 14, SYSTEM, GUEST = 43
 
 const char *proc_text(const char *path, const char *label)
 {
-    SCOPED_MEMORY struct bytes text = {0};
+    SCOPED(bytes) text = {0};
 
     if (file_read(path, LARGEST_MIB, &text, &(struct error){0}))
         return "";
@@ -41,7 +41,7 @@ static struct cpu_account account_of(double user, double system, double guest)
 
 struct process_state process_state_of(pid_t pid)
 {
-    SCOPED_MEMORY struct bytes text = {0};
+    SCOPED(bytes) text = {0};
     double field[FIELDS];
 
     if (file_read(textf("/proc/%d/stat", pid), LARGEST_MIB, &text, &(struct error){0}))
@@ -79,9 +79,9 @@ struct series threads_of(pid_t pid)
 /* By each process's parent, since not every kernel lists a task's children. */
 struct process_states process_tree(pid_t root)
 {
-    SCOPED struct series ids = ids_in("/proc");
-    SCOPED_MEMORY struct process_state *all = allocate(ids.count, sizeof(*all));
-    SCOPED_GROUPS struct groups by_parent = {0};
+    SCOPED(series) ids = ids_in("/proc");
+    SCOPED_POINTER(struct process_state) all = allocate(ids.count, sizeof(*all));
+    SCOPED(groups) by_parent = {0};
     struct process_states tree = {0};
 
     for (size_t i = 0; i < ids.count; i++) {

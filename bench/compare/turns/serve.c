@@ -27,7 +27,7 @@ static void add_command_row(struct result *result, const struct side_job *job, d
         .workload = COMMAND_WORKLOAD, .exit = COMMAND_WORKLOAD, .mitigation = "none", .depth = NAN};
     row->status = ROW_OK;
     row->variant.command_digest = work_digest(&job->work, job->cpu >= 0);
-    row->counts.iterations = runs;
+    row->counts.iterations = (int64_t)runs;
     row->quoted = (struct quoted_marks){UNIT_NS, state_names[STATE_ALL], BASIS_MEASURED};
     row->figures[QUOTED] = row->figures[QUOTED_NS] = lone_value(1e9 * mean_seconds);
     row->figures[CYCLES] = lone_value(mean_seconds * result->host.tsc_hz);
@@ -64,7 +64,7 @@ static int time_command(struct session *session, const struct side_job *job,
 int job_measure(struct session *session, const struct side_job *job, struct timings *timings,
                 struct result **result, struct error *error)
 {
-    SCOPED struct texts exits = {0};
+    SCOPED(texts) exits = {0};
 
     if (job->work.command.count)
         return time_command(session, job, timings, result, error);
@@ -88,7 +88,7 @@ int job_measure(struct session *session, const struct side_job *job, struct timi
 /* What follows the line is the command's input, so the offset must end up just after it. */
 static const char *first_line_of_input(void)
 {
-    SCOPED_MEMORY char *line = NULL;
+    SCOPED_POINTER(char) line = NULL;
     size_t room = 0;
     ssize_t length = getline(&line, &room, stdin);
 
@@ -166,7 +166,7 @@ int job_serve(struct session *session, struct request *request, const struct tex
               struct error *error)
 {
     const char *text = texts_join(parts, "");
-    SCOPED struct timings timings = {0};
+    SCOPED(timings) timings = {0};
     struct side_job job = {0};
     struct result *result = NULL;
 

@@ -42,14 +42,14 @@ static const char *why_no_verdict(const struct contest *contest)
 
 static struct result *compare_rounds(const struct contest *contest, size_t rounds, size_t looks)
 {
-    SCOPED_MEMORY struct side *sides = allocate(contest->sides.count, sizeof(*sides));
+    SCOPED_POINTER(struct side) sides = allocate(contest->sides.count, sizeof(*sides));
     struct test_terms terms = {.tests = looks,
                                .in_rounds = true,
                                .least_share = 0.5,
                                .gives_no_verdict = why_no_verdict(contest) != NULL};
 
     /* A comparison uses its results up. */
-    EACH(taker, contest->sides) {
+    EACH_AT(taker_at, taker, contest->sides) {
         sides[taker_at].label = taker.name;
         for (size_t round = 0; round < rounds; round++) {
             PUSH(sides[taker_at].results, result_copy(taker.turns.items[round]));
@@ -75,7 +75,7 @@ static bool is_decided(const struct contest *contest, size_t rounds)
 static int play_round(struct contest *contest, size_t round, uint64_t *random, double done,
                       double seconds_left, struct error *error)
 {
-    SCOPED_MEMORY uint32_t *order = allocate(contest->sides.count, sizeof(*order));
+    SCOPED_POINTER(uint32_t) order = allocate(contest->sides.count, sizeof(*order));
 
     random_order(random, order, (uint32_t)contest->sides.count);
     for (size_t i = 0; i < contest->sides.count; i++) {

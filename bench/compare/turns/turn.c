@@ -13,7 +13,7 @@ enum { LONGEST_WORD = 1 << 16, KEPT_OUTPUT = 16 << 20, KEPT_ERRORS = 1 << 12 };
 
 static void add_job_as_words(struct texts *words, const char *program, const struct side_job *job)
 {
-    SCOPED_MEMORY char *text = job_encode(job);
+    SCOPED_POINTER(char) text = job_encode(job);
 
     PUSH(*words, program);
     PUSH(*words, "ab");
@@ -24,7 +24,7 @@ static void add_job_as_words(struct texts *words, const char *program, const str
 /* The file has the job in its first line, and then the command's input. */
 static int write_job_file(const char *path, const struct side_job *job, struct error *error)
 {
-    SCOPED_MEMORY char *text = job_encode(job);
+    SCOPED_POINTER(char) text = job_encode(job);
     int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     off_t offset = lseek(job->work.input, 0, SEEK_CUR);
     bool is_written = file >= 0 && dprintf(file, "%s\n", text) > 0;
@@ -40,8 +40,8 @@ static int write_job_file(const char *path, const struct side_job *job, struct e
 static int add_job_for_guest(struct texts *words, const char *program, struct side_job job,
                              const struct guest_side *guest, struct error *error)
 {
-    SCOPED_MEMORY char *folder = getcwd(NULL, 0);
-    SCOPED struct texts environment = {0};
+    SCOPED_POINTER(char) folder = getcwd(NULL, 0);
+    SCOPED(texts) environment = {0};
 
     /* virtme-ng passes its last word through two shells. */
     if (strpbrk(program, "'\"$`\\"))
@@ -72,7 +72,7 @@ static int read_answer(char *text, const char *end, struct turn_taker *side, str
         PUSH(side->timings, ((struct timing){seconds, strtod(text, &text)}));
     }
     size_t size = (size_t)(end - text);
-    SCOPED_MEMORY struct bytes rest = {duplicate(text, size), size};
+    SCOPED(bytes) rest = {duplicate(text, size), size};
     if (status)
         return FAIL(error, status == STATUS_INTERRUPTED ? STATUS_FAILED : status, "%s",
                     text_trim((char *)rest.data));
@@ -117,9 +117,9 @@ static int run_copy(struct command_run *run, struct turn_taker *side, struct err
 
 int side_turn(const struct contest *contest, struct turn_taker *side, struct error *error)
 {
-    SCOPED_MEMORY char *self = realpath("/proc/self/exe", NULL);
+    SCOPED_POINTER(char) self = realpath("/proc/self/exe", NULL);
     const char *program = or_else(contest->program, or_else(self, "exitbench"));
-    SCOPED struct texts words = {0};
+    SCOPED(texts) words = {0};
     struct tail output = {KEPT_OUTPUT, {0}}, errors = {KEPT_ERRORS, {0}};
     struct side_job job = contest->job;
     bool is_guest = side->guest.job_file != NULL;

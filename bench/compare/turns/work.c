@@ -123,7 +123,7 @@ int work_run(const struct work *work, struct command_run *run, struct error *err
 
 const char *work_digest(const struct work *work, bool is_bound_to_a_cpu)
 {
-    SCOPED_MEMORY uint8_t *start = allocate(DIGESTED_INPUT, 1);
+    SCOPED_POINTER(uint8_t) start = allocate(DIGESTED_INPUT, 1);
     char input[SHA256_DIGEST_STRING_LENGTH];
     ssize_t size = 0;
 
@@ -160,7 +160,7 @@ const char *first_run_differs(const struct timing *runs, size_t count)
     if (count < 2)
         return NULL;
     size_t later = count - 1;
-    SCOPED_MEMORY struct timing *sorted = duplicate(runs + 1, later * sizeof(*runs));
+    SCOPED_POINTER(struct timing) sorted = duplicate(runs + 1, later * sizeof(*runs));
     qsort(sorted, later, sizeof(*sorted), by_seconds);
     for (const struct timing *run = sorted; run < sorted + later - later / RUNS_FOR_EACH_STALL;
          run++) {

@@ -25,7 +25,7 @@ const char *shown_side(const struct comparison *comparison, const struct change_
 
     for (const char *at = name; *at; at++)
         is_ascii &= isascii(*at) != 0;
-    EACH(label, comparison->labels) {
+    EACH_AT(label_at, label, comparison->labels) {
         if (!is_ascii && same_text(label, name))
             return textf("%s (side %zu)", name, label_at + 1);
     }

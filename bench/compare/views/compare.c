@@ -26,7 +26,7 @@ static void add_notes(struct document *document, const struct comparison *compar
     };
     const char *old = shown_side(comparison, NULL);
     const char *new = comparison->labels.count == 2 ? comparison->labels.items[1] : "new";
-    SCOPED_INDEX struct index said = {0};
+    SCOPED(index) said = {0};
 
     EACH(row, comparison->rows) {
         /* So it was in release 2, whose rows do not have `against`. */
@@ -105,7 +105,7 @@ static void add_change_line(struct table *table, const struct comparison *compar
 static void add_side_columns(struct table *table, const struct comparison *comparison,
                              const struct group *rows)
 {
-    SCOPED_INDEX struct index lines = {0};
+    SCOPED(index) lines = {0};
 
     EACH_OF(struct change_row, row, rows) {
         const struct change *change = leading_change(row);
@@ -219,7 +219,7 @@ static void build(struct document *document, const struct result *result)
 {
     size_t judged[JUDGED_FAIL + 1] = {0};
     const struct comparison *comparison = comparison_of(result);
-    SCOPED_GROUPS struct groups by_unit = {0};
+    SCOPED(groups) by_unit = {0};
     double scale;
 
     EACH(row, comparison->rows) {

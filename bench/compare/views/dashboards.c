@@ -15,7 +15,7 @@ void comparison_samples(struct samples *samples, const struct result *result)
     const struct comparison *comparison = comparison_of(result);
 
     EACH(row, comparison->rows) {
-        SCOPED struct properties labels = labels_of(&row->key);
+        SCOPED(properties) labels = labels_of(&row->key);
         add_label(&labels, "side", row->column);
         add_label(&labels, "against", row->against);
         add_label(&labels, "cpu", row->cpu);
@@ -32,7 +32,7 @@ void comparison_samples(struct samples *samples, const struct result *result)
         add_gate(samples, &labels, row->judged);
     }
     EACH(row, comparison->unmatched) {
-        SCOPED struct properties labels = labels_of(&row->key);
+        SCOPED(properties) labels = labels_of(&row->key);
         add_label(&labels, "side", row->column);
         add_label(&labels, "cpu", row->cpu);
         add_gate(samples, &labels, row->judged);
@@ -44,7 +44,7 @@ void trend_samples(struct samples *samples, const struct result *result)
     const struct trend *trend = trend_of(result);
 
     EACH(row, trend->rows) {
-        SCOPED struct properties labels = labels_of(&row->key);
+        SCOPED(properties) labels = labels_of(&row->key);
         add_label(&labels, "cpu", row->cpu);
         label_marks(&labels, row->unverified, row->basis, row->on_top_of != NULL);
         add_sample(samples, &labels, NULL,

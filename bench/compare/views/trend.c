@@ -69,7 +69,7 @@ static const char *title_of(const struct trend_row *row)
 static void build(struct document *document, const struct result *result)
 {
     size_t judged[JUDGED_FAIL + 1] = {0};
-    SCOPED_GROUPS struct groups by_title = {0};
+    SCOPED(groups) by_title = {0};
     size_t stepped = 0;
 
     EACH(row, trend_of(result)->rows) {

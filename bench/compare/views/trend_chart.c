@@ -39,7 +39,7 @@ static void draw_trend(FILE *out, const struct trend_row *row)
                     first && last ? textf("%.10s to %.10s", first, last) : ""),
               "</span></figcaption>");
     plot_open(out, &plot, "Each run's figure");
-    EACH(point, row->points) {
+    EACH_AT(point_at, point, row->points) {
         if (isfinite(point->value))
             fprintf(out, "<circle class=\"direct\" cx=\"%.1f\" cy=\"%.1f\" r=\"%s\"/>",
                     plot_x(&plot, (double)point_at + 1), plot_y(&plot, point->value),

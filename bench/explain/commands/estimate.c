@@ -30,7 +30,7 @@ struct reading {
 static int take_result(struct reading *reading, struct result *result, bool for_rates,
                        bool *has_rates, struct error *error)
 {
-    SCOPED struct exit_rates rates = {0};
+    SCOPED(exit_rates) rates = {0};
 
     rates_add(&rates, result);
     if (result->kind == &watch_kind || for_rates)
@@ -54,7 +54,7 @@ static int take_result(struct reading *reading, struct result *result, bool for_
 static int read_file(struct reading *reading, const char *path, double seconds, bool for_rates,
                      struct error *error)
 {
-    SCOPED struct results found = {0};
+    SCOPED(results) found = {0};
     size_t before = reading->request.rates.count;
     struct stat file;
     bool is_repeat = stat(path, &file) == 0 &&
@@ -146,7 +146,7 @@ static int run(struct call *call, struct error *error)
     return status;
 }
 
-static PARSER(parse_rate)
+static int parse_rate(const struct option_spec *spec, void *field, char *value, struct error *error)
 {
     double *rate = field;
 

@@ -55,7 +55,7 @@ static int time_steps(struct session *session, const struct host_record *host, b
         /* Without KVM, a system call stands in for the VM exit. */
         uint32_t events =
             timings[i].events | (i == 0 && has_vms && session->env.no_kvm ? ON_AN_EXIT : 0);
-        SCOPED struct texts names = {0};
+        SCOPED(texts) names = {0};
         struct result *result;
 
         for (enum kernel_action action = 0; action < KERNEL_ACTIONS; action++)
@@ -88,7 +88,7 @@ static int time_on_each_core_type(struct call *call, struct evidence *evidence, 
     const struct host_record *host = &inputs->watches.items[0]->host;
     bool has_vms = evidence->program.events[EVENT_VM_EXIT] != 0;
     struct request request = call->request;
-    SCOPED_MEMORY struct session *other = allocate(1, sizeof(*other));
+    SCOPED_POINTER(struct session) other = allocate(1, sizeof(*other));
 
     request.cpu = call->session->env.host.other_type;
     double seconds = request.cpu < 0 ? whole : whole / 2;

@@ -73,7 +73,7 @@ static int keep_cores(const struct call *call, const struct results *results, st
 
 static int combine(struct call *call, struct results *results, size_t next, struct error *error)
 {
-    SCOPED_INPUTS struct inputs inputs = inputs_open();
+    SCOPED(inputs) inputs = inputs_open();
 
     TRY(keep_cores(call, results, &fleet_of(inputs.fleet.result)->cores, error));
     TRY(inputs_add_all(&inputs, results, error));

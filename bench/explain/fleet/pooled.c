@@ -26,7 +26,7 @@ static void find_outliers(struct spread *spread, const struct series *values,
     double reach =
         fmax(OUTLIER_DEVIATIONS * deviation, fmax(OUTLIER_SHARE * fabs(median), OUTLIER_CYCLES));
 
-    EACH(value, *values) {
+    EACH_AT(value_at, value, *values) {
         struct outlier outlier = {files->items[value_at], value};
         spread->lowest = fmin(spread->lowest, value);
         spread->highest = fmax(spread->highest, value);
@@ -58,7 +58,7 @@ static const struct series *evidence_in(const struct readings *readings)
 
 static void note_steps(struct row *row, const struct readings *readings)
 {
-    SCOPED struct steps steps = find_steps(readings->values.items, readings->values.count);
+    SCOPED(steps) steps = find_steps(readings->values.items, readings->values.count);
 
     if (steps.count)
         remark(&row->note,
@@ -79,7 +79,7 @@ static void summarise_runs(struct row *row, const struct pool *pool)
         set[m] = *evidence_in(&readings[m]);
     }
     summarise_series(row, set, trimmed_centre);
-    SCOPED_READINGS struct readings shared = pool_readings(pool, COST, shared_cost_of, NULL);
+    SCOPED(readings) shared = pool_readings(pool, COST, shared_cost_of, NULL);
     if (shared.values.count >= 2)
         row->states[STATE_SHARED].cost = across_values(evidence_in(&shared), NULL, trimmed_centre);
     row->spread.boots = (double)readings[metric].by_boot.count;
@@ -178,7 +178,7 @@ struct result *fleet_finish(struct fleet *fleet)
     fleet_of(result)->groups = pools->groups;
     pools->groups = (struct host_groups){0};
     result->host.backend = "unknown";
-    EACH(group, fleet_of(result)->groups) {
+    EACH_AT(group_at, group, fleet_of(result)->groups) {
         bool alike = group_at == 0 || same_text(group->key.backend, result->host.backend);
         result->host.backend = alike ? or_else(group->key.backend, "unknown") : "mixed";
     }

@@ -82,7 +82,7 @@ static void leave_out(struct explanation *explanation, const char *cost, bool ma
 /* These slow a program's own instructions, so its time in the kernel does not bound them. */
 static void name_what_is_left_out(struct explanation *explanation, const struct host_record *host)
 {
-    SCOPED struct kernel_steps steps = kernel_steps_of(host);
+    SCOPED(kernel_steps) steps = kernel_steps_of(host);
     const enum flag *uses = explanation->workload.uses;
     uint32_t frequent = ON_ENTRY | (explanation->has_vms == FLAG_NO ? 0 : ON_AN_EXIT);
 

@@ -193,8 +193,8 @@ struct costs costs_choose(const struct price_table *table, struct wanted_costs w
     const struct result *origin = wanted.rate->origin;
     struct host_key key = origin ? host_key_of(origin) : (struct host_key){0};
     const struct host_key *host = origin ? &key : NULL;
-    SCOPED_INDEX struct index by_name = {0};
-    SCOPED struct texts names = {0};
+    SCOPED(index) by_name = {0};
+    SCOPED(texts) names = {0};
     struct costs best = {0};
 
     for (size_t level = 0; level < HOST_LEVELS; level++) {
@@ -219,7 +219,7 @@ struct costs costs_choose(const struct price_table *table, struct wanted_costs w
 
 struct costs costs_on_every_exit(const struct price_table *table, const struct costs *best)
 {
-    SCOPED_INDEX struct index winners = {0};
+    SCOPED(index) winners = {0};
     struct costs chosen = {0};
 
     EACH(cost, *best) {

@@ -124,7 +124,7 @@ static void add_to_total(struct estimate_rows *total, const struct estimate_row 
 
 static void add_host(struct estimator *estimator, const struct exit_rate *sum, size_t vms)
 {
-    SCOPED struct costs chosen =
+    SCOPED(costs) chosen =
         costs_choose(estimator->table,
                      (struct wanted_costs){.rate = sum, .any_cpu = estimator->request->any_cpu});
 
@@ -142,10 +142,10 @@ static void add_host(struct estimator *estimator, const struct exit_rate *sum, s
 static bool add_rate(struct estimator *estimator, const struct exit_rate *rate)
 {
     bool every_exit = estimator->request->rates.count == 1 && !rate->vm && !rate->reason;
-    SCOPED struct costs best =
+    SCOPED(costs) best =
         costs_choose(estimator->table,
                      (struct wanted_costs){.rate = rate, .any_cpu = estimator->request->any_cpu});
-    SCOPED struct costs all =
+    SCOPED(costs) all =
         every_exit ? costs_on_every_exit(estimator->table, &best) : (struct costs){0};
     const struct costs *chosen = every_exit ? &all : &best;
 
@@ -162,7 +162,7 @@ static bool add_rate(struct estimator *estimator, const struct exit_rate *rate)
 
 static const char *cpus_of(const struct price_table *table, size_t *count)
 {
-    SCOPED struct texts cpus = {0};
+    SCOPED(texts) cpus = {0};
 
     EACH(cost, table->all) {
         struct host_key model = cost->origin->key;

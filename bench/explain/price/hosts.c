@@ -96,8 +96,8 @@ static void add_host(struct fleet_summary *summary, const struct price_table *ta
 {
     struct exit_rate sum;
     bool is_counted = rate_of_watch(watch, &sum);
-    SCOPED struct costs chosen = costs_choose(table, (struct wanted_costs){.rate = &sum});
-    SCOPED struct exit_rates rates = {0};
+    SCOPED(costs) chosen = costs_choose(table, (struct wanted_costs){.rate = &sum});
+    SCOPED(exit_rates) rates = {0};
     struct payer payer = payer_of_host(&watch->host);
 
     if (!is_counted)
@@ -184,7 +184,7 @@ static void file_host(struct index *hosts, struct result *watch)
 
 void add_unwatched(struct results *watches, const struct results *measurements)
 {
-    SCOPED_INDEX struct index hosts = {0};
+    SCOPED(index) hosts = {0};
 
     EACH(watch, *watches) {
         file_host(&hosts, watch);

@@ -118,7 +118,7 @@ void inputs_finish(struct inputs *inputs);
 /* Puts every input's warnings before the result's own. */
 void inputs_warn(const struct inputs *inputs, struct result *result);
 void inputs_free(struct inputs *inputs);
-#define SCOPED_INPUTS __attribute__((cleanup(inputs_free)))
+FREED_BY(inputs, inputs_free);
 
 /* estimate.c */
 struct estimate_request {

@@ -27,7 +27,7 @@ static void add_watch(struct exit_rates *rates, const struct result *result)
 static void add_wrap(struct exit_rates *rates, const struct result *result)
 {
     struct exit_rate rate = {.mean = lone_value(0), .origin = result};
-    SCOPED_INDEX struct index seen = {0};
+    SCOPED(index) seen = {0};
     double most = 0;
 
     EACH(row, result->rows) {
@@ -38,7 +38,8 @@ static void add_wrap(struct exit_rates *rates, const struct result *result)
             rate.reason = row->key.exit;
         most = fmax(most, row->exits_per_second);
     }
-    rate.vcpus = fmax(result->method.vcpu_threads / fmax(result->method.launches, 1), 0);
+    rate.vcpus =
+        or_zero(as_number(result->method.vcpu_threads)) / (double)MOST(result->method.launches, 1);
     if (most > 0)
         PUSH(*rates, rate);
 }
@@ -55,7 +56,7 @@ static bool may_be_counted(const struct watch_body *watch, const struct vm_row *
 
 void watches_merge(struct results *watches, struct result *into)
 {
-    SCOPED_INDEX struct index by_boot = {0};
+    SCOPED(index) by_boot = {0};
     size_t kept = 0;
 
     EACH(watch, *watches) {
@@ -67,7 +68,7 @@ void watches_merge(struct results *watches, struct result *into)
                 *first = watch;
             continue;
         }
-        EACH(vm, watch_of(watch)->rows) {
+        EACH_AT(vm_at, vm, watch_of(watch)->rows) {
             if (may_be_counted(watch_of(*first), vm)) {
                 result_warn(into,
                             "%s is another watch of a host that is counted already, so the VMs in "
@@ -122,7 +123,7 @@ size_t rates_of_host(const struct exit_rates *rates, size_t first, struct exit_r
 
 bool rate_of_watch(const struct result *watch, struct exit_rate *sum)
 {
-    SCOPED struct exit_rates rates = {0};
+    SCOPED(exit_rates) rates = {0};
 
     *sum = (struct exit_rate){.mean = {0, 0, 0, NAN}, .origin = watch};
     rates_add(&rates, watch);

@@ -150,7 +150,7 @@ static void add_row(struct explanation *explanation, const struct pricer *pricer
     const char *payer = NULL;
     uint32_t own_events = 0, all_events = 0;
 
-    EACH(other, *steps) {
+    EACH_AT(other_at, other, *steps) {
         bool is_same_file = same_text(other.file, own->file);
         if (!same_text(other.name, own->name))
             continue;
@@ -217,7 +217,7 @@ static void price_host(struct explanation *explanation, const struct price_table
 {
     static const char *const core_types[CORE_TYPES] = {"P-core", "E-core"};
     struct pricer pricer = {.watch = watch, .busy = NAN};
-    SCOPED struct kernel_steps steps = kernel_steps_of(&watch->host);
+    SCOPED(kernel_steps) steps = kernel_steps_of(&watch->host);
     bool is_hybrid = watch->host.hybrid == FLAG_YES;
 
     take_rates(&pricer, program);

@@ -36,7 +36,7 @@ static const struct {
 struct counter {
     struct perf_event event;
     bool is_missed;
-    LIST(int) fds;
+    struct descriptors fds;
 };
 
 /* What anyone may know of a program. */
@@ -90,7 +90,7 @@ static void detach(struct counting *counting, double *quantities)
     for (size_t i = 0; i < QUANTITIES; i++)
         quantities[i] = NAN;
     for (size_t i = 0; i < COUNT(sources); i++) {
-        SCOPED __typeof__(counting->counters[i].fds) fds = counting->counters[i].fds;
+        SCOPED(descriptors) fds = counting->counters[i].fds;
         double *sum = &quantities[sources[i].quantity];
         EACH(fd, fds) {
             uint64_t count;
@@ -219,10 +219,10 @@ int count_command(const struct host *host, struct command_run *run, struct progr
 /* False if the process has ended. If counting is given, its counters are attached too. */
 static bool read_tree(pid_t root, struct account *account, struct counting *counting)
 {
-    SCOPED struct process_states tree = process_tree(root);
+    SCOPED(process_states) tree = process_tree(root);
 
     EACH(process, tree) {
-        SCOPED struct series threads = threads_of(process.pid);
+        SCOPED(series) threads = threads_of(process.pid);
         account->time.whole += process.time.whole;
         account->time.system += process.time.system;
         account->time.guest += process.time.guest;

@@ -9,7 +9,7 @@ int firecracker_read(const json_t *documents, struct exit_rates *rates, struct e
                                            "vcpu.exit_mmio_read", "vcpu.exit_mmio_write"};
     struct timeline timeline = {.longest_step = LONGEST_STEP};
 
-    FOR_EACH(flush, documents) {
+    FOR_EACH_AT(flush_index, flush, documents) {
         double exits = 0, time = get_number(flush, "utc_timestamp_ms") / 1000;
         for (size_t i = 0; i < COUNT(counters); i++)
             exits += get_number(flush, counters[i]);

@@ -165,7 +165,7 @@ static int read_line(void *self, char *line, struct error *error)
 static int read_event(struct reader *reader, const char *text, struct error *error)
 {
     static const struct grammar grammar = {.read = read_line, .strip = strip};
-    SCOPED_MEMORY char *copy = duplicate(text, strlen(text));
+    SCOPED_POINTER(char) copy = duplicate(text, strlen(text));
 
     return documents_read(&reader->documents, &grammar, copy, error);
 }

@@ -28,7 +28,7 @@ struct qmp_message qmp_parse(const char *line, struct vcpu_list *vcpus)
         message.kind = QMP_ERROR;
     else if (get_field(object, "return"))
         message.kind = QMP_ANSWER;
-    FOR_EACH(vcpu, get_field(object, "return")) {
+    FOR_EACH_AT(vcpu_index, vcpu, get_field(object, "return")) {
         /* Without a name, a place in the list is the same vCPU only while the list is as long. */
         const char *place =
             textf("%zu of %zu", vcpu_index, json_array_size(get_field(object, "return")));

@@ -38,7 +38,7 @@ static int dearest_first(const void *a, const void *b)
 static const struct estimate_row *add_shares(struct document *document,
                                              const struct estimate_body *body)
 {
-    SCOPED struct estimate_rows rows = {0};
+    SCOPED(estimate_rows) rows = {0};
     bool any_applies = false;
 
     EACH(row, *(body->total.count ? &body->total : &body->rows)) {
@@ -120,7 +120,7 @@ static void add_samples(struct samples *samples, const struct result *result)
     const struct estimate_body *estimate = estimate_of(result);
 
     EACH(row, estimate->rows) {
-        SCOPED struct properties labels = labels_of(&row->row.key);
+        SCOPED(properties) labels = labels_of(&row->row.key);
         add_label(&labels, "host", row->host);
         add_label(&labels, "vm", row->vm);
         label_marks(&labels, row->row.variant.unverified,

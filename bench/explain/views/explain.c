@@ -49,7 +49,7 @@ static void add_step(struct table *table, const struct priced_step *row, bool is
 static void add_purpose(struct table *table, const struct explanation *explanation,
                         const struct priced_step *row)
 {
-    SCOPED struct texts flaws = {0};
+    SCOPED(texts) flaws = {0};
     struct line *line = add_line(table, "fix", row->step);
     const char *words = NULL;
 
@@ -69,7 +69,7 @@ static void add_purpose(struct table *table, const struct explanation *explanati
 static void add_boot_options(struct document *document, const struct result *result)
 {
     struct table *table = add_detail(document, "Boot options, for a test machine only");
-    SCOPED struct texts options = {0};
+    SCOPED(texts) options = {0};
 
     EACH(row, explanation_of(result)->rows) {
         if (row->boot_option)
@@ -86,7 +86,7 @@ static void add_boot_options(struct document *document, const struct result *res
 
 static const char *counts_in_words(const struct program_counts *program, uint32_t events)
 {
-    SCOPED struct texts parts = {0};
+    SCOPED(texts) parts = {0};
 
     for (enum counted_event event = 0; event < COUNTED_EVENTS; event++) {
         const char *bound = texts_have(&program->at_least, event_names[event]) ? "at least " : "";
@@ -117,6 +117,8 @@ static int dearest_first(const void *a, const void *b)
     return rank_of(first) < rank_of(second) ? 1 : -1;
 }
 
+NAMED_LIST(shown_steps, const struct priced_step *);
+
 /* A program's short form has only what was measured, and the largest of what was counted. */
 static void explain_host(struct document *document, const struct result *result)
 {
@@ -125,8 +127,8 @@ static void explain_host(struct document *document, const struct result *result)
     bool is_of_program = isfinite(program->seconds),
          shows_all = !is_of_program || document->verbose;
     struct table *table = add_table(document, NULL), *purposes = add_detail(document, NULL);
-    SCOPED LIST(const struct priced_step *) rows = {0};
-    SCOPED struct texts core_types = {0};
+    SCOPED(shown_steps) rows = {0};
+    SCOPED(texts) core_types = {0};
     size_t counted = 0;
 
     EACH(row, explanation->rows) {

@@ -110,7 +110,7 @@ static const char *what_is_priced(const struct totals *totals, bool has_ceiling)
 static const char *host_in_sentences(const struct explanation *explanation)
 {
     struct totals totals = add_up(explanation);
-    SCOPED struct texts uncountable = uncountable_steps(explanation), sentences = {0};
+    SCOPED(texts) uncountable = uncountable_steps(explanation), sentences = {0};
     bool has_ceiling = isfinite(explanation->ceiling_cores);
     const char *priced = what_is_priced(&totals, has_ceiling);
     const char *least = totals.least_cores < 0.001
@@ -168,7 +168,7 @@ static void advise_program(struct explanation *explanation)
 
 static void advise_on_flaws(struct explanation *explanation, const struct host_record *host)
 {
-    SCOPED struct texts open = {0};
+    SCOPED(texts) open = {0};
     bool needs_microcode = false;
 
     EACH(file, host->vulnerabilities) {
@@ -190,7 +190,7 @@ static void advise_on_flaws(struct explanation *explanation, const struct host_r
 
 static void note_controls(struct explanation *explanation)
 {
-    SCOPED struct texts used = {0};
+    SCOPED(texts) used = {0};
 
     EACH(row, explanation->rows) {
         if (row->in_use == FLAG_YES)

@@ -36,9 +36,9 @@ static void add_group(struct document *document, const char *title, const struct
 
 static void add_cores(struct document *document, const struct result *fleet)
 {
-    EACH(core, fleet_of(fleet)->cores) {
+    EACH_AT(core_at, core, fleet_of(fleet)->cores) {
         const char *name =
-            textf("Result %zu, CPU %.0f%s%s", core_at + 1, core->host.cpu_number,
+            textf("Result %zu, CPU %.0f%s%s", core_at + 1, as_number(core->host.cpu_number),
                   core->host.core_type ? ", " : "", or_else(core->host.core_type, ""));
         size_t first = document->tables.count;
         document->result = core;
@@ -56,8 +56,8 @@ static void add_cores(struct document *document, const struct result *fleet)
 static void build_fleet(struct document *document, const struct result *result)
 {
     const struct host_groups *hosts = &fleet_of(result)->groups;
-    SCOPED struct texts differences = hosts_differ_in(hosts);
-    SCOPED_GROUPS struct groups by_number = {0};
+    SCOPED(texts) differences = hosts_differ_in(hosts);
+    SCOPED(groups) by_number = {0};
     bool tsc_differs = false;
 
     if (fleet_of(result)->cores.count) {

@@ -38,7 +38,7 @@ static void add_host(struct table *table, const struct cores_used *used)
 
 static void add_next_steps(struct document *document, const struct fleet_summary *summary)
 {
-    SCOPED struct texts open = {0}, uncounted = {0};
+    SCOPED(texts) open = {0}, uncounted = {0};
     double protecting = NAN;
 
     EACH(host, summary->hosts) {

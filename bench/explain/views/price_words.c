@@ -8,7 +8,7 @@ static const char *states_in_words(const struct fleet_summary *summary)
                                                  [PROTECTION_UNKNOWN] = "is unknown",
                                                  [PROTECTED] = "is protected",
                                                  [NOT_AFFECTED] = "is not affected"};
-    SCOPED struct texts parts = {0};
+    SCOPED(texts) parts = {0};
 
     for (enum protection state = UNPROTECTED; state < PROTECTIONS; state++) {
         size_t hosts = summary->in_state[state];

@@ -22,7 +22,7 @@ static void build(struct document *document, const struct result *result)
         set_figure(line, "peak", value_text(vm->peak));
         set_figure(line, "counted", number_text(vm->user_exits, 0, false));
         set_figure(line, "all exits/s", value_text(vm->exits_per_second));
-        SCOPED struct texts shares = {0};
+        SCOPED(texts) shares = {0};
         EACH(reason, vm->reasons) {
             PUSH(shares,
                  textf("%s %.0f%%", reason->name, 100 * reason->user_exits / vm->user_exits));
@@ -48,7 +48,7 @@ static void add_samples(struct samples *samples, const struct result *result)
     const struct watch_body *watch = watch_of(result);
 
     EACH(row, watch->rows) {
-        SCOPED struct properties labels = {0};
+        SCOPED(properties) labels = {0};
         add_label(&labels, "vm", row->vm);
         add_sample(samples, &labels, NULL,
                    (struct sample){"user_exits_per_second", "exits/s", "A VM's exits to userspace",

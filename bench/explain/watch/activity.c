@@ -7,7 +7,7 @@
 
 static double switches_so_far(const struct host *host)
 {
-    SCOPED_MEMORY struct bytes text = {0};
+    SCOPED(bytes) text = {0};
 
     if (file_read(textf("%s/proc/stat", host->root), 4, &text, &(struct error){0}))
         return NAN;

@@ -3,8 +3,6 @@
 
 #include "host-vmm/host/host.h"
 
-NAMED_LIST(descriptors, int);
-
 struct activity {
     const struct host *host;
     double started, switches;

@@ -14,7 +14,7 @@ static int take_count(struct domains *self, struct watched *vm, struct error *er
 {
     const char *words[] = {"virsh",    "--readonly", "domstats", "--vcpu", "--state",
                            "--nowait", "--raw",      "--",       vm->name, NULL};
-    SCOPED struct vcpu_list vcpus = {0};
+    SCOPED(vcpu_list) vcpus = {0};
 
     if (program_run(words, self->output, sizeof(self->output), error))
         return FAIL(error, STATUS_UNAVAILABLE, "virsh failed: %.300s",
@@ -57,7 +57,7 @@ static int open_source(struct count_source *source, struct watch *watch,
     if (!program_find("virsh", path))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "--domain needs virsh, which is not on PATH; install libvirt's client");
-    EACH(name, *targets) {
+    EACH_AT(name_at, name, *targets) {
         if (texts_have(&(struct texts){targets->items, name_at}, name))
             continue;
         PUSH(self->all, watched_new(watch, name, libvirt_source.name));

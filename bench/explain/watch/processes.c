@@ -8,7 +8,7 @@ enum { MOST_ANCESTORS = 64, LONGEST_NAME = 64 };
 /* From QEMU's -name [guest=]NAME[,...] or Firecracker's --id NAME; or NULL. */
 static const char *name_on_command_line(const struct host *host, pid_t pid)
 {
-    SCOPED_MEMORY struct bytes words = {0};
+    SCOPED(bytes) words = {0};
 
     if (file_read(textf("%s/proc/%d/cmdline", host->root, pid), 4, &words, &(struct error){0}))
         return NULL;

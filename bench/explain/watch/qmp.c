@@ -124,7 +124,7 @@ static int open_source(struct count_source *source, struct watch *watch,
 {
     struct monitors *self = source->self = allocate(1, sizeof(*self));
 
-    EACH(path, *targets) {
+    EACH_AT(path_at, path, *targets) {
         PUSH(self->all, allocate(1, sizeof(struct monitor)));
         int status = connect_to(self->all.items[path_at], watch, path, error);
         if (status)

@@ -59,7 +59,7 @@ void watched_side_count(struct watched *vm, enum vm_counter counter, double coun
 
 static struct vcpu_counts *last_counts_of(struct watched *vm, struct vcpu_counts vcpu)
 {
-    EACH(last, vm->last_counts) {
+    EACH_AT(last_at, last, vm->last_counts) {
         if (last.id == vcpu.id)
             return &vm->last_counts.items[last_at];
     }

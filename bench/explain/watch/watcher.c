@@ -89,9 +89,9 @@ static void wait_until(struct watcher *watcher, double deadline)
     /* Only the last source can be one that finds VMs itself. */
     struct count_source *source =
         watcher->count ? &watcher->sources[watcher->count - 1] : &(struct count_source){0};
-    SCOPED_MEMORY struct pollfd *fds = allocate(source->wakers.count + 1, sizeof(*fds));
+    SCOPED_POINTER(struct pollfd) fds = allocate(source->wakers.count + 1, sizeof(*fds));
 
-    EACH(fd, source->wakers) {
+    EACH_AT(fd_at, fd, source->wakers) {
         fds[fd_at] = (struct pollfd){fd, POLLIN, 0};
     }
     for (double left; (left = deadline - seconds_now()) > 0 && !interrupt_pending();)

@@ -27,7 +27,7 @@ static void read_options(struct fio_job *job, json_t *options)
         "rw",        "readwrite",       "bs",       "blocksize",   "ioengine",  "iodepth",
         "filename",  "directory",       "name",     "description", "stonewall", "wait_for_previous",
         "new_group", "group_reporting", "randseed", NULL};
-    SCOPED struct texts further = {0};
+    SCOPED(texts) further = {0};
     const char *name;
     json_t *value;
 
@@ -96,7 +96,8 @@ static int read_report(struct report *report, const json_t *document, struct err
     report->time_ms = get_field(document, "timestamp_ms")
                           ? get_number(document, "timestamp_ms")
                           : 1000 * get_number(document, "timestamp");
-    FOR_EACH(job, get_field(document, get_field(document, "jobs") ? "jobs" : "client_stats")) {
+    FOR_EACH_AT(job_index, job,
+                get_field(document, get_field(document, "jobs") ? "jobs" : "client_stats")) {
         if (!text_is(job, "jobname", "All clients") &&
             read_job(report, job, get_field(document, "global options"), error))
             return FAIL(error, STATUS_USAGE, "jobs[%zu]%s; give fio's output unedited", job_index,
@@ -128,7 +129,7 @@ static bool continues(const struct report *early, const struct report *late)
 
     if (!(gap_ms >= 0) || early->jobs.count != late->jobs.count)
         return false;
-    EACH(job, early->jobs) {
+    EACH_AT(job_at, job, early->jobs) {
         const struct fio_job *next = &late->jobs.items[job_at];
         if (job.name != next->name || job.options != next->options || job.files != next->files)
             return false;

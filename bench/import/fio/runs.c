@@ -22,7 +22,7 @@ double fio_busy_ms(const struct fio_report *report)
 {
     double sum = 0, longest = 0;
 
-    EACH(job, *report) {
+    EACH_AT(job_at, job, *report) {
         if (job_at && job.stage > report->items[job_at - 1].stage) {
             sum += longest;
             longest = 0;
@@ -58,7 +58,7 @@ static void add_run(struct import *import, const struct fio_job *job)
 int fio_add_report(struct import *import, struct fio_report *report, struct error *error)
 {
     LIST(struct fio_job *) totals = {0};
-    SCOPED_INDEX struct index by_name = {0};
+    SCOPED(index) by_name = {0};
     bool any = false;
 
     for (size_t at = 0; at < report->count; at++) {

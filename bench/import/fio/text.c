@@ -51,7 +51,7 @@ static const char *block_sizes_in(const char *line, const char *pattern)
     } directions[] = {{"(R) ", strstr(pattern, "read") || ends_with(pattern, "rw")},
                       {"(W) ", strstr(pattern, "write") || ends_with(pattern, "rw")},
                       {"(T) ", strstr(pattern, "trim") != NULL}};
-    SCOPED struct texts ranges = {0};
+    SCOPED(texts) ranges = {0};
 
     for (size_t i = 0; i < COUNT(directions); i++)
         if (directions[i].is_used)

@@ -80,7 +80,7 @@ static int add_tests(struct import *import, const json_t *documents, struct erro
 {
     const json_t *start = NULL; /* of a --json-stream run that has not ended */
 
-    FOR_EACH(document, documents) {
+    FOR_EACH_AT(document_index, document, documents) {
         const char *problem =
             get_text(document, text_is(document, "event", "error") ? "data" : "error");
         struct iperf_test test = describe(start ? start : get_field(document, "start"), document);

@@ -91,7 +91,7 @@ static int run(struct call *call, struct error *error)
     int status = session_try_kvm(session, error);
     struct result *result = describe_run(session, &doctor_kind);
     struct diagnosis *diagnosis = diagnosis_of(result);
-    SCOPED struct concerns concerns = host_concerns(&session->env, result);
+    SCOPED(concerns) concerns = host_concerns(&session->env, result);
     describe_spec_ctrl(session);
     if (session->env.no_kvm) {
         describe_lack_of_kvm(session, "VM exits", WORKS_WITHOUT_KVM);

@@ -105,7 +105,7 @@ static int show_code(struct session *session, const struct mitigation *mitigatio
 
 static int write_object(const struct mitigation *mitigation, const char *path, struct error *error)
 {
-    SCOPED_MEMORY struct bytes object = {0};
+    SCOPED(bytes) object = {0};
 
     if (mitigation->kind != MITIGATION_SEQUENCE)
         return FAIL(error, STATUS_USAGE,

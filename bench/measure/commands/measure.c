@@ -81,7 +81,7 @@ static int add_effects(struct session *session, struct error *error)
 static int plan_and_measure(struct session *session, const struct measure_options *own,
                             struct error *error)
 {
-    SCOPED struct chosen_exits exits = {0};
+    SCOPED(chosen_exits) exits = {0};
 
     TRY(choose_exits(&exits, &own->exits, session, error));
     TRY(session_plan(session, own->defaults, error));

@@ -228,8 +228,8 @@ int self_test(struct session *session, struct diagnosis *diagnosis, struct error
 {
     const struct published *published = published_for(&session->result->host, "ibpb");
     struct results runs = {0};
-    SCOPED struct rows figures = {0};
-    SCOPED struct texts failed = {0};
+    SCOPED(rows) figures = {0};
+    SCOPED(texts) failed = {0};
     const char *parts = NULL;
     int status = run_groups(
         &(struct tester){session, &diagnosis->self_test, &runs, &figures, &parts}, error);

@@ -20,7 +20,7 @@ size_t known_values(const struct series *series)
 struct series without_gaps(const struct series *a, const struct series *b)
 {
     struct series known = {0};
-    EACH(value, *a) {
+    EACH_AT(value_at, value, *a) {
         if (b)
             value -= value_at < b->count ? b->items[value_at] : NAN;
         if (isfinite(value))
@@ -31,7 +31,7 @@ struct series without_gaps(const struct series *a, const struct series *b)
 
 struct interval across_values(const struct series *a, const struct series *b, centre_of *centre)
 {
-    SCOPED struct series known = without_gaps(a, b);
+    SCOPED(series) known = without_gaps(a, b);
     struct interval figure = NO_FIGURE;
     if (known.count >= 2)
         figure = centre_interval(centre(known.items, known.count));

@@ -37,7 +37,7 @@ bool is_barrier(const struct row *row)
 /* The deviation of one launch, from its neighbour, so that a change of level does not add to it. */
 static double launch_deviation(const struct series *launches)
 {
-    SCOPED struct series steps = {0};
+    SCOPED(series) steps = {0};
     double median;
 
     for (size_t i = 1; i < launches->count; i++)
@@ -49,7 +49,7 @@ static double launch_deviation(const struct series *launches)
  */
 static double furthest_level(const struct series *with_gaps, double value)
 {
-    SCOPED struct series launches = without_gaps(with_gaps, NULL);
+    SCOPED(series) launches = without_gaps(with_gaps, NULL);
     size_t size = launches.count / STRETCHES;
     double furthest = 0;
 

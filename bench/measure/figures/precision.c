@@ -34,7 +34,7 @@ static double excess(struct interval figure, double target, bool is_percent)
 /* The half-width that batches give on average, where launches do not depend on each other. */
 static double expected_reach(const struct series *launches)
 {
-    SCOPED struct series known = without_gaps(launches, NULL);
+    SCOPED(series) known = without_gaps(launches, NULL);
 
     if (known.count < 2)
         return INFINITY;

@@ -94,7 +94,7 @@ static double plain_exit(const struct result *result, const struct row *row)
 
 static void link_plain_rows(struct result *result)
 {
-    SCOPED_GROUPS struct groups by_exit = {0};
+    SCOPED(groups) by_exit = {0};
 
     EACH(row, result->rows) {
         groups_add(&by_exit,
@@ -118,7 +118,7 @@ void quote_rows(struct result *result)
 {
     bool has_clock = result->host.core_hz > 0 && result->host.tsc_hz > 0;
     enum unit unit = has_clock ? UNIT_CORE : UNIT_TSC;
-    SCOPED struct rows unquoted = {0};
+    SCOPED(rows) unquoted = {0};
 
     EACH(row, result->rows) {
         bool has_figure = row_has(row, CYCLES) || row_has(row, COST);

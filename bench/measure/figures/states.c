@@ -6,7 +6,7 @@ static struct series in_core_cycles(const struct series *launches, enum metric m
 {
     struct series converted = {0};
 
-    EACH(value, launches[metric]) {
+    EACH_AT(value_at, value, launches[metric]) {
         if (value_at < launches[CLOCK].count)
             PUSH(converted, value * CLOCK_CYCLES / launches[CLOCK].items[value_at]);
     }
@@ -16,8 +16,8 @@ static struct series in_core_cycles(const struct series *launches, enum metric m
 struct state_figures state_figures_of(const struct row *row, enum core_state state, double seconds)
 {
     const struct series *launches = row->states[state].launches;
-    SCOPED struct series trips = in_core_cycles(launches, CYCLES);
-    SCOPED struct series costs = in_core_cycles(launches, COST);
+    SCOPED(series) trips = in_core_cycles(launches, CYCLES);
+    SCOPED(series) costs = in_core_cycles(launches, COST);
     struct state_figures figures = {.launch_count = (double)known_values(&launches[CYCLES]),
                                     .cycles = across_launches(&launches[CYCLES]),
                                     .cycles_core = across_launches(&trips),
@@ -104,7 +104,7 @@ static void summarise_state(struct row *row, enum core_state state, double secon
 
 static void describe_clock(struct result *result)
 {
-    SCOPED struct series rates = {0};
+    SCOPED(series) rates = {0};
 
     EACH(row, result->rows) {
         EACH(ticks, row->launches[CLOCK]) {
@@ -134,7 +134,7 @@ static void lead_with(struct row *row, enum core_state leading, double seconds)
 
 void states_summarise(struct result *result)
 {
-    SCOPED_GROUPS struct groups tables = tables_of(result);
+    SCOPED(groups) tables = tables_of(result);
     double seconds = result->method.spent_seconds;
 
     EACH(table, tables) {

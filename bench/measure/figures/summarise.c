@@ -162,7 +162,7 @@ static struct groups judged_by_subject(const struct result *result)
 
 void judge_rows(struct result *result)
 {
-    SCOPED_GROUPS struct groups tables = judged_by_subject(result);
+    SCOPED(groups) tables = judged_by_subject(result);
 
     quote_rows(result);
     EACH(row, result->rows) {
@@ -216,7 +216,7 @@ static struct interval cost_or_zero(const struct row *row)
 
 int compare_with_baseline(struct result *result, const char *baseline, struct error *error)
 {
-    SCOPED_GROUPS struct groups tables = judged_by_subject(result);
+    SCOPED(groups) tables = judged_by_subject(result);
     bool known = false;
 
     if (!result_is(result, KIND_IS_MEASURED))

@@ -67,7 +67,7 @@ static void keep_barrier_and_clear(struct rows *priced)
 
 void conclude_with_costs(struct document *document, const struct group *rows)
 {
-    SCOPED struct rows priced = {0};
+    SCOPED(rows) priced = {0};
     const struct row *whole = NULL;
 
     if (document->conclusion)
@@ -103,7 +103,7 @@ void conclude_with_costs(struct document *document, const struct group *rows)
 
 void conclude_with_verdicts(struct document *document)
 {
-    SCOPED struct texts slower = {0};
+    SCOPED(texts) slower = {0};
 
     if (document->conclusion)
         return;

@@ -115,7 +115,7 @@ static int dearest_first(const void *a, const void *b)
 /* Rows that nobody asked for and that cannot run are left to the list command. */
 static void say_what_is_missing(struct table *table, const struct group *rows)
 {
-    SCOPED_GROUPS struct groups by_status = {0};
+    SCOPED(groups) by_status = {0};
 
     EACH_OF(struct row, row, rows) {
         if (row->status == ROW_FAILED || (row->status > ROW_OK && row->requested_by_name))
@@ -179,7 +179,7 @@ struct table *add_cost_tables(struct document *document, const struct group *row
         if (row->test.verdict == VERDICT_TOO_FEW)
             add_to_footer(table, "There are too few launches to trust these intervals.");
     }
-    EACH(column, table->columns) {
+    EACH_AT(column_at, column, table->columns) {
         if (same_text(column.heading, "vs baseline"))
             table->columns.items[column_at].heading =
                 textf("vs %s", or_else(document->result->baseline, ""));
@@ -238,9 +238,9 @@ void add_cost_notes(struct document *document)
             continue;
         note_evidence(document, &schedule, row);
         has_effects |= row->finding.effect != EFFECT_UNCHECKED;
-        iterations += row->counts.iterations;
-        user_exits += row->counts.user_exits;
-        runs += row->counts.mitigation_runs;
+        iterations += as_number(row->counts.iterations);
+        user_exits += as_number(row->counts.user_exits);
+        runs += as_number(row->counts.mitigation_runs);
     }
     if (result->method.interval_basis)
         ADD_NOTE(document, "Intervals are 95%%, across %s.", result->method.interval_basis);

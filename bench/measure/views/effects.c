@@ -52,7 +52,7 @@ void add_effect_notes(struct document *document)
 
 const char *effects_in_words(const struct group *rows)
 {
-    SCOPED struct texts absent = {0};
+    SCOPED(texts) absent = {0};
     const struct row *cheapest = NULL;
     size_t clearing = 0;
 

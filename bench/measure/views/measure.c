@@ -53,7 +53,7 @@ static void add_exit(struct document *document, const struct group *rows, bool i
 static void add_overview(struct document *document, const struct groups *exits)
 {
     struct table *table = add_table(document, NULL);
-    SCOPED struct texts missing = {0};
+    SCOPED(texts) missing = {0};
 
     EACH(rows, *exits) {
         struct line *line = NULL;
@@ -130,7 +130,7 @@ static void name_kernels_barrier(struct document *document, const struct result 
 
 void build_measurement(struct document *document, const struct result *result)
 {
-    SCOPED_GROUPS struct groups exits = rows_by_subject(result);
+    SCOPED(groups) exits = rows_by_subject(result);
     bool is_overview =
         exits.count > MOST_TABLES && !result->baseline && result->kind != &standalone_kind;
     bool has_costs = false, has_vm = !result->rows.count, uses_parts = has_basis(result);

@@ -10,7 +10,7 @@ static void add_explained(struct document *document, struct table *table, const 
     if (row->reason)
         text = textf("%s. %s: %s", text, label, row->reason);
     note_key(document, &row->key, row->note);
-    EACH(step, row->steps) {
+    EACH_AT(step_at, step, row->steps) {
         text = textf("%s%s %s", text, step_at ? "," : ". Steps:", or_else(step->name, ""));
     }
     if (not_modelled(row))
@@ -34,7 +34,7 @@ static void build_list(struct document *document, const struct result *result)
 {
     struct table *mitigations = add_table(document, NULL);
     struct table *exits = add_table(document, NULL);
-    SCOPED_GROUPS struct groups kinds_of_exit = {0};
+    SCOPED(groups) kinds_of_exit = {0};
     size_t usable[2] = {0, 0};
 
     EACH(row, result->rows) {
@@ -56,8 +56,8 @@ static void build_list(struct document *document, const struct result *result)
 
 static void add_self_test(struct document *document, const struct self_checks *checks)
 {
-    SCOPED_GROUPS struct groups groups = {0};
-    SCOPED struct texts sources = {0};
+    SCOPED(groups) groups = {0};
+    SCOPED(texts) sources = {0};
 
     EACH(check, *checks) {
         groups_add(&groups, or_else(check->group, ""), check);

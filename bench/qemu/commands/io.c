@@ -171,7 +171,8 @@ static int run(struct call *call, struct error *error)
     return status;
 }
 
-static PARSER(parse_guest)
+static int parse_guest(UNUSED const struct option_spec *spec, void *field, char *value,
+                       struct error *error)
 {
     for (size_t i = 0; i < COUNT(guests); i++) {
         if (same_text(value, guests[i]->name)) {

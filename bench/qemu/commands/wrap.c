@@ -191,7 +191,7 @@ static void finish_subject(const struct wrapper *wrapper, struct subject *subjec
 static void finish_result(const struct wrapper *wrapper, struct result *result)
 {
     result->method.seconds = wrapper->seconds;
-    result->method.vcpu_threads = (double)wrapper->threads;
+    result->method.vcpu_threads = (int64_t)wrapper->threads;
     result->method.hold = flag_of(wrapper->spec.held != NULL);
     if (wrapper->source.launches == 1)
         result->method.interval_basis =
@@ -255,7 +255,7 @@ static int run_job(struct wrapper *wrapper, struct error *error)
 
 static int run(struct call *call, struct error *error)
 {
-    SCOPED_MEMORY struct wrapper *wrapper = allocate(1, sizeof(*wrapper));
+    SCOPED_POINTER(struct wrapper) wrapper = allocate(1, sizeof(*wrapper));
     wrapper->call = call;
     wrapper->source = (struct source){.label = "the command",
                                       .launch = launch_command,

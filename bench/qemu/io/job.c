@@ -28,7 +28,7 @@ static void open_source(struct io_job *job, struct source *source, struct io_sou
     struct session *session = job->session;
     cpu_set_t cpus = io_cpus(&session->env.host, self->what.vcpus);
     struct pinning pinning = cpus_plan(&session->env.host, self->what.vcpus);
-    SCOPED struct texts others = {0};
+    SCOPED(texts) others = {0};
 
     source->self = self;
     source->what = "the guest under QEMU";

@@ -113,7 +113,7 @@ static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment,
                    struct tool_run *run, struct error *error)
 {
     struct counts before = counts_now(vm, treatment);
-    SCOPED_MEMORY struct bytes output = {0};
+    SCOPED(bytes) output = {0};
 
     vm->preload.shared->held = (int32_t)treatment;
     int status = linux_vm_run(vm, command, &output, error);

@@ -114,7 +114,7 @@ static void add_exit_rates(const struct subject *subject, const struct io_source
         row->exits_per_second = (double)self->user_exits[treatment] / self->seconds[treatment];
         /* So that a count of none is recorded too. */
         if (self->has_statistics)
-            row->counts.kvm_user_exits = (double)subject->counts[treatment].kvm_user_exits;
+            row->counts.kvm_user_exits = (int64_t)subject->counts[treatment].kvm_user_exits;
     }
 }
 
@@ -137,7 +137,7 @@ static int run(struct io_job *job, struct error *error)
     session->result->method.miscounted_runs = 0;
     for (size_t i = 0; i < job->count; i++) {
         add_exit_rates(job->sources[i].subjects.items[0], &job->cases[i]);
-        session->result->method.miscounted_runs += (double)job->cases[i].miscounts;
+        session->result->method.miscounted_runs += (int64_t)job->cases[i].miscounts;
         if (job->cases[i].miscounts)
             result_warn(session->result,
                         "In %lu runs of %s the counts of exits disagreed. Those runs were left out "

@@ -82,7 +82,7 @@ static void add_workload(struct table *table, struct table *drawn, const struct 
 
 static void build(struct document *document, const struct result *result)
 {
-    SCOPED_GROUPS struct groups workloads = rows_by_subject(result), blocks = {0};
+    SCOPED(groups) workloads = rows_by_subject(result), blocks = {0};
     struct table *costs = add_table(document, "Added to each operation");
 
     costs->is_detail = !result->baseline;

@@ -4,7 +4,7 @@
 
 static void build(struct document *document, const struct result *result)
 {
-    SCOPED_GROUPS struct groups reasons = rows_by_subject(result);
+    SCOPED(groups) reasons = rows_by_subject(result);
     struct table *rates = add_detail(document, "Userspace exits, on all vCPUs over the whole run");
     const struct group *busiest = NULL;
     double most = -1;

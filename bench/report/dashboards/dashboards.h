@@ -10,7 +10,10 @@ struct sample {
     bool rises_are_bad; /* and it lies clear of 0, so that a tracker may take its ratio */
 };
 
-NAMED_LIST(samples, struct sample);
+struct samples {
+    struct sample *items;
+    size_t count;
+};
 
 /* samples.c. A label without a value is left out. */
 void add_label(struct properties *labels, const char *name, const char *value);
@@ -26,7 +29,7 @@ void add_row_samples(struct samples *samples, const struct result *result, const
 /* None for a kind of result that has no figures to follow. */
 struct samples samples_of(const struct result *result);
 void samples_free(struct samples *samples);
-#define SCOPED_SAMPLES __attribute__((cleanup(samples_free)))
+FREED_BY(samples, samples_free);
 /* The values of its labels, and the CPU and back end, since trackers match rows by name. */
 const char *sample_name(const struct result *result, const struct sample *sample);
 

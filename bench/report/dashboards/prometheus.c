@@ -54,7 +54,7 @@ static void write_info(FILE *out, const struct result *result)
         fputs("# HELP exitbench_warning What to know before the figures are used\n"
               "# TYPE exitbench_warning gauge\n",
               out);
-    SCOPED_INDEX struct index seen = {0};
+    SCOPED(index) seen = {0};
     EACH(warning, result->warnings) {
         if (index_repeats(&seen, warning))
             continue;
@@ -66,9 +66,9 @@ static void write_info(FILE *out, const struct result *result)
 
 bool render_prometheus(const struct result *result, FILE *out)
 {
-    SCOPED_SAMPLES struct samples samples = samples_of(result);
-    SCOPED_GROUPS struct groups families = {0};
-    SCOPED_INDEX struct index seen = {0};
+    SCOPED(samples) samples = samples_of(result);
+    SCOPED(groups) families = {0};
+    SCOPED(index) seen = {0};
 
     /* A host with no VM still has a file to write. */
     if (!samples.count && !view_of(result)->may_lack_samples)

@@ -39,7 +39,7 @@ void label_marks(struct properties *labels, bool unverified, enum basis basis, b
 void add_row_samples(struct samples *samples, const struct result *result, const struct row *row,
                      const char *group)
 {
-    SCOPED struct properties labels = labels_of(&row->key);
+    SCOPED(properties) labels = labels_of(&row->key);
     bool is_cost = quotes_cost(row);
 
     add_label(&labels, "route", row->variant.route);
@@ -83,7 +83,7 @@ void samples_free(struct samples *samples)
 
 const char *sample_name(const struct result *result, const struct sample *sample)
 {
-    SCOPED struct texts words = {0};
+    SCOPED(texts) words = {0};
     struct host_key host = host_key_of(result);
 
     EACH(property, sample->labels) {

@@ -50,7 +50,7 @@ static void write_text(FILE *out, const char *before, const char *text, bool is_
 
 bool render_tap(const struct result *result, FILE *out)
 {
-    SCOPED struct test_points points = {0};
+    SCOPED(test_points) points = {0};
 
     if (view_of(result)->add_tests)
         view_of(result)->add_tests(&points, result);
@@ -64,7 +64,7 @@ bool render_tap(const struct result *result, FILE *out)
     EACH(warning, result->warnings) {
         write_text(out, "\n# warning: ", warning, false);
     }
-    EACH(point, points) {
+    EACH_AT(point_at, point, points) {
         bool is_skipped = point.outcome != OUTCOME_PASS && point.outcome != OUTCOME_FAIL;
         write_text(
             out, textf("\n%sok %zu - ", point.outcome == OUTCOME_FAIL ? "not " : "", point_at + 1),

@@ -26,8 +26,8 @@ static bool write_unless_empty(const json_t *value, FILE *out)
 /* For customSmallerIsBetter. It alerts on a ratio, so it gets no figure that could be 0. */
 bool render_benchmark_action(const struct result *result, FILE *out)
 {
-    SCOPED_SAMPLES struct samples samples = samples_of(result);
-    SCOPED_INDEX struct index seen = {0};
+    SCOPED(samples) samples = samples_of(result);
+    SCOPED(index) seen = {0};
     json_auto_t *entries = json_array();
 
     EACH(sample, samples) {
@@ -49,8 +49,8 @@ bool render_benchmark_action(const struct result *result, FILE *out)
 bool render_bencher(const struct result *result, FILE *out)
 {
     enum { LONGEST_NAME = 1024 };
-    SCOPED_SAMPLES struct samples samples = samples_of(result);
-    SCOPED_INDEX struct index seen = {0};
+    SCOPED(samples) samples = samples_of(result);
+    SCOPED(index) seen = {0};
     json_auto_t *benchmarks = json_object();
 
     EACH(sample, samples) {

@@ -46,8 +46,8 @@ static int build_for_probe(const struct tuner *tuner, struct mitigation *mitigat
 static int probe(void *self, const struct candidates *candidates, struct error *error)
 {
     const struct tuner *tuner = self;
-    SCOPED_MEMORY struct mitigation *built = allocate(candidates->count, sizeof(*built));
-    SCOPED struct sequence_effects effects = {0};
+    SCOPED_POINTER(struct mitigation) built = allocate(candidates->count, sizeof(*built));
+    SCOPED(sequence_effects) effects = {0};
     int status = STATUS_OK;
 
     for (size_t i = 0; i < candidates->count && !status; i++) {
@@ -57,7 +57,7 @@ static int probe(void *self, const struct candidates *candidates, struct error *
     }
     if (!status)
         status = effects_find(&tuner->predictors, &effects, error);
-    EACH(effect, effects) {
+    EACH_AT(effect_at, effect, effects) {
         candidates->items[effect_at]->finding = effect.finding;
         mitigation_release(&built[effect_at]);
     }
@@ -68,7 +68,7 @@ static int probe(void *self, const struct candidates *candidates, struct error *
 static int time_together(const struct tuner *tuner, const struct candidates *candidates,
                          double seconds, struct result **result, struct error *error)
 {
-    SCOPED struct texts names = {0};
+    SCOPED(texts) names = {0};
 
     EACH(candidate, *candidates) {
         PUSH(names, candidate->mitigation);
@@ -100,7 +100,7 @@ static int time_together(const struct tuner *tuner, const struct candidates *can
 static int time_in_batches(const struct tuner *tuner, const struct candidates *candidates,
                            bool *is_even, struct error *error)
 {
-    SCOPED struct texts states = {0};
+    SCOPED(texts) states = {0};
 
     for (size_t first = 0; first < candidates->count; first += TIMED_TOGETHER) {
         struct candidates some = {candidates->items + first,
@@ -238,7 +238,7 @@ static int check_work_rises(struct tuner *tuner, struct error *error)
 static int search(struct tuner *tuner, struct error *error)
 {
     struct tuning *tuning = tuner->tuning;
-    SCOPED struct candidates winners = {0};
+    SCOPED(candidates) winners = {0};
     struct candidate *winner;
     double margin = NAN;
 

@@ -21,7 +21,7 @@ static int count_replaced(const struct predictors *predictors, struct sequence_e
                           uint32_t calls, struct error *error)
 {
     double depth = predictors->return_depth;
-    SCOPED struct probe_readings readings = {0};
+    SCOPED(probe_readings) readings = {0};
     bool all_lost = true;
 
     if (isnan(depth) || predictors->prober.has_shadow_stack)
@@ -69,7 +69,7 @@ static int judge(const struct predictors *predictors, struct sequence_effect *ef
 int effects_find(const struct predictors *predictors, struct sequence_effects *effects,
                  struct error *error)
 {
-    SCOPED struct probe_readings readings = {0};
+    SCOPED(probe_readings) readings = {0};
 
     EACH(effect, *effects) {
         enum job_kind kind = effect.probe == PROBE_HISTORY ? JOB_HISTORY : JOB_PENDING_RETURNS;

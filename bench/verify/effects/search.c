@@ -56,7 +56,7 @@ static int find_edges(const struct search *search, double least_margin, struct c
                       struct error *error)
 {
     for (;;) {
-        SCOPED struct candidates wanted = {0};
+        SCOPED(candidates) wanted = {0};
         edges->count = 0;
         for (size_t first = 0, edge; first < search->all.count; first += search->width) {
             size_t place = advance(search, search->all.items + first, least_margin, &edge);
@@ -113,7 +113,7 @@ static int confirm(const struct search *search, struct candidate *candidate, dou
 int search_cheapest(const struct search *search, double least_margin, struct candidate **winner,
                     struct error *error)
 {
-    SCOPED struct candidates edges = {0};
+    SCOPED(candidates) edges = {0};
 
     *winner = NULL;
     TRY(find_edges(search, least_margin, &edges, error));
@@ -123,7 +123,7 @@ int search_cheapest(const struct search *search, double least_margin, struct can
     if (edges.count > FINAL_LINES)
         TRY(time_and_sort(search, &edges, error));
     for (size_t first = 0; first < edges.count && !*winner; first += FINAL_LINES) {
-        SCOPED struct candidates finalists = {0};
+        SCOPED(candidates) finalists = {0};
         for (size_t i = first; i < LEAST(first + FINAL_LINES, edges.count); i++)
             add_with_neighbours(search, edges.items[i], &finalists);
         TRY(time_and_sort(search, &finalists, error));

@@ -34,7 +34,7 @@ static int read_controls(struct predictors *predictors, struct error *error)
          {.kind = JOB_LAST_RETURN, .nested = MOST_RETURNS},
          {.kind = JOB_LAST_RETURN},
          LEAST_BRANCH_SIGNAL}};
-    SCOPED struct probe_readings readings = {0};
+    SCOPED(probe_readings) readings = {0};
 
     for (size_t i = 0; i < COUNT(probes); i++) {
         add(&readings, probes[i].positive);
@@ -61,11 +61,13 @@ static uint32_t size_of_job(const struct probe_readings *readings, size_t index)
     return readings->items[index].job.chain_length + readings->items[index].job.nested;
 }
 
+NAMED_LIST(presences, enum presence);
+
 /* The first of the readings from which the predictor has forgotten; or their count. */
 static size_t first_forgotten(const struct predictors *predictors,
                               const struct probe_readings *readings)
 {
-    SCOPED LIST(enum presence) found = {0};
+    SCOPED(presences) found = {0};
     bool is_history = readings->items[0].job.kind == JOB_HISTORY;
 
     EACH(reading, *readings) {
@@ -83,7 +85,7 @@ static size_t first_forgotten(const struct predictors *predictors,
 static int find_size(const struct predictors *predictors, struct probe_readings *coarse,
                      double *size, struct error *error)
 {
-    SCOPED struct probe_readings fine = {0};
+    SCOPED(probe_readings) fine = {0};
 
     *size = NAN;
     TRY(read_all(predictors, coarse, error));
@@ -106,7 +108,7 @@ static int find_recorded_kinds(struct predictors *predictors, struct history *hi
 {
     static const char *const names[] = {"conditional", "jump", "indirect-jump", "call", "return"};
     enum branch_kind end = predictors->prober.has_shadow_stack ? BRANCH_CALL : BRANCH_KINDS;
-    SCOPED struct probe_readings readings = {0};
+    SCOPED(probe_readings) readings = {0};
 
     for (enum branch_kind kind = 0; kind < end; kind++)
         add(&readings, (struct probe_job){.kind = JOB_HISTORY,
@@ -127,7 +129,7 @@ static int measure_history(struct predictors *predictors, struct history *histor
 {
     static const uint32_t lengths[] = {0,  8,   16,  24,  32,  40,  48,  56,  64,  80,
                                        96, 112, 128, 160, 176, 192, 208, 256, 320, 400};
-    SCOPED struct probe_readings coarse = {0};
+    SCOPED(probe_readings) coarse = {0};
 
     for (size_t i = 0; i < COUNT(lengths); i++)
         add(&coarse, job_of_size(JOB_HISTORY, lengths[i]));
@@ -149,7 +151,7 @@ static int measure_history(struct predictors *predictors, struct history *histor
 static int measure_returns(struct predictors *predictors, struct return_stack *returns,
                            struct error *error)
 {
-    SCOPED struct probe_readings coarse = {0};
+    SCOPED(probe_readings) coarse = {0};
     double nested;
 
     for (uint32_t n = 0; n <= MOST_RETURNS; n += RETURNS_STEP)

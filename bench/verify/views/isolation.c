@@ -9,7 +9,7 @@ static void add_map(struct document *document, const struct isolation *map,
     static const char *const marks[ISOLATION_OUTCOMES] = {
         [ISOLATION_PASS] = "ok", [ISOLATION_LEAK] = "LEAK"};
     struct table *table = add_table(document, textf("%s: %s", direction_names[direction], title));
-    SCOPED_GROUPS struct groups cpus = {0};
+    SCOPED(groups) cpus = {0};
     const char *previous = NULL, *first = NULL;
     struct line *line = NULL;
 
@@ -38,7 +38,7 @@ static void add_map(struct document *document, const struct isolation *map,
 static void build(struct document *document, const struct result *result)
 {
     const struct isolation *map = isolation_of(result);
-    SCOPED_INDEX struct index reasons = {0};
+    SCOPED(index) reasons = {0};
     const struct job_times *worst = NULL;
 
     document->conclusion =

@@ -20,7 +20,7 @@ static double along(const struct tuning *tuning, const struct candidate *candida
 static void draw(FILE *out, const struct tuning *tuning, size_t x, size_t y, const char *title)
 {
     struct plot plot = {{0, 1}, {0, 1}, name_of_setting(tuning, x), name_of_setting(tuning, y)};
-    SCOPED struct candidates drawn = {0};
+    SCOPED(candidates) drawn = {0};
     bool is_map = y < tuning->settings.count;
     char move = 'M';
 

@@ -59,7 +59,7 @@ static void build(struct document *document, const struct result *result)
     if (result->functional_only == FLAG_YES)
         ADD_NOTE(document,
                  "An emulator has no predictors to probe, so every effect is inconclusive.");
-    SCOPED struct texts shown = {0};
+    SCOPED(texts) shown = {0};
     EACH(found, findings_of(result)->rows) {
         note_row(document, &found->row);
         if (found->row.finding.effect == EFFECT_SHOWN)

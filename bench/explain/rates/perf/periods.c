@@ -34,7 +34,7 @@ static int end_recording(struct perf_reader *reader, struct error *error)
     size_t count = reader->intervals.count, places = 0;
     double usual = INFINITY, steady = 0; /* a length that two intervals in a row have */
 
-    EACH(interval, reader->intervals) {
+    EACH_AT(interval_at, interval, reader->intervals) {
         places = MOST(places, interval.places);
         if (interval_at &&
             fabs(interval.elapsed / reader->intervals.items[interval_at - 1].elapsed - 1) < 0.1)
@@ -51,7 +51,7 @@ static int end_recording(struct perf_reader *reader, struct error *error)
     for (size_t i = 1; i + 1 < count; i++)
         varies |=
             reader->intervals.items[i].has_threads && reader->intervals.items[i].places < places;
-    EACH(interval, reader->intervals) {
+    EACH_AT(interval_at, interval, reader->intervals) {
         bool is_inner = interval_at > 0 && interval_at + 1 < count;
         double stated = interval.counts[DURATION] / 1e9;
         if (stated > 1.5 * interval.elapsed || (is_inner && 1.5 * interval.elapsed < steady) ||

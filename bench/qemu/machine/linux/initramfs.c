@@ -158,7 +158,7 @@ int initramfs_provide(struct linux_guest *guest, const struct workload *workload
         return STATUS_OK;
     TRY(inherited_file(NULL, 0, fd, error));
     struct archive archive = {.out = allocated(fdopen(dup(*fd), "w"))};
-    SCOPED struct texts drivers = kernel_drivers(guest);
+    SCOPED(texts) drivers = kernel_drivers(guest);
     int status = add_contents(&archive, &drivers, for_disk ? "fio" : "iperf3", error);
 
     fclose(archive.out);

@@ -60,7 +60,7 @@ int linux_vm_run(struct linux_vm *vm, const char *command, struct bytes *output,
 
 int linux_vm_do(struct linux_vm *vm, const char *command, struct error *error)
 {
-    SCOPED_MEMORY struct bytes output = {0};
+    SCOPED(bytes) output = {0};
     return linux_vm_run(vm, command, &output, error);
 }
 
