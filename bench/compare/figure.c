@@ -1,7 +1,7 @@
 /* Picks the state and the unit that runs have in common. */
 #include "bench/compare/figure.h"
 
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 
 static bool has_state(const struct run *run, enum core_state state)
 {

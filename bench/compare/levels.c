@@ -2,7 +2,7 @@
 #include "bench/compare/levels.h"
 
 #include "bench/cli/files.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/measure/load.h"
 
 #define FIRST_LEVEL "accepted"

@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 
 #include "bench/import/read.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 
 int results_load(const char *path, struct results *results, struct error *error)
 {

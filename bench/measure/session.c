@@ -2,7 +2,7 @@
 #include "bench/measure/session.h"
 
 #include "bench/measure/figures/precision.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/measure/figures/without_barrier.h"
 #include "bench/measure/subject.h"
 #include "host-vmm/kvm/machine.h"

@@ -2,7 +2,7 @@
 #include "bench/measure/subject.h"
 
 #include "bench/measure/describe.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 
 enum { ROUNDS_KEPT = 1024 };
 

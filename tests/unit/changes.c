@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "bench/compare/compare.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "lib/method/estimate.h"
 
 /* Student's t at 95%, by degrees of freedom. */

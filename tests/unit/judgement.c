@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/verify/effects/probes.h"
 #include "host-vmm/sites/driver.h"
 

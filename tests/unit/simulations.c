@@ -1,7 +1,7 @@
 /* Seeded simulations through the whole engine: of a core that is alone or shared, and of memory. */
 #include "tests/unit/unit.h"
 
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "lib/method/core.h"
 #include "lib/method/random.h"
 #include "tests/support/levels.h"

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/qemu/records.h"
 #include "lib/method/estimate.h"
 

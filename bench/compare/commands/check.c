@@ -6,7 +6,7 @@
 #include "bench/compare/levels.h"
 #include "bench/measure/commands/measure.h"
 #include "bench/measure/describe.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/measure/load.h"
 #include "bench/report/view.h"
 #include "bench/verify/effects/probes.h"

@@ -1,7 +1,7 @@
 /* `report`: one result as it is, or many as a fleet. Those are read one at a time. */
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/measure/load.h"
 #include "bench/measure/session.h"
 #include "bench/result/identity.h"

@@ -3,7 +3,7 @@
 
 #include "bench/cli/progress.h"
 #include "bench/compare/compare.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "lib/method/random.h"
 
 #define DEFAULT_SECONDS 25.0

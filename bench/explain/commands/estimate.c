@@ -5,7 +5,7 @@
 #include "bench/explain/rates/read.h"
 #include "bench/explain/views/price_words.h"
 #include "bench/import/read.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/measure/load.h"
 #include "bench/measure/session.h"
 

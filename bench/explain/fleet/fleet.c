@@ -2,7 +2,7 @@
 #include "bench/cli/command.h"
 #include "bench/explain/price/price.h"
 #include "bench/explain/views/price_words.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/measure/load.h"
 #include "bench/measure/session.h"
 

@@ -1,7 +1,7 @@
 /* Makes one row of each pool, with its interval across results and its outliers. */
 #include "bench/explain/fleet/pooled.h"
 
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 
 /* An outlier is this many robust deviations from its group's median, and far enough to matter. */
 #define OUTLIER_DEVIATIONS 3.5

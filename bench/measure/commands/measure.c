@@ -2,10 +2,10 @@
 #include "bench/measure/commands/measure.h"
 
 #include "bench/measure/describe.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/measure/figures/without_barrier.h"
 #include "bench/measure/lasting.h"
-#include "bench/measure/run.h"
+#include "bench/measure/auxiliary.h"
 #include "bench/result/kernel.h"
 #include "bench/verify/effects/probes.h"
 #include "bench/verify/findings.h"

@@ -1,5 +1,5 @@
 /* Makes intervals from series of launches, and verdicts from intervals. */
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 
 /*
  * In cycles. A short loop can repeat to the hundredth in every launch, and two copies of one

@@ -1,5 +1,5 @@
 /* Allows for the levels of speed at which a machine stays for seconds. */
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 
 /*
  * What launches cannot show, as a share of the figure at 95%. A known cost reads true to 0.1%, in

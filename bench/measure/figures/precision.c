@@ -1,7 +1,7 @@
 /* Decides when --precision has been reached, and reports whether it was. */
 #include "bench/measure/figures/precision.h"
 
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "lib/method/estimate.h"
 
 enum { FIRST_LOOK = 20 };

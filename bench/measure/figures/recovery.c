@@ -1,5 +1,5 @@
 /* What a barrier leaves behind: for some exits, or for good. */
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 
 /* A plain exit moves by a few percent with no barrier, so a smaller excess counts as none. */
 #define SLOWER_SHARE 0.05

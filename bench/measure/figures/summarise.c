@@ -1,5 +1,5 @@
 /* Works out each row's figures and verdict. Every interval here is taken across launches. */
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 
 #include "bench/result/kernel.h"
 

@@ -3,7 +3,7 @@
 
 #include "bench/cli/command.h"
 #include "bench/measure/describe.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/measure/launches.h"
 #include "bench/qemu/records.h"
 #include "bench/qemu/wrap/program.h"

@@ -1,5 +1,5 @@
 /* The rows of our own polling guest. */
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/qemu/io/slices.h"
 #include "bench/qemu/machine/threads.h"
 

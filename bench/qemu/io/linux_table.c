@@ -1,6 +1,6 @@
 /* The rows of the VMSCAPE table, and all that must hold before the first of them starts. */
 #include "bench/cli/progress.h"
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/qemu/io/linux_runs.h"
 #include "bench/qemu/machine/links.h"
 #include "bench/qemu/machine/linux/initramfs.h"

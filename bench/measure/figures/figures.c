@@ -1,5 +1,5 @@
 /* Works out each row's figures with the core alone and shared, and picks the leading state. */
-#include "bench/measure/figures/summarise.h"
+#include "bench/measure/figures/figures.h"
 #include "lib/method/core.h"
 
 static struct series in_core_cycles(const struct series *launches, enum metric metric)

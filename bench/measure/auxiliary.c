@@ -1,5 +1,5 @@
 /* Gives an auxiliary run a session of its own, and adds those that a mitigated host needs. */
-#include "bench/measure/run.h"
+#include "bench/measure/auxiliary.h"
 
 #include "bench/measure/describe.h"
 #include "bench/measure/figures/without_barrier.h"
