@@ -4,7 +4,7 @@
 #include "bench/compare/compare.h"
 #include "bench/compare/gate.h"
 #include "bench/compare/levels.h"
-#include "bench/measure/commands/measure.h"
+#include "bench/measure/run.h"
 #include "bench/measure/describe.h"
 #include "bench/measure/figures/figures.h"
 #include "bench/measure/load.h"

@@ -1,5 +1,5 @@
 /* `measure`, the default command: one row for each exit and mitigation, in our own VMM. */
-#include "bench/measure/commands/measure.h"
+#include "bench/measure/run.h"
 
 #include "bench/measure/describe.h"
 #include "bench/measure/figures/figures.h"
