@@ -27,7 +27,7 @@ LINK_GUEST = $(LD) -T $< -n --build-id=none -z noexecstack \
 sources = $(sort $(filter-out %/offsets.c,$(shell find $(1) -name '*.c' -o -name '*.asm')))
 objects = $(patsubst %.c,$(B)/$(1)/%.o,$(patsubst %.asm,$(B)/nasm/%.o,$(2)))
 
-PRELOAD_SOURCES := $(call sources,bench/qemu/preload/library)
+PRELOAD_SOURCES := $(wildcard bench/qemu/preload/library/*.c)
 HOST_SOURCES := $(filter-out $(PRELOAD_SOURCES),$(call sources,asm lib host-vmm bench))
 HOST_OBJECTS := $(call objects,host,$(HOST_SOURCES))
 GUEST_OBJECTS := $(call objects,guest,$(call sources,boot asm guest lib/method))

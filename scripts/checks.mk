@@ -101,7 +101,7 @@ $(B)/helpers/vmm-asan: $(call objects,asan,$(HOST_SOURCES))
 	clang $(SANITISE) -fsanitize=fuzzer-no-link -no-pie -o $@ $^ $(LIBS)
 
 $(B)/helpers/vmm-faulty: $(B)/host/tests/support/faulty_kvm.o $(HOST_OBJECTS)
-	$(CC) $(STATIC) -no-pie -Wl,--wrap=ioctl,--wrap=hot_loop_run,--wrap=launch_begin -o $@ $^ $(LIBS)
+	$(CC) $(STATIC) -no-pie -Wl,--wrap=ioctl,--wrap=testbed_run_loop,--wrap=launch_begin -o $@ $^ $(LIBS)
 
 WORLD := $(wildcard tests/world/*.c)
 WRAPPED = $(shell sed -n 's/.*WRAPPED.[^,]*, \([a-z_]*\).*/-Wl,--wrap=\1/p' $(WORLD))

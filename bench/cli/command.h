@@ -84,6 +84,9 @@ int call_parse(struct call *call, char **arguments, struct error *error);
 void call_free(struct call *call);
 void call_explain(const struct call *call);
 
+/* hints.c. A word that names no file is more likely a mistyped command than a missing image. */
+int check_first_word(const char *word, struct error *error);
+
 /* values.c. Parsers for struct option_spec, with the type of the field that each fills. */
 parser parse_flag;    /* bool */
 parser parse_text;    /* const char * */

@@ -58,9 +58,6 @@ static void migrate(struct result *result, const json_t *record)
 {
     EACH_AT(row_at, row, result->rows) {
         add_reach(&row->key, as_number(row->counts.user_exits));
-        /* Before 1.2, only the state that a row leads with had its cost in core cycles. */
-        if (row->rounds && row_has(row, COST_CORE))
-            row->states[row_leading_state(row)].cost_core = row->figures[COST_CORE];
         row_set_mitigation(row, row->key.mitigation);
         /* Before 2.0, a list had this in a field of its own. */
         if (same_text(result->kind->name, "list") && row->key.exit && !row->key.reach)

@@ -3,6 +3,7 @@
 
 #include "bench/measure/after_barrier.h"
 #include "bench/measure/perf_counters.h"
+#include "bench/result/kernel.h"
 
 /* A block that has run, and has not yet been looked at. */
 struct raw_block {
@@ -307,4 +308,47 @@ int exits_measure(struct session *session, const struct chosen_exits *chosen, st
     for (size_t i = 0; i < chosen->count; i++)
         free(sources[i].subjects.items);
     return status;
+}
+
+static bool any_reaches(const struct chosen_exits *exits, enum reach reach)
+{
+    EACH(exit, *exits) {
+        if (exit.type->reach == reach)
+            return true;
+    }
+    return false;
+}
+
+/* Whether a mitigation will run in the VMM after a real exit. */
+static bool runs_after_a_real_exit(const struct session *session, const struct chosen_exits *exits)
+{
+    bool mitigation = false;
+
+    for (size_t i = 1; i < session->plan.count; i++)
+        mitigation |= !session->plan.entries[i].mitigation.reason;
+    return mitigation && any_reaches(exits, REACH_USER_EXIT) &&
+           !site_refuses(session->env.site, OFFERS_NO_GUEST);
+}
+
+static bool has_exit(const struct chosen_exits *exits, const char *name)
+{
+    EACH(exit, *exits) {
+        if (same_text(exit.type->name, name))
+            return true;
+    }
+    return false;
+}
+
+void exits_add_parts(struct chosen_exits *chosen, const struct session *session)
+{
+    enum barrier_reach reach = kernel_barrier_of(&session->result->host).reach;
+    bool has_free_path =
+        reach && reach < BARRIER_ON_ENTRY && runs_after_a_real_exit(session, chosen);
+    bool can_rebuild = has_free_path && reach == BARRIER_TO_USERSPACE && has_exit(chosen, "outl");
+
+    EACH_AT(i, exit, session->exits) {
+        if ((has_free_path && exit.reach == REACH_KVM_RUN) ||
+            (can_rebuild && same_text(exit.name, KERNEL_PART)))
+            exits_add(chosen, &session->exits.items[i], false);
+    }
 }

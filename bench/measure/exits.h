@@ -15,6 +15,8 @@ void exits_add(struct chosen_exits *chosen, const struct exit_type *exit, bool n
 int exits_choose(struct chosen_exits *chosen, const struct exit_types *exits, const char *name,
                  struct error *error);
 void exits_keep_without_vm(struct chosen_exits *chosen);
+/* Where the kernel has a barrier of its own, adds the parts of an exit that are free of it. */
+void exits_add_parts(struct chosen_exits *chosen, const struct session *session);
 
 /* Whether the exit works in a throwaway launch: STATUS_UNAVAILABLE, with the reason, if not. */
 int exit_try(const struct session *session, const struct exit_type *exit, struct error *error);

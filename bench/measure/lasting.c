@@ -2,7 +2,6 @@
 #include "bench/measure/lasting.h"
 
 #include "bench/measure/figures/figures.h"
-#include "bench/measure/auxiliary.h"
 
 #define READING_SECONDS 0.25
 enum { READINGS = 3 }; /* that must all show it, since a neighbour can slow one */
@@ -25,36 +24,37 @@ static bool plans_a_barrier(const struct session *session, const char *const *de
     return found;
 }
 
-static int read_loopback(const struct session *session, struct result **reading)
+static int read_loopback(const struct lasting *lasting, struct result **reading)
 {
     struct auxiliary_run run = {.site = "vmm",
                                 .exits = (const char *[]){"tcp-loopback", NULL},
                                 .mitigations = NO_NAMES,
                                 .seconds = READING_SECONDS};
 
-    return auxiliary_run(session, run, reading, &(struct error){0});
+    return lasting->run(lasting->session, run, reading, &(struct error){0});
 }
 
-int lasting_begin(const struct session *session, const char *const *defaults,
-                  struct result **before)
+int lasting_begin(struct lasting *lasting, const char *const *defaults)
 {
+    const struct session *session = lasting->session;
     uint64_t launches = session->request->launches;
 
-    *before = NULL;
     if (session->env.host.emulated || (launches && launches < ENOUGH_LAUNCHES) ||
         !plans_a_barrier(session, defaults))
         return STATUS_OK;
-    return read_loopback(session, before);
+    return read_loopback(lasting, &lasting->before);
 }
 
-int lasting_end(const struct session *session, const struct result *before)
+int lasting_end(const struct lasting *lasting)
 {
+    const struct session *session = lasting->session;
+    const struct result *before = lasting->before;
     const struct lasting_effect *seen = &session->result->tcp_loopback;
     bool is_slower = before != NULL;
 
     for (int i = 0; i < READINGS && is_slower; i++) {
         struct result *after;
-        TRY(read_loopback(session, &after));
+        TRY(read_loopback(lasting, &after));
         is_slower = after && has_lasting_effect(session->result, before->rows.items[0],
                                                 after->rows.items[0]);
         result_free(after);

@@ -6,6 +6,35 @@
 
 #include "bench/import/read.h"
 #include "bench/measure/figures/figures.h"
+#include "bench/result/kernel.h"
+
+static void summarise_runs(struct row *row)
+{
+    enum metric metric = row->runs[RATE].count ? RATE : CYCLES;
+    if (!row->runs[metric].count)
+        return;
+    row->spread.results = (double)row->runs[metric].count;
+    row->figures[metric] = lone_value(row->runs[metric].items[0]);
+    summarise_series(row, row->runs, trimmed_centre);
+}
+
+void summarise_loaded(struct result *result)
+{
+    if (!result->document && result->source) {
+        EACH(row, result->rows) {
+            summarise_runs(row);
+        }
+    } else if (!result->document) {
+        estimate_rows(result, false);
+        judge_rows(result);
+    }
+    if (result_is(result, KIND_IS_MEASURED))
+        mark_rows_with_kernel_barrier(result);
+    quote_rows(result);
+    /* Even a record with only the fixed fields must say so in every format. */
+    if (same_text(result->host.backend, "emulated") && result->functional_only == FLAG_UNKNOWN)
+        result_mark_functional(result, "the CPU is emulated");
+}
 
 int results_load(const char *path, struct results *results, struct error *error)
 {

@@ -3,6 +3,9 @@
 
 #include "bench/result/result.h"
 
+/* Gives a log or another tool's output its figures and verdicts. A saved result gains only what it
+ * lacks. */
+void summarise_loaded(struct result *result);
 /* Appends the file's results, each with its figures. */
 int results_load(const char *path, struct results *results, struct error *error);
 /* The same for measurements that are kept together. It lets their saved documents go. */

@@ -1,44 +1,21 @@
-/* `measure`, the default command: one row for each exit and mitigation, in our own VMM. */
+/*
+ * The main job, and the command `measure`. A run has four steps:
+ *
+ *   plan      choose the exits and the mitigations, and try each one once;
+ *   launch    time them in shuffled rounds, in many fresh processes (launches.c);
+ *   estimate  give each row its figures, with intervals across the launches (figures/figures.c);
+ *   quote     choose the one figure of each row, and its verdict (figures/quoted.c).
+ */
 #include "bench/measure/run.h"
 
 #include "bench/measure/describe.h"
 #include "bench/measure/figures/figures.h"
+#include "bench/measure/figures/precision.h"
 #include "bench/measure/figures/without_barrier.h"
 #include "bench/measure/lasting.h"
-#include "bench/measure/auxiliary.h"
 #include "bench/result/kernel.h"
 #include "bench/verify/effects/probes.h"
 #include "bench/verify/findings.h"
-
-struct options {
-    struct measure_options measure;
-};
-
-/* A word that names no file is more likely a mistyped command than a missing image. */
-static int check_operand(const char *word, struct error *error)
-{
-    const struct command *list[MAX_COMMANDS];
-    struct suggestion nearest = {0};
-    if (!word || strpbrk(word, "./") || access(word, F_OK) == 0)
-        return STATUS_OK;
-    if (is_one_of(word, (const char *[]){"vmscape", "VMSCAPE", "spectre", "Spectre", "slow", "why",
-                                         NULL}))
-        return FAIL(
-            error, STATUS_USAGE,
-            "'%s' is no command; the explain command says what the security fixes cost here", word);
-    if (starts_with(word, "bhb") || sequence_find(word))
-        return FAIL(error, STATUS_USAGE, "'%s' is no command; to measure it, give --mitigation=%s",
-                    word, same_text(word, "bhb") ? "bhb-long" : word);
-    commands_list(list);
-    for (const struct command **command = list; *command; command++)
-        suggest(&nearest, word, (*command)->name);
-    if (!nearest.distance)
-        return FAIL(error, STATUS_USAGE, "the command '%s' must come before its options", word);
-    return FAIL(error, STATUS_USAGE,
-                "'%s' is neither a command nor a guest image%s The help command lists the "
-                "commands, and an exit goes after --exit",
-                word, suggestion_text(&nearest));
-}
 
 /* Without KVM, a run that names none of its exits goes on with those that need no VM. */
 static int choose_exits(struct chosen_exits *exits, const struct texts *names,
@@ -67,6 +44,134 @@ static int choose_exits(struct chosen_exits *exits, const struct texts *names,
     return exits_choose(exits, &session->exits, env->no_kvm ? "syscall" : "outl", error);
 }
 
+static int plan(struct session *session, const struct measure_options *options,
+                struct chosen_exits *exits, struct error *error)
+{
+    TRY(choose_exits(exits, &options->exits, session, error));
+    TRY(session_plan(session, options->defaults, error));
+    struct result *result = describe_run(session, &measure_kind);
+    describe_spec_ctrl(session);
+    return kernel_barrier_of(&result->host).reach ? describe_kernel_barrier(session, error)
+                                                  : STATUS_OK;
+}
+
+static int status_of_rows(const struct result *result, struct error *error)
+{
+    EACH(row, result->rows) {
+        if (row->status == ROW_FAILED)
+            return FAIL(error, STATUS_FAILED, "measuring %s on %s failed: %s", row->key.mitigation,
+                        key_subject(&row->key), row->reason);
+    }
+    EACH(row, result->rows) {
+        if (row->status == ROW_UNAVAILABLE && row->requested_by_name)
+            return FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s",
+                        row->requested_by_name, row->reason);
+    }
+    return STATUS_OK;
+}
+
+/* Whether anything is left to show. */
+static bool keep_finished_rows(struct result *result)
+{
+    bool any = false;
+    EACH(row, result->rows) {
+        if (row->status == ROW_OK && known_values(&row->states[STATE_ALL].launches[CYCLES]) < 2)
+            row_set_status(row, ROW_NOT_APPLICABLE,
+                           "the run was interrupted before its second launch");
+        any |= row->status == ROW_OK;
+    }
+    result->partial = true;
+    result_warn(result, "PARTIAL: the run was interrupted, and this holds the launches that had "
+                        "finished.");
+    return any;
+}
+
+int run_conclude(struct session *session, int launched, struct error *error)
+{
+    const struct request *request = session->request;
+    struct result *result = session->result;
+
+    if (launched && launched != STATUS_INTERRUPTED)
+        return launched;
+    EACH(subject, session->subjects) {
+        subject_finish(subject);
+    }
+    if (launched && !keep_finished_rows(result))
+        return launched;
+
+    estimate_rows(result, request->unverified);
+    estimate_recovery(result);
+    judge_rows(result);
+    add_costs_without_barrier(result);
+    if (request->precision.given)
+        precision_report(result, request->precision.value, request->precision.is_percent);
+    session->complete = true;
+    if (request->baseline && result->rows.count)
+        TRY(compare_with_baseline(result, request->baseline, error));
+    return launched ? launched : status_of_rows(result, error);
+}
+
+int run_exits(struct session *session, struct chosen_exits *exits, enum parts parts,
+              struct error *error)
+{
+    size_t asked_for = exits->count;
+
+    if (parts != PARTS_NONE)
+        exits_add_parts(exits, session);
+    int launched = exits_measure(session, exits, error);
+    int status = run_conclude(session, launched, error);
+    for (size_t i = asked_for; i < exits->count && parts == PARTS_HIDDEN; i++)
+        drop_rows_on(session->result, exits->items[i].type->name);
+    return status;
+}
+
+static int run_short(struct session *session, const struct auxiliary_run *run, struct error *error)
+{
+    SCOPED(chosen_exits) chosen = {0};
+
+    EACH_AT(i, exit, session->exits) {
+        if (run->exits ? is_one_of(exit.name, run->exits) : !(exit.traits & EXIT_ONLY_NAMED))
+            exits_add(&chosen, &session->exits.items[i], false);
+    }
+    if (session->env.no_kvm)
+        exits_keep_without_vm(&chosen);
+    TRY(session_plan(session, run->mitigations, error));
+    describe_run(session, &measure_kind);
+    return run_exits(session, &chosen, run->allows_for_barrier ? PARTS_HIDDEN : PARTS_NONE, error);
+}
+
+int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
+                  struct error *error)
+{
+    SCOPED_POINTER(struct session) own = allocate(1, sizeof(*own));
+    struct request request = {.site = site_find(run.site),
+                              .unverified = session->request->unverified,
+                              .seconds = run.seconds,
+                              .waits_for_quiet =
+                                  run.waits_for_quiet && session->request->seconds == 0,
+                              .launches = run.launches,
+                              .seed = session->request->seed,
+                              .cpu = session->request->cpu};
+
+    own->request = &request;
+    own->env = session->env;
+    own->env.site = request.site;
+    own->exits = exit_types_list(&own->env.image);
+    if (run.ibpb_route)
+        own->env.ibpb_route = run.ibpb_route;
+    int status = run_short(own, &run, error);
+    *result = NULL;
+    if (own->complete && status != STATUS_INTERRUPTED) {
+        *result = own->result;
+        own->result = NULL;
+    }
+    /* These are the first session's. */
+    own->env.image.file = (struct bytes){0};
+    own->env.host = (struct host){0};
+    session_close(own);
+    return status == STATUS_INTERRUPTED ? status : STATUS_OK;
+}
+
 static int add_effects(struct session *session, struct error *error)
 {
     struct findings *findings = schema_new(&findings_schema);
@@ -78,41 +183,35 @@ static int add_effects(struct session *session, struct error *error)
     return status;
 }
 
-static int plan_and_measure(struct session *session, const struct measure_options *own,
-                            struct error *error)
-{
-    SCOPED(chosen_exits) exits = {0};
-
-    TRY(choose_exits(&exits, &own->exits, session, error));
-    TRY(session_plan(session, own->defaults, error));
-    struct result *result = describe_run(session, &measure_kind);
-    describe_spec_ctrl(session);
-    if (kernel_barrier_of(&result->host).reach)
-        TRY(describe_kernel_barrier(session, error));
-    /* Whoever names the exits gets rows for those alone. */
-    return measure_exits(session, &exits, !own->exits.count, error);
-}
-
-int measure_session(struct session *session, const struct measure_options *own, struct error *error)
+int run_main(struct session *session, const struct measure_options *options, struct error *error)
 {
     const struct request *request = session->request;
-    struct result *before;
+    SCOPED(chosen_exits) exits = {0};
+    struct lasting lasting = {session, auxiliary_run, NULL};
 
-    if (request->probe && !own->verify)
+    if (request->probe && !options->verify)
         return FAIL(error, STATUS_USAGE, "--probe chooses what --verify looks for; add --verify");
-    if (own->verify && !(request->site->offers & OFFERS_NO_GUEST))
+    if (options->verify && !(request->site->offers & OFFERS_NO_GUEST))
         return FAIL(error, STATUS_USAGE, "--verify probes in this process; leave out --site");
     TRY(session_open(session, error));
-    TRY(lasting_begin(session, own->defaults, &before));
-    int status = plan_and_measure(session, own, error);
+    TRY(lasting_begin(&lasting, options->defaults));
+    int status = plan(session, options, &exits, error);
+    /* Whoever names the exits gets rows for those alone. */
+    if (!status)
+        status =
+            run_exits(session, &exits, options->exits.count ? PARTS_HIDDEN : PARTS_SHOWN, error);
     bool is_whole = session->complete && status != STATUS_INTERRUPTED;
-    if (is_whole && lasting_end(session, before))
+    if (is_whole && lasting_end(&lasting))
         status = STATUS_INTERRUPTED;
-    result_free(before);
-    if (own->verify && is_whole && status != STATUS_INTERRUPTED)
+    result_free(lasting.before);
+    if (options->verify && is_whole && status != STATUS_INTERRUPTED)
         TRY(add_effects(session, error));
     return status;
 }
+
+struct options {
+    struct measure_options measure;
+};
 
 static int run(struct call *call, struct error *error)
 {
@@ -121,11 +220,11 @@ static int run(struct call *call, struct error *error)
     bool wanted_kvm = !own->exits.count || texts_have(&own->exits, "all");
 
     call->request.guest_path = call->operands.items[0];
-    TRY(check_operand(call->request.guest_path, error));
+    TRY(check_first_word(call->request.guest_path, error));
     /* Outside a checkout there is no such file, and the guest is the one that is built in. */
     if (same_text(call->request.guest_path, "guest.elf") && access("guest.elf", F_OK) != 0)
         call->request.guest_path = NULL;
-    int status = measure_session(session, own, error);
+    int status = run_main(session, own, error);
     if (!session->complete || !session->env.no_kvm || !wanted_kvm)
         return status;
     describe_lack_of_kvm(session, own->exits.count ? "VM exits" : "The VM exit outl",

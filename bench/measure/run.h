@@ -1,7 +1,8 @@
-/* The work of `measure`, which `check` does too. */
+/* The steps of a run, which `check`, `io`, `wrap` and the auxiliary runs take too. */
 #pragma once
 
 #include "bench/cli/command.h"
+#include "bench/measure/exits.h"
 
 struct measure_options {
     struct texts exits;
@@ -17,6 +18,33 @@ struct measure_options {
 /* clang-format on */
 #define MEASURE_SHARED_OPTIONS TIMING_OPTIONS " probe site time precision counters guest-spec-ctrl"
 
-/* Leaves the result in the session, which is fresh. Without KVM it may measure no VM exit. */
-int measure_session(struct session *session, const struct measure_options *options,
-                    struct error *error);
+/* What becomes of the parts of an exit, on a host whose kernel has a barrier of its own. */
+enum parts { PARTS_NONE, PARTS_HIDDEN, PARTS_SHOWN };
+
+/* All four steps. It leaves the result in a fresh session. Without KVM it may measure no VM exit.
+ */
+int run_main(struct session *session, const struct measure_options *options, struct error *error);
+/* The last three, for a session that has its plan and its result. */
+int run_exits(struct session *session, struct chosen_exits *exits, enum parts parts,
+              struct error *error);
+/* The last two. launched is the status of the launches, and it returns that of the run. */
+int run_conclude(struct session *session, int launched, struct error *error);
+
+/* A short measurement beside a command's own, on the same host and with the same guest. */
+struct auxiliary_run {
+    const char *site;
+    const char *const *exits;       /* ending in NULL; NULL itself is every one */
+    const char *const *mitigations; /* the same; each may turn out to be unavailable */
+    enum route_kind ibpb_route;     /* ROUTE_NONE: as the command has it */
+    double seconds;
+    uint64_t launches;       /* 0: as many as the time allows */
+    bool allows_for_barrier; /* as the main run does */
+    bool waits_for_quiet;    /* unless the user gave --time */
+};
+
+/*
+ * Sets *result, which the caller frees. If nothing could run, that is NULL and error says why.
+ * Fails only if interrupted.
+ */
+int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
+                  struct error *error);

@@ -1,9 +1,6 @@
 /* The start and the end of a run. */
 #include "bench/measure/session.h"
 
-#include "bench/measure/figures/precision.h"
-#include "bench/measure/figures/figures.h"
-#include "bench/measure/figures/without_barrier.h"
 #include "bench/measure/subject.h"
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/driver.h"
@@ -107,59 +104,6 @@ int session_plan(struct session *session, const char *const *defaults, struct er
     if (reason)
         return FAIL(error, STATUS_UNAVAILABLE, "cannot run even the baseline: %s", reason);
     return STATUS_OK;
-}
-
-static int status_of_rows(const struct result *result, struct error *error)
-{
-    EACH(row, result->rows) {
-        if (row->status == ROW_FAILED)
-            return FAIL(error, STATUS_FAILED, "measuring %s on %s failed: %s", row->key.mitigation,
-                        key_subject(&row->key), row->reason);
-    }
-    EACH(row, result->rows) {
-        if (row->status == ROW_UNAVAILABLE && row->requested_by_name)
-            return FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s",
-                        row->requested_by_name, row->reason);
-    }
-    return STATUS_OK;
-}
-
-/* Whether anything is left to show. */
-static bool keep_finished_rows(struct result *result)
-{
-    bool any = false;
-    EACH(row, result->rows) {
-        if (row->status == ROW_OK && known_values(&row->states[STATE_ALL].launches[CYCLES]) < 2)
-            row_set_status(row, ROW_NOT_APPLICABLE,
-                           "the run was interrupted before its second launch");
-        any |= row->status == ROW_OK;
-    }
-    result->partial = true;
-    result_warn(result, "PARTIAL: the run was interrupted, and this holds the launches that had "
-                        "finished.");
-    return any;
-}
-
-int session_conclude(struct session *session, int status, struct error *error)
-{
-    struct result *result = session->result;
-    if (status && status != STATUS_INTERRUPTED)
-        return status;
-    EACH(subject, session->subjects) {
-        subject_finish(subject);
-    }
-    if (status && !keep_finished_rows(result))
-        return status;
-    summarise(result, session->request->unverified);
-    judge_rows(result);
-    add_costs_without_barrier(result);
-    const struct amount *precision = &session->request->precision;
-    if (precision->given)
-        precision_report(result, precision->value, precision->is_percent);
-    session->complete = true;
-    if (session->request->baseline && result->rows.count)
-        TRY(compare_with_baseline(result, session->request->baseline, error));
-    return status ? status : status_of_rows(result, error);
 }
 
 void session_close(struct session *session)

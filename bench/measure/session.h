@@ -31,6 +31,4 @@ int session_try_kvm(struct session *session, struct error *error);
 /* The same where there is nothing to do without KVM. A mistake in the request is reported first. */
 int session_require_kvm(struct session *session, struct error *error);
 int session_plan(struct session *session, const char *const *defaults, struct error *error);
-/* Gives the rows their figures and verdicts. status is that of the launches; returns the run's. */
-int session_conclude(struct session *session, int status, struct error *error);
 void session_close(struct session *session);

@@ -1,5 +1,9 @@
-/* Builds a document with the view of the result's kind. */
+/* Builds a document: its tables, and the text of their numbers, the same in every format. */
+#include "bench/report/document.h"
+
+#include "bench/report/formats.h"
 #include "bench/report/view.h"
+#include "bench/result/save.h"
 
 REGISTRY(struct view, views, views_start, views_end);
 
@@ -164,6 +168,26 @@ void document_build(struct document *document, const struct result *result, bool
     }
 }
 
+int format_write(const struct format *format, const struct result *result, bool verbose, FILE *out,
+                 struct error *error)
+{
+    struct document document;
+
+    if (format->render_if_any && !format->render_if_any(result, out))
+        return FAIL(
+            error, STATUS_USAGE,
+            "this result of kind '%s' has nothing for the format %s; choose text, json or csv",
+            result->kind->name, format->name);
+    if (format->render) {
+        document_build(&document, result, verbose);
+        format->render(&document, out);
+        document_free(&document);
+    } else if (!format->render_if_any) {
+        result_write(result, out);
+    }
+    return STATUS_OK;
+}
+
 void document_free(struct document *document)
 {
     EACH(table, document->tables) {
@@ -181,4 +205,101 @@ void document_free(struct document *document)
     free(document->notes.items);
     free(document->notices.items);
     groups_free(&document->remarks);
+}
+
+const char *count_text(double value)
+{
+    return or_else(number_text(value, 0, false), "?");
+}
+
+/* scale is the size of the figure that this number belongs to, which sets the decimals. */
+const char *number_text(double value, double scale, bool with_sign)
+{
+    scale = fabs(scale);
+    int decimals = scale >= 100 || scale == 0 ? 0
+                   : scale >= 1               ? 1
+                   : scale >= 0.1             ? 2
+                   : scale >= 0.01            ? 3
+                                              : 5;
+    if (!isfinite(value))
+        return "";
+    if (fabs(value) >= 1e15)
+        return textf("%.3g", value);
+    decimals = with_sign ? LEAST(decimals, 1) : decimals;
+    /* What rounds to nothing has no minus sign. */
+    if (fabs(value) < 0.5 * pow(10, -decimals))
+        value = 0;
+    return textf(with_sign ? "%+.*f" : "%.*f", decimals, value);
+}
+
+const char *interval_text(struct interval figure, bool with_sign)
+{
+    double below = figure.value - figure.low, above = figure.high - figure.value;
+    /* No more digits than the interval supports. */
+    double scale = fmax(fmax(fabs(figure.value) / 10, above * 10),
+                        with_sign || figure.value > 1 || figure.low <= 0 ? 1 : 0);
+    const char *value = number_text(figure.value, scale, with_sign);
+    if (!isfinite(below + above))
+        return value;
+    if (fabs(above - below) <= 0.1 * above + 1e-6 * scale)
+        return textf("%s +-%s", value, number_text(fmax(above, below), scale, false));
+    return textf("%s (%s..%s)", value, number_text(figure.low, scale, with_sign),
+                 number_text(figure.high, scale, with_sign));
+}
+
+const char *with_prefix(double value, double scale, bool with_sign)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T"};
+    size_t step = 0;
+    for (scale = fabs(scale); scale >= 1000 && step + 1 < COUNT(prefixes); step++) {
+        scale /= 1000;
+        value /= 1000;
+    }
+    int decimals = scale >= 100 ? 0 : 1;
+    if (scale < 10)
+        decimals = 2;
+    if (!isfinite(value) || fabs(value) >= 1e6)
+        return isfinite(value) ? textf("%.3g", value) : "";
+    return textf(with_sign ? "%+.*f%s" : "%.*f%s", decimals, value, prefixes[step]);
+}
+
+const char *rate_text(struct interval figure, bool with_sign)
+{
+    double reach = fmax(figure.high - figure.value, figure.value - figure.low);
+    double scale = fmax(fabs(figure.value), reach);
+    const char *value = with_prefix(figure.value, scale, with_sign);
+
+    return isnan(reach) ? value : textf("%s +-%s", value, with_prefix(reach, scale, false));
+}
+
+const char *value_text(double value)
+{
+    return number_text(value, fmax(fabs(value), 1), false);
+}
+
+const char *percent_text(double percent)
+{
+    return isfinite(percent)
+               ? textf("%s%%", number_text(percent, fmax(10 * fabs(percent), 1), false))
+               : "";
+}
+
+const char *verdict_text(enum verdict verdict)
+{
+    static const char *const words[] = {[VERDICT_NONE] = "",
+                                        [VERDICT_TOO_FEW] = "too few runs",
+                                        [VERDICT_INDISTINGUISHABLE] = "no change",
+                                        [VERDICT_SLOWER] = "slower",
+                                        [VERDICT_FASTER] = "faster"};
+
+    return words[verdict];
+}
+
+const char *cores_in_words(double cores)
+{
+    if (cores >= 0.5)
+        return textf("%.*f cores", cores < 1 ? 2 : cores < 10 ? 1 : 0, cores);
+    if (cores < 0.001)
+        return "less than 0.1% of one core";
+    return textf("%.*f%% of one core", cores < 0.0995 ? 1 : 0, 100 * cores);
 }

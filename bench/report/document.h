@@ -65,7 +65,7 @@ void document_free(struct document *document);
 const char *cell_of(const struct line *line, size_t column);
 bool is_shown(const struct document *document, const struct table *table);
 
-/* cells.c. scale is the size of the figure that the number belongs to, and sets the decimals. */
+/* scale is the size of the figure that the number belongs to, and sets the decimals. */
 const char *number_text(double value, double scale, bool with_sign);
 /* A whole number for a sentence, or "?" if the record lacks it. */
 const char *count_text(double value);
@@ -79,7 +79,9 @@ const char *cores_in_words(double cores);
 const char *with_prefix(double value, double scale, bool with_sign);
 const char *rate_text(struct interval figure, bool with_sign);
 const char *verdict_text(enum verdict verdict);
-/* Writes the next byte, or a space for a control character. Returns the bytes that it took. */
+
+/* markup.c. Writes the next byte, or a space for a control character. Returns the bytes that it
+ * took. */
 size_t write_printable(FILE *out, const char *text);
 /* Writes before, then text with everything that could be markup escaped, then after. */
 void html_text(FILE *out, const char *before, const char *text, const char *after);

@@ -29,7 +29,7 @@ static void add_cpu(struct document *document, const struct host_record *host,
 
     if (isfinite(host->family))
         name = textf("%s%s(family %.0f, model %s)", name, name[0] ? " " : "", host->family,
-                     count_text(host->model));
+                     or_else(known("%.0f", host->model), "?"));
     mention(document, "CPU", "", name);
     mention(document, "CPU", "microcode ", host->microcode);
     EACH(number, *cpus) {
@@ -78,7 +78,7 @@ const char *cpu_in_brief(const struct host_record *host)
     /* A hypervisor may give a name that says nothing of the model. */
     if (!strpbrk(name, "0123456789") && isfinite(host->family))
         return textf("%s%s(family %.0f, model %s)", name, name[0] ? " " : "", host->family,
-                     count_text(host->model));
+                     or_else(known("%.0f", host->model), "?"));
     return name;
 }
 

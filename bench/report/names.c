@@ -31,3 +31,25 @@ const char *basis_in_words(enum basis basis)
 
     return words[basis];
 }
+
+const char *state_in_words(const struct row *row)
+{
+    if (row->rounds != ROUNDS_SELDOM_ALONE)
+        return NULL;
+    return row_leading_state(row) == STATE_SHARED ? "with the core shared"
+                                                  : "with the core partly shared";
+}
+
+const char *event_name(const struct row_key *key)
+{
+    static struct property own[] = {{"task-switch", "pair of task switches"},
+                                    {"page-fault", "page fault"},
+                                    {"tcp-loopback", "TCP round trip"}};
+    static const char *const by_reach[] = {
+        [REACH_UNKNOWN] = "exit",        [REACH_NONE] = "pass of the loop",
+        [REACH_SYSCALL] = "system call", [REACH_KVM_RUN] = "cancelled exit",
+        [REACH_KERNEL_EXIT] = "VM exit", [REACH_USER_EXIT] = "VM exit"};
+
+    return or_else(property_find(&(struct properties){own, COUNT(own)}, or_else(key->exit, "")),
+                   by_reach[key->reach]);
+}

@@ -64,3 +64,7 @@ const char *marked_name(const struct row *row, const char *name);
 const char *unit_of_row(const struct row *row);
 /* "at least", "estimate" or NULL. */
 const char *basis_in_words(enum basis basis);
+/* What one iteration of the row's loop is, as in "VM exit". */
+const char *event_name(const struct row_key *key);
+/* As in "with the core shared"; NULL if it was alone, or if that is not known. */
+const char *state_in_words(const struct row *row);

@@ -139,6 +139,12 @@ static void write_field(const struct field *field, const void *member, json_t *i
 
 static void write_fields(schema_fn *schema, const void *object, json_t *into)
 {
+    struct row saved;
+
+    if (schema == &row_schema) {
+        saved = row_as_saved(object);
+        object = &saved;
+    }
     for (const struct field *field = schema().fields; !field_is_last(field); field++)
         write_field(field, (const char *)object + field->offset, into);
 }

@@ -183,6 +183,16 @@ struct state_figures row_figures_in(const struct row *row, enum core_state state
     return figures;
 }
 
+struct row row_as_saved(const struct row *row)
+{
+    struct row saved = *row;
+    enum core_state leading = row_leading_state(row);
+
+    if (row->rounds && isfinite(row->states[leading].launch_count))
+        saved.states[leading] = row_figures_in(row, leading);
+    return saved;
+}
+
 bool row_is_baseline(const struct row *row)
 {
     return same_text(row->key.mitigation, "none");

@@ -51,7 +51,7 @@ struct row_variant {
     bool is_inline; /* it was entered and left by jumps, and not called */
 };
 
-/* The rounds in one state of the core. */
+/* The rounds in one state of the core. Those figures that the row has as its own are not here. */
 struct state_figures {
     double share, launch_count;
     struct interval cycles, cycles_core, cost, cost_core, route_cost;
@@ -216,6 +216,8 @@ enum core_state row_leading_state(const struct row *row);
 bool same_state(const struct row *a, const struct row *b);
 /* Those of a state, also where the row has only its own. */
 struct state_figures row_figures_in(const struct row *row, enum core_state state);
+/* A record repeats the row's own figures under their state. The copy shares the row's lists. */
+struct row row_as_saved(const struct row *row);
 bool row_is_baseline(const struct row *row);
 /* What rows are compared within: the workload if there is one, else the exit. */
 const char *key_subject(const struct row_key *key);

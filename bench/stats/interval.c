@@ -29,24 +29,6 @@ struct centre trimmed_centre(const double *values, size_t count)
     return (struct centre){value, winsorised * n * (n - 1) / (kept * (kept - 1)), kept - 1};
 }
 
-struct centre launch_centre(const double *values, size_t count)
-{
-    SCOPED_POINTER(int64_t) scaled = allocate(2 * count, sizeof(*scaled));
-    SCOPED_POINTER(double) sorted = duplicate(values, count * sizeof(*values));
-
-    /* The values that are not trimmed fill the integers' range. */
-    sort_values(sorted, count);
-    double lowest = sorted[count / TRIMMED_ONE_IN];
-    double highest = sorted[count - 1 - count / TRIMMED_ONE_IN];
-    double step = highest > lowest ? (highest - lowest) / LARGEST_GAP : 1;
-    for (size_t i = 0; i < count; i++)
-        scaled[i] = llround((fmin(fmax(values[i], lowest), highest) - lowest) / step);
-
-    struct integer_estimate estimate = integer_estimate(scaled, (uint32_t)count, scaled + count);
-    return (struct centre){lowest + (double)estimate.value * step,
-                           (double)estimate.variance * step * step, (double)estimate.freedom};
-}
-
 struct centre centre_behind(struct interval interval, size_t count)
 {
     double freedom = estimate_freedom((uint32_t)count);

@@ -43,3 +43,25 @@ double robust_deviation(const double *values, size_t count, double *median)
     sort_values(sorted, count);
     return of_a_normal * quantile(sorted, count, 0.5);
 }
+
+size_t known_values(const struct series *series)
+{
+    size_t count = 0;
+    EACH(value, *series) {
+        if (isfinite(value))
+            count++;
+    }
+    return count;
+}
+
+struct series without_gaps(const struct series *a, const struct series *b)
+{
+    struct series known = {0};
+    EACH_AT(value_at, value, *a) {
+        if (b)
+            value -= value_at < b->count ? b->items[value_at] : NAN;
+        if (isfinite(value))
+            PUSH(known, value);
+    }
+    return known;
+}

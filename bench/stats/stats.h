@@ -55,6 +55,10 @@ static inline struct interval centred_on(struct interval interval, double value)
 /* quantile.c */
 void sort_values(double *values, size_t count);
 
+size_t known_values(const struct series *series);
+/* The values of a without its gaps; if b is given, those of a minus b. The caller frees them. */
+struct series without_gaps(const struct series *a, const struct series *b);
+
 /* Of sorted values, interpolated as R's type 7. */
 double quantile(const double *sorted, size_t count, double fraction);
 
@@ -84,9 +88,7 @@ struct centre {
 /* Each needs 2 values. The second is the 20% trimmed mean, with Tukey and McLaughlin's error. */
 struct centre mean_centre(const double *values, size_t count);
 struct centre trimmed_centre(const double *values, size_t count);
-/* For launches in time order: integer_estimate(), whose variance is that of a repeat. */
-struct centre launch_centre(const double *values, size_t count);
-/* What such an interval of so many launches was made from. */
+/* What the interval of so many launches was made from. */
 struct centre centre_behind(struct interval interval, size_t count);
 struct interval centre_interval(struct centre centre);
 struct interval trimmed_interval(const double *values, size_t count);

@@ -60,10 +60,6 @@ struct hot_run {
     uint64_t runs;   /* of the action, without those that the kernel refused */
 };
 
-/* Call it after each move of the area. */
-void hot_loop_place(struct hot_loop *loop, struct code_area *area, uint64_t *random);
-void hot_loop_run(struct hot_loop *loop, const struct code_area *area, struct hot_run *run);
-
 /* A loop of KVM_RUN on the machine's vCPU, which expects exits of that shape. */
 struct hot_loop hot_loop_on(const struct machine *machine, struct exit_shape shape);
 /* Says why such a loop stopped, if it saw fewer exits than a block has. */

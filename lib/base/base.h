@@ -14,5 +14,4 @@
 
 #include "lib/base/child.h"
 #include "lib/base/files.h"
-#include "lib/base/list.h"
 #include "lib/base/text.h"

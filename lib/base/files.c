@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/base/list.h"
 #include "lib/base/text.h"
 
 static struct stat reserved;

@@ -3,7 +3,6 @@
 
 #include <limits.h>
 
-#include "lib/base/error.h"
 #include "lib/base/list.h"
 
 struct bytes {

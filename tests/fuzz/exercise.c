@@ -12,6 +12,7 @@
 #include "bench/explain/views/price_words.h"
 #include "bench/import/read.h"
 #include "bench/measure/figures/figures.h"
+#include "bench/measure/load.h"
 #include "bench/report/formats.h"
 
 struct bytes copy_of(const void *data, size_t size)

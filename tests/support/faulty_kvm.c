@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "bench/measure/launches.h"
-#include "host-vmm/sites/hot_loop.h"
+#include "host-vmm/sites/testbed.h"
 #include "lib/method/cpu.h"
 
 int __real_ioctl(int fd, unsigned long request, void *argument);
@@ -51,8 +51,10 @@ static bool at_measured_port(int vcpu)
     return found;
 }
 
-void __real_hot_loop_run(struct hot_loop *, const struct code_area *, struct hot_run *);
-void __wrap_hot_loop_run(struct hot_loop *, const struct code_area *, struct hot_run *);
+uint32_t __real_testbed_run_loop(struct testbed *testbed, struct block_plan block_plan,
+                                 struct stamp *stamps, uint64_t *runs);
+uint32_t __wrap_testbed_run_loop(struct testbed *testbed, struct block_plan block_plan,
+                                 struct stamp *stamps, uint64_t *runs);
 
 static void ignore(int number)
 {
@@ -60,9 +62,11 @@ static void ignore(int number)
 }
 
 /* The hot loop makes its own system calls, so its faults come in from here. */
-void __wrap_hot_loop_run(struct hot_loop *loop, const struct code_area *area, struct hot_run *run)
+uint32_t __wrap_testbed_run_loop(struct testbed *testbed, struct block_plan block_plan,
+                                 struct stamp *stamps, uint64_t *runs)
 {
     const uint32_t inl = KVM_EXIT_IO_IN | 4 << 8 | ABI_USER_PORT << 16;
+    const struct hot_loop *loop = &testbed->loop;
     static int blocks;
     const char *fault = getenv("FAULT");
     blocks++;
@@ -75,7 +79,7 @@ void __wrap_hot_loop_run(struct hot_loop *loop, const struct code_area *area, st
         sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore}, NULL);
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     }
-    __real_hot_loop_run(loop, area, run);
+    return __real_testbed_run_loop(testbed, block_plan, stamps, runs);
 }
 
 struct schedule __real_launch_begin(struct launch *, uint32_t, bool);

@@ -1,6 +1,8 @@
 /* Answers one request a line, such as ["rank", [1, 2], [3, 4]], for SciPy to check. */
 #include <stdio.h>
 
+#include "bench/measure/figures/figures.h"
+#include "bench/measure/run.h"
 #include "bench/result/json.h"
 #include "tests/support/levels.h"
 #include "tests/support/made_up_session.h"
@@ -38,8 +40,7 @@ static struct interval whole_method(json_t *launches)
                             .weight = 1,
                             .launches = json_array_size(launches)};
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
-    session_conclude(session, launches_run(session, &source, 1, (struct budget){0}, &error),
-                     &error);
+    run_conclude(session, launches_run(session, &source, 1, (struct budget){0}, &error), &error);
     struct interval cost = session->result->rows.items[1]->figures[COST];
     free(source.subjects.items);
     end_session(session);

@@ -3,6 +3,7 @@
 
 #include <linux/kvm.h>
 
+#include "bench/measure/run.h"
 #include "bench/qemu/wrap/collector.h"
 #include "lib/base/child.h"
 #include "tests/support/levels.h"
@@ -35,7 +36,7 @@ static struct session *run_script(const char *script, uint64_t given_launches, i
         .label = "x", .launch = scripted_launch, .self = &script, .weight = 1, .launches = 10};
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
     int status = launches_run(session, &source, 1, (struct budget){.seconds = 1}, &error);
-    assert_int_equal(session_conclude(session, status, &error), expected);
+    assert_int_equal(run_conclude(session, status, &error), expected);
     free(source.subjects.items);
     return session;
 }

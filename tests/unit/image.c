@@ -1,6 +1,7 @@
 /* The boot image's choices that are pure functions. */
 #include <math.h>
 
+#include "bench/measure/figures/figures.h"
 #include "bench/stats/stats.h"
 #include "lib/method/clock_request.h"
 #include "lib/method/estimate.h"

@@ -146,7 +146,7 @@ TEST(rows_get_figures_and_verdicts)
     struct row *few = add_row(result, "lfence", 4020, 20, 9);
     struct row *routed = add_row(result, "ibpb", 9000, 2000, 10);
     routed->variant.route = "kvm";
-    summarise(result, false);
+    estimate_rows(result, false);
     judge_rows(result);
     assert_int_equal(slow->test.verdict, VERDICT_SLOWER);
     assert_int_equal(same->test.verdict, VERDICT_INDISTINGUISHABLE);
@@ -180,7 +180,7 @@ TEST(the_toggle_needs_a_cheaper_verw)
         PUSH(works->launches[VERW_SAVING], 100);
         PUSH(idle->launches[VERW_SAVING], i % 2 ? 1 : -1);
     }
-    summarise(result, false);
+    estimate_rows(result, false);
     assert_near(works->figures[BREAK_EVEN].value, 3);
     assert_int_equal(idle->status, ROW_UNAVAILABLE);
     assert_false(row_has(idle, COST));

@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "bench/measure/figures/figures.h"
+#include "bench/measure/run.h"
 #include "lib/method/core.h"
 #include "lib/method/random.h"
 #include "tests/support/levels.h"
@@ -87,7 +88,7 @@ static struct session *run_source(struct source source, struct request *request,
     source.weight = 1;
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
     int status = launches_run(session, &source, 1, (struct budget){.seconds = 100}, &error);
-    assert_int_equal(session_conclude(session, status, &error), STATUS_OK);
+    assert_int_equal(run_conclude(session, status, &error), STATUS_OK);
     free(source.subjects.items);
     return session;
 }

@@ -4,10 +4,10 @@
 #include "bench/compare/compare.h"
 #include "bench/compare/gate.h"
 #include "bench/compare/levels.h"
-#include "bench/measure/run.h"
 #include "bench/measure/describe.h"
 #include "bench/measure/figures/figures.h"
 #include "bench/measure/load.h"
+#include "bench/measure/run.h"
 #include "bench/report/view.h"
 #include "bench/verify/effects/probes.h"
 #include "bench/verify/findings.h"
@@ -69,7 +69,7 @@ static int measure(struct night *night, double share, struct error *error)
     session_close(session);
     *session = (struct session){.request = &call->request};
     call->request.seconds = share * night->seconds;
-    int status = measure_session(session, &night->own->measure, error);
+    int status = run_main(session, &night->own->measure, error);
     if (status == STATUS_USAGE && session->plan.has_broken_source && night->own->bisect)
         return STATUS_CANNOT_TELL;
     if (session->complete && status != STATUS_INTERRUPTED && add_effects(night, error))

@@ -1,7 +1,7 @@
 /* One turn of a side, in the process that measures it. */
 #include "bench/compare/turns/job.h"
 #include "bench/measure/describe.h"
-#include "bench/measure/auxiliary.h"
+#include "bench/measure/run.h"
 #include "bench/result/save.h"
 
 #define SECONDS_AN_EXIT 0.25

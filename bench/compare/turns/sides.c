@@ -4,6 +4,7 @@
 #include "bench/cli/progress.h"
 #include "bench/compare/compare.h"
 #include "bench/measure/figures/figures.h"
+#include "bench/measure/load.h"
 #include "lib/method/random.h"
 
 #define DEFAULT_SECONDS 25.0

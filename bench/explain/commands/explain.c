@@ -9,7 +9,7 @@
 #include "bench/explain/watch/watcher.h"
 #include "bench/measure/describe.h"
 #include "bench/measure/load.h"
-#include "bench/measure/auxiliary.h"
+#include "bench/measure/run.h"
 
 #define WATCH_SECONDS 2.0
 /* After the counting: for the costs on all core types, and for the kernel's accounting. */

@@ -153,21 +153,6 @@ void summarise_hosts(struct fleet_summary *summary, const struct inputs *inputs)
     sort(&summary->dearest_vms, DEAREST_VMS);
 }
 
-/* What stays the same in one boot, whichever command made the result. */
-static const char *setup_of(const struct result *result)
-{
-    struct host_key key = host_key_of(result);
-
-    return textf("%s\n%s\n%s", or_else(key.cpu, ""), or_else(key.kernel, ""),
-                 or_else(key.vmscape, ""));
-}
-
-/* Containers and recorded hosts can share the id of a boot, so the setup counts too. */
-const char *boot_of(const struct result *result)
-{
-    return result->boot_id ? textf("%s\n%s", result->boot_id, setup_of(result)) : NULL;
-}
-
 static const char *named_host(const struct result *result)
 {
     return textf("%s\n%s", host_name(result), setup_of(result));

@@ -89,6 +89,10 @@ void usage_add(struct usage *sum, struct usage more);
 
 /* rates.c. Leaves one watch for each boot, with each VM once. into gets the warnings. */
 void watches_merge(struct results *watches, struct result *into);
+/* Equal for results of one boot; NULL if that is unknown. */
+const char *boot_of(const struct result *result);
+/* What stays the same in one boot, whichever command made the result. */
+const char *setup_of(const struct result *result);
 /* The rates of a watch's VMs or of a wrapped VMM. Their origin is the result. */
 void rates_add(struct exit_rates *rates, const struct result *result);
 /* The sum of those from first on that have its origin, and how many they are. */
@@ -137,8 +141,6 @@ void summarise_hosts(struct fleet_summary *summary, const struct inputs *inputs)
 /* Adds an empty watch for each measured host that has none, and gives each what was probed there.
  */
 void add_unwatched(struct results *watches, const struct results *measurements);
-/* Equal for results of one boot; NULL if that is unknown. */
-const char *boot_of(const struct result *result);
 /* Sets *reason unless the state says it all. */
 enum protection protection_of(const struct result *watch, const char **reason);
 

@@ -131,3 +131,17 @@ bool rate_of_watch(const struct result *watch, struct exit_rate *sum)
         rates_of_host(&rates, 0, sum);
     return rates.count || (watch_of(watch)->sources.count && !watch_of(watch)->rows.count);
 }
+
+const char *setup_of(const struct result *result)
+{
+    struct host_key key = host_key_of(result);
+
+    return textf("%s\n%s\n%s", or_else(key.cpu, ""), or_else(key.kernel, ""),
+                 or_else(key.vmscape, ""));
+}
+
+/* Containers and recorded hosts can share the id of a boot, so the setup counts too. */
+const char *boot_of(const struct result *result)
+{
+    return result->boot_id ? textf("%s\n%s", result->boot_id, setup_of(result)) : NULL;
+}

@@ -4,7 +4,7 @@
 #include "bench/import/paste.h"
 #include "bench/measure/figures/quoted.h"
 #include "bench/measure/figures/without_barrier.h"
-#include "bench/measure/auxiliary.h"
+#include "bench/measure/run.h"
 #include "bench/result/kernel.h"
 #include "bench/verify/effects/published.h"
 #include "bench/verify/findings.h"

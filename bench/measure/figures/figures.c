@@ -1,6 +1,60 @@
-/* Works out each row's figures with the core alone and shared, and picks the leading state. */
+/* Estimates each row's figures from its launches, with the core alone and with it shared. */
 #include "bench/measure/figures/figures.h"
+
+#include "bench/result/kernel.h"
 #include "lib/method/core.h"
+#include "lib/method/estimate.h"
+
+/*
+ * In cycles. A short loop can repeat to the hundredth in every launch, and two copies of one
+ * sequence still differ by a few hundredths. No number of launches shows that error.
+ */
+#define LEAST_COST_ERROR 0.05
+
+struct centre launch_centre(const double *values, size_t count)
+{
+    SCOPED_POINTER(int64_t) scaled = allocate(2 * count, sizeof(*scaled));
+    SCOPED_POINTER(double) sorted = duplicate(values, count * sizeof(*values));
+
+    /* The values that are not trimmed fill the integers' range. */
+    sort_values(sorted, count);
+    double lowest = sorted[count / TRIMMED_ONE_IN];
+    double highest = sorted[count - 1 - count / TRIMMED_ONE_IN];
+    double step = highest > lowest ? (highest - lowest) / LARGEST_GAP : 1;
+    for (size_t i = 0; i < count; i++)
+        scaled[i] = llround((fmin(fmax(values[i], lowest), highest) - lowest) / step);
+
+    struct integer_estimate estimate = integer_estimate(scaled, (uint32_t)count, scaled + count);
+    return (struct centre){lowest + (double)estimate.value * step,
+                           (double)estimate.variance * step * step, (double)estimate.freedom};
+}
+
+struct interval across_values(const struct series *a, const struct series *b, centre_of *centre)
+{
+    SCOPED(series) known = without_gaps(a, b);
+    struct interval figure = NO_FIGURE;
+    if (known.count >= 2)
+        figure = centre_interval(centre(known.items, known.count));
+    return figure;
+}
+
+struct interval across_launches(const struct series *launches)
+{
+    return across_values(launches, NULL, launch_centre);
+}
+
+static struct centre cost_centre(const double *values, size_t count)
+{
+    struct centre centre = launch_centre(values, count);
+
+    centre.variance += LEAST_COST_ERROR * LEAST_COST_ERROR;
+    return centre;
+}
+
+struct interval costs_across_launches(const struct series *launches)
+{
+    return across_values(launches, NULL, cost_centre);
+}
 
 static struct series in_core_cycles(const struct series *launches, enum metric metric)
 {
@@ -99,6 +153,13 @@ static void summarise_state(struct row *row, enum core_state state, double secon
         if (!is_drawn)
             found.launches[metric].count = 0;
     }
+    if (state == row_leading_state(row)) {
+        row->figures[CYCLES] = found.cycles;
+        row->figures[COST] = found.cost;
+        row->figures[COST_CORE] = found.cost_core;
+        row->figures[ROUTE_COST] = found.route_cost;
+        found.cycles = found.cost = found.cost_core = found.route_cost = NO_FIGURE;
+    }
     *own = found;
 }
 
@@ -167,4 +228,111 @@ bool lacks_quiet(const struct result *result, double budget)
             return true;
     }
     return false;
+}
+
+struct interval break_even(struct interval cost, struct interval saving)
+{
+    if (!(saving.low > 0))
+        return NO_FIGURE;
+    return (struct interval){fmax(cost.value, 0) / saving.value, fmax(cost.low, 0) / saving.high,
+                             fmax(cost.high, 0) / saving.low, NAN};
+}
+
+/* For fb-clear-dis, cheaper VERWs are the only evidence that KVM toggled the bit. */
+static void weigh_toggle(struct row *row, bool keep_unverified)
+{
+    row->figures[BREAK_EVEN] = break_even(row->figures[COST], row->figures[VERW_SAVING]);
+    if (row->figures[VERW_SAVING].low > 0)
+        return;
+    /* In the boot image we toggle the bit ourselves, and there is no option to ask again with. */
+    if (keep_unverified || same_text(row->key.site, "host"))
+        row->variant.unverified = true;
+    else
+        row_set_status(
+            row, ROW_UNAVAILABLE,
+            "hiding FB_CLEAR did not make the guest's VERW cheaper, so KVM did not toggle "
+            "FB_CLEAR_DIS; --unverified times it anyway");
+}
+
+void summarise_series(struct row *row, const struct series *set, centre_of *centre)
+{
+    struct interval *figures = row->figures;
+    for (enum metric metric = 0; metric < METRICS; metric++) {
+        bool is_of_state =
+            set == row->launches && row->rounds && (metric == CYCLES || metric == COST);
+        if (!is_of_state && known_values(&set[metric]) >= 2)
+            figures[metric] = across_values(&set[metric], NULL, centre);
+    }
+    figures[INDUCED] = across_values(&set[COST], &set[DIRECT], centre);
+}
+
+static void drop_working_series(struct row *row)
+{
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        if (!known_values(&row->launches[metric]) || metrics[metric].traits & METRIC_WORKING)
+            row->launches[metric].count = 0;
+}
+
+static void add_other_units(const struct result *result, struct row *row)
+{
+    struct interval *figures = row->figures;
+    const struct row *none = result_sibling(result, row, "none");
+    double baseline = figures[CYCLES].value - figures[COST].value;
+    double nanoseconds = 1e9 / result->host.tsc_hz;
+
+    if (row->rounds && none && !same_text(or_else(row->control, "none"), "none")) {
+        figures[CONTROL_CYCLES] =
+            across_values(&row->launches[CYCLES], &row->launches[COST], launch_centre);
+        figures[CONTROL_COST] = interval_difference(figures[CONTROL_CYCLES], none->figures[CYCLES]);
+    }
+    /* A route's control includes its system call, which no real exit pays. */
+    if (row->variant.route)
+        baseline = none ? none->figures[CYCLES].value : NAN;
+    figures[PERCENT] = interval_scaled(figures[COST], 100 / baseline);
+    figures[CYCLES_NS] = interval_scaled(figures[CYCLES], nanoseconds);
+    figures[COST_NS] = interval_scaled(figures[COST], nanoseconds);
+}
+
+/* Steps overlap in time, so what they cost together need not be the sum of what each adds. */
+static void summarise_steps(struct row *row)
+{
+    struct series rest = without_gaps(&row->launches[COST], NULL);
+    double value = row->figures[COST].value;
+
+    EACH(step, row->steps) {
+        struct series less = without_gaps(&rest, &step->launches);
+        step->cost = across_launches(&step->launches);
+        value -= step->cost.value;
+        free(rest.items);
+        rest = less;
+    }
+    if (row->steps.count)
+        row->figures[REMAINDER] = centred_on(across_launches(&rest), value);
+    free(rest.items);
+}
+
+static void summarise_row(struct result *result, struct row *row, bool keep_unverified)
+{
+    summarise_series(row, row->launches, launch_centre);
+    drop_working_series(row);
+    if (!row_has(row, CYCLES))
+        row_set_status(
+            row, ROW_FAILED,
+            "too few undisturbed samples were left; measure for longer or on a quieter CPU");
+    if (row_has(row, VERW_SAVING))
+        weigh_toggle(row, keep_unverified || row->variant.unverified);
+    if (row->status != ROW_OK)
+        return;
+    add_other_units(result, row);
+    summarise_steps(row);
+}
+
+void estimate_rows(struct result *result, bool keep_unverified)
+{
+    mark_rows_with_kernel_barrier(result);
+    states_summarise(result);
+    EACH(row, result->rows) {
+        if (row->status == ROW_OK)
+            summarise_row(result, row, keep_unverified);
+    }
 }

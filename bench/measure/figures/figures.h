@@ -9,28 +9,18 @@ enum { ENOUGH_LAUNCHES = 10 };
 typedef struct centre centre_of(const double *values, size_t count);
 
 /* Gives each row all figures but the quoted one. keep_unverified is for a guest configuration. */
-void summarise(struct result *result, bool keep_unverified);
-/* Adds the quoted figures, and the verdicts that follow from them. */
-void judge_rows(struct result *result);
-/* Both, for a log or another tool's output. A saved result gains only what it lacks. */
-void summarise_loaded(struct result *result);
+void estimate_rows(struct result *result, bool keep_unverified);
 /* Sets the figure of each metric that has a series, and the induced cost. */
 void summarise_series(struct row *row, const struct series *set, centre_of *centre);
-/* Adds to each row its quoted figure minus that of the mitigation called baseline. */
-int compare_with_baseline(struct result *result, const char *baseline, struct error *error);
 /* Saving is what one VERW gains; the answer is how many of them an exit's cost needs. */
 struct interval break_even(struct interval cost, struct interval saving);
 
-/* evidence.c */
-size_t known_values(const struct series *series);
-/* The values of a without its gaps; if b is given, those of a minus b. The caller frees them. */
-struct series without_gaps(const struct series *a, const struct series *b);
+/* For launches in time order: integer_estimate(), whose variance is that of a repeat. */
+struct centre launch_centre(const double *values, size_t count);
 struct interval across_values(const struct series *a, const struct series *b, centre_of *centre);
 struct interval across_launches(const struct series *launches);
 /* The same for costs that we timed, which are never known exactly. */
 struct interval costs_across_launches(const struct series *launches);
-/* The verdict is whether the interval holds 0. slowdown is positive where that is worse. */
-struct test test_of(struct interval slowdown, double level);
 
 /* levels.c */
 enum { SECONDS_TO_SEE_LEVELS = 12, BARRIER_LEVELS_PERCENT = 10 };
@@ -46,7 +36,7 @@ bool is_too_short(const struct row *row, enum core_state state, double seconds);
 struct interval allow_for_levels(struct interval figure, const struct series *launches,
                                  struct level_risk risk);
 
-/* states.c. The figures of one state's launches, in a run that has lasted so many seconds. */
+/* figures.c. The figures of one state's launches, in a run that has lasted so many seconds. */
 struct state_figures state_figures_of(const struct row *row, enum core_state state, double seconds);
 /* Gives each state its figures, and moves the launches that a row leads with into the row. */
 void states_summarise(struct result *result);
@@ -55,5 +45,7 @@ bool lacks_quiet(const struct result *result, double budget);
 
 /* recovery.c. Works the curve out from its launches so far, and sizes the washout from it. */
 void recovery_summarise(struct row *row);
+/* The same for each barrier of a finished run. */
+void estimate_recovery(struct result *result);
 /* Records both readings. True if the second is clearly the slower. */
 bool has_lasting_effect(struct result *result, const struct row *before, const struct row *after);

@@ -1,5 +1,7 @@
-/* Works out the figure to quote, for new results and stored ones alike. */
+/* Works out the figure to quote and its verdict, for new results and stored ones alike. */
 #include "bench/measure/figures/quoted.h"
+
+#include "bench/measure/figures/figures.h"
 
 const struct row *quoted_row(const struct result *result, const char *exit, const char *mitigation)
 {
@@ -142,4 +144,116 @@ void quote_rows(struct result *result)
             row->figures[QUOTED_PERCENT] =
                 interval_scaled(row->figures[QUOTED], 100 / plain_exit(result, row));
     }
+}
+
+struct test test_of(struct interval slowdown, double level)
+{
+    /* A level below that of one interval is a correction for the number of tests. */
+    struct test test = {.p = fmin(slowdown.p * INTERVAL_LEVEL / level, 1), .detectable = NAN};
+
+    if (isnan(slowdown.low))
+        return (struct test){VERDICT_TOO_FEW, NAN, NAN};
+    if (isnan(slowdown.p))
+        test.p = normal_p(slowdown);
+    if (slowdown.low > 0 || slowdown.high < 0) {
+        test.verdict = slowdown.value > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+        return test;
+    }
+    test.verdict = VERDICT_INDISTINGUISHABLE;
+    test.detectable = detectable_difference(slowdown, level, level);
+    return test;
+}
+
+/*
+ * The chance of any false verdict among so many rows is at most 5%. An interval holds the errors
+ * of two runs, and a verdict has to allow for only one, so a few rows need no wider one.
+ */
+static struct test test_row(const struct row *row, struct interval slowdown, size_t rows)
+{
+    double launches = row_figures_in(row, row_leading_state(row)).launch_count;
+
+    if (!(launches >= ENOUGH_LAUNCHES) || isnan(slowdown.low))
+        return test_of(NO_FIGURE, INTERVAL_LEVEL);
+    struct centre repeat = centre_behind(slowdown, (size_t)launches);
+    struct interval for_all = student_interval_at(repeat.value, sqrt(repeat.variance / 2),
+                                                  repeat.freedom, INTERVAL_LEVEL / (double)rows);
+    struct interval wider = {slowdown.value, fmin(slowdown.low, for_all.low),
+                             fmax(slowdown.high, for_all.high),
+                             fmin(fmax(centre_interval(repeat).p, for_all.p * (double)rows), 1)};
+    return test_of(wider, INTERVAL_LEVEL);
+}
+
+/* The rows that get a verdict in the same table as this one. */
+static size_t rows_beside(const struct groups *tables, const struct row *row)
+{
+    const struct group *table = groups_find(tables, key_subject(&row->key));
+
+    return table ? table->count : 1;
+}
+
+static struct groups judged_by_subject(const struct result *result)
+{
+    struct groups tables = {0};
+
+    EACH(row, result->rows) {
+        if (row->status == ROW_OK && !row_is_baseline(row))
+            groups_add(&tables, key_subject(&row->key), row);
+    }
+    return tables;
+}
+
+void judge_rows(struct result *result)
+{
+    SCOPED(groups) tables = judged_by_subject(result);
+
+    quote_rows(result);
+    EACH(row, result->rows) {
+        /* A workload is shown by its rate, so that is what its verdict is of. */
+        struct interval loss = interval_negated(row->figures[RATE_CHANGE]);
+        struct interval cost = quotes_cost(row) ? row->figures[QUOTED] : NO_FIGURE;
+        if (row->status != ROW_OK)
+            continue;
+        if (row_is_baseline(row))
+            row->test.verdict = VERDICT_INDISTINGUISHABLE;
+        else
+            row->test =
+                test_row(row, isfinite(loss.value) ? loss : cost, rows_beside(&tables, row));
+    }
+}
+
+static struct interval cost_or_zero(const struct row *row)
+{
+    if (row_is_baseline(row))
+        return (struct interval){0, 0, 0, NAN};
+    return quotes_cost(row) ? row->figures[QUOTED] : NO_FIGURE;
+}
+
+int compare_with_baseline(struct result *result, const char *baseline, struct error *error)
+{
+    SCOPED(groups) tables = judged_by_subject(result);
+    bool known = false;
+
+    if (!result_is(result, KIND_IS_MEASURED))
+        return FAIL(error, STATUS_USAGE,
+                    "--baseline needs the launches of one measurement, which a result of kind '%s' "
+                    "does not hold; run its command again on the files that it was made from",
+                    result->kind->name);
+    EACH(row, result->rows) {
+        const struct row *other = result_sibling(result, row, baseline);
+        known |= other != NULL;
+        row->versus = (struct versus){NAN, NAN, NAN, {VERDICT_NONE, NAN, NAN}};
+        if (!other || other == row || !same_state(row, other) ||
+            !(quotes_cost(row) || quotes_cost(other)))
+            continue;
+        struct interval difference = interval_difference(cost_or_zero(row), cost_or_zero(other));
+        if (isfinite(difference.value))
+            row->versus = (struct versus){difference.value, difference.low, difference.high,
+                                          test_row(row, difference, rows_beside(&tables, row))};
+    }
+    if (!known)
+        return FAIL(error, STATUS_USAGE,
+                    "the result has no mitigation '%s' to use as --baseline; name one of its rows",
+                    baseline);
+    result->baseline = baseline;
+    return STATUS_OK;
 }

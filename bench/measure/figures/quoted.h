@@ -23,3 +23,9 @@ struct interval round_trip_in(const struct result *result, const struct row *row
 const struct row *quoted_row(const struct result *result, const char *exit, const char *mitigation);
 /* The same for the plain outl. */
 const struct row *real_exit_of(const struct result *result);
+/* Adds the quoted figures, and the verdicts that follow from them. */
+void judge_rows(struct result *result);
+/* Adds to each row its quoted figure minus that of the mitigation called baseline. */
+int compare_with_baseline(struct result *result, const char *baseline, struct error *error);
+/* The verdict is whether the interval holds 0. slowdown is positive where that is worse. */
+struct test test_of(struct interval slowdown, double level);

@@ -59,3 +59,17 @@ bool has_lasting_effect(struct result *result, const struct row *before, const s
     struct interval change = interval_difference(after->figures[QUOTED], before->figures[QUOTED]);
     return change.low > SLOWER_SHARE * before->figures[QUOTED].value;
 }
+
+void estimate_recovery(struct result *result)
+{
+    EACH(row, result->rows) {
+        if (row->status != ROW_OK || !row->recovery.excess.count)
+            continue;
+        recovery_summarise(row);
+        if (row->recovery.settled == SETTLING_NEVER)
+            result_warn(result,
+                        "Exits stay slow for long after %s, so its cost is at least that shown. "
+                        "Compare two boots for the whole.",
+                        row->key.mitigation);
+    }
+}

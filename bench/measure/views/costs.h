@@ -16,10 +16,6 @@
 
 /* The rows by exit or workload. */
 struct groups rows_by_subject(const struct result *result);
-/* What one iteration of the row's loop is, as in "VM exit". */
-const char *event_name(const struct row_key *key);
-/* As in "with the core shared"; NULL if it was alone, or if that is not known. */
-const char *state_in_words(const struct row *row);
 
 /* The row's quoted figure and its marks. A row without a figure gives NULL. */
 struct line *add_quoted_line(struct table *table, struct row *row, const char *heading,
@@ -30,7 +26,7 @@ void explain_star(struct table *table);
 struct table *add_cost_tables(struct document *document, const struct group *rows);
 /* What the intervals rest on and what ran, then each row's remarks. */
 void add_cost_notes(struct document *document);
-/* measure.c. The whole view of a measurement. */
+/* The whole view of a measurement. */
 void build_measurement(struct document *document, const struct result *result);
 
 /* conclusions.c. Adds the sentence to quote, if there is none. rows are in the table's order. */

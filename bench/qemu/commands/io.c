@@ -1,6 +1,6 @@
 /* `io`: the VMSCAPE series' throughput table, in one boot and with intervals. */
-#include "bench/cli/command.h"
 #include "bench/measure/describe.h"
+#include "bench/measure/run.h"
 #include "bench/qemu/io/job.h"
 #include "bench/qemu/machine/qemu.h"
 #include "bench/qemu/records.h"
@@ -150,7 +150,7 @@ static int run_job(struct io_job *job, const struct options *own, struct error *
         return FAIL(error, guest_status, "%s", obstacle);
     TRY(session_plan(job->session, barrier_and_clear, error));
     describe_run(job->session, &io_kind);
-    return session_conclude(job->session, io_job_run(job, qemu, error), error);
+    return run_conclude(job->session, io_job_run(job, qemu, error), error);
 }
 
 static int run(struct call *call, struct error *error)

@@ -1,10 +1,9 @@
 /* `wrap`: the same mitigations and method, inside a VMM that is not ours. */
 #include <sys/wait.h>
 
-#include "bench/cli/command.h"
 #include "bench/measure/describe.h"
 #include "bench/measure/figures/figures.h"
-#include "bench/measure/launches.h"
+#include "bench/measure/run.h"
 #include "bench/qemu/records.h"
 #include "bench/qemu/wrap/program.h"
 #include "host-vmm/kvm/reasons.h"
@@ -247,7 +246,7 @@ static int run_job(struct wrapper *wrapper, struct error *error)
     TRY(launches_run(session, &wrapper->source, 1, (struct budget){0}, error));
     finish_result(wrapper, session->result);
     int status =
-        wrapper->source.subjects.count ? session_conclude(session, STATUS_OK, error) : STATUS_OK;
+        wrapper->source.subjects.count ? run_conclude(session, STATUS_OK, error) : STATUS_OK;
     if (wrapper->status)
         *error = wrapper->error;
     return wrapper->status ? wrapper->status : status;

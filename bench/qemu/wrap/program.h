@@ -1,7 +1,6 @@
 /* The wrapped program. */
 #pragma once
 
-#include "bench/qemu/preload/preload.h"
 #include "bench/qemu/wrap/collector.h"
 
 struct ending {

@@ -1,5 +1,4 @@
 /* Prometheus's text format, for the textfile collector. That drops a file that has time stamps. */
-#include "bench/report/dashboards/dashboards.h"
 #include "bench/report/view.h"
 #include "bench/result/json.h"
 

@@ -1,8 +1,7 @@
 /* `tune`: the cheapest sequence in some ranges that still has its effect on this CPU. */
-#include "bench/cli/command.h"
 #include "bench/cli/progress.h"
 #include "bench/measure/describe.h"
-#include "bench/measure/auxiliary.h"
+#include "bench/measure/run.h"
 #include "bench/measure/sweep.h"
 #include "bench/verify/effects/search.h"
 #include "bench/verify/probing.h"

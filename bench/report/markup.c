@@ -1,0 +1,78 @@
+/* Writes text so that no format takes it for markup. */
+#include "bench/report/document.h"
+#include "bench/result/json.h"
+
+size_t write_printable(FILE *out, const char *text)
+{
+    size_t control = control_length(text);
+    fputc(control ? ' ' : *text, out);
+    return MOST(control, 1);
+}
+
+static const char *quoted_word(const char *word)
+{
+    SCOPED_POINTER(char) text = NULL;
+    size_t size;
+    FILE *out = allocated(open_memstream(&text, &size));
+
+    fputs(*word ? "" : "''", out);
+    while (*word) {
+        unsigned char c = command_byte(&word);
+        bool plain = isalnum(c) || strchr("-_=+,./:@%", c);
+        fprintf(out, plain ? "%c" : isprint(c) ? "\\%c" : "$'\\x%02x'", c);
+    }
+    fclose(out);
+    return textf("%s", text);
+}
+
+/* A break within a word would not survive being indented, so a long list repeats its option. */
+static void add_words(struct texts *words, const char *word, size_t room)
+{
+    int head = (int)strcspn(word, "=") + 1;
+
+    while (strlen(word) > room &&
+           (starts_with(word, "--mitigation=") || starts_with(word, "--exit="))) {
+        const char *comma = memrchr(word, ',', room + 1);
+        comma = comma ? comma : strchr(word, ',');
+        if (!comma)
+            break;
+        PUSH(*words, textf("%.*s", (int)(comma - word), word));
+        word = textf("%.*s%s", head, word, comma + 1);
+    }
+    PUSH(*words, word);
+}
+
+void write_command(FILE *out, const struct texts *words, size_t width)
+{
+    enum { MARGINS = 4 }; /* the indent, and the backslash with its space */
+    SCOPED(texts) quoted = {0};
+    size_t column = 0;
+
+    EACH(word, *words) {
+        add_words(&quoted, quoted_word(word), width - MARGINS);
+    }
+    EACH(word, quoted) {
+        bool fits = column + strlen(word) + MARGINS <= width;
+        if (column)
+            fputs(fits ? " " : " \\\n  ", out);
+        column = (fits || !column ? column + 1 : 2) + strlen(word);
+        fputs(word, out);
+    }
+    fputc('\n', out);
+}
+
+void html_text(FILE *out, const char *before, const char *text, const char *after)
+{
+    fputs(before, out);
+    for (text = valid_text(text); *text; text++) {
+        if (*text == '<' || *text == '>')
+            fputs(*text == '<' ? "&lt;" : "&gt;", out);
+        else if (*text == '\n')
+            fputc('\n', out);
+        else if (strchr("&\"'", *text))
+            fprintf(out, "&#%d;", *text);
+        else
+            text += write_printable(out, text) - 1;
+    }
+    fputs(after, out);
+}
