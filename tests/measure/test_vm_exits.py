@@ -1,4 +1,4 @@
-"""`measure` on this machine's KVM. tests/test_measure.py has what needs no VM."""
+"""`measure` on this machine's KVM. tests/measure/test_measure.py has what needs no VM."""
 import pytest
 
 from common import (HELPERS, KERNEL_EXITS, MSR_EXITS, NO_VM_EXITS, PEER_EXITS, QUICK, SELF_IPIS, SHORT_WATCHDOG, TOP,

@@ -1,4 +1,4 @@
-"""The exits, by the names of kvm-unit-tests. tests/test_labs.py runs each of them on VMX and SVM."""
+"""The exits, by the names of kvm-unit-tests. tests/measure/test_labs.py runs each of them on VMX and SVM."""
 import os
 from pathlib import Path
 
