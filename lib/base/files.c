@@ -36,7 +36,8 @@ static int read_up_to(int fd, size_t limit, struct bytes *bytes)
         return errno;
     if ((uint64_t)info.st_size > limit)
         return EFBIG;
-    size_t room = (size_t)info.st_size + 1;
+    /* A pipe, or a file of /proc, has no size. */
+    size_t room = info.st_size ? (size_t)info.st_size + 1 : BUFSIZ;
     bytes->data = allocate(room + 1, 1);
     while (bytes->size <= limit) {
         if (bytes->size == room) {

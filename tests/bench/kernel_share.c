@@ -1,5 +1,7 @@
-/* kernel_share PERCENT short|long SECONDS spends that share in system calls, and prints what it
- * was. */
+/*
+ * kernel_share RATIO short|long SECONDS makes so many bursts of system calls for each chain of
+ * multiplies, and prints the share of its time that they took.
+ */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,14 +26,14 @@ int main(int argc, char **argv)
     static char buffer[LONG_READ];
     int zeros = open("/dev/zero", O_RDONLY);
     unsigned long product = 3;
-    double cycles[2] = {1, 0};
+    double cycles[2] = {0}, turns[2] = {0};
 
     if (argc != 4)
         return 2;
-    double share = strtod(argv[1], NULL) / 100, end = now() + strtod(argv[3], NULL);
+    double ratio = strtod(argv[1], NULL), end = now() + strtod(argv[3], NULL);
     int is_long = strcmp(argv[2], "long") == 0;
     while (now() < end) {
-        int in_kernel = cycles[1] < share * (cycles[0] + cycles[1]);
+        int in_kernel = turns[1] < ratio * turns[0];
         unsigned long long start = __rdtsc();
         if (in_kernel && is_long && read(zeros, buffer, sizeof(buffer)) < 0)
             return 1;
@@ -40,6 +42,7 @@ int main(int argc, char **argv)
         for (int i = 0; !in_kernel && i < MULTIPLIES; i++)
             __asm__ volatile("imul %0, %0" : "+r"(product));
         unsigned long long spent = __rdtsc() - start;
+        turns[in_kernel]++;
         cycles[in_kernel] += spent < PREEMPTED ? (double)spent : 0;
     }
     printf("%.2f\n", 100 * cycles[1] / (cycles[0] + cycles[1]));

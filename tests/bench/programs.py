@@ -27,17 +27,25 @@ def share_of(record, step):
     return next((row.get("share") for row in record["results"] if row["step"] == step), None)
 
 
+def program_with_share(folder, percent, calls):
+    """Its words, and the share that it times for itself while nothing counts it."""
+    def share_at(ratio):
+        return float(subprocess.check_output(["./kernel_share", str(ratio), calls, "1"], cwd=folder))
+    even = share_at(1)
+    ratio = percent / (100 - percent) * (100 - even) / even
+    return ["./kernel_share", str(ratio), calls], share_at(ratio)
+
+
 def ceiling_of(folder, user, words, by_pid):
-    """The share that the program timed for itself, and its ceiling."""
-    options = {"cwd": folder, "user": user, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    options = {"cwd": folder, "user": user, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     command, saved = ["./vmm", "explain", "--save=r"], Path(folder, "r")
     saved.unlink(missing_ok=True)
     if by_pid:
-        program = subprocess.Popen([*words, "5.5"], **options)
-        subprocess.run([*command, f"--pid={program.pid}", "--time=5"], check=True, **options)
+        with subprocess.Popen([*words, "5.5"], **options) as program:
+            subprocess.run([*command, f"--pid={program.pid}", "--time=5"], check=True, **options)
     else:
-        program = subprocess.Popen([*command, "--", *words, "5"], **options)
-    return float(program.communicate()[0]), json.loads(saved.read_text())["ceiling"]["value"]
+        subprocess.run([*command, "--", *words, "5"], check=True, **options)
+    return json.loads(saved.read_text())["ceiling"]["value"]
 
 
 def ceiling():
@@ -47,13 +55,13 @@ def ceiling():
         for program in VMM, TOP / "build/benches/kernel_share":
             shutil.copy(program, folder)
         for (name, user), calls in itertools.product(users.items(), ("short", "long")):
-            pairs = [ceiling_of(folder, user, ["./kernel_share", share, calls], by_pid)
-                     for share in ("2", "20", "80") for by_pid in (False, True)]
-            figures = "; ".join(f"{own[0]:.0f}%: {own[1]:.1f} and {watched[1]:.1f}"
-                                for own, watched in zip(pairs[::2], pairs[1::2]))
-            show(f"The ceiling of a command and of `--pid`, for a known share in {calls} calls, as {name}", figures,
-                 "from the share to twice it plus 3", all(share <= most <= 2 * share + 3 for share, most in pairs),
-                 keep=True)
+            programs = [program_with_share(folder, percent, calls) for percent in (2, 20, 80)]
+            found = [(share, [ceiling_of(folder, user, words, by_pid) for by_pid in (False, True)])
+                     for words, share in programs]
+            show(f"The ceiling of a command and of `--pid`, for a known share in {calls} calls, as {name}",
+                 "; ".join(f"{share:.1f}%: {own:.1f} and {watched:.1f}" for share, (own, watched) in found),
+                 "from the share to twice it plus 3",
+                 all(share <= most <= 2 * share + 3 for share, both in found for most in both), keep=True)
 
 
 def counting_is_taken_out():

@@ -83,12 +83,13 @@ struct process_states process_tree(pid_t root)
     SCOPED_POINTER(struct process_state) all = allocate(ids.count, sizeof(*all));
     SCOPED(groups) by_parent = {0};
     struct process_states tree = {0};
+    pid_t self = getpid();
 
     for (size_t i = 0; i < ids.count; i++) {
         all[i] = process_state_of((pid_t)ids.items[i]);
         if (all[i].pid == root)
             PUSH(tree, all[i]);
-        else if (all[i].pid != getpid())
+        else if (all[i].pid != self)
             groups_add(&by_parent, textf("%d", all[i].parent), &all[i]);
     }
     for (size_t i = 0; i < tree.count; i++) {

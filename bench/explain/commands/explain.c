@@ -15,7 +15,7 @@
 /* After the counting: for the costs on all core types, and for the kernel's accounting. */
 #define PROBING_SECONDS 5.0
 #define PROBING_SECONDS_AFTER_PID 0.7 /* with --time */
-#define ACCOUNTING_SHARE 0.4
+#define ACCOUNTING_SHARE 0.6
 
 struct options {
     struct watch_options watch;

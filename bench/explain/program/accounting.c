@@ -7,6 +7,7 @@
 #include "bench/measure/perf.h"
 
 #define SHORT_SHARE 0.125 /* of the time, for each probe that needs no ticks */
+#define READING_SECONDS 0.02
 /* A shorter pause in a loop is a cache miss, and a longer one is another task's turn. */
 #define SHORTEST_INTERRUPT 1e-6
 #define LONGEST_INTERRUPT 200e-6
@@ -60,20 +61,26 @@ static double interrupt_share(double seconds)
     return interrupted / running;
 }
 
+/* The median of pairs of readings, because the core's speed can change between any two. */
 static double tracing_cost(const struct host *host, double seconds)
 {
+    double end = seconds_now() + seconds, median = 0;
+    SCOPED(series) differences = {0};
     struct perf_event event;
     struct error ignored;
     int fd;
 
     if (perf_find(host, CALL_TRACEPOINT, &event, &ignored))
         return 0;
-    double plain = time_loop(make_calls, seconds).each;
-    if (perf_open(event, 0, -1, &fd, &ignored))
-        return 0;
-    double traced = time_loop(make_calls, seconds).each;
-    close(fd);
-    return fmax(traced - plain, 0);
+    do {
+        double plain = time_loop(make_calls, READING_SECONDS).each;
+        if (perf_open(event, 0, -1, &fd, &ignored))
+            return 0;
+        PUSH(differences, time_loop(make_calls, READING_SECONDS).each - plain);
+        close(fd);
+    } while (seconds_now() < end);
+    robust_deviation(differences.items, differences.count, &median);
+    return fmax(median, 0);
 }
 
 struct accounting accounting_probe(const struct host *host, bool was_traced, double seconds)
@@ -85,7 +92,7 @@ struct accounting accounting_probe(const struct host *host, bool was_traced, dou
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     accounting.tick = (double)tick.tv_nsec / 1e9;
     if (was_traced)
-        accounting.tracing = tracing_cost(host, 2 * brief);
+        accounting.tracing = tracing_cost(host, seconds / 2);
     accounting.interrupt_share = interrupt_share(brief);
     accounting.fault = time_loop(make_faults, brief / 4).each;
     accounting.calls = time_loop(make_calls, fmax(end - seconds_now(), brief));

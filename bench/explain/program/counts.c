@@ -227,7 +227,6 @@ static bool read_tree(pid_t root, struct account *account, struct counting *coun
         account->time.system += process.time.system;
         account->time.guest += process.time.guest;
         account->faults += process.faults;
-        add_reads_and_writes(account, process.pid);
         EACH(thread, threads) {
             const char *path = textf("/proc/%d/task/%.0f/status", process.pid, thread);
             account->switches += proc_number(path, "\nvoluntary_ctxt_switches:");
@@ -235,6 +234,8 @@ static bool read_tree(pid_t root, struct account *account, struct counting *coun
             if (counting)
                 attach(counting, (pid_t)thread);
         }
+        /* After the attaching, so that perf never sees fewer calls than these. */
+        add_reads_and_writes(account, process.pid);
     }
     struct process_state now = process_state_of(root);
     return now.pid && !(now.has_ended && tree.count == 1);
@@ -250,26 +251,27 @@ int count_process(const struct host *host, pid_t pid, double seconds, struct pro
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     find_counters(&counting, host);
     read_controls(counts, pid);
-    double start = seconds_now(), now = start, reading = 0;
+    double start = seconds_now();
     bool is_running = read_tree(pid, &counting.before, &counting);
     if (!is_running) {
         conclude(&counting);
         return FAIL(error, STATUS_USAGE,
                     "there is no process %d; give the id of one that is running", pid);
     }
+    double now = seconds_now(), reading = now - start;
     /* It is read again and again, because nothing can be read once it has ended. */
     counting.after = counting.before;
-    while (is_running && now < start + seconds && !interrupt_pending()) {
+    do {
         struct account latest = {0};
         double pause = fmin(fmax(POLL_SECONDS, POLLS_A_READING * reading), start + seconds - now);
-        poll(NULL, 0, (int)ceil(1e3 * pause));
+        poll(NULL, 0, (int)ceil(1e3 * fmax(pause, POLL_SECONDS)));
         double began = seconds_now();
         is_running = read_tree(pid, &latest, NULL);
         now = seconds_now();
         reading = now - began;
         if (is_running)
             counting.after = latest;
-    }
+    } while (is_running && now < start + seconds && !interrupt_pending());
     counts->seconds = now - start;
     counts->has_ended = !is_running;
     conclude(&counting);
