@@ -32,28 +32,6 @@ static int flush(FILE *out, struct error *error)
                 strerror(errno));
 }
 
-/* For shell completion, which must not start a VM as `list` does. */
-static int show_names(const struct call *call, struct error *error)
-{
-    struct catalogue_entry all[MAX_MITIGATIONS];
-    struct image *image = &call->session->env.image;
-    if (same_text(call->help_names, "mitigation")) {
-        size_t count = mitigation_catalogue(call->request.site, all);
-        for (size_t i = 0; i < count && !all[i].is_pattern; i++)
-            puts(all[i].name);
-        return STATUS_OK;
-    }
-    if (!same_text(call->help_names, "exit"))
-        return FAIL(error, STATUS_USAGE, "bad --help-names=%s: give exit or mitigation",
-                    call->help_names);
-    TRY(image_open(image, NULL, error));
-    call->session->exits = exit_types_list(image);
-    EACH(exit, call->session->exits) {
-        puts(exit.name);
-    }
-    return STATUS_OK;
-}
-
 static bool same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
@@ -189,10 +167,8 @@ static int run(struct call *call, struct error *error)
 
 static int carry_out(struct call *call, struct error *error)
 {
-    if (call->help)
-        call_explain(call);
-    else if (call->help_names)
-        TRY(show_names(call, error));
+    if (call->help || call->help_names)
+        TRY(show_help(call, error));
     else if (call->version)
         printf("exitbench %s (result format %d, guest ABI %d)\n", EXITBENCH_VERSION, FORMAT_VERSION,
                ABI_VERSION);

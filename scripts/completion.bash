@@ -10,6 +10,8 @@ _exitbench_values() {
     --guest) echo builtin linux ;;
     --source) echo debugfs tracepoint ;;
     --format) echo text json csv markdown html tap prometheus benchmark-action bencher ;;
+    --probe) echo history returns ;;
+    --gate) echo cost round-trip ;;
     --site) echo vmm guest ;;
     --ibpb-route) echo kvm prctl msr ;;
     --ioeventfd) echo on off ;;
@@ -32,7 +34,10 @@ _exitbench() {
     elif [[ $word == -* ]]; then
         choices=$("$program" "${command[@]}" --help | grep -o '^  --[a-z-]*=\?')
     elif [ "$COMP_CWORD" -eq 1 ]; then
-        choices=$commands
+        choices="$commands help"
+    elif [ "${words[1]}" = help ]; then
+        choices="$commands $("$program" --help-names=mitigation) $("$program" --help-names=exit)"
+        choices+=" $("$program" --help-names=word | tr '|' '\n' | grep -v ' ')"
     fi
     mapfile -t COMPREPLY < <(compgen -P "$before" -W "${choices:-}" -- "$word")
     [[ ${COMPREPLY[0]:-} != *= ]] || compopt -o nospace 2>/dev/null || true

@@ -28,7 +28,7 @@ struct call {
     struct texts program;  /* with COMMAND_RUNS, the words after -- */
     const struct format *format;
     const char *save, *help_names;
-    bool verbose, help, version, seed_given, names_command;
+    bool verbose, help, asks_overview, version, seed_given, names_command;
     struct texts repeat;     /* the option words that matter for repeating the run */
     struct properties given; /* the first word of each option */
     struct texts overridden; /* the options that a later word gave another value */
@@ -47,9 +47,20 @@ enum command_trait {
     COMMAND_RUNS = 1 << 5,             /* the words after -- are a program, and no operands */
 };
 
+/* In the order of the help. */
+enum command_group {
+    GROUP_MAIN,
+    GROUP_MEASURE,
+    GROUP_COMPARE,
+    GROUP_EXPLAIN,
+    GROUP_VERIFY,
+    GROUP_QEMU
+};
+
 struct command {
     const char *name, *usage, *summary, *example;
-    int rank; /* its place in the help */
+    enum command_group group;
+    int rank; /* its place in that group */
     unsigned traits;
     const struct kind
         *measures; /* the kind of its result, if that cannot be made again from files */
@@ -76,16 +87,28 @@ struct command {
 #define TIMING_OPTIONS "mitigation asm baseline label launches cpu seed ibpb-route unverified"
 
 /* options.c */
-enum { MAX_COMMANDS = 32 };
-/* In the order of the help, ending in NULL. */
-void commands_list(const struct command *list[MAX_COMMANDS]);
+enum { MAX_COMMANDS = 32, MAX_OPTIONS = 40 };
+
+/* An option that a command takes, and whether it is the command's own. */
+struct offer {
+    const struct option_spec *spec;
+    bool own;
+};
+
+size_t offers_of(const struct command *command, struct offer offers[MAX_OPTIONS]);
 /* arguments ends in NULL. Lists are split in place. */
 int call_parse(struct call *call, char **arguments, struct error *error);
 void call_free(struct call *call);
-void call_explain(const struct call *call);
+
+/* help.c. Answers help, --help and --help-names. */
+int show_help(const struct call *call, struct error *error);
 
 /* hints.c. A word that names no file is more likely a mistyped command than a missing image. */
 int check_first_word(const char *word, struct error *error);
+/* In the order of the help, ending in NULL. */
+void commands_list(const struct command *list[MAX_COMMANDS]);
+/* Our option for what other tools call by that name; or NULL. */
+const char *option_meant_by(const char *name);
 
 /* values.c. Parsers for struct option_spec, with the type of the field that each fills. */
 parser parse_flag;    /* bool */

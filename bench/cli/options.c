@@ -4,33 +4,14 @@
 
 REGISTRY(struct command, commands, commands_start, commands_end);
 
-enum { MAX_OPTIONS = 40, DEFAULT_SEEDS = 999983 };
-
-static int by_rank(const void *a, const void *b)
-{
-    return (*(const struct command *const *)a)->rank - (*(const struct command *const *)b)->rank;
-}
-
-void commands_list(const struct command *list[MAX_COMMANDS])
-{
-    size_t count = LEAST((size_t)(commands_end - commands_start), MAX_COMMANDS - 1);
-    memcpy(list, commands_start, count * sizeof(const struct command *));
-    qsort(list, count, sizeof(const struct command *), by_rank);
-    list[count] = NULL;
-}
+enum { DEFAULT_SEEDS = 999983 };
 
 static bool is_listed(const char *name, const char *names)
 {
     return strstr(textf(" %s ", or_else(names, "")), textf(" %s ", name)) != NULL;
 }
 
-/* An option that a command takes, and whether it is the command's own. */
-struct offer {
-    const struct option_spec *spec;
-    bool own;
-};
-
-static size_t offers_of(const struct command *command, struct offer offers[MAX_OPTIONS])
+size_t offers_of(const struct command *command, struct offer offers[MAX_OPTIONS])
 {
     size_t count = 0;
     for (const struct option_spec *spec = command->options; spec && spec->name; spec++)
@@ -65,6 +46,9 @@ static int find_option(const struct command *command, const char *name, struct o
         if (find_offer(*other, name, found, &elsewhere))
             return FAIL(error, STATUS_USAGE,
                         "--%s does not apply to this command; --help lists what does", name);
+    if (option_meant_by(name))
+        return FAIL(error, STATUS_USAGE, "unknown option '-%s%s'; give %s", name[1] ? "-" : "",
+                    name, option_meant_by(name));
     return FAIL(error, STATUS_USAGE, "unknown option '-%s%s'%s --help lists the options",
                 name[1] ? "-" : "", name, suggestion_text(&nearest));
 }
@@ -165,8 +149,10 @@ int call_parse(struct call *call, char **arguments, struct error *error)
     bool asks_help = same_text(*arguments, "help");
     arguments += asks_help;
     const struct command *command = choose_command(*arguments);
-    *call = (struct call){
-        .command = command, .own = allocate(1, command->options_size), .help = asks_help};
+    *call = (struct call){.command = command,
+                          .own = allocate(1, command->options_size),
+                          .help = asks_help,
+                          .asks_overview = asks_help};
     call->names_command = same_text(*arguments, command->name);
     call->wrapped = -1;
     call->request.site = site_find(or_else(command->site, "vmm"));
@@ -196,32 +182,4 @@ void call_free(struct call *call)
     free(call->repeat.items);
     free(call->given.items);
     free(call->overridden.items);
-}
-
-void call_explain(const struct call *call)
-{
-    const char *program = program_invocation_short_name;
-    const struct command *list[MAX_COMMANDS];
-    struct offer offers[MAX_OPTIONS];
-    bool overview = !call->names_command;
-    size_t count = offers_of(call->command, offers);
-    commands_list(list);
-    puts("Usage:");
-    for (const struct command **command = list; *command; command++)
-        if (overview || *command == call->command)
-            printf("  %s %s\n      %s\n", program, (*command)->usage, (*command)->summary);
-    puts("\nOptions:");
-    for (size_t i = 0; i < count; i++) {
-        const struct option_spec *spec = offers[i].spec;
-        const char *usage = spec->value ? textf("%s=%s", spec->name, spec->value) : spec->name;
-        if (spec->help)
-            printf("  --%-23s%s\n", usage, spec->help);
-    }
-    printf("\nExample:\n  %s %s\n", program, call->command->example);
-    if (overview)
-        printf("\nIf you are new to this, start with: %s explain\nFor one command's options, use: "
-               "%s help COMMAND\n",
-               program, program);
-    puts("\nExit status: 0 done, 1 a finding, 2 bad usage or input,\n3 the measurement failed, 77 "
-         "cannot run on this host, 125 check cannot tell.");
 }

@@ -237,9 +237,8 @@ static int run(struct call *call, struct error *error)
 
 static const struct option_spec options[] = {MEASURE_OPTIONS, {0}};
 
-COMMAND(.name = "measure", .example = "--mitigation=bhb-long,ibpb",
-        .usage = "[measure] [OPTIONS] [guest.elf]",
-        .summary = "measure each mitigation's cost per exit", .rank = 0,
+COMMAND(.name = "measure", .example = "--mitigation=bhb-long,ibpb", .usage = "[measure] [OPTIONS]",
+        .summary = "what does each mitigation add to a VM exit?", .rank = 0,
         .traits = COMMAND_DEFAULT | COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1,
         .shared_options = MEASURE_SHARED_OPTIONS, .options = options,
         .options_size = sizeof(struct options), .measures = &measure_kind, .run = run);

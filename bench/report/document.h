@@ -90,6 +90,8 @@ void write_command(FILE *out, const struct texts *words, size_t width);
 
 /* One file each. */
 void render_text(const struct document *document, FILE *out);
+/* Wraps a text as render_text() does. */
+void write_paragraph(FILE *out, const char *text);
 void render_csv(const struct document *document, FILE *out);
 void render_markdown(const struct document *document, FILE *out);
 void render_html(const struct document *document, FILE *out);

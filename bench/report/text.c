@@ -266,3 +266,8 @@ void render_text(const struct document *document, FILE *out)
     if (document->listing)
         write_listing(&page, document->listing);
 }
+
+void write_paragraph(FILE *out, const char *text)
+{
+    flow(&(struct page){.out = out}, text, 0);
+}

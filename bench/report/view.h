@@ -68,3 +68,14 @@ const char *basis_in_words(enum basis basis);
 const char *event_name(const struct row_key *key);
 /* As in "with the core shared"; NULL if it was alone, or if that is not known. */
 const char *state_in_words(const struct row *row);
+
+/* glossary.c. Each part of a term may be NULL. */
+struct term {
+    const char *words; /* with | between */
+    const char *brief; /* of a mitigation, for a table */
+    const char *meaning;
+};
+
+struct term term_of(const char *word);
+/* All but the names of mitigations, with | between. */
+const char *glossary_words(void);

@@ -62,6 +62,11 @@ int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
                     "'%s' is a flaw, and not a mitigation. The explain command prices what this "
                     "kernel runs against it; the fixes for VMSCAPE are ibpb and bhb-long-nofence",
                     name);
+    if (strcasestr(name, "retpoline") || strcasecmp(name, "pti") == 0)
+        return FAIL(error, STATUS_USAGE,
+                    "%s is spread through the kernel, so it cannot be added to an exit; `ab "
+                    "--each-fix` times it",
+                    name);
     if (strcasecmp(name, "bhb") == 0 || strcasecmp(name, "bhi") == 0)
         return FAIL(error, STATUS_USAGE, "Linux has two BHB clears; give bhb-short or bhb-long");
     struct catalogue_entry entries[MAX_MITIGATIONS];

@@ -209,7 +209,7 @@ def test_a_barrier_that_is_reported_and_absent_gets_no_estimate():
 def test_a_barrier_on_every_exit_leaves_no_percentage():
     done = simulate("barrier=1", BOTH, host="zen",
                     changes=[f"{VULNERABILITIES}/spec_rstack_overflow: Mitigation: IBPB on VMEXIT only"])
-    assert "of the exit" not in done.out and "ibpb adds at least" in done.said and "is not known" in done.said
+    assert "%" not in done.out.split("\n\n")[0] and "ibpb adds at least" in done.said and "is not known" in done.said
 
 
 def outcomes(done):

@@ -20,7 +20,7 @@ def test_the_main_job(tmp_path, name, vmscape):
                     changes=[f"{VULNERABILITIES}/vmscape: {vmscape}"])
     text = answer(done)
     assert_fits_mail(done.out)
-    assert len(text.splitlines()) <= 8 and (CORE_TYPES[name] or "8592+") in text
+    assert len(text.splitlines()) <= 9 and (CORE_TYPES[name] or "8592+") in text
     assert ("without the kernel's own barrier" in text) == (vmscape == BARRIER)
     assert re.search(r"bhb-long +%s *(29[89]|30[01]).* 5.0%%" % ("at least" if vmscape == BARRIER else ""), text)
 

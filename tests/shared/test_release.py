@@ -73,12 +73,13 @@ def test_playbook_collects_a_result_from_each_host(dist, tmp_path):
 
 
 @pytest.mark.parametrize("line, expected", [
-    ("ver", ["verify"]), ("wrap --ho", ["--hold"]),
+    ("ver", ["verify"]), ("help ibp", ["ibpb"]), ("--probe=h", ["history"]), ("compare --gate=c", ["cost"]),
+    ("help marg", ["margin"]), ("wrap --ho", ["--hold"]),
     ("--exit=mmio", ["mmio-eventfd-match", "mmio-eventfd", "mmio-read", "mmio-write"]),
     ("--mitigation=ibpb,rsb", ["ibpb,rsb-fill", "ibpb,rsb-one"])])
 def test_completion(line, expected):
-    script = ('. "$0"; COMP_LINE="$1"; COMP_POINT=${#1}; read -ra COMP_WORDS <<<"$1"; COMP_CWORD=1; _exitbench; '
-              'echo "${COMPREPLY[@]}"')
+    script = ('. "$0"; COMP_LINE="$1"; COMP_POINT=${#1}; read -ra COMP_WORDS <<<"$1"; '
+              'COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _exitbench; echo "${COMPREPLY[@]}"')
     assert run("bash", "-c", script, TOP / "scripts/completion.bash", f"{VMM} {line}").out.split() == expected
 
 

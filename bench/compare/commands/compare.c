@@ -125,6 +125,6 @@ static const struct option_spec options[] = {
 
 COMMAND(.name = "compare", .example = "compare old-*.json --vs new-*.json --fail-above=3%",
         .usage = "compare OLD... --vs NEW... [--vs NEW...]",
-        .summary = "across boots, kernels or machines", .rank = 90, .traits = COMMAND_SIDES,
-        .least_operands = 2, .most_operands = SIZE_MAX, .options = options,
+        .summary = "across boots, kernels or machines", .group = GROUP_COMPARE, .rank = 90,
+        .traits = COMMAND_SIDES, .least_operands = 2, .most_operands = SIZE_MAX, .options = options,
         .options_size = sizeof(struct options), .run = run);

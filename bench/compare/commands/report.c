@@ -78,5 +78,5 @@ static int run(struct call *call, struct error *error)
 }
 
 COMMAND(.name = "report", .example = "report result.json --format=html", .usage = "report FILE...",
-        .summary = "render saved or imported results", .rank = 80, .least_operands = 1,
-        .most_operands = SIZE_MAX, .shared_options = "baseline", .run = run);
+        .summary = "render saved or imported results", .group = GROUP_COMPARE, .rank = 80,
+        .least_operands = 1, .most_operands = SIZE_MAX, .shared_options = "baseline", .run = run);

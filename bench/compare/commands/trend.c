@@ -33,5 +33,5 @@ static int run(struct call *call, struct error *error)
 }
 
 COMMAND(.name = "trend", .example = "trend history/*.json --format=html", .usage = "trend FILE...",
-        .summary = "each row over time, and when it stepped", .rank = 95, .least_operands = 1,
-        .most_operands = SIZE_MAX, .run = run);
+        .summary = "each row over time, and when it stepped", .group = GROUP_COMPARE, .rank = 95,
+        .least_operands = 1, .most_operands = SIZE_MAX, .run = run);

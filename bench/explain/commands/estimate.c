@@ -176,5 +176,6 @@ static const struct option_spec options[] = {
 
 COMMAND(.name = "estimate", .example = "estimate costs.json --rate=50000",
         .usage = "estimate FILE... --rates=FILE", .summary = "the cores that each mitigation takes",
-        .rank = 100, .least_operands = 1, .most_operands = SIZE_MAX, .shared_options = "baseline",
-        .options = options, .options_size = sizeof(struct options), .run = run);
+        .group = GROUP_EXPLAIN, .rank = 100, .least_operands = 1, .most_operands = SIZE_MAX,
+        .shared_options = "baseline", .options = options, .options_size = sizeof(struct options),
+        .run = run);

@@ -31,6 +31,6 @@ static const struct option_spec options[] = {
 
 COMMAND(.name = "watch", .example = "watch --time=60 --names --save=web1.watch.json",
         .usage = "watch [OPTIONS]", .summary = "userspace exits a second of running VMs",
-        .rank = 70, .unfit_formats = "tap benchmark-action", .traits = COMMAND_STARTS_PROCESSES,
-        .shared_options = "time label", .options = options, .options_size = sizeof(struct options),
-        .measures = &watch_kind, .run = run);
+        .group = GROUP_EXPLAIN, .rank = 70, .unfit_formats = "tap benchmark-action",
+        .traits = COMMAND_STARTS_PROCESSES, .shared_options = "time label", .options = options,
+        .options_size = sizeof(struct options), .measures = &watch_kind, .run = run);

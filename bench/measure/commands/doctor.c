@@ -121,6 +121,7 @@ static const struct option_spec options[] = {
 };
 
 COMMAND(.name = "doctor", .example = "doctor --self-test", .usage = "doctor [--self-test]",
-        .summary = "what can be measured here, and how well", .rank = 20, .unfit_formats = TRACKERS,
-        .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu time", .options = options,
-        .options_size = sizeof(struct options), .measures = &doctor_kind, .run = run);
+        .summary = "what can be measured here, and how well", .group = GROUP_MEASURE, .rank = 20,
+        .unfit_formats = TRACKERS, .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu time",
+        .options = options, .options_size = sizeof(struct options), .measures = &doctor_kind,
+        .run = run);

@@ -132,6 +132,9 @@ static int run(struct call *call, struct error *error)
 {
     const struct options *own = call->own;
     call->request.guest_path = call->operands.items[0];
+    const char *word = call->request.guest_path;
+    if (word && !strpbrk(word, "./") && access(word, F_OK) != 0)
+        return FAIL(error, STATUS_USAGE, "list takes no name; `help %s` says what that is", word);
     if (own->object && !own->show)
         return FAIL(error, STATUS_USAGE, "--object needs --show=NAME, to say which sequence");
     TRY(session_open(call->session, error));
@@ -147,7 +150,7 @@ static const struct option_spec options[] = {
 };
 
 COMMAND(.name = "list", .example = "list --show=bhb-long", .usage = "list [--show=NAME]",
-        .summary = "exits and mitigations, and what runs here", .rank = 10,
+        .summary = "exits and mitigations, and what runs here", .group = GROUP_MEASURE, .rank = 10,
         .traits = COMMAND_STARTS_PROCESSES, .most_operands = 1,
         .shared_options = "site cpu ibpb-route unverified", .options = options,
         .options_size = sizeof(struct options), .run = run);

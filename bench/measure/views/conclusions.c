@@ -65,6 +65,43 @@ static void keep_barrier_and_clear(struct rows *priced)
     priced->items[1] = clear;
 }
 
+/* The first row of the user's own code; or NULL. Only such a row keeps its bytes. */
+static const struct row *users_row(const struct rows *priced)
+{
+    EACH(row, *priced) {
+        if (row->code.bytes)
+            return row;
+    }
+    return NULL;
+}
+
+/* Linux's own sequence for the same predictor, or the baseline that the user named. */
+static const char *against_linux(const struct result *result, const struct row *own)
+{
+    const char *stock[] = {
+        result->baseline, own->finding.probe == PROBE_RETURNS ? "rsb-fill" : NULL,
+        "bhb-long",       "bhb-long-nofence",
+        "bhb-short",      "rsb-fill",
+        "rsb-one"};
+
+    for (size_t i = 0; i < COUNT(stock); i++) {
+        const struct row *other = stock[i] ? result_sibling(result, own, stock[i]) : NULL;
+        if (!other || other == own || !quotes_cost(other) || !same_state(own, other) ||
+            !(other->figures[QUOTED].low > 0))
+            continue;
+        struct interval gap = interval_difference(own->figures[QUOTED], other->figures[QUOTED]);
+        const char *name =
+            textf("%s%s", action_of_mitigation(stock[i]) ? "Linux's " : "", stock[i]);
+        if (!(gap.low > 0 || gap.high < 0))
+            return textf(" That cannot be told from %s.", name);
+        return textf(" That is %s%.0f%% %s than %s.",
+                     own->quoted.basis > BASIS_MEASURED ? "about " : "",
+                     fabs(100 * gap.value / other->figures[QUOTED].value),
+                     gap.value > 0 ? "more" : "less", name);
+    }
+    return " To set it against Linux's own clear, add bhb-long to --mitigation.";
+}
+
 void conclude_with_costs(struct document *document, const struct group *rows)
 {
     SCOPED(rows) priced = {0};
@@ -89,16 +126,18 @@ void conclude_with_costs(struct document *document, const struct group *rows)
             whole->on_top_of ? ", the kernel's barrier included" : "");
     if (!priced.count || document->result->functional_only == FLAG_YES)
         return;
+    const struct row *own = users_row(&priced);
     keep_barrier_and_clear(&priced);
-    const struct row *first = priced.items[0];
+    const struct row *first = own ? own : priced.items[0];
+    const char *second =
+        priced.count > 1 && !own ? textf("; %s", set_against(first, priced.items[1])) : "";
     const char *plain =
         whole && same_state(whole, first) ? value_text(whole->figures[QUOTED_NS].value) : "";
     document->conclusion =
-        textf("%s to a %s%s%s%s%s.%s", what_it_adds(first), event_name(&first->key),
+        textf("%s to a %s%s%s%s%s.%s%s", what_it_adds(first), event_name(&first->key),
               plain[0] && !whole->on_top_of ? textf(" of %s ns", plain) : "", state_clause(first),
-              quoted_on_top(first) ? ", " ON_TOP : "",
-              priced.count > 1 ? textf("; %s", set_against(first, priced.items[1])) : "",
-              effects_in_words(rows));
+              quoted_on_top(first) ? ", " ON_TOP : "", second,
+              own ? against_linux(document->result, own) : "", effects_in_words(rows));
 }
 
 void conclude_with_verdicts(struct document *document)

@@ -4,6 +4,8 @@
 #include "bench/measure/views/effects.h"
 #include "bench/result/kernel.h"
 
+enum { MOST_ROWS_BESIDE_NULL = 3 }; /* a table with more is a survey, which has it by default */
+
 struct groups rows_by_subject(const struct result *result)
 {
     struct groups groups = {0};
@@ -42,7 +44,7 @@ struct line *add_quoted_line(struct table *table, struct row *row, const char *h
     set_figure(line, unit_of_row(row), interval_text(row->figures[QUOTED], false));
     set_figure(line, "ns", value_text(row->figures[QUOTED_NS].value));
     if (!row->has_wrong_share)
-        set_figure(line, "of the exit", percent_text(row->figures[QUOTED_PERCENT].value));
+        set_figure(line, "adds", percent_text(row->figures[QUOTED_PERCENT].value));
     set_figure(line, "vs baseline", interval_text(versus, true));
     set_text(line, "effect", effect_names[row->finding.effect]);
     set_text(line, "margin", margin_text(row->finding));
@@ -144,6 +146,15 @@ static const char *cost_title(const struct row *row, bool all_on_top, bool has_o
                  site, or_else(state, ""), state && terms ? " and " : "", or_else(terms, ""));
 }
 
+/* The calibration is of interest only if it fails, or if the user asked for it. */
+static bool is_sound_calibration(const struct document *document, const struct row *row,
+                                 size_t rows)
+{
+    return same_text(row->key.mitigation, "null") && rows > MOST_ROWS_BESIDE_NULL &&
+           !document->verbose && row->test.verdict < VERDICT_SLOWER &&
+           !strstr(texts_join(&document->result->command, " "), "null");
+}
+
 struct table *add_cost_tables(struct document *document, const struct group *rows)
 {
     struct table *table = add_table(document, NULL);
@@ -161,9 +172,14 @@ struct table *add_cost_tables(struct document *document, const struct group *row
     }
     table->title = leading ? cost_title(leading, all_on_top, has_one_state) : NULL;
     EACH_OF(struct row, row, rows) {
-        if (!quotes_cost(row))
+        if (!quotes_cost(row) || is_sound_calibration(document, row, rows->count))
             continue;
         struct line *line = add_quoted_line(table, row, "mitigation", row->key.mitigation);
+        if (line && !row->finding.effect && !document->result->baseline)
+            set_text(line, "what it does",
+                     term_of(or_else(row->variant.stands_for, row->key.mitigation)).brief);
+        if (line && same_text(row->key.mitigation, "null") && row->test.verdict >= VERDICT_SLOWER)
+            annotate(line, "this calibration failed, so distrust costs of its size");
         if (line && quoted_on_top(row) && !all_on_top)
             annotate(line, ON_TOP);
         /* A pasted block, or a result of an earlier release, may have rows of each state. */
@@ -277,6 +293,36 @@ static void add_steps(struct document *document, const struct row *row)
     set_figure(add_line(table, "step", "remainder"), unit_of_row(row),
                as_quoted(document->result, row, row->figures[REMAINDER]));
     table->footer = not_modelled(row);
+}
+
+static const char *what_the_kernel_runs(const struct result *result, const struct group *rows)
+{
+    const struct row *first = rows->items[0];
+    struct kernel_schedule schedule = kernel_schedule_of(&result->host);
+    uint32_t events = first->key.reach == REACH_USER_EXIT ? ON_AN_EXIT : ON_VM_EXIT;
+    SCOPED(texts) run = {0}, known = {0};
+
+    if (same_text(first->key.exit, "syscall"))
+        events = ON_SYSCALL;
+    else if (first->key.reach < REACH_KERNEL_EXIT)
+        return NULL;
+    EACH_OF(struct row, row, rows) {
+        enum kernel_action action = action_of_mitigation(row->key.mitigation);
+        if (!action || !quotes_cost(row))
+            continue;
+        PUSH(known, row->key.mitigation);
+        if (schedule.events[action] & events)
+            PUSH(run, row->key.mitigation);
+    }
+    /* A pasted block has only a part of the kernel's report. */
+    if (!known.count || !property_find(&result->host.vulnerabilities, "spectre_v2"))
+        return NULL;
+    if (run.count)
+        return textf("On each %s, this kernel runs %s.", event_name(&first->key),
+                     texts_in_words(&run));
+    return textf("This kernel %s on a %s.",
+                 known.count > 1 ? "runs none of these" : textf("does not run %s", known.items[0]),
+                 event_name(&first->key));
 }
 
 static void add_exit(struct document *document, const struct group *rows, bool is_detail)
@@ -394,6 +440,8 @@ void build_measurement(struct document *document, const struct result *result)
         const struct row *first = rows->items[0];
         bool is_detail = is_overview || (is_part(&first->key) && uses_parts);
         add_exit(document, rows, is_detail);
+        if (!is_detail && !document->conclusion && what_the_kernel_runs(result, rows))
+            ADD_NOTICE(document, "%s", what_the_kernel_runs(result, rows));
         if (!is_detail)
             conclude_with_costs(document, rows);
     }

@@ -65,10 +65,19 @@ const char *effects_in_words(const struct group *rows)
         if (!cheapest || row->figures[QUOTED].value < cheapest->figures[QUOTED].value)
             cheapest = row;
     }
-    const char *best = cheapest && clearing + absent.count > 1
-                           ? textf(" The cheapest that clears the branch history is %s.",
-                                   or_else(cheapest->key.mitigation, ""))
-                           : "";
+    const char *best = "";
+
+    if (cheapest) {
+        const char *name = or_else(cheapest->key.mitigation, "");
+        const char *spare = isfinite(cheapest->finding.margin)
+                                ? textf(", with %.0f branches to spare", cheapest->finding.margin)
+                                : "";
+        best = textf(" %s%s. " EFFECT_LIMIT,
+                     clearing + absent.count > 1
+                         ? textf("The cheapest that clears the branch history is %s", name)
+                         : textf("%s clears the branch history", name),
+                     spare);
+    }
     if (!absent.count)
         return best;
     return textf("%s The effect of %s is absent on this CPU.", best, names_in_brief(&absent));

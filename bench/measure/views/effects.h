@@ -12,3 +12,6 @@ void add_size_facts(struct document *document, const struct sizes *sizes);
 void add_effect_notes(struct document *document);
 /* Sentences, each after a space, on which rows do their job and which of those is the cheapest. */
 const char *effects_in_words(const struct group *rows);
+
+/* It follows every claim that a sequence clears. */
+#define EFFECT_LIMIT "That is evidence from this CPU only, and no proof of security."

@@ -32,8 +32,11 @@ static const char *kind_of_exit(const struct result *result, const struct row *r
 /* Exits are many, so they are listed by name. docs/exits.md says what each is. */
 static void build_list(struct document *document, const struct result *result)
 {
-    struct table *mitigations = add_table(document, NULL);
-    struct table *exits = add_table(document, NULL);
+    static const char *const kinds[] = {"reach the VMM", "stay in KVM", "need no VM",
+                                        "cannot run",    "need KVM",    "FAILED"};
+    struct table *mitigations = add_table(document, "Mitigations that run here");
+    struct table *exits = add_table(document, "Exits; `help NAME` says what each one is");
+    struct table *others = add_table(document, "Mitigations that cannot run here");
     SCOPED(groups) kinds_of_exit = {0};
     size_t usable[2] = {0, 0};
 
@@ -43,13 +46,15 @@ static void build_list(struct document *document, const struct result *result)
         if (row->key.exit)
             groups_add(&kinds_of_exit, kind_of_exit(result, row), (void *)row->key.exit);
         else
-            add_explained(document, mitigations, row);
+            add_explained(document, row->status == ROW_OK ? mitigations : others, row);
     }
-    EACH(kind, kinds_of_exit) {
-        set_prose(add_line(exits, "exits that", kind->name), "names",
-                  texts_join(&(struct texts){(const char **)kind->items, kind->count}, ", "));
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        const struct group *kind = groups_find(&kinds_of_exit, kinds[i]);
+        if (kind)
+            set_prose(add_line(exits, "exits that", kind->name), "names",
+                      texts_join(&(struct texts){(const char **)kind->items, kind->count}, ", "));
     }
-    exits->footer = "With --format=csv, list also says what each exit is, and why any cannot run";
+    exits->footer = "With --format=csv, list also says why an exit cannot run.";
     document->conclusion =
         textf("%zu exits and %zu kinds of mitigation can run here.", usable[1], usable[0]);
 }
@@ -106,7 +111,12 @@ static void build_doctor(struct document *document, const struct result *result)
         result->warnings.count
             ? "Every result from this host will carry the warnings marked with !."
             : "Nothing was found that would make a result wrong.";
-    document->listing = diagnosis->block;
+    if (!diagnosis->self_test.count)
+        document->listing =
+            textf("To try next: %s %s", program_invocation_short_name,
+                  result->host.kvm_unavailable ? "--exit=syscall" : "--mitigation=ibpb,bhb-long");
+    else
+        document->listing = diagnosis->block;
     if (diagnosis->block)
         ADD_NOTICE(document, "To send us this result, paste the block below into an issue. It "
                              "holds nothing that names you or this machine.");

@@ -201,7 +201,7 @@ static const struct option_spec options[] = {
 };
 
 COMMAND(.name = "io", .example = "io --workload=disk-read --vcpus=1", .usage = "io [OPTIONS]",
-        .summary = "disk and network rates through QEMU", .rank = 50,
+        .summary = "disk and network rates through QEMU", .group = GROUP_QEMU, .rank = 50,
         .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES, .most_operands = 1, .site = "preload",
         .shared_options = TIMING_OPTIONS " time", .options = options,
         .options_size = sizeof(struct options), .measures = &io_kind, .run = run);

@@ -278,7 +278,7 @@ static const struct option_spec options[] = {
 
 COMMAND(.name = "wrap", .example = "wrap --mitigation=ibpb -- ./start-vm.sh",
         .usage = "wrap [OPTIONS] -- COMMAND...",
-        .summary = "measure inside a real VMM such as QEMU", .rank = 40,
+        .summary = "measure inside a real VMM such as QEMU", .group = GROUP_QEMU, .rank = 40,
         .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES | COMMAND_WRAPS, .least_operands = 1,
         .most_operands = SIZE_MAX, .site = "preload", .shared_options = TIMING_OPTIONS,
         .options = options, .options_size = sizeof(struct options), .measures = &wrap_kind,

@@ -246,6 +246,6 @@ static int run(struct call *call, struct error *error)
 }
 
 COMMAND(.name = "isolation", .example = "isolation --format=json", .usage = "isolation",
-        .summary = "does SPEC_CTRL leak between guest and host?", .rank = 60,
+        .summary = "does SPEC_CTRL leak between guest and host?", .group = GROUP_VERIFY, .rank = 60,
         .unfit_formats = TRACKERS, .traits = COMMAND_STARTS_PROCESSES, .shared_options = "cpu",
         .measures = &isolation_kind, .run = run);

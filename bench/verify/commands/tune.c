@@ -317,7 +317,7 @@ static const struct option_spec options[] = {
 
 COMMAND(.name = "tune", .example = "tune --mitigation=bhb:1..32x1..64",
         .usage = "tune --mitigation=RANGES",
-        .summary = "the cheapest sequence that still has its effect", .rank = 35,
-        .unfit_formats = "tap", .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
+        .summary = "the cheapest sequence that still has its effect", .group = GROUP_VERIFY,
+        .rank = 35, .unfit_formats = "tap", .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
         .shared_options = "mitigation probe cpu seed", .options = options,
         .options_size = sizeof(struct options), .measures = &tune_kind, .run = run);

@@ -45,6 +45,7 @@ static int run(struct call *call, struct error *error)
 
 COMMAND(.name = "verify", .example = "verify --mitigation=bhb-short,rsb-fill",
         .usage = "verify [OPTIONS]", .summary = "does each mitigation do what it is for?",
-        .rank = 30, .unfit_formats = TRACKERS, .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
+        .group = GROUP_VERIFY, .rank = 30, .unfit_formats = TRACKERS,
+        .traits = COMMAND_SEEDED | COMMAND_STARTS_PROCESSES,
         .shared_options = "mitigation asm probe cpu seed ibpb-route", .measures = &verify_kind,
         .run = run);

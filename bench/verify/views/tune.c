@@ -45,8 +45,8 @@ static const char *conclusion(const struct result *result)
                        cost_in_words(with_margin, stock));
     else if (stock && !with_margin)
         second = textf(" No candidate has the margin of %s.", tuning->stock);
-    return textf("The cheapest that %s on this CPU is %s.%s", does, cost_in_words(cheapest, stock),
-                 second);
+    return textf("The cheapest that %s is %s.%s " EFFECT_LIMIT, does,
+                 cost_in_words(cheapest, stock), second);
 }
 
 static void build(struct document *document, const struct result *result)

@@ -66,7 +66,7 @@ static void build(struct document *document, const struct result *result)
             texts_add_once(&shown, or_else(found->row.key.mitigation, ""));
     }
     document->conclusion =
-        shown.count ? textf("On this CPU, an effect was shown for %s.", names_in_brief(&shown))
+        shown.count ? textf("An effect was shown for %s. " EFFECT_LIMIT, names_in_brief(&shown))
                     : "No effect was shown on this CPU.";
 }
 

@@ -1,0 +1,123 @@
+/* The help: the commands, one command's options, and the meaning of a name. */
+#include "bench/cli/command.h"
+#include "bench/report/view.h"
+#include "host-vmm/mitigations/mitigation.h"
+#include "host-vmm/sites/backend.h"
+
+static void show_commands(const struct call *call)
+{
+    static const char *const headings[] = {[GROUP_MAIN] = "The main commands",
+                                           [GROUP_MEASURE] = "What this machine can measure",
+                                           [GROUP_COMPARE] = "Saved results",
+                                           [GROUP_EXPLAIN] = "Running VMs",
+                                           [GROUP_VERIFY] = "Whether a mitigation works",
+                                           [GROUP_QEMU] = "Inside QEMU"};
+    const struct command *list[MAX_COMMANDS];
+
+    commands_list(list);
+    for (size_t i = 0; list[i]; i++) {
+        if (call->names_command && list[i] != call->command)
+            continue;
+        if (call->names_command)
+            puts("Usage:");
+        else if (i == 0 || list[i]->group != list[i - 1]->group)
+            printf("%s%s:\n", i ? "\n" : "", headings[list[i]->group]);
+        printf("  %s %s\n      %s\n", program_invocation_short_name, list[i]->usage,
+               list[i]->summary);
+    }
+}
+
+static void show_options(const struct command *command)
+{
+    struct offer offers[MAX_OPTIONS];
+    size_t count = offers_of(command, offers);
+
+    puts("\nOptions:");
+    for (size_t i = 0; i < count; i++) {
+        const struct option_spec *spec = offers[i].spec;
+        const char *usage = spec->value ? textf("%s=%s", spec->name, spec->value) : spec->name;
+        if (spec->help)
+            printf("  --%-23s%s\n", usage, spec->help);
+    }
+    printf("\nExample:\n  %s %s\n", program_invocation_short_name, command->example);
+    puts("\nExit status: 0 done, 1 a finding, 2 bad usage or input,\n3 the measurement failed, 77 "
+         "cannot run on this host, 125 check cannot tell.");
+}
+
+/* Each by its name, with its summary. This must not start a VM, as `list` does. */
+static int find_names(const struct call *call, struct properties *mitigations,
+                      struct properties *exits, struct error *error)
+{
+    static struct image image;
+    struct catalogue_entry all[MAX_MITIGATIONS];
+    size_t count = mitigation_catalogue(call->request.site, all);
+
+    for (size_t i = 0; i < count && !all[i].is_pattern; i++)
+        PUSH(*mitigations, ((struct property){all[i].name, all[i].summary}));
+    TRY(image_open(&image, NULL, error));
+    SCOPED(exit_types) types = exit_types_list(&image);
+    EACH(exit, types) {
+        PUSH(*exits, ((struct property){exit.name, exit.summary}));
+    }
+    return STATUS_OK;
+}
+
+/* For shell completion. */
+static int show_names(const char *kind, const struct properties *mitigations,
+                      const struct properties *exits, struct error *error)
+{
+    if (!is_one_of(kind, (const char *[]){"mitigation", "exit", "word", NULL}))
+        return FAIL(error, STATUS_USAGE, "bad --help-names=%s: give exit, mitigation or word",
+                    kind);
+    if (same_text(kind, "word")) {
+        puts(glossary_words());
+        return STATUS_OK;
+    }
+    EACH(named, *(same_text(kind, "exit") ? exits : mitigations)) {
+        puts(named.name);
+    }
+    return STATUS_OK;
+}
+
+static int show_meaning(const char *name, const struct properties *mitigations,
+                        const struct properties *exits, struct error *error)
+{
+    const char *mitigation = property_find(mitigations, name), *exit = property_find(exits, name);
+    const char *meaning = term_of(name).meaning, *program = program_invocation_short_name;
+
+    if (!mitigation && !exit && !meaning)
+        return FAIL(error, STATUS_USAGE,
+                    "there is no help on '%s'. The help command lists the commands, and list the "
+                    "mitigations and exits",
+                    name);
+    if (mitigation || exit)
+        write_paragraph(stdout, textf("%s is %s: %s.", name, exit ? "an exit" : "a mitigation",
+                                      or_else(exit, mitigation)));
+    if (meaning)
+        write_paragraph(stdout, meaning);
+    if (mitigation || exit)
+        printf("\nTo time it: %s --%s=%s\n", program, exit ? "exit" : "mitigation", name);
+    return STATUS_OK;
+}
+
+int show_help(const struct call *call, struct error *error)
+{
+    SCOPED(properties) mitigations = {0}, exits = {0};
+    bool is_overview = call->asks_overview && !call->names_command;
+
+    if (call->help_names || (is_overview && call->operands.count)) {
+        TRY(find_names(call, &mitigations, &exits, error));
+        if (call->help_names)
+            return show_names(call->help_names, &mitigations, &exits, error);
+        return show_meaning(texts_join(&call->operands, " "), &mitigations, &exits, error);
+    }
+    show_commands(call);
+    if (!is_overview)
+        show_options(call->command);
+    if (!call->names_command)
+        printf("\nWith no words at all, it measures every mitigation that this host has.\n"
+               "`%s help NAME` explains a command, a mitigation, an exit, or a word of\n"
+               "the output, such as ibpb, outl or core cycles.\n",
+               program_invocation_short_name);
+    return STATUS_OK;
+}

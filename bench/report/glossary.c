@@ -1,0 +1,112 @@
+/* The words that the output uses, for someone who has not met them. */
+#include "bench/report/view.h"
+
+static const struct term glossary[] = {
+    {"ibpb", "forgets branch targets",
+     "The indirect branch prediction barrier makes the CPU forget where branches went, so that a "
+     "guest cannot steer its host. Most of its cost is that of learning them again."},
+    {"bhb-long|bhb", "clears branch history",
+     "The branch history buffer (BHB) holds the most recent branches. This loop of branches "
+     "overwrites it on Alder Lake and later CPUs."},
+    {"bhb-long-nofence", "history, with no fence", NULL},
+    {"bhb-short", "history of older CPUs", NULL},
+    {"bhb-tsx", "history, by an abort", NULL},
+    {"rsb-fill|rsb", "refills return stack",
+     "The return stack buffer (RSB) predicts where returns go. A run of calls overwrites it."},
+    {"rsb-one", "one return stack entry", NULL},
+    {"verw", "clears data buffers",
+     "With recent microcode, the VERW instruction clears the buffers in which other work may have "
+     "left data."},
+    {"lfence", "stops speculation once",
+     "The CPU starts nothing after an LFENCE until all before it has finished."},
+    {"l1d-flush", "empties the data cache", NULL},
+    {"null", "should cost nothing", NULL},
+    {"mitigation|fix", NULL,
+     "Work that is added so that one program cannot spy on another through the CPU. Most make the "
+     "CPU forget something."},
+    {"exit|vm exit", NULL,
+     "The event that the loop repeats. Usually it is a VM exit, in which a virtual machine stops "
+     "so that its host can serve it."},
+    {"outl", NULL,
+     "The guest writes to a port, as it would to a device, and the exit goes all the way to the "
+     "VMM."},
+    {"vmm", NULL,
+     "The virtual machine monitor is the program that runs a VM, such as QEMU. exitbench has a "
+     "small one of its own."},
+    {"core cycles", NULL,
+     "Cycles of the core's own clock. Unlike a time, a cost in core cycles stays the same when the "
+     "clock's rate changes."},
+    {"tsc|tsc cycles|tsc-step", NULL,
+     "The time stamp counter ticks at a fixed rate. On some CPUs it moves in steps of many "
+     "cycles."},
+    {"interval|+-", NULL,
+     "The range after a figure is meant to hold the next run's figure 95 times in 100."},
+    {"round trip", NULL,
+     "The time from one exit to the next. A cost is the round trip with a mitigation, minus that "
+     "without it."},
+    {"direct|induced", NULL,
+     "The direct part of a cost is spent in the mitigation. The induced part is the rest, which is "
+     "mostly mispredictions afterwards."},
+    {"launch|launches", NULL,
+     "One fresh process and VM. An interval is taken across the launches of a run."},
+    {"core states|alone|shared", NULL,
+     "A core is shared while its other hardware thread works, and that makes most costs higher. "
+     "exitbench quotes the rounds in which the core was alone."},
+    {"route|prctl|prctl route", NULL,
+     "Only the kernel can issue a barrier. The route is the system call that makes it do so, such "
+     "as prctl."},
+    {"site", NULL,
+     "Where the mitigation runs: in the VMM, in the guest, or in the host of the boot image."},
+    {"estimate|at least", NULL,
+     "Where the kernel has its own barrier, a cost without that barrier cannot be timed directly. "
+     "It is then an estimate from the parts of an exit, or a lower bound."},
+    {"effect|shown|absent|unverified", NULL,
+     "A probe trains a predictor, runs the mitigation, and times whether the training is gone. A "
+     "row with a star was not shown to have its effect."},
+    {"margin", NULL,
+     "+15 means that a sequence has 15 branches more than it takes to clear the history. 1 of 32 "
+     "means that it replaces one entry of the return stack."},
+    {"level", NULL, "The accepted run by which check judges later runs."},
+    {"blind|cannot tell", NULL,
+     "The runs were too few or too noisy to show a change, or to rule one out."},
+    {"ceiling", NULL,
+     "The most time that a program can have spent in the kernel, and so in the kernel's fixes."},
+    {"pvm|software kvm", NULL,
+     "A KVM that runs guests without VMX or SVM. Its exits take another path, so its figures are "
+     "not those of hardware."},
+    {"vmx|svm", NULL, "Intel's and AMD's hardware for running VMs. KVM normally uses one of them."},
+    {"apicv|avic", NULL,
+     "Intel's and AMD's hardware for delivering a guest's interrupts without an exit."},
+    {"smt", NULL, "Simultaneous multithreading lets two hardware threads share one core."},
+    {"vmscape", NULL,
+     "A flaw through which a guest can read its VMM's memory. Linux fixes it with IBPB on each "
+     "exit to the VMM."},
+    {"tsa", NULL,
+     "Transient scheduler attacks are flaws of AMD CPUs that leak data. Linux fixes them with "
+     "VERW."},
+    {"retpoline|retpolines|safe ret", NULL,
+     "These replace the kernel's indirect branches and returns. They are spread through the "
+     "kernel, so only `ab --each-fix` can time them."},
+    {"ssbd", NULL,
+     "Speculative store bypass disable is a protection that a process can ask for. It slows the "
+     "process's own loads."},
+    {"spec_ctrl", NULL, "The register that holds the CPU's speculation modes."},
+};
+
+struct term term_of(const char *word)
+{
+    for (size_t i = 0; i < COUNT(glossary); i++)
+        if (strcasestr(textf("|%s|", glossary[i].words), textf("|%s|", word)))
+            return glossary[i];
+    return (struct term){0};
+}
+
+const char *glossary_words(void)
+{
+    SCOPED(texts) words = {0};
+
+    for (size_t i = 0; i < COUNT(glossary); i++)
+        if (!glossary[i].brief)
+            PUSH(words, glossary[i].words);
+    return texts_join(&words, "|");
+}

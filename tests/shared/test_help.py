@@ -1,0 +1,43 @@
+"""The help and the hints answer a newcomer's next question."""
+import re
+
+import pytest
+
+from common import assert_fits_mail, checked, vmm
+from simulated import simulate
+
+
+def test_the_overview_begins_with_the_four_main_commands_and_hides_what_is_internal():
+    text = vmm("help").out
+    assert re.findall(r"(?m)^  vmm \[?([a-z]+)", text.split("\n\n")[0]) == ["measure", "explain", "ab", "check"]
+    assert len(re.findall(r"(?m)^  vmm ", text)) == 16
+    assert not re.search("guest.elf|--turn|--help-names", text + vmm("--help").out + vmm("help", "ab").out)
+
+
+@pytest.mark.parametrize("kind", ["mitigation", "exit"])
+def test_every_name_is_explained(kind):
+    for name in vmm(f"--help-names={kind}").out.split():
+        text = vmm("help", name).out
+        assert text.startswith(f"{name} is a") and text.endswith(f"--{kind}={name}\n")
+        assert_fits_mail(text)
+
+
+@pytest.mark.parametrize("word", ["outl", "core cycles", "PVM", "prctl route", "core states", "tsc-step", "VMX",
+                                  "Safe RET", "retpolines", "TSA", "APICv", "margin", "blind"])
+def test_a_word_of_the_output_is_explained(word):
+    done = checked("help", *word.split())
+    assert done.status == 0 and 8 < len(done.out.split()) < 60
+
+
+@pytest.mark.parametrize("words, hint", [
+    ("-m", "--mitigation"), ("-v", "--verbose"), ("-V", "--version"), ("--json", "--format=json"),
+    ("--runs=3", "--launches"), ("version", "--version"), ("--mitigation=retpoline", "ab --each-fix"),
+    ("list ibpb", "help ibpb"), ("explain sleep 1", "put -- before it"), ("help zebra", "no help on 'zebra'")])
+def test_a_habit_from_another_tool_gets_its_hint(words, hint):
+    checked(*words.split()).refused(2, hint)
+
+
+def test_list_puts_what_runs_here_first_and_doctor_ends_with_a_command():
+    usable, _, others = simulate("", "list").out.partition("Mitigations that cannot run here")
+    assert "UNAVAILABLE" not in usable and "UNAVAILABLE" in others
+    assert simulate("", "doctor").out.endswith("--mitigation=ibpb,bhb-long\n")
