@@ -199,8 +199,6 @@ int main(int argc, char **argv)
     if (call.command->exit_status && status != STATUS_INTERRUPTED)
         status = call.command->exit_status(argv, status);
     int wrapped = call.wrapped;
-    session_close(&session);
-    call_free(&call);
     if (status == STATUS_INTERRUPTED)
         return die_of(interrupt_pending());
     if (wrapped < 0)

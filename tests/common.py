@@ -32,6 +32,8 @@ NO_VM_EXITS = {"syscall", "back-to-back", "task-switch", "page-fault", "tcp-loop
 FIGURES = {"quoted", "cycles", "cost", "direct", "induced", "rate", "percent", "launches", "distribution"}
 
 SANITISED = "SANITISED" in os.environ
+# What a command makes once lasts until it ends. The fuzzers look for leaks in what is done for each file.
+SANITISER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99:detect_leaks=0", "UBSAN_OPTIONS": "exitcode=99"}
 HAS_KVM = os.access("/dev/kvm", os.R_OK | os.W_OK) and os.stat("/dev/kvm").st_rdev == os.makedev(10, 232)
 SOFTWARE_KVM = HAS_KVM and os.path.exists("/sys/module/kvm_pvm")
 needs_kvm = pytest.mark.skipif(not HAS_KVM, reason="/dev/kvm cannot be opened")
@@ -90,7 +92,7 @@ def vmm(*arguments, **options):
 def checked(*arguments, **options):
     """Under make test-all this is the sanitised build, which a finding ends with status 99."""
     return run(HELPERS / "vmm-asan" if SANITISED else VMM, *arguments,
-               env={"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}, **options)
+               env=SANITISER_OPTIONS, **options)
 
 
 def measure(*arguments, **options):

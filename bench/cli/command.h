@@ -98,7 +98,6 @@ struct offer {
 size_t offers_of(const struct command *command, struct offer offers[MAX_OPTIONS]);
 /* arguments ends in NULL. Lists are split in place. */
 int call_parse(struct call *call, char **arguments, struct error *error);
-void call_free(struct call *call);
 
 /* help.c. Answers help, --help and --help-names. */
 int show_help(const struct call *call, struct error *error);

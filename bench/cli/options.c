@@ -166,20 +166,3 @@ int call_parse(struct call *call, char **arguments, struct error *error)
     call->keeps_output = command->traits & COMMAND_WRAPS;
     return STATUS_OK;
 }
-
-void call_free(struct call *call)
-{
-    struct offer offers[MAX_OPTIONS];
-
-    for (size_t i = offers_of(call->command, offers); i-- > 0;) {
-        const struct option_spec *spec = offers[i].spec;
-        if (is_list(spec) || spec->parse == parse_command)
-            list_free((offers[i].own ? (char *)call->own : (char *)call) + spec->offset);
-    }
-    free(call->own);
-    free(call->operands.items);
-    free(call->program.items);
-    free(call->repeat.items);
-    free(call->given.items);
-    free(call->overridden.items);
-}

@@ -6,14 +6,14 @@ import shutil
 import pytest
 
 import fuzzing
-from common import SANITISED, TOP, full, run
+from common import SANITISED, SANITISER_OPTIONS, TOP, full, run
 
 
 @pytest.mark.parametrize("name", [path.stem for path in sorted(TOP.glob("tests/unit/*.c"))])
 def test_unit(name):
     """make test-all gives the simulations 1,000 runs, which would take minutes under the sanitisers."""
     suffix = "-asan" if SANITISED and name != "simulations" else ""
-    done = run(TOP / "build/units" / f"{name}{suffix}", 1000 if SANITISED else 200)
+    done = run(TOP / "build/units" / f"{name}{suffix}", 1000 if SANITISED else 200, env=SANITISER_OPTIONS)
     assert done.status == 0 and "PASSED" in done.errors, done.out + done.errors
 
 
