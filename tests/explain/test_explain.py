@@ -133,8 +133,8 @@ def hosts_in_each_state():
     clean = {"ibpb": {"without_kernel_barrier": {"estimate": figure(4000, 5)}}}
     files = {"safe.json": measured({"vmscape": BARRIER}), "spared.json": measured({"vmscape": "Not affected"}),
              "open.json": measured({"vmscape": "Vulnerable"}), "old.json": measured({"mds": "Not affected"}),
-             "hollow.json": measured({"vmscape": BARRIER}, boot_id="other", run_id="other", kernel_barrier={"effect": "absent"},
-                                     warnings=["The barrier did nothing."])}
+             "hollow.json": measured({"vmscape": BARRIER}, boot_id="other", run_id="other",
+                                     kernel_barrier={"effect": "absent"}, warnings=["The barrier did nothing."])}
     files["safe.watch.json"] = {**watch(1e5, **host(vmscape=BARRIER)), "boot_id": "same", "online_cpus": 8,
                                 "warnings": ["A VM was missed."]}
     return files
