@@ -2,7 +2,6 @@
 #include "bench/verify/findings.h"
 
 #include "bench/measure/describe.h"
-#include "bench/verify/probing.h"
 #include "host-vmm/sites/driver.h"
 
 const char *const probed_mitigations[] = {"bhb-short", "bhb-long",  "bhb-long-nofence",

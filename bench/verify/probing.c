@@ -1,8 +1,7 @@
 /* Runs the probes' jobs, with a fresh process and placement for each launch. */
-#include "bench/verify/probing.h"
-
 #include "bench/cli/progress.h"
 #include "bench/verify/effects/published.h"
+#include "bench/verify/findings.h"
 #include "bench/verify/probes/probes.h"
 #include "host-vmm/sites/code_area.h"
 #include "lib/method/random.h"

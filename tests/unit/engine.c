@@ -4,7 +4,7 @@
 #include <linux/kvm.h>
 
 #include "bench/measure/run.h"
-#include "bench/qemu/wrap/collector.h"
+#include "bench/qemu/wrap/wrap.h"
 #include "lib/base/child.h"
 #include "tests/support/levels.h"
 #include "tests/support/made_up_session.h"

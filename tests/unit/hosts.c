@@ -5,10 +5,10 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
-#include "bench/measure/sibling.h"
-#include "bench/measure/perf_counters.h"
 #include "bench/measure/perf.h"
-#include "bench/qemu/machine/threads.h"
+#include "bench/measure/perf_counters.h"
+#include "bench/measure/sibling.h"
+#include "bench/qemu/machine/machine.h"
 #include "lib/method/profile.h"
 
 static char root[] = "/tmp/exitbench-hosts-XXXXXX";

@@ -4,8 +4,7 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
-#include "bench/qemu/machine/disk.h"
-#include "bench/qemu/machine/network.h"
+#include "bench/qemu/machine/machine.h"
 #include "lib/base/child.h"
 
 TEST(a_wrong_byte_on_disk_is_found)

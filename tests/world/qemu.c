@@ -9,8 +9,8 @@
 #include <linux/kvm.h>
 #include <math.h>
 
+#include "bench/qemu/machine/machine.h"
 #include "bench/qemu/preload/preload.h"
-#include "bench/qemu/machine/qemu.h"
 #include "tests/world/world.h"
 
 /* Each launch is a process of its own, so these start afresh. */

@@ -2,7 +2,6 @@
 #include "bench/measure/describe.h"
 #include "bench/measure/run.h"
 #include "bench/qemu/io/job.h"
-#include "bench/qemu/machine/qemu.h"
 #include "bench/qemu/records.h"
 
 enum { DEFAULT_DEPTH = 8, MAX_STREAMS = 64, MANY_STREAMS_A_VCPU = 4 };

@@ -5,7 +5,7 @@
 #include "bench/measure/figures/figures.h"
 #include "bench/measure/run.h"
 #include "bench/qemu/records.h"
-#include "bench/qemu/wrap/program.h"
+#include "bench/qemu/wrap/wrap.h"
 #include "host-vmm/kvm/reasons.h"
 
 enum { STRETCHES = 20, SETTLE_MICROSECONDS = 20000 };

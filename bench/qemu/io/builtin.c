@@ -1,7 +1,6 @@
 /* The rows of our own polling guest. */
 #include "bench/measure/figures/figures.h"
 #include "bench/qemu/io/slices.h"
-#include "bench/qemu/machine/threads.h"
 
 enum { DEFAULT_SECONDS = 20 };
 /* Most of the time goes to the rows in which a mitigation runs and can be seen. */

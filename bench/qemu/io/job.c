@@ -1,8 +1,6 @@
 /* Turns the cases into sources and runs them, whichever the guest. */
 #include "bench/qemu/io/job.h"
 
-#include "bench/qemu/machine/qemu.h"
-#include "bench/qemu/machine/threads.h"
 #include "bench/qemu/records.h"
 
 struct subject *io_open_rows(struct session *session, struct source *source,

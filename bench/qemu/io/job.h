@@ -2,8 +2,7 @@
 #pragma once
 
 #include "bench/measure/launches.h"
-#include "bench/qemu/machine/case.h"
-#include "bench/qemu/preload/preload.h"
+#include "bench/qemu/machine/machine.h"
 
 /* What a source's self points to, in shared memory. */
 struct io_source {

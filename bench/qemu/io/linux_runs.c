@@ -3,7 +3,7 @@
 
 #include "bench/import/read.h"
 #include "bench/qemu/io/slices.h"
-#include "bench/qemu/machine/linux/vm.h"
+#include "bench/qemu/machine/linux/guest.h"
 
 /* Seconds. The first three are what a launch is planned with. */
 #define BOOT 2.0

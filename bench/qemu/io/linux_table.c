@@ -2,8 +2,7 @@
 #include "bench/cli/progress.h"
 #include "bench/measure/figures/figures.h"
 #include "bench/qemu/io/linux_runs.h"
-#include "bench/qemu/machine/links.h"
-#include "bench/qemu/machine/linux/initramfs.h"
+#include "bench/qemu/machine/linux/guest.h"
 #include "bench/qemu/records.h"
 
 #define BOOT_TIMEOUT 60

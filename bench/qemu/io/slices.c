@@ -1,11 +1,6 @@
 /* Times our own guest under QEMU in slices of time, since it may make no userspace exit. */
 #include "bench/qemu/io/slices.h"
 
-#include "bench/qemu/machine/disk.h"
-#include "bench/qemu/machine/network.h"
-#include "bench/qemu/machine/qemu.h"
-#include "bench/qemu/machine/threads.h"
-
 /* Short slices cancel more drift, but each must hold a couple of queues' worth of operations. */
 #define SHORTEST_SLICE 0.001
 #define QUEUES_A_SLICE 2

@@ -1,5 +1,5 @@
 /* The guest's disks: temporary files with known contents. */
-#include "bench/qemu/machine/disk.h"
+#include "bench/qemu/machine/machine.h"
 
 enum { WORDS = IO_BLOCK_SIZE / 8 };
 

@@ -1,15 +1,14 @@
 /* The launch's network namespace, and the devices in it. They all vanish with its process. */
-#include "bench/qemu/machine/links.h"
-
 #include <arpa/inet.h>
 #include <linux/capability.h>
 #include <linux/if_tun.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <net/if_arp.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+
+#include "bench/qemu/machine/machine.h"
 
 #define BRIDGE "bridge0"
 

@@ -1,10 +1,8 @@
 /* Receives and checks our own guest's packets. */
-#include "bench/qemu/machine/network.h"
-
 #include <arpa/inet.h>
 #include <poll.h>
 
-#include "bench/qemu/machine/links.h"
+#include "bench/qemu/machine/machine.h"
 
 enum { WORDS = IO_PAYLOAD_SIZE / 8, BATCH = 32 };
 

@@ -1,8 +1,8 @@
 /* Starts QEMU with our guest, and watches both. Every file that it gets is an open descriptor. */
-#include "bench/qemu/machine/qemu.h"
-
 #include <sys/mman.h>
 #include <sys/wait.h>
+
+#include "bench/qemu/machine/machine.h"
 
 const char *qemu_machine(const char *program)
 {

@@ -1,5 +1,5 @@
 /* QEMU's vCPU threads: where they run, and the library that is in them. */
-#include "bench/qemu/machine/threads.h"
+#include "bench/qemu/machine/machine.h"
 
 cpu_set_t io_cpus(const struct host *host, uint32_t vcpus)
 {

@@ -4,9 +4,9 @@
  * A thread's block mixes exit reasons, so a reason may have too few samples in it for a level. Its
  * samples then gather over several rounds, until both treatments of the pair have enough.
  */
-#include "bench/qemu/wrap/collector.h"
-
 #include <linux/kvm.h>
+
+#include "bench/qemu/wrap/wrap.h"
 
 struct gathered {
     uint32_t count;

@@ -1,9 +1,8 @@
 /* Starts the wrapped program and passes signals on to it. */
-#include "bench/qemu/wrap/program.h"
-
 #include <sys/wait.h>
 
 #include "bench/cli/progress.h"
+#include "bench/qemu/wrap/wrap.h"
 
 #define START_SECONDS 2.0 /* for what the command left behind to start a vCPU */
 #define STOP_SECONDS 0.5  /* for it to act on the signal that we got too */

@@ -4,7 +4,7 @@
 #include "bench/measure/run.h"
 #include "bench/measure/sweep.h"
 #include "bench/verify/effects/search.h"
-#include "bench/verify/probing.h"
+#include "bench/verify/findings.h"
 #include "host-vmm/sites/driver.h"
 
 enum { MOST_CANDIDATES = 1 << 16, MOST_LINES = 256, TIMED_TOGETHER = 32 };

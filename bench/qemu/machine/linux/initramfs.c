@@ -1,9 +1,7 @@
 /* Packs this machine's programs, their libraries and the kernel's drivers into a cpio. */
-#include "bench/qemu/machine/linux/initramfs.h"
-
 #include <sys/wait.h>
 
-#include "bench/qemu/machine/qemu.h"
+#include "bench/qemu/machine/linux/guest.h"
 
 enum { FILE_LIMIT_MIB = 512, ALIGNMENT = 4 };
 

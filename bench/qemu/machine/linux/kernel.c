@@ -1,7 +1,7 @@
 /* Finds the kernel to boot, and its virtio drivers. */
-#include "bench/qemu/machine/linux/kernel.h"
-
 #include <ftw.h>
+
+#include "bench/qemu/machine/linux/guest.h"
 
 /* Offsets in a bzImage, from the kernel's description of its x86 boot protocol. */
 enum { MAGIC_AT = 0x202, VERSION_POINTER_AT = 0x20e, POINTER_BASE = 0x200, KERNEL_LIMIT_MIB = 256 };

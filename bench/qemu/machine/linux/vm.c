@@ -1,10 +1,8 @@
 /* Boots Linux with one virtio device, and talks to its first process (init.sh). */
-#include "bench/qemu/machine/linux/vm.h"
-
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "bench/qemu/machine/links.h"
+#include "bench/qemu/machine/linux/guest.h"
 
 #define END_MARK "@@end\n"
 #define NO_DRIVER "exitbench: no virtio driver"

@@ -1,0 +1,94 @@
+/* The QEMU that runs one case of `io`, its threads, and the host's ends of its devices. */
+#pragma once
+
+#include "bench/qemu/preload/preload.h"
+
+enum device_kind { DEVICE_DISK, DEVICE_USER, DEVICE_TAP, DEVICE_VHOST };
+
+struct workload {
+    const char *name, *guest_name;
+    enum device_kind device;
+};
+
+/* A workload on one kind of device, and the QEMU that runs it. */
+struct io_case {
+    const struct workload *workload;
+    const struct linux_guest *linux_guest;
+    uint32_t vcpus, depth, streams;
+    bool ioeventfd;
+    const char *qemu, *machine, *firmware; /* firmware is NULL for QEMU's own choice */
+};
+
+/* The host's ends of the devices. All are nameless, so they vanish with the launch's process. */
+struct devices {
+    int file[IO_MAX_VCPUS]; /* a disk file or a tap */
+    int vhost[IO_MAX_VCPUS];
+    bool isolated;
+    int receiver;
+    uint16_t port;
+    uint64_t received, received_from[IO_MAX_VCPUS];
+};
+
+/* disk.c */
+int disks_open(struct devices *devices, const struct io_case *what, struct error *error);
+int disks_check(const struct devices *devices, const struct io_case *what, struct error *error);
+
+/* network.c */
+int network_open(struct devices *devices, const struct io_case *what, struct error *error);
+int network_receive(struct devices *devices, double until, struct error *error);
+/* A tap for each vCPU. User-mode networking does without a namespace if that takes a user one. */
+int taps_open(struct devices *devices, const struct io_case *what, struct error *error);
+/* One tap behind a bridge; or, for user-mode networking, the namespace alone. */
+int bridge_open(struct devices *devices, enum device_kind device, struct error *error);
+
+/* qemu.c */
+struct qemu {
+    pid_t pid;
+    int output;
+    const volatile struct abi_io_status *status; /* in the guest's RAM */
+};
+
+/* The words that every command line of ours starts with, and an option with its value. */
+struct texts qemu_command(const struct io_case *what);
+void qemu_option(struct texts *words, const char *name, const char *format, ...) PRINTF(3, 4);
+/* pc where this QEMU has it, and otherwise q35. */
+const char *qemu_machine(const char *program);
+bool qemu_has_user_net(const char *program);
+/* The firmware that starts fastest, if this QEMU has it. The default takes seconds on PVM. */
+const char *qemu_quick_firmware(const char *program);
+/* The host's half of device n, with the id bn. */
+void qemu_add_device(struct texts *words, const struct io_case *what, const struct devices *devices,
+                     uint32_t n);
+/* A nameless file that QEMU will have open too. */
+int inherited_file(const void *data, size_t size, int *fd, struct error *error);
+/* Frees the words. */
+int qemu_spawn(struct qemu *qemu, struct texts *words, struct error *error);
+/* Fails, with its last words, if QEMU has ended. */
+int qemu_check_alive(const struct qemu *qemu, struct error *error);
+/* With our own guest. */
+int qemu_start(struct qemu *qemu, const struct image *image, const struct io_case *what,
+               const struct devices *devices, struct error *error);
+
+/* Fails if QEMU has ended or the guest has reported an error. */
+int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error *error);
+void qemu_stop(const struct qemu *qemu);
+
+/* threads.c. The CPUs that a run may use: all of one core type. */
+cpu_set_t io_cpus(const struct host *host, uint32_t vcpus);
+/* Whether there is a CPU for each vCPU and one more. */
+bool io_has_room(const struct host *host, uint32_t vcpus);
+
+struct pinning {
+    size_t count, cpus[IO_MAX_VCPUS];
+    cpu_set_t rest;    /* for QEMU's other threads, and ours */
+    bool shares_cores; /* some thread must run on a vCPU's core */
+};
+
+/* Where there is room, sets a core aside for each vCPU, or failing that a CPU. */
+struct pinning cpus_plan(const struct host *host, uint32_t vcpus);
+/* The same, and moves this process to the rest. */
+struct pinning cpus_divide(const struct host *host, uint32_t vcpus);
+void vcpus_pin(const struct preload *preload, const struct pinning *pinning);
+/* The next QEMU loads the library, which stays idle until a treatment is held. */
+void qemu_preload(struct preload *preload);
+int qemu_check_library(const struct preload *preload, struct error *error);
