@@ -1,6 +1,142 @@
-/* The rows of our own polling guest. */
+/* Times our own polling guest in slices of time, since it may make no userspace exit. */
 #include "bench/measure/figures/figures.h"
-#include "bench/qemu/io/slices.h"
+#include "bench/qemu/io/job.h"
+
+/* Short slices cancel more drift, but each must hold a couple of queues' worth of operations. */
+#define SHORTEST_SLICE 0.001
+#define QUEUES_A_SLICE 2
+#define SETTLE_SHARE 0.15 /* of a slice, for requests in flight from the one before */
+
+struct vm {
+    const struct io_case *what;
+    struct devices devices;
+    struct preload preload;
+    struct qemu qemu;
+    bool network;
+    double tsc_hz;
+};
+
+static int let_run(struct vm *vm, double seconds, struct error *error)
+{
+    if (vm->network)
+        TRY(network_receive(&vm->devices, seconds_now() + seconds, error));
+    else
+        usleep((useconds_t)(seconds * 1e6));
+    return qemu_check(&vm->qemu, vm->what, error);
+}
+
+static uint64_t guest_operations(const struct vm *vm)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < vm->what->vcpus; i++)
+        sum += vm->qemu.status[i].operations;
+    return sum;
+}
+
+/* Packets count where they arrive: a sender cannot tell that they were dropped. */
+static uint64_t operations(const struct vm *vm)
+{
+    return vm->network ? vm->devices.received : guest_operations(vm);
+}
+
+static uint64_t operations_of(const struct vm *vm, uint32_t vcpu)
+{
+    return vm->network ? vm->devices.received_from[vcpu] : vm->qemu.status[vcpu].operations;
+}
+
+/* Until every vCPU has had its whole queue served. The watchdog bounds this. */
+static int await_traffic(struct vm *vm, struct error *error)
+{
+    for (uint32_t vcpu = 0; vcpu < vm->what->vcpus; vcpu++)
+        while (operations_of(vm, vcpu) < 2 * (uint64_t)vm->what->depth)
+            TRY(let_run(vm, 2 * SHORTEST_SLICE, error));
+    return qemu_check_library(&vm->preload, error);
+}
+
+/* The level is the cycles for one operation. A slice goes on until it has enough of them. */
+static int run_slice(struct vm *vm, struct subject *subject, struct block_plan block_plan,
+                     double *seconds, struct error *error)
+{
+    uint64_t enough = MOST(QUEUES_A_SLICE * vm->what->depth * vm->what->vcpus, LEAST_SAMPLES);
+    uint64_t at_switch = operations(vm);
+    vm->preload.shared->held = (int32_t)block_plan.treatment;
+    TRY(let_run(vm, *seconds * SETTLE_SHARE, error));
+    uint64_t before = operations(vm);
+    double start = seconds_now();
+    TRY(let_run(vm, *seconds * (1 - SETTLE_SHARE), error));
+    while (operations(vm) - before < (block_plan.warm_up ? enough : LEAST_SAMPLES))
+        TRY(let_run(vm, SHORTEST_SLICE / 2, error));
+    uint64_t after = operations(vm);
+    double spent = seconds_now() - start;
+    child_alive();
+
+    struct block block = {.block_plan = block_plan,
+                          .samples = (uint32_t)LEAST(after - before, UINT32_MAX)};
+    block_set(&block, CHANNEL_TRIP, llround(spent * vm->tsc_hz * HUNDREDTHS / block.samples));
+    subject_add(subject, &block, NULL);
+    ledger_count(&subject->launch_data->ledger, block_plan.treatment,
+                 (struct counts){.iterations = after - at_switch});
+    /* The warm-up round finds how long the slices must be. */
+    if (block_plan.warm_up)
+        *seconds = fmax(spent * (double)enough / block.samples, SHORTEST_SLICE);
+    return STATUS_OK;
+}
+
+static int run_rounds(struct vm *vm, struct subject *subject, struct launch *launch,
+                      struct error *error)
+{
+    struct block_plan block_plan;
+    double slice = SHORTEST_SLICE;
+    struct schedule schedule = launch_begin(launch, ROUNDS_A_PLACEMENT / 2, false);
+    do {
+        block_plan = schedule_next(&schedule);
+        if (block_plan.moves)
+            vm->preload.shared->placement++;
+        TRY(run_slice(vm, subject, block_plan, &slice, error));
+    } while (launch_goes_on(launch, block_plan));
+    vm->preload.shared->held = PRELOAD_IDLE;
+    return STATUS_OK;
+}
+
+/* When QEMU has stopped, the library's counts of exits and of runs go into the ledger. */
+static int qemu_count_exits(const struct preload *preload, struct subject *subject,
+                            struct error *error)
+{
+    for (uint32_t treatment = 0; treatment < subject->session->plan.treatment_count; treatment++) {
+        TRY(preload_check(preload, treatment, error));
+        ledger_count(&subject->launch_data->ledger, treatment,
+                     preload_counts(preload, PRELOAD_REASONS, treatment));
+    }
+    return STATUS_OK;
+}
+
+static int io_launch(struct source *source, struct launch *launch, struct error *error)
+{
+    struct io_source *self = source->self;
+    struct subject *subject = source->subjects.items[0];
+    const struct session *session = launch->session;
+    struct vm vm = {.what = &self->what,
+                    .network = self->what.workload->device != DEVICE_DISK,
+                    .tsc_hz = session->env.host.tsc_hz};
+    struct pinning pinning = cpus_divide(&session->env.host, vm.what->vcpus);
+    if (vm.network)
+        TRY(network_open(&vm.devices, vm.what, error));
+    else
+        TRY(disks_open(&vm.devices, vm.what, error));
+    TRY(plan_preload(&launch->session->plan, launch->pairs, launch->seed, &vm.preload, error));
+    qemu_preload(&vm.preload);
+    TRY(qemu_start(&vm.qemu, &session->env.image, vm.what, &vm.devices, error));
+    TRY(await_traffic(&vm, error));
+    vcpus_pin(&vm.preload, &pinning);
+    uint64_t sent = guest_operations(&vm), received = operations(&vm);
+    TRY(run_rounds(&vm, subject, launch, error));
+    self->sent += guest_operations(&vm) - sent;
+    self->received += operations(&vm) - received;
+    qemu_stop(&vm.qemu);
+    if (!vm.network)
+        TRY(disks_check(&vm.devices, vm.what, error));
+    return qemu_count_exits(&vm.preload, subject, error);
+}
 
 enum { DEFAULT_SECONDS = 20 };
 /* Most of the time goes to the rows in which a mitigation runs and can be seen. */

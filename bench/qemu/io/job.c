@@ -73,12 +73,14 @@ int io_job_run(struct io_job *job, const char *qemu, struct error *error)
     return status;
 }
 
-int qemu_count_exits(const struct preload *preload, struct subject *subject, struct error *error)
+void io_derive(const struct subject *subject, size_t entry, struct series *launches)
 {
-    for (uint32_t treatment = 0; treatment < subject->session->plan.treatment_count; treatment++) {
-        TRY(preload_check(preload, treatment, error));
-        ledger_count(&subject->launch_data->ledger, treatment,
-                     preload_counts(preload, PRELOAD_REASONS, treatment));
-    }
-    return STATUS_OK;
+    const struct ledger *ledger = &subject->launch_data->ledger;
+    const struct counts *counts = &ledger->counts[ledger->pairs[entry].treatment];
+
+    size_t last = launches[CYCLES].count - 1;
+    double cycles = launches[CYCLES].items[last], cost = launches[COST].items[last];
+    PUSH(launches[RATE], subject->session->env.host.tsc_hz / cycles);
+    PUSH(launches[RATE_CHANGE], -100 * cost / cycles);
+    PUSH(launches[EXITS_PER_OP], (double)counts->user_exits / (double)counts->iterations);
 }

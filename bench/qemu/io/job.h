@@ -42,5 +42,5 @@ int io_job_run(struct io_job *job, const char *qemu, struct error *error);
 /* For open_source(), once the source has its label. */
 struct subject *io_open_rows(struct session *session, struct source *source,
                              const struct io_case *what);
-/* When QEMU has stopped: the library's counts of exits and of runs go into the ledger. */
-int qemu_count_exits(const struct preload *preload, struct subject *subject, struct error *error);
+/* For struct subject: the rates that follow from a launch's cycles an operation. */
+void io_derive(const struct subject *subject, size_t entry, struct series *launches);

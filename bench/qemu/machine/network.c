@@ -1,8 +1,162 @@
-/* Receives and checks our own guest's packets. */
+/* The launch's network namespace, its devices, and the receiver of our own guest's packets. */
 #include <arpa/inet.h>
+#include <linux/capability.h>
+#include <linux/if_tun.h>
+#include <linux/sockios.h>
+#include <net/if.h>
+#include <net/if_arp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 #include "bench/qemu/machine/machine.h"
+
+#define BRIDGE "bridge0"
+
+/* Leaves the reason in errno. */
+static bool configure(unsigned long request, void *argument)
+{
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool done = ioctl(fd, request, argument) == 0;
+    int reason = errno;
+
+    close(fd);
+    errno = reason;
+    return done;
+}
+
+static bool bring_up(struct ifreq interface)
+{
+    interface.ifr_flags = IFF_UP;
+    return configure(SIOCSIFFLAGS, &interface);
+}
+
+static bool set_address(struct ifreq interface, unsigned long request, const uint8_t bytes[4])
+{
+    struct sockaddr_in address = {.sin_family = AF_INET};
+
+    memcpy(&address.sin_addr, bytes, 4);
+    memcpy(&interface.ifr_addr, &address, sizeof(address));
+    return configure(request, &interface);
+}
+
+/* Makes it the host's end of network n. */
+static bool give_addresses(struct ifreq interface, uint32_t n)
+{
+    interface.ifr_hwaddr = (struct sockaddr){ARPHRD_ETHER, {IO_HOST_MAC}};
+    return configure(SIOCSIFHWADDR, &interface) &&
+           set_address(interface, SIOCSIFADDR, (uint8_t[]){IO_NETWORK, (uint8_t)n, 2}) &&
+           set_address(interface, SIOCSIFNETMASK, (uint8_t[]){255, 255, 255, 0}) &&
+           bring_up(interface);
+}
+
+static int refuse(const char *device, struct error *error)
+{
+    return FAIL(error, STATUS_UNAVAILABLE, "cannot set up a %s device: %s; run as root", device,
+                strerror(errno));
+}
+
+static int open_device(const char *path, const char *module, int *fd, struct error *error)
+{
+    *fd = open(path, O_RDWR);
+    if (*fd < 0)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "cannot open %s: %s; load the %s module and allow access to it", path,
+                    strerror(errno), module);
+    return STATUS_OK;
+}
+
+static int add_tap(struct devices *devices, enum device_kind device, uint32_t n, struct ifreq *tap,
+                   struct error *error)
+{
+    if (device == DEVICE_VHOST)
+        TRY(open_device("/dev/vhost-net", "vhost_net", &devices->vhost[n], error));
+    TRY(open_device("/dev/net/tun", "tun", &devices->file[n], error));
+    *tap = (struct ifreq){.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR};
+    snprintf(tap->ifr_name, sizeof(tap->ifr_name), "tap%u", n);
+    if (ioctl(devices->file[n], TUNSETIFF, tap) != 0)
+        return refuse("tap", error);
+    /* Now it goes with the namespace. Going with its descriptor makes each close wait for RCU. */
+    ioctl(devices->file[n], TUNSETPERSIST, 1UL);
+    return STATUS_OK;
+}
+
+static int add_bridge(struct ifreq tap, struct error *error)
+{
+    struct ifreq bridge = {.ifr_name = BRIDGE};
+    struct ifreq member = {.ifr_name = BRIDGE, .ifr_ifindex = (int)if_nametoindex(tap.ifr_name)};
+
+    /* Asking for a bridge would make the kernel load the module, and we change nothing. */
+    if (access("/sys/module/bridge", F_OK) != 0)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the bridge module is not loaded; run `sudo modprobe bridge`");
+    if (!configure(SIOCBRADDBR, bridge.ifr_name) || !configure(SIOCBRADDIF, &member) ||
+        !bring_up(tap) || !give_addresses(bridge, 0))
+        return refuse("bridge", error);
+    return STATUS_OK;
+}
+
+enum isolation { SHARED, OWN_NETWORK, OWN_USER_TOO };
+
+static int isolate(bool is_needed, enum isolation *isolation, struct error *error)
+{
+    *isolation = SHARED;
+    if (unshare(CLONE_NEWNET) == 0)
+        *isolation = OWN_NETWORK;
+    else if (!is_needed)
+        return STATUS_OK;
+    else if (unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0)
+        *isolation = OWN_USER_TOO;
+    else
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "cannot make a network namespace: %s; run as root or allow user namespaces",
+                    strerror(errno));
+    die_with_parent();
+    if (!bring_up((struct ifreq){.ifr_name = "lo"}))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the user namespace was given no capabilities, as AppArmor does on Ubuntu "
+                    "24.04; run as root");
+    return STATUS_OK;
+}
+
+/* QEMU will lack a user namespace's capabilities, and then could not open our files. */
+static void drop_capabilities(enum isolation isolation)
+{
+    if (isolation == OWN_USER_TOO)
+        syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3, 0},
+                (struct __user_cap_data_struct[2]){0});
+}
+
+int taps_open(struct devices *devices, const struct io_case *what, struct error *error)
+{
+    enum device_kind device = what->workload->device;
+    enum isolation isolation;
+    struct ifreq tap;
+
+    TRY(isolate(device != DEVICE_USER, &isolation, error));
+    for (uint32_t i = 0; device != DEVICE_USER && i < what->vcpus; i++) {
+        TRY(add_tap(devices, device, i, &tap, error));
+        if (!give_addresses(tap, i))
+            return refuse("tap", error);
+    }
+    devices->isolated = isolation != SHARED;
+    drop_capabilities(isolation);
+    return STATUS_OK;
+}
+
+int bridge_open(struct devices *devices, enum device_kind device, struct error *error)
+{
+    enum isolation isolation;
+    struct ifreq tap;
+
+    TRY(isolate(true, &isolation, error));
+    if (device != DEVICE_USER) {
+        TRY(add_tap(devices, device, 0, &tap, error));
+        TRY(add_bridge(tap, error));
+    }
+    drop_capabilities(isolation);
+    return STATUS_OK;
+}
 
 enum { WORDS = IO_PAYLOAD_SIZE / 8, BATCH = 32 };
 
