@@ -123,10 +123,18 @@ static void fill_in_defaults(struct options *own)
         own->depth = DEFAULT_DEPTH;
 }
 
-static int run_job(struct io_job *job, const struct options *own, struct error *error)
+static int run(struct call *call, struct error *error)
 {
+    struct options *own = call->own;
+    struct io_job *job = shared_allocate(sizeof(*job));
     const char *qemu = qemu_find(own->qemu);
 
+    fill_in_defaults(own);
+    job->session = call->session;
+    job->guest = own->guest;
+    job->kernel = own->kernel;
+    job->modules = own->modules;
+    call->request.guest_path = call->operands.items[0];
     if (!own->guest->is_linux && (own->kernel || own->modules || own->streams.count))
         return FAIL(error, STATUS_USAGE,
                     "--kernel, --modules and --streams go with --guest=linux; add that");
@@ -150,24 +158,6 @@ static int run_job(struct io_job *job, const struct options *own, struct error *
     TRY(session_plan(job->session, barrier_and_clear, error));
     describe_run(job->session, &io_kind);
     return run_conclude(job->session, io_job_run(job, qemu, error), error);
-}
-
-static int run(struct call *call, struct error *error)
-{
-    struct options *own = call->own;
-    struct io_job *job = shared_allocate(sizeof(*job));
-
-    fill_in_defaults(own);
-    job->session = call->session;
-    job->guest = own->guest;
-    job->kernel = own->kernel;
-    job->modules = own->modules;
-    call->request.guest_path = call->operands.items[0];
-    int status = run_job(job, own, error);
-    for (size_t i = 0; i < job->count; i++)
-        free(job->sources[i].subjects.items);
-    shared_free(job, sizeof(*job));
-    return status;
 }
 
 static int parse_guest(UNUSED const struct option_spec *spec, void *field, char *value,

@@ -235,9 +235,18 @@ static int choose_treatments(struct wrapper *wrapper, struct error *error)
     return STATUS_OK;
 }
 
-static int run_job(struct wrapper *wrapper, struct error *error)
+static int run(struct call *call, struct error *error)
 {
-    struct session *session = wrapper->call->session;
+    struct session *session = call->session;
+    struct wrapper *wrapper = allocate(1, sizeof(*wrapper));
+    wrapper->call = call;
+    wrapper->source = (struct source){.label = "the command",
+                                      .launch = launch_command,
+                                      .self = wrapper,
+                                      .weight = 1,
+                                      .launches = MOST(call->request.launches, 1)};
+    wrapper->collector = (struct collector){
+        .session = session, .pairs = wrapper->pairs, .subject_of = subject_of, .self = wrapper};
     TRY(session_open(session, error));
     TRY(session_plan(session, barrier_and_clear, error));
     TRY(choose_treatments(wrapper, error));
@@ -250,24 +259,6 @@ static int run_job(struct wrapper *wrapper, struct error *error)
     if (wrapper->status)
         *error = wrapper->error;
     return wrapper->status ? wrapper->status : status;
-}
-
-static int run(struct call *call, struct error *error)
-{
-    SCOPED_POINTER(struct wrapper) wrapper = allocate(1, sizeof(*wrapper));
-    wrapper->call = call;
-    wrapper->source = (struct source){.label = "the command",
-                                      .launch = launch_command,
-                                      .self = wrapper,
-                                      .weight = 1,
-                                      .launches = MOST(call->request.launches, 1)};
-    wrapper->collector.session = call->session;
-    wrapper->collector.pairs = wrapper->pairs;
-    wrapper->collector.subject_of = subject_of;
-    wrapper->collector.self = wrapper;
-    int status = run_job(wrapper, error);
-    free(wrapper->source.subjects.items);
-    return status;
 }
 
 static const struct option_spec options[] = {

@@ -61,7 +61,6 @@ void qemu_add_device(struct texts *words, const struct io_case *what, const stru
                      uint32_t n);
 /* A nameless file that QEMU will have open too. */
 int inherited_file(const void *data, size_t size, int *fd, struct error *error);
-/* Frees the words. */
 int qemu_spawn(struct qemu *qemu, struct texts *words, struct error *error);
 /* Fails, with its last words, if QEMU has ended. */
 int qemu_check_alive(const struct qemu *qemu, struct error *error);

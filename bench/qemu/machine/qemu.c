@@ -101,15 +101,12 @@ int inherited_file(const void *data, size_t size, int *fd, struct error *error)
 
 int qemu_spawn(struct qemu *qemu, struct texts *words, struct error *error)
 {
-    int status = memory_file(NULL, 0, &qemu->output, error);
-
+    TRY(memory_file(NULL, 0, &qemu->output, error));
     PUSH(*words, NULL);
-    if (!status)
-        qemu->pid = program_start(words->items, qemu->output);
-    free(words->items);
-    if (!status && qemu->pid < 0)
+    qemu->pid = program_start(words->items, qemu->output);
+    if (qemu->pid < 0)
         return FAIL(error, STATUS_FAILED, "cannot start QEMU: %s", strerror(errno));
-    return status;
+    return STATUS_OK;
 }
 
 int qemu_start(struct qemu *qemu, const struct image *image, const struct io_case *what,

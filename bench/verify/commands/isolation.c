@@ -183,14 +183,14 @@ static int check_cpus(const struct session *session, struct isolation *map, stru
     const struct host *host = &session->env.host;
     struct check *check = shared_allocate(sizeof(*check));
     uint64_t inferred;
-    int status = STATUS_OK, done = 0;
+    int done = 0;
     cpu_set_t chosen = host->allowed;
     if (session->request->cpu >= 0) {
         CPU_ZERO(&chosen);
         CPU_SET((size_t)session->request->cpu, &chosen);
     }
     host_spec_ctrl(host, &inferred);
-    for (int cpu = 0; cpu < CPU_SETSIZE && !status; cpu++) {
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (!CPU_ISSET((size_t)cpu, &chosen))
             continue;
         progress_show("isolation", (double)done / CPU_COUNT(&chosen), 0);
@@ -202,15 +202,11 @@ static int check_cpus(const struct session *session, struct isolation *map, stru
         if (check->other_cpu < 0)
             result_warn(session->result,
                         "Migration was not checked: this process may use only one CPU.");
-        status = child_run(
-            &(struct child){
-                .what = "the guest", .job = check_job, .argument = check, .timeout = host->timeout},
-            error);
-        if (!status)
-            add_rows(map, check);
+        struct child child = {"the guest", check_job, check, .timeout = host->timeout};
+        TRY(child_run(&child, error));
+        add_rows(map, check);
     }
-    shared_free(check, sizeof(*check));
-    return status;
+    return STATUS_OK;
 }
 
 static int conclude(struct isolation *map, struct error *error)

@@ -137,9 +137,7 @@ static int list_candidates(struct tuner *tuner, const char *name, struct error *
 
     /* The last candidate has the largest settings, so a mistake shows before any time is spent. */
     const char *largest = sweep_name(&sweep, (size_t)fmin(size, MOST_CANDIDATES) - 1, NULL);
-    int status = build_for_probe(tuner, &last, largest, error);
-    mitigation_release(&last);
-    TRY(status);
+    TRY(build_for_probe(tuner, &last, largest, error));
     if (!sweep.count)
         return FAIL(error, STATUS_USAGE,
                     "%s has no range to search; write bhb:1..32x1..64, or FILE@NAME=1..64", name);
@@ -201,15 +199,9 @@ static int time_winners(struct tuner *tuner, struct candidates *winners, struct 
     struct result *result = NULL;
 
     PUSH_ALL(*winners, tuner->stock);
-    int status = time_together(tuner, winners, FINAL_SECONDS, &result, error);
-    if (status) {
-        result_free(result);
-        return status;
-    }
+    TRY(time_together(tuner, winners, FINAL_SECONDS, &result, error));
     result->kind = &tune_kind;
     result->body = tuner->tuning;
-    tuner->session->result->body = NULL;
-    result_free(tuner->session->result);
     tuner->session->result = result;
     return STATUS_OK;
 }
@@ -237,7 +229,7 @@ static int check_work_rises(struct tuner *tuner, struct error *error)
 static int search(struct tuner *tuner, struct error *error)
 {
     struct tuning *tuning = tuner->tuning;
-    SCOPED(candidates) winners = {0};
+    struct candidates winners = {0};
     struct candidate *winner;
     double margin = NAN;
 
@@ -260,54 +252,41 @@ static int search(struct tuner *tuner, struct error *error)
     return time_winners(tuner, &winners, error);
 }
 
-static int tune(struct tuner *tuner, struct error *error)
+static int run(struct call *call, struct error *error)
 {
-    struct session *session = tuner->session;
+    struct session *session = call->session;
     const struct request *request = session->request;
+    struct tuner tuner = {.session = session,
+                          .exit = ((const struct options *)call->own)->exit,
+                          .search = {.probe = probe, .time = time_candidates, .self = &tuner}};
 
     if (request->mitigations.count != 1)
         return FAIL(error, STATUS_USAGE,
                     "give one sequence with ranges, as in --mitigation=bhb:1..32x1..64");
     TRY(session_open(session, error));
-    TRY(choose_exit(tuner, error));
-    struct tuning *tuning = tuner->tuning = tuning_of(describe_run(session, &tune_kind));
+    TRY(choose_exit(&tuner, error));
+    struct tuning *tuning = tuning_of(describe_run(session, &tune_kind));
+    tuner.tuning = tuning;
     tuning->probe = request->probe ? request->probe : PROBE_HISTORY;
-    TRY(list_candidates(tuner, request->mitigations.items[0], error));
-    TRY(check_work_rises(tuner, error));
+    TRY(list_candidates(&tuner, request->mitigations.items[0], error));
+    TRY(check_work_rises(&tuner, error));
     progress_note("measuring this CPU's predictors");
-    TRY(predictors_open(session, &tuner->predictors, &tuning->sizes, error));
+    TRY(predictors_open(session, &tuner.predictors, &tuning->sizes, error));
     if (isnan(tuning->probe == PROBE_HISTORY ? tuning->sizes.history.length
                                              : tuning->sizes.returns.depth))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "the %s probe cannot tell an effect from none on this CPU, so no winner can be "
                     "named; an emulator has no predictors, and a busy machine may hide them",
                     probe_names[tuning->probe]);
-    TRY(search(tuner, error));
+    TRY(search(&tuner, error));
+    EACH(candidate, tuner.search.all) {
+        if (candidate->finding.effect)
+            PUSH(tuning->candidates, candidate);
+    }
     session->complete = true;
     if (!tuning->cheapest)
         return FAIL(error, STATUS_FINDING, "no candidate has the effect; widen the ranges");
     return STATUS_OK;
-}
-
-static int run(struct call *call, struct error *error)
-{
-    struct tuner tuner = {.session = call->session,
-                          .exit = ((const struct options *)call->own)->exit,
-                          .search = {.probe = probe, .time = time_candidates, .self = &tuner}};
-    int status = tune(&tuner, error);
-
-    EACH(candidate, tuner.search.all) {
-        if (candidate->finding.effect)
-            PUSH(tuner.tuning->candidates, candidate);
-        else
-            schema_free(&candidate_schema, candidate);
-    }
-    EACH(candidate, tuner.stock) {
-        schema_free(&candidate_schema, candidate);
-    }
-    free(tuner.search.all.items);
-    free(tuner.stock.items);
-    return status;
 }
 
 static const struct option_spec options[] = {

@@ -126,8 +126,8 @@ static int add_driver(struct archive *archive, const char *path, struct error *e
     return status;
 }
 
-static int add_contents(struct archive *archive, const struct texts *drivers, const char *program,
-                        struct error *error)
+static int add_contents(struct archive *archive, const struct linux_guest *guest,
+                        const char *program, struct error *error)
 {
     static const char *const folders[] = {"dev", "proc", "sys", "tmp", "modules"};
 
@@ -136,7 +136,7 @@ static int add_contents(struct archive *archive, const struct texts *drivers, co
     add_entry(archive, "init", S_IFREG | 0755, linux_init, (size_t)(linux_init_end - linux_init));
     TRY(add_program(archive, "busybox", error));
     TRY(add_program(archive, program, error));
-    EACH(path, *drivers) {
+    EACH(path, guest->drivers) {
         TRY(add_driver(archive, path, error));
     }
     add_entry(archive, "TRAILER!!!", 0, "", 0);
@@ -156,10 +156,8 @@ int initramfs_provide(struct linux_guest *guest, const struct workload *workload
         return STATUS_OK;
     TRY(inherited_file(NULL, 0, fd, error));
     struct archive archive = {.out = allocated(fdopen(dup(*fd), "w"))};
-    SCOPED(texts) drivers = kernel_drivers(guest);
-    int status = add_contents(&archive, &drivers, for_disk ? "fio" : "iperf3", error);
+    int status = add_contents(&archive, guest, for_disk ? "fio" : "iperf3", error);
 
     fclose(archive.out);
-    free(archive.names.items);
     return status;
 }

@@ -4,7 +4,8 @@
 #include "bench/qemu/machine/linux/guest.h"
 
 /* Offsets in a bzImage, from the kernel's description of its x86 boot protocol. */
-enum { MAGIC_AT = 0x202, VERSION_POINTER_AT = 0x20e, POINTER_BASE = 0x200, KERNEL_LIMIT_MIB = 256 };
+enum { MAGIC_AT = 0x202, VERSION_POINTER_AT = 0x20e, POINTER_BASE = 0x200 };
+enum { KERNEL_LIMIT_MIB = 256, OPEN_FOLDERS = 16 };
 
 static const char *release_of(const struct bytes *image)
 {
@@ -36,6 +37,31 @@ static const char *modules_of(const struct linux_guest *guest)
     return NULL;
 }
 
+static struct texts found; /* nftw() passes nothing to its visitor */
+
+static int visit(const char *path, UNUSED const struct stat *info, int kind, struct FTW *place)
+{
+    static const char *const drivers[] = {"virtio",
+                                          "virtio_ring",
+                                          "virtio_pci",
+                                          "virtio_pci_modern_dev",
+                                          "virtio_pci_legacy_dev",
+                                          "virtio_console",
+                                          "virtio_blk",
+                                          "virtio_net",
+                                          "net_failover",
+                                          "failover",
+                                          "dimlib",
+                                          NULL};
+    const char *name = path + place->base, *suffix = strstr(name, ".ko");
+
+    if (kind == FTW_F && suffix &&
+        is_one_of(suffix, (const char *[]){".ko", ".ko.xz", ".ko.zst", ".ko.gz", NULL}) &&
+        is_one_of(textf("%.*s", (int)(suffix - name), name), drivers))
+        PUSH(found, textf("%s", path));
+    return 0;
+}
+
 int kernel_find(struct linux_guest *guest, const struct host *host, const char *kernel,
                 const char *modules, struct error *error)
 {
@@ -58,42 +84,9 @@ int kernel_find(struct linux_guest *guest, const struct host *host, const char *
         return FAIL(error, STATUS_USAGE,
                     "cannot read %s: %s; give --modules the folder of the kernel's modules",
                     modules, strerror(errno));
-    guest->modules = modules ? modules : modules_of(guest);
+    const char *folder = modules ? modules : modules_of(guest);
+    if (folder)
+        nftw(textf("%s/", folder), visit, OPEN_FOLDERS, FTW_PHYS);
+    guest->drivers = found;
     return STATUS_OK;
-}
-
-static struct texts found; /* nftw() passes nothing to its visitor */
-
-static int visit(const char *path, const struct stat *info, int kind, struct FTW *place)
-{
-    static const char *const drivers[] = {"virtio",
-                                          "virtio_ring",
-                                          "virtio_pci",
-                                          "virtio_pci_modern_dev",
-                                          "virtio_pci_legacy_dev",
-                                          "virtio_console",
-                                          "virtio_blk",
-                                          "virtio_net",
-                                          "net_failover",
-                                          "failover",
-                                          "dimlib",
-                                          NULL};
-    const char *name = path + place->base, *suffix = strstr(name, ".ko");
-
-    (void)info;
-    if (kind == FTW_F && suffix &&
-        is_one_of(suffix, (const char *[]){".ko", ".ko.xz", ".ko.zst", ".ko.gz", NULL}) &&
-        is_one_of(textf("%.*s", (int)(suffix - name), name), drivers))
-        PUSH(found, textf("%s", path));
-    return 0;
-}
-
-struct texts kernel_drivers(const struct linux_guest *guest)
-{
-    enum { OPEN_FOLDERS = 16 };
-
-    found = (struct texts){0};
-    if (guest->modules)
-        nftw(textf("%s/", guest->modules), visit, OPEN_FOLDERS, FTW_PHYS);
-    return found;
 }
