@@ -91,12 +91,10 @@ static int add_each_route(const struct session *session, struct findings *findin
     return STATUS_OK;
 }
 
-NAMED_LIST(probe_rows, const struct probe_row *);
-
 /* The loop with the fewest taken branches, from which every loop with more clears the history. */
 static void find_sweep_threshold(struct findings *findings)
 {
-    SCOPED(probe_rows) loops = {0};
+    LIST(const struct probe_row *) loops = {0};
     const struct probe_row *first = NULL;
     double longest_failure = -1;
 

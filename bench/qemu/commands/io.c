@@ -46,7 +46,7 @@ static int add_streams(struct io_job *job, const struct options *own, struct io_
                        bool named, struct error *error)
 {
     what.streams = what.vcpus;
-    if (own->streams.count && what.workload->device != DEVICE_DISK) {
+    if (own->streams.count && !is_disk(&what)) {
         EACH(count, own->streams) {
             what.streams = number_of(count);
             TRY(add_case(job, what, named, error));

@@ -6,22 +6,22 @@
 #define SHORTEST_SLICE 0.001
 #define QUEUES_A_SLICE 2
 #define SETTLE_SHARE 0.15 /* of a slice, for requests in flight from the one before */
+enum { DEFAULT_SECONDS = 20 };
+/* Most of the time goes to the rows in which a mitigation runs and can be seen. */
+enum { TELLING_WEIGHT = 6, TELLING_LAUNCHES = 2 * ENOUGH_LAUNCHES };
 
-struct vm {
-    const struct io_case *what;
-    struct devices devices;
-    struct preload preload;
-    struct qemu qemu;
-    bool network;
-    double tsc_hz;
+static const struct workload workloads[] = {
+    {"disk-read", "disk-read", DEVICE_DISK}, {"disk-write", "disk-write", DEVICE_DISK},
+    {"net-user", "net", DEVICE_USER},        {"net-tap", "net", DEVICE_TAP},
+    {"net-vhost", "net", DEVICE_VHOST},      {0},
 };
 
 static int let_run(struct vm *vm, double seconds, struct error *error)
 {
-    if (vm->network)
-        TRY(network_receive(&vm->devices, seconds_now() + seconds, error));
-    else
+    if (is_disk(vm->what))
         usleep((useconds_t)(seconds * 1e6));
+    else
+        TRY(network_receive(&vm->devices, seconds_now() + seconds, error));
     return qemu_check(&vm->qemu, vm->what, error);
 }
 
@@ -36,21 +36,12 @@ static uint64_t guest_operations(const struct vm *vm)
 /* Packets count where they arrive: a sender cannot tell that they were dropped. */
 static uint64_t operations(const struct vm *vm)
 {
-    return vm->network ? vm->devices.received : guest_operations(vm);
+    return is_disk(vm->what) ? guest_operations(vm) : vm->devices.received;
 }
 
 static uint64_t operations_of(const struct vm *vm, uint32_t vcpu)
 {
-    return vm->network ? vm->devices.received_from[vcpu] : vm->qemu.status[vcpu].operations;
-}
-
-/* Until every vCPU has had its whole queue served. The watchdog bounds this. */
-static int await_traffic(struct vm *vm, struct error *error)
-{
-    for (uint32_t vcpu = 0; vcpu < vm->what->vcpus; vcpu++)
-        while (operations_of(vm, vcpu) < 2 * (uint64_t)vm->what->depth)
-            TRY(let_run(vm, 2 * SHORTEST_SLICE, error));
-    return qemu_check_library(&vm->preload, error);
+    return is_disk(vm->what) ? vm->qemu.status[vcpu].operations : vm->devices.received_from[vcpu];
 }
 
 /* The level is the cycles for one operation. A slice goes on until it has enough of them. */
@@ -72,7 +63,8 @@ static int run_slice(struct vm *vm, struct subject *subject, struct block_plan b
 
     struct block block = {.block_plan = block_plan,
                           .samples = (uint32_t)LEAST(after - before, UINT32_MAX)};
-    block_set(&block, CHANNEL_TRIP, llround(spent * vm->tsc_hz * HUNDREDTHS / block.samples));
+    block_set(&block, CHANNEL_TRIP,
+              llround(spent * subject->session->env.host.tsc_hz * HUNDREDTHS / block.samples));
     subject_add(subject, &block, NULL);
     ledger_count(&subject->launch_data->ledger, block_plan.treatment,
                  (struct counts){.iterations = after - at_switch});
@@ -98,69 +90,47 @@ static int run_rounds(struct vm *vm, struct subject *subject, struct launch *lau
     return STATUS_OK;
 }
 
-/* When QEMU has stopped, the library's counts of exits and of runs go into the ledger. */
-static int qemu_count_exits(const struct preload *preload, struct subject *subject,
-                            struct error *error)
-{
-    for (uint32_t treatment = 0; treatment < subject->session->plan.treatment_count; treatment++) {
-        TRY(preload_check(preload, treatment, error));
-        ledger_count(&subject->launch_data->ledger, treatment,
-                     preload_counts(preload, PRELOAD_REASONS, treatment));
-    }
-    return STATUS_OK;
-}
-
 static int io_launch(struct source *source, struct launch *launch, struct error *error)
 {
     struct io_source *self = source->self;
     struct subject *subject = source->subjects.items[0];
     const struct session *session = launch->session;
-    struct vm vm = {.what = &self->what,
-                    .network = self->what.workload->device != DEVICE_DISK,
-                    .tsc_hz = session->env.host.tsc_hz};
+    struct vm vm = {.what = &self->what};
     struct pinning pinning = cpus_divide(&session->env.host, vm.what->vcpus);
-    if (vm.network)
-        TRY(network_open(&vm.devices, vm.what, error));
-    else
+    if (is_disk(vm.what))
         TRY(disks_open(&vm.devices, vm.what, error));
+    else
+        TRY(network_open(&vm.devices, vm.what, error));
     TRY(plan_preload(&launch->session->plan, launch->pairs, launch->seed, &vm.preload, error));
     qemu_preload(&vm.preload);
     TRY(qemu_start(&vm.qemu, &session->env.image, vm.what, &vm.devices, error));
-    TRY(await_traffic(&vm, error));
-    vcpus_pin(&vm.preload, &pinning);
+    /* Waits until every vCPU has had its whole queue served. The watchdog bounds this. */
+    for (uint32_t vcpu = 0; vcpu < vm.what->vcpus; vcpu++)
+        while (operations_of(&vm, vcpu) < 2 * (uint64_t)vm.what->depth)
+            TRY(let_run(&vm, 2 * SHORTEST_SLICE, error));
+    TRY(vcpus_pin(&vm.preload, &pinning, error));
     uint64_t sent = guest_operations(&vm), received = operations(&vm);
     TRY(run_rounds(&vm, subject, launch, error));
     self->sent += guest_operations(&vm) - sent;
     self->received += operations(&vm) - received;
     qemu_stop(&vm.qemu);
-    if (!vm.network)
+    if (is_disk(vm.what))
         TRY(disks_check(&vm.devices, vm.what, error));
-    return qemu_count_exits(&vm.preload, subject, error);
+    for (uint32_t treatment = 0; treatment < session->plan.treatment_count; treatment++) {
+        TRY(preload_check(&vm.preload, treatment, error));
+        ledger_count(&subject->launch_data->ledger, treatment,
+                     preload_counts(&vm.preload, PRELOAD_REASONS, treatment));
+    }
+    return STATUS_OK;
 }
 
-enum { DEFAULT_SECONDS = 20 };
-/* Most of the time goes to the rows in which a mitigation runs and can be seen. */
-enum { TELLING_WEIGHT = 6, TELLING_LAUNCHES = 2 * ENOUGH_LAUNCHES };
-
-static const struct workload workloads[] = {
-    {"disk-read", "disk-read", DEVICE_DISK}, {"disk-write", "disk-write", DEVICE_DISK},
-    {"net-user", "net", DEVICE_USER},        {"net-tap", "net", DEVICE_TAP},
-    {"net-vhost", "net", DEVICE_VHOST},      {0},
-};
-
-static void open_source(struct io_job *job, struct source *source, const struct io_case *what)
+static void prepare(struct source *source, struct subject *subject, const struct io_case *what)
 {
-    const struct host *host = &job->session->env.host;
-    bool telling = !what->ioeventfd && io_has_room(host, what->vcpus);
+    bool telling = !what->ioeventfd && io_has_room(&subject->session->env.host, what->vcpus);
 
-    source->label = textf("%s/%uvcpu/%s", what->workload->name, what->vcpus,
-                          what->ioeventfd ? "evfd" : "no-evfd");
     source->launch = io_launch;
-    source->timeout = host->timeout * 5;
     source->weight = telling ? TELLING_WEIGHT : 1;
     source->launches = telling ? TELLING_LAUNCHES : ENOUGH_LAUNCHES;
-    struct subject *subject = io_open_rows(job->session, source, what);
-    subject->derive = io_derive;
     subject->expected.slack = what->vcpus;
 }
 
@@ -179,4 +149,4 @@ static int run(struct io_job *job, struct error *error)
     return status;
 }
 
-const struct io_guest builtin_io_guest = {"builtin", workloads, false, NULL, open_source, run};
+const struct io_guest builtin_io_guest = {"builtin", workloads, false, NULL, prepare, run};

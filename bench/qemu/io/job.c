@@ -3,51 +3,49 @@
 
 #include "bench/qemu/records.h"
 
-struct subject *io_open_rows(struct session *session, struct source *source,
-                             const struct io_case *what)
+static void open_source(struct io_job *job, struct source *source, struct io_source *self)
 {
+    struct session *session = job->session;
+    const struct io_case *what = &self->what;
+    bool has_streams = job->guest->is_linux && !is_disk(what);
+
+    source->self = self;
+    source->what = "the guest under QEMU";
+    source->label = textf("%s/%uvcpu/%s%s", what->workload->name, what->vcpus,
+                          has_streams ? textf("%ustr/", what->streams) : "",
+                          what->ioeventfd ? "evfd" : "no-evfd");
+    source->timeout = session->env.host.timeout * 5;
     struct subject_spec spec = {.exit = "virtio-notify",
                                 .reach = REACH_USER_EXIT,
                                 .workload = source->label,
                                 .channels = CHANNEL_TRIP + 1};
     struct subject *subject = subject_open(session, spec);
-
     PUSH(source->subjects, subject);
+    subject->derive = io_derive;
     for (size_t i = 0; i < session->plan.count; i++) {
         io_row_of(subject->rows[i])->vcpus = what->vcpus;
         subject->rows[i]->key.depth = what->depth;
         io_row_of(subject->rows[i])->ioeventfd = flag_of(what->ioeventfd);
     }
-    return subject;
-}
-
-static void open_source(struct io_job *job, struct source *source, struct io_source *self)
-{
-    struct session *session = job->session;
-    cpu_set_t cpus = io_cpus(&session->env.host, self->what.vcpus);
-    struct pinning pinning = cpus_plan(&session->env.host, self->what.vcpus);
-    SCOPED(texts) others = {0};
-
-    source->self = self;
-    source->what = "the guest under QEMU";
-    job->guest->open_source(job, source, &self->what);
+    job->guest->prepare(source, subject, what);
     if (session->request->launches)
         source->launches = session->request->launches;
-    if (self->what.vcpus > (uint32_t)CPU_COUNT(&cpus))
+}
+
+static void warn_of_crowding(struct session *session, uint32_t vcpus)
+{
+    cpu_set_t cpus = io_cpus(&session->env.host, vcpus);
+
+    if (vcpus > (uint32_t)CPU_COUNT(&cpus))
         result_warn(session->result,
                     "The %u-vCPU rows have more vCPUs than the %d CPUs available, so they mostly "
                     "measure the scheduler.",
-                    self->what.vcpus, CPU_COUNT(&cpus));
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, &pinning.rest))
-            PUSH(others, textf("%zu", cpu));
-    if (self == job->cases)
-        session->result->method.other_cpus = texts_join(&others, ",");
-    if (pinning.shares_cores && self->what.vcpus <= (uint32_t)CPU_COUNT(&cpus))
+                    vcpus, CPU_COUNT(&cpus));
+    else if (cpus_plan(&session->env.host, vcpus).shares_cores)
         result_warn(session->result,
                     "The %u-vCPU rows have too few cores for each vCPU to have one to itself, so "
                     "one thread's mitigation may slow another.",
-                    self->what.vcpus);
+                    vcpus);
 }
 
 int io_job_run(struct io_job *job, const char *qemu, struct error *error)
@@ -56,7 +54,13 @@ int io_job_run(struct io_job *job, const char *qemu, struct error *error)
     const char *machine = qemu_machine(qemu);
     bool has_user_net = qemu_has_user_net(qemu);
     struct method *method = &job->session->result->method;
+    struct pinning first = cpus_plan(&job->session->env.host, job->cases[0].what.vcpus);
+    struct texts others = {0};
 
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &first.rest))
+            PUSH(others, textf("%zu", cpu));
+    method->other_cpus = texts_join(&others, ",");
     for (size_t i = 0; i < job->count; i++) {
         struct source *source = &job->sources[i];
 
@@ -64,6 +68,7 @@ int io_job_run(struct io_job *job, const char *qemu, struct error *error)
         job->cases[i].what.machine = machine;
         job->cases[i].what.firmware = firmware;
         open_source(job, source, &job->cases[i]);
+        warn_of_crowding(job->session, job->cases[i].what.vcpus);
         if (job->cases[i].what.workload->device == DEVICE_USER && !has_user_net)
             subject_set_status(source->subjects.items[0], ROW_UNAVAILABLE,
                                "this QEMU was built without user-mode networking", source->named);

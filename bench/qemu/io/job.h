@@ -32,15 +32,12 @@ struct io_guest {
     const struct workload *workloads; /* ending in one without a name */
     bool is_linux;
     int (*check)(struct io_job *job, struct error *error); /* before anything runs; may be NULL */
-    void (*open_source)(struct io_job *job, struct source *source, const struct io_case *what);
+    void (*prepare)(struct source *source, struct subject *subject, const struct io_case *what);
     int (*run)(struct io_job *job, struct error *error);
 };
 
 extern const struct io_guest builtin_io_guest, linux_io_guest;
 
 int io_job_run(struct io_job *job, const char *qemu, struct error *error);
-/* For open_source(), once the source has its label. */
-struct subject *io_open_rows(struct session *session, struct source *source,
-                             const struct io_case *what);
 /* For struct subject: the rates that follow from a launch's cycles an operation. */
 void io_derive(const struct subject *subject, size_t entry, struct series *launches);

@@ -12,8 +12,23 @@
 #define IPERF_OVERHEAD 0.05
 #define SHORTEST_FIO_RUN 0.1
 #define LONGEST_RUN 1.0
+#define BOOT_TIMEOUT 60
 enum { ATTEMPTS = 4, BITS_AN_OPERATION = 8 * 1024, DATAGRAM = 1400 };
 enum { PLENTY_OF_OPERATIONS = 4 * LEAST_SAMPLES };
+/* Behind an ioeventfd no mitigation runs, so there is no verdict to collect launches for. */
+enum { FEW_LAUNCHES = 3 };
+
+static const struct workload workloads[] = {
+    {"tcp-user", "tcp", DEVICE_USER},
+    {"udp-user", "udp", DEVICE_USER},
+    {"tcp-bridge", "tcp", DEVICE_TAP},
+    {"udp-bridge", "udp", DEVICE_TAP},
+    {"tcp-vhost", "tcp", DEVICE_VHOST},
+    {"udp-vhost", "udp", DEVICE_VHOST},
+    {"fio-randread", "randread", DEVICE_DISK},
+    {"fio-randwrite", "randwrite", DEVICE_DISK},
+    {0},
+};
 
 struct tool_run {
     struct io_source *source;
@@ -21,11 +36,6 @@ struct tool_run {
     struct counts counts;
     bool has_statistics; /* KVM's own count is among them */
 };
-
-static bool is_disk(const struct io_case *what)
-{
-    return what->workload->device == DEVICE_DISK;
-}
 
 /* One for none, and two for each other row. */
 static uint32_t linux_runs_a_pass(const struct plan *plan)
@@ -89,7 +99,7 @@ static int read_output(struct bytes *output, const char *tool, struct tool_run *
     return status;
 }
 
-static struct counts counts_now(const struct linux_vm *vm, uint32_t treatment)
+static struct counts counts_now(const struct vm *vm, uint32_t treatment)
 {
     struct counts counts = preload_counts(&vm->preload, PRELOAD_REASONS, treatment);
 
@@ -97,23 +107,8 @@ static struct counts counts_now(const struct linux_vm *vm, uint32_t treatment)
     return counts;
 }
 
-/*
- * An exit that was under way as the treatment was switched on or off is in one count and not the
- * other.
- */
-static int check_counts(const struct counts *counts, bool has_statistics, struct error *error)
-{
-    if (counts->runs == counts->user_exits &&
-        (!has_statistics || counts->runs == counts->kvm_user_exits))
-        return STATUS_OK;
-    return FAIL(error, STATUS_FAILED,
-                "the counts disagree: KVM counted %lu userspace exits and the library %lu, with "
-                "%lu mitigation runs",
-                counts->kvm_user_exits, counts->user_exits, counts->runs);
-}
-
-static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment,
-                   struct tool_run *run, struct error *error)
+static int try_run(struct vm *vm, const char *command, uint32_t treatment, struct tool_run *run,
+                   struct error *error)
 {
     struct counts before = counts_now(vm, treatment);
     SCOPED(bytes) output = {0};
@@ -125,21 +120,25 @@ static int try_run(struct linux_vm *vm, const char *command, uint32_t treatment,
     run->counts = (struct counts){.user_exits = after.user_exits - before.user_exits,
                                   .runs = after.runs - before.runs,
                                   .kvm_user_exits = after.kvm_user_exits - before.kvm_user_exits};
-    if (!status)
-        status = read_output(&output, is_disk(vm->what) ? "fio" : "iperf3", run, error);
-    if (status)
-        return status;
+    TRY(status);
+    TRY(read_output(&output, is_disk(vm->what) ? "fio" : "iperf3", run, error));
     run->has_statistics = after.kvm_user_exits > 0;
     TRY(preload_check(&vm->preload, treatment, error));
-    status = check_counts(&run->counts, run->has_statistics, error);
-    if (status)
-        run->source->miscounts++;
-    return status;
+    /* An exit under way as the treatment was switched is in one count and not in the other. */
+    struct counts counts = run->counts;
+    if (counts.runs == counts.user_exits &&
+        (!run->has_statistics || counts.runs == counts.kvm_user_exits))
+        return STATUS_OK;
+    run->source->miscounts++;
+    return FAIL(error, STATUS_FAILED,
+                "the counts disagree: KVM counted %lu userspace exits and the library %lu, with "
+                "%lu mitigation runs",
+                counts.kvm_user_exits, counts.user_exits, counts.runs);
 }
 
 /* iperf3's server turns a client away while it is still clearing up after the last. */
-static int run_once(struct linux_vm *vm, const char *command, uint32_t treatment,
-                    struct tool_run *run, struct error *error)
+static int run_once(struct vm *vm, const char *command, uint32_t treatment, struct tool_run *run,
+                    struct error *error)
 {
     int status = STATUS_FAILED;
 
@@ -174,8 +173,7 @@ static void add_run(struct subject *subject, struct io_source *self, struct bloc
  * A run of too few operations is no block, so on a slow disk the warm-up is made longer until it
  * has plenty. Every treatment then runs for that long.
  */
-static int warm_up_disk(struct linux_vm *vm, struct io_source *self, double *seconds,
-                        struct error *error)
+static int warm_up_disk(struct vm *vm, struct io_source *self, double *seconds, struct error *error)
 {
     for (;;) {
         struct tool_run run = {.source = self, .seconds = *seconds};
@@ -197,7 +195,7 @@ static bool has_time(struct launch *launch, uint32_t passes)
 static int linux_launch(struct source *source, struct launch *launch, struct error *error)
 {
     struct io_source *self = source->self;
-    struct linux_vm vm = {.what = &self->what};
+    struct vm vm = {.what = &self->what};
     struct block_plan block_plan;
 
     TRY(plan_preload(&launch->session->plan, launch->pairs, launch->seed, &vm.preload, error));
@@ -238,22 +236,6 @@ static void linux_derive(const struct subject *subject, size_t entry, struct ser
         units_an_operation(same_text(subject->rows[entry]->unit, "IOPS"));
 }
 
-#define BOOT_TIMEOUT 60
-/* Behind an ioeventfd no mitigation runs, so there is no verdict to collect launches for. */
-enum { FEW_LAUNCHES = 3 };
-
-static const struct workload workloads[] = {
-    {"tcp-user", "tcp", DEVICE_USER},
-    {"udp-user", "udp", DEVICE_USER},
-    {"tcp-bridge", "tcp", DEVICE_TAP},
-    {"udp-bridge", "udp", DEVICE_TAP},
-    {"tcp-vhost", "tcp", DEVICE_VHOST},
-    {"udp-vhost", "udp", DEVICE_VHOST},
-    {"fio-randread", "randread", DEVICE_DISK},
-    {"fio-randwrite", "randwrite", DEVICE_DISK},
-    {0},
-};
-
 static int try_network(void *argument, struct error *error)
 {
     struct devices devices;
@@ -268,9 +250,7 @@ static int check_networks(const struct io_job *job, struct error *error)
     for (size_t i = 0; i < job->count; i++) {
         const struct workload *workload = job->cases[i].what.workload;
         enum device_kind device = workload->device;
-        struct child trial = {.what = "the trial of the network",
-                              .job = try_network,
-                              .argument = &device,
+        struct child trial = {"the trial of the network", try_network, &device,
                               .timeout = job->session->env.host.timeout};
         int status = tried[device] ? STATUS_OK : child_run(&trial, error);
 
@@ -301,23 +281,19 @@ static int check(struct io_job *job, struct error *error)
     return check_networks(job, error);
 }
 
-static void open_source(struct io_job *job, struct source *source, const struct io_case *what)
+static void prepare(struct source *source, struct subject *subject, const struct io_case *what)
 {
-    const char *streams =
-        what->workload->device == DEVICE_DISK ? "" : textf("%ustr/", what->streams);
+    const struct plan *plan = &subject->session->plan;
 
-    source->label = textf("%s/%uvcpu/%s%s", what->workload->name, what->vcpus, streams,
-                          what->ioeventfd ? "evfd" : "no-evfd");
     source->launch = linux_launch;
-    source->timeout = fmax(job->session->env.host.timeout * 5, BOOT_TIMEOUT);
-    source->weight = linux_least_seconds(what, linux_runs_a_pass(&job->session->plan));
+    source->timeout = fmax(source->timeout, BOOT_TIMEOUT);
+    source->weight = linux_least_seconds(what, linux_runs_a_pass(plan));
     source->launches = what->ioeventfd ? FEW_LAUNCHES : ENOUGH_LAUNCHES;
-    struct subject *subject = io_open_rows(job->session, source, what);
     subject->derive = linux_derive;
-    for (size_t i = 0; i < job->session->plan.count; i++) {
-        subject->rows[i]->unit = what->workload->device == DEVICE_DISK ? "IOPS" : "bit/s";
+    for (size_t i = 0; i < plan->count; i++) {
+        subject->rows[i]->unit = is_disk(what) ? "IOPS" : "bit/s";
         io_row_of(subject->rows[i])->streams = what->streams;
-        if (what->workload->device != DEVICE_DISK)
+        if (!is_disk(what))
             subject->rows[i]->key.depth = NAN;
         else
             io_row_of(subject->rows[i])->queues = what->vcpus;
@@ -379,4 +355,4 @@ static int run(struct io_job *job, struct error *error)
     return status;
 }
 
-const struct io_guest linux_io_guest = {"linux", workloads, true, check, open_source, run};
+const struct io_guest linux_io_guest = {"linux", workloads, true, check, prepare, run};

@@ -34,19 +34,22 @@ int disks_open(struct devices *devices, const struct io_case *what, struct error
 
 int disks_check(const struct devices *devices, const struct io_case *what, struct error *error)
 {
-    bool writing = strcmp(what->workload->name, "disk-write") == 0;
+    bool writing = same_text(what->workload->name, "disk-write");
     for (uint32_t i = 0; i < what->vcpus; i++) {
-        uint64_t words[WORDS], written = 0;
+        uint64_t words[WORDS];
+        bool was_written = false;
         for (uint64_t block = 0; block < IO_DISK_BLOCKS; block++) {
-            if (pread(devices->file[i], words, sizeof(words), (off_t)(block * IO_BLOCK_SIZE)) !=
-                    sizeof(words) ||
-                !io_intact(words, WORDS) ||
+            off_t offset = (off_t)(block * IO_BLOCK_SIZE);
+            bool is_whole =
+                pread(devices->file[i], words, sizeof(words), offset) == sizeof(words) &&
+                io_intact(words, WORDS);
+            if (!is_whole ||
                 (words[0] != io_tag(block, false) && words[0] != io_tag(block, writing)))
                 return FAIL(error, STATUS_FAILED, "block %lu of vCPU %u's disk holds wrong data",
                             block, i);
-            written += words[0] == io_tag(block, true);
+            was_written |= words[0] == io_tag(block, true);
         }
-        if (writing && !written)
+        if (writing && !was_written)
             return FAIL(error, STATUS_FAILED, "none of vCPU %u's writes reached its disk file", i);
     }
     return STATUS_OK;

@@ -19,11 +19,15 @@ struct io_case {
     const char *qemu, *machine, *firmware; /* firmware is NULL for QEMU's own choice */
 };
 
+static inline bool is_disk(const struct io_case *what)
+{
+    return what->workload->device == DEVICE_DISK;
+}
+
 /* The host's ends of the devices. All are nameless, so they vanish with the launch's process. */
 struct devices {
     int file[IO_MAX_VCPUS]; /* a disk file or a tap */
     int vhost[IO_MAX_VCPUS];
-    bool isolated;
     int receiver;
     uint16_t port;
     uint64_t received, received_from[IO_MAX_VCPUS];
@@ -33,11 +37,9 @@ struct devices {
 int disks_open(struct devices *devices, const struct io_case *what, struct error *error);
 int disks_check(const struct devices *devices, const struct io_case *what, struct error *error);
 
-/* network.c */
+/* network.c. These two are for our own guest, which has a network for each vCPU. */
 int network_open(struct devices *devices, const struct io_case *what, struct error *error);
 int network_receive(struct devices *devices, double until, struct error *error);
-/* A tap for each vCPU. User-mode networking does without a namespace if that takes a user one. */
-int taps_open(struct devices *devices, const struct io_case *what, struct error *error);
 /* One tap behind a bridge; or, for user-mode networking, the namespace alone. */
 int bridge_open(struct devices *devices, enum device_kind device, struct error *error);
 
@@ -46,6 +48,15 @@ struct qemu {
     pid_t pid;
     int output;
     const volatile struct abi_io_status *status; /* in the guest's RAM */
+};
+
+/* For a launch's own process, with which all of it ends. */
+struct vm {
+    const struct io_case *what;
+    struct devices devices;
+    struct preload preload;
+    struct qemu qemu;
+    int channel; /* to the first process of a Linux guest */
 };
 
 /* The words that every command line of ours starts with, and an option with its value. */
@@ -87,7 +98,7 @@ struct pinning {
 struct pinning cpus_plan(const struct host *host, uint32_t vcpus);
 /* The same, and moves this process to the rest. */
 struct pinning cpus_divide(const struct host *host, uint32_t vcpus);
-void vcpus_pin(const struct preload *preload, const struct pinning *pinning);
+/* Fails if QEMU has not loaded the library, which names the vCPU threads. */
+int vcpus_pin(const struct preload *preload, const struct pinning *pinning, struct error *error);
 /* The next QEMU loads the library, which stays idle until a treatment is held. */
 void qemu_preload(struct preload *preload);
-int qemu_check_library(const struct preload *preload, struct error *error);

@@ -12,6 +12,7 @@
 #include "bench/qemu/machine/machine.h"
 
 #define BRIDGE "bridge0"
+enum { WORDS = IO_PAYLOAD_SIZE / 8, BATCH = 32 };
 
 /* Leaves the reason in errno. */
 static bool configure(unsigned long request, void *argument)
@@ -127,7 +128,26 @@ static void drop_capabilities(enum isolation isolation)
                 (struct __user_cap_data_struct[2]){0});
 }
 
-int taps_open(struct devices *devices, const struct io_case *what, struct error *error)
+static int open_receiver(struct devices *devices, enum isolation isolation, struct error *error)
+{
+    struct sockaddr_in address = {
+        .sin_family = AF_INET,
+        .sin_addr = {htonl(isolation == SHARED ? INADDR_LOOPBACK : INADDR_ANY)}};
+    socklen_t size = sizeof(address);
+    int room = 8 << 20, fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)) != 0)
+        setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &room, sizeof(room));
+    if (bind(fd, (struct sockaddr *)&address, size) != 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) != 0)
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot open the receiver's socket: %s; run as root",
+                    strerror(errno));
+    devices->receiver = fd;
+    devices->port = ntohs(address.sin_port);
+    return STATUS_OK;
+}
+
+/* User-mode networking does without a namespace if that would take a user namespace too. */
+int network_open(struct devices *devices, const struct io_case *what, struct error *error)
 {
     enum device_kind device = what->workload->device;
     enum isolation isolation;
@@ -139,9 +159,8 @@ int taps_open(struct devices *devices, const struct io_case *what, struct error 
         if (!give_addresses(tap, i))
             return refuse("tap", error);
     }
-    devices->isolated = isolation != SHARED;
     drop_capabilities(isolation);
-    return STATUS_OK;
+    return open_receiver(devices, isolation, error);
 }
 
 int bridge_open(struct devices *devices, enum device_kind device, struct error *error)
@@ -155,33 +174,6 @@ int bridge_open(struct devices *devices, enum device_kind device, struct error *
         TRY(add_bridge(tap, error));
     }
     drop_capabilities(isolation);
-    return STATUS_OK;
-}
-
-enum { WORDS = IO_PAYLOAD_SIZE / 8, BATCH = 32 };
-
-static bool open_receiver(struct devices *devices)
-{
-    struct sockaddr_in address = {
-        .sin_family = AF_INET,
-        .sin_addr = {htonl(devices->isolated ? INADDR_ANY : INADDR_LOOPBACK)}};
-    socklen_t size = sizeof(address);
-    int room = 8 << 20, fd = devices->receiver = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)) != 0)
-        setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &room, sizeof(room));
-    if (bind(fd, (struct sockaddr *)&address, size) != 0 ||
-        getsockname(fd, (struct sockaddr *)&address, &size) != 0)
-        return false;
-    devices->port = ntohs(address.sin_port);
-    return true;
-}
-
-int network_open(struct devices *devices, const struct io_case *what, struct error *error)
-{
-    TRY(taps_open(devices, what, error));
-    if (!open_receiver(devices))
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot open the receiver's socket: %s; run as root",
-                    strerror(errno));
     return STATUS_OK;
 }
 

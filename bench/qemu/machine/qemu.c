@@ -81,17 +81,6 @@ void qemu_add_device(struct texts *words, const struct io_case *what, const stru
                     devices->file[n], devices->vhost[n]);
 }
 
-static void add_device(struct texts *words, const struct io_case *what,
-                       const struct devices *devices, uint32_t n)
-{
-    qemu_add_device(words, what, devices, n);
-    qemu_option(words, "-device", "%s=b%u,addr=%x,disable-modern=on,romfile=,ioeventfd=%s",
-                what->workload->device == DEVICE_DISK
-                    ? "virtio-blk-pci,num-queues=1,queue-size=256,drive"
-                    : "virtio-net-pci,netdev",
-                n, IO_FIRST_SLOT + n, what->ioeventfd ? "on" : "off");
-}
-
 int inherited_file(const void *data, size_t size, int *fd, struct error *error)
 {
     TRY(memory_file(data, size, fd, error));
@@ -112,7 +101,6 @@ int qemu_spawn(struct qemu *qemu, struct texts *words, struct error *error)
 int qemu_start(struct qemu *qemu, const struct image *image, const struct io_case *what,
                const struct devices *devices, struct error *error)
 {
-
     int ram_fd, kernel_fd;
     TRY(inherited_file(NULL, IO_RAM_MIB << 20, &ram_fd, error));
     TRY(inherited_file(image->file.data, image->file.size, &kernel_fd, error));
@@ -131,25 +119,14 @@ int qemu_start(struct qemu *qemu, const struct image *image, const struct io_cas
     qemu_option(words, "-kernel", "/proc/self/fd/%d", kernel_fd);
     qemu_option(words, "-append", "exitbench-io %s vcpus=%u depth=%u port=%u",
                 what->workload->guest_name, what->vcpus, what->depth, devices->port);
-    for (uint32_t n = 0; n < what->vcpus; n++)
-        add_device(words, what, devices, n);
-
+    for (uint32_t n = 0; n < what->vcpus; n++) {
+        qemu_add_device(words, what, devices, n);
+        qemu_option(words, "-device", "%s=b%u,addr=%x,disable-modern=on,romfile=,ioeventfd=%s",
+                    is_disk(what) ? "virtio-blk-pci,num-queues=1,queue-size=256,drive"
+                                  : "virtio-net-pci,netdev",
+                    n, IO_FIRST_SLOT + n, what->ioeventfd ? "on" : "off");
+    }
     return qemu_spawn(qemu, words, error);
-}
-
-static int explain_end(const struct qemu *qemu, const siginfo_t *end, struct error *error)
-{
-    char output[600] = "";
-    off_t size = lseek(qemu->output, 0, SEEK_END);
-    off_t from = MOST(size - (off_t)sizeof(output) + 1, 0);
-    if (pread(qemu->output, output, sizeof(output) - 1, from) < 0)
-        output[0] = '\0';
-    const char *said = text_trim(output);
-    if (end->si_code != CLD_EXITED)
-        return FAIL(error, STATUS_FAILED, "QEMU died of signal %d (%s) during the run%s%s",
-                    end->si_status, strsignal(end->si_status), said[0] ? ": " : "", said);
-    return FAIL(error, STATUS_FAILED, "QEMU ended early with status %d%s%s", end->si_status,
-                said[0] ? ": " : "", said);
 }
 
 int qemu_check_alive(const struct qemu *qemu, struct error *error)
@@ -157,9 +134,19 @@ int qemu_check_alive(const struct qemu *qemu, struct error *error)
     siginfo_t end = {0};
 
     /* Left unreaped, so that the pid which qemu_stop kills is still QEMU's. */
-    if (waitid(P_PID, (id_t)qemu->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid)
-        return explain_end(qemu, &end, error);
-    return STATUS_OK;
+    if (waitid(P_PID, (id_t)qemu->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || !end.si_pid)
+        return STATUS_OK;
+    char output[600] = "";
+    off_t size = lseek(qemu->output, 0, SEEK_END);
+    off_t from = MOST(size - (off_t)sizeof(output) + 1, 0);
+    if (pread(qemu->output, output, sizeof(output) - 1, from) < 0)
+        output[0] = '\0';
+    const char *said = text_trim(output);
+    if (end.si_code != CLD_EXITED)
+        return FAIL(error, STATUS_FAILED, "QEMU died of signal %d (%s) during the run%s%s",
+                    end.si_status, strsignal(end.si_status), said[0] ? ": " : "", said);
+    return FAIL(error, STATUS_FAILED, "QEMU ended early with status %d%s%s", end.si_status,
+                said[0] ? ": " : "", said);
 }
 
 int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error *error)

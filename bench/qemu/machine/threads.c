@@ -50,26 +50,21 @@ struct pinning cpus_divide(const struct host *host, uint32_t vcpus)
     return pinning;
 }
 
-void vcpus_pin(const struct preload *preload, const struct pinning *pinning)
+int vcpus_pin(const struct preload *preload, const struct pinning *pinning, struct error *error)
 {
+    if (!preload_threads(preload))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "this QEMU did not load the library; use a dynamically linked one");
     for (size_t i = 0; i < LEAST(pinning->count, preload_threads(preload)); i++) {
-        cpu_set_t set;
-        CPU_ZERO(&set);
+        cpu_set_t set = {0};
         CPU_SET(pinning->cpus[i], &set);
         sched_setaffinity(preload->shared->threads[i].id, sizeof(set), &set);
     }
+    return STATUS_OK;
 }
 
 void qemu_preload(struct preload *preload)
 {
     preload->shared->held = PRELOAD_IDLE;
     preload_export(preload);
-}
-
-int qemu_check_library(const struct preload *preload, struct error *error)
-{
-    if (preload_threads(preload))
-        return STATUS_OK;
-    return FAIL(error, STATUS_UNAVAILABLE,
-                "this QEMU did not load the library; use a dynamically linked one");
 }

@@ -22,7 +22,7 @@ struct check {
     const struct environment *env;
     int cpu, other_cpu; /* the second is negative if there is none to migrate to */
     uint64_t inferred;
-    double job_before, job_after;
+    struct job_times times;
     struct finding findings[BITS][DIRECTIONS];
 };
 
@@ -86,8 +86,8 @@ static int check_bit(struct check *check, struct machine *machines, uint32_t bit
     struct finding *to_host = &check->findings[bit][TO_HOST],
                    *to_guest = &check->findings[bit][TO_GUEST];
     /* A value that equals the host's could leak unseen. */
-    uint64_t value = ((host ? *host : check->inferred) & machines->cpu.spec_ctrl_bits) ^ BIT(bit),
-             now;
+    uint64_t hosts_value = host ? *host : check->inferred, now;
+    uint64_t value = (hosts_value & machines->cpu.spec_ctrl_bits) ^ BIT(bit);
     TRY(set_guest(machines, value, error));
     observe(to_guest, value, machines->mailbox->value_after_exits, "exits that stay in the kernel");
     if (host) {
@@ -114,7 +114,7 @@ static int check_job(void *argument, struct error *error)
     TRY(cpu_pin(check->cpu, error));
     bool readable =
         msr_read(&check->env->host, check->cpu, MSR_SPEC_CTRL, &host, &no_device) == STATUS_OK;
-    check->job_before = time_host_job();
+    check->times.before = time_host_job();
     for (size_t i = 0; i < COUNT(machines); i++)
         TRY(machine_open(&machines[i], &check->env->image, 0, NULL, error));
     for (uint32_t bit = 0; bit < BITS; bit++) {
@@ -132,7 +132,7 @@ static int check_job(void *argument, struct error *error)
         }
         child_alive();
     }
-    check->job_after = time_host_job();
+    check->times.after = time_host_job();
     return STATUS_OK;
 }
 
@@ -158,23 +158,13 @@ static void add_row(struct isolation *map, const struct check *check, uint32_t b
                             finding->detail);
 }
 
-static void add_rows(struct isolation *map, const struct check *check)
-{
-    struct job_times times = {check->cpu, check->job_before, check->job_after};
-    for (uint32_t bit = 0; bit < BITS; bit++) {
-        if (check->env->guest.spec_ctrl_bits & BIT(bit)) {
-            add_row(map, check, bit, TO_HOST);
-            add_row(map, check, bit, TO_GUEST);
-        }
-    }
-    PUSH(map->host_job, duplicate(&times, sizeof(times)));
-}
-
 static int next_cpu(const cpu_set_t *set, int after)
 {
-    for (size_t step = 1; step < CPU_SETSIZE; step++)
-        if (CPU_ISSET(((size_t)after + step) % CPU_SETSIZE, set))
-            return (int)(((size_t)after + step) % CPU_SETSIZE);
+    for (int step = 1; step < CPU_SETSIZE; step++) {
+        int cpu = (after + step) % CPU_SETSIZE;
+        if (CPU_ISSET((size_t)cpu, set))
+            return cpu;
+    }
     return -1;
 }
 
@@ -198,13 +188,20 @@ static int check_cpus(const struct session *session, struct isolation *map, stru
         *check = (struct check){.env = &session->env,
                                 .cpu = cpu,
                                 .other_cpu = next_cpu(&host->allowed, cpu),
-                                .inferred = inferred};
+                                .inferred = inferred,
+                                .times.cpu = cpu};
         if (check->other_cpu < 0)
             result_warn(session->result,
                         "Migration was not checked: this process may use only one CPU.");
         struct child child = {"the guest", check_job, check, .timeout = host->timeout};
         TRY(child_run(&child, error));
-        add_rows(map, check);
+        for (uint32_t bit = 0; bit < BITS; bit++) {
+            if (session->env.guest.spec_ctrl_bits & BIT(bit)) {
+                add_row(map, check, bit, TO_HOST);
+                add_row(map, check, bit, TO_GUEST);
+            }
+        }
+        PUSH(map->host_job, duplicate(&check->times, sizeof(check->times)));
     }
     return STATUS_OK;
 }

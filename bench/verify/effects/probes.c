@@ -34,12 +34,3 @@ enum presence strict_presence(const struct controls *controls, struct interval s
 
     return controls->discriminate && has_trace ? SIGNAL_THERE : signal_presence(controls, signal);
 }
-
-size_t first_lasting(const enum presence *found, size_t count, enum presence wanted)
-{
-    size_t i = 0;
-
-    while (i < count && !(found[i] == wanted && (i + 1 == count || found[i + 1] == wanted)))
-        i++;
-    return i;
-}

@@ -34,8 +34,6 @@ enum presence { SIGNAL_UNCLEAR, SIGNAL_GONE, SIGNAL_THERE };
 enum presence signal_presence(const struct controls *controls, struct interval signal);
 /* The same, except that a signal which can be told from 0 is there, however small it is. */
 enum presence strict_presence(const struct controls *controls, struct interval signal);
-/* The first of a list from which two in a row are as wanted; or count. */
-size_t first_lasting(const enum presence *found, size_t count, enum presence wanted);
 
 /* sizes.c. What the probes found of this CPU. */
 struct predictors {

@@ -19,7 +19,7 @@ static void add(struct probe_readings *readings, struct probe_job job)
 static int read_controls(struct predictors *predictors, struct error *error)
 {
     /* One unmatched call puts the return stack out of step. */
-    uint32_t skew = !predictors->prober.has_shadow_stack;
+    uint32_t skew = predictors->prober.has_shadow_stack ? 0 : 1;
     const struct {
         struct controls *controls;
         struct probe_job positive, negative;
@@ -61,20 +61,23 @@ static uint32_t size_of_job(const struct probe_readings *readings, size_t index)
     return readings->items[index].job.chain_length + readings->items[index].job.nested;
 }
 
-NAMED_LIST(presences, enum presence);
+static bool has_forgotten(const struct predictors *predictors, const struct reading *reading)
+{
+    if (reading->job.kind == JOB_HISTORY)
+        return strict_presence(&predictors->history, reading->signal) == SIGNAL_GONE;
+    return signal_presence(&predictors->last_return, reading->signal) == SIGNAL_THERE;
+}
 
-/* The first of the readings from which the predictor has forgotten; or their count. */
+/* The first reading that shows forgetting, and whose successor does too; or their count. */
 static size_t first_forgotten(const struct predictors *predictors,
                               const struct probe_readings *readings)
 {
-    SCOPED(presences) found = {0};
-    bool is_history = readings->items[0].job.kind == JOB_HISTORY;
-
-    EACH(reading, *readings) {
-        PUSH(found, is_history ? strict_presence(&predictors->history, reading.signal)
-                               : signal_presence(&predictors->last_return, reading.signal));
+    for (size_t i = 0; i < readings->count; i++) {
+        const struct reading *next = &readings->items[LEAST(i + 1, readings->count - 1)];
+        if (has_forgotten(predictors, &readings->items[i]) && has_forgotten(predictors, next))
+            return i;
     }
-    return first_lasting(found.items, found.count, is_history ? SIGNAL_GONE : SIGNAL_THERE);
+    return readings->count;
 }
 
 /*

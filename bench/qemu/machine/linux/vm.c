@@ -8,7 +8,7 @@
 #define NO_DRIVER "exitbench: no virtio driver"
 enum { RAM_MIB = 512, ANSWER_LIMIT = 1 << 20, POLL_MS = 100 };
 
-static int check_running(const struct linux_vm *vm, struct error *error)
+static int check_running(const struct vm *vm, struct error *error)
 {
     int status = qemu_check_alive(&vm->qemu, error);
 
@@ -21,11 +21,16 @@ static int check_running(const struct linux_vm *vm, struct error *error)
     return status;
 }
 
-/* The watchdog bounds this. */
-static int await_answer(struct linux_vm *vm, struct bytes *answer, struct error *error)
+/* The watchdog bounds the wait for the answer. */
+int linux_vm_run(struct vm *vm, const char *command, struct bytes *answer, struct error *error)
 {
-    char *text = (char *)answer->data;
+    const char *line = textf("%s\n", command);
+    char *text = allocate(ANSWER_LIMIT + 1, 1);
 
+    *answer = (struct bytes){(uint8_t *)text, 0};
+    /* If this fails QEMU has ended, and the wait says why. */
+    if (command[0])
+        send(vm->channel, line, strlen(line), MSG_NOSIGNAL);
     while (!ends_with(text, END_MARK)) {
         ssize_t got = 0;
 
@@ -44,19 +49,7 @@ static int await_answer(struct linux_vm *vm, struct bytes *answer, struct error 
     return STATUS_OK;
 }
 
-int linux_vm_run(struct linux_vm *vm, const char *command, struct bytes *output,
-                 struct error *error)
-{
-    const char *line = textf("%s\n", command);
-
-    *output = (struct bytes){allocate(ANSWER_LIMIT + 1, 1), 0};
-    /* If this fails QEMU has ended, and the wait says why. */
-    if (command[0])
-        send(vm->channel, line, strlen(line), MSG_NOSIGNAL);
-    return await_answer(vm, output, error);
-}
-
-int linux_vm_do(struct linux_vm *vm, const char *command, struct error *error)
+int linux_vm_do(struct vm *vm, const char *command, struct error *error)
 {
     SCOPED(bytes) output = {0};
     return linux_vm_run(vm, command, &output, error);
@@ -74,11 +67,11 @@ static int start_receiver(struct error *error)
                    : FAIL(error, STATUS_FAILED, "cannot start iperf3: %s", strerror(errno));
 }
 
-static int open_device(struct linux_vm *vm, struct error *error)
+static int open_device(struct vm *vm, struct error *error)
 {
     const size_t size = LINUX_DISK_MIB << 20;
 
-    if (vm->what->workload->device != DEVICE_DISK) {
+    if (!is_disk(vm->what)) {
         TRY(bridge_open(&vm->devices, vm->what->workload->device, error));
         return start_receiver(error);
     }
@@ -89,18 +82,17 @@ static int open_device(struct linux_vm *vm, struct error *error)
     return STATUS_OK;
 }
 
-static int start_qemu(struct linux_vm *vm, int guests_end, struct error *error)
+static int start_qemu(struct vm *vm, int guests_end, struct error *error)
 {
     const struct io_case *what = vm->what;
     const struct linux_guest *guest = what->linux_guest;
-    bool is_disk = what->workload->device == DEVICE_DISK;
     struct texts line = qemu_command(what), *words = &line;
 
     qemu_option(words, "-machine", "%s,smm=off", what->machine);
     qemu_option(words, "-m", "%d", RAM_MIB);
     qemu_option(words, "-kernel", "%s", guest->kernel);
     qemu_option(words, "-initrd", "/proc/self/fd/%d",
-                is_disk ? guest->for_disk : guest->for_network);
+                is_disk(what) ? guest->for_disk : guest->for_network);
     /* What the kernel does not know becomes the environment of its first process. */
     qemu_option(
         words, "-append",
@@ -111,13 +103,13 @@ static int start_qemu(struct linux_vm *vm, int guests_end, struct error *error)
     qemu_option(words, "-device", "virtserialport,chardev=channel,nr=1");
     qemu_add_device(words, what, &vm->devices, 0);
     qemu_option(words, "-device", "%s=b0,romfile=,ioeventfd=%s",
-                is_disk ? textf("virtio-blk-pci,num-queues=%u,drive", what->vcpus)
-                        : "virtio-net-pci,netdev",
+                is_disk(what) ? textf("virtio-blk-pci,num-queues=%u,drive", what->vcpus)
+                              : "virtio-net-pci,netdev",
                 what->ioeventfd ? "on" : "off");
     return qemu_spawn(&vm->qemu, words, error);
 }
 
-int linux_vm_boot(struct linux_vm *vm, const struct host *host, struct error *error)
+int linux_vm_boot(struct vm *vm, const struct host *host, struct error *error)
 {
     struct pinning pinning = cpus_divide(host, vm->what->vcpus);
     int ends[2];
@@ -132,9 +124,8 @@ int linux_vm_boot(struct linux_vm *vm, const struct host *host, struct error *er
     TRY(start_qemu(vm, ends[1], error));
     /* The guest says that it is ready as it would answer a command. */
     TRY(linux_vm_do(vm, "", error));
-    TRY(qemu_check_library(&vm->preload, error));
-    vcpus_pin(&vm->preload, &pinning);
-    if (vm->what->workload->device == DEVICE_DISK)
+    TRY(vcpus_pin(&vm->preload, &pinning, error));
+    if (is_disk(vm->what))
         return STATUS_OK;
     return linux_vm_do(vm,
                        textf("sysctl -qw net.ipv6.conf.all.disable_ipv6=1; ip address add "
