@@ -115,15 +115,21 @@ static void warn_of_known_filter(const struct wrapper *wrapper)
                 program_invocation_short_name);
 }
 
-static int run_command(struct wrapper *wrapper, const struct preload *preload, struct error *error)
+static int run_command(struct wrapper *wrapper, const struct launch *launch,
+                       struct preload *preload, struct error *error)
 {
+    TRY(plan_preload(&launch->session->plan, wrapper->pairs, launch->seed, preload, error));
+    /* A held run is there for a benchmark of the user's, which the references would slow. */
+    if (!wrapper->spec.held) {
+        preload->shared->core_probe = launch->session->env.host.core_probe;
+        preload->shared->reads_references = !launch->session->env.host.emulated;
+    }
     char *const *words = (char *const *)wrapper->call->operands.items;
-    int *state = &wrapper->call->wrapped;
     double start = seconds_now();
     struct ending ending = {.state = -1};
     TRY(program_watch(words, preload, &wrapper->collector, &ending, error));
-    *state = ending.state;
-    wrapper->source.over |= ending.signalled;
+    wrapper->call->wrapped = ending.state;
+    wrapper->source.over |= ending.signalled || WIFSIGNALED(ending.state);
     if (ending.left_running) {
         preload->shared->held = PRELOAD_IDLE;
         result_warn(wrapper->call->session->result,
@@ -134,8 +140,7 @@ static int run_command(struct wrapper *wrapper, const struct preload *preload, s
     }
     wrapper->seconds += seconds_now() - start;
     count_exits(wrapper, preload);
-    wrapper->source.over |= WIFSIGNALED(*state);
-    if (WIFSIGNALED(*state) && WTERMSIG(*state) == SIGSYS)
+    if (WIFSIGNALED(ending.state) && WTERMSIG(ending.state) == SIGSYS)
         return FAIL(
             error, STATUS_FAILED,
             "%s was killed by its seccomp filter, which forbids a system call of the %s; turn "
@@ -145,25 +150,16 @@ static int run_command(struct wrapper *wrapper, const struct preload *preload, s
     if (wrapper->source.subjects.count)
         return STATUS_OK;
     TRY(preload_check(preload, 0, error));
-    program_explain_silence(words[0], preload, error);
-    return STATUS_FAILED;
+    return FAIL(error, STATUS_FAILED, "nothing was measured: %s %s", words[0],
+                program_why_silent(words[0], preload));
 }
 
 /* A user's command is never run again to make up for a failure, so none is passed on. */
-static int launch_command(struct source *source, struct launch *launch, struct error *error)
+static int launch_command(struct source *source, struct launch *launch, UNUSED struct error *error)
 {
     struct wrapper *wrapper = source->self;
     struct preload preload;
-    (void)error;
-    wrapper->status = plan_preload(&launch->session->plan, wrapper->pairs, launch->seed, &preload,
-                                   &wrapper->error);
-    /* A held run is there for a benchmark of the user's, which the references would slow. */
-    if (!wrapper->status && !wrapper->spec.held) {
-        preload.shared->core_probe = launch->session->env.host.core_probe;
-        preload.shared->reads_references = !launch->session->env.host.emulated;
-    }
-    if (!wrapper->status)
-        wrapper->status = run_command(wrapper, &preload, &wrapper->error);
+    wrapper->status = run_command(wrapper, launch, &preload, &wrapper->error);
     preload_close(&preload);
     collector_clear(&wrapper->collector);
     source->over |= wrapper->status != STATUS_OK;

@@ -25,10 +25,7 @@ size_t preload_threads(const struct preload *preload);
 /* Exits and runs on all threads. reason may be PRELOAD_REASONS, for all of them. */
 struct counts preload_counts(const struct preload *preload, size_t reason, size_t treatment);
 
-/*
- * KVM's own count of the returns of KVM_RUN on all threads of a child of ours; 0 if it does not
- * say.
- */
+/* KVM's own count of the returns of KVM_RUN on all threads of our child; 0 if it has none. */
 uint64_t preload_kvm_returns(const struct preload *preload, pid_t program);
 /* Fails if the library gave up, or if the kernel refused the treatment's route. */
 int preload_check(const struct preload *preload, size_t treatment, struct error *error);

@@ -19,8 +19,7 @@
 
 enum {
     PRELOAD_THREADS = 1024,
-    PRELOAD_PLACEMENTS =
-        16, /* of the code, which take turns: other threads may be running in one */
+    PRELOAD_PLACEMENTS = 16, /* of the code; they take turns, since a thread may be in any */
     PRELOAD_EVENTS = 1 << 14,
     PRELOAD_REASONS = 48, /* KVM exit reasons; the last also takes any later ones */
 

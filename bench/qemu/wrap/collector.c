@@ -137,11 +137,12 @@ static void take_event(struct collector *collector, struct thread_data *thread,
                        const struct preload_event *event)
 {
     count(collector, event, (struct counts){.iterations = 1});
+    bool starts_block = thread->has_last && event->position == 0;
     if (thread->has_last)
         add_sample(collector, thread, event);
-    if (thread->has_last && event->position == 0)
+    if (starts_block)
         end_block(collector, thread, event);
-    if (thread->has_last && event->position == 0 && thread->last.marks & MARK_LAST)
+    if (starts_block && thread->last.marks & MARK_LAST)
         end_round(collector, thread);
     thread->last = *event;
     thread->has_last = true;

@@ -119,20 +119,16 @@ int program_watch(char *const *command, const struct preload *preload, struct co
     return status;
 }
 
-void program_explain_silence(const char *name, const struct preload *preload, struct error *error)
+const char *program_why_silent(const char *name, const struct preload *preload)
 {
     char path[PATH_MAX];
     struct stat info;
-    const char *cause = "never called KVM_RUN through ioctl(): it may be emulating (give QEMU "
-                        "-accel kvm), have ended first, "
-                        "or started the VMM statically "
-                        "linked or through sudo";
-    if (!preload->shared->loads)
-        cause =
-            program_find(name, path) && stat(path, &info) == 0 && info.st_mode & (S_ISUID | S_ISGID)
-                ? "is setuid or setgid, so the loader ignores LD_PRELOAD; wrap the VMM itself, as "
-                  "the user that it needs"
-                : "did not load the library: it is statically linked or has file capabilities; use "
-                  "a dynamically linked build";
-    error_set(error, "nothing was measured: %s %s", name, cause);
+    if (preload->shared->loads)
+        return "never called KVM_RUN through ioctl(): it may be emulating (give QEMU -accel kvm), "
+               "have ended first, or started the VMM statically linked or through sudo";
+    if (program_find(name, path) && stat(path, &info) == 0 && info.st_mode & (S_ISUID | S_ISGID))
+        return "is setuid or setgid, so the loader ignores LD_PRELOAD; wrap the VMM itself, as the "
+               "user that it needs";
+    return "did not load the library: it is statically linked or has file capabilities; use a "
+           "dynamically linked build";
 }

@@ -32,4 +32,4 @@ struct ending {
 int program_watch(char *const *command, const struct preload *preload, struct collector *collector,
                   struct ending *ending, struct error *error);
 /* Why a program that has ended may have made no exit that we saw. */
-void program_explain_silence(const char *name, const struct preload *preload, struct error *error);
+const char *program_why_silent(const char *name, const struct preload *preload);

@@ -23,21 +23,24 @@ static void count_step(const uint8_t *from, const uint8_t *to)
         from++;
     unsigned operation = from[0] == 0xff ? from[1] >> 3 & 7 : 0;
     uint32_t *taken = walk.counts.taken;
-    if ((from[0] & 0xf0) == 0x70 || (from[0] & 0xfc) == 0xe0) /* short Jcc, LOOP, JRCXZ */
-        taken[BRANCH_CONDITIONAL] += to != from + 2;
-    else if (from[0] == 0x0f && (from[1] & 0xf0) == 0x80)
-        taken[BRANCH_CONDITIONAL] += to != from + 6;
-    taken[BRANCH_JUMP] += from[0] == 0xeb || from[0] == 0xe9;
-    taken[BRANCH_INDIRECT] += operation == 4;
-    taken[BRANCH_CALL] += from[0] == 0xe8 || operation == 2;
-    taken[BRANCH_RETURN] += from[0] == 0xc3 || from[0] == 0xc2;
+    bool is_short = (from[0] & 0xf0) == 0x70 || (from[0] & 0xfc) == 0xe0; /* Jcc, LOOP, JRCXZ */
+    bool is_near = from[0] == 0x0f && (from[1] & 0xf0) == 0x80;           /* Jcc */
+    if ((is_short && to != from + 2) || (is_near && to != from + 6))
+        taken[BRANCH_CONDITIONAL]++;
+    else if (from[0] == 0xeb || from[0] == 0xe9)
+        taken[BRANCH_JUMP]++;
+    else if (operation == 4)
+        taken[BRANCH_INDIRECT]++;
+    else if (from[0] == 0xe8 || operation == 2)
+        taken[BRANCH_CALL]++;
+    else if (from[0] == 0xc3 || from[0] == 0xc2)
+        taken[BRANCH_RETURN]++;
 }
 
-static void on_step(int number, siginfo_t *info, void *context)
+static void on_step(UNUSED int number, UNUSED siginfo_t *info, void *context)
 {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     const uint8_t *now = (const uint8_t *)registers[REG_RIP];
-    (void)number, (void)info;
     child_alive();
     if (walk.stack && registers[REG_RSP] > walk.stack &&
         (now < walk.counter - ARENA_SIZE || now > walk.counter + ARENA_SIZE))
