@@ -7,7 +7,7 @@ extern const struct kind io_kind, wrap_kind;
 
 /* What a row of `io` adds. */
 struct io_row {
-    double vcpus, streams, queues;
+    int64_t vcpus, streams, queues;
     enum flag ioeventfd;
 };
 

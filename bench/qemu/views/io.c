@@ -40,9 +40,8 @@ static const char *line_name(const struct row *row)
     if (!row->unit)
         return workload;
     if (starts_with(workload, "fio-"))
-        return textf("%.*s %.0f vCPU", (int)strcspn(workload, "/"), workload,
-                     io_row_of(row)->vcpus);
-    return textf("%.*s %.0f vCPU %.0f str", (int)strcspn(workload, "-"), workload,
+        return textf("%.*s %ld vCPU", (int)strcspn(workload, "/"), workload, io_row_of(row)->vcpus);
+    return textf("%.*s %ld vCPU %ld str", (int)strcspn(workload, "-"), workload,
                  io_row_of(row)->vcpus, io_row_of(row)->streams);
 }
 

@@ -24,11 +24,11 @@ SCHEMA(sizes_schema, struct sizes, FIELD_OF(GROUP, history, history_schema),
 SCHEMA(findings_schema, struct findings, FIELD_ALWAYS("results", LIST, rows, probe_row_schema),
        FIELDS_OF(sizes, sizes_schema));
 
-SCHEMA(bit_row_schema, struct bit_row, FIELD(INTEGER, cpu), FIELD(TEXT, bit),
+SCHEMA(bit_row_schema, struct bit_row, FIELD(COUNT, cpu), FIELD(TEXT, bit),
        FIELD_OF(CHOICE, direction, direction_names), FIELD_OF(CHOICE, result, isolation_names),
        FIELD(TEXT, expected), FIELD(TEXT, found), FIELD(TEXT, reason));
 
-SCHEMA(job_times_schema, struct job_times, FIELD(INTEGER, cpu), FIELD(NUMBER, before),
+SCHEMA(job_times_schema, struct job_times, FIELD(COUNT, cpu), FIELD(NUMBER, before),
        FIELD(NUMBER, after));
 
 SCHEMA(isolation_schema, struct isolation, FIELD_OF(CHOICE, outcome, isolation_names),

@@ -53,7 +53,7 @@ enum isolation_outcome {
 };
 
 struct bit_row {
-    double cpu;
+    int64_t cpu;
     const char *bit;
     enum direction { DIRECTION_UNSTATED, GUEST_TO_HOST, HOST_TO_GUEST } direction;
     enum isolation_outcome result;
@@ -61,7 +61,8 @@ struct bit_row {
 };
 
 struct job_times {
-    double cpu, before, after;
+    int64_t cpu;
+    double before, after;
 };
 
 struct isolation {

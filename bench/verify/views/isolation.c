@@ -15,7 +15,7 @@ static void add_map(struct document *document, const struct isolation *map,
 
     EACH(row, map->rows) {
         if (row->direction == direction)
-            groups_add(&cpus, textf("%.0f", row->cpu), row);
+            groups_add(&cpus, textf("%ld", row->cpu), row);
     }
     EACH(rows, cpus) {
         const char *findings = NULL;
@@ -59,7 +59,7 @@ static void build(struct document *document, const struct result *result)
     if (worst)
         ADD_NOTE(document,
                  "A fixed host job took at most %.2f times as long after the guests as before (CPU "
-                 "%.0f: %.0f and %.0f cycles). Load changes this too, so it decides nothing.",
+                 "%ld: %.0f and %.0f cycles). Load changes this too, so it decides nothing.",
                  worst->after / worst->before, worst->cpu, worst->before, worst->after);
 }
 
@@ -70,7 +70,7 @@ static void add_tests(struct test_points *points, const struct result *result)
 
     EACH(row, isolation_of(result)->rows) {
         add_test(points,
-                 textf("CPU %.0f %s %s", row->cpu, or_else(row->bit, ""),
+                 textf("CPU %ld %s %s", row->cpu, or_else(row->bit, ""),
                        direction_names[row->direction]),
                  outcomes[row->result], row->reason);
     }
