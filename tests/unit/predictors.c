@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "bench/verify/effects/probes.h"
-#include "bench/verify/effects/search.h"
 #include "lib/method/random.h"
 #include "tests/support/predictor_model.h"
 #include "tests/unit/unit.h"

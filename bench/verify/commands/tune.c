@@ -3,7 +3,6 @@
 #include "bench/measure/describe.h"
 #include "bench/measure/run.h"
 #include "bench/measure/sweep.h"
-#include "bench/verify/effects/search.h"
 #include "bench/verify/findings.h"
 #include "host-vmm/sites/driver.h"
 

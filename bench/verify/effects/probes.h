@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/verify/probes/job.h"
-#include "bench/verify/records/checks.h"
+#include "bench/verify/records/tuning.h"
 
 struct reading {
     struct probe_job job;
@@ -64,3 +64,19 @@ int effects_find(const struct predictors *predictors, struct sequence_effects *e
 
 /* join.c. Gives each measured row the effect that was found for its code. Returns how many. */
 size_t effects_join(struct result *result, const struct findings *findings);
+
+/* search.c. Candidates stand in lines, along which a later one does more and mostly costs more. */
+struct search {
+    struct candidates all; /* line by line */
+    size_t width;
+    /* Each measures afresh: the first sets their findings, and the second their costs. */
+    int (*probe)(void *self, const struct candidates *candidates, struct error *error);
+    int (*time)(void *self, const struct candidates *candidates, struct error *error);
+    void *self;
+};
+
+/* Whether it has the effect, with that margin unless it is NAN. A fill must replace every entry. */
+bool finding_passes(struct effect_finding finding, double least_margin);
+/* *winner is NULL if no candidate passes. */
+int search_cheapest(const struct search *search, double least_margin, struct candidate **winner,
+                    struct error *error);

@@ -1,5 +1,5 @@
 /* Finds the edge of each line, times the edges, and confirms the cheapest on fresh data. */
-#include "bench/verify/effects/search.h"
+#include "bench/verify/effects/probes.h"
 
 enum {
     NEAR = 2, /* an edge can be ragged, and a cost uneven, over so many places */
