@@ -96,7 +96,8 @@ static int io_launch(struct source *source, struct launch *launch, struct error 
     struct subject *subject = source->subjects.items[0];
     const struct session *session = launch->session;
     struct vm vm = {.what = &self->what};
-    struct pinning pinning = cpus_divide(&session->env.host, vm.what->vcpus);
+    struct pinning pinning = cpus_plan(&session->env.host, vm.what->vcpus);
+    cpus_use(&pinning.rest);
     if (is_disk(vm.what))
         TRY(disks_open(&vm.devices, vm.what, error));
     else

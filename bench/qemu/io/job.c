@@ -50,9 +50,7 @@ static void warn_of_crowding(struct session *session, uint32_t vcpus)
 
 int io_job_run(struct io_job *job, const char *qemu, struct error *error)
 {
-    const char *firmware = qemu_quick_firmware(qemu);
-    const char *machine = qemu_machine(qemu);
-    bool has_user_net = qemu_has_user_net(qemu);
+    struct qemu_build build = qemu_inspect(qemu);
     struct method *method = &job->session->result->method;
     struct pinning first = cpus_plan(&job->session->env.host, job->cases[0].what.vcpus);
     struct texts others = {0};
@@ -64,12 +62,10 @@ int io_job_run(struct io_job *job, const char *qemu, struct error *error)
     for (size_t i = 0; i < job->count; i++) {
         struct source *source = &job->sources[i];
 
-        job->cases[i].what.qemu = qemu;
-        job->cases[i].what.machine = machine;
-        job->cases[i].what.firmware = firmware;
+        job->cases[i].what.qemu = build;
         open_source(job, source, &job->cases[i]);
         warn_of_crowding(job->session, job->cases[i].what.vcpus);
-        if (job->cases[i].what.workload->device == DEVICE_USER && !has_user_net)
+        if (job->cases[i].what.workload->device == DEVICE_USER && build.lacks_user_net)
             subject_set_status(source->subjects.items[0], ROW_UNAVAILABLE,
                                "this QEMU was built without user-mode networking", source->named);
     }

@@ -10,13 +10,20 @@ struct workload {
     enum device_kind device;
 };
 
+struct qemu_build {
+    const char *program;
+    const char *machine;  /* pc where it has that, and otherwise q35 */
+    const char *firmware; /* the fastest to start, or NULL: its default takes seconds on PVM */
+    bool lacks_user_net;
+};
+
 /* A workload on one kind of device, and the QEMU that runs it. */
 struct io_case {
     const struct workload *workload;
     const struct linux_guest *linux_guest;
     uint32_t vcpus, depth, streams;
     bool ioeventfd;
-    const char *qemu, *machine, *firmware; /* firmware is NULL for QEMU's own choice */
+    struct qemu_build qemu;
 };
 
 static inline bool is_disk(const struct io_case *what)
@@ -59,14 +66,10 @@ struct vm {
     int channel; /* to the first process of a Linux guest */
 };
 
+struct qemu_build qemu_inspect(const char *program);
 /* The words that every command line of ours starts with, and an option with its value. */
 struct texts qemu_command(const struct io_case *what);
 void qemu_option(struct texts *words, const char *name, const char *format, ...) PRINTF(3, 4);
-/* pc where this QEMU has it, and otherwise q35. */
-const char *qemu_machine(const char *program);
-bool qemu_has_user_net(const char *program);
-/* The firmware that starts fastest, if this QEMU has it. The default takes seconds on PVM. */
-const char *qemu_quick_firmware(const char *program);
 /* The host's half of device n, with the id bn. */
 void qemu_add_device(struct texts *words, const struct io_case *what, const struct devices *devices,
                      uint32_t n);
@@ -96,8 +99,6 @@ struct pinning {
 
 /* Where there is room, sets a core aside for each vCPU, or failing that a CPU. */
 struct pinning cpus_plan(const struct host *host, uint32_t vcpus);
-/* The same, and moves this process to the rest. */
-struct pinning cpus_divide(const struct host *host, uint32_t vcpus);
 /* Fails if QEMU has not loaded the library, which names the vCPU threads. */
 int vcpus_pin(const struct preload *preload, const struct pinning *pinning, struct error *error);
 /* The next QEMU loads the library, which stays idle until a treatment is held. */

@@ -4,25 +4,23 @@
 
 #include "bench/qemu/machine/machine.h"
 
-const char *qemu_machine(const char *program)
+struct qemu_build qemu_inspect(const char *program)
 {
-    char machines[16384];
+    struct qemu_build build = {.program = program};
+    char said[16384], *rest = said;
     struct error ignored;
 
-    program_run((const char *[]){program, "-machine", "help", NULL}, machines, sizeof(machines),
-                &ignored);
-    return strstr(machines, "\nq35 ") && !strstr(machines, "\npc ") ? "q35" : "pc";
-}
-
-const char *qemu_quick_firmware(const char *program)
-{
-    char folders[PATH_MAX], *rest = folders;
-    struct error ignored;
-    program_run((const char *[]){program, "-L", "help", NULL}, folders, sizeof(folders), &ignored);
-    while (rest)
+    program_run((const char *[]){program, "-L", "help", NULL}, said, sizeof(said), &ignored);
+    while (rest && !build.firmware)
         if (access(textf("%s/qboot.rom", strsep(&rest, "\n")), R_OK) == 0)
-            return "qboot.rom";
-    return NULL;
+            build.firmware = "qboot.rom";
+    program_run((const char *[]){program, "-machine", "help", NULL}, said, sizeof(said), &ignored);
+    build.machine = strstr(said, "\nq35 ") && !strstr(said, "\npc ") ? "q35" : "pc";
+    /* One that does not answer will say why when it is started. */
+    const char *list_networks[] = {program, "-machine", "none", "-netdev", "help", NULL};
+    bool answers = program_run(list_networks, said, sizeof(said), &ignored) == STATUS_OK;
+    build.lacks_user_net = answers && !strstr(said, "\nuser\n");
+    return build;
 }
 
 void qemu_option(struct texts *words, const char *name, const char *format, ...)
@@ -37,7 +35,7 @@ void qemu_option(struct texts *words, const char *name, const char *format, ...)
 struct texts qemu_command(const struct io_case *what)
 {
     struct texts words = {0};
-    PUSH(words, what->qemu);
+    PUSH(words, what->qemu.program);
     PUSH(words, "-nodefaults");
     PUSH(words, "-no-user-config");
     PUSH(words, "-no-reboot");
@@ -45,20 +43,9 @@ struct texts qemu_command(const struct io_case *what)
     qemu_option(&words, "-accel", "kvm");
     qemu_option(&words, "-cpu", "host");
     qemu_option(&words, "-smp", "%u", what->vcpus);
-    if (what->firmware)
-        qemu_option(&words, "-bios", "%s", what->firmware);
+    if (what->qemu.firmware)
+        qemu_option(&words, "-bios", "%s", what->qemu.firmware);
     return words;
-}
-
-bool qemu_has_user_net(const char *program)
-{
-    char kinds[1024];
-    struct error ignored;
-    /* One that does not answer will say why when it is started. */
-    if (program_run((const char *[]){program, "-machine", "none", "-netdev", "help", NULL}, kinds,
-                    sizeof(kinds), &ignored))
-        return true;
-    return strstr(kinds, "\nuser\n") != NULL;
 }
 
 void qemu_add_device(struct texts *words, const struct io_case *what, const struct devices *devices,
@@ -111,7 +98,7 @@ int qemu_start(struct qemu *qemu, const struct image *image, const struct io_cas
     qemu->status = (const struct abi_io_status *)(ram + image->note.io_status);
 
     struct texts line = qemu_command(what), *words = &line;
-    qemu_option(words, "-machine", "%s,memory-backend=ram,smm=off,acpi=off", what->machine);
+    qemu_option(words, "-machine", "%s,memory-backend=ram,smm=off,acpi=off", what->qemu.machine);
     qemu_option(words, "-m", "%d", IO_RAM_MIB);
     qemu_option(words, "-object",
                 "memory-backend-file,id=ram,size=%dM,mem-path=/proc/self/fd/%d,share=on",

@@ -42,14 +42,6 @@ struct pinning cpus_plan(const struct host *host, uint32_t vcpus)
     return pinning;
 }
 
-struct pinning cpus_divide(const struct host *host, uint32_t vcpus)
-{
-    struct pinning pinning = cpus_plan(host, vcpus);
-
-    cpus_use(&pinning.rest);
-    return pinning;
-}
-
 int vcpus_pin(const struct preload *preload, const struct pinning *pinning, struct error *error)
 {
     if (!preload_threads(preload))

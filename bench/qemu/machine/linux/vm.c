@@ -88,7 +88,7 @@ static int start_qemu(struct vm *vm, int guests_end, struct error *error)
     const struct linux_guest *guest = what->linux_guest;
     struct texts line = qemu_command(what), *words = &line;
 
-    qemu_option(words, "-machine", "%s,smm=off", what->machine);
+    qemu_option(words, "-machine", "%s,smm=off", what->qemu.machine);
     qemu_option(words, "-m", "%d", RAM_MIB);
     qemu_option(words, "-kernel", "%s", guest->kernel);
     qemu_option(words, "-initrd", "/proc/self/fd/%d",
@@ -111,9 +111,10 @@ static int start_qemu(struct vm *vm, int guests_end, struct error *error)
 
 int linux_vm_boot(struct vm *vm, const struct host *host, struct error *error)
 {
-    struct pinning pinning = cpus_divide(host, vm->what->vcpus);
+    struct pinning pinning = cpus_plan(host, vm->what->vcpus);
     int ends[2];
 
+    cpus_use(&pinning.rest);
     TRY(open_device(vm, error));
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return FAIL(error, STATUS_FAILED, "cannot make a socket: %s; raise `ulimit -n`",
