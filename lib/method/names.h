@@ -1,7 +1,7 @@
 /* The grammar of mitigation names, which is the same on the host and in the boot image. */
 #pragma once
 
-#include "lib/method/counted.h"
+#include "lib/method/catalogue.h"
 #include "lib/method/cpu.h"
 
 #define ENTRY_PREFIX "entry:" /* in the boot image, runs a sequence before the entry */

@@ -1,5 +1,5 @@
 /* Writes the machine code of delay:N and bhb:OUTERxINNER. */
-#include "lib/method/counted.h"
+#include "lib/method/catalogue.h"
 
 /* Register adds: recent Intel cores fold a chain of immediate ones into no time at all. */
 static const uint8_t add[] = {0x01, 0xd0}; /* add eax, edx */
