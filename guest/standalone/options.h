@@ -3,7 +3,7 @@
 
 #include "guest/guest.h"
 #include "guest/standalone/console.h"
-#include "lib/method/names.h"
+#include "lib/method/catalogue.h"
 
 enum { MAX_LAUNCHES = 100, MAX_ROUNDS = 256, NAME_SIZE = 128 };
 

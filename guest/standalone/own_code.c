@@ -21,33 +21,31 @@ static uint32_t take_number(const char **text)
     return value;
 }
 
-static void read_line(const char *text, struct boot_row *row)
+static const char *read_line(const char *text, struct code *code)
 {
     char *digest = (char *)table_room(SHA256_DIGITS + 1);
 
     format_into(digest, SHA256_DIGITS + 1, "%s", text);
-    row->sha256 = digest;
     text += SHA256_DIGITS + 1;
-    row->code.entry = take_number(&text);
-    row->code.alignment = take_number(&text);
-    while (text[2L * row->code.size] > ' ')
-        row->code.size++;
-    uint8_t *bytes = table_room(row->code.size);
-    for (size_t i = 0; i < row->code.size; i++)
+    code->entry = take_number(&text);
+    code->alignment = take_number(&text);
+    while (text[2L * code->size] > ' ')
+        code->size++;
+    uint8_t *bytes = table_room(code->size);
+    for (size_t i = 0; i < code->size; i++)
         bytes[i] = (uint8_t)(digit_value(text[2 * i]) << 4 | digit_value(text[2 * i + 1]));
-    row->code.bytes = bytes;
+    code->bytes = bytes;
+    return digest;
 }
 
-bool own_code_find(const char *name, struct boot_row *row)
+const char *own_code_find(const char *name, struct code *code)
 {
     const char *text = (const char *)options.sequences.bytes;
 
     for (uint32_t at = 0; at < options.sequences.size; at++) {
         const char *rest = at == 0 || text[at - 1] == '\n' ? after_prefix(text + at, name) : NULL;
-        if (rest && *rest == ' ') {
-            read_line(rest + 1, row);
-            return true;
-        }
+        if (rest && *rest == ' ')
+            return read_line(rest + 1, code);
     }
-    return false;
+    return NULL;
 }

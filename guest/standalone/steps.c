@@ -197,25 +197,43 @@ static void add_profile(struct boot_table *table, struct boot_row *row)
     }
 }
 
-void host_row_add(struct boot_table *table, const char *name)
+static void add_same(struct boot_table *table, struct boot_row *row)
 {
-    struct boot_row *row = table_row(table, name);
+    table_add_pair(table, row, on_baseline(switching(table, row)),
+                   on_baseline(no_steps(table, row)));
+}
 
-    if (!row)
-        return;
-    if (is_named(name, "spec-ctrl-same"))
-        table_add_pair(table, row, on_baseline(switching(table, row)),
-                       on_baseline(no_steps(table, row)));
-    else if (is_named(name, "spec-ctrl-switch"))
-        add_switch(table, row, switched_bits_for(&cpu), switched_bits_for(&cpu).host);
-    else if (is_named(name, "bhi-dis-s-toggle"))
-        add_bhi_toggle(table, row);
-    else if (is_named(name, "fb-clear-dis"))
-        add_toggle(table, row);
-    else if (is_named(name, "linux"))
-        add_profile(table, row);
-    else if (is_named(name, "bhi-dis-s"))
-        add_bit(table, row, SPEC_CTRL_BHI_DIS_S);
-    else
-        add_bit(table, row, is_named(name, "ibrs") ? SPEC_CTRL_IBRS : SPEC_CTRL_STIBP);
+static void add_usual_switch(struct boot_table *table, struct boot_row *row)
+{
+    struct switched_bits bits = switched_bits_for(&cpu);
+
+    add_switch(table, row, bits, bits.host);
+}
+
+static const struct host_row {
+    const char *name;
+    void (*add)(struct boot_table *table, struct boot_row *row);
+    uint32_t bit; /* of SPEC_CTRL, for a row that only leaves it on */
+} host_rows[] = {
+    {"spec-ctrl-same", .add = add_same},         {"spec-ctrl-switch", .add = add_usual_switch},
+    {"fb-clear-dis", .add = add_toggle},         {"ibrs", .bit = SPEC_CTRL_IBRS},
+    {"stibp", .bit = SPEC_CTRL_STIBP},           {"bhi-dis-s", .bit = SPEC_CTRL_BHI_DIS_S},
+    {"bhi-dis-s-toggle", .add = add_bhi_toggle}, {"linux", .add = add_profile},
+};
+
+bool host_rows_add(struct boot_table *table, const char *name)
+{
+    bool is_known = false;
+
+    for (const struct host_row *kind = host_rows; kind < host_rows + COUNT(host_rows); kind++) {
+        if (name && !is_named(kind->name, name))
+            continue;
+        is_known = true;
+        struct boot_row *row = table->is_host ? table_row(table, kind->name) : NULL;
+        if (row && kind->add)
+            kind->add(table, row);
+        else if (row)
+            add_bit(table, row, kind->bit);
+    }
+    return is_known;
 }

@@ -29,7 +29,7 @@ struct pair_figures {
 struct boot_row {
     char name[NAME_SIZE];
     const char *control, *stands_for, *note, *sha256;
-    struct code code; /* if it is a user's own */
+    struct code code; /* if it is one sequence */
     uint32_t needs, flags, probe;
     uint32_t barrier_slot; /* what the effect check calls, if the flags ask for one */
     bool idle, is_inline;

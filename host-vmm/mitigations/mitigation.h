@@ -5,7 +5,7 @@
 #pragma once
 
 #include "host-vmm/mitigations/environment.h"
-#include "lib/method/names.h"
+#include "lib/method/catalogue.h"
 #include "lib/method/profile.h"
 
 /* One side of a comparison: what runs after each exit, in which guest. */
@@ -66,9 +66,12 @@ struct mitigation_type {
                    struct error *error);
 };
 
-#define MITIGATION_TYPE(...)                                                                       \
-    static const struct mitigation_type type = {__VA_ARGS__};                                      \
-    REGISTER(struct mitigation_type, mitigations, type)
+/* The line's number names the object, so that a file can register several. */
+#define MITIGATION_TYPE(...) MITIGATION_AT(__LINE__, __VA_ARGS__)
+#define MITIGATION_AT(line, ...) NUMBERED_MITIGATION(line, __VA_ARGS__)
+#define NUMBERED_MITIGATION(line, ...)                                                             \
+    static const struct mitigation_type type_##line = {__VA_ARGS__};                               \
+    REGISTER(struct mitigation_type, mitigations, type_##line)
 
 /* registry.c */
 struct catalogue_entry {

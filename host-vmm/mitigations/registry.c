@@ -90,8 +90,9 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
     mitigation->is_inline =
         code_is_inline(mitigation->action.code) && env->site != site_find("preload");
     if (mitigation->is_inline) {
-        mitigation->control.code = sequence_find("none-inline")->code;
-        mitigation->control_name = "none-inline";
+        const struct sequence *control = control_for(mitigation->action.code);
+        mitigation->control.code = control->code;
+        mitigation->control_name = control->name;
     }
     if (status != STATUS_UNAVAILABLE)
         return status;

@@ -1,4 +1,4 @@
-/* Writes the machine code of delay:N and bhb:OUTERxINNER. */
+/* Pairs sequences with their controls, and writes the code of delay:N and bhb:OUTERxINNER. */
 #include "lib/method/catalogue.h"
 
 /* Register adds: recent Intel cores fold a chain of immediate ones into no time at all. */
@@ -23,7 +23,7 @@ static uint8_t *put(uint8_t *at, const void *bytes, size_t size, uint32_t times)
     return at;
 }
 
-uint32_t delay_size(uint32_t adds)
+static uint32_t delay_size(uint32_t adds)
 {
     size_t loop = sizeof(load_count) + sizeof(uint32_t) + sizeof(repeat) + sizeof(int8_t);
     size_t chain = (ADDS_A_PASS + adds % ADDS_A_PASS) * sizeof(add);
@@ -31,7 +31,7 @@ uint32_t delay_size(uint32_t adds)
     return (uint32_t)(2 * sizeof(fence) + loop + chain + 1);
 }
 
-struct code delay_code(uint32_t adds, uint8_t *room)
+static struct code delay_code(uint32_t adds, uint8_t *room)
 {
     uint32_t passes = CONTROL_PASSES + adds / ADDS_A_PASS;
     int8_t back = -(int8_t)(ADDS_A_PASS * sizeof(add) + sizeof(repeat) + sizeof(back));
@@ -48,12 +48,39 @@ struct code delay_code(uint32_t adds, uint8_t *room)
     return (struct code){room, delay_size(adds), 0, LINE};
 }
 
-struct code bhb_code(uint32_t outer, uint32_t inner, uint8_t *room)
+const struct sequence *control_for(struct code code)
 {
-    const struct sequence *model = sequence_find("bhb-long");
+    return sequence_find(code_is_inline(code) ? "none-inline" : "none");
+}
 
-    __builtin_memcpy(room, model->code.bytes, model->code.size);
-    __builtin_memcpy(room + model->outer_at, &outer, sizeof(outer));
-    __builtin_memcpy(room + model->inner_at, &inner, sizeof(inner));
-    return (struct code){room, model->code.size, 0, model->code.alignment};
+struct pairing pairing_of(const struct sequence *sequence)
+{
+    return (struct pairing){*sequence, *control_for(sequence->code)};
+}
+
+uint32_t pairing_room(const struct name *name)
+{
+    if (name->kind == NAME_DELAY)
+        return delay_size(name->adds) + delay_size(0);
+    return sequence_find("bhb-long")->code.size;
+}
+
+struct pairing pairing_with_counts(const struct name *name, uint8_t *room)
+{
+    if (name->kind == NAME_DELAY) {
+        struct code own = delay_code(name->adds, room), control = delay_code(0, room + own.size);
+        return (struct pairing){{.code = own}, {.name = "delay:0", .code = control}};
+    }
+    struct sequence loop = *sequence_find("bhb-long");
+    loop.code.bytes = __builtin_memcpy(room, loop.code.bytes, loop.code.size);
+    __builtin_memcpy(room + loop.outer_at, &name->outer.first, sizeof(uint32_t));
+    __builtin_memcpy(room + loop.inner_at, &name->inner.first, sizeof(uint32_t));
+    return pairing_of(&loop);
+}
+
+const char *name_of_auto(uint32_t features)
+{
+    if (features & FEATURE_BHI_CTRL)
+        return "bhb-long-nofence";
+    return features & FEATURE_IBPB ? "ibpb" : NULL;
 }

@@ -1,12 +1,25 @@
-/* The sequences that are made from a name with numbers in it. */
+/* From a built-in name to code and its control, for the host and the boot image alike. */
 #pragma once
 
-#include "lib/method/sequence.h"
+#include "lib/method/names.h"
 
-enum { MAX_ADDS = 10000000, MAX_LOOP_COUNT = 255 };
+/* A sequence, and the one whose time is subtracted from it. */
+struct pairing {
+    struct sequence own, control;
+};
 
-/* delay:N is a chain of adds between fences, which is N longer than in its control, delay:0. */
-uint32_t delay_size(uint32_t adds);
-struct code delay_code(uint32_t adds, uint8_t *room);
-/* bhb:OxI is bhb-long with other counts, and has its size. */
-struct code bhb_code(uint32_t outer, uint32_t inner, uint8_t *room);
+/* none, or none-inline for code that runs inline. */
+const struct sequence *control_for(struct code code);
+struct pairing pairing_of(const struct sequence *sequence);
+
+/*
+ * For a valid name with counts in it, of which a range gives its first. bhb:OxI is bhb-long with
+ * other counts. delay:N is a chain of adds between fences, which is N longer than in its control.
+ * The code is written to room, which has pairing_room() bytes.
+ */
+struct pairing pairing_with_counts(const struct name *name, uint8_t *room);
+uint32_t pairing_room(const struct name *name);
+
+/* What auto stands for, as the VMSCAPE series chooses; NULL if it would pick nothing. */
+const char *name_of_auto(uint32_t features);
+#define NO_AUTO "the CPU has neither BHI_CTRL nor IBPB, so the VMSCAPE series would pick nothing"

@@ -67,10 +67,3 @@ bool name_loop(const struct name *name, uint32_t number, uint32_t *outer, uint32
     *inner = name->inner.first + number % inner_counts * name->inner.step;
     return *outer <= name->outer.last;
 }
-
-const char *name_of_auto(uint32_t features)
-{
-    if (features & FEATURE_BHI_CTRL)
-        return "bhb-long-nofence";
-    return features & FEATURE_IBPB ? "ibpb" : NULL;
-}

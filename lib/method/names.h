@@ -1,8 +1,10 @@
 /* The grammar of mitigation names, which is the same on the host and in the boot image. */
 #pragma once
 
-#include "lib/method/catalogue.h"
 #include "lib/method/cpu.h"
+#include "lib/method/sequence.h"
+
+enum { MAX_ADDS = 10000000, MAX_LOOP_COUNT = 255 };
 
 #define ENTRY_PREFIX "entry:" /* in the boot image, runs a sequence before the entry */
 
@@ -26,8 +28,5 @@ struct name {
 struct name name_parse(const char *text);
 /* The loops of a sweep, by number from 0. False after the last. */
 bool name_loop(const struct name *name, uint32_t number, uint32_t *outer, uint32_t *inner);
-/* What auto stands for, as the VMSCAPE series chooses; NULL if it would pick nothing. */
-const char *name_of_auto(uint32_t features);
-#define NO_AUTO "the CPU has neither BHI_CTRL nor IBPB, so the VMSCAPE series would pick nothing"
 /* What follows the prefix, or NULL. text may be NULL. */
 const char *after_prefix(const char *text, const char *prefix);
