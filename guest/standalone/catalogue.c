@@ -27,7 +27,7 @@ static struct boot_row *add_pairing(struct boot_table *table, const char *name,
     row->needs = pairing.own.needs;
     row->flags = pairing.own.flags;
     row->probe = pairing.own.probe;
-    row->idle = (pairing.own.idle_unless & ~cpu.features) != 0;
+    row->idle = sequence_is_idle(&pairing.own, &cpu);
     row->is_inline = code_is_inline(row->code);
     row->barrier_slot = table->code_count;
     const struct treatment *treatment = treatment_with(table, row->code, at_entry);

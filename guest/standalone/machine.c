@@ -178,10 +178,7 @@ static void choose_baseline(void)
     struct step *baseline = &machine.baseline;
 
     machine.profile_warning = profile.warning;
-    if (profile.verw_clears)
-        cpu.features |= FEATURE_VERW_CLEARS;
-    if (profile.verw_is_idle)
-        cpu.features &= ~(uint32_t)FEATURE_VERW_CLEARS;
+    cpu_correct_verw(&cpu, profile.verw_clears, profile.verw_is_idle);
     for (uint32_t i = 0; i < profile.count && !options.keeps_firmware_bits; i++) {
         baseline->spec_ctrl |= profile.steps[i]->spec_ctrl;
         baseline->modes |= profile.steps[i]->modes;

@@ -3,6 +3,8 @@
 
 #include <dirent.h>
 
+#include "lib/method/catalogue.h"
+
 #define CPUS "/sys/devices/system/cpu"
 
 const char *host_vulnerability(const struct host *host, const char *name)
@@ -174,23 +176,18 @@ static void choose_core_probe(struct host *host)
         !host->nested && has_no_sibling ? CORE_PROBE_NEEDLESS : core_probe_for(&real);
 }
 
-/* CPUID alone does not say whether VERW clears anything, and Linux has looked further. */
 static void ask_about_verw(struct host *host)
 {
     static const char *const flaws[] = {"mds", "tsx_async_abort", "mmio_stale_data",
                                         "reg_file_data_sampling"};
     bool is_immune = same_text(host_vulnerability(host, "mds"), "Not affected");
+    bool is_patched = starts_with(host_vulnerability(host, "tsa"), "Mitigation");
 
-    /* On Zen 3 and 4 only the microcode's revision says so. */
-    if (starts_with(host_vulnerability(host, "tsa"), "Mitigation"))
-        host->cpu.features |= FEATURE_VERW_CLEARS;
-    /* An Intel CPU with none of these flaws lists MD_CLEAR all the same, for the sake of guests. */
     for (size_t i = 0; i < COUNT(flaws); i++)
         is_immune &=
             is_one_of(host_vulnerability(host, flaws[i]),
                       (const char *[]){"", "Not affected", "Vulnerable: No microcode", NULL});
-    if (is_immune && host->cpu.features & FEATURE_INTEL)
-        host->cpu.features &= ~(uint32_t)FEATURE_VERW_CLEARS;
+    cpu_correct_verw(&host->cpu, is_patched, is_immune);
 }
 
 int host_read(struct host *host, int number, struct error *error)

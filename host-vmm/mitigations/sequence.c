@@ -13,13 +13,14 @@ void use_sequence(struct mitigation *mitigation, const struct sequence *sequence
         mitigation->action.config.writes_spec_ctrl = true;
         mitigation->control.config.writes_spec_ctrl = true;
     }
-    if (sequence->idle_unless & ~env->host.cpu.features & FEATURE_VERW_CLEARS)
-        mitigation->stands_for = CLEARS_NOTHING;
-    if (sequence->idle_unless & ~env->host.cpu.features)
+    if (sequence_is_idle(sequence, &env->host.cpu)) {
         remark(&mitigation->note, "%s", sequence->idle_note);
-    else if (strcmp(mitigation->name, "bhb-short") == 0 &&
-             env->host.cpu.features & FEATURE_BHI_CTRL)
+        if (sequence->idle_unless & FEATURE_VERW_CLEARS)
+            mitigation->stands_for = CLEARS_NOTHING;
+    } else if (same_text(mitigation->name, "bhb-short") &&
+               env->host.cpu.features & FEATURE_BHI_CTRL) {
         remark(&mitigation->note, "too short for this CPU: one with BHI_CTRL needs the long loop");
+    }
 }
 
 static int use_counts(struct mitigation *mitigation, const struct name *name,

@@ -84,3 +84,18 @@ const char *name_of_auto(uint32_t features)
         return "bhb-long-nofence";
     return features & FEATURE_IBPB ? "ibpb" : NULL;
 }
+
+void cpu_correct_verw(struct cpu *cpu, bool is_patched_for_tsa, bool has_no_buffer_flaw)
+{
+    /* On Zen 3 and 4 only the microcode's revision says that VERW clears. */
+    if (is_patched_for_tsa)
+        cpu->features |= FEATURE_VERW_CLEARS;
+    /* An Intel CPU with no such flaw lists MD_CLEAR all the same, for the sake of guests. */
+    if (has_no_buffer_flaw && cpu->features & FEATURE_INTEL)
+        cpu->features &= ~(uint32_t)FEATURE_VERW_CLEARS;
+}
+
+bool sequence_is_idle(const struct sequence *sequence, const struct cpu *cpu)
+{
+    return (sequence->idle_unless & ~cpu->features) != 0;
+}

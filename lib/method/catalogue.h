@@ -23,3 +23,11 @@ uint32_t pairing_room(const struct name *name);
 /* What auto stands for, as the VMSCAPE series chooses; NULL if it would pick nothing. */
 const char *name_of_auto(uint32_t features);
 #define NO_AUTO "the CPU has neither BHI_CTRL nor IBPB, so the VMSCAPE series would pick nothing"
+
+/*
+ * CPUID alone does not say whether VERW clears anything, so this corrects FEATURE_VERW_CLEARS. The
+ * host learns the two facts from Linux, and the boot image from the MSRs.
+ */
+void cpu_correct_verw(struct cpu *cpu, bool is_patched_for_tsa, bool has_no_buffer_flaw);
+/* Whether the sequence runs on that CPU and is not promised to protect anything. */
+bool sequence_is_idle(const struct sequence *sequence, const struct cpu *cpu);

@@ -82,7 +82,6 @@ static void choose_for_intel(struct profile *profile, const struct cpu *cpu, uin
     bool has_control = cpu->features & FEATURE_BHI_CTRL, clears = clears_buffers(cpu, capabilities);
     bool of_that_age = is_among(cpu, SKYLAKE_TO_ROCKET_LAKE ICE_LAKE_SERVER_AND_TIGER_LAKE);
 
-    /* A CPU with none of these flaws lists MD_CLEAR all the same, for the sake of guests. */
     profile->verw_is_idle = capabilities & MDS_NO &&
                             !(capabilities & (CAPABILITY_FB_CLEAR | RFDS_CLEAR)) &&
                             (capabilities & (TSX_CTRL | TAA_NO)) != TSX_CTRL && !clears;

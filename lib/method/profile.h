@@ -20,7 +20,7 @@ struct profile {
     const struct step *steps[MAX_STEPS]; /* in the order in which they run */
     const char *omitted[MAX_OMITTED];    /* what Linux does there too, and we do not */
     const char *warning;
-    bool verw_clears, verw_is_idle; /* whatever CPUID says */
+    bool verw_clears, verw_is_idle; /* whatever CPUID says: see cpu_correct_verw() */
 };
 
 /* What CPUID does not tell. */
