@@ -1,8 +1,5 @@
 /* From the names in the options to rows, by the pairings of lib/method/catalogue.h. */
-#include "guest/standalone/catalogue.h"
-
-#include "guest/standalone/own_code.h"
-#include "guest/standalone/steps.h"
+#include "guest/standalone/standalone.h"
 
 static const struct treatment *treatment_with(struct boot_table *table, struct code code,
                                               bool at_entry)

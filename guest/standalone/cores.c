@@ -1,8 +1,5 @@
 /* Starts one further core. The first waits meanwhile, so only one runs our code at a time. */
-#include "guest/standalone/cores.h"
-
-#include "guest/standalone/machine.h"
-#include "guest/standalone/summary.h"
+#include "guest/standalone/standalone.h"
 
 enum {
     MAX_CORES = 4096,

@@ -1,9 +1,6 @@
 /* The records that bench/import/serial.c reads (docs/bare-metal.md). Each core has its own. */
-#include "guest/standalone/log.h"
-
 #include "guest/hypervisor/hypervisor.h"
-#include "guest/standalone/machine.h"
-#include "guest/standalone/steps.h"
+#include "guest/standalone/standalone.h"
 #include "lib/method/version.h"
 
 static bool is_logging;

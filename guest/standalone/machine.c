@@ -1,11 +1,8 @@
 /* Describes a core, and puts it into the state in which Linux runs it. */
-#include "guest/standalone/machine.h"
-
-#include "guest/standalone/options.h"
+#include "guest/standalone/standalone.h"
 #include "lib/method/clock_request.h"
 #include "lib/method/core.h"
 #include "lib/method/estimate.h"
-#include "lib/method/ledger.h"
 
 #define MSR_DE_CFG 0xc0011029
 #define MSR_BP_CFG 0xc001102e

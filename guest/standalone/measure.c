@@ -1,8 +1,6 @@
 /* Runs the schedule on a table. A launch here is one pass. */
-#include "guest/standalone/measure.h"
-
 #include "guest/hypervisor/hypervisor.h"
-#include "guest/standalone/machine.h"
+#include "guest/standalone/standalone.h"
 #include "lib/method/log_record.h"
 #include "lib/method/random.h"
 

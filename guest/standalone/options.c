@@ -1,5 +1,5 @@
 /* The boot options (docs/bare-metal.md). */
-#include "guest/standalone/options.h"
+#include "guest/standalone/standalone.h"
 
 #define KNOWN                                                                                      \
     "mitigation site exit launches rounds seed unverified also tag serial baud page spec-ctrl "    \

@@ -2,7 +2,7 @@
  * The module that scripts/make-iso writes. Each line is a user's sequence:
  * NAME SHA-256 ENTRY ALIGNMENT BYTES, the last three in hexadecimal.
  */
-#include "guest/standalone/own_code.h"
+#include "guest/standalone/standalone.h"
 
 enum { SHA256_DIGITS = 64 };
 

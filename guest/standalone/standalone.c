@@ -2,13 +2,8 @@
  * With no VMM, the image times each sequence in a bare loop (the native site), and then around the
  * exits of a guest of its own (the host site). Each of those is one table.
  */
+#include "guest/standalone/standalone.h"
 #include "guest/hypervisor/hypervisor.h"
-#include "guest/standalone/catalogue.h"
-#include "guest/standalone/cores.h"
-#include "guest/standalone/log.h"
-#include "guest/standalone/machine.h"
-#include "guest/standalone/measure.h"
-#include "guest/standalone/summary.h"
 
 static struct boot_table table;
 

@@ -1,7 +1,5 @@
 /* The rows that are made of steps around the exit, or of bits that are left on. */
-#include "guest/standalone/steps.h"
-
-#include "guest/standalone/machine.h"
+#include "guest/standalone/standalone.h"
 
 enum { LINE = 64, INT3 = 0xcc };
 /* For each exit, where the FB_CLEAR_DIS toggle is weighed against them. */

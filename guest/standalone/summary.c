@@ -2,11 +2,7 @@
  * The result for people. The serial port gets a line for each row as it comes. The screen gets each
  * table as it ends, in two columns. At the end, pages of that text and the QR pages take turns.
  */
-#include "guest/standalone/summary.h"
-
-#include "guest/standalone/log.h"
-#include "guest/standalone/machine.h"
-#include "guest/standalone/steps.h"
+#include "guest/standalone/standalone.h"
 #include "lib/method/core.h"
 #include "lib/method/estimate.h"
 

@@ -1,7 +1,5 @@
 /* A table's rows, treatments and code. */
-#include "guest/standalone/table.h"
-
-#include "guest/standalone/machine.h"
+#include "guest/standalone/standalone.h"
 
 static uint32_t room_used;
 
