@@ -1,20 +1,12 @@
 /* Child processes and the watchdog. */
-#include "lib/base/child.h"
-
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "lib/base/files.h"
+#include "lib/base/base.h"
 
 enum { TICK_MS = 100 };
 

@@ -2,10 +2,8 @@
 #include "lib/base/decode.h"
 
 #include <iconv.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "lib/base/text.h"
+#include "lib/base/base.h"
 
 /* UCS-2 is the form of UTF-16 that a static program can convert. It lacks only emoji. */
 static void convert(struct bytes *text, const char *encoding)

@@ -1,11 +1,5 @@
 /* Error messages. */
-#include "lib/base/error.h"
-
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include "lib/base/base.h"
 
 void error_set(struct error *error, const char *format, ...)
 {

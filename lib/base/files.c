@@ -1,16 +1,7 @@
 /* Whole-file reads with a limit, and files that live only in memory. */
-#include "lib/base/files.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "lib/base/text.h"
+#include "lib/base/base.h"
 
 static struct stat reserved;
 

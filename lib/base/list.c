@@ -1,11 +1,7 @@
 /* Lists and indexes. */
-#include "lib/base/list.h"
-
 #include <search.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "lib/base/text.h"
+#include "lib/base/base.h"
 
 void *list_grow(void *items, size_t count, size_t size)
 {

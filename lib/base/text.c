@@ -1,14 +1,7 @@
 /* Small string helpers. */
-#include "lib/base/text.h"
-
-#include <ctype.h>
-#include <errno.h>
 #include <search.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "lib/base/error.h"
+#include "lib/base/base.h"
 
 static void *kept_texts;
 
