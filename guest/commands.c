@@ -6,6 +6,37 @@ static sequence_fn placed(uint32_t entry)
     return (sequence_fn)(uintptr_t)(arena + entry);
 }
 
+/* The second vCPU of the exits that need one. It runs one loop until the VM ends. */
+static const struct abi_exit *partner;
+static volatile bool is_ready;
+
+static void run_at(uint32_t address)
+{
+    if (address)
+        ((void (*)(void))(uintptr_t)address)();
+}
+
+static void peer_main(uint32_t number)
+{
+    (void)number;
+    traps_load();
+    run_at(partner->prepare);
+    is_ready = true;
+    run_at(partner->peer);
+}
+
+/* Starts the second vCPU on the exit's other half, and waits until it is there. */
+static void peer_start(const struct abi_exit *exit)
+{
+    uint32_t start_up = apic_prepare_start(peer_main);
+
+    partner = exit;
+    apic_send(ABI_PEER_ID, APIC_INIT);
+    apic_send(ABI_PEER_ID, start_up);
+    while (!is_ready)
+        __asm__ volatile("pause");
+}
+
 static bool prepare_exit(void)
 {
     const struct abi_exit *exit = &exits_start[mailbox.index];

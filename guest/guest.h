@@ -19,7 +19,5 @@ _Noreturn void standalone_main(const struct boot_info *boot);
 
 /* Makes each hypercall instruction that of this CPU's vendor. */
 void hypercalls_patch(void);
-/* Starts the second vCPU on the exit's other half, and waits until it is there. */
-void peer_start(const struct abi_exit *exit);
 /* Carries out the mailbox's command and sets its status. */
 void command_run(void);

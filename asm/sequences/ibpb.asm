@@ -1,4 +1,4 @@
-; The barrier itself. In userspace, host-vmm/mitigations/ibpb.c asks the kernel for it.
+; The barrier itself. In userspace, host-vmm/mitigations/route.c asks the kernel for it.
 %include "asm/sequence.inc"
 
 SEQUENCE "ibpb", "indirect branch prediction barrier"

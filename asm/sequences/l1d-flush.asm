@@ -1,4 +1,4 @@
-; The flush itself. In userspace, host-vmm/mitigations/l1d_flush.c asks KVM for it.
+; The flush itself. In userspace, host-vmm/mitigations/route.c asks KVM for it.
 %include "asm/sequence.inc"
 
 SEQUENCE "l1d-flush", "L1 data cache flush (L1TF)"

@@ -14,9 +14,6 @@ void console_open(const struct boot_info *boot);
 void print(const char *format, ...) PRINTF(1, 2);
 void print_serial(const char *format, ...) PRINTF(1, 2);
 void log_record(const char *format, ...) PRINTF(1, 2);
-
-/* format.c */
-size_t format_list(char *buffer, size_t size, const char *format, va_list arguments);
 void format_into(char *buffer, size_t size, const char *format, ...) PRINTF(3, 4);
 
 /* Rises with each block and record, so that another core can tell that this one is alive. */

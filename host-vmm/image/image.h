@@ -37,7 +37,6 @@ static inline bool exit_reaches_userspace(const struct abi_exit *exit)
     return exit->kind > EXIT_KIND_KERNEL;
 }
 
-/* multiboot2.c */
 enum { MULTIBOOT2_MAGIC = 0x36d76289, MULTIBOOT2_INFO = 0x9000 };
 bool multiboot2_has_header(const struct bytes *file);
 

@@ -1,8 +1,7 @@
 /* Opens /dev/kvm and makes its ioctls, with messages that name the remedy. */
-#include "host-vmm/kvm/ioctl.h"
-
-#include <linux/kvm.h>
 #include <sys/ioctl.h>
+
+#include "host-vmm/kvm/machine.h"
 
 int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer,
            struct error *error)

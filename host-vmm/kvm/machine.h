@@ -11,7 +11,6 @@
 
 #include "host-vmm/image/image.h"
 #include "host-vmm/kvm/config.h"
-#include "host-vmm/kvm/ioctl.h"
 #include "lib/method/cpu.h"
 
 /* KVM's own counts for a vCPU. It counts each return of KVM_RUN as a reload of the FPU. */
@@ -44,13 +43,25 @@ int kvm_describe(struct cpu *cpu, uint64_t *capabilities, struct error *error);
 int machine_open(struct machine *machine, const struct image *image, uint32_t facilities,
                  const struct guest_config *config, struct error *error);
 
+/* ioctl.c. Opens /dev/kvm, or says what to do about it with STATUS_UNAVAILABLE. */
+int kvm_open(int *fd, struct error *error);
+
+/* An ioctl whose failure is reported under the request's name. */
+#define KVM_DO(fd, request, argument, error)                                                       \
+    kvm_do(fd, request, #request, (uintptr_t)(argument), NULL, error)
+#define KVM_GET(fd, request, answer, error) kvm_do(fd, request, #request, 0, answer, error)
+int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer,
+           struct error *error);
+
 /* vcpu.c */
 int vcpu_create(struct machine *machine, struct vcpu *vcpu, int id, struct error *error);
 /* Gives the first vCPU the state in which the guest boots. */
 int vcpu_enter_guest(const struct machine *machine, const struct guest_config *config,
                      struct error *error);
-/* peer.c. Adds the second vCPU, which waits on that CPU for the guest to start it. */
+/* Adds the second vCPU, whose thread waits on that CPU for the guest to start it. */
 int machine_add_peer(struct machine *machine, int cpu, struct error *error);
+/* While it is on, every KVM_RUN returns at its last check before entering the guest. */
+int machine_cancel_entries(struct machine *machine, bool on, struct error *error);
 
 /* facilities.c. Before the vCPU exists. */
 int facilities_enable(struct machine *machine, uint32_t facilities, struct error *error);
@@ -83,9 +94,6 @@ struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit);
 
 /* Explains why the vCPU stopped where another exit was due. */
 int machine_surprise(const struct machine *machine, struct error *error);
-
-/* cancel.c. While it is on, every KVM_RUN returns at its last check before entering the guest. */
-int machine_cancel_entries(struct machine *machine, bool on, struct error *error);
 
 /* counters.c: KVM's own view, as a cross-check. Each gives 0 where KVM does not say. */
 void counters_open(struct vcpu *vcpu, int fd); /* fd is what KVM_GET_STATS_FD gave */

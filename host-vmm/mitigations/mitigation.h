@@ -4,9 +4,30 @@
  */
 #pragma once
 
-#include "host-vmm/mitigations/environment.h"
+#include "host-vmm/host/host.h"
+#include "host-vmm/image/image.h"
+#include "host-vmm/kvm/config.h"
+#include "host-vmm/mitigations/route.h"
 #include "lib/method/catalogue.h"
 #include "lib/method/profile.h"
+
+/* A row's reason where no_kvm is set. The result says why once. */
+#define NEEDS_KVM "it needs KVM"
+
+/* Where and how mitigations will run. It is read once, and then never changes. */
+struct environment {
+    struct host host;
+    struct image image;
+    const struct site *site;
+    enum route_kind ibpb_route; /* ROUTE_NONE: the first unprivileged one that works */
+    bool unverified;
+    double retry_seconds; /* for an effect check that cannot tell */
+    const char *no_kvm;   /* why KVM cannot be used, with the remedy; or NULL */
+    bool uses_kvm;        /* it can be, and the run is not just of exits that need no VM */
+    struct guest_config config;
+    struct cpu guest; /* what KVM offers; all zero without KVM */
+    uint64_t guest_capabilities;
+};
 
 /* One side of a comparison: what runs after each exit, in which guest. */
 struct action {
@@ -94,10 +115,8 @@ void mitigation_release(struct mitigation *mitigation);
 void use_sequence(struct mitigation *mitigation, const struct sequence *sequence,
                   const struct environment *env);
 
-/* route.c. The bare sequence in ring 0; elsewhere a system call, by one of mitigation->routes. */
-void use_barrier(struct mitigation *mitigation, const char *sequence, uint32_t msr,
-                 const struct environment *env);
-/* Sets the action and its control to that route's. Fails if the kernel plainly lacks it. */
+/* route.c. Sets the action and its control to that route's. Fails if the kernel plainly lacks it.
+ */
 int use_route(struct mitigation *mitigation, enum route_kind kind, const struct environment *env,
               struct error *error);
 
