@@ -4,19 +4,6 @@
  */
 #include "host-vmm/sites/testbed.h"
 
-static void list(const struct image *image, struct exit_types *exits)
-{
-    struct exit_type exit = {
-        .name = "cancelled",
-        .summary = "KVM_RUN stopped just before it enters the guest",
-        .reach = REACH_KVM_RUN,
-        .needs = OFFERS_NO_GUEST,
-        .expected = {.planned = true, .user_exits = true, .signal_exits = true}};
-
-    (void)image;
-    PUSH(*exits, exit);
-}
-
 static int open_loop(struct testbed *testbed, struct error *error)
 {
     struct machine *machine = allocate(1, sizeof(*machine));
@@ -47,4 +34,9 @@ static int block(struct testbed *testbed, struct block_plan block_plan, struct s
     return STATUS_OK;
 }
 
-BACKEND(.needs_kvm = true, .list = list, .open = open_loop, .block = block);
+BACKEND(.needs_kvm = true, .open = open_loop, .block = block,
+        .exits = {{.name = "cancelled",
+                   .summary = "KVM_RUN stopped just before it enters the guest",
+                   .reach = REACH_KVM_RUN,
+                   .needs = OFFERS_NO_GUEST,
+                   .expected = {.planned = true, .user_exits = true, .signal_exits = true}}});

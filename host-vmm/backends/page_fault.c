@@ -9,12 +9,6 @@ enum { PAGE = 4096 };
 /* Far smaller than a huge page, so that each of them faults by itself. */
 static _Alignas(PAGE) uint8_t pages[BLOCK_EXITS * PAGE];
 
-static void list(const struct image *image, struct exit_types *exits)
-{
-    (void)image;
-    PUSH(*exits, exit_without_vm("page-fault", "the first write to a page", REACH_SYSCALL));
-}
-
 static int open_loop(struct testbed *testbed, struct error *error)
 {
     madvise(pages, sizeof(pages), MADV_NOHUGEPAGE);
@@ -42,4 +36,5 @@ static int block(struct testbed *testbed, struct block_plan block_plan, struct s
     return STATUS_OK;
 }
 
-BACKEND(.list = list, .open = open_loop, .block = block);
+BACKEND(.exits = {EXIT_WITHOUT_VM("page-fault", "the first write to a page", REACH_SYSCALL)},
+        .open = open_loop, .block = block);

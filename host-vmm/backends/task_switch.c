@@ -4,13 +4,6 @@
 
 #include "host-vmm/sites/testbed.h"
 
-static void list(const struct image *image, struct exit_types *exits)
-{
-    (void)image;
-    PUSH(*exits, exit_without_vm("task-switch", "a switch to another process, and one back",
-                                 REACH_SYSCALL));
-}
-
 static int open_loop(struct testbed *testbed, struct error *error)
 {
     int there[2], back[2];
@@ -60,4 +53,6 @@ static int end_partner(struct testbed *testbed, struct error *error)
     return STATUS_OK;
 }
 
-BACKEND(.list = list, .open = open_loop, .block = block, .close = end_partner);
+BACKEND(.exits = {EXIT_WITHOUT_VM("task-switch", "a switch to another process, and one back",
+                                  REACH_SYSCALL)},
+        .open = open_loop, .block = block, .close = end_partner);

@@ -4,13 +4,6 @@
 
 #include "host-vmm/sites/testbed.h"
 
-static void list(const struct image *image, struct exit_types *exits)
-{
-    (void)image;
-    PUSH(*exits, exit_without_vm("tcp-loopback", "one byte through a TCP connection to itself",
-                                 REACH_SYSCALL));
-}
-
 /* The socket is connected to its own address, so nothing listens and nobody else can connect. */
 static int open_loop(struct testbed *testbed, struct error *error)
 {
@@ -27,4 +20,6 @@ static int open_loop(struct testbed *testbed, struct error *error)
         testbed, (struct hot_loop){.code = &hot_relay, .block = {.out = fd, .in = fd}}, error);
 }
 
-BACKEND(.list = list, .open = open_loop, .block = testbed_process_block);
+BACKEND(.exits = {EXIT_WITHOUT_VM("tcp-loopback", "one byte through a TCP connection to itself",
+                                  REACH_SYSCALL)},
+        .open = open_loop, .block = testbed_process_block);

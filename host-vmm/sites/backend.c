@@ -3,22 +3,16 @@
 
 REGISTRY(struct backend, backends, backends_start, backends_end);
 
-struct exit_type exit_without_vm(const char *name, const char *summary, enum reach reach)
-{
-    return (struct exit_type){.name = name,
-                              .summary = textf("no VM: %s", summary),
-                              .reach = reach,
-                              .needs = OFFERS_NO_GUEST,
-                              .expected.planned = true};
-}
-
 struct exit_types exit_types_list(const struct image *image)
 {
     struct exit_types exits = {0};
 
     for (const struct backend *const *backend = backends_start; backend < backends_end; backend++) {
         size_t first = exits.count;
-        (*backend)->list(image, &exits);
+        for (size_t i = 0; i < COUNT((*backend)->exits) && (*backend)->exits[i].name; i++)
+            PUSH(exits, (*backend)->exits[i]);
+        if ((*backend)->list)
+            (*backend)->list(image, &exits);
         for (size_t i = first; i < exits.count; i++)
             exits.items[i].backend = *backend;
     }

@@ -29,11 +29,12 @@ struct testbed;
 /* All but list() run in a launch's own process. See testbed.h for their order. */
 struct backend {
     bool needs_kvm;
-    void (*list)(const struct image *image, struct exit_types *exits);
+    struct exit_type exits[2]; /* those that need nothing of the image */
     int (*open)(struct testbed *testbed, struct error *error);
     int (*block)(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
                  struct counts *counts, struct error *error);
     /* These may be NULL: */
+    void (*list)(const struct image *image, struct exit_types *exits);
     int (*move)(struct testbed *testbed, struct error *error);
     int (*idle)(struct testbed *testbed, struct error *error);
     int (*close)(struct testbed *testbed, struct error *error);
@@ -43,8 +44,11 @@ struct backend {
     static const struct backend backend = {__VA_ARGS__};                                           \
     REGISTER(struct backend, backends, backend)
 
-/* For a back end's list(). */
-struct exit_type exit_without_vm(const char *name, const char *summary, enum reach reach);
+#define EXIT_WITHOUT_VM(word, what, how_far)                                                       \
+    {                                                                                              \
+        .name = word, .summary = "no VM: " what, .reach = how_far, .needs = OFFERS_NO_GUEST,       \
+        .expected.planned = true                                                                   \
+    }
 
 /* The exits of every back end. The caller frees the array. */
 struct exit_types exit_types_list(const struct image *image);
