@@ -44,7 +44,7 @@ enum abi_exit_kind {
     EXIT_KIND_COUNT,
 };
 
-/* What an exit needs KVM to set up: one row each in host-vmm/kvm/facilities.c. */
+/* What an exit needs KVM to set up: see host-vmm/kvm/facilities.c. */
 enum abi_facility {
     FACILITY_IRQCHIP = 1 << 0,
     FACILITY_IOEVENTFD = 1 << 1,

@@ -3,11 +3,6 @@
 
 #include "host-vmm/kvm/machine.h"
 
-static int irqchip(struct machine *machine, struct error *error)
-{
-    return KVM_DO(machine->vm, KVM_CREATE_IRQCHIP, 0, error);
-}
-
 static int add_eventfd(struct machine *machine, struct kvm_ioeventfd trigger, struct error *error)
 {
     machine->event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -16,33 +11,6 @@ static int add_eventfd(struct machine *machine, struct kvm_ioeventfd trigger, st
     trigger.fd = machine->event;
     trigger.datamatch = ABI_EVENTFD_DATA;
     return KVM_DO(machine->vm, KVM_IOEVENTFD, &trigger, error);
-}
-
-static int port_eventfd(struct machine *machine, struct error *error)
-{
-    struct kvm_ioeventfd port = {
-        .addr = ABI_EVENTFD_PORT, .len = 4, .flags = KVM_IOEVENTFD_FLAG_PIO};
-    return add_eventfd(machine, port, error);
-}
-
-static int port_match(struct machine *machine, struct error *error)
-{
-    struct kvm_ioeventfd port = {.addr = ABI_EVENTFD_PORT,
-                                 .len = 4,
-                                 .flags = KVM_IOEVENTFD_FLAG_PIO | KVM_IOEVENTFD_FLAG_DATAMATCH};
-    return add_eventfd(machine, port, error);
-}
-
-static int mmio_eventfd(struct machine *machine, struct error *error)
-{
-    return add_eventfd(machine, (struct kvm_ioeventfd){.addr = ABI_MMIO_ADDRESS}, error);
-}
-
-static int mmio_match(struct machine *machine, struct error *error)
-{
-    struct kvm_ioeventfd word = {
-        .addr = ABI_MMIO_ADDRESS, .len = 4, .flags = KVM_IOEVENTFD_FLAG_DATAMATCH};
-    return add_eventfd(machine, word, error);
 }
 
 static int hypercall(struct machine *machine, struct error *error)
@@ -63,23 +31,32 @@ static int msr_filter(struct machine *machine, struct error *error)
     return KVM_DO(machine->vm, KVM_X86_SET_MSR_FILTER, &filter, error);
 }
 
+static int lacks(const char *facility, struct error *error)
+{
+    return FAIL(error, STATUS_UNAVAILABLE, "it needs %s: %s", facility, error->text);
+}
+
 int facilities_enable(struct machine *machine, uint32_t facilities, struct error *error)
 {
+    enum { PORT = KVM_IOEVENTFD_FLAG_PIO, MATCH = KVM_IOEVENTFD_FLAG_DATAMATCH };
     static const struct {
-        uint32_t flag;
-        const char *name;
-        int (*enable)(struct machine *, struct error *);
-    } table[] = {
-        {FACILITY_IRQCHIP, "an in-kernel interrupt controller", irqchip},
-        {FACILITY_IOEVENTFD, "an ioeventfd", port_eventfd},
-        {FACILITY_PORT_MATCH, "an ioeventfd", port_match},
-        {FACILITY_MMIO_EVENTFD, "an ioeventfd", mmio_eventfd},
-        {FACILITY_MMIO_MATCH, "an ioeventfd", mmio_match},
-        {FACILITY_HYPERCALL, "hypercall exits (Linux 5.14)", hypercall},
-        {FACILITY_MSR_FILTER, "MSR filters (Linux 5.10)", msr_filter},
+        uint32_t facility;
+        struct kvm_ioeventfd trigger;
+    } eventfds[] = {
+        {FACILITY_IOEVENTFD, {.addr = ABI_EVENTFD_PORT, .len = 4, .flags = PORT}},
+        {FACILITY_PORT_MATCH, {.addr = ABI_EVENTFD_PORT, .len = 4, .flags = PORT | MATCH}},
+        {FACILITY_MMIO_EVENTFD, {.addr = ABI_MMIO_ADDRESS}},
+        {FACILITY_MMIO_MATCH, {.addr = ABI_MMIO_ADDRESS, .len = 4, .flags = MATCH}},
     };
-    for (size_t i = 0; i < COUNT(table); i++)
-        if (facilities & table[i].flag && table[i].enable(machine, error))
-            return FAIL(error, STATUS_UNAVAILABLE, "it needs %s: %s", table[i].name, error->text);
+
+    if (facilities & FACILITY_IRQCHIP && KVM_DO(machine->vm, KVM_CREATE_IRQCHIP, 0, error))
+        return lacks("an in-kernel interrupt controller", error);
+    for (size_t i = 0; i < COUNT(eventfds); i++)
+        if (facilities & eventfds[i].facility && add_eventfd(machine, eventfds[i].trigger, error))
+            return lacks("an ioeventfd", error);
+    if (facilities & FACILITY_HYPERCALL && hypercall(machine, error))
+        return lacks("hypercall exits (Linux 5.14)", error);
+    if (facilities & FACILITY_MSR_FILTER && msr_filter(machine, error))
+        return lacks("MSR filters (Linux 5.10)", error);
     return STATUS_OK;
 }
