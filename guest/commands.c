@@ -16,9 +16,8 @@ static void run_at(uint32_t address)
         ((void (*)(void))(uintptr_t)address)();
 }
 
-static void peer_main(uint32_t number)
+static void peer_main(UNUSED uint32_t number)
 {
-    (void)number;
     traps_load();
     run_at(partner->prepare);
     is_ready = true;
@@ -48,15 +47,13 @@ static bool prepare_exit(void)
     return true;
 }
 
-static void stream(void *unused)
+static void stream(UNUSED void *unused)
 {
-    (void)unused;
     ((void (*)(void))(uintptr_t)exits_start[mailbox.index].stream)();
 }
 
-static void time_block(void *unused)
+static void time_block(UNUSED void *unused)
 {
-    (void)unused;
     const struct abi_loop *loop =
         &exits_start[mailbox.index].timed[mailbox.uses_rdtscp][mailbox.command == COMMAND_DIRECT];
     arena_link((uint8_t *)(uintptr_t)loop->call_end, arena + mailbox.entry);
@@ -64,15 +61,13 @@ static void time_block(void *unused)
     arena_unlink(arena + mailbox.entry);
 }
 
-static void trial(void *unused)
+static void trial(UNUSED void *unused)
 {
-    (void)unused;
     mailbox.value = trial_call(&context, mailbox.runs, placed(mailbox.entry));
 }
 
-static void check_effect(void *unused)
+static void check_effect(UNUSED void *unused)
 {
-    (void)unused;
     mailbox.effect =
         effect_measure(mailbox.index, (struct callable){placed(mailbox.entry), &context},
                        (struct callable){placed(mailbox.control), &context}, mailbox.runs);

@@ -134,9 +134,8 @@ static void aim(uintptr_t instruction, uintptr_t stack)
         pages.guest.spec_ctrl = context.guest_spec_ctrl;
 }
 
-static void allow_interrupts(void *unused)
+static void allow_interrupts(UNUSED void *unused)
 {
-    (void)unused;
     __asm__ volatile("stgi");
 }
 

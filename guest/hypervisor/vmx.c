@@ -148,12 +148,11 @@ static uint64_t with_fixed_bits(uint64_t value, uint32_t must_be_set)
     return (value | msr_value(must_be_set)) & msr_value(must_be_set + 1);
 }
 
-static void turn_on(void *unused)
+static void turn_on(UNUSED void *unused)
 {
     uintptr_t region = (uintptr_t)pages.root, vmcs = (uintptr_t)pages.vmcs;
     bool failed;
 
-    (void)unused;
     pages.root[0] = pages.vmcs[0] = (uint32_t)msr_value(MSR_VMX_BASIC) & INT32_MAX;
     WRITE_REGISTER(cr0, with_fixed_bits(earlier_cr0, MSR_VMX_CR0_FIXED0));
     WRITE_REGISTER(cr4, with_fixed_bits(earlier_cr4 | CR4_VMXE, MSR_VMX_CR4_FIXED0));
@@ -273,11 +272,10 @@ static bool refused(char *message, size_t size)
     return root.entry_failed || root.reason & ENTRY_FAILURE;
 }
 
-static void turn_off(void *unused)
+static void turn_off(UNUSED void *unused)
 {
     uintptr_t vmcs = (uintptr_t)pages.vmcs;
 
-    (void)unused;
     __asm__ volatile("vmclear %0; vmxoff" : : "m"(vmcs) : "cc", "memory");
 }
 

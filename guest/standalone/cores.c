@@ -41,11 +41,10 @@ static uint32_t list_cores(uint32_t *ids)
     return count;
 }
 
-static void core_main(uint32_t number)
+static void core_main(UNUSED uint32_t number)
 {
     struct cpu own;
 
-    (void)number;
     cpu_describe(&own, cpuid_native, NULL);
     bool is_wanted =
         !is_named(own.core_type, first_type) && !is_named(own.core_type, LOW_POWER_CORE);

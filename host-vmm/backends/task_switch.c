@@ -45,9 +45,8 @@ static int block(struct testbed *testbed, struct block_plan block_plan, struct s
     return STATUS_OK;
 }
 
-static int end_partner(struct testbed *testbed, struct error *error)
+static int end_partner(struct testbed *testbed, UNUSED struct error *error)
 {
-    (void)error;
     close(testbed->loop.block.out);
     waitpid(*(pid_t *)testbed->state, NULL, 0);
     return STATUS_OK;

@@ -53,11 +53,10 @@ static int open_guest(struct testbed *testbed, struct error *error)
                         error);
 }
 
-static int move(struct testbed *testbed, struct error *error)
+static int move(struct testbed *testbed, UNUSED struct error *error)
 {
     struct unrolled *own = testbed->state;
 
-    (void)error;
     arena_fill(own->machine.ram + testbed->env->image.note.arena, own->codes, ROWS,
                &testbed->random, own->entries);
     return STATUS_OK;

@@ -121,9 +121,8 @@ static void use_barrier(struct mitigation *mitigation, const char *sequence, uin
 
 /* The barrier is privileged, so userspace has the kernel issue it. */
 static int resolve_ibpb(struct mitigation *mitigation, const struct environment *env,
-                        struct error *error)
+                        UNUSED struct error *error)
 {
-    (void)error;
     if (env->ibpb_route) {
         mitigation->routes[0] = env->ibpb_route;
     } else {
@@ -140,9 +139,8 @@ MITIGATION_TYPE(.name = "ibpb", .summary = "indirect branch prediction barrier",
 
 /* KVM writes FLUSH_CMD for a VMM that sets it (Linux 6.4). */
 static int resolve_flush(struct mitigation *mitigation, const struct environment *env,
-                         struct error *error)
+                         UNUSED struct error *error)
 {
-    (void)error;
     mitigation->routes[0] = ROUTE_KVM;
     use_barrier(mitigation, "l1d-flush", MSR_FLUSH_CMD, env);
     return STATUS_OK;

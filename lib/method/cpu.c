@@ -46,10 +46,9 @@ static const struct {
     {0x80000021, 0, ECX, 8, FEATURE_BTB_CTX_ISOLATION, 0},
 };
 
-struct cpuid cpuid_native(const void *unused, uint32_t leaf, uint32_t subleaf)
+struct cpuid cpuid_native(UNUSED const void *unused, uint32_t leaf, uint32_t subleaf)
 {
     struct cpuid r;
-    (void)unused;
     __asm__ volatile("cpuid"
                      : "=a"(r.eax), "=b"(r.ebx), "=c"(r.ecx), "=d"(r.edx)
                      : "a"(leaf), "c"(subleaf));
