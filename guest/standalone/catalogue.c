@@ -29,7 +29,7 @@ static struct boot_row *add_pairing(struct boot_table *table, const char *name,
     row->barrier_slot = table->code_count;
     const struct treatment *treatment = treatment_with(table, row->code, at_entry);
     const struct treatment *control = table->treatments;
-    if (!is_named(pairing.control.name, "none")) {
+    if (!names_match(pairing.control.name, "none")) {
         row->control = pairing.control.name;
         control = treatment_with(table, pairing.control.code, at_entry);
     }
@@ -98,9 +98,9 @@ static void add_named(struct boot_table *table, const char *text)
     if (host_rows_add(table, text)) {
         if (!options.host)
             refuse("'%s' needs site=host", text);
-    } else if (is_named(text, "all")) {
+    } else if (names_match(text, "all")) {
         add_all(table);
-    } else if (is_named(name.bare, "auto")) {
+    } else if (names_match(name.bare, "auto")) {
         add_auto(table, text);
     } else if (sequence && !(sequence->flags & SEQUENCE_STEP)) {
         add_pairing(table, text, pairing_of(sequence));

@@ -45,20 +45,12 @@ bool list_next(const char **list, char name[NAME_SIZE])
     return true;
 }
 
-/* An underscore stands for a hyphen, as in the names of kvm-unit-tests. */
-bool is_named(const char *a, const char *b)
-{
-    for (; *a && (*a == *b || (*a == '_' && *b == '-')); a++)
-        b++;
-    return !*a && !*b;
-}
-
 bool list_has(const char *list, const char *name)
 {
     char item[NAME_SIZE];
 
     while (list_next(&list, item))
-        if (is_named(item, name))
+        if (names_match(item, name))
             return true;
     return false;
 }
@@ -83,9 +75,9 @@ static void check_exits(const char *list)
     char name[NAME_SIZE];
 
     while (list_next(&list, name)) {
-        bool known = is_named(name, "all");
+        bool known = names_match(name, "all");
         for (const struct abi_exit *exit = exits_start; exit < exits_end; exit++)
-            known |= exit->cause && is_named(name, exit->name);
+            known |= exit->cause && names_match(name, exit->name);
         if (!known)
             refuse("the host site has no exit '%s'", name);
     }
@@ -96,9 +88,9 @@ static void read_sites(const char *list)
     char name[NAME_SIZE];
 
     while (list_next(&list, name)) {
-        if (is_named(name, "host"))
+        if (names_match(name, "host"))
             options.host = true;
-        else if (is_named(name, "native"))
+        else if (names_match(name, "native"))
             options.native = true;
         else
             refuse("unknown site '%s'", name);

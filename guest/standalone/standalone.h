@@ -27,7 +27,6 @@ _Noreturn void refuse(const char *format, const char *what);
 /* Copies the next name of a list, and moves past it. False at the list's end. */
 bool list_next(const char **list, char name[NAME_SIZE]);
 bool list_has(const char *list, const char *name);
-bool is_named(const char *a, const char *b);
 
 /* machine.c. The core that the boot image runs on. */
 struct boot_machine {

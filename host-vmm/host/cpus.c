@@ -1,6 +1,8 @@
 /* Chooses the CPU that measures, and pins to it. */
 #include "host-vmm/host/host.h"
 
+#define SIBLINGS "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list"
+
 /* Reads a list such as "0-3,8". */
 static bool read_set(const struct host *host, const char *path, cpu_set_t *set)
 {
@@ -181,9 +183,7 @@ int sibling_of(const struct host *host, int number)
 {
     cpu_set_t threads;
 
-    if (!read_set(host,
-                  textf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", number),
-                  &threads))
+    if (!read_set(host, textf(SIBLINGS, number), &threads))
         return -1;
     CPU_CLR((size_t)number, &threads);
     return CPU_COUNT(&threads) ? last_in_both(&threads, &threads) : number;
@@ -214,8 +214,7 @@ long core_of(const struct host *host, int number)
 {
     char threads[64];
 
-    if (!host_line(host, threads, sizeof(threads),
-                   "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", number))
+    if (!host_line(host, threads, sizeof(threads), SIBLINGS, number))
         return number;
     return strtol(threads, NULL, 10);
 }

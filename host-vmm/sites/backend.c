@@ -1,6 +1,8 @@
 /* Lists the exits of the registered back ends, and finds one by name. */
 #include "host-vmm/sites/backend.h"
 
+#include "lib/method/names.h"
+
 REGISTRY(struct backend, backends, backends_start, backends_end);
 
 struct exit_types exit_types_list(const struct image *image)
@@ -19,19 +21,12 @@ struct exit_types exit_types_list(const struct image *image)
     return exits;
 }
 
-static bool same_but_for_underscores(const char *typed, const char *name)
-{
-    for (; *typed && (*typed == *name || (*typed == '_' && *name == '-')); typed++)
-        name++;
-    return !*typed && !*name;
-}
-
 bool exit_is_named(const struct exit_type *exit, const char *name)
 {
     const char *aliases = textf(" %s ", or_else(exit->aliases, ""));
     bool is_alias = strstr(aliases, textf(" %s ", name)) || strstr(aliases, textf(":%s ", name));
 
-    return (name[0] && is_alias) || same_but_for_underscores(name, exit->name);
+    return (name[0] && is_alias) || names_match(name, exit->name);
 }
 
 int exit_find(const struct exit_types *exits, const char *name, const struct exit_type **found,

@@ -67,3 +67,10 @@ bool name_loop(const struct name *name, uint32_t number, uint32_t *outer, uint32
     *inner = name->inner.first + number % inner_counts * name->inner.step;
     return *outer <= name->outer.last;
 }
+
+bool names_match(const char *typed, const char *name)
+{
+    for (; *typed && (*typed == *name || (*typed == '_' && *name == '-')); typed++)
+        name++;
+    return !*typed && !*name;
+}

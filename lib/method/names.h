@@ -30,3 +30,6 @@ struct name name_parse(const char *text);
 bool name_loop(const struct name *name, uint32_t number, uint32_t *outer, uint32_t *inner);
 /* What follows the prefix, or NULL. text may be NULL. */
 const char *after_prefix(const char *text, const char *prefix);
+
+/* A typed underscore stands for a hyphen, as in the names of kvm-unit-tests. */
+bool names_match(const char *typed, const char *name);
