@@ -43,11 +43,6 @@ const char *hypervisor_name(void)
     return vendor->name;
 }
 
-const struct hypervisor_control *hypervisor_controls(void)
-{
-    return controls;
-}
-
 static bool run(const struct hypervisor_loop *loop, uint32_t before_entry, uint32_t after_exit,
                 enum abi_cause cause, uint64_t wanted)
 {

@@ -31,4 +31,4 @@ const char *hypervisor_block(struct hypervisor_job *job);
 void hypervisor_close(void);
 /* "vmx" or "svm", and how it is set up. The list ends in a control without a name. */
 const char *hypervisor_name(void);
-const struct hypervisor_control *hypervisor_controls(void);
+extern struct hypervisor_control controls[MAX_HYPERVISOR_CONTROLS + 1];

@@ -17,7 +17,6 @@ struct hypervisor_state {
 };
 
 extern struct hypervisor_state root;
-extern struct hypervisor_control controls[MAX_HYPERVISOR_CONTROLS + 1];
 
 /* loop.asm. The two patched calls end at before_entry and after_exit. */
 struct hypervisor_loop {

@@ -79,8 +79,8 @@ const uint8_t *acpi_table(const char *signature, uint32_t least_size);
 uint32_t word_at(const uint8_t *bytes);
 
 /* apic.c */
-extern uint32_t
-    start_page; /* free memory below 1 MiB, where another CPU starts; 0 if there is none */
+/* Free memory below 1 MiB, where another CPU starts; 0 if there is none. */
+extern uint32_t start_page;
 enum { APIC_INIT = 0x4500, APIC_START_UP = 0x4600, APIC_ALL_OTHERS = 0xc0000 };
 uint32_t apic_own_id(void);
 void apic_send(uint32_t id, uint32_t command);

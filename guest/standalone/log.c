@@ -50,7 +50,7 @@ void log_begin(void)
 void log_hypervisor(void)
 {
     log_record("root kind %s", hypervisor_name());
-    for (const struct hypervisor_control *control = hypervisor_controls(); control->name; control++)
+    for (const struct hypervisor_control *control = controls; control->name; control++)
         log_record("root %s 0x%lx", control->name, control->value);
 }
 

@@ -103,12 +103,10 @@ static void read_backend(struct host *host)
     /* A kernel with both vendors built in lists both, and only one of them started. */
     size_t other_vendor = host->cpu.features & FEATURE_AMD ? 0 : 1;
     for (size_t i = 0; i < COUNT(modules); i++) {
-        char folder[64], prefix[16];
         size_t before = host->kvm_parameters.count;
-        snprintf(folder, sizeof(folder), "/sys/module/%s/parameters", modules[i][0]);
-        snprintf(prefix, sizeof(prefix), "%s.", modules[i][0]);
         if (i != other_vendor)
-            read_folder(host, folder, prefix, &host->kvm_parameters);
+            read_folder(host, textf("/sys/module/%s/parameters", modules[i][0]),
+                        textf("%s.", modules[i][0]), &host->kvm_parameters);
         if (host->kvm_parameters.count > before)
             host->module = modules[i][1];
     }
@@ -127,6 +125,29 @@ static double watchdog_seconds(const struct host *host)
     return host->emulated ? 60 : 3;
 }
 
+struct clock_pair {
+    double seconds;
+    uint64_t tsc;
+};
+
+/* The tightest of several readings, in case we are preempted within one. */
+static struct clock_pair read_both_clocks(void)
+{
+    struct clock_pair best = {0};
+    uint64_t tightest = UINT64_MAX;
+
+    for (int attempt = 0; attempt < 5; attempt++) {
+        uint64_t before = fenced_tsc();
+        double now = seconds_now();
+        uint64_t span = fenced_tsc() - before;
+        if (span < tightest) {
+            tightest = span;
+            best = (struct clock_pair){now, before + span / 2};
+        }
+    }
+    return best;
+}
+
 static void read_clocks(struct host *host)
 {
     char flag[8];
@@ -139,25 +160,11 @@ static void read_clocks(struct host *host)
     else if (host_line(host, flag, sizeof(flag), CPUS "/cpufreq/boost"))
         APPEND(host->turbo, "", "%s", flag[0] == '0' ? "off" : "on");
 
-    /* Each end is the tightest of several readings, in case we are preempted within one. */
-    double time[2];
-    uint64_t tsc[2];
-    for (int end = 0; end < 2; end++) {
-        uint64_t tightest = UINT64_MAX;
-        for (int attempt = 0; attempt < 5; attempt++) {
-            uint64_t before = fenced_tsc();
-            double now = seconds_now();
-            uint64_t span = fenced_tsc() - before;
-            if (attempt == 0 || span < tightest) {
-                tightest = span;
-                time[end] = now;
-                tsc[end] = before + span / 2;
-            }
-        }
-        while (end == 0 && seconds_now() < time[0] + 0.005) {
-        }
+    struct clock_pair start = read_both_clocks();
+    while (seconds_now() < start.seconds + 0.005) {
     }
-    host->tsc_hz = (double)(tsc[1] - tsc[0]) / (time[1] - time[0]);
+    struct clock_pair end = read_both_clocks();
+    host->tsc_hz = (double)(end.tsc - start.tsc) / (end.seconds - start.seconds);
     host->tsc_step = tsc_step_measure();
 }
 
@@ -192,10 +199,9 @@ static void ask_about_verw(struct host *host)
 
 int host_read(struct host *host, int number, struct error *error)
 {
-    const char *root = getenv("EXITBENCH_ROOT");
     char features[128], flags[4096];
     memset(host, 0, sizeof(*host));
-    host->root = root ? root : "";
+    host->root = or_else(getenv("EXITBENCH_ROOT"), "");
     TRY(cpus_choose(host, number, error));
 
     TRY(cpu_pin(host->number, error));

@@ -18,10 +18,9 @@ static int check_writes_allowed(const struct host *host, struct error *error)
 
 int msr_open(const struct host *host, int number, bool writing, int *fd, struct error *error)
 {
-    char path[PATH_MAX];
     if (writing)
         TRY(check_writes_allowed(host, error));
-    snprintf(path, sizeof(path), "%s/dev/cpu/%d/msr", host->root, number);
+    const char *path = textf("%s/dev/cpu/%d/msr", host->root, number);
     *fd = open(path, (writing ? O_RDWR : O_RDONLY) | O_CLOEXEC);
     if (*fd >= 0)
         return STATUS_OK;

@@ -138,8 +138,7 @@ int image_open(struct image *image, const char *path, struct error *error)
         TRY(regular_file_read(path, IMAGE_LIMIT_MIB, &image->file, error));
     } else {
         image->file.size = (size_t)(embedded_guest_end - embedded_guest);
-        image->file.data =
-            memcpy(allocate(image->file.size + 1, 1), embedded_guest, image->file.size);
+        image->file.data = duplicate(embedded_guest, image->file.size);
     }
     if (image_parse(image, error) == STATUS_OK)
         return STATUS_OK;

@@ -103,7 +103,6 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
 void mitigation_release(struct mitigation *mitigation)
 {
     free(mitigation->owned);
-    free(mitigation->defines.items);
+    list_free(&mitigation->defines);
     mitigation->owned = NULL;
-    mitigation->defines = (struct properties){0};
 }

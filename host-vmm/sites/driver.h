@@ -8,6 +8,7 @@ enum { SIDE_ACTION, SIDE_CONTROL, SIDES, TRIAL_CALLS = 3 };
 /* A few calls of a mitigation and its control, in a throwaway process. In shared memory. */
 struct trial {
     const struct environment *env;
+    const struct site *site;
     struct action sides[SIDES];
     enum probe probe; /* of the effect check, or PROBE_NONE for none */
     /* Out: */
@@ -36,10 +37,7 @@ int trial_run(struct mitigation *mitigation, const struct site *site, enum probe
 int trial_config(const struct guest_config *config, const struct environment *env,
                  struct error *error);
 
-/*
- * kernel_barrier.c. The effect check with a real exit as the barrier, and a cancelled one as its
- * control.
- */
+/* kernel_barrier.c. The effect check of a real exit, with a cancelled one as its control. */
 int trial_kernel_barrier(const struct environment *env, struct effect *effect, struct error *error);
 
 /* check.c. Resolves a name and tries it at the environment's site. See mitigation_resolve(). */

@@ -6,7 +6,7 @@
 
 /* In shared memory. */
 struct check {
-    struct sequence_context context; /* first, so that an callable finds the rest */
+    struct sequence_context context; /* first, so that a callable finds the rest */
     const struct environment *env;
     struct machine machine;
     struct effect effect;

@@ -20,16 +20,11 @@ int trial_check_registers(uint32_t answer, struct error *error)
     return STATUS_OK;
 }
 
-struct child_arguments {
-    const struct site_driver *driver;
-    struct trial trial;
-};
-
 static int trial_job(void *argument, struct error *error)
 {
-    struct child_arguments *child_arguments = argument;
-    TRY(cpu_pin(child_arguments->trial.env->host.number, error));
-    return child_arguments->driver->try(&child_arguments->trial, error);
+    struct trial *trial = argument;
+    TRY(cpu_pin(trial->env->host.number, error));
+    return site_driver(trial->site)->try(trial, error);
 }
 
 static void explain_death(int signal, struct error *error)
@@ -48,20 +43,20 @@ static void explain_death(int signal, struct error *error)
 int trial_run(struct mitigation *mitigation, const struct site *site, enum probe probe,
               const struct environment *env, struct error *error)
 {
-    struct child_arguments *child_arguments = shared_allocate(sizeof(*child_arguments));
-    child_arguments->driver = site_driver(site);
-    child_arguments->trial = (struct trial){
-        .env = env, .sides = {mitigation->action, mitigation->control}, .probe = probe};
+    struct trial *trial = shared_allocate(sizeof(*trial));
+    *trial = (struct trial){.env = env,
+                            .site = site,
+                            .sides = {mitigation->action, mitigation->control},
+                            .probe = probe};
     struct child child = {
-        .what = "it", .job = trial_job, .argument = child_arguments, .timeout = env->host.timeout};
+        .what = "it", .job = trial_job, .argument = trial, .timeout = env->host.timeout};
     int status = child_run(&child, error);
     if (child.fate == CHILD_KILLED)
         explain_death(child.signal, error);
-    mitigation->check.effect = child_arguments->trial.effect;
-    memcpy(mitigation->cold_calls, child_arguments->trial.cold_calls,
-           sizeof(mitigation->cold_calls));
-    mitigation->trial_runs += child_arguments->trial.runs;
-    shared_free(child_arguments, sizeof(*child_arguments));
+    mitigation->check.effect = trial->effect;
+    memcpy(mitigation->cold_calls, trial->cold_calls, sizeof(mitigation->cold_calls));
+    mitigation->trial_runs += trial->runs;
+    shared_free(trial, sizeof(*trial));
     if (status != STATUS_FAILED)
         return status;
     if (mitigation->is_users_own)

@@ -116,8 +116,7 @@ int memory_file(const void *data, size_t size, int *fd, struct error *error)
 
 const char *temporary_folder(void)
 {
-    const char *folder = getenv("TMPDIR");
-    return folder && folder[0] ? folder : "/tmp";
+    return or_else(getenv("TMPDIR"), "/tmp");
 }
 
 bool program_find(const char *name, char path[PATH_MAX])
