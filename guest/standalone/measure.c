@@ -36,7 +36,7 @@ static bool attempt(enum abi_command command, uint32_t index, uint32_t slot, cha
 
 static uint32_t pairs_of(const struct boot_row *row)
 {
-    return 1 + row->profile.count + row->weighs_toggle;
+    return row->weighs_toggle ? 2 : 1 + row->profile.count;
 }
 
 /* Calls a treatment's sequences once, in their order, with no guest. */

@@ -56,7 +56,8 @@ static bool find_by_acpi(uint64_t *baud)
         word_at(table + ADDRESS + 4))
         return false;
     uarts[0].address = word_at(table + ADDRESS);
-    uarts[0].stride = table[SPACE] != IN_MEMORY ? 0 : table[WIDTH] == 32 ? 4 : 1;
+    if (table[SPACE] == IN_MEMORY)
+        uarts[0].stride = table[WIDTH] == 32 ? 4 : 1;
     /* Only the PC's own ports are sure to have the usual clock. */
     *baud = table[SPEED] < COUNT(speeds) && !uarts[0].stride ? speeds[table[SPEED]] : 0;
     return true;

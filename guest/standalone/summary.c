@@ -108,12 +108,14 @@ static void add_row(const struct boot_row *row)
     const struct pair_figures *own = row->own;
     int64_t savings[MAX_LAUNCHES];
     char name[NAME_SIZE], marks[3];
-    int64_t reach = 0, saving = row->weighs_toggle
-                                    ? centre_of(savings, toggle_savings(row, savings), &reach)
-                                    : 1;
+    bool is_unverified = row->unverified;
 
-    format_into(marks, sizeof(marks), "%s%s", row->unverified || saving <= reach ? "*" : "",
-                row->idle ? "!" : "");
+    /* The toggle shows its effect only by making the guest's VERW cheaper. */
+    if (row->weighs_toggle) {
+        int64_t reach, saving = centre_of(savings, toggle_savings(row, savings), &reach);
+        is_unverified |= saving <= reach;
+    }
+    format_into(marks, sizeof(marks), "%s%s", is_unverified ? "*" : "", row->idle ? "!" : "");
     add_figure(row->name, own->cost, own->launches, marks);
     for (uint32_t i = 0; i < row->profile.count; i++) {
         format_into(name, sizeof(name), " /%s", row->profile.steps[i]->name);

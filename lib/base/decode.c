@@ -49,7 +49,8 @@ static size_t escape_length(const char *text)
         n += 1 + strspn(text + n + 1, "0123456789;?=> !");
     else
         n += strspn(text + n, "()#");
-    return n + (text[n] >= '0' && text[n] <= '~');
+    bool has_final_byte = text[n] >= '0' && text[n] <= '~';
+    return has_final_byte ? n + 1 : n;
 }
 
 void text_tidy(struct bytes *text)
@@ -63,16 +64,18 @@ void text_tidy(struct bytes *text)
             in += escape_length(in);
         } else if (*in == '\r') {
             in += strspn(in, "\r");
-            in += *in == '\n';
+            if (*in == '\n')
+                in++;
             *out++ = '\n';
         } else if (starts_with(in, "\xc2\xa0") || starts_with(in, "\xe2\x80\xaf")) {
             in += *in == '\xc2' ? 2 : 3;
             *out++ = ' ';
         } else if (starts_with(in, "\xef\xbb\xbf") || starts_with(in, "\xe2\x80\x8b")) {
             in += 3; /* no width: the mark of a file that was appended, or a space */
+        } else if (*in == '\032') {
+            in++; /* DOS ends a file with it */
         } else {
-            *out = *in++;
-            out += *out != '\032';
+            *out++ = *in++;
         }
     }
     end_at(text, out);

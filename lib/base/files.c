@@ -130,7 +130,7 @@ bool program_find(const char *name, char path[PATH_MAX])
         snprintf(path, PATH_MAX, "%.*s/%s", (int)length, folders, name);
         if (access(path, X_OK) == 0)
             return true;
-        folders += length + (folders[length] == ':');
+        folders += folders[length] == ':' ? length + 1 : length;
     }
     return false;
 }

@@ -135,7 +135,8 @@ void suggest(struct suggestion *best, const char *typed, const char *candidate)
     for (size_t i = 0; typed[i] && i < LONGEST; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= length; j++) {
-            size_t replace = diagonal + (tolower((unsigned char)typed[i]) != candidate[j - 1]);
+            bool is_same = tolower((unsigned char)typed[i]) == candidate[j - 1];
+            size_t replace = is_same ? diagonal : diagonal + 1;
             size_t insert = LEAST(row[j], row[j - 1]) + 1;
             diagonal = row[j];
             row[j] = LEAST(replace, insert);
