@@ -1,12 +1,21 @@
 /* Builds the result of another tool's output. */
 #include "bench/import/readers.h"
 
-void import_open(struct import *import, const char *source)
+int import_read(const char *source, import_fn *reader, const struct input *input,
+                struct results *records, struct error *error)
 {
-    *import = (struct import){.result = result_new(&import_kind)};
-    import->result->source = source;
-    import->result->functional_only = FLAG_UNKNOWN;
-    import->result->host.backend = "unknown";
+    struct import import = {.result = result_new(&import_kind)};
+
+    import.result->source = source;
+    import.result->functional_only = FLAG_UNKNOWN;
+    import.result->host.backend = "unknown";
+    int status = reader(input, &import, error);
+    if (status)
+        result_free(import.result);
+    else
+        PUSH(*records, import.result);
+    index_free(&import.rows_by_name);
+    return status;
 }
 
 struct row *import_row(struct import *import, const char *exit, const char *workload,
@@ -61,14 +70,4 @@ void import_skip_run(struct row *row, enum row_status status, const char *reason
         row->note = textf("not every run gave a figure: %s", reason);
     else
         row_set_status(row, status, reason);
-}
-
-int import_close(struct import *import, struct results *results, int status)
-{
-    if (status)
-        result_free(import->result);
-    else
-        PUSH(*results, import->result);
-    index_free(&import->rows_by_name);
-    return status;
 }

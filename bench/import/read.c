@@ -2,15 +2,17 @@
 #include "bench/import/paste.h"
 #include "bench/import/readers.h"
 
-static int take_documents(const json_t *documents, struct results *records, struct error *error)
+#define VMEXIT "kvm-unit-tests"
+
+static int take_documents(const struct input *input, struct results *records, struct error *error)
 {
-    const json_t *first = json_array_get(documents, 0);
+    const json_t *first = json_array_get(input->documents, 0);
 
     if (get_field(first, "fio version"))
-        return fio_read_json(documents, records, error);
+        return import_read("fio", fio_read_json, input, records, error);
     if (get_field(first, "start") || get_field(first, "event"))
-        return iperf_read_json(documents, records, error);
-    FOR_EACH(record, documents) {
+        return import_read("iperf3", iperf_read_json, input, records, error);
+    FOR_EACH(record, input->documents) {
         TRY(saved_read(record, records, error));
     }
     return STATUS_OK;
@@ -21,8 +23,9 @@ static bool is_mail_with_results(const char *text)
 {
     SCOPED_POINTER(char) copy = duplicate(text, strlen(text));
     struct results found = {0};
-    bool reads =
-        !vmexit_parse(copy, &found, &(struct error){0}) && found.items[0]->lines_left_out > 0;
+    int status =
+        import_read(VMEXIT, vmexit_read, &(struct input){.text = copy}, &found, &(struct error){0});
+    bool reads = !status && found.items[0]->lines_left_out > 0;
 
     results_free(&found);
     return reads;
@@ -32,7 +35,6 @@ static int take(const struct input *input, struct results *records, struct error
 {
     char *text = input->text;
     bool is_json = json_array_size(input->documents) > 0;
-
     bool is_mixed = (is_serial_log(text) && is_qr_text(text)) ||
                     (is_paste(text) && (is_serial_log(text) || is_qr_text(text)));
 
@@ -48,7 +50,7 @@ static int take(const struct input *input, struct results *records, struct error
         return qr_parse(text, records, error);
     int status = is_json ? STATUS_OK : refuse_unread_format(text, error);
     if (!is_json && (status || rates_source(input)) && is_mail_with_results(text))
-        return vmexit_parse(text, records, error);
+        return import_read(VMEXIT, vmexit_read, input, records, error);
     TRY(status);
     if (rates_source(input))
         return FAIL(error, STATUS_USAGE,
@@ -56,15 +58,15 @@ static int take(const struct input *input, struct results *records, struct error
                     "--rates=FILE",
                     rates_source(input));
     if (is_json)
-        return take_documents(input->documents, records, error);
+        return take_documents(input, records, error);
     if (is_fio_text(text) && is_iperf_text(text))
         return FAIL(error, STATUS_USAGE,
                     "it holds the output of both fio and iperf3; put each in a file of its own");
     if (is_fio_text(text))
-        return fio_read_text(text, records, error);
+        return import_read("fio", fio_read_text, input, records, error);
     if (is_iperf_text(text))
-        return iperf_read_text(text, records, error);
-    return vmexit_parse(text, records, error);
+        return import_read("iperf3", iperf_read_text, input, records, error);
+    return import_read(VMEXIT, vmexit_read, input, records, error);
 }
 
 int results_parse(struct bytes *bytes, struct results *records, struct error *error)

@@ -17,6 +17,8 @@ int input_open(struct input *input, struct bytes *bytes, struct error *error);
 int input_read(const char *path, struct bytes *bytes, struct error *error);
 /* Fails if the text is in a format that we know and do not read, and names it. */
 int refuse_unread_format(const char *text, struct error *error);
+/* The tool whose exit rates these are, or NULL. */
+const char *rates_source(const struct input *input);
 
 /* imports.c. An import's rows keep each run's figure; bench/measure/figures summarises them. */
 struct import {
@@ -24,7 +26,12 @@ struct import {
     struct index rows_by_name;
 };
 
-void import_open(struct import *import, const char *source);
+/* A reader of one form of another tool's output. It may change the text. */
+typedef int import_fn(const struct input *input, struct import *import, struct error *error);
+
+/* Appends the result that the reader makes of the source tool's output, unless it fails. */
+int import_read(const char *source, import_fn *reader, const struct input *input,
+                struct results *records, struct error *error);
 /* Runs of one name whose options differ get rows of their own. options may be NULL. */
 struct row *import_row(struct import *import, const char *exit, const char *workload,
                        const char *options);
@@ -37,8 +44,6 @@ const char *import_private_option(const char *workload, const char *options,
 int check_row_limit(size_t rows, struct error *error);
 void import_add_run(struct row *row, enum metric metric, double value);
 void import_skip_run(struct row *row, enum row_status status, const char *reason);
-/* Appends the record, unless status is a failure. Returns status. */
-int import_close(struct import *import, struct results *records, int status);
 
 /* One file each. */
 int json_documents(const char *text, json_t *documents, struct error *error);
@@ -47,16 +52,8 @@ bool is_serial_log(const char *text);
 int serial_parse(char *text, struct results *records, struct error *error);
 /* Whether the line alone is the result of a known test. It changes the line. */
 bool is_vmexit_line(char *line);
-int vmexit_parse(char *text, struct results *records, struct error *error);
-int fio_read_json(const json_t *documents, struct results *records, struct error *error);
 bool is_fio_text(const char *text);
-int fio_read_text(char *text, struct results *records, struct error *error);
-int iperf_read_json(const json_t *documents, struct results *records, struct error *error);
 bool is_iperf_text(const char *text);
-int iperf_read_text(char *text, struct results *records, struct error *error);
-/* input.c. The tool whose exit rates these are, or NULL. */
-const char *rates_source(const struct input *input);
-
-/* qr.c */
+import_fn vmexit_read, fio_read_json, fio_read_text, iperf_read_json, iperf_read_text;
 bool is_qr_text(const char *text);
 int qr_parse(char *text, struct results *records, struct error *error);

@@ -14,11 +14,11 @@ enum { MAX_WORDS = 6, MAX_NAME = 80, MAX_RUNS = 4000000, MOST_NAMED = 5 };
 
 struct reader {
     struct documents documents;
-    struct import import;
-    struct index prose; /* words that came before a number outside any log */
+    struct import *import;
+    struct index *prose; /* words that came before a number outside any log */
     bool in_log;
     size_t runs, named;
-    size_t unnamed_line; /* of the first number that stood alone */
+    bool has_unnamed; /* a number stood alone before any test, so the first row is its own */
 };
 
 struct entry {
@@ -179,7 +179,7 @@ static void add_labels(struct reader *reader, const struct entry *entry)
 static int add_run(struct reader *reader, const struct entry *entry, const char *name,
                    double cycles, struct error *error)
 {
-    struct row *row = import_row(&reader->import, name, NULL, NULL);
+    struct row *row = import_row(reader->import, name, NULL, NULL);
     const double *earlier = row->runs[CYCLES].items;
 
     if (!reader->documents.lines.rest && earlier && cycles * 5 < *earlier)
@@ -204,7 +204,7 @@ static bool names_a_test(struct reader *reader, const struct entry *entry)
         return true;
     if (!is_name(entry->name) || entry->is_loose || entry->extra_words || !entry->repeats)
         return false;
-    void **is_prose = index_slot(&reader->prose, textf("%s", entry->name));
+    void **is_prose = index_slot(reader->prose, textf("%s", entry->name));
     if (!reader->in_log && !strchr(entry->name, '_'))
         *is_prose = reader;
     return !*is_prose;
@@ -239,7 +239,7 @@ static int read_line(void *self, char *line, struct error *error)
     struct entry entry;
     SCOPED_POINTER(char) copy = duplicate(line, strlen(line));
     const char *whole = line + split_entry(copy, &entry);
-    struct result *result = reader->import.result;
+    struct result *result = reader->import->result;
     double cycles;
 
     TRY(check_row_limit(result->rows.count, error));
@@ -249,8 +249,7 @@ static int read_line(void *self, char *line, struct error *error)
     bool is_plain = !entry.extra_words && parse_plain_number(entry.figure, &cycles);
     bool is_number = !entry.figure[strspn(entry.figure, DIGITS ".,'")];
     if (!entry.name && is_number && !reader->named && !reader->in_log) {
-        if (!reader->unnamed_line)
-            reader->unnamed_line = reader->documents.lines.number;
+        reader->has_unnamed = true;
         return is_plain ? add_run(reader, &entry, UNNAMED, cycles, error)
                         : refuse_figure(&entry, error);
     }
@@ -269,30 +268,8 @@ static int read_line(void *self, char *line, struct error *error)
     if (!is_skip)
         return is_plain ? add_run(reader, &entry, name, cycles, error)
                         : refuse_figure(&entry, error);
-    import_skip_run(import_row(&reader->import, name, NULL, NULL), ROW_UNAVAILABLE,
+    import_skip_run(import_row(reader->import, name, NULL, NULL), ROW_UNAVAILABLE,
                     "the test skipped it");
-    return STATUS_OK;
-}
-
-static int read_all(struct reader *reader, char *text, struct error *error)
-{
-    static const struct grammar grammar = {.read = read_line};
-    struct result *result = reader->import.result;
-
-    TRY(documents_read(&reader->documents, &grammar, text, error));
-    /* Among tests' results, a number by itself belongs to the prose. */
-    if (reader->named && reader->unnamed_line) {
-        schema_free(&row_schema, result->rows.items[0]);
-        result->rows.count--;
-        memmove(result->rows.items, result->rows.items + 1,
-                result->rows.count * sizeof(struct row *));
-    }
-    if (!reader->named && reader->runs <= reader->documents.headings)
-        return FAIL(error, STATUS_USAGE,
-                    "no line of it is a result; give a file from --save, a serial log, or the "
-                    "output of kvm-unit-tests' vmexit, fio or iperf3");
-    if (reader->documents.headings)
-        result->lines_left_out = (double)reader->documents.headings;
     return STATUS_OK;
 }
 
@@ -312,12 +289,25 @@ static bool is_bare_list(const char *text)
     return is_bare;
 }
 
-int vmexit_parse(char *text, struct results *records, struct error *error)
+int vmexit_read(const struct input *input, struct import *import, struct error *error)
 {
-    struct reader reader = {.in_log = is_bare_list(text)};
+    static const struct grammar grammar = {.read = read_line};
+    SCOPED(index) prose = {0};
+    struct reader reader = {.import = import, .prose = &prose, .in_log = is_bare_list(input->text)};
+    struct rows *rows = &import->result->rows;
 
-    import_open(&reader.import, "kvm-unit-tests");
-    int status = read_all(&reader, text, error);
-    index_free(&reader.prose);
-    return import_close(&reader.import, records, status);
+    TRY(documents_read(&reader.documents, &grammar, input->text, error));
+    /* Among tests' results, a number by itself belongs to the prose. */
+    if (reader.named && reader.has_unnamed) {
+        schema_free(&row_schema, rows->items[0]);
+        rows->count--;
+        memmove(rows->items, rows->items + 1, rows->count * sizeof(struct row *));
+    }
+    if (!reader.named && reader.runs <= reader.documents.headings)
+        return FAIL(error, STATUS_USAGE,
+                    "no line of it is a result; give a file from --save, a serial log, or the "
+                    "output of kvm-unit-tests' vmexit, fio or iperf3");
+    if (reader.documents.headings)
+        import->result->lines_left_out = (double)reader.documents.headings;
+    return STATUS_OK;
 }

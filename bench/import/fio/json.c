@@ -145,23 +145,21 @@ static bool continues(const struct report *early, const struct report *late)
     return is_idle || (grown && (began_earlier || same_start)) || (early->ramps && same_start);
 }
 
-int fio_read_json(const json_t *documents, struct results *records, struct error *error)
+int fio_read_json(const struct input *input, struct import *import, struct error *error)
 {
     struct report last = {0};
-    struct import import;
     int status = STATUS_OK;
 
-    import_open(&import, "fio");
-    for (size_t i = 0; i < json_array_size(documents) && !status; i++) {
+    for (size_t i = 0; i < json_array_size(input->documents) && !status; i++) {
         struct report report = {0};
-        status = read_report(&report, json_array_get(documents, i), error);
+        status = read_report(&report, json_array_get(input->documents, i), error);
         if (!status && i > 0 && !continues(&last, &report))
-            status = fio_add_report(&import, &last.jobs, error);
+            status = fio_add_report(import, &last.jobs, error);
         free(last.jobs.items);
         last = report;
     }
     if (!status)
-        status = fio_add_report(&import, &last.jobs, error);
+        status = fio_add_report(import, &last.jobs, error);
     free(last.jobs.items);
-    return import_close(&import, records, status);
+    return status;
 }

@@ -12,7 +12,7 @@ struct stated {
 
 struct reader {
     struct documents documents;
-    struct import import;
+    struct import *import;
     LIST(struct stated) stated;
     struct fio_report report, earlier; /* the present report may continue the earlier one */
     double pid, earlier_pid;           /* of their first jobs */
@@ -218,7 +218,7 @@ static int end_report(void *self, struct error *error)
                     "this report has the process id of the one before and no longer a run time, so "
                     "it may be another run; give each with fio's opening lines");
     if (!continues && reader->earlier.count)
-        TRY(fio_add_report(&reader->import, &reader->earlier, error));
+        TRY(fio_add_report(reader->import, &reader->earlier, error));
     free(reader->earlier.items);
     reader->earlier = reader->report;
     reader->earlier_pid = reader->pid;
@@ -241,18 +241,17 @@ static const struct line_rule rules[] = {
     {0},
 };
 
-int fio_read_text(char *text, struct results *records, struct error *error)
+int fio_read_text(const struct input *input, struct import *import, struct error *error)
 {
     static const struct grammar grammar = {"fio", rules, SUMMARY, "its 'Run status'",
                                            .end = end_report};
-    struct reader reader = {0};
+    struct reader reader = {.import = import};
+    int status = documents_read(&reader.documents, &grammar, input->text, error);
 
-    import_open(&reader.import, "fio");
-    int status = documents_read(&reader.documents, &grammar, text, error);
     if (!status)
-        status = fio_add_report(&reader.import, &reader.earlier, error);
+        status = fio_add_report(import, &reader.earlier, error);
     list_free(&reader.report);
     list_free(&reader.earlier);
     list_free(&reader.stated);
-    return import_close(&reader.import, records, status);
+    return status;
 }

@@ -1,5 +1,4 @@
 /* iperf3 --json, --json-stream, and the two together (--json-stream-full-output). */
-#include <strings.h>
 
 #include "bench/import/iperf/iperf.h"
 
@@ -76,11 +75,11 @@ static bool is_repeated_by(const json_t *start, const json_t *next)
            text_is(next, "start.cookie", get_text(start, "cookie"));
 }
 
-static int add_tests(struct import *import, const json_t *documents, struct error *error)
+int iperf_read_json(const struct input *input, struct import *import, struct error *error)
 {
     const json_t *start = NULL; /* of a --json-stream run that has not ended */
 
-    FOR_EACH_AT(document_index, document, documents) {
+    FOR_EACH_AT(document_index, document, input->documents) {
         const char *problem =
             get_text(document, text_is(document, "event", "error") ? "data" : "error");
         struct iperf_test test = describe(start ? start : get_field(document, "start"), document);
@@ -93,7 +92,7 @@ static int add_tests(struct import *import, const json_t *documents, struct erro
                 break;
             start = get_field(document, "data");
         } else if (text_is(document, "event", "end") && start) {
-            if (!is_repeated_by(start, json_array_get(documents, document_index + 1)))
+            if (!is_repeated_by(start, json_array_get(input->documents, document_index + 1)))
                 TRY(add_test(import, test, get_field(document, "data"), error));
             start = NULL;
         } else if (get_field(document, "start.test_start") && get_field(document, "end")) {
@@ -110,12 +109,4 @@ static int add_tests(struct import *import, const json_t *documents, struct erro
             error, STATUS_USAGE,
             "a run's events stop before its \"end\", so the file is cut short; copy it again");
     return STATUS_OK;
-}
-
-int iperf_read_json(const json_t *documents, struct results *records, struct error *error)
-{
-    struct import import;
-
-    import_open(&import, "iperf3");
-    return import_close(&import, records, add_tests(&import, documents, error));
 }

@@ -12,7 +12,7 @@ struct way {
 
 struct reader {
     struct documents documents;
-    struct import import;
+    struct import *import;
     const char *title;               /* of the current line */
     double datagram, first_datagram; /* bytes, to the three digits that the text gives */
     bool quotes_server;              /* --get-server-output repeats the test */
@@ -76,7 +76,7 @@ static int end_test(void *self, struct error *error)
                                                : test.is_both_ways ? "bidir"
                                                                    : NULL),
                              error));
-    return iperf_add_test(&reader->import, &test, error);
+    return iperf_add_test(reader->import, &test, error);
 }
 
 static int read_setting(void *self, char *line, struct error *error)
@@ -220,20 +220,19 @@ static const struct line_rule rules[] = {
     {0},
 };
 
-int iperf_read_text(char *text, struct results *records, struct error *error)
+int iperf_read_text(const struct input *input, struct import *import, struct error *error)
 {
     static const struct grammar grammar = {
         "iperf3", rules,
         SUMMARY,  "a summary that names its receiver (as --json and versions from 3.2 do)",
         strip,    .end = end_test};
-    struct reader reader = {0};
+    struct reader reader = {.import = import};
+    int status = documents_read(&reader.documents, &grammar, input->text, error);
 
-    import_open(&reader.import, "iperf3");
-    int status = documents_read(&reader.documents, &grammar, text, error);
     index_free(&reader.seen);
-    if (!status && !reader.import.result->rows.count)
+    if (!status && !import->result->rows.count)
         status = FAIL(error, STATUS_USAGE,
                       "it has no summary line of iperf3 that ends in 'receiver'; give its whole "
                       "output, or use: iperf3 --json");
-    return import_close(&reader.import, records, status);
+    return status;
 }
