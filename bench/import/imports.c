@@ -35,6 +35,11 @@ struct row *import_row(struct import *import, const char *exit, const char *work
     return *place;
 }
 
+const char *with_option(const char *options, const char *option)
+{
+    return options ? textf("%s %s", options, option) : option;
+}
+
 const char *import_private_option(const char *workload, const char *options,
                                   struct property setting)
 {
@@ -43,7 +48,7 @@ const char *import_private_option(const char *workload, const char *options,
 
     if (ordinal == 1 || !or_else(setting.value, NULL))
         return options;
-    return textf("%s%s%s=#%zu", or_else(options, ""), options ? " " : "", setting.name, ordinal);
+    return with_option(options, textf("%s=#%zu", setting.name, ordinal));
 }
 
 int check_row_limit(size_t rows, struct error *error)

@@ -89,28 +89,25 @@ int input_read(const char *path, struct bytes *bytes, struct error *error)
     return file_read(same_text(path, "-") ? "/dev/stdin" : path, INPUT_LIMIT_MIB, bytes, error);
 }
 
-static bool is_perf_text(const char *text)
-{
-    return strstr(text, "Performance counter stats") || strstr(text, "kvm:kvm_") ||
-           strstr(text, "counts unit events") || strstr(text, ",,kvm_") || strstr(text, ";;kvm_") ||
-           strstr(text, "duration_time");
-}
-
 const char *rates_source(const struct input *input)
 {
+    static name_list perf = {"Performance counter stats",
+                             "kvm:kvm_",
+                             "counts unit events",
+                             ",,kvm_",
+                             ";;kvm_",
+                             "duration_time",
+                             NULL};
+    static name_list kvm_stat = {"kvm_exit", "kvm_userspace_exit", "halt_exits", NULL};
     const json_t *first = json_array_get(input->documents, 0);
-    const char *text = input->text;
 
+    if (get_field(first, "utc_timestamp_ms"))
+        return "Firecracker";
     if (first)
-        return get_field(first, "utc_timestamp_ms") ? "Firecracker"
-               : get_field(first, "counter-value")  ? "perf stat"
-                                                    : NULL;
-    if (strstr(text, "Domain: '"))
+        return get_field(first, "counter-value") ? "perf stat" : NULL;
+    if (strstr(input->text, "Domain: '"))
         return "virsh domstats";
-    if (is_perf_text(text))
+    if (contains_any(input->text, perf))
         return "perf stat";
-    return strstr(text, "kvm_exit") || strstr(text, "kvm_userspace_exit") ||
-                   strstr(text, "halt_exits")
-               ? "kvm_stat"
-               : NULL;
+    return contains_any(input->text, kvm_stat) ? "kvm_stat" : NULL;
 }

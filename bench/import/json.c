@@ -55,15 +55,14 @@ static bool opens_document(const char *at)
 static const char *trouble_with(const char *start, size_t length)
 {
     SCOPED_POINTER(char) line = duplicate(start, length);
-    const char *trouble = NULL;
 
     if (strstr(line, "\":") &&
         (line[0] == '"' || strchr(",{}[]", text_trim(line)[strlen(text_trim(line)) - 1])))
-        trouble = "a part of a JSON document stands outside any, so its start is cut or damaged; "
-                  "check that it is the right file, whole";
-    else if (is_serial_log(line) || is_vmexit_line(line))
-        trouble = "it holds both JSON and another kind of result; put each in a file of its own";
-    return trouble;
+        return "a part of a JSON document stands outside any, so its start is cut or damaged; "
+               "check that it is the right file, whole";
+    if (is_serial_log(line) || is_vmexit_line(line))
+        return "it holds both JSON and another kind of result; put each in a file of its own";
+    return NULL;
 }
 
 int json_documents(const char *text, json_t *documents, struct error *error)

@@ -14,32 +14,23 @@ char *next_line(struct lines *lines)
     return text_trim(line);
 }
 
-static bool is_hex_pair(const char *text)
-{
-    return text[0] && strchr("0123456789ABCDEF", text[0]) && text[1] &&
-           strchr("0123456789ABCDEF", text[1]);
-}
-
 /* An encoder leaves no = bare, so one bare = means that the text is not encoded. */
 static bool is_quoted_printable(const char *text)
 {
-    bool telling = false;
-    for (const char *mark = text; (mark = strchr(mark, '=')); mark++) {
-        if (mark[1] != '\n' && !is_hex_pair(mark + 1))
+    static const char *const signs[] = {"=\n", "=3D", "=20\n", "=09", "=0D", "=C2=A0", NULL};
+
+    for (const char *mark = text; (mark = strchr(mark, '=')); mark++)
+        if (mark[1] != '\n' && strspn(mark + 1, DIGITS "ABCDEF") < 2)
             return false;
-        telling |= mark[1] == '\n' || starts_with(mark, "=3D") || starts_with(mark, "=20\n") ||
-                   starts_with(mark, "=09") || starts_with(mark, "=0D") ||
-                   starts_with(mark, "=C2=A0");
-    }
-    return telling;
+    return contains_any(text, signs);
 }
 
-bool mail_decode(struct bytes *text)
+void mail_decode(struct bytes *text)
 {
     char *start = (char *)text->data, *out = start;
 
     if (!is_quoted_printable(start))
-        return false;
+        return;
     for (const char *in = start; *in; in++) {
         if (*in != '=') {
             *out++ = *in;
@@ -52,7 +43,6 @@ bool mail_decode(struct bytes *text)
     text->size = (size_t)(out - start);
     text_decode(text);
     text_tidy(text);
-    return true;
 }
 
 static size_t span_of(const char *text, char element)
@@ -119,6 +109,13 @@ bool starts_with_any(const char *text, const char *const *prefixes)
     return *prefixes != NULL;
 }
 
+bool contains_any(const char *text, const char *const *parts)
+{
+    while (*parts && !strstr(text, *parts))
+        parts++;
+    return *parts != NULL;
+}
+
 size_t split_words(char *line, const char *separators, char **words, size_t room)
 {
     size_t count = 0;
@@ -130,8 +127,8 @@ size_t split_words(char *line, const char *separators, char **words, size_t room
 
 bool parse_plain_number(const char *text, double *value)
 {
-    size_t whole = strspn(text, "0123456789"),
-           fraction = text[whole] == '.' ? strspn(text + whole + 1, "0123456789") : 0;
+    size_t whole = strspn(text, DIGITS);
+    size_t fraction = text[whole] == '.' ? strspn(text + whole + 1, DIGITS) : 0;
     *value = strtod(text, NULL);
     return whole > 0 && whole <= 15 && !text[whole + (fraction ? fraction + 1 : 0)] &&
            (fraction != 3 || whole > 3);

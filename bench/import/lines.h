@@ -13,8 +13,8 @@ struct lines {
 
 /* The next line, trimmed and without mail quoting, or NULL. */
 char *next_line(struct lines *lines);
-/* Undoes quoted-printable, and says whether the text was that. */
-bool mail_decode(struct bytes *text);
+/* Undoes quoted-printable, if the text is that. */
+void mail_decode(struct bytes *text);
 /*
  * What follows the pattern at the start of text, or NULL. In a pattern, # is a number, @ a word of
  * letters, a space any blanks, and ~ a word of anything.
@@ -30,5 +30,6 @@ bool parse_plain_number(const char *text, double *value);
 double fraction_after(const char *mark);
 /* A number with a prefix such as k or M, each of which is step times the one before. */
 double scaled_number(const char *text, double step);
-/* prefixes ends in NULL. */
+/* Each list ends in NULL. */
 bool starts_with_any(const char *text, const char *const *prefixes);
+bool contains_any(const char *text, const char *const *parts);

@@ -29,7 +29,7 @@ static const char *with_replaced(const char *text, const char *bytes, char by)
 /* A word that is too long for a line goes on in further ones, which start with a comma. */
 static void add_word(struct texts *words, const char *name, const char *value)
 {
-    if (!value || !value[0])
+    if (same_text(value, ""))
         return;
     const char *rest = textf("%s:%s", name, with_replaced(value, " =>", '~'));
 
@@ -154,9 +154,9 @@ static void read_figure(struct result *result, char *name, char *text)
     row->quoted.state = state_names[row_leading_state(row)];
     row->figures[QUOTED] = figure;
     double hz = unit_hz(&result->host, row->quoted.unit);
-    row->figures[QUOTED_NS] = interval_scaled(row->figures[QUOTED], 1e9 / hz);
+    row->figures[QUOTED_NS] = interval_scaled(figure, 1e9 / hz);
     row->figures[row_is_baseline(row) ? CYCLES : COST] =
-        interval_scaled(row->figures[QUOTED], result->host.tsc_hz / hz);
+        interval_scaled(figure, result->host.tsc_hz / hz);
 }
 
 static void read_word(struct result *result, const char *word)

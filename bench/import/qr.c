@@ -20,12 +20,10 @@ bool is_qr_text(const char *text)
 /* Scanners and mailers may wrap a page, so white space within it means nothing. */
 static void drop_spaces(char *text)
 {
-    for (const char *from = text;; from++) {
-        if (!*from || !strchr(" \t\n>", *from))
+    for (const char *from = text; *from; from++)
+        if (!strchr(" \t\n>", *from))
             *text++ = *from;
-        if (!*from)
-            return;
-    }
+    *text = '\0';
 }
 
 static int add_page(struct scan *scan, const char *page, struct error *error)

@@ -35,6 +35,8 @@ int import_read(const char *source, import_fn *reader, const struct input *input
 /* Runs of one name whose options differ get rows of their own. options may be NULL. */
 struct row *import_row(struct import *import, const char *exit, const char *workload,
                        const char *options);
+/* Those words and one more, after a space. options may be NULL. */
+const char *with_option(const char *options, const char *option);
 /*
  * Adds a setting whose value must stay out of the record, such as an address, to options. The first
  * value that a workload has in any file adds nothing, and the next adds "setting=#2".

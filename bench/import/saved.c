@@ -6,7 +6,6 @@
 
 static int check_row(const json_t *row, size_t index, bool measured, struct error *error)
 {
-    static const char *const statuses[] = {"ok", "unavailable", "not-applicable", "failed", NULL};
     static const char *const names[] = {"exit", "mitigation", "status"};
     static const char *const figures[] = {"cycles", "cost", "direct", "induced", "rate", "change"};
     if (!json_is_object(row))
@@ -14,7 +13,7 @@ static int check_row(const json_t *row, size_t index, bool measured, struct erro
     for (size_t i = 0; measured && i < COUNT(names); i++)
         if (!get_text(row, names[i])[0])
             return BAD(error, "results[%zu].%s is missing or is not text", index, names[i]);
-    if (get_field(row, "status") && !is_one_of(get_text(row, "status"), statuses))
+    if (get_field(row, "status") && !choice_named(row_status_names, get_text(row, "status")))
         return BAD(error, "results[%zu].status is '%.40s', which is no status", index,
                    get_text(row, "status"));
     if (measured && row_is_ok(row) && !get_field(row, "cycles") && !get_field(row, "cost") &&

@@ -6,7 +6,7 @@
 #include "lib/method/log_record.h"
 
 struct reader {
-    struct results done;
+    struct results *records;
     struct result *result; /* NULL between boots */
     struct row *row;
     size_t cut;              /* boots that a reset ended before their last record */
@@ -47,7 +47,7 @@ static void finish(struct reader *reader)
     else if (!same_text(backend, "bare-metal"))
         result_warn(reader->result,
                     "The image ran under a hypervisor, which may trap or emulate what it timed.");
-    PUSH(reader->done, reader->result);
+    PUSH(*reader->records, reader->result);
     reader->result = NULL;
 }
 
@@ -253,31 +253,27 @@ bool is_serial_log(const char *text)
 
 int serial_parse(char *text, struct results *records, struct error *error)
 {
-    struct reader reader = {0};
-    struct lines lines = {0};
+    struct reader reader = {.records = records};
+    struct lines lines = {.rest = text};
+    size_t first = records->count;
     int status = STATUS_OK;
-    lines.rest = text;
     for (char *line; !status && (line = next_line(&lines));)
         if ((line = strstr(line, LOG_MARK)))
             status = read_record(&reader, line, error);
     if (reader.result)
         reader.cut++;
-    if (!status && !reader.done.count)
+    if (!status && records->count == first)
         status = FAIL(error, STATUS_USAGE,
                       "the log is cut short: it stops before the guest's last record");
     if (status)
         error_set(error,
                   "line %zu: %s; capture the serial port again, up to the record that says 'end'",
                   lines.number, error->text);
-    EACH(result, reader.done) {
-        if (reader.cut)
-            result_warn(result,
-                        "%zu of the log's boots stop before their last record, and were left out.",
-                        reader.cut);
-        PUSH(*records, result);
-    }
+    for (size_t i = first; reader.cut && i < records->count; i++)
+        result_warn(records->items[i],
+                    "%zu of the log's boots stop before their last record, and were left out.",
+                    reader.cut);
     free(reader.clocks.items);
-    free(reader.done.items);
     result_free(reader.result);
     return status;
 }

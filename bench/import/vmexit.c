@@ -8,7 +8,6 @@
 #include "bench/import/readers.h"
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
-#define UNNAMED "unnamed"
 
 enum { MAX_WORDS = 6, MAX_NAME = 80, MAX_RUNS = 4000000, MOST_NAMED = 5 };
 
@@ -117,7 +116,6 @@ static char *take_count(char *line, struct entry *entry)
 static size_t split_entry(char *line, struct entry *entry)
 {
     char *words[MAX_WORDS], **word = words;
-
     const char *start = line;
 
     *entry = (struct entry){.repeats = 1};
@@ -167,18 +165,26 @@ static void add_labels(struct reader *reader, const struct entry *entry)
 {
     char stem[MAX_NAME] = "";
 
+    if (!entry->file && !entry->label)
+        return;
     for (const char *c = entry->file; c && *c; c++)
         if (!isdigit((unsigned char)*c))
             APPEND(stem, "", "%c", *c);
-    if (!entry->file && !entry->label)
-        return;
     documents_add_heading(&reader->documents, textf("%s:%s", stem, or_else(entry->label, "")));
     reader->documents.headings--;
 }
 
 static int add_run(struct reader *reader, const struct entry *entry, const char *name,
-                   double cycles, struct error *error)
+                   struct error *error)
 {
+    double cycles;
+
+    if (entry->extra_words || !parse_plain_number(entry->figure, &cycles))
+        return FAIL(error, STATUS_USAGE,
+                    "%s must be one whole number and there is '%.40s%s'; put each side of a "
+                    "comparison in a file of its own, without separators in numbers",
+                    entry->name ? textf("after '%s' there", entry->name) : "there", entry->figure,
+                    entry->extra_words ? " ..." : "");
     struct row *row = import_row(reader->import, name, NULL, NULL);
     const double *earlier = row->runs[CYCLES].items;
 
@@ -215,15 +221,6 @@ static bool looks_numeric(const char *word)
     return strchr(DIGITS "-+", word[0]) && strpbrk(word, DIGITS);
 }
 
-static int refuse_figure(const struct entry *entry, struct error *error)
-{
-    return FAIL(error, STATUS_USAGE,
-                "%s must be one whole number and there is '%.40s%s'; put each side of a "
-                "comparison in a file of its own, without separators in numbers",
-                entry->name ? textf("after '%s' there", entry->name) : "there", entry->figure,
-                entry->extra_words ? " ..." : "");
-}
-
 static void add_heading(struct reader *reader, const char *line)
 {
     /* After this, the runner's command names the test and a temporary file. */
@@ -250,8 +247,7 @@ static int read_line(void *self, char *line, struct error *error)
     bool is_number = !entry.figure[strspn(entry.figure, DIGITS ".,'")];
     if (!entry.name && is_number && !reader->named && !reader->in_log) {
         reader->has_unnamed = true;
-        return is_plain ? add_run(reader, &entry, UNNAMED, cycles, error)
-                        : refuse_figure(&entry, error);
+        return add_run(reader, &entry, "unnamed", error);
     }
     bool is_skip = same_text(entry.figure, "(skipped)");
     if (!entry.name || !(is_skip || looks_numeric(entry.figure)) || !names_a_test(reader, &entry)) {
@@ -266,8 +262,7 @@ static int read_line(void *self, char *line, struct error *error)
     reader->named++;
     const char *name = textf("%s", our_name(entry.name, (char[MAX_NAME]){0}));
     if (!is_skip)
-        return is_plain ? add_run(reader, &entry, name, cycles, error)
-                        : refuse_figure(&entry, error);
+        return add_run(reader, &entry, name, error);
     import_skip_run(import_row(reader->import, name, NULL, NULL), ROW_UNAVAILABLE,
                     "the test skipped it");
     return STATUS_OK;

@@ -46,13 +46,13 @@ static void read_options(struct fio_job *job, json_t *options)
         else if (!is_one_of(name, apart) && !is_default && !ends_with(name, "_log"))
             PUSH(further, textf("%s=%s", name, text));
     }
-    if (further.count)
-        qsort(further.items, further.count, sizeof(*further.items), by_text);
     job->options =
-        textf("%s%s%s",
-              fio_options(option(options, "rw", "readwrite"), option(options, "bs", "blocksize"),
-                          get_text(options, "ioengine"), get_text(options, "iodepth")),
-              further.count ? " " : "", texts_join(&further, " "));
+        fio_options(option(options, "rw", "readwrite"), option(options, "bs", "blocksize"),
+                    get_text(options, "ioengine"), get_text(options, "iodepth"));
+    if (further.count) {
+        qsort(further.items, further.count, sizeof(*further.items), by_text);
+        job->options = with_option(job->options, texts_join(&further, " "));
+    }
     job->files = textf("%s %s", or_else(job->files, ""), option(options, "filename", "directory"));
     job->limits = or_else(textf("%s", option(options, "rate", "rate_iops")), NULL);
 }
@@ -77,7 +77,7 @@ static int read_job(struct report *report, const json_t *from, const json_t *glo
                         ".%s.iops is not a number that agrees with total_ios and runtime",
                         fio_directions[i]);
     }
-    json_t *options = json_object();
+    json_auto_t *options = json_object();
     json_object_update(options, (json_t *)global);
     json_object_update(options, get_field(from, "job options"));
     read_options(&job, options);
@@ -86,7 +86,6 @@ static int read_job(struct report *report, const json_t *from, const json_t *glo
         job.stage = report->jobs.items[report->jobs.count - 1].stage;
     report->ramps |= get_field(options, "ramp_time") != NULL;
     report->elapsed_ms = fmax(report->elapsed_ms, 1000 * get_number(from, "elapsed"));
-    json_decref(options);
     PUSH(report->jobs, job);
     return STATUS_OK;
 }

@@ -43,8 +43,7 @@ static void add_run(struct import *import, const struct fio_job *job)
             continue;
         const char *name = textf("%s/%s", job->name, fio_directions[i]), *options = job->options;
         if (job->clones > 1)
-            options =
-                textf("%s%snumjobs=%.0f", or_else(options, ""), options ? " " : "", job->clones);
+            options = with_option(options, textf("numjobs=%.0f", job->clones));
         options = import_private_option(name, options, (struct property){"files", job->files});
         struct row *row = import_row(import, "fio", name, options);
         if (job->limits)

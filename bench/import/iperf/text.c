@@ -53,8 +53,7 @@ static int end_test(void *self, struct error *error)
     test.backward = received(&reader->ways[BACKWARD]);
     /* A test that is limited by bytes ends at any time, and one that is timed on a whole second. */
     if (reader->duration > 0 && fabs(reader->duration - round(reader->duration)) <= LATE_SECONDS)
-        test.options = textf("%s%sduration=%.0f", or_else(test.options, ""),
-                             test.options ? " " : "", reader->duration);
+        test.options = with_option(test.options, textf("duration=%.0f", reader->duration));
     reader->duration = 0;
     reader->test = (struct iperf_test){0};
     memset(reader->ways, 0, sizeof(reader->ways));
