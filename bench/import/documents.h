@@ -38,9 +38,9 @@ struct grammar {
 struct documents {
     const struct grammar *grammar;
     struct lines lines;
-    enum stage stage; /* ANYWHERE between documents */
-    size_t depth,
-        figure_depth; /* of the mail quoting of this document, and 1 more of all figures */
+    enum stage stage;    /* ANYWHERE between documents */
+    size_t depth;        /* of the mail quoting of this document */
+    size_t figure_depth; /* 1 more than that of the figures so far, or 0 */
     struct index sections, figures;
     size_t section, pending; /* each by the line that first opened it */
     size_t headings;

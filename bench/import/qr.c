@@ -87,7 +87,10 @@ static void write_records(const struct scan *scan, FILE *out)
     }
     for (size_t i = 0; i < codes.count; i++) {
         const uint32_t *code = codes.items + i;
-        i += code[0] == QR_BYTE ? 2 : code[0] == QR_WORD;
+        if (code[0] == QR_BYTE)
+            i += 2;
+        else if (code[0] == QR_WORD)
+            i++;
         if (i < codes.count && code[0] == QR_BYTE)
             fputc((int)(code[1] << 4 | code[2]), out);
         else if (i < codes.count)

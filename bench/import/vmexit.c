@@ -91,18 +91,15 @@ static char *take_file(char *line, struct entry *entry)
         return line;
     *colon = '\0';
     entry->file = line;
-    return skip_stamp(
-        text_trim(match_prefix(colon + 1, "#:") ? match_prefix(colon + 1, "#:") : colon + 1));
+    char *after_number = match_prefix(colon + 1, "#:");
+    return skip_stamp(text_trim(after_number ? after_number : colon + 1));
 }
 
-/*
- * The count of uniq -c, which a space follows. After a tab it is a line number; a huge one is a
- * time.
- */
+/* Takes off the count of uniq -c. A number before a tab is a line's, and a huge one is a time. */
 static char *take_count(char *line, struct entry *entry)
 {
-    char *rest = match_prefix(line, "#.# ") ? match_prefix(line, "#.# ") : match_prefix(line, "# "),
-         *end;
+    char *rest = match_prefix(line, "#.# ") ? match_prefix(line, "#.# ") : match_prefix(line, "# ");
+    char *end;
     uint64_t count = strtoull(line, &end, 10);
 
     if (!rest || isdigit((unsigned char)*rest))
@@ -143,7 +140,8 @@ static size_t split_entry(char *line, struct entry *entry)
     if (count < 2)
         return whole;
     entry->is_loose = ends_with(word[0], ":");
-    word[0][strlen(word[0]) - entry->is_loose] = '\0';
+    if (entry->is_loose)
+        word[0][strlen(word[0]) - 1] = '\0';
     entry->name = word[0];
     entry->figure = word[1];
     entry->extra_words = count - 2;

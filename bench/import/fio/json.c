@@ -31,7 +31,7 @@ static void read_options(struct fio_job *job, json_t *options)
     const char *name;
     json_t *value;
 
-    if (json_object_size(options) == (get_field(options, "stonewall") != NULL))
+    if (json_object_size(options) == (get_field(options, "stonewall") ? 1 : 0))
         return;
     json_object_foreach(options, name, value) {
         const char *text = or_else(json_string_value(value), "1");
@@ -112,7 +112,6 @@ static bool grows_into(const struct fio_job *early, const struct fio_job *late, 
     double more_ms = late->milliseconds[i] - early->milliseconds[i];
     double more =
         (late->iops[i] * late->milliseconds[i] - early->iops[i] * early->milliseconds[i]) / 1000;
-
     double most = 1 + MOST_BURST * fmax(early->iops[i], late->iops[i]) * more_ms / 1000;
 
     if (more_ms == 0)
@@ -130,7 +129,8 @@ static bool continues(const struct report *early, const struct report *late)
         return false;
     EACH_AT(job_at, job, early->jobs) {
         const struct fio_job *next = &late->jobs.items[job_at];
-        if (job.name != next->name || job.options != next->options || job.files != next->files)
+        if (!same_text(job.name, next->name) || !same_text(job.options, next->options) ||
+            !same_text(job.files, next->files))
             return false;
         for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
             grown &= grows_into(&job, next, i, gap_ms);

@@ -69,10 +69,12 @@ int fio_add_report(struct import *import, struct fio_report *report, struct erro
             if (*total)
                 (*total)->iops[i] += job->iops[i];
         }
-        if (*total)
+        if (*total) {
             (*total)->clones += job->clones;
-        else
-            PUSH(totals, *total = job);
+        } else {
+            *total = job;
+            PUSH(totals, job);
+        }
         if (job->error > 0)
             (*total)->error = job->error;
     }

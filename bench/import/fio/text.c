@@ -4,6 +4,11 @@
 #define JOB_MARK ": (groupid="
 #define PRINTED_PRECISION 0.02
 
+/* A report counts its bytes by direction, or with --unified_rw_reporting as mixed, or both ways. */
+struct byte_counts {
+    double of_jobs, by_status;
+};
+
 /* What a line before the start says of the jobs of one name and group. */
 struct stated {
     const char *name, *line, *options;
@@ -16,7 +21,7 @@ struct reader {
     LIST(struct stated) stated;
     struct fio_report report, earlier; /* the present report may continue the earlier one */
     double pid, earlier_pid;           /* of their first jobs */
-    double bytes[2], total_bytes[2];   /* of its jobs, and by its status; the second are mixed */
+    struct byte_counts plain, mixed;
     bool has_head, has_totals;
 };
 
@@ -129,13 +134,14 @@ static int read_job(void *self, char *line, struct error *error)
         jobs_left += stated.jobs;
     }
     EACH(other, reader->report) {
-        jobs_left -= same_text(other.name, job.name) && other.stage == job.stage;
+        if (same_text(other.name, job.name) && other.stage == job.stage)
+            jobs_left--;
     }
     if (job.options && (is_ambiguous || jobs_left < 1))
         return FAIL(error, STATUS_USAGE,
                     "jobs of one name ran together with different options or unstated ones, and "
-                    "the text does "
-                    "not say which is which; name them apart, or use: fio --output-format=json");
+                    "the text does not say which is which; name them apart, or use: fio "
+                    "--output-format=json");
     PUSH(reader->report, job);
     TRY(check_row_limit(reader->report.count, error));
     return documents_add_figure(self, textf("%s %s", job.name, or_else(job.options, "")), error);
@@ -184,19 +190,19 @@ static int read_figures(void *self, char *line, struct error *error)
                     "it is cut, wrapped or edited; give fio's output as it was written");
     job->iops[direction] = iops;
     job->milliseconds[direction] = strtod(time + 1, NULL);
-    reader->bytes[direction == FIO_MIXED] += bytes_in(size + 1);
+    struct byte_counts *bytes = direction == FIO_MIXED ? &reader->mixed : &reader->plain;
+    bytes->of_jobs += bytes_in(size + 1);
     return STATUS_OK;
 }
 
 static int read_totals(void *self, char *line, struct error *error)
 {
     struct reader *reader = self;
-    const char *size = value_of(line, "io=", " ,");
+    struct byte_counts *bytes = starts_with(line, "MIXED") ? &reader->mixed : &reader->plain;
 
     (void)error;
     reader->has_totals = true;
-    if (size[0])
-        reader->total_bytes[starts_with(line, "MIXED")] += bytes_in(size);
+    bytes->by_status += bytes_in(value_of(line, "io=", " ,"));
     return STATUS_OK;
 }
 
@@ -205,11 +211,11 @@ static int end_report(void *self, struct error *error)
     struct reader *reader = self;
     bool continues =
         !reader->has_head && reader->earlier.count && reader->pid == reader->earlier_pid;
+    struct byte_counts bytes = reader->plain.by_status > 0 ? reader->plain : reader->mixed;
+    bool adds_up = fabs(bytes.of_jobs / bytes.by_status - 1) <= PRINTED_PRECISION;
 
-    size_t kind = !(reader->total_bytes[0] > 0);
     if (!reader->report.count || (!reader->has_head && !reader->has_totals) ||
-        (reader->total_bytes[kind] > 0 &&
-         !(fabs(reader->bytes[kind] / reader->total_bytes[kind] - 1) <= PRINTED_PRECISION)))
+        (bytes.by_status > 0 && !adds_up))
         return FAIL(error, STATUS_USAGE,
                     "the jobs of this report do not add up to its 'Run status', so lines are cut "
                     "or repeated; copy it again");
@@ -223,7 +229,7 @@ static int end_report(void *self, struct error *error)
     reader->earlier = reader->report;
     reader->earlier_pid = reader->pid;
     reader->report = (struct fio_report){0};
-    reader->bytes[0] = reader->bytes[1] = reader->total_bytes[0] = reader->total_bytes[1] = 0;
+    reader->plain = reader->mixed = (struct byte_counts){0};
     reader->has_head = reader->has_totals = false;
     return STATUS_OK;
 }

@@ -70,10 +70,8 @@ static int end_test(void *self, struct error *error)
             error, STATUS_USAGE,
             "its UDP tests have different datagram sizes; put each in a file of its own, or "
             "use: iperf3 --json");
-    TRY(documents_add_figure(self,
-                             iperf_name(&test, test.is_reverse     ? "reverse"
-                                               : test.is_both_ways ? "bidir"
-                                                                   : NULL),
+    const char *direction = test.is_both_ways ? "bidir" : NULL;
+    TRY(documents_add_figure(self, iperf_name(&test, test.is_reverse ? "reverse" : direction),
                              error));
     return iperf_add_test(reader->import, &test, error);
 }
@@ -152,7 +150,8 @@ static int read_rate(void *self, char *line, struct error *error)
         return FAIL(error, STATUS_USAGE, "the test has this line twice; remove the repeat");
     if (is_repeat)
         TRY(documents_restart(self, error));
-    way->streams += !is_sum && !index_repeats(&reader->seen, stream);
+    if (!is_sum && !index_repeats(&reader->seen, stream))
+        way->streams++;
     if (reader->documents.stage != SUMMARY)
         return STATUS_OK;
     index_repeats(&reader->seen, end);
@@ -177,8 +176,12 @@ static int read_rate(void *self, char *line, struct error *error)
         return FAIL(
             error, STATUS_USAGE,
             "it has no rate such as 9.41 Gbits/sec; give iperf3's output as it was written");
-    way->receivers += is_received && !is_sum;
-    *(is_sum ? &way->printed_sum : &way->sum_of_streams) += is_received ? rate : 0;
+    if (is_received && is_sum) {
+        way->printed_sum += rate;
+    } else if (is_received) {
+        way->receivers++;
+        way->sum_of_streams += rate;
+    }
     return STATUS_OK;
 }
 
@@ -209,9 +212,8 @@ static const struct line_rule rules[] = {
     {ANYWHERE, "\\[ ID\\]", read_header},
     {ANYWHERE, "iperf Done|Server output", read_setting},
     {ANYWHERE,
-     "\\[( *[0-9]+|SUM)\\]|- - -|---|Server listening|iperf |Linux |Time: |Control "
-     "connection|Setting UDP|"
-     "warning: |CPU Util|(snd|rcv)_tcp_congestion|iperf3: interrupt - the server",
+     "\\[( *[0-9]+|SUM)\\]|- - -|---|Server listening|iperf |Linux |Time: |Control connection|"
+     "Setting UDP|warning: |CPU Util|(snd|rcv)_tcp_congestion|iperf3: interrupt - the server",
      NULL},
     {SUMMARY, "iperf3: ", read_failure},
     {INSIDE, "Cookie: |TCP MSS: |Test Complete|(SND|RCV)BUF|Congestion|\\.\\.\\.|\\[\\.\\.\\.\\]",
