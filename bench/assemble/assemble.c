@@ -6,12 +6,12 @@
 enum { MOST_TESTED = 64 };
 
 /* The symbols of as can only be numbers. */
-static bool takes(const struct recipe *recipe, const struct property *define)
+static bool takes(const struct recipe *recipe, struct property define)
 {
     uint64_t number;
 
-    return define && !texts_have(&recipe->variables, define->name) &&
-           (recipe->syntax == NASM || parse_unsigned(define->value, &number));
+    return define.value && !texts_have(&recipe->variables, define.name) &&
+           (recipe->syntax == NASM || parse_unsigned(define.value, &number));
 }
 
 static void add_define(const struct recipe *recipe, struct tool_run *run, struct property define)
@@ -39,7 +39,7 @@ struct tool_run assembler_begin(const struct recipe *recipe, const struct texts 
         PUSH(run.words, "-mnaked-reg");
     }
     EACH(define, recipe->file->defines) {
-        if (takes(recipe, &define) && !texts_have(undefined, define.name))
+        if (takes(recipe, define) && !texts_have(undefined, define.name))
             add_define(recipe, &run, define);
     }
     return run;
@@ -110,18 +110,18 @@ int assemble_checked(const struct recipe *recipe, const char *text, struct tool_
                         "its conditionals test more than the limit of %d names; paste only the "
                         "function and the macros that it uses",
                         MOST_TESTED);
-        const struct property *define = define_of(recipe->file, tested.items[i]);
-        bool is_set = takes(recipe, define), open = false;
-        if (is_set && !is_off(define))
+        const char *name = tested.items[i], *value = property_find(&recipe->file->defines, name);
+        bool is_set = takes(recipe, (struct property){name, value}), open = false;
+        if (is_set && !same_text(value, OFF))
             continue;
-        PUSH(undefined, tested.items[i]);
-        TRY(is_open(recipe, &undefined, tested.items[i], text, &open, error));
+        PUSH(undefined, name);
+        TRY(is_open(recipe, &undefined, name, text, &open, error));
         undefined.count -= !open;
         if (open && is_set) {
             status = assemble(recipe, &undefined, NULL, text, run, error);
             find_tested(&run->listing, &tested);
         } else if (open) {
-            PUSH(undecided, tested.items[i]);
+            PUSH(undecided, name);
         }
     }
     TRY(refuse_undecided(recipe->file, &undecided, error));

@@ -25,7 +25,7 @@ static int explain_refusal(const struct sequence_file *file, const char *said, s
         for (const char *at = line + strlen(FEATURES_MARK); at < line + length;
              at += MOST(name_length(at), 1)) {
             const char *name = textf("%.*s", (int)name_length(at), at);
-            if (!strchr("0123456789", *name) && !define_of(file, name))
+            if (!strchr("0123456789", *name) && !property_find(&file->defines, name))
                 texts_add_once(&features, name);
         }
     }
@@ -48,7 +48,7 @@ static const char *final_text(const struct recipe *recipe, const struct bytes *m
     EACH(name, recipe->variables) {
         data = textf(recipe->syntax == NASM ? "%ssection .rodata\n%s: dq %s\n"
                                             : "%s.section .rodata\n%s: .quad %s\n",
-                     data, name, define_of(recipe->file, name)->value);
+                     data, name, property_find(&recipe->file->defines, name));
     }
     return textf("%s\n%s%s", text, data,
                  strstr(text, "exitbench_per_cpu") ? ".lcomm exitbench_per_cpu, 8\n" : "");
@@ -86,17 +86,6 @@ static bool can_be_symbol(struct recipe recipe, const struct property *define)
             !preprocess(&recipe, &(struct texts){0}, "-Werror=undef", &run, &(struct error){0}));
 }
 
-/* as takes a name that nothing defines to differ from every number, and says nothing. */
-static int refuse_compared(const struct recipe *recipe, const struct bytes *object,
-                           struct error *error)
-{
-    SCOPED(texts) names = {0};
-
-    object_find_unused_names(object, &names);
-    find_constant_comparisons(recipe, &names);
-    return refuse_undecided(recipe->file, &names, error);
-}
-
 static int follow(const struct recipe *recipe, struct linked *linked, size_t *complaints,
                   struct error *error)
 {
@@ -111,11 +100,16 @@ static int follow(const struct recipe *recipe, struct linked *linked, size_t *co
         return explain_refusal(recipe->file, or_else(object.said, or_else(source.said, "")),
                                complaints, error);
     TRY(status);
-    const char *cut = strstr(object.said, "shortened") ?: strstr(object.said, "truncated") ?: strstr(object.said, "exceeds bounds");
-    if (cut && recipe->file->defines.count)
+    bool is_cut = strstr(object.said, "shortened") || strstr(object.said, "truncated") ||
+                  strstr(object.said, "exceeds bounds");
+    if (is_cut && recipe->file->defines.count)
         return FAIL(error, STATUS_USAGE,
                     "a setting is too wide for its operand; give a smaller one:\n%s", object.said);
-    TRY(refuse_compared(recipe, &object.made, error));
+    /* as takes a name that nothing defines to differ from every number, and says nothing. */
+    SCOPED(texts) compared = {0};
+    object_find_unused_names(&object.made, &compared);
+    find_constant_comparisons(recipe, &compared);
+    TRY(refuse_undecided(recipe->file, &compared, error));
     TRY(object_link(&object.made, recipe->file->symbol, linked, error));
     linked->syntax = strcasestr(text, ".intel_syntax") ? "intel" : syntax_names[recipe->syntax];
     return STATUS_OK;
@@ -199,29 +193,6 @@ static bool is_unused(struct recipe recipe, size_t index, const struct code *cod
     return is_same;
 }
 
-static int build_source(const struct sequence_file *file, struct bytes *source,
-                        struct linked *linked, struct error *error)
-{
-    text_decode(source);
-    text_tidy(source);
-    TRY(refuse_patch((char *)source->data, error));
-    drop_includes((char *)source->data);
-    struct recipe recipe = {.file = file, .text = (char *)source->data};
-    int status = find_recipe(&recipe, linked, error);
-    EACH_AT(define_at, define, file->defines) {
-        if (status || !is_unused(recipe, define_at, &linked->code))
-            continue;
-        free((void *)linked->code.bytes);
-        status = FAIL(
-            error, STATUS_USAGE,
-            "its code never mentions %s in a way that changes a byte; check the spelling of @%s=%s",
-            define.name, define.name, define.value);
-    }
-    list_free(&recipe.variables);
-    list_free(&recipe.symbols);
-    return status;
-}
-
 int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error)
 {
     bool is_object = ends_with(file->path, ".o");
@@ -234,6 +205,20 @@ int sequence_build(const struct sequence_file *file, struct linked *linked, stru
         bytes = (struct bytes){duplicate(file->text, strlen(file->text)), strlen(file->text)};
     else
         TRY(regular_file_read(file->path, SEQUENCE_FILE_LIMIT_MIB, &bytes, error));
-    return is_object ? object_link(&bytes, file->symbol, linked, error)
-                     : build_source(file, &bytes, linked, error);
+    if (is_object)
+        return object_link(&bytes, file->symbol, linked, error);
+    text_decode(&bytes);
+    text_tidy(&bytes);
+    TRY(refuse_patch((char *)bytes.data, error));
+    drop_includes((char *)bytes.data);
+    struct recipe recipe = {.file = file, .text = (char *)bytes.data};
+    TRY(find_recipe(&recipe, linked, error));
+    EACH_AT(define_at, define, file->defines) {
+        if (is_unused(recipe, define_at, &linked->code))
+            return FAIL(error, STATUS_USAGE,
+                        "its code never mentions %s in a way that changes a byte; check the "
+                        "spelling of @%s=%s",
+                        define.name, define.name, define.value);
+    }
+    return STATUS_OK;
 }

@@ -103,7 +103,5 @@ const char *code_listing(const struct code *code, size_t text_size)
         fputs("data:\n", out);
     write_hex(out, code->bytes, text_size, code->size);
     fclose(out);
-    const char *kept = textf("%s", (char *)allocated(listing));
-    free(listing);
-    return kept;
+    return allocated(listing);
 }

@@ -4,7 +4,7 @@
 #include "lib/base/base.h"
 #include "lib/method/sequence.h"
 
-/* An interned text. What follows the first text_size bytes is data. */
+/* What follows the first text_size bytes is data. */
 const char *code_listing(const struct code *code, size_t text_size);
 /* How many there are in those bytes, without INT3. 0 if objdump is not installed. */
 size_t code_instructions(const struct code *code, size_t text_size);

@@ -11,7 +11,7 @@ static const char *in_one_spelling(const char *value)
     if (strcasestr(" y yes on true ", word))
         return "1";
     bool is_zero = parse_unsigned(value, &number) && !number;
-    return is_zero || strcasestr(" n no off false ", word) ? "0" : value;
+    return is_zero || strcasestr(" n no off false ", word) ? OFF : value;
 }
 
 /* An @ or a colon in the file's own name is no separator. The caller frees the defines. */
@@ -60,9 +60,11 @@ static bool matches(const char *name)
 
 static int check_name(const struct sequence_file *file, struct error *error)
 {
+    SCOPED(index) seen = {0};
+
     if (!is_sequence_path(file->path))
         return FAIL(error, STATUS_USAGE, "a sequence's file must end in .S, .s, .asm or .o");
-    EACH_AT(define_at, define, file->defines) {
+    EACH(define, file->defines) {
         if (!define.name[0] || define.name[name_length(define.name)] || !define.value[0] ||
             strchr(define.value, '\n'))
             return FAIL(error, STATUS_USAGE,
@@ -72,11 +74,10 @@ static int check_name(const struct sequence_file *file, struct error *error)
             return FAIL(error, STATUS_USAGE,
                         "write a range as FIRST..LAST or FIRST..LAST..STEP in whole numbers, with "
                         "the lower one first");
-        for (size_t i = 0; i < define_at; i++)
-            if (file->defines.items[i].name == define.name)
-                return FAIL(error, STATUS_USAGE,
-                            "%s is set twice; give each variant as a mitigation of its own",
-                            define.name);
+        if (index_repeats(&seen, define.name))
+            return FAIL(error, STATUS_USAGE,
+                        "%s is set twice; give each variant as a mitigation of its own",
+                        define.name);
     }
     return STATUS_OK;
 }

@@ -153,6 +153,8 @@ static int fill(const struct object *object, uint8_t *bytes, struct error *error
         if (is_placed(object, i) && object->sections[i].sh_type == SHT_PROGBITS)
             memcpy(bytes + object->placed[i], object->file->data + object->sections[i].sh_offset,
                    object->sections[i].sh_size);
+        else if (is_placed(object, i))
+            memset(bytes + object->placed[i], 0, object->sections[i].sh_size);
     for (const Elf64_Shdr *table = object->sections; table < object->sections + object->count;
          table++) {
         Elf64_Rela entry;
@@ -315,9 +317,6 @@ int object_link(const struct bytes *file, const char *symbol, struct linked *lin
 
     /* Zeros would run on as instructions where INT3 stops code that lacks its RET. */
     uint8_t *bytes = memset(allocate(linked->code.size, 1), INT3, linked->code.size);
-    for (size_t i = 0; i < object.count; i++)
-        if (is_placed(&object, i))
-            memset(bytes + object.placed[i], 0, object.sections[i].sh_size);
     linked->code.bytes = bytes;
     int status = fill(&object, bytes, error);
     pad_alternatives(&object, bytes);

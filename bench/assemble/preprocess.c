@@ -36,7 +36,8 @@ int preprocess(const struct recipe *recipe, const struct texts *undefined, const
     EACH(define, recipe->file->defines) {
         bool keeps_name = texts_have(&recipe->variables, define.name) ||
                           texts_have(&recipe->symbols, define.name);
-        PUSH(run->words, textf("-D" ENABLED_PREFIX "%s=%d", define.name, !is_off(&define)));
+        PUSH(run->words,
+             textf("-D" ENABLED_PREFIX "%s=%d", define.name, !same_text(define.value, OFF)));
         if (!texts_have(undefined, define.name))
             PUSH(run->words,
                  textf("-D%s=%s", define.name, keeps_name ? define.name : define.value));
@@ -62,15 +63,14 @@ static int find_open_names(const struct recipe *recipe, const struct texts *unde
                     "PATH, or give a .o file");
     TRY(preprocess(recipe, undefined, "-dD", run, error));
     find_names(run->made.data, "\n#define ", &set);
-    EACH(name, set) {
-        const struct property *define = define_of(recipe->file, name->name);
-        if (define && name->count > 1 &&
-            !starts_with(name->items[name->count - 1],
-                         textf("%s %s\n", define->name, define->value)))
+    EACH(macro, set) {
+        const char *name = macro->name, *value = property_find(&recipe->file->defines, name);
+        if (value && macro->count > 1 &&
+            !starts_with(macro->items[macro->count - 1], textf("%s %s\n", name, value)))
             return FAIL(
                 error, STATUS_USAGE,
                 "it defines %s itself, which overrides @%s=%s; put #ifndef %s around that line",
-                define->name, define->name, define->value, define->name);
+                name, name, value, name);
     }
     find_names(run->made.data, "\n#undef ", &set);
     open->count = 0;
@@ -86,7 +86,7 @@ static int choose_undefined(const struct recipe *recipe, struct texts *undefined
                             struct texts *open, struct tool_run *run, struct error *error)
 {
     EACH(define, recipe->file->defines) {
-        if (is_off(&define))
+        if (same_text(define.value, OFF))
             PUSH(*undefined, define.name);
     }
     for (size_t before = SIZE_MAX; before != undefined->count;) {
@@ -113,7 +113,7 @@ int preprocess_checked(const struct recipe *recipe, struct tool_run *run, struct
     }
     /* The system's headers test many names of the compiler's, which start with two underscores. */
     EACH(name, open) {
-        if (undecided.count < MOST_NAMED && !define_of(recipe->file, name) &&
+        if (undecided.count < MOST_NAMED && !property_find(&recipe->file->defines, name) &&
             (!starts_with(name, "__") || strstr(recipe->text, name)))
             texts_add_once(&undecided, name);
     }

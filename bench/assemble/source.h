@@ -3,6 +3,8 @@
 
 #include "bench/assemble/object.h"
 
+#define OFF "0" /* the value of a setting that is off, however it was spelt */
+
 enum syntax { ATT, INTEL, NASM };
 
 /* One way in which a file may be meant. */
@@ -27,8 +29,6 @@ void drop_includes(char *text);
 void drop_annotations(char *text);
 bool has_directives(const char *text);
 bool is_nasm_path(const char *path);
-const struct property *define_of(const struct sequence_file *file, const char *name);
-bool is_off(const struct property *define);
 /* Fails if any of these names is left for the user to decide. */
 int refuse_undecided(const struct sequence_file *file, const struct texts *names,
                      struct error *error);

@@ -26,12 +26,7 @@ static bool matches(const char *name)
     return sum_plus(name) != NULL;
 }
 
-static uint32_t joined_size(struct code first, struct code second)
-{
-    return 2 * CODE_ALIGNMENT_LIMIT + first.size + second.size + 1;
-}
-
-static struct code join(struct code first, struct code second, uint8_t *room)
+static struct code join(struct code first, struct code second)
 {
     /* push rdi; push rsi; push rax; call first; pop rax; pop rsi; pop rdi; jmp second */
     static const uint8_t head[] = {0x57, 0x56, 0x50, 0xe8, 0, 0, 0, 0,
@@ -39,15 +34,17 @@ static struct code join(struct code first, struct code second, uint8_t *room)
     enum { CALL_END = 8, LINE = 64 };
     uint32_t alignment = MOST(MOST(first.alignment, second.alignment), LINE);
     uint32_t second_at = (uint32_t)align_up(alignment + first.size, alignment);
+    /* One more byte, so that an inline second part does not make the whole look inline. */
+    uint32_t size = second_at + second.size + 1;
+    uint8_t *room = allocate(size, 1);
 
-    memset(room, 0xcc, second_at + second.size + 1);
+    memset(room, 0xcc, size);
     memcpy(room, head, sizeof(head));
     memcpy(room + alignment, first.bytes, first.size);
     memcpy(room + second_at, second.bytes, second.size);
     branch_patch(room + CALL_END, room + alignment + first.entry);
     branch_patch(room + sizeof(head), room + second_at + second.entry);
-    /* One more byte, so that an inline second part does not make the whole look inline. */
-    return (struct code){room, second_at + second.size + 1, 0, alignment};
+    return (struct code){room, size, 0, alignment};
 }
 
 static int add_up(struct mitigation *sum, const struct mitigation *first,
@@ -61,11 +58,8 @@ static int add_up(struct mitigation *sum, const struct mitigation *first,
                     "%s: only sequences of instructions can be joined by +, and no barrier or "
                     "guest configuration; give that a row of its own",
                     sum->name);
-    uint32_t size = joined_size(first->action.code, second->action.code);
-    uint8_t *room = allocate(size + joined_size(first->control.code, second->control.code), 1);
-    sum->owned = room;
-    sum->action.code = join(first->action.code, second->action.code, room);
-    sum->control.code = join(first->control.code, second->control.code, room + size);
+    sum->action.code = join(first->action.code, second->action.code);
+    sum->control.code = join(first->control.code, second->control.code);
     sum->control_name = textf("%s+%s", first->control_name, second->control_name);
     sum->action.config.writes_spec_ctrl |=
         first->action.config.writes_spec_ctrl | second->action.config.writes_spec_ctrl;
@@ -86,15 +80,10 @@ static int resolve(struct mitigation *mitigation, const struct environment *env,
 {
     const char *name = mitigation->name, *plus = sum_plus(name);
     struct mitigation first = {0}, second = {0};
-    int status = mitigation_resolve(&first, textf("%.*s", (int)(plus - name), name), env, error);
 
-    if (!status)
-        status = mitigation_resolve(&second, plus + 1, env, error);
-    if (!status)
-        status = add_up(mitigation, &first, &second, error);
-    mitigation_release(&first);
-    mitigation_release(&second);
-    return status;
+    TRY(mitigation_resolve(&first, textf("%.*s", (int)(plus - name), name), env, error));
+    TRY(mitigation_resolve(&second, plus + 1, env, error));
+    return add_up(mitigation, &first, &second, error);
 }
 
 MITIGATION_TYPE(.name = "A+B", .summary = "two sequences in a row", .joins_names = true,

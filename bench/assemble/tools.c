@@ -57,8 +57,7 @@ static int run_on(struct tool_run *run, const int *fds, struct error *error)
     if (status == STATUS_FAILED || (status && strstr(output, "out of memory")))
         return FAIL(error, STATUS_FAILED,
                     "%s was stopped, having passed the limit of %d s, of %d MiB of memory or of %d "
-                    "MiB of output; look "
-                    "for a huge count of repeats or of bytes",
+                    "MiB of output; look for a huge count of repeats or of bytes",
                     run->words.items[0], PROGRAM_SECONDS, PROGRAM_MEMORY_MIB, PROGRAM_OUTPUT_MIB);
     if (file_read(path_of(fds[LISTING]), PROGRAM_OUTPUT_MIB, &run->listing, &(struct error){0}))
         run->listing = (struct bytes){0};

@@ -81,7 +81,7 @@ void find_constant_comparisons(const struct recipe *recipe, struct texts *names)
 
             first = or_else(first, or_else(name, NULL));
             is_set |=
-                name[0] && (define_of(recipe->file, name) ||
+                name[0] && (property_find(&recipe->file->defines, name) ||
                             find_line(recipe->text, textf("(define|assign)[ \t]+%s\\b", name)));
         }
         if (first && !is_set)
@@ -152,19 +152,6 @@ bool is_sequence_path(const char *path)
 {
     return ends_with(path, ".S") || ends_with(path, ".s") || is_nasm_path(path) ||
            ends_with(path, ".o");
-}
-
-const struct property *define_of(const struct sequence_file *file, const char *name)
-{
-    for (size_t i = 0; i < file->defines.count; i++)
-        if (same_text(file->defines.items[i].name, name))
-            return &file->defines.items[i];
-    return NULL;
-}
-
-bool is_off(const struct property *define)
-{
-    return same_text(define->value, "0");
 }
 
 int refuse_undecided(const struct sequence_file *file, const struct texts *names,
