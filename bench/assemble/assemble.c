@@ -116,11 +116,12 @@ int assemble_checked(const struct recipe *recipe, const char *text, struct tool_
             continue;
         PUSH(undefined, name);
         TRY(is_open(recipe, &undefined, name, text, &open, error));
-        undefined.count -= !open;
-        if (open && is_set) {
+        if (!open) {
+            undefined.count--;
+        } else if (is_set) {
             status = assemble(recipe, &undefined, NULL, text, run, error);
             find_tested(&run->listing, &tested);
-        } else if (open) {
+        } else {
             PUSH(undecided, name);
         }
     }

@@ -73,8 +73,8 @@ static int read_sections(struct object *object, struct error *error)
 static int place(struct object *object, uint64_t flags, struct code *code, struct error *error)
 {
     /* A write to a page that holds code would be taken for self-modifying code, and be timed. */
-    uint64_t gap = flags == SHF_WRITE ? PAGE : 0,
-             mask = flags == SHF_EXECINSTR ? SHF_EXECINSTR : SHF_EXECINSTR | SHF_WRITE;
+    uint64_t gap = flags == SHF_WRITE ? PAGE : 0;
+    uint64_t mask = flags == SHF_EXECINSTR ? SHF_EXECINSTR : SHF_EXECINSTR | SHF_WRITE;
     for (size_t i = 0; i < object->count; i++) {
         const Elf64_Shdr *section = &object->sections[i];
         uint64_t alignment = MOST(section->sh_addralign, 1);
@@ -111,9 +111,9 @@ static int relocate(const struct object *object, size_t target, const Elf64_Rela
     Elf64_Sym symbol;
     const char *name;
     uint64_t type = ELF64_R_TYPE(entry->r_info);
-    size_t width = type == R_X86_64_PC32 || type == R_X86_64_PLT32 ? 4
-                   : type == R_X86_64_PC64                         ? 8
-                                                                   : 0;
+    size_t width = type == R_X86_64_PC64 ? 8 : 0;
+    if (type == R_X86_64_PC32 || type == R_X86_64_PLT32)
+        width = 4;
     if (!symbol_at(object, ELF64_R_SYM(entry->r_info), &symbol, &name) ||
         !span_fits(entry->r_offset, width, object->sections[target].sh_size))
         return DAMAGED(error, "a relocation");
@@ -286,7 +286,8 @@ static int find_entry(const struct object *object, const char *wanted, struct li
             rivals = 0;
             *entry = offset;
         }
-        rivals += rank && rank == best && offset != *entry;
+        if (rank && rank == best && offset != *entry)
+            rivals++;
     }
     if (wanted && !best)
         return FAIL(error, STATUS_USAGE, "it has no function '%s'; it has: %s", wanted,

@@ -96,11 +96,11 @@ void drop_includes(char *text)
 
     for (char *line = text; *(line += strspn(line, "\n")); line += strcspn(line, "\n")) {
         const char *header = after_directive(line, "include");
-        for (size_t i = 0; header && i < COUNT(folders); i++)
+        for (size_t i = 0; header && i < COUNT(folders); i++) {
+            const char *end = header + strcspn(header, ">\n");
             if (starts_with(header, folders[i]))
-                memset(line, ' ',
-                       (size_t)(header - line) + strcspn(header, ">\n") +
-                           (header[strcspn(header, ">\n")] == '>'));
+                memset(line, ' ', (size_t)((*end == '>' ? end + 1 : end) - line));
+        }
     }
 }
 
