@@ -16,12 +16,12 @@ static int check_row(const json_t *row, size_t index, bool measured, struct erro
     if (get_field(row, "status") && !choice_named(row_status_names, get_text(row, "status")))
         return BAD(error, "results[%zu].status is '%.40s', which is no status", index,
                    get_text(row, "status"));
-    if (measured && row_is_ok(row) && !get_field(row, "cycles") && !get_field(row, "cost") &&
-        !get_field(row, "rate"))
+    if (measured && text_is(row, "status", "ok") && !get_field(row, "cycles") &&
+        !get_field(row, "cost") && !get_field(row, "rate"))
         return BAD(error, "results[%zu] is ok and has no figure", index);
     for (size_t i = 0; i < COUNT(figures); i++) {
         const json_t *figure = get_field(row, figures[i]);
-        struct interval parts = get_interval(row, figures[i]);
+        struct interval parts = as_interval(figure);
         if (figure && (!(parts.value > -1e18 && parts.value < 1e18) ||
                        (get_field(figure, "low") && !(parts.low <= parts.value)) ||
                        (get_field(figure, "high") && !(parts.high >= parts.value))))

@@ -46,7 +46,7 @@ static json_t *new_collection(const struct field *field, const void *member)
     switch (field->type) {
     case FIELD_TEXTS:
         EACH(text, *(const struct texts *)member) {
-            ADD_TEXT(made, "%s", text);
+            json_array_append_new(made, new_text("%s", text));
         }
         break;
     case FIELD_PROPERTIES:
@@ -153,13 +153,16 @@ static void write_fields(schema_fn *schema, const void *object, json_t *into)
 static json_t *amended(json_t *document, const json_t *fresh)
 {
     json_t *copy = json_deep_copy(document);
-    if (get_flag(fresh, "functional_only") && !get_field(copy, "functional_only"))
-        copy_fields(copy, fresh, (const char *[]){"functional_only", "warnings", NULL});
-    copy_fields(copy, fresh, (const char *[]){"baseline", NULL});
+    if (get_flag(fresh, "functional_only") && !get_field(copy, "functional_only")) {
+        json_object_set(copy, "functional_only", json_true());
+        json_object_set(copy, "warnings", get_field(fresh, "warnings"));
+    }
+    json_object_set(copy, "baseline", get_field(fresh, "baseline"));
     FOR_EACH_AT(row_index, row, record_rows(copy)) {
         const json_t *read = json_array_get(record_rows(fresh), row_index);
         json_t *versus = get_field(read, "versus");
-        copy_fields(row, read, (const char *[]){"on_top_of", "quoted", NULL});
+        json_object_set(row, "on_top_of", get_field(read, "on_top_of"));
+        json_object_set(row, "quoted", get_field(read, "quoted"));
         if (versus)
             json_object_set(row, "versus", versus);
         else if (!json_equal(get_field(document, "baseline"), get_field(fresh, "baseline")))
@@ -200,50 +203,19 @@ static void read_series(struct series *series, const json_t *array)
     }
 }
 
-static void *read_item(const struct field *field, struct pointers *list, const json_t *from)
+static void *schema_from_json(schema_fn *schema, const json_t *from)
 {
-    void *item = schema_new(field->detail);
-    read_fields(field->detail, item, from);
-    PUSH(*list, item);
-    return item;
-}
-
-static void read_collection(const struct field *field, void *member, json_t *value)
-{
-    struct series *set = member;
-    const char *name;
-    json_t *inner;
-    switch (field->type) {
-    case FIELD_TEXTS:
-        FOR_EACH(item, value) {
-            PUSH(*(struct texts *)member, textf("%s", as_text(item)));
-        }
-        break;
-    case FIELD_PROPERTIES:
-        json_object_foreach(value, name, inner) {
-            struct property property = {textf("%s", name), textf("%s", as_text(inner))};
-            PUSH(*(struct properties *)member, property);
-        }
-        break;
-    case FIELD_SERIES_SET:
-        for (size_t i = 0; i < METRICS; i++)
-            read_series(&set[i], json_object_get(value, metrics[i].name));
-        break;
-    case FIELD_LIST:
-        FOR_EACH(item, value) {
-            read_item(field, member, item);
-        }
-        break;
-    default:
-        json_object_foreach(value, name, inner) {
-            *(const char **)read_item(field, member, inner) = textf("%s", name);
-        }
-    }
+    void *object = schema_new(schema);
+    read_fields(schema, object, from);
+    return object;
 }
 
 static void read_value(const struct field *field, void *member, json_t *value)
 {
     unsigned *choice = member;
+    struct series *set = member;
+    const char *name;
+    json_t *inner;
     switch (field->type) {
     case FIELD_TEXT:
         *(const char **)member = json_is_string(value) ? textf("%s", as_text(value)) : NULL;
@@ -277,8 +249,32 @@ static void read_value(const struct field *field, void *member, json_t *value)
     case FIELD_GROUP:
         read_fields(field->detail, member, value);
         break;
+    case FIELD_TEXTS:
+        FOR_EACH(item, value) {
+            PUSH(*(struct texts *)member, textf("%s", as_text(item)));
+        }
+        break;
+    case FIELD_PROPERTIES:
+        json_object_foreach(value, name, inner) {
+            struct property property = {textf("%s", name), textf("%s", as_text(inner))};
+            PUSH(*(struct properties *)member, property);
+        }
+        break;
+    case FIELD_SERIES_SET:
+        for (size_t i = 0; i < METRICS; i++)
+            read_series(&set[i], json_object_get(value, metrics[i].name));
+        break;
+    case FIELD_LIST:
+        FOR_EACH(item, value) {
+            PUSH(*(struct pointers *)member, schema_from_json(field->detail, item));
+        }
+        break;
     default:
-        read_collection(field, member, value);
+        json_object_foreach(value, name, inner) {
+            const char **item = schema_from_json(field->detail, inner);
+            *item = textf("%s", name);
+            PUSH(*(struct pointers *)member, item);
+        }
     }
 }
 
@@ -291,7 +287,7 @@ static void read_fields(schema_fn *schema, void *object, const json_t *from)
             read_fields(field->detail, member, from);
         } else if (field->type == FIELD_FIGURES) {
             for (size_t i = 0; i < METRICS; i++)
-                figures[i] = get_interval(from, metrics[i].name);
+                figures[i] = as_interval(get_field(from, metrics[i].name));
         } else if (field->written != WRITTEN_NEVER && get_field(from, field->name)) {
             read_value(field, member, get_field(from, field->name));
         }
@@ -300,20 +296,16 @@ static void read_fields(schema_fn *schema, void *object, const json_t *from)
 
 struct result *result_from_json(json_t *document)
 {
-    struct result *result = schema_new(&result_schema);
+    struct result *result = schema_from_json(&result_schema, document);
+    const json_t *rows = record_rows(document);
 
-    read_fields(&result_schema, result, document);
     while (result_is(result, KIND_HAS_OWN_ROWS) && result->rows.count)
         schema_free(&row_schema, result->rows.items[--result->rows.count]);
-    for (size_t i = 0; result->kind->own_row && i < result->rows.count; i++) {
-        result->rows.items[i]->own = schema_new(result->kind->own_row);
-        read_fields(result->kind->own_row, result->rows.items[i]->own,
-                    json_array_get(record_rows(document), i));
-    }
-    if (result->kind->body) {
-        result->body = schema_new(result->kind->body);
-        read_fields(result->kind->body, result->body, document);
-    }
+    for (size_t i = 0; result->kind->own_row && i < result->rows.count; i++)
+        result->rows.items[i]->own =
+            schema_from_json(result->kind->own_row, json_array_get(rows, i));
+    if (result->kind->body)
+        result->body = schema_from_json(result->kind->body, document);
     result->document = json_incref(document);
     return result;
 }

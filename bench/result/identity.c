@@ -38,6 +38,7 @@ static const struct host_field {
     {"guest_kernel", "guest kernel ", SAME_SETUP, false},
     {"source", "from ", SAME_SETUP, true},
     {"kind", "", SAME_SETUP, true},
+    {0},
 };
 
 const char *short_digest(const char *text)
@@ -88,19 +89,13 @@ struct host_key host_key_of(const struct result *result)
     };
 }
 
-static const char *field_of(const struct host_key *key, const struct host_field *field)
-{
-    return schema_get(&host_key_schema, key, field->name);
-}
-
 const char *host_key_text(const struct host_key *key, enum likeness level)
 {
     SCOPED(texts) values = {0};
 
-    for (const struct host_field *field = host_fields; field < host_fields + COUNT(host_fields);
-         field++)
+    for (const struct host_field *field = host_fields; field->name; field++)
         if (field->level <= level)
-            PUSH(values, or_else(field_of(key, field), ""));
+            PUSH(values, or_else(schema_get(&host_key_schema, key, field->name), ""));
     return texts_join(&values, "\n");
 }
 
@@ -108,15 +103,15 @@ struct texts hosts_differ_in(const struct host_groups *groups)
 {
     struct texts names = {0};
 
-    for (const struct host_field *field = host_fields; field < host_fields + COUNT(host_fields);
-         field++) {
+    for (const struct host_field *field = host_fields; field->name; field++) {
         const struct host_key *first = NULL;
         EACH(group, *groups) {
             /* Another tool's output says nothing of its host. */
             if (group->key.source)
                 continue;
             first = first ? first : &group->key;
-            if (!same_text(field_of(&group->key, field), field_of(first, field)))
+            if (!same_text(schema_get(&host_key_schema, &group->key, field->name),
+                           schema_get(&host_key_schema, first, field->name)))
                 texts_add_once(&names, field->name);
         }
     }
@@ -127,11 +122,11 @@ const char *host_in_words(const struct host_key *key, enum likeness level, const
 {
     SCOPED(texts) parts = {0};
 
-    for (const struct host_field *field = host_fields; field < host_fields + COUNT(host_fields);
-         field++) {
-        const char *value = field_of(key, field);
+    for (const struct host_field *field = host_fields; field->name; field++) {
+        const char *value = schema_get(&host_key_schema, key, field->name);
         bool is_wanted = field->in_every_title || !also || texts_have(also, field->name);
-        if (value && is_wanted && field->level <= level && value != measure_kind.name)
+        bool is_usual_kind = same_text(field->name, "kind") && key->kind == &measure_kind;
+        if (value && is_wanted && field->level <= level && !is_usual_kind)
             PUSH(parts, textf("%s%s", field->label, value));
     }
     return or_else(texts_join(&parts, ", "), "an unknown CPU");

@@ -94,11 +94,6 @@ struct interval as_interval(const json_t *figure)
                              get_number(figure, "high"), NAN};
 }
 
-struct interval get_interval(const json_t *object, const char *path)
-{
-    return as_interval(get_field(object, path));
-}
-
 json_t *new_number(double value)
 {
     char digits[32];
@@ -116,17 +111,6 @@ json_t *child_object(json_t *object, const char *key)
 void set_number(json_t *object, const char *key, double value)
 {
     json_object_set_new(object, key, new_number(value));
-}
-
-void copy_fields(json_t *to, const json_t *from, const char *const *keys)
-{
-    for (; *keys; keys++)
-        json_object_set(to, *keys, json_object_get(from, *keys));
-}
-
-bool row_is_ok(const json_t *row)
-{
-    return text_is(row, "status", "ok");
 }
 
 const char *command_word(const char *word)

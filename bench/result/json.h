@@ -20,7 +20,6 @@ const char *get_text(const json_t *object, const char *path); /* or "" */
 double get_number(const json_t *object, const char *path);    /* or NAN */
 bool get_flag(const json_t *object, const char *path);
 bool text_is(const json_t *object, const char *path, const char *text);
-struct interval get_interval(const json_t *object, const char *path);
 const char *as_text(const json_t *value);
 struct interval as_interval(const json_t *figure);
 
@@ -40,10 +39,6 @@ json_t *new_number(double value);
 /* The object under key, which is made if it is missing. */
 json_t *child_object(json_t *object, const char *key);
 #define SET_TEXT(object, key, ...) json_object_set_new(object, key, new_text(__VA_ARGS__))
-#define ADD_TEXT(array, ...) json_array_append_new(array, new_text(__VA_ARGS__))
 void set_number(json_t *object, const char *key, double value);
-void copy_fields(json_t *to, const json_t *from, const char *const *keys);
 
-/* A record's rows, and whether one of them is ok. */
 json_t *record_rows(const json_t *record);
-bool row_is_ok(const json_t *row);

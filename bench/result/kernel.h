@@ -25,9 +25,8 @@ enum kernel_action {
 
 /* The first few can be counted, and have their places in enum counted_event. */
 enum kernel_event {
-    ON_USER_EXIT =
-        1 << 0,          /* the first return to userspace after a VM exit, or the entry after it */
-    ON_VM_EXIT = 1 << 1, /* every VM exit, or the entry that follows it */
+    ON_USER_EXIT = 1 << 0, /* the first return to userspace after a VM exit, or the next entry */
+    ON_VM_EXIT = 1 << 1,   /* every VM exit, or the entry that follows it */
     ON_SYSCALL = 1 << 2,
     ON_SWITCH = 1 << 3, /* a context switch */
     ON_FAULT = 1 << 4,

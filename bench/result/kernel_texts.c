@@ -195,11 +195,10 @@ static void add_clause(struct kernel_steps *steps, const char *file, const char 
     for (const struct kernel_step *entry = table; entry < table + COUNT(table); entry++) {
         if (!is_among(file, entry->file) || !is_among(clause, entry->clause))
             continue;
-        struct kernel_step step = {
-            file,          clause,      entry->action,
-            entry->events, entry->name, or_else(entry->boot_option, flaw_of(file).boot_option)};
-        if (same_text(step.boot_option, NO_OPTION))
-            step.boot_option = NULL;
+        const char *option = or_else(entry->boot_option, flaw_of(file).boot_option);
+        struct kernel_step step = {file,          clause,
+                                   entry->action, entry->events,
+                                   entry->name,   same_text(option, NO_OPTION) ? NULL : option};
         is_known = true;
         if (entry->action)
             PUSH(*steps, entry->action == RUNS_UNKNOWN ? unknown : step);
@@ -212,9 +211,8 @@ static void add_text(struct kernel_steps *steps, const char *file, const char *t
 {
     /* spectre_v2_module_string() adds this to the last clause, whatever that is. */
     static const char module[] = " - vulnerable module loaded";
-    size_t lead = starts_with(text, "Mitigation: ") || starts_with(text, "Vulnerable: ")
-                      ? strlen("Mitigation: ")
-                      : 0;
+    bool has_lead = starts_with(text, "Mitigation: ") || starts_with(text, "Vulnerable: ");
+    size_t lead = has_lead ? strlen("Mitigation: ") : 0;
     size_t tail = ends_with(text + lead, module) ? strlen(module) : 0;
     SCOPED_POINTER(char) clauses = duplicate(text + lead, strlen(text) - lead - tail);
 

@@ -76,8 +76,7 @@ void results_free(struct results *results)
     EACH(result, *results) {
         result_free(result);
     }
-    free(results->items);
-    *results = (struct results){0};
+    list_free(results);
 }
 
 bool host_is_amd(const struct host_record *host)

@@ -3,12 +3,9 @@
 
 #include "lib/method/names.h"
 
-const char *const row_status_names[] = {"", "ok", "unavailable", "not-applicable", "failed", NULL};
-const char *const verdict_names[] = {"",       "too-few-runs", "indistinguishable",
-                                     "slower", "faster",       NULL};
-
-const char *const reach_names[] = {
-    "", "none", "syscall", "kvm-run", "kernel-exit", "userspace-exit", NULL};
+name_list row_status_names = {"", "ok", "unavailable", "not-applicable", "failed", NULL};
+name_list verdict_names = {"", "too-few-runs", "indistinguishable", "slower", "faster", NULL};
+name_list reach_names = {"", "none", "syscall", "kvm-run", "kernel-exit", "userspace-exit", NULL};
 static name_list rounds_names = {"", "alone", "shared", "unknown", NULL};
 static name_list settling_names = {"", "unknown", "yes", "no", NULL};
 name_list state_names = {
@@ -113,8 +110,7 @@ void row_set_status(struct row *row, enum row_status status, const char *reason)
 {
     for (size_t i = 0; i < METRICS; i++) {
         row->figures[i] = NO_FIGURE;
-        free(row->launches[i].items);
-        row->launches[i] = (struct series){0};
+        list_free(&row->launches[i]);
     }
     EACH(counter, row->counters) {
         schema_free(&counter_schema, counter);
