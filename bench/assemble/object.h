@@ -25,7 +25,7 @@ int object_link(const struct bytes *object, const char *symbol, struct linked *l
 
 /* Adds the names that the object neither defines nor needs linked. */
 void object_find_unused_names(const struct bytes *object, struct texts *names);
-/* export.c. An object file that links to that very code again. The caller frees it. */
+/* tools.c. An object file that links to that very code again. The caller frees it. */
 int object_make(const struct code *code, struct bytes *object, struct error *error);
 
 /* mitigation.c */

@@ -1,6 +1,5 @@
 /* Text as it arrives in mail. */
-#include "bench/import/lines.h"
-
+#include "bench/import/documents.h"
 #include "lib/base/decode.h"
 
 char *next_line(struct lines *lines)

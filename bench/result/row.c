@@ -3,6 +3,9 @@
 
 #include "lib/method/names.h"
 
+#define METRIC_INFO(constant, ...) {__VA_ARGS__},
+const struct metric_info metrics[METRICS] = {METRIC_TABLE(METRIC_INFO)};
+
 name_list row_status_names = {"", "ok", "unavailable", "not-applicable", "failed", NULL};
 name_list verdict_names = {"", "too-few-runs", "indistinguishable", "slower", "faster", NULL};
 name_list reach_names = {"", "none", "syscall", "kvm-run", "kernel-exit", "userspace-exit", NULL};
