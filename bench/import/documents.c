@@ -83,14 +83,16 @@ static int take_line(struct documents *documents, char *line, struct error *erro
                                "'%.40s' stands within %s's output and is none of its lines; remove "
                                "it, or mend it if it was wrapped",
                                line, documents->grammar->tool);
-    bool is_ordered = rule->stage >= FIRST_LINE;
-    if (!rule->pattern || (is_ordered && (!documents->stage || rule->stage == FIRST_LINE ||
-                                          rule->stage < documents->stage || is_reply)))
+    if (!rule->pattern) {
         TRY(documents_restart(documents, error));
-    if (!rule->pattern || is_ordered)
-        documents->stage = rule->stage;
-    if (!rule->pattern)
+        documents->stage = ANYWHERE;
         documents_add_heading(documents, line);
+    } else if (rule->stage >= FIRST_LINE) {
+        bool goes_back = rule->stage == FIRST_LINE || rule->stage < documents->stage;
+        if (!documents->stage || goes_back || is_reply)
+            TRY(documents_restart(documents, error));
+        documents->stage = rule->stage;
+    }
     return rule->read ? rule->read(documents, line, error) : STATUS_OK;
 }
 

@@ -63,25 +63,46 @@ static void add_counts(struct row *row, const double *numbers)
         row_set_status(row, ROW_FAILED, COUNTS_OFF_PLAN);
 }
 
-/* Of the host site: the exits counted, the samples that an SMI spoilt, and the MSR writes. */
-static void add_hypervisor_counts(struct row *row, const double *numbers)
+/* Logs before format 3 have one reading for the whole boot. */
+static double core_cycles_a_tick(const struct reader *reader, size_t launch)
 {
-    row->counts.vm_exits = as_count(numbers[0]);
-    row->counts.dropped = as_count(numbers[1]);
-    row->counts.msr_writes = as_count(numbers[2]);
-    if (row->status == ROW_OK && row->counts.vm_exits != row->counts.iterations)
-        row_set_status(row, ROW_FAILED,
-                       "the hypervisor's count of exits disagrees with the guest's");
+    const struct host_record *host = &reader->result->host;
+
+    return launch < reader->clocks.count ? reader->clocks.items[launch]
+                                         : host->core_hz / host->tsc_hz;
 }
 
-/* What formats 2 and 3 added. */
-static bool add_host_detail(struct row *row, const char *kind, char *text)
+static bool add_to_row(struct reader *reader, const char *kind, char *text)
 {
-    double numbers[3];
-
-    if (same_text(kind, "exits") && read_numbers(text, numbers, 3)) {
-        add_hypervisor_counts(row, numbers);
-    } else if (same_text(kind, "code") && read_numbers(text, numbers, 3)) {
+    struct row *row = reader->row;
+    double numbers[3], clock = core_cycles_a_tick(reader, row->launches[COST].count);
+    bool numeric = read_numbers(text, numbers, COUNT(numbers));
+    if (same_text(kind, "launch") && numeric) {
+        PUSH(row->launches[CYCLES], numbers[0] / HUNDREDTHS);
+        PUSH(row->launches[COST], numbers[1] / HUNDREDTHS);
+        if (isfinite(clock))
+            PUSH(row->launches[COST_CORE], clock * numbers[1] / HUNDREDTHS);
+        PUSH(row->launches[DIRECT], numbers[2] / HUNDREDTHS);
+    } else if (same_text(kind, "counts") && numeric) {
+        add_counts(row, numbers);
+    } else if (same_text(kind, "exits") && numeric) {
+        row->counts.vm_exits = as_count(numbers[0]);
+        row->counts.dropped = as_count(numbers[1]); /* the samples that an SMI spoilt */
+        row->counts.msr_writes = as_count(numbers[2]);
+        if (row->status == ROW_OK && row->counts.vm_exits != row->counts.iterations)
+            row_set_status(row, ROW_FAILED,
+                           "the hypervisor's count of exits disagrees with the guest's");
+    } else if (same_text(kind, "effect") && numeric && strchr(text, ' ')) {
+        row->effect_check =
+            (struct effect_record){choice_named(effect_names, strrchr(text, ' ') + 1), numbers[0],
+                                   numbers[1], numbers[2], NAN};
+    } else if (same_text(kind, "unavailable")) {
+        row_set_status(row, ROW_UNAVAILABLE, text);
+    } else if (same_text(kind, "unverified")) {
+        row->variant.unverified = true;
+    } else if (same_text(kind, "idle")) {
+        row->note = "on this CPU it is a cost with no promised protection";
+    } else if (same_text(kind, "code") && numeric) {
         row->code.size = numbers[0];
         row->code.entry = numbers[1];
         row->code.alignment = numbers[2];
@@ -107,44 +128,6 @@ static bool add_host_detail(struct row *row, const char *kind, char *text)
         remark(&row->note, "%s", text);
     } else {
         return false;
-    }
-    return true;
-}
-
-/* Logs before format 3 have one reading for the whole boot. */
-static double core_cycles_a_tick(const struct reader *reader, size_t launch)
-{
-    const struct host_record *host = &reader->result->host;
-
-    return launch < reader->clocks.count ? reader->clocks.items[launch]
-                                         : host->core_hz / host->tsc_hz;
-}
-
-static bool add_to_row(struct reader *reader, const char *kind, char *text)
-{
-    struct row *row = reader->row;
-    double numbers[3], clock = core_cycles_a_tick(reader, row->launches[COST].count);
-    bool numeric = read_numbers(text, numbers, COUNT(numbers));
-    if (same_text(kind, "launch") && numeric) {
-        PUSH(row->launches[CYCLES], numbers[0] / HUNDREDTHS);
-        PUSH(row->launches[COST], numbers[1] / HUNDREDTHS);
-        if (isfinite(clock))
-            PUSH(row->launches[COST_CORE], clock * numbers[1] / HUNDREDTHS);
-        PUSH(row->launches[DIRECT], numbers[2] / HUNDREDTHS);
-    } else if (same_text(kind, "counts") && numeric) {
-        add_counts(row, numbers);
-    } else if (same_text(kind, "effect") && numeric && strchr(text, ' ')) {
-        row->effect_check =
-            (struct effect_record){choice_named(effect_names, strrchr(text, ' ') + 1), numbers[0],
-                                   numbers[1], numbers[2], NAN};
-    } else if (same_text(kind, "unavailable")) {
-        row_set_status(row, ROW_UNAVAILABLE, text);
-    } else if (same_text(kind, "unverified")) {
-        row->variant.unverified = true;
-    } else if (same_text(kind, "idle")) {
-        row->note = "on this CPU it is a cost with no promised protection";
-    } else {
-        return add_host_detail(row, kind, text);
     }
     return true;
 }

@@ -61,12 +61,6 @@ static bool is_known(const char *word)
            (is_one_of(word, whole) || starts_with_any(our_name(word, (char[MAX_NAME]){0}), starts));
 }
 
-static bool opens_log(const char *line)
-{
-    return starts_with_any(
-        line, (const char *[]){"enabling apic", "paging enabled", "PM timer port is", NULL});
-}
-
 static bool is_chatter(const char *line)
 {
     static const char *const starts[] = {
@@ -230,6 +224,7 @@ static void add_heading(struct reader *reader, const char *line)
 
 static int read_line(void *self, char *line, struct error *error)
 {
+    static name_list log_starts = {"enabling apic", "paging enabled", "PM timer port is", NULL};
     struct reader *reader = self;
     struct entry entry;
     SCOPED_POINTER(char) copy = duplicate(line, strlen(line));
@@ -238,8 +233,9 @@ static int read_line(void *self, char *line, struct error *error)
     double cycles;
 
     TRY(check_row_limit(result->rows.count, error));
-    reader->in_log |= opens_log(whole);
-    if (opens_log(whole) || is_chatter(whole) || !entry.figure)
+    bool opens_log = starts_with_any(whole, log_starts);
+    reader->in_log |= opens_log;
+    if (opens_log || is_chatter(whole) || !entry.figure)
         return STATUS_OK;
     bool is_plain = !entry.extra_words && parse_plain_number(entry.figure, &cycles);
     bool is_number = !entry.figure[strspn(entry.figure, DIGITS ".,'")];
