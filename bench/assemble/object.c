@@ -263,10 +263,9 @@ static enum rank rank_of(const Elf64_Sym *symbol, const struct linked *linked, u
 }
 
 /* The one function of the highest rank. A file without any starts at its first byte. */
-static int find_entry(const struct object *object, const char *wanted, struct linked *linked,
-                      struct error *error)
+static int find_entry(const struct object *object, const char *wanted, struct error *error)
 {
-    uint32_t *entry = &linked->code.entry;
+    uint32_t *entry = &object->linked->code.entry;
     char candidates[300] = "";
     Elf64_Sym symbol;
     const char *name;
@@ -277,7 +276,7 @@ static int find_entry(const struct object *object, const char *wanted, struct li
             symbol.st_value >= object->sections[symbol.st_shndx].sh_size)
             continue;
         uint32_t offset = (uint32_t)((uint64_t)object->placed[symbol.st_shndx] + symbol.st_value);
-        int rank = (int)rank_of(&symbol, linked, offset);
+        int rank = (int)rank_of(&symbol, object->linked, offset);
         if (rank || wanted)
             APPEND(candidates, ", ", "%.100s", name);
         rank = wanted ? strcmp(name, wanted) == 0 : rank;
@@ -322,7 +321,7 @@ int object_link(const struct bytes *file, const char *symbol, struct linked *lin
     int status = fill(&object, bytes, error);
     pad_alternatives(&object, bytes);
     if (!status)
-        status = find_entry(&object, symbol, linked, error);
+        status = find_entry(&object, symbol, error);
     if (status)
         free(bytes);
     linked->code.bytes = status ? NULL : bytes;

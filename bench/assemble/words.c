@@ -3,16 +3,11 @@
 
 #include "bench/assemble/source.h"
 
-static bool is_name_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 size_t name_length(const char *text)
 {
     size_t length = 0;
 
-    while (is_name_character(text[length]))
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
         length++;
     return length;
 }

@@ -40,40 +40,36 @@ void *schema_new(schema_fn *schema)
     return object;
 }
 
-static void release_field(const struct field *field, void *member)
-{
-    struct pointers *list = member;
-    struct series *set = member;
-    switch (field->type) {
-    case FIELD_GROUP:
-        schema_release(field->detail, member);
-        break;
-    case FIELD_SERIES_SET:
-        for (size_t i = 0; i < METRICS; i++)
-            free(set[i].items);
-        break;
-    case FIELD_LIST:
-    case FIELD_MAP:
-        EACH(item, *list) {
-            schema_free(field->detail, item);
-        }
-        free(list->items);
-        break;
-    case FIELD_TEXTS:
-    case FIELD_SERIES:
-    case FIELD_INTEGERS:
-    case FIELD_PROPERTIES:
-        free(list->items);
-        break;
-    default:
-        break;
-    }
-}
-
 void schema_release(schema_fn *schema, void *object)
 {
-    for (const struct field *field = schema().fields; !field_is_last(field); field++)
-        release_field(field, (char *)object + field->offset);
+    for (const struct field *field = schema().fields; !field_is_last(field); field++) {
+        void *member = (char *)object + field->offset;
+        struct series *set = member;
+        switch (field->type) {
+        case FIELD_GROUP:
+            schema_release(field->detail, member);
+            break;
+        case FIELD_SERIES_SET:
+            for (size_t i = 0; i < METRICS; i++)
+                free(set[i].items);
+            break;
+        case FIELD_LIST:
+        case FIELD_MAP:
+            EACH(item, *(struct pointers *)member) {
+                schema_free(field->detail, item);
+            }
+            list_free(member);
+            break;
+        case FIELD_TEXTS:
+        case FIELD_SERIES:
+        case FIELD_INTEGERS:
+        case FIELD_PROPERTIES:
+            list_free(member);
+            break;
+        default:
+            break;
+        }
+    }
     schema_blank(schema, object);
 }
 
