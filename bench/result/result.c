@@ -1,4 +1,4 @@
-/* A result's fields, and its warnings. */
+/* A result's fields and warnings, and the kinds that belong to no family. */
 #include "bench/result/result.h"
 
 enum { MAX_INHERITED_WARNINGS = 40 };
@@ -43,6 +43,23 @@ SCHEMA(result_schema, struct result, FIELD(KIND, kind), FIELD(TEXT, tool_version
        FIELD_OF(GROUP, kernel_barrier, barrier_schema), FIELD(FIGURE, plain_without_barrier),
        FIELD(PROPERTIES, root), FIELD(INTEGERS, cpus),
        FIELD_ALWAYS("results", LIST, rows, row_schema));
+
+KIND(unstated_kind, "", .traits = KIND_IS_MEASURED | KIND_HAS_COSTS);
+KIND(measure_kind, "measure", .traits = KIND_IS_MEASURED | KIND_HAS_COSTS);
+KIND(standalone_kind, "standalone",
+     .traits = KIND_IS_MEASURED | KIND_HAS_OWN_EXITS | KIND_IS_DERIVED);
+KIND(import_kind, "import", .traits = KIND_IS_MEASURED | KIND_IS_DERIVED);
+KIND(foreign_kind, .name = "unknown");
+
+REGISTRY(struct kind, kinds, kinds_start, kinds_end);
+
+const struct kind *kind_named(const char *name)
+{
+    for (const struct kind *const *kind = kinds_start; kind < kinds_end; kind++)
+        if (same_text((*kind)->name, name))
+            return *kind;
+    return &foreign_kind;
+}
 
 struct result *result_new(const struct kind *kind)
 {

@@ -1,8 +1,7 @@
 /* What can be done to any described structure without JSON. */
 #include "bench/result/schema.h"
 
-#include "bench/result/kind.h"
-#include "bench/result/metric.h"
+#include "bench/result/result.h"
 
 unsigned choice_named(const char *const *names, const char *name)
 {
