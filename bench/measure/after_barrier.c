@@ -1,7 +1,6 @@
 /* Times plain blocks that follow one barrier, against blocks that follow its control. */
-#include "bench/measure/after_barrier.h"
-
 #include "bench/measure/describe.h"
+#include "bench/measure/exits.h"
 
 enum { BLOCKS = 5 }; /* of each kind; their median bears two disturbed ones */
 

@@ -1,8 +1,6 @@
 /* Runs the schedule on a testbed. */
 #include "bench/measure/exits.h"
 
-#include "bench/measure/after_barrier.h"
-#include "bench/measure/perf_counters.h"
 #include "bench/result/kernel.h"
 
 /* A block that has run, and has not yet been looked at. */

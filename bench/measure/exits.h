@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/measure/launches.h"
+#include "host-vmm/sites/testbed.h"
 
 struct chosen_exit {
     const struct exit_type *type;
@@ -22,3 +23,32 @@ void exits_add_parts(struct chosen_exits *chosen, const struct session *session)
 int exit_try(const struct session *session, const struct exit_type *exit, struct error *error);
 /* Measures the plan on each exit, into the session's result. */
 int exits_measure(struct session *session, const struct chosen_exits *chosen, struct error *error);
+
+/*
+ * after_barrier.c. Times what a barrier does to the exits that follow it, and to its own route.
+ * Call it before each placement: it acts once in a launch, and only if the plan entry is a barrier.
+ */
+int look_after_barrier(struct testbed *testbed, struct subject *subject, uint32_t entry,
+                       struct error *error);
+
+/* perf_counters.c. `--counters`: perf events, read at the edges of blocks and never inside the hot
+ * loop. */
+
+/* Puts those of the request's counters that work here into the session, and warns of the rest. */
+int counters_choose(struct session *session, struct error *error);
+
+/* One launch's counters. */
+struct perf_counters {
+    size_t count;
+    int fds[MAX_COUNTERS];
+    uint64_t before[MAX_COUNTERS];
+    uint64_t overhead[MAX_COUNTERS]; /* what the edges of a block add by themselves */
+};
+
+int perf_counters_open(struct perf_counters *counters, const struct session *session,
+                       struct testbed *testbed, struct error *error);
+void perf_counters_start(struct perf_counters *counters);
+/* Gives the block a level for each counter: its events an exit since perf_counters_start(). */
+void perf_counters_stop(const struct perf_counters *counters, struct block *block);
+/* A pinned event that got no counter opens, and then reads as empty. This closes such a one. */
+int counter_check(int fd, struct error *error);

@@ -1,7 +1,6 @@
 /* Times tcp-loopback before a run's first barrier and after its last. */
-#include "bench/measure/lasting.h"
-
 #include "bench/measure/figures/figures.h"
+#include "bench/measure/run.h"
 
 #define READING_SECONDS 0.25
 enum { READINGS = 3 }; /* that must all show it, since a neighbour can slow one */

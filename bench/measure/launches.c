@@ -3,8 +3,6 @@
 
 #include "bench/cli/progress.h"
 #include "bench/measure/figures/figures.h"
-#include "bench/measure/figures/precision.h"
-#include "bench/measure/sibling.h"
 #include "lib/method/estimate.h"
 #include "lib/method/random.h"
 

@@ -69,3 +69,20 @@ int launch_try(const struct session *session, struct source *source, struct erro
 struct schedule launch_begin(struct launch *launch, uint32_t rounds, bool has_direct);
 void launch_saw(struct launch *launch, enum core_state state);
 bool launch_goes_on(struct launch *launch, struct block_plan block_plan);
+
+/* sibling.c. Checks the probe of the core's state against the kernel's count of the sibling's idle
+ * time. */
+
+/* Start it zeroed, and call the first two around each launch. */
+struct sibling_check {
+    const struct host *host;
+    int cpu; /* the sibling in this launch; negative if there is nothing to check */
+    double idle_before, all_before;
+    double idle, ticks, blocks, busy_blocks;
+};
+
+void sibling_begin(struct sibling_check *check, const struct host *host, int cpu);
+void sibling_end(struct sibling_check *check, uint64_t blocks, uint64_t busy_blocks);
+bool sibling_disagrees(const struct sibling_check *check);
+/* Makes every row one of all its rounds, and says why. */
+void forget_states(struct result *result, const struct sibling_check *check);

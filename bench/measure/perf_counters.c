@@ -1,5 +1,5 @@
 /* Counts events over whole blocks. */
-#include "bench/measure/perf_counters.h"
+#include "bench/measure/exits.h"
 
 enum { IDLE_READINGS = 8 };
 

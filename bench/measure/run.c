@@ -10,9 +10,6 @@
 
 #include "bench/measure/describe.h"
 #include "bench/measure/figures/figures.h"
-#include "bench/measure/figures/precision.h"
-#include "bench/measure/figures/without_barrier.h"
-#include "bench/measure/lasting.h"
 #include "bench/result/kernel.h"
 #include "bench/verify/effects/probes.h"
 #include "bench/verify/findings.h"

@@ -1,5 +1,5 @@
 /* The probe was fitted on AMD, and a sibling that polls when idle looks busy to it. */
-#include "bench/measure/sibling.h"
+#include "bench/measure/launches.h"
 
 /* Between the two shares of time. Past it, each says the opposite of the other. */
 #define MOST_GAP 0.5

@@ -5,9 +5,9 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
+#include "bench/measure/exits.h"
+#include "bench/measure/launches.h"
 #include "bench/measure/perf.h"
-#include "bench/measure/perf_counters.h"
-#include "bench/measure/sibling.h"
 #include "bench/qemu/machine/machine.h"
 #include "lib/method/profile.h"
 

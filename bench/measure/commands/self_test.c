@@ -2,8 +2,7 @@
 #include "bench/measure/commands/self_test.h"
 
 #include "bench/import/paste.h"
-#include "bench/measure/figures/quoted.h"
-#include "bench/measure/figures/without_barrier.h"
+#include "bench/measure/figures/figures.h"
 #include "bench/measure/run.h"
 #include "bench/result/kernel.h"
 #include "bench/verify/effects/published.h"

@@ -49,3 +49,36 @@ void recovery_summarise(struct row *row);
 void estimate_recovery(struct result *result);
 /* Records both readings. True if the second is clearly the slower. */
 bool has_lasting_effect(struct result *result, const struct row *before, const struct row *after);
+
+/*
+ * precision.c. `--precision`: when to stop. Stopping at the first moment that an interval is narrow
+ * enough would favour the runs whose spread is low by chance, and those cover the truth less often.
+ * So, as in Stein's procedure, each look only plans the number of launches for the next one.
+ */
+
+struct precision_rule {
+    double target; /* the half-width, in cycles or in percent of the cost */
+    bool is_percent;
+    size_t next_look; /* in launches */
+    double progress;  /* from 0 to 1 */
+};
+
+/* Call it after every launch, while the rows hold launches and as yet no figures. */
+bool precision_reached(struct precision_rule *rule, const struct result *result);
+/* When the rows have their figures: records the target, and warns if it was missed. */
+void precision_report(struct result *result, double target, bool is_percent);
+
+/*
+ * without_barrier.c. Costs without the kernel's own barrier, from the two paths on which it never
+ * runs.
+ *
+ * The cancelled exit goes into KVM_RUN and back, and KERNEL_PART goes into the guest and back.
+ * Their sum is nearly an exit to userspace, so what a real one takes beyond that sum is the
+ * barrier.
+ */
+
+/* That sum, with room for what it may miss. No figure unless both parts have one. */
+struct interval exit_from_parts(const struct result *result);
+/* Quotes each row on a real exit to userspace afresh, if the result has the parts for that. */
+void add_costs_without_barrier(struct result *result);
+void drop_rows_on(struct result *result, const char *exit);

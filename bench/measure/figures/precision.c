@@ -1,5 +1,4 @@
 /* Decides when --precision has been reached, and reports whether it was. */
-#include "bench/measure/figures/precision.h"
 
 #include "bench/measure/figures/figures.h"
 #include "lib/method/estimate.h"

@@ -1,5 +1,4 @@
 /* Rebuilds the plain exit from its parts, and quotes costs without the kernel's barrier. */
-#include "bench/measure/figures/without_barrier.h"
 
 #include "bench/measure/figures/figures.h"
 #include "bench/result/kernel.h"
