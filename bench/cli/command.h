@@ -87,7 +87,7 @@ struct command {
 #define TIMING_OPTIONS "mitigation asm baseline label launches cpu seed ibpb-route unverified"
 
 /* options.c */
-enum { MAX_COMMANDS = 32, MAX_OPTIONS = 40 };
+enum { MAX_OPTIONS = 40 };
 
 /* An option that a command takes, and whether it is the command's own. */
 struct offer {
@@ -101,13 +101,8 @@ int call_parse(struct call *call, char **arguments, struct error *error);
 
 /* help.c. Answers help, --help and --help-names. */
 int show_help(const struct call *call, struct error *error);
-
-/* hints.c. A word that names no file is more likely a mistyped command than a missing image. */
+/* A word that names no file is more likely a mistyped command than a missing image. */
 int check_first_word(const char *word, struct error *error);
-/* In the order of the help, ending in NULL. */
-void commands_list(const struct command *list[MAX_COMMANDS]);
-/* Our option for what other tools call by that name; or NULL. */
-const char *option_meant_by(const char *name);
 
 /* values.c. Parsers for struct option_spec, with the type of the field that each fills. */
 parser parse_flag;    /* bool */
@@ -118,9 +113,9 @@ parser parse_whole;   /* uint64_t, from lowest to highest */
 parser parse_wholes;  /* struct texts, each such a number */
 parser parse_seconds; /* double */
 parser parse_amount;  /* struct amount */
-parser parse_command; /* struct texts, a command's words (words.c) */
+parser parse_command; /* struct texts, a command's words */
 
-/* words.c. Spaces divide the words, except within quotes. */
+/* Splits a command that no shell reads. Spaces divide the words, except within quotes. */
 int split_command(const char *text, bool refuses_shell_syntax, struct texts *words,
                   struct error *error);
 
