@@ -19,7 +19,6 @@ static bool plans_a_barrier(const struct session *session, const char *const *de
             !mitigation_resolve(one, one->name, &session->env, &ignored))
             found |= (one->flags & SEQUENCE_GATED) != 0;
     }
-    plan_release(plan);
     return found;
 }
 

@@ -121,9 +121,3 @@ int plan_build(struct plan *plan, const struct request *request, const struct en
     }
     return STATUS_OK;
 }
-
-void plan_release(struct plan *plan)
-{
-    for (size_t i = 0; i < plan->count; i++)
-        mitigation_release(&plan->entries[i].mitigation);
-}

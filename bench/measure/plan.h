@@ -31,4 +31,3 @@ int plan_name(struct plan *plan, const struct request *request, const char *cons
 /* The same, with each one tried, and given its treatments if it can run. */
 int plan_build(struct plan *plan, const struct request *request, const struct environment *env,
                const char *const *defaults, struct error *error);
-void plan_release(struct plan *plan);

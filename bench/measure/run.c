@@ -153,7 +153,7 @@ int auxiliary_run(const struct session *session, struct auxiliary_run run, struc
     own->request = &request;
     own->env = session->env;
     own->env.site = request.site;
-    own->exits = exit_types_list(&own->env.image);
+    own->exits = session->exits;
     if (run.ibpb_route)
         own->env.ibpb_route = run.ibpb_route;
     int status = run_short(own, &run, error);
@@ -162,22 +162,8 @@ int auxiliary_run(const struct session *session, struct auxiliary_run run, struc
         *result = own->result;
         own->result = NULL;
     }
-    /* These are the first session's. */
-    own->env.image.file = (struct bytes){0};
-    own->env.host = (struct host){0};
     session_close(own);
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
-}
-
-static int add_effects(struct session *session, struct error *error)
-{
-    struct findings *findings = schema_new(&findings_schema);
-    int status = findings_gather(session, findings, error);
-
-    if (!status)
-        effects_join(session->result, findings);
-    schema_free(&findings_schema, findings);
-    return status;
 }
 
 int run_main(struct session *session, const struct measure_options *options, struct error *error)
@@ -192,17 +178,18 @@ int run_main(struct session *session, const struct measure_options *options, str
         return FAIL(error, STATUS_USAGE, "--verify probes in this process; leave out --site");
     TRY(session_open(session, error));
     TRY(lasting_begin(&lasting, options->defaults));
-    int status = plan(session, options, &exits, error);
+    TRY(plan(session, options, &exits, error));
     /* Whoever names the exits gets rows for those alone. */
-    if (!status)
-        status =
-            run_exits(session, &exits, options->exits.count ? PARTS_HIDDEN : PARTS_SHOWN, error);
+    int status =
+        run_exits(session, &exits, options->exits.count ? PARTS_HIDDEN : PARTS_SHOWN, error);
     bool is_whole = session->complete && status != STATUS_INTERRUPTED;
     if (is_whole && lasting_end(&lasting))
         status = STATUS_INTERRUPTED;
-    result_free(lasting.before);
-    if (options->verify && is_whole && status != STATUS_INTERRUPTED)
-        TRY(add_effects(session, error));
+    if (options->verify && is_whole && status != STATUS_INTERRUPTED) {
+        struct findings *findings = schema_new(&findings_schema);
+        TRY(findings_gather(session, findings, error));
+        effects_join(session->result, findings);
+    }
     return status;
 }
 

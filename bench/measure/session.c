@@ -112,10 +112,7 @@ void session_close(struct session *session)
         subject_free(subject);
     }
     free(session->subjects.items);
-    free(session->exits.items);
     result_free(session->result);
-    plan_release(&session->plan);
-    free(session->env.host.vulnerabilities.items);
-    free(session->env.host.kvm_parameters.items);
-    image_close(&session->env.image);
+    for (size_t i = 0; i < session->plan.count; i++)
+        mitigation_release(&session->plan.entries[i].mitigation);
 }

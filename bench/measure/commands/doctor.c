@@ -73,32 +73,31 @@ static void add_abilities(struct diagnosis *diagnosis, const struct session *ses
 struct tester {
     struct session *session;
     struct self_checks *checks;
-    struct results *runs; /* kept for their figures */
-    struct rows *figures; /* for the block */
-    const char **parts;   /* the same: their sum, as a share of the real exit */
+    struct rows figures; /* for the block */
+    const char *parts;   /* the same: their sum, as a share of the real exit */
 };
 
 /* The block has the usual exit and the costs on it, each once, and one exit that stays in KVM. */
-static void keep_figure(const struct tester *tester, const char *group, const struct result *result,
+static void keep_figure(struct tester *tester, const char *group, const struct result *result,
                         struct row *row)
 {
     bool is_usual = same_text(group, "after outl") || same_text(group, "after syscall");
     bool is_wanted = is_usual || (same_text(group, "exit") && same_text(row->key.exit, "cpuid"));
 
-    EACH(kept, *tester->figures) {
+    EACH(kept, tester->figures) {
         is_wanted &= key_text(&kept->key) != key_text(&row->key);
     }
     if (!is_wanted || !row->quoted.unit || result->functional_only == FLAG_YES)
         return;
-    PUSH(*tester->figures, row);
+    PUSH(tester->figures, row);
     if (!is_usual || !row_is_baseline(row))
         return;
     tester->session->result->host.core_hz = result->host.core_hz;
     tester->session->result->plain_without_barrier = result->plain_without_barrier;
 }
 
-static struct self_check *add_check(const struct tester *tester, const char *group,
-                                    const char *name, const struct row *row)
+static struct self_check *add_check(struct tester *tester, const char *group, const char *name,
+                                    const struct row *row)
 {
     struct self_check *check = schema_new(&self_check_schema);
 
@@ -133,8 +132,7 @@ static void judge_calibration(struct self_check *check, const struct row *row)
     check->outcome = right ? OUTCOME_PASS : OUTCOME_FAIL;
 }
 
-static struct self_check *add_row(const struct tester *tester, const char *group,
-                                  const struct row *row)
+static struct self_check *add_row(struct tester *tester, const char *group, const struct row *row)
 {
     const char *name = row_is_baseline(row) ? row->key.exit : row->key.mitigation;
     const struct published *published = published_for(&tester->session->result->host, name);
@@ -157,7 +155,7 @@ static struct self_check *add_row(const struct tester *tester, const char *group
 }
 
 /* A kernel with no barrier lets us check the sum by which one with a barrier is measured. */
-static void judge_parts(const struct tester *tester, const struct result *result)
+static void judge_parts(struct tester *tester, const struct result *result)
 {
     const struct row *real = real_exit_of(result);
     struct interval sum = exit_from_parts(result);
@@ -171,13 +169,13 @@ static void judge_parts(const struct tester *tester, const struct result *result
     check->detail = textf("the parts add up to %.0f%% of the real exit", percent);
     if (result->functional_only == FLAG_YES)
         return;
-    *tester->parts =
+    tester->parts =
         textf("%.0f%%%s", percent, real->rounds == ROUNDS_SELDOM_ALONE ? ",shared" : "");
     check->cycles = sum;
     check->outcome = gap.low <= 0 && gap.high >= 0 ? OUTCOME_PASS : OUTCOME_FAIL;
 }
 
-static int run_group(const struct tester *tester, const char *group, struct auxiliary_run run)
+static int run_group(struct tester *tester, const char *group, struct auxiliary_run run)
 {
     struct result *result;
     struct error why;
@@ -205,11 +203,10 @@ static int run_group(const struct tester *tester, const char *group, struct auxi
         if (result->functional_only == FLAG_YES)
             check->cycles = check->direct = NO_FIGURE;
     }
-    PUSH(*tester->runs, result);
     return STATUS_OK;
 }
 
-static int check_effects(const struct tester *tester, struct error *error)
+static int check_effects(struct tester *tester, struct error *error)
 {
     struct findings *findings = schema_new(&findings_schema);
     int status = findings_gather(tester->session, findings, error);
@@ -224,11 +221,10 @@ static int check_effects(const struct tester *tester, struct error *error)
         if (found->row.finding.effect != EFFECT_SHOWN)
             check->outcome = OUTCOME_SKIP;
     }
-    schema_free(&findings_schema, findings);
     return status;
 }
 
-static int run_groups(const struct tester *tester, struct error *error)
+static int run_groups(struct tester *tester, struct error *error)
 {
     const struct session *session = tester->session;
     bool has_kvm = !session->env.no_kvm;
@@ -280,23 +276,19 @@ static int run_groups(const struct tester *tester, struct error *error)
 static int self_test(struct session *session, struct diagnosis *diagnosis, struct error *error)
 {
     const struct published *published = published_for(&session->result->host, "ibpb");
-    struct results runs = {0};
-    SCOPED(rows) figures = {0};
-    SCOPED(texts) failed = {0};
-    const char *parts = NULL;
-    int status = run_groups(
-        &(struct tester){session, &diagnosis->self_test, &runs, &figures, &parts}, error);
+    struct tester tester = {.session = session, .checks = &diagnosis->self_test};
+    struct texts failed = {0};
+    int status = run_groups(&tester, error);
 
     EACH(check, diagnosis->self_test) {
         if (check->outcome == OUTCOME_FAIL)
             texts_add_once(&failed, check->name);
     }
     struct property remarks[] = {{"failed", or_else(texts_join(&failed, ","), "none")},
-                                 {PARTS, parts},
+                                 {PARTS, tester.parts},
                                  {"published-ibpb", published ? published->figure : NULL}};
-    diagnosis->block =
-        paste_write(session->result, &figures, &(struct properties){remarks, COUNT(remarks)});
-    results_free(&runs);
+    diagnosis->block = paste_write(session->result, &tester.figures,
+                                   &(struct properties){remarks, COUNT(remarks)});
     return status;
 }
 

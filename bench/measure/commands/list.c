@@ -48,7 +48,6 @@ static int list_mitigation(struct session *session, const struct catalogue_entry
     row->key.mitigation = entry->name;
     if (!entry->is_pattern)
         describe_mitigation(row, &mitigation);
-    mitigation_release(&mitigation);
     return STATUS_OK;
 }
 
@@ -119,13 +118,10 @@ static int write_object(const struct mitigation *mitigation, const char *path, s
 static int show(struct session *session, const struct options *own, struct error *error)
 {
     struct mitigation mitigation;
-    int status = mitigation_prepare(&mitigation, own->show, &session->env, error);
-    if (!status)
-        status = show_code(session, &mitigation, error);
-    if (!status && own->object)
-        status = write_object(&mitigation, own->object, error);
-    mitigation_release(&mitigation);
-    return status;
+
+    TRY(mitigation_prepare(&mitigation, own->show, &session->env, error));
+    TRY(show_code(session, &mitigation, error));
+    return own->object ? write_object(&mitigation, own->object, error) : STATUS_OK;
 }
 
 static int run(struct call *call, struct error *error)
