@@ -28,7 +28,9 @@ static void read_references(struct driver *driver, struct block *block)
     block->state = core_state_between(before, driver->state);
     if (!host->emulated)
         block_set(block, CHANNEL_CLOCK, core_clock(block->block_plan.round));
-    launch_saw(driver->launch, block->state);
+    driver->launch->blocks++;
+    if (block->state == STATE_SHARED)
+        driver->launch->busy_blocks++;
 }
 
 /*
@@ -121,6 +123,12 @@ int exit_try(const struct session *session, const struct exit_type *exit, struct
     return launch_try(session, &source, error);
 }
 
+static double take_last(struct series *series)
+{
+    series->count--;
+    return series->items[series->count];
+}
+
 /* KVM does the work of a guest configuration, so its direct rounds time its probe or nothing. */
 static void derive(const struct subject *subject, size_t entry, struct series *launches)
 {
@@ -128,9 +136,9 @@ static void derive(const struct subject *subject, size_t entry, struct series *l
 
     if (mitigation->kind != MITIGATION_CONFIG)
         return;
-    launches[DIRECT].count--;
+    double direct = take_last(&launches[DIRECT]);
     if (mitigation->action.probe_code.size)
-        PUSH(launches[VERW_SAVING], -launches[DIRECT].items[launches[DIRECT].count]);
+        PUSH(launches[VERW_SAVING], -direct);
 }
 
 /* Why the mitigation can never run on this exit, or NULL. */
@@ -200,7 +208,7 @@ static void note_each_row(const struct subject *subject, const char *note)
             remark(&subject->rows[i]->note, "%s", note);
 }
 
-/* A cost on such a row is none "per exit", so the row must say what KVM counted. */
+/* Where the loop may make no exit, a cost is not one per exit, so the row says what KVM counted. */
 static void note_missing_exits(const struct exit_type *exit, const struct subject *subject)
 {
     const struct counts *plain = &subject->counts[0];
@@ -214,48 +222,42 @@ static void note_missing_exits(const struct exit_type *exit, const struct subjec
     note_each_row(subject, note);
 }
 
-static void note_unchecked_write(const struct exit_type *exit, const struct subject *subject)
+int exits_measure(struct session *session, const struct chosen_exits *chosen, struct error *error)
 {
-    if (exit->traits & EXIT_UNCHECKED)
-        note_each_row(subject, "the write's effect is not checked, and a hypervisor may ignore it");
-}
-
-static int run_sources(struct session *session, struct source *sources, size_t count,
-                       struct error *error)
-{
+    SCOPED_POINTER(struct source) sources = allocate(chosen->count, sizeof(*sources));
     size_t working = 0;
     bool has_vm = false;
     if (!(session->env.host.cpu.features & FEATURE_RDTSCP))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
     TRY(counters_choose(session, error));
-    for (size_t i = 0; i < count; i++) {
+    EACH_AT(i, exit, *chosen) {
+        sources[i] = exit_source(session, exit.type);
+        sources[i].named = exit.named;
         TRY(open_exit(session, &sources[i], error));
-        const struct exit_type *exit = sources[i].self;
         if (sources[i].over)
             continue;
         working++;
-        has_vm |= exit->backend->needs_kvm;
-        if (exit->has_second_vcpu)
+        has_vm |= exit.type->backend->needs_kvm;
+        if (exit.type->has_second_vcpu)
             session->result->method.second_cpu =
                 cpu_for_peer(&session->env.host, session->env.host.number);
     }
-    working = MOST(working, 1);
-    struct budget budget = default_budget(session, working);
-    for (size_t i = 0; i < count; i++)
-        choose_launches(session, &sources[i], budget.seconds / (double)working);
+    struct budget budget = divide_time(session, sources, chosen->count, MOST(working, 1));
     int idle_vcpu = has_vm ? idle_vcpu_open() : -1;
-    int status = launches_run(session, sources, count, budget, error);
+    int status = launches_run(session, sources, chosen->count, budget, error);
     close(idle_vcpu);
-    for (size_t i = 0; i < count; i++) {
-        note_missing_exits(sources[i].self, sources[i].subjects.items[0]);
-        note_unchecked_write(sources[i].self, sources[i].subjects.items[0]);
+    EACH_AT(i, exit, *chosen) {
+        const struct subject *subject = sources[i].subjects.items[0];
+        note_missing_exits(exit.type, subject);
+        if (exit.type->traits & EXIT_UNCHECKED)
+            note_each_row(subject,
+                          "the write's effect is not checked, and a hypervisor may ignore it");
+        if (!status && session->env.site->offers & OFFERS_GUEST_CPU)
+            warn_of_trapped_sequences(session, subject);
+        free(sources[i].subjects.items);
     }
-    if (status)
-        return status;
-    for (size_t i = 0; i < count && session->env.site->offers & OFFERS_GUEST_CPU; i++)
-        warn_of_trapped_sequences(session, sources[i].subjects.items[0]);
-    return STATUS_OK;
+    return status;
 }
 
 void exits_add(struct chosen_exits *chosen, const struct exit_type *exit, bool named)
@@ -294,55 +296,21 @@ void exits_keep_without_vm(struct chosen_exits *chosen)
     chosen->count = kept;
 }
 
-int exits_measure(struct session *session, const struct chosen_exits *chosen, struct error *error)
-{
-    SCOPED_POINTER(struct source) sources = allocate(chosen->count, sizeof(*sources));
-
-    EACH_AT(exit_at, exit, *chosen) {
-        sources[exit_at] = exit_source(session, exit.type);
-        sources[exit_at].named = exit.named;
-    }
-    int status = run_sources(session, sources, chosen->count, error);
-    for (size_t i = 0; i < chosen->count; i++)
-        free(sources[i].subjects.items);
-    return status;
-}
-
-static bool any_reaches(const struct chosen_exits *exits, enum reach reach)
-{
-    EACH(exit, *exits) {
-        if (exit.type->reach == reach)
-            return true;
-    }
-    return false;
-}
-
-/* Whether a mitigation will run in the VMM after a real exit. */
-static bool runs_after_a_real_exit(const struct session *session, const struct chosen_exits *exits)
-{
-    bool mitigation = false;
-
-    for (size_t i = 1; i < session->plan.count; i++)
-        mitigation |= !session->plan.entries[i].mitigation.reason;
-    return mitigation && any_reaches(exits, REACH_USER_EXIT) &&
-           !site_refuses(session->env.site, OFFERS_NO_GUEST);
-}
-
-static bool has_exit(const struct chosen_exits *exits, const char *name)
-{
-    EACH(exit, *exits) {
-        if (same_text(exit.type->name, name))
-            return true;
-    }
-    return false;
-}
-
 void exits_add_parts(struct chosen_exits *chosen, const struct session *session)
 {
     enum barrier_reach reach = kernel_barrier_of(&session->result->host).reach;
-    bool has_free_path =
-        reach && reach < BARRIER_ON_ENTRY && runs_after_a_real_exit(session, chosen);
-    bool can_rebuild = has_free_path && reach == BARRIER_TO_USERSPACE && has_exit(chosen, "outl");
+    bool has_mitigation = false, has_real_exit = false, has_outl = false;
+
+    for (size_t i = 1; i < session->plan.count; i++)
+        has_mitigation |= !session->plan.entries[i].mitigation.reason;
+    EACH(exit, *chosen) {
+        has_real_exit |= exit.type->reach == REACH_USER_EXIT;
+        has_outl |= same_text(exit.type->name, "outl");
+    }
+    bool runs_in_vmm = !site_refuses(session->env.site, OFFERS_NO_GUEST);
+    bool runs_after_real_exit = has_mitigation && has_real_exit && runs_in_vmm;
+    bool has_free_path = runs_after_real_exit && reach && reach < BARRIER_ON_ENTRY;
+    bool can_rebuild = has_free_path && reach == BARRIER_TO_USERSPACE && has_outl;
 
     EACH_AT(i, exit, session->exits) {
         if ((has_free_path && exit.reach == REACH_KVM_RUN) ||

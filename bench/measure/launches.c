@@ -27,7 +27,8 @@ struct runner {
     struct sibling_check sibling;
 };
 
-struct budget default_budget(const struct session *session, size_t exits)
+struct budget divide_time(const struct session *session, struct source *sources, size_t count,
+                          size_t working)
 {
     const struct request *request = session->request;
     double seconds = 0;
@@ -37,29 +38,26 @@ struct budget default_budget(const struct session *session, size_t exits)
         /* In a VM, a barrier's cost moves between levels every few seconds. */
         if (!mitigation->reason)
             seconds +=
-                mitigation->flags & SEQUENCE_GATED ? MOST_SECONDS : LEAST_SECONDS * (double)exits;
+                mitigation->flags & SEQUENCE_GATED ? MOST_SECONDS : LEAST_SECONDS * (double)working;
     }
     seconds = fmin(fmax(seconds, LEAST_SECONDS), MOST_SECONDS);
     if (request->precision.given)
         seconds = PRECISION_SECONDS;
     if (request->seconds > 0)
         seconds = request->seconds;
+    double share = seconds / (double)working;
+    for (struct source *source = sources; source < sources + count; source++) {
+        source->launches = request->launches ? request->launches : ENOUGH_LAUNCHES;
+        if (request->precision.given)
+            source->launch_seconds = 2 * share / MAX_LAUNCHES;
+        else if (!request->launches)
+            source->launch_seconds = share / PLANNED_LAUNCHES;
+    }
     bool is_open = request->seconds == 0 && !request->launches && !request->precision.given;
     bool may_wait = is_open || request->waits_for_quiet;
     return (struct budget){.seconds = seconds,
                            .quiet_wait = may_wait ? QUIET_WAIT_SECONDS : 0,
                            .covers_start_up = true};
-}
-
-void choose_launches(const struct session *session, struct source *source, double seconds)
-{
-    const struct request *request = session->request;
-
-    source->launches = request->launches ? request->launches : ENOUGH_LAUNCHES;
-    if (request->precision.given)
-        source->launch_seconds = 2 * seconds / MAX_LAUNCHES;
-    else if (!request->launches)
-        source->launch_seconds = seconds / PLANNED_LAUNCHES;
 }
 
 struct schedule launch_begin(struct launch *launch, uint32_t rounds, bool has_direct)
@@ -76,14 +74,8 @@ struct schedule launch_begin(struct launch *launch, uint32_t rounds, bool has_di
                              .random = launch->seed};
 }
 
-void launch_saw(struct launch *launch, enum core_state state)
-{
-    launch->blocks++;
-    if (state == STATE_SHARED)
-        launch->busy_blocks++;
-}
-
-/* A busy core is waited out by running on, which gives the shared figure and misses no quiet. */
+/* A launch goes on while the core is busy: that gives the shared figure, and misses no quiet spell.
+ */
 bool launch_goes_on(struct launch *launch, struct block_plan block_plan)
 {
     launch->running = NO_TREATMENT;
@@ -93,21 +85,17 @@ bool launch_goes_on(struct launch *launch, struct block_plan block_plan)
     return launch->finished - launch->started < launch->seconds;
 }
 
-struct child_arguments {
-    struct source *source;
-    struct launch *launch;
-};
-
 static int launch_job(void *argument, struct error *error)
 {
-    const struct child_arguments *child_arguments = argument;
-    return child_arguments->source->launch(child_arguments->source, child_arguments->launch, error);
+    struct launch *launch = argument;
+    return launch->source->launch(launch->source, launch, error);
 }
 
-static struct launch *launch_new(const struct session *session)
+static struct launch *launch_new(const struct session *session, struct source *source)
 {
     struct launch *launch = shared_allocate(sizeof(*launch));
     launch->session = session;
+    launch->source = source;
     launch->cpu = session->env.host.number;
     launch->running = NO_TREATMENT;
     /* The baseline is the first pair, and the only one that is known to run. */
@@ -116,28 +104,24 @@ static struct launch *launch_new(const struct session *session)
     return launch;
 }
 
-static int launch_once(struct source *source, struct launch *launch, enum child_fate *fate,
-                       struct error *error)
+static int launch_once(struct launch *launch, struct error *error)
 {
-    struct child_arguments child_arguments = {source, launch};
-    struct child child = {.what = source->what,
-                          .job = launch_job,
-                          .argument = &child_arguments,
-                          .timeout = source->timeout};
-    int status = source->what ? child_run(&child, error) : launch_job(&child_arguments, error);
-    *fate = child.fate;
+    const struct source *source = launch->source;
+    struct child child = {
+        .what = source->what, .job = launch_job, .argument = launch, .timeout = source->timeout};
+    int status = source->what ? child_run(&child, error) : launch_job(launch, error);
+
+    if (launch->is_trial && status == STATUS_FAILED && child.fate == CHILD_RETURNED)
+        return FAIL(error, STATUS_UNAVAILABLE, "in a trial, %s", error->text);
     return status;
 }
 
 int launch_try(const struct session *session, struct source *source, struct error *error)
 {
-    struct launch *launch = launch_new(session);
-    enum child_fate fate;
+    struct launch *launch = launch_new(session, source);
     launch->is_trial = true;
-    int status = launch_once(source, launch, &fate, error);
+    int status = launch_once(launch, error);
     shared_free(launch, sizeof(*launch));
-    if (status == STATUS_FAILED && fate == CHILD_RETURNED)
-        return FAIL(error, STATUS_UNAVAILABLE, "in a trial, %s", error->text);
     return status;
 }
 
@@ -206,16 +190,6 @@ static bool blame_sequence(const struct source *source, const struct launch *lau
     return false;
 }
 
-static void note_loss(const struct runner *runner, struct source *source, const char *failure)
-{
-    source->lost++;
-    source->lost_in_a_row++;
-    source->last_failure = textf("%s", failure);
-    if (source->lost_in_a_row == MOST_LOST_IN_A_ROW || source->lost > source->launches ||
-        source->done + launches_left(runner, source) < 2)
-        source->over = true;
-}
-
 static int finish_launch(struct runner *runner, struct source *source, const struct launch *launch,
                          int status, const struct error *error)
 {
@@ -234,15 +208,19 @@ static int finish_launch(struct runner *runner, struct source *source, const str
         source->over = true;
         source->last_failure = textf("%s", error->text);
     } else if (status == STATUS_FAILED && !blame_sequence(source, launch, error->text)) {
-        note_loss(runner, source, error->text);
+        source->lost++;
+        source->lost_in_a_row++;
+        source->last_failure = textf("%s", error->text);
+        if (source->lost_in_a_row == MOST_LOST_IN_A_ROW || source->lost > source->launches ||
+            source->done + launches_left(runner, source) < 2)
+            source->over = true;
     }
     return status == STATUS_FAILED || status == STATUS_UNAVAILABLE ? STATUS_OK : status;
 }
 
 static int run_launch(struct runner *runner, struct source *source, struct error *error)
 {
-    struct launch *launch = launch_new(runner->session);
-    enum child_fate fate;
+    struct launch *launch = launch_new(runner->session, source);
     int status = STATUS_OK;
     /* A source that has no subjects, or finds them as it goes, chooses its own pairs. */
     if (source->what && source->subjects.count)
@@ -254,11 +232,11 @@ static int run_launch(struct runner *runner, struct source *source, struct error
         launch->seconds = seconds_for(runner, source);
         launch->cpu = runner->cpu;
         sibling_begin(&runner->sibling, &runner->session->env.host, launch->cpu);
-        status = launch_once(source, launch, &fate, error);
+        status = launch_once(launch, error);
         sibling_end(&runner->sibling, launch->blocks, launch->busy_blocks);
         follow_quiet(runner, launch);
-        double whole = seconds_now() - start,
-               in_rounds = fmax(launch->finished - launch->started, 0);
+        double whole = seconds_now() - start;
+        double in_rounds = fmax(launch->finished - launch->started, 0);
         /* A slow source's least rounds can overrun its share, which must not starve the others. */
         runner->spent += runner->budget.covers_start_up ? whole : fmin(in_rounds, launch->seconds);
         runner->overhead = status ? 0 : whole - in_rounds;
@@ -316,12 +294,11 @@ static void show_progress(const struct runner *runner, const struct source *sour
     if (source->launch_seconds > 0)
         fraction = fmax(runner->spent / runner->budget.seconds, runner->rule.progress);
     fraction = fmin(fraction, 1);
-    if (runner->spent > runner->budget.seconds && runner->is_waiting) {
+    if (runner->spent > runner->budget.seconds && runner->is_waiting)
         progress_show("waiting for a quiet core", 1 - seconds_left(runner) / QUIET_WAIT_SECONDS,
                       seconds_left(runner));
-        return;
-    }
-    progress_show(source->label, fraction, fraction > 0 ? elapsed / fraction - elapsed : 0);
+    else
+        progress_show(source->label, fraction, fraction > 0 ? elapsed / fraction - elapsed : 0);
 }
 
 int launches_run(struct session *session, struct source *sources, size_t count,

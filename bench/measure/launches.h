@@ -17,14 +17,15 @@
 /* In shared memory. */
 struct launch {
     const struct session *session;
+    struct source *source;
     uint64_t number, seed;
     double seconds; /* after which it ends with the pass that is under way */
     int cpu;
     bool is_trial;
     struct pair pairs[MAX_MITIGATIONS + 1]; /* by plan entry */
+    uint64_t blocks, busy_blocks;           /* counted by a source that reads the core's state */
     /* Kept by the functions below: */
     double started, finished;
-    uint64_t blocks, busy_blocks;
     uint32_t running; /* the treatment whose block is under way, or NO_TREATMENT */
 };
 
@@ -55,9 +56,9 @@ struct budget {
 
 enum { MOST_SECONDS = 15 }; /* of a default budget */
 
-/* The time and the launches for so many exits, where the user has not chosen them. */
-struct budget default_budget(const struct session *session, size_t exits);
-void choose_launches(const struct session *session, struct source *source, double seconds);
+/* Chooses the time and the launches, where the user has not. So many of the sources are working. */
+struct budget divide_time(const struct session *session, struct source *sources, size_t count,
+                          size_t working);
 
 /* Sets the result's method too. Returns STATUS_OK even if rows have failed. */
 int launches_run(struct session *session, struct source *sources, size_t count,
@@ -65,9 +66,8 @@ int launches_run(struct session *session, struct source *sources, size_t count,
 /* One launch of the baseline that is not kept, to learn whether the source works at all. */
 int launch_try(const struct session *session, struct source *source, struct error *error);
 
-/* For launch(): call the first when set-up is over, and the others after each block. */
+/* For launch(): call the first when set-up is over, and the second after each block. */
 struct schedule launch_begin(struct launch *launch, uint32_t rounds, bool has_direct);
-void launch_saw(struct launch *launch, enum core_state state);
 bool launch_goes_on(struct launch *launch, struct block_plan block_plan);
 
 /* sibling.c. Checks the probe of the core's state against the kernel's count of the sibling's idle
