@@ -260,7 +260,8 @@ int exits_measure(struct session *session, const struct chosen_exits *chosen, st
     return status;
 }
 
-void exits_add(struct chosen_exits *chosen, const struct exit_type *exit, bool named)
+/* Adds an exit only once. */
+static void exits_add(struct chosen_exits *chosen, const struct exit_type *exit, bool named)
 {
     EACH_AT(other_at, other, *chosen) {
         if (other.type == exit) {
@@ -271,8 +272,8 @@ void exits_add(struct chosen_exits *chosen, const struct exit_type *exit, bool n
     PUSH(*chosen, ((struct chosen_exit){exit, named}));
 }
 
-int exits_choose(struct chosen_exits *chosen, const struct exit_types *exits, const char *name,
-                 struct error *error)
+static int add_named(struct chosen_exits *chosen, const struct exit_types *exits, const char *name,
+                     struct error *error)
 {
     const struct exit_type *exit;
     bool all = same_text(name, "all");
@@ -285,7 +286,7 @@ int exits_choose(struct chosen_exits *chosen, const struct exit_types *exits, co
     return STATUS_OK;
 }
 
-void exits_keep_without_vm(struct chosen_exits *chosen)
+static void exits_keep_without_vm(struct chosen_exits *chosen)
 {
     size_t kept = 0;
 
@@ -294,6 +295,43 @@ void exits_keep_without_vm(struct chosen_exits *chosen)
             chosen->items[kept++] = exit;
     }
     chosen->count = kept;
+}
+
+/* Without KVM, a run that names none of its exits goes on with those that need no VM. */
+int exits_choose(struct chosen_exits *exits, const struct texts *names, struct session *session,
+                 struct error *error)
+{
+    struct environment *env = &session->env;
+    bool wants_kvm = !names->count, needs_kvm = !(env->site->offers & OFFERS_NO_GUEST);
+
+    EACH(name, *names) {
+        TRY(add_named(exits, &session->exits, name, error));
+    }
+    EACH(exit, *exits) {
+        wants_kvm |= exit.type->backend->needs_kvm;
+        needs_kvm |= exit.type->backend->needs_kvm && exit.named;
+    }
+    if (needs_kvm)
+        TRY(session_require_kvm(session, error));
+    else if (wants_kvm)
+        TRY(session_try_kvm(session, error));
+    else
+        env->uses_kvm = false;
+    if (env->no_kvm)
+        exits_keep_without_vm(exits);
+    if (names->count)
+        return STATUS_OK;
+    return add_named(exits, &session->exits, env->no_kvm ? "syscall" : "outl", error);
+}
+
+void exits_choose_among(struct chosen_exits *chosen, const struct session *session,
+                        const char *const *names)
+{
+    EACH_AT(i, exit, session->exits) {
+        bool is_wanted = names ? is_one_of(exit.name, names) : !(exit.traits & EXIT_ONLY_NAMED);
+        if (is_wanted && !(session->env.no_kvm && exit.backend->needs_kvm))
+            exits_add(chosen, &session->exits.items[i], false);
+    }
 }
 
 void exits_add_parts(struct chosen_exits *chosen, const struct session *session)

@@ -11,11 +11,12 @@ struct chosen_exit {
 
 NAMED_LIST(chosen_exits, struct chosen_exit);
 
-/* Each adds an exit only once. The second takes any name that --exit does. */
-void exits_add(struct chosen_exits *chosen, const struct exit_type *exit, bool named);
-int exits_choose(struct chosen_exits *chosen, const struct exit_types *exits, const char *name,
+/* The exits that --exit names, or the default one. It tries KVM if one of them needs it. */
+int exits_choose(struct chosen_exits *exits, const struct texts *names, struct session *session,
                  struct error *error);
-void exits_keep_without_vm(struct chosen_exits *chosen);
+/* Those of these exits that can run. names ends in NULL; NULL itself is what "all" stands for. */
+void exits_choose_among(struct chosen_exits *chosen, const struct session *session,
+                        const char *const *names);
 /* Where the kernel has a barrier of its own, adds the parts of an exit that are free of it. */
 void exits_add_parts(struct chosen_exits *chosen, const struct session *session);
 

@@ -14,37 +14,13 @@
 #include "bench/verify/effects/probes.h"
 #include "bench/verify/findings.h"
 
-/* Without KVM, a run that names none of its exits goes on with those that need no VM. */
-static int choose_exits(struct chosen_exits *exits, const struct texts *names,
-                        struct session *session, struct error *error)
-{
-    struct environment *env = &session->env;
-    bool wants_kvm = !names->count, needs_kvm = !(env->site->offers & OFFERS_NO_GUEST);
-
-    EACH(name, *names) {
-        TRY(exits_choose(exits, &session->exits, name, error));
-    }
-    EACH(exit, *exits) {
-        wants_kvm |= exit.type->backend->needs_kvm;
-        needs_kvm |= exit.type->backend->needs_kvm && exit.named;
-    }
-    if (needs_kvm)
-        TRY(session_require_kvm(session, error));
-    else if (wants_kvm)
-        TRY(session_try_kvm(session, error));
-    else
-        env->uses_kvm = false;
-    if (env->no_kvm)
-        exits_keep_without_vm(exits);
-    if (names->count)
-        return STATUS_OK;
-    return exits_choose(exits, &session->exits, env->no_kvm ? "syscall" : "outl", error);
-}
+/* What becomes of the parts of an exit, on a host whose kernel has a barrier of its own. */
+enum parts { PARTS_NONE, PARTS_HIDDEN, PARTS_SHOWN };
 
 static int plan(struct session *session, const struct measure_options *options,
                 struct chosen_exits *exits, struct error *error)
 {
-    TRY(choose_exits(exits, &options->exits, session, error));
+    TRY(exits_choose(exits, &options->exits, session, error));
     TRY(session_plan(session, options->defaults, error));
     struct result *result = describe_run(session, &measure_kind);
     describe_spec_ctrl(session);
@@ -96,8 +72,10 @@ int run_conclude(struct session *session, int launched, struct error *error)
     if (launched && !keep_finished_rows(result))
         return launched;
 
+    /* Estimate. */
     estimate_rows(result, request->unverified);
     estimate_recovery(result);
+    /* Quote. */
     judge_rows(result);
     add_costs_without_barrier(result);
     if (request->precision.given)
@@ -108,8 +86,9 @@ int run_conclude(struct session *session, int launched, struct error *error)
     return launched ? launched : status_of_rows(result, error);
 }
 
-int run_exits(struct session *session, struct chosen_exits *exits, enum parts parts,
-              struct error *error)
+/* The last three steps, for a session that has its plan and its result. */
+static int launch_and_conclude(struct session *session, struct chosen_exits *exits,
+                               enum parts parts, struct error *error)
 {
     size_t asked_for = exits->count;
 
@@ -126,15 +105,11 @@ static int run_short(struct session *session, const struct auxiliary_run *run, s
 {
     SCOPED(chosen_exits) chosen = {0};
 
-    EACH_AT(i, exit, session->exits) {
-        if (run->exits ? is_one_of(exit.name, run->exits) : !(exit.traits & EXIT_ONLY_NAMED))
-            exits_add(&chosen, &session->exits.items[i], false);
-    }
-    if (session->env.no_kvm)
-        exits_keep_without_vm(&chosen);
+    exits_choose_among(&chosen, session, run->exits);
     TRY(session_plan(session, run->mitigations, error));
     describe_run(session, &measure_kind);
-    return run_exits(session, &chosen, run->allows_for_barrier ? PARTS_HIDDEN : PARTS_NONE, error);
+    return launch_and_conclude(session, &chosen,
+                               run->allows_for_barrier ? PARTS_HIDDEN : PARTS_NONE, error);
 }
 
 int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
@@ -180,8 +155,8 @@ int run_main(struct session *session, const struct measure_options *options, str
     TRY(lasting_begin(&lasting, options->defaults));
     TRY(plan(session, options, &exits, error));
     /* Whoever names the exits gets rows for those alone. */
-    int status =
-        run_exits(session, &exits, options->exits.count ? PARTS_HIDDEN : PARTS_SHOWN, error);
+    int status = launch_and_conclude(session, &exits,
+                                     options->exits.count ? PARTS_HIDDEN : PARTS_SHOWN, error);
     bool is_whole = session->complete && status != STATUS_INTERRUPTED;
     if (is_whole && lasting_end(&lasting))
         status = STATUS_INTERRUPTED;

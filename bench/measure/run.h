@@ -18,15 +18,8 @@ struct measure_options {
 /* clang-format on */
 #define MEASURE_SHARED_OPTIONS TIMING_OPTIONS " probe site time precision counters guest-spec-ctrl"
 
-/* What becomes of the parts of an exit, on a host whose kernel has a barrier of its own. */
-enum parts { PARTS_NONE, PARTS_HIDDEN, PARTS_SHOWN };
-
-/* All four steps. It leaves the result in a fresh session. Without KVM it may measure no VM exit.
- */
+/* All four steps, in a fresh session. Without KVM it may measure no VM exit. */
 int run_main(struct session *session, const struct measure_options *options, struct error *error);
-/* The last three, for a session that has its plan and its result. */
-int run_exits(struct session *session, struct chosen_exits *exits, enum parts parts,
-              struct error *error);
 /* The last two. launched is the status of the launches, and it returns that of the run. */
 int run_conclude(struct session *session, int launched, struct error *error);
 
