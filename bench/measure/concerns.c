@@ -32,7 +32,7 @@ static const char *event_in_words(uint32_t events)
     return events & ON_USER_EXIT ? "exits to userspace" : "exits of a VM with an assigned device";
 }
 
-/* A mitigation that the kernel runs already is not being priced as a first one. */
+/* What the kernel runs already is in the baseline, so a row shows the cost of a second one. */
 static void check_baseline(struct concerns *list, const struct result *result, bool uses_kvm)
 {
     static const char *const actions[KERNEL_ACTIONS] = {[RUNS_VERW] = "clears buffers with VERW",

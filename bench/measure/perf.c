@@ -6,30 +6,27 @@
 #include <sys/syscall.h>
 
 #define SOURCES "/sys/bus/event_source/devices"
+#define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
+#define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
 #define CACHE(cache, result)                                                                       \
-    {                                                                                              \
-        PERF_TYPE_HW_CACHE,                                                                        \
-            PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16                \
-    }
+    PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16
 
 static const struct {
     const char *name;
-    struct {
-        uint32_t type;
-        uint64_t config;
-    } event;
+    uint32_t type;
+    uint64_t config;
 } generic[] = {
-    {"cycles", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}},
-    {"cpu-cycles", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}},
-    {"ref-cycles", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES}},
-    {"instructions", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS}},
-    {"branches", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS}},
-    {"branch-instructions", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS}},
-    {"branch-misses", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES}},
-    {"cache-references", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES}},
-    {"cache-misses", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES}},
-    {"stalled-cycles-frontend", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND}},
-    {"stalled-cycles-backend", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND}},
+    {"cycles", HARDWARE(CPU_CYCLES)},
+    {"cpu-cycles", HARDWARE(CPU_CYCLES)},
+    {"ref-cycles", HARDWARE(REF_CPU_CYCLES)},
+    {"instructions", HARDWARE(INSTRUCTIONS)},
+    {"branches", HARDWARE(BRANCH_INSTRUCTIONS)},
+    {"branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS)},
+    {"branch-misses", HARDWARE(BRANCH_MISSES)},
+    {"cache-references", HARDWARE(CACHE_REFERENCES)},
+    {"cache-misses", HARDWARE(CACHE_MISSES)},
+    {"stalled-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND)},
+    {"stalled-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND)},
     {"L1-dcache-loads", CACHE(L1D, ACCESS)},
     {"L1-dcache-load-misses", CACHE(L1D, MISS)},
     {"L1-icache-load-misses", CACHE(L1I, MISS)},
@@ -38,11 +35,11 @@ static const struct {
     {"dTLB-load-misses", CACHE(DTLB, MISS)},
     {"iTLB-load-misses", CACHE(ITLB, MISS)},
     {"branch-load-misses", CACHE(BPU, MISS)},
-    {"task-clock", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK}},
-    {"cpu-clock", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK}},
-    {"page-faults", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS}},
-    {"context-switches", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES}},
-    {"cpu-migrations", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS}},
+    {"task-clock", SOFTWARE(TASK_CLOCK)},
+    {"cpu-clock", SOFTWARE(CPU_CLOCK)},
+    {"page-faults", SOFTWARE(PAGE_FAULTS)},
+    {"context-switches", SOFTWARE(CONTEXT_SWITCHES)},
+    {"cpu-migrations", SOFTWARE(CPU_MIGRATIONS)},
 };
 
 static bool read_number(const struct host *host, const char *path, uint64_t *number)
@@ -150,8 +147,8 @@ int perf_find(const struct host *host, const char *name, struct perf_event *even
         suggest(&nearest, name, generic[i].name);
         if (!same_text(name, generic[i].name))
             continue;
-        event->type = generic[i].event.type;
-        event->config = generic[i].event.config;
+        event->type = generic[i].type;
+        event->config = generic[i].config;
         if (event->type != PERF_TYPE_SOFTWARE)
             event->config |= pmu << 32;
         return STATUS_OK;
@@ -184,8 +181,8 @@ static int refuse_unprivileged(struct error *error)
 }
 
 /*
- * Without the kernel a tracepoint counts 0 and most of an exit is missed. Without the guest, KVM on
- * Intel switches the PMU at every exit, and so changes what is timed.
+ * If the kernel were excluded, a tracepoint would count 0 and most of an exit would be missed. If
+ * the guest were, KVM on Intel would switch the PMU at every exit, and so change what is timed.
  */
 static struct perf_event_attr attributes_of(struct perf_event event)
 {

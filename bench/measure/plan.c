@@ -113,7 +113,7 @@ int plan_build(struct plan *plan, const struct request *request, const struct en
         int status = mitigation_prepare(&entry->mitigation, entry->mitigation.name, env, error);
         plan->has_broken_source = status && names_a_source(entry->mitigation.name);
         TRY(status);
-        /* Unasked, its figure would be taken for the price of a buffer clear. */
+        /* A user who did not name this VERW would take its cost for that of a buffer clear. */
         if (!entry->named && !defaults && same_text(entry->mitigation.stands_for, CLEARS_NOTHING) &&
             !entry->mitigation.reason)
             entry->mitigation.reason = "VERW clears nothing on this CPU; name it to time it anyway";

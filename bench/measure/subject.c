@@ -99,7 +99,8 @@ void subject_add(struct subject *subject, const struct block *block, const uint3
 {
     struct ledger *ledger = &subject->launch_data->ledger;
     struct block_plan plan = block->block_plan;
-    /* As another row's control, none runs in that row's company. */
+    /* The baseline also runs as the control of other rows, and those round trips are not its own.
+     */
     bool is_own = plan.treatment == ledger->pairs[plan.pair].treatment;
 
     ledger_add(ledger, block);
@@ -163,7 +164,7 @@ static void collect_recovery(const struct after_barrier *seen, struct row *row)
         PUSH(recovery->excess, schema_new(&excess_schema));
         recovery->excess.items[i]->exits = (double)i + 1;
     }
-    recovery->runs = fmax(recovery->runs, 0) + (double)seen->runs;
+    recovery->runs = or_zero(recovery->runs) + (double)seen->runs;
     for (enum core_state state = 0; state < STATES; state++) {
         if (state != STATE_ALL && state != seen->state)
             continue;

@@ -195,7 +195,9 @@ static int run_group(struct tester *tester, const char *group, struct auxiliary_
         judge_parts(tester, result);
     EACH(row, result->rows) {
         keep_figure(tester, group, result, row);
-        if (row_is_baseline(row) != (run.exits == NULL))
+        /* A group with every exit checks the exits, and any other checks its mitigations. */
+        bool is_checked = run.exits ? !row_is_baseline(row) : row_is_baseline(row);
+        if (!is_checked)
             continue;
         struct self_check *check = add_row(tester, group, row);
         if (run.ibpb_route && same_text(check->name, "ibpb"))
@@ -292,27 +294,13 @@ static int self_test(struct session *session, struct diagnosis *diagnosis, struc
     return status;
 }
 
-static int conclude(const struct self_checks *checks, struct error *error)
+static int examine(struct session *session, struct diagnosis *diagnosis, bool tests_itself,
+                   struct error *error)
 {
-    EACH(check, *checks) {
-        if (check->outcome == OUTCOME_FAIL)
-            return FAIL(
-                error, STATUS_FINDING,
-                "the self-test failed at %s (%s): %s; please send its output with a bug report",
-                check->name, check->group, or_else(check->detail, "its figure is wrong"));
-    }
-    return STATUS_OK;
-}
-
-static int examine(struct call *call, struct diagnosis *diagnosis, struct error *error)
-{
-    const struct options *own = call->own;
-    struct session *session = call->session;
-
     TRY(describe_kernel_barrier(session, error));
     TRY(session_plan(session, probed_mitigations, error));
     add_abilities(diagnosis, session);
-    return own->self_test ? self_test(session, diagnosis, error) : STATUS_OK;
+    return tests_itself ? self_test(session, diagnosis, error) : STATUS_OK;
 }
 
 static int run(struct call *call, struct error *error)
@@ -331,7 +319,7 @@ static int run(struct call *call, struct error *error)
         add_concern(diagnosis, (struct concern){"kvm", true, session->env.no_kvm});
     }
     if (!status)
-        status = examine(call, diagnosis, error);
+        status = examine(session, diagnosis, own->self_test, error);
     if (status) {
         result_warn(result, "Nothing can be measured: %s.", error->text);
         add_concern(diagnosis, (struct concern){"kvm", true, textf("%s", error->text)});
@@ -342,7 +330,13 @@ static int run(struct call *call, struct error *error)
     session->complete = status != STATUS_INTERRUPTED;
     if (status == STATUS_INTERRUPTED || (status && own->self_test))
         return status;
-    TRY(conclude(&diagnosis->self_test, error));
+    EACH(check, diagnosis->self_test) {
+        if (check->outcome == OUTCOME_FAIL)
+            return FAIL(
+                error, STATUS_FINDING,
+                "the self-test failed at %s (%s): %s; please send its output with a bug report",
+                check->name, check->group, or_else(check->detail, "its figure is wrong"));
+    }
     if (own->self_test && session->env.no_kvm)
         return FAIL(error, STATUS_UNAVAILABLE, "the self-test passed all that needs no KVM");
     return STATUS_OK;

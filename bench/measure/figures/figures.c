@@ -32,10 +32,8 @@ struct centre launch_centre(const double *values, size_t count)
 struct interval across_values(const struct series *a, const struct series *b, centre_of *centre)
 {
     SCOPED(series) known = without_gaps(a, b);
-    struct interval figure = NO_FIGURE;
-    if (known.count >= 2)
-        figure = centre_interval(centre(known.items, known.count));
-    return figure;
+
+    return known.count < 2 ? NO_FIGURE : centre_interval(centre(known.items, known.count));
 }
 
 struct interval across_launches(const struct series *launches)
@@ -43,17 +41,13 @@ struct interval across_launches(const struct series *launches)
     return across_values(launches, NULL, launch_centre);
 }
 
+/* For costs that we timed, which are never known exactly. */
 static struct centre cost_centre(const double *values, size_t count)
 {
     struct centre centre = launch_centre(values, count);
 
     centre.variance += LEAST_COST_ERROR * LEAST_COST_ERROR;
     return centre;
-}
-
-struct interval costs_across_launches(const struct series *launches)
-{
-    return across_values(launches, NULL, cost_centre);
 }
 
 static struct series in_core_cycles(const struct series *launches, enum metric metric)
@@ -75,8 +69,8 @@ struct state_figures state_figures_of(const struct row *row, enum core_state sta
     struct state_figures figures = {.launch_count = (double)known_values(&launches[CYCLES]),
                                     .cycles = across_launches(&launches[CYCLES]),
                                     .cycles_core = across_launches(&trips),
-                                    .cost = costs_across_launches(&launches[COST]),
-                                    .cost_core = costs_across_launches(&costs),
+                                    .cost = across_values(&launches[COST], NULL, cost_centre),
+                                    .cost_core = across_values(&costs, NULL, cost_centre),
                                     .route_cost = across_launches(&launches[ROUTE_COST])};
     bool is_short = is_too_short(row, state, seconds);
     struct level_risk of_trip = {is_short, is_barrier(row) || row->on_top_of, true};
@@ -193,7 +187,8 @@ static void lead_with(struct row *row, enum core_state leading, double seconds)
     }
 }
 
-void states_summarise(struct result *result)
+/* Gives each state its figures, and moves the launches that a row leads with into the row. */
+static void states_summarise(struct result *result)
 {
     SCOPED(groups) tables = tables_of(result);
     double seconds = result->method.spent_seconds;
@@ -219,8 +214,7 @@ bool lacks_quiet(const struct result *result, double budget)
     EACH(row, result->rows) {
         size_t quiet = known_values(&row->states[STATE_ALONE].launches[CYCLES]);
         double seconds = result->method.spent_seconds;
-        /* A barrier's quiet launches must also be spread over as long as the run was meant to be.
-         */
+        /* A barrier's quiet launches must also span the time that the run was meant to take. */
         bool are_bunched = is_barrier(row) && budget >= SECONDS_TO_SEE_LEVELS &&
                            is_too_short(row, STATE_ALONE, seconds);
         if (has_rounds(row) && row->states[STATE_SHARED].rounds > 0 &&
@@ -266,13 +260,6 @@ void summarise_series(struct row *row, const struct series *set, centre_of *cent
     figures[INDUCED] = across_values(&set[COST], &set[DIRECT], centre);
 }
 
-static void drop_working_series(struct row *row)
-{
-    for (enum metric metric = 0; metric < METRICS; metric++)
-        if (!known_values(&row->launches[metric]) || metrics[metric].traits & METRIC_WORKING)
-            row->launches[metric].count = 0;
-}
-
 static void add_other_units(const struct result *result, struct row *row)
 {
     struct interval *figures = row->figures;
@@ -314,7 +301,9 @@ static void summarise_steps(struct row *row)
 static void summarise_row(struct result *result, struct row *row, bool keep_unverified)
 {
     summarise_series(row, row->launches, launch_centre);
-    drop_working_series(row);
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        if (!known_values(&row->launches[metric]) || metrics[metric].traits & METRIC_WORKING)
+            row->launches[metric].count = 0;
     if (!row_has(row, CYCLES))
         row_set_status(
             row, ROW_FAILED,

@@ -19,8 +19,10 @@ struct interval break_even(struct interval cost, struct interval saving);
 struct centre launch_centre(const double *values, size_t count);
 struct interval across_values(const struct series *a, const struct series *b, centre_of *centre);
 struct interval across_launches(const struct series *launches);
-/* The same for costs that we timed, which are never known exactly. */
-struct interval costs_across_launches(const struct series *launches);
+/* The figures of one state's launches, in a run that has lasted so many seconds. */
+struct state_figures state_figures_of(const struct row *row, enum core_state state, double seconds);
+/* Whether the core's states can be told apart, and it has so far been too seldom alone. */
+bool lacks_quiet(const struct result *result, double budget);
 
 /* levels.c */
 enum { SECONDS_TO_SEE_LEVELS = 12, BARRIER_LEVELS_PERCENT = 10 };
@@ -35,13 +37,6 @@ bool is_too_short(const struct row *row, enum core_state state, double seconds);
 /* Widens the figure of those launches to the levels that they stayed at, or may have missed. */
 struct interval allow_for_levels(struct interval figure, const struct series *launches,
                                  struct level_risk risk);
-
-/* figures.c. The figures of one state's launches, in a run that has lasted so many seconds. */
-struct state_figures state_figures_of(const struct row *row, enum core_state state, double seconds);
-/* Gives each state its figures, and moves the launches that a row leads with into the row. */
-void states_summarise(struct result *result);
-/* Whether the core's states can be told apart, and it has so far been too seldom alone. */
-bool lacks_quiet(const struct result *result, double budget);
 
 /* recovery.c. Works the curve out from its launches so far, and sizes the washout from it. */
 void recovery_summarise(struct row *row);

@@ -45,8 +45,7 @@ static double launch_deviation(const struct series *launches)
     return robust_deviation(steps.items, steps.count, &median) / M_SQRT2;
 }
 
-/* How far from value the furthest level lies that the run stayed at, beyond what chance explains.
- */
+/* The distance from value to the run's furthest level, less what chance explains. */
 static double furthest_level(const struct series *with_gaps, double value)
 {
     SCOPED(series) launches = without_gaps(with_gaps, NULL);
@@ -72,7 +71,7 @@ struct interval allow_for_levels(struct interval figure, const struct series *la
     double error = unseen * fabs(figure.value);
     figure = interval_sum(figure, (struct interval){0, -error, error, NAN});
 
-    /* A few stays say little of how often each level comes, so the next run may keep to any. */
+    /* One run cannot show how often each level comes, so the next run may stay at any of them. */
     double reach = risk.has_barrier ? furthest_level(launches, figure.value) : 0;
     figure.low = fmin(figure.low, figure.value - reach);
     figure.high = fmax(figure.high, figure.value + reach);

@@ -11,16 +11,13 @@ enum { FIRST_LOOK = 20 };
 #define LEAST_CYCLES 1.0
 
 /* The baseline has no cost, so its round trip is the figure only where it stands alone. */
-static bool decides(const struct result *result, const struct row *row, enum metric *metric)
+static bool decides(const struct result *result, const struct row *row)
 {
-    *metric = row_is_baseline(row) ? CYCLES : COST;
-    if (row->status != ROW_OK)
-        return false;
     EACH(other, result->rows) {
-        if (*metric == CYCLES && other->status == ROW_OK && !row_is_baseline(other))
+        if (row_is_baseline(row) && other->status == ROW_OK && !row_is_baseline(other))
             return false;
     }
-    return true;
+    return row->status == ROW_OK;
 }
 
 /* The half-width over what is allowed. */
@@ -47,9 +44,9 @@ bool precision_reached(struct precision_rule *rule, const struct result *result)
     size_t launches = SIZE_MAX;
     double worst = 0, expected = 0;
     EACH(row, result->rows) {
-        enum metric metric;
-        if (!decides(result, row, &metric))
+        if (!decides(result, row))
             continue;
+        enum metric metric = row_is_baseline(row) ? CYCLES : COST;
         /* Where the core has been busy, it is the quiet launches that are wanted. */
         bool wants_quiet = row->states[STATE_ALONE].rounds + row->states[STATE_SHARED].rounds > 0;
         enum core_state state = wants_quiet ? STATE_ALONE : STATE_ALL;
@@ -88,8 +85,7 @@ void precision_report(struct result *result, double target, bool is_percent)
     result->method.precision_unit = is_percent ? "percent" : "cycles";
     result->method.precision_met = FLAG_YES;
     EACH(row, result->rows) {
-        enum metric metric;
-        if (!decides(result, row, &metric))
+        if (!decides(result, row))
             continue;
         struct interval figure = row->figures[QUOTED];
         if (excess(figure, target, is_percent) <= 1)

@@ -32,8 +32,7 @@ static bool is_kernels_barrier(const struct result *result, const struct row *ro
            result->kernel_barrier.effect != EFFECT_ABSENT;
 }
 
-/* The cancelled exit has less to relearn than a real one, so the barrier costs no less than there.
- */
+/* The cancelled exit has less to relearn than a real one, so its cost is a lower bound. */
 static struct interval by_subtraction(const struct result *result, struct interval least)
 {
     const struct row *real = real_exit_of(result);

@@ -65,16 +65,6 @@ static void keep_barrier_and_clear(struct rows *priced)
     priced->items[1] = clear;
 }
 
-/* The first row of the user's own code; or NULL. Only such a row keeps its bytes. */
-static const struct row *users_row(const struct rows *priced)
-{
-    EACH(row, *priced) {
-        if (row->code.bytes)
-            return row;
-    }
-    return NULL;
-}
-
 /* Linux's own sequence for the same predictor, or the baseline that the user named. */
 static const char *against_linux(const struct result *result, const struct row *own)
 {
@@ -105,7 +95,7 @@ static const char *against_linux(const struct result *result, const struct row *
 void conclude_with_costs(struct document *document, const struct group *rows)
 {
     SCOPED(rows) priced = {0};
-    const struct row *whole = NULL;
+    const struct row *whole = NULL, *own = NULL;
 
     if (document->conclusion)
         return;
@@ -114,6 +104,9 @@ void conclude_with_costs(struct document *document, const struct group *rows)
             PUSH(priced, row);
         else if (row->quoted.unit)
             whole = row;
+        /* Only a row of the user's own code keeps its bytes. */
+        if (!own && quotes_cost(row) && row->code.bytes)
+            own = row;
     }
     if (whole && same_text(whole->key.workload, COMMAND_WORKLOAD))
         document->conclusion =
@@ -126,7 +119,6 @@ void conclude_with_costs(struct document *document, const struct group *rows)
             whole->on_top_of ? ", the kernel's barrier included" : "");
     if (!priced.count || document->result->functional_only == FLAG_YES)
         return;
-    const struct row *own = users_row(&priced);
     keep_barrier_and_clear(&priced);
     const struct row *first = own ? own : priced.items[0];
     const char *second =

@@ -104,11 +104,17 @@ static void add_parts_table(struct document *document, const struct group *rows)
 }
 
 /* The baseline comes first, and rows without a figure last. */
+static double dearness(const struct row *row)
+{
+    if (row_is_baseline(row))
+        return INFINITY;
+    return isnan(row->figures[QUOTED].value) ? -INFINITY : row->figures[QUOTED].value;
+}
+
 static int dearest_first(const void *a, const void *b)
 {
     const struct row *first = *(struct row *const *)a, *second = *(struct row *const *)b;
-    double x = row_is_baseline(first) ? INFINITY : fmax(first->figures[QUOTED].value, -INFINITY);
-    double y = row_is_baseline(second) ? INFINITY : fmax(second->figures[QUOTED].value, -INFINITY);
+    double x = dearness(first), y = dearness(second);
 
     if (x == y)
         return strcmp(or_else(first->key.mitigation, ""), or_else(second->key.mitigation, ""));
@@ -377,15 +383,6 @@ static void add_overview(struct document *document, const struct groups *exits)
         ADD_NOTICE(document, "No figure: %s.", names_in_brief(&missing));
 }
 
-static bool has_basis(const struct result *result)
-{
-    EACH(row, result->rows) {
-        if (row->quoted.basis > BASIS_MEASURED)
-            return true;
-    }
-    return false;
-}
-
 /* With an estimate, or on a host with no barrier, the bound is not the quoted figure. */
 static void add_bounds(struct document *document, const struct result *result)
 {
@@ -426,10 +423,11 @@ void build_measurement(struct document *document, const struct result *result)
     SCOPED(groups) exits = rows_by_subject(result);
     bool is_overview =
         exits.count > MOST_TABLES && !result->baseline && result->kind != &standalone_kind;
-    bool has_costs = false, has_vm = !result->rows.count, uses_parts = has_basis(result);
+    bool has_costs = false, has_vm = !result->rows.count, uses_parts = false;
 
     EACH(row, result->rows) {
         has_costs |= quotes_cost(row);
+        uses_parts |= row->quoted.basis > BASIS_MEASURED;
         has_vm |= !key_is_without_vm(&row->key) || result->kind == &standalone_kind;
     }
     is_overview |= exits.count > 1 && !has_costs;
@@ -440,10 +438,11 @@ void build_measurement(struct document *document, const struct result *result)
         const struct row *first = rows->items[0];
         bool is_detail = is_overview || (is_part(&first->key) && uses_parts);
         add_exit(document, rows, is_detail);
-        if (!is_detail && !document->conclusion && what_the_kernel_runs(result, rows))
+        if (is_detail)
+            continue;
+        if (!document->conclusion && what_the_kernel_runs(result, rows))
             ADD_NOTICE(document, "%s", what_the_kernel_runs(result, rows));
-        if (!is_detail)
-            conclude_with_costs(document, rows);
+        conclude_with_costs(document, rows);
     }
     add_bounds(document, result);
     if (uses_parts && result->functional_only != FLAG_YES)

@@ -38,11 +38,13 @@ static void build_list(struct document *document, const struct result *result)
     struct table *exits = add_table(document, "Exits; `help NAME` says what each one is");
     struct table *others = add_table(document, "Mitigations that cannot run here");
     SCOPED(groups) kinds_of_exit = {0};
-    size_t usable[2] = {0, 0};
+    size_t usable_exits = 0, usable_mitigations = 0;
 
     EACH(row, result->rows) {
-        if (row->status == ROW_OK)
-            usable[row->key.exit ? 1 : 0]++;
+        if (row->status == ROW_OK && row->key.exit)
+            usable_exits++;
+        else if (row->status == ROW_OK)
+            usable_mitigations++;
         if (row->key.exit)
             groups_add(&kinds_of_exit, kind_of_exit(result, row), (void *)row->key.exit);
         else
@@ -55,8 +57,8 @@ static void build_list(struct document *document, const struct result *result)
                       texts_join(&(struct texts){(const char **)kind->items, kind->count}, ", "));
     }
     exits->footer = "With --format=csv, list also says why an exit cannot run.";
-    document->conclusion =
-        textf("%zu exits and %zu kinds of mitigation can run here.", usable[1], usable[0]);
+    document->conclusion = textf("%zu exits and %zu kinds of mitigation can run here.",
+                                 usable_exits, usable_mitigations);
 }
 
 static void add_self_test(struct document *document, const struct self_checks *checks)
