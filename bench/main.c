@@ -32,11 +32,6 @@ static int flush(FILE *out, struct error *error)
                 strerror(errno));
 }
 
-static bool same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static int check_before_work(const struct call *call, struct error *error)
 {
     const struct command *command = call->command;
@@ -94,9 +89,10 @@ static void repeat_warnings(const struct result *result, const struct format *fo
     struct stat shown, errors;
     if (fstat(fileno(out), &shown) != 0 || fstat(STDERR_FILENO, &errors) != 0)
         return;
+    bool is_one_file = shown.st_dev == errors.st_dev && shown.st_ino == errors.st_ino;
+    bool is_one_screen = isatty(fileno(out)) && isatty(STDERR_FILENO);
     /* Text is for reading, and has them where they will be read. */
-    if (format_is_text(format) || same_file(&shown, &errors) ||
-        (isatty(fileno(out)) && isatty(STDERR_FILENO)))
+    if (format_is_text(format) || is_one_file || is_one_screen)
         return;
     EACH(warning, result->warnings) {
         say("warning: ", warning);
@@ -198,10 +194,9 @@ int main(int argc, char **argv)
         say("", error.text);
     if (call.command->exit_status && status != STATUS_INTERRUPTED)
         status = call.command->exit_status(argv, status);
-    int wrapped = call.wrapped;
     if (status == STATUS_INTERRUPTED)
         return die_of(interrupt_pending());
-    if (wrapped < 0)
+    if (call.wrapped < 0)
         return status;
-    return WIFSIGNALED(wrapped) ? die_of(WTERMSIG(wrapped)) : WEXITSTATUS(wrapped);
+    return WIFSIGNALED(call.wrapped) ? die_of(WTERMSIG(call.wrapped)) : WEXITSTATUS(call.wrapped);
 }

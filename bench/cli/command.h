@@ -62,8 +62,7 @@ struct command {
     enum command_group group;
     int rank; /* its place in that group */
     unsigned traits;
-    const struct kind
-        *measures; /* the kind of its result, if that cannot be made again from files */
+    const struct kind *measures; /* its result's kind, if files cannot make that again */
     size_t least_operands, most_operands;
     const char *unfit_formats;  /* those that its result can never fill, with spaces between */
     const char *site;           /* where its mitigations run; by default vmm */

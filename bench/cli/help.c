@@ -116,14 +116,15 @@ static int find_names(const struct call *call, struct properties *mitigations,
 static int show_names(const char *kind, const struct properties *mitigations,
                       const struct properties *exits, struct error *error)
 {
-    if (!is_one_of(kind, (const char *[]){"mitigation", "exit", "word", NULL}))
-        return FAIL(error, STATUS_USAGE, "bad --help-names=%s: give exit, mitigation or word",
-                    kind);
     if (same_text(kind, "word")) {
         puts(glossary_words());
         return STATUS_OK;
     }
-    EACH(named, *(same_text(kind, "exit") ? exits : mitigations)) {
+    if (!same_text(kind, "exit") && !same_text(kind, "mitigation"))
+        return FAIL(error, STATUS_USAGE, "bad --help-names=%s: give exit, mitigation or word",
+                    kind);
+    const struct properties *names = same_text(kind, "exit") ? exits : mitigations;
+    EACH(named, *names) {
         puts(named.name);
     }
     return STATUS_OK;

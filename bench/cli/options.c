@@ -185,19 +185,16 @@ static int find_option(const struct command *command, const char *name, struct o
                 name[1] ? "-" : "", name, suggestion_text(&nearest));
 }
 
-static bool is_list(const struct option_spec *spec)
-{
-    return spec->parse == parse_list || spec->parse == parse_wholes || spec->parse == parse_another;
-}
-
 /* The last value of an option counts, so that a script can override its own defaults. */
 static void note_override(struct call *call, const struct option_spec *spec, const char *word)
 {
     const char *earlier = property_find(&call->given, spec->name);
+    bool accumulates = spec->parse == parse_list || spec->parse == parse_wholes ||
+                       spec->parse == parse_another || spec->parse == parse_assembly;
 
     if (!earlier)
         PUSH(call->given, ((struct property){spec->name, word}));
-    else if (earlier != word && !is_list(spec) && !same_text(spec->name, "asm"))
+    else if (!accumulates && !same_text(earlier, word))
         texts_add_once(&call->overridden, spec->name);
 }
 
@@ -279,7 +276,8 @@ static int parse_words(struct call *call, char **arguments, struct error *error)
 int call_parse(struct call *call, char **arguments, struct error *error)
 {
     bool asks_help = same_text(*arguments, "help");
-    arguments += asks_help;
+    if (asks_help)
+        arguments++;
     const struct command *command = choose_command(*arguments);
     *call = (struct call){.command = command,
                           .own = allocate(1, command->options_size),
@@ -291,7 +289,8 @@ int call_parse(struct call *call, char **arguments, struct error *error)
     call->request.cpu = -1;
     call->request.seed = (uint64_t)(seconds_now() * 1e6) % DEFAULT_SEEDS;
     TRY(format_find("text", &call->format, error));
-    arguments += call->names_command;
+    if (call->names_command)
+        arguments++;
     TRY(parse_words(call, arguments, error));
     PUSH(call->operands, NULL);
     call->operands.count--;

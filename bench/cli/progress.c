@@ -20,8 +20,7 @@ void progress_show(const char *label, double fraction, double seconds_left)
              fraction * 100, label);
     if (seconds_left > 0)
         APPEND(line, ", ", "%.0f s left", seconds_left + 0.5);
-    fprintf(stderr, "\r%.*s", columns, line);
-    fputs("\033[K", stderr);
+    fprintf(stderr, "\r%.*s\033[K", columns, line);
     fflush(stderr); /* it is line-buffered, and the bar ends no line */
 }
 

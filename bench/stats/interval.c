@@ -107,5 +107,5 @@ struct interval interval_product(struct interval a, struct interval b)
 
 struct interval interval_difference(struct interval a, struct interval b)
 {
-    return interval_sum(a, (struct interval){-b.value, -b.high, -b.low, NAN});
+    return interval_sum(a, interval_negated(b));
 }

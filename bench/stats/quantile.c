@@ -4,7 +4,9 @@
 static int ascending(const void *a, const void *b)
 {
     double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
+    if (x < y)
+        return -1;
+    return x > y ? 1 : 0;
 }
 
 void sort_values(double *values, size_t count)

@@ -8,27 +8,24 @@ struct interval {
     double value, low, high, p;
 };
 
-#define NO_FIGURE                                                                                  \
-    ((struct interval){__builtin_nan(""), __builtin_nan(""), __builtin_nan(""), __builtin_nan("")})
+#define NO_FIGURE ((struct interval){NAN, NAN, NAN, NAN})
 
 /* A figure that rests on one number. */
 static inline struct interval lone_value(double value)
 {
-    struct interval figure = NO_FIGURE;
-    figure.value = value;
-    return figure;
+    return (struct interval){value, NAN, NAN, NAN};
 }
 
 /* For a sum to which an unknown figure adds nothing. */
 static inline double or_zero(double value)
 {
-    return __builtin_isnan(value) ? 0 : value;
+    return isnan(value) ? 0 : value;
 }
 
 /* What "at least" may say of a cost. */
 static inline double least_of(struct interval cost)
 {
-    return __builtin_fmax(__builtin_fmin(cost.low, cost.value), 0);
+    return fmax(fmin(cost.low, cost.value), 0);
 }
 
 /* factor is not negative. */
@@ -47,7 +44,7 @@ static inline struct interval interval_negated(struct interval interval)
 static inline struct interval centred_on(struct interval interval, double value)
 {
     double shift = value - interval.value;
-    if (__builtin_isnan(shift))
+    if (isnan(shift))
         return NO_FIGURE;
     return (struct interval){value, interval.low + shift, interval.high + shift, interval.p};
 }

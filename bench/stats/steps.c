@@ -77,7 +77,8 @@ static void propose(const double *values, size_t count, bool *is_step, uint64_t 
             shuffled[i] = shuffled[other];
             shuffled[other] = value;
         }
-        as_good += best_split(shuffled, count, &unused) >= energy;
+        if (best_split(shuffled, count, &unused) >= energy)
+            as_good++;
     }
     if (!split || as_good == AS_GOOD)
         return;
@@ -106,7 +107,9 @@ static double test_step(const double *values, size_t count, size_t split)
     double correlation = fmin(fmax(products / squares + 3 / n, 0), MOST_CORRELATION);
     double variance = squares / (n - 2) * (1 + correlation) / (1 - correlation);
     double error = sqrt(variance * n / ((double)split * (double)(count - split)));
-    return error > 0 ? student_p((after - before) / error, n - 2) : before == after;
+    if (error > 0)
+        return student_p((after - before) / error, n - 2);
+    return before == after ? 1 : 0;
 }
 
 /*

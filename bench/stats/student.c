@@ -17,7 +17,7 @@ double student_p(double t, double freedom)
 {
     double x = freedom / (freedom + t * t), a = freedom / 2, b = 0.5;
     if (x <= 0 || x >= 1)
-        return x >= 1;
+        return x >= 1 ? 1 : 0;
     return x < (a + 1) / (a + b + 2) ? beta_fraction(x, a, b) : 1 - beta_fraction(1 - x, b, a);
 }
 
@@ -38,7 +38,7 @@ struct interval student_interval_at(double value, double standard_error, double 
                                     double level)
 {
     if (!(standard_error > 0))
-        return (struct interval){value, value, value, value == 0};
+        return (struct interval){value, value, value, value == 0 ? 1 : 0};
     double reach = critical_value(freedom, level) * standard_error;
     return (struct interval){value, value - reach, value + reach,
                              student_p(value / standard_error, freedom)};
