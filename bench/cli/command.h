@@ -86,15 +86,15 @@ struct command {
 #define TIMING_OPTIONS "mitigation asm baseline label launches cpu seed ibpb-route unverified"
 
 /* options.c */
-enum { MAX_OPTIONS = 40 };
-
 /* An option that a command takes, and whether it is the command's own. */
 struct offer {
     const struct option_spec *spec;
     bool own;
 };
 
-size_t offers_of(const struct command *command, struct offer offers[MAX_OPTIONS]);
+NAMED_LIST(offers, struct offer);
+
+struct offers offers_of(const struct command *command);
 /* arguments ends in NULL. Lists are split in place. */
 int call_parse(struct call *call, char **arguments, struct error *error);
 

@@ -79,12 +79,11 @@ static void show_commands(const struct call *call)
 
 static void show_options(const struct command *command)
 {
-    struct offer offers[MAX_OPTIONS];
-    size_t count = offers_of(command, offers);
+    SCOPED(offers) offers = offers_of(command);
 
     puts("\nOptions:");
-    for (size_t i = 0; i < count; i++) {
-        const struct option_spec *spec = offers[i].spec;
+    EACH(offer, offers) {
+        const struct option_spec *spec = offer.spec;
         const char *usage = spec->value ? textf("%s=%s", spec->name, spec->value) : spec->name;
         if (spec->help)
             printf("  --%-23s%s\n", usage, spec->help);

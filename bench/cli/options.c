@@ -133,24 +133,23 @@ static bool is_listed(const char *name, const char *names)
     return strstr(textf(" %s ", or_else(names, "")), textf(" %s ", name)) != NULL;
 }
 
-size_t offers_of(const struct command *command, struct offer offers[MAX_OPTIONS])
+struct offers offers_of(const struct command *command)
 {
-    size_t count = 0;
+    struct offers offers = {0};
     for (const struct option_spec *spec = command->options; spec && spec->name; spec++)
-        offers[count++] = (struct offer){spec, true};
+        PUSH(offers, ((struct offer){spec, true}));
     for (const struct option_spec *spec = shared_options; spec->name; spec++)
         if (is_listed(spec->name, command->shared_options) || is_listed(spec->name, OUTPUT_OPTIONS))
-            offers[count++] = (struct offer){spec, false};
-    return count;
+            PUSH(offers, ((struct offer){spec, false}));
+    return offers;
 }
 
 static bool find_offer(const struct command *command, const char *name, struct offer *found,
                        struct suggestion *nearest)
 {
-    struct offer offers[MAX_OPTIONS];
-    size_t count = offers_of(command, offers);
-    for (size_t i = 0; i < count; i++) {
-        *found = offers[i];
+    SCOPED(offers) offers = offers_of(command);
+    EACH(offer, offers) {
+        *found = offer;
         if (same_text(found->spec->name, name))
             return true;
         suggest(nearest, textf("--%s", name), textf("--%s", found->spec->name));
