@@ -28,6 +28,28 @@ static int plan(struct session *session, const struct measure_options *options,
                                                   : STATUS_OK;
 }
 
+static int launch(struct session *session, struct chosen_exits *exits, enum parts parts,
+                  struct error *error)
+{
+    if (parts != PARTS_NONE)
+        exits_add_parts(exits, session);
+    return exits_measure(session, exits, error);
+}
+
+static void estimate(struct result *result, const struct request *request)
+{
+    estimate_rows(result, request->unverified);
+    estimate_recovery(result);
+}
+
+static void quote(struct result *result, const struct request *request)
+{
+    judge_rows(result);
+    add_costs_without_barrier(result);
+    if (request->precision.given)
+        precision_report(result, request->precision.value, request->precision.is_percent);
+}
+
 static int status_of_rows(const struct result *result, struct error *error)
 {
     EACH(row, result->rows) {
@@ -72,14 +94,8 @@ int run_conclude(struct session *session, int launched, struct error *error)
     if (launched && !keep_finished_rows(result))
         return launched;
 
-    /* Estimate. */
-    estimate_rows(result, request->unverified);
-    estimate_recovery(result);
-    /* Quote. */
-    judge_rows(result);
-    add_costs_without_barrier(result);
-    if (request->precision.given)
-        precision_report(result, request->precision.value, request->precision.is_percent);
+    estimate(result, request);
+    quote(result, request);
     session->complete = true;
     if (request->baseline && result->rows.count)
         TRY(compare_with_baseline(result, request->baseline, error));
@@ -91,10 +107,7 @@ static int launch_and_conclude(struct session *session, struct chosen_exits *exi
                                enum parts parts, struct error *error)
 {
     size_t asked_for = exits->count;
-
-    if (parts != PARTS_NONE)
-        exits_add_parts(exits, session);
-    int launched = exits_measure(session, exits, error);
+    int launched = launch(session, exits, parts, error);
     int status = run_conclude(session, launched, error);
     for (size_t i = asked_for; i < exits->count && parts == PARTS_HIDDEN; i++)
         drop_rows_on(session->result, exits->items[i].type->name);
