@@ -163,14 +163,6 @@ static double seconds_for(const struct runner *runner, const struct source *sour
     return runner->budget.covers_start_up ? fmax(share - runner->overhead, share / 2) : share;
 }
 
-/* Another core of the same type may be quiet while this one is not. */
-static void follow_quiet(struct runner *runner, const struct launch *launch)
-{
-    CPU_SET((size_t)launch->cpu, &runner->used);
-    if (runner->session->request->cpu < 0 && launch->busy_blocks > launch->blocks * 9 / 10)
-        runner->cpu = cpu_alternative(&runner->session->env.host, runner->cpu);
-}
-
 /* A user's sequence can pass its trial and fail later. Then it goes, and the rest carry on. */
 static bool blame_sequence(const struct source *source, const struct launch *launch,
                            const char *failure)
@@ -218,32 +210,35 @@ static int finish_launch(struct runner *runner, struct source *source, const str
     return status == STATUS_FAILED || status == STATUS_UNAVAILABLE ? STATUS_OK : status;
 }
 
-static int run_launch(struct runner *runner, struct source *source, struct error *error)
+static int run_launch(struct runner *runner, struct launch *launch, struct error *error)
 {
-    struct launch *launch = launch_new(runner->session, source);
-    int status = STATUS_OK;
+    const struct host *host = &runner->session->env.host;
+    struct source *source = launch->source;
+
     /* A source that has no subjects, or finds them as it goes, chooses its own pairs. */
     if (source->what && source->subjects.count)
         source->over = !subject_choose_pairs(source->subjects.items[0], launch->pairs);
-    if (!source->over) {
-        double start = seconds_now();
-        launch->number = source->done;
-        launch->seed = random_next(&runner->random);
-        launch->seconds = seconds_for(runner, source);
-        launch->cpu = runner->cpu;
-        sibling_begin(&runner->sibling, &runner->session->env.host, launch->cpu);
-        status = launch_once(launch, error);
-        sibling_end(&runner->sibling, launch->blocks, launch->busy_blocks);
-        follow_quiet(runner, launch);
-        double whole = seconds_now() - start;
-        double in_rounds = fmax(launch->finished - launch->started, 0);
-        /* A slow source's least rounds can overrun its share, which must not starve the others. */
-        runner->spent += runner->budget.covers_start_up ? whole : fmin(in_rounds, launch->seconds);
-        runner->overhead = status ? 0 : whole - in_rounds;
-        status = finish_launch(runner, source, launch, status, error);
-    }
-    shared_free(launch, sizeof(*launch));
-    return status;
+    if (source->over)
+        return STATUS_OK;
+    double start = seconds_now();
+    launch->number = source->done;
+    launch->seed = random_next(&runner->random);
+    launch->seconds = seconds_for(runner, source);
+    launch->cpu = runner->cpu;
+    sibling_begin(&runner->sibling, host, launch->cpu);
+    int status = launch_once(launch, error);
+    sibling_end(&runner->sibling, launch->blocks, launch->busy_blocks);
+    CPU_SET((size_t)launch->cpu, &runner->used);
+    /* Another core of the same type may be quiet while this one is not. */
+    if (runner->session->request->cpu < 0 && launch->busy_blocks > launch->blocks * 9 / 10)
+        runner->cpu = cpu_alternative(host, runner->cpu);
+
+    double whole = seconds_now() - start;
+    double in_rounds = fmax(launch->finished - launch->started, 0);
+    /* A slow source's least rounds can overrun its share, which must not starve the others. */
+    runner->spent += runner->budget.covers_start_up ? whole : fmin(in_rounds, launch->seconds);
+    runner->overhead = status ? 0 : whole - in_rounds;
+    return finish_launch(runner, source, launch, status, error);
 }
 
 static void report_losses(struct result *result, const struct source *source)
@@ -325,7 +320,9 @@ int launches_run(struct session *session, struct source *sources, size_t count,
             continue;
         if (source->what)
             show_progress(&runner, source, whole);
-        status = run_launch(&runner, source, error);
+        struct launch *launch = launch_new(session, source);
+        status = run_launch(&runner, launch, error);
+        shared_free(launch, sizeof(*launch));
         session->result->method.spent_seconds = runner.spent;
         runner.is_waiting = budget.quiet_wait > 0 && lacks_quiet(session->result, budget.seconds) &&
                             !sibling_disagrees(&runner.sibling);

@@ -14,27 +14,17 @@ struct pair subject_pair(const struct plan *plan, struct subject_spec spec, size
                          NO_TREATMENT, 0};
 }
 
-static void open_launch_data(struct subject *subject, struct subject_spec spec)
-{
-    const struct plan *plan = &subject->session->plan;
-    struct ledger_shape shape = {plan->count, spec.channels, ROUNDS_KEPT};
-    struct pair pairs[ARENA_SLOTS];
-    for (size_t i = 0; i < plan->count; i++)
-        pairs[i] = subject_pair(plan, spec, i);
-    size_t head = sizeof(struct launch_data) + plan->treatment_count * sizeof(struct histogram);
-    subject->launch_data_size = head + ledger_room(shape);
-    subject->launch_data = shared_allocate(subject->launch_data_size);
-    ledger_open(&subject->launch_data->ledger, shape, pairs, (char *)subject->launch_data + head);
-    subject->trips = allocate(plan->treatment_count, sizeof(struct histogram));
-}
-
 struct subject *subject_open(struct session *session, struct subject_spec spec)
 {
     const struct plan *plan = &session->plan;
     struct subject *subject = allocate(1, sizeof(*subject));
+    struct ledger_shape shape = {plan->count, spec.channels, ROUNDS_KEPT};
+    struct pair pairs[ARENA_SLOTS];
+
     subject->session = session;
     subject->stretches = 1;
     for (size_t i = 0; i < plan->count; i++) {
+        pairs[i] = subject_pair(plan, spec, i);
         if (spec.held && spec.held != &plan->entries[i])
             continue;
         struct row *row = describe_entry(session, &plan->entries[i]);
@@ -47,7 +37,11 @@ struct subject *subject_open(struct session *session, struct subject_spec spec)
         }
         subject->rows[i] = row;
     }
-    open_launch_data(subject, spec);
+    size_t head = sizeof(struct launch_data) + plan->treatment_count * sizeof(struct histogram);
+    subject->launch_data_size = head + ledger_room(shape);
+    subject->launch_data = shared_allocate(subject->launch_data_size);
+    ledger_open(&subject->launch_data->ledger, shape, pairs, (char *)subject->launch_data + head);
+    subject->trips = allocate(plan->treatment_count, sizeof(struct histogram));
     PUSH(session->subjects, subject);
     return subject;
 }

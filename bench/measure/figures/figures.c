@@ -110,21 +110,14 @@ static struct groups tables_of(const struct result *result)
     return tables;
 }
 
-/* The launches that every row of the table has in that state. */
-static size_t launches_in(const struct group *table, enum core_state state)
-{
-    size_t fewest = SIZE_MAX;
-
-    EACH_OF(const struct row, row, table) {
-        fewest = LEAST(fewest, known_values(&row->states[state].launches[CYCLES]));
-    }
-    return fewest;
-}
-
 static enum core_state state_of_table(const struct group *table)
 {
-    size_t alone = launches_in(table, STATE_ALONE), shared = launches_in(table, STATE_SHARED);
+    size_t alone = SIZE_MAX, shared = SIZE_MAX; /* the launches that every row has */
 
+    EACH_OF(const struct row, row, table) {
+        alone = LEAST(alone, known_values(&row->states[STATE_ALONE].launches[CYCLES]));
+        shared = LEAST(shared, known_values(&row->states[STATE_SHARED].launches[CYCLES]));
+    }
     if (MOST(alone, shared) < 2)
         return STATE_ALL;
     return alone >= LEAST(ENOUGH_LAUNCHES, shared) ? STATE_ALONE : STATE_SHARED;

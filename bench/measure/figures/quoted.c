@@ -165,30 +165,25 @@ struct test test_of(struct interval slowdown, double level)
 }
 
 /*
- * The chance of any false verdict among so many rows is at most 5%. An interval holds the errors
+ * The chance of any false verdict in the row's table is at most 5%. An interval holds the errors
  * of two runs, and a verdict has to allow for only one, so a few rows need no wider one.
  */
-static struct test test_row(const struct row *row, struct interval slowdown, size_t rows)
+static struct test test_row(const struct row *row, struct interval slowdown,
+                            const struct groups *tables)
 {
+    const struct group *table = groups_find(tables, key_subject(&row->key));
+    double rows = table ? (double)table->count : 1;
     double launches = row_figures_in(row, row_leading_state(row)).launch_count;
 
     if (!(launches >= ENOUGH_LAUNCHES) || isnan(slowdown.low))
         return test_of(NO_FIGURE, INTERVAL_LEVEL);
     struct centre repeat = centre_behind(slowdown, (size_t)launches);
     struct interval for_all = student_interval_at(repeat.value, sqrt(repeat.variance / 2),
-                                                  repeat.freedom, INTERVAL_LEVEL / (double)rows);
+                                                  repeat.freedom, INTERVAL_LEVEL / rows);
     struct interval wider = {slowdown.value, fmin(slowdown.low, for_all.low),
                              fmax(slowdown.high, for_all.high),
-                             fmin(fmax(centre_interval(repeat).p, for_all.p * (double)rows), 1)};
+                             fmin(fmax(centre_interval(repeat).p, for_all.p * rows), 1)};
     return test_of(wider, INTERVAL_LEVEL);
-}
-
-/* The rows that get a verdict in the same table as this one. */
-static size_t rows_beside(const struct groups *tables, const struct row *row)
-{
-    const struct group *table = groups_find(tables, key_subject(&row->key));
-
-    return table ? table->count : 1;
 }
 
 static struct groups judged_by_subject(const struct result *result)
@@ -216,8 +211,7 @@ void judge_rows(struct result *result)
         if (row_is_baseline(row))
             row->test.verdict = VERDICT_INDISTINGUISHABLE;
         else
-            row->test =
-                test_row(row, isfinite(loss.value) ? loss : cost, rows_beside(&tables, row));
+            row->test = test_row(row, isfinite(loss.value) ? loss : cost, &tables);
     }
 }
 
@@ -248,7 +242,7 @@ int compare_with_baseline(struct result *result, const char *baseline, struct er
         struct interval difference = interval_difference(cost_or_zero(row), cost_or_zero(other));
         if (isfinite(difference.value))
             row->versus = (struct versus){difference.value, difference.low, difference.high,
-                                          test_row(row, difference, rows_beside(&tables, row))};
+                                          test_row(row, difference, &tables)};
     }
     if (!known)
         return FAIL(error, STATUS_USAGE,
