@@ -32,8 +32,7 @@ int exits_measure(struct session *session, const struct chosen_exits *chosen, st
 int look_after_barrier(struct testbed *testbed, struct subject *subject, uint32_t entry,
                        struct error *error);
 
-/* perf_counters.c. `--counters`: perf events, read at the edges of blocks and never inside the hot
- * loop. */
+/* perf_counters.c. The events of --counters are read between blocks, never in the hot loop. */
 
 /* Puts those of the request's counters that work here into the session, and warns of the rest. */
 int counters_choose(struct session *session, struct error *error);

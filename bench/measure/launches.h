@@ -56,7 +56,7 @@ struct budget {
 
 enum { MOST_SECONDS = 15 }; /* of a default budget */
 
-/* Chooses the time and the launches, where the user has not. So many of the sources are working. */
+/* Chooses the time and the launches, where the user has not. working counts the usable sources. */
 struct budget divide_time(const struct session *session, struct source *sources, size_t count,
                           size_t working);
 
@@ -70,8 +70,7 @@ int launch_try(const struct session *session, struct source *source, struct erro
 struct schedule launch_begin(struct launch *launch, uint32_t rounds, bool has_direct);
 bool launch_goes_on(struct launch *launch, struct block_plan block_plan);
 
-/* sibling.c. Checks the probe of the core's state against the kernel's count of the sibling's idle
- * time. */
+/* sibling.c. Checks the probe of the core's state against the kernel's count of idle time. */
 
 /* Start it zeroed, and call the first two around each launch. */
 struct sibling_check {

@@ -42,9 +42,7 @@ struct auxiliary_run {
 int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
                   struct error *error);
 
-/* lasting.c. Whether the run's barriers have left the core slower for good, as one Alder Lake was.
- */
-
+/* lasting.c. Whether the barriers have left the core slower for good, as one Alder Lake was. */
 struct lasting {
     const struct session *session;
     __typeof__(auxiliary_run) *run; /* makes a reading */
