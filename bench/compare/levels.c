@@ -26,6 +26,9 @@ int level_find(struct level *level, const char *folder, const struct result *run
 
     if (!status)
         status = folder_load(folder, ANY_FURTHER_LEVEL, &levels, error);
+    if (status)
+        return FAIL(error, status, "%s. Restore that level, or remove it and give --accept",
+                    error->text);
     *level = (struct level){host_in_words(&key, SAME_CPU, NULL), cpu_key_of(run),
                             .path = textf("%s/" FIRST_LEVEL, folder)};
     if (levels.count && !is_first)
@@ -34,29 +37,25 @@ int level_find(struct level *level, const char *folder, const struct result *run
         if (!same_text(cpu_key_of(one), level->cpu_key))
             level->has_other_models = true;
         else if (!level->result)
-            level->result = result_copy(one);
+            level->result = one;
     }
-    results_free(&levels);
-    if (status)
-        error_set(error, "%s. Restore that level, or remove it and give --accept", error->text);
-    return status;
+    return STATUS_OK;
 }
 
 int level_check_not_lost(const struct level *level, const char *folder, struct error *error)
 {
     struct results nights = {0};
-    int status = folder_load(folder, "*.json", &nights, error);
 
+    TRY(folder_load(folder, "*.json", &nights, error));
     EACH(night, nights) {
-        if (!status && same_text(cpu_key_of(night), level->cpu_key))
-            status = FAIL(error, STATUS_CANNOT_TELL,
-                          "%s has earlier runs on this CPU, but their level is lost. Restore its "
-                          "file, whose name begins with 'accepted', or make a good earlier run the "
-                          "level with --result=%s/FILE --accept",
-                          folder, folder);
+        if (same_text(cpu_key_of(night), level->cpu_key))
+            return FAIL(error, STATUS_CANNOT_TELL,
+                        "%s has earlier runs on this CPU, but their level is lost. Restore its "
+                        "file, whose name begins with 'accepted', or make a good earlier run the "
+                        "level with --result=%s/FILE --accept",
+                        folder, folder);
     }
-    results_free(&nights);
-    return status;
+    return STATUS_OK;
 }
 
 static const char *why_unsound(const struct result *run)

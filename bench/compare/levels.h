@@ -7,7 +7,7 @@ struct level {
     const char *cpu; /* in words */
     const char *cpu_key;
     const char *path;      /* where it is, or is to be saved */
-    struct result *result; /* NULL if there is none; the caller frees it */
+    struct result *result; /* NULL if there is none */
     bool has_other_models;
 };
 

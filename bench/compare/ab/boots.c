@@ -101,12 +101,13 @@ static struct result *compare_groups(const struct groups *groups, const struct r
     return result;
 }
 
-static int check_same_work(const char *folder, const struct results *earlier,
-                           const struct side_job *job, struct error *error)
+static int check_same_work(const char *folder, const struct side_job *job, struct error *error)
 {
     const char *digest = job->work.command.count ? work_digest(&job->work, job->cpu >= 0) : NULL;
+    struct results earlier = {0};
 
-    EACH(result, *earlier) {
+    TRY(folder_load(folder, "*.json", &earlier, error));
+    EACH(result, earlier) {
         EACH(row, result->rows) {
             bool is_command = same_text(row->key.workload, COMMAND_WORKLOAD);
             if (is_command != (digest != NULL) || !same_text(row->variant.command_digest, digest))
@@ -130,7 +131,6 @@ static int measure_this_boot(struct call *call, struct side_job job, struct erro
     job.seconds = call->request.seconds > 0 ? call->request.seconds : BOOT_SECONDS;
     TRY(job_measure(session, &job, &timings, &own, error));
     own->label = call->request.label;
-    result_free(session->result);
     session->result = own;
     const char *cause = first_run_differs(timings.items, timings.count);
     if (cause)
@@ -141,41 +141,26 @@ static int measure_this_boot(struct call *call, struct side_job job, struct erro
     return STATUS_OK;
 }
 
-static int add_this_boot(struct call *call, struct side_job job, struct results *results,
-                         struct error *error)
+int compare_boots(struct call *call, struct side_job job, struct error *error)
 {
-    struct session *session = call->session;
     const char *folder = call->operands.items[0];
-    SCOPED(groups) sides = {0};
+    struct results results = {0};
+    struct groups sides = {0};
 
     TRY(folder_open(folder, error));
-    TRY(folder_load(folder, "*.json", results, error));
-    TRY(check_same_work(folder, results, &job, error));
+    TRY(check_same_work(folder, &job, error));
     TRY(measure_this_boot(call, job, error));
-    results_free(results);
-    TRY(folder_load(folder, "*.json", results, error));
-    EACH(result, *results) {
+    TRY(folder_load(folder, "*.json", &results, error));
+    EACH(result, results) {
         groups_add(&sides, side_key(result), result);
     }
     if (sides.count > MOST_SIDES)
         return FAIL(error, STATUS_USAGE,
                     "%s holds more than the limit of %d sides; use a folder for each comparison",
                     folder, MOST_SIDES);
-    if (sides.count < 2) {
+    if (sides.count < 2)
         progress_note("Next: boot the other kernel or options, and run this again.");
-        return STATUS_OK;
-    }
-    struct result *comparison = compare_groups(&sides, session->result);
-    result_free(session->result);
-    session->result = comparison;
+    else
+        call->session->result = compare_groups(&sides, call->session->result);
     return STATUS_OK;
-}
-
-int compare_boots(struct call *call, struct side_job job, struct error *error)
-{
-    struct results results = {0};
-    int status = add_this_boot(call, job, &results, error);
-
-    results_free(&results);
-    return status;
 }

@@ -69,15 +69,6 @@ static int guests_open(struct guests *guests, const struct session *session, str
     return STATUS_OK;
 }
 
-static void guests_close(struct guests *guests)
-{
-    if (guests->job_folder) {
-        unlink(guests->side.job_file);
-        rmdir(guests->job_folder);
-    }
-    free(guests->options.items);
-}
-
 /* With no kernel it is the one that is running. */
 static void add_guest(struct contest *contest, const struct guests *guests, const char *name,
                       const char *kernel, const char *append)
@@ -186,9 +177,9 @@ int compare_guests(struct session *session, const struct guest_options *options,
         return FAIL(
             error, STATUS_USAGE,
             "--each-fix chooses the boot options; give it at most one --kernel, and no --append");
-    int status = guests_open(&guests, session, error);
-    if (!status)
-        status = boot_all(session, options, &guests, contest, comparison, error);
-    guests_close(&guests);
+    TRY(guests_open(&guests, session, error));
+    int status = boot_all(session, options, &guests, contest, comparison, error);
+    unlink(guests.side.job_file);
+    rmdir(guests.job_folder);
     return status;
 }

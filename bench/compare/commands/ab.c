@@ -61,10 +61,9 @@ static int add_commands(struct contest *contest, const struct texts *commands, s
 {
     EACH(command, *commands) {
         struct turn_taker side = {0};
-        int status = parse_command(NULL, &side.command, (char *)command, error);
+        if (parse_command(NULL, &side.command, (char *)command, error))
+            return FAIL(error, STATUS_USAGE, "bad command '%s': %s", command, error->text);
         PUSH(contest->sides, side);
-        if (status)
-            return FAIL(error, status, "bad command '%s': %s", command, error->text);
     }
     for (size_t i = 0; i < commands->count; i++) {
         struct turn_taker *side = &contest->sides.items[i];
@@ -140,32 +139,12 @@ static int compare(struct call *call, struct contest *contest, struct error *err
                      : sides_compare(session, contest, &comparison, error);
     if (!comparison)
         return status;
-    result_free(session->result);
     session->result = comparison;
     session->complete = true;
     if (!status && comparison_of(comparison)->no_verdict)
         return FAIL(error, STATUS_FAILED,
                     "there is no verdict, because the runs did not all do the same work");
     return status;
-}
-
-static int set_up(struct call *call, struct contest *contest, const char **warning,
-                  struct error *error)
-{
-    const struct options *own = call->own;
-
-    EACH(side, own->sides) {
-        TRY(add_prefix(contest, side, error));
-    }
-    if (call->operands.count > 1)
-        TRY(add_commands(contest, &call->operands, error));
-    TRY(session_open(call->session, error));
-    describe_run(call->session, &measure_kind);
-    contest->job.work.command = call->program;
-    if (has_command(call))
-        return work_keep_input(&contest->job.work, warning, error);
-    TRY(memory_file(NULL, 0, &contest->job.work.input, error));
-    return choose_exits(call, &contest->job.exits, error);
 }
 
 static int run(struct call *call, struct error *error)
@@ -177,12 +156,23 @@ static int run(struct call *call, struct error *error)
     if (own->turn.count)
         return job_serve(call->session, &call->request, &own->turn, error);
     TRY(check_request(call, error));
-    int status = set_up(call, &contest, &warning, error);
-    if (!status)
-        status = compare(call, &contest, error);
+    EACH(side, own->sides) {
+        TRY(add_prefix(&contest, side, error));
+    }
+    if (call->operands.count > 1)
+        TRY(add_commands(&contest, &call->operands, error));
+    TRY(session_open(call->session, error));
+    describe_run(call->session, &measure_kind);
+    contest.job.work.command = call->program;
+    if (has_command(call)) {
+        TRY(work_keep_input(&contest.job.work, &warning, error));
+    } else {
+        TRY(memory_file(NULL, 0, &contest.job.work.input, error));
+        TRY(choose_exits(call, &contest.job.exits, error));
+    }
+    int status = compare(call, &contest, error);
     if (warning)
         result_warn(call->session->result, "%s", warning);
-    contest_free(&contest);
     return status;
 }
 

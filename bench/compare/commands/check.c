@@ -78,21 +78,16 @@ static int measure(struct night *night, double share, struct error *error)
     return status;
 }
 
-static int read_result(struct night *night, struct error *error)
+static int read_result(const char *path, struct session *session, struct error *error)
 {
-    struct session *session = night->call->session;
     struct results read = {0};
-    int status = measurements_load(night->own->result, &read, error);
 
-    if (!status && read.count != 1)
-        status = FAIL(error, STATUS_USAGE, "%s holds %zu results; give one", night->own->result,
-                      read.count);
-    if (!status) {
-        session->result = read.items[--read.count];
-        session->result->is_in_folder = false;
-    }
-    results_free(&read);
-    return status && night->own->bisect ? STATUS_CANNOT_TELL : status;
+    TRY(measurements_load(path, &read, error));
+    if (read.count != 1)
+        return FAIL(error, STATUS_USAGE, "%s holds %zu results; give one", path, read.count);
+    session->result = read.items[0];
+    session->result->is_in_folder = false;
+    return STATUS_OK;
 }
 
 /* Leaves a result in the session that says, at least, which CPU tonight's run is of. */
@@ -101,8 +96,10 @@ static int identify_cpu(struct night *night, struct error *error)
     struct session *session = night->call->session;
     const struct texts *exits = &night->own->measure.exits;
 
-    if (night->own->result)
-        return read_result(night, error);
+    if (night->own->result) {
+        int status = read_result(night->own->result, session, error);
+        return status && night->own->bisect ? STATUS_CANNOT_TELL : status;
+    }
     TRY(session_open(session, error));
     if (!exits->count || texts_have(exits, "all"))
         TRY(session_try_kvm(session, error));
@@ -115,7 +112,7 @@ static int identify_cpu(struct night *night, struct error *error)
     return STATUS_OK;
 }
 
-/* Gives the comparison, which the caller frees, and the gate's status. */
+/* Gives the comparison and the gate's status. */
 static int judge(const struct night *night, struct result **comparison, struct error *error)
 {
     const struct options *own = night->own;
@@ -139,8 +136,6 @@ static int judge(const struct night *night, struct result **comparison, struct e
             row->judged = gate_judge_first(&gate, &row->key, "the accepted level does not have it");
     }
     int status = gate_comparison(&gate, *comparison, error);
-    for (size_t i = 0; i < COUNT(sides); i++)
-        results_free(&sides[i].results);
     return status == STATUS_USAGE ? STATUS_CANNOT_TELL : status;
 }
 
@@ -177,7 +172,6 @@ static int check_against_level(struct night *night, struct error *error)
     int status = STATUS_CANNOT_TELL, measured = STATUS_OK;
 
     for (size_t i = night->own->result ? 1 : 0; i < COUNT(shares) && status; i++) {
-        result_free(comparison);
         measured = measure(night, shares[i], &trouble);
         if (measured && !session->complete)
             return FAIL(error, measured, "%s", trouble.text);
@@ -190,7 +184,6 @@ static int check_against_level(struct night *night, struct error *error)
             "%s%s",
             what_has_changed(comparison_of(comparison), night->level.result, session->result),
             status == STATUS_FINDING ? " If this is expected, run check again with --accept." : "");
-    result_free(session->result);
     session->result = comparison;
     session->complete = true;
     if (unsaved || (measured && status != STATUS_FINDING))
@@ -203,11 +196,8 @@ static int check_precision(struct night *night, struct error *error)
 {
     struct result *comparison = NULL;
 
-    result_free(night->level.result);
-    night->level.result = result_copy(night->call->session->result);
-    int status = judge(night, &comparison, error);
-    result_free(comparison);
-    if (status)
+    night->level.result = night->call->session->result;
+    if (judge(night, &comparison, error))
         return FAIL(error, STATUS_CANNOT_TELL,
                     "this run cannot be the level, and nothing was saved; %s", error->text);
     return STATUS_OK;
@@ -261,25 +251,6 @@ static int check_request(const struct call *call, struct error *error)
     return STATUS_OK;
 }
 
-static int decide(struct night *night, struct error *error)
-{
-    const struct options *own = night->own;
-
-    TRY(identify_cpu(night, error));
-    if (!own->bisect)
-        TRY(folder_open(night->folder, error));
-    TRY(level_find(&night->level, night->folder, night->call->session->result, error));
-    if (night->level.result && !own->accept)
-        return check_against_level(night, error);
-    if (own->bisect)
-        return FAIL(error, STATUS_USAGE,
-                    "--bisect judges against an accepted level; first run check on a good commit "
-                    "without it");
-    if (!own->accept)
-        TRY(level_check_not_lost(&night->level, night->folder, error));
-    return set_level(night, error);
-}
-
 static int run(struct call *call, struct error *error)
 {
     struct options *own = call->own;
@@ -290,10 +261,19 @@ static int run(struct call *call, struct error *error)
     if (!own->limit.given)
         own->limit = (struct amount){true, true, DEFAULT_LIMIT};
     own->measure.defaults = barrier_and_clear;
-    int status = decide(&night, error);
-    result_free(night.level.result);
-    schema_free(&findings_schema, night.findings);
-    return status;
+    TRY(identify_cpu(&night, error));
+    if (!own->bisect)
+        TRY(folder_open(night.folder, error));
+    TRY(level_find(&night.level, night.folder, call->session->result, error));
+    if (night.level.result && !own->accept)
+        return check_against_level(&night, error);
+    if (own->bisect)
+        return FAIL(error, STATUS_USAGE,
+                    "--bisect judges against an accepted level; first run check on a good commit "
+                    "without it");
+    if (!own->accept)
+        TRY(level_check_not_lost(&night.level, night.folder, error));
+    return set_level(&night, error);
 }
 
 /* To git bisect run, every status from 1 to 127 but 125 means that the commit is bad. */

@@ -15,29 +15,31 @@ struct options {
     struct texts labels;
 };
 
-/* Gives each operand its side, or MAX_SIDES for a --vs. Two files need no --vs between them. */
-static int divide(const struct texts *operands, size_t *side_of, size_t *count, struct error *error)
+/* Gives each side its files. Two files need no --vs between them. */
+static int divide(const struct texts *operands, struct texts *files, size_t *count,
+                  struct error *error)
 {
-    bool has_files = false;
-    *count = 1;
-    EACH_AT(word_at, word, *operands) {
-        bool divides = same_text(word, "--vs");
-        if (divides && (!has_files || *count == MAX_SIDES))
+    size_t last = 0;
+
+    EACH(word, *operands) {
+        if (!same_text(word, "--vs"))
+            PUSH(files[last], word);
+        else if (files[last].count && last + 1 < MAX_SIDES)
+            last++;
+        else
             return FAIL(error, STATUS_USAGE,
                         "compare needs files on both sides of each --vs, and takes up to %d sides",
                         MAX_SIDES);
-        side_of[word_at] = divides ? MAX_SIDES : *count - 1;
-        has_files = !divides;
-        if (divides)
-            *count += 1;
     }
-    if (*count == 1 && operands->count == 2) {
-        side_of[1] = 1;
-        *count = 2;
+    if (last == 0 && operands->count == 2) {
+        last = 1;
+        PUSH(files[1], files[0].items[1]);
+        files[0].count = 1;
     }
-    if (*count == 1 || !has_files)
+    if (last == 0 || !files[last].count)
         return FAIL(error, STATUS_USAGE,
                     "compare needs files on both sides: compare OLD... --vs NEW...");
+    *count = last + 1;
     return STATUS_OK;
 }
 
@@ -61,46 +63,36 @@ static int label_sides(const struct texts *labels, struct side *sides, size_t co
     return STATUS_OK;
 }
 
-static int compare(struct call *call, struct side *sides, size_t *side_of, struct error *error)
+static int run(struct call *call, struct error *error)
 {
     const struct options *own = call->own;
     struct regression_gate gate = {.limit = own->limit.value,
                                    .is_percent = own->limit.is_percent,
                                    .is_strict = own->strict,
                                    .scope = own->scope};
+    struct side sides[MAX_SIDES] = {0};
+    struct texts files[MAX_SIDES] = {0};
     size_t count;
 
     if ((own->strict || property_find(&call->given, "gate")) && !own->limit.given)
         return FAIL(error, STATUS_USAGE,
                     "--gate and --strict need a limit; add one such as --fail-above=3%%");
-    TRY(divide(&call->operands, side_of, &count, error));
+    TRY(divide(&call->operands, files, &count, error));
     TRY(label_sides(&own->labels, sides, count, error));
-    EACH_AT(path_at, path, call->operands) {
-        if (side_of[path_at] < MAX_SIDES)
-            TRY(measurements_load(path, &sides[side_of[path_at]].results, error));
+    for (size_t i = 0; i < count; i++) {
+        EACH(path, files[i]) {
+            TRY(measurements_load(path, &sides[i].results, error));
+        }
     }
     struct result *result = compare_sides(sides, count, ONE_LOOK);
-    const struct comparison *comparison = comparison_of(result);
     call->session->result = result;
     call->session->complete = true;
-    int status = STATUS_OK;
-    if (own->limit.given)
-        status = gate_comparison(&gate, result, error);
-    if (comparison->rows.count || status == STATUS_FINDING)
+    int status = own->limit.given ? gate_comparison(&gate, result, error) : STATUS_OK;
+    if (comparison_of(result)->rows.count || status == STATUS_FINDING)
         return status;
     return FAIL(
         error, STATUS_USAGE,
         "the two sides have no row in common; measure the same exits and mitigations on both");
-}
-
-static int run(struct call *call, struct error *error)
-{
-    struct side sides[MAX_SIDES] = {0};
-    SCOPED_POINTER(size_t) side_of = allocate(call->operands.count, sizeof(*side_of));
-    int status = compare(call, sides, side_of, error);
-    for (size_t i = 0; i < MAX_SIDES; i++)
-        results_free(&sides[i].results);
-    return status;
 }
 
 static int parse_scope(UNUSED const struct option_spec *spec, void *field, char *value,

@@ -38,30 +38,27 @@ static int load(const char *path, struct results *results, struct results *verif
     return STATUS_OK;
 }
 
-static int report(struct call *call, struct results *results, struct results *verified,
-                  struct error *error)
+static int report(struct call *call, struct error *error)
 {
+    struct results results = {0}, verified = {0};
     const struct kind *fleet = kind_named("fleet");
     size_t next = 0;
 
-    while (next < call->operands.count && results->count < 2)
-        TRY(load(call->operands.items[next++], results, verified, error));
-    if (results->count != 1 && verified->count && call->operands.count > 1)
+    while (next < call->operands.count && results.count < 2)
+        TRY(load(call->operands.items[next++], &results, &verified, error));
+    if (results.count != 1 && verified.count && call->operands.count > 1)
         return FAIL(error, STATUS_USAGE,
                     "a result of verify is joined with exactly one measurement; give that one");
-    if (results->count > 1 && !fleet->combine)
+    if (results.count > 1 && !fleet->combine)
         return FAIL(error, STATUS_USAGE, "this build cannot combine results; give one");
-    if (results->count > 1)
-        return fleet->combine(call, results, next, error);
-    if (!results->count && !verified->count)
+    if (results.count > 1)
+        return fleet->combine(call, &results, next, error);
+    if (!results.count && !verified.count)
         return FAIL(error, STATUS_USAGE, "no file holds a result");
-    if (!results->count)
-        PUSH(*results, verified->items[--verified->count]);
-    EACH(effects, *verified) {
-        TRY(join_effects(results->items[0], effects, error));
+    call->session->result = results.count ? results.items[0] : verified.items[--verified.count];
+    EACH(effects, verified) {
+        TRY(join_effects(call->session->result, effects, error));
     }
-    call->session->result = results->items[0];
-    results->count = 0;
     if (!call->request.baseline)
         return STATUS_OK;
     return compare_with_baseline(call->session->result, call->request.baseline, error);
@@ -69,10 +66,7 @@ static int report(struct call *call, struct results *results, struct results *ve
 
 static int run(struct call *call, struct error *error)
 {
-    struct results results = {0}, verified = {0};
-    int status = report(call, &results, &verified, error);
-    results_free(&verified);
-    results_free(&results);
+    int status = report(call, error);
     call->session->complete = status == STATUS_OK;
     return status;
 }

@@ -86,11 +86,3 @@ int job_decode(const char *text, struct side_job *job, struct error *error)
         return FAIL(error, STATUS_USAGE, "--turn is for the program's own use; leave it out");
     return STATUS_OK;
 }
-
-void job_free(struct side_job *job)
-{
-    free(job->work.command.items);
-    free(job->work.prepare.items);
-    free(job->exits.items);
-    free(job->environment.items);
-}

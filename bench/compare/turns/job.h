@@ -30,11 +30,9 @@ struct side_job {
 
 /* The caller frees the text. */
 char *job_encode(const struct side_job *job);
-/* Its texts are interned. job_free() frees its lists. */
 int job_decode(const char *text, struct side_job *job, struct error *error);
-void job_free(struct side_job *job);
 
-/* serve.c. Does a job in this process, and adds each run to timings. The caller frees *result. */
+/* serve.c. Does a job in this process, and adds each run to timings. */
 int job_measure(struct session *session, const struct side_job *job, struct timings *timings,
                 struct result **result, struct error *error);
 /* What the copy does with the values of --turn. "-" means the first line of standard input. */

@@ -170,15 +170,11 @@ int job_serve(struct session *session, struct request *request, const struct tex
     struct side_job job = {0};
     struct result *result = NULL;
 
-    int status = job_decode(same_text(text, "-") ? first_line_of_input() : text, &job, error);
-    if (!status) {
-        puts("\n" TURN_STARTED);
-        fflush(stdout);
-        request->cpu = job.cpu;
-        status = do_job(session, &job, &timings, &result, error);
-        answer(status, &timings, result, error);
-    }
-    result_free(result);
-    job_free(&job);
+    TRY(job_decode(same_text(text, "-") ? first_line_of_input() : text, &job, error));
+    puts("\n" TURN_STARTED);
+    fflush(stdout);
+    request->cpu = job.cpu;
+    int status = do_job(session, &job, &timings, &result, error);
+    answer(status, &timings, result, error);
     return status;
 }
