@@ -1,6 +1,5 @@
 /* Tests one row's change between two sides, by the test that their numbers of runs allow. */
 #include "bench/compare/compare.h"
-#include "bench/compare/figure.h"
 #include "bench/measure/figures/figures.h"
 
 /* The rank test is used only where it could reach well below the level of a verdict. */

@@ -1,8 +1,8 @@
-/* Old against new: each row's change, and each difference between the hosts. */
+/* Old against new: each row's change, the differences between the hosts, gates and trends. */
 #pragma once
 
 #include "bench/compare/pool.h"
-#include "bench/compare/records/comparison.h"
+#include "bench/compare/records/trend.h"
 
 /* The first side is the old one, and each of the others gives a column. */
 struct side {
@@ -38,3 +38,64 @@ void find_host_differences(const struct results *old, const struct results *new,
 
 /* Whether every change is known well enough to stop: to half its size, or to be within 1%. */
 bool comparison_is_clear(const struct comparison *comparison);
+
+/* figure.c. The state and the unit in which runs can be set against each other. */
+struct figure_choice {
+    enum metric metric; /* CYCLES, COST or RATE */
+    enum core_state state;
+    enum unit unit; /* that of the quoted figures, where they have one in common */
+};
+
+/* From 0 to 1, of the pool's runs. */
+double share_with_state(const struct pool *pool, enum core_state state);
+/*
+ * The best state that at least that share of each pool's runs has, or else that the most of them
+ * have. The pools may be the same.
+ */
+struct figure_choice figure_choose(const struct pool *old, const struct pool *new,
+                                   enum metric metric, double least_share);
+/* No figure if the run lacks that state. */
+struct interval run_figure(const struct run *run, struct figure_choice choice);
+struct readings figure_readings(const struct pool *pool, struct figure_choice choice);
+/* The names in results. The first is NULL if no run has the core alone or shared. */
+const char *figure_state_name(const struct pool *old, const struct pool *new,
+                              enum core_state state);
+const char *figure_unit_name(const struct pool *pool, struct figure_choice choice);
+
+/* gate.c. The gate of --fail-above, for compare and check. */
+enum gate_scope {
+    GATE_BOTH,
+    GATE_COST,
+    GATE_ROUND_TRIP,
+    GATE_QUOTED /* the cost, or if it has none the round trip */
+};
+
+struct regression_gate {
+    double limit; /* in percent, or in the unit of each row */
+    bool is_percent;
+    bool is_strict;        /* a missing row is a finding */
+    bool needs_effects;    /* an effect that the old side may have had must be shown again */
+    bool judges_code_only; /* only a sequence differs between the sides */
+    enum gate_scope scope;
+
+    /* Kept by the functions below: */
+    size_t tested;
+    struct texts reasons[JUDGED_FAIL + 1];
+};
+
+/* For a row that has nothing to be set against. */
+struct gate_record gate_judge_first(struct regression_gate *gate, const struct row_key *key,
+                                    const char *why);
+/* Judges each row. Gives STATUS_FINDING for a rise, and STATUS_USAGE where it cannot tell. */
+int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error);
+
+/* trend.c. Follows each row through many results in order of time, and finds where it stepped. */
+struct trend_builder {
+    struct result *result; /* the caller frees it */
+    struct pools pools;
+};
+
+struct trend_builder trend_open(void);
+/* As with a fleet, the result must last until the end, and most of it is freed. */
+void trend_add(struct trend_builder *builder, struct result *result);
+int trend_finish(struct trend_builder *builder, struct error *error);

@@ -1,6 +1,5 @@
 /* Picks the state and the unit that runs have in common. */
-#include "bench/compare/figure.h"
-
+#include "bench/compare/compare.h"
 #include "bench/measure/figures/figures.h"
 
 static bool has_state(const struct run *run, enum core_state state)

@@ -1,6 +1,5 @@
 /* Judges changes against a limit. What could not be seen, or no longer runs, is no pass. */
-#include "bench/compare/gate.h"
-
+#include "bench/compare/compare.h"
 #include "bench/measure/figures/quoted.h"
 
 static const char *row_name(const struct row_key *key)

@@ -1,8 +1,5 @@
 /* Makes a series of each row's runs, and finds its steps. */
-#include "bench/compare/trend.h"
-
 #include "bench/compare/compare.h"
-#include "bench/compare/figure.h"
 #include "bench/measure/figures/quoted.h"
 
 /* A few busy nights must not cost a long history its best figure. */

@@ -5,8 +5,6 @@
 #include <string.h>
 
 #include "bench/compare/compare.h"
-#include "bench/compare/gate.h"
-#include "bench/compare/trend.h"
 #include "bench/explain/fleet/pooled.h"
 #include "bench/explain/price/price.h"
 #include "bench/explain/views/price_words.h"

@@ -2,7 +2,6 @@
 #include "bench/compare/compare.h"
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
-#include "bench/compare/gate.h"
 #include "bench/measure/load.h"
 #include "bench/measure/session.h"
 

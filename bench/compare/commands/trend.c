@@ -1,7 +1,7 @@
 /* `trend`: each row of many results over time, with the steps in it. */
-#include "bench/compare/trend.h"
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
+#include "bench/compare/compare.h"
 #include "bench/measure/load.h"
 #include "bench/measure/session.h"
 

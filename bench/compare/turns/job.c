@@ -1,5 +1,5 @@
 /* A job as text: fields that each begin with a letter and end in a NUL, in hexadecimal. */
-#include "bench/compare/turns/job.h"
+#include "bench/compare/turns/sides.h"
 
 static void write_field(FILE *out, char letter, const char *text)
 {

@@ -1,5 +1,5 @@
 /* One turn of a side, in the process that measures it. */
-#include "bench/compare/turns/job.h"
+#include "bench/compare/turns/sides.h"
 #include "bench/measure/describe.h"
 #include "bench/measure/run.h"
 #include "bench/result/save.h"
