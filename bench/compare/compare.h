@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/compare/pool.h"
-#include "bench/compare/records/trend.h"
+#include "bench/compare/records/comparison.h"
 
 /* The first side is the old one, and each of the others gives a column. */
 struct side {

@@ -1,4 +1,4 @@
-/* The body of a result of kind compare. */
+/* The bodies of results of the kinds compare and trend. */
 #pragma once
 
 #include "bench/result/result.h"
@@ -92,10 +92,7 @@ struct comparison {
     struct properties host_in_common;
 };
 
-schema_fn comparison_schema, change_row_schema, unmatched_schema, gate_schema, difference_schema;
-typedef struct gate_record gate_schema_type;
-typedef struct difference difference_schema_type;
-typedef struct change_row change_row_schema_type;
+schema_fn change_row_schema;
 extern name_list judgement_names, other_side_names;
 
 /* What people call that side of the column. */
@@ -109,6 +106,43 @@ double least_notable_change(const struct change_row *row, const struct change *c
 extern const struct kind compare_kind;
 
 static inline struct comparison *comparison_of(const struct result *result)
+{
+    return result->body;
+}
+
+/* One run of a trend. It has no value if it lacks the state that the row is drawn in. */
+struct point {
+    const char *time, *label, *file;
+    double value, low, high;
+};
+
+struct step_change {
+    double index;                    /* of the first point after it */
+    const char *time, *label, *file; /* of that point */
+    double before, after, percent;
+    struct differences host_differences; /* in the host, the code or the label */
+};
+
+struct trend_row {
+    struct row_key key;
+    const char *cpu; /* if the results have several */
+    const char *metric, *unit, *state, *note, *options, *on_top_of;
+    enum basis basis;
+    bool unverified;
+    double level; /* since the last step */
+    LIST(struct point *) points;
+    LIST(struct step_change *) changes;
+    struct gate_record judged; /* only in results that were saved before release 3 */
+};
+
+struct trend {
+    LIST(struct trend_row *) rows;
+};
+
+schema_fn trend_row_schema;
+extern const struct kind trend_kind;
+
+static inline struct trend *trend_of(const struct result *result)
 {
     return result->body;
 }

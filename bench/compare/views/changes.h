@@ -1,7 +1,7 @@
 /* What a comparison's changes come to, in words. */
 #pragma once
 
-#include "bench/compare/records/trend.h"
+#include "bench/compare/records/comparison.h"
 #include "bench/measure/views/costs.h"
 #include "bench/report/html.h"
 
