@@ -177,11 +177,17 @@ static struct interval widened_to_last_digit(const struct change *change)
                : shift;
 }
 
+static double value_of(const struct run *run, const void *choice)
+{
+    return run_figure(run, *(const struct figure_choice *)choice).value;
+}
+
 static void test_change(struct change_row *row, struct change *change, const struct pool *old,
                         const struct pool *new, struct figure_choice choice,
                         struct test_terms terms)
 {
-    SCOPED(readings) a = figure_readings(old, choice), b = figure_readings(new, choice);
+    SCOPED(readings) a = pool_readings(old, choice.metric, value_of, &choice);
+    SCOPED(readings) b = pool_readings(new, choice.metric, value_of, &choice);
     size_t fewer = LEAST(a.by_boot.count, b.by_boot.count),
            more = MOST(a.by_boot.count, b.by_boot.count);
     bool by_boot = fewer >= 2 || more >= LEAST_HISTORY;
@@ -244,12 +250,11 @@ static void note_differences(struct change_row *row, const struct pool *old, con
 {
     const struct run *before = old->runs.items, *after = new->runs.items;
     bool lacks_plain = before->has_route_call || after->has_route_call;
-    double share = fmin(share_with_state(old, choice.state), share_with_state(new, choice.state));
 
-    row->states_differ = share < least_share;
-    if (share == 0)
+    row->states_differ = choice.share < least_share;
+    if (choice.share == 0)
         PUSH(row->differences, "the core was alone on one side and shared on the other");
-    else if (share < 1)
+    else if (choice.share < 1)
         PUSH(row->differences,
              textf("without the runs in which the core was not %s", state_names[choice.state]));
     if (row->state && choice.state == STATE_SHARED)
@@ -286,11 +291,11 @@ void change_measure(struct change_row *row, const struct pool *old, const struct
         figure_choose(old, new, row_main_metric(old->row), terms.least_share);
 
     row->metric = metrics[choice.unit == UNIT_NS ? CYCLES_NS : choice.metric].name;
-    row->unit = figure_unit_name(old, choice);
+    row->unit = choice.unit_name;
     row->tsc_hz = old->runs.items[0].result->host.tsc_hz;
     row->unit_hz = choice.unit ? unit_hz(&old->runs.items[0].result->host, choice.unit) : NAN;
     row->per_user_exit = flag_of(choice.metric == CYCLES && row_is_per_user_exit(old->row));
-    row->state = choice.metric == CYCLES ? figure_state_name(old, new, choice.state) : NULL;
+    row->state = choice.metric == CYCLES ? choice.state_name : NULL;
     note_differences(row, old, new, choice, terms.least_share);
     test_change(row, &row->main, old, new, choice, terms);
     choice.metric = COST;

@@ -1,6 +1,8 @@
 /* Finds which rows answer to which, and says how what they ran differs. */
 #include "bench/compare/compare.h"
 
+#include "bench/measure/load.h"
+
 const char *match_key(const struct result *result, const struct row *row)
 {
     struct row_key key = row->key;
@@ -212,6 +214,14 @@ static void pool_side(struct side *side, struct index *on_any_side, struct resul
                     "The side '%s' mixes CPU models or core types. Each is compared by itself, and "
                     "its rows name it.",
                     side->label);
+}
+
+void side_add_copy(struct side *side, const struct result *result)
+{
+    struct result *copy = result_copy(result);
+
+    summarise_loaded(copy);
+    PUSH(side->results, copy);
 }
 
 struct result *compare_sides(struct side *sides, size_t count, struct test_terms terms)

@@ -21,6 +21,8 @@ struct test_terms {
 /* One look at runs that were made apart, of which none is left out. */
 #define ONE_LOOK ((struct test_terms){.tests = 1, .least_share = 1})
 
+/* A comparison uses its results up, so one that is still needed goes in as a copy. */
+void side_add_copy(struct side *side, const struct result *result);
 /* The caller frees the result. */
 struct result *compare_sides(struct side *sides, size_t count, struct test_terms terms);
 
@@ -44,10 +46,11 @@ struct figure_choice {
     enum metric metric; /* CYCLES, COST or RATE */
     enum core_state state;
     enum unit unit; /* that of the quoted figures, where they have one in common */
+    double share;   /* of the runs that have that state, in the pool that has it least */
+    /* The names in results. The first is NULL if no run has the core alone or shared. */
+    const char *state_name, *unit_name;
 };
 
-/* From 0 to 1, of the pool's runs. */
-double share_with_state(const struct pool *pool, enum core_state state);
 /*
  * The best state that at least that share of each pool's runs has, or else that the most of them
  * have. The pools may be the same.
@@ -56,11 +59,6 @@ struct figure_choice figure_choose(const struct pool *old, const struct pool *ne
                                    enum metric metric, double least_share);
 /* No figure if the run lacks that state. */
 struct interval run_figure(const struct run *run, struct figure_choice choice);
-struct readings figure_readings(const struct pool *pool, struct figure_choice choice);
-/* The names in results. The first is NULL if no run has the core alone or shared. */
-const char *figure_state_name(const struct pool *old, const struct pool *new,
-                              enum core_state state);
-const char *figure_unit_name(const struct pool *pool, struct figure_choice choice);
 
 /* gate.c. The gate of --fail-above, for compare and check. */
 enum gate_scope {
@@ -76,16 +74,14 @@ struct regression_gate {
     bool is_strict;        /* a missing row is a finding */
     bool needs_effects;    /* an effect that the old side may have had must be shown again */
     bool judges_code_only; /* only a sequence differs between the sides */
+    bool judges_new_rows;  /* one that only the new side has is then no pass */
     enum gate_scope scope;
 
-    /* Kept by the functions below: */
-    size_t tested;
-    struct texts reasons[JUDGED_FAIL + 1];
+    /* Kept by gate_comparison(): */
+    size_t tested, failed;
+    const char *first_reason[JUDGED_FAIL + 1];
 };
 
-/* For a row that has nothing to be set against. */
-struct gate_record gate_judge_first(struct regression_gate *gate, const struct row_key *key,
-                                    const char *why);
 /* Judges each row. Gives STATUS_FINDING for a rise, and STATUS_USAGE where it cannot tell. */
 int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error);
 

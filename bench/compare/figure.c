@@ -11,7 +11,7 @@ static bool has_state(const struct run *run, enum core_state state)
     return state == STATE_ALL || run->rounds == ROUNDS_ALONE;
 }
 
-double share_with_state(const struct pool *pool, enum core_state state)
+static double share_with_state(const struct pool *pool, enum core_state state)
 {
     double count = 0;
 
@@ -38,53 +38,44 @@ struct interval run_figure(const struct run *run, struct figure_choice choice)
 }
 
 /* Core cycles compare within one CPU model, TSC cycles at one rate, and time always. */
-static enum unit common_unit(const struct pool *old, const struct pool *new)
+static enum unit common_unit(const struct pool *old, const struct pool *new,
+                             const struct runs *runs)
 {
-    const struct pool *sides[] = {old, new};
     enum unit unit = old->runs.items[0].quoted.unit;
     bool is_common = unit != UNIT_CORE || same_cpu_model(&old->group->key, &new->group->key);
     bool has_rates = true;
     double lowest = INFINITY, highest = 0;
 
-    for (size_t i = 0; i < COUNT(sides); i++) {
-        EACH(run, sides[i]->runs) {
-            is_common &= run.quoted.unit == unit;
-            has_rates &= run.result->host.tsc_hz > 0;
-            lowest = fmin(lowest, run.result->host.tsc_hz);
-            highest = fmax(highest, run.result->host.tsc_hz);
-        }
+    EACH(run, *runs) {
+        is_common &= run.quoted.unit == unit;
+        has_rates &= run.result->host.tsc_hz > 0;
+        lowest = fmin(lowest, run.result->host.tsc_hz);
+        highest = fmax(highest, run.result->host.tsc_hz);
     }
     if (is_common && unit != UNIT_TSC)
         return unit;
     return has_rates && tsc_rates_differ(lowest, highest) ? UNIT_NS : UNIT_TSC;
 }
 
-static bool has_run(const struct pool *old, const struct pool *new, enum row_rounds rounds)
+static bool has_run(const struct runs *runs, enum row_rounds rounds)
 {
-    const struct pool *sides[] = {old, new};
-
-    for (size_t i = 0; i < COUNT(sides); i++) {
-        EACH(run, sides[i]->runs) {
-            if (run.rounds == rounds)
-                return true;
-        }
+    EACH(run, *runs) {
+        if (run.rounds == rounds)
+            return true;
     }
     return false;
 }
 
-static enum core_state common_state(const struct pool *old, const struct pool *new,
+static enum core_state common_state(const double shares[STATES], const struct runs *runs,
                                     double least_share)
 {
-    double alone = fmin(share_with_state(old, STATE_ALONE), share_with_state(new, STATE_ALONE));
-    double shared = fmin(share_with_state(old, STATE_SHARED), share_with_state(new, STATE_SHARED));
-
-    if (alone >= least_share)
+    if (shares[STATE_ALONE] >= least_share)
         return STATE_ALONE;
-    if (shared >= least_share)
+    if (shares[STATE_SHARED] >= least_share)
         return STATE_SHARED;
     /* All rounds of a quiet run and of a busy one are unlike, so runs are left out instead. */
-    if (has_run(old, new, ROUNDS_ALONE) && has_run(old, new, ROUNDS_SELDOM_ALONE))
-        return shared > alone ? STATE_SHARED : STATE_ALONE;
+    if (has_run(runs, ROUNDS_ALONE) && has_run(runs, ROUNDS_SELDOM_ALONE))
+        return shares[STATE_SHARED] > shares[STATE_ALONE] ? STATE_SHARED : STATE_ALONE;
     return STATE_ALL;
 }
 
@@ -92,33 +83,22 @@ struct figure_choice figure_choose(const struct pool *old, const struct pool *ne
                                    enum metric metric, double least_share)
 {
     struct figure_choice choice = {.metric = metric, .state = STATE_ALL};
+    SCOPED(runs) runs = {0};
+    double shares[STATES];
 
-    if (metric == RATE)
-        return choice;
-    choice.state = common_state(old, new, least_share);
-    choice.unit = common_unit(old, new);
+    PUSH_ALL(runs, old->runs);
+    PUSH_ALL(runs, new->runs);
+    for (enum core_state state = 0; state < STATES; state++)
+        shares[state] = fmin(share_with_state(old, state), share_with_state(new, state));
+    if (metric == RATE) {
+        choice.unit_name = or_else(old->row->unit, "operations/s");
+    } else {
+        choice.state = common_state(shares, &runs, least_share);
+        choice.unit = common_unit(old, new, &runs);
+        choice.unit_name = unit_names[choice.unit];
+    }
+    choice.share = shares[choice.state];
+    if (choice.state != STATE_ALL || has_run(&runs, ROUNDS_ALONE))
+        choice.state_name = state_names[choice.state];
     return choice;
-}
-
-static double value_of(const struct run *run, const void *choice)
-{
-    return run_figure(run, *(const struct figure_choice *)choice).value;
-}
-
-struct readings figure_readings(const struct pool *pool, struct figure_choice choice)
-{
-    return pool_readings(pool, choice.metric, value_of, &choice);
-}
-
-const char *figure_state_name(const struct pool *old, const struct pool *new, enum core_state state)
-{
-    bool has_any = share_with_state(old, STATE_ALONE) + share_with_state(new, STATE_ALONE) > 0;
-
-    return state != STATE_ALL || has_any ? state_names[state] : NULL;
-}
-
-const char *figure_unit_name(const struct pool *pool, struct figure_choice choice)
-{
-    return choice.metric == RATE ? or_else(pool->row->unit, "operations/s")
-                                 : unit_names[choice.unit];
 }

@@ -2,11 +2,14 @@
 #include "bench/compare/compare.h"
 #include "bench/measure/figures/quoted.h"
 
-static const char *row_name(const struct row_key *key)
+/* The reason continues a sentence that begins with the row's name. */
+static struct gate_record judged(enum judgement judgement, const struct row_key *key,
+                                 const char *reason)
 {
-    if (same_text(key->mitigation, "none"))
-        return textf("%s with no mitigation", key_subject(key));
-    return textf("%s with %s", key_subject(key), or_else(key->mitigation, ""));
+    const char *with =
+        same_text(key->mitigation, "none") ? "no mitigation" : or_else(key->mitigation, "");
+
+    return (struct gate_record){judgement, textf("%s with %s %s", key_subject(key), with, reason)};
 }
 
 static double limit_for(const struct regression_gate *gate, const struct change_row *row,
@@ -25,44 +28,47 @@ static const char *amount(const struct regression_gate *gate, const struct chang
     return textf("%.1f %s", size, unit_in_words(row->unit));
 }
 
+/* What follows the row's name if it cannot be judged; or NULL. */
+static const char *why_blind(const struct regression_gate *gate, const struct change_row *row,
+                             const struct change *change, bool has_risen)
+{
+    if (row->states_differ && !has_risen)
+        return "had the core alone in some runs and shared in others";
+    if (row->bases_differ && change == &row->cost)
+        return "ran beside the kernel's own barrier on one side only";
+    if (change->test.verdict <= VERDICT_TOO_FEW)
+        return "has too few runs or launches to be judged";
+    if (compares_rates(row) && !gate->is_percent)
+        return "is a rate, which needs a limit in percent";
+    /* How much a busy thread slows its sibling depends on what it runs. */
+    if (has_risen && same_text(row->state, state_names[STATE_SHARED]))
+        return "rose while the core was shared, which may be the cause";
+    if (has_risen && gate->judges_code_only && same_text(row->key.mitigation, "none"))
+        return "is slower, which no change to a sequence can cause";
+    return NULL;
+}
+
 static struct gate_record judge(struct regression_gate *gate, const struct change_row *row,
                                 const struct change *change)
 {
-    const char *name = row_name(&row->key), *what = change == &row->cost ? "cost" : "round trip";
+    const char *what = change == &row->cost ? "cost" : "round trip";
     const char *limit_text =
         textf("%g%s", gate->limit, gate->is_percent ? "%" : textf(" %s", unit_in_words(row->unit)));
-    bool is_rate = same_text(row->metric, metrics[RATE].name);
     struct interval shift = change->shift;
     double limit = limit_for(gate, row, change);
     bool has_risen = change->test.verdict == VERDICT_SLOWER && fabs(shift.value) > limit;
+    const char *obstacle = why_blind(gate, row, change, has_risen);
 
-    if (row->states_differ && !has_risen)
-        return (struct gate_record){
-            JUDGED_BLIND, textf("%s had the core alone in some runs and shared in others", name)};
-    if (row->bases_differ && change == &row->cost)
-        return (struct gate_record){
-            JUDGED_BLIND, textf("%s ran beside the kernel's own barrier on one side only", name)};
-    if (change->test.verdict <= VERDICT_TOO_FEW)
-        return (struct gate_record){JUDGED_BLIND,
-                                    textf("%s has too few runs or launches to be judged", name)};
-    if (is_rate && !gate->is_percent)
-        return (struct gate_record){JUDGED_BLIND,
-                                    textf("%s is a rate, which needs a limit in percent", name)};
-    /* How much a busy thread slows its sibling depends on what it runs. */
-    if (has_risen && same_text(row->state, state_names[STATE_SHARED]))
-        return (struct gate_record){
-            JUDGED_BLIND, textf("%s rose while the core was shared, which may be the cause", name)};
-    if (has_risen && gate->judges_code_only && same_text(row->key.mitigation, "none"))
-        return (struct gate_record){
-            JUDGED_BLIND, textf("%s is slower, which no change to a sequence can cause", name)};
+    if (obstacle)
+        return judged(JUDGED_BLIND, &row->key, obstacle);
     gate->tested++;
     if (has_risen)
-        return (struct gate_record){
-            JUDGED_FAIL, textf("%s %s by %s, above the limit of %s", name,
-                               change == &row->cost ? "costs more" : "is slower",
-                               amount(gate, row, change, fabs(shift.value)), limit_text)};
+        return judged(JUDGED_FAIL, &row->key,
+                      textf("%s by %s, above the limit of %s",
+                            change == &row->cost ? "costs more" : "is slower",
+                            amount(gate, row, change, fabs(shift.value)), limit_text));
     /* Either the interval rules a rise of the limit out, or such a rise would have been found. */
-    struct interval rise = is_rate ? interval_negated(shift) : shift;
+    struct interval rise = compares_rates(row) ? interval_negated(shift) : shift;
     /* The gate passes only if every row does, so this bound needs no allowance for their number. */
     double worst = rise.value + (rise.high - rise.value) * normal_critical(INTERVAL_LEVEL) /
                                     normal_critical(change->level);
@@ -71,20 +77,21 @@ static struct gate_record judge(struct regression_gate *gate, const struct chang
                       : change->test.detectable;
     if (worst <= limit || seen <= limit)
         return (struct gate_record){JUDGED_PASS, NULL};
-    return (struct gate_record){
-        JUDGED_BLIND, textf("%s is too noisy for a limit of %s: its %s is known only to %s", name,
-                            limit_text, is_rate ? "rate" : what, amount(gate, row, change, seen))};
+    return judged(JUDGED_BLIND, &row->key,
+                  textf("is too noisy for a limit of %s: its %s is known only to %s", limit_text,
+                        compares_rates(row) ? "rate" : what, amount(gate, row, change, seen)));
 }
 
 static struct gate_record noted(struct regression_gate *gate, struct gate_record record)
 {
-    if (record.gate_reason)
-        PUSH(gate->reasons[record.gate], record.gate_reason);
+    if (!gate->first_reason[record.gate])
+        gate->first_reason[record.gate] = record.gate_reason;
+    if (record.gate == JUDGED_FAIL)
+        gate->failed++;
     return record;
 }
 
-static struct gate_record judge_absence(struct regression_gate *gate, const struct row_key *key,
-                                        enum other_side instead)
+static struct gate_record judge_absence(const struct row_key *key, enum other_side instead)
 {
     static const char *const fates[] = {[OTHER_ABSENT] = "is absent from",
                                         [OTHER_RAN_SOMETHING_ELSE] = "has nothing like it on",
@@ -93,12 +100,11 @@ static struct gate_record judge_absence(struct regression_gate *gate, const stru
                                         [OTHER_FAILED] = "failed on"};
     bool is_broken = instead == OTHER_FAILED || instead == OTHER_UNAVAILABLE;
 
-    return noted(gate, (struct gate_record){is_broken ? JUDGED_FAIL : JUDGED_MISSING,
-                                            textf("%s ran on the old side and %s the new one",
-                                                  row_name(key), fates[instead])});
+    return judged(is_broken ? JUDGED_FAIL : JUDGED_MISSING, key,
+                  textf("ran on the old side and %s the new one", fates[instead]));
 }
 
-static void judge_change(struct regression_gate *gate, struct change_row *row)
+static struct gate_record judge_change(struct regression_gate *gate, const struct change_row *row)
 {
     struct gate_record worst = {0};
 
@@ -110,61 +116,54 @@ static void judge_change(struct regression_gate *gate, struct change_row *row)
         struct gate_record own = judge(gate, row, &row->main);
         worst = own.gate > worst.gate ? own : worst;
     }
-    if (row->effect_is_in_doubt && gate->needs_effects && worst.gate != JUDGED_FAIL)
-        worst = (struct gate_record){
-            JUDGED_BLIND,
-            textf("%s was not shown to have the effect that it had before", row_name(&row->key))};
     if (row->lost_effect)
-        worst = (struct gate_record){JUDGED_FAIL,
-                                     textf("%s no longer shows its effect", row_name(&row->key))};
-    if (row->newly_fails && worst.gate != JUDGED_FAIL)
-        row->judged = judge_absence(gate, &row->key, OTHER_FAILED);
-    else
-        row->judged = noted(gate, worst);
-}
-
-struct gate_record gate_judge_first(struct regression_gate *gate, const struct row_key *key,
-                                    const char *why)
-{
-    return noted(gate, (struct gate_record){JUDGED_BLIND,
-                                            textf("%s was not judged: %s", row_name(key), why)});
+        return judged(JUDGED_FAIL, &row->key, "no longer shows its effect");
+    if (worst.gate == JUDGED_FAIL)
+        return worst;
+    if (row->newly_fails)
+        return judge_absence(&row->key, OTHER_FAILED);
+    if (row->effect_is_in_doubt && gate->needs_effects)
+        return judged(JUDGED_BLIND, &row->key,
+                      "was not shown to have the effect that it had before");
+    return worst;
 }
 
 static int status_of(const struct regression_gate *gate, struct error *error)
 {
-    const struct texts *failed = &gate->reasons[JUDGED_FAIL],
-                       *missing = &gate->reasons[JUDGED_MISSING],
-                       *blind = &gate->reasons[JUDGED_BLIND];
+    const char *const *reason = gate->first_reason;
 
-    if (failed->count)
-        return FAIL(error, STATUS_FINDING, "regression: %s%s", failed->items[0],
-                    failed->count > 1 ? textf("; %zu rows fail in all", failed->count) : "");
-    if (missing->count)
+    if (gate->failed)
+        return FAIL(error, STATUS_FINDING, "regression: %s%s", reason[JUDGED_FAIL],
+                    gate->failed > 1 ? textf("; %zu rows fail in all", gate->failed) : "");
+    if (reason[JUDGED_MISSING])
         return FAIL(error, gate->is_strict ? STATUS_FINDING : STATUS_USAGE, "a row is missing: %s",
-                    missing->items[0]);
-    if (!gate->tested && !blind->count)
-        return FAIL(error, STATUS_USAGE,
-                    "--fail-above could judge no row, which is not a pass; give more runs a side%s",
-                    gate->is_percent ? "" : ", or a percentage for rates");
-    if (blind->count)
+                    reason[JUDGED_MISSING]);
+    if (reason[JUDGED_BLIND])
         return FAIL(error, STATUS_USAGE,
                     "cannot tell, which is not a pass: %s. Where noise is the cause, measure again "
                     "for longer, or raise the limit",
-                    blind->items[0]);
+                    reason[JUDGED_BLIND]);
+    if (!gate->tested)
+        return FAIL(error, STATUS_USAGE,
+                    "--fail-above could judge no row, which is not a pass; give more runs a side%s",
+                    gate->is_percent ? "" : ", or a percentage for rates");
     return STATUS_OK;
 }
 
 int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error)
 {
+    const char *is_new = "was not judged: the accepted level does not have it";
+
+    EACH(row, comparison_of(result)->unmatched) {
+        if (row->only_in == SIDE_NEW && gate->judges_new_rows)
+            row->judged = noted(gate, judged(JUDGED_BLIND, &row->key, is_new));
+    }
     EACH(row, comparison_of(result)->rows) {
-        judge_change(gate, row);
+        row->judged = noted(gate, judge_change(gate, row));
     }
     EACH(row, comparison_of(result)->unmatched) {
         if (row->only_in == SIDE_OLD && !row->has_matched_twin)
-            row->judged = judge_absence(gate, &row->key, row->other_side);
+            row->judged = noted(gate, judge_absence(&row->key, row->other_side));
     }
-    int status = status_of(gate, error);
-    for (enum judgement kind = 0; kind <= JUDGED_FAIL; kind++)
-        free(gate->reasons[kind].items);
-    return status;
+    return status_of(gate, error);
 }

@@ -21,12 +21,14 @@ struct run {
     } states[STATES];
 };
 
+NAMED_LIST(runs, struct run);
+
 /* The rows that have one key and ran the same thing on like hosts, or that all gave no figure. */
 struct pool {
     const struct host_group *group;
     const struct row *row; /* the first */
     const char *key, *variant;
-    LIST(struct run) runs;
+    struct runs runs;
     struct pool *next; /* of the same key */
     size_t number;
     bool matched; /* for compare */

@@ -45,8 +45,6 @@ static void add_runs(struct pool *all, struct run run)
     }
 }
 
-NAMED_LIST(runs, struct run);
-
 /* The runs of one key on one kind of CPU that have figures, whatever code they ran. */
 static struct pool history_of(const struct group *pools)
 {
@@ -140,11 +138,11 @@ static struct trend_row *row_of(struct result *result, const struct pool *all, b
     row->key = latest->key;
     row->cpu = names_cpu ? host_in_words(&all->group->key, SAME_CPU, NULL) : NULL;
     row->metric = metrics[choice.metric].name;
-    row->state = figure_state_name(all, all, choice.state);
+    row->state = choice.state_name;
     row->unverified = latest->variant.unverified;
     row->note = latest->note;
     row->options = latest->variant.options;
-    row->unit = unit_in_words(figure_unit_name(all, choice));
+    row->unit = unit_in_words(choice.unit_name);
     row->basis = latest->quoted.basis;
     row->on_top_of = latest->quoted.basis <= BASIS_MEASURED ? latest->on_top_of : NULL;
     EACH(run, all->runs) {

@@ -116,24 +116,6 @@ static const char *why_unsound(const struct result *run)
     return sound ? NULL : "it has no figures";
 }
 
-static int level_check_sound(const struct result *run, struct error *error)
-{
-    const char *flaw = why_unsound(run);
-
-    if (flaw)
-        return FAIL(error, STATUS_CANNOT_TELL,
-                    "this run cannot be the level, because %s. Nothing was saved; measure again",
-                    flaw);
-    return STATUS_OK;
-}
-
-static int level_save(const struct level *level, const char *folder, const struct result *run,
-                      struct error *error)
-{
-    TRY(output_save(run, level->path, error));
-    return folder_save(folder, run, error);
-}
-
 static bool has_own_sequence(const struct session *session)
 {
     for (size_t i = 0; i < session->plan.count; i++)
@@ -196,15 +178,16 @@ static int identify_cpu(struct night *night, struct error *error)
 {
     struct session *session = night->call->session;
     const struct texts *exits = &night->own->measure.exits;
+    bool needs_kvm = !exits->count || texts_have(exits, "all");
 
     if (night->own->result) {
         int status = read_result(night->own->result, session, error);
         return status && night->own->bisect ? STATUS_CANNOT_TELL : status;
     }
     TRY(session_open(session, error));
-    if (!exits->count || texts_have(exits, "all"))
+    if (needs_kvm)
         TRY(session_try_kvm(session, error));
-    if (session->env.no_kvm && (!exits->count || texts_have(exits, "all")))
+    if (needs_kvm && session->env.no_kvm)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "no VM exit can be measured here: %s. To guard the cost on a system call "
                     "instead, add --exit=syscall",
@@ -222,20 +205,15 @@ static int judge(const struct night *night, struct result **comparison, struct e
     struct regression_gate gate = {.limit = own->limit.value,
                                    .is_percent = own->limit.is_percent,
                                    .needs_effects = true,
+                                   .judges_new_rows = true,
                                    .judges_code_only = own->bisect && has_own_sequence(session),
                                    .scope = GATE_QUOTED};
 
-    PUSH(sides[0].results, result_copy(night->level.result));
-    PUSH(sides[1].results, result_copy(session->result));
-    for (size_t i = 0; i < COUNT(sides); i++)
-        summarise_loaded(sides[i].results.items[0]);
+    side_add_copy(&sides[0], night->level.result);
+    side_add_copy(&sides[1], session->result);
     *comparison =
         compare_sides(sides, COUNT(sides),
                       (struct test_terms){.tests = 1, .least_share = 1, .expects_one_boot = true});
-    EACH(row, comparison_of(*comparison)->unmatched) {
-        if (row->only_in == SIDE_NEW)
-            row->judged = gate_judge_first(&gate, &row->key, "the accepted level does not have it");
-    }
     int status = gate_comparison(&gate, *comparison, error);
     return status == STATUS_USAGE ? STATUS_CANNOT_TELL : status;
 }
@@ -292,16 +270,23 @@ static int check_against_level(struct night *night, struct error *error)
     return status;
 }
 
-/* A level that cannot pass against itself would leave every later night blind. */
-static int check_precision(struct night *night, struct error *error)
+/* Keeps the run in the folder and makes it the level, if it is fit for that. */
+static int level_save(struct night *night, struct error *error)
 {
-    struct result *comparison = NULL;
+    struct result *run = night->call->session->result, *comparison;
+    const char *flaw = why_unsound(run);
 
-    night->level.result = night->call->session->result;
+    if (flaw)
+        return FAIL(error, STATUS_CANNOT_TELL,
+                    "this run cannot be the level, because %s. Nothing was saved; measure again",
+                    flaw);
+    night->level.result = run;
+    /* A level that cannot pass against itself would leave every later night blind. */
     if (judge(night, &comparison, error))
         return FAIL(error, STATUS_CANNOT_TELL,
                     "this run cannot be the level, and nothing was saved; %s", error->text);
-    return STATUS_OK;
+    TRY(output_save(run, night->level.path, error));
+    return folder_save(night->folder, run, error);
 }
 
 static int set_level(struct night *night, struct error *error)
@@ -314,11 +299,7 @@ static int set_level(struct night *night, struct error *error)
         return status;
     session->complete = true;
     if (!status)
-        status = level_check_sound(session->result, error);
-    if (!status)
-        status = check_precision(night, error);
-    if (!status)
-        status = level_save(&night->level, night->folder, session->result, error);
+        status = level_save(night, error);
     /* The folder has it, or it is unsound, so tomorrow's --save may take its place. */
     session->result->is_in_folder = true;
     TRY(status);

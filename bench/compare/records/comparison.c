@@ -58,6 +58,11 @@ const char *side_label(const struct comparison *comparison, enum side_name side,
     return or_else(column, "new");
 }
 
+bool compares_rates(const struct change_row *row)
+{
+    return same_text(row->metric, metrics[RATE].name);
+}
+
 const struct change *leading_change(const struct change_row *row)
 {
     return isfinite(row->cost.old) ? &row->cost : &row->main;
@@ -78,7 +83,7 @@ static void migrate_change(struct change_row *row)
 
     add_reach(&row->key, NAN);
     row->held |= row->differences.count && starts_with(row->differences.items[0], "held");
-    if (isfinite(row->unit_hz) || same_text(row->metric, metrics[RATE].name))
+    if (isfinite(row->unit_hz) || compares_rates(row))
         return;
     row->unit_hz = same_text(row->unit, unit_names[UNIT_NS]) ? 1e9 : row->tsc_hz;
     row->unit = or_else(row->unit, unit_names[UNIT_TSC]);

@@ -98,6 +98,7 @@ extern name_list judgement_names, other_side_names;
 /* What people call that side of the column. */
 const char *side_label(const struct comparison *comparison, enum side_name side,
                        const char *column);
+bool compares_rates(const struct change_row *row);
 /* The change in the quoted figure. */
 const struct change *leading_change(const struct change_row *row);
 /* A cost near 0 has no useful percentage. So small a change in it is of no account. */

@@ -53,8 +53,9 @@ double cpu_seconds_of(const struct rusage *usage)
     return seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime);
 }
 
-const char *last_words(const struct tail *tail)
+const char *last_words(const struct command_run *run)
 {
+    const struct tail *tail = run->errors->kept.size ? run->errors : run->output;
     size_t size = tail->kept.size;
 
     if (!size)
@@ -169,7 +170,8 @@ static _Noreturn void become(const struct command_run *run, const struct pipes *
     close(pipes->go[1]);
     PUSH_ALL(words, run->words);
     PUSH(words, NULL);
-    dup2(run->input, STDIN_FILENO);
+    int input = run->input == NO_INPUT ? open("/dev/null", O_RDONLY | O_CLOEXEC) : run->input;
+    dup2(input, STDIN_FILENO);
     if (run->output) {
         dup2(pipes->output[1], STDOUT_FILENO);
         dup2(pipes->errors[1], STDERR_FILENO);
@@ -282,7 +284,7 @@ int command_run(struct command_run *run, struct error *error)
     close(pipes.trouble[0]);
     for (size_t i = 0; i < WAITED_ON; i++)
         close(process.channels[i].fd);
-    if (run->input)
+    if (run->input > 0)
         lseek(run->input, offset, SEEK_SET);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     sigprocmask(SIG_SETMASK, &mask, NULL);

@@ -9,6 +9,8 @@
 /* The controls that a process can set for itself. */
 enum control { CONTROL_NONE, CONTROL_STORE_BYPASS, CONTROL_INDIRECT_BRANCH, CONTROLS };
 
+enum { NO_INPUT = -1 }; /* the command reads /dev/null */
+
 /* The end of what a process wrote. Set room, and free kept.data. */
 struct tail {
     size_t room;
@@ -39,7 +41,7 @@ struct command_run {
 int command_run(struct command_run *run, struct error *error);
 double seconds_of(struct timeval time);
 double cpu_seconds_of(const struct rusage *usage);
-/* Its last lines, to follow a sentence; or "". */
-const char *last_words(const struct tail *tail);
+/* The last lines of its errors, or else of its output, to follow a sentence; or "". */
+const char *last_words(const struct command_run *run);
 /* Why a process of ours cannot be run both with that control and without it; or NULL. */
 const char *control_obstacle(enum control control);

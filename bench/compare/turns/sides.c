@@ -3,8 +3,6 @@
 
 #include "bench/cli/progress.h"
 #include "bench/compare/compare.h"
-#include "bench/measure/figures/figures.h"
-#include "bench/measure/load.h"
 #include "lib/method/random.h"
 
 #define DEFAULT_SECONDS 25.0
@@ -49,13 +47,10 @@ static struct result *compare_rounds(const struct contest *contest, size_t round
                                .least_share = 0.5,
                                .gives_no_verdict = why_no_verdict(contest) != NULL};
 
-    /* A comparison uses its results up. */
     EACH_AT(taker_at, taker, contest->sides) {
         sides[taker_at].label = taker.name;
-        for (size_t round = 0; round < rounds; round++) {
-            PUSH(sides[taker_at].results, result_copy(taker.turns.items[round]));
-            summarise_loaded(sides[taker_at].results.items[round]);
-        }
+        for (size_t round = 0; round < rounds; round++)
+            side_add_copy(&sides[taker_at], taker.turns.items[round]);
     }
     struct result *comparison = compare_sides(sides, contest->sides.count, terms);
     for (size_t i = 0; i < contest->sides.count; i++)

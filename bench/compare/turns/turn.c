@@ -41,16 +41,15 @@ static int add_job_for_guest(struct texts *words, const char *program, struct si
                              const struct guest_side *guest, struct error *error)
 {
     SCOPED_POINTER(char) folder = getcwd(NULL, 0);
-    SCOPED(texts) environment = {0};
 
     /* virtme-ng passes its last word through two shells. */
     if (strpbrk(program, "'\"$`\\"))
         return FAIL(error, STATUS_USAGE,
                     "the path of exitbench has a character that a shell reads; move it, or give "
                     "--program");
-    for (char **variable = environ; *variable; variable++)
-        PUSH(environment, *variable);
-    job.environment = environment;
+    job.environment = (struct texts){(const char **)environ, 0};
+    while (environ[job.environment.count])
+        job.environment.count++;
     job.folder = folder;
     job.boot_options = guest->boot_options;
     job.cpu = -1;
@@ -82,7 +81,7 @@ static int read_answer(char *text, const char *end, struct turn_taker *side, str
 /* status is that of the prefix, and error has its message. */
 static int explain_silence(const struct command_run *run, int status, struct error *error)
 {
-    const char *said = last_words(run->errors->kept.size ? run->errors : run->output);
+    const char *said = last_words(run);
 
     if (status == STATUS_USAGE)
         return status;
@@ -140,10 +139,8 @@ int side_turn(const struct contest *contest, struct turn_taker *side, struct err
                               .errors = &errors,
                               .time_limit = limits + (is_guest ? BOOT_SECONDS : START_SECONDS)};
     /* virtme-ng would take anything else for a stream to pass on. */
-    run.input = is_guest ? open("/dev/null", O_RDONLY | O_CLOEXEC) : job.work.input;
+    run.input = is_guest ? NO_INPUT : job.work.input;
     int status = run_copy(&run, side, error);
-    if (is_guest)
-        close(run.input);
     free(output.kept.data);
     free(errors.kept.data);
     if (status && status != STATUS_INTERRUPTED)

@@ -84,7 +84,7 @@ static int run_into_pipes(struct command_run *run, struct error *error)
     if (run->timed_out)
         error_set(error, "%s; if it needs that long, give a larger --time", error->text);
     else if (status == STATUS_FAILED)
-        error_set(error, "%s.%s", error->text, last_words(errors.kept.size ? &errors : &output));
+        error_set(error, "%s.%s", error->text, last_words(run));
     else if (!status && run->left_processes)
         status = FAIL(error, STATUS_FAILED,
                       "%s left processes running. Their work would not be timed, and would disturb "
@@ -99,13 +99,9 @@ static int run_into_pipes(struct command_run *run, struct error *error)
 
 int work_prepare(const struct work *work, double time_limit, struct error *error)
 {
-    struct command_run run = {.words = work->prepare, .time_limit = time_limit};
+    struct command_run run = {.words = work->prepare, .input = NO_INPUT, .time_limit = time_limit};
+    int status = work->prepare.count ? run_into_pipes(&run, error) : STATUS_OK;
 
-    if (!work->prepare.count)
-        return STATUS_OK;
-    run.input = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    int status = run_into_pipes(&run, error);
-    close(run.input);
     return status ? FAIL(error, status, "in --prepare, %s", error->text) : STATUS_OK;
 }
 

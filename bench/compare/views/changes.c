@@ -77,7 +77,7 @@ static const char *change_in_words(const struct comparison *comparison,
     const char *size = percent_text(fabs(change->percent.value));
     struct interval ratio = {1 + change->percent.value / 100, 1 + change->percent.low / 100,
                              1 + change->percent.high / 100, NAN};
-    bool is_time = !same_text(row->metric, metrics[RATE].name) && ratio.value > 0;
+    bool is_time = !compares_rates(row) && ratio.value > 0;
 
     if (is_time && ratio.value >= 2)
         return textf("%s takes %s%s.", new, times_as_long(ratio, old), where);

@@ -45,27 +45,18 @@ static void add_notes(struct document *document, const struct comparison *compar
              comparison->labels.count > 2 ? "each side" : new, old);
 }
 
-static bool is_rate(const struct change_row *row)
-{
-    return same_text(row->metric, metrics[RATE].name);
-}
-
 /* Times of a command are long, and would not fit as nanoseconds. */
-static const char *unit_for(const struct change_row *row, double *scale)
+static bool is_in_ms(const struct change_row *row)
 {
-    bool is_long =
-        same_text(row->unit, unit_names[UNIT_NS]) && (row->main.old >= 1e6 || times_a_command(row));
-
-    *scale = is_long ? 1e-6 : 1;
-    return is_long ? "ms" : unit_in_words(row->unit);
+    return same_text(row->unit, unit_names[UNIT_NS]) &&
+           (row->main.old >= 1e6 || times_a_command(row));
 }
 
 static const char *amount_text(const struct change_row *row, struct interval amount, bool with_sign)
 {
-    double scale;
+    double scale = is_in_ms(row) ? 1e-6 : 1;
 
-    unit_for(row, &scale);
-    if (is_rate(row))
+    if (compares_rates(row))
         return rate_text(amount, with_sign);
     if (isnan(amount.high) && !with_sign)
         return value_text(amount.value * scale);
@@ -157,9 +148,9 @@ static void add_tables(struct document *document, const struct comparison *compa
 {
     const struct change_row *first = rows->items[0];
     const char *what = first->key.workload ? "Time" : "Plain exits, and each mitigation's cost,";
-    struct table *table =
-        add_table(document, is_rate(first) ? textf("Rate in %s: higher is better", rows->name)
-                                           : textf("%s in %s", what, rows->name));
+    struct table *table = add_table(
+        document, compares_rates(first) ? textf("Rate in %s: higher is better", rows->name)
+                                        : textf("%s in %s", what, rows->name));
     bool is_one_row = true;
 
     EACH_OF(struct change_row, row, rows) {
@@ -220,10 +211,9 @@ static void build(struct document *document, const struct result *result)
     size_t judged[JUDGED_FAIL + 1] = {0};
     const struct comparison *comparison = comparison_of(result);
     SCOPED(groups) by_unit = {0};
-    double scale;
 
     EACH(row, comparison->rows) {
-        groups_add(&by_unit, unit_for(row, &scale), row);
+        groups_add(&by_unit, is_in_ms(row) ? "ms" : unit_in_words(row->unit), row);
     }
     EACH(rows, by_unit) {
         add_tables(document, comparison, rows);
