@@ -48,19 +48,19 @@ static double median_of(struct series *values)
 /* One bad night must not widen every later interval. */
 static struct centre mean_without_outliers(const struct series *values)
 {
-    double median,
-        limit = OUTLIER_DEVIATIONS * robust_deviation(values->items, values->count, &median);
+    double median;
+    double limit = OUTLIER_DEVIATIONS * robust_deviation(values->items, values->count, &median);
+    bool keeps_all = values->count < 2 * (size_t)LEAST_HISTORY || !(limit > 0);
     SCOPED(series) kept = {0};
 
     EACH(value, *values) {
-        if (values->count < 2 * (size_t)LEAST_HISTORY || !(limit > 0) ||
-            fabs(value - median) <= limit)
+        if (keeps_all || fabs(value - median) <= limit)
             PUSH(kept, value);
     }
     return mean_centre(kept.items, kept.count);
 }
 
-/* Whether a few runs lie outside the prediction interval of a history. Gives both centres. */
+/* The error with which a history predicts the mean of a few more runs. Gives both centres too. */
 static struct centre predict(const struct side_values *history, const struct side_values *few,
                              double *usual, double *own)
 {
@@ -121,15 +121,15 @@ static void test_rounds(struct change *change, const struct pool *old, const str
                         struct figure_choice choice, double level)
 {
     SCOPED(series) before = {0}, after = {0};
-    size_t at = 0;
+    const struct run *partner = new->runs.items, *last = partner + new->runs.count - 1;
 
     /* A turn may lack the row, so a run's place does not tell its round. */
     EACH(run, old->runs) {
-        while (at + 1 < new->runs.count &&new->runs.items[at].order < run.order)
-            at++;
+        while (partner < last && partner->order < run.order)
+            partner++;
         double own = run_figure(&run, choice).value;
-        double other = run_figure(&new->runs.items[at], choice).value;
-        if (new->runs.items[at].order != run.order || isnan(own + other))
+        double other = run_figure(partner, choice).value;
+        if (partner->order != run.order || isnan(own + other))
             continue;
         PUSH(before, own);
         PUSH(after, other);
@@ -151,16 +151,16 @@ static void test_rounds(struct change *change, const struct pool *old, const str
 }
 
 /* A turn or a boot may run a command many times. */
-static double runs_of(const struct pool *pool, const struct readings *readings)
+static int64_t runs_of(const struct pool *pool, const struct readings *readings)
 {
     double runs = 0;
 
     if (!pool->row->variant.command_digest)
-        return (double)readings->values.count;
+        return (int64_t)readings->values.count;
     EACH(run, pool->runs) {
         runs += run.iterations;
     }
-    return runs;
+    return as_count(runs);
 }
 
 /* Values that never vary are still known only to their last digit. */
@@ -198,15 +198,15 @@ static void test_change(struct change_row *row, struct change *change, const str
     if (change == &row->main) {
         row->old_runs = runs_of(old, &a);
         row->new_runs = runs_of(new, &b);
-        row->old_boots = (double)a.by_boot.count;
-        row->new_boots = (double)b.by_boot.count;
+        row->old_boots = (int64_t)a.by_boot.count;
+        row->new_boots = (int64_t)b.by_boot.count;
     }
     if (terms.in_rounds)
         test_rounds(change, old, new, choice, level);
     if (!change->test_kind)
         test_samples(change, &before, &after, row->command_digest != NULL, level);
-    if (terms.gives_no_verdict ||
-        (change == &row->main ? row->has_route_call : row->bases_differ)) {
+    bool sides_are_unlike = change == &row->main ? row->has_route_call : row->bases_differ;
+    if (terms.gives_no_verdict || sides_are_unlike) {
         change->test_kind = TEST_NONE;
         change->shift = lone_value(change->shift.value);
     }

@@ -79,7 +79,7 @@ static void add_match(struct column *column, struct match match)
     PUSH(column->matches, match);
 }
 
-/* Among the pools of one key. */
+/* The first such pool from this one on, among those of its key; or NULL. */
 static struct pool *next_unmatched(struct pool *pool, enum row_status status)
 {
     while (pool && (pool->matched || pool->row->status != status))
@@ -112,7 +112,7 @@ static const char *cpu_of(const struct side *side, const struct pool *pool)
     return side->pools.groups.count > 1 ? host_in_words(&pool->group->key, SAME_CPU, NULL) : NULL;
 }
 
-/* Among the other side's pools of that key. Where it has the same CPU, only those count. */
+/* What became of a row on the other side. If that side has the same CPU, only its pools count. */
 static enum other_side fate_of(const struct pool *own, const struct pool *twins)
 {
     static const enum other_side fates[] = {[ROW_UNSTATED] = OTHER_NOT_APPLICABLE,

@@ -49,14 +49,13 @@ void find_host_differences(const struct results *old, const struct results *new,
     EACH_AT(setting_at, setting, settings) {
         size_t first_new = setting_at < old_counts.count ? old_counts.items[setting_at] : 0;
         bool is_mixed = false, is_tool = same_text(setting->name, "measured_by");
-        struct difference difference = {setting->name, values_of(setting, 0, first_new, &is_mixed),
-                                        NULL, column};
-        difference.new = values_of(setting, first_new, setting->count, &is_mixed);
-        if (same_text(difference.old, difference.new) && (!is_mixed || is_tool)) {
-            PUSH(*common, ((struct property){setting->name, difference.old}));
-            continue;
-        }
-        PUSH(*differences, duplicate(&difference, sizeof(difference)));
+        const char *before = values_of(setting, 0, first_new, &is_mixed);
+        const char *after = values_of(setting, first_new, setting->count, &is_mixed);
+        struct difference difference = {setting->name, before, after, column};
+        if (same_text(before, after) && (!is_mixed || is_tool))
+            PUSH(*common, ((struct property){setting->name, before}));
+        else
+            PUSH(*differences, duplicate(&difference, sizeof(difference)));
     }
 }
 

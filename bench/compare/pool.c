@@ -138,7 +138,9 @@ static int by_time(const void *a, const void *b)
     const struct run *x = a, *y = b;
     int by_text = strcmp(or_else(x->result->time, ""), or_else(y->result->time, ""));
 
-    return by_text ? by_text : (x->order > y->order) - (x->order < y->order);
+    if (by_text || x->order == y->order)
+        return by_text;
+    return x->order < y->order ? -1 : 1;
 }
 
 void sort_runs(struct run *runs, size_t count)
@@ -173,7 +175,8 @@ struct readings pool_readings(const struct pool *pool, enum metric metric,
     SCOPED(texts) boots = {0};
 
     EACH(run, pool->runs) {
-        struct series own = {&(double){value_of(&run, choice)}, 1};
+        double figure = value_of(&run, choice);
+        struct series own = {&figure, 1};
         if (run.row && run.row->runs[metric].count)
             own = run.row->runs[metric];
         EACH(value, own) {

@@ -35,7 +35,7 @@ static const char *side_key(const struct result *result)
                  or_else(result->host.other_boot_options, ""));
 }
 
-/* By what not all sides have. */
+/* A side is named by the traits that not all sides have. */
 static const char *side_name(const struct groups *sides, const struct group *own)
 {
     SCOPED(texts) traits = traits_of(own->items[0]), telling = {0};

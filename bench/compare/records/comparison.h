@@ -45,7 +45,7 @@ struct change_row {
     bool bases_differ;  /* one side's cost is a bound or an estimate, and the other's is not */
     bool states_differ; /* too few of the runs have a state of the core in common */
     struct texts differences; /* in what ran on the two sides */
-    double old_runs, new_runs, old_boots, new_boots;
+    int64_t old_runs, new_runs, old_boots, new_boots;
     struct change main, cost;
     double tsc_hz, unit_hz; /* of the old side */
     enum flag per_user_exit;

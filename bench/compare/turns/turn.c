@@ -27,14 +27,14 @@ static int write_job_file(const char *path, const struct side_job *job, struct e
     SCOPED_POINTER(char) text = job_encode(job);
     int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     off_t offset = lseek(job->work.input, 0, SEEK_CUR);
-    bool is_written = file >= 0 && dprintf(file, "%s\n", text) > 0;
+    ssize_t sent = file < 0 ? -1 : dprintf(file, "%s\n", text);
 
-    for (ssize_t sent = 1; is_written && sent > 0; is_written = sent >= 0)
+    while (sent > 0)
         sent = sendfile(file, job->work.input, &offset, INT32_MAX);
     close(file);
-    return is_written ? STATUS_OK
-                      : FAIL(error, STATUS_FAILED,
-                             "cannot write %s; free some space, or set TMPDIR", path);
+    if (sent < 0)
+        return FAIL(error, STATUS_FAILED, "cannot write %s; free some space, or set TMPDIR", path);
+    return STATUS_OK;
 }
 
 static int add_job_for_guest(struct texts *words, const char *program, struct side_job job,

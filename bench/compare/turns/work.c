@@ -12,7 +12,7 @@ enum {
     FURTHER_INPUT_MS = 30000,
     DIGESTED_INPUT = 1 << 20, /* from its start */
     KEPT_OUTPUT = 4096,
-    RUNS_FOR_EACH_STALL = 10, /* that the first run is not compared with */
+    RUNS_FOR_EACH_STALL = 10, /* the slowest one in so many is not compared with the first run */
 };
 
 /* A first run is unlike the others if it differs by this factor, and in one of these two ways. */
@@ -146,7 +146,9 @@ static int by_seconds(const void *a, const void *b)
 {
     double x = ((const struct timing *)a)->seconds, y = ((const struct timing *)b)->seconds;
 
-    return (x > y) - (x < y);
+    if (x == y)
+        return 0;
+    return x < y ? -1 : 1;
 }
 
 const char *first_run_differs(const struct timing *runs, size_t count)
@@ -155,11 +157,10 @@ const char *first_run_differs(const struct timing *runs, size_t count)
 
     if (count < 2)
         return NULL;
-    size_t later = count - 1;
+    size_t later = count - 1, without_stalls = later - later / RUNS_FOR_EACH_STALL;
     SCOPED_POINTER(struct timing) sorted = duplicate(runs + 1, later * sizeof(*runs));
     qsort(sorted, later, sizeof(*sorted), by_seconds);
-    for (const struct timing *run = sorted; run < sorted + later - later / RUNS_FOR_EACH_STALL;
-         run++) {
+    for (const struct timing *run = sorted; run < sorted + without_stalls; run++) {
         least = (struct timing){fmin(least.seconds, run->seconds), fmin(least.faults, run->faults)};
         most = (struct timing){fmax(most.seconds, run->seconds), fmax(most.faults, run->faults)};
     }

@@ -32,9 +32,14 @@ const char *shown_side(const struct comparison *comparison, const struct change_
     return name;
 }
 
+static double fewer_runs(const struct change_row *row)
+{
+    return fmin(as_number(row->old_runs), as_number(row->new_runs));
+}
+
 static bool has_few_runs(const struct change_row *row)
 {
-    return times_a_command(row) && fmin(row->old_runs, row->new_runs) < RUNS_TO_SEE_STALLS;
+    return times_a_command(row) && fewer_runs(row) < RUNS_TO_SEE_STALLS;
 }
 
 /* No change was shown, but a large one was not excluded either. */
@@ -106,7 +111,7 @@ static struct tally tally_of(const struct comparison *comparison)
         enum test_kind test = change->test_kind;
         tally.widest = fmax(tally.widest, fmax(change->percent.high, -change->percent.low));
         tally.are_means &= row->command_digest && (test == TEST_PAIRED || test == TEST_WELCH);
-        tally.fewest_runs = fmin(tally.fewest_runs, fmin(row->old_runs, row->new_runs));
+        tally.fewest_runs = fmin(tally.fewest_runs, fewer_runs(row));
         tally.has_few_runs |= has_few_runs(row);
         if (change->test.verdict <= VERDICT_TOO_FEW)
             tally.untested++;

@@ -12,8 +12,7 @@ const char *shown_side(const struct comparison *comparison, const struct change_
 const char *verdict_of(const struct change_row *row, const struct change *change);
 /* The largest change that is real, or else what can be said without one. */
 const char *changes_in_words(const struct comparison *comparison);
-/* Counts one more row by what the gate made of it, and says in the conclusion how all have fared.
- */
+/* Counts what the gate made of one more row, and puts the totals into the conclusion. */
 void conclude_gate(struct document *document, size_t counts[JUDGED_FAIL + 1],
                    struct gate_record judged);
 

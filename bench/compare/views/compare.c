@@ -7,11 +7,11 @@
     "new_boots test p unverified note differences column on_top_of reach cpu gate "                \
     "gate_reason" CSV_CONTEXT " against /label /time /host.cpu /host.kernel /no_verdict"
 
-static const char *runs_in_words(double runs, double boots, const char *side)
+static const char *runs_in_words(int64_t runs, int64_t boots, const char *side)
 {
-    if (boots < runs)
-        return textf("%.0f %s from %.0f boot%s", runs, side, boots, boots > 1 ? "s" : "");
-    return textf("%s %s", count_text(runs), side);
+    if (boots != NO_COUNT && boots < runs)
+        return textf("%ld %s from %ld boot%s", runs, side, boots, boots > 1 ? "s" : "");
+    return textf("%s %s", count_text(as_number(runs)), side);
 }
 
 static void add_notes(struct document *document, const struct comparison *comparison)
@@ -84,7 +84,7 @@ static void add_change_line(struct table *table, const struct comparison *compar
     set_figure(line, "change", amount_text(row, change->shift, true));
     set_figure(line, "%",
                number_text(change->percent.value, fmax(fabs(change->percent.value), 1), true));
-    set_figure(line, "runs", row->against ? count_text(row->new_runs) : NULL);
+    set_figure(line, "runs", row->against ? count_text(as_number(row->new_runs)) : NULL);
     set_cell(line, "verdict", COLUMN_VERDICT, verdict_of(row, change));
     add_marks(line, row);
     EACH(difference, row->differences) {
@@ -107,7 +107,7 @@ static void add_side_columns(struct table *table, const struct comparison *compa
             *line = add_line(table, "row", change_name(row));
             set_figure(*line, textf(" %s", shown_side(comparison, NULL)),
                        amount_text(row, lone_value(change->old), false));
-            set_figure(*line, "runs", row->against ? count_text(row->old_runs) : NULL);
+            set_figure(*line, "runs", row->against ? count_text(as_number(row->old_runs)) : NULL);
             add_marks(*line, row);
         }
         set_figure(*line, textf(" %s, %%", label), interval_text(change->percent, true));
@@ -126,13 +126,13 @@ static void add_side_lines(struct table *table, const struct comparison *compari
     const char *heading = times_a_command(first) ? "mean" : change_name(first);
 
     set_figure(line, heading, amount_text(first, lone_value(leading_change(first)->old), false));
-    set_figure(line, "runs", count_text(first->old_runs));
+    set_figure(line, "runs", count_text(as_number(first->old_runs)));
     add_marks(line, first);
     EACH_OF(struct change_row, row, rows) {
         const struct change *change = leading_change(row);
         line = add_line(table, "side", shown_side(comparison, row));
         set_figure(line, heading, amount_text(row, lone_value(change->new), false));
-        set_figure(line, "runs", count_text(row->new_runs));
+        set_figure(line, "runs", count_text(as_number(row->new_runs)));
         if (!comparison->no_verdict) {
             set_figure(line, "change, %", interval_text(change->percent, true));
             set_cell(line, "verdict", COLUMN_VERDICT, verdict_of(row, change));

@@ -7,7 +7,7 @@ static void add_gate(struct samples *samples, const struct properties *labels,
     for (enum judgement kind = JUDGED_PASS; kind <= JUDGED_FAIL && judged.gate; kind++)
         add_sample(samples, labels, judgement_names[kind],
                    (struct sample){"gate", "", "1 for what the gate made of the row",
-                                   .figure = lone_value(kind == judged.gate)});
+                                   .figure = lone_value(kind == judged.gate ? 1 : 0)});
 }
 
 void comparison_samples(struct samples *samples, const struct result *result)
