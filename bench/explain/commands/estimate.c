@@ -21,7 +21,6 @@ struct reading {
     struct inputs inputs;
     struct estimate_request request;
     struct exit_rates wrapped; /* the rates of the sources, for want of any others */
-    struct results origins;    /* of the rates that --rates took from results of wrap */
     struct index runs;
     bool has_rates;
 };
@@ -38,16 +37,13 @@ static int take_result(struct reading *reading, struct result *result, bool for_
     if (result->kind == &watch_kind)
         return inputs_add(&reading->inputs, result, error);
     if (for_rates) {
-        PUSH(reading->origins, result);
         if (!result->run_id || !index_repeats(&reading->runs, result->run_id))
             PUSH_ALL(reading->request.rates, rates);
         return STATUS_OK;
     }
     PUSH_ALL(reading->wrapped, rates);
-    int status = check_cost_source(result, error);
-    if (status)
-        result_free(result);
-    return status ? status : inputs_add(&reading->inputs, result, error);
+    TRY(check_cost_source(result, error));
+    return inputs_add(&reading->inputs, result, error);
 }
 
 /* A file is known by its content: it holds rates, or costs, or for wrap both. */
@@ -66,23 +62,21 @@ static int read_file(struct reading *reading, const char *path, double seconds, 
     if (status && !for_rates && !reading->inputs.results && !reading->has_rates)
         status = results_load(path, &found, error);
     if (is_repeat && has_rates)
-        status = FAIL(error, STATUS_USAGE,
-                      "%s is given twice, which would double its rate; give it once", path);
+        return FAIL(error, STATUS_USAGE,
+                    "%s is given twice, which would double its rate; give it once", path);
+    TRY(status);
     EACH(result, found) {
         result->file = file_name(path);
         summarise_loaded(result);
-        if (status)
-            result_free(result);
-        else
-            status = take_result(reading, result, for_rates, &has_rates, error);
+        TRY(take_result(reading, result, for_rates, &has_rates, error));
     }
     reading->has_rates |= has_rates;
-    if (!status && for_rates && !has_rates)
+    if (for_rates && !has_rates)
         return FAIL(error, STATUS_USAGE,
                     "%s holds no rate of exits; give a watch in which a VM ran, a result of wrap, "
                     "or the output of kvm_stat, perf stat, Firecracker or virsh domstats",
                     path);
-    return status;
+    return STATUS_OK;
 }
 
 static int read_files(struct reading *reading, const struct call *call, struct error *error)
@@ -130,20 +124,13 @@ static int run(struct call *call, struct error *error)
         inputs_open(), .request = {.baseline = call->request.baseline, .any_cpu = own->any_cpu}};
     int status = read_files(&reading, call, error);
     if (status && !ways && call->operands.count == 1)
-        error_set(error, "%s. Also, " ONE_RATE, error->text);
-    if (!status)
-        status = choose_rates(&reading, own, error);
-    if (!status)
-        status = estimate(&reading.inputs, &reading.request, &call->session->result, error);
-    if (!status)
-        put_into_words(call->session->result);
-    inputs_free(&reading.inputs);
-    results_free(&reading.origins);
-    index_free(&reading.runs);
-    free(reading.wrapped.items);
-    free(reading.request.rates.items);
-    call->session->complete = status == STATUS_OK;
-    return status;
+        return FAIL(error, status, "%s. Also, " ONE_RATE, error->text);
+    TRY(status);
+    TRY(choose_rates(&reading, own, error));
+    TRY(estimate(&reading.inputs, &reading.request, &call->session->result, error));
+    put_into_words(call->session->result);
+    call->session->complete = true;
+    return STATUS_OK;
 }
 
 static int parse_rate(const struct option_spec *spec, void *field, char *value, struct error *error)

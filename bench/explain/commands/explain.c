@@ -202,15 +202,14 @@ static int look_at_this_host(struct call *call, struct evidence *evidence, struc
 
 static int read_files(const struct call *call, struct inputs *inputs, struct error *error)
 {
+    struct results found = {0};
+
     EACH(path, call->operands) {
-        struct results found = {0};
         int status = results_load(path, &found, error);
-        if (!status)
-            status = inputs_add_all(inputs, &found, error);
-        results_free(&found);
         if (status && status != STATUS_INTERRUPTED && access(path, F_OK) != 0)
-            error_set(error, "%s. To run a command, put -- before it", error->text);
+            return FAIL(error, status, "%s. To run a command, put -- before it", error->text);
         TRY(status);
+        TRY(inputs_add_all(inputs, &found, error));
     }
     return STATUS_OK;
 }
@@ -255,7 +254,6 @@ static int measure_controls(struct call *call, struct evidence *evidence, struct
     result->partial = status != STATUS_OK;
     explanation_of(result)->was_repeated = own->repeat;
     explanation_of(result)->is_of_process = own->pid != 0;
-    result_free(comparison);
     return status;
 }
 
@@ -335,9 +333,6 @@ static int run(struct call *call, struct error *error)
     if (!status)
         status = price(call, &evidence, error);
     contest_free(&evidence.repeats);
-    inputs_free(&evidence.inputs);
-    free(evidence.warnings.items);
-    schema_release(&program_counts_schema, &evidence.program);
     return status;
 }
 

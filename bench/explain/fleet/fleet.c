@@ -73,7 +73,7 @@ static int keep_cores(const struct call *call, const struct results *results, st
 
 static int combine(struct call *call, struct results *results, size_t next, struct error *error)
 {
-    SCOPED(inputs) inputs = inputs_open();
+    struct inputs inputs = inputs_open();
 
     TRY(keep_cores(call, results, &fleet_of(inputs.fleet.result)->cores, error));
     TRY(inputs_add_all(&inputs, results, error));
@@ -92,7 +92,6 @@ static int combine(struct call *call, struct results *results, size_t next, stru
     inputs_warn(&inputs, fleet);
     put_into_words(fleet);
     call->session->result = fleet;
-    inputs.pooled = NULL;
     return STATUS_OK;
 }
 

@@ -146,7 +146,7 @@ enum protection protection_of(const struct result *watch, const char **reason);
 
 /*
  * steps.c. What each step of the watched hosts' kernels costs: at the rates of the watch, or at
- * those of the program if there is one. The caller frees the result.
+ * those of the program if there is one.
  */
 struct result *explain(const struct inputs *inputs, const struct program_counts *program);
 /* Adds the row of a control that a process can set. share may be no figure. */

@@ -273,12 +273,8 @@ struct result *explain(const struct inputs *inputs, const struct program_counts 
         if (protection_of(watch, &doubt) == NO_EFFECT)
             texts_add_once(&explanation->vulnerable, "vmscape");
     }
-    if (program) {
+    if (program)
         explanation->workload = *program;
-        explanation->workload.at_least = explanation->workload.approximate = (struct texts){0};
-        PUSH_ALL(explanation->workload.at_least, program->at_least);
-        PUSH_ALL(explanation->workload.approximate, program->approximate);
-    }
     if (watches->count > 1) {
         result->host.backend = inputs->pooled->host.backend;
         summarise_hosts(&explanation->summary, inputs);

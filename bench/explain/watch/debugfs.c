@@ -198,14 +198,10 @@ static void close_source(struct count_source *source)
 
     EACH(entry, self->entries) {
         close(entry->fd);
-        free(entry);
     }
     if (self->top)
         closedir(self->top);
     close(self->notices);
-    index_free(&self->by_folder);
-    free(self->entries.items);
-    free(self);
 }
 
 const struct count_source_type debugfs_source = {"debugfs", open_source, attend, sample,

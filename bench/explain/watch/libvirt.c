@@ -81,13 +81,4 @@ static void sample(struct count_source *source, struct watch *watch)
     }
 }
 
-static void close_source(struct count_source *source)
-{
-    struct domains *self = source->self;
-
-    free(self->all.items);
-    free(self);
-}
-
-const struct count_source_type libvirt_source = {"libvirt", open_source, NULL, sample,
-                                                 close_source};
+const struct count_source_type libvirt_source = {"libvirt", open_source, NULL, sample, NULL};

@@ -169,11 +169,7 @@ static void close_source(struct count_source *source)
 
     EACH(monitor, self->all) {
         close(monitor->fd);
-        free(monitor->vcpus.items);
-        free(monitor);
     }
-    free(self->all.items);
-    free(self);
 }
 
 const struct count_source_type qmp_source = {"qmp", open_source, NULL, sample, close_source};

@@ -151,15 +151,7 @@ static void close_source(struct count_source *source)
 
     EACH(ring, self->rings) {
         ring_close(ring);
-        free(ring);
     }
-    EACH(process, self->processes) {
-        free(process);
-    }
-    free(self->rings.items);
-    free(self->processes.items);
-    index_free(&self->by_pid);
-    free(self);
 }
 
 const struct count_source_type tracepoint_source = {"tracepoint", open_source, attend, sample,

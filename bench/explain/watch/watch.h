@@ -66,7 +66,7 @@ struct count_source_type {
                 struct error *error);
     void (*attend)(struct count_source *source, struct watch *watch); /* may be NULL */
     void (*sample)(struct count_source *source, struct watch *watch);
-    void (*close)(struct count_source *source); /* also after a failure to open */
+    void (*close)(struct count_source *source); /* also after a failure to open; may be NULL */
 };
 
 /* One file each. The first two find VMs themselves, and the others are given targets. */

@@ -32,8 +32,8 @@ static void close_last(struct watcher *watcher)
 {
     struct count_source *source = &watcher->sources[--watcher->count];
 
-    source->type->close(source);
-    free(source->wakers.items);
+    if (source->type->close)
+        source->type->close(source);
 }
 
 static int open_source(struct watcher *watcher, const struct count_source_type *type,
@@ -203,11 +203,5 @@ int watch_run(struct call *call, const struct watch_options *own, struct error *
 
     while (watcher.count)
         close_last(&watcher);
-    EACH(vm, watcher.watch.vms) {
-        free(vm->last_counts.items);
-        free(vm);
-    }
-    free(watcher.watch.vms.items);
-    free(watcher.watch.skipped.items);
     return status;
 }
