@@ -2,13 +2,14 @@
 #include "bench/explain/watch/watcher.h"
 
 #include <poll.h>
+#include <sys/sysinfo.h>
 
 #include "bench/explain/rates/read.h"
-#include "bench/explain/watch/activity.h"
 #include "bench/explain/watch/processes.h"
 #include "bench/explain/watch/tally.h"
 #include "bench/import/read.h"
 #include "bench/measure/describe.h"
+#include "bench/measure/perf.h"
 #include "bench/report/formats.h"
 
 #define LEAST_STEPS 5
@@ -126,6 +127,74 @@ static void follow(struct watcher *watcher, double seconds)
     }
     if (is_live)
         fputs(CLOSE_SCREEN, stdout);
+}
+
+struct activity {
+    const struct host *host;
+    double started, switches;
+    struct descriptors calls, faults; /* a counter on each CPU */
+};
+
+static double switches_so_far(const struct host *host)
+{
+    SCOPED(bytes) text = {0};
+
+    if (file_read(textf("%s/proc/stat", host->root), 4, &text, &(struct error){0}))
+        return NAN;
+    const char *line = strstr((const char *)text.data, "\nctxt ");
+    return line ? strtod(line + strlen("\nctxt "), NULL) : NAN;
+}
+
+static struct descriptors count_on_each_cpu(const struct host *host, const char *name,
+                                            bool is_in_user_mode)
+{
+    struct descriptors counters = {0};
+    struct perf_event event;
+    struct error ignored;
+
+    if (perf_find(host, name, &event, &ignored))
+        return counters;
+    event.is_in_user_mode = is_in_user_mode;
+    for (int cpu = 0, fd; cpu < get_nprocs_conf(); cpu++)
+        if (!perf_open(event, -1, cpu, &fd, &ignored))
+            PUSH(counters, fd);
+    return counters;
+}
+
+static double finish_count(struct descriptors *counters)
+{
+    double sum = counters->count ? 0 : NAN;
+    uint64_t count;
+
+    EACH(fd, *counters) {
+        sum += perf_read(fd, &count) ? (double)count : NAN;
+        close(fd);
+    }
+    free(counters->items);
+    return sum;
+}
+
+static struct activity activity_start(const struct host *host, bool counts_entries)
+{
+    struct activity activity = {.host = host};
+
+    if (counts_entries) {
+        activity.calls = count_on_each_cpu(host, "raw_syscalls:sys_enter", false);
+        activity.faults = count_on_each_cpu(host, "page-faults", true);
+    }
+    activity.switches = switches_so_far(host);
+    activity.started = seconds_now();
+    return activity;
+}
+
+static void activity_finish(struct activity *activity, double *switches, double *faults,
+                            double *calls)
+{
+    double seconds = seconds_now() - activity->started;
+
+    *switches = (switches_so_far(activity->host) - activity->switches) / seconds;
+    *faults = finish_count(&activity->faults) / seconds;
+    *calls = finish_count(&activity->calls) / seconds;
 }
 
 /* What was named and could not be counted is a failure, and never a rate of 0. */
