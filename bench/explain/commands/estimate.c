@@ -2,7 +2,6 @@
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
 #include "bench/explain/price/price.h"
-#include "bench/explain/rates/read.h"
 #include "bench/explain/views/price_words.h"
 #include "bench/import/read.h"
 #include "bench/measure/figures/figures.h"

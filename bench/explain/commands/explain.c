@@ -6,7 +6,7 @@
 #include "bench/explain/price/price.h"
 #include "bench/explain/program/counts.h"
 #include "bench/explain/views/price_words.h"
-#include "bench/explain/watch/watcher.h"
+#include "bench/explain/watch/watch.h"
 #include "bench/measure/describe.h"
 #include "bench/measure/load.h"
 #include "bench/measure/run.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/compare/pool.h"
-#include "bench/explain/records/estimate.h"
+#include "bench/explain/records/records.h"
 
 enum { GROUP_LIMIT = 10000 };
 

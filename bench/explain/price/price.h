@@ -7,9 +7,7 @@
 #pragma once
 
 #include "bench/explain/fleet/pooled.h"
-#include "bench/explain/records/explanation.h"
-#include "bench/explain/records/rates.h"
-#include "bench/explain/records/watch.h"
+#include "bench/explain/rates/read.h"
 #include "bench/measure/figures/quoted.h"
 
 /* How well a figure answers what a real VM pays with no other barrier beneath; the best is last. */

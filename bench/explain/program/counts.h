@@ -1,7 +1,7 @@
 /* What a program does, and how well the kernel accounts for it. */
 #pragma once
 
-#include "bench/explain/records/explanation.h"
+#include "bench/explain/records/records.h"
 #include "host-vmm/host/host.h"
 
 #define CALL_TRACEPOINT "raw_syscalls:sys_enter"

@@ -1,5 +1,5 @@
 /* The fields of an estimate and of a fleet. */
-#include "bench/explain/records/estimate.h"
+#include "bench/explain/records/records.h"
 
 SCHEMA(usage_schema, struct usage, FIELD(FIGURE, user_exits_per_second), FIELD(FIGURE, cores),
        FIELD(FIGURE, saving), FIELD(MARK, lower_bound), FIELD(MARK, rough),

@@ -1,5 +1,5 @@
 /* The fields of a result of `explain`. */
-#include "bench/explain/records/explanation.h"
+#include "bench/explain/records/records.h"
 
 static name_list share_basis_names = {"", "measured", "counted", "unpriced", NULL};
 

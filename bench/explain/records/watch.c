@@ -1,5 +1,5 @@
 /* A watch's fields. */
-#include "bench/explain/records/watch.h"
+#include "bench/explain/records/records.h"
 
 SCHEMA(reason_schema, struct reason_rate, FIELD(INTEGER, user_exits), FIELD(NUMBER, per_second));
 

@@ -1,7 +1,7 @@
 /* The sentences of the results that put a price on a host, a VM or a program. */
 #pragma once
 
-#include "bench/explain/records/explanation.h"
+#include "bench/explain/records/records.h"
 #include "bench/report/view.h"
 
 /* Adds the conclusion, remarks, assumptions and warnings, which a record keeps. */

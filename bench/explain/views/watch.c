@@ -1,5 +1,5 @@
 /* `watch`: each running VM and its rate of exits. */
-#include "bench/explain/records/watch.h"
+#include "bench/explain/records/records.h"
 #include "bench/report/view.h"
 
 #define FIELDS                                                                                     \

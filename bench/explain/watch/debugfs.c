@@ -7,7 +7,7 @@
 #include <sys/inotify.h>
 #include <sys/resource.h>
 
-#include "bench/explain/watch/processes.h"
+#include "bench/explain/watch/watch.h"
 
 #define FOLDER "/sys/kernel/debug/kvm"
 #define COUNTER "fpu_reload" /* only ever opened for reading: a write would clear it */

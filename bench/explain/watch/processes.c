@@ -1,5 +1,5 @@
 /* What /proc says of a VMM. */
-#include "bench/explain/watch/processes.h"
+#include "bench/explain/watch/watch.h"
 
 #include <dirent.h>
 

@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "bench/explain/watch/processes.h"
+#include "bench/explain/watch/watch.h"
 
 #define CAPABILITIES "{\"execute\":\"qmp_capabilities\"}\n"
 #define QUERY                                                                                      \

@@ -1,7 +1,7 @@
 /* Turns the counts of a watch into the rates of its result. */
 #pragma once
 
-#include "bench/explain/records/watch.h"
+#include "bench/explain/records/records.h"
 #include "bench/explain/watch/watch.h"
 
 /* Replaces the body's rows. */

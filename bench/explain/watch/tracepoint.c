@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 
-#include "bench/explain/watch/processes.h"
+#include "bench/explain/watch/watch.h"
 #include "bench/measure/perf.h"
 
 #define EVENT "kvm:kvm_userspace_exit"

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "bench/explain/watch/qmp_message.h"
+#include "bench/cli/command.h"
+#include "bench/explain/rates/read.h"
 #include "host-vmm/host/host.h"
 
 enum { WATCHED_REASONS = 48 };
@@ -71,3 +72,26 @@ struct count_source_type {
 
 /* One file each. The first two find VMs themselves, and the others are given targets. */
 extern const struct count_source_type debugfs_source, tracepoint_source, qmp_source, libvirt_source;
+
+/* processes.c. "PID (PROGRAM)", or "NAME (PID)" if the watch reads names. */
+const char *process_name(const struct watch *watch, pid_t pid);
+pid_t process_of_thread(const struct host *host, pid_t thread);
+/*
+ * The entry of watch->pids that is the process or an ancestor of it; "" if there are none; else
+ * NULL.
+ */
+const char *process_is_wanted(const struct watch *watch, pid_t pid);
+uint32_t process_vcpus(const struct host *host, pid_t pid);
+
+/* watcher.c */
+struct watch_options {
+    struct texts pids, sockets, domains;
+    const char *source;
+    bool names;
+    double seconds;
+    /* For another command: it shows nothing, counts system calls, and goes on without a source. */
+    bool is_background;
+};
+
+/* The session has read its host. Leaves a result of kind watch there. */
+int watch_run(struct call *call, const struct watch_options *own, struct error *error);

@@ -1,11 +1,8 @@
 /* Samples the sources of a watch for its time, and makes its result. */
-#include "bench/explain/watch/watcher.h"
 
 #include <poll.h>
 #include <sys/sysinfo.h>
 
-#include "bench/explain/rates/read.h"
-#include "bench/explain/watch/processes.h"
 #include "bench/explain/watch/tally.h"
 #include "bench/import/read.h"
 #include "bench/measure/describe.h"
