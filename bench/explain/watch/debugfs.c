@@ -38,9 +38,8 @@ static bool read_count(int fd, uint64_t *count)
 
 static bool reopen(struct debugfs *self, struct entry *entry)
 {
-    char path[NAME_MAX + sizeof(COUNTER) + 1];
+    const char *path = textf("%s/" COUNTER, entry->folder);
 
-    snprintf(path, sizeof(path), "%s/" COUNTER, entry->folder);
     if (entry->fd >= 0)
         close(entry->fd);
     entry->fd = openat(dirfd(self->top), path, O_RDONLY | O_CLOEXEC);
@@ -101,20 +100,17 @@ static void discover(struct debugfs *self, struct watch *watch, const char *fold
 
     if (pid <= 0 || *end != '-')
         return;
-    struct entry **place =
-        (struct entry **)index_slot(&self->by_folder, folder = textf("%s", folder));
+    folder = textf("%s", folder);
+    struct entry **place = (struct entry **)index_slot(&self->by_folder, folder);
     if (*place && !(*place)->gone)
         return;
     struct entry *entry = *place =
         duplicate(&(struct entry){.folder = folder, .fd = -1}, sizeof(*entry));
     PUSH(self->entries, entry);
     /* KVM names the folder after the thread that made the VM. */
-    pid = process_of_thread(watch->host, pid);
-    if (!process_is_wanted(watch, pid) || watch_has(watch, pid, debugfs_source.name))
+    entry->vm = watched_process(watch, process_of_thread(watch->host, pid), debugfs_source.name);
+    if (!entry->vm)
         return;
-    entry->vm = watched_new(watch, process_name(watch, pid), debugfs_source.name);
-    entry->vm->pid = pid;
-    entry->vm->wanted_as = process_is_wanted(watch, pid);
     entry->vm->began_late = is_new;
     if (!is_new) {
         take_count(self, entry);
@@ -137,13 +133,12 @@ static void scan(struct debugfs *self, struct watch *watch, bool is_new)
 }
 
 static int open_source(struct count_source *source, struct watch *watch,
-                       const struct texts *targets, struct error *error)
+                       UNUSED const struct texts *targets, struct error *error)
 {
     struct debugfs *self = source->self = allocate(1, sizeof(*self));
     const char *path = textf("%s" FOLDER, watch->host->root);
     struct rlimit files;
 
-    (void)targets;
     self->notices = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     self->top = opendir(path);
     if (!self->top)

@@ -3,23 +3,19 @@
 
 enum { OUTPUT_LIMIT = 4 << 20 };
 
-struct domains {
-    LIST(struct watched *) all;
-    const struct watch *watch;
-    char output[OUTPUT_LIMIT];
-};
+static char output[OUTPUT_LIMIT]; /* of the last call */
 
 /* One domain to a call, so that one that vanishes does not take the others' counts with it. */
-static int take_count(struct domains *self, struct watched *vm, struct error *error)
+static int take_count(struct watched *vm, struct error *error)
 {
     const char *words[] = {"virsh",    "--readonly", "domstats", "--vcpu", "--state",
                            "--nowait", "--raw",      "--",       vm->name, NULL};
     SCOPED(vcpu_list) vcpus = {0};
 
-    if (program_run(words, self->output, sizeof(self->output), error))
+    if (program_run(words, output, sizeof(output), error))
         return FAIL(error, STATUS_UNAVAILABLE, "virsh failed: %.300s",
-                    or_else(text_trim(self->output), error->text));
-    self->watch->domstats_parse(self->output, &vcpus);
+                    or_else(text_trim(output), error->text));
+    domstats_parse(output, &vcpus);
     if (!vcpus.count)
         return FAIL(
             error, STATUS_OK,
@@ -28,17 +24,17 @@ static int take_count(struct domains *self, struct watched *vm, struct error *er
     return STATUS_OK;
 }
 
-static int sample_one(struct domains *self, struct watched *vm, struct error *error)
+static int sample_one(struct watched *vm, struct error *error)
 {
     double before = vm->time;
     bool was_counted = vm->has_count;
-    int status = take_count(self, vm, error);
+    int status = take_count(vm, error);
 
     vm->trouble = NULL;
     if (vm->time > before || interrupt_pending())
         return status;
     /* libvirt leaves KVM's counts out while a domain is busy. The next sample has them. */
-    if (was_counted && !status && strstr(self->output, "state.state=1\n"))
+    if (was_counted && !status && strstr(output, "state.state=1\n"))
         return STATUS_OK;
     if (was_counted)
         watched_end(vm, 0, seconds_now());
@@ -47,21 +43,18 @@ static int sample_one(struct domains *self, struct watched *vm, struct error *er
     return status;
 }
 
-static int open_source(struct count_source *source, struct watch *watch,
+static int open_source(UNUSED struct count_source *source, struct watch *watch,
                        const struct texts *targets, struct error *error)
 {
-    struct domains *self = source->self = allocate(1, sizeof(*self));
     char path[PATH_MAX];
 
-    self->watch = watch;
     if (!program_find("virsh", path))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "--domain needs virsh, which is not on PATH; install libvirt's client");
     EACH_AT(name_at, name, *targets) {
         if (texts_have(&(struct texts){targets->items, name_at}, name))
             continue;
-        PUSH(self->all, watched_new(watch, name, libvirt_source.name));
-        if (sample_one(self, self->all.items[self->all.count - 1], error))
+        if (sample_one(watched_new(watch, name, libvirt_source.name), error))
             return FAIL(error, STATUS_UNAVAILABLE,
                         "cannot watch domain %s: %s. Check its name, and set "
                         "LIBVIRT_DEFAULT_URI=qemu:///system for the system's VMs",
@@ -70,14 +63,11 @@ static int open_source(struct count_source *source, struct watch *watch,
     return STATUS_OK;
 }
 
-static void sample(struct count_source *source, struct watch *watch)
+static void sample(UNUSED struct count_source *source, struct watch *watch)
 {
-    struct domains *self = source->self;
-    struct error error;
-
-    (void)watch;
-    EACH(vm, self->all) {
-        sample_one(self, vm, &error);
+    EACH(vm, watch->vms) {
+        if (vm->source == libvirt_source.name)
+            sample_one(vm, &(struct error){0});
     }
 }
 

@@ -50,7 +50,8 @@ pid_t process_of_thread(const struct host *host, pid_t thread)
     return process > 0 ? process : thread;
 }
 
-const char *process_is_wanted(const struct watch *watch, pid_t pid)
+/* The entry of watch->pids that is the process or an ancestor; "" if there are none; else NULL. */
+static const char *process_is_wanted(const struct watch *watch, pid_t pid)
 {
     if (!watch->pids.count)
         return "";
@@ -62,6 +63,18 @@ const char *process_is_wanted(const struct watch *watch, pid_t pid)
         }
     }
     return NULL;
+}
+
+struct watched *watched_process(struct watch *watch, pid_t pid, const char *source)
+{
+    const char *wanted_as = process_is_wanted(watch, pid);
+
+    if (!wanted_as || watch_has(watch, pid, source))
+        return NULL;
+    struct watched *vm = watched_new(watch, process_name(watch, pid), source);
+    vm->pid = pid;
+    vm->wanted_as = wanted_as;
+    return vm;
 }
 
 uint32_t process_vcpus(const struct host *host, pid_t pid)

@@ -21,9 +21,23 @@ struct monitor {
     char buffer[LINE_LIMIT];
 };
 
-struct monitors {
-    LIST(struct monitor *) all;
-};
+NAMED_LIST(monitors, struct monitor *);
+
+/* Adds what has arrived to the buffer, without waiting. Returns what recv() does. */
+static ssize_t receive(struct monitor *monitor)
+{
+    ssize_t got = recv(monitor->fd, monitor->buffer + monitor->used, LINE_LIMIT - 1 - monitor->used,
+                       MSG_DONTWAIT);
+
+    monitor->used += (size_t)MOST(got, 0);
+    return got;
+}
+
+static void drop_through(struct monitor *monitor, const char *line_end)
+{
+    monitor->used -= (size_t)(line_end + 1 - monitor->buffer);
+    memmove(monitor->buffer, line_end + 1, monitor->used);
+}
 
 static int receive_more(struct monitor *monitor, double deadline, struct error *error)
 {
@@ -37,14 +51,12 @@ static int receive_more(struct monitor *monitor, double deadline, struct error *
         return FAIL(error, STATUS_FAILED,
                     "it does not answer as QMP in time; a monitor serves one client, so give QEMU "
                     "a spare -qmp socket");
-    ssize_t got = recv(monitor->fd, monitor->buffer + monitor->used, LINE_LIMIT - 1 - monitor->used,
-                       MSG_DONTWAIT);
+    ssize_t got = receive(monitor);
     monitor->closed = got == 0 || (got < 0 && errno != EINTR && errno != EAGAIN);
     if (monitor->closed)
         return FAIL(error, STATUS_FAILED,
                     "it closed the connection; check that QEMU is running, and that this is its "
                     "-qmp socket");
-    monitor->used += (size_t)MOST(got, 0);
     return STATUS_OK;
 }
 
@@ -60,11 +72,10 @@ static int ask(struct monitor *monitor, const char *request, const struct watch 
         char *end;
         while (!(end = memchr(monitor->buffer, '\n', monitor->used)))
             TRY(receive_more(monitor, deadline, error));
-        *end++ = '\0';
+        *end = '\0';
         monitor->vcpus.count = 0;
-        *message = watch->qmp_parse(monitor->buffer, &monitor->vcpus);
-        monitor->used -= (size_t)(end - monitor->buffer);
-        memmove(monitor->buffer, end, monitor->used);
+        *message = qmp_parse(monitor->buffer, &monitor->vcpus);
+        drop_through(monitor, end);
     } while (message->kind == QMP_EVENT);
     if (message->kind == QMP_ERROR)
         return FAIL(error, STATUS_UNAVAILABLE, "QEMU refuses (%s); its statistics need QEMU 7.1",
@@ -125,8 +136,8 @@ static int open_source(struct count_source *source, struct watch *watch,
     struct monitors *self = source->self = allocate(1, sizeof(*self));
 
     EACH_AT(path_at, path, *targets) {
-        PUSH(self->all, allocate(1, sizeof(struct monitor)));
-        int status = connect_to(self->all.items[path_at], watch, path, error);
+        PUSH(*self, allocate(1, sizeof(struct monitor)));
+        int status = connect_to(self->items[path_at], watch, path, error);
         if (status)
             return FAIL(error, status, "cannot watch %s: %s", path, error->text);
     }
@@ -136,15 +147,10 @@ static int open_source(struct count_source *source, struct watch *watch,
 /* What came unasked must not pass for the answer to the next question. */
 static void discard_stale_lines(struct monitor *monitor)
 {
-    ssize_t got = recv(monitor->fd, monitor->buffer + monitor->used, LINE_LIMIT - 1 - monitor->used,
-                       MSG_DONTWAIT);
-
-    monitor->used += (size_t)MOST(got, 0);
+    receive(monitor);
     const char *end = memrchr(monitor->buffer, '\n', monitor->used);
-    if (!end)
-        return;
-    monitor->used -= (size_t)(end + 1 - monitor->buffer);
-    memmove(monitor->buffer, end + 1, monitor->used);
+    if (end)
+        drop_through(monitor, end);
 }
 
 static void sample(struct count_source *source, struct watch *watch)
@@ -152,7 +158,7 @@ static void sample(struct count_source *source, struct watch *watch)
     struct monitors *self = source->self;
     struct error error;
 
-    EACH(monitor, self->all) {
+    EACH(monitor, *self) {
         discard_stale_lines(monitor);
         if (!monitor->vm || monitor->vm->ended || !take_count(monitor, watch, &error))
             continue;
@@ -167,7 +173,7 @@ static void close_source(struct count_source *source)
 {
     struct monitors *self = source->self;
 
-    EACH(monitor, self->all) {
+    EACH(monitor, *self) {
         close(monitor->fd);
     }
 }

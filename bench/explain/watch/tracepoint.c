@@ -17,11 +17,7 @@ enum { PAGE = 4096, DATA_SIZE = 32 * PAGE };
 struct ring {
     int fd; /* readable when a good part of the buffer has filled */
     uint8_t *pages;
-    uint64_t lost;
 };
-
-/* fields is the event's record, as its format file describes it. */
-typedef void ring_visitor(void *self, pid_t pid, const uint8_t *fields, size_t size);
 
 struct record {
     struct perf_event_header header;
@@ -70,29 +66,6 @@ static void copy_out(const struct ring *ring, uint64_t position, void *to, size_
     memcpy((uint8_t *)to + first, ring->pages + PAGE, size - first);
 }
 
-static void ring_drain(struct ring *ring, ring_visitor *visit, void *self)
-{
-    struct perf_event_mmap_page *control = (struct perf_event_mmap_page *)ring->pages;
-    uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
-    struct record record;
-
-    for (uint64_t at = control->data_tail; at < head; at += record.header.size) {
-        copy_out(ring, at, &record, sizeof(record));
-        if (record.header.type == PERF_RECORD_SAMPLE)
-            visit(self, (pid_t)record.sample.pid, record.sample.fields,
-                  LEAST(record.sample.size, sizeof(record.sample.fields)));
-        if (record.header.type == PERF_RECORD_LOST)
-            ring->lost += record.lost.count;
-    }
-    __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
-}
-
-static void ring_close(struct ring *ring)
-{
-    munmap(ring->pages, PAGE + DATA_SIZE);
-    close(ring->fd);
-}
-
 struct process {
     pid_t pid;
     struct watched *vm; /* NULL if it is not wanted */
@@ -102,11 +75,12 @@ struct process {
 
 struct tracer {
     struct watch *watch;
-    LIST(struct ring *) rings;
+    LIST(struct ring) rings;
     LIST(struct process *) processes;
     struct index by_pid;
     struct process *latest;
     size_t reason_at, error_at; /* in an event's record */
+    uint64_t lost;              /* exits that a full buffer dropped */
     double drained;             /* when the buffers were last empty */
 };
 
@@ -119,12 +93,9 @@ static struct process *process_of(struct tracer *self, pid_t pid, bool is_new)
         return self->latest = *place;
     struct process *process = *place = duplicate(&(struct process){.pid = pid}, sizeof(*process));
     PUSH(self->processes, process);
-    if (pid > 0 && process_is_wanted(self->watch, pid) &&
-        !watch_has(self->watch, pid, tracepoint_source.name)) {
-        process->vm =
-            watched_new(self->watch, process_name(self->watch, pid), tracepoint_source.name);
-        process->vm->pid = pid;
-        process->vm->wanted_as = process_is_wanted(self->watch, pid);
+    if (pid > 0)
+        process->vm = watched_process(self->watch, pid, tracepoint_source.name);
+    if (process->vm) {
         process->vm->began_late = is_new;
         process->vm->vcpus = process_vcpus(self->watch->host, pid);
         watched_count(process->vm, 0, self->drained);
@@ -132,9 +103,9 @@ static struct process *process_of(struct tracer *self, pid_t pid, bool is_new)
     return self->latest = process;
 }
 
-static void visit(void *argument, pid_t pid, const uint8_t *fields, size_t size)
+/* fields is the event's record, as its format file describes it. */
+static void visit(struct tracer *self, pid_t pid, const uint8_t *fields, size_t size)
 {
-    struct tracer *self = argument;
     struct process *process = process_of(self, pid, true);
     uint32_t reason;
     int32_t failure;
@@ -146,6 +117,23 @@ static void visit(void *argument, pid_t pid, const uint8_t *fields, size_t size)
     memcpy(&failure, fields + self->error_at, sizeof(failure));
     /* A call that failed leaves the reason of the one before. */
     process->vm->reasons[failure < 0 ? KVM_EXIT_INTR : LEAST(reason, WATCHED_REASONS - 1)]++;
+}
+
+static void drain(struct tracer *self, const struct ring *ring)
+{
+    struct perf_event_mmap_page *control = (struct perf_event_mmap_page *)ring->pages;
+    uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
+    struct record record;
+
+    for (uint64_t at = control->data_tail; at < head; at += record.header.size) {
+        copy_out(ring, at, &record, sizeof(record));
+        if (record.header.type == PERF_RECORD_SAMPLE)
+            visit(self, (pid_t)record.sample.pid, record.sample.fields,
+                  LEAST(record.sample.size, sizeof(record.sample.fields)));
+        if (record.header.type == PERF_RECORD_LOST)
+            self->lost += record.lost.count;
+    }
+    __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
 }
 
 /* A VM that is idle throughout must be listed too. */
@@ -163,12 +151,11 @@ static void find_running(struct tracer *self)
 }
 
 static int open_source(struct count_source *source, struct watch *watch,
-                       const struct texts *targets, struct error *error)
+                       UNUSED const struct texts *targets, struct error *error)
 {
     struct tracer *self = source->self = allocate(1, sizeof(*self));
     struct perf_event event;
 
-    (void)targets;
     self->watch = watch;
     self->reason_at = perf_field_offset(watch->host, EVENT, "reason");
     self->error_at = perf_field_offset(watch->host, EVENT, "errno");
@@ -182,7 +169,7 @@ static int open_source(struct count_source *source, struct watch *watch,
         if (status == STATUS_USAGE)
             continue;
         TRY(status);
-        PUSH(self->rings, duplicate(&ring, sizeof(ring)));
+        PUSH(self->rings, ring);
         PUSH(source->wakers, ring.fd);
     }
     if (!self->rings.count)
@@ -193,14 +180,13 @@ static int open_source(struct count_source *source, struct watch *watch,
     return STATUS_OK;
 }
 
-static void attend(struct count_source *source, struct watch *watch)
+static void attend(struct count_source *source, UNUSED struct watch *watch)
 {
     struct tracer *self = source->self;
     double now = seconds_now();
 
-    (void)watch;
     EACH(ring, self->rings) {
-        ring_drain(ring, visit, self);
+        drain(self, &ring);
     }
     self->drained = now;
 }
@@ -208,25 +194,24 @@ static void attend(struct count_source *source, struct watch *watch)
 static void sample(struct count_source *source, struct watch *watch)
 {
     struct tracer *self = source->self;
-    uint64_t lost = 0;
 
     attend(source, watch);
-    EACH(ring, self->rings) {
-        lost += ring->lost;
-    }
     EACH(process, self->processes) {
         if (process->gone)
             continue;
         process->gone = getpgid(process->pid) < 0 && errno == ESRCH;
         if (process->gone)
             attend(source, watch);
-        if (process->vm)
-            (process->gone ? watched_end : watched_count)(process->vm, process->count,
-                                                          self->drained);
-        if (process->vm && lost)
+        if (!process->vm)
+            continue;
+        if (process->gone)
+            watched_end(process->vm, process->count, self->drained);
+        else
+            watched_count(process->vm, process->count, self->drained);
+        if (self->lost)
             process->vm->note = textf(
                 "the count may be low: %lu exits of all VMs together came too fast to be read",
-                lost);
+                self->lost);
     }
 }
 
@@ -235,7 +220,8 @@ static void close_source(struct count_source *source)
     struct tracer *self = source->self;
 
     EACH(ring, self->rings) {
-        ring_close(ring);
+        munmap(ring.pages, PAGE + DATA_SIZE);
+        close(ring.fd);
     }
 }
 

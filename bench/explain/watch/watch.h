@@ -38,9 +38,6 @@ struct watch {
     bool is_ending;    /* this sample is the last */
     bool reads_names;  /* that the VMs were started with, which may be private */
     LIST(struct watched *) vms;
-    /* The parsers of what QEMU and virsh reply. */
-    struct qmp_message (*qmp_parse)(const char *line, struct vcpu_list *vcpus);
-    void (*domstats_parse)(char *text, struct vcpu_list *vcpus);
 };
 
 struct watched *watched_new(struct watch *watch, const char *name, const char *source);
@@ -76,11 +73,8 @@ extern const struct count_source_type debugfs_source, tracepoint_source, qmp_sou
 /* processes.c. "PID (PROGRAM)", or "NAME (PID)" if the watch reads names. */
 const char *process_name(const struct watch *watch, pid_t pid);
 pid_t process_of_thread(const struct host *host, pid_t thread);
-/*
- * The entry of watch->pids that is the process or an ancestor of it; "" if there are none; else
- * NULL.
- */
-const char *process_is_wanted(const struct watch *watch, pid_t pid);
+/* A new VM; or NULL if the process is not wanted, or another source counts it. */
+struct watched *watched_process(struct watch *watch, pid_t pid, const char *source);
 uint32_t process_vcpus(const struct host *host, pid_t pid);
 
 /* watcher.c */

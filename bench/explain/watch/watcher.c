@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/sysinfo.h>
 
+#include "bench/compare/turns/proc.h"
 #include "bench/explain/watch/tally.h"
 #include "bench/import/read.h"
 #include "bench/measure/describe.h"
@@ -77,9 +78,9 @@ static int open_sources(struct watcher *watcher, struct error *error)
         TRY(open_source(watcher, &qmp_source, &own->sockets, error));
     if (own->domains.count)
         TRY(open_source(watcher, &libvirt_source, &own->domains, error));
-    return !watcher->count || own->pids.count || own->source
-               ? open_best(watcher, own->source, error)
-               : STATUS_OK;
+    if (!watcher->count || own->pids.count || own->source)
+        return open_best(watcher, own->source, error);
+    return STATUS_OK;
 }
 
 static void wait_until(struct watcher *watcher, double deadline)
@@ -126,20 +127,11 @@ static void follow(struct watcher *watcher, double seconds)
         fputs(CLOSE_SCREEN, stdout);
 }
 
-struct activity {
-    const struct host *host;
-    double started, switches;
-    struct descriptors calls, faults; /* a counter on each CPU */
-};
-
 static double switches_so_far(const struct host *host)
 {
-    SCOPED(bytes) text = {0};
+    const char *count = proc_text(textf("%s/proc/stat", host->root), "\nctxt ");
 
-    if (file_read(textf("%s/proc/stat", host->root), 4, &text, &(struct error){0}))
-        return NAN;
-    const char *line = strstr((const char *)text.data, "\nctxt ");
-    return line ? strtod(line + strlen("\nctxt "), NULL) : NAN;
+    return count[0] ? strtod(count, NULL) : NAN;
 }
 
 static struct descriptors count_on_each_cpu(const struct host *host, const char *name,
@@ -158,7 +150,7 @@ static struct descriptors count_on_each_cpu(const struct host *host, const char 
     return counters;
 }
 
-static double finish_count(struct descriptors *counters)
+static double finish_count(const struct descriptors *counters)
 {
     double sum = counters->count ? 0 : NAN;
     uint64_t count;
@@ -167,31 +159,26 @@ static double finish_count(struct descriptors *counters)
         sum += perf_read(fd, &count) ? (double)count : NAN;
         close(fd);
     }
-    free(counters->items);
     return sum;
 }
 
-static struct activity activity_start(const struct host *host, bool counts_entries)
+/* Also finds how often the whole host enters the kernel and switches tasks meanwhile. */
+static void follow_with_host(struct watcher *watcher)
 {
-    struct activity activity = {.host = host};
+    const struct host *host = watcher->watch.host;
+    struct descriptors calls = {0}, faults = {0};
 
-    if (counts_entries) {
-        activity.calls = count_on_each_cpu(host, "raw_syscalls:sys_enter", false);
-        activity.faults = count_on_each_cpu(host, "page-faults", true);
+    /* Counting the entries needs root, and slows each system call a little. */
+    if (watcher->own->is_background) {
+        calls = count_on_each_cpu(host, "raw_syscalls:sys_enter", false);
+        faults = count_on_each_cpu(host, "page-faults", true);
     }
-    activity.switches = switches_so_far(host);
-    activity.started = seconds_now();
-    return activity;
-}
-
-static void activity_finish(struct activity *activity, double *switches, double *faults,
-                            double *calls)
-{
-    double seconds = seconds_now() - activity->started;
-
-    *switches = (switches_so_far(activity->host) - activity->switches) / seconds;
-    *faults = finish_count(&activity->faults) / seconds;
-    *calls = finish_count(&activity->calls) / seconds;
+    double switches = switches_so_far(host), start = seconds_now();
+    follow(watcher, watcher->own->seconds);
+    double seconds = seconds_now() - start;
+    watcher->body->switches_per_second = (switches_so_far(host) - switches) / seconds;
+    watcher->body->faults_per_second = finish_count(&faults) / seconds;
+    watcher->body->system_calls_per_second = finish_count(&calls) / seconds;
 }
 
 /* What was named and could not be counted is a failure, and never a rate of 0. */
@@ -199,7 +186,7 @@ static int conclude(struct watcher *watcher, struct error *error)
 {
     const struct watch_options *own = watcher->own;
     struct watch *watch = &watcher->watch;
-    size_t counted = 0;
+    bool any_counted = false;
 
     EACH(pid, own->pids) {
         bool seen = false;
@@ -212,14 +199,14 @@ static int conclude(struct watcher *watcher, struct error *error)
     }
     watch_describe(watch, watcher->body);
     EACH(row, watcher->body->rows) {
-        counted += row->status == ROW_OK;
+        any_counted |= row->status == ROW_OK;
     }
     EACH(row, watcher->body->rows) {
-        bool named = isnan(row->pid) || same_text(row->source, qmp_source.name);
-        if (row->status != ROW_OK && (named || !counted))
-            return FAIL(
-                error, same_text(row->source, qmp_source.name) ? STATUS_FAILED : STATUS_UNAVAILABLE,
-                "%s was not counted: %s", row->vm, row->reason);
+        bool is_by_qmp = same_text(row->source, qmp_source.name);
+        bool was_named = isnan(row->pid) || is_by_qmp;
+        if (row->status != ROW_OK && (was_named || !any_counted))
+            return FAIL(error, is_by_qmp ? STATUS_FAILED : STATUS_UNAVAILABLE,
+                        "%s was not counted: %s", row->vm, row->reason);
     }
     return STATUS_OK;
 }
@@ -246,10 +233,7 @@ static int watch_all(struct watcher *watcher, struct error *error)
                     "another VM's, watch as root.",
                     socket);
     }
-    struct activity activity = activity_start(&session->env.host, watcher->own->is_background);
-    follow(watcher, seconds);
-    activity_finish(&activity, &watcher->body->switches_per_second,
-                    &watcher->body->faults_per_second, &watcher->body->system_calls_per_second);
+    follow_with_host(watcher);
     session->complete = !watcher->own->is_background;
     result->partial = interrupt_pending();
     if (!status)
@@ -259,12 +243,8 @@ static int watch_all(struct watcher *watcher, struct error *error)
 
 int watch_run(struct call *call, const struct watch_options *own, struct error *error)
 {
-    struct watcher watcher = {.call = call,
-                              .own = own,
-                              .watch = {.pids = own->pids,
-                                        .reads_names = own->names,
-                                        .qmp_parse = qmp_parse,
-                                        .domstats_parse = domstats_parse}};
+    struct watcher watcher = {
+        .call = call, .own = own, .watch = {.pids = own->pids, .reads_names = own->names}};
     int status = watch_all(&watcher, error);
 
     while (watcher.count)
