@@ -40,7 +40,7 @@ TEST(the_interval_follows_from_the_swings_of_the_rate)
     assert_near(row->peak, 110);
     assert_near(row->user_exits, 600);
     assert_near(row->seconds, 6);
-    assert_true(isnan(row->pid) && isnan(row->vcpus) && !row->note);
+    assert_true(row->pid == NO_COUNT && row->vcpus == NO_COUNT && !row->note);
 }
 
 TEST(one_step_has_no_interval_and_none_reaches_below_zero)

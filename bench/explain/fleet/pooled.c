@@ -41,12 +41,11 @@ static double value_of(const struct run *run, const void *metric)
 }
 
 /* In TSC cycles, as a row keeps it. */
-static double shared_cost_of(const struct run *run, const void *unused)
+static double shared_cost_of(const struct run *run, UNUSED const void *choice)
 {
     const struct host_record *host = &run->result->host;
     double cost = run->states[STATE_SHARED].cost.value;
 
-    (void)unused;
     return run->quoted.unit == UNIT_CORE ? cost * host->tsc_hz / host->core_hz : cost;
 }
 
@@ -132,7 +131,7 @@ static struct row *add_row(struct result *result, const struct pool *pool)
     EACH(run, pool->runs) {
         row->spread.results +=
             run.row ? (double)MOST(run.row->runs[row_main_metric(first)].count, 1) : 1;
-        row->user_exits += fmax(run.user_exits, 0);
+        row->user_exits += or_zero(run.user_exits);
     }
     /* A lone result keeps its own interval and verdict. */
     if (row->spread.results >= 2)

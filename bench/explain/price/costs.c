@@ -144,8 +144,8 @@ static void file_cost(struct price_table *table, struct cost *cost)
         const char *host = host_level(key, level);
         const char *kind =
             textf("%s\n%s\n%s", host, host_key_text(key, SAME_CPU), key_text(&cost->row->key));
-        size_t *place =
-            (size_t *)index_slot(&table->places, kind); /* in the host's group, from 1 */
+        /* Its place in the host's group, from 1. */
+        size_t *place = (size_t *)index_slot(&table->places, kind);
         if (!*place)
             groups_add(&table->by_host, host, cost);
         struct group *group = groups_find(&table->by_host, host);

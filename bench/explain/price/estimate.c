@@ -115,10 +115,10 @@ static void add_to_total(struct estimate_rows *total, const struct estimate_row 
     if (sum->applies == FLAG_NO && line->applies == FLAG_YES)
         schema_blank(&estimate_row_schema, sum);
     sum->applies = sum->applies == FLAG_YES ? FLAG_YES : line->applies;
-    sum->vms = fmax(sum->vms, 0) + line->vms;
+    sum->vms = or_zero(sum->vms) + line->vms;
     sum->row.key.mitigation = line->row.key.mitigation;
     sum->row.status = ROW_OK;
-    sum->row.spread.results = fmax(sum->row.spread.results, 0) + 1;
+    sum->row.spread.results = or_zero(sum->row.spread.results) + 1;
     usage_add(&sum->usage, line->usage);
 }
 
@@ -169,9 +169,8 @@ static const char *cpus_of(const struct price_table *table, size_t *count)
         model.core_type = NULL;
         texts_add_once(&cpus, host_in_words(&model, SAME_CPU, NULL));
     }
-    const char *words = texts_join(&cpus, " and ");
     *count = cpus.count;
-    return words;
+    return texts_join(&cpus, " and ");
 }
 
 static int add_rates(struct estimator *estimator, struct error *error)

@@ -78,8 +78,8 @@ static void add_to_sums(struct fleet_summary *summary, const struct cores_used *
 {
     summary->host_count++;
     summary->in_state[host->protection]++;
-    summary->vms += fmax(host->vms, 0);
-    summary->covered_vms += host->reason ? 0 : fmax(host->vms, 0);
+    summary->vms += or_zero(host->vms);
+    summary->covered_vms += host->reason ? 0 : or_zero(host->vms);
     summary->online_cpus += host->online_cpus;
     summary->mitigated += host->mitigated ? 1 : 0;
     summary->qualifying += host->qualifies == FLAG_YES ? 1 : 0;

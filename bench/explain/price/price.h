@@ -35,8 +35,8 @@ NAMED_LIST(costs, const struct cost *);
 /* Start it zeroed. */
 struct price_table {
     LIST(struct cost *) all;
-    struct groups
-        by_host; /* the best of each kind of cost, under ever closer descriptions of a host */
+    /* The best of each kind of cost, under ever closer descriptions of a host. */
+    struct groups by_host;
     struct index places;
 };
 
@@ -136,8 +136,7 @@ int estimate(const struct inputs *inputs, struct estimate_request *request, stru
 
 /* hosts.c. Each host's protection against VMSCAPE, and what the kernel's barrier takes of it. */
 void summarise_hosts(struct fleet_summary *summary, const struct inputs *inputs);
-/* Adds an empty watch for each measured host that has none, and gives each what was probed there.
- */
+/* Adds an empty watch for each measured host with none, and gives each what was probed there. */
 void add_unwatched(struct results *watches, const struct results *measurements);
 /* Sets *reason unless the state says it all. */
 enum protection protection_of(const struct result *watch, const char **reason);

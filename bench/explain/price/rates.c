@@ -7,7 +7,7 @@ static void add_watch(struct exit_rates *rates, const struct result *result)
         struct exit_rate rate = {.vm = or_else(row->vm, "?"),
                                  .mean = row->user_exits_per_second,
                                  .peak = fmax(row->peak, 0),
-                                 .vcpus = fmax(row->vcpus, 0),
+                                 .vcpus = or_zero(as_number(row->vcpus)),
                                  .all_exits = fmax(row->exits_per_second, 0),
                                  .reloads = fmax(row->reloads_per_second, 0),
                                  .origin = result};

@@ -24,27 +24,32 @@ struct pricer {
 static bool find_cost(const struct pricer *pricer, enum kernel_action action,
                       enum counted_event event, struct cost *found, struct texts *core_types)
 {
-    bool is_found = false;
+    const struct cost *cheapest = NULL;
+    double highest = 0;
 
     for (size_t type = 0; type < CORE_TYPES; type++) {
         const struct cost *cost = cost_for_action(&pricer->costs[event][type], action);
         if (!cost)
             continue;
-        double highest =
-            is_found ? fmax(found->seconds.high, cost->seconds.high) : cost->seconds.high;
-        if (!is_found || cost->seconds.value < found->seconds.value)
-            *found = *cost;
-        found->seconds.high = highest;
-        is_found = true;
+        highest = fmax(highest, cost->seconds.high);
+        if (!cheapest || cost->seconds.value < cheapest->seconds.value)
+            cheapest = cost;
         if (cost->origin->key.core_type)
             texts_add_once(core_types, cost->origin->key.core_type);
     }
-    if (!is_found)
+    if (!cheapest)
         return false;
+    *found = *cheapest;
     /* A sequence can happen to speed our own loop up, which no other program should count on. */
-    found->seconds = (struct interval){fmax(found->seconds.value, 0), fmax(found->seconds.low, 0),
-                                       fmax(found->seconds.high, 0), NAN};
+    found->seconds =
+        (struct interval){fmax(found->seconds.value, 0), fmax(found->seconds.low, 0), highest, NAN};
     return true;
+}
+
+/* A program pays nothing on an event that it never had. A host may have it later. */
+static bool never_happens(const struct pricer *pricer, enum counted_event event)
+{
+    return pricer->rates[event] == 0 && isfinite(pricer->busy);
 }
 
 static void price_on(const struct pricer *pricer, struct priced_step *row, enum counted_event event)
@@ -54,7 +59,7 @@ static void price_on(const struct pricer *pricer, struct priced_step *row, enum 
         is_exit ? pricer->exits : (struct exit_rate){.mean = lone_value(pricer->rates[event])};
     struct cost cost;
 
-    if (pricer->rates[event] == 0 && isfinite(pricer->busy))
+    if (never_happens(pricer, event))
         return;
     if (!find_cost(pricer, row->action, event, &cost, &row->core_types)) {
         row->usage.lower_bound = true;
@@ -63,7 +68,8 @@ static void price_on(const struct pricer *pricer, struct priced_step *row, enum 
     struct usage usage =
         usage_of(&cost, &rate, is_exit ? row->events & (ON_AN_EXIT | ON_SOME_EXIT) : 0);
     usage.rough &= is_exit;
-    usage.user_exits_per_second = is_exit ? usage.user_exits_per_second : NO_FIGURE;
+    if (!is_exit)
+        usage.user_exits_per_second = NO_FIGURE;
     usage.lower_bound |= pricer->partial & BIT(event) || isnan(pricer->rates[event]);
     if (row->status != ROW_OK) {
         row->status = ROW_OK;
@@ -165,9 +171,7 @@ static void add_row(struct explanation *explanation, const struct pricer *pricer
         all_events &= ~(uint32_t)(ON_USER_EXIT | ON_DEVICE_VM);
     /* A program that runs no VM pays nothing for a fix that only VMs have. */
     bool is_only_for_vms = all_events && !(all_events & ~(uint32_t)ON_ONLY_VMS);
-    uint32_t shown = UINT32_MAX;
-    if (pricer->rates[EVENT_VM_EXIT] == 0 && isfinite(pricer->busy))
-        shown = ~(uint32_t)ON_ONLY_VMS;
+    uint32_t shown = never_happens(pricer, EVENT_VM_EXIT) ? ~(uint32_t)ON_ONLY_VMS : UINT32_MAX;
     if (all_events && !(all_events & shown))
         return;
 
@@ -192,24 +196,24 @@ static void take_rates(struct pricer *pricer, const struct program_counts *progr
     const struct watch_body *watch = watch_of(pricer->watch);
     bool has_exits = rate_of_watch(pricer->watch, &pricer->exits);
 
-    for (enum counted_event event = 0; event < COUNTED_EVENTS; event++) {
-        pricer->rates[event] = program ? program->events[event] / program->seconds : NAN;
-        if (program && texts_have(&program->at_least, event_names[event]))
-            pricer->partial |= (uint32_t)BIT(event);
-        if (program && texts_have(&program->approximate, event_names[event]))
-            pricer->rates[event] = NAN;
-    }
-    if (program) {
-        pricer->busy = program->cpu_seconds / program->seconds;
-        pricer->exits.mean = lone_value(pricer->rates[EVENT_USER_EXIT]);
-        pricer->exits.all_exits = fmax(pricer->rates[EVENT_VM_EXIT], 0);
+    if (!program) {
+        pricer->rates[EVENT_USER_EXIT] = has_exits ? pricer->exits.mean.value : NAN;
+        pricer->rates[EVENT_VM_EXIT] = pricer->rates[EVENT_USER_EXIT];
+        pricer->rates[EVENT_SYSCALL] = watch->system_calls_per_second;
+        pricer->rates[EVENT_SWITCH] = watch->switches_per_second;
+        pricer->rates[EVENT_FAULT] = watch->faults_per_second;
+        pricer->rates[EVENT_INTERRUPT] = NAN;
         return;
     }
-    pricer->rates[EVENT_USER_EXIT] = has_exits ? pricer->exits.mean.value : NAN;
-    pricer->rates[EVENT_VM_EXIT] = pricer->rates[EVENT_USER_EXIT];
-    pricer->rates[EVENT_SYSCALL] = watch->system_calls_per_second;
-    pricer->rates[EVENT_SWITCH] = watch->switches_per_second;
-    pricer->rates[EVENT_FAULT] = watch->faults_per_second;
+    for (enum counted_event event = 0; event < COUNTED_EVENTS; event++) {
+        bool is_approximate = texts_have(&program->approximate, event_names[event]);
+        pricer->rates[event] = is_approximate ? NAN : program->events[event] / program->seconds;
+        if (texts_have(&program->at_least, event_names[event]))
+            pricer->partial |= (uint32_t)BIT(event);
+    }
+    pricer->busy = program->cpu_seconds / program->seconds;
+    pricer->exits.mean = lone_value(pricer->rates[EVENT_USER_EXIT]);
+    pricer->exits.all_exits = or_zero(pricer->rates[EVENT_VM_EXIT]);
 }
 
 static void price_host(struct explanation *explanation, const struct price_table *table,

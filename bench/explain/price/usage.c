@@ -53,8 +53,9 @@ const char *saving_obstacle(const struct payer *payer, enum kernel_action paid,
 
 struct interval rate_of_exits(const struct exit_rate *rate, uint32_t exits)
 {
-    return exits & ON_VM_EXIT && rate->all_exits > rate->mean.value ? lone_value(rate->all_exits)
-                                                                    : rate->mean;
+    bool is_on_all = exits & ON_VM_EXIT && rate->all_exits > rate->mean.value;
+
+    return is_on_all ? lone_value(rate->all_exits) : rate->mean;
 }
 
 struct usage usage_of(const struct cost *cost, const struct exit_rate *rate, uint32_t exits)
@@ -91,16 +92,22 @@ static void add_in_step(struct interval *sum, struct interval more)
                                  sum->high + more.high, NAN};
 }
 
+static double most_cores(const struct usage *usage)
+{
+    double most = fmax(usage->cores_at_most, usage->cores.value);
+
+    return most > 0 ? most : 0;
+}
+
 void usage_add(struct usage *sum, struct usage more)
 {
     struct interval *rate = &sum->user_exits_per_second;
 
     *rate = isnan(rate->value) ? more.user_exits_per_second
                                : interval_sum(*rate, more.user_exits_per_second);
-    if (isfinite(fmax(sum->cores_at_most, more.cores_at_most)))
-        sum->cores_at_most = fmax(fmax(sum->cores_at_most, sum->cores.value), 0) +
-                             fmax(fmax(more.cores_at_most, more.cores.value), 0);
-    sum->events_per_second = fmax(sum->events_per_second, 0) + fmax(more.events_per_second, 0);
+    if (isfinite(sum->cores_at_most) || isfinite(more.cores_at_most))
+        sum->cores_at_most = most_cores(sum) + most_cores(&more);
+    sum->events_per_second = or_zero(sum->events_per_second) + or_zero(more.events_per_second);
     sum->misses_exits |= more.misses_exits;
     add_in_step(&sum->cores, more.cores);
     add_in_step(&sum->saving, more.saving);

@@ -160,8 +160,7 @@ static void conclude(struct counting *counting)
     counts->traced_calls = or_zero(counted[EVENT_SYSCALL]);
     counts->new_processes =
         fmin(forks_so_far() - counting->forks_before, faults / FAULTS_OF_A_PROCESS);
-    for (enum counted_event event = 0; event < COUNTED_EVENTS; event++)
-        events[event] = counted[event];
+    memcpy(events, counted, sizeof(counts->events));
     events[EVENT_SYSCALL] = fmax(counted[EVENT_SYSCALL], calls);
     events[EVENT_SWITCH] = fmax(after->switches - before->switches, 0);
     /* The kernel's count includes the pages that it filled by itself. */

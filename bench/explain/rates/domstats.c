@@ -3,11 +3,11 @@
 
 #include "bench/explain/rates/rates.h"
 
-enum { RETURNS, EXITS, COUNTERS, EPOCH_DIGITS = 10 };
+enum { EPOCH_DIGITS = 10 };
 
 struct snapshot {
-    double time, counts[COUNTERS], vcpus, returns_lines;
-    bool has[COUNTERS];
+    double time, counts[VM_COUNTERS];
+    size_t vcpus[VM_COUNTERS]; /* that have each count */
 };
 
 struct domain {
@@ -25,11 +25,12 @@ struct reader {
     bool may_be_cut;  /* the last line is a count without its end */
 };
 
-static bool domstats_count(const char *line, const char *name, uint64_t *count)
+/* The text of a vCPU's count, if the line has that counter; or NULL. */
+static const char *value_in(const char *line, enum vm_counter counter)
 {
-    const char *value = match_prefix(match_prefix(match_prefix(line, "vcpu.#."), name), ".sum=");
+    const char *name = match_prefix(line, "vcpu.#.");
 
-    return value && parse_unsigned(value, count);
+    return match_prefix(match_prefix(name, VM_COUNTER_NAMES[counter]), ".sum=");
 }
 
 void domstats_parse(char *text, struct vcpu_list *vcpus)
@@ -39,14 +40,14 @@ void domstats_parse(char *text, struct vcpu_list *vcpus)
 
     for (char *rest = text; vcpu.id || rest;) {
         const char *line = rest ? text_trim(strsep(&rest, "\n")) : "";
-        const char *end = match_prefix(line, "vcpu.#."),
-                   *id = end ? textf("%.*s", (int)(end - line), line) : NULL;
+        const char *end = match_prefix(line, "vcpu.#.");
+        const char *id = end ? textf("%.*s", (int)(end - line), line) : NULL;
         if (id != vcpu.id && vcpu.id && isfinite(vcpu.counts[COUNT_RETURNS]))
             PUSH(*vcpus, vcpu);
         if (id != vcpu.id)
             vcpu = (struct vcpu_counts){id, {NAN, NAN, NAN}};
         for (enum vm_counter counter = 0; counter < VM_COUNTERS; counter++)
-            if (domstats_count(line, VM_COUNTER_NAMES[counter], &count))
+            if (value_in(line, counter) && parse_unsigned(value_in(line, counter), &count))
                 vcpu.counts[counter] = (double)count;
     }
 }
@@ -80,7 +81,8 @@ static double time_in(const char *line)
 
 static void open_snapshot(struct reader *reader, const char *quoted)
 {
-    const char *name = textf("%.*s", (int)(strlen(quoted) - ends_with(quoted, "'")), quoted);
+    size_t length = strlen(quoted) - (ends_with(quoted, "'") ? 1 : 0);
+    const char *name = textf("%.*s", (int)length, quoted);
     struct domain **domain = (struct domain **)index_slot(&reader->by_name, name);
 
     if (!*domain) {
@@ -104,15 +106,13 @@ static int check_zone(struct reader *reader, const char *line, struct error *err
 }
 
 /* A stamp is a line of its own, or stands before each line. */
-static char *strip(void *self, char *line)
+static char *strip(UNUSED void *self, char *line)
 {
-    (void)self;
     return isfinite(time_in(line)) ? line : skip_stamp(line);
 }
 
 static int read_line(void *self, char *line, struct error *error)
 {
-    static const char *const names[] = {"fpu_reload", "exits"};
     struct reader *reader = self;
     double time = time_in(line);
     uint64_t count;
@@ -128,16 +128,15 @@ static int read_line(void *self, char *line, struct error *error)
     reader->may_be_cut = !reader->documents.lines.rest && match_prefix(line, "vcpu.#.");
     if (match_prefix(line, "Domain: '"))
         open_snapshot(reader, match_prefix(line, "Domain: '"));
-    for (size_t i = 0; i < COUNTERS && reader->current; i++) {
-        if (!match_prefix(match_prefix(match_prefix(line, "vcpu.#."), names[i]), ".sum="))
+    for (enum vm_counter counter = 0; counter <= COUNT_EXITS && reader->current; counter++) {
+        const char *value = value_in(line, counter);
+        if (!value)
             continue;
-        if (!domstats_count(line, names[i], &count))
+        if (!parse_unsigned(value, &count))
             return FAIL(error, STATUS_USAGE,
                         "'%.60s' holds no whole number; give the output as virsh wrote it", line);
-        reader->current->counts[i] += (double)count;
-        reader->current->has[i] = true;
-        reader->current->vcpus += i == EXITS;
-        reader->current->returns_lines += i == RETURNS;
+        reader->current->counts[counter] += (double)count;
+        reader->current->vcpus[counter]++;
     }
     return STATUS_OK;
 }
@@ -146,11 +145,12 @@ static int add_domain(const struct domain *domain, double seconds, struct exit_r
                       struct error *error)
 {
     const struct snapshot *snapshots = domain->snapshots.items;
-    size_t counter = snapshots->has[RETURNS] ? RETURNS : EXITS, steps = domain->snapshots.count - 1;
+    enum vm_counter counter = snapshots->vcpus[COUNT_RETURNS] ? COUNT_RETURNS : COUNT_EXITS;
+    size_t steps = domain->snapshots.count - 1;
     struct timeline timeline = {0}, all = {0};
 
     for (const struct snapshot *from = snapshots;
-         from < snapshots + steps && snapshots->has[counter]; from++) {
+         from < snapshots + steps && snapshots->vcpus[counter]; from++) {
         double span = from[1].time - from->time;
         if (isnan(span) || span == 0)
             span = seconds / (double)steps;
@@ -158,19 +158,19 @@ static int add_domain(const struct domain *domain, double seconds, struct exit_r
             return FAIL(error, STATUS_USAGE,
                         "virsh domstats does not say when it ran; put the output of date +%%s "
                         "before each snapshot, or give --time=SECONDS");
-        if (from[1].counts[counter] < from->counts[counter] || from[1].vcpus != from->vcpus ||
-            from[1].returns_lines != from->returns_lines)
+        if (from[1].counts[counter] < from->counts[counter] ||
+            memcmp(from[1].vcpus, from->vcpus, sizeof(from->vcpus)) != 0)
             return FAIL(error, STATUS_USAGE,
                         "the counts of domain '%.60s' fall, so it restarted, or the snapshots are "
                         "cut or out of order; take two more",
                         domain->name);
         timeline_add(&timeline, from[1].counts[counter] - from->counts[counter], span);
-        timeline_add(&all, fmax(from[1].counts[EXITS] - from->counts[EXITS], 0), span);
+        timeline_add(&all, fmax(from[1].counts[COUNT_EXITS] - from->counts[COUNT_EXITS], 0), span);
     }
-    if (timeline_finish(&timeline, counter == EXITS, rates)) {
+    if (timeline_finish(&timeline, counter == COUNT_EXITS, rates)) {
         timeline_add_all_exits(&all, rates);
         rates->items[rates->count - 1].vm = domain->name;
-        rates->items[rates->count - 1].vcpus = snapshots->vcpus;
+        rates->items[rates->count - 1].vcpus = (double)snapshots->vcpus[COUNT_EXITS];
     }
     return STATUS_OK;
 }
@@ -181,8 +181,8 @@ static bool looks_cut(const struct domain *domain, const struct snapshot *last)
     if (domain->snapshots.count < 2 ||
         last != &domain->snapshots.items[domain->snapshots.count - 1])
         return false;
-    double before = last[-1].counts[RETURNS] / last[-1].counts[EXITS];
-    return !(last->counts[RETURNS] / last->counts[EXITS] > before / 2);
+    double before = last[-1].counts[COUNT_RETURNS] / last[-1].counts[COUNT_EXITS];
+    return !(last->counts[COUNT_RETURNS] / last->counts[COUNT_EXITS] > before / 2);
 }
 
 int domstats_read(char *text, double seconds, struct exit_rates *rates, struct error *error)
@@ -197,8 +197,7 @@ int domstats_read(char *text, double seconds, struct exit_rates *rates, struct e
         if (!status && reader.may_be_cut && looks_cut(domain, reader.current))
             status = FAIL(error, STATUS_USAGE,
                           "line %zu has no end, and its count is a far smaller share of all exits "
-                          "than before, so it "
-                          "looks cut short; end the line if it is right",
+                          "than before, so it looks cut short; end the line if it is right",
                           reader.documents.lines.number);
         size_t count = rates->count;
         if (!status)

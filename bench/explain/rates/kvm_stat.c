@@ -105,7 +105,7 @@ static bool is_counter(const char *word)
 
 static bool read_header(struct reader *reader, char **words, size_t count)
 {
-    size_t first = strcasecmp(words[0], "timestamp") == 0;
+    size_t first = strcasecmp(words[0], "timestamp") == 0 ? 1 : 0;
 
     for (size_t i = first; i < count; i++)
         if (!is_counter(words[i]))
@@ -125,11 +125,10 @@ static bool read_header(struct reader *reader, char **words, size_t count)
 }
 
 /* kvm_stat's own stamp has counts after it, and another program's has that stamp or a name. */
-static char *strip(void *self, char *line)
+static char *strip(UNUSED void *self, char *line)
 {
     char *unstamped = skip_stamp(line);
 
-    (void)self;
     if (!match_prefix(line, "#-#-#") || match_prefix(unstamped, "#-#-#"))
         return unstamped;
     bool follows_digit = unstamped == line || isdigit((unsigned char)unstamped[-1]);

@@ -29,8 +29,8 @@ SCHEMA(cores_used_schema, struct cores_used, FIELD(TEXT, host), FIELD(TEXT, vm),
 
 SCHEMA(fleet_summary_schema, struct fleet_summary, FIELD(TEXT, conclusion), FIELD(INTEGER, vms),
        FIELD(INTEGER, covered_vms), FIELD(INTEGER, online_cpus), FIELD(INTEGER, host_count),
-       FIELD(INTEGER, mitigated), FIELD(INTEGER, qualifying), FIELD(INTEGER, unpriced),
-       FIELD(INTEGER, uncounted), FIELDS_OF(usage, usage_schema),
+       FIELD(COUNT, mitigated), FIELD(COUNT, qualifying), FIELD(COUNT, unpriced),
+       FIELD(COUNT, uncounted), FIELDS_OF(usage, usage_schema),
        FIELD_OF(LIST, hosts, cores_used_schema), FIELD_OF(LIST, dearest_vms, cores_used_schema));
 
 SCHEMA(fleet_schema, struct fleet_body, FIELD_OF(GROUP, summary, fleet_summary_schema),

@@ -15,7 +15,7 @@ struct vm_row {
     const char *vm, *source;
     enum row_status status;
     const char *reason, *note;
-    double pid, vcpus;
+    int64_t pid, vcpus;
     struct interval user_exits_per_second;
     double peak, user_exits, seconds;
     double exits_per_second, reloads_per_second; /* see enum vm_counter */
@@ -46,8 +46,9 @@ struct usage {
     struct interval user_exits_per_second, cores, saving;
     double events_per_second; /* that it was multiplied by */
     double cores_at_most;     /* if each time that a vCPU gives up its CPU, another task pays */
-    bool lower_bound, misses_exits; /* the second: it runs on every VM exit, and few were counted */
-    bool rough;                     /* the cost was measured with no VM */
+    bool lower_bound;
+    bool misses_exits; /* it runs on every VM exit, and only those to userspace were counted */
+    bool rough;        /* the cost was measured with no VM */
 };
 
 /* Whether cores_at_most is far enough above cores to be worth saying. */
@@ -103,7 +104,8 @@ NAMED_LIST(cores_used_list, struct cores_used *);
 
 struct fleet_summary {
     const char *conclusion;
-    double host_count, mitigated, qualifying, unpriced, uncounted;
+    double host_count;
+    int64_t mitigated, qualifying, unpriced, uncounted; /* hosts */
     double vms, covered_vms, online_cpus;
     struct usage usage;
     struct cores_used_list hosts, dearest_vms;

@@ -4,8 +4,8 @@
 SCHEMA(reason_schema, struct reason_rate, FIELD(INTEGER, user_exits), FIELD(NUMBER, per_second));
 
 SCHEMA(vm_row_schema, struct vm_row, FIELD(TEXT, vm), FIELD(TEXT, source),
-       FIELD_OF(CHOICE, status, row_status_names), FIELD(TEXT, reason), FIELD(INTEGER, pid),
-       FIELD(INTEGER, vcpus), FIELD(FIGURE, user_exits_per_second), FIELD(NUMBER, peak),
+       FIELD_OF(CHOICE, status, row_status_names), FIELD(TEXT, reason), FIELD(COUNT, pid),
+       FIELD(COUNT, vcpus), FIELD(FIGURE, user_exits_per_second), FIELD(NUMBER, peak),
        FIELD(INTEGER, user_exits), FIELD(NUMBER, seconds), FIELD_OF(MAP, reasons, reason_schema),
        FIELD(TEXT, note), FIELD(NUMBER, exits_per_second), FIELD(NUMBER, reloads_per_second));
 

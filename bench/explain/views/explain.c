@@ -3,8 +3,8 @@
 
 #define FIELDS                                                                                     \
     "host vulnerability flaw step when status basis share+- boot_option prevents cost+- "          \
-    "cost_ns+- "                                                                                   \
-    "events_per_second cores+- cores_at_most cores_per_100k+- same_as lower_bound rough reason"
+    "cost_ns+- events_per_second cores+- cores_at_most cores_per_100k+- same_as lower_bound "      \
+    "rough reason"
 
 enum { COUNTED_ROWS_SHOWN = 2 };
 
@@ -104,7 +104,9 @@ static double rank_of(const struct priced_step *row)
 {
     double figure = fmax(row->share.value, row->usage.cores.value);
 
-    return isfinite(figure) ? figure : row->status == ROW_OK ? -1e3 : -1e6;
+    if (isfinite(figure))
+        return figure;
+    return row->status == ROW_OK ? -1e3 : -1e6;
 }
 
 static int dearest_first(const void *a, const void *b)

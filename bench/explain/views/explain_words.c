@@ -96,9 +96,10 @@ static const char *what_is_priced(const struct totals *totals, bool has_ceiling)
 
     if (slowest && (!largest || slowest->events & ON_AN_EXIT)) {
         double cores = slowest->cores_per_100k.value;
+        uint32_t first_event = slowest->events & -slowest->events;
         return textf("The %s takes %s%s for every 100,000 %s a second.", slowest->step,
                      slowest->usage.lower_bound && cores >= 0.001 ? "at least " : "",
-                     cores_in_words(cores), events_in_words(slowest->events & -slowest->events));
+                     cores_in_words(cores), events_in_words(first_event));
     }
     if (!largest || has_ceiling)
         return NULL;

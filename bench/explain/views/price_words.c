@@ -3,20 +3,16 @@
 
 static const char *states_in_words(const struct fleet_summary *summary)
 {
-    static const char *const one[PROTECTIONS] = {[UNPROTECTED] = "is unprotected",
-                                                 [NO_EFFECT] = "has a fix that showed no effect",
-                                                 [PROTECTION_UNKNOWN] = "is unknown",
-                                                 [PROTECTED] = "is protected",
-                                                 [NOT_AFFECTED] = "is not affected"};
     SCOPED(texts) parts = {0};
 
     for (enum protection state = UNPROTECTED; state < PROTECTIONS; state++) {
         size_t hosts = summary->in_state[state];
-        const char *verb = starts_with(one[state], "is") ? "are" : "have";
-        if (hosts == 1)
-            PUSH(parts, textf("1 %s", one[state]));
+        if (hosts && state == NO_EFFECT)
+            PUSH(parts,
+                 textf("%zu %s a fix that showed no effect", hosts, hosts == 1 ? "has" : "have"));
         else if (hosts)
-            PUSH(parts, textf("%zu %s%s", hosts, verb, strchr(one[state], ' ')));
+            PUSH(parts,
+                 textf("%zu %s %s", hosts, hosts == 1 ? "is" : "are", protection_names[state]));
     }
     return textf("Against VMSCAPE, of %.0f host%s, %s.", summary->host_count,
                  summary->host_count == 1 ? "" : "s", texts_in_words(&parts));

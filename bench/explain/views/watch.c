@@ -17,7 +17,7 @@ static void build(struct document *document, const struct result *result)
     EACH(vm, watch_of(result)->rows) {
         struct line *line = add_line(table, "VM", vm->vm);
         line->bar = vm->user_exits_per_second;
-        set_figure(line, "vCPUs", number_text(vm->vcpus, 0, false));
+        set_figure(line, "vCPUs", number_text(as_number(vm->vcpus), 0, false));
         set_figure(line, "exits/s", interval_text(vm->user_exits_per_second, false));
         set_figure(line, "peak", value_text(vm->peak));
         set_figure(line, "counted", number_text(vm->user_exits, 0, false));
@@ -31,14 +31,13 @@ static void build(struct document *document, const struct result *result)
         annotate(line, or_else(vm->reason, vm->note));
         sum += vm->status == ROW_OK ? vm_rate_over(vm, result->method.seconds) : 0;
     }
-    document->conclusion =
-        sum > 0
-            ? textf(
-                  "Over the whole watch, the counted VMs exited to userspace %.0f times a second.",
-                  sum)
-            : "No exit to userspace was counted.";
     if (!watch_of(result)->rows.count)
         document->conclusion = "No VM was running.";
+    else if (sum > 0)
+        document->conclusion = textf(
+            "Over the whole watch, the counted VMs exited to userspace %.0f times a second.", sum);
+    else
+        document->conclusion = "No exit to userspace was counted.";
     ADD_NOTE(document, "The counts are KVM's own. An interval is 95%%, across the samples of a "
                        "rate. The estimate command turns a saved watch into cores.");
 }

@@ -34,7 +34,7 @@ static void describe_counts(struct vm_row *row, const struct watched *vm)
     }
     if (vm->began_late)
         remark(&row->note, "it started during the watch");
-    if (vm->resets)
+    if (vm->was_reset)
         remark(&row->note,
                "its count was reset during the watch, and the exits just before that are missed");
     if (vm->ended)

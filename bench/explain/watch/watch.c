@@ -20,7 +20,7 @@ void watched_count(struct watched *vm, uint64_t count, double time)
     double seconds = time - vm->time;
 
     if (vm->has_count && seconds > 0) {
-        vm->resets += was_reset;
+        vm->was_reset |= was_reset;
         vm->exits += exits;
         vm->steps++;
         vm->timed_exits += (double)exits;
@@ -78,7 +78,7 @@ void watched_vcpus(struct watched *vm, const struct vcpu_list *vcpus, double tim
             double step = vcpu.counts[counter] - last->counts[counter];
             bool is_possible = step >= 0 && step <= most;
             vm->sums[counter] += is_possible ? step : 0;
-            vm->resets += counter == COUNT_RETURNS && isfinite(step) && !is_possible;
+            vm->was_reset |= counter == COUNT_RETURNS && isfinite(step) && !is_possible;
             has[counter] |= isfinite(vcpu.counts[counter]);
         }
         *last = vcpu;

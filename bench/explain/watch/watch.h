@@ -16,12 +16,12 @@ struct watched {
     pid_t pid;
     const char *wanted_as; /* the entry of watch->pids that it was found under */
     uint32_t vcpus;
-    bool has_count, ended, began_late;
+    bool has_count, ended, began_late, was_reset;
     uint64_t count;
     double time;
     /* Since the watch began: */
     uint64_t exits, reasons[WATCHED_REASONS];
-    uint32_t resets, steps;
+    uint32_t steps;
     double timed_exits, seconds, squares, peak;
     struct side_count { /* for the counters after the first, of which only the mean is kept */
         double count, time, events, seconds;

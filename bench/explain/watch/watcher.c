@@ -203,7 +203,7 @@ static int conclude(struct watcher *watcher, struct error *error)
     }
     EACH(row, watcher->body->rows) {
         bool is_by_qmp = same_text(row->source, qmp_source.name);
-        bool was_named = isnan(row->pid) || is_by_qmp;
+        bool was_named = row->pid == NO_COUNT || is_by_qmp;
         if (row->status != ROW_OK && (was_named || !any_counted))
             return FAIL(error, is_by_qmp ? STATUS_FAILED : STATUS_UNAVAILABLE,
                         "%s was not counted: %s", row->vm, row->reason);

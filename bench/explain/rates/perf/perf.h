@@ -30,7 +30,8 @@ struct perf_reader {
     LIST(struct period) intervals; /* of the recording that is being read */
     bool has_start;                /* the recording has perf's opening lines */
     bool is_listed[EVENTS];
-    size_t runs, untimed_runs;
+    bool has_untimed_run;
+    size_t runs;
 };
 
 struct count_line {

@@ -4,6 +4,7 @@
 static const char *const event_names[] = {"kvm_userspace_exit", "kvm_exit", "duration_time"};
 
 #define START_DELAY 0.005 /* seconds */
+
 size_t perf_event_of(const char *word, const char **modifiers)
 {
     size_t event = 0;
@@ -100,8 +101,8 @@ int perf_end_period(struct perf_reader *reader, struct error *error)
             "a run with counts for several CPUs or threads lacks its first or last line, so "
             "some may be cut; " AS_WRITTEN);
     reader->runs++;
-    reader->untimed_runs += !(seconds > 0);
-    if (reader->untimed_runs && reader->runs > 1)
+    reader->has_untimed_run |= !(seconds > 0);
+    if (reader->has_untimed_run && reader->runs > 1)
         return FAIL(
             error, STATUS_USAGE,
             "one of several runs of perf lacks its elapsed time, so it is cut short; " AS_WRITTEN);
@@ -145,13 +146,13 @@ int perf_add_count(struct perf_reader *reader, struct count_line line, struct er
                     "several cgroups; count it once, and put each run in a file of its own",
                     line.event);
     bool is_cpu = match_prefix(line.place, "CPU#") || match_prefix(line.place, "#");
+    size_t exits = period->is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS;
     if (event == DURATION && is_cpu && period->places && end == 0 &&
-        !*index_slot(
-            &period->lines,
-            textf("%d %s", period->is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS, line.place)))
+        !*index_slot(&period->lines, textf("%zu %s", exits, line.place)))
         return FAIL(error, STATUS_USAGE,
                     "a CPU has a duration and no count, so lines are cut; " AS_WRITTEN);
-    period->places += event != DURATION && line.place[0];
+    if (event != DURATION && line.place[0])
+        period->places++;
     period->has_threads |= match_prefix(strrchr(line.place, '-'), "-#") != NULL;
     reader->is_listed[event] = period->is_listed[event] = true;
     period->is_counted[event] |= isfinite(line.count);

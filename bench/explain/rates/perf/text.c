@@ -51,7 +51,8 @@ static int read_count(char **words, size_t *length, double *value, struct error 
 
 static int read_event_line(struct perf_reader *reader, char **words, size_t at, struct error *error)
 {
-    size_t first = is_time(words[0]), end = at - (at > 0 && same_text(words[at - 1], "ns"));
+    bool has_unit = at > 0 && same_text(words[at - 1], "ns");
+    size_t first = is_time(words[0]) ? 1 : 0, end = has_unit ? at - 1 : at;
     struct count_line line = {words[at], "", first ? seconds_in(words[0]) : NAN, NAN};
 
     if (end <= first ||
@@ -72,8 +73,8 @@ static int read_event_line(struct perf_reader *reader, char **words, size_t at, 
 static int read_event(void *self, char *line, struct error *error)
 {
     char *words[MAX_WORDS];
-    const char *modifiers,
-        *separators = strstr(line, ";;") || strstr(line, ";ns;") ? ";\" \t" : " \t";
+    const char *modifiers;
+    const char *separators = strstr(line, ";;") || strstr(line, ";ns;") ? ";\" \t" : " \t";
 
     if (strstr(line, ",,") || strstr(line, ",ns,"))
         separators = ",\" \t";
@@ -95,7 +96,7 @@ static int read_header(void *self, char *line, struct error *error)
     if (line[0] == '#')
         return STATUS_OK;
     const char *target = textf("%.*s", (int)strcspn(line, "(:"), line);
-    if (reader->target && reader->runs && reader->target != target)
+    if (reader->target && reader->runs && !same_text(reader->target, target))
         return FAIL(error, STATUS_USAGE,
                     "its runs counted different things; put each in a file of its own");
     reader->target = target;
@@ -111,9 +112,8 @@ static int read_elapsed(void *self, char *line, struct error *error)
     return perf_end_period(reader, error);
 }
 
-static int read_command(void *self, char *line, struct error *error)
+static int read_command(void *self, char *line, UNUSED struct error *error)
 {
-    (void)error;
     documents_add_heading(self, line);
     return STATUS_OK;
 }
