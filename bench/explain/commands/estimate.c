@@ -36,6 +36,7 @@ static int take_result(struct reading *reading, struct result *result, bool for_
     if (result->kind == &watch_kind)
         return inputs_add(&reading->inputs, result, error);
     if (for_rates) {
+        inputs_keep_warnings(&reading->inputs, result);
         if (!result->run_id || !index_repeats(&reading->runs, result->run_id))
             PUSH_ALL(reading->request.rates, rates);
         return STATUS_OK;

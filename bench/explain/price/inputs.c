@@ -9,7 +9,7 @@ struct inputs inputs_open(void)
     return (struct inputs){.fleet = fleet_open()};
 }
 
-static void keep_warnings(struct inputs *inputs, struct result *result)
+void inputs_keep_warnings(struct inputs *inputs, struct result *result)
 {
     if (same_text(result->host.backend, "emulated") && result->functional_only != FLAG_YES)
         result_mark_functional(result, "the CPU is emulated");
@@ -23,7 +23,7 @@ static void keep_warnings(struct inputs *inputs, struct result *result)
 int inputs_add(struct inputs *inputs, struct result *result, struct error *error)
 {
     result_drop_document(result);
-    keep_warnings(inputs, result);
+    inputs_keep_warnings(inputs, result);
     if (result->kind == &watch_kind) {
         PUSH(inputs->watches, result);
         return STATUS_OK;

@@ -116,6 +116,8 @@ struct inputs inputs_open(void);
 /* These take the results over, even if they fail. */
 int inputs_add(struct inputs *inputs, struct result *result, struct error *error);
 int inputs_add_all(struct inputs *inputs, struct results *results, struct error *error);
+/* For a result that is used in some other way. */
+void inputs_keep_warnings(struct inputs *inputs, struct result *result);
 void inputs_finish(struct inputs *inputs);
 /* Puts every input's warnings before the result's own. */
 void inputs_warn(const struct inputs *inputs, struct result *result);
