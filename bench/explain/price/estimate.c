@@ -203,6 +203,9 @@ static int add_rates(struct estimator *estimator, struct error *error)
         if (++unpriced <= MOST_HOSTS_NAMED)
             result_warn(estimator->result, "Left out: %s.", error->text);
     }
+    if (unpriced > MOST_HOSTS_NAMED)
+        result_warn(estimator->result, "Left out for the same reason: %zu more of the hosts.",
+                    unpriced - MOST_HOSTS_NAMED);
     if (estimator->has_figure)
         return STATUS_OK;
     if (unpriced)
