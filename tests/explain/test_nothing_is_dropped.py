@@ -1,4 +1,9 @@
 """Warnings and counts that must reach the answer."""
+import json
+import socket
+import threading
+
+from common import checked, slow
 from test_estimate import command, costs, watch  # noqa: F401
 
 
@@ -14,3 +19,22 @@ def test_the_hosts_that_are_left_out_and_not_named_are_counted(command):  # noqa
     warnings = command("estimate", *files, **files).record["warnings"]
     assert sum(warning.startswith("Left out: ") for warning in warnings) == 20
     assert "Left out for the same reason: 3 more of the hosts." in warnings
+
+
+def serve_qmp(server):
+    with server.accept()[0] as connection, connection.makefile("rw") as file:
+        print('{"QMP": {}}', file=file, flush=True)
+        for line in file:
+            vcpus = [{"stats": [{"name": "fpu_reload", "value": 1}]}]
+            print(json.dumps({"return": vcpus if "stats" in line else {}}), file=file, flush=True)
+
+
+@slow
+def test_explain_says_that_a_socket_was_left_out(tmp_path):
+    with socket.socket(socket.AF_UNIX) as first, socket.socket(socket.AF_UNIX) as second:
+        for name, server in ("a", first), ("b", second):
+            server.bind(str(tmp_path / name))
+            server.listen()
+            threading.Thread(target=serve_qmp, args=[server], daemon=True).start()
+        record = checked("explain", "--qmp=a,b", "--time=0.2", "--format=json", cwd=tmp_path).record
+    assert any(warning.startswith("The socket b is left out") for warning in record["warnings"])

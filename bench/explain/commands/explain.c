@@ -154,7 +154,8 @@ static int count(struct call *call, struct evidence *evidence, struct error *err
 
     if (!call->program.count && !own->pid)
         return count_whole_host(call, evidence, seconds, error);
-    describe_run(call->session, &watch_kind);
+    /* What would distort a cost does not distort a count. */
+    describe_run(call->session, &watch_kind)->warnings.count = 0;
     if (!own->pid)
         return count_one_run(call, evidence, error);
     return count_process(&call->session->env.host, (pid_t)own->pid, seconds, &evidence->program,
@@ -185,7 +186,6 @@ static int look_at_this_host(struct call *call, struct evidence *evidence, struc
     TRY(session_open(session, error));
     TRY(count(call, evidence, error));
     struct result *watch = session->result;
-    watch->warnings.count = 0;
     if (evidence->program.events[EVENT_VM_EXIT] != 0)
         TRY(check_doubtful_barrier(session, error));
     if (host_has_symbol(host, "bpf_arch_ibpb"))
