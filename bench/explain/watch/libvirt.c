@@ -3,44 +3,33 @@
 
 enum { OUTPUT_LIMIT = 4 << 20 };
 
-static char output[OUTPUT_LIMIT]; /* of the last call */
-
 /* One domain to a call, so that one that vanishes does not take the others' counts with it. */
-static int take_count(struct watched *vm, struct error *error)
+static int sample_one(struct watched *vm, struct error *error)
 {
+    static char output[OUTPUT_LIMIT];
     const char *words[] = {"virsh",    "--readonly", "domstats", "--vcpu", "--state",
                            "--nowait", "--raw",      "--",       vm->name, NULL};
     SCOPED(vcpu_list) vcpus = {0};
-
-    if (program_run(words, output, sizeof(output), error))
-        return FAIL(error, STATUS_UNAVAILABLE, "virsh failed: %.300s",
-                    or_else(text_trim(output), error->text));
-    domstats_parse(output, &vcpus);
-    if (!vcpus.count)
-        return FAIL(
-            error, STATUS_OK,
-            "libvirt has no count of it: it is not running on KVM, or libvirt is older than 8.9");
-    watched_vcpus(vm, &vcpus, seconds_now());
-    return STATUS_OK;
-}
-
-static int sample_one(struct watched *vm, struct error *error)
-{
-    double before = vm->time;
-    bool was_counted = vm->has_count;
-    int status = take_count(vm, error);
+    const char *trouble =
+        "libvirt has no count of it: it is not running on KVM, or libvirt is older than 8.9";
+    bool has_failed = program_run(words, output, sizeof(output), error) != STATUS_OK;
+    /* libvirt leaves KVM's counts out while a domain is busy. The next sample has them. */
+    bool may_be_busy = !has_failed && vm->has_count && strstr(output, "state.state=1\n");
 
     vm->trouble = NULL;
-    if (vm->time > before || interrupt_pending())
-        return status;
-    /* libvirt leaves KVM's counts out while a domain is busy. The next sample has them. */
-    if (was_counted && !status && strstr(output, "state.state=1\n"))
-        return STATUS_OK;
-    if (was_counted)
-        watched_end(vm, 0, seconds_now());
-    if (!vm->steps)
-        vm->trouble = textf("%s", error->text);
-    return status;
+    if (has_failed)
+        trouble = textf("virsh failed: %.300s", or_else(text_trim(output), error->text));
+    else
+        domstats_parse(output, &vcpus);
+    if (vcpus.count) {
+        watched_vcpus(vm, &vcpus, seconds_now());
+    } else if (!may_be_busy && !interrupt_pending()) {
+        if (vm->has_count)
+            watched_end(vm, 0, seconds_now());
+        if (!vm->steps)
+            vm->trouble = trouble;
+    }
+    return has_failed ? FAIL(error, STATUS_UNAVAILABLE, "%s", trouble) : STATUS_OK;
 }
 
 static int open_source(UNUSED struct count_source *source, struct watch *watch,
