@@ -22,6 +22,14 @@ const char *bound_text(double percent, double (*towards)(double))
     return textf("%.*f%%", percent < 10 ? 1 : 0, step * towards(percent / step));
 }
 
+/* The same for cores, in the steps that cores_in_words() shows. */
+static const char *cores_bound_text(double cores, double (*towards)(double))
+{
+    double step = fmin(pow(10, floor(log10(fmax(cores, 0.01))) - 1), 1);
+
+    return cores_in_words(step * towards(cores / step));
+}
+
 static struct texts uncountable_steps(const struct explanation *explanation)
 {
     struct texts steps = {0};
@@ -103,9 +111,12 @@ static const char *what_is_priced(const struct totals *totals, bool has_ceiling)
     }
     if (!largest || has_ceiling)
         return NULL;
-    const char *bound = totals->is_partial ? "at least " : "about ";
+    if (totals->is_partial && totals->least_cores >= 0.001)
+        return textf("The fixes that can be counted take at least %s; the largest is the %s.",
+                     cores_bound_text(totals->least_cores, floor), largest->step);
     return textf("The fixes that can be counted take %s%s; the largest is the %s.",
-                 totals->cores < 0.001 ? "" : bound, cores_in_words(totals->cores), largest->step);
+                 totals->cores < 0.001 ? "" : "about ", cores_in_words(totals->cores),
+                 largest->step);
 }
 
 static const char *host_in_sentences(const struct explanation *explanation)
@@ -114,15 +125,17 @@ static const char *host_in_sentences(const struct explanation *explanation)
     SCOPED(texts) uncountable = uncountable_steps(explanation), sentences = {0};
     bool has_ceiling = isfinite(explanation->ceiling_cores);
     const char *priced = what_is_priced(&totals, has_ceiling);
-    const char *least = totals.least_cores < 0.001
-                            ? ""
-                            : textf("at least %s and ", cores_in_words(totals.least_cores));
+    const char *least =
+        totals.least_cores < 0.001
+            ? ""
+            : textf("at least %s and ", cores_bound_text(totals.least_cores, floor));
 
-    if (has_ceiling)
-        PUSH(sentences,
-             range_in_words(explanation,
-                            textf("%sat most %s, the most that this host spends in the kernel",
-                                  least, cores_in_words(fmax(explanation->ceiling_cores, 0.001)))));
+    if (has_ceiling) {
+        const char *most = cores_bound_text(fmax(explanation->ceiling_cores, 0.001), ceil);
+        const char *range =
+            textf("%sat most %s, the most that this host spends in the kernel", least, most);
+        PUSH(sentences, range_in_words(explanation, range));
+    }
     if (priced)
         PUSH(sentences, priced);
     if (uncountable.count && !has_ceiling)
