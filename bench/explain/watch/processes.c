@@ -1,7 +1,7 @@
 /* What /proc says of a VMM. */
-#include "bench/explain/watch/watch.h"
-
 #include <dirent.h>
+
+#include "bench/explain/watch/watch.h"
 
 enum { MOST_ANCESTORS = 64, LONGEST_NAME = 64 };
 

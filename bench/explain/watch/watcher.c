@@ -7,7 +7,6 @@
 #include "bench/explain/watch/tally.h"
 #include "bench/import/read.h"
 #include "bench/measure/describe.h"
-#include "bench/measure/perf.h"
 #include "bench/report/formats.h"
 
 #define LEAST_STEPS 5
