@@ -11,7 +11,7 @@ enum { MOST_VMS = 64, FIRST_PID = 100 };
 
 static struct watched *seen[MOST_VMS];
 
-static void sample(UNUSED struct count_source *source, struct watch *watch)
+static void sample(struct watch *watch)
 {
     double now = seconds_now();
     char *rest = (char *)setting_text("vms");
@@ -39,17 +39,12 @@ static void sample(UNUSED struct count_source *source, struct watch *watch)
     }
 }
 
-static int open_source(struct count_source *source, struct watch *watch,
-                       UNUSED const struct texts *targets, UNUSED struct error *error)
+static int open_source(struct watch *watch, UNUSED struct error *error)
 {
-    sample(source, watch);
+    sample(watch);
     return STATUS_OK;
 }
 
-static void close_source(UNUSED struct count_source *source)
-{
-}
-
 /* WRAPPED(data, debugfs_source) */
-const struct count_source_type __wrap_debugfs_source = {
-    .name = "debugfs", .open = open_source, .sample = sample, .close = close_source};
+const struct count_source __wrap_debugfs_source = {
+    .name = "debugfs", .open = open_source, .sample = sample};

@@ -21,12 +21,10 @@ struct entry {
     bool gone;
 };
 
-struct debugfs {
-    DIR *top;
-    int notices;
-    struct index by_folder;
-    LIST(struct entry *) entries;
-};
+static DIR *top;
+static int notices;
+static struct index by_folder;
+static LIST(struct entry *) entries;
 
 /* A counter gives its value once for each time that it is opened. */
 static bool read_count(int fd, uint64_t *count)
@@ -36,31 +34,31 @@ static bool read_count(int fd, uint64_t *count)
     return read(fd, text, sizeof(text) - 1) > 0 && parse_unsigned(text_trim(text), count);
 }
 
-static bool reopen(struct debugfs *self, struct entry *entry)
+static bool reopen(struct entry *entry)
 {
     const char *path = textf("%s/" COUNTER, entry->folder);
 
     if (entry->fd >= 0)
         close(entry->fd);
-    entry->fd = openat(dirfd(self->top), path, O_RDONLY | O_CLOEXEC);
+    entry->fd = openat(dirfd(top), path, O_RDONLY | O_CLOEXEC);
     return entry->fd >= 0;
 }
 
 /* Its subfolders are its vCPUs. */
-static uint32_t vcpus_in(const struct debugfs *self, const char *folder)
+static uint32_t vcpus_in(const char *folder)
 {
     struct stat info;
 
-    return fstatat(dirfd(self->top), folder, &info, 0) == 0 && info.st_nlink > 2
+    return fstatat(dirfd(top), folder, &info, 0) == 0 && info.st_nlink > 2
                ? (uint32_t)info.st_nlink - 2
                : 0;
 }
 
 /* Only at the start and the end, which keeps a watch of many VMs cheap. */
-static void take_side_counts(const struct debugfs *self, const struct entry *entry)
+static void take_side_counts(const struct entry *entry)
 {
     for (enum vm_counter counter = COUNT_EXITS; counter < VM_COUNTERS; counter++) {
-        int fd = openat(dirfd(self->top), textf("%s/%s", entry->folder, VM_COUNTER_NAMES[counter]),
+        int fd = openat(dirfd(top), textf("%s/%s", entry->folder, VM_COUNTER_NAMES[counter]),
                         O_RDONLY | O_CLOEXEC);
         uint64_t count;
         if (fd < 0)
@@ -71,21 +69,21 @@ static void take_side_counts(const struct debugfs *self, const struct entry *ent
     }
 }
 
-static void take_count(struct debugfs *self, struct entry *entry)
+static void take_count(struct entry *entry)
 {
     struct watched *vm = entry->vm;
     uint64_t last = vm->count, count;
 
     if (entry->fd >= 0)
         read_count(entry->fd, &last);
-    if (reopen(self, entry) && read_count(entry->fd, &count)) {
+    if (reopen(entry) && read_count(entry->fd, &count)) {
         watched_count(vm, count, seconds_now());
-        reopen(self, entry);
+        reopen(entry);
         if (vm->steps == 1)
-            vm->vcpus = vcpus_in(self, entry->folder);
+            vm->vcpus = vcpus_in(entry->folder);
     } else if (entry->fd < 0 && errno != ENOENT) {
         vm->trouble = textf("its counter cannot be opened: %s", strerror(errno));
-    } else if (entry->fd < 0 && faccessat(dirfd(self->top), entry->folder, F_OK, 0) != 0) {
+    } else if (entry->fd < 0 && faccessat(dirfd(top), entry->folder, F_OK, 0) != 0) {
         watched_end(vm, last, seconds_now());
         entry->gone = true;
     } else {
@@ -93,7 +91,7 @@ static void take_count(struct debugfs *self, struct entry *entry)
     }
 }
 
-static void discover(struct debugfs *self, struct watch *watch, const char *folder, bool is_new)
+static void discover(struct watch *watch, const char *folder, bool is_new)
 {
     char *end;
     pid_t pid = (pid_t)strtol(folder, &end, 10);
@@ -101,103 +99,95 @@ static void discover(struct debugfs *self, struct watch *watch, const char *fold
     if (pid <= 0 || *end != '-')
         return;
     folder = textf("%s", folder);
-    struct entry **place = (struct entry **)index_slot(&self->by_folder, folder);
+    struct entry **place = (struct entry **)index_slot(&by_folder, folder);
     if (*place && !(*place)->gone)
         return;
     struct entry *entry = *place =
         duplicate(&(struct entry){.folder = folder, .fd = -1}, sizeof(*entry));
-    PUSH(self->entries, entry);
+    PUSH(entries, entry);
     /* KVM names the folder after the thread that made the VM. */
     entry->vm = watched_process(watch, process_of_thread(watch->host, pid), debugfs_source.name);
     if (!entry->vm)
         return;
     entry->vm->began_late = is_new;
     if (!is_new) {
-        take_count(self, entry);
-        take_side_counts(self, entry);
+        take_count(entry);
+        take_side_counts(entry);
         return;
     }
     watched_count(entry->vm, 0, seconds_now());
     watched_side_count(entry->vm, COUNT_EXITS, 0, seconds_now());
     watched_side_count(entry->vm, COUNT_RELOADS, 0, seconds_now());
     /* KVM makes the folder first, and then its files. */
-    for (int i = 0; i < ATTEMPTS && !reopen(self, entry); i++)
+    for (int i = 0; i < ATTEMPTS && !reopen(entry); i++)
         usleep(PAUSE_MICROSECONDS);
 }
 
-static void scan(struct debugfs *self, struct watch *watch, bool is_new)
+static void scan(struct watch *watch, bool is_new)
 {
-    rewinddir(self->top);
-    for (struct dirent *entry; (entry = readdir(self->top));)
-        discover(self, watch, entry->d_name, is_new);
+    rewinddir(top);
+    for (struct dirent *entry; (entry = readdir(top));)
+        discover(watch, entry->d_name, is_new);
 }
 
-static int open_source(struct count_source *source, struct watch *watch,
-                       UNUSED const struct texts *targets, struct error *error)
+static int open_source(struct watch *watch, struct error *error)
 {
-    struct debugfs *self = source->self = allocate(1, sizeof(*self));
     const char *path = textf("%s" FOLDER, watch->host->root);
     struct rlimit files;
 
-    self->notices = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-    self->top = opendir(path);
-    if (!self->top)
+    notices = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    top = opendir(path);
+    if (!top)
         return FAIL(error, STATUS_UNAVAILABLE, "%s",
                     errno == ENOENT
                         ? "debugfs has no KVM folder (mount -t debugfs none /sys/kernel/debug)"
                         : "debugfs needs root");
-    int probe = openat(dirfd(self->top), COUNTER, O_RDONLY | O_CLOEXEC);
+    int probe = openat(dirfd(top), COUNTER, O_RDONLY | O_CLOEXEC);
     if (probe < 0 && errno != ENOENT)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "debugfs refuses to be read, as it does under kernel lockdown");
     close(probe);
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    if (inotify_add_watch(self->notices, path, IN_CREATE) >= 0)
-        PUSH(source->wakers, self->notices);
-    scan(self, watch, false);
+    if (inotify_add_watch(notices, path, IN_CREATE) >= 0)
+        PUSH(watch->wakers, ((struct pollfd){notices, POLLIN, 0}));
+    scan(watch, false);
     return STATUS_OK;
 }
 
-static void attend(struct count_source *source, struct watch *watch)
+static void attend(struct watch *watch)
 {
-    struct debugfs *self = source->self;
     _Alignas(struct inotify_event) char events[4096];
-    ssize_t size = read(self->notices, events, sizeof(events));
+    ssize_t size = read(notices, events, sizeof(events));
 
     for (ssize_t at = 0; at < size;) {
         const struct inotify_event *event = (const struct inotify_event *)(events + at);
         if (event->len)
-            discover(self, watch, event->name, true);
+            discover(watch, event->name, true);
         at += (ssize_t)(sizeof(*event) + event->len);
     }
 }
 
-static void sample(struct count_source *source, struct watch *watch)
+static void sample(struct watch *watch)
 {
-    struct debugfs *self = source->self;
-
-    EACH(entry, self->entries) {
+    EACH(entry, entries) {
         if (entry->vm && !entry->gone)
-            take_count(self, entry);
+            take_count(entry);
         if (entry->vm && !entry->gone && watch->is_ending)
-            take_side_counts(self, entry);
+            take_side_counts(entry);
     }
-    if (!source->wakers.count)
-        scan(self, watch, false);
+    if (!watch->wakers.count)
+        scan(watch, false);
 }
 
-static void close_source(struct count_source *source)
+static void close_source(void)
 {
-    struct debugfs *self = source->self;
-
-    EACH(entry, self->entries) {
+    EACH(entry, entries) {
         close(entry->fd);
     }
-    if (self->top)
-        closedir(self->top);
-    close(self->notices);
+    if (top)
+        closedir(top);
+    close(notices);
 }
 
-const struct count_source_type debugfs_source = {"debugfs", open_source, attend, sample,
-                                                 close_source};
+const struct count_source debugfs_source = {"debugfs", open_source, attend, sample, close_source};

@@ -32,16 +32,16 @@ static int sample_one(struct watched *vm, struct error *error)
     return has_failed ? FAIL(error, STATUS_UNAVAILABLE, "%s", trouble) : STATUS_OK;
 }
 
-static int open_source(UNUSED struct count_source *source, struct watch *watch,
-                       const struct texts *targets, struct error *error)
+static int open_source(struct watch *watch, struct error *error)
 {
+    const struct texts *domains = &watch->options->domains;
     char path[PATH_MAX];
 
     if (!program_find("virsh", path))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "--domain needs virsh, which is not on PATH; install libvirt's client");
-    EACH_AT(name_at, name, *targets) {
-        if (texts_have(&(struct texts){targets->items, name_at}, name))
+    EACH_AT(name_at, name, *domains) {
+        if (texts_have(&(struct texts){domains->items, name_at}, name))
             continue;
         if (sample_one(watched_new(watch, name, libvirt_source.name), error))
             return FAIL(error, STATUS_UNAVAILABLE,
@@ -52,7 +52,7 @@ static int open_source(UNUSED struct count_source *source, struct watch *watch,
     return STATUS_OK;
 }
 
-static void sample(UNUSED struct count_source *source, struct watch *watch)
+static void sample(struct watch *watch)
 {
     EACH(vm, watch->vms) {
         if (vm->source == libvirt_source.name)
@@ -60,4 +60,4 @@ static void sample(UNUSED struct count_source *source, struct watch *watch)
     }
 }
 
-const struct count_source_type libvirt_source = {"libvirt", open_source, NULL, sample, NULL};
+const struct count_source libvirt_source = {"libvirt", open_source, NULL, sample, NULL};

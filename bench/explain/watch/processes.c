@@ -25,7 +25,7 @@ static const char *name_on_command_line(const struct host *host, pid_t pid)
 
 const char *process_name(const struct watch *watch, pid_t pid)
 {
-    const char *given = watch->reads_names ? name_on_command_line(watch->host, pid) : NULL;
+    const char *given = watch->options->names ? name_on_command_line(watch->host, pid) : NULL;
     char program[LONGEST_NAME];
 
     if (given)
@@ -50,14 +50,14 @@ pid_t process_of_thread(const struct host *host, pid_t thread)
     return process > 0 ? process : thread;
 }
 
-/* The entry of watch->pids that is the process or an ancestor; "" if there are none; else NULL. */
+/* The entry of the pids that is the process or an ancestor; "" if there are none; else NULL. */
 static const char *process_is_wanted(const struct watch *watch, pid_t pid)
 {
-    if (!watch->pids.count)
+    if (!watch->options->pids.count)
         return "";
     for (int i = 0; i < MOST_ANCESTORS && pid > 0;
          i++, pid = id_in_status(watch->host, pid, "PPid")) {
-        EACH(wanted, watch->pids) {
+        EACH(wanted, watch->options->pids) {
             if (strtol(wanted, NULL, 0) == pid)
                 return wanted;
         }

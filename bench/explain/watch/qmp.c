@@ -1,5 +1,4 @@
 /* QEMU's own view of KVM's statistics, through each monitor socket that the user names. */
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -21,7 +20,7 @@ struct monitor {
     char buffer[LINE_LIMIT];
 };
 
-NAMED_LIST(monitors, struct monitor *);
+static LIST(struct monitor *) monitors;
 
 /* Adds what has arrived to the buffer, without waiting. Returns what recv() does. */
 static ssize_t receive(struct monitor *monitor)
@@ -130,14 +129,11 @@ static int connect_to(struct monitor *monitor, struct watch *watch, const char *
     return take_count(monitor, watch, error);
 }
 
-static int open_source(struct count_source *source, struct watch *watch,
-                       const struct texts *targets, struct error *error)
+static int open_source(struct watch *watch, struct error *error)
 {
-    struct monitors *self = source->self = allocate(1, sizeof(*self));
-
-    EACH_AT(path_at, path, *targets) {
-        PUSH(*self, allocate(1, sizeof(struct monitor)));
-        int status = connect_to(self->items[path_at], watch, path, error);
+    EACH_AT(path_at, path, watch->options->sockets) {
+        PUSH(monitors, allocate(1, sizeof(struct monitor)));
+        int status = connect_to(monitors.items[path_at], watch, path, error);
         if (status)
             return FAIL(error, status, "cannot watch %s: %s", path, error->text);
     }
@@ -153,12 +149,11 @@ static void discard_stale_lines(struct monitor *monitor)
         drop_through(monitor, end);
 }
 
-static void sample(struct count_source *source, struct watch *watch)
+static void sample(struct watch *watch)
 {
-    struct monitors *self = source->self;
     struct error error;
 
-    EACH(monitor, *self) {
+    EACH(monitor, monitors) {
         discard_stale_lines(monitor);
         if (!monitor->vm || monitor->vm->ended || !take_count(monitor, watch, &error))
             continue;
@@ -169,13 +164,11 @@ static void sample(struct count_source *source, struct watch *watch)
     }
 }
 
-static void close_source(struct count_source *source)
+static void close_source(void)
 {
-    struct monitors *self = source->self;
-
-    EACH(monitor, *self) {
+    EACH(monitor, monitors) {
         close(monitor->fd);
     }
 }
 
-const struct count_source_type qmp_source = {"qmp", open_source, NULL, sample, close_source};
+const struct count_source qmp_source = {"qmp", open_source, NULL, sample, close_source};

@@ -73,53 +73,51 @@ struct process {
     bool gone;
 };
 
-struct tracer {
-    struct watch *watch;
-    LIST(struct ring) rings;
-    LIST(struct process *) processes;
-    struct index by_pid;
-    struct process *latest;
-    size_t reason_at, error_at; /* in an event's record */
-    uint64_t lost;              /* exits that a full buffer dropped */
-    double drained;             /* when the buffers were last empty */
-};
+static LIST(struct ring) rings;
+static LIST(struct process *) processes;
+static struct index by_pid;
+static size_t reason_at, error_at; /* in an event's record */
+static uint64_t lost;              /* exits that a full buffer dropped */
+static double drained;             /* when the buffers were last empty */
 
-static struct process *process_of(struct tracer *self, pid_t pid, bool is_new)
+static struct process *process_of(struct watch *watch, pid_t pid, bool is_new)
 {
-    if (self->latest && self->latest->pid == pid && !self->latest->gone)
-        return self->latest;
-    struct process **place = (struct process **)index_slot(&self->by_pid, textf("%d", pid));
+    static struct process *latest;
+
+    if (latest && latest->pid == pid && !latest->gone)
+        return latest;
+    struct process **place = (struct process **)index_slot(&by_pid, textf("%d", pid));
     if (*place && !(*place)->gone)
-        return self->latest = *place;
+        return latest = *place;
     struct process *process = *place = duplicate(&(struct process){.pid = pid}, sizeof(*process));
-    PUSH(self->processes, process);
+    PUSH(processes, process);
     if (pid > 0)
-        process->vm = watched_process(self->watch, pid, tracepoint_source.name);
+        process->vm = watched_process(watch, pid, tracepoint_source.name);
     if (process->vm) {
         process->vm->began_late = is_new;
-        process->vm->vcpus = process_vcpus(self->watch->host, pid);
-        watched_count(process->vm, 0, self->drained);
+        process->vm->vcpus = process_vcpus(watch->host, pid);
+        watched_count(process->vm, 0, drained);
     }
-    return self->latest = process;
+    return latest = process;
 }
 
 /* fields is the event's record, as its format file describes it. */
-static void visit(struct tracer *self, pid_t pid, const uint8_t *fields, size_t size)
+static void visit(struct watch *watch, pid_t pid, const uint8_t *fields, size_t size)
 {
-    struct process *process = process_of(self, pid, true);
+    struct process *process = process_of(watch, pid, true);
     uint32_t reason;
     int32_t failure;
 
     process->count++;
-    if (!process->vm || MOST(self->reason_at, self->error_at) + sizeof(reason) > size)
+    if (!process->vm || MOST(reason_at, error_at) + sizeof(reason) > size)
         return;
-    memcpy(&reason, fields + self->reason_at, sizeof(reason));
-    memcpy(&failure, fields + self->error_at, sizeof(failure));
+    memcpy(&reason, fields + reason_at, sizeof(reason));
+    memcpy(&failure, fields + error_at, sizeof(failure));
     /* A call that failed leaves the reason of the one before. */
     process->vm->reasons[failure < 0 ? KVM_EXIT_INTR : LEAST(reason, WATCHED_REASONS - 1)]++;
 }
 
-static void drain(struct tracer *self, const struct ring *ring)
+static void drain(struct watch *watch, const struct ring *ring)
 {
     struct perf_event_mmap_page *control = (struct perf_event_mmap_page *)ring->pages;
     uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
@@ -128,38 +126,35 @@ static void drain(struct tracer *self, const struct ring *ring)
     for (uint64_t at = control->data_tail; at < head; at += record.header.size) {
         copy_out(ring, at, &record, sizeof(record));
         if (record.header.type == PERF_RECORD_SAMPLE)
-            visit(self, (pid_t)record.sample.pid, record.sample.fields,
+            visit(watch, (pid_t)record.sample.pid, record.sample.fields,
                   LEAST(record.sample.size, sizeof(record.sample.fields)));
         if (record.header.type == PERF_RECORD_LOST)
-            self->lost += record.lost.count;
+            lost += record.lost.count;
     }
     __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
 }
 
 /* A VM that is idle throughout must be listed too. */
-static void find_running(struct tracer *self)
+static void find_running(struct watch *watch)
 {
-    DIR *processes = opendir("/proc");
+    DIR *folder = opendir("/proc");
 
-    for (struct dirent *entry; processes && (entry = readdir(processes));) {
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && process_vcpus(self->watch->host, pid))
-            process_of(self, pid, false);
+        if (pid > 0 && process_vcpus(watch->host, pid))
+            process_of(watch, pid, false);
     }
-    if (processes)
-        closedir(processes);
+    if (folder)
+        closedir(folder);
 }
 
-static int open_source(struct count_source *source, struct watch *watch,
-                       UNUSED const struct texts *targets, struct error *error)
+static int open_source(struct watch *watch, struct error *error)
 {
-    struct tracer *self = source->self = allocate(1, sizeof(*self));
     struct perf_event event;
 
-    self->watch = watch;
-    self->reason_at = perf_field_offset(watch->host, EVENT, "reason");
-    self->error_at = perf_field_offset(watch->host, EVENT, "errno");
-    if (perf_find(watch->host, EVENT, &event, error) || !self->reason_at || !self->error_at)
+    reason_at = perf_field_offset(watch->host, EVENT, "reason");
+    error_at = perf_field_offset(watch->host, EVENT, "errno");
+    if (perf_find(watch->host, EVENT, &event, error) || !reason_at || !error_at)
         return FAIL(
             error, STATUS_UNAVAILABLE,
             "the tracepoint needs root, and tracefs (mount -t tracefs none /sys/kernel/tracing)");
@@ -169,61 +164,56 @@ static int open_source(struct count_source *source, struct watch *watch,
         if (status == STATUS_USAGE)
             continue;
         TRY(status);
-        PUSH(self->rings, ring);
-        PUSH(source->wakers, ring.fd);
+        PUSH(rings, ring);
+        PUSH(watch->wakers, ((struct pollfd){ring.fd, POLLIN, 0}));
     }
-    if (!self->rings.count)
+    if (!rings.count)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "perf_event_open refuses the tracepoint on every CPU");
-    self->drained = seconds_now();
-    find_running(self);
+    drained = seconds_now();
+    find_running(watch);
     return STATUS_OK;
 }
 
-static void attend(struct count_source *source, UNUSED struct watch *watch)
+static void attend(struct watch *watch)
 {
-    struct tracer *self = source->self;
     double now = seconds_now();
 
-    EACH(ring, self->rings) {
-        drain(self, &ring);
+    EACH(ring, rings) {
+        drain(watch, &ring);
     }
-    self->drained = now;
+    drained = now;
 }
 
-static void sample(struct count_source *source, struct watch *watch)
+static void sample(struct watch *watch)
 {
-    struct tracer *self = source->self;
-
-    attend(source, watch);
-    EACH(process, self->processes) {
+    attend(watch);
+    EACH(process, processes) {
         if (process->gone)
             continue;
         process->gone = getpgid(process->pid) < 0 && errno == ESRCH;
         if (process->gone)
-            attend(source, watch);
+            attend(watch);
         if (!process->vm)
             continue;
         if (process->gone)
-            watched_end(process->vm, process->count, self->drained);
+            watched_end(process->vm, process->count, drained);
         else
-            watched_count(process->vm, process->count, self->drained);
-        if (self->lost)
+            watched_count(process->vm, process->count, drained);
+        if (lost)
             process->vm->note = textf(
                 "the count may be low: %lu exits of all VMs together came too fast to be read",
-                self->lost);
+                lost);
     }
 }
 
-static void close_source(struct count_source *source)
+static void close_source(void)
 {
-    struct tracer *self = source->self;
-
-    EACH(ring, self->rings) {
+    EACH(ring, rings) {
         munmap(ring.pages, PAGE + DATA_SIZE);
         close(ring.fd);
     }
 }
 
-const struct count_source_type tracepoint_source = {"tracepoint", open_source, attend, sample,
-                                                    close_source};
+const struct count_source tracepoint_source = {"tracepoint", open_source, attend, sample,
+                                               close_source};

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <poll.h>
+
 #include "bench/cli/command.h"
 #include "bench/explain/rates/read.h"
 #include "host-vmm/host/host.h"
@@ -14,7 +16,7 @@ struct watched {
     const char *name, *source, *note;
     const char *trouble; /* why it cannot be counted, or NULL */
     pid_t pid;
-    const char *wanted_as; /* the entry of watch->pids that it was found under */
+    const char *wanted_as; /* the entry of options->pids that it was found under */
     uint32_t vcpus;
     bool has_count, ended, began_late, was_reset;
     uint64_t count;
@@ -30,14 +32,24 @@ struct watched {
     double sums[VM_COUNTERS];
 };
 
-struct watch {
-    struct texts skipped; /* the sockets of processes that were counted already */
-    const struct host *host;
+struct watch_options {
     struct texts pids; /* if any, only these processes and their descendants */
-    double timeout;    /* for an answer, in seconds */
-    bool is_ending;    /* this sample is the last */
-    bool reads_names;  /* that the VMs were started with, which may be private */
+    struct texts sockets, domains;
+    const char *source;
+    bool names; /* read those that the VMs were started with, which may be private */
+    double seconds;
+    /* For another command: it shows nothing, counts system calls, and goes on without a source. */
+    bool is_background;
+};
+
+struct watch {
+    const struct watch_options *options;
+    const struct host *host;
+    struct texts skipped; /* the sockets of processes that were counted already */
+    double timeout;       /* for an answer, in seconds */
+    bool is_ending;       /* this sample is the last */
     LIST(struct watched *) vms;
+    LIST(struct pollfd) wakers; /* readable when the last source's attend() is due */
 };
 
 struct watched *watched_new(struct watch *watch, const char *name, const char *source);
@@ -51,24 +63,18 @@ bool watch_has(const struct watch *watch, pid_t pid, const char *source);
 /* Its last count. When it ended is unknown, so this adds to its total and not to its rate. */
 void watched_end(struct watched *vm, uint64_t count, double time);
 
+/* A process opens each source at most once, so a source keeps its state in its file. */
 struct count_source {
-    const struct count_source_type *type;
-    void *self;
-    LIST(int) wakers; /* descriptors that become readable when attend() is due */
-};
-
-struct count_source_type {
     const char *name;
     /* Takes the first counts. STATUS_UNAVAILABLE says what would make this source work. */
-    int (*open)(struct count_source *source, struct watch *watch, const struct texts *targets,
-                struct error *error);
-    void (*attend)(struct count_source *source, struct watch *watch); /* may be NULL */
-    void (*sample)(struct count_source *source, struct watch *watch);
-    void (*close)(struct count_source *source); /* also after a failure to open; may be NULL */
+    int (*open)(struct watch *watch, struct error *error);
+    void (*attend)(struct watch *watch); /* may be NULL */
+    void (*sample)(struct watch *watch);
+    void (*close)(void); /* also after a failure to open; may be NULL */
 };
 
 /* One file each. The first two find VMs themselves, and the others are given targets. */
-extern const struct count_source_type debugfs_source, tracepoint_source, qmp_source, libvirt_source;
+extern const struct count_source debugfs_source, tracepoint_source, qmp_source, libvirt_source;
 
 /* processes.c. "PID (PROGRAM)", or "NAME (PID)" if the watch reads names. */
 const char *process_name(const struct watch *watch, pid_t pid);
@@ -77,15 +83,5 @@ pid_t process_of_thread(const struct host *host, pid_t thread);
 struct watched *watched_process(struct watch *watch, pid_t pid, const char *source);
 uint32_t process_vcpus(const struct host *host, pid_t pid);
 
-/* watcher.c */
-struct watch_options {
-    struct texts pids, sockets, domains;
-    const char *source;
-    bool names;
-    double seconds;
-    /* For another command: it shows nothing, counts system calls, and goes on without a source. */
-    bool is_background;
-};
-
-/* The session has read its host. Leaves a result of kind watch there. */
+/* watcher.c. The session has read its host. Leaves a result of kind watch there. */
 int watch_run(struct call *call, const struct watch_options *own, struct error *error);

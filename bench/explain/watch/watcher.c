@@ -1,6 +1,4 @@
 /* Samples the sources of a watch for its time, and makes its result. */
-
-#include <poll.h>
 #include <sys/sysinfo.h>
 
 #include "bench/compare/turns/proc.h"
@@ -19,45 +17,37 @@
 
 struct watcher {
     struct call *call;
-    const struct watch_options *own;
     struct watch watch;
-    struct count_source sources[3];
-    size_t count;
+    LIST(const struct count_source *) sources; /* only the last can be one that finds VMs itself */
     struct watch_body *body;
 };
 
-static void close_last(struct watcher *watcher)
+static int open_source(struct watcher *watcher, const struct count_source *source,
+                       struct error *error)
 {
-    struct count_source *source = &watcher->sources[--watcher->count];
+    int status = source->open(&watcher->watch, error);
 
-    if (source->type->close)
-        source->type->close(source);
-}
-
-static int open_source(struct watcher *watcher, const struct count_source_type *type,
-                       const struct texts *targets, struct error *error)
-{
-    struct count_source *source = &watcher->sources[watcher->count++];
-
-    *source = (struct count_source){.type = type};
-    int status = type->open(source, &watcher->watch, targets, error);
-    if (status)
-        close_last(watcher);
-    else
-        PUSH(watcher->body->sources, type->name);
-    return status;
+    if (status) {
+        watcher->watch.wakers.count = 0;
+        if (source->close)
+            source->close();
+        return status;
+    }
+    PUSH(watcher->sources, source);
+    PUSH(watcher->body->sources, source->name);
+    return STATUS_OK;
 }
 
 /* debugfs comes first, because it costs the VMs nothing. */
 static int open_best(struct watcher *watcher, const char *wanted, struct error *error)
 {
-    const struct count_source_type *const types[] = {&debugfs_source, &tracepoint_source};
+    const struct count_source *const sources[] = {&debugfs_source, &tracepoint_source};
     const char *reasons = NULL;
 
-    for (size_t i = 0; i < COUNT(types); i++) {
-        if (wanted && !same_text(wanted, types[i]->name))
+    for (size_t i = 0; i < COUNT(sources); i++) {
+        if (wanted && !same_text(wanted, sources[i]->name))
             continue;
-        if (open_source(watcher, types[i], NULL, error) == STATUS_OK)
+        if (open_source(watcher, sources[i], error) == STATUS_OK)
             return STATUS_OK;
         remark(&reasons, "%s", error->text);
     }
@@ -71,36 +61,35 @@ static int open_best(struct watcher *watcher, const char *wanted, struct error *
 
 static int open_sources(struct watcher *watcher, struct error *error)
 {
-    const struct watch_options *own = watcher->own;
+    const struct watch_options *own = watcher->watch.options;
 
     if (own->sockets.count)
-        TRY(open_source(watcher, &qmp_source, &own->sockets, error));
+        TRY(open_source(watcher, &qmp_source, error));
     if (own->domains.count)
-        TRY(open_source(watcher, &libvirt_source, &own->domains, error));
-    if (!watcher->count || own->pids.count || own->source)
+        TRY(open_source(watcher, &libvirt_source, error));
+    if (!watcher->sources.count || own->pids.count || own->source)
         return open_best(watcher, own->source, error);
     return STATUS_OK;
 }
 
+static const struct count_source *last_source(const struct watcher *watcher)
+{
+    return watcher->sources.items[watcher->sources.count - 1];
+}
+
 static void wait_until(struct watcher *watcher, double deadline)
 {
-    /* Only the last source can be one that finds VMs itself. */
-    struct count_source *source =
-        watcher->count ? &watcher->sources[watcher->count - 1] : &(struct count_source){0};
-    SCOPED_POINTER(struct pollfd) fds = allocate(source->wakers.count + 1, sizeof(*fds));
+    struct watch *watch = &watcher->watch;
 
-    EACH_AT(fd_at, fd, source->wakers) {
-        fds[fd_at] = (struct pollfd){fd, POLLIN, 0};
-    }
     for (double left; (left = deadline - seconds_now()) > 0 && !interrupt_pending();)
-        if (poll(fds, source->wakers.count, (int)ceil(1000 * left)) > 0 && source->type)
-            source->type->attend(source, &watcher->watch);
+        if (poll(watch->wakers.items, watch->wakers.count, (int)ceil(1000 * left)) > 0)
+            last_source(watcher)->attend(watch);
 }
 
 static void follow(struct watcher *watcher, double seconds)
 {
     struct result *result = watcher->call->session->result;
-    bool is_live = !watcher->own->is_background && isatty(STDOUT_FILENO) &&
+    bool is_live = !watcher->watch.options->is_background && isatty(STDOUT_FILENO) &&
                    format_is_text(watcher->call->format);
     double start = seconds_now(), step = fmin(1, seconds / LEAST_STEPS);
     double steps =
@@ -112,8 +101,9 @@ static void follow(struct watcher *watcher, double seconds)
         wait_until(watcher, start + seconds * done / steps);
         watcher->watch.is_ending =
             done == steps || interrupt_pending() || seconds_now() >= start + seconds;
-        for (size_t i = 0; i < watcher->count; i++)
-            watcher->sources[i].type->sample(&watcher->sources[i], &watcher->watch);
+        EACH(source, watcher->sources) {
+            source->sample(&watcher->watch);
+        }
         result->method.seconds = seconds_now() - start;
         if (!is_live)
             continue;
@@ -168,12 +158,12 @@ static void follow_with_host(struct watcher *watcher)
     struct descriptors calls = {0}, faults = {0};
 
     /* Counting the entries needs root, and slows each system call a little. */
-    if (watcher->own->is_background) {
+    if (watcher->watch.options->is_background) {
         calls = count_on_each_cpu(host, "raw_syscalls:sys_enter", false);
         faults = count_on_each_cpu(host, "page-faults", true);
     }
     double switches = switches_so_far(host), start = seconds_now();
-    follow(watcher, watcher->own->seconds);
+    follow(watcher, watcher->watch.options->seconds);
     double seconds = seconds_now() - start;
     watcher->body->switches_per_second = (switches_so_far(host) - switches) / seconds;
     watcher->body->faults_per_second = finish_count(&faults) / seconds;
@@ -183,7 +173,7 @@ static void follow_with_host(struct watcher *watcher)
 /* What was named and could not be counted is a failure, and never a rate of 0. */
 static int conclude(struct watcher *watcher, struct error *error)
 {
-    const struct watch_options *own = watcher->own;
+    const struct watch_options *own = watcher->watch.options;
     struct watch *watch = &watcher->watch;
     bool any_counted = false;
 
@@ -193,7 +183,7 @@ static int conclude(struct watcher *watcher, struct error *error)
             seen |= vm->wanted_as == pid || vm->pid == strtol(pid, NULL, 0);
         }
         if (!seen)
-            watched_new(watch, pid, watcher->sources[watcher->count - 1].type->name)->trouble =
+            watched_new(watch, pid, last_source(watcher)->name)->trouble =
                 "no VM ran in this process or below it";
     }
     watch_describe(watch, watcher->body);
@@ -213,7 +203,7 @@ static int conclude(struct watcher *watcher, struct error *error)
 static int watch_all(struct watcher *watcher, struct error *error)
 {
     struct session *session = watcher->call->session;
-    double seconds = watcher->own->seconds;
+    double seconds = watcher->watch.options->seconds;
 
     struct result *result = describe_run(session, &watch_kind);
     /* What would distort a cost does not distort a count. */
@@ -224,7 +214,7 @@ static int watch_all(struct watcher *watcher, struct error *error)
                                                         : fmin(fmax(seconds, 1), MOST_TIMEOUT);
     watcher->body->online_cpus = session->env.host.online_cpus;
     int status = open_sources(watcher, error);
-    if (status && !watcher->own->is_background)
+    if (status && !watcher->watch.options->is_background)
         return status;
     EACH(socket, watcher->watch.skipped) {
         result_warn(result,
@@ -233,7 +223,7 @@ static int watch_all(struct watcher *watcher, struct error *error)
                     socket);
     }
     follow_with_host(watcher);
-    session->complete = !watcher->own->is_background;
+    session->complete = !watcher->watch.options->is_background;
     result->partial = interrupt_pending();
     if (!status)
         status = conclude(watcher, error);
@@ -242,11 +232,12 @@ static int watch_all(struct watcher *watcher, struct error *error)
 
 int watch_run(struct call *call, const struct watch_options *own, struct error *error)
 {
-    struct watcher watcher = {
-        .call = call, .own = own, .watch = {.pids = own->pids, .reads_names = own->names}};
+    struct watcher watcher = {.call = call, .watch.options = own};
     int status = watch_all(&watcher, error);
 
-    while (watcher.count)
-        close_last(&watcher);
+    EACH(source, watcher.sources) {
+        if (source->close)
+            source->close();
+    }
     return status;
 }
