@@ -1,7 +1,7 @@
 /* Scales and axes for the HTML report's charts. */
 #include "bench/report/html.h"
 
-enum { MOST_TICKS = 5, LEFT = 52, TOP = 10, PLOT_WIDTH = 300, PLOT_HEIGHT = 130 };
+enum { MOST_TICKS = 5 };
 
 void range_widen(struct range *range, double value)
 {
@@ -15,73 +15,87 @@ double range_place(struct range range, double value)
     return isfinite(percent) ? percent : 0;
 }
 
-/* Multiples of 1, 2 or 5 times a power of ten. Returns how many. */
-static size_t choose_ticks(struct range range, double ticks[MOST_TICKS])
+/* Multiples of 1, 2 or 5 times a power of ten. */
+static struct series ticks_of(struct range range, double least_step)
 {
-    double least = (range.high - range.low) / MOST_TICKS, power = pow(10, floor(log10(least)));
-    double step = 10 * power;
-    size_t count = 0;
+    double least = fmax((range.high - range.low) / MOST_TICKS, 0.9 * least_step);
+    double power = pow(10, floor(log10(least))), step = 10 * power;
+    struct series ticks = {0};
+
     if (5 * power > least)
         step = 2 * power > least ? 2 * power : 5 * power;
-    for (; count < MOST_TICKS; count++) {
-        ticks[count] = (ceil(range.low / step) + (double)count) * step + 0.0;
-        if (!(ticks[count] <= range.high))
-            break;
-    }
-    return count;
+    for (int i = 0; i < MOST_TICKS && (ceil(range.low / step) + i) * step <= range.high; i++)
+        PUSH(ticks, (ceil(range.low / step) + i) * step + 0.0);
+    return ticks;
 }
 
-void draw_ticks(FILE *out, struct range range)
+static const char *tick_text(double tick, struct range range)
 {
-    double ticks[MOST_TICKS];
-    size_t count = choose_ticks(range, ticks);
-    fputs("<svg class=\"ticks\" aria-hidden=\"true\"><line class=\"axis\" x2=\"100%\"/>", out);
-    for (size_t i = 0; i < count; i++) {
-        double x = range_place(range, ticks[i]);
+    double reach = fmax(fabs(range.low), fabs(range.high));
+
+    return reach < 1e5 || !tick ? with_separators(textf("%g", tick))
+                                : with_prefix(tick, tick, false);
+}
+
+void draw_ticks(FILE *out, struct range range, double least_step, int y)
+{
+    SCOPED(series) ticks = ticks_of(range, least_step);
+
+    fprintf(out,
+            "<svg class=\"ticks\" y='%d' overflow='visible' font-size='12' text-anchor='middle'>"
+            "<rect width='100%%' height='1' fill='" GREY "'/>",
+            y);
+    EACH(tick, ticks) {
         fprintf(out,
-                "<line class=\"axis\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"4\"/><text x=\"%.2f%%\" "
-                "y=\"16\">%g</text>",
-                x, x, x, ticks[i]);
+                "<rect x='%1$.2f%%' width='1' height='5'/><text x='%1$.2f%%' y='18'>%2$s</text>",
+                range_place(range, tick), tick_text(tick, range));
     }
-    fputs("</svg>", out);
+    fputs("</svg>\n", out);
 }
 
-double plot_x(const struct plot *plot, double value)
+/* A value beyond the range is drawn at the edge. */
+static double plot_y(const struct plot *plot, double value)
 {
-    return LEFT + 6 + range_place(plot->x, value) * (PLOT_WIDTH - 12) / 100;
+    return 97 - 0.94 * fmin(fmax(range_place(plot->y, value), 0), 100);
 }
 
-double plot_y(const struct plot *plot, double value)
+void plot_open(const struct plot *plot, const char *title)
 {
-    double percent = fmin(fmax(range_place(plot->y, value), 0), 100);
-    return TOP + (100 - percent) * PLOT_HEIGHT / 100;
+    SCOPED(series) ticks = ticks_of(plot->y, 0);
+
+    html_text(plot->out, "<figure><figcaption>", title, "</figcaption>");
+    html_text(plot->out, "<small>", plot->y_label, "</small><svg class='plot' role='img'>");
+    EACH(tick, ticks) {
+        fprintf(plot->out,
+                "<rect class='grid' y='%1$.1f%%' width='100%%' height='1'/>"
+                "<text x='-8' y='%1$.1f%%' dy='4'>%2$s</text>",
+                plot_y(plot, tick), tick_text(tick, plot->y));
+    }
 }
 
-void plot_open(FILE *out, const struct plot *plot, const char *title)
+void plot_dot(const struct plot *plot, double x, double y, const char *colour, int radius,
+              const char *name)
 {
-    double ticks[MOST_TICKS];
-    int bottom = TOP + PLOT_HEIGHT + 4;
-    html_text(out, "<svg class=\"plot\" viewBox=\"0 0 360 180\" role=\"img\" aria-label=\"", title,
-              "\">");
-    fprintf(out, "<path class=\"axis\" d=\"M%d 4V%dh%d\"/>", LEFT, bottom, PLOT_WIDTH);
-    size_t count = choose_ticks(plot->y, ticks);
-    for (size_t i = 0; i < count; i++)
-        fprintf(out,
-                "<path class=\"grid\" d=\"M%d %.1fh%d\"/><text class=\"left\" x=\"%d\" "
-                "y=\"%.1f\">%g</text>",
-                LEFT, plot_y(plot, ticks[i]), PLOT_WIDTH, LEFT - 4, plot_y(plot, ticks[i]) + 4,
-                ticks[i]);
-    count = choose_ticks(plot->x, ticks);
-    for (size_t i = 0; i < count; i++)
-        fprintf(out, "<text x=\"%.1f\" y=\"%d\">%g</text>", plot_x(plot, ticks[i]), bottom + 14,
-                ticks[i]);
-    html_text(out, textf("<text x=\"%d\" y=\"176\">", LEFT + PLOT_WIDTH / 2), plot->x_label,
-              "</text>");
-    html_text(out, "<text transform=\"rotate(-90)\" x=\"-75\" y=\"11\">", plot->y_label,
-              "</text>\n");
+    if (!isfinite(x + y))
+        return;
+    fprintf(plot->out, "<circle cx='%.1f%%' cy='%.1f%%' r='%d' fill='%s'>", range_place(plot->x, x),
+            plot_y(plot, y), radius, colour);
+    if (name)
+        html_text(plot->out, "<title>", name, "</title>");
+    fputs("</circle>\n", plot->out);
 }
 
-void plot_close(FILE *out)
+void plot_line(const struct plot *plot, double x1, double y1, double x2, double y2)
 {
-    fputs("</svg>", out);
+    if (isfinite(x1 + y1 + x2 + y2))
+        fprintf(plot->out, "<line x1='%.1f%%' y1='%.1f%%' x2='%.1f%%' y2='%.1f%%'/>",
+                range_place(plot->x, x1), plot_y(plot, y1), range_place(plot->x, x2),
+                plot_y(plot, y2));
+}
+
+void plot_close(const struct plot *plot)
+{
+    fputs("</svg><svg class='axis'>", plot->out);
+    draw_ticks(plot->out, plot->x, 1, 0);
+    html_text(plot->out, "</svg><small class='along'>", plot->x_label, "</small></figure>\n");
 }

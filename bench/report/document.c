@@ -7,6 +7,10 @@
 
 REGISTRY(struct view, views, views_start, views_end);
 
+/* While a page is written. A number is typeset as it is made, so that no other text can be. */
+static bool is_typeset;
+#define PLUS_MINUS (is_typeset ? "\u00b1" : "+-")
+
 const struct view *view_of(const struct result *result)
 {
     const struct view *found = NULL;
@@ -154,41 +158,7 @@ const char *not_modelled(const struct row *row)
                                    : NULL;
 }
 
-void document_build(struct document *document, const struct result *result, bool verbose)
-{
-    const struct view *view = view_of(result);
-
-    *document = (struct document){
-        .result = result, .verbose = verbose, .title = view->title, .csv = view->csv};
-    add_host_facts(document);
-    view->build(document, result);
-    note_remarks(document);
-    EACH(table, document->tables) {
-        drop_empty_columns(table);
-    }
-}
-
-int format_write(const struct format *format, const struct result *result, bool verbose, FILE *out,
-                 struct error *error)
-{
-    struct document document;
-
-    if (format->render_if_any && !format->render_if_any(result, out))
-        return FAIL(
-            error, STATUS_USAGE,
-            "this result of kind '%s' has nothing for the format %s; choose text, json or csv",
-            result->kind->name, format->name);
-    if (format->render) {
-        document_build(&document, result, verbose);
-        format->render(&document, out);
-        document_free(&document);
-    } else if (!format->render_if_any) {
-        result_write(result, out);
-    }
-    return STATUS_OK;
-}
-
-void document_free(struct document *document)
+static void document_free(struct document *document)
 {
     EACH(table, document->tables) {
         EACH(line, table->lines) {
@@ -207,12 +177,54 @@ void document_free(struct document *document)
     groups_free(&document->remarks);
 }
 
+static void write_document(const struct format *format, const struct result *result, bool verbose,
+                           FILE *out)
+{
+    const struct view *view = view_of(result);
+
+    is_typeset = format->render == render_html;
+    struct document document = {result, verbose, is_typeset, view->title, .csv = view->csv};
+    add_host_facts(&document);
+    view->build(&document, result);
+    note_remarks(&document);
+    EACH(table, document.tables) {
+        drop_empty_columns(table);
+    }
+    format->render(&document, out);
+    document_free(&document);
+    is_typeset = false;
+}
+
+int format_write(const struct format *format, const struct result *result, bool verbose, FILE *out,
+                 struct error *error)
+{
+    if (format->render_if_any && !format->render_if_any(result, out))
+        return FAIL(
+            error, STATUS_USAGE,
+            "this result of kind '%s' has nothing for the format %s; choose text, json or csv",
+            result->kind->name, format->name);
+    if (format->render)
+        write_document(format, result, verbose, out);
+    else if (!format->render_if_any)
+        result_write(result, out);
+    return STATUS_OK;
+}
+
+const char *with_separators(const char *number)
+{
+    int first = (int)strspn(number, "+-");
+
+    for (int at = first + (int)strspn(number + first, "0123456789") - 3; is_typeset && at > first;
+         at -= 3)
+        number = textf("%.*s,%s", at, number, number + at);
+    return number;
+}
+
 const char *count_text(double value)
 {
     return or_else(number_text(value, 0, false), "?");
 }
 
-/* scale is the size of the figure that this number belongs to, which sets the decimals. */
 const char *number_text(double value, double scale, bool with_sign)
 {
     scale = fabs(scale);
@@ -229,7 +241,7 @@ const char *number_text(double value, double scale, bool with_sign)
     /* What rounds to nothing has no minus sign. */
     if (fabs(value) < 0.5 * pow(10, -decimals))
         value = 0;
-    return textf(with_sign ? "%+.*f" : "%.*f", decimals, value);
+    return with_separators(textf(with_sign ? "%+.*f" : "%.*f", decimals, value));
 }
 
 const char *interval_text(struct interval figure, bool with_sign)
@@ -242,7 +254,7 @@ const char *interval_text(struct interval figure, bool with_sign)
     if (!isfinite(below + above))
         return value;
     if (fabs(above - below) <= 0.1 * above + 1e-6 * scale)
-        return textf("%s +-%s", value, number_text(fmax(above, below), scale, false));
+        return textf("%s %s%s", value, PLUS_MINUS, number_text(fmax(above, below), scale, false));
     return textf("%s (%s..%s)", value, number_text(figure.low, scale, with_sign),
                  number_text(figure.high, scale, with_sign));
 }
@@ -269,7 +281,8 @@ const char *rate_text(struct interval figure, bool with_sign)
     double scale = fmax(fabs(figure.value), reach);
     const char *value = with_prefix(figure.value, scale, with_sign);
 
-    return isnan(reach) ? value : textf("%s +-%s", value, with_prefix(reach, scale, false));
+    return isnan(reach) ? value
+                        : textf("%s %s%s", value, PLUS_MINUS, with_prefix(reach, scale, false));
 }
 
 const char *value_text(double value)

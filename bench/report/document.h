@@ -30,9 +30,10 @@ enum {
 
 struct line {
     struct table *table;
-    struct texts cells;     /* by column; those that are not set are "" or missing */
-    const char *annotation; /* a remark that must stay beside its figures */
-    struct interval bar;    /* what a chart draws of it */
+    struct texts cells;           /* by column; those that are not set are "" or missing */
+    const char *annotation;       /* a remark that must stay beside its figures */
+    struct interval bar;          /* what a chart draws of it */
+    const char *bar_text, *state; /* of a host: the bar's label, and the word that colours it */
 };
 
 struct table {
@@ -46,7 +47,7 @@ struct table {
 
 struct document {
     const struct result *result;
-    bool verbose;
+    bool verbose, is_page;
     const char *title, *host;
     /* The fields of CSV. +- ends one that is a figure, and / begins one that is not the row's. */
     const char *csv;
@@ -60,11 +61,11 @@ struct document {
     const char *listing;
 };
 
-void document_build(struct document *document, const struct result *result, bool verbose);
-void document_free(struct document *document);
 const char *cell_of(const struct line *line, size_t column);
 bool is_shown(const struct document *document, const struct table *table);
 
+/* With commas between the thousands, if a page is being written. */
+const char *with_separators(const char *number);
 /* scale is the size of the figure that the number belongs to, and sets the decimals. */
 const char *number_text(double value, double scale, bool with_sign);
 /* A whole number for a sentence, or "?" if the record lacks it. */

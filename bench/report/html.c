@@ -3,26 +3,28 @@
 
 extern const char page_style[], page_style_end[];
 
-static const char *cell_class(const struct column *column, const char *text)
-{
-    if (column->kind == COLUMN_VERDICT)
-        return strcmp(text, "slower") == 0 ? "slower" : strcmp(text, "faster") == 0 ? "faster" : "";
-    return column->kind == COLUMN_NUMBER ? "number" : column->kind == COLUMN_PROSE ? "prose" : "";
-}
+static const char *const classes[] = {[COLUMN_TEXT] = "",
+                                      [COLUMN_PROSE] = "prose",
+                                      [COLUMN_VERDICT] = "",
+                                      [COLUMN_NUMBER] = "number"};
 
+/* Each cell carries its heading, which a phone shows beside it. */
 static void write_cells(FILE *out, const struct table *table)
 {
     fputs("<div class=\"scroll\"><table><thead><tr>", out);
     EACH(column, table->columns) {
-        fprintf(out, "<th class=\"%s\">", cell_class(&column, ""));
-        html_text(out, "", column.heading, "</th>");
+        html_text(out, textf("<th class='%s'>", classes[column.kind]), column.heading, "</th>");
     }
     fputs("</tr></thead><tbody>\n", out);
     EACH(line, table->lines) {
         fputs("<tr>", out);
         EACH_AT(column_at, column, table->columns) {
-            fprintf(out, "<td class=\"%s\">", cell_class(&column, cell_of(line, column_at)));
-            html_text(out, "", cell_of(line, column_at), "");
+            const char *text = cell_of(line, column_at);
+            html_text(out, textf("<td class='%s' title='", classes[column.kind]), column.heading,
+                      "'>");
+            if (column.kind == COLUMN_VERDICT && text[0])
+                fprintf(out, SWATCH("%s"), colour_of(text));
+            html_text(out, "", text, "");
             if (column_at == 0 && line->annotation)
                 html_text(out, "<small>", line->annotation, "</small>");
             fputs("</td>", out);
@@ -38,11 +40,11 @@ static void write_table(FILE *out, const struct document *document, const struct
         return;
     if (table->title)
         html_text(out, "<h2>", table->title, "</h2>\n");
+    chart_bars(out, document, table);
     if (table->lines.count)
         write_cells(out, table);
     if (table->footer)
         html_text(out, "<p class=\"excuse\">", table->footer, "</p>\n");
-    chart_bars(out, document, table);
     chart_sweep(out, table);
     chart_recovery(out, table);
 }
@@ -63,7 +65,7 @@ static void write_facts(FILE *out, const char *title, const struct properties *f
 
 static void write_repeat(FILE *out, const struct texts *command)
 {
-    char *line = NULL;
+    SCOPED_POINTER(char) line = NULL;
     size_t size;
     if (!command->count)
         return;
@@ -71,7 +73,6 @@ static void write_repeat(FILE *out, const struct texts *command)
     write_command(memory, command, 100);
     fclose(memory);
     html_text(out, "<h2>Repeat with</h2>\n<pre>", line, "</pre>\n");
-    free(line);
 }
 
 /* A page can fold them away, so it always has them. */
@@ -117,12 +118,12 @@ void render_html(const struct document *document, FILE *out)
     EACH(warning, document->result->warnings) {
         html_text(out, "<p class=\"warning\">", warning, "</p>\n");
     }
+    if (view_of(document->result)->draw)
+        view_of(document->result)->draw(out, document->result);
     EACH(table, document->tables) {
         if (!table->is_detail)
             write_table(out, document, table);
     }
-    if (view_of(document->result)->draw)
-        view_of(document->result)->draw(out, document->result);
     if (document->listing)
         html_text(out, "<pre>", document->listing, "</pre>\n");
     if (document->host)

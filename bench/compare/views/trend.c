@@ -78,16 +78,17 @@ static void build(struct document *document, const struct result *result)
             stepped++;
     }
     EACH(rows, by_title) {
-        struct table *levels = add_table(document, rows->name),
-                     *steps = add_table(document, "Steps");
+        struct table *levels = add_table(document, rows->name);
+        struct table *steps =
+            add_table(document, document->is_page ? textf("%s: the steps", rows->name) : "Steps");
         EACH_OF(struct trend_row, row, rows) {
             struct line *line = add_line(
                 levels, "row", textf("%s%s", key_name(&row->key), row->unverified ? "*" : ""));
-            set_figure(line, "runs", textf("%zu", row->points.count));
+            set_figure(line, "runs", count_text((double)row->points.count));
             set_text(line, "", basis_in_words(row->basis));
             set_figure(line, "level", value_text(row->level));
             set_text(line, "gate", judgement_names[row->judged.gate]);
-            set_text(line, "over time", drawn(row));
+            set_text(line, "over time", document->is_page ? NULL : drawn(row));
             annotate(line, row->options);
             annotate(line, row->on_top_of ? ON_TOP : NULL);
             if (row->unverified)

@@ -2,21 +2,36 @@
 #include "bench/compare/views/changes.h"
 #include "bench/explain/views/price_words.h"
 
-static const char *group_title(const struct host_group *group, const struct texts *differences,
-                               bool tsc_differs)
+/* The host of the group's first result, which is the only one that a group remembers. */
+static const char *hosts_of(const struct host_group *group)
 {
+    const char *name = basename(or_else(group->file, ""));
+    int length = (int)(strlen(name) - (ends_with(name, ".json") ? strlen(".json") : 0));
+    const char *more = group->results > 1 ? textf(" and %.0f more", group->results - 1) : "";
+
+    return length ? textf(" (%.*s%s)", length, name, more) : "";
+}
+
+static const char *setup_of(const struct host_group *group, const struct texts *differences,
+                            bool tsc_differs)
+{
+    struct host_key key = group->key;
     const char *rate =
         tsc_differs && group->tsc_hz > 0 ? textf(", TSC %.0f MHz", group->tsc_hz / 1e6) : "";
 
-    return textf("Group %s, n = %s: %s%s", count_text(group->number), count_text(group->results),
-                 host_in_words(&group->key, SAME_SETUP, differences), rate);
+    if (key.mitigations) /* a digest, which tells a reader nothing */
+        key.mitigations = textf("of set %zu", ordinal_in("vulnerabilities", key.mitigations));
+    return textf("%s%s", host_in_words(&key, SAME_SETUP, differences), rate);
 }
 
-static void add_group(struct document *document, const char *title, const struct group *rows)
+static void add_group(struct document *document, const char *title, const char *setup,
+                      const struct group *rows)
 {
-    struct table *table = add_table(document, title);
+    struct table *table =
+        add_table(document, document->is_page ? title : textf("%s: %s", title, setup));
     struct table *outliers = add_table(document, textf("Outliers in group %s", rows->name));
 
+    table->footer = document->is_page ? textf("%s.", setup) : NULL;
     EACH_OF(struct row, row, rows) {
         enum metric metric = row_main_metric(row);
         for (enum metric named = 0; named < METRICS; named++)
@@ -58,7 +73,7 @@ static void build_fleet(struct document *document, const struct result *result)
     const struct host_groups *hosts = &fleet_of(result)->groups;
     SCOPED(texts) differences = hosts_differ_in(hosts);
     SCOPED(groups) by_number = {0};
-    bool tsc_differs = false;
+    bool tsc_differs = false, lists_hosts = isfinite(fleet_of(result)->summary.host_count);
 
     if (fleet_of(result)->cores.count) {
         add_cores(document, result);
@@ -66,7 +81,7 @@ static void build_fleet(struct document *document, const struct result *result)
     }
     document->conclusion = textf("The results fall into %zu group%s of like hosts.", hosts->count,
                                  hosts->count == 1 ? "" : "s");
-    if (isfinite(fleet_of(result)->summary.host_count))
+    if (lists_hosts)
         add_fleet_summary(document, &fleet_of(result)->summary);
     EACH(group, *hosts) {
         tsc_differs |= tsc_rates_differ(group->tsc_hz, hosts->items[0]->tsc_hz);
@@ -77,9 +92,10 @@ static void build_fleet(struct document *document, const struct result *result)
         note_row(document, row);
     }
     EACH(rows, by_number) {
-        add_group(document,
-                  group_title(group_of_row(result, rows->items[0]), &differences, tsc_differs),
-                  rows);
+        const struct host_group *group = group_of_row(result, rows->items[0]);
+        const char *title = textf("Group %s, n = %s%s", rows->name, count_text(group->results),
+                                  lists_hosts ? hosts_of(group) : "");
+        add_group(document, title, setup_of(group, &differences, tsc_differs), rows);
     }
     ADD_NOTE(document, "Groups are never pooled. Intervals are 95%%, across the n results of a "
                        "row; a lone result keeps its own.");

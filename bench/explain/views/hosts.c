@@ -9,18 +9,17 @@ static const char *cores_text(double cores, bool is_floor)
                  cores > 0 && cores < 0.005 ? "<0.01" : textf("%.2f", cores));
 }
 
-static const char *state_of(const struct cores_used *host)
-{
-    return or_else(protection_names[host->protection], host->mitigated ? "protected" : "unknown");
-}
-
 static void add_host(struct table *table, const struct cores_used *used)
 {
     const struct usage *usage = &used->usage;
     struct line *line = add_line(table, used->vm ? "VM" : "host", or_else(used->name, used->host));
 
     line->bar = usage->cores;
-    set_cell(line, "state", COLUMN_VERDICT, used->vm ? NULL : state_of(used));
+    line->bar_text = or_else(cores_text(usage->cores.value, usage->lower_bound), "no figure");
+    if (!used->vm)
+        line->state =
+            or_else(protection_names[used->protection], used->mitigated ? "protected" : "unknown");
+    set_cell(line, "state", COLUMN_VERDICT, line->state);
     set_figure(line, "VMs",
                used->counted == FLAG_NO ? "not counted" : number_text(used->vms, 0, false));
     set_figure(line, "cores", cores_text(usage->cores.value, usage->lower_bound));
