@@ -28,13 +28,6 @@ void chart_recovery(FILE *out, const struct table *table)
     }
 }
 
-static void draw_launches(const struct plot *plot, const struct series *costs, const char *colour)
-{
-    EACH_AT(cost_at, cost, *costs) {
-        plot_dot(plot, (double)cost_at + 1, cost, colour, 3, NULL);
-    }
-}
-
 /* Wide enough for nine launches in ten. The rest are drawn at the edge. */
 static void widen_to_launches(struct range *range, const struct series *costs)
 {
@@ -67,8 +60,12 @@ void chart_launches(FILE *out, const struct table *table)
         widen_to_launches(&plot.y, own);
         widen_to_launches(&plot.y, shared);
         plot_open(&plot, or_else(row->key.mitigation, ""));
-        draw_launches(&plot, shared, ORANGE);
-        draw_launches(&plot, own, colours[row_leading_state(row)]);
+        EACH_AT(at, cost, *shared) {
+            plot_dot(&plot, (double)at + 1, cost, ORANGE, 3, NULL);
+        }
+        EACH_AT(at, cost, *own) {
+            plot_dot(&plot, (double)at + 1, cost, colours[row_leading_state(row)], 3, NULL);
+        }
         plot_close(&plot);
     }
     fputs(any ? "</div>\n" : "", out);

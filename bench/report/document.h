@@ -81,13 +81,14 @@ const char *with_prefix(double value, double scale, bool with_sign);
 const char *rate_text(struct interval figure, bool with_sign);
 const char *verdict_text(enum verdict verdict);
 
-/* markup.c. Writes the next byte, or a space for a control character. Returns the bytes that it
- * took. */
+/* markup.c. Writes the next byte, or a space for a control character. Returns the bytes taken. */
 size_t write_printable(FILE *out, const char *text);
+/* Writes before, and then the text with a mark in front of each special character. */
+void write_escaped(FILE *out, const char *before, const char *text, const char *special, char mark);
 /* Writes before, then text with everything that could be markup escaped, then after. */
 void html_text(FILE *out, const char *before, const char *text, const char *after);
 /* The recorded command as a shell line, continued with backslashes within width columns. */
-void write_command(FILE *out, const struct texts *words, size_t width);
+const char *command_text(const struct texts *words, size_t width);
 
 /* One file each. */
 void render_text(const struct document *document, FILE *out);

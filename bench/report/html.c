@@ -63,18 +63,6 @@ static void write_facts(FILE *out, const char *title, const struct properties *f
     fputs("</dl>\n", out);
 }
 
-static void write_repeat(FILE *out, const struct texts *command)
-{
-    SCOPED_POINTER(char) line = NULL;
-    size_t size;
-    if (!command->count)
-        return;
-    FILE *memory = allocated(open_memstream(&line, &size));
-    write_command(memory, command, 100);
-    fclose(memory);
-    html_text(out, "<h2>Repeat with</h2>\n<pre>", line, "</pre>\n");
-}
-
 /* A page can fold them away, so it always has them. */
 static void write_details(FILE *out, const struct document *document)
 {
@@ -94,7 +82,9 @@ static void write_details(FILE *out, const struct document *document)
                   note_at + 1 < document->notes.count ? "</li>\n" : "</li></ul>\n");
     }
     write_facts(out, "Host and method", &document->facts);
-    write_repeat(out, &document->result->command);
+    if (document->result->command.count)
+        html_text(out, "<h2>Repeat with</h2>\n<pre>", command_text(&document->result->command, 100),
+                  "</pre>\n");
     schema_flatten(&host_schema, &document->result->host, "", &host);
     write_facts(out, "Host state in full", &host);
     fputs("</details>\n", out);

@@ -2,8 +2,10 @@
 #include "bench/report/document.h"
 #include "bench/result/json.h"
 
-static void write_escaped(FILE *out, const char *text)
+static void write_line(FILE *out, const char *before, const char *text, const char *after)
 {
+    fputs(before, out);
+    text = valid_text(text);
     for (const char *c = text; *c; c++) {
         bool opens_block = c == text && strchr("-+", *c) && (c[1] == ' ' || c[1] == *c);
         bool makes_link = *c == '@' || (*c == ':' && c[1] == '/');
@@ -14,12 +16,6 @@ static void write_escaped(FILE *out, const char *text)
         else
             c += write_printable(out, c) - 1;
     }
-}
-
-static void write_line(FILE *out, const char *before, const char *text, const char *after)
-{
-    fputs(before, out);
-    write_escaped(out, valid_text(text));
     fputs(after, out);
 }
 
@@ -77,11 +73,9 @@ static void write_details(FILE *out, const struct document *document)
     EACH_AT(note_at, note, document->notes) {
         write_line(out, note_at ? "- " : "\n## Notes\n\n- ", note, "\n");
     }
-    if (document->result->command.count) {
-        fputs("\nRepeat with:\n\n```sh\n", out);
-        write_command(out, &document->result->command, 100);
-        fputs("```\n", out);
-    }
+    if (document->result->command.count)
+        fprintf(out, "\nRepeat with:\n\n```sh\n%s```\n",
+                command_text(&document->result->command, 100));
 }
 
 void render_markdown(const struct document *document, FILE *out)

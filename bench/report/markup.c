@@ -9,6 +9,16 @@ size_t write_printable(FILE *out, const char *text)
     return MOST(control, 1);
 }
 
+void write_escaped(FILE *out, const char *before, const char *text, const char *special, char mark)
+{
+    fputs(before, out);
+    while (*text) {
+        if (strchr(special, *text))
+            fputc(mark, out);
+        text += write_printable(out, text);
+    }
+}
+
 static const char *quoted_word(const char *word)
 {
     SCOPED_POINTER(char) text = NULL;
@@ -42,10 +52,10 @@ static void add_words(struct texts *words, const char *word, size_t room)
     PUSH(*words, word);
 }
 
-void write_command(FILE *out, const struct texts *words, size_t width)
+const char *command_text(const struct texts *words, size_t width)
 {
     enum { MARGINS = 4 }; /* the indent, and the backslash with its space */
-    SCOPED(texts) quoted = {0};
+    SCOPED(texts) quoted = {0}, parts = {0};
     size_t column = 0;
 
     EACH(word, *words) {
@@ -54,11 +64,11 @@ void write_command(FILE *out, const struct texts *words, size_t width)
     EACH(word, quoted) {
         bool fits = column + strlen(word) + MARGINS <= width;
         if (column)
-            fputs(fits ? " " : " \\\n  ", out);
+            PUSH(parts, fits ? " " : " \\\n  ");
         column = (fits || !column ? column + 1 : 2) + strlen(word);
-        fputs(word, out);
+        PUSH(parts, word);
     }
-    fputc('\n', out);
+    return textf("%s\n", texts_join(&parts, ""));
 }
 
 void html_text(FILE *out, const char *before, const char *text, const char *after)

@@ -84,18 +84,6 @@ struct band {
     size_t first, end, gap;
 };
 
-static void write_cell(struct page *page, const struct column *column, const char *text)
-{
-    bool coloured =
-        column->kind == COLUMN_VERDICT && (same_text(text, "slower") || same_text(text, "faster"));
-
-    if (coloured)
-        paint(page, text[0] == 's' ? RED : GREEN);
-    put(page, text, strlen(text));
-    if (coloured)
-        paint(page, "");
-}
-
 /* A NULL line is the headings. */
 static void write_row(struct page *page, const struct table *table, const struct band *band,
                       const struct line *line)
@@ -116,7 +104,13 @@ static void write_row(struct page *page, const struct table *table, const struct
                  : 0;
         if (length)
             move_to(page, column->kind == COLUMN_NUMBER ? end - length - margin : start);
-        write_cell(page, column, text);
+        bool is_slower = column->kind == COLUMN_VERDICT && same_text(text, "slower");
+        bool is_faster = column->kind == COLUMN_VERDICT && same_text(text, "faster");
+        if (is_slower || is_faster)
+            paint(page, is_slower ? RED : GREEN);
+        put(page, text, length);
+        if (is_slower || is_faster)
+            paint(page, "");
     }
     if (page->column)
         end_line(page);
@@ -235,7 +229,7 @@ static void write_details(struct page *page, const struct document *document)
         return;
     begin_paragraph(page);
     flow(page, "Repeat with:", 0);
-    write_command(page->out, &document->result->command, WIDTH);
+    fputs(command_text(&document->result->command, WIDTH), page->out);
 }
 
 void render_text(const struct document *document, FILE *out)

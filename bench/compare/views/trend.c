@@ -29,19 +29,13 @@ static const char *drawn(const struct trend_row *row)
     return textf("%s", line);
 }
 
-static const char *since(const struct step_change *change)
-{
-    if (change->time)
-        return textf("%.10s", change->time);
-    return textf("point %.0f", change->index + 1);
-}
-
 static void add_step(struct table *table, const struct trend_row *row,
                      const struct step_change *change)
 {
     struct line *line = add_line(table, "row", key_name(&row->key));
 
-    set_text(line, "since", since(change));
+    set_text(line, "since",
+             change->time ? textf("%.10s", change->time) : textf("point %.0f", change->index + 1));
     set_figure(line, "before", value_text(change->before));
     set_figure(line, "after", value_text(change->after));
     set_figure(line, "%", number_text(change->percent, 1, true));

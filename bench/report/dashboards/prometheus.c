@@ -2,16 +2,10 @@
 #include "bench/report/view.h"
 #include "bench/result/json.h"
 
-static void write_label(FILE *out, bool is_first, const char *name, const char *value)
+/* lead is the name of the label, with the brace or comma that comes before it. */
+static void write_label(FILE *out, const char *lead, const char *value)
 {
-    json_auto_t *valid = new_text("%s", value);
-
-    fprintf(out, "%s%s=\"", is_first ? "" : ",", name);
-    for (const char *text = as_text(valid); *text;) {
-        if (*text == '"' || *text == '\\')
-            fputc('\\', out);
-        text += write_printable(out, text);
-    }
+    write_escaped(out, textf("%s=\"", lead), valid_text(value), "\"\\", '\\');
     fputc('"', out);
 }
 
@@ -21,15 +15,15 @@ static void write_sample(FILE *out, const struct sample *sample, size_t repeat, 
 {
     if (!isfinite(value))
         return;
-    fprintf(out, "exitbench_%s{", sample->metric);
-    write_label(out, true, "bound", bound);
+    fprintf(out, "exitbench_%s", sample->metric);
+    write_label(out, "{bound", bound);
     EACH(label, sample->labels) {
-        write_label(out, false, label.name, label.value);
+        write_label(out, textf(",%s", label.name), label.value);
     }
     if (same_text(sample->metric, "rate"))
-        write_label(out, false, "unit", sample->unit);
+        write_label(out, ",unit", sample->unit);
     if (repeat)
-        write_label(out, false, "repeat", textf("%zu", repeat));
+        write_label(out, ",repeat", textf("%zu", repeat));
     fprintf(out, "} %.10g\n", value);
 }
 
@@ -37,17 +31,15 @@ static void write_info(FILE *out, const struct result *result)
 {
     const struct host_record *host = &result->host;
 
-    fputs("# HELP exitbench_info Where and how the result was made\n# TYPE exitbench_info "
-          "gauge\nexitbench_info{",
+    fputs("# HELP exitbench_info Where and how the result was made\n# TYPE exitbench_info gauge\n",
           out);
-    write_label(out, true, "kind", result->kind->name);
-    write_label(out, false, "cpu", or_else(host->cpu, ""));
-    write_label(out, false, "kernel", or_else(host->kernel, ""));
-    write_label(out, false, "microcode", or_else(host->microcode, ""));
-    write_label(out, false, "backend", or_else(host->backend, ""));
-    write_label(out, false, "label", or_else(result->label, ""));
-    write_label(out, false, "functional_only",
-                result->functional_only == FLAG_YES ? "true" : "false");
+    write_label(out, "exitbench_info{kind", result->kind->name);
+    write_label(out, ",cpu", or_else(host->cpu, ""));
+    write_label(out, ",kernel", or_else(host->kernel, ""));
+    write_label(out, ",microcode", or_else(host->microcode, ""));
+    write_label(out, ",backend", or_else(host->backend, ""));
+    write_label(out, ",label", or_else(result->label, ""));
+    write_label(out, ",functional_only", result->functional_only == FLAG_YES ? "true" : "false");
     fputs("} 1\n", out);
     if (result->warnings.count)
         fputs("# HELP exitbench_warning What to know before the figures are used\n"
@@ -57,8 +49,7 @@ static void write_info(FILE *out, const struct result *result)
     EACH(warning, result->warnings) {
         if (index_repeats(&seen, warning))
             continue;
-        fputs("exitbench_warning{", out);
-        write_label(out, true, "text", warning);
+        write_label(out, "exitbench_warning{text", warning);
         fputs("} 1\n", out);
     }
 }

@@ -37,17 +37,6 @@ static void add_measured(struct test_points *points, const struct row *row)
                        row->finding.effect == EFFECT_ABSENT ? "; its effect is absent" : ""));
 }
 
-/* A # in a name would start a directive such as TODO, which hides a failure. */
-static void write_text(FILE *out, const char *before, const char *text, bool is_name)
-{
-    fputs(before, out);
-    while (*text) {
-        if (is_name && (*text == '#' || *text == '\\'))
-            fputc('\\', out);
-        text += write_printable(out, text);
-    }
-}
-
 bool render_tap(const struct result *result, FILE *out)
 {
     SCOPED(test_points) points = {0};
@@ -62,15 +51,15 @@ bool render_tap(const struct result *result, FILE *out)
         return false;
     fprintf(out, "TAP version 13\n1..%zu", points.count);
     EACH(warning, result->warnings) {
-        write_text(out, "\n# warning: ", warning, false);
+        write_escaped(out, "\n# warning: ", warning, "", 0);
     }
     EACH_AT(point_at, point, points) {
         bool is_skipped = point.outcome != OUTCOME_PASS && point.outcome != OUTCOME_FAIL;
-        write_text(
-            out, textf("\n%sok %zu - ", point.outcome == OUTCOME_FAIL ? "not " : "", point_at + 1),
-            point.name, true);
+        fprintf(out, "\n%sok %zu", point.outcome == OUTCOME_FAIL ? "not " : "", point_at + 1);
+        /* A # in a name would start a directive such as TODO, which hides a failure. */
+        write_escaped(out, " - ", point.name, "#\\", '\\');
         if (point.comment || is_skipped)
-            write_text(out, is_skipped ? " # SKIP " : "\n# ", or_else(point.comment, ""), false);
+            write_escaped(out, is_skipped ? " # SKIP " : "\n# ", or_else(point.comment, ""), "", 0);
     }
     fputc('\n', out);
     return true;
