@@ -6,13 +6,13 @@ enum { OUTPUT_LIMIT = 4 << 20 };
 /* One domain to a call, so that one that vanishes does not take the others' counts with it. */
 static int sample_one(struct watched *vm, struct error *error)
 {
-    static char output[OUTPUT_LIMIT];
+    SCOPED_POINTER(char) output = allocate(OUTPUT_LIMIT, 1);
     const char *words[] = {"virsh",    "--readonly", "domstats", "--vcpu", "--state",
                            "--nowait", "--raw",      "--",       vm->name, NULL};
     SCOPED(vcpu_list) vcpus = {0};
     const char *trouble =
         "libvirt has no count of it: it is not running on KVM, or libvirt is older than 8.9";
-    bool has_failed = program_run(words, output, sizeof(output), error) != STATUS_OK;
+    bool has_failed = program_run(words, output, OUTPUT_LIMIT, error) != STATUS_OK;
     /* libvirt leaves KVM's counts out while a domain is busy. The next sample has them. */
     bool may_be_busy = !has_failed && vm->has_count && strstr(output, "state.state=1\n");
 
