@@ -44,7 +44,7 @@ def show(tmp_path):
 @pytest.mark.parametrize("view", VIEWS)
 def test_every_view_shows_the_quoted_figure_with_its_unit(show, view):
     for form in "text", "markdown", "html":
-        said = show(view, form).said
+        said = show(view, form).said.replace(",", "")
         assert str(QUOTED) in said and "core cycles" in said and "1500 " not in said, said
     (line,) = [line for line in csv.DictReader(io.StringIO(show(view, "csv").out)) if line["mitigation"] == "ibpb"]
     assert str(QUOTED) in line.values()

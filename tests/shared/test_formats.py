@@ -64,8 +64,7 @@ def test_every_format(tmp_path, name):
 
 def test_formats_agree_on_the_figure_and_mark_emulation():
     out = in_every_format("report", FIXTURES / "results/v1-fixed-fields.json")
-    for name in "text", "markdown", "html":
-        assert "100.0 +-5.0" in out[name]
+    assert "100.0 +-5.0" in out["text"] and "100.0 +-5.0" in out["markdown"] and "100.0 \u00b15.0" in out["html"]
     assert "no RTM" in checked("report", FIXTURES / "results/v1-fixed-fields.json", "--verbose").said
     first, second = csv.DictReader(io.StringIO(out["csv"]))
     assert [first[key] for key in ("cost", "cost_low", "cost_high", "functional_only")] == ["100", "95", "105", "true"]
