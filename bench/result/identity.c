@@ -14,7 +14,7 @@ SCHEMA(host_key_schema, struct host_key, FIELD(TEXT, cpu), FIELD(TEXT, microcode
 
 SCHEMA(host_group_schema, struct host_group, FIELDS_OF(key, host_key_schema),
        FIELD(INTEGER, tsc_hz), FIELD_AS("group", INTEGER, number, ""), FIELD(INTEGER, results),
-       FIELD(PROPERTIES, vulnerabilities), FIELD(FLAG, bhi_ctrl));
+       FIELD(PROPERTIES, vulnerabilities), FIELD(FLAG, bhi_ctrl), FIELD(TEXT, file));
 
 /* Each field of a host key, in the order of a title. */
 static const struct host_field {
