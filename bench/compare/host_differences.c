@@ -28,7 +28,7 @@ static const char *values_of(const struct group *setting, size_t first, size_t e
     for (size_t i = first; i < end && values.count < MAX_VALUES; i++)
         texts_add_once(&values, setting->items[i]);
     *is_mixed |= values.count > 1;
-    return values.count ? texts_join(&values, " | ") : "(not recorded)";
+    return values.count ? texts_join(&values, " | ") : NOT_RECORDED;
 }
 
 void find_host_differences(const struct results *old, const struct results *new, const char *column,

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from common import FIXTURES, FORMATS, assert_fits_mail, checked
+from common import FIXTURES, TOP, FORMATS, assert_fits_mail, checked
 
 RESULT = FIXTURES / "results/v1-measure.json"
 
@@ -152,3 +152,10 @@ def test_a_rows_caveat_follows_its_figure(tmp_path):
     refused.write_text(json.dumps(record))
     row = checked("report", RESULT, refused, "--format=json").row(mitigation="bhb-long")
     assert row["note"] == f"{caveat}; 1 results of group 1 gave no figure"
+
+
+def test_settings_that_one_side_lacks_do_not_bury_those_that_differ():
+    files = TOP / "results/amd-zen3-pvm.txt", FIXTURES / "results/release4-measure.json"
+    short, whole = checked("compare", *files).said, checked("compare", *files, "--verbose").said
+    assert "7.3.0 -> 7.3.0-fc-v793" in short and "not recorded" not in short and "on one side only" in short
+    assert "kvm_module (not recorded) -> pvm" in whole

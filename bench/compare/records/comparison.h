@@ -76,6 +76,8 @@ struct unmatched_row {
     bool has_matched_twin; /* another row of its key was compared; never saved */
 };
 
+#define NOT_RECORDED "(not recorded)"
+
 struct difference {
     const char *name, *old, *new, *column;
 };

@@ -195,6 +195,13 @@ static void add_what_differs(struct document *document, const struct comparison 
     table = add_table(document, "Differences in host state");
     table->is_detail = comparison->labels.count > 3;
     EACH(item, comparison->host_differences) {
+        bool is_one_sided =
+            same_text(item->old, NOT_RECORDED) || same_text(item->new, NOT_RECORDED);
+        /* A pasted block lacks dozens of settings, which would bury those that differ. */
+        if (is_one_sided && !document->verbose) {
+            table->footer = "Some settings are recorded on one side only; --verbose lists them.";
+            continue;
+        }
         struct line *line = add_line(
             table, "setting", name_in_column(comparison, item->column, or_else(item->name, "")));
         set_prose(line, sides, textf("%s -> %s", or_else(item->old, ""), or_else(item->new, "")));
