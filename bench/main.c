@@ -38,7 +38,7 @@ static int check_before_work(const struct call *call, struct error *error)
     size_t count = call->operands.count;
     if (count < command->least_operands || count > command->most_operands)
         return FAIL(error, STATUS_USAGE, "too %s arguments; usage: %s %s",
-                    count < command->least_operands ? "few" : "many", program_invocation_short_name,
+                    count < command->least_operands ? "few" : "many", own_command(),
                     command->usage);
     if (call->request.launches == 1 && !(command->traits & COMMAND_WRAPS))
         return FAIL(error, STATUS_USAGE,
@@ -66,8 +66,7 @@ static const char *without_folders(const char *word)
 static void record_command(struct texts *words, const struct call *call)
 {
     const char *operand = call->operands.items[0];
-    bool in_checkout = same_text(program_invocation_name, "./vmm");
-    PUSH(*words, in_checkout ? "./vmm" : program_invocation_short_name);
+    PUSH(*words, own_command());
     if (!(call->command->traits & COMMAND_DEFAULT))
         PUSH(*words, call->command->name);
     EACH(word, call->repeat) {

@@ -72,8 +72,7 @@ static void show_commands(const struct call *call)
             puts("Usage:");
         else if (i == 0 || list[i]->group != list[i - 1]->group)
             printf("%s%s:\n", i ? "\n" : "", headings[list[i]->group]);
-        printf("  %s %s\n      %s\n", program_invocation_short_name, list[i]->usage,
-               list[i]->summary);
+        printf("  %s %s\n      %s\n", own_command(), list[i]->usage, list[i]->summary);
     }
 }
 
@@ -88,7 +87,7 @@ static void show_options(const struct command *command)
         if (spec->help)
             printf("  --%-23s%s\n", usage, spec->help);
     }
-    printf("\nExample:\n  %s %s\n", program_invocation_short_name, command->example);
+    printf("\nExample:\n  %s %s\n", own_command(), command->example);
     puts("\nExit status: 0 done, 1 a finding, 2 bad usage or input,\n3 the measurement failed, 77 "
          "cannot run on this host, 125 check cannot tell.");
 }
@@ -133,7 +132,7 @@ static int show_meaning(const char *name, const struct properties *mitigations,
                         const struct properties *exits, struct error *error)
 {
     const char *mitigation = property_find(mitigations, name), *exit = property_find(exits, name);
-    const char *meaning = term_of(name).meaning, *program = program_invocation_short_name;
+    const char *meaning = term_of(name).meaning, *program = own_command();
 
     if (!mitigation && !exit && !meaning)
         return FAIL(error, STATUS_USAGE,
@@ -168,6 +167,6 @@ int show_help(const struct call *call, struct error *error)
         printf("\nWith no words at all, it measures every mitigation that this host has.\n"
                "`%s help NAME` explains a command, a mitigation, an exit, or a word of\n"
                "the output, such as ibpb, outl or core cycles.\n",
-               program_invocation_short_name);
+               own_command());
     return STATUS_OK;
 }

@@ -154,3 +154,8 @@ const char *suggestion_text(const struct suggestion *best)
 
     return is_close ? textf("; did you mean '%s'?", best->name) : ".";
 }
+
+const char *own_command(void)
+{
+    return same_text(program_invocation_name, "./vmm") ? "./vmm" : program_invocation_short_name;
+}

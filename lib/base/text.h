@@ -16,6 +16,9 @@ void forget_interned_texts(void);
 /* Adds a remark to an interned text, which may be NULL, after a semicolon. */
 void remark(const char **text, const char *format, ...) PRINTF(2, 3);
 
+/* What the user types to start us, without any folder but the checkout's. */
+const char *own_command(void);
+
 /* These two take NULL for "". */
 bool same_text(const char *a, const char *b);
 const char *or_else(const char *text, const char *fallback);

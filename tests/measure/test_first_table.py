@@ -37,3 +37,10 @@ def test_the_sentence_is_about_the_users_file_and_its_claim_has_its_limit(tmp_pa
                              cwd=tmp_path).out.replace("\\", "").split())
     assert re.search(r"new.S adds 12\d.*That is 60% less than Linux.{1,5}s bhb-long", said)
     assert re.search(r"clears the branch history.*no proof of security", said)
+
+
+@pytest.mark.parametrize("settings, options", [("", "--mitigation=ibpb,bhb-long"), ("kvm=0", "--exit=syscall"),
+                                               ("effect=0", "--mitigation=bhb-long,bhb-short")])
+def test_doctor_ends_with_a_command_that_works_here(settings, options):
+    assert simulate(settings, "doctor").out.splitlines()[-1] == f"To try next: vmm-world {options}"
+    assert simulate(settings, options).status == 0

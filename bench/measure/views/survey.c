@@ -89,6 +89,17 @@ static void add_self_test(struct document *document, const struct self_checks *c
                  or_else(texts_join(&sources, "; "), "none are known"));
 }
 
+static const char *next_options(const struct result *result)
+{
+    if (result->host.kvm_unavailable)
+        return "--exit=syscall";
+    EACH(ability, diagnosis_of(result)->measurable) {
+        if (same_text(ability->what, "ibpb") && !ability->possible)
+            return "--mitigation=bhb-long,bhb-short";
+    }
+    return "--mitigation=ibpb,bhb-long";
+}
+
 static void build_doctor(struct document *document, const struct result *result)
 {
     const struct diagnosis *diagnosis = diagnosis_of(result);
@@ -114,9 +125,7 @@ static void build_doctor(struct document *document, const struct result *result)
             ? "Every result from this host will carry the warnings marked with !."
             : "Nothing was found that would make a result wrong.";
     if (!diagnosis->self_test.count)
-        document->listing =
-            textf("To try next: %s %s", program_invocation_short_name,
-                  result->host.kvm_unavailable ? "--exit=syscall" : "--mitigation=ibpb,bhb-long");
+        document->listing = textf("To try next: %s %s", own_command(), next_options(result));
     else
         document->listing = diagnosis->block;
     if (diagnosis->block)
