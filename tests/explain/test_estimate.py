@@ -136,3 +136,22 @@ def test_a_fleets_report_starts_with_its_summary(command):
     assert shown["text"].index("takes") < shown["text"].index("Each host") < shown["text"].index("Group 1,")
     assert "would give" in shown["text"] and "pay most" in shown["html"]
     assert_fits_mail(shown["text"])
+
+
+def test_the_sum_over_hosts_adds_their_bounds_in_full(command):
+    """4,000 +-400 cycles at 2 GHz are 2 +-0.2 us, and the hosts share that error."""
+    total = command("estimate", "c", "a", "b", c=costs(ibpb=4000), a=watch(1e5), b=watch(5e4)).record["total"]
+    assert [row["cores"] for row in total] == [pytest.approx(figure(0.3, 0.03))]
+
+
+def test_a_later_and_better_cost_replaces_only_its_own_kind(command):
+    unverified = {"ibpb": {"unverified": True}, "bhb_long": {"unverified": True}}
+    done = command("estimate", "old", "new", "--rate=1000", old=costs(bhb_long=200, ibpb=10, more=unverified),
+                   new=costs(ibpb=4000, host={"kernel": "6.13"}))
+    assert {row["mitigation"]: row["cost"]["value"] for row in done.rows} == {"bhb-long": 200, "ibpb": 4000}
+
+
+def test_a_host_is_named_by_the_label_of_its_watch_or_else_by_its_file(command):
+    files = {"a.watch.json": {**watch(1e5), "label": "web1"}, "b-watch.json": watch(1e5),
+             "c.measure.json": {**costs(ibpb=4000, host={"kernel": "6.13"}), "label": "a commit", "boot_id": "1"}}
+    assert {host["name"] for host in command("report", *files, **files).record["summary"]["hosts"]} == {"web1", "b", "c"}

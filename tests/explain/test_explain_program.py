@@ -44,7 +44,6 @@ def test_counts_agree_with_strace_and_getrusage(tmp_path, name):
     assert workload["events"]["context-switch"] == pytest.approx(switches, rel=0.01, abs=10)
 
 
-@slow
 @needs_root
 def test_without_root_the_count_is_the_larger_of_the_reads_and_the_writes():
     done = as_another_user("600", [], "explain", BRIEF, "--", *PROGRAMS["dd"])
@@ -52,7 +51,6 @@ def test_without_root_the_count_is_the_larger_of_the_reads_and_the_writes():
     assert done.status == 0 and floor and 5000 <= int(calls) < 5100
 
 
-@slow
 def test_the_command_runs_once_and_keeps_its_input_and_output(tmp_path):
     done, record = explain(tmp_path, "--", "sh", "-c", "cat; echo ran >> log", input="words\n")
     assert (done.status, done.out, (tmp_path / "log").read_text()) == (0, "words\n", "ran\n")
@@ -79,7 +77,6 @@ def test_an_interrupted_command_leaves_no_process(tmp_path, words):
     assert not processes_with(f"MARK={tmp_path}")
 
 
-@slow
 def test_a_running_program_is_counted_with_its_children_and_left_running(tmp_path):
     process = subprocess.Popen([HELPERS / "restricted", "/bin/sh", "-c", "dd if=/dev/zero of=/dev/null bs=1; :"],
                                start_new_session=True)
@@ -130,7 +127,6 @@ def test_repeats_with_less_to_do_than_the_counted_run_give_no_share():
     assert any("--prepare" in warning for warning in record["warnings"])
 
 
-@slow
 def test_the_counted_run_and_each_repeat_are_prepared_and_get_the_input(tmp_path):
     explain(tmp_path, "--repeat", "--ignore-failure", "--prepare=sh -c 'echo prepared >> log'", "--",
             "sh", "-c", "cat >> log; exit 1", input="input\n")
@@ -138,13 +134,11 @@ def test_the_counted_run_and_each_repeat_are_prepared_and_get_the_input(tmp_path
     assert lines == ["prepared", "input"] * (len(lines) // 2) and lines
 
 
-@slow
 def test_work_that_outlives_the_command_makes_every_count_a_floor(tmp_path):
     done, record = explain(tmp_path, "--", "sh", "-c", "sleep 3 >&- 2>&- &")
     assert {"syscall", "context-switch"} <= set(record["workload"]["at_least"]) and "left processes" in done.said
 
 
-@slow
 @needs_root
 def test_a_program_that_changes_its_credentials_is_not_counted_as_exact(tmp_path):
     shutil.copy(shutil.which("dd"), tmp_path / "dd")
