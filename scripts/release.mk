@@ -30,6 +30,7 @@ results: vmm
 	scripts/results-table >$(B)/results.md
 	sed -i -e '/start of make results/,/end of make results/{/<!--/!d}' \
 		-e '/start of make results/r $(B)/results.md' docs/status.md
+	scripts/finding-chart >docs/finding.svg
 
 dist: vmm
 	scripts/make-dist $(VERSION) "$(or $(DIST),dist)"

@@ -173,3 +173,12 @@ def test_every_documented_field_exists():
 def test_the_manual_has_the_table_of_the_results_folder():
     table = run(TOP / "scripts/results-table")
     assert table.status == 0 and table.out.count("\n") > 2 and table.out in (TOP / "docs/status.md").read_text()
+
+
+def test_the_readme_has_the_chart_and_the_figures_of_its_saved_result():
+    assert run(TOP / "scripts/finding-chart").out == (TOP / "docs/finding.svg").read_text() != ""
+    saved = vmm("report", TOP / "results/finding.json", "--format=json")
+    barrier, clear = (saved.row(mitigation=name)["quoted"] for name in ("ibpb", "bhb-long"))
+    readme = (TOP / "README.md").read_text()
+    assert f"IBPB adds {barrier['value']:,.0f} core cycles" in readme and f"clear adds {clear['value']:.0f}]" in readme
+    assert 90 < barrier["percent"]["value"] < 110 and f"adds {clear['percent']['value']:.1f}%" in readme
