@@ -15,7 +15,8 @@ install: vmm
 	install -D -m 644 docs/exitbench.1 "$(ROOT)/share/man/man1/exitbench.1"
 	install -D -m 644 scripts/completion.bash "$(ROOT)/share/bash-completion/completions/exitbench"
 	install -D -m 644 -t "$(ROOT)/share/doc/exitbench" LICENSE README.md CHANGELOG.md scripts/fleet.yml
-	install -D -m 644 -t "$(ROOT)/share/doc/exitbench/docs" docs/*.md docs/minimal.c
+	install -D -m 644 -t "$(ROOT)/share/doc/exitbench/docs" docs/*.md docs/*.svg docs/minimal.c
+	install -D -m 644 -t "$(ROOT)/share/doc/exitbench/results" results/finding.json
 	install -D -m 644 -t "$(ROOT)/share/doc/exitbench/docs/recipes" docs/recipes/*.md
 	find "$(ROOT)/share/doc/exitbench" -type f -exec sed -i -e 's,\./vmm,exitbench,g' \
 		-e 's,scripts/fleet.yml,$(PREFIX)/share/doc/exitbench/fleet.yml,' \
