@@ -2,11 +2,13 @@
 #include "bench/report/html.h"
 #include "bench/result/json.h"
 
+#define PART_TOLERANCE 0.05 /* of a cost; noise can put a part that is 0 just below it */
+
 enum {
     MOST_ON_ONE_SCALE = 100, /* tables; each chart looks at all the others */
     PHONE_COLUMNS = 40,
     LINE_HEIGHT = 18,
-    SMALL = 8, /* a bar that goes into the axis more often than this is drawn enlarged */
+    SMALL = 8, /* a bar that is shorter than 1/8 of the axis is drawn enlarged */
 };
 
 struct chart {
@@ -15,15 +17,6 @@ struct chart {
     bool has_parts;
     int y; /* the pixels that are filled */
 };
-
-const char *colour_of(const char *word)
-{
-    static struct property colours[] = {{"slower", "#e5484d"},    {"unprotected", "#e5484d"},
-                                        {"no effect", ORANGE},    {"faster", "#2e9e57"},
-                                        {"protected", "#2e9e57"}, {"not affected", BLUE}};
-
-    return or_else(property_find(&(struct properties){colours, COUNT(colours)}, word), GREY);
-}
 
 /* SVG does not wrap, so this breaks the text into lines that fit a phone. */
 static void draw_text(struct chart *chart, const char *text, const char *swatch)
@@ -64,7 +57,10 @@ static double induced_part(const struct table *table, size_t index)
     double part = row->figures[INDUCED].value;
     if (row->quoted.unit == UNIT_CORE)
         part *= row->figures[COST_CORE].value / row->figures[COST].value;
-    return isnan(part) ? NAN : fmin(fmax(part, 0), row->figures[QUOTED].value);
+    double whole = row->figures[QUOTED].value;
+    double drawn = fmin(fmax(part, 0), whole);
+    /* A bar cannot show a negative part, so it is split only if both parts lie within it. */
+    return whole > 0 && fabs(part - drawn) <= PART_TOLERANCE * whole ? drawn : NAN;
 }
 
 static void draw_bar(struct chart *chart, size_t index, struct range range)
@@ -89,13 +85,14 @@ static void draw_bar(struct chart *chart, size_t index, struct range range)
     chart->y += 26;
 }
 
-/* Draws the lines whose values lie from least to most, above one axis. */
+/* Draws the lines whose sizes lie from least to most, above one axis. */
 static void draw_panel(struct chart *chart, struct range range, double least, double most)
 {
     range.high += 0.04 * (range.high - range.low); /* for the last tick's label */
     chart->y += 6;
     EACH_AT(index, line, chart->table->lines) {
-        if (line->state || (line->bar.value >= least && line->bar.value <= most))
+        double size = fabs(line->bar.value);
+        if (line->state || (size >= least && size <= most))
             draw_bar(chart, index, range);
     }
     if (range.high > range.low)
@@ -106,7 +103,7 @@ static void draw_panel(struct chart *chart, struct range range, double least, do
 static void widen_to_bars(struct range *range, const struct table *table, double most)
 {
     EACH(line, table->lines) {
-        if (line->bar.value > most)
+        if (fabs(line->bar.value) > most)
             continue;
         range_widen(range, line->bar.value);
         range_widen(range, line->bar.low);
@@ -119,28 +116,30 @@ static void draw_chart(struct chart *chart, struct range range)
 {
     const struct table *table = chart->table;
     struct range enlarged = {0, 0};
-    double small = -INFINITY;
+    double small = 0; /* the size of the largest small bar */
     bool has_whole = false;
 
     EACH_AT(index, line, table->lines) {
         chart->has_parts |= isfinite(induced_part(table, index));
         has_whole |= isfinite(line->bar.value) && isnan(induced_part(table, index));
-        if (table->measured.count && line->bar.value > 0 && line->bar.value < range.high / SMALL)
-            small = fmax(small, line->bar.value);
+        if (table->measured.count && fabs(line->bar.value) < (range.high - range.low) / SMALL)
+            small = fmax(small, fabs(line->bar.value));
     }
+    widen_to_bars(&enlarged, table, small);
+    double times = (range.high - range.low) / (enlarged.high - enlarged.low);
+    bool has_small_bars = small > 0 && times >= 2;
+
     draw_text(chart, textf("%s, with 95%% intervals", table->chart), NULL);
     if (chart->has_parts) {
         draw_text(chart, "direct: the mitigation's own time", BLUE);
         draw_text(chart, "induced: slower code after it", ORANGE);
         draw_text(chart, has_whole ? "not split into those parts" : "", GREY);
     }
-    draw_panel(chart, range, small, INFINITY);
-    if (small < 0)
+    draw_panel(chart, range, has_small_bars ? small : 0, INFINITY);
+    if (!has_small_bars)
         return;
-    widen_to_bars(&enlarged, table, small);
-    double times = (range.high - range.low) / (enlarged.high - enlarged.low);
     draw_text(chart, textf("The small rows, enlarged %s times", count_text(times)), NULL);
-    draw_panel(chart, enlarged, -INFINITY, small);
+    draw_panel(chart, enlarged, 0, small);
 }
 
 /* The charts of one caption share their scale, so that their tables can be compared. */

@@ -15,6 +15,7 @@ void chart_recovery(FILE *out, const struct table *table)
             continue;
         EACH(point, row->recovery.excess) {
             range_widen(&plot.x, point->exits);
+            range_widen(&plot.y, point->value);
             range_widen(&plot.y, point->low);
             range_widen(&plot.y, point->high);
         }
@@ -53,9 +54,10 @@ void chart_launches(FILE *out, const struct table *table)
         if (!row->rounds || row_is_baseline(row) || !own->count)
             continue;
         if (!any)
-            fputs("<h3>Cost against time</h3>\n<p>The core:" SWATCH(BLUE) "alone" SWATCH(
-                      ORANGE) "shared" SWATCH(GREY) "all rounds</p>\n<div class='shapes'>\n",
-                  out);
+            fprintf(out,
+                    "<h3>Cost against time</h3>\n<p>The core:%salone%sshared%sall rounds</p>\n"
+                    "<div class='shapes'>\n",
+                    SWATCH(BLUE), SWATCH(ORANGE), SWATCH(GREY));
         any = true;
         widen_to_launches(&plot.y, own);
         widen_to_launches(&plot.y, shared);
@@ -83,6 +85,7 @@ void chart_sweep(FILE *out, const struct table *table)
         range_widen(&axes[0], row->outer_count);
         range_widen(&axes[1], row->inner_count);
         range_widen(&axes[2], row->outer_count * row->inner_count);
+        range_widen(&costs, row->figures[QUOTED].value);
         range_widen(&costs, row->figures[QUOTED].low);
         range_widen(&costs, row->figures[QUOTED].high);
     }

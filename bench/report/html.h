@@ -18,7 +18,8 @@ void chart_launches(FILE *out, const struct table *table);
 void chart_recovery(FILE *out, const struct table *table);
 void chart_sweep(FILE *out, const struct table *table);
 void chart_distributions(FILE *out, const struct table *table);
-/* The colour of a verdict or of a host's state. */
+
+/* html.c. The colour of a verdict or of a host's state. */
 const char *colour_of(const char *word);
 
 /* axes.c */
