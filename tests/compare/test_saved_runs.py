@@ -159,3 +159,11 @@ def test_settings_that_one_side_lacks_do_not_bury_those_that_differ():
     short, whole = checked("compare", *files).said, checked("compare", *files, "--verbose").said
     assert "7.3.0 -> 7.3.0-fc-v793" in short and "not recorded" not in short and "on one side only" in short
     assert "kvm_module (not recorded) -> pvm" in whole
+
+
+def test_a_flaw_that_only_the_newer_kernel_knows_is_a_difference(tmp_path):
+    new = FIXTURES / "results/release4-measure.json"
+    old = json.loads(new.read_text())
+    del old["host"]["vulnerabilities"]["vmscape"]
+    (tmp_path / "old").write_text(json.dumps(old))
+    assert "vulnerabilities.vmscape (not recorded) -> Not affected" in checked("compare", tmp_path / "old", new).said

@@ -178,6 +178,15 @@ static const char *name_in_column(const struct comparison *comparison, const cha
     return comparison->labels.count > 2 ? textf("%s: %s", or_else(column, ""), name) : name;
 }
 
+/* A newer kernel has a few more settings. A pasted block lacks dozens, which would bury the rest.
+ */
+enum { MOST_ONE_SIDED = 15 };
+
+static bool is_one_sided(const struct difference *difference)
+{
+    return same_text(difference->old, NOT_RECORDED) || same_text(difference->new, NOT_RECORDED);
+}
+
 static void add_what_differs(struct document *document, const struct comparison *comparison)
 {
     const char *sides = comparison->labels.count == 2
@@ -192,18 +201,19 @@ static void add_what_differs(struct document *document, const struct comparison 
         set_text(line, "on the other side", other_side_names[row->other_side]);
         annotate(line, row->cpu);
     }
-    table = add_table(document, "Differences in host state");
-    table->is_detail = comparison->labels.count > 3;
+    size_t one_sided = 0;
     EACH(item, comparison->host_differences) {
-        bool is_one_sided =
-            same_text(item->old, NOT_RECORDED) || same_text(item->new, NOT_RECORDED);
-        /* A pasted block lacks dozens of settings, which would bury those that differ. */
-        if (is_one_sided && !document->verbose) {
-            table->footer = "Some settings are recorded on one side only; --verbose lists them.";
-            continue;
-        }
-        struct line *line = add_line(
-            table, "setting", name_in_column(comparison, item->column, or_else(item->name, "")));
+        one_sided += is_one_sided(item) ? 1 : 0;
+    }
+    struct table *lacking = table = add_table(document, "Differences in host state");
+    table->is_detail = comparison->labels.count > 3;
+    if (one_sided > MOST_ONE_SIDED) {
+        table->footer = "Many settings are recorded on one side only; --verbose lists them.";
+        lacking = add_detail(document, "Settings that are recorded on one side only");
+    }
+    EACH(item, comparison->host_differences) {
+        const char *name = name_in_column(comparison, item->column, or_else(item->name, ""));
+        struct line *line = add_line(is_one_sided(item) ? lacking : table, "setting", name);
         set_prose(line, sides, textf("%s -> %s", or_else(item->old, ""), or_else(item->new, "")));
     }
     if (!comparison->host_differences.count)
