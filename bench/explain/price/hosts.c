@@ -3,17 +3,22 @@
 
 enum { DEAREST_VMS = 10 };
 
-/* Its label, or the name of its file. */
-static const char *host_name(const struct result *result)
+const char *host_of_file(const char *file)
 {
     static const char *const endings[] = {".watch.json",   "-watch.json", ".measure.json",
                                           "-measure.json", ".json",       ""};
-    const char *file = or_else(result->file, "this host");
     size_t i = 0;
 
     while (!ends_with(file, endings[i]))
         i++;
-    const char *stem = textf("%.*s", (int)(strlen(file) - strlen(endings[i])), file);
+    return textf("%.*s", (int)(strlen(file) - strlen(endings[i])), file);
+}
+
+/* The label of its watch, or the name of its file. */
+static const char *host_name(const struct result *result)
+{
+    const char *stem = host_of_file(or_else(result->file, "this host"));
+
     return result->kind == &watch_kind ? or_else(result->label, stem) : stem;
 }
 

@@ -140,6 +140,8 @@ int estimate(const struct inputs *inputs, struct estimate_request *request, stru
 void summarise_hosts(struct fleet_summary *summary, const struct inputs *inputs);
 /* Adds an empty watch for each measured host with none, and gives each what was probed there. */
 void add_unwatched(struct results *watches, const struct results *measurements);
+/* The name of a file without the ending that says what it holds. */
+const char *host_of_file(const char *file);
 /* Sets *reason unless the state says it all. */
 enum protection protection_of(const struct result *watch, const char **reason);
 

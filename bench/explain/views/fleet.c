@@ -1,15 +1,14 @@
 /* `report` on many results. */
 #include "bench/compare/views/changes.h"
+#include "bench/explain/price/price.h"
 #include "bench/explain/views/price_words.h"
 
-/* The host of the group's first result, which is the only one that a group remembers. */
+/* As in " (web1 and 3 more)". A group remembers only the file of its first result. */
 static const char *hosts_of(const struct host_group *group)
 {
-    const char *name = basename(or_else(group->file, ""));
-    int length = (int)(strlen(name) - (ends_with(name, ".json") ? strlen(".json") : 0));
     const char *more = group->results > 1 ? textf(" and %.0f more", group->results - 1) : "";
 
-    return length ? textf(" (%.*s%s)", length, name, more) : "";
+    return group->file ? textf(" (%s%s)", host_of_file(group->file), more) : "";
 }
 
 static const char *setup_of(const struct host_group *group, const struct texts *differences,
