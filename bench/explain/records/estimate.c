@@ -45,4 +45,13 @@ const struct host_group *group_of_row(const struct result *fleet, const struct r
     return exists ? groups->items[(size_t)row->spread.group - 1] : NULL;
 }
 
-KIND(estimate_kind, "estimate", KIND_HAS_OWN_ROWS | KIND_IS_DERIVED, .body = &estimate_schema);
+/* Release 1 saved only the share of a core, in percent. */
+static void migrate(struct result *result)
+{
+    EACH(line, estimate_of(result)->rows) {
+        if (isnan(line->usage.cores.value))
+            line->usage.cores = interval_scaled(line->row.figures[SHARE], 0.01);
+    }
+}
+
+KIND(estimate_kind, "estimate", KIND_HAS_OWN_ROWS | KIND_IS_DERIVED, &estimate_schema, .migrate = migrate);
