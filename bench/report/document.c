@@ -7,7 +7,7 @@
 
 REGISTRY(struct view, views, views_start, views_end);
 
-/* While a page is written. A number is typeset as it is made, so that no other text can be. */
+/* True while a page is written. Numbers then get commas and a real plus-minus sign. */
 static bool is_typeset;
 #define PLUS_MINUS (is_typeset ? "\u00b1" : "+-")
 
@@ -250,6 +250,9 @@ const char *interval_text(struct interval figure, bool with_sign)
     /* No more digits than the interval supports. */
     double scale = fmax(fmax(fabs(figure.value) / 10, above * 10),
                         with_sign || figure.value > 1 || figure.low <= 0 ? 1 : 0);
+    /* An interval that has a width must not read as +-0. */
+    if (above > 0 && above < 0.5 && !with_sign)
+        scale = fmin(scale, fmax(above * 10, 0.01));
     const char *value = number_text(figure.value, scale, with_sign);
     if (!isfinite(below + above))
         return value;
