@@ -50,7 +50,7 @@ static const struct estimate_row *add_shares(struct document *document,
     if (!rows.count)
         return NULL;
     qsort(rows.items, rows.count, sizeof(struct estimate_row *), dearest_first);
-    const char *rate = textf("At %.0f %s a second", body->exit_rate,
+    const char *rate = textf("At %s %s a second", count_text(body->exit_rate),
                              body->counts_all_exits ? "exits of all kinds" : "exits to userspace");
     struct table *applying = add_table(document, rate);
     struct table *others = add_table(document, textf("%s, if the kernel ran them", rate));

@@ -93,7 +93,7 @@ static const char *counts_in_words(const struct program_counts *program, uint32_
         if (texts_have(&program->approximate, event_names[event]))
             bound = "about ";
         if (program->events[event] > 0 && events & BIT(event))
-            PUSH(parts, textf("%s%.0f %s", bound, program->events[event],
+            PUSH(parts, textf("%s%s %s", bound, count_text(program->events[event]),
                               events_in_words((uint32_t)BIT(event))));
     }
     return textf("In %.2f s of CPU time: %s.", program->cpu_seconds,

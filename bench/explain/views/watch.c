@@ -34,8 +34,9 @@ static void build(struct document *document, const struct result *result)
     if (!watch_of(result)->rows.count)
         document->conclusion = "No VM was running.";
     else if (sum > 0)
-        document->conclusion = textf(
-            "Over the whole watch, the counted VMs exited to userspace %.0f times a second.", sum);
+        document->conclusion =
+            textf("Over the whole watch, the counted VMs exited to userspace %s times a second.",
+                  count_text(sum));
     else
         document->conclusion = "No exit to userspace was counted.";
     ADD_NOTE(document, "The counts are KVM's own. An interval is 95%%, across the samples of a "

@@ -267,8 +267,7 @@ void add_cost_notes(struct document *document)
                  interval_text(lasting->before, false), unit_in_words(unit_names[lasting->unit]),
                  interval_text(lasting->after, false));
     if (iterations > 0 && isfinite(user_exits + runs))
-        ADD_NOTE(document, "Counted: %.0f iterations, %.0f userspace exits, %.0f mitigation runs.",
-                 iterations, user_exits, runs);
+        ADD_NOTE(document, "Counted: %s iterations, %s userspace exits, %s mitigation runs.", count_text(iterations), count_text(user_exits), count_text(runs));
 }
 
 #define FIELDS                                                                                     \

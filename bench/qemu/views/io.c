@@ -39,10 +39,11 @@ static const char *line_name(const struct row *row)
 
     if (!row->unit)
         return workload;
+    const char *vcpus = count_text(as_number(io_row_of(row)->vcpus));
     if (starts_with(workload, "fio-"))
-        return textf("%.*s %ld vCPU", (int)strcspn(workload, "/"), workload, io_row_of(row)->vcpus);
-    return textf("%.*s %ld vCPU %ld str", (int)strcspn(workload, "-"), workload,
-                 io_row_of(row)->vcpus, io_row_of(row)->streams);
+        return textf("%.*s %s vCPU", (int)strcspn(workload, "/"), workload, vcpus);
+    return textf("%.*s %s vCPU %s str", (int)strcspn(workload, "-"), workload, vcpus,
+                 count_text(as_number(io_row_of(row)->streams)));
 }
 
 static void add_workload(struct table *table, struct table *drawn, const struct group *rows)

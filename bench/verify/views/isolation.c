@@ -15,7 +15,7 @@ static void add_map(struct document *document, const struct isolation *map,
 
     EACH(row, map->rows) {
         if (row->direction == direction)
-            groups_add(&cpus, textf("%ld", row->cpu), row);
+            groups_add(&cpus, count_text(as_number(row->cpu)), row);
     }
     EACH(rows, cpus) {
         const char *findings = NULL;
@@ -37,14 +37,15 @@ static void add_map(struct document *document, const struct isolation *map,
 
 static void build(struct document *document, const struct result *result)
 {
+    static const char *const outcomes[ISOLATION_OUTCOMES] = {
+        [ISOLATION_PASS] = "No leak was found.",
+        [ISOLATION_LEAK] = "SPEC_CTRL leaks on this host.",
+        [ISOLATION_PARTIAL] = "No leak was found in what was checked, but not everything was."};
     const struct isolation *map = isolation_of(result);
     SCOPED(index) reasons = {0};
     const struct job_times *worst = NULL;
 
-    document->conclusion =
-        textf("The outcome: %s.", map->outcome == ISOLATION_PARTIAL
-                                      ? "no leak in what was checked, but not everything was"
-                                      : isolation_names[map->outcome]);
+    document->conclusion = or_else(outcomes[map->outcome], "Cannot tell: nothing could be checked.");
     add_map(document, map, GUEST_TO_HOST, "the host's value after a guest ran with another");
     add_map(document, map, HOST_TO_GUEST, "the guest's value after exits, migration, another VM");
     EACH(row, map->rows) {
@@ -59,8 +60,8 @@ static void build(struct document *document, const struct result *result)
     if (worst)
         ADD_NOTE(document,
                  "A fixed host job took at most %.2f times as long after the guests as before (CPU "
-                 "%ld: %.0f and %.0f cycles). Load changes this too, so it decides nothing.",
-                 worst->after / worst->before, worst->cpu, worst->before, worst->after);
+                 "%s: %.0f and %.0f cycles). Load changes this too, so it decides nothing.",
+                 worst->after / worst->before, count_text(as_number(worst->cpu)), worst->before, worst->after);
 }
 
 static void add_tests(struct test_points *points, const struct result *result)
@@ -70,7 +71,7 @@ static void add_tests(struct test_points *points, const struct result *result)
 
     EACH(row, isolation_of(result)->rows) {
         add_test(points,
-                 textf("CPU %ld %s %s", row->cpu, or_else(row->bit, ""),
+                 textf("CPU %s %s %s", count_text(as_number(row->cpu)), or_else(row->bit, ""),
                        direction_names[row->direction]),
                  outcomes[row->result], row->reason);
     }
