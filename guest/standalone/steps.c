@@ -224,7 +224,7 @@ bool host_rows_add(struct boot_table *table, const char *name)
     bool is_known = false;
 
     for (const struct host_row *kind = host_rows; kind < host_rows + COUNT(host_rows); kind++) {
-        if (name && !names_match(kind->name, name))
+        if (name && !names_match(name, kind->name))
             continue;
         is_known = true;
         struct boot_row *row = table->is_host ? table_row(table, kind->name) : NULL;

@@ -59,7 +59,7 @@ void summary_header(void)
     if (machine.at_base_clock)
         summary_warn(
             "The core is at or below its base clock, so costs are higher than under Linux.");
-    if (!machine.emulated && names_match(machine.lfence, "unknown"))
+    if (!machine.emulated && __builtin_strcmp(machine.lfence, "unknown") == 0)
         summary_warn("LFENCE could not be made to serialise, so fenced sequences may read low.");
 }
 
@@ -139,7 +139,7 @@ static void add_caveat(const char *name, const char *label, const char *caveat)
 static void add_caveats(const struct boot_row *row)
 {
     add_caveat(row->name, "", row->note);
-    if (row->control && !names_match(row->control, "none-inline"))
+    if (row->control && __builtin_strcmp(row->control, "none-inline") != 0)
         add_caveat(row->name, "against ", row->control);
     for (uint32_t i = 0; i < row->profile.omitted_count; i++)
         add_caveat(row->name, "not modelled: ", row->profile.omitted[i]);
@@ -182,7 +182,7 @@ static void add_reasons(const struct boot_table *table)
     for (int plain = 1; plain >= 0; plain--) {
         for (const struct boot_row *row = table->rows; row < table->rows + table->row_count;
              row++) {
-            bool is_inherited = row > table->rows && names_match(row->reason, table->rows->reason);
+            bool is_inherited = row > table->rows && __builtin_strcmp(row->reason, table->rows->reason) == 0;
             if (!row->reason[0] || is_inherited || row->lacks_feature != plain)
                 continue;
             print_serial("%-17s %s: %s\n", row->name, row_trouble(row), row->reason);
