@@ -74,8 +74,7 @@ struct schedule launch_begin(struct launch *launch, uint32_t rounds, bool has_di
                              .random = launch->seed};
 }
 
-/* A launch goes on while the core is busy: that gives the shared figure, and misses no quiet spell.
- */
+/* A launch goes on while the core is busy, so that it gives the figure for a shared core. */
 bool launch_goes_on(struct launch *launch, struct block_plan block_plan)
 {
     launch->running = NO_TREATMENT;

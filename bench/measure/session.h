@@ -31,5 +31,5 @@ int session_try_kvm(struct session *session, struct error *error);
 /* The same where there is nothing to do without KVM. A mistake in the request is reported first. */
 int session_require_kvm(struct session *session, struct error *error);
 int session_plan(struct session *session, const char *const *defaults, struct error *error);
-/* Frees the plan, the subjects and the result. The host and the image last, and may be shared. */
+/* Frees the plan, the subjects and the result. The host and the image are never freed. */
 void session_close(struct session *session);

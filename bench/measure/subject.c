@@ -93,8 +93,7 @@ void subject_add(struct subject *subject, const struct block *block, const uint3
 {
     struct ledger *ledger = &subject->launch_data->ledger;
     struct block_plan plan = block->block_plan;
-    /* The baseline also runs as the control of other rows, and those round trips are not its own.
-     */
+    /* The baseline also runs as the control of other rows, where it must not be counted. */
     bool is_own = plan.treatment == ledger->pairs[plan.pair].treatment;
 
     ledger_add(ledger, block);

@@ -59,8 +59,7 @@ struct pair subject_pair(const struct plan *plan, struct subject_spec spec, size
 /* The session owns it. */
 struct subject *subject_open(struct session *session, struct subject_spec spec);
 void subject_free(struct subject *subject);
-/* Sets the status of every row that is ok. requested_by_name says that the user named the subject.
- */
+/* Sets the status of every row that is ok. The last argument says if the user named it. */
 void subject_set_status(struct subject *subject, enum row_status status, const char *reason,
                         bool requested_by_name);
 /* Gives each plan entry its pair for the next launch. False if no row is ok. */

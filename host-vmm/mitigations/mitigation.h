@@ -115,8 +115,7 @@ void mitigation_release(struct mitigation *mitigation);
 void use_sequence(struct mitigation *mitigation, const struct sequence *sequence,
                   const struct environment *env);
 
-/* route.c. Sets the action and its control to that route's. Fails if the kernel plainly lacks it.
- */
+/* route.c. Sets the action and its control to that route's. Fails if the kernel lacks it. */
 int use_route(struct mitigation *mitigation, enum route_kind kind, const struct environment *env,
               struct error *error);
 

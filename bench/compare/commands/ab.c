@@ -88,12 +88,13 @@ static int check_request(const struct call *call, struct error *error)
 {
     const struct options *own = call->own;
     size_t operands = call->operands.count, named = MOST(operands, own->sides.count);
-    bool has_prefixes = own->sides.count > 0;
-    bool has_any_way = operands || has_prefixes || has_guests(own);
-    bool mixes_ways = operands ? has_prefixes || has_guests(own) : has_prefixes && has_guests(own);
+    size_t ways = 0;
     char path[PATH_MAX];
 
-    if (mixes_ways || (operands > 1 && call->program.count))
+    if (operands) ways++;
+ if (own->sides.count) ways++;
+ if (has_guests(own)) ways++;
+ if (ways > 1 || (operands > 1 && call->program.count))
         return FAIL(error, STATUS_USAGE,
                     "give either several commands, or a folder, --side or guests with one command "
                     "after --");
@@ -105,7 +106,7 @@ static int check_request(const struct call *call, struct error *error)
     const char *first = operands == 1 ? call->operands.items[0] : "";
     bool is_lone_command = first[0] && !has_command(call) && access(first, F_OK) != 0 &&
                            program_find(textf("%.*s", (int)strcspn(first, " "), first), path);
-    if (!has_any_way || own->sides.count == 1 || is_lone_command || named > MOST_SIDES)
+    if (!ways || own->sides.count == 1 || is_lone_command || named > MOST_SIDES)
         return FAIL(
             error, STATUS_USAGE,
             "ab needs 2 to %d sides: give each as a command in quotes, --side=NAME=PREFIX, "

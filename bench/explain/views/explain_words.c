@@ -25,7 +25,8 @@ const char *bound_text(double percent, double (*towards)(double))
 /* The same for cores, in the steps that cores_in_words() shows. */
 static const char *cores_bound_text(double cores, double (*towards)(double))
 {
-    double step = fmin(pow(10, floor(log10(fmax(cores, 0.01))) - 1), 1);
+    double first_digit = pow(10, floor(log10(fmax(cores, 0.01))));
+ double step = fmin(first_digit / 10, 1);
 
     return cores_in_words(step * towards(cores / step));
 }
