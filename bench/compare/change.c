@@ -73,7 +73,7 @@ static struct centre predict(const struct side_values *history, const struct sid
         freedom += LEAST_HISTORY;
     }
     *usual = mean.value;
-    *own = trimmed_mean(few->values->items, few->values->count, 0);
+    *own = mean_of(few->values->items, few->values->count);
     /* A run that was noisier than the history is known no better than its launches say. */
     double own_variance = fmax(variance, few->of_a_run.variance) / (double)few->values->count;
     return (struct centre){0, variance / runs + own_variance, freedom};

@@ -20,7 +20,7 @@ struct centre trimmed_centre(const double *values, size_t count)
     SCOPED_POINTER(double) sorted = duplicate(values, count * sizeof(*values));
     double n = (double)count, kept = (double)(count - 2 * dropped);
     sort_values(sorted, count);
-    double value = trimmed_mean(sorted + dropped, count - 2 * dropped, 0);
+    double value = mean_of(sorted + dropped, count - 2 * dropped);
     for (size_t i = 0; i < dropped; i++) {
         sorted[i] = sorted[dropped];
         sorted[count - 1 - i] = sorted[count - 1 - dropped];

@@ -24,13 +24,13 @@ double quantile(const double *sorted, size_t count, double fraction)
     return sorted[below] + (sorted[above] - sorted[below]) * (position - (double)below);
 }
 
-double trimmed_mean(const double *sorted, size_t count, double cut)
+double mean_of(const double *values, size_t count)
 {
-    size_t dropped = (size_t)((double)count * cut);
     double sum = 0;
-    for (size_t i = dropped; i < count - dropped; i++)
-        sum += sorted[i];
-    return count ? sum / (double)(count - 2 * dropped) : NAN;
+
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
 }
 
 double robust_deviation(const double *values, size_t count, double *median)

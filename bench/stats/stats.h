@@ -59,9 +59,7 @@ struct series without_gaps(const struct series *a, const struct series *b);
 /* Of sorted values, interpolated as R's type 7. */
 double quantile(const double *sorted, size_t count, double fraction);
 
-/* The mean of sorted values without floor(count * cut) at each end. NAN if there are none. */
-double trimmed_mean(const double *sorted, size_t count, double cut);
-
+double mean_of(const double *values, size_t count); /* NAN if there are none */
 /* The standard deviation as the median absolute deviation gives it, which outliers do not move. */
 double robust_deviation(const double *values, size_t count, double *median);
 

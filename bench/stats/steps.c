@@ -92,8 +92,8 @@ static double test_step(const double *values, size_t count, size_t split)
 {
     if (split < LEAST_RUN || count - split < LEAST_RUN)
         return 1;
-    double before = trimmed_mean(values, split, 0),
-           after = trimmed_mean(values + split, count - split, 0);
+    double before = mean_of(values, split),
+           after = mean_of(values + split, count - split);
     double squares = 0, products = 0, previous = 0, n = (double)count;
 
     for (size_t i = 0; i < count; i++) {
@@ -119,7 +119,7 @@ static double test_step(const double *values, size_t count, size_t split)
 static size_t place_step(const double *values, size_t count)
 {
     SCOPED_POINTER(double) likelihood = allocate(count + 1, sizeof(*likelihood));
-    double mean = trimmed_mean(values, count, 0), n = (double)count;
+    double mean = mean_of(values, count), n = (double)count;
     double sum = 0, squares = 0, most = 0, best_mass = 0;
     size_t best = LEAST_RUN;
 
