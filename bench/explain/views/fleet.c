@@ -11,8 +11,8 @@ static const char *hosts_of(const struct host_group *group)
     return group->file ? textf(" (%s%s)", host_of_file(group->file), more) : "";
 }
 
-static const char *setup_of(const struct host_group *group, const struct texts *differences,
-                            bool tsc_differs)
+static const char *setup_in_words(const struct host_group *group, const struct texts *differences,
+                                  bool tsc_differs)
 {
     struct host_key key = group->key;
     const char *rate =
@@ -94,7 +94,7 @@ static void build_fleet(struct document *document, const struct result *result)
         const struct host_group *group = group_of_row(result, rows->items[0]);
         const char *title = textf("Group %s, n = %s%s", rows->name, count_text(group->results),
                                   lists_hosts ? hosts_of(group) : "");
-        add_group(document, title, setup_of(group, &differences, tsc_differs), rows);
+        add_group(document, title, setup_in_words(group, &differences, tsc_differs), rows);
     }
     ADD_NOTE(document, "Groups are never pooled. Intervals are 95%%, across the n results of a "
                        "row; a lone result keeps its own.");
