@@ -53,3 +53,7 @@ struct lasting {
 int lasting_begin(struct lasting *lasting, const char *const *defaults);
 /* Reads again, records both readings in the session's result, and warns of a slowdown. */
 int lasting_end(const struct lasting *lasting);
+
+/* self_test.c. Skips what the host cannot do. The session has a result of doctor. */
+struct diagnosis;
+int self_test(struct session *session, struct diagnosis *diagnosis, struct error *error);

@@ -58,9 +58,9 @@ int vcpu_create(struct machine *machine, struct vcpu *vcpu, int id, struct error
 /* Gives the first vCPU the state in which the guest boots. */
 int vcpu_enter_guest(const struct machine *machine, const struct guest_config *config,
                      struct error *error);
-/* Adds the second vCPU, whose thread waits on that CPU for the guest to start it. */
+/* peer.c. Adds the second vCPU, whose thread waits on that CPU for the guest to start it. */
 int machine_add_peer(struct machine *machine, int cpu, struct error *error);
-/* While it is on, every KVM_RUN returns at its last check before entering the guest. */
+/* cancel.c. While it is on, every KVM_RUN returns at its last check before entering the guest. */
 int machine_cancel_entries(struct machine *machine, bool on, struct error *error);
 
 /* facilities.c. Before the vCPU exists. */

@@ -1,5 +1,4 @@
 /* Creates vCPUs, with their CPUID and the state in which a Multiboot2 loader enters a kernel. */
-#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -107,59 +106,4 @@ int vcpu_enter_guest(const struct machine *machine, const struct guest_config *c
         return FAIL(error, STATUS_UNAVAILABLE, "KVM refused ARCH_CAPABILITIES %#lx for the guest",
                     capabilities);
     return set_entry_state(machine, error);
-}
-
-/* The peer makes no exit to userspace. If it did, the first vCPU would hang until the watchdog. */
-static void *run_peer(void *argument)
-{
-    const struct vcpu *peer = argument;
-    sigset_t all;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
-    /* KVM returns EAGAIN at each step of the start-up. */
-    while (ioctl(peer->fd, KVM_RUN, 0) != 0 && (errno == EAGAIN || errno == EINTR)) {
-    }
-    return NULL;
-}
-
-int machine_add_peer(struct machine *machine, int cpu, struct error *error)
-{
-    pthread_attr_t attributes;
-    pthread_t thread;
-    cpu_set_t set;
-
-    TRY(vcpu_create(machine, &machine->peer, ABI_PEER_ID, error));
-    CPU_ZERO(&set);
-    CPU_SET((size_t)cpu, &set);
-    pthread_attr_init(&attributes);
-    pthread_attr_setaffinity_np(&attributes, sizeof(set), &set);
-    int trouble = pthread_create(&thread, &attributes, run_peer, &machine->peer);
-    pthread_attr_destroy(&attributes);
-    if (trouble)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot start the second vCPU's thread: %s",
-                    strerror(trouble));
-    return STATUS_OK;
-}
-
-enum { CANCELLING_SIGNAL = SIGUSR2, KERNEL_SET_SIZE = 8 };
-
-/* By a pending signal, which the thread blocks and the vCPU does not. */
-int machine_cancel_entries(struct machine *machine, bool on, struct error *error)
-{
-    struct {
-        uint32_t size;
-        uint8_t set[KERNEL_SET_SIZE];
-    } mask = {.size = KERNEL_SET_SIZE};
-    sigset_t signal, set;
-
-    if (!on)
-        return KVM_DO(machine->vcpu.fd, KVM_SET_SIGNAL_MASK, NULL, error);
-    sigemptyset(&signal);
-    sigaddset(&signal, CANCELLING_SIGNAL);
-    sigprocmask(SIG_BLOCK, &signal, &set);
-    raise(CANCELLING_SIGNAL);
-    sigdelset(&set, CANCELLING_SIGNAL);
-    memcpy(mask.set, &set, sizeof(mask.set));
-    return KVM_DO(machine->vcpu.fd, KVM_SET_SIGNAL_MASK, &mask, error);
 }

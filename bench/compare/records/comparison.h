@@ -94,7 +94,9 @@ struct comparison {
     struct properties host_in_common;
 };
 
-schema_fn change_row_schema;
+schema_fn change_row_schema, gate_schema, difference_schema;
+typedef struct gate_record gate_schema_type;
+typedef struct difference difference_schema_type;
 extern name_list judgement_names, other_side_names;
 
 /* What people call that side of the column. */
