@@ -1,6 +1,7 @@
 """Running the program, and the checks that hold for every result."""
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -197,3 +198,21 @@ def in_full_folder(folder, *command, **options):
               'echo "left: $(ls -A "$0" | xargs) $(cat "$0/old.json")"; exit $status')
     env = {**options.pop("env", {}), "EARLIER": str(FIXTURES / "results/v1-fixed-fields.json")}
     return in_mount_namespace(script, folder, *command, env=env, **options)
+
+
+def stand_in(folder, name, script):
+    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+    (folder / name).chmod(0o755)
+    return folder / name
+
+
+def path_without(folder, unwanted):
+    for place in os.environ["PATH"].split(":"):
+        for name in os.listdir(place) if os.path.isdir(place) else []:
+            if name != unwanted and not os.path.lexists(folder / name):
+                (folder / name).symlink_to(f"{place}/{name}")
+    return {"PATH": str(folder)}
+
+
+def broken_links(page):
+    return [target for target in re.findall(r"\]\(([^)#]+)", page.read_text()) if not (page.parent / target).exists()]

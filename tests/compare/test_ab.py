@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from common import assert_fits_mail, checked, vmm
+from common import assert_fits_mail, checked, stand_in, vmm
 from hosts import make_root
 from simulated import simulate, simulated
-from test_stock_hosts import stand_in
 
 LOG = ["--", "sh", "-c", 'echo "$SIDE" >> log']
 

@@ -3,10 +3,9 @@ import collections
 
 import pytest
 
-from common import VMM, as_another_user, needs_root, run
+from common import VMM, as_another_user, needs_root, path_without, run, stand_in
 from hosts import VULNERABILITIES, make_root
 from simulated import WORLD, world_env
-from test_stock_hosts import path_without, stand_in
 
 PTI = f"{VULNERABILITIES}/meltdown: Mitigation: PTI"
 MDS = f"{VULNERABILITIES}/mds: Mitigation: Clear CPU buffers"

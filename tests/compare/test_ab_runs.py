@@ -7,8 +7,7 @@ import termios
 
 import pytest
 
-from common import FIXTURES, VMM, checked, processes_with, run, wait_for, without_kvm
-from test_stock_hosts import stand_in
+from common import FIXTURES, VMM, checked, processes_with, run, stand_in, wait_for, without_kvm
 
 BOTH = "ab", "--side=a=", "--side=b=env", "--launches=2"
 

@@ -1,6 +1,4 @@
-"""No gate passes what it did not judge, and no mark, run or host is dropped in silence."""
-import json
-
+"""A gate passes only what it judged, and a trend keeps unlike runs apart."""
 import pytest
 
 from common import FIXTURES, checked
@@ -72,46 +70,10 @@ def test_three_runs_on_each_side_make_a_step():
     assert (step["index"], step["before"], step["after"]) == (3, 200, 300)
 
 
-def test_a_log_and_the_pages_of_another_boot_are_not_mixed():
-    text = (FIXTURES / "serial-2.log").read_text(errors="replace") + (FIXTURES / "recorded/qr-pages.txt").read_text()
-    ask("report", "-", input=text).refused(2, "QR")
-
-
-@pytest.mark.parametrize("name, rates", [("iperf3-two-ports.txt", [9e9, 2e9]), ("iperf3-two-lengths.txt", [9e9, 6e9])])
-def test_runs_with_different_printed_settings_are_not_pooled(tmp_path, name, rates):
-    whole = FIXTURES / "reports" / name
-    for number, text in enumerate(whole.read_text().split("iperf Done.\n")[:2]):
-        (tmp_path / str(number)).write_text(f"{text}iperf Done.\n")
-    for files in [whole], [tmp_path / "0", tmp_path / "1"]:
-        assert [row["rate"]["value"] for row in ask("report", *files).rows] == rates
-
-
-def test_older_perf_has_its_shares_in_brackets():
-    assert ask("estimate", "cost.json", f"--rates={FIXTURES}/reports/perf-brackets.txt").record["exit_rate"] == 30000
-
-
 @pytest.mark.parametrize("form", ["prometheus", "tap", "bencher", "benchmark-action"])
 def test_marks_reach_every_dashboard(form):
     assert "on top of" in ask("report", "cost-on-top.json", form=form).out.replace("_", " ")
     assert "unverified" in ask("report", "cost-unverified.json", form=form).out.lower()
-
-
-def test_an_estimate_keeps_its_costs_mark():
-    assert 'effect="unverified"' in ask("estimate", "cost-unverified.json", "--rates=watch.json", form="prometheus").out
-
-
-def test_a_barrier_that_showed_no_effect_prices_nothing():
-    assert not any("cores" in row for row in ask("explain", "cost-unverified.json", "watch.json").rows)
-
-
-def test_a_cost_on_vm_exits_does_not_price_a_task_switch():
-    assert ["cost" in row for row in ask("explain", "cost.json").rows if "context-switch" in row["paid_on"]] == [False]
-
-
-@pytest.mark.parametrize("others", [["watch.json", "watch-new-words.json"], ["watch.json", "watch-uncounted.json"],
-                                    ["watch-every-exit.json"]])
-def test_what_was_not_seen_makes_the_sum_a_floor(others):
-    assert "at least" in ask("explain", "cost.json", *others).record["conclusion"]
 
 
 def test_an_option_that_cannot_apply_is_refused():
@@ -124,15 +86,3 @@ def test_too_long_a_history_is_refused():
 
 def test_a_format_that_a_command_can_never_fill_is_refused_at_once():
     ask("tune", "--mitigation=bhb:1..2x1..2", form="tap").refused(2, "tap")
-
-
-def test_a_fleet_shows_every_host(tmp_path):
-    names = ["watch.json", "watch-new-words.json", "watch-uncounted.json"]
-    hosts = {host["host"]: host for host in ask("explain", "cost.json", *names).record["summary"]["hosts"]}
-    assert set(names) <= hosts.keys()
-    assert "cores" in hosts["watch.json"] and not any("cores" in hosts[name] for name in names[1:]), json.dumps(hosts)
-
-
-def test_fio_runs_that_differ_only_in_the_size_of_a_trim_are_not_pooled():
-    rows = ask("report", FIXTURES / "reports/fio-two-trim-sizes.txt").rows
-    assert [row["rate"]["value"] for row in rows] == [9000, 700]

@@ -154,4 +154,19 @@ def test_a_later_and_better_cost_replaces_only_its_own_kind(command):
 def test_a_host_is_named_by_the_label_of_its_watch_or_else_by_its_file(command):
     files = {"a.watch.json": {**watch(1e5), "label": "web1"}, "b-watch.json": watch(1e5),
              "c.measure.json": {**costs(ibpb=4000, host={"kernel": "6.13"}), "label": "a commit", "boot_id": "1"}}
-    assert {host["name"] for host in command("report", *files, **files).record["summary"]["hosts"]} == {"web1", "b", "c"}
+    hosts = command("report", *files, **files).record["summary"]["hosts"]
+    assert {host["name"] for host in hosts} == {"web1", "b", "c"}
+
+
+def test_a_wrap_that_gives_only_the_rate_keeps_its_warnings(command):  # noqa: F811
+    wrapped = costs("wrap", "io", ibpb=1, more={"none": {"exits_per_second": 40000}})
+    wrapped.update(warnings=["The host was busy."], functional_only=True)
+    record = command("estimate", "c", "--rates=w", c=costs(ibpb=4000), w=wrapped).record
+    assert "w: The host was busy." in record["warnings"] and record["functional_only"]
+
+
+def test_the_hosts_that_are_left_out_and_not_named_are_counted(command):  # noqa: F811
+    files = {"c": costs(ibpb=4000), "w": watch(1000), **{f"other{i}": watch(1000, model=85) for i in range(23)}}
+    warnings = command("estimate", *files, **files).record["warnings"]
+    assert sum(warning.startswith("Left out: ") for warning in warnings) == 20
+    assert "Left out for the same reason: 3 more of the hosts." in warnings

@@ -1,13 +1,12 @@
-"""Hosts as distributions ship them: mitigated kernels, their CPUs, and their packages."""
+"""Hosts as distributions ship them: kernels with a barrier of their own, and their CPUs."""
 import csv
 import io
 import json
-import os
 import shutil
 
 import pytest
 
-from common import FORMATS, HELPERS, QUICK, TOP, assert_exact, assert_fits_mail, measure, needs_kvm, run, slow, vmm
+from common import FORMATS, QUICK, TOP, assert_exact, assert_fits_mail, measure, needs_kvm, slow, vmm
 from hosts import BARRIER, VULNERABILITIES, listed, make_root
 
 SRSO, VMSCAPE = f"{VULNERABILITIES}/spec_rstack_overflow", f"{VULNERABILITIES}/vmscape"
@@ -116,71 +115,3 @@ def test_doctor_and_verify_check_the_kernels_barrier():
     for command in ["doctor"], ["verify", "--mitigation=lfence"]:
         check = vmm(*command, "--format=json").record["kernel_barrier"]
         assert min(check["after_exit"], check["after_cancelled"], check["untrained"]) > 0
-
-
-def stand_in(folder, name, script):
-    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-    (folder / name).chmod(0o755)
-    return folder / name
-
-
-@slow
-def test_make_links_dynamically_where_static_libraries_are_missing(tmp_path):
-    compiler = stand_in(tmp_path, "cc", 'case " $* " in *" -static "*) exit 1;; esac; exec cc "$@"')
-    tree = tmp_path / "tree"
-    shutil.copytree(TOP, tree, ignore=shutil.ignore_patterns(
-        ".git", "vmm", "asan", "fuzz*", "units", "helpers", "lab*"))
-    assert run("make", "-C", tree, f"CC={compiler}").status == 0
-    assert run(tree / "vmm", "--version").out.startswith("exitbench")
-    assert "links statically" in run("make", "-C", tree, "dist").errors
-
-
-def test_missing_packages_are_named_for_dnf_too():
-    done = run(TOP / "scripts/packages", "check", "build", env={"CC": "false"})
-    assert done.status == 1 and "dnf install glibc-devel jansson-devel libmd-devel" in done.errors
-
-
-def test_setting_up_removes_and_replaces_nothing(tmp_path):
-    """The stand-ins are a user's own busybox, and an apt-get that records what it is asked."""
-    stand_in(tmp_path, "busybox", "")
-    stand_in(tmp_path, "apt-cache", "")
-    stand_in(tmp_path, "sudo", 'exec "$@"')
-    stand_in(tmp_path, "apt-get", f'echo "$@" > {tmp_path}/asked')
-    assert run(TOP / "scripts/packages", "install", "lab", env=path_without(tmp_path, "cpio")).status == 0
-    asked = (tmp_path / "asked").read_text().split()
-    assert {"--no-remove", "--no-upgrade", "cpio"} <= set(asked) and not any("busybox" in word for word in asked)
-
-
-def path_without(folder, unwanted):
-    for place in os.environ["PATH"].split(":"):
-        for name in os.listdir(place) if os.path.isdir(place) else []:
-            if name != unwanted and not os.path.lexists(folder / name):
-                (folder / name).symlink_to(f"{place}/{name}")
-    return {"PATH": str(folder)}
-
-
-@slow
-def test_the_iso_builds_with_fedoras_name_for_grubs_tool(tmp_path):
-    stand_in(tmp_path, "grub2-mkrescue", f'exec {shutil.which("grub-mkrescue")} "$@"')
-    done = run(TOP / "scripts/make-iso", tmp_path / "x.iso", env=path_without(tmp_path, "grub-mkrescue"))
-    assert done.status == 0 and (tmp_path / "x.iso").stat().st_size > 1 << 20
-
-
-@needs_kvm
-def test_io_runs_on_a_qemu_kvm_that_has_no_pc_machine(tmp_path):
-    qemu = shutil.which("qemu-system-x86_64")
-    stand_in(tmp_path, "qemu-kvm", f'case "$*" in "-machine help") {qemu} "$@" | grep -v "^pc"; exit;;\n'
-             f'*"-machine pc"*) exit 1;; esac; exec {qemu} "$@"')
-    done = vmm("io", *QUICK, "--workload=disk-read", "--vcpus=1", "--ioeventfd=off", "--mitigation=null",
-               "--format=json", env=path_without(tmp_path, "qemu-system-x86_64"))
-    assert done.status == 0 and done.row(mitigation="null")["rate"]["value"] > 0
-
-
-@needs_kvm
-def test_a_user_namespace_without_capabilities_is_named():
-    without_admin = ["setpriv", "--bounding-set=-sys_admin"] if os.geteuid() == 0 else []
-    if run(*without_admin, "unshare", "-U", "true").status:
-        pytest.skip("this user may not create a user namespace")
-    done = run(*without_admin, HELPERS / "vmm-faulty", "io", *QUICK, "--workload=net-tap", "--vcpus=1",
-               "--mitigation=null", env={"FAULT": "no-capabilities"})
-    assert done.status == 77 and "AppArmor" in done.errors

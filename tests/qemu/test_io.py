@@ -1,13 +1,14 @@
 """`io` on this machine's KVM. The lab covers vhost-net."""
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from common import (FIXTURES, QUICK, VMM, as_another_user, assert_fits_mail, assert_no_figure, in_full_folder,
-                    needs_kvm, needs_root, processes_with, slow, vmm, wait_for)
+from common import (FIXTURES, HELPERS, QUICK, VMM, as_another_user, assert_fits_mail, assert_no_figure, in_full_folder,
+                    needs_kvm, needs_root, path_without, processes_with, run, slow, stand_in, vmm, wait_for)
 
 pytestmark = needs_kvm
 ONE_ROW = ["--mitigation=null", "--workload=disk-write", "--vcpus=1", "--ioeventfd=off"]
@@ -114,3 +115,23 @@ def test_full_disk(tmp_path):
     done = in_full_folder(tmp_path, VMM, "io", *QUICK, *ONE_ROW, env={"TMPDIR": str(tmp_path)})
     assert done.status == 3 and "No space left" in done.errors and "TMPDIR" in done.errors
     assert "left: filler old.json {" in done.out
+
+
+@needs_kvm
+def test_io_runs_on_a_qemu_kvm_that_has_no_pc_machine(tmp_path):
+    qemu = shutil.which("qemu-system-x86_64")
+    stand_in(tmp_path, "qemu-kvm", f'case "$*" in "-machine help") {qemu} "$@" | grep -v "^pc"; exit;;\n'
+             f'*"-machine pc"*) exit 1;; esac; exec {qemu} "$@"')
+    done = vmm("io", *QUICK, "--workload=disk-read", "--vcpus=1", "--ioeventfd=off", "--mitigation=null",
+               "--format=json", env=path_without(tmp_path, "qemu-system-x86_64"))
+    assert done.status == 0 and done.row(mitigation="null")["rate"]["value"] > 0
+
+
+@needs_kvm
+def test_a_user_namespace_without_capabilities_is_named():
+    without_admin = ["setpriv", "--bounding-set=-sys_admin"] if os.geteuid() == 0 else []
+    if run(*without_admin, "unshare", "-U", "true").status:
+        pytest.skip("this user may not create a user namespace")
+    done = run(*without_admin, HELPERS / "vmm-faulty", "io", *QUICK, "--workload=net-tap", "--vcpus=1",
+               "--mitigation=null", env={"FAULT": "no-capabilities"})
+    assert done.status == 77 and "AppArmor" in done.errors

@@ -20,7 +20,8 @@ MEASURE = """<script>onload = () => {
     const meet = (a, b) => a.left < b.right && b.left < a.right && a.top + 1 < b.bottom && b.top + 1 < a.bottom;
     return {name: frame.name, overflow: page.documentElement.scrollWidth - width,
             second: page.body.children[1].className, dot: Math.min(99, ...all("circle").map(dot => box(dot).width)),
-            overlaps: labels.flatMap(([a, at], i) => labels.slice(0, i).filter(b => meet(at, b[1])).map(b => [a, b[0]])),
+            overlaps: labels.flatMap(([a, at], i) =>
+              labels.slice(0, i).filter(b => meet(at, b[1])).map(b => [a, b[0]])),
             off: all("svg text, td.number, td:first-child").filter(one => box(one).left < 0 || box(one).right > width)
               .map(one => one.textContent)};
   }));
@@ -56,7 +57,8 @@ def test_pages_open_with_their_conclusion_and_fit_a_phone_and_a_laptop(tmp_path)
                tmp_path / "all.html")
     laid_out = json.loads(html.unescape(re.search(r"<body>(.*)</body>", done.out, re.S)[1]))
     assert len(laid_out) == 3 * len(pages) and any(page["dot"] < 99 for page in laid_out)
-    faults = [(page["name"], fault, page[fault][:3]) for fault in ("overlaps", "off") for page in laid_out if page[fault]]
+    faults = [(page["name"], fault, page[fault][:3]) for fault in ("overlaps", "off")
+              for page in laid_out if page[fault]]
     assert not faults, faults
     for page in laid_out:
         assert (page["overflow"], page["second"]) == (0, "conclusion") and page["dot"] >= 4, page
