@@ -39,7 +39,8 @@ HAS_KVM = os.access("/dev/kvm", os.R_OK | os.W_OK) and os.stat("/dev/kvm").st_rd
 SOFTWARE_KVM = HAS_KVM and os.path.exists("/sys/module/kvm_pvm")
 needs_kvm = pytest.mark.skipif(not HAS_KVM, reason="/dev/kvm cannot be opened")
 needs_software_kvm = pytest.mark.skipif(not SOFTWARE_KVM, reason="it holds only on the software KVM")
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing user or mounting needs root")
+MAY_MOUNT = os.geteuid() == 0 and subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode == 0
+needs_root = pytest.mark.skipif(not MAY_MOUNT, reason="changing user or mounting needs root with CAP_SYS_ADMIN")
 slow = pytest.mark.slow
 full = pytest.mark.full
 # One exit of each back end's loop.

@@ -8,12 +8,14 @@ import termios
 import pytest
 
 from common import FIXTURES, VMM, checked, processes_with, run, stand_in, wait_for, without_kvm
+from simulated import WORLD
 
 BOTH = "ab", "--side=a=", "--side=b=env", "--launches=2"
 
 
 def logged(folder, script, *options, **more):
-    done = checked(*BOTH, *options, "--", "sh", "-c", f"({script}) 9>&1 >> log", cwd=folder, **more)
+    """On the simulated clock, since a stall on the real one would pass for unequal work."""
+    done = run(WORLD, *BOTH, *options, "--", "sh", "-c", f"({script}) 9>&1 >> log", cwd=folder, **more)
     assert done.status == 0, done.errors
     return (folder / "log").read_text().splitlines()
 
@@ -145,7 +147,7 @@ def test_the_result_cannot_be_made_again_so_only_a_whole_one_replaces_it(tmp_pat
 def test_a_child_that_the_shell_left_us_is_not_ours_to_end(tmp_path):
     done = run("bash", "-c", f"exec {VMM} ab true true --launches=2 > >(cat > log; touch done)", cwd=tmp_path)
     wait_for((tmp_path / "done").exists)
-    assert done.status == 0 and "Cannot tell" in (tmp_path / "log").read_text()
+    assert done.status == 0 and "true (2)" in (tmp_path / "log").read_text()
 
 
 def test_a_device_on_standard_input_is_refused():

@@ -1,9 +1,7 @@
 """A bound on a host's cores stays a bound when it is put into words."""
-import re
-
 import pytest
 
-from common import checked, slow
+from simulated import simulated
 from test_estimate import BARRIER, command, costs, figure, watch  # noqa: F401
 
 
@@ -15,10 +13,7 @@ def test_at_least_is_the_low_end_rounded_down(command):  # noqa: F811
     assert "take at least 10 cores" in record["conclusion"]
 
 
-@slow
-def test_the_ceiling_of_this_host_is_rounded_up():
-    record = checked("explain", "--time=0.2", "--format=json").record
-    if "ceiling_cores" not in record:
-        pytest.skip("this host was idle")
-    number, percent = re.search(r"at most ([0-9.]+)(%?)", record["conclusion"]).groups()
-    assert float(number) / (100 if percent else 1) >= record["ceiling_cores"] - 1e-6
+def test_the_ceiling_of_a_host_is_rounded_up():
+    """4 busy cores have 2 s of system time in 2 s, which are doubled. Chance adds 0.185 s, and interrupts 0.04 s."""
+    record = simulated("busy_cores=4", "explain").record
+    assert record["ceiling_cores"] == pytest.approx(2.113, abs=0.002) and "at most 2.2 cores" in record["conclusion"]

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from common import FIXTURES, assert_fits_mail, checked, vmm
-from test_estimate import BARRIER, command, costs, figure, watch  # noqa: F401
+from common import FIXTURES, assert_fits_mail, checked
 from hosts import MITIGATED
 from simulated import simulate
+from test_estimate import BARRIER, command, costs, figure, watch  # noqa: F401
 
 EXIT, ENTRY, CALL, SWITCH, USER = "vm-exit", "vm-entry", "syscall", "context-switch", "userspace-exit"
 OTHER_ENTRIES = {"page-fault", "interrupt"}
@@ -226,20 +226,3 @@ def test_a_described_host_is_explained_on_one_screen(tmp_path):
     assert entry["cost_ns"]["value"] == pytest.approx(5, abs=0.3)
     assert_fits_mail(done.out)
     assert len(done.out.splitlines()) <= 25 and "=off" not in done.out
-
-
-@pytest.mark.parametrize("words, said", [
-    (["vmscape"], "explain"), (["--mitigation=spectre"], "explain"), (["--mitigation=bhb"], "bhb-short or bhb-long"),
-    (["bhb"], "--mitigation=bhb-long"), (["cpuid"], "--exit"), (["-m"], "'-m'"), (["--mitigation=zebra"], "list")])
-def test_a_far_guess_is_not_offered(words, said):
-    done = checked(*words)
-    done.refused(2, said)
-    assert "did you mean" not in done.errors
-
-
-def test_each_command_has_help_with_an_example():
-    names = [line.split()[1].strip("[]") for line in vmm("help").out.splitlines()[1:] if line.startswith("  vmm ")]
-    for name in set(names) - {"--mitigation=bhb-long,ibpb"}:
-        usage, _, example = vmm("help", name).out.partition("Example:\n  vmm ")
-        words = example.split("\n")[0].split(" -- ")[0].split()
-        assert usage.count("\n  vmm ") == 1 and vmm(*words[:2], "--help").status == 0

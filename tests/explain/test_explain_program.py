@@ -77,19 +77,29 @@ def test_an_interrupted_command_leaves_no_process(tmp_path, words):
     assert not processes_with(f"MARK={tmp_path}")
 
 
-def test_a_running_program_is_counted_with_its_children_and_left_running(tmp_path):
-    process = subprocess.Popen([HELPERS / "restricted", "/bin/sh", "-c", "dd if=/dev/zero of=/dev/null bs=1; :"],
-                               start_new_session=True)
+def explain_running(folder, *launcher):
+    process = subprocess.Popen([*launcher, "/bin/sh", "-c", "touch started; dd if=/dev/zero of=/dev/null bs=1; :"],
+                               cwd=folder, start_new_session=True)
     try:
-        done, record = explain(tmp_path, f"--pid={process.pid}")
-        if process.poll() == 99:
-            pytest.skip("this kernel offers no speculation control")
-        assert done.status == 0 and process.poll() is None and record["workload"]["events"]["syscall"] > 100
-        assert done.said.startswith("Apart from the store bypass control (SSBD)")
+        wait_for((folder / "started").exists)
+        done, record = explain(folder, f"--pid={process.pid}")
+        assert done.status == 0 and process.poll() is None
+        return done, record["workload"]
     finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
+        os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+def test_a_running_program_is_counted_with_its_children_and_left_running(tmp_path):
+    workload = explain_running(tmp_path)[1]
+    assert workload["events"]["syscall"] > 100 and "context-switch" in workload["at_least"]
+
+
+def test_a_running_programs_own_control_is_named_first(tmp_path):
+    if run(HELPERS / "restricted", "/bin/true").status:
+        pytest.skip("this kernel offers no speculation control")
+    done, _ = explain_running(tmp_path, HELPERS / "restricted")
+    assert done.said.startswith("Apart from the store bypass control (SSBD)")
 
 
 @slow

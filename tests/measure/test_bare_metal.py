@@ -111,9 +111,12 @@ def report(folder, log):
     return checked("report", folder / "s.log", "--format=json")
 
 
-def test_checksums_are_crc32():
-    records = re.findall(rb"(@eb1 .*) \*(\w{8})", LOG)
-    assert len(records) > 20 and all(zlib.crc32(text) == int(crc, 16) for text, crc in records)
+def test_the_reader_takes_checksums_that_zlib_made(tmp_path):
+    def renamed(record):
+        text = record[1].replace(b"bhb-long", b"renamed")
+        return b"%s *%08x" % (text, zlib.crc32(text))
+    done = report(tmp_path, re.sub(rb"(@eb1 .*) \*\w{8}", renamed, LOG))
+    assert done.status == 0 and "renamed" in {row["mitigation"] for row in done.rows}
 
 
 def test_a_log_of_format_2_keeps_its_detail_when_saved(tmp_path):

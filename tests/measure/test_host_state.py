@@ -66,4 +66,6 @@ def test_fb_clear_dis_preconditions(tmp_path, name, changes, obstacle):
 @needs_kvm
 def test_a_host_that_meets_them_leaves_it_to_kvm(tmp_path):
     row = listed(make_root(tmp_path, "emerald-rapids", WITH_CONTROL), "fb-clear-dis")
-    assert row["status"] == "ok" or "KVM offers guests no FB_CLEAR" in row["reason"]
+    if "KVM offers guests no FB_CLEAR" in row.get("reason", ""):
+        pytest.skip("this KVM offers guests no FB_CLEAR")
+    assert row["status"] == "ok"

@@ -80,7 +80,7 @@ def test_the_software_kvm_is_refused(kernel):
                          [("busybox", "tcp-user"), ("iperf3", "udp-user"), ("fio", "fio-randread")])
 def test_a_missing_program_is_named(tmp_path, kernel, missing, workload):
     for name in {"busybox", "iperf3", "fio", "qemu-system-x86_64"} - {missing}:
-        (tmp_path / name).symlink_to(shutil.which(name))
+        (tmp_path / name).symlink_to(shutil.which(name if "qemu" in name else "busybox"))
     done = vmm("io", "--guest=linux", f"--workload={workload}", kernel, env={"PATH": str(tmp_path)})
     done.refused(77, f"cannot find {missing}", "install")
 

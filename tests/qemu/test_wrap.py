@@ -118,8 +118,15 @@ def test_filters_like_cloud_hypervisors(tmp_path):
     assert done.status == 0 and exits_by_reason(done)["io"] == 1500 and "seccomp" not in done.errors
     killed = vmm("wrap", "--mitigation=bhb-long", "--", MINI, 500, "mmap")
     assert "--seccomp false" in killed.errors and "route" not in killed.errors.splitlines()[-1]
+
+
+@needs_kvm
+def test_cloud_hypervisor_is_warned_of_before_a_route_is_used(tmp_path):
+    if vmm("list", "--ibpb-route=kvm", "--unverified", "--format=json").row(mitigation="ibpb")["status"] != "ok":
+        pytest.skip("this KVM does not take PRED_CMD from userspace")
+    (tmp_path / "cloud-hypervisor").symlink_to(MINI)
     done = vmm("wrap", "--mitigation=ibpb", "--ibpb-route=kvm", "--unverified", "--", tmp_path / "cloud-hypervisor", 9)
-    assert done.status == 77 or done.errors.startswith("vmm: warning: Cloud Hypervisor")
+    assert done.errors.startswith("vmm: warning: Cloud Hypervisor")
 
 
 @needs_kvm

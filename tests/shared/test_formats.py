@@ -17,7 +17,6 @@ COMMANDS = {
     "fleet": ["report", RESULT, RESULT, FIXTURES / "results/v1-io.json", FIXTURES / "imports/fio-short.json"],
     "compare": ["compare", RESULT, "--vs", RESULT],
     "estimate": ["estimate", RESULT, "--rate=1000"],
-    "doctor": ["doctor"],
     "show": ["list", "--show=bhb-long"],
 }
 

@@ -41,3 +41,22 @@ def test_list_puts_what_runs_here_first_and_doctor_ends_with_a_command():
     usable, _, others = simulate("", "list").out.partition("Mitigations that cannot run here")
     assert "UNAVAILABLE" not in usable and "UNAVAILABLE" in others
     assert simulate("", "doctor").out.endswith("--mitigation=ibpb,bhb-long\n")
+
+
+@pytest.mark.parametrize("words, said", [
+    (["vmscape"], "explain"), (["--mitigation=spectre"], "explain"), (["--mitigation=bhb"], "bhb-short or bhb-long"),
+    (["bhb"], "--mitigation=bhb-long"), (["cpuid"], "--exit"), (["-m"], "'-m'"), (["--mitigation=zebra"], "list")])
+def test_a_far_guess_is_not_offered(words, said):
+    done = checked(*words)
+    done.refused(2, said)
+    assert "did you mean" not in done.errors
+
+
+def test_each_command_has_help_with_an_example():
+    names = [line.split()[1].strip("[]") for line in vmm("help").out.splitlines()[1:] if line.startswith("  vmm ")]
+    assert len(names) == 16
+    for name in names:
+        usage, example = vmm("help", name).out.split("Example:\n  vmm ")
+        words = example.split("\n")[0].split(" -- ")[0].split()
+        assert words[0] == name or name == "measure"
+        assert usage.count("\n  vmm ") == 1 and vmm(*words[:2], "--help").status == 0

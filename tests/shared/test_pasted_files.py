@@ -4,10 +4,11 @@ import os
 import re
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from common import FIXTURES, assert_fits_mail, checked, holds, run, vmm
+from common import FIXTURES, assert_fits_mail, checked, holds, run, vmm, wait_for
 from test_imports import ARRIVES_AS, RESULT, fio, read, runs
 
 VMEXIT = {"cpuid": [2000], "vmcall": [1914]}
@@ -253,9 +254,9 @@ def test_real_iperf3_reads_the_same_from_text_and_json(tmp_path, options):
     in_json = ["--json"] if "-R" not in options else []
     with subprocess.Popen(["iperf3", "-s", "-1", "-B", "127.0.0.1", "-p", port, *in_json], stdout=subprocess.PIPE,
                           text=True) as server:
-        for _ in range(100):
-            if (done := run(*client)).status == 0:
-                break
+        listening = f":{int(port):04X} 00000000:0000 0A"
+        wait_for(lambda: listening in Path("/proc/net/tcp").read_text())
+        done = run(*client)
         other = server.communicate(timeout=20)[0]
     from_text = runs(read(tmp_path, done.out))
     assert len(from_text) == 1 + ("--bidir" in options)

@@ -14,7 +14,7 @@
  *   noise=N         the deviation of a block's level
  *   blurred=RANGES  the seconds in which the effect check cannot tell; effect=0 makes it absent
  *   kvm=0           there is no /dev/kvm
- *   cpus=N          this process may use CPUs 0 to N - 1, whatever the real machine has
+ *   cpus=N          this process may use CPUs 0 to N - 1 (2), whatever the real machine has
  */
 #include <math.h>
 #include <stdlib.h>
@@ -286,10 +286,8 @@ WRAPPED(int, host_read, struct host *host, int number, struct error *error)
     host->tsc_step = 1;
     host->core_probe = CORE_PROBE_NARROW;
     host->timeout = 60;
-    if (!setting_text("cpus"))
-        return STATUS_OK;
     CPU_ZERO(&host->allowed);
-    for (size_t cpu = 0; cpu < (size_t)setting("cpus", 0); cpu++)
+    for (size_t cpu = 0; cpu < (size_t)setting("cpus", 2); cpu++)
         CPU_SET(cpu, &host->allowed);
     host->peers = host->nearby = host->allowed;
     return STATUS_OK;

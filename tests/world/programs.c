@@ -12,6 +12,8 @@
  *   calls=N, faults=N, switches=N   its events; with root=0, the calls are only those seen
  *   has_ssbd=1        it runs with the store bypass control on
  *   processes=N       how many it starts
+ *   interrupts=F      the share of the time that interrupts take
+ *   busy_cores=N      of the whole host
  *   tracing=NS        what counting adds to each call
  *
  * The kernel ticks each millisecond. An empty call takes 100 ns, of which half is system time. A
@@ -19,6 +21,7 @@
  */
 #include <math.h>
 
+#include "bench/compare/turns/proc.h"
 #include "bench/explain/program/counts.h"
 #include "tests/world/world.h"
 
@@ -84,5 +87,12 @@ WRAPPED(struct accounting, accounting_probe, UNUSED const struct host *host, boo
                                .calls = {100e-9, 100, 50},
                                .fault = 500e-9,
                                .tracing = was_traced ? setting("tracing", 0) / 1e9 : 0,
-                               .interrupt_share = 0.005};
+                               .interrupt_share = setting("interrupts", 0.005)};
+}
+
+WRAPPED(struct cpu_account, machine_account, void)
+{
+    double whole = setting("busy_cores", 0) * world()->seconds;
+
+    return (struct cpu_account){whole, setting("system", 0.25) * whole, 0};
 }

@@ -54,6 +54,8 @@ double setting(const char *name, double otherwise)
 {
     const char *text = setting_text(name);
 
+    if (text && !strchr("-.0123456789", *text))
+        abort();
     return text ? strtod(text, NULL) : otherwise;
 }
 
