@@ -1,11 +1,13 @@
 /* The vmm site: in this process, right after KVM_RUN or a system call returns. */
+#include <time.h>
+
 #include "host-vmm/kvm/machine.h"
 #include "host-vmm/sites/code_area.h"
 #include "host-vmm/sites/driver.h"
 
 /* A user's sequence may count its calls. A placement resets its data before so many. */
 enum { MOST_CALLS = 1024 };
-#define MOST_SECONDS 0.02
+#define MOST_CPU_TIME (CLOCKS_PER_SEC / 50)
 
 /* What a function must leave as it found it: the control bits, and an empty x87 stack. */
 static uint64_t floating_point_state(void)
@@ -42,12 +44,12 @@ static int try_side(struct code_area *area, size_t side, struct error *error)
 
 static int try_sides(struct code_area *area, struct error *error)
 {
-    double end = area->routes[SIDE_ACTION].kind ? 0 : seconds_now() + MOST_SECONDS;
+    clock_t end = area->routes[SIDE_ACTION].kind ? 0 : clock() + MOST_CPU_TIME;
     int output;
 
     TRY(memory_file(NULL, 0, &output, error));
     dup2(output, STDOUT_FILENO);
-    for (size_t i = 0; i < TRIAL_CALLS || (i < MOST_CALLS && seconds_now() < end); i++)
+    for (size_t i = 0; i < TRIAL_CALLS || (i < MOST_CALLS && clock() < end); i++)
         for (size_t side = 0; side < SIDES; side++)
             TRY(try_side(area, side, error));
     if (lseek(output, 0, SEEK_END) > 0)
