@@ -83,6 +83,11 @@ def test_an_open_flaw_is_the_last_line_of_advice(change, advice):
     assert record("system=0.02", changes=[f"{VULNERABILITIES}/{change}"])["remarks"][1:] == [advice]
 
 
+def test_a_ceiling_that_is_mostly_interrupts_blames_none_of_the_programs_events():
+    said = text("system=0.01 faults=1000 interrupts=0.2")
+    assert "at most 22%" in said and "this machine's interrupts" in said and "--each-fix" not in said
+
+
 def test_a_boot_option_is_shown_with_all_that_it_removes():
     said = " ".join(explain("", "--verbose", changes=[
         f"{VULNERABILITIES}/vmscape: Mitigation: IBPB before exit to userspace"]).errors.split())

@@ -123,6 +123,8 @@ void explain_ceiling(struct result *result, const struct program_counts *program
     explanation->ceiling = (struct interval){ceiling, least, ceiling, NAN};
     explanation->ceiling_cores = ceiling / 100 * whole / program->seconds;
     explanation->main_event = main_event_of(program, accounting);
+    if (accounting->interrupt_share * whole > seconds / 2)
+        explanation->main_event = EVENT_INTERRUPT;
     explanation->is_too_brief = whole < TICKS_OF_A_USEFUL_RUN * accounting->tick;
     name_what_is_left_out(explanation, &result->host);
 }

@@ -45,20 +45,30 @@ static struct event_loop time_loop(void (*make_events)(void), double seconds)
                                seconds_of(after.ru_stime) - seconds_of(before.ru_stime)};
 }
 
+static double own_cpu_seconds(void)
+{
+    struct rusage usage;
+
+    getrusage(RUSAGE_THREAD, &usage);
+    return cpu_seconds_of(&usage);
+}
+
 static double interrupt_share(double seconds)
 {
-    double last = seconds_now(), end = last + seconds, running = 0, interrupted = 0;
+    double began = own_cpu_seconds();
+    double last = seconds_now(), end = last + seconds, working = 0, interrupted = 0;
 
     while (last < end) {
         double pause = seconds_now() - last;
         last += pause;
-        if (pause > LONGEST_INTERRUPT)
-            continue;
-        running += pause;
-        if (pause > SHORTEST_INTERRUPT)
+        if (pause <= SHORTEST_INTERRUPT)
+            working += pause;
+        else if (pause <= LONGEST_INTERRUPT)
             interrupted += pause;
     }
-    return interrupted / running;
+    /* Another task's brief turn looks like an interrupt, but is no part of our CPU time. */
+    interrupted = fmin(interrupted, fmax(own_cpu_seconds() - began - working, 0));
+    return interrupted / (working + interrupted);
 }
 
 /* The median of pairs of readings, because the core's speed can change between any two. */

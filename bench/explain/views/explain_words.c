@@ -26,7 +26,7 @@ const char *bound_text(double percent, double (*towards)(double))
 static const char *cores_bound_text(double cores, double (*towards)(double))
 {
     double first_digit = pow(10, floor(log10(fmax(cores, 0.01))));
- double step = fmin(first_digit / 10, 1);
+    double step = fmin(first_digit / 10, 1);
 
     return cores_in_words(step * towards(cores / step));
 }
@@ -168,6 +168,9 @@ static void advise_program(struct explanation *explanation)
 
     if (explanation->ceiling.value >= LOW_CEILING && explanation->is_too_brief) {
         PUSH(*remarks, "For a lower ceiling, give it a second's work or more.");
+    } else if (explanation->ceiling.value >= LOW_CEILING &&
+               explanation->main_event == EVENT_INTERRUPT) {
+        PUSH(*remarks, "Most of that is this machine's interrupts. Try again when it is quieter.");
     } else if (explanation->ceiling.value >= LOW_CEILING) {
         PUSH(*remarks, textf("Its %s bring it into the kernel. To price each fix, run:",
                              events_in_words((uint32_t)BIT(explanation->main_event))));
