@@ -19,7 +19,7 @@ static const char *share_text(const struct priced_step *row, struct interval per
         return NULL;
     if (percent.value < 0.1)
         return "under 0.1% by count";
-    if (is_floor)
+    if (is_floor && least_of(percent) >= 0.1)
         return textf("at least %s", bound_text(least_of(percent), floor));
     return percent_text(percent.value);
 }
