@@ -226,3 +226,27 @@ def test_a_described_host_is_explained_on_one_screen(tmp_path):
     assert entry["cost_ns"]["value"] == pytest.approx(5, abs=0.3)
     assert_fits_mail(done.out)
     assert len(done.out.splitlines()) <= 25 and "=off" not in done.out
+
+
+def test_the_states_reach_estimate_and_the_dashboards(command):
+    files = hosts_in_each_state()
+    sentence = command("explain", *files, **files).record["conclusion"]
+    assert sentence in command("estimate", *files, "--format=text").said
+    lines = [line for line in command("report", *files, "--format=tap").out.splitlines() if "VMSCAPE" in line]
+    assert [line.split(" # ")[0] for line in lines] == [
+        f"{outcome} {number} - {name} against VMSCAPE" for number, (outcome, name) in enumerate(
+            [("not ok", "open"), ("not ok", "hollow"), ("ok", "old"), ("ok", "safe"), ("ok", "spared")], 1)]
+    assert "# SKIP" in lines[2]
+    assert 'host="open",state="unprotected"} 1' in command("report", *files, "--format=prometheus").out
+
+
+def test_one_host_that_is_unknown_is_called_so(command):
+    done = command("explain", "w", w=watch(1e5, vulnerabilities={"spectre_v2": "Mitigation: Retpolines"}))
+    assert "protected against VMSCAPE is unknown: its kernel does not report" in done.record["remarks"][0]
+
+
+def test_hosts_of_one_name_in_two_folders_are_numbered(command, tmp_path):
+    for folder in "a", "b":
+        (tmp_path / folder).mkdir()
+    files = {"a/db.watch.json": watch(1e5), "b/db.watch.json": watch(1e5)}
+    assert [host["name"] for host in command("report", *files, **files).record["summary"]["hosts"]] == ["db", "db (2)"]

@@ -7,11 +7,14 @@ const char *host_of_file(const char *file)
 {
     static const char *const endings[] = {".watch.json",   "-watch.json", ".measure.json",
                                           "-measure.json", ".json",       ""};
+    /* file_name() numbers the files that have one name. */
+    const char *number = ends_with(file, ")") ? or_else(strrchr(file, ' '), "") : "";
+    const char *name = textf("%.*s", (int)(strlen(file) - strlen(number)), file);
     size_t i = 0;
 
-    while (!ends_with(file, endings[i]))
+    while (!ends_with(name, endings[i]))
         i++;
-    return textf("%.*s", (int)(strlen(file) - strlen(endings[i])), file);
+    return textf("%.*s%s", (int)(strlen(name) - strlen(endings[i])), name, number);
 }
 
 /* The label of its watch, or the name of its file. */

@@ -100,6 +100,11 @@ static void build(struct document *document, const struct result *result)
                                      body->upper_bound == FLAG_YES ? "at most" : bound,
                                      cores_in_words(largest->usage.cores.value));
     }
+    if (body->summary.host_count > 1) {
+        if (document->conclusion)
+            ADD_NOTICE(document, "%s", document->conclusion);
+        add_fleet_summary(document, &body->summary);
+    }
     if (isfinite(body->peak_exit_rate))
         ADD_FACT(document, "Peak", "%.0f a second", body->peak_exit_rate);
     if (result->baseline)

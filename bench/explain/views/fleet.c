@@ -107,7 +107,24 @@ static void add_samples(struct samples *samples, const struct result *result)
         add_row_samples(samples, result, row,
                         group ? host_in_words(&group->key, SAME_SETUP, NULL) : NULL);
     }
+    EACH(host, fleet_of(result)->summary.hosts) {
+        SCOPED(properties) labels = {0};
+        add_label(&labels, "host", host->name);
+        add_sample(samples, &labels, protection_names[host->protection],
+                   (struct sample){"vmscape", "", "1 for the host's state against VMSCAPE", .figure = lone_value(1)});
+    }
+}
+
+static void add_tests(struct test_points *points, const struct result *result)
+{
+    static const enum outcome outcomes[PROTECTIONS] = {[UNPROTECTED] = OUTCOME_FAIL,
+        [NO_EFFECT] = OUTCOME_FAIL, [PROTECTED] = OUTCOME_PASS, [NOT_AFFECTED] = OUTCOME_PASS};
+
+    EACH(host, fleet_of(result)->summary.hosts) {
+        add_test(points, textf("%s against VMSCAPE", or_else(host->name, "a host")), outcomes[host->protection],
+                 or_else(host->doubt, protection_names[host->protection]));
+    }
 }
 
 VIEW(fleet, &fleet_kind, "exitbench: many results, by CPU, microcode and kernel",
-     "group " POOLED_FIELDS, build_fleet, add_samples);
+     "group " POOLED_FIELDS, build_fleet, add_samples, add_tests);
