@@ -1,6 +1,7 @@
 /* Help on the commands, on one command's options, on a name, and on a word that is no command. */
 #include "bench/cli/command.h"
 #include "bench/report/view.h"
+#include "bench/result/kernel.h"
 #include "host-vmm/mitigations/mitigation.h"
 #include "host-vmm/sites/backend.h"
 
@@ -132,11 +133,11 @@ static int show_meaning(const char *name, const struct properties *mitigations,
                         const struct properties *exits, struct error *error)
 {
     const char *mitigation = property_find(mitigations, name), *exit = property_find(exits, name);
-    const char *meaning = term_of(name).meaning, *program = own_command();
+    const char *meaning = or_else(term_of(name).meaning, flaw_in_words(name));
 
     if (!mitigation && !exit && !meaning)
         return FAIL(error, STATUS_USAGE,
-                    "there is no help on '%s'. The help command lists the commands, and list the "
+                    "there is no help on '%s'. `help` shows the commands, and `list` shows the "
                     "mitigations and exits",
                     name);
     if (mitigation || exit)
@@ -145,7 +146,7 @@ static int show_meaning(const char *name, const struct properties *mitigations,
     if (meaning)
         write_paragraph(stdout, meaning);
     if (mitigation || exit)
-        printf("\nTo time it: %s --%s=%s\n", program, exit ? "exit" : "mitigation", name);
+        printf("\nTo time it: %s --%s=%s\n", own_command(), exit ? "exit" : "mitigation", name);
     return STATUS_OK;
 }
 

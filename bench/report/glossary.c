@@ -5,19 +5,19 @@ static const struct term glossary[] = {
     {"ibpb", "forgets branch targets",
      "The indirect branch prediction barrier makes the CPU forget where branches went, so that a "
      "guest cannot steer its host. Most of its cost is that of learning them again."},
-    {"bhb-long|bhb", "clears branch history",
+    {"bhb-long|bhb|history|branch history", "clears branch history",
      "The branch history buffer (BHB) holds the most recent branches. This loop of branches "
      "overwrites it on Alder Lake and later CPUs."},
-    {"bhb-long-nofence", "history, with no fence", NULL},
-    {"bhb-short", "history of older CPUs", NULL},
-    {"bhb-tsx", "history, by an abort", NULL},
-    {"rsb-fill|rsb", "refills return stack",
+    {"bhb-long-nofence", "bhb-long with no fence", NULL},
+    {"bhb-short", "clears a short history", NULL},
+    {"bhb-tsx", "clears history by TSX", NULL},
+    {"rsb-fill|rsb|return stack", "refills return stack",
      "The return stack buffer (RSB) predicts where returns go. A run of calls overwrites it."},
-    {"rsb-one", "one return stack entry", NULL},
-    {"verw", "clears data buffers",
+    {"rsb-one", "refills one return", NULL},
+    {"verw|buffer clear", "clears data buffers",
      "With recent microcode, the VERW instruction clears the buffers in which other work may have "
      "left data."},
-    {"lfence", "stops speculation once",
+    {"lfence|fence", "stops speculation once",
      "The CPU starts nothing after an LFENCE until all before it has finished."},
     {"l1d-flush", "empties the data cache", NULL},
     {"null", "should cost nothing", NULL},
@@ -25,8 +25,15 @@ static const struct term glossary[] = {
      "Work that is added so that one program cannot spy on another through the CPU. Most make the "
      "CPU forget something."},
     {"exit|vm exit", NULL,
-     "The event that the loop repeats. Usually it is a VM exit, in which a virtual machine stops "
-     "so that its host can serve it."},
+     "In a VM exit, a virtual machine stops so that its host can serve it. exitbench also calls "
+     "any other event that it can time an exit, such as a system call."},
+    {"barrier", NULL,
+     "A command that makes the CPU forget something, and that only a kernel can give. IBPB is "
+     "one."},
+    {"kvm", NULL, "The part of Linux that runs virtual machines."},
+    {"microcode", NULL, "The CPU's own firmware. Many fixes need an update to it."},
+    {"bhi_ctrl", NULL,
+     "A feature of newer Intel CPUs. On those, a BHB clear can replace IBPB against VMSCAPE."},
     {"outl", NULL,
      "The guest writes to a port, as it would to a device, and the exit goes all the way to the "
      "VMM."},
@@ -69,6 +76,9 @@ static const struct term glossary[] = {
     {"level", NULL, "The accepted run by which check judges later runs."},
     {"blind|cannot tell", NULL,
      "The runs were too few or too noisy to show a change, or to rule one out."},
+    {"floor", NULL, "The cost of the fixes whose events can be counted. The whole cost is higher."},
+    {"not priced", NULL,
+     "The fix cannot be timed apart from the work around it, or was not timed here."},
     {"ceiling", NULL,
      "The most time that a program can have spent in the kernel, and so in the kernel's fixes."},
     {"pvm|software kvm", NULL,
@@ -84,9 +94,9 @@ static const struct term glossary[] = {
     {"tsa", NULL,
      "Transient scheduler attacks are flaws of AMD CPUs that leak data. Linux fixes them with "
      "VERW."},
-    {"retpoline|retpolines|safe ret", NULL,
-     "These replace the kernel's indirect branches and returns. They are spread through the "
-     "kernel, so only `ab --each-fix` can time them."},
+    {"retpoline|retpolines|safe ret|return thunk", NULL,
+     "Retpolines replace the kernel's indirect branches, and return thunks such as Safe RET its "
+     "returns. They are spread through the kernel, so only `ab --each-fix` can time them."},
     {"ssbd", NULL,
      "Speculative store bypass disable is a protection that a process can ask for. It slows the "
      "process's own loads."},

@@ -77,6 +77,8 @@ struct flaw {
     const char *file, *name, *boot_option, *prevents;
 };
 struct flaw flaw_of(const char *file);
+/* What the flaw of that name for people is; or NULL. */
+const char *flaw_in_words(const char *name);
 /* The fixes of this host that stop under that boot option, in words. */
 const char *removed_by(const struct host_record *host, const char *option);
 /* Whether the kernel's text for a flaw calls any part of the host vulnerable. */

@@ -159,6 +159,15 @@ struct flaw flaw_of(const char *file)
     return (struct flaw){file, file, NULL, NULL};
 }
 
+const char *flaw_in_words(const char *name)
+{
+    for (size_t i = 0; i < COUNT(flaws); i++)
+        if (strcasecmp(flaws[i].name, name) == 0)
+            return textf("%s is a flaw of some CPUs. Its fix protects against %s.", flaws[i].name,
+                         flaws[i].prevents);
+    return NULL;
+}
+
 bool says_vulnerable(const char *text)
 {
     return strcasestr(text, "vulnerable") != NULL;

@@ -15,7 +15,7 @@ def test_each_row_says_what_it_does_and_one_line_says_which_the_kernel_runs(sett
     title, headings, *rows = done.out.split("\n\n")[0].splitlines()
     column = headings.index("what it does")
     assert len(rows) >= 7 and all(len(row[column:].split()) >= 3 for row in rows)
-    assert f"On each VM exit, this kernel runs {runs}." in done.out and len(done.out.splitlines()) <= 24
+    assert f"On each such VM exit, this kernel runs {runs}." in done.out and len(done.out.splitlines()) <= 24
     assert_fits_mail(done.out)
 
 
@@ -44,3 +44,11 @@ def test_the_sentence_is_about_the_users_file_and_its_claim_has_its_limit(tmp_pa
 def test_doctor_ends_with_a_command_that_works_here(settings, options):
     assert simulate(settings, "doctor").out.splitlines()[-1] == f"To try next: vmm-world {options}"
     assert simulate(settings, options).status == 0
+
+
+def test_a_default_run_says_why_it_has_no_ibpb():
+    assert "ibpb cannot run here: " in simulate("effect=0").out
+
+
+def test_a_barrier_that_showed_no_effect_is_not_just_said_to_run():
+    assert "runs ibpb (with no effect)" in simulate("", "--mitigation=ibpb", changes=[MITIGATED]).said

@@ -60,3 +60,9 @@ def test_each_command_has_help_with_an_example():
         words = example.split("\n")[0].split(" -- ")[0].split()
         assert words[0] == name or name == "measure"
         assert usage.count("\n  vmm ") == 1 and vmm(*words[:2], "--help").status == 0
+
+
+@pytest.mark.parametrize("word, meaning", [("Inception", "flaw of some CPUs"), ("spectre v4", "sandboxed code"),
+                                           ("floor", "can be counted"), ("buffer clear", "VERW")])
+def test_the_words_of_explain_are_explained(word, meaning):
+    assert meaning in vmm("help", *word.split()).said

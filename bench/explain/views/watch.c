@@ -27,7 +27,7 @@ static void build(struct document *document, const struct result *result)
             PUSH(shares,
                  textf("%s %.0f%%", reason->name, 100 * reason->user_exits / vm->user_exits));
         }
-        annotate(line, or_else(texts_join(&shares, ", "), NULL));
+        annotate(line, shares.count ? textf("exit reasons: %s", texts_join(&shares, ", ")) : NULL);
         annotate(line, or_else(vm->reason, vm->note));
         sum += vm->status == ROW_OK ? vm_rate_over(vm, result->method.seconds) : 0;
     }

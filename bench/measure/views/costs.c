@@ -121,7 +121,7 @@ static int dearest_first(const void *a, const void *b)
     return x < y ? 1 : -1;
 }
 
-/* Rows that nobody asked for and that cannot run are left to the list command. */
+/* Other rows that nobody asked for are left to `list`, but every reader looks for IBPB. */
 static void say_what_is_missing(struct table *table, const struct group *rows)
 {
     SCOPED(groups) by_status = {0};
@@ -130,6 +130,9 @@ static void say_what_is_missing(struct table *table, const struct group *rows)
         if (row->status == ROW_FAILED || (row->status > ROW_OK && row->requested_by_name))
             groups_add(&by_status, row_status_names[row->status],
                        (void *)or_else(row->key.mitigation, ""));
+        else if (row->status == ROW_UNAVAILABLE && same_text(row->key.mitigation, "ibpb"))
+            add_to_footer(table, textf("ibpb cannot run here: %s.",
+                                       or_else(row->reason, "no reason was saved")));
     }
     EACH(status, by_status) {
         struct texts names = {(const char **)status->items, status->count};
@@ -267,7 +270,8 @@ void add_cost_notes(struct document *document)
                  interval_text(lasting->before, false), unit_in_words(unit_names[lasting->unit]),
                  interval_text(lasting->after, false));
     if (iterations > 0 && isfinite(user_exits + runs))
-        ADD_NOTE(document, "Counted: %s iterations, %s userspace exits, %s mitigation runs.", count_text(iterations), count_text(user_exits), count_text(runs));
+        ADD_NOTE(document, "Counted: %s iterations, %s userspace exits, %s mitigation runs.",
+                 count_text(iterations), count_text(user_exits), count_text(runs));
 }
 
 #define FIELDS                                                                                     \
@@ -316,14 +320,15 @@ static const char *what_the_kernel_runs(const struct result *result, const struc
         if (!action || !quotes_cost(row))
             continue;
         PUSH(known, row->key.mitigation);
+        bool is_idle = action == RUNS_IBPB && result->kernel_barrier.effect == EFFECT_ABSENT;
         if (schedule.events[action] & events)
-            PUSH(run, row->key.mitigation);
+            PUSH(run, textf("%s%s", row->key.mitigation, is_idle ? " (with no effect)" : ""));
     }
     /* A pasted block has only a part of the kernel's report. */
     if (!known.count || !property_find(&result->host.vulnerabilities, "spectre_v2"))
         return NULL;
     if (run.count)
-        return textf("On each %s, this kernel runs %s.", event_name(&first->key),
+        return textf("On each such %s, this kernel runs %s.", event_name(&first->key),
                      texts_in_words(&run));
     return textf("This kernel %s on a %s.",
                  known.count > 1 ? "runs none of these" : textf("does not run %s", known.items[0]),

@@ -122,7 +122,7 @@ static void build_doctor(struct document *document, const struct result *result)
     }
     document->conclusion =
         result->warnings.count
-            ? "Every result from this host will carry the warnings that are shown here."
+            ? "Every measurement on this host will carry the warnings that are shown here."
             : "Nothing was found that would make a result wrong.";
     if (!diagnosis->self_test.count)
         document->listing = textf("To try next: %s %s", own_command(), next_options(result));
