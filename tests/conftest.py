@@ -1,8 +1,9 @@
+import json
 import os
 
 import pytest
 
-from common import needs_kvm
+from common import checked, needs_kvm
 from labs import OPTIONS, run_lab
 
 LAB_SECONDS = 1200
@@ -38,3 +39,13 @@ def pytest_unconfigure(config):
     if reporter and not hasattr(config, "workerinput"):
         count = {kind: len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")}
         print(f"{count['passed']} passed, {count['failed'] + count['error']} failed, {count['skipped']} skipped")
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Saves the records under their names, and runs the program beside them."""
+    def run(*words, **files):
+        for name, record in files.items():
+            (tmp_path / name).write_text(json.dumps(record))
+        return checked(*words, *([] if any("--format" in word for word in words) else ["--format=json"]), cwd=tmp_path)
+    return run

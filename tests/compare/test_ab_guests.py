@@ -88,3 +88,8 @@ def test_an_unreadable_kernel_is_refused_at_once(tmp_path):
     (tmp_path / "vmlinuz").touch(0o600)
     done = as_another_user("600", [], "ab", f"--kernel={tmp_path}/vmlinuz", "--each-fix", "--", "true")
     done.refused(2, "cannot read the kernel", "sudo install")
+
+
+def test_a_temporary_folder_that_a_shell_would_split_is_refused(tmp_path):
+    (tmp_path / "a b").mkdir()
+    ab(tmp_path, "--each-fix", "--", "work", env={"TMPDIR": f"{tmp_path}/a b"}).refused(2, "set TMPDIR")

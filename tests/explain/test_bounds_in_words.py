@@ -2,10 +2,10 @@
 import pytest
 
 from simulated import simulated
-from test_estimate import BARRIER, command, costs, figure, watch  # noqa: F401
+from test_estimate import BARRIER, costs, figure, watch
 
 
-def test_at_least_is_the_low_end_rounded_down(command):  # noqa: F811
+def test_at_least_is_the_low_end_rounded_down(command):
     """3,600 to 4,400 cycles at 2 GHz, 5.95 million times a second, are 10.7 to 13.1 cores."""
     host = {"vulnerabilities": {"vmscape": BARRIER, "spectre_v2": "Mitigation: Retpolines"}}
     measured = costs(ibpb=4000, host=host, more={"ibpb": {"without_kernel_barrier": {"estimate": figure(4000, 400)}}})

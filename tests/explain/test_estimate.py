@@ -1,6 +1,5 @@
 """From costs and rates to cores, for one VM and for a fleet."""
 import copy
-import json
 
 import pytest
 
@@ -30,15 +29,6 @@ def watch(*rates, **host):
              "user_exits_per_second": figure(rate)}
             for pid, rate in enumerate(rates, 1)]
     return result("watch", rows, **host)
-
-
-@pytest.fixture
-def command(tmp_path):
-    def run(*words, **files):
-        for name, record in files.items():
-            (tmp_path / name).write_text(json.dumps(record))
-        return checked(*words, *([] if any("--format" in word for word in words) else ["--format=json"]), cwd=tmp_path)
-    return run
 
 
 def test_cores_and_saving_for_each_vm_and_host(command):
@@ -158,15 +148,21 @@ def test_a_host_is_named_by_the_label_of_its_watch_or_else_by_its_file(command):
     assert {host["name"] for host in hosts} == {"web1", "b", "c"}
 
 
-def test_a_wrap_that_gives_only_the_rate_keeps_its_warnings(command):  # noqa: F811
+def test_a_wrap_that_gives_only_the_rate_keeps_its_warnings(command):
     wrapped = costs("wrap", "io", ibpb=1, more={"none": {"exits_per_second": 40000}})
     wrapped.update(warnings=["The host was busy."], functional_only=True)
     record = command("estimate", "c", "--rates=w", c=costs(ibpb=4000), w=wrapped).record
     assert "w: The host was busy." in record["warnings"] and record["functional_only"]
 
 
-def test_the_hosts_that_are_left_out_and_not_named_are_counted(command):  # noqa: F811
+def test_the_hosts_that_are_left_out_and_not_named_are_counted(command):
     files = {"c": costs(ibpb=4000), "w": watch(1000), **{f"other{i}": watch(1000, model=85) for i in range(23)}}
     warnings = command("estimate", *files, **files).record["warnings"]
     assert sum(warning.startswith("Left out: ") for warning in warnings) == 20
     assert "Left out for the same reason: 3 more of the hosts." in warnings
+
+
+def test_the_warnings_beyond_the_limit_are_counted(command):
+    noisy = {**costs(ibpb=4000), "warnings": [f"Warning {number}." for number in range(203)]}
+    warnings = command("estimate", "c", "--rate=1000", c=noisy).record["warnings"]
+    assert len(warnings) == 201 and warnings[-1].startswith("The files have 3 more warnings")

@@ -7,7 +7,7 @@ import pytest
 from common import FIXTURES, assert_fits_mail, checked
 from hosts import MITIGATED
 from simulated import simulate
-from test_estimate import BARRIER, command, costs, figure, watch  # noqa: F401
+from test_estimate import BARRIER, costs, figure, watch
 
 EXIT, ENTRY, CALL, SWITCH, USER = "vm-exit", "vm-entry", "syscall", "context-switch", "userspace-exit"
 OTHER_ENTRIES = {"page-fault", "interrupt"}
@@ -48,19 +48,19 @@ def host(**files):
 
 
 @pytest.mark.parametrize("file, text, paid_on", TEXTS)
-def test_each_text_gives_its_events(command, file, text, paid_on):  # noqa: F811
+def test_each_text_gives_its_events(command, file, text, paid_on):
     done = command("explain", "w", w=watch(1e5, **host(**{file: text})))
     assert [(row["vulnerability"], set(row["paid_on"])) for row in done.rows] == [
         (file, events | OTHER_ENTRIES if CALL in events and "BHI: SW" not in text else events) for events in paid_on]
     assert all(row["status"] == "unavailable" and not {"cost", "cores"} & row.keys() for row in done.rows)
 
 
-def test_an_unknown_text_is_called_unknown(command):  # noqa: F811
+def test_an_unknown_text_is_called_unknown(command):
     command("explain", "w", w=watch(1e5, **host(vmscape="Something new")))
     assert "'Something new' is unknown" in command("explain", "w", "--format=text", "--verbose").said
 
 
-def test_a_step_for_several_flaws_is_paid_once(command):  # noqa: F811
+def test_a_step_for_several_flaws_is_paid_once(command):
     rates = watch(1e3, **host(mds="Clear CPU buffers", tsx_async_abort="Clear CPU buffers"))
     rates["results"][0]["exits_per_second"] = 1e5
     rates["system_calls_per_second"] = 3e5
@@ -71,7 +71,7 @@ def test_a_step_for_several_flaws_is_paid_once(command):  # noqa: F811
     assert second["same_as"] == "mds" and "cores" not in second
 
 
-def test_ibpb_on_every_exit_is_multiplied_by_every_exit(command):  # noqa: F811
+def test_ibpb_on_every_exit_is_multiplied_by_every_exit(command):
     every = {**host(spec_rstack_overflow="IBPB on VMEXIT only", vmscape="IBPB on VMEXIT"), "tsc_hz": 4000000000}
     clean = {"ibpb": {"without_kernel_barrier": {"at_least": figure(5000)}}}
     rates = watch(400, **every)
@@ -85,7 +85,7 @@ def test_ibpb_on_every_exit_is_multiplied_by_every_exit(command):  # noqa: F811
     assert (row["cores"]["value"], row["upper_bound"]) == (pytest.approx(0.1), False)
 
 
-def test_the_route_is_taken_out_and_an_estimate_is_never_below_its_bound(command):  # noqa: F811
+def test_the_route_is_taken_out_and_an_estimate_is_never_below_its_bound(command):
     route = {"ibpb": {"route": "prctl", "route_cost": figure(200, 10)}}
     assert command("estimate", "c", "--rate=1", c=costs(ibpb=1000, more=route)).rows[0]["cost"]["value"] == 800
     below = {"ibpb": {"without_kernel_barrier": {"at_least": figure(800), "estimate": figure(750)}}}
@@ -108,7 +108,7 @@ def fleet():
     return files
 
 
-def test_a_mixed_fleet_has_one_saving_in_all_three_commands(command):  # noqa: F811
+def test_a_mixed_fleet_has_one_saving_in_all_three_commands(command):
     files = fleet()
     records = [command(*words, *files, **files).record
                for words in (["report"], ["explain"], ["estimate", "--baseline=ibpb"])]
@@ -140,7 +140,7 @@ def hosts_in_each_state():
     return files
 
 
-def test_three_commands_list_every_host_worst_first_with_the_same_figure_and_warnings(command):  # noqa: F811
+def test_three_commands_list_every_host_worst_first_with_the_same_figure_and_warnings(command):
     files = hosts_in_each_state()
     records = [command(name, *files, **files).record for name in ("report", "explain", "estimate")]
     summary = records[0]["summary"]
@@ -157,14 +157,14 @@ def test_three_commands_list_every_host_worst_first_with_the_same_figure_and_war
 @pytest.mark.parametrize("name, formats", [
     ("explain", "text csv markdown html"), ("report", "text csv markdown html tap prometheus"),
     ("estimate", "text csv markdown html prometheus")])
-def test_every_warning_of_every_input_reaches_every_format(command, name, formats):  # noqa: F811
+def test_every_warning_of_every_input_reaches_every_format(command, name, formats):
     files = hosts_in_each_state()
     for format in formats.split():
         shown = " ".join(command(name, *files, f"--format={format}", **files).out.split())
         assert "The barrier did nothing." in shown and "A VM was missed." in shown, format
 
 
-def test_hosts_with_no_watch_at_all_are_listed(command):  # noqa: F811
+def test_hosts_with_no_watch_at_all_are_listed(command):
     files = hosts_in_each_state()
     del files["safe.watch.json"]
     for name in "explain", "report":
@@ -173,7 +173,7 @@ def test_hosts_with_no_watch_at_all_are_listed(command):  # noqa: F811
 
 
 @pytest.mark.parametrize("effect, state", [({}, "unknown"), ({"effect": "shown"}, "protected")])
-def test_a_barrier_beside_disabled_ibpb_protects_only_if_it_was_shown(command, effect, state):  # noqa: F811
+def test_a_barrier_beside_disabled_ibpb_protects_only_if_it_was_shown(command, effect, state):
     texts = host(vmscape=BARRIER, spectre_v2="Retpolines; IBPB: disabled")
     done = command("report", "c", "w", c={**costs(ibpb=1, host=texts), "kernel_barrier": effect}, w=watch(1, **texts))
     assert done.record["summary"]["hosts"][0]["protection"] == state
@@ -185,7 +185,7 @@ def test_a_pasted_block_keeps_its_warning_and_is_not_taken_for_a_kernel_without_
     assert explained["warnings"] == reported["warnings"] != [] and explained["conclusion"].startswith("It is unknown")
 
 
-def test_a_barrier_on_each_exit_replaces_the_fill_there_and_is_against_guests(command):  # noqa: F811
+def test_a_barrier_on_each_exit_replaces_the_fill_there_and_is_against_guests(command):
     rows = command("explain", "w", w=watch(1e5, **host(spectre_v2="Retpolines; RSB filling",
                                                        spec_rstack_overflow="IBPB on VMEXIT only"))).rows
     by_step = {row["step"]: row for row in rows}
@@ -196,7 +196,7 @@ def test_a_barrier_on_each_exit_replaces_the_fill_there_and_is_against_guests(co
 @pytest.mark.parametrize("file, text, step", [
     ("spectre_v2", "Vulnerable: eIBRS+LFENCE with unprivileged eBPF and SMT", "IBRS mode"),
     ("retbleed", "Vulnerable: untrained return thunk / IBPB on non-AMD based uarch", "return thunk or barrier")])
-def test_rare_texts_are_known(command, file, text, step):  # noqa: F811
+def test_rare_texts_are_known(command, file, text, step):
     assert command("explain", "w", w=watch(1, **host(**{file: text}))).rows[0]["step"] == step
 
 
@@ -211,7 +211,7 @@ def test_the_total_of_a_watch_is_its_exits_over_its_length():
     assert float(re.search(r"exited to userspace (\d+) times", said)[1]) == pytest.approx(10000, rel=0.01)
 
 
-def test_a_halting_vcpu_gives_a_range(command):  # noqa: F811
+def test_a_halting_vcpu_gives_a_range(command):
     files = fleet()
     files["amd1.watch.json"]["results"][0]["reloads_per_second"] = 5e5
     (row,) = command("explain", "amd1.json", "amd1.watch.json", **files).rows

@@ -47,7 +47,7 @@ def test_hold_keeps_one_on_and_launches_repeat_the_command(tmp_path):
     done = wrap(tmp_path, "--hold --mitigation=bhb-long --launches=3", "sh", "-c", f"{MINI} 500; {MINI} 500")
     assert {row["mitigation"] for row in done.rows} == {"bhb-long"}
     assert exits_by_reason(done)["io"] == 9000 and len(done.row(exit="io")["launches"]["cycles"]) == 3
-    assert "cost" not in done.row(exit="io")
+    assert "cost" not in done.row(exit="io") and done.record["method"]["hold"] is True
 
 
 @needs_kvm
