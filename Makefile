@@ -18,7 +18,7 @@ STATIC = $(shell echo 'int main(void) { return 0; }' | \
 	$(CC) $(LDFLAGS) -static -x c -o $(B)/static-probe - $(LIBS) 2>/dev/null && echo -static)
 
 # Without it the boot image has no QR pages, and all else works.
-QR_LIBRARY := $(wildcard $(shell $(CC) -print-file-name=libqrcodegen.a))
+QR_LIBRARY := $(wildcard $(shell $(CC) -print-file-name=libqrcodegen.a 2>/dev/null))
 LINK_GUEST = $(LD) -T $< -n --build-id=none -z noexecstack \
 	$(shell $(LD) --help | grep -o -m1 -e --no-warn-rwx-segments) -o $@ $(filter %.o,$^) \
 	--whole-archive $(QR_LIBRARY)

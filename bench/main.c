@@ -175,7 +175,7 @@ static int carry_out(struct call *call, struct error *error)
 int main(int argc, char **argv)
 {
     static struct session session;
-    struct call call;
+    static struct call call;
     struct error error = {""};
     setvbuf(stderr, NULL, _IOLBF, 0);
     /*
