@@ -122,3 +122,9 @@ def test_a_side_that_fails_is_named_and_finished_rounds_are_kept(tmp_path):
     done = checked("ab", "--side=a=", "--side=b=./flaky", "--launches=9", "--format=json", "--", "true", cwd=tmp_path)
     assert done.status == 3 and "'b' failed in round 4" in done.errors and "no route" in done.errors
     assert done.record["partial"] and done.rows[0]["new_runs"] == 3
+
+
+def test_a_long_command_is_named_by_its_program_and_the_words_that_differ():
+    words = "--an-option-that-both-sides-have", "--and-another"
+    done = simulated("", "ab", *(f"work {' '.join(words)} {level}" for level in ("-1", "-9")), "--launches=2")
+    assert done.record["labels"] == ["work -1", "work -9"]

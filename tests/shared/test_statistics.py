@@ -103,3 +103,10 @@ def test_steady_series_seldom_get_a_step_with_outliers_and_slow_noise_among_them
     random = np.random.default_rng(2)
     found = steps_in(steady(random, kind, count) for kind in ("plain", "outliers", "slow") for _ in range(500))
     assert len(found) == 1500 and np.mean([bool(steps) for steps in found]) <= 0.05
+
+
+@pytest.mark.parametrize("value, low, high, errors", [(10, 0, 30, 1), (10, 5, 11, 2), (-3, -4, 3, 0.5)])
+def test_the_p_value_that_an_interval_implies(value, low, high, errors):
+    """errors is how many half-widths the value lies from 0, by the side of the interval that faces 0."""
+    (found,) = ask(["implied", [value, low, high]])
+    assert found[3] == pytest.approx(2 * stats.norm.sf(errors * stats.norm.isf(0.025)))

@@ -61,6 +61,9 @@ static struct interval interval_for(const char *kind, struct series a, struct se
                                    trimmed_centre(b.items, b.count), INTERVAL_LEVEL);
     if (same_text(kind, "student") && a.count == 3)
         return student_interval(a.items[0], a.items[1], a.items[2]);
+    if (same_text(kind, "implied") && a.count == 3)
+        return (struct interval){
+            .p = normal_p((struct interval){a.items[0], a.items[1], a.items[2], NAN})};
     return rank_interval(a.items, a.count, b.items, b.count, INTERVAL_LEVEL);
 }
 

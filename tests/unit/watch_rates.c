@@ -67,12 +67,24 @@ TEST(reasons_share_the_rate_and_other_counters_have_their_own_time)
     vm.sides[COUNT_RELOADS] = (struct side_count){.events = 50, .seconds = 2};
     const struct vm_row *row = row_of(&vm);
     assert_int_equal(row->reasons.count, 2);
+    assert_near(row->seconds, 4);
     assert_near(row->reasons.items[0]->user_exits, 400);
     assert_near(row->reasons.items[0]->per_second, 80);
     assert_near(row->reasons.items[1]->per_second, 20);
     assert_near(row->exits_per_second, 300);
     assert_near(row->reloads_per_second, 25);
     assert_string_equal(row->note, "it ended during the watch");
+}
+
+TEST(a_last_count_that_is_unknown_adds_no_time_and_no_reset)
+{
+    struct watched vm = counted((uint64_t[]){0, 0}, 2);
+
+    watched_end(&vm, 0, 30);
+    assert_near(row_of(&vm)->seconds, 4);
+    vm = counted((uint64_t[]){200, 400}, 2);
+    watched_end(&vm, 1000, 15);
+    assert_near(row_of(&vm)->user_exits_per_second.value, 100);
 }
 
 TEST(a_vm_that_was_seen_once_has_no_rate)
@@ -87,6 +99,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_interval_follows_from_the_swings_of_the_rate),
+        cmocka_unit_test(a_last_count_that_is_unknown_adds_no_time_and_no_reset),
         cmocka_unit_test(one_step_has_no_interval_and_none_reaches_below_zero),
         cmocka_unit_test(reasons_share_the_rate_and_other_counters_have_their_own_time),
         cmocka_unit_test(a_vm_that_was_seen_once_has_no_rate),

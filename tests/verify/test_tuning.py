@@ -89,3 +89,13 @@ def test_tune_names_the_cheapest_loop_that_clears(tmp_path):
     (["--mitigation=delay:1..100000"], "too large"), (["--mitigation=bhb:1..3x7", "--exit=cpuid"], "give outl")])
 def test_tune_refuses_at_once(words, said):
     checked("tune", *words).refused(2, said)
+
+
+def test_an_edge_of_more_candidates_than_one_run_takes_is_timed_whole():
+    """Each outer count has its own candidate on the edge, and bhb:OxI costs 3 O (I + 1) cycles."""
+    record = simulated("history=20", "tune", "--mitigation=bhb:2..36x3..4", "--exit=syscall").record
+    timed = [candidate for candidate in record["candidates"] if "cost_core" in candidate]
+    assert len(timed) > 32
+    for candidate in timed:
+        outer, inner = map(int, candidate["mitigation"][len("bhb:"):].split("x"))
+        assert candidate["cost_core"]["value"] == pytest.approx(3 * outer * (inner + 1), abs=2)
