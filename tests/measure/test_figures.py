@@ -217,8 +217,8 @@ def outcomes(done):
 
 
 @pytest.mark.parametrize("settings, failing", [
-    ("", None), ("delay:2000=2150", "delay:2000"), ("delay:2000=1850", "delay:2000"), ("null=15", "null"),
-    ("cancelled=2400", "exit-from-parts"), ("cancelled=5000", "exit-from-parts")])
+    ("null=-10", None), ("delay:2000=2150", "delay:2000"), ("delay:2000=1850", "delay:2000"),
+    ("null=15", "null"), ("cancelled=2400", "exit-from-parts"), ("cancelled=5000", "exit-from-parts")])
 def test_the_self_test_checks_the_known_cost_and_the_parts(settings, failing):
     done = simulated(settings, "doctor", "--self-test", "--time=6")
     assert outcomes(done) == {name: "FAIL" if name == failing else "pass"

@@ -77,6 +77,8 @@ def test_tune_names_the_cheapest_loop_that_clears(tmp_path):
     rows = {row["mitigation"]: row for row in record["results"]}
     assert (done.status, record["cheapest"], rows["bhb:4x11"]["effect"]) == (0, "bhb:4x11", "shown")
     assert rows["bhb:4x11"]["quoted"]["value"] == pytest.approx(144, abs=1) and "bhb-long" in rows
+    # A long sequence takes long to probe, so the search comes from below.
+    assert {1, 3, 7, 15} <= {candidate["settings"][0] for candidate in record["candidates"]} <= set(range(32))
     assert len(record["candidates"]) < 16 and "vendor's guidance" in vmm("report", tmp_path / "r", "--verbose").said
     assert_fits_mail(done.out)
     assert "<circle" in checked("report", tmp_path / "r", "--format=html").out
