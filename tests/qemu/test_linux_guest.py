@@ -70,18 +70,24 @@ def kernel(tmp_path):
     return f"--kernel={tmp_path}/vmlinuz"
 
 
+def programs_without(folder, missing):
+    """Nothing is booted, so busybox stands in for iperf3 and fio, which `make test` does not install."""
+    for name in {"busybox", "iperf3", "fio", "qemu-system-x86_64"} - {missing}:
+        (folder / name).symlink_to(shutil.which(name if "qemu" in name else "busybox"))
+    return {"PATH": str(folder)}
+
+
 @needs_software_kvm
-def test_the_software_kvm_is_refused(kernel):
-    vmm("io", "--guest=linux", "--workload=tcp-user", kernel).refused(77, "too slow for Linux", "VMX or SVM")
+def test_the_software_kvm_is_refused(tmp_path, kernel):
+    done = vmm("io", "--guest=linux", "--workload=tcp-user", kernel, env=programs_without(tmp_path, "fio"))
+    done.refused(77, "too slow for Linux", "VMX or SVM")
 
 
 @needs_kvm
 @pytest.mark.parametrize("missing, workload",
                          [("busybox", "tcp-user"), ("iperf3", "udp-user"), ("fio", "fio-randread")])
 def test_a_missing_program_is_named(tmp_path, kernel, missing, workload):
-    for name in {"busybox", "iperf3", "fio", "qemu-system-x86_64"} - {missing}:
-        (tmp_path / name).symlink_to(shutil.which(name if "qemu" in name else "busybox"))
-    done = vmm("io", "--guest=linux", f"--workload={workload}", kernel, env={"PATH": str(tmp_path)})
+    done = vmm("io", "--guest=linux", f"--workload={workload}", kernel, env=programs_without(tmp_path, missing))
     done.refused(77, f"cannot find {missing}", "install")
 
 
