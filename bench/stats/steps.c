@@ -92,8 +92,7 @@ static double test_step(const double *values, size_t count, size_t split)
 {
     if (split < LEAST_RUN || count - split < LEAST_RUN)
         return 1;
-    double before = mean_of(values, split),
-           after = mean_of(values + split, count - split);
+    double before = mean_of(values, split), after = mean_of(values + split, count - split);
     double squares = 0, products = 0, previous = 0, n = (double)count;
 
     for (size_t i = 0; i < count; i++) {

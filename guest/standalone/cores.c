@@ -46,8 +46,8 @@ static void core_main(UNUSED uint32_t number)
     struct cpu own;
 
     cpu_describe(&own, cpuid_native, NULL);
-    bool is_wanted =
-        __builtin_strcmp(own.core_type, first_type) != 0 && __builtin_strcmp(own.core_type, LOW_POWER_CORE) != 0;
+    bool is_wanted = __builtin_strcmp(own.core_type, first_type) != 0 &&
+                     __builtin_strcmp(own.core_type, LOW_POWER_CORE) != 0;
     progress = options.also == UINT64_MAX && !is_wanted ? DECLINED : AWAKE;
     if (progress == AWAKE) {
         shares_first_core = shares_core(first_id, apic_own_id());

@@ -182,7 +182,8 @@ static void add_reasons(const struct boot_table *table)
     for (int plain = 1; plain >= 0; plain--) {
         for (const struct boot_row *row = table->rows; row < table->rows + table->row_count;
              row++) {
-            bool is_inherited = row > table->rows && __builtin_strcmp(row->reason, table->rows->reason) == 0;
+            bool is_inherited =
+                row > table->rows && __builtin_strcmp(row->reason, table->rows->reason) == 0;
             if (!row->reason[0] || is_inherited || row->lacks_feature != plain)
                 continue;
             print_serial("%-17s %s: %s\n", row->name, row_trouble(row), row->reason);

@@ -91,10 +91,13 @@ static int check_request(const struct call *call, struct error *error)
     size_t ways = 0;
     char path[PATH_MAX];
 
-    if (operands) ways++;
- if (own->sides.count) ways++;
- if (has_guests(own)) ways++;
- if (ways > 1 || (operands > 1 && call->program.count))
+    if (operands)
+        ways++;
+    if (own->sides.count)
+        ways++;
+    if (has_guests(own))
+        ways++;
+    if (ways > 1 || (operands > 1 && call->program.count))
         return FAIL(error, STATUS_USAGE,
                     "give either several commands, or a folder, --side or guests with one command "
                     "after --");

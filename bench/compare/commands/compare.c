@@ -1,7 +1,7 @@
 /* `compare`: old results against one or more sets of new ones. */
+#include "bench/compare/compare.h"
 #include "bench/cli/command.h"
 #include "bench/cli/files.h"
-#include "bench/compare/compare.h"
 #include "bench/measure/load.h"
 #include "bench/measure/session.h"
 

@@ -239,8 +239,11 @@ static int measure_controls(struct call *call, struct evidence *evidence, struct
         else if (own->repeat || uses[control] == FLAG_YES)
             explain_control(result, control, NO_FIGURE, obstacle);
     }
-    if (repeats->sides.count > 1) status = sides_compare(call->session, repeats, &comparison, error);
- else if (own->repeat) result_warn(result, "Nothing was repeated, because no speculation control can be switched on here. --verbose says why.");
+    if (repeats->sides.count > 1)
+        status = sides_compare(call->session, repeats, &comparison, error);
+    else if (own->repeat)
+        result_warn(result, "Nothing was repeated, because no speculation control can be switched "
+                            "on here. --verbose says why.");
     const char *cause = comparison ? comparison_of(comparison)->no_verdict : NULL;
     for (size_t i = 0; comparison && i < comparison_of(comparison)->rows.count; i++) {
         struct interval share = comparison_of(comparison)->rows.items[i]->main.percent;

@@ -1,6 +1,6 @@
 /* `watch`: how often the VMs that are running now exit to userspace. */
-#include "bench/explain/records/records.h"
 #include "bench/explain/watch/watch.h"
+#include "bench/explain/records/records.h"
 #include "bench/measure/session.h"
 
 #define DEFAULT_SECONDS 10

@@ -285,9 +285,10 @@ struct result *explain(const struct inputs *inputs, const struct program_counts 
     } else {
         result_copy_host(result, watches->items[0]);
         result->kernel_barrier = watches->items[0]->kernel_barrier;
- const char *doubt;
- if (!program && protection_of(watches->items[0], &doubt) == PROTECTION_UNKNOWN)
- PUSH(explanation->remarks, textf("Whether this host is protected against VMSCAPE is unknown: %s.", doubt));
+        const char *doubt;
+        if (!program && protection_of(watches->items[0], &doubt) == PROTECTION_UNKNOWN)
+            PUSH(explanation->remarks,
+                 textf("Whether this host is protected against VMSCAPE is unknown: %s.", doubt));
         attribute_system_call(explanation, inputs->pooled);
     }
     return result;

@@ -54,4 +54,5 @@ static void migrate(struct result *result)
     }
 }
 
-KIND(estimate_kind, "estimate", KIND_HAS_OWN_ROWS | KIND_IS_DERIVED, &estimate_schema, .migrate = migrate);
+KIND(estimate_kind, "estimate", KIND_HAS_OWN_ROWS | KIND_IS_DERIVED, &estimate_schema,
+     .migrate = migrate);

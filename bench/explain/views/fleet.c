@@ -111,17 +111,21 @@ static void add_samples(struct samples *samples, const struct result *result)
         SCOPED(properties) labels = {0};
         add_label(&labels, "host", host->name);
         add_sample(samples, &labels, protection_names[host->protection],
-                   (struct sample){"vmscape", "", "1 for the host's state against VMSCAPE", .figure = lone_value(1)});
+                   (struct sample){"vmscape", "", "1 for the host's state against VMSCAPE",
+                                   .figure = lone_value(1)});
     }
 }
 
 static void add_tests(struct test_points *points, const struct result *result)
 {
     static const enum outcome outcomes[PROTECTIONS] = {[UNPROTECTED] = OUTCOME_FAIL,
-        [NO_EFFECT] = OUTCOME_FAIL, [PROTECTED] = OUTCOME_PASS, [NOT_AFFECTED] = OUTCOME_PASS};
+                                                       [NO_EFFECT] = OUTCOME_FAIL,
+                                                       [PROTECTED] = OUTCOME_PASS,
+                                                       [NOT_AFFECTED] = OUTCOME_PASS};
 
     EACH(host, fleet_of(result)->summary.hosts) {
-        add_test(points, textf("%s against VMSCAPE", or_else(host->name, "a host")), outcomes[host->protection],
+        add_test(points, textf("%s against VMSCAPE", or_else(host->name, "a host")),
+                 outcomes[host->protection],
                  or_else(host->doubt, protection_names[host->protection]));
     }
 }

@@ -38,7 +38,8 @@ static void warn_of_usage(struct result *result, const struct usage *usage)
 {
     if (usage->misses_exits)
         result_warn(result, "LOWER BOUND: this kernel pays on every VM exit, and the rate counts "
-                            "only those that reach userspace. Give --total-rate, or a " "watch from any source but the tracepoint.");
+                            "only those that reach userspace. Give --total-rate, or a "
+                            "watch from any source but the tracepoint.");
     if (usage->rough)
         result_warn(result, "ROUGH: a cost on VM exits was measured with no VM. Measure on a host "
                             "with KVM for a better one.");

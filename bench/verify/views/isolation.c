@@ -45,7 +45,8 @@ static void build(struct document *document, const struct result *result)
     SCOPED(index) reasons = {0};
     const struct job_times *worst = NULL;
 
-    document->conclusion = or_else(outcomes[map->outcome], "Cannot tell: nothing could be checked.");
+    document->conclusion =
+        or_else(outcomes[map->outcome], "Cannot tell: nothing could be checked.");
     add_map(document, map, GUEST_TO_HOST, "the host's value after a guest ran with another");
     add_map(document, map, HOST_TO_GUEST, "the guest's value after exits, migration, another VM");
     EACH(row, map->rows) {
@@ -61,7 +62,8 @@ static void build(struct document *document, const struct result *result)
         ADD_NOTE(document,
                  "A fixed host job took at most %.2f times as long after the guests as before (CPU "
                  "%s: %.0f and %.0f cycles). Load changes this too, so it decides nothing.",
-                 worst->after / worst->before, count_text(as_number(worst->cpu)), worst->before, worst->after);
+                 worst->after / worst->before, count_text(as_number(worst->cpu)), worst->before,
+                 worst->after);
 }
 
 static void add_tests(struct test_points *points, const struct result *result)
