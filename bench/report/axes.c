@@ -99,3 +99,12 @@ void plot_close(const struct plot *plot)
     draw_ticks(plot->out, plot->x, 1, 0);
     html_text(plot->out, "</svg><small class='along'>", plot->x_label, "</small></figure>\n");
 }
+
+const char *colour_of(const char *word)
+{
+    static struct property colours[] = {{"slower", "#e5484d"},    {"unprotected", "#e5484d"},
+                                        {"no effect", ORANGE},    {"faster", "#2e9e57"},
+                                        {"protected", "#2e9e57"}, {"not affected", BLUE}};
+
+    return or_else(property_find(&(struct properties){colours, COUNT(colours)}, word), GREY);
+}

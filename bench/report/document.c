@@ -182,7 +182,7 @@ static void write_document(const struct format *format, const struct result *res
 {
     const struct view *view = view_of(result);
 
-    is_typeset = format->render == render_html;
+    is_typeset = same_text(format->name, "html");
     struct document document = {result, verbose, is_typeset, view->title, .csv = view->csv};
     add_host_facts(&document);
     view->build(&document, result);

@@ -8,15 +8,6 @@ static const char *const classes[] = {[COLUMN_TEXT] = "",
                                       [COLUMN_VERDICT] = "",
                                       [COLUMN_NUMBER] = "number"};
 
-const char *colour_of(const char *word)
-{
-    static struct property colours[] = {{"slower", "#e5484d"},    {"unprotected", "#e5484d"},
-                                        {"no effect", ORANGE},    {"faster", "#2e9e57"},
-                                        {"protected", "#2e9e57"}, {"not affected", BLUE}};
-
-    return or_else(property_find(&(struct properties){colours, COUNT(colours)}, word), GREY);
-}
-
 /* Each cell carries its heading, which a phone shows beside it. */
 static void write_cells(FILE *out, const struct table *table)
 {

@@ -19,15 +19,14 @@ void chart_recovery(FILE *out, const struct table *table);
 void chart_sweep(FILE *out, const struct table *table);
 void chart_distributions(FILE *out, const struct table *table);
 
-/* html.c. The colour of a verdict or of a host's state. */
-const char *colour_of(const char *word);
-
 /* axes.c */
 void range_widen(struct range *range, double value);
 /* From 0 to 100. */
 double range_place(struct range range, double value);
 /* An axis of round numbers, y pixels from the top. They are at least least_step apart. */
 void draw_ticks(FILE *out, struct range range, double least_step, int y);
+/* The colour of a verdict or of a host's state. */
+const char *colour_of(const char *word);
 /* A square of the colour, for a key. */
 #define SWATCH(colour) " <i style=\"background:" colour "\"></i>"
 

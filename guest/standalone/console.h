@@ -14,7 +14,16 @@ void console_open(const struct boot_info *boot);
 void print(const char *format, ...) PRINTF(1, 2);
 void print_serial(const char *format, ...) PRINTF(1, 2);
 void log_record(const char *format, ...) PRINTF(1, 2);
+
+/* format.c */
 void format_into(char *buffer, size_t size, const char *format, ...) PRINTF(3, 4);
+void format_list(char *buffer, size_t size, const char *format, va_list arguments);
+/* In a function whose last named parameter is format. */
+#define FORMAT(buffer, size)                                                                       \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    format_list(buffer, size, format, arguments);                                                  \
+    va_end(arguments)
 
 /* Rises with each block and record, so that another core can tell that this one is alive. */
 extern volatile uint64_t heartbeat;
