@@ -25,7 +25,7 @@ void format_list(char *buffer, size_t size, const char *format, va_list argument
             continue;
         }
         bool left = *++format == '-';
-        char digits[24], pad = *format == '0' ? '0' : ' ';
+        char digits[24] = "", pad = *format == '0' ? '0' : ' ';
         size_t width = 0;
         for (format += left; *format >= '0' && *format <= '9'; format++)
             width = width * 10 + (size_t)(*format - '0');

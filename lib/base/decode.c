@@ -58,9 +58,12 @@ void text_tidy(struct bytes *text)
     char *out = (char *)text->data;
 
     for (const char *in = out; *in;) {
+        /* Nearly every byte is plain, so this test comes first. */
         if (*in >= ' ') {
             *out++ = *in++;
-        } else if (*in == '\033') {
+            continue;
+        }
+        if (*in == '\033') {
             in += escape_length(in);
         } else if (*in == '\r') {
             in += strspn(in, "\r");
