@@ -107,7 +107,7 @@ bool pools_add(struct pools *pools, struct result *result, struct result *into)
     }
     result_drop_document(result);
     while (!needs_rows && result->rows.count)
-        schema_free(&row_schema, result->rows.items[--result->rows.count]);
+        row_free(result->rows.items[--result->rows.count]);
     return true;
 }
 

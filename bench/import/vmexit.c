@@ -288,7 +288,7 @@ int vmexit_read(const struct input *input, struct import *import, struct error *
     TRY(documents_read(&reader.documents, &grammar, input->text, error));
     /* Among tests' results, a number by itself belongs to the prose. */
     if (reader.named && reader.has_unnamed) {
-        schema_free(&row_schema, rows->items[0]);
+        row_free(rows->items[0]);
         rows->count--;
         memmove(rows->items, rows->items + 1, rows->count * sizeof(struct row *));
     }

@@ -300,7 +300,7 @@ struct result *result_from_json(json_t *document)
     const json_t *rows = record_rows(document);
 
     while (result_is(result, KIND_HAS_OWN_ROWS) && result->rows.count)
-        schema_free(&row_schema, result->rows.items[--result->rows.count]);
+        row_free(result->rows.items[--result->rows.count]);
     for (size_t i = 0; result->kind->own_row && i < result->rows.count; i++)
         result->rows.items[i]->own =
             schema_from_json(result->kind->own_row, json_array_get(rows, i));

@@ -84,6 +84,8 @@ void result_free(struct result *result)
     if (!result)
         return;
     result_drop_document(result);
+    while (result->rows.count)
+        row_free(result->rows.items[--result->rows.count]);
     schema_free(result->kind->body, result->body);
     schema_free(&result_schema, result);
 }

@@ -274,3 +274,9 @@ bool quoted_on_top(const struct row *row)
 {
     return row->on_top_of && row->quoted.basis <= BASIS_MEASURED && !row_is_baseline(row);
 }
+
+void row_free(struct row *row)
+{
+    free(row->own);
+    schema_free(&row_schema, row);
+}

@@ -204,6 +204,7 @@ typedef struct row row_schema_type;
 typedef struct row_key row_key_schema_type;
 typedef struct test test_schema_type;
 
+void row_free(struct row *row);
 /* Gives a row another status than ok, and takes its figures away. */
 void row_set_status(struct row *row, enum row_status status, const char *reason);
 /* Sets the loop counts too, where the name has them. */

@@ -76,7 +76,7 @@ void drop_rows_on(struct result *result, const char *exit)
 
     EACH(row, result->rows) {
         if (same_text(row->key.exit, exit))
-            schema_free(&row_schema, row);
+            row_free(row);
         else
             result->rows.items[kept++] = row;
     }
