@@ -136,7 +136,7 @@ static void take_time(const struct counting *counting, double clocked)
     counts->system_seconds = fmax(after->system - before->system, 0);
     counts->unsorted_seconds = fmax(after->guest - before->guest, 0);
     /* The kernel's account lacks the children that nobody waited for. */
-    if (is_well_below(counts->cpu_seconds, clocked) || (!counts->cpu_seconds && clocked > 0)) {
+    if (is_well_below(counts->cpu_seconds, clocked) || (counts->cpu_seconds == 0 && clocked > 0)) {
         counts->unsorted_seconds += clocked - counts->cpu_seconds;
         counts->cpu_seconds = clocked;
     }
