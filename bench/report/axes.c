@@ -33,8 +33,8 @@ static const char *tick_text(double tick, struct range range)
 {
     double reach = fmax(fabs(range.low), fabs(range.high));
 
-    return reach < 1e5 || !tick ? with_separators(textf("%g", tick))
-                                : with_prefix(tick, tick, false);
+    return reach < 1e5 || tick == 0 ? with_separators(textf("%g", tick))
+                                    : with_prefix(tick, tick, false);
 }
 
 void draw_ticks(FILE *out, struct range range, double least_step, int y)
