@@ -19,7 +19,6 @@ HELPERS := $(addprefix $(B)/helpers/,vmm-faulty vmm-world mini-vmm stepper restr
 BENCHES := $(patsubst tests/bench/%.c,$(B)/benches/%,$(wildcard tests/bench/*.c)) \
 	$(B)/benches/minimal $(B)/benches/vmm-barrier
 
-check: WORKERS = 2
 check: MARKS = not full and not slow
 test: MARKS = not full
 check test:

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from common import FIXTURES, VMM, checked, run, without_kvm
+from common import FIXTURES, VMM, checked, run, slow, without_kvm
 from simulated import WORLD, simulate, world_env
 from test_gate import night
 
@@ -41,6 +41,7 @@ def test_bad_usage_stops_a_bisection(tmp_path):
     assert check(tmp_path, 1, 330, "--bisect").status == 1 and len(list(tmp_path.glob("history/*.json"))) == 1
 
 
+@slow
 def test_git_bisect_names_the_commit_among_some_that_do_not_build(tmp_path):
     """In the simulated world a file costs its size, which grows by 5% in change 10."""
     def git(*words):
@@ -161,6 +162,7 @@ def test_a_clear_that_no_longer_clears_fails_although_it_is_faster(tmp_path):
     assert clear(tmp_path, 110, world="history=0").status == 125
 
 
+@slow
 def test_a_bisection_does_not_blame_a_sequence_for_a_slower_plain_exit(tmp_path):
     clear(tmp_path, 120)
     assert [clear(tmp_path, 120, *options, world="outl=7000").status for options in (["--bisect"], [])] == [125, 1]

@@ -217,8 +217,10 @@ def outcomes(done):
 
 
 @pytest.mark.parametrize("settings, failing", [
-    ("null=-10", None), ("delay:2000=2150", "delay:2000"), ("delay:2000=1850", "delay:2000"),
-    ("null=15", "null"), ("cancelled=2400", "exit-from-parts"), ("cancelled=5000", "exit-from-parts")])
+    ("null=-10", None), ("delay:2000=2150", "delay:2000"),
+    *(pytest.param(*case, marks=slow) for case in [
+        ("delay:2000=1850", "delay:2000"), ("null=15", "null"), ("cancelled=2400", "exit-from-parts"),
+        ("cancelled=5000", "exit-from-parts")])])
 def test_the_self_test_checks_the_known_cost_and_the_parts(settings, failing):
     done = simulated(settings, "doctor", "--self-test", "--time=6")
     assert outcomes(done) == {name: "FAIL" if name == failing else "pass"
@@ -226,11 +228,13 @@ def test_the_self_test_checks_the_known_cost_and_the_parts(settings, failing):
     assert done.status == (1 if failing else 0)
 
 
+@slow
 def test_the_self_test_knows_no_cost_of_a_shared_core():
     done = simulated("shared=0-999", "doctor", "--self-test", "--time=6")
     assert (done.status, outcomes(done)["delay:2000"]) == (0, "skip")
 
 
+@slow
 @pytest.mark.parametrize("changes, word", [([], "exit-from-parts:95%"), ([MITIGATED], "plain-without-barrier:5")])
 def test_the_pasted_block_gives_the_figures_back(changes, word):
     block = simulate(f"cancelled=3200 barrier={len(changes)}", "doctor", "--self-test", "--time=6", changes=changes).out

@@ -93,6 +93,7 @@ def test_tune_refuses_at_once(words, said):
     checked("tune", *words).refused(2, said)
 
 
+@slow
 def test_an_edge_of_more_candidates_than_one_run_takes_is_timed_whole():
     """Each outer count has its own candidate on the edge, and bhb:OxI costs 3 O (I + 1) cycles."""
     record = simulated("history=20", "tune", "--mitigation=bhb:2..36x3..4", "--exit=syscall").record
