@@ -113,8 +113,9 @@ def test_names_that_text_cannot_show_are_told_apart():
 
 
 def test_it_goes_on_until_a_small_change_is_found():
-    (row,) = sides("jitter=0.04", "wall=100", "wall=105").rows
-    assert row["verdict"] == "slower" and row["new_runs"] >= 20 and row["percent"]["value"] == pytest.approx(5, abs=2)
+    """With this noise, the first look at 20 rounds cannot show 5%."""
+    (row,) = sides("jitter=0.08", "wall=100", "wall=105").rows
+    assert row["verdict"] == "slower" and row["new_runs"] > 20 and row["percent"]["value"] == pytest.approx(5, abs=2)
 
 
 def test_a_side_that_fails_is_named_and_finished_rounds_are_kept(tmp_path):
