@@ -9,6 +9,13 @@ void range_widen(struct range *range, double value)
     range->high = fmax(range->high, value);
 }
 
+void range_cover(struct range *range, struct interval figure)
+{
+    range_widen(range, figure.value);
+    range_widen(range, figure.low);
+    range_widen(range, figure.high);
+}
+
 double range_place(struct range range, double value)
 {
     double percent = 100 * (value - range.low) / (range.high - range.low);

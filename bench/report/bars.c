@@ -105,9 +105,7 @@ static void widen_to_bars(struct range *range, const struct table *table, double
     EACH(line, table->lines) {
         if (fabs(line->bar.value) > most)
             continue;
-        range_widen(range, line->bar.value);
-        range_widen(range, line->bar.low);
-        range_widen(range, line->bar.high);
+        range_cover(range, line->bar);
     }
 }
 

@@ -15,9 +15,7 @@ void chart_recovery(FILE *out, const struct table *table)
             continue;
         EACH(point, row->recovery.excess) {
             range_widen(&plot.x, point->exits);
-            range_widen(&plot.y, point->value);
-            range_widen(&plot.y, point->low);
-            range_widen(&plot.y, point->high);
+            range_cover(&plot.y, (struct interval){point->value, point->low, point->high, NAN});
         }
         plot_open(&plot, textf("What %s leaves behind: how much slower each later exit is",
                                or_else(row->key.mitigation, "")));
@@ -85,9 +83,7 @@ void chart_sweep(FILE *out, const struct table *table)
         range_widen(&axes[0], row->outer_count);
         range_widen(&axes[1], row->inner_count);
         range_widen(&axes[2], row->outer_count * row->inner_count);
-        range_widen(&costs, row->figures[QUOTED].value);
-        range_widen(&costs, row->figures[QUOTED].low);
-        range_widen(&costs, row->figures[QUOTED].high);
+        range_cover(&costs, row->figures[QUOTED]);
     }
     if (loops.count < 3)
         return;

@@ -21,6 +21,8 @@ void chart_distributions(FILE *out, const struct table *table);
 
 /* axes.c */
 void range_widen(struct range *range, double value);
+/* Widens it to a figure and its bounds. */
+void range_cover(struct range *range, struct interval figure);
 /* From 0 to 100. */
 double range_place(struct range range, double value);
 /* An axis of round numbers, y pixels from the top. They are at least least_step apart. */
