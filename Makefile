@@ -42,20 +42,16 @@ all: vmm guest.elf
 # Compiles all the C, and links nothing.
 objects: $(filter-out $(B)/nasm/%,$(HOST_OBJECTS) $(GUEST_OBJECTS) $(call objects,preload,$(PRELOAD_SOURCES)))
 
-# A deleted source changes no object, so the list of sources shows in this file's name.
-LIST_STAMP := $(B)/list-$(firstword $(shell echo $(HOST_OBJECTS) $(GUEST_OBJECTS) | cksum))
+# A deleted source changes no object, and a packaged archive is older than any build.
+# So the list of what is linked shows in this file's name.
+LIST_STAMP := $(B)/list-$(firstword $(shell echo $(HOST_OBJECTS) $(GUEST_OBJECTS) $(QR_LIBRARY) | cksum))
 $(LIST_STAMP): | $(B)/ready
 	@rm -f $(B)/list-* && touch $@
 
 vmm: $(HOST_OBJECTS) $(LIST_STAMP)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(or $(STATIC),-no-pie) -o $@ $(HOST_OBJECTS) $(LIBS)
 
-# A packaged archive is older than any build, so its arrival shows in this file's name.
-QR_STAMP := $(B)/qr-$(if $(QR_LIBRARY),present,absent)
-$(QR_STAMP): | $(B)/ready
-	@rm -f $(B)/qr-* && touch $@
-
-guest.elf: linker/guest.ld $(GUEST_OBJECTS) $(QR_LIBRARY) $(QR_STAMP) $(LIST_STAMP)
+guest.elf: linker/guest.ld $(GUEST_OBJECTS) $(QR_LIBRARY) $(LIST_STAMP)
 	$(LINK_GUEST)
 
 $(B)/preload.so: $(call objects,preload,$(PRELOAD_SOURCES) lib/method/schedule.c lib/method/core.c asm/core.asm)
