@@ -178,8 +178,7 @@ static const char *name_in_column(const struct comparison *comparison, const cha
     return comparison->labels.count > 2 ? textf("%s: %s", or_else(column, ""), name) : name;
 }
 
-/* A newer kernel has a few more settings. A pasted block lacks dozens, which would bury the rest.
- */
+/* A newer kernel has a few more settings, but a pasted block lacks dozens. */
 enum { MOST_ONE_SIDED = 15 };
 
 static bool is_one_sided(const struct difference *difference)
@@ -205,7 +204,8 @@ static void add_what_differs(struct document *document, const struct comparison 
     EACH(item, comparison->host_differences) {
         one_sided += is_one_sided(item) ? 1 : 0;
     }
-    struct table *lacking = table = add_table(document, "Differences in host state");
+    table = add_table(document, "Differences in host state");
+    struct table *lacking = table;
     table->is_detail = comparison->labels.count > 3;
     if (one_sided > MOST_ONE_SIDED) {
         table->footer = "Many settings are recorded on one side only; --verbose lists them.";

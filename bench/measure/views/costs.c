@@ -444,8 +444,9 @@ void build_measurement(struct document *document, const struct result *result)
         add_exit(document, rows, is_detail);
         if (is_detail)
             continue;
-        if (!document->conclusion && what_the_kernel_runs(result, rows))
-            ADD_NOTICE(document, "%s", what_the_kernel_runs(result, rows));
+        const char *kernel_runs = what_the_kernel_runs(result, rows);
+        if (!document->conclusion && kernel_runs)
+            ADD_NOTICE(document, "%s", kernel_runs);
         conclude_with_costs(document, rows);
     }
     add_bounds(document, result);
