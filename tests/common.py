@@ -1,10 +1,13 @@
 """Running the program, and the checks that hold for every result."""
+import contextlib
 import json
 import os
+import pty
 import re
 import shutil
 import subprocess
 import tempfile
+import termios
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,6 +88,21 @@ def run(*command, env=None, **options):
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True, errors="replace",
                           env={**os.environ, **(env or {})}, timeout=300, **options)
     return Run(done.returncode, done.stdout, done.stderr)
+
+
+def on_terminal(*command, streams=("stdout", "stderr"), columns=80, env=None):
+    """All that the command writes to a terminal. One read may give only a part, so this reads to the end."""
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
+    files = {name: theirs if name in streams else subprocess.DEVNULL for name in ("stdin", "stdout", "stderr")}
+    seen = b""
+    with subprocess.Popen(command, env=env, **files) as process, open(ours, "rb", buffering=0) as terminal:
+        os.close(theirs)
+        with contextlib.suppress(OSError):  # Linux gives EIO once the other end is closed and drained.
+            while part := terminal.read(4096):
+                seen += part
+    assert process.returncode == 0
+    return seen.decode()
 
 
 def vmm(*arguments, **options):

@@ -1,13 +1,11 @@
 """Every run of `ab` does the same work, and none outlasts it."""
 import os
-import pty
 import resource
 import subprocess
-import termios
 
 import pytest
 
-from common import FIXTURES, VMM, checked, processes_with, run, stand_in, wait_for, without_kvm
+from common import FIXTURES, VMM, checked, on_terminal, processes_with, run, stand_in, wait_for, without_kvm
 from simulated import WORLD
 
 BOTH = "ab", "--side=a=", "--side=b=env", "--launches=2"
@@ -119,11 +117,9 @@ def test_a_long_command_runs(tmp_path):
 
 
 def test_the_progress_line_fits_a_narrow_terminal():
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 40))
-    subprocess.run([VMM, "ab", f"--side={'x' * 20}=", "--side=b=", "--launches=2", "--", "true"], stderr=theirs,
-                   stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL, check=True)
-    lines = os.read(ours, 1 << 16).decode().replace("\033[K", "").split("\r")
+    seen = on_terminal(VMM, "ab", f"--side={'x' * 20}=", "--side=b=", "--launches=2", "--", "true", streams=["stderr"],
+                       columns=40)
+    lines = seen.replace("\033[K", "").split("\r")
     assert max(map(len, lines)) == 39
 
 

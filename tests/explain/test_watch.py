@@ -2,7 +2,6 @@
 import contextlib
 import json
 import os
-import pty
 import re
 import shutil
 import socket
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from common import FIXTURES, HELPERS, VMM, Run, assert_fits_mail, checked, needs_kvm, run, vmm, wait_for
+from common import FIXTURES, HELPERS, VMM, Run, assert_fits_mail, checked, needs_kvm, on_terminal, run, vmm, wait_for
 from simulated import WORLD, world_env
 
 KNOWN_EXITS = 100000
@@ -273,10 +272,8 @@ def test_the_table_updates_only_on_a_terminal(tmp_path):
     tree.set(11, 1)
     once = vmm("watch", "--time=0.2", env=tree.env).out
     assert_fits_mail(once)
-    reader, terminal = pty.openpty()
-    subprocess.run([WORLD, "watch", "--time=5"], stdout=terminal, env=world_env(tmp_path, "vms=10:0-9"), check=True)
-    os.set_blocking(reader, False)
-    assert once.count("firecracker") == 1 and os.read(reader, 1 << 16).count(b"qemu") == 5 + 1
+    live = on_terminal(WORLD, "watch", "--time=5", streams=["stdout"], env=world_env(tmp_path, "vms=10:0-9"))
+    assert once.count("firecracker") == 1 and live.count("qemu") == 5 + 1
 
 
 def test_a_worked_example(tmp_path):

@@ -1,7 +1,6 @@
 """`measure`: the engine, signals and saving. Most of it runs on `syscall`, and so on any machine."""
 import json
 import os
-import pty
 import re
 import signal
 import subprocess
@@ -11,8 +10,8 @@ import pytest
 from scipy import stats
 
 from common import (FIXTURES, HELPERS, QUICK, TOP, VMM, assert_exact, assert_fits_mail, assert_no_figure, checked,
-                    children, each_loop, in_full_folder, measure, needs_root, on_syscall, processes_with, run, vmm,
-                    wait_for)
+                    children, each_loop, in_full_folder, measure, needs_root, on_syscall, on_terminal, processes_with,
+                    run, vmm, wait_for)
 
 SYSCALL = "--exit=syscall"
 EARLIER = (FIXTURES / "results/v1-fixed-fields.json").read_text()
@@ -80,14 +79,8 @@ def test_text_fits_mail_and_its_command_repeats_the_run(tmp_path):
 
 
 def test_a_terminal_gets_progress_and_colour():
-    ours, theirs = pty.openpty()
-    process = subprocess.Popen([VMM, *QUICK, SYSCALL, "--mitigation=lfence"], stdout=theirs, stderr=theirs,
-                               env={"TERM": "xterm"})
-    os.close(theirs)
-    seen = b""
-    while b"Linux" not in seen:
-        seen += os.read(ours, 4096)
-    assert process.wait() == 0 and b"[###" in seen and b"\033[1m" in seen
+    seen = on_terminal(VMM, *QUICK, SYSCALL, "--mitigation=lfence", env={"TERM": "xterm"})
+    assert "[###" in seen and "\033[1m" in seen
 
 
 @each_loop
