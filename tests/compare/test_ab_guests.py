@@ -83,6 +83,18 @@ def test_a_build_that_each_boot_does_once_is_run_once_in_each(tmp_path):
     assert (row["new_runs"], row["old"], row["new"]) == (2, pytest.approx(450e6), pytest.approx(450e6))
 
 
+def test_a_stall_in_the_first_boot_is_time_spent_and_not_other_work(tmp_path):
+    done = ab(tmp_path, "--append=pti=on", "--launches=8", "--", "work", world="wall=50 first=400 jitter=0")
+    assert done.status == 0 and done.rows[0]["old"] == pytest.approx((50e6 * 8 + 400e6) / 8)
+
+
+def test_many_runs_in_few_boots_are_too_few_boots(tmp_path):
+    booting = "echo $$ > default/proc/sys/kernel/random/boot_id; " + VNG
+    done = ab(tmp_path, "--append=pti=on", "--format=text", "--", "work", world="wall=1000 jitter=0.2",
+              script=slow_boots(booting))
+    assert "too few boots" in done.out and "too few runs" not in done.out
+
+
 @needs_root
 def test_an_unreadable_kernel_is_refused_at_once(tmp_path):
     (tmp_path / "vmlinuz").touch(0o600)

@@ -32,6 +32,9 @@ struct side_job job_of(const struct request *request, struct work work)
 static const char *why_no_verdict(const struct contest *contest)
 {
     EACH(side, contest->sides) {
+        /* Each boot starts from the host's files, so the first has left nothing for the others. */
+        if (side.guest.job_file)
+            continue;
         const char *cause = first_run_differs(side.timings.items, side.timings.count);
         if (cause)
             return cause;
@@ -125,7 +128,7 @@ static int play_first_round(struct contest *contest, uint64_t *random, struct er
     uint64_t runs = runs_that_pay_for_the_start(contest);
     if (runs > 1)
         TRY(start_again(contest, runs, random, error));
-    /* Each boot starts from the host's files, so its first run is like that of every other. */
+    /* A build has work to do only in the first run of each boot. */
     if (turns_begin_differently(contest))
         TRY(start_again(contest, 1, random, error));
     return STATUS_OK;

@@ -56,7 +56,8 @@ const char *verdict_of(const struct change_row *row, const struct change *change
 {
     if (change == &row->cost && row->bases_differ)
         return "unclear";
-    if (change->test.verdict == VERDICT_TOO_FEW && row->command_digest && !row->against)
+    bool counts_boots = row->command_digest && (!row->against || row->new_boots > 1);
+    if (change->test.verdict == VERDICT_TOO_FEW && counts_boots)
         return "too few boots";
     return is_unclear(row, change) ? "unclear" : verdict_text(change->test.verdict);
 }
