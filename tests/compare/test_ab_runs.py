@@ -1,7 +1,6 @@
 """Every run of `ab` does the same work, and none outlasts it."""
 import os
 import resource
-import subprocess
 
 import pytest
 

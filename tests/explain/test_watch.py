@@ -1,7 +1,6 @@
 """`watch`, on VMs and sockets that the tests start themselves."""
 import contextlib
 import json
-import os
 import re
 import shutil
 import socket
