@@ -63,8 +63,9 @@ def test_git_bisect_names_the_commit_among_some_that_do_not_build(tmp_path):
 
 
 @pytest.mark.parametrize("tonight, status", [("", 0), ("bhb-long=306", 0), ("bhb-long=315", 1), ("outl=6600", 1),
-                                             ("shared=0-14", 0), ("shared=0-999", 125)])
-def test_a_night_is_judged_by_its_limit_and_a_busy_spell_gets_a_second_run(tmp_path, tonight, status):
+                                             ("shared=0-14", 0), ("shared=0-999", 125), ("dearer=0-14", 0),
+                                             ("shared=0-13 dearer=13-26", 0), ("shared=0-13 dearer=13-999", 1)])
+def test_a_night_is_judged_by_its_limit_and_one_bad_spell_fails_nothing(tmp_path, tonight, status):
     gate = "check", tmp_path / "history", "--mitigation=bhb-long"
     assert simulate("", *gate).status == 0
     assert simulate(f"{tonight} seed=2", *gate).status == status

@@ -10,6 +10,7 @@
  *   tail=N          each of the tail_exits (64) after a barrier takes so much longer
  *   lasting=F       the factor on tcp-loopback once any barrier has run
  *   shared=RANGES   the seconds in which the core is shared, which makes all work 1.5 times as long
+ *   dearer=RANGES   the seconds in which each sequence costs a tenth more, and nothing shows why
  *   flicker=S       it is also shared half of the time, in spells of S seconds on average
  *   noise=N         the deviation of a block's level
  *   blurred=RANGES  the seconds in which the effect check cannot tell; effect=0 makes it absent
@@ -94,7 +95,7 @@ static double sequence_cycles(const struct mitigation *mitigation)
         usual = name.adds;
     if (name.kind == NAME_BHB)
         usual = 3.0 * name.outer.first * (name.inner.first + 1);
-    return cycles_of(mitigation->name, usual);
+    return cycles_of(mitigation->name, usual) * (is_during("dearer") ? 1.1 : 1);
 }
 
 static struct timing timing_of(const struct testbed *testbed, uint32_t treatment)

@@ -12,7 +12,9 @@
 
 #define DEFAULT_LIMIT 3.0
 #define DEFAULT_SECONDS 26.0
-#define FIRST_SHARE 0.5 /* of the time, for a run that may already be enough to pass */
+#define SHARE_OF_A_RUN 0.5 /* of the time; one such run may already be enough to pass */
+
+enum { MOST_RUNS = 3 };
 
 /* The names of levels have no .json, so that no history has their runs twice. */
 #define FIRST_LEVEL "accepted"
@@ -241,21 +243,32 @@ static const char *what_has_changed(const struct comparison *comparison,
                  or_else(texts_in_words(&changes), "nothing recorded has changed"));
 }
 
-/* Anything but a pass is measured again, so that one noisy spell fails nothing. */
+/*
+ * Anything but a pass is measured again, and a failure stands only if two runs in a row show it. So
+ * one noisy spell fails nothing, whichever run it falls on.
+ */
+static bool needs_another_run(const int *verdicts, size_t runs)
+{
+    if (runs == 1)
+        return verdicts[0] != STATUS_OK;
+    return runs == 2 && verdicts[1] == STATUS_FINDING && verdicts[0] != STATUS_FINDING;
+}
+
 static int check_against_level(struct night *night, struct error *error)
 {
     struct session *session = night->call->session;
-    const double shares[] = {FIRST_SHARE, 1 - FIRST_SHARE};
     struct result *comparison = NULL;
     struct error trouble;
-    int status = STATUS_CANNOT_TELL, measured = STATUS_OK;
+    int verdicts[MOST_RUNS], status, measured;
+    size_t runs = 0;
 
-    for (size_t i = night->own->result ? 1 : 0; i < COUNT(shares) && status; i++) {
-        measured = measure(night, shares[i], &trouble);
+    do {
+        measured = measure(night, SHARE_OF_A_RUN, &trouble);
         if (measured && !session->complete)
             return FAIL(error, measured, "%s", trouble.text);
         status = judge(night, &comparison, error);
-    }
+        verdicts[runs++] = status;
+    } while (!night->own->result && needs_another_run(verdicts, runs));
     int unsaved =
         night->own->bisect ? STATUS_OK : folder_save(night->folder, session->result, &trouble);
     if (status && !night->own->bisect)
