@@ -1,6 +1,7 @@
-/* Seeded simulations through the whole engine: of a core that is alone or shared, and of memory. */
+/* Seeded simulations through the whole engine: of a core's states, its memory, and its ticks. */
 #include "tests/unit/unit.h"
 
+#include "bench/explain/price/price.h"
 #include "bench/measure/figures/figures.h"
 #include "bench/measure/run.h"
 #include "lib/method/core.h"
@@ -266,6 +267,42 @@ TEST(a_slowdown_that_outlasts_the_run_is_found)
     result_free(result);
 }
 
+static double ticks_in_the_kernel(struct core *chance, int ticks, double share)
+{
+    double count = 0;
+
+    for (int i = 0; i < ticks; i++)
+        count += uniform(chance) < share;
+    return count;
+}
+
+/*
+ * The worst case for a ceiling: the program makes only empty calls, which nothing counts. Ticks see
+ * 60% of their time, in the program and in our own short loop.
+ */
+TEST(chance_makes_a_ceiling_too_low_in_one_run_of_a_hundred)
+{
+    enum { TRIES = 10000, PROGRAM_TICKS = 600, LOOP_TICKS = 40 };
+    struct core chance = {.random = 1};
+    struct result *result = result_new(&explain_kind);
+    struct program_counts program;
+    int too_low = 0;
+
+    schema_blank(&program_counts_schema, &program);
+    program.seconds = program.cpu_seconds = PROGRAM_TICKS;
+    program.unsorted_seconds = program.new_processes = 0;
+    for (int i = 0; i < TRIES; i++) {
+        struct accounting accounting = {.tick = 1, .calls.whole = LOOP_TICKS};
+        accounting.calls.system = ticks_in_the_kernel(&chance, LOOP_TICKS, 0.6);
+        program.system_seconds = ticks_in_the_kernel(&chance, PROGRAM_TICKS, 0.8 * 0.6);
+        explain_ceiling(result, &program, &accounting);
+        too_low += explanation_of(result)->ceiling.value < 80;
+    }
+    /* 100, and three standard deviations. */
+    assert_in_range(too_low, 70, 130);
+    result_free(result);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -276,6 +313,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_row_is_the_same_alone_and_beside_one_that_lingers),
         cmocka_unit_test(a_tail_is_washed_out_and_not_charged_to_the_control),
         cmocka_unit_test(a_slowdown_that_outlasts_the_run_is_found),
+        cmocka_unit_test(chance_makes_a_ceiling_too_low_in_one_run_of_a_hundred),
     };
 
     if (argc > 1)
