@@ -87,12 +87,10 @@ struct mitigation_type {
                    struct error *error);
 };
 
-/* The line's number names the object, so that a file can register several. */
-#define MITIGATION_TYPE(...) MITIGATION_AT(__LINE__, __VA_ARGS__)
-#define MITIGATION_AT(line, ...) NUMBERED_MITIGATION(line, __VA_ARGS__)
-#define NUMBERED_MITIGATION(line, ...)                                                             \
-    static const struct mitigation_type type_##line = {__VA_ARGS__};                               \
-    REGISTER(struct mitigation_type, mitigations, type_##line)
+/* Once in a file. */
+#define MITIGATION_TYPE(...)                                                                       \
+    static const struct mitigation_type own_type = {__VA_ARGS__};                                  \
+    REGISTER(struct mitigation_type, mitigations, own_type)
 
 /* registry.c */
 struct catalogue_entry {
@@ -114,8 +112,14 @@ void mitigation_release(struct mitigation *mitigation);
 /* sequence.c. Takes a built-in sequence as the action. */
 void use_sequence(struct mitigation *mitigation, const struct sequence *sequence,
                   const struct environment *env);
+/* The same for a sequence whose name holds its counts. */
+int use_counts(struct mitigation *mitigation, const struct name *name,
+               const struct environment *env);
 
-/* route.c. Sets the action and its control to that route's. Fails if the kernel lacks it. */
+/* route.c. The bare sequence in ring 0; elsewhere a system call, by one of mitigation->routes. */
+void use_barrier(struct mitigation *mitigation, const char *sequence, uint32_t msr,
+                 const struct environment *env);
+/* Sets the action and its control to that route's. Fails if the kernel lacks it. */
 int use_route(struct mitigation *mitigation, enum route_kind kind, const struct environment *env,
               struct error *error);
 

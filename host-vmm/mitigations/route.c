@@ -1,4 +1,4 @@
-/* The barriers ibpb and l1d-flush, and the routes by which userspace gets them. */
+/* The routes by which userspace gets a barrier. */
 #include <linux/kvm.h>
 #include <sys/syscall.h>
 
@@ -104,9 +104,8 @@ int use_route(struct mitigation *mitigation, enum route_kind kind, const struct 
     return kind == ROUTE_PRCTL ? describe_prctl(mitigation, host, error) : STATUS_OK;
 }
 
-/* The bare sequence in ring 0; elsewhere a system call, by one of mitigation->routes. */
-static void use_barrier(struct mitigation *mitigation, const char *sequence, uint32_t msr,
-                        const struct environment *env)
+void use_barrier(struct mitigation *mitigation, const char *sequence, uint32_t msr,
+                 const struct environment *env)
 {
     use_sequence(mitigation, sequence_find(sequence), env);
     if (env->site->offers & OFFERS_RING0)
@@ -118,33 +117,3 @@ static void use_barrier(struct mitigation *mitigation, const char *sequence, uin
     mitigation->action.code = call;
     mitigation->control.code = call;
 }
-
-/* The barrier is privileged, so userspace has the kernel issue it. */
-static int resolve_ibpb(struct mitigation *mitigation, const struct environment *env,
-                        UNUSED struct error *error)
-{
-    if (env->ibpb_route) {
-        mitigation->routes[0] = env->ibpb_route;
-    } else {
-        /* The msr route taints the kernel, so it is never tried unless named. */
-        mitigation->routes[0] = env->uses_kvm ? ROUTE_KVM : ROUTE_PRCTL;
-        mitigation->routes[1] = env->uses_kvm ? ROUTE_PRCTL : ROUTE_KVM;
-    }
-    use_barrier(mitigation, "ibpb", MSR_PRED_CMD, env);
-    return STATUS_OK;
-}
-
-MITIGATION_TYPE(.name = "ibpb", .summary = "indirect branch prediction barrier", .by_default = true,
-                .resolve = resolve_ibpb);
-
-/* KVM writes FLUSH_CMD for a VMM that sets it (Linux 6.4). */
-static int resolve_flush(struct mitigation *mitigation, const struct environment *env,
-                         UNUSED struct error *error)
-{
-    mitigation->routes[0] = ROUTE_KVM;
-    use_barrier(mitigation, "l1d-flush", MSR_FLUSH_CMD, env);
-    return STATUS_OK;
-}
-
-MITIGATION_TYPE(.name = "l1d-flush", .summary = "L1 data cache flush (L1TF)", .by_default = true,
-                .resolve = resolve_flush);

@@ -22,3 +22,14 @@ void use_sequence(struct mitigation *mitigation, const struct sequence *sequence
         remark(&mitigation->note, "too short for this CPU: one with BHI_CTRL needs the long loop");
     }
 }
+
+int use_counts(struct mitigation *mitigation, const struct name *name,
+               const struct environment *env)
+{
+    mitigation->owned = allocate(pairing_room(name), 1);
+    struct pairing pairing = pairing_with_counts(name, mitigation->owned);
+    use_sequence(mitigation, &pairing.own, env);
+    mitigation->control.code = pairing.control.code;
+    mitigation->control_name = pairing.control.name;
+    return STATUS_OK;
+}
