@@ -24,10 +24,15 @@ struct line *add_quoted_line(struct table *table, struct row *row, const char *h
 void explain_star(struct table *table);
 /* The table of one exit's costs, the dearest first, and those of their parts and counters. */
 struct table *add_cost_tables(struct document *document, const struct group *rows);
-/* What the intervals rest on and what ran, then each row's remarks. */
-void add_cost_notes(struct document *document);
 /* The whole view of a measurement. */
 void build_measurement(struct document *document, const struct result *result);
+
+/* notes.c. A sentence on which of one exit's rows this kernel runs there; or NULL. */
+const char *what_the_kernel_runs(const struct result *result, const struct group *rows);
+/* Says which barrier the kernel has, and how long an exit takes with it and without it. */
+void name_kernels_barrier(struct document *document, const struct result *result);
+/* What the intervals rest on and what ran, then each row's remarks. */
+void add_cost_notes(struct document *document);
 
 /* conclusions.c. Adds the sentence to quote, if there is none. rows are in the table's order. */
 void conclude_with_costs(struct document *document, const struct group *rows);
