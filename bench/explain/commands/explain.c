@@ -15,6 +15,7 @@
 /* After the counting: for the costs on all core types, and for the kernel's accounting. */
 #define PROBING_SECONDS 5.0
 #define PROBING_SECONDS_AFTER_PID 0.7 /* with --time */
+#define LEAST_PROBING_SECONDS 0.1
 #define ACCOUNTING_SHARE 0.6
 
 struct options {
@@ -173,18 +174,30 @@ static int check_doubtful_barrier(struct session *session, struct error *error)
     return describe_kernel_barrier(session, error);
 }
 
+/* A tree of many processes is slow to count, and the answer must not be later for that. */
+static double probing_seconds(const struct call *call, double counting_seconds)
+{
+    const struct options *own = call->own;
+    double asked = call->request.seconds;
+
+    if (asked == 0)
+        return PROBING_SECONDS;
+    if (!own->pid)
+        return fmin(2 * asked, PROBING_SECONDS);
+    double overrun = fmax(counting_seconds - asked, 0);
+    return fmin(2 * asked, fmax(PROBING_SECONDS_AFTER_PID - overrun, LEAST_PROBING_SECONDS));
+}
+
 /* The counting comes first, so that it does not see our own VMs and system calls. */
 static int look_at_this_host(struct call *call, struct evidence *evidence, struct error *error)
 {
-    const struct options *own = call->own;
     struct session *session = call->session;
     const struct host *host = &session->env.host;
-    double seconds = PROBING_SECONDS;
+    double start = seconds_now();
 
-    if (call->request.seconds > 0)
-        seconds = fmin(2 * call->request.seconds, own->pid ? PROBING_SECONDS_AFTER_PID : seconds);
     TRY(session_open(session, error));
     TRY(count(call, evidence, error));
+    double seconds = probing_seconds(call, seconds_now() - start);
     struct result *watch = session->result;
     if (evidence->program.events[EVENT_VM_EXIT] != 0)
         TRY(check_doubtful_barrier(session, error));
