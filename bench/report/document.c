@@ -111,7 +111,7 @@ void note_row(struct document *document, const struct row *row)
     note_key(document, key, row->reason);
     if (row->status > ROW_OK)
         return;
-    if (row->code.instructions > 0 && !row->listing)
+    if (row->code.instructions > 0 && !document->listing)
         note_key(document, key,
                  textf("%.0f bytes, %.0f instructions", row->code.size, row->code.instructions));
     if (row->variant.route && row->control)

@@ -105,8 +105,7 @@ SCHEMA(row_schema, struct row, FIELDS_OF(key, row_key_schema),
        FIELD(INTEGER, outer_count), FIELD(INTEGER, inner_count),
        FIELD_OF(GROUP, effect_check, effect_schema), FIELD_OF(GROUP, guest, config_schema),
        FIELD_OF(GROUP, control_guest, config_schema), FIELD(NUMBER, exits_per_second),
-       FIELD(FLAG, upper_bound), FIELDS_OF(spread, spread_schema), FIELD(TEXT, summary),
-       FIELD(TEXT, listing), FIELD(SERIES_SET, launches), FIELD(SERIES_SET, runs),
+       FIELDS_OF(spread, spread_schema), FIELD(SERIES_SET, launches), FIELD(SERIES_SET, runs),
        FIELD_OF(GROUP, distribution, distribution_schema), FIELDS_OF(finding, finding_schema));
 
 void row_set_status(struct row *row, enum row_status status, const char *reason)

@@ -179,13 +179,9 @@ struct row {
     struct distribution distribution;
 
     double exits_per_second; /* of a VMM that is not ours */
-    enum flag upper_bound;
     struct spread spread;
 
     void *own; /* the fields that its result's kind adds; they hold no lists */
-
-    /* For the list command: */
-    const char *summary, *listing;
 
     /* Never saved: */
     const struct row *plain; /* the row of none on the same exit, or NULL */

@@ -76,7 +76,7 @@ static struct estimate_row *price(struct estimator *estimator, const struct cost
     if (payer->is_known)
         line->applies =
             flag_of(exits || !saving_obstacle(payer, barrier_action(payer), action_of(cost)));
-    row->upper_bound = flag_of(rate->is_total && !(exits & ON_VM_EXIT));
+    line->upper_bound = flag_of(rate->is_total && !(exits & ON_VM_EXIT));
     line->cost_from = cost_in_words(cost);
     line->usage = usage_of(cost, rate, exits);
     line->cores_if_shared = interval_product(cost->seconds_if_shared, rate_of_exits(rate, exits));
@@ -152,7 +152,7 @@ static bool add_rate(struct estimator *estimator, const struct exit_rate *rate)
     EACH(cost, *chosen) {
         struct estimate_row *line = price(estimator, chosen, cost, rate);
         PUSH(estimator->body->rows, line);
-        if (line->row.upper_bound == FLAG_YES)
+        if (line->upper_bound == FLAG_YES)
             estimator->body->upper_bound = FLAG_YES;
     }
     if (rate->caveat)

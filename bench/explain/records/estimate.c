@@ -6,9 +6,9 @@ SCHEMA(usage_schema, struct usage, FIELD(FIGURE, user_exits_per_second), FIELD(F
        FIELD(NUMBER, events_per_second), FIELD(NUMBER, cores_at_most), FIELD(MARK, misses_exits));
 
 SCHEMA(estimate_row_schema, struct estimate_row, FIELD(TEXT, host), FIELD(TEXT, vm),
-       FIELDS_OF(row, row_schema), FIELDS_OF(usage, usage_schema), FIELD(FIGURE, cores_if_shared),
-       FIELD(TEXT, cost_from), FIELD(MARK, exceeds_vcpus), FIELD(FLAG, applies),
-       FIELD(TEXT, no_saving), FIELD(INTEGER, vms));
+       FIELDS_OF(row, row_schema), FIELD(FLAG, upper_bound), FIELDS_OF(usage, usage_schema),
+       FIELD(FIGURE, cores_if_shared), FIELD(TEXT, cost_from), FIELD(MARK, exceeds_vcpus),
+       FIELD(FLAG, applies), FIELD(TEXT, no_saving), FIELD(INTEGER, vms));
 
 SCHEMA(estimate_schema, struct estimate_body,
        FIELD_ALWAYS("results", LIST, rows, estimate_row_schema), FIELD(NUMBER, exit_rate),

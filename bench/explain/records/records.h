@@ -64,6 +64,7 @@ struct estimate_row {
     const char *cost_from; /* which figure was used, in words */
     struct usage usage;
     struct interval cores_if_shared;
+    enum flag upper_bound;
     bool exceeds_vcpus;
     enum flag applies;     /* the kernel runs it now, or it could replace what the kernel runs */
     const char *no_saving; /* why not */

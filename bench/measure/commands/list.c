@@ -14,7 +14,7 @@ struct options {
 static struct row *add_item(struct result *result, const char *summary, const char *obstacle)
 {
     struct row *row = result_add_row(result);
-    row->summary = textf("%s", summary);
+    listed_row_of(row)->summary = textf("%s", summary);
     row->status = ROW_OK;
     if (obstacle)
         row_set_status(row, ROW_UNAVAILABLE, obstacle);
@@ -92,7 +92,7 @@ static int show_code(struct session *session, const struct mitigation *mitigatio
         mitigation->is_users_own ? mitigation->instructions : code_instructions(code, code->size);
     if (instructions)
         row->code.instructions = (double)instructions;
-    row->listing =
+    listed_row_of(row)->listing =
         code_listing(code, mitigation->is_users_own ? mitigation->text_size : code->size);
     if (mitigation->kind == MITIGATION_ROUTE)
         row->note = "this makes the route's system call, in which the kernel writes the MSR; "

@@ -1,4 +1,4 @@
-/* The fields of a result of `doctor`. */
+/* The fields of the results of `doctor` and `list`. */
 #include "bench/measure/records/diagnosis.h"
 
 name_list outcome_names = {"", "pass", "FAIL", "skip", NULL};
@@ -18,5 +18,8 @@ SCHEMA(diagnosis_schema, struct diagnosis, FIELD_ALWAYS("results", LIST, concern
        FIELD(TEXT, block));
 
 KIND(doctor_kind, "doctor", KIND_HAS_OWN_ROWS, .body = &diagnosis_schema);
-KIND(list_kind, "list", .traits = KIND_IS_DERIVED);
-KIND(code_kind, "code", .traits = KIND_IS_DERIVED);
+
+SCHEMA(listed_row_schema, struct listed_row, FIELD(TEXT, summary), FIELD(TEXT, listing));
+
+KIND(list_kind, "list", KIND_IS_DERIVED, .own_row = &listed_row_schema);
+KIND(code_kind, "code", KIND_IS_DERIVED, .own_row = &listed_row_schema);

@@ -42,3 +42,13 @@ static inline struct diagnosis *diagnosis_of(const struct result *result)
 {
     return result->body;
 }
+
+/* What a row of `list` adds. */
+struct listed_row {
+    const char *summary, *listing;
+};
+
+static inline struct listed_row *listed_row_of(const struct row *row)
+{
+    return row->own;
+}

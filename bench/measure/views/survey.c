@@ -4,7 +4,7 @@
 
 static void add_explained(struct document *document, struct table *table, const struct row *row)
 {
-    const char *text = or_else(row->summary, "");
+    const char *text = or_else(listed_row_of(row)->summary, "");
     const char *label = row->status == ROW_FAILED ? "FAILED" : "UNAVAILABLE";
 
     if (row->reason)

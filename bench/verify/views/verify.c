@@ -1,12 +1,9 @@
-/* `verify`, and `list --show`. */
-#include "bench/measure/records/diagnosis.h"
+/* `verify`: each effect, and the readings that show it. */
 #include "bench/measure/views/effects.h"
 
 #define FIELDS                                                                                     \
     "mitigation route status probe taken_branches measured+- if_shown+- if_absent+- effect "       \
     "reason margin"
-#define CODE_FIELDS                                                                                \
-    "mitigation code.size code.entry code.sha256 code.bytes code.alignment code.instructions"
 
 static void build(struct document *document, const struct result *result)
 {
@@ -70,22 +67,6 @@ static void build(struct document *document, const struct result *result)
                     : "No effect was shown on this CPU.";
 }
 
-static void build_code(struct document *document, const struct result *result)
-{
-    EACH(row, result->rows) {
-        const char *count = row->code.instructions > 0
-                                ? textf("%.0f instructions in ", row->code.instructions)
-                                : "";
-        document->conclusion =
-            textf("%s has %s%s bytes, and is entered at byte %s.", or_else(row->key.mitigation, ""),
-                  count, count_text(row->code.size), count_text(row->code.entry));
-        ADD_NOTE(document, "Address 0 starts a 64-byte line.");
-        ADD_NOTE(document, "SHA-256: %s", or_else(row->code.sha256, ""));
-        document->listing = or_else(row->listing, "");
-        note_row(document, row);
-    }
-}
-
 static void add_tests(struct test_points *points, const struct result *result)
 {
     static const enum outcome of_effect[] = {
@@ -103,4 +84,3 @@ static void add_tests(struct test_points *points, const struct result *result)
 
 VIEW(verify, &verify_kind, "exitbench: does each mitigation do what it is for?", FIELDS, build,
      .add_tests = add_tests);
-VIEW(code, &code_kind, "exitbench: the code that runs", CODE_FIELDS, build_code);
