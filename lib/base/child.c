@@ -67,6 +67,11 @@ int interrupt_pending(void)
     return interrupt;
 }
 
+void interrupt_forget(void)
+{
+    interrupt = 0;
+}
+
 double seconds_now(void)
 {
     struct timespec now;

@@ -42,6 +42,8 @@ int program_run(const char *const *argv, char *output, size_t size, struct error
 /* SIGINT, SIGTERM and SIGHUP only set a flag from here on, so that callers can clean up. */
 void interrupts_catch(void);
 int interrupt_pending(void);
+/* For a command that has a use for the first Ctrl-C. */
+void interrupt_forget(void);
 /* Ends by that signal, so that a calling shell sees it and stops its loop. */
 int die_of(int number);
 /* A shell can leave us a child of its own, such as tee. If so, we go on in a new process. */

@@ -77,6 +77,19 @@ def test_an_interrupted_command_leaves_no_process(tmp_path, words):
     assert not processes_with(f"MARK={tmp_path}")
 
 
+def test_ctrl_c_ends_a_server_and_gives_the_answer_so_far(tmp_path):
+    server = "dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none; touch started; exec sleep 100"
+    process = subprocess.Popen([VMM, "explain", BRIEF, "--save=saved", "--", "sh", "-c", server], cwd=tmp_path,
+                               env={**os.environ, "MARK": str(tmp_path)}, stderr=subprocess.PIPE, text=True,
+                               preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    wait_for((tmp_path / "started").exists)
+    process.send_signal(signal.SIGINT)
+    said, record = process.communicate()[1], json.loads((tmp_path / "saved").read_text())
+    assert "of this program's CPU time" in " ".join(said.split()) and "until Ctrl-C" in said
+    assert process.returncode == -signal.SIGINT and not processes_with(f"MARK={tmp_path}")
+    assert record["partial"] and record["workload"]["events"]["syscall"] >= 5000
+
+
 def explain_running(folder, *launcher):
     process = subprocess.Popen([*launcher, "/bin/sh", "-c", "touch started; dd if=/dev/zero of=/dev/null bs=1; :"],
                                cwd=folder, start_new_session=True)
@@ -135,6 +148,10 @@ def test_repeats_with_less_to_do_than_the_counted_run_give_no_share():
     record = json.loads(done.errors[done.errors.index("{"):])
     assert not [row for row in record["results"] if row["basis"] == "measured"]
     assert any("--prepare" in warning for warning in record["warnings"])
+
+
+def test_repeat_says_so_if_there_is_no_control_to_measure():
+    assert "Nothing was repeated" in simulate("controls=0", "explain", "--repeat", "--", "work").errors
 
 
 def test_the_counted_run_and_each_repeat_are_prepared_and_get_the_input(tmp_path):

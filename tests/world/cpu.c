@@ -258,12 +258,12 @@ WRAPPED(int, idle_vcpu_open, void)
     return -1;
 }
 
-/* Every task may set its own controls, and has none on. */
+/* Every task may set its own controls, unless controls=0, and has none on. */
 int __real_prctl(int option, unsigned long a, unsigned long b, unsigned long c, unsigned long d);
 WRAPPED(int, prctl, int option, unsigned long a, unsigned long b, unsigned long c, unsigned long d)
 {
     if (option == PR_GET_SPECULATION_CTRL)
-        return PR_SPEC_PRCTL | PR_SPEC_ENABLE;
+        return setting("controls", 1) > 0 ? PR_SPEC_PRCTL | PR_SPEC_ENABLE : PR_SPEC_NOT_AFFECTED;
     return option == PR_SET_SPECULATION_CTRL ? 0 : __real_prctl(option, a, b, c, d);
 }
 

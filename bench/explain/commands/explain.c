@@ -1,5 +1,6 @@
 /* `explain`: what the security fixes cost a program, this host, or the hosts of some files. */
 #include "bench/cli/files.h"
+#include "bench/cli/progress.h"
 #include "bench/compare/records/comparison.h"
 #include "bench/compare/turns/proc.h"
 #include "bench/compare/turns/sides.h"
@@ -32,6 +33,7 @@ struct evidence {
     struct contest repeats;
     struct command_run counted_run;
     struct texts warnings;
+    bool was_stopped; /* by Ctrl-C */
 };
 
 /* Each cost is timed on the event where it is paid. */
@@ -163,6 +165,22 @@ static int count(struct call *call, struct evidence *evidence, struct error *err
                          error);
 }
 
+/* A server never ends by itself, so the first Ctrl-C ends only the counting. */
+static int count_until_stopped(struct call *call, struct evidence *evidence, struct error *error)
+{
+    const struct options *own = call->own;
+    int status = count(call, evidence, error);
+
+    evidence->was_stopped = status == STATUS_INTERRUPTED && interrupt_pending() == SIGINT &&
+                            !own->repeat && evidence->program.cpu_seconds > 0;
+    if (!evidence->was_stopped)
+        return status;
+    interrupt_forget();
+    progress_note("the answer takes a few seconds more; a second Ctrl-C gives up");
+    PUSH(evidence->warnings, "PARTIAL: this covers the time until Ctrl-C.");
+    return STATUS_OK;
+}
+
 /* Some kernels go on reporting the barrier for VMSCAPE when it no longer runs. */
 static int check_doubtful_barrier(struct session *session, struct error *error)
 {
@@ -196,7 +214,7 @@ static int look_at_this_host(struct call *call, struct evidence *evidence, struc
     double start = seconds_now();
 
     TRY(session_open(session, error));
-    TRY(count(call, evidence, error));
+    TRY(count_until_stopped(call, evidence, error));
     double seconds = probing_seconds(call, seconds_now() - start);
     struct result *watch = session->result;
     if (evidence->program.events[EVENT_VM_EXIT] != 0)
@@ -349,7 +367,11 @@ static int run(struct call *call, struct error *error)
     if (!status)
         status = price(call, &evidence, error);
     contest_free(&evidence.repeats);
-    return status;
+    if (status || !evidence.was_stopped)
+        return status;
+    /* The shell must still learn of that Ctrl-C, to end a script or a loop. */
+    raise(SIGINT);
+    return STATUS_INTERRUPTED;
 }
 
 static const struct option_spec options[] = {
