@@ -316,6 +316,6 @@ const char *cores_in_words(double cores)
     if (cores >= 0.5)
         return textf("%.*f cores", cores < 1 ? 2 : cores < 10 ? 1 : 0, cores);
     if (cores < 0.001)
-        return "less than 0.1% of one core";
+        return textf("%.3f%% of one core", 100 * fmax(cores, 0));
     return textf("%.*f%% of one core", cores < 0.0995 ? 1 : 0, 100 * cores);
 }

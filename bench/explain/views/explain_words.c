@@ -26,7 +26,7 @@ const char *bound_text(double percent, double (*towards)(double))
 static const char *cores_bound_text(double cores, double (*towards)(double))
 {
     double first_digit = pow(10, floor(log10(fmax(cores, 0.01))));
-    double step = fmin(first_digit / 10, 1);
+    double step = cores < 0.001 ? 1e-5 : fmin(first_digit / 10, 1);
 
     return cores_in_words(step * towards(cores / step));
 }
@@ -107,17 +107,16 @@ static const char *what_is_priced(const struct totals *totals, bool has_ceiling)
         double cores = slowest->cores_per_100k.value;
         uint32_t first_event = slowest->events & -slowest->events;
         return textf("The %s takes %s%s for every 100,000 %s a second.", slowest->step,
-                     slowest->usage.lower_bound && cores >= 0.001 ? "at least " : "",
-                     cores_in_words(cores), events_in_words(first_event));
+                     slowest->usage.lower_bound ? "at least " : "", cores_in_words(cores),
+                     events_in_words(first_event));
     }
     if (!largest || has_ceiling)
         return NULL;
-    if (totals->is_partial && totals->least_cores >= 0.001)
+    if (totals->is_partial)
         return textf("The fixes that can be counted take at least %s; the largest is the %s.",
                      cores_bound_text(totals->least_cores, floor), largest->step);
-    return textf("The fixes that can be counted take %s%s; the largest is the %s.",
-                 totals->cores < 0.001 ? "" : "about ", cores_in_words(totals->cores),
-                 largest->step);
+    return textf("The fixes that can be counted take about %s; the largest is the %s.",
+                 cores_in_words(totals->cores), largest->step);
 }
 
 static const char *host_in_sentences(const struct explanation *explanation)
