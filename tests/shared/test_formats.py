@@ -93,3 +93,9 @@ def test_a_hostile_name_stays_text(tmp_path, source, name):
 def test_control_codes_never_reach_a_terminal(tmp_path):
     (tmp_path / "in").write_text(RESULT.read_text().replace('"bhb-long"', json.dumps("\x1b[2J\u00e9" + "x" * 200)))
     assert_fits_mail(checked("report", tmp_path / "in").out)
+
+
+def test_a_narrow_interval_does_not_read_as_none():
+    record = json.loads(RESULT.read_text())
+    record["results"][1]["cost"] = {"value": 192.44, "low": 192.42, "high": 192.46}
+    assert "192.44 +-0.02" in checked("report", "-", input=json.dumps(record)).out

@@ -71,3 +71,12 @@ def test_the_main_chart_stands_alone_and_only_numbers_are_typeset():
     labels = "|".join(chart.itertext())
     assert all(words in labels for words in ("10,029 \u00b194", "|12345 +-6 ns|", "induced", "enlarged"))
     assert "12,345" not in page and "+0.0 \u00b10.0" not in page
+
+
+@pytest.mark.parametrize("induced, is_split", [(0.25, True), (-0.02, True), (-0.5, False), (1.5, False)])
+def test_a_bar_is_split_only_if_both_parts_lie_within_it(induced, is_split):
+    record = json.loads((FIXTURES / "results/v1-measure.json").read_text())
+    record["results"] = record["results"][:2]
+    row = record["results"][1]
+    row["induced"] = {"value": induced * row["cost"]["value"]}
+    assert ("induced: slower code" in page_of("report", "-", input=json.dumps(record))) == is_split
