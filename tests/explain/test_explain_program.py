@@ -78,7 +78,9 @@ def test_an_interrupted_command_leaves_no_process(tmp_path, words):
 
 
 def test_ctrl_c_ends_a_server_and_gives_the_answer_so_far(tmp_path):
-    server = "dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none; touch started; exec sleep 100"
+    """The signal ends only the launcher. The work of its worker counts too."""
+    worker = "dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none; touch started; exec sleep 100"
+    server = f"sh -c '{worker}' & wait"
     process = subprocess.Popen([VMM, "explain", BRIEF, "--save=saved", "--", "sh", "-c", server], cwd=tmp_path,
                                env={**os.environ, "MARK": str(tmp_path)}, stderr=subprocess.PIPE, text=True,
                                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
@@ -86,6 +88,7 @@ def test_ctrl_c_ends_a_server_and_gives_the_answer_so_far(tmp_path):
     process.send_signal(signal.SIGINT)
     said, record = process.communicate()[1], json.loads((tmp_path / "saved").read_text())
     assert "of this program's CPU time" in " ".join(said.split()) and "until Ctrl-C" in said
+    assert "left processes running" not in said
     assert process.returncode == -signal.SIGINT and not processes_with(f"MARK={tmp_path}")
     assert record["partial"] and record["workload"]["events"]["syscall"] >= 5000
 

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "bench/compare/turns/proc.h"
@@ -218,6 +219,21 @@ static int status_of(struct command_run *run, int state, int start_errno, struct
     return STATUS_OK;
 }
 
+/* What all the children that we have reaped since then used. */
+static struct rusage usage_since(const struct rusage *before)
+{
+    struct rusage usage;
+
+    getrusage(RUSAGE_CHILDREN, &usage);
+    timersub(&usage.ru_utime, &before->ru_utime, &usage.ru_utime);
+    timersub(&usage.ru_stime, &before->ru_stime, &usage.ru_stime);
+    usage.ru_minflt -= before->ru_minflt;
+    usage.ru_majflt -= before->ru_majflt;
+    usage.ru_nvcsw -= before->ru_nvcsw;
+    usage.ru_nivcsw -= before->ru_nivcsw;
+    return usage;
+}
+
 static int follow(struct process *process, const struct pipes *pipes, struct error *error)
 {
     struct command_run *run = process->run;
@@ -231,7 +247,7 @@ static int follow(struct process *process, const struct pipes *pipes, struct err
     run->seconds = seconds_now() - start;
     if (run->on_end)
         run->on_end(run->self, process->pid);
-    wait4(process->pid, &state, process->is_out_of_reach ? WNOHANG : 0, &run->usage);
+    waitpid(process->pid, &state, process->is_out_of_reach ? WNOHANG : 0);
     double deadline = seconds_now() + LINGER_SECONDS;
     while (seconds_now() < deadline && has_living_children()) {
         attend(process, TICK_MS);
@@ -280,7 +296,10 @@ int command_run(struct command_run *run, struct error *error)
     const int childs_ends[] = {pipes.go[0], pipes.trouble[1], pipes.output[1], pipes.errors[1]};
     for (size_t i = 0; i < COUNT(childs_ends); i++)
         close(childs_ends[i]);
+    struct rusage before;
+    getrusage(RUSAGE_CHILDREN, &before);
     int status = follow(&process, &pipes, error);
+    run->usage = usage_since(&before);
     close(pipes.trouble[0]);
     for (size_t i = 0; i < WAITED_ON; i++)
         close(process.channels[i].fd);

@@ -32,7 +32,7 @@ struct command_run {
     void *self;
     /* Out: */
     double seconds;
-    struct rusage usage; /* of it and the children that it waited for */
+    struct rusage usage; /* of it and of its descendants that have ended */
     int exit_status;
     bool left_processes, timed_out;
 };

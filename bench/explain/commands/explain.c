@@ -369,6 +369,7 @@ static int run(struct call *call, struct error *error)
     contest_free(&evidence.repeats);
     if (status || !evidence.was_stopped)
         return status;
+    call->session->result->partial = true;
     /* The shell must still learn of that Ctrl-C, to end a script or a loop. */
     raise(SIGINT);
     return STATUS_INTERRUPTED;

@@ -38,7 +38,7 @@ static struct event_loop time_loop(void (*make_events)(void), double seconds)
     do {
         make_events();
         events += BATCH;
-    } while (seconds_now() < end);
+    } while (seconds_now() < end && !interrupt_pending());
     getrusage(RUSAGE_THREAD, &after);
     double spent = cpu_seconds_of(&after) - cpu_seconds_of(&before);
     return (struct event_loop){spent / events, spent,
@@ -88,7 +88,7 @@ static double tracing_cost(const struct host *host, double seconds)
             return 0;
         PUSH(differences, time_loop(make_calls, READING_SECONDS).each - plain);
         close(fd);
-    } while (seconds_now() < end);
+    } while (seconds_now() < end && !interrupt_pending());
     robust_deviation(differences.items, differences.count, &median);
     return fmax(median, 0);
 }

@@ -210,7 +210,8 @@ int count_command(const struct host *host, struct command_run *run, struct progr
     after->time.whole = cpu_seconds_of(&run->usage);
     after->time.system = seconds_of(run->usage.ru_stime);
     counts->seconds = run->seconds;
-    counts->goes_on = run->left_processes;
+    /* After a failure or an interrupt they were ended, and so are counted. */
+    counts->goes_on = run->left_processes && !status;
     conclude(&counting);
     return status;
 }
