@@ -243,32 +243,57 @@ static const char *what_has_changed(const struct comparison *comparison,
                  or_else(texts_in_words(&changes), "nothing recorded has changed"));
 }
 
-/*
- * Anything but a pass is measured again, and a failure stands only if two runs in a row show it. So
- * one noisy spell fails nothing, whichever run it falls on.
- */
-static bool needs_another_run(const int *verdicts, size_t runs)
+static struct texts failing_rows(const struct result *comparison)
 {
-    if (runs == 1)
-        return verdicts[0] != STATUS_OK;
-    return runs == 2 && verdicts[1] == STATUS_FINDING && verdicts[0] != STATUS_FINDING;
+    struct texts keys = {0};
+
+    EACH(row, comparison_of(comparison)->rows) {
+        if (row->judged.gate == JUDGED_FAIL)
+            PUSH(keys, key_text(&row->key));
+    }
+    EACH(row, comparison_of(comparison)->unmatched) {
+        if (row->judged.gate == JUDGED_FAIL)
+            PUSH(keys, key_text(&row->key));
+    }
+    return keys;
 }
 
+static bool fails_again(const struct result *earlier, const struct result *later)
+{
+    SCOPED(texts) before = failing_rows(earlier), now = failing_rows(later);
+
+    EACH(key, now) {
+        if (texts_have(&before, key))
+            return true;
+    }
+    return false;
+}
+
+/* Noise can fall on any one run, so anything but a pass is measured again, and a row must fail
+ * twice. */
 static int check_against_level(struct night *night, struct error *error)
 {
     struct session *session = night->call->session;
     struct result *comparison = NULL;
     struct error trouble;
-    int verdicts[MOST_RUNS], status, measured;
-    size_t runs = 0;
+    int status, measured;
+    bool is_final = false;
 
-    do {
+    for (size_t runs = 1; !is_final; runs++) {
+        const struct result *earlier = comparison;
         measured = measure(night, SHARE_OF_A_RUN, &trouble);
         if (measured && !session->complete)
             return FAIL(error, measured, "%s", trouble.text);
         status = judge(night, &comparison, error);
-        verdicts[runs++] = status;
-    } while (!night->own->result && needs_another_run(verdicts, runs));
+        bool is_new_failure =
+            status == STATUS_FINDING && earlier && !fails_again(earlier, comparison);
+        if (is_new_failure && runs == MOST_RUNS)
+            status = FAIL(error, STATUS_CANNOT_TELL,
+                          "cannot tell, because another row failed in each run; measure again when "
+                          "the machine is quieter");
+        is_final =
+            !status || night->own->result || runs == MOST_RUNS || (earlier && !is_new_failure);
+    }
     int unsaved =
         night->own->bisect ? STATUS_OK : folder_save(night->folder, session->result, &trouble);
     if (status && !night->own->bisect)
