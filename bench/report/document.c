@@ -315,7 +315,10 @@ const char *cores_in_words(double cores)
 {
     if (cores >= 0.5)
         return textf("%.*f cores", cores < 1 ? 2 : cores < 10 ? 1 : 0, cores);
+    if (!(cores > 0))
+        return "0% of one core";
+    /* Two digits, however small it is, so that no bound reads as 0. */
     if (cores < 0.001)
-        return textf("%.3f%% of one core", 100 * fmax(cores, 0));
+        return textf("%.*f%% of one core", 1 - (int)floor(log10(100 * cores)), 100 * cores);
     return textf("%.*f%% of one core", cores < 0.0995 ? 1 : 0, 100 * cores);
 }

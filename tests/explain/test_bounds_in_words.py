@@ -28,6 +28,12 @@ def test_a_small_lower_bound_is_not_called_less_than_anything(command):
     assert "take at least 0.019% of one core" in said
 
 
+def test_a_tiny_upper_bound_is_not_zero():
+    """192 cycles at 2.6 GHz, 10 times a second."""
+    said = vmm("estimate", FIXTURES / "results/v1-measure.json", "--total-rate=10").out
+    assert "at most 0.000074% of one core" in " ".join(said.split())
+
+
 def test_an_estimate_of_release_1_has_its_share():
     """It saved 0.074% of a core, and no number of cores."""
     assert "bhb-long takes about 0.074% of one core" in vmm("report", FIXTURES / "results/v1-estimate.json").out

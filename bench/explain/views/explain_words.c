@@ -25,8 +25,10 @@ const char *bound_text(double percent, double (*towards)(double))
 /* The same for cores, in the steps that cores_in_words() shows. */
 static const char *cores_bound_text(double cores, double (*towards)(double))
 {
-    double first_digit = pow(10, floor(log10(fmax(cores, 0.01))));
-    double step = cores < 0.001 ? 1e-5 : fmin(first_digit / 10, 1);
+    if (!(cores > 0))
+        return cores_in_words(0);
+    double first_digit = pow(10, floor(log10(cores)));
+    double step = cores < 0.001 ? first_digit / 10 : fmin(fmax(first_digit / 10, 0.001), 1);
 
     return cores_in_words(step * towards(cores / step));
 }
