@@ -77,7 +77,7 @@ def test_a_wide_interval_rules_nothing_out():
 
 
 def test_two_rounds_are_too_few_to_call_sides_equal():
-    assert "too few runs" in said("jitter=0.2", "wall=50", "wall=50", options=["--launches=2", "--seed=1"])
+    assert "too few rounds" in said("jitter=0.2", "wall=50", "wall=50", options=["--launches=2", "--seed=1"])
 
 
 @pytest.mark.parametrize("count, options, tests", [(2, ["--launches=20"], 1), (2, [], 5), (4, ["--launches=20"], 3)])

@@ -88,11 +88,10 @@ def test_a_stall_in_the_first_boot_is_time_spent_and_not_other_work(tmp_path):
     assert done.status == 0 and done.rows[0]["old"] == pytest.approx((50e6 * 8 + 400e6) / 8)
 
 
-def test_many_runs_in_few_boots_are_too_few_boots(tmp_path):
-    booting = "echo $$ > default/proc/sys/kernel/random/boot_id; " + VNG
+def test_many_runs_in_few_boots_are_too_few_rounds(tmp_path):
     done = ab(tmp_path, "--append=pti=on", "--format=text", "--", "work", world="wall=1000 jitter=0.2",
-              script=slow_boots(booting))
-    assert "too few boots" in done.out and "too few runs" not in done.out
+              script=slow_boots(VNG))
+    assert "too few rounds" in done.out and "too few runs" not in done.out
 
 
 @needs_root

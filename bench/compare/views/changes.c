@@ -56,9 +56,9 @@ const char *verdict_of(const struct change_row *row, const struct change *change
 {
     if (change == &row->cost && row->bases_differ)
         return "unclear";
-    bool counts_boots = row->command_digest && (!row->against || row->new_boots > 1);
-    if (change->test.verdict == VERDICT_TOO_FEW && counts_boots)
-        return "too few boots";
+    /* A round or a boot may hold many runs, and counts once. */
+    if (change->test.verdict == VERDICT_TOO_FEW && row->command_digest)
+        return row->against ? "too few rounds" : "too few boots";
     return is_unclear(row, change) ? "unclear" : verdict_text(change->test.verdict);
 }
 
@@ -136,10 +136,11 @@ const char *changes_in_words(const struct comparison *comparison)
 
     if (comparison->no_verdict)
         return textf("There is no verdict: %s.", comparison->no_verdict);
-    if (tally.untested == rows)
-        return rows && same_text(verdict_of(first, leading_change(first)), "too few boots")
-                   ? "Cannot tell: there are too few boots to tell the sides apart."
-                   : "Cannot tell: there are too few runs to tell the sides apart.";
+    if (tally.untested == rows) {
+        const char *lack = rows ? verdict_of(first, leading_change(first)) : "";
+        return textf("Cannot tell: there are %s to tell the sides apart.",
+                     starts_with(lack, "too few") ? lack : "too few runs");
+    }
     if (tally.largest && (tally.changed > 1 || open))
         return textf("%s In all, %zu of %zu rows changed%s.",
                      change_in_words(comparison, tally.largest), tally.changed, rows,
