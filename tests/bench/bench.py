@@ -154,8 +154,11 @@ if __name__ == "__main__":
         if sys.argv[1:] and bench.__name__ not in sys.argv[1:]:
             continue
         if has_kvm() or bench in NEED_NO_KVM:
+            start = time.monotonic()
             bench()
+            print(f"     {bench.__name__} took {time.monotonic() - start:.0f} s", flush=True)
+            # The whole takes hours, so a run that is cut short keeps what it has.
+            publish(machine)
         else:
             print(f"skip {bench.__name__}: it needs /dev/kvm")
-    publish(machine)
     sys.exit(any(met is False for *_, met, _ in figures))
