@@ -89,7 +89,7 @@ def test_a_stall_in_the_first_boot_is_time_spent_and_not_other_work(tmp_path):
 
 
 def test_many_runs_in_few_boots_are_too_few_rounds(tmp_path):
-    done = ab(tmp_path, "--append=pti=on", "--format=text", "--", "work", world="wall=1000 jitter=0.2",
+    done = ab(tmp_path, "--append=pti=on", "--format=text", "--", "work", world="wall=1000 jitter=0",
               script=slow_boots(VNG))
     assert "too few rounds" in done.out and "too few runs" not in done.out
 
