@@ -114,7 +114,8 @@ def test_the_manual_has_the_table_of_the_results_folder():
 def test_the_readme_has_the_chart_and_the_figures_of_its_saved_result():
     assert run(TOP / "scripts/finding-chart").out == (TOP / "docs/finding.svg").read_text() != ""
     saved = vmm("report", TOP / "results/finding.json", "--format=json")
-    barrier, clear = (saved.row(mitigation=name)["quoted"] for name in ("ibpb", "bhb-long"))
-    readme = (TOP / "README.md").read_text()
-    assert f"IBPB adds {barrier['value']:,.0f} core cycles" in readme and f"clear adds {clear['value']:.0f}]" in readme
-    assert 90 < barrier["percent"]["value"] < 110 and f"adds {clear['percent']['value']:.1f}%" in readme
+    long, short = (saved.row(mitigation=name)["quoted"] for name in ("bhb-long", "bhb-short"))
+    readme = " ".join((TOP / "README.md").read_text().split())
+    assert f"clear adds {long['value']:.0f} core cycles" in readme and f"one adds {short['value']:.0f}]" in readme
+    assert all(f"adds {cost['percent']['value']:.1f}%" in readme for cost in (long, short))
+    assert "bhb-long-nofence cannot be told from it" in vmm("report", TOP / "results/finding.json").out
