@@ -73,6 +73,7 @@ struct regression_gate {
     bool is_percent;
     bool is_strict;        /* a missing row is a finding */
     bool needs_effects;    /* an effect that the old side may have had must be shown again */
+    bool needs_proof;      /* that a rise is above the limit, and not only above 0 */
     bool judges_code_only; /* only a sequence differs between the sides */
     bool judges_new_rows;  /* one that only the new side has is then no pass */
     enum gate_scope scope;

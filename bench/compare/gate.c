@@ -62,19 +62,24 @@ static struct gate_record judge(struct regression_gate *gate, const struct chang
     if (obstacle)
         return judged(JUDGED_BLIND, &row->key, obstacle);
     gate->tested++;
+    struct interval rise = compares_rates(row) ? interval_negated(shift) : shift;
+    if (has_risen && gate->needs_proof && rise.low <= limit)
+        return judged(JUDGED_BLIND, &row->key,
+                      textf("rose by %s, but perhaps by only %s, which is within the limit of %s",
+                            amount(gate, row, change, rise.value),
+                            amount(gate, row, change, rise.low), limit_text));
     if (has_risen)
         return judged(JUDGED_FAIL, &row->key,
                       textf("%s by %s, above the limit of %s",
                             change == &row->cost ? "costs more" : "is slower",
                             amount(gate, row, change, fabs(shift.value)), limit_text));
-    /* Either the interval rules a rise of the limit out, or such a rise would have been found. */
-    struct interval rise = compares_rates(row) ? interval_negated(shift) : shift;
     /* The gate passes only if every row does, so this bound needs no allowance for their number. */
     double worst = rise.value + (rise.high - rise.value) * normal_critical(INTERVAL_LEVEL) /
                                     normal_critical(change->level);
     double seen = isnan(change->test.detectable)
                       ? detectable_difference(shift, INTERVAL_LEVEL, INTERVAL_LEVEL)
                       : change->test.detectable;
+    /* Either the interval rules a rise of the limit out, or such a rise would have been found. */
     if (worst <= limit || seen <= limit)
         return (struct gate_record){JUDGED_PASS, NULL};
     return judged(JUDGED_BLIND, &row->key,

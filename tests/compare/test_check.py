@@ -75,6 +75,15 @@ def judged(folder, name, *options):
     return checked("check", "h", f"--result={FIXTURES}/gates/{name}.json", *options, cwd=folder)
 
 
+@pytest.mark.parametrize("cost, status", [(313, 125), (330, 1)])
+def test_a_rise_fails_only_if_it_is_shown_to_be_above_the_limit(tmp_path, cost, status):
+    """The limit is 309 cycles, and the change is known to about 7."""
+    gate = "check", tmp_path / "history", "--mitigation=bhb-long"
+    assert simulate("", *gate).status == 0
+    done = simulate(f"bhb-long={cost} noise=80 seed=2", *gate)
+    assert done.status == status and ("perhaps by only" in done.errors) == (status == 125)
+
+
 def test_each_cpu_model_has_its_own_level(tmp_path):
     nights = ["level", "runner-amd", "other-cpu", "runner-amd", "level", "dearer"]
     answers = [judged(tmp_path, name) for name in nights]

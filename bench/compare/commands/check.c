@@ -207,6 +207,7 @@ static int judge(const struct night *night, struct result **comparison, struct e
     struct regression_gate gate = {.limit = own->limit.value,
                                    .is_percent = own->limit.is_percent,
                                    .needs_effects = true,
+                                   .needs_proof = true,
                                    .judges_new_rows = true,
                                    .judges_code_only = own->bisect && has_own_sequence(session),
                                    .scope = GATE_QUOTED};
