@@ -28,24 +28,26 @@ def share_of(record, step):
 
 
 def program_with_share(folder, percent, calls):
-    """Its words, and the share that it times for itself while nothing counts it."""
-    def share_at(ratio):
-        return float(subprocess.check_output(["./kernel_share", str(ratio), calls, "1"], cwd=folder))
-    even = share_at(1)
-    ratio = percent / (100 - percent) * (100 - even) / even
-    return ["./kernel_share", str(ratio), calls], share_at(ratio)
+    even = float(subprocess.check_output(["./kernel_share", "1", calls, "1"], cwd=folder))
+    return ["./kernel_share", str(percent / (100 - percent) * (100 - even) / even), calls]
 
 
-def ceiling_of(folder, user, words, by_pid):
-    options = {"cwd": folder, "user": user, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+def share_and_ceiling(folder, user, words, by_pid):
+    """The program times its own share in the same run, since that can move by a quarter between runs."""
+    options = {"cwd": folder, "user": user, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     command, saved = ["./vmm", "explain", "--save=r"], Path(folder, "r")
+    seconds = 5.1 if by_pid else 5
     saved.unlink(missing_ok=True)
     if by_pid:
-        with subprocess.Popen([*words, "5.5"], **options) as program:
+        with subprocess.Popen([*words, str(seconds)], **options) as program:
             subprocess.run([*command, f"--pid={program.pid}", "--time=5"], check=True, **options)
+            share = float(program.stdout.read())
     else:
-        subprocess.run([*command, "--", *words, "5"], check=True, **options)
-    return json.loads(saved.read_text())["ceiling"]["value"]
+        share = float(subprocess.run([*command, "--", *words, str(seconds)], check=True, **options).stdout)
+    record = json.loads(saved.read_text())
+    # As root, its calls include the counting. counting_is_taken_out() checks that figure.
+    counting = record["workload"].get("counting_seconds", 0)
+    return (share * seconds - 100 * counting) / (seconds - counting), record["ceiling"]["value"]
 
 
 def ceiling():
@@ -56,12 +58,10 @@ def ceiling():
             shutil.copy(program, folder)
         for (name, user), calls in itertools.product(users.items(), ("short", "long")):
             programs = [program_with_share(folder, percent, calls) for percent in (2, 20, 80)]
-            found = [(share, [ceiling_of(folder, user, words, by_pid) for by_pid in (False, True)])
-                     for words, share in programs]
+            found = [share_and_ceiling(folder, user, words, by_pid) for words in programs for by_pid in (False, True)]
             show(f"The ceiling of a command and of `--pid`, for a known share in {calls} calls, as {name}",
-                 "; ".join(f"{share:.1f}%: {own:.1f} and {watched:.1f}" for share, (own, watched) in found),
-                 "from the share to twice it plus 3",
-                 all(share <= most <= 2 * share + 3 for share, both in found for most in both), keep=True)
+                 "; ".join(f"{share:.1f}%: {most:.1f}" for share, most in found), "from the share to twice it plus 3",
+                 all(share <= most <= 2 * share + 3 for share, most in found), keep=True)
 
 
 def counting_is_taken_out():
