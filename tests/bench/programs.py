@@ -87,7 +87,8 @@ def large_tree():
         seconds = time.monotonic() - start
     finally:
         os.killpg(tree.pid, 9)
-    show("`explain --pid --time=0.5` on a tree of 1,000 processes", f"{seconds:.1f} s", "1.5 s", seconds <= 1.5)
+    show("`explain --pid --time=0.5` on a tree of 1,000 processes", f"{seconds:.1f} s", "1.5 s", seconds <= 1.5,
+         keep=True)
 
 
 def controls_agree_with_ab():
