@@ -315,7 +315,9 @@ const char *cores_in_words(double cores)
 {
     if (cores >= 0.5)
         return textf("%.*f cores", cores < 1 ? 2 : cores < 10 ? 1 : 0, cores);
-    if (!(cores > 0))
+    if (isnan(cores))
+        return "an unknown share of a core";
+    if (cores <= 0)
         return "0% of one core";
     /* Two digits, however small it is, so that no bound reads as 0. */
     if (cores < 0.001)

@@ -1,4 +1,6 @@
 """A bound on a host's cores stays a bound when it is put into words."""
+import json
+
 import pytest
 
 from common import FIXTURES, vmm
@@ -37,3 +39,10 @@ def test_a_tiny_upper_bound_is_not_zero():
 def test_an_estimate_of_release_1_has_its_share():
     """It saved 0.074% of a core, and no number of cores."""
     assert "bhb-long takes about 0.074% of one core" in vmm("report", FIXTURES / "results/v1-estimate.json").out
+
+
+def test_an_unknown_share_is_not_zero():
+    record = json.loads((FIXTURES / "results/v1-estimate.json").read_text())
+    for row in record["results"]:
+        row.pop("share", None)
+    assert "an unknown share of a core" in " ".join(vmm("report", "-", input=json.dumps(record)).out.split())

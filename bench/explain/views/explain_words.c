@@ -26,7 +26,7 @@ const char *bound_text(double percent, double (*towards)(double))
 static const char *cores_bound_text(double cores, double (*towards)(double))
 {
     if (!(cores > 0))
-        return cores_in_words(0);
+        return cores_in_words(cores);
     double first_digit = pow(10, floor(log10(cores)));
     double step = cores < 0.001 ? first_digit / 10 : fmin(fmax(first_digit / 10, 0.001), 1);
 
