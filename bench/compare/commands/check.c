@@ -2,6 +2,7 @@
 #include "bench/cli/files.h"
 #include "bench/cli/progress.h"
 #include "bench/compare/compare.h"
+#include "bench/compare/level.h"
 #include "bench/measure/describe.h"
 #include "bench/measure/figures/figures.h"
 #include "bench/measure/load.h"
@@ -16,25 +17,11 @@
 
 enum { MOST_RUNS = 3 };
 
-/* The names of levels have no .json, so that no history has their runs twice. */
-#define FIRST_LEVEL "accepted"
-#define FURTHER_LEVEL "accepted-%.8s"
-#define ANY_FURTHER_LEVEL "accepted-????????"
-
 struct options {
     struct measure_options measure;
     struct amount limit;
     const char *result;
     bool accept, bisect;
-};
-
-/* The folder has an accepted level for each CPU model and core type. */
-struct level {
-    const char *cpu; /* in words */
-    const char *cpu_key;
-    const char *path;      /* where it is, or is to be saved */
-    struct result *result; /* NULL if there is none */
-    bool has_other_models;
 };
 
 /* One use of the gate. The run that it judges is in the call's session. */
@@ -46,77 +33,6 @@ struct night {
     struct findings *findings; /* the effects of the user's own sequences, once they are probed */
     struct level level;
 };
-
-static const char *cpu_key_of(const struct result *result)
-{
-    struct host_key key = host_key_of(result);
-
-    return host_key_text(&key, SAME_CPU);
-}
-
-/* The level for the CPU of that run. */
-static int level_find(struct level *level, const char *folder, const struct result *run,
-                      struct error *error)
-{
-    struct host_key key = host_key_of(run);
-    struct results levels = {0};
-    int status = folder_load(folder, FIRST_LEVEL, &levels, error);
-    bool is_first = levels.count && same_text(cpu_key_of(levels.items[0]), cpu_key_of(run));
-
-    if (!status)
-        status = folder_load(folder, ANY_FURTHER_LEVEL, &levels, error);
-    if (status)
-        return FAIL(error, status, "%s. Restore that level, or remove it and give --accept",
-                    error->text);
-    *level = (struct level){host_in_words(&key, SAME_CPU, NULL), cpu_key_of(run),
-                            .path = textf("%s/" FIRST_LEVEL, folder)};
-    if (levels.count && !is_first)
-        level->path = textf("%s/" FURTHER_LEVEL, folder, short_digest(level->cpu_key));
-    EACH(one, levels) {
-        if (!same_text(cpu_key_of(one), level->cpu_key))
-            level->has_other_models = true;
-        else if (!level->result)
-            level->result = one;
-    }
-    return STATUS_OK;
-}
-
-/* Where there is no level, fails if the folder has earlier runs on that CPU. */
-static int level_check_not_lost(const struct level *level, const char *folder, struct error *error)
-{
-    struct results nights = {0};
-
-    TRY(folder_load(folder, "*.json", &nights, error));
-    EACH(night, nights) {
-        if (same_text(cpu_key_of(night), level->cpu_key))
-            return FAIL(error, STATUS_CANNOT_TELL,
-                        "%s has earlier runs on this CPU, but their level is lost. Restore its "
-                        "file, whose name begins with 'accepted', or make a good earlier run the "
-                        "level with --result=%s/FILE --accept",
-                        folder, folder);
-    }
-    return STATUS_OK;
-}
-
-static const char *why_unsound(const struct result *run)
-{
-    size_t sound = 0;
-
-    if (run->partial)
-        return "it was interrupted";
-    EACH(row, run->rows) {
-        double launches = row_figures_in(row, row_leading_state(row)).launch_count;
-        const char *name = textf("%s with %s", key_subject(&row->key), row->key.mitigation);
-        if (row->status == ROW_FAILED)
-            return textf("%s failed", name);
-        if (row->status != ROW_OK)
-            continue;
-        if (!run->source && !(launches >= ENOUGH_LAUNCHES))
-            return textf("%s has too few launches for a verdict", name);
-        sound++;
-    }
-    return sound ? NULL : "it has no figures";
-}
 
 static bool has_own_sequence(const struct session *session)
 {
@@ -270,8 +186,7 @@ static bool fails_again(const struct result *earlier, const struct result *later
     return false;
 }
 
-/* Noise can fall on any one run, so anything but a pass is measured again, and a row must fail
- * twice. */
+/* Noise can fall on any one run, so a row must fail in two runs in a row. */
 static int check_against_level(struct night *night, struct error *error)
 {
     struct session *session = night->call->session;
