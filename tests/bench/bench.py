@@ -5,6 +5,7 @@ import re
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 import deciding
@@ -144,6 +145,15 @@ def publish(machine):
     STATUS.write_text(f"{before}<!-- start of make bench -->\n{middle}<!-- end of make bench -->\n{after}")
 
 
+def attempt(bench):
+    """One that breaks counts as a miss, and does not cost the hours of those after it."""
+    try:
+        bench()
+    except Exception as trouble:
+        traceback.print_exc()
+        show(f"The benchmark `{bench.__name__}`", f"it broke ({type(trouble).__name__})", "it ends", False, keep=True)
+
+
 if __name__ == "__main__":
     host = spend("doctor")[0]["host"]
     machine = (f"Measured on {host['cpu']} (family {host['family']}, model {host['model']}) with back end "
@@ -155,7 +165,7 @@ if __name__ == "__main__":
             continue
         if has_kvm() or bench in NEED_NO_KVM:
             start = time.monotonic()
-            bench()
+            attempt(bench)
             print(f"     {bench.__name__} took {time.monotonic() - start:.0f} s", flush=True)
             # The whole takes hours, so a run that is cut short keeps what it has.
             publish(machine)
