@@ -1,4 +1,4 @@
-"""`make bench`: the targets that depend on timing. It writes the chief figures into docs/status.md."""
+"""`make bench`: the timed targets. It writes the chief figures and all misses into docs/status.md."""
 import json
 import random
 import re
@@ -135,10 +135,11 @@ def publish(machine):
               for title, table in re.findall(r"(?m)^(Measured on .*)\n\n((?:\|.*\n)+)", middle)}
     if has_kvm() and not sys.argv[1:]:
         tables.clear()
-    for label, figure, target, met, _ in filter(lambda shown: shown[-1], figures):
+    for label, figure, target, met, keep in figures:
         for lines in tables.values():
             lines.pop(label, None)
-        tables.setdefault(machine, {})[label] = f"{figure} | {target}{': **missed**' if met is False else ''}"
+        if keep or met is False:
+            tables.setdefault(machine, {})[label] = f"{figure} | {target}{': **missed**' if met is False else ''}"
     middle = "".join(f"{title}\n\n| What | Figure | Target |\n|---|---|---|\n" +
                      "".join(f"| {label} | {rest} |\n" for label, rest in lines.items()) + "\n"
                      for title, lines in tables.items() if lines)
@@ -151,7 +152,7 @@ def attempt(bench):
         bench()
     except Exception as trouble:
         traceback.print_exc()
-        show(f"The benchmark `{bench.__name__}`", f"it broke ({type(trouble).__name__})", "it ends", False, keep=True)
+        show(f"The benchmark `{bench.__name__}`", f"it broke ({type(trouble).__name__})", "it ends", False)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ figures = []
 
 
 def show(label, figure, target, met, keep=False):
-    """met is None for a figure that has no target. keep puts it into the manual."""
+    """met is None for a figure that has no target. keep puts it into the manual, as a miss does."""
     print(f"{'MISS' if met is False else 'ok  '} {label}: {figure}" + (f" (target: {target})" if target else ""),
           flush=True)
     figures.append((label, figure, target, met, keep))
