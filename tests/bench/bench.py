@@ -148,11 +148,14 @@ def publish(machine):
 
 def attempt(bench):
     """One that breaks counts as a miss, and does not cost the hours of those after it."""
+    start, ends = time.monotonic(), True
     try:
         bench()
-    except Exception as trouble:
+    except Exception:
         traceback.print_exc()
-        show(f"The benchmark `{bench.__name__}`", f"it broke ({type(trouble).__name__})", "it ends", False)
+        ends = False
+    show(f"The benchmark `{bench.__name__}`", f"{'ended' if ends else 'broke'} after {time.monotonic() - start:.0f} s",
+         "it ends", ends)
 
 
 if __name__ == "__main__":
@@ -165,9 +168,7 @@ if __name__ == "__main__":
         if sys.argv[1:] and bench.__name__ not in sys.argv[1:]:
             continue
         if has_kvm() or bench in NEED_NO_KVM:
-            start = time.monotonic()
             attempt(bench)
-            print(f"     {bench.__name__} took {time.monotonic() - start:.0f} s", flush=True)
             # The whole takes hours, so a run that is cut short keeps what it has.
             publish(machine)
         else:
