@@ -23,30 +23,28 @@ static void say(const char *prefix, const char *text)
     fputc('\n', stderr);
 }
 
-static int flush(FILE *out, struct error *error)
+static int flush(FILE *out)
 {
     if (fflush(out) == 0 && !ferror(out))
         return STATUS_OK;
-    return FAIL(error, STATUS_FAILED,
-                "cannot write the report: %s; free some space or send it elsewhere",
-                strerror(errno));
+    return FAILED("cannot write the report: %s; free some space or send it elsewhere",
+                  strerror(errno));
 }
 
-static int check_before_work(const struct call *call, struct error *error)
+static int check_before_work(const struct call *call)
 {
     const struct command *command = call->command;
     size_t count = call->operands.count;
     if (count < command->least_operands || count > command->most_operands)
-        return FAIL(error, STATUS_USAGE, "too %s arguments; usage: %s %s",
-                    count < command->least_operands ? "few" : "many", own_command(),
-                    command->usage);
+        return REFUSE("too %s arguments; usage: %s %s",
+                      count < command->least_operands ? "few" : "many", own_command(),
+                      command->usage);
     if (call->request.launches == 1 && !(command->traits & COMMAND_WRAPS))
-        return FAIL(error, STATUS_USAGE,
-                    "bad --launches=1: an interval needs 2 launches, and a verdict 10");
+        return REFUSE("bad --launches=1: an interval needs 2 launches, and a verdict 10");
     if (!call->save)
         return STATUS_OK;
-    if (output_check(call->save, command->measures, error))
-        return FAIL(error, STATUS_USAGE, "bad --save: %s", error->text);
+    if (output_check(call->save, command->measures))
+        return REFUSE("bad --save: %s", error_text());
     file_reserve(call->save);
     return STATUS_OK;
 }
@@ -99,44 +97,43 @@ static void repeat_warnings(const struct result *result, const struct format *fo
 }
 
 /* Shows the result even if it cannot be saved, and the other way round. */
-static int deliver(const struct call *call, struct error *error)
+static int deliver(const struct call *call)
 {
     const struct result *result = call->session->result;
     FILE *out = call->keeps_output ? stderr : stdout;
     signal(SIGXFSZ, SIG_IGN);
     file_reserve("");
-    int status = call->save ? output_save(result, call->save, error) : STATUS_OK;
+    int status = call->save ? output_save(result, call->save) : STATUS_OK;
     EACH(name, call->overridden) {
         say("warning: ",
             textf("--%s is given with different values, and only the last counts.", name));
     }
     repeat_warnings(result, call->format, out);
-    TRY(format_write(call->format, result, call->verbose, out, error));
-    return status ? status : flush(out, error);
+    TRY(format_write(call->format, result, call->verbose, out));
+    return status ? status : flush(out);
 }
 
 /* Part of a run must not take the place of a whole one. */
-static void place_partial_result(struct call *call, int status, struct error *error)
+static void place_partial_result(struct call *call, int status)
 {
     const char *wanted = call->save;
 
     if (!call->session->complete || !call->save) {
         if (status == STATUS_INTERRUPTED)
-            error_set(error, "interrupted; nothing was saved");
+            error_set("interrupted; nothing was saved");
         return;
     }
     call->session->result->partial |= status == STATUS_INTERRUPTED;
     call->save = output_path(wanted, call->session->result);
     if (status == STATUS_INTERRUPTED)
-        error_set(error, "interrupted; the partial result is in %s", call->save);
+        error_set("interrupted; the partial result is in %s", call->save);
     else if (!same_text(call->save, wanted))
         progress_note(textf("this result is in %s, and %s is unchanged", call->save, wanted));
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
-    struct error late;
-    TRY(check_before_work(call, error));
+    TRY(check_before_work(call));
     if (call->request.ibpb_route == ROUTE_MSR && !(call->request.site->offers & OFFERS_RING0))
         say("warning: ", "the msr route writes MSR 0x49 through the msr device, which taints the "
                          "kernel until it reboots");
@@ -144,39 +141,39 @@ static int run(struct call *call, struct error *error)
         interrupts_catch();
     if (call->command->traits & COMMAND_RUNS)
         leave_inherited_children();
-    int status = call->command->run(call, error);
+    int status = call->command->run(call);
     progress_clear();
-    place_partial_result(call, status, error);
+    place_partial_result(call, status);
     if (!call->session->complete)
         return status;
     if (call->command->traits & COMMAND_SEEDED)
         record_command(&call->session->result->command, call);
-    int undelivered = deliver(call, &late);
+    const char *message = error_text();
+    int undelivered = deliver(call);
     if (!undelivered)
-        return status;
+        return FAIL(status, "%s", message);
     /* A lost report must not pass for the wrapped program's success. */
     if (call->wrapped == 0)
         call->wrapped = -1;
-    return FAIL(error, undelivered, "%s", late.text);
+    return undelivered;
 }
 
-static int carry_out(struct call *call, struct error *error)
+static int carry_out(struct call *call)
 {
     if (call->help || call->help_names)
-        TRY(show_help(call, error));
+        TRY(show_help(call));
     else if (call->version)
         printf("exitbench %s (result format %d, guest ABI %d)\n", EXITBENCH_VERSION, FORMAT_VERSION,
                ABI_VERSION);
     else
-        return run(call, error);
-    return flush(stdout, error);
+        return run(call);
+    return flush(stdout);
 }
 
 int main(int argc, char **argv)
 {
     static struct session session;
     static struct call call;
-    struct error error = {""};
     setvbuf(stderr, NULL, _IOLBF, 0);
     /*
      * Merging freed blocks late, when they have left the cache, makes large inputs
@@ -184,13 +181,13 @@ int main(int argc, char **argv)
      */
     mallopt(M_MXFAST, 0);
     json_must_allocate();
-    int status = call_parse(&call, argv + LEAST(argc, 1), &error);
+    int status = call_parse(&call, argv + LEAST(argc, 1));
     session.request = &call.request;
     call.session = &session;
     if (!status)
-        status = carry_out(&call, &error);
+        status = carry_out(&call);
     if (status)
-        say("", error.text);
+        say("", error_text());
     if (call.command->exit_status && status != STATUS_INTERRUPTED)
         status = call.command->exit_status(argv, status);
     if (status == STATUS_INTERRUPTED)

@@ -64,31 +64,31 @@ static void find_tested(const struct bytes *made, struct texts *names)
 }
 
 static int assemble(const struct recipe *recipe, const struct texts *undefined, const char *added,
-                    const char *text, struct tool_run *run, struct error *error)
+                    const char *text, struct tool_run *run)
 {
     tool_free(run);
     *run = assembler_begin(recipe, undefined);
     /* A macro that stands for itself changes nothing but the conditionals. */
     if (added)
         add_define(recipe, run, (struct property){added, recipe->syntax == NASM ? added : "1"});
-    return tool_run(run, text, error);
+    return tool_run(run, text);
 }
 
 /* Whether an undefined name selects lines, and is not the file's own. */
 static int is_open(const struct recipe *recipe, const struct texts *undefined, const char *name,
-                   const char *text, bool *answer, struct error *error)
+                   const char *text, bool *answer)
 {
     SCOPED(tool_run) without = {0}, with = {0};
     const char *test =
         recipe->syntax == NASM
             ? textf("%s\n%%ifdef %s\n%%fatal " DEFINED_MARK "\n%%endif\n", text, name)
             : textf("%s\n.ifdef %s\n.error \"" DEFINED_MARK "\"\n.endif\n", text, name);
-    int statuses[] = {assemble(recipe, undefined, NULL, text, &without, error),
-                      assemble(recipe, undefined, name, text, &with, error), STATUS_OK};
+    int statuses[] = {assemble(recipe, undefined, NULL, text, &without),
+                      assemble(recipe, undefined, name, text, &with), STATUS_OK};
 
     *answer = !same_text((char *)with.listing.data, (char *)without.listing.data);
     if (*answer)
-        statuses[2] = assemble(recipe, undefined, NULL, test, &without, error);
+        statuses[2] = assemble(recipe, undefined, NULL, test, &without);
     *answer &= !strstr(without.said, DEFINED_MARK);
     for (size_t i = 0; i < COUNT(statuses); i++)
         if (statuses[i] > STATUS_FINDING)
@@ -97,34 +97,32 @@ static int is_open(const struct recipe *recipe, const struct texts *undefined, c
 }
 
 /* A name that is off stays undefined if it is open. That selects other lines, with other names. */
-int assemble_checked(const struct recipe *recipe, const char *text, struct tool_run *run,
-                     struct error *error)
+int assemble_checked(const struct recipe *recipe, const char *text, struct tool_run *run)
 {
     SCOPED(texts) undefined = {0}, tested = {0}, undecided = {0};
-    int status = assemble(recipe, &undefined, NULL, text, run, error);
+    int status = assemble(recipe, &undefined, NULL, text, run);
 
     find_tested(&run->listing, &tested);
     for (size_t i = 0; i < tested.count && status <= STATUS_FINDING; i++) {
         if (tested.count > MOST_TESTED)
-            return FAIL(error, STATUS_USAGE,
-                        "its conditionals test more than the limit of %d names; paste only the "
-                        "function and the macros that it uses",
-                        MOST_TESTED);
+            return REFUSE("its conditionals test more than the limit of %d names; paste only the "
+                          "function and the macros that it uses",
+                          MOST_TESTED);
         const char *name = tested.items[i], *value = property_find(&recipe->file->defines, name);
         bool is_set = takes(recipe, (struct property){name, value}), open = false;
         if (is_set && !same_text(value, OFF))
             continue;
         PUSH(undefined, name);
-        TRY(is_open(recipe, &undefined, name, text, &open, error));
+        TRY(is_open(recipe, &undefined, name, text, &open));
         if (!open) {
             undefined.count--;
         } else if (is_set) {
-            status = assemble(recipe, &undefined, NULL, text, run, error);
+            status = assemble(recipe, &undefined, NULL, text, run);
             find_tested(&run->listing, &tested);
         } else {
             PUSH(undecided, name);
         }
     }
-    TRY(refuse_undecided(recipe->file, &undecided, error));
+    TRY(refuse_undecided(recipe->file, &undecided));
     return status;
 }

@@ -8,11 +8,10 @@
 static const char *const syntax_names[] = {"att", "intel", "nasm"};
 
 /* Our ALTERNATIVE prints its features. Those that have been decided are numbers by then. */
-static int explain_refusal(const struct sequence_file *file, const char *said, size_t *complaints,
-                           struct error *error)
+static int explain_refusal(const struct sequence_file *file, const char *said, size_t *complaints)
 {
     SCOPED(texts) features = {0};
-    char text[sizeof(error->text) - 300] = "";
+    char text[ERROR_SIZE - 300] = "";
 
     *complaints = 0;
     for (const char *line = said; *(line += strspn(line, "\n")); line += strcspn(line, "\n")) {
@@ -31,9 +30,8 @@ static int explain_refusal(const struct sequence_file *file, const char *said, s
     }
     if (features.count)
         *complaints = 0;
-    TRY(refuse_undecided(file, &features, error));
-    return FAIL(
-        error, STATUS_USAGE,
+    TRY(refuse_undecided(file, &features));
+    return REFUSE(
         "it does not assemble:\n%s\nA name that is not defined can be set with %s@NAME=VALUE", text,
         file->path);
 }
@@ -59,16 +57,15 @@ static unsigned variable_width(struct recipe recipe, const char *name)
 {
     SCOPED(tool_run) source = {0}, object = {0};
     struct linked linked = {0};
-    struct error ignored;
 
     recipe.symbols = (struct texts){&name, 1};
-    if (recipe.is_preprocessed && preprocess(&recipe, &(struct texts){0}, "-w", &source, &ignored))
+    if (recipe.is_preprocessed && QUIETLY(preprocess(&recipe, &(struct texts){0}, "-w", &source)))
         return 0;
     object = assembler_begin(&recipe, &recipe.symbols);
     const char *start = recipe.syntax == NASM ? textf("default rel\nextern %s\n", name) : "";
 
-    if (!tool_run(&object, textf("%s%s", start, final_text(&recipe, &source.made)), &ignored))
-        object_link(&object.made, NULL, &linked, &ignored);
+    if (!QUIETLY(tool_run(&object, textf("%s%s", start, final_text(&recipe, &source.made)))))
+        QUIETLY(object_link(&object.made, NULL, &linked));
     free((void *)linked.code.bytes);
     return same_text(linked.missing_variable, name) ? narrowest_access(&object.made, name) : 0;
 }
@@ -83,43 +80,40 @@ static bool can_be_symbol(struct recipe recipe, const struct property *define)
     recipe.symbols = (struct texts){&name, 1};
     return parse_unsigned(define->value, &number) &&
            (!recipe.is_preprocessed ||
-            !preprocess(&recipe, &(struct texts){0}, "-Werror=undef", &run, &(struct error){0}));
+            !QUIETLY(preprocess(&recipe, &(struct texts){0}, "-Werror=undef", &run)));
 }
 
-static int follow(const struct recipe *recipe, struct linked *linked, size_t *complaints,
-                  struct error *error)
+static int follow(const struct recipe *recipe, struct linked *linked, size_t *complaints)
 {
     SCOPED(tool_run) source = {0}, object = {0};
-    int status = recipe->is_preprocessed ? preprocess_checked(recipe, &source, error) : STATUS_OK;
+    int status = recipe->is_preprocessed ? preprocess_checked(recipe, &source) : STATUS_OK;
     const char *text = final_text(recipe, &source.made);
 
     *complaints = 1;
     if (!status)
-        status = assemble_checked(recipe, text, &object, error);
+        status = assemble_checked(recipe, text, &object);
     if (status == STATUS_FINDING)
         return explain_refusal(recipe->file, or_else(object.said, or_else(source.said, "")),
-                               complaints, error);
+                               complaints);
     TRY(status);
     bool is_cut = strstr(object.said, "shortened") || strstr(object.said, "truncated") ||
                   strstr(object.said, "exceeds bounds");
     if (is_cut && recipe->file->defines.count)
-        return FAIL(error, STATUS_USAGE,
-                    "a setting is too wide for its operand; give a smaller one:\n%s", object.said);
+        return REFUSE("a setting is too wide for its operand; give a smaller one:\n%s",
+                      object.said);
     /* as takes a name that nothing defines to differ from every number, and says nothing. */
     SCOPED(texts) compared = {0};
     object_find_unused_names(&object.made, &compared);
     find_constant_comparisons(recipe, &compared);
-    TRY(refuse_undecided(recipe->file, &compared, error));
-    TRY(object_link(&object.made, recipe->file->symbol, linked, error));
+    TRY(refuse_undecided(recipe->file, &compared));
+    TRY(object_link(&object.made, recipe->file->symbol, linked));
     linked->syntax = strcasestr(text, ".intel_syntax") ? "intel" : syntax_names[recipe->syntax];
     return STATUS_OK;
 }
 
 /* Keeps the error of the attempt that came nearest. */
-static int attempt(struct recipe *recipe, struct linked *linked, size_t *fewest,
-                   struct error *error)
+static int attempt(struct recipe *recipe, struct linked *linked, size_t *fewest)
 {
-    struct error failure;
     size_t complaints, ignored;
 
     recipe->variables.count = recipe->symbols.count = 0;
@@ -128,27 +122,27 @@ static int attempt(struct recipe *recipe, struct linked *linked, size_t *fewest,
         uint64_t value;
 
         if (bits && bits < 64 && parse_unsigned(define.value, &value) && value >> bits)
-            return FAIL(error, STATUS_FAILED,
-                        "@%s=%s is too wide for the code that reads it; the most is %llu",
-                        define.name, define.value, (1ULL << bits) - 1);
+            return FAILED("@%s=%s is too wide for the code that reads it; the most is %llu",
+                          define.name, define.value, (1ULL << bits) - 1);
         if (bits)
             PUSH(recipe->variables, define.name);
     }
-    int status = follow(recipe, linked, &complaints, &failure);
-    if (status && (status != STATUS_USAGE || complaints < *fewest)) {
+    const char *nearest = error_text();
+    int status = follow(recipe, linked, &complaints);
+    if (status == STATUS_USAGE && complaints >= *fewest)
+        error_set("%s", nearest);
+    else
         *fewest = complaints;
-        *error = failure;
-    }
     EACH(define, recipe->file->defines) {
         if (status == STATUS_USAGE && can_be_symbol(*recipe, &define))
             PUSH(recipe->symbols, define.name);
     }
     if (!recipe->symbols.count)
         return status;
-    return follow(recipe, linked, &ignored, &failure) ? status : STATUS_OK;
+    return QUIETLY(follow(recipe, linked, &ignored)) ? status : STATUS_OK;
 }
 
-static int find_recipe(struct recipe *recipe, struct linked *linked, struct error *error)
+static int find_recipe(struct recipe *recipe, struct linked *linked)
 {
     const struct sequence_file *file = recipe->file;
     bool is_nasm = is_nasm_path(file->path);
@@ -160,7 +154,7 @@ static int find_recipe(struct recipe *recipe, struct linked *linked, struct erro
          recipe->syntax++) {
         for (int preprocessed = !is_plain && !is_nasm; preprocessed <= !is_nasm; preprocessed++) {
             recipe->is_preprocessed = preprocessed;
-            int status = attempt(recipe, linked, &fewest, error);
+            int status = attempt(recipe, linked, &fewest);
             if (status != STATUS_USAGE)
                 return status == STATUS_FAILED ? STATUS_USAGE : status;
         }
@@ -185,40 +179,38 @@ static bool is_unused(struct recipe recipe, size_t index, const struct code *cod
         defines[index].value = values[i];
         if (same_text(values[i], file->defines.items[index].value))
             continue;
-        is_same = !follow(&recipe, &linked, &(size_t){0}, &(struct error){0}) &&
-                  linked.code.bytes && linked.code.size == code->size &&
+        is_same = !QUIETLY(follow(&recipe, &linked, &(size_t){0})) && linked.code.bytes &&
+                  linked.code.size == code->size &&
                   memcmp(linked.code.bytes, code->bytes, code->size) == 0;
         free((void *)linked.code.bytes);
     }
     return is_same;
 }
 
-int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error)
+int sequence_build(const struct sequence_file *file, struct linked *linked)
 {
     bool is_object = ends_with(file->path, ".o");
     SCOPED(bytes) bytes = {0};
 
     if (is_object && file->defines.count)
-        return FAIL(error, STATUS_USAGE,
-                    "an object file has no macros left to set; give its source");
+        return REFUSE("an object file has no macros left to set; give its source");
     if (file->text)
         bytes = (struct bytes){duplicate(file->text, strlen(file->text)), strlen(file->text)};
     else
-        TRY(regular_file_read(file->path, SEQUENCE_FILE_LIMIT_MIB, &bytes, error));
+        TRY(regular_file_read(file->path, SEQUENCE_FILE_LIMIT_MIB, &bytes));
     if (is_object)
-        return object_link(&bytes, file->symbol, linked, error);
+        return object_link(&bytes, file->symbol, linked);
     text_decode(&bytes);
     text_tidy(&bytes);
-    TRY(refuse_patch((char *)bytes.data, error));
+    TRY(refuse_patch((char *)bytes.data));
     drop_includes((char *)bytes.data);
     struct recipe recipe = {.file = file, .text = (char *)bytes.data};
-    TRY(find_recipe(&recipe, linked, error));
+    TRY(find_recipe(&recipe, linked));
     EACH_AT(define_at, define, file->defines) {
         if (is_unused(recipe, define_at, &linked->code))
-            return FAIL(error, STATUS_USAGE,
-                        "its code never mentions %s in a way that changes a byte; check the "
-                        "spelling of @%s=%s",
-                        define.name, define.name, define.value);
+            return REFUSE("its code never mentions %s in a way that changes a byte; check the "
+                          "spelling of @%s=%s",
+                          define.name, define.name, define.value);
     }
     return STATUS_OK;
 }

@@ -37,13 +37,12 @@ static size_t write_instructions(FILE *out, char *output)
 static char *objdump(const void *bytes, size_t size, const char *const options[4])
 {
     char *output = allocate(OUTPUT_LIMIT, 1);
-    struct error ignored;
     int fd = -1;
-    int status = memory_file(bytes, size, &fd, &ignored);
+    int status = QUIETLY(memory_file(bytes, size, &fd));
     const char *path = textf("/proc/%d/fd/%d", getpid(), fd);
     const char *words[] = {"objdump", options[0], options[1], options[2], options[3], path, NULL};
 
-    if (status || program_run(words, output, OUTPUT_LIMIT, &ignored)) {
+    if (status || QUIETLY(program_run(words, output, OUTPUT_LIMIT))) {
         free(output);
         output = NULL;
     }

@@ -58,43 +58,39 @@ static bool matches(const char *name)
     return names_a_source(name) || strchr(name, '/');
 }
 
-static int check_name(const struct sequence_file *file, struct error *error)
+static int check_name(const struct sequence_file *file)
 {
     SCOPED(index) seen = {0};
 
     if (!is_sequence_path(file->path))
-        return FAIL(error, STATUS_USAGE, "a sequence's file must end in .S, .s, .asm or .o");
+        return REFUSE("a sequence's file must end in .S, .s, .asm or .o");
     EACH(define, file->defines) {
         if (!define.name[0] || define.name[name_length(define.name)] || !define.value[0] ||
             strchr(define.value, '\n'))
-            return FAIL(error, STATUS_USAGE,
-                        "write each definition as @NAME=VALUE, as in %s@X86_FEATURE_BHI_CTRL=1",
-                        file->path);
+            return REFUSE("write each definition as @NAME=VALUE, as in %s@X86_FEATURE_BHI_CTRL=1",
+                          file->path);
         if (strstr(define.value, ".."))
-            return FAIL(error, STATUS_USAGE,
-                        "write a range as FIRST..LAST or FIRST..LAST..STEP in whole numbers, with "
-                        "the lower one first");
+            return REFUSE("write a range as FIRST..LAST or FIRST..LAST..STEP in whole numbers, "
+                          "with the lower one first");
         if (index_repeats(&seen, define.name))
-            return FAIL(error, STATUS_USAGE,
-                        "%s is set twice; give each variant as a mitigation of its own",
-                        define.name);
+            return REFUSE("%s is set twice; give each variant as a mitigation of its own",
+                          define.name);
     }
     return STATUS_OK;
 }
 
-static int resolve(struct mitigation *mitigation, const struct environment *env,
-                   struct error *error)
+static int resolve(struct mitigation *mitigation, const struct environment *env)
 {
     struct linked linked;
 
     (void)env;
     struct sequence_file file = split(mitigation->name);
     mitigation->defines = file.defines;
-    int status = check_name(&file, error);
+    int status = check_name(&file);
     if (!status)
-        status = sequence_build(&file, &linked, error);
+        status = sequence_build(&file, &linked);
     if (status)
-        return FAIL(error, status, "cannot use %s: %s", mitigation->name, error->text);
+        return FAIL(status, "cannot use %s: %s", mitigation->name, error_text());
     mitigation->is_users_own = true;
     mitigation->syntax = linked.syntax;
     mitigation->text_size = linked.text_size;

@@ -10,8 +10,7 @@ enum { MAX_SECTIONS = 256, PAGE = 4096, UNPLACED = -1 };
 enum { RET = 0xc3, INT3 = 0xcc, CALL = 0xe8, JMP_NEAR = 0xe9, JMP_SHORT = 0xeb };
 enum { JCC_SHORT = 0x70, JCC_NEAR = 0x80, LOOP = 0xe0, MODRM_MASK = 0xc7, MODRM_RIP = 5 };
 
-#define DAMAGED(error, part)                                                                       \
-    FAIL(error, STATUS_USAGE, "it is truncated or damaged in %s; build it again", part)
+#define DAMAGED(part) REFUSE("it is truncated or damaged in %s; build it again", part)
 
 struct object {
     const struct bytes *file;
@@ -42,19 +41,18 @@ static bool symbol_at(const struct object *object, uint64_t index, Elf64_Sym *sy
     return true;
 }
 
-static int read_sections(struct object *object, struct error *error)
+static int read_sections(struct object *object)
 {
     Elf64_Ehdr header;
-    TRY(elf_header(object->file, ET_REL, &header, error));
+    TRY(elf_header(object->file, ET_REL, &header));
     if (header.e_shnum > MAX_SECTIONS)
-        return FAIL(error, STATUS_USAGE,
-                    "it has more than %d sections; put the sequence in a file of its own",
-                    MAX_SECTIONS);
+        return REFUSE("it has more than %d sections; put the sequence in a file of its own",
+                      MAX_SECTIONS);
     object->count = header.e_shnum;
     if (header.e_shentsize != sizeof(Elf64_Shdr) || header.e_shstrndx >= object->count ||
         !elf_copy(object->file, header.e_shoff, object->sections,
                   object->count * sizeof(Elf64_Shdr)))
-        return DAMAGED(error, "its section table");
+        return DAMAGED("its section table");
     object->section_names = &object->sections[header.e_shstrndx];
     for (size_t i = 0; i < object->count; i++) {
         const Elf64_Shdr *section = &object->sections[i];
@@ -62,7 +60,7 @@ static int read_sections(struct object *object, struct error *error)
         if (section->sh_link >= object->count ||
             (section->sh_type != SHT_NOBITS &&
              !span_fits(section->sh_offset, section->sh_size, object->file->size)))
-            return DAMAGED(error, "a section");
+            return DAMAGED("a section");
         if (section->sh_type == SHT_SYMTAB)
             object->symbols = section;
     }
@@ -70,7 +68,7 @@ static int read_sections(struct object *object, struct error *error)
 }
 
 /* Appends the loadable sections whose execute and write flags are the given ones. */
-static int place(struct object *object, uint64_t flags, struct code *code, struct error *error)
+static int place(struct object *object, uint64_t flags, struct code *code)
 {
     /* A write to a page that holds code would be taken for self-modifying code, and be timed. */
     uint64_t gap = flags == SHF_WRITE ? PAGE : 0;
@@ -84,14 +82,12 @@ static int place(struct object *object, uint64_t flags, struct code *code, struc
             strcmp(string_at(object, object->section_names, section->sh_name), ".eh_frame") == 0)
             continue;
         if (alignment > CODE_ALIGNMENT_LIMIT || alignment & (alignment - 1))
-            return FAIL(
-                error, STATUS_USAGE,
+            return REFUSE(
                 "it asks for alignment to %lu bytes, and the limit is a power of two up to %d",
                 alignment, CODE_ALIGNMENT_LIMIT);
         uint64_t start = align_up(code->size + gap, alignment);
         if (!span_fits(start, section->sh_size, CODE_SIZE_LIMIT))
-            return FAIL(error, STATUS_USAGE, "its code and data pass the limit of %d KiB",
-                        CODE_SIZE_LIMIT >> 10);
+            return REFUSE("its code and data pass the limit of %d KiB", CODE_SIZE_LIMIT >> 10);
         object->placed[i] = (int64_t)start;
         code->size = (uint32_t)(start + section->sh_size);
         code->alignment = MOST(code->alignment, (uint32_t)alignment);
@@ -106,7 +102,7 @@ static bool is_placed(const struct object *object, uint64_t section)
 }
 
 static int relocate(const struct object *object, size_t target, const Elf64_Rela *entry,
-                    uint8_t *bytes, struct error *error)
+                    uint8_t *bytes)
 {
     Elf64_Sym symbol;
     const char *name;
@@ -116,30 +112,26 @@ static int relocate(const struct object *object, size_t target, const Elf64_Rela
         width = 4;
     if (!symbol_at(object, ELF64_R_SYM(entry->r_info), &symbol, &name) ||
         !span_fits(entry->r_offset, width, object->sections[target].sh_size))
-        return DAMAGED(error, "a relocation");
+        return DAMAGED("a relocation");
     if (!name[0] && symbol.st_shndx < object->count)
         name = string_at(object, object->section_names, object->sections[symbol.st_shndx].sh_name);
     if (!is_placed(object, symbol.st_shndx) && !width)
-        return FAIL(error, STATUS_USAGE,
-                    "it has an unresolved symbol '%.100s', used as a constant; add '#define %.100s "
-                    "VALUE' to the file, or @%.100s=VALUE to its name",
-                    name, name, name);
+        return REFUSE("it has an unresolved symbol '%.100s', used as a constant; add '#define "
+                      "%.100s VALUE' to the file, or @%.100s=VALUE to its name",
+                      name, name, name);
     if (!is_placed(object, symbol.st_shndx) && type == R_X86_64_PLT32)
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "it calls the unresolved symbol '%.100s'; paste that function into the file too", name);
     if (!is_placed(object, symbol.st_shndx)) {
         object->linked->missing_variable = textf("%s", name);
-        return FAIL(error, STATUS_USAGE,
-                    "it has an unresolved symbol '%.100s'; add '%.100s: .byte 12' to the file, or "
-                    "@%.100s=12 to its name",
-                    name, name, name);
+        return REFUSE("it has an unresolved symbol '%.100s'; add '%.100s: .byte 12' to the file, "
+                      "or @%.100s=12 to its name",
+                      name, name, name);
     }
     if (!width)
-        return FAIL(error, STATUS_USAGE,
-                    "it uses the absolute address of '%.100s'; address it relative to RIP (in "
-                    "NASM: default rel)",
-                    name);
+        return REFUSE("it uses the absolute address of '%.100s'; address it relative to RIP (in "
+                      "NASM: default rel)",
+                      name);
     uint64_t at = (uint64_t)object->placed[target] + entry->r_offset;
     uint64_t distance = (uint64_t)object->placed[symbol.st_shndx] + symbol.st_value +
                         (uint64_t)entry->r_addend - at;
@@ -147,7 +139,7 @@ static int relocate(const struct object *object, size_t target, const Elf64_Rela
     return STATUS_OK;
 }
 
-static int fill(const struct object *object, uint8_t *bytes, struct error *error)
+static int fill(const struct object *object, uint8_t *bytes)
 {
     for (size_t i = 0; i < object->count; i++)
         if (is_placed(object, i) && object->sections[i].sh_type == SHT_PROGBITS)
@@ -164,8 +156,8 @@ static int fill(const struct object *object, uint8_t *bytes, struct error *error
         for (uint64_t at = 0; at < table->sh_size; at += sizeof(entry)) {
             if (table->sh_type == SHT_REL ||
                 !elf_copy(object->file, table->sh_offset + at, &entry, sizeof(entry)))
-                return DAMAGED(error, "its relocations");
-            TRY(relocate(object, table->sh_info, &entry, bytes, error));
+                return DAMAGED("its relocations");
+            TRY(relocate(object, table->sh_info, &entry, bytes));
         }
     }
     return STATUS_OK;
@@ -263,7 +255,7 @@ static enum rank rank_of(const Elf64_Sym *symbol, const struct linked *linked, u
 }
 
 /* The one function of the highest rank. A file without any starts at its first byte. */
-static int find_entry(const struct object *object, const char *wanted, struct error *error)
+static int find_entry(const struct object *object, const char *wanted)
 {
     uint32_t *entry = &object->linked->code.entry;
     char candidates[300] = "";
@@ -289,39 +281,37 @@ static int find_entry(const struct object *object, const char *wanted, struct er
             rivals++;
     }
     if (wanted && !best)
-        return FAIL(error, STATUS_USAGE, "it has no function '%s'; it has: %s", wanted,
-                    candidates[0] ? candidates : "no label at all");
+        return REFUSE("it has no function '%s'; it has: %s", wanted,
+                      candidates[0] ? candidates : "no label at all");
     /* Code before the first label is a function too. */
     if (!wanted && best == RANK_LABEL && *entry && !rivals) {
         APPEND(candidates, ", ", "and one without a label before it");
         rivals++;
     }
     if (rivals)
-        return FAIL(error, STATUS_USAGE,
-                    "it holds several functions (%s); pick one with FILE:SYMBOL", candidates);
+        return REFUSE("it holds several functions (%s); pick one with FILE:SYMBOL", candidates);
     return STATUS_OK;
 }
 
-int object_link(const struct bytes *file, const char *symbol, struct linked *linked,
-                struct error *error)
+int object_link(const struct bytes *file, const char *symbol, struct linked *linked)
 {
     struct object object = {.file = file, .linked = linked};
     *linked = (struct linked){.code.alignment = 1};
-    TRY(read_sections(&object, error));
-    TRY(place(&object, SHF_EXECINSTR, &linked->code, error));
+    TRY(read_sections(&object));
+    TRY(place(&object, SHF_EXECINSTR, &linked->code));
     linked->text_size = linked->code.size;
     if (!linked->text_size)
-        return FAIL(error, STATUS_USAGE, "it holds no code; put the function in .text");
-    TRY(place(&object, 0, &linked->code, error));
-    TRY(place(&object, SHF_WRITE, &linked->code, error));
+        return REFUSE("it holds no code; put the function in .text");
+    TRY(place(&object, 0, &linked->code));
+    TRY(place(&object, SHF_WRITE, &linked->code));
 
     /* Zeros would run on as instructions where INT3 stops code that lacks its RET. */
     uint8_t *bytes = memset(allocate(linked->code.size, 1), INT3, linked->code.size);
     linked->code.bytes = bytes;
-    int status = fill(&object, bytes, error);
+    int status = fill(&object, bytes);
     pad_alternatives(&object, bytes);
     if (!status)
-        status = find_entry(&object, symbol, error);
+        status = find_entry(&object, symbol);
     if (status)
         free(bytes);
     linked->code.bytes = status ? NULL : bytes;
@@ -348,7 +338,7 @@ void object_find_unused_names(const struct bytes *file, struct texts *names)
     Elf64_Sym symbol;
     const char *name;
 
-    if (read_sections(&object, &(struct error){0}))
+    if (QUIETLY(read_sections(&object)))
         return;
     for (uint64_t i = 1; names->count < MOST_NAMED && symbol_at(&object, i, &symbol, &name); i++)
         if (symbol.st_shndx == SHN_UNDEF && !is_relocated(&object, i))

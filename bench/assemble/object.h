@@ -20,13 +20,12 @@ struct linked {
     const char *missing_variable; /* after a failure, the data that nothing defines, if any */
 };
 
-int object_link(const struct bytes *object, const char *symbol, struct linked *linked,
-                struct error *error);
+int object_link(const struct bytes *object, const char *symbol, struct linked *linked);
 
 /* Adds the names that the object neither defines nor needs linked. */
 void object_find_unused_names(const struct bytes *object, struct texts *names);
 /* tools.c. An object file that links to that very code again. The caller frees it. */
-int object_make(const struct code *code, struct bytes *object, struct error *error);
+int object_make(const struct code *code, struct bytes *object);
 
 /* mitigation.c */
 #define ASSEMBLY_PREFIX "asm:" /* the rest of such a name is its instructions */
@@ -36,4 +35,4 @@ bool names_a_source(const char *name);
 bool is_sequence_path(const char *path);
 
 /* build.c */
-int sequence_build(const struct sequence_file *file, struct linked *linked, struct error *error);
+int sequence_build(const struct sequence_file *file, struct linked *linked);

@@ -24,7 +24,7 @@ static void find_names(const void *output, const char *mark, struct groups *name
 }
 
 int preprocess(const struct recipe *recipe, const struct texts *undefined, const char *option,
-               struct tool_run *run, struct error *error)
+               struct tool_run *run)
 {
     const char *path = recipe->file->path;
 
@@ -42,33 +42,29 @@ int preprocess(const struct recipe *recipe, const struct texts *undefined, const
             PUSH(run->words,
                  textf("-D%s=%s", define.name, keeps_name ? define.name : define.value));
     }
-    return tool_run(run,
-                    textf("#line 1 \"exitbench's macros\"\n%.*s\n#line 1 \"%s\"\n%s\n",
-                          (int)(kernel_macros_end - kernel_macros), kernel_macros,
-                          strpbrk(path, "\"\\\n") ? "the file" : path, recipe->text),
-                    error);
+    return tool_run(run, textf("#line 1 \"exitbench's macros\"\n%.*s\n#line 1 \"%s\"\n%s\n",
+                               (int)(kernel_macros_end - kernel_macros), kernel_macros,
+                               strpbrk(path, "\"\\\n") ? "the file" : path, recipe->text));
 }
 
 /* The names that a conditional found undefined, and that the file itself never sets or unsets. */
 static int find_open_names(const struct recipe *recipe, const struct texts *undefined,
-                           struct texts *open, struct tool_run *run, struct error *error)
+                           struct texts *open, struct tool_run *run)
 {
     SCOPED(groups) tested = {0}, set = {0};
 
-    TRY(preprocess(recipe, undefined, "-dU", run, error));
+    TRY(preprocess(recipe, undefined, "-dU", run));
     find_names(run->made.data, "\n#undef ", &tested);
     if (!tested.count && has_directives(recipe->text))
-        return FAIL(error, STATUS_USAGE,
-                    "its conditionals cannot be checked, because cc is not GCC; put GCC first on "
-                    "PATH, or give a .o file");
-    TRY(preprocess(recipe, undefined, "-dD", run, error));
+        return REFUSE("its conditionals cannot be checked, because cc is not GCC; put GCC first on "
+                      "PATH, or give a .o file");
+    TRY(preprocess(recipe, undefined, "-dD", run));
     find_names(run->made.data, "\n#define ", &set);
     EACH(macro, set) {
         const char *name = macro->name, *value = property_find(&recipe->file->defines, name);
         if (value && macro->count > 1 &&
             !starts_with(macro->items[macro->count - 1], textf("%s %s\n", name, value)))
-            return FAIL(
-                error, STATUS_USAGE,
+            return REFUSE(
                 "it defines %s itself, which overrides @%s=%s; put #ifndef %s around that line",
                 name, name, value, name);
     }
@@ -83,14 +79,14 @@ static int find_open_names(const struct recipe *recipe, const struct texts *unde
 
 /* A name that is off stays undefined if #ifdef asks about it, unless only to give a default. */
 static int choose_undefined(const struct recipe *recipe, struct texts *undefined,
-                            struct texts *open, struct tool_run *run, struct error *error)
+                            struct texts *open, struct tool_run *run)
 {
     EACH(define, recipe->file->defines) {
         if (same_text(define.value, OFF))
             PUSH(*undefined, define.name);
     }
     for (size_t before = SIZE_MAX; before != undefined->count;) {
-        TRY(find_open_names(recipe, undefined, open, run, error));
+        TRY(find_open_names(recipe, undefined, open, run));
         before = undefined->count;
         undefined->count = 0;
         for (size_t i = 0; i < before; i++)
@@ -100,13 +96,13 @@ static int choose_undefined(const struct recipe *recipe, struct texts *undefined
     return STATUS_OK;
 }
 
-int preprocess_checked(const struct recipe *recipe, struct tool_run *run, struct error *error)
+int preprocess_checked(const struct recipe *recipe, struct tool_run *run)
 {
     SCOPED(texts) undefined = {0}, open = {0}, undecided = {0};
     SCOPED(groups) options = {0};
 
-    TRY(choose_undefined(recipe, &undefined, &open, run, error));
-    int status = preprocess(recipe, &undefined, "-Werror=undef", run, error);
+    TRY(choose_undefined(recipe, &undefined, &open, run));
+    int status = preprocess(recipe, &undefined, "-Werror=undef", run);
     find_names(status ? run->said : (char *)run->made.data, ENABLED_PREFIX, &options);
     EACH(option, options) {
         PUSH(open, option->name);
@@ -117,6 +113,6 @@ int preprocess_checked(const struct recipe *recipe, struct tool_run *run, struct
             (!starts_with(name, "__") || strstr(recipe->text, name)))
             texts_add_once(&undecided, name);
     }
-    TRY(refuse_undecided(recipe->file, &undecided, error));
+    TRY(refuse_undecided(recipe->file, &undecided));
     return status;
 }

@@ -20,7 +20,7 @@ struct recipe {
 
 /* words.c */
 /* Only its author knows which lines of a patch or a mail are the code. */
-int refuse_patch(const char *text, struct error *error);
+int refuse_patch(const char *text);
 /* Adds the first name of each comparison of texts in which no name stands for anything. */
 void find_constant_comparisons(const struct recipe *recipe, struct texts *names);
 size_t name_length(const char *text);
@@ -30,8 +30,7 @@ void drop_annotations(char *text);
 bool has_directives(const char *text);
 bool is_nasm_path(const char *path);
 /* Fails if any of these names is left for the user to decide. */
-int refuse_undecided(const struct sequence_file *file, const struct texts *names,
-                     struct error *error);
+int refuse_undecided(const struct sequence_file *file, const struct texts *names);
 
 /* tools.c. Runs a program on text, given as its last argument after "-o OUTPUT". */
 struct tool_run {
@@ -45,7 +44,7 @@ struct tool_run {
 /* Starts the words with the program, and the source's folder for includes. */
 struct tool_run tool_begin(const char *program, const char *path);
 /* STATUS_FINDING means that the program refused the text, and STATUS_FAILED that it was stopped. */
-int tool_run(struct tool_run *run, const char *text, struct error *error);
+int tool_run(struct tool_run *run, const char *text);
 void tool_free(struct tool_run *run);
 FREED_BY(tool_run, tool_free);
 
@@ -54,8 +53,7 @@ FREED_BY(tool_run, tool_free);
  * Each plain function is one run of the tool, without that check.
  */
 int preprocess(const struct recipe *recipe, const struct texts *undefined, const char *option,
-               struct tool_run *run, struct error *error);
-int preprocess_checked(const struct recipe *recipe, struct tool_run *run, struct error *error);
+               struct tool_run *run);
+int preprocess_checked(const struct recipe *recipe, struct tool_run *run);
 struct tool_run assembler_begin(const struct recipe *recipe, const struct texts *undefined);
-int assemble_checked(const struct recipe *recipe, const char *text, struct tool_run *run,
-                     struct error *error);
+int assemble_checked(const struct recipe *recipe, const char *text, struct tool_run *run);

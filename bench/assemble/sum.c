@@ -48,16 +48,15 @@ static struct code join(struct code first, struct code second)
 }
 
 static int add_up(struct mitigation *sum, const struct mitigation *first,
-                  const struct mitigation *second, struct error *error)
+                  const struct mitigation *second)
 {
     if (first->reason || second->reason)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s", or_else(first->reason, second->reason));
+        return UNAVAILABLE("%s", or_else(first->reason, second->reason));
     if (first->kind != MITIGATION_SEQUENCE || second->kind != MITIGATION_SEQUENCE ||
         (first->flags | second->flags) & SEQUENCE_GATED)
-        return FAIL(error, STATUS_USAGE,
-                    "%s: only sequences of instructions can be joined by +, and no barrier or "
-                    "guest configuration; give that a row of its own",
-                    sum->name);
+        return REFUSE("%s: only sequences of instructions can be joined by +, and no barrier or "
+                      "guest configuration; give that a row of its own",
+                      sum->name);
     sum->action.code = join(first->action.code, second->action.code);
     sum->control.code = join(first->control.code, second->control.code);
     sum->control_name = textf("%s+%s", first->control_name, second->control_name);
@@ -75,15 +74,14 @@ static int add_up(struct mitigation *sum, const struct mitigation *first,
     return STATUS_OK;
 }
 
-static int resolve(struct mitigation *mitigation, const struct environment *env,
-                   struct error *error)
+static int resolve(struct mitigation *mitigation, const struct environment *env)
 {
     const char *name = mitigation->name, *plus = sum_plus(name);
     struct mitigation first = {0}, second = {0};
 
-    TRY(mitigation_resolve(&first, textf("%.*s", (int)(plus - name), name), env, error));
-    TRY(mitigation_resolve(&second, plus + 1, env, error));
-    return add_up(mitigation, &first, &second, error);
+    TRY(mitigation_resolve(&first, textf("%.*s", (int)(plus - name), name), env));
+    TRY(mitigation_resolve(&second, plus + 1, env));
+    return add_up(mitigation, &first, &second);
 }
 
 MITIGATION_TYPE(.name = "A+B", .summary = "two sequences in a row", .joins_names = true,

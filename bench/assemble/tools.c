@@ -36,15 +36,14 @@ static const char *path_of(int fd)
     return textf("/proc/%d/fd/%d", getpid(), fd);
 }
 
-static int run_on(struct tool_run *run, const int *fds, struct error *error)
+static int run_on(struct tool_run *run, const int *fds)
 {
     char found[PATH_MAX];
 
     if (!program_find(run->words.items[0], found))
-        return FAIL(error, STATUS_USAGE,
-                    "assembling it needs %s, which is not on PATH; install it, or assemble "
-                    "elsewhere and give the .o file",
-                    run->words.items[0]);
+        return REFUSE("assembling it needs %s, which is not on PATH; install it, or assemble "
+                      "elsewhere and give the .o file",
+                      run->words.items[0]);
     if (run->listing_option)
         PUSH(run->words, textf("%s%s", run->listing_option, path_of(fds[LISTING])));
     PUSH(run->words, "-o");
@@ -52,30 +51,28 @@ static int run_on(struct tool_run *run, const int *fds, struct error *error)
     PUSH(run->words, path_of(fds[SOURCE]));
     PUSH(run->words, NULL);
     SCOPED_POINTER(char) output = allocate(SAID_LIMIT, 1);
-    int status = program_run(run->words.items, output, SAID_LIMIT, error);
+    int status = program_run(run->words.items, output, SAID_LIMIT);
     run->said = with_real_name(output, run->path);
     if (status == STATUS_FAILED || (status && strstr(output, "out of memory")))
-        return FAIL(error, STATUS_FAILED,
-                    "%s was stopped, having passed the limit of %d s, of %d MiB of memory or of %d "
-                    "MiB of output; look for a huge count of repeats or of bytes",
-                    run->words.items[0], PROGRAM_SECONDS, PROGRAM_MEMORY_MIB, PROGRAM_OUTPUT_MIB);
-    if (file_read(path_of(fds[LISTING]), PROGRAM_OUTPUT_MIB, &run->listing, &(struct error){0}))
+        return FAILED("%s was stopped, having passed the limit of %d s, of %d MiB of memory or of "
+                      "%d MiB of output; look for a huge count of repeats or of bytes",
+                      run->words.items[0], PROGRAM_SECONDS, PROGRAM_MEMORY_MIB, PROGRAM_OUTPUT_MIB);
+    if (QUIETLY(file_read(path_of(fds[LISTING]), PROGRAM_OUTPUT_MIB, &run->listing)))
         run->listing = (struct bytes){0};
-    if (!status && file_read(path_of(fds[MADE]), SEQUENCE_FILE_LIMIT_MIB, &run->made, error))
-        return FAIL(error, STATUS_FAILED, "it assembles to more than the limit of %d MiB",
-                    SEQUENCE_FILE_LIMIT_MIB);
+    if (!status && file_read(path_of(fds[MADE]), SEQUENCE_FILE_LIMIT_MIB, &run->made))
+        return FAILED("it assembles to more than the limit of %d MiB", SEQUENCE_FILE_LIMIT_MIB);
     return status;
 }
 
-int tool_run(struct tool_run *run, const char *text, struct error *error)
+int tool_run(struct tool_run *run, const char *text)
 {
     int fds[FILES] = {-1, -1, -1};
-    int status = memory_file(text, strlen(text), &fds[SOURCE], error);
+    int status = memory_file(text, strlen(text), &fds[SOURCE]);
 
     for (size_t i = MADE; i < FILES && !status; i++)
-        status = memory_file(NULL, 0, &fds[i], error);
+        status = memory_file(NULL, 0, &fds[i]);
     if (!status)
-        status = run_on(run, fds, error);
+        status = run_on(run, fds);
     for (size_t i = 0; i < FILES; i++)
         close(fds[i]);
     return status;
@@ -88,7 +85,7 @@ void tool_free(struct tool_run *run)
     free(run->listing.data);
 }
 
-int object_make(const struct code *code, struct bytes *object, struct error *error)
+int object_make(const struct code *code, struct bytes *object)
 {
     SCOPED_POINTER(char) text = NULL;
     size_t size;
@@ -99,7 +96,7 @@ int object_make(const struct code *code, struct bytes *object, struct error *err
     for (uint32_t i = 0; i < code->size; i++)
         fprintf(source, "%s.byte %u\n", i == code->entry ? "sequence:\n" : "", code->bytes[i]);
     fclose(source);
-    int status = tool_run(&run, text, error);
+    int status = tool_run(&run, text);
     *object = run.made;
     run.made.data = NULL;
     return status == STATUS_FINDING ? STATUS_FAILED : status;

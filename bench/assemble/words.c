@@ -37,7 +37,7 @@ static const char *find_line(const char *text, const char *pattern)
     return is_found ? text + match.rm_so : NULL;
 }
 
-int refuse_patch(const char *text, struct error *error)
+int refuse_patch(const char *text)
 {
     SCOPED_POINTER(char) code = duplicate(text, strlen(text));
     size_t number = 1;
@@ -54,10 +54,9 @@ int refuse_patch(const char *text, struct error *error)
         return STATUS_OK;
     for (const char *at = code; at < line; at++)
         number += *at == '\n';
-    return FAIL(error, STATUS_USAGE,
-                "line %zu is part of a patch or of a quoted mail; apply the patch with `git am` or "
-                "`patch -p1`, and give the function as it then stands in the tree",
-                number);
+    return REFUSE("line %zu is part of a patch or of a quoted mail; apply the patch with `git am` "
+                  "or `patch -p1`, and give the function as it then stands in the tree",
+                  number);
 }
 
 void find_constant_comparisons(const struct recipe *recipe, struct texts *names)
@@ -149,13 +148,11 @@ bool is_sequence_path(const char *path)
            ends_with(path, ".o");
 }
 
-int refuse_undecided(const struct sequence_file *file, const struct texts *names,
-                     struct error *error)
+int refuse_undecided(const struct sequence_file *file, const struct texts *names)
 {
     if (!names->count)
         return STATUS_OK;
-    return FAIL(error, STATUS_USAGE,
-                "its code depends on %s, which nothing sets; say which variant you mean with 1 or "
-                "0 for each, by adding this to %s: @%s=1",
-                texts_join(names, ", "), file->path, texts_join(names, "=1@"));
+    return REFUSE("its code depends on %s, which nothing sets; say which variant you mean with 1 "
+                  "or 0 for each, by adding this to %s: @%s=1",
+                  texts_join(names, ", "), file->path, texts_join(names, "=1@"));
 }

@@ -7,7 +7,7 @@
 struct option_spec;
 
 /* Sets the field. On failure the message says what the value must be. value may be changed. */
-typedef int parser(const struct option_spec *spec, void *field, char *value, struct error *error);
+typedef int parser(const struct option_spec *spec, void *field, char *value);
 
 struct option_spec {
     const char *name;
@@ -69,7 +69,7 @@ struct command {
     const char *shared_options; /* those of options.c that it takes, with spaces between */
     const struct option_spec *options; /* its own, ending in one without a name; or NULL */
     size_t options_size;
-    int (*run)(struct call *call, struct error *error);
+    int (*run)(struct call *call);
     /* If set, it has the last word on the exit status, also where the words could not be parsed. */
     int (*exit_status)(char **arguments, int status);
 };
@@ -96,12 +96,12 @@ NAMED_LIST(offers, struct offer);
 
 struct offers offers_of(const struct command *command);
 /* arguments ends in NULL. Lists are split in place. */
-int call_parse(struct call *call, char **arguments, struct error *error);
+int call_parse(struct call *call, char **arguments);
 
 /* help.c. Answers help, --help and --help-names. */
-int show_help(const struct call *call, struct error *error);
+int show_help(const struct call *call);
 /* A word that names no file is more likely a mistyped command than a missing image. */
-int check_first_word(const char *word, struct error *error);
+int check_first_word(const char *word);
 
 /* values.c. Parsers for struct option_spec, with the type of the field that each fills. */
 parser parse_flag;    /* bool */
@@ -115,8 +115,7 @@ parser parse_amount;  /* struct amount */
 parser parse_command; /* struct texts, a command's words */
 
 /* Splits a command that no shell reads. Spaces divide the words, except within quotes. */
-int split_command(const char *text, bool refuses_shell_syntax, struct texts *words,
-                  struct error *error);
+int split_command(const char *text, bool refuses_shell_syntax, struct texts *words);
 
 /* The text after a number without a sign, or NULL. */
 const char *scan_decimal(const char *text, double *value);

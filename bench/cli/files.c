@@ -27,34 +27,33 @@ static bool has_contents(const char *path)
     return stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0;
 }
 
-static int refuse_to_replace(const char *path, const char *why, struct error *error)
+static int refuse_to_replace(const char *path, const char *why)
 {
-    return FAIL(error, STATUS_USAGE,
-                "this would overwrite %s, which %s; give another name, or remove it first", path,
-                why);
+    return REFUSE("this would overwrite %s, which %s; give another name, or remove it first", path,
+                  why);
 }
 
-static int check_replaceable(const char *path, const struct kind *measures, struct error *error)
+static int check_replaceable(const char *path, const struct kind *measures)
 {
     struct results held = {0};
 
     if (!has_contents(path))
         return STATUS_OK;
-    results_read(path, &held, error);
+    results_read(path, &held);
     bool is_saved = held.count == 1 && held.items[0]->document;
     const struct kind *measured = is_saved ? measurement_in(held.items[0]) : NULL;
     results_free(&held);
     if (!is_saved)
-        return refuse_to_replace(path, "is no saved result", error);
+        return refuse_to_replace(path, "is no saved result");
     if (measured && measured != measures)
-        return refuse_to_replace(path, "is a measurement that cannot be made again", error);
+        return refuse_to_replace(path, "is a measurement that cannot be made again");
     return STATUS_OK;
 }
 
-int output_check(const char *path, const struct kind *measures, struct error *error)
+int output_check(const char *path, const struct kind *measures)
 {
-    TRY(save_check(path, error));
-    return check_replaceable(path, measures, error);
+    TRY(save_check(path));
+    return check_replaceable(path, measures);
 }
 
 const char *output_path(const char *path, const struct result *result)
@@ -64,24 +63,24 @@ const char *output_path(const char *path, const struct result *result)
     return is_part && has_contents(path) ? textf("%s.partial", path) : path;
 }
 
-int output_save(const struct result *result, const char *path, struct error *error)
+int output_save(const struct result *result, const char *path)
 {
-    TRY(check_replaceable(path, measurement_in(result), error));
-    return result_save(result, path, error);
+    TRY(check_replaceable(path, measurement_in(result)));
+    return result_save(result, path);
 }
 
-int output_save_object(struct bytes object, const char *path, struct error *error)
+int output_save_object(struct bytes object, const char *path)
 {
     SCOPED(bytes) held = {0};
 
     if (has_contents(path))
-        TRY(file_read(path, INPUT_LIMIT_MIB, &held, error));
+        TRY(file_read(path, INPUT_LIMIT_MIB, &held));
     if (held.size && !starts_with((const char *)held.data, ELFMAG))
-        return refuse_to_replace(path, "is no object file", error);
-    return bytes_save(object, path, error);
+        return refuse_to_replace(path, "is no object file");
+    return bytes_save(object, path);
 }
 
-int folder_save(const char *folder, const struct result *result, struct error *error)
+int folder_save(const char *folder, const struct result *result)
 {
     SCOPED_POINTER(char) time = allocated(strdup(or_else(result->time, "undated")));
 
@@ -89,16 +88,15 @@ int folder_save(const char *folder, const struct result *result, struct error *e
     for (char *c = time; *c; c++)
         if (!isalnum((unsigned char)*c))
             *c = '-';
-    return output_save(result, textf("%s/%s-%.8s.json", folder, time, run_identity(result)), error);
+    return output_save(result, textf("%s/%s-%.8s.json", folder, time, run_identity(result)));
 }
 
-int folder_open(const char *folder, struct error *error)
+int folder_open(const char *folder)
 {
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-        return FAIL(error, STATUS_USAGE, "cannot make the folder %s: %s", folder, strerror(errno));
+        return REFUSE("cannot make the folder %s: %s", folder, strerror(errno));
     if (access(textf("%s/.", folder), W_OK) != 0)
-        return FAIL(error, STATUS_USAGE,
-                    "cannot keep results in %s: %s; name a folder that you can write", folder,
-                    strerror(errno));
+        return REFUSE("cannot keep results in %s: %s; name a folder that you can write", folder,
+                      strerror(errno));
     return STATUS_OK;
 }

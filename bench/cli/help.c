@@ -28,7 +28,7 @@ static void commands_list(const struct command *list[MAX_COMMANDS])
     list[count] = NULL;
 }
 
-int check_first_word(const char *word, struct error *error)
+int check_first_word(const char *word)
 {
     const struct command *list[MAX_COMMANDS];
     struct suggestion nearest = {0};
@@ -36,23 +36,21 @@ int check_first_word(const char *word, struct error *error)
         return STATUS_OK;
     if (is_one_of(word, (const char *[]){"vmscape", "VMSCAPE", "spectre", "Spectre", "slow", "why",
                                          NULL}))
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "'%s' is no command; the explain command says what the security fixes cost here", word);
     if (same_text(word, "version"))
-        return FAIL(error, STATUS_USAGE, "'version' is no command; give --version");
+        return REFUSE("'version' is no command; give --version");
     if (starts_with(word, "bhb") || sequence_find(word))
-        return FAIL(error, STATUS_USAGE, "'%s' is no command; to measure it, give --mitigation=%s",
-                    word, same_text(word, "bhb") ? "bhb-long" : word);
+        return REFUSE("'%s' is no command; to measure it, give --mitigation=%s", word,
+                      same_text(word, "bhb") ? "bhb-long" : word);
     commands_list(list);
     for (const struct command **command = list; *command; command++)
         suggest(&nearest, word, (*command)->name);
     if (!nearest.distance)
-        return FAIL(error, STATUS_USAGE, "the command '%s' must come before its options", word);
-    return FAIL(error, STATUS_USAGE,
-                "'%s' is neither a command nor a guest image%s The help command lists the "
-                "commands, and an exit goes after --exit",
-                word, suggestion_text(&nearest));
+        return REFUSE("the command '%s' must come before its options", word);
+    return REFUSE("'%s' is neither a command nor a guest image%s The help command lists the "
+                  "commands, and an exit goes after --exit",
+                  word, suggestion_text(&nearest));
 }
 
 static void show_commands(const struct call *call)
@@ -95,7 +93,7 @@ static void show_options(const struct command *command)
 
 /* Each by its name, with its summary. This must not start a VM, as `list` does. */
 static int find_names(const struct call *call, struct properties *mitigations,
-                      struct properties *exits, struct error *error)
+                      struct properties *exits)
 {
     static struct image image;
     struct catalogue_entry all[MAX_MITIGATIONS];
@@ -103,7 +101,7 @@ static int find_names(const struct call *call, struct properties *mitigations,
 
     for (size_t i = 0; i < count && !all[i].is_pattern; i++)
         PUSH(*mitigations, ((struct property){all[i].name, all[i].summary}));
-    TRY(image_open(&image, NULL, error));
+    TRY(image_open(&image, NULL));
     SCOPED(exit_types) types = exit_types_list(&image);
     EACH(exit, types) {
         PUSH(*exits, ((struct property){exit.name, exit.summary}));
@@ -113,15 +111,14 @@ static int find_names(const struct call *call, struct properties *mitigations,
 
 /* For shell completion. */
 static int show_names(const char *kind, const struct properties *mitigations,
-                      const struct properties *exits, struct error *error)
+                      const struct properties *exits)
 {
     if (same_text(kind, "word")) {
         puts(glossary_words());
         return STATUS_OK;
     }
     if (!same_text(kind, "exit") && !same_text(kind, "mitigation"))
-        return FAIL(error, STATUS_USAGE, "bad --help-names=%s: give exit, mitigation or word",
-                    kind);
+        return REFUSE("bad --help-names=%s: give exit, mitigation or word", kind);
     const struct properties *names = same_text(kind, "exit") ? exits : mitigations;
     EACH(named, *names) {
         puts(named.name);
@@ -130,16 +127,15 @@ static int show_names(const char *kind, const struct properties *mitigations,
 }
 
 static int show_meaning(const char *name, const struct properties *mitigations,
-                        const struct properties *exits, struct error *error)
+                        const struct properties *exits)
 {
     const char *mitigation = property_find(mitigations, name), *exit = property_find(exits, name);
     const char *meaning = or_else(term_of(name).meaning, flaw_in_words(name));
 
     if (!mitigation && !exit && !meaning)
-        return FAIL(error, STATUS_USAGE,
-                    "there is no help on '%s'. `help` shows the commands, and `list` shows the "
-                    "mitigations and exits",
-                    name);
+        return REFUSE("there is no help on '%s'. `help` shows the commands, and `list` shows the "
+                      "mitigations and exits",
+                      name);
     if (mitigation || exit)
         write_paragraph(stdout, textf("%s is %s: %s.", name, exit ? "an exit" : "a mitigation",
                                       or_else(exit, mitigation)));
@@ -150,16 +146,16 @@ static int show_meaning(const char *name, const struct properties *mitigations,
     return STATUS_OK;
 }
 
-int show_help(const struct call *call, struct error *error)
+int show_help(const struct call *call)
 {
     SCOPED(properties) mitigations = {0}, exits = {0};
     bool is_overview = call->asks_overview && !call->names_command;
 
     if (call->help_names || (is_overview && call->operands.count)) {
-        TRY(find_names(call, &mitigations, &exits, error));
+        TRY(find_names(call, &mitigations, &exits));
         if (call->help_names)
-            return show_names(call->help_names, &mitigations, &exits, error);
-        return show_meaning(texts_join(&call->operands, " "), &mitigations, &exits, error);
+            return show_names(call->help_names, &mitigations, &exits);
+        return show_meaning(texts_join(&call->operands, " "), &mitigations, &exits);
     }
     show_commands(call);
     if (!is_overview)

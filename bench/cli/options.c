@@ -11,66 +11,60 @@ enum { DEFAULT_SEEDS = 999983 };
 /* The options that every command takes. They play no part in repeating a run. */
 #define OUTPUT_OPTIONS "format verbose save help help-names version"
 
-static int parse_site(UNUSED const struct option_spec *spec, void *field, char *value,
-                      struct error *error)
+static int parse_site(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     const struct site *site = site_find(value);
     const struct site_driver *driver = site ? site_driver(site) : NULL;
     if ((!driver || !driver->is_option) && !same_text(value, "host"))
-        return FAIL(error, STATUS_USAGE, "give vmm or guest");
+        return REFUSE("give vmm or guest");
     *(const struct site **)field = site;
     return STATUS_OK;
 }
 
-static int parse_cpu(const struct option_spec *spec, void *field, char *value, struct error *error)
+static int parse_cpu(const struct option_spec *spec, void *field, char *value)
 {
     uint64_t number;
-    TRY(parse_whole(spec, &number, value, error));
+    TRY(parse_whole(spec, &number, value));
     *(int *)field = (int)number;
     return STATUS_OK;
 }
 
-static int parse_route(UNUSED const struct option_spec *spec, void *field, char *value,
-                       struct error *error)
+static int parse_route(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     enum route_kind *kind = field;
     for (*kind = ROUTE_NONE; *kind < ROUTE_KINDS; *kind += 1)
         if (same_text(value, or_else(route_name(*kind), "auto")))
             return STATUS_OK;
-    return FAIL(error, STATUS_USAGE, "give kvm, prctl or msr");
+    return REFUSE("give kvm, prctl or msr");
 }
 
-static int parse_spec_ctrl(UNUSED const struct option_spec *spec, void *field, char *value,
-                           struct error *error)
+static int parse_spec_ctrl(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     struct spec_ctrl_request *request = field;
     request->mode = same_text(value, "host") ? SPEC_CTRL_AS_HOST : SPEC_CTRL_GIVEN;
     if (request->mode == SPEC_CTRL_GIVEN && !parse_unsigned(value, &request->value))
-        return FAIL(error, STATUS_USAGE, "give host, or a number such as 0x401");
+        return REFUSE("give host, or a number such as 0x401");
     return STATUS_OK;
 }
 
-static int parse_precision(const struct option_spec *spec, void *field, char *value,
-                           struct error *error)
+static int parse_precision(const struct option_spec *spec, void *field, char *value)
 {
     const struct amount *amount = field;
-    TRY(parse_amount(spec, field, value, error));
-    return amount->value > 0 ? STATUS_OK : FAIL(error, STATUS_USAGE, "give a number above 0");
+    TRY(parse_amount(spec, field, value));
+    return amount->value > 0 ? STATUS_OK : REFUSE("give a number above 0");
 }
 
-static int parse_probe(UNUSED const struct option_spec *spec, void *field, char *value,
-                       struct error *error)
+static int parse_probe(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     enum probe *probe = field;
 
     *probe = choice_named(probe_names, value);
     if (*probe != PROBE_HISTORY && *probe != PROBE_RETURNS)
-        return FAIL(error, STATUS_USAGE, "give history or returns");
+        return REFUSE("give history or returns");
     return STATUS_OK;
 }
 
-static int parse_assembly(UNUSED const struct option_spec *spec, void *field, char *value,
-                          UNUSED struct error *error)
+static int parse_assembly(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     for (char *end = value; (end = strchr(end, '\n'));)
         *end = ';';
@@ -78,10 +72,9 @@ static int parse_assembly(UNUSED const struct option_spec *spec, void *field, ch
     return STATUS_OK;
 }
 
-static int parse_format(UNUSED const struct option_spec *spec, void *field, char *value,
-                        struct error *error)
+static int parse_format(UNUSED const struct option_spec *spec, void *field, char *value)
 {
-    return format_find(value, field, error);
+    return format_find(value, field);
 }
 
 #define IN_CALL(member) .offset = offsetof(struct call, member)
@@ -167,21 +160,19 @@ static const char *option_meant_by(const char *name)
     return property_find(&(struct properties){habits, COUNT(habits)}, name);
 }
 
-static int find_option(const struct command *command, const char *name, struct offer *found,
-                       struct error *error)
+static int find_option(const struct command *command, const char *name, struct offer *found)
 {
     struct suggestion nearest = {0}, elsewhere = {0};
     if (find_offer(command, name, found, &nearest))
         return STATUS_OK;
     for (const struct command *const *other = commands_start; other < commands_end; other++)
         if (find_offer(*other, name, found, &elsewhere))
-            return FAIL(error, STATUS_USAGE,
-                        "--%s does not apply to this command; --help lists what does", name);
+            return REFUSE("--%s does not apply to this command; --help lists what does", name);
     if (option_meant_by(name))
-        return FAIL(error, STATUS_USAGE, "unknown option '-%s%s'; give %s", name[1] ? "-" : "",
-                    name, option_meant_by(name));
-    return FAIL(error, STATUS_USAGE, "unknown option '-%s%s'%s --help lists the options",
-                name[1] ? "-" : "", name, suggestion_text(&nearest));
+        return REFUSE("unknown option '-%s%s'; give %s", name[1] ? "-" : "", name,
+                      option_meant_by(name));
+    return REFUSE("unknown option '-%s%s'%s --help lists the options", name[1] ? "-" : "", name,
+                  suggestion_text(&nearest));
 }
 
 /* The last value of an option counts, so that a script can override its own defaults. */
@@ -197,17 +188,16 @@ static void note_override(struct call *call, const struct option_spec *spec, con
         texts_add_once(&call->overridden, spec->name);
 }
 
-static int apply(struct call *call, struct offer offer, char *value, struct error *error)
+static int apply(struct call *call, struct offer offer, char *value)
 {
     const struct option_spec *spec = offer.spec;
     const char *word = value ? textf("--%s=%s", spec->name, value) : textf("--%s", spec->name);
     char *owner = offer.own ? call->own : (char *)call;
-    if (spec->parse(spec, owner + spec->offset, value, error))
-        return FAIL(error, STATUS_USAGE, "bad %s: %s", word, error->text);
+    if (spec->parse(spec, owner + spec->offset, value))
+        return REFUSE("bad %s: %s", word, error_text());
     if (same_text(spec->name, "format") && is_listed(value, call->command->unfit_formats))
-        return FAIL(error, STATUS_USAGE,
-                    "%s has nothing for the format %s; choose text, json or csv",
-                    call->command->name, value);
+        return REFUSE("%s has nothing for the format %s; choose text, json or csv",
+                      call->command->name, value);
     note_override(call, spec, word);
     if (!is_listed(spec->name, OUTPUT_OPTIONS))
         PUSH(call->repeat, word);
@@ -216,22 +206,22 @@ static int apply(struct call *call, struct offer offer, char *value, struct erro
 }
 
 /* Moves *cursor on to the value if that is the next word. */
-static int parse_option(struct call *call, char ***cursor, struct error *error)
+static int parse_option(struct call *call, char ***cursor)
 {
     struct offer offer;
     char *value = **cursor + strspn(**cursor, "-"), *next = (*cursor)[1];
     const char *name = strsep(&value, "=");
-    TRY(find_option(call->command, same_text(name, "h") ? "help" : name, &offer, error));
+    TRY(find_option(call->command, same_text(name, "h") ? "help" : name, &offer));
     const char *wanted = offer.spec->value;
     if (wanted && !value && next && !starts_with(next, "--")) {
         value = next;
         *cursor += 1;
     }
     if (wanted && same_text(value, ""))
-        return FAIL(error, STATUS_USAGE, "--%s needs a value: --%s=%s", name, name, wanted);
+        return REFUSE("--%s needs a value: --%s=%s", name, name, wanted);
     if (!wanted && value)
-        return FAIL(error, STATUS_USAGE, "--%s takes no value", name);
-    return apply(call, offer, value, error);
+        return REFUSE("--%s takes no value", name);
+    return apply(call, offer, value);
 }
 
 static const struct command *choose_command(const char *word)
@@ -246,7 +236,7 @@ static const struct command *choose_command(const char *word)
     return chosen;
 }
 
-static int parse_words(struct call *call, char **arguments, struct error *error)
+static int parse_words(struct call *call, char **arguments)
 {
     unsigned traits = call->command->traits;
     for (bool only_operands = false; *arguments; arguments++) {
@@ -259,20 +249,20 @@ static int parse_words(struct call *call, char **arguments, struct error *error)
                 only_operands = true;
         } else if (same_text(word, "--") && traits & COMMAND_RUNS) {
             if (!arguments[1])
-                return FAIL(error, STATUS_USAGE, "-- needs a command after it");
+                return REFUSE("-- needs a command after it");
             for (arguments++; *arguments; arguments++)
                 PUSH(call->program, *arguments);
             break;
         } else if (same_text(word, "--")) {
             only_operands = true;
         } else {
-            TRY(parse_option(call, &arguments, error));
+            TRY(parse_option(call, &arguments));
         }
     }
     return STATUS_OK;
 }
 
-int call_parse(struct call *call, char **arguments, struct error *error)
+int call_parse(struct call *call, char **arguments)
 {
     bool asks_help = same_text(*arguments, "help");
     if (asks_help)
@@ -287,10 +277,10 @@ int call_parse(struct call *call, char **arguments, struct error *error)
     call->request.site = site_find(or_else(command->site, "vmm"));
     call->request.cpu = -1;
     call->request.seed = (uint64_t)(seconds_now() * 1e6) % DEFAULT_SEEDS;
-    TRY(format_find("text", &call->format, error));
+    TRY(format_find("text", &call->format));
     if (call->names_command)
         arguments++;
-    TRY(parse_words(call, arguments, error));
+    TRY(parse_words(call, arguments));
     PUSH(call->operands, NULL);
     call->operands.count--;
     call->keeps_output = command->traits & COMMAND_WRAPS;

@@ -4,56 +4,51 @@
 
 enum { MOST_SECONDS = 86400 };
 
-int parse_flag(UNUSED const struct option_spec *spec, void *field, UNUSED char *value,
-               UNUSED struct error *error)
+int parse_flag(UNUSED const struct option_spec *spec, void *field, UNUSED char *value)
 {
     *(bool *)field = true;
     return STATUS_OK;
 }
 
-int parse_text(UNUSED const struct option_spec *spec, void *field, char *value,
-               UNUSED struct error *error)
+int parse_text(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     *(const char **)field = value;
     return STATUS_OK;
 }
 
-int parse_list(const struct option_spec *spec, void *field, char *value, struct error *error)
+int parse_list(const struct option_spec *spec, void *field, char *value)
 {
     struct texts *list = field;
     size_t limit = spec->parse == parse_list && spec->highest ? spec->highest : MAX_MITIGATIONS;
     while (value) {
         const char *item = text_trim(strsep(&value, ","));
         if (!item[0] || list->count == limit)
-            return FAIL(error, STATUS_USAGE, "give up to %zu names with one comma between them",
-                        limit);
+            return REFUSE("give up to %zu names with one comma between them", limit);
         if (spec->choices && !is_one_of(item, spec->choices))
-            return FAIL(error, STATUS_USAGE, "give %s", spec->help);
+            return REFUSE("give %s", spec->help);
         PUSH(*list, item);
     }
     return STATUS_OK;
 }
 
-static int whole(const struct option_spec *spec, const char *text, uint64_t *number,
-                 struct error *error)
+static int whole(const struct option_spec *spec, const char *text, uint64_t *number)
 {
     if (!parse_unsigned(text, number) || *number < spec->lowest || *number > spec->highest)
-        return FAIL(error, STATUS_USAGE, "give a whole number from %lu to %lu", spec->lowest,
-                    spec->highest);
+        return REFUSE("give a whole number from %lu to %lu", spec->lowest, spec->highest);
     return STATUS_OK;
 }
 
-int parse_whole(const struct option_spec *spec, void *field, char *value, struct error *error)
+int parse_whole(const struct option_spec *spec, void *field, char *value)
 {
-    return whole(spec, value, field, error);
+    return whole(spec, value, field);
 }
 
-int parse_wholes(const struct option_spec *spec, void *field, char *value, struct error *error)
+int parse_wholes(const struct option_spec *spec, void *field, char *value)
 {
     uint64_t number;
-    TRY(parse_list(spec, field, value, error));
+    TRY(parse_list(spec, field, value));
     EACH(item, *(struct texts *)field) {
-        TRY(whole(spec, item, &number, error));
+        TRY(whole(spec, item, &number));
     }
     return STATUS_OK;
 }
@@ -66,33 +61,28 @@ const char *scan_decimal(const char *text, double *value)
     return plain && *value < 1e15 ? end : NULL;
 }
 
-int parse_seconds(UNUSED const struct option_spec *spec, void *field, char *value,
-                  struct error *error)
+int parse_seconds(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     double *seconds = field;
     const char *unit = scan_decimal(value, seconds);
     if (!unit || (*unit && !same_text(unit, "s")) || *seconds <= 0 || *seconds > MOST_SECONDS)
-        return FAIL(error, STATUS_USAGE,
-                    "give a number of seconds above 0 and up to %d, such as 2 or 0.5",
-                    MOST_SECONDS);
+        return REFUSE("give a number of seconds above 0 and up to %d, such as 2 or 0.5",
+                      MOST_SECONDS);
     return STATUS_OK;
 }
 
-int parse_amount(UNUSED const struct option_spec *spec, void *field, char *value,
-                 struct error *error)
+int parse_amount(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     struct amount *amount = field;
     const char *unit = scan_decimal(value, &amount->value);
     if (!unit || !is_one_of(unit, (const char *[]){"", "%", "cycles", NULL}))
-        return FAIL(error, STATUS_USAGE,
-                    "give a percentage such as 3%% or a number of cycles such as 50");
+        return REFUSE("give a percentage such as 3%% or a number of cycles such as 50");
     amount->given = true;
     amount->is_percent = *unit == '%';
     return STATUS_OK;
 }
 
-int parse_another(UNUSED const struct option_spec *spec, void *field, char *value,
-                  UNUSED struct error *error)
+int parse_another(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     PUSH(*(struct texts *)field, value);
     return STATUS_OK;
@@ -109,8 +99,7 @@ static bool is_shell_syntax(char character, char quote, bool starts_word)
     return strchr(SHELL_SYNTAX, character) || (starts_word && strchr("~#", character));
 }
 
-int split_command(const char *text, bool refuses_shell_syntax, struct texts *words,
-                  struct error *error)
+int split_command(const char *text, bool refuses_shell_syntax, struct texts *words)
 {
     SCOPED_POINTER(char) word = allocate(strlen(text) + 1, 1);
 
@@ -119,10 +108,10 @@ int split_command(const char *text, bool refuses_shell_syntax, struct texts *wor
         char quote = '\0';
         for (; *text && (quote || *text != ' '); text++) {
             if (refuses_shell_syntax && is_shell_syntax(*text, quote, length == 0))
-                return FAIL(error, STATUS_USAGE,
-                            "no shell reads the command, so '%c' would have no meaning. Use sh -c, "
-                            "as in \"sh -c 'sort FILE | uniq'\", or put single quotes around it",
-                            *text);
+                return REFUSE(
+                    "no shell reads the command, so '%c' would have no meaning. Use sh -c, as in "
+                    "\"sh -c 'sort FILE | uniq'\", or put single quotes around it",
+                    *text);
             if (*text == quote)
                 quote = '\0';
             else if (!quote && strchr("'\"", *text))
@@ -131,18 +120,17 @@ int split_command(const char *text, bool refuses_shell_syntax, struct texts *wor
                 word[length++] = *text;
         }
         if (quote)
-            return FAIL(error, STATUS_USAGE, "it has a %c that is not closed", quote);
+            return REFUSE("it has a %c that is not closed", quote);
         PUSH(*words, textf("%.*s", (int)length, word));
     }
     return STATUS_OK;
 }
 
-int parse_command(UNUSED const struct option_spec *spec, void *field, char *value,
-                  struct error *error)
+int parse_command(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     struct texts *words = field;
 
     words->count = 0;
-    TRY(split_command(value, true, words, error));
-    return words->count ? STATUS_OK : FAIL(error, STATUS_USAGE, "it has no words");
+    TRY(split_command(value, true, words));
+    return words->count ? STATUS_OK : REFUSE("it has no words");
 }

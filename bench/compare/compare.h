@@ -84,7 +84,7 @@ struct regression_gate {
 };
 
 /* Judges each row. Gives STATUS_FINDING for a rise, and STATUS_USAGE where it cannot tell. */
-int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error);
+int gate_comparison(struct regression_gate *gate, struct result *result);
 
 /* trend.c. Follows each row through many results in order of time, and finds where it stepped. */
 struct trend_builder {
@@ -95,4 +95,4 @@ struct trend_builder {
 struct trend_builder trend_open(void);
 /* As with a fleet, the result must last until the end, and most of it is freed. */
 void trend_add(struct trend_builder *builder, struct result *result);
-int trend_finish(struct trend_builder *builder, struct error *error);
+int trend_finish(struct trend_builder *builder);

@@ -133,29 +133,28 @@ static struct gate_record judge_change(struct regression_gate *gate, const struc
     return worst;
 }
 
-static int status_of(const struct regression_gate *gate, struct error *error)
+static int status_of(const struct regression_gate *gate)
 {
     const char *const *reason = gate->first_reason;
 
     if (gate->failed)
-        return FAIL(error, STATUS_FINDING, "regression: %s%s", reason[JUDGED_FAIL],
+        return FAIL(STATUS_FINDING, "regression: %s%s", reason[JUDGED_FAIL],
                     gate->failed > 1 ? textf("; %zu rows fail in all", gate->failed) : "");
     if (reason[JUDGED_MISSING])
-        return FAIL(error, gate->is_strict ? STATUS_FINDING : STATUS_USAGE, "a row is missing: %s",
+        return FAIL(gate->is_strict ? STATUS_FINDING : STATUS_USAGE, "a row is missing: %s",
                     reason[JUDGED_MISSING]);
     if (reason[JUDGED_BLIND])
-        return FAIL(error, STATUS_USAGE,
-                    "cannot tell, which is not a pass: %s. Where noise is the cause, measure again "
-                    "for longer, or raise the limit",
-                    reason[JUDGED_BLIND]);
+        return REFUSE("cannot tell, which is not a pass: %s. Where noise is the cause, measure "
+                      "again for longer, or raise the limit",
+                      reason[JUDGED_BLIND]);
     if (!gate->tested)
-        return FAIL(error, STATUS_USAGE,
-                    "--fail-above could judge no row, which is not a pass; give more runs a side%s",
-                    gate->is_percent ? "" : ", or a percentage for rates");
+        return REFUSE(
+            "--fail-above could judge no row, which is not a pass; give more runs a side%s",
+            gate->is_percent ? "" : ", or a percentage for rates");
     return STATUS_OK;
 }
 
-int gate_comparison(struct regression_gate *gate, struct result *result, struct error *error)
+int gate_comparison(struct regression_gate *gate, struct result *result)
 {
     const char *is_new = "was not judged: the accepted level does not have it";
 
@@ -170,5 +169,5 @@ int gate_comparison(struct regression_gate *gate, struct result *result, struct 
         if (row->only_in == SIDE_OLD && !row->has_matched_twin)
             row->judged = noted(gate, judge_absence(&row->key, row->other_side));
     }
-    return status_of(gate, error);
+    return status_of(gate);
 }

@@ -18,19 +18,17 @@ static const char *cpu_key_of(const struct result *result)
     return host_key_text(&key, SAME_CPU);
 }
 
-int level_find(struct level *level, const char *folder, const struct result *run,
-               struct error *error)
+int level_find(struct level *level, const char *folder, const struct result *run)
 {
     struct host_key key = host_key_of(run);
     struct results levels = {0};
-    int status = folder_load(folder, FIRST_LEVEL, &levels, error);
+    int status = folder_load(folder, FIRST_LEVEL, &levels);
     bool is_first = levels.count && same_text(cpu_key_of(levels.items[0]), cpu_key_of(run));
 
     if (!status)
-        status = folder_load(folder, ANY_FURTHER_LEVEL, &levels, error);
+        status = folder_load(folder, ANY_FURTHER_LEVEL, &levels);
     if (status)
-        return FAIL(error, status, "%s. Restore that level, or remove it and give --accept",
-                    error->text);
+        return FAIL(status, "%s. Restore that level, or remove it and give --accept", error_text());
     *level = (struct level){host_in_words(&key, SAME_CPU, NULL), cpu_key_of(run),
                             .path = textf("%s/" FIRST_LEVEL, folder)};
     if (levels.count && !is_first)
@@ -44,14 +42,14 @@ int level_find(struct level *level, const char *folder, const struct result *run
     return STATUS_OK;
 }
 
-int level_check_not_lost(const struct level *level, const char *folder, struct error *error)
+int level_check_not_lost(const struct level *level, const char *folder)
 {
     struct results nights = {0};
 
-    TRY(folder_load(folder, "*.json", &nights, error));
+    TRY(folder_load(folder, "*.json", &nights));
     EACH(night, nights) {
         if (same_text(cpu_key_of(night), level->cpu_key))
-            return FAIL(error, STATUS_CANNOT_TELL,
+            return FAIL(STATUS_CANNOT_TELL,
                         "%s has earlier runs on this CPU, but their level is lost. Restore its "
                         "file, whose name begins with 'accepted', or make a good earlier run the "
                         "level with --result=%s/FILE --accept",

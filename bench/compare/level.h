@@ -13,9 +13,8 @@ struct level {
 };
 
 /* The level for the CPU of that run. */
-int level_find(struct level *level, const char *folder, const struct result *run,
-               struct error *error);
+int level_find(struct level *level, const char *folder, const struct result *run);
 /* Where there is no level, fails if the folder has earlier runs on that CPU. */
-int level_check_not_lost(const struct level *level, const char *folder, struct error *error);
+int level_check_not_lost(const struct level *level, const char *folder);
 /* Why the run cannot be a level; or NULL. */
 const char *why_unsound(const struct result *run);

@@ -160,7 +160,7 @@ static struct trend_row *row_of(struct result *result, const struct pool *all, b
     return row;
 }
 
-int trend_finish(struct trend_builder *builder, struct error *error)
+int trend_finish(struct trend_builder *builder)
 {
     SCOPED(groups) by_key = {0};
     int status = STATUS_OK;
@@ -176,8 +176,7 @@ int trend_finish(struct trend_builder *builder, struct error *error)
         struct pool history = history_of(pools);
         if (history.runs.count > MOST_RUNS)
             status =
-                FAIL(error, STATUS_USAGE,
-                     "a row has more than the limit of %d runs; give the newest ones", MOST_RUNS);
+                REFUSE("a row has more than the limit of %d runs; give the newest ones", MOST_RUNS);
         if (!status && history.runs.count)
             PUSH(trend_of(builder->result)->rows,
                  row_of(builder->result, &history, builder->pools.groups.count > 1));

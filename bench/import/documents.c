@@ -13,15 +13,14 @@ void documents_add_heading(struct documents *documents, const char *line)
     documents->headings++;
 }
 
-int documents_add_figure(struct documents *documents, const char *name, struct error *error)
+int documents_add_figure(struct documents *documents, const char *name)
 {
     void **earlier = index_slot(&documents->figures, name);
     size_t depth = 1 + (documents->stage ? documents->depth : documents->lines.depth);
 
     if (documents->figure_depth && documents->figure_depth != depth)
-        return FAIL(error, STATUS_USAGE,
-                    "figures stand at two levels of mail quoting, so they may be different "
-                    "people's; keep one set to a file");
+        return REFUSE("figures stand at two levels of mail quoting, so they may be different "
+                      "people's; keep one set to a file");
     documents->figure_depth = depth;
     if (documents->pending)
         documents->section = documents->pending;
@@ -30,12 +29,10 @@ int documents_add_figure(struct documents *documents, const char *name, struct e
         *earlier = (void *)(documents->section + 1);
     if ((size_t)*earlier == documents->section + 1)
         return STATUS_OK;
-    return FAIL(
-        error, STATUS_USAGE,
-        "'%.40s' recurs under another heading (line %zu), so the file may hold both sides "
-        "of a comparison; put each in a file of its own, or delete the headings if they are "
-        "runs of one thing",
-        name, documents->section);
+    return REFUSE("'%.40s' recurs under another heading (line %zu), so the file may hold both "
+                  "sides of a comparison; put each in a file of its own, or delete the headings if "
+                  "they are runs of one thing",
+                  name, documents->section);
 }
 
 static bool is_unfinished(const struct documents *documents)
@@ -43,16 +40,15 @@ static bool is_unfinished(const struct documents *documents)
     return documents->stage && documents->stage < documents->grammar->whole_from;
 }
 
-int documents_restart(struct documents *documents, struct error *error)
+int documents_restart(struct documents *documents)
 {
     const struct grammar *grammar = documents->grammar;
 
     if (is_unfinished(documents))
-        return FAIL(error, STATUS_USAGE,
-                    "%s's output stops before %s, so it is cut short; copy it again", grammar->tool,
-                    grammar->last_part);
+        return REFUSE("%s's output stops before %s, so it is cut short; copy it again",
+                      grammar->tool, grammar->last_part);
     if (documents->stage && grammar->end)
-        TRY(grammar->end(documents, error));
+        TRY(grammar->end(documents));
     documents->depth = documents->lines.depth;
     return STATUS_OK;
 }
@@ -69,7 +65,7 @@ static bool fits(const struct line_rule *rule, const char *line)
     return regexec(*compiled, line, 0, NULL, 0) == 0;
 }
 
-static int take_line(struct documents *documents, char *line, struct error *error)
+static int take_line(struct documents *documents, char *line)
 {
     const struct line_rule *rule = documents->grammar->rules;
     bool is_reply = documents->stage && documents->lines.depth != documents->depth;
@@ -79,25 +75,23 @@ static int take_line(struct documents *documents, char *line, struct error *erro
         rule++;
     if (!rule->pattern && is_unfinished(documents))
         return is_reply ? STATUS_OK
-                        : FAIL(error, STATUS_USAGE,
-                               "'%.40s' stands within %s's output and is none of its lines; remove "
-                               "it, or mend it if it was wrapped",
-                               line, documents->grammar->tool);
+                        : REFUSE("'%.40s' stands within %s's output and is none of its lines; "
+                                 "remove it, or mend it if it was wrapped",
+                                 line, documents->grammar->tool);
     if (!rule->pattern) {
-        TRY(documents_restart(documents, error));
+        TRY(documents_restart(documents));
         documents->stage = ANYWHERE;
         documents_add_heading(documents, line);
     } else if (rule->stage >= FIRST_LINE) {
         bool goes_back = rule->stage == FIRST_LINE || rule->stage < documents->stage;
         if (!documents->stage || goes_back || is_reply)
-            TRY(documents_restart(documents, error));
+            TRY(documents_restart(documents));
         documents->stage = rule->stage;
     }
-    return rule->read ? rule->read(documents, line, error) : STATUS_OK;
+    return rule->read ? rule->read(documents, line) : STATUS_OK;
 }
 
-int documents_read(struct documents *documents, const struct grammar *grammar, char *text,
-                   struct error *error)
+int documents_read(struct documents *documents, const struct grammar *grammar, char *text)
 {
     int status = STATUS_OK;
 
@@ -106,13 +100,11 @@ int documents_read(struct documents *documents, const struct grammar *grammar, c
     for (char *line; !status && (line = next_line(&documents->lines));) {
         line = grammar->strip ? grammar->strip(documents, line) : skip_stamp(line);
         if (line[0] && !starts_with(line, "```"))
-            status = grammar->read ? grammar->read(documents, line, error)
-                                   : take_line(documents, line, error);
+            status = grammar->read ? grammar->read(documents, line) : take_line(documents, line);
     }
     if (!status)
-        status = documents_restart(documents, error);
+        status = documents_restart(documents);
     index_free(&documents->sections);
     index_free(&documents->figures);
-    return status ? FAIL(error, status, "line %zu: %s", documents->lines.number, error->text)
-                  : STATUS_OK;
+    return status ? FAIL(status, "line %zu: %s", documents->lines.number, error_text()) : STATUS_OK;
 }

@@ -53,7 +53,7 @@ enum stage {
 struct line_rule {
     enum stage stage;
     const char *pattern; /* an extended regular expression for the start of the line */
-    int (*read)(void *reader, char *line, struct error *error); /* NULL: it bears on no figure */
+    int (*read)(void *reader, char *line); /* NULL: it bears on no figure */
 };
 
 struct grammar {
@@ -63,8 +63,8 @@ struct grammar {
     const char *last_part;                    /* that a document which is cut short lacks */
     char *(*strip)(void *reader, char *line); /* takes prefixes off; NULL for a time stamp */
     /* In place of rules, for a tool whose every line stands alone. It adds the headings itself. */
-    int (*read)(void *reader, char *line, struct error *error);
-    int (*end)(void *reader, struct error *error); /* after each whole document; may be NULL */
+    int (*read)(void *reader, char *line);
+    int (*end)(void *reader); /* after each whole document; may be NULL */
 };
 
 /* A reader starts with this, zeroed. */
@@ -80,13 +80,12 @@ struct documents {
 };
 
 /* Changes the text. A message starts with its line's number. */
-int documents_read(struct documents *documents, const struct grammar *grammar, char *text,
-                   struct error *error);
+int documents_read(struct documents *documents, const struct grammar *grammar, char *text);
 /* For a rule that finds that its line starts another document. */
-int documents_restart(struct documents *documents, struct error *error);
+int documents_restart(struct documents *documents);
 void documents_add_heading(struct documents *documents, const char *line);
 /*
  * A mail often holds both sides of a comparison, and they must not become one sample. So this fails
  * if the name stood under another heading, or if any figure stood at another level of quoting.
  */
-int documents_add_figure(struct documents *documents, const char *name, struct error *error);
+int documents_add_figure(struct documents *documents, const char *name);

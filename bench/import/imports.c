@@ -2,14 +2,14 @@
 #include "bench/import/readers.h"
 
 int import_read(const char *source, import_fn *reader, const struct input *input,
-                struct results *records, struct error *error)
+                struct results *records)
 {
     struct import import = {.result = result_new(&import_kind)};
 
     import.result->source = source;
     import.result->functional_only = FLAG_UNKNOWN;
     import.result->host.backend = "unknown";
-    int status = reader(input, &import, error);
+    int status = reader(input, &import);
     if (status)
         result_free(import.result);
     else
@@ -51,13 +51,12 @@ const char *import_private_option(const char *workload, const char *options,
     return with_option(options, textf("%s=#%zu", setting.name, ordinal));
 }
 
-int check_row_limit(size_t rows, struct error *error)
+int check_row_limit(size_t rows)
 {
     if (rows <= ROW_LIMIT)
         return STATUS_OK;
-    return FAIL(error, STATUS_USAGE,
-                "it has more than the limit of %d rows or jobs; divide it into several files",
-                ROW_LIMIT);
+    return REFUSE("it has more than the limit of %d rows or jobs; divide it into several files",
+                  ROW_LIMIT);
 }
 
 void import_add_run(struct row *row, enum metric metric, double value)

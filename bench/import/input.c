@@ -42,39 +42,39 @@ static const struct known_format unread[] = {
     {"counts_mitigation_runs", REPORT},
 };
 
-int refuse_unread_format(const char *text, struct error *error)
+int refuse_unread_format(const char *text)
 {
     for (size_t i = 0; i < COUNT(unread); i++)
         if (strstr(text, unread[i].mark))
-            return FAIL(error, STATUS_USAGE, "it is %s", unread[i].advice);
+            return REFUSE("it is %s", unread[i].advice);
     return STATUS_OK;
 }
 
 /* JSON that does not parse as it stands may have been pasted from a terminal or a mail. */
-static int read_pasted_json(struct input *input, const struct bytes *bytes, struct error *error)
+static int read_pasted_json(struct input *input, const struct bytes *bytes)
 {
     SCOPED(bytes) copy = {duplicate(bytes->data, bytes->size), bytes->size};
 
     mail_decode(&copy);
     text_unquote((char *)copy.data);
     json_array_clear(input->documents);
-    return json_documents((char *)copy.data, input->documents, error);
+    return json_documents((char *)copy.data, input->documents);
 }
 
-int input_open(struct input *input, struct bytes *bytes, struct error *error)
+int input_open(struct input *input, struct bytes *bytes)
 {
     *input = (struct input){json_array(), NULL};
     for (size_t i = 0; i < COUNT(binary); i++)
         if (starts_with((char *)bytes->data, binary[i].mark))
-            return FAIL(error, STATUS_USAGE, "byte 0: it is %s", binary[i].advice);
+            return REFUSE("byte 0: it is %s", binary[i].advice);
     text_decode(bytes);
     input->text = (char *)bytes->data;
     bool has_quoting = input->text[0] == '>' || strstr(input->text, "\n>");
-    if (!has_quoting && !json_documents(input->text, input->documents, error) &&
+    if (!has_quoting && !json_documents(input->text, input->documents) &&
         json_array_size(input->documents))
         return STATUS_OK;
     text_tidy(bytes);
-    int status = strchr(input->text, '{') ? read_pasted_json(input, bytes, error) : STATUS_OK;
+    int status = strchr(input->text, '{') ? read_pasted_json(input, bytes) : STATUS_OK;
     mail_decode(bytes);
     input->text = (char *)bytes->data;
     /* Firmware prints all sorts of things, so a log may hold what looks like JSON. */
@@ -84,9 +84,9 @@ int input_open(struct input *input, struct bytes *bytes, struct error *error)
     return STATUS_OK;
 }
 
-int input_read(const char *path, struct bytes *bytes, struct error *error)
+int input_read(const char *path, struct bytes *bytes)
 {
-    return file_read(same_text(path, "-") ? "/dev/stdin" : path, INPUT_LIMIT_MIB, bytes, error);
+    return file_read(same_text(path, "-") ? "/dev/stdin" : path, INPUT_LIMIT_MIB, bytes);
 }
 
 const char *rates_source(const struct input *input)

@@ -28,20 +28,17 @@ static bool nests_within(json_t *value, size_t levels)
     return true;
 }
 
-static int explain(const json_error_t *problem, size_t line, bool too_deep, struct error *error)
+static int explain(const json_error_t *problem, size_t line, bool too_deep)
 {
     if (too_deep || json_error_code(problem) == json_error_stack_overflow)
-        return FAIL(error, STATUS_USAGE,
-                    "line %zu: the JSON nests deeper than the limit of %d levels; check that it is "
-                    "the right file",
-                    line, NESTING_LIMIT);
+        return REFUSE("line %zu: the JSON nests deeper than the limit of %d levels; check that it "
+                      "is the right file",
+                      line, NESTING_LIMIT);
     if (json_error_code(problem) == json_error_premature_end_of_input)
-        return FAIL(error, STATUS_USAGE,
-                    "line %zu: the JSON is cut short; copy the whole file again", line);
-    return FAIL(error, STATUS_USAGE,
-                "line %zu, column %d: the JSON is damaged or cut short (%s); copy the file again "
-                "as it was written",
-                line, problem->column, problem->text);
+        return REFUSE("line %zu: the JSON is cut short; copy the whole file again", line);
+    return REFUSE("line %zu, column %d: the JSON is damaged or cut short (%s); copy the file again "
+                  "as it was written",
+                  line, problem->column, problem->text);
 }
 
 static bool opens_document(const char *at)
@@ -65,7 +62,7 @@ static const char *trouble_with(const char *start, size_t length)
     return NULL;
 }
 
-int json_documents(const char *text, json_t *documents, struct error *error)
+int json_documents(const char *text, json_t *documents)
 {
     const char *end = text + strlen(text), *stray = NULL, *trouble = NULL;
 
@@ -84,10 +81,10 @@ int json_documents(const char *text, json_t *documents, struct error *error)
         json_array_append_new(documents, document);
         if (!document || !nests_within(document, NESTING_LIMIT))
             return explain(&problem, line_of(text, at) + (size_t)MOST(problem.line, 1) - 1,
-                           document != NULL, error);
+                           document != NULL);
         at += problem.position;
     }
     if (trouble && json_array_size(documents))
-        return FAIL(error, STATUS_USAGE, "line %zu: %s", line_of(text, stray), trouble);
+        return REFUSE("line %zu: %s", line_of(text, stray), trouble);
     return STATUS_OK;
 }

@@ -182,8 +182,7 @@ static void read_word(struct result *result, const char *word)
         result_warn(result, "These checks of the self-test failed: %s.", text);
 }
 
-static int read_block(const char *version, const struct texts *words, struct results *results,
-                      struct error *error)
+static int read_block(const char *version, const struct texts *words, struct results *results)
 {
     struct result *result = result_new(&measure_kind);
 
@@ -200,10 +199,10 @@ static int read_block(const char *version, const struct texts *words, struct res
         result_mark_functional(result, "the CPU is emulated");
     json_auto_t *record = result_to_json(result);
     result_free(result);
-    return saved_read(record, results, error);
+    return saved_read(record, results);
 }
 
-int paste_read(char *text, struct results *results, struct error *error)
+int paste_read(char *text, struct results *results)
 {
     SCOPED(texts) words = {0};
     const char *version = NULL;
@@ -215,16 +214,14 @@ int paste_read(char *text, struct results *results, struct error *error)
             words.count = 0;
         } else if (version && starts_with(word, END)) {
             if (!same_text(word + strlen(END), short_digest(texts_join(&words, " "))))
-                return FAIL(
-                    error, STATUS_USAGE,
+                return REFUSE(
                     "the pasted block was changed or has lost some words; copy it again, whole");
-            TRY(read_block(version, &words, results, error));
+            TRY(read_block(version, &words, results));
             version = NULL;
         } else if (version && word[0]) {
             PUSH(words, word);
         }
     }
-    return version ? FAIL(error, STATUS_USAGE,
-                          "the pasted block has no line " END "; copy it again, whole")
+    return version ? REFUSE("the pasted block has no line " END "; copy it again, whole")
                    : STATUS_OK;
 }

@@ -13,4 +13,4 @@ const char *paste_write(const struct result *host, const struct rows *figures,
                         const struct properties *remarks);
 bool is_paste(const char *text);
 /* Appends a measurement for each block. */
-int paste_read(char *text, struct results *results, struct error *error);
+int paste_read(char *text, struct results *results);

@@ -26,7 +26,7 @@ static void drop_spaces(char *text)
     *text = '\0';
 }
 
-static int add_page(struct scan *scan, const char *page, struct error *error)
+static int add_page(struct scan *scan, const char *page)
 {
     const char *at = page + strlen(QR_MARK);
     uint64_t fields[FIELDS];
@@ -41,20 +41,18 @@ static int add_page(struct scan *scan, const char *page, struct error *error)
         return STATUS_OK;
     }
     if (fields[FORMAT] > LOG_VERSION)
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "the QR pages have format %lu, and this release reads up to %d; upgrade exitbench",
             fields[FORMAT], LOG_VERSION);
     if (scan->fields[PAGES] &&
         (fields[BOOT] != scan->fields[BOOT] || fields[PAGES] != scan->fields[PAGES]))
-        return FAIL(error, STATUS_USAGE,
-                    "the QR pages are from two boots; put each boot's in a file of its own");
+        return REFUSE("the QR pages are from two boots; put each boot's in a file of its own");
     memcpy(scan->fields, fields, sizeof(fields));
     scan->data[fields[NUMBER]] = textf("%.*s", (int)length, at);
     return STATUS_OK;
 }
 
-static int require_all(const struct scan *scan, struct error *error)
+static int require_all(const struct scan *scan)
 {
     SCOPED(texts) missing = {0};
 
@@ -62,12 +60,11 @@ static int require_all(const struct scan *scan, struct error *error)
         if (!scan->data[page])
             PUSH(missing, textf("%lu", page));
     if (!scan->fields[PAGES])
-        return FAIL(error, STATUS_USAGE, "every QR page in it is damaged; scan them again");
+        return REFUSE("every QR page in it is damaged; scan them again");
     if (missing.count)
-        return FAIL(error, STATUS_USAGE,
-                    "QR page %s of %lu is %s; scan that again, and add its text to the file",
-                    texts_in_words(&missing), scan->fields[PAGES],
-                    scan->damaged ? "damaged or missing" : "missing");
+        return REFUSE("QR page %s of %lu is %s; scan that again, and add its text to the file",
+                      texts_in_words(&missing), scan->fields[PAGES],
+                      scan->damaged ? "damaged or missing" : "missing");
     return STATUS_OK;
 }
 
@@ -98,7 +95,7 @@ static void write_records(const struct scan *scan, FILE *out)
     }
 }
 
-int qr_parse(char *text, struct results *records, struct error *error)
+int qr_parse(char *text, struct results *records)
 {
     SCOPED_POINTER(char) plain = NULL;
     SCOPED_POINTER(char) log = NULL;
@@ -107,8 +104,8 @@ int qr_parse(char *text, struct results *records, struct error *error)
 
     drop_spaces(text);
     for (const char *page = text; (page = strstr(page, QR_MARK)); page++)
-        TRY(add_page(&scan, page, error));
-    TRY(require_all(&scan, error));
+        TRY(add_page(&scan, page));
+    TRY(require_all(&scan));
     FILE *out = allocated(open_memstream(&plain, &size));
     write_records(&scan, out);
     fclose(out);
@@ -122,5 +119,5 @@ int qr_parse(char *text, struct results *records, struct error *error)
         fprintf(out, "%s *%08x\n", line, log_checksum(line, strlen(line)));
     }
     fclose(out);
-    return serial_parse(log, records, error);
+    return serial_parse(log, records);
 }

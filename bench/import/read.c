@@ -4,16 +4,16 @@
 
 #define VMEXIT "kvm-unit-tests"
 
-static int take_documents(const struct input *input, struct results *records, struct error *error)
+static int take_documents(const struct input *input, struct results *records)
 {
     const json_t *first = json_array_get(input->documents, 0);
 
     if (get_field(first, "fio version"))
-        return import_read("fio", fio_read_json, input, records, error);
+        return import_read("fio", fio_read_json, input, records);
     if (get_field(first, "start") || get_field(first, "event"))
-        return import_read("iperf3", iperf_read_json, input, records, error);
+        return import_read("iperf3", iperf_read_json, input, records);
     FOR_EACH(record, input->documents) {
-        TRY(saved_read(record, records, error));
+        TRY(saved_read(record, records));
     }
     return STATUS_OK;
 }
@@ -23,15 +23,14 @@ static bool is_mail_with_results(const char *text)
 {
     SCOPED_POINTER(char) copy = duplicate(text, strlen(text));
     struct results found = {0};
-    int status =
-        import_read(VMEXIT, vmexit_read, &(struct input){.text = copy}, &found, &(struct error){0});
+    int status = QUIETLY(import_read(VMEXIT, vmexit_read, &(struct input){.text = copy}, &found));
     bool reads = !status && found.items[0]->lines_left_out > 0;
 
     results_free(&found);
     return reads;
 }
 
-static int take(const struct input *input, struct results *records, struct error *error)
+static int take(const struct input *input, struct results *records)
 {
     char *text = input->text;
     bool is_json = json_array_size(input->documents) > 0;
@@ -39,53 +38,50 @@ static int take(const struct input *input, struct results *records, struct error
                     (is_paste(text) && (is_serial_log(text) || is_qr_text(text)));
 
     if (!is_json && is_mixed)
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "it mixes a serial log, QR pages or a pasted block; put each in a file of its own");
     if (!is_json && is_paste(text))
-        return paste_read(text, records, error);
+        return paste_read(text, records);
     if (!is_json && is_serial_log(text))
-        return serial_parse(text, records, error);
+        return serial_parse(text, records);
     if (!is_json && is_qr_text(text))
-        return qr_parse(text, records, error);
-    int status = is_json ? STATUS_OK : refuse_unread_format(text, error);
+        return qr_parse(text, records);
+    int status = is_json ? STATUS_OK : refuse_unread_format(text);
     if (!is_json && (status || rates_source(input)) && is_mail_with_results(text))
-        return import_read(VMEXIT, vmexit_read, input, records, error);
+        return import_read(VMEXIT, vmexit_read, input, records);
     TRY(status);
     if (rates_source(input))
-        return FAIL(error, STATUS_USAGE,
-                    "it is the output of %s, which holds rates and no costs; use: estimate RESULT "
-                    "--rates=FILE",
-                    rates_source(input));
+        return REFUSE("it is the output of %s, which holds rates and no costs; use: estimate "
+                      "RESULT --rates=FILE",
+                      rates_source(input));
     if (is_json)
-        return take_documents(input, records, error);
+        return take_documents(input, records);
     if (is_fio_text(text) && is_iperf_text(text))
-        return FAIL(error, STATUS_USAGE,
-                    "it holds the output of both fio and iperf3; put each in a file of its own");
+        return REFUSE("it holds the output of both fio and iperf3; put each in a file of its own");
     if (is_fio_text(text))
-        return import_read("fio", fio_read_text, input, records, error);
+        return import_read("fio", fio_read_text, input, records);
     if (is_iperf_text(text))
-        return import_read("iperf3", iperf_read_text, input, records, error);
-    return import_read(VMEXIT, vmexit_read, input, records, error);
+        return import_read("iperf3", iperf_read_text, input, records);
+    return import_read(VMEXIT, vmexit_read, input, records);
 }
 
-int results_parse(struct bytes *bytes, struct results *records, struct error *error)
+int results_parse(struct bytes *bytes, struct results *records)
 {
     struct input input;
-    int status = input_open(&input, bytes, error);
+    int status = input_open(&input, bytes);
 
     if (!status)
-        status = take(&input, records, error);
+        status = take(&input, records);
     json_decref(input.documents);
     return status;
 }
 
-int results_read(const char *path, struct results *records, struct error *error)
+int results_read(const char *path, struct results *records)
 {
     struct bytes text;
 
-    TRY(input_read(path, &text, error));
-    int status = results_parse(&text, records, error);
+    TRY(input_read(path, &text));
+    int status = results_parse(&text, records);
     free(text.data);
-    return status ? FAIL(error, status, "%s: %s", path, error->text) : STATUS_OK;
+    return status ? FAIL(status, "%s: %s", path, error_text()) : STATUS_OK;
 }

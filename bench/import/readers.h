@@ -12,11 +12,11 @@ struct input {
 };
 
 /* The caller releases the documents, even on failure. */
-int input_open(struct input *input, struct bytes *bytes, struct error *error);
+int input_open(struct input *input, struct bytes *bytes);
 /* A path of - is standard input. */
-int input_read(const char *path, struct bytes *bytes, struct error *error);
+int input_read(const char *path, struct bytes *bytes);
 /* Fails if the text is in a format that we know and do not read, and names it. */
-int refuse_unread_format(const char *text, struct error *error);
+int refuse_unread_format(const char *text);
 /* The tool whose exit rates these are, or NULL. */
 const char *rates_source(const struct input *input);
 
@@ -27,11 +27,11 @@ struct import {
 };
 
 /* A reader of one form of another tool's output. It may change the text. */
-typedef int import_fn(const struct input *input, struct import *import, struct error *error);
+typedef int import_fn(const struct input *input, struct import *import);
 
 /* Appends the result that the reader makes of the source tool's output, unless it fails. */
 int import_read(const char *source, import_fn *reader, const struct input *input,
-                struct results *records, struct error *error);
+                struct results *records);
 /* Runs of one name whose options differ get rows of their own. options may be NULL. */
 struct row *import_row(struct import *import, const char *exit, const char *workload,
                        const char *options);
@@ -43,19 +43,19 @@ const char *with_option(const char *options, const char *option);
  */
 const char *import_private_option(const char *workload, const char *options,
                                   struct property setting);
-int check_row_limit(size_t rows, struct error *error);
+int check_row_limit(size_t rows);
 void import_add_run(struct row *row, enum metric metric, double value);
 void import_skip_run(struct row *row, enum row_status status, const char *reason);
 
 /* One file each. */
-int json_documents(const char *text, json_t *documents, struct error *error);
-int saved_read(json_t *record, struct results *results, struct error *error);
+int json_documents(const char *text, json_t *documents);
+int saved_read(json_t *record, struct results *results);
 bool is_serial_log(const char *text);
-int serial_parse(char *text, struct results *records, struct error *error);
+int serial_parse(char *text, struct results *records);
 /* Whether the line alone is the result of a known test. It changes the line. */
 bool is_vmexit_line(char *line);
 bool is_fio_text(const char *text);
 bool is_iperf_text(const char *text);
 import_fn vmexit_read, fio_read_json, fio_read_text, iperf_read_json, iperf_read_text;
 bool is_qr_text(const char *text);
-int qr_parse(char *text, struct results *records, struct error *error);
+int qr_parse(char *text, struct results *records);

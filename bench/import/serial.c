@@ -193,7 +193,7 @@ static bool take(struct reader *reader, char *text)
     return true;
 }
 
-static int read_record(struct reader *reader, char *line, struct error *error)
+static int read_record(struct reader *reader, char *line)
 {
     const char *cursor = line + strlen(LOG_MARK);
     char *star = strstr(line, " *"), *end;
@@ -202,12 +202,11 @@ static int read_record(struct reader *reader, char *line, struct error *error)
         return STATUS_OK; /* not ours; if it was, the next number will tell */
     if (!star || strtoul(star + 2, &end, 16) != log_checksum(line, (size_t)(star - line)) ||
         end != star + 10)
-        return FAIL(error, STATUS_USAGE,
-                    "a record is corrupted or cut short (its checksum is wrong)");
+        return REFUSE("a record is corrupted or cut short (its checksum is wrong)");
     if (version < 1 || version > LOG_VERSION)
-        return FAIL(error, STATUS_USAGE,
-                    "the log has format %lu and this release reads up to %d; upgrade exitbench, or",
-                    version, LOG_VERSION);
+        return REFUSE(
+            "the log has format %lu and this release reads up to %d; upgrade exitbench, or",
+            version, LOG_VERSION);
     *star = '\0';
     if (reader->result && starts_with(cursor, "0 begin ") && reader->expected > 1) {
         result_free(reader->result);
@@ -216,12 +215,11 @@ static int read_record(struct reader *reader, char *line, struct error *error)
     }
     if (!scan_unsigned(&cursor, &number) || *cursor++ != ' ' ||
         number != (reader->result ? reader->expected : 0))
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "records are missing or repeated before this one, so the log is cut or corrupted");
     reader->expected = number + 1;
     if (!take(reader, line + (cursor - line)))
-        return FAIL(error, STATUS_USAGE, "a record is of an unknown kind or out of place");
+        return REFUSE("a record is of an unknown kind or out of place");
     return STATUS_OK;
 }
 
@@ -234,7 +232,7 @@ bool is_serial_log(const char *text)
     return strstr(text, "exitbench: cost of each sequence with no VMM") != NULL;
 }
 
-int serial_parse(char *text, struct results *records, struct error *error)
+int serial_parse(char *text, struct results *records)
 {
     struct reader reader = {.records = records};
     struct lines lines = {.rest = text};
@@ -242,16 +240,14 @@ int serial_parse(char *text, struct results *records, struct error *error)
     int status = STATUS_OK;
     for (char *line; !status && (line = next_line(&lines));)
         if ((line = strstr(line, LOG_MARK)))
-            status = read_record(&reader, line, error);
+            status = read_record(&reader, line);
     if (reader.result)
         reader.cut++;
     if (!status && records->count == first)
-        status = FAIL(error, STATUS_USAGE,
-                      "the log is cut short: it stops before the guest's last record");
+        status = REFUSE("the log is cut short: it stops before the guest's last record");
     if (status)
-        error_set(error,
-                  "line %zu: %s; capture the serial port again, up to the record that says 'end'",
-                  lines.number, error->text);
+        error_set("line %zu: %s; capture the serial port again, up to the record that says 'end'",
+                  lines.number, error_text());
     for (size_t i = first; reader.cut && i < records->count; i++)
         result_warn(records->items[i],
                     "%zu of the log's boots stop before their last record, and were left out.",

@@ -166,30 +166,27 @@ static void add_labels(struct reader *reader, const struct entry *entry)
     reader->documents.headings--;
 }
 
-static int add_run(struct reader *reader, const struct entry *entry, const char *name,
-                   struct error *error)
+static int add_run(struct reader *reader, const struct entry *entry, const char *name)
 {
     double cycles;
 
     if (entry->extra_words || !parse_plain_number(entry->figure, &cycles))
-        return FAIL(error, STATUS_USAGE,
-                    "%s must be one whole number and there is '%.40s%s'; put each side of a "
-                    "comparison in a file of its own, without separators in numbers",
-                    entry->name ? textf("after '%s' there", entry->name) : "there", entry->figure,
-                    entry->extra_words ? " ..." : "");
+        return REFUSE("%s must be one whole number and there is '%.40s%s'; put each side of a "
+                      "comparison in a file of its own, without separators in numbers",
+                      entry->name ? textf("after '%s' there", entry->name) : "there", entry->figure,
+                      entry->extra_words ? " ..." : "");
     struct row *row = import_row(reader->import, name, NULL, NULL);
     const double *earlier = row->runs[CYCLES].items;
 
     if (!reader->documents.lines.rest && earlier && cycles * 5 < *earlier)
-        return FAIL(error, STATUS_USAGE,
-                    "the file ends in '%s %.0f', which looks cut short; copy it again, "
-                    "or end the line if it is right",
-                    name, cycles);
+        return REFUSE("the file ends in '%s %.0f', which looks cut short; copy it again, or end "
+                      "the line if it is right",
+                      name, cycles);
     reader->runs += entry->repeats;
     if (reader->runs > MAX_RUNS)
-        return FAIL(error, STATUS_USAGE, "it has more than the limit of %d runs", MAX_RUNS);
+        return REFUSE("it has more than the limit of %d runs", MAX_RUNS);
     add_labels(reader, entry);
-    TRY(documents_add_figure(&reader->documents, name, error));
+    TRY(documents_add_figure(&reader->documents, name));
     for (uint64_t i = 0; i < entry->repeats; i++)
         import_add_run(row, CYCLES, cycles);
     return STATUS_OK;
@@ -222,7 +219,7 @@ static void add_heading(struct reader *reader, const char *line)
                           kernel ? textf("%.*s", (int)(kernel - line), line) : line);
 }
 
-static int read_line(void *self, char *line, struct error *error)
+static int read_line(void *self, char *line)
 {
     static name_list log_starts = {"enabling apic", "paging enabled", "PM timer port is", NULL};
     struct reader *reader = self;
@@ -232,7 +229,7 @@ static int read_line(void *self, char *line, struct error *error)
     struct result *result = reader->import->result;
     double cycles;
 
-    TRY(check_row_limit(result->rows.count, error));
+    TRY(check_row_limit(result->rows.count));
     bool opens_log = starts_with_any(whole, log_starts);
     reader->in_log |= opens_log;
     if (opens_log || is_chatter(whole) || !entry.figure)
@@ -241,7 +238,7 @@ static int read_line(void *self, char *line, struct error *error)
     bool is_number = !entry.figure[strspn(entry.figure, DIGITS ".,'")];
     if (!entry.name && is_number && !reader->named && !reader->in_log) {
         reader->has_unnamed = true;
-        return add_run(reader, &entry, "unnamed", error);
+        return add_run(reader, &entry, "unnamed");
     }
     bool is_skip = same_text(entry.figure, "(skipped)");
     if (!entry.name || !(is_skip || looks_numeric(entry.figure)) || !names_a_test(reader, &entry)) {
@@ -256,7 +253,7 @@ static int read_line(void *self, char *line, struct error *error)
     reader->named++;
     const char *name = textf("%s", our_name(entry.name, (char[MAX_NAME]){0}));
     if (!is_skip)
-        return add_run(reader, &entry, name, error);
+        return add_run(reader, &entry, name);
     import_skip_run(import_row(reader->import, name, NULL, NULL), ROW_UNAVAILABLE,
                     "the test skipped it");
     return STATUS_OK;
@@ -278,14 +275,14 @@ static bool is_bare_list(const char *text)
     return is_bare;
 }
 
-int vmexit_read(const struct input *input, struct import *import, struct error *error)
+int vmexit_read(const struct input *input, struct import *import)
 {
     static const struct grammar grammar = {.read = read_line};
     SCOPED(index) prose = {0};
     struct reader reader = {.import = import, .prose = &prose, .in_log = is_bare_list(input->text)};
     struct rows *rows = &import->result->rows;
 
-    TRY(documents_read(&reader.documents, &grammar, input->text, error));
+    TRY(documents_read(&reader.documents, &grammar, input->text));
     /* Among tests' results, a number by itself belongs to the prose. */
     if (reader.named && reader.has_unnamed) {
         row_free(rows->items[0]);
@@ -293,9 +290,8 @@ int vmexit_read(const struct input *input, struct import *import, struct error *
         memmove(rows->items, rows->items + 1, rows->count * sizeof(struct row *));
     }
     if (!reader.named && reader.runs <= reader.documents.headings)
-        return FAIL(error, STATUS_USAGE,
-                    "no line of it is a result; give a file from --save, a serial log, or the "
-                    "output of kvm-unit-tests' vmexit, fio or iperf3");
+        return REFUSE("no line of it is a result; give a file from --save, a serial log, or the "
+                      "output of kvm-unit-tests' vmexit, fio or iperf3");
     if (reader.documents.headings)
         import->result->lines_left_out = (double)reader.documents.headings;
     return STATUS_OK;

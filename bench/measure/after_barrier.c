@@ -10,7 +10,7 @@ enum { BLOCKS = 5 }; /* of each kind; their median bears two disturbed ones */
  * the first exit relearn those too.
  */
 static int time_exits(struct testbed *testbed, struct subject *subject, struct lead lead,
-                      double *medians, struct error *error)
+                      double *medians)
 {
     uint32_t times[CURVE_EXITS][BLOCKS];
     struct stamp stamps[BLOCK_EXITS];
@@ -19,7 +19,7 @@ static int time_exits(struct testbed *testbed, struct subject *subject, struct l
 
     testbed->lead = lead;
     for (size_t block = 0; block < BLOCKS; block++) {
-        TRY(testbed_block(testbed, (struct block_plan){0}, stamps, &counts, error));
+        TRY(testbed_block(testbed, (struct block_plan){0}, stamps, &counts));
         ledger_count(&subject->launch_data->ledger, 0, counts);
         for (size_t i = 0; i < CURVE_EXITS; i++)
             times[i][block] = plain[i].at - (i ? plain[i - 1].at : testbed->loop.began);
@@ -33,8 +33,7 @@ static int time_exits(struct testbed *testbed, struct subject *subject, struct l
     return STATUS_OK;
 }
 
-int look_after_barrier(struct testbed *testbed, struct subject *subject, uint32_t entry,
-                       struct error *error)
+int look_after_barrier(struct testbed *testbed, struct subject *subject, uint32_t entry)
 {
     const struct plan_entry *own = &subject->session->plan.entries[entry];
     const struct host *host = &testbed->env->host;
@@ -51,9 +50,9 @@ int look_after_barrier(struct testbed *testbed, struct subject *subject, uint32_
     area->runs[own->pair.treatment] = 0;
     /* The control's blocks come first, so that a barrier that never settles is not in them. */
     lead.action = own->pair.control;
-    TRY(time_exits(testbed, subject, lead, plain, error));
+    TRY(time_exits(testbed, subject, lead, plain));
     lead.action = own->pair.treatment;
-    TRY(time_exits(testbed, subject, lead, seen->excess, error));
+    TRY(time_exits(testbed, subject, lead, seen->excess));
     for (size_t i = 0; i < CURVE_EXITS; i++)
         seen->excess[i] -= plain[i];
     seen->plain = plain[CURVE_EXITS - 1];

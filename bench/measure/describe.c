@@ -118,7 +118,7 @@ void describe_spec_ctrl(struct session *session)
     result->host.spec_ctrl_source = source == SPEC_CTRL_READ ? "read" : "inferred";
 }
 
-int describe_kernel_barrier(struct session *session, struct error *error)
+int describe_kernel_barrier(struct session *session)
 {
     struct result *result = session->result;
     struct kernel_barrier reported = kernel_barrier_of(&result->host);
@@ -128,7 +128,7 @@ int describe_kernel_barrier(struct session *session, struct error *error)
     if (!session->env.uses_kvm)
         return STATUS_OK;
     do {
-        int status = trial_kernel_barrier(&session->env, &check.effect, error);
+        int status = trial_kernel_barrier(&session->env, &check.effect);
         if (status)
             return status == STATUS_INTERRUPTED ? status : STATUS_OK;
     } while (!effect_is_settled(&check, terms));

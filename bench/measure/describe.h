@@ -13,7 +13,7 @@ void describe_spec_ctrl(struct session *session);
 void describe_lack_of_kvm(struct session *session, const char *what, const char *instead);
 #define WORKS_WITHOUT_KVM "The exits syscall and back-to-back, and the verify command, need no KVM"
 /* Checks for the effect of the kernel's own barrier, where a guest can run. */
-int describe_kernel_barrier(struct session *session, struct error *error);
+int describe_kernel_barrier(struct session *session);
 
 /* concerns.c. What would distort a result. The serious ones become warnings in every result. */
 NAMED_LIST(concerns, struct concern);

@@ -53,25 +53,24 @@ static void file_blocks(struct driver *driver)
     driver->waiting = 0;
 }
 
-static int run_planned_block(struct driver *driver, struct block_plan block_plan,
-                             struct error *error)
+static int run_planned_block(struct driver *driver, struct block_plan block_plan)
 {
     if (block_plan.moves || driver->waiting == COUNT(driver->blocks))
         file_blocks(driver);
     if (block_plan.moves)
-        TRY(testbed_move(&driver->testbed, error));
+        TRY(testbed_move(&driver->testbed));
     struct raw_block *raw = &driver->blocks[driver->waiting++];
 
     raw->block = (struct block){.block_plan = block_plan};
     driver->launch->running = block_plan.treatment;
     perf_counters_start(&driver->counters);
-    TRY(testbed_block(&driver->testbed, block_plan, raw->stamps, &raw->counts, error));
+    TRY(testbed_block(&driver->testbed, block_plan, raw->stamps, &raw->counts));
     perf_counters_stop(&driver->counters, &raw->block);
     read_references(driver, &raw->block);
     return STATUS_OK;
 }
 
-static int launch_exit(struct source *source, struct launch *launch, struct error *error)
+static int launch_exit(struct source *source, struct launch *launch)
 {
     const struct plan *plan = &launch->session->plan;
     bool in_play[ARENA_SLOTS] = {false};
@@ -88,18 +87,18 @@ static int launch_exit(struct source *source, struct launch *launch, struct erro
                                         .random = ~launch->seed}};
     struct block_plan block_plan;
     pairs_mark(launch->pairs, plan->count, in_play);
-    TRY(testbed_open(&driver.testbed, error));
-    TRY(perf_counters_open(&driver.counters, launch->session, &driver.testbed, error));
+    TRY(testbed_open(&driver.testbed));
+    TRY(perf_counters_open(&driver.counters, launch->session, &driver.testbed));
     struct schedule schedule =
         launch_begin(launch, launch->is_trial ? LEAST_ROUNDS : ROUNDS_A_PLACEMENT, true);
     do {
         block_plan = schedule_next(&schedule);
         if (block_plan.moves && driver.subject)
-            TRY(look_after_barrier(&driver.testbed, driver.subject, block_plan.pair, error));
-        TRY(run_planned_block(&driver, block_plan, error));
+            TRY(look_after_barrier(&driver.testbed, driver.subject, block_plan.pair));
+        TRY(run_planned_block(&driver, block_plan));
     } while (launch_goes_on(launch, block_plan));
     file_blocks(&driver);
-    return testbed_close(&driver.testbed, error);
+    return testbed_close(&driver.testbed);
 }
 
 static struct source exit_source(const struct session *session, const struct exit_type *exit)
@@ -112,15 +111,15 @@ static struct source exit_source(const struct session *session, const struct exi
                            .weight = 1};
 }
 
-int exit_try(const struct session *session, const struct exit_type *exit, struct error *error)
+int exit_try(const struct session *session, const struct exit_type *exit)
 {
     struct source source = exit_source(session, exit);
 
     if (exit->backend->needs_kvm && session->env.no_kvm)
-        return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
+        return UNAVAILABLE(NEEDS_KVM);
     if (exit->backend->needs_kvm)
         source.what = "the guest";
-    return launch_try(session, &source, error);
+    return launch_try(session, &source);
 }
 
 static double take_last(struct series *series)
@@ -155,12 +154,12 @@ static const char *why_not_applicable(const struct session *session, size_t entr
                                             : "the loop makes no exit, so KVM has nothing to do";
 }
 
-static int open_exit(struct session *session, struct source *source, struct error *error)
+static int open_exit(struct session *session, struct source *source)
 {
     const struct exit_type *exit = source->self;
-    int status = exit_try(session, exit, error);
+    int status = exit_try(session, exit);
     if (status && status != STATUS_UNAVAILABLE && status != STATUS_FAILED)
-        return FAIL(error, status, "on exit %s, %s", exit->name, error->text);
+        return FAIL(status, "on exit %s, %s", exit->name, error_text());
     struct subject_spec spec = {.exit = exit->name,
                                 .reach = exit->reach,
                                 .channels = CHANNEL_COUNTER + session->counter_count};
@@ -172,7 +171,7 @@ static int open_exit(struct session *session, struct source *source, struct erro
     if (source->over) {
         /* The guest is known to boot, so a hang or a crash here says nothing of the other exits. */
         enum row_status fate = status == STATUS_FAILED ? ROW_FAILED : ROW_UNAVAILABLE;
-        subject_set_status(subject, fate, error->text, source->named);
+        subject_set_status(subject, fate, error_text(), source->named);
         return STATUS_OK;
     }
     for (size_t i = 0; i < session->plan.count; i++)
@@ -222,19 +221,18 @@ static void note_missing_exits(const struct exit_type *exit, const struct subjec
     note_each_row(subject, note);
 }
 
-int exits_measure(struct session *session, const struct chosen_exits *chosen, struct error *error)
+int exits_measure(struct session *session, const struct chosen_exits *chosen)
 {
     SCOPED_POINTER(struct source) sources = allocate(chosen->count, sizeof(*sources));
     size_t working = 0;
     bool has_vm = false;
     if (!(session->env.host.cpu.features & FEATURE_RDTSCP))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
-    TRY(counters_choose(session, error));
+        return UNAVAILABLE("the CPU has no RDTSCP; in a VM, choose a CPU model that has it");
+    TRY(counters_choose(session));
     EACH_AT(i, exit, *chosen) {
         sources[i] = exit_source(session, exit.type);
         sources[i].named = exit.named;
-        TRY(open_exit(session, &sources[i], error));
+        TRY(open_exit(session, &sources[i]));
         if (sources[i].over)
             continue;
         working++;
@@ -245,7 +243,7 @@ int exits_measure(struct session *session, const struct chosen_exits *chosen, st
     }
     struct budget budget = divide_time(session, sources, chosen->count, MOST(working, 1));
     int idle_vcpu = has_vm ? idle_vcpu_open() : -1;
-    int status = launches_run(session, sources, chosen->count, budget, error);
+    int status = launches_run(session, sources, chosen->count, budget);
     close(idle_vcpu);
     EACH_AT(i, exit, *chosen) {
         const struct subject *subject = sources[i].subjects.items[0];
@@ -272,14 +270,13 @@ static void exits_add(struct chosen_exits *chosen, const struct exit_type *exit,
     PUSH(*chosen, ((struct chosen_exit){exit, named}));
 }
 
-static int add_named(struct chosen_exits *chosen, const struct exit_types *exits, const char *name,
-                     struct error *error)
+static int add_named(struct chosen_exits *chosen, const struct exit_types *exits, const char *name)
 {
     const struct exit_type *exit;
     bool all = same_text(name, "all");
 
     if (!all)
-        TRY(exit_find(exits, name, &exit, error));
+        TRY(exit_find(exits, name, &exit));
     for (exit = exits->items; exit < exits->items + exits->count; exit++)
         if (all ? !(exit->traits & EXIT_ONLY_NAMED) : exit_is_named(exit, name))
             exits_add(chosen, exit, !all);
@@ -298,30 +295,29 @@ static void exits_keep_without_vm(struct chosen_exits *chosen)
 }
 
 /* Without KVM, a run that names none of its exits goes on with those that need no VM. */
-int exits_choose(struct chosen_exits *exits, const struct texts *names, struct session *session,
-                 struct error *error)
+int exits_choose(struct chosen_exits *exits, const struct texts *names, struct session *session)
 {
     struct environment *env = &session->env;
     bool wants_kvm = !names->count, needs_kvm = !(env->site->offers & OFFERS_NO_GUEST);
 
     EACH(name, *names) {
-        TRY(add_named(exits, &session->exits, name, error));
+        TRY(add_named(exits, &session->exits, name));
     }
     EACH(exit, *exits) {
         wants_kvm |= exit.type->backend->needs_kvm;
         needs_kvm |= exit.type->backend->needs_kvm && exit.named;
     }
     if (needs_kvm)
-        TRY(session_require_kvm(session, error));
+        TRY(session_require_kvm(session));
     else if (wants_kvm)
-        TRY(session_try_kvm(session, error));
+        TRY(session_try_kvm(session));
     else
         env->uses_kvm = false;
     if (env->no_kvm)
         exits_keep_without_vm(exits);
     if (names->count)
         return STATUS_OK;
-    return add_named(exits, &session->exits, env->no_kvm ? "syscall" : "outl", error);
+    return add_named(exits, &session->exits, env->no_kvm ? "syscall" : "outl");
 }
 
 void exits_choose_among(struct chosen_exits *chosen, const struct session *session,

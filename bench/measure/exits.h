@@ -12,8 +12,7 @@ struct chosen_exit {
 NAMED_LIST(chosen_exits, struct chosen_exit);
 
 /* The exits that --exit names, or the default one. It tries KVM if one of them needs it. */
-int exits_choose(struct chosen_exits *exits, const struct texts *names, struct session *session,
-                 struct error *error);
+int exits_choose(struct chosen_exits *exits, const struct texts *names, struct session *session);
 /* Those of these exits that can run. names ends in NULL; NULL itself is what "all" stands for. */
 void exits_choose_among(struct chosen_exits *chosen, const struct session *session,
                         const char *const *names);
@@ -21,21 +20,20 @@ void exits_choose_among(struct chosen_exits *chosen, const struct session *sessi
 void exits_add_parts(struct chosen_exits *chosen, const struct session *session);
 
 /* Whether the exit works in a throwaway launch: STATUS_UNAVAILABLE, with the reason, if not. */
-int exit_try(const struct session *session, const struct exit_type *exit, struct error *error);
+int exit_try(const struct session *session, const struct exit_type *exit);
 /* Measures the plan on each exit, into the session's result. */
-int exits_measure(struct session *session, const struct chosen_exits *chosen, struct error *error);
+int exits_measure(struct session *session, const struct chosen_exits *chosen);
 
 /*
  * after_barrier.c. Times what a barrier does to the exits that follow it, and to its own route.
  * Call it before each placement: it acts once in a launch, and only if the plan entry is a barrier.
  */
-int look_after_barrier(struct testbed *testbed, struct subject *subject, uint32_t entry,
-                       struct error *error);
+int look_after_barrier(struct testbed *testbed, struct subject *subject, uint32_t entry);
 
 /* perf_counters.c. The events of --counters are read between blocks, never in the hot loop. */
 
 /* Puts those of the request's counters that work here into the session, and warns of the rest. */
-int counters_choose(struct session *session, struct error *error);
+int counters_choose(struct session *session);
 
 /* One launch's counters. */
 struct perf_counters {
@@ -46,9 +44,9 @@ struct perf_counters {
 };
 
 int perf_counters_open(struct perf_counters *counters, const struct session *session,
-                       struct testbed *testbed, struct error *error);
+                       struct testbed *testbed);
 void perf_counters_start(struct perf_counters *counters);
 /* Gives the block a level for each counter: its events an exit since perf_counters_start(). */
 void perf_counters_stop(const struct perf_counters *counters, struct block *block);
 /* A pinned event that got no counter opens, and then reads as empty. This closes such a one. */
-int counter_check(int fd, struct error *error);
+int counter_check(int fd);

@@ -9,14 +9,13 @@ enum { READINGS = 3 }; /* that must all show it, since a neighbour can slow one 
 static bool plans_a_barrier(const struct session *session, const char *const *defaults)
 {
     SCOPED_POINTER(struct plan) plan = allocate(1, sizeof(*plan));
-    struct error ignored;
     bool found = false;
 
-    plan_name(plan, session->request, defaults, &ignored);
+    QUIETLY(plan_name(plan, session->request, defaults));
     for (size_t i = 0; i < plan->count; i++) {
         struct mitigation *one = &plan->entries[i].mitigation;
         if (!strpbrk(one->name, "./:+") &&
-            !mitigation_resolve(one, one->name, &session->env, &ignored))
+            !QUIETLY(mitigation_resolve(one, one->name, &session->env)))
             found |= (one->flags & SEQUENCE_GATED) != 0;
     }
     return found;
@@ -29,7 +28,7 @@ static int read_loopback(const struct lasting *lasting, struct result **reading)
                                 .mitigations = NO_NAMES,
                                 .seconds = READING_SECONDS};
 
-    return lasting->run(lasting->session, run, reading, &(struct error){0});
+    return QUIETLY(lasting->run(lasting->session, run, reading));
 }
 
 int lasting_begin(struct lasting *lasting, const char *const *defaults)

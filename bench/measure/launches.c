@@ -84,10 +84,10 @@ bool launch_goes_on(struct launch *launch, struct block_plan block_plan)
     return launch->finished - launch->started < launch->seconds;
 }
 
-static int launch_job(void *argument, struct error *error)
+static int launch_job(void *argument)
 {
     struct launch *launch = argument;
-    return launch->source->launch(launch->source, launch, error);
+    return launch->source->launch(launch->source, launch);
 }
 
 static struct launch *launch_new(const struct session *session, struct source *source)
@@ -103,23 +103,23 @@ static struct launch *launch_new(const struct session *session, struct source *s
     return launch;
 }
 
-static int launch_once(struct launch *launch, struct error *error)
+static int launch_once(struct launch *launch)
 {
     const struct source *source = launch->source;
     struct child child = {
         .what = source->what, .job = launch_job, .argument = launch, .timeout = source->timeout};
-    int status = source->what ? child_run(&child, error) : launch_job(launch, error);
+    int status = source->what ? child_run(&child) : launch_job(launch);
 
     if (launch->is_trial && status == STATUS_FAILED && child.fate == CHILD_RETURNED)
-        return FAIL(error, STATUS_UNAVAILABLE, "in a trial, %s", error->text);
+        return UNAVAILABLE("in a trial, %s", error_text());
     return status;
 }
 
-int launch_try(const struct session *session, struct source *source, struct error *error)
+int launch_try(const struct session *session, struct source *source)
 {
     struct launch *launch = launch_new(session, source);
     launch->is_trial = true;
-    int status = launch_once(launch, error);
+    int status = launch_once(launch);
     shared_free(launch, sizeof(*launch));
     return status;
 }
@@ -182,7 +182,7 @@ static bool blame_sequence(const struct source *source, const struct launch *lau
 }
 
 static int finish_launch(struct runner *runner, struct source *source, const struct launch *launch,
-                         int status, const struct error *error)
+                         int status)
 {
     EACH(subject, source->subjects) {
         if (status == STATUS_OK)
@@ -190,18 +190,18 @@ static int finish_launch(struct runner *runner, struct source *source, const str
         else
             subject_clear(subject);
         if (status == STATUS_UNAVAILABLE)
-            subject_set_status(subject, ROW_UNAVAILABLE, error->text, source->named);
+            subject_set_status(subject, ROW_UNAVAILABLE, error_text(), source->named);
     }
     if (status == STATUS_OK) {
         source->done++;
         source->lost_in_a_row = 0;
     } else if (status == STATUS_UNAVAILABLE) {
         source->over = true;
-        source->last_failure = textf("%s", error->text);
-    } else if (status == STATUS_FAILED && !blame_sequence(source, launch, error->text)) {
+        source->last_failure = error_text();
+    } else if (status == STATUS_FAILED && !blame_sequence(source, launch, error_text())) {
         source->lost++;
         source->lost_in_a_row++;
-        source->last_failure = textf("%s", error->text);
+        source->last_failure = error_text();
         if (source->lost_in_a_row == MOST_LOST_IN_A_ROW || source->lost > source->launches ||
             source->done + launches_left(runner, source) < 2)
             source->over = true;
@@ -209,7 +209,7 @@ static int finish_launch(struct runner *runner, struct source *source, const str
     return status == STATUS_FAILED || status == STATUS_UNAVAILABLE ? STATUS_OK : status;
 }
 
-static int run_launch(struct runner *runner, struct launch *launch, struct error *error)
+static int run_launch(struct runner *runner, struct launch *launch)
 {
     const struct host *host = &runner->session->env.host;
     struct source *source = launch->source;
@@ -225,7 +225,7 @@ static int run_launch(struct runner *runner, struct launch *launch, struct error
     launch->seconds = seconds_for(runner, source);
     launch->cpu = runner->cpu;
     sibling_begin(&runner->sibling, host, launch->cpu);
-    int status = launch_once(launch, error);
+    int status = launch_once(launch);
     sibling_end(&runner->sibling, launch->blocks, launch->busy_blocks);
     CPU_SET((size_t)launch->cpu, &runner->used);
     /* Another core of the same type may be quiet while this one is not. */
@@ -237,7 +237,7 @@ static int run_launch(struct runner *runner, struct launch *launch, struct error
     /* A slow source's least rounds can overrun its share, which must not starve the others. */
     runner->spent += runner->budget.covers_start_up ? whole : fmin(in_rounds, launch->seconds);
     runner->overhead = status ? 0 : whole - in_rounds;
-    return finish_launch(runner, source, launch, status, error);
+    return finish_launch(runner, source, launch, status);
 }
 
 static void report_losses(struct result *result, const struct source *source)
@@ -296,7 +296,7 @@ static void show_progress(const struct runner *runner, const struct source *sour
 }
 
 int launches_run(struct session *session, struct source *sources, size_t count,
-                 struct budget budget, struct error *error)
+                 struct budget budget)
 {
     const struct request *request = session->request;
     struct runner runner = {
@@ -320,7 +320,7 @@ int launches_run(struct session *session, struct source *sources, size_t count,
         if (source->what)
             show_progress(&runner, source, whole);
         struct launch *launch = launch_new(session, source);
-        status = run_launch(&runner, launch, error);
+        status = run_launch(&runner, launch);
         shared_free(launch, sizeof(*launch));
         session->result->method.spent_seconds = runner.spent;
         runner.is_waiting = budget.quiet_wait > 0 && lacks_quiet(session->result, budget.seconds) &&

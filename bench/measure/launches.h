@@ -31,7 +31,7 @@ struct launch {
 
 struct source {
     const char *label; /* for the progress bar */
-    int (*launch)(struct source *source, struct launch *launch, struct error *error);
+    int (*launch)(struct source *source, struct launch *launch);
     void *self;
     LIST(struct subject *) subjects;
     bool named;
@@ -62,9 +62,9 @@ struct budget divide_time(const struct session *session, struct source *sources,
 
 /* Sets the result's method too. Returns STATUS_OK even if rows have failed. */
 int launches_run(struct session *session, struct source *sources, size_t count,
-                 struct budget budget, struct error *error);
+                 struct budget budget);
 /* One launch of the baseline that is not kept, to learn whether the source works at all. */
-int launch_try(const struct session *session, struct source *source, struct error *error);
+int launch_try(const struct session *session, struct source *source);
 
 /* For launch(): call the first when set-up is over, and the second after each block. */
 struct schedule launch_begin(struct launch *launch, uint32_t rounds, bool has_direct);

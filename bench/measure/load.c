@@ -36,10 +36,10 @@ void summarise_loaded(struct result *result)
         result_mark_functional(result, "the CPU is emulated");
 }
 
-int results_load(const char *path, struct results *results, struct error *error)
+int results_load(const char *path, struct results *results)
 {
     size_t first = results->count;
-    TRY(results_read(path, results, error));
+    TRY(results_read(path, results));
     for (size_t i = first; i < results->count; i++) {
         results->items[i]->file = file_name(path);
         summarise_loaded(results->items[i]);
@@ -51,28 +51,27 @@ int results_load(const char *path, struct results *results, struct error *error)
     return STATUS_OK;
 }
 
-int measurements_load(const char *path, struct results *results, struct error *error)
+int measurements_load(const char *path, struct results *results)
 {
     size_t first = results->count;
-    TRY(results_load(path, results, error));
+    TRY(results_load(path, results));
     for (size_t i = first; i < results->count; i++) {
         struct result *result = results->items[i];
-        TRY(require_measured(result, error));
+        TRY(require_measured(result));
         result_drop_document(result);
     }
     return STATUS_OK;
 }
 
 /* The names begin with the time, so the oldest comes first. */
-int folder_load(const char *folder, const char *pattern, struct results *results,
-                struct error *error)
+int folder_load(const char *folder, const char *pattern, struct results *results)
 {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, NULL, alphasort), status = STATUS_OK;
 
     for (int i = 0; i < count; i++) {
         if (!status && fnmatch(pattern, entries[i]->d_name, 0) == 0)
-            status = measurements_load(textf("%s/%s", folder, entries[i]->d_name), results, error);
+            status = measurements_load(textf("%s/%s", folder, entries[i]->d_name), results);
         free(entries[i]);
     }
     free(entries);

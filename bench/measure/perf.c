@@ -80,8 +80,7 @@ static FILE *open_tracepoint(const struct host *host, const char *name, const ch
     return found || host->root[0] ? found : open_in_own_tracefs(path + strlen("tracing/"));
 }
 
-static int find_tracepoint(const struct host *host, const char *name, struct perf_event *event,
-                           struct error *error)
+static int find_tracepoint(const struct host *host, const char *name, struct perf_event *event)
 {
     FILE *file = open_tracepoint(host, name, "id");
     char line[32];
@@ -93,9 +92,8 @@ static int find_tracepoint(const struct host *host, const char *name, struct per
         fclose(file);
     if (is_read)
         return STATUS_OK;
-    return FAIL(error, STATUS_UNAVAILABLE,
-                "its id cannot be read; check the name, and run as root with tracefs mounted on "
-                "/sys/kernel/tracing");
+    return UNAVAILABLE("its id cannot be read; check the name, and run as root with tracefs "
+                       "mounted on /sys/kernel/tracing");
 }
 
 size_t perf_field_offset(const struct host *host, const char *tracepoint, const char *field)
@@ -114,8 +112,7 @@ size_t perf_field_offset(const struct host *host, const char *tracepoint, const 
 }
 
 /* An event that a PMU lists, such as msr/smi/. Its description is terms like "event=0x3c". */
-static int find_listed(const struct host *host, const char *name, struct perf_event *event,
-                       struct error *error)
+static int find_listed(const struct host *host, const char *name, struct perf_event *event)
 {
     int length = (int)strcspn(name, "/");
     const char *pmu = textf(SOURCES "/%.*s", length, name), *own = name + length + 1;
@@ -123,21 +120,20 @@ static int find_listed(const struct host *host, const char *name, struct perf_ev
     uint64_t type;
     if (!read_number(host, textf("%s/type", pmu), &type) ||
         !host_line(host, terms, sizeof(terms), "%s/events/%.*s", pmu, (int)strcspn(own, "/"), own))
-        return FAIL(error, STATUS_UNAVAILABLE, "no PMU of this host lists it");
+        return UNAVAILABLE("no PMU of this host lists it");
     event->type = (uint32_t)type;
     for (char *rest = terms; rest;) {
         char *value = strsep(&rest, ",");
         host_line(host, layout, sizeof(layout), "%s/format/%s", pmu, strsep(&value, "="));
         uint64_t bits = value ? strtoull(value, NULL, 0) : 1;
         if (!starts_with(layout, "config:") || (strchr(layout, ',') && bits > UINT8_MAX))
-            return FAIL(error, STATUS_UNAVAILABLE, "its layout is unusual; give its raw code");
+            return UNAVAILABLE("its layout is unusual; give its raw code");
         event->config |= bits << strtoul(layout + strlen("config:"), NULL, 10) % 64;
     }
     return STATUS_OK;
 }
 
-int perf_find(const struct host *host, const char *name, struct perf_event *event,
-              struct error *error)
+int perf_find(const struct host *host, const char *name, struct perf_event *event)
 {
     struct suggestion nearest = {0};
     uint64_t pmu = hybrid_pmu(host);
@@ -158,26 +154,25 @@ int perf_find(const struct host *host, const char *name, struct perf_event *even
         return STATUS_OK;
     }
     if (strchr(name, '/'))
-        return find_listed(host, name, event, error);
+        return find_listed(host, name, event);
     /* A letter or two after the colon is one of perf's modifiers. */
     if (strchr(name, ':') && strlen(strchr(name, ':')) > strlen(":uk"))
-        return find_tracepoint(host, name, event, error);
-    return FAIL(error, STATUS_USAGE,
-                "unknown counter '%s'%s Give a vendor's event by its raw code, as "
-                "in r80c5, and no modifier",
-                name, suggestion_text(&nearest));
+        return find_tracepoint(host, name, event);
+    return REFUSE("unknown counter '%s'%s Give a vendor's event by its raw code, as in r80c5, and "
+                  "no modifier",
+                  name, suggestion_text(&nearest));
 }
 
 /* Debian's kernels want CAP_SYS_ADMIN from level 3 on. */
-static int refuse_unprivileged(struct error *error)
+static int refuse_unprivileged(void)
 {
     char level[16];
 
     host_line(&(struct host){.root = ""}, level, sizeof(level),
               "/proc/sys/kernel/perf_event_paranoid");
-    return FAIL(error, STATUS_UNAVAILABLE,
-                "kernel.perf_event_paranoid is %s, so counting in the kernel needs root%s",
-                or_else(level, "unknown"), strtol(level, NULL, 10) < 3 ? " or CAP_PERFMON" : "");
+    return UNAVAILABLE("kernel.perf_event_paranoid is %s, so counting in the kernel needs root%s",
+                       or_else(level, "unknown"),
+                       strtol(level, NULL, 10) < 3 ? " or CAP_PERFMON" : "");
 }
 
 /*
@@ -192,7 +187,7 @@ static struct perf_event_attr attributes_of(struct perf_event event)
                                     .exclude_kernel = event.is_in_user_mode};
 }
 
-int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct error *error)
+int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd)
 {
     struct perf_event_attr attributes = attributes_of(event);
 
@@ -201,10 +196,10 @@ int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct er
     if (*fd >= 0)
         return STATUS_OK;
     if (errno == EACCES || errno == EPERM)
-        return refuse_unprivileged(error);
+        return refuse_unprivileged();
     if (errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV)
-        return FAIL(error, STATUS_UNAVAILABLE, "this host has no PMU that counts it");
-    return FAIL(error, STATUS_UNAVAILABLE, "perf_event_open refused it: %s", strerror(errno));
+        return UNAVAILABLE("this host has no PMU that counts it");
+    return UNAVAILABLE("perf_event_open refused it: %s", strerror(errno));
 }
 
 int perf_follow(struct perf_event event, pid_t thread, bool from_exec)

@@ -10,12 +10,11 @@ struct perf_event {
 };
 
 /* STATUS_USAGE for a name that means nothing; STATUS_UNAVAILABLE for one that this host lacks. */
-int perf_find(const struct host *host, const char *name, struct perf_event *event,
-              struct error *error);
+int perf_find(const struct host *host, const char *name, struct perf_event *event);
 /* Where a field lies in a tracepoint's record, which differs between kernels; or 0. */
 size_t perf_field_offset(const struct host *host, const char *tracepoint, const char *field);
 /* Counts in every mode on one thread (0 is this one) or on one CPU. The other is -1. */
-int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd, struct error *error);
+int perf_open(struct perf_event event, pid_t thread, int cpu, int *fd);
 /* Counts on a thread and all that it starts, perhaps from its next exec. Fails with -1. */
 int perf_follow(struct perf_event event, pid_t thread, bool from_exec);
 /* False if the event could not stay on the PMU. */

@@ -3,17 +3,16 @@
 
 enum { IDLE_READINGS = 8 };
 
-int counter_check(int fd, struct error *error)
+int counter_check(int fd)
 {
     if (perf_read(fd, &(uint64_t){0}))
         return STATUS_OK;
     close(fd);
-    return FAIL(error, STATUS_UNAVAILABLE,
-                "the PMU has no counter free for it; name fewer at a time");
+    return UNAVAILABLE("the PMU has no counter free for it; name fewer at a time");
 }
 
 /* They stay open until the last has been tried, because they compete for the PMU's counters. */
-int counters_choose(struct session *session, struct error *error)
+int counters_choose(struct session *session)
 {
     SCOPED(descriptors) fds = {0};
     int status = STATUS_OK;
@@ -22,16 +21,16 @@ int counters_choose(struct session *session, struct error *error)
         struct perf_event event;
         int fd = -1;
         if (!status)
-            status = perf_find(&session->env.host, name, &event, error);
+            status = perf_find(&session->env.host, name, &event);
         if (!status)
-            status = perf_open(event, 0, -1, &fd, error);
+            status = perf_open(event, 0, -1, &fd);
         if (!status)
-            status = counter_check(fd, error);
+            status = counter_check(fd);
         if (!status) {
             PUSH(fds, fd);
             session->counters[session->counter_count++] = (struct counter){name, event};
         } else if (status == STATUS_UNAVAILABLE) {
-            result_warn(session->result, "The counter %s is left out: %s.", name, error->text);
+            result_warn(session->result, "The counter %s is left out: %s.", name, error_text());
             status = STATUS_OK;
         }
     }
@@ -48,16 +47,16 @@ void perf_counters_start(struct perf_counters *counters)
 }
 
 int perf_counters_open(struct perf_counters *counters, const struct session *session,
-                       struct testbed *testbed, struct error *error)
+                       struct testbed *testbed)
 {
     counters->count = session->counter_count;
     for (size_t i = 0; i < counters->count; i++) {
-        TRY(perf_open(session->counters[i].event, 0, -1, &counters->fds[i], error));
+        TRY(perf_open(session->counters[i].event, 0, -1, &counters->fds[i]));
         counters->overhead[i] = UINT64_MAX;
     }
     for (int reading = 0; reading < IDLE_READINGS && counters->count; reading++) {
         perf_counters_start(counters);
-        TRY(testbed_idle(testbed, error));
+        TRY(testbed_idle(testbed));
         for (size_t i = 0; i < counters->count; i++) {
             uint64_t now;
             if (perf_read(counters->fds[i], &now))

@@ -7,7 +7,7 @@
 
 const char *const barrier_and_clear[] = {"ibpb", "bhb-long", NULL};
 
-static int add_name(struct plan *plan, const char *name, bool named, struct error *error)
+static int add_name(struct plan *plan, const char *name, bool named)
 {
     for (size_t i = 0; i < plan->count; i++) {
         if (same_text(plan->entries[i].mitigation.name, name)) {
@@ -16,52 +16,50 @@ static int add_name(struct plan *plan, const char *name, bool named, struct erro
         }
     }
     if (plan->count == COUNT(plan->entries))
-        return FAIL(error, STATUS_USAGE,
-                    "more than %d mitigations in one run; shorten the list, give a range a step as "
-                    "in 1..16..2, or search it with the tune command",
-                    MAX_MITIGATIONS);
+        return REFUSE("more than %d mitigations in one run; shorten the list, give a range a step "
+                      "as in 1..16..2, or search it with the tune command",
+                      MAX_MITIGATIONS);
     plan->entries[plan->count++] = (struct plan_entry){.mitigation.name = name, .named = named};
     return STATUS_OK;
 }
 
-static int add_sweep(struct plan *plan, const char *name, struct error *error)
+static int add_sweep(struct plan *plan, const char *name)
 {
     struct name loop = name_parse(name);
     struct sweep sweep = sweep_parse(name);
 
     /* A loop whose counts are out of bounds is refused under the name that was typed. */
     if (loop.kind == NAME_BHB && !loop.is_valid && !strchr(name, '+'))
-        return add_name(plan, name, true, error);
+        return add_name(plan, name, true);
     for (size_t i = 0; (double)i < sweep_size(&sweep); i++)
-        TRY(add_name(plan, sweep_name(&sweep, i, NULL), true, error));
+        TRY(add_name(plan, sweep_name(&sweep, i, NULL), true));
     return STATUS_OK;
 }
 
-static int add_built_in(struct plan *plan, const struct site *site, struct error *error)
+static int add_built_in(struct plan *plan, const struct site *site)
 {
     struct catalogue_entry all[MAX_MITIGATIONS];
     size_t count = mitigation_catalogue(site, all);
     for (size_t i = 0; i < count; i++)
         if (all[i].by_default)
-            TRY(add_name(plan, all[i].name, false, error));
+            TRY(add_name(plan, all[i].name, false));
     return STATUS_OK;
 }
 
-int plan_name(struct plan *plan, const struct request *request, const char *const *defaults,
-              struct error *error)
+int plan_name(struct plan *plan, const struct request *request, const char *const *defaults)
 {
-    TRY(add_name(plan, "none", false, error));
+    TRY(add_name(plan, "none", false));
     if (!request->mitigations.count && !defaults)
-        TRY(add_built_in(plan, request->site, error));
+        TRY(add_built_in(plan, request->site));
     for (; !request->mitigations.count && defaults && *defaults; defaults++)
-        TRY(add_name(plan, *defaults, false, error));
+        TRY(add_name(plan, *defaults, false));
     EACH(name, request->mitigations) {
         if (same_text(name, "all"))
-            TRY(add_built_in(plan, request->site, error));
+            TRY(add_built_in(plan, request->site));
         else
-            TRY(add_sweep(plan, name, error));
+            TRY(add_sweep(plan, name));
     }
-    return request->baseline ? add_name(plan, request->baseline, true, error) : STATUS_OK;
+    return request->baseline ? add_name(plan, request->baseline, true) : STATUS_OK;
 }
 
 static uint32_t add_treatment(struct plan *plan, const struct action *action, bool own_guest)
@@ -105,12 +103,12 @@ static void assign_treatments(struct plan *plan, struct plan_entry *entry)
 }
 
 int plan_build(struct plan *plan, const struct request *request, const struct environment *env,
-               const char *const *defaults, struct error *error)
+               const char *const *defaults)
 {
-    TRY(plan_name(plan, request, defaults, error));
+    TRY(plan_name(plan, request, defaults));
     plan->config = env->config;
     for (struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
-        int status = mitigation_prepare(&entry->mitigation, entry->mitigation.name, env, error);
+        int status = mitigation_prepare(&entry->mitigation, entry->mitigation.name, env);
         plan->has_broken_source = status && names_a_source(entry->mitigation.name);
         TRY(status);
         /* A user who did not name this VERW would take its cost for that of a buffer clear. */

@@ -26,8 +26,7 @@ struct plan {
 extern const char *const barrier_and_clear[];
 
 /* The names that a request comes to. defaults ends in NULL; NULL itself is every built-in one. */
-int plan_name(struct plan *plan, const struct request *request, const char *const *defaults,
-              struct error *error);
+int plan_name(struct plan *plan, const struct request *request, const char *const *defaults);
 /* The same, with each one tried, and given its treatments if it can run. */
 int plan_build(struct plan *plan, const struct request *request, const struct environment *env,
-               const char *const *defaults, struct error *error);
+               const char *const *defaults);

@@ -18,22 +18,20 @@
 enum parts { PARTS_NONE, PARTS_HIDDEN, PARTS_SHOWN };
 
 static int plan(struct session *session, const struct measure_options *options,
-                struct chosen_exits *exits, struct error *error)
+                struct chosen_exits *exits)
 {
-    TRY(exits_choose(exits, &options->exits, session, error));
-    TRY(session_plan(session, options->defaults, error));
+    TRY(exits_choose(exits, &options->exits, session));
+    TRY(session_plan(session, options->defaults));
     struct result *result = describe_run(session, &measure_kind);
     describe_spec_ctrl(session);
-    return kernel_barrier_of(&result->host).reach ? describe_kernel_barrier(session, error)
-                                                  : STATUS_OK;
+    return kernel_barrier_of(&result->host).reach ? describe_kernel_barrier(session) : STATUS_OK;
 }
 
-static int launch(struct session *session, struct chosen_exits *exits, enum parts parts,
-                  struct error *error)
+static int launch(struct session *session, struct chosen_exits *exits, enum parts parts)
 {
     if (parts != PARTS_NONE)
         exits_add_parts(exits, session);
-    return exits_measure(session, exits, error);
+    return exits_measure(session, exits);
 }
 
 static void estimate(struct result *result, const struct request *request)
@@ -50,17 +48,17 @@ static void quote(struct result *result, const struct request *request)
         precision_report(result, request->precision.value, request->precision.is_percent);
 }
 
-static int status_of_rows(const struct result *result, struct error *error)
+static int status_of_rows(const struct result *result)
 {
     EACH(row, result->rows) {
         if (row->status == ROW_FAILED)
-            return FAIL(error, STATUS_FAILED, "measuring %s on %s failed: %s", row->key.mitigation,
-                        key_subject(&row->key), row->reason);
+            return FAILED("measuring %s on %s failed: %s", row->key.mitigation,
+                          key_subject(&row->key), row->reason);
     }
     EACH(row, result->rows) {
         if (row->status == ROW_UNAVAILABLE && row->requested_by_name)
-            return FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s",
-                        row->requested_by_name, row->reason);
+            return UNAVAILABLE("%s cannot run on this host: %s", row->requested_by_name,
+                               row->reason);
     }
     return STATUS_OK;
 }
@@ -81,7 +79,7 @@ static bool keep_finished_rows(struct result *result)
     return any;
 }
 
-int run_conclude(struct session *session, int launched, struct error *error)
+int run_conclude(struct session *session, int launched)
 {
     const struct request *request = session->request;
     struct result *result = session->result;
@@ -98,35 +96,34 @@ int run_conclude(struct session *session, int launched, struct error *error)
     quote(result, request);
     session->complete = true;
     if (request->baseline && result->rows.count)
-        TRY(compare_with_baseline(result, request->baseline, error));
-    return launched ? launched : status_of_rows(result, error);
+        TRY(compare_with_baseline(result, request->baseline));
+    return launched ? launched : status_of_rows(result);
 }
 
 /* The last three steps, for a session that has its plan and its result. */
 static int launch_and_conclude(struct session *session, struct chosen_exits *exits,
-                               enum parts parts, struct error *error)
+                               enum parts parts)
 {
     size_t asked_for = exits->count;
-    int launched = launch(session, exits, parts, error);
-    int status = run_conclude(session, launched, error);
+    int launched = launch(session, exits, parts);
+    int status = run_conclude(session, launched);
     for (size_t i = asked_for; i < exits->count && parts == PARTS_HIDDEN; i++)
         drop_rows_on(session->result, exits->items[i].type->name);
     return status;
 }
 
-static int run_short(struct session *session, const struct auxiliary_run *run, struct error *error)
+static int run_short(struct session *session, const struct auxiliary_run *run)
 {
     SCOPED(chosen_exits) chosen = {0};
 
     exits_choose_among(&chosen, session, run->exits);
-    TRY(session_plan(session, run->mitigations, error));
+    TRY(session_plan(session, run->mitigations));
     describe_run(session, &measure_kind);
     return launch_and_conclude(session, &chosen,
-                               run->allows_for_barrier ? PARTS_HIDDEN : PARTS_NONE, error);
+                               run->allows_for_barrier ? PARTS_HIDDEN : PARTS_NONE);
 }
 
-int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
-                  struct error *error)
+int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result)
 {
     SCOPED_POINTER(struct session) own = allocate(1, sizeof(*own));
     struct request request = {.site = site_find(run.site),
@@ -144,7 +141,7 @@ int auxiliary_run(const struct session *session, struct auxiliary_run run, struc
     own->exits = session->exits;
     if (run.ibpb_route)
         own->env.ibpb_route = run.ibpb_route;
-    int status = run_short(own, &run, error);
+    int status = run_short(own, &run);
     *result = NULL;
     if (own->complete && status != STATUS_INTERRUPTED) {
         *result = own->result;
@@ -154,28 +151,28 @@ int auxiliary_run(const struct session *session, struct auxiliary_run run, struc
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
 }
 
-int run_main(struct session *session, const struct measure_options *options, struct error *error)
+int run_main(struct session *session, const struct measure_options *options)
 {
     const struct request *request = session->request;
     SCOPED(chosen_exits) exits = {0};
     struct lasting lasting = {session, auxiliary_run, NULL};
 
     if (request->probe && !options->verify)
-        return FAIL(error, STATUS_USAGE, "--probe chooses what --verify looks for; add --verify");
+        return REFUSE("--probe chooses what --verify looks for; add --verify");
     if (options->verify && !(request->site->offers & OFFERS_NO_GUEST))
-        return FAIL(error, STATUS_USAGE, "--verify probes in this process; leave out --site");
-    TRY(session_open(session, error));
+        return REFUSE("--verify probes in this process; leave out --site");
+    TRY(session_open(session));
     TRY(lasting_begin(&lasting, options->defaults));
-    TRY(plan(session, options, &exits, error));
+    TRY(plan(session, options, &exits));
     /* Whoever names the exits gets rows for those alone. */
-    int status = launch_and_conclude(session, &exits,
-                                     options->exits.count ? PARTS_HIDDEN : PARTS_SHOWN, error);
+    int status =
+        launch_and_conclude(session, &exits, options->exits.count ? PARTS_HIDDEN : PARTS_SHOWN);
     bool is_whole = session->complete && status != STATUS_INTERRUPTED;
     if (is_whole && lasting_end(&lasting))
         status = STATUS_INTERRUPTED;
     if (options->verify && is_whole && status != STATUS_INTERRUPTED) {
         struct findings *findings = schema_new(&findings_schema);
-        TRY(findings_gather(session, findings, error));
+        TRY(findings_gather(session, findings));
         effects_join(session->result, findings);
     }
     return status;
@@ -185,26 +182,25 @@ struct options {
     struct measure_options measure;
 };
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     const struct measure_options *own = &((struct options *)call->own)->measure;
     struct session *session = call->session;
     bool wanted_kvm = !own->exits.count || texts_have(&own->exits, "all");
 
     call->request.guest_path = call->operands.items[0];
-    TRY(check_first_word(call->request.guest_path, error));
+    TRY(check_first_word(call->request.guest_path));
     /* Outside a checkout there is no such file, and the guest is the one that is built in. */
     if (same_text(call->request.guest_path, "guest.elf") && access("guest.elf", F_OK) != 0)
         call->request.guest_path = NULL;
-    int status = run_main(session, own, error);
+    int status = run_main(session, own);
     if (!session->complete || !session->env.no_kvm || !wanted_kvm)
         return status;
     describe_lack_of_kvm(session, own->exits.count ? "VM exits" : "The VM exit outl",
                          "These costs were measured with no VM instead");
     if (status)
         return status;
-    return FAIL(error, STATUS_UNAVAILABLE,
-                "no VM exit was measured, for lack of KVM; --exit=syscall gives status 0");
+    return UNAVAILABLE("no VM exit was measured, for lack of KVM; --exit=syscall gives status 0");
 }
 
 static const struct option_spec options[] = {MEASURE_OPTIONS, {0}};

@@ -19,9 +19,9 @@ struct measure_options {
 #define MEASURE_SHARED_OPTIONS TIMING_OPTIONS " probe site time precision counters guest-spec-ctrl"
 
 /* All four steps, in a fresh session. Without KVM it may measure no VM exit. */
-int run_main(struct session *session, const struct measure_options *options, struct error *error);
+int run_main(struct session *session, const struct measure_options *options);
 /* The last two. launched is the status of the launches, and it returns that of the run. */
-int run_conclude(struct session *session, int launched, struct error *error);
+int run_conclude(struct session *session, int launched);
 
 /* A short measurement beside a command's own, on the same host and with the same guest. */
 struct auxiliary_run {
@@ -39,8 +39,7 @@ struct auxiliary_run {
  * Sets *result, which the caller frees. If nothing could run, that is NULL and error says why.
  * Fails only if interrupted.
  */
-int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result,
-                  struct error *error);
+int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result);
 
 /* lasting.c. Whether the barriers have left the core slower for good, as one Alder Lake was. */
 struct lasting {
@@ -56,4 +55,4 @@ int lasting_end(const struct lasting *lasting);
 
 /* self_test.c. Skips what the host cannot do. The session has a result of doctor. */
 struct diagnosis;
-int self_test(struct session *session, struct diagnosis *diagnosis, struct error *error);
+int self_test(struct session *session, struct diagnosis *diagnosis);

@@ -124,17 +124,16 @@ static void judge_parts(struct tester *tester, const struct result *result)
 static int run_group(struct tester *tester, const char *group, struct auxiliary_run run)
 {
     struct result *result;
-    struct error why;
 
     /* An emulator can show only that the code runs. */
     if (tester->session->env.host.emulated) {
         run.launches = 2;
         run.seconds = 0.01;
     }
-    TRY(auxiliary_run(tester->session, run, &result, &why));
+    TRY(auxiliary_run(tester->session, run, &result));
     if (!result) {
         add_check(tester, group, "all",
-                  &(struct row){.status = ROW_FAILED, .reason = textf("%s", why.text)});
+                  &(struct row){.status = ROW_FAILED, .reason = error_text()});
         return STATUS_OK;
     }
     if (same_text(group, PARTS))
@@ -154,10 +153,10 @@ static int run_group(struct tester *tester, const char *group, struct auxiliary_
     return STATUS_OK;
 }
 
-static int check_effects(struct tester *tester, struct error *error)
+static int check_effects(struct tester *tester)
 {
     struct findings *findings = schema_new(&findings_schema);
-    int status = findings_gather(tester->session, findings, error);
+    int status = findings_gather(tester->session, findings);
 
     EACH(found, findings->rows) {
         struct self_check *check =
@@ -172,7 +171,7 @@ static int check_effects(struct tester *tester, struct error *error)
     return status;
 }
 
-static int run_groups(struct tester *tester, struct error *error)
+static int run_groups(struct tester *tester)
 {
     const struct session *session = tester->session;
     bool has_kvm = !session->env.no_kvm;
@@ -217,15 +216,15 @@ static int run_groups(struct tester *tester, struct error *error)
         if (groups[i].wanted)
             TRY(run_group(tester, groups[i].group, run));
     }
-    return check_effects(tester, error);
+    return check_effects(tester);
 }
 
-int self_test(struct session *session, struct diagnosis *diagnosis, struct error *error)
+int self_test(struct session *session, struct diagnosis *diagnosis)
 {
     const struct published *published = published_for(&session->result->host, "ibpb");
     struct tester tester = {.session = session, .checks = &diagnosis->self_test};
     struct texts failed = {0};
-    int status = run_groups(&tester, error);
+    int status = run_groups(&tester);
 
     EACH(check, diagnosis->self_test) {
         if (check->outcome == OUTCOME_FAIL)

@@ -16,7 +16,7 @@ static void go_without_kvm(struct environment *env, const char *reason)
         env->host.backend = "none";
 }
 
-int session_open(struct session *session, struct error *error)
+int session_open(struct session *session)
 {
     const struct request *request = session->request;
     struct environment *env = &session->env;
@@ -25,17 +25,17 @@ int session_open(struct session *session, struct error *error)
     env->unverified = request->unverified;
     env->retry_seconds =
         request->seconds > 0 ? LEAST(request->seconds, RETRY_SECONDS) : RETRY_SECONDS;
-    TRY(image_open(&env->image, request->guest_path, error));
+    TRY(image_open(&env->image, request->guest_path));
     session->exits = exit_types_list(&env->image);
-    TRY(host_read(&env->host, request->cpu, error));
+    TRY(host_read(&env->host, request->cpu));
     env->config.writes_spec_ctrl = request->spec_ctrl.mode != SPEC_CTRL_UNTOUCHED;
     env->config.spec_ctrl = request->spec_ctrl.value;
     if (request->spec_ctrl.mode == SPEC_CTRL_AS_HOST &&
         host_spec_ctrl(&env->host, &env->config.spec_ctrl) == SPEC_CTRL_UNKNOWN)
-        return FAIL(error, STATUS_UNAVAILABLE, SPEC_CTRL_IS_UNKNOWN ", or give the value");
+        return UNAVAILABLE(SPEC_CTRL_IS_UNKNOWN ", or give the value");
     env->uses_kvm = true;
-    if (kvm_describe(&env->guest, &env->guest_capabilities, error))
-        go_without_kvm(env, error->text);
+    if (kvm_describe(&env->guest, &env->guest_capabilities))
+        go_without_kvm(env, error_text());
     return STATUS_OK;
 }
 
@@ -43,14 +43,13 @@ int session_open(struct session *session, struct error *error)
 static void match_host_spec_ctrl(struct environment *env)
 {
     struct guest_config matched = {.writes_spec_ctrl = true};
-    struct error refusal;
 
     host_spec_ctrl(&env->host, &matched.spec_ctrl);
-    if (matched.spec_ctrl && !trial_config(&matched, env, &refusal))
+    if (matched.spec_ctrl && !QUIETLY(trial_config(&matched, env)))
         env->config = matched;
 }
 
-int session_try_kvm(struct session *session, struct error *error)
+int session_try_kvm(struct session *session)
 {
     struct environment *env = &session->env;
     struct guest_config *config = &env->config;
@@ -59,50 +58,49 @@ int session_try_kvm(struct session *session, struct error *error)
         return STATUS_OK;
     if (session->request->spec_ctrl.mode == SPEC_CTRL_UNTOUCHED)
         match_host_spec_ctrl(env);
-    int status = trial_config(config, env, error);
+    int status = trial_config(config, env);
     /* A guest with no working SPEC_CTRL has the 0 that was asked for. */
     if (status == STATUS_UNAVAILABLE && config->writes_spec_ctrl && !config->spec_ctrl) {
         config->writes_spec_ctrl = false;
-        status = trial_config(config, env, error);
+        status = trial_config(config, env);
     }
     if (status != STATUS_UNAVAILABLE || config->writes_spec_ctrl)
         return status;
-    go_without_kvm(env, error->text);
+    go_without_kvm(env, error_text());
     return STATUS_OK;
 }
 
-static int check_site(const struct session *session, struct error *error)
+static int check_site(const struct session *session)
 {
     if (site_driver(session->env.site))
         return STATUS_OK;
-    return FAIL(error, STATUS_USAGE,
-                "the host site runs in the boot image, which `make iso` builds; here --site "
-                "takes vmm or guest");
+    return REFUSE("the host site runs in the boot image, which `make iso` builds; here --site "
+                  "takes vmm or guest");
 }
 
-int session_require_kvm(struct session *session, struct error *error)
+int session_require_kvm(struct session *session)
 {
     struct perf_event event;
 
-    TRY(session_try_kvm(session, error));
+    TRY(session_try_kvm(session));
     if (!session->env.no_kvm)
         return STATUS_OK;
-    TRY(check_site(session, error));
-    TRY(plan_build(&session->plan, session->request, &session->env, NO_NAMES, error));
+    TRY(check_site(session));
+    TRY(plan_build(&session->plan, session->request, &session->env, NO_NAMES));
     EACH(name, session->request->counters) {
-        if (perf_find(&session->env.host, name, &event, error) == STATUS_USAGE)
+        if (perf_find(&session->env.host, name, &event) == STATUS_USAGE)
             return STATUS_USAGE;
     }
-    return FAIL(error, STATUS_UNAVAILABLE, "%s", session->env.no_kvm);
+    return UNAVAILABLE("%s", session->env.no_kvm);
 }
 
-int session_plan(struct session *session, const char *const *defaults, struct error *error)
+int session_plan(struct session *session, const char *const *defaults)
 {
-    TRY(check_site(session, error));
-    TRY(plan_build(&session->plan, session->request, &session->env, defaults, error));
+    TRY(check_site(session));
+    TRY(plan_build(&session->plan, session->request, &session->env, defaults));
     const char *reason = session->plan.entries[0].mitigation.reason;
     if (reason)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot run even the baseline: %s", reason);
+        return UNAVAILABLE("cannot run even the baseline: %s", reason);
     return STATUS_OK;
 }
 

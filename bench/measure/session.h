@@ -25,11 +25,11 @@ struct session {
 };
 
 /* Reads the host and the image, and finds whether /dev/kvm can be opened. */
-int session_open(struct session *session, struct error *error);
+int session_open(struct session *session);
 /* Boots a guest. A KVM that cannot run one is no failure: env.no_kvm then says why. */
-int session_try_kvm(struct session *session, struct error *error);
+int session_try_kvm(struct session *session);
 /* The same where there is nothing to do without KVM. A mistake in the request is reported first. */
-int session_require_kvm(struct session *session, struct error *error);
-int session_plan(struct session *session, const char *const *defaults, struct error *error);
+int session_require_kvm(struct session *session);
+int session_plan(struct session *session, const char *const *defaults);
 /* Frees the plan, the subjects and the result. The host and the image are never freed. */
 void session_close(struct session *session);

@@ -195,12 +195,10 @@ static void write_document(const struct format *format, const struct result *res
     is_typeset = false;
 }
 
-int format_write(const struct format *format, const struct result *result, bool verbose, FILE *out,
-                 struct error *error)
+int format_write(const struct format *format, const struct result *result, bool verbose, FILE *out)
 {
     if (format->render_if_any && !format->render_if_any(result, out))
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "this result of kind '%s' has nothing for the format %s; choose text, json or csv",
             result->kind->name, format->name);
     if (format->render)

@@ -15,7 +15,7 @@ static const struct format formats[] = {
     {"bencher", NULL, render_bencher},
 };
 
-int format_find(const char *name, const struct format **format, struct error *error)
+int format_find(const char *name, const struct format **format)
 {
     struct suggestion nearest = {0};
     char all[128] = "";
@@ -25,8 +25,7 @@ int format_find(const char *name, const struct format **format, struct error *er
         suggest(&nearest, name, (*format)->name);
         APPEND(all, ", ", "%s", (*format)->name);
     }
-    return FAIL(error, STATUS_USAGE, "unknown format '%s'%s There are %s", name,
-                suggestion_text(&nearest), all);
+    return REFUSE("unknown format '%s'%s There are %s", name, suggestion_text(&nearest), all);
 }
 
 bool format_is_text(const struct format *format)

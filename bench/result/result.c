@@ -110,14 +110,13 @@ bool result_is(const struct result *result, enum kind_trait trait)
     return result->kind->traits & trait;
 }
 
-int require_measured(const struct result *result, struct error *error)
+int require_measured(const struct result *result)
 {
     if (result_is(result, KIND_IS_MEASURED))
         return STATUS_OK;
-    return FAIL(error, STATUS_USAGE,
-                "%s is a result of kind '%s', with no measurements to combine; give it to report "
-                "by itself",
-                result->file, result->kind->name);
+    return REFUSE(
+        "%s is a result of kind '%s', with no measurements to combine; give it to report by itself",
+        result->file, result->kind->name);
 }
 
 struct row *result_sibling(const struct result *result, const struct row *row,

@@ -41,7 +41,7 @@ struct kind {
     /* Replaces the last of the results, which has just been read, by those that it holds. */
     void (*unpack)(struct results *results);
     /* Makes one result of this kind from those, and from the files of the operands from next on. */
-    int (*combine)(struct call *call, struct results *results, size_t next, struct error *error);
+    int (*combine)(struct call *call, struct results *results, size_t next);
 };
 
 #define KIND(variable, ...)                                                                        \
@@ -147,7 +147,7 @@ void results_free(struct results *results);
 bool host_is_amd(const struct host_record *host);
 bool result_is(const struct result *result, enum kind_trait trait);
 /* Refuses a kind of result that has no measurements to combine with others. */
-int require_measured(const struct result *result, struct error *error);
+int require_measured(const struct result *result);
 /* The row of that mitigation on the same exit or workload, or NULL. */
 struct row *result_sibling(const struct result *result, const struct row *row,
                            const char *mitigation);

@@ -64,12 +64,12 @@ static bool find_target(const char *path, struct target *target)
     return true;
 }
 
-int save_check(const char *path, struct error *error)
+int save_check(const char *path)
 {
     struct target target;
 
     if (same_text(path, "-"))
-        return FAIL(error, STATUS_USAGE, "it takes a file; for standard output, use --format=json");
+        return REFUSE("it takes a file; for standard output, use --format=json");
     if (find_target(path, &target)) {
         if (target.special)
             return STATUS_OK;
@@ -80,9 +80,8 @@ int save_check(const char *path, struct error *error)
             return STATUS_OK;
         }
     }
-    return FAIL(error, STATUS_USAGE,
-                "cannot save to %s: %s; name a file in a folder that you can write", path,
-                strerror(errno));
+    return REFUSE("cannot save to %s: %s; name a file in a folder that you can write", path,
+                  strerror(errno));
 }
 
 static bool write_in_place(struct bytes bytes, const char *path)
@@ -130,19 +129,18 @@ static bool replace(struct bytes bytes, struct target *target)
     return is_saved;
 }
 
-int bytes_save(struct bytes bytes, const char *path, struct error *error)
+int bytes_save(struct bytes bytes, const char *path)
 {
     struct target target;
     if (find_target(path, &target) &&
         (target.special ? write_in_place(bytes, path) : replace(bytes, &target)))
         return STATUS_OK;
-    return FAIL(
-        error, STATUS_FAILED,
+    return FAILED(
         "cannot save to %s: %s. Any earlier file is unchanged; free some space or save elsewhere",
         path, strerror(errno));
 }
 
-int result_save(const struct result *result, const char *path, struct error *error)
+int result_save(const struct result *result, const char *path)
 {
     SCOPED_POINTER(char) text = NULL;
     size_t size;
@@ -150,5 +148,5 @@ int result_save(const struct result *result, const char *path, struct error *err
 
     result_write(result, memory);
     fclose(memory);
-    return bytes_save((struct bytes){(uint8_t *)text, size}, path, error);
+    return bytes_save((struct bytes){(uint8_t *)text, size}, path);
 }

@@ -78,14 +78,13 @@ static void add_barrier(const struct session *session, struct findings *findings
 }
 
 /* The plan kept only the route that it would use. */
-static int add_each_route(const struct session *session, struct findings *findings,
-                          struct error *error)
+static int add_each_route(const struct session *session, struct findings *findings)
 {
     struct environment env = session->env;
 
     for (env.ibpb_route = ROUTE_KVM; env.ibpb_route <= ROUTE_PRCTL; env.ibpb_route++) {
         struct mitigation mitigation;
-        TRY(mitigation_prepare(&mitigation, "ibpb", &env, error));
+        TRY(mitigation_prepare(&mitigation, "ibpb", &env));
         add_barrier(session, findings, &mitigation, env.ibpb_route);
     }
     return STATUS_OK;
@@ -130,7 +129,7 @@ static void fill_rows(struct findings *findings, const struct sequence_effects *
     }
 }
 
-int findings_gather(struct session *session, struct findings *findings, struct error *error)
+int findings_gather(struct session *session, struct findings *findings)
 {
     const struct plan *plan = &session->plan;
     bool tries_routes = !session->env.ibpb_route && session->result->kind != &measure_kind;
@@ -141,14 +140,14 @@ int findings_gather(struct session *session, struct findings *findings, struct e
     for (size_t i = plan->entries[0].named ? 0 : 1; i < plan->count; i++) {
         const struct mitigation *mitigation = &plan->entries[i].mitigation;
         if (same_text(mitigation->name, "ibpb") && tries_routes)
-            TRY(add_each_route(session, findings, error));
+            TRY(add_each_route(session, findings));
         else if (mitigation->kind == MITIGATION_ROUTE)
             add_barrier(session, findings, mitigation, mitigation->action.route.kind);
         else
             add_sequence(session, findings, mitigation, &effects);
     }
-    TRY(predictors_open(session, &predictors, &findings->sizes, error));
-    TRY(effects_find(&predictors, &effects, error));
+    TRY(predictors_open(session, &predictors, &findings->sizes));
+    TRY(effects_find(&predictors, &effects));
     fill_rows(findings, &effects);
     find_sweep_threshold(findings);
     return STATUS_OK;

@@ -8,8 +8,7 @@
 extern const char *const probed_mitigations[];
 
 /* Probes each entry of the plan. The session has its result, and findings starts blank. */
-int findings_gather(struct session *session, struct findings *findings, struct error *error);
+int findings_gather(struct session *session, struct findings *findings);
 
 /* probing.c. Measures this CPU's predictors, and adds their published and enumerated sizes. */
-int predictors_open(struct session *session, struct predictors *predictors, struct sizes *sizes,
-                    struct error *error);
+int predictors_open(struct session *session, struct predictors *predictors, struct sizes *sizes);

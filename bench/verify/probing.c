@@ -22,8 +22,7 @@ struct probe_launch {
     uint64_t seed;
 };
 
-static int run_job(struct probe_launch *launch, struct code_area *area, size_t index,
-                   struct error *error)
+static int run_job(struct probe_launch *launch, struct code_area *area, size_t index)
 {
     const struct probe_job *job = &launch->readings->items[index].job;
     struct code chain = chain_code(job->chain_kind, job->chain_length);
@@ -31,7 +30,7 @@ static int run_job(struct probe_launch *launch, struct code_area *area, size_t i
     struct action actions[] = {{.code = job->code.bytes ? job->code : chain},
                                {.code = sequence_find("none")->code}};
 
-    TRY(code_area_move(area, actions, COUNT(actions), &launch->seed, error));
+    TRY(code_area_move(area, actions, COUNT(actions), &launch->seed));
     if (job->kind != JOB_COUNT)
         launch->answers[index].cycles[launch->number] =
             probe_time(job, area->callables[0], area->callables[1], &launch->seed);
@@ -40,23 +39,22 @@ static int run_job(struct probe_launch *launch, struct code_area *area, size_t i
     return STATUS_OK;
 }
 
-static int run_launch(void *argument, struct error *error)
+static int run_launch(void *argument)
 {
     struct probe_launch *launch = argument;
     struct action none = {.code = sequence_find("none")->code};
     struct code_area area;
 
-    TRY(cpu_pin(launch->host->number, error));
-    TRY(code_area_open(&area, (struct action[]){none, none}, 2, launch->host, -1, &launch->seed,
-                       error));
+    TRY(cpu_pin(launch->host->number));
+    TRY(code_area_open(&area, (struct action[]){none, none}, 2, launch->host, -1, &launch->seed));
     for (size_t i = 0; i < launch->readings->count; i++) {
-        TRY(run_job(launch, &area, i, error));
+        TRY(run_job(launch, &area, i));
         child_alive();
     }
     return STATUS_OK;
 }
 
-static int read_cpu(void *self, struct probe_readings *readings, struct error *error)
+static int read_cpu(void *self, struct probe_readings *readings)
 {
     struct session *session = self;
     const struct host *host = &session->env.host;
@@ -69,7 +67,7 @@ static int read_cpu(void *self, struct probe_readings *readings, struct error *e
         struct child child = {"a probe", run_launch, &launch, .timeout = 3 * host->timeout};
         progress_show("probing", (double)launch.number / (double)launches, 0);
         launch.seed = random_next(&session->probe_random);
-        status = child_run(&child, error);
+        status = child_run(&child);
     }
     for (size_t i = 0; i < readings->count; i++) {
         readings->items[i].signal = trimmed_interval(launch.answers[i].cycles, launches);
@@ -88,8 +86,7 @@ static const char *published_size(const struct host_record *host, const char *na
     return found ? textf("%s (%s)", found->figure, found->source) : NULL;
 }
 
-int predictors_open(struct session *session, struct predictors *predictors, struct sizes *sizes,
-                    struct error *error)
+int predictors_open(struct session *session, struct predictors *predictors, struct sizes *sizes)
 {
     const struct host *host = &session->env.host;
 
@@ -100,5 +97,5 @@ int predictors_open(struct session *session, struct predictors *predictors, stru
     sizes->returns.published = published_size(&session->result->host, "returns");
     if (host->cpu.return_stack)
         sizes->returns.enumerated = host->cpu.return_stack;
-    return predictors_measure(predictors, sizes, error);
+    return predictors_measure(predictors, sizes);
 }

@@ -4,22 +4,22 @@
  */
 #include "host-vmm/sites/testbed.h"
 
-static int open_loop(struct testbed *testbed, struct error *error)
+static int open_loop(struct testbed *testbed)
 {
     struct machine *machine = allocate(1, sizeof(*machine));
 
     testbed->state = machine;
-    TRY(machine_open(machine, &testbed->env->image, 0, testbed->config, error));
+    TRY(machine_open(machine, &testbed->env->image, 0, testbed->config));
     if (!machine->vcpu.stat_at[STAT_SIGNAL_EXITS])
-        return FAIL(error, STATUS_UNAVAILABLE, "its proof needs KVM's statistics (Linux 5.14)");
-    TRY(machine_cancel_entries(machine, true, error));
+        return UNAVAILABLE("its proof needs KVM's statistics (Linux 5.14)");
+    TRY(machine_cancel_entries(machine, true));
     struct exit_shape shape = bare_shape(machine->vcpu.run, KVM_EXIT_INTR);
     shape.answer = -EINTR;
-    return testbed_open_loop(testbed, hot_loop_on(machine, shape), error);
+    return testbed_open_loop(testbed, hot_loop_on(machine, shape));
 }
 
 static int block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
-                 struct counts *counts, struct error *error)
+                 struct counts *counts)
 {
     const struct machine *machine = testbed->state;
     const struct vcpu *vcpu = &machine->vcpu;
@@ -27,7 +27,7 @@ static int block(struct testbed *testbed, struct block_plan block_plan, struct s
              signals = counted(vcpu, STAT_SIGNAL_EXITS);
 
     counts->user_exits = testbed_run_loop(testbed, block_plan, stamps, &counts->runs);
-    TRY(hot_loop_check(&testbed->loop, machine, counts->user_exits, error));
+    TRY(hot_loop_check(&testbed->loop, machine, counts->user_exits));
     counts->iterations = counted(vcpu, STAT_RETURNS) - returns;
     counts->kvm_exits = counted(vcpu, STAT_EXITS) - exits;
     counts->signal_exits = counted(vcpu, STAT_SIGNAL_EXITS) - signals;

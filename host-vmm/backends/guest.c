@@ -49,35 +49,31 @@ static void list(const struct image *image, struct exit_types *exits)
     }
 }
 
-static int add_peer(const struct testbed *testbed, struct machine *machine, struct error *error)
+static int add_peer(const struct testbed *testbed, struct machine *machine)
 {
     const struct guests *guests = testbed->state;
     int cpu = cpu_for_peer(&testbed->env->host, testbed->cpu);
 
     if (cpu < 0)
-        return FAIL(error, STATUS_UNAVAILABLE, "its second vCPU needs a second CPU");
+        return UNAVAILABLE("its second vCPU needs a second CPU");
     /* Each further VM would bring one more thread that spins on that CPU. */
     if (guests->count > 1 && testbed->exit->traits & EXIT_PEER_TURNS)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "it cannot share a run with a guest configuration; leave those out");
-    return machine_add_peer(machine, cpu, error);
+        return UNAVAILABLE("it cannot share a run with a guest configuration; leave those out");
+    return machine_add_peer(machine, cpu);
 }
 
-static int add_guest(struct testbed *testbed, const struct guest_config *config,
-                     struct error *error)
+static int add_guest(struct testbed *testbed, const struct guest_config *config)
 {
     struct guests *guests = testbed->state;
 
     if (guests->count == MAX_GUESTS)
-        return FAIL(error, STATUS_FAILED,
-                    "more than %d guest configurations in one run; measure fewer at once",
-                    MAX_GUESTS);
+        return FAILED("more than %d guest configurations in one run; measure fewer at once",
+                      MAX_GUESTS);
     struct guest *guest = &guests->all[guests->count++];
-    TRY(machine_open(&guest->machine, &testbed->env->image, guests->exit->facilities, config,
-                     error));
+    TRY(machine_open(&guest->machine, &testbed->env->image, guests->exit->facilities, config));
     if (guests->exit->peer)
-        TRY(add_peer(testbed, &guest->machine, error));
-    TRY(machine_prepare(&guest->machine, guests->exit, error));
+        TRY(add_peer(testbed, &guest->machine));
+    TRY(machine_prepare(&guest->machine, guests->exit));
     guest->tsc_offset = tsc_offset(&guest->machine);
     child_alive();
     return STATUS_OK;
@@ -100,7 +96,7 @@ static struct guest *guest_with(const struct testbed *testbed, uint32_t treatmen
     return NULL;
 }
 
-static int open_guests(struct testbed *testbed, struct error *error)
+static int open_guests(struct testbed *testbed)
 {
     struct guests *guests = allocate(1, sizeof(*guests));
     struct machine *shared = &guests->all[0].machine;
@@ -108,7 +104,7 @@ static int open_guests(struct testbed *testbed, struct error *error)
     testbed->state = guests;
     guests->exit = &testbed->env->image.exits[testbed->exit->index];
     guests->counts_exits = host_counts_exits(&testbed->env->host);
-    TRY(add_guest(testbed, testbed->config, error));
+    TRY(add_guest(testbed, testbed->config));
     for (uint32_t treatment = 0; treatment < testbed->treatment_count; treatment++) {
         guests->of_treatment[treatment] = &guests->all[0];
         if (!testbed->in_play[treatment] || !testbed->own_guest[treatment])
@@ -116,17 +112,17 @@ static int open_guests(struct testbed *testbed, struct error *error)
         guests->of_treatment[treatment] = guest_with(testbed, treatment);
         if (!guests->of_treatment[treatment]) {
             guests->of_treatment[treatment] = &guests->all[guests->count];
-            TRY(add_guest(testbed, &testbed->treatments[treatment].config, error));
+            TRY(add_guest(testbed, &testbed->treatments[treatment].config));
         }
     }
     if (testbed->exit->reach != REACH_USER_EXIT || testbed->env->site->offers & OFFERS_GUEST_CPU)
         return STATUS_OK;
     machine_post(shared, COMMAND_STREAM, guests->exit);
-    return testbed_open_loop(
-        testbed, hot_loop_on(shared, exit_shape(shared->vcpu.run, guests->exit)), error);
+    return testbed_open_loop(testbed,
+                             hot_loop_on(shared, exit_shape(shared->vcpu.run, guests->exit)));
 }
 
-static int move(struct testbed *testbed, struct error *error)
+static int move(struct testbed *testbed)
 {
     struct guests *guests = testbed->state;
     uint64_t seed = random_next(&testbed->random);
@@ -135,22 +131,22 @@ static int move(struct testbed *testbed, struct error *error)
         /* Every guest gets the same placement, so that it cancels between two of them. */
         uint64_t placement = seed;
         TRY(code_area_fill(guest->machine.ram + testbed->env->image.note.arena, testbed->treatments,
-                           testbed->treatment_count, &placement, guest->entries, error));
+                           testbed->treatment_count, &placement, guest->entries));
     }
     return STATUS_OK;
 }
 
-static int idle(struct testbed *testbed, struct error *error)
+static int idle(struct testbed *testbed)
 {
     struct guests *guests = testbed->state;
 
     if (testbed->loop.code)
         return STATUS_OK;
-    return machine_command(&guests->all[0].machine, COMMAND_NOTHING, NULL, error);
+    return machine_command(&guests->all[0].machine, COMMAND_NOTHING, NULL);
 }
 
 static int time_in_guest(struct testbed *testbed, struct block_plan block_plan,
-                         struct stamp *stamps, uint64_t *runs, struct error *error)
+                         struct stamp *stamps, uint64_t *runs)
 {
     struct guests *guests = testbed->state;
     struct guest *guest = guests->of_treatment[block_plan.treatment];
@@ -162,8 +158,7 @@ static int time_in_guest(struct testbed *testbed, struct block_plan block_plan,
 
     machine->mailbox->entry = guest->entries[slot];
     machine->mailbox->runs[slot] = 0;
-    TRY(machine_command(machine, block_plan.direct ? COMMAND_DIRECT : COMMAND_BLOCK, guests->exit,
-                        error));
+    TRY(machine_command(machine, block_plan.direct ? COMMAND_DIRECT : COMMAND_BLOCK, guests->exit));
     *runs = machine->mailbox->runs[slot];
     memcpy(stamps, machine->mailbox->stamps, sizeof(machine->mailbox->stamps));
     /* The guest cannot tell which sample was hit, so the whole block goes. */
@@ -184,21 +179,19 @@ static struct counts read_counters(const struct guests *guests, const struct mac
 }
 
 /* Here and not only after the launch, so that a trial finds a KVM that loses them. */
-static int check_answers(const struct abi_exit *exit, const struct counts *counts,
-                         struct error *error)
+static int check_answers(const struct abi_exit *exit, const struct counts *counts)
 {
     if (counts->interrupts != (exit->traits & EXIT_INTERRUPTS ? BLOCK_EXITS : 0))
-        return FAIL(error, STATUS_FAILED, "the counts disagree: %d iterations took %lu interrupts",
-                    BLOCK_EXITS, counts->interrupts);
+        return FAILED("the counts disagree: %d iterations took %lu interrupts", BLOCK_EXITS,
+                      counts->interrupts);
     if (counts->peer_turns != (exit->traits & EXIT_PEER_TURNS ? BLOCK_EXITS : 0))
-        return FAIL(error, STATUS_FAILED,
-                    "the counts disagree: in %d iterations the second vCPU took %lu turns",
-                    BLOCK_EXITS, counts->peer_turns);
+        return FAILED("the counts disagree: in %d iterations the second vCPU took %lu turns",
+                      BLOCK_EXITS, counts->peer_turns);
     return STATUS_OK;
 }
 
 static int block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
-                 struct counts *counts, struct error *error)
+                 struct counts *counts)
 {
     struct guests *guests = testbed->state;
     struct machine *machine = &guests->of_treatment[block_plan.treatment]->machine;
@@ -207,13 +200,12 @@ static int block(struct testbed *testbed, struct block_plan block_plan, struct s
     if (testbed->loop.code && !testbed->own_guest[block_plan.treatment]) {
         uint32_t exits = testbed_run_loop(testbed, block_plan, stamps, &counts->runs);
         machine->user_exits += exits;
-        TRY(hot_loop_check(&testbed->loop, machine, exits, error));
+        TRY(hot_loop_check(&testbed->loop, machine, exits));
     } else {
-        TRY(time_in_guest(testbed, block_plan, stamps, &counts->runs, error));
+        TRY(time_in_guest(testbed, block_plan, stamps, &counts->runs));
     }
     if (machine->event >= 0 && counted_events(machine) != BLOCK_EXITS)
-        return FAIL(error, STATUS_FAILED,
-                    "the counts disagree: the eventfd was not signalled once for each iteration");
+        return FAILED("the counts disagree: the eventfd was not signalled once for each iteration");
     struct counts after = read_counters(guests, machine);
     counts->iterations = after.iterations - before.iterations;
     counts->user_exits = after.user_exits - before.user_exits;
@@ -221,39 +213,37 @@ static int block(struct testbed *testbed, struct block_plan block_plan, struct s
     counts->interrupts = after.interrupts - before.interrupts;
     counts->peer_turns = after.peer_turns - before.peer_turns;
     if (testbed->exit->reach == REACH_USER_EXIT && !counts->user_exits)
-        return FAIL(error, STATUS_UNAVAILABLE, "this KVM does not pass it to userspace");
-    return check_answers(guests->exit, counts, error);
+        return UNAVAILABLE("this KVM does not pass it to userspace");
+    return check_answers(guests->exit, counts);
 }
 
 /* Fails unless the guest stands at the end of a block, as the host's count says. */
-static int stop_exiting(struct machine *machine, const struct abi_exit *exit, struct error *error)
+static int stop_exiting(struct machine *machine, const struct abi_exit *exit)
 {
     uint64_t seen = machine->user_exits;
 
     machine->mailbox->stop = 1;
-    TRY(machine_resume(machine, exit, error));
+    TRY(machine_resume(machine, exit));
     if (machine->user_exits != seen)
-        return FAIL(
-            error, STATUS_FAILED,
+        return FAILED(
             "the counts disagree: the guest had %lu exits left when the host had seen them all",
             machine->user_exits - seen);
     return STATUS_OK;
 }
 
-static int close_guests(struct testbed *testbed, struct error *error)
+static int close_guests(struct testbed *testbed)
 {
     struct guests *guests = testbed->state;
     size_t first_with_clock = 0;
 
     if (testbed->loop.code) {
-        TRY(stop_exiting(&guests->all[0].machine, guests->exit, error));
+        TRY(stop_exiting(&guests->all[0].machine, guests->exit));
         first_with_clock = 1;
     }
     for (size_t i = first_with_clock; i < guests->count; i++)
         if (tsc_offset(&guests->all[i].machine) != guests->all[i].tsc_offset)
-            return FAIL(error, STATUS_FAILED,
-                        "KVM moved the guest's TSC during the run, as it does when the host's is "
-                        "unstable; see the doctor command");
+            return FAILED("KVM moved the guest's TSC during the run, as it does when the host's is "
+                          "unstable; see the doctor command");
     return STATUS_OK;
 }
 

@@ -9,10 +9,10 @@ enum { PAGE = 4096 };
 /* Far smaller than a huge page, so that each of them faults by itself. */
 static _Alignas(PAGE) uint8_t pages[BLOCK_EXITS * PAGE];
 
-static int open_loop(struct testbed *testbed, struct error *error)
+static int open_loop(struct testbed *testbed)
 {
     madvise(pages, sizeof(pages), MADV_NOHUGEPAGE);
-    return testbed_open_process(testbed, (struct hot_loop){.code = &hot_touch}, error);
+    return testbed_open_process(testbed, (struct hot_loop){.code = &hot_touch});
 }
 
 static long faults(void)
@@ -24,15 +24,14 @@ static long faults(void)
 }
 
 static int block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
-                 struct counts *counts, struct error *error)
+                 struct counts *counts)
 {
     madvise(pages, sizeof(pages), MADV_DONTNEED);
     testbed->loop.block.page = pages;
     long before = faults();
-    TRY(testbed_process_block(testbed, block_plan, stamps, counts, error));
+    TRY(testbed_process_block(testbed, block_plan, stamps, counts));
     if (faults() - before < BLOCK_EXITS)
-        return FAIL(error, STATUS_FAILED,
-                    "the counts disagree: the kernel counted fewer page faults than iterations");
+        return FAILED("the counts disagree: the kernel counted fewer page faults than iterations");
     return STATUS_OK;
 }
 

@@ -4,14 +4,14 @@
 
 #include "host-vmm/sites/testbed.h"
 
-static int open_loop(struct testbed *testbed, struct error *error)
+static int open_loop(struct testbed *testbed)
 {
     int there[2], back[2];
     char byte;
     pid_t partner = pipe(there) || pipe(back) ? -1 : fork();
 
     if (partner < 0)
-        return FAIL(error, STATUS_FAILED, "cannot start a second process: %s", strerror(errno));
+        return FAILED("cannot start a second process: %s", strerror(errno));
     if (partner == 0) {
         /* It sees the end of the pipe when the launch ends. */
         close(there[1]);
@@ -21,8 +21,7 @@ static int open_loop(struct testbed *testbed, struct error *error)
     }
     testbed->state = duplicate(&partner, sizeof(partner));
     return testbed_open_process(
-        testbed, (struct hot_loop){.code = &hot_relay, .block = {.out = there[1], .in = back[0]}},
-        error);
+        testbed, (struct hot_loop){.code = &hot_relay, .block = {.out = there[1], .in = back[0]}});
 }
 
 static long switches(void)
@@ -34,18 +33,18 @@ static long switches(void)
 }
 
 static int block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
-                 struct counts *counts, struct error *error)
+                 struct counts *counts)
 {
     long before = switches();
 
-    TRY(testbed_process_block(testbed, block_plan, stamps, counts, error));
+    TRY(testbed_process_block(testbed, block_plan, stamps, counts));
     if (switches() - before < BLOCK_EXITS)
-        return FAIL(error, STATUS_FAILED,
-                    "the counts disagree: the kernel counted fewer task switches than iterations");
+        return FAILED(
+            "the counts disagree: the kernel counted fewer task switches than iterations");
     return STATUS_OK;
 }
 
-static int end_partner(struct testbed *testbed, UNUSED struct error *error)
+static int end_partner(struct testbed *testbed)
 {
     close(testbed->loop.block.out);
     waitpid(*(pid_t *)testbed->state, NULL, 0);

@@ -41,7 +41,7 @@ static struct code row_of_writes(uint32_t writes, uint8_t *room)
     return (struct code){room, (uint32_t)sizeof(set_up) + writes + 1, 0, LINE};
 }
 
-static int open_guest(struct testbed *testbed, struct error *error)
+static int open_guest(struct testbed *testbed)
 {
     struct unrolled *own = allocate(1, sizeof(*own));
 
@@ -49,11 +49,10 @@ static int open_guest(struct testbed *testbed, struct error *error)
     own->empty_loop = &testbed->env->image.exits[testbed->exit->index];
     own->codes[SHORT_ROW] = row_of_writes(SHORT_WRITES, own->bytes[SHORT_ROW]);
     own->codes[LONG_ROW] = row_of_writes(SHORT_WRITES + FURTHER_WRITES, own->bytes[LONG_ROW]);
-    return machine_open(&own->machine, &testbed->env->image, FACILITY_IRQCHIP, testbed->config,
-                        error);
+    return machine_open(&own->machine, &testbed->env->image, FACILITY_IRQCHIP, testbed->config);
 }
 
-static int move(struct testbed *testbed, UNUSED struct error *error)
+static int move(struct testbed *testbed)
 {
     struct unrolled *own = testbed->state;
 
@@ -62,14 +61,14 @@ static int move(struct testbed *testbed, UNUSED struct error *error)
     return STATUS_OK;
 }
 
-static int time_row(struct unrolled *own, size_t row, struct stamp *stamps, struct error *error)
+static int time_row(struct unrolled *own, size_t row, struct stamp *stamps)
 {
     struct abi_mailbox *mailbox = own->machine.mailbox;
 
     mailbox->entry = own->entries[row];
     mailbox->runs[row] = 0;
     mailbox->iterations = 0;
-    TRY(machine_command(&own->machine, COMMAND_BLOCK, own->empty_loop, error));
+    TRY(machine_command(&own->machine, COMMAND_BLOCK, own->empty_loop));
     memcpy(stamps, mailbox->stamps, sizeof(mailbox->stamps));
     return STATUS_OK;
 }
@@ -87,16 +86,16 @@ static void keep_one_write(struct stamp *stamps, const struct stamp *short_row, 
 }
 
 static int block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
-                 struct counts *counts, struct error *error)
+                 struct counts *counts)
 {
     struct unrolled *own = testbed->state;
     struct machine *machine = &own->machine;
     uint64_t interruptions = machine->interruptions;
     struct stamp short_row[BLOCK_EXITS];
 
-    TRY(time_row(own, SHORT_ROW, short_row, error));
+    TRY(time_row(own, SHORT_ROW, short_row));
     uint64_t exits = counted(&machine->vcpu, STAT_EXITS);
-    TRY(time_row(own, LONG_ROW, stamps, error));
+    TRY(time_row(own, LONG_ROW, stamps));
     exits = counted(&machine->vcpu, STAT_EXITS) - exits;
     if (host_counts_exits(&testbed->env->host))
         counts->kvm_exits = exits / (SHORT_WRITES + FURTHER_WRITES);

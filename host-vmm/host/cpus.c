@@ -67,13 +67,11 @@ static struct cpuid recorded_cpuid(const void *from, uint32_t leaf, uint32_t sub
 
 bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu)
 {
-    struct error ignored;
-
     if (host->root[0]) {
         cpu_describe(cpu, recorded_cpuid, &(struct recorded_cpu){host, number});
         return true;
     }
-    if (cpu_pin(number, &ignored))
+    if (QUIETLY(cpu_pin(number)))
         return false;
     cpu_describe(cpu, cpuid_native, NULL);
     return true;
@@ -118,13 +116,12 @@ static void find_node(struct host *host)
     }
 }
 
-int cpus_choose(struct host *host, int number, struct error *error)
+int cpus_choose(struct host *host, int number)
 {
     cpu_set_t online, performance, efficient;
     if (sched_getaffinity(0, sizeof(host->allowed), &host->allowed) != 0)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "cannot read the CPU affinity: %s; the limit is %d CPUs", strerror(errno),
-                    CPU_SETSIZE);
+        return UNAVAILABLE("cannot read the CPU affinity: %s; the limit is %d CPUs",
+                           strerror(errno), CPU_SETSIZE);
     /* A described host may have none of the CPUs that we were started on. It has the first. */
     if (host->root[0])
         CPU_SET(0, &host->allowed);
@@ -136,10 +133,9 @@ int cpus_choose(struct host *host, int number, struct error *error)
     if (number < 0)
         number = last_in_both(&host->allowed, &online);
     if (number < 0 || number >= CPU_SETSIZE || !CPU_ISSET((size_t)number, &online))
-        return FAIL(error, STATUS_USAGE,
-                    "CPU %d is offline or does not exist; choose one that "
-                    "/sys/devices/system/cpu/online lists",
-                    number);
+        return REFUSE("CPU %d is offline or does not exist; choose one that "
+                      "/sys/devices/system/cpu/online lists",
+                      number);
     host->number = number;
     host->peers = online;
     host->online_cpus = CPU_COUNT(&online);
@@ -237,16 +233,15 @@ int cpu_for_peer(const struct host *host, int number)
     return sibling;
 }
 
-int cpu_pin(int number, struct error *error)
+int cpu_pin(int number)
 {
     cpu_set_t set;
     CPU_ZERO(&set);
     CPU_SET((size_t)number, &set);
     if (sched_setaffinity(0, sizeof(set), &set) != 0)
-        return FAIL(error, STATUS_USAGE,
-                    "cannot run on CPU %d: it is offline or outside this process's cpuset; choose "
-                    "another with --cpu",
-                    number);
+        return REFUSE("cannot run on CPU %d: it is offline or outside this process's cpuset; "
+                      "choose another with --cpu",
+                      number);
     return STATUS_OK;
 }
 

@@ -197,14 +197,14 @@ static void ask_about_verw(struct host *host)
     cpu_correct_verw(&host->cpu, is_patched, is_immune);
 }
 
-int host_read(struct host *host, int number, struct error *error)
+int host_read(struct host *host, int number)
 {
     char features[128], flags[4096];
     memset(host, 0, sizeof(*host));
     host->root = or_else(getenv("EXITBENCH_ROOT"), "");
-    TRY(cpus_choose(host, number, error));
+    TRY(cpus_choose(host, number));
 
-    TRY(cpu_pin(host->number, error));
+    TRY(cpu_pin(host->number));
     host_describe_cpu(host, host->number, &host->cpu);
     host_field(host, "/proc/cpuinfo", "model name", host->model, sizeof(host->model));
     host_field(host, "/proc/cpuinfo", "vendor_id", host->vendor, sizeof(host->vendor));

@@ -33,7 +33,7 @@ struct host {
 };
 
 /* Describes the host as seen from CPU number, or from a CPU of our choice if that is negative. */
-int host_read(struct host *host, int number, struct error *error);
+int host_read(struct host *host, int number);
 
 /* A vulnerability file's text, or "" if the kernel has none of that name. */
 const char *host_vulnerability(const struct host *host, const char *name);
@@ -60,7 +60,7 @@ void host_field(const struct host *host, const char *path, const char *key, char
 /* cpus.c */
 /* CPUID as that CPU answers it. False if this process may not run there. */
 bool host_describe_cpu(const struct host *host, int number, struct cpu *cpu);
-int cpus_choose(struct host *host, int number, struct error *error);
+int cpus_choose(struct host *host, int number);
 /* The allowed CPUs of its type, and only those of its node if it has so many. */
 cpu_set_t cpus_near(const struct host *host, int wanted);
 /* The core's other thread, or the CPU itself if it has none; -1 if the kernel does not say. */
@@ -73,13 +73,12 @@ int cpu_alternative(const struct host *host, int number);
 int cpu_for_peer(const struct host *host, int number);
 /* The first of a core's threads stands for the core. */
 long core_of(const struct host *host, int number);
-int cpu_pin(int number, struct error *error);
+int cpu_pin(int number);
 void cpus_use(const cpu_set_t *set);
 
 /* msr.c. Opening for writing also finds what would refuse a write, without trying one. */
-int msr_open(const struct host *host, int number, bool writing, int *fd, struct error *error);
-int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value,
-             struct error *error);
+int msr_open(const struct host *host, int number, bool writing, int *fd);
+int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value);
 
 /* The kernel's SPEC_CTRL, from the msr device or else from sysfs. 0 if neither says. */
 enum spec_ctrl_source { SPEC_CTRL_UNKNOWN, SPEC_CTRL_INFERRED, SPEC_CTRL_READ };

@@ -2,51 +2,48 @@
 #include "host-vmm/host/host.h"
 
 /* Both refusals give EPERM, so only these files tell them apart. */
-static int check_writes_allowed(const struct host *host, struct error *error)
+static int check_writes_allowed(const struct host *host)
 {
     char line[128];
     if (host_line(host, line, sizeof(line), "/sys/kernel/security/lockdown") &&
         !strstr(line, "[none]"))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "kernel lockdown forbids MSR writes; --ibpb-route=kvm works under it");
+        return UNAVAILABLE("kernel lockdown forbids MSR writes; --ibpb-route=kvm works under it");
     if (host_line(host, line, sizeof(line), "/sys/module/msr/parameters/allow_writes") &&
         strcmp(line, "off") == 0)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "the msr module has allow_writes=off; --ibpb-route=kvm does not need it");
+        return UNAVAILABLE(
+            "the msr module has allow_writes=off; --ibpb-route=kvm does not need it");
     return STATUS_OK;
 }
 
-int msr_open(const struct host *host, int number, bool writing, int *fd, struct error *error)
+int msr_open(const struct host *host, int number, bool writing, int *fd)
 {
     if (writing)
-        TRY(check_writes_allowed(host, error));
+        TRY(check_writes_allowed(host));
     const char *path = textf("%s/dev/cpu/%d/msr", host->root, number);
     *fd = open(path, (writing ? O_RDWR : O_RDONLY) | O_CLOEXEC);
     if (*fd >= 0)
         return STATUS_OK;
     if (errno == ENOENT)
-        return FAIL(error, STATUS_UNAVAILABLE, "there is no msr device (modprobe msr)");
-    return FAIL(error, STATUS_UNAVAILABLE, "the msr device needs root: %s", strerror(errno));
+        return UNAVAILABLE("there is no msr device (modprobe msr)");
+    return UNAVAILABLE("the msr device needs root: %s", strerror(errno));
 }
 
-int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value,
-             struct error *error)
+int msr_read(const struct host *host, int number, uint32_t index, uint64_t *value)
 {
     int fd;
-    TRY(msr_open(host, number, false, &fd, error));
+    TRY(msr_open(host, number, false, &fd));
     ssize_t got = pread(fd, value, sizeof(*value), index);
     close(fd);
     if (got != sizeof(*value))
-        return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no MSR %#x", index);
+        return UNAVAILABLE("the CPU has no MSR %#x", index);
     return STATUS_OK;
 }
 
 enum spec_ctrl_source host_spec_ctrl(const struct host *host, uint64_t *value)
 {
-    struct error ignored;
     /* STIBP and SSBD follow the task, so the read must run on the CPU that it reads. */
-    bool read = cpu_pin(host->number, &ignored) == STATUS_OK &&
-                msr_read(host, host->number, MSR_SPEC_CTRL, value, &ignored) == STATUS_OK;
+    bool read = QUIETLY(cpu_pin(host->number)) == STATUS_OK &&
+                QUIETLY(msr_read(host, host->number, MSR_SPEC_CTRL, value)) == STATUS_OK;
     cpus_use(&host->allowed);
     if (read)
         return SPEC_CTRL_READ;

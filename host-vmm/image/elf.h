@@ -15,4 +15,4 @@ static inline bool span_fits(uint64_t offset, uint64_t size, uint64_t limit)
 bool elf_copy(const struct bytes *file, uint64_t offset, void *to, size_t size);
 
 /* Checks for a whole header of 64-bit x86 ELF of the given type. */
-int elf_header(const struct bytes *file, uint16_t type, Elf64_Ehdr *header, struct error *error);
+int elf_header(const struct bytes *file, uint16_t type, Elf64_Ehdr *header);

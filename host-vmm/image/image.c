@@ -6,17 +6,16 @@
 /* embedded.asm */
 extern const uint8_t embedded_guest[], embedded_guest_end[];
 
-static int add_segment(struct image *image, const Elf64_Phdr *header, struct error *error)
+static int add_segment(struct image *image, const Elf64_Phdr *header)
 {
     if (!span_fits(header->p_offset, header->p_filesz, image->file.size))
-        return FAIL(error, STATUS_USAGE, "it is truncated: a segment runs past its %zu bytes",
-                    image->file.size);
+        return REFUSE("it is truncated: a segment runs past its %zu bytes", image->file.size);
     if (header->p_filesz > header->p_memsz || header->p_paddr < GUEST_LOWEST ||
         !span_fits(header->p_paddr, header->p_memsz, GUEST_RAM))
-        return FAIL(error, STATUS_USAGE,
-                    "a segment does not fit in guest memory between 1 and %d MiB", GUEST_RAM >> 20);
+        return REFUSE("a segment does not fit in guest memory between 1 and %d MiB",
+                      GUEST_RAM >> 20);
     if (image->segment_count == MAX_SEGMENTS)
-        return FAIL(error, STATUS_USAGE, "it has more than %d segments", MAX_SEGMENTS);
+        return REFUSE("it has more than %d segments", MAX_SEGMENTS);
     image->segments[image->segment_count++] =
         (struct segment){header->p_paddr, header->p_offset, header->p_filesz, header->p_memsz};
     return STATUS_OK;
@@ -58,14 +57,14 @@ static bool exit_is_sound(const struct abi_exit *exit)
            ENDS(exit->exitless) && ENDS(exit->needs) && exit->kind < EXIT_KIND_COUNT;
 }
 
-static int read_catalogue(struct image *image, uint64_t note_at, struct error *error)
+static int read_catalogue(struct image *image, uint64_t note_at)
 {
     struct abi_note *note = &image->note;
     if (!note_at || !elf_copy(&image->file, note_at, note, sizeof(*note)))
-        return FAIL(error, STATUS_USAGE, "it is not an exitbench guest (it has no ABI note)");
+        return REFUSE("it is not an exitbench guest (it has no ABI note)");
     if (note->version != ABI_VERSION)
-        return FAIL(error, STATUS_USAGE, "it has ABI version %u and this program needs %d",
-                    note->version, ABI_VERSION);
+        return REFUSE("it has ABI version %u and this program needs %d", note->version,
+                      ABI_VERSION);
     size_t size = note->exits_end - note->exits_start;
     const struct segment *holder = segment_of(image, note->exits_start, size, true);
     if (!holder || !size || size % sizeof(struct abi_exit) || size > sizeof(image->exits) ||
@@ -73,13 +72,13 @@ static int read_catalogue(struct image *image, uint64_t note_at, struct error *e
         !segment_of(image, note->mailbox, sizeof(struct abi_mailbox), false) ||
         !segment_of(image, note->arena, ARENA_SIZE, false) ||
         !segment_of(image, note->io_status, IO_MAX_VCPUS * sizeof(struct abi_io_status), false))
-        return FAIL(error, STATUS_USAGE, "its ABI note is damaged");
+        return REFUSE("its ABI note is damaged");
     memcpy(image->exits, image->file.data + holder->offset + (note->exits_start - holder->address),
            size);
     image->exit_count = size / sizeof(struct abi_exit);
     for (size_t i = 0; i < image->exit_count; i++)
         if (!exit_is_sound(&image->exits[i]))
-            return FAIL(error, STATUS_USAGE, "its catalogue of exits is damaged");
+            return REFUSE("its catalogue of exits is damaged");
     return STATUS_OK;
 }
 
@@ -93,33 +92,32 @@ bool multiboot2_has_header(const struct bytes *file)
     return false;
 }
 
-int image_parse(struct image *image, struct error *error)
+int image_parse(struct image *image)
 {
     Elf64_Ehdr header;
     uint64_t note_at = 0;
-    TRY(elf_header(&image->file, ET_EXEC, &header, error));
+    TRY(elf_header(&image->file, ET_EXEC, &header));
     if (!multiboot2_has_header(&image->file))
-        return FAIL(error, STATUS_USAGE,
-                    "it has no Multiboot2 header, so it is truncated or not a guest");
+        return REFUSE("it has no Multiboot2 header, so it is truncated or not a guest");
     if (header.e_phentsize != sizeof(Elf64_Phdr) || header.e_phoff > image->file.size)
-        return FAIL(error, STATUS_USAGE, "its program headers are damaged");
+        return REFUSE("its program headers are damaged");
     for (uint64_t i = 0; i < header.e_phnum; i++) {
         Elf64_Phdr segment;
         if (!elf_copy(&image->file, header.e_phoff + i * sizeof(segment), &segment,
                       sizeof(segment)))
-            return FAIL(error, STATUS_USAGE, "it is truncated within its program headers");
+            return REFUSE("it is truncated within its program headers");
         if (segment.p_type == PT_LOAD)
-            TRY(add_segment(image, &segment, error));
+            TRY(add_segment(image, &segment));
         else if (segment.p_type == PT_NOTE && !note_at && i < MAX_SEGMENTS)
             note_at = find_note(&image->file, &segment);
     }
     if (!span_fits(header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize, image->file.size))
-        return FAIL(error, STATUS_USAGE,
-                    "it is truncated: its section table runs past its %zu bytes", image->file.size);
+        return REFUSE("it is truncated: its section table runs past its %zu bytes",
+                      image->file.size);
     if (!segment_of(image, header.e_entry, 1, true))
-        return FAIL(error, STATUS_USAGE, "its entry point lies outside its code");
+        return REFUSE("its entry point lies outside its code");
     image->entry = (uint32_t)header.e_entry;
-    return read_catalogue(image, note_at, error);
+    return read_catalogue(image, note_at);
 }
 
 static bool is_multiboot1_only(const struct bytes *file)
@@ -131,28 +129,26 @@ static bool is_multiboot1_only(const struct bytes *file)
            file->data[EI_CLASS] == ELFCLASS32;
 }
 
-int image_open(struct image *image, const char *path, struct error *error)
+int image_open(struct image *image, const char *path)
 {
     memset(image, 0, sizeof(*image));
     if (path) {
-        TRY(regular_file_read(path, IMAGE_LIMIT_MIB, &image->file, error));
+        TRY(regular_file_read(path, IMAGE_LIMIT_MIB, &image->file));
     } else {
         image->file.size = (size_t)(embedded_guest_end - embedded_guest);
         image->file.data = duplicate(embedded_guest, image->file.size);
     }
-    if (image_parse(image, error) == STATUS_OK)
+    if (image_parse(image) == STATUS_OK)
         return STATUS_OK;
     bool is_foreign = is_multiboot1_only(&image->file);
     image_close(image);
     if (is_foreign)
-        return FAIL(error, STATUS_USAGE,
-                    "cannot load %s: it is a Multiboot 1 image, as kvm-unit-tests builds; run it "
-                    "under QEMU, and give its log to the report command",
-                    path);
-    return FAIL(
-        error, STATUS_USAGE,
+        return REFUSE("cannot load %s: it is a Multiboot 1 image, as kvm-unit-tests builds; run it "
+                      "under QEMU, and give its log to the report command",
+                      path);
+    return REFUSE(
         "cannot load %s: %s. Rebuild it with `make`, or name no file to use the built-in guest",
-        path ? path : "the guest", error->text);
+        path ? path : "the guest", error_text());
 }
 
 void image_close(struct image *image)

@@ -26,11 +26,11 @@ struct image {
 };
 
 /* Reads path, or the guest built into this program if path is NULL. */
-int image_open(struct image *image, const char *path, struct error *error);
+int image_open(struct image *image, const char *path);
 void image_close(struct image *image);
 
 /* Checks image->file and fills in the rest. */
-int image_parse(struct image *image, struct error *error);
+int image_parse(struct image *image);
 
 static inline bool exit_reaches_userspace(const struct abi_exit *exit)
 {

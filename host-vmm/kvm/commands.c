@@ -43,33 +43,31 @@ static bool at_doorbell(const struct kvm_run *run)
     return run->exit_reason == KVM_EXIT_IO && run->io.port == ABI_DOORBELL_PORT;
 }
 
-int machine_surprise(const struct machine *machine, struct error *error)
+int machine_surprise(const struct machine *machine)
 {
     const struct abi_mailbox *mailbox = machine->mailbox;
     const struct kvm_run *run = machine->vcpu.run;
     if (at_doorbell(run) && mailbox->status == ABI_FAULT)
-        return FAIL(error, STATUS_FAILED, "the guest faults with exception %lu%s at %#lx",
-                    mailbox->fault_vector, exception_name(mailbox->fault_vector),
-                    mailbox->fault_address);
+        return FAILED("the guest faults with exception %lu%s at %#lx", mailbox->fault_vector,
+                      exception_name(mailbox->fault_vector), mailbox->fault_address);
     if (at_doorbell(run))
-        return FAIL(error, STATUS_FAILED, "the guest stopped before its work was done");
+        return FAILED("the guest stopped before its work was done");
     switch (run->exit_reason) {
     case KVM_EXIT_SHUTDOWN:
-        return FAIL(error, STATUS_FAILED, "the guest triple-faults");
+        return FAILED("the guest triple-faults");
     case KVM_EXIT_HLT:
-        return FAIL(error, STATUS_FAILED, "the guest halts");
+        return FAILED("the guest halts");
     case KVM_EXIT_INTERNAL_ERROR:
-        return FAIL(error, STATUS_FAILED, "this KVM cannot run one of the guest's instructions");
+        return FAILED("this KVM cannot run one of the guest's instructions");
     case KVM_EXIT_FAIL_ENTRY:
-        return FAIL(error, STATUS_FAILED, "the CPU refused to enter the guest (reason %#llx)",
-                    run->fail_entry.hardware_entry_failure_reason);
+        return FAILED("the CPU refused to enter the guest (reason %#llx)",
+                      run->fail_entry.hardware_entry_failure_reason);
     default:
-        return FAIL(error, STATUS_FAILED, "the guest made an unexpected exit (KVM exit reason %u)",
-                    run->exit_reason);
+        return FAILED("the guest made an unexpected exit (KVM exit reason %u)", run->exit_reason);
     }
 }
 
-int machine_resume(struct machine *machine, const struct abi_exit *expected, struct error *error)
+int machine_resume(struct machine *machine, const struct abi_exit *expected)
 {
     struct kvm_run *run = machine->vcpu.run;
     struct exit_shape shape = {0};
@@ -78,7 +76,7 @@ int machine_resume(struct machine *machine, const struct abi_exit *expected, str
     for (;;) {
         if (ioctl(machine->vcpu.fd, KVM_RUN, 0) != 0) {
             if (errno != EINTR)
-                return FAIL(error, STATUS_FAILED, "KVM_RUN failed: %s", strerror(errno));
+                return FAILED("KVM_RUN failed: %s", strerror(errno));
             machine->interruptions++;
         } else if (shape.key && run->exit_reason == shape.reason && *shape.key == shape.key_value) {
             *shape.reply = 0;
@@ -86,7 +84,7 @@ int machine_resume(struct machine *machine, const struct abi_exit *expected, str
         } else {
             return at_doorbell(run) && machine->mailbox->status == ABI_DONE
                        ? STATUS_OK
-                       : machine_surprise(machine, error);
+                       : machine_surprise(machine);
         }
     }
 }
@@ -100,38 +98,36 @@ void machine_post(struct machine *machine, enum abi_command command, const struc
         machine->mailbox->index = (uint32_t)(exit - machine->image->exits);
 }
 
-int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit,
-                    struct error *error)
+int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit)
 {
     machine_post(machine, command, exit);
-    return machine_resume(machine, exit, error);
+    return machine_resume(machine, exit);
 }
 
-int machine_prepare(struct machine *machine, const struct abi_exit *exit, struct error *error)
+int machine_prepare(struct machine *machine, const struct abi_exit *exit)
 {
     if (!exit->prepare && !exit->peer)
         return STATUS_OK;
-    int status = machine_command(machine, COMMAND_PREPARE, exit, error);
+    int status = machine_command(machine, COMMAND_PREPARE, exit);
     if (status && machine->mailbox->status == ABI_FAULT)
-        return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no %s", exit->needs);
+        return UNAVAILABLE("this KVM gives guests no %s", exit->needs);
     return status;
 }
 
-int machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value, struct error *error)
+int machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value)
 {
     machine->mailbox->index = index;
-    if (machine_command(machine, COMMAND_RDMSR, NULL, error))
-        return FAIL(error, STATUS_UNAVAILABLE, "reading MSR %#x, %s", index, error->text);
+    if (machine_command(machine, COMMAND_RDMSR, NULL))
+        return UNAVAILABLE("reading MSR %#x, %s", index, error_text());
     *value = machine->mailbox->value;
     return STATUS_OK;
 }
 
-int machine_wrmsr(struct machine *machine, uint32_t index, uint64_t value, struct error *error)
+int machine_wrmsr(struct machine *machine, uint32_t index, uint64_t value)
 {
     machine->mailbox->index = index;
     machine->mailbox->value = value;
-    if (machine_command(machine, COMMAND_WRMSR, NULL, error))
-        return FAIL(error, STATUS_UNAVAILABLE, "writing %#lx to MSR %#x, %s", value, index,
-                    error->text);
+    if (machine_command(machine, COMMAND_WRMSR, NULL))
+        return UNAVAILABLE("writing %#lx to MSR %#x, %s", value, index, error_text());
     return STATUS_OK;
 }

@@ -3,40 +3,40 @@
 
 #include "host-vmm/kvm/machine.h"
 
-static int add_eventfd(struct machine *machine, struct kvm_ioeventfd trigger, struct error *error)
+static int add_eventfd(struct machine *machine, struct kvm_ioeventfd trigger)
 {
     machine->event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (machine->event < 0)
-        return FAIL(error, STATUS_FAILED, "cannot make an eventfd: %s", strerror(errno));
+        return FAILED("cannot make an eventfd: %s", strerror(errno));
     trigger.fd = machine->event;
     trigger.datamatch = ABI_EVENTFD_DATA;
-    return KVM_DO(machine->vm, KVM_IOEVENTFD, &trigger, error);
+    return KVM_DO(machine->vm, KVM_IOEVENTFD, &trigger);
 }
 
-static int hypercall(struct machine *machine, struct error *error)
+static int hypercall(struct machine *machine)
 {
     struct kvm_enable_cap capability = {.cap = KVM_CAP_EXIT_HYPERCALL,
                                         .args = {BIT(ABI_MAP_GPA_RANGE)}};
-    return KVM_DO(machine->vm, KVM_ENABLE_CAP, &capability, error);
+    return KVM_DO(machine->vm, KVM_ENABLE_CAP, &capability);
 }
 
-static int msr_filter(struct machine *machine, struct error *error)
+static int msr_filter(struct machine *machine)
 {
     struct kvm_enable_cap capability = {.cap = KVM_CAP_X86_USER_SPACE_MSR,
                                         .args = {KVM_MSR_EXIT_REASON_FILTER}};
     uint64_t denied = 0; /* KVM copies the bitmap in whole longs */
     struct kvm_msr_filter filter = {
         .ranges = {{KVM_MSR_FILTER_WRITE, 1, ABI_FILTERED_MSR, (uint8_t *)&denied}}};
-    TRY(KVM_DO(machine->vm, KVM_ENABLE_CAP, &capability, error));
-    return KVM_DO(machine->vm, KVM_X86_SET_MSR_FILTER, &filter, error);
+    TRY(KVM_DO(machine->vm, KVM_ENABLE_CAP, &capability));
+    return KVM_DO(machine->vm, KVM_X86_SET_MSR_FILTER, &filter);
 }
 
-static int lacks(const char *facility, struct error *error)
+static int lacks(const char *facility)
 {
-    return FAIL(error, STATUS_UNAVAILABLE, "it needs %s: %s", facility, error->text);
+    return UNAVAILABLE("it needs %s: %s", facility, error_text());
 }
 
-int facilities_enable(struct machine *machine, uint32_t facilities, struct error *error)
+int facilities_enable(struct machine *machine, uint32_t facilities)
 {
     enum { PORT = KVM_IOEVENTFD_FLAG_PIO, MATCH = KVM_IOEVENTFD_FLAG_DATAMATCH };
     static const struct {
@@ -49,14 +49,14 @@ int facilities_enable(struct machine *machine, uint32_t facilities, struct error
         {FACILITY_MMIO_MATCH, {.addr = ABI_MMIO_ADDRESS, .len = 4, .flags = MATCH}},
     };
 
-    if (facilities & FACILITY_IRQCHIP && KVM_DO(machine->vm, KVM_CREATE_IRQCHIP, 0, error))
-        return lacks("an in-kernel interrupt controller", error);
+    if (facilities & FACILITY_IRQCHIP && KVM_DO(machine->vm, KVM_CREATE_IRQCHIP, 0))
+        return lacks("an in-kernel interrupt controller");
     for (size_t i = 0; i < COUNT(eventfds); i++)
-        if (facilities & eventfds[i].facility && add_eventfd(machine, eventfds[i].trigger, error))
-            return lacks("an ioeventfd", error);
-    if (facilities & FACILITY_HYPERCALL && hypercall(machine, error))
-        return lacks("hypercall exits (Linux 5.14)", error);
-    if (facilities & FACILITY_MSR_FILTER && msr_filter(machine, error))
-        return lacks("MSR filters (Linux 5.10)", error);
+        if (facilities & eventfds[i].facility && add_eventfd(machine, eventfds[i].trigger))
+            return lacks("an ioeventfd");
+    if (facilities & FACILITY_HYPERCALL && hypercall(machine))
+        return lacks("hypercall exits (Linux 5.14)");
+    if (facilities & FACILITY_MSR_FILTER && msr_filter(machine))
+        return lacks("MSR filters (Linux 5.10)");
     return STATUS_OK;
 }

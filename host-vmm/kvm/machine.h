@@ -37,48 +37,44 @@ struct machine {
 };
 
 /* What this KVM offers guests. capabilities is its ARCH_CAPABILITIES, or 0. */
-int kvm_describe(struct cpu *cpu, uint64_t *capabilities, struct error *error);
+int kvm_describe(struct cpu *cpu, uint64_t *capabilities);
 
 /* Creates the VM and boots the guest to its first doorbell. config may be NULL. */
 int machine_open(struct machine *machine, const struct image *image, uint32_t facilities,
-                 const struct guest_config *config, struct error *error);
+                 const struct guest_config *config);
 
 /* ioctl.c. Opens /dev/kvm, or says what to do about it with STATUS_UNAVAILABLE. */
-int kvm_open(int *fd, struct error *error);
+int kvm_open(int *fd);
 
 /* An ioctl whose failure is reported under the request's name. */
-#define KVM_DO(fd, request, argument, error)                                                       \
-    kvm_do(fd, request, #request, (uintptr_t)(argument), NULL, error)
-#define KVM_GET(fd, request, answer, error) kvm_do(fd, request, #request, 0, answer, error)
-int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer,
-           struct error *error);
+#define KVM_DO(fd, request, argument) kvm_do(fd, request, #request, (uintptr_t)(argument), NULL)
+#define KVM_GET(fd, request, answer) kvm_do(fd, request, #request, 0, answer)
+int kvm_do(int fd, unsigned long request, const char *name, uintptr_t argument, int *answer);
 
 /* vcpu.c */
-int vcpu_create(struct machine *machine, struct vcpu *vcpu, int id, struct error *error);
+int vcpu_create(struct machine *machine, struct vcpu *vcpu, int id);
 /* Gives the first vCPU the state in which the guest boots. */
-int vcpu_enter_guest(const struct machine *machine, const struct guest_config *config,
-                     struct error *error);
+int vcpu_enter_guest(const struct machine *machine, const struct guest_config *config);
 /* peer.c. Adds the second vCPU, whose thread waits on that CPU for the guest to start it. */
-int machine_add_peer(struct machine *machine, int cpu, struct error *error);
+int machine_add_peer(struct machine *machine, int cpu);
 /* cancel.c. While it is on, every KVM_RUN returns at its last check before entering the guest. */
-int machine_cancel_entries(struct machine *machine, bool on, struct error *error);
+int machine_cancel_entries(struct machine *machine, bool on);
 
 /* facilities.c. Before the vCPU exists. */
-int facilities_enable(struct machine *machine, uint32_t facilities, struct error *error);
+int facilities_enable(struct machine *machine, uint32_t facilities);
 
 /* commands.c */
 
 /* Runs to the next doorbell, serving and counting exits of the expected kind (or NULL: none). */
-int machine_resume(struct machine *machine, const struct abi_exit *expected, struct error *error);
+int machine_resume(struct machine *machine, const struct abi_exit *expected);
 
 /* Carries out a command on the exit, whose other arguments are already in the mailbox. */
-int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit,
-                    struct error *error);
+int machine_command(struct machine *machine, enum abi_command command, const struct abi_exit *exit);
 void machine_post(struct machine *machine, enum abi_command command, const struct abi_exit *exit);
 /* Once, before the exit's first block. STATUS_UNAVAILABLE if the guest lacks what it needs. */
-int machine_prepare(struct machine *machine, const struct abi_exit *exit, struct error *error);
-int machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value, struct error *error);
-int machine_wrmsr(struct machine *machine, uint32_t index, uint64_t value, struct error *error);
+int machine_prepare(struct machine *machine, const struct abi_exit *exit);
+int machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value);
+int machine_wrmsr(struct machine *machine, uint32_t index, uint64_t value);
 
 /* How a userspace exit of some kind shows in kvm_run, and where its answer goes. */
 struct exit_shape {
@@ -93,7 +89,7 @@ struct exit_shape bare_shape(struct kvm_run *run, uint32_t reason);
 struct exit_shape exit_shape(struct kvm_run *run, const struct abi_exit *exit);
 
 /* Explains why the vCPU stopped where another exit was due. */
-int machine_surprise(const struct machine *machine, struct error *error);
+int machine_surprise(const struct machine *machine);
 
 /* counters.c: KVM's own view, as a cross-check. Each gives 0 where KVM does not say. */
 void counters_open(struct vcpu *vcpu, int fd); /* fd is what KVM_GET_STATS_FD gave */

@@ -18,13 +18,13 @@ static void *run_peer(void *argument)
     return NULL;
 }
 
-int machine_add_peer(struct machine *machine, int cpu, struct error *error)
+int machine_add_peer(struct machine *machine, int cpu)
 {
     pthread_attr_t attributes;
     pthread_t thread;
     cpu_set_t set;
 
-    TRY(vcpu_create(machine, &machine->peer, ABI_PEER_ID, error));
+    TRY(vcpu_create(machine, &machine->peer, ABI_PEER_ID));
     CPU_ZERO(&set);
     CPU_SET((size_t)cpu, &set);
     pthread_attr_init(&attributes);
@@ -32,7 +32,6 @@ int machine_add_peer(struct machine *machine, int cpu, struct error *error)
     int trouble = pthread_create(&thread, &attributes, run_peer, &machine->peer);
     pthread_attr_destroy(&attributes);
     if (trouble)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot start the second vCPU's thread: %s",
-                    strerror(trouble));
+        return UNAVAILABLE("cannot start the second vCPU's thread: %s", strerror(trouble));
     return STATUS_OK;
 }

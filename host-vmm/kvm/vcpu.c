@@ -20,11 +20,11 @@ static struct cpuid table_cpuid(const void *from, uint32_t leaf, uint32_t sublea
     return (struct cpuid){0};
 }
 
-static int supported_cpuid(int kvm, union cpuid_table *table, struct cpu *cpu, struct error *error)
+static int supported_cpuid(int kvm, union cpuid_table *table, struct cpu *cpu)
 {
     memset(table, 0, sizeof(*table));
     table->head.nent = CPUID_ENTRIES;
-    TRY(KVM_DO(kvm, KVM_GET_SUPPORTED_CPUID, table, error));
+    TRY(KVM_DO(kvm, KVM_GET_SUPPORTED_CPUID, table));
     cpu_describe(cpu, table_cpuid, table);
     return STATUS_OK;
 }
@@ -41,33 +41,33 @@ static bool transfer_capabilities(int fd, unsigned long request, uint64_t *value
     return true;
 }
 
-int kvm_describe(struct cpu *cpu, uint64_t *capabilities, struct error *error)
+int kvm_describe(struct cpu *cpu, uint64_t *capabilities)
 {
     union cpuid_table table;
     int kvm;
-    TRY(kvm_open(&kvm, error));
-    int status = supported_cpuid(kvm, &table, cpu, error);
+    TRY(kvm_open(&kvm));
+    int status = supported_cpuid(kvm, &table, cpu);
     *capabilities = 0;
     transfer_capabilities(kvm, KVM_GET_MSRS, capabilities);
     close(kvm);
     return status;
 }
 
-static int set_entry_state(const struct machine *machine, struct error *error)
+static int set_entry_state(const struct machine *machine)
 {
     struct kvm_sregs system;
     struct kvm_segment flat = {
         .limit = 0xffffffff, .selector = 0x10, .type = 3, .present = 1, .db = 1, .s = 1, .g = 1};
-    TRY(KVM_DO(machine->vcpu.fd, KVM_GET_SREGS, &system, error));
+    TRY(KVM_DO(machine->vcpu.fd, KVM_GET_SREGS, &system));
     system.cs = system.ds = system.es = system.fs = system.gs = system.ss = flat;
     system.cs.selector = 0x08;
     system.cs.type = 11;
     system.idt.limit = 0; /* so that a fault before the guest has an IDT ends at once */
     system.cr0 = 0x11;    /* protected mode, with the caches that reset leaves off */
-    TRY(KVM_DO(machine->vcpu.fd, KVM_SET_SREGS, &system, error));
+    TRY(KVM_DO(machine->vcpu.fd, KVM_SET_SREGS, &system));
     struct kvm_regs general = {
         .rax = MULTIBOOT2_MAGIC, .rbx = MULTIBOOT2_INFO, .rip = machine->image->entry, .rflags = 2};
-    return KVM_DO(machine->vcpu.fd, KVM_SET_REGS, &general, error);
+    return KVM_DO(machine->vcpu.fd, KVM_SET_REGS, &general);
 }
 
 /* Older kernels leave it to the VMM to announce the timer that they emulate. */
@@ -80,30 +80,28 @@ static void announce_deadline_timer(int kvm, struct kvm_cpuid2 *table)
             e->ecx |= DEADLINE_TIMER;
 }
 
-int vcpu_create(struct machine *machine, struct vcpu *vcpu, int id, struct error *error)
+int vcpu_create(struct machine *machine, struct vcpu *vcpu, int id)
 {
     union cpuid_table table;
     int size;
 
-    TRY(kvm_do(machine->vm, KVM_CREATE_VCPU, "KVM_CREATE_VCPU", (uintptr_t)id, &vcpu->fd, error));
-    TRY(KVM_GET(machine->kvm, KVM_GET_VCPU_MMAP_SIZE, &size, error));
+    TRY(kvm_do(machine->vm, KVM_CREATE_VCPU, "KVM_CREATE_VCPU", (uintptr_t)id, &vcpu->fd));
+    TRY(KVM_GET(machine->kvm, KVM_GET_VCPU_MMAP_SIZE, &size));
     vcpu->run = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, vcpu->fd, 0);
     if (vcpu->run == MAP_FAILED)
-        return FAIL(error, STATUS_FAILED, "cannot map the vCPU: %s", strerror(errno));
+        return FAILED("cannot map the vCPU: %s", strerror(errno));
     counters_open(vcpu, ioctl(vcpu->fd, KVM_GET_STATS_FD, 0));
-    TRY(supported_cpuid(machine->kvm, &table, &machine->cpu, error));
+    TRY(supported_cpuid(machine->kvm, &table, &machine->cpu));
     announce_deadline_timer(machine->kvm, &table.head);
-    return KVM_DO(vcpu->fd, KVM_SET_CPUID2, &table, error);
+    return KVM_DO(vcpu->fd, KVM_SET_CPUID2, &table);
 }
 
-int vcpu_enter_guest(const struct machine *machine, const struct guest_config *config,
-                     struct error *error)
+int vcpu_enter_guest(const struct machine *machine, const struct guest_config *config)
 {
     uint64_t capabilities = config->capabilities;
 
     if (config->has_capabilities &&
         !transfer_capabilities(machine->vcpu.fd, KVM_SET_MSRS, &capabilities))
-        return FAIL(error, STATUS_UNAVAILABLE, "KVM refused ARCH_CAPABILITIES %#lx for the guest",
-                    capabilities);
-    return set_entry_state(machine, error);
+        return UNAVAILABLE("KVM refused ARCH_CAPABILITIES %#lx for the guest", capabilities);
+    return set_entry_state(machine);
 }

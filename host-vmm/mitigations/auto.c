@@ -1,13 +1,12 @@
 /* The mitigation that the VMSCAPE series would choose for this CPU. */
 #include "host-vmm/mitigations/mitigation.h"
 
-static int resolve_auto(struct mitigation *mitigation, const struct environment *env,
-                        struct error *error)
+static int resolve_auto(struct mitigation *mitigation, const struct environment *env)
 {
     mitigation->stands_for = name_of_auto(env->host.cpu.features);
     if (!mitigation->stands_for)
-        return FAIL(error, STATUS_UNAVAILABLE, NO_AUTO);
-    TRY(mitigation_resolve_as(mitigation, mitigation->stands_for, env, error));
+        return UNAVAILABLE(NO_AUTO);
+    TRY(mitigation_resolve_as(mitigation, mitigation->stands_for, env));
     remark(&mitigation->note, "stands for %s on this CPU", mitigation->stands_for);
     return STATUS_OK;
 }

@@ -6,13 +6,12 @@ static bool names_delay(const char *name)
     return starts_with(name, "delay:");
 }
 
-static int resolve_delay(struct mitigation *mitigation, const struct environment *env,
-                         struct error *error)
+static int resolve_delay(struct mitigation *mitigation, const struct environment *env)
 {
     struct name name = name_parse(mitigation->name);
     if (!name.is_valid)
-        return FAIL(error, STATUS_USAGE, "bad count in '%s'; write delay:N with N from 0 to %d",
-                    mitigation->name, MAX_ADDS);
+        return REFUSE("bad count in '%s'; write delay:N with N from 0 to %d", mitigation->name,
+                      MAX_ADDS);
     return use_counts(mitigation, &name, env);
 }
 

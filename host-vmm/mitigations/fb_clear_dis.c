@@ -13,13 +13,12 @@ static bool affected(const struct host *host, const char *name)
 const char *fb_clear_obstacle(const struct environment *env)
 {
     const struct host *host = &env->host;
-    struct error ignored;
     uint64_t raw;
     if (!(host->cpu.features & FEATURE_INTEL))
         return "only Intel CPUs have FB_CLEAR_DIS";
     /* KVM hides this bit. Without the msr device, the saving per VERW is the evidence instead. */
     if (!(host->cpu.features & FEATURE_ARCH_CAPABILITIES) ||
-        (msr_read(host, host->number, MSR_ARCH_CAPABILITIES, &raw, &ignored) == STATUS_OK &&
+        (QUIETLY(msr_read(host, host->number, MSR_ARCH_CAPABILITIES, &raw)) == STATUS_OK &&
          !(raw & CAPABILITY_FB_CLEAR_CTRL)))
         return "the CPU has no FB_CLEAR_CTRL";
     if (affected(host, "mds"))
@@ -36,12 +35,11 @@ const char *fb_clear_obstacle(const struct environment *env)
     return NULL;
 }
 
-static int resolve(struct mitigation *mitigation, const struct environment *env,
-                   struct error *error)
+static int resolve(struct mitigation *mitigation, const struct environment *env)
 {
     const char *obstacle = fb_clear_obstacle(env);
     if (obstacle && !env->unverified)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s", obstacle);
+        return UNAVAILABLE("%s", obstacle);
     if (obstacle)
         remark(&mitigation->note, "%s", obstacle);
     mitigation->kind = MITIGATION_CONFIG;

@@ -1,8 +1,7 @@
 /* IBPB is privileged, so userspace has the kernel issue it. */
 #include "host-vmm/mitigations/mitigation.h"
 
-static int resolve_ibpb(struct mitigation *mitigation, const struct environment *env,
-                        UNUSED struct error *error)
+static int resolve_ibpb(struct mitigation *mitigation, const struct environment *env)
 {
     if (env->ibpb_route) {
         mitigation->routes[0] = env->ibpb_route;

@@ -83,8 +83,7 @@ struct mitigation_type {
     bool joins_names; /* so its names may look like those of other types, and it is asked first */
     bool (*matches)(const char *name);
     /* STATUS_UNAVAILABLE makes the message the row's reason; other failures end the run. */
-    int (*resolve)(struct mitigation *mitigation, const struct environment *env,
-                   struct error *error);
+    int (*resolve)(struct mitigation *mitigation, const struct environment *env);
 };
 
 /* Once in a file. */
@@ -102,9 +101,9 @@ enum { MAX_MITIGATIONS = 64 };
 size_t mitigation_catalogue(const struct site *site, struct catalogue_entry *entries);
 /* Returns STATUS_OK for a known name even if it cannot run here: see reason. */
 int mitigation_resolve(struct mitigation *mitigation, const char *name,
-                       const struct environment *env, struct error *error);
+                       const struct environment *env);
 int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
-                          const struct environment *env, struct error *error);
+                          const struct environment *env);
 void mitigation_release(struct mitigation *mitigation);
 
 #define CLEARS_NOTHING "clears nothing here"
@@ -120,8 +119,7 @@ int use_counts(struct mitigation *mitigation, const struct name *name,
 void use_barrier(struct mitigation *mitigation, const char *sequence, uint32_t msr,
                  const struct environment *env);
 /* Sets the action and its control to that route's. Fails if the kernel lacks it. */
-int use_route(struct mitigation *mitigation, enum route_kind kind, const struct environment *env,
-              struct error *error);
+int use_route(struct mitigation *mitigation, enum route_kind kind, const struct environment *env);
 
 /* fb_clear_dis.c. Why KVM would not toggle FB_CLEAR_DIS on this host, or NULL. */
 const char *fb_clear_obstacle(const struct environment *env);

@@ -46,45 +46,43 @@ size_t mitigation_catalogue(const struct site *site, struct catalogue_entry *ent
 }
 
 int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
-                          const struct environment *env, struct error *error)
+                          const struct environment *env)
 {
     const struct mitigation_type *type = find_type(name);
     const struct sequence *sequence = sequence_find(name);
     if (type)
-        return type->resolve(mitigation, env, error);
+        return type->resolve(mitigation, env);
     if (sequence) {
         use_sequence(mitigation, sequence, env);
         return STATUS_OK;
     }
 
     if (strcasestr(name, "vmscape") || strcasestr(name, "spectre"))
-        return FAIL(error, STATUS_USAGE,
-                    "'%s' is a flaw, and not a mitigation. The explain command prices what this "
-                    "kernel runs against it; the fixes for VMSCAPE are ibpb and bhb-long-nofence",
-                    name);
+        return REFUSE("'%s' is a flaw, and not a mitigation. The explain command prices what this "
+                      "kernel runs against it; the fixes for VMSCAPE are ibpb and bhb-long-nofence",
+                      name);
     if (strcasestr(name, "retpoline") || strcasecmp(name, "pti") == 0)
-        return FAIL(error, STATUS_USAGE,
-                    "%s is spread through the kernel, so it cannot be added to an exit; `ab "
-                    "--each-fix` times it",
-                    name);
+        return REFUSE("%s is spread through the kernel, so it cannot be added to an exit; `ab "
+                      "--each-fix` times it",
+                      name);
     if (strcasecmp(name, "bhb") == 0 || strcasecmp(name, "bhi") == 0)
-        return FAIL(error, STATUS_USAGE, "Linux has two BHB clears; give bhb-short or bhb-long");
+        return REFUSE("Linux has two BHB clears; give bhb-short or bhb-long");
     struct catalogue_entry entries[MAX_MITIGATIONS];
     struct suggestion nearest = {0};
     for (size_t i = mitigation_catalogue(env->site, entries); i-- > 0;)
         suggest(&nearest, name, entries[i].name);
-    return FAIL(error, STATUS_USAGE, "unknown mitigation '%s'%s The list command shows them all",
-                name, suggestion_text(&nearest));
+    return REFUSE("unknown mitigation '%s'%s The list command shows them all", name,
+                  suggestion_text(&nearest));
 }
 
 int mitigation_resolve(struct mitigation *mitigation, const char *name,
-                       const struct environment *env, struct error *error)
+                       const struct environment *env)
 {
     *mitigation = (struct mitigation){.name = name, .control_name = "none"};
     mitigation->action.code = sequence_find("none")->code;
     mitigation->action.config = env->config;
     mitigation->control = mitigation->action;
-    int status = mitigation_resolve_as(mitigation, name, env, error);
+    int status = mitigation_resolve_as(mitigation, name, env);
 
     /* The preloaded library calls each sequence from C. */
     mitigation->is_inline =
@@ -96,7 +94,7 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
     }
     if (status != STATUS_UNAVAILABLE)
         return status;
-    mitigation->reason = textf("%s", error->text);
+    mitigation->reason = error_text();
     return STATUS_OK;
 }
 

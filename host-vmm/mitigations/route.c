@@ -44,14 +44,13 @@ static struct route build(enum route_kind kind, uint32_t msr, bool on)
     }
 }
 
-static int describe_prctl(struct mitigation *mitigation, const struct host *host,
-                          struct error *error)
+static int describe_prctl(struct mitigation *mitigation, const struct host *host)
 {
     /* In always-on mode the call succeeds and does nothing. */
     int mode = prctl(PR_GET_SPECULATION_CTRL, PR_SPEC_INDIRECT_BRANCH, 0, 0, 0);
     if (mode < 0 || !((unsigned long)mode & PR_SPEC_PRCTL))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "the kernel offers no per-task control (spectre_v2 lacks 'IBPB: conditional')");
+        return UNAVAILABLE(
+            "the kernel offers no per-task control (spectre_v2 lacks 'IBPB: conditional')");
     mitigation->leaves_stibp =
         strstr(host_vulnerability(host, "spectre_v2"), "STIBP: conditional") != NULL;
     if (mitigation->leaves_stibp)
@@ -90,18 +89,17 @@ static void compare_with_kernels(struct mitigation *mitigation, enum route_kind 
                "this CPU lacks IBPB_RET, so recent kernels add an rsb-fill to their own barrier");
 }
 
-int use_route(struct mitigation *mitigation, enum route_kind kind, const struct environment *env,
-              struct error *error)
+int use_route(struct mitigation *mitigation, enum route_kind kind, const struct environment *env)
 {
     const struct host *host = &env->host;
 
     if (kind == ROUTE_KVM && env->no_kvm)
-        return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
+        return UNAVAILABLE(NEEDS_KVM);
     mitigation->control_name = names[kind].control;
     mitigation->action.route = build(kind, mitigation->msr, true);
     mitigation->control.route = build(kind, mitigation->msr, false);
     compare_with_kernels(mitigation, kind, host);
-    return kind == ROUTE_PRCTL ? describe_prctl(mitigation, host, error) : STATUS_OK;
+    return kind == ROUTE_PRCTL ? describe_prctl(mitigation, host) : STATUS_OK;
 }
 
 void use_barrier(struct mitigation *mitigation, const char *sequence, uint32_t msr,

@@ -1,18 +1,17 @@
 /* A guest SPEC_CTRL that differs from the host's makes KVM write the MSR at each entry and exit. */
 #include "host-vmm/mitigations/mitigation.h"
 
-static int resolve(struct mitigation *mitigation, const struct environment *env,
-                   struct error *error)
+static int resolve(struct mitigation *mitigation, const struct environment *env)
 {
     uint32_t bits = env->guest.spec_ctrl_bits;
     uint64_t own, other;
     enum spec_ctrl_source source = host_spec_ctrl(&env->host, &own);
     if (env->no_kvm)
-        return FAIL(error, STATUS_UNAVAILABLE, NEEDS_KVM);
+        return UNAVAILABLE(NEEDS_KVM);
     if (!bits)
-        return FAIL(error, STATUS_UNAVAILABLE, "this KVM gives guests no SPEC_CTRL");
+        return UNAVAILABLE("this KVM gives guests no SPEC_CTRL");
     if (source == SPEC_CTRL_UNKNOWN)
-        return FAIL(error, STATUS_UNAVAILABLE, SPEC_CTRL_IS_UNKNOWN);
+        return UNAVAILABLE(SPEC_CTRL_IS_UNKNOWN);
     if (env->config.writes_spec_ctrl && env->config.spec_ctrl != own)
         other = env->config.spec_ctrl;
     else if (own)

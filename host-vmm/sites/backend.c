@@ -29,8 +29,7 @@ bool exit_is_named(const struct exit_type *exit, const char *name)
     return (name[0] && is_alias) || names_match(name, exit->name);
 }
 
-int exit_find(const struct exit_types *exits, const char *name, const struct exit_type **found,
-              struct error *error)
+int exit_find(const struct exit_types *exits, const char *name, const struct exit_type **found)
 {
     struct suggestion nearest = {0};
 
@@ -40,6 +39,6 @@ int exit_find(const struct exit_types *exits, const char *name, const struct exi
             return STATUS_OK;
         suggest(&nearest, name, exit.name);
     }
-    return FAIL(error, STATUS_USAGE, "unknown exit '%s'%s The list command shows them all", name,
-                suggestion_text(&nearest));
+    return REFUSE("unknown exit '%s'%s The list command shows them all", name,
+                  suggestion_text(&nearest));
 }

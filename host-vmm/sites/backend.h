@@ -30,14 +30,14 @@ struct testbed;
 struct backend {
     bool needs_kvm;
     struct exit_type exits[2]; /* those that need nothing of the image */
-    int (*open)(struct testbed *testbed, struct error *error);
+    int (*open)(struct testbed *testbed);
     int (*block)(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
-                 struct counts *counts, struct error *error);
+                 struct counts *counts);
     /* These may be NULL: */
     void (*list)(const struct image *image, struct exit_types *exits);
-    int (*move)(struct testbed *testbed, struct error *error);
-    int (*idle)(struct testbed *testbed, struct error *error);
-    int (*close)(struct testbed *testbed, struct error *error);
+    int (*move)(struct testbed *testbed);
+    int (*idle)(struct testbed *testbed);
+    int (*close)(struct testbed *testbed);
 };
 
 #define BACKEND(...)                                                                               \
@@ -55,5 +55,4 @@ struct exit_types exit_types_list(const struct image *image);
 /* By its own name, or one of kvm-unit-tests', where pci-mem and pci-io each name several. */
 bool exit_is_named(const struct exit_type *exit, const char *name);
 /* The first of that name. */
-int exit_find(const struct exit_types *exits, const char *name, const struct exit_type **found,
-              struct error *error);
+int exit_find(const struct exit_types *exits, const char *name, const struct exit_type **found);

@@ -19,13 +19,13 @@ struct code_area {
 
 /* vcpu is for the kvm route, and may be -1 without it. The caller is pinned. */
 int code_area_open(struct code_area *area, const struct action *actions, size_t count,
-                   const struct host *host, int vcpu, uint64_t *random, struct error *error);
+                   const struct host *host, int vcpu, uint64_t *random);
 
 /* Empties the area, and lays the same actions out somewhere else in it. */
 int code_area_move(struct code_area *area, const struct action *actions, size_t count,
-                   uint64_t *random, struct error *error);
+                   uint64_t *random);
 /* Zeroed, executable memory at a random address, which lasts until the next move. */
 void *code_area_draw(struct code_area *area, size_t size, size_t alignment, uint64_t *random);
 /* Lays code out in an arena: entries[i] is action i, and entries[count] any probe code. */
 int code_area_fill(uint8_t *arena, const struct action *actions, size_t count, uint64_t *random,
-                   uint32_t *entries, struct error *error);
+                   uint32_t *entries);

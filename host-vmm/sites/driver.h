@@ -19,7 +19,7 @@ struct trial {
 
 struct site_driver {
     const char *site;
-    int (*try)(struct trial *trial, struct error *error);
+    int (*try)(struct trial *trial);
     bool is_option; /* --site can name it */
 };
 
@@ -30,16 +30,15 @@ struct site_driver {
 /* trial.c. NULL for a site that only the boot image has. */
 const struct site_driver *site_driver(const struct site *site);
 /* For a driver's trial: what trial_call() answered, as a status. */
-int trial_check_registers(uint32_t answer, struct error *error);
+int trial_check_registers(uint32_t answer);
 /* Each works in a child process. The first fills in the effect if it is given a probe. */
 int trial_run(struct mitigation *mitigation, const struct site *site, enum probe probe,
-              const struct environment *env, struct error *error);
-int trial_config(const struct guest_config *config, const struct environment *env,
-                 struct error *error);
+              const struct environment *env);
+int trial_config(const struct guest_config *config, const struct environment *env);
 
 /* kernel_barrier.c. The effect check of a real exit, with a cancelled one as its control. */
-int trial_kernel_barrier(const struct environment *env, struct effect *effect, struct error *error);
+int trial_kernel_barrier(const struct environment *env, struct effect *effect);
 
 /* check.c. Resolves a name and tries it at the environment's site. See mitigation_resolve(). */
 int mitigation_prepare(struct mitigation *mitigation, const char *name,
-                       const struct environment *env, struct error *error);
+                       const struct environment *env);

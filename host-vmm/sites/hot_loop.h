@@ -63,5 +63,4 @@ struct hot_run {
 /* A loop of KVM_RUN on the machine's vCPU, which expects exits of that shape. */
 struct hot_loop hot_loop_on(const struct machine *machine, struct exit_shape shape);
 /* Says why such a loop stopped, if it saw fewer exits than a block has. */
-int hot_loop_check(const struct hot_loop *loop, const struct machine *machine, uint64_t exits,
-                   struct error *error);
+int hot_loop_check(const struct hot_loop *loop, const struct machine *machine, uint64_t exits);

@@ -67,12 +67,11 @@ struct hot_loop hot_loop_on(const struct machine *machine, struct exit_shape sha
     return (struct hot_loop){.code = &hot_kvm_run, .block = block};
 }
 
-int hot_loop_check(const struct hot_loop *loop, const struct machine *machine, uint64_t exits,
-                   struct error *error)
+int hot_loop_check(const struct hot_loop *loop, const struct machine *machine, uint64_t exits)
 {
     if (loop->block.result < 0)
-        return FAIL(error, STATUS_FAILED, "KVM_RUN failed: %s", strerror(-loop->block.result));
-    return exits == BLOCK_EXITS ? STATUS_OK : machine_surprise(machine, error);
+        return FAILED("KVM_RUN failed: %s", strerror(-loop->block.result));
+    return exits == BLOCK_EXITS ? STATUS_OK : machine_surprise(machine);
 }
 
 /* Launches are forked, so the vCPU's page would otherwise have one address in a whole run. */
@@ -84,52 +83,51 @@ static void shift_mappings(struct testbed *testbed)
     (void)!mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
-int testbed_open(struct testbed *testbed, struct error *error)
+int testbed_open(struct testbed *testbed)
 {
     const char *refusal = site_refuses(testbed->env->site, testbed->exit->needs & OFFERS_NO_GUEST);
 
     /* Not even the baseline can run at a site that is inside the guest. */
     if (refusal)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s", refusal);
-    TRY(cpu_pin(testbed->cpu, error));
+        return UNAVAILABLE("%s", refusal);
+    TRY(cpu_pin(testbed->cpu));
     shift_mappings(testbed);
-    return testbed->exit->backend->open(testbed, error);
+    return testbed->exit->backend->open(testbed);
 }
 
-int testbed_move(struct testbed *testbed, struct error *error)
+int testbed_move(struct testbed *testbed)
 {
     if (testbed->loop.code) {
         TRY(code_area_move(&testbed->area, testbed->treatments, testbed->treatment_count,
-                           &testbed->random, error));
+                           &testbed->random));
         hot_loop_place(&testbed->loop, &testbed->area, &testbed->random);
     }
-    return testbed->exit->backend->move ? testbed->exit->backend->move(testbed, error) : STATUS_OK;
+    return testbed->exit->backend->move ? testbed->exit->backend->move(testbed) : STATUS_OK;
 }
 
 int testbed_block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
-                  struct counts *counts, struct error *error)
+                  struct counts *counts)
 {
     *counts = (struct counts){.planned = BLOCK_EXITS};
-    TRY(testbed->exit->backend->block(testbed, block_plan, stamps, counts, error));
+    TRY(testbed->exit->backend->block(testbed, block_plan, stamps, counts));
     child_alive();
     return STATUS_OK;
 }
 
-int testbed_idle(struct testbed *testbed, struct error *error)
+int testbed_idle(struct testbed *testbed)
 {
-    return testbed->exit->backend->idle ? testbed->exit->backend->idle(testbed, error) : STATUS_OK;
+    return testbed->exit->backend->idle ? testbed->exit->backend->idle(testbed) : STATUS_OK;
 }
 
-int testbed_close(struct testbed *testbed, struct error *error)
+int testbed_close(struct testbed *testbed)
 {
-    return testbed->exit->backend->close ? testbed->exit->backend->close(testbed, error)
-                                         : STATUS_OK;
+    return testbed->exit->backend->close ? testbed->exit->backend->close(testbed) : STATUS_OK;
 }
 
-int testbed_open_loop(struct testbed *testbed, struct hot_loop loop, struct error *error)
+int testbed_open_loop(struct testbed *testbed, struct hot_loop loop)
 {
     TRY(code_area_open(&testbed->area, testbed->treatments, testbed->treatment_count,
-                       &testbed->env->host, loop.block.vcpu, &testbed->random, error));
+                       &testbed->env->host, loop.block.vcpu, &testbed->random));
     testbed->loop = loop;
     hot_loop_place(&testbed->loop, &testbed->area, &testbed->random);
     return STATUS_OK;
@@ -168,22 +166,22 @@ static bool takes_kvm_route(const struct testbed *testbed)
     return false;
 }
 
-int testbed_open_process(struct testbed *testbed, struct hot_loop loop, struct error *error)
+int testbed_open_process(struct testbed *testbed, struct hot_loop loop)
 {
     struct machine machine = {.vcpu.fd = -1};
 
     if (takes_kvm_route(testbed))
-        TRY(machine_open(&machine, &testbed->env->image, 0, NULL, error));
+        TRY(machine_open(&machine, &testbed->env->image, 0, NULL));
     loop.block.vcpu = machine.vcpu.fd;
-    return testbed_open_loop(testbed, loop, error);
+    return testbed_open_loop(testbed, loop);
 }
 
 int testbed_process_block(struct testbed *testbed, struct block_plan block_plan,
-                          struct stamp *stamps, struct counts *counts, struct error *error)
+                          struct stamp *stamps, struct counts *counts)
 {
     counts->iterations = testbed_run_loop(testbed, block_plan, stamps, &counts->runs);
     if (counts->iterations != BLOCK_EXITS)
-        return FAIL(error, STATUS_FAILED, "a system call of the loop gave the unexpected answer %d",
-                    testbed->loop.block.result);
+        return FAILED("a system call of the loop gave the unexpected answer %d",
+                      testbed->loop.block.result);
     return STATUS_OK;
 }

@@ -31,22 +31,22 @@ struct testbed {
     } lead;
 };
 
-int testbed_open(struct testbed *testbed, struct error *error);
+int testbed_open(struct testbed *testbed);
 /* Places all code afresh. Call it before the first block, and whenever a turn says so. */
-int testbed_move(struct testbed *testbed, struct error *error);
+int testbed_move(struct testbed *testbed);
 /* Runs BLOCK_EXITS iterations, and leaves their stamps and what each counter saw of them. */
 int testbed_block(struct testbed *testbed, struct block_plan block_plan, struct stamp *stamps,
-                  struct counts *counts, struct error *error);
+                  struct counts *counts);
 /* The exits that surround a block of the baseline, and none of its own. */
-int testbed_idle(struct testbed *testbed, struct error *error);
-int testbed_close(struct testbed *testbed, struct error *error);
+int testbed_idle(struct testbed *testbed);
+int testbed_close(struct testbed *testbed);
 
 /* For a back end: makes the treatments callable in this process, after each event of that loop. */
-int testbed_open_loop(struct testbed *testbed, struct hot_loop loop, struct error *error);
+int testbed_open_loop(struct testbed *testbed, struct hot_loop loop);
 /* The same for a back end with no VM, and its whole block(). */
-int testbed_open_process(struct testbed *testbed, struct hot_loop loop, struct error *error);
+int testbed_open_process(struct testbed *testbed, struct hot_loop loop);
 int testbed_process_block(struct testbed *testbed, struct block_plan block_plan,
-                          struct stamp *stamps, struct counts *counts, struct error *error);
+                          struct stamp *stamps, struct counts *counts);
 /* Runs one block of that loop and counts the mitigation's runs. Returns the events that it saw. */
 uint32_t testbed_run_loop(struct testbed *testbed, struct block_plan block_plan,
                           struct stamp *stamps, uint64_t *runs);

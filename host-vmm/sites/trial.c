@@ -12,36 +12,33 @@ const struct site_driver *site_driver(const struct site *site)
     return NULL;
 }
 
-int trial_check_registers(uint32_t answer, struct error *error)
+int trial_check_registers(uint32_t answer)
 {
     if (answer)
-        return FAIL(error, STATUS_FAILED, "it clobbers %s, which a function must preserve",
-                    trial_clobbered(answer));
+        return FAILED("it clobbers %s, which a function must preserve", trial_clobbered(answer));
     return STATUS_OK;
 }
 
-static int trial_job(void *argument, struct error *error)
+static int trial_job(void *argument)
 {
     struct trial *trial = argument;
-    TRY(cpu_pin(trial->env->host.number, error));
-    return site_driver(trial->site)->try(trial, error);
+    TRY(cpu_pin(trial->env->host.number));
+    return site_driver(trial->site)->try(trial);
 }
 
-static void explain_death(int signal, struct error *error)
+static void explain_death(int signal)
 {
     /* The arena is padded with INT3. */
     if (signal == SIGTRAP)
-        error_set(error,
-                  "it does not return: it runs into an INT3 or off its end; finish it with RET");
+        error_set("it does not return: it runs into an INT3 or off its end; finish it with RET");
     else
-        error_set(error,
-                  "it faults (%s): check its memory accesses and stack; a privileged instruction "
+        error_set("it faults (%s): check its memory accesses and stack; a privileged instruction "
                   "needs --site=guest",
                   strsignal(signal));
 }
 
 int trial_run(struct mitigation *mitigation, const struct site *site, enum probe probe,
-              const struct environment *env, struct error *error)
+              const struct environment *env)
 {
     struct trial *trial = shared_allocate(sizeof(*trial));
     *trial = (struct trial){.env = env,
@@ -50,9 +47,9 @@ int trial_run(struct mitigation *mitigation, const struct site *site, enum probe
                             .probe = probe};
     struct child child = {
         .what = "it", .job = trial_job, .argument = trial, .timeout = env->host.timeout};
-    int status = child_run(&child, error);
+    int status = child_run(&child);
     if (child.fate == CHILD_KILLED)
-        explain_death(child.signal, error);
+        explain_death(child.signal);
     mitigation->check.effect = trial->effect;
     memcpy(mitigation->cold_calls, trial->cold_calls, sizeof(mitigation->cold_calls));
     mitigation->trial_runs += trial->runs;
@@ -60,7 +57,7 @@ int trial_run(struct mitigation *mitigation, const struct site *site, enum probe
     if (status != STATUS_FAILED)
         return status;
     if (mitigation->is_users_own)
-        return FAIL(error, STATUS_USAGE, "cannot use %s: %s", mitigation->name, error->text);
+        return REFUSE("cannot use %s: %s", mitigation->name, error_text());
     return STATUS_UNAVAILABLE;
 }
 
@@ -69,18 +66,17 @@ struct boot {
     const struct environment *env;
 };
 
-static int boot_job(void *argument, struct error *error)
+static int boot_job(void *argument)
 {
     const struct boot *boot = argument;
     struct machine machine;
-    return machine_open(&machine, &boot->env->image, 0, boot->config, error);
+    return machine_open(&machine, &boot->env->image, 0, boot->config);
 }
 
-int trial_config(const struct guest_config *config, const struct environment *env,
-                 struct error *error)
+int trial_config(const struct guest_config *config, const struct environment *env)
 {
     struct boot boot = {config, env};
     struct child child = {
         .what = "the guest", .job = boot_job, .argument = &boot, .timeout = env->host.timeout};
-    return child_run(&child, error);
+    return child_run(&child);
 }

@@ -25,48 +25,48 @@ static uint64_t floating_point_state(void)
            saved.control;
 }
 
-static int try_side(struct code_area *area, size_t side, struct error *error)
+static int try_side(struct code_area *area, size_t side)
 {
     const struct route *route = &area->routes[side];
     uint64_t before = floating_point_state();
     uint32_t answer =
         trial_call(area->callables[side].context, area->runs, area->callables[side].run);
-    TRY(trial_check_registers(answer, error));
+    TRY(trial_check_registers(answer));
     if (floating_point_state() != before)
-        return FAIL(error, STATUS_FAILED,
-                    "it changes MXCSR, the x87 control word or the x87 stack, which a function "
-                    "must preserve");
+        return FAILED("it changes MXCSR, the x87 control word or the x87 stack, which a function "
+                      "must preserve");
     if (!route->refusals)
         return STATUS_OK;
-    return FAIL(error, STATUS_UNAVAILABLE, "the kernel refuses it (%s)",
-                route->answer < 0 ? strerror((int)-route->answer) : "KVM does not take this MSR");
+    return UNAVAILABLE("the kernel refuses it (%s)", route->answer < 0
+                                                         ? strerror((int)-route->answer)
+                                                         : "KVM does not take this MSR");
 }
 
-static int try_sides(struct code_area *area, struct error *error)
+static int try_sides(struct code_area *area)
 {
     clock_t end = area->routes[SIDE_ACTION].kind ? 0 : clock() + MOST_CPU_TIME;
     int output;
 
-    TRY(memory_file(NULL, 0, &output, error));
+    TRY(memory_file(NULL, 0, &output));
     dup2(output, STDOUT_FILENO);
     for (size_t i = 0; i < TRIAL_CALLS || (i < MOST_CALLS && clock() < end); i++)
         for (size_t side = 0; side < SIDES; side++)
-            TRY(try_side(area, side, error));
+            TRY(try_side(area, side));
     if (lseek(output, 0, SEEK_END) > 0)
-        return FAIL(error, STATUS_FAILED, "it writes to standard output, which is the report's");
+        return FAILED("it writes to standard output, which is the report's");
     return STATUS_OK;
 }
 
-static int try(struct trial *trial, struct error *error)
+static int try(struct trial *trial)
 {
     const struct host *host = &trial->env->host;
     struct machine machine = {.vcpu.fd = -1};
     struct code_area area;
     uint64_t random = 1;
     if (trial->sides[SIDE_ACTION].route.kind == ROUTE_KVM)
-        TRY(machine_open(&machine, &trial->env->image, 0, NULL, error));
-    TRY(code_area_open(&area, trial->sides, SIDES, host, machine.vcpu.fd, &random, error));
-    TRY(try_sides(&area, error));
+        TRY(machine_open(&machine, &trial->env->image, 0, NULL));
+    TRY(code_area_open(&area, trial->sides, SIDES, host, machine.vcpu.fd, &random));
+    TRY(try_sides(&area));
     if (trial->probe)
         trial->effect = effect_measure(trial->probe, area.callables[SIDE_ACTION],
                                        area.callables[SIDE_CONTROL], area.runs);

@@ -14,7 +14,7 @@ struct report {
     volatile uint64_t beats;
     volatile bool returned;
     int status;
-    struct error error;
+    char message[ERROR_SIZE];
 };
 
 static volatile sig_atomic_t interrupt;
@@ -113,7 +113,8 @@ static _Noreturn void be_child(const struct child *child, struct report *report,
     setpgid(0, 0);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     own_report = report;
-    report->status = child->job(child->argument, &report->error);
+    report->status = child->job(child->argument);
+    snprintf(report->message, sizeof(report->message), "%s", error_text());
     report->returned = true;
     _exit(0);
 }
@@ -146,38 +147,33 @@ static int reap(pid_t pid)
     return state;
 }
 
-static int explain(struct child *child, const struct report *report, bool ended, int state,
-                   struct error *error)
+static int explain(struct child *child, const struct report *report, bool ended, int state)
 {
     child->fate = CHILD_RETURNED;
     if (interrupt)
-        return FAIL(error, STATUS_INTERRUPTED, "interrupted");
-    if (report->returned) {
-        *error = report->error;
-        return report->status;
-    }
+        return FAIL(STATUS_INTERRUPTED, "interrupted");
+    if (report->returned)
+        return report->status ? FAIL(report->status, "%s", report->message) : STATUS_OK;
     if (!ended) {
         child->fate = CHILD_HUNG;
-        return FAIL(error, STATUS_FAILED,
-                    "%s hangs: it made no progress for %.0f s and was stopped", child->what,
-                    child->timeout);
+        return FAILED("%s hangs: it made no progress for %.0f s and was stopped", child->what,
+                      child->timeout);
     }
     if (WIFSIGNALED(state)) {
         child->fate = CHILD_KILLED;
         child->signal = WTERMSIG(state);
-        return FAIL(error, STATUS_FAILED, "%s died of signal %d (%s)", child->what, child->signal,
-                    strsignal(child->signal));
+        return FAILED("%s died of signal %d (%s)", child->what, child->signal,
+                      strsignal(child->signal));
     }
     child->fate = CHILD_VANISHED;
-    return FAIL(error, STATUS_FAILED, "%s does not return: it ended the process", child->what);
+    return FAILED("%s does not return: it ended the process", child->what);
 }
 
-int child_run(struct child *child, struct error *error)
+int child_run(struct child *child)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return FAIL(error, STATUS_FAILED, "cannot make a pipe: %s; raise `ulimit -n`",
-                    strerror(errno));
+        return FAILED("cannot make a pipe: %s; raise `ulimit -n`", strerror(errno));
     struct report *report = shared_allocate(sizeof(*report));
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t parent = getpid(), pid = fork();
@@ -185,12 +181,12 @@ int child_run(struct child *child, struct error *error)
         be_child(child, report, parent);
     int status = STATUS_FAILED;
     if (pid < 0)
-        error_set(error, "cannot start a process: %s; raise `ulimit -u`", strerror(errno));
+        error_set("cannot start a process: %s; raise `ulimit -u`", strerror(errno));
     close(ends[1]);
     if (pid > 0) {
         setpgid(pid, pid);
         bool ended = await_end(child, report, ends[0]);
-        status = explain(child, report, ended, reap(pid), error);
+        status = explain(child, report, ended, reap(pid));
     }
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     close(ends[0]);
@@ -225,7 +221,7 @@ struct program {
     int output_fd;
 };
 
-static int await_program(void *argument, struct error *error)
+static int await_program(void *argument)
 {
     const struct program *program = argument;
     rlim_t most = (rlim_t)PROGRAM_OUTPUT_MIB << 20;
@@ -233,21 +229,18 @@ static int await_program(void *argument, struct error *error)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){most, most});
     pid_t pid = start(program->argv, program->output_fd, (rlim_t)PROGRAM_MEMORY_MIB << 20);
     if (pid < 0 || waitpid(pid, &state, 0) < 0 || state != 0)
-        return FAIL(error, WEXITSTATUS(state) ? STATUS_FINDING : STATUS_FAILED, "%s failed",
+        return FAIL(WEXITSTATUS(state) ? STATUS_FINDING : STATUS_FAILED, "%s failed",
                     program->argv[0]);
     return STATUS_OK;
 }
 
-int program_run(const char *const *argv, char *output, size_t size, struct error *error)
+int program_run(const char *const *argv, char *output, size_t size)
 {
     struct program program = {argv, -1};
     output[0] = '\0';
-    TRY(memory_file(NULL, 0, &program.output_fd, error));
-    int status = child_run(&(struct child){.what = argv[0],
-                                           .job = await_program,
-                                           .argument = &program,
-                                           .timeout = PROGRAM_SECONDS},
-                           error);
+    TRY(memory_file(NULL, 0, &program.output_fd));
+    int status = child_run(&(struct child){
+        .what = argv[0], .job = await_program, .argument = &program, .timeout = PROGRAM_SECONDS});
     ssize_t got = pread(program.output_fd, output, size - 1, 0);
     output[MOST(got, 0)] = '\0';
     close(program.output_fd);

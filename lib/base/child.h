@@ -9,7 +9,7 @@ enum child_fate { CHILD_RETURNED, CHILD_HUNG, CHILD_KILLED, CHILD_VANISHED };
 
 struct child {
     const char *what; /* for messages: "the guest" */
-    int (*job)(void *argument, struct error *error);
+    int (*job)(void *argument);
     void *argument;
     double timeout; /* seconds allowed between two calls of child_alive() */
     /* Out: */
@@ -18,7 +18,7 @@ struct child {
 };
 
 /* Returns the job's status, or STATUS_FAILED if it never returned. Results go in shared memory. */
-int child_run(struct child *child, struct error *error);
+int child_run(struct child *child);
 void child_alive(void);
 
 /* Zeroed memory that parent and children both see. */
@@ -37,7 +37,7 @@ enum { PROGRAM_SECONDS = 10, PROGRAM_OUTPUT_MIB = 64, PROGRAM_MEMORY_MIB = 1024 
  * Runs a program to its end, or stops it at those limits with STATUS_FAILED. STATUS_FINDING means
  * that its own status was not 0. Its output, cut to size, is left in output.
  */
-int program_run(const char *const *argv, char *output, size_t size, struct error *error);
+int program_run(const char *const *argv, char *output, size_t size);
 
 /* SIGINT, SIGTERM and SIGHUP only set a flag from here on, so that callers can clean up. */
 void interrupts_catch(void);

@@ -1,14 +1,19 @@
 /* Error messages. */
 #include "lib/base/base.h"
 
-void error_set(struct error *error, const char *format, ...)
+static const char *message = "";
+
+const char *error_text(void)
 {
-    struct error fresh;
+    return message;
+}
+
+void error_set(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(fresh.text, sizeof(fresh.text), format, arguments);
+    message = textf("%.*s", ERROR_SIZE - 1, vtextf(format, arguments));
     va_end(arguments);
-    *error = fresh;
 }
 
 void *allocated(void *memory)

@@ -1,4 +1,8 @@
-/* Functions return a status and leave one message of cause and remedy. Only main() prints it. */
+/*
+ * A function that fails returns a status, and leaves a message of cause and remedy for
+ * error_text(). As with errno, the next call that can fail may replace that message. Only main()
+ * prints it.
+ */
 #pragma once
 
 #include "lib/method/base.h"
@@ -15,14 +19,26 @@ enum status {
     STATUS_INTERRUPTED = 130,
 };
 
-struct error {
-    char text[2048];
-};
+enum { ERROR_SIZE = 2048 };
 
+/* The message of the last failure. It is interned, so a caller may keep it. */
+const char *error_text(void);
 /* Sets the message. An argument may be the earlier message, to put context around it. */
-void error_set(struct error *error, const char *format, ...) PRINTF(2, 3);
+void error_set(const char *format, ...) PRINTF(1, 2);
 
-#define FAIL(error, status, ...) (error_set(error, __VA_ARGS__), (status))
+/* Each sets the message, and gives a status. */
+#define FAIL(status, ...) (error_set(__VA_ARGS__), (status))
+#define REFUSE(...) FAIL(STATUS_USAGE, __VA_ARGS__)
+#define UNAVAILABLE(...) FAIL(STATUS_UNAVAILABLE, __VA_ARGS__)
+#define FAILED(...) FAIL(STATUS_FAILED, __VA_ARGS__)
+
+/* For a call whose failure is not reported: gives its status, and keeps the earlier message. */
+#define QUIETLY(call)                                                                              \
+    __extension__({                                                                                \
+        const char *earlier_message = error_text();                                                \
+        int quiet_status = (call);                                                                 \
+        FAIL(quiet_status, "%s", earlier_message);                                                 \
+    })
 
 #define TRY(call)                                                                                  \
     do {                                                                                           \

@@ -47,19 +47,18 @@ static int read_up_to(int fd, size_t limit, struct bytes *bytes)
     return EFBIG;
 }
 
-int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error)
+int file_read(const char *path, size_t limit_mib, struct bytes *bytes)
 {
     struct stat info;
 
     *bytes = (struct bytes){0};
     if (reserved.st_ino && stat(path, &info) == 0 && info.st_ino == reserved.st_ino &&
         info.st_dev == reserved.st_dev)
-        return FAIL(error, STATUS_USAGE,
-                    "--save would overwrite the input %s; give it another name", path);
+        return REFUSE("--save would overwrite the input %s; give it another name", path);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return FAIL(error, STATUS_USAGE, "cannot open %s: %s; check the name and its permissions",
-                    path, strerror(errno));
+        return REFUSE("cannot open %s: %s; check the name and its permissions", path,
+                      strerror(errno));
     int problem = read_up_to(fd, limit_mib << 20, bytes);
     close(fd);
     if (!problem && bytes->size)
@@ -67,23 +66,22 @@ int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct er
     free(bytes->data);
     *bytes = (struct bytes){0};
     if (problem == EISDIR)
-        return FAIL(error, STATUS_USAGE, "%s is a directory; name a file in it", path);
+        return REFUSE("%s is a directory; name a file in it", path);
     if (problem == EFBIG)
-        return FAIL(error, STATUS_USAGE,
-                    "%s is larger than the limit of %zu MiB; check that it is the right file", path,
-                    limit_mib);
+        return REFUSE("%s is larger than the limit of %zu MiB; check that it is the right file",
+                      path, limit_mib);
     if (problem)
-        return FAIL(error, STATUS_USAGE, "cannot read %s: %s", path, strerror(problem));
-    return FAIL(error, STATUS_USAGE, "%s is empty; make or copy it again", path);
+        return REFUSE("cannot read %s: %s", path, strerror(problem));
+    return REFUSE("%s is empty; make or copy it again", path);
 }
 
-int regular_file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error)
+int regular_file_read(const char *path, size_t limit_mib, struct bytes *bytes)
 {
     struct stat info;
 
     if (stat(path, &info) == 0 && (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)))
-        return FAIL(error, STATUS_USAGE, "%s is a FIFO, pipe or socket; give a regular file", path);
-    return file_read(path, limit_mib, bytes, error);
+        return REFUSE("%s is a FIFO, pipe or socket; give a regular file", path);
+    return file_read(path, limit_mib, bytes);
 }
 
 bool write_all(int fd, const void *data, size_t size)
@@ -100,13 +98,12 @@ bool write_all(int fd, const void *data, size_t size)
     return true;
 }
 
-int memory_file(const void *data, size_t size, int *fd, struct error *error)
+int memory_file(const void *data, size_t size, int *fd)
 {
     *fd = memfd_create("exitbench", MFD_CLOEXEC);
     if (*fd >= 0 && (data ? write_all(*fd, data, size) : ftruncate(*fd, (off_t)size) == 0))
         return STATUS_OK;
-    error_set(error,
-              "cannot make a file of %zu bytes in memory: %s; check free memory and `ulimit -f`",
+    error_set("cannot make a file of %zu bytes in memory: %s; check free memory and `ulimit -f`",
               size, strerror(errno));
     if (*fd >= 0)
         close(*fd);

@@ -19,14 +19,14 @@ void file_reserve(const char *path);
 const char *file_name(const char *path);
 
 /* Reads a file or pipe. Unreadable, empty or larger than limit_mib is STATUS_USAGE. */
-int file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error);
+int file_read(const char *path, size_t limit_mib, struct bytes *bytes);
 
 /* The same for what must be a file: opening a FIFO would wait for a writer. */
-int regular_file_read(const char *path, size_t limit_mib, struct bytes *bytes, struct error *error);
+int regular_file_read(const char *path, size_t limit_mib, struct bytes *bytes);
 bool write_all(int fd, const void *data, size_t size);
 
 /* A close-on-exec descriptor of a nameless file with these contents (zeros if data is NULL). */
-int memory_file(const void *data, size_t size, int *fd, struct error *error);
+int memory_file(const void *data, size_t size, int *fd);
 
 /* Finds an executable as a shell would. */
 bool program_find(const char *name, char path[PATH_MAX]);

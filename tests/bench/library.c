@@ -26,7 +26,7 @@ static double slice(volatile uint32_t *ram)
     return (seconds_now() - start) * 1e9 / ((ram[COUNTER] - first) * EXITS_A_COUNT);
 }
 
-static int compare(void *rom, struct error *error)
+static int compare(void *rom)
 {
     struct action none = {.code = sequence_find("none")->code};
     struct preload preload;
@@ -34,8 +34,8 @@ static int compare(void *rom, struct error *error)
     uint64_t random = 1;
     char memory[128];
     int fd;
-    TRY(memory_file(NULL, RAM, &fd, error));
-    TRY(preload_open(&preload, &none, 1, 1, error));
+    TRY(memory_file(NULL, RAM, &fd));
+    TRY(preload_open(&preload, &none, 1, 1));
     volatile uint32_t *ram = mmap(NULL, RAM, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     ram[KEEP_GOING] = 1;
     preload.shared->pair_count = 1;
@@ -59,16 +59,12 @@ static int compare(void *rom, struct error *error)
         child_alive();
     }
     print_control_and_change(ledger);
-    return preload_threads(&preload) ? STATUS_OK
-                                     : FAIL(error, STATUS_FAILED, "QEMU did not load the library");
+    return preload_threads(&preload) ? STATUS_OK : FAILED("QEMU did not load the library");
 }
 
 int main(int argc, char **argv)
 {
-    struct error error;
-    return child_run(
-               &(struct child){
-                   .what = "QEMU", .job = compare, .argument = argv[argc - 1], .timeout = 10},
-               &error) &&
-           fprintf(stderr, "%s\n", error.text);
+    return child_run(&(struct child){
+               .what = "QEMU", .job = compare, .argument = argv[argc - 1], .timeout = 10}) &&
+           fprintf(stderr, "%s\n", error_text());
 }

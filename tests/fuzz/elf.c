@@ -9,11 +9,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static uint8_t ram[GUEST_RAM];
     struct image image = {.file = copy_of(data, size)};
     const struct exit_type *exit;
-    struct error error;
-    if (image_parse(&image, &error) == STATUS_OK) {
+    if (image_parse(&image) == STATUS_OK) {
         multiboot2_load(&image, ram);
         struct exit_types exits = exit_types_list(&image);
-        exit_find(&exits, "outl_to_kernel", &exit, &error);
+        exit_find(&exits, "outl_to_kernel", &exit);
         free(exits.items);
         ram[image.note.arena + ARENA_SIZE - 1] =
             ram[image.note.mailbox + sizeof(struct abi_mailbox) - 1];

@@ -25,12 +25,11 @@ static void render(const struct result *record)
                                         "bencher"};
     for (size_t i = 0; record && i < COUNT(names); i++) {
         const struct format *format;
-        struct error error;
         char *text;
         size_t size, column = 0;
         FILE *out = open_memstream(&text, &size);
-        format_find(names[i], &format, &error);
-        format_write(format, record, true, out, &error);
+        format_find(names[i], &format);
+        format_write(format, record, true, out);
         fclose(out);
         /* The promises of the two formats that most need them. */
         for (size_t at = 0; i == 0 && at < size; at++) {
@@ -48,10 +47,9 @@ static void render(const struct result *record)
 static struct results read_copies(const void *data, size_t size, size_t copies)
 {
     struct results results = {0};
-    struct error error;
     for (size_t i = 0; i < copies; i++) {
         struct bytes text = copy_of(data, size);
-        int status = results_parse(&text, &results, &error);
+        int status = results_parse(&text, &results);
         free(text.data);
         if (status)
             results_free(&results);
@@ -72,19 +70,18 @@ static void derive(const void *data, size_t size)
     struct results results = read_copies(data, size, 1 + size % 4);
     struct result *made[2];
     struct fleet fleet = fleet_open();
-    struct error error;
     EACH(result, results) {
         fleet_add(&fleet, result);
     }
     made[0] = fleet_finish(&fleet);
     made[1] = compare_sides(sides, COUNT(sides), ONE_LOOK);
-    gate_comparison(&(struct regression_gate){.limit = 3, .is_percent = true}, made[1], &error);
+    gate_comparison(&(struct regression_gate){.limit = 3, .is_percent = true}, made[1]);
     struct results history = read_copies(data, size, 1 + size % 8);
     struct trend_builder builder = trend_open();
     EACH(result, history) {
         trend_add(&builder, result);
     }
-    trend_finish(&builder, &error);
+    trend_finish(&builder);
     render(builder.result);
     result_free(builder.result);
     results_free(&history);
@@ -102,13 +99,12 @@ static void price(struct results *results)
     SCOPED(inputs) inputs = inputs_open();
     struct estimate_request request = {0};
     struct result *made;
-    struct error error;
 
-    if (inputs_add_all(&inputs, results, &error))
+    if (inputs_add_all(&inputs, results))
         return;
     inputs_finish(&inputs);
     PUSH(request.rates, ((struct exit_rate){.mean = lone_value(1000), .peak = 2000, .seconds = 5}));
-    if (estimate(&inputs, &request, &made, &error) == STATUS_OK) {
+    if (estimate(&inputs, &request, &made) == STATUS_OK) {
         put_into_words(made);
         render(made);
     }
@@ -119,10 +115,9 @@ static void price(struct results *results)
 void exercise_results(const void *data, size_t size)
 {
     struct results results = read_copies(data, size, 1 + size % 4);
-    struct error error;
     bool measured = results.count > 0;
     EACH(result, results) {
-        compare_with_baseline(result, "none", &error);
+        compare_with_baseline(result, "none");
         measured &= result_is(result, KIND_IS_MEASURED);
     }
     if (results.count)

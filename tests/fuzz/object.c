@@ -11,10 +11,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct bytes file = copy_of(data, size);
     for (int named = 0; named < 2; named++) {
         struct linked linked;
-        struct error error;
         uint64_t random = 1;
         uint32_t entry;
-        if (object_link(&file, named ? "wipe_history" : NULL, &linked, &error) != STATUS_OK)
+        if (object_link(&file, named ? "wipe_history" : NULL, &linked) != STATUS_OK)
             continue;
         if (linked.code.entry >= linked.text_size ||
             !arena_fill(arena, &linked.code, 1, &random, &entry))

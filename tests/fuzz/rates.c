@@ -10,13 +10,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct bytes text = copy_of(data, size);
     struct exit_rates rates = {0};
     struct results records = {0};
-    struct error error;
 
     SCOPED(vcpu_list) vcpus = {0};
     SCOPED_POINTER(char) copy = duplicate(text.data, text.size);
     qmp_parse(copy, &vcpus);
     domstats_parse(copy, &vcpus);
-    rates_parse(&text, (double)(size % 2), &rates, &records, &error);
+    rates_parse(&text, (double)(size % 2), &rates, &records);
     EACH(rate, rates) {
         if (!(rate.mean.value >= 0 && rate.seconds > 0))
             abort();

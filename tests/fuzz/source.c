@@ -9,12 +9,11 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct bytes bytes = copy_of(data, size);
-    struct error error;
 
     text_decode(&bytes);
     text_tidy(&bytes);
     char *text = (char *)bytes.data;
-    refuse_patch(text, &error);
+    refuse_patch(text);
     drop_includes(text);
     drop_annotations(text);
     has_directives(text);

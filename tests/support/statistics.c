@@ -17,9 +17,8 @@ static struct series numbers(const json_t *array)
 }
 
 /* A launch is rounds of [control, mitigation] levels, each perhaps followed by a core state. */
-static int replay_launch(struct source *source, struct launch *launch, struct error *error)
+static int replay_launch(struct source *source, struct launch *launch)
 {
-    (void)error;
     FOR_EACH(round, json_array_get(source->self, launch->number)) {
         add_round(&source->subjects.items[0]->launch_data->ledger,
                   json_number_value(json_array_get(round, 0)),
@@ -34,13 +33,12 @@ static struct interval whole_method(json_t *launches)
 {
     struct request request = {0};
     struct session *session = made_up_session(&request, 1);
-    struct error error;
     struct source source = {.launch = replay_launch,
                             .self = launches,
                             .weight = 1,
                             .launches = json_array_size(launches)};
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
-    run_conclude(session, launches_run(session, &source, 1, (struct budget){0}, &error), &error);
+    run_conclude(session, launches_run(session, &source, 1, (struct budget){0}));
     struct interval cost = session->result->rows.items[1]->figures[COST];
     free(source.subjects.items);
     end_session(session);

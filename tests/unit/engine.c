@@ -10,7 +10,7 @@
 #include "tests/support/made_up_session.h"
 
 /* Each letter is one launch: good, failing, with a miscount, or interrupted. */
-static int scripted_launch(struct source *source, struct launch *launch, struct error *error)
+static int scripted_launch(struct source *source, struct launch *launch)
 {
     const char **script = source->self;
     struct ledger *ledger = &source->subjects.items[0]->launch_data->ledger;
@@ -22,21 +22,20 @@ static int scripted_launch(struct source *source, struct launch *launch, struct 
     add_round(ledger, 1000, step == 'f' ? 9000 : 1020 + (double)(launch->number % 2), STATE_ALL);
     ledger_count(ledger, 1, (struct counts){.user_exits = 32, .runs = step == 'm' ? 31 : 32});
     if (step == 'f')
-        return FAIL(error, STATUS_FAILED, "it broke");
+        return FAILED("it broke");
     return step == 'i' ? STATUS_INTERRUPTED : STATUS_OK;
 }
 
 static struct session *run_script(const char *script, uint64_t given_launches, int expected)
 {
     static struct request request;
-    struct error error;
     request.launches = given_launches;
     struct session *session = made_up_session(&request, 1);
     struct source source = {
         .label = "x", .launch = scripted_launch, .self = &script, .weight = 1, .launches = 10};
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
-    int status = launches_run(session, &source, 1, (struct budget){.seconds = 1}, &error);
-    assert_int_equal(run_conclude(session, status, &error), expected);
+    int status = launches_run(session, &source, 1, (struct budget){.seconds = 1});
+    assert_int_equal(run_conclude(session, status), expected);
     free(source.subjects.items);
     return session;
 }

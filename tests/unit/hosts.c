@@ -72,10 +72,8 @@ TEST(a_tracepoints_fields_move_with_the_common_ones)
 
 TEST(a_counter_that_reads_as_empty_is_left_out)
 {
-    struct error error;
-
-    assert_int_equal(counter_check(open("/dev/zero", O_RDONLY), &error), STATUS_OK);
-    assert_int_equal(counter_check(open("/dev/null", O_RDONLY), &error), STATUS_UNAVAILABLE);
+    assert_int_equal(counter_check(open("/dev/zero", O_RDONLY)), STATUS_OK);
+    assert_int_equal(counter_check(open("/dev/null", O_RDONLY)), STATUS_UNAVAILABLE);
 }
 
 /* Whether the probe is overruled, when it finds so many of 100 blocks busy. */

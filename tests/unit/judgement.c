@@ -44,10 +44,9 @@ TEST(hardware_gets_a_figure_unless_the_effect_is_absent)
     assert_int_equal(gate_of((struct effect){240, 240, 760, 0}, silicon), GATE_SHUT);
 }
 
-static int resolve_needing_rtm(struct mitigation *mitigation, const struct environment *env,
-                               struct error *error)
+static int resolve_needing_rtm(struct mitigation *mitigation, const struct environment *env)
 {
-    (void)env, (void)error;
+    (void)env;
     mitigation->needs = FEATURE_RTM;
     return STATUS_OK;
 }
@@ -58,15 +57,14 @@ TEST(on_intel_the_trial_decides_about_hidden_rtm)
 {
     static struct environment env;
     struct mitigation mitigation;
-    struct error error;
 
-    assert_int_equal(host_read(&env.host, -1, &error), STATUS_OK);
+    assert_int_equal(host_read(&env.host, -1), STATUS_OK);
     env.site = site_find("vmm");
     env.host.cpu.features = FEATURE_INTEL;
-    assert_int_equal(mitigation_prepare(&mitigation, "needs-rtm", &env, &error), STATUS_OK);
+    assert_int_equal(mitigation_prepare(&mitigation, "needs-rtm", &env), STATUS_OK);
     assert_null(mitigation.reason);
     env.host.cpu.features = FEATURE_AMD;
-    assert_int_equal(mitigation_prepare(&mitigation, "needs-rtm", &env, &error), STATUS_OK);
+    assert_int_equal(mitigation_prepare(&mitigation, "needs-rtm", &env), STATUS_OK);
     assert_string_equal(mitigation.reason, "the CPU has no RTM");
 }
 
@@ -74,13 +72,12 @@ TEST(a_switch_in_hardware_is_noted)
 {
     static struct environment env = {.guest.spec_ctrl_bits = SPEC_CTRL_STIBP};
     struct mitigation mitigation;
-    struct error error;
 
-    assert_int_equal(host_read(&env.host, -1, &error), STATUS_OK);
+    assert_int_equal(host_read(&env.host, -1), STATUS_OK);
     env.host.root = "/nonexistent";
     env.host.vulnerabilities.count = 0;
     env.host.cpu.features = FEATURE_AMD | FEATURE_V_SPEC_CTRL;
-    assert_int_equal(mitigation_resolve(&mitigation, "spec-ctrl-switch", &env, &error), STATUS_OK);
+    assert_int_equal(mitigation_resolve(&mitigation, "spec-ctrl-switch", &env), STATUS_OK);
     assert_true(ends_with(mitigation.note, "KVM writes no MSR here"));
 }
 
@@ -201,16 +198,15 @@ TEST(names_are_unique)
 {
     struct catalogue_entry all[MAX_MITIGATIONS];
     struct image image;
-    struct error error;
     size_t count = mitigation_catalogue(site_find("vmm"), all);
     assert_in_range(count, 15, MAX_MITIGATIONS - 1);
     for (size_t i = 1; i < count; i++)
         assert_string_not_equal(all[i].name, all[i - 1].name);
-    assert_int_equal(image_open(&image, NULL, &error), STATUS_OK);
+    assert_int_equal(image_open(&image, NULL), STATUS_OK);
     struct exit_types exits = exit_types_list(&image);
     EACH_AT(exit_at, exit, exits) {
         const struct exit_type *found;
-        assert_int_equal(exit_find(&exits, exit.name, &found, &error), STATUS_OK);
+        assert_int_equal(exit_find(&exits, exit.name, &found), STATUS_OK);
         assert_ptr_equal(found, &exits.items[exit_at]);
     }
     free(exits.items);

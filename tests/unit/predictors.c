@@ -14,7 +14,7 @@ static struct code code_of(const struct branch_counts *counts)
     return (struct code){(const uint8_t *)counts, sizeof(*counts), 0, 1};
 }
 
-static int read_model(void *self, struct probe_readings *readings, UNUSED struct error *error)
+static int read_model(void *self, struct probe_readings *readings)
 {
     struct predictor_model *model = self;
 
@@ -37,7 +37,7 @@ static struct predictors measured(struct predictor_model *model, struct sizes *s
     struct predictors predictors = {.prober = {.read = read_model, .self = model}};
 
     schema_blank(&sizes_schema, sizes);
-    assert_int_equal(predictors_measure(&predictors, sizes, NULL), STATUS_OK);
+    assert_int_equal(predictors_measure(&predictors, sizes), STATUS_OK);
     return predictors;
 }
 
@@ -46,7 +46,7 @@ static struct effect_finding finding_of(const struct predictors *predictors, enu
 {
     struct sequence_effect effect = {.code = code_of(&counts), .probe = probe};
 
-    assert_int_equal(effects_find(predictors, &(struct sequence_effects){&effect, 1}, NULL), 0);
+    assert_int_equal(effects_find(predictors, &(struct sequence_effects){&effect, 1}), 0);
     return effect.finding;
 }
 
@@ -112,7 +112,7 @@ static double cost_of(double outer, double inner)
     return 2 * outer * inner + 5 * outer + (inner > 30 ? 40 : 0);
 }
 
-static int probe_loops(void *self, const struct candidates *candidates, UNUSED struct error *error)
+static int probe_loops(void *self, const struct candidates *candidates)
 {
     struct sweep_model *sweep = self;
 
@@ -125,8 +125,7 @@ static int probe_loops(void *self, const struct candidates *candidates, UNUSED s
     return STATUS_OK;
 }
 
-static int time_loops(UNUSED void *self, const struct candidates *candidates,
-                      UNUSED struct error *error)
+static int time_loops(UNUSED void *self, const struct candidates *candidates)
 {
     EACH(candidate, *candidates) {
         candidate->cost =
@@ -157,7 +156,7 @@ static double searched(struct predictor_model model, bool is_ragged, uint32_t ma
                          counts_of(&sweep, outer, inner)))
             *best = fmin(*best, cost_of(outer, inner));
     }
-    assert_int_equal(search_cheapest(&search, margin ? (double)margin : NAN, &winner, NULL), 0);
+    assert_int_equal(search_cheapest(&search, margin ? (double)margin : NAN, &winner), 0);
     assert_true(sweep.probed < LINES * WIDTH / 4);
     double cost = winner ? winner->cost.value : INFINITY;
     EACH(candidate, search.all) {

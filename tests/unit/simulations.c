@@ -59,14 +59,13 @@ static double block_time(struct core *core, double placement, bool treated)
            (treated ? cost : 0);
 }
 
-static int simulated_launch(struct source *source, struct launch *launch, struct error *error)
+static int simulated_launch(struct source *source, struct launch *launch)
 {
     struct core *core = source->self;
     struct subject *subject = source->subjects.items[0];
     enum core_state state = reading(core, false);
     double placement = 6 * normal(core);
     struct block_plan plan;
-    (void)error;
     core->wander = 0.8 * core->wander + 0.6 * core->wander_size * normal(core);
     subject_choose_pairs(subject, launch->pairs);
     struct schedule schedule = launch_begin(launch, ROUNDS, false);
@@ -85,11 +84,10 @@ static int simulated_launch(struct source *source, struct launch *launch, struct
 static struct session *run_source(struct source source, struct request *request, uint32_t rows)
 {
     struct session *session = made_up_session(request, rows);
-    struct error error;
     source.weight = 1;
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
-    int status = launches_run(session, &source, 1, (struct budget){.seconds = 100}, &error);
-    assert_int_equal(run_conclude(session, status, &error), STATUS_OK);
+    int status = launches_run(session, &source, 1, (struct budget){.seconds = 100});
+    assert_int_equal(run_conclude(session, status), STATUS_OK);
     free(source.subjects.items);
     return session;
 }
@@ -183,12 +181,11 @@ struct memory {
     bool is_disturbed, follows;
 };
 
-static int launch_with_memory(struct source *source, struct launch *launch, struct error *error)
+static int launch_with_memory(struct source *source, struct launch *launch)
 {
     struct memory *memory = source->self;
     struct subject *subject = source->subjects.items[0];
     struct block_plan plan;
-    (void)error;
     subject_choose_pairs(subject, launch->pairs);
     struct schedule schedule = launch_begin(launch, ROUNDS_A_PLACEMENT, false);
     do {

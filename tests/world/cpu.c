@@ -151,7 +151,7 @@ static void stamp_exits(struct testbed *testbed, uint32_t treatment, struct stam
 }
 
 WRAPPED(int, testbed_block, struct testbed *testbed, struct block_plan plan, struct stamp *stamps,
-        struct counts *counts, UNUSED struct error *error)
+        struct counts *counts)
 {
     struct expectation expected = testbed->exit->expected;
     size_t lead = testbed->lead.is_set ? BLOCK_WARM_UP : 0;
@@ -171,18 +171,18 @@ WRAPPED(int, testbed_block, struct testbed *testbed, struct block_plan plan, str
     return STATUS_OK;
 }
 
-WRAPPED(int, testbed_open, struct testbed *testbed, UNUSED struct error *error)
+WRAPPED(int, testbed_open, struct testbed *testbed)
 {
     testbed->loop.code = &hot_nothing;
     return STATUS_OK;
 }
 
-WRAPPED(int, testbed_move, UNUSED struct testbed *testbed, UNUSED struct error *error)
+WRAPPED(int, testbed_move, UNUSED struct testbed *testbed)
 {
     return STATUS_OK;
 }
 
-WRAPPED(int, testbed_close, UNUSED struct testbed *testbed, UNUSED struct error *error)
+WRAPPED(int, testbed_close, UNUSED struct testbed *testbed)
 {
     return STATUS_OK;
 }
@@ -220,10 +220,10 @@ static struct effect effect_of(bool is_there)
 }
 
 WRAPPED(int, trial_run, struct mitigation *mitigation, UNUSED const struct site *site,
-        enum probe probe, UNUSED const struct environment *env, UNUSED struct error *error)
+        enum probe probe, UNUSED const struct environment *env)
 {
     if (mitigation->needs & FEATURE_RTM)
-        return FAIL(error, STATUS_UNAVAILABLE, "the CPU has no RTM");
+        return UNAVAILABLE("the CPU has no RTM");
     if (probe)
         mitigation->check.effect = effect_of(setting("effect", 1) > 0);
     __wrap_effect_on_control((struct callable){0}, (struct callable){0}, NULL,
@@ -231,26 +231,25 @@ WRAPPED(int, trial_run, struct mitigation *mitigation, UNUSED const struct site 
     return STATUS_OK;
 }
 
-WRAPPED(int, trial_kernel_barrier, UNUSED const struct environment *env, struct effect *effect,
-        UNUSED struct error *error)
+WRAPPED(int, trial_kernel_barrier, UNUSED const struct environment *env, struct effect *effect)
 {
     *effect = effect_of(setting("barrier", 0) > 0);
     return STATUS_OK;
 }
 
 WRAPPED(int, trial_config, UNUSED const struct guest_config *config,
-        UNUSED const struct environment *env, UNUSED struct error *error)
+        UNUSED const struct environment *env)
 {
     return STATUS_OK;
 }
 
-WRAPPED(int, kvm_describe, struct cpu *cpu, uint64_t *capabilities, struct error *error)
+WRAPPED(int, kvm_describe, struct cpu *cpu, uint64_t *capabilities)
 {
     *cpu = (struct cpu){.features = FEATURE_RDTSCP, .spec_ctrl_bits = (uint32_t)setting("bits", 0)};
     *capabilities = 0;
     if (setting("kvm", 1) > 0)
         return STATUS_OK;
-    return FAIL(error, STATUS_UNAVAILABLE, "there is no /dev/kvm");
+    return UNAVAILABLE("there is no /dev/kvm");
 }
 
 WRAPPED(int, idle_vcpu_open, void)
@@ -268,7 +267,7 @@ WRAPPED(int, prctl, int option, unsigned long a, unsigned long b, unsigned long 
 }
 
 /* The description under $EXITBENCH_ROOT gives all else. The real CPU has no say. */
-WRAPPED(int, cpu_pin, int number, UNUSED struct error *error)
+WRAPPED(int, cpu_pin, int number)
 {
     world()->cpu = number;
     return STATUS_OK;
@@ -279,10 +278,10 @@ WRAPPED(enum core_probe, core_probe_for, UNUSED const struct cpu *cpu)
     return CORE_PROBE_NARROW;
 }
 
-int __real_host_read(struct host *host, int number, struct error *error);
-WRAPPED(int, host_read, struct host *host, int number, struct error *error)
+int __real_host_read(struct host *host, int number);
+WRAPPED(int, host_read, struct host *host, int number)
 {
-    TRY(__real_host_read(host, number, error));
+    TRY(__real_host_read(host, number));
     host->tsc_hz = TSC_HZ;
     host->tsc_step = 1;
     host->core_probe = CORE_PROBE_NARROW;

@@ -46,22 +46,22 @@ static void simulate(struct command_run *run)
     world()->seconds += run->seconds;
 }
 
-int __real_command_run(struct command_run *run, struct error *error);
-WRAPPED(int, command_run, struct command_run *run, struct error *error)
+int __real_command_run(struct command_run *run);
+WRAPPED(int, command_run, struct command_run *run)
 {
     if (!same_text(run->words.items[0], "work"))
-        return __real_command_run(run, error);
+        return __real_command_run(run);
     simulate(run);
     return STATUS_OK;
 }
 
 int __real_count_command(const struct host *host, struct command_run *run,
-                         struct program_counts *counts, struct error *error);
+                         struct program_counts *counts);
 WRAPPED(int, count_command, const struct host *host, struct command_run *run,
-        struct program_counts *counts, struct error *error)
+        struct program_counts *counts)
 {
     if (!same_text(run->words.items[0], "work"))
-        return __real_count_command(host, run, counts, error);
+        return __real_count_command(host, run, counts);
     simulate(run);
     counts->traced_calls = setting("root", 1) * setting("calls", 0);
     double counting = counts->traced_calls * setting("tracing", 0) / 1e9;

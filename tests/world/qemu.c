@@ -44,8 +44,7 @@ WRAPPED(void, qemu_preload, struct preload *preload)
 }
 
 WRAPPED(int, qemu_start, struct qemu *qemu, UNUSED const struct image *image,
-        const struct io_case *what, UNUSED const struct devices *devices,
-        UNUSED struct error *error)
+        const struct io_case *what, UNUSED const struct devices *devices)
 {
     qemu->status = status;
     vcpus = what->vcpus;
@@ -53,8 +52,7 @@ WRAPPED(int, qemu_start, struct qemu *qemu, UNUSED const struct image *image,
     return STATUS_OK;
 }
 
-WRAPPED(int, qemu_check, UNUSED const struct qemu *qemu, UNUSED const struct io_case *what,
-        UNUSED struct error *error)
+WRAPPED(int, qemu_check, UNUSED const struct qemu *qemu, UNUSED const struct io_case *what)
 {
     catch_up();
     return STATUS_OK;
@@ -67,13 +65,12 @@ WRAPPED(void, qemu_stop, const struct qemu *qemu)
         __real_qemu_stop(qemu);
 }
 
-WRAPPED(int, network_open, UNUSED struct devices *devices, UNUSED const struct io_case *what,
-        UNUSED struct error *error)
+WRAPPED(int, network_open, UNUSED struct devices *devices, UNUSED const struct io_case *what)
 {
     return STATUS_OK;
 }
 
-WRAPPED(int, network_receive, struct devices *devices, double until, UNUSED struct error *error)
+WRAPPED(int, network_receive, struct devices *devices, double until)
 {
     world()->seconds = fmax(world()->seconds, until);
     catch_up();
@@ -83,15 +80,13 @@ WRAPPED(int, network_receive, struct devices *devices, double until, UNUSED stru
     return STATUS_OK;
 }
 
-WRAPPED(int, disks_open, UNUSED struct devices *devices, UNUSED const struct io_case *what,
-        UNUSED struct error *error)
+WRAPPED(int, disks_open, UNUSED struct devices *devices, UNUSED const struct io_case *what)
 {
     return STATUS_OK;
 }
 
 /* corrupt=1 makes the check fail. */
-WRAPPED(int, disks_check, UNUSED const struct devices *devices, UNUSED const struct io_case *what,
-        struct error *error)
+WRAPPED(int, disks_check, UNUSED const struct devices *devices, UNUSED const struct io_case *what)
 {
-    return setting("corrupt", 0) > 0 ? FAIL(error, STATUS_FAILED, "a block is wrong") : STATUS_OK;
+    return setting("corrupt", 0) > 0 ? FAILED("a block is wrong") : STATUS_OK;
 }

@@ -33,12 +33,12 @@ static uint64_t *register_of(const struct machine *machine)
 }
 
 int __real_machine_open(struct machine *machine, const struct image *image, uint32_t facilities,
-                        const struct guest_config *config, struct error *error);
+                        const struct guest_config *config);
 WRAPPED(int, machine_open, struct machine *machine, const struct image *image, uint32_t facilities,
-        const struct guest_config *config, struct error *error)
+        const struct guest_config *config)
 {
     if (!setting_text("bits"))
-        return __real_machine_open(machine, image, facilities, config, error);
+        return __real_machine_open(machine, image, facilities, config);
     *machine = (struct machine){.vm = opened, .mailbox = &mailboxes[opened]};
     machine->cpu.spec_ctrl_bits = (uint32_t)bits_of("bits");
     opened++;
@@ -46,16 +46,16 @@ WRAPPED(int, machine_open, struct machine *machine, const struct image *image, u
 }
 
 int __real_machine_command(struct machine *machine, enum abi_command command,
-                           const struct abi_exit *exit, struct error *error);
+                           const struct abi_exit *exit);
 WRAPPED(int, machine_command, struct machine *machine, enum abi_command command,
-        const struct abi_exit *exit, struct error *error)
+        const struct abi_exit *exit)
 {
     struct abi_mailbox *mailbox = machine->mailbox;
 
     if (!opened)
-        return __real_machine_command(machine, command, exit, error);
+        return __real_machine_command(machine, command, exit);
     if (mailbox->value & bits_of("refused"))
-        return FAIL(error, STATUS_FAILED, "it faulted");
+        return FAILED("it faulted");
     mailbox->value &= ~bits_of("forgotten");
     *register_of(machine) = last_written = mailbox->value;
     mailbox->value_after_exits = leaks("exits") ? bits_of("host_msr") : mailbox->value;
@@ -63,27 +63,23 @@ WRAPPED(int, machine_command, struct machine *machine, enum abi_command command,
     return STATUS_OK;
 }
 
-int __real_machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value,
-                         struct error *error);
-WRAPPED(int, machine_rdmsr, struct machine *machine, uint32_t index, uint64_t *value,
-        struct error *error)
+int __real_machine_rdmsr(struct machine *machine, uint32_t index, uint64_t *value);
+WRAPPED(int, machine_rdmsr, struct machine *machine, uint32_t index, uint64_t *value)
 {
     if (!opened)
-        return __real_machine_rdmsr(machine, index, value, error);
+        return __real_machine_rdmsr(machine, index, value);
     bool is_lost = leaks("userspace") || (leaks("migration") && world()->cpu != written_on);
     *value = is_lost ? bits_of("host_msr") : *register_of(machine);
     return STATUS_OK;
 }
 
-int __real_msr_read(const struct host *host, int number, uint32_t index, uint64_t *value,
-                    struct error *error);
-WRAPPED(int, msr_read, const struct host *host, int number, uint32_t index, uint64_t *value,
-        struct error *error)
+int __real_msr_read(const struct host *host, int number, uint32_t index, uint64_t *value);
+WRAPPED(int, msr_read, const struct host *host, int number, uint32_t index, uint64_t *value)
 {
     if (!setting_text("host_msr"))
-        return __real_msr_read(host, number, index, value, error);
+        return __real_msr_read(host, number, index, value);
     if (number != world()->cpu)
-        return FAIL(error, STATUS_FAILED, "CPU %d was read from CPU %d", number, world()->cpu);
+        return FAILED("CPU %d was read from CPU %d", number, world()->cpu);
     *value = leaks("host") && written_on >= 0 ? last_written : bits_of("host_msr");
     return STATUS_OK;
 }

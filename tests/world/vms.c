@@ -39,7 +39,7 @@ static void sample(struct watch *watch)
     }
 }
 
-static int open_source(struct watch *watch, UNUSED struct error *error)
+static int open_source(struct watch *watch)
 {
     sample(watch);
     return STATUS_OK;

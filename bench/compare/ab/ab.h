@@ -13,7 +13,7 @@ struct guest_options {
 
 /* guests.c. Boots the sides as guests, and says of each how it differs. As sides_compare(). */
 int compare_guests(struct session *session, const struct guest_options *options,
-                   struct contest *contest, struct result **comparison, struct error *error);
+                   struct contest *contest, struct result **comparison);
 
 /* boots.c. Measures this boot into the folder, and compares the boots that it holds. */
-int compare_boots(struct call *call, struct side_job job, struct error *error);
+int compare_boots(struct call *call, struct side_job job);

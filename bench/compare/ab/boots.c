@@ -101,26 +101,25 @@ static struct result *compare_groups(const struct groups *groups, const struct r
     return result;
 }
 
-static int check_same_work(const char *folder, const struct side_job *job, struct error *error)
+static int check_same_work(const char *folder, const struct side_job *job)
 {
     const char *digest = job->work.command.count ? work_digest(&job->work, job->cpu >= 0) : NULL;
     struct results earlier = {0};
 
-    TRY(folder_load(folder, "*.json", &earlier, error));
+    TRY(folder_load(folder, "*.json", &earlier));
     EACH(result, earlier) {
         EACH(row, result->rows) {
             bool is_command = same_text(row->key.workload, COMMAND_WORKLOAD);
             if (is_command != (digest != NULL) || !same_text(row->variant.command_digest, digest))
-                return FAIL(error, STATUS_USAGE,
-                            "%s/%s is not known to have timed the same command, with the same "
-                            "--prepare, --cpu and input; repeat those, or use a new folder",
-                            folder, result->file);
+                return REFUSE("%s/%s is not known to have timed the same command, with the same "
+                              "--prepare, --cpu and input; repeat those, or use a new folder",
+                              folder, result->file);
         }
     }
     return STATUS_OK;
 }
 
-static int measure_this_boot(struct call *call, struct side_job job, struct error *error)
+static int measure_this_boot(struct call *call, struct side_job job)
 {
     struct session *session = call->session;
     SCOPED(timings) timings = {0};
@@ -129,35 +128,34 @@ static int measure_this_boot(struct call *call, struct side_job job, struct erro
     /* A second run shows whether the command does its work every time. */
     job.runs = job.work.command.count ? 2 : 1;
     job.seconds = call->request.seconds > 0 ? call->request.seconds : BOOT_SECONDS;
-    TRY(job_measure(session, &job, &timings, &own, error));
+    TRY(job_measure(session, &job, &timings, &own));
     own->label = call->request.label;
     session->result = own;
     const char *cause = first_run_differs(timings.items, timings.count);
     if (cause)
-        return FAIL(error, STATUS_FAILED, "nothing was saved, because %s", cause);
+        return FAILED("nothing was saved, because %s", cause);
     session->complete = true;
-    TRY(folder_save(call->operands.items[0], own, error));
+    TRY(folder_save(call->operands.items[0], own));
     own->is_in_folder = true;
     return STATUS_OK;
 }
 
-int compare_boots(struct call *call, struct side_job job, struct error *error)
+int compare_boots(struct call *call, struct side_job job)
 {
     const char *folder = call->operands.items[0];
     struct results results = {0};
     struct groups sides = {0};
 
-    TRY(folder_open(folder, error));
-    TRY(check_same_work(folder, &job, error));
-    TRY(measure_this_boot(call, job, error));
-    TRY(folder_load(folder, "*.json", &results, error));
+    TRY(folder_open(folder));
+    TRY(check_same_work(folder, &job));
+    TRY(measure_this_boot(call, job));
+    TRY(folder_load(folder, "*.json", &results));
     EACH(result, results) {
         groups_add(&sides, side_key(result), result);
     }
     if (sides.count > MOST_SIDES)
-        return FAIL(error, STATUS_USAGE,
-                    "%s holds more than the limit of %d sides; use a folder for each comparison",
-                    folder, MOST_SIDES);
+        return REFUSE("%s holds more than the limit of %d sides; use a folder for each comparison",
+                      folder, MOST_SIDES);
     if (sides.count < 2)
         progress_note("Next: boot the other kernel or options, and run this again.");
     else

@@ -39,7 +39,7 @@ static bool needs_overlay(const char *folder)
     return folder[1] && !folder[strspn(folder, PLAIN_PATH)];
 }
 
-static int guests_open(struct guests *guests, const struct session *session, struct error *error)
+static int guests_open(struct guests *guests, const struct session *session)
 {
     const struct environment *env = &session->env;
     /* A stock kernel does not get through its boot on a software KVM. */
@@ -49,9 +49,8 @@ static int guests_open(struct guests *guests, const struct session *session, str
 
     snprintf(folder, sizeof(folder), "%s/exitbench-XXXXXX", temporary_folder());
     if (folder[0] != '/' || folder[strspn(folder, PLAIN_PATH)] || !mkdtemp(folder))
-        return FAIL(error, STATUS_USAGE,
-                    "cannot share %s with a guest; set TMPDIR to a folder with a plain name",
-                    temporary_folder());
+        return REFUSE("cannot share %s with a guest; set TMPDIR to a folder with a plain name",
+                      temporary_folder());
     guests->job_folder = textf("%s", folder);
     guests->side.job_file = textf("%s/job", folder);
     guests->side.cpus = cpus_near(&env->host, 1);
@@ -88,15 +87,15 @@ static void add_guest(struct contest *contest, const struct guests *guests, cons
 }
 
 /* A name without a slash may be a release, which virtme-ng looks up. */
-static int check_kernel(const char *kernel, const struct host *host, struct error *error)
+static int check_kernel(const char *kernel, const struct host *host)
 {
     const char *path = kernel ? kernel : host_kernel_image(host);
 
     if (access(path, R_OK) == 0 || (errno == ENOENT && !strchr(or_else(kernel, ""), '/')))
         return STATUS_OK;
     if (errno == ENOENT)
-        return FAIL(error, STATUS_USAGE, "cannot read the kernel %s; check its name", path);
-    return FAIL(error, kernel ? STATUS_USAGE : STATUS_UNAVAILABLE,
+        return REFUSE("cannot read the kernel %s; check its name", path);
+    return FAIL(kernel ? STATUS_USAGE : STATUS_UNAVAILABLE,
                 "cannot read the kernel %s. Run as root, or make a copy with `sudo install -m 644 "
                 "%s ./vmlinuz` and add --kernel=./vmlinuz",
                 path, path);
@@ -104,8 +103,7 @@ static int check_kernel(const char *kernel, const struct host *host, struct erro
 
 /* What is named alone is set against this host's kernel, or against no options. */
 static int add_named(struct contest *contest, const struct guests *guests,
-                     const struct guest_options *options, const struct host *host,
-                     struct error *error)
+                     const struct guest_options *options, const struct host *host)
 {
     bool is_alone = options->kernels.count < 2 && options->appends.count < 2;
     SCOPED(texts) kernels = {0}, appends = {0};
@@ -117,9 +115,9 @@ static int add_named(struct contest *contest, const struct guests *guests,
     PUSH_ALL(kernels, options->kernels);
     PUSH_ALL(appends, options->appends);
     if (kernels.count * appends.count > MOST_SIDES)
-        return FAIL(error, STATUS_USAGE, "ab takes at most %d sides; give fewer", MOST_SIDES);
+        return REFUSE("ab takes at most %d sides; give fewer", MOST_SIDES);
     EACH(kernel, kernels) {
-        TRY(check_kernel(kernel, host, error));
+        TRY(check_kernel(kernel, host));
         EACH(append, appends) {
             SCOPED(texts) parts = {0};
             if (kernels.count > 1)
@@ -128,8 +126,7 @@ static int add_named(struct contest *contest, const struct guests *guests,
                 PUSH(parts, or_else(append, "default"));
             const char *name = texts_join(&parts, " ");
             if (ordinal_in(textf("side %s", name), textf("%zu", contest->sides.count)) > 1)
-                return FAIL(error, STATUS_USAGE, "the side '%s' is given twice; leave one out",
-                            name);
+                return REFUSE("the side '%s' is given twice; leave one out", name);
             add_guest(contest, guests, name, kernel, append);
         }
     }
@@ -256,20 +253,19 @@ static void describe_guests(struct result *comparison, const struct contest *con
 /* The first side boots first, because a guest may choose other fixes than its host. */
 static int boot_all(struct session *session, const struct guest_options *options,
                     const struct guests *guests, struct contest *contest,
-                    struct result **comparison, struct error *error)
+                    struct result **comparison)
 {
     const struct host_record *host = &session->result->host;
     char path[PATH_MAX];
 
-    TRY(add_named(contest, guests, options, &session->env.host, error));
+    TRY(add_named(contest, guests, options, &session->env.host));
     if (!program_find("vng", path))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "guests are booted by virtme-ng, whose program vng was not found; install it "
-                    "with `apt install virtme-ng busybox-static`, `dnf install virtme-ng` or `pipx "
-                    "install virtme-ng`");
+        return UNAVAILABLE("guests are booted by virtme-ng, whose program vng was not found; "
+                           "install it with `apt install virtme-ng busybox-static`, `dnf install "
+                           "virtme-ng` or `pipx install virtme-ng`");
     struct turn_taker *first = &contest->sides.items[0];
     progress_show(textf("round 1: %s", first->name), 0, 0);
-    TRY(side_turn(contest, first, error));
+    TRY(side_turn(contest, first));
     const struct host_record *guest = &first->turns.items[0]->host;
     const char *warning = first->guest.boot_options ? NULL : guest_against_host(guest, host);
     if (warning)
@@ -279,7 +275,7 @@ static int boot_all(struct session *session, const struct guest_options *options
         add_guest(contest, guests, fix, options->kernels.count ? options->kernels.items[0] : NULL,
                   fix);
     }
-    int status = sides_compare(session, contest, comparison, error);
+    int status = sides_compare(session, contest, comparison);
     if (*comparison)
         describe_guests(*comparison, contest, host);
     if (*comparison && warning)
@@ -288,16 +284,15 @@ static int boot_all(struct session *session, const struct guest_options *options
 }
 
 int compare_guests(struct session *session, const struct guest_options *options,
-                   struct contest *contest, struct result **comparison, struct error *error)
+                   struct contest *contest, struct result **comparison)
 {
     struct guests guests = {0};
 
     if (options->each_fix && (options->appends.count || options->kernels.count > 1))
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "--each-fix chooses the boot options; give it at most one --kernel, and no --append");
-    TRY(guests_open(&guests, session, error));
-    int status = boot_all(session, options, &guests, contest, comparison, error);
+    TRY(guests_open(&guests, session));
+    int status = boot_all(session, options, &guests, contest, comparison);
     unlink(guests.side.job_file);
     rmdir(guests.job_folder);
     return status;

@@ -13,22 +13,20 @@ struct options {
     const char *program;
 };
 
-static int add_prefix(struct contest *contest, const char *given, struct error *error)
+static int add_prefix(struct contest *contest, const char *given)
 {
     size_t length = strcspn(given, "=");
 
     if (!length || !given[length])
-        return FAIL(error, STATUS_USAGE,
-                    "bad --side=%s: give NAME=PREFIX, as in --side='new=ssh test2'", given);
+        return REFUSE("bad --side=%s: give NAME=PREFIX, as in --side='new=ssh test2'", given);
     struct turn_taker side = {.name = textf("%.*s", (int)length, given)};
-    int status = split_command(given + length + 1, false, &side.prefix, error);
+    int status = split_command(given + length + 1, false, &side.prefix);
     EACH(other, contest->sides) {
         if (same_text(other.name, side.name))
-            status = FAIL(error, STATUS_USAGE, "two sides are called '%s'; give each its own name",
-                          side.name);
+            status = REFUSE("two sides are called '%s'; give each its own name", side.name);
     }
     PUSH(contest->sides, side);
-    return status ? FAIL(error, status, "bad --side=%s: %s", given, error->text) : STATUS_OK;
+    return status ? FAIL(status, "bad --side=%s: %s", given, error_text()) : STATUS_OK;
 }
 
 static bool all_commands_have(const struct contest *contest, const char *word)
@@ -57,12 +55,12 @@ static const char *name_of_command(const struct contest *contest, const struct t
     return strlen(name) > LONGEST_NAME ? textf("%.*s...", LONGEST_NAME, name) : name;
 }
 
-static int add_commands(struct contest *contest, const struct texts *commands, struct error *error)
+static int add_commands(struct contest *contest, const struct texts *commands)
 {
     EACH(command, *commands) {
         struct turn_taker side = {0};
-        if (parse_command(NULL, &side.command, (char *)command, error))
-            return FAIL(error, STATUS_USAGE, "bad command '%s': %s", command, error->text);
+        if (parse_command(NULL, &side.command, (char *)command))
+            return REFUSE("bad command '%s': %s", command, error_text());
         PUSH(contest->sides, side);
     }
     for (size_t i = 0; i < commands->count; i++) {
@@ -84,7 +82,7 @@ static bool has_command(const struct call *call)
     return call->program.count || call->operands.count > 1;
 }
 
-static int check_request(const struct call *call, struct error *error)
+static int check_request(const struct call *call)
 {
     const struct options *own = call->own;
     size_t operands = call->operands.count, named = MOST(operands, own->sides.count);
@@ -98,27 +96,24 @@ static int check_request(const struct call *call, struct error *error)
     if (has_guests(own))
         ways++;
     if (ways > 1 || (operands > 1 && call->program.count))
-        return FAIL(error, STATUS_USAGE,
-                    "give either several commands, or a folder, --side or guests with one command "
-                    "after --");
+        return REFUSE("give either several commands, or a folder, --side or guests with one "
+                      "command after --");
     if (own->exits.count && has_command(call))
-        return FAIL(error, STATUS_USAGE, "ab times either a command or exits; leave one out");
+        return REFUSE("ab times either a command or exits; leave one out");
     if ((own->work.prepare.count || own->work.ignores_failure) && !has_command(call))
-        return FAIL(error, STATUS_USAGE,
-                    "--prepare and --ignore-failure are for a command; give one after --");
+        return REFUSE("--prepare and --ignore-failure are for a command; give one after --");
     const char *first = operands == 1 ? call->operands.items[0] : "";
     bool is_lone_command = first[0] && !has_command(call) && access(first, F_OK) != 0 &&
                            program_find(textf("%.*s", (int)strcspn(first, " "), first), path);
     if (!ways || own->sides.count == 1 || is_lone_command || named > MOST_SIDES)
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "ab needs 2 to %d sides: give each as a command in quotes, --side=NAME=PREFIX, "
             "--kernel=FILE or --append=OPTIONS, or name a folder for real boots, as in ./boots",
             MOST_SIDES);
     return STATUS_OK;
 }
 
-static int choose_exits(const struct call *call, struct texts *exits, struct error *error)
+static int choose_exits(const struct call *call, struct texts *exits)
 {
     static const char *plain[] = {"syscall", "task-switch", "page-fault", "outl"};
     const struct options *own = call->own;
@@ -126,57 +121,55 @@ static int choose_exits(const struct call *call, struct texts *exits, struct err
 
     EACH(name, names) {
         const struct exit_type *exit;
-        TRY(exit_find(&call->session->exits, name, &exit, error));
+        TRY(exit_find(&call->session->exits, name, &exit));
         PUSH(*exits, exit->name);
     }
     return STATUS_OK;
 }
 
-static int compare(struct call *call, struct contest *contest, struct error *error)
+static int compare(struct call *call, struct contest *contest)
 {
     const struct options *own = call->own;
     struct session *session = call->session;
     struct result *comparison = NULL;
 
     if (call->operands.count == 1)
-        return compare_boots(call, contest->job, error);
-    int status = has_guests(own)
-                     ? compare_guests(session, &own->guests, contest, &comparison, error)
-                     : sides_compare(session, contest, &comparison, error);
+        return compare_boots(call, contest->job);
+    int status = has_guests(own) ? compare_guests(session, &own->guests, contest, &comparison)
+                                 : sides_compare(session, contest, &comparison);
     if (!comparison)
         return status;
     session->result = comparison;
     session->complete = true;
     if (!status && comparison_of(comparison)->no_verdict)
-        return FAIL(error, STATUS_FAILED,
-                    "there is no verdict, because the runs did not all do the same work");
+        return FAILED("there is no verdict, because the runs did not all do the same work");
     return status;
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     const struct options *own = call->own;
     struct contest contest = {.job = job_of(&call->request, own->work), .program = own->program};
     const char *warning = NULL;
 
     if (own->turn.count)
-        return job_serve(call->session, &call->request, &own->turn, error);
-    TRY(check_request(call, error));
+        return job_serve(call->session, &call->request, &own->turn);
+    TRY(check_request(call));
     EACH(side, own->sides) {
-        TRY(add_prefix(&contest, side, error));
+        TRY(add_prefix(&contest, side));
     }
     if (call->operands.count > 1)
-        TRY(add_commands(&contest, &call->operands, error));
-    TRY(session_open(call->session, error));
+        TRY(add_commands(&contest, &call->operands));
+    TRY(session_open(call->session));
     describe_run(call->session, &measure_kind);
     contest.job.work.command = call->program;
     if (has_command(call)) {
-        TRY(work_keep_input(&contest.job.work, &warning, error));
+        TRY(work_keep_input(&contest.job.work, &warning));
     } else {
-        TRY(memory_file(NULL, 0, &contest.job.work.input, error));
-        TRY(choose_exits(call, &contest.job.exits, error));
+        TRY(memory_file(NULL, 0, &contest.job.work.input));
+        TRY(choose_exits(call, &contest.job.exits));
     }
-    int status = compare(call, &contest, error);
+    int status = compare(call, &contest);
     if (warning)
         result_warn(call->session->result, "%s", warning);
     return status;

@@ -43,7 +43,7 @@ static bool has_own_sequence(const struct session *session)
 }
 
 /* A sequence that stopped working would otherwise pass as faster. */
-static int add_effects(struct night *night, struct error *error)
+static int add_effects(struct night *night)
 {
     struct session *session = night->call->session;
     bool can_probe = session->request->site->offers & OFFERS_NO_GUEST;
@@ -52,7 +52,7 @@ static int add_effects(struct night *night, struct error *error)
         return STATUS_OK;
     if (!night->findings) {
         night->findings = schema_new(&findings_schema);
-        if (findings_gather(session, night->findings, error) == STATUS_INTERRUPTED)
+        if (findings_gather(session, night->findings) == STATUS_INTERRUPTED)
             return STATUS_INTERRUPTED;
     }
     effects_join(session->result, night->findings);
@@ -60,7 +60,7 @@ static int add_effects(struct night *night, struct error *error)
 }
 
 /* Leaves a result in a new session, unless the status says why there is none. */
-static int measure(struct night *night, double share, struct error *error)
+static int measure(struct night *night, double share)
 {
     struct call *call = night->call;
     struct session *session = call->session;
@@ -70,52 +70,51 @@ static int measure(struct night *night, double share, struct error *error)
     session_close(session);
     *session = (struct session){.request = &call->request};
     call->request.seconds = share * night->seconds;
-    int status = run_main(session, &night->own->measure, error);
+    int status = run_main(session, &night->own->measure);
     if (status == STATUS_USAGE && session->plan.has_broken_source && night->own->bisect)
         return STATUS_CANNOT_TELL;
-    if (session->complete && status != STATUS_INTERRUPTED && add_effects(night, error))
+    if (session->complete && status != STATUS_INTERRUPTED && add_effects(night))
         status = STATUS_INTERRUPTED;
     session->complete &= status != STATUS_INTERRUPTED;
     return status;
 }
 
-static int read_result(const char *path, struct session *session, struct error *error)
+static int read_result(const char *path, struct session *session)
 {
     struct results read = {0};
 
-    TRY(measurements_load(path, &read, error));
+    TRY(measurements_load(path, &read));
     if (read.count != 1)
-        return FAIL(error, STATUS_USAGE, "%s holds %zu results; give one", path, read.count);
+        return REFUSE("%s holds %zu results; give one", path, read.count);
     session->result = read.items[0];
     session->result->is_in_folder = false;
     return STATUS_OK;
 }
 
 /* Leaves a result in the session that says, at least, which CPU tonight's run is of. */
-static int identify_cpu(struct night *night, struct error *error)
+static int identify_cpu(struct night *night)
 {
     struct session *session = night->call->session;
     const struct texts *exits = &night->own->measure.exits;
     bool needs_kvm = !exits->count || texts_have(exits, "all");
 
     if (night->own->result) {
-        int status = read_result(night->own->result, session, error);
+        int status = read_result(night->own->result, session);
         return status && night->own->bisect ? STATUS_CANNOT_TELL : status;
     }
-    TRY(session_open(session, error));
+    TRY(session_open(session));
     if (needs_kvm)
-        TRY(session_try_kvm(session, error));
+        TRY(session_try_kvm(session));
     if (needs_kvm && session->env.no_kvm)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "no VM exit can be measured here: %s. To guard the cost on a system call "
-                    "instead, add --exit=syscall",
-                    session->env.no_kvm);
+        return UNAVAILABLE("no VM exit can be measured here: %s. To guard the cost on a system "
+                           "call instead, add --exit=syscall",
+                           session->env.no_kvm);
     describe_run(session, &measure_kind);
     return STATUS_OK;
 }
 
 /* Gives the comparison and the gate's status. */
-static int judge(const struct night *night, struct result **comparison, struct error *error)
+static int judge(const struct night *night, struct result **comparison)
 {
     const struct options *own = night->own;
     const struct session *session = night->call->session;
@@ -133,7 +132,7 @@ static int judge(const struct night *night, struct result **comparison, struct e
     *comparison =
         compare_sides(sides, COUNT(sides),
                       (struct test_terms){.tests = 1, .least_share = 1, .expects_one_boot = true});
-    int status = gate_comparison(&gate, *comparison, error);
+    int status = gate_comparison(&gate, *comparison);
     return status == STATUS_USAGE ? STATUS_CANNOT_TELL : status;
 }
 
@@ -187,31 +186,31 @@ static bool fails_again(const struct result *earlier, const struct result *later
 }
 
 /* Noise can fall on any one run, so a row must fail in two runs in a row. */
-static int check_against_level(struct night *night, struct error *error)
+static int check_against_level(struct night *night)
 {
     struct session *session = night->call->session;
     struct result *comparison = NULL;
-    struct error trouble;
+    const char *trouble;
     int status, measured;
     bool is_final = false;
 
     for (size_t runs = 1; !is_final; runs++) {
         const struct result *earlier = comparison;
-        measured = measure(night, SHARE_OF_A_RUN, &trouble);
+        measured = measure(night, SHARE_OF_A_RUN);
         if (measured && !session->complete)
-            return FAIL(error, measured, "%s", trouble.text);
-        status = judge(night, &comparison, error);
+            return measured;
+        trouble = error_text();
+        status = judge(night, &comparison);
         bool is_new_failure =
             status == STATUS_FINDING && earlier && !fails_again(earlier, comparison);
         if (is_new_failure && runs == MOST_RUNS)
-            status = FAIL(error, STATUS_CANNOT_TELL,
-                          "cannot tell, because another row failed in each run; measure again when "
-                          "the machine is quieter");
+            status = FAIL(STATUS_CANNOT_TELL, "cannot tell, because another row failed in each "
+                                              "run; measure again when the machine is quieter");
         is_final =
             !status || night->own->result || runs == MOST_RUNS || (earlier && !is_new_failure);
     }
-    int unsaved =
-        night->own->bisect ? STATUS_OK : folder_save(night->folder, session->result, &trouble);
+    const char *verdict = error_text();
+    int unsaved = night->own->bisect ? STATUS_OK : folder_save(night->folder, session->result);
     if (status && !night->own->bisect)
         comparison_of(comparison)->next = textf(
             "%s%s",
@@ -219,46 +218,47 @@ static int check_against_level(struct night *night, struct error *error)
             status == STATUS_FINDING ? " If this is expected, run check again with --accept." : "");
     session->result = comparison;
     session->complete = true;
-    if (unsaved || (measured && status != STATUS_FINDING))
-        return FAIL(error, unsaved ? unsaved : measured, "%s", trouble.text);
-    return status;
+    TRY(unsaved);
+    if (measured && status != STATUS_FINDING)
+        return FAIL(measured, "%s", trouble);
+    return FAIL(status, "%s", verdict);
 }
 
 /* Keeps the run in the folder and makes it the level, if it is fit for that. */
-static int level_save(struct night *night, struct error *error)
+static int level_save(struct night *night)
 {
     struct result *run = night->call->session->result, *comparison;
     const char *flaw = why_unsound(run);
 
     if (flaw)
-        return FAIL(error, STATUS_CANNOT_TELL,
+        return FAIL(STATUS_CANNOT_TELL,
                     "this run cannot be the level, because %s. Nothing was saved; measure again",
                     flaw);
     night->level.result = run;
     /* A level that cannot pass against itself would leave every later night blind. */
-    if (judge(night, &comparison, error))
-        return FAIL(error, STATUS_CANNOT_TELL,
-                    "this run cannot be the level, and nothing was saved; %s", error->text);
-    TRY(output_save(run, night->level.path, error));
-    return folder_save(night->folder, run, error);
+    if (judge(night, &comparison))
+        return FAIL(STATUS_CANNOT_TELL, "this run cannot be the level, and nothing was saved; %s",
+                    error_text());
+    TRY(output_save(run, night->level.path));
+    return folder_save(night->folder, run);
 }
 
-static int set_level(struct night *night, struct error *error)
+static int set_level(struct night *night)
 {
     struct session *session = night->call->session;
 
-    TRY(output_check(night->level.path, &measure_kind, error));
-    int status = measure(night, 1, error);
+    TRY(output_check(night->level.path, &measure_kind));
+    int status = measure(night, 1);
     if (status && !session->complete)
         return status;
     session->complete = true;
     if (!status)
-        status = level_save(night, error);
+        status = level_save(night);
     /* The folder has it, or it is unsound, so tomorrow's --save may take its place. */
     session->result->is_in_folder = true;
     TRY(status);
     if (night->level.has_other_models && !night->own->accept)
-        return FAIL(error, STATUS_CANNOT_TELL,
+        return FAIL(STATUS_CANNOT_TELL,
                     "nothing was judged, because the folder had no level for %s. This run is now "
                     "that level",
                     night->level.cpu);
@@ -266,7 +266,7 @@ static int set_level(struct night *night, struct error *error)
     return STATUS_OK;
 }
 
-static int check_request(const struct call *call, struct error *error)
+static int check_request(const struct call *call)
 {
     const struct options *own = call->own;
 
@@ -274,42 +274,39 @@ static int check_request(const struct call *call, struct error *error)
         bool is_for_measuring =
             strstr(" exit verify " MEASURE_SHARED_OPTIONS " ", textf(" %s ", option.name)) != NULL;
         if (own->result && is_for_measuring)
-            return FAIL(error, STATUS_USAGE,
-                        "with --result nothing is measured, so --%s would have no effect; leave it "
-                        "out",
-                        option.name);
+            return REFUSE(
+                "with --result nothing is measured, so --%s would have no effect; leave it out",
+                option.name);
     }
     if (call->request.launches && call->request.launches < ENOUGH_LAUNCHES)
-        return FAIL(error, STATUS_USAGE, "a verdict needs %d launches; give --launches that many",
-                    ENOUGH_LAUNCHES);
+        return REFUSE("a verdict needs %d launches; give --launches that many", ENOUGH_LAUNCHES);
     if (own->bisect && own->accept)
-        return FAIL(error, STATUS_USAGE, "--bisect saves nothing; leave out --accept");
+        return REFUSE("--bisect saves nothing; leave out --accept");
     return STATUS_OK;
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     struct options *own = call->own;
     double seconds = call->request.seconds > 0 ? call->request.seconds : DEFAULT_SECONDS;
     struct night night = {call, own, call->operands.items[0], .seconds = seconds};
 
-    TRY(check_request(call, error));
+    TRY(check_request(call));
     if (!own->limit.given)
         own->limit = (struct amount){true, true, DEFAULT_LIMIT};
     own->measure.defaults = barrier_and_clear;
-    TRY(identify_cpu(&night, error));
+    TRY(identify_cpu(&night));
     if (!own->bisect)
-        TRY(folder_open(night.folder, error));
-    TRY(level_find(&night.level, night.folder, call->session->result, error));
+        TRY(folder_open(night.folder));
+    TRY(level_find(&night.level, night.folder, call->session->result));
     if (night.level.result && !own->accept)
-        return check_against_level(&night, error);
+        return check_against_level(&night);
     if (own->bisect)
-        return FAIL(error, STATUS_USAGE,
-                    "--bisect judges against an accepted level; first run check on a good commit "
-                    "without it");
+        return REFUSE("--bisect judges against an accepted level; first run check on a good commit "
+                      "without it");
     if (!own->accept)
-        TRY(level_check_not_lost(&night.level, night.folder, error));
-    return set_level(&night, error);
+        TRY(level_check_not_lost(&night.level, night.folder));
+    return set_level(&night);
 }
 
 /* To git bisect run, every status from 1 to 127 but 125 means that the commit is bad. */

@@ -15,8 +15,7 @@ struct options {
 };
 
 /* Gives each side its files. Two files need no --vs between them. */
-static int divide(const struct texts *operands, struct texts *files, size_t *count,
-                  struct error *error)
+static int divide(const struct texts *operands, struct texts *files, size_t *count)
 {
     size_t last = 0;
 
@@ -26,9 +25,9 @@ static int divide(const struct texts *operands, struct texts *files, size_t *cou
         else if (files[last].count && last + 1 < MAX_SIDES)
             last++;
         else
-            return FAIL(error, STATUS_USAGE,
-                        "compare needs files on both sides of each --vs, and takes up to %d sides",
-                        MAX_SIDES);
+            return REFUSE(
+                "compare needs files on both sides of each --vs, and takes up to %d sides",
+                MAX_SIDES);
     }
     if (last == 0 && operands->count == 2) {
         last = 1;
@@ -36,18 +35,16 @@ static int divide(const struct texts *operands, struct texts *files, size_t *cou
         files[0].count = 1;
     }
     if (last == 0 || !files[last].count)
-        return FAIL(error, STATUS_USAGE,
-                    "compare needs files on both sides: compare OLD... --vs NEW...");
+        return REFUSE("compare needs files on both sides: compare OLD... --vs NEW...");
     *count = last + 1;
     return STATUS_OK;
 }
 
-static int label_sides(const struct texts *labels, struct side *sides, size_t count,
-                       struct error *error)
+static int label_sides(const struct texts *labels, struct side *sides, size_t count)
 {
     if (labels->count && labels->count != count)
-        return FAIL(error, STATUS_USAGE, "--labels has %zu names for %zu sides; give one for each",
-                    labels->count, count);
+        return REFUSE("--labels has %zu names for %zu sides; give one for each", labels->count,
+                      count);
     for (size_t i = 0; i < count; i++) {
         sides[i].label = count == 2 ? "new" : textf("new%zu", i);
         if (labels->count)
@@ -56,13 +53,12 @@ static int label_sides(const struct texts *labels, struct side *sides, size_t co
             sides[i].label = "old";
         for (size_t j = 0; j < i; j++)
             if (same_text(sides[j].label, sides[i].label))
-                return FAIL(error, STATUS_USAGE, "--labels has '%s' twice; give each side its own",
-                            sides[i].label);
+                return REFUSE("--labels has '%s' twice; give each side its own", sides[i].label);
     }
     return STATUS_OK;
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     const struct options *own = call->own;
     struct regression_gate gate = {.limit = own->limit.value,
@@ -74,34 +70,31 @@ static int run(struct call *call, struct error *error)
     size_t count;
 
     if ((own->strict || property_find(&call->given, "gate")) && !own->limit.given)
-        return FAIL(error, STATUS_USAGE,
-                    "--gate and --strict need a limit; add one such as --fail-above=3%%");
-    TRY(divide(&call->operands, files, &count, error));
-    TRY(label_sides(&own->labels, sides, count, error));
+        return REFUSE("--gate and --strict need a limit; add one such as --fail-above=3%%");
+    TRY(divide(&call->operands, files, &count));
+    TRY(label_sides(&own->labels, sides, count));
     for (size_t i = 0; i < count; i++) {
         EACH(path, files[i]) {
-            TRY(measurements_load(path, &sides[i].results, error));
+            TRY(measurements_load(path, &sides[i].results));
         }
     }
     struct result *result = compare_sides(sides, count, ONE_LOOK);
     call->session->result = result;
     call->session->complete = true;
-    int status = own->limit.given ? gate_comparison(&gate, result, error) : STATUS_OK;
+    int status = own->limit.given ? gate_comparison(&gate, result) : STATUS_OK;
     if (comparison_of(result)->rows.count || status == STATUS_FINDING)
         return status;
-    return FAIL(
-        error, STATUS_USAGE,
+    return REFUSE(
         "the two sides have no row in common; measure the same exits and mitigations on both");
 }
 
-static int parse_scope(UNUSED const struct option_spec *spec, void *field, char *value,
-                       struct error *error)
+static int parse_scope(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     static name_list names = {
         [GATE_BOTH] = "both", [GATE_COST] = "cost", [GATE_ROUND_TRIP] = "round-trip", NULL};
 
     if (!is_one_of(value, names))
-        return FAIL(error, STATUS_USAGE, "give cost, round-trip or both");
+        return REFUSE("give cost, round-trip or both");
     *(enum gate_scope *)field = choice_named(names, value);
     return STATUS_OK;
 }

@@ -5,18 +5,18 @@
 #include "bench/measure/load.h"
 #include "bench/measure/session.h"
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     struct trend_builder builder = trend_open();
 
     EACH(path, call->operands) {
         SCOPED(results) results = {0};
-        TRY(measurements_load(path, &results, error));
+        TRY(measurements_load(path, &results));
         EACH(result, results) {
             trend_add(&builder, result);
         }
     }
-    int status = trend_finish(&builder, error);
+    int status = trend_finish(&builder);
     call->session->result = builder.result;
     call->session->complete = !status || trend_of(builder.result)->rows.count;
     return status;

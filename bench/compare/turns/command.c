@@ -199,23 +199,23 @@ static const char *remedy_for(const char *name, int start_errno)
     return "check its name and PATH";
 }
 
-static int status_of(struct command_run *run, int state, int start_errno, struct error *error)
+static int status_of(struct command_run *run, int state, int start_errno)
 {
     const char *name = run->words.items[0];
 
     if (interrupt_pending())
-        return FAIL(error, STATUS_INTERRUPTED, "interrupted");
+        return FAIL(STATUS_INTERRUPTED, "interrupted");
     if (start_errno)
-        return FAIL(error, STATUS_USAGE, "cannot run %s: %s; %s", name, strerror(start_errno),
-                    remedy_for(name, start_errno));
+        return REFUSE("cannot run %s: %s; %s", name, strerror(start_errno),
+                      remedy_for(name, start_errno));
     if (run->timed_out)
-        return FAIL(error, STATUS_FAILED, "%s was stopped after %.0f s", name, run->time_limit);
+        return FAILED("%s was stopped after %.0f s", name, run->time_limit);
     if (WIFSIGNALED(state))
-        return FAIL(error, STATUS_FAILED, "%s died of signal %d (%s)", name, WTERMSIG(state),
-                    strsignal(WTERMSIG(state)));
+        return FAILED("%s died of signal %d (%s)", name, WTERMSIG(state),
+                      strsignal(WTERMSIG(state)));
     run->exit_status = WEXITSTATUS(state);
     if (run->exit_status && !run->ignores_failure)
-        return FAIL(error, STATUS_FAILED, "%s failed with status %d", name, run->exit_status);
+        return FAILED("%s failed with status %d", name, run->exit_status);
     return STATUS_OK;
 }
 
@@ -234,7 +234,7 @@ static struct rusage usage_since(const struct rusage *before)
     return usage;
 }
 
-static int follow(struct process *process, const struct pipes *pipes, struct error *error)
+static int follow(struct process *process, const struct pipes *pipes)
 {
     struct command_run *run = process->run;
     int state = 0, start_errno = 0;
@@ -257,9 +257,9 @@ static int follow(struct process *process, const struct pipes *pipes, struct err
     if (read(pipes->trouble[0], &start_errno, sizeof(start_errno)) <= 0)
         start_errno = 0;
 
-    int status = status_of(run, state, start_errno, error);
+    int status = status_of(run, state, start_errno);
     if ((status || run->output) && !end_children())
-        return FAIL(error, status ? status : STATUS_FAILED,
+        return FAIL(status ? status : STATUS_FAILED,
                     "%s has processes that exitbench may not end; end them yourself",
                     run->words.items[0]);
     while (attend(process, 0))
@@ -267,7 +267,7 @@ static int follow(struct process *process, const struct pipes *pipes, struct err
     return status;
 }
 
-int command_run(struct command_run *run, struct error *error)
+int command_run(struct command_run *run)
 {
     struct pipes pipes = {.output = {-1, -1}, .errors = {-1, -1}};
     off_t offset = lseek(run->input, 0, SEEK_CUR);
@@ -283,8 +283,7 @@ int command_run(struct command_run *run, struct error *error)
         is_ready = !pipe2(pipes.output, O_CLOEXEC) && !pipe2(pipes.errors, O_CLOEXEC);
     pid_t pid = is_ready ? fork() : -1;
     if (pid < 0)
-        return FAIL(error, STATUS_FAILED, "cannot start a process: %s; raise `ulimit -u` or -n",
-                    strerror(errno));
+        return FAILED("cannot start a process: %s; raise `ulimit -u` or -n", strerror(errno));
     if (pid == 0)
         become(run, &pipes, &mask);
 
@@ -298,7 +297,7 @@ int command_run(struct command_run *run, struct error *error)
         close(childs_ends[i]);
     struct rusage before;
     getrusage(RUSAGE_CHILDREN, &before);
-    int status = follow(&process, &pipes, error);
+    int status = follow(&process, &pipes);
     run->usage = usage_since(&before);
     close(pipes.trouble[0]);
     for (size_t i = 0; i < WAITED_ON; i++)

@@ -38,7 +38,7 @@ struct command_run {
 };
 
 /* A command that cannot be started gives STATUS_USAGE, and one that fails STATUS_FAILED. */
-int command_run(struct command_run *run, struct error *error);
+int command_run(struct command_run *run);
 double seconds_of(struct timeval time);
 double cpu_seconds_of(const struct rusage *usage);
 /* The last lines of its errors, or else of its output, to follow a sentence; or "". */

@@ -47,7 +47,7 @@ static void read_numbers(char *text, struct side_job *job)
     job->work.input_size = strtoul(text, &text, 10);
 }
 
-int job_decode(const char *text, struct side_job *job, struct error *error)
+int job_decode(const char *text, struct side_job *job)
 {
     size_t size = strlen(text) / 2;
     SCOPED_POINTER(char) bytes = allocate(size + 2, 1);
@@ -79,10 +79,10 @@ int job_decode(const char *text, struct side_job *job, struct error *error)
             job->boot_options = value;
             break;
         default:
-            return FAIL(error, STATUS_USAGE, "the copies of exitbench differ; use the same one");
+            return REFUSE("the copies of exitbench differ; use the same one");
         }
     }
     if (!job->runs)
-        return FAIL(error, STATUS_USAGE, "--turn is for the program's own use; leave it out");
+        return REFUSE("--turn is for the program's own use; leave it out");
     return STATUS_OK;
 }

@@ -12,7 +12,7 @@ const char *proc_text(const char *path, const char *label)
 {
     SCOPED(bytes) text = {0};
 
-    if (file_read(path, LARGEST_MIB, &text, &(struct error){0}))
+    if (QUIETLY(file_read(path, LARGEST_MIB, &text)))
         return "";
     const char *found = strstr((char *)text.data, label);
     if (!found)
@@ -44,7 +44,7 @@ struct process_state process_state_of(pid_t pid)
     SCOPED(bytes) text = {0};
     double field[FIELDS];
 
-    if (file_read(textf("/proc/%d/stat", pid), LARGEST_MIB, &text, &(struct error){0}))
+    if (QUIETLY(file_read(textf("/proc/%d/stat", pid), LARGEST_MIB, &text)))
         return (struct process_state){0};
     /* The name before it may hold anything. */
     char *state = strrchr((char *)text.data, ')') + strlen(") ");

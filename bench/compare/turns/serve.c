@@ -34,7 +34,7 @@ static void add_command_row(struct result *result, const struct side_job *job, d
 }
 
 static int time_command(struct session *session, const struct side_job *job,
-                        struct timings *timings, struct result **result, struct error *error)
+                        struct timings *timings, struct result **result)
 {
     double start = seconds_now(), sum = 0;
     uint64_t runs = 0;
@@ -47,7 +47,7 @@ static int time_command(struct session *session, const struct side_job *job,
         struct command_run run = {.control = job->control,
                                   .cpus = job->cpu >= 0 ? &cpus : NULL,
                                   .time_limit = job->time_limit};
-        TRY(work_run(&job->work, &run, error));
+        TRY(work_run(&job->work, &run));
         PUSH(*timings, timing_of(&run));
         bad_status = run.exit_status ? run.exit_status : bad_status;
         sum += job->by_cpu_time ? cpu_seconds_of(&run.usage) : run.seconds;
@@ -62,12 +62,12 @@ static int time_command(struct session *session, const struct side_job *job,
 }
 
 int job_measure(struct session *session, const struct side_job *job, struct timings *timings,
-                struct result **result, struct error *error)
+                struct result **result)
 {
     SCOPED(texts) exits = {0};
 
     if (job->work.command.count)
-        return time_command(session, job, timings, result, error);
+        return time_command(session, job, timings, result);
     PUSH_ALL(exits, job->exits);
     PUSH(exits, NULL);
     struct auxiliary_run run = {
@@ -75,13 +75,12 @@ int job_measure(struct session *session, const struct side_job *job, struct timi
         .exits = exits.items,
         .mitigations = NO_NAMES,
         .seconds = fmax(SECONDS_AN_EXIT * (double)(job->exits.count * job->runs), job->seconds)};
-    TRY(session_try_kvm(session, error));
-    TRY(auxiliary_run(session, run, result, error));
+    TRY(session_try_kvm(session));
+    TRY(auxiliary_run(session, run, result));
     if (*result && (*result)->rows.count)
         return STATUS_OK;
     if (session->env.no_kvm)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s; --exit=syscall needs no VM",
-                    session->env.no_kvm);
+        return UNAVAILABLE("%s; --exit=syscall needs no VM", session->env.no_kvm);
     return STATUS_FAILED;
 }
 
@@ -96,31 +95,29 @@ static const char *first_line_of_input(void)
     return length > 0 ? textf("%.*s", (int)length - 1, line) : "";
 }
 
-static int take_input(struct work *work, struct error *error)
+static int take_input(struct work *work)
 {
     uint64_t expected = work->input_size;
     const char *warning;
 
     if (!expected)
-        return memory_file(NULL, 0, &work->input, error);
-    TRY(work_keep_input(work, &warning, error));
+        return memory_file(NULL, 0, &work->input);
+    TRY(work_keep_input(work, &warning));
     if (work->input_size == expected)
         return STATUS_OK;
-    return FAIL(error, STATUS_FAILED,
-                "it got %lu of the %lu bytes of standard input; make its prefix pass that on, or "
-                "if the command needs none, add </dev/null",
-                work->input_size, expected);
+    return FAILED("it got %lu of the %lu bytes of standard input; make its prefix pass that on, or "
+                  "if the command needs none, add </dev/null",
+                  work->input_size, expected);
 }
 
-static int imitate_the_caller(const struct side_job *job, struct error *error)
+static int imitate_the_caller(const struct side_job *job)
 {
     EACH(variable, job->environment) {
         putenv((char *)variable);
     }
     if (job->folder && chdir(job->folder) != 0)
-        return FAIL(error, STATUS_FAILED,
-                    "the guest does not have the working folder; virtme-ng hides /run, /var/tmp "
-                    "and before its release 1.26 /tmp, so work elsewhere");
+        return FAILED("the guest does not have the working folder; virtme-ng hides /run, /var/tmp "
+                      "and before its release 1.26 /tmp, so work elsewhere");
     return STATUS_OK;
 }
 
@@ -138,43 +135,41 @@ static void warn_of_an_unfair_guest(const struct host *host, const struct side_j
 }
 
 static int do_job(struct session *session, struct side_job *job, struct timings *timings,
-                  struct result **result, struct error *error)
+                  struct result **result)
 {
-    TRY(session_open(session, error));
-    TRY(imitate_the_caller(job, error));
-    TRY(take_input(&job->work, error));
-    TRY(job_measure(session, job, timings, result, error));
+    TRY(session_open(session));
+    TRY(imitate_the_caller(job));
+    TRY(take_input(&job->work));
+    TRY(job_measure(session, job, timings, result));
     warn_of_an_unfair_guest(&session->env.host, job, *result);
     return STATUS_OK;
 }
 
-static void answer(int status, const struct timings *timings, const struct result *result,
-                   const struct error *error)
+static void answer(int status, const struct timings *timings, const struct result *result)
 {
     printf("\n" TURN_ANSWER "\n%d %zu\n", status, timings->count);
     EACH(timing, *timings) {
         printf("%.9f %.0f\n", timing.seconds, timing.faults);
     }
     if (status)
-        puts(error->text);
+        puts(error_text());
     else
         result_write(result, stdout);
     puts(TURN_END);
 }
 
-int job_serve(struct session *session, struct request *request, const struct texts *parts,
-              struct error *error)
+int job_serve(struct session *session, struct request *request, const struct texts *parts)
 {
     const char *text = texts_join(parts, "");
     SCOPED(timings) timings = {0};
     struct side_job job = {0};
     struct result *result = NULL;
 
-    TRY(job_decode(same_text(text, "-") ? first_line_of_input() : text, &job, error));
+    TRY(job_decode(same_text(text, "-") ? first_line_of_input() : text, &job));
     puts("\n" TURN_STARTED);
     fflush(stdout);
     request->cpu = job.cpu;
-    int status = do_job(session, &job, &timings, &result, error);
-    answer(status, &timings, result, error);
+    int status = do_job(session, &job, &timings, &result);
+    answer(status, &timings, result);
     return status;
 }

@@ -72,7 +72,7 @@ static bool is_decided(const struct contest *contest, size_t rounds)
 
 /* A side may have had its first turn already. */
 static int play_round(struct contest *contest, size_t round, uint64_t *random, double done,
-                      double seconds_left, struct error *error)
+                      double seconds_left)
 {
     SCOPED_POINTER(uint32_t) order = allocate(contest->sides.count, sizeof(*order));
 
@@ -81,7 +81,7 @@ static int play_round(struct contest *contest, size_t round, uint64_t *random, d
         struct turn_taker *side = &contest->sides.items[order[i]];
         progress_show(textf("round %zu: %s", round + 1, side->name), done, seconds_left);
         if (side->turns.count == round)
-            TRY(side_turn(contest, side, error));
+            TRY(side_turn(contest, side));
     }
     return STATUS_OK;
 }
@@ -112,30 +112,28 @@ static bool turns_begin_differently(const struct contest *contest)
     return false;
 }
 
-static int start_again(struct contest *contest, uint64_t runs, uint64_t *random,
-                       struct error *error)
+static int start_again(struct contest *contest, uint64_t runs, uint64_t *random)
 {
     contest->job.runs = runs;
     for (size_t i = 0; i < contest->sides.count; i++)
         results_free(&contest->sides.items[i].turns);
-    return play_round(contest, 0, random, 0, 0, error);
+    return play_round(contest, 0, random, 0, 0);
 }
 
 /* Settles how many runs a turn has. All turns that count have the same number. */
-static int play_first_round(struct contest *contest, uint64_t *random, struct error *error)
+static int play_first_round(struct contest *contest, uint64_t *random)
 {
-    TRY(play_round(contest, 0, random, 0, 0, error));
+    TRY(play_round(contest, 0, random, 0, 0));
     uint64_t runs = runs_that_pay_for_the_start(contest);
     if (runs > 1)
-        TRY(start_again(contest, runs, random, error));
+        TRY(start_again(contest, runs, random));
     /* A build has work to do only in the first run of each boot. */
     if (turns_begin_differently(contest))
-        TRY(start_again(contest, 1, random, error));
+        TRY(start_again(contest, 1, random));
     return STATUS_OK;
 }
 
-static int play(const struct request *request, struct contest *contest, size_t *rounds,
-                struct error *error)
+static int play(const struct request *request, struct contest *contest, size_t *rounds)
 {
     double budget = request->seconds > 0 ? request->seconds : DEFAULT_SECONDS;
     double began = seconds_now();
@@ -145,7 +143,7 @@ static int play(const struct request *request, struct contest *contest, size_t *
 
     if (request->launches)
         least = most = request->launches;
-    TRY(play_first_round(contest, &random, error));
+    TRY(play_first_round(contest, &random));
     for (*rounds = 1; *rounds < most; ++*rounds) {
         if (*rounds == next_look && !request->launches) {
             if (is_decided(contest, *rounds))
@@ -156,7 +154,7 @@ static int play(const struct request *request, struct contest *contest, size_t *
         double whole = fmax(request->launches ? 0 : budget, each * (double)least);
         if (*rounds >= least && spent + each > budget)
             break;
-        TRY(play_round(contest, *rounds, &random, fmin(spent / whole, 1), whole - spent, error));
+        TRY(play_round(contest, *rounds, &random, fmin(spent / whole, 1), whole - spent));
     }
     return STATUS_OK;
 }
@@ -178,11 +176,10 @@ static void describe(struct result *comparison, const struct result *own)
     }
 }
 
-int sides_compare(struct session *session, struct contest *contest, struct result **comparison,
-                  struct error *error)
+int sides_compare(struct session *session, struct contest *contest, struct result **comparison)
 {
     size_t rounds = 0;
-    int status = play(session->request, contest, &rounds, error);
+    int status = play(session->request, contest, &rounds);
     const char *cause = why_no_verdict(contest);
 
     progress_clear();

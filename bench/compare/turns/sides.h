@@ -61,17 +61,15 @@ struct side_job job_of(const struct request *request, struct work work);
  * The request's seconds and launches, if given, set the time or the rounds. *comparison is that of
  * the finished rounds, even on failure; or NULL.
  */
-int sides_compare(struct session *session, struct contest *contest, struct result **comparison,
-                  struct error *error);
+int sides_compare(struct session *session, struct contest *contest, struct result **comparison);
 void contest_free(struct contest *contest);
 /* turn.c. Adds one turn to the side. */
-int side_turn(const struct contest *contest, struct turn_taker *side, struct error *error);
+int side_turn(const struct contest *contest, struct turn_taker *side);
 /* job.c. The caller frees the text. */
 char *job_encode(const struct side_job *job);
-int job_decode(const char *text, struct side_job *job, struct error *error);
+int job_decode(const char *text, struct side_job *job);
 /* serve.c. Does a job in this process, and adds each run to timings. */
 int job_measure(struct session *session, const struct side_job *job, struct timings *timings,
-                struct result **result, struct error *error);
+                struct result **result);
 /* What the copy does with the values of --turn. "-" means the first line of standard input. */
-int job_serve(struct session *session, struct request *request, const struct texts *parts,
-              struct error *error);
+int job_serve(struct session *session, struct request *request, const struct texts *parts);

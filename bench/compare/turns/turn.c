@@ -22,7 +22,7 @@ static void add_job_as_words(struct texts *words, const char *program, const str
 }
 
 /* The file has the job in its first line, and then the command's input. */
-static int write_job_file(const char *path, const struct side_job *job, struct error *error)
+static int write_job_file(const char *path, const struct side_job *job)
 {
     SCOPED_POINTER(char) text = job_encode(job);
     int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -33,20 +33,19 @@ static int write_job_file(const char *path, const struct side_job *job, struct e
         sent = sendfile(file, job->work.input, &offset, INT32_MAX);
     close(file);
     if (sent < 0)
-        return FAIL(error, STATUS_FAILED, "cannot write %s; free some space, or set TMPDIR", path);
+        return FAILED("cannot write %s; free some space, or set TMPDIR", path);
     return STATUS_OK;
 }
 
 static int add_job_for_guest(struct texts *words, const char *program, struct side_job job,
-                             const struct guest_side *guest, struct error *error)
+                             const struct guest_side *guest)
 {
     SCOPED_POINTER(char) folder = getcwd(NULL, 0);
 
     /* virtme-ng passes its last word through two shells. */
     if (strpbrk(program, "'\"$`\\"))
-        return FAIL(error, STATUS_USAGE,
-                    "the path of exitbench has a character that a shell reads; move it, or give "
-                    "--program");
+        return REFUSE(
+            "the path of exitbench has a character that a shell reads; move it, or give --program");
     job.environment = (struct texts){(const char **)environ, 0};
     while (environ[job.environment.count])
         job.environment.count++;
@@ -54,7 +53,7 @@ static int add_job_for_guest(struct texts *words, const char *program, struct si
     job.boot_options = guest->boot_options;
     job.cpu = -1;
     PUSH(*words, textf("'%s' ab " TURN_OPTION "- <%s", program, guest->job_file));
-    return write_job_file(guest->job_file, &job, error);
+    return write_job_file(guest->job_file, &job);
 }
 
 static char *find(const struct bytes *text, const char *mark)
@@ -62,7 +61,7 @@ static char *find(const struct bytes *text, const char *mark)
     return text->size ? memmem(text->data, text->size, mark, strlen(mark)) : NULL;
 }
 
-static int read_answer(char *text, const char *end, struct turn_taker *side, struct error *error)
+static int read_answer(char *text, const char *end, struct turn_taker *side)
 {
     int status = (int)strtol(text, &text, 10);
 
@@ -73,35 +72,33 @@ static int read_answer(char *text, const char *end, struct turn_taker *side, str
     size_t size = (size_t)(end - text);
     SCOPED(bytes) rest = {duplicate(text, size), size};
     if (status)
-        return FAIL(error, status == STATUS_INTERRUPTED ? STATUS_FAILED : status, "%s",
+        return FAIL(status == STATUS_INTERRUPTED ? STATUS_FAILED : status, "%s",
                     text_trim((char *)rest.data));
-    return results_parse(&rest, &side->turns, error);
+    return results_parse(&rest, &side->turns);
 }
 
 /* status is that of the prefix, and error has its message. */
-static int explain_silence(const struct command_run *run, int status, struct error *error)
+static int explain_silence(const struct command_run *run, int status)
 {
     const char *said = last_words(run);
 
     if (status == STATUS_USAGE)
         return status;
     if (run->timed_out)
-        return FAIL(error, status, "%s; if it needs that long, give a larger --time", error->text);
+        return FAIL(status, "%s; if it needs that long, give a larger --time", error_text());
     if (find(&run->errors->kept, TURN_OPTION) ||
         (!status && !find(&run->output->kept, TURN_STARTED)))
-        return FAIL(error, STATUS_USAGE,
-                    "%s did not start this release of exitbench. A side is a prefix, such as "
-                    "'taskset -c 0', that runs the words after it. To compare two commands, give "
-                    "them as in: ab 'gzip -1 -c FILE' 'gzip -9 -c FILE'.%s",
-                    run->words.items[0], strstr(said, TURN_OPTION) ? "" : said);
-    return FAIL(error, STATUS_FAILED, "%s.%s", status ? error->text : "its answer was cut short",
-                said);
+        return REFUSE("%s did not start this release of exitbench. A side is a prefix, such as "
+                      "'taskset -c 0', that runs the words after it. To compare two commands, give "
+                      "them as in: ab 'gzip -1 -c FILE' 'gzip -9 -c FILE'.%s",
+                      run->words.items[0], strstr(said, TURN_OPTION) ? "" : said);
+    return FAILED("%s.%s", status ? error_text() : "its answer was cut short", said);
 }
 
-static int run_copy(struct command_run *run, struct turn_taker *side, struct error *error)
+static int run_copy(struct command_run *run, struct turn_taker *side)
 {
     double start = seconds_now();
-    int status = command_run(run, error);
+    int status = command_run(run);
     char *answer = find(&run->output->kept, TURN_ANSWER);
     const char *end = answer ? strstr(answer, TURN_END) : NULL;
 
@@ -109,12 +106,12 @@ static int run_copy(struct command_run *run, struct turn_taker *side, struct err
     if (status == STATUS_INTERRUPTED)
         return status;
     if (!end)
-        return explain_silence(run, status, error);
-    TRY(read_answer(answer + strlen(TURN_ANSWER), end, side, error));
-    return status ? explain_silence(run, status, error) : STATUS_OK;
+        return explain_silence(run, status);
+    TRY(read_answer(answer + strlen(TURN_ANSWER), end, side));
+    return status ? explain_silence(run, status) : STATUS_OK;
 }
 
-int side_turn(const struct contest *contest, struct turn_taker *side, struct error *error)
+int side_turn(const struct contest *contest, struct turn_taker *side)
 {
     SCOPED_POINTER(char) self = realpath("/proc/self/exe", NULL);
     const char *program = or_else(contest->program, or_else(self, "exitbench"));
@@ -128,7 +125,7 @@ int side_turn(const struct contest *contest, struct turn_taker *side, struct err
         job.work.command = side->command;
     PUSH_ALL(words, side->prefix);
     if (is_guest)
-        TRY(add_job_for_guest(&words, program, job, &side->guest, error));
+        TRY(add_job_for_guest(&words, program, job, &side->guest));
     else
         add_job_as_words(&words, program, &job);
 
@@ -140,11 +137,11 @@ int side_turn(const struct contest *contest, struct turn_taker *side, struct err
                               .time_limit = limits + (is_guest ? BOOT_SECONDS : START_SECONDS)};
     /* virtme-ng would take anything else for a stream to pass on. */
     run.input = is_guest ? NO_INPUT : job.work.input;
-    int status = run_copy(&run, side, error);
+    int status = run_copy(&run, side);
     free(output.kept.data);
     free(errors.kept.data);
     if (status && status != STATUS_INTERRUPTED)
-        error_set(error, "the side '%s' failed in round %zu: %s", side->name, side->turns.count + 1,
-                  error->text);
+        error_set("the side '%s' failed in round %zu: %s", side->name, side->turns.count + 1,
+                  error_text());
     return status;
 }

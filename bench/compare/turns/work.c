@@ -23,7 +23,7 @@ enum {
 #define USE_A_FILE "; save it to a file, and give that with <FILE"
 
 /* A job's input is often a pipe that nobody writes to or closes, so silence at first means none. */
-static int copy_pipe(int file, const char **warning, struct error *error)
+static int copy_pipe(int file, const char **warning)
 {
     char buffer[1 << 16];
 
@@ -33,8 +33,7 @@ static int copy_pipe(int file, const char **warning, struct error *error)
         if (interrupt_pending())
             return STATUS_INTERRUPTED;
         if (!ready && size)
-            return FAIL(error, STATUS_USAGE, "standard input paused for %d s" USE_A_FILE,
-                        FURTHER_INPUT_MS / 1000);
+            return REFUSE("standard input paused for %d s" USE_A_FILE, FURTHER_INPUT_MS / 1000);
         if (!ready) {
             *warning = "The command got no input, because the pipe on standard input stayed empty. "
                        "To give it some, use <FILE.";
@@ -44,28 +43,26 @@ static int copy_pipe(int file, const char **warning, struct error *error)
         if (got == 0)
             return STATUS_OK;
         if (got < 0 || !write_all(file, buffer, (size_t)got))
-            return FAIL(error, STATUS_FAILED, "cannot keep standard input in memory" USE_A_FILE);
+            return FAILED("cannot keep standard input in memory" USE_A_FILE);
         size += (size_t)got;
     }
-    return FAIL(error, STATUS_USAGE, "standard input is a pipe with more than %d MiB" USE_A_FILE,
-                INPUT_MIB);
+    return REFUSE("standard input is a pipe with more than %d MiB" USE_A_FILE, INPUT_MIB);
 }
 
-int work_keep_input(struct work *work, const char **warning, struct error *error)
+int work_keep_input(struct work *work, const char **warning)
 {
     struct stat info = {0}, null = {0};
 
     fstat(STDIN_FILENO, &info);
     stat("/dev/null", &null);
     if (info.st_rdev && info.st_rdev != null.st_rdev && !isatty(STDIN_FILENO))
-        return FAIL(error, STATUS_USAGE,
-                    "standard input is a device, which may differ between runs" USE_A_FILE);
+        return REFUSE("standard input is a device, which may differ between runs" USE_A_FILE);
     if (S_ISREG(info.st_mode)) {
         work->input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     } else {
-        TRY(memory_file(NULL, 0, &work->input, error));
+        TRY(memory_file(NULL, 0, &work->input));
         if (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode))
-            TRY(copy_pipe(work->input, warning, error));
+            TRY(copy_pipe(work->input, warning));
         lseek(work->input, 0, SEEK_SET);
         fstat(work->input, &info);
     }
@@ -74,46 +71,45 @@ int work_keep_input(struct work *work, const char **warning, struct error *error
 }
 
 /* Some programs do less when their output is /dev/null, so it goes into a pipe. */
-static int run_into_pipes(struct command_run *run, struct error *error)
+static int run_into_pipes(struct command_run *run)
 {
     struct tail output = {KEPT_OUTPUT, {0}}, errors = {KEPT_OUTPUT, {0}};
 
     run->output = &output;
     run->errors = &errors;
-    int status = command_run(run, error);
+    int status = command_run(run);
     if (run->timed_out)
-        error_set(error, "%s; if it needs that long, give a larger --time", error->text);
+        error_set("%s; if it needs that long, give a larger --time", error_text());
     else if (status == STATUS_FAILED)
-        error_set(error, "%s.%s", error->text, last_words(run));
+        error_set("%s.%s", error_text(), last_words(run));
     else if (!status && run->left_processes)
-        status = FAIL(error, STATUS_FAILED,
-                      "%s left processes running. Their work would not be timed, and would disturb "
-                      "the next run, so they were ended. Make the command wait for them, or start "
-                      "any server that it needs beforehand",
-                      run->words.items[0]);
+        status = FAILED("%s left processes running. Their work would not be timed, and would "
+                        "disturb the next run, so they were ended. Make the command wait for them, "
+                        "or start any server that it needs beforehand",
+                        run->words.items[0]);
     memory_free(&output.kept);
     memory_free(&errors.kept);
     run->output = run->errors = NULL;
     return status;
 }
 
-int work_prepare(const struct work *work, double time_limit, struct error *error)
+int work_prepare(const struct work *work, double time_limit)
 {
     struct command_run run = {.words = work->prepare, .input = NO_INPUT, .time_limit = time_limit};
-    int status = work->prepare.count ? run_into_pipes(&run, error) : STATUS_OK;
+    int status = work->prepare.count ? run_into_pipes(&run) : STATUS_OK;
 
-    return status ? FAIL(error, status, "in --prepare, %s", error->text) : STATUS_OK;
+    return status ? FAIL(status, "in --prepare, %s", error_text()) : STATUS_OK;
 }
 
-int work_run(const struct work *work, struct command_run *run, struct error *error)
+int work_run(const struct work *work, struct command_run *run)
 {
-    TRY(work_prepare(work, run->time_limit, error));
+    TRY(work_prepare(work, run->time_limit));
     run->words = work->command;
     run->input = work->input;
     run->ignores_failure = work->ignores_failure;
-    int status = run_into_pipes(run, error);
+    int status = run_into_pipes(run);
     if (status && run->exit_status)
-        error_set(error, "%s\nIf that status is normal for it, add --ignore-failure.", error->text);
+        error_set("%s\nIf that status is normal for it, add --ignore-failure.", error_text());
     return status;
 }
 

@@ -25,10 +25,10 @@ NAMED_LIST(timings, struct timing);
 /* clang-format on */
 
 /* Makes our standard input one that each run can read. *warning is set if there may be more. */
-int work_keep_input(struct work *work, const char **warning, struct error *error);
-int work_prepare(const struct work *work, double time_limit, struct error *error);
+int work_keep_input(struct work *work, const char **warning);
+int work_prepare(const struct work *work, double time_limit);
 /* Prepares, and runs the command into pipes. The caller has set the control, CPUs and limit. */
-int work_run(const struct work *work, struct command_run *run, struct error *error);
+int work_run(const struct work *work, struct command_run *run);
 /* Equal for equal work. It stands in results for the words, which may hold secrets. */
 const char *work_digest(const struct work *work, bool is_bound_to_a_cpu);
 

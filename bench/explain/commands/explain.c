@@ -46,13 +46,13 @@ static const struct {
                {"outl", ON_AN_EXIT | ON_DEVICE_VM}};
 
 static int time_steps(struct session *session, const struct host_record *host, bool has_vms,
-                      double seconds, struct inputs *inputs, struct error *error)
+                      double seconds, struct inputs *inputs)
 {
     struct kernel_schedule schedule = kernel_schedule_of(host);
     size_t parts = COUNT(timings);
 
     if (has_vms)
-        TRY(session_try_kvm(session, error));
+        TRY(session_try_kvm(session));
     for (size_t i = 0; i < parts; i++) {
         bool is_exit = timings[i].events & ON_VM_EXIT;
         /* Without KVM, a system call stands in for the VM exit. */
@@ -73,19 +73,18 @@ static int time_steps(struct session *session, const struct host_record *host, b
                                     .mitigations = names.items,
                                     .allows_for_barrier = true,
                                     .seconds = seconds / (double)parts};
-        TRY(auxiliary_run(session, run, &result, error));
+        TRY(auxiliary_run(session, run, &result));
         if (!result)
             continue;
         /* Their warnings are about figures that explain does not show. */
         result->warnings.count = 0;
-        TRY(inputs_add(inputs, result, error));
+        TRY(inputs_add(inputs, result));
     }
     return STATUS_OK;
 }
 
 /* A hybrid CPU's other core type gets a session of its own. */
-static int time_on_each_core_type(struct call *call, struct evidence *evidence, double whole,
-                                  struct error *error)
+static int time_on_each_core_type(struct call *call, struct evidence *evidence, double whole)
 {
     struct inputs *inputs = &evidence->inputs;
     const struct host_record *host = &inputs->watches.items[0]->host;
@@ -95,17 +94,17 @@ static int time_on_each_core_type(struct call *call, struct evidence *evidence, 
 
     request.cpu = call->session->env.host.other_type;
     double seconds = request.cpu < 0 ? whole : whole / 2;
-    TRY(time_steps(call->session, host, has_vms, seconds, inputs, error));
+    TRY(time_steps(call->session, host, has_vms, seconds, inputs));
     other->request = &request;
     int status = STATUS_OK;
-    if (request.cpu >= 0 && !session_open(other, error))
-        status = time_steps(other, host, has_vms, seconds, inputs, error);
+    if (request.cpu >= 0 && !session_open(other))
+        status = time_steps(other, host, has_vms, seconds, inputs);
     session_close(other);
     return status;
 }
 
 /* The counted run is the first of the repeats, so it starts as they do. */
-static int count_one_run(struct call *call, struct evidence *evidence, struct error *error)
+static int count_one_run(struct call *call, struct evidence *evidence)
 {
     const struct options *own = call->own;
     struct side_job *job = &evidence->repeats.job;
@@ -115,8 +114,8 @@ static int count_one_run(struct call *call, struct evidence *evidence, struct er
     job->work.command = call->program;
     job->by_cpu_time = true;
     if (own->repeat) {
-        TRY(work_keep_input(&job->work, &warning, error));
-        TRY(work_prepare(&job->work, job->time_limit, error));
+        TRY(work_keep_input(&job->work, &warning));
+        TRY(work_prepare(&job->work, job->time_limit));
     }
     if (warning)
         PUSH(evidence->warnings, warning);
@@ -126,12 +125,10 @@ static int count_one_run(struct call *call, struct evidence *evidence, struct er
                              .time_limit = own->repeat ? job->time_limit : 0,
                              .ignores_failure = own->work.ignores_failure || !own->repeat};
     evidence->program.command_digest = work_digest(&job->work, false);
-    return count_command(&call->session->env.host, &evidence->counted_run, &evidence->program,
-                         error);
+    return count_command(&call->session->env.host, &evidence->counted_run, &evidence->program);
 }
 
-static int count_whole_host(struct call *call, struct evidence *evidence, double seconds,
-                            struct error *error)
+static int count_whole_host(struct call *call, struct evidence *evidence, double seconds)
 {
     struct watch_options *watch = &((struct options *)call->own)->watch;
     struct program_counts *work = &evidence->host_work;
@@ -140,7 +137,7 @@ static int count_whole_host(struct call *call, struct evidence *evidence, double
 
     watch->seconds = seconds;
     watch->is_background = true;
-    int status = watch_run(call, watch, error);
+    int status = watch_run(call, watch);
     struct cpu_account after = machine_account();
     work->seconds = seconds_now() - start;
     work->cpu_seconds = after.whole - before.whole;
@@ -150,26 +147,25 @@ static int count_whole_host(struct call *call, struct evidence *evidence, double
     return status == STATUS_INTERRUPTED || names_vms ? status : STATUS_OK;
 }
 
-static int count(struct call *call, struct evidence *evidence, struct error *error)
+static int count(struct call *call, struct evidence *evidence)
 {
     const struct options *own = call->own;
     double seconds = call->request.seconds > 0 ? call->request.seconds : WATCH_SECONDS;
 
     if (!call->program.count && !own->pid)
-        return count_whole_host(call, evidence, seconds, error);
+        return count_whole_host(call, evidence, seconds);
     /* What would distort a cost does not distort a count. */
     describe_run(call->session, &watch_kind)->warnings.count = 0;
     if (!own->pid)
-        return count_one_run(call, evidence, error);
-    return count_process(&call->session->env.host, (pid_t)own->pid, seconds, &evidence->program,
-                         error);
+        return count_one_run(call, evidence);
+    return count_process(&call->session->env.host, (pid_t)own->pid, seconds, &evidence->program);
 }
 
 /* A server never ends by itself, so the first Ctrl-C ends only the counting. */
-static int count_until_stopped(struct call *call, struct evidence *evidence, struct error *error)
+static int count_until_stopped(struct call *call, struct evidence *evidence)
 {
     const struct options *own = call->own;
-    int status = count(call, evidence, error);
+    int status = count(call, evidence);
 
     evidence->was_stopped = status == STATUS_INTERRUPTED && interrupt_pending() == SIGINT &&
                             !own->repeat && evidence->program.cpu_seconds > 0;
@@ -182,14 +178,14 @@ static int count_until_stopped(struct call *call, struct evidence *evidence, str
 }
 
 /* Some kernels go on reporting the barrier for VMSCAPE when it no longer runs. */
-static int check_doubtful_barrier(struct session *session, struct error *error)
+static int check_doubtful_barrier(struct session *session)
 {
     const struct host_record *host = &session->result->host;
 
     if (!kernel_barrier_of(host).is_ibpb || !says_ibpb_is_disabled(host))
         return STATUS_OK;
-    TRY(session_try_kvm(session, error));
-    return describe_kernel_barrier(session, error);
+    TRY(session_try_kvm(session));
+    return describe_kernel_barrier(session);
 }
 
 /* A tree of many processes is slow to count, and the answer must not be later for that. */
@@ -207,47 +203,46 @@ static double probing_seconds(const struct call *call, double counting_seconds)
 }
 
 /* The counting comes first, so that it does not see our own VMs and system calls. */
-static int look_at_this_host(struct call *call, struct evidence *evidence, struct error *error)
+static int look_at_this_host(struct call *call, struct evidence *evidence)
 {
     struct session *session = call->session;
     const struct host *host = &session->env.host;
     double start = seconds_now();
 
-    TRY(session_open(session, error));
-    TRY(count_until_stopped(call, evidence, error));
+    TRY(session_open(session));
+    TRY(count_until_stopped(call, evidence));
     double seconds = probing_seconds(call, seconds_now() - start);
     struct result *watch = session->result;
     if (evidence->program.events[EVENT_VM_EXIT] != 0)
-        TRY(check_doubtful_barrier(session, error));
+        TRY(check_doubtful_barrier(session));
     if (host_has_symbol(host, "bpf_arch_ibpb"))
         PUSH(watch->host.features, BPF_BARRIER);
     session->result = NULL;
     PUSH_ALL(evidence->warnings, watch->warnings);
     watch->warnings.count = 0;
-    TRY(inputs_add(&evidence->inputs, watch, error));
+    TRY(inputs_add(&evidence->inputs, watch));
     evidence->accounting =
         accounting_probe(host, evidence->program.traced_calls > 0, ACCOUNTING_SHARE * seconds);
     take_out_counting(&evidence->program, &evidence->accounting);
-    return time_on_each_core_type(call, evidence, (1 - ACCOUNTING_SHARE) * seconds, error);
+    return time_on_each_core_type(call, evidence, (1 - ACCOUNTING_SHARE) * seconds);
 }
 
-static int read_files(const struct call *call, struct inputs *inputs, struct error *error)
+static int read_files(const struct call *call, struct inputs *inputs)
 {
     struct results found = {0};
 
     EACH(path, call->operands) {
-        int status = results_load(path, &found, error);
+        int status = results_load(path, &found);
         if (status && status != STATUS_INTERRUPTED && access(path, F_OK) != 0)
-            return FAIL(error, status, "%s. To run a command, put -- before it", error->text);
+            return FAIL(status, "%s. To run a command, put -- before it", error_text());
         TRY(status);
-        TRY(inputs_add_all(inputs, &found, error));
+        TRY(inputs_add_all(inputs, &found));
     }
     return STATUS_OK;
 }
 
 /* Runs the command without any control and with each, and gives each control its row. */
-static int measure_controls(struct call *call, struct evidence *evidence, struct result *result,
-                            struct error *error)
+static int measure_controls(struct call *call, struct evidence *evidence, struct result *result)
 {
     const struct options *own = call->own;
     const enum flag *uses = explanation_of(result)->workload.uses;
@@ -271,7 +266,7 @@ static int measure_controls(struct call *call, struct evidence *evidence, struct
             explain_control(result, control, NO_FIGURE, obstacle);
     }
     if (repeats->sides.count > 1)
-        status = sides_compare(call->session, repeats, &comparison, error);
+        status = sides_compare(call->session, repeats, &comparison);
     else if (own->repeat)
         result_warn(result, "Nothing was repeated, because no speculation control can be switched "
                             "on here. --verbose says why.");
@@ -308,7 +303,7 @@ static void warn_of_counts(const struct call *call, const struct evidence *evide
                             "this machine's.");
 }
 
-static int price(struct call *call, struct evidence *evidence, struct error *error)
+static int price(struct call *call, struct evidence *evidence)
 {
     const struct options *own = call->own;
     bool has_program = isfinite(evidence->program.seconds);
@@ -316,8 +311,7 @@ static int price(struct call *call, struct evidence *evidence, struct error *err
 
     inputs_finish(&evidence->inputs);
     if (!evidence->inputs.watches.count)
-        return FAIL(error, STATUS_USAGE,
-                    "no file describes a host; give a result of measure or of watch");
+        return REFUSE("no file describes a host; give a result of measure or of watch");
     struct result *result = explain(&evidence->inputs, has_program ? work : NULL);
     call->session->result = result;
     call->session->complete = true;
@@ -325,16 +319,15 @@ static int price(struct call *call, struct evidence *evidence, struct error *err
         explain_ceiling(result, work, &evidence->accounting);
     inputs_warn(&evidence->inputs, result);
     warn_of_counts(call, evidence, result);
-    int status = has_program ? measure_controls(call, evidence, result, error) : STATUS_OK;
+    int status = has_program ? measure_controls(call, evidence, result) : STATUS_OK;
     put_into_words(result);
     if (!status && evidence->counted_run.exit_status && !own->work.ignores_failure)
-        return FAIL(error, STATUS_FAILED,
-                    "%s failed with status %d; if that is normal for it, add --ignore-failure",
-                    call->program.items[0], evidence->counted_run.exit_status);
+        return FAILED("%s failed with status %d; if that is normal for it, add --ignore-failure",
+                      call->program.items[0], evidence->counted_run.exit_status);
     return status;
 }
 
-static int check_request(const struct call *call, struct error *error)
+static int check_request(const struct call *call)
 {
     const struct options *own = call->own;
     const bool given[] = {call->operands.count > 0, call->program.count > 0, own->pid > 0,
@@ -344,28 +337,27 @@ static int check_request(const struct call *call, struct error *error)
     for (size_t i = 0; i < COUNT(given); i++)
         ways += given[i] ? 1 : 0;
     if (ways > 1)
-        return FAIL(error, STATUS_USAGE,
-                    "explain takes one of these: files, a command after --, --pid, or VMs by --qmp "
-                    "and --domain");
+        return REFUSE("explain takes one of these: files, a command after --, --pid, or VMs by "
+                      "--qmp and --domain");
     if (own->repeat && !call->program.count)
-        return FAIL(error, STATUS_USAGE, "--repeat runs a command many times; give one after --");
+        return REFUSE("--repeat runs a command many times; give one after --");
     if (own->work.prepare.count && !own->repeat)
-        return FAIL(error, STATUS_USAGE, "--prepare runs before each repeat; add --repeat");
+        return REFUSE("--prepare runs before each repeat; add --repeat");
     return STATUS_OK;
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
-    TRY(check_request(call, error));
+    TRY(check_request(call));
     struct evidence evidence = {.inputs = inputs_open()};
 
     schema_blank(&program_counts_schema, &evidence.program);
     schema_blank(&program_counts_schema, &evidence.host_work);
     call->keeps_output = call->program.count > 0;
-    int status = call->operands.count ? read_files(call, &evidence.inputs, error)
-                                      : look_at_this_host(call, &evidence, error);
+    int status = call->operands.count ? read_files(call, &evidence.inputs)
+                                      : look_at_this_host(call, &evidence);
     if (!status)
-        status = price(call, &evidence, error);
+        status = price(call, &evidence);
     contest_free(&evidence.repeats);
     if (status || !evidence.was_stopped)
         return status;

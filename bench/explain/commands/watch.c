@@ -9,14 +9,14 @@ struct options {
     struct watch_options watch;
 };
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     struct options *own = call->own;
 
     own->watch.seconds = call->request.seconds > 0 ? call->request.seconds : DEFAULT_SECONDS;
     call->session->env.site = call->request.site;
-    TRY(host_read(&call->session->env.host, -1, error));
-    return watch_run(call, &own->watch, error);
+    TRY(host_read(&call->session->env.host, -1));
+    return watch_run(call, &own->watch);
 }
 
 static const struct option_spec options[] = {

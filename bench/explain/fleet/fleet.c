@@ -55,37 +55,35 @@ static bool are_cores(const struct results *results)
 }
 
 /* The few results of one log of the boot image are each kept whole. */
-static int keep_cores(const struct call *call, const struct results *results, struct results *cores,
-                      struct error *error)
+static int keep_cores(const struct call *call, const struct results *results, struct results *cores)
 {
     bool is_one_log = call->operands.count == 1 && are_cores(results);
 
     if (call->request.baseline && !is_one_log)
-        return FAIL(error, STATUS_USAGE,
-                    "--baseline pairs the launches of one result; give one file");
+        return REFUSE("--baseline pairs the launches of one result; give one file");
     for (size_t i = 0; is_one_log && i < results->count; i++) {
         if (call->request.baseline)
-            TRY(compare_with_baseline(results->items[i], call->request.baseline, error));
+            TRY(compare_with_baseline(results->items[i], call->request.baseline));
         PUSH(*cores, result_copy(results->items[i]));
     }
     return STATUS_OK;
 }
 
-static int combine(struct call *call, struct results *results, size_t next, struct error *error)
+static int combine(struct call *call, struct results *results, size_t next)
 {
     struct inputs inputs = inputs_open();
 
-    TRY(keep_cores(call, results, &fleet_of(inputs.fleet.result)->cores, error));
-    TRY(inputs_add_all(&inputs, results, error));
+    TRY(keep_cores(call, results, &fleet_of(inputs.fleet.result)->cores));
+    TRY(inputs_add_all(&inputs, results));
     for (; next < call->operands.count; next++) {
-        TRY(results_load(call->operands.items[next], results, error));
-        TRY(inputs_add_all(&inputs, results, error));
+        TRY(results_load(call->operands.items[next], results));
+        TRY(inputs_add_all(&inputs, results));
     }
     inputs_finish(&inputs);
     bool has_watch = inputs.watches.count && !watch_of(inputs.watches.items[0])->is_absent;
     /* A saved fleet or comparison serves only to price watches. */
     for (size_t i = 0; !has_watch && i < inputs.sources.count; i++)
-        TRY(require_measured(inputs.sources.items[i], error));
+        TRY(require_measured(inputs.sources.items[i]));
     struct result *fleet = inputs.pooled;
     if (has_watch || inputs.watches.count > 1)
         summarise_hosts(&fleet_of(fleet)->summary, &inputs);

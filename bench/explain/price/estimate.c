@@ -173,7 +173,7 @@ static const char *cpus_of(const struct price_table *table, size_t *count)
     return texts_join(&cpus, " and ");
 }
 
-static int add_rates(struct estimator *estimator, struct error *error)
+static int add_rates(struct estimator *estimator)
 {
     const struct exit_rates *rates = &estimator->request->rates;
     size_t models, unpriced = 0;
@@ -183,10 +183,9 @@ static int add_rates(struct estimator *estimator, struct error *error)
     for (size_t first = 0, count; first < rates->count; first += count) {
         count = rates_of_host(rates, first, &sum);
         if (!sum.origin && models > 1 && !estimator->request->any_cpu)
-            return FAIL(error, STATUS_USAGE,
-                        "the costs are from %s, and the rate does not say which it is for; give "
-                        "the results of one CPU model, or --any-cpu",
-                        cpus);
+            return REFUSE("the costs are from %s, and the rate does not say which it is for; give "
+                          "the results of one CPU model, or --any-cpu",
+                          cpus);
         bool priced = false;
         for (size_t i = first; i < first + count; i++)
             priced |= add_rate(estimator, &rates->items[i]);
@@ -197,11 +196,10 @@ static int add_rates(struct estimator *estimator, struct error *error)
             continue;
         struct host_key host = host_key_of(sum.origin);
         error_set(
-            error,
             "%s is from %s, and the costs are from %s; measure on that model, or give --any-cpu",
             sum.origin->file, host_in_words(&host, SAME_CPU, NULL), cpus);
         if (++unpriced <= MOST_HOSTS_NAMED)
-            result_warn(estimator->result, "Left out: %s.", error->text);
+            result_warn(estimator->result, "Left out: %s.", error_text());
     }
     if (unpriced > MOST_HOSTS_NAMED)
         result_warn(estimator->result, "Left out for the same reason: %zu more of the hosts.",
@@ -212,39 +210,34 @@ static int add_rates(struct estimator *estimator, struct error *error)
         return STATUS_USAGE;
     EACH(cost, estimator->table->all) {
         if (quoted_on_top(cost->row))
-            return FAIL(error, STATUS_USAGE, "%s has no cost that can be used: %s",
-                        cost->row->key.mitigation, cost->unusable);
+            return REFUSE("%s has no cost that can be used: %s", cost->row->key.mitigation,
+                          cost->unusable);
     }
-    return FAIL(error, STATUS_USAGE,
-                "no row has a cost per userspace exit; measure a mitigation at --site=vmm on an "
-                "exit such as outl");
+    return REFUSE("no row has a cost per userspace exit; measure a mitigation at --site=vmm on an "
+                  "exit such as outl");
 }
 
-int check_cost_source(const struct result *source, struct error *error)
+int check_cost_source(const struct result *source)
 {
     if (!result_is(source, KIND_HAS_COSTS))
-        return FAIL(error, STATUS_USAGE,
-                    "%s: it is a result of kind '%s', with no cost per exit; give one saved by "
-                    "measure or by wrap, or a fleet or comparison of those",
-                    source->file, source->kind->name);
+        return REFUSE("%s: it is a result of kind '%s', with no cost per exit; give one saved by "
+                      "measure or by wrap, or a fleet or comparison of those",
+                      source->file, source->kind->name);
     bool has_clock = source->kind != &fleet_kind;
     for (size_t i = 0; !has_clock && i < fleet_of(source)->groups.count; i++)
         has_clock = fleet_of(source)->groups.items[i]->tsc_hz > 0;
     if (!has_clock)
-        return FAIL(error, STATUS_USAGE,
-                    "%s: this fleet has no TSC rates, so cycles cannot become time; give the "
-                    "results that it was made from",
-                    source->file);
+        return REFUSE("%s: this fleet has no TSC rates, so cycles cannot become time; give the "
+                      "results that it was made from",
+                      source->file);
     if (result_is(source, KIND_IS_MEASURED) && !(source->host.tsc_hz > 0))
-        return FAIL(error, STATUS_USAGE,
-                    "%s: field \"host.tsc_hz\" is missing, so cycles cannot become time; give the "
-                    "file as --save wrote it",
-                    source->file);
+        return REFUSE("%s: field \"host.tsc_hz\" is missing, so cycles cannot become time; give "
+                      "the file as --save wrote it",
+                      source->file);
     return STATUS_OK;
 }
 
-int estimate(const struct inputs *inputs, struct estimate_request *request, struct result **made,
-             struct error *error)
+int estimate(const struct inputs *inputs, struct estimate_request *request, struct result **made)
 {
     const struct exit_rates *rates = &request->rates;
     struct estimator estimator = {
@@ -269,16 +262,15 @@ int estimate(const struct inputs *inputs, struct estimate_request *request, stru
     estimator.result->host.backend = inputs->pooled->host.backend;
     if (inputs->sources.count == 1)
         result_copy_host(estimator.result, inputs->sources.items[0]);
-    TRY(add_rates(&estimator, error));
+    TRY(add_rates(&estimator));
     estimator.body->vms = (double)rates->count;
     if (has_watch)
         summarise_hosts(&estimator.body->summary, inputs);
     inputs_warn(inputs, estimator.result);
     if (request->baseline && !estimator.has_baseline)
-        return FAIL(error, STATUS_USAGE,
-                    "no result has a usable cost of '%s' to take as --baseline; name one of the "
-                    "rows that have",
-                    request->baseline);
+        return REFUSE("no result has a usable cost of '%s' to take as --baseline; name one of the "
+                      "rows that have",
+                      request->baseline);
     estimator.result->baseline = request->baseline;
     estimator.body->any_cpu = request->any_cpu;
     return STATUS_OK;

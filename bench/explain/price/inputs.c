@@ -20,7 +20,7 @@ void inputs_keep_warnings(struct inputs *inputs, struct result *result)
     }
 }
 
-int inputs_add(struct inputs *inputs, struct result *result, struct error *error)
+int inputs_add(struct inputs *inputs, struct result *result)
 {
     result_drop_document(result);
     inputs_keep_warnings(inputs, result);
@@ -31,17 +31,16 @@ int inputs_add(struct inputs *inputs, struct result *result, struct error *error
     PUSH(inputs->sources, result);
     if (result->kind == &fleet_kind || result->kind == &compare_kind)
         return STATUS_OK;
-    TRY(require_measured(result, error));
+    TRY(require_measured(result));
     fleet_add(&inputs->fleet, result);
     if (inputs->fleet.pools.groups.count > GROUP_LIMIT)
-        return FAIL(error, STATUS_USAGE,
-                    "the results fall into more than the limit of %d groups of hosts; give fewer "
-                    "at a time",
-                    GROUP_LIMIT);
+        return REFUSE(
+            "the results fall into more than the limit of %d groups of hosts; give fewer at a time",
+            GROUP_LIMIT);
     return STATUS_OK;
 }
 
-int inputs_add_all(struct inputs *inputs, struct results *results, struct error *error)
+int inputs_add_all(struct inputs *inputs, struct results *results)
 {
     int status = STATUS_OK;
 
@@ -49,7 +48,7 @@ int inputs_add_all(struct inputs *inputs, struct results *results, struct error 
         if (status)
             result_free(result);
         else
-            status = inputs_add(inputs, result, error);
+            status = inputs_add(inputs, result);
     }
     results->count = 0;
     return status;

@@ -114,8 +114,8 @@ struct inputs {
 
 struct inputs inputs_open(void);
 /* These take the results over, even if they fail. */
-int inputs_add(struct inputs *inputs, struct result *result, struct error *error);
-int inputs_add_all(struct inputs *inputs, struct results *results, struct error *error);
+int inputs_add(struct inputs *inputs, struct result *result);
+int inputs_add_all(struct inputs *inputs, struct results *results);
 /* For a result that is used in some other way. */
 void inputs_keep_warnings(struct inputs *inputs, struct result *result);
 void inputs_finish(struct inputs *inputs);
@@ -131,10 +131,9 @@ struct estimate_request {
     bool any_cpu;
 };
 /* Refuses a result that has no cost that a rate could multiply. */
-int check_cost_source(const struct result *source, struct error *error);
+int check_cost_source(const struct result *source);
 /* The caller frees *made, even on failure. */
-int estimate(const struct inputs *inputs, struct estimate_request *request, struct result **made,
-             struct error *error);
+int estimate(const struct inputs *inputs, struct estimate_request *request, struct result **made);
 
 /* hosts.c. Each host's protection against VMSCAPE, and what the kernel's barrier takes of it. */
 void summarise_hosts(struct fleet_summary *summary, const struct inputs *inputs);

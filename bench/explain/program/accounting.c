@@ -77,14 +77,13 @@ static double tracing_cost(const struct host *host, double seconds)
     double end = seconds_now() + seconds, median = 0;
     SCOPED(series) differences = {0};
     struct perf_event event;
-    struct error ignored;
     int fd;
 
-    if (perf_find(host, CALL_TRACEPOINT, &event, &ignored))
+    if (QUIETLY(perf_find(host, CALL_TRACEPOINT, &event)))
         return 0;
     do {
         double plain = time_loop(make_calls, READING_SECONDS).each;
-        if (perf_open(event, 0, -1, &fd, &ignored))
+        if (QUIETLY(perf_open(event, 0, -1, &fd)))
             return 0;
         PUSH(differences, time_loop(make_calls, READING_SECONDS).each - plain);
         close(fd);

@@ -62,7 +62,7 @@ static void find_counters(struct counting *counting, const struct host *host)
 {
     for (size_t i = 0; i < COUNT(sources); i++) {
         struct counter *counter = &counting->counters[i];
-        counter->is_missed = perf_find(host, sources[i].name, &counter->event, &(struct error){0});
+        counter->is_missed = QUIETLY(perf_find(host, sources[i].name, &counter->event));
         counter->event.is_in_user_mode = sources[i].quantity == EVENT_FAULT;
     }
     counting->forks_before = forks_so_far();
@@ -193,8 +193,7 @@ static void note_end(void *self, pid_t pid)
     counting->before.reads += OWN_READS;
 }
 
-int count_command(const struct host *host, struct command_run *run, struct program_counts *counts,
-                  struct error *error)
+int count_command(const struct host *host, struct command_run *run, struct program_counts *counts)
 {
     struct counting counting = {.counts = counts, .is_command = true};
     struct account *after = &counting.after;
@@ -203,7 +202,7 @@ int count_command(const struct host *host, struct command_run *run, struct progr
     run->on_start = attach;
     run->on_end = note_end;
     run->self = &counting;
-    int status = command_run(run, error);
+    int status = command_run(run);
     add_reads_and_writes(after, getpid());
     after->faults = timing_of(run).faults;
     after->switches = (double)(run->usage.ru_nvcsw + run->usage.ru_nivcsw);
@@ -241,8 +240,7 @@ static bool read_tree(pid_t root, struct account *account, struct counting *coun
     return now.pid && !(now.has_ended && tree.count == 1);
 }
 
-int count_process(const struct host *host, pid_t pid, double seconds, struct program_counts *counts,
-                  struct error *error)
+int count_process(const struct host *host, pid_t pid, double seconds, struct program_counts *counts)
 {
     struct counting counting = {.counts = counts};
     struct rlimit files;
@@ -255,8 +253,7 @@ int count_process(const struct host *host, pid_t pid, double seconds, struct pro
     bool is_running = read_tree(pid, &counting.before, &counting);
     if (!is_running) {
         conclude(&counting);
-        return FAIL(error, STATUS_USAGE,
-                    "there is no process %d; give the id of one that is running", pid);
+        return REFUSE("there is no process %d; give the id of one that is running", pid);
     }
     double now = seconds_now(), reading = now - start;
     /* It is read again and again, because nothing can be read once it has ended. */
@@ -279,7 +276,8 @@ int count_process(const struct host *host, pid_t pid, double seconds, struct pro
         return STATUS_INTERRUPTED;
     if (counts->cpu_seconds > 0)
         return STATUS_OK;
-    return FAIL(error, STATUS_FAILED, "process %d %s, so there is nothing to price; try %s", pid,
-                is_running ? "was seen to use no CPU time" : "ended at once",
-                is_running ? "while it is at work, or with a longer --time" : "explain -- COMMAND");
+    return FAILED("process %d %s, so there is nothing to price; try %s", pid,
+                  is_running ? "was seen to use no CPU time" : "ended at once",
+                  is_running ? "while it is at work, or with a longer --time"
+                             : "explain -- COMMAND");
 }

@@ -7,10 +7,9 @@
 #define CALL_TRACEPOINT "raw_syscalls:sys_enter"
 
 /* counts.c. What a command does in one run, and what a process does in so many seconds. */
-int count_command(const struct host *host, struct command_run *run, struct program_counts *counts,
-                  struct error *error);
-int count_process(const struct host *host, pid_t pid, double seconds, struct program_counts *counts,
-                  struct error *error);
+int count_command(const struct host *host, struct command_run *run, struct program_counts *counts);
+int count_process(const struct host *host, pid_t pid, double seconds,
+                  struct program_counts *counts);
 
 /* accounting.c. It takes about that many seconds. */
 struct accounting accounting_probe(const struct host *host, bool was_traced, double seconds);

@@ -94,13 +94,13 @@ static void open_snapshot(struct reader *reader, const char *quoted)
 }
 
 /* A zone's name is the only word of a stamp that has three capitals. */
-static int check_zone(struct reader *reader, const char *line, struct error *error)
+static int check_zone(struct reader *reader, const char *line)
 {
     while (*line && strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < 3)
         line++;
     const char *zone = textf("%.*s", (int)strcspn(line, " "), line);
     if (*line && reader->zone && reader->zone != zone)
-        return FAIL(error, STATUS_USAGE, "the time zone changes to %.10s; use date +%%s", zone);
+        return REFUSE("the time zone changes to %.10s; use date +%%s", zone);
     reader->zone = *line ? zone : reader->zone;
     return STATUS_OK;
 }
@@ -111,19 +111,18 @@ static char *strip(UNUSED void *self, char *line)
     return isfinite(time_in(line)) ? line : skip_stamp(line);
 }
 
-static int read_line(void *self, char *line, struct error *error)
+static int read_line(void *self, char *line)
 {
     struct reader *reader = self;
     double time = time_in(line);
     uint64_t count;
 
     if (strspn(line, DIGITS) > EPOCH_DIGITS)
-        return FAIL(error, STATUS_USAGE, "the time stamp '%.30s' is not in seconds; use date +%%s",
-                    line);
+        return REFUSE("the time stamp '%.30s' is not in seconds; use date +%%s", line);
     if (isfinite(time))
         reader->time = time;
     if (isfinite(time) && !strpbrk(line, "'="))
-        TRY(check_zone(reader, line, error));
+        TRY(check_zone(reader, line));
     line = skip_stamp(line);
     reader->may_be_cut = !reader->documents.lines.rest && match_prefix(line, "vcpu.#.");
     if (match_prefix(line, "Domain: '"))
@@ -133,16 +132,14 @@ static int read_line(void *self, char *line, struct error *error)
         if (!value)
             continue;
         if (!parse_unsigned(value, &count))
-            return FAIL(error, STATUS_USAGE,
-                        "'%.60s' holds no whole number; give the output as virsh wrote it", line);
+            return REFUSE("'%.60s' holds no whole number; give the output as virsh wrote it", line);
         reader->current->counts[counter] += (double)count;
         reader->current->vcpus[counter]++;
     }
     return STATUS_OK;
 }
 
-static int add_domain(const struct domain *domain, double seconds, struct exit_rates *rates,
-                      struct error *error)
+static int add_domain(const struct domain *domain, double seconds, struct exit_rates *rates)
 {
     const struct snapshot *snapshots = domain->snapshots.items;
     enum vm_counter counter = snapshots->vcpus[COUNT_RETURNS] ? COUNT_RETURNS : COUNT_EXITS;
@@ -155,15 +152,13 @@ static int add_domain(const struct domain *domain, double seconds, struct exit_r
         if (isnan(span) || span == 0)
             span = seconds / (double)steps;
         if (!(span > 0))
-            return FAIL(error, STATUS_USAGE,
-                        "virsh domstats does not say when it ran; put the output of date +%%s "
-                        "before each snapshot, or give --time=SECONDS");
+            return REFUSE("virsh domstats does not say when it ran; put the output of date +%%s "
+                          "before each snapshot, or give --time=SECONDS");
         if (from[1].counts[counter] < from->counts[counter] ||
             memcmp(from[1].vcpus, from->vcpus, sizeof(from->vcpus)) != 0)
-            return FAIL(error, STATUS_USAGE,
-                        "the counts of domain '%.60s' fall, so it restarted, or the snapshots are "
-                        "cut or out of order; take two more",
-                        domain->name);
+            return REFUSE("the counts of domain '%.60s' fall, so it restarted, or the snapshots "
+                          "are cut or out of order; take two more",
+                          domain->name);
         timeline_add(&timeline, from[1].counts[counter] - from->counts[counter], span);
         timeline_add(&all, fmax(from[1].counts[COUNT_EXITS] - from->counts[COUNT_EXITS], 0), span);
     }
@@ -185,23 +180,22 @@ static bool looks_cut(const struct domain *domain, const struct snapshot *last)
     return !(last->counts[COUNT_RETURNS] / last->counts[COUNT_EXITS] > before / 2);
 }
 
-int domstats_read(char *text, double seconds, struct exit_rates *rates, struct error *error)
+int domstats_read(char *text, double seconds, struct exit_rates *rates)
 {
     static const struct grammar grammar = {.read = read_line, .strip = strip};
     struct reader reader = {.time = NAN};
     size_t before = rates->count;
     const char *lone = NULL;
-    int status = documents_read(&reader.documents, &grammar, text, error);
+    int status = documents_read(&reader.documents, &grammar, text);
 
     EACH(domain, reader.domains) {
         if (!status && reader.may_be_cut && looks_cut(domain, reader.current))
-            status = FAIL(error, STATUS_USAGE,
-                          "line %zu has no end, and its count is a far smaller share of all exits "
-                          "than before, so it looks cut short; end the line if it is right",
-                          reader.documents.lines.number);
+            status = REFUSE("line %zu has no end, and its count is a far smaller share of all "
+                            "exits than before, so it looks cut short; end the line if it is right",
+                            reader.documents.lines.number);
         size_t count = rates->count;
         if (!status)
-            status = add_domain(domain, seconds, rates, error);
+            status = add_domain(domain, seconds, rates);
         if (rates->count == count)
             lone = domain->name;
         free(domain->snapshots.items);
@@ -213,8 +207,7 @@ int domstats_read(char *text, double seconds, struct exit_rates *rates, struct e
         rates->items[before].caveat =
             textf("Domains without counts in two snapshots, such as '%.60s', are left out.", lone);
     if (!status && rates->count == before)
-        return FAIL(error, STATUS_USAGE,
-                    "no domain has two snapshots with KVM's counts (libvirt 8.9); use: for i in 1 "
-                    "2; do date +%%s; virsh domstats --vcpu; sleep 10; done");
+        return REFUSE("no domain has two snapshots with KVM's counts (libvirt 8.9); use: for i in "
+                      "1 2; do date +%%s; virsh domstats --vcpu; sleep 10; done");
     return status;
 }

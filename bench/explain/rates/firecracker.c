@@ -3,7 +3,7 @@
 
 enum { LONGEST_STEP = 150 }; /* it flushes once a minute */
 
-int firecracker_read(const json_t *documents, struct exit_rates *rates, struct error *error)
+int firecracker_read(const json_t *documents, struct exit_rates *rates)
 {
     static const char *const counters[] = {"vcpu.exit_io_in", "vcpu.exit_io_out",
                                            "vcpu.exit_mmio_read", "vcpu.exit_mmio_write"};
@@ -14,16 +14,14 @@ int firecracker_read(const json_t *documents, struct exit_rates *rates, struct e
         for (size_t i = 0; i < COUNT(counters); i++)
             exits += get_number(flush, counters[i]);
         if (!(exits >= 0 && time >= 0))
-            return FAIL(error, STATUS_USAGE,
-                        "JSON document %zu lacks Firecracker's time or its vcpu.exit_* counts; "
-                        "give its metrics file unedited",
-                        flush_index + 1);
-        if (timeline_stamp(&timeline, time, exits, error))
-            return FAIL(error, STATUS_USAGE, "JSON document %zu: %s", flush_index + 1, error->text);
+            return REFUSE("JSON document %zu lacks Firecracker's time or its vcpu.exit_* counts; "
+                          "give its metrics file unedited",
+                          flush_index + 1);
+        if (timeline_stamp(&timeline, time, exits))
+            return REFUSE("JSON document %zu: %s", flush_index + 1, error_text());
     }
     if (timeline_finish(&timeline, false, rates))
         return STATUS_OK;
-    return FAIL(error, STATUS_USAGE,
-                "Firecracker's first flush does not say what time it covers; give a file with two "
-                "in a row");
+    return REFUSE("Firecracker's first flush does not say what time it covers; give a file with "
+                  "two in a row");
 }

@@ -17,7 +17,7 @@ struct timeline {
 
 void timeline_add(struct timeline *timeline, double exits, double seconds);
 /* A stamped count covers the time since the stamp before it. That of the first is unknown. */
-int timeline_stamp(struct timeline *timeline, double time, double exits, struct error *error);
+int timeline_stamp(struct timeline *timeline, double time, double exits);
 void timeline_break(struct timeline *timeline);
 /* Appends the rate. False if it holds no whole interval. */
 bool timeline_finish(struct timeline *timeline, bool is_total, struct exit_rates *rates);
@@ -25,9 +25,8 @@ bool timeline_finish(struct timeline *timeline, bool is_total, struct exit_rates
 void timeline_add_all_exits(struct timeline *timeline, struct exit_rates *rates);
 
 /* One file each. A reader may change the text. */
-int kvm_stat_read(char *text, struct exit_rates *rates, struct error *error);
-int perf_read_text(char *text, double seconds, struct exit_rates *rates, struct error *error);
-int perf_read_json(const json_t *documents, double seconds, struct exit_rates *rates,
-                   struct error *error);
-int firecracker_read(const json_t *documents, struct exit_rates *rates, struct error *error);
-int domstats_read(char *text, double seconds, struct exit_rates *rates, struct error *error);
+int kvm_stat_read(char *text, struct exit_rates *rates);
+int perf_read_text(char *text, double seconds, struct exit_rates *rates);
+int perf_read_json(const json_t *documents, double seconds, struct exit_rates *rates);
+int firecracker_read(const json_t *documents, struct exit_rates *rates);
+int domstats_read(char *text, double seconds, struct exit_rates *rates);

@@ -22,10 +22,9 @@ NAMED_LIST(exit_rates, struct exit_rate);
  * Appends the exit rates that a file holds. If it holds saved results instead, they go to records.
  * seconds is the time that the file covers, for one that does not say; or 0.
  */
-int rates_read(const char *path, double seconds, struct exit_rates *rates, struct results *records,
-               struct error *error);
+int rates_read(const char *path, double seconds, struct exit_rates *rates, struct results *records);
 int rates_parse(struct bytes *text, double seconds, struct exit_rates *rates,
-                struct results *records, struct error *error);
+                struct results *records);
 
 /* KVM's counts, as QEMU and libvirt give them to a watch. */
 enum vm_counter {

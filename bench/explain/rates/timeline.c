@@ -19,7 +19,7 @@ void timeline_break(struct timeline *timeline)
     timeline->is_open = false;
 }
 
-int timeline_stamp(struct timeline *timeline, double time, double exits, struct error *error)
+int timeline_stamp(struct timeline *timeline, double time, double exits)
 {
     double step = timeline->is_open ? time - timeline->time : 0;
     /* Stamps in local time go back by an hour in the night in which summer time ends. */
@@ -27,12 +27,10 @@ int timeline_stamp(struct timeline *timeline, double time, double exits, struct 
     bool clock_changed = at_night && step >= -HOUR && step + HOUR <= timeline->longest_step;
 
     if (step < 0 && !clock_changed)
-        return FAIL(error, STATUS_USAGE,
-                    "the time goes backwards; give the recordings in their order, unsorted");
+        return REFUSE("the time goes backwards; give the recordings in their order, unsorted");
     if (timeline->is_open && step == 0 && !timeline->shares_stamps && exits > 0 &&
         exits == timeline->pending)
-        return FAIL(error, STATUS_USAGE,
-                    "it has the time and the count of the one before; remove the repeat");
+        return REFUSE("it has the time and the count of the one before; remove the repeat");
     timeline->shares_stamps |= timeline->is_open && step == 0 && exits > 0;
     if (step != 0)
         timeline_break(timeline);

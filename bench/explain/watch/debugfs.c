@@ -130,7 +130,7 @@ static void scan(struct watch *watch, bool is_new)
         discover(watch, entry->d_name, is_new);
 }
 
-static int open_source(struct watch *watch, struct error *error)
+static int open_source(struct watch *watch)
 {
     const char *path = textf("%s" FOLDER, watch->host->root);
     struct rlimit files;
@@ -138,14 +138,13 @@ static int open_source(struct watch *watch, struct error *error)
     notices = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     top = opendir(path);
     if (!top)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s",
-                    errno == ENOENT
-                        ? "debugfs has no KVM folder (mount -t debugfs none /sys/kernel/debug)"
-                        : "debugfs needs root");
+        return UNAVAILABLE(
+            "%s", errno == ENOENT
+                      ? "debugfs has no KVM folder (mount -t debugfs none /sys/kernel/debug)"
+                      : "debugfs needs root");
     int probe = openat(dirfd(top), COUNTER, O_RDONLY | O_CLOEXEC);
     if (probe < 0 && errno != ENOENT)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "debugfs refuses to be read, as it does under kernel lockdown");
+        return UNAVAILABLE("debugfs refuses to be read, as it does under kernel lockdown");
     close(probe);
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

@@ -4,7 +4,7 @@
 enum { OUTPUT_LIMIT = 4 << 20 };
 
 /* One domain to a call, so that one that vanishes does not take the others' counts with it. */
-static int sample_one(struct watched *vm, struct error *error)
+static int sample_one(struct watched *vm)
 {
     SCOPED_POINTER(char) output = allocate(OUTPUT_LIMIT, 1);
     const char *words[] = {"virsh",    "--readonly", "domstats", "--vcpu", "--state",
@@ -12,13 +12,13 @@ static int sample_one(struct watched *vm, struct error *error)
     SCOPED(vcpu_list) vcpus = {0};
     const char *trouble =
         "libvirt has no count of it: it is not running on KVM, or libvirt is older than 8.9";
-    bool has_failed = program_run(words, output, OUTPUT_LIMIT, error) != STATUS_OK;
+    bool has_failed = program_run(words, output, OUTPUT_LIMIT) != STATUS_OK;
     /* libvirt leaves KVM's counts out while a domain is busy. The next sample has them. */
     bool may_be_busy = !has_failed && vm->has_count && strstr(output, "state.state=1\n");
 
     vm->trouble = NULL;
     if (has_failed)
-        trouble = textf("virsh failed: %.300s", or_else(text_trim(output), error->text));
+        trouble = textf("virsh failed: %.300s", or_else(text_trim(output), error_text()));
     else
         domstats_parse(output, &vcpus);
     if (vcpus.count) {
@@ -29,25 +29,23 @@ static int sample_one(struct watched *vm, struct error *error)
         if (!vm->steps)
             vm->trouble = trouble;
     }
-    return has_failed ? FAIL(error, STATUS_UNAVAILABLE, "%s", trouble) : STATUS_OK;
+    return has_failed ? UNAVAILABLE("%s", trouble) : STATUS_OK;
 }
 
-static int open_source(struct watch *watch, struct error *error)
+static int open_source(struct watch *watch)
 {
     const struct texts *domains = &watch->options->domains;
     char path[PATH_MAX];
 
     if (!program_find("virsh", path))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "--domain needs virsh, which is not on PATH; install libvirt's client");
+        return UNAVAILABLE("--domain needs virsh, which is not on PATH; install libvirt's client");
     EACH_AT(name_at, name, *domains) {
         if (texts_have(&(struct texts){domains->items, name_at}, name))
             continue;
-        if (sample_one(watched_new(watch, name, libvirt_source.name), error))
-            return FAIL(error, STATUS_UNAVAILABLE,
-                        "cannot watch domain %s: %s. Check its name, and set "
-                        "LIBVIRT_DEFAULT_URI=qemu:///system for the system's VMs",
-                        name, error->text);
+        if (sample_one(watched_new(watch, name, libvirt_source.name)))
+            return UNAVAILABLE("cannot watch domain %s: %s. Check its name, and set "
+                               "LIBVIRT_DEFAULT_URI=qemu:///system for the system's VMs",
+                               name, error_text());
     }
     return STATUS_OK;
 }
@@ -56,7 +54,7 @@ static void sample(struct watch *watch)
 {
     EACH(vm, watch->vms) {
         if (vm->source == libvirt_source.name)
-            sample_one(vm, &(struct error){0});
+            QUIETLY(sample_one(vm));
     }
 }
 

@@ -10,7 +10,7 @@ static const char *name_on_command_line(const struct host *host, pid_t pid)
 {
     SCOPED(bytes) words = {0};
 
-    if (file_read(textf("%s/proc/%d/cmdline", host->root, pid), 4, &words, &(struct error){0}))
+    if (QUIETLY(file_read(textf("%s/proc/%d/cmdline", host->root, pid), 4, &words)))
         return NULL;
     const char *end = (const char *)words.data + words.size;
     for (const char *word = (const char *)words.data; word < end; word += strlen(word) + 1) {

@@ -33,7 +33,7 @@ struct record {
 };
 
 /* STATUS_USAGE if the CPU is offline. */
-static int ring_open(struct ring *ring, struct perf_event event, int cpu, struct error *error)
+static int ring_open(struct ring *ring, struct perf_event event, int cpu)
 {
     struct perf_event_attr attributes = {.size = sizeof(attributes),
                                          .type = event.type,
@@ -46,14 +46,13 @@ static int ring_open(struct ring *ring, struct perf_event event, int cpu, struct
     *ring = (struct ring){
         .fd = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC)};
     if (ring->fd < 0 && (errno == ENODEV || errno == EINVAL))
-        return FAIL(error, STATUS_USAGE, "CPU %d is offline", cpu);
+        return REFUSE("CPU %d is offline", cpu);
     if (ring->fd < 0)
-        return FAIL(error, STATUS_UNAVAILABLE, "perf_event_open needs root or CAP_PERFMON (%s)",
-                    strerror(errno));
+        return UNAVAILABLE("perf_event_open needs root or CAP_PERFMON (%s)", strerror(errno));
     ring->pages = mmap(NULL, PAGE + DATA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
     if (ring->pages != MAP_FAILED)
         return STATUS_OK;
-    error_set(error, "perf's buffer cannot be mapped (%s); raise `ulimit -l`", strerror(errno));
+    error_set("perf's buffer cannot be mapped (%s); raise `ulimit -l`", strerror(errno));
     close(ring->fd);
     return STATUS_UNAVAILABLE;
 }
@@ -148,19 +147,18 @@ static void find_running(struct watch *watch)
         closedir(folder);
 }
 
-static int open_source(struct watch *watch, struct error *error)
+static int open_source(struct watch *watch)
 {
     struct perf_event event;
 
     reason_at = perf_field_offset(watch->host, EVENT, "reason");
     error_at = perf_field_offset(watch->host, EVENT, "errno");
-    if (perf_find(watch->host, EVENT, &event, error) || !reason_at || !error_at)
-        return FAIL(
-            error, STATUS_UNAVAILABLE,
+    if (perf_find(watch->host, EVENT, &event) || !reason_at || !error_at)
+        return UNAVAILABLE(
             "the tracepoint needs root, and tracefs (mount -t tracefs none /sys/kernel/tracing)");
     for (int cpu = 0; cpu < get_nprocs_conf(); cpu++) {
         struct ring ring;
-        int status = ring_open(&ring, event, cpu, error);
+        int status = ring_open(&ring, event, cpu);
         if (status == STATUS_USAGE)
             continue;
         TRY(status);
@@ -168,8 +166,7 @@ static int open_source(struct watch *watch, struct error *error)
         PUSH(watch->wakers, ((struct pollfd){ring.fd, POLLIN, 0}));
     }
     if (!rings.count)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "perf_event_open refuses the tracepoint on every CPU");
+        return UNAVAILABLE("perf_event_open refuses the tracepoint on every CPU");
     drained = seconds_now();
     find_running(watch);
     return STATUS_OK;

@@ -67,7 +67,7 @@ void watched_end(struct watched *vm, uint64_t count, double time);
 struct count_source {
     const char *name;
     /* Takes the first counts. STATUS_UNAVAILABLE says what would make this source work. */
-    int (*open)(struct watch *watch, struct error *error);
+    int (*open)(struct watch *watch);
     void (*attend)(struct watch *watch); /* may be NULL */
     void (*sample)(struct watch *watch);
     void (*close)(void); /* also after a failure to open; may be NULL */
@@ -84,4 +84,4 @@ struct watched *watched_process(struct watch *watch, pid_t pid, const char *sour
 uint32_t process_vcpus(const struct host *host, pid_t pid);
 
 /* watcher.c. The session has read its host. Leaves a result of kind watch there. */
-int watch_run(struct call *call, const struct watch_options *own, struct error *error);
+int watch_run(struct call *call, const struct watch_options *own);

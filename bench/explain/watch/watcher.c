@@ -22,10 +22,9 @@ struct watcher {
     struct watch_body *body;
 };
 
-static int open_source(struct watcher *watcher, const struct count_source *source,
-                       struct error *error)
+static int open_source(struct watcher *watcher, const struct count_source *source)
 {
-    int status = source->open(&watcher->watch, error);
+    int status = source->open(&watcher->watch);
 
     if (status) {
         watcher->watch.wakers.count = 0;
@@ -39,7 +38,7 @@ static int open_source(struct watcher *watcher, const struct count_source *sourc
 }
 
 /* debugfs comes first, because it costs the VMs nothing. */
-static int open_best(struct watcher *watcher, const char *wanted, struct error *error)
+static int open_best(struct watcher *watcher, const char *wanted)
 {
     const struct count_source *const sources[] = {&debugfs_source, &tracepoint_source};
     const char *reasons = NULL;
@@ -47,28 +46,27 @@ static int open_best(struct watcher *watcher, const char *wanted, struct error *
     for (size_t i = 0; i < COUNT(sources); i++) {
         if (wanted && !same_text(wanted, sources[i]->name))
             continue;
-        if (open_source(watcher, sources[i], error) == STATUS_OK)
+        if (open_source(watcher, sources[i]) == STATUS_OK)
             return STATUS_OK;
-        remark(&reasons, "%s", error->text);
+        remark(&reasons, "%s", error_text());
     }
     if (!reasons)
-        return FAIL(error, STATUS_USAGE, "bad --source=%s: give debugfs or tracepoint", wanted);
-    return FAIL(error, STATUS_UNAVAILABLE,
-                "no count of exits can be read: %s. Without root, name a QEMU with --qmp=SOCKET, "
-                "or libvirt's VMs with --domain=LIST",
-                reasons);
+        return REFUSE("bad --source=%s: give debugfs or tracepoint", wanted);
+    return UNAVAILABLE("no count of exits can be read: %s. Without root, name a QEMU with "
+                       "--qmp=SOCKET, or libvirt's VMs with --domain=LIST",
+                       reasons);
 }
 
-static int open_sources(struct watcher *watcher, struct error *error)
+static int open_sources(struct watcher *watcher)
 {
     const struct watch_options *own = watcher->watch.options;
 
     if (own->sockets.count)
-        TRY(open_source(watcher, &qmp_source, error));
+        TRY(open_source(watcher, &qmp_source));
     if (own->domains.count)
-        TRY(open_source(watcher, &libvirt_source, error));
+        TRY(open_source(watcher, &libvirt_source));
     if (!watcher->sources.count || own->pids.count || own->source)
-        return open_best(watcher, own->source, error);
+        return open_best(watcher, own->source);
     return STATUS_OK;
 }
 
@@ -109,7 +107,7 @@ static void follow(struct watcher *watcher, double seconds)
             continue;
         watch_describe(&watcher->watch, watcher->body);
         fputs(CLEAR_SCREEN, stdout);
-        format_write(watcher->call->format, result, false, stdout, &(struct error){0});
+        QUIETLY(format_write(watcher->call->format, result, false, stdout));
         fflush(stdout);
     }
     if (is_live)
@@ -128,13 +126,12 @@ static struct descriptors count_on_each_cpu(const struct host *host, const char 
 {
     struct descriptors counters = {0};
     struct perf_event event;
-    struct error ignored;
 
-    if (perf_find(host, name, &event, &ignored))
+    if (QUIETLY(perf_find(host, name, &event)))
         return counters;
     event.is_in_user_mode = is_in_user_mode;
     for (int cpu = 0, fd; cpu < get_nprocs_conf(); cpu++)
-        if (!perf_open(event, -1, cpu, &fd, &ignored))
+        if (!QUIETLY(perf_open(event, -1, cpu, &fd)))
             PUSH(counters, fd);
     return counters;
 }
@@ -171,7 +168,7 @@ static void follow_with_host(struct watcher *watcher)
 }
 
 /* What was named and could not be counted is a failure, and never a rate of 0. */
-static int conclude(struct watcher *watcher, struct error *error)
+static int conclude(struct watcher *watcher)
 {
     const struct watch_options *own = watcher->watch.options;
     struct watch *watch = &watcher->watch;
@@ -194,13 +191,13 @@ static int conclude(struct watcher *watcher, struct error *error)
         bool is_by_qmp = same_text(row->source, qmp_source.name);
         bool was_named = row->pid == NO_COUNT || is_by_qmp;
         if (row->status != ROW_OK && (was_named || !any_counted))
-            return FAIL(error, is_by_qmp ? STATUS_FAILED : STATUS_UNAVAILABLE,
-                        "%s was not counted: %s", row->vm, row->reason);
+            return FAIL(is_by_qmp ? STATUS_FAILED : STATUS_UNAVAILABLE, "%s was not counted: %s",
+                        row->vm, row->reason);
     }
     return STATUS_OK;
 }
 
-static int watch_all(struct watcher *watcher, struct error *error)
+static int watch_all(struct watcher *watcher)
 {
     struct session *session = watcher->call->session;
     double seconds = watcher->watch.options->seconds;
@@ -213,7 +210,7 @@ static int watch_all(struct watcher *watcher, struct error *error)
     watcher->watch.timeout = session->env.host.emulated ? session->env.host.timeout
                                                         : fmin(fmax(seconds, 1), MOST_TIMEOUT);
     watcher->body->online_cpus = session->env.host.online_cpus;
-    int status = open_sources(watcher, error);
+    int status = open_sources(watcher);
     if (status && !watcher->watch.options->is_background)
         return status;
     EACH(socket, watcher->watch.skipped) {
@@ -226,14 +223,14 @@ static int watch_all(struct watcher *watcher, struct error *error)
     session->complete = !watcher->watch.options->is_background;
     result->partial = interrupt_pending();
     if (!status)
-        status = conclude(watcher, error);
+        status = conclude(watcher);
     return result->partial ? STATUS_INTERRUPTED : status;
 }
 
-int watch_run(struct call *call, const struct watch_options *own, struct error *error)
+int watch_run(struct call *call, const struct watch_options *own)
 {
     struct watcher watcher = {.call = call, .watch.options = own};
-    int status = watch_all(&watcher, error);
+    int status = watch_all(&watcher);
 
     EACH(source, watcher.sources) {
         if (source->close)

@@ -26,4 +26,4 @@ const char *fio_options(const char *pattern, const char *block_size, const char 
 /* How long its jobs have run: those of a stage together, and the stages one after another. */
 double fio_busy_ms(const struct fio_report *report);
 /* Adds a final report's runs, and empties it. */
-int fio_add_report(struct import *import, struct fio_report *report, struct error *error);
+int fio_add_report(struct import *import, struct fio_report *report);

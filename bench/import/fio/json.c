@@ -57,15 +57,14 @@ static void read_options(struct fio_job *job, json_t *options)
     job->limits = or_else(textf("%s", option(options, "rate", "rate_iops")), NULL);
 }
 
-static int read_job(struct report *report, const json_t *from, const json_t *global,
-                    struct error *error)
+static int read_job(struct report *report, const json_t *from, const json_t *global)
 {
     struct fio_job job = {.name = textf("%s", get_text(from, "jobname")),
                           .stage = get_number(from, "groupid"),
                           .error = get_number(from, "error")};
 
     if (!get_field(from, "read") && !get_field(from, "mixed"))
-        return FAIL(error, STATUS_USAGE, " has no figures");
+        return REFUSE(" has no figures");
     for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
         const json_t *direction = get_field(from, fio_directions[i]);
         job.iops[i] = direction ? get_number(direction, "iops") : 0;
@@ -73,9 +72,8 @@ static int read_job(struct report *report, const json_t *from, const json_t *glo
         double counted = 1000 * get_number(direction, "total_ios") / job.milliseconds[i];
         if (!(job.iops[i] >= 0 && job.iops[i] < 1e15) ||
             (isfinite(counted) && fabs(job.iops[i] - counted) > counted / 2 + 1))
-            return FAIL(error, STATUS_USAGE,
-                        ".%s.iops is not a number that agrees with total_ios and runtime",
-                        fio_directions[i]);
+            return REFUSE(".%s.iops is not a number that agrees with total_ios and runtime",
+                          fio_directions[i]);
     }
     json_auto_t *options = json_object();
     json_object_update(options, (json_t *)global);
@@ -90,7 +88,7 @@ static int read_job(struct report *report, const json_t *from, const json_t *glo
     return STATUS_OK;
 }
 
-static int read_report(struct report *report, const json_t *document, struct error *error)
+static int read_report(struct report *report, const json_t *document)
 {
     report->time_ms = get_field(document, "timestamp_ms")
                           ? get_number(document, "timestamp_ms")
@@ -98,9 +96,8 @@ static int read_report(struct report *report, const json_t *document, struct err
     FOR_EACH_AT(job_index, job,
                 get_field(document, get_field(document, "jobs") ? "jobs" : "client_stats")) {
         if (!text_is(job, "jobname", "All clients") &&
-            read_job(report, job, get_field(document, "global options"), error))
-            return FAIL(error, STATUS_USAGE, "jobs[%zu]%s; give fio's output unedited", job_index,
-                        error->text);
+            read_job(report, job, get_field(document, "global options")))
+            return REFUSE("jobs[%zu]%s; give fio's output unedited", job_index, error_text());
     }
     return STATUS_OK;
 }
@@ -144,21 +141,21 @@ static bool continues(const struct report *early, const struct report *late)
     return is_idle || (grown && (began_earlier || same_start)) || (early->ramps && same_start);
 }
 
-int fio_read_json(const struct input *input, struct import *import, struct error *error)
+int fio_read_json(const struct input *input, struct import *import)
 {
     struct report last = {0};
     int status = STATUS_OK;
 
     for (size_t i = 0; i < json_array_size(input->documents) && !status; i++) {
         struct report report = {0};
-        status = read_report(&report, json_array_get(input->documents, i), error);
+        status = read_report(&report, json_array_get(input->documents, i));
         if (!status && i > 0 && !continues(&last, &report))
-            status = fio_add_report(import, &last.jobs, error);
+            status = fio_add_report(import, &last.jobs);
         free(last.jobs.items);
         last = report;
     }
     if (!status)
-        status = fio_add_report(import, &last.jobs, error);
+        status = fio_add_report(import, &last.jobs);
     free(last.jobs.items);
     return status;
 }

@@ -54,7 +54,7 @@ static void add_run(struct import *import, const struct fio_job *job)
 }
 
 /* Jobs of one name that ran together (numjobs, or several clients) are one workload. */
-int fio_add_report(struct import *import, struct fio_report *report, struct error *error)
+int fio_add_report(struct import *import, struct fio_report *report)
 {
     LIST(struct fio_job *) totals = {0};
     SCOPED(index) by_name = {0};
@@ -83,7 +83,6 @@ int fio_add_report(struct import *import, struct fio_report *report, struct erro
     }
     free(totals.items);
     report->count = 0;
-    TRY(check_row_limit(import->result->rows.count, error));
-    return any ? STATUS_OK
-               : FAIL(error, STATUS_USAGE, "no job did any I/O; check fio's own messages");
+    TRY(check_row_limit(import->result->rows.count));
+    return any ? STATUS_OK : REFUSE("no job did any I/O; check fio's own messages");
 }

@@ -76,14 +76,13 @@ static const char *options_in(const char *line)
                        depth);
 }
 
-static int read_head(void *self, char *line, struct error *error)
+static int read_head(void *self, char *line)
 {
     struct reader *reader = self;
     const char *mark = strstr(line, ": (g=");
 
     if (match_prefix(line, "fio-2.") || match_prefix(line, "fio-1."))
-        return FAIL(error, STATUS_USAGE,
-                    "the text of %.20s is not read; use: fio --output-format=json", line);
+        return REFUSE("the text of %.20s is not read; use: fio --output-format=json", line);
     if (!reader->has_head)
         reader->stated.count = 0;
     reader->has_head = true;
@@ -91,15 +90,14 @@ static int read_head(void *self, char *line, struct error *error)
         PUSH(reader->stated,
              ((struct stated){textf("%.0f %.*s", number_of(mark, "(g="), (int)(mark - line), line),
                               textf("%s", mark), options_in(mark), 1}));
-    return check_row_limit(reader->stated.count, error);
+    return check_row_limit(reader->stated.count);
 }
 
 /* The rest of a wrapped line of options, or the dots that stand for a job's clones. */
-static int read_more_options(void *self, char *line, struct error *error)
+static int read_more_options(void *self, char *line)
 {
     struct reader *reader = self;
 
-    (void)error;
     if (reader->documents.stage != HEAD || !reader->stated.count)
         return STATUS_OK;
     struct stated *last = &reader->stated.items[reader->stated.count - 1];
@@ -111,7 +109,7 @@ static int read_more_options(void *self, char *line, struct error *error)
     return STATUS_OK;
 }
 
-static int read_job(void *self, char *line, struct error *error)
+static int read_job(void *self, char *line)
 {
     struct reader *reader = self;
     struct fio_job job = {.name = textf("%.*s", (int)(strstr(line, JOB_MARK) - line), line),
@@ -138,13 +136,12 @@ static int read_job(void *self, char *line, struct error *error)
             jobs_left--;
     }
     if (job.options && (is_ambiguous || jobs_left < 1))
-        return FAIL(error, STATUS_USAGE,
-                    "jobs of one name ran together with different options or unstated ones, and "
-                    "the text does not say which is which; name them apart, or use: fio "
-                    "--output-format=json");
+        return REFUSE(
+            "jobs of one name ran together with different options or unstated ones, and the text "
+            "does not say which is which; name them apart, or use: fio --output-format=json");
     PUSH(reader->report, job);
-    TRY(check_row_limit(reader->report.count, error));
-    return documents_add_figure(self, textf("%s %s", job.name, or_else(job.options, "")), error);
+    TRY(check_row_limit(reader->report.count));
+    return documents_add_figure(self, textf("%s %s", job.name, or_else(job.options, "")));
 }
 
 /* The rate is printed to three digits. The count of operations gives it exactly, as JSON has it. */
@@ -165,14 +162,14 @@ static void read_issued(struct fio_job *job, const char *totals)
     }
 }
 
-static int read_figures(void *self, char *line, struct error *error)
+static int read_figures(void *self, char *line)
 {
     struct reader *reader = self;
     size_t direction = 0;
 
     if (!reader->report.count)
-        return FAIL(error, STATUS_USAGE,
-                    "these figures follow no job's first line, so the start is cut; copy it again");
+        return REFUSE(
+            "these figures follow no job's first line, so the start is cut; copy it again");
     struct fio_job *job = &reader->report.items[reader->report.count - 1];
     if (starts_with(line, "issued")) {
         read_issued(job, value_of(line, "total=", " "));
@@ -186,8 +183,7 @@ static int read_figures(void *self, char *line, struct error *error)
     double iops = scaled_number(value_of(line, "IOPS=", ","), 1000);
     if (direction == FIO_DIRECTIONS || job->milliseconds[direction] > 0 || !size ||
         !strstr(line, ", BW=") || !match_prefix(time, "/#msec)") || !(iops < 1e15))
-        return FAIL(error, STATUS_USAGE,
-                    "it is cut, wrapped or edited; give fio's output as it was written");
+        return REFUSE("it is cut, wrapped or edited; give fio's output as it was written");
     job->iops[direction] = iops;
     job->milliseconds[direction] = strtod(time + 1, NULL);
     struct byte_counts *bytes = direction == FIO_MIXED ? &reader->mixed : &reader->plain;
@@ -195,18 +191,17 @@ static int read_figures(void *self, char *line, struct error *error)
     return STATUS_OK;
 }
 
-static int read_totals(void *self, char *line, struct error *error)
+static int read_totals(void *self, char *line)
 {
     struct reader *reader = self;
     struct byte_counts *bytes = starts_with(line, "MIXED") ? &reader->mixed : &reader->plain;
 
-    (void)error;
     reader->has_totals = true;
     bytes->by_status += bytes_in(value_of(line, "io=", " ,"));
     return STATUS_OK;
 }
 
-static int end_report(void *self, struct error *error)
+static int end_report(void *self)
 {
     struct reader *reader = self;
     bool continues =
@@ -216,15 +211,13 @@ static int end_report(void *self, struct error *error)
 
     if (!reader->report.count || (!reader->has_head && !reader->has_totals) ||
         (bytes.by_status > 0 && !adds_up))
-        return FAIL(error, STATUS_USAGE,
-                    "the jobs of this report do not add up to its 'Run status', so lines are cut "
-                    "or repeated; copy it again");
+        return REFUSE("the jobs of this report do not add up to its 'Run status', so lines are cut "
+                      "or repeated; copy it again");
     if (continues && !(fio_busy_ms(&reader->report) > fio_busy_ms(&reader->earlier)))
-        return FAIL(error, STATUS_USAGE,
-                    "this report has the process id of the one before and no longer a run time, so "
-                    "it may be another run; give each with fio's opening lines");
+        return REFUSE("this report has the process id of the one before and no longer a run time, "
+                      "so it may be another run; give each with fio's opening lines");
     if (!continues && reader->earlier.count)
-        TRY(fio_add_report(reader->import, &reader->earlier, error));
+        TRY(fio_add_report(reader->import, &reader->earlier));
     free(reader->earlier.items);
     reader->earlier = reader->report;
     reader->earlier_pid = reader->pid;
@@ -247,15 +240,15 @@ static const struct line_rule rules[] = {
     {0},
 };
 
-int fio_read_text(const struct input *input, struct import *import, struct error *error)
+int fio_read_text(const struct input *input, struct import *import)
 {
     static const struct grammar grammar = {"fio", rules, SUMMARY, "its 'Run status'",
                                            .end = end_report};
     struct reader reader = {.import = import};
-    int status = documents_read(&reader.documents, &grammar, input->text, error);
+    int status = documents_read(&reader.documents, &grammar, input->text);
 
     if (!status)
-        status = fio_add_report(import, &reader.earlier, error);
+        status = fio_add_report(import, &reader.earlier);
     list_free(&reader.report);
     list_free(&reader.earlier);
     list_free(&reader.stated);

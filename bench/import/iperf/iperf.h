@@ -17,4 +17,4 @@ struct iperf_test {
 const char *iperf_server(const char *host, double port);
 /* The name of its row; direction may be NULL. */
 const char *iperf_name(const struct iperf_test *test, const char *direction);
-int iperf_add_test(struct import *import, const struct iperf_test *test, struct error *error);
+int iperf_add_test(struct import *import, const struct iperf_test *test);

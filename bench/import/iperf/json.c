@@ -36,16 +36,14 @@ static double udp_received(const json_t *sum)
     return get_number(sum, "bits_per_second") * (1 - get_number(sum, "lost_percent") / 100);
 }
 
-static int add_test(struct import *import, struct iperf_test test, const json_t *end,
-                    struct error *error)
+static int add_test(struct import *import, struct iperf_test test, const json_t *end)
 {
     /* By stream, because some versions repeat the totals' keys for the second direction. */
     double by_sender[2] = {0, 0};
     size_t streams[2] = {0, 0};
 
     if (!test.protocol)
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "field \"test_start.protocol\" is not TCP, UDP or SCTP; give iperf3's output unedited");
     FOR_EACH(stream, get_field(end, "streams")) {
         const json_t *udp = get_field(stream, "udp");
@@ -65,7 +63,7 @@ static int add_test(struct import *import, struct iperf_test test, const json_t 
         test.forward = by_sender[1];
         test.backward = by_sender[0];
     }
-    return iperf_add_test(import, &test, error);
+    return iperf_add_test(import, &test);
 }
 
 /* The whole document that follows a test's events is the same test again. */
@@ -75,7 +73,7 @@ static bool is_repeated_by(const json_t *start, const json_t *next)
            text_is(next, "start.cookie", get_text(start, "cookie"));
 }
 
-int iperf_read_json(const struct input *input, struct import *import, struct error *error)
+int iperf_read_json(const struct input *input, struct import *import)
 {
     const json_t *start = NULL; /* of a --json-stream run that has not ended */
 
@@ -85,7 +83,7 @@ int iperf_read_json(const struct input *input, struct import *import, struct err
         struct iperf_test test = describe(start ? start : get_field(document, "start"), document);
         if (problem[0]) {
             test.failure = problem;
-            TRY(iperf_add_test(import, &test, error));
+            TRY(iperf_add_test(import, &test));
             start = NULL;
         } else if (text_is(document, "event", "start")) {
             if (start)
@@ -93,20 +91,18 @@ int iperf_read_json(const struct input *input, struct import *import, struct err
             start = get_field(document, "data");
         } else if (text_is(document, "event", "end") && start) {
             if (!is_repeated_by(start, json_array_get(input->documents, document_index + 1)))
-                TRY(add_test(import, test, get_field(document, "data"), error));
+                TRY(add_test(import, test, get_field(document, "data")));
             start = NULL;
         } else if (get_field(document, "start.test_start") && get_field(document, "end")) {
-            TRY(add_test(import, test, get_field(document, "end"), error));
+            TRY(add_test(import, test, get_field(document, "end")));
         } else if (!get_field(document, "event")) {
-            return FAIL(
-                error, STATUS_USAGE,
+            return REFUSE(
                 "JSON document %zu lacks iperf3's \"start\" or \"end\"; give its output unedited",
                 document_index + 1);
         }
     }
     if (start || !import->result->rows.count)
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "a run's events stop before its \"end\", so the file is cut short; copy it again");
     return STATUS_OK;
 }

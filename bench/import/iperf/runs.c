@@ -36,7 +36,7 @@ static void add_rate(struct import *import, const struct iperf_test *test, const
             or_else(test->failure, "it holds no rate at the receiver; use the client's output"));
 }
 
-int iperf_add_test(struct import *import, const struct iperf_test *test, struct error *error)
+int iperf_add_test(struct import *import, const struct iperf_test *test)
 {
     if (test->is_both_ways) {
         add_rate(import, test, "bidir-forward", test->forward);
@@ -44,5 +44,5 @@ int iperf_add_test(struct import *import, const struct iperf_test *test, struct 
     } else {
         add_rate(import, test, test->is_reverse ? "reverse" : NULL, test->forward);
     }
-    return check_row_limit(import->result->rows.count, error);
+    return check_row_limit(import->result->rows.count);
 }

@@ -43,7 +43,7 @@ static double received(const struct way *way)
     return agrees ? way->printed_sum : NAN;
 }
 
-static int end_test(void *self, struct error *error)
+static int end_test(void *self)
 {
     struct reader *reader = self;
     struct iperf_test test = reader->test;
@@ -61,27 +61,22 @@ static int end_test(void *self, struct error *error)
     bool lacks_a_way = test.forward == 0 || (test.is_both_ways && test.backward == 0);
     if (!test.failure &&
         (isnan(test.forward + test.backward) || (lacks_a_way && test.is_unfinished)))
-        return FAIL(error, STATUS_USAGE,
-                    "a test's streams are missing from its summary or do not add up to its [SUM], "
-                    "so it is cut short or edited; copy it again");
+        return REFUSE("a test's streams are missing from its summary or do not add up to its "
+                      "[SUM], so it is cut short or edited; copy it again");
     reader->first_datagram = reader->first_datagram > 0 ? reader->first_datagram : reader->datagram;
     if (fabs(reader->datagram / reader->first_datagram - 1) > 0.05 && !test.title)
-        return FAIL(
-            error, STATUS_USAGE,
-            "its UDP tests have different datagram sizes; put each in a file of its own, or "
-            "use: iperf3 --json");
+        return REFUSE("its UDP tests have different datagram sizes; put each in a file of its own, "
+                      "or use: iperf3 --json");
     const char *direction = test.is_both_ways ? "bidir" : NULL;
-    TRY(documents_add_figure(self, iperf_name(&test, test.is_reverse ? "reverse" : direction),
-                             error));
-    return iperf_add_test(reader->import, &test, error);
+    TRY(documents_add_figure(self, iperf_name(&test, test.is_reverse ? "reverse" : direction)));
+    return iperf_add_test(reader->import, &test);
 }
 
-static int read_setting(void *self, char *line, struct error *error)
+static int read_setting(void *self, char *line)
 {
     struct reader *reader = self;
     struct iperf_test *test = &reader->test;
 
-    (void)error;
     const char *host = or_else(match_prefix(line, "Connecting to host "),
                                match_prefix(line, "Accepted connection from "));
     /* A server's output names the client's port, which is new for each test. */
@@ -99,25 +94,25 @@ static int read_setting(void *self, char *line, struct error *error)
     return STATUS_OK;
 }
 
-static int read_failure(void *self, char *line, struct error *error)
+static int read_failure(void *self, char *line)
 {
     struct reader *reader = self;
 
     reader->test.failure = textf("%s", line + strlen("iperf3: "));
     reader->test.title = or_else(reader->test.title, reader->title);
-    TRY(documents_restart(self, error));
+    TRY(documents_restart(self));
     reader->documents.stage = ANYWHERE;
     return STATUS_OK;
 }
 
 /* Pasted summaries have no last line of their own, so the next header ends them. */
-static int read_header(void *self, char *line, struct error *error)
+static int read_header(void *self, char *line)
 {
     struct documents *documents = self;
 
     (void)line;
     if (documents->stage == SUMMARY) {
-        TRY(documents_restart(self, error));
+        TRY(documents_restart(self));
         documents->stage = ANYWHERE;
     }
     return STATUS_OK;
@@ -134,7 +129,7 @@ static double in_bits(const char *number, const char *unit)
     return scaled_number(textf("%s%s", number, unit), in_bytes ? 1024 : 1000) * (in_bytes ? 8 : 1);
 }
 
-static int read_rate(void *self, char *line, struct error *error)
+static int read_rate(void *self, char *line)
 {
     struct reader *reader = self;
     bool is_sum = starts_with(line, "[SUM]"), is_received = ends_with(line, "receiver");
@@ -147,9 +142,9 @@ static int read_rate(void *self, char *line, struct error *error)
 
     bool is_repeat = reader->documents.stage == SUMMARY && *index_slot(&reader->seen, end);
     if (is_repeat && (reader->test.server || (is_sum && way->streams > 0)))
-        return FAIL(error, STATUS_USAGE, "the test has this line twice; remove the repeat");
+        return REFUSE("the test has this line twice; remove the repeat");
     if (is_repeat)
-        TRY(documents_restart(self, error));
+        TRY(documents_restart(self));
     if (!is_sum && !index_repeats(&reader->seen, stream))
         way->streams++;
     if (reader->documents.stage != SUMMARY)
@@ -173,8 +168,7 @@ static int read_rate(void *self, char *line, struct error *error)
             reader->datagram = bits / 8 / strtod(match_prefix(words[i], "#/"), NULL);
     }
     if (isnan(rate))
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "it has no rate such as 9.41 Gbits/sec; give iperf3's output as it was written");
     if (is_received && is_sum) {
         way->printed_sum += rate;
@@ -221,19 +215,18 @@ static const struct line_rule rules[] = {
     {0},
 };
 
-int iperf_read_text(const struct input *input, struct import *import, struct error *error)
+int iperf_read_text(const struct input *input, struct import *import)
 {
     static const struct grammar grammar = {
         "iperf3", rules,
         SUMMARY,  "a summary that names its receiver (as --json and versions from 3.2 do)",
         strip,    .end = end_test};
     struct reader reader = {.import = import};
-    int status = documents_read(&reader.documents, &grammar, input->text, error);
+    int status = documents_read(&reader.documents, &grammar, input->text);
 
     index_free(&reader.seen);
     if (!status && !import->result->rows.count)
-        status = FAIL(error, STATUS_USAGE,
-                      "it has no summary line of iperf3 that ends in 'receiver'; give its whole "
-                      "output, or use: iperf3 --json");
+        status = REFUSE("it has no summary line of iperf3 that ends in 'receiver'; give its whole "
+                        "output, or use: iperf3 --json");
     return status;
 }

@@ -58,22 +58,21 @@ static void add_abilities(struct diagnosis *diagnosis, const struct session *ses
                 NULL);
 }
 
-static int examine(struct session *session, struct diagnosis *diagnosis, bool tests_itself,
-                   struct error *error)
+static int examine(struct session *session, struct diagnosis *diagnosis, bool tests_itself)
 {
-    TRY(describe_kernel_barrier(session, error));
-    TRY(session_plan(session, probed_mitigations, error));
+    TRY(describe_kernel_barrier(session));
+    TRY(session_plan(session, probed_mitigations));
     add_abilities(diagnosis, session);
-    return tests_itself ? self_test(session, diagnosis, error) : STATUS_OK;
+    return tests_itself ? self_test(session, diagnosis) : STATUS_OK;
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     const struct options *own = call->own;
     struct session *session = call->session;
 
-    TRY(session_open(session, error));
-    int status = session_try_kvm(session, error);
+    TRY(session_open(session));
+    int status = session_try_kvm(session);
     struct result *result = describe_run(session, &doctor_kind);
     struct diagnosis *diagnosis = diagnosis_of(result);
     SCOPED(concerns) concerns = host_concerns(&session->env, result);
@@ -83,10 +82,10 @@ static int run(struct call *call, struct error *error)
         add_concern(diagnosis, (struct concern){"kvm", true, session->env.no_kvm});
     }
     if (!status)
-        status = examine(session, diagnosis, own->self_test, error);
+        status = examine(session, diagnosis, own->self_test);
     if (status) {
-        result_warn(result, "Nothing can be measured: %s.", error->text);
-        add_concern(diagnosis, (struct concern){"kvm", true, textf("%s", error->text)});
+        result_warn(result, "Nothing can be measured: %s.", error_text());
+        add_concern(diagnosis, (struct concern){"kvm", true, error_text()});
     }
     EACH(concern, concerns) {
         add_concern(diagnosis, concern);
@@ -97,12 +96,12 @@ static int run(struct call *call, struct error *error)
     EACH(check, diagnosis->self_test) {
         if (check->outcome == OUTCOME_FAIL)
             return FAIL(
-                error, STATUS_FINDING,
+                STATUS_FINDING,
                 "the self-test failed at %s (%s): %s; please send its output with a bug report",
                 check->name, check->group, or_else(check->detail, "its figure is wrong"));
     }
     if (own->self_test && session->env.no_kvm)
-        return FAIL(error, STATUS_UNAVAILABLE, "the self-test passed all that needs no KVM");
+        return UNAVAILABLE("the self-test passed all that needs no KVM");
     return STATUS_OK;
 }
 

@@ -21,14 +21,14 @@ static struct row *add_item(struct result *result, const char *summary, const ch
     return row;
 }
 
-static int list_exit(struct session *session, const struct exit_type *exit, struct error *error)
+static int list_exit(struct session *session, const struct exit_type *exit)
 {
     bool would_disturb = exit->traits & EXIT_ONLY_NAMED && !session->env.no_kvm;
-    int status = would_disturb ? STATUS_OK : exit_try(session, exit, error);
+    int status = would_disturb ? STATUS_OK : exit_try(session, exit);
 
     if (status && status != STATUS_UNAVAILABLE && status != STATUS_FAILED)
         return status;
-    struct row *row = add_item(session->result, exit->summary, status ? error->text : NULL);
+    struct row *row = add_item(session->result, exit->summary, status ? error_text() : NULL);
     if (status == STATUS_FAILED)
         row->status = ROW_FAILED;
     row->key.exit = exit->name;
@@ -38,12 +38,11 @@ static int list_exit(struct session *session, const struct exit_type *exit, stru
     return STATUS_OK;
 }
 
-static int list_mitigation(struct session *session, const struct catalogue_entry *entry,
-                           struct error *error)
+static int list_mitigation(struct session *session, const struct catalogue_entry *entry)
 {
     struct mitigation mitigation = {0};
     if (!entry->is_pattern)
-        TRY(mitigation_prepare(&mitigation, entry->name, &session->env, error));
+        TRY(mitigation_prepare(&mitigation, entry->name, &session->env));
     struct row *row = add_item(session->result, entry->summary, mitigation.reason);
     row->key.mitigation = entry->name;
     if (!entry->is_pattern)
@@ -51,38 +50,35 @@ static int list_mitigation(struct session *session, const struct catalogue_entry
     return STATUS_OK;
 }
 
-static int list_everything(struct session *session, struct error *error)
+static int list_everything(struct session *session)
 {
     struct catalogue_entry all[MAX_MITIGATIONS];
     size_t count = mitigation_catalogue(session->env.site, all);
     if (session->env.site->offers & OFFERS_GUEST_CPU)
-        TRY(session_require_kvm(session, error));
+        TRY(session_require_kvm(session));
     else
-        TRY(session_try_kvm(session, error));
+        TRY(session_try_kvm(session));
     /* Trying an exit takes a plan with the baseline in it. */
-    TRY(session_plan(session, NO_NAMES, error));
+    TRY(session_plan(session, NO_NAMES));
     describe_run(session, &list_kind)->warnings.count = 0;
     if (session->env.no_kvm)
         describe_lack_of_kvm(session, "VM exits", WORKS_WITHOUT_KVM);
     for (size_t i = 0; i < session->exits.count; i++)
-        TRY(list_exit(session, &session->exits.items[i], error));
+        TRY(list_exit(session, &session->exits.items[i]));
     for (size_t i = 0; i < count; i++)
-        TRY(list_mitigation(session, &all[i], error));
+        TRY(list_mitigation(session, &all[i]));
     return STATUS_OK;
 }
 
-static int show_code(struct session *session, const struct mitigation *mitigation,
-                     struct error *error)
+static int show_code(struct session *session, const struct mitigation *mitigation)
 {
     const struct code *code = &mitigation->action.code;
     const char *name = mitigation->name;
     bool has_none = code->bytes == sequence_find("none")->code.bytes && !same_text(name, "none");
     if (has_none && mitigation->reason)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s has no code to show here: %s", name,
-                    mitigation->reason);
+        return UNAVAILABLE("%s has no code to show here: %s", name, mitigation->reason);
     if (has_none)
-        return FAIL(
-            error, STATUS_USAGE,
+        return REFUSE(
             "%s has no code of ours to show: it configures the guest, and KVM does the work", name);
     session->result = result_new(&code_kind);
     struct row *row = result_add_row(session->result);
@@ -102,39 +98,39 @@ static int show_code(struct session *session, const struct mitigation *mitigatio
     return STATUS_OK;
 }
 
-static int write_object(const struct mitigation *mitigation, const char *path, struct error *error)
+static int write_object(const struct mitigation *mitigation, const char *path)
 {
     SCOPED(bytes) object = {0};
 
     if (mitigation->kind != MITIGATION_SEQUENCE)
-        return FAIL(error, STATUS_USAGE,
-                    "%s is no sequence, so it has no object file; use its name", mitigation->name);
+        return REFUSE("%s is no sequence, so it has no object file; use its name",
+                      mitigation->name);
     if (!ends_with(path, ".o"))
-        return FAIL(error, STATUS_USAGE, "bad --object=%s: give a name that ends in .o", path);
-    TRY(object_make(&mitigation->action.code, &object, error));
-    return output_save_object(object, path, error);
+        return REFUSE("bad --object=%s: give a name that ends in .o", path);
+    TRY(object_make(&mitigation->action.code, &object));
+    return output_save_object(object, path);
 }
 
-static int show(struct session *session, const struct options *own, struct error *error)
+static int show(struct session *session, const struct options *own)
 {
     struct mitigation mitigation;
 
-    TRY(mitigation_prepare(&mitigation, own->show, &session->env, error));
-    TRY(show_code(session, &mitigation, error));
-    return own->object ? write_object(&mitigation, own->object, error) : STATUS_OK;
+    TRY(mitigation_prepare(&mitigation, own->show, &session->env));
+    TRY(show_code(session, &mitigation));
+    return own->object ? write_object(&mitigation, own->object) : STATUS_OK;
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     const struct options *own = call->own;
     call->request.guest_path = call->operands.items[0];
     const char *word = call->request.guest_path;
     if (word && !strpbrk(word, "./") && access(word, F_OK) != 0)
-        return FAIL(error, STATUS_USAGE, "list takes no name; `help %s` says what that is", word);
+        return REFUSE("list takes no name; `help %s` says what that is", word);
     if (own->object && !own->show)
-        return FAIL(error, STATUS_USAGE, "--object needs --show=NAME, to say which sequence");
-    TRY(session_open(call->session, error));
-    TRY(own->show ? show(call->session, own, error) : list_everything(call->session, error));
+        return REFUSE("--object needs --show=NAME, to say which sequence");
+    TRY(session_open(call->session));
+    TRY(own->show ? show(call->session, own) : list_everything(call->session));
     call->session->complete = true;
     return STATUS_OK;
 }

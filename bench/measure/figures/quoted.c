@@ -222,16 +222,16 @@ static struct interval cost_or_zero(const struct row *row)
     return quotes_cost(row) ? row->figures[QUOTED] : NO_FIGURE;
 }
 
-int compare_with_baseline(struct result *result, const char *baseline, struct error *error)
+int compare_with_baseline(struct result *result, const char *baseline)
 {
     SCOPED(groups) tables = judged_by_subject(result);
     bool known = false;
 
     if (!result_is(result, KIND_IS_MEASURED))
-        return FAIL(error, STATUS_USAGE,
-                    "--baseline needs the launches of one measurement, which a result of kind '%s' "
-                    "does not hold; run its command again on the files that it was made from",
-                    result->kind->name);
+        return REFUSE(
+            "--baseline needs the launches of one measurement, which a result of kind '%s' does "
+            "not hold; run its command again on the files that it was made from",
+            result->kind->name);
     EACH(row, result->rows) {
         const struct row *other = result_sibling(result, row, baseline);
         known |= other != NULL;
@@ -245,9 +245,9 @@ int compare_with_baseline(struct result *result, const char *baseline, struct er
                                           test_row(row, difference, &tables)};
     }
     if (!known)
-        return FAIL(error, STATUS_USAGE,
-                    "the result has no mitigation '%s' to use as --baseline; name one of its rows",
-                    baseline);
+        return REFUSE(
+            "the result has no mitigation '%s' to use as --baseline; name one of its rows",
+            baseline);
     result->baseline = baseline;
     return STATUS_OK;
 }

@@ -26,6 +26,6 @@ const struct row *real_exit_of(const struct result *result);
 /* Adds the quoted figures, and the verdicts that follow from them. */
 void judge_rows(struct result *result);
 /* Adds to each row its quoted figure minus that of the mitigation called baseline. */
-int compare_with_baseline(struct result *result, const char *baseline, struct error *error);
+int compare_with_baseline(struct result *result, const char *baseline);
 /* The verdict is whether the interval holds 0. slowdown is positive where that is worse. */
 struct test test_of(struct interval slowdown, double level);

@@ -15,7 +15,7 @@ struct options {
     const char *qemu, *kernel, *modules;
 };
 
-static int add_case(struct io_job *job, struct io_case what, bool named, struct error *error)
+static int add_case(struct io_job *job, struct io_case what, bool named)
 {
     for (size_t i = 0; i < job->count; i++) {
         const struct io_case *other = &job->cases[i].what;
@@ -25,8 +25,7 @@ static int add_case(struct io_job *job, struct io_case what, bool named, struct 
             return STATUS_OK;
     }
     if (job->count == MAX_CASES)
-        return FAIL(error, STATUS_USAGE, "more than %d rows in one run; shorten the lists",
-                    MAX_CASES);
+        return REFUSE("more than %d rows in one run; shorten the lists", MAX_CASES);
     job->sources[job->count].named = named;
     job->cases[job->count].what = what;
     job->count++;
@@ -43,24 +42,24 @@ static uint32_t number_of(const char *checked)
 
 /* As in the VMSCAPE table: a stream for each vCPU, and for UDP on several vCPUs also four. */
 static int add_streams(struct io_job *job, const struct options *own, struct io_case what,
-                       bool named, struct error *error)
+                       bool named)
 {
     what.streams = what.vcpus;
     if (own->streams.count && !is_disk(&what)) {
         EACH(count, own->streams) {
             what.streams = number_of(count);
-            TRY(add_case(job, what, named, error));
+            TRY(add_case(job, what, named));
         }
         return STATUS_OK;
     }
-    TRY(add_case(job, what, named, error));
+    TRY(add_case(job, what, named));
     if (what.vcpus > 1 && same_text(what.workload->guest_name, "udp"))
         what.streams *= MANY_STREAMS_A_VCPU;
-    return add_case(job, what, named, error);
+    return add_case(job, what, named);
 }
 
 static int add_workload(struct io_job *job, const struct options *own,
-                        const struct workload *workload, bool named, struct error *error)
+                        const struct workload *workload, bool named)
 {
     struct io_case what = {.workload = workload, .depth = (uint32_t)own->depth};
 
@@ -69,30 +68,28 @@ static int add_workload(struct io_job *job, const struct options *own,
             what.vcpus = number_of(count);
             /* vhost always takes its kicks through an ioeventfd. */
             what.ioeventfd = workload->device == DEVICE_VHOST || same_text(mode, "on");
-            TRY(add_streams(job, own, what, named, error));
+            TRY(add_streams(job, own, what, named));
         }
     }
     return STATUS_OK;
 }
 
-static int refuse_workload(const struct options *own, const char *name, struct error *error)
+static int refuse_workload(const struct options *own, const char *name)
 {
     struct suggestion nearest = {0};
 
     for (size_t i = 0; i < COUNT(guests); i++) {
         for (const struct workload *one = guests[i]->workloads; one->name; one++) {
             if (same_text(name, one->name))
-                return FAIL(error, STATUS_USAGE, "the workload '%s' needs --guest=%s", name,
-                            guests[i]->name);
+                return REFUSE("the workload '%s' needs --guest=%s", name, guests[i]->name);
             if (guests[i] == own->guest)
                 suggest(&nearest, name, one->name);
         }
     }
-    return FAIL(error, STATUS_USAGE, "unknown workload '%s'%s", name, suggestion_text(&nearest));
+    return REFUSE("unknown workload '%s'%s", name, suggestion_text(&nearest));
 }
 
-static int choose_workload(struct io_job *job, const struct options *own, const char *name,
-                           struct error *error)
+static int choose_workload(struct io_job *job, const struct options *own, const char *name)
 {
     bool all = same_text(name, "all"), known = all;
 
@@ -102,9 +99,9 @@ static int choose_workload(struct io_job *job, const struct options *own, const 
                        !texts_have(&own->ioeventfd, "on");
         known |= same_text(name, one->name);
         if ((all && !is_idle) || same_text(name, one->name))
-            TRY(add_workload(job, own, one, !all, error));
+            TRY(add_workload(job, own, one, !all));
     }
-    return known ? STATUS_OK : refuse_workload(own, name, error);
+    return known ? STATUS_OK : refuse_workload(own, name);
 }
 
 static void fill_in_defaults(struct options *own)
@@ -123,7 +120,7 @@ static void fill_in_defaults(struct options *own)
         own->depth = DEFAULT_DEPTH;
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     struct options *own = call->own;
     struct io_job *job = shared_allocate(sizeof(*job));
@@ -136,32 +133,29 @@ static int run(struct call *call, struct error *error)
     job->modules = own->modules;
     call->request.guest_path = call->operands.items[0];
     if (!own->guest->is_linux && (own->kernel || own->modules || own->streams.count))
-        return FAIL(error, STATUS_USAGE,
-                    "--kernel, --modules and --streams go with --guest=linux; add that");
+        return REFUSE("--kernel, --modules and --streams go with --guest=linux; add that");
     EACH(name, own->workloads) {
-        TRY(choose_workload(job, own, name, error));
+        TRY(choose_workload(job, own, name));
     }
-    TRY(session_open(job->session, error));
+    TRY(session_open(job->session));
     /* Before the lack of KVM, because it also finds the mistakes in --kernel and --modules. */
-    int guest_status = own->guest->check ? own->guest->check(job, error) : STATUS_OK;
+    int guest_status = own->guest->check ? own->guest->check(job) : STATUS_OK;
     if (guest_status && guest_status != STATUS_UNAVAILABLE)
         return guest_status;
-    const char *obstacle = textf("%s", error->text);
-    TRY(session_require_kvm(job->session, error));
+    const char *obstacle = error_text();
+    TRY(session_require_kvm(job->session));
     if (!qemu)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "cannot find %s; install QEMU (apt: qemu-system-x86, dnf: qemu-kvm) or name it "
-                    "with --qemu",
-                    or_else(own->qemu, "qemu-system-x86_64"));
+        return UNAVAILABLE("cannot find %s; install QEMU (apt: qemu-system-x86, dnf: qemu-kvm) or "
+                           "name it with --qemu",
+                           or_else(own->qemu, "qemu-system-x86_64"));
     if (guest_status)
-        return FAIL(error, guest_status, "%s", obstacle);
-    TRY(session_plan(job->session, barrier_and_clear, error));
+        return FAIL(guest_status, "%s", obstacle);
+    TRY(session_plan(job->session, barrier_and_clear));
     describe_run(job->session, &io_kind);
-    return run_conclude(job->session, io_job_run(job, qemu, error), error);
+    return run_conclude(job->session, io_job_run(job, qemu));
 }
 
-static int parse_guest(UNUSED const struct option_spec *spec, void *field, char *value,
-                       struct error *error)
+static int parse_guest(UNUSED const struct option_spec *spec, void *field, char *value)
 {
     for (size_t i = 0; i < COUNT(guests); i++) {
         if (same_text(value, guests[i]->name)) {
@@ -169,7 +163,7 @@ static int parse_guest(UNUSED const struct option_spec *spec, void *field, char 
             return STATUS_OK;
         }
     }
-    return FAIL(error, STATUS_USAGE, "give builtin or linux");
+    return REFUSE("give builtin or linux");
 }
 
 static const struct option_spec options[] = {

@@ -25,7 +25,7 @@ struct wrapper {
     double seconds;
     /* What ended the run early. The launch itself still counts. */
     int status;
-    struct error error;
+    const char *message;
 };
 
 static void name_control(struct row *row)
@@ -63,12 +63,10 @@ static void fail_refused_rows(struct subject *subject, const struct preload *pre
     for (size_t i = 0; i < plan->count; i++) {
         struct row *row = subject->rows[i];
         struct pair pair = plan->entries[i].pair;
-        struct error why;
         if (!row || row->status != ROW_OK)
             continue;
-        if (preload_check(preload, pair.treatment, &why) ||
-            preload_check(preload, pair.control, &why))
-            row_set_status(row, ROW_FAILED, why.text);
+        if (preload_check(preload, pair.treatment) || preload_check(preload, pair.control))
+            row_set_status(row, ROW_FAILED, error_text());
     }
 }
 
@@ -116,9 +114,9 @@ static void warn_of_known_filter(const struct wrapper *wrapper)
 }
 
 static int run_command(struct wrapper *wrapper, const struct launch *launch,
-                       struct preload *preload, struct error *error)
+                       struct preload *preload)
 {
-    TRY(plan_preload(&launch->session->plan, wrapper->pairs, launch->seed, preload, error));
+    TRY(plan_preload(&launch->session->plan, wrapper->pairs, launch->seed, preload));
     /* A held run is there for a benchmark of the user's, which the references would slow. */
     if (!wrapper->spec.held) {
         preload->shared->core_probe = launch->session->env.host.core_probe;
@@ -127,7 +125,7 @@ static int run_command(struct wrapper *wrapper, const struct launch *launch,
     char *const *words = (char *const *)wrapper->call->operands.items;
     double start = seconds_now();
     struct ending ending = {.state = -1};
-    TRY(program_watch(words, preload, &wrapper->collector, &ending, error));
+    TRY(program_watch(words, preload, &wrapper->collector, &ending));
     wrapper->call->wrapped = ending.state;
     wrapper->source.over |= ending.signalled || WIFSIGNALED(ending.state);
     if (ending.left_running) {
@@ -141,25 +139,23 @@ static int run_command(struct wrapper *wrapper, const struct launch *launch,
     wrapper->seconds += seconds_now() - start;
     count_exits(wrapper, preload);
     if (WIFSIGNALED(ending.state) && WTERMSIG(ending.state) == SIGSYS)
-        return FAIL(
-            error, STATUS_FAILED,
-            "%s was killed by its seccomp filter, which forbids a system call of the %s; turn "
-            "the filter off, as Cloud Hypervisor's --seccomp false does%s",
-            words[0], uses_a_route(wrapper) ? "route" : "library",
-            uses_a_route(wrapper) ? ", or choose another --ibpb-route" : "");
+        return FAILED("%s was killed by its seccomp filter, which forbids a system call of the %s; "
+                      "turn the filter off, as Cloud Hypervisor's --seccomp false does%s",
+                      words[0], uses_a_route(wrapper) ? "route" : "library",
+                      uses_a_route(wrapper) ? ", or choose another --ibpb-route" : "");
     if (wrapper->source.subjects.count)
         return STATUS_OK;
-    TRY(preload_check(preload, 0, error));
-    return FAIL(error, STATUS_FAILED, "nothing was measured: %s %s", words[0],
-                program_why_silent(words[0], preload));
+    TRY(preload_check(preload, 0));
+    return FAILED("nothing was measured: %s %s", words[0], program_why_silent(words[0], preload));
 }
 
 /* A user's command is never run again to make up for a failure, so none is passed on. */
-static int launch_command(struct source *source, struct launch *launch, UNUSED struct error *error)
+static int launch_command(struct source *source, struct launch *launch)
 {
     struct wrapper *wrapper = source->self;
     struct preload preload;
-    wrapper->status = run_command(wrapper, launch, &preload, &wrapper->error);
+    wrapper->status = run_command(wrapper, launch, &preload);
+    wrapper->message = error_text();
     preload_close(&preload);
     collector_clear(&wrapper->collector);
     source->over |= wrapper->status != STATUS_OK;
@@ -202,23 +198,21 @@ static void finish_result(const struct wrapper *wrapper, struct result *result)
 }
 
 /* Before the program starts: nobody wants to learn after a long run that a row was missing. */
-static int choose_treatments(struct wrapper *wrapper, struct error *error)
+static int choose_treatments(struct wrapper *wrapper)
 {
     const struct options *own = wrapper->call->own;
     const struct request *request = &wrapper->call->request;
     const struct plan *plan = &wrapper->call->session->plan;
     if (own->control && !own->hold)
-        return FAIL(error, STATUS_USAGE, "--control goes with --hold; add that");
+        return REFUSE("--control goes with --hold; add that");
     if (own->hold && (request->mitigations.count != 1 || plan->count > 2 || request->baseline))
-        return FAIL(error, STATUS_USAGE,
-                    "--hold keeps one mitigation on; name exactly one with --mitigation, and no "
-                    "--baseline");
+        return REFUSE("--hold keeps one mitigation on; name exactly one with --mitigation, and no "
+                      "--baseline");
     for (const struct plan_entry *entry = plan->entries; entry < plan->entries + plan->count;
          entry++)
         if (entry->named && entry->mitigation.reason)
-            return FAIL(error, STATUS_UNAVAILABLE,
-                        "%s cannot run on this host, so the command was not started: %s",
-                        entry->mitigation.name, entry->mitigation.reason);
+            return UNAVAILABLE("%s cannot run on this host, so the command was not started: %s",
+                               entry->mitigation.name, entry->mitigation.reason);
     wrapper->spec.reach = REACH_USER_EXIT;
     wrapper->spec.channels = CHANNEL_CLOCK + 1;
     if (own->hold) {
@@ -231,7 +225,7 @@ static int choose_treatments(struct wrapper *wrapper, struct error *error)
     return STATUS_OK;
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     struct session *session = call->session;
     struct wrapper *wrapper = allocate(1, sizeof(*wrapper));
@@ -243,18 +237,15 @@ static int run(struct call *call, struct error *error)
                                       .launches = MOST(call->request.launches, 1)};
     wrapper->collector = (struct collector){
         .session = session, .pairs = wrapper->pairs, .subject_of = subject_of, .self = wrapper};
-    TRY(session_open(session, error));
-    TRY(session_plan(session, barrier_and_clear, error));
-    TRY(choose_treatments(wrapper, error));
+    TRY(session_open(session));
+    TRY(session_plan(session, barrier_and_clear));
+    TRY(choose_treatments(wrapper));
     warn_of_known_filter(wrapper);
     describe_run(session, &wrap_kind);
-    TRY(launches_run(session, &wrapper->source, 1, (struct budget){0}, error));
+    TRY(launches_run(session, &wrapper->source, 1, (struct budget){0}));
     finish_result(wrapper, session->result);
-    int status =
-        wrapper->source.subjects.count ? run_conclude(session, STATUS_OK, error) : STATUS_OK;
-    if (wrapper->status)
-        *error = wrapper->error;
-    return wrapper->status ? wrapper->status : status;
+    int status = wrapper->source.subjects.count ? run_conclude(session, STATUS_OK) : STATUS_OK;
+    return wrapper->status ? FAIL(wrapper->status, "%s", wrapper->message) : status;
 }
 
 static const struct option_spec options[] = {

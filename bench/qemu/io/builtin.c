@@ -16,13 +16,13 @@ static const struct workload workloads[] = {
     {"net-vhost", "net", DEVICE_VHOST},      {0},
 };
 
-static int let_run(struct vm *vm, double seconds, struct error *error)
+static int let_run(struct vm *vm, double seconds)
 {
     if (is_disk(vm->what))
         usleep((useconds_t)(seconds * 1e6));
     else
-        TRY(network_receive(&vm->devices, seconds_now() + seconds, error));
-    return qemu_check(&vm->qemu, vm->what, error);
+        TRY(network_receive(&vm->devices, seconds_now() + seconds));
+    return qemu_check(&vm->qemu, vm->what);
 }
 
 static uint64_t guest_operations(const struct vm *vm)
@@ -46,17 +46,17 @@ static uint64_t operations_of(const struct vm *vm, uint32_t vcpu)
 
 /* The level is the cycles for one operation. A slice goes on until it has enough of them. */
 static int run_slice(struct vm *vm, struct subject *subject, struct block_plan block_plan,
-                     double *seconds, struct error *error)
+                     double *seconds)
 {
     uint64_t enough = MOST(QUEUES_A_SLICE * vm->what->depth * vm->what->vcpus, LEAST_SAMPLES);
     uint64_t at_switch = operations(vm);
     vm->preload.shared->held = (int32_t)block_plan.treatment;
-    TRY(let_run(vm, *seconds * SETTLE_SHARE, error));
+    TRY(let_run(vm, *seconds * SETTLE_SHARE));
     uint64_t before = operations(vm);
     double start = seconds_now();
-    TRY(let_run(vm, *seconds * (1 - SETTLE_SHARE), error));
+    TRY(let_run(vm, *seconds * (1 - SETTLE_SHARE)));
     while (operations(vm) - before < (block_plan.warm_up ? enough : LEAST_SAMPLES))
-        TRY(let_run(vm, SHORTEST_SLICE / 2, error));
+        TRY(let_run(vm, SHORTEST_SLICE / 2));
     uint64_t after = operations(vm);
     double spent = seconds_now() - start;
     child_alive();
@@ -74,8 +74,7 @@ static int run_slice(struct vm *vm, struct subject *subject, struct block_plan b
     return STATUS_OK;
 }
 
-static int run_rounds(struct vm *vm, struct subject *subject, struct launch *launch,
-                      struct error *error)
+static int run_rounds(struct vm *vm, struct subject *subject, struct launch *launch)
 {
     struct block_plan block_plan;
     double slice = SHORTEST_SLICE;
@@ -84,13 +83,13 @@ static int run_rounds(struct vm *vm, struct subject *subject, struct launch *lau
         block_plan = schedule_next(&schedule);
         if (block_plan.moves)
             vm->preload.shared->placement++;
-        TRY(run_slice(vm, subject, block_plan, &slice, error));
+        TRY(run_slice(vm, subject, block_plan, &slice));
     } while (launch_goes_on(launch, block_plan));
     vm->preload.shared->held = PRELOAD_IDLE;
     return STATUS_OK;
 }
 
-static int io_launch(struct source *source, struct launch *launch, struct error *error)
+static int io_launch(struct source *source, struct launch *launch)
 {
     struct io_source *self = source->self;
     struct subject *subject = source->subjects.items[0];
@@ -99,26 +98,26 @@ static int io_launch(struct source *source, struct launch *launch, struct error 
     struct pinning pinning = cpus_plan(&session->env.host, vm.what->vcpus);
     cpus_use(&pinning.rest);
     if (is_disk(vm.what))
-        TRY(disks_open(&vm.devices, vm.what, error));
+        TRY(disks_open(&vm.devices, vm.what));
     else
-        TRY(network_open(&vm.devices, vm.what, error));
-    TRY(plan_preload(&launch->session->plan, launch->pairs, launch->seed, &vm.preload, error));
+        TRY(network_open(&vm.devices, vm.what));
+    TRY(plan_preload(&launch->session->plan, launch->pairs, launch->seed, &vm.preload));
     qemu_preload(&vm.preload);
-    TRY(qemu_start(&vm.qemu, &session->env.image, vm.what, &vm.devices, error));
+    TRY(qemu_start(&vm.qemu, &session->env.image, vm.what, &vm.devices));
     /* Waits until every vCPU has had its whole queue served. The watchdog bounds this. */
     for (uint32_t vcpu = 0; vcpu < vm.what->vcpus; vcpu++)
         while (operations_of(&vm, vcpu) < 2 * (uint64_t)vm.what->depth)
-            TRY(let_run(&vm, 2 * SHORTEST_SLICE, error));
-    TRY(vcpus_pin(&vm.preload, &pinning, error));
+            TRY(let_run(&vm, 2 * SHORTEST_SLICE));
+    TRY(vcpus_pin(&vm.preload, &pinning));
     uint64_t sent = guest_operations(&vm), received = operations(&vm);
-    TRY(run_rounds(&vm, subject, launch, error));
+    TRY(run_rounds(&vm, subject, launch));
     self->sent += guest_operations(&vm) - sent;
     self->received += operations(&vm) - received;
     qemu_stop(&vm.qemu);
     if (is_disk(vm.what))
-        TRY(disks_check(&vm.devices, vm.what, error));
+        TRY(disks_check(&vm.devices, vm.what));
     for (uint32_t treatment = 0; treatment < session->plan.treatment_count; treatment++) {
-        TRY(preload_check(&vm.preload, treatment, error));
+        TRY(preload_check(&vm.preload, treatment));
         ledger_count(&subject->launch_data->ledger, treatment,
                      preload_counts(&vm.preload, PRELOAD_REASONS, treatment));
     }
@@ -135,12 +134,12 @@ static void prepare(struct source *source, struct subject *subject, const struct
     subject->expected.slack = what->vcpus;
 }
 
-static int run(struct io_job *job, struct error *error)
+static int run(struct io_job *job)
 {
     struct session *session = job->session;
     double seconds = session->request->seconds > 0 ? session->request->seconds : DEFAULT_SECONDS;
     int status =
-        launches_run(session, job->sources, job->count, (struct budget){.seconds = seconds}, error);
+        launches_run(session, job->sources, job->count, (struct budget){.seconds = seconds});
 
     for (size_t i = 0; i < job->count; i++)
         if (job->cases[i].received < job->cases[i].sent / 10 * 9)

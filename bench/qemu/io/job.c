@@ -48,7 +48,7 @@ static void warn_of_crowding(struct session *session, uint32_t vcpus)
                     vcpus);
 }
 
-int io_job_run(struct io_job *job, const char *qemu, struct error *error)
+int io_job_run(struct io_job *job, const char *qemu)
 {
     struct qemu_build build = qemu_inspect(qemu);
     struct method *method = &job->session->result->method;
@@ -69,7 +69,7 @@ int io_job_run(struct io_job *job, const char *qemu, struct error *error)
             subject_set_status(source->subjects.items[0], ROW_UNAVAILABLE,
                                "this QEMU was built without user-mode networking", source->named);
     }
-    int status = job->guest->run(job, error);
+    int status = job->guest->run(job);
     method->interval_basis = textf("%s of QEMU", method->interval_basis);
     return status;
 }

@@ -31,13 +31,13 @@ struct io_guest {
     const char *name;
     const struct workload *workloads; /* ending in one without a name */
     bool is_linux;
-    int (*check)(struct io_job *job, struct error *error); /* before anything runs; may be NULL */
+    int (*check)(struct io_job *job); /* before anything runs; may be NULL */
     void (*prepare)(struct source *source, struct subject *subject, const struct io_case *what);
-    int (*run)(struct io_job *job, struct error *error);
+    int (*run)(struct io_job *job);
 };
 
 extern const struct io_guest builtin_io_guest, linux_io_guest;
 
-int io_job_run(struct io_job *job, const char *qemu, struct error *error);
+int io_job_run(struct io_job *job, const char *qemu);
 /* For struct subject: the rates that follow from a launch's cycles an operation. */
 void io_derive(const struct subject *subject, size_t entry, struct series *launches);

@@ -79,11 +79,10 @@ static const char *iperf_command(const struct io_case *what, bool is_warm_up)
                  IPERF_PORT, what->streams, length, protocol);
 }
 
-static int read_output(struct bytes *output, const char *tool, struct tool_run *run,
-                       struct error *error)
+static int read_output(struct bytes *output, const char *tool, struct tool_run *run)
 {
     struct results read = {0};
-    int status = results_parse(output, &read, error);
+    int status = results_parse(output, &read);
     const struct row *row =
         !status && read.items[0]->rows.count ? read.items[0]->rows.items[0] : NULL;
 
@@ -92,8 +91,7 @@ static int read_output(struct bytes *output, const char *tool, struct tool_run *
         if (row->seconds > 0)
             run->seconds = row->seconds;
     } else {
-        status = FAIL(error, STATUS_FAILED, "%s gave no figure: %s", tool,
-                      row ? row->reason : error->text);
+        status = FAILED("%s gave no figure: %s", tool, row ? row->reason : error_text());
     }
     results_free(&read);
     return status;
@@ -107,43 +105,40 @@ static struct counts counts_now(const struct vm *vm, uint32_t treatment)
     return counts;
 }
 
-static int try_run(struct vm *vm, const char *command, uint32_t treatment, struct tool_run *run,
-                   struct error *error)
+static int try_run(struct vm *vm, const char *command, uint32_t treatment, struct tool_run *run)
 {
     struct counts before = counts_now(vm, treatment);
     SCOPED(bytes) output = {0};
 
     vm->preload.shared->held = (int32_t)treatment;
-    int status = linux_vm_run(vm, command, &output, error);
+    int status = linux_vm_run(vm, command, &output);
     vm->preload.shared->held = PRELOAD_IDLE;
     struct counts after = counts_now(vm, treatment);
     run->counts = (struct counts){.user_exits = after.user_exits - before.user_exits,
                                   .runs = after.runs - before.runs,
                                   .kvm_user_exits = after.kvm_user_exits - before.kvm_user_exits};
     TRY(status);
-    TRY(read_output(&output, is_disk(vm->what) ? "fio" : "iperf3", run, error));
+    TRY(read_output(&output, is_disk(vm->what) ? "fio" : "iperf3", run));
     run->has_statistics = after.kvm_user_exits > 0;
-    TRY(preload_check(&vm->preload, treatment, error));
+    TRY(preload_check(&vm->preload, treatment));
     /* An exit under way as the treatment was switched is in one count and not in the other. */
     struct counts counts = run->counts;
     if (counts.runs == counts.user_exits &&
         (!run->has_statistics || counts.runs == counts.kvm_user_exits))
         return STATUS_OK;
     run->source->miscounts++;
-    return FAIL(error, STATUS_FAILED,
-                "the counts disagree: KVM counted %lu userspace exits and the library %lu, with "
-                "%lu mitigation runs",
-                counts.kvm_user_exits, counts.user_exits, counts.runs);
+    return FAILED("the counts disagree: KVM counted %lu userspace exits and the library %lu, with "
+                  "%lu mitigation runs",
+                  counts.kvm_user_exits, counts.user_exits, counts.runs);
 }
 
 /* iperf3's server turns a client away while it is still clearing up after the last. */
-static int run_once(struct vm *vm, const char *command, uint32_t treatment, struct tool_run *run,
-                    struct error *error)
+static int run_once(struct vm *vm, const char *command, uint32_t treatment, struct tool_run *run)
 {
     int status = STATUS_FAILED;
 
     for (int i = 0; i < ATTEMPTS && status == STATUS_FAILED; i++)
-        status = try_run(vm, command, treatment, run, error);
+        status = try_run(vm, command, treatment, run);
     return status;
 }
 
@@ -173,12 +168,12 @@ static void add_run(struct subject *subject, struct io_source *self, struct bloc
  * A run of too few operations is no block, so on a slow disk the warm-up is made longer until it
  * has plenty. Every treatment then runs for that long.
  */
-static int warm_up_disk(struct vm *vm, struct io_source *self, double *seconds, struct error *error)
+static int warm_up_disk(struct vm *vm, struct io_source *self, double *seconds)
 {
     for (;;) {
         struct tool_run run = {.source = self, .seconds = *seconds};
 
-        TRY(run_once(vm, fio_command(vm->what, *seconds), 0, &run, error));
+        TRY(run_once(vm, fio_command(vm->what, *seconds), 0, &run));
         if (run.rate * run.seconds >= PLENTY_OF_OPERATIONS || *seconds >= LONGEST_RUN)
             return STATUS_OK;
         *seconds = fmin(*seconds * 2, LONGEST_RUN);
@@ -192,14 +187,14 @@ static bool has_time(struct launch *launch, uint32_t passes)
     return (launch->finished - launch->started) * (passes + 1) / passes < launch->seconds;
 }
 
-static int linux_launch(struct source *source, struct launch *launch, struct error *error)
+static int linux_launch(struct source *source, struct launch *launch)
 {
     struct io_source *self = source->self;
     struct vm vm = {.what = &self->what};
     struct block_plan block_plan;
 
-    TRY(plan_preload(&launch->session->plan, launch->pairs, launch->seed, &vm.preload, error));
-    TRY(linux_vm_boot(&vm, &launch->session->env.host, error));
+    TRY(plan_preload(&launch->session->plan, launch->pairs, launch->seed, &vm.preload));
+    TRY(linux_vm_boot(&vm, &launch->session->env.host));
     /* A run is long enough to warm itself up, so each placement has one round that counts. */
     struct schedule schedule = launch_begin(launch, 2, false);
     uint32_t passes = 0;
@@ -208,9 +203,9 @@ static int linux_launch(struct source *source, struct launch *launch, struct err
 
     /* This stands for the schedule's warm-up round. */
     if (is_disk(vm.what))
-        TRY(warm_up_disk(&vm, self, &seconds, error));
+        TRY(warm_up_disk(&vm, self, &seconds));
     else
-        TRY(linux_vm_do(&vm, iperf_command(vm.what, true), error));
+        TRY(linux_vm_do(&vm, iperf_command(vm.what, true)));
     const char *command =
         is_disk(vm.what) ? fio_command(vm.what, seconds) : iperf_command(vm.what, false);
     do {
@@ -221,7 +216,7 @@ static int linux_launch(struct source *source, struct launch *launch, struct err
             vm.preload.shared->placement++;
         if (block_plan.warm_up)
             continue;
-        TRY(run_once(&vm, command, block_plan.treatment, &run, error));
+        TRY(run_once(&vm, command, block_plan.treatment, &run));
         add_run(source->subjects.items[0], self, block_plan, run);
         if (block_plan.may_stop)
             passes++;
@@ -236,14 +231,14 @@ static void linux_derive(const struct subject *subject, size_t entry, struct ser
         units_an_operation(same_text(subject->rows[entry]->unit, "IOPS"));
 }
 
-static int try_network(void *argument, struct error *error)
+static int try_network(void *argument)
 {
     struct devices devices;
 
-    return bridge_open(&devices, *(enum device_kind *)argument, error);
+    return bridge_open(&devices, *(enum device_kind *)argument);
 }
 
-static int check_networks(const struct io_job *job, struct error *error)
+static int check_networks(const struct io_job *job)
 {
     bool tried[DEVICE_VHOST + 1] = {[DEVICE_DISK] = true};
 
@@ -252,33 +247,32 @@ static int check_networks(const struct io_job *job, struct error *error)
         enum device_kind device = workload->device;
         struct child trial = {"the trial of the network", try_network, &device,
                               .timeout = job->session->env.host.timeout};
-        int status = tried[device] ? STATUS_OK : child_run(&trial, error);
+        int status = tried[device] ? STATUS_OK : child_run(&trial);
 
         if (status == STATUS_INTERRUPTED)
             return status;
         if (status)
-            return FAIL(error, status, "%s cannot run: %s, or choose other rows with --workload",
-                        workload->name, error->text);
+            return FAIL(status, "%s cannot run: %s, or choose other rows with --workload",
+                        workload->name, error_text());
         tried[device] = true;
     }
     return STATUS_OK;
 }
 
-static int check(struct io_job *job, struct error *error)
+static int check(struct io_job *job)
 {
     static struct linux_guest guest;
     const struct host *host = &job->session->env.host;
 
-    TRY(kernel_find(&guest, host, job->kernel, job->modules, error));
+    TRY(kernel_find(&guest, host, job->kernel, job->modules));
     for (size_t i = 0; i < job->count; i++) {
         job->cases[i].what.linux_guest = &guest;
-        TRY(initramfs_provide(&guest, job->cases[i].what.workload, error));
+        TRY(initramfs_provide(&guest, job->cases[i].what.workload));
     }
     if (same_text(host->module, "pvm"))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "this software KVM emulates a guest's kernel, which is too slow for Linux; use "
-                    "a host with VMX or SVM, or leave out --guest=linux");
-    return check_networks(job, error);
+        return UNAVAILABLE("this software KVM emulates a guest's kernel, which is too slow for "
+                           "Linux; use a host with VMX or SVM, or leave out --guest=linux");
+    return check_networks(job);
 }
 
 static void prepare(struct source *source, struct subject *subject, const struct io_case *what)
@@ -326,7 +320,7 @@ static void add_exit_rates(const struct subject *subject, const struct io_source
     }
 }
 
-static int run(struct io_job *job, struct error *error)
+static int run(struct io_job *job)
 {
     struct session *session = job->session;
     struct budget budget = {.covers_start_up = true, .in_order = true};
@@ -340,7 +334,7 @@ static int run(struct io_job *job, struct error *error)
     budget.seconds = fmax(session->request->seconds, least);
     announce(job->count, budget.seconds);
     session->result->guest.kernel = job->cases[0].what.linux_guest->release;
-    int status = launches_run(session, job->sources, job->count, budget, error);
+    int status = launches_run(session, job->sources, job->count, budget);
 
     session->result->method.miscounted_runs = 0;
     for (size_t i = 0; i < job->count; i++) {

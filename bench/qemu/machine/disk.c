@@ -16,7 +16,7 @@ static bool fill(int fd)
     return true;
 }
 
-int disks_open(struct devices *devices, const struct io_case *what, struct error *error)
+int disks_open(struct devices *devices, const struct io_case *what)
 {
     signal(SIGXFSZ, SIG_IGN);
     for (uint32_t i = 0; i < what->vcpus; i++) {
@@ -24,15 +24,14 @@ int disks_open(struct devices *devices, const struct io_case *what, struct error
         snprintf(path, sizeof(path), "%s/exitbench-XXXXXX", temporary_folder());
         devices->file[i] = mkstemp(path);
         if (devices->file[i] < 0 || unlink(path) != 0 || !fill(devices->file[i]))
-            return FAIL(error, STATUS_FAILED,
-                        "cannot make a %d MiB disk file in the temporary folder: %s; free some "
-                        "space or set TMPDIR",
-                        IO_DISK_BLOCKS * IO_BLOCK_SIZE >> 20, strerror(errno));
+            return FAILED("cannot make a %d MiB disk file in the temporary folder: %s; free some "
+                          "space or set TMPDIR",
+                          IO_DISK_BLOCKS * IO_BLOCK_SIZE >> 20, strerror(errno));
     }
     return STATUS_OK;
 }
 
-int disks_check(const struct devices *devices, const struct io_case *what, struct error *error)
+int disks_check(const struct devices *devices, const struct io_case *what)
 {
     bool writing = same_text(what->workload->name, "disk-write");
     for (uint32_t i = 0; i < what->vcpus; i++) {
@@ -45,12 +44,11 @@ int disks_check(const struct devices *devices, const struct io_case *what, struc
                 io_intact(words, WORDS);
             if (!is_whole ||
                 (words[0] != io_tag(block, false) && words[0] != io_tag(block, writing)))
-                return FAIL(error, STATUS_FAILED, "block %lu of vCPU %u's disk holds wrong data",
-                            block, i);
+                return FAILED("block %lu of vCPU %u's disk holds wrong data", block, i);
             was_written |= words[0] == io_tag(block, true);
         }
         if (writing && !was_written)
-            return FAIL(error, STATUS_FAILED, "none of vCPU %u's writes reached its disk file", i);
+            return FAILED("none of vCPU %u's writes reached its disk file", i);
     }
     return STATUS_OK;
 }

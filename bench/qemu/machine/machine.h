@@ -41,14 +41,14 @@ struct devices {
 };
 
 /* disk.c */
-int disks_open(struct devices *devices, const struct io_case *what, struct error *error);
-int disks_check(const struct devices *devices, const struct io_case *what, struct error *error);
+int disks_open(struct devices *devices, const struct io_case *what);
+int disks_check(const struct devices *devices, const struct io_case *what);
 
 /* network.c. These two are for our own guest, which has a network for each vCPU. */
-int network_open(struct devices *devices, const struct io_case *what, struct error *error);
-int network_receive(struct devices *devices, double until, struct error *error);
+int network_open(struct devices *devices, const struct io_case *what);
+int network_receive(struct devices *devices, double until);
 /* One tap behind a bridge; or, for user-mode networking, the namespace alone. */
-int bridge_open(struct devices *devices, enum device_kind device, struct error *error);
+int bridge_open(struct devices *devices, enum device_kind device);
 
 /* qemu.c */
 struct qemu {
@@ -74,16 +74,16 @@ void qemu_option(struct texts *words, const char *name, const char *format, ...)
 void qemu_add_device(struct texts *words, const struct io_case *what, const struct devices *devices,
                      uint32_t n);
 /* A nameless file that QEMU will have open too. */
-int inherited_file(const void *data, size_t size, int *fd, struct error *error);
-int qemu_spawn(struct qemu *qemu, struct texts *words, struct error *error);
+int inherited_file(const void *data, size_t size, int *fd);
+int qemu_spawn(struct qemu *qemu, struct texts *words);
 /* Fails, with its last words, if QEMU has ended. */
-int qemu_check_alive(const struct qemu *qemu, struct error *error);
+int qemu_check_alive(const struct qemu *qemu);
 /* With our own guest. */
 int qemu_start(struct qemu *qemu, const struct image *image, const struct io_case *what,
-               const struct devices *devices, struct error *error);
+               const struct devices *devices);
 
 /* Fails if QEMU has ended or the guest has reported an error. */
-int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error *error);
+int qemu_check(const struct qemu *qemu, const struct io_case *what);
 void qemu_stop(const struct qemu *qemu);
 
 /* threads.c. The CPUs that a run may use: all of one core type. */
@@ -100,6 +100,6 @@ struct pinning {
 /* Where there is room, sets a core aside for each vCPU, or failing that a CPU. */
 struct pinning cpus_plan(const struct host *host, uint32_t vcpus);
 /* Fails if QEMU has not loaded the library, which names the vCPU threads. */
-int vcpus_pin(const struct preload *preload, const struct pinning *pinning, struct error *error);
+int vcpus_pin(const struct preload *preload, const struct pinning *pinning);
 /* The next QEMU loads the library, which stays idle until a treatment is held. */
 void qemu_preload(struct preload *preload);

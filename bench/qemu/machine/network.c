@@ -51,55 +51,51 @@ static bool give_addresses(struct ifreq interface, uint32_t n)
            bring_up(interface);
 }
 
-static int refuse(const char *device, struct error *error)
+static int refuse(const char *device)
 {
-    return FAIL(error, STATUS_UNAVAILABLE, "cannot set up a %s device: %s; run as root", device,
-                strerror(errno));
+    return UNAVAILABLE("cannot set up a %s device: %s; run as root", device, strerror(errno));
 }
 
-static int open_device(const char *path, const char *module, int *fd, struct error *error)
+static int open_device(const char *path, const char *module, int *fd)
 {
     *fd = open(path, O_RDWR);
     if (*fd < 0)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "cannot open %s: %s; load the %s module and allow access to it", path,
-                    strerror(errno), module);
+        return UNAVAILABLE("cannot open %s: %s; load the %s module and allow access to it", path,
+                           strerror(errno), module);
     return STATUS_OK;
 }
 
-static int add_tap(struct devices *devices, enum device_kind device, uint32_t n, struct ifreq *tap,
-                   struct error *error)
+static int add_tap(struct devices *devices, enum device_kind device, uint32_t n, struct ifreq *tap)
 {
     if (device == DEVICE_VHOST)
-        TRY(open_device("/dev/vhost-net", "vhost_net", &devices->vhost[n], error));
-    TRY(open_device("/dev/net/tun", "tun", &devices->file[n], error));
+        TRY(open_device("/dev/vhost-net", "vhost_net", &devices->vhost[n]));
+    TRY(open_device("/dev/net/tun", "tun", &devices->file[n]));
     *tap = (struct ifreq){.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR};
     snprintf(tap->ifr_name, sizeof(tap->ifr_name), "tap%u", n);
     if (ioctl(devices->file[n], TUNSETIFF, tap) != 0)
-        return refuse("tap", error);
+        return refuse("tap");
     /* Now it goes with the namespace. Going with its descriptor makes each close wait for RCU. */
     ioctl(devices->file[n], TUNSETPERSIST, 1UL);
     return STATUS_OK;
 }
 
-static int add_bridge(struct ifreq tap, struct error *error)
+static int add_bridge(struct ifreq tap)
 {
     struct ifreq bridge = {.ifr_name = BRIDGE};
     struct ifreq member = {.ifr_name = BRIDGE, .ifr_ifindex = (int)if_nametoindex(tap.ifr_name)};
 
     /* Asking for a bridge would make the kernel load the module, and we change nothing. */
     if (access("/sys/module/bridge", F_OK) != 0)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "the bridge module is not loaded; run `sudo modprobe bridge`");
+        return UNAVAILABLE("the bridge module is not loaded; run `sudo modprobe bridge`");
     if (!configure(SIOCBRADDBR, bridge.ifr_name) || !configure(SIOCBRADDIF, &member) ||
         !bring_up(tap) || !give_addresses(bridge, 0))
-        return refuse("bridge", error);
+        return refuse("bridge");
     return STATUS_OK;
 }
 
 enum isolation { SHARED, OWN_NETWORK, OWN_USER_TOO };
 
-static int isolate(bool is_needed, enum isolation *isolation, struct error *error)
+static int isolate(bool is_needed, enum isolation *isolation)
 {
     *isolation = SHARED;
     if (unshare(CLONE_NEWNET) == 0)
@@ -109,14 +105,13 @@ static int isolate(bool is_needed, enum isolation *isolation, struct error *erro
     else if (unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0)
         *isolation = OWN_USER_TOO;
     else
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "cannot make a network namespace: %s; run as root or allow user namespaces",
-                    strerror(errno));
+        return UNAVAILABLE(
+            "cannot make a network namespace: %s; run as root or allow user namespaces",
+            strerror(errno));
     die_with_parent();
     if (!bring_up((struct ifreq){.ifr_name = "lo"}))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "the user namespace was given no capabilities, as AppArmor does on Ubuntu "
-                    "24.04; run as root");
+        return UNAVAILABLE("the user namespace was given no capabilities, as AppArmor does on "
+                           "Ubuntu 24.04; run as root");
     return STATUS_OK;
 }
 
@@ -128,7 +123,7 @@ static void drop_capabilities(enum isolation isolation)
                 (struct __user_cap_data_struct[2]){0});
 }
 
-static int open_receiver(struct devices *devices, enum isolation isolation, struct error *error)
+static int open_receiver(struct devices *devices, enum isolation isolation)
 {
     struct sockaddr_in address = {
         .sin_family = AF_INET,
@@ -139,45 +134,44 @@ static int open_receiver(struct devices *devices, enum isolation isolation, stru
         setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &room, sizeof(room));
     if (bind(fd, (struct sockaddr *)&address, size) != 0 ||
         getsockname(fd, (struct sockaddr *)&address, &size) != 0)
-        return FAIL(error, STATUS_UNAVAILABLE, "cannot open the receiver's socket: %s; run as root",
-                    strerror(errno));
+        return UNAVAILABLE("cannot open the receiver's socket: %s; run as root", strerror(errno));
     devices->receiver = fd;
     devices->port = ntohs(address.sin_port);
     return STATUS_OK;
 }
 
 /* User-mode networking does without a namespace if that would take a user namespace too. */
-int network_open(struct devices *devices, const struct io_case *what, struct error *error)
+int network_open(struct devices *devices, const struct io_case *what)
 {
     enum device_kind device = what->workload->device;
     enum isolation isolation;
     struct ifreq tap;
 
-    TRY(isolate(device != DEVICE_USER, &isolation, error));
+    TRY(isolate(device != DEVICE_USER, &isolation));
     for (uint32_t i = 0; device != DEVICE_USER && i < what->vcpus; i++) {
-        TRY(add_tap(devices, device, i, &tap, error));
+        TRY(add_tap(devices, device, i, &tap));
         if (!give_addresses(tap, i))
-            return refuse("tap", error);
+            return refuse("tap");
     }
     drop_capabilities(isolation);
-    return open_receiver(devices, isolation, error);
+    return open_receiver(devices, isolation);
 }
 
-int bridge_open(struct devices *devices, enum device_kind device, struct error *error)
+int bridge_open(struct devices *devices, enum device_kind device)
 {
     enum isolation isolation;
     struct ifreq tap;
 
-    TRY(isolate(true, &isolation, error));
+    TRY(isolate(true, &isolation));
     if (device != DEVICE_USER) {
-        TRY(add_tap(devices, device, 0, &tap, error));
-        TRY(add_bridge(tap, error));
+        TRY(add_tap(devices, device, 0, &tap));
+        TRY(add_bridge(tap));
     }
     drop_capabilities(isolation);
     return STATUS_OK;
 }
 
-int network_receive(struct devices *devices, double until, struct error *error)
+int network_receive(struct devices *devices, double until)
 {
     uint64_t packets[BATCH][WORDS + 1];
     struct iovec buffers[BATCH];
@@ -195,7 +189,7 @@ int network_receive(struct devices *devices, double until, struct error *error)
             uint64_t sender = packets[i][0] - io_tag(0, true);
             if (messages[i].msg_len != IO_PAYLOAD_SIZE || sender >= IO_MAX_VCPUS ||
                 !io_intact(packets[i], WORDS))
-                return FAIL(error, STATUS_FAILED, "a packet arrived with wrong data");
+                return FAILED("a packet arrived with wrong data");
             devices->received++;
             devices->received_from[sender]++;
         }

@@ -8,17 +8,16 @@ struct qemu_build qemu_inspect(const char *program)
 {
     struct qemu_build build = {.program = program};
     char said[16384], *rest = said;
-    struct error ignored;
 
-    program_run((const char *[]){program, "-L", "help", NULL}, said, sizeof(said), &ignored);
+    QUIETLY(program_run((const char *[]){program, "-L", "help", NULL}, said, sizeof(said)));
     while (rest && !build.firmware)
         if (access(textf("%s/qboot.rom", strsep(&rest, "\n")), R_OK) == 0)
             build.firmware = "qboot.rom";
-    program_run((const char *[]){program, "-machine", "help", NULL}, said, sizeof(said), &ignored);
+    QUIETLY(program_run((const char *[]){program, "-machine", "help", NULL}, said, sizeof(said)));
     build.machine = strstr(said, "\nq35 ") && !strstr(said, "\npc ") ? "q35" : "pc";
     /* One that does not answer will say why when it is started. */
     const char *list_networks[] = {program, "-machine", "none", "-netdev", "help", NULL};
-    bool answers = program_run(list_networks, said, sizeof(said), &ignored) == STATUS_OK;
+    bool answers = QUIETLY(program_run(list_networks, said, sizeof(said))) == STATUS_OK;
     build.lacks_user_net = answers && !strstr(said, "\nuser\n");
     return build;
 }
@@ -68,33 +67,33 @@ void qemu_add_device(struct texts *words, const struct io_case *what, const stru
                     devices->file[n], devices->vhost[n]);
 }
 
-int inherited_file(const void *data, size_t size, int *fd, struct error *error)
+int inherited_file(const void *data, size_t size, int *fd)
 {
-    TRY(memory_file(data, size, fd, error));
+    TRY(memory_file(data, size, fd));
     fcntl(*fd, F_SETFD, 0);
     return STATUS_OK;
 }
 
-int qemu_spawn(struct qemu *qemu, struct texts *words, struct error *error)
+int qemu_spawn(struct qemu *qemu, struct texts *words)
 {
-    TRY(memory_file(NULL, 0, &qemu->output, error));
+    TRY(memory_file(NULL, 0, &qemu->output));
     PUSH(*words, NULL);
     qemu->pid = program_start(words->items, qemu->output);
     if (qemu->pid < 0)
-        return FAIL(error, STATUS_FAILED, "cannot start QEMU: %s", strerror(errno));
+        return FAILED("cannot start QEMU: %s", strerror(errno));
     return STATUS_OK;
 }
 
 int qemu_start(struct qemu *qemu, const struct image *image, const struct io_case *what,
-               const struct devices *devices, struct error *error)
+               const struct devices *devices)
 {
     int ram_fd, kernel_fd;
-    TRY(inherited_file(NULL, IO_RAM_MIB << 20, &ram_fd, error));
-    TRY(inherited_file(image->file.data, image->file.size, &kernel_fd, error));
+    TRY(inherited_file(NULL, IO_RAM_MIB << 20, &ram_fd));
+    TRY(inherited_file(image->file.data, image->file.size, &kernel_fd));
     /* Reading the guest's counters from its RAM costs it no exit. */
     const uint8_t *ram = mmap(NULL, IO_RAM_MIB << 20, PROT_READ, MAP_SHARED, ram_fd, 0);
     if (ram == MAP_FAILED)
-        return FAIL(error, STATUS_FAILED, "cannot map the guest's memory: %s", strerror(errno));
+        return FAILED("cannot map the guest's memory: %s", strerror(errno));
     qemu->status = (const struct abi_io_status *)(ram + image->note.io_status);
 
     struct texts line = qemu_command(what), *words = &line;
@@ -113,10 +112,10 @@ int qemu_start(struct qemu *qemu, const struct image *image, const struct io_cas
                                   : "virtio-net-pci,netdev",
                     n, IO_FIRST_SLOT + n, what->ioeventfd ? "on" : "off");
     }
-    return qemu_spawn(qemu, words, error);
+    return qemu_spawn(qemu, words);
 }
 
-int qemu_check_alive(const struct qemu *qemu, struct error *error)
+int qemu_check_alive(const struct qemu *qemu)
 {
     siginfo_t end = {0};
 
@@ -130,13 +129,12 @@ int qemu_check_alive(const struct qemu *qemu, struct error *error)
         output[0] = '\0';
     const char *said = text_trim(output);
     if (end.si_code != CLD_EXITED)
-        return FAIL(error, STATUS_FAILED, "QEMU died of signal %d (%s) during the run%s%s",
-                    end.si_status, strsignal(end.si_status), said[0] ? ": " : "", said);
-    return FAIL(error, STATUS_FAILED, "QEMU ended early with status %d%s%s", end.si_status,
-                said[0] ? ": " : "", said);
+        return FAILED("QEMU died of signal %d (%s) during the run%s%s", end.si_status,
+                      strsignal(end.si_status), said[0] ? ": " : "", said);
+    return FAILED("QEMU ended early with status %d%s%s", end.si_status, said[0] ? ": " : "", said);
 }
 
-int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error *error)
+int qemu_check(const struct qemu *qemu, const struct io_case *what)
 {
     static const char *const troubles[] = {
         [IO_BAD_QUEUE] = "was given a virtio queue whose length is not 256, 512 or 1024",
@@ -146,12 +144,12 @@ int qemu_check(const struct qemu *qemu, const struct io_case *what, struct error
         [IO_FAULT] = "took an exception",
     };
 
-    TRY(qemu_check_alive(qemu, error));
+    TRY(qemu_check_alive(qemu));
     for (uint32_t i = 0; i < what->vcpus; i++) {
         uint32_t trouble = qemu->status[i].state;
         if (trouble > IO_RUNNING)
-            return FAIL(error, STATUS_FAILED, "the guest's vCPU %u %s", i,
-                        troubles[trouble < COUNT(troubles) ? trouble : IO_FAULT]);
+            return FAILED("the guest's vCPU %u %s", i,
+                          troubles[trouble < COUNT(troubles) ? trouble : IO_FAULT]);
     }
     return STATUS_OK;
 }

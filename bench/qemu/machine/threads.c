@@ -42,11 +42,10 @@ struct pinning cpus_plan(const struct host *host, uint32_t vcpus)
     return pinning;
 }
 
-int vcpus_pin(const struct preload *preload, const struct pinning *pinning, struct error *error)
+int vcpus_pin(const struct preload *preload, const struct pinning *pinning)
 {
     if (!preload_threads(preload))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "this QEMU did not load the library; use a dynamically linked one");
+        return UNAVAILABLE("this QEMU did not load the library; use a dynamically linked one");
     for (size_t i = 0; i < LEAST(pinning->count, preload_threads(preload)); i++) {
         cpu_set_t set = {0};
         CPU_SET(pinning->cpus[i], &set);

@@ -9,19 +9,17 @@
 
 extern const uint8_t embedded_library[], embedded_library_end[];
 
-int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed,
-                 struct error *error)
+int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed)
 {
     *preload = (struct preload){.shared_fd = -1, .library_fd = -1, .owner = getpid()};
     TRY(memory_file(embedded_library, (size_t)(embedded_library_end - embedded_library),
-                    &preload->library_fd, error));
+                    &preload->library_fd));
     /* Large but sparse: a thread's part takes memory only once that thread runs a vCPU. */
-    TRY(memory_file(NULL, sizeof(struct preload_shared), &preload->shared_fd, error));
+    TRY(memory_file(NULL, sizeof(struct preload_shared), &preload->shared_fd));
     struct preload_shared *shared =
         mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, preload->shared_fd, 0);
     if (shared == MAP_FAILED)
-        return FAIL(error, STATUS_FAILED, "cannot map shared memory: %s; raise `ulimit -v`",
-                    strerror(errno));
+        return FAILED("cannot map shared memory: %s; raise `ulimit -v`", strerror(errno));
     preload->shared = shared;
     shared->seed = seed;
     shared->held = PRELOAD_SCHEDULED;
@@ -29,7 +27,7 @@ int preload_open(struct preload *preload, const struct action *actions, size_t c
     for (size_t i = 0; i < count; i++)
         shared->routes[i] = actions[i].route;
     for (size_t i = 0; i < PRELOAD_PLACEMENTS; i++)
-        TRY(code_area_fill(shared->arenas[i], actions, count, &seed, shared->entries[i], error));
+        TRY(code_area_fill(shared->arenas[i], actions, count, &seed, shared->entries[i]));
     return STATUS_OK;
 }
 
@@ -90,7 +88,7 @@ uint64_t preload_kvm_returns(const struct preload *preload, pid_t program)
     return returns;
 }
 
-int preload_check(const struct preload *preload, size_t treatment, struct error *error)
+int preload_check(const struct preload *preload, size_t treatment)
 {
     static const char *const problems[] = {
         [PRELOAD_NO_CODE] = "the program may not map executable memory; allow execmem for it",
@@ -104,23 +102,22 @@ int preload_check(const struct preload *preload, size_t treatment, struct error 
     };
     size_t problem = preload->shared->problem;
     if (problem && problem < COUNT(problems))
-        return FAIL(error, STATUS_FAILED, "%s", problems[problem]);
+        return FAILED("%s", problems[problem]);
     for (size_t t = 0; t < preload_threads(preload); t++) {
         const struct route *route = &preload->shared->threads[t].routes[treatment];
         if (route->refusals)
-            return FAIL(error, STATUS_FAILED,
-                        "the route's system call was refused inside the program (%s), most likely "
-                        "by its seccomp filter; "
-                        "turn the filter off or choose another --ibpb-route",
-                        strerror(route->answer < 0 ? (int)-route->answer : EPERM));
+            return FAILED(
+                "the route's system call was refused inside the program (%s), most likely by its "
+                "seccomp filter; turn the filter off or choose another --ibpb-route",
+                strerror(route->answer < 0 ? (int)-route->answer : EPERM));
     }
     return STATUS_OK;
 }
 
 int plan_preload(const struct plan *plan, const struct pair *pairs, uint64_t seed,
-                 struct preload *preload, struct error *error)
+                 struct preload *preload)
 {
-    TRY(preload_open(preload, plan->treatments, plan->treatment_count, seed, error));
+    TRY(preload_open(preload, plan->treatments, plan->treatment_count, seed));
     preload->shared->pair_count = plan->count;
     for (size_t i = 0; i < plan->count; i++) {
         const struct mitigation *mitigation = &plan->entries[i].mitigation;

@@ -10,11 +10,11 @@ struct preload {
     pid_t owner;
 };
 
-int preload_open(struct preload *preload, const struct action *actions, size_t count, uint64_t seed,
-                 struct error *error);
+int preload_open(struct preload *preload, const struct action *actions, size_t count,
+                 uint64_t seed);
 /* Hands the treatments to the preloaded library. The caller closes preload, even on failure. */
 int plan_preload(const struct plan *plan, const struct pair *pairs, uint64_t seed,
-                 struct preload *preload, struct error *error);
+                 struct preload *preload);
 void preload_close(struct preload *preload);
 
 /* Sets the environment so that programs started from here load the library. */
@@ -28,4 +28,4 @@ struct counts preload_counts(const struct preload *preload, size_t reason, size_
 /* KVM's own count of the returns of KVM_RUN on all threads of our child; 0 if it has none. */
 uint64_t preload_kvm_returns(const struct preload *preload, pid_t program);
 /* Fails if the library gave up, or if the kernel refused the treatment's route. */
-int preload_check(const struct preload *preload, size_t treatment, struct error *error);
+int preload_check(const struct preload *preload, size_t treatment);

@@ -88,7 +88,7 @@ static void follow(const sigset_t *watched, const struct preload *preload,
 }
 
 int program_watch(char *const *command, const struct preload *preload, struct collector *collector,
-                  struct ending *ending, struct error *error)
+                  struct ending *ending)
 {
     sigset_t watched, before;
     sigemptyset(&watched);
@@ -98,9 +98,9 @@ int program_watch(char *const *command, const struct preload *preload, struct co
     sigprocmask(SIG_BLOCK, &watched, &before);
     prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL);
     pid_t pid = start(command, preload, &before);
-    int status = pid < 0 ? FAIL(error, STATUS_USAGE, "cannot run %s: %s; check its name and PATH",
-                                command[0], strerror(errno))
-                         : STATUS_OK;
+    int status =
+        pid < 0 ? REFUSE("cannot run %s: %s; check its name and PATH", command[0], strerror(errno))
+                : STATUS_OK;
     while (!status && waitpid(pid, &ending->state, WNOHANG) == 0) {
         siginfo_t sent;
         int number = sigtimedwait(&watched, &sent, &(struct timespec){0, DRAIN_EVERY_NS});

@@ -30,6 +30,6 @@ struct ending {
 
 /* Runs the command and any VMM that it leaves behind to their end, and collects meanwhile. */
 int program_watch(char *const *command, const struct preload *preload, struct collector *collector,
-                  struct ending *ending, struct error *error);
+                  struct ending *ending);
 /* Why a program that has ended may have made no exit that we saw. */
 const char *program_why_silent(const char *name, const struct preload *preload);

@@ -58,76 +58,73 @@ static void observe(struct finding *finding, uint64_t expected, uint64_t found, 
 }
 
 static int observe_guest(struct machine *machine, struct finding *finding, uint64_t expected,
-                         const char *after, struct error *error)
+                         const char *after)
 {
     uint64_t found;
-    TRY(machine_rdmsr(machine, MSR_SPEC_CTRL, &found, error));
+    TRY(machine_rdmsr(machine, MSR_SPEC_CTRL, &found));
     observe(finding, expected, found, after);
     return STATUS_OK;
 }
 
-static int set_guest(struct machine *machine, uint64_t value, struct error *error)
+static int set_guest(struct machine *machine, uint64_t value)
 {
     machine->mailbox->value = value;
-    if (machine_command(machine, COMMAND_SPEC_CTRL, NULL, error))
-        return FAIL(error, STATUS_UNAVAILABLE, "the guest may not write this value: %s",
-                    error->text);
+    if (machine_command(machine, COMMAND_SPEC_CTRL, NULL))
+        return UNAVAILABLE("the guest may not write this value: %s", error_text());
     if (machine->mailbox->value != value)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "the guest's SPEC_CTRL accepts a write and does not keep it, so there is "
-                    "nothing to leak");
+        return UNAVAILABLE("the guest's SPEC_CTRL accepts a write and does not keep it, so there "
+                           "is nothing to leak");
     return STATUS_OK;
 }
 
 /* host is the register as it was before any guest ran, or NULL if it cannot be read. */
 static int check_bit(struct check *check, struct machine *machines, uint32_t bit,
-                     const uint64_t *host, struct error *error)
+                     const uint64_t *host)
 {
     struct finding *to_host = &check->findings[bit][TO_HOST],
                    *to_guest = &check->findings[bit][TO_GUEST];
     /* A value that equals the host's could leak unseen. */
     uint64_t hosts_value = host ? *host : check->inferred, now;
     uint64_t value = (hosts_value & machines->cpu.spec_ctrl_bits) ^ BIT(bit);
-    TRY(set_guest(machines, value, error));
+    TRY(set_guest(machines, value));
     observe(to_guest, value, machines->mailbox->value_after_exits, "exits that stay in the kernel");
     if (host) {
-        TRY(msr_read(&check->env->host, check->cpu, MSR_SPEC_CTRL, &now, error));
+        TRY(msr_read(&check->env->host, check->cpu, MSR_SPEC_CTRL, &now));
         observe(to_host, *host, now, "the guest ran");
     }
-    TRY(observe_guest(machines, to_guest, value, "an exit to userspace", error));
+    TRY(observe_guest(machines, to_guest, value, "an exit to userspace"));
     if (check->other_cpu >= 0) {
-        TRY(cpu_pin(check->other_cpu, error));
-        TRY(observe_guest(machines, to_guest, value, "migration to another CPU", error));
-        TRY(cpu_pin(check->cpu, error));
+        TRY(cpu_pin(check->other_cpu));
+        TRY(observe_guest(machines, to_guest, value, "migration to another CPU"));
+        TRY(cpu_pin(check->cpu));
     }
-    TRY(set_guest(machines + 1, value ^ BIT(bit), error));
-    return observe_guest(machines, to_guest, value, "another VM ran", error);
+    TRY(set_guest(machines + 1, value ^ BIT(bit)));
+    return observe_guest(machines, to_guest, value, "another VM ran");
 }
 
-static int check_job(void *argument, struct error *error)
+static int check_job(void *argument)
 {
     struct check *check = argument;
     struct machine machines[2];
-    struct error no_device;
     uint64_t host;
     /* STIBP and SSBD follow the task, so this thread reads its own CPU, before and after. */
-    TRY(cpu_pin(check->cpu, error));
-    bool readable =
-        msr_read(&check->env->host, check->cpu, MSR_SPEC_CTRL, &host, &no_device) == STATUS_OK;
+    TRY(cpu_pin(check->cpu));
+    bool readable = msr_read(&check->env->host, check->cpu, MSR_SPEC_CTRL, &host) == STATUS_OK;
+    const char *no_device = error_text();
     check->times.before = time_host_job();
     for (size_t i = 0; i < COUNT(machines); i++)
-        TRY(machine_open(&machines[i], &check->env->image, 0, NULL, error));
+        TRY(machine_open(&machines[i], &check->env->image, 0, NULL));
     for (uint32_t bit = 0; bit < BITS; bit++) {
         if (!(machines->cpu.spec_ctrl_bits & BIT(bit)))
             continue;
-        int status = check_bit(check, machines, bit, readable ? &host : NULL, error);
+        int status = check_bit(check, machines, bit, readable ? &host : NULL);
         if (status && status != STATUS_UNAVAILABLE)
             return status;
         for (struct finding *f = check->findings[bit]; f < check->findings[bit] + DIRECTIONS; f++) {
             /* Half a check is no pass. */
             if (f->result != ISOLATION_LEAK && (status || f->result == ISOLATION_UNSTATED)) {
                 *f = (struct finding){ISOLATION_NOT_CHECKED, 0, 0, ""};
-                APPEND(f->detail, "", "%s", status ? error->text : no_device.text);
+                APPEND(f->detail, "", "%s", status ? error_text() : no_device);
             }
         }
         child_alive();
@@ -168,7 +165,7 @@ static int next_cpu(const cpu_set_t *set, int after)
     return -1;
 }
 
-static int check_cpus(const struct session *session, struct isolation *map, struct error *error)
+static int check_cpus(const struct session *session, struct isolation *map)
 {
     const struct host *host = &session->env.host;
     struct check *check = shared_allocate(sizeof(*check));
@@ -194,7 +191,7 @@ static int check_cpus(const struct session *session, struct isolation *map, stru
             result_warn(session->result,
                         "Migration was not checked: this process may use only one CPU.");
         struct child child = {"the guest", check_job, check, .timeout = host->timeout};
-        TRY(child_run(&child, error));
+        TRY(child_run(&child));
         for (uint32_t bit = 0; bit < BITS; bit++) {
             if (session->env.guest.spec_ctrl_bits & BIT(bit)) {
                 add_row(map, check, bit, TO_HOST);
@@ -206,7 +203,7 @@ static int check_cpus(const struct session *session, struct isolation *map, stru
     return STATUS_OK;
 }
 
-static int conclude(struct isolation *map, struct error *error)
+static int conclude(struct isolation *map)
 {
     const struct bit_row *first[ISOLATION_OUTCOMES] = {0};
     EACH(row, map->rows) {
@@ -215,27 +212,27 @@ static int conclude(struct isolation *map, struct error *error)
     }
     if (first[ISOLATION_LEAK]) {
         map->outcome = ISOLATION_LEAK;
-        return FAIL(error, STATUS_FINDING, "SPEC_CTRL leaks: %s", first[ISOLATION_LEAK]->reason);
+        return FAIL(STATUS_FINDING, "SPEC_CTRL leaks: %s", first[ISOLATION_LEAK]->reason);
     }
     const struct bit_row *skipped = first[ISOLATION_NOT_CHECKED];
     if (!first[ISOLATION_PASS]) {
         map->outcome = ISOLATION_NOT_CHECKED;
-        return FAIL(error, STATUS_UNAVAILABLE, "nothing could be checked: %s",
-                    skipped ? skipped->reason : "this KVM gives guests no SPEC_CTRL");
+        return UNAVAILABLE("nothing could be checked: %s",
+                           skipped ? skipped->reason : "this KVM gives guests no SPEC_CTRL");
     }
     map->outcome = skipped ? ISOLATION_PARTIAL : ISOLATION_PASS;
     return STATUS_OK;
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     struct session *session = call->session;
-    TRY(session_open(session, error));
-    TRY(session_require_kvm(session, error));
+    TRY(session_open(session));
+    TRY(session_require_kvm(session));
     struct isolation *map = isolation_of(describe_run(session, &isolation_kind));
-    TRY(check_cpus(session, map, error));
+    TRY(check_cpus(session, map));
     session->complete = true;
-    return conclude(map, error);
+    return conclude(map);
 }
 
 COMMAND(.name = "isolation", .example = "isolation --format=json", .usage = "isolation",

@@ -32,16 +32,15 @@ static struct candidate *new_candidate(const char *name)
 }
 
 static int build_for_probe(const struct tuner *tuner, struct mitigation *mitigation,
-                           const char *name, struct error *error)
+                           const char *name)
 {
-    TRY(mitigation_prepare(mitigation, name, &tuner->session->env, error));
+    TRY(mitigation_prepare(mitigation, name, &tuner->session->env));
     if (mitigation->reason)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s cannot run on this host: %s", name,
-                    mitigation->reason);
+        return UNAVAILABLE("%s cannot run on this host: %s", name, mitigation->reason);
     return STATUS_OK;
 }
 
-static int probe(void *self, const struct candidates *candidates, struct error *error)
+static int probe(void *self, const struct candidates *candidates)
 {
     const struct tuner *tuner = self;
     SCOPED_POINTER(struct mitigation) built = allocate(candidates->count, sizeof(*built));
@@ -49,12 +48,12 @@ static int probe(void *self, const struct candidates *candidates, struct error *
     int status = STATUS_OK;
 
     for (size_t i = 0; i < candidates->count && !status; i++) {
-        status = build_for_probe(tuner, &built[i], candidates->items[i]->mitigation, error);
+        status = build_for_probe(tuner, &built[i], candidates->items[i]->mitigation);
         PUSH(effects, ((struct sequence_effect){.code = built[i].action.code,
                                                 .probe = tuner->tuning->probe}));
     }
     if (!status)
-        status = effects_find(&tuner->predictors, &effects, error);
+        status = effects_find(&tuner->predictors, &effects);
     EACH_AT(effect_at, effect, effects) {
         candidates->items[effect_at]->finding = effect.finding;
         mitigation_release(&built[effect_at]);
@@ -64,7 +63,7 @@ static int probe(void *self, const struct candidates *candidates, struct error *
 
 /* The caller frees *result. */
 static int time_together(const struct tuner *tuner, const struct candidates *candidates,
-                         double seconds, struct result **result, struct error *error)
+                         double seconds, struct result **result)
 {
     SCOPED(texts) names = {0};
 
@@ -77,13 +76,13 @@ static int time_together(const struct tuner *tuner, const struct candidates *can
                                              .exits = (const char *[]){tuner->exit, NULL},
                                              .mitigations = names.items,
                                              .seconds = seconds},
-                      result, error));
+                      result));
     if (!*result)
         return STATUS_FAILED;
     EACH(row, (*result)->rows) {
         if (row->status != ROW_OK)
-            return FAIL(error, STATUS_FAILED, "%s could not be timed on %s: %s",
-                        row->key.mitigation, tuner->exit, row->reason);
+            return FAILED("%s could not be timed on %s: %s", row->key.mitigation, tuner->exit,
+                          row->reason);
         EACH(candidate, *candidates) {
             if (!same_text(candidate->mitigation, row->key.mitigation))
                 continue;
@@ -96,7 +95,7 @@ static int time_together(const struct tuner *tuner, const struct candidates *can
 
 /* *is_even says whether the core was in one state for all of them. */
 static int time_in_batches(const struct tuner *tuner, const struct candidates *candidates,
-                           bool *is_even, struct error *error)
+                           bool *is_even)
 {
     SCOPED(texts) states = {0};
 
@@ -104,7 +103,7 @@ static int time_in_batches(const struct tuner *tuner, const struct candidates *c
         struct candidates some = {candidates->items + first,
                                   LEAST(candidates->count - first, TIMED_TOGETHER)};
         struct result *result = NULL;
-        int status = time_together(tuner, &some, SEARCH_SECONDS, &result, error);
+        int status = time_together(tuner, &some, SEARCH_SECONDS, &result);
         if (!status)
             texts_add_once(&states, result->rows.items[0]->quoted.state);
         result_free(result);
@@ -114,21 +113,20 @@ static int time_in_batches(const struct tuner *tuner, const struct candidates *c
     return STATUS_OK;
 }
 
-static int time_candidates(void *self, const struct candidates *candidates, struct error *error)
+static int time_candidates(void *self, const struct candidates *candidates)
 {
     enum { MOST_ATTEMPTS = 5 };
     bool is_even = false;
 
     for (int attempt = 0; attempt < MOST_ATTEMPTS && !is_even; attempt++)
-        TRY(time_in_batches(self, candidates, &is_even, error));
+        TRY(time_in_batches(self, candidates, &is_even));
     if (is_even)
         return STATUS_OK;
-    return FAIL(error, STATUS_FAILED,
-                "the core was alone for some candidates and shared for others, so they cannot be "
-                "ranked; try again when the machine is quieter, or give smaller ranges");
+    return FAILED("the core was alone for some candidates and shared for others, so they cannot be "
+                  "ranked; try again when the machine is quieter, or give smaller ranges");
 }
 
-static int list_candidates(struct tuner *tuner, const char *name, struct error *error)
+static int list_candidates(struct tuner *tuner, const char *name)
 {
     struct sweep sweep = sweep_parse(name);
     double values[MOST_RANGES], size = sweep_size(&sweep);
@@ -136,16 +134,14 @@ static int list_candidates(struct tuner *tuner, const char *name, struct error *
 
     /* The last candidate has the largest settings, so a mistake shows before any time is spent. */
     const char *largest = sweep_name(&sweep, (size_t)fmin(size, MOST_CANDIDATES) - 1, NULL);
-    TRY(build_for_probe(tuner, &last, largest, error));
+    TRY(build_for_probe(tuner, &last, largest));
     if (!sweep.count)
-        return FAIL(error, STATUS_USAGE,
-                    "%s has no range to search; write bhb:1..32x1..64, or FILE@NAME=1..64", name);
+        return REFUSE("%s has no range to search; write bhb:1..32x1..64, or FILE@NAME=1..64", name);
     tuner->search.width = range_size(sweep.ranges[sweep.count - 1]);
     if (size > MOST_CANDIDATES || size > MOST_LINES * (double)tuner->search.width)
-        return FAIL(error, STATUS_USAGE,
-                    "the ranges are too large: the limits are %d candidates, and %d without the "
-                    "last range; narrow one, or give it a step as in 1..64..4",
-                    MOST_CANDIDATES, MOST_LINES);
+        return REFUSE("the ranges are too large: the limits are %d candidates, and %d without the "
+                      "last range; narrow one, or give it a step as in 1..64..4",
+                      MOST_CANDIDATES, MOST_LINES);
     for (size_t i = 0; (double)i < size; i++) {
         struct candidate *candidate = new_candidate(sweep_name(&sweep, i, values));
         for (size_t range = 0; range < sweep.count; range++)
@@ -158,7 +154,7 @@ static int list_candidates(struct tuner *tuner, const char *name, struct error *
     return STATUS_OK;
 }
 
-static int choose_exit(struct tuner *tuner, struct error *error)
+static int choose_exit(struct tuner *tuner)
 {
     struct session *session = tuner->session;
 
@@ -167,22 +163,21 @@ static int choose_exit(struct tuner *tuner, struct error *error)
         return STATUS_OK;
     }
     if (tuner->exit && !same_text(tuner->exit, "outl"))
-        return FAIL(error, STATUS_USAGE, "bad --exit=%s: give outl, syscall or back-to-back",
-                    tuner->exit);
-    TRY(session_try_kvm(session, error));
+        return REFUSE("bad --exit=%s: give outl, syscall or back-to-back", tuner->exit);
+    TRY(session_try_kvm(session));
     if (tuner->exit && session->env.no_kvm)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s", session->env.no_kvm);
+        return UNAVAILABLE("%s", session->env.no_kvm);
     tuner->exit = session->env.no_kvm ? "syscall" : "outl";
     return STATUS_OK;
 }
 
-static int probe_stock(struct tuner *tuner, double *margin, struct error *error)
+static int probe_stock(struct tuner *tuner, double *margin)
 {
     bool clears = tuner->tuning->probe == PROBE_HISTORY;
 
     PUSH(tuner->stock, new_candidate(clears ? "bhb-short" : "rsb-one"));
     PUSH(tuner->stock, new_candidate(clears ? "bhb-long" : "rsb-fill"));
-    TRY(probe(tuner, &tuner->stock, error));
+    TRY(probe(tuner, &tuner->stock));
     EACH(stock, tuner->stock) {
         if (tuner->tuning->stock || !finding_passes(stock->finding, NAN))
             continue;
@@ -193,12 +188,12 @@ static int probe_stock(struct tuner *tuner, double *margin, struct error *error)
 }
 
 /* Times the winners afresh beside Linux's own. That measurement becomes the result. */
-static int time_winners(struct tuner *tuner, struct candidates *winners, struct error *error)
+static int time_winners(struct tuner *tuner, struct candidates *winners)
 {
     struct result *result = NULL;
 
     PUSH_ALL(*winners, tuner->stock);
-    TRY(time_together(tuner, winners, FINAL_SECONDS, &result, error));
+    TRY(time_together(tuner, winners, FINAL_SECONDS, &result));
     result->kind = &tune_kind;
     result->body = tuner->tuning;
     tuner->session->result = result;
@@ -206,52 +201,51 @@ static int time_winners(struct tuner *tuner, struct candidates *winners, struct 
 }
 
 /* The search takes more of the last setting to be more work. */
-static int check_work_rises(struct tuner *tuner, struct error *error)
+static int check_work_rises(struct tuner *tuner)
 {
     struct candidates all = tuner->search.all;
 
     if (all.count < 2 || tuner->search.width < 2)
         return STATUS_OK;
     struct candidate *ends[] = {all.items[0], all.items[tuner->search.width - 1]};
-    TRY(time_candidates(tuner, &(struct candidates){ends, COUNT(ends)}, error));
+    TRY(time_candidates(tuner, &(struct candidates){ends, COUNT(ends)}));
     bool falls =
         ends[1]->cost.high < ends[0]->cost.low && ends[1]->cost.value < ends[0]->cost.value / 2;
     ends[0]->cost = ends[1]->cost = NO_FIGURE;
     if (falls)
-        return FAIL(error, STATUS_USAGE,
-                    "%s costs far less than %s, and tune needs the work to rise with the setting; "
-                    "turn the setting round",
-                    ends[1]->mitigation, ends[0]->mitigation);
+        return REFUSE("%s costs far less than %s, and tune needs the work to rise with the "
+                      "setting; turn the setting round",
+                      ends[1]->mitigation, ends[0]->mitigation);
     return STATUS_OK;
 }
 
-static int search(struct tuner *tuner, struct error *error)
+static int search(struct tuner *tuner)
 {
     struct tuning *tuning = tuner->tuning;
     struct candidates winners = {0};
     struct candidate *winner;
     double margin = NAN;
 
-    TRY(probe_stock(tuner, &margin, error));
+    TRY(probe_stock(tuner, &margin));
     progress_note("searching for the cheapest that has the effect");
-    TRY(search_cheapest(&tuner->search, NAN, &winner, error));
+    TRY(search_cheapest(&tuner->search, NAN, &winner));
     if (winner) {
         tuning->cheapest = winner->mitigation;
         PUSH(winners, winner);
     }
     if (winner && isfinite(margin) && !finding_passes(winner->finding, margin)) {
         progress_note(textf("searching for the cheapest with the margin of %s", tuning->stock));
-        TRY(search_cheapest(&tuner->search, margin, &winner, error));
+        TRY(search_cheapest(&tuner->search, margin, &winner));
     }
     if (winner && isfinite(margin)) {
         tuning->cheapest_with_margin = winner->mitigation;
         PUSH(winners, winner);
     }
     progress_note("timing the answer afresh");
-    return time_winners(tuner, &winners, error);
+    return time_winners(tuner, &winners);
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     struct session *session = call->session;
     const struct request *request = session->request;
@@ -260,31 +254,30 @@ static int run(struct call *call, struct error *error)
                           .search = {.probe = probe, .time = time_candidates, .self = &tuner}};
 
     if (request->mitigations.count != 1)
-        return FAIL(error, STATUS_USAGE,
-                    "give one sequence with ranges, as in --mitigation=bhb:1..32x1..64");
-    TRY(session_open(session, error));
-    TRY(choose_exit(&tuner, error));
+        return REFUSE("give one sequence with ranges, as in --mitigation=bhb:1..32x1..64");
+    TRY(session_open(session));
+    TRY(choose_exit(&tuner));
     struct tuning *tuning = tuning_of(describe_run(session, &tune_kind));
     tuner.tuning = tuning;
     tuning->probe = request->probe ? request->probe : PROBE_HISTORY;
-    TRY(list_candidates(&tuner, request->mitigations.items[0], error));
-    TRY(check_work_rises(&tuner, error));
+    TRY(list_candidates(&tuner, request->mitigations.items[0]));
+    TRY(check_work_rises(&tuner));
     progress_note("measuring this CPU's predictors");
-    TRY(predictors_open(session, &tuner.predictors, &tuning->sizes, error));
+    TRY(predictors_open(session, &tuner.predictors, &tuning->sizes));
     if (isnan(tuning->probe == PROBE_HISTORY ? tuning->sizes.history.length
                                              : tuning->sizes.returns.depth))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "the %s probe cannot tell an effect from none on this CPU, so no winner can be "
-                    "named; an emulator has no predictors, and a busy machine may hide them",
-                    probe_names[tuning->probe]);
-    TRY(search(&tuner, error));
+        return UNAVAILABLE(
+            "the %s probe cannot tell an effect from none on this CPU, so no winner can be named; "
+            "an emulator has no predictors, and a busy machine may hide them",
+            probe_names[tuning->probe]);
+    TRY(search(&tuner));
     EACH(candidate, tuner.search.all) {
         if (candidate->finding.effect)
             PUSH(tuning->candidates, candidate);
     }
     session->complete = true;
     if (!tuning->cheapest)
-        return FAIL(error, STATUS_FINDING, "no candidate has the effect; widen the ranges");
+        return FAIL(STATUS_FINDING, "no candidate has the effect; widen the ranges");
     return STATUS_OK;
 }
 

@@ -4,8 +4,7 @@
 #include "bench/verify/findings.h"
 
 /* A barrier has a row for each route and a file for each probe, and one effect is enough. */
-static int conclude(const struct findings *findings, const struct mitigation *mitigation,
-                    struct error *error)
+static int conclude(const struct findings *findings, const struct mitigation *mitigation)
 {
     const char *name = mitigation->name, *reason = "";
     bool shown = false, absent = false, probed = false;
@@ -18,26 +17,25 @@ static int conclude(const struct findings *findings, const struct mitigation *mi
         reason = found->row.reason;
     }
     if (absent && !shown)
-        return FAIL(error, STATUS_FINDING, "the effect of %s is absent on this CPU", name);
+        return FAIL(STATUS_FINDING, "the effect of %s is absent on this CPU", name);
     if (!probed)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s cannot be verified on this host: %s", name,
-                    reason);
+        return UNAVAILABLE("%s cannot be verified on this host: %s", name, reason);
     return STATUS_OK;
 }
 
-static int run(struct call *call, struct error *error)
+static int run(struct call *call)
 {
     struct session *session = call->session;
-    TRY(session_open(session, error));
-    TRY(session_plan(session, probed_mitigations, error));
+    TRY(session_open(session));
+    TRY(session_plan(session, probed_mitigations));
     struct findings *findings = findings_of(describe_run(session, &verify_kind));
-    TRY(describe_kernel_barrier(session, error));
-    TRY(findings_gather(session, findings, error));
+    TRY(describe_kernel_barrier(session));
+    TRY(findings_gather(session, findings));
     int status = STATUS_OK;
     session->complete = true;
     for (size_t i = 0; i < session->plan.count && status != STATUS_FINDING; i++) {
         const struct plan_entry *entry = &session->plan.entries[i];
-        int own = entry->named ? conclude(findings, &entry->mitigation, error) : STATUS_OK;
+        int own = entry->named ? conclude(findings, &entry->mitigation) : STATUS_OK;
         status = own ? own : status;
     }
     return status;

@@ -18,7 +18,7 @@ static double history_margin(const struct predictors *predictors, struct branch_
 
 /* The entries that must be discarded after the code before an older one comes to the top. */
 static int count_replaced(const struct predictors *predictors, struct sequence_effect *effect,
-                          uint32_t calls, struct error *error)
+                          uint32_t calls)
 {
     double depth = predictors->return_depth;
     SCOPED(probe_readings) readings = {0};
@@ -28,7 +28,7 @@ static int count_replaced(const struct predictors *predictors, struct sequence_e
         return STATUS_OK;
     for (uint32_t n = 0; n <= LEAST(calls, (uint32_t)depth - 1); n++)
         PUSH(readings, ((struct reading){.job = {JOB_LAST_RETURN, effect->code, .discarded = n}}));
-    TRY(predictors->prober.read(predictors->prober.self, &readings, error));
+    TRY(predictors->prober.read(predictors->prober.self, &readings));
     EACH(reading, readings) {
         enum presence delay = signal_presence(&predictors->last_return, reading.signal);
         if (delay == SIGNAL_GONE && isnan(effect->finding.margin))
@@ -44,7 +44,7 @@ static int count_replaced(const struct predictors *predictors, struct sequence_e
 
 /* A clear works if the history's gain is gone, and a fill if the returns' delay is there. */
 static int judge(const struct predictors *predictors, struct sequence_effect *effect,
-                 struct branch_counts counts, struct error *error)
+                 struct branch_counts counts)
 {
     bool clears = effect->probe == PROBE_HISTORY;
     const struct controls *controls = clears ? &predictors->history : &predictors->pending_returns;
@@ -61,13 +61,12 @@ static int judge(const struct predictors *predictors, struct sequence_effect *ef
         return STATUS_OK;
     effect->finding.effect = (presence == SIGNAL_GONE) == clears ? EFFECT_SHOWN : EFFECT_ABSENT;
     if (!clears)
-        return count_replaced(predictors, effect, counts.taken[BRANCH_CALL], error);
+        return count_replaced(predictors, effect, counts.taken[BRANCH_CALL]);
     effect->finding.margin = history_margin(predictors, counts, effect->finding.effect);
     return STATUS_OK;
 }
 
-int effects_find(const struct predictors *predictors, struct sequence_effects *effects,
-                 struct error *error)
+int effects_find(const struct predictors *predictors, struct sequence_effects *effects)
 {
     SCOPED(probe_readings) readings = {0};
 
@@ -76,10 +75,10 @@ int effects_find(const struct predictors *predictors, struct sequence_effects *e
         PUSH(readings, ((struct reading){.job = {.kind = kind, .code = effect.code}}));
         PUSH(readings, ((struct reading){.job = {.kind = JOB_COUNT, .code = effect.code}}));
     }
-    TRY(predictors->prober.read(predictors->prober.self, &readings, error));
+    TRY(predictors->prober.read(predictors->prober.self, &readings));
     for (size_t i = 0; i < effects->count; i++) {
         effects->items[i].measured = readings.items[2 * i].signal;
-        TRY(judge(predictors, &effects->items[i], readings.items[2 * i + 1].counts, error));
+        TRY(judge(predictors, &effects->items[i], readings.items[2 * i + 1].counts));
     }
     return STATUS_OK;
 }

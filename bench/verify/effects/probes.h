@@ -14,7 +14,7 @@ NAMED_LIST(probe_readings, struct reading);
 
 /* What runs the jobs: the CPU, or in tests a model of one. */
 struct prober {
-    int (*read)(void *self, struct probe_readings *readings, struct error *error);
+    int (*read)(void *self, struct probe_readings *readings);
     void *self;
     bool is_emulated;      /* so it has no predictors to find */
     bool has_shadow_stack; /* so every call must have its return */
@@ -45,7 +45,7 @@ struct predictors {
 };
 
 /* The caller sets the prober. sizes starts blank. */
-int predictors_measure(struct predictors *predictors, struct sizes *sizes, struct error *error);
+int predictors_measure(struct predictors *predictors, struct sizes *sizes);
 
 /* margins.c */
 struct sequence_effect {
@@ -59,8 +59,7 @@ struct sequence_effect {
 
 NAMED_LIST(sequence_effects, struct sequence_effect);
 
-int effects_find(const struct predictors *predictors, struct sequence_effects *effects,
-                 struct error *error);
+int effects_find(const struct predictors *predictors, struct sequence_effects *effects);
 
 /* join.c. Gives each measured row the effect that was found for its code. Returns how many. */
 size_t effects_join(struct result *result, const struct findings *findings);
@@ -70,13 +69,12 @@ struct search {
     struct candidates all; /* line by line */
     size_t width;
     /* Each measures afresh: the first sets their findings, and the second their costs. */
-    int (*probe)(void *self, const struct candidates *candidates, struct error *error);
-    int (*time)(void *self, const struct candidates *candidates, struct error *error);
+    int (*probe)(void *self, const struct candidates *candidates);
+    int (*time)(void *self, const struct candidates *candidates);
     void *self;
 };
 
 /* Whether it has the effect, with that margin unless it is NAN. A fill must replace every entry. */
 bool finding_passes(struct effect_finding finding, double least_margin);
 /* *winner is NULL if no candidate passes. */
-int search_cheapest(const struct search *search, double least_margin, struct candidate **winner,
-                    struct error *error);
+int search_cheapest(const struct search *search, double least_margin, struct candidate **winner);

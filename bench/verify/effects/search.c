@@ -52,8 +52,7 @@ static size_t advance(const struct search *search, struct candidate *const *line
 }
 
 /* All lines advance together, so that one set of launches serves them all. */
-static int find_edges(const struct search *search, double least_margin, struct candidates *edges,
-                      struct error *error)
+static int find_edges(const struct search *search, double least_margin, struct candidates *edges)
 {
     for (;;) {
         SCOPED(candidates) wanted = {0};
@@ -67,7 +66,7 @@ static int find_edges(const struct search *search, double least_margin, struct c
         }
         if (!wanted.count)
             return STATUS_OK;
-        TRY(search->probe(search->self, &wanted, error));
+        TRY(search->probe(search->self, &wanted));
     }
 }
 
@@ -79,10 +78,9 @@ static int cheapest_first(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-static int time_and_sort(const struct search *search, struct candidates *candidates,
-                         struct error *error)
+static int time_and_sort(const struct search *search, struct candidates *candidates)
 {
-    TRY(search->time(search->self, candidates, error));
+    TRY(search->time(search->self, candidates));
     qsort(candidates->items, candidates->count, sizeof(struct candidate *), cheapest_first);
     return STATUS_OK;
 }
@@ -100,40 +98,38 @@ static void add_with_neighbours(const struct search *search, const struct candid
 
 /* The search picks whatever looked best, so its own findings flatter the winner. */
 static int confirm(const struct search *search, struct candidate *candidate, double least_margin,
-                   bool *holds, struct error *error)
+                   bool *holds)
 {
     *holds = isfinite(candidate->cost.value);
     for (int i = 0; i < CONFIRMATIONS && *holds; i++) {
-        TRY(search->probe(search->self, &(struct candidates){&candidate, 1}, error));
+        TRY(search->probe(search->self, &(struct candidates){&candidate, 1}));
         *holds = finding_passes(candidate->finding, least_margin);
     }
     return STATUS_OK;
 }
 
-int search_cheapest(const struct search *search, double least_margin, struct candidate **winner,
-                    struct error *error)
+int search_cheapest(const struct search *search, double least_margin, struct candidate **winner)
 {
     SCOPED(candidates) edges = {0};
 
     *winner = NULL;
-    TRY(find_edges(search, least_margin, &edges, error));
+    TRY(find_edges(search, least_margin, &edges));
     EACH(edge, edges) {
         edge->on_edge |= isnan(least_margin);
     }
     if (edges.count > FINAL_LINES)
-        TRY(time_and_sort(search, &edges, error));
+        TRY(time_and_sort(search, &edges));
     for (size_t first = 0; first < edges.count && !*winner; first += FINAL_LINES) {
         SCOPED(candidates) finalists = {0};
         for (size_t i = first; i < LEAST(first + FINAL_LINES, edges.count); i++)
             add_with_neighbours(search, edges.items[i], &finalists);
-        TRY(time_and_sort(search, &finalists, error));
+        TRY(time_and_sort(search, &finalists));
         /* Fewer candidates get more of the time each, which close costs need. */
         TRY(time_and_sort(search,
-                          &(struct candidates){finalists.items, LEAST(finalists.count, LAST_FEW)},
-                          error));
+                          &(struct candidates){finalists.items, LEAST(finalists.count, LAST_FEW)}));
         for (size_t i = 0; i < finalists.count && !*winner; i++) {
             bool holds;
-            TRY(confirm(search, finalists.items[i], least_margin, &holds, error));
+            TRY(confirm(search, finalists.items[i], least_margin, &holds));
             *winner = holds ? finalists.items[i] : NULL;
         }
     }

@@ -5,10 +5,9 @@
 enum { LEAST_BRANCH_SIGNAL = 2, LEAST_RETURNS_DELAY = 40 };
 enum { RETURNS_STEP = 8 };
 
-static int read_all(const struct predictors *predictors, struct probe_readings *readings,
-                    struct error *error)
+static int read_all(const struct predictors *predictors, struct probe_readings *readings)
 {
-    return predictors->prober.read(predictors->prober.self, readings, error);
+    return predictors->prober.read(predictors->prober.self, readings);
 }
 
 static void add(struct probe_readings *readings, struct probe_job job)
@@ -16,7 +15,7 @@ static void add(struct probe_readings *readings, struct probe_job job)
     PUSH(*readings, ((struct reading){.job = job}));
 }
 
-static int read_controls(struct predictors *predictors, struct error *error)
+static int read_controls(struct predictors *predictors)
 {
     /* One unmatched call puts the return stack out of step. */
     uint32_t skew = predictors->prober.has_shadow_stack ? 0 : 1;
@@ -40,7 +39,7 @@ static int read_controls(struct predictors *predictors, struct error *error)
         add(&readings, probes[i].positive);
         add(&readings, probes[i].negative);
     }
-    TRY(read_all(predictors, &readings, error));
+    TRY(read_all(predictors, &readings));
     for (size_t i = 0; i < COUNT(probes); i++) {
         *probes[i].controls = controls_judge(readings.items[2 * i].signal,
                                              readings.items[2 * i + 1].signal, probes[i].least);
@@ -86,19 +85,19 @@ static size_t first_forgotten(const struct predictors *predictors,
  * none.
  */
 static int find_size(const struct predictors *predictors, struct probe_readings *coarse,
-                     double *size, struct error *error)
+                     double *size)
 {
     SCOPED(probe_readings) fine = {0};
 
     *size = NAN;
-    TRY(read_all(predictors, coarse, error));
+    TRY(read_all(predictors, coarse));
     size_t step = first_forgotten(predictors, coarse);
     if (step == 0 || step == coarse->count)
         return STATUS_OK;
     uint32_t last = LEAST(size_of_job(coarse, step) + 3, size_of_job(coarse, coarse->count - 1));
     for (uint32_t n = size_of_job(coarse, step - LEAST(step, 2)); n <= last; n++)
         add(&fine, job_of_size(coarse->items[0].job.kind, n));
-    TRY(read_all(predictors, &fine, error));
+    TRY(read_all(predictors, &fine));
     step = first_forgotten(predictors, &fine);
     if (step < fine.count)
         *size = size_of_job(&fine, step);
@@ -106,8 +105,7 @@ static int find_size(const struct predictors *predictors, struct probe_readings 
 }
 
 /* A kind is recorded if more of it than the history's length clears the history. */
-static int find_recorded_kinds(struct predictors *predictors, struct history *history,
-                               struct error *error)
+static int find_recorded_kinds(struct predictors *predictors, struct history *history)
 {
     static const char *const names[] = {"conditional", "jump", "indirect-jump", "call", "return"};
     enum branch_kind end = predictors->prober.has_shadow_stack ? BRANCH_CALL : BRANCH_KINDS;
@@ -117,7 +115,7 @@ static int find_recorded_kinds(struct predictors *predictors, struct history *hi
         add(&readings, (struct probe_job){.kind = JOB_HISTORY,
                                           .chain_kind = kind,
                                           .chain_length = (uint32_t)predictors->clears_from + 8});
-    TRY(read_all(predictors, &readings, error));
+    TRY(read_all(predictors, &readings));
     for (enum branch_kind kind = 0; kind < end; kind++) {
         predictors->records[kind] =
             kind == BRANCH_CONDITIONAL ||
@@ -127,8 +125,7 @@ static int find_recorded_kinds(struct predictors *predictors, struct history *hi
     return STATUS_OK;
 }
 
-static int measure_history(struct predictors *predictors, struct history *history,
-                           struct error *error)
+static int measure_history(struct predictors *predictors, struct history *history)
 {
     static const uint32_t lengths[] = {0,  8,   16,  24,  32,  40,  48,  56,  64,  80,
                                        96, 112, 128, 160, 176, 192, 208, 256, 320, 400};
@@ -136,14 +133,14 @@ static int measure_history(struct predictors *predictors, struct history *histor
 
     for (size_t i = 0; i < COUNT(lengths); i++)
         add(&coarse, job_of_size(JOB_HISTORY, lengths[i]));
-    TRY(find_size(predictors, &coarse, &predictors->clears_from, error));
+    TRY(find_size(predictors, &coarse, &predictors->clears_from));
     EACH(reading, coarse) {
         struct depth depth = {reading.job.chain_length, reading.signal};
         PUSH(history->depths, duplicate(&depth, sizeof(depth)));
     }
     if (isnan(predictors->clears_from))
         return STATUS_OK;
-    TRY(find_recorded_kinds(predictors, history, error));
+    TRY(find_recorded_kinds(predictors, history));
     history->effect = EFFECT_SHOWN;
     /* The call to the chain and its return lie between the probe's two branches too. */
     history->length = predictors->clears_from + predictors->records[BRANCH_CALL] +
@@ -151,28 +148,27 @@ static int measure_history(struct predictors *predictors, struct history *histor
     return STATUS_OK;
 }
 
-static int measure_returns(struct predictors *predictors, struct return_stack *returns,
-                           struct error *error)
+static int measure_returns(struct predictors *predictors, struct return_stack *returns)
 {
     SCOPED(probe_readings) coarse = {0};
     double nested;
 
     for (uint32_t n = 0; n <= MOST_RETURNS; n += RETURNS_STEP)
         add(&coarse, job_of_size(JOB_LAST_RETURN, n));
-    TRY(find_size(predictors, &coarse, &nested, error));
+    TRY(find_size(predictors, &coarse, &nested));
     /* The job makes one call to reach the nested ones. */
     predictors->return_depth = returns->depth = nested + 1;
     return STATUS_OK;
 }
 
-int predictors_measure(struct predictors *predictors, struct sizes *sizes, struct error *error)
+int predictors_measure(struct predictors *predictors, struct sizes *sizes)
 {
     predictors->clears_from = predictors->return_depth = NAN;
     sizes->history.effect = EFFECT_INCONCLUSIVE;
-    TRY(read_controls(predictors, error));
+    TRY(read_controls(predictors));
     if (predictors->history.discriminate)
-        TRY(measure_history(predictors, &sizes->history, error));
+        TRY(measure_history(predictors, &sizes->history));
     if (predictors->last_return.discriminate)
-        TRY(measure_returns(predictors, &sizes->returns, error));
+        TRY(measure_returns(predictors, &sizes->returns));
     return STATUS_OK;
 }

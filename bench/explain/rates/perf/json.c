@@ -1,8 +1,7 @@
 /* perf stat -j, which writes one object for each count. */
 #include "bench/explain/rates/perf/perf.h"
 
-int perf_read_json(const json_t *documents, double seconds, struct exit_rates *rates,
-                   struct error *error)
+int perf_read_json(const json_t *documents, double seconds, struct exit_rates *rates)
 {
     static const char *const places[] = {"thread", "cpu",     "core",   "die",
                                          "cache",  "cluster", "socket", "node"};
@@ -17,7 +16,7 @@ int perf_read_json(const json_t *documents, double seconds, struct exit_rates *r
                                   match_prefix(text, "#") ? strtod(text, NULL) : NAN};
         for (size_t place = 0; place < COUNT(places); place++)
             line.place = or_else(get_text(object, places[place]), line.place);
-        status = perf_add_count(&reader, line, error);
+        status = perf_add_count(&reader, line);
     }
-    return perf_finish(&reader, status, rates, error);
+    return perf_finish(&reader, status, rates);
 }

@@ -42,9 +42,8 @@ struct count_line {
 
 /* EVENTS if it is none of ours. Sets *modifiers to what follows the name. */
 size_t perf_event_of(const char *word, const char **modifiers);
-int perf_add_count(struct perf_reader *reader, struct count_line line, struct error *error);
-int perf_end_period(struct perf_reader *reader, struct error *error);
-int perf_end_output(void *self, struct error *error);
+int perf_add_count(struct perf_reader *reader, struct count_line line);
+int perf_end_period(struct perf_reader *reader);
+int perf_end_output(void *self);
 /* Frees the reader. Appends its rate, unless status is a failure. */
-int perf_finish(struct perf_reader *reader, int status, struct exit_rates *rates,
-                struct error *error);
+int perf_finish(struct perf_reader *reader, int status, struct exit_rates *rates);

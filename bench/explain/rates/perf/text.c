@@ -24,7 +24,7 @@ static bool is_time(const char *word)
 
 /* A count is whole, so a mark in it can only group thousands. Some locales group with spaces. It is
  * the end of the words, and *length becomes that of the rest. */
-static int read_count(char **words, size_t *length, double *value, struct error *error)
+static int read_count(char **words, size_t *length, double *value)
 {
     char digits[64] = "";
     size_t count = *length, first = count - 1;
@@ -38,8 +38,7 @@ static int read_count(char **words, size_t *length, double *value, struct error 
             bool groups =
                 strchr(",.'", *c) && strspn(c + 1, DIGITS) >= 2 && strspn(c + 1, DIGITS) <= 3;
             if (!isdigit((unsigned char)*c) && !groups)
-                return FAIL(error, STATUS_USAGE,
-                            "'%.40s' is not a count; give the output as perf wrote it", words[i]);
+                return REFUSE("'%.40s' is not a count; give the output as perf wrote it", words[i]);
             if (!groups)
                 APPEND(digits, "", "%c", *c);
         }
@@ -49,7 +48,7 @@ static int read_count(char **words, size_t *length, double *value, struct error 
     return STATUS_OK;
 }
 
-static int read_event_line(struct perf_reader *reader, char **words, size_t at, struct error *error)
+static int read_event_line(struct perf_reader *reader, char **words, size_t at)
 {
     bool has_unit = at > 0 && same_text(words[at - 1], "ns");
     size_t first = is_time(words[0]) ? 1 : 0, end = has_unit ? at - 1 : at;
@@ -57,20 +56,19 @@ static int read_event_line(struct perf_reader *reader, char **words, size_t at, 
 
     if (end <= first ||
         (end == at && same_text(words[at], "duration_time") && match_prefix(words[at - 1], "#")))
-        return FAIL(error, STATUS_USAGE, "no count stands before '%.60s'; " AS_WRITTEN, words[at]);
+        return REFUSE("no count stands before '%.60s'; " AS_WRITTEN, words[at]);
     if (ends_with(words[end - 1], "supported>"))
-        return FAIL(error, STATUS_USAGE,
-                    "perf could not count '%.60s'; run it as root, with KVM loaded", words[at]);
+        return REFUSE("perf could not count '%.60s'; run it as root, with KVM loaded", words[at]);
     size_t before_count = end - first;
     if (!ends_with(words[end - 1], "counted>"))
-        TRY(read_count(words + first, &before_count, &line.count, error));
+        TRY(read_count(words + first, &before_count, &line.count));
     else
         before_count -= LEAST(before_count, 2); /* "<not counted>" */
     line.place = texts_join(&(struct texts){(const char **)words + first, before_count}, " ");
-    return perf_add_count(reader, line, error);
+    return perf_add_count(reader, line);
 }
 
-static int read_event(void *self, char *line, struct error *error)
+static int read_event(void *self, char *line)
 {
     char *words[MAX_WORDS];
     const char *modifiers;
@@ -82,13 +80,13 @@ static int read_event(void *self, char *line, struct error *error)
     for (size_t at = 0; at < LEAST(count, MAX_WORDS); at++) {
         if (perf_event_of(words[at], &modifiers) == EVENTS)
             continue;
-        TRY(documents_add_figure(self, "the count", error));
-        return read_event_line(self, words, at, error);
+        TRY(documents_add_figure(self, "the count"));
+        return read_event_line(self, words, at);
     }
     return STATUS_OK;
 }
 
-static int read_header(void *self, char *line, struct error *error)
+static int read_header(void *self, char *line)
 {
     struct perf_reader *reader = self;
 
@@ -97,22 +95,21 @@ static int read_header(void *self, char *line, struct error *error)
         return STATUS_OK;
     const char *target = textf("%.*s", (int)strcspn(line, "(:"), line);
     if (reader->target && reader->runs && !same_text(reader->target, target))
-        return FAIL(error, STATUS_USAGE,
-                    "its runs counted different things; put each in a file of its own");
+        return REFUSE("its runs counted different things; put each in a file of its own");
     reader->target = target;
     reader->has_header = true;
     return STATUS_OK;
 }
 
-static int read_elapsed(void *self, char *line, struct error *error)
+static int read_elapsed(void *self, char *line)
 {
     struct perf_reader *reader = self;
 
     reader->period.elapsed = seconds_in(line);
-    return perf_end_period(reader, error);
+    return perf_end_period(reader);
 }
 
-static int read_command(void *self, char *line, UNUSED struct error *error)
+static int read_command(void *self, char *line)
 {
     documents_add_heading(self, line);
     return STATUS_OK;
@@ -136,12 +133,11 @@ static const struct line_rule rules[] = {
     {0},
 };
 
-int perf_read_text(char *text, double seconds, struct exit_rates *rates, struct error *error)
+int perf_read_text(char *text, double seconds, struct exit_rates *rates)
 {
     static const struct grammar grammar = {"perf", rules, BODY, "its counts",
                                            .end = perf_end_output};
     struct perf_reader reader = {.seconds = seconds};
 
-    return perf_finish(&reader, documents_read(&reader.documents, &grammar, text, error), rates,
-                       error);
+    return perf_finish(&reader, documents_read(&reader.documents, &grammar, text), rates);
 }

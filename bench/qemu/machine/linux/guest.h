@@ -12,19 +12,18 @@ struct linux_guest {
 
 /* kernel and modules are what the user named, or NULL. */
 int kernel_find(struct linux_guest *guest, const struct host *host, const char *kernel,
-                const char *modules, struct error *error);
+                const char *modules);
 
 /* initramfs.c. Builds the one that the workload needs, unless it is there. */
-int initramfs_provide(struct linux_guest *guest, const struct workload *workload,
-                      struct error *error);
+int initramfs_provide(struct linux_guest *guest, const struct workload *workload);
 
 /* vm.c */
 enum { IPERF_PORT = 5201, LINUX_DISK_MIB = 64 };
 
 /* The caller has opened its preload. */
-int linux_vm_boot(struct vm *vm, const struct host *host, struct error *error);
+int linux_vm_boot(struct vm *vm, const struct host *host);
 /* Runs a command in the guest. The caller frees the answer. */
-int linux_vm_run(struct vm *vm, const char *command, struct bytes *answer, struct error *error);
+int linux_vm_run(struct vm *vm, const char *command, struct bytes *answer);
 
 /* The same, where the answer is of no interest. */
-int linux_vm_do(struct vm *vm, const char *command, struct error *error);
+int linux_vm_do(struct vm *vm, const char *command);

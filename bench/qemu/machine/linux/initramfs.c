@@ -38,14 +38,13 @@ static void add_folder(struct archive *archive, const char *name)
     add_entry(archive, name, S_IFDIR | 0755, "", 0);
 }
 
-static int add_file(struct archive *archive, const char *name, const char *path,
-                    struct error *error)
+static int add_file(struct archive *archive, const char *name, const char *path)
 {
     struct bytes file;
 
     for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
         add_folder(archive, textf("%.*s", (int)(slash - name), name));
-    if (regular_file_read(path, FILE_LIMIT_MIB, &file, error))
+    if (regular_file_read(path, FILE_LIMIT_MIB, &file))
         return STATUS_UNAVAILABLE;
     add_entry(archive, name, S_IFREG | 0755, file.data, file.size);
     free(file.data);
@@ -53,25 +52,23 @@ static int add_file(struct archive *archive, const char *name, const char *path,
 }
 
 /* glibc loads it only when a thread is cancelled, as iperf3 does from 3.16, so it is not listed. */
-static int add_unwinder(struct archive *archive, const char *libc, struct error *error)
+static int add_unwinder(struct archive *archive, const char *libc)
 {
     const char *path = textf("%.*s/libgcc_s.so.1", (int)(strrchr(libc, '/') - libc), libc);
 
-    return access(path, R_OK) == 0 ? add_file(archive, "lib/libgcc_s.so.1", path, error)
-                                   : STATUS_OK;
+    return access(path, R_OK) == 0 ? add_file(archive, "lib/libgcc_s.so.1", path) : STATUS_OK;
 }
 
 /*
  * The loader lists "NAME => PATH (ADDRESS)", and itself as "PATH (ADDRESS)". A static program lists
  * nothing.
  */
-static int add_libraries(struct archive *archive, const char *program, struct error *error)
+static int add_libraries(struct archive *archive, const char *program)
 {
     char listing[1 << 16], *rest = listing;
-    struct error ignored;
 
     setenv("LD_TRACE_LOADED_OBJECTS", "1", 1);
-    program_run((const char *[]){program, "--help", NULL}, listing, sizeof(listing), &ignored);
+    QUIETLY(program_run((const char *[]){program, "--help", NULL}, listing, sizeof(listing)));
     unsetenv("LD_TRACE_LOADED_OBJECTS");
     for (char *line; (line = strsep(&rest, "\n"));) {
         char *address = strstr(line, " (0x"), *arrow = strstr(line, " => "),
@@ -85,78 +82,74 @@ static int add_libraries(struct archive *archive, const char *program, struct er
         const char *path = arrow ? arrow + strlen(" => ") : name;
         if (path[0] == '/')
             TRY(add_file(archive, name[0] == '/' ? textf("%s", name + 1) : textf("lib/%s", name),
-                         path, error));
+                         path));
         if (same_text(name, "libc.so.6"))
-            TRY(add_unwinder(archive, path, error));
+            TRY(add_unwinder(archive, path));
     }
     return STATUS_OK;
 }
 
-static int add_program(struct archive *archive, const char *name, struct error *error)
+static int add_program(struct archive *archive, const char *name)
 {
     char path[PATH_MAX];
 
     if (!program_find(name, path))
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "cannot find %s, which the Linux guest runs; install the package of that name",
-                    name);
-    TRY(add_file(archive, textf("bin/%s", name), path, error));
-    return add_libraries(archive, path, error);
+        return UNAVAILABLE(
+            "cannot find %s, which the Linux guest runs; install the package of that name", name);
+    TRY(add_file(archive, textf("bin/%s", name), path));
+    return add_libraries(archive, path);
 }
 
-static int add_driver(struct archive *archive, const char *path, struct error *error)
+static int add_driver(struct archive *archive, const char *path)
 {
     const char *name = textf("modules%s", strrchr(path, '/')), *tool = "gzip";
     int fd, state = 0;
 
     if (ends_with(path, ".ko"))
-        return add_file(archive, name, path, error);
+        return add_file(archive, name, path);
     if (!ends_with(path, ".gz"))
         tool = ends_with(path, ".xz") ? "xz" : "zstd";
-    TRY(memory_file(NULL, 0, &fd, error));
+    TRY(memory_file(NULL, 0, &fd));
     pid_t pid = program_start((const char *[]){tool, "-dc", "--", path, NULL}, fd);
     bool unpacked = pid > 0 && waitpid(pid, &state, 0) == pid && state == 0;
-    int status = unpacked
-                     ? add_file(archive, textf("%.*s", (int)(strrchr(name, '.') - name), name),
-                                textf("/proc/self/fd/%d", fd), error)
-                     : FAIL(error, STATUS_UNAVAILABLE,
-                            "cannot unpack %s; install %s, and check that you may read the file",
-                            path, tool);
+    int status =
+        unpacked ? add_file(archive, textf("%.*s", (int)(strrchr(name, '.') - name), name),
+                            textf("/proc/self/fd/%d", fd))
+                 : UNAVAILABLE("cannot unpack %s; install %s, and check that you may read the file",
+                               path, tool);
     close(fd);
     return status;
 }
 
 static int add_contents(struct archive *archive, const struct linux_guest *guest,
-                        const char *program, struct error *error)
+                        const char *program)
 {
     static const char *const folders[] = {"dev", "proc", "sys", "tmp", "modules"};
 
     for (size_t i = 0; i < COUNT(folders); i++)
         add_folder(archive, folders[i]);
     add_entry(archive, "init", S_IFREG | 0755, linux_init, (size_t)(linux_init_end - linux_init));
-    TRY(add_program(archive, "busybox", error));
-    TRY(add_program(archive, program, error));
+    TRY(add_program(archive, "busybox"));
+    TRY(add_program(archive, program));
     EACH(path, guest->drivers) {
-        TRY(add_driver(archive, path, error));
+        TRY(add_driver(archive, path));
     }
     add_entry(archive, "TRAILER!!!", 0, "", 0);
     if (fflush(archive->out) != 0 || ferror(archive->out))
-        return FAIL(error, STATUS_FAILED, "cannot write the initramfs: %s; free some memory",
-                    strerror(errno));
+        return FAILED("cannot write the initramfs: %s; free some memory", strerror(errno));
     return STATUS_OK;
 }
 
-int initramfs_provide(struct linux_guest *guest, const struct workload *workload,
-                      struct error *error)
+int initramfs_provide(struct linux_guest *guest, const struct workload *workload)
 {
     bool for_disk = workload->device == DEVICE_DISK;
     int *fd = for_disk ? &guest->for_disk : &guest->for_network;
 
     if (*fd)
         return STATUS_OK;
-    TRY(inherited_file(NULL, 0, fd, error));
+    TRY(inherited_file(NULL, 0, fd));
     struct archive archive = {.out = allocated(fdopen(dup(*fd), "w"))};
-    int status = add_contents(&archive, guest, for_disk ? "fio" : "iperf3", error);
+    int status = add_contents(&archive, guest, for_disk ? "fio" : "iperf3");
 
     fclose(archive.out);
     return status;

@@ -63,27 +63,25 @@ static int visit(const char *path, UNUSED const struct stat *info, int kind, str
 }
 
 int kernel_find(struct linux_guest *guest, const struct host *host, const char *kernel,
-                const char *modules, struct error *error)
+                const char *modules)
 {
     struct bytes image;
 
     guest->kernel = kernel ? kernel : host_kernel_image(host);
     if (access(guest->kernel, R_OK) != 0)
-        return FAIL(error, kernel && errno == ENOENT ? STATUS_USAGE : STATUS_UNAVAILABLE,
+        return FAIL(kernel && errno == ENOENT ? STATUS_USAGE : STATUS_UNAVAILABLE,
                     "cannot read the kernel %s: %s; run as root, or give --kernel a vmlinuz that "
                     "you can read",
                     guest->kernel, strerror(errno));
-    TRY(regular_file_read(guest->kernel, KERNEL_LIMIT_MIB, &image, error));
+    TRY(regular_file_read(guest->kernel, KERNEL_LIMIT_MIB, &image));
     guest->release = release_of(&image);
     free(image.data);
     if (!guest->release)
-        return FAIL(error, STATUS_USAGE,
-                    "%s is not a bootable x86 kernel; give --kernel a vmlinuz or a bzImage",
-                    guest->kernel);
+        return REFUSE("%s is not a bootable x86 kernel; give --kernel a vmlinuz or a bzImage",
+                      guest->kernel);
     if (modules && access(textf("%s/.", modules), R_OK | X_OK) != 0)
-        return FAIL(error, STATUS_USAGE,
-                    "cannot read %s: %s; give --modules the folder of the kernel's modules",
-                    modules, strerror(errno));
+        return REFUSE("cannot read %s: %s; give --modules the folder of the kernel's modules",
+                      modules, strerror(errno));
     const char *folder = modules ? modules : modules_of(guest);
     if (folder)
         nftw(textf("%s/", folder), visit, OPEN_FOLDERS, FTW_PHYS);

@@ -8,21 +8,20 @@
 #define NO_DRIVER "exitbench: no virtio driver"
 enum { RAM_MIB = 512, ANSWER_LIMIT = 1 << 20, POLL_MS = 100 };
 
-static int check_running(const struct vm *vm, struct error *error)
+static int check_running(const struct vm *vm)
 {
-    int status = qemu_check_alive(&vm->qemu, error);
+    int status = qemu_check_alive(&vm->qemu);
 
     /* No other row would fare better, so this ends the run. */
-    if (status && strstr(error->text, NO_DRIVER))
-        return FAIL(error, STATUS_USAGE,
-                    "the kernel %s found no driver for its virtio devices; give --modules the "
-                    "folder of its modules",
-                    vm->what->linux_guest->release);
+    if (status && strstr(error_text(), NO_DRIVER))
+        return REFUSE("the kernel %s found no driver for its virtio devices; give --modules the "
+                      "folder of its modules",
+                      vm->what->linux_guest->release);
     return status;
 }
 
 /* The watchdog bounds the wait for the answer. */
-int linux_vm_run(struct vm *vm, const char *command, struct bytes *answer, struct error *error)
+int linux_vm_run(struct vm *vm, const char *command, struct bytes *answer)
 {
     const char *line = textf("%s\n", command);
     char *text = allocate(ANSWER_LIMIT + 1, 1);
@@ -35,11 +34,11 @@ int linux_vm_run(struct vm *vm, const char *command, struct bytes *answer, struc
         ssize_t got = 0;
 
         if (answer->size == ANSWER_LIMIT)
-            return FAIL(error, STATUS_FAILED, "a program in the guest wrote more than 1 MiB");
+            return FAILED("a program in the guest wrote more than 1 MiB");
         if (poll(&(struct pollfd){vm->channel, POLLIN, 0}, 1, POLL_MS) > 0)
             got = read(vm->channel, text + answer->size, ANSWER_LIMIT - answer->size);
         if (got <= 0)
-            TRY(check_running(vm, error));
+            TRY(check_running(vm));
         else
             answer->size += (size_t)got;
     }
@@ -49,13 +48,13 @@ int linux_vm_run(struct vm *vm, const char *command, struct bytes *answer, struc
     return STATUS_OK;
 }
 
-int linux_vm_do(struct vm *vm, const char *command, struct error *error)
+int linux_vm_do(struct vm *vm, const char *command)
 {
     SCOPED(bytes) output = {0};
-    return linux_vm_run(vm, command, &output, error);
+    return linux_vm_run(vm, command, &output);
 }
 
-static int start_receiver(struct error *error)
+static int start_receiver(void)
 {
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     const char *words[] = {"iperf3", "--server", "--version4", textf("--port=%d", IPERF_PORT),
@@ -63,26 +62,24 @@ static int start_receiver(struct error *error)
     pid_t pid = program_start(words, nowhere);
 
     close(nowhere);
-    return pid > 0 ? STATUS_OK
-                   : FAIL(error, STATUS_FAILED, "cannot start iperf3: %s", strerror(errno));
+    return pid > 0 ? STATUS_OK : FAILED("cannot start iperf3: %s", strerror(errno));
 }
 
-static int open_device(struct vm *vm, struct error *error)
+static int open_device(struct vm *vm)
 {
     const size_t size = LINUX_DISK_MIB << 20;
 
     if (!is_disk(vm->what)) {
-        TRY(bridge_open(&vm->devices, vm->what->workload->device, error));
-        return start_receiver(error);
+        TRY(bridge_open(&vm->devices, vm->what->workload->device));
+        return start_receiver();
     }
-    TRY(inherited_file(NULL, size, &vm->devices.file[0], error));
+    TRY(inherited_file(NULL, size, &vm->devices.file[0]));
     if (fallocate(vm->devices.file[0], 0, 0, (off_t)size) != 0)
-        return FAIL(error, STATUS_FAILED, "cannot make the guest's disk: %s; free some memory",
-                    strerror(errno));
+        return FAILED("cannot make the guest's disk: %s; free some memory", strerror(errno));
     return STATUS_OK;
 }
 
-static int start_qemu(struct vm *vm, int guests_end, struct error *error)
+static int start_qemu(struct vm *vm, int guests_end)
 {
     const struct io_case *what = vm->what;
     const struct linux_guest *guest = what->linux_guest;
@@ -106,31 +103,28 @@ static int start_qemu(struct vm *vm, int guests_end, struct error *error)
                 is_disk(what) ? textf("virtio-blk-pci,num-queues=%u,drive", what->vcpus)
                               : "virtio-net-pci,netdev",
                 what->ioeventfd ? "on" : "off");
-    return qemu_spawn(&vm->qemu, words, error);
+    return qemu_spawn(&vm->qemu, words);
 }
 
-int linux_vm_boot(struct vm *vm, const struct host *host, struct error *error)
+int linux_vm_boot(struct vm *vm, const struct host *host)
 {
     struct pinning pinning = cpus_plan(host, vm->what->vcpus);
     int ends[2];
 
     cpus_use(&pinning.rest);
-    TRY(open_device(vm, error));
+    TRY(open_device(vm));
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
-        return FAIL(error, STATUS_FAILED, "cannot make a socket: %s; raise `ulimit -n`",
-                    strerror(errno));
+        return FAILED("cannot make a socket: %s; raise `ulimit -n`", strerror(errno));
     vm->channel = ends[0];
     qemu_preload(&vm->preload);
     vm->preload.shared->wants_statistics = true;
-    TRY(start_qemu(vm, ends[1], error));
+    TRY(start_qemu(vm, ends[1]));
     /* The guest says that it is ready as it would answer a command. */
-    TRY(linux_vm_do(vm, "", error));
-    TRY(vcpus_pin(&vm->preload, &pinning, error));
+    TRY(linux_vm_do(vm, ""));
+    TRY(vcpus_pin(&vm->preload, &pinning));
     if (is_disk(vm->what))
         return STATUS_OK;
-    return linux_vm_do(vm,
-                       textf("sysctl -qw net.ipv6.conf.all.disable_ipv6=1; ip address add "
-                             "%d.%d.0.15/24 dev eth0; ip link set eth0 up",
-                             IO_NETWORK),
-                       error);
+    return linux_vm_do(vm, textf("sysctl -qw net.ipv6.conf.all.disable_ipv6=1; ip address add "
+                                 "%d.%d.0.15/24 dev eth0; ip link set eth0 up",
+                                 IO_NETWORK));
 }
