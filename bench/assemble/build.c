@@ -40,7 +40,7 @@ static int explain_refusal(const struct sequence_file *file, const char *said, s
 static const char *final_text(const struct recipe *recipe, const struct bytes *made)
 {
     const char *source = made->data ? (char *)made->data : recipe->text, *data = "";
-    SCOPED_POINTER(char) text = duplicate(source, strlen(source));
+    SCOPED_POINTER(char) text = text_copy(source);
 
     drop_annotations(text);
     EACH(name, recipe->variables) {
@@ -66,7 +66,6 @@ static unsigned variable_width(struct recipe recipe, const char *name)
 
     if (!QUIETLY(tool_run(&object, textf("%s%s", start, final_text(&recipe, &source.made)))))
         QUIETLY(object_link(&object.made, NULL, &linked));
-    free((void *)linked.code.bytes);
     return same_text(linked.missing_variable, name) ? narrowest_access(&object.made, name) : 0;
 }
 
@@ -182,7 +181,6 @@ static bool is_unused(struct recipe recipe, size_t index, const struct code *cod
         is_same = !QUIETLY(follow(&recipe, &linked, &(size_t){0})) && linked.code.bytes &&
                   linked.code.size == code->size &&
                   memcmp(linked.code.bytes, code->bytes, code->size) == 0;
-        free((void *)linked.code.bytes);
     }
     return is_same;
 }
@@ -195,7 +193,7 @@ int sequence_build(const struct sequence_file *file, struct linked *linked)
     if (is_object && file->defines.count)
         return REFUSE("an object file has no macros left to set; give its source");
     if (file->text)
-        bytes = (struct bytes){duplicate(file->text, strlen(file->text)), strlen(file->text)};
+        bytes = (struct bytes){(uint8_t *)text_copy(file->text), strlen(file->text)};
     else
         TRY(regular_file_read(file->path, SEQUENCE_FILE_LIMIT_MIB, &bytes));
     if (is_object)

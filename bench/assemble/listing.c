@@ -43,7 +43,7 @@ static char *objdump(const void *bytes, size_t size, const char *const options[4
     const char *words[] = {"objdump", options[0], options[1], options[2], options[3], path, NULL};
 
     if (status || QUIETLY(program_run(words, output, OUTPUT_LIMIT))) {
-        free(output);
+        release(output);
         output = NULL;
     }
     close(fd);
@@ -91,16 +91,16 @@ size_t code_instructions(const struct code *code, size_t text_size)
 
 const char *code_listing(const struct code *code, size_t text_size)
 {
-    char *listing = NULL;
-    size_t size, count;
-    FILE *out = allocated(open_memstream(&listing, &size));
-    if (!disassemble(out, code->bytes, text_size, &count)) {
-        fputs("(install objdump, from binutils, to see instructions)\n", out);
-        write_hex(out, code->bytes, 0, text_size);
+    struct writer listing;
+    size_t count;
+
+    writer_open(&listing);
+    if (!disassemble(listing.out, code->bytes, text_size, &count)) {
+        fputs("(install objdump, from binutils, to see instructions)\n", listing.out);
+        write_hex(listing.out, code->bytes, 0, text_size);
     }
     if (text_size < code->size)
-        fputs("data:\n", out);
-    write_hex(out, code->bytes, text_size, code->size);
-    fclose(out);
-    return allocated(listing);
+        fputs("data:\n", listing.out);
+    write_hex(listing.out, code->bytes, text_size, code->size);
+    return writer_close(&listing);
 }

@@ -14,7 +14,7 @@ static const char *in_one_spelling(const char *value)
     return is_zero || strcasestr(" n no off false ", word) ? OFF : value;
 }
 
-/* An @ or a colon in the file's own name is no separator. The caller frees the defines. */
+/* An @ or a colon in the file's own name is no separator. */
 static struct sequence_file split(const char *name)
 {
     struct sequence_file file = {.path = name};
@@ -49,7 +49,6 @@ bool names_a_source(const char *name)
 {
     struct sequence_file file = name[0] ? split(name) : (struct sequence_file){.path = ""};
 
-    free(file.defines.items);
     return file.text || is_sequence_path(file.path);
 }
 
@@ -96,7 +95,6 @@ static int resolve(struct mitigation *mitigation, const struct environment *env)
     mitigation->text_size = linked.text_size;
     mitigation->instructions = code_instructions(&linked.code, linked.text_size);
     mitigation->action.code = linked.code;
-    mitigation->owned = (void *)linked.code.bytes;
     return STATUS_OK;
 }
 

@@ -308,14 +308,9 @@ int object_link(const struct bytes *file, const char *symbol, struct linked *lin
     /* Zeros would run on as instructions where INT3 stops code that lacks its RET. */
     uint8_t *bytes = memset(allocate(linked->code.size, 1), INT3, linked->code.size);
     linked->code.bytes = bytes;
-    int status = fill(&object, bytes);
+    TRY(fill(&object, bytes));
     pad_alternatives(&object, bytes);
-    if (!status)
-        status = find_entry(&object, symbol);
-    if (status)
-        free(bytes);
-    linked->code.bytes = status ? NULL : bytes;
-    return status;
+    return find_entry(&object, symbol);
 }
 
 static bool is_relocated(const struct object *object, uint64_t symbol)

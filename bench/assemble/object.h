@@ -14,7 +14,7 @@ struct sequence_file {
 };
 
 struct linked {
-    struct code code;             /* its bytes are the caller's to free */
+    struct code code;
     uint32_t text_size;           /* instructions come first, then data */
     const char *syntax;           /* that it assembled in; NULL for an object file */
     const char *missing_variable; /* after a failure, the data that nothing defines, if any */
@@ -24,7 +24,7 @@ int object_link(const struct bytes *object, const char *symbol, struct linked *l
 
 /* Adds the names that the object neither defines nor needs linked. */
 void object_find_unused_names(const struct bytes *object, struct texts *names);
-/* tools.c. An object file that links to that very code again. The caller frees it. */
+/* tools.c. An object file that links to that very code again. */
 int object_make(const struct code *code, struct bytes *object);
 
 /* mitigation.c */

@@ -80,24 +80,22 @@ int tool_run(struct tool_run *run, const char *text)
 
 void tool_free(struct tool_run *run)
 {
-    free(run->words.items);
-    free(run->made.data);
-    free(run->listing.data);
+    release(run->words.items);
+    release(run->made.data);
+    release(run->listing.data);
 }
 
 int object_make(const struct code *code, struct bytes *object)
 {
-    SCOPED_POINTER(char) text = NULL;
-    size_t size;
-    FILE *source = allocated(open_memstream(&text, &size));
-    SCOPED(tool_run) run = tool_begin("as", "sequence.s");
+    struct tool_run run = tool_begin("as", "sequence.s");
+    struct writer source;
 
-    fprintf(source, ".balign %u\n.globl sequence\n.type sequence, @function\n", code->alignment);
+    writer_open(&source);
+    fprintf(source.out, ".balign %u\n.globl sequence\n.type sequence, @function\n",
+            code->alignment);
     for (uint32_t i = 0; i < code->size; i++)
-        fprintf(source, "%s.byte %u\n", i == code->entry ? "sequence:\n" : "", code->bytes[i]);
-    fclose(source);
-    int status = tool_run(&run, text);
+        fprintf(source.out, "%s.byte %u\n", i == code->entry ? "sequence:\n" : "", code->bytes[i]);
+    int status = tool_run(&run, writer_close(&source));
     *object = run.made;
-    run.made.data = NULL;
     return status == STATUS_FINDING ? STATUS_FAILED : status;
 }

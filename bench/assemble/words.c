@@ -39,7 +39,7 @@ static const char *find_line(const char *text, const char *pattern)
 
 int refuse_patch(const char *text)
 {
-    SCOPED_POINTER(char) code = duplicate(text, strlen(text));
+    SCOPED_POINTER(char) code = text_copy(text);
     size_t number = 1;
 
     /* A comment may hold a list or a quotation, and a continued line may start with a sign. */

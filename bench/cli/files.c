@@ -42,7 +42,9 @@ static int check_replaceable(const char *path, const struct kind *measures)
     results_read(path, &held);
     bool is_saved = held.count == 1 && held.items[0]->document;
     const struct kind *measured = is_saved ? measurement_in(held.items[0]) : NULL;
-    results_free(&held);
+    EACH(result, held) {
+        result_drop_rows(result);
+    }
     if (!is_saved)
         return refuse_to_replace(path, "is no saved result");
     if (measured && measured != measures)
@@ -82,7 +84,7 @@ int output_save_object(struct bytes object, const char *path)
 
 int folder_save(const char *folder, const struct result *result)
 {
-    SCOPED_POINTER(char) time = allocated(strdup(or_else(result->time, "undated")));
+    char *time = text_copy(or_else(result->time, "undated"));
 
     /* Some file systems and CI caches refuse a colon. */
     for (char *c = time; *c; c++)

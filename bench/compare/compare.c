@@ -195,7 +195,6 @@ static void add_column(struct result *result, struct side *old, struct side *new
     }
     list_unmatched(&column, old, new);
     list_unmatched(&column, new, old);
-    free(column.matches.items);
 }
 
 static void pool_side(struct side *side, struct index *on_any_side, struct result *into)
@@ -236,8 +235,7 @@ struct result *compare_sides(struct side *sides, size_t count, struct test_terms
     for (size_t i = 1; i < count; i++)
         add_column(result, &sides[0], &sides[i], terms);
     compare_hosts(result, sides, count);
-    for (size_t i = 0; i < count; i++)
-        pools_free(&sides[i].pools);
+
     return result;
 }
 

@@ -23,7 +23,6 @@ struct test_terms {
 
 /* A comparison uses its results up, so one that is still needed goes in as a copy. */
 void side_add_copy(struct side *side, const struct result *result);
-/* The caller frees the result. */
 struct result *compare_sides(struct side *sides, size_t count, struct test_terms terms);
 
 /* change.c. Fills in a row's figures and verdicts. */
@@ -88,7 +87,7 @@ int gate_comparison(struct regression_gate *gate, struct result *result);
 
 /* trend.c. Follows each row through many results in order of time, and finds where it stepped. */
 struct trend_builder {
-    struct result *result; /* the caller frees it */
+    struct result *result;
     struct pools pools;
 };
 

@@ -106,31 +106,14 @@ bool pools_add(struct pools *pools, struct result *result, struct result *into)
         PUSH(pool->runs, run);
     }
     result_drop_document(result);
-    while (!needs_rows && result->rows.count)
-        row_free(result->rows.items[--result->rows.count]);
+    if (!needs_rows)
+        result_drop_rows(result);
     return true;
 }
 
 struct pool *pools_find(struct pools *pools, const char *key)
 {
     return *index_slot(&pools->by_key, key);
-}
-
-void pools_free(struct pools *pools)
-{
-    EACH(pool, pools->all) {
-        free(pool->runs.items);
-        free(pool);
-    }
-    EACH(group, pools->groups) {
-        schema_free(&host_group_schema, group);
-    }
-    free(pools->all.items);
-    free(pools->groups.items);
-    index_free(&pools->by_host);
-    index_free(&pools->by_key);
-    index_free(&pools->by_variant);
-    index_free(&pools->seen);
 }
 
 static int by_time(const void *a, const void *b)
@@ -193,7 +176,7 @@ struct readings pool_readings(const struct pool *pool, enum metric metric,
 
 void readings_free(struct readings *readings)
 {
-    free(readings->values.items);
-    free(readings->by_boot.items);
-    free(readings->files.items);
+    release(readings->values.items);
+    release(readings->by_boot.items);
+    release(readings->files.items);
 }

@@ -52,7 +52,6 @@ struct pools {
 bool pools_add(struct pools *pools, struct result *result, struct result *into);
 /* The first of those with that key, or NULL. */
 struct pool *pools_find(struct pools *pools, const char *key);
-void pools_free(struct pools *pools);
 
 /* By time, and in the order given where results have the same time or none. */
 void sort_runs(struct run *runs, size_t count);

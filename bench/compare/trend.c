@@ -180,8 +180,6 @@ int trend_finish(struct trend_builder *builder)
         if (!status && history.runs.count)
             PUSH(trend_of(builder->result)->rows,
                  row_of(builder->result, &history, builder->pools.groups.count > 1));
-        free(history.runs.items);
     }
-    pools_free(&builder->pools);
     return status;
 }

@@ -56,12 +56,15 @@ int documents_restart(struct documents *documents)
 static bool fits(const struct line_rule *rule, const char *line)
 {
     static struct index by_pattern;
+    static struct region lasting;
+    struct region *outer = region_enter(&lasting);
     regex_t **compiled = (regex_t **)index_slot(&by_pattern, rule->pattern);
 
     if (!*compiled) {
         *compiled = allocate(1, sizeof(regex_t));
         regcomp(*compiled, textf("^(%s)", rule->pattern), REG_EXTENDED | REG_NOSUB);
     }
+    region_enter(outer);
     return regexec(*compiled, line, 0, NULL, 0) == 0;
 }
 
@@ -104,7 +107,5 @@ int documents_read(struct documents *documents, const struct grammar *grammar, c
     }
     if (!status)
         status = documents_restart(documents);
-    index_free(&documents->sections);
-    index_free(&documents->figures);
     return status ? FAIL(status, "line %zu: %s", documents->lines.number, error_text()) : STATUS_OK;
 }

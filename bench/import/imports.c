@@ -9,13 +9,9 @@ int import_read(const char *source, import_fn *reader, const struct input *input
     import.result->source = source;
     import.result->functional_only = FLAG_UNKNOWN;
     import.result->host.backend = "unknown";
-    int status = reader(input, &import);
-    if (status)
-        result_free(import.result);
-    else
-        PUSH(*records, import.result);
-    index_free(&import.rows_by_name);
-    return status;
+    TRY(reader(input, &import));
+    PUSH(*records, import.result);
+    return STATUS_OK;
 }
 
 struct row *import_row(struct import *import, const char *exit, const char *workload,

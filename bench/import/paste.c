@@ -18,7 +18,7 @@ static name_list host_fields = {"cpu",       "vendor",    "family", "model",   "
 
 static const char *with_replaced(const char *text, const char *bytes, char by)
 {
-    SCOPED_POINTER(char) copy = duplicate(text, strlen(text));
+    SCOPED_POINTER(char) copy = text_copy(text);
 
     for (char *c = copy; *c; c++)
         if (strchr(bytes, *c) || *c < ' ')
@@ -161,7 +161,7 @@ static void read_figure(struct result *result, char *name, char *text)
 
 static void read_word(struct result *result, const char *word)
 {
-    SCOPED_POINTER(char) name = duplicate(word, strlen(word));
+    SCOPED_POINTER(char) name = text_copy(word);
     char *value = name;
 
     strsep(&value, ":");
@@ -198,7 +198,6 @@ static int read_block(const char *version, const struct texts *words, struct res
     if (same_text(result->host.backend, "emulated"))
         result_mark_functional(result, "the CPU is emulated");
     json_auto_t *record = result_to_json(result);
-    result_free(result);
     return saved_read(record, results);
 }
 

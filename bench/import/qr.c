@@ -97,27 +97,27 @@ static void write_records(const struct scan *scan, FILE *out)
 
 int qr_parse(char *text, struct results *records)
 {
-    SCOPED_POINTER(char) plain = NULL;
-    SCOPED_POINTER(char) log = NULL;
+    struct writer plain, log;
     struct scan scan = {0};
-    size_t size, number = 0;
+    size_t number = 0;
 
     drop_spaces(text);
     for (const char *page = text; (page = strstr(page, QR_MARK)); page++)
         TRY(add_page(&scan, page));
     TRY(require_all(&scan));
-    FILE *out = allocated(open_memstream(&plain, &size));
-    write_records(&scan, out);
-    fclose(out);
-    while (size && plain[size - 1] == '0')
-        plain[--size] = '\0';
-    out = allocated(open_memstream(&log, &size));
-    for (char *rest = plain + (*plain == '\n'); rest;) {
+
+    writer_open(&plain);
+    write_records(&scan, plain.out);
+    char *rest = text_copy(writer_close(&plain));
+    for (size_t size = strlen(rest); size && rest[size - 1] == '0'; size--)
+        rest[size - 1] = '\0';
+
+    writer_open(&log);
+    for (rest += *rest == '\n' ? 1 : 0; rest;) {
         const char *record = strsep(&rest, "\n");
         number = starts_with(record, "begin ") ? 0 : number + 1;
         const char *line = textf(LOG_MARK "%lu %zu %s", scan.fields[FORMAT], number, record);
-        fprintf(out, "%s *%08x\n", line, log_checksum(line, strlen(line)));
+        fprintf(log.out, "%s *%08x\n", line, log_checksum(line, strlen(line)));
     }
-    fclose(out);
-    return serial_parse(log, records);
+    return serial_parse(text_copy(writer_close(&log)), records);
 }

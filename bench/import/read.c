@@ -21,13 +21,10 @@ static int take_documents(const struct input *input, struct results *records)
 /* Results among prose, which may well mention another tool. */
 static bool is_mail_with_results(const char *text)
 {
-    SCOPED_POINTER(char) copy = duplicate(text, strlen(text));
+    SCOPED_POINTER(char) copy = text_copy(text);
     struct results found = {0};
     int status = QUIETLY(import_read(VMEXIT, vmexit_read, &(struct input){.text = copy}, &found));
-    bool reads = !status && found.items[0]->lines_left_out > 0;
-
-    results_free(&found);
-    return reads;
+    return !status && found.items[0]->lines_left_out > 0;
 }
 
 static int take(const struct input *input, struct results *records)
@@ -78,10 +75,9 @@ int results_parse(struct bytes *bytes, struct results *records)
 
 int results_read(const char *path, struct results *records)
 {
-    struct bytes text;
+    SCOPED(bytes) text = {0};
 
     TRY(input_read(path, &text));
     int status = results_parse(&text, records);
-    free(text.data);
     return status ? FAIL(status, "%s: %s", path, error_text()) : STATUS_OK;
 }

@@ -68,11 +68,8 @@ static void migrate(struct result *result, const json_t *record)
 int saved_read(json_t *record, struct results *results)
 {
     struct result *result = result_from_json(record);
-    int status = check(record, result_is(result, KIND_IS_MEASURED));
-    if (status) {
-        result_free(result);
-        return status;
-    }
+
+    TRY(check(record, result_is(result, KIND_IS_MEASURED)));
     migrate(result, record);
     PUSH(*results, result);
     return STATUS_OK;

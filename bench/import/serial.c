@@ -209,7 +209,6 @@ static int read_record(struct reader *reader, char *line)
             version, LOG_VERSION);
     *star = '\0';
     if (reader->result && starts_with(cursor, "0 begin ") && reader->expected > 1) {
-        result_free(reader->result);
         reader->result = NULL;
         reader->cut++;
     }
@@ -252,7 +251,5 @@ int serial_parse(char *text, struct results *records)
         result_warn(records->items[i],
                     "%zu of the log's boots stop before their last record, and were left out.",
                     reader.cut);
-    free(reader.clocks.items);
-    result_free(reader.result);
     return status;
 }

@@ -224,7 +224,7 @@ static int read_line(void *self, char *line)
     static name_list log_starts = {"enabling apic", "paging enabled", "PM timer port is", NULL};
     struct reader *reader = self;
     struct entry entry;
-    SCOPED_POINTER(char) copy = duplicate(line, strlen(line));
+    SCOPED_POINTER(char) copy = text_copy(line);
     const char *whole = line + split_entry(copy, &entry);
     struct result *result = reader->import->result;
     double cycles;
@@ -262,7 +262,7 @@ static int read_line(void *self, char *line)
 /* A script's own output has names that we cannot know, and no prose to mistake for them. */
 static bool is_bare_list(const char *text)
 {
-    SCOPED_POINTER(char) copy = duplicate(text, strlen(text));
+    SCOPED_POINTER(char) copy = text_copy(text);
     struct lines lines = {.rest = copy};
     bool is_bare = true;
 
@@ -285,7 +285,6 @@ int vmexit_read(const struct input *input, struct import *import)
     TRY(documents_read(&reader.documents, &grammar, input->text));
     /* Among tests' results, a number by itself belongs to the prose. */
     if (reader.named && reader.has_unnamed) {
-        row_free(rows->items[0]);
         rows->count--;
         memmove(rows->items, rows->items + 1, rows->count * sizeof(struct row *));
     }

@@ -253,7 +253,6 @@ int exits_measure(struct session *session, const struct chosen_exits *chosen)
                           "the write's effect is not checked, and a hypervisor may ignore it");
         if (!status && session->env.site->offers & OFFERS_GUEST_CPU)
             warn_of_trapped_sequences(session, subject);
-        free(sources[i].subjects.items);
     }
     return status;
 }

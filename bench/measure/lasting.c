@@ -54,7 +54,6 @@ int lasting_end(const struct lasting *lasting)
         TRY(read_loopback(lasting, &after));
         is_slower = after && has_lasting_effect(session->result, before->rows.items[0],
                                                 after->rows.items[0]);
-        result_free(after);
     }
     if (is_slower)
         result_warn(session->result,

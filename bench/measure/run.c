@@ -142,12 +142,7 @@ int auxiliary_run(const struct session *session, struct auxiliary_run run, struc
     if (run.ibpb_route)
         own->env.ibpb_route = run.ibpb_route;
     int status = run_short(own, &run);
-    *result = NULL;
-    if (own->complete && status != STATUS_INTERRUPTED) {
-        *result = own->result;
-        own->result = NULL;
-    }
-    session_close(own);
+    *result = own->complete && status != STATUS_INTERRUPTED ? own->result : NULL;
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
 }
 

@@ -103,14 +103,3 @@ int session_plan(struct session *session, const char *const *defaults)
         return UNAVAILABLE("cannot run even the baseline: %s", reason);
     return STATUS_OK;
 }
-
-void session_close(struct session *session)
-{
-    EACH(subject, session->subjects) {
-        subject_free(subject);
-    }
-    free(session->subjects.items);
-    result_free(session->result);
-    for (size_t i = 0; i < session->plan.count; i++)
-        mitigation_release(&session->plan.entries[i].mitigation);
-}

@@ -31,5 +31,3 @@ int session_try_kvm(struct session *session);
 /* The same where there is nothing to do without KVM. A mistake in the request is reported first. */
 int session_require_kvm(struct session *session);
 int session_plan(struct session *session, const char *const *defaults);
-/* Frees the plan, the subjects and the result. The host and the image are never freed. */
-void session_close(struct session *session);

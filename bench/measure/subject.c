@@ -46,13 +46,6 @@ struct subject *subject_open(struct session *session, struct subject_spec spec)
     return subject;
 }
 
-void subject_free(struct subject *subject)
-{
-    shared_free(subject->launch_data, subject->launch_data_size);
-    free(subject->trips);
-    free(subject);
-}
-
 static bool is_live(const struct row *row)
 {
     return row && row->status == ROW_OK;
@@ -231,4 +224,6 @@ void subject_finish(struct subject *subject)
         if (is_live(row))
             describe_distribution(row, &subject->trips[treatment]);
     }
+    shared_free(subject->launch_data, subject->launch_data_size);
+    release(subject->trips);
 }

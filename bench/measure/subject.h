@@ -58,7 +58,6 @@ struct subject_spec {
 struct pair subject_pair(const struct plan *plan, struct subject_spec spec, size_t entry);
 /* The session owns it. */
 struct subject *subject_open(struct session *session, struct subject_spec spec);
-void subject_free(struct subject *subject);
 /* Sets the status of every row that is ok. The last argument says if the user named it. */
 void subject_set_status(struct subject *subject, enum row_status status, const char *reason,
                         bool requested_by_name);
@@ -70,5 +69,5 @@ void subject_add(struct subject *subject, const struct block *block, const uint3
 /* After a launch: checks its counts and adds its figures, or forgets a launch that was lost. */
 void subject_collect(struct subject *subject);
 void subject_clear(struct subject *subject);
-/* After the last launch. */
+/* After the last launch. It lets the launch data go. */
 void subject_finish(struct subject *subject);

@@ -144,8 +144,7 @@ static void draw_chart(struct chart *chart, struct range range)
 void chart_bars(FILE *out, const struct document *document, const struct table *table)
 {
     struct range range = {0, 0};
-    SCOPED_POINTER(char) marks = NULL;
-    size_t size;
+    struct writer marks;
 
     widen_to_bars(&range, table, INFINITY);
     if (!table->chart || !table->lines.count ||
@@ -155,13 +154,13 @@ void chart_bars(FILE *out, const struct document *document, const struct table *
          i++)
         if (same_text(document->tables.items[i]->chart, table->chart))
             widen_to_bars(&range, document->tables.items[i], INFINITY);
-    struct chart chart = {allocated(open_memstream(&marks, &size)), .table = table};
+    writer_open(&marks);
+    struct chart chart = {marks.out, .table = table};
     draw_chart(&chart, range);
-    fclose(chart.out);
     fprintf(out,
             "<svg xmlns='http://www.w3.org/2000/svg' class='bars' width='640' height='%d' "
             "fill='currentColor' style='color-scheme:light dark;color:CanvasText;"
             "background:var(--panel,Canvas);font:13px system-ui,sans-serif'>\n"
             "<svg x='4%%' y='6' width='92%%' overflow='visible'>%s</svg></svg>\n",
-            chart.y + 6, marks);
+            chart.y + 6, writer_close(&marks));
 }

@@ -36,7 +36,7 @@ static void write_heading(FILE *out, const char *path)
 
 static struct texts paths_of(const char *fields)
 {
-    SCOPED_POINTER(char) copy = duplicate(fields, strlen(fields));
+    SCOPED_POINTER(char) copy = text_copy(fields);
     struct texts paths = {0};
 
     for (char *rest = copy; rest;) {

@@ -158,25 +158,6 @@ const char *not_modelled(const struct row *row)
                                    : NULL;
 }
 
-static void document_free(struct document *document)
-{
-    EACH(table, document->tables) {
-        EACH(line, table->lines) {
-            free(line->cells.items);
-            free(line);
-        }
-        free(table->lines.items);
-        free(table->columns.items);
-        free(table->measured.items);
-        free(table);
-    }
-    free(document->tables.items);
-    free(document->facts.items);
-    free(document->notes.items);
-    free(document->notices.items);
-    groups_free(&document->remarks);
-}
-
 static void write_document(const struct format *format, const struct result *result, bool verbose,
                            FILE *out)
 {
@@ -191,7 +172,6 @@ static void write_document(const struct format *format, const struct result *res
         drop_empty_columns(table);
     }
     format->render(&document, out);
-    document_free(&document);
     is_typeset = false;
 }
 

@@ -21,18 +21,16 @@ void write_escaped(FILE *out, const char *before, const char *text, const char *
 
 static const char *quoted_word(const char *word)
 {
-    SCOPED_POINTER(char) text = NULL;
-    size_t size;
-    FILE *out = allocated(open_memstream(&text, &size));
+    struct writer quoted;
 
-    fputs(*word ? "" : "''", out);
+    writer_open(&quoted);
+    fputs(*word ? "" : "''", quoted.out);
     while (*word) {
         unsigned char c = command_byte(&word);
         bool plain = isalnum(c) || strchr("-_=+,./:@%", c);
-        fprintf(out, plain ? "%c" : isprint(c) ? "\\%c" : "$'\\x%02x'", c);
+        fprintf(quoted.out, plain ? "%c" : isprint(c) ? "\\%c" : "$'\\x%02x'", c);
     }
-    fclose(out);
-    return textf("%s", text);
+    return writer_close(&quoted);
 }
 
 /* A break within a word would not survive being indented, so a long list repeats its option. */

@@ -90,7 +90,7 @@ static json_t *new_value(const struct field *field, const void *member)
     case FIELD_COUNT:
         return *count == NO_COUNT ? NULL : json_integer(*count);
     case FIELD_MARK:
-        return *mark || field->written == WRITTEN_ALWAYS ? json_boolean(*mark) : NULL;
+        return *mark || field->is_always_written ? json_boolean(*mark) : NULL;
     case FIELD_FLAG:
         return *choice ? json_boolean(*choice == FLAG_YES) : NULL;
     case FIELD_CHOICE:
@@ -128,11 +128,11 @@ static void write_field(const struct field *field, const void *member, json_t *i
     } else if (field->type == FIELD_FIGURES) {
         for (size_t i = 0; i < METRICS; i++)
             set_field(into, metrics[i].name, new_figure(figures[i]));
-    } else if (field->written != WRITTEN_NEVER) {
+    } else {
         json_auto_t *value = new_value(field, member);
         bool holds_values = json_is_array(value) || json_is_object(value);
         bool is_empty = holds_values && !json_array_size(value) && !json_object_size(value);
-        if (!is_empty || field->written == WRITTEN_ALWAYS)
+        if (!is_empty || field->is_always_written)
             set_field(into, field->name, json_incref(value));
     }
 }
@@ -288,22 +288,35 @@ static void read_fields(schema_fn *schema, void *object, const json_t *from)
         } else if (field->type == FIELD_FIGURES) {
             for (size_t i = 0; i < METRICS; i++)
                 figures[i] = as_interval(get_field(from, metrics[i].name));
-        } else if (field->written != WRITTEN_NEVER && get_field(from, field->name)) {
+        } else if (get_field(from, field->name)) {
             read_value(field, member, get_field(from, field->name));
         }
     }
 }
 
+/* They have a region of their own, so that they can go before their result does. */
+static void read_rows(struct result *result, const json_t *rows)
+{
+    result->row_memory = region_new();
+    struct region *outer = region_enter(result->row_memory);
+    FOR_EACH(saved, rows) {
+        struct row *row = result_add_row(result);
+
+        read_fields(&row_schema, row, saved);
+        if (row->own)
+            read_fields(result->kind->own_row, row->own, saved);
+    }
+    region_enter(outer);
+}
+
 struct result *result_from_json(json_t *document)
 {
-    struct result *result = schema_from_json(&result_schema, document);
-    const json_t *rows = record_rows(document);
+    json_auto_t *without_rows = json_copy(document);
 
-    while (result_is(result, KIND_HAS_OWN_ROWS) && result->rows.count)
-        row_free(result->rows.items[--result->rows.count]);
-    for (size_t i = 0; result->kind->own_row && i < result->rows.count; i++)
-        result->rows.items[i]->own =
-            schema_from_json(result->kind->own_row, json_array_get(rows, i));
+    json_object_del(without_rows, "results");
+    struct result *result = schema_from_json(&result_schema, without_rows);
+    if (!result_is(result, KIND_HAS_OWN_ROWS))
+        read_rows(result, record_rows(document));
     if (result->kind->body)
         result->body = schema_from_json(result->kind->body, document);
     result->document = json_incref(document);

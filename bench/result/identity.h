@@ -39,7 +39,7 @@ typedef struct host_group host_group_schema_type;
 struct host_key host_key_of(const struct result *result);
 /* An interned text that is equal just when the keys are, at that level. */
 const char *host_key_text(const struct host_key *key, enum likeness level);
-/* The names of the fields in which the groups are not all alike. The caller frees the list. */
+/* The names of the fields in which the groups are not all alike. */
 struct texts hosts_differ_in(const struct host_groups *groups);
 /* The fields that every title has, and those that also names, or with NULL all. */
 const char *host_in_words(const struct host_key *key, enum likeness level,

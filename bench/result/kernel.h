@@ -69,7 +69,7 @@ struct kernel_step {
 
 NAMED_LIST(kernel_steps, struct kernel_step);
 
-/* A clause that the table lacks gives a RUNS_UNKNOWN with no events. The caller frees the list. */
+/* A clause that the table lacks gives a RUNS_UNKNOWN with no events. */
 struct kernel_steps kernel_steps_of(const struct host_record *host);
 
 /* What a vulnerability file is about, in words: the flaw's name, and what its fix prevents. */

@@ -22,8 +22,7 @@ SCHEMA(method_schema, struct method, FIELD(COUNT, seed), FIELD(NUMBER, seconds),
        FIELD(COUNT, block_warm_up), FIELD(COUNT, batches), FIELD(COUNT, second_cpu),
        FIELD(TEXT, other_cpus), FIELD(TEXT, interval_basis), FIELD(COUNT, vcpu_threads),
        FIELD(FLAG, hold), FIELD(NUMBER, precision), FIELD(TEXT, precision_unit),
-       FIELD(FLAG, precision_met), FIELD(COUNT, miscounted_runs), FIELD(INTEGER, waited_seconds),
-       FIELD_UNSAVED(NUMBER, spent_seconds));
+       FIELD(FLAG, precision_met), FIELD(COUNT, miscounted_runs), FIELD(INTEGER, waited_seconds));
 
 SCHEMA(lasting_effect_schema, struct lasting_effect, FIELD(FIGURE, before), FIELD(FIGURE, after),
        FIELD_OF(CHOICE, unit, unit_names));
@@ -65,6 +64,7 @@ struct result *result_new(const struct kind *kind)
 {
     struct result *result = schema_new(&result_schema);
     result->kind = kind;
+    result->row_memory = region_new();
     result->body = kind->body ? schema_new(kind->body) : NULL;
     result->tool_version = EXITBENCH_VERSION;
     result->functional_only = FLAG_NO;
@@ -73,29 +73,21 @@ struct result *result_new(const struct kind *kind)
 
 struct row *result_add_row(struct result *result)
 {
+    struct region *outer = region_enter(result->row_memory);
     struct row *row = schema_new(&row_schema);
+
     row->own = result->kind->own_row ? schema_new(result->kind->own_row) : NULL;
     PUSH(result->rows, row);
+    region_enter(outer);
     return row;
 }
 
-void result_free(struct result *result)
+void result_drop_rows(struct result *result)
 {
-    if (!result)
-        return;
     result_drop_document(result);
-    while (result->rows.count)
-        row_free(result->rows.items[--result->rows.count]);
-    schema_free(result->kind->body, result->body);
-    schema_free(&result_schema, result);
-}
-
-void results_free(struct results *results)
-{
-    EACH(result, *results) {
-        result_free(result);
-    }
-    list_free(results);
+    if (result->row_memory)
+        region_empty(result->row_memory);
+    result->rows = (struct rows){0};
 }
 
 bool host_is_amd(const struct host_record *host)
@@ -158,18 +150,6 @@ void result_inherit(struct result *result, const struct result *source)
         if (result->warnings.count < MAX_INHERITED_WARNINGS)
             texts_add_once(&result->warnings, warning);
     }
-}
-
-void result_copy_host(struct result *result, const struct result *source)
-{
-    struct host_record *host = &result->host;
-    schema_release(&host_schema, host);
-    *host = source->host;
-    host->features = (struct texts){0};
-    host->vulnerabilities = host->kvm_parameters = (struct properties){0};
-    PUSH_ALL(host->features, source->host.features);
-    PUSH_ALL(host->vulnerabilities, source->host.vulnerabilities);
-    PUSH_ALL(host->kvm_parameters, source->host.kvm_parameters);
 }
 
 const char *unit_in_words(const char *name)

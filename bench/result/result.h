@@ -126,6 +126,7 @@ struct result {
     struct properties root;                /* the controls of the boot image's VMX or SVM root */
     struct series cpus; /* those that were measured on, if it was more than one */
     struct rows rows;
+    struct region *row_memory; /* NULL in a result that lies inside another */
 
     void *body; /* the fields that its kind adds */
 
@@ -141,8 +142,8 @@ typedef struct result result_schema_type;
 
 struct result *result_new(const struct kind *kind) __attribute__((returns_nonnull));
 struct row *result_add_row(struct result *result) __attribute__((returns_nonnull));
-void result_free(struct result *result);
-void results_free(struct results *results);
+/* Keeps ten thousand results small. The document that it was read from goes too. */
+void result_drop_rows(struct result *result);
 
 bool host_is_amd(const struct host_record *host);
 bool result_is(const struct result *result, enum kind_trait trait);
@@ -157,7 +158,6 @@ void result_warn(struct result *result, const char *format, ...) PRINTF(2, 3);
 void result_mark_functional(struct result *result, const char *why);
 /* Passes on what a reader must know of a source: its warnings, and whether it was emulated. */
 void result_inherit(struct result *result, const struct result *source);
-void result_copy_host(struct result *result, const struct result *source);
 /* A unit's name in results, as people read it. */
 const char *unit_in_words(const char *name);
 /* How many of that unit there are in a second, or NAN. */

@@ -30,23 +30,14 @@ SCHEMA(state_schema, struct state_figures, FIELD(NUMBER, share), FIELD(FIGURE, c
        FIELD(FIGURE, route_cost), FIELD(INTEGER, launch_count), FIELD(SERIES_SET, launches));
 
 SCHEMA(excess_schema, struct excess, FIELD(INTEGER, exits), FIELD(NUMBER, value),
-       FIELD(NUMBER, low), FIELD(NUMBER, high), FIELD_UNSAVED(SERIES, launches[STATE_ALL]),
-       FIELD_UNSAVED(SERIES, launches[STATE_ALONE]), FIELD_UNSAVED(SERIES, launches[STATE_SHARED]));
+       FIELD(NUMBER, low), FIELD(NUMBER, high));
 SCHEMA(recovery_schema, struct recovery, FIELD_OF(LIST, excess, excess_schema),
        FIELD_OF(CHOICE, settled, settling_names), FIELD(INTEGER, settled_after),
-       FIELD(INTEGER, washout), FIELD(INTEGER, runs), FIELD_UNSAVED(SERIES, plain[STATE_ALL]),
-       FIELD_UNSAVED(SERIES, plain[STATE_ALONE]), FIELD_UNSAVED(SERIES, plain[STATE_SHARED]));
+       FIELD(INTEGER, washout), FIELD(INTEGER, runs));
 
-SCHEMA(counter_schema, struct counter_figures, FIELD(FIGURE, per_exit), FIELD(FIGURE, change),
-       FIELD_UNSAVED(SERIES, launches[STATE_ALL][FORM_LEVEL]),
-       FIELD_UNSAVED(SERIES, launches[STATE_ALL][FORM_CHANGE]),
-       FIELD_UNSAVED(SERIES, launches[STATE_ALONE][FORM_LEVEL]),
-       FIELD_UNSAVED(SERIES, launches[STATE_ALONE][FORM_CHANGE]),
-       FIELD_UNSAVED(SERIES, launches[STATE_SHARED][FORM_LEVEL]),
-       FIELD_UNSAVED(SERIES, launches[STATE_SHARED][FORM_CHANGE]));
+SCHEMA(counter_schema, struct counter_figures, FIELD(FIGURE, per_exit), FIELD(FIGURE, change));
 
-SCHEMA(step_schema, struct step_figures, FIELD(TEXT, name), FIELD(FIGURE, cost),
-       FIELD_UNSAVED(SERIES, launches));
+SCHEMA(step_schema, struct step_figures, FIELD(TEXT, name), FIELD(FIGURE, cost));
 
 SCHEMA(row_key_schema, struct row_key, FIELD(TEXT, workload), FIELD(TEXT, exit),
        FIELD(TEXT, mitigation), FIELD(TEXT, site), FIELD(INTEGER, depth),
@@ -112,19 +103,17 @@ void row_set_status(struct row *row, enum row_status status, const char *reason)
 {
     for (size_t i = 0; i < METRICS; i++) {
         row->figures[i] = NO_FIGURE;
-        list_free(&row->launches[i]);
+        row->launches[i].count = 0;
     }
-    EACH(counter, row->counters) {
-        schema_free(&counter_schema, counter);
-    }
+
     row->counters.count = 0;
     row->rounds = ROUNDS_UNSTATED;
     row->on_top_of = NULL;
     row->quoted = (struct quoted_marks){0};
-    schema_release(&recovery_schema, &row->recovery);
+    schema_blank(&recovery_schema, &row->recovery);
     for (enum core_state state = 0; state < STATES; state++)
-        schema_release(&state_schema, &row->states[state]);
-    schema_release(&distribution_schema, &row->distribution);
+        schema_blank(&state_schema, &row->states[state]);
+    schema_blank(&distribution_schema, &row->distribution);
     schema_blank(&versus_schema, &row->versus);
     schema_blank(&test_schema, &row->test);
     row->status = status;
@@ -272,10 +261,4 @@ bool quotes_cost(const struct row *row)
 bool quoted_on_top(const struct row *row)
 {
     return row->on_top_of && row->quoted.basis <= BASIS_MEASURED && !row_is_baseline(row);
-}
-
-void row_free(struct row *row)
-{
-    free(row->own);
-    schema_free(&row_schema, row);
 }

@@ -181,7 +181,7 @@ struct row {
     double exits_per_second; /* of a VMM that is not ours */
     struct spread spread;
 
-    void *own; /* the fields that its result's kind adds; they hold no lists */
+    void *own; /* the fields that its result's kind adds */
 
     /* Never saved: */
     const struct row *plain; /* the row of none on the same exit, or NULL */
@@ -200,7 +200,6 @@ typedef struct row row_schema_type;
 typedef struct row_key row_key_schema_type;
 typedef struct test test_schema_type;
 
-void row_free(struct row *row);
 /* Gives a row another status than ok, and takes its figures away. */
 void row_set_status(struct row *row, enum row_status status, const char *reason);
 /* Sets the loop counts too, where the name has them. */

@@ -142,11 +142,10 @@ int bytes_save(struct bytes bytes, const char *path)
 
 int result_save(const struct result *result, const char *path)
 {
-    SCOPED_POINTER(char) text = NULL;
-    size_t size;
-    FILE *memory = allocated(open_memstream(&text, &size));
+    struct writer record;
 
-    result_write(result, memory);
-    fclose(memory);
-    return bytes_save((struct bytes){(uint8_t *)text, size}, path);
+    writer_open(&record);
+    result_write(result, record.out);
+    const char *text = writer_close(&record);
+    return bytes_save((struct bytes){(uint8_t *)text, record.size}, path);
 }

@@ -39,46 +39,6 @@ void *schema_new(schema_fn *schema)
     return object;
 }
 
-void schema_release(schema_fn *schema, void *object)
-{
-    for (const struct field *field = schema().fields; !field_is_last(field); field++) {
-        void *member = (char *)object + field->offset;
-        struct series *set = member;
-        switch (field->type) {
-        case FIELD_GROUP:
-            schema_release(field->detail, member);
-            break;
-        case FIELD_SERIES_SET:
-            for (size_t i = 0; i < METRICS; i++)
-                free(set[i].items);
-            break;
-        case FIELD_LIST:
-        case FIELD_MAP:
-            EACH(item, *(struct pointers *)member) {
-                schema_free(field->detail, item);
-            }
-            list_free(member);
-            break;
-        case FIELD_TEXTS:
-        case FIELD_SERIES:
-        case FIELD_INTEGERS:
-        case FIELD_PROPERTIES:
-            list_free(member);
-            break;
-        default:
-            break;
-        }
-    }
-    schema_blank(schema, object);
-}
-
-void schema_free(schema_fn *schema, void *object)
-{
-    if (object)
-        schema_release(schema, object);
-    free(object);
-}
-
 static const char *as_words(const struct field *field, const void *member)
 {
     const double *number = member;

@@ -3,8 +3,7 @@
  * the compiler checks every other use.
  *
  * A field that is unknown is left out of the record: a NULL text, a NAN, NO_COUNT, an empty list.
- * Make every described structure with schema_new(), which starts it so, and end it with
- * schema_free().
+ * Make every described structure with schema_new(), which starts it so.
  */
 #pragma once
 
@@ -61,8 +60,8 @@ struct field {
     const char *name;
     enum field_type type;
     size_t offset;
-    const void *detail; /* a schema, or a choice's names ending in NULL */
-    enum { WRITTEN_IF_KNOWN, WRITTEN_ALWAYS, WRITTEN_NEVER } written;
+    const void *detail;     /* a schema, or a choice's names ending in NULL */
+    bool is_always_written; /* even if it is false or empty */
 };
 
 struct layout {
@@ -107,13 +106,12 @@ typedef struct layout schema_fn(void);
 #define IS_LIST(member, schema) HAS_TYPE(member.items, schema##_type **)
 #define IS_MAP IS_LIST
 
-#define FIELD_WRITTEN(when, name, kind, member, detail) \
-    {name, FIELD_##kind, offsetof(SCHEMA_OF, member) + IS_##kind(member, detail), &(detail), WRITTEN_##when}
-#define FIELD_AS(name, kind, member, detail) FIELD_WRITTEN(IF_KNOWN, name, kind, member, detail)
+#define FIELD_WRITTEN(always, name, kind, member, detail) \
+    {name, FIELD_##kind, offsetof(SCHEMA_OF, member) + IS_##kind(member, detail), &(detail), always}
+#define FIELD_AS(name, kind, member, detail) FIELD_WRITTEN(false, name, kind, member, detail)
 #define FIELD(kind, member) FIELD_AS(#member, kind, member, "")
 #define FIELD_OF(kind, member, detail) FIELD_AS(#member, kind, member, detail)
-#define FIELD_ALWAYS(name, kind, member, detail) FIELD_WRITTEN(ALWAYS, name, kind, member, detail)
-#define FIELD_UNSAVED(kind, member) FIELD_WRITTEN(NEVER, #member, kind, member, "")
+#define FIELD_ALWAYS(name, kind, member, detail) FIELD_WRITTEN(true, name, kind, member, detail)
 #define FIELDS_OF(member, schema) FIELD_AS(NULL, GROUP, member, schema)
 /* clang-format on */
 
@@ -125,8 +123,6 @@ static inline bool field_is_last(const struct field *field)
 void *schema_new(schema_fn *schema) __attribute__((returns_nonnull));
 /* For a structure that lives inside another, or on the stack. */
 void schema_blank(schema_fn *schema, void *object);
-void schema_release(schema_fn *schema, void *object);
-void schema_free(schema_fn *schema, void *object);
 
 /* The plain fields as text, those of a property list under "list.name". */
 void schema_flatten(schema_fn *schema, const void *object, const char *prefix,

@@ -53,7 +53,7 @@ static inline struct interval centred_on(struct interval interval, double value)
 void sort_values(double *values, size_t count);
 
 size_t known_values(const struct series *series);
-/* The values of a without its gaps; if b is given, those of a minus b. The caller frees them. */
+/* The values of a without its gaps; if b is given, those of a minus b. */
 struct series without_gaps(const struct series *a, const struct series *b);
 
 /* Of sorted values, interpolated as R's type 7. */

@@ -79,7 +79,7 @@ static void read_boot_options(struct host *host)
     host_line(host, line, sizeof(line), "/proc/cmdline");
     for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;) {
         /* The kernel takes - for _ in a name. */
-        SCOPED_POINTER(char) name = duplicate(word, strlen(word));
+        SCOPED_POINTER(char) name = text_copy(word);
         for (char *dash = name; (dash = strchr(dash, '-'));)
             *dash = '_';
         bool is_relevant = false;

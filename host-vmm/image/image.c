@@ -140,21 +140,13 @@ int image_open(struct image *image, const char *path)
     }
     if (image_parse(image) == STATUS_OK)
         return STATUS_OK;
-    bool is_foreign = is_multiboot1_only(&image->file);
-    image_close(image);
-    if (is_foreign)
+    if (is_multiboot1_only(&image->file))
         return REFUSE("cannot load %s: it is a Multiboot 1 image, as kvm-unit-tests builds; run it "
                       "under QEMU, and give its log to the report command",
                       path);
     return REFUSE(
         "cannot load %s: %s. Rebuild it with `make`, or name no file to use the built-in guest",
         path ? path : "the guest", error_text());
-}
-
-void image_close(struct image *image)
-{
-    free(image->file.data);
-    image->file = (struct bytes){0};
 }
 
 /* Multiboot2 specification 2.0, section 3.6. */

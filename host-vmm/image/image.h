@@ -27,7 +27,6 @@ struct image {
 
 /* Reads path, or the guest built into this program if path is NULL. */
 int image_open(struct image *image, const char *path);
-void image_close(struct image *image);
 
 /* Checks image->file and fills in the rest. */
 int image_parse(struct image *image);

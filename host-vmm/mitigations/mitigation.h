@@ -57,9 +57,8 @@ struct mitigation {
     bool is_inline;            /* as the site runs it */
     struct properties defines; /* of a user's file */
     const char *syntax;
-    size_t instructions; /* in a file's code; 0 if they could not be counted */
-    uint32_t text_size;  /* the part of a file's code that is not data */
-    void *owned;
+    size_t instructions;    /* in a file's code; 0 if they could not be counted */
+    uint32_t text_size;     /* the part of a file's code that is not data */
     struct profile profile; /* of linux */
 
     /* Of a barrier: its command MSR, and the routes to try, ending in ROUTE_NONE. */
@@ -104,7 +103,6 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
                        const struct environment *env);
 int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
                           const struct environment *env);
-void mitigation_release(struct mitigation *mitigation);
 
 #define CLEARS_NOTHING "clears nothing here"
 

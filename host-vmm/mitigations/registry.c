@@ -97,10 +97,3 @@ int mitigation_resolve(struct mitigation *mitigation, const char *name,
     mitigation->reason = error_text();
     return STATUS_OK;
 }
-
-void mitigation_release(struct mitigation *mitigation)
-{
-    free(mitigation->owned);
-    list_free(&mitigation->defines);
-    mitigation->owned = NULL;
-}

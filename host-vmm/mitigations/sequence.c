@@ -26,8 +26,7 @@ void use_sequence(struct mitigation *mitigation, const struct sequence *sequence
 int use_counts(struct mitigation *mitigation, const struct name *name,
                const struct environment *env)
 {
-    mitigation->owned = allocate(pairing_room(name), 1);
-    struct pairing pairing = pairing_with_counts(name, mitigation->owned);
+    struct pairing pairing = pairing_with_counts(name, allocate(pairing_room(name), 1));
     use_sequence(mitigation, &pairing.own, env);
     mitigation->control.code = pairing.control.code;
     mitigation->control_name = pairing.control.name;

@@ -50,7 +50,7 @@ struct backend {
         .expected.planned = true                                                                   \
     }
 
-/* The exits of every back end. The caller frees the array. */
+/* The exits of every back end. */
 struct exit_types exit_types_list(const struct image *image);
 /* By its own name, or one of kvm-unit-tests', where pci-mem and pci-io each name several. */
 bool exit_is_named(const struct exit_type *exit, const char *name);

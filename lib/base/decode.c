@@ -14,7 +14,7 @@ static void convert(struct bytes *text, const char *encoding)
 
     iconv(converter, &in, &left, &out, &room);
     iconv_close(converter);
-    free(text->data);
+    release(text->data);
     *text = (struct bytes){(uint8_t *)start, (size_t)(out - start)};
 }
 

@@ -46,10 +46,3 @@ void error_set(const char *format, ...) PRINTF(1, 2);
         if (failure)                                                                               \
             return failure;                                                                        \
     } while (0)
-
-/* Zeroed memory. Running out is not something that a caller could mend, so it ends the program. */
-void *allocate(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
-/* The same rule for what a library allocated. */
-void *allocated(void *memory) __attribute__((returns_nonnull));
-/* A copy, with a NUL after it. */
-void *duplicate(const void *data, size_t size) __attribute__((returns_nonnull, malloc));

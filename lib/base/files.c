@@ -33,7 +33,7 @@ static int read_up_to(int fd, size_t limit, struct bytes *bytes)
     while (bytes->size <= limit) {
         if (bytes->size == room) {
             room *= 2;
-            bytes->data = allocated(realloc(bytes->data, room + 1));
+            bytes->data = reallocate(bytes->data, room + 1);
         }
         ssize_t got = read(fd, bytes->data + bytes->size, room - bytes->size);
         if (got < 0)
@@ -63,7 +63,7 @@ int file_read(const char *path, size_t limit_mib, struct bytes *bytes)
     close(fd);
     if (!problem && bytes->size)
         return STATUS_OK;
-    free(bytes->data);
+    release(bytes->data);
     *bytes = (struct bytes){0};
     if (problem == EISDIR)
         return REFUSE("%s is a directory; name a file in it", path);

@@ -1,6 +1,4 @@
 /* Lists and indexes. */
-#include <search.h>
-
 #include "lib/base/base.h"
 
 void *list_grow(void *items, size_t count, size_t size)
@@ -8,7 +6,7 @@ void *list_grow(void *items, size_t count, size_t size)
     /* The room is the next power of two, so it need not be stored. */
     if (count & (count - 1))
         return items;
-    return allocated(reallocarray(items, MOST(2 * count, 1), size));
+    return reallocate(items, MOST(2 * count, 1) * size);
 }
 
 bool texts_have(const struct texts *texts, const char *text)
@@ -32,35 +30,46 @@ const char *texts_join(const struct texts *texts, const char *separator)
     EACH(item, *texts) {
         size += strlen(separator) + strlen(item);
     }
-    char *joined = allocate(size, 1), *end = joined;
+    SCOPED_POINTER(char) joined = allocate(size, 1);
+    char *end = joined;
     EACH_AT(item_at, item, *texts) {
         if (item_at)
             end = stpcpy(end, separator);
         end = stpcpy(end, item);
     }
-    const char *kept = textf("%s", joined);
-    free(joined);
-    return kept;
+    return textf("%s", joined);
 }
 
-struct filed {
-    const char *name;
+/* An index is a tree in which each two bits of a name's hash choose the next branch. */
+struct entry_of_index {
+    struct index branches[4];
     void *value;
+    char name[];
 };
 
-static int by_name(const void *a, const void *b)
+static struct entry_of_index *entry_for(struct index *index, const char *name)
 {
-    const struct filed *x = a, *y = b;
-    return strcmp(x->name, y->name);
+    uint64_t hash = 0;
+
+    for (const char *c = name; *c; c++)
+        hash = (hash ^ (uint8_t)*c) * 0x9e3779b97f4a7c15;
+    for (; index->root && strcmp(index->root->name, name) != 0; hash <<= 2)
+        index = &index->root->branches[hash >> 62];
+    if (!index->root) {
+        index->root = allocate(1, sizeof(*index->root) + strlen(name) + 1);
+        memcpy(index->root->name, name, strlen(name) + 1);
+    }
+    return index->root;
 }
 
 void **index_slot(struct index *index, const char *name)
 {
-    struct filed wanted = {name, NULL};
-    struct filed **found = allocated(tsearch(&wanted, &index->root, by_name));
-    if (*found == &wanted)
-        *found = duplicate(&wanted, sizeof(wanted));
-    return &(*found)->value;
+    return &entry_for(index, name)->value;
+}
+
+const char *index_keep(struct index *index, const char *name)
+{
+    return entry_for(index, name)->name;
 }
 
 bool index_repeats(struct index *index, const char *name)
@@ -73,32 +82,17 @@ bool index_repeats(struct index *index, const char *name)
 
 void index_free(struct index *index)
 {
-    tdestroy(index->root, free);
+    for (size_t i = 0; index->root && i < COUNT(index->root->branches); i++)
+        index_free(&index->root->branches[i]);
+    release(index->root);
     index->root = NULL;
-}
-
-static struct index ordinals;
-
-size_t ordinal_in(const char *set, const char *text)
-{
-    size_t *count = (size_t *)index_slot(&ordinals, textf("%s", set));
-    size_t *ordinal = (size_t *)index_slot(&ordinals, textf("%s\n=%s", set, text));
-
-    if (!*ordinal)
-        *ordinal = ++*count;
-    return *ordinal;
-}
-
-void forget_ordinals(void)
-{
-    index_free(&ordinals);
 }
 
 void list_free(void *list)
 {
     struct pointers *any = list;
 
-    free(any->items);
+    release(any->items);
     *any = (struct pointers){0};
 }
 
@@ -122,10 +116,10 @@ void groups_free(struct groups *groups)
 {
     index_free(&groups->by_name);
     EACH(group, *groups) {
-        free(group->items);
-        free(group);
+        release(group->items);
+        release(group);
     }
-    free(groups->items);
+    release(groups->items);
 }
 
 const char *property_find(const struct properties *properties, const char *name)
@@ -139,7 +133,7 @@ const char *property_find(const struct properties *properties, const char *name)
 
 void memory_free(void *pointer)
 {
-    free(*(void **)pointer);
+    release(*(void **)pointer);
 }
 
 const char *texts_in_words(const struct texts *texts)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/error.h"
+#include "lib/base/memory.h"
 
 #define LIST(type)                                                                                 \
     struct {                                                                                       \
@@ -9,7 +10,7 @@
         size_t count;                                                                              \
     }
 
-/* SCOPED(name) declares a struct name, which that function frees at the end of its block. */
+/* SCOPED(name) declares a struct name, which that function releases at the end of its block. */
 #define SCOPED(name) __attribute__((cleanup(name##_end_of_scope))) struct name
 #define FREED_BY(name, function)                                                                   \
     UNUSED static inline void name##_end_of_scope(struct name *variable)                           \
@@ -86,19 +87,17 @@ NAMED_LIST(properties, struct property);
 const char *property_find(const struct properties *properties, const char *name);
 
 struct index {
-    void *root;
+    struct entry_of_index *root;
 };
 
-/* Where the value under a name is, which is NULL at first. The name must outlive the index. */
+/* Where the value under a name is, which is NULL at first. */
 void **index_slot(struct index *index, const char *name);
+/* Files the name, and gives the index's own copy of it. */
+const char *index_keep(struct index *index, const char *name);
 /* Files the name, and says whether it was there already. */
 bool index_repeats(struct index *index, const char *name);
 void index_free(struct index *index);
 FREED_BY(index, index_free);
-/* 1 for the first text that is given for a set, 2 for the next that differs, and so on. */
-size_t ordinal_in(const char *set, const char *text);
-/* For a fuzzer, before forget_interned_texts(). */
-void forget_ordinals(void);
 
 /* Items by name, in the order in which each name came first. */
 struct group {

@@ -1,24 +1,20 @@
 /* Small string helpers. */
-#include <search.h>
-
 #include "lib/base/base.h"
 
-static void *kept_texts;
-
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
+/* What lasts until the program ends, whichever region is current. */
+static struct region interned;
+static struct index kept_texts, ordinals;
 
 const char *vtextf(const char *format, va_list arguments)
 {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
         text = NULL;
-    char **found = allocated(tsearch(allocated(text), &kept_texts, by_text));
-    if (*found != text)
-        free(text);
-    return *found;
+    struct region *outer = region_enter(&interned);
+    const char *kept = index_keep(&kept_texts, allocated(text));
+    region_enter(outer);
+    free(text);
+    return kept;
 }
 
 const char *textf(const char *format, ...)
@@ -30,10 +26,35 @@ const char *textf(const char *format, ...)
     return text;
 }
 
+size_t ordinal_in(const char *set, const char *text)
+{
+    struct region *outer = region_enter(&interned);
+    size_t *count = (size_t *)index_slot(&ordinals, set);
+    size_t *ordinal = (size_t *)index_slot(&ordinals, textf("%s\n=%s", set, text));
+
+    region_enter(outer);
+    if (!*ordinal)
+        *ordinal = ++*count;
+    return *ordinal;
+}
+
 void forget_interned_texts(void)
 {
-    tdestroy(kept_texts, free);
-    kept_texts = NULL;
+    region_empty(&interned);
+    kept_texts = ordinals = (struct index){0};
+}
+
+void writer_open(struct writer *writer)
+{
+    writer->out = allocated(open_memstream(&writer->text, &writer->size));
+}
+
+const char *writer_close(struct writer *writer)
+{
+    fclose(writer->out);
+    const char *text = textf("%s", (char *)allocated(writer->text));
+    free(writer->text);
+    return text;
 }
 
 void remark(const char **text, const char *format, ...)
@@ -79,6 +100,11 @@ bool is_one_of(const char *text, const char *const *choices)
     while (*choices && strcmp(text, *choices) != 0)
         choices++;
     return *choices;
+}
+
+char *text_copy(const char *text)
+{
+    return duplicate(text, strlen(text));
 }
 
 char *text_trim(char *text)

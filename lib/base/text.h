@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdio.h>
 
 #include "lib/method/base.h"
 
@@ -11,10 +12,22 @@
  */
 const char *textf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
 const char *vtextf(const char *format, va_list arguments) __attribute__((returns_nonnull));
-/* For a fuzzer, between inputs. */
+/* 1 for the first text that is given for a set, 2 for the next that differs, and so on. */
+size_t ordinal_in(const char *set, const char *text);
+/* For a fuzzer, between inputs. It forgets the ordinals too. */
 void forget_interned_texts(void);
 /* Adds a remark to an interned text, which may be NULL, after a semicolon. */
 void remark(const char **text, const char *format, ...) PRINTF(2, 3);
+
+/* A stream, and the interned text of all that was written to it. */
+struct writer {
+    FILE *out;
+    char *text;
+    size_t size;
+};
+
+void writer_open(struct writer *writer);
+const char *writer_close(struct writer *writer);
 
 /* What the user types to start us, without any folder but the checkout's. */
 const char *own_command(void);
@@ -31,6 +44,9 @@ bool ends_with(const char *text, const char *suffix);
 
 /* choices ends in NULL. */
 bool is_one_of(const char *text, const char *const *choices);
+
+/* One that may be changed. */
+char *text_copy(const char *text);
 
 /* Removes white space from both ends, in place. */
 char *text_trim(char *text);

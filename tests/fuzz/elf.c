@@ -4,7 +4,7 @@
 #include "host-vmm/sites/backend.h"
 #include "tests/fuzz/exercise.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void fuzz(const uint8_t *data, size_t size)
 {
     static uint8_t ram[GUEST_RAM];
     struct image image = {.file = copy_of(data, size)};
@@ -13,10 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         multiboot2_load(&image, ram);
         struct exit_types exits = exit_types_list(&image);
         exit_find(&exits, "outl_to_kernel", &exit);
-        free(exits.items);
         ram[image.note.arena + ARENA_SIZE - 1] =
             ram[image.note.mailbox + sizeof(struct abi_mailbox) - 1];
     }
-    image_close(&image);
-    return 0;
 }

@@ -12,6 +12,7 @@
 #include "bench/measure/figures/figures.h"
 #include "bench/measure/load.h"
 #include "bench/report/formats.h"
+#include "bench/result/json.h"
 
 struct bytes copy_of(const void *data, size_t size)
 {
@@ -50,9 +51,8 @@ static struct results read_copies(const void *data, size_t size, size_t copies)
     for (size_t i = 0; i < copies; i++) {
         struct bytes text = copy_of(data, size);
         int status = results_parse(&text, &results);
-        free(text.data);
         if (status)
-            results_free(&results);
+            results.count = 0;
     }
     EACH_AT(result_at, result, results) {
         result->run_id = textf("%zu", result_at);
@@ -83,20 +83,15 @@ static void derive(const void *data, size_t size)
     }
     trend_finish(&builder);
     render(builder.result);
-    result_free(builder.result);
-    results_free(&history);
     for (size_t i = 0; i < COUNT(made); i++) {
         render(made[i]);
-        result_free(made[i]);
-        results_free(&sides[i].results);
     }
-    results_free(&results);
 }
 
 /* It takes the results over. */
 static void price(struct results *results)
 {
-    SCOPED(inputs) inputs = inputs_open();
+    struct inputs inputs = inputs_open();
     struct estimate_request request = {0};
     struct result *made;
 
@@ -108,8 +103,6 @@ static void price(struct results *results)
         put_into_words(made);
         render(made);
     }
-    result_free(made);
-    free(request.rates.items);
 }
 
 void exercise_results(const void *data, size_t size)
@@ -126,7 +119,22 @@ void exercise_results(const void *data, size_t size)
         derive(data, size);
     if (results.count)
         price(&results);
-    results_free(&results);
-    forget_ordinals();
+}
+
+static void *allocate_for_json(size_t size)
+{
+    return allocate(size, 1);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct region of_input;
+
+    json_set_alloc_funcs(allocate_for_json, release);
+    region_enter(&of_input);
+    error_set("no failure");
+    fuzz(data, size);
+    region_empty(&of_input);
     forget_interned_texts();
+    return 0;
 }

@@ -4,6 +4,8 @@
 #include "lib/base/files.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+/* Each fuzzer has its own. What it allocates goes after each input. */
+void fuzz(const uint8_t *data, size_t size);
 
 struct bytes copy_of(const void *data, size_t size);
 

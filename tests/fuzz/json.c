@@ -1,8 +1,7 @@
 /* Saved results. */
 #include "tests/fuzz/exercise.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void fuzz(const uint8_t *data, size_t size)
 {
     exercise_results(data, size);
-    return 0;
 }

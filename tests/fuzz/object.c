@@ -5,7 +5,7 @@
 #include "lib/method/arena.h"
 #include "tests/fuzz/exercise.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void fuzz(const uint8_t *data, size_t size)
 {
     static uint8_t arena[ARENA_SIZE];
     struct bytes file = copy_of(data, size);
@@ -18,8 +18,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (linked.code.entry >= linked.text_size ||
             !arena_fill(arena, &linked.code, 1, &random, &entry))
             abort();
-        free((void *)linked.code.bytes);
     }
-    free(file.data);
-    return 0;
 }

@@ -5,7 +5,7 @@
 #include "bench/import/read.h"
 #include "tests/fuzz/exercise.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void fuzz(const uint8_t *data, size_t size)
 {
     struct bytes text = copy_of(data, size);
     struct exit_rates rates = {0};
@@ -20,10 +20,4 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (!(rate.mean.value >= 0 && rate.seconds > 0))
             abort();
     }
-    results_free(&records);
-    free(rates.items);
-    free(text.data);
-    forget_ordinals();
-    forget_interned_texts();
-    return 0;
 }

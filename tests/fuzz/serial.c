@@ -6,7 +6,7 @@
 #include "lib/method/log_record.h"
 #include "tests/fuzz/exercise.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void fuzz(const uint8_t *data, size_t size)
 {
     struct bytes input = copy_of(data, size);
     char *rest = (char *)input.data, *log, record[256];
@@ -20,6 +20,4 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     exercise_results(data, size);
     exercise_results(log, length);
     free(log);
-    free(input.data);
-    return 0;
 }

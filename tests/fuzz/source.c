@@ -6,7 +6,7 @@
 #include "lib/base/decode.h"
 #include "tests/fuzz/exercise.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void fuzz(const uint8_t *data, size_t size)
 {
     struct bytes bytes = copy_of(data, size);
 
@@ -17,7 +17,4 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     drop_includes(text);
     drop_annotations(text);
     has_directives(text);
-    free(bytes.data);
-    forget_interned_texts();
-    return 0;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "lib/base/error.h"
+#include "lib/base/memory.h"
 #include "lib/method/ledger.h"
 
 /* The ledger and its room, in one allocation. Treatment 0 is the control of treatment 1. */

@@ -27,6 +27,6 @@ static inline struct session *made_up_session(const struct request *request, uin
 
 static inline void end_session(struct session *session)
 {
-    session_close(session);
-    free(session);
+    result_drop_rows(session->result);
+    release(session);
 }

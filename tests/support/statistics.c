@@ -40,7 +40,6 @@ static struct interval whole_method(json_t *launches)
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
     run_conclude(session, launches_run(session, &source, 1, (struct budget){0}));
     struct interval cost = session->result->rows.items[1]->figures[COST];
-    free(source.subjects.items);
     end_session(session);
     return cost;
 }
@@ -81,8 +80,6 @@ static void answer(const json_t *request)
         printf("%.17g %.17g %.17g %.17g", r.value, r.low, r.high, r.p);
     }
     puts("");
-    free(a.items);
-    free(b.items);
 }
 
 int main(void)

@@ -47,10 +47,7 @@ static struct change change_of(const struct reading *before, const struct readin
     result->method.batches = batches;
     struct pool old = pool_of(result, before), new = pool_of(result, after);
     change_measure(&row, &old, &new, ONE_LOOK);
-    free(row.differences.items);
-    free(old.runs.items);
-    free(new.runs.items);
-    result_free(result);
+    result_drop_rows(result);
     return row.main;
 }
 

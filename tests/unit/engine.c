@@ -36,7 +36,6 @@ static struct session *run_script(const char *script, uint64_t given_launches, i
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
     int status = launches_run(session, &source, 1, (struct budget){.seconds = 1});
     assert_int_equal(run_conclude(session, status), expected);
-    free(source.subjects.items);
     return session;
 }
 

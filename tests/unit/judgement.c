@@ -154,7 +154,7 @@ TEST(rows_get_figures_and_verdicts)
     assert_near(slow->figures[PERCENT].value, 5);
     /* Of the plain exit, and not of the control with its 3000 cycles of system call. */
     assert_near(routed->figures[PERCENT].value, 50);
-    result_free(result);
+    result_drop_rows(result);
 }
 
 TEST(break_even_on_known_values)
@@ -181,7 +181,7 @@ TEST(the_toggle_needs_a_cheaper_verw)
     assert_near(works->figures[BREAK_EVEN].value, 3);
     assert_int_equal(idle->status, ROW_UNAVAILABLE);
     assert_false(row_has(idle, COST));
-    result_free(result);
+    result_drop_rows(result);
 }
 
 TEST(the_toggle_needs_fb_clear_to_hide)
@@ -209,8 +209,6 @@ TEST(names_are_unique)
         assert_int_equal(exit_find(&exits, exit.name, &found), STATUS_OK);
         assert_ptr_equal(found, &exits.items[exit_at]);
     }
-    free(exits.items);
-    image_close(&image);
 }
 
 int main(void)

@@ -68,7 +68,7 @@ TEST(a_figure_is_the_interquartile_mean_of_differences_within_rounds)
     assert_near(trip_figure(ledger, 1, FORM_LEVEL, STATE_ALL), 4347.5);
     ledger_clear(ledger);
     assert_true(isnan(trip_figure(ledger, 1, FORM_CHANGE, STATE_ALL)));
-    free(ledger);
+    release(ledger);
 }
 
 TEST(warm_up_thin_and_unpaired_blocks_do_not_count)
@@ -88,7 +88,7 @@ TEST(warm_up_thin_and_unpaired_blocks_do_not_count)
     assert_int_equal(ledger_rounds(ledger, 1, STATE_ALL), 0);
     add_round(ledger, 100, 107, STATE_ALL);
     assert_near(trip_figure(ledger, 1, FORM_CHANGE, STATE_ALL), 7);
-    free(ledger);
+    release(ledger);
 }
 
 TEST(a_long_launch_stays_bounded_and_loses_no_round)
@@ -103,7 +103,7 @@ TEST(a_long_launch_stays_bounded_and_loses_no_round)
         assert_true(ledger_figure(ledger, query, &figure));
         assert_int_equal(figure, part ? 3800 : 1800);
     }
-    free(ledger);
+    release(ledger);
 }
 
 TEST(a_round_is_alone_only_if_both_of_its_blocks_are)
@@ -120,7 +120,7 @@ TEST(a_round_is_alone_only_if_both_of_its_blocks_are)
     assert_near(trip_figure(ledger, 1, FORM_CHANGE, STATE_ALONE), 10);
     assert_near(trip_figure(ledger, 1, FORM_CHANGE, STATE_SHARED), 50);
     assert_near(trip_figure(ledger, 1, FORM_CHANGE, STATE_ALL), 30);
-    free(ledger);
+    release(ledger);
 }
 
 TEST(any_count_that_strays_from_the_plan_is_seen)

@@ -69,7 +69,6 @@ TEST(sizes_are_found_to_within_two)
         assert_true(fabs(sizes.history.length - model.length) <= 2);
         assert_true(fabs(sizes.returns.depth - model.depth) <= 2);
         assert_memory_equal(predictors.records, model.records, sizeof(model.records));
-        schema_release(&sizes_schema, &sizes);
     }
 }
 
@@ -86,12 +85,10 @@ TEST(margins_count_what_the_cpu_records)
     struct branch_counts one = {.taken[BRANCH_CALL] = 1}, fill = {.taken[BRANCH_CALL] = 32};
     assert_near(finding_of(&predictors, PROBE_RETURNS, one).margin, 1);
     assert_true(finding_passes(finding_of(&predictors, PROBE_RETURNS, fill), NAN));
-    schema_release(&sizes_schema, &sizes);
     predictors = measured(&few, &sizes);
     assert_near(finding_of(&predictors, PROBE_HISTORY, loop(12, 7)).margin, 83 - 64);
     assert_near(finding_of(&predictors, PROBE_RETURNS, fill).margin, 32);
     assert_false(finding_passes(finding_of(&predictors, PROBE_RETURNS, fill), NAN));
-    schema_release(&sizes_schema, &sizes);
 }
 
 struct sweep_model {
@@ -158,13 +155,7 @@ static double searched(struct predictor_model model, bool is_ragged, uint32_t ma
     }
     assert_int_equal(search_cheapest(&search, margin ? (double)margin : NAN, &winner), 0);
     assert_true(sweep.probed < LINES * WIDTH / 4);
-    double cost = winner ? winner->cost.value : INFINITY;
-    EACH(candidate, search.all) {
-        schema_free(&candidate_schema, candidate);
-    }
-    free(search.all.items);
-    schema_release(&sizes_schema, &sizes);
-    return cost;
+    return winner ? winner->cost.value : INFINITY;
 }
 
 TEST(the_search_finds_the_cheapest_on_a_straight_or_ragged_edge)

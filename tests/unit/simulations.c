@@ -88,7 +88,6 @@ static struct session *run_source(struct source source, struct request *request,
     PUSH(source.subjects, subject_open(session, (struct subject_spec){.exit = "x", .channels = 1}));
     int status = launches_run(session, &source, 1, (struct budget){.seconds = 100});
     assert_int_equal(run_conclude(session, status), STATUS_OK);
-    free(source.subjects.items);
     return session;
 }
 
@@ -261,7 +260,7 @@ TEST(a_slowdown_that_outlasts_the_run_is_found)
     assert_near(result->tcp_loopback.after.value, 6500);
     slower->rounds = ROUNDS_SELDOM_ALONE;
     assert_false(has_lasting_effect(result, before, slower));
-    result_free(result);
+    result_drop_rows(result);
 }
 
 static double ticks_in_the_kernel(struct core *chance, int ticks, double share)
@@ -297,7 +296,7 @@ TEST(chance_makes_a_ceiling_too_low_in_one_run_of_a_hundred)
     }
     /* 100, and three standard deviations. */
     assert_in_range(too_low, 70, 130);
-    result_free(result);
+    result_drop_rows(result);
 }
 
 int main(int argc, char **argv)

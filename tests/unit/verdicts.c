@@ -24,7 +24,7 @@ static struct test test_among(size_t rows, double loss, double launches)
     }
     judge_rows(result);
     struct test test = result->rows.items[0]->test;
-    result_free(result);
+    result_drop_rows(result);
     return test;
 }
 

@@ -11,6 +11,7 @@ static struct watch_body body;
 
 static const struct vm_row *row_of(struct watched *vm)
 {
+    body.rows.count = 0;
     watch_describe(&(struct watch){.vms = {.items = &vm, .count = 1}}, &body);
     assert_int_equal(body.rows.count, 1);
     return body.rows.items[0];

@@ -44,7 +44,7 @@ static int guests_open(struct guests *guests, const struct session *session)
     const struct environment *env = &session->env;
     /* A stock kernel does not get through its boot on a software KVM. */
     bool is_emulated = env->no_kvm || env->host.emulated || same_text(env->host.module, "pvm");
-    SCOPED_POINTER(char) here = getcwd(NULL, 0);
+    const char *here = getcwd((char[PATH_MAX]){0}, PATH_MAX);
     char folder[PATH_MAX];
 
     snprintf(folder, sizeof(folder), "%s/exitbench-XXXXXX", temporary_folder());

@@ -67,7 +67,6 @@ static int measure(struct night *night, double share)
 
     if (night->own->result)
         return STATUS_OK;
-    session_close(session);
     *session = (struct session){.request = &call->request};
     call->request.seconds = share * night->seconds;
     int status = run_main(session, &night->own->measure);

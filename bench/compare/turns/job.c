@@ -15,11 +15,12 @@ static void write_fields(FILE *out, char letter, const struct texts *texts)
     }
 }
 
-char *job_encode(const struct side_job *job)
+const char *job_encode(const struct side_job *job)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = allocated(open_memstream(&text, &size));
+    struct writer writer;
+
+    writer_open(&writer);
+    FILE *out = writer.out;
 
     write_field(out, 'n',
                 textf("%lu %f %f %d %d %d %d %lu", job->runs, job->seconds, job->time_limit,
@@ -31,8 +32,7 @@ char *job_encode(const struct side_job *job)
     write_fields(out, 'e', &job->environment);
     write_field(out, 'f', or_else(job->folder, ""));
     write_field(out, 'b', or_else(job->boot_options, ""));
-    fclose(out);
-    return text;
+    return writer_close(&writer);
 }
 
 static void read_numbers(char *text, struct side_job *job)

@@ -24,7 +24,7 @@ const char *proc_text(const char *path, const char *label);
 double proc_number(const char *path, const char *label);
 /* Its pid is 0 if there is no such process. */
 struct process_state process_state_of(pid_t pid);
-/* That process and all below it, with the parents first. The caller frees the list. */
+/* That process and all below it, with the parents first. */
 struct process_states process_tree(pid_t root);
 struct series threads_of(pid_t pid);
 /* The time for which all CPUs together have been busy. */

@@ -87,7 +87,7 @@ int job_measure(struct session *session, const struct side_job *job, struct timi
 /* What follows the line is the command's input, so the offset must end up just after it. */
 static const char *first_line_of_input(void)
 {
-    SCOPED_POINTER(char) line = NULL;
+    char *line = NULL;
     size_t room = 0;
     ssize_t length = getline(&line, &room, stdin);
 

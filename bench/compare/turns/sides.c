@@ -55,18 +55,16 @@ static struct result *compare_rounds(const struct contest *contest, size_t round
         for (size_t round = 0; round < rounds; round++)
             side_add_copy(&sides[taker_at], taker.turns.items[round]);
     }
-    struct result *comparison = compare_sides(sides, contest->sides.count, terms);
-    for (size_t i = 0; i < contest->sides.count; i++)
-        results_free(&sides[i].results);
-    return comparison;
+    return compare_sides(sides, contest->sides.count, terms);
 }
 
 static bool is_decided(const struct contest *contest, size_t rounds)
 {
+    scratch_begin();
     struct result *comparison = compare_rounds(contest, rounds, LOOKS);
     bool answer = why_no_verdict(contest) || comparison_is_clear(comparison_of(comparison));
 
-    result_free(comparison);
+    scratch_end();
     return answer;
 }
 
@@ -116,7 +114,7 @@ static int start_again(struct contest *contest, uint64_t runs, uint64_t *random)
 {
     contest->job.runs = runs;
     for (size_t i = 0; i < contest->sides.count; i++)
-        results_free(&contest->sides.items[i].turns);
+        contest->sides.items[i].turns.count = 0;
     return play_round(contest, 0, random, 0, 0);
 }
 
@@ -195,18 +193,4 @@ int sides_compare(struct session *session, struct contest *contest, struct resul
     if (status)
         result_warn(*comparison, "PARTIAL: this holds the %zu rounds that had finished.", rounds);
     return status;
-}
-
-void contest_free(struct contest *contest)
-{
-    EACH(side, contest->sides) {
-        free(side.prefix.items);
-        free(side.command.items);
-        free(side.timings.items);
-        results_free(&side.turns);
-    }
-    free(contest->sides.items);
-    free(contest->job.exits.items);
-    if (contest->job.work.input > 0)
-        close(contest->job.work.input);
 }

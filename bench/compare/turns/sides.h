@@ -62,11 +62,10 @@ struct side_job job_of(const struct request *request, struct work work);
  * the finished rounds, even on failure; or NULL.
  */
 int sides_compare(struct session *session, struct contest *contest, struct result **comparison);
-void contest_free(struct contest *contest);
 /* turn.c. Adds one turn to the side. */
 int side_turn(const struct contest *contest, struct turn_taker *side);
-/* job.c. The caller frees the text. */
-char *job_encode(const struct side_job *job);
+/* job.c */
+const char *job_encode(const struct side_job *job);
 int job_decode(const char *text, struct side_job *job);
 /* serve.c. Does a job in this process, and adds each run to timings. */
 int job_measure(struct session *session, const struct side_job *job, struct timings *timings,

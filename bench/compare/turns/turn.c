@@ -13,7 +13,7 @@ enum { LONGEST_WORD = 1 << 16, KEPT_OUTPUT = 16 << 20, KEPT_ERRORS = 1 << 12 };
 
 static void add_job_as_words(struct texts *words, const char *program, const struct side_job *job)
 {
-    SCOPED_POINTER(char) text = job_encode(job);
+    const char *text = job_encode(job);
 
     PUSH(*words, program);
     PUSH(*words, "ab");
@@ -24,7 +24,7 @@ static void add_job_as_words(struct texts *words, const char *program, const str
 /* The file has the job in its first line, and then the command's input. */
 static int write_job_file(const char *path, const struct side_job *job)
 {
-    SCOPED_POINTER(char) text = job_encode(job);
+    const char *text = job_encode(job);
     int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     off_t offset = lseek(job->work.input, 0, SEEK_CUR);
     ssize_t sent = file < 0 ? -1 : dprintf(file, "%s\n", text);
@@ -40,7 +40,7 @@ static int write_job_file(const char *path, const struct side_job *job)
 static int add_job_for_guest(struct texts *words, const char *program, struct side_job job,
                              const struct guest_side *guest)
 {
-    SCOPED_POINTER(char) folder = getcwd(NULL, 0);
+    const char *folder = getcwd((char[PATH_MAX]){0}, PATH_MAX);
 
     /* virtme-ng passes its last word through two shells. */
     if (strpbrk(program, "'\"$`\\"))
@@ -113,7 +113,7 @@ static int run_copy(struct command_run *run, struct turn_taker *side)
 
 int side_turn(const struct contest *contest, struct turn_taker *side)
 {
-    SCOPED_POINTER(char) self = realpath("/proc/self/exe", NULL);
+    const char *self = realpath("/proc/self/exe", (char[PATH_MAX]){0});
     const char *program = or_else(contest->program, or_else(self, "exitbench"));
     SCOPED(texts) words = {0};
     struct tail output = {KEPT_OUTPUT, {0}}, errors = {KEPT_ERRORS, {0}};
@@ -138,8 +138,8 @@ int side_turn(const struct contest *contest, struct turn_taker *side)
     /* virtme-ng would take anything else for a stream to pass on. */
     run.input = is_guest ? NO_INPUT : job.work.input;
     int status = run_copy(&run, side);
-    free(output.kept.data);
-    free(errors.kept.data);
+    release(output.kept.data);
+    release(errors.kept.data);
     if (status && status != STATUS_INTERRUPTED)
         error_set("the side '%s' failed in round %zu: %s", side->name, side->turns.count + 1,
                   error_text());

@@ -96,11 +96,9 @@ static int time_on_each_core_type(struct call *call, struct evidence *evidence, 
     double seconds = request.cpu < 0 ? whole : whole / 2;
     TRY(time_steps(call->session, host, has_vms, seconds, inputs));
     other->request = &request;
-    int status = STATUS_OK;
-    if (request.cpu >= 0 && !session_open(other))
-        status = time_steps(other, host, has_vms, seconds, inputs);
-    session_close(other);
-    return status;
+    if (request.cpu < 0 || session_open(other))
+        return STATUS_OK;
+    return time_steps(other, host, has_vms, seconds, inputs);
 }
 
 /* The counted run is the first of the repeats, so it starts as they do. */
@@ -358,7 +356,6 @@ static int run(struct call *call)
                                       : look_at_this_host(call, &evidence);
     if (!status)
         status = price(call, &evidence);
-    contest_free(&evidence.repeats);
     if (status || !evidence.was_stopped)
         return status;
     call->session->result->partial = true;

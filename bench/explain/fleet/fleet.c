@@ -39,8 +39,6 @@ static void unpack_cores(struct results *results)
         core->file = fleet->file;
         PUSH(*results, core);
     }
-    fleet_of(fleet)->cores.count = 0;
-    result_free(fleet);
 }
 
 static bool are_cores(const struct results *results)

@@ -175,7 +175,6 @@ struct result *fleet_finish(struct fleet *fleet)
     struct pools *pools = &fleet->pools;
 
     fleet_of(result)->groups = pools->groups;
-    pools->groups = (struct host_groups){0};
     result->host.backend = "unknown";
     EACH_AT(group_at, group, fleet_of(result)->groups) {
         bool alike = group_at == 0 || same_text(group->key.backend, result->host.backend);
@@ -190,7 +189,5 @@ struct result *fleet_finish(struct fleet *fleet)
         if (pool == pools_find(pools, pool->key))
             add_rows_of_key(result, pool);
     }
-    pools_free(pools);
-    fleet->result = NULL;
     return result;
 }

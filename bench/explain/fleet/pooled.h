@@ -15,5 +15,4 @@ struct fleet {
 struct fleet fleet_open(void);
 /* The result must last until the fleet is finished. */
 void fleet_add(struct fleet *fleet, struct result *result);
-/* The caller frees the result. */
 struct result *fleet_finish(struct fleet *fleet);

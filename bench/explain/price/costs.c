@@ -168,16 +168,6 @@ void prices_add(struct price_table *table, const struct result *fleet)
     }
 }
 
-void prices_free(struct price_table *table)
-{
-    EACH(cost, table->all) {
-        free(cost);
-    }
-    free(table->all.items);
-    groups_free(&table->by_host);
-    index_free(&table->places);
-}
-
 static bool is_wanted(const struct cost *cost, struct wanted_costs wanted,
                       const struct host_key *host)
 {

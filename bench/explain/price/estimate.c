@@ -261,7 +261,7 @@ int estimate(const struct inputs *inputs, struct estimate_request *request, stru
     }
     estimator.result->host.backend = inputs->pooled->host.backend;
     if (inputs->sources.count == 1)
-        result_copy_host(estimator.result, inputs->sources.items[0]);
+        estimator.result->host = inputs->sources.items[0]->host;
     TRY(add_rates(&estimator));
     estimator.body->vms = (double)rates->count;
     if (has_watch)

@@ -146,8 +146,7 @@ static void sort(struct cores_used_list *list, size_t most)
 {
     if (list->count)
         qsort(list->items, list->count, sizeof(struct cores_used *), worst_first);
-    while (list->count > most)
-        schema_free(&cores_used_schema, list->items[--list->count]);
+    list->count = LEAST(list->count, most);
 }
 
 void summarise_hosts(struct fleet_summary *summary, const struct inputs *inputs)
@@ -195,7 +194,7 @@ void add_unwatched(struct results *watches, const struct results *measurements)
             watch = *index_slot(&hosts, or_else(boot_of(measured), setup_of(measured)));
         if (!watch) {
             watch = result_new(&watch_kind);
-            result_copy_host(watch, measured);
+            watch->host = measured->host;
             watch_of(watch)->is_absent = true;
             watch->file = measured->file;
             watch->time = measured->time;

@@ -42,16 +42,11 @@ int inputs_add(struct inputs *inputs, struct result *result)
 
 int inputs_add_all(struct inputs *inputs, struct results *results)
 {
-    int status = STATUS_OK;
-
     EACH(result, *results) {
-        if (status)
-            result_free(result);
-        else
-            status = inputs_add(inputs, result);
+        TRY(inputs_add(inputs, result));
     }
     results->count = 0;
-    return status;
+    return STATUS_OK;
 }
 
 void inputs_finish(struct inputs *inputs)
@@ -62,11 +57,10 @@ void inputs_finish(struct inputs *inputs)
     EACH(source, inputs->sources) {
         if (source->kind == &fleet_kind)
             prices_add(&inputs->table, source);
-        if (source->kind == &compare_kind)
-            PUSH(inputs->differences, fleet_of_comparison(source));
     }
-    EACH(fleet, inputs->differences) {
-        prices_add(&inputs->table, fleet);
+    EACH(source, inputs->sources) {
+        if (source->kind == &compare_kind)
+            prices_add(&inputs->table, fleet_of_comparison(source));
     }
     prices_add(&inputs->table, inputs->pooled);
 }
@@ -98,18 +92,7 @@ void inputs_warn(const struct inputs *inputs, struct result *result)
     EACH(own, result->warnings) {
         texts_add_once(&warnings, own);
     }
-    free(result->warnings.items);
     result->warnings = warnings;
     if (inputs->is_functional)
         result->functional_only = FLAG_YES;
-}
-
-void inputs_free(struct inputs *inputs)
-{
-    result_free(inputs->fleet.result ? fleet_finish(&inputs->fleet) : inputs->pooled);
-    prices_free(&inputs->table);
-    results_free(&inputs->differences);
-    results_free(&inputs->sources);
-    results_free(&inputs->watches);
-    groups_free(&inputs->warnings);
 }

@@ -40,10 +40,9 @@ struct price_table {
     struct index places;
 };
 
-/* costs.c. The fleet must outlive the table. */
+/* costs.c */
 void prices_add(struct price_table *table, const struct result *fleet);
-void prices_free(struct price_table *table);
-/* What the new sides add to a plain exit, as the costs of a fleet. The caller frees it. */
+/* What the new sides add to a plain exit, as the costs of a fleet. */
 struct result *fleet_of_comparison(const struct result *comparison);
 
 struct wanted_costs {
@@ -107,13 +106,12 @@ struct inputs {
     size_t results;
     bool is_functional;
 
-    struct result *pooled;      /* the measurements, as a fleet */
-    struct results differences; /* the comparisons, each as a fleet */
+    struct result *pooled; /* the measurements, as a fleet */
     struct price_table table;
 };
 
 struct inputs inputs_open(void);
-/* These take the results over, even if they fail. */
+/* These take the results over. */
 int inputs_add(struct inputs *inputs, struct result *result);
 int inputs_add_all(struct inputs *inputs, struct results *results);
 /* For a result that is used in some other way. */
@@ -121,8 +119,6 @@ void inputs_keep_warnings(struct inputs *inputs, struct result *result);
 void inputs_finish(struct inputs *inputs);
 /* Puts every input's warnings before the result's own. */
 void inputs_warn(const struct inputs *inputs, struct result *result);
-void inputs_free(struct inputs *inputs);
-FREED_BY(inputs, inputs_free);
 
 /* estimate.c */
 struct estimate_request {
@@ -132,7 +128,6 @@ struct estimate_request {
 };
 /* Refuses a result that has no cost that a rate could multiply. */
 int check_cost_source(const struct result *source);
-/* The caller frees *made, even on failure. */
 int estimate(const struct inputs *inputs, struct estimate_request *request, struct result **made);
 
 /* hosts.c. Each host's protection against VMSCAPE, and what the kernel's barrier takes of it. */

@@ -68,18 +68,15 @@ void watches_merge(struct results *watches, struct result *into)
                 *first = watch;
             continue;
         }
-        EACH_AT(vm_at, vm, watch_of(watch)->rows) {
-            if (may_be_counted(watch_of(*first), vm)) {
+        EACH(vm, watch_of(watch)->rows) {
+            if (may_be_counted(watch_of(*first), vm))
                 result_warn(into,
                             "%s is another watch of a host that is counted already, so the VMs in "
                             "both count once.",
                             watch->file);
-                continue;
-            }
-            PUSH(watch_of(*first)->rows, vm);
-            watch_of(watch)->rows.items[vm_at] = NULL;
+            else
+                PUSH(watch_of(*first)->rows, vm);
         }
-        result_free(watch);
     }
     watches->count = kept;
 }

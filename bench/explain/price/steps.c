@@ -234,7 +234,7 @@ static void price_host(struct explanation *explanation, const struct price_table
         add_row(explanation, &pricer, &steps, i);
     for (enum counted_event event = 0; event < COUNTED_EVENTS; event++)
         for (size_t type = 0; type < CORE_TYPES; type++)
-            free(pricer.costs[event][type].items);
+            release(pricer.costs[event][type].items);
     if (isfinite(pricer.rates[EVENT_VM_EXIT]))
         explanation->has_vms =
             flag_of(program ? pricer.rates[EVENT_VM_EXIT] > 0 : watch_of(watch)->rows.count > 0);
@@ -283,7 +283,7 @@ struct result *explain(const struct inputs *inputs, const struct program_counts 
         result->host.backend = inputs->pooled->host.backend;
         summarise_hosts(&explanation->summary, inputs);
     } else {
-        result_copy_host(result, watches->items[0]);
+        result->host = watches->items[0]->host;
         result->kernel_barrier = watches->items[0]->kernel_barrier;
         const char *doubt;
         if (!program && protection_of(watches->items[0], &doubt) == PROTECTION_UNKNOWN)

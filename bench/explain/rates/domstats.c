@@ -186,28 +186,23 @@ int domstats_read(char *text, double seconds, struct exit_rates *rates)
     struct reader reader = {.time = NAN};
     size_t before = rates->count;
     const char *lone = NULL;
-    int status = documents_read(&reader.documents, &grammar, text);
-
+    TRY(documents_read(&reader.documents, &grammar, text));
     EACH(domain, reader.domains) {
-        if (!status && reader.may_be_cut && looks_cut(domain, reader.current))
-            status = REFUSE("line %zu has no end, and its count is a far smaller share of all "
-                            "exits than before, so it looks cut short; end the line if it is right",
-                            reader.documents.lines.number);
         size_t count = rates->count;
-        if (!status)
-            status = add_domain(domain, seconds, rates);
+
+        if (reader.may_be_cut && looks_cut(domain, reader.current))
+            return REFUSE("line %zu has no end, and its count is a far smaller share of all exits "
+                          "than before, so it looks cut short; end the line if it is right",
+                          reader.documents.lines.number);
+        TRY(add_domain(domain, seconds, rates));
         if (rates->count == count)
             lone = domain->name;
-        free(domain->snapshots.items);
-        free(domain);
     }
-    free(reader.domains.items);
-    index_free(&reader.by_name);
     if (lone && rates->count > before)
         rates->items[before].caveat =
             textf("Domains without counts in two snapshots, such as '%.60s', are left out.", lone);
-    if (!status && rates->count == before)
+    if (rates->count == before)
         return REFUSE("no domain has two snapshots with KVM's counts (libvirt 8.9); use: for i in "
                       "1 2; do date +%%s; virsh domstats --vcpu; sleep 10; done");
-    return status;
+    return STATUS_OK;
 }

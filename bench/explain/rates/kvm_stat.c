@@ -157,7 +157,7 @@ static int read_line(void *self, char *line)
 static int read_event(struct reader *reader, const char *text)
 {
     static const struct grammar grammar = {.read = read_line, .strip = strip};
-    SCOPED_POINTER(char) copy = duplicate(text, strlen(text));
+    SCOPED_POINTER(char) copy = text_copy(text);
 
     return documents_read(&reader->documents, &grammar, copy);
 }

@@ -38,10 +38,9 @@ int rates_parse(struct bytes *text, double seconds, struct exit_rates *rates,
 
 int rates_read(const char *path, double seconds, struct exit_rates *rates, struct results *records)
 {
-    struct bytes text;
+    SCOPED(bytes) text = {0};
 
     TRY(input_read(path, &text));
     int status = rates_parse(&text, seconds, rates, records);
-    free(text.data);
     return status ? FAIL(status, "%s: %s", path, error_text()) : STATUS_OK;
 }

@@ -4,5 +4,5 @@
 #include "bench/explain/records/records.h"
 #include "bench/explain/watch/watch.h"
 
-/* Replaces the body's rows. */
+/* Gives the body its rows. */
 void watch_describe(const struct watch *watch, struct watch_body *body);

@@ -84,6 +84,19 @@ static void wait_until(struct watcher *watcher, double deadline)
             last_source(watcher)->attend(watch);
 }
 
+static void show_so_far(const struct watcher *watcher, struct result result)
+{
+    struct watch_body body = *watcher->body;
+
+    scratch_begin();
+    result.body = &body;
+    watch_describe(&watcher->watch, &body);
+    fputs(CLEAR_SCREEN, stdout);
+    QUIETLY(format_write(watcher->call->format, &result, false, stdout));
+    fflush(stdout);
+    scratch_end();
+}
+
 static void follow(struct watcher *watcher, double seconds)
 {
     struct result *result = watcher->call->session->result;
@@ -103,12 +116,8 @@ static void follow(struct watcher *watcher, double seconds)
             source->sample(&watcher->watch);
         }
         result->method.seconds = seconds_now() - start;
-        if (!is_live)
-            continue;
-        watch_describe(&watcher->watch, watcher->body);
-        fputs(CLEAR_SCREEN, stdout);
-        QUIETLY(format_write(watcher->call->format, result, false, stdout));
-        fflush(stdout);
+        if (is_live)
+            show_so_far(watcher, *result);
     }
     if (is_live)
         fputs(CLOSE_SCREEN, stdout);

@@ -144,18 +144,14 @@ static bool continues(const struct report *early, const struct report *late)
 int fio_read_json(const struct input *input, struct import *import)
 {
     struct report last = {0};
-    int status = STATUS_OK;
 
-    for (size_t i = 0; i < json_array_size(input->documents) && !status; i++) {
+    FOR_EACH_AT(i, document, input->documents) {
         struct report report = {0};
-        status = read_report(&report, json_array_get(input->documents, i));
-        if (!status && i > 0 && !continues(&last, &report))
-            status = fio_add_report(import, &last.jobs);
-        free(last.jobs.items);
+
+        TRY(read_report(&report, document));
+        if (i > 0 && !continues(&last, &report))
+            TRY(fio_add_report(import, &last.jobs));
         last = report;
     }
-    if (!status)
-        status = fio_add_report(import, &last.jobs);
-    free(last.jobs.items);
-    return status;
+    return fio_add_report(import, &last.jobs);
 }

@@ -81,7 +81,6 @@ int fio_add_report(struct import *import, struct fio_report *report)
     EACH(total, totals) {
         add_run(import, total);
     }
-    free(totals.items);
     report->count = 0;
     TRY(check_row_limit(import->result->rows.count));
     return any ? STATUS_OK : REFUSE("no job did any I/O; check fio's own messages");

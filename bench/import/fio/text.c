@@ -218,7 +218,6 @@ static int end_report(void *self)
                       "so it may be another run; give each with fio's opening lines");
     if (!continues && reader->earlier.count)
         TRY(fio_add_report(reader->import, &reader->earlier));
-    free(reader->earlier.items);
     reader->earlier = reader->report;
     reader->earlier_pid = reader->pid;
     reader->report = (struct fio_report){0};
@@ -245,12 +244,6 @@ int fio_read_text(const struct input *input, struct import *import)
     static const struct grammar grammar = {"fio", rules, SUMMARY, "its 'Run status'",
                                            .end = end_report};
     struct reader reader = {.import = import};
-    int status = documents_read(&reader.documents, &grammar, input->text);
-
-    if (!status)
-        status = fio_add_report(import, &reader.earlier);
-    list_free(&reader.report);
-    list_free(&reader.earlier);
-    list_free(&reader.stated);
-    return status;
+    TRY(documents_read(&reader.documents, &grammar, input->text));
+    return fio_add_report(import, &reader.earlier);
 }

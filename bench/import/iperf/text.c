@@ -222,11 +222,9 @@ int iperf_read_text(const struct input *input, struct import *import)
         SUMMARY,  "a summary that names its receiver (as --json and versions from 3.2 do)",
         strip,    .end = end_test};
     struct reader reader = {.import = import};
-    int status = documents_read(&reader.documents, &grammar, input->text);
-
-    index_free(&reader.seen);
-    if (!status && !import->result->rows.count)
-        status = REFUSE("it has no summary line of iperf3 that ends in 'receiver'; give its whole "
-                        "output, or use: iperf3 --json");
-    return status;
+    TRY(documents_read(&reader.documents, &grammar, input->text));
+    if (!import->result->rows.count)
+        return REFUSE("it has no summary line of iperf3 that ends in 'receiver'; give its whole "
+                      "output, or use: iperf3 --json");
+    return STATUS_OK;
 }

@@ -280,15 +280,12 @@ static void summarise_steps(struct row *row)
     double value = row->figures[COST].value;
 
     EACH(step, row->steps) {
-        struct series less = without_gaps(&rest, &step->launches);
         step->cost = across_launches(&step->launches);
         value -= step->cost.value;
-        free(rest.items);
-        rest = less;
+        rest = without_gaps(&rest, &step->launches);
     }
     if (row->steps.count)
         row->figures[REMAINDER] = centred_on(across_launches(&rest), value);
-    free(rest.items);
 }
 
 static void summarise_row(struct result *result, struct row *row, bool keep_unverified)

@@ -75,9 +75,7 @@ void drop_rows_on(struct result *result, const char *exit)
     size_t kept = 0;
 
     EACH(row, result->rows) {
-        if (same_text(row->key.exit, exit))
-            row_free(row);
-        else
+        if (!same_text(row->key.exit, exit))
             result->rows.items[kept++] = row;
     }
     result->rows.count = kept;

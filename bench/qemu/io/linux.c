@@ -86,15 +86,12 @@ static int read_output(struct bytes *output, const char *tool, struct tool_run *
     const struct row *row =
         !status && read.items[0]->rows.count ? read.items[0]->rows.items[0] : NULL;
 
-    if (row && row->runs[RATE].count) {
-        run->rate = row->runs[RATE].items[0];
-        if (row->seconds > 0)
-            run->seconds = row->seconds;
-    } else {
-        status = FAILED("%s gave no figure: %s", tool, row ? row->reason : error_text());
-    }
-    results_free(&read);
-    return status;
+    if (!row || !row->runs[RATE].count)
+        return FAILED("%s gave no figure: %s", tool, row ? row->reason : error_text());
+    run->rate = row->runs[RATE].items[0];
+    if (row->seconds > 0)
+        run->seconds = row->seconds;
+    return STATUS_OK;
 }
 
 static struct counts counts_now(const struct vm *vm, uint32_t treatment)

@@ -181,10 +181,10 @@ void collector_clear(struct collector *collector)
 {
     for (size_t t = 0; t < PRELOAD_THREADS && collector->threads[t]; t++) {
         for (size_t reason = 0; reason < PRELOAD_REASONS; reason++) {
-            free(collector->threads[t]->gathered[reason][TRIP_ROUND]);
-            free(collector->threads[t]->gathered[reason][DIRECT_ROUND]);
+            release(collector->threads[t]->gathered[reason][TRIP_ROUND]);
+            release(collector->threads[t]->gathered[reason][DIRECT_ROUND]);
         }
-        free(collector->threads[t]);
+        release(collector->threads[t]);
         collector->threads[t] = NULL;
     }
 }

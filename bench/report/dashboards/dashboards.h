@@ -10,10 +10,7 @@ struct sample {
     bool rises_are_bad; /* and it lies clear of 0, so that a tracker may take its ratio */
 };
 
-struct samples {
-    struct sample *items;
-    size_t count;
-};
+NAMED_LIST(samples, struct sample);
 
 /* samples.c. A label without a value is left out. */
 void add_label(struct properties *labels, const char *name, const char *value);
@@ -28,8 +25,6 @@ void add_row_samples(struct samples *samples, const struct result *result, const
                      const char *group);
 /* None for a kind of result that has no figures to follow. */
 struct samples samples_of(const struct result *result);
-void samples_free(struct samples *samples);
-FREED_BY(samples, samples_free);
 /* The values of its labels, and the CPU and back end, since trackers match rows by name. */
 const char *sample_name(const struct result *result, const struct sample *sample);
 

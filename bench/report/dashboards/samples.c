@@ -73,14 +73,6 @@ struct samples samples_of(const struct result *result)
     return samples;
 }
 
-void samples_free(struct samples *samples)
-{
-    EACH(sample, *samples) {
-        free(sample.labels.items);
-    }
-    free(samples->items);
-}
-
 const char *sample_name(const struct result *result, const struct sample *sample)
 {
     SCOPED(texts) words = {0};

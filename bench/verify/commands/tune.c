@@ -43,25 +43,22 @@ static int build_for_probe(const struct tuner *tuner, struct mitigation *mitigat
 static int probe(void *self, const struct candidates *candidates)
 {
     const struct tuner *tuner = self;
-    SCOPED_POINTER(struct mitigation) built = allocate(candidates->count, sizeof(*built));
     SCOPED(sequence_effects) effects = {0};
-    int status = STATUS_OK;
 
-    for (size_t i = 0; i < candidates->count && !status; i++) {
-        status = build_for_probe(tuner, &built[i], candidates->items[i]->mitigation);
-        PUSH(effects, ((struct sequence_effect){.code = built[i].action.code,
-                                                .probe = tuner->tuning->probe}));
+    EACH(candidate, *candidates) {
+        struct mitigation built;
+
+        TRY(build_for_probe(tuner, &built, candidate->mitigation));
+        PUSH(effects,
+             ((struct sequence_effect){.code = built.action.code, .probe = tuner->tuning->probe}));
     }
-    if (!status)
-        status = effects_find(&tuner->predictors, &effects);
+    TRY(effects_find(&tuner->predictors, &effects));
     EACH_AT(effect_at, effect, effects) {
         candidates->items[effect_at]->finding = effect.finding;
-        mitigation_release(&built[effect_at]);
     }
-    return status;
+    return STATUS_OK;
 }
 
-/* The caller frees *result. */
 static int time_together(const struct tuner *tuner, const struct candidates *candidates,
                          double seconds, struct result **result)
 {
@@ -103,11 +100,8 @@ static int time_in_batches(const struct tuner *tuner, const struct candidates *c
         struct candidates some = {candidates->items + first,
                                   LEAST(candidates->count - first, TIMED_TOGETHER)};
         struct result *result = NULL;
-        int status = time_together(tuner, &some, SEARCH_SECONDS, &result);
-        if (!status)
-            texts_add_once(&states, result->rows.items[0]->quoted.state);
-        result_free(result);
-        TRY(status);
+        TRY(time_together(tuner, &some, SEARCH_SECONDS, &result));
+        texts_add_once(&states, result->rows.items[0]->quoted.state);
     }
     *is_even = states.count <= 1;
     return STATUS_OK;

@@ -11,5 +11,5 @@ struct branch_counts count_branches(struct callable callable, uint64_t *runs);
 /* predictors.c. Times a job on its placed code. plain is a placed function that only returns. */
 double probe_time(const struct probe_job *job, struct callable code, struct callable plain,
                   uint64_t *random);
-/* So many taken branches of one kind, and a return. The caller frees its bytes. */
+/* So many taken branches of one kind, and a return. */
 struct code chain_code(enum branch_kind kind, uint32_t length);

@@ -6,17 +6,15 @@ int perf_read_json(const json_t *documents, double seconds, struct exit_rates *r
     static const char *const places[] = {"thread", "cpu",     "core",   "die",
                                          "cache",  "cluster", "socket", "node"};
     struct perf_reader reader = {.seconds = seconds};
-    int status = STATUS_OK;
 
-    for (size_t i = 0; i < json_array_size(documents) && !status; i++) {
-        const json_t *object = json_array_get(documents, i);
+    FOR_EACH(object, documents) {
         const char *text = get_text(object, "counter-value");
         struct count_line line = {get_text(object, "event"), "",
                                   fabs(get_number(object, "interval")),
                                   match_prefix(text, "#") ? strtod(text, NULL) : NAN};
         for (size_t place = 0; place < COUNT(places); place++)
             line.place = or_else(get_text(object, places[place]), line.place);
-        status = perf_add_count(&reader, line);
+        TRY(perf_add_count(&reader, line));
     }
-    return perf_finish(&reader, status, rates);
+    return perf_finish(&reader, rates);
 }

@@ -45,5 +45,5 @@ size_t perf_event_of(const char *word, const char **modifiers);
 int perf_add_count(struct perf_reader *reader, struct count_line line);
 int perf_end_period(struct perf_reader *reader);
 int perf_end_output(void *self);
-/* Frees the reader. Appends its rate, unless status is a failure. */
-int perf_finish(struct perf_reader *reader, int status, struct exit_rates *rates);
+/* Appends its rate. */
+int perf_finish(struct perf_reader *reader, struct exit_rates *rates);

@@ -161,15 +161,11 @@ int perf_end_output(void *self)
     return end_recording(reader);
 }
 
-int perf_finish(struct perf_reader *reader, int status, struct exit_rates *rates)
+int perf_finish(struct perf_reader *reader, struct exit_rates *rates)
 {
     size_t event = reader->is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS;
 
-    if (!status)
-        status = perf_end_output(reader);
-    index_free(&reader->period.lines);
-    list_free(&reader->intervals);
-    TRY(status);
+    TRY(perf_end_output(reader));
     if (!reader->is_listed[event])
         return REFUSE("perf counted neither kvm_userspace_exit nor kvm_exit in a layout that is "
                       "read (text, -j, or -x with a comma or a semicolon); use: perf stat -a -e "

@@ -139,5 +139,6 @@ int perf_read_text(char *text, double seconds, struct exit_rates *rates)
                                            .end = perf_end_output};
     struct perf_reader reader = {.seconds = seconds};
 
-    return perf_finish(&reader, documents_read(&reader.documents, &grammar, text), rates);
+    TRY(documents_read(&reader.documents, &grammar, text));
+    return perf_finish(&reader, rates);
 }

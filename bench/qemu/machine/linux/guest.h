@@ -22,7 +22,7 @@ enum { IPERF_PORT = 5201, LINUX_DISK_MIB = 64 };
 
 /* The caller has opened its preload. */
 int linux_vm_boot(struct vm *vm, const struct host *host);
-/* Runs a command in the guest. The caller frees the answer. */
+/* Runs a command in the guest. */
 int linux_vm_run(struct vm *vm, const char *command, struct bytes *answer);
 
 /* The same, where the answer is of no interest. */

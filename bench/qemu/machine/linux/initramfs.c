@@ -40,14 +40,13 @@ static void add_folder(struct archive *archive, const char *name)
 
 static int add_file(struct archive *archive, const char *name, const char *path)
 {
-    struct bytes file;
+    SCOPED(bytes) file = {0};
 
     for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
         add_folder(archive, textf("%.*s", (int)(slash - name), name));
     if (regular_file_read(path, FILE_LIMIT_MIB, &file))
         return STATUS_UNAVAILABLE;
     add_entry(archive, name, S_IFREG | 0755, file.data, file.size);
-    free(file.data);
     return STATUS_OK;
 }
 

@@ -65,7 +65,7 @@ static int visit(const char *path, UNUSED const struct stat *info, int kind, str
 int kernel_find(struct linux_guest *guest, const struct host *host, const char *kernel,
                 const char *modules)
 {
-    struct bytes image;
+    SCOPED(bytes) image = {0};
 
     guest->kernel = kernel ? kernel : host_kernel_image(host);
     if (access(guest->kernel, R_OK) != 0)
@@ -75,7 +75,6 @@ int kernel_find(struct linux_guest *guest, const struct host *host, const char *
                     guest->kernel, strerror(errno));
     TRY(regular_file_read(guest->kernel, KERNEL_LIMIT_MIB, &image));
     guest->release = release_of(&image);
-    free(image.data);
     if (!guest->release)
         return REFUSE("%s is not a bootable x86 kernel; give --kernel a vmlinuz or a bzImage",
                       guest->kernel);
