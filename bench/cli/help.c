@@ -7,7 +7,7 @@
 
 REGISTRY(struct command, commands, commands_start, commands_end);
 
-enum { MAX_COMMANDS = 32 };
+NAMED_LIST(commands, const struct command *);
 
 static int by_rank(const void *a, const void *b)
 {
@@ -19,18 +19,19 @@ static int by_rank(const void *a, const void *b)
     return first->rank - second->rank;
 }
 
-/* In the order of the help, ending in NULL. */
-static void commands_list(const struct command *list[MAX_COMMANDS])
+static struct commands commands_in_order(void)
 {
-    size_t count = LEAST((size_t)(commands_end - commands_start), MAX_COMMANDS - 1);
-    memcpy(list, commands_start, count * sizeof(const struct command *));
-    qsort(list, count, sizeof(const struct command *), by_rank);
-    list[count] = NULL;
+    struct commands commands = {0};
+
+    for (const struct command *const *command = commands_start; command < commands_end; command++)
+        PUSH(commands, *command);
+    SORT(commands, by_rank);
+    return commands;
 }
 
 int check_first_word(const char *word)
 {
-    const struct command *list[MAX_COMMANDS];
+    struct commands commands = commands_in_order();
     struct suggestion nearest = {0};
     if (!word || strpbrk(word, "./") || access(word, F_OK) == 0)
         return STATUS_OK;
@@ -43,9 +44,9 @@ int check_first_word(const char *word)
     if (starts_with(word, "bhb") || sequence_find(word))
         return REFUSE("'%s' is no command; to measure it, give --mitigation=%s", word,
                       same_text(word, "bhb") ? "bhb-long" : word);
-    commands_list(list);
-    for (const struct command **command = list; *command; command++)
-        suggest(&nearest, word, (*command)->name);
+    EACH(command, commands) {
+        suggest(&nearest, word, command->name);
+    }
     if (!nearest.distance)
         return REFUSE("the command '%s' must come before its options", word);
     return REFUSE("'%s' is neither a command nor a guest image%s The help command lists the "
@@ -61,17 +62,16 @@ static void show_commands(const struct call *call)
                                            [GROUP_EXPLAIN] = "Running VMs",
                                            [GROUP_VERIFY] = "Whether a mitigation works",
                                            [GROUP_QEMU] = "Inside QEMU"};
-    const struct command *list[MAX_COMMANDS];
+    struct commands commands = commands_in_order();
 
-    commands_list(list);
-    for (size_t i = 0; list[i]; i++) {
-        if (call->names_command && list[i] != call->command)
+    EACH_AT(i, command, commands) {
+        if (call->names_command && command != call->command)
             continue;
         if (call->names_command)
             puts("Usage:");
-        else if (i == 0 || list[i]->group != list[i - 1]->group)
-            printf("%s%s:\n", i ? "\n" : "", headings[list[i]->group]);
-        printf("  %s %s\n      %s\n", own_command(), list[i]->usage, list[i]->summary);
+        else if (i == 0 || command->group != commands.items[i - 1]->group)
+            printf("%s%s:\n", i ? "\n" : "", headings[command->group]);
+        printf("  %s %s\n      %s\n", own_command(), command->usage, command->summary);
     }
 }
 
@@ -96,11 +96,10 @@ static int find_names(const struct call *call, struct properties *mitigations,
                       struct properties *exits)
 {
     static struct image image;
-    struct catalogue_entry all[MAX_MITIGATIONS];
-    size_t count = mitigation_catalogue(call->request.site, all);
+    struct catalogue all = mitigation_catalogue(call->request.site);
 
-    for (size_t i = 0; i < count && !all[i].is_pattern; i++)
-        PUSH(*mitigations, ((struct property){all[i].name, all[i].summary}));
+    for (size_t i = 0; i < all.count && !all.items[i].is_pattern; i++)
+        PUSH(*mitigations, ((struct property){all.items[i].name, all.items[i].summary}));
     TRY(image_open(&image, NULL));
     SCOPED(exit_types) types = exit_types_list(&image);
     EACH(exit, types) {

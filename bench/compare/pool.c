@@ -121,15 +121,12 @@ static int by_time(const void *a, const void *b)
     const struct run *x = a, *y = b;
     int by_text = strcmp(or_else(x->result->time, ""), or_else(y->result->time, ""));
 
-    if (by_text || x->order == y->order)
-        return by_text;
-    return x->order < y->order ? -1 : 1;
+    return by_text ? by_text : compare_numbers((double)x->order, (double)y->order);
 }
 
-void sort_runs(struct run *runs, size_t count)
+void sort_runs(struct runs *runs)
 {
-    if (count)
-        qsort(runs, count, sizeof(*runs), by_time);
+    SORT(*runs, by_time);
 }
 
 static struct series means_by_boot(const struct series *values, const struct texts *boots)

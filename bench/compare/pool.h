@@ -54,7 +54,7 @@ bool pools_add(struct pools *pools, struct result *result, struct result *into);
 struct pool *pools_find(struct pools *pools, const char *key);
 
 /* By time, and in the order given where results have the same time or none. */
-void sort_runs(struct run *runs, size_t count);
+void sort_runs(struct runs *runs);
 
 /* The values of one figure across a pool. */
 struct readings {

@@ -54,7 +54,7 @@ static struct pool history_of(const struct group *pools)
     EACH_OF(struct pool, pool, pools) {
         PUSH_ALL(runs, pool->runs);
     }
-    sort_runs(runs.items, runs.count);
+    sort_runs(&runs);
     EACH(run, runs) {
         if (run.pool->row->status != ROW_OK)
             continue;

@@ -76,7 +76,8 @@ static void check_platform(struct concerns *list, const struct host *host, bool 
 
 static void check_noise(struct concerns *list, const struct host *host)
 {
-    char line[128];
+    double load = strtod(or_else(host_line(host, "/proc/loadavg"), "0"), NULL);
+    const char *tracing = host_line(host, "/sys/kernel/tracing/events/kvm/enable");
     if (!host->root[0] && !CPU_ISSET((size_t)host->number, &host->allowed))
         add(list, "affinity", true,
             textf("--cpu=%d lies outside the CPUs that this process was started on, and overrides "
@@ -87,21 +88,20 @@ static void check_noise(struct concerns *list, const struct host *host)
             textf("The CPU is hybrid. Figures hold for one core type, here the %s of CPU %d; "
                   "choose the other with --cpu.",
                   host->cpu.core_type, host->number));
-    if (strcmp(host->smt, "on") == 0)
+    if (same_text(host->smt, "on"))
         add(list, "smt", false,
             textf("SMT is on: work on CPU %d's sibling shares its predictors and widens intervals.",
                   host->number));
-    if (host->governor[0] && strcmp(host->governor, "performance") != 0)
+    if (!same_text(or_else(host->governor, "performance"), "performance"))
         add(list, "governor", false,
             textf("The %s governor moves the core clock, and with it the TSC cycles that a "
                   "fixed job takes.",
                   host->governor));
-    if (strcmp(host->turbo, "on") == 0)
+    if (same_text(host->turbo, "on"))
         add(list, "turbo", false,
             "Turbo is on: a TSC cycle is a unit of time, and the core runs more or fewer "
             "cycles in it.");
-    if (host->clocksource[0] &&
-        !is_one_of(host->clocksource,
+    if (!is_one_of(or_else(host->clocksource, "tsc"),
                    (const char *[]){"tsc", "kvm-clock", "hyperv_clocksource_tsc_page", NULL}))
         add(list, "clocksource", false,
             textf("The clock source is %s: if the kernel distrusts the TSC, guest-timed rows fail.",
@@ -110,12 +110,10 @@ static void check_noise(struct concerns *list, const struct host *host)
         add(list, "tsc-step", false,
             textf("The TSC moves in steps of %u cycles; smaller costs show only as averages.",
                   host->tsc_step));
-    if (host_line(host, line, sizeof(line), "/proc/loadavg") &&
-        strtod(line, NULL) > CPU_COUNT(&host->allowed) / 2.0)
+    if (load > CPU_COUNT(&host->allowed) / 2.0)
         add(list, "load", false,
-            textf("The load average is %.1f: other work widens intervals.", strtod(line, NULL)));
-    if (host_line(host, line, sizeof(line), "/sys/kernel/tracing/events/kvm/enable") &&
-        line[0] != '0')
+            textf("The load average is %.1f: other work widens intervals.", load));
+    if (tracing && tracing[0] != '0')
         add(list, "tracing", true, "KVM tracepoints are on, and every exit pays for them.");
 }
 

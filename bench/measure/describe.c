@@ -10,12 +10,12 @@
 
 static const char *known(const char *text)
 {
-    return textf("%s", or_else(text, "unknown"));
+    return or_else(text, "unknown");
 }
 
 static void describe_host(struct host_record *record, const struct host *host)
 {
-    char build[128];
+    const char *build = host_line(host, "/proc/sys/kernel/version");
 
     record->backend = host->backend;
     record->kvm_module = host->module;
@@ -34,7 +34,7 @@ static void describe_host(struct host_record *record, const struct host *host)
     record->boot_options = host->boot_options;
     if (host->other_boot_options[0])
         record->other_boot_options = short_digest(host->other_boot_options);
-    if (host_line(host, build, sizeof(build), "/proc/sys/kernel/version"))
+    if (build)
         record->kernel_build = short_digest(build);
     record->smt = known(host->smt);
     record->governor = known(host->governor);
@@ -54,14 +54,15 @@ static void describe_host(struct host_record *record, const struct host *host)
 
 static void describe_identity(struct result *result, const struct host *host)
 {
+    const char *boot = host_line(host, "/proc/sys/kernel/random/boot_id");
     char line[64];
     uint64_t run = fenced_tsc();
     time_t now = time(NULL);
     if (getrandom(&run, sizeof(run), 0) == sizeof(run))
         result->run_id = textf("%016lx", run);
     /* A digest, because the kernel's own id also stands in that machine's logs. */
-    if (host_line(host, line, sizeof(line), "/proc/sys/kernel/random/boot_id"))
-        result->boot_id = short_digest(textf("exitbench %s", line));
+    if (boot)
+        result->boot_id = short_digest(textf("exitbench %s", boot));
     if (strftime(line, sizeof(line), "%FT%TZ", gmtime(&now)))
         result->time = textf("%s", line);
 }

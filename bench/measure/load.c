@@ -1,9 +1,6 @@
 /* Loads the results that a command names, and gives them their figures. */
 #include "bench/measure/load.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
-
 #include "bench/import/read.h"
 #include "bench/measure/figures/figures.h"
 #include "bench/result/kernel.h"
@@ -66,14 +63,10 @@ int measurements_load(const char *path, struct results *results)
 /* The names begin with the time, so the oldest comes first. */
 int folder_load(const char *folder, const char *pattern, struct results *results)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort), status = STATUS_OK;
+    struct texts names = folder_names(folder, pattern);
 
-    for (int i = 0; i < count; i++) {
-        if (!status && fnmatch(pattern, entries[i]->d_name, 0) == 0)
-            status = measurements_load(textf("%s/%s", folder, entries[i]->d_name), results);
-        free(entries[i]);
+    EACH(name, names) {
+        TRY(measurements_load(textf("%s/%s", folder, name), results));
     }
-    free(entries);
-    return status;
+    return STATUS_OK;
 }

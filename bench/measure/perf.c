@@ -44,8 +44,7 @@ static const struct {
 
 static bool read_number(const struct host *host, const char *path, uint64_t *number)
 {
-    char line[32];
-    return host_line(host, line, sizeof(line), "%s", path) && parse_unsigned(line, number);
+    return parse_unsigned(or_else(host_line(host, path), ""), number);
 }
 
 /* The type of this core's own PMU on a hybrid CPU, or 0. */
@@ -82,15 +81,10 @@ static FILE *open_tracepoint(const struct host *host, const char *name, const ch
 
 static int find_tracepoint(const struct host *host, const char *name, struct perf_event *event)
 {
-    FILE *file = open_tracepoint(host, name, "id");
-    char line[32];
-    bool is_read =
-        file && fgets(line, sizeof(line), file) && parse_unsigned(text_trim(line), &event->config);
+    const char *id = line_after(open_tracepoint(host, name, "id"), "");
 
     event->type = PERF_TYPE_TRACEPOINT;
-    if (file)
-        fclose(file);
-    if (is_read)
+    if (id && parse_unsigned(id, &event->config))
         return STATUS_OK;
     return UNAVAILABLE("its id cannot be read; check the name, and run as root with tracefs "
                        "mounted on /sys/kernel/tracing");
@@ -99,16 +93,8 @@ static int find_tracepoint(const struct host *host, const char *name, struct per
 size_t perf_field_offset(const struct host *host, const char *tracepoint, const char *field)
 {
     FILE *file = open_tracepoint(host, tracepoint, "format");
-    const char *mark = textf(" %s;\toffset:", field);
-    char line[256];
-    size_t offset = 0;
 
-    while (file && fgets(line, sizeof(line), file))
-        if (strstr(line, mark))
-            offset = strtoul(strstr(line, mark) + strlen(mark), NULL, 10);
-    if (file)
-        fclose(file);
-    return offset;
+    return strtoul(or_else(line_after(file, textf(" %s;\toffset:", field)), "0"), NULL, 10);
 }
 
 /* An event that a PMU lists, such as msr/smi/. Its description is terms like "event=0x3c". */
@@ -116,15 +102,15 @@ static int find_listed(const struct host *host, const char *name, struct perf_ev
 {
     int length = (int)strcspn(name, "/");
     const char *pmu = textf(SOURCES "/%.*s", length, name), *own = name + length + 1;
-    char terms[256], layout[64];
+    const char *terms = host_line(host, textf("%s/events/%.*s", pmu, (int)strcspn(own, "/"), own));
     uint64_t type;
-    if (!read_number(host, textf("%s/type", pmu), &type) ||
-        !host_line(host, terms, sizeof(terms), "%s/events/%.*s", pmu, (int)strcspn(own, "/"), own))
+    if (!read_number(host, textf("%s/type", pmu), &type) || !terms)
         return UNAVAILABLE("no PMU of this host lists it");
     event->type = (uint32_t)type;
-    for (char *rest = terms; rest;) {
+    for (char *rest = text_copy(terms); rest;) {
         char *value = strsep(&rest, ",");
-        host_line(host, layout, sizeof(layout), "%s/format/%s", pmu, strsep(&value, "="));
+        const char *term = strsep(&value, "=");
+        const char *layout = or_else(host_line(host, textf("%s/format/%s", pmu, term)), "");
         uint64_t bits = value ? strtoull(value, NULL, 0) : 1;
         if (!starts_with(layout, "config:") || (strchr(layout, ',') && bits > UINT8_MAX))
             return UNAVAILABLE("its layout is unusual; give its raw code");
@@ -166,13 +152,11 @@ int perf_find(const struct host *host, const char *name, struct perf_event *even
 /* Debian's kernels want CAP_SYS_ADMIN from level 3 on. */
 static int refuse_unprivileged(void)
 {
-    char level[16];
+    const char *level =
+        or_else(line_after(fopen("/proc/sys/kernel/perf_event_paranoid", "re"), ""), "unknown");
 
-    host_line(&(struct host){.root = ""}, level, sizeof(level),
-              "/proc/sys/kernel/perf_event_paranoid");
     return UNAVAILABLE("kernel.perf_event_paranoid is %s, so counting in the kernel needs root%s",
-                       or_else(level, "unknown"),
-                       strtol(level, NULL, 10) < 3 ? " or CAP_PERFMON" : "");
+                       level, strtol(level, NULL, 10) < 3 ? " or CAP_PERFMON" : "");
 }
 
 /*

@@ -38,11 +38,10 @@ static int add_sweep(struct plan *plan, const char *name)
 
 static int add_built_in(struct plan *plan, const struct site *site)
 {
-    struct catalogue_entry all[MAX_MITIGATIONS];
-    size_t count = mitigation_catalogue(site, all);
-    for (size_t i = 0; i < count; i++)
-        if (all[i].by_default)
-            TRY(add_name(plan, all[i].name, false));
+    struct catalogue all = mitigation_catalogue(site);
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].by_default)
+            TRY(add_name(plan, all.items[i].name, false));
     return STATUS_OK;
 }
 

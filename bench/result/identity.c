@@ -47,19 +47,13 @@ const char *short_digest(const char *text)
     return textf("%.*s", DIGEST_DIGITS, SHA256Data((const uint8_t *)text, strlen(text), digest));
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static const char *as_one_text(const struct properties *properties)
 {
     SCOPED(texts) lines = {0};
     EACH(property, *properties) {
         PUSH(lines, textf("%s=%s", property.name, property.value));
     }
-    if (lines.count)
-        qsort(lines.items, lines.count, sizeof(*lines.items), by_text);
+    texts_sort(&lines);
     return texts_join(&lines, "\n");
 }
 

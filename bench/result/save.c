@@ -1,8 +1,6 @@
 /* Saves through a temporary file and a rename. */
 #include "bench/result/save.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
 #include <sys/file.h>
 
 #include "bench/result/convert.h"
@@ -97,18 +95,16 @@ static void remove_stale_temporaries(const char *template)
 {
     size_t folder_length = strlen(template) - strlen(TEMPORARY_NAME);
     const char *folder = textf("%.*s.", (int)folder_length, template);
-    DIR *entries = opendir(folder);
+    struct texts names = folder_names(folder, ".exitbench-??????");
 
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        if (fnmatch(".exitbench-??????", entry->d_name, 0) != 0)
-            continue;
-        int fd = openat(dirfd(entries), entry->d_name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    EACH(name, names) {
+        const char *path = textf("%s/%s", folder, name);
+        int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
         if (lseek(fd, 0, SEEK_END) > 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
-            unlinkat(dirfd(entries), entry->d_name, 0);
+            unlink(path);
         close(fd);
     }
-    if (entries)
-        closedir(entries);
 }
 
 static bool replace(struct bytes bytes, struct target *target)

@@ -3,16 +3,12 @@
 
 static int ascending(const void *a, const void *b)
 {
-    double x = *(const double *)a, y = *(const double *)b;
-    if (x < y)
-        return -1;
-    return x > y ? 1 : 0;
+    return compare_numbers(*(const double *)a, *(const double *)b);
 }
 
 void sort_values(double *values, size_t count)
 {
-    if (count > 1)
-        qsort(values, count, sizeof(*values), ascending);
+    sort(values, count, sizeof(*values), ascending);
 }
 
 double quantile(const double *sorted, size_t count, double fraction)

@@ -6,10 +6,9 @@
 /* Reads a list such as "0-3,8". */
 static bool read_set(const struct host *host, const char *path, cpu_set_t *set)
 {
-    char line[4096];
+    SCOPED_POINTER(char) line = text_copy(or_else(host_line(host, path), ""));
     uint64_t first, last;
     CPU_ZERO(set);
-    host_line(host, line, sizeof(line), "%s", path);
     for (char *rest = line; rest;) {
         const char *cursor = strsep(&rest, ",");
         if (!scan_unsigned(&cursor, &first))
@@ -188,15 +187,8 @@ int sibling_of(const struct host *host, int number)
 bool cpu_ticks(const struct host *host, int number, double *idle, double *all)
 {
     enum { IDLE = 3, IO_WAIT = 4, FIELDS = 8 }; /* the fields after these repeat some of them */
-    FILE *file = open_under_root(host, "/proc/stat");
-    const char *label = textf("cpu%d ", number);
-    char line[256], *cursor = NULL;
+    char *cursor = (char *)line_after(open_under_root(host, "/proc/stat"), textf("cpu%d ", number));
 
-    while (file && !cursor && fgets(line, sizeof(line), file))
-        if (starts_with(line, label))
-            cursor = line + strlen(label);
-    if (file)
-        fclose(file);
     *idle = *all = 0;
     for (int field = 0; cursor && field < FIELDS; field++) {
         double ticks = strtod(cursor, &cursor);
@@ -208,11 +200,9 @@ bool cpu_ticks(const struct host *host, int number, double *idle, double *all)
 
 long core_of(const struct host *host, int number)
 {
-    char threads[64];
+    const char *threads = host_line(host, textf(SIBLINGS, number));
 
-    if (!host_line(host, threads, sizeof(threads), SIBLINGS, number))
-        return number;
-    return strtol(threads, NULL, 10);
+    return threads ? strtol(threads, NULL, 10) : number;
 }
 
 int cpu_for_peer(const struct host *host, int number)
@@ -233,11 +223,18 @@ int cpu_for_peer(const struct host *host, int number)
     return sibling;
 }
 
+cpu_set_t only_cpu(int number)
+{
+    cpu_set_t set = {0};
+
+    CPU_SET((size_t)number, &set);
+    return set;
+}
+
 int cpu_pin(int number)
 {
-    cpu_set_t set;
-    CPU_ZERO(&set);
-    CPU_SET((size_t)number, &set);
+    cpu_set_t set = only_cpu(number);
+
     if (sched_setaffinity(0, sizeof(set), &set) != 0)
         return REFUSE("cannot run on CPU %d: it is offline or outside this process's cpuset; "
                       "choose another with --cpu",

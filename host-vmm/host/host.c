@@ -1,8 +1,6 @@
 /* Reads the host's state from /proc, /sys and CPUID. */
 #include "host-vmm/host/host.h"
 
-#include <dirent.h>
-
 #include "lib/method/catalogue.h"
 
 #define CPUS "/sys/devices/system/cpu"
@@ -15,16 +13,14 @@ const char *host_vulnerability(const struct host *host, const char *name)
 static void read_folder(const struct host *host, const char *folder, const char *prefix,
                         struct properties *into)
 {
-    char line[256];
-    struct dirent **entries = NULL;
-    int count = scandir(textf("%s%s", host->root, folder), &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        if (name[0] != '.' && host_line(host, line, sizeof(line), "%s/%s", folder, name))
-            PUSH(*into, ((struct property){textf("%s%s", prefix, name), textf("%s", line)}));
-        free(entries[i]);
+    struct texts names = folder_names(textf("%s%s", host->root, folder), "[!.]*");
+
+    EACH(name, names) {
+        const char *line = host_line(host, textf("%s/%s", folder, name));
+
+        if (line)
+            PUSH(*into, ((struct property){textf("%s%s", prefix, name), line}));
     }
-    free(entries);
 }
 
 bool host_counts_exits(const struct host *host)
@@ -74,9 +70,8 @@ static void read_boot_options(struct host *host)
                                            "processor.max_cstate=",
                                            "intel_pstate=",
                                            "amd_pstate="};
-    char line[1 << 16], *rest = line;
+    char *rest = text_copy(or_else(host_line(host, "/proc/cmdline"), ""));
     SCOPED(texts) kept = {0}, others = {0};
-    host_line(host, line, sizeof(line), "/proc/cmdline");
     for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;) {
         /* The kernel takes - for _ in a name. */
         SCOPED_POINTER(char) name = text_copy(word);
@@ -150,15 +145,16 @@ static struct clock_pair read_both_clocks(void)
 
 static void read_clocks(struct host *host)
 {
-    char flag[8];
-    host_line(host, host->governor, sizeof(host->governor), CPUS "/cpu%d/cpufreq/scaling_governor",
-              host->number);
-    host_line(host, host->clocksource, sizeof(host->clocksource),
-              "/sys/devices/system/clocksource/clocksource0/current_clocksource");
-    if (host_line(host, flag, sizeof(flag), CPUS "/intel_pstate/no_turbo"))
-        APPEND(host->turbo, "", "%s", flag[0] == '0' ? "on" : "off");
-    else if (host_line(host, flag, sizeof(flag), CPUS "/cpufreq/boost"))
-        APPEND(host->turbo, "", "%s", flag[0] == '0' ? "off" : "on");
+    const char *no_turbo = host_line(host, CPUS "/intel_pstate/no_turbo");
+    const char *boost = host_line(host, CPUS "/cpufreq/boost");
+
+    host->governor = host_line(host, textf(CPUS "/cpu%d/cpufreq/scaling_governor", host->number));
+    host->clocksource =
+        host_line(host, "/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    if (no_turbo)
+        host->turbo = no_turbo[0] == '0' ? "on" : "off";
+    else if (boost)
+        host->turbo = boost[0] == '0' ? "off" : "on";
 
     struct clock_pair start = read_both_clocks();
     while (seconds_now() < start.seconds + 0.005) {
@@ -177,7 +173,7 @@ static void choose_core_probe(struct host *host)
         return;
     int sibling = sibling_of(host, host->number);
     bool has_no_sibling =
-        sibling == host->number || (sibling < 0 && host->smt[0] && !same_text(host->smt, "on"));
+        sibling == host->number || (sibling < 0 && !same_text(or_else(host->smt, "on"), "on"));
     cpu_describe(&real, cpuid_native, NULL);
     host->core_probe =
         !host->nested && has_no_sibling ? CORE_PROBE_NEEDLESS : core_probe_for(&real);
@@ -199,25 +195,24 @@ static void ask_about_verw(struct host *host)
 
 int host_read(struct host *host, int number)
 {
-    char features[128], flags[4096];
     memset(host, 0, sizeof(*host));
     host->root = or_else(getenv("EXITBENCH_ROOT"), "");
     TRY(cpus_choose(host, number));
 
     TRY(cpu_pin(host->number));
     host_describe_cpu(host, host->number, &host->cpu);
-    host_field(host, "/proc/cpuinfo", "model name", host->model, sizeof(host->model));
-    host_field(host, "/proc/cpuinfo", "vendor_id", host->vendor, sizeof(host->vendor));
-    host_field(host, "/proc/cpuinfo", "microcode", host->microcode, sizeof(host->microcode));
-    host_field(host, "/proc/self/status", "x86_Thread_features", features, sizeof(features));
-    host_field(host, "/proc/cpuinfo", "flags", flags, sizeof(flags));
+    host->model = host_field(host, "/proc/cpuinfo", "model name");
+    host->vendor = host_field(host, "/proc/cpuinfo", "vendor_id");
+    host->microcode = host_field(host, "/proc/cpuinfo", "microcode");
+    const char *features = host_field(host, "/proc/self/status", "x86_Thread_features");
+    const char *flags = host_field(host, "/proc/cpuinfo", "flags");
     static const char *const entry_features[] = {"PTI", "FRED", "ERAPS"};
     for (size_t i = 0; i < COUNT(entry_features); i++)
         if (strcasestr(textf(" %s ", flags), textf(" %s ", entry_features[i])))
             host->entry_features[i] = entry_features[i];
     host->shadow_stack = strstr(features, "shstk") != NULL;
-    host_line(host, host->kernel, sizeof(host->kernel), "/proc/sys/kernel/osrelease");
-    host_line(host, host->smt, sizeof(host->smt), CPUS "/smt/control");
+    host->kernel = host_line(host, "/proc/sys/kernel/osrelease");
+    host->smt = host_line(host, CPUS "/smt/control");
     read_boot_options(host);
     read_folder(host, CPUS "/vulnerabilities", "", &host->vulnerabilities);
     ask_about_verw(host);
@@ -233,12 +228,11 @@ const char *qemu_find(const char *name)
 {
     /* Enterprise Linux has only the last. */
     static const char *const usual[] = {"qemu-system-x86_64", "qemu-kvm", "/usr/libexec/qemu-kvm"};
-    char path[PATH_MAX];
 
     if (name)
-        return program_find(name, path) ? name : NULL;
+        return program_find(name) ? name : NULL;
     for (size_t i = 0; i < COUNT(usual); i++)
-        if (program_find(usual[i], path))
+        if (program_find(usual[i]))
             return usual[i];
     return NULL;
 }

@@ -18,11 +18,11 @@ struct host {
     bool hybrid;
     const char *entry_features[3]; /* PTI, FRED and ERAPS; NULL for one that the kernel lacks */
     int other_type;                /* an allowed CPU of a hybrid's other core type, or -1 */
-    char model[96], vendor[32], microcode[32], kernel[96];
+    const char *model, *vendor, *microcode, *kernel;
     const char *boot_options;       /* only those that bear on speculation or timing */
     const char *other_boot_options; /* which may name the machine */
-    char smt[32], governor[32], turbo[16], clocksource[32];
-    const char *module;  /* "vmx", "svm", "pvm" or "none" */
+    const char *smt, *governor, *turbo, *clocksource; /* each may be NULL */
+    const char *module;                               /* "vmx", "svm", "pvm" or "none" */
     const char *backend; /* module, "emulated", or "none" if KVM cannot be used */
     bool emulated, nested, shadow_stack;
     double tsc_hz;
@@ -49,13 +49,10 @@ bool host_has_symbol(const struct host *host, const char *name);
 /* The file from which the running kernel was booted. It need not exist. */
 const char *host_kernel_image(const struct host *host);
 FILE *open_under_root(const struct host *host, const char *path);
-/* The first line of a file under the root, or false and "". */
-bool host_line(const struct host *host, char *line, size_t size, const char *format, ...)
-    PRINTF(4, 5);
-
+/* The first line of a file under the root, or NULL. */
+const char *host_line(const struct host *host, const char *path);
 /* The value of "key: value" in a file such as /proc/cpuinfo, within the measuring CPU's part. */
-void host_field(const struct host *host, const char *path, const char *key, char *value,
-                size_t size);
+const char *host_field(const struct host *host, const char *path, const char *key);
 
 /* cpus.c */
 /* CPUID as that CPU answers it. False if this process may not run there. */
@@ -73,6 +70,7 @@ int cpu_alternative(const struct host *host, int number);
 int cpu_for_peer(const struct host *host, int number);
 /* The first of a core's threads stands for the core. */
 long core_of(const struct host *host, int number);
+cpu_set_t only_cpu(int number);
 int cpu_pin(int number);
 void cpus_use(const cpu_set_t *set);
 

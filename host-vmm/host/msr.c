@@ -4,12 +4,11 @@
 /* Both refusals give EPERM, so only these files tell them apart. */
 static int check_writes_allowed(const struct host *host)
 {
-    char line[128];
-    if (host_line(host, line, sizeof(line), "/sys/kernel/security/lockdown") &&
-        !strstr(line, "[none]"))
+    const char *lockdown = host_line(host, "/sys/kernel/security/lockdown");
+
+    if (lockdown && !strstr(lockdown, "[none]"))
         return UNAVAILABLE("kernel lockdown forbids MSR writes; --ibpb-route=kvm works under it");
-    if (host_line(host, line, sizeof(line), "/sys/module/msr/parameters/allow_writes") &&
-        strcmp(line, "off") == 0)
+    if (same_text(host_line(host, "/sys/module/msr/parameters/allow_writes"), "off"))
         return UNAVAILABLE(
             "the msr module has allow_writes=off; --ibpb-route=kvm does not need it");
     return STATUS_OK;
@@ -49,9 +48,8 @@ enum spec_ctrl_source host_spec_ctrl(const struct host *host, uint64_t *value)
         return SPEC_CTRL_READ;
 
     const char *v2 = host_vulnerability(host, "spectre_v2");
-    char bypass[64], indirect[64];
-    host_field(host, "/proc/self/status", "Speculation_Store_Bypass", bypass, sizeof(bypass));
-    host_field(host, "/proc/self/status", "SpeculationIndirectBranch", indirect, sizeof(indirect));
+    const char *bypass = host_field(host, "/proc/self/status", "Speculation_Store_Bypass");
+    const char *indirect = host_field(host, "/proc/self/status", "SpeculationIndirectBranch");
     *value = 0;
     /* These words take the place of the whole line, though IBRS and the rest stay on. */
     if (strstr(v2, "Vulnerable: eIBRS"))

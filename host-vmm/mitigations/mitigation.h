@@ -96,8 +96,10 @@ struct catalogue_entry {
     bool is_pattern, by_default;
 };
 enum { MAX_MITIGATIONS = 64 };
-/* Every built-in name, none first, in room for MAX_MITIGATIONS. */
-size_t mitigation_catalogue(const struct site *site, struct catalogue_entry *entries);
+NAMED_LIST(catalogue, struct catalogue_entry);
+
+/* Every built-in name, none first. */
+struct catalogue mitigation_catalogue(const struct site *site);
 /* Returns STATUS_OK for a known name even if it cannot run here: see reason. */
 int mitigation_resolve(struct mitigation *mitigation, const char *name,
                        const struct environment *env);

@@ -29,20 +29,20 @@ static int by_name(const void *a, const void *b)
     return rank(x) != rank(y) ? rank(x) - rank(y) : strcmp(x->name, y->name);
 }
 
-size_t mitigation_catalogue(const struct site *site, struct catalogue_entry *entries)
+struct catalogue mitigation_catalogue(const struct site *site)
 {
-    size_t count = 0;
-    for (const struct mitigation_type *const *type = mitigations_start;
-         type < mitigations_end && count < MAX_MITIGATIONS; type++)
-        entries[count++] = (struct catalogue_entry){(*type)->name, (*type)->summary,
-                                                    (*type)->matches != NULL, (*type)->by_default};
+    struct catalogue entries = {0};
+    for (const struct mitigation_type *const *type = mitigations_start; type < mitigations_end;
+         type++)
+        PUSH(entries, ((struct catalogue_entry){(*type)->name, (*type)->summary,
+                                                (*type)->matches != NULL, (*type)->by_default}));
     FOR_EACH_SEQUENCE(s) {
         bool runs_here = !site_refuses(site, sequence_needs(s->flags));
-        if (!find_type(s->name) && !(s->flags & SEQUENCE_STEP) && count < MAX_MITIGATIONS)
-            entries[count++] = (struct catalogue_entry){s->name, s->summary, false, runs_here};
+        if (!find_type(s->name) && !(s->flags & SEQUENCE_STEP))
+            PUSH(entries, ((struct catalogue_entry){s->name, s->summary, false, runs_here}));
     }
-    qsort(entries, count, sizeof(*entries), by_name);
-    return count;
+    SORT(entries, by_name);
+    return entries;
 }
 
 int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
@@ -67,10 +67,10 @@ int mitigation_resolve_as(struct mitigation *mitigation, const char *name,
                       name);
     if (strcasecmp(name, "bhb") == 0 || strcasecmp(name, "bhi") == 0)
         return REFUSE("Linux has two BHB clears; give bhb-short or bhb-long");
-    struct catalogue_entry entries[MAX_MITIGATIONS];
+    struct catalogue all = mitigation_catalogue(env->site);
     struct suggestion nearest = {0};
-    for (size_t i = mitigation_catalogue(env->site, entries); i-- > 0;)
-        suggest(&nearest, name, entries[i].name);
+    for (size_t i = all.count; i-- > 0;)
+        suggest(&nearest, name, all.items[i].name);
     return REFUSE("unknown mitigation '%s'%s The list command shows them all", name,
                   suggestion_text(&nearest));
 }

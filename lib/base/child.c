@@ -62,6 +62,16 @@ void leave_inherited_children(void)
     _exit(WIFSIGNALED(state) ? die_of(WTERMSIG(state)) : WEXITSTATUS(state));
 }
 
+bool has_living_children(void)
+{
+    pid_t reaped;
+
+    do
+        reaped = waitpid(-1, NULL, WNOHANG);
+    while (reaped > 0);
+    return reaped == 0;
+}
+
 int interrupt_pending(void)
 {
     return interrupt;

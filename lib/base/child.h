@@ -28,6 +28,9 @@ void shared_free(void *memory, size_t size);
 /* In a child: die when the parent does. A change of credentials can undo this. */
 void die_with_parent(void);
 
+/* Reaps those that have ended. A subreaper also has those that its own children have left. */
+bool has_living_children(void);
+
 /* Starts a program without a shell, its output and errors in output_fd. Returns its id or -1. */
 pid_t program_start(const char *const *argv, int output_fd);
 

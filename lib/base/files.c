@@ -1,4 +1,6 @@
 /* Whole-file reads with a limit, and files that live only in memory. */
+#include <dirent.h>
+#include <fnmatch.h>
 #include <sys/mman.h>
 
 #include "lib/base/base.h"
@@ -116,18 +118,50 @@ const char *temporary_folder(void)
     return or_else(getenv("TMPDIR"), "/tmp");
 }
 
-bool program_find(const char *name, char path[PATH_MAX])
+const char *program_find(const char *name)
 {
-    snprintf(path, PATH_MAX, "%s", name);
-    if (strchr(name, '/'))
-        return access(name, X_OK) == 0;
     const char *folders = getenv("PATH");
+
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0 ? name : NULL;
     for (folders = folders ? folders : "/usr/bin:/bin"; *folders;) {
         size_t length = strcspn(folders, ":");
-        snprintf(path, PATH_MAX, "%.*s/%s", (int)length, folders, name);
+        const char *path = textf("%.*s/%s", (int)length, folders, name);
+
         if (access(path, X_OK) == 0)
-            return true;
+            return path;
         folders += folders[length] == ':' ? length + 1 : length;
     }
-    return false;
+    return NULL;
+}
+
+const char *line_after(FILE *file, const char *label)
+{
+    static char line[1 << 16];
+    const char *found = NULL;
+
+    if (!file)
+        return NULL;
+    while (!found && fgets(line, sizeof(line), file))
+        found = strstr(line, label);
+    fclose(file);
+    if (!found)
+        return NULL;
+    found += strlen(label);
+    return textf("%.*s", (int)strcspn(found, "\n"), found);
+}
+
+struct texts folder_names(const char *folder, const char *pattern)
+{
+    struct texts names = {0};
+    DIR *entries = opendir(folder);
+
+    if (!entries)
+        return names;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (fnmatch(pattern, entry->d_name, 0) == 0)
+            PUSH(names, textf("%s", entry->d_name));
+    closedir(entries);
+    texts_sort(&names);
+    return names;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdio.h>
 
 #include "lib/base/list.h"
 
@@ -28,7 +29,15 @@ bool write_all(int fd, const void *data, size_t size);
 /* A close-on-exec descriptor of a nameless file with these contents (zeros if data is NULL). */
 int memory_file(const void *data, size_t size, int *fd);
 
-/* Finds an executable as a shell would. */
-bool program_find(const char *name, char path[PATH_MAX]);
+/* Finds an executable as a shell would. NULL if there is none. */
+const char *program_find(const char *name);
+
+/*
+ * For files such as those of /proc: what follows the label in the first line that has it, or NULL.
+ * It closes the file, which may be NULL.
+ */
+const char *line_after(FILE *file, const char *label);
+/* The names in a folder that match the shell pattern, in order. */
+struct texts folder_names(const char *folder, const char *pattern);
 
 const char *temporary_folder(void);

@@ -9,6 +9,29 @@ void *list_grow(void *items, size_t count, size_t size)
     return reallocate(items, MOST(2 * count, 1) * size);
 }
 
+void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count)
+        qsort(items, count, size, compare);
+}
+
+int compare_numbers(double a, double b)
+{
+    if (a == b)
+        return 0;
+    return a < b ? -1 : 1;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void texts_sort(struct texts *texts)
+{
+    SORT(*texts, by_text);
+}
+
 bool texts_have(const struct texts *texts, const char *text)
 {
     EACH(item, *texts) {

@@ -54,6 +54,14 @@ void list_free(void *list);
     EACH(added, more)                                                                              \
     PUSH(list, added)
 
+/* compare is as for qsort(). */
+#define SORT(list, compare)                                                                        \
+    sort((list).items, (list).count, sizeof(__typeof__(*(list).items)), compare)
+/* qsort(), for items that may be NULL if there are none. */
+void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+/* What such a function gives to put the lower first. */
+int compare_numbers(double a, double b);
+
 /* Makes room for one more item after count. */
 void *list_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 
@@ -72,6 +80,7 @@ NAMED_LIST(texts, const char *);
 
 bool texts_have(const struct texts *texts, const char *text);
 void texts_add_once(struct texts *texts, const char *text);
+void texts_sort(struct texts *texts);
 /* An interned text. */
 const char *texts_join(const struct texts *texts, const char *separator);
 /* The same as in a sentence: "a, b and c". */

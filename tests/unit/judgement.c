@@ -196,12 +196,11 @@ TEST(the_toggle_needs_fb_clear_to_hide)
 
 TEST(names_are_unique)
 {
-    struct catalogue_entry all[MAX_MITIGATIONS];
     struct image image;
-    size_t count = mitigation_catalogue(site_find("vmm"), all);
-    assert_in_range(count, 15, MAX_MITIGATIONS - 1);
-    for (size_t i = 1; i < count; i++)
-        assert_string_not_equal(all[i].name, all[i - 1].name);
+    struct catalogue all = mitigation_catalogue(site_find("vmm"));
+    assert_in_range(all.count, 15, MAX_MITIGATIONS - 1);
+    for (size_t i = 1; i < all.count; i++)
+        assert_string_not_equal(all.items[i].name, all.items[i - 1].name);
     assert_int_equal(image_open(&image, NULL), STATUS_OK);
     struct exit_types exits = exit_types_list(&image);
     EACH_AT(exit_at, exit, exits) {

@@ -20,9 +20,7 @@ struct guests {
 
 static long memory_mib(const struct host *host)
 {
-    char available[64];
-
-    host_field(host, "/proc/meminfo", "MemAvailable", available, sizeof(available));
+    const char *available = host_field(host, "/proc/meminfo", "MemAvailable");
     long mib = (long)(MEMORY_SHARE * strtod(available, NULL) / 1024);
     return LEAST(MOST(mib, LEAST_MIB), MOST_MIB);
 }
@@ -54,10 +52,8 @@ static int guests_open(struct guests *guests, const struct session *session)
     guests->job_folder = textf("%s", folder);
     guests->side.job_file = textf("%s/job", folder);
     guests->side.cpus = cpus_near(&env->host, 1);
-    if (session->request->cpu >= 0) {
-        CPU_ZERO(&guests->side.cpus);
-        CPU_SET((size_t)session->request->cpu, &guests->side.cpus);
-    }
+    if (session->request->cpu >= 0)
+        guests->side.cpus = only_cpu(session->request->cpu);
     PUSH(guests->options, textf("--rodir=%s", folder));
     PUSH(guests->options, textf("--memory=%ldM", memory_mib(&env->host)));
     PUSH(guests->options, textf("--cpus=%d", is_emulated ? 1 : CPU_COUNT(&guests->side.cpus)));
@@ -256,10 +252,9 @@ static int boot_all(struct session *session, const struct guest_options *options
                     struct result **comparison)
 {
     const struct host_record *host = &session->result->host;
-    char path[PATH_MAX];
 
     TRY(add_named(contest, guests, options, &session->env.host));
-    if (!program_find("vng", path))
+    if (!program_find("vng"))
         return UNAVAILABLE("guests are booted by virtme-ng, whose program vng was not found; "
                            "install it with `apt install virtme-ng busybox-static`, `dnf install "
                            "virtme-ng` or `pipx install virtme-ng`");

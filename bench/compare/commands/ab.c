@@ -87,7 +87,6 @@ static int check_request(const struct call *call)
     const struct options *own = call->own;
     size_t operands = call->operands.count, named = MOST(operands, own->sides.count);
     size_t ways = 0;
-    char path[PATH_MAX];
 
     if (operands)
         ways++;
@@ -104,7 +103,7 @@ static int check_request(const struct call *call)
         return REFUSE("--prepare and --ignore-failure are for a command; give one after --");
     const char *first = operands == 1 ? call->operands.items[0] : "";
     bool is_lone_command = first[0] && !has_command(call) && access(first, F_OK) != 0 &&
-                           program_find(textf("%.*s", (int)strcspn(first, " "), first), path);
+                           program_find(textf("%.*s", (int)strcspn(first, " "), first));
     if (!ways || own->sides.count == 1 || is_lone_command || named > MOST_SIDES)
         return REFUSE(
             "ab needs 2 to %d sides: give each as a command in quotes, --side=NAME=PREFIX, "

@@ -129,17 +129,6 @@ static void await_end(struct process *process, double start)
     process->is_out_of_reach = kill(process->pid, SIGKILL) != 0 && !has_ended(process->pid);
 }
 
-/* As subreaper we inherit whatever it leaves. */
-static bool has_living_children(void)
-{
-    pid_t reaped;
-
-    do
-        reaped = waitpid(-1, NULL, WNOHANG);
-    while (reaped > 0);
-    return reaped == 0;
-}
-
 /* A process may start another at the last moment, so this repeats. False if some remain. */
 static bool end_children(void)
 {

@@ -1,8 +1,6 @@
 /* Reads the files of /proc, as proc(5) describes them. */
 #include "bench/compare/turns/proc.h"
 
-#include <glob.h>
-
 enum { LARGEST_MIB = 4 };
 
 /* The fields of /proc/PID/stat. Each from FAULTS on is followed by that of the children. */
@@ -10,15 +8,7 @@ enum { PARENT = 4, FAULTS = 10, MAJOR_FAULTS = 12, USER = 14, SYSTEM, GUEST = 43
 
 const char *proc_text(const char *path, const char *label)
 {
-    SCOPED(bytes) text = {0};
-
-    if (QUIETLY(file_read(path, LARGEST_MIB, &text)))
-        return "";
-    const char *found = strstr((char *)text.data, label);
-    if (!found)
-        return "";
-    found += strlen(label);
-    return textf("%.*s", (int)strcspn(found, "\n"), found);
+    return or_else(line_after(fopen(path, "re"), label), "");
 }
 
 double proc_number(const char *path, const char *label)
@@ -59,34 +49,22 @@ struct process_state process_state_of(pid_t pid)
                                             field[MAJOR_FAULTS] + field[MAJOR_FAULTS + 1]};
 }
 
-static struct series ids_in(const char *folder)
+struct texts threads_of(pid_t pid)
 {
-    struct series ids = {0};
-    glob_t found = {0};
-
-    glob(textf("%s/[0-9]*", folder), GLOB_NOSORT, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        PUSH(ids, strtod(basename(found.gl_pathv[i]), NULL));
-    globfree(&found);
-    return ids;
-}
-
-struct series threads_of(pid_t pid)
-{
-    return ids_in(textf("/proc/%d/task", pid));
+    return folder_names(textf("/proc/%d/task", pid), "[0-9]*");
 }
 
 /* By each process's parent, since not every kernel lists a task's children. */
 struct process_states process_tree(pid_t root)
 {
-    SCOPED(series) ids = ids_in("/proc");
+    SCOPED(texts) ids = folder_names("/proc", "[0-9]*");
     SCOPED_POINTER(struct process_state) all = allocate(ids.count, sizeof(*all));
     SCOPED(groups) by_parent = {0};
     struct process_states tree = {0};
     pid_t self = getpid();
 
     for (size_t i = 0; i < ids.count; i++) {
-        all[i] = process_state_of((pid_t)ids.items[i]);
+        all[i] = process_state_of((pid_t)strtol(ids.items[i], NULL, 10));
         if (all[i].pid == root)
             PUSH(tree, all[i]);
         else if (all[i].pid != self)

@@ -26,6 +26,6 @@ double proc_number(const char *path, const char *label);
 struct process_state process_state_of(pid_t pid);
 /* That process and all below it, with the parents first. */
 struct process_states process_tree(pid_t root);
-struct series threads_of(pid_t pid);
+struct texts threads_of(pid_t pid);
 /* The time for which all CPUs together have been busy. */
 struct cpu_account machine_account(void);

@@ -39,10 +39,8 @@ static int time_command(struct session *session, const struct side_job *job,
     double start = seconds_now(), sum = 0;
     uint64_t runs = 0;
     int bad_status = 0;
-    cpu_set_t cpus;
+    cpu_set_t cpus = only_cpu(session->env.host.number);
 
-    CPU_ZERO(&cpus);
-    CPU_SET((size_t)session->env.host.number, &cpus);
     for (; runs < job->runs || seconds_now() < start + job->seconds; runs++) {
         struct command_run run = {.control = job->control,
                                   .cpus = job->cpu >= 0 ? &cpus : NULL,
@@ -124,11 +122,10 @@ static int imitate_the_caller(const struct side_job *job)
 static void warn_of_an_unfair_guest(const struct host *host, const struct side_job *job,
                                     struct result *result)
 {
-    char line[1 << 12];
+    const char *line = or_else(host_line(host, "/proc/cmdline"), "");
 
     if (job->folder && access(".", W_OK) != 0)
         result_warn(result, "A guest cannot write to the working folder.");
-    host_line(host, line, sizeof(line), "/proc/cmdline");
     if (job->boot_options && !strstr(line, job->boot_options))
         result_warn(result, "The guest with '%s' did not get those boot options.",
                     job->boot_options);

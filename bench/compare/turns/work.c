@@ -140,11 +140,9 @@ static bool did_more(struct timing a, struct timing b)
 
 static int by_seconds(const void *a, const void *b)
 {
-    double x = ((const struct timing *)a)->seconds, y = ((const struct timing *)b)->seconds;
+    const struct timing *first = a, *second = b;
 
-    if (x == y)
-        return 0;
-    return x < y ? -1 : 1;
+    return compare_numbers(first->seconds, second->seconds);
 }
 
 const char *first_run_differs(const struct timing *runs, size_t count)

@@ -180,10 +180,9 @@ struct result *fleet_finish(struct fleet *fleet)
         bool alike = group_at == 0 || same_text(group->key.backend, result->host.backend);
         result->host.backend = alike ? or_else(group->key.backend, "unknown") : "mixed";
     }
-    if (pools->all.count)
-        qsort(pools->all.items, pools->all.count, sizeof(struct pool *), by_group);
+    SORT(pools->all, by_group);
     EACH(pool, pools->all) {
-        sort_runs(pool->runs.items, pool->runs.count);
+        sort_runs(&pool->runs);
     }
     EACH(pool, pools->all) {
         if (pool == pools_find(pools, pool->key))

@@ -142,13 +142,6 @@ static int worst_first(const void *a, const void *b)
     return x < y ? 1 : -1;
 }
 
-static void sort(struct cores_used_list *list, size_t most)
-{
-    if (list->count)
-        qsort(list->items, list->count, sizeof(struct cores_used *), worst_first);
-    list->count = LEAST(list->count, most);
-}
-
 void summarise_hosts(struct fleet_summary *summary, const struct inputs *inputs)
 {
     *summary = (struct fleet_summary){0};
@@ -156,8 +149,9 @@ void summarise_hosts(struct fleet_summary *summary, const struct inputs *inputs)
     EACH(watch, inputs->watches) {
         add_host(summary, &inputs->table, watch);
     }
-    sort(&summary->hosts, SIZE_MAX);
-    sort(&summary->dearest_vms, DEAREST_VMS);
+    SORT(summary->hosts, worst_first);
+    SORT(summary->dearest_vms, worst_first);
+    summary->dearest_vms.count = LEAST(summary->dearest_vms.count, DEAREST_VMS);
 }
 
 static const char *named_host(const struct result *result)

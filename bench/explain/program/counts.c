@@ -55,7 +55,7 @@ struct counting {
 
 static double forks_so_far(void)
 {
-    return proc_number("/proc/stat", "\nprocesses ");
+    return proc_number("/proc/stat", "processes ");
 }
 
 static void find_counters(struct counting *counting, const struct host *host)
@@ -221,17 +221,18 @@ static bool read_tree(pid_t root, struct account *account, struct counting *coun
     SCOPED(process_states) tree = process_tree(root);
 
     EACH(process, tree) {
-        SCOPED(series) threads = threads_of(process.pid);
+        SCOPED(texts) threads = threads_of(process.pid);
         account->time.whole += process.time.whole;
         account->time.system += process.time.system;
         account->time.guest += process.time.guest;
         account->faults += process.faults;
         EACH(thread, threads) {
-            const char *path = textf("/proc/%d/task/%.0f/status", process.pid, thread);
-            account->switches += proc_number(path, "\nvoluntary_ctxt_switches:");
+            const char *path = textf("/proc/%d/task/%s/status", process.pid, thread);
+            /* The first label ends the second too, whose line comes later. */
+            account->switches += proc_number(path, "voluntary_ctxt_switches:");
             account->switches += proc_number(path, "nonvoluntary_ctxt_switches:");
             if (counting)
-                attach(counting, (pid_t)thread);
+                attach(counting, (pid_t)strtol(thread, NULL, 10));
         }
         /* After the attaching, so that perf never sees fewer calls than these. */
         add_reads_and_writes(account, process.pid);

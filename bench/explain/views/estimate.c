@@ -31,7 +31,7 @@ static int dearest_first(const void *a, const void *b)
     double x = fmax((*(struct estimate_row *const *)a)->usage.cores.value, -INFINITY);
     double y = fmax((*(struct estimate_row *const *)b)->usage.cores.value, -INFINITY);
 
-    return x < y ? 1 : x > y ? -1 : 0;
+    return compare_numbers(y, x);
 }
 
 /* What the kernel neither runs nor could run instead is a detail, unless there is nothing else. */
@@ -49,7 +49,7 @@ static const struct estimate_row *add_shares(struct document *document,
     }
     if (!rows.count)
         return NULL;
-    qsort(rows.items, rows.count, sizeof(struct estimate_row *), dearest_first);
+    SORT(rows, dearest_first);
     const char *rate = textf("At %s %s a second", count_text(body->exit_rate),
                              body->counts_all_exits ? "exits of all kinds" : "exits to userspace");
     struct table *applying = add_table(document, rate);

@@ -137,8 +137,7 @@ static void explain_host(struct document *document, const struct result *result)
         if (!row->same_as)
             PUSH(rows, row);
     }
-    if (rows.count)
-        qsort(rows.items, rows.count, sizeof(const struct priced_step *), dearest_first);
+    SORT(rows, dearest_first);
     EACH(row, rows) {
         bool is_notable = row->basis == SHARE_COUNTED && least_of(row->share) >= 0.1;
         counted += is_notable ? 1 : 0;

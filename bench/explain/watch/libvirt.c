@@ -35,9 +35,8 @@ static int sample_one(struct watched *vm)
 static int open_source(struct watch *watch)
 {
     const struct texts *domains = &watch->options->domains;
-    char path[PATH_MAX];
 
-    if (!program_find("virsh", path))
+    if (!program_find("virsh"))
         return UNAVAILABLE("--domain needs virsh, which is not on PATH; install libvirt's client");
     EACH_AT(name_at, name, *domains) {
         if (texts_have(&(struct texts){domains->items, name_at}, name))

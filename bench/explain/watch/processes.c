@@ -26,21 +26,16 @@ static const char *name_on_command_line(const struct host *host, pid_t pid)
 const char *process_name(const struct watch *watch, pid_t pid)
 {
     const char *given = watch->options->names ? name_on_command_line(watch->host, pid) : NULL;
-    char program[LONGEST_NAME];
+    const char *program = host_line(watch->host, textf("/proc/%d/comm", pid));
 
     if (given)
         return textf("%s (%d)", given, pid);
-    if (!host_line(watch->host, program, sizeof(program), "/proc/%d/comm", pid))
-        return textf("%d", pid);
-    return textf("%d (%s)", pid, program);
+    return program ? textf("%d (%s)", pid, program) : textf("%d", pid);
 }
 
 static pid_t id_in_status(const struct host *host, pid_t pid, const char *field)
 {
-    char id[16];
-
-    host_field(host, textf("/proc/%d/status", pid), field, id, sizeof(id));
-    return (pid_t)strtol(id, NULL, 10);
+    return (pid_t)strtol(host_field(host, textf("/proc/%d/status", pid), field), NULL, 10);
 }
 
 pid_t process_of_thread(const struct host *host, pid_t thread)

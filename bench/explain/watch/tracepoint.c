@@ -1,5 +1,4 @@
 /* Counts the kvm_userspace_exit tracepoint on every CPU, and so sees a VM's whole life. */
-#include <dirent.h>
 #include <linux/kvm.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
@@ -136,15 +135,14 @@ static void drain(struct watch *watch, const struct ring *ring)
 /* A VM that is idle throughout must be listed too. */
 static void find_running(struct watch *watch)
 {
-    DIR *folder = opendir("/proc");
+    struct texts ids = folder_names("/proc", "[0-9]*");
 
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && process_vcpus(watch->host, pid))
+    EACH(id, ids) {
+        pid_t pid = (pid_t)strtol(id, NULL, 10);
+
+        if (process_vcpus(watch->host, pid))
             process_of(watch, pid, false);
     }
-    if (folder)
-        closedir(folder);
 }
 
 static int open_source(struct watch *watch)

@@ -125,7 +125,7 @@ static void follow(struct watcher *watcher, double seconds)
 
 static double switches_so_far(const struct host *host)
 {
-    const char *count = proc_text(textf("%s/proc/stat", host->root), "\nctxt ");
+    const char *count = proc_text(textf("%s/proc/stat", host->root), "ctxt ");
 
     return count[0] ? strtod(count, NULL) : NAN;
 }

@@ -15,11 +15,6 @@ static const char *option(const json_t *options, const char *name, const char *o
     return or_else(get_text(options, name), get_text(options, other_name));
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Every option makes it another workload, unless it is known to change only the report. */
 static void read_options(struct fio_job *job, json_t *options)
 {
@@ -49,10 +44,9 @@ static void read_options(struct fio_job *job, json_t *options)
     job->options =
         fio_options(option(options, "rw", "readwrite"), option(options, "bs", "blocksize"),
                     get_text(options, "ioengine"), get_text(options, "iodepth"));
-    if (further.count) {
-        qsort(further.items, further.count, sizeof(*further.items), by_text);
+    texts_sort(&further);
+    if (further.count)
         job->options = with_option(job->options, texts_join(&further, " "));
-    }
     job->files = textf("%s %s", or_else(job->files, ""), option(options, "filename", "directory"));
     job->limits = or_else(textf("%s", option(options, "rate", "rate_iops")), NULL);
 }

@@ -52,8 +52,7 @@ static int list_mitigation(struct session *session, const struct catalogue_entry
 
 static int list_everything(struct session *session)
 {
-    struct catalogue_entry all[MAX_MITIGATIONS];
-    size_t count = mitigation_catalogue(session->env.site, all);
+    struct catalogue all = mitigation_catalogue(session->env.site);
     if (session->env.site->offers & OFFERS_GUEST_CPU)
         TRY(session_require_kvm(session));
     else
@@ -65,8 +64,8 @@ static int list_everything(struct session *session)
         describe_lack_of_kvm(session, "VM exits", WORKS_WITHOUT_KVM);
     for (size_t i = 0; i < session->exits.count; i++)
         TRY(list_exit(session, &session->exits.items[i]));
-    for (size_t i = 0; i < count; i++)
-        TRY(list_mitigation(session, &all[i]));
+    for (size_t i = 0; i < all.count; i++)
+        TRY(list_mitigation(session, &all.items[i]));
     return STATUS_OK;
 }
 

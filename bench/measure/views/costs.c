@@ -169,7 +169,7 @@ struct table *add_cost_tables(struct document *document, const struct group *row
     const struct row *leading = NULL;
     bool all_on_top = true, has_one_state = true;
 
-    qsort(rows->items, rows->count, sizeof(void *), dearest_first);
+    SORT(*rows, dearest_first);
     EACH_OF(struct row, row, rows) {
         if (!quotes_cost(row))
             continue;

@@ -47,8 +47,8 @@ int vcpus_pin(const struct preload *preload, const struct pinning *pinning)
     if (!preload_threads(preload))
         return UNAVAILABLE("this QEMU did not load the library; use a dynamically linked one");
     for (size_t i = 0; i < LEAST(pinning->count, preload_threads(preload)); i++) {
-        cpu_set_t set = {0};
-        CPU_SET(pinning->cpus[i], &set);
+        cpu_set_t set = only_cpu((int)pinning->cpus[i]);
+
         sched_setaffinity(preload->shared->threads[i].id, sizeof(set), &set);
     }
     return STATUS_OK;

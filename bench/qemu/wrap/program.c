@@ -48,15 +48,6 @@ static pid_t running_vcpu(const struct preload *preload)
     return 0;
 }
 
-static bool has_orphans(void)
-{
-    pid_t reaped;
-
-    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0) {
-    }
-    return reaped == 0;
-}
-
 static bool is_stop_signal(int number)
 {
     return (number > 0 && number <= SIGQUIT) || number == SIGTERM;
@@ -68,7 +59,7 @@ static void follow(const sigset_t *watched, const struct preload *preload,
 {
     double start = seconds_now(), timeout = ending->signalled ? STOP_SECONDS : INFINITY;
 
-    while (has_orphans() && seconds_now() - start < timeout) {
+    while (has_living_children() && seconds_now() - start < timeout) {
         ending->left_running = running_vcpu(preload);
         if (!ending->left_running &&
             (preload_threads(preload) || seconds_now() - start > START_SECONDS))
@@ -121,12 +112,12 @@ int program_watch(char *const *command, const struct preload *preload, struct co
 
 const char *program_why_silent(const char *name, const struct preload *preload)
 {
-    char path[PATH_MAX];
+    const char *path = program_find(name);
     struct stat info;
     if (preload->shared->loads)
         return "never called KVM_RUN through ioctl(): it may be emulating (give QEMU -accel kvm), "
                "have ended first, or started the VMM statically linked or through sudo";
-    if (program_find(name, path) && stat(path, &info) == 0 && info.st_mode & (S_ISUID | S_ISGID))
+    if (path && stat(path, &info) == 0 && info.st_mode & (S_ISUID | S_ISGID))
         return "is setuid or setgid, so the loader ignores LD_PRELOAD; wrap the VMM itself, as the "
                "user that it needs";
     return "did not load the library: it is statically linked or has file capabilities; use a "

@@ -171,11 +171,8 @@ static int check_cpus(const struct session *session, struct isolation *map)
     struct check *check = shared_allocate(sizeof(*check));
     uint64_t inferred;
     int done = 0;
-    cpu_set_t chosen = host->allowed;
-    if (session->request->cpu >= 0) {
-        CPU_ZERO(&chosen);
-        CPU_SET((size_t)session->request->cpu, &chosen);
-    }
+    cpu_set_t chosen = session->request->cpu >= 0 ? only_cpu(session->request->cpu) : host->allowed;
+
     host_spec_ctrl(host, &inferred);
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (!CPU_ISSET((size_t)cpu, &chosen))

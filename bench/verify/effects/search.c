@@ -75,13 +75,13 @@ static int cheapest_first(const void *a, const void *b)
     double x = fmin((*(struct candidate *const *)a)->cost.value, INFINITY),
            y = fmin((*(struct candidate *const *)b)->cost.value, INFINITY);
 
-    return (x > y) - (x < y);
+    return compare_numbers(x, y);
 }
 
 static int time_and_sort(const struct search *search, struct candidates *candidates)
 {
     TRY(search->time(search->self, candidates));
-    qsort(candidates->items, candidates->count, sizeof(struct candidate *), cheapest_first);
+    SORT(*candidates, cheapest_first);
     return STATUS_OK;
 }
 

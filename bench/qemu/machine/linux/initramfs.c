@@ -90,9 +90,9 @@ static int add_libraries(struct archive *archive, const char *program)
 
 static int add_program(struct archive *archive, const char *name)
 {
-    char path[PATH_MAX];
+    const char *path = program_find(name);
 
-    if (!program_find(name, path))
+    if (!path)
         return UNAVAILABLE(
             "cannot find %s, which the Linux guest runs; install the package of that name", name);
     TRY(add_file(archive, textf("bin/%s", name), path));
