@@ -95,6 +95,7 @@ NAMED_LIST(properties, struct property);
 /* The value, or NULL. */
 const char *property_find(const struct properties *properties, const char *name);
 
+/* index.c */
 struct index {
     struct entry_of_index *root;
 };
