@@ -102,3 +102,8 @@ def test_an_edge_of_more_candidates_than_one_run_takes_is_timed_whole():
     for candidate in timed:
         outer, inner = map(int, candidate["mitigation"][len("bhb:"):].split("x"))
         assert candidate["cost_core"]["value"] == pytest.approx(3 * outer * (inner + 1), abs=2)
+
+
+def test_the_probes_leave_the_message_of_a_row_that_cannot_run():
+    done = simulate("", "--mitigation=linux,bhb:1x1", "--time=0.2", "--verify")
+    assert done.status == 77 and "linux cannot run on this host: it runs at the host site" in done.errors
