@@ -33,7 +33,7 @@ static size_t write_instructions(FILE *out, char *output)
     return count;
 }
 
-/* What objdump says of some bytes, which the caller frees; or NULL. */
+/* What objdump says of some bytes, which the caller releases; or NULL. */
 static char *objdump(const void *bytes, size_t size, const char *const options[4])
 {
     char *output = allocate(OUTPUT_LIMIT, 1);

@@ -184,43 +184,62 @@ static bool fails_again(const struct result *earlier, const struct result *later
     return false;
 }
 
+/* What the last of some runs came to. */
+struct judged_run {
+    struct result *comparison; /* NULL if that run is unfit to show */
+    int measured, judged;      /* the statuses */
+    const char *trouble;       /* the message of the first */
+};
+
 /* Noise can fall on any one run, so a row must fail in two runs in a row. */
+static struct judged_run measure_until_sure(struct night *night)
+{
+    struct judged_run last = {0};
+
+    for (size_t runs = 1;; runs++) {
+        const struct result *earlier = last.comparison;
+
+        last = (struct judged_run){.measured = measure(night, SHARE_OF_A_RUN)};
+        last.trouble = error_text();
+        if (last.measured && !night->call->session->complete)
+            return last;
+        last.judged = judge(night, &last.comparison);
+        if (!last.judged || night->own->result)
+            return last;
+        if (!earlier)
+            continue;
+        if (last.judged != STATUS_FINDING || fails_again(earlier, last.comparison))
+            return last;
+        if (runs == MOST_RUNS)
+            break;
+    }
+    last.judged = FAIL(STATUS_CANNOT_TELL, "cannot tell, because another row failed in each run; "
+                                           "measure again when the machine is quieter");
+    return last;
+}
+
 static int check_against_level(struct night *night)
 {
     struct session *session = night->call->session;
-    struct result *comparison = NULL;
-    const char *trouble;
-    int status, measured;
-    bool is_final = false;
-
-    for (size_t runs = 1; !is_final; runs++) {
-        const struct result *earlier = comparison;
-        measured = measure(night, SHARE_OF_A_RUN);
-        if (measured && !session->complete)
-            return measured;
-        trouble = error_text();
-        status = judge(night, &comparison);
-        bool is_new_failure =
-            status == STATUS_FINDING && earlier && !fails_again(earlier, comparison);
-        if (is_new_failure && runs == MOST_RUNS)
-            status = FAIL(STATUS_CANNOT_TELL, "cannot tell, because another row failed in each "
-                                              "run; measure again when the machine is quieter");
-        is_final =
-            !status || night->own->result || runs == MOST_RUNS || (earlier && !is_new_failure);
-    }
+    struct judged_run last = measure_until_sure(night);
     const char *verdict = error_text();
-    int unsaved = night->own->bisect ? STATUS_OK : folder_save(night->folder, session->result);
-    if (status && !night->own->bisect)
-        comparison_of(comparison)->next = textf(
-            "%s%s",
-            what_has_changed(comparison_of(comparison), night->level.result, session->result),
-            status == STATUS_FINDING ? " If this is expected, run check again with --accept." : "");
-    session->result = comparison;
+    struct result *run = session->result;
+
+    if (!last.comparison)
+        return last.measured;
+    struct comparison *comparison = comparison_of(last.comparison);
+    session->result = last.comparison;
     session->complete = true;
-    TRY(unsaved);
-    if (measured && status != STATUS_FINDING)
-        return FAIL(measured, "%s", trouble);
-    return FAIL(status, "%s", verdict);
+    if (last.judged && !night->own->bisect)
+        comparison->next = textf("%s%s", what_has_changed(comparison, night->level.result, run),
+                                 last.judged == STATUS_FINDING
+                                     ? " If this is expected, run check again with --accept."
+                                     : "");
+    if (!night->own->bisect)
+        TRY(folder_save(night->folder, run));
+    if (last.measured && last.judged != STATUS_FINDING)
+        return FAIL(last.measured, "%s", last.trouble);
+    return FAIL(last.judged, "%s", verdict);
 }
 
 /* Keeps the run in the folder and makes it the level, if it is fit for that. */

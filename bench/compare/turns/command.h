@@ -11,7 +11,7 @@ enum control { CONTROL_NONE, CONTROL_STORE_BYPASS, CONTROL_INDIRECT_BRANCH, CONT
 
 enum { NO_INPUT = -1 }; /* the command reads /dev/null */
 
-/* The end of what a process wrote. Set room, and free kept.data. */
+/* The end of what a process wrote. Set room, and release kept.data. */
 struct tail {
     size_t room;
     struct bytes kept;

@@ -228,11 +228,11 @@ static int watch_all(struct watcher *watcher)
                     "another VM's, watch as root.",
                     socket);
     }
+    const char *obstacle = error_text();
     follow_with_host(watcher);
     session->complete = !watcher->watch.options->is_background;
     result->partial = interrupt_pending();
-    if (!status)
-        status = conclude(watcher);
+    status = status ? FAIL(status, "%s", obstacle) : conclude(watcher);
     return result->partial ? STATUS_INTERRUPTED : status;
 }
 
