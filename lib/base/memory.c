@@ -86,8 +86,12 @@ void region_empty(struct region *region)
 {
     for (; region->last_inner; region->last_inner = region->last_inner->older)
         region_empty(region->last_inner);
-    while (region->newest)
-        release(region->newest + 1);
+    while (region->newest) {
+        struct allocation *allocation = region->newest;
+
+        region->newest = allocation->older;
+        free(allocation);
+    }
 }
 
 void scratch_begin(void)
