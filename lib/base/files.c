@@ -105,7 +105,8 @@ int memory_file(const void *data, size_t size, int *fd)
     *fd = memfd_create("exitbench", MFD_CLOEXEC);
     if (*fd >= 0 && (data ? write_all(*fd, data, size) : ftruncate(*fd, (off_t)size) == 0))
         return STATUS_OK;
-    error_set("cannot make a file of %zu bytes in memory: %s; check free memory and `ulimit -f`",
+    error_set("cannot make a file of %zu bytes in memory: %s; check free memory, `ulimit -f` and "
+              "`ulimit -n`",
               size, strerror(errno));
     if (*fd >= 0)
         close(*fd);
