@@ -71,7 +71,7 @@ static int find_open_names(const struct recipe *recipe, const struct texts *unde
     find_names(run->made.data, "\n#undef ", &set);
     open->count = 0;
     EACH(name, tested) {
-        if (!*index_slot(&set.by_name, name->name) && !is_one_of(name->name, settled))
+        if (!index_find(&set.by_name, name->name) && !is_one_of(name->name, settled))
             PUSH(*open, name->name);
     }
     return STATUS_OK;

@@ -38,7 +38,6 @@ static const char *path_of(int fd)
 
 static int run_on(struct tool_run *run, const int *fds)
 {
-
     if (!program_find(run->words.items[0]))
         return REFUSE("assembling it needs %s, which is not on PATH; install it, or assemble "
                       "elsewhere and give the .o file",

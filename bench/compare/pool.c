@@ -113,7 +113,7 @@ bool pools_add(struct pools *pools, struct result *result, struct result *into)
 
 struct pool *pools_find(struct pools *pools, const char *key)
 {
-    return *index_slot(&pools->by_key, key);
+    return index_find(&pools->by_key, key);
 }
 
 static int by_time(const void *a, const void *b)

@@ -180,6 +180,7 @@ int trend_finish(struct trend_builder *builder)
         if (!status && history.runs.count)
             PUSH(trend_of(builder->result)->rows,
                  row_of(builder->result, &history, builder->pools.groups.count > 1));
+        release(history.runs.items);
     }
     return status;
 }

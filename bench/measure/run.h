@@ -36,7 +36,7 @@ struct auxiliary_run {
 };
 
 /*
- * Sets *result. If nothing could run, that is NULL and error says why.
+ * Sets *result. If nothing could run, that is NULL and error_text() says why.
  * Fails only if interrupted.
  */
 int auxiliary_run(const struct session *session, struct auxiliary_run run, struct result **result);

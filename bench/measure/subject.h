@@ -56,7 +56,6 @@ struct subject_spec {
 
 /* The pair that such a subject has for that plan entry. */
 struct pair subject_pair(const struct plan *plan, struct subject_spec spec, size_t entry);
-/* The session owns it. */
 struct subject *subject_open(struct session *session, struct subject_spec spec);
 /* Sets the status of every row that is ok. The last argument says if the user named it. */
 void subject_set_status(struct subject *subject, enum row_status status, const char *reason,

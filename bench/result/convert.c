@@ -297,8 +297,8 @@ static void read_fields(schema_fn *schema, void *object, const json_t *from)
 /* They have a region of their own, so that they can go before their result does. */
 static void read_rows(struct result *result, const json_t *rows)
 {
-    result->row_memory = region_new();
     struct region *outer = region_enter(result->row_memory);
+
     FOR_EACH(saved, rows) {
         struct row *row = result_add_row(result);
 
@@ -315,6 +315,7 @@ struct result *result_from_json(json_t *document)
 
     json_object_del(without_rows, "results");
     struct result *result = schema_from_json(&result_schema, without_rows);
+    result->row_memory = region_new();
     if (!result_is(result, KIND_HAS_OWN_ROWS))
         read_rows(result, record_rows(document));
     if (result->kind->body)

@@ -126,7 +126,7 @@ struct result {
     struct properties root;                /* the controls of the boot image's VMX or SVM root */
     struct series cpus; /* those that were measured on, if it was more than one */
     struct rows rows;
-    struct region *row_memory; /* NULL in a result that lies inside another */
+    struct region *row_memory; /* NULL in a result that was read inside another */
 
     void *body; /* the fields that its kind adds */
 

@@ -142,6 +142,8 @@ int result_save(const struct result *result, const char *path)
 
     writer_open(&record);
     result_write(result, record.out);
-    const char *text = writer_close(&record);
-    return bytes_save((struct bytes){(uint8_t *)text, record.size}, path);
+    fclose(record.out); /* and not writer_close(), which would keep so large a text for good */
+    int status = bytes_save((struct bytes){(uint8_t *)record.text, record.size}, path);
+    free(record.text);
+    return status;
 }

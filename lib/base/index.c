@@ -8,7 +8,8 @@ struct entry_of_index {
     char name[];
 };
 
-static struct entry_of_index *entry_for(struct index *index, const char *name)
+/* The branch that starts with that name, or the empty one where it belongs. */
+static struct index *branch_for(struct index *index, const char *name)
 {
     uint64_t hash = 0;
 
@@ -16,6 +17,19 @@ static struct entry_of_index *entry_for(struct index *index, const char *name)
         hash = (hash ^ (uint8_t)*c) * 0x9e3779b97f4a7c15;
     for (; index->root && strcmp(index->root->name, name) != 0; hash <<= 2)
         index = &index->root->branches[hash >> 62];
+    return index;
+}
+
+void *index_find(const struct index *index, const char *name)
+{
+    const struct entry_of_index *entry = branch_for((struct index *)index, name)->root;
+
+    return entry ? entry->value : NULL;
+}
+
+static struct entry_of_index *entry_for(struct index *index, const char *name)
+{
+    index = branch_for(index, name);
     if (!index->root) {
         index->root = allocate(1, sizeof(*index->root) + strlen(name) + 1);
         memcpy(index->root->name, name, strlen(name) + 1);

@@ -84,7 +84,7 @@ void groups_add(struct groups *groups, const char *name, void *item)
 
 struct group *groups_find(const struct groups *groups, const char *name)
 {
-    return *index_slot((struct index *)&groups->by_name, name);
+    return index_find(&groups->by_name, name);
 }
 
 void groups_free(struct groups *groups)

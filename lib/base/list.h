@@ -102,6 +102,8 @@ struct index {
 
 /* Where the value under a name is, which is NULL at first. */
 void **index_slot(struct index *index, const char *name);
+/* The value under a name, or NULL. It files nothing. */
+void *index_find(const struct index *index, const char *name);
 /* Files the name, and gives the index's own copy of it. */
 const char *index_keep(struct index *index, const char *name);
 /* Files the name, and says whether it was there already. */

@@ -13,7 +13,7 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull, malloc
 void *allocated(void *memory) __attribute__((returns_nonnull));
 /* A copy, with a NUL after it. */
 void *duplicate(const void *data, size_t size) __attribute__((returns_nonnull, malloc));
-/* As realloc() and free(). Memory that grows stays in its region. */
+/* realloc() and free() must never get this memory. What grows stays in its region. */
 void *reallocate(void *memory, size_t size) __attribute__((returns_nonnull));
 void release(void *memory);
 
@@ -30,6 +30,9 @@ struct region *region_new(void);
 struct region *region_enter(struct region *region);
 void region_empty(struct region *region);
 
-/* All that is allocated between these two goes with the second. Interned texts stay. */
+/*
+ * What allocate() gives between these two goes with the second. Interned texts stay, and so does
+ * what a library allocated, such as JSON values.
+ */
 void scratch_begin(void);
 void scratch_end(void);

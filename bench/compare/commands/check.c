@@ -188,7 +188,7 @@ static bool fails_again(const struct result *earlier, const struct result *later
 struct judged_run {
     struct result *comparison; /* NULL if that run is unfit to show */
     int measured, judged;      /* the statuses */
-    const char *trouble;       /* the message of the first */
+    const char *trouble;       /* the message that goes with measured */
 };
 
 /* Noise can fall on any one run, so a row must fail in two runs in a row. */

@@ -77,7 +77,7 @@ static int read_answer(char *text, const char *end, struct turn_taker *side)
     return results_parse(&rest, &side->turns);
 }
 
-/* status is that of the prefix, and error has its message. */
+/* status is that of the prefix, and error_text() has its message. */
 static int explain_silence(const struct command_run *run, int status)
 {
     const char *said = last_words(run);

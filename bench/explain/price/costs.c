@@ -217,7 +217,7 @@ struct costs costs_on_every_exit(const struct price_table *table, const struct c
     }
     EACH(cost, table->all) {
         const struct row_key *own = &cost->row->key;
-        const struct cost *winner = *index_slot(&winners, own->mitigation);
+        const struct cost *winner = index_find(&winners, own->mitigation);
         /*
          * A real VMM's reasons share its one rate, and a cancelled exit is in the figure without
          * the barrier already. A cost with no VM is shown only for want of any other.

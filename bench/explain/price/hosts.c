@@ -183,9 +183,9 @@ void add_unwatched(struct results *watches, const struct results *measurements)
         if (!is_of_a_host || !measured->file)
             continue;
         /* Without the id of its boot, it could be from any watched host that is like it. */
-        struct result *watch = *index_slot(&hosts, named_host(measured));
+        struct result *watch = index_find(&hosts, named_host(measured));
         if (!watch)
-            watch = *index_slot(&hosts, or_else(boot_of(measured), setup_of(measured)));
+            watch = index_find(&hosts, or_else(boot_of(measured), setup_of(measured)));
         if (!watch) {
             watch = result_new(&watch_kind);
             watch->host = measured->host;

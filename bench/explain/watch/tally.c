@@ -43,7 +43,6 @@ static void describe_counts(struct vm_row *row, const struct watched *vm)
 
 void watch_describe(const struct watch *watch, struct watch_body *body)
 {
-
     EACH(vm, watch->vms) {
         struct vm_row *row = schema_new(&vm_row_schema);
         PUSH(body->rows, row);

@@ -132,11 +132,17 @@ static void drain(struct watch *watch, const struct ring *ring)
     __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
 }
 
+static int by_number(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 /* A VM that is idle throughout must be listed too. */
 static void find_running(struct watch *watch)
 {
     struct texts ids = folder_names("/proc", "[0-9]*");
 
+    SORT(ids, by_number);
     EACH(id, ids) {
         pid_t pid = (pid_t)strtol(id, NULL, 10);
 

@@ -140,7 +140,7 @@ static int read_rate(void *self, char *line)
     char *words[MAX_WORDS];
     double rate = NAN, bits = NAN;
 
-    bool is_repeat = reader->documents.stage == SUMMARY && *index_slot(&reader->seen, end);
+    bool is_repeat = reader->documents.stage == SUMMARY && index_find(&reader->seen, end);
     if (is_repeat && (reader->test.server || (is_sum && way->streams > 0)))
         return REFUSE("the test has this line twice; remove the repeat");
     if (is_repeat)

@@ -139,7 +139,7 @@ int perf_add_count(struct perf_reader *reader, struct count_line line)
     bool is_cpu = match_prefix(line.place, "CPU#") || match_prefix(line.place, "#");
     size_t exits = period->is_listed[TO_USERSPACE] ? TO_USERSPACE : ALL_EXITS;
     if (event == DURATION && is_cpu && period->places && end == 0 &&
-        !*index_slot(&period->lines, textf("%zu %s", exits, line.place)))
+        !index_find(&period->lines, textf("%zu %s", exits, line.place)))
         return REFUSE("a CPU has a duration and no count, so lines are cut; " AS_WRITTEN);
     if (event != DURATION && line.place[0])
         period->places++;
