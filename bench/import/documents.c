@@ -5,7 +5,7 @@
 
 void documents_add_heading(struct documents *documents, const char *line)
 {
-    void **first_seen = index_slot(&documents->sections, textf("%s", line));
+    void **first_seen = index_slot(&documents->sections, line);
 
     if (!*first_seen)
         *first_seen = (void *)documents->lines.number;

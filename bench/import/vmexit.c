@@ -199,7 +199,7 @@ static bool names_a_test(struct reader *reader, const struct entry *entry)
         return true;
     if (!is_name(entry->name) || entry->is_loose || entry->extra_words || !entry->repeats)
         return false;
-    void **is_prose = index_slot(reader->prose, textf("%s", entry->name));
+    void **is_prose = index_slot(reader->prose, entry->name);
     if (!reader->in_log && !strchr(entry->name, '_'))
         *is_prose = reader;
     return !*is_prose;

@@ -98,12 +98,11 @@ static void discover(struct watch *watch, const char *folder, bool is_new)
 
     if (pid <= 0 || *end != '-')
         return;
-    folder = textf("%s", folder);
     struct entry **place = (struct entry **)index_slot(&by_folder, folder);
     if (*place && !(*place)->gone)
         return;
     struct entry *entry = *place =
-        duplicate(&(struct entry){.folder = folder, .fd = -1}, sizeof(*entry));
+        duplicate(&(struct entry){.folder = textf("%s", folder), .fd = -1}, sizeof(*entry));
     PUSH(entries, entry);
     /* KVM names the folder after the thread that made the VM. */
     entry->vm = watched_process(watch, process_of_thread(watch->host, pid), debugfs_source.name);
