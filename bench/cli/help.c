@@ -31,8 +31,6 @@ static struct commands commands_in_order(void)
 
 int check_first_word(const char *word)
 {
-    struct commands commands = commands_in_order();
-    struct suggestion nearest = {0};
     if (!word || strpbrk(word, "./") || access(word, F_OK) == 0)
         return STATUS_OK;
     if (is_one_of(word, (const char *[]){"vmscape", "VMSCAPE", "spectre", "Spectre", "slow", "why",
@@ -44,6 +42,9 @@ int check_first_word(const char *word)
     if (starts_with(word, "bhb") || sequence_find(word))
         return REFUSE("'%s' is no command; to measure it, give --mitigation=%s", word,
                       same_text(word, "bhb") ? "bhb-long" : word);
+
+    struct commands commands = commands_in_order();
+    struct suggestion nearest = {0};
     EACH(command, commands) {
         suggest(&nearest, word, command->name);
     }
