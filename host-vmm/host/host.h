@@ -18,7 +18,7 @@ struct host {
     bool hybrid;
     const char *entry_features[3]; /* PTI, FRED and ERAPS; NULL for one that the kernel lacks */
     int other_type;                /* an allowed CPU of a hybrid's other core type, or -1 */
-    const char *model, *vendor, *microcode, *kernel;
+    const char *model, *vendor, *microcode, *kernel; /* each may be NULL */
     const char *boot_options;       /* only those that bear on speculation or timing */
     const char *other_boot_options; /* which may name the machine */
     const char *smt, *governor, *turbo, *clocksource; /* each may be NULL */

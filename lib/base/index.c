@@ -1,5 +1,4 @@
-/* An index by name. It is a tree in which each two bits of the name's hash choose the next branch.
- */
+/* An index by name: a tree in which each two bits of the name's hash choose the next branch. */
 #include "lib/base/base.h"
 
 struct entry_of_index {
